@@ -1,0 +1,12 @@
+# Forerun itself is built without MPI. Only the demo needs one, and it uses the compiler wrapper,
+# so that it matches the mpirun beside it.
+find_program(FORERUN_MPICC NAMES mpicc mpicc.openmpi mpicc.mpich DOC "Compiles the demo")
+if(FORERUN_MPICC)
+  get_filename_component(directory ${FORERUN_MPICC} DIRECTORY)
+  get_filename_component(suffix ${FORERUN_MPICC} EXT)
+  find_program(FORERUN_MPIEXEC NAMES mpiexec${suffix} mpirun${suffix} HINTS ${directory}
+               DOC "Starts the demo")
+endif()
+if(NOT FORERUN_MPIEXEC)
+  message(STATUS "No mpicc with its mpiexec was found: `forerun demo` will be unavailable")
+endif()

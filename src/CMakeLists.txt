@@ -1,0 +1,33 @@
+include_directories(${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+
+# The recorder is loaded into programs that have no sanitizer runtime, so it can only trap.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS recorder/*.c)
+add_library(forerun-recorder MODULE ${sources} format/link.c format/host.c)
+target_link_libraries(forerun-recorder PRIVATE ${CMAKE_DL_LIBS} Threads::Threads rt)
+target_compile_options(forerun-recorder PRIVATE -fasynchronous-unwind-tables
+  "$<$<BOOL:${FORERUN_SANITIZE}>:-fsanitize=undefined;-fsanitize-undefined-trap-on-error>")
+target_link_options(forerun-recorder PRIVATE -static-libgcc
+                    LINKER:--exclude-libs,ALL,-z,defs,-z,now,-z,nodelete)
+set_target_properties(forerun-recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
+
+# One static library for each folder, linked to the folders that it may use.
+function(forerun_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+  add_library(fr_${name} STATIC ${sources})
+  target_link_libraries(fr_${name} PUBLIC ${ARGN})
+endfunction()
+
+forerun_layer(base dependency::uthash m)
+target_include_directories(fr_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+if(FORERUN_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_options(fr_base PUBLIC ${sanitizers})
+  target_link_options(fr_base PUBLIC ${sanitizers})
+endif()
+forerun_layer(format fr_base dependency::zstd)
+forerun_layer(collector fr_format dependency::libdw dependency::libelf Threads::Threads)
+
+add_executable(forerun-collector collector/main.c)
+target_link_libraries(forerun-collector PRIVATE fr_collector)
+set_target_properties(forerun-collector PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})

@@ -1,0 +1,37 @@
+/* Small helpers that every layer may use. Needs no library, so the recorder includes it too. */
+#ifndef FR_BASE_COMMON_H
+#define FR_BASE_COMMON_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define FR_PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+/* The absent 32-bit index. */
+#define FR_NONE UINT32_MAX
+
+#define FR_US INT64_C(1000)
+#define FR_MS INT64_C(1000000)
+#define FR_SECOND INT64_C(1000000000)
+
+static inline int64_t fr_min(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t fr_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t fr_clamp(int64_t value, int64_t low, int64_t high)
+{
+    return fr_max(low, fr_min(value, high));
+}
+
+/* -1, 0 or 1, for qsort. */
+#define FR_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+#endif

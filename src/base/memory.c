@@ -1,0 +1,98 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void fr_out_of_memory(void)
+{
+    fputs("forerun: out of memory; try a machine with more, or a shorter recording\n", stderr);
+    _Exit(1);
+}
+
+void *fr_alloc(size_t count, size_t size)
+{
+    void *items = calloc(count ? count : 1, size);
+    if (!items)
+        fr_out_of_memory();
+    return items;
+}
+
+char *fr_copy_text(const char *text)
+{
+    size_t size = strlen(text) + 1;
+    return memcpy(fr_alloc(size, 1), text, size);
+}
+
+char *fr_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        fr_out_of_memory();
+    return text;
+}
+
+void *fr_grow(void *items, size_t *capacity, size_t needed, size_t size)
+{
+    size_t grown = *capacity + *capacity / 2 + 8;
+    *capacity = grown > needed ? grown : needed;
+    items = reallocarray(items, *capacity, size);
+    if (!items)
+        fr_out_of_memory();
+    return items;
+}
+
+void *fr_extend(void *items, size_t *count, size_t *capacity, size_t needed, size_t size)
+{
+    if (needed > *capacity)
+        items = fr_grow(items, capacity, needed, size);
+    memset((char *)items + *count * size, 0, (needed - *count) * size);
+    *count = needed;
+    return items;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return FR_ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+void fr_ids_make_set(fr_ids *ids)
+{
+    FR_SORT(*ids, by_value);
+    size_t kept = 0;
+    for (size_t i = 0; i < ids->count; i++)
+        if (!kept || ids->at[i] != ids->at[kept - 1])
+            ids->at[kept++] = ids->at[i];
+    ids->count = kept;
+}
+
+static uint32_t key_at(const void *keys, size_t stride, size_t item)
+{
+    return *(const uint32_t *)((const char *)keys + item * stride);
+}
+
+fr_groups fr_group_by(const void *keys, size_t stride, size_t count, size_t key_count)
+{
+    /* Counts go two places to the right, so that filling moves each start into its own place. */
+    fr_groups groups = {FR_NEW(uint32_t, key_count + 2), FR_NEW(uint32_t, count)};
+    for (size_t i = 0; i < count; i++)
+        if (key_at(keys, stride, i) != FR_NONE)
+            groups.first[key_at(keys, stride, i) + 2]++;
+    for (size_t key = 2; key < key_count + 2; key++)
+        groups.first[key] += groups.first[key - 1];
+    for (size_t i = 0; i < count; i++)
+        if (key_at(keys, stride, i) != FR_NONE)
+            groups.order[groups.first[key_at(keys, stride, i) + 1]++] = (uint32_t)i;
+    return groups;
+}
+
+void fr_groups_free(fr_groups *groups)
+{
+    free(groups->first);
+    free(groups->order);
+    *groups = (fr_groups){0};
+}

@@ -1,0 +1,174 @@
+#include "collector/feed.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "format/host.h"
+
+enum { MAX_RECORD_SLOTS = 1 << 22, MAX_RECORD_DATA = 1 << 26, RELEASE_EVERY = 1 << 10 };
+
+static size_t ring_bytes(const fr_feed *feed)
+{
+    return sizeof(fr_ring) + feed->slot_count * sizeof(fr_slot);
+}
+
+static size_t perf_bytes(void)
+{
+    return (size_t)getpagesize() + (size_t)fr_max(FR_PERF_RING_BYTES, getpagesize());
+}
+
+static void announce(_Atomic uint32_t *word, uint32_t value)
+{
+    *word = value;
+    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+static void *map_shared(int fd, size_t size)
+{
+    void *memory = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+static bool is_perf_event(int fd)
+{
+    uint64_t id;
+    return ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0;
+}
+
+bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2])
+{
+    *feed = (fr_feed){.slot_count = hello->thread.slot_count};
+    struct stat status;
+    int seals = fcntl(fds[0], F_GET_SEALS);
+    /* Without the seal, the other side could shrink the memory under us. */
+    if (!feed->slot_count || feed->slot_count & (feed->slot_count - 1) || seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fds[0], &status) != 0 || (size_t)status.st_size < ring_bytes(feed))
+        return false;
+    feed->ring = map_shared(fds[0], ring_bytes(feed));
+    if (!feed->ring)
+        return false;
+    feed->perf = is_perf_event(fds[1]) ? map_shared(fds[1], perf_bytes()) : NULL;
+    announce(&feed->ring->state, feed->perf ? FR_RING_ACCEPTED : FR_RING_ACCEPTED_WITHOUT_PERF);
+    return true;
+}
+
+static void fetch_perf_samples(fr_feed *feed)
+{
+    struct perf_event_mmap_page *page = feed->perf;
+    const uint64_t *words = (const uint64_t *)((const char *)page + getpagesize());
+    uint64_t mask = (perf_bytes() - (size_t)getpagesize()) / 8 - 1;
+    uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE) / 8;
+    for (uint64_t at = page->data_tail / 8; at < head && head - at <= mask + 1;) {
+        struct perf_event_header header;
+        memcpy(&header, &words[at & mask], sizeof header);
+        if (header.type == PERF_RECORD_SAMPLE)
+            FR_PUSH(feed->samples, (fr_raw_sample){(int64_t)words[(at + 2) & mask], words[(at + 1) & mask]});
+        else if (header.type == PERF_RECORD_LOST)
+            feed->lost_samples += words[(at + 2) & mask];
+        at += (uint64_t)fr_max(header.size / 8, 1);
+    }
+    __atomic_store_n(&page->data_tail, head * 8, __ATOMIC_RELEASE);
+}
+
+static void fetch_timer_samples(fr_feed *feed)
+{
+    fr_ring *ring = feed->ring;
+    uint64_t head = ring->sample_head;
+    for (uint64_t at = ring->sample_tail; at != head && head - at <= FR_RING_SAMPLES; at++)
+        FR_PUSH(feed->samples, (fr_raw_sample){ring->samples[at % FR_RING_SAMPLES].ns, ring->samples[at % FR_RING_SAMPLES].address});
+    ring->sample_tail = head;
+}
+
+void fr_feed_look(fr_feed *feed)
+{
+    /* The head first: every sample from before its records has then arrived. */
+    uint64_t head = atomic_load_explicit(&feed->ring->head, memory_order_acquire);
+    feed->broken |= head - feed->tail > feed->slot_count;
+    feed->head = feed->broken ? feed->tail : head;
+    if (feed->next_sample) {
+        feed->samples.count -= feed->next_sample;
+        memmove(feed->samples.at, feed->samples.at + feed->next_sample, feed->samples.count * sizeof(fr_raw_sample));
+        feed->next_sample = 0;
+    }
+    if (feed->perf)
+        fetch_perf_samples(feed);
+    else
+        fetch_timer_samples(feed);
+}
+
+static bool ends_reading(uint8_t type)
+{
+    return type >= FR_SLOT_LOST || type == FR_SLOT_SITE;
+}
+
+static void stage_data(fr_feed *feed, const fr_slot *slot)
+{
+    FR_RESERVE(feed->data, feed->data.count + sizeof slot->data);
+    memcpy(feed->data.at + feed->data.count, slot->data, sizeof slot->data);
+    feed->data.count += (size_t)fr_min(slot->id, sizeof slot->data);
+}
+
+const fr_staged_slot *fr_feed_peek(fr_feed *feed)
+{
+    while (!feed->record.count || !ends_reading(FR_LAST(feed->record).slot.type)) {
+        feed->broken |= feed->record.count > MAX_RECORD_SLOTS || feed->data.count > MAX_RECORD_DATA;
+        bool ended = feed->tail == feed->head || feed->broken;
+        if (ended || feed->tail % RELEASE_EVERY == 0)
+            atomic_store_explicit(&feed->ring->tail, feed->tail, memory_order_release);
+        if (ended)
+            return NULL;
+        __builtin_prefetch(&feed->ring->slots[(feed->tail + 32) & (feed->slot_count - 1)]);
+        FR_RESERVE(feed->record, feed->record.count + 1);
+        fr_staged_slot *staged = &feed->record.at[feed->record.count];
+        staged->slot = feed->ring->slots[feed->tail++ & (feed->slot_count - 1)];
+        if (staged->slot.type == FR_SLOT_DATA) {
+            stage_data(feed, &staged->slot);
+            continue;
+        }
+        staged->data_begin = feed->data_used;
+        staged->data_end = feed->data_used = (uint32_t)feed->data.count;
+        feed->record.count++;
+    }
+    return &FR_LAST(feed->record);
+}
+
+void fr_feed_consume(fr_feed *feed)
+{
+    feed->record.count = feed->data.count = feed->data_used = 0;
+}
+
+bool fr_feed_current_call(const fr_feed *feed, fr_ring_call *call, uint64_t *requests)
+{
+    fr_ring *ring = feed->ring;
+    int64_t since = ring->call.since;
+    memcpy(call, &ring->call, sizeof *call);
+    if (call->awaits == FR_AWAITS_REQUESTS)
+        memcpy(requests, ring->requests, sizeof *requests * (size_t)fr_min(call->request_count, FR_RING_REQUESTS));
+    atomic_thread_fence(memory_order_acquire);
+    /* In a polling loop `since` changes all the time, and the rest stays as it is. */
+    bool steady = call->polled || (call->since == since && ring->call.since == since);
+    return steady && ring->head == feed->tail && !feed->record.count;
+}
+
+void fr_feed_acknowledge_sync(fr_feed *feed)
+{
+    announce(&feed->ring->syncs, feed->ring->syncs + 1);
+}
+
+void fr_feed_close(fr_feed *feed)
+{
+    announce(&feed->ring->state, FR_RING_CLOSED);
+    munmap(feed->ring, ring_bytes(feed));
+    if (feed->perf)
+        munmap(feed->perf, perf_bytes());
+    free(feed->record.at);
+    free(feed->data.at);
+    free(feed->samples.at);
+}

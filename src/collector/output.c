@@ -1,0 +1,121 @@
+#include "collector/output.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "format/directory.h"
+#include "format/event.h"
+
+enum { REMEMBERED_SCOPES = 1 << 16 };
+
+/* The tightest of a few readings, since an interrupt may fall between the two clocks. */
+static void read_pair(int64_t *ticks, int64_t *ns)
+{
+    int64_t best = INT64_MAX;
+    for (int attempt = 0; attempt < 4; attempt++) {
+        int64_t before = fr_ticks(true), now_ns = fr_now_ns(), width = fr_ticks(true) - before;
+        if (width < best) {
+            best = width;
+            *ticks = before + width / 2;
+            *ns = now_ns;
+        }
+    }
+}
+
+void fr_output_init(fr_output *output, const char *run, uint64_t key)
+{
+    *output = (fr_output){.run = run, .key = key};
+    read_pair(&output->first_ticks, &output->first_ns);
+}
+
+/* The raw clock is linear in the counter, so the longest base line gives the best slope. */
+void fr_output_read_clocks(fr_output *output)
+{
+    read_pair(&output->now_ticks, &output->now_ns);
+    output->ns_per_tick = (double)(output->now_ns - output->first_ns) / (double)fr_max(output->now_ticks - output->first_ticks, 1);
+}
+
+void fr_output_open(fr_output *output)
+{
+    if (output->writer)
+        return;
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    int fd = fr_run_create_events(output->run, output->key, host);
+    output->failure = fd < 0 ? errno : 0;
+    output->writer = fr_chunk_writer_new(fd, output->key);
+    fr_record_put(&output->records, FR_RECORD_HOST, FR_NOTHING, FR_TEXTS(host));
+}
+
+uint32_t fr_output_name(fr_output *output, const char *name)
+{
+    size_t known = output->names.count;
+    uint32_t id = fr_index_add_text(&output->names, name);
+    if (id == known)
+        fr_record_put(&output->records, FR_RECORD_NAME, FR_NUMBERS(id), FR_TEXTS(name));
+    return id;
+}
+
+uint32_t fr_output_site(fr_output *output, const char *callee, unsigned class, const uint32_t *places, size_t place_count)
+{
+    struct {
+        uint64_t numbers[2 + FR_MAX_FRAMES];
+        char callee[64];
+    } site = {{place_count, class}, {0}};
+    for (size_t i = 0; i < place_count; i++)
+        site.numbers[2 + i] = places[i];
+    snprintf(site.callee, sizeof site.callee, "%s", callee);
+    size_t known = output->sites.count;
+    uint32_t id = fr_index_add(&output->sites, &site, sizeof site);
+    site.numbers[0] = id;
+    if (id == known)
+        fr_record_put(&output->records, FR_RECORD_SITE, site.numbers, 2 + place_count, FR_TEXTS(site.callee));
+    return id;
+}
+
+void fr_output_scope(fr_output *output, uint64_t scope, const uint32_t *members, size_t count)
+{
+    /* A repeated definition does no harm, and a program may create communicators for ever. */
+    if (output->scopes.count == REMEMBERED_SCOPES)
+        fr_index_free(&output->scopes);
+    size_t known = output->scopes.count;
+    if (fr_index_add(&output->scopes, &scope, sizeof scope) == known)
+        fr_record_put_scope(&output->records, scope, members, count);
+}
+
+void fr_output_write_records(fr_output *output)
+{
+    if (output->writer && output->records.count)
+        fr_chunk_write(output->writer, (fr_chunk_header){.type = FR_CHUNK_RECORDS, .serial = output->serial++}, &output->records);
+    output->records.count = 0;
+}
+
+void fr_output_flush(fr_output *output)
+{
+    if (!output->writer)
+        return;
+    fr_output_read_clocks(output);
+    fr_record_put(&output->records, FR_RECORD_CLOCK, FR_NUMBERS((uint64_t)output->now_ns, (uint64_t)fr_clock_ns(CLOCK_REALTIME), (uint64_t)output->now_ticks, (uint64_t)fr_clock_ns(CLOCK_THREAD_CPUTIME_ID)), FR_NOTHING);
+    fr_output_write_records(output);
+    int failure = fr_chunk_flush(output->writer);
+    output->failure = output->failure ? output->failure : failure;
+}
+
+void fr_output_close(fr_output *output)
+{
+    int failure = 0;
+    if (output->writer) {
+        fr_output_flush(output);
+        fr_chunk_write(output->writer, (fr_chunk_header){.type = FR_CHUNK_CLOSE}, &(fr_bytes){0});
+        failure = fr_chunk_writer_close(output->writer);
+    }
+    free(output->records.at);
+    fr_index_free(&output->names);
+    fr_index_free(&output->sites);
+    fr_index_free(&output->scopes);
+    fr_index_free(&output->groups);
+    *output = (fr_output){.failure = output->failure ? output->failure : failure};
+}

@@ -1,0 +1,47 @@
+/* The collector's file in the run, and the clock that its events are stated in. */
+#ifndef FR_COLLECTOR_OUTPUT_H
+#define FR_COLLECTOR_OUTPUT_H
+
+#include "base/index.h"
+#include "format/chunk.h"
+#include "format/record.h"
+
+typedef struct {
+    const char *run;
+    uint64_t key;
+    fr_chunk_writer *writer; /* NULL until there is something to record */
+    int failure; /* errno of the first write that failed */
+    fr_bytes records; /* for the next flush */
+    uint32_t serial, process_count;
+    fr_index names, sites, scopes, groups;
+
+    int64_t first_ticks, first_ns, now_ticks, now_ns;
+    double ns_per_tick;
+} fr_output;
+
+void fr_output_init(fr_output *output, const char *run, uint64_t key);
+/* Creates the file if that has not been done. After a failure, what is written is discarded. */
+void fr_output_open(fr_output *output);
+
+/* Reads the clocks. Only ticks from before this moment can be converted. */
+void fr_output_read_clocks(fr_output *output);
+
+static inline int64_t fr_output_counter_ns(const fr_output *output, int64_t ticks)
+{
+    ticks = fr_clamp(ticks, 0, output->now_ticks);
+    return output->first_ns + (int64_t)((double)(ticks - output->first_ticks) * output->ns_per_tick);
+}
+
+/* These define the thing in the file the first time, and return its id. */
+uint32_t fr_output_name(fr_output *output, const char *name);
+uint32_t fr_output_site(fr_output *output, const char *callee, unsigned class, const uint32_t *places, size_t place_count);
+/* `members` are ascending. */
+void fr_output_scope(fr_output *output, uint64_t scope, const uint32_t *members, size_t count);
+
+/* Writes the records so far. Must precede any chunk of events that refers to them. */
+void fr_output_write_records(fr_output *output);
+void fr_output_flush(fr_output *output);
+/* Marks the file as finished and releases everything. `failure` stays readable. */
+void fr_output_close(fr_output *output);
+
+#endif

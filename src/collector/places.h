@@ -1,0 +1,43 @@
+/* Turns a process's addresses into places: offsets in files, which mean the same for all. */
+#ifndef FR_COLLECTOR_PLACES_H
+#define FR_COLLECTOR_PLACES_H
+
+#include <sys/types.h>
+
+#include "base/map.h"
+#include "collector/output.h"
+#include "collector/symbols.h"
+
+/* One for the collector. */
+typedef struct {
+    fr_output *output;
+    fr_symbols *symbols;
+    fr_index modules;
+    fr_map places; /* module and offset: id + 1 */
+} fr_places;
+
+typedef struct {
+    uint64_t begin, end, offset;
+    uint32_t path, module; /* the module + 1, once it has a place */
+    bool is_mpi;
+} fr_mapping;
+
+/* One for each process. Start from zeros and a pid. */
+typedef struct {
+    pid_t pid;
+    int64_t read_ns;
+    FR_VEC(fr_mapping) mappings;
+    fr_index paths;
+} fr_address_space;
+
+/* Reads the process's memory map, and keeps the old one if the process is gone. */
+void fr_address_space_read(fr_address_space *space);
+/* Whether the address lies in MPI or in the recorder, going by the names of their files. */
+bool fr_address_is_in_mpi(const fr_address_space *space, uint64_t address);
+void fr_address_space_free(fr_address_space *space);
+
+uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t address);
+/* Appends the remaining symbols to the output's records, and releases everything. */
+void fr_places_finish(fr_places *places);
+
+#endif

@@ -1,0 +1,54 @@
+/* One recorded process: merges its threads' rings into one stream of events. */
+#ifndef FR_COLLECTOR_PROCESS_H
+#define FR_COLLECTOR_PROCESS_H
+
+#include "collector/feed.h"
+#include "collector/places.h"
+#include "collector/translate.h"
+#include "format/codec.h"
+
+typedef struct {
+    fr_feed feed;
+    uint32_t id, cpu;
+    bool uses_counter, ended;
+    int64_t last_ns; /* the end of its last timed record */
+    bool polled_last; /* that record was a fold of polls */
+    fr_map sites; /* the recorder's number: the run's + 1 */
+    uint64_t lost_events, lost_samples, stall_ns; /* as far as they have been written */
+} fr_tracked_thread;
+
+typedef struct {
+    fr_output *output;
+    fr_places *places;
+    fr_encoder *encoder;
+    fr_address_space space;
+    fr_translator translator;
+    FR_VEC(fr_tracked_thread) threads;
+    uint32_t id, thread_count, sampler;
+    int32_t rank; /* -1 until MPI has started */
+    bool paused;
+    int64_t exit_ns; /* when it announced its exit, or 0 */
+} fr_tracked_process;
+
+fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid);
+/* Borrows the descriptors. */
+void fr_tracked_add_thread(fr_tracked_process *process, const fr_link_message *hello, const int fds[2]);
+/* Encodes what the threads have written. */
+void fr_tracked_drain(fr_tracked_process *process);
+/* The same, with the calls that the threads are stuck in, and sent to the output. */
+void fr_tracked_flush(fr_tracked_process *process);
+/* Serves FR_LINK_SYNC. */
+void fr_tracked_sync(fr_tracked_process *process);
+/* The process is gone: writes the rest, and releases it. */
+void fr_tracked_finish(fr_tracked_process *process);
+
+/* events.c: what the records of one thread mean. */
+
+void fr_tracked_emit(fr_tracked_process *process, const fr_tracked_thread *thread, fr_event *event);
+/* Turns the record that fr_feed_peek has returned into events. */
+void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thread);
+/* Writes the samples that are known to lie outside calls, and any losses. With `pending_after_ns`
+ * of 0 or more, it also writes the call that the thread has been in for that long. */
+void fr_tracked_catch_up(fr_tracked_process *process, fr_tracked_thread *thread, int64_t pending_after_ns);
+
+#endif

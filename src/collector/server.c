@@ -1,0 +1,178 @@
+#include "collector/server.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "collector/process.h"
+
+#define FLUSH_EVERY_NS (500 * FR_MS)
+/* A short job is over by then, and is spared the competition. */
+#define FIRST_SYMBOLS_NS (900 * FR_MS)
+#define FIRST_CLIENT_NS (10 * FR_SECOND)
+enum { LISTENER, SIGNALS, FIRST_CLIENT, MESSAGES_AT_ONCE = 64 };
+
+typedef struct {
+    int socket; /* -1 once it has left */
+    pid_t pid;
+    fr_tracked_process *process; /* NULL for `forerun record` */
+    bool leaving;
+} client;
+
+typedef struct {
+    int listener;
+    fr_output output;
+    fr_places places;
+    FR_VEC(client) clients;
+    FR_VEC(struct pollfd) watched;
+    bool had_client, has_first_rank, closed;
+} server;
+
+static void accept_clients(server *self)
+{
+    for (int socket; (socket = accept4(self->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
+        pid_t pid = fr_link_peer(socket);
+        if (pid < 0) {
+            close(socket);
+            continue;
+        }
+        FR_PUSH(self->clients, (client){.socket = socket, .pid = pid});
+        self->had_client = true;
+    }
+}
+
+static void send_status(const server *self, const client *to)
+{
+    fr_link_message status = {.type = FR_LINK_STATUS, .status = {self->output.failure, self->closed, self->has_first_rank}};
+    fr_link_send(to->socket, status, NULL, 0);
+}
+
+static void drop(server *self, client *gone)
+{
+    if (gone->process) {
+        fr_tracked_drain(gone->process);
+        self->has_first_rank |= gone->process->rank == 0;
+        fr_tracked_finish(gone->process);
+    }
+    close(gone->socket);
+    *gone = (client){.socket = -1};
+}
+
+static void handle(server *self, client *from, const fr_link_message *message, const int fds[2])
+{
+    if (message->type == FR_LINK_THREAD) {
+        if (!from->process)
+            from->process = fr_tracked_new(&self->places, from->pid);
+        fr_tracked_add_thread(from->process, message, fds);
+    } else if (message->type == FR_LINK_SYNC && from->process) {
+        fr_tracked_sync(from->process);
+    } else if (message->type == FR_LINK_WATCH) {
+        send_status(self, from);
+    } else if (message->type == FR_LINK_LEAVE && !from->process) {
+        from->leaving = true;
+    }
+}
+
+static void serve(server *self, client *from)
+{
+    int state = 1;
+    for (int i = 0; state > 0 && i < MESSAGES_AT_ONCE; i++) {
+        fr_link_message message;
+        int fds[2];
+        state = fr_link_receive(from->socket, &message, fds);
+        if (state > 0)
+            handle(self, from, &message, fds);
+        for (int j = 0; j < 2; j++)
+            if (fds[j] >= 0)
+                close(fds[j]);
+    }
+    if (state < 0)
+        drop(self, from);
+    else if (from->process)
+        fr_tracked_drain(from->process);
+}
+
+static void flush(server *self)
+{
+    for (size_t i = 0; i < self->clients.count; i++)
+        if (self->clients.at[i].process)
+            fr_tracked_flush(self->clients.at[i].process);
+    if (fr_now_ns() - self->output.first_ns > FIRST_SYMBOLS_NS)
+        fr_symbols_exchange(self->places.symbols, &self->output.records);
+    fr_output_flush(&self->output);
+}
+
+static size_t count_staying(const server *self)
+{
+    size_t staying = 0;
+    for (size_t i = 0; i < self->clients.count; i++)
+        staying += self->clients.at[i].socket >= 0 && !self->clients.at[i].leaving;
+    return staying;
+}
+
+/* Only the first to leave a closed collector is told that it was the last. */
+static void see_off(server *self)
+{
+    size_t kept = 0;
+    bool flushed = self->closed;
+    for (size_t i = 0; i < self->clients.count; i++) {
+        client *each = &self->clients.at[i];
+        if (each->leaving) {
+            if (!flushed)
+                flush(self);
+            flushed = true;
+            send_status(self, each);
+            self->closed = false;
+            drop(self, each);
+        }
+    }
+    for (size_t i = 0; i < self->clients.count; i++)
+        if (self->clients.at[i].socket >= 0)
+            self->clients.at[kept++] = self->clients.at[i];
+    self->clients.count = kept;
+}
+
+/* Returns whether a signal came. */
+static bool wait_and_serve(server *self, int signals, int64_t deadline_ns)
+{
+    self->watched.count = 0;
+    FR_PUSH(self->watched, (struct pollfd){self->listener, POLLIN, 0});
+    FR_PUSH(self->watched, (struct pollfd){signals, POLLIN, 0});
+    for (size_t i = 0; i < self->clients.count; i++)
+        FR_PUSH(self->watched, (struct pollfd){self->clients.at[i].socket, POLLIN, 0});
+    poll(self->watched.at, self->watched.count, (int)(fr_max(deadline_ns - fr_now_ns(), 0) / FR_MS) + 1);
+    for (size_t i = FIRST_CLIENT; i < self->watched.count; i++)
+        if (self->watched.at[i].revents)
+            serve(self, &self->clients.at[i - FIRST_CLIENT]);
+    accept_clients(self);
+    struct signalfd_siginfo signal;
+    return self->watched.at[SIGNALS].revents && read(signals, &signal, sizeof signal) > 0;
+}
+
+void fr_server_run(int listener, int signals, const char *run, uint64_t key)
+{
+    server self = {.listener = listener};
+    fr_output_init(&self.output, run, key);
+    self.places = (fr_places){.output = &self.output, .symbols = fr_symbols_new()};
+    for (int64_t due_ns = fr_now_ns() + FLUSH_EVERY_NS;;) {
+        bool signalled = wait_and_serve(&self, signals, due_ns);
+        if (!count_staying(&self) && (self.had_client || fr_now_ns() - self.output.first_ns > FIRST_CLIENT_NS))
+            break;
+        see_off(&self);
+        if (signalled || fr_now_ns() >= due_ns) {
+            due_ns = fr_now_ns() + FLUSH_EVERY_NS;
+            flush(&self);
+        }
+    }
+    /* A latecomer now starts a collector of its own. */
+    close(listener);
+    fr_output_flush(&self.output);
+    fr_places_finish(&self.places);
+    fr_output_close(&self.output);
+    self.closed = true;
+    see_off(&self);
+    free(self.clients.at);
+    free(self.watched.at);
+}

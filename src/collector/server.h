@@ -1,0 +1,11 @@
+/* The collector's main loop. */
+#ifndef FR_COLLECTOR_SERVER_H
+#define FR_COLLECTOR_SERVER_H
+
+#include "base/common.h"
+
+/* Serves the clients of `listener` until the last one has left. `signals` is a signalfd: a signal
+ * makes it write all that it has. */
+void fr_server_run(int listener, int signals, const char *run, uint64_t key);
+
+#endif

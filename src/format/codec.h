@@ -1,0 +1,30 @@
+/* Encodes one process's events into chunks that can each be decoded alone. */
+#ifndef FR_FORMAT_CODEC_H
+#define FR_FORMAT_CODEC_H
+
+#include "format/chunk.h"
+#include "format/event.h"
+
+/* Past this many channels in one process, further ones are stored without numbers. */
+enum { FR_MAX_COUNTED_CHANNELS = 1 << 16 };
+
+typedef struct fr_encoder fr_encoder;
+
+/* Borrows `writer`, to which it sends each chunk as it fills. */
+fr_encoder *fr_encoder_new(fr_chunk_writer *writer, uint32_t process);
+/* Has `hook` called before each chunk, to write the definitions that the chunk refers to. */
+void fr_encoder_before_writing(fr_encoder *encoder, void (*hook)(void *), void *context);
+/* Numbers the event's operations itself; their `number` is ignored. */
+void fr_encoder_add(fr_encoder *encoder, const fr_event *event);
+/* Leaves the event out, but counts its operations, so that later ones keep their numbers. */
+void fr_encoder_skip(fr_encoder *encoder, const fr_event *event);
+/* Operations were lost uncounted: from now on none has a number. */
+void fr_encoder_forget_counts(fr_encoder *encoder);
+/* Writes the current chunk, if it holds anything. */
+void fr_encoder_flush(fr_encoder *encoder);
+void fr_encoder_free(fr_encoder *encoder);
+
+/* Sends a chunk's events to `sink`. Returns false, perhaps after some, if it is malformed. */
+bool fr_decode_events(fr_cursor payload, fr_event_sink *sink, void *context);
+
+#endif

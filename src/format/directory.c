@@ -1,0 +1,136 @@
+/* Runs live on NFS and Lustre, so this relies on mkdir, link, rename and O_EXCL, and on no lock. */
+#include "format/directory.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+
+#define DRAFT_PREFIX ".job-"
+
+static bool is_draft(const char *name)
+{
+    return strncmp(name, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0;
+}
+
+bool fr_run_is_events_file(const char *name)
+{
+    size_t length = strlen(name), suffix = strlen(FR_EVENTS_SUFFIX);
+    return name[0] != '.' && length > suffix && strcmp(name + length - suffix, FR_EVENTS_SUFFIX) == 0;
+}
+
+/* Whether anything but drafts is there, or with `events_only`, an events file. */
+static bool has_files(DIR *directory, bool events_only)
+{
+    rewinddir(directory);
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        const char *name = entry->d_name;
+        if (events_only ? fr_run_is_events_file(name) : strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && !is_draft(name))
+            return true;
+    }
+    return false;
+}
+
+static fr_claim read_owner(int directory, uint64_t key)
+{
+    fr_chunk_header header;
+    int fd = openat(directory, FR_JOB_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return FR_CLAIM_NOT_A_RUN;
+    bool sound = read(fd, &header, sizeof header) == sizeof header && header.checksum == fr_chunk_checksum(&header);
+    close(fd);
+    return !sound ? FR_CLAIM_NOT_A_RUN : header.key == key ? FR_CLAIM_OURS : FR_CLAIM_OTHER_RUN;
+}
+
+/* Writes the job file under a name of its own, then puts it in place. Returns 0 or an errno. */
+static int publish_job(int directory, uint64_t key, const fr_bytes *records, bool replace)
+{
+    char draft[64];
+    snprintf(draft, sizeof draft, DRAFT_PREFIX "%016" PRIx64, fr_hash_word((uint64_t)getpid() << 32, (uint64_t)fr_now_ns()));
+    int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return errno;
+    fr_chunk_writer *writer = fr_chunk_writer_new(fd, key);
+    fr_chunk_write(writer, (fr_chunk_header){.type = FR_CHUNK_RECORDS}, records);
+    int failure = fr_chunk_writer_close(writer);
+    if (!failure && !replace && linkat(directory, draft, directory, FR_JOB_FILE, 0) != 0 && errno != EEXIST)
+        replace = faccessat(directory, FR_JOB_FILE, F_OK, 0) != 0; /* no hard links here */
+    if (!failure && replace && renameat(directory, draft, directory, FR_JOB_FILE) != 0)
+        failure = errno;
+    unlinkat(directory, draft, 0);
+    return failure;
+}
+
+static void remove_other_events(DIR *directory, uint64_t key)
+{
+    char stamp[24];
+    snprintf(stamp, sizeof stamp, ".%016" PRIx64 ".", key);
+    rewinddir(directory);
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (fr_run_is_events_file(entry->d_name) && !strstr(entry->d_name, stamp))
+            unlinkat(dirfd(directory), entry->d_name, 0);
+}
+
+fr_claim fr_run_claim(const char *path, uint64_t key, const fr_bytes *records, bool replace, fr_error *err)
+{
+    bool created = mkdir(path, 0777) == 0;
+    int failure = created || errno == EEXIST ? 0 : errno;
+    fr_claim claim = FR_CLAIM_NOT_A_RUN;
+    DIR *directory = failure ? NULL : opendir(path);
+    if (directory) {
+        if (!has_files(directory, false))
+            failure = publish_job(dirfd(directory), key, records, false);
+        claim = read_owner(dirfd(directory), key);
+        if (claim == FR_CLAIM_OTHER_RUN && replace) {
+            failure = publish_job(dirfd(directory), key, records, true);
+            if (!failure)
+                remove_other_events(directory, key);
+            claim = FR_CLAIM_OURS;
+        }
+        closedir(directory);
+    }
+    if (!failure)
+        return claim;
+    if (created)
+        rmdir(path);
+    return fr_fail(err, "cannot create the run %s: %s; choose another place with -o", path, strerror(failure));
+}
+
+int fr_run_create_events(const char *path, uint64_t key, const char *host)
+{
+    char safe[65];
+    snprintf(safe, sizeof safe, "%s", *host ? host : "host");
+    for (char *at = safe; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '-')
+            *at = '_';
+    for (unsigned attempt = 0;; attempt++) {
+        char *name = fr_format("%s/%s.%016" PRIx64 ".%u" FR_EVENTS_SUFFIX, path, safe, key, attempt);
+        int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), failure = errno;
+        free(name);
+        errno = failure;
+        if (fd >= 0 || failure != EEXIST)
+            return fd;
+    }
+}
+
+bool fr_run_remove_if_empty(const char *path)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return false;
+    bool empty = !has_files(directory, true);
+    if (empty)
+        unlinkat(dirfd(directory), FR_JOB_FILE, 0);
+    closedir(directory);
+    if (empty)
+        rmdir(path);
+    return empty;
+}

@@ -1,0 +1,127 @@
+/* The event model: what a run stores, and what every source hands to the analysis.
+ * Runs store the values of these enumerations: add to their ends only. */
+#ifndef FR_FORMAT_EVENT_H
+#define FR_FORMAT_EVENT_H
+
+#include "base/common.h"
+
+enum {
+    FR_MAX_RANKS = 1 << 22,
+    FR_MAX_THREADS = 1 << 20, /* of one process, over its life */
+    FR_MAX_REQUESTS = 1 << 24, /* open at once in one process */
+    FR_MAX_FRAMES = 6, /* of a call site */
+    FR_MAX_REGION_DEPTH = 256,
+};
+#define FR_MAX_TIME_NS (INT64_C(1) << 61)
+
+typedef enum { FR_SAMPLER_OFF, FR_SAMPLER_PERF, FR_SAMPLER_TIMER, FR_SAMPLER_AUTO } fr_sampler;
+
+/* What a function does, as far as accounting for its time goes. */
+typedef enum {
+    FR_CLASS_LOCAL, /* involves no other rank */
+    FR_CLASS_INIT,
+    FR_CLASS_FINALIZE,
+    FR_CLASS_POINT_TO_POINT,
+    FR_CLASS_POLL, /* tests and non-blocking probes */
+    FR_CLASS_COLLECTIVE,
+    FR_CLASS_ONE_SIDED,
+    FR_CLASS_FILE,
+    FR_CLASS_COUNT
+} fr_class;
+
+typedef enum {
+    FR_OP_SEND, /* a send starts; without a request it also completes */
+    FR_OP_RECEIVE, /* a receive completes; without a request it was also posted here */
+    FR_OP_COLLECTIVE, /* a collective starts; `detail` is its fr_pattern, `peer` its root */
+    FR_OP_PROBE, /* a probe found this message, which stays to be received */
+    FR_OP_ACCESS, /* a one-sided put, get or accumulate */
+    FR_OP_LOCK,
+    FR_OP_UNLOCK,
+    FR_OP_POST, /* a receive is posted under `request` */
+    FR_OP_DONE, /* the send or collective under `request` completes */
+    FR_OP_CANCELLED, /* the send or receive under `request` never happened */
+    FR_OP_KIND_COUNT
+} fr_op_kind;
+
+/* Who needs whom in a collective. */
+typedef enum {
+    FR_PATTERN_BARRIER,
+    FR_PATTERN_ALL_TO_ALL,
+    FR_PATTERN_ONE_TO_ALL,
+    FR_PATTERN_ALL_TO_ONE,
+    FR_PATTERN_MANAGEMENT, /* everyone needs everyone: start-up, new communicators, fences */
+    FR_PATTERN_LOOSE, /* some need some: scans, frees, files, roots of inter-communicators */
+    FR_PATTERN_COUNT
+} fr_pattern;
+
+enum {
+    FR_SYNCHRONOUS = 1, /* a send that cannot complete before its receive is posted */
+    FR_BUFFERED = 2, /* a send that never waits for its receive */
+    FR_WILDCARD = 4, /* a receive from any source */
+    FR_SAME_BUFFER = 8, /* a blocking transfer that reuses the memory of the opposite one before it */
+    FR_SIGNAL = 16, /* no message of the program's: a neighbour collective or a window's epoch */
+    FR_FREED = 32, /* the request was freed, so this call did not wait for it */
+    FR_EXCLUSIVE = 64, /* of a lock */
+    FR_AWAITED = 128, /* in a pending call: an operation that an earlier call started */
+};
+
+enum {
+    FR_PEER_NONE = -1,
+    FR_PEER_ANY = -2, /* only in a pending call */
+    FR_PEER_OUTSIDE = -3, /* in another job, or on a communicator whose creation was not seen */
+    FR_TAG_ANY = -1,
+};
+#define FR_NUMBER_UNKNOWN UINT64_MAX
+
+typedef struct {
+    uint8_t kind, detail;
+    uint16_t flags;
+    int32_t peer; /* rank in the whole job */
+    int32_t tag;
+    uint32_t request; /* 0 for none; a number is reused once its request has completed */
+    uint64_t scope; /* communicator, window or file; the same value on all its ranks */
+    uint64_t bytes;
+    /* How many sends, receives or collectives this process had on the same channel before. A
+     * channel is a scope, peer and tag, or for collectives a scope. Set by the decoder. */
+    uint64_t number;
+} fr_op;
+
+typedef enum {
+    FR_EVENT_THREAD_BEGIN,
+    FR_EVENT_THREAD_END, /* count: 1 if it ended by itself, 0 if it was killed */
+    FR_EVENT_CALL, /* id: site */
+    FR_EVENT_POLLS, /* `count` polls that found nothing, at site `id`; amount: time inside them */
+    FR_EVENT_BUSY_POLLS, /* the same, but the program worked between them */
+    FR_EVENT_MORE_POLLS, /* `count` polls at another site, within the next polls event */
+    FR_EVENT_SAMPLE, /* id: place */
+    FR_EVENT_BURST_OFF_CPU, /* before the next event; amount: preempted, count: blocked, in ns */
+    FR_EVENT_CALL_OFF_CPU, /* the same, inside the next call */
+    FR_EVENT_CPU, /* the thread now runs on CPU `id` */
+    FR_EVENT_REGION_BEGIN, /* id: name */
+    FR_EVENT_REGION_END,
+    FR_EVENT_PAUSE, /* nothing of this process is stored until it resumes */
+    FR_EVENT_RESUME,
+    FR_EVENT_LOST, /* `count` events were dropped */
+    FR_EVENT_LOST_SAMPLES,
+    FR_EVENT_STALL, /* the recorder waited `amount` for the collector */
+    FR_EVENT_PENDING, /* a call at site `id` that had not returned by `end_ns` */
+    FR_EVENT_ALIVE, /* the process still ran at this time */
+    FR_EVENT_GAP, /* events of this process are missing here */
+    FR_EVENT_KIND_COUNT
+} fr_event_kind;
+
+typedef struct {
+    uint8_t kind;
+    uint32_t thread; /* numbered from 0 within the process */
+    uint32_t id;
+    uint32_t op_count;
+    int64_t begin_ns, end_ns; /* equal for an instant */
+    int64_t amount_ns;
+    uint64_t count;
+    fr_op *ops;
+} fr_event;
+
+/* Receives events one at a time. The event and its operations are borrowed, and may be changed. */
+typedef void fr_event_sink(void *context, fr_event *event);
+
+#endif

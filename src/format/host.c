@@ -1,0 +1,93 @@
+#include "format/host.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "format/link.h"
+
+ssize_t fr_read_small_file(const char *path, char *text, size_t size)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+    if (fd >= 0)
+        close(fd);
+    text[length < 0 ? 0 : length] = '\0';
+    return length;
+}
+
+static uint64_t hash_variables(const char *const *names, size_t count)
+{
+    uint64_t key = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *value = getenv(names[i]);
+        if (value)
+            key = fr_hash_text(key + i, value);
+    }
+    return key;
+}
+
+/* Hydra puts no job id in the environment. Its proxy, at the other end of PMI_FD, is told the
+ * launcher's address, which is the same on all hosts. */
+static uint64_t hydra_key(void)
+{
+    const char *fd = getenv("PMI_FD");
+    pid_t proxy = fd ? fr_link_peer((int)strtol(fd, NULL, 10)) : -1;
+    char path[64], words[2048];
+    snprintf(path, sizeof path, "/proc/%d/cmdline", (int)proxy);
+    ssize_t length = proxy > 0 ? fr_read_small_file(path, words, sizeof words) : 0;
+    uint64_t key = 0;
+    const char *previous = "";
+    for (const char *word = words; word < words + length; word += strlen(word) + 1) {
+        if (strcmp(previous, "--control-port") == 0 || strcmp(previous, "--pgid") == 0)
+            key = fr_hash_text(key + 1, word);
+        previous = word;
+    }
+    return key;
+}
+
+uint64_t fr_launch_key(void)
+{
+    static const char *const mpirun[] = {"PMIX_NAMESPACE", "OMPI_MCA_orte_hnp_uri", "PALS_APID", "FLUX_JOB_ID"};
+    static const char *const slurm[] = {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"};
+    static const char *const pmi[] = {"PMI_JOBID", "PMI_KVSNAME", "PMI_PORT"};
+    uint64_t key = hydra_key();
+    if (!key)
+        key = hash_variables(mpirun, FR_COUNT(mpirun));
+    if (!key && getenv("SLURM_STEP_ID"))
+        key = hash_variables(slurm, FR_COUNT(slurm));
+    return key ? key : hash_variables(pmi, FR_COUNT(pmi));
+}
+
+bool fr_counter_is_steady(void)
+{
+#ifdef __x86_64__
+    char source[32];
+    fr_read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source, sizeof source);
+    return strcmp(source, "tsc\n") == 0;
+#else
+    return false;
+#endif
+}
+
+int fr_perf_open(void)
+{
+    /* The period is prime and off the millisecond, to keep out of step with the program's loops. */
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof attributes,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .sample_period = FR_SAMPLE_PERIOD_NS,
+        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME,
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC_RAW,
+    };
+    return (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}

@@ -1,0 +1,51 @@
+/* Records: everything in a run that is not an event. A record is a tag, some numbers and some
+ * texts. Readers skip tags that they do not know, and read absent fields as 0 or "", so both can be
+ * added without a new format version. */
+#ifndef FR_FORMAT_RECORD_H
+#define FR_FORMAT_RECORD_H
+
+#include "format/varint.h"
+
+/* Numbers come before the semicolon, texts after it. Ids count from 0 within one file. */
+typedef enum {
+    FR_RECORD_JOB = 1, /* wall-clock ns at the start; the command's words */
+    FR_RECORD_PARAMETER, /* ; name, value */
+    FR_RECORD_HOST, /* ; name */
+    FR_RECORD_CLOCK, /* event time, wall-clock ns, ticks, the collector's CPU time so far */
+    FR_RECORD_PROCESS, /* id, pid; program */
+    FR_RECORD_RANK, /* process, key of its MPI job, rank, ranks in that job; MPI family */
+    FR_RECORD_SAMPLER, /* process, fr_sampler, cost of a call in ps, cost of a sample in ns */
+    FR_RECORD_MODULE, /* id; path */
+    FR_RECORD_BUILD_ID, /* module; build-id in hexadecimal */
+    FR_RECORD_PLACE, /* id, module + 1 or 0, offset in the module's file */
+    FR_RECORD_SYMBOL, /* place, line, address, function's address; function, inlined one, file */
+    FR_RECORD_SITE, /* id, fr_class, the places on its stack from the inside out; function called */
+    FR_RECORD_NAME, /* id; a region's name */
+    FR_RECORD_SCOPE, /* scope, then first rank, count and stride of each run of members */
+    FR_RECORD_NOTE, /* ; something that the report's reader must know */
+} fr_record_tag;
+
+void fr_record_put(fr_bytes *bytes, fr_record_tag tag, const uint64_t *numbers, size_t number_count, const char *const *texts, size_t text_count);
+
+/* Arguments for fr_record_put: fr_record_put(out, tag, FR_NUMBERS(id), FR_TEXTS(name)). */
+#define FR_NUMBERS(...) (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t)
+#define FR_TEXTS(...) (const char *const[]){__VA_ARGS__}, sizeof((const char *const[]){__VA_ARGS__}) / sizeof(char *)
+#define FR_NOTHING NULL, 0
+
+/* Writes a scope's record from its members, which are ascending. */
+void fr_record_put_scope(fr_bytes *bytes, uint64_t scope, const uint32_t *members, size_t count);
+
+/* Start from zeros, and reuse it from record to record. Texts point into the payload. */
+typedef struct {
+    uint64_t tag;
+    FR_VEC(uint64_t) numbers;
+    FR_VEC(const char *) texts;
+} fr_record;
+
+/* Returns false at the end, and for a malformed record, which also sets cursor->failed. */
+bool fr_record_get(fr_cursor *cursor, fr_record *record);
+uint64_t fr_record_number(const fr_record *record, size_t field);
+const char *fr_record_text(const fr_record *record, size_t field);
+void fr_record_free(fr_record *record);
+
+#endif

@@ -1,0 +1,145 @@
+/* The shared memory between one recording thread and the collector. Both come from one build, so
+ * none of this is stored or versioned beyond FR_LINK_VERSION. The collector distrusts all of it. */
+#ifndef FR_FORMAT_RING_H
+#define FR_FORMAT_RING_H
+
+#include <stdatomic.h>
+
+#include "format/event.h"
+
+enum {
+    FR_RING_SLOTS = 1 << 17, /* 5 MiB; a thread may choose a smaller power of two */
+    FR_RING_SAMPLES = 1 << 10,
+    FR_RING_REQUESTS = 1 << 9,
+    FR_MAX_NAME_BYTES = 255,
+};
+
+/* A record is any number of detail slots, closed by one timed slot. */
+typedef enum {
+    FR_SLOT_DATA, /* `id` more bytes for the slot that needs them */
+    FR_SLOT_SITE, /* defines site `id` of class `detail`; data: fr_ring_site */
+    FR_SLOT_MPI, /* `detail` is an fr_ring_op */
+    FR_SLOT_USAGE, /* on CPU `id`; `detail` is 1 inside the call; count: blocked, amount: preempted */
+    FR_SLOT_MORE_POLLS,
+    FR_SLOT_LOST, /* slots were dropped: discard the open record */
+    FR_SLOT_CALL, /* the first of the timed slots */
+    FR_SLOT_POLLS,
+    FR_SLOT_REGION_BEGIN, /* data: the name */
+    FR_SLOT_REGION_END,
+    FR_SLOT_PARAMETER, /* data: the name, a zero, the value */
+    FR_SLOT_THREAD_END,
+} fr_slot_type;
+
+/* MPI operations as the recorder sees them: raw handles, and ranks within the communicator. */
+typedef enum {
+    FR_RING_SEND,
+    FR_RING_RECEIVE, /* with a request it is only posted */
+    FR_RING_COLLECTIVE, /* `id` is its fr_pattern */
+    FR_RING_NEIGHBOURS,
+    FR_RING_PROBE,
+    FR_RING_MATCH, /* a matched probe; `request` is the message */
+    FR_RING_TAKE, /* receives the message in `scope` */
+    FR_RING_START,
+    FR_RING_COMPLETE, /* peer, tag and bytes are those of the status */
+    FR_RING_FREE,
+    FR_RING_CANCEL,
+    FR_RING_JOIN, /* `peer` is the rank, `tag` the job's size, `bytes` its key; data: the family */
+    FR_RING_DEFINE, /* `bytes` is a new handle with parent `scope`; data: fr_ring_members */
+    FR_RING_ALIAS, /* `bytes` is a new handle with the members of `scope` */
+    FR_RING_FORGET,
+    FR_RING_ACCESS,
+    FR_RING_LOCK,
+    FR_RING_UNLOCK,
+    FR_RING_EXPOSE, /* MPI_Win_post; data: fr_ring_members */
+    FR_RING_EXPOSED, /* MPI_Win_wait */
+    FR_RING_APPROACH, /* MPI_Win_start; data: fr_ring_members */
+    FR_RING_APPROACHED, /* MPI_Win_complete */
+    FR_RING_CONTROL, /* `tag` is the level of MPI_Pcontrol */
+} fr_ring_op;
+
+/* Beside the flags of event.h. */
+enum {
+    FR_RING_EVENT_FLAGS = 0xff,
+    FR_RING_REQUEST = 1 << 8, /* `request` is set */
+    FR_RING_PERSISTENT = 1 << 9,
+    FR_RING_PARTITIONED = 1 << 10,
+    FR_RING_CANCELLED = 1 << 11,
+    FR_RING_PAIRED = 1 << 12, /* shares its request with the operation before it */
+    FR_RING_LOOK = 1 << 13, /* found complete, but the request lives on */
+    FR_RING_NO_PARENT = 1 << 14,
+};
+
+typedef struct {
+    uint8_t type, detail;
+    uint16_t flags;
+    uint32_t id;
+    union {
+        struct {
+            int64_t begin, end; /* ticks */
+            int64_t amount; /* ticks inside polls; ns for usage */
+            uint64_t count;
+        } time;
+        struct {
+            int32_t peer, tag;
+            uint64_t scope, bytes, request;
+        } op;
+        char data[32];
+    };
+} fr_slot;
+
+typedef struct {
+    uint64_t frames[FR_MAX_FRAMES]; /* return addresses; zeros after the last */
+    char name[48];
+} fr_ring_site;
+
+/* Followed by as many 32-bit ranks as the counts add up to. Groups hold ranks of the whole job,
+ * and neighbours ranks of the communicator. */
+typedef struct {
+    int32_t local, remote, sources, destinations;
+} fr_ring_members;
+
+typedef enum {
+    FR_AWAITS_UNKNOWN,
+    FR_AWAITS_PEERS,
+    FR_AWAITS_COLLECTIVE,
+    FR_AWAITS_NEIGHBOURS,
+    FR_AWAITS_REQUESTS,
+    FR_AWAITS_ORIGINS,
+    FR_AWAITS_TARGETS,
+} fr_awaits;
+
+/* The call that the thread is in, so that one which never returns can still be reported. */
+typedef struct {
+    _Atomic int64_t since; /* ticks; 0 outside a call */
+    _Atomic int64_t polled; /* end of the last of a row of fruitless polls, or 0 */
+    uint32_t site, awaits;
+    int32_t source, source_tag, destination, destination_tag;
+    uint64_t scope;
+    uint32_t request_count;
+} fr_ring_call;
+
+/* The collector's answer to a new thread, in `state`. */
+enum { FR_RING_NEW, FR_RING_ACCEPTED, FR_RING_ACCEPTED_WITHOUT_PERF, FR_RING_CLOSED };
+
+typedef struct {
+    /* Written by the thread. */
+    _Atomic uint64_t head;
+    fr_ring_call call;
+    _Atomic uint64_t lost_events, lost_samples, stall_ns;
+    _Atomic uint64_t sample_head;
+    _Atomic uint32_t sampler, call_cost_ps, sample_cost_ns;
+    /* Written by the collector. */
+    _Alignas(64) _Atomic uint64_t tail;
+    _Atomic uint64_t sample_tail;
+    _Atomic uint32_t state; /* a futex */
+    _Atomic uint32_t syncs; /* a futex; counts the FR_LINK_SYNC messages that were served */
+
+    _Alignas(64) uint64_t requests[FR_RING_REQUESTS];
+    struct {
+        int64_t ns;
+        uint64_t address;
+    } samples[FR_RING_SAMPLES]; /* from the timer's signal handler */
+    fr_slot slots[];
+} fr_ring;
+
+#endif

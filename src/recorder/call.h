@@ -1,0 +1,130 @@
+/* Records one call of the program's. A wrapper goes through
+ *
+ *     fr_call_open, fr_call_begin, the real function, fr_call_end, fr_ring_slot..., fr_call_close
+ *
+ * and ends in fr_polls_add instead if it was a poll that found nothing. */
+#ifndef FR_RECORDER_CALL_H
+#define FR_RECORDER_CALL_H
+
+#include "recorder/thread.h"
+
+/* ring.c */
+
+fr_slot *fr_ring_make_room(fr_thread *thread);
+/* Ends a spell of dropping, if the collector has caught up. Only between records. */
+void fr_ring_recover(fr_thread *thread);
+void fr_ring_data(fr_thread *thread, const void *data, size_t size);
+
+/* The next slot, which must be filled before another is taken. */
+static inline fr_slot *fr_ring_slot(fr_thread *thread)
+{
+    if (__builtin_expect(thread->head == thread->limit, 0))
+        return fr_ring_make_room(thread);
+    return &thread->ring->slots[thread->head++ & thread->mask];
+}
+
+/* Shows the collector a finished record, which stands for `events` events. */
+static inline void fr_ring_publish(fr_thread *thread, uint64_t events)
+{
+    if (__builtin_expect(thread->dropping, 0))
+        thread->ring->lost_events += events;
+    atomic_store_explicit(&thread->ring->head, thread->head, memory_order_release);
+}
+
+/* sites.c */
+
+typedef struct {
+    const char *name;
+    uint32_t id; /* one for each name */
+    fr_class class;
+} fr_callee;
+
+/* The site of this call, defined in the ring if it is new. `caller` is the wrapper's return
+ * address, and `anchor` an address in its frame. FR_NONE if the call is not the program's own. */
+uint32_t fr_sites_find(fr_thread *thread, const fr_callee *callee, uintptr_t caller, uintptr_t anchor);
+void fr_sites_forget(fr_thread *thread);
+
+/* usage.c */
+
+void fr_usage_start(fr_thread *thread);
+/* Charges the time off the CPU since the last check to the burst or the call that just ended. */
+void fr_usage_check(fr_thread *thread, int64_t now, bool inside_call);
+void fr_usage_write(fr_thread *thread, fr_usage *usage);
+
+/* polls.c */
+
+/* Ends the call as a poll that found nothing, folded with its neighbours. */
+void fr_polls_add(fr_thread *thread);
+void fr_polls_write(fr_thread *thread);
+
+/* Must precede the slots of any other record. */
+static inline void fr_polls_close(fr_thread *thread)
+{
+    if (thread->polls.site_count)
+        fr_polls_write(thread);
+}
+
+/* Whether a wrapper is running further up the stack, so that MPI is calling itself. Comparing
+ * addresses, unlike a flag, survives an error handler that leaves by longjmp or an exception. */
+static inline bool fr_call_is_nested(const fr_thread *thread, uintptr_t anchor)
+{
+    return anchor < thread->anchor;
+}
+
+/* Returns false if the call is not to be recorded; it must then end in fr_call_abandon. */
+static inline bool fr_call_open(fr_thread *thread, const fr_callee *callee, uintptr_t caller, uintptr_t anchor)
+{
+    thread->anchor = anchor;
+    if (callee->class != FR_CLASS_POLL)
+        fr_polls_close(thread);
+    if (__builtin_expect(thread->dropping, 0))
+        fr_ring_recover(thread);
+    thread->ring->call.awaits = FR_AWAITS_UNKNOWN;
+    thread->ring->call.site = thread->site = fr_sites_find(thread, callee, caller, anchor);
+    return thread->site != FR_NONE;
+}
+
+static inline void fr_call_abandon(fr_thread *thread)
+{
+    thread->anchor = 0;
+}
+
+static inline void fr_call_begin(fr_thread *thread)
+{
+    thread->begin = fr_ticks(thread->uses_counter);
+    atomic_store_explicit(&thread->ring->call.since, thread->begin, memory_order_release);
+    if (__builtin_expect(thread->begin > thread->checked.due, 0))
+        fr_usage_check(thread, thread->begin, false);
+}
+
+static inline void fr_call_end(fr_thread *thread)
+{
+    thread->end = fr_ticks(thread->uses_counter);
+    if (__builtin_expect(thread->end > thread->checked.due, 0))
+        fr_usage_check(thread, thread->end, true);
+}
+
+static inline void fr_call_close_as(fr_thread *thread, fr_slot_type type)
+{
+    if (__builtin_expect(thread->usage.changed, 0))
+        fr_usage_write(thread, &thread->usage);
+    fr_slot *slot = fr_ring_slot(thread);
+    slot->type = (uint8_t)type;
+    slot->id = thread->site;
+    slot->time.begin = thread->begin;
+    slot->time.end = thread->end;
+    fr_ring_publish(thread, 1);
+    atomic_store_explicit(&thread->ring->call.polled, 0, memory_order_relaxed);
+    atomic_store_explicit(&thread->ring->call.since, 0, memory_order_release);
+    thread->anchor = 0;
+}
+
+static inline void fr_call_close(fr_thread *thread)
+{
+    fr_call_close_as(thread, FR_SLOT_CALL);
+}
+
+/* Records an instant, with its data. */
+void fr_call_mark(fr_thread *thread, fr_slot_type type, const void *data, size_t size);
+
+#endif

@@ -1,0 +1,85 @@
+/* Decides whether a call is recorded, and hands it to its handler or straight to MPI. */
+#include "recorder/mpi/wrapper.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "recorder/process.h"
+
+/* A program linked with MPI is recorded from its start; any other from its first call. */
+__attribute__((constructor(102))) static void start_early(void)
+{
+    int saved = errno;
+    fr_mpi_identify(false);
+    if (fr_mpi.known)
+        fr_thread_attach();
+    else
+        fr_mpi_restore_weak_references(false);
+    errno = saved;
+}
+
+/* Two threads may do this at once; they then write the same values. */
+static void bind_row(const fr_mpi_row *row, fr_mpi_binding *binding)
+{
+    int saved = errno;
+    fr_mpi_identify(true);
+    char profiling_name[64];
+    snprintf(profiling_name, sizeof profiling_name, "P%s", row->name);
+    void *plain = fr_mpi_lookup(row->name, true), *real = fr_mpi_lookup(profiling_name, true);
+    binding->real = real ? real : plain;
+    binding->tool = strcmp(fr_mpi_file_of(plain), fr_mpi_file_of(binding->real)) != 0 ? plain : NULL;
+    for (const char *letter = row->signature; *letter; letter++)
+        if (*letter != '.')
+            binding->position[*letter - 'A'] = (uint8_t)(letter - row->signature + 1);
+    /* Bindings lie side by side, so this is small, and different for each. */
+    uint32_t id = (uint32_t)((uintptr_t)binding / sizeof *binding % (1U << 24));
+    binding->callee = (fr_callee){row->name, id, row->handler->class};
+
+    if (row->handler->class == FR_CLASS_INIT && fr_process_is_wanted()) {
+        if (!fr_mpi.known)
+            fr_process_warn("not recorded: %s is an unknown MPI; Open MPI and the MPICH family can be recorded", fr_mpi_file_of(binding->real));
+        fr_process_adopt_child();
+    }
+    if (binding->real)
+        atomic_store_explicit(&binding->bound, true, memory_order_release);
+    else
+        fr_process_warn("%s was called, but no loaded library has it", row->name);
+    errno = saved;
+}
+
+int fr_mpi_enter(const fr_mpi_row *row, fr_mpi_binding *binding, bool profiling, fr_word *arguments, void *caller)
+{
+    if (__builtin_expect(!atomic_load_explicit(&binding->bound, memory_order_acquire), 0)) {
+        bind_row(row, binding);
+        if (!binding->real)
+            return fr_mpi.known ? fr_mpi.abi.error_other : 1;
+    }
+    if (binding->tool && !profiling)
+        return row->forward(binding->tool, arguments);
+
+    /* This function's own frame, so that the anchor lies equally deep for every wrapper. */
+    fr_mpi_call call = {fr_self, row, binding, arguments, 0};
+    uintptr_t anchor = (uintptr_t)&call;
+    if (!call.thread && fr_mpi.known)
+        call.thread = fr_thread_attach();
+    if (!call.thread || !fr_mpi.known || fr_call_is_nested(call.thread, anchor))
+        return row->forward(binding->real, arguments);
+
+    if (fr_call_open(call.thread, &binding->callee, (uintptr_t)caller, anchor)) {
+        row->handler->record(&call);
+    } else {
+        call.result = row->forward(binding->real, arguments);
+        fr_call_abandon(call.thread);
+    }
+    return call.result;
+}
+
+static void record_time_alone(fr_mpi_call *call)
+{
+    fr_mpi_run(call);
+    fr_call_close(call->thread);
+}
+
+const fr_mpi_handler fr_mpi_local = {FR_CLASS_LOCAL, record_time_alone};
+const fr_mpi_handler fr_mpi_file = {FR_CLASS_FILE, record_time_alone};

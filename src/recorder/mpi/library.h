@@ -1,0 +1,59 @@
+/* The MPI library that the program has loaded. */
+#ifndef FR_RECORDER_MPI_LIBRARY_H
+#define FR_RECORDER_MPI_LIBRARY_H
+
+#include "recorder/mpi/abi.h"
+
+/* Every argument of every wrapped function is an integer or a pointer, and so travels as one. */
+typedef uintptr_t fr_word;
+/* A handle of either family; one that is an int is zero-extended. */
+typedef uintptr_t fr_handle;
+
+/* Functions that the wrappers call for themselves. Results of handle type go into a zeroed
+ * fr_handle, which on a little-endian machine suits both sizes. */
+#define FR_MPI_HELPERS(X) \
+    X(Type_size_x, (fr_handle, int64_t *)) \
+    X(Error_class, (int, int *)) \
+    X(Comm_rank, (fr_handle, int *)) \
+    X(Comm_size, (fr_handle, int *)) \
+    X(Comm_test_inter, (fr_handle, int *)) \
+    X(Comm_group, (fr_handle, fr_handle *)) \
+    X(Comm_remote_group, (fr_handle, fr_handle *)) \
+    X(Group_size, (fr_handle, int *)) \
+    X(Group_rank, (fr_handle, int *)) \
+    X(Group_free, (fr_handle *)) \
+    X(Group_translate_ranks, (fr_handle, int, const int *, fr_handle, int *)) \
+    X(Topo_test, (fr_handle, int *)) \
+    X(Cartdim_get, (fr_handle, int *)) \
+    X(Cart_shift, (fr_handle, int, int, int *, int *)) \
+    X(Graph_neighbors_count, (fr_handle, int, int *)) \
+    X(Graph_neighbors, (fr_handle, int, int, int *)) \
+    X(Dist_graph_neighbors_count, (fr_handle, int *, int *, int *)) \
+    X(Dist_graph_neighbors, (fr_handle, int, int *, int *, int, int *, int *))
+
+typedef struct {
+    bool known; /* nothing below is set for an unknown MPI */
+    fr_mpi_abi abi;
+    fr_handle handles[FR_MPI_HANDLES];
+#define FR_MPI_FIELD(name, parameters) int(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
+    FR_MPI_HELPERS(FR_MPI_FIELD)
+#undef FR_MPI_FIELD
+} fr_mpi_library;
+
+extern fr_mpi_library fr_mpi;
+
+/* Fills fr_mpi the first time that an MPI library is found. Thread-safe. Unless `search` is set,
+ * it overlooks libraries that dlopen keeps private. */
+void fr_mpi_identify(bool search);
+
+/* The definition of `symbol` that the program would have got without the recorder, or NULL. */
+void *fr_mpi_lookup(const char *symbol, bool search);
+
+/* The file that holds `address`, or "". */
+const char *fr_mpi_file_of(const void *address);
+
+/* The recorder defines functions that the loaded MPI may lack. Resets the program's weak
+ * references to those, so that a test such as `if (MPI_Send_c)` gives its usual answer. */
+void fr_mpi_restore_weak_references(bool search);
+
+#endif

@@ -1,0 +1,63 @@
+/* Generates MPI_X and PMPI_X for every row of functions.def. The second name is needed because
+ * most Fortran bindings call it. */
+#include "recorder/mpi/wrapper.h"
+
+/* LIST_n(f) is f(0), ..., f(n - 1). */
+#define LIST_1(f) f(0)
+#define LIST_2(f) LIST_1(f), f(1)
+#define LIST_3(f) LIST_2(f), f(2)
+#define LIST_4(f) LIST_3(f), f(3)
+#define LIST_5(f) LIST_4(f), f(4)
+#define LIST_6(f) LIST_5(f), f(5)
+#define LIST_7(f) LIST_6(f), f(6)
+#define LIST_8(f) LIST_7(f), f(7)
+#define LIST_9(f) LIST_8(f), f(8)
+#define LIST_10(f) LIST_9(f), f(9)
+#define LIST_11(f) LIST_10(f), f(10)
+#define LIST_12(f) LIST_11(f), f(11)
+#define LIST_13(f) LIST_12(f), f(12)
+/* An argument that the function never reads does no harm. */
+#define LIST_0(f) f(0)
+
+#define PARAMETER(i) fr_word a##i
+#define NAME(i) a##i
+#define TYPE(i) fr_word
+#define ELEMENT(i) arguments[i]
+
+#define FORWARD(n) \
+    static int forward_##n(void *function, const fr_word *arguments) \
+    { \
+        return ((int (*)(LIST_##n(TYPE)))function)(LIST_##n(ELEMENT)); \
+    }
+FORWARD(0)
+FORWARD(1)
+FORWARD(2)
+FORWARD(3)
+FORWARD(4)
+FORWARD(5)
+FORWARD(6)
+FORWARD(7)
+FORWARD(8)
+FORWARD(9)
+FORWARD(10)
+FORWARD(11)
+FORWARD(12)
+FORWARD(13)
+
+#define WRAPPER(symbol, name, n, profiling) \
+    FR_EXPORT int symbol(LIST_##n(PARAMETER)); \
+    int symbol(LIST_##n(PARAMETER)) \
+    { \
+        fr_word arguments[] = {LIST_##n(NAME)}; \
+        return fr_mpi_enter(&row_##name, &binding_##name, profiling, arguments, __builtin_return_address(0)); \
+    }
+
+#define FR_MPI(name, n, handler, options, signature) \
+    _Static_assert(sizeof(signature) == 1 || sizeof(signature) == (n) + 1, "MPI_" #name ": one letter for each argument"); \
+    static const fr_mpi_row row_##name = {"MPI_" #name, signature, &fr_mpi_##handler, options, forward_##n}; \
+    static fr_mpi_binding binding_##name; \
+    WRAPPER(MPI_##name, name, n, false) \
+    WRAPPER(PMPI_##name, name, n, true)
+#define FR_MPI_UNRECORDED(name)
+
+#include "recorder/mpi/functions.def"

@@ -1,0 +1,216 @@
+#include "recorder/process.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "format/host.h"
+#include "recorder/call.h"
+
+/* Far enough up that the program's own descriptors keep the numbers they would have had. */
+enum { SOCKET_FLOOR = 700, EXIT_WAIT_MS = 1000, SEND_ATTEMPTS = 2000 };
+typedef enum { UNWANTED, IDLE, CONNECTING, CONNECTED, FORKED, FAILED } connection;
+
+static struct {
+    _Atomic connection state;
+    pid_t pid;
+    int socket;
+    ino_t socket_inode;
+    uint64_t key, launch_key;
+    int64_t begin_ns;
+    bool uses_counter;
+    fr_sampler sampler;
+    fr_ring *_Atomic first_ring;
+    atomic_flag warned;
+    char run[PATH_MAX], collector[PATH_MAX];
+} process = {.socket = -1, .warned = ATOMIC_FLAG_INIT};
+
+/* The program may have closed our descriptor, and opened something of its own under its number. */
+static bool socket_is_ours(void)
+{
+    struct stat status;
+    return fstat(process.socket, &status) == 0 && S_ISSOCK(status.st_mode) && status.st_ino == process.socket_inode;
+}
+
+static void after_fork(void)
+{
+    int saved = errno;
+    fr_thread_disown();
+    if (socket_is_ours())
+        close(process.socket);
+    process.socket = -1;
+    process.first_ring = NULL;
+    process.begin_ns = fr_now_ns();
+    process.state = FORKED;
+    errno = saved;
+}
+
+/* Runs before the recorder's other constructors. Every process under `record` pays for this. */
+__attribute__((constructor(101))) static void read_settings(void)
+{
+    static const char *const samplers[] = {"off", "perf", "timer"};
+    const char *run = getenv(FR_ENV_RUN), *key = getenv(FR_ENV_KEY), *sample = getenv(FR_ENV_SAMPLE);
+    Dl_info library;
+    if (!run || !key || !dladdr(&process, &library) || !strrchr(library.dli_fname, '/'))
+        return;
+    int saved = errno;
+    process.begin_ns = fr_now_ns();
+    process.key = strtoull(key, NULL, 16);
+    process.sampler = FR_SAMPLER_AUTO;
+    for (size_t i = 0; sample && i < FR_COUNT(samplers); i++)
+        if (strcmp(sample, samplers[i]) == 0)
+            process.sampler = (fr_sampler)i;
+    snprintf(process.run, sizeof process.run, "%s", run);
+    snprintf(process.collector, sizeof process.collector, "%.*s/" FR_COLLECTOR_FILE, (int)(strrchr(library.dli_fname, '/') - library.dli_fname), library.dli_fname);
+    if (pthread_atfork(NULL, NULL, after_fork) == 0)
+        process.state = IDLE;
+    errno = saved;
+}
+
+/* Recording goes on after this: another library's destructor may still call MPI_Finalize. */
+__attribute__((destructor)) static void announce_exit(void)
+{
+    fr_ring *ring = process.first_ring;
+    if (!ring || process.pid != getpid())
+        return;
+    int saved = errno;
+    if (fr_self && !fr_self->anchor)
+        fr_polls_close(fr_self);
+    uint32_t served = ring->syncs;
+    if (fr_process_send((fr_link_message){.type = FR_LINK_SYNC, .thread.begin_ns = fr_now_ns()}, NULL, 0))
+        fr_process_await(&ring->syncs, served, EXIT_WAIT_MS);
+    errno = saved;
+}
+
+static bool open_socket(void)
+{
+    process.pid = getpid();
+    process.uses_counter = fr_counter_is_steady();
+    process.launch_key = fr_launch_key();
+    int fd = fr_link_open(process.collector, process.run, process.key);
+    if (fd < 0) {
+        fr_process_warn("not recorded: cannot start %s: %m", process.collector);
+        return false;
+    }
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, SOCKET_FLOOR);
+    if (moved >= 0)
+        close(fd);
+    process.socket = moved >= 0 ? moved : fd;
+    struct stat status = {0};
+    fstat(process.socket, &status);
+    process.socket_inode = status.st_ino;
+    return true;
+}
+
+bool fr_process_connect(void)
+{
+    connection expected = IDLE;
+    if (atomic_compare_exchange_strong(&process.state, &expected, CONNECTING))
+        process.state = open_socket() ? CONNECTED : FAILED;
+    while (process.state == CONNECTING)
+        usleep(1000);
+    return process.state == CONNECTED;
+}
+
+bool fr_process_is_wanted(void)
+{
+    return process.state != UNWANTED;
+}
+
+void fr_process_adopt_child(void)
+{
+    connection expected = FORKED;
+    if (atomic_compare_exchange_strong(&process.state, &expected, IDLE))
+        fr_thread_disown();
+}
+
+bool fr_process_send(fr_link_message message, const int *fds, size_t fd_count)
+{
+    for (int attempt = 0; attempt < SEND_ATTEMPTS && socket_is_ours(); attempt++) {
+        if (fr_link_send(process.socket, message, fds, fd_count) == 0)
+            return true;
+        if (errno != EAGAIN)
+            break;
+        if (message.type != FR_LINK_THREAD)
+            return message.type == FR_LINK_DRAIN; /* it has unread requests already */
+        usleep(1000);
+    }
+    return false;
+}
+
+bool fr_process_notify(void)
+{
+    return fr_process_send((fr_link_message){.type = FR_LINK_DRAIN}, NULL, 0);
+}
+
+uint32_t fr_process_await(_Atomic uint32_t *word, uint32_t old, int timeout_ms)
+{
+    const struct timespec nap = {0, 50 * FR_MS};
+    int64_t deadline_ns = fr_now_ns() + timeout_ms * FR_MS;
+    while (*word == old && fr_now_ns() < deadline_ns)
+        syscall(SYS_futex, word, FUTEX_WAIT, old, &nap, NULL, 0);
+    return *word;
+}
+
+void fr_process_warn(const char *format, ...)
+{
+    if (atomic_flag_test_and_set(&process.warned))
+        return;
+    char reason[400], line[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    int length = snprintf(line, sizeof line, "forerun: process %d: %s; the program runs on\n", (int)getpid(), reason);
+    for (int i = 0; i < length - 1; i++)
+        if ((unsigned char)line[i] < ' ')
+            line[i] = '?';
+    (void)!write(STDERR_FILENO, line, (size_t)length);
+}
+
+void fr_process_give_up(const char *reason)
+{
+    process.state = FAILED;
+    fr_process_warn("not recorded: %s", reason);
+}
+
+int64_t fr_process_begin_ns(void)
+{
+    return process.begin_ns;
+}
+
+bool fr_process_uses_counter(void)
+{
+    return process.uses_counter;
+}
+
+fr_sampler fr_process_sampler(void)
+{
+    return process.sampler;
+}
+
+uint64_t fr_process_launch_key(void)
+{
+    return process.launch_key;
+}
+
+fr_ring *fr_process_first_ring(void)
+{
+    return process.first_ring;
+}
+
+void fr_process_offer_first_ring(fr_ring *ring)
+{
+    fr_ring *none = NULL;
+    atomic_compare_exchange_strong(&process.first_ring, &none, ring);
+}

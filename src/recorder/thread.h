@@ -1,0 +1,85 @@
+/* One recording thread: its ring, and what it remembers from call to call. Only that thread
+ * touches it. No function of the recorder changes errno. */
+#ifndef FR_RECORDER_THREAD_H
+#define FR_RECORDER_THREAD_H
+
+#include <signal.h>
+
+#include "base/clock.h"
+#include "format/ring.h"
+
+#define FR_EXPORT __attribute__((visibility("default")))
+
+enum { FR_SITE_NODES = 1 << 14, FR_POLL_SITES = 8 };
+
+/* See sites.c. */
+typedef struct {
+    uintptr_t value;
+    const uintptr_t *next;
+    uint32_t parent;
+    uint16_t child;
+    bool hidden;
+} fr_site_node;
+
+typedef struct {
+    int64_t preempted_ns, blocked_ns;
+} fr_off_cpu;
+
+/* Time off the CPU before a call and inside it. */
+typedef struct {
+    fr_off_cpu part[2];
+    bool changed;
+} fr_usage;
+
+typedef struct {
+    fr_ring *ring;
+    uint64_t head, limit; /* slots below the limit need no check */
+    uint64_t mask;
+    bool uses_counter, dropping;
+    int64_t ticks_per_us; /* roughly: for thresholds alone */
+
+    uintptr_t anchor; /* a stack address of the wrapper that is running, or 0 */
+    uint32_t site;
+    int64_t begin, end;
+
+    fr_usage usage;
+    struct {
+        int64_t due, wall_ns, cpu_ns, run_delay_ns;
+        long voluntary_switches;
+        int cpu;
+    } checked;
+
+    struct {
+        uint32_t site_count, sites[FR_POLL_SITES];
+        uint64_t counts[FR_POLL_SITES];
+        int64_t begin, end, inside;
+        fr_usage usage;
+    } polls;
+
+    /* The buffer of the latest blocking send or receive. */
+    struct {
+        uintptr_t begin, end;
+        bool sent;
+    } buffer;
+
+    void *scratch;
+    size_t scratch_bytes;
+    timer_t timer;
+    bool has_timer;
+    fr_slot spare; /* takes the writes while the ring is full */
+    uint32_t site_node_count;
+    fr_site_node site_nodes[FR_SITE_NODES];
+} fr_thread;
+
+/* NULL until the thread attaches. */
+extern _Thread_local fr_thread *fr_self __attribute__((tls_model("initial-exec")));
+
+/* Starts recording the calling thread. Returns NULL if it is not to be, or cannot be, recorded. */
+fr_thread *fr_thread_attach(void);
+/* In a forked child: leaves the parent's ring alone from now on. */
+void fr_thread_disown(void);
+
+/* Memory that lasts until the next call for more, or NULL. It grows, and never shrinks. */
+void *fr_thread_scratch(fr_thread *thread, size_t bytes);
+
+#endif
