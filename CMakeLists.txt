@@ -24,3 +24,4 @@ include(cmake/Dependencies.cmake)
 include(cmake/Mpi.cmake)
 
 add_subdirectory(src)
+add_subdirectory(examples)

@@ -28,6 +28,25 @@ endif()
 forerun_layer(format fr_base dependency::zstd)
 forerun_layer(collector fr_format dependency::libdw dependency::libelf Threads::Threads)
 
+# The C++ runtime has the demangler. Its versioned name is there without a C++ compiler.
+forerun_layer(sources fr_format -l:libstdc++.so.6)
+forerun_layer(analysis fr_sources)
+forerun_layer(replay fr_analysis)
+forerun_layer(findings fr_replay)
+forerun_layer(views fr_findings dependency::jansson)
+forerun_layer(launch fr_format dependency::libelf)
+forerun_layer(cli fr_views fr_launch)
+target_compile_definitions(fr_cli PUBLIC FR_VERSION="${PROJECT_VERSION}"
+                                         FR_MPIEXEC="${FORERUN_MPIEXEC}")
+
+add_executable(forerun cli/main.c)
+target_link_libraries(forerun PRIVATE fr_cli)
+add_dependencies(forerun forerun-recorder forerun-collector)
+
 add_executable(forerun-collector collector/main.c)
 target_link_libraries(forerun-collector PRIVATE fr_collector)
 set_target_properties(forerun-collector PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
+
+install(TARGETS forerun DESTINATION bin)
+install(TARGETS forerun-recorder forerun-collector DESTINATION lib/forerun)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/forerun DESTINATION include)

@@ -61,10 +61,17 @@ static __inline__ void forerun_parameter_text(const char *name, const char *valu
 }
 
 /* A region that lasts to the end of the block. `name` must live as long. */
-class forerun_region {
+class forerun_region
+{
   public:
-    explicit forerun_region(const char *name) : name_(name) { forerun_begin(name_); }
-    ~forerun_region() { forerun_end(name_); }
+    explicit forerun_region(const char *name) : name_(name)
+    {
+        forerun_begin(name_);
+    }
+    ~forerun_region()
+    {
+        forerun_end(name_);
+    }
 
   private:
     forerun_region(const forerun_region &);

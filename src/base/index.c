@@ -29,7 +29,8 @@ uint32_t fr_index_add(fr_index *index, const void *key, size_t size)
     entry->number = (uint32_t)index->count;
     HASH_ADD_KEYPTR(hh, index->table, entry->key, size, entry);
     if (index->count == index->capacity)
-        index->entries = fr_grow(index->entries, &index->capacity, index->count + 1, sizeof(void *));
+        index->entries =
+            fr_grow(index->entries, &index->capacity, index->count + 1, sizeof(void *));
     index->entries[index->count++] = entry;
     return entry->number;
 }
@@ -42,12 +43,6 @@ const void *fr_index_key(const fr_index *index, uint32_t number)
 uint32_t fr_index_add_text(fr_index *index, const char *text)
 {
     return fr_index_add(index, text, strlen(text));
-}
-
-uint32_t fr_index_add_pair(fr_index *index, uint32_t first, uint32_t second)
-{
-    const uint32_t key[] = {first, second};
-    return fr_index_add(index, key, sizeof key);
 }
 
 void fr_index_free(fr_index *index)

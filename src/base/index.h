@@ -20,7 +20,7 @@ uint32_t fr_index_find(const fr_index *index, const void *key, size_t size);
 const void *fr_index_key(const fr_index *index, uint32_t number);
 
 uint32_t fr_index_add_text(fr_index *index, const char *text);
-uint32_t fr_index_add_pair(fr_index *index, uint32_t first, uint32_t second);
+
 /* Leaves an empty index. */
 void fr_index_free(fr_index *index);
 

@@ -19,20 +19,33 @@ char *fr_copy_text(const char *text) __attribute__((returns_nonnull, malloc));
 char *fr_format(const char *format, ...) FR_PRINTF(1, 2) __attribute__((returns_nonnull));
 
 /* A growable array. All zeros is an empty one; release it with free(vec.at). */
-#define FR_VEC(type) struct { type *at; size_t count, capacity; }
+#define FR_VEC(type) \
+    struct { \
+        type *at; \
+        size_t count, capacity; \
+    }
 
 typedef FR_VEC(uint32_t) fr_ids;
 
 /* Makes room for `needed` items. Behind FR_RESERVE. */
-void *fr_grow(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
+void *fr_grow(void *items, size_t *capacity, size_t needed, size_t size)
+    __attribute__((returns_nonnull));
 /* Lengthens to `needed` items with zeroed ones. Behind FR_EXTEND. */
-void *fr_extend(void *items, size_t *count, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
+void *fr_extend(void *items, size_t *count, size_t *capacity, size_t needed, size_t size)
+    __attribute__((returns_nonnull));
 
-#define FR_RESERVE(vec, needed) ((void)((needed) > (vec).capacity && ((vec).at = fr_grow((vec).at, &(vec).capacity, needed, sizeof *(vec).at))))
-#define FR_EXTEND(vec, needed) ((void)((needed) > (vec).count && ((vec).at = fr_extend((vec).at, &(vec).count, &(vec).capacity, needed, sizeof *(vec).at))))
-#define FR_PUSH(vec, ...) (FR_RESERVE(vec, (vec).count + 1), (vec).at[(vec).count] = (__VA_ARGS__), (void)(vec).count++)
+#define FR_RESERVE(vec, needed) \
+    ((void)((needed) > (vec).capacity && \
+            ((vec).at = fr_grow((vec).at, &(vec).capacity, needed, sizeof *(vec).at))))
+#define FR_EXTEND(vec, needed) \
+    ((void)((needed) > (vec).count && \
+            ((vec).at = \
+                 fr_extend((vec).at, &(vec).count, &(vec).capacity, needed, sizeof *(vec).at))))
+#define FR_PUSH(vec, ...) \
+    (FR_RESERVE(vec, (vec).count + 1), (vec).at[(vec).count] = (__VA_ARGS__), (void)(vec).count++)
 #define FR_LAST(vec) ((vec).at[(vec).count - 1])
-#define FR_SORT(vec, compare) ((vec).count > 1 ? qsort((vec).at, (vec).count, sizeof *(vec).at, compare) : (void)0)
+#define FR_SORT(vec, compare) \
+    ((vec).count > 1 ? qsort((vec).at, (vec).count, sizeof *(vec).at, compare) : (void)0)
 
 /* Sorts ascending and removes repeats. */
 void fr_ids_make_set(fr_ids *ids);
@@ -44,7 +57,8 @@ typedef struct {
     uint32_t *first, *order;
 } fr_groups;
 fr_groups fr_group_by(const void *keys, size_t stride, size_t count, size_t key_count);
-#define FR_GROUP_BY(vec, field, key_count) fr_group_by((vec).count ? &(vec).at->field : NULL, sizeof *(vec).at, (vec).count, key_count)
+#define FR_GROUP_BY(vec, field, key_count) \
+    fr_group_by((vec).count ? &(vec).at->field : NULL, sizeof *(vec).at, (vec).count, key_count)
 void fr_groups_free(fr_groups *groups);
 
 #endif

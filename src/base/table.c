@@ -24,7 +24,8 @@ void fr_table_finish(fr_table *table, FILE *out)
     size_t columns = strlen(table->align);
     int *widths = FR_NEW(int, columns);
     for (size_t i = 0; i < table->cells.count; i++)
-        widths[i % columns] = (int)fr_max(widths[i % columns], (int64_t)fr_text_width(table->cells.at[i]));
+        widths[i % columns] =
+            (int)fr_max(widths[i % columns], (int64_t)fr_text_width(table->cells.at[i]));
     /* Blanks are held back until text follows them, so that no line ends in one. */
     int blanks = 0;
     for (size_t i = 0; i < table->cells.count; i++) {
@@ -47,4 +48,10 @@ void fr_table_finish(fr_table *table, FILE *out)
     free(widths);
     free(table->cells.at);
     *table = (fr_table){.align = table->align};
+}
+
+void fr_table_rest(size_t count, size_t shown, FILE *out)
+{
+    if (count > shown)
+        fprintf(out, "  and %zu more; --top shows them\n", count - shown);
 }

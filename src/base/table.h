@@ -16,5 +16,7 @@ typedef struct {
 void fr_table_row(fr_table *table, const char *format, ...) FR_PRINTF(2, 3);
 /* Prints the table, indented by two columns, and releases it. */
 void fr_table_finish(fr_table *table, FILE *out);
+/* Says how many of `count` rows were left out, if any. */
+void fr_table_rest(size_t count, size_t shown, FILE *out);
 
 #endif

@@ -12,7 +12,11 @@ static size_t printable_length(const unsigned char *text)
     static const uint32_t smallest[] = {0, 0, 0xa0, 0x800, 0x10000};
     if (text[0] < 0x80)
         return text[0] >= ' ' && text[0] != 0x7f;
-    size_t length = text[0] >= 0xf8 ? 0 : text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : text[0] >= 0xc0 ? 2 : 0;
+    size_t length = text[0] >= 0xf8   ? 0
+                    : text[0] >= 0xf0 ? 4
+                    : text[0] >= 0xe0 ? 3
+                    : text[0] >= 0xc0 ? 2
+                                      : 0;
     if (!length)
         return 0;
     uint32_t code = text[0] & (0x7fU >> length);
@@ -42,7 +46,8 @@ char *fr_text_printable(const char *text)
 
 char *fr_text_shell_word(const char *text)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
     if (*text && !text[strspn(text, plain)])
         return fr_copy_text(text);
     char *result = fr_alloc(4 * strlen(text) + 3, 1), *to = result;

@@ -45,14 +45,16 @@ fr_label fr_show_share(double part, double whole)
 {
     double percent = whole > 0 ? 100 * part / whole : 0;
     fr_label label;
-    snprintf(label.text, sizeof label.text, "%.*f%%", percent != 0 && fabs(percent) < 9.95, percent);
+    snprintf(label.text, sizeof label.text, "%.*f%%", percent != 0 && fabs(percent) < 9.95,
+             percent);
     return label;
 }
 
 fr_label fr_show_many(uint64_t count, const char *noun)
 {
     fr_label label;
-    snprintf(label.text, sizeof label.text, "%.30s %s%s", fr_show_count(count).text, noun, count == 1 ? "" : "s");
+    snprintf(label.text, sizeof label.text, "%.30s %s%s", fr_show_count(count).text, noun,
+             count == 1 ? "" : "s");
     return label;
 }
 
@@ -61,7 +63,10 @@ fr_label fr_show_ranks(const uint32_t *ranks, size_t count)
     enum { ROOM = 36 };
     fr_label label;
     char *at = label.text, *end = label.text + sizeof label.text;
-    at += snprintf(at, (size_t)(end - at), count == 0 ? "no rank" : count == 1 ? "rank " : "ranks ");
+    at += snprintf(at, (size_t)(end - at),
+                   count == 0   ? "no rank"
+                   : count == 1 ? "rank "
+                                : "ranks ");
     size_t next = 0;
     while (next < count && at - label.text < ROOM) {
         size_t last = next;

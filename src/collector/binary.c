@@ -66,8 +66,10 @@ static void list_functions(fr_binary *binary, Dwfl_Module *module, GElf_Addr bia
         GElf_Sym symbol;
         GElf_Addr address;
         const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
-        if (name && *name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size && symbol.st_shndx != SHN_UNDEF)
-            FR_PUSH(binary->functions, (range){address - bias, address - bias + symbol.st_size, {.name = name}});
+        if (name && *name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size &&
+            symbol.st_shndx != SHN_UNDEF)
+            FR_PUSH(binary->functions,
+                    (range){address - bias, address - bias + symbol.st_size, {.name = name}});
     }
     FR_SORT(binary->functions, by_begin_and_name);
 }
@@ -75,43 +77,52 @@ static void list_functions(fr_binary *binary, Dwfl_Module *module, GElf_Addr bia
 /* A stripped file still lists where its functions begin, in the unwinder's search table. */
 static void list_frames(fr_binary *binary, const GElf_Phdr *segment)
 {
-    static const uint8_t usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4, DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    Elf_Data *data = elf_getdata_rawchunk(binary->elf, (int64_t)segment->p_offset, segment->p_filesz, ELF_T_BYTE);
+    static const uint8_t usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                    DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    Elf_Data *data = elf_getdata_rawchunk(binary->elf, (int64_t)segment->p_offset,
+                                          segment->p_filesz, ELF_T_BYTE);
     if (!data || data->d_size < 12 || memcmp(data->d_buf, usual, sizeof usual) != 0)
         return;
     for (size_t at = 12; at + 8 <= data->d_size; at += 8) {
         int32_t relative;
         memcpy(&relative, (const char *)data->d_buf + at, sizeof relative);
-        FR_PUSH(binary->frames, (range){segment->p_vaddr + (uint64_t)(int64_t)relative, UINT64_MAX, {NULL}});
+        FR_PUSH(binary->frames,
+                (range){segment->p_vaddr + (uint64_t)(int64_t)relative, UINT64_MAX, {NULL}});
     }
 }
 
 static void list_units(fr_binary *binary)
 {
     Dwarf_Die unit;
-    for (Dwarf_CU *at = NULL; dwarf_get_units(binary->dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
+    for (Dwarf_CU *at = NULL;
+         dwarf_get_units(binary->dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
         Dwarf_Addr base, begin, end;
-        for (ptrdiff_t next = 0; unit.addr && (next = dwarf_ranges(&unit, next, &base, &begin, &end)) > 0;)
+        for (ptrdiff_t next = 0;
+             unit.addr && (next = dwarf_ranges(&unit, next, &base, &begin, &end)) > 0;)
             if (begin)
                 FR_PUSH(binary->units, (range){begin, end, {.unit = dwarf_dieoffset(&unit)}});
     }
     FR_SORT(binary->units, by_begin);
 }
 
-static bool find_segment(const fr_binary *binary, GElf_Word type, uint64_t offset, GElf_Phdr *segment)
+static bool find_segment(const fr_binary *binary, GElf_Word type, uint64_t offset,
+                         GElf_Phdr *segment)
 {
     for (int i = 0; gelf_getphdr(binary->elf, i, segment); i++)
-        if (segment->p_type == type && (type != PT_LOAD || offset - segment->p_offset < segment->p_filesz))
+        if (segment->p_type == type &&
+            (type != PT_LOAD || offset - segment->p_offset < segment->p_filesz))
             return true;
     return false;
 }
 
 fr_binary *fr_binary_open(int fd, const char *path)
 {
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo, .section_address = dwfl_offline_section_address};
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo,
+                                             .section_address = dwfl_offline_section_address};
     fr_binary *binary = FR_NEW(fr_binary, 1);
     binary->session = dwfl_begin(&callbacks);
-    Dwfl_Module *module = binary->session ? dwfl_report_elf(binary->session, path, path, fd, 0, true) : NULL;
+    Dwfl_Module *module =
+        binary->session ? dwfl_report_elf(binary->session, path, path, fd, 0, true) : NULL;
     GElf_Addr bias = 0, unused;
     if (module && dwfl_report_end(binary->session, NULL, NULL) == 0)
         binary->elf = dwfl_module_getelf(module, &bias);
@@ -140,7 +151,8 @@ const char *fr_binary_build_id(const fr_binary *binary)
 }
 
 /* Fills `chain` with the function at `address` and those inlined there, from the outside in. */
-static size_t find_scopes(Dwarf_Die *parent, uint64_t address, Dwarf_Die *chain, size_t room, int depth_left)
+static size_t find_scopes(Dwarf_Die *parent, uint64_t address, Dwarf_Die *chain, size_t room,
+                          int depth_left)
 {
     Dwarf_Die child;
     if (!room || !depth_left || dwarf_child(parent, &child) != 0)
@@ -153,7 +165,8 @@ static size_t find_scopes(Dwarf_Die *parent, uint64_t address, Dwarf_Die *chain,
             return 1 + find_scopes(&child, address, chain + 1, room - 1, depth_left - 1);
         }
         /* Fortran's internal procedures and OpenMP's outlined ones lie inside other functions. */
-        if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_namespace || tag == DW_TAG_module) {
+        if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_namespace ||
+            tag == DW_TAG_module) {
             size_t found = find_scopes(&child, address, chain, room, depth_left - 1);
             if (found)
                 return found;
@@ -173,7 +186,9 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
 static const char *calling_file(Dwarf_Die *unit, Dwarf_Die *inlined)
 {
     Dwarf_Files *files;
-    const char *file = dwarf_getsrcfiles(unit, &files, NULL) == 0 ? dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL) : NULL;
+    const char *file = dwarf_getsrcfiles(unit, &files, NULL) == 0
+                           ? dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL)
+                           : NULL;
     return file ? file : "";
 }
 
@@ -182,13 +197,16 @@ static void find_line(fr_binary *binary, fr_symbol *symbol)
 {
     const range *found = find_range(&binary->units, symbol->address);
     Dwarf_Die unit, chain[16];
-    Dwarf_Line *row = found && dwarf_offdie(binary->dwarf, found->unit, &unit) ? dwarf_getsrc_die(&unit, symbol->address) : NULL;
+    Dwarf_Line *row = found && dwarf_offdie(binary->dwarf, found->unit, &unit)
+                          ? dwarf_getsrc_die(&unit, symbol->address)
+                          : NULL;
     const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
     int line = 0;
     if (!file || dwarf_lineno(row, &line) != 0)
         return;
     size_t depth = find_scopes(&unit, symbol->address, chain, FR_COUNT(chain), 64);
-    for (const char *own = depth > 1 ? calling_file(&unit, &chain[1]) : file; depth > 1 && strcmp(file, own) != 0; depth--) {
+    for (const char *own = depth > 1 ? calling_file(&unit, &chain[1]) : file;
+         depth > 1 && strcmp(file, own) != 0; depth--) {
         file = calling_file(&unit, &chain[depth - 1]);
         line = (int)number_of(&chain[depth - 1], DW_AT_call_line);
     }

@@ -9,7 +9,8 @@ enum { SPIN_GAP_NS = 1000, SAMPLES_TO_JUDGE = 8, BUSY_PERCENT = 15 };
 
 static bool survives_pause(const fr_event *event)
 {
-    return event->kind <= FR_EVENT_THREAD_END || (event->kind >= FR_EVENT_REGION_BEGIN && event->kind != FR_EVENT_LOST_SAMPLES);
+    return event->kind <= FR_EVENT_THREAD_END ||
+           (event->kind >= FR_EVENT_REGION_BEGIN && event->kind != FR_EVENT_LOST_SAMPLES);
 }
 
 void fr_tracked_emit(fr_tracked_process *process, const fr_tracked_thread *thread, fr_event *event)
@@ -21,9 +22,11 @@ void fr_tracked_emit(fr_tracked_process *process, const fr_tracked_thread *threa
         fr_encoder_add(process->encoder, event);
 }
 
-static int64_t to_ns(const fr_tracked_process *process, const fr_tracked_thread *thread, int64_t ticks, int64_t earliest_ns)
+static int64_t to_ns(const fr_tracked_process *process, const fr_tracked_thread *thread,
+                     int64_t ticks, int64_t earliest_ns)
 {
-    return fr_clamp(thread->uses_counter ? fr_output_counter_ns(process->output, ticks) : ticks, earliest_ns, process->output->now_ns);
+    return fr_clamp(thread->uses_counter ? fr_output_counter_ns(process->output, ticks) : ticks,
+                    earliest_ns, process->output->now_ns);
 }
 
 static uint64_t sane(uint64_t value)
@@ -35,7 +38,8 @@ static uint64_t sane(uint64_t value)
 static uint32_t site_entry(fr_tracked_process *process, fr_tracked_thread *thread, uint32_t number)
 {
     uint32_t known = fr_map_get(&thread->sites, number);
-    return known ? known - 1 : fr_output_site(process->output, "(unknown call)", FR_CLASS_LOCAL, NULL, 0) << 1;
+    return known ? known - 1
+                 : fr_output_site(process->output, "(unknown call)", FR_CLASS_LOCAL, NULL, 0) << 1;
 }
 
 static uint32_t site_of(fr_tracked_process *process, fr_tracked_thread *thread, uint32_t number)
@@ -52,10 +56,12 @@ static const uint8_t *data_of(const fr_feed *feed, const fr_staged_slot *staged)
 static void copy_data(const fr_feed *feed, const fr_staged_slot *staged, void *to, size_t size)
 {
     memset(to, 0, size);
-    memcpy(to, data_of(feed, staged), (size_t)fr_min(staged->data_end - staged->data_begin, (int64_t)size - 1));
+    memcpy(to, data_of(feed, staged),
+           (size_t)fr_min(staged->data_end - staged->data_begin, (int64_t)size - 1));
 }
 
-static void define_site(fr_tracked_process *process, fr_tracked_thread *thread, const fr_staged_slot *staged)
+static void define_site(fr_tracked_process *process, fr_tracked_thread *thread,
+                        const fr_staged_slot *staged)
 {
     fr_ring_site site;
     copy_data(&thread->feed, staged, &site, sizeof site);
@@ -65,51 +71,73 @@ static void define_site(fr_tracked_process *process, fr_tracked_thread *thread, 
         places[count] = fr_places_find(process->places, &process->space, site.frames[count] - 1);
     unsigned class = staged->slot.detail < FR_CLASS_COUNT ? staged->slot.detail : FR_CLASS_LOCAL;
     uint32_t id = fr_output_site(process->output, site.name, class, places, count);
-    fr_map_set(&thread->sites, (uint16_t)staged->slot.id, (id << 1 | (class == FR_CLASS_INIT || class == FR_CLASS_FINALIZE)) + 1);
+    fr_map_set(&thread->sites, (uint16_t)staged->slot.id,
+               (id << 1 | (class == FR_CLASS_INIT || class == FR_CLASS_FINALIZE)) + 1);
 }
 
 static const fr_raw_sample *sample_before(fr_feed *feed, int64_t ns)
 {
-    return feed->next_sample < feed->samples.count && feed->samples.at[feed->next_sample].ns < ns ? &feed->samples.at[feed->next_sample++] : NULL;
+    return feed->next_sample < feed->samples.count && feed->samples.at[feed->next_sample].ns < ns
+               ? &feed->samples.at[feed->next_sample++]
+               : NULL;
 }
 
 static void write_samples(fr_tracked_process *process, fr_tracked_thread *thread, int64_t until_ns)
 {
     for (const fr_raw_sample *sample; (sample = sample_before(&thread->feed, until_ns));)
         if (sample->ns >= thread->last_ns && !process->paused)
-            fr_tracked_emit(process, thread, &(fr_event){.kind = FR_EVENT_SAMPLE, .id = fr_places_find(process->places, &process->space, sample->address), .begin_ns = sample->ns});
+            fr_tracked_emit(
+                process, thread,
+                &(fr_event){.kind = FR_EVENT_SAMPLE,
+                            .id = fr_places_find(process->places, &process->space, sample->address),
+                            .begin_ns = sample->ns});
 }
 
-static void write_usage(fr_tracked_process *process, fr_tracked_thread *thread, const fr_slot *slot, int64_t ns)
+static void write_usage(fr_tracked_process *process, fr_tracked_thread *thread, const fr_slot *slot,
+                        int64_t ns)
 {
     if (slot->id != thread->cpu && !process->paused) {
         thread->cpu = slot->id;
-        fr_tracked_emit(process, thread, &(fr_event){.kind = FR_EVENT_CPU, .id = slot->id, .begin_ns = ns});
+        fr_tracked_emit(process, thread,
+                        &(fr_event){.kind = FR_EVENT_CPU, .id = slot->id, .begin_ns = ns});
     }
     if (slot->time.amount || slot->time.count)
-        fr_tracked_emit(process, thread, &(fr_event){.kind = slot->detail ? FR_EVENT_CALL_OFF_CPU : FR_EVENT_BURST_OFF_CPU, .begin_ns = ns, .amount_ns = (int64_t)sane((uint64_t)slot->time.amount), .count = sane(slot->time.count)});
+        fr_tracked_emit(
+            process, thread,
+            &(fr_event){.kind = slot->detail ? FR_EVENT_CALL_OFF_CPU : FR_EVENT_BURST_OFF_CPU,
+                        .begin_ns = ns,
+                        .amount_ns = (int64_t)sane((uint64_t)slot->time.amount),
+                        .count = sane(slot->time.count)});
 }
 
 static void join(fr_tracked_process *process, const fr_feed *feed, const fr_staged_slot *staged)
 {
     const fr_slot *slot = &staged->slot;
-    if (process->rank >= 0 || slot->op.peer < 0 || slot->op.peer >= slot->op.tag || slot->op.tag > FR_MAX_RANKS)
+    if (process->rank >= 0 || slot->op.peer < 0 || slot->op.peer >= slot->op.tag ||
+        slot->op.tag > FR_MAX_RANKS)
         return;
     char family[32];
     copy_data(feed, staged, family, sizeof family);
     process->rank = slot->op.peer;
-    fr_record_put(&process->output->records, FR_RECORD_RANK, FR_NUMBERS(process->id, slot->op.bytes, (uint64_t)slot->op.peer, (uint64_t)slot->op.tag), FR_TEXTS(family));
+    fr_record_put(
+        &process->output->records, FR_RECORD_RANK,
+        FR_NUMBERS(process->id, slot->op.bytes, (uint64_t)slot->op.peer, (uint64_t)slot->op.tag),
+        FR_TEXTS(family));
     fr_scopes_join(&process->translator.scopes, slot);
 }
 
-static void set_paused(fr_tracked_process *process, const fr_tracked_thread *thread, bool paused, int64_t ns)
+static void set_paused(fr_tracked_process *process, const fr_tracked_thread *thread, bool paused,
+                       int64_t ns)
 {
     if (process->paused != paused)
-        fr_tracked_emit(process, thread, &(fr_event){.kind = paused ? FR_EVENT_PAUSE : FR_EVENT_RESUME, .begin_ns = ns});
+        fr_tracked_emit(
+            process, thread,
+            &(fr_event){.kind = paused ? FR_EVENT_PAUSE : FR_EVENT_RESUME, .begin_ns = ns});
     process->paused = paused;
 }
 
-static void write_call(fr_tracked_process *process, fr_tracked_thread *thread, fr_event *event, int32_t level)
+static void write_call(fr_tracked_process *process, fr_tracked_thread *thread, fr_event *event,
+                       int32_t level)
 {
     uint32_t site = site_entry(process, thread, event->id);
     event->kind = FR_EVENT_CALL;
@@ -126,38 +154,53 @@ static void write_call(fr_tracked_process *process, fr_tracked_thread *thread, f
 
 /* Whether the program worked between its polls. In a tight loop the time outside the calls is
  * mostly the recorder's own, which samples can tell where the clock cannot. */
-static bool worked_between(const fr_tracked_process *process, const fr_feed *feed, const fr_event *polls, uint64_t total)
+static bool worked_between(const fr_tracked_process *process, const fr_feed *feed,
+                           const fr_event *polls, uint64_t total)
 {
     size_t seen = 0, own = 0;
-    for (size_t i = feed->next_sample; i < feed->samples.count && feed->samples.at[i].ns < polls->end_ns; i++, seen++)
+    for (size_t i = feed->next_sample;
+         i < feed->samples.count && feed->samples.at[i].ns < polls->end_ns; i++, seen++)
         own += !fr_address_is_in_mpi(&process->space, feed->samples.at[i].address);
-    if (total > 1 && (uint64_t)(polls->end_ns - polls->begin_ns - polls->amount_ns) / (total - 1) > SPIN_GAP_NS)
+    if (total > 1 &&
+        (uint64_t)(polls->end_ns - polls->begin_ns - polls->amount_ns) / (total - 1) > SPIN_GAP_NS)
         return true;
     return seen >= SAMPLES_TO_JUDGE && own * 100 > seen * BUSY_PERCENT && own > 2;
 }
 
-static void write_polls(fr_tracked_process *process, fr_tracked_thread *thread, fr_event *event, const fr_slot *slot, uint64_t more)
+static void write_polls(fr_tracked_process *process, fr_tracked_thread *thread, fr_event *event,
+                        const fr_slot *slot, uint64_t more)
 {
     double scale = thread->uses_counter ? process->output->ns_per_tick : 1;
     event->id = site_of(process, thread, slot->id);
     event->count = sane(slot->time.count);
-    event->amount_ns = fr_min((int64_t)((double)sane((uint64_t)slot->time.amount) * scale), event->end_ns - event->begin_ns);
-    event->kind = worked_between(process, &thread->feed, event, event->count + more) ? FR_EVENT_BUSY_POLLS : FR_EVENT_POLLS;
+    event->amount_ns = fr_min((int64_t)((double)sane((uint64_t)slot->time.amount) * scale),
+                              event->end_ns - event->begin_ns);
+    event->kind = worked_between(process, &thread->feed, event, event->count + more)
+                      ? FR_EVENT_BUSY_POLLS
+                      : FR_EVENT_POLLS;
     for (const fr_raw_sample *sample; (sample = sample_before(&thread->feed, event->end_ns));)
-        if (event->kind == FR_EVENT_BUSY_POLLS && sample->ns >= event->begin_ns && !fr_address_is_in_mpi(&process->space, sample->address))
-            fr_tracked_emit(process, thread, &(fr_event){.kind = FR_EVENT_SAMPLE, .id = fr_places_find(process->places, &process->space, sample->address), .begin_ns = sample->ns});
+        if (event->kind == FR_EVENT_BUSY_POLLS && sample->ns >= event->begin_ns &&
+            !fr_address_is_in_mpi(&process->space, sample->address))
+            fr_tracked_emit(
+                process, thread,
+                &(fr_event){.kind = FR_EVENT_SAMPLE,
+                            .id = fr_places_find(process->places, &process->space, sample->address),
+                            .begin_ns = sample->ns});
     fr_tracked_emit(process, thread, event);
 }
 
-static void write_annotation(fr_tracked_process *process, fr_tracked_thread *thread, fr_event *event, const fr_staged_slot *staged)
+static void write_annotation(fr_tracked_process *process, fr_tracked_thread *thread,
+                             fr_event *event, const fr_staged_slot *staged)
 {
     char text[2 * (FR_MAX_NAME_BYTES + 1) + 2] = "";
     copy_data(&thread->feed, staged, text, sizeof text - 1);
     if (staged->slot.type == FR_SLOT_PARAMETER) {
-        fr_record_put(&process->output->records, FR_RECORD_PARAMETER, FR_NOTHING, FR_TEXTS(text, text + strlen(text) + 1));
+        fr_record_put(&process->output->records, FR_RECORD_PARAMETER, FR_NOTHING,
+                      FR_TEXTS(text, text + strlen(text) + 1));
         return;
     }
-    event->kind = staged->slot.type == FR_SLOT_REGION_BEGIN ? FR_EVENT_REGION_BEGIN : FR_EVENT_REGION_END;
+    event->kind =
+        staged->slot.type == FR_SLOT_REGION_BEGIN ? FR_EVENT_REGION_BEGIN : FR_EVENT_REGION_END;
     event->id = fr_output_name(process->output, text);
     fr_tracked_emit(process, thread, event);
 }
@@ -165,14 +208,24 @@ static void write_annotation(fr_tracked_process *process, fr_tracked_thread *thr
 static void write_losses(fr_tracked_process *process, fr_tracked_thread *thread)
 {
     const fr_ring *ring = thread->feed.ring;
-    uint64_t events = sane(ring->lost_events) + thread->feed.broken, stall_ns = sane(ring->stall_ns);
+    uint64_t events = sane(ring->lost_events) + thread->feed.broken,
+             stall_ns = sane(ring->stall_ns);
     uint64_t samples = sane(ring->lost_samples + thread->feed.lost_samples);
     if (events > thread->lost_events)
-        fr_tracked_emit(process, thread, &(fr_event){.kind = FR_EVENT_LOST, .begin_ns = thread->last_ns, .count = events - thread->lost_events});
+        fr_tracked_emit(process, thread,
+                        &(fr_event){.kind = FR_EVENT_LOST,
+                                    .begin_ns = thread->last_ns,
+                                    .count = events - thread->lost_events});
     if (samples > thread->lost_samples)
-        fr_tracked_emit(process, thread, &(fr_event){.kind = FR_EVENT_LOST_SAMPLES, .begin_ns = thread->last_ns, .count = samples - thread->lost_samples});
+        fr_tracked_emit(process, thread,
+                        &(fr_event){.kind = FR_EVENT_LOST_SAMPLES,
+                                    .begin_ns = thread->last_ns,
+                                    .count = samples - thread->lost_samples});
     if (stall_ns > thread->stall_ns)
-        fr_tracked_emit(process, thread, &(fr_event){.kind = FR_EVENT_STALL, .begin_ns = thread->last_ns, .amount_ns = (int64_t)(stall_ns - thread->stall_ns)});
+        fr_tracked_emit(process, thread,
+                        &(fr_event){.kind = FR_EVENT_STALL,
+                                    .begin_ns = thread->last_ns,
+                                    .amount_ns = (int64_t)(stall_ns - thread->stall_ns)});
     thread->lost_events = events;
     thread->lost_samples = samples;
     thread->stall_ns = stall_ns;
@@ -181,15 +234,18 @@ static void write_losses(fr_tracked_process *process, fr_tracked_thread *thread)
 static void recover_from_loss(fr_tracked_process *process, fr_tracked_thread *thread)
 {
     write_losses(process, thread);
-    fr_tracked_emit(process, thread, &(fr_event){.kind = FR_EVENT_GAP, .begin_ns = thread->last_ns});
+    fr_tracked_emit(process, thread,
+                    &(fr_event){.kind = FR_EVENT_GAP, .begin_ns = thread->last_ns});
     fr_encoder_forget_counts(process->encoder);
     fr_requests_free(&process->translator.requests);
 }
 
-static void take_timed_record(fr_tracked_process *process, fr_tracked_thread *thread, const fr_staged_slot *last)
+static void take_timed_record(fr_tracked_process *process, fr_tracked_thread *thread,
+                              const fr_staged_slot *last)
 {
     fr_feed *feed = &thread->feed;
-    fr_event event = {.id = last->slot.id, .begin_ns = to_ns(process, thread, last->slot.time.begin, thread->last_ns)};
+    fr_event event = {.id = last->slot.id,
+                      .begin_ns = to_ns(process, thread, last->slot.time.begin, thread->last_ns)};
     event.end_ns = to_ns(process, thread, last->slot.time.end, event.begin_ns);
     write_samples(process, thread, event.begin_ns);
     process->translator.ops.count = 0;
@@ -201,13 +257,18 @@ static void take_timed_record(fr_tracked_process *process, fr_tracked_thread *th
             write_usage(process, thread, slot, event.begin_ns);
         } else if (slot->type == FR_SLOT_MORE_POLLS) {
             more_polls += sane(slot->time.count);
-            fr_tracked_emit(process, thread, &(fr_event){.kind = FR_EVENT_MORE_POLLS, .id = site_of(process, thread, slot->id), .begin_ns = event.begin_ns, .count = sane(slot->time.count)});
+            fr_tracked_emit(process, thread,
+                            &(fr_event){.kind = FR_EVENT_MORE_POLLS,
+                                        .id = site_of(process, thread, slot->id),
+                                        .begin_ns = event.begin_ns,
+                                        .count = sane(slot->time.count)});
         } else if (slot->detail == FR_RING_JOIN) {
             join(process, feed, staged);
         } else if (slot->detail == FR_RING_CONTROL) {
             level = slot->op.tag;
         } else {
-            fr_translate(&process->translator, slot, data_of(feed, staged), staged->data_end - staged->data_begin, event.begin_ns);
+            fr_translate(&process->translator, slot, data_of(feed, staged),
+                         staged->data_end - staged->data_begin, event.begin_ns);
         }
     }
     if (last->slot.type == FR_SLOT_CALL)
@@ -232,15 +293,23 @@ void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thre
         take_timed_record(process, thread, last);
 }
 
-static void write_pending(fr_tracked_process *process, fr_tracked_thread *thread, const fr_ring_call *call, const uint64_t *requests, int64_t since_ns)
+static void write_pending(fr_tracked_process *process, fr_tracked_thread *thread,
+                          const fr_ring_call *call, const uint64_t *requests, int64_t since_ns)
 {
     fr_ops *ops = &process->translator.ops;
     ops->count = 0;
     fr_translate_pending(&process->translator, call, requests);
-    fr_tracked_emit(process, thread, &(fr_event){.kind = FR_EVENT_PENDING, .id = site_of(process, thread, call->site), .begin_ns = since_ns, .end_ns = process->output->now_ns, .ops = ops->at, .op_count = (uint32_t)ops->count});
+    fr_tracked_emit(process, thread,
+                    &(fr_event){.kind = FR_EVENT_PENDING,
+                                .id = site_of(process, thread, call->site),
+                                .begin_ns = since_ns,
+                                .end_ns = process->output->now_ns,
+                                .ops = ops->at,
+                                .op_count = (uint32_t)ops->count});
 }
 
-void fr_tracked_catch_up(fr_tracked_process *process, fr_tracked_thread *thread, int64_t pending_after_ns)
+void fr_tracked_catch_up(fr_tracked_process *process, fr_tracked_thread *thread,
+                         int64_t pending_after_ns)
 {
     write_losses(process, thread);
     fr_ring_call call;
@@ -249,7 +318,8 @@ void fr_tracked_catch_up(fr_tracked_process *process, fr_tracked_thread *thread,
         return;
     int64_t now_ns = process->output->now_ns;
     int64_t since_ns = call.since ? to_ns(process, thread, call.since, thread->last_ns) : now_ns;
-    int64_t polled_ns = call.polled ? to_ns(process, thread, call.polled, thread->last_ns) : thread->last_ns;
+    int64_t polled_ns =
+        call.polled ? to_ns(process, thread, call.polled, thread->last_ns) : thread->last_ns;
     /* An open fold of polls needs its samples, unless the thread has long moved on. */
     if (!call.polled || now_ns - polled_ns > FOLD_PATIENCE_NS) {
         while (sample_before(&thread->feed, polled_ns))

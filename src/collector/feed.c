@@ -33,7 +33,8 @@ static void announce(_Atomic uint32_t *word, uint32_t value)
 
 static void *map_shared(int fd, size_t size)
 {
-    void *memory = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    void *memory =
+        fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     return memory == MAP_FAILED ? NULL : memory;
 }
 
@@ -49,7 +50,9 @@ bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2])
     struct stat status;
     int seals = fcntl(fds[0], F_GET_SEALS);
     /* Without the seal, the other side could shrink the memory under us. */
-    if (!feed->slot_count || feed->slot_count & (feed->slot_count - 1) || seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fds[0], &status) != 0 || (size_t)status.st_size < ring_bytes(feed))
+    if (!feed->slot_count || feed->slot_count & (feed->slot_count - 1) || seals < 0 ||
+        !(seals & F_SEAL_SHRINK) || fstat(fds[0], &status) != 0 ||
+        (size_t)status.st_size < ring_bytes(feed))
         return false;
     feed->ring = map_shared(fds[0], ring_bytes(feed));
     if (!feed->ring)
@@ -69,7 +72,8 @@ static void fetch_perf_samples(fr_feed *feed)
         struct perf_event_header header;
         memcpy(&header, &words[at & mask], sizeof header);
         if (header.type == PERF_RECORD_SAMPLE)
-            FR_PUSH(feed->samples, (fr_raw_sample){(int64_t)words[(at + 2) & mask], words[(at + 1) & mask]});
+            FR_PUSH(feed->samples,
+                    (fr_raw_sample){(int64_t)words[(at + 2) & mask], words[(at + 1) & mask]});
         else if (header.type == PERF_RECORD_LOST)
             feed->lost_samples += words[(at + 2) & mask];
         at += (uint64_t)fr_max(header.size / 8, 1);
@@ -82,7 +86,8 @@ static void fetch_timer_samples(fr_feed *feed)
     fr_ring *ring = feed->ring;
     uint64_t head = ring->sample_head;
     for (uint64_t at = ring->sample_tail; at != head && head - at <= FR_RING_SAMPLES; at++)
-        FR_PUSH(feed->samples, (fr_raw_sample){ring->samples[at % FR_RING_SAMPLES].ns, ring->samples[at % FR_RING_SAMPLES].address});
+        FR_PUSH(feed->samples, (fr_raw_sample){ring->samples[at % FR_RING_SAMPLES].ns,
+                                               ring->samples[at % FR_RING_SAMPLES].address});
     ring->sample_tail = head;
 }
 
@@ -94,7 +99,8 @@ void fr_feed_look(fr_feed *feed)
     feed->head = feed->broken ? feed->tail : head;
     if (feed->next_sample) {
         feed->samples.count -= feed->next_sample;
-        memmove(feed->samples.at, feed->samples.at + feed->next_sample, feed->samples.count * sizeof(fr_raw_sample));
+        memmove(feed->samples.at, feed->samples.at + feed->next_sample,
+                feed->samples.count * sizeof(fr_raw_sample));
         feed->next_sample = 0;
     }
     if (feed->perf)
@@ -150,7 +156,8 @@ bool fr_feed_current_call(const fr_feed *feed, fr_ring_call *call, uint64_t *req
     int64_t since = ring->call.since;
     memcpy(call, &ring->call, sizeof *call);
     if (call->awaits == FR_AWAITS_REQUESTS)
-        memcpy(requests, ring->requests, sizeof *requests * (size_t)fr_min(call->request_count, FR_RING_REQUESTS));
+        memcpy(requests, ring->requests,
+               sizeof *requests * (size_t)fr_min(call->request_count, FR_RING_REQUESTS));
     atomic_thread_fence(memory_order_acquire);
     /* In a polling loop `since` changes all the time, and the rest stays as it is. */
     bool steady = call->polled || (call->since == since && ring->call.since == since);

@@ -48,7 +48,8 @@ static void allow_many_clients(void)
     }
 }
 
-/* A batch system signals the whole job. The collector must outlive the ranks to record their end. */
+/* A batch system signals the whole job. The collector must outlive the ranks to record their end.
+ */
 static int catch_signals(void)
 {
     static const int caught[] = {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU};
@@ -66,7 +67,8 @@ int main(int argc, char **argv)
 {
     struct stat listener;
     if (argc != 3 || fstat(FR_LINK_LISTENER_FD, &listener) != 0 || !S_ISSOCK(listener.st_mode)) {
-        fputs("forerun-collector is started by `forerun record`, and is of no use by itself\n", stderr);
+        fputs("forerun-collector is started by `forerun record`, and is of no use by itself\n",
+              stderr);
         return 2;
     }
     pid_t child = fork();

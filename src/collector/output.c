@@ -35,7 +35,8 @@ void fr_output_init(fr_output *output, const char *run, uint64_t key)
 void fr_output_read_clocks(fr_output *output)
 {
     read_pair(&output->now_ticks, &output->now_ns);
-    output->ns_per_tick = (double)(output->now_ns - output->first_ns) / (double)fr_max(output->now_ticks - output->first_ticks, 1);
+    output->ns_per_tick = (double)(output->now_ns - output->first_ns) /
+                          (double)fr_max(output->now_ticks - output->first_ticks, 1);
 }
 
 void fr_output_open(fr_output *output)
@@ -59,7 +60,8 @@ uint32_t fr_output_name(fr_output *output, const char *name)
     return id;
 }
 
-uint32_t fr_output_site(fr_output *output, const char *callee, unsigned class, const uint32_t *places, size_t place_count)
+uint32_t fr_output_site(fr_output *output, const char *callee, unsigned class,
+                        const uint32_t *places, size_t place_count)
 {
     struct {
         uint64_t numbers[2 + FR_MAX_FRAMES];
@@ -72,7 +74,8 @@ uint32_t fr_output_site(fr_output *output, const char *callee, unsigned class, c
     uint32_t id = fr_index_add(&output->sites, &site, sizeof site);
     site.numbers[0] = id;
     if (id == known)
-        fr_record_put(&output->records, FR_RECORD_SITE, site.numbers, 2 + place_count, FR_TEXTS(site.callee));
+        fr_record_put(&output->records, FR_RECORD_SITE, site.numbers, 2 + place_count,
+                      FR_TEXTS(site.callee));
     return id;
 }
 
@@ -89,7 +92,9 @@ void fr_output_scope(fr_output *output, uint64_t scope, const uint32_t *members,
 void fr_output_write_records(fr_output *output)
 {
     if (output->writer && output->records.count)
-        fr_chunk_write(output->writer, (fr_chunk_header){.type = FR_CHUNK_RECORDS, .serial = output->serial++}, &output->records);
+        fr_chunk_write(output->writer,
+                       (fr_chunk_header){.type = FR_CHUNK_RECORDS, .serial = output->serial++},
+                       &output->records);
     output->records.count = 0;
 }
 
@@ -98,7 +103,11 @@ void fr_output_flush(fr_output *output)
     if (!output->writer)
         return;
     fr_output_read_clocks(output);
-    fr_record_put(&output->records, FR_RECORD_CLOCK, FR_NUMBERS((uint64_t)output->now_ns, (uint64_t)fr_clock_ns(CLOCK_REALTIME), (uint64_t)output->now_ticks, (uint64_t)fr_clock_ns(CLOCK_THREAD_CPUTIME_ID)), FR_NOTHING);
+    fr_record_put(&output->records, FR_RECORD_CLOCK,
+                  FR_NUMBERS((uint64_t)output->now_ns, (uint64_t)fr_clock_ns(CLOCK_REALTIME),
+                             (uint64_t)output->now_ticks,
+                             (uint64_t)fr_clock_ns(CLOCK_THREAD_CPUTIME_ID)),
+                  FR_NOTHING);
     fr_output_write_records(output);
     int failure = fr_chunk_flush(output->writer);
     output->failure = output->failure ? output->failure : failure;
@@ -108,7 +117,7 @@ void fr_output_close(fr_output *output)
 {
     int failure = 0;
     if (output->writer) {
-        fr_output_flush(output);
+        fr_output_write_records(output);
         fr_chunk_write(output->writer, (fr_chunk_header){.type = FR_CHUNK_CLOSE}, &(fr_bytes){0});
         failure = fr_chunk_writer_close(output->writer);
     }

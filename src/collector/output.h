@@ -29,12 +29,14 @@ void fr_output_read_clocks(fr_output *output);
 static inline int64_t fr_output_counter_ns(const fr_output *output, int64_t ticks)
 {
     ticks = fr_clamp(ticks, 0, output->now_ticks);
-    return output->first_ns + (int64_t)((double)(ticks - output->first_ticks) * output->ns_per_tick);
+    return output->first_ns +
+           (int64_t)((double)(ticks - output->first_ticks) * output->ns_per_tick);
 }
 
 /* These define the thing in the file the first time, and return its id. */
 uint32_t fr_output_name(fr_output *output, const char *name);
-uint32_t fr_output_site(fr_output *output, const char *callee, unsigned class, const uint32_t *places, size_t place_count);
+uint32_t fr_output_site(fr_output *output, const char *callee, unsigned class,
+                        const uint32_t *places, size_t place_count);
 /* `members` are ascending. */
 void fr_output_scope(fr_output *output, uint64_t scope, const uint32_t *members, size_t count);
 

@@ -11,7 +11,9 @@ enum { OFFSET_BITS = 44 };
 
 static bool is_mpi_file(const char *path)
 {
-    static const char *const prefixes[] = {"libmpi", "libopen-pal", "mca_", "libmca_", "libucp", "libuct", "libucs", "libfabric", "libpsm", "libibverbs", "libmlx", FR_RECORDER_FILE};
+    static const char *const prefixes[] = {"libmpi", "libopen-pal", "mca_",   "libmca_",
+                                           "libucp", "libuct",      "libucs", "libfabric",
+                                           "libpsm", "libibverbs",  "libmlx", FR_RECORDER_FILE};
     for (size_t i = 0; i < FR_COUNT(prefixes); i++)
         if (strncmp(fr_text_basename(path), prefixes[i], strlen(prefixes[i])) == 0)
             return true;
@@ -55,12 +57,15 @@ void fr_address_space_read(fr_address_space *space)
 static int locate(const void *address, const void *item)
 {
     const fr_mapping *mapping = item;
-    return *(const uint64_t *)address < mapping->begin ? -1 : *(const uint64_t *)address >= mapping->end;
+    return *(const uint64_t *)address < mapping->begin ? -1
+                                                       : *(const uint64_t *)address >= mapping->end;
 }
 
 static fr_mapping *find_mapping(const fr_address_space *space, uint64_t address)
 {
-    return space->mappings.count ? bsearch(&address, space->mappings.at, space->mappings.count, sizeof(fr_mapping), locate) : NULL;
+    return space->mappings.count ? bsearch(&address, space->mappings.at, space->mappings.count,
+                                           sizeof(fr_mapping), locate)
+                                 : NULL;
 }
 
 bool fr_address_is_in_mpi(const fr_address_space *space, uint64_t address)
@@ -119,7 +124,8 @@ uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t add
         return known - 1;
     uint32_t id = (uint32_t)places->places.count;
     fr_map_set(&places->places, key, id + 1);
-    fr_record_put(&places->output->records, FR_RECORD_PLACE, FR_NUMBERS(id, module, offset), FR_NOTHING);
+    fr_record_put(&places->output->records, FR_RECORD_PLACE, FR_NUMBERS(id, module, offset),
+                  FR_NOTHING);
     if (module)
         fr_symbols_ask(places->symbols, id, module - 1, offset);
     return id;

@@ -16,32 +16,46 @@ fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid)
     fr_output *output = places->output;
     fr_output_open(output);
     fr_tracked_process *process = FR_NEW(fr_tracked_process, 1);
-    *process = (fr_tracked_process){.output = output, .places = places, .space.pid = pid, .translator.scopes.output = output, .id = output->process_count++, .sampler = FR_NONE, .rank = -1};
+    *process = (fr_tracked_process){.output = output,
+                                    .places = places,
+                                    .space.pid = pid,
+                                    .translator.scopes.output = output,
+                                    .id = output->process_count++,
+                                    .sampler = FR_NONE,
+                                    .rank = -1};
     process->encoder = fr_encoder_new(output->writer, process->id);
     fr_encoder_before_writing(process->encoder, write_records, output);
     char link[64], program[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/%d/exe", (int)pid);
     (void)!readlink(link, program, sizeof program - 1);
-    fr_record_put(&output->records, FR_RECORD_PROCESS, FR_NUMBERS(process->id, (uint64_t)pid), FR_TEXTS(program));
+    fr_record_put(&output->records, FR_RECORD_PROCESS, FR_NUMBERS(process->id, (uint64_t)pid),
+                  FR_TEXTS(program));
     fr_address_space_read(&process->space);
     return process;
 }
 
-void fr_tracked_add_thread(fr_tracked_process *process, const fr_link_message *hello, const int fds[2])
+void fr_tracked_add_thread(fr_tracked_process *process, const fr_link_message *hello,
+                           const int fds[2])
 {
-    fr_tracked_thread thread = {.id = process->thread_count, .cpu = FR_NONE, .uses_counter = hello->thread.uses_counter};
+    fr_tracked_thread thread = {
+        .id = process->thread_count, .cpu = FR_NONE, .uses_counter = hello->thread.uses_counter};
     if (process->thread_count == FR_MAX_THREADS || !fr_feed_open(&thread.feed, hello, fds))
         return;
     fr_output_read_clocks(process->output);
     thread.last_ns = fr_clamp(hello->thread.begin_ns, 0, process->output->now_ns);
     process->thread_count++;
     FR_PUSH(process->threads, thread);
-    fr_tracked_emit(process, &thread, &(fr_event){.kind = FR_EVENT_THREAD_BEGIN, .begin_ns = thread.last_ns});
+    fr_tracked_emit(process, &thread,
+                    &(fr_event){.kind = FR_EVENT_THREAD_BEGIN, .begin_ns = thread.last_ns});
 }
 
-static void end_thread(fr_tracked_process *process, fr_tracked_thread *thread, int64_t end_ns, bool by_itself)
+static void end_thread(fr_tracked_process *process, fr_tracked_thread *thread, int64_t end_ns,
+                       bool by_itself)
 {
-    fr_tracked_emit(process, thread, &(fr_event){.kind = FR_EVENT_THREAD_END, .begin_ns = fr_max(end_ns, thread->last_ns), .count = by_itself});
+    fr_tracked_emit(process, thread,
+                    &(fr_event){.kind = FR_EVENT_THREAD_END,
+                                .begin_ns = fr_max(end_ns, thread->last_ns),
+                                .count = by_itself});
     fr_feed_close(&thread->feed);
     free(thread->sites.entries);
 }
@@ -52,7 +66,8 @@ static fr_tracked_thread *next_thread(fr_tracked_process *process)
 {
     fr_tracked_thread *best = NULL;
     int64_t best_end = INT64_MAX;
-    for (fr_tracked_thread *thread = process->threads.at; thread < process->threads.at + process->threads.count; thread++) {
+    for (fr_tracked_thread *thread = process->threads.at;
+         thread < process->threads.at + process->threads.count; thread++) {
         const fr_staged_slot *last = thread->ended ? NULL : fr_feed_peek(&thread->feed);
         if (!last)
             continue;
@@ -69,11 +84,16 @@ static fr_tracked_thread *next_thread(fr_tracked_process *process)
 
 static void note_sampler(fr_tracked_process *process)
 {
-    const fr_ring *ring = process->threads.count && process->threads.at[0].id == 0 ? process->threads.at[0].feed.ring : NULL;
+    const fr_ring *ring = process->threads.count && process->threads.at[0].id == 0
+                              ? process->threads.at[0].feed.ring
+                              : NULL;
     if (!ring || process->sampler == ring->sampler)
         return;
     process->sampler = ring->sampler;
-    fr_record_put(&process->output->records, FR_RECORD_SAMPLER, FR_NUMBERS(process->id, process->sampler, ring->call_cost_ps, ring->sample_cost_ns), FR_NOTHING);
+    fr_record_put(
+        &process->output->records, FR_RECORD_SAMPLER,
+        FR_NUMBERS(process->id, process->sampler, ring->call_cost_ps, ring->sample_cost_ns),
+        FR_NOTHING);
 }
 
 static void drain(fr_tracked_process *process, int64_t pending_after_ns)
@@ -107,7 +127,8 @@ void fr_tracked_flush(fr_tracked_process *process)
 {
     drain(process, PENDING_AFTER_NS);
     if (process->threads.count)
-        fr_tracked_emit(process, process->threads.at, &(fr_event){.kind = FR_EVENT_ALIVE, .begin_ns = process->output->now_ns});
+        fr_tracked_emit(process, process->threads.at,
+                        &(fr_event){.kind = FR_EVENT_ALIVE, .begin_ns = process->output->now_ns});
     fr_encoder_flush(process->encoder);
 }
 
@@ -124,7 +145,9 @@ void fr_tracked_finish(fr_tracked_process *process)
 {
     drain(process, 0);
     for (size_t i = 0; i < process->threads.count; i++)
-        end_thread(process, &process->threads.at[i], process->exit_ns ? process->exit_ns : process->output->now_ns, process->exit_ns != 0);
+        end_thread(process, &process->threads.at[i],
+                   process->exit_ns ? process->exit_ns : process->output->now_ns,
+                   process->exit_ns != 0);
     fr_encoder_flush(process->encoder);
     fr_encoder_free(process->encoder);
     fr_address_space_free(&process->space);

@@ -32,7 +32,8 @@ typedef struct {
 
 fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid);
 /* Borrows the descriptors. */
-void fr_tracked_add_thread(fr_tracked_process *process, const fr_link_message *hello, const int fds[2]);
+void fr_tracked_add_thread(fr_tracked_process *process, const fr_link_message *hello,
+                           const int fds[2]);
 /* Encodes what the threads have written. */
 void fr_tracked_drain(fr_tracked_process *process);
 /* The same, with the calls that the threads are stuck in, and sent to the output. */
@@ -49,6 +50,7 @@ void fr_tracked_emit(fr_tracked_process *process, const fr_tracked_thread *threa
 void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thread);
 /* Writes the samples that are known to lie outside calls, and any losses. With `pending_after_ns`
  * of 0 or more, it also writes the call that the thread has been in for that long. */
-void fr_tracked_catch_up(fr_tracked_process *process, fr_tracked_thread *thread, int64_t pending_after_ns);
+void fr_tracked_catch_up(fr_tracked_process *process, fr_tracked_thread *thread,
+                         int64_t pending_after_ns);
 
 #endif

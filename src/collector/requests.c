@@ -23,7 +23,8 @@ static uint32_t take_number(fr_requests *requests)
     return number;
 }
 
-void fr_requests_open(fr_requests *requests, uint64_t handle, bool further, const fr_request *request, fr_ops *out)
+void fr_requests_open(fr_requests *requests, uint64_t handle, bool further,
+                      const fr_request *request, fr_ops *out)
 {
     uint32_t number = further && !requests->last_part ? 0 : take_number(requests);
     if (number) {
@@ -42,7 +43,8 @@ void fr_requests_open(fr_requests *requests, uint64_t handle, bool further, cons
 
 void fr_requests_start(fr_requests *requests, uint64_t handle, fr_ops *out)
 {
-    for (uint32_t at = fr_map_get(&requests->handles, handle); at; at = requests->table.at[at].next_part)
+    for (uint32_t at = fr_map_get(&requests->handles, handle); at;
+         at = requests->table.at[at].next_part)
         if (requests->table.at[at].persistent)
             start(&requests->table.at[at], out);
 }
@@ -52,7 +54,8 @@ static void finish(fr_request *part, const fr_slot *slot, fr_ops *out)
     bool freed = slot->detail == FR_RING_FREE;
     fr_op op = {.kind = FR_OP_DONE, .request = part->op.request};
     /* Statuses of sends are mostly undefined, so the flag alone proves nothing. */
-    if (part->cancelling && (slot->flags & FR_RING_CANCELLED || (freed && part->op.kind == FR_OP_RECEIVE))) {
+    if (part->cancelling &&
+        (slot->flags & FR_RING_CANCELLED || (freed && part->op.kind == FR_OP_RECEIVE))) {
         op.kind = FR_OP_CANCELLED;
     } else if (part->op.kind == FR_OP_RECEIVE) {
         op = part->op;
@@ -78,7 +81,8 @@ void fr_requests_complete(fr_requests *requests, const fr_slot *slot, int64_t ca
         above = &table[at];
     if (!at)
         return;
-    bool closes = slot->detail == FR_RING_FREE || !(table[at].persistent || slot->flags & FR_RING_LOOK);
+    bool closes =
+        slot->detail == FR_RING_FREE || !(table[at].persistent || slot->flags & FR_RING_LOOK);
     if (closes && above)
         above->below = table[at].below;
     else if (closes)
@@ -113,7 +117,8 @@ void fr_requests_rename(fr_requests *requests, uint64_t handle, uint64_t new_han
 
 void fr_requests_describe(const fr_requests *requests, uint64_t handle, fr_ops *out)
 {
-    for (uint32_t at = fr_map_get(&requests->handles, handle); at; at = requests->table.at[at].next_part) {
+    for (uint32_t at = fr_map_get(&requests->handles, handle); at;
+         at = requests->table.at[at].next_part) {
         if (!requests->table.at[at].active)
             continue;
         FR_PUSH(*out, requests->table.at[at].op);

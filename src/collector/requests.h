@@ -29,7 +29,8 @@ typedef struct {
 
 /* Opens a request under `handle`, or with `further`, adds an operation to the latest one. Unless it
  * is persistent, it starts at once. Each function appends to `out` what the run should store. */
-void fr_requests_open(fr_requests *requests, uint64_t handle, bool further, const fr_request *request, fr_ops *out);
+void fr_requests_open(fr_requests *requests, uint64_t handle, bool further,
+                      const fr_request *request, fr_ops *out);
 void fr_requests_start(fr_requests *requests, uint64_t handle, fr_ops *out);
 /* `slot` is an FR_RING_COMPLETE or FR_RING_FREE in a call that began at `call_ns`. */
 void fr_requests_complete(fr_requests *requests, const fr_slot *slot, int64_t call_ns, fr_ops *out);

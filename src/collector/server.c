@@ -32,7 +32,8 @@ typedef struct {
 
 static void accept_clients(server *self)
 {
-    for (int socket; (socket = accept4(self->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
+    for (int socket;
+         (socket = accept4(self->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
         pid_t pid = fr_link_peer(socket);
         if (pid < 0) {
             close(socket);
@@ -45,7 +46,8 @@ static void accept_clients(server *self)
 
 static void send_status(const server *self, const client *to)
 {
-    fr_link_message status = {.type = FR_LINK_STATUS, .status = {self->output.failure, self->closed, self->has_first_rank}};
+    fr_link_message status = {.type = FR_LINK_STATUS,
+                              .status = {self->output.failure, self->closed, self->has_first_rank}};
     fr_link_send(to->socket, status, NULL, 0);
 }
 
@@ -142,7 +144,8 @@ static bool wait_and_serve(server *self, int signals, int64_t deadline_ns)
     FR_PUSH(self->watched, (struct pollfd){signals, POLLIN, 0});
     for (size_t i = 0; i < self->clients.count; i++)
         FR_PUSH(self->watched, (struct pollfd){self->clients.at[i].socket, POLLIN, 0});
-    poll(self->watched.at, self->watched.count, (int)(fr_max(deadline_ns - fr_now_ns(), 0) / FR_MS) + 1);
+    poll(self->watched.at, self->watched.count,
+         (int)(fr_max(deadline_ns - fr_now_ns(), 0) / FR_MS) + 1);
     for (size_t i = FIRST_CLIENT; i < self->watched.count; i++)
         if (self->watched.at[i].revents)
             serve(self, &self->clients.at[i - FIRST_CLIENT]);
@@ -158,7 +161,8 @@ void fr_server_run(int listener, int signals, const char *run, uint64_t key)
     self.places = (fr_places){.output = &self.output, .symbols = fr_symbols_new()};
     for (int64_t due_ns = fr_now_ns() + FLUSH_EVERY_NS;;) {
         bool signalled = wait_and_serve(&self, signals, due_ns);
-        if (!count_staying(&self) && (self.had_client || fr_now_ns() - self.output.first_ns > FIRST_CLIENT_NS))
+        if (!count_staying(&self) &&
+            (self.had_client || fr_now_ns() - self.output.first_ns > FIRST_CLIENT_NS))
             break;
         see_off(&self);
         if (signalled || fr_now_ns() >= due_ns) {

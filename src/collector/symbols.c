@@ -56,12 +56,15 @@ static void answer(questions *batch, fr_bytes *records)
             module->binary = fr_binary_open(module->fd, module->path);
             module->fd = -1;
             if (module->binary)
-                fr_record_put(records, FR_RECORD_BUILD_ID, FR_NUMBERS(module->id), FR_TEXTS(fr_binary_build_id(module->binary)));
+                fr_record_put(records, FR_RECORD_BUILD_ID, FR_NUMBERS(module->id),
+                              FR_TEXTS(fr_binary_build_id(module->binary)));
         }
         if (!module->binary)
             continue;
         fr_symbol found = fr_binary_find(module->binary, asked->offset);
-        fr_record_put(records, FR_RECORD_SYMBOL, FR_NUMBERS(asked->place, found.line, found.address, found.function_address), FR_TEXTS(found.function, found.inlined, found.file));
+        fr_record_put(records, FR_RECORD_SYMBOL,
+                      FR_NUMBERS(asked->place, found.line, found.address, found.function_address),
+                      FR_TEXTS(found.function, found.inlined, found.file));
     }
     batch->count = 0;
 }
@@ -93,7 +96,8 @@ void fr_symbols_exchange(fr_symbols *symbols, fr_bytes *records)
         symbols->batch = symbols->asked;
         symbols->asked = empty;
     }
-    symbols->working = symbols->batch.count && pthread_create(&symbols->worker, NULL, work, symbols) == 0;
+    symbols->working =
+        symbols->batch.count && pthread_create(&symbols->worker, NULL, work, symbols) == 0;
 }
 
 void fr_symbols_finish(fr_symbols *symbols, fr_bytes *records)

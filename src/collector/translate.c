@@ -19,7 +19,12 @@ static uint64_t side_channels(const fr_scope *scope, uint64_t purpose)
 
 static fr_op op_for(fr_op_kind kind, const fr_scope *scope, const fr_slot *slot)
 {
-    return (fr_op){.kind = (uint8_t)kind, .flags = slot->flags & FR_RING_EVENT_FLAGS, .peer = fr_rank_in(scope->peers, slot->op.peer), .tag = slot->op.tag, .scope = scope->id, .bytes = slot->op.bytes};
+    return (fr_op){.kind = (uint8_t)kind,
+                   .flags = slot->flags & FR_RING_EVENT_FLAGS,
+                   .peer = fr_rank_in(scope->peers, slot->op.peer),
+                   .tag = slot->op.tag,
+                   .scope = scope->id,
+                   .bytes = slot->op.bytes};
 }
 
 /* Emits the operation, or files it under the slot's request. */
@@ -27,14 +32,18 @@ static void issue(fr_translator *translator, const fr_slot *slot, bool further, 
 {
     request->persistent = slot->flags & FR_RING_PERSISTENT;
     if (slot->flags & FR_RING_REQUEST)
-        fr_requests_open(&translator->requests, slot->op.request, further, request, &translator->ops);
+        fr_requests_open(&translator->requests, slot->op.request, further, request,
+                         &translator->ops);
     else if (request->op.kind != FR_OP_NOTHING)
         FR_PUSH(translator->ops, request->op);
 }
 
-static void transfer(fr_translator *translator, const fr_slot *slot, const fr_scope *scope, int64_t call_ns)
+static void transfer(fr_translator *translator, const fr_slot *slot, const fr_scope *scope,
+                     int64_t call_ns)
 {
-    fr_request request = {.op = op_for(slot->detail == FR_RING_SEND ? FR_OP_SEND : FR_OP_RECEIVE, scope, slot), .posted_ns = call_ns};
+    fr_request request = {
+        .op = op_for(slot->detail == FR_RING_SEND ? FR_OP_SEND : FR_OP_RECEIVE, scope, slot),
+        .posted_ns = call_ns};
     if (request.op.peer == FR_PEER_NONE)
         request.op.kind = FR_OP_NOTHING;
     if (slot->flags & FR_RING_PARTITIONED)
@@ -45,7 +54,8 @@ static void transfer(fr_translator *translator, const fr_slot *slot, const fr_sc
     issue(translator, slot, slot->flags & FR_RING_PAIRED, &request);
 }
 
-static void collective(fr_translator *translator, const fr_slot *slot, fr_scope *scope, int64_t call_ns)
+static void collective(fr_translator *translator, const fr_slot *slot, fr_scope *scope,
+                       int64_t call_ns)
 {
     fr_request request = {.op = op_for(FR_OP_COLLECTIVE, scope, slot), .posted_ns = call_ns};
     request.op.detail = (uint8_t)(slot->id < FR_PATTERN_COUNT ? slot->id : FR_PATTERN_LOOSE);
@@ -57,15 +67,21 @@ static void collective(fr_translator *translator, const fr_slot *slot, fr_scope 
     issue(translator, slot, false, &request);
 }
 
-static void signal_each(fr_ops *out, fr_op_kind kind, const fr_scope *scope, signal_tag tag, fr_rank_list peers)
+static void signal_each(fr_ops *out, fr_op_kind kind, const fr_scope *scope, signal_tag tag,
+                        fr_rank_list peers)
 {
     uint16_t flags = FR_SIGNAL | (kind == FR_OP_SEND && tag != NEIGHBOUR_DATA ? FR_BUFFERED : 0);
     for (uint32_t i = 0; i < peers.count; i++)
         if (peers.ranks[i] >= 0)
-            FR_PUSH(*out, (fr_op){.kind = (uint8_t)kind, .flags = flags, .peer = peers.ranks[i], .tag = (int32_t)tag, .scope = side_channels(scope, SIGNAL_CHANNELS)});
+            FR_PUSH(*out, (fr_op){.kind = (uint8_t)kind,
+                                  .flags = flags,
+                                  .peer = peers.ranks[i],
+                                  .tag = (int32_t)tag,
+                                  .scope = side_channels(scope, SIGNAL_CHANNELS)});
 }
 
-static void neighbours(fr_translator *translator, const fr_slot *slot, const fr_scope *scope, int64_t call_ns)
+static void neighbours(fr_translator *translator, const fr_slot *slot, const fr_scope *scope,
+                       int64_t call_ns)
 {
     fr_ops signals = {0};
     signal_each(&signals, FR_OP_SEND, scope, NEIGHBOUR_DATA, scope->destinations);
@@ -77,7 +93,8 @@ static void neighbours(fr_translator *translator, const fr_slot *slot, const fr_
     free(signals.at);
 }
 
-static void probe(fr_translator *translator, const fr_slot *slot, const fr_scope *scope, int64_t call_ns)
+static void probe(fr_translator *translator, const fr_slot *slot, const fr_scope *scope,
+                  int64_t call_ns)
 {
     fr_op found = op_for(FR_OP_PROBE, scope, slot);
     if (found.peer == FR_PEER_NONE)
@@ -85,7 +102,8 @@ static void probe(fr_translator *translator, const fr_slot *slot, const fr_scope
     FR_PUSH(translator->ops, found);
     found.kind = FR_OP_RECEIVE;
     if (slot->detail == FR_RING_MATCH)
-        fr_requests_open(&translator->requests, message_key(slot->op.request), false, &(fr_request){.op = found, .posted_ns = call_ns}, &translator->ops);
+        fr_requests_open(&translator->requests, message_key(slot->op.request), false,
+                         &(fr_request){.op = found, .posted_ns = call_ns}, &translator->ops);
 }
 
 static void take(fr_translator *translator, const fr_slot *slot, int64_t call_ns)
@@ -94,10 +112,13 @@ static void take(fr_translator *translator, const fr_slot *slot, int64_t call_ns
     if (slot->flags & FR_RING_REQUEST)
         fr_requests_rename(&translator->requests, key, slot->op.request);
     else
-        fr_requests_complete(&translator->requests, &(fr_slot){.detail = FR_RING_COMPLETE, .op.request = key}, call_ns, &translator->ops);
+        fr_requests_complete(&translator->requests,
+                             &(fr_slot){.detail = FR_RING_COMPLETE, .op.request = key}, call_ns,
+                             &translator->ops);
 }
 
-static void one_sided(fr_translator *translator, const fr_slot *slot, fr_scope *scope, const void *data, size_t size)
+static void one_sided(fr_translator *translator, const fr_slot *slot, fr_scope *scope,
+                      const void *data, size_t size)
 {
     fr_ops *out = &translator->ops;
     if (slot->detail == FR_RING_EXPOSE) {
@@ -113,11 +134,15 @@ static void one_sided(fr_translator *translator, const fr_slot *slot, fr_scope *
         signal_each(out, FR_OP_RECEIVE, scope, WINDOW_EXPOSED, scope->destinations);
         signal_each(out, FR_OP_SEND, scope, ACCESS_DONE, scope->destinations);
     } else if (slot->op.peer >= 0) {
-        FR_PUSH(*out, op_for(slot->detail == FR_RING_ACCESS ? FR_OP_ACCESS : slot->detail == FR_RING_LOCK ? FR_OP_LOCK : FR_OP_UNLOCK, scope, slot));
+        FR_PUSH(*out, op_for(slot->detail == FR_RING_ACCESS ? FR_OP_ACCESS
+                             : slot->detail == FR_RING_LOCK ? FR_OP_LOCK
+                                                            : FR_OP_UNLOCK,
+                             scope, slot));
     }
 }
 
-void fr_translate(fr_translator *translator, const fr_slot *slot, const void *data, size_t size, int64_t call_ns)
+void fr_translate(fr_translator *translator, const fr_slot *slot, const void *data, size_t size,
+                  int64_t call_ns)
 {
     fr_scopes *scopes = &translator->scopes;
     switch (slot->detail) {
@@ -163,13 +188,15 @@ void fr_translate(fr_translator *translator, const fr_slot *slot, const void *da
     }
 }
 
-static void pending_peer(fr_ops *out, fr_op_kind kind, const fr_scope *scope, int32_t peer, int32_t tag)
+static void pending_peer(fr_ops *out, fr_op_kind kind, const fr_scope *scope, int32_t peer,
+                         int32_t tag)
 {
     if (peer != FR_PEER_NONE)
         FR_PUSH(*out, op_for(kind, scope, &(fr_slot){.op = {.peer = peer, .tag = tag}}));
 }
 
-void fr_translate_pending(fr_translator *translator, const fr_ring_call *call, const uint64_t *requests)
+void fr_translate_pending(fr_translator *translator, const fr_ring_call *call,
+                          const uint64_t *requests)
 {
     const fr_scope *scope = fr_scopes_find(&translator->scopes, call->scope);
     fr_ops *out = &translator->ops;
@@ -179,7 +206,10 @@ void fr_translate_pending(fr_translator *translator, const fr_ring_call *call, c
         pending_peer(out, FR_OP_RECEIVE, scope, call->source, call->source_tag);
         break;
     case FR_AWAITS_COLLECTIVE:
-        FR_PUSH(*out, (fr_op){.kind = FR_OP_COLLECTIVE, .detail = FR_PATTERN_LOOSE, .peer = FR_PEER_NONE, .scope = scope->id});
+        FR_PUSH(*out, (fr_op){.kind = FR_OP_COLLECTIVE,
+                              .detail = FR_PATTERN_LOOSE,
+                              .peer = FR_PEER_NONE,
+                              .scope = scope->id});
         break;
     case FR_AWAITS_NEIGHBOURS:
         signal_each(out, FR_OP_SEND, scope, NEIGHBOUR_DATA, scope->destinations);

@@ -13,9 +13,11 @@ typedef struct {
 
 /* Translates one slot of a call that began at `call_ns`. Leaves FR_RING_JOIN and FR_RING_CONTROL
  * to the caller. */
-void fr_translate(fr_translator *translator, const fr_slot *slot, const void *data, size_t size, int64_t call_ns);
+void fr_translate(fr_translator *translator, const fr_slot *slot, const void *data, size_t size,
+                  int64_t call_ns);
 /* Says what a call that has not returned is waiting for. */
-void fr_translate_pending(fr_translator *translator, const fr_ring_call *call, const uint64_t *requests);
+void fr_translate_pending(fr_translator *translator, const fr_ring_call *call,
+                          const uint64_t *requests);
 void fr_translator_free(fr_translator *translator);
 
 #endif

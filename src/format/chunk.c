@@ -7,7 +7,8 @@
 
 #include "base/hash.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are stored as they lie in memory");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "headers are stored as they lie in memory");
 _Static_assert(sizeof(fr_chunk_header) == 64, "the header's size is part of the format");
 
 static const char magic[4] = {'F', 'R', 'U', 'N'};
@@ -52,7 +53,8 @@ void fr_chunk_write(fr_chunk_writer *writer, fr_chunk_header header, const fr_by
     FR_RESERVE(*buffer, buffer->count + sizeof header + bound);
     uint8_t *start = buffer->at + buffer->count;
     if (payload->count)
-        stored = ZSTD_compress2(writer->zstd, start + sizeof header, bound, payload->at, payload->count);
+        stored =
+            ZSTD_compress2(writer->zstd, start + sizeof header, bound, payload->at, payload->count);
     if (ZSTD_isError(stored))
         fr_out_of_memory();
     memcpy(header.magic, magic, sizeof magic);
@@ -106,7 +108,8 @@ static bool read_at(int fd, void *data, size_t size, int64_t offset)
 
 static bool is_sound(const fr_chunk_header *header)
 {
-    return memcmp(header->magic, magic, sizeof magic) == 0 && header->checksum == fr_chunk_checksum(header);
+    return memcmp(header->magic, magic, sizeof magic) == 0 &&
+           header->checksum == fr_chunk_checksum(header);
 }
 
 /* The offset of the first sound header from `offset` on, or `size`. */
@@ -119,7 +122,8 @@ static int64_t find_header(int fd, int64_t offset, int64_t size)
             break;
         for (size_t at = 0; at + sizeof(fr_chunk_header) <= length; at++) {
             fr_chunk_header header;
-            if (window[at] == (uint8_t)magic[0] && is_sound(memcpy(&header, window + at, sizeof header)))
+            if (window[at] == (uint8_t)magic[0] &&
+                is_sound(memcpy(&header, window + at, sizeof header)))
                 return offset + (int64_t)at;
         }
     }
@@ -137,11 +141,16 @@ int fr_chunk_scan(int fd, const char *path, fr_chunk_list *list, fr_error *err)
         fr_chunk chunk = {.offset = offset};
         const fr_chunk_header *header = &chunk.header;
         if (!read_at(fd, &chunk.header, sizeof *header, offset))
-            return fr_fail(err, "%s: cannot read at byte %lld; check the file system", path, (long long)offset);
+            return fr_fail(err, "%s: cannot read at byte %lld; check the file system", path,
+                           (long long)offset);
         bool sound = is_sound(header);
         if (sound && header->version > FR_FORMAT_VERSION)
-            return fr_fail(err, "%s: run format %u is newer than this build reads (%d); open it with the release that recorded it, or a later one", path, header->version, FR_FORMAT_VERSION);
-        if (!sound || header->raw_bytes > FR_MAX_CHUNK_BYTES || header->stored_bytes > ZSTD_compressBound(header->raw_bytes)) {
+            return fr_fail(err,
+                           "%s: run format %u is newer than this build reads (%d); open it with "
+                           "the release that recorded it, or a later one",
+                           path, header->version, FR_FORMAT_VERSION);
+        if (!sound || header->raw_bytes > FR_MAX_CHUNK_BYTES ||
+            header->stored_bytes > ZSTD_compressBound(header->raw_bytes)) {
             if (list->damage_offset < 0)
                 list->damage_offset = offset;
             offset = find_header(fd, offset + 1, size);

@@ -22,7 +22,8 @@ static bool has_failed(const decoder *in)
 static int32_t get_peer(fr_cursor *cursor)
 {
     int64_t peer = fr_get_signed(cursor);
-    return peer >= FR_PEER_OUTSIDE && peer < FR_MAX_RANKS ? (int32_t)peer : (int32_t)fr_cursor_fail(cursor);
+    return peer >= FR_PEER_OUTSIDE && peer < FR_MAX_RANKS ? (int32_t)peer
+                                                          : (int32_t)fr_cursor_fail(cursor);
 }
 
 static channel *get_channel(decoder *in)
@@ -72,7 +73,8 @@ static void get_event(decoder *in, fr_event *event)
     if (fields & FR_HAS_ID)
         event->id = (uint32_t)fr_get(event->kind == FR_EVENT_SAMPLE ? &in->values : &in->shape);
     if (fields & FR_HAS_DURATION)
-        event->end_ns += (int64_t)fr_get_below(&in->times, (uint64_t)(FR_MAX_TIME_NS - event->begin_ns));
+        event->end_ns +=
+            (int64_t)fr_get_below(&in->times, (uint64_t)(FR_MAX_TIME_NS - event->begin_ns));
     in->last_ns = event->end_ns;
     if (fields & FR_HAS_COUNT)
         event->count = fr_get_below(&in->values, FR_MAX_TIME_NS);
@@ -80,7 +82,8 @@ static void get_event(decoder *in, fr_event *event)
         event->amount_ns = (int64_t)fr_get_below(&in->times, FR_MAX_TIME_NS);
     if (fields & FR_HAS_OPS) {
         in->ops.count = 0;
-        for (uint64_t left = fr_get_below(&in->shape, FR_MAX_REQUESTS); left && !has_failed(in); left--)
+        for (uint64_t left = fr_get_below(&in->shape, FR_MAX_REQUESTS); left && !has_failed(in);
+             left--)
             FR_PUSH(in->ops, get_op(in, event));
         event->ops = in->ops.at;
         event->op_count = (uint32_t)in->ops.count;

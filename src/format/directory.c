@@ -24,7 +24,8 @@ static bool is_draft(const char *name)
 bool fr_run_is_events_file(const char *name)
 {
     size_t length = strlen(name), suffix = strlen(FR_EVENTS_SUFFIX);
-    return name[0] != '.' && length > suffix && strcmp(name + length - suffix, FR_EVENTS_SUFFIX) == 0;
+    return name[0] != '.' && length > suffix &&
+           strcmp(name + length - suffix, FR_EVENTS_SUFFIX) == 0;
 }
 
 /* Whether anything but drafts is there, or with `events_only`, an events file. */
@@ -33,7 +34,8 @@ static bool has_files(DIR *directory, bool events_only)
     rewinddir(directory);
     for (const struct dirent *entry; (entry = readdir(directory));) {
         const char *name = entry->d_name;
-        if (events_only ? fr_run_is_events_file(name) : strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && !is_draft(name))
+        if (events_only ? fr_run_is_events_file(name)
+                        : strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && !is_draft(name))
             return true;
     }
     return false;
@@ -45,7 +47,8 @@ static fr_claim read_owner(int directory, uint64_t key)
     int fd = openat(directory, FR_JOB_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return FR_CLAIM_NOT_A_RUN;
-    bool sound = read(fd, &header, sizeof header) == sizeof header && header.checksum == fr_chunk_checksum(&header);
+    bool sound = read(fd, &header, sizeof header) == sizeof header &&
+                 header.checksum == fr_chunk_checksum(&header);
     close(fd);
     return !sound ? FR_CLAIM_NOT_A_RUN : header.key == key ? FR_CLAIM_OURS : FR_CLAIM_OTHER_RUN;
 }
@@ -54,14 +57,16 @@ static fr_claim read_owner(int directory, uint64_t key)
 static int publish_job(int directory, uint64_t key, const fr_bytes *records, bool replace)
 {
     char draft[64];
-    snprintf(draft, sizeof draft, DRAFT_PREFIX "%016" PRIx64, fr_hash_word((uint64_t)getpid() << 32, (uint64_t)fr_now_ns()));
+    snprintf(draft, sizeof draft, DRAFT_PREFIX "%016" PRIx64,
+             fr_hash_word((uint64_t)getpid() << 32, (uint64_t)fr_now_ns()));
     int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
         return errno;
     fr_chunk_writer *writer = fr_chunk_writer_new(fd, key);
     fr_chunk_write(writer, (fr_chunk_header){.type = FR_CHUNK_RECORDS}, records);
     int failure = fr_chunk_writer_close(writer);
-    if (!failure && !replace && linkat(directory, draft, directory, FR_JOB_FILE, 0) != 0 && errno != EEXIST)
+    if (!failure && !replace && linkat(directory, draft, directory, FR_JOB_FILE, 0) != 0 &&
+        errno != EEXIST)
         replace = faccessat(directory, FR_JOB_FILE, F_OK, 0) != 0; /* no hard links here */
     if (!failure && replace && renameat(directory, draft, directory, FR_JOB_FILE) != 0)
         failure = errno;
@@ -79,7 +84,8 @@ static void remove_other_events(DIR *directory, uint64_t key)
             unlinkat(dirfd(directory), entry->d_name, 0);
 }
 
-fr_claim fr_run_claim(const char *path, uint64_t key, const fr_bytes *records, bool replace, fr_error *err)
+fr_claim fr_run_claim(const char *path, uint64_t key, const fr_bytes *records, bool replace,
+                      fr_error *err)
 {
     bool created = mkdir(path, 0777) == 0;
     int failure = created || errno == EEXIST ? 0 : errno;
@@ -101,7 +107,8 @@ fr_claim fr_run_claim(const char *path, uint64_t key, const fr_bytes *records, b
         return claim;
     if (created)
         rmdir(path);
-    return fr_fail(err, "cannot create the run %s: %s; choose another place with -o", path, strerror(failure));
+    return fr_fail(err, "cannot create the run %s: %s; choose another place with -o", path,
+                   strerror(failure));
 }
 
 int fr_run_create_events(const char *path, uint64_t key, const char *host)
@@ -112,7 +119,8 @@ int fr_run_create_events(const char *path, uint64_t key, const char *host)
         if (!isalnum((unsigned char)*at) && *at != '-')
             *at = '_';
     for (unsigned attempt = 0;; attempt++) {
-        char *name = fr_format("%s/%s.%016" PRIx64 ".%u" FR_EVENTS_SUFFIX, path, safe, key, attempt);
+        char *name =
+            fr_format("%s/%s.%016" PRIx64 ".%u" FR_EVENTS_SUFFIX, path, safe, key, attempt);
         int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), failure = errno;
         free(name);
         errno = failure;

@@ -17,7 +17,8 @@ typedef enum {
 /* Creates the run at `path` with `records` in its job file, or joins it. Safe when many processes
  * on many hosts do so at once. With `replace`, a run with another key is removed; nothing else
  * ever is. */
-fr_claim fr_run_claim(const char *path, uint64_t key, const fr_bytes *records, bool replace, fr_error *err);
+fr_claim fr_run_claim(const char *path, uint64_t key, const fr_bytes *records, bool replace,
+                      fr_error *err);
 
 /* Creates a new events file for this host. Returns its descriptor, or -1 with errno set. */
 int fr_run_create_events(const char *path, uint64_t key, const char *host);

@@ -59,11 +59,16 @@ static channel_key key_of(const fr_op *op)
 /* NULL for a channel past the limit. */
 static channel *find_channel(fr_encoder *encoder, const channel_key *key)
 {
-    uint32_t *recent = &encoder->recent[(key->scope + (uint32_t)key->peer * UINT64_C(29) + (uint32_t)key->tag * UINT64_C(4) + key->kind) % RECENT_CHANNELS];
+    uint32_t *recent = &encoder->recent[(key->scope + (uint32_t)key->peer * UINT64_C(29) +
+                                         (uint32_t)key->tag * UINT64_C(4) + key->kind) %
+                                        RECENT_CHANNELS];
     channel *guess = *recent ? &encoder->channels.at[*recent - 1] : NULL;
-    if (guess && guess->key.scope == key->scope && guess->key.peer == key->peer && guess->key.tag == key->tag && guess->key.kind == key->kind)
+    if (guess && guess->key.scope == key->scope && guess->key.peer == key->peer &&
+        guess->key.tag == key->tag && guess->key.kind == key->kind)
         return guess;
-    uint32_t number = encoder->channels.count < FR_MAX_COUNTED_CHANNELS ? fr_index_add(&encoder->channel_index, key, sizeof *key) : fr_index_find(&encoder->channel_index, key, sizeof *key);
+    uint32_t number = encoder->channels.count < FR_MAX_COUNTED_CHANNELS
+                          ? fr_index_add(&encoder->channel_index, key, sizeof *key)
+                          : fr_index_find(&encoder->channel_index, key, sizeof *key);
     if (number == FR_NONE)
         return NULL;
     FR_EXTEND(encoder->channels, (size_t)number + 1);

@@ -58,7 +58,8 @@ enum {
     FR_SYNCHRONOUS = 1, /* a send that cannot complete before its receive is posted */
     FR_BUFFERED = 2, /* a send that never waits for its receive */
     FR_WILDCARD = 4, /* a receive from any source */
-    FR_SAME_BUFFER = 8, /* a blocking transfer that reuses the memory of the opposite one before it */
+    FR_SAME_BUFFER =
+        8, /* a blocking transfer that reuses the memory of the opposite one before it */
     FR_SIGNAL = 16, /* no message of the program's: a neighbour collective or a window's epoch */
     FR_FREED = 32, /* the request was freed, so this call did not wait for it */
     FR_EXCLUSIVE = 64, /* of a lock */

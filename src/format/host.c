@@ -53,7 +53,8 @@ static uint64_t hydra_key(void)
 
 uint64_t fr_launch_key(void)
 {
-    static const char *const mpirun[] = {"PMIX_NAMESPACE", "OMPI_MCA_orte_hnp_uri", "PALS_APID", "FLUX_JOB_ID"};
+    static const char *const mpirun[] = {"PMIX_NAMESPACE", "OMPI_MCA_orte_hnp_uri", "PALS_APID",
+                                         "FLUX_JOB_ID"};
     static const char *const slurm[] = {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"};
     static const char *const pmi[] = {"PMI_JOBID", "PMI_KVSNAME", "PMI_PORT"};
     uint64_t key = hydra_key();
@@ -68,7 +69,8 @@ bool fr_counter_is_steady(void)
 {
 #ifdef __x86_64__
     char source[32];
-    fr_read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source, sizeof source);
+    fr_read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+                       sizeof source);
     return strcmp(source, "tsc\n") == 0;
 #else
     return false;

@@ -1,4 +1,5 @@
-/* What recorder, collector and `record` must all ask of the host in the same way. Needs libc alone. */
+/* What recorder, collector and `record` must all ask of the host in the same way. Needs libc alone.
+ */
 #ifndef FR_FORMAT_HOST_H
 #define FR_FORMAT_HOST_H
 

@@ -61,7 +61,8 @@ int fr_link_open(const char *collector, const char *run, uint64_t key)
 {
     /* An abstract name: it needs no directory and vanishes with its owner. */
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    int length = snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "forerun-%u-%016" PRIx64, geteuid(), key);
+    int length = snprintf(address.sun_path + 1, sizeof address.sun_path - 1,
+                          "forerun-%u-%016" PRIx64, geteuid(), key);
     socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
     const struct sockaddr *name = (const struct sockaddr *)&address;
 
@@ -77,7 +78,8 @@ int fr_link_open(const char *collector, const char *run, uint64_t key)
             return -1;
         }
         bool elected = bind(fd, name, size) == 0;
-        bool failed = elected && (listen(fd, SOMAXCONN) != 0 || start_collector(collector, run, key, fd) != 0);
+        bool failed = elected &&
+                      (listen(fd, SOMAXCONN) != 0 || start_collector(collector, run, key, fd) != 0);
         close_keeping_errno(fd);
         if (failed)
             return -1;
@@ -109,14 +111,18 @@ int fr_link_receive(int socket, fr_link_message *message, int fds[2])
 {
     two_descriptors control;
     struct iovec part = {message, sizeof *message};
-    struct msghdr packet = {.msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+    struct msghdr packet = {.msg_iov = &part,
+                            .msg_iovlen = 1,
+                            .msg_control = &control,
+                            .msg_controllen = sizeof control};
     fds[0] = fds[1] = -1;
     ssize_t size = recvmsg(socket, &packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     if (size < 0)
         return errno == EAGAIN || errno == EINTR ? 0 : -1;
     const struct cmsghdr *header = CMSG_FIRSTHDR(&packet);
     if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS)
-        memcpy(fds, control.bytes + CMSG_LEN(0), (size_t)fr_min((int64_t)(header->cmsg_len - CMSG_LEN(0)), 2 * sizeof(int)));
+        memcpy(fds, control.bytes + CMSG_LEN(0),
+               (size_t)fr_min((int64_t)(header->cmsg_len - CMSG_LEN(0)), 2 * sizeof(int)));
     return size == sizeof *message && message->version == FR_LINK_VERSION ? 1 : -1;
 }
 

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-void fr_record_put(fr_bytes *bytes, fr_record_tag tag, const uint64_t *numbers, size_t number_count, const char *const *texts, size_t text_count)
+void fr_record_put(fr_bytes *bytes, fr_record_tag tag, const uint64_t *numbers, size_t number_count,
+                   const char *const *texts, size_t text_count)
 {
     fr_put(bytes, tag);
     fr_put(bytes, number_count);

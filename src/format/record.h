@@ -25,11 +25,14 @@ typedef enum {
     FR_RECORD_NOTE, /* ; something that the report's reader must know */
 } fr_record_tag;
 
-void fr_record_put(fr_bytes *bytes, fr_record_tag tag, const uint64_t *numbers, size_t number_count, const char *const *texts, size_t text_count);
+void fr_record_put(fr_bytes *bytes, fr_record_tag tag, const uint64_t *numbers, size_t number_count,
+                   const char *const *texts, size_t text_count);
 
 /* Arguments for fr_record_put: fr_record_put(out, tag, FR_NUMBERS(id), FR_TEXTS(name)). */
-#define FR_NUMBERS(...) (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t)
-#define FR_TEXTS(...) (const char *const[]){__VA_ARGS__}, sizeof((const char *const[]){__VA_ARGS__}) / sizeof(char *)
+#define FR_NUMBERS(...) \
+    (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t)
+#define FR_TEXTS(...) \
+    (const char *const[]){__VA_ARGS__}, sizeof((const char *const[]){__VA_ARGS__}) / sizeof(char *)
 #define FR_NOTHING NULL, 0
 
 /* Writes a scope's record from its members, which are ascending. */

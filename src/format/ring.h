@@ -19,7 +19,8 @@ typedef enum {
     FR_SLOT_DATA, /* `id` more bytes for the slot that needs them */
     FR_SLOT_SITE, /* defines site `id` of class `detail`; data: fr_ring_site */
     FR_SLOT_MPI, /* `detail` is an fr_ring_op */
-    FR_SLOT_USAGE, /* on CPU `id`; `detail` is 1 inside the call; count: blocked, amount: preempted */
+    FR_SLOT_USAGE, /* on CPU `id`; `detail` is 1 inside the call; count: blocked, amount: preempted
+                    */
     FR_SLOT_MORE_POLLS,
     FR_SLOT_LOST, /* slots were dropped: discard the open record */
     FR_SLOT_CALL, /* the first of the timed slots */

@@ -6,12 +6,14 @@
 #include "forerun/annotate.h"
 #include "recorder/call.h"
 
-static void record_parameter(fr_thread *thread, const char *name, const char *text, const double *number)
+static void record_parameter(fr_thread *thread, const char *name, const char *text,
+                             const double *number)
 {
     int saved = errno;
     char data[2 * (FR_MAX_NAME_BYTES + 1)];
     char *value = data + 1 + snprintf(data, sizeof data, "%.*s", FR_MAX_NAME_BYTES, name);
-    int length = number ? snprintf(value, FR_MAX_NAME_BYTES + 1, "%.15g", *number) : snprintf(value, FR_MAX_NAME_BYTES + 1, "%.*s", FR_MAX_NAME_BYTES, text);
+    int length = number ? snprintf(value, FR_MAX_NAME_BYTES + 1, "%.15g", *number)
+                        : snprintf(value, FR_MAX_NAME_BYTES + 1, "%.*s", FR_MAX_NAME_BYTES, text);
     /* The program's locale may have a decimal comma. */
     char *comma = number ? strchr(value, ',') : NULL;
     if (comma)
@@ -26,7 +28,8 @@ FR_EXPORT void forerun_hook(int what, const char *name, const void *value)
     if (!thread || !name || !value || fr_call_is_nested(thread, (uintptr_t)&thread))
         return;
     if (what == FORERUN_HOOK_BEGIN || what == FORERUN_HOOK_END)
-        fr_call_mark(thread, what == FORERUN_HOOK_BEGIN ? FR_SLOT_REGION_BEGIN : FR_SLOT_REGION_END, name, strnlen(name, FR_MAX_NAME_BYTES));
+        fr_call_mark(thread, what == FORERUN_HOOK_BEGIN ? FR_SLOT_REGION_BEGIN : FR_SLOT_REGION_END,
+                     name, strnlen(name, FR_MAX_NAME_BYTES));
     else if (what == FORERUN_HOOK_NUMBER || what == FORERUN_HOOK_TEXT)
         record_parameter(thread, name, value, what == FORERUN_HOOK_NUMBER ? value : NULL);
 }

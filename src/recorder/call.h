@@ -41,7 +41,8 @@ typedef struct {
 
 /* The site of this call, defined in the ring if it is new. `caller` is the wrapper's return
  * address, and `anchor` an address in its frame. FR_NONE if the call is not the program's own. */
-uint32_t fr_sites_find(fr_thread *thread, const fr_callee *callee, uintptr_t caller, uintptr_t anchor);
+uint32_t fr_sites_find(fr_thread *thread, const fr_callee *callee, uintptr_t caller,
+                       uintptr_t anchor);
 void fr_sites_forget(fr_thread *thread);
 
 /* usage.c */
@@ -72,7 +73,8 @@ static inline bool fr_call_is_nested(const fr_thread *thread, uintptr_t anchor)
 }
 
 /* Returns false if the call is not to be recorded; it must then end in fr_call_abandon. */
-static inline bool fr_call_open(fr_thread *thread, const fr_callee *callee, uintptr_t caller, uintptr_t anchor)
+static inline bool fr_call_open(fr_thread *thread, const fr_callee *callee, uintptr_t caller,
+                                uintptr_t anchor)
 {
     thread->anchor = anchor;
     if (callee->class != FR_CLASS_POLL)

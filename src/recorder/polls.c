@@ -11,10 +11,15 @@ void fr_polls_write(fr_thread *thread)
     if (thread->polls.usage.changed)
         fr_usage_write(thread, &thread->polls.usage);
     for (uint32_t i = 1; i < thread->polls.site_count; i++) {
-        *fr_ring_slot(thread) = (fr_slot){.type = FR_SLOT_MORE_POLLS, .id = thread->polls.sites[i], .time.count = thread->polls.counts[i]};
+        *fr_ring_slot(thread) = (fr_slot){.type = FR_SLOT_MORE_POLLS,
+                                          .id = thread->polls.sites[i],
+                                          .time.count = thread->polls.counts[i]};
         total += thread->polls.counts[i];
     }
-    *fr_ring_slot(thread) = (fr_slot){.type = FR_SLOT_POLLS, .id = thread->polls.sites[0], .time = {thread->polls.begin, thread->polls.end, thread->polls.inside, thread->polls.counts[0]}};
+    *fr_ring_slot(thread) = (fr_slot){.type = FR_SLOT_POLLS,
+                                      .id = thread->polls.sites[0],
+                                      .time = {thread->polls.begin, thread->polls.end,
+                                               thread->polls.inside, thread->polls.counts[0]}};
     fr_ring_publish(thread, total);
     thread->polls.site_count = 0;
 }
@@ -22,7 +27,8 @@ void fr_polls_write(fr_thread *thread)
 /* The position of the current site in the open fold, or FR_POLL_SITES if it must be closed. */
 static uint32_t find_place(const fr_thread *thread)
 {
-    if (thread->begin - thread->polls.end > LONGEST_GAP_US * thread->ticks_per_us || thread->end - thread->polls.begin > LONGEST_FOLD_US * thread->ticks_per_us)
+    if (thread->begin - thread->polls.end > LONGEST_GAP_US * thread->ticks_per_us ||
+        thread->end - thread->polls.begin > LONGEST_FOLD_US * thread->ticks_per_us)
         return FR_POLL_SITES;
     uint32_t place = 0;
     while (place < thread->polls.site_count && thread->polls.sites[place] != thread->site)

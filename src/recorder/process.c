@@ -39,7 +39,8 @@ static struct {
 static bool socket_is_ours(void)
 {
     struct stat status;
-    return fstat(process.socket, &status) == 0 && S_ISSOCK(status.st_mode) && status.st_ino == process.socket_inode;
+    return fstat(process.socket, &status) == 0 && S_ISSOCK(status.st_mode) &&
+           status.st_ino == process.socket_inode;
 }
 
 static void after_fork(void)
@@ -59,7 +60,8 @@ static void after_fork(void)
 __attribute__((constructor(101))) static void read_settings(void)
 {
     static const char *const samplers[] = {"off", "perf", "timer"};
-    const char *run = getenv(FR_ENV_RUN), *key = getenv(FR_ENV_KEY), *sample = getenv(FR_ENV_SAMPLE);
+    const char *run = getenv(FR_ENV_RUN), *key = getenv(FR_ENV_KEY),
+               *sample = getenv(FR_ENV_SAMPLE);
     Dl_info library;
     if (!run || !key || !dladdr(&process, &library) || !strrchr(library.dli_fname, '/'))
         return;
@@ -71,7 +73,8 @@ __attribute__((constructor(101))) static void read_settings(void)
         if (strcmp(sample, samplers[i]) == 0)
             process.sampler = (fr_sampler)i;
     snprintf(process.run, sizeof process.run, "%s", run);
-    snprintf(process.collector, sizeof process.collector, "%.*s/" FR_COLLECTOR_FILE, (int)(strrchr(library.dli_fname, '/') - library.dli_fname), library.dli_fname);
+    snprintf(process.collector, sizeof process.collector, "%.*s/" FR_COLLECTOR_FILE,
+             (int)(strrchr(library.dli_fname, '/') - library.dli_fname), library.dli_fname);
     if (pthread_atfork(NULL, NULL, after_fork) == 0)
         process.state = IDLE;
     errno = saved;
@@ -87,7 +90,8 @@ __attribute__((destructor)) static void announce_exit(void)
     if (fr_self && !fr_self->anchor)
         fr_polls_close(fr_self);
     uint32_t served = ring->syncs;
-    if (fr_process_send((fr_link_message){.type = FR_LINK_SYNC, .thread.begin_ns = fr_now_ns()}, NULL, 0))
+    if (fr_process_send((fr_link_message){.type = FR_LINK_SYNC, .thread.begin_ns = fr_now_ns()},
+                        NULL, 0))
         fr_process_await(&ring->syncs, served, EXIT_WAIT_MS);
     errno = saved;
 }
@@ -171,7 +175,8 @@ void fr_process_warn(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
-    int length = snprintf(line, sizeof line, "forerun: process %d: %s; the program runs on\n", (int)getpid(), reason);
+    int length = snprintf(line, sizeof line, "forerun: process %d: %s; the program runs on\n",
+                          (int)getpid(), reason);
     for (int i = 0; i < length - 1; i++)
         if ((unsigned char)line[i] < ' ')
             line[i] = '?';

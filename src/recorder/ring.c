@@ -11,13 +11,15 @@ enum { STALL_LIMIT_MS = 1000, STALL_NAP_US = 100, NAPS_PER_NOTICE = 100 };
 
 static uint64_t free_slots(const fr_thread *thread)
 {
-    return thread->mask + 1 - (thread->head - atomic_load_explicit(&thread->ring->tail, memory_order_acquire));
+    return thread->mask + 1 -
+           (thread->head - atomic_load_explicit(&thread->ring->tail, memory_order_acquire));
 }
 
 static void wait_for_room(fr_thread *thread)
 {
     int64_t begin_ns = fr_now_ns();
-    for (int nap = 1; !free_slots(thread) && fr_now_ns() - begin_ns < STALL_LIMIT_MS * FR_MS; nap++) {
+    for (int nap = 1; !free_slots(thread) && fr_now_ns() - begin_ns < STALL_LIMIT_MS * FR_MS;
+         nap++) {
         usleep(STALL_NAP_US);
         if (nap % NAPS_PER_NOTICE == 0 && !fr_process_notify())
             break;

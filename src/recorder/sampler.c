@@ -23,7 +23,8 @@ static uint32_t measure_sample_cost_ns(void)
             last_ns = now_ns;
         }
     }
-    int64_t median_ns = fr_clamp(longest_ns[2], fr_min(longest_ns[0], longest_ns[1]), fr_max(longest_ns[0], longest_ns[1]));
+    int64_t median_ns = fr_clamp(longest_ns[2], fr_min(longest_ns[0], longest_ns[1]),
+                                 fr_max(longest_ns[0], longest_ns[1]));
     /* Anything longer was another process's turn. */
     return median_ns < 50 * FR_US ? (uint32_t)median_ns : 0;
 }
@@ -70,10 +71,12 @@ static void take_sample(int signal, siginfo_t *info, void *context)
 
 static bool claim_signal(void)
 {
-    struct sigaction ours = {.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART}, present;
+    struct sigaction ours = {.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART},
+                     present;
     if (sigaction(TIMER_SIGNAL, NULL, &present) != 0)
         return false;
-    return present.sa_sigaction == take_sample || (present.sa_handler == SIG_DFL && sigaction(TIMER_SIGNAL, &ours, NULL) == 0);
+    return present.sa_sigaction == take_sample ||
+           (present.sa_handler == SIG_DFL && sigaction(TIMER_SIGNAL, &ours, NULL) == 0);
 }
 
 void fr_sampler_fall_back(fr_thread *thread)
@@ -90,7 +93,8 @@ void fr_sampler_fall_back(fr_thread *thread)
     event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
     const struct itimerspec period = {{0, FR_SAMPLE_PERIOD_NS}, {0, FR_SAMPLE_PERIOD_NS}};
     errno = EBUSY;
-    thread->has_timer = claim_signal() && timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &thread->timer) == 0;
+    thread->has_timer =
+        claim_signal() && timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &thread->timer) == 0;
     if (thread->has_timer && timer_settime(thread->timer, 0, &period, NULL) == 0)
         thread->ring->sampler = FR_SAMPLER_TIMER;
     else

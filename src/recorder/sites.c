@@ -37,7 +37,8 @@ static uint32_t index_of(const fr_thread *thread, const fr_site_node *node)
     return (uint32_t)(node - thread->site_nodes);
 }
 
-static const uintptr_t *find_on_stack(const uintptr_t *bottom, const uintptr_t *top, uintptr_t address)
+static const uintptr_t *find_on_stack(const uintptr_t *bottom, const uintptr_t *top,
+                                      uintptr_t address)
 {
     if (top[-1] == address)
         return top - 1;
@@ -59,7 +60,8 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *ar
             return _URC_END_OF_STACK;
     } else {
         bool plausible = address && top > walk->frame_bottom;
-        walk->stored_at[walk->count] = plausible ? find_on_stack(walk->frame_bottom, top, address) : NULL;
+        walk->stored_at[walk->count] =
+            plausible ? find_on_stack(walk->frame_bottom, top, address) : NULL;
         if (!walk->stored_at[walk->count])
             return _URC_END_OF_STACK;
         walk->site.frames[walk->count++] = address;
@@ -88,7 +90,8 @@ static bool is_binding_helper(const fr_ring_site *site)
     return !strcasestr(entry, function);
 }
 
-static fr_site_node *learn(fr_thread *thread, const fr_callee *callee, uintptr_t caller, uintptr_t key)
+static fr_site_node *learn(fr_thread *thread, const fr_callee *callee, uintptr_t caller,
+                           uintptr_t key)
 {
     int saved = errno;
     if (thread->site_node_count > FR_SITE_NODES * 3 / 4) {
@@ -105,12 +108,16 @@ static fr_site_node *learn(fr_thread *thread, const fr_callee *callee, uintptr_t
         uintptr_t value = node ? walk.site.frames[depth] : key;
         node = probe(thread, parent, value);
         thread->site_node_count += !node->parent;
-        *node = (fr_site_node){.value = value, .parent = parent, .next = depth + 1 < walk.count ? walk.stored_at[depth + 1] : NULL};
+        *node = (fr_site_node){.value = value,
+                               .parent = parent,
+                               .next = depth + 1 < walk.count ? walk.stored_at[depth + 1] : NULL};
     }
-    node->hidden = callee->class == FR_CLASS_LOCAL && *callee->name && is_binding_helper(&walk.site);
+    node->hidden =
+        callee->class == FR_CLASS_LOCAL && *callee->name && is_binding_helper(&walk.site);
     if (!node->hidden) {
         fr_ring_data(thread, &walk.site, sizeof walk.site);
-        *fr_ring_slot(thread) = (fr_slot){.type = FR_SLOT_SITE, .detail = (uint8_t)callee->class, .id = index_of(thread, node)};
+        *fr_ring_slot(thread) = (fr_slot){
+            .type = FR_SLOT_SITE, .detail = (uint8_t)callee->class, .id = index_of(thread, node)};
         /* At once, in case the call never returns. */
         fr_ring_publish(thread, 0);
     }
@@ -118,7 +125,8 @@ static fr_site_node *learn(fr_thread *thread, const fr_callee *callee, uintptr_t
     return node;
 }
 
-uint32_t fr_sites_find(fr_thread *thread, const fr_callee *callee, uintptr_t caller, uintptr_t anchor)
+uint32_t fr_sites_find(fr_thread *thread, const fr_callee *callee, uintptr_t caller,
+                       uintptr_t anchor)
 {
     uintptr_t key = fr_hash_word(0, caller) ^ anchor;
     fr_site_node *node = probe(thread, ROOT + callee->id, key);

@@ -62,12 +62,15 @@ static int create_ring(fr_thread *thread, bool first)
     while (slots >= SMALLEST_RING_SLOTS && ring_bytes(slots) > limit.rlim_cur)
         slots /= 2;
     errno = EFBIG;
-    int fd = slots < SMALLEST_RING_SLOTS ? -1 : memfd_create("forerun-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int fd = slots < SMALLEST_RING_SLOTS
+                 ? -1
+                 : memfd_create("forerun-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
         return -1;
     void *memory = MAP_FAILED;
     if (ftruncate(fd, (off_t)ring_bytes(slots)) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0)
-        memory = mmap(NULL, ring_bytes(slots), PROT_READ | PROT_WRITE, MAP_SHARED | (first ? MAP_POPULATE : 0), fd, 0);
+        memory = mmap(NULL, ring_bytes(slots), PROT_READ | PROT_WRITE,
+                      MAP_SHARED | (first ? MAP_POPULATE : 0), fd, 0);
     if (memory == MAP_FAILED) {
         close(fd);
         return -1;
@@ -112,7 +115,8 @@ static bool introduce(fr_thread *thread, int ring_fd, bool first)
     bool sent = fr_process_send(hello, fds, fds[1] < 0 ? 1 : 2);
     if (fds[1] >= 0)
         close(fds[1]);
-    uint32_t state = sent ? fr_process_await(&thread->ring->state, FR_RING_NEW, ANSWER_WAIT_MS) : FR_RING_NEW;
+    uint32_t state =
+        sent ? fr_process_await(&thread->ring->state, FR_RING_NEW, ANSWER_WAIT_MS) : FR_RING_NEW;
     errno = ETIMEDOUT;
     if (state == FR_RING_NEW || state == FR_RING_CLOSED)
         return false;
@@ -123,7 +127,8 @@ static bool introduce(fr_thread *thread, int ring_fd, bool first)
 
 static fr_thread *create_thread(void)
 {
-    fr_thread *thread = mmap(NULL, sizeof *thread, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    fr_thread *thread =
+        mmap(NULL, sizeof *thread, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (thread == MAP_FAILED)
         return NULL;
     bool first = !fr_process_first_ring();
@@ -177,7 +182,10 @@ void *fr_thread_scratch(fr_thread *thread, size_t bytes)
         return thread->scratch;
     int saved = errno;
     size_t size = 2 * bytes + 4096;
-    void *memory = thread->scratch ? mremap(thread->scratch, thread->scratch_bytes, size, MREMAP_MAYMOVE) : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory =
+        thread->scratch
+            ? mremap(thread->scratch, thread->scratch_bytes, size, MREMAP_MAYMOVE)
+            : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     errno = saved;
     if (memory == MAP_FAILED)
         return NULL;

@@ -83,7 +83,11 @@ void fr_usage_write(fr_thread *thread, fr_usage *usage)
 {
     for (uint8_t inside = 0; inside < 2; inside++) {
         const fr_off_cpu *part = &usage->part[inside];
-        *fr_ring_slot(thread) = (fr_slot){.type = FR_SLOT_USAGE, .detail = inside, .id = (uint32_t)thread->checked.cpu, .time = {.amount = part->preempted_ns, .count = (uint64_t)part->blocked_ns}};
+        *fr_ring_slot(thread) =
+            (fr_slot){.type = FR_SLOT_USAGE,
+                      .detail = inside,
+                      .id = (uint32_t)thread->checked.cpu,
+                      .time = {.amount = part->preempted_ns, .count = (uint64_t)part->blocked_ns}};
     }
     *usage = (fr_usage){0};
 }

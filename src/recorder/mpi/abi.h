@@ -20,7 +20,14 @@ typedef struct {
     const char *handle_symbols[5];
 } fr_mpi_abi;
 
-enum { FR_COMM_WORLD, FR_COMM_SELF, FR_COMM_NULL, FR_REQUEST_NULL, FR_MESSAGE_NO_PROC, FR_MPI_HANDLES };
+enum {
+    FR_COMM_WORLD,
+    FR_COMM_SELF,
+    FR_COMM_NULL,
+    FR_REQUEST_NULL,
+    FR_MESSAGE_NO_PROC,
+    FR_MPI_HANDLES
+};
 enum { FR_MPI_UNDEFINED = -32766, FR_MPI_LARGEST_STATUS = 24 };
 
 static const fr_mpi_abi fr_mpi_abis[] = {
@@ -28,23 +35,48 @@ static const fr_mpi_abi fr_mpi_abis[] = {
         .family = "Open MPI",
         .marker = "ompi_mpi_comm_world",
         .handle_bytes = 8,
-        .status_bytes = 24, .status_source = 0, .status_tag = 4, .status_error = 8, .status_count = 16,
-        .status_ignore = 0, .in_place = 1,
-        .proc_null = -2, .any_source = -1, .lock_exclusive = 1,
-        .cartesian = 1, .graph = 2, .distributed_graph = 3,
-        .error_truncate = 15, .error_other = 16, .error_in_status = 18, .error_pending = 19,
-        .handle_symbols = {"ompi_mpi_comm_world", "ompi_mpi_comm_self", "ompi_mpi_comm_null", "ompi_request_null", "ompi_message_no_proc"},
+        .status_bytes = 24,
+        .status_source = 0,
+        .status_tag = 4,
+        .status_error = 8,
+        .status_count = 16,
+        .status_ignore = 0,
+        .in_place = 1,
+        .proc_null = -2,
+        .any_source = -1,
+        .lock_exclusive = 1,
+        .cartesian = 1,
+        .graph = 2,
+        .distributed_graph = 3,
+        .error_truncate = 15,
+        .error_other = 16,
+        .error_in_status = 18,
+        .error_pending = 19,
+        .handle_symbols = {"ompi_mpi_comm_world", "ompi_mpi_comm_self", "ompi_mpi_comm_null",
+                           "ompi_request_null", "ompi_message_no_proc"},
     },
     {
         .family = "MPICH",
         .marker = "MPIR_Dup_fn",
         .handle_bytes = 4,
-        .status_bytes = 20, .status_source = 8, .status_tag = 12, .status_error = 16, .status_count = 0,
+        .status_bytes = 20,
+        .status_source = 8,
+        .status_tag = 12,
+        .status_error = 16,
+        .status_count = 0,
         .packs_cancelled = true,
-        .status_ignore = 1, .in_place = -1,
-        .proc_null = -1, .any_source = -2, .lock_exclusive = 234,
-        .cartesian = 2, .graph = 1, .distributed_graph = 3,
-        .error_truncate = 14, .error_other = 15, .error_in_status = 17, .error_pending = 18,
+        .status_ignore = 1,
+        .in_place = -1,
+        .proc_null = -1,
+        .any_source = -2,
+        .lock_exclusive = 234,
+        .cartesian = 2,
+        .graph = 1,
+        .distributed_graph = 3,
+        .error_truncate = 14,
+        .error_other = 15,
+        .error_in_status = 17,
+        .error_pending = 18,
         .handles = {0x44000000, 0x44000001, 0x04000000, 0x2c000000, 0x6c000000},
     },
 };
@@ -63,7 +95,9 @@ static inline uint64_t fr_mpi_status_bytes(const fr_mpi_abi *abi, const void *st
 
 static inline bool fr_mpi_status_cancelled(const fr_mpi_abi *abi, const void *status)
 {
-    return fr_mpi_status_field(status, abi->packs_cancelled ? abi->status_count + 4U : abi->status_count - 4U) & 1;
+    return fr_mpi_status_field(status, abi->packs_cancelled ? abi->status_count + 4U
+                                                            : abi->status_count - 4U) &
+           1;
 }
 
 #endif

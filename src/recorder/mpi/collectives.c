@@ -9,14 +9,16 @@ typedef struct {
 static uint64_t bytes_for(const fr_mpi_call *call, side letters, int first, int end)
 {
     if (fr_has(call, letters.count))
-        return fr_bytes_of(fr_count(call, letters.count) * (end - first), fr_handle_of(call, letters.type));
+        return fr_bytes_of(fr_count(call, letters.count) * (end - first),
+                           fr_handle_of(call, letters.type));
     if (!fr_has(call, letters.counts))
         return 0;
     const void *counts = fr_pointer(call, letters.counts);
     uint64_t bytes = 0;
     int64_t total = 0;
     for (int i = first; i < end; i++) {
-        int64_t count = call->row->options & FR_MPI_LARGE ? ((const int64_t *)counts)[i] : ((const int *)counts)[i];
+        int64_t count = call->row->options & FR_MPI_LARGE ? ((const int64_t *)counts)[i]
+                                                          : ((const int *)counts)[i];
         if (fr_has(call, letters.types))
             bytes += fr_bytes_of(count, fr_handle_in(fr_pointer(call, letters.types), (size_t)i));
         else

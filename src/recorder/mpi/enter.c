@@ -28,7 +28,8 @@ static void bind_row(const fr_mpi_row *row, fr_mpi_binding *binding)
     snprintf(profiling_name, sizeof profiling_name, "P%s", row->name);
     void *plain = fr_mpi_lookup(row->name, true), *real = fr_mpi_lookup(profiling_name, true);
     binding->real = real ? real : plain;
-    binding->tool = strcmp(fr_mpi_file_of(plain), fr_mpi_file_of(binding->real)) != 0 ? plain : NULL;
+    binding->tool =
+        strcmp(fr_mpi_file_of(plain), fr_mpi_file_of(binding->real)) != 0 ? plain : NULL;
     for (const char *letter = row->signature; *letter; letter++)
         if (*letter != '.')
             binding->position[*letter - 'A'] = (uint8_t)(letter - row->signature + 1);
@@ -38,7 +39,9 @@ static void bind_row(const fr_mpi_row *row, fr_mpi_binding *binding)
 
     if (row->handler->class == FR_CLASS_INIT && fr_process_is_wanted()) {
         if (!fr_mpi.known)
-            fr_process_warn("not recorded: %s is an unknown MPI; Open MPI and the MPICH family can be recorded", fr_mpi_file_of(binding->real));
+            fr_process_warn(
+                "not recorded: %s is an unknown MPI; Open MPI and the MPICH family can be recorded",
+                fr_mpi_file_of(binding->real));
         fr_process_adopt_child();
     }
     if (binding->real)
@@ -48,7 +51,8 @@ static void bind_row(const fr_mpi_row *row, fr_mpi_binding *binding)
     errno = saved;
 }
 
-int fr_mpi_enter(const fr_mpi_row *row, fr_mpi_binding *binding, bool profiling, fr_word *arguments, void *caller)
+int fr_mpi_enter(const fr_mpi_row *row, fr_mpi_binding *binding, bool profiling, fr_word *arguments,
+                 void *caller)
 {
     if (__builtin_expect(!atomic_load_explicit(&binding->bound, memory_order_acquire), 0)) {
         bind_row(row, binding);

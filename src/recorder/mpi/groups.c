@@ -51,7 +51,8 @@ static int count_neighbours(fr_handle comm, fr_ring_members *members)
         fr_mpi.Graph_neighbors_count(comm, rank, &count);
     members->sources = members->destinations = count;
     if (topology == fr_mpi.abi.distributed_graph)
-        fr_mpi.Dist_graph_neighbors_count(comm, &members->sources, &members->destinations, &weighted);
+        fr_mpi.Dist_graph_neighbors_count(comm, &members->sources, &members->destinations,
+                                          &weighted);
     return topology;
 }
 
@@ -63,11 +64,14 @@ int fr_mpi_out_degree(fr_handle comm)
 }
 
 /* Fills `ranks` with the sources and then the destinations. It has room for twice as many. */
-static void list_neighbours(fr_handle comm, int topology, const fr_ring_members *members, int *ranks)
+static void list_neighbours(fr_handle comm, int topology, const fr_ring_members *members,
+                            int *ranks)
 {
-    int rank = 0, *destinations = ranks + members->sources, *weights = destinations + members->destinations;
+    int rank = 0, *destinations = ranks + members->sources,
+        *weights = destinations + members->destinations;
     if (topology == fr_mpi.abi.distributed_graph) {
-        fr_mpi.Dist_graph_neighbors(comm, members->sources, ranks, weights, members->destinations, destinations, weights + members->sources);
+        fr_mpi.Dist_graph_neighbors(comm, members->sources, ranks, weights, members->destinations,
+                                    destinations, weights + members->sources);
         return;
     }
     if (topology == fr_mpi.abi.cartesian) {

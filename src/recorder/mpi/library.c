@@ -77,10 +77,12 @@ static bool load_family(const fr_mpi_abi *abi, void *library, const char *path)
         const char *symbol = abi->handle_symbols[i];
         /* The executable may hold the live copy of the library's variable. */
         void *address = symbol ? dlsym(RTLD_DEFAULT, symbol) : NULL;
-        fr_mpi.handles[i] = !symbol ? abi->handles[i] : (fr_handle)(address ? address : dlsym(library, symbol));
+        fr_mpi.handles[i] =
+            !symbol ? abi->handles[i] : (fr_handle)(address ? address : dlsym(library, symbol));
         whole &= fr_mpi.handles[i] != 0;
     }
-#define LOAD(name, parameters) whole &= (*(void **)&fr_mpi.name = dlsym(library, "PMPI_" #name)) != NULL;
+#define LOAD(name, parameters) \
+    whole &= (*(void **)&fr_mpi.name = dlsym(library, "PMPI_" #name)) != NULL;
     FR_MPI_HELPERS(LOAD)
 #undef LOAD
     fr_mpi.abi = *abi;

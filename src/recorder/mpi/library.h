@@ -35,7 +35,8 @@ typedef struct {
     bool known; /* nothing below is set for an unknown MPI */
     fr_mpi_abi abi;
     fr_handle handles[FR_MPI_HANDLES];
-#define FR_MPI_FIELD(name, parameters) int(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
+#define FR_MPI_FIELD(name, parameters) \
+    int(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
     FR_MPI_HELPERS(FR_MPI_FIELD)
 #undef FR_MPI_FIELD
 } fr_mpi_library;

@@ -28,7 +28,8 @@ static uint16_t note_buffer(const fr_mpi_call *call, bool sent, uint64_t bytes)
         return 0;
     fr_thread *thread = call->thread;
     uintptr_t begin = *fr_argument(call, 'b'), end = begin + bytes;
-    bool reused = thread->buffer.sent != sent && begin < thread->buffer.end && thread->buffer.begin < end;
+    bool reused =
+        thread->buffer.sent != sent && begin < thread->buffer.end && thread->buffer.begin < end;
     thread->buffer.begin = begin;
     thread->buffer.end = end;
     thread->buffer.sent = sent;
@@ -47,7 +48,9 @@ static void write_send(const fr_mpi_call *call)
 
 static void write_receive(const fr_mpi_call *call, const void *status)
 {
-    uint64_t bytes = status ? 0 : fr_has(call, 'C') ? posted_bytes(call, 'C', 'T') : posted_bytes(call, 'c', 't');
+    uint64_t bytes = status              ? 0
+                     : fr_has(call, 'C') ? posted_bytes(call, 'C', 'T')
+                                         : posted_bytes(call, 'c', 't');
     fr_slot *slot = fr_mpi_started(call, FR_RING_RECEIVE, fr_handle_of(call, 'm'));
     slot->op.peer = fr_peer(fr_int(call, 's'));
     slot->op.tag = fr_int(call, 'G');
@@ -94,7 +97,8 @@ static void record_probe(fr_mpi_call *call)
     }
     fr_polls_close(call->thread);
     if (succeeded) {
-        fr_slot *slot = fr_mpi_op(call, fr_has(call, 'e') ? FR_RING_MATCH : FR_RING_PROBE, fr_handle_of(call, 'm'));
+        fr_slot *slot = fr_mpi_op(call, fr_has(call, 'e') ? FR_RING_MATCH : FR_RING_PROBE,
+                                  fr_handle_of(call, 'm'));
         fr_mpi_copy_status(slot, status);
         slot->flags = fr_int(call, 's') == fr_mpi.abi.any_source ? FR_WILDCARD : 0;
         slot->op.request = fr_has(call, 'e') ? fr_handle_at(call, 'e') : 0;

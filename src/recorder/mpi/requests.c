@@ -21,35 +21,43 @@ static bool copy_requests(fr_mpi_call *call, request_list *list, fr_mpi_status *
 {
     fr_ring *ring = call->thread->ring;
     size_t count = request_count(call), status_bytes = count * FR_MPI_LARGEST_STATUS;
-    char *scratch = count > 1 ? fr_thread_scratch(call->thread, status_bytes + count * sizeof(uint64_t)) : (char *)spare;
+    char *scratch = count > 1
+                        ? fr_thread_scratch(call->thread, status_bytes + count * sizeof(uint64_t))
+                        : (char *)spare;
     if (!scratch)
         return false;
     /* The collector can read the copy in the ring, should this call never return. */
-    uint64_t *handles = count <= FR_RING_REQUESTS ? ring->requests : (uint64_t *)(scratch + status_bytes);
+    uint64_t *handles =
+        count <= FR_RING_REQUESTS ? ring->requests : (uint64_t *)(scratch + status_bytes);
     const void *given = fr_has(call, 'R') ? fr_argument(call, 'R') : fr_pointer(call, 'Q');
     for (size_t i = 0; i < count; i++)
         handles[i] = fr_handle_in(given, i);
     if (count > FR_RING_REQUESTS)
         memcpy(ring->requests, handles, sizeof ring->requests);
-    fr_mpi_awaits(call, FR_AWAITS_REQUESTS, 0)->request_count = (uint32_t)fr_min((int64_t)count, FR_RING_REQUESTS);
+    fr_mpi_awaits(call, FR_AWAITS_REQUESTS, 0)->request_count =
+        (uint32_t)fr_min((int64_t)count, FR_RING_REQUESTS);
     *list = (request_list){count, handles, fr_mpi_keep_status(call, scratch)};
     return true;
 }
 
 /* Returns whether there was such a request. */
-static bool complete(const fr_mpi_call *call, const request_list *list, size_t request, size_t status_index)
+static bool complete(const fr_mpi_call *call, const request_list *list, size_t request,
+                     size_t status_index)
 {
     if (request >= list->count || list->handles[request] == fr_mpi.handles[FR_REQUEST_NULL])
         return false;
     const void *status = list->statuses + status_index * fr_mpi.abi.status_bytes;
     bool several = fr_has(call, 'k') && !fr_has(call, 'i');
-    if (call->result && several && fr_mpi_status_field(status, fr_mpi.abi.status_error) == fr_mpi.abi.error_pending)
+    if (call->result && several &&
+        fr_mpi_status_field(status, fr_mpi.abi.status_error) == fr_mpi.abi.error_pending)
         return false;
     fr_polls_close(call->thread);
     fr_slot *slot = fr_mpi_op(call, FR_RING_COMPLETE, 0);
     fr_mpi_copy_status(slot, status);
     slot->op.request = list->handles[request];
-    slot->flags = (uint16_t)((call->row->options & FR_MPI_FLAGS) | (fr_mpi_status_cancelled(&fr_mpi.abi, status) ? FR_RING_CANCELLED : 0));
+    slot->flags =
+        (uint16_t)((call->row->options & FR_MPI_FLAGS) |
+                   (fr_mpi_status_cancelled(&fr_mpi.abi, status) ? FR_RING_CANCELLED : 0));
     return true;
 }
 
@@ -59,7 +67,7 @@ static bool write_completions(const fr_mpi_call *call, const request_list *list)
     if (fr_has(call, 'f') && !*(const int *)fr_pointer(call, 'f'))
         return false;
     if (fr_has(call, 'i'))
-        return complete(call, list, (size_t)*(const int *)fr_pointer(call, 'i'), 0);
+        return complete(call, list, (size_t) * (const int *)fr_pointer(call, 'i'), 0);
     const int *indices = fr_has(call, 'I') ? fr_pointer(call, 'I') : NULL;
     size_t count = indices ? (size_t)fr_max(*(const int *)fr_pointer(call, 'o'), 0) : list->count;
     bool any = false;
@@ -73,7 +81,8 @@ static void record_completion(fr_mpi_call *call)
     fr_mpi_status spare = {{0}};
     request_list list;
     bool copied = copy_requests(call, &list, &spare);
-    bool told = fr_mpi_run(call) || fr_mpi_error_is(call->result, fr_mpi.abi.error_in_status) || fr_mpi_error_is(call->result, fr_mpi.abi.error_truncate);
+    bool told = fr_mpi_run(call) || fr_mpi_error_is(call->result, fr_mpi.abi.error_in_status) ||
+                fr_mpi_error_is(call->result, fr_mpi.abi.error_truncate);
     bool any = copied && told && write_completions(call, &list);
     if (!any && call->row->handler->class == FR_CLASS_POLL)
         fr_polls_add(call->thread);

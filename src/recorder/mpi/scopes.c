@@ -27,7 +27,8 @@ static void record_create(fr_mpi_call *call)
     /* Without a common parent, the call is collective over the communicator that it creates. */
     bool has_parent = fr_has(call, 'm');
     fr_handle parent = has_parent ? fr_handle_of(call, 'm') : 0;
-    bool succeeded = has_parent ? fr_mpi_run_collective(call, parent, FR_PATTERN_MANAGEMENT) : fr_mpi_run(call);
+    bool succeeded =
+        has_parent ? fr_mpi_run_collective(call, parent, FR_PATTERN_MANAGEMENT) : fr_mpi_run(call);
     fr_handle created = succeeded ? fr_handle_at(call, 'n') : 0;
     if (created && created != fr_mpi.handles[FR_COMM_NULL]) {
         fr_mpi_write_members(call->thread, created);

@@ -48,7 +48,8 @@ static object_tables read_tables(const struct dl_phdr_info *object)
 {
     object_tables tables = {.writable_begin = UINTPTR_MAX};
     uintptr_t page_mask = ~((uintptr_t)getpagesize() - 1);
-    for (const Elf64_Phdr *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+    for (const Elf64_Phdr *segment = object->dlpi_phdr;
+         segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
         uintptr_t begin = object->dlpi_addr + segment->p_vaddr, end = begin + segment->p_memsz;
         if (segment->p_type == PT_DYNAMIC) {
             read_dynamic((const Elf64_Dyn *)begin, &tables);
@@ -77,12 +78,15 @@ static int collect_references(struct dl_phdr_info *object, size_t size, void *ar
             continue;
         const char *name = tables.names + symbol->st_name;
         uintptr_t entry = object->dlpi_addr + tables.relocations[i].r_offset;
-        if (strncmp(name + (*name == 'P'), "MPI_", 4) != 0 || entry < tables.writable_begin || entry >= tables.writable_end)
+        if (strncmp(name + (*name == 'P'), "MPI_", 4) != 0 || entry < tables.writable_begin ||
+            entry >= tables.writable_end)
             continue;
         if (search->skip)
             search->skip--;
         else
-            search->found[search->count++] = (reference){name, (void **)entry, entry >= tables.read_only_begin && entry < tables.read_only_end};
+            search->found[search->count++] =
+                (reference){name, (void **)entry,
+                            entry >= tables.read_only_begin && entry < tables.read_only_end};
     }
     return search->count == BATCH;
 }
@@ -105,7 +109,8 @@ void fr_mpi_restore_weak_references(bool search)
         weak_search batch = {.skip = done};
         dl_iterate_phdr(collect_references, &batch);
         for (const reference *weak = batch.found; weak < batch.found + batch.count; weak++)
-            if (strcmp(fr_mpi_file_of(*weak->entry), fr_mpi_file_of(&fr_mpi)) == 0 && !fr_mpi_lookup(weak->symbol, search))
+            if (strcmp(fr_mpi_file_of(*weak->entry), fr_mpi_file_of(&fr_mpi)) == 0 &&
+                !fr_mpi_lookup(weak->symbol, search))
                 reset(weak);
         if (batch.count < BATCH)
             return;

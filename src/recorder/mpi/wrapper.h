@@ -46,15 +46,18 @@ struct fr_mpi_call {
     int result;
 };
 
-extern const fr_mpi_handler fr_mpi_local, fr_mpi_init, fr_mpi_finalize, fr_mpi_session, fr_mpi_control;
+extern const fr_mpi_handler fr_mpi_local, fr_mpi_init, fr_mpi_finalize, fr_mpi_session,
+    fr_mpi_control;
 extern const fr_mpi_handler fr_mpi_transfer, fr_mpi_probe, fr_mpi_iprobe, fr_mpi_take;
 extern const fr_mpi_handler fr_mpi_wait, fr_mpi_test, fr_mpi_start, fr_mpi_request;
 extern const fr_mpi_handler fr_mpi_collective, fr_mpi_neighbours, fr_mpi_create, fr_mpi_free;
-extern const fr_mpi_handler fr_mpi_window, fr_mpi_window_free, fr_mpi_fence, fr_mpi_access, fr_mpi_epoch, fr_mpi_epoch_test;
+extern const fr_mpi_handler fr_mpi_window, fr_mpi_window_free, fr_mpi_fence, fr_mpi_access,
+    fr_mpi_epoch, fr_mpi_epoch_test;
 extern const fr_mpi_handler fr_mpi_file, fr_mpi_file_open, fr_mpi_file_close, fr_mpi_file_all;
 
 /* The body of every wrapper. `profiling` is set for the PMPI_ name. */
-int fr_mpi_enter(const fr_mpi_row *row, fr_mpi_binding *binding, bool profiling, fr_word *arguments, void *caller);
+int fr_mpi_enter(const fr_mpi_row *row, fr_mpi_binding *binding, bool profiling, fr_word *arguments,
+                 void *caller);
 
 static inline bool fr_has(const fr_mpi_call *call, char letter)
 {
@@ -78,12 +81,14 @@ static inline int fr_int(const fr_mpi_call *call, char letter)
 
 static inline int64_t fr_count(const fr_mpi_call *call, char letter)
 {
-    return call->row->options & FR_MPI_LARGE ? (int64_t)*fr_argument(call, letter) : fr_int(call, letter);
+    return call->row->options & FR_MPI_LARGE ? (int64_t)*fr_argument(call, letter)
+                                             : fr_int(call, letter);
 }
 
 static inline fr_handle fr_handle_in(const void *array, size_t index)
 {
-    return fr_mpi.abi.handle_bytes == 8 ? ((const fr_handle *)array)[index] : ((const uint32_t *)array)[index];
+    return fr_mpi.abi.handle_bytes == 8 ? ((const fr_handle *)array)[index]
+                                        : ((const uint32_t *)array)[index];
 }
 
 /* An argument that is a handle. */
@@ -146,7 +151,8 @@ static inline fr_ring_call *fr_mpi_awaits(const fr_mpi_call *call, fr_awaits wha
 static inline fr_slot *fr_mpi_op(const fr_mpi_call *call, fr_ring_op op, fr_handle scope)
 {
     fr_slot *slot = fr_ring_slot(call->thread);
-    *slot = (fr_slot){.type = FR_SLOT_MPI, .detail = (uint8_t)op, .op = {.peer = FR_PEER_NONE, .scope = scope}};
+    *slot = (fr_slot){
+        .type = FR_SLOT_MPI, .detail = (uint8_t)op, .op = {.peer = FR_PEER_NONE, .scope = scope}};
     return slot;
 }
 

@@ -49,12 +49,15 @@ FORWARD(13)
     int symbol(LIST_##n(PARAMETER)) \
     { \
         fr_word arguments[] = {LIST_##n(NAME)}; \
-        return fr_mpi_enter(&row_##name, &binding_##name, profiling, arguments, __builtin_return_address(0)); \
+        return fr_mpi_enter(&row_##name, &binding_##name, profiling, arguments, \
+                            __builtin_return_address(0)); \
     }
 
 #define FR_MPI(name, n, handler, options, signature) \
-    _Static_assert(sizeof(signature) == 1 || sizeof(signature) == (n) + 1, "MPI_" #name ": one letter for each argument"); \
-    static const fr_mpi_row row_##name = {"MPI_" #name, signature, &fr_mpi_##handler, options, forward_##n}; \
+    _Static_assert(sizeof(signature) == 1 || sizeof(signature) == (n) + 1, \
+                   "MPI_" #name ": one letter for each argument"); \
+    static const fr_mpi_row row_##name = {"MPI_" #name, signature, &fr_mpi_##handler, options, \
+                                          forward_##n}; \
     static fr_mpi_binding binding_##name; \
     WRAPPER(MPI_##name, name, n, false) \
     WRAPPER(PMPI_##name, name, n, true)

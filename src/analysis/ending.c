@@ -1,0 +1,120 @@
+#include "analysis/ending.h"
+
+#include <string.h>
+
+/* A cycle of shorter waits may be a snapshot of messages in flight. */
+#define DEADLOCK_NS (500 * FR_MS)
+
+static bool needs_only_one(const fr_trace *trace, const fr_location *location)
+{
+    const char *call =
+        fr_name(trace->source,
+                fr_site_at(trace->source, fr_pool_of(trace, location->pending_node)->site)->callee);
+    return location->waits_for_any || strstr(call, "any") || strstr(call, "some");
+}
+
+static bool waits_long(const fr_trace *trace, const fr_location *location)
+{
+    const fr_node *call =
+        location->pending_node == FR_NONE ? NULL : &trace->nodes.at[location->pending_node];
+    return call && location->waits_for.count && call->leave - call->enter >= DEADLOCK_NS;
+}
+
+static bool can_go_on(const fr_trace *trace, const fr_location *location, const bool *stuck)
+{
+    if (!waits_long(trace, location))
+        return true;
+    size_t stuck_count = 0;
+    for (size_t i = 0; i < location->waits_for.count; i++)
+        stuck_count += location->waits_for.at[i] < trace->source->rank_count &&
+                       stuck[location->waits_for.at[i]];
+    return needs_only_one(trace, location) ? stuck_count < location->waits_for.count : !stuck_count;
+}
+
+/* Assumes that all are stuck, and frees every rank with a thread that could go on, until none is
+ * left to free. Then drops those that nobody waits for: they are victims, and not the cause. */
+static void find_deadlock(const fr_trace *trace, fr_job_ending *ending)
+{
+    uint32_t rank_count = trace->source->rank_count;
+    bool *stuck = FR_NEW(bool, rank_count), *needed = FR_NEW(bool, rank_count);
+    for (size_t i = 0; i < ending->blocked.count; i++)
+        stuck[trace->locations.at[ending->blocked.at[i]].rank] = true;
+    for (int trimming = 0; trimming < 2; trimming++) {
+        for (bool changed = true; changed;) {
+            changed = false;
+            memset(needed, 0, rank_count);
+            for (size_t i = 0; trimming && i < ending->blocked.count; i++) {
+                const fr_location *location = &trace->locations.at[ending->blocked.at[i]];
+                for (size_t k = 0; stuck[location->rank] && k < location->waits_for.count; k++)
+                    if (location->waits_for.at[k] < rank_count)
+                        needed[location->waits_for.at[k]] = true;
+            }
+            for (size_t i = 0; i < ending->blocked.count; i++) {
+                const fr_location *location = &trace->locations.at[ending->blocked.at[i]];
+                bool leaves =
+                    stuck[location->rank] &&
+                    (trimming ? !needed[location->rank] : can_go_on(trace, location, stuck));
+                stuck[location->rank] &= !leaves;
+                changed |= leaves;
+            }
+        }
+    }
+    for (uint32_t rank = 0; rank < rank_count; rank++)
+        if (stuck[rank])
+            FR_PUSH(ending->deadlock, rank);
+    free(stuck);
+    free(needed);
+}
+
+static int64_t end_of(const fr_trace *trace, uint32_t location)
+{
+    return trace->nodes.at[trace->locations.at[location].end_node - 1].leave;
+}
+
+/* A rank that crashes or aborts goes first, and is not waiting for anyone when it does. */
+static uint32_t find_first_to_end(const fr_trace *trace, const fr_ids *blocked)
+{
+    uint32_t first = blocked->at[0];
+    for (size_t i = 1; i < blocked->count; i++)
+        if (end_of(trace, blocked->at[i]) < end_of(trace, first))
+            first = blocked->at[i];
+    const fr_location *location = &trace->locations.at[first];
+    bool early = trace->runtime_ns - end_of(trace, first) > 50 * FR_MS;
+    bool awaited = false;
+    for (size_t i = 0; i < blocked->count; i++)
+        for (size_t k = 0; k < trace->locations.at[blocked->at[i]].waits_for.count; k++)
+            awaited |= trace->locations.at[blocked->at[i]].waits_for.at[k] == location->rank;
+    return location->ending != FR_STILL_RUNNING && !location->waits_for.count &&
+                   (early || awaited || location->ending == FR_ENDED_EARLY)
+               ? first
+               : FR_NONE;
+}
+
+fr_job_ending fr_ending_find(const fr_trace *trace)
+{
+    const fr_source *source = trace->source;
+    fr_job_ending ending = {.first_to_end = FR_NONE};
+    for (uint32_t rank = 0, next = 0; rank < source->rank_count; rank++) {
+        if (next < source->processes.count && source->processes.at[next].rank == rank)
+            next++;
+        else
+            FR_PUSH(ending.missing, rank);
+    }
+    for (uint32_t i = 0; i < trace->locations.count; i++) {
+        if (trace->locations.at[i].ending != FR_ENDED_WELL)
+            FR_PUSH(ending.blocked, i);
+        ending.running |= trace->locations.at[i].ending == FR_STILL_RUNNING;
+    }
+    if (ending.blocked.count) {
+        find_deadlock(trace, &ending);
+        ending.first_to_end = find_first_to_end(trace, &ending.blocked);
+    }
+    return ending;
+}
+
+void fr_ending_free(fr_job_ending *ending)
+{
+    free(ending->blocked.at);
+    free(ending->missing.at);
+    free(ending->deadlock.at);
+}

@@ -1,0 +1,103 @@
+/* The state of fr_trace_load, shared by the files that do its steps. */
+#ifndef FR_ANALYSIS_LOADER_H
+#define FR_ANALYSIS_LOADER_H
+
+#include "analysis/trace.h"
+#include "base/map.h"
+#include "base/tally.h"
+
+/* One side of a message, before matching. */
+typedef struct {
+    uint32_t channel;
+    uint32_t location;
+    uint32_t start, done, probe; /* nodes */
+    uint32_t flags;
+    uint64_t number, order; /* on its channel; of posting */
+    uint64_t bytes;
+} fr_end;
+typedef FR_VEC(fr_end) fr_ends;
+
+enum {
+    FR_END_CANCELLED = 1 << 16,
+    FR_END_PENDING = 1 << 17,
+    FR_END_AWAITED = 1 << 18,
+    FR_END_MATCHED = 1 << 19
+};
+
+typedef struct {
+    int32_t from, to; /* ranks; for a scope's collectives both are FR_PEER_NONE */
+    uint64_t scope;
+    uint32_t process; /* + 1: whose counts these are */
+    uint32_t probe;
+    uint64_t counts[2]; /* sends or collectives, and receives */
+} fr_channel;
+
+typedef struct {
+    uint8_t kind; /* of the operation that opened it, + 1; or 0 */
+    uint32_t index; /* of the send or the part; for a receive, the node that posted it */
+    uint64_t order;
+} fr_open_request;
+
+typedef struct {
+    uint64_t target; /* a hash of window and rank */
+    uint32_t lock, unlock; /* nodes */
+    bool exclusive;
+} fr_epoch;
+
+typedef struct {
+    uint32_t location, collective;
+    uint64_t scope;
+} fr_awaited_collective;
+
+typedef struct {
+    uint32_t node;
+    fr_dependency dependency;
+    bool tentative; /* only if it explains the call's length */
+} fr_link;
+
+typedef struct {
+    fr_trace *trace;
+    uint32_t process;
+    bool counts_hold; /* nothing of this process has been missed so far */
+    bool *has_pause; /* for each rank */
+    fr_map span_ids, context_ids;
+    fr_tally samples; /* pool, place, count */
+
+    fr_map channel_ids, collective_ids, open_epochs;
+    FR_VEC(fr_channel) channels;
+    FR_VEC(fr_open_request) requests;
+    fr_ends sends, receives;
+    FR_VEC(fr_epoch) epochs;
+    FR_VEC(fr_awaited_collective) awaited;
+    uint64_t posts;
+    FR_VEC(fr_link) links;
+} fr_loader;
+
+/* nodes.c: appends the current process's locations and nodes. Returns false past FR_MAX_NODES.
+ * While it reads, nodes have provisional numbers, which it passes to fr_renumber_operations. */
+bool fr_load_process(fr_loader *loader);
+
+/* operations.c */
+void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t location, uint32_t node);
+typedef struct {
+    size_t sends, receives, parts, epochs;
+} fr_operation_counts;
+fr_operation_counts fr_count_operations(const fr_loader *loader);
+void fr_renumber_operations(fr_loader *loader, fr_operation_counts since, const uint32_t *numbers);
+
+/* shares.c: divides each pool's time among places. */
+void fr_share_pools(fr_loader *loader);
+
+/* matching.c: fills in messages and collectives, and whom pending calls wait for. */
+void fr_match(fr_loader *loader);
+
+/* message_links.c and links.c: work out the dependencies. */
+void fr_link_messages(fr_loader *loader);
+void fr_link_all(fr_loader *loader);
+/* Does nothing if either node is FR_NONE. */
+void fr_add_link(fr_loader *loader, uint32_t node, fr_dependency dependency, bool tentative);
+
+/* A shorter wait may be coincidence. */
+enum { FR_REAL_WAIT_NS = 2000 };
+
+#endif

@@ -1,0 +1,302 @@
+/* Reads one process's events into the trace. */
+#include <string.h>
+
+#include "analysis/timeline.h"
+
+typedef struct {
+    fr_timeline line;
+    int64_t end_ns; /* the last sign of life */
+    fr_ending ending;
+    fr_event pending; /* its kind is FR_EVENT_PENDING until the thread does something else */
+    FR_VEC(fr_op) pending_ops;
+} thread_state;
+
+typedef struct {
+    fr_loader *loader;
+    fr_trace *trace;
+    const fr_process *process;
+    fr_map thread_ids;
+    FR_VEC(thread_state) threads;
+    thread_state *recent;
+    uint32_t recent_id;
+    uint32_t numbered; /* nodes with operations so far */
+    size_t node_count;
+    bool paused, started_mpi, ended_mpi;
+    int64_t alive_ns;
+} reading;
+
+static thread_state *find_thread(reading *in, const fr_event *event)
+{
+    if (in->recent && in->recent_id == event->thread)
+        return in->recent;
+    if (!fr_map_get(&in->thread_ids, event->thread)) {
+        fr_trace *trace = in->trace;
+        FR_PUSH(in->threads, (thread_state){.line = {.location = (uint32_t)trace->locations.count,
+                                                     .cpu = FR_NONE},
+                                            .ending = FR_STILL_RUNNING});
+        FR_PUSH(trace->locations, (fr_location){.process = in->loader->process,
+                                                .rank = in->process->rank,
+                                                .thread = event->thread,
+                                                .pending_node = FR_NONE,
+                                                .last_place = FR_NONE});
+        fr_map_set(&in->thread_ids, event->thread, (uint32_t)in->threads.count);
+        fr_timeline_add(in->loader, &FR_LAST(in->threads).line, FR_SITE_START, event->begin_ns,
+                        event->begin_ns);
+        FR_LAST(in->threads).line.in_hole = in->paused;
+    }
+    in->recent_id = event->thread;
+    return in->recent = &in->threads.at[fr_map_get(&in->thread_ids, event->thread) - 1];
+}
+
+static void add_node(reading *in, thread_state *thread, uint32_t site, int64_t enter_ns,
+                     int64_t leave_ns)
+{
+    fr_timeline_add(in->loader, &thread->line, site, enter_ns, leave_ns);
+    thread->line.in_hole = in->paused;
+    in->node_count++;
+}
+
+static void add_mark(reading *in, thread_state *thread, int64_t ns)
+{
+    add_node(in, thread, FR_SITE_MARK, ns, ns);
+    thread->line.idle_polls = 0;
+}
+
+static void count_calls(reading *in, uint32_t site, uint64_t count)
+{
+    in->trace->site_visits[site] += count;
+    in->trace->process_calls[in->loader->process] += count;
+}
+
+static void add_call(reading *in, thread_state *thread, const fr_event *event)
+{
+    fr_timeline *line = &thread->line;
+    bool busy = event->kind == FR_EVENT_BUSY_POLLS;
+    /* The work between busy polls is gathered into one burst before them. */
+    add_node(in, thread, event->id,
+             busy ? fr_max(event->end_ns - event->amount_ns, event->begin_ns) : event->begin_ns,
+             event->end_ns);
+    fr_node *node = &FR_LAST(line->nodes);
+    uint8_t class = in->trace->pools.at[node->pool].class;
+    if (class == FR_CLASS_POLL && !busy)
+        node = fr_timeline_join_polls(line);
+    line->idle_polls = event->kind == FR_EVENT_POLLS && !line->in_hole ? line->idle_polls + 1 : 0;
+    count_calls(in, event->id, busy || event->kind == FR_EVENT_POLLS ? event->count : 1);
+    in->started_mpi |= class == FR_CLASS_INIT;
+    in->ended_mpi |= class == FR_CLASS_FINALIZE && event->kind == FR_EVENT_CALL;
+    thread->pending.kind = FR_EVENT_CALL;
+    if (event->op_count) {
+        node->first_dependency = in->numbered++;
+        fr_add_operations(in->loader, event, line->location, node->first_dependency);
+    }
+}
+
+static void keep_pending(thread_state *thread, const fr_event *event)
+{
+    thread->pending = *event;
+    thread->pending_ops.count = 0;
+    for (uint32_t i = 0; i < event->op_count; i++)
+        FR_PUSH(thread->pending_ops, event->ops[i]);
+    thread->pending.ops = thread->pending_ops.at;
+}
+
+static void set_paused(reading *in, bool paused, int64_t ns)
+{
+    in->paused = paused;
+    in->loader->counts_hold = false;
+    in->loader->has_pause[in->process->rank] = true;
+    for (size_t i = 0; i < in->threads.count; i++)
+        if (in->threads.at[i].ending == FR_STILL_RUNNING)
+            add_mark(in, &in->threads.at[i], ns);
+}
+
+static void note_gap(reading *in)
+{
+    in->loader->counts_hold = false;
+    in->loader->requests.count = 0;
+    for (size_t i = 0; i < in->threads.count; i++) {
+        in->threads.at[i].line.in_hole = true;
+        in->threads.at[i].line.idle_polls = 0;
+        in->threads.at[i].pending.kind = FR_EVENT_CALL;
+    }
+}
+
+static void add_region(reading *in, thread_state *thread, const fr_event *event)
+{
+    add_mark(in, thread, event->begin_ns);
+    thread->pending.kind = FR_EVENT_CALL;
+    in->trace->recording_ns += in->process->call_cost_ns;
+    in->trace->events += event->kind == FR_EVENT_REGION_BEGIN;
+    if (event->kind == FR_EVENT_REGION_BEGIN)
+        fr_timeline_enter_region(in->loader, &thread->line, event->id);
+    else
+        fr_timeline_leave_region(in->loader, &thread->line, event->id);
+}
+
+static void take_event(void *context, fr_event *event)
+{
+    reading *in = context;
+    fr_trace *trace = in->trace;
+    if (event->kind == FR_EVENT_GAP) {
+        note_gap(in);
+        return;
+    }
+    if (trace->nodes.count + in->node_count >= FR_MAX_NODES)
+        return;
+    thread_state *thread = find_thread(in, event);
+    thread->end_ns = fr_max(thread->end_ns, event->end_ns);
+    switch (event->kind) {
+    case FR_EVENT_CALL:
+    case FR_EVENT_POLLS:
+    case FR_EVENT_BUSY_POLLS:
+        add_call(in, thread, event);
+        break;
+    case FR_EVENT_MORE_POLLS:
+        count_calls(in, event->id, event->count);
+        break;
+    case FR_EVENT_SAMPLE:
+        FR_PUSH(thread->line.samples, (fr_timed_sample){event->begin_ns, event->id});
+        trace->samples++;
+        break;
+    case FR_EVENT_BURST_OFF_CPU:
+        thread->line.off_cpu.preempted_ns = event->amount_ns;
+        thread->line.off_cpu.blocked_ns = (int64_t)event->count;
+        break;
+    case FR_EVENT_CALL_OFF_CPU:
+        thread->line.off_cpu.call_preempted_ns = event->amount_ns;
+        break;
+    case FR_EVENT_CPU:
+        fr_timeline_move(in->loader, &thread->line, event->id);
+        break;
+    case FR_EVENT_REGION_BEGIN:
+    case FR_EVENT_REGION_END:
+        add_region(in, thread, event);
+        break;
+    case FR_EVENT_PAUSE:
+    case FR_EVENT_RESUME:
+        set_paused(in, event->kind == FR_EVENT_PAUSE, event->begin_ns);
+        break;
+    case FR_EVENT_LOST:
+        trace->lost_events += event->count;
+        break;
+    case FR_EVENT_LOST_SAMPLES:
+        trace->lost_samples += event->count;
+        break;
+    case FR_EVENT_STALL:
+        trace->recording_ns += (double)event->amount_ns;
+        break;
+    case FR_EVENT_PENDING:
+        keep_pending(thread, event);
+        break;
+    case FR_EVENT_ALIVE:
+        in->alive_ns = event->begin_ns;
+        break;
+    case FR_EVENT_THREAD_END:
+        thread->ending = event->count ? FR_ENDED_WELL : FR_KILLED;
+        break;
+    default:
+        break;
+    }
+}
+
+static void end_thread(reading *in, thread_state *thread)
+{
+    fr_timeline *line = &thread->line;
+    fr_location *location = &in->trace->locations.at[line->location];
+    int64_t end_ns =
+        thread->ending == FR_STILL_RUNNING ? fr_max(thread->end_ns, in->alive_ns) : thread->end_ns;
+    /* A pending call is written anew at each flush, so an old one is a polling loop that has ended.
+     */
+    if (thread->pending.kind == FR_EVENT_PENDING && end_ns - thread->pending.end_ns < 100 * FR_MS) {
+        fr_event pending = thread->pending;
+        pending.end_ns = end_ns;
+        add_call(in, thread, &pending);
+        location->pending_node = (uint32_t)line->nodes.count - 1;
+    } else if (line->samples.count) {
+        location->last_place = FR_LAST(line->samples).place;
+    }
+    add_node(in, thread, FR_SITE_END, end_ns, end_ns);
+    fr_timeline_move(in->loader, line, FR_NONE);
+    location->ending = thread->ending;
+    if (in->ended_mpi && thread->ending == FR_KILLED)
+        location->ending = FR_ENDED_WELL; /* _exit looks the same */
+    else if (in->started_mpi && !in->ended_mpi && thread->ending == FR_ENDED_WELL &&
+             (location->thread == 0 || location->pending_node != FR_NONE))
+        location->ending = FR_ENDED_EARLY;
+}
+
+static void append_thread(fr_trace *trace, const fr_timeline *line, uint32_t *numbers)
+{
+    fr_location *location = &trace->locations.at[line->location];
+    uint32_t first = location->first_node = location->init_node = (uint32_t)trace->nodes.count;
+    location->end_node = first + (uint32_t)line->nodes.count;
+    location->finalize_node = location->end_node - 1;
+    if (location->pending_node != FR_NONE)
+        location->pending_node += first;
+    FR_RESERVE(trace->nodes, (size_t)location->end_node + 1);
+    memcpy(trace->nodes.at + first, line->nodes.at, line->nodes.count * sizeof(fr_node));
+    trace->nodes.count = location->end_node;
+    for (uint32_t i = first; i < location->end_node; i++) {
+        fr_node *node = &trace->nodes.at[i];
+        fr_pool *pool = &trace->pools.at[node->pool];
+        if (node->first_dependency != FR_NONE)
+            numbers[node->first_dependency] = i;
+        pool->burst_ns += i > first ? (double)(node->enter - node[-1].leave) : 0;
+        pool->call_ns += (double)(node->leave - node->enter);
+        if (pool->class == FR_CLASS_INIT && location->init_node == first &&
+            location->finalize_node > i)
+            location->init_node = i;
+        else if (pool->class == FR_CLASS_FINALIZE)
+            location->finalize_node = i;
+    }
+    for (size_t i = 0; i < line->absences.count; i++) {
+        fr_absence absence = line->absences.at[i];
+        absence.node += first;
+        fr_pool *pool = &trace->pools.at[trace->nodes.at[absence.node].pool];
+        pool->preempted_ns += (double)absence.preempted_ns;
+        pool->blocked_ns += (double)absence.blocked_ns;
+        FR_PUSH(trace->absences, absence);
+    }
+}
+
+bool fr_load_process(fr_loader *loader)
+{
+    fr_trace *trace = loader->trace;
+    reading in = {
+        .loader = loader, .trace = trace, .process = &trace->source->processes.at[loader->process]};
+    fr_operation_counts before = fr_count_operations(loader);
+    uint64_t samples_before = trace->samples;
+    loader->counts_hold = true;
+    loader->requests.count = 0;
+    trace->source->read(trace->source, loader->process, take_event, &in);
+    /* All of its chunks were damaged. */
+    if (!in.threads.count)
+        find_thread(&in, &(fr_event){.begin_ns = trace->nodes.count ? trace->nodes.at[0].enter
+                                                                    : FR_MAX_TIME_NS});
+
+    const thread_state *busiest = in.threads.at;
+    for (thread_state *thread = in.threads.at; thread < in.threads.at + in.threads.count;
+         thread++) {
+        end_thread(&in, thread);
+        if (thread->line.nodes.count > busiest->line.nodes.count)
+            busiest = thread;
+    }
+    FR_PUSH(trace->main_locations, busiest->line.location);
+    uint32_t *numbers = FR_NEW(uint32_t, in.numbered);
+    for (thread_state *thread = in.threads.at; thread < in.threads.at + in.threads.count;
+         thread++) {
+        append_thread(trace, &thread->line, numbers);
+        fr_timeline_free(&thread->line);
+        free(thread->pending_ops.at);
+    }
+    fr_renumber_operations(loader, before, numbers);
+    uint64_t calls = trace->process_calls[loader->process],
+             samples = trace->samples - samples_before;
+    trace->events += calls + samples;
+    trace->recording_ns +=
+        (double)calls * in.process->call_cost_ns + (double)samples * in.process->sample_cost_ns;
+    free(numbers);
+    free(in.threads.at);
+    free(in.thread_ids.entries);
+    return trace->nodes.count < FR_MAX_NODES;
+}

@@ -1,0 +1,196 @@
+#include "analysis/profile.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+
+typedef struct {
+    uint32_t rank;
+    double ns;
+} rank_sum;
+
+typedef struct {
+    const fr_trace *trace;
+    fr_profile *profile;
+    fr_map region_ids, line_ids, site_ids;
+    FR_VEC(rank_sum) current; /* for each region: its time on the rank being summed */
+    uint32_t rank;
+} summing;
+
+static fr_region_row *region_row(summing *in, fr_region_kind kind, uint32_t name)
+{
+    uint64_t key = (uint64_t)kind << 32 | name;
+    if (!fr_map_get(&in->region_ids, key)) {
+        FR_PUSH(in->profile->regions,
+                (fr_region_row){.kind = kind, .name = name, .place = FR_NONE});
+        FR_PUSH(in->current, (rank_sum){0});
+        fr_map_set(&in->region_ids, key, (uint32_t)in->current.count);
+    }
+    return &in->profile->regions.at[fr_map_get(&in->region_ids, key) - 1];
+}
+
+/* Pools come rank by rank. */
+static void add_time(summing *in, fr_region_row *row, double inclusive_ns, double exclusive_ns,
+                     double waiting_ns, double critical_ns)
+{
+    rank_sum *sum = &in->current.at[row - in->profile->regions.at];
+    *sum = (rank_sum){in->rank, inclusive_ns + (sum->rank == in->rank ? sum->ns : 0)};
+    if (sum->ns > row->max_rank_ns) {
+        row->max_rank_ns = sum->ns;
+        row->max_rank = in->rank;
+    }
+    row->inclusive_ns += inclusive_ns;
+    row->exclusive_ns += exclusive_ns;
+    row->waiting_ns += waiting_ns;
+    row->critical_ns += critical_ns;
+}
+
+static fr_code_row *code_row(fr_code_rows *rows, fr_map *ids, uint64_t key, uint32_t id)
+{
+    if (!fr_map_get(ids, key)) {
+        FR_PUSH(*rows, (fr_code_row){.id = id});
+        fr_map_set(ids, key, (uint32_t)rows->count);
+    }
+    return &rows->at[fr_map_get(ids, key) - 1];
+}
+
+static uint64_t line_key(const fr_source *source, uint32_t place)
+{
+    const fr_place *at = fr_place_at(source, place);
+    return fr_hash_word(fr_hash_word(at->function, (uint64_t)at->file << 32 | at->line),
+                        at->module);
+}
+
+/* Sites that would read alike share a row. */
+static fr_code_row *site_row(summing *in, uint32_t site)
+{
+    const fr_site *at = fr_site_at(in->trace->source, site);
+    return code_row(&in->profile->sites, &in->site_ids,
+                    fr_hash_word(line_key(in->trace->source, at->frames[0]), at->callee), site);
+}
+
+static void add_named_regions(summing *in, const fr_pool *pool, double waiting_ns,
+                              double critical_ns)
+{
+    const fr_context *contexts = in->trace->contexts.at;
+    uint32_t innermost = in->trace->spans.at[pool->span].context;
+    for (uint32_t at = innermost; at; at = contexts[at].parent) {
+        uint32_t inner = innermost;
+        while (inner != at && contexts[inner].name != contexts[at].name)
+            inner = contexts[inner].parent;
+        /* A recursive region counts once. */
+        if (inner == at)
+            add_time(in, region_row(in, FR_REGION_NAMED, contexts[at].name),
+                     pool->burst_ns + pool->call_ns, at == innermost ? pool->burst_ns : 0,
+                     waiting_ns, critical_ns);
+    }
+}
+
+static void add_pool(summing *in, const fr_pool *pool, double waiting_ns, double critical_burst_ns,
+                     double critical_call_ns)
+{
+    const fr_source *source = in->trace->source;
+    for (uint32_t i = 0; i < pool->share_count; i++) {
+        const fr_share *share = &in->trace->shares.at[pool->first_share + i];
+        double ns = pool->burst_ns * share->fraction,
+               critical_ns = critical_burst_ns * share->fraction;
+        add_time(in, region_row(in, FR_REGION_SAMPLED, fr_place_at(source, share->place)->function),
+                 ns, ns, 0, critical_ns);
+        fr_code_row *line = code_row(&in->profile->lines, &in->line_ids,
+                                     line_key(source, share->place), share->place);
+        line->ns += ns;
+        line->critical_ns += critical_ns;
+    }
+    add_named_regions(in, pool, waiting_ns, critical_burst_ns + critical_call_ns);
+    if (pool->site < FR_SITE_UNKNOWN)
+        return;
+    add_time(in, region_row(in, FR_REGION_CALL, fr_site_at(source, pool->site)->callee),
+             pool->call_ns, pool->call_ns, waiting_ns, critical_call_ns);
+    fr_code_row *site = site_row(in, pool->site);
+    site->ns += pool->call_ns;
+    site->waiting_ns += waiting_ns;
+    site->critical_ns += critical_call_ns;
+}
+
+static void split_pool(fr_time_split *split, const fr_pool *pool, double waiting_ns,
+                       double critical_ns)
+{
+    bool starts_or_ends = pool->class == FR_CLASS_INIT || pool->class == FR_CLASS_FINALIZE;
+    *(starts_or_ends                 ? &split->startup_ns
+      : pool->class == FR_CLASS_FILE ? &split->files_ns
+                                     : &split->transfer_ns) += pool->call_ns - waiting_ns;
+    split->waiting_ns += waiting_ns;
+    split->critical_ns += critical_ns;
+    if (pool->hole) {
+        split->unrecorded_ns += pool->burst_ns;
+    } else if (pool->class == FR_CLASS_INIT) {
+        split->startup_ns += pool->burst_ns;
+    } else {
+        split->compute_ns += pool->burst_ns;
+        split->preempted_ns += pool->preempted_ns;
+        split->blocked_ns += pool->blocked_ns < pool->burst_ns ? pool->blocked_ns : pool->burst_ns;
+    }
+}
+
+static void add_visits(summing *in)
+{
+    const fr_trace *trace = in->trace;
+    for (uint32_t site = FR_SITE_UNKNOWN; site < trace->source->sites.count; site++) {
+        if (!trace->site_visits[site])
+            continue;
+        region_row(in, FR_REGION_CALL, fr_site_at(trace->source, site)->callee)->visits +=
+            trace->site_visits[site];
+        site_row(in, site)->visits += trace->site_visits[site];
+    }
+    for (size_t i = 1; i < trace->contexts.count; i++)
+        region_row(in, FR_REGION_NAMED, trace->contexts.at[i].name)->visits +=
+            trace->contexts.at[i].visits;
+}
+
+static int by_inclusive(const void *a, const void *b)
+{
+    const fr_region_row *x = a, *y = b;
+    return x->inclusive_ns != y->inclusive_ns ? FR_ORDER(y->inclusive_ns, x->inclusive_ns)
+                                              : FR_ORDER(x->name, y->name);
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const fr_code_row *x = a, *y = b;
+    return x->ns != y->ns ? FR_ORDER(y->ns, x->ns) : FR_ORDER(x->id, y->id);
+}
+
+fr_profile fr_profile_make(const fr_trace *trace, const fr_waits *waits, const fr_path *path)
+{
+    fr_profile profile = {.processes = FR_NEW(fr_time_split, trace->source->processes.count)};
+    summing in = {.trace = trace, .profile = &profile};
+    for (size_t i = 0; i < trace->pools.count; i++) {
+        const fr_pool *pool = &trace->pools.at[i];
+        const fr_location *location = &trace->locations.at[pool->location];
+        in.rank = location->rank;
+        add_pool(&in, pool, waits->pool_ns[i], path->burst_ns[i], path->call_ns[i]);
+        split_pool(&profile.processes[location->process], pool, waits->pool_ns[i],
+                   path->burst_ns[i] + path->call_ns[i]);
+        split_pool(&profile.total, pool, waits->pool_ns[i], path->burst_ns[i] + path->call_ns[i]);
+    }
+    add_visits(&in);
+    FR_SORT(profile.lines, by_time);
+    for (size_t i = profile.lines.count; i--;)
+        region_row(&in, FR_REGION_SAMPLED,
+                   fr_place_at(trace->source, profile.lines.at[i].id)->function)
+            ->place = profile.lines.at[i].id;
+    FR_SORT(profile.regions, by_inclusive);
+    FR_SORT(profile.sites, by_time);
+    free(in.region_ids.entries);
+    free(in.line_ids.entries);
+    free(in.site_ids.entries);
+    free(in.current.at);
+    return profile;
+}
+
+void fr_profile_free(fr_profile *profile)
+{
+    free(profile->regions.at);
+    free(profile->lines.at);
+    free(profile->sites.at);
+    free(profile->processes);
+}

@@ -1,0 +1,180 @@
+#include "analysis/timeline.h"
+
+#include "base/hash.h"
+
+enum {
+    HOLE_CLASS = 255,
+    /* The recorder looks at the CPU clock at most this often, so the absence that it reports with
+     * a shorter burst may belong to the calls before. */
+    TRUSTED_BURST_NS = 400000,
+    SPIN_GAP_NS = 10000,
+    WAKE_UP_NS = 40000,
+};
+
+/* Four classes for each doubling, so that samples can tell what the longer bursts do more of. */
+static uint8_t length_class(int64_t burst_ns)
+{
+    if (burst_ns < 1 << 14)
+        return 0;
+    int octave = 63 - __builtin_clzll((uint64_t)burst_ns);
+    return (uint8_t)(1 + 4 * (octave - 14) + (burst_ns >> (octave - 2) & 3));
+}
+
+static uint32_t find_pool(fr_loader *loader, fr_timeline *line, fr_span span, uint8_t class)
+{
+    fr_trace *trace = loader->trace;
+    uint64_t span_key =
+        fr_hash_word(fr_hash_word(0, (uint64_t)span.from << 32 | span.to), span.context);
+    uint32_t known = fr_map_get(&line->pools, span_key + class);
+    if (known)
+        return known - 1;
+    if (!fr_map_get(&loader->span_ids, span_key)) {
+        FR_PUSH(trace->spans, span);
+        fr_map_set(&loader->span_ids, span_key, (uint32_t)trace->spans.count);
+    }
+    FR_PUSH(trace->pools, (fr_pool){.location = line->location,
+                                    .span = fr_map_get(&loader->span_ids, span_key) - 1,
+                                    .site = span.to,
+                                    .class = (uint8_t)fr_site_at(trace->source, span.to)->class,
+                                    .length_class = class,
+                                    .hole = class == HOLE_CLASS});
+    fr_map_set(&line->pools, span_key + class, (uint32_t)trace->pools.count);
+    return (uint32_t)trace->pools.count - 1;
+}
+
+static void take_samples(fr_loader *loader, fr_timeline *line, uint32_t pool, int64_t until_ns)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < line->samples.count; i++) {
+        fr_timed_sample sample = line->samples.at[i];
+        if (sample.ns > until_ns) {
+            line->samples.at[kept++] = sample;
+            continue;
+        }
+        fr_tally_add(&loader->samples, pool, sample.place, 1);
+    }
+    line->samples.count = kept;
+}
+
+static void take_absence(fr_timeline *line, int64_t burst_ns)
+{
+    fr_absence absence = line->off_cpu;
+    line->off_cpu = (fr_absence){0};
+    int64_t in_burst_ns = burst_ns < TRUSTED_BURST_NS && absence.preempted_ns > burst_ns
+                              ? 0
+                              : fr_min(absence.preempted_ns, burst_ns);
+    absence.call_preempted_ns += absence.preempted_ns - in_burst_ns;
+    absence.preempted_ns = in_burst_ns;
+    absence.node = (uint32_t)line->nodes.count;
+    absence.cpu = line->cpu;
+    FR_PUSH(line->absences, absence);
+}
+
+void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_t enter_ns,
+                     int64_t leave_ns)
+{
+    fr_span span = {FR_SITE_START, site, line->context};
+    int64_t burst_ns = 0;
+    if (line->nodes.count) {
+        enter_ns = fr_max(enter_ns, FR_LAST(line->nodes).leave);
+        burst_ns = enter_ns - FR_LAST(line->nodes).leave;
+        span.from = loader->trace->pools.at[FR_LAST(line->nodes).pool].site;
+    }
+    fr_node node = {
+        enter_ns, fr_max(leave_ns, enter_ns),
+        find_pool(loader, line, span, line->in_hole ? HOLE_CLASS : length_class(burst_ns)),
+        FR_NONE};
+    if (line->samples.count)
+        take_samples(loader, line, node.pool, node.leave);
+    if (line->off_cpu.preempted_ns || line->off_cpu.blocked_ns || line->off_cpu.call_preempted_ns)
+        take_absence(line, burst_ns);
+    FR_PUSH(line->nodes, node);
+}
+
+fr_node *fr_timeline_join_polls(fr_timeline *line)
+{
+    /* One reading of the CPU clock may cover several naps, so what is left over counts backwards.
+     */
+    int64_t credit_ns = 0;
+    for (; line->idle_polls; line->idle_polls--) {
+        fr_node *last = &FR_LAST(line->nodes);
+        fr_absence *absence =
+            line->absences.count && FR_LAST(line->absences).node + 1 == line->nodes.count
+                ? &FR_LAST(line->absences)
+                : NULL;
+        int64_t gap_ns = last->enter - last[-1].leave;
+        credit_ns += absence ? absence->preempted_ns + absence->blocked_ns : 0;
+        if (gap_ns > credit_ns + (credit_ns ? WAKE_UP_NS : SPIN_GAP_NS))
+            break;
+        credit_ns = fr_clamp(credit_ns - gap_ns, 0, TRUSTED_BURST_NS);
+        last[-1].leave = last->leave;
+        line->nodes.count--;
+        if (!absence)
+            continue;
+        *absence = (fr_absence){absence->node - 1, absence->cpu, 0, 0,
+                                absence->call_preempted_ns + absence->preempted_ns};
+        if (line->absences.count > 1 && absence[-1].node == absence->node) {
+            absence[-1].call_preempted_ns =
+                fr_min(absence[-1].call_preempted_ns + absence->call_preempted_ns, FR_MAX_TIME_NS);
+            line->absences.count--;
+        }
+    }
+    return &FR_LAST(line->nodes);
+}
+
+void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t name)
+{
+    fr_trace *trace = loader->trace;
+    uint32_t depth = trace->contexts.at[line->context].depth;
+    if (depth == FR_MAX_REGION_DEPTH) {
+        if (!line->regions_too_deep++)
+            fr_source_note(trace->source,
+                           "Regions nest more than %d deep, and the deeper ones are left out. Is a "
+                           "forerun_end missing?",
+                           FR_MAX_REGION_DEPTH);
+        return;
+    }
+    uint64_t key = (uint64_t)line->context << 32 | name;
+    if (!fr_map_get(&loader->context_ids, key)) {
+        fr_map_set(&loader->context_ids, key, (uint32_t)trace->contexts.count);
+        FR_PUSH(trace->contexts, (fr_context){line->context, name, depth + 1, 0});
+    }
+    line->context = fr_map_get(&loader->context_ids, key);
+    trace->contexts.at[line->context].visits++;
+}
+
+void fr_timeline_leave_region(fr_loader *loader, fr_timeline *line, uint32_t name)
+{
+    if (line->regions_too_deep) {
+        line->regions_too_deep--;
+        return;
+    }
+    const fr_context *contexts = loader->trace->contexts.at;
+    uint32_t open = line->context;
+    while (open && contexts[open].name != name)
+        open = contexts[open].parent;
+    if (open)
+        line->context = contexts[open].parent;
+    else if (loader->counts_hold)
+        fr_source_note(loader->trace->source,
+                       "A forerun_end names a region that is not open, and is ignored.");
+}
+
+/* The move is seen at the end of a burst, most of which probably ran on the new CPU. */
+void fr_timeline_move(fr_loader *loader, fr_timeline *line, uint32_t cpu)
+{
+    int64_t ns = FR_LAST(line->nodes).leave;
+    if (line->cpu != FR_NONE && ns > line->cpu_since_ns)
+        FR_PUSH(loader->trace->residences,
+                (fr_residence){line->location, line->cpu, line->cpu_since_ns, ns});
+    line->cpu = cpu;
+    line->cpu_since_ns = ns;
+}
+
+void fr_timeline_free(fr_timeline *line)
+{
+    free(line->nodes.at);
+    free(line->absences.at);
+    free(line->samples.at);
+    free(line->pools.entries);
+}

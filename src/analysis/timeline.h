@@ -1,0 +1,39 @@
+/* Builds one thread's row of nodes. Used by nodes.c alone. */
+#ifndef FR_ANALYSIS_TIMELINE_H
+#define FR_ANALYSIS_TIMELINE_H
+
+#include "analysis/loader.h"
+
+typedef struct {
+    int64_t ns;
+    uint32_t place;
+} fr_timed_sample;
+
+typedef struct {
+    uint32_t location;
+    uint32_t context, regions_too_deep;
+    uint32_t cpu;
+    int64_t cpu_since_ns;
+    bool in_hole;
+    /* Until the process is done, a node's `first_dependency` holds its provisional number. */
+    FR_VEC(fr_node) nodes;
+    FR_VEC(fr_absence) absences;
+    fr_absence off_cpu; /* of the coming node */
+    FR_VEC(fr_timed_sample) samples; /* not yet in a burst */
+    fr_map pools;
+    uint32_t idle_polls; /* how many of the last nodes are polls that found nothing */
+} fr_timeline;
+
+/* Appends a node, no earlier than the last one ends, and gives its burst the samples so far. */
+void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_t enter_ns,
+                     int64_t leave_ns);
+/* The last node is a poll. Joins it to the fruitless ones before it, if the thread only spun or
+ * slept in between. Returns the node that results. */
+fr_node *fr_timeline_join_polls(fr_timeline *line);
+void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t name);
+void fr_timeline_leave_region(fr_loader *loader, fr_timeline *line, uint32_t name);
+/* The thread is on `cpu` from now on; FR_NONE if it has ended. */
+void fr_timeline_move(fr_loader *loader, fr_timeline *line, uint32_t cpu);
+void fr_timeline_free(fr_timeline *line);
+
+#endif

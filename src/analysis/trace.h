@@ -1,0 +1,206 @@
+/* A job in compact arrays: what each thread did, and what it depended on.
+ *
+ * A thread is a row of nodes. A node is a call, and owns the burst of computing before it. Times
+ * are nanoseconds since the job's first event. Sums over many nodes are doubles. */
+#ifndef FR_ANALYSIS_TRACE_H
+#define FR_ANALYSIS_TRACE_H
+
+#include "base/error.h"
+#include "sources/source.h"
+
+enum { FR_MAX_NODES = 1 << 30 };
+
+typedef struct {
+    int64_t enter, leave;
+    uint32_t pool; /* of its burst */
+    uint32_t first_dependency; /* they end where the next node's begin */
+} fr_node;
+
+/* The code between two call sites, inside one nest of named regions. */
+typedef struct {
+    uint32_t from, to, context;
+} fr_span;
+
+/* A nest of named regions. Context 0 is none. */
+typedef struct {
+    uint32_t parent, name, depth;
+    uint64_t visits;
+} fr_context;
+
+/* One thread's bursts of similar length in one span. Samples divide their time among places. */
+typedef struct {
+    uint32_t location, span;
+    uint32_t site; /* the span's `to` */
+    uint8_t class; /* of that site */
+    uint8_t length_class;
+    bool hole; /* the recording was paused or lost */
+    uint32_t first_share, share_count;
+    double burst_ns, call_ns, preempted_ns, blocked_ns;
+} fr_pool;
+
+typedef struct {
+    uint32_t place;
+    float fraction; /* of the pool's burst time; those of a pool add up to 1 */
+} fr_share;
+
+/* Time off the CPU, for the few nodes that have any. Sorted by node. */
+typedef struct {
+    uint32_t node, cpu;
+    int64_t preempted_ns, blocked_ns; /* in the burst */
+    int64_t call_preempted_ns; /* in the call, or in those just before it */
+} fr_absence;
+
+/* A stretch that a thread spent on one CPU. */
+typedef struct {
+    uint32_t location, cpu;
+    int64_t begin_ns, end_ns;
+} fr_residence;
+
+typedef enum { FR_ENDED_WELL, FR_ENDED_EARLY, FR_KILLED, FR_STILL_RUNNING } fr_ending;
+
+typedef struct {
+    uint32_t process, rank, thread;
+    uint32_t first_node, end_node; /* at sites FR_SITE_START and, before the end, FR_SITE_END */
+    uint32_t init_node, finalize_node; /* or the first and the last node */
+    uint32_t pending_node; /* a call that never returned, or FR_NONE */
+    uint32_t last_place; /* sampled after the last call, or FR_NONE */
+    fr_ending ending;
+    fr_ids waits_for; /* the ranks that the pending call needs */
+    bool waits_for_any; /* one of them would do */
+} fr_location;
+
+/* Beside the flags of event.h. */
+enum { FR_RENDEZVOUS = 1 << 8, FR_REUSED_BY_RECEIVE = 1 << 9 };
+
+/* Nodes are FR_NONE where that end was not seen. */
+typedef struct {
+    uint32_t send, sent; /* the calls that start and complete the send */
+    uint32_t post, received;
+    uint32_t from, to; /* ranks */
+    uint32_t flags;
+    uint32_t probe; /* the call that first found it */
+    uint64_t bytes;
+} fr_message;
+
+typedef struct {
+    uint32_t collective, rank;
+    uint32_t start, done; /* nodes; `done` may be FR_NONE */
+} fr_part;
+
+typedef struct {
+    uint32_t first_part, part_count; /* ordered by the time that they start */
+    uint32_t size; /* of its scope; 0 if unknown */
+    int32_t root;
+    fr_pattern pattern;
+} fr_collective;
+
+/* In order of precedence, where one call waits for several things. */
+typedef enum {
+    FR_WAIT_LATE_SENDER,
+    FR_WAIT_LATE_RECEIVER,
+    FR_WAIT_BARRIER,
+    FR_WAIT_ALL_TO_ALL,
+    FR_WAIT_LATE_BROADCAST,
+    FR_WAIT_EARLY_REDUCE,
+    FR_WAIT_POLLING,
+    FR_WAIT_PROGRESS,
+    FR_WAIT_ONE_SIDED,
+    FR_WAIT_FINALIZE,
+    FR_WAIT_OTHER,
+    FR_WAIT_STUCK, /* in a call that never returned */
+    FR_WAIT_INIT, /* counted as start-up */
+    FR_WAIT_KIND_COUNT
+} fr_wait_kind;
+
+/* The node cannot end before `source` is entered. */
+typedef struct {
+    uint32_t source; /* a node, or with `on_all` a collective, all of whose parts must start */
+    uint32_t message; /* or FR_NONE */
+    uint8_t kind;
+    bool on_all;
+    bool weak; /* counts as waiting by definition, but did not hold the call up */
+} fr_dependency;
+
+typedef struct {
+    fr_source *source;
+    FR_VEC(fr_location) locations; /* by rank, then thread */
+    fr_ids main_locations; /* for each process: its thread with the most calls */
+    FR_VEC(fr_node) nodes; /* followed by one more, for its first_dependency */
+    FR_VEC(fr_span) spans;
+    FR_VEC(fr_context) contexts;
+    FR_VEC(fr_pool) pools;
+    FR_VEC(fr_share) shares;
+    FR_VEC(fr_absence) absences;
+    FR_VEC(fr_residence) residences;
+    FR_VEC(fr_message) messages; /* by channel, in order of sending */
+    FR_VEC(fr_collective) collectives;
+    FR_VEC(fr_part) parts;
+    FR_VEC(fr_dependency) dependencies;
+
+    uint64_t *site_visits, *process_calls;
+    int64_t runtime_ns;
+    uint64_t events, samples, lost_events, lost_samples, unmatched;
+    uint64_t access_count;
+    double access_bytes; /* one-sided */
+    double recording_ns; /* the recorder's and collector's work, summed over ranks */
+} fr_trace;
+
+/* Takes over `source`, even if it fails, which it does only past FR_MAX_NODES. */
+fr_trace *fr_trace_load(fr_source *source, fr_error *err);
+void fr_trace_free(fr_trace *trace);
+
+static inline const fr_pool *fr_pool_of(const fr_trace *trace, uint32_t node)
+{
+    return &trace->pools.at[trace->nodes.at[node].pool];
+}
+
+static inline const fr_location *fr_location_of(const fr_trace *trace, uint32_t node)
+{
+    return &trace->locations.at[fr_pool_of(trace, node)->location];
+}
+
+static inline const fr_location *fr_main_location(const fr_trace *trace, size_t process)
+{
+    return &trace->locations.at[trace->main_locations.at[process]];
+}
+
+static inline int64_t fr_burst_ns(const fr_trace *trace, uint32_t node)
+{
+    return fr_pool_of(trace, node)->site == FR_SITE_START
+               ? 0
+               : trace->nodes.at[node].enter - trace->nodes.at[node - 1].leave;
+}
+
+/* The node whose entry met the dependency in the recording. */
+static inline uint32_t fr_cause_of(const fr_trace *trace, const fr_dependency *dependency)
+{
+    if (!dependency->on_all)
+        return dependency->source;
+    const fr_collective *collective = &trace->collectives.at[dependency->source];
+    return trace->parts.at[collective->first_part + collective->part_count - 1].start;
+}
+
+/* The node that held this one up longest, or itself if it did not wait. */
+static inline uint32_t fr_last_cause(const fr_trace *trace, uint32_t node)
+{
+    const fr_node *nodes = trace->nodes.at;
+    uint32_t last = node;
+    for (uint32_t d = nodes[node].first_dependency; d < nodes[node + 1].first_dependency; d++) {
+        uint32_t cause = fr_cause_of(trace, &trace->dependencies.at[d]);
+        if (!trace->dependencies.at[d].weak && nodes[cause].enter > nodes[last].enter)
+            last = cause;
+    }
+    return last;
+}
+
+static inline int64_t fr_waited_ns(const fr_trace *trace, uint32_t node)
+{
+    return trace->nodes.at[fr_last_cause(trace, node)].enter - trace->nodes.at[node].enter;
+}
+
+/* The location's first node that ends after `ns`, or its last. */
+uint32_t fr_node_at(const fr_trace *trace, const fr_location *location, int64_t ns);
+/* The place with the largest share of the pool. */
+uint32_t fr_top_place(const fr_trace *trace, const fr_pool *pool);
+
+#endif

@@ -1,0 +1,161 @@
+#include "analysis/waits.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/tally.h"
+
+enum { LOOK_BACK = 32 };
+
+typedef struct {
+    const fr_trace *trace;
+    fr_waits *waits;
+    fr_map row_ids;
+    fr_tally blame; /* row, pool */
+} search;
+
+const char *fr_wait_name(fr_wait_kind kind)
+{
+    static const char *const names[FR_WAIT_KIND_COUNT] = {
+        "late sender",      "late receiver", "barrier",     "all-to-all", "late broadcast",
+        "early reduce",     "polling",       "no progress", "one-sided",  "finalize",
+        "other collective", "never ended",   "start-up"};
+    return names[kind];
+}
+
+/* The longest burst that ran while the wait lasted. Where the late rank was itself waiting, the
+ * search moves on to the rank that it waited for. */
+static uint32_t find_culprit(const fr_trace *trace, uint32_t node, int64_t since_ns)
+{
+    const fr_node *nodes = trace->nodes.at;
+    uint32_t best = node;
+    int64_t best_ns = -1;
+    for (int step = 0; step < LOOK_BACK && fr_pool_of(trace, node)->site != FR_SITE_START; step++) {
+        int64_t overlap_ns = nodes[node].enter - fr_max(nodes[node - 1].leave, since_ns);
+        if (overlap_ns > best_ns) {
+            best = node;
+            best_ns = overlap_ns;
+        }
+        node = fr_last_cause(trace, node - 1);
+        if (nodes[node].enter - since_ns <= best_ns)
+            break;
+    }
+    return best;
+}
+
+static void charge(search *in, uint32_t node, fr_wait_kind kind, uint32_t cause, int64_t wait_ns)
+{
+    const fr_trace *trace = in->trace;
+    fr_waits *waits = in->waits;
+    waits->kind_ns[kind] += (double)wait_ns;
+    if (kind == FR_WAIT_INIT)
+        return;
+    waits->pool_ns[trace->nodes.at[node].pool] += (double)wait_ns;
+    fr_wait_row row = {.kind = kind,
+                       .site = fr_pool_of(trace, node)->site,
+                       .cause_site = fr_pool_of(trace, cause)->site};
+    /* Sites that differ only further up the stack read alike, and share a row. */
+    const fr_site *site = fr_site_at(trace->source, row.site);
+    uint64_t key = fr_hash_word(fr_hash_word(kind, (uint64_t)site->callee << 32 | site->frames[0]),
+                                fr_site_at(trace->source, row.cause_site)->frames[0]);
+    if (!fr_map_get(&in->row_ids, key)) {
+        FR_PUSH(waits->rows, row);
+        fr_map_set(&in->row_ids, key, (uint32_t)waits->rows.count);
+    }
+    uint32_t id = fr_map_get(&in->row_ids, key) - 1;
+    waits->rows.at[id].count++;
+    waits->rows.at[id].ns += (double)wait_ns;
+    fr_tally_add(&in->blame, id,
+                 trace->nodes.at[find_culprit(trace, cause, trace->nodes.at[node].enter)].pool,
+                 (double)wait_ns);
+}
+
+/* Each moment of the call counts once, for the first kind that was still waiting then. */
+static void split_wait(search *in, uint32_t node)
+{
+    const fr_trace *trace = in->trace;
+    const fr_node *nodes = trace->nodes.at;
+    uint32_t causes[FR_WAIT_KIND_COUNT], kinds = 0;
+    for (uint32_t d = nodes[node].first_dependency; d < nodes[node + 1].first_dependency; d++) {
+        uint32_t cause = fr_cause_of(trace, &trace->dependencies.at[d]),
+                 kind = trace->dependencies.at[d].kind;
+        if (nodes[cause].enter > nodes[kinds >> kind & 1 ? causes[kind] : node].enter) {
+            causes[kind] = cause;
+            kinds |= 1U << kind;
+        }
+    }
+    int64_t counted_ns = nodes[node].enter;
+    for (fr_wait_kind kind = 0; kinds >> kind; kind++) {
+        int64_t until_ns =
+            kinds >> kind & 1 ? fr_min(nodes[causes[kind]].enter, nodes[node].leave) : 0;
+        if (until_ns > counted_ns) {
+            charge(in, node, kind, causes[kind], until_ns - counted_ns);
+            counted_ns = until_ns;
+        }
+    }
+}
+
+static void name_causes(const search *in)
+{
+    const fr_trace *trace = in->trace;
+    fr_tally places = {0}, ranks = {0};
+    for (size_t i = 0; i < in->blame.cells.count; i++) {
+        const fr_tally_cell *cell = &in->blame.cells.at[i];
+        const fr_pool *pool = &trace->pools.at[cell->column];
+        fr_tally_add(&places, cell->row, fr_top_place(trace, pool), cell->sum);
+        fr_tally_add(&ranks, cell->row, trace->locations.at[pool->location].rank, cell->sum);
+    }
+    double *best = FR_NEW(double, in->waits->rows.count);
+    for (size_t i = 0; i < places.cells.count; i++) {
+        const fr_tally_cell *cell = &places.cells.at[i];
+        if (cell->sum > best[cell->row]) {
+            best[cell->row] = cell->sum;
+            in->waits->rows.at[cell->row].cause_place = cell->column;
+        }
+    }
+    for (size_t i = 0; i < ranks.cells.count; i++) {
+        fr_wait_row *row = &in->waits->rows.at[ranks.cells.at[i].row];
+        if (ranks.cells.at[i].sum > row->cause_rank_ns) {
+            row->cause_rank_ns = ranks.cells.at[i].sum;
+            row->cause_rank = ranks.cells.at[i].column;
+        }
+    }
+    free(best);
+    fr_tally_free(&places);
+    fr_tally_free(&ranks);
+}
+
+static int by_time(const void *a, const void *b)
+{
+    return FR_ORDER(((const fr_wait_row *)b)->ns, ((const fr_wait_row *)a)->ns);
+}
+
+fr_waits fr_waits_find(const fr_trace *trace)
+{
+    fr_waits waits = {.pool_ns = FR_NEW(double, trace->pools.count)};
+    search in = {.trace = trace, .waits = &waits};
+    for (uint32_t node = 0; node < trace->nodes.count; node++)
+        if (trace->nodes.at[node].first_dependency != trace->nodes.at[node + 1].first_dependency)
+            split_wait(&in, node);
+    /* A call that never returned waited to the end for ranks that never came. */
+    for (const fr_location *location = trace->locations.at;
+         location < trace->locations.at + trace->locations.count; location++) {
+        uint32_t node = location->pending_node;
+        if (node == FR_NONE || !location->waits_for.count ||
+            trace->nodes.at[node].first_dependency != trace->nodes.at[node + 1].first_dependency)
+            continue;
+        double stuck_ns = (double)(trace->nodes.at[node].leave - trace->nodes.at[node].enter);
+        waits.kind_ns[FR_WAIT_STUCK] += stuck_ns;
+        waits.pool_ns[trace->nodes.at[node].pool] += stuck_ns;
+    }
+    name_causes(&in);
+    FR_SORT(waits.rows, by_time);
+    free(in.row_ids.entries);
+    fr_tally_free(&in.blame);
+    return waits;
+}
+
+void fr_waits_free(fr_waits *waits)
+{
+    free(waits->pool_ns);
+    free(waits->rows.at);
+}

@@ -1,0 +1,129 @@
+#include "cli/command.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "sources/run.h"
+
+enum { FIRST_LONG = 256, HELP_COLUMN = 28 };
+
+void fr_say(const char *format, ...)
+{
+    char text[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    char *printable = fr_text_printable(text);
+    fprintf(stderr, "forerun: %s\n", printable);
+    free(printable);
+}
+
+int fr_usage_error(const fr_command *command, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fr_say("%s; see `forerun %s --help`", text, command->name);
+    return command->runs_command ? FR_EXIT_CANNOT_RECORD : FR_EXIT_USAGE;
+}
+
+static int print_help(const fr_command *command)
+{
+    printf("Usage: forerun %s%s%s%s\n\n", command->name,
+           command->options->name ? " [OPTION]..." : "", *command->operands ? " " : "",
+           command->operands);
+    fr_text_wrap(stdout, 0, command->summary ? command->summary : "");
+    for (const fr_option *option = command->options; option->name; option++) {
+        if (option == command->options)
+            putchar('\n');
+        int used = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+        used += printf("--%s %s", option->name, option->value ? option->value : "");
+        printf("%*s", (int)fr_max(HELP_COLUMN - used, 1), "");
+        fr_text_wrap(stdout, HELP_COLUMN, option->help);
+    }
+    return 0;
+}
+
+/* Returns -1 if the command is to run, and otherwise the exit status. */
+static int parse(const fr_command *command, int argc, char **argv, fr_arguments *arguments)
+{
+    struct option table[32] = {{"help", no_argument, NULL, 'h'}};
+    char letters[64] = "+:h";
+    for (int i = 0; command->options[i].name; i++) {
+        const fr_option *option = &command->options[i];
+        table[i + 1] = (struct option){
+            option->name, option->value ? required_argument : no_argument, NULL, FIRST_LONG + i};
+        if (option->letter)
+            snprintf(letters + strlen(letters), 3, "%c%s", option->letter,
+                     option->value ? ":" : "");
+    }
+    opterr = optind = 0;
+    for (int found;
+         (found = getopt_long(argc, argv, letters + !command->runs_command, table, NULL)) != -1;) {
+        if (found == 'h')
+            return print_help(command);
+        if (found == '?' && optopt && optopt < FIRST_LONG)
+            return fr_usage_error(command, "`%s` has no option -%c", command->name, optopt);
+        if (found == '?' || found == ':')
+            return fr_usage_error(
+                command, found == ':' ? "`%s` needs a value after %s" : "`%s` has no option %s",
+                command->name, argv[optind - 1]);
+        size_t position = found >= FIRST_LONG ? (size_t)(found - FIRST_LONG) : 0;
+        while (found < FIRST_LONG && command->options[position].letter != found)
+            position++;
+        FR_PUSH(arguments->options, (fr_given_option){position, optarg});
+    }
+    arguments->operands = argv + optind;
+    arguments->operand_count = (size_t)(argc - optind);
+    if (arguments->operand_count < command->least_operands)
+        return fr_usage_error(command, "`%s` needs %s", command->name, command->operands);
+    if (arguments->operand_count > command->most_operands)
+        return fr_usage_error(command, "`%s` does not expect `%s`", command->name,
+                              arguments->operands[command->most_operands]);
+    return -1;
+}
+
+int fr_command_run(const fr_command *command, int argc, char **argv)
+{
+    fr_arguments arguments = {.command = command};
+    int status = parse(command, argc, argv, &arguments);
+    if (status < 0)
+        status = command->run(&arguments);
+    free(arguments.options.at);
+    return status;
+}
+
+int fr_read_count(const fr_arguments *arguments, const fr_given_option *given, uint32_t *count)
+{
+    char *end;
+    long long value = strtoll(given->value, &end, 10);
+    if (*end || value < 1 || value > INT32_MAX)
+        return fr_usage_error(arguments->command, "--%s needs a whole number from 1 up, not `%s`",
+                              arguments->command->options[given->option].name, given->value);
+    *count = (uint32_t)value;
+    return 0;
+}
+
+fr_trace *fr_load_run(const char *path, uint32_t step)
+{
+    fr_error err;
+    fr_source *source = fr_run_open(path, step, &err);
+    fr_trace *trace = source ? fr_trace_load(source, &err) : NULL;
+    if (!trace)
+        fr_say("%s", err.text);
+    return trace;
+}
+
+char *fr_quote_path(const char *path)
+{
+    char *operand = fr_format("%s%s", *path == '-' ? "./" : "", path),
+         *word = fr_text_shell_word(operand), *printable = fr_text_printable(word);
+    free(operand);
+    free(word);
+    return printable;
+}

@@ -1,0 +1,55 @@
+/* A command of `forerun`: one file, and one row in main.c. Its help comes from this description. */
+#ifndef FR_CLI_COMMAND_H
+#define FR_CLI_COMMAND_H
+
+#include "analysis/trace.h"
+
+enum { FR_EXIT_ERROR = 1, FR_EXIT_USAGE = 2, FR_EXIT_CANNOT_RECORD = 125 };
+
+typedef struct {
+    const char *name; /* without the dashes; NULL ends a table */
+    char letter; /* or 0 */
+    const char *value; /* what help calls its value, or NULL if it takes none */
+    const char *help;
+} fr_option;
+
+typedef struct {
+    size_t option; /* its position in the table */
+    const char *value;
+} fr_given_option;
+
+typedef struct fr_command fr_command;
+
+typedef struct {
+    const fr_command *command;
+    FR_VEC(fr_given_option) options;
+    char **operands; /* ends in NULL */
+    size_t operand_count;
+} fr_arguments;
+
+struct fr_command {
+    const char *name, *operands, *summary; /* without a summary it is hidden */
+    const fr_option *options;
+    size_t least_operands, most_operands;
+    bool runs_command; /* options end at the first operand, and its own failures exit with 125 */
+    int (*run)(const fr_arguments *arguments);
+};
+
+extern const fr_command fr_command_record, fr_command_report, fr_command_predict, fr_command_doctor,
+    fr_command_demo, fr_command_start_rank;
+
+/* Parses the words after `forerun`, and runs the command. Returns the exit status. */
+int fr_command_run(const fr_command *command, int argc, char **argv);
+
+/* Prints "forerun: ..." to standard error, in one write. */
+void fr_say(const char *format, ...) FR_PRINTF(1, 2);
+/* Says what is wrong and where help is. Returns the exit status. */
+int fr_usage_error(const fr_command *command, const char *format, ...) FR_PRINTF(2, 3);
+/* Reads a whole number from 1 up. Returns 0, or the status of a usage error. */
+int fr_read_count(const fr_arguments *arguments, const fr_given_option *given, uint32_t *count);
+/* Returns NULL after saying why. */
+fr_trace *fr_load_run(const char *path, uint32_t step);
+/* A path as one printable word for a shell. The caller frees it. */
+char *fr_quote_path(const char *path);
+
+#endif

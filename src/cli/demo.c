@@ -1,0 +1,60 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/record.h"
+#include "launch/environment.h"
+
+static const fr_option options[] = {
+    {"output", 'o', "RUN", "The directory to record to; demo.run by default."},
+    {"json", 0, NULL, "Print the report as JSON."},
+    {0},
+};
+
+/* The example is ours and stays on this host, so Open MPI's safeguards would only be in the way. */
+static void prepare_launcher(void)
+{
+    static const char *const settings[][2] = {
+        {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
+        {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
+        {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
+        {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"},
+        {"OMPI_MCA_oob_tcp_if_include", "lo"},
+        {"OMPI_MCA_btl", "self,vader"},
+        {"OMPI_MCA_pml", "ob1"}};
+    for (size_t i = 0; i < FR_COUNT(settings) - (fr_batch_job() ? 3 : 0); i++)
+        setenv(settings[i][0], settings[i][1], 0);
+}
+
+static int run(const fr_arguments *arguments)
+{
+    char *example = fr_own_file("heat"), *path = NULL, *json = NULL;
+    fr_record_request request = {.output = "demo.run",
+                                 .sampler = "auto",
+                                 .command = (char *[]){FR_MPIEXEC, "-n", "2", example, NULL}};
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        if (arguments->options.at[i].value)
+            request.output = arguments->options.at[i].value;
+        else
+            json = "--json";
+    }
+    int status = FR_EXIT_ERROR;
+    if (access(example, X_OK) != 0) {
+        fr_say("the example was not built, because no mpicc was found; install or load an MPI, and "
+               "configure again");
+    } else {
+        prepare_launcher();
+        fr_say("recording examples/heat.c on 2 ranks; it has two faults to find");
+        if (fr_record_job(&request, &path) == 0 && path) {
+            fputc('\n', stderr);
+            status = fr_command_run(&fr_command_report, json ? 3 : 2,
+                                    (char *[]){"report", path, json, NULL});
+        }
+    }
+    free(example);
+    free(path);
+    return status;
+}
+
+const fr_command fr_command_demo = {
+    "demo", "", "Record a bundled MPI example, and report on it.", options, 0, 0, false, run};

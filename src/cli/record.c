@@ -1,0 +1,242 @@
+#include "cli/record.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "format/directory.h"
+#include "format/host.h"
+#include "format/record.h"
+#include "launch/child.h"
+#include "launch/environment.h"
+#include "launch/naming.h"
+#include "launch/program.h"
+#include "sources/run.h"
+
+typedef struct {
+    const fr_record_request *request;
+    char *const *program; /* the command from the program's name on */
+    bool inside, speaks; /* inside a launcher, the first rank speaks for all */
+    uint64_t key;
+    char *run;
+    int collector;
+} recording;
+
+static int refuse_program(const char *word)
+{
+    if (strchr(word, '/') && access(word, F_OK) == 0) {
+        fr_say("cannot run %s: it is not an executable file; check its mode", word);
+        return FR_EXIT_CANNOT_RUN;
+    }
+    if (access(word, X_OK) == 0)
+        fr_say("cannot run %s: it is not on the PATH; write ./%s", word, word);
+    else
+        fr_say("cannot run %s: there is no such program; check its name and the PATH", word);
+    return FR_EXIT_NOT_FOUND;
+}
+
+/* Returns whether there is one. */
+static bool warn_of_obstacle(const recording *job)
+{
+    char *path = fr_program_locate(job->program[0], true);
+    const char *obstacle = path ? fr_program_inspect(path).obstacle : NULL;
+    if (obstacle && job->speaks)
+        fr_say("%s %s", path, obstacle);
+    free(path);
+    return obstacle;
+}
+
+static int create_run(recording *job, fr_bytes *records, fr_error *err)
+{
+    size_t words = 0;
+    while (job->program[words])
+        words++;
+    /* The launcher's words stay out: they may set variables that hold secrets. */
+    fr_record_put(records, FR_RECORD_JOB, FR_NUMBERS((uint64_t)fr_clock_ns(CLOCK_REALTIME)),
+                  (const char *const *)job->program, words);
+    char *name = fr_run_name(job->request->output, job->program);
+    void (*on_limit)(int) = signal(SIGXFSZ, SIG_IGN);
+    job->run = fr_claim_free_name(name, job->key, records, job->request->force, err);
+    signal(SIGXFSZ, on_limit);
+    if (job->run && job->speaks && strcmp(job->run, name) != 0)
+        fr_say("%s exists and is kept; recording to %s", name, job->run);
+    free(name);
+    return job->run ? 0 : -1;
+}
+
+static int start_recording(recording *job, fr_bytes *records, fr_error *err)
+{
+    char *recorder = fr_own_file(FR_RECORDER_FILE);
+    int result =
+        access(recorder, R_OK) == 0 && !strchr(recorder, ':')
+            ? create_run(job, records, err)
+            : fr_fail(
+                  err,
+                  "cannot use the recorder %s; install Forerun again, under a path with no colon",
+                  recorder);
+    free(recorder);
+    if (result != 0)
+        return result;
+    char *absolute = realpath(job->run, NULL);
+    job->collector = absolute ? fr_collector_watch(absolute, job->key) : -1;
+    if (job->collector < 0) {
+        result =
+            fr_fail(err, "cannot start the collector: %s; see `forerun doctor`", strerror(errno));
+        fr_run_remove_if_empty(job->run);
+    } else {
+        fr_inject_recorder(absolute, job->key, job->request->sampler);
+        if (!job->inside)
+            fr_inject_agent();
+    }
+    free(absolute);
+    return result;
+}
+
+static bool summarise(const char *run)
+{
+    fr_error err;
+    fr_source *source = fr_run_open(run, 0, &err);
+    if (!source) {
+        fr_say("%s", err.text);
+        return false;
+    }
+    fr_run_totals totals = fr_run_measure(source);
+    char *path = fr_quote_path(run);
+    fr_label steps = fr_show_many(source->step_count, "MPI job");
+    fr_say("recorded %s%s%s for %s: %s, %s in %s", source->step_count > 1 ? steps.text : "",
+           source->step_count > 1 ? ", the longest with " : "",
+           fr_show_many(source->rank_count, "rank").text,
+           fr_show_time((double)totals.length_ns).text, fr_show_many(totals.calls, "MPI call").text,
+           fr_show_bytes((double)totals.size_bytes).text, run);
+    fr_say("next: forerun report %s", path);
+    free(path);
+    fr_source_free(source);
+    return true;
+}
+
+/* Returns whether there is a run to report on. */
+static bool finish_recording(const recording *job, bool explained)
+{
+    fr_link_message answer = {0};
+    if (!fr_collector_leave(job->collector, &answer))
+        fr_say("the collector was killed or does not answer, so %s may lack its end", job->run);
+    if (job->inside && !answer.status.last)
+        return true;
+    if (answer.status.failure)
+        fr_say("could not write all of %s: %s; the job was not affected. Free some space, or "
+               "choose another place with -o",
+               job->run, strerror(answer.status.failure));
+    if (!fr_run_remove_if_empty(job->run))
+        return (job->inside && !answer.status.has_first_rank) || summarise(job->run);
+    if (!explained && !answer.status.failure)
+        fr_say("nothing was recorded, and no run is kept: no process used an MPI that can be "
+               "recorded; `forerun doctor %s` checks the program",
+               job->program[0]);
+    return false;
+}
+
+int fr_record_job(fr_record_request *request, char **run)
+{
+    char *const *command = request->command;
+    recording job = {
+        .request = request, .program = command + fr_find_program_word(command), .collector = -1};
+    job.inside = fr_is_inside_launcher() && !fr_is_launcher(command[0]);
+    job.speaks = !job.inside || fr_is_first_rank();
+    job.key = job.inside ? fr_launch_key() : fr_random_key();
+    char *path = fr_program_locate(command[0], job.inside);
+    int status = path ? 0 : refuse_program(command[0]), failure = 0;
+    bool explained = path && warn_of_obstacle(&job);
+    fr_error err;
+    if (path && start_recording(&job, &request->records, &err) != 0) {
+        /* A job that has waited in a queue must not be lost, nor one rank of a running one. */
+        status = fr_batch_job() || job.inside ? 0 : FR_EXIT_CANNOT_RECORD;
+        fr_say("%s%s", err.text, status ? "" : ". The job runs unrecorded");
+    }
+    if (!status)
+        status = fr_run_child(path, command, job.inside, &failure);
+    if (failure)
+        fr_say("cannot run %s: %s; check that it runs without Forerun", path, strerror(failure));
+    if (job.collector < 0 || !finish_recording(&job, explained || failure)) {
+        free(job.run);
+        job.run = NULL;
+    }
+    *run = job.run;
+    free(path);
+    free(request->records.at);
+    return status;
+}
+
+enum { OUTPUT, PARAM, SAMPLE, FORCE };
+
+static const fr_option options[] = {
+    [OUTPUT] = {"output", 'o', "RUN",
+                "The directory to record to; %j stands for the batch job's id. By default it is "
+                "named after the program. If it exists, the next free name is taken."},
+    [PARAM] = {"param", 0, "NAME=VALUE",
+               "Store a parameter of the job with the run. May be repeated."},
+    [SAMPLE] = {"sample", 0, "HOW",
+                "How to sample functions: auto (the default), perf, timer or off."},
+    [FORCE] = {"force", 0, NULL, "Replace a run of the same name. Nothing else is ever replaced."},
+    {0},
+};
+
+static int read_option(const fr_command *command, const fr_given_option *given,
+                       fr_record_request *request)
+{
+    const char *value = given->value;
+    if (given->option == FORCE) {
+        request->force = true;
+    } else if (given->option == OUTPUT) {
+        if (!*value)
+            return fr_usage_error(command, "-o needs a name");
+        request->output = value;
+    } else if (given->option == SAMPLE) {
+        if (strcmp(value, "auto") != 0 && strcmp(value, "perf") != 0 &&
+            strcmp(value, "timer") != 0 && strcmp(value, "off") != 0)
+            return fr_usage_error(command, "--sample takes auto, perf, timer or off, not `%s`",
+                                  value);
+        request->sampler = value;
+    } else {
+        int length = (int)strcspn(value, "=");
+        if (!length || !value[length])
+            return fr_usage_error(
+                command, "--param needs a name and a value, such as n=1000, not `%s`", value);
+        char *name = fr_format("%.*s", length, value);
+        fr_record_put(&request->records, FR_RECORD_PARAMETER, FR_NOTHING,
+                      FR_TEXTS(name, value + length + 1));
+        free(name);
+    }
+    return 0;
+}
+
+static int run(const fr_arguments *arguments)
+{
+    fr_record_request request = {.sampler = "auto", .command = arguments->operands};
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        int status = read_option(arguments->command, &arguments->options.at[i], &request);
+        if (status) {
+            free(request.records.at);
+            return status;
+        }
+    }
+    char *path;
+    int status = fr_record_job(&request, &path);
+    free(path);
+    return status;
+}
+
+const fr_command fr_command_record = {
+    "record",
+    "-- COMMAND...",
+    "Run a job, unmodified, and record it. Put this before the launcher or after it: `forerun "
+    "record -- mpirun ./app`, or `mpirun forerun record -- ./app`. It exits with the program's "
+    "status.",
+    options,
+    1,
+    SIZE_MAX,
+    true,
+    run};

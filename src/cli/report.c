@@ -1,0 +1,82 @@
+#include <string.h>
+
+#include "cli/command.h"
+#include "views/report.h"
+
+enum { PROFILE, MESSAGES, WAITS, CRITICAL_PATH, EFFICIENCY, ALL, TOP, STEP, JSON };
+
+static const fr_option options[] = {
+    [PROFILE] = {"profile", 0, "BY",
+                 "Add the time by function, line, site or rank. May be repeated."},
+    [MESSAGES] = {"messages", 0, NULL, "Add the communication matrix and the message sizes."},
+    [WAITS] = {"waits", 0, NULL, "Add all wait states, with the code that caused them."},
+    [CRITICAL_PATH] = {"critical-path", 0, NULL, "Add the work that sets the job's length."},
+    [EFFICIENCY] = {"efficiency", 0, NULL, "Add the POP efficiencies."},
+    [ALL] = {"all", 0, NULL, "Add all of these."},
+    [TOP] = {"top", 0, "N", "Show N rows of each table; 15 by default."},
+    [STEP] = {"step", 0, "N",
+              "Of a run with several MPI jobs, take the Nth; by default the longest."},
+    [JSON] = {"json", 0, NULL, "Print everything as JSON."},
+    {0},
+};
+
+typedef struct {
+    unsigned sections;
+    uint32_t top, step;
+    bool json;
+} request;
+
+static int read_option(const fr_arguments *arguments, const fr_given_option *given, request *wanted)
+{
+    static const char *const profiles[] = {"function", "line", "site", "rank"};
+    static const unsigned sections[JSON + 1] = {[MESSAGES] = FR_SHOW_MESSAGES,
+                                                [WAITS] = FR_SHOW_WAITS,
+                                                [CRITICAL_PATH] = FR_SHOW_PATH,
+                                                [EFFICIENCY] = FR_SHOW_EFFICIENCY,
+                                                [ALL] = FR_SHOW_ALL};
+    wanted->sections |= sections[given->option];
+    wanted->json |= given->option == JSON;
+    if (given->option == TOP || given->option == STEP)
+        return fr_read_count(arguments, given, given->option == TOP ? &wanted->top : &wanted->step);
+    if (given->option != PROFILE)
+        return 0;
+    for (size_t i = 0; i < FR_COUNT(profiles); i++) {
+        if (strcmp(given->value, profiles[i]) == 0) {
+            wanted->sections |= (unsigned)FR_SHOW_FUNCTIONS << i;
+            return 0;
+        }
+    }
+    return fr_usage_error(arguments->command,
+                          "--profile takes function, line, site or rank, not `%s`", given->value);
+}
+
+static int run(const fr_arguments *arguments)
+{
+    request wanted = {.top = 15};
+    for (size_t i = 0; i < arguments->options.count; i++)
+        if (read_option(arguments, &arguments->options.at[i], &wanted) != 0)
+            return FR_EXIT_USAGE;
+    fr_trace *trace = fr_load_run(arguments->operands[0], wanted.step);
+    if (!trace)
+        return FR_EXIT_ERROR;
+    fr_report *report = fr_report_make(trace);
+    if (wanted.json) {
+        fr_view_report_json(report, stdout);
+    } else {
+        char *path = fr_quote_path(arguments->operands[0]),
+             *again =
+                 wanted.step ? fr_format("%s --step %u", path, wanted.step) : fr_copy_text(path);
+        fr_view_summary(report, again, !wanted.sections, stdout);
+        fr_view_sections(report, wanted.sections, wanted.top, stdout);
+        free(path);
+        free(again);
+    }
+    fr_report_free(report);
+    fr_trace_free(trace);
+    return 0;
+}
+
+const fr_command fr_command_report = {
+    "report", "RUN", "Say what holds a recorded job back, and what each fix would save.",
+    options,  1,     1,
+    false,    run};

@@ -1,0 +1,127 @@
+#include "findings/search.h"
+
+enum { MOST_PRICED = 20, LEAST_PERCENT = 2, LEAST_FURTHER_PERCENT = 1 };
+
+/* Serial work comes before imbalance, which must not count it again. */
+static const struct {
+    const char *kind;
+    void (*find)(fr_search *search);
+} finders[] = {
+    {"serial", fr_find_serial},
+    {"imbalance", fr_find_imbalance},
+    {"serialised", fr_find_serialised},
+    {"late-receiver", fr_find_late_receivers},
+    {"small-messages", fr_find_small_messages},
+    {"shared-core", fr_find_shared_cores},
+};
+
+bool fr_is_promising(const fr_search *search, fr_finding *candidate)
+{
+    fr_ids_make_set(&candidate->ranks);
+    return candidate->estimate_ns * 100 >= (double)search->trace->runtime_ns * LEAST_PERCENT;
+}
+
+static void free_finding(fr_finding *finding)
+{
+    free(finding->ranks.at);
+    free(finding->advice);
+    free(finding->cure.at);
+}
+
+static void gather(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    search->work_ns = FR_NEW(int64_t, trace->nodes.count);
+    for (uint32_t node = 0; node < trace->nodes.count; node++)
+        search->work_ns[node] = search->graph->burst_ns[node];
+    for (size_t i = 0; i < trace->absences.count; i++)
+        search->work_ns[trace->absences.at[i].node] -= trace->absences.at[i].preempted_ns;
+    for (size_t i = 0; i < FR_COUNT(finders); i++) {
+        size_t kept = search->first = search->candidates.count;
+        finders[i].find(search);
+        for (size_t k = search->first; k < search->candidates.count; k++) {
+            search->candidates.at[k].kind = finders[i].kind;
+            if (search->candidates.at[k].advice)
+                search->candidates.at[kept++] = search->candidates.at[k];
+            else
+                free_finding(&search->candidates.at[k]);
+        }
+        search->candidates.count = kept;
+        free(search->keys.entries);
+        search->keys = (fr_map){0};
+    }
+    free(search->work_ns);
+}
+
+static int by_estimate(const void *a, const void *b)
+{
+    return FR_ORDER(((const fr_finding *)b)->estimate_ns, ((const fr_finding *)a)->estimate_ns);
+}
+
+static size_t position_of(const char *kind)
+{
+    size_t position = 0;
+    while (finders[position].kind != kind)
+        position++;
+    return position;
+}
+
+static int by_saving(const void *a, const void *b)
+{
+    const fr_finding *x = a, *y = b;
+    return x->saving_ns != y->saving_ns ? FR_ORDER(y->saving_ns, x->saving_ns)
+                                        : FR_ORDER(position_of(x->kind), position_of(y->kind));
+}
+
+/* One fault can look like several. A candidate is kept only if it still saves something once the
+ * larger ones are cured. */
+static void choose(fr_graph *graph, int64_t baseline_ns, fr_finding *candidate,
+                   fr_findings *findings)
+{
+    if (candidate->saving_ns < baseline_ns / 100 * LEAST_PERCENT || candidate->saving_ns <= 0) {
+        free_finding(candidate);
+        return;
+    }
+    int64_t combined_ns = candidate->saving_ns;
+    if (findings->list.count) {
+        FR_PUSH(findings->list, *candidate);
+        for (size_t i = findings->list.count; i--;)
+            fr_graph_apply(graph, &findings->list.at[i].cure);
+        combined_ns = baseline_ns - fr_graph_replay(graph);
+        for (size_t i = findings->list.count--; i--;)
+            fr_graph_undo(graph, &findings->list.at[i].cure);
+    }
+    if (combined_ns - findings->combined_saving_ns < baseline_ns / 100 * LEAST_FURTHER_PERCENT) {
+        free_finding(candidate);
+        return;
+    }
+    findings->combined_saving_ns = combined_ns;
+    FR_PUSH(findings->list, *candidate);
+}
+
+fr_findings fr_findings_find(fr_graph *graph)
+{
+    fr_search search = {.trace = graph->trace, .graph = graph};
+    gather(&search);
+    FR_SORT(search.candidates, by_estimate);
+    int64_t baseline_ns = search.candidates.count ? fr_graph_replay(graph) : 0;
+    for (size_t i = 0; i < search.candidates.count && i < MOST_PRICED; i++) {
+        fr_finding *candidate = &search.candidates.at[i];
+        fr_graph_apply(graph, &candidate->cure);
+        candidate->saving_ns = baseline_ns - fr_graph_replay(graph);
+        fr_graph_undo(graph, &candidate->cure);
+    }
+    FR_SORT(search.candidates, by_saving);
+    fr_findings findings = {0};
+    for (size_t i = 0; i < search.candidates.count; i++)
+        choose(graph, baseline_ns, &search.candidates.at[i], &findings);
+    free(search.candidates.at);
+    return findings;
+}
+
+void fr_findings_free(fr_findings *findings)
+{
+    for (size_t i = 0; i < findings->list.count; i++)
+        free_finding(&findings->list.at[i]);
+    free(findings->list.at);
+}

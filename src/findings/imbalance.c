@@ -1,0 +1,218 @@
+/* Uneven work. Cure: in each uneven round, every rank gets the round's mean. */
+#include <math.h>
+
+#include "findings/uneven.h"
+
+/* A role with less work than this, against the busiest one, coordinates and is meant to idle. */
+#define WORKING_ROLE 0.2
+
+typedef struct {
+    uint32_t place, site;
+    double largest_ns, heavy_ns, mean_ns;
+    bool between_roles;
+} culprit;
+
+typedef struct {
+    fr_search *search;
+    FR_VEC(culprit) culprits; /* for each of this finder's candidates */
+    /* By candidate and process: work over the mean; the same, had it always been the heaviest; and
+     * the same, in the rounds in which it was. */
+    fr_tally surplus, ceiling, heaviest;
+    fr_tally wait_sites;
+    fr_span_sums team_sums, member_sums;
+} balancing;
+
+static void move_work(fr_search *search, fr_finding *candidate, uint32_t node, int64_t ns)
+{
+    ns = fr_max(ns, -search->work_ns[node]);
+    fr_cure(candidate, FR_EDIT_BURST, node, ns);
+    search->work_ns[node] += ns;
+}
+
+/* The work comes out of the spans in which this rank has more than the others. */
+static void unload(balancing *in, fr_finding *candidate, const fr_team *team,
+                   const fr_stretch *stretch, int64_t excess_ns)
+{
+    fr_span_sums_clear(&in->member_sums);
+    fr_span_sums_add(&in->member_sums, in->search, stretch);
+    const double *own = in->member_sums.ns, *all = in->team_sums.ns;
+    double total_ns = 0;
+    for (size_t i = 0; i < in->member_sums.spans.count; i++)
+        total_ns += fmax(own[in->member_sums.spans.at[i]] -
+                             all[in->member_sums.spans.at[i]] / team->member_count,
+                         0);
+    for (uint32_t node = stretch->first; node < stretch->end && total_ns > 0; node++) {
+        uint32_t span = fr_pool_of(in->search->trace, node)->span;
+        double over_ns = own[span] - all[span] / team->member_count;
+        if (over_ns > 0)
+            move_work(in->search, candidate, node,
+                      -llround((double)excess_ns * over_ns / total_ns *
+                               (double)in->search->work_ns[node] / own[span]));
+    }
+}
+
+/* The work goes where this rank now waits. */
+static void load(balancing *in, uint32_t id, const fr_stretch *stretch, int64_t deficit_ns)
+{
+    const fr_trace *trace = in->search->trace;
+    fr_finding *candidate = &in->search->candidates.at[id];
+    int64_t total_ns = 0;
+    for (uint32_t node = stretch->first; node < stretch->end; node++)
+        total_ns += fr_waited_ns(trace, node);
+    if (!total_ns)
+        move_work(in->search, candidate, stretch->end - 1, deficit_ns);
+    for (uint32_t node = stretch->first; node < stretch->end && total_ns; node++) {
+        int64_t waited_ns = fr_waited_ns(trace, node);
+        if (!waited_ns)
+            continue;
+        move_work(in->search, candidate, node,
+                  llround((double)deficit_ns * (double)waited_ns / (double)total_ns));
+        fr_tally_add(&in->wait_sites, id, fr_pool_of(trace, node)->site, (double)waited_ns);
+    }
+}
+
+static uint32_t candidate_for(balancing *in, fr_phase *phase, bool between_roles)
+{
+    fr_search *search = in->search;
+    uint32_t function = fr_place_at(search->trace->source, phase->place)->function;
+    uint64_t key = (uint64_t)(phase->place < FR_FIRST_REAL_PLACE ? phase->site : 0) << 33 |
+                   (uint64_t)between_roles << 32 | function;
+    uint32_t id = fr_candidate_for(search, key, phase->place);
+    FR_EXTEND(in->culprits, id - search->first + 1);
+    culprit *blamed = &in->culprits.at[id - search->first];
+    if (phase->excess_ns > blamed->largest_ns)
+        *blamed = (culprit){phase->place,     phase->site,     phase->excess_ns,
+                            blamed->heavy_ns, blamed->mean_ns, between_roles};
+    /* A phase's times are added once. */
+    blamed->heavy_ns += phase->heavy_ns;
+    blamed->mean_ns += phase->mean_ns;
+    phase->heavy_ns = phase->mean_ns = 0;
+    return id;
+}
+
+static void even_out(balancing *in, const fr_rounds *rounds, const uint32_t *roles,
+                     bool between_roles)
+{
+    fr_search *search = in->search;
+    fr_unevenness found = fr_unevenness_find(search, rounds, roles);
+    for (const fr_team *team = found.teams.at; team < found.teams.at + found.teams.count; team++) {
+        uint32_t id = candidate_for(in, &found.phases[team->phase], between_roles);
+        search->candidates.at[id].estimate_ns += (double)team->excess_ns;
+        fr_tally_add(&in->heaviest, id, found.stretches[team->heaviest].process,
+                     (double)team->excess_ns);
+        fr_span_sums_clear(&in->team_sums);
+        for (uint32_t i = 0; i < team->member_count; i++)
+            fr_span_sums_add(&in->team_sums, search, &found.stretches[team->members[i]]);
+        for (uint32_t i = 0; i < team->member_count; i++) {
+            const fr_stretch *stretch = &found.stretches[team->members[i]];
+            int64_t surplus_ns = fr_stretch_work_ns(search, stretch) - team->mean_ns;
+            fr_tally_add(&in->surplus, id, stretch->process, (double)surplus_ns);
+            fr_tally_add(&in->ceiling, id, stretch->process, (double)team->excess_ns);
+            if (surplus_ns > 0)
+                unload(in, &search->candidates.at[id], team, stretch, surplus_ns);
+            else if (surplus_ns < 0)
+                load(in, id, stretch, -surplus_ns);
+        }
+    }
+    fr_unevenness_free(&found);
+}
+
+/* Puts all working ranks in role 0 and leaves out the rest. Returns whether they had several. */
+static bool merge_working_roles(const fr_search *search, uint32_t *roles)
+{
+    const fr_trace *trace = search->trace;
+    size_t count = trace->main_locations.count, working = 0;
+    double *work_ns = FR_NEW(double, count), *sizes = FR_NEW(double, count), most_ns = 0;
+    for (uint32_t process = 0; process < count; process++) {
+        const fr_location *location = fr_main_location(trace, process);
+        work_ns[roles[process]] +=
+            (double)fr_stretch_work_ns(search, &(fr_stretch){0, process, location->init_node + 1,
+                                                             location->finalize_node + 1});
+        sizes[roles[process]]++;
+    }
+    for (size_t role = 0; role < count; role++) {
+        work_ns[role] /= fmax(sizes[role], 1);
+        most_ns = fmax(most_ns, work_ns[role]);
+    }
+    for (size_t role = 0; role < count; role++)
+        working += work_ns[role] > WORKING_ROLE * most_ns;
+    for (size_t process = 0; process < count; process++)
+        roles[process] = work_ns[roles[process]] > WORKING_ROLE * most_ns ? 0 : FR_NONE;
+    free(work_ns);
+    free(sizes);
+    return working > 1;
+}
+
+/* Names the ranks that are heavy throughout. If there are none, the load moves: it then names all
+ * that were ever the heaviest, and returns false. */
+static bool name_ranks(const balancing *in, uint32_t id)
+{
+    const fr_trace *trace = in->search->trace;
+    fr_finding *candidate = &in->search->candidates.at[id];
+    const fr_tally_cell *top = fr_tally_largest(&in->surplus, id);
+    bool steady = top->sum >= 0.5 * fr_tally_get(&in->ceiling, id, top->column);
+    for (uint32_t process = 0; process < trace->main_locations.count; process++)
+        if (steady ? fr_tally_get(&in->surplus, id, process) >= 0.5 * top->sum
+                   : fr_tally_get(&in->heaviest, id, process) > 0)
+            fr_involve(candidate, fr_main_location(trace, process)->rank);
+    return steady;
+}
+
+static void advise(const balancing *in, uint32_t id)
+{
+    const fr_trace *trace = in->search->trace;
+    fr_finding *candidate = &in->search->candidates.at[id];
+    const culprit *blamed = &in->culprits.at[id - in->search->first];
+    bool steady = name_ranks(in, id);
+    char *work = fr_blame_work(trace, candidate, blamed->place, blamed->site),
+         *call = fr_describe_top_site(trace, &in->wait_sites, id);
+    double ratio = blamed->mean_ns > 0 ? blamed->heavy_ns / blamed->mean_ns : 1;
+    if (blamed->between_roles)
+        candidate->advice = fr_format(
+            "%s, busy with %s, take%s longer than the ranks that do other work, which wait in %s. "
+            "Give that work more of the ranks, or move some of it to the others.",
+            fr_subject(candidate).text, work, fr_verb_ending(candidate), call);
+    else if (steady)
+        candidate->advice = fr_format(
+            "%s spend%s %.1fx the mean in %s; the rest wait in %s. Spread that work evenly.",
+            fr_subject(candidate).text, fr_verb_ending(candidate), ratio, work, call);
+    else
+        candidate->advice =
+            fr_format("The load moves between ranks from step to step: each time, one spends %.1fx "
+                      "the mean in %s; the rest wait in %s. Balance every step and not just the "
+                      "totals, or synchronise less often.",
+                      ratio, work, call);
+    free(work);
+    free(call);
+}
+
+void fr_find_imbalance(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    if (trace->main_locations.count < 2)
+        return;
+    balancing in = {.search = search,
+                    .team_sums.ns = FR_NEW(double, trace->spans.count),
+                    .member_sums.ns = FR_NEW(double, trace->spans.count)};
+    uint32_t *roles = fr_find_roles(trace);
+    fr_rounds rounds = fr_rounds_by_messages(trace);
+    even_out(&in, &rounds, roles, false);
+    free(rounds.stretches.at);
+    /* What remains lies between groups that only meet in collectives, or along a pipeline. */
+    rounds = fr_rounds_by_collectives(trace);
+    even_out(&in, &rounds, roles, false);
+    if (merge_working_roles(search, roles))
+        even_out(&in, &rounds, roles, true);
+    free(rounds.stretches.at);
+    for (size_t id = search->first; id < search->candidates.count; id++)
+        if (fr_is_promising(search, &search->candidates.at[id]))
+            advise(&in, (uint32_t)id);
+    free(roles);
+    free(in.culprits.at);
+    fr_tally_free(&in.surplus);
+    fr_tally_free(&in.ceiling);
+    fr_tally_free(&in.heaviest);
+    fr_tally_free(&in.wait_sites);
+    fr_span_sums_free(&in.team_sums);
+    fr_span_sums_free(&in.member_sums);
+}

@@ -1,0 +1,31 @@
+/* Everything that `forerun report` can say about a job. */
+#ifndef FR_FINDINGS_REPORT_H
+#define FR_FINDINGS_REPORT_H
+
+#include "analysis/ending.h"
+#include "analysis/profile.h"
+#include "analysis/traffic.h"
+#include "findings/efficiency.h"
+#include "findings/findings.h"
+
+typedef struct {
+    const fr_trace *trace;
+    fr_waits waits;
+    fr_path path;
+    fr_profile profile;
+    fr_traffic traffic;
+    fr_job_ending ending;
+    fr_efficiency efficiency;
+    fr_findings findings;
+    bool complete; /* it ended by itself, and nothing was lost */
+    double traced_ns; /* the runtime less a rank's mean time in pauses and gaps */
+    double recording_share; /* of the ranks' time */
+} fr_report;
+
+/* Borrows `trace`. */
+fr_report *fr_report_make(const fr_trace *trace);
+void fr_report_free(fr_report *report);
+
+bool fr_trace_is_complete(const fr_trace *trace);
+
+#endif

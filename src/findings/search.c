@@ -1,0 +1,64 @@
+#include "findings/search.h"
+
+uint32_t fr_candidate_for(fr_search *search, uint64_t key, uint32_t place)
+{
+    if (!fr_map_get(&search->keys, key)) {
+        FR_PUSH(search->candidates, (fr_finding){.place = place});
+        fr_map_set(&search->keys, key, (uint32_t)search->candidates.count);
+    }
+    return fr_map_get(&search->keys, key) - 1;
+}
+
+void fr_cure(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t value)
+{
+    if (value || kind == FR_EDIT_SOURCE)
+        FR_PUSH(candidate->cure, (fr_edit){kind, index, value});
+}
+
+void fr_involve(fr_finding *candidate, uint32_t rank)
+{
+    fr_ids *ranks = &candidate->ranks;
+    if (ranks->count && FR_LAST(*ranks) == rank)
+        return;
+    if (ranks->count == ranks->capacity) {
+        fr_ids_make_set(ranks);
+        FR_RESERVE(*ranks, 2 * ranks->count + 64);
+    }
+    FR_PUSH(*ranks, rank);
+}
+
+fr_label fr_subject(const fr_finding *candidate)
+{
+    return fr_capital(fr_show_ranks(candidate->ranks.at, candidate->ranks.count));
+}
+
+const char *fr_verb_ending(const fr_finding *candidate)
+{
+    return candidate->ranks.count == 1 ? "s" : "";
+}
+
+uint32_t fr_caller_of(const fr_trace *trace, uint32_t node)
+{
+    return fr_site_at(trace->source, fr_pool_of(trace, node)->site)->frames[0];
+}
+
+char *fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site)
+{
+    const fr_source *source = trace->source;
+    candidate->place = place;
+    if (place >= FR_FIRST_REAL_PLACE)
+        return fr_describe_place(source, place);
+    const char *what = place == FR_PLACE_BLOCKED ? "sleep or I/O" : "the code";
+    if (site < FR_SITE_UNKNOWN)
+        return fr_format("%s of a named region", what);
+    candidate->place = fr_site_at(source, site)->frames[0];
+    char *call = fr_describe_site(source, site), *text = fr_format("%s before %s", what, call);
+    free(call);
+    return text;
+}
+
+char *fr_describe_top_site(const fr_trace *trace, const fr_tally *sites, uint32_t row)
+{
+    const fr_tally_cell *top = fr_tally_largest(sites, row);
+    return top ? fr_describe_site(trace->source, top->column) : fr_copy_text("MPI");
+}

@@ -1,0 +1,46 @@
+/* What the finders share. Each adds candidates with their cures; findings.c prices them. */
+#ifndef FR_FINDINGS_SEARCH_H
+#define FR_FINDINGS_SEARCH_H
+
+#include "base/tally.h"
+#include "base/units.h"
+#include "findings/findings.h"
+
+typedef struct {
+    const fr_trace *trace;
+    const fr_graph *graph;
+    /* For each node: its burst without preemption, as the cures so far would leave it. */
+    int64_t *work_ns;
+    FR_VEC(fr_finding) candidates;
+    fr_map keys; /* of the running finder's candidates */
+    size_t first; /* where those begin */
+} fr_search;
+
+void fr_find_serial(fr_search *search);
+void fr_find_imbalance(fr_search *search);
+void fr_find_serialised(fr_search *search);
+void fr_find_late_receivers(fr_search *search);
+void fr_find_small_messages(fr_search *search);
+void fr_find_shared_cores(fr_search *search);
+
+/* The position of the running finder's candidate for `key`, which is added if it is new. */
+uint32_t fr_candidate_for(fr_search *search, uint64_t key, uint32_t place);
+void fr_cure(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t value);
+/* Adds a rank, cheaply if it is the same as the last. */
+void fr_involve(fr_finding *candidate, uint32_t rank);
+/* Whether it could reach the least saving that is shown, and so needs its advice. Sorts its ranks.
+ */
+bool fr_is_promising(const fr_search *search, fr_finding *candidate);
+/* "Ranks 0-7", and the ending for a verb that follows: "" or "s". */
+fr_label fr_subject(const fr_finding *candidate);
+const char *fr_verb_ending(const fr_finding *candidate);
+
+/* The program's own frame of the node's call. */
+uint32_t fr_caller_of(const fr_trace *trace, uint32_t node);
+/* Describes work at `place` in a burst that ends at `site`, and sets the candidate's place. Where
+ * the place is no code, the call site stands in. The caller frees the text. */
+char *fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site);
+/* The site with the largest sum in the row, described. The caller frees it. */
+char *fr_describe_top_site(const fr_trace *trace, const fr_tally *sites, uint32_t row);
+
+#endif

@@ -1,0 +1,175 @@
+/* Work that one rank does while the others wait. Cure: it is spread over all of them. */
+#include "findings/search.h"
+
+enum { SHORTEST_NS = 5000, WITNESSES = 8 };
+#define ENOUGH_SAMPLES_NS (5e6)
+#define EXCLUSIVE 0.9
+#define IDLE 0.8
+
+/* Time by function and by span: in the column of a process, and under FR_NONE for all. */
+typedef struct {
+    fr_tally functions, spans;
+} ownership;
+
+typedef struct {
+    float fraction; /* of the pool's work that no other rank does */
+    uint32_t place;
+} serial_part;
+
+static bool is_exclusive(const fr_tally *times, uint32_t row, uint32_t process)
+{
+    return fr_tally_get(times, row, process) >= EXCLUSIVE * fr_tally_get(times, row, FR_NONE);
+}
+
+static void add_owned(fr_tally *times, uint32_t row, uint32_t process, double ns)
+{
+    fr_tally_add(times, row, process, ns);
+    fr_tally_add(times, row, FR_NONE, ns);
+}
+
+static ownership find_owners(const fr_trace *trace)
+{
+    ownership owners = {0};
+    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
+         pool++) {
+        uint32_t process = trace->locations.at[pool->location].process;
+        add_owned(&owners.spans, pool->span, process, pool->burst_ns - pool->preempted_ns);
+        for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count; i++)
+            add_owned(&owners.functions,
+                      fr_place_at(trace->source, trace->shares.at[i].place)->function, process,
+                      pool->burst_ns * trace->shares.at[i].fraction);
+    }
+    return owners;
+}
+
+static serial_part find_part(const fr_trace *trace, const ownership *owners, const fr_pool *pool)
+{
+    uint32_t process = trace->locations.at[pool->location].process;
+    bool own_span = is_exclusive(&owners->spans, pool->span, process);
+    serial_part own = {0}, all = {0};
+    float own_top = 0, all_top = 0;
+    for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count && !pool->hole;
+         i++) {
+        const fr_share *share = &trace->shares.at[i];
+        uint32_t function = fr_place_at(trace->source, share->place)->function;
+        if (share->place == FR_PLACE_PREEMPTED)
+            continue;
+        all = (serial_part){all.fraction + share->fraction,
+                            share->fraction > all_top ? share->place : all.place};
+        all_top = share->fraction > all_top ? share->fraction : all_top;
+        if ((share->place < FR_FIRST_REAL_PLACE && share->place != FR_PLACE_BLOCKED) ||
+            fr_tally_get(&owners->functions, function, process) < ENOUGH_SAMPLES_NS ||
+            !is_exclusive(&owners->functions, function, process))
+            continue;
+        own = (serial_part){own.fraction + share->fraction,
+                            share->fraction > own_top ? share->place : own.place};
+        own_top = share->fraction > own_top ? share->fraction : own_top;
+    }
+    if (all.fraction <= 0)
+        return all;
+    /* With a call site of its own, a rank has spans of its own for quite ordinary work. */
+    if (own_span && (own.fraction < 0.1F * all.fraction || own.fraction > 0.5F * all.fraction))
+        return (serial_part){1, all.place};
+    return (serial_part){own.fraction / all.fraction, own.place};
+}
+
+/* The call that the process waits in at that time, or FR_NONE. */
+static uint32_t waiting_call(const fr_trace *trace, size_t process, int64_t ns)
+{
+    const fr_location *location = fr_main_location(trace, process);
+    uint32_t node = fr_node_at(trace, location, ns);
+    return node > location->init_node && trace->nodes.at[node].enter <= ns &&
+                   ns < trace->nodes.at[node].leave && fr_waited_ns(trace, node) > 0
+               ? node
+               : FR_NONE;
+}
+
+static bool others_wait(const fr_trace *trace, size_t process, int64_t end_ns, int64_t part_ns)
+{
+    size_t count = trace->main_locations.count,
+           asked = (size_t)fr_min((int64_t)count - 1, WITNESSES), waiting = 0;
+    for (size_t i = 0; i < asked; i++) {
+        size_t other = (process + 1 + i * (count - 1) / asked) % count;
+        waiting += waiting_call(trace, other, end_ns - part_ns / 5 * 4) != FR_NONE &&
+                   waiting_call(trace, other, end_ns - part_ns / 5) != FR_NONE;
+    }
+    return (double)waiting >= IDLE * (double)asked;
+}
+
+typedef struct {
+    fr_tally wait_sites, pools; /* by candidate */
+    serial_part *parts;
+} evidence;
+
+static void spread(fr_search *search, evidence *found, size_t process, uint32_t node,
+                   int64_t part_ns)
+{
+    const fr_trace *trace = search->trace;
+    uint32_t pool = trace->nodes.at[node].pool, place = found->parts[pool].place;
+    uint32_t id = fr_candidate_for(
+        search, (uint64_t)process << 32 | fr_place_at(trace->source, place)->function, place);
+    fr_finding *candidate = &search->candidates.at[id];
+    size_t count = trace->main_locations.count;
+    int64_t each_ns = part_ns / (int64_t)count;
+    for (size_t other = 0; other < count; other++) {
+        uint32_t call = other == process
+                            ? FR_NONE
+                            : waiting_call(trace, other, trace->nodes.at[node].enter - part_ns / 2);
+        if (call == FR_NONE)
+            continue;
+        fr_cure(candidate, FR_EDIT_BURST, call, each_ns);
+        fr_tally_add(&found->wait_sites, id, fr_pool_of(trace, call)->site, (double)part_ns);
+    }
+    fr_cure(candidate, FR_EDIT_BURST, node, each_ns - part_ns);
+    fr_involve(candidate, fr_main_location(trace, process)->rank);
+    fr_tally_add(&found->pools, id, pool, (double)part_ns);
+    candidate->estimate_ns += (double)part_ns;
+    search->work_ns[node] -= part_ns;
+}
+
+static void advise(fr_search *search, const evidence *found, uint32_t id)
+{
+    const fr_trace *trace = search->trace;
+    fr_finding *candidate = &search->candidates.at[id];
+    uint32_t pool = fr_tally_largest(&found->pools, id)->column, place = found->parts[pool].place;
+    char *work = fr_blame_work(trace, candidate, place, trace->pools.at[pool].site),
+         *call = fr_describe_top_site(trace, &found->wait_sites, id);
+    candidate->advice = fr_format(
+        "%s alone spends %s in %s, while the others wait in %s. %s", fr_subject(candidate).text,
+        fr_show_time(candidate->estimate_ns).text, work, call,
+        place == FR_PLACE_BLOCKED
+            ? "Do it less often, let every rank do its part, or let the others work meanwhile."
+            : "Share that work among the ranks, or let the others work meanwhile.");
+    free(work);
+    free(call);
+}
+
+void fr_find_serial(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    if (trace->main_locations.count < 2)
+        return;
+    ownership owners = find_owners(trace);
+    evidence found = {.parts = FR_NEW(serial_part, trace->pools.count)};
+    for (size_t i = 0; i < trace->pools.count; i++)
+        found.parts[i] = find_part(trace, &owners, &trace->pools.at[i]);
+    for (size_t process = 0; process < trace->main_locations.count; process++) {
+        const fr_location *location = fr_main_location(trace, process);
+        for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++) {
+            int64_t part_ns = fr_min((int64_t)((double)search->work_ns[node] *
+                                               found.parts[trace->nodes.at[node].pool].fraction),
+                                     search->work_ns[node]);
+            if (part_ns >= SHORTEST_NS &&
+                others_wait(trace, process, trace->nodes.at[node].enter, part_ns))
+                spread(search, &found, process, node, part_ns);
+        }
+    }
+    for (size_t id = search->first; id < search->candidates.count; id++)
+        if (fr_is_promising(search, &search->candidates.at[id]))
+            advise(search, &found, (uint32_t)id);
+    fr_tally_free(&owners.functions);
+    fr_tally_free(&owners.spans);
+    fr_tally_free(&found.wait_sites);
+    fr_tally_free(&found.pools);
+    free(found.parts);
+}

@@ -1,0 +1,139 @@
+/* Ranks that take a core from each other. Cure: they are not preempted while they share it. */
+#include "findings/search.h"
+
+/* How far back from a call the preemption that is reported with it can lie. */
+enum { READING_INTERVAL_NS = 250000 };
+
+typedef struct {
+    uint64_t core; /* host and CPU */
+    int64_t begin_ns, end_ns;
+} stay;
+typedef FR_VEC(stay) stays;
+
+static uint64_t core_of(const fr_trace *trace, uint32_t location, uint32_t cpu)
+{
+    return (uint64_t)trace->source->processes.at[trace->locations.at[location].process].host << 32 |
+           cpu;
+}
+
+static int by_core_and_time(const void *a, const void *b)
+{
+    const stay *x = a, *y = b;
+    return x->core != y->core ? FR_ORDER(x->core, y->core) : FR_ORDER(x->begin_ns, y->begin_ns);
+}
+
+/* The stretches in which a core had two ranks or more: disjoint, and sorted. */
+static stays find_crowding(const fr_trace *trace)
+{
+    stays all = {0}, crowded = {0};
+    for (const fr_residence *at = trace->residences.at;
+         at < trace->residences.at + trace->residences.count; at++) {
+        uint32_t process = trace->locations.at[at->location].process;
+        if (trace->main_locations.at[process] == at->location)
+            FR_PUSH(all, (stay){core_of(trace, at->location, at->cpu), at->begin_ns, at->end_ns});
+    }
+    FR_SORT(all, by_core_and_time);
+    int64_t taken_until_ns = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        stay both = all.at[i];
+        taken_until_ns = i && all.at[i - 1].core == both.core ? taken_until_ns : INT64_MIN;
+        both.end_ns = fr_min(both.end_ns, taken_until_ns);
+        taken_until_ns = fr_max(taken_until_ns, all.at[i].end_ns);
+        if (both.end_ns <= both.begin_ns)
+            continue;
+        if (crowded.count && FR_LAST(crowded).core == both.core &&
+            FR_LAST(crowded).end_ns >= both.begin_ns)
+            FR_LAST(crowded).end_ns = fr_max(FR_LAST(crowded).end_ns, both.end_ns);
+        else
+            FR_PUSH(crowded, both);
+    }
+    free(all.at);
+    return crowded;
+}
+
+static int by_overlap(const void *key, const void *item)
+{
+    const stay *x = key, *y = item;
+    return x->core != y->core         ? FR_ORDER(x->core, y->core)
+           : x->end_ns <= y->begin_ns ? -1
+                                      : x->begin_ns >= y->end_ns;
+}
+
+/* What fell into waiting needs no cure: the replay works the waiting out again. */
+static void restore_calls(const fr_search *search, fr_finding *candidate, uint32_t node,
+                          int64_t lost_ns)
+{
+    const fr_trace *trace = search->trace;
+    const fr_node *nodes = trace->nodes.at;
+    int64_t since_ns = nodes[node].enter - READING_INTERVAL_NS;
+    for (; lost_ns > 0 && nodes[node].leave > since_ns &&
+           fr_pool_of(trace, node)->site != FR_SITE_START;
+         node--) {
+        int64_t here_ns = fr_min(lost_ns, nodes[node].leave - nodes[node].enter);
+        fr_cure(candidate, FR_EDIT_OWN, node, -fr_min(here_ns, search->graph->own_ns[node]));
+        lost_ns -= here_ns;
+    }
+}
+
+static void advise(const fr_search *search, fr_finding *candidate, const fr_tally *cores,
+                   const fr_tally *pools)
+{
+    const fr_trace *trace = search->trace;
+    const fr_tally_cell *worst = cores->cells.at;
+    for (const fr_tally_cell *cell = worst; cell < cores->cells.at + cores->cells.count; cell++)
+        worst = cell->sum > worst->sum ? cell : worst;
+    const fr_pool *pool = &trace->pools.at[fr_tally_largest(pools, 0)->column];
+    candidate->place = fr_site_at(trace->source, pool->site)->frames[0];
+    float most = 0;
+    for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count; i++) {
+        if (trace->shares.at[i].place >= FR_FIRST_REAL_PLACE &&
+            trace->shares.at[i].fraction > most) {
+            most = trace->shares.at[i].fraction;
+            candidate->place = trace->shares.at[i].place;
+        }
+    }
+    char *place = fr_describe_place(trace->source, candidate->place);
+    candidate->advice = fr_format(
+        "%s take%s turns with other ranks on a core (most on CPU %u of %s), and each loses %s that "
+        "way, most of it around %s. Start no more ranks than there are cores, and bind each to its "
+        "own: mpirun --bind-to core, or srun --cpu-bind=cores.",
+        fr_subject(candidate).text, fr_verb_ending(candidate), worst->column,
+        fr_name(trace->source, trace->source->hosts.at[worst->row].name),
+        fr_show_time(candidate->estimate_ns / (double)candidate->ranks.count).text, place);
+    free(place);
+}
+
+void fr_find_shared_cores(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    stays crowded = find_crowding(trace);
+    fr_tally cores = {0}, pools = {0};
+    fr_finding *candidate = NULL;
+    for (size_t i = 0; i < trace->absences.count && crowded.count; i++) {
+        const fr_absence *absence = &trace->absences.at[i];
+        uint32_t node = absence->node;
+        const fr_pool *pool = fr_pool_of(trace, node);
+        const fr_location *location = &trace->locations.at[pool->location];
+        stay when = {core_of(trace, pool->location, absence->cpu),
+                     trace->nodes.at[node].enter - search->graph->burst_ns[node],
+                     trace->nodes.at[node].leave};
+        double lost_ns = (double)absence->preempted_ns + (double)absence->call_preempted_ns;
+        if (node <= location->init_node || node > location->finalize_node || lost_ns <= 0 ||
+            !bsearch(&when, crowded.at, crowded.count, sizeof when, by_overlap))
+            continue;
+        uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
+        candidate = &search->candidates.at[id];
+        fr_cure(candidate, FR_EDIT_BURST, node, -absence->preempted_ns);
+        restore_calls(search, candidate, node,
+                      node < location->finalize_node ? absence->call_preempted_ns : 0);
+        fr_involve(candidate, location->rank);
+        candidate->estimate_ns += lost_ns;
+        fr_tally_add(&cores, (uint32_t)(when.core >> 32), absence->cpu, lost_ns);
+        fr_tally_add(&pools, 0, trace->nodes.at[node].pool, lost_ns);
+    }
+    if (candidate && fr_is_promising(search, candidate))
+        advise(search, candidate, &cores, &pools);
+    free(crowded.at);
+    fr_tally_free(&cores);
+    fr_tally_free(&pools);
+}

@@ -1,0 +1,49 @@
+/* Finds the rounds whose work is uneven, and the function to blame. Used by imbalance.c. */
+#ifndef FR_FINDINGS_UNEVEN_H
+#define FR_FINDINGS_UNEVEN_H
+
+#include "findings/rounds.h"
+#include "findings/search.h"
+
+/* The ranks of one role in one round. */
+typedef struct {
+    const uint32_t *members; /* positions among the rounds' stretches */
+    uint32_t member_count, heaviest;
+    uint32_t phase; /* the span with the most work */
+    int64_t mean_ns, excess_ns; /* of the heaviest over the mean */
+    bool stark; /* too uneven for noise, even if it happens once */
+} fr_team;
+
+typedef struct {
+    uint32_t teams, uneven;
+    double excess_ns;
+    /* The culprit: its hottest line, the site after it, and its time on the heaviest ranks and on
+     * average. */
+    uint32_t place, site;
+    double heavy_ns, mean_ns;
+} fr_phase;
+
+typedef struct {
+    const fr_stretch *stretches;
+    FR_VEC(fr_team) teams; /* those that are to be evened out */
+    fr_phase *phases; /* for each span */
+    fr_groups groups;
+} fr_unevenness;
+
+/* A process whose role is FR_NONE is left out. */
+fr_unevenness fr_unevenness_find(const fr_search *search, const fr_rounds *rounds,
+                                 const uint32_t *roles);
+void fr_unevenness_free(fr_unevenness *found);
+
+int64_t fr_stretch_work_ns(const fr_search *search, const fr_stretch *stretch);
+
+/* Work summed by span. Start with FR_NEW(double, spans) and an empty list. */
+typedef struct {
+    double *ns;
+    fr_ids spans; /* those that are not zero */
+} fr_span_sums;
+void fr_span_sums_add(fr_span_sums *sums, const fr_search *search, const fr_stretch *stretch);
+void fr_span_sums_clear(fr_span_sums *sums);
+void fr_span_sums_free(fr_span_sums *sums);
+
+#endif

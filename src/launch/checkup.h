@@ -1,0 +1,24 @@
+/* What can be measured on this host, and why not the rest. */
+#ifndef FR_LAUNCH_CHECKUP_H
+#define FR_LAUNCH_CHECKUP_H
+
+#include "base/memory.h"
+
+typedef enum { FR_CHECK_YES, FR_CHECK_LIMITED, FR_CHECK_NO } fr_verdict;
+
+typedef struct {
+    const char *name;
+    fr_verdict verdict;
+    char *detail; /* printable */
+} fr_check;
+
+typedef struct {
+    FR_VEC(fr_check) checks;
+    bool can_record;
+} fr_checkup;
+
+/* `program` may be NULL. */
+fr_checkup fr_checkup_run(const char *program);
+void fr_checkup_free(fr_checkup *checkup);
+
+#endif

@@ -1,0 +1,77 @@
+#include "launch/naming.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "format/directory.h"
+#include "launch/environment.h"
+
+enum { MOST_NAMESAKES = 10000 };
+
+static char *file_name_part(const char *text)
+{
+    char *part = fr_format("%.100s", *text ? text : "job");
+    for (char *at = part; *at; at++)
+        if (!isalnum((unsigned char)*at) && (at == part || !strchr("+-.", *at)))
+            *at = '_';
+    return part;
+}
+
+/* An interpreter's run is named after its script or module. */
+static char *program_name(char *const *program)
+{
+    size_t word = 0;
+    if (strncmp(fr_text_basename(program[0]), "python", 6) == 0) {
+        for (word = 1; program[word] && *program[word] == '-' && strcmp(program[word], "-c") != 0;)
+            word++;
+        word = program[word] && *program[word] != '-' ? word : 0;
+    }
+    char *name = file_name_part(fr_text_basename(program[word])), *dot = strrchr(name, '.');
+    if (dot && (strcmp(dot, ".py") == 0 || strcmp(dot, ".sh") == 0))
+        *dot = '\0';
+    return name;
+}
+
+char *fr_run_name(const char *output, char *const *program)
+{
+    char *job = file_name_part(fr_batch_job() ? fr_batch_job() : "local"),
+         *stem = program_name(program);
+    char *pattern =
+        output ? fr_copy_text(output) : fr_format("%s%s.run", stem, fr_batch_job() ? ".%j" : "");
+    char *name = fr_alloc(strlen(pattern) * (strlen(job) + 1) + 1, 1), *to = name;
+    for (const char *at = pattern; *at; at++) {
+        bool escape = *at == '%' && (at[1] == 'j' || at[1] == '%');
+        at += escape;
+        if (escape && *at == 'j')
+            to = stpcpy(to, job);
+        else
+            *to++ = *at;
+    }
+    while (to > name + 1 && to[-1] == '/')
+        *--to = '\0';
+    free(job);
+    free(stem);
+    free(pattern);
+    return name;
+}
+
+char *fr_claim_free_name(const char *name, uint64_t key, const fr_bytes *records, bool force,
+                         fr_error *err)
+{
+    size_t length = strlen(name),
+           stem = length > 4 && strcmp(name + length - 4, ".run") == 0 ? length - 4 : length;
+    for (int number = 1; number <= MOST_NAMESAKES; number++) {
+        char *attempt = number == 1 ? fr_copy_text(name)
+                                    : fr_format("%.*s-%d%s", (int)stem, name, number, name + stem);
+        fr_claim claim = fr_run_claim(attempt, key, records, force && number == 1, err);
+        if (claim == FR_CLAIM_OURS)
+            return attempt;
+        free(attempt);
+        if (claim == FR_CLAIM_FAILED)
+            return NULL;
+    }
+    fr_fail(err, "%s and %d more of that name exist; choose another with -o", name,
+            MOST_NAMESAKES - 1);
+    return NULL;
+}

@@ -1,0 +1,23 @@
+/* What a command will run, and whether that can be recorded. */
+#ifndef FR_LAUNCH_PROGRAM_H
+#define FR_LAUNCH_PROGRAM_H
+
+#include "base/common.h"
+
+typedef struct {
+    bool is_elf;
+    const char *obstacle; /* why it cannot be recorded and what to do, or NULL */
+    char mpi_library[64]; /* that it is linked with directly, or "" */
+} fr_program;
+
+fr_program fr_program_inspect(const char *path);
+
+/* The executable that a shell would run for `word`, or NULL. With `or_here`, the working directory
+ * is tried last, as launchers do. The caller frees it. */
+char *fr_program_locate(const char *word, bool or_here);
+
+bool fr_is_launcher(const char *word);
+/* The position of the word that names the user's program, past any launcher and its options. */
+size_t fr_find_program_word(char *const *command);
+
+#endif

@@ -1,0 +1,19 @@
+/* A recorded run as a source. Reading never writes to it, and works while it grows. */
+#ifndef FR_SOURCES_RUN_H
+#define FR_SOURCES_RUN_H
+
+#include "base/error.h"
+#include "sources/source.h"
+
+/* A run may hold several MPI jobs, its steps. `step` counts them from 1 in order of their start,
+ * and 0 asks for the longest. Returns NULL and fills err if nothing can be read. */
+fr_source *fr_run_open(const char *path, uint32_t step, fr_error *err);
+
+/* What the chunk headers alone say of a source from fr_run_open, over all its steps. */
+typedef struct {
+    uint64_t calls, size_bytes;
+    int64_t length_ns; /* of the chosen step */
+} fr_run_totals;
+fr_run_totals fr_run_measure(const fr_source *source);
+
+#endif

@@ -1,0 +1,311 @@
+#include "sources/run_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "format/link.h"
+#include "format/record.h"
+#include "sources/demangle.h"
+
+/* Ids are dense, but damage may have taken some definitions away. */
+enum { MAX_IDS = 1 << 24, MAX_ID_JUMP = 1 << 18, MAX_PARAMETERS = 1024 };
+
+typedef struct {
+    fr_run_file *file;
+    fr_source *source;
+    fr_ids modules;
+    FR_VEC(fr_place) places;
+    FR_VEC(fr_site) sites;
+} reading;
+
+static bool is_plausible(uint64_t id, size_t count)
+{
+    return id < MAX_IDS && id < count + MAX_ID_JUMP;
+}
+
+static uint32_t text_of(const reading *in, const fr_record *record, size_t field)
+{
+    return fr_source_add_name(in->source, fr_record_text(record, field));
+}
+
+static fr_run_process *process_at(fr_run_file *file, uint64_t id)
+{
+    if (id >= FR_MAX_RANKS || !is_plausible(id, file->processes.count))
+        return NULL;
+    FR_EXTEND(file->processes, id + 1);
+    return &file->processes.at[id];
+}
+
+static bool read_process(reading *in, const fr_record *record)
+{
+    fr_run_process *process = process_at(in->file, fr_record_number(record, 0));
+    uint64_t first = fr_record_number(record, 1), second = fr_record_number(record, 2),
+             third = fr_record_number(record, 3);
+    if (!process || (record->tag == FR_RECORD_RANK && (second >= third || third > FR_MAX_RANKS)))
+        return false;
+    if (record->tag == FR_RECORD_PROCESS) {
+        process->process.pid = (uint32_t)first;
+        process->program = text_of(in, record, 0);
+    } else if (record->tag == FR_RECORD_RANK) {
+        process->has_rank = true;
+        process->job = first;
+        process->process.rank = (uint32_t)second;
+        process->job_size = (uint32_t)third;
+        process->mpi = text_of(in, record, 0);
+    } else {
+        process->process.sampler = first < FR_SAMPLER_AUTO ? (fr_sampler)first : FR_SAMPLER_OFF;
+        process->process.call_cost_ns = (uint32_t)second / 1000.0;
+        process->process.sample_cost_ns = (uint32_t)third;
+    }
+    return true;
+}
+
+static bool read_place(reading *in, const fr_record *record)
+{
+    uint64_t id = fr_record_number(record, 0), module = fr_record_number(record, 1);
+    if (!is_plausible(id, in->places.count))
+        return false;
+    FR_EXTEND(in->places, id + 1);
+    fr_place *place = &in->places.at[id];
+    if (record->tag == FR_RECORD_PLACE) {
+        place->module = module - 1 < in->modules.count ? in->modules.at[module - 1] : 0;
+        place->address = fr_record_number(record, 2);
+        return true;
+    }
+    const char *symbol = fr_record_text(record, 0);
+    uint64_t function_address = fr_record_number(record, 3);
+    char *name =
+        *symbol || !function_address
+            ? fr_demangle(symbol)
+            : fr_format("%s+0x%" PRIx64, fr_text_basename(fr_name(in->source, place->module)),
+                        function_address);
+    place->function = fr_source_add_name(in->source, name);
+    free(name);
+    place->inlined = text_of(in, record, 1);
+    place->file = text_of(in, record, 2);
+    place->line = (uint32_t)fr_record_number(record, 1);
+    place->address = fr_record_number(record, 2);
+    return true;
+}
+
+static bool read_site(reading *in, const fr_record *record)
+{
+    uint64_t id = fr_record_number(record, 0), class = fr_record_number(record, 1);
+    if (!is_plausible(id, in->sites.count))
+        return false;
+    fr_site site = {.callee = text_of(in, record, 0),
+                    .class = class < FR_CLASS_COUNT ? (uint32_t) class : FR_CLASS_LOCAL};
+    for (size_t i = 2; i < record->numbers.count && site.frame_count < FR_MAX_FRAMES; i++)
+        site.frames[site.frame_count++] = (uint32_t)record->numbers.at[i];
+    FR_EXTEND(in->sites, id + 1);
+    in->sites.at[id] = site;
+    return true;
+}
+
+static bool read_name(const reading *in, const fr_record *record, fr_ids *names)
+{
+    uint64_t id = fr_record_number(record, 0);
+    if (!is_plausible(id, names->count))
+        return false;
+    FR_EXTEND(*names, id + 1);
+    names->at[id] = text_of(in, record, 0);
+    return true;
+}
+
+static bool read_scope(const reading *in, const fr_record *record)
+{
+    fr_ids members = {0};
+    bool sound = true;
+    for (size_t i = 1; i + 2 < record->numbers.count && sound; i += 3) {
+        const uint64_t *run = &record->numbers.at[i];
+        for (uint64_t k = 0, rank = run[0]; k < run[1] && sound; k++, rank += run[2]) {
+            sound = rank < FR_MAX_RANKS && (!members.count || rank > FR_LAST(members));
+            FR_PUSH(members, (uint32_t)rank);
+        }
+    }
+    if (sound)
+        fr_source_add_scope(in->source, fr_record_number(record, 0), members.at, members.count);
+    free(members.at);
+    return sound;
+}
+
+static void read_clock(fr_run_file *file, const fr_record *record)
+{
+    uint64_t event_ns = fr_record_number(record, 0), wall_ns = fr_record_number(record, 1);
+    if (!file->wall_offset_ns && event_ns < FR_MAX_TIME_NS && wall_ns < 2 * FR_MAX_TIME_NS)
+        file->wall_offset_ns = (int64_t)wall_ns - (int64_t)event_ns;
+    file->collector_cpu_ns = (double)fr_record_number(record, 3);
+}
+
+/* Returns false for a record that makes no sense. */
+static bool read_record(reading *in, const fr_record *record)
+{
+    switch (record->tag) {
+    case FR_RECORD_JOB: {
+        char *command = fr_text_command(record->texts.at, record->texts.count);
+        in->source->command = fr_source_add_name(in->source, command);
+        free(command);
+        return true;
+    }
+    case FR_RECORD_PARAMETER:
+        if (in->source->parameters.count < MAX_PARAMETERS)
+            fr_source_set_parameter(in->source, fr_record_text(record, 0),
+                                    fr_record_text(record, 1));
+        else
+            fr_source_note(in->source, "Only the first %d parameters are kept.", MAX_PARAMETERS);
+        return true;
+    case FR_RECORD_HOST:
+        in->file->host = text_of(in, record, 0);
+        return true;
+    case FR_RECORD_CLOCK:
+        read_clock(in->file, record);
+        return true;
+    case FR_RECORD_PROCESS:
+    case FR_RECORD_RANK:
+    case FR_RECORD_SAMPLER:
+        return read_process(in, record);
+    case FR_RECORD_MODULE:
+        return read_name(in, record, &in->modules);
+    case FR_RECORD_PLACE:
+    case FR_RECORD_SYMBOL:
+        return read_place(in, record);
+    case FR_RECORD_SITE:
+        return read_site(in, record);
+    case FR_RECORD_NAME:
+        return read_name(in, record, &in->file->names);
+    case FR_RECORD_SCOPE:
+        return read_scope(in, record);
+    case FR_RECORD_NOTE:
+        fr_source_note(in->source, "%s", fr_record_text(record, 0));
+        return true;
+    default:
+        return true;
+    }
+}
+
+static uint32_t enter_place(fr_source *source, fr_place place)
+{
+    const char *module = fr_text_basename(fr_name(source, place.module));
+    if (!*module)
+        return FR_PLACE_UNKNOWN;
+    if (strcmp(module, FR_RECORDER_FILE) == 0)
+        return FR_PLACE_RECORDER;
+    if (!place.function)
+        place.function = fr_source_add_name(source, module);
+    return fr_source_add_place(source, &place);
+}
+
+/* Language bindings lie between the program and the function that was recorded. */
+static bool is_binding(const fr_source *source, uint32_t place)
+{
+    const fr_place *at = fr_place_at(source, place);
+    return place == FR_PLACE_RECORDER ||
+           strncmp(fr_text_basename(fr_name(source, at->module)), "libmpi", 6) == 0 ||
+           strncmp(fr_name(source, at->function), "MPI::", 5) == 0;
+}
+
+static uint32_t enter_site(const reading *in, const fr_site *stored)
+{
+    fr_site site = {.callee = stored->callee, .class = stored->class};
+    for (uint32_t i = 0; i < stored->frame_count; i++) {
+        uint32_t place = stored->frames[i] < in->file->places.count
+                             ? in->file->places.at[stored->frames[i]]
+                             : FR_PLACE_UNKNOWN;
+        if (site.frame_count || !is_binding(in->source, place))
+            site.frames[site.frame_count++] = place;
+    }
+    return site.callee ? fr_source_add_site(in->source, &site) : FR_SITE_UNKNOWN;
+}
+
+void fr_run_file_note_damage(const fr_run_file *file, fr_source *source, int64_t offset)
+{
+    enum { MAX_NOTES = 20 };
+    if (source->notes.count < MAX_NOTES)
+        fr_source_note(source,
+                       "%s is damaged at byte %lld; the rest was read. Copy the run again if there "
+                       "is an original.",
+                       file->path, (long long)offset);
+    source->damaged = true;
+}
+
+static bool read_records(reading *in, fr_chunk_reader *reader, int fd, const fr_chunk *chunk)
+{
+    fr_cursor payload;
+    fr_record record = {0};
+    bool sound = fr_chunk_read(reader, fd, chunk, &payload);
+    while (sound && fr_record_get(&payload, &record))
+        sound = read_record(in, &record);
+    fr_record_free(&record);
+    return sound && !payload.failed;
+}
+
+static bool list_events(fr_run_file *file, uint32_t position)
+{
+    const fr_chunk_header *header = &file->list.chunks.at[position].header;
+    fr_run_process *process = process_at(file, header->process);
+    if (!process || header->begin_ns < 0 || header->end_ns < header->begin_ns ||
+        header->end_ns >= FR_MAX_TIME_NS)
+        return false;
+    process->begin_ns =
+        process->chunks.count ? fr_min(process->begin_ns, header->begin_ns) : header->begin_ns;
+    process->end_ns = fr_max(process->end_ns, header->end_ns);
+    FR_PUSH(process->chunks, position);
+    return true;
+}
+
+static void read_chunks(fr_run_file *file, fr_source *source, int fd)
+{
+    reading in = {.file = file, .source = source};
+    fr_chunk_reader *reader = fr_chunk_reader_new();
+    uint32_t serial = 0;
+    for (uint32_t i = 0; i < file->list.chunks.count; i++) {
+        const fr_chunk *chunk = &file->list.chunks.at[i];
+        bool sound = chunk->header.type != FR_CHUNK_EVENTS || list_events(file, i);
+        if (chunk->header.type == FR_CHUNK_RECORDS) {
+            sound = read_records(&in, reader, fd, chunk) && chunk->header.serial == serial;
+            serial = chunk->header.serial + 1;
+        }
+        if (!sound)
+            fr_run_file_note_damage(file, source, chunk->offset);
+    }
+    /* Only now: a place's symbol comes later than the place. */
+    for (size_t i = 0; i < in.places.count; i++)
+        FR_PUSH(file->places, enter_place(source, in.places.at[i]));
+    for (size_t i = 0; i < in.sites.count; i++)
+        FR_PUSH(file->sites, enter_site(&in, &in.sites.at[i]));
+    fr_chunk_reader_free(reader);
+    free(in.modules.at);
+    free(in.places.at);
+    free(in.sites.at);
+}
+
+int fr_run_file_load(fr_run_file *file, fr_source *source, fr_error *err)
+{
+    int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return fr_fail(err, "cannot read %s: %s; check its permissions, or copy the run again",
+                       file->path, strerror(errno));
+    int result = fr_chunk_scan(fd, file->path, &file->list, err);
+    if (result == 0 && file->list.damage_offset >= 0)
+        fr_run_file_note_damage(file, source, file->list.damage_offset);
+    if (result == 0)
+        read_chunks(file, source, fd);
+    close(fd);
+    return result;
+}
+
+void fr_run_file_free(fr_run_file *file)
+{
+    for (size_t i = 0; i < file->processes.count; i++)
+        free(file->processes.at[i].chunks.at);
+    free(file->processes.at);
+    free(file->list.chunks.at);
+    free(file->places.at);
+    free(file->sites.at);
+    free(file->names.at);
+    free(file->path);
+}

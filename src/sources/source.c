@@ -1,0 +1,127 @@
+#include "sources/source.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/text.h"
+
+fr_source *fr_source_new(void)
+{
+    static const char *const places[FR_FIRST_REAL_PLACE] = {"(unknown code)", "(not sampled)",
+                                                            "(preempted)",    "(sleep or I/O)",
+                                                            "(not recorded)", "(recording)"};
+    static const char *const sites[] = {"(start)", "(end)", "(region)", "(unknown call)"};
+    fr_source *source = FR_NEW(fr_source, 1);
+    source->step = source->step_count = 1;
+    fr_source_add_name(source, "");
+    for (size_t i = 0; i < FR_COUNT(places); i++)
+        fr_source_add_place(source, &(fr_place){.function = fr_source_add_name(source, places[i])});
+    for (size_t i = 0; i < FR_COUNT(sites); i++)
+        fr_source_add_site(source, &(fr_site){.callee = fr_source_add_name(source, sites[i])});
+    return source;
+}
+
+void fr_source_free(fr_source *source)
+{
+    if (!source)
+        return;
+    if (source->release)
+        source->release(source->state);
+    fr_index *indexes[] = {&source->names, &source->places, &source->sites, &source->scopes,
+                           &source->groups};
+    for (size_t i = 0; i < FR_COUNT(indexes); i++)
+        fr_index_free(indexes[i]);
+    free(source->hosts.at);
+    free(source->processes.at);
+    free(source->parameters.at);
+    free(source->notes.at);
+    free(source->scope_groups.at);
+    free(source);
+}
+
+uint32_t fr_source_add_name(fr_source *source, const char *text)
+{
+    char *printable = fr_text_printable(text);
+    uint32_t name = fr_index_add_text(&source->names, printable);
+    free(printable);
+    return name;
+}
+
+uint32_t fr_source_add_place(fr_source *source, const fr_place *place)
+{
+    return fr_index_add(&source->places, place, sizeof *place);
+}
+
+uint32_t fr_source_add_site(fr_source *source, const fr_site *site)
+{
+    return fr_index_add(&source->sites, site, sizeof *site);
+}
+
+void fr_source_add_scope(fr_source *source, uint64_t scope, const uint32_t *members, size_t count)
+{
+    if (fr_index_add(&source->scopes, &scope, sizeof scope) < source->scope_groups.count)
+        return;
+    uint32_t *group = FR_NEW(uint32_t, count + 1);
+    group[0] = (uint32_t)count;
+    if (count)
+        memcpy(group + 1, members, count * sizeof *members);
+    FR_PUSH(source->scope_groups,
+            fr_index_add(&source->groups, group, (count + 1) * sizeof *group));
+    free(group);
+}
+
+uint32_t fr_source_members(const fr_source *source, uint64_t scope, const uint32_t **members)
+{
+    static const uint32_t empty[] = {0};
+    uint32_t number = fr_index_find(&source->scopes, &scope, sizeof scope);
+    const uint32_t *group =
+        number == FR_NONE ? empty : fr_index_key(&source->groups, source->scope_groups.at[number]);
+    *members = group + 1;
+    return group[0];
+}
+
+void fr_source_set_parameter(fr_source *source, const char *name, const char *value)
+{
+    fr_parameter parameter = {fr_source_add_name(source, name), fr_source_add_name(source, value)};
+    size_t at = 0;
+    while (at < source->parameters.count && source->parameters.at[at].name != parameter.name)
+        at++;
+    FR_EXTEND(source->parameters, at + 1);
+    source->parameters.at[at] = parameter;
+}
+
+void fr_source_note(fr_source *source, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    size_t known = source->names.count;
+    uint32_t name = fr_source_add_name(source, text);
+    if (name == known)
+        FR_PUSH(source->notes, name);
+}
+
+char *fr_describe_place(const fr_source *source, uint32_t place)
+{
+    const fr_place *at = fr_place_at(source, place);
+    const char *function = fr_name(source, at->function),
+               *module = fr_text_basename(fr_name(source, at->module));
+    if (at->line)
+        return fr_format("%s (%s:%u)", function, fr_text_basename(fr_name(source, at->file)),
+                         at->line);
+    return *module && !strstr(function, module) ? fr_format("%s (%s)", function, module)
+                                                : fr_copy_text(function);
+}
+
+char *fr_describe_site(const fr_source *source, uint32_t site)
+{
+    const fr_site *at = fr_site_at(source, site);
+    if (!at->frame_count)
+        return fr_copy_text(fr_name(source, at->callee));
+    char *place = fr_describe_place(source, at->frames[0]);
+    char *text = fr_format("%s in %s", fr_name(source, at->callee), place);
+    free(place);
+    return text;
+}

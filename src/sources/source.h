@@ -1,0 +1,108 @@
+/* One job as definitions and a stream of events for each process, wherever it came from. All its
+ * texts are printable. */
+#ifndef FR_SOURCES_SOURCE_H
+#define FR_SOURCES_SOURCE_H
+
+#include "base/index.h"
+#include "format/event.h"
+
+/* A point in the code. Its texts are numbers in the source's `names`, where 0 is "". */
+typedef struct {
+    uint32_t function, inlined, file, module, line;
+    uint32_t zero;
+    uint64_t address; /* within the module */
+} fr_place;
+
+/* Every source begins with these places, which stand for time that has no code. */
+enum {
+    FR_PLACE_UNKNOWN,
+    FR_PLACE_NOT_SAMPLED,
+    FR_PLACE_PREEMPTED,
+    FR_PLACE_BLOCKED,
+    FR_PLACE_NOT_RECORDED,
+    FR_PLACE_RECORDER,
+    FR_FIRST_REAL_PLACE
+};
+
+typedef struct {
+    uint32_t callee, class;
+    uint32_t frame_count, frames[FR_MAX_FRAMES]; /* places, from the program's call outwards */
+} fr_site;
+
+/* And with these sites, which are no calls: a thread's two ends, and a region's. */
+enum { FR_SITE_START, FR_SITE_END, FR_SITE_MARK, FR_SITE_UNKNOWN };
+
+typedef struct {
+    uint32_t name;
+    double collector_cpu_ns;
+} fr_host;
+
+typedef struct {
+    uint32_t host, rank, pid;
+    fr_sampler sampler;
+    double call_cost_ns, sample_cost_ns;
+} fr_process;
+
+typedef struct {
+    uint32_t name, value;
+} fr_parameter;
+
+typedef struct fr_source fr_source;
+
+struct fr_source {
+    uint32_t command, mpi; /* names */
+    fr_index names, places, sites;
+    FR_VEC(fr_host) hosts;
+    FR_VEC(fr_process) processes; /* by ascending rank, at most one for each */
+    uint32_t rank_count; /* of the job; more than the processes if some were not recorded */
+    uint32_t step, step_count; /* which of the run's MPI jobs this is, from 1 */
+    FR_VEC(fr_parameter) parameters;
+    fr_ids notes; /* names: what the reader of a report must know */
+    bool damaged; /* or cut short; reading events may set it */
+
+    fr_index scopes, groups; /* a group's key is its count and then its ranks, ascending */
+    fr_ids scope_groups;
+
+    /* Sends one process's events to `sink`, with this source's ids and in the job's common time.
+     * Those of one thread are in order, except that samples may come early. */
+    void (*read)(fr_source *source, uint32_t process, fr_event_sink *sink, void *context);
+    void (*release)(void *state);
+    void *state;
+};
+
+/* An empty source, for a reader to fill. */
+fr_source *fr_source_new(void);
+void fr_source_free(fr_source *source);
+
+uint32_t fr_source_add_name(fr_source *source, const char *text);
+uint32_t fr_source_add_place(fr_source *source, const fr_place *place);
+uint32_t fr_source_add_site(fr_source *source, const fr_site *site);
+void fr_source_add_scope(fr_source *source, uint64_t scope, const uint32_t *members, size_t count);
+void fr_source_set_parameter(fr_source *source, const char *name, const char *value);
+/* A repeated note is kept once. */
+void fr_source_note(fr_source *source, const char *format, ...) FR_PRINTF(2, 3);
+
+static inline const char *fr_name(const fr_source *source, uint32_t name)
+{
+    return fr_index_key(&source->names, name);
+}
+
+static inline const fr_place *fr_place_at(const fr_source *source, uint32_t place)
+{
+    return fr_index_key(&source->places, place);
+}
+
+static inline const fr_site *fr_site_at(const fr_source *source, uint32_t site)
+{
+    return fr_index_key(&source->sites, site);
+}
+
+/* Points at the ranks of a scope, and returns their number: 0 if it is unknown. */
+uint32_t fr_source_members(const fr_source *source, uint64_t scope, const uint32_t **members);
+
+/* "solve (heat.c:41)", with the library if there is no line. The caller frees it. */
+char *fr_describe_place(const fr_source *source, uint32_t place);
+/* "MPI_Wait in solve (heat.c:41)". The caller frees it. */
+char *fr_describe_site(const fr_source *source, uint32_t site);
+
+#endif

@@ -1,0 +1,59 @@
+#include "base/text.h"
+#include "base/units.h"
+#include "views/json.h"
+#include "views/report.h"
+
+static void note_sampling(const fr_source *source, fr_notes *notes)
+{
+    size_t counts[FR_SAMPLER_AUTO] = {0};
+    for (size_t i = 0; i < source->processes.count; i++)
+        counts[source->processes.at[i].sampler]++;
+    if (counts[FR_SAMPLER_OFF])
+        FR_PUSH(*notes, fr_format("Functions were not measured on %s: sampling was off.",
+                                  fr_show_many(counts[FR_SAMPLER_OFF], "rank").text));
+    if (counts[FR_SAMPLER_TIMER])
+        FR_PUSH(*notes, fr_format("On %s, samples came from CPU-time timers, which are coarser "
+                                  "than perf events; `forerun doctor` says more.",
+                                  fr_show_many(counts[FR_SAMPLER_TIMER], "rank").text));
+}
+
+fr_notes fr_notes_for(const fr_trace *trace)
+{
+    const fr_source *source = trace->source;
+    fr_notes notes = {0};
+    for (size_t i = 0; i < source->notes.count; i++)
+        FR_PUSH(notes, fr_copy_text(fr_name(source, source->notes.at[i])));
+    if (trace->lost_events)
+        FR_PUSH(notes, fr_format("%s lost, because the collector fell behind.",
+                                 fr_show_many(trace->lost_events, "event").text));
+    if (trace->lost_samples > trace->samples / 100)
+        FR_PUSH(notes, fr_format("%s lost, so the shares of functions are less exact.",
+                                 fr_show_many(trace->lost_samples, "sample").text));
+    if (trace->unmatched)
+        FR_PUSH(
+            notes,
+            fr_format(
+                "%s unmatched: only one end was recorded, so waiting for it counts as transfer.",
+                fr_show_many(trace->unmatched, "message").text));
+    note_sampling(source, &notes);
+    return notes;
+}
+
+void fr_notes_print(fr_notes notes, FILE *out)
+{
+    for (size_t i = 0; i < notes.count; i++) {
+        fputs(i ? "  Note: " : "\n  Note: ", out);
+        fr_text_wrap(out, 8, notes.at[i]);
+        free(notes.at[i]);
+    }
+    free(notes.at);
+}
+
+json_t *fr_notes_json(fr_notes notes)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < notes.count; i++)
+        json_array_append_new(array, fr_json_text(notes.at[i]));
+    free(notes.at);
+    return array;
+}

@@ -1,0 +1,235 @@
+/* A report as JSON. Released fields are never renamed or removed: docs/json.md lists them. */
+#include "views/json.h"
+#include "views/report.h"
+
+static void add_job(json_t *result, const fr_report *report)
+{
+    const fr_trace *trace = report->trace;
+    const fr_source *source = trace->source;
+    fr_json_set(result, "command", fr_json_name(source, source->command));
+    fr_json_set(result, "mpi", fr_json_name(source, source->mpi));
+    json_t *parameters = fr_json_add_object(result, "parameters");
+    for (size_t i = 0; i < source->parameters.count; i++)
+        fr_json_set(parameters, fr_name(source, source->parameters.at[i].name),
+                    json_string(fr_name(source, source->parameters.at[i].value)));
+    fr_json_set(result, "step", json_integer(source->step));
+    fr_json_set(result, "steps", json_integer(source->step_count));
+    fr_json_set(result, "complete", json_boolean(report->complete));
+    fr_json_set(result, "notes", fr_notes_json(fr_notes_for(trace)));
+    fr_json_set(result, "runtime_s", fr_json_seconds((double)trace->runtime_ns));
+    fr_json_set(result, "traced_s", fr_json_seconds(report->traced_ns));
+    fr_json_set(result, "recording_cost", json_real(report->recording_share));
+    fr_json_set(result, "ranks", json_integer(source->rank_count));
+    fr_json_set(result, "missing_ranks", fr_json_ids(&report->ending.missing));
+    fr_json_set(result, "hosts", fr_json_count(source->hosts.count));
+    fr_json_set(result, "locations", fr_json_count(trace->locations.count));
+    fr_json_set(result, "events", fr_json_count(trace->events));
+    fr_json_set(result, "lost_events", fr_json_count(trace->lost_events));
+    fr_json_set(result, "lost_samples", fr_json_count(trace->lost_samples));
+    fr_json_set(result, "clock_error_s", source->hosts.count == 1 ? json_real(0) : json_null());
+    fr_json_set(result, "energy", json_null());
+    fr_json_set(result, "files", json_null());
+}
+
+static void add_split(json_t *object, const fr_time_split *split)
+{
+    fr_json_set(object, "compute_s", fr_json_seconds(split->compute_ns));
+    fr_json_set(object, "waiting_s", fr_json_seconds(split->waiting_ns));
+    fr_json_set(object, "transfer_s", fr_json_seconds(split->transfer_ns));
+    fr_json_set(object, "files_s", fr_json_seconds(split->files_ns));
+    fr_json_set(object, "startup_s", fr_json_seconds(split->startup_ns));
+    fr_json_set(object, "unrecorded_s", fr_json_seconds(split->unrecorded_ns));
+    fr_json_set(object, "preempted_s", fr_json_seconds(split->preempted_ns));
+    fr_json_set(object, "sleeping_s", fr_json_seconds(split->blocked_ns));
+    fr_json_set(object, "critical_s", fr_json_seconds(split->critical_ns));
+}
+
+static void add_findings(json_t *result, const fr_report *report)
+{
+    json_t *findings = fr_json_add_array(result, "findings");
+    for (size_t i = 0; i < report->findings.list.count; i++) {
+        const fr_finding *finding = &report->findings.list.at[i];
+        json_t *row = fr_json_add_row(findings);
+        fr_json_set(row, "kind", json_string(finding->kind));
+        fr_json_set_place(row, report->trace->source, finding->place);
+        fr_json_set(row, "path", json_null());
+        fr_json_set(row, "ranks", fr_json_ids(&finding->ranks));
+        fr_json_set(row, "saving_s", fr_json_seconds((double)finding->saving_ns));
+        fr_json_set(row, "extrapolated", json_false());
+        fr_json_set(row, "advice", json_string(finding->advice));
+    }
+    fr_json_set(result, "combined_saving_s",
+                fr_json_seconds((double)report->findings.combined_saving_ns));
+}
+
+static void add_blocked(json_t *result, const fr_report *report)
+{
+    const fr_trace *trace = report->trace;
+    json_t *blocked = fr_json_add_array(result, "blocked");
+    for (size_t i = 0; i < report->ending.blocked.count; i++) {
+        const fr_location *location = &trace->locations.at[report->ending.blocked.at[i]];
+        bool in_call = location->pending_node != FR_NONE;
+        uint32_t node = in_call ? location->pending_node : location->end_node - 2;
+        const fr_site *site = fr_site_at(trace->source, fr_pool_of(trace, node)->site);
+        json_t *row = fr_json_add_row(blocked);
+        fr_json_set(row, "rank", json_integer(location->rank));
+        fr_json_set(row, "thread", json_integer(location->thread));
+        fr_json_set(row, "call", fr_json_name(trace->source, in_call ? site->callee : 0));
+        fr_json_set_place(row, trace->source,
+                          in_call || location->last_place == FR_NONE ? site->frames[0]
+                                                                     : location->last_place);
+        fr_json_set(row, "waits_for", fr_json_ids(&location->waits_for));
+        fr_json_set(
+            row, "waited_s",
+            fr_json_seconds(
+                in_call ? (double)(trace->nodes.at[node].leave - trace->nodes.at[node].enter) : 0));
+    }
+    fr_json_set(result, "deadlock", fr_json_ids(&report->ending.deadlock));
+}
+
+static void add_efficiency(json_t *result, const fr_efficiency *efficiency)
+{
+    static const char *const names[] = {"parallel", "load_balance", "communication",
+                                        "serialisation", "transfer"};
+    const double values[] = {efficiency->parallel, efficiency->load_balance,
+                             efficiency->communication, efficiency->serialisation,
+                             efficiency->transfer};
+    json_t *object = fr_json_add_object(result, "efficiency");
+    for (size_t i = 0; i < FR_COUNT(names); i++)
+        fr_json_set(object, names[i], efficiency->measured ? json_real(values[i]) : json_null());
+}
+
+static void add_waits(json_t *result, const fr_report *report)
+{
+    static const char *const names[] = {"late_sender_s", "late_receiver_s",  "barrier_s",
+                                        "all_to_all_s",  "late_broadcast_s", "early_reduce_s"};
+    const fr_source *source = report->trace->source;
+    json_t *waits = fr_json_add_object(result, "waits");
+    double other_ns = 0;
+    for (size_t kind = 0; kind < FR_WAIT_INIT; kind++) {
+        if (kind < FR_COUNT(names))
+            fr_json_set(waits, names[kind], fr_json_seconds(report->waits.kind_ns[kind]));
+        else
+            other_ns += report->waits.kind_ns[kind];
+    }
+    fr_json_set(waits, "threads_s", json_null());
+    fr_json_set(waits, "other_s", fr_json_seconds(other_ns));
+    json_t *causes = fr_json_add_array(result, "wait_causes");
+    for (const fr_wait_row *wait = report->waits.rows.at;
+         wait < report->waits.rows.at + report->waits.rows.count; wait++) {
+        json_t *row = fr_json_add_row(causes);
+        fr_json_set(row, "kind", json_string(fr_wait_name(wait->kind)));
+        fr_json_set(row, "count", fr_json_count(wait->count));
+        fr_json_set(row, "waiting_s", fr_json_seconds(wait->ns));
+        fr_json_set(row, "call", fr_json_name(source, fr_site_at(source, wait->site)->callee));
+        fr_json_set_place(row, source, fr_site_at(source, wait->site)->frames[0]);
+        json_t *cause = fr_json_add_object(row, "cause");
+        fr_json_set(cause, "rank", json_integer(wait->cause_rank));
+        fr_json_set(cause, "late_call", fr_json_text(fr_describe_site(source, wait->cause_site)));
+        fr_json_set_place(cause, source, wait->cause_place);
+    }
+}
+
+static void add_amount(json_t *row, uint64_t count, uint64_t bytes)
+{
+    fr_json_set(row, "count", fr_json_count(count));
+    fr_json_set(row, "bytes", fr_json_count(bytes));
+}
+
+static void add_messages(json_t *result, const fr_report *report)
+{
+    const fr_traffic *traffic = &report->traffic;
+    json_t *messages = fr_json_add_object(result, "messages");
+    add_amount(messages, traffic->count, traffic->bytes);
+    fr_json_set(messages, "unmatched", fr_json_count(report->trace->unmatched));
+    add_amount(fr_json_add_object(result, "one_sided"), report->trace->access_count,
+               report->trace->access_bytes < 0x1p63 ? (uint64_t)report->trace->access_bytes
+                                                    : INT64_MAX);
+    json_t *matrix = fr_json_add_array(result, "message_matrix"),
+           *sizes = fr_json_add_array(result, "message_sizes");
+    for (const fr_traffic_pair *pair = traffic->pairs.at;
+         pair < traffic->pairs.at + traffic->pairs.count; pair++) {
+        json_t *row = fr_json_add_row(matrix);
+        fr_json_set(row, "from", json_integer(pair->from));
+        fr_json_set(row, "to", json_integer(pair->to));
+        add_amount(row, pair->count, pair->bytes);
+    }
+    for (unsigned class = 0; class < FR_SIZE_CLASSES; class ++) {
+        if (!traffic->sizes[class].count)
+            continue;
+        json_t *row = fr_json_add_row(sizes);
+        fr_json_set(row, "from_bytes", fr_json_count(class ? UINT64_C(1) << (class - 1) : 0));
+        add_amount(row, traffic->sizes[class].count, traffic->sizes[class].bytes);
+    }
+}
+
+static void add_regions(json_t *result, const fr_report *report)
+{
+    static const char *const kinds[] = {"region", "mpi", "sampled"};
+    json_t *regions = fr_json_add_array(result, "regions");
+    for (const fr_region_row *region = report->profile.regions.at;
+         region < report->profile.regions.at + report->profile.regions.count; region++) {
+        json_t *row = fr_json_add_row(regions);
+        fr_json_set(row, "name", json_string(fr_name(report->trace->source, region->name)));
+        fr_json_set(row, "kind", json_string(kinds[region->kind]));
+        fr_json_set(row, "visits",
+                    region->kind == FR_REGION_SAMPLED ? json_null()
+                                                      : fr_json_count(region->visits));
+        fr_json_set(row, "inclusive_s", fr_json_seconds(region->inclusive_ns));
+        fr_json_set(row, "exclusive_s", fr_json_seconds(region->exclusive_ns));
+        fr_json_set(row, "waiting_s", fr_json_seconds(region->waiting_ns));
+        fr_json_set(row, "critical_s", fr_json_seconds(region->critical_ns));
+        fr_json_set(row, "max_rank", json_integer(region->max_rank));
+        fr_json_set(row, "max_rank_s", fr_json_seconds(region->max_rank_ns));
+    }
+}
+
+static void add_code(json_t *array, const fr_source *source, const fr_code_rows *rows, bool sites)
+{
+    for (const fr_code_row *code = rows->at; code < rows->at + rows->count; code++) {
+        json_t *row = fr_json_add_row(array);
+        const fr_site *site = sites ? fr_site_at(source, code->id) : NULL;
+        if (site) {
+            fr_json_set(row, "call", fr_json_name(source, site->callee));
+            fr_json_set(row, "visits", fr_json_count(code->visits));
+            fr_json_set(row, "waiting_s", fr_json_seconds(code->waiting_ns));
+        }
+        fr_json_set_place(row, source, site ? site->frames[0] : code->id);
+        fr_json_set(row, "time_s", fr_json_seconds(code->ns));
+        fr_json_set(row, "critical_s", fr_json_seconds(code->critical_ns));
+    }
+}
+
+static void add_ranks(json_t *result, const fr_report *report)
+{
+    const fr_source *source = report->trace->source;
+    json_t *ranks = fr_json_add_array(result, "by_rank");
+    for (size_t i = 0; i < source->processes.count; i++) {
+        json_t *row = fr_json_add_row(ranks);
+        fr_json_set(row, "rank", json_integer(source->processes.at[i].rank));
+        fr_json_set(row, "host",
+                    fr_json_name(source, source->hosts.at[source->processes.at[i].host].name));
+        fr_json_set(row, "calls", fr_json_count(report->trace->process_calls[i]));
+        add_split(row, &report->profile.processes[i]);
+    }
+}
+
+void fr_view_report_json(const fr_report *report, FILE *out)
+{
+    json_t *result = fr_json_result();
+    add_job(result, report);
+    add_split(fr_json_add_object(result, "time"), &report->profile.total);
+    add_efficiency(result, &report->efficiency);
+    fr_json_set(result, "critical_path_s", fr_json_seconds((double)report->path.length_ns));
+    add_findings(result, report);
+    add_blocked(result, report);
+    add_waits(result, report);
+    add_messages(result, report);
+    add_regions(result, report);
+    add_code(fr_json_add_array(result, "sites"), report->trace->source, &report->profile.sites,
+             true);
+    add_code(fr_json_add_array(result, "lines"), report->trace->source, &report->profile.lines,
+             false);
+    add_ranks(result, report);
+    fr_json_finish(result, out);
+}
