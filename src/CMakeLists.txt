@@ -6,9 +6,13 @@ add_library(forerun-recorder MODULE ${sources} format/link.c format/host.c)
 target_link_libraries(forerun-recorder PRIVATE ${CMAKE_DL_LIBS} Threads::Threads rt)
 target_compile_options(forerun-recorder PRIVATE -fasynchronous-unwind-tables
   "$<$<BOOL:${FORERUN_SANITIZE}>:-fsanitize=undefined;-fsanitize-undefined-trap-on-error>")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(forerun-recorder PRIVATE -mprfchw)
+endif()
 target_link_options(forerun-recorder PRIVATE -static-libgcc
                     LINKER:--exclude-libs,ALL,-z,defs,-z,now,-z,nodelete)
-set_target_properties(forerun-recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
+set_target_properties(forerun-recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR}
+                                                  INTERPROCEDURAL_OPTIMIZATION OFF)
 
 # One static library for each folder, linked to the folders that it may use.
 function(forerun_layer name)

@@ -170,11 +170,12 @@ static bool worked_between(const fr_tracked_process *process, const fr_feed *fee
 static void write_polls(fr_tracked_process *process, fr_tracked_thread *thread, fr_event *event,
                         const fr_slot *slot, uint64_t more)
 {
-    double scale = thread->uses_counter ? process->output->ns_per_tick : 1;
+    int64_t inside = (int64_t)sane((uint64_t)slot->time.amount);
     event->id = site_of(process, thread, slot->id);
     event->count = sane(slot->time.count);
-    event->amount_ns = fr_min((int64_t)((double)sane((uint64_t)slot->time.amount) * scale),
-                              event->end_ns - event->begin_ns);
+    event->amount_ns =
+        fr_min(thread->uses_counter ? fr_output_length_ns(process->output, inside) : inside,
+               event->end_ns - event->begin_ns);
     event->kind = worked_between(process, &thread->feed, event, event->count + more)
                       ? FR_EVENT_BUSY_POLLS
                       : FR_EVENT_POLLS;
@@ -291,6 +292,40 @@ void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thre
         recover_from_loss(process, thread);
     else
         take_timed_record(process, thread, last);
+}
+
+/* Nearly all of the collector's time goes here, so it is compiled as one piece. */
+__attribute__((flatten)) void fr_tracked_take_plain_calls(fr_tracked_process *process,
+                                                          fr_tracked_thread *thread)
+{
+    enum { AT_ONCE = 1 << 12 };
+    fr_feed *feed = &thread->feed;
+    if (process->paused)
+        return;
+    const fr_slot *slots;
+    size_t count;
+    int64_t sample_ns = feed->next_sample < feed->samples.count
+                            ? feed->samples.at[feed->next_sample].ns
+                            : INT64_MAX;
+    int64_t now = thread->uses_counter ? process->output->now_ticks : process->output->now_ns;
+    for (int taken = 0; taken < AT_ONCE && (slots = fr_feed_plain_call(feed, &count)); taken++) {
+        int64_t begin_ns = to_ns(process, thread, slots[count].time.begin, thread->last_ns),
+                end = slots[count].time.end;
+        uint32_t site = fr_map_get(&thread->sites, slots[count].id);
+        if (begin_ns > sample_ns || end > now || !site)
+            break;
+        thread->last_ns = to_ns(process, thread, end, begin_ns);
+        thread->polled_last = false;
+        feed->tail += count + 1;
+        fr_ops *ops = &process->translator.ops;
+        ops->count = 0;
+        for (size_t i = 0; i < count; i++)
+            fr_translate(&process->translator, &slots[i], NULL, 0, begin_ns);
+        fr_encoder_add(process->encoder,
+                       &(fr_event){FR_EVENT_CALL, thread->id, (site - 1) >> 1, (uint32_t)ops->count,
+                                   begin_ns, thread->last_ns, .ops = ops->at});
+    }
+    atomic_store_explicit(&feed->ring->tail, feed->tail, memory_order_release);
 }
 
 static void write_pending(fr_tracked_process *process, fr_tracked_thread *thread,

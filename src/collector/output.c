@@ -35,8 +35,8 @@ void fr_output_init(fr_output *output, const char *run, uint64_t key)
 void fr_output_read_clocks(fr_output *output)
 {
     read_pair(&output->now_ticks, &output->now_ns);
-    output->ns_per_tick = (double)(output->now_ns - output->first_ns) /
-                          (double)fr_max(output->now_ticks - output->first_ticks, 1);
+    output->ns_per_tick = (uint64_t)(((__int128)(output->now_ns - output->first_ns) << 48) /
+                                     fr_max(output->now_ticks - output->first_ticks, 1));
 }
 
 void fr_output_open(fr_output *output)

@@ -16,7 +16,7 @@ typedef struct {
     fr_index names, sites, scopes, groups;
 
     int64_t first_ticks, first_ns, now_ticks, now_ns;
-    double ns_per_tick;
+    uint64_t ns_per_tick; /* with 48 bits after the point */
 } fr_output;
 
 void fr_output_init(fr_output *output, const char *run, uint64_t key);
@@ -26,11 +26,15 @@ void fr_output_open(fr_output *output);
 /* Reads the clocks. Only ticks from before this moment can be converted. */
 void fr_output_read_clocks(fr_output *output);
 
+static inline int64_t fr_output_length_ns(const fr_output *output, int64_t ticks)
+{
+    return (int64_t)((__int128)ticks * (int64_t)output->ns_per_tick >> 48);
+}
+
 static inline int64_t fr_output_counter_ns(const fr_output *output, int64_t ticks)
 {
-    ticks = fr_clamp(ticks, 0, output->now_ticks);
     return output->first_ns +
-           (int64_t)((double)(ticks - output->first_ticks) * output->ns_per_tick);
+           fr_output_length_ns(output, fr_clamp(ticks, 0, output->now_ticks) - output->first_ticks);
 }
 
 /* These define the thing in the file the first time, and return its id. */

@@ -104,6 +104,8 @@ static void drain(fr_tracked_process *process, int64_t pending_after_ns)
     for (fr_tracked_thread *thread; (thread = next_thread(process));) {
         fr_tracked_take_record(process, thread);
         fr_feed_consume(&thread->feed);
+        if (process->threads.count == 1 && !thread->ended)
+            fr_tracked_take_plain_calls(process, thread);
     }
     note_sampler(process);
     size_t kept = 0;

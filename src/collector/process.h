@@ -48,6 +48,8 @@ void fr_tracked_finish(fr_tracked_process *process);
 void fr_tracked_emit(fr_tracked_process *process, const fr_tracked_thread *thread, fr_event *event);
 /* Turns the record that fr_feed_peek has returned into events. */
 void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thread);
+/* A short cut through the plain calls that come next, for a process with one thread. */
+void fr_tracked_take_plain_calls(fr_tracked_process *process, fr_tracked_thread *thread);
 /* Writes the samples that are known to lie outside calls, and any losses. With `pending_after_ns`
  * of 0 or more, it also writes the call that the thread has been in for that long. */
 void fr_tracked_catch_up(fr_tracked_process *process, fr_tracked_thread *thread,

@@ -5,7 +5,11 @@
 #include "base/index.h"
 #include "format/layout.h"
 
-enum { CHUNK_TARGET_BYTES = 1 << 18, RECENT_CHANNELS = 1 << 8 };
+enum {
+    CHUNK_TARGET_BYTES = 1 << 18,
+    RECENT_CHANNELS = 1 << 8,
+    NUMBERS_IN_A_COLUMN = 9 /* for an event or an operation */
+};
 
 typedef struct {
     uint64_t scope;
@@ -24,6 +28,7 @@ struct fr_encoder {
     fr_chunk_writer *writer;
     fr_chunk_header header;
     fr_bytes shape, times, values, payload;
+    size_t used, room; /* in all columns together; in each */
     int64_t last_ns;
     fr_index channel_index;
     FR_VEC(channel) channels;
@@ -38,7 +43,8 @@ fr_encoder *fr_encoder_new(fr_chunk_writer *writer, uint32_t process)
 {
     fr_encoder *encoder = FR_NEW(fr_encoder, 1);
     encoder->writer = writer;
-    encoder->header = (fr_chunk_header){.type = FR_CHUNK_EVENTS, .process = process};
+    encoder->header =
+        (fr_chunk_header){.type = FR_CHUNK_EVENTS, .process = process, .begin_ns = INT64_MAX};
     encoder->counts_known = true;
     return encoder;
 }
@@ -56,40 +62,46 @@ static channel_key key_of(const fr_op *op)
     return (channel_key){op->scope, op->peer, op->tag, op->kind};
 }
 
-/* NULL for a channel past the limit. */
-static channel *find_channel(fr_encoder *encoder, const channel_key *key)
+static uint32_t look_up_channel(fr_encoder *encoder, channel_key key)
 {
-    uint32_t *recent = &encoder->recent[(key->scope + (uint32_t)key->peer * UINT64_C(29) +
-                                         (uint32_t)key->tag * UINT64_C(4) + key->kind) %
-                                        RECENT_CHANNELS];
-    channel *guess = *recent ? &encoder->channels.at[*recent - 1] : NULL;
-    if (guess && guess->key.scope == key->scope && guess->key.peer == key->peer &&
-        guess->key.tag == key->tag && guess->key.kind == key->kind)
-        return guess;
     uint32_t number = encoder->channels.count < FR_MAX_COUNTED_CHANNELS
-                          ? fr_index_add(&encoder->channel_index, key, sizeof *key)
-                          : fr_index_find(&encoder->channel_index, key, sizeof *key);
-    if (number == FR_NONE)
-        return NULL;
-    FR_EXTEND(encoder->channels, (size_t)number + 1);
-    *recent = number + 1;
-    encoder->channels.at[number].key = *key;
-    return &encoder->channels.at[number];
+                          ? fr_index_add(&encoder->channel_index, &key, sizeof key)
+                          : fr_index_find(&encoder->channel_index, &key, sizeof key);
+    if (number == encoder->channels.count)
+        FR_PUSH(encoder->channels, (channel){.key = key});
+    return number;
 }
 
+/* NULL for a channel past the limit. */
+static inline channel *find_channel(fr_encoder *encoder, channel_key key)
+{
+    uint32_t *recent = &encoder->recent[(key.scope + (uint32_t)key.peer * UINT64_C(29) +
+                                         (uint32_t)key.tag * UINT64_C(4) + key.kind) %
+                                        RECENT_CHANNELS];
+    channel *guess = *recent ? &encoder->channels.at[*recent - 1] : NULL;
+    if (guess && guess->key.scope == key.scope && guess->key.peer == key.peer &&
+        guess->key.tag == key.tag && guess->key.kind == key.kind)
+        return guess;
+    *recent = look_up_channel(encoder, key) + 1;
+    return *recent ? &encoder->channels.at[*recent - 1] : NULL;
+}
+
+/* Where the next byte of each column goes. */
+typedef struct {
+    uint8_t *shape, *times, *values;
+} pens;
+
 /* Refers to the channel by its position in this chunk, or by 0 and its definition. */
-static void put_channel(fr_encoder *encoder, const fr_op *op, bool counted)
+static inline void put_channel(fr_encoder *encoder, pens *to, const fr_op *op, bool counted)
 {
     channel_key key = key_of(op);
-    channel *known = find_channel(encoder, &key);
+    channel *known = find_channel(encoder, key);
     if (known && known->chunk == encoder->header.serial + 1) {
-        fr_put(&encoder->shape, known->local);
+        to->shape = fr_write(to->shape, known->local);
     } else {
-        fr_put(&encoder->shape, 0);
-        fr_put(&encoder->shape, key.scope);
-        fr_put_signed(&encoder->shape, key.peer);
-        fr_put_signed(&encoder->shape, key.tag);
-        fr_put(&encoder->values, known && encoder->counts_known ? known->count + 1 : 0);
+        to->shape = fr_write_signed(
+            fr_write_signed(fr_write(fr_write(to->shape, 0), key.scope), key.peer), key.tag);
+        to->values = fr_write(to->values, known && encoder->counts_known ? known->count + 1 : 0);
         encoder->local_count++;
         if (known)
             *known = (channel){key, known->count, encoder->header.serial + 1, encoder->local_count};
@@ -98,50 +110,72 @@ static void put_channel(fr_encoder *encoder, const fr_op *op, bool counted)
         known->count += counted;
 }
 
-static void put_op(fr_encoder *encoder, const fr_event *event, const fr_op *op)
+static inline __attribute__((always_inline)) void put_op(fr_encoder *encoder, pens *to,
+                                                         const fr_event *event, const fr_op *op)
 {
-    fr_put(&encoder->shape, op->kind);
-    fr_put(&encoder->shape, op->flags);
-    fr_put(&encoder->shape, op->request);
+    to->shape = fr_write(fr_write(fr_write(to->shape, op->kind), op->flags), op->request);
     if (!fr_op_has_channel(op))
         return;
-    put_channel(encoder, op, fr_op_is_counted(event, op));
-    fr_put(&encoder->values, op->bytes);
-    if (op->kind == FR_OP_COLLECTIVE) {
-        fr_put(&encoder->shape, op->detail);
-        fr_put_signed(&encoder->shape, op->peer);
+    put_channel(encoder, to, op, fr_op_is_counted(event, op));
+    to->values = fr_write(to->values, op->bytes);
+    if (op->kind == FR_OP_COLLECTIVE)
+        to->shape = fr_write_signed(fr_write(to->shape, op->detail), op->peer);
+}
+
+static inline __attribute__((always_inline)) void put_event(fr_encoder *encoder, pens *to,
+                                                            const fr_event *event, unsigned fields)
+{
+    fr_chunk_header *header = &encoder->header;
+    int64_t begin_ns = event->begin_ns,
+            end_ns = fields & FR_HAS_DURATION ? event->end_ns : begin_ns,
+            step_ns = begin_ns - encoder->last_ns;
+    header->begin_ns = fr_min(header->begin_ns, begin_ns);
+    header->end_ns = fr_max(header->end_ns, end_ns);
+    if (event->kind >= FR_EVENT_CALL && event->kind <= FR_EVENT_MORE_POLLS)
+        header->calls += fields & FR_HAS_COUNT ? event->count : 1;
+    encoder->last_ns = end_ns;
+
+    to->shape = fr_write(fr_write(to->shape, event->kind), event->thread);
+    to->times = fr_write_signed(to->times, step_ns);
+    if (fields == FR_HAS_ID && event->kind == FR_EVENT_SAMPLE)
+        to->values = fr_write(to->values, event->id);
+    else if (fields & FR_HAS_ID)
+        to->shape = fr_write(to->shape, event->id);
+    if (fields & FR_HAS_DURATION)
+        to->times = fr_write(to->times, (uint64_t)(end_ns - begin_ns));
+    if (fields & FR_HAS_COUNT)
+        to->values = fr_write(to->values, event->count);
+    if (fields & FR_HAS_AMOUNT)
+        to->times = fr_write(to->times, (uint64_t)event->amount_ns);
+    if (fields & FR_HAS_OPS) {
+        to->shape = fr_write(to->shape, event->op_count);
+        for (const fr_op *op = event->ops, *end = op + event->op_count; op < end; op++)
+            put_op(encoder, to, event, op);
     }
 }
 
 void fr_encoder_add(fr_encoder *encoder, const fr_event *event)
 {
-    fr_chunk_header *header = &encoder->header;
-    unsigned fields = fr_event_fields[event->kind];
-    int64_t end_ns = fields & FR_HAS_DURATION ? event->end_ns : event->begin_ns;
-    bool first = encoder->shape.count == 0;
-    header->begin_ns = first ? event->begin_ns : fr_min(header->begin_ns, event->begin_ns);
-    header->end_ns = first ? end_ns : fr_max(header->end_ns, end_ns);
-    if (event->kind >= FR_EVENT_CALL && event->kind <= FR_EVENT_MORE_POLLS)
-        header->calls += event->kind == FR_EVENT_CALL ? 1 : event->count;
-
-    fr_put(&encoder->shape, event->kind);
-    fr_put(&encoder->shape, event->thread);
-    fr_put_signed(&encoder->times, event->begin_ns - encoder->last_ns);
-    encoder->last_ns = end_ns;
-    if (fields & FR_HAS_ID)
-        fr_put(event->kind == FR_EVENT_SAMPLE ? &encoder->values : &encoder->shape, event->id);
-    if (fields & FR_HAS_DURATION)
-        fr_put(&encoder->times, (uint64_t)(end_ns - event->begin_ns));
-    if (fields & FR_HAS_COUNT)
-        fr_put(&encoder->values, event->count);
-    if (fields & FR_HAS_AMOUNT)
-        fr_put(&encoder->times, (uint64_t)event->amount_ns);
-    if (fields & FR_HAS_OPS) {
-        fr_put(&encoder->shape, event->op_count);
-        for (uint32_t i = 0; i < event->op_count; i++)
-            put_op(encoder, event, &event->ops[i]);
+    fr_bytes *shape = &encoder->shape, *times = &encoder->times, *values = &encoder->values;
+    size_t room =
+        encoder->used + (1 + (size_t)event->op_count) * NUMBERS_IN_A_COLUMN * FR_MAX_VARINT_BYTES;
+    if (room > encoder->room) {
+        encoder->room = room + room / 2;
+        FR_RESERVE(*shape, encoder->room);
+        FR_RESERVE(*times, encoder->room);
+        FR_RESERVE(*values, encoder->room);
     }
-    if (encoder->shape.count + encoder->times.count + encoder->values.count >= CHUNK_TARGET_BYTES)
+    pens to = {shape->at + shape->count, times->at + times->count, values->at + values->count};
+    /* Nearly all events are calls, and with their fields known the compiler drops the tests. */
+    if (event->kind == FR_EVENT_CALL)
+        put_event(encoder, &to, event, fr_event_fields[FR_EVENT_CALL]);
+    else
+        put_event(encoder, &to, event, fr_event_fields[event->kind]);
+    shape->count = (size_t)(to.shape - shape->at);
+    times->count = (size_t)(to.times - times->at);
+    values->count = (size_t)(to.values - values->at);
+    encoder->used = shape->count + times->count + values->count;
+    if (encoder->used >= CHUNK_TARGET_BYTES)
         fr_encoder_flush(encoder);
 }
 
@@ -151,7 +185,7 @@ void fr_encoder_skip(fr_encoder *encoder, const fr_event *event)
         if (!fr_op_is_counted(event, &event->ops[i]))
             continue;
         channel_key key = key_of(&event->ops[i]);
-        channel *known = find_channel(encoder, &key);
+        channel *known = find_channel(encoder, key);
         /* Its next use defines it afresh, with the count that the decoder could not follow. */
         if (known)
             *known = (channel){.key = key, .count = known->count + 1};
@@ -179,7 +213,9 @@ void fr_encoder_flush(fr_encoder *encoder)
         encoder->hook(encoder->hook_context);
     fr_chunk_write(encoder->writer, encoder->header, &encoder->payload);
     encoder->header.serial++;
-    encoder->header.calls = 0;
+    encoder->header.calls = encoder->used = 0;
+    encoder->header.begin_ns = INT64_MAX;
+    encoder->header.end_ns = 0;
     encoder->last_ns = 0;
     encoder->local_count = 0;
 }

@@ -6,19 +6,26 @@
 
 typedef FR_VEC(uint8_t) fr_bytes;
 
-static inline void fr_put(fr_bytes *bytes, uint64_t value)
+enum { FR_MAX_VARINT_BYTES = 10 };
+
+/* Needs room at `at`, and returns the position after the number. */
+static inline uint8_t *fr_write(uint8_t *at, uint64_t value)
 {
-    FR_RESERVE(*bytes, bytes->count + 10);
-    uint8_t *at = bytes->at + bytes->count;
-    for (; value >= 0x80; value >>= 7)
+    for (; __builtin_expect(value >= 0x80, 0); value >>= 7)
         *at++ = (uint8_t)(value | 0x80);
-    *at++ = (uint8_t)value;
-    bytes->count = (size_t)(at - bytes->at);
+    *at = (uint8_t)value;
+    return at + 1;
 }
 
-static inline void fr_put_signed(fr_bytes *bytes, int64_t value)
+static inline uint8_t *fr_write_signed(uint8_t *at, int64_t value)
 {
-    fr_put(bytes, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
+    return fr_write(at, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
+}
+
+static inline void fr_put(fr_bytes *bytes, uint64_t value)
+{
+    FR_RESERVE(*bytes, bytes->count + FR_MAX_VARINT_BYTES);
+    bytes->count = (size_t)(fr_write(bytes->at + bytes->count, value) - bytes->at);
 }
 
 /* A length, then the bytes. */

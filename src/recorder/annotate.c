@@ -25,7 +25,7 @@ static void record_parameter(fr_thread *thread, const char *name, const char *te
 FR_EXPORT void forerun_hook(int what, const char *name, const void *value)
 {
     fr_thread *thread = fr_self ? fr_self : fr_thread_attach();
-    if (!thread || !name || !value || fr_call_is_nested(thread, (uintptr_t)&thread))
+    if (!thread || !name || !value || fr_call_is_nested(thread, (uintptr_t)__builtin_dwarf_cfa()))
         return;
     if (what == FORERUN_HOOK_BEGIN || what == FORERUN_HOOK_END)
         fr_call_mark(thread, what == FORERUN_HOOK_BEGIN ? FR_SLOT_REGION_BEGIN : FR_SLOT_REGION_END,

@@ -20,6 +20,8 @@ static inline fr_slot *fr_ring_slot(fr_thread *thread)
 {
     if (__builtin_expect(thread->head == thread->limit, 0))
         return fr_ring_make_room(thread);
+    /* The collector's core holds these lines, and fetching one back takes longer than a call. */
+    __builtin_prefetch(&thread->ring->slots[(thread->head + 24) & thread->mask], 1);
     return &thread->ring->slots[thread->head++ & thread->mask];
 }
 
@@ -39,10 +41,28 @@ typedef struct {
     fr_class class;
 } fr_callee;
 
+uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, uintptr_t anchor);
+
+static inline fr_recent_site *fr_sites_recent(fr_thread *thread, uintptr_t caller)
+{
+    return &thread->recent_sites[(caller ^ caller >> 8) % FR_RECENT_SITES];
+}
+
 /* The site of this call, defined in the ring if it is new. `caller` is the wrapper's return
- * address, and `anchor` an address in its frame. FR_NONE if the call is not the program's own. */
-uint32_t fr_sites_find(fr_thread *thread, const fr_callee *callee, uintptr_t caller,
-                       uintptr_t anchor);
+ * address, and `anchor` its caller's stack pointer. FR_NONE if the call is not the program's own.
+ */
+static inline uint32_t fr_sites_find(fr_thread *thread, fr_callee callee, uintptr_t caller,
+                                     uintptr_t anchor)
+{
+    const fr_recent_site *recent = fr_sites_recent(thread, caller);
+    bool same = recent->caller == caller && recent->anchor == anchor && recent->callee == callee.id;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < FR_COUNT(recent->frames); i++)
+        same = same && *recent->frames[i].at == recent->frames[i].value;
+    return __builtin_expect(same, 1) ? recent->site
+                                     : fr_sites_search(thread, callee, caller, anchor);
+}
+
 void fr_sites_forget(fr_thread *thread);
 
 /* usage.c */
@@ -73,11 +93,11 @@ static inline bool fr_call_is_nested(const fr_thread *thread, uintptr_t anchor)
 }
 
 /* Returns false if the call is not to be recorded; it must then end in fr_call_abandon. */
-static inline bool fr_call_open(fr_thread *thread, const fr_callee *callee, uintptr_t caller,
+static inline bool fr_call_open(fr_thread *thread, fr_callee callee, uintptr_t caller,
                                 uintptr_t anchor)
 {
     thread->anchor = anchor;
-    if (callee->class != FR_CLASS_POLL)
+    if (callee.class != FR_CLASS_POLL)
         fr_polls_close(thread);
     if (__builtin_expect(thread->dropping, 0))
         fr_ring_recover(thread);

@@ -125,27 +125,28 @@ static fr_site_node *learn(fr_thread *thread, const fr_callee *callee, uintptr_t
     return node;
 }
 
-uint32_t fr_sites_find(fr_thread *thread, const fr_callee *callee, uintptr_t caller,
-                       uintptr_t anchor)
+uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, uintptr_t anchor)
 {
     uintptr_t key = fr_hash_word(0, caller) ^ anchor;
-    fr_site_node *node = probe(thread, ROOT + callee->id, key);
-    while (node->next) {
-        uint32_t parent = index_of(thread, node) + 1;
-        fr_site_node *child = &thread->site_nodes[node->child];
-        if (child->parent != parent || child->value != *node->next) {
-            child = probe(thread, parent, *node->next);
-            node->child = (uint16_t)index_of(thread, child);
-        }
-        node = child;
+    fr_site_node *node = probe(thread, ROOT + callee.id, key);
+    fr_recent_site *recent = fr_sites_recent(thread, caller);
+    for (size_t i = 0; i < FR_COUNT(recent->frames); i++) {
+        recent->frames[i].at = node->next ? node->next : &recent->caller;
+        recent->frames[i].value = node->next ? *node->next : caller;
+        if (node->next)
+            node = probe(thread, index_of(thread, node) + 1, *node->next);
     }
+    recent->caller = node->parent ? caller : 0;
     if (!node->parent)
-        node = learn(thread, callee, caller, key);
-    return node->hidden ? FR_NONE : index_of(thread, node);
+        node = learn(thread, &callee, caller, key);
+    recent->anchor = anchor;
+    recent->callee = callee.id;
+    return recent->site = node->hidden ? FR_NONE : index_of(thread, node);
 }
 
 void fr_sites_forget(fr_thread *thread)
 {
     memset(thread->site_nodes, 0, sizeof thread->site_nodes);
     thread->site_node_count = 0;
+    memset(thread->recent_sites, 0, sizeof thread->recent_sites);
 }

@@ -92,7 +92,7 @@ static void measure_call_cost(fr_thread *thread)
     for (int batch = 0; batch < BATCHES; batch++) {
         int64_t begin_ns = fr_now_ns();
         for (int i = 0; i < CALLS; i++) {
-            fr_call_open(thread, &(fr_callee){"", 0, FR_CLASS_LOCAL}, caller, (uintptr_t)&caller);
+            fr_call_open(thread, (fr_callee){"", 0, FR_CLASS_LOCAL}, caller, (uintptr_t)&caller);
             fr_call_begin(thread);
             fr_call_end(thread);
             *fr_ring_slot(thread) = (fr_slot){.type = FR_SLOT_MPI};

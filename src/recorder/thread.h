@@ -10,16 +10,27 @@
 
 #define FR_EXPORT __attribute__((visibility("default")))
 
-enum { FR_SITE_NODES = 1 << 14, FR_POLL_SITES = 8 };
+enum { FR_SITE_NODES = 1 << 14, FR_RECENT_SITES = 1 << 8, FR_POLL_SITES = 8 };
 
 /* See sites.c. */
 typedef struct {
     uintptr_t value;
     const uintptr_t *next;
     uint32_t parent;
-    uint16_t child;
+
     bool hidden;
 } fr_site_node;
+
+/* The stack that a return address was last seen with. A short one is padded with checks that hold.
+ */
+typedef struct {
+    uintptr_t caller, anchor;
+    uint32_t callee, site;
+    struct {
+        const uintptr_t *at;
+        uintptr_t value;
+    } frames[FR_MAX_FRAMES - 1];
+} fr_recent_site;
 
 typedef struct {
     int64_t preempted_ns, blocked_ns;
@@ -38,7 +49,7 @@ typedef struct {
     bool uses_counter, dropping;
     int64_t ticks_per_us; /* roughly: for thresholds alone */
 
-    uintptr_t anchor; /* a stack address of the wrapper that is running, or 0 */
+    uintptr_t anchor; /* the stack pointer on entry to the wrapper that is running, or 0 */
     uint32_t site;
     int64_t begin, end;
 
@@ -67,6 +78,7 @@ typedef struct {
     timer_t timer;
     bool has_timer;
     fr_slot spare; /* takes the writes while the ring is full */
+    fr_recent_site recent_sites[FR_RECENT_SITES];
     uint32_t site_node_count;
     fr_site_node site_nodes[FR_SITE_NODES];
 } fr_thread;

@@ -1,5 +1,5 @@
-/* Decides whether a call is recorded, and hands it to its handler or straight to MPI. */
-#include "recorder/mpi/wrapper.h"
+
+#include "recorder/mpi/enter.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -20,7 +20,7 @@ __attribute__((constructor(102))) static void start_early(void)
 }
 
 /* Two threads may do this at once; they then write the same values. */
-static void bind_row(const fr_mpi_row *row, fr_mpi_binding *binding)
+void fr_mpi_bind(const fr_mpi_row *row, fr_mpi_binding *binding)
 {
     int saved = errno;
     fr_mpi_identify(true);
@@ -34,8 +34,7 @@ static void bind_row(const fr_mpi_row *row, fr_mpi_binding *binding)
         if (*letter != '.')
             binding->position[*letter - 'A'] = (uint8_t)(letter - row->signature + 1);
     /* Bindings lie side by side, so this is small, and different for each. */
-    uint32_t id = (uint32_t)((uintptr_t)binding / sizeof *binding % (1U << 24));
-    binding->callee = (fr_callee){row->name, id, row->handler->class};
+    binding->id = (uint32_t)((uintptr_t)binding / sizeof *binding % (1U << 24));
 
     if (row->handler->class == FR_CLASS_INIT && fr_process_is_wanted()) {
         if (!fr_mpi.known)
@@ -52,31 +51,9 @@ static void bind_row(const fr_mpi_row *row, fr_mpi_binding *binding)
 }
 
 int fr_mpi_enter(const fr_mpi_row *row, fr_mpi_binding *binding, bool profiling, fr_word *arguments,
-                 void *caller)
+                 void *caller, void *anchor)
 {
-    if (__builtin_expect(!atomic_load_explicit(&binding->bound, memory_order_acquire), 0)) {
-        bind_row(row, binding);
-        if (!binding->real)
-            return fr_mpi.known ? fr_mpi.abi.error_other : 1;
-    }
-    if (binding->tool && !profiling)
-        return row->forward(binding->tool, arguments);
-
-    /* This function's own frame, so that the anchor lies equally deep for every wrapper. */
-    fr_mpi_call call = {fr_self, row, binding, arguments, 0};
-    uintptr_t anchor = (uintptr_t)&call;
-    if (!call.thread && fr_mpi.known)
-        call.thread = fr_thread_attach();
-    if (!call.thread || !fr_mpi.known || fr_call_is_nested(call.thread, anchor))
-        return row->forward(binding->real, arguments);
-
-    if (fr_call_open(call.thread, &binding->callee, (uintptr_t)caller, anchor)) {
-        row->handler->record(&call);
-    } else {
-        call.result = row->forward(binding->real, arguments);
-        fr_call_abandon(call.thread);
-    }
-    return call.result;
+    return fr_mpi_enter_inline(row, binding, profiling, arguments, caller, anchor);
 }
 
 static void record_time_alone(fr_mpi_call *call)

@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     _Atomic bool bound;
     uint8_t position['z' - 'A' + 1]; /* for each letter: its argument + 1, or 0 */
-    fr_callee callee;
+    uint32_t id;
     void *real;
     void *tool; /* another tool's MPI_ function, which will call our PMPI_ one */
 } fr_mpi_binding;
@@ -48,25 +48,34 @@ struct fr_mpi_call {
 
 extern const fr_mpi_handler fr_mpi_local, fr_mpi_init, fr_mpi_finalize, fr_mpi_session,
     fr_mpi_control;
-extern const fr_mpi_handler fr_mpi_transfer, fr_mpi_probe, fr_mpi_iprobe, fr_mpi_take;
-extern const fr_mpi_handler fr_mpi_wait, fr_mpi_test, fr_mpi_start, fr_mpi_request;
+
 extern const fr_mpi_handler fr_mpi_collective, fr_mpi_neighbours, fr_mpi_create, fr_mpi_free;
 extern const fr_mpi_handler fr_mpi_window, fr_mpi_window_free, fr_mpi_fence, fr_mpi_access,
     fr_mpi_epoch, fr_mpi_epoch_test;
 extern const fr_mpi_handler fr_mpi_file, fr_mpi_file_open, fr_mpi_file_close, fr_mpi_file_all;
 
-/* The body of every wrapper. `profiling` is set for the PMPI_ name. */
-int fr_mpi_enter(const fr_mpi_row *row, fr_mpi_binding *binding, bool profiling, fr_word *arguments,
-                 void *caller);
+/* The letter's argument + 1, or 0. Where the compiler knows the row, it works this out itself. */
+static inline __attribute__((always_inline)) size_t fr_position(const fr_mpi_call *call,
+                                                                char letter)
+{
+    const char *signature = call->row->signature;
+    if (!__builtin_constant_p(*signature))
+        return call->binding->position[letter - 'A'];
+    size_t length = __builtin_strlen(signature), position = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < length; i++)
+        position = signature[i] == letter ? i + 1 : position;
+    return position;
+}
 
 static inline bool fr_has(const fr_mpi_call *call, char letter)
 {
-    return call->binding->position[letter - 'A'];
+    return fr_position(call, letter);
 }
 
 static inline fr_word *fr_argument(const fr_mpi_call *call, char letter)
 {
-    return &call->arguments[call->binding->position[letter - 'A'] - 1];
+    return &call->arguments[fr_position(call, letter) - 1];
 }
 
 static inline void *fr_pointer(const fr_mpi_call *call, char letter)
@@ -94,7 +103,8 @@ static inline fr_handle fr_handle_in(const void *array, size_t index)
 /* An argument that is a handle. */
 static inline fr_handle fr_handle_of(const fr_mpi_call *call, char letter)
 {
-    return fr_handle_in(fr_argument(call, letter), 0);
+    fr_word word = *fr_argument(call, letter);
+    return fr_mpi.abi.handle_bytes == 8 ? word : (uint32_t)word;
 }
 
 /* An argument that points to a handle. */

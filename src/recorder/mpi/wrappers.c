@@ -1,6 +1,8 @@
 /* Generates MPI_X and PMPI_X for every row of functions.def. The second name is needed because
  * most Fortran bindings call it. */
-#include "recorder/mpi/wrapper.h"
+#include "recorder/mpi/enter.h"
+#include "recorder/mpi/messages.h"
+#include "recorder/mpi/requests.h"
 
 /* LIST_n(f) is f(0), ..., f(n - 1). */
 #define LIST_1(f) f(0)
@@ -44,13 +46,22 @@ FORWARD(11)
 FORWARD(12)
 FORWARD(13)
 
-#define WRAPPER(symbol, name, n, profiling) \
+/* The calls that programs make millions of times get a copy of their handler each, in which the
+ * compiler has resolved the signature. */
+#define IS_HOT(handler) \
+    (&fr_mpi_##handler == &fr_mpi_transfer || &fr_mpi_##handler == &fr_mpi_wait || \
+     &fr_mpi_##handler == &fr_mpi_test || &fr_mpi_##handler == &fr_mpi_iprobe)
+
+#define WRAPPER(symbol, name, n, handler, profiling) \
     FR_EXPORT int symbol(LIST_##n(PARAMETER)); \
-    int symbol(LIST_##n(PARAMETER)) \
+    __attribute__((flatten)) int symbol(LIST_##n(PARAMETER)) \
     { \
         fr_word arguments[] = {LIST_##n(NAME)}; \
-        return fr_mpi_enter(&row_##name, &binding_##name, profiling, arguments, \
-                            __builtin_return_address(0)); \
+        void *caller = __builtin_return_address(0), *anchor = __builtin_dwarf_cfa(); \
+        if (IS_HOT(handler)) \
+            return fr_mpi_enter_inline(&row_##name, &binding_##name, profiling, arguments, caller, \
+                                       anchor); \
+        return fr_mpi_enter(&row_##name, &binding_##name, profiling, arguments, caller, anchor); \
     }
 
 #define FR_MPI(name, n, handler, options, signature) \
@@ -59,8 +70,8 @@ FORWARD(13)
     static const fr_mpi_row row_##name = {"MPI_" #name, signature, &fr_mpi_##handler, options, \
                                           forward_##n}; \
     static fr_mpi_binding binding_##name; \
-    WRAPPER(MPI_##name, name, n, false) \
-    WRAPPER(PMPI_##name, name, n, true)
+    WRAPPER(MPI_##name, name, n, handler, false) \
+    WRAPPER(PMPI_##name, name, n, handler, true)
 #define FR_MPI_UNRECORDED(name)
 
 #include "recorder/mpi/functions.def"

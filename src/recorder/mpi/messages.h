@@ -1,7 +1,10 @@
-/* Sends, receives and probes. */
+/* Sends, receives and probes. Compiled into the wrappers: see wrappers.c. */
+#ifndef FR_RECORDER_MPI_MESSAGES_H
+#define FR_RECORDER_MPI_MESSAGES_H
+
 #include "recorder/mpi/wrapper.h"
 
-static void announce_peers(const fr_mpi_call *call)
+static inline void announce_peers(const fr_mpi_call *call)
 {
     fr_ring_call *current = fr_mpi_awaits(call, FR_AWAITS_PEERS, fr_handle_of(call, 'm'));
     current->source = current->destination = FR_PEER_NONE;
@@ -15,14 +18,8 @@ static void announce_peers(const fr_mpi_call *call)
     }
 }
 
-static uint64_t posted_bytes(const fr_mpi_call *call, char count, char type)
-{
-    int64_t partitions = fr_has(call, 'p') ? fr_int(call, 'p') : 1;
-    return fr_bytes_of(partitions * fr_count(call, count), fr_handle_of(call, type));
-}
-
 /* Passing on what was just received, or the reverse, proves that the two cannot overlap. */
-static uint16_t note_buffer(const fr_mpi_call *call, bool sent, uint64_t bytes)
+static inline uint16_t note_buffer(const fr_mpi_call *call, bool sent, uint64_t bytes)
 {
     if (!fr_has(call, 'b'))
         return 0;
@@ -36,9 +33,10 @@ static uint16_t note_buffer(const fr_mpi_call *call, bool sent, uint64_t bytes)
     return reused ? FR_SAME_BUFFER : 0;
 }
 
-static void write_send(const fr_mpi_call *call)
+static inline void write_send(const fr_mpi_call *call)
 {
-    uint64_t bytes = posted_bytes(call, 'c', 't');
+    int64_t partitions = fr_has(call, 'p') ? fr_int(call, 'p') : 1;
+    uint64_t bytes = fr_bytes_of(partitions * fr_count(call, 'c'), fr_handle_of(call, 't'));
     fr_slot *slot = fr_mpi_started(call, FR_RING_SEND, fr_handle_of(call, 'm'));
     slot->flags |= note_buffer(call, true, bytes);
     slot->op.peer = fr_peer(fr_int(call, 'd'));
@@ -46,15 +44,11 @@ static void write_send(const fr_mpi_call *call)
     slot->op.bytes = bytes;
 }
 
-static void write_receive(const fr_mpi_call *call, const void *status)
+static inline void write_receive(const fr_mpi_call *call, const void *status)
 {
-    uint64_t bytes = status              ? 0
-                     : fr_has(call, 'C') ? posted_bytes(call, 'C', 'T')
-                                         : posted_bytes(call, 'c', 't');
     fr_slot *slot = fr_mpi_started(call, FR_RING_RECEIVE, fr_handle_of(call, 'm'));
     slot->op.peer = fr_peer(fr_int(call, 's'));
     slot->op.tag = fr_int(call, 'G');
-    slot->op.bytes = bytes;
     if (slot->op.peer == FR_PEER_ANY)
         slot->flags |= FR_WILDCARD;
     if (status) {
@@ -66,12 +60,12 @@ static void write_receive(const fr_mpi_call *call, const void *status)
 }
 
 /* A message that was too long for its buffer has still been received. */
-static bool run_receive(fr_mpi_call *call)
+static inline bool run_receive(fr_mpi_call *call)
 {
     return fr_mpi_run(call) || fr_mpi_error_is(call->result, fr_mpi.abi.error_truncate);
 }
 
-static void record_transfer(fr_mpi_call *call)
+static inline void record_transfer(fr_mpi_call *call)
 {
     fr_mpi_status spare = {{0}};
     const void *status = fr_has(call, 'x') ? fr_mpi_keep_status(call, &spare) : NULL;
@@ -85,7 +79,7 @@ static void record_transfer(fr_mpi_call *call)
     fr_call_close(call->thread);
 }
 
-static void record_probe(fr_mpi_call *call)
+static inline void record_probe(fr_mpi_call *call)
 {
     fr_mpi_status spare = {{0}};
     const void *status = fr_mpi_keep_status(call, &spare);
@@ -106,7 +100,7 @@ static void record_probe(fr_mpi_call *call)
     fr_call_close(call->thread);
 }
 
-static void record_take(fr_mpi_call *call)
+static inline void record_take(fr_mpi_call *call)
 {
     fr_handle message = fr_handle_at(call, 'e');
     if (run_receive(call) && message != fr_mpi.handles[FR_MESSAGE_NO_PROC])
@@ -114,7 +108,9 @@ static void record_take(fr_mpi_call *call)
     fr_call_close(call->thread);
 }
 
-const fr_mpi_handler fr_mpi_transfer = {FR_CLASS_POINT_TO_POINT, record_transfer};
-const fr_mpi_handler fr_mpi_probe = {FR_CLASS_POINT_TO_POINT, record_probe};
-const fr_mpi_handler fr_mpi_iprobe = {FR_CLASS_POLL, record_probe};
-const fr_mpi_handler fr_mpi_take = {FR_CLASS_POINT_TO_POINT, record_take};
+static const fr_mpi_handler fr_mpi_transfer = {FR_CLASS_POINT_TO_POINT, record_transfer};
+static const fr_mpi_handler fr_mpi_probe = {FR_CLASS_POINT_TO_POINT, record_probe};
+static const fr_mpi_handler fr_mpi_iprobe = {FR_CLASS_POLL, record_probe};
+static const fr_mpi_handler fr_mpi_take = {FR_CLASS_POINT_TO_POINT, record_take};
+
+#endif

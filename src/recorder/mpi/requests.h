@@ -1,4 +1,8 @@
-/* Starting, completing, cancelling and freeing requests. */
+/* Starting, completing, cancelling and freeing requests. Compiled into the wrappers: see
+ * wrappers.c. */
+#ifndef FR_RECORDER_MPI_REQUESTS_H
+#define FR_RECORDER_MPI_REQUESTS_H
+
 #include "recorder/mpi/wrapper.h"
 
 #include <string.h>
@@ -9,7 +13,7 @@ typedef struct {
     const char *statuses;
 } request_list;
 
-static size_t request_count(const fr_mpi_call *call)
+static inline size_t request_count(const fr_mpi_call *call)
 {
     if (fr_has(call, 'Q') && !fr_pointer(call, 'Q'))
         return 0;
@@ -17,7 +21,7 @@ static size_t request_count(const fr_mpi_call *call)
 }
 
 /* Returns false if there is no memory for a list this long. */
-static bool copy_requests(fr_mpi_call *call, request_list *list, fr_mpi_status *spare)
+static inline bool copy_requests(fr_mpi_call *call, request_list *list, fr_mpi_status *spare)
 {
     fr_ring *ring = call->thread->ring;
     size_t count = request_count(call), status_bytes = count * FR_MPI_LARGEST_STATUS;
@@ -29,9 +33,10 @@ static bool copy_requests(fr_mpi_call *call, request_list *list, fr_mpi_status *
     /* The collector can read the copy in the ring, should this call never return. */
     uint64_t *handles =
         count <= FR_RING_REQUESTS ? ring->requests : (uint64_t *)(scratch + status_bytes);
-    const void *given = fr_has(call, 'R') ? fr_argument(call, 'R') : fr_pointer(call, 'Q');
+
     for (size_t i = 0; i < count; i++)
-        handles[i] = fr_handle_in(given, i);
+        handles[i] =
+            fr_has(call, 'R') ? fr_handle_of(call, 'R') : fr_handle_in(fr_pointer(call, 'Q'), i);
     if (count > FR_RING_REQUESTS)
         memcpy(ring->requests, handles, sizeof ring->requests);
     fr_mpi_awaits(call, FR_AWAITS_REQUESTS, 0)->request_count =
@@ -41,8 +46,8 @@ static bool copy_requests(fr_mpi_call *call, request_list *list, fr_mpi_status *
 }
 
 /* Returns whether there was such a request. */
-static bool complete(const fr_mpi_call *call, const request_list *list, size_t request,
-                     size_t status_index)
+static inline bool complete(const fr_mpi_call *call, const request_list *list, size_t request,
+                            size_t status_index)
 {
     if (request >= list->count || list->handles[request] == fr_mpi.handles[FR_REQUEST_NULL])
         return false;
@@ -62,7 +67,7 @@ static bool complete(const fr_mpi_call *call, const request_list *list, size_t r
 }
 
 /* Returns whether any request has completed. */
-static bool write_completions(const fr_mpi_call *call, const request_list *list)
+static inline bool write_completions(const fr_mpi_call *call, const request_list *list)
 {
     if (fr_has(call, 'f') && !*(const int *)fr_pointer(call, 'f'))
         return false;
@@ -76,10 +81,10 @@ static bool write_completions(const fr_mpi_call *call, const request_list *list)
     return any;
 }
 
-static void record_completion(fr_mpi_call *call)
+static inline void record_completion(fr_mpi_call *call)
 {
     fr_mpi_status spare = {{0}};
-    request_list list;
+    request_list list = {0};
     bool copied = copy_requests(call, &list, &spare);
     bool told = fr_mpi_run(call) || fr_mpi_error_is(call->result, fr_mpi.abi.error_in_status) ||
                 fr_mpi_error_is(call->result, fr_mpi.abi.error_truncate);
@@ -90,7 +95,7 @@ static void record_completion(fr_mpi_call *call)
         fr_call_close(call->thread);
 }
 
-static void record_start(fr_mpi_call *call)
+static inline void record_start(fr_mpi_call *call)
 {
     if (fr_mpi_run(call))
         for (size_t i = 0, count = request_count(call); i < count; i++)
@@ -98,7 +103,7 @@ static void record_start(fr_mpi_call *call)
     fr_call_close(call->thread);
 }
 
-static void record_request(fr_mpi_call *call)
+static inline void record_request(fr_mpi_call *call)
 {
     fr_handle request = fr_handle_at(call, 'Q');
     if (fr_mpi_run(call))
@@ -106,7 +111,9 @@ static void record_request(fr_mpi_call *call)
     fr_call_close(call->thread);
 }
 
-const fr_mpi_handler fr_mpi_wait = {FR_CLASS_POINT_TO_POINT, record_completion};
-const fr_mpi_handler fr_mpi_test = {FR_CLASS_POLL, record_completion};
-const fr_mpi_handler fr_mpi_start = {FR_CLASS_POINT_TO_POINT, record_start};
-const fr_mpi_handler fr_mpi_request = {FR_CLASS_POINT_TO_POINT, record_request};
+static const fr_mpi_handler fr_mpi_wait = {FR_CLASS_POINT_TO_POINT, record_completion};
+static const fr_mpi_handler fr_mpi_test = {FR_CLASS_POLL, record_completion};
+static const fr_mpi_handler fr_mpi_start = {FR_CLASS_POINT_TO_POINT, record_start};
+static const fr_mpi_handler fr_mpi_request = {FR_CLASS_POINT_TO_POINT, record_request};
+
+#endif
