@@ -32,3 +32,7 @@ include(cmake/Mpi.cmake)
 
 add_subdirectory(src)
 add_subdirectory(examples)
+if(FORERUN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -5,11 +5,18 @@
 /* A cycle of shorter waits may be a snapshot of messages in flight. */
 #define DEADLOCK_NS (500 * FR_MS)
 
+static const char *pending_call(const fr_trace *trace, const fr_location *location)
+{
+    return location->pending_node == FR_NONE
+               ? ""
+               : fr_name(trace->source,
+                         fr_site_at(trace->source, fr_pool_of(trace, location->pending_node)->site)
+                             ->callee);
+}
+
 static bool needs_only_one(const fr_trace *trace, const fr_location *location)
 {
-    const char *call =
-        fr_name(trace->source,
-                fr_site_at(trace->source, fr_pool_of(trace, location->pending_node)->site)->callee);
+    const char *call = pending_call(trace, location);
     return location->waits_for_any || strstr(call, "any") || strstr(call, "some");
 }
 
@@ -75,9 +82,13 @@ static int64_t end_of(const fr_trace *trace, uint32_t location)
 static uint32_t find_first_to_end(const fr_trace *trace, const fr_ids *blocked)
 {
     uint32_t first = blocked->at[0];
-    for (size_t i = 1; i < blocked->count; i++)
+    for (size_t i = 0; i < blocked->count; i++) {
+        /* The launcher may well kill it after the others. */
+        if (strcmp(pending_call(trace, &trace->locations.at[blocked->at[i]]), "MPI_Abort") == 0)
+            return blocked->at[i];
         if (end_of(trace, blocked->at[i]) < end_of(trace, first))
             first = blocked->at[i];
+    }
     const fr_location *location = &trace->locations.at[first];
     bool early = trace->runtime_ns - end_of(trace, first) > 50 * FR_MS;
     bool awaited = false;

@@ -79,7 +79,7 @@ static void add_call(reading *in, thread_state *thread, const fr_event *event)
     fr_node *node = &FR_LAST(line->nodes);
     uint8_t class = in->trace->pools.at[node->pool].class;
     if (class == FR_CLASS_POLL && !busy)
-        node = fr_timeline_join_polls(line);
+        node = fr_timeline_join_polls(in->trace, line);
     line->idle_polls = event->kind == FR_EVENT_POLLS && !line->in_hole ? line->idle_polls + 1 : 0;
     count_calls(in, event->id, busy || event->kind == FR_EVENT_POLLS ? event->count : 1);
     in->started_mpi |= class == FR_CLASS_INIT;

@@ -91,7 +91,7 @@ void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_
     FR_PUSH(line->nodes, node);
 }
 
-fr_node *fr_timeline_join_polls(fr_timeline *line)
+fr_node *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line)
 {
     /* One reading of the CPU clock may cover several naps, so what is left over counts backwards.
      */
@@ -104,7 +104,11 @@ fr_node *fr_timeline_join_polls(fr_timeline *line)
                 : NULL;
         int64_t gap_ns = last->enter - last[-1].leave;
         credit_ns += absence ? absence->preempted_ns + absence->blocked_ns : 0;
-        if (gap_ns > credit_ns + (credit_ns ? WAKE_UP_NS : SPIN_GAP_NS))
+        /* A hiccup does not end a long wait at one site. */
+        bool same_site = trace->pools.at[last->pool].site == trace->pools.at[last[-1].pool].site;
+        int64_t hiccup_ns =
+            same_site ? fr_min((last->leave - last[-1].enter - gap_ns) / 20, FR_MS) : 0;
+        if (gap_ns > credit_ns + hiccup_ns + (credit_ns ? WAKE_UP_NS : SPIN_GAP_NS))
             break;
         credit_ns = fr_clamp(credit_ns - gap_ns, 0, TRUSTED_BURST_NS);
         last[-1].leave = last->leave;

@@ -29,7 +29,7 @@ void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_
                      int64_t leave_ns);
 /* The last node is a poll. Joins it to the fruitless ones before it, if the thread only spun or
  * slept in between. Returns the node that results. */
-fr_node *fr_timeline_join_polls(fr_timeline *line);
+fr_node *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line);
 void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t name);
 void fr_timeline_leave_region(fr_loader *loader, fr_timeline *line, uint32_t name);
 /* The thread is on `cpu` from now on; FR_NONE if it has ended. */

@@ -9,8 +9,7 @@
 #include "collector/process.h"
 
 #define FLUSH_EVERY_NS (500 * FR_MS)
-/* A short job is over by then, and is spared the competition. */
-#define FIRST_SYMBOLS_NS (900 * FR_MS)
+#define NAMES_EVERY_NS (100 * FR_MS)
 #define FIRST_CLIENT_NS (10 * FR_SECOND)
 enum { LISTENER, SIGNALS, FIRST_CLIENT, MESSAGES_AT_ONCE = 64 };
 
@@ -27,7 +26,7 @@ typedef struct {
     fr_places places;
     FR_VEC(client) clients;
     FR_VEC(struct pollfd) watched;
-    bool had_client, has_first_rank, closed;
+    bool naming, had_client, has_first_rank, closed;
 } server;
 
 static void accept_clients(server *self)
@@ -96,14 +95,18 @@ static void serve(server *self, client *from)
         fr_tracked_drain(from->process);
 }
 
+static void write_names(server *self)
+{
+    self->naming = fr_symbols_exchange(self->places.symbols, &self->output.records);
+    fr_output_flush(&self->output);
+}
+
 static void flush(server *self)
 {
     for (size_t i = 0; i < self->clients.count; i++)
         if (self->clients.at[i].process)
             fr_tracked_flush(self->clients.at[i].process);
-    if (fr_now_ns() - self->output.first_ns > FIRST_SYMBOLS_NS)
-        fr_symbols_exchange(self->places.symbols, &self->output.records);
-    fr_output_flush(&self->output);
+    write_names(self);
 }
 
 static size_t count_staying(const server *self)
@@ -160,7 +163,9 @@ void fr_server_run(int listener, int signals, const char *run, uint64_t key)
     fr_output_init(&self.output, run, key);
     self.places = (fr_places){.output = &self.output, .symbols = fr_symbols_new()};
     for (int64_t due_ns = fr_now_ns() + FLUSH_EVERY_NS;;) {
-        bool signalled = wait_and_serve(&self, signals, due_ns);
+        bool signalled = wait_and_serve(
+            &self, signals,
+            self.naming ? fr_min(due_ns, self.output.now_ns + NAMES_EVERY_NS) : due_ns);
         if (!count_staying(&self) &&
             (self.had_client || fr_now_ns() - self.output.first_ns > FIRST_CLIENT_NS))
             break;
@@ -168,6 +173,8 @@ void fr_server_run(int listener, int signals, const char *run, uint64_t key)
         if (signalled || fr_now_ns() >= due_ns) {
             due_ns = fr_now_ns() + FLUSH_EVERY_NS;
             flush(&self);
+        } else if (self.naming && fr_now_ns() >= self.output.now_ns + NAMES_EVERY_NS) {
+            write_names(&self);
         }
     }
     /* A latecomer now starts a collector of its own. */

@@ -86,10 +86,10 @@ static void take_answers(fr_symbols *symbols, fr_bytes *records)
     symbols->answers.count = 0;
 }
 
-void fr_symbols_exchange(fr_symbols *symbols, fr_bytes *records)
+bool fr_symbols_exchange(fr_symbols *symbols, fr_bytes *records)
 {
     if (symbols->working && pthread_tryjoin_np(symbols->worker, NULL) != 0)
-        return;
+        return true;
     take_answers(symbols, records);
     if (!symbols->batch.count) {
         questions empty = symbols->batch;
@@ -98,6 +98,7 @@ void fr_symbols_exchange(fr_symbols *symbols, fr_bytes *records)
     }
     symbols->working =
         symbols->batch.count && pthread_create(&symbols->worker, NULL, work, symbols) == 0;
+    return symbols->working;
 }
 
 void fr_symbols_finish(fr_symbols *symbols, fr_bytes *records)

@@ -11,8 +11,9 @@ fr_symbols *fr_symbols_new(void);
 /* Modules are numbered in the order of these calls. Takes over `fd`, which may be -1. */
 void fr_symbols_add_module(fr_symbols *symbols, int fd, const char *path);
 void fr_symbols_ask(fr_symbols *symbols, uint32_t place, uint32_t module, uint64_t offset);
-/* Appends the records that are ready, and starts on what has been asked since. */
-void fr_symbols_exchange(fr_symbols *symbols, fr_bytes *records);
+/* Appends the records that are ready, and starts on what has been asked since. Returns whether
+ * answers are outstanding. */
+bool fr_symbols_exchange(fr_symbols *symbols, fr_bytes *records);
 /* Answers all that is left, and releases `symbols`. */
 void fr_symbols_finish(fr_symbols *symbols, fr_bytes *records);
 

@@ -5,6 +5,8 @@
 
 /* A role with less work than this, against the busiest one, coordinates and is meant to idle. */
 #define WORKING_ROLE 0.2
+/* With less work than this, too few samples tell the roles apart. */
+#define KNOWN_ROLE_NS 2e7
 
 typedef struct {
     uint32_t place, site;
@@ -135,7 +137,7 @@ static bool merge_working_roles(const fr_search *search, uint32_t *roles)
         most_ns = fmax(most_ns, work_ns[role]);
     }
     for (size_t role = 0; role < count; role++)
-        working += work_ns[role] > WORKING_ROLE * most_ns;
+        working += work_ns[role] > fmax(WORKING_ROLE * most_ns, KNOWN_ROLE_NS);
     for (size_t process = 0; process < count; process++)
         roles[process] = work_ns[roles[process]] > WORKING_ROLE * most_ns ? 0 : FR_NONE;
     free(work_ns);
@@ -174,14 +176,15 @@ static void advise(const balancing *in, uint32_t id)
             fr_subject(candidate).text, work, fr_verb_ending(candidate), call);
     else if (steady)
         candidate->advice = fr_format(
-            "%s spend%s %.1fx the mean in %s; the rest wait in %s. Spread that work evenly.",
-            fr_subject(candidate).text, fr_verb_ending(candidate), ratio, work, call);
+            "%s spend%s %.*fx the mean in %s; the rest wait in %s. Spread that work evenly.",
+            fr_subject(candidate).text, fr_verb_ending(candidate), ratio < 1.25 ? 2 : 1, ratio,
+            work, call);
     else
         candidate->advice =
-            fr_format("The load moves between ranks from step to step: each time, one spends %.1fx "
+            fr_format("The load moves between ranks from step to step: each time, one spends %.*fx "
                       "the mean in %s; the rest wait in %s. Balance every step and not just the "
                       "totals, or synchronise less often.",
-                      ratio, work, call);
+                      ratio < 1.25 ? 2 : 1, ratio, work, call);
     free(work);
     free(call);
 }

@@ -63,9 +63,11 @@ static bool measure(const fr_search *search, const fr_stretch *stretches, fr_tea
         most_ns = fr_max(most_ns, work_ns);
         fr_span_sums_add(sums, search, stretch);
     }
+    uint32_t top = 0;
     for (size_t i = 0; i < sums->spans.count; i++)
-        if (!i || sums->ns[sums->spans.at[i]] > sums->ns[team->phase])
-            team->phase = sums->spans.at[i];
+        if (!i || sums->ns[sums->spans.at[i]] > sums->ns[top])
+            top = sums->spans.at[i];
+    team->phase = search->trace->spans.at[top].to;
     team->mean_ns = (int64_t)(total_ns / team->member_count);
     team->excess_ns = most_ns - team->mean_ns;
     bool accumulated =
@@ -187,7 +189,7 @@ static void find_culprits(const fr_search *search, fr_unevenness *found)
                         &mean_pools);
     }
     fr_tally heavy = divide(trace, &heavy_pools, &places), mean = divide(trace, &mean_pools, NULL);
-    double *best_ns = FR_NEW(double, 2 * trace->spans.count);
+    double *best_ns = FR_NEW(double, 2 * trace->source->sites.count);
     for (const fr_tally_cell *cell = places.cells.at; cell < places.cells.at + places.cells.count;
          cell++) {
         fr_phase *phase = &found->phases[cell->row];
@@ -204,7 +206,7 @@ static void find_culprits(const fr_search *search, fr_unevenness *found)
         phase->heavy_ns = heavy_ns;
         phase->mean_ns = mean_ns;
     }
-    double *longest_ns = best_ns + trace->spans.count;
+    double *longest_ns = best_ns + trace->source->sites.count;
     for (const fr_tally_cell *cell = heavy_pools.cells.at;
          cell < heavy_pools.cells.at + heavy_pools.cells.count; cell++) {
         if (cell->sum > longest_ns[cell->row]) {
@@ -222,7 +224,7 @@ fr_unevenness fr_unevenness_find(const fr_search *search, const fr_rounds *round
                                  const uint32_t *roles)
 {
     fr_unevenness found = {.stretches = rounds->stretches.at,
-                           .phases = FR_NEW(fr_phase, search->trace->spans.count),
+                           .phases = FR_NEW(fr_phase, search->trace->source->sites.count),
                            .groups = group_stretches(search->trace, rounds, roles)};
     find_teams(search, rounds, roles, &found);
     drop_noise(search->trace, &found);

@@ -9,7 +9,7 @@
 typedef struct {
     const uint32_t *members; /* positions among the rounds' stretches */
     uint32_t member_count, heaviest;
-    uint32_t phase; /* the span with the most work */
+    uint32_t phase; /* the call site that follows most of the work */
     int64_t mean_ns, excess_ns; /* of the heaviest over the mean */
     bool stark; /* too uneven for noise, even if it happens once */
 } fr_team;
@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     const fr_stretch *stretches;
     FR_VEC(fr_team) teams; /* those that are to be evened out */
-    fr_phase *phases; /* for each span */
+    fr_phase *phases; /* for each site */
     fr_groups groups;
 } fr_unevenness;
 

@@ -85,11 +85,16 @@ static inline void fr_polls_close(fr_thread *thread)
         fr_polls_write(thread);
 }
 
-/* Whether a wrapper is running further up the stack, so that MPI is calling itself. Comparing
- * addresses, unlike a flag, survives an error handler that leaves by longjmp or an exception. */
+/* Whether a wrapper is running further up the stack, so that MPI is calling itself. A flag would
+ * stay set after an error handler has left by longjmp or an exception. */
 static inline bool fr_call_is_nested(const fr_thread *thread, uintptr_t anchor)
 {
+#ifdef __x86_64__
+    /* A wrapper that still runs has its return address in place. */
+    return anchor < thread->anchor && ((const uintptr_t *)thread->anchor)[-1] == thread->caller;
+#else
     return anchor < thread->anchor;
+#endif
 }
 
 /* Returns false if the call is not to be recorded; it must then end in fr_call_abandon. */
@@ -97,6 +102,7 @@ static inline bool fr_call_open(fr_thread *thread, fr_callee callee, uintptr_t c
                                 uintptr_t anchor)
 {
     thread->anchor = anchor;
+    thread->caller = caller;
     if (callee.class != FR_CLASS_POLL)
         fr_polls_close(thread);
     if (__builtin_expect(thread->dropping, 0))

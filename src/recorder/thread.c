@@ -105,11 +105,14 @@ static void measure_call_cost(fr_thread *thread)
     fr_sites_forget(thread);
 }
 
-static bool introduce(fr_thread *thread, int ring_fd, bool first)
+static bool introduce(fr_thread *thread, int ring_fd, bool first, int64_t attach_ns)
 {
     int fds[] = {ring_fd, fr_sampler_open(thread, first)};
     fr_link_message hello = {.type = FR_LINK_THREAD};
-    hello.thread.begin_ns = first ? fr_process_begin_ns() : fr_now_ns();
+    /* Attaching is no part of the program's time, but it is a cost of recording. */
+    thread->ring->stall_ns = (uint64_t)(fr_now_ns() - attach_ns);
+    hello.thread.begin_ns =
+        first ? fr_process_begin_ns() + (int64_t)thread->ring->stall_ns : fr_now_ns();
     hello.thread.slot_count = (uint32_t)(thread->mask + 1);
     hello.thread.uses_counter = thread->uses_counter;
     bool sent = fr_process_send(hello, fds, fds[1] < 0 ? 1 : 2);
@@ -127,6 +130,7 @@ static bool introduce(fr_thread *thread, int ring_fd, bool first)
 
 static fr_thread *create_thread(void)
 {
+    int64_t attach_ns = fr_now_ns();
     fr_thread *thread =
         mmap(NULL, sizeof *thread, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (thread == MAP_FAILED)
@@ -138,7 +142,7 @@ static fr_thread *create_thread(void)
     fr_usage_start(thread);
     if (ring_fd >= 0 && first)
         measure_call_cost(thread);
-    bool accepted = ring_fd >= 0 && introduce(thread, ring_fd, first);
+    bool accepted = ring_fd >= 0 && introduce(thread, ring_fd, first, attach_ns);
     int failure = errno;
     if (ring_fd >= 0)
         close(ring_fd);

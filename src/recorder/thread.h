@@ -50,6 +50,7 @@ typedef struct {
     int64_t ticks_per_us; /* roughly: for thresholds alone */
 
     uintptr_t anchor; /* the stack pointer on entry to the wrapper that is running, or 0 */
+    uintptr_t caller;
     uint32_t site;
     int64_t begin, end;
 

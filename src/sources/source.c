@@ -7,9 +7,9 @@
 
 fr_source *fr_source_new(void)
 {
-    static const char *const places[FR_FIRST_REAL_PLACE] = {"(unknown code)", "(not sampled)",
-                                                            "(preempted)",    "(sleep or I/O)",
-                                                            "(not recorded)", "(recording)"};
+    static const char *const places[FR_FIRST_REAL_PLACE] = {
+        "(unknown code)", "(not sampled)", "(preempted)",      "(sleep or I/O)",
+        "(not recorded)", "(recording)",   "(before MPI_Init)"};
     static const char *const sites[] = {"(start)", "(end)", "(region)", "(unknown call)"};
     fr_source *source = FR_NEW(fr_source, 1);
     source->step = source->step_count = 1;

@@ -89,6 +89,34 @@ static void print_busiest(const fr_report *report, FILE *out)
     free(text);
 }
 
+/* Says how to get better names, if those that the reader will look for are poor. */
+static void note_names(const fr_report *report, fr_notes *notes)
+{
+    const fr_source *source = report->trace->source;
+    double unnamed_ns = 0;
+    const char *stripped = NULL;
+    for (const fr_code_row *row = report->profile.lines.at;
+         row < report->profile.lines.at + report->profile.lines.count; row++) {
+        const fr_place *place = fr_place_at(source, row->id);
+        const char *module = fr_text_basename(fr_name(source, place->module));
+        if (!strstr(fr_name(source, place->function), "+0x"))
+            continue;
+        unnamed_ns += row->ns;
+        stripped = stripped ? stripped : module;
+    }
+    const fr_place *blamed =
+        report->findings.list.count ? fr_place_at(source, report->findings.list.at[0].place) : NULL;
+    if (unnamed_ns > 0.1 * report->profile.total.compute_ns)
+        FR_PUSH(*notes, fr_format("%s is stripped, so its functions appear as addresses. Record an "
+                                  "unstripped build, or install its debug symbols first.",
+                                  stripped));
+    else if (blamed && blamed->module && !blamed->line)
+        FR_PUSH(
+            *notes,
+            fr_format("%s has no source lines. For those, build it with -g, which costs no speed.",
+                      fr_text_basename(fr_name(source, blamed->module))));
+}
+
 void fr_view_summary(const fr_report *report, const char *run, bool with_hint, FILE *out)
 {
     print_heading(report, out);
@@ -96,7 +124,9 @@ void fr_view_summary(const fr_report *report, const char *run, bool with_hint, F
     print_split(report, out);
     print_findings(report, out);
     print_busiest(report, out);
-    fr_notes_print(fr_notes_for(report->trace), out);
+    fr_notes notes = fr_notes_for(report->trace);
+    note_names(report, &notes);
+    fr_notes_print(notes, out);
     if (with_hint)
         fprintf(out, "\n  More: forerun report %s --all\n", run);
 }

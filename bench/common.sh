@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# What the benchmarks share. Each is a function in a file of its own name, run in an empty directory.
+
+# compile NAME: bench/NAME.c becomes ./NAME.
+compile() {
+    mpicc.openmpi -O2 -g "$BENCH/$1.c" -o "$1"
+}
+
+# record COMMAND...: into job.run, quietly.
+record() {
+    forerun record --force -o job.run -- "$@" 2>/dev/null
+}
+
+# field KEY: the number after that word on standard input.
+field() {
+    awk -v key="$1" '$1 == key { print $2 }'
+}
+
+# least FILE, and the mean of the fastest quarter: noise only ever adds time.
+least() {
+    sort -g "$1" | sed -n 1p
+}
+
+best_quarter() {
+    sort -g "$1" | awk '{ x[NR] = $1 } END { n = int((NR + 3) / 4); for (i = 1; i <= n; i++) s += x[i]; print s / n }'
+}
+
+# show NAME FORMAT EXPRESSION [TARGET]: prints an awk expression, and whether `x TARGET` holds.
+show() {
+    awk -v name="$1" -v target="${4:-}" "BEGIN { x = $3; ok = ${4:+x }${4:-1}
+        printf \"%-58s %14s  %s\\n\", name, sprintf(\"$2\", x), target ? (ok ? \"meets \" : \"MISSES \") target : \"\" }"
+}
+
+run_bytes() {
+    cat job.run/* | wc -c
+}

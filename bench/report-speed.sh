@@ -1,0 +1,13 @@
+# shellcheck shell=bash
+# A whole report, with its findings priced, on one core.
+compile traffic
+for shape in "2 500000" "64 5000"; do
+    read -r ranks steps <<<"$shape"
+    record mpiexec.openmpi -n "$ranks" --bind-to none --mca mpi_yield_when_idle $((ranks > 2)) ./traffic "$steps"
+    for _ in 1 2 3; do
+        TIMEFORMAT=%R
+        { time forerun report job.run --json >report; } 2>>"seconds.$ranks"
+    done
+    events=$(jq .events report)
+    show "report on $ranks ranks, $events events: million a second" "%.1f" "$events / $(least "seconds.$ranks") / 1e6" ">= 2"
+done

@@ -1,0 +1,86 @@
+#include <string.h>
+
+#include "base/components.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "sources/demangle.h"
+#include "support/test.h"
+
+TEST(map_agrees_with_an_array)
+{
+    uint32_t plain[300] = {0};
+    fr_map map = {0};
+    for (int step = 0; step < 100000; step++) {
+        uint32_t key = random_below(FR_COUNT(plain)),
+                 value = random_below(2) ? 0 : random_below(1000);
+        assert_int_equal(fr_map_set(&map, (uint64_t)key << 33, value), plain[key]);
+        plain[key] = value;
+        key = random_below(FR_COUNT(plain));
+        assert_int_equal(fr_map_get(&map, (uint64_t)key << 33), plain[key]);
+    }
+    free(map.entries);
+}
+
+TEST(components_are_the_vertices_that_reach_each_other)
+{
+    enum { N = 24 };
+    for (int trial = 0; trial < 200; trial++) {
+        bool reaches[N][N] = {{false}};
+        fr_edges edges = {0};
+        for (uint32_t left = random_below(60); left; left--) {
+            FR_PUSH(edges, (fr_edge){random_below(N), random_below(N)});
+            reaches[FR_LAST(edges).from][FR_LAST(edges).to] = true;
+        }
+        for (int via = 0; via < N; via++)
+            for (int i = 0; i < N * N; i++)
+                reaches[i / N][i % N] |= reaches[i / N][via] && reaches[via][i % N];
+        uint32_t count, *components = fr_strong_components(&edges, N, &count);
+        for (int i = 0; i < N * N; i++)
+            assert_int_equal(components[i / N] == components[i % N],
+                             i / N == i % N || (reaches[i / N][i % N] && reaches[i % N][i / N]));
+        free(components);
+        free(edges.at);
+    }
+}
+
+TEST(quantities_have_three_digits)
+{
+    assert_string_equal(fr_show_time(412e9).text, "412 s");
+    assert_string_equal(fr_show_time(999.6e3).text, "1.00 ms");
+    assert_string_equal(fr_show_bytes(8192).text, "8.19 kB");
+    assert_string_equal(fr_show_count(120000).text, "120,000");
+    assert_string_equal(fr_show_share(1, 300).text, "0.3%");
+    assert_string_equal(fr_show_ranks((uint32_t[]){0, 1, 2, 7}, 4).text, "ranks 0-2, 7");
+}
+
+TEST(names_cannot_control_a_terminal_or_a_shell)
+{
+    assert_text(fr_text_printable("a\033[2J\n\xff\xc2\x9b\xc3\xa9"),
+                "a\\x1b[2J\\x0a\\xff\\xc2\\x9b\xc3\xa9");
+    assert_text(fr_text_shell_word("it's $(x)"), "'it'\\''s $(x)'");
+    for (int trial = 0; trial < 2000; trial++) {
+        char text[9] = "";
+        for (size_t i = 0; i < 8; i++)
+            text[i] = (char)(1 + random_below(255));
+        char *once = fr_text_printable(text);
+        assert_text(fr_text_printable(once), once);
+        for (const char *at = once; *at; at++)
+            assert_true((unsigned char)*at >= ' ');
+        free(once);
+    }
+}
+
+TEST(symbols_read_as_their_authors_wrote_them)
+{
+    assert_text(fr_demangle("_ZN9LAMMPS_NS9PairLJCut7computeEii"), "LAMMPS_NS::PairLJCut::compute");
+    assert_text(fr_demangle("_Z4axpyIdEvPT_i.isra.0"), "axpy<double>");
+    assert_text(fr_demangle("_ZNK4GridclEi"), "Grid::operator()");
+    assert_text(fr_demangle("_ZN12_GLOBAL__N_14stepEv"), "(anonymous namespace)::step");
+    assert_text(fr_demangle("__ocean_MOD_advect"), "ocean::advect");
+    assert_text(fr_demangle("ocean_mp_advect_"), "ocean::advect");
+    assert_text(fr_demangle("dgemm_"), "dgemm");
+    assert_text(fr_demangle("solve.constprop.0"), "solve");
+    assert_text(fr_demangle("_Znot"), "_Znot");
+    assert_text(fr_demangle(""), "");
+}

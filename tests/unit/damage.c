@@ -1,0 +1,108 @@
+/* Runs that are damaged, or make no sense. */
+#include <fcntl.h>
+#include <glob.h>
+#include <unistd.h>
+
+#include "format/codec.h"
+#include "format/directory.h"
+#include "format/record.h"
+#include "support/random_job.h"
+#include "support/test.h"
+#include "views/report.h"
+
+static void show_all(const fr_report *report)
+{
+    FILE *out = fopen("/dev/null", "w");
+    fr_view_summary(report, "run", true, out);
+    fr_view_sections(report, FR_SHOW_ALL, 5, out);
+    fr_view_report_json(report, out);
+    fclose(out);
+}
+
+TEST(a_lost_chunk_never_mismatches_later_messages)
+{
+    for (int trial = 0; trial < 20; trial++) {
+        /* A message's size tells when it is received. */
+        sim *job = sim_new((sim_machine){.ranks = 2, .call_ns = 10});
+        for (uint64_t i = 0; i < 500; i++) {
+            WORK(job, 0, "f", 990);
+            SEND(job, 0, 1, i);
+            RECV(job, 1, 0);
+        }
+        const char *path = sim_store(job, NULL);
+        char *pattern = fr_format("%s/*" FR_EVENTS_SUFFIX, path);
+        glob_t found;
+        assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+        int fd = open(found.gl_pathv[0], O_RDWR);
+        fr_chunk_list list;
+        fr_error err;
+        fr_chunk_scan(fd, path, &list, &err);
+        assert_int_equal(pwrite(fd, "damage", 6,
+                                list.chunks.at[1 + random_below(list.chunks.count - 3)].offset +
+                                    (trial % 2 ? 20 : 80)),
+                         6);
+        close(fd);
+
+        fr_report *report = fr_report_make(load_trace(path));
+        const fr_trace *trace = report->trace;
+        size_t matched = 0;
+        for (const fr_message *message = trace->messages.at;
+             message < trace->messages.at + trace->messages.count; message++) {
+            matched += message->received != FR_NONE;
+            if (message->received != FR_NONE)
+                assert_int_equal(trace->nodes.at[message->received].leave,
+                                 1000 * (message->bytes + 1));
+        }
+        assert_false(report->complete);
+        assert_in_range(matched, 500 - 64, 499);
+        assert_int_equal(trace->unmatched, 500 - matched);
+        show_all(report);
+        sim_report_free(report);
+        globfree(&found);
+        free(list.chunks.at);
+        free(pattern);
+    }
+}
+
+static const char *store_nonsense(void)
+{
+    const char *path = scratch_path();
+    fr_bytes records = {0};
+    fr_error err;
+    fr_run_claim(path, 1, &records, false, &err);
+    fr_chunk_writer *writer = fr_chunk_writer_new(fr_run_create_events(path, 1, "host"), 1);
+    fr_record_put(&records, FR_RECORD_MODULE, FR_NUMBERS(0), FR_TEXTS("\033[2J"));
+    for (uint64_t id = 0; id < 9; id++) {
+        fr_record_put(&records, FR_RECORD_PLACE, FR_NUMBERS(id, id % 3, id), FR_NOTHING);
+        fr_record_put(&records, FR_RECORD_SITE, FR_NUMBERS(id, id, id), FR_TEXTS("MPI_\xff"));
+        fr_record_put(&records, FR_RECORD_SCOPE,
+                      FR_NUMBERS(id, random_below(2), random_below(6), 1), FR_NOTHING);
+    }
+    for (uint32_t process = 0; process < 3; process++) {
+        fr_record_put(&records, FR_RECORD_RANK, FR_NUMBERS(process, 1, process, 3), FR_NOTHING);
+        fr_encoder *encoder = fr_encoder_new(writer, process);
+        fr_op ops[4];
+        int64_t now_ns = 0;
+        for (uint32_t left = 1 + random_below(400); left; left--) {
+            fr_event event = random_event(&now_ns, ops);
+            fr_encoder_add(encoder, &event);
+        }
+        fr_encoder_flush(encoder);
+        fr_encoder_free(encoder);
+    }
+    fr_chunk_write(writer, (fr_chunk_header){.type = FR_CHUNK_RECORDS}, &records);
+    fr_chunk_writer_close(writer);
+    free(records.at);
+    return path;
+}
+
+TEST(any_events_at_all_give_a_report)
+{
+    for (int trial = 0; trial < 400; trial++) {
+        fr_report *report = fr_report_make(load_trace(store_nonsense()));
+        assert_false(report->complete);
+        assert_in_range(report->findings.combined_saving_ns, 0, report->trace->runtime_ns);
+        show_all(report);
+        sim_report_free(report);
+    }
+}

@@ -1,0 +1,174 @@
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "format/codec.h"
+#include "format/layout.h"
+#include "format/record.h"
+#include "support/random_job.h"
+#include "support/test.h"
+
+enum { EVENTS = 5000 };
+
+typedef struct {
+    fr_event events[EVENTS];
+    fr_op ops[EVENTS][4];
+    size_t count, next;
+} written;
+
+static void compare_event(void *context, fr_event *event)
+{
+    written *all = context;
+    const fr_event *expected = &all->events[all->next++];
+    assert_int_equal(event->kind, expected->kind);
+    assert_int_equal(event->thread, expected->thread);
+    assert_memory_equal(&event->id, &expected->id,
+                        offsetof(fr_event, ops) - offsetof(fr_event, id));
+    for (uint32_t i = 0; i < event->op_count; i++)
+        assert_memory_equal(&event->ops[i], &expected->ops[i], sizeof(fr_op));
+}
+
+static void number_ops(fr_index *channels, fr_ids *counts, fr_event *event)
+{
+    for (fr_op *op = event->ops; op < event->ops + event->op_count; op++) {
+        int64_t key[] = {op->kind, (int64_t)op->scope, op->kind == FR_OP_COLLECTIVE ? 0 : op->peer,
+                         op->tag};
+        uint32_t channel = fr_index_add(channels, key, sizeof key);
+        FR_EXTEND(*counts, (size_t)channel + 1);
+        op->number = counts->at[channel];
+        counts->at[channel] += fr_op_is_counted(event, op);
+    }
+}
+
+/* Returns the file, with some events skipped and chunks of random length. */
+static int write_events(written *all)
+{
+    int fd = open(scratch_path(), O_RDWR | O_CREAT, 0600);
+    fr_chunk_writer *writer = fr_chunk_writer_new(dup(fd), 7);
+    fr_encoder *encoder = fr_encoder_new(writer, 0);
+    fr_index channels = {0};
+    fr_ids counts = {0};
+    for (int64_t now_ns = 0; all->count < EVENTS;) {
+        fr_event *event = &all->events[all->count];
+        *event = random_event(&now_ns, all->ops[all->count]);
+        number_ops(&channels, &counts, event);
+        bool skipped = random_below(10) == 0;
+        (skipped ? fr_encoder_skip : fr_encoder_add)(encoder, event);
+        all->count += !skipped;
+        if (random_below(300) == 0)
+            fr_encoder_flush(encoder);
+    }
+    fr_encoder_flush(encoder);
+    fr_encoder_free(encoder);
+    assert_int_equal(fr_chunk_writer_close(writer), 0);
+    fr_index_free(&channels);
+    free(counts.at);
+    return fd;
+}
+
+static void count_event(void *context, fr_event *event)
+{
+    assert_in_range(event->begin_ns, 0, event->end_ns);
+    assert_true(event->end_ns < FR_MAX_TIME_NS);
+    ++*(size_t *)context;
+}
+
+TEST(each_chunk_decodes_alone_and_no_payload_crashes_the_decoder)
+{
+    written *all = FR_NEW(written, 1);
+    int fd = write_events(all);
+    fr_chunk_list list;
+    fr_error err;
+    assert_int_equal(fr_chunk_scan(fd, "file", &list, &err), 0);
+    fr_chunk_reader *reader = fr_chunk_reader_new();
+    size_t refused = 0, seen = 0;
+    for (size_t i = 0; i < list.chunks.count; i++) {
+        fr_cursor payload;
+        assert_true(fr_chunk_read(reader, fd, &list.chunks.at[i], &payload));
+        assert_true(fr_decode_events(payload, compare_event, all));
+        for (int trial = 0; trial < 50; trial++) {
+            ((uint8_t *)payload.at)[random_below((uint64_t)(payload.end - payload.at))] =
+                (uint8_t)random_word();
+            refused += !fr_decode_events(payload, count_event, &seen);
+        }
+    }
+    assert_int_equal(all->next, EVENTS);
+    assert_true(refused > 100);
+    fr_chunk_reader_free(reader);
+    free(list.chunks.at);
+    free(all);
+    close(fd);
+}
+
+TEST(a_flipped_bit_costs_one_chunk_at_most_and_never_changes_one)
+{
+    written *all = FR_NEW(written, 1);
+    int fd = write_events(all);
+    fr_chunk_list whole, list;
+    fr_error err;
+    fr_chunk_scan(fd, "file", &whole, &err);
+    fr_chunk_reader *reader = fr_chunk_reader_new();
+    for (int trial = 0; trial < 200; trial++) {
+        off_t at =
+            trial % 2 ? random_below((uint64_t)whole.size_bytes)
+                      : whole.chunks.at[random_below(whole.chunks.count)].offset + random_below(64);
+        uint8_t byte, bit = (uint8_t)(1 << random_below(8));
+        assert_int_equal(pread(fd, &byte, 1, at), 1);
+        assert_int_equal(pwrite(fd, &(uint8_t){byte ^ bit}, 1, at), 1);
+        assert_int_equal(fr_chunk_scan(fd, "file", &list, &err), 0);
+        size_t sound = 0;
+        fr_cursor payload;
+        for (size_t i = 0; i < list.chunks.count; i++)
+            sound += fr_chunk_read(reader, fd, &list.chunks.at[i], &payload);
+        assert_in_range(sound, whole.chunks.count - 1, whole.chunks.count);
+        all->next = 0;
+        for (size_t i = 0; i < list.chunks.count && sound == whole.chunks.count; i++)
+            assert_true(fr_chunk_read(reader, fd, &list.chunks.at[i], &payload) &&
+                        fr_decode_events(payload, compare_event, all));
+        assert_int_equal(pwrite(fd, &byte, 1, at), 1);
+        free(list.chunks.at);
+    }
+    fr_chunk_reader_free(reader);
+    free(whole.chunks.at);
+    free(all);
+    close(fd);
+}
+
+TEST(a_newer_format_is_refused_by_name)
+{
+    fr_chunk_header header = {.magic = {'F', 'R', 'U', 'N'}, .version = FR_FORMAT_VERSION + 1};
+    header.checksum = fr_chunk_checksum(&header);
+    int fd = open(scratch_path(), O_RDWR | O_CREAT, 0600);
+    assert_int_equal(write(fd, &header, sizeof header), sizeof header);
+    fr_chunk_list list;
+    fr_error err;
+    assert_int_equal(fr_chunk_scan(fd, "new.run/job", &list, &err), -1);
+    assert_contains(err.text, "new.run/job: run format 2 is newer");
+    close(fd);
+}
+
+TEST(scopes_survive_as_runs_of_ranks)
+{
+    for (int trial = 0; trial < 300; trial++) {
+        fr_ids members = {0};
+        for (uint32_t rank = random_below(5), stride = 1; members.count < 40; rank += stride) {
+            FR_PUSH(members, rank);
+            stride = random_below(4) ? stride : 1 + random_below(9);
+        }
+        fr_bytes bytes = {0};
+        fr_record record = {0};
+        fr_record_put_scope(&bytes, 5, members.at, members.count);
+        assert_true(fr_record_get(&(fr_cursor){bytes.at, bytes.at + bytes.count, false}, &record));
+        size_t next = 0;
+        for (size_t i = 1; i < record.numbers.count; i += 3)
+            for (uint64_t k = 0; k < record.numbers.at[i + 1]; k++)
+                assert_int_equal(record.numbers.at[i] + k * record.numbers.at[i + 2],
+                                 members.at[next++]);
+        assert_int_equal(next, members.count);
+        assert_false(
+            fr_record_get(&(fr_cursor){bytes.at, bytes.at + bytes.count - 1, false}, &record));
+        fr_record_free(&record);
+        free(bytes.at);
+        free(members.at);
+    }
+}
