@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# A whole report, with its findings priced, on one core.
+# A whole report, with its findings priced.
 compile traffic
-for shape in "2 500000" "64 5000"; do
+for shape in "2 300000" "64 3000"; do
     read -r ranks steps <<<"$shape"
     record mpiexec.openmpi -n "$ranks" --bind-to none --mca mpi_yield_when_idle $((ranks > 2)) ./traffic "$steps"
     for _ in 1 2 3; do

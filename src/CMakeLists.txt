@@ -36,7 +36,7 @@ forerun_layer(collector fr_format dependency::libdw dependency::libelf Threads::
 forerun_layer(sources fr_format -l:libstdc++.so.6)
 forerun_layer(analysis fr_sources)
 forerun_layer(replay fr_analysis)
-forerun_layer(findings fr_replay)
+forerun_layer(findings fr_replay Threads::Threads)
 forerun_layer(views fr_findings dependency::jansson)
 forerun_layer(launch fr_format dependency::libelf)
 forerun_layer(cli fr_views fr_launch)

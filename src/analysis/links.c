@@ -29,8 +29,11 @@ void fr_add_link(fr_loader *loader, uint32_t node, fr_dependency dependency, boo
         dependency.source >= fr_location_of(trace, node)->first_node)
         return;
     dependency.kind = kind_in(trace, node, dependency.kind);
-    dependency.weak =
-        trace->nodes.at[fr_cause_of(trace, &dependency)].enter > trace->nodes.at[node].leave;
+    const fr_node *source = &trace->nodes.at[dependency.source], *waiter = &trace->nodes.at[node];
+    fr_fetch_ahead(source);
+    fr_fetch_ahead(waiter);
+    dependency.weak = source->enter > waiter->leave;
+    dependency.late_ns = (uint32_t)fr_clamp(source->enter - waiter->enter, 0, FR_NONE);
     FR_PUSH(loader->links, (fr_link){node, dependency, tentative});
 }
 
@@ -71,23 +74,24 @@ static void link_collective(fr_loader *loader, uint32_t index)
             continue;
         if (pattern != FR_PATTERN_LOOSE && pattern != FR_PATTERN_ONE_TO_ALL &&
             (pattern != FR_PATTERN_ALL_TO_ONE || part->start == root)) {
-            fr_add_link(
-                loader, part->done,
-                (fr_dependency){
-                    .source = index, .message = FR_NONE, .kind = kinds[pattern], .on_all = true},
-                false);
+            fr_add_link(loader, part->done,
+                        (fr_dependency){.source = parts[collective->part_count - 1].start,
+                                        .subject = index,
+                                        .kind = kinds[pattern],
+                                        .on_all = true},
+                        false);
             if (!FR_LAST(loader->links).dependency.weak)
                 continue;
         } else if (pattern == FR_PATTERN_ONE_TO_ALL) {
             fr_add_link(loader, part->done,
-                        (fr_dependency){.source = root, .message = FR_NONE, .kind = kinds[pattern]},
+                        (fr_dependency){.source = root, .subject = FR_NONE, .kind = kinds[pattern]},
                         false);
         }
         /* Trees and rendezvous make a rank wait for others that it has no logical need of. */
         fr_add_link(loader, part->done,
                     (fr_dependency){
                         .source = last_arrival(trace, parts, collective->part_count, part->done),
-                        .message = FR_NONE,
+                        .subject = FR_NONE,
                         .kind = FR_WAIT_OTHER},
                     true);
     }
@@ -120,7 +124,7 @@ static void link_locks(fr_loader *loader)
         if (nodes[before->unlock].enter > nodes[waiter].enter)
             fr_add_link(loader, waiter,
                         (fr_dependency){.source = before->unlock,
-                                        .message = FR_NONE,
+                                        .subject = FR_NONE,
                                         .kind = FR_WAIT_ONE_SIDED},
                         false);
     }
@@ -131,22 +135,20 @@ static void link_locks(fr_loader *loader)
 static void keep_links(fr_loader *loader, uint32_t node, const uint32_t *order, uint32_t count)
 {
     fr_trace *trace = loader->trace;
-    int64_t certain_ns = trace->nodes.at[node].enter, latest_ns = certain_ns;
+    int64_t certain_ns = 0, latest_ns = 0,
+            length_ns = trace->nodes.at[node].leave - trace->nodes.at[node].enter;
     for (uint32_t i = 0; i < count; i++) {
         const fr_link *link = &loader->links.at[order[i]];
-        int64_t ns = link->dependency.weak
-                         ? 0
-                         : trace->nodes.at[fr_cause_of(trace, &link->dependency)].enter;
+        int64_t ns = link->dependency.weak ? 0 : fr_lateness_ns(trace, node, &link->dependency);
         certain_ns = link->tentative ? certain_ns : fr_max(certain_ns, ns);
         latest_ns = fr_max(latest_ns, ns);
     }
-    bool explains =
-        latest_ns - certain_ns > fr_max(FR_REAL_WAIT_NS, trace->nodes.at[node].leave - latest_ns);
+    bool explains = latest_ns - certain_ns > fr_max(FR_REAL_WAIT_NS, length_ns - latest_ns);
     for (uint32_t i = 0; i < count; i++) {
         fr_link link = loader->links.at[order[i]];
         link.dependency.weak |=
             link.tentative &&
-            !(explains && trace->nodes.at[link.dependency.source].enter == latest_ns);
+            !(explains && fr_lateness_ns(trace, node, &link.dependency) == latest_ns);
         if (!link.tentative || !link.dependency.weak ||
             link.dependency.kind == FR_WAIT_LATE_RECEIVER)
             FR_PUSH(trace->dependencies, link.dependency);
@@ -165,6 +167,9 @@ void fr_link_all(fr_loader *loader)
     FR_RESERVE(trace->dependencies, loader->links.count + 1);
     for (uint32_t node = 0; node < trace->nodes.count; node++) {
         trace->nodes.at[node].first_dependency = (uint32_t)trace->dependencies.count;
+        for (uint32_t i = groups.first[node] + 24;
+             i < groups.first[node + 1] + 24 && i < loader->links.count; i++)
+            __builtin_prefetch(&loader->links.at[groups.order[i]]);
         if (groups.first[node + 1] > groups.first[node])
             keep_links(loader, node, groups.order + groups.first[node],
                        groups.first[node + 1] - groups.first[node]);

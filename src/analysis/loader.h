@@ -63,7 +63,8 @@ typedef struct {
     fr_map span_ids, context_ids;
     fr_tally samples; /* pool, place, count */
 
-    fr_map channel_ids, collective_ids, open_epochs;
+    fr_map channel_ids, collective_blocks, open_epochs;
+    fr_ids collective_ids;
     FR_VEC(fr_channel) channels;
     FR_VEC(fr_open_request) requests;
     fr_ends sends, receives;

@@ -113,7 +113,7 @@ static void link_message(fr_loader *loader, uint32_t index, const protocol *know
     const fr_trace *trace = loader->trace;
     const fr_message *message = &trace->messages.at[index];
     const fr_node *nodes = trace->nodes.at;
-    fr_dependency send = {.source = message->send, .message = index, .kind = FR_WAIT_LATE_SENDER};
+    fr_dependency send = {.source = message->send, .subject = index, .kind = FR_WAIT_LATE_SENDER};
     fr_add_link(loader, message->received, send, false);
     if (message->probe != FR_NONE && nodes[message->send].enter <= nodes[message->probe].leave)
         fr_add_link(loader, message->probe, send, false);
@@ -123,7 +123,7 @@ static void link_message(fr_loader *loader, uint32_t index, const protocol *know
         if (certain || nodes[message->post].enter > nodes[message->sent].enter)
             fr_add_link(loader, message->sent,
                         (fr_dependency){.source = message->post,
-                                        .message = index,
+                                        .subject = index,
                                         .kind = FR_WAIT_LATE_RECEIVER},
                         !certain);
     }
@@ -134,11 +134,14 @@ static void link_message(fr_loader *loader, uint32_t index, const protocol *know
                     : !sender || message->flags & FR_BUFFERED)
             continue;
         view side = view_of(message, sender);
+        if (!certain && (side.done == FR_NONE ||
+                         nodes[side.done].leave - nodes[side.done].enter <= FR_REAL_WAIT_NS))
+            continue;
         uint32_t call = progress_call(trace, side, false);
         if (call != FR_NONE && nodes[call].enter <= nodes[side.done].leave &&
             (certain || nodes[call].enter > nodes[side.done].enter + FR_REAL_WAIT_NS))
             fr_add_link(loader, side.done,
-                        (fr_dependency){.source = call, .message = index, .kind = FR_WAIT_PROGRESS},
+                        (fr_dependency){.source = call, .subject = index, .kind = FR_WAIT_PROGRESS},
                         !certain);
     }
 }

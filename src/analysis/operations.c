@@ -100,6 +100,20 @@ static void add_probe(const call *in, const fr_op *op)
         channel->probe = in->node;
 }
 
+/* Holds the collective + 1, or 0. Neighbouring numbers share a block, which stays in the cache. */
+static uint32_t *collective_slot(fr_loader *loader, uint64_t scope, uint64_t number)
+{
+    enum { BLOCK = 32 };
+    uint64_t key = fr_hash_word(fr_hash_word(2, scope), number / BLOCK);
+    uint32_t block = fr_map_get(&loader->collective_blocks, key);
+    if (!block) {
+        block = (uint32_t)(loader->collective_ids.count / BLOCK) + 1;
+        FR_EXTEND(loader->collective_ids, (size_t)block * BLOCK);
+        fr_map_set(&loader->collective_blocks, key, block);
+    }
+    return &loader->collective_ids.at[(size_t)(block - 1) * BLOCK + number % BLOCK];
+}
+
 static void add_part(const call *in, const fr_op *op)
 {
     fr_loader *loader = in->loader;
@@ -109,17 +123,13 @@ static void add_part(const call *in, const fr_op *op)
         request_of(loader, op)->kind = 0;
     if (!op->scope || number == FR_NUMBER_UNKNOWN)
         return;
-    uint64_t key = fr_hash_word(fr_hash_word(2, op->scope), number);
-    uint32_t id = fr_map_get(&loader->collective_ids, key);
-    if (!id) {
-        const uint32_t *members;
+    uint32_t *known = collective_slot(loader, op->scope, number);
+    if (!*known) {
         FR_PUSH(trace->collectives,
-                (fr_collective){.size = fr_source_members(trace->source, op->scope, &members),
-                                .root = FR_PEER_NONE,
-                                .pattern = FR_PATTERN_LOOSE});
-        id = (uint32_t)trace->collectives.count;
-        fr_map_set(&loader->collective_ids, key, id);
+                (fr_collective){.root = FR_PEER_NONE, .pattern = FR_PATTERN_LOOSE});
+        *known = (uint32_t)trace->collectives.count;
     }
+    uint32_t id = *known;
     if (in->pending) {
         FR_PUSH(loader->awaited, (fr_awaited_collective){in->location, id - 1, op->scope});
     } else {

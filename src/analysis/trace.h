@@ -89,7 +89,7 @@ typedef struct {
 
 typedef struct {
     uint32_t first_part, part_count; /* ordered by the time that they start */
-    uint32_t size; /* of its scope; 0 if unknown */
+
     int32_t root;
     fr_pattern pattern;
 } fr_collective;
@@ -114,10 +114,11 @@ typedef enum {
 
 /* The node cannot end before `source` is entered. */
 typedef struct {
-    uint32_t source; /* a node, or with `on_all` a collective, all of whose parts must start */
-    uint32_t message; /* or FR_NONE */
+    uint32_t source;
+    uint32_t subject; /* a message, FR_NONE, or with `on_all` a collective */
+    uint32_t late_ns; /* how long after the node the source was entered; FR_NONE if more */
     uint8_t kind;
-    bool on_all;
+    bool on_all; /* all parts of the collective must start; `source` was the last */
     bool weak; /* counts as waiting by definition, but did not hold the call up */
 } fr_dependency;
 
@@ -139,6 +140,7 @@ typedef struct {
 
     uint64_t *site_visits, *process_calls;
     int64_t runtime_ns;
+    bool has_holes;
     uint64_t events, samples, lost_events, lost_samples, unmatched;
     uint64_t access_count;
     double access_bytes; /* one-sided */
@@ -171,31 +173,47 @@ static inline int64_t fr_burst_ns(const fr_trace *trace, uint32_t node)
                : trace->nodes.at[node].enter - trace->nodes.at[node - 1].leave;
 }
 
-/* The node whose entry met the dependency in the recording. */
-static inline uint32_t fr_cause_of(const fr_trace *trace, const fr_dependency *dependency)
+/* The message that it is about, or FR_NONE. */
+static inline uint32_t fr_message_of(const fr_dependency *dependency)
 {
-    if (!dependency->on_all)
-        return dependency->source;
-    const fr_collective *collective = &trace->collectives.at[dependency->source];
-    return trace->parts.at[collective->first_part + collective->part_count - 1].start;
+    return dependency->on_all ? FR_NONE : dependency->subject;
 }
 
-/* The node that held this one up longest, or itself if it did not wait. */
+/* Zero if the source came first. Spares a look at another thread's nodes, which is a cache miss. */
+static inline int64_t fr_lateness_ns(const fr_trace *trace, uint32_t node,
+                                     const fr_dependency *dependency)
+{
+    return dependency->late_ns != FR_NONE
+               ? dependency->late_ns
+               : trace->nodes.at[dependency->source].enter - trace->nodes.at[node].enter;
+}
+
+/* How long the node was held up. Sets *cause to the node that it waited for last, or to itself. */
+static inline int64_t fr_longest_wait(const fr_trace *trace, uint32_t node, uint32_t *cause)
+{
+    int64_t longest_ns = 0;
+    *cause = node;
+    for (uint32_t d = trace->nodes.at[node].first_dependency;
+         d < trace->nodes.at[node + 1].first_dependency; d++) {
+        const fr_dependency *dependency = &trace->dependencies.at[d];
+        int64_t ns = dependency->weak ? 0 : fr_lateness_ns(trace, node, dependency);
+        *cause = ns > longest_ns ? dependency->source : *cause;
+        longest_ns = fr_max(longest_ns, ns);
+    }
+    return longest_ns;
+}
+
 static inline uint32_t fr_last_cause(const fr_trace *trace, uint32_t node)
 {
-    const fr_node *nodes = trace->nodes.at;
-    uint32_t last = node;
-    for (uint32_t d = nodes[node].first_dependency; d < nodes[node + 1].first_dependency; d++) {
-        uint32_t cause = fr_cause_of(trace, &trace->dependencies.at[d]);
-        if (!trace->dependencies.at[d].weak && nodes[cause].enter > nodes[last].enter)
-            last = cause;
-    }
-    return last;
+    uint32_t cause;
+    fr_longest_wait(trace, node, &cause);
+    return cause;
 }
 
 static inline int64_t fr_waited_ns(const fr_trace *trace, uint32_t node)
 {
-    return trace->nodes.at[fr_last_cause(trace, node)].enter - trace->nodes.at[node].enter;
+    uint32_t cause;
+    return fr_longest_wait(trace, node, &cause);
 }
 
 /* The location's first node that ends after `ns`, or its last. */

@@ -4,13 +4,14 @@
 #include "base/map.h"
 #include "base/tally.h"
 
-enum { LOOK_BACK = 32 };
+enum { LOOK_BACK = 32, BLAME_SAMPLES = 1024 };
 
 typedef struct {
     const fr_trace *trace;
     fr_waits *waits;
     fr_map row_ids;
     fr_tally blame; /* row, pool */
+    FR_VEC(double) unblamed_ns; /* for each row */
 } search;
 
 const char *fr_wait_name(fr_wait_kind kind)
@@ -64,29 +65,37 @@ static void charge(search *in, uint32_t node, fr_wait_kind kind, uint32_t cause,
     uint32_t id = fr_map_get(&in->row_ids, key) - 1;
     waits->rows.at[id].count++;
     waits->rows.at[id].ns += (double)wait_ns;
+    /* The search is dear, so among very many waits it is done for a sample, drawn by length. */
+    FR_EXTEND(in->unblamed_ns, (size_t)id + 1);
+    in->unblamed_ns.at[id] += (double)wait_ns;
+    if (in->unblamed_ns.at[id] * BLAME_SAMPLES < waits->rows.at[id].ns)
+        return;
     fr_tally_add(&in->blame, id,
                  trace->nodes.at[find_culprit(trace, cause, trace->nodes.at[node].enter)].pool,
-                 (double)wait_ns);
+                 in->unblamed_ns.at[id]);
+    in->unblamed_ns.at[id] = 0;
 }
 
 /* Each moment of the call counts once, for the first kind that was still waiting then. */
 static void split_wait(search *in, uint32_t node)
 {
     const fr_trace *trace = in->trace;
-    const fr_node *nodes = trace->nodes.at;
+    const fr_node *call = &trace->nodes.at[node];
     uint32_t causes[FR_WAIT_KIND_COUNT], kinds = 0;
-    for (uint32_t d = nodes[node].first_dependency; d < nodes[node + 1].first_dependency; d++) {
-        uint32_t cause = fr_cause_of(trace, &trace->dependencies.at[d]),
-                 kind = trace->dependencies.at[d].kind;
-        if (nodes[cause].enter > nodes[kinds >> kind & 1 ? causes[kind] : node].enter) {
-            causes[kind] = cause;
-            kinds |= 1U << kind;
+    int64_t late_ns[FR_WAIT_KIND_COUNT], counted_ns = 0;
+    for (uint32_t d = call->first_dependency; d < call[1].first_dependency; d++) {
+        const fr_dependency *dependency = &trace->dependencies.at[d];
+        int64_t ns = fr_lateness_ns(trace, node, dependency);
+        if (d + 16 < trace->dependencies.count)
+            __builtin_prefetch(&trace->nodes.at[dependency[16].source]);
+        if (ns > (kinds >> dependency->kind & 1 ? late_ns[dependency->kind] : 0)) {
+            causes[dependency->kind] = dependency->source;
+            late_ns[dependency->kind] = ns;
+            kinds |= 1U << dependency->kind;
         }
     }
-    int64_t counted_ns = nodes[node].enter;
     for (fr_wait_kind kind = 0; kinds >> kind; kind++) {
-        int64_t until_ns =
-            kinds >> kind & 1 ? fr_min(nodes[causes[kind]].enter, nodes[node].leave) : 0;
+        int64_t until_ns = kinds >> kind & 1 ? fr_min(late_ns[kind], call->leave - call->enter) : 0;
         if (until_ns > counted_ns) {
             charge(in, node, kind, causes[kind], until_ns - counted_ns);
             counted_ns = until_ns;
@@ -150,6 +159,7 @@ fr_waits fr_waits_find(const fr_trace *trace)
     name_causes(&in);
     FR_SORT(waits.rows, by_time);
     free(in.row_ids.entries);
+    free(in.unblamed_ns.at);
     fr_tally_free(&in.blame);
     return waits;
 }

@@ -31,6 +31,12 @@ static inline int64_t fr_clamp(int64_t value, int64_t low, int64_t high)
     return fr_max(low, fr_min(value, high));
 }
 
+/* Starts to load what a walk along an array will need a little later. Any address is safe. */
+static inline void fr_fetch_ahead(const void *item)
+{
+    __builtin_prefetch((const void *)((uintptr_t)item + 256));
+}
+
 /* -1, 0 or 1, for qsort. */
 #define FR_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

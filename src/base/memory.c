@@ -1,8 +1,13 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 void fr_out_of_memory(void)
 {
@@ -10,12 +15,21 @@ void fr_out_of_memory(void)
     _Exit(1);
 }
 
-void *fr_alloc(size_t count, size_t size)
+/* An analysis jumps about in large arrays, and huge pages save it most of its TLB misses. */
+static void *checked(void *items, size_t bytes)
 {
-    void *items = calloc(count ? count : 1, size);
     if (!items)
         fr_out_of_memory();
+    if (bytes >= HUGE_PAGE_BYTES) {
+        uintptr_t lead = (uintptr_t)items % (uintptr_t)getpagesize();
+        madvise((void *)((uintptr_t)items - lead), lead + malloc_usable_size(items), MADV_HUGEPAGE);
+    }
     return items;
+}
+
+void *fr_alloc(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size), count * size);
 }
 
 char *fr_copy_text(const char *text)
@@ -40,10 +54,7 @@ void *fr_grow(void *items, size_t *capacity, size_t needed, size_t size)
 {
     size_t grown = *capacity + *capacity / 2 + 8;
     *capacity = grown > needed ? grown : needed;
-    items = reallocarray(items, *capacity, size);
-    if (!items)
-        fr_out_of_memory();
-    return items;
+    return checked(reallocarray(items, *capacity, size), *capacity * size);
 }
 
 void *fr_extend(void *items, size_t *count, size_t *capacity, size_t needed, size_t size)

@@ -90,6 +90,14 @@ size_t fr_text_width(const char *text)
     return width_of(text, strlen(text));
 }
 
+bool fr_text_starts_with_any(const char *text, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(text, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
 const char *fr_text_basename(const char *path)
 {
     const char *slash = strrchr(path, '/');

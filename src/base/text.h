@@ -15,6 +15,7 @@ char *fr_text_command(const char *const *words, size_t count);
 
 /* Columns that valid UTF-8 takes, at one for each character. */
 size_t fr_text_width(const char *text);
+bool fr_text_starts_with_any(const char *text, const char *const *prefixes, size_t count);
 /* What follows the last slash. Points into `path`. */
 const char *fr_text_basename(const char *path);
 

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <getopt.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -111,6 +112,10 @@ int fr_read_count(const fr_arguments *arguments, const fr_given_option *given, u
 
 fr_trace *fr_load_run(const char *path, uint32_t step)
 {
+    /* Each step of an analysis frees large arrays that the next can use, and fresh pages are slow.
+     */
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
     fr_error err;
     fr_source *source = fr_run_open(path, step, &err);
     fr_trace *trace = source ? fr_trace_load(source, &err) : NULL;

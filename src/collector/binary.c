@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 typedef struct {
     uint64_t begin, end;
@@ -115,6 +116,14 @@ static bool find_segment(const fr_binary *binary, GElf_Word type, uint64_t offse
     return false;
 }
 
+/* Their lines help nobody, and unpacking them would take a tenth of a second from the job. */
+static bool is_runtime(const char *path)
+{
+    static const char *const prefixes[] = {"libc.so",    "libm.so",   "libmvec.so", "ld-linux",
+                                           "libpthread", "libstdc++", "libgcc_s"};
+    return fr_text_starts_with_any(fr_text_basename(path), prefixes, FR_COUNT(prefixes));
+}
+
 fr_binary *fr_binary_open(int fd, const char *path)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo,
@@ -139,7 +148,7 @@ fr_binary *fr_binary_open(int fd, const char *path)
     GElf_Phdr segment;
     if (find_segment(binary, PT_GNU_EH_FRAME, 0, &segment))
         list_frames(binary, &segment);
-    binary->dwarf = dwfl_module_getdwarf(module, &unused);
+    binary->dwarf = is_runtime(path) ? NULL : dwfl_module_getdwarf(module, &unused);
     if (binary->dwarf)
         list_units(binary);
     return binary;

@@ -14,10 +14,7 @@ static bool is_mpi_file(const char *path)
     static const char *const prefixes[] = {"libmpi", "libopen-pal", "mca_",   "libmca_",
                                            "libucp", "libuct",      "libucs", "libfabric",
                                            "libpsm", "libibverbs",  "libmlx", FR_RECORDER_FILE};
-    for (size_t i = 0; i < FR_COUNT(prefixes); i++)
-        if (strncmp(fr_text_basename(path), prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
+    return fr_text_starts_with_any(fr_text_basename(path), prefixes, FR_COUNT(prefixes));
 }
 
 /* A line is: begin-end permissions offset device inode path. */

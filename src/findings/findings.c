@@ -104,7 +104,7 @@ fr_findings fr_findings_find(fr_graph *graph)
     fr_search search = {.trace = graph->trace, .graph = graph};
     gather(&search);
     FR_SORT(search.candidates, by_estimate);
-    int64_t baseline_ns = search.candidates.count ? fr_graph_replay(graph) : 0;
+    int64_t baseline_ns = graph->trace->runtime_ns;
     for (size_t i = 0; i < search.candidates.count && i < MOST_PRICED; i++) {
         fr_finding *candidate = &search.candidates.at[i];
         fr_graph_apply(graph, &candidate->cure);

@@ -19,7 +19,7 @@ typedef struct {
     int64_t combined_saving_ns;
 } fr_findings;
 
-/* Leaves the graph as it was. */
+/* The graph must be unchanged, and is left so. */
 fr_findings fr_findings_find(fr_graph *graph);
 void fr_findings_free(fr_findings *findings);
 

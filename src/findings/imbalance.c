@@ -92,30 +92,65 @@ static uint32_t candidate_for(balancing *in, fr_phase *phase, bool between_roles
     return id;
 }
 
+/* Whether each rank's surplus lies in the one span that is the largest on all of them. */
+static bool is_simple(const fr_unevenness *found, const fr_team *team)
+{
+    for (uint32_t i = 0; i < team->member_count && team->mean_top_ns >= 0; i++) {
+        const fr_load *own = &found->loads[team->members[i]];
+        if (own->work_ns - team->mean_ns > own->top_ns - team->mean_top_ns + team->excess_ns / 8 ||
+            own->work_ns - team->mean_ns > own->top_ns)
+            return false;
+    }
+    return team->mean_top_ns >= 0;
+}
+
+static void unload_team(balancing *in, const fr_unevenness *found, const fr_team *team)
+{
+    fr_span_sums_clear(&in->team_sums);
+    for (uint32_t i = 0; i < team->member_count; i++)
+        fr_span_sums_add(&in->team_sums, in->search, &found->stretches[team->members[i]]);
+    for (uint32_t i = 0; i < team->member_count; i++)
+        if (found->loads[team->members[i]].work_ns > team->mean_ns)
+            unload(in, &in->search->candidates.at[team->candidate], team,
+                   &found->stretches[team->members[i]],
+                   found->loads[team->members[i]].work_ns - team->mean_ns);
+}
+
+static void even_out_stretch(balancing *in, const fr_team *team, const fr_stretch *stretch,
+                             const fr_load *own)
+{
+    fr_search *search = in->search;
+    int64_t surplus_ns = own->work_ns - team->mean_ns;
+    fr_tally_add(&in->surplus, team->candidate, stretch->process, (double)surplus_ns);
+    fr_tally_add(&in->ceiling, team->candidate, stretch->process, (double)team->excess_ns);
+    if (surplus_ns < 0)
+        load(in, team->candidate, stretch, -surplus_ns);
+    for (uint32_t node = stretch->first;
+         node < stretch->end && surplus_ns > 0 && team->mean_top_ns >= 0; node++)
+        if (fr_pool_of(search->trace, node)->span == own->top_span)
+            move_work(
+                search, &search->candidates.at[team->candidate], node,
+                -llround((double)surplus_ns * (double)search->work_ns[node] / (double)own->top_ns));
+}
+
 static void even_out(balancing *in, const fr_rounds *rounds, const uint32_t *roles,
                      bool between_roles)
 {
-    fr_search *search = in->search;
-    fr_unevenness found = fr_unevenness_find(search, rounds, roles);
-    for (const fr_team *team = found.teams.at; team < found.teams.at + found.teams.count; team++) {
-        uint32_t id = candidate_for(in, &found.phases[team->phase], between_roles);
-        search->candidates.at[id].estimate_ns += (double)team->excess_ns;
-        fr_tally_add(&in->heaviest, id, found.stretches[team->heaviest].process,
+    fr_unevenness found = fr_unevenness_find(in->search, rounds, roles);
+    for (fr_team *team = found.teams.at; team < found.teams.at + found.teams.count; team++) {
+        team->candidate = candidate_for(in, &found.phases[team->phase], between_roles);
+        in->search->candidates.at[team->candidate].estimate_ns += (double)team->excess_ns;
+        fr_tally_add(&in->heaviest, team->candidate, found.stretches[team->heaviest].process,
                      (double)team->excess_ns);
-        fr_span_sums_clear(&in->team_sums);
-        for (uint32_t i = 0; i < team->member_count; i++)
-            fr_span_sums_add(&in->team_sums, search, &found.stretches[team->members[i]]);
-        for (uint32_t i = 0; i < team->member_count; i++) {
-            const fr_stretch *stretch = &found.stretches[team->members[i]];
-            int64_t surplus_ns = fr_stretch_work_ns(search, stretch) - team->mean_ns;
-            fr_tally_add(&in->surplus, id, stretch->process, (double)surplus_ns);
-            fr_tally_add(&in->ceiling, id, stretch->process, (double)team->excess_ns);
-            if (surplus_ns > 0)
-                unload(in, &search->candidates.at[id], team, stretch, surplus_ns);
-            else if (surplus_ns < 0)
-                load(in, id, stretch, -surplus_ns);
+        if (!is_simple(&found, team)) {
+            team->mean_top_ns = -1;
+            unload_team(in, &found, team);
         }
     }
+    for (size_t i = 0; i < found.stretch_count && found.teams.count; i++)
+        if (found.loads[i].team != FR_NONE)
+            even_out_stretch(in, &found.teams.at[found.loads[i].team], &found.stretches[i],
+                             &found.loads[i]);
     fr_unevenness_free(&found);
 }
 
@@ -189,6 +224,16 @@ static void advise(const balancing *in, uint32_t id)
     free(call);
 }
 
+static bool all_take_part(const fr_trace *trace, const fr_rounds *rounds)
+{
+    uint32_t *sizes = FR_NEW(uint32_t, rounds->count);
+    size_t used = 0;
+    for (size_t i = 0; i < rounds->stretches.count; i++)
+        used += sizes[rounds->stretches.at[i].round]++ == 0;
+    free(sizes);
+    return used * trace->main_locations.count == rounds->stretches.count;
+}
+
 void fr_find_imbalance(fr_search *search)
 {
     const fr_trace *trace = search->trace;
@@ -200,10 +245,13 @@ void fr_find_imbalance(fr_search *search)
     uint32_t *roles = fr_find_roles(trace);
     fr_rounds rounds = fr_rounds_by_messages(trace);
     even_out(&in, &rounds, roles, false);
+    bool has_all_ranks = all_take_part(trace, &rounds);
+    size_t fine_stretches = rounds.stretches.count;
     free(rounds.stretches.at);
     /* What remains lies between groups that only meet in collectives, or along a pipeline. */
     rounds = fr_rounds_by_collectives(trace);
-    even_out(&in, &rounds, roles, false);
+    if (rounds.stretches.count < fine_stretches || !has_all_ranks)
+        even_out(&in, &rounds, roles, false);
     if (merge_working_roles(search, roles))
         even_out(&in, &rounds, roles, true);
     free(rounds.stretches.at);

@@ -9,7 +9,7 @@ static void free_send(fr_search *search, evidence *found, uint32_t node, uint32_
 {
     const fr_trace *trace = search->trace;
     const fr_dependency *dependency = &trace->dependencies.at[index];
-    const fr_message *message = &trace->messages.at[dependency->message];
+    const fr_message *message = &trace->messages.at[fr_message_of(dependency)];
     uint32_t place = fr_caller_of(trace, node),
              id = fr_candidate_for(search, fr_place_at(trace->source, place)->function, place);
     fr_finding *candidate = &search->candidates.at[id];
@@ -57,9 +57,9 @@ void fr_find_late_receivers(fr_search *search)
         for (uint32_t i = trace->nodes.at[node].first_dependency;
              i < trace->nodes.at[node + 1].first_dependency; i++) {
             const fr_dependency *dependency = &trace->dependencies.at[i];
-            const fr_message *message = dependency->message == FR_NONE || dependency->weak
+            const fr_message *message = fr_message_of(dependency) == FR_NONE || dependency->weak
                                             ? NULL
-                                            : &trace->messages.at[dependency->message];
+                                            : &trace->messages.at[fr_message_of(dependency)];
             if (message && message->sent == node && dependency->source != message->send &&
                 !(message->flags & FR_SIGNAL))
                 free_send(search, &found, node, i);

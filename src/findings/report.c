@@ -1,5 +1,7 @@
 #include "findings/report.h"
 
+#include <pthread.h>
+
 bool fr_trace_is_complete(const fr_trace *trace)
 {
     for (size_t i = 0; i < trace->locations.count; i++)
@@ -9,19 +11,32 @@ bool fr_trace_is_complete(const fr_trace *trace)
            trace->source->processes.count == trace->source->rank_count;
 }
 
-fr_report *fr_report_make(const fr_trace *trace)
+static void *describe(void *argument)
 {
-    fr_report *report = FR_NEW(fr_report, 1);
-    report->trace = trace;
+    fr_report *report = argument;
+    const fr_trace *trace = report->trace;
     report->waits = fr_waits_find(trace);
     report->path = fr_path_find(trace);
     report->profile = fr_profile_make(trace, &report->waits, &report->path);
     report->traffic = fr_traffic_count(trace);
     report->ending = fr_ending_find(trace);
+    return NULL;
+}
+
+fr_report *fr_report_make(const fr_trace *trace)
+{
+    fr_report *report = FR_NEW(fr_report, 1);
+    report->trace = trace;
+    pthread_t helper;
+    bool shared = pthread_create(&helper, NULL, describe, report) == 0;
     fr_graph *graph = fr_graph_new(trace);
     report->efficiency = fr_efficiency_find(graph);
     report->findings = fr_findings_find(graph);
     fr_graph_free(graph);
+    if (shared)
+        pthread_join(helper, NULL);
+    else
+        describe(report);
 
     double ranks = (double)trace->main_locations.count, unrecorded_ns = 0;
     for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++)

@@ -129,7 +129,7 @@ void fr_find_serialised(fr_search *search)
     find_rows(&in);
     for (uint32_t i = 0; i < trace->dependencies.count; i++) {
         const fr_dependency *dependency = &trace->dependencies.at[i];
-        if (dependency->message != FR_NONE && !dependency->weak &&
+        if (fr_message_of(dependency) != FR_NONE && !dependency->weak &&
             in.row_start[dependency->source] &&
             in.row_start[dependency->source] - 1 != dependency->source)
             fr_cure(&search->candidates.at[in.row_candidate[dependency->source] - 1],

@@ -191,7 +191,7 @@ void fr_find_small_messages(fr_search *search)
     take_stock(&in);
     find_batches(&in);
     for (uint32_t i = 0; i < trace->dependencies.count; i++) {
-        uint32_t message = trace->dependencies.at[i].message;
+        uint32_t message = fr_message_of(&trace->dependencies.at[i]);
         if (message != FR_NONE && in.cured_by[message] && !trace->dependencies.at[i].weak)
             fr_cure(&search->candidates.at[in.cured_by[message] - 1], FR_EDIT_SOURCE, i,
                     trace->dependencies.at[i].source == trace->messages.at[message].send

@@ -39,35 +39,60 @@ void fr_span_sums_free(fr_span_sums *sums)
 
 static bool is_whole(const fr_trace *trace, const fr_stretch *stretch)
 {
-    for (uint32_t node = stretch->first; node < stretch->end; node++)
+    for (uint32_t node = stretch->first; node < stretch->end && trace->has_holes; node++)
         if (fr_pool_of(trace, node)->hole)
             return false;
-    return fr_pool_of(trace, stretch->end - 1)->site != FR_SITE_END ||
-           fr_main_location(trace, stretch->process)->ending == FR_ENDED_WELL;
+    const fr_location *location = fr_main_location(trace, stretch->process);
+    return stretch->end < location->end_node || location->ending == FR_ENDED_WELL;
+}
+
+static fr_load *measure_stretches(const fr_search *search, const fr_rounds *rounds)
+{
+    fr_load *loads = FR_NEW(fr_load, rounds->stretches.count);
+    fr_span_sums sums = {FR_NEW(double, search->trace->spans.count), {0}};
+    for (size_t i = 0; i < rounds->stretches.count; i++) {
+        fr_load load = {.team = FR_NONE};
+        fr_span_sums_clear(&sums);
+        fr_span_sums_add(&sums, search, &rounds->stretches.at[i]);
+        for (size_t k = 0; k < sums.spans.count; k++) {
+            int64_t ns = (int64_t)sums.ns[sums.spans.at[k]];
+            load.work_ns += ns;
+            load.top_span = ns > load.top_ns ? sums.spans.at[k] : load.top_span;
+            load.top_ns = fr_max(load.top_ns, ns);
+        }
+        load.work_ns = is_whole(search->trace, &rounds->stretches.at[i]) ? load.work_ns : -1;
+        loads[i] = load;
+    }
+    fr_span_sums_free(&sums);
+    return loads;
 }
 
 /* Returns false for a team that has no work, or whose work is not all known. */
-static bool measure(const fr_search *search, const fr_stretch *stretches, fr_team *team,
-                    fr_span_sums *sums)
+static bool measure(const fr_search *search, const fr_unevenness *found, fr_team *team)
 {
-    double total_ns = 0;
+    const fr_stretch *stretches = found->stretches;
+    const fr_load *typical = NULL;
+    double total_ns = 0, top_ns = 0;
     int64_t most_ns = -1;
-    fr_span_sums_clear(sums);
+    bool alike = true;
     for (uint32_t i = 0; i < team->member_count; i++) {
-        const fr_stretch *stretch = &stretches[team->members[i]];
-        if (!is_whole(search->trace, stretch))
+        const fr_load *load = &found->loads[team->members[i]];
+        if (load->work_ns < 0)
             return false;
-        int64_t work_ns = fr_stretch_work_ns(search, stretch);
-        total_ns += (double)work_ns;
-        team->heaviest = work_ns > most_ns ? team->members[i] : team->heaviest;
-        most_ns = fr_max(most_ns, work_ns);
-        fr_span_sums_add(sums, search, stretch);
+        total_ns += (double)load->work_ns;
+        top_ns += (double)load->top_ns;
+        alike &= load->top_span == found->loads[team->members[0]].top_span;
+        team->heaviest = load->work_ns > most_ns ? team->members[i] : team->heaviest;
+        most_ns = fr_max(most_ns, load->work_ns);
     }
-    uint32_t top = 0;
-    for (size_t i = 0; i < sums->spans.count; i++)
-        if (!i || sums->ns[sums->spans.at[i]] > sums->ns[top])
-            top = sums->spans.at[i];
-    team->phase = search->trace->spans.at[top].to;
+    /* Not the heaviest's largest span, or a spike anywhere would make a phase of its own. */
+    for (uint32_t i = 0; i < team->member_count && !typical; i++)
+        if (team->members[i] != team->heaviest &&
+            found->loads[team->members[i]].work_ns > most_ns / 16)
+            typical = &found->loads[team->members[i]];
+    team->phase =
+        search->trace->spans.at[(typical ? typical : &found->loads[team->heaviest])->top_span].to;
+    team->mean_top_ns = alike ? (int64_t)(top_ns / team->member_count) : -1;
     team->mean_ns = (int64_t)(total_ns / team->member_count);
     team->excess_ns = most_ns - team->mean_ns;
     bool accumulated =
@@ -76,7 +101,7 @@ static bool measure(const fr_search *search, const fr_stretch *stretches, fr_tea
         team->excess_ns >= 50 * FR_MS ||
         (team->excess_ns >= 2 * FR_MS &&
          (2 * team->excess_ns >= team->mean_ns || (accumulated && team->excess_ns >= 20 * FR_MS)));
-    return sums->spans.count;
+    return most_ns > 0;
 }
 
 /* Splits each round by role, by sorting on the role first. */
@@ -104,7 +129,6 @@ static void find_teams(const fr_search *search, const fr_rounds *rounds, const u
 {
     const fr_stretch *stretches = found->stretches;
     const uint32_t *order = found->groups.order;
-    fr_span_sums sums = {FR_NEW(double, search->trace->spans.count), {0}};
     for (uint32_t first = 0, end, count = found->groups.first[rounds->count]; first < count;
          first = end) {
         const fr_stretch *leader = &stretches[order[first]];
@@ -112,7 +136,7 @@ static void find_teams(const fr_search *search, const fr_rounds *rounds, const u
                               roles[stretches[order[end]].process] == roles[leader->process];)
             end++;
         fr_team team = {.members = order + first, .member_count = end - first};
-        if (team.member_count < 2 || !measure(search, stretches, &team, &sums))
+        if (team.member_count < 2 || !measure(search, found, &team))
             continue;
         found->phases[team.phase].teams++;
         if (team.excess_ns < LEAST_EXCESS_NS ||
@@ -121,7 +145,6 @@ static void find_teams(const fr_search *search, const fr_rounds *rounds, const u
         found->phases[team.phase].uneven++;
         FR_PUSH(found->teams, team);
     }
-    fr_span_sums_free(&sums);
 }
 
 static void drop_noise(const fr_trace *trace, fr_unevenness *found)
@@ -146,8 +169,9 @@ static void drop_noise(const fr_trace *trace, fr_unevenness *found)
 static void weigh_pools(const fr_search *search, const fr_stretch *stretch, const fr_team *team,
                         double weight, fr_tally *pools)
 {
+
     for (uint32_t node = stretch->first; node < stretch->end; node++)
-        if (search->work_ns[node] > team->mean_ns / 1000)
+        if (search->work_ns[node] > team->mean_ns / 100)
             fr_tally_add(pools, team->phase, search->trace->nodes.at[node].pool,
                          weight * (double)search->work_ns[node]);
 }
@@ -181,12 +205,13 @@ static void find_culprits(const fr_search *search, fr_unevenness *found)
 {
     const fr_trace *trace = search->trace;
     fr_tally heavy_pools = {0}, mean_pools = {0}, places = {0};
-    for (const fr_team *team = found->teams.at; team < found->teams.at + found->teams.count;
-         team++) {
-        weigh_pools(search, &found->stretches[team->heaviest], team, 1, &heavy_pools);
-        for (uint32_t i = 0; i < team->member_count; i++)
-            weigh_pools(search, &found->stretches[team->members[i]], team, 1.0 / team->member_count,
-                        &mean_pools);
+    for (size_t i = 0; i < found->stretch_count; i++) {
+        const fr_team *team =
+            found->loads[i].team == FR_NONE ? NULL : &found->teams.at[found->loads[i].team];
+        if (team)
+            weigh_pools(search, &found->stretches[i], team, 1.0 / team->member_count, &mean_pools);
+        if (team && team->heaviest == i)
+            weigh_pools(search, &found->stretches[i], team, 1, &heavy_pools);
     }
     fr_tally heavy = divide(trace, &heavy_pools, &places), mean = divide(trace, &mean_pools, NULL);
     double *best_ns = FR_NEW(double, 2 * trace->source->sites.count);
@@ -224,10 +249,15 @@ fr_unevenness fr_unevenness_find(const fr_search *search, const fr_rounds *round
                                  const uint32_t *roles)
 {
     fr_unevenness found = {.stretches = rounds->stretches.at,
+                           .stretch_count = rounds->stretches.count,
+                           .loads = measure_stretches(search, rounds),
                            .phases = FR_NEW(fr_phase, search->trace->source->sites.count),
                            .groups = group_stretches(search->trace, rounds, roles)};
     find_teams(search, rounds, roles, &found);
     drop_noise(search->trace, &found);
+    for (uint32_t i = 0; i < found.teams.count; i++)
+        for (uint32_t k = 0; k < found.teams.at[i].member_count; k++)
+            found.loads[found.teams.at[i].members[k]].team = i;
     if (found.teams.count)
         find_culprits(search, &found);
     return found;
@@ -237,5 +267,6 @@ void fr_unevenness_free(fr_unevenness *found)
 {
     free(found->teams.at);
     free(found->phases);
+    free(found->loads);
     fr_groups_free(&found->groups);
 }

@@ -11,6 +11,8 @@ typedef struct {
     uint32_t member_count, heaviest;
     uint32_t phase; /* the call site that follows most of the work */
     int64_t mean_ns, excess_ns; /* of the heaviest over the mean */
+    int64_t mean_top_ns; /* if all members have the same largest span; else -1 */
+    uint32_t candidate; /* for the caller */
     bool stark; /* too uneven for noise, even if it happens once */
 } fr_team;
 
@@ -23,8 +25,18 @@ typedef struct {
     double heavy_ns, mean_ns;
 } fr_phase;
 
+/* A stretch's work. Teams read these, since going from rank to rank among the nodes is slow. */
+typedef struct {
+    int64_t work_ns; /* -1 if it is not all known */
+    int64_t top_ns; /* in its largest span */
+    uint32_t top_span;
+    uint32_t team; /* or FR_NONE */
+} fr_load;
+
 typedef struct {
     const fr_stretch *stretches;
+    size_t stretch_count;
+    fr_load *loads; /* for each stretch */
     FR_VEC(fr_team) teams; /* those that are to be evened out */
     fr_phase *phases; /* for each site */
     fr_groups groups;

@@ -118,10 +118,7 @@ static bool is_known_mpi(const char *library)
                                         "libmpich",     "libmpifort",    "libmpicxx",
                                         "libmpi_mpifh", "libmpi_usempi", "libmpi_cxx",
                                         "libmpi_cray",  "libmpi_gnu",    "libmpi_intel"};
-    for (size_t i = 0; i < FR_COUNT(known); i++)
-        if (strncmp(library, known[i], strlen(known[i])) == 0)
-            return true;
-    return false;
+    return fr_text_starts_with_any(library, known, FR_COUNT(known));
 }
 
 static void check_program(fr_checkup *checkup, const char *word)

@@ -56,6 +56,14 @@ static void after_fork(void)
     errno = saved;
 }
 
+/* Crowded ranks yield to each other all the time, and a perf event makes each switch dear. */
+static bool host_is_crowded(void)
+{
+    const char *ranks = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    ranks = ranks ? ranks : getenv("MPI_LOCALNRANKS");
+    return ranks && strtol(ranks, NULL, 10) > sysconf(_SC_NPROCESSORS_ONLN);
+}
+
 /* Runs before the recorder's other constructors. Every process under `record` pays for this. */
 __attribute__((constructor(101))) static void read_settings(void)
 {
@@ -68,7 +76,7 @@ __attribute__((constructor(101))) static void read_settings(void)
     int saved = errno;
     process.begin_ns = fr_now_ns();
     process.key = strtoull(key, NULL, 16);
-    process.sampler = FR_SAMPLER_AUTO;
+    process.sampler = host_is_crowded() ? FR_SAMPLER_TIMER : FR_SAMPLER_AUTO;
     for (size_t i = 0; sample && i < FR_COUNT(samplers); i++)
         if (strcmp(sample, samplers[i]) == 0)
             process.sampler = (fr_sampler)i;

@@ -48,15 +48,15 @@ static int64_t preempted_part(fr_thread *thread, int64_t absent_ns)
     long switches = voluntary_switches();
     bool slept = switches != thread->checked.voluntary_switches;
     thread->checked.voluntary_switches = switches;
-    if (absent_ns < FR_MS) {
-        /* Too short to be worth opening a file for. */
+    if (!slept || absent_ns < FR_MS) {
+        /* Too clear, or too short, to be worth opening a file for. */
         int64_t preempted_ns = slept ? 0 : absent_ns;
         thread->checked.run_delay_ns += preempted_ns;
         return preempted_ns;
     }
     int64_t delay_ns = run_delay_ns(), grown_ns = delay_ns - thread->checked.run_delay_ns;
     thread->checked.run_delay_ns = delay_ns;
-    return slept ? fr_clamp(grown_ns, 0, absent_ns) : absent_ns;
+    return fr_clamp(grown_ns, 0, absent_ns);
 }
 
 void fr_usage_check(fr_thread *thread, int64_t now, bool inside_call)

@@ -62,12 +62,20 @@ static bool advance(engine *run, progress *thread)
     const fr_node *nodes = run->trace->nodes.at;
     while (thread->node < thread->goal) {
         uint32_t node = thread->node;
+        /* With many threads there are more streams than the processor follows by itself. */
+        fr_fetch_ahead(&nodes[node]);
+        fr_fetch_ahead(&graph->own_ns[node]);
+        fr_fetch_ahead(&graph->burst_ns[node]);
+        fr_fetch_ahead(&graph->enter_ns[node]);
+        fr_fetch_ahead(&graph->sources[thread->dependency]);
+        fr_fetch_ahead(&run->trace->dependencies.at[thread->dependency]);
         for (; thread->dependency < nodes[node + 1].first_dependency; thread->dependency++) {
             uint32_t source = graph->sources[thread->dependency];
+            const fr_dependency *dependency = &run->trace->dependencies.at[thread->dependency];
             int64_t ns = 0;
-            if (source != FR_NONE && !(run->trace->dependencies.at[thread->dependency].on_all
-                                           ? all_started(run, source, &ns)
-                                           : entry_of(run, source, &ns)))
+            if (source != FR_NONE &&
+                !(dependency->on_all ? all_started(run, dependency->subject, &ns)
+                                     : entry_of(run, source, &ns)))
                 return false;
             thread->ready_ns = fr_max(thread->ready_ns, ns);
         }

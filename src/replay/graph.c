@@ -15,7 +15,7 @@ fr_graph *fr_graph_new(const fr_trace *trace)
     for (uint32_t node = 0; node < count; node++) {
         graph->burst_ns[node] = fr_burst_ns(trace, node);
         graph->own_ns[node] =
-            trace->nodes.at[node].leave - trace->nodes.at[fr_last_cause(trace, node)].enter;
+            trace->nodes.at[node].leave - trace->nodes.at[node].enter - fr_waited_ns(trace, node);
     }
     for (size_t i = 0; i < trace->dependencies.count; i++)
         graph->sources[i] = recorded_source(trace, i);

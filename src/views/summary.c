@@ -110,11 +110,12 @@ static void note_names(const fr_report *report, fr_notes *notes)
         FR_PUSH(*notes, fr_format("%s is stripped, so its functions appear as addresses. Record an "
                                   "unstripped build, or install its debug symbols first.",
                                   stripped));
-    else if (blamed && blamed->module && !blamed->line)
+    else if (blamed && *fr_name(source, blamed->module) == '/' && !blamed->line)
         FR_PUSH(
             *notes,
-            fr_format("%s has no source lines. For those, build it with -g, which costs no speed.",
-                      fr_text_basename(fr_name(source, blamed->module))));
+            fr_format(
+                "%s has no source lines. If it is yours, build it with -g, which costs no speed.",
+                fr_text_basename(fr_name(source, blamed->module))));
 }
 
 void fr_view_summary(const fr_report *report, const char *run, bool with_hint, FILE *out)

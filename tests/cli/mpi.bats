@@ -97,7 +97,7 @@ load ../support/common
         "$ROOT/src/recorder/mpi/functions.def" | grep -oE '@\w+ \w+@' | tr -d @ >table
     for mpi in $MPIS; do
         "mpicc.$mpi" -x c -fsyntax-only -aux-info prototypes - <<<'#include <mpi.h>'
-        sed -nE 's/^[^(]* MPI_(\w+) \((.*)\);.*/\1 \2/p' prototypes | grep -vE '^(T_|\w+_(c2f|f2c|f082|_FN)|[A-Z_]+ )' |
+        sed -nE 's/^[^(]* MPI_(\w+) \((.*)\);.*/\1 \2/p' prototypes | grep -vE '^(T_|\w+_(c2f|f2c|f2f|f082|_FN)|[A-Z_]+ )' |
             awk -F, '{ split($1, words, " "); print words[1], words[2] == "void" && NF == 1 && !/\*/ ? 0 : NF }' >declared
         [ "$(wc -l <declared)" -gt 350 ]
         run -0 awk 'NR == FNR { n[$1] = $2; next } n[$1] != $2 && n[$1] != "any" && $1 != "Pcontrol"' table declared
