@@ -6,8 +6,8 @@ for shape in "2 300000" "64 3000"; do
     record mpiexec.openmpi -n "$ranks" --bind-to none --mca mpi_yield_when_idle $((ranks > 2)) ./traffic "$steps"
     for _ in 1 2 3; do
         TIMEFORMAT=%R
-        { time forerun report job.run --json >report; } 2>>"seconds.$ranks"
+        { time forerun report job.run --json >report.json; } 2>>"seconds.$ranks"
     done
-    events=$(jq .events report)
+    events=$(jq .events report.json)
     show "report on $ranks ranks, $events events: million a second" "%.1f" "$events / $(least "seconds.$ranks") / 1e6" ">= 2"
 done

@@ -59,7 +59,7 @@ void *fr_grow(void *items, size_t *capacity, size_t needed, size_t size)
 
 void *fr_extend(void *items, size_t *count, size_t *capacity, size_t needed, size_t size)
 {
-    if (needed > *capacity)
+    if (needed > *capacity || !items)
         items = fr_grow(items, capacity, needed, size);
     memset((char *)items + *count * size, 0, (needed - *count) * size);
     *count = needed;

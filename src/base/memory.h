@@ -35,10 +35,10 @@ void *fr_extend(void *items, size_t *count, size_t *capacity, size_t needed, siz
     __attribute__((returns_nonnull));
 
 #define FR_RESERVE(vec, needed) \
-    ((void)((needed) > (vec).capacity && \
+    ((void)(((needed) > (vec).capacity || !(vec).at) && \
             ((vec).at = fr_grow((vec).at, &(vec).capacity, needed, sizeof *(vec).at))))
 #define FR_EXTEND(vec, needed) \
-    ((void)((needed) > (vec).count && \
+    ((void)(((needed) > (vec).count || !(vec).at) && \
             ((vec).at = \
                  fr_extend((vec).at, &(vec).count, &(vec).capacity, needed, sizeof *(vec).at))))
 #define FR_PUSH(vec, ...) \

@@ -115,7 +115,7 @@ uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t add
     }
     uint32_t module = mapping ? module_of(places, space, mapping) : 0;
     uint64_t offset = module ? address - mapping->begin + mapping->offset : 0;
-    uint64_t key = (uint64_t)module << OFFSET_BITS ^ offset;
+    uint64_t key = module * (UINT64_C(1) << OFFSET_BITS) ^ offset;
     uint32_t known = fr_map_get(&places->places, key);
     if (known)
         return known - 1;

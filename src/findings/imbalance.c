@@ -255,7 +255,7 @@ void fr_find_imbalance(fr_search *search)
     if (merge_working_roles(search, roles))
         even_out(&in, &rounds, roles, true);
     free(rounds.stretches.at);
-    for (size_t id = search->first; id < search->candidates.count; id++)
+    for (size_t id = search->first; id < search->first + in.culprits.count; id++)
         if (fr_is_promising(search, &search->candidates.at[id]))
             advise(&in, (uint32_t)id);
     free(roles);

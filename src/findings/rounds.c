@@ -192,8 +192,8 @@ fr_rounds fr_rounds_by_collectives(const fr_trace *trace)
              node <= location->finalize_node; node++) {
             if (!ends[node] && node < location->finalize_node)
                 continue;
-            cut(&rounds, process, &first, node + 1);
-            FR_LAST(rounds.stretches).round = ends[node];
+            FR_PUSH(rounds.stretches, (fr_stretch){ends[node], process, first, node + 1});
+            first = node + 1;
         }
     }
     free(ends);

@@ -86,8 +86,8 @@ static void remove_calls(const packing *in, fr_finding *candidate, const fr_mess
                     fr_min(search->graph->burst_ns[node], (int64_t)recording_ns) / in->ends[node];
         fr_cure(candidate, FR_EDIT_OWN, node, -own_ns);
         fr_cure(candidate, FR_EDIT_BURST, node, -burst_ns);
-        candidate->estimate_ns +=
-            (double)(own_ns + burst_ns + fr_waited_ns(search->trace, node) / in->ends[node]);
+        candidate->estimate_ns += (double)(own_ns + burst_ns) +
+                                  (double)fr_waited_ns(search->trace, node) / in->ends[node];
     }
 }
 

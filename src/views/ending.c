@@ -68,7 +68,7 @@ static void print_positions(const fr_report *report, FILE *out)
         uint32_t key[] = {blocked->count <= MOST_GROUPS ? i : 0, fr_pool_of(trace, node)->site,
                           location->pending_node == FR_NONE};
         size_t id = fr_index_add(&keys, key, sizeof key);
-        if (id == groups.count)
+        if (id >= groups.count)
             FR_PUSH(groups, (group){.example = location, .shortest_ns = INT64_MAX});
         group *same = &groups.at[id];
         FR_PUSH(same->ranks, location->rank);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # All of MPI, in every language, on both libraries.
+# shellcheck disable=SC2016
 
 load ../support/common
 

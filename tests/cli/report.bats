@@ -6,10 +6,10 @@ load ../support/common
 SAMPLE=$ROOT/tests/data/format-1.run
 
 @test "the sample of format 1 gives the figures that it always gave" {
-    forerun report "$SAMPLE" --json >report
+    forerun report "$SAMPLE" --json >report.json
     jq -e --slurpfile old "$ROOT/tests/data/format-1.json" \
         '. as $new | $old[0] | [paths(type != "object" and type != "array")] as $all
-         | [$all[] as $path | select(getpath($path) != ($new | getpath($path))) | $path] | debug == []' report
+         | [$all[] as $path | select(getpath($path) != ($new | getpath($path))) | $path] | debug == []' report.json
 }
 
 @test "every section prints, and reading writes nothing" {

@@ -7,7 +7,7 @@
 static int draw(uint64_t *seed, int limit)
 {
     *seed = fr_hash_word(*seed, 1);
-    return (int)((*seed >> 20) % (uint64_t)limit);
+    return (int)((*seed >> 20) % (uint64_t)fr_max(limit, 1));
 }
 
 static void add_exchange(sim *job, uint64_t *seed, int ranks)
