@@ -91,14 +91,31 @@ static uint32_t find_first_to_end(const fr_trace *trace, const fr_ids *blocked)
     }
     const fr_location *location = &trace->locations.at[first];
     bool early = trace->runtime_ns - end_of(trace, first) > 50 * FR_MS;
-    bool awaited = false;
-    for (size_t i = 0; i < blocked->count; i++)
-        for (size_t k = 0; k < trace->locations.at[blocked->at[i]].waits_for.count; k++)
-            awaited |= trace->locations.at[blocked->at[i]].waits_for.at[k] == location->rank;
     return location->ending != FR_STILL_RUNNING && !location->waits_for.count &&
-                   (early || awaited || location->ending == FR_ENDED_EARLY)
+                   (early || location->ending == FR_ENDED_EARLY)
                ? first
                : FR_NONE;
+}
+
+/* A host may be known by its full name in one place and its short name in another. */
+static uint32_t add_short_name(fr_index *names, const char *name)
+{
+    return fr_index_add(names, name,
+                        *name >= '0' && *name <= '9' ? strlen(name) : strcspn(name, "."));
+}
+
+static void find_missing_hosts(const fr_source *source, fr_ids *missing)
+{
+    fr_index names = {0};
+    add_short_name(&names, "localhost");
+    for (size_t i = 0; i < source->hosts.count; i++)
+        add_short_name(&names, fr_name(source, source->hosts.at[i].name));
+    for (size_t i = 0; i < source->expected_hosts.count; i++) {
+        size_t known = names.count;
+        if (add_short_name(&names, fr_name(source, source->expected_hosts.at[i])) == known)
+            FR_PUSH(*missing, source->expected_hosts.at[i]);
+    }
+    fr_index_free(&names);
 }
 
 fr_job_ending fr_ending_find(const fr_trace *trace)
@@ -116,6 +133,8 @@ fr_job_ending fr_ending_find(const fr_trace *trace)
             FR_PUSH(ending.blocked, i);
         ending.running |= trace->locations.at[i].ending == FR_STILL_RUNNING;
     }
+    if (ending.missing.count)
+        find_missing_hosts(source, &ending.missing_hosts);
     if (ending.blocked.count) {
         find_deadlock(trace, &ending);
         ending.first_to_end = find_first_to_end(trace, &ending.blocked);
@@ -127,5 +146,6 @@ void fr_ending_free(fr_job_ending *ending)
 {
     free(ending->blocked.at);
     free(ending->missing.at);
+    free(ending->missing_hosts.at);
     free(ending->deadlock.at);
 }

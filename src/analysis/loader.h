@@ -59,6 +59,7 @@ typedef struct {
     fr_trace *trace;
     uint32_t process;
     bool counts_hold; /* nothing of this process has been missed so far */
+    bool past_head; /* of a thinned run: what this process does is counted by its totals */
     bool *has_pause; /* for each rank */
     fr_map span_ids, context_ids;
     fr_tally samples; /* pool, place, count */
@@ -81,7 +82,7 @@ bool fr_load_process(fr_loader *loader);
 /* operations.c */
 void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t location, uint32_t node);
 typedef struct {
-    size_t sends, receives, parts, epochs;
+    size_t sends, receives, parts, epochs, small_calls;
 } fr_operation_counts;
 fr_operation_counts fr_count_operations(const fr_loader *loader);
 void fr_renumber_operations(fr_loader *loader, fr_operation_counts since, const uint32_t *numbers);
@@ -91,6 +92,12 @@ void fr_share_pools(fr_loader *loader);
 
 /* matching.c: fills in messages and collectives, and whom pending calls wait for. */
 void fr_match(fr_loader *loader);
+
+/* Orders the parts of each collective, once times are final. */
+void fr_sort_parts(fr_trace *trace);
+
+/* clocks.c: brings the hosts' clocks together. Follows fr_match. */
+void fr_align_clocks(fr_trace *trace);
 
 /* message_links.c and links.c: work out the dependencies. */
 void fr_link_messages(fr_loader *loader);

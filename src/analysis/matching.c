@@ -132,6 +132,20 @@ static void add_awaited_ends(fr_loader *loader, const fr_ends *ends, bool sendin
     }
 }
 
+/* A rank that is in another collective at this point will never come. A longer name is the same
+ * function in another form, such as MPI_Init_thread or MPI_Bcast_c. */
+static bool is_same_call(const fr_trace *trace, uint32_t a, uint32_t b)
+{
+    const fr_source *source = trace->source;
+    const char *x = fr_name(source, fr_site_at(source, fr_pool_of(trace, a)->site)->callee),
+               *y = fr_name(source, fr_site_at(source, fr_pool_of(trace, b)->site)->callee);
+    while (*x && *x == *y) {
+        x++;
+        y++;
+    }
+    return *x + *y == 0 || *x + *y == '_';
+}
+
 static void add_awaited_collectives(fr_loader *loader)
 {
     fr_trace *trace = loader->trace;
@@ -141,8 +155,12 @@ static void add_awaited_collectives(fr_loader *loader)
     for (size_t i = 0; i < loader->awaited.count; i++) {
         const fr_awaited_collective *awaited = &loader->awaited.at[i];
         const fr_collective *collective = &trace->collectives.at[awaited->collective];
+        const fr_part *parts = &trace->parts.at[collective->first_part], *own = parts;
         for (uint32_t k = 0; k < collective->part_count; k++)
-            present[trace->parts.at[collective->first_part + k].rank] = i + 1;
+            own = parts[k].rank == trace->locations.at[awaited->location].rank ? &parts[k] : own;
+        for (uint32_t k = 0; k < collective->part_count; k++)
+            if (is_same_call(trace, own->start, parts[k].start))
+                present[parts[k].rank] = i + 1;
         const uint32_t *members;
         for (uint32_t k = 0, count = fr_source_members(trace->source, awaited->scope, &members);
              k < count; k++)
@@ -171,10 +189,16 @@ static void gather_parts(fr_trace *trace)
         fr_collective *collective = &trace->collectives.at[i];
         collective->first_part = groups.first[i];
         collective->part_count = groups.first[i + 1] - groups.first[i];
-        qsort_r(parts + collective->first_part, collective->part_count, sizeof *parts, by_start,
-                trace->nodes.at);
     }
     fr_groups_free(&groups);
+}
+
+void fr_sort_parts(fr_trace *trace)
+{
+    for (const fr_collective *collective = trace->collectives.at;
+         collective < trace->collectives.at + trace->collectives.count; collective++)
+        qsort_r(trace->parts.at + collective->first_part, collective->part_count, sizeof(fr_part),
+                by_start, trace->nodes.at);
 }
 
 void fr_match(fr_loader *loader)

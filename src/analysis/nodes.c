@@ -1,7 +1,7 @@
 /* Reads one process's events into the trace. */
 #include <string.h>
 
-#include "analysis/timeline.h"
+#include "analysis/totals.h"
 
 typedef struct {
     fr_timeline line;
@@ -22,6 +22,8 @@ typedef struct {
     uint32_t numbered; /* nodes with operations so far */
     size_t node_count;
     bool paused, started_mpi, ended_mpi;
+    bool in_totals;
+    int64_t begin_ns, end_ns; /* of the window that is asked for */
     int64_t alive_ns;
 } reading;
 
@@ -40,9 +42,12 @@ static thread_state *find_thread(reading *in, const fr_event *event)
                                                 .pending_node = FR_NONE,
                                                 .last_place = FR_NONE});
         fr_map_set(&in->thread_ids, event->thread, (uint32_t)in->threads.count);
-        fr_timeline_add(in->loader, &FR_LAST(in->threads).line, FR_SITE_START, event->begin_ns,
-                        event->begin_ns);
-        FR_LAST(in->threads).line.in_hole = in->paused;
+        /* A thread that only the totals know of has no time among the nodes. */
+        int64_t begin_ns = fr_clamp(in->in_totals ? in->trace->source->begin_ns : event->begin_ns,
+                                    in->begin_ns, in->end_ns);
+        FR_LAST(in->threads).line.coverage = in->loader->past_head ? FR_WINDOW : FR_WHOLE;
+        fr_timeline_add(in->loader, &FR_LAST(in->threads).line, FR_SITE_START, begin_ns, begin_ns);
+        FR_LAST(in->threads).line.in_hole = in->paused || in->in_totals;
     }
     in->recent_id = event->thread;
     return in->recent = &in->threads.at[fr_map_get(&in->thread_ids, event->thread) - 1];
@@ -53,6 +58,7 @@ static void add_node(reading *in, thread_state *thread, uint32_t site, int64_t e
 {
     fr_timeline_add(in->loader, &thread->line, site, enter_ns, leave_ns);
     thread->line.in_hole = in->paused;
+    thread->line.in_dropped = false;
     in->node_count++;
 }
 
@@ -64,6 +70,8 @@ static void add_mark(reading *in, thread_state *thread, int64_t ns)
 
 static void count_calls(reading *in, uint32_t site, uint64_t count)
 {
+    if (in->loader->past_head)
+        return;
     in->trace->site_visits[site] += count;
     in->trace->process_calls[in->loader->process] += count;
 }
@@ -110,12 +118,14 @@ static void set_paused(reading *in, bool paused, int64_t ns)
             add_mark(in, &in->threads.at[i], ns);
 }
 
-static void note_gap(reading *in)
+static void note_gap(reading *in, bool dropped)
 {
+    in->loader->has_pause[in->process->rank] |= dropped;
     in->loader->counts_hold = false;
     in->loader->requests.count = 0;
     for (size_t i = 0; i < in->threads.count; i++) {
         in->threads.at[i].line.in_hole = true;
+        in->threads.at[i].line.in_dropped = dropped;
         in->threads.at[i].line.idle_polls = 0;
         in->threads.at[i].pending.kind = FR_EVENT_CALL;
     }
@@ -126,24 +136,84 @@ static void add_region(reading *in, thread_state *thread, const fr_event *event)
     add_mark(in, thread, event->begin_ns);
     thread->pending.kind = FR_EVENT_CALL;
     in->trace->recording_ns += in->process->call_cost_ns;
-    in->trace->events += event->kind == FR_EVENT_REGION_BEGIN;
+
     if (event->kind == FR_EVENT_REGION_BEGIN)
-        fr_timeline_enter_region(in->loader, &thread->line, event->id);
+        fr_timeline_enter_region(in->loader, &thread->line, event->id, !in->loader->past_head);
     else
         fr_timeline_leave_region(in->loader, &thread->line, event->id);
+}
+
+/* A hole of no length keeps what is saved in the head from being scaled up with the windows. */
+static void end_head(reading *in, thread_state *thread, int64_t ns)
+{
+    if (!in->trace->source->has_totals)
+        return;
+    add_mark(in, thread, ns);
+    in->loader->past_head = true;
+    thread->line.coverage = FR_WINDOW;
+    thread->line.in_dropped = true;
+    add_mark(in, thread, ns);
+    /* The totals count a visit when it ends. */
+    for (uint32_t open = thread->line.context; open; open = in->trace->contexts.at[open].parent) {
+        in->trace->contexts.at[open].visits--;
+        in->trace->events--;
+    }
+}
+
+/* Clips the event to the window. Returns false if nothing is left, but follows the regions. */
+static bool is_in_window(reading *in, thread_state *thread, fr_event *event)
+{
+    if (event->begin_ns > in->end_ns && event->kind != FR_EVENT_SAMPLE) {
+        thread->ending = FR_ENDED_WELL;
+        thread->end_ns = in->end_ns;
+        in->ended_mpi = true;
+    }
+    if (event->begin_ns > in->end_ns)
+        return false;
+    if (event->end_ns < in->begin_ns) {
+        if (event->kind == FR_EVENT_REGION_END)
+            fr_timeline_leave_region(in->loader, &thread->line, event->id);
+        if (event->kind == FR_EVENT_REGION_BEGIN)
+            event->kind = FR_EVENT_OPEN_REGION;
+        if (event->kind == FR_EVENT_CALL)
+            thread->line.in_hole = thread->line.in_dropped = false;
+        if (event->kind == FR_EVENT_THREAD_END)
+            thread->ending = FR_ENDED_WELL;
+        return event->kind == FR_EVENT_NO_REGIONS || event->kind == FR_EVENT_OPEN_REGION ||
+               event->kind == FR_EVENT_CPU;
+    }
+    event->begin_ns = fr_max(event->begin_ns, in->begin_ns);
+    event->end_ns = fr_min(event->end_ns, in->end_ns);
+    return true;
+}
+
+static void take_loss(reading *in, const fr_event *event)
+{
+    if (in->loader->past_head && !in->in_totals)
+        return;
+    if (event->kind == FR_EVENT_STALL)
+        in->trace->recording_ns += (double)event->amount_ns;
+    else
+        *(event->kind == FR_EVENT_LOST ? &in->trace->lost_events : &in->trace->lost_samples) +=
+            event->count;
 }
 
 static void take_event(void *context, fr_event *event)
 {
     reading *in = context;
     fr_trace *trace = in->trace;
-    if (event->kind == FR_EVENT_GAP) {
-        note_gap(in);
+    if (event->kind == FR_EVENT_GAP || event->kind == FR_EVENT_DROPPED) {
+        note_gap(in, event->kind == FR_EVENT_DROPPED);
         return;
     }
+    in->in_totals |= event->kind == FR_EVENT_TOTALS;
+    if (event->kind == FR_EVENT_TOTALS || (in->in_totals && !trace->source->has_totals))
+        return;
     if (trace->nodes.count + in->node_count >= FR_MAX_NODES)
         return;
     thread_state *thread = find_thread(in, event);
+    if (trace->window.end_ns && !is_in_window(in, thread, event))
+        return;
     thread->end_ns = fr_max(thread->end_ns, event->end_ns);
     switch (event->kind) {
     case FR_EVENT_CALL:
@@ -156,7 +226,7 @@ static void take_event(void *context, fr_event *event)
         break;
     case FR_EVENT_SAMPLE:
         FR_PUSH(thread->line.samples, (fr_timed_sample){event->begin_ns, event->id});
-        trace->samples++;
+        trace->samples += !in->loader->past_head;
         break;
     case FR_EVENT_BURST_OFF_CPU:
         thread->line.off_cpu.preempted_ns = event->amount_ns;
@@ -177,13 +247,18 @@ static void take_event(void *context, fr_event *event)
         set_paused(in, event->kind == FR_EVENT_PAUSE, event->begin_ns);
         break;
     case FR_EVENT_LOST:
-        trace->lost_events += event->count;
-        break;
     case FR_EVENT_LOST_SAMPLES:
-        trace->lost_samples += event->count;
-        break;
     case FR_EVENT_STALL:
-        trace->recording_ns += (double)event->amount_ns;
+        take_loss(in, event);
+        break;
+    case FR_EVENT_HEAD_END:
+        end_head(in, thread, event->begin_ns);
+        break;
+    case FR_EVENT_NO_REGIONS:
+        thread->line.context = 0;
+        break;
+    case FR_EVENT_OPEN_REGION:
+        fr_timeline_enter_region(in->loader, &thread->line, event->id, false);
         break;
     case FR_EVENT_PENDING:
         keep_pending(thread, event);
@@ -195,7 +270,11 @@ static void take_event(void *context, fr_event *event)
         thread->ending = event->count ? FR_ENDED_WELL : FR_KILLED;
         break;
     default:
-        break;
+        if (event->kind > FR_EVENT_TOTALS)
+            fr_add_total(in->loader, &thread->line, event);
+        in->ended_mpi |= event->kind == FR_EVENT_TOTAL_CALLS &&
+                         fr_site_at(trace->source, event->id)->class == FR_CLASS_FINALIZE &&
+                         thread->pending.kind != FR_EVENT_PENDING;
     }
 }
 
@@ -241,8 +320,7 @@ static void append_thread(fr_trace *trace, const fr_timeline *line, uint32_t *nu
         fr_pool *pool = &trace->pools.at[node->pool];
         if (node->first_dependency != FR_NONE)
             numbers[node->first_dependency] = i;
-        pool->burst_ns += i > first ? (double)(node->enter - node[-1].leave) : 0;
-        pool->call_ns += (double)(node->leave - node->enter);
+
         if (pool->class == FR_CLASS_INIT && location->init_node == first &&
             location->finalize_node > i)
             location->init_node = i;
@@ -266,13 +344,17 @@ bool fr_load_process(fr_loader *loader)
         .loader = loader, .trace = trace, .process = &trace->source->processes.at[loader->process]};
     fr_operation_counts before = fr_count_operations(loader);
     uint64_t samples_before = trace->samples;
-    loader->counts_hold = true;
+    in.begin_ns = trace->window.end_ns ? trace->source->begin_ns + trace->window.begin_ns : 0;
+    in.end_ns =
+        trace->window.end_ns ? trace->source->begin_ns + trace->window.end_ns : FR_MAX_TIME_NS;
+    loader->counts_hold = !trace->window.end_ns;
+    loader->has_pause[in.process->rank] = trace->window.end_ns;
+    loader->past_head = false;
     loader->requests.count = 0;
     trace->source->read(trace->source, loader->process, take_event, &in);
     /* All of its chunks were damaged. */
     if (!in.threads.count)
-        find_thread(&in, &(fr_event){.begin_ns = trace->nodes.count ? trace->nodes.at[0].enter
-                                                                    : FR_MAX_TIME_NS});
+        find_thread(&in, &(fr_event){.begin_ns = trace->source->begin_ns});
 
     const thread_state *busiest = in.threads.at;
     for (thread_state *thread = in.threads.at; thread < in.threads.at + in.threads.count;

@@ -1,4 +1,6 @@
 /* Files each call's operations as ends of messages, parts of collectives, and lock epochs. */
+#include <string.h>
+
 #include "analysis/loader.h"
 #include "base/hash.h"
 
@@ -7,6 +9,7 @@ typedef struct {
     uint32_t location, node;
     int32_t rank;
     bool pending;
+    uint32_t site;
 } call;
 
 /* Channels and collectives are known by a 64-bit hash alone, which is too wide to collide. */
@@ -114,6 +117,19 @@ static uint32_t *collective_slot(fr_loader *loader, uint64_t scope, uint64_t num
     return &loader->collective_ids.at[(size_t)(block - 1) * BLOCK + number % BLOCK];
 }
 
+/* Where the counts are a vector, some may be zero, and those ranks need not wait for each other. */
+static bool synchronises(const call *in, const fr_op *op)
+{
+    const fr_source *source = in->loader->trace->source;
+    if (source->hosts.count < 2)
+        return false;
+    const fr_site *site = fr_site_at(source, in->site);
+    const char *name = fr_name(source, site->callee);
+    return op->detail == FR_PATTERN_BARRIER || site->class == FR_CLASS_INIT ||
+           (op->detail == FR_PATTERN_ALL_TO_ALL && op->bytes && !strpbrk(name, "vw") &&
+            !strstr(name, "scatter"));
+}
+
 static void add_part(const call *in, const fr_op *op)
 {
     fr_loader *loader = in->loader;
@@ -124,7 +140,8 @@ static void add_part(const call *in, const fr_op *op)
     if (!op->scope || number == FR_NUMBER_UNKNOWN)
         return;
     uint32_t *known = collective_slot(loader, op->scope, number);
-    if (!*known) {
+    bool first = !*known;
+    if (first) {
         FR_PUSH(trace->collectives,
                 (fr_collective){.root = FR_PEER_NONE, .pattern = FR_PATTERN_LOOSE});
         *known = (uint32_t)trace->collectives.count;
@@ -135,6 +152,8 @@ static void add_part(const call *in, const fr_op *op)
     } else {
         trace->collectives.at[id - 1].root = op->peer;
         trace->collectives.at[id - 1].pattern = op->detail;
+        if (first)
+            trace->collectives.at[id - 1].synchronises = synchronises(in, op);
     }
     open_request(in, op, trace->parts.count);
     FR_PUSH(trace->parts,
@@ -178,9 +197,16 @@ static void add_lock(const call *in, const fr_op *op)
 
 void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t location, uint32_t node)
 {
-    call in = {loader, location, node, (int32_t)loader->trace->locations.at[location].rank,
-               event->kind == FR_EVENT_PENDING};
+    call in = {loader,
+               location,
+               node,
+               (int32_t)loader->trace->locations.at[location].rank,
+               event->kind == FR_EVENT_PENDING,
+               event->id};
     for (const fr_op *op = event->ops; op < event->ops + event->op_count; op++) {
+        if ((op->kind == FR_OP_COLLECTIVE || op->kind == FR_OP_ACCESS) && !op->request &&
+            op->bytes && op->bytes <= FR_SMALL_BYTES && !in.pending)
+            FR_PUSH(loader->trace->small_calls, node);
         if (op->kind == FR_OP_RECEIVE) {
             add_receive(&in, op);
         } else if (op->kind >= FR_OP_DONE || op->flags & FR_AWAITED) {
@@ -194,8 +220,8 @@ void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t locati
         } else if (op->kind == FR_OP_PROBE) {
             add_probe(&in, op);
         } else if (op->kind == FR_OP_ACCESS) {
-            loader->trace->access_count++;
-            loader->trace->access_bytes += (double)op->bytes;
+            loader->trace->access_count += !loader->past_head;
+            loader->trace->access_bytes += loader->past_head ? 0 : (double)op->bytes;
         } else {
             add_lock(&in, op);
         }
@@ -205,7 +231,8 @@ void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t locati
 fr_operation_counts fr_count_operations(const fr_loader *loader)
 {
     return (fr_operation_counts){loader->sends.count, loader->receives.count,
-                                 loader->trace->parts.count, loader->epochs.count};
+                                 loader->trace->parts.count, loader->epochs.count,
+                                 loader->trace->small_calls.count};
 }
 
 static void renumber(uint32_t *node, const uint32_t *numbers)
@@ -225,6 +252,8 @@ static void renumber_ends(fr_ends *ends, size_t since, const uint32_t *numbers)
 
 void fr_renumber_operations(fr_loader *loader, fr_operation_counts since, const uint32_t *numbers)
 {
+    for (size_t i = since.small_calls; i < loader->trace->small_calls.count; i++)
+        renumber(&loader->trace->small_calls.at[i], numbers);
     renumber_ends(&loader->sends, since.sends, numbers);
     renumber_ends(&loader->receives, since.receives, numbers);
     for (size_t i = since.parts; i < loader->trace->parts.count; i++) {

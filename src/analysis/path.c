@@ -1,5 +1,24 @@
 #include "analysis/path.h"
 
+/* The path's time in dropped stretches is divided as that in the windows is. */
+static void fill_in_dropped(const fr_trace *trace, fr_path *path)
+{
+    double dropped_ns = 0, seen_ns = 0;
+    for (size_t i = 0; i < trace->pools.count; i++) {
+        if (trace->pools.at[i].dropped) {
+            dropped_ns += path->burst_ns[i];
+            path->burst_ns[i] = 0;
+        }
+        seen_ns +=
+            trace->pools.at[i].coverage == FR_WINDOW ? path->burst_ns[i] + path->call_ns[i] : 0;
+    }
+    for (size_t i = 0; i < trace->pools.count && seen_ns > 0; i++) {
+        double scale = trace->pools.at[i].coverage == FR_WINDOW ? 1 + dropped_ns / seen_ns : 1;
+        path->burst_ns[i] *= scale;
+        path->call_ns[i] *= scale;
+    }
+}
+
 /* Walks back from the last node to end. Wherever a call waited, the path continues on the thread
  * that it waited for. */
 fr_path fr_path_find(const fr_trace *trace)
@@ -18,6 +37,8 @@ fr_path fr_path_find(const fr_trace *trace)
         path.call_ns[nodes[call].pool] += (double)(nodes[call].leave - nodes[node].enter);
         path.hops += node != call;
     }
+    if (trace->source->has_totals)
+        fill_in_dropped(trace, &path);
     path.length_ns = trace->runtime_ns - nodes[node].enter;
     return path;
 }

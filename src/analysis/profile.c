@@ -164,7 +164,11 @@ fr_profile fr_profile_make(const fr_trace *trace, const fr_waits *waits, const f
     fr_profile profile = {.processes = FR_NEW(fr_time_split, trace->source->processes.count)};
     summing in = {.trace = trace, .profile = &profile};
     for (size_t i = 0; i < trace->pools.count; i++) {
-        const fr_pool *pool = &trace->pools.at[i];
+        fr_pool counted = trace->pools.at[i], *pool = &counted;
+        if (pool->coverage == FR_WINDOW) {
+            pool->burst_ns = pool->call_ns = pool->preempted_ns = pool->blocked_ns = 0;
+            pool->share_count = pool->dropped ? 0 : pool->share_count;
+        }
         const fr_location *location = &trace->locations.at[pool->location];
         in.rank = location->rank;
         add_pool(&in, pool, waits->pool_ns[i], path->burst_ns[i], path->call_ns[i]);

@@ -52,7 +52,7 @@ void fr_share_pools(fr_loader *loader)
         fr_pool *pool = &trace->pools.at[i];
         pool->first_share = (uint32_t)trace->shares.count;
         if (pool->hole) {
-            trace->has_holes = true;
+
             add_share(trace, FR_PLACE_NOT_RECORDED, 1);
         } else if (pool->burst_ns > 0) {
             double preempted = pool->preempted_ns / pool->burst_ns,

@@ -3,7 +3,8 @@
 #include "base/hash.h"
 
 enum {
-    HOLE_CLASS = 255,
+    HOLE_CLASS = 254,
+    DROPPED_CLASS = 255,
     /* The recorder looks at the CPU clock at most this often, so the absence that it reports with
      * a shorter burst may belong to the calls before. */
     TRUSTED_BURST_NS = 400000,
@@ -25,7 +26,8 @@ static uint32_t find_pool(fr_loader *loader, fr_timeline *line, fr_span span, ui
     fr_trace *trace = loader->trace;
     uint64_t span_key =
         fr_hash_word(fr_hash_word(0, (uint64_t)span.from << 32 | span.to), span.context);
-    uint32_t known = fr_map_get(&line->pools, span_key + class);
+    uint64_t key = span_key + class + 256 * (uint64_t)line->coverage;
+    uint32_t known = fr_map_get(&line->pools, key);
     if (known)
         return known - 1;
     if (!fr_map_get(&loader->span_ids, span_key)) {
@@ -37,8 +39,10 @@ static uint32_t find_pool(fr_loader *loader, fr_timeline *line, fr_span span, ui
                                     .site = span.to,
                                     .class = (uint8_t)fr_site_at(trace->source, span.to)->class,
                                     .length_class = class,
-                                    .hole = class == HOLE_CLASS});
-    fr_map_set(&line->pools, span_key + class, (uint32_t)trace->pools.count);
+                                    .hole = class >= HOLE_CLASS,
+                                    .dropped = class == DROPPED_CLASS,
+                                    .coverage = (uint8_t)line->coverage});
+    fr_map_set(&line->pools, key, (uint32_t)trace->pools.count);
     return (uint32_t)trace->pools.count - 1;
 }
 
@@ -80,10 +84,12 @@ void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_
         burst_ns = enter_ns - FR_LAST(line->nodes).leave;
         span.from = loader->trace->pools.at[FR_LAST(line->nodes).pool].site;
     }
-    fr_node node = {
-        enter_ns, fr_max(leave_ns, enter_ns),
-        find_pool(loader, line, span, line->in_hole ? HOLE_CLASS : length_class(burst_ns)),
-        FR_NONE};
+    fr_node node = {enter_ns, fr_max(leave_ns, enter_ns),
+                    find_pool(loader, line, span,
+                              line->in_dropped ? DROPPED_CLASS
+                              : line->in_hole  ? HOLE_CLASS
+                                               : length_class(burst_ns)),
+                    FR_NONE};
     if (line->samples.count)
         take_samples(loader, line, node.pool, node.leave);
     if (line->off_cpu.preempted_ns || line->off_cpu.blocked_ns || line->off_cpu.call_preempted_ns)
@@ -126,7 +132,7 @@ fr_node *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line)
     return &FR_LAST(line->nodes);
 }
 
-void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t name)
+void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t name, bool is_visit)
 {
     fr_trace *trace = loader->trace;
     uint32_t depth = trace->contexts.at[line->context].depth;
@@ -144,7 +150,8 @@ void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t nam
         FR_PUSH(trace->contexts, (fr_context){line->context, name, depth + 1, 0});
     }
     line->context = fr_map_get(&loader->context_ids, key);
-    trace->contexts.at[line->context].visits++;
+    trace->contexts.at[line->context].visits += is_visit;
+    trace->events += is_visit;
 }
 
 void fr_timeline_leave_region(fr_loader *loader, fr_timeline *line, uint32_t name)

@@ -14,7 +14,8 @@ typedef struct {
     uint32_t context, regions_too_deep;
     uint32_t cpu;
     int64_t cpu_since_ns;
-    bool in_hole;
+    bool in_hole, in_dropped;
+    fr_coverage coverage;
     /* Until the process is done, a node's `first_dependency` holds its provisional number. */
     FR_VEC(fr_node) nodes;
     FR_VEC(fr_absence) absences;
@@ -30,7 +31,7 @@ void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_
 /* The last node is a poll. Joins it to the fruitless ones before it, if the thread only spun or
  * slept in between. Returns the node that results. */
 fr_node *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line);
-void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t name);
+void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t name, bool is_visit);
 void fr_timeline_leave_region(fr_loader *loader, fr_timeline *line, uint32_t name);
 /* The thread is on `cpu` from now on; FR_NONE if it has ended. */
 void fr_timeline_move(fr_loader *loader, fr_timeline *line, uint32_t cpu);

@@ -1,6 +1,7 @@
 #include "analysis/trace.h"
 
-#include "analysis/loader.h"
+#include "analysis/totals.h"
+#include "base/units.h"
 
 static void start_at_zero(fr_trace *trace)
 {
@@ -41,34 +42,69 @@ static void release_loader(fr_loader *loader)
         free(blocks[i]);
 }
 
-fr_trace *fr_trace_load(fr_source *source, fr_error *err)
+static void sum_pools(fr_trace *trace)
+{
+    for (uint32_t node = 0; node < trace->nodes.count; node++) {
+        fr_pool *pool = &trace->pools.at[trace->nodes.at[node].pool];
+        pool->burst_ns += (double)fr_burst_ns(trace, node);
+        pool->call_ns += (double)(trace->nodes.at[node].leave - trace->nodes.at[node].enter);
+    }
+    double holes_ns = 0;
+    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
+         pool++) {
+        trace->has_holes |= pool->hole;
+        trace->thinned |= pool->dropped && pool->burst_ns > 0;
+        if (pool->hole &&
+            trace->main_locations.at[trace->locations.at[pool->location].process] == pool->location)
+            holes_ns += pool->burst_ns;
+    }
+    trace->traced_ns =
+        fr_max(trace->runtime_ns - (int64_t)(holes_ns / (double)trace->main_locations.count), 0);
+}
+
+static void finish(fr_loader *loader)
+{
+    fr_trace *trace = loader->trace;
+    fr_match(loader);
+    fr_align_clocks(trace);
+    start_at_zero(trace);
+    fr_sort_parts(trace);
+    sum_pools(trace);
+    fr_weigh_windows(trace);
+    fr_share_pools(loader);
+    fr_link_all(loader);
+}
+
+fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err)
 {
     fr_trace *trace = FR_NEW(fr_trace, 1);
     trace->source = source;
+    trace->window = window;
+    source->has_totals &= !window.end_ns;
     trace->site_visits = FR_NEW(uint64_t, source->sites.count);
     trace->process_calls = FR_NEW(uint64_t, source->processes.count);
     FR_EXTEND(trace->contexts, 1);
-    for (size_t i = 0; i < source->hosts.count; i++)
+    for (size_t i = 0; i < source->hosts.count && !window.end_ns; i++)
         trace->recording_ns += source->hosts.at[i].collector_cpu_ns;
 
     fr_loader loader = {.trace = trace, .has_pause = FR_NEW(bool, source->rank_count)};
     bool fits = true;
     for (; fits && loader.process < source->processes.count; loader.process++)
         fits = fr_load_process(&loader);
-    if (fits) {
-        start_at_zero(trace);
-        fr_share_pools(&loader);
-        fr_match(&loader);
-        fr_link_all(&loader);
-    }
-    release_loader(&loader);
     if (fits)
+        finish(&loader);
+    release_loader(&loader);
+    if (fits && (!window.end_ns || trace->traced_ns))
         return trace;
+    if (fits)
+        fr_fail(err, "the run has nothing in the window from %s; choose another --window",
+                fr_show_time((double)window.begin_ns).text);
+    else
+        fr_fail(err,
+                "the run has more than %d calls, the most that one analysis holds; look at a part "
+                "with --window",
+                FR_MAX_NODES);
     fr_trace_free(trace);
-    fr_fail(err,
-            "the run has more than %d calls, the most that one analysis holds; record a shorter "
-            "job, or pause with MPI_Pcontrol",
-            FR_MAX_NODES);
     return NULL;
 }
 
@@ -78,11 +114,12 @@ void fr_trace_free(fr_trace *trace)
         return;
     for (size_t i = 0; i < trace->locations.count; i++)
         free(trace->locations.at[i].waits_for.at);
-    void *blocks[] = {trace->locations.at,    trace->main_locations.at, trace->nodes.at,
-                      trace->spans.at,        trace->contexts.at,       trace->pools.at,
-                      trace->shares.at,       trace->absences.at,       trace->residences.at,
-                      trace->messages.at,     trace->collectives.at,    trace->parts.at,
-                      trace->dependencies.at, trace->site_visits,       trace->process_calls};
+    void *blocks[] = {trace->locations.at, trace->main_locations.at, trace->nodes.at,
+                      trace->spans.at,     trace->contexts.at,       trace->pools.at,
+                      trace->shares.at,    trace->absences.at,       trace->residences.at,
+                      trace->messages.at,  trace->message_totals.at, trace->collectives.at,
+                      trace->parts.at,     trace->small_calls.at,    trace->dependencies.at,
+                      trace->site_visits,  trace->process_calls};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
     fr_source_free(trace->source);

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "sources/source.h"
 
-enum { FR_MAX_NODES = 1 << 30 };
+enum { FR_MAX_NODES = 1 << 30, FR_SMALL_BYTES = 2048 };
 
 typedef struct {
     int64_t enter, leave;
@@ -27,13 +27,19 @@ typedef struct {
     uint64_t visits;
 } fr_context;
 
+/* After the head of a thinned run, windows have the nodes and totals have the time. */
+typedef enum { FR_WHOLE, FR_WINDOW, FR_TOTAL } fr_coverage;
+
 /* One thread's bursts of similar length in one span. Samples divide their time among places. */
 typedef struct {
     uint32_t location, span;
     uint32_t site; /* the span's `to` */
     uint8_t class; /* of that site */
     uint8_t length_class;
-    bool hole; /* the recording was paused or lost */
+    bool hole; /* the recording was paused, lost or dropped */
+    bool dropped; /* the window before it stands for it */
+    uint8_t coverage;
+    double weight; /* how many calls each of its calls stands for */
     uint32_t first_share, share_count;
     double burst_ns, call_ns, preempted_ns, blocked_ns;
 } fr_pool;
@@ -92,7 +98,13 @@ typedef struct {
 
     int32_t root;
     fr_pattern pattern;
+    bool synchronises; /* no rank can leave it before all have entered */
 } fr_collective;
+
+typedef struct {
+    uint32_t from, to;
+    uint64_t count, bytes;
+} fr_traffic_pair;
 
 /* In order of precedence, where one call waits for several things. */
 typedef enum {
@@ -122,8 +134,14 @@ typedef struct {
     bool weak; /* counts as waiting by definition, but did not hold the call up */
 } fr_dependency;
 
+/* A stretch of a job, since its first event. All zeros is the whole job. */
+typedef struct {
+    int64_t begin_ns, end_ns;
+} fr_window;
+
 typedef struct {
     fr_source *source;
+    fr_window window;
     FR_VEC(fr_location) locations; /* by rank, then thread */
     fr_ids main_locations; /* for each process: its thread with the most calls */
     FR_VEC(fr_node) nodes; /* followed by one more, for its first_dependency */
@@ -134,26 +152,36 @@ typedef struct {
     FR_VEC(fr_absence) absences;
     FR_VEC(fr_residence) residences;
     FR_VEC(fr_message) messages; /* by channel, in order of sending */
+    FR_VEC(fr_traffic_pair) message_totals; /* of one size class each, beside the FR_WHOLE ones */
     FR_VEC(fr_collective) collectives;
     FR_VEC(fr_part) parts;
+    fr_ids small_calls; /* nodes: blocking collectives and one-sided transfers of few bytes */
     FR_VEC(fr_dependency) dependencies;
 
     uint64_t *site_visits, *process_calls;
     int64_t runtime_ns;
-    bool has_holes;
+    int64_t traced_ns; /* the runtime less a rank's mean time in holes */
+    bool has_holes, thinned;
+    double clock_error_ns; /* between hosts; infinite if unknown */
     uint64_t events, samples, lost_events, lost_samples, unmatched;
     uint64_t access_count;
     double access_bytes; /* one-sided */
     double recording_ns; /* the recorder's and collector's work, summed over ranks */
 } fr_trace;
 
-/* Takes over `source`, even if it fails, which it does only past FR_MAX_NODES. */
-fr_trace *fr_trace_load(fr_source *source, fr_error *err);
+/* Takes over `source`, even if it fails, which it does past FR_MAX_NODES or for an empty window. */
+fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err);
 void fr_trace_free(fr_trace *trace);
 
 static inline const fr_pool *fr_pool_of(const fr_trace *trace, uint32_t node)
 {
     return &trace->pools.at[trace->nodes.at[node].pool];
+}
+
+/* Whether its bursts are among the nodes, and known. */
+static inline bool fr_pool_is_traced(const fr_pool *pool)
+{
+    return !pool->hole && pool->coverage != FR_TOTAL;
 }
 
 static inline const fr_location *fr_location_of(const fr_trace *trace, uint32_t node)

@@ -4,11 +4,6 @@
 
 #include "analysis/trace.h"
 
-typedef struct {
-    uint32_t from, to;
-    uint64_t count, bytes;
-} fr_traffic_pair;
-
 /* Class 0 holds empty messages, and class k those of 2^(k-1) to 2^k - 1 bytes. */
 enum { FR_SIZE_CLASSES = 65 };
 

@@ -43,14 +43,15 @@ static uint32_t find_culprit(const fr_trace *trace, uint32_t node, int64_t since
     return best;
 }
 
-static void charge(search *in, uint32_t node, fr_wait_kind kind, uint32_t cause, int64_t wait_ns)
+static void charge(search *in, uint32_t node, fr_wait_kind kind, uint32_t cause, int64_t length_ns)
 {
     const fr_trace *trace = in->trace;
+    double wait_ns = (double)length_ns * fr_pool_of(trace, node)->weight;
     fr_waits *waits = in->waits;
-    waits->kind_ns[kind] += (double)wait_ns;
+    waits->kind_ns[kind] += wait_ns;
     if (kind == FR_WAIT_INIT)
         return;
-    waits->pool_ns[trace->nodes.at[node].pool] += (double)wait_ns;
+    waits->pool_ns[trace->nodes.at[node].pool] += wait_ns;
     fr_wait_row row = {.kind = kind,
                        .site = fr_pool_of(trace, node)->site,
                        .cause_site = fr_pool_of(trace, cause)->site};
@@ -64,10 +65,10 @@ static void charge(search *in, uint32_t node, fr_wait_kind kind, uint32_t cause,
     }
     uint32_t id = fr_map_get(&in->row_ids, key) - 1;
     waits->rows.at[id].count++;
-    waits->rows.at[id].ns += (double)wait_ns;
+    waits->rows.at[id].ns += wait_ns;
     /* The search is dear, so among very many waits it is done for a sample, drawn by length. */
     FR_EXTEND(in->unblamed_ns, (size_t)id + 1);
-    in->unblamed_ns.at[id] += (double)wait_ns;
+    in->unblamed_ns.at[id] += wait_ns;
     if (in->unblamed_ns.at[id] * BLAME_SAMPLES < waits->rows.at[id].ns)
         return;
     fr_tally_add(&in->blame, id,
@@ -149,10 +150,15 @@ fr_waits fr_waits_find(const fr_trace *trace)
     for (const fr_location *location = trace->locations.at;
          location < trace->locations.at + trace->locations.count; location++) {
         uint32_t node = location->pending_node;
-        if (node == FR_NONE || !location->waits_for.count ||
-            trace->nodes.at[node].first_dependency != trace->nodes.at[node + 1].first_dependency)
+        if (node == FR_NONE || !location->waits_for.count)
             continue;
-        double stuck_ns = (double)(trace->nodes.at[node].leave - trace->nodes.at[node].enter);
+        int64_t charged_ns = 0;
+        for (uint32_t d = trace->nodes.at[node].first_dependency;
+             d < trace->nodes.at[node + 1].first_dependency; d++)
+            charged_ns =
+                fr_max(charged_ns, fr_lateness_ns(trace, node, &trace->dependencies.at[d]));
+        double stuck_ns = (double)fr_max(
+            trace->nodes.at[node].leave - trace->nodes.at[node].enter - charged_ns, 0);
         waits.kind_ns[FR_WAIT_STUCK] += stuck_ns;
         waits.pool_ns[trace->nodes.at[node].pool] += stuck_ns;
     }

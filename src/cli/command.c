@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/quantity.h"
 #include "base/text.h"
 #include "sources/run.h"
 
@@ -110,15 +111,32 @@ int fr_read_count(const fr_arguments *arguments, const fr_given_option *given, u
     return 0;
 }
 
-fr_trace *fr_load_run(const char *path, uint32_t step)
+int fr_read_window(const fr_command *command, const char *text, fr_window *window)
+{
+    char *from = fr_copy_text(text), *to = strchr(from, ':');
+    double from_ns = 0, to_ns = 1e18;
+    if (to)
+        *to++ = '\0';
+    bool sound = to && (!*from || fr_parse_time(from, &from_ns)) &&
+                 (!*to || fr_parse_time(to, &to_ns)) && from_ns + 1 <= to_ns;
+    free(from);
+    if (!sound)
+        return fr_usage_error(
+            command, "--window needs a start and a later end, such as 10s:20s or 1h:, not `%s`",
+            text);
+    *window = (fr_window){(int64_t)from_ns, (int64_t)to_ns};
+    return 0;
+}
+
+fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window)
 {
     /* Each step of an analysis frees large arrays that the next can use, and fresh pages are slow.
      */
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, INT32_MAX);
     fr_error err;
-    fr_source *source = fr_run_open(path, step, &err);
-    fr_trace *trace = source ? fr_trace_load(source, &err) : NULL;
+    fr_source *source = fr_run_open(path, step, !window.end_ns, &err);
+    fr_trace *trace = source ? fr_trace_load(source, window, &err) : NULL;
     if (!trace)
         fr_say("%s", err.text);
     return trace;

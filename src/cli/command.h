@@ -47,8 +47,10 @@ void fr_say(const char *format, ...) FR_PRINTF(1, 2);
 int fr_usage_error(const fr_command *command, const char *format, ...) FR_PRINTF(2, 3);
 /* Reads a whole number from 1 up. Returns 0, or the status of a usage error. */
 int fr_read_count(const fr_arguments *arguments, const fr_given_option *given, uint32_t *count);
+/* Reads FROM:TO, either of which may be left out. Returns as fr_read_count does. */
+int fr_read_window(const fr_command *command, const char *text, fr_window *window);
 /* Returns NULL after saying why. */
-fr_trace *fr_load_run(const char *path, uint32_t step);
+fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window);
 /* A path as one printable word for a shell. The caller frees it. */
 char *fr_quote_path(const char *path);
 

@@ -3,12 +3,14 @@
 #include "cli/command.h"
 #include "views/prediction.h"
 
-enum { SPEEDUP, STEP, JSON };
+enum { SPEEDUP, WINDOW, STEP, JSON };
 
 static const fr_option options[] = {
     [SPEEDUP] =
         {"speedup", 0, "NAME=FACTOR",
          "Make a function, named region or MPI call that many times as fast. May be repeated."},
+    [WINDOW] = {"window", 0, "FROM:TO",
+                "Look only at that stretch since the start, such as 10s:20s."},
     [STEP] = {"step", 0, "N",
               "Of a run with several MPI jobs, take the Nth; by default the longest."},
     [JSON] = {"json", 0, NULL, "Print JSON."},
@@ -18,6 +20,7 @@ static const fr_option options[] = {
 typedef struct {
     FR_VEC(fr_speedup) speedups;
     uint32_t step;
+    fr_window window;
     bool json;
 } request;
 
@@ -40,7 +43,7 @@ static int read_speedup(const fr_command *command, const char *text, request *wa
 
 static int predict(const char *path, const request *wanted)
 {
-    fr_trace *trace = fr_load_run(path, wanted->step);
+    fr_trace *trace = fr_load_run(path, wanted->step, wanted->window);
     if (!trace)
         return FR_EXIT_ERROR;
     fr_graph *graph = fr_graph_new(trace);
@@ -68,7 +71,9 @@ static int run(const fr_arguments *arguments)
     for (size_t i = 0; i < arguments->options.count && !status; i++) {
         const fr_given_option *given = &arguments->options.at[i];
         wanted.json |= given->option == JSON;
-        if (given->option != JSON)
+        if (given->option == WINDOW)
+            status = fr_read_window(arguments->command, given->value, &wanted.window);
+        else if (given->option != JSON)
             status = given->option == STEP
                          ? fr_read_count(arguments, given, &wanted.step)
                          : read_speedup(arguments->command, given->value, &wanted);

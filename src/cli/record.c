@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/quantity.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "format/directory.h"
@@ -13,6 +14,7 @@
 #include "format/record.h"
 #include "launch/child.h"
 #include "launch/environment.h"
+#include "launch/hosts.h"
 #include "launch/naming.h"
 #include "launch/program.h"
 #include "sources/run.h"
@@ -56,8 +58,19 @@ static int create_run(recording *job, fr_bytes *records, fr_error *err)
     while (job->program[words])
         words++;
     /* The launcher's words stay out: they may set variables that hold secrets. */
-    fr_record_put(records, FR_RECORD_JOB, FR_NUMBERS((uint64_t)fr_clock_ns(CLOCK_REALTIME)),
+    fr_record_put(records, FR_RECORD_JOB,
+                  FR_NUMBERS((uint64_t)fr_clock_ns(CLOCK_REALTIME), job->request->budget_bytes
+                                                                        ? job->request->budget_bytes
+                                                                        : FR_DEFAULT_BUDGET_BYTES),
                   (const char *const *)job->program, words);
+    if (fr_batch_job())
+        fr_record_put(records, FR_RECORD_BATCH_JOB, FR_NOTHING, FR_TEXTS(fr_batch_job()));
+    fr_index hosts =
+        fr_hosts_expected(job->request->command, (size_t)(job->program - job->request->command));
+    for (uint32_t i = 0; i < hosts.count; i++)
+        fr_record_put(records, FR_RECORD_EXPECTED_HOST, FR_NOTHING,
+                      FR_TEXTS(fr_index_key(&hosts, i)));
+    fr_index_free(&hosts);
     char *name = fr_run_name(job->request->output, job->program);
     void (*on_limit)(int) = signal(SIGXFSZ, SIG_IGN);
     job->run = fr_claim_free_name(name, job->key, records, job->request->force, err);
@@ -99,7 +112,7 @@ static int start_recording(recording *job, fr_bytes *records, fr_error *err)
 static bool summarise(const char *run)
 {
     fr_error err;
-    fr_source *source = fr_run_open(run, 0, &err);
+    fr_source *source = fr_run_open(run, 0, false, &err);
     if (!source) {
         fr_say("%s", err.text);
         return false;
@@ -135,7 +148,7 @@ static bool finish_recording(const recording *job, bool explained)
     if (!explained && !answer.status.failure)
         fr_say("nothing was recorded, and no run is kept: no process used an MPI that can be "
                "recorded; `forerun doctor %s` checks the program",
-               job->program[0]);
+               fr_is_launcher(job->program[0]) ? "PROGRAM" : job->program[0]);
     return false;
 }
 
@@ -170,7 +183,7 @@ int fr_record_job(fr_record_request *request, char **run)
     return status;
 }
 
-enum { OUTPUT, PARAM, SAMPLE, FORCE };
+enum { OUTPUT, PARAM, BUDGET, SAMPLE, FORCE };
 
 static const fr_option options[] = {
     [OUTPUT] = {"output", 'o', "RUN",
@@ -178,6 +191,9 @@ static const fr_option options[] = {
                 "named after the program. If it exists, the next free name is taken."},
     [PARAM] = {"param", 0, "NAME=VALUE",
                "Store a parameter of the job with the run. May be repeated."},
+    [BUDGET] = {"budget", 0, "SIZE",
+                "The most that the run may take; 2GB by default. Past it the profile stays exact, "
+                "and the trace keeps windows spread over the job."},
     [SAMPLE] = {"sample", 0, "HOW",
                 "How to sample functions: auto (the default), perf, timer or off."},
     [FORCE] = {"force", 0, NULL, "Replace a run of the same name. Nothing else is ever replaced."},
@@ -194,6 +210,12 @@ static int read_option(const fr_command *command, const fr_given_option *given,
         if (!*value)
             return fr_usage_error(command, "-o needs a name");
         request->output = value;
+    } else if (given->option == BUDGET) {
+        double bytes;
+        if (!fr_parse_bytes(value, &bytes) || bytes < 1e5)
+            return fr_usage_error(
+                command, "--budget needs a size of 100kB or more, such as 500MB, not `%s`", value);
+        request->budget_bytes = (uint64_t)bytes;
     } else if (given->option == SAMPLE) {
         if (strcmp(value, "auto") != 0 && strcmp(value, "perf") != 0 &&
             strcmp(value, "timer") != 0 && strcmp(value, "off") != 0)

@@ -7,6 +7,7 @@
 typedef struct {
     const char *output; /* or NULL */
     const char *sampler;
+    uint64_t budget_bytes; /* 0 for the default */
     bool force;
     fr_bytes records; /* for the job file; fr_record_job releases them */
     char *const *command;

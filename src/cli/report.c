@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "views/report.h"
 
-enum { PROFILE, MESSAGES, WAITS, CRITICAL_PATH, EFFICIENCY, ALL, TOP, STEP, JSON };
+enum { PROFILE, MESSAGES, WAITS, CRITICAL_PATH, EFFICIENCY, ALL, TOP, WINDOW, STEP, JSON };
 
 static const fr_option options[] = {
     [PROFILE] = {"profile", 0, "BY",
@@ -14,6 +14,8 @@ static const fr_option options[] = {
     [EFFICIENCY] = {"efficiency", 0, NULL, "Add the POP efficiencies."},
     [ALL] = {"all", 0, NULL, "Add all of these."},
     [TOP] = {"top", 0, "N", "Show N rows of each table; 15 by default."},
+    [WINDOW] = {"window", 0, "FROM:TO",
+                "Look only at that stretch since the start, such as 10s:20s."},
     [STEP] = {"step", 0, "N",
               "Of a run with several MPI jobs, take the Nth; by default the longest."},
     [JSON] = {"json", 0, NULL, "Print everything as JSON."},
@@ -23,6 +25,7 @@ static const fr_option options[] = {
 typedef struct {
     unsigned sections;
     uint32_t top, step;
+    fr_window window;
     bool json;
 } request;
 
@@ -38,6 +41,8 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
     wanted->json |= given->option == JSON;
     if (given->option == TOP || given->option == STEP)
         return fr_read_count(arguments, given, given->option == TOP ? &wanted->top : &wanted->step);
+    if (given->option == WINDOW)
+        return fr_read_window(arguments->command, given->value, &wanted->window);
     if (given->option != PROFILE)
         return 0;
     for (size_t i = 0; i < FR_COUNT(profiles); i++) {
@@ -56,7 +61,7 @@ static int run(const fr_arguments *arguments)
     for (size_t i = 0; i < arguments->options.count; i++)
         if (read_option(arguments, &arguments->options.at[i], &wanted) != 0)
             return FR_EXIT_USAGE;
-    fr_trace *trace = fr_load_run(arguments->operands[0], wanted.step);
+    fr_trace *trace = fr_load_run(arguments->operands[0], wanted.step, wanted.window);
     if (!trace)
         return FR_EXIT_ERROR;
     fr_report *report = fr_report_make(trace);
@@ -66,7 +71,7 @@ static int run(const fr_arguments *arguments)
         char *path = fr_quote_path(arguments->operands[0]),
              *again =
                  wanted.step ? fr_format("%s --step %u", path, wanted.step) : fr_copy_text(path);
-        fr_view_summary(report, again, !wanted.sections, stdout);
+        fr_view_summary(report, again, !wanted.sections && !wanted.window.end_ns, stdout);
         fr_view_sections(report, wanted.sections, wanted.top, stdout);
         free(path);
         free(again);

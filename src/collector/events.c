@@ -3,24 +3,15 @@
 
 #include <string.h>
 
-enum { SPIN_GAP_NS = 1000, SAMPLES_TO_JUDGE = 8, BUSY_PERCENT = 15 };
+enum {
+    SPIN_GAP_NS = 1000,
+    STEADY_SPIN_GAP_NS = 250,
+    STEADY_POLLS = 16,
+    SAMPLES_TO_JUDGE = 8,
+    BUSY_PERCENT = 15
+};
 #define STILL_POLLING_NS (200 * FR_MS)
 #define FOLD_PATIENCE_NS (300 * FR_MS)
-
-static bool survives_pause(const fr_event *event)
-{
-    return event->kind <= FR_EVENT_THREAD_END ||
-           (event->kind >= FR_EVENT_REGION_BEGIN && event->kind != FR_EVENT_LOST_SAMPLES);
-}
-
-void fr_tracked_emit(fr_tracked_process *process, const fr_tracked_thread *thread, fr_event *event)
-{
-    event->thread = thread->id;
-    if (process->paused && !survives_pause(event))
-        fr_encoder_skip(process->encoder, event);
-    else
-        fr_encoder_add(process->encoder, event);
-}
 
 static int64_t to_ns(const fr_tracked_process *process, const fr_tracked_thread *thread,
                      int64_t ticks, int64_t earliest_ns)
@@ -123,10 +114,11 @@ static void join(fr_tracked_process *process, const fr_feed *feed, const fr_stag
         &process->output->records, FR_RECORD_RANK,
         FR_NUMBERS(process->id, slot->op.bytes, (uint64_t)slot->op.peer, (uint64_t)slot->op.tag),
         FR_TEXTS(family));
+    fr_output_add_rank(process->output, slot->op.bytes, (uint32_t)slot->op.tag);
     fr_scopes_join(&process->translator.scopes, slot);
 }
 
-static void set_paused(fr_tracked_process *process, const fr_tracked_thread *thread, bool paused,
+static void set_paused(fr_tracked_process *process, fr_tracked_thread *thread, bool paused,
                        int64_t ns)
 {
     if (process->paused != paused)
@@ -162,7 +154,8 @@ static bool worked_between(const fr_tracked_process *process, const fr_feed *fee
          i < feed->samples.count && feed->samples.at[i].ns < polls->end_ns; i++, seen++)
         own += !fr_address_is_in_mpi(&process->space, feed->samples.at[i].address);
     if (total > 1 &&
-        (uint64_t)(polls->end_ns - polls->begin_ns - polls->amount_ns) / (total - 1) > SPIN_GAP_NS)
+        (uint64_t)fr_max(polls->end_ns - polls->begin_ns - polls->amount_ns, 0) / (total - 1) >
+            (total < STEADY_POLLS ? SPIN_GAP_NS : STEADY_SPIN_GAP_NS))
         return true;
     return seen >= SAMPLES_TO_JUDGE && own * 100 > seen * BUSY_PERCENT && own > 2;
 }
@@ -248,6 +241,7 @@ static void take_timed_record(fr_tracked_process *process, fr_tracked_thread *th
     fr_event event = {.id = last->slot.id,
                       .begin_ns = to_ns(process, thread, last->slot.time.begin, thread->last_ns)};
     event.end_ns = to_ns(process, thread, last->slot.time.end, event.begin_ns);
+    fr_tracked_keep_budget(process, event.begin_ns);
     write_samples(process, thread, event.begin_ns);
     process->translator.ops.count = 0;
     int32_t level = -1;
@@ -294,6 +288,13 @@ void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thre
         take_timed_record(process, thread, last);
 }
 
+/* Kept out of the loop below, whose event can then stay in registers. */
+__attribute__((noinline)) static void add_to_totals(fr_tracked_process *process,
+                                                    const fr_tracked_thread *thread, fr_event call)
+{
+    fr_totals_add(process->totals, &call, &thread->regions);
+}
+
 /* Nearly all of the collector's time goes here, so it is compiled as one piece. */
 __attribute__((flatten)) void fr_tracked_take_plain_calls(fr_tracked_process *process,
                                                           fr_tracked_thread *thread)
@@ -307,12 +308,14 @@ __attribute__((flatten)) void fr_tracked_take_plain_calls(fr_tracked_process *pr
     int64_t sample_ns = feed->next_sample < feed->samples.count
                             ? feed->samples.at[feed->next_sample].ns
                             : INT64_MAX;
+    int64_t stop_ns =
+        process->output->budget.sliced ? fr_min(sample_ns, process->slice_end_ns - 1) : sample_ns;
     int64_t now = thread->uses_counter ? process->output->now_ticks : process->output->now_ns;
     for (int taken = 0; taken < AT_ONCE && (slots = fr_feed_plain_call(feed, &count)); taken++) {
         int64_t begin_ns = to_ns(process, thread, slots[count].time.begin, thread->last_ns),
                 end = slots[count].time.end;
         uint32_t site = fr_map_get(&thread->sites, slots[count].id);
-        if (begin_ns > sample_ns || end > now || !site)
+        if (begin_ns > stop_ns || end > now || !site)
             break;
         thread->last_ns = to_ns(process, thread, end, begin_ns);
         thread->polled_last = false;
@@ -321,9 +324,11 @@ __attribute__((flatten)) void fr_tracked_take_plain_calls(fr_tracked_process *pr
         ops->count = 0;
         for (size_t i = 0; i < count; i++)
             fr_translate(&process->translator, &slots[i], NULL, 0, begin_ns);
-        fr_encoder_add(process->encoder,
-                       &(fr_event){FR_EVENT_CALL, thread->id, (site - 1) >> 1, (uint32_t)ops->count,
-                                   begin_ns, thread->last_ns, .ops = ops->at});
+        fr_event call = {FR_EVENT_CALL, thread->id,      (site - 1) >> 1, (uint32_t)ops->count,
+                         begin_ns,      thread->last_ns, .ops = ops->at};
+        fr_encoder_add(process->encoder, &call);
+        if (process->totals)
+            add_to_totals(process, thread, call);
     }
     atomic_store_explicit(&feed->ring->tail, feed->tail, memory_order_release);
 }

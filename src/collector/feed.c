@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <linux/perf_event.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -44,9 +45,21 @@ static bool is_perf_event(int fd)
     return ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0;
 }
 
-bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2])
+/* A time namespace shifts the clock that we read, but not the times that perf reports. */
+static int64_t namespace_offset_ns(void)
 {
-    *feed = (fr_feed){.slot_count = hello->thread.slot_count};
+    char text[256], *end;
+    fr_read_small_file("/proc/self/timens_offsets", text, sizeof text);
+    if (strncmp(text, "monotonic", 9) != 0)
+        return 0;
+    int64_t seconds = strtoll(text + 9, &end, 10);
+    return seconds * FR_SECOND + strtoll(end, NULL, 10);
+}
+
+bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2], bool can_write)
+{
+    *feed =
+        (fr_feed){.slot_count = hello->thread.slot_count, .perf_offset_ns = namespace_offset_ns()};
     struct stat status;
     int seals = fcntl(fds[0], F_GET_SEALS);
     /* Without the seal, the other side could shrink the memory under us. */
@@ -58,7 +71,9 @@ bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2])
     if (!feed->ring)
         return false;
     feed->perf = is_perf_event(fds[1]) ? map_shared(fds[1], perf_bytes()) : NULL;
-    announce(&feed->ring->state, feed->perf ? FR_RING_ACCEPTED : FR_RING_ACCEPTED_WITHOUT_PERF);
+    announce(&feed->ring->state, !can_write   ? FR_RING_UNWRITABLE
+                                 : feed->perf ? FR_RING_ACCEPTED
+                                              : FR_RING_ACCEPTED_WITHOUT_PERF);
     return true;
 }
 
@@ -73,7 +88,8 @@ static void fetch_perf_samples(fr_feed *feed)
         memcpy(&header, &words[at & mask], sizeof header);
         if (header.type == PERF_RECORD_SAMPLE)
             FR_PUSH(feed->samples,
-                    (fr_raw_sample){(int64_t)words[(at + 2) & mask], words[(at + 1) & mask]});
+                    (fr_raw_sample){(int64_t)words[(at + 2) & mask] + feed->perf_offset_ns,
+                                    words[(at + 1) & mask]});
         else if (header.type == PERF_RECORD_LOST)
             feed->lost_samples += words[(at + 2) & mask];
         at += (uint64_t)fr_max(header.size / 8, 1);

@@ -20,6 +20,7 @@ typedef struct {
     fr_ring *ring;
     uint64_t slot_count, head, tail;
     void *perf; /* NULL without a perf event */
+    int64_t perf_offset_ns;
     bool broken; /* the ring made no sense, and is no longer read */
 
     /* The record being read. Once it is whole, its last slot is the timed one. */
@@ -33,7 +34,7 @@ typedef struct {
 } fr_feed;
 
 /* Maps what a thread has sent, and answers it. Borrows the descriptors. */
-bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2]);
+bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2], bool can_write);
 /* Takes note of how far the thread has written, and fetches its samples. */
 void fr_feed_look(fr_feed *feed);
 /* Reads on to the end of a record, or to a site's definition or FR_SLOT_LOST. Returns that slot,

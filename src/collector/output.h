@@ -3,8 +3,14 @@
 #define FR_COLLECTOR_OUTPUT_H
 
 #include "base/index.h"
-#include "format/chunk.h"
+#include "collector/budget.h"
+#include "collector/totals.h"
 #include "format/record.h"
+
+typedef struct {
+    uint32_t process;
+    fr_totals *totals;
+} fr_process_totals;
 
 typedef struct {
     const char *run;
@@ -15,6 +21,13 @@ typedef struct {
     uint32_t serial, process_count;
     fr_index names, sites, scopes, groups;
 
+    fr_budget budget;
+    FR_VEC(fr_process_totals) totals; /* also of the processes that have ended */
+    uint64_t job; /* the MPI job that last began here, and how many of its ranks have */
+    uint32_t local_ranks;
+
+    bool has_clock;
+    int64_t wall_offset_ns; /* wall-clock time less event time */
     int64_t first_ticks, first_ns, now_ticks, now_ns;
     uint64_t ns_per_tick; /* with 48 bits after the point */
 } fr_output;
@@ -46,7 +59,11 @@ void fr_output_scope(fr_output *output, uint64_t scope, const uint32_t *members,
 
 /* Writes the records so far. Must precede any chunk of events that refers to them. */
 void fr_output_write_records(fr_output *output);
-void fr_output_flush(fr_output *output);
+/* A rank of a job of `size` ranks has begun, which gives this host more of the budget. */
+void fr_output_add_rank(fr_output *output, uint64_t job, uint32_t size);
+void fr_output_keep_budget(fr_output *output);
+/* Hands everything to the kernel. The totals, which are rewritten whole, only on request. */
+void fr_output_flush(fr_output *output, bool with_totals);
 /* Marks the file as finished and releases everything. `failure` stays readable. */
 void fr_output_close(fr_output *output);
 

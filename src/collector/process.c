@@ -5,11 +5,7 @@
 #include <unistd.h>
 
 #define PENDING_AFTER_NS (50 * FR_MS)
-
-static void write_records(void *output)
-{
-    fr_output_write_records(output);
-}
+#define FOOTPRINT_EVERY_NS (900 * FR_MS)
 
 fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid)
 {
@@ -24,7 +20,7 @@ fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid)
                                     .sampler = FR_NONE,
                                     .rank = -1};
     process->encoder = fr_encoder_new(output->writer, process->id);
-    fr_encoder_before_writing(process->encoder, write_records, output);
+    fr_encoder_route(process->encoder, fr_tracked_writer, process);
     char link[64], program[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/%d/exe", (int)pid);
     (void)!readlink(link, program, sizeof program - 1);
@@ -39,7 +35,8 @@ void fr_tracked_add_thread(fr_tracked_process *process, const fr_link_message *h
 {
     fr_tracked_thread thread = {
         .id = process->thread_count, .cpu = FR_NONE, .uses_counter = hello->thread.uses_counter};
-    if (process->thread_count == FR_MAX_THREADS || !fr_feed_open(&thread.feed, hello, fds))
+    if (process->thread_count == FR_MAX_THREADS ||
+        !fr_feed_open(&thread.feed, hello, fds, !process->output->failure))
         return;
     fr_output_read_clocks(process->output);
     thread.last_ns = fr_clamp(hello->thread.begin_ns, 0, process->output->now_ns);
@@ -58,6 +55,7 @@ static void end_thread(fr_tracked_process *process, fr_tracked_thread *thread, i
                                 .count = by_itself});
     fr_feed_close(&thread->feed);
     free(thread->sites.entries);
+    free(thread->regions.at);
 }
 
 /* The thread whose next record ended first. One that ended after the clocks were read must wait,
@@ -101,13 +99,19 @@ static void drain(fr_tracked_process *process, int64_t pending_after_ns)
     fr_output_read_clocks(process->output);
     for (size_t i = 0; i < process->threads.count; i++)
         fr_feed_look(&process->threads.at[i].feed);
+    unsigned taken = 0;
     for (fr_tracked_thread *thread; (thread = next_thread(process));) {
         fr_tracked_take_record(process, thread);
         fr_feed_consume(&thread->feed);
         if (process->threads.count == 1 && !thread->ended)
             fr_tracked_take_plain_calls(process, thread);
+        if (++taken % 16 == 0)
+            fr_output_keep_budget(process->output);
     }
     note_sampler(process);
+    /* Also a thread that computes or waits for long moves on from slice to slice. */
+    if (pending_after_ns > 0)
+        fr_tracked_keep_budget(process, process->output->now_ns - PENDING_AFTER_NS);
     size_t kept = 0;
     for (size_t i = 0; i < process->threads.count; i++) {
         fr_tracked_thread *thread = &process->threads.at[i];
@@ -132,12 +136,17 @@ void fr_tracked_flush(fr_tracked_process *process)
         fr_tracked_emit(process, process->threads.at,
                         &(fr_event){.kind = FR_EVENT_ALIVE, .begin_ns = process->output->now_ns});
     fr_encoder_flush(process->encoder);
+    if (process->output->now_ns >= process->footprint_due_ns) {
+        process->footprint_due_ns = process->output->now_ns + FOOTPRINT_EVERY_NS;
+        fr_tracked_note_footprint(process, false);
+    }
 }
 
 void fr_tracked_sync(fr_tracked_process *process)
 {
     fr_output_read_clocks(process->output);
     process->exit_ns = process->output->now_ns;
+    fr_tracked_note_footprint(process, true);
     fr_tracked_drain(process);
     for (size_t i = 0; i < process->threads.count; i++)
         fr_feed_acknowledge_sync(&process->threads.at[i].feed);
@@ -145,6 +154,10 @@ void fr_tracked_sync(fr_tracked_process *process)
 
 void fr_tracked_finish(fr_tracked_process *process)
 {
+    drain(process, -1);
+    /* How it ended must outlast any further thinning. */
+    if (process->totals)
+        fr_tracked_begin_slice(process, FR_TAIL, INT64_MAX);
     drain(process, 0);
     for (size_t i = 0; i < process->threads.count; i++)
         end_thread(process, &process->threads.at[i],

@@ -13,6 +13,9 @@ typedef struct {
     bool uses_counter, ended;
     int64_t last_ns; /* the end of its last timed record */
     bool polled_last; /* that record was a fold of polls */
+    fr_ids regions; /* the names of those that are open */
+    uint32_t regions_too_deep;
+    bool has_regions;
     fr_map sites; /* the recorder's number: the run's + 1 */
     uint64_t lost_events, lost_samples, stall_ns; /* as far as they have been written */
 } fr_tracked_thread;
@@ -27,6 +30,11 @@ typedef struct {
     uint32_t id, thread_count, sampler;
     int32_t rank; /* -1 until MPI has started */
     bool paused;
+    fr_totals *totals; /* the output's; NULL during the head of the job */
+    uint32_t slice;
+    int64_t slice_end_ns;
+    uint64_t peak_bytes;
+    int64_t footprint_due_ns;
     int64_t exit_ns; /* when it announced its exit, or 0 */
 } fr_tracked_process;
 
@@ -43,9 +51,19 @@ void fr_tracked_sync(fr_tracked_process *process);
 /* The process is gone: writes the rest, and releases it. */
 void fr_tracked_finish(fr_tracked_process *process);
 
+/* footprint.c: unless `exactly`, a small growth is not worth a record. */
+void fr_tracked_note_footprint(fr_tracked_process *process, bool exactly);
+
+/* emit.c */
+
+fr_writer_choice fr_tracked_writer;
+void fr_tracked_emit(fr_tracked_process *process, fr_tracked_thread *thread, fr_event *event);
+/* Moves on to the slice that `ns` lies in. Only between records. */
+void fr_tracked_keep_budget(fr_tracked_process *process, int64_t ns);
+void fr_tracked_begin_slice(fr_tracked_process *process, uint32_t slice, int64_t end_ns);
+
 /* events.c: what the records of one thread mean. */
 
-void fr_tracked_emit(fr_tracked_process *process, const fr_tracked_thread *thread, fr_event *event);
 /* Turns the record that fr_feed_peek has returned into events. */
 void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thread);
 /* A short cut through the plain calls that come next, for a process with one thread. */

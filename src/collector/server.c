@@ -17,7 +17,7 @@ typedef struct {
     int socket; /* -1 once it has left */
     pid_t pid;
     fr_tracked_process *process; /* NULL for `forerun record` */
-    bool leaving;
+    bool leaving, is_rank;
 } client;
 
 typedef struct {
@@ -50,13 +50,20 @@ static void send_status(const server *self, const client *to)
     fr_link_send(to->socket, status, NULL, 0);
 }
 
+static void finish_process(server *self, client *gone)
+{
+    if (!gone->process)
+        return;
+    self->has_first_rank |= gone->process->rank == 0;
+    fr_tracked_finish(gone->process);
+    gone->process = NULL;
+}
+
 static void drop(server *self, client *gone)
 {
-    if (gone->process) {
+    if (gone->process)
         fr_tracked_drain(gone->process);
-        self->has_first_rank |= gone->process->rank == 0;
-        fr_tracked_finish(gone->process);
-    }
+    finish_process(self, gone);
     close(gone->socket);
     *gone = (client){.socket = -1};
 }
@@ -71,7 +78,11 @@ static void handle(server *self, client *from, const fr_link_message *message, c
         fr_tracked_sync(from->process);
     } else if (message->type == FR_LINK_WATCH) {
         send_status(self, from);
-    } else if (message->type == FR_LINK_LEAVE && !from->process) {
+    } else if (message->type == FR_LINK_LEAVE) {
+        from->is_rank = from->process;
+        if (from->process)
+            fr_tracked_sync(from->process);
+        finish_process(self, from);
         from->leaving = true;
     }
 }
@@ -95,10 +106,10 @@ static void serve(server *self, client *from)
         fr_tracked_drain(from->process);
 }
 
-static void write_names(server *self)
+static void write_out(server *self, bool with_totals)
 {
     self->naming = fr_symbols_exchange(self->places.symbols, &self->output.records);
-    fr_output_flush(&self->output);
+    fr_output_flush(&self->output, with_totals);
 }
 
 static void flush(server *self)
@@ -106,7 +117,7 @@ static void flush(server *self)
     for (size_t i = 0; i < self->clients.count; i++)
         if (self->clients.at[i].process)
             fr_tracked_flush(self->clients.at[i].process);
-    write_names(self);
+    write_out(self, true);
 }
 
 static size_t count_staying(const server *self)
@@ -125,9 +136,10 @@ static void see_off(server *self)
     for (size_t i = 0; i < self->clients.count; i++) {
         client *each = &self->clients.at[i];
         if (each->leaving) {
-            if (!flushed)
+            /* Whoever stays will see to a rank's data. */
+            if (!flushed && !each->is_rank)
                 flush(self);
-            flushed = true;
+            flushed |= !each->is_rank;
             send_status(self, each);
             self->closed = false;
             drop(self, each);
@@ -174,12 +186,12 @@ void fr_server_run(int listener, int signals, const char *run, uint64_t key)
             due_ns = fr_now_ns() + FLUSH_EVERY_NS;
             flush(&self);
         } else if (self.naming && fr_now_ns() >= self.output.now_ns + NAMES_EVERY_NS) {
-            write_names(&self);
+            write_out(&self, false);
         }
     }
     /* A latecomer now starts a collector of its own. */
     close(listener);
-    fr_output_flush(&self.output);
+    fr_output_flush(&self.output, true);
     fr_places_finish(&self.places);
     fr_output_close(&self.output);
     self.closed = true;

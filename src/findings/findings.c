@@ -10,15 +10,17 @@ static const struct {
     {"serial", fr_find_serial},
     {"imbalance", fr_find_imbalance},
     {"serialised", fr_find_serialised},
+    {"serialised", fr_find_turns},
     {"late-receiver", fr_find_late_receivers},
     {"small-messages", fr_find_small_messages},
+    {"small-messages", fr_find_small_calls},
     {"shared-core", fr_find_shared_cores},
 };
 
 bool fr_is_promising(const fr_search *search, fr_finding *candidate)
 {
     fr_ids_make_set(&candidate->ranks);
-    return candidate->estimate_ns * 100 >= (double)search->trace->runtime_ns * LEAST_PERCENT;
+    return candidate->estimate_ns * 100 >= (double)search->trace->traced_ns * LEAST_PERCENT;
 }
 
 static void free_finding(fr_finding *finding)

@@ -162,9 +162,10 @@ static bool merge_working_roles(const fr_search *search, uint32_t *roles)
     double *work_ns = FR_NEW(double, count), *sizes = FR_NEW(double, count), most_ns = 0;
     for (uint32_t process = 0; process < count; process++) {
         const fr_location *location = fr_main_location(trace, process);
-        work_ns[roles[process]] +=
-            (double)fr_stretch_work_ns(search, &(fr_stretch){0, process, location->init_node + 1,
-                                                             location->finalize_node + 1});
+        for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++)
+            work_ns[roles[process]] += trace->has_holes && fr_pool_of(trace, node)->hole
+                                           ? 0
+                                           : (double)search->work_ns[node];
         sizes[roles[process]]++;
     }
     for (size_t role = 0; role < count; role++) {

@@ -38,13 +38,9 @@ fr_report *fr_report_make(const fr_trace *trace)
     else
         describe(report);
 
-    double ranks = (double)trace->main_locations.count, unrecorded_ns = 0;
-    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++)
-        if (pool->hole &&
-            trace->main_locations.at[trace->locations.at[pool->location].process] == pool->location)
-            unrecorded_ns += pool->burst_ns;
+    double ranks = (double)trace->main_locations.count;
     report->complete = fr_trace_is_complete(trace);
-    report->traced_ns = (double)trace->runtime_ns - unrecorded_ns / ranks;
+
     report->recording_share =
         trace->runtime_ns ? trace->recording_ns / ranks / (double)trace->runtime_ns : 0;
     return report;
@@ -61,4 +57,10 @@ void fr_report_free(fr_report *report)
     fr_ending_free(&report->ending);
     fr_findings_free(&report->findings);
     free(report);
+}
+
+double fr_node_hours(const fr_report *report, int64_t ns)
+{
+    return (double)ns / 3600e9 *
+           (double)(report->trace->source->hosts.count + report->ending.missing_hosts.count);
 }

@@ -18,7 +18,6 @@ typedef struct {
     fr_efficiency efficiency;
     fr_findings findings;
     bool complete; /* it ended by itself, and nothing was lost */
-    double traced_ns; /* the runtime less a rank's mean time in pauses and gaps */
     double recording_share; /* of the ranks' time */
 } fr_report;
 
@@ -26,6 +25,8 @@ typedef struct {
 fr_report *fr_report_make(const fr_trace *trace);
 void fr_report_free(fr_report *report);
 
+/* What that much of the job's time costs on all its hosts. */
+double fr_node_hours(const fr_report *report, int64_t ns);
 bool fr_trace_is_complete(const fr_trace *trace);
 
 #endif

@@ -27,7 +27,9 @@ static void join_by_functions(const fr_trace *trace, uint32_t *roles)
          pool++) {
         uint32_t process = trace->locations.at[pool->location].process;
         for (uint32_t i = pool->first_share;
-             i < pool->first_share + pool->share_count && pool->class != FR_CLASS_INIT; i++) {
+             i < pool->first_share + pool->share_count && pool->class != FR_CLASS_INIT &&
+             fr_pool_is_traced(pool);
+             i++) {
             double ns = pool->burst_ns * trace->shares.at[i].fraction;
             totals[process] += ns;
             if (trace->shares.at[i].place >= FR_FIRST_REAL_PLACE)

@@ -61,6 +61,8 @@ static bool *find_major_pools(const fr_trace *trace)
     double *totals = FR_NEW(double, trace->locations.count), total = 0;
     for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
          pool++) {
+        if (!fr_pool_is_traced(pool))
+            continue;
         fr_tally_add(&spans, pool->span, pool->location, pool->burst_ns);
         fr_tally_add(&spans, pool->span, FR_NONE, pool->burst_ns);
         totals[pool->location] += pool->burst_ns;

@@ -37,6 +37,13 @@ const char *fr_verb_ending(const fr_finding *candidate)
     return candidate->ranks.count == 1 ? "s" : "";
 }
 
+int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t node)
+{
+    const fr_process *process =
+        &search->trace->source->processes.at[fr_location_of(search->trace, node)->process];
+    return fr_min(search->graph->burst_ns[node], (int64_t)(2 * process->call_cost_ns));
+}
+
 uint32_t fr_caller_of(const fr_trace *trace, uint32_t node)
 {
     return fr_site_at(trace->source, fr_pool_of(trace, node)->site)->frames[0];
@@ -46,13 +53,19 @@ char *fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place
 {
     const fr_source *source = trace->source;
     candidate->place = place;
-    if (place >= FR_FIRST_REAL_PLACE)
+    if (place >= FR_FIRST_REAL_PLACE &&
+        (site < FR_SITE_UNKNOWN || !fr_is_system_code(source, place)))
         return fr_describe_place(source, place);
     const char *what = place == FR_PLACE_BLOCKED ? "sleep or I/O" : "the code";
     if (site < FR_SITE_UNKNOWN)
-        return fr_format("%s of a named region", what);
+        return fr_format("%s %s", what,
+                         site == FR_SITE_MARK ? "before the edge of a named region" : "at the end");
     candidate->place = fr_site_at(source, site)->frames[0];
-    char *call = fr_describe_site(source, site), *text = fr_format("%s before %s", what, call);
+    char *call = fr_describe_site(source, site);
+    char *text = place < FR_FIRST_REAL_PLACE
+                     ? fr_format("%s before %s", what, call)
+                     : fr_format("the code before %s, most in the library's %s", call,
+                                 fr_name(source, fr_place_at(source, place)->function));
     free(call);
     return text;
 }

@@ -21,6 +21,8 @@ void fr_find_imbalance(fr_search *search);
 void fr_find_serialised(fr_search *search);
 void fr_find_late_receivers(fr_search *search);
 void fr_find_small_messages(fr_search *search);
+void fr_find_small_calls(fr_search *search);
+void fr_find_turns(fr_search *search);
 void fr_find_shared_cores(fr_search *search);
 
 /* The position of the running finder's candidate for `key`, which is added if it is new. */
@@ -35,10 +37,12 @@ bool fr_is_promising(const fr_search *search, fr_finding *candidate);
 fr_label fr_subject(const fr_finding *candidate);
 const char *fr_verb_ending(const fr_finding *candidate);
 
+/* The part of the node's burst that goes if the call does: making it, and recording it. */
+int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t node);
 /* The program's own frame of the node's call. */
 uint32_t fr_caller_of(const fr_trace *trace, uint32_t node);
 /* Describes work at `place` in a burst that ends at `site`, and sets the candidate's place. Where
- * the place is no code, the call site stands in. The caller frees the text. */
+ * the place is not the program's code, the call site stands in. The caller frees the text. */
 char *fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site);
 /* The site with the largest sum in the row, described. The caller frees it. */
 char *fr_describe_top_site(const fr_trace *trace, const fr_tally *sites, uint32_t row);

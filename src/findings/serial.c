@@ -33,6 +33,8 @@ static ownership find_owners(const fr_trace *trace)
     for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
          pool++) {
         uint32_t process = trace->locations.at[pool->location].process;
+        if (!fr_pool_is_traced(pool))
+            continue;
         add_owned(&owners.spans, pool->span, process, pool->burst_ns - pool->preempted_ns);
         for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count; i++)
             add_owned(&owners.functions,
@@ -67,8 +69,13 @@ static serial_part find_part(const fr_trace *trace, const ownership *owners, con
     }
     if (all.fraction <= 0)
         return all;
-    /* With a call site of its own, a rank has spans of its own for quite ordinary work. */
-    if (own_span && (own.fraction < 0.1F * all.fraction || own.fraction > 0.5F * all.fraction))
+    /* With a call site of its own, a rank has spans of its own for quite ordinary work, so it must
+     * also do more of that work than the others. */
+    uint32_t top = fr_place_at(trace->source, all.place)->function;
+    double mean_ns =
+        fr_tally_get(&owners->functions, top, FR_NONE) / (double)trace->main_locations.count;
+    if (own_span && fr_tally_get(&owners->functions, top, process) > 1.1 * mean_ns &&
+        (own.fraction < 0.1F * all.fraction || own.fraction > 0.5F * all.fraction))
         return (serial_part){1, all.place};
     return (serial_part){own.fraction / all.fraction, own.place};
 }
@@ -110,21 +117,47 @@ static void spread(fr_search *search, evidence *found, size_t process, uint32_t 
         search, (uint64_t)process << 32 | fr_place_at(trace->source, place)->function, place);
     fr_finding *candidate = &search->candidates.at[id];
     size_t count = trace->main_locations.count;
-    int64_t each_ns = part_ns / (int64_t)count;
+    int64_t each_ns = part_ns / (int64_t)count, moved_ns = 0;
     for (size_t other = 0; other < count; other++) {
         uint32_t call = other == process
                             ? FR_NONE
-                            : waiting_call(trace, other, trace->nodes.at[node].enter - part_ns / 2);
+                            : waiting_call(trace, other, trace->nodes.at[node].enter - part_ns / 5);
         if (call == FR_NONE)
             continue;
         fr_cure(candidate, FR_EDIT_BURST, call, each_ns);
+        moved_ns += each_ns;
         fr_tally_add(&found->wait_sites, id, fr_pool_of(trace, call)->site, (double)part_ns);
     }
-    fr_cure(candidate, FR_EDIT_BURST, node, each_ns - part_ns);
+    fr_cure(candidate, FR_EDIT_BURST, node, -moved_ns);
     fr_involve(candidate, fr_main_location(trace, process)->rank);
     fr_tally_add(&found->pools, id, pool, (double)part_ns);
     candidate->estimate_ns += (double)part_ns;
     search->work_ns[node] -= part_ns;
+}
+
+/* Each function is judged as a whole, or part of one fault would come back as imbalance. */
+static void search_process(fr_search *search, evidence *found, size_t process)
+{
+    const fr_trace *trace = search->trace;
+    const fr_location *location = fr_main_location(trace, process);
+    fr_tally times = {0}; /* by function, and whether the others waited */
+    for (int pass = 0; pass < 1 + (times.cells.count > 0); pass++) {
+        for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++) {
+            const serial_part *part = &found->parts[trace->nodes.at[node].pool];
+            int64_t part_ns = fr_min((int64_t)((double)search->work_ns[node] * part->fraction),
+                                     search->work_ns[node]);
+            uint32_t function =
+                part_ns < SHORTEST_NS ? FR_NONE : fr_place_at(trace->source, part->place)->function;
+            if (function != FR_NONE && !pass)
+                fr_tally_add(&times, function,
+                             others_wait(trace, process, trace->nodes.at[node].enter, part_ns),
+                             (double)part_ns);
+            else if (function != FR_NONE && fr_tally_get(&times, function, true) >
+                                                2 * fr_tally_get(&times, function, false))
+                spread(search, found, process, node, part_ns);
+        }
+    }
+    fr_tally_free(&times);
 }
 
 static void advise(fr_search *search, const evidence *found, uint32_t id)
@@ -153,17 +186,8 @@ void fr_find_serial(fr_search *search)
     evidence found = {.parts = FR_NEW(serial_part, trace->pools.count)};
     for (size_t i = 0; i < trace->pools.count; i++)
         found.parts[i] = find_part(trace, &owners, &trace->pools.at[i]);
-    for (size_t process = 0; process < trace->main_locations.count; process++) {
-        const fr_location *location = fr_main_location(trace, process);
-        for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++) {
-            int64_t part_ns = fr_min((int64_t)((double)search->work_ns[node] *
-                                               found.parts[trace->nodes.at[node].pool].fraction),
-                                     search->work_ns[node]);
-            if (part_ns >= SHORTEST_NS &&
-                others_wait(trace, process, trace->nodes.at[node].enter, part_ns))
-                spread(search, &found, process, node, part_ns);
-        }
-    }
+    for (size_t process = 0; process < trace->main_locations.count; process++)
+        search_process(search, &found, process);
     for (size_t id = search->first; id < search->candidates.count; id++)
         if (fr_is_promising(search, &search->candidates.at[id]))
             advise(search, &found, (uint32_t)id);

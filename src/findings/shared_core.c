@@ -87,6 +87,7 @@ static void advise(const fr_search *search, fr_finding *candidate, const fr_tall
     float most = 0;
     for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count; i++) {
         if (trace->shares.at[i].place >= FR_FIRST_REAL_PLACE &&
+            !fr_is_system_code(trace->source, trace->shares.at[i].place) &&
             trace->shares.at[i].fraction > most) {
             most = trace->shares.at[i].fraction;
             candidate->place = trace->shares.at[i].place;
@@ -94,7 +95,8 @@ static void advise(const fr_search *search, fr_finding *candidate, const fr_tall
     }
     char *place = fr_describe_place(trace->source, candidate->place);
     candidate->advice = fr_format(
-        "%s take%s turns with other ranks on a core (most on CPU %u of %s), and each loses %s that "
+        "%s take%s turns with other ranks on a core (most on CPU %u of %s), and each is off it for "
+        "%s that "
         "way, most of it around %s. Start no more ranks than there are cores, and bind each to its "
         "own: mpirun --bind-to core, or srun --cpu-bind=cores.",
         fr_subject(candidate).text, fr_verb_ending(candidate), worst->column,

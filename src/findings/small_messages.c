@@ -3,7 +3,7 @@
 #include "findings/search.h"
 
 enum {
-    SMALL_BYTES = 2048,
+
     SMALLEST_BATCH = 8,
     /* The most work between two messages of a batch. If the sender also receives between them, the
      * later one might depend on that, so next to no work is allowed. */
@@ -35,7 +35,7 @@ typedef struct {
 
 static bool is_small(const fr_message *message)
 {
-    return message->bytes <= SMALL_BYTES && message->received != FR_NONE &&
+    return message->bytes <= FR_SMALL_BYTES && message->received != FR_NONE &&
            message->from != message->to && !(message->flags & (FR_SIGNAL | FR_SAME_BUFFER));
 }
 
@@ -78,12 +78,8 @@ static void remove_calls(const packing *in, fr_finding *candidate, const fr_mess
     uint32_t nodes[4];
     for (size_t i = nodes_of(message, nodes); i--;) {
         uint32_t node = nodes[i];
-        double recording_ns =
-            search->trace->source->processes.at[fr_location_of(search->trace, node)->process]
-                .call_cost_ns;
         int64_t own_ns = search->graph->own_ns[node] / in->ends[node],
-                burst_ns =
-                    fr_min(search->graph->burst_ns[node], (int64_t)recording_ns) / in->ends[node];
+                burst_ns = fr_recording_in_burst_ns(search, node) / in->ends[node];
         fr_cure(candidate, FR_EDIT_OWN, node, -own_ns);
         fr_cure(candidate, FR_EDIT_BURST, node, -burst_ns);
         candidate->estimate_ns += (double)(own_ns + burst_ns) +

@@ -5,14 +5,6 @@ enum { LEAST_EXCESS_NS = 2000, LEAST_RECURRENCES = 3, MANY_BURSTS = 20 };
 #define RECURRING 0.2
 #define WORTH_A_LOOK 0.002
 
-int64_t fr_stretch_work_ns(const fr_search *search, const fr_stretch *stretch)
-{
-    int64_t work_ns = 0;
-    for (uint32_t node = stretch->first; node < stretch->end; node++)
-        work_ns += search->work_ns[node];
-    return work_ns;
-}
-
 void fr_span_sums_add(fr_span_sums *sums, const fr_search *search, const fr_stretch *stretch)
 {
     for (uint32_t node = stretch->first; node < stretch->end; node++) {
@@ -156,7 +148,7 @@ static void drop_noise(const fr_trace *trace, fr_unevenness *found)
             fr_phase *phase = &found->phases[team.phase];
             bool recurs =
                 phase->uneven >= LEAST_RECURRENCES && phase->uneven >= RECURRING * phase->teams;
-            if (pass ? phase->excess_ns < WORTH_A_LOOK * (double)trace->runtime_ns
+            if (pass ? phase->excess_ns < WORTH_A_LOOK * (double)trace->traced_ns
                      : !recurs && !team.stark)
                 continue;
             phase->excess_ns += pass ? 0 : (double)team.excess_ns;
@@ -171,7 +163,7 @@ static void weigh_pools(const fr_search *search, const fr_stretch *stretch, cons
 {
 
     for (uint32_t node = stretch->first; node < stretch->end; node++)
-        if (search->work_ns[node] > team->mean_ns / 100)
+        if (search->work_ns[node] > team->mean_ns / 20 / (stretch->end - stretch->first))
             fr_tally_add(pools, team->phase, search->trace->nodes.at[node].pool,
                          weight * (double)search->work_ns[node]);
 }

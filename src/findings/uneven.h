@@ -47,8 +47,6 @@ fr_unevenness fr_unevenness_find(const fr_search *search, const fr_rounds *round
                                  const uint32_t *roles);
 void fr_unevenness_free(fr_unevenness *found);
 
-int64_t fr_stretch_work_ns(const fr_search *search, const fr_stretch *stretch);
-
 /* Work summed by span. Start with FR_NEW(double, spans) and an empty list. */
 typedef struct {
     double *ns;

@@ -16,7 +16,7 @@ enum { WRITE_BATCH_BYTES = 1 << 20, SEARCH_BYTES = 1 << 16 };
 
 struct fr_chunk_writer {
     int fd, failure;
-    uint64_t key;
+    uint64_t key, bytes;
     ZSTD_CCtx *zstd;
     fr_bytes buffer;
 };
@@ -65,6 +65,7 @@ void fr_chunk_write(fr_chunk_writer *writer, fr_chunk_header header, const fr_by
     header.checksum = fr_chunk_checksum(&header);
     memcpy(start, &header, sizeof header);
     buffer->count += sizeof header + stored;
+    writer->bytes += sizeof header + stored;
     if (buffer->count >= WRITE_BATCH_BYTES)
         fr_chunk_flush(writer);
 }
@@ -80,6 +81,11 @@ int fr_chunk_flush(fr_chunk_writer *writer)
     }
     writer->buffer.count = 0;
     return writer->failure;
+}
+
+uint64_t fr_chunk_writer_bytes(const fr_chunk_writer *writer)
+{
+    return writer->bytes;
 }
 
 int fr_chunk_writer_close(fr_chunk_writer *writer)

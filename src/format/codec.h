@@ -12,8 +12,9 @@ typedef struct fr_encoder fr_encoder;
 
 /* Borrows `writer`, to which it sends each chunk as it fills. */
 fr_encoder *fr_encoder_new(fr_chunk_writer *writer, uint32_t process);
-/* Has `hook` called before each chunk, to write the definitions that the chunk refers to. */
-void fr_encoder_before_writing(fr_encoder *encoder, void (*hook)(void *), void *context);
+/* Has `choose` name the writer for each chunk. It may first write what the chunk refers to. */
+typedef fr_chunk_writer *fr_writer_choice(void *context);
+void fr_encoder_route(fr_encoder *encoder, fr_writer_choice *choose, void *context);
 /* Numbers the event's operations itself; their `number` is ignored. */
 void fr_encoder_add(fr_encoder *encoder, const fr_event *event);
 /* Leaves the event out, but counts its operations, so that later ones keep their numbers. */

@@ -13,19 +13,31 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "format/record.h"
 
 #define DRAFT_PREFIX ".job-"
+/* The job file of a run that is being replaced. That run stays until the new one has events. */
+#define REPLACED_FILE DRAFT_PREFIX "replaced"
 
 static bool is_draft(const char *name)
 {
     return strncmp(name, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0;
 }
 
+static bool has_suffix(const char *name, const char *suffix)
+{
+    return name[0] != '.' && strlen(name) > strlen(suffix) &&
+           strcmp(name + strlen(name) - strlen(suffix), suffix) == 0;
+}
+
 bool fr_run_is_events_file(const char *name)
 {
-    size_t length = strlen(name), suffix = strlen(FR_EVENTS_SUFFIX);
-    return name[0] != '.' && length > suffix &&
-           strcmp(name + length - suffix, FR_EVENTS_SUFFIX) == 0;
+    return has_suffix(name, FR_EVENTS_SUFFIX);
+}
+
+bool fr_run_is_part_file(const char *name)
+{
+    return has_suffix(name, FR_PART_SUFFIX);
 }
 
 /* Whether anything but drafts is there, or with `events_only`, an events file. */
@@ -80,7 +92,8 @@ static void remove_other_events(DIR *directory, uint64_t key)
     snprintf(stamp, sizeof stamp, ".%016" PRIx64 ".", key);
     rewinddir(directory);
     for (const struct dirent *entry; (entry = readdir(directory));)
-        if (fr_run_is_events_file(entry->d_name) && !strstr(entry->d_name, stamp))
+        if ((fr_run_is_events_file(entry->d_name) || fr_run_is_part_file(entry->d_name)) &&
+            !strstr(entry->d_name, stamp))
             unlinkat(dirfd(directory), entry->d_name, 0);
 }
 
@@ -96,8 +109,11 @@ fr_claim fr_run_claim(const char *path, uint64_t key, const fr_bytes *records, b
             failure = publish_job(dirfd(directory), key, records, false);
         claim = read_owner(dirfd(directory), key);
         if (claim == FR_CLAIM_OTHER_RUN && replace) {
+            bool kept =
+                linkat(dirfd(directory), FR_JOB_FILE, dirfd(directory), REPLACED_FILE, 0) == 0 ||
+                errno == EEXIST;
             failure = publish_job(dirfd(directory), key, records, true);
-            if (!failure)
+            if (!failure && !kept)
                 remove_other_events(directory, key);
             claim = FR_CLAIM_OURS;
         }
@@ -111,22 +127,72 @@ fr_claim fr_run_claim(const char *path, uint64_t key, const fr_bytes *records, b
                    strerror(failure));
 }
 
-int fr_run_create_events(const char *path, uint64_t key, const char *host)
+int fr_run_create_events(const char *path, uint64_t key, const char *host, char **stem)
 {
-    char safe[65];
+    char *replaced = fr_format("%s/" REPLACED_FILE, path), safe[65];
+    DIR *directory = unlink(replaced) == 0 ? opendir(path) : NULL;
+    free(replaced);
+    if (directory) {
+        remove_other_events(directory, key);
+        closedir(directory);
+    }
     snprintf(safe, sizeof safe, "%s", *host ? host : "host");
     for (char *at = safe; *at; at++)
         if (!isalnum((unsigned char)*at) && *at != '-')
             *at = '_';
     for (unsigned attempt = 0;; attempt++) {
-        char *name =
-            fr_format("%s/%s.%016" PRIx64 ".%u" FR_EVENTS_SUFFIX, path, safe, key, attempt);
+        *stem = fr_format("%s/%s.%016" PRIx64 ".%u", path, safe, key, attempt);
+        char *name = fr_format("%s" FR_EVENTS_SUFFIX, *stem);
         int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), failure = errno;
         free(name);
         errno = failure;
         if (fd >= 0 || failure != EEXIST)
             return fd;
+        free(*stem);
     }
+}
+
+uint64_t fr_run_host_bytes(const char *stem)
+{
+    uint64_t bytes = 0;
+    const char *name = strrchr(stem, '/') + 1;
+    char *path = fr_format("%.*s", (int)(name - stem), stem);
+    /* The first collector of a host is spared listing a directory that all hosts write to. */
+    DIR *directory = has_suffix(name, ".0") ? NULL : opendir(path);
+    struct stat status;
+    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+        if (strncmp(entry->d_name, name, (size_t)(strrchr(name, '.') - name)) == 0 &&
+            fstatat(dirfd(directory), entry->d_name, &status, 0) == 0)
+            bytes += (uint64_t)status.st_size;
+    if (directory)
+        closedir(directory);
+    free(path);
+    return bytes;
+}
+
+fr_job_settings fr_run_read_settings(const char *path)
+{
+    fr_job_settings settings = {fr_clock_ns(CLOCK_REALTIME), FR_DEFAULT_BUDGET_BYTES};
+    char *name = fr_format("%s/" FR_JOB_FILE, path);
+    int fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    fr_chunk_list list;
+    fr_error err;
+    fr_cursor payload;
+    fr_record record = {0};
+    fr_chunk_reader *reader = fr_chunk_reader_new();
+    if (fr_chunk_scan(fd, name, &list, &err) == 0 && list.chunks.count &&
+        fr_chunk_read(reader, fd, list.chunks.at, &payload))
+        while (fr_record_get(&payload, &record))
+            if (record.tag == FR_RECORD_JOB && fr_record_number(&record, 1))
+                settings = (fr_job_settings){(int64_t)(fr_record_number(&record, 0) % INT64_MAX),
+                                             fr_record_number(&record, 1)};
+    fr_chunk_reader_free(reader);
+    fr_record_free(&record);
+    free(list.chunks.at);
+    free(name);
+    if (fd >= 0)
+        close(fd);
+    return settings;
 }
 
 bool fr_run_remove_if_empty(const char *path)
@@ -134,11 +200,12 @@ bool fr_run_remove_if_empty(const char *path)
     DIR *directory = opendir(path);
     if (!directory)
         return false;
-    bool empty = !has_files(directory, true);
+    bool restored = renameat(dirfd(directory), REPLACED_FILE, dirfd(directory), FR_JOB_FILE) == 0;
+    bool empty = !restored && !has_files(directory, true);
     if (empty)
         unlinkat(dirfd(directory), FR_JOB_FILE, 0);
     closedir(directory);
     if (empty)
         rmdir(path);
-    return empty;
+    return empty || restored;
 }

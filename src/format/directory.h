@@ -6,6 +6,13 @@
 
 #define FR_JOB_FILE "job"
 #define FR_EVENTS_SUFFIX ".events"
+/* Beside STEM.events, a long recording has STEM.slice3.part, STEM.tail7.part and STEM.totals.part.
+ */
+#define FR_PART_SUFFIX ".part"
+#define FR_SLICE_PART "slice"
+#define FR_TAIL_PART "tail"
+#define FR_TOTALS_PART "totals"
+#define FR_DEFAULT_BUDGET_BYTES UINT64_C(2000000000)
 
 typedef enum {
     FR_CLAIM_FAILED = -1,
@@ -20,12 +27,24 @@ typedef enum {
 fr_claim fr_run_claim(const char *path, uint64_t key, const fr_bytes *records, bool replace,
                       fr_error *err);
 
-/* Creates a new events file for this host. Returns its descriptor, or -1 with errno set. */
-int fr_run_create_events(const char *path, uint64_t key, const char *host);
+/* Creates a new events file for this host. Returns its descriptor, or -1 with errno set. Sets
+ * *stem, which the caller frees, to its path without the suffix. */
+int fr_run_create_events(const char *path, uint64_t key, const char *host, char **stem);
+/* The size of the other files that this host has written to the run under the same key. */
+uint64_t fr_run_host_bytes(const char *stem);
+
+typedef struct {
+    int64_t wall_ns;
+    uint64_t budget_bytes;
+} fr_job_settings;
+/* Defaults, if the job file cannot be read. */
+fr_job_settings fr_run_read_settings(const char *path);
 
 bool fr_run_is_events_file(const char *name);
+bool fr_run_is_part_file(const char *name);
 
-/* Removes a run to which no events file was added. Returns whether it did. */
+/* Removes a run to which no events file was added, and puts back one that it was to replace.
+ * Returns whether it did. */
 bool fr_run_remove_if_empty(const char *path);
 
 #endif

@@ -34,8 +34,8 @@ struct fr_encoder {
     FR_VEC(channel) channels;
     uint32_t local_count;
     bool counts_known;
-    void (*hook)(void *);
-    void *hook_context;
+    fr_writer_choice *choose;
+    void *choice_context;
     uint32_t recent[RECENT_CHANNELS]; /* by a cheap hash: a channel + 1 */
 };
 
@@ -49,10 +49,10 @@ fr_encoder *fr_encoder_new(fr_chunk_writer *writer, uint32_t process)
     return encoder;
 }
 
-void fr_encoder_before_writing(fr_encoder *encoder, void (*hook)(void *), void *context)
+void fr_encoder_route(fr_encoder *encoder, fr_writer_choice *choose, void *context)
 {
-    encoder->hook = hook;
-    encoder->hook_context = context;
+    encoder->choose = choose;
+    encoder->choice_context = context;
 }
 
 static channel_key key_of(const fr_op *op)
@@ -133,6 +133,8 @@ static inline __attribute__((always_inline)) void put_event(fr_encoder *encoder,
     header->end_ns = fr_max(header->end_ns, end_ns);
     if (event->kind >= FR_EVENT_CALL && event->kind <= FR_EVENT_MORE_POLLS)
         header->calls += fields & FR_HAS_COUNT ? event->count : 1;
+    else if (event->kind == FR_EVENT_TOTAL_CALLS)
+        header->calls += event->count;
     encoder->last_ns = end_ns;
 
     to->shape = fr_write(fr_write(to->shape, event->kind), event->thread);
@@ -209,9 +211,8 @@ void fr_encoder_flush(fr_encoder *encoder)
         fr_put_block(&encoder->payload, columns[i]->at, columns[i]->count);
         columns[i]->count = 0;
     }
-    if (encoder->hook)
-        encoder->hook(encoder->hook_context);
-    fr_chunk_write(encoder->writer, encoder->header, &encoder->payload);
+    fr_chunk_write(encoder->choose ? encoder->choose(encoder->choice_context) : encoder->writer,
+                   encoder->header, &encoder->payload);
     encoder->header.serial++;
     encoder->header.calls = encoder->used = 0;
     encoder->header.begin_ns = INT64_MAX;

@@ -108,6 +108,17 @@ typedef enum {
     FR_EVENT_PENDING, /* a call at site `id` that had not returned by `end_ns` */
     FR_EVENT_ALIVE, /* the process still ran at this time */
     FR_EVENT_GAP, /* events of this process are missing here */
+    FR_EVENT_HEAD_END, /* the process's totals cover what this thread does from here on */
+    FR_EVENT_DROPPED, /* events of this process were dropped here, to keep within the budget */
+    FR_EVENT_NO_REGIONS, /* restates the open regions, with one FR_EVENT_OPEN_REGION for each */
+    FR_EVENT_OPEN_REGION,
+    /* Totals follow a process's events, and end with its losses and the ends of its threads. */
+    FR_EVENT_TOTALS, /* from a reader only: they begin here */
+    FR_EVENT_TOTAL_BURSTS, /* amount: their time; count: visits of the innermost open region */
+    FR_EVENT_TOTAL_CALLS, /* `count` at site `id` followed those bursts; amount: their time */
+    FR_EVENT_TOTAL_SAMPLES, /* `count` at place `id` fell into those bursts */
+    FR_EVENT_TOTAL_MESSAGES, /* `count` of one size class to rank `id` - 1; amount: their bytes */
+    FR_EVENT_TOTAL_ACCESSES, /* `count` one-sided transfers; amount: their bytes */
     FR_EVENT_KIND_COUNT
 } fr_event_kind;
 

@@ -22,7 +22,7 @@ typedef enum {
     FR_LINK_DRAIN, /* a ring is filling up */
     FR_LINK_SYNC, /* the process is about to exit: read its memory map while it is there */
     FR_LINK_WATCH, /* from `record`: stay until I leave. Answered with FR_LINK_STATUS */
-    FR_LINK_LEAVE, /* from `record`: write all that you have. Answered with FR_LINK_STATUS */
+    FR_LINK_LEAVE, /* write all that you have of me. Answered with FR_LINK_STATUS */
     FR_LINK_STATUS,
 } fr_link_type;
 

@@ -8,7 +8,7 @@
 
 /* Numbers come before the semicolon, texts after it. Ids count from 0 within one file. */
 typedef enum {
-    FR_RECORD_JOB = 1, /* wall-clock ns at the start; the command's words */
+    FR_RECORD_JOB = 1, /* wall-clock ns at the start, budget in bytes; the command's words */
     FR_RECORD_PARAMETER, /* ; name, value */
     FR_RECORD_HOST, /* ; name */
     FR_RECORD_CLOCK, /* event time, wall-clock ns, ticks, the collector's CPU time so far */
@@ -23,6 +23,11 @@ typedef enum {
     FR_RECORD_NAME, /* id; a region's name */
     FR_RECORD_SCOPE, /* scope, then first rank, count and stride of each run of members */
     FR_RECORD_NOTE, /* ; something that the report's reader must know */
+    FR_RECORD_BATCH_JOB, /* ; its id */
+    FR_RECORD_EXPECTED_HOST, /* ; name */
+    FR_RECORD_FOOTPRINT, /* process, peak resident bytes; the CPUs that it may use */
+    FR_RECORD_LEVEL, /* slices below this number were dropped */
+    FR_RECORD_PARTS, /* how many part files the closed file has */
 } fr_record_tag;
 
 void fr_record_put(fr_bytes *bytes, fr_record_tag tag, const uint64_t *numbers, size_t number_count,

@@ -120,7 +120,13 @@ typedef struct {
 } fr_ring_call;
 
 /* The collector's answer to a new thread, in `state`. */
-enum { FR_RING_NEW, FR_RING_ACCEPTED, FR_RING_ACCEPTED_WITHOUT_PERF, FR_RING_CLOSED };
+enum {
+    FR_RING_NEW,
+    FR_RING_ACCEPTED,
+    FR_RING_ACCEPTED_WITHOUT_PERF,
+    FR_RING_UNWRITABLE,
+    FR_RING_CLOSED
+};
 
 typedef struct {
     /* Written by the thread. */

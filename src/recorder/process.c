@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -18,7 +19,7 @@
 #include "recorder/call.h"
 
 /* Far enough up that the program's own descriptors keep the numbers they would have had. */
-enum { SOCKET_FLOOR = 700, EXIT_WAIT_MS = 1000, SEND_ATTEMPTS = 2000 };
+enum { SOCKET_FLOOR = 700, EXIT_WAIT_MS = 1000, LEAVE_WAIT_MS = 10000, SEND_ATTEMPTS = 2000 };
 typedef enum { UNWANTED, IDLE, CONNECTING, CONNECTED, FORKED, FAILED } connection;
 
 static struct {
@@ -29,6 +30,7 @@ static struct {
     uint64_t key, launch_key;
     int64_t begin_ns;
     bool uses_counter;
+    _Atomic bool finalized;
     fr_sampler sampler;
     fr_ring *_Atomic first_ring;
     atomic_flag warned;
@@ -88,7 +90,7 @@ __attribute__((constructor(101))) static void read_settings(void)
     errno = saved;
 }
 
-/* Recording goes on after this: another library's destructor may still call MPI_Finalize. */
+/* Before MPI_Finalize, recording goes on after this: another destructor may still call that. */
 __attribute__((destructor)) static void announce_exit(void)
 {
     fr_ring *ring = process.first_ring;
@@ -98,9 +100,14 @@ __attribute__((destructor)) static void announce_exit(void)
     if (fr_self && !fr_self->anchor)
         fr_polls_close(fr_self);
     uint32_t served = ring->syncs;
-    if (fr_process_send((fr_link_message){.type = FR_LINK_SYNC, .thread.begin_ns = fr_now_ns()},
-                        NULL, 0))
+    if (process.finalized && fr_process_send((fr_link_message){.type = FR_LINK_LEAVE}, NULL, 0)) {
+        /* Slurm kills what outlives a step, so a host's last rank stays until the run is closed. */
+        fr_thread_disown();
+        process.state = FAILED;
+        poll(&(struct pollfd){process.socket, POLLIN, 0}, 1, LEAVE_WAIT_MS);
+    } else if (fr_process_send((fr_link_message){.type = FR_LINK_SYNC}, NULL, 0)) {
         fr_process_await(&ring->syncs, served, EXIT_WAIT_MS);
+    }
     errno = saved;
 }
 
@@ -132,6 +139,11 @@ bool fr_process_connect(void)
     while (process.state == CONNECTING)
         usleep(1000);
     return process.state == CONNECTED;
+}
+
+void fr_process_note_finalize(void)
+{
+    process.finalized = true;
 }
 
 bool fr_process_is_wanted(void)
@@ -178,13 +190,14 @@ void fr_process_warn(const char *format, ...)
 {
     if (atomic_flag_test_and_set(&process.warned))
         return;
-    char reason[400], line[512];
+    char reason[400], host[65] = "", line[600];
+    gethostname(host, sizeof host - 1);
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
-    int length = snprintf(line, sizeof line, "forerun: process %d: %s; the program runs on\n",
-                          (int)getpid(), reason);
+    int length = snprintf(line, sizeof line, "forerun: process %d on %s: %s; the program runs on\n",
+                          (int)getpid(), host, reason);
     for (int i = 0; i < length - 1; i++)
         if ((unsigned char)line[i] < ' ')
             line[i] = '?';

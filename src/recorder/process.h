@@ -9,6 +9,7 @@
 bool fr_process_connect(void);
 /* Whether `forerun record` asked for a recording. */
 bool fr_process_is_wanted(void);
+void fr_process_note_finalize(void);
 /* A forked child is left alone, unless this is called because it starts MPI itself. */
 void fr_process_adopt_child(void);
 

@@ -18,8 +18,11 @@ static uint64_t free_slots(const fr_thread *thread)
 static void wait_for_room(fr_thread *thread)
 {
     int64_t begin_ns = fr_now_ns();
-    for (int nap = 1; !free_slots(thread) && fr_now_ns() - begin_ns < STALL_LIMIT_MS * FR_MS;
-         nap++) {
+    /* However slow the collector stays, waiting for it takes a second and a tenth of the job. */
+    int64_t allowed_ns = fr_min(STALL_LIMIT_MS * FR_MS,
+                                STALL_LIMIT_MS * FR_MS + (begin_ns - fr_process_begin_ns()) / 10 -
+                                    (int64_t)thread->ring->stall_ns);
+    for (int nap = 1; !free_slots(thread) && fr_now_ns() - begin_ns < allowed_ns; nap++) {
         usleep(STALL_NAP_US);
         if (nap % NAPS_PER_NOTICE == 0 && !fr_process_notify())
             break;
@@ -78,6 +81,9 @@ void fr_call_mark(fr_thread *thread, fr_slot_type type, const void *data, size_t
     thread->begin = thread->end = fr_ticks(thread->uses_counter);
     if (type != FR_SLOT_PARAMETER && thread->begin > thread->checked.due)
         fr_usage_check(thread, thread->begin, false);
+    /* Data belongs to the slot that follows it. */
+    if (thread->usage.changed)
+        fr_usage_write(thread, &thread->usage);
     fr_ring_data(thread, data, size);
     fr_call_close_as(thread, type);
 }

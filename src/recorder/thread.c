@@ -123,6 +123,9 @@ static bool introduce(fr_thread *thread, int ring_fd, bool first, int64_t attach
     errno = ETIMEDOUT;
     if (state == FR_RING_NEW || state == FR_RING_CLOSED)
         return false;
+    if (state == FR_RING_UNWRITABLE)
+        fr_process_warn("not recorded: this host cannot write to the run, which must lie on a file "
+                        "system that all hosts share");
     if (state == FR_RING_ACCEPTED_WITHOUT_PERF)
         fr_sampler_fall_back(thread);
     return true;

@@ -1,5 +1,6 @@
 /* A depth-first replay: a thread runs until it needs a time that is not known yet, and then the
  * thread that has it runs just far enough. Each node and dependency is visited about once. */
+#include <math.h>
 #include <string.h>
 
 #include "replay/graph.h"
@@ -10,6 +11,9 @@ typedef struct {
     int64_t ready_ns; /* by the dependencies before that */
     uint32_t goal;
     bool stacked;
+    int64_t window_ns; /* when the window began */
+    double gained_ns;
+    bool has_windows;
 } progress;
 
 typedef struct {
@@ -55,6 +59,19 @@ static bool all_started(engine *run, uint32_t index, int64_t *ns)
     return true;
 }
 
+/* `node` is the last of a window, and ends at thread->ready_ns. */
+static void cross_dropped(const engine *run, progress *thread, uint32_t node)
+{
+    const fr_node *nodes = run->trace->nodes.at;
+    int64_t window_ns = nodes[node].leave - thread->window_ns,
+            hole_ns = nodes[node + 1].enter - nodes[node].leave;
+    double gain_ns = (double)(nodes[node].leave - thread->ready_ns);
+    thread->gained_ns +=
+        window_ns > 0 ? gain_ns * (double)(window_ns + hole_ns) / (double)window_ns : 0;
+    thread->has_windows = true;
+    thread->ready_ns = thread->window_ns = nodes[node + 1].enter;
+}
+
 /* Returns whether the thread has reached its goal. */
 static bool advance(engine *run, progress *thread)
 {
@@ -79,9 +96,12 @@ static bool advance(engine *run, progress *thread)
                 return false;
             thread->ready_ns = fr_max(thread->ready_ns, ns);
         }
-        thread->ready_ns = fr_min(thread->ready_ns + fr_max(graph->own_ns[node], 0) +
-                                      fr_max(graph->burst_ns[node + 1], 0),
-                                  FR_MAX_TIME_NS);
+        thread->ready_ns += fr_max(graph->own_ns[node], 0);
+        if (run->trace->thinned && fr_pool_of(run->trace, node + 1)->dropped)
+            cross_dropped(run, thread, node);
+        else
+            thread->ready_ns =
+                fr_min(thread->ready_ns + fr_max(graph->burst_ns[node + 1], 0), FR_MAX_TIME_NS);
         graph->enter_ns[++thread->node] = thread->ready_ns;
     }
     return true;
@@ -98,8 +118,9 @@ int64_t fr_graph_replay(fr_graph *graph)
     memset(graph->enter_ns, 0xff, trace->nodes.count * sizeof *graph->enter_ns);
     for (size_t i = 0; i < trace->locations.count; i++) {
         uint32_t first = trace->locations.at[i].first_node;
-        run.threads[i] = (progress){first, trace->nodes.at[first].first_dependency,
-                                    trace->nodes.at[first].enter, first, false};
+        run.threads[i] =
+            (progress){first, trace->nodes.at[first].first_dependency, trace->nodes.at[first].enter,
+                       first, .window_ns = trace->nodes.at[first].enter};
         graph->enter_ns[first] = trace->nodes.at[first].enter;
     }
     int64_t end_ns = 0, ns;
@@ -114,8 +135,16 @@ int64_t fr_graph_replay(fr_graph *graph)
         }
         end_ns = fr_max(end_ns, graph->enter_ns[last]);
     }
+    double gained_ns = 0, ranks = 0;
+    for (size_t i = 0; i < trace->main_locations.count; i++) {
+        gained_ns += run.threads[trace->main_locations.at[i]].gained_ns;
+        ranks += run.threads[trace->main_locations.at[i]].has_windows;
+    }
+    graph->extrapolated_ns =
+        ranks > 0 ? (int64_t)fmax(fmin(gained_ns / ranks, (double)end_ns), -(double)FR_MAX_TIME_NS)
+                  : 0;
     free(run.threads);
     free(run.collectives);
     free(run.stack.at);
-    return end_ns;
+    return end_ns - graph->extrapolated_ns;
 }

@@ -10,8 +10,12 @@ fr_graph *fr_graph_new(const fr_trace *trace)
 {
     size_t count = trace->nodes.count;
     fr_graph *graph = FR_NEW(fr_graph, 1);
-    *graph = (fr_graph){trace, FR_NEW(int64_t, count), FR_NEW(int64_t, count),
-                        FR_NEW(int64_t, count), FR_NEW(uint32_t, trace->dependencies.count)};
+    *graph = (fr_graph){trace,
+                        FR_NEW(int64_t, count),
+                        FR_NEW(int64_t, count),
+                        FR_NEW(int64_t, count),
+                        0,
+                        FR_NEW(uint32_t, trace->dependencies.count)};
     for (uint32_t node = 0; node < count; node++) {
         graph->burst_ns[node] = fr_burst_ns(trace, node);
         graph->own_ns[node] =

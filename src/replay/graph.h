@@ -23,6 +23,7 @@ typedef struct {
     /* For each node. A negative length is replayed as zero. */
     int64_t *burst_ns, *own_ns;
     int64_t *enter_ns; /* in the latest replay */
+    int64_t extrapolated_ns; /* saved up to the last dropped stretch; not in `enter_ns` */
     uint32_t *sources; /* for each dependency */
 } fr_graph;
 
@@ -34,7 +35,8 @@ void fr_graph_apply(fr_graph *graph, const fr_edits *edits);
 /* Dependencies go back to the recorded ones, whatever other edits had made of them. */
 void fr_graph_undo(fr_graph *graph, const fr_edits *edits);
 /* Returns when the last thread ends. If changes have made a cycle, one of its dependencies is
- * ignored. */
+ * ignored. In a thinned run each window starts at its recorded time, and what the ranks have
+ * gained at its end is scaled up to the dropped stretch after it. */
 int64_t fr_graph_replay(fr_graph *graph);
 
 #endif

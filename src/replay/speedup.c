@@ -89,6 +89,11 @@ static int find_names(const fr_source *source, const double *times, fr_speedup *
     for (uint32_t name = 1; name < source->names.count; name++)
         if (times[name] > 0 && is_short_for(speedup->name, fr_name(source, name)))
             FR_PUSH(speedup->matches, name);
+    /* The names of inlined functions lack their class or module. */
+    const char *colon = strrchr(speedup->name, ':');
+    uint32_t bare = colon ? fr_index_find(&source->names, colon + 1, strlen(colon + 1)) : FR_NONE;
+    if (!speedup->matches.count && bare != FR_NONE && times[bare] > 0)
+        FR_PUSH(speedup->matches, bare);
     return speedup->matches.count ? 0 : suggest(source, times, speedup->name, err);
 }
 
@@ -122,7 +127,8 @@ static double burst_scale(const fr_trace *trace, const fr_pool *pool, fr_speedup
         for (size_t k = 0; k < count; k++) {
             if (!covers(trace, &speedups[k], pool, share->place))
                 continue;
-            speedups[k].affected_ns += pool->burst_ns * share->fraction;
+            speedups[k].affected_ns +=
+                pool->coverage == FR_WINDOW ? 0 : pool->burst_ns * share->fraction;
             fraction /= speedups[k].factor;
         }
         after += fraction;
@@ -155,7 +161,8 @@ int fr_speed_up(fr_graph *graph, fr_speedup *speedups, size_t count, fr_error *e
             if (!is_meant(&speedups[k],
                           fr_site_at(trace->source, fr_pool_of(trace, node)->site)->callee))
                 continue;
-            speedups[k].affected_ns += (double)graph->own_ns[node];
+            speedups[k].affected_ns +=
+                (double)graph->own_ns[node] * fr_pool_of(trace, node)->weight;
             graph->own_ns[node] = scaled(graph->own_ns[node], 1 / speedups[k].factor);
         }
     }

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-enum { LONGEST_MANGLED = 1024 };
+enum { LONGEST_MANGLED = 1024, LONGEST_READABLE = 80 };
 
 /* From the C++ runtime, which has no C header for it. */
 char *cxx_demangle(const char *mangled, char *buffer, size_t *size,
@@ -38,6 +38,22 @@ static const char *after_return_type(const char *name)
     return start;
 }
 
+/* Leaves <> in the place of each list of template arguments. */
+static void drop_template_arguments(char *name)
+{
+    char *to = name;
+    const char *end = strstr(name, "operator");
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        bool counts = depth || !end || at < end;
+        depth -= counts && depth && *at == '>';
+        if (!depth)
+            *to++ = *at;
+        depth += counts && *at == '<';
+    }
+    *to = '\0';
+}
+
 static char *demangle_cxx(const char *symbol)
 {
     int status = 0;
@@ -48,6 +64,8 @@ static char *demangle_cxx(const char *symbol)
     drop_parameters(full);
     char *name = fr_copy_text(strstr(full, "thunk to ") ? full : after_return_type(full));
     free(full);
+    if (strlen(name) > LONGEST_READABLE)
+        drop_template_arguments(name);
     return name;
 }
 

@@ -2,12 +2,12 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
+
 #include <string.h>
 #include <unistd.h>
 
 #include "base/units.h"
-#include "format/codec.h"
+
 #include "format/directory.h"
 #include "sources/run_file.h"
 
@@ -21,6 +21,7 @@ typedef struct {
     FR_VEC(int64_t) shifts_ns; /* for each file, to the common time */
     FR_VEC(run_step) steps;
     const run_step *chosen;
+    uint32_t level;
     fr_chunk_reader *reader;
 } run;
 
@@ -38,65 +39,23 @@ static void release(void *state)
     free(self);
 }
 
-typedef struct {
-    const fr_run_file *file;
-    int64_t shift_ns;
-    fr_event_sink *sink;
-    void *context;
-} relay;
-
-static uint32_t translate(const fr_ids *ids, uint32_t id, uint32_t otherwise)
-{
-    return id < ids->count ? ids->at[id] : otherwise;
-}
-
-static void relay_event(void *context, fr_event *event)
-{
-    const relay *to = context;
-    if ((event->kind >= FR_EVENT_CALL && event->kind <= FR_EVENT_MORE_POLLS) ||
-        event->kind == FR_EVENT_PENDING)
-        event->id = translate(&to->file->sites, event->id, FR_SITE_UNKNOWN);
-    else if (event->kind == FR_EVENT_SAMPLE)
-        event->id = translate(&to->file->places, event->id, FR_PLACE_UNKNOWN);
-    else if (event->kind == FR_EVENT_REGION_BEGIN || event->kind == FR_EVENT_REGION_END)
-        event->id = translate(&to->file->names, event->id, 0);
-    event->begin_ns = fr_clamp(event->begin_ns + to->shift_ns, 0, FR_MAX_TIME_NS);
-    event->end_ns = fr_clamp(event->end_ns + to->shift_ns, 0, FR_MAX_TIME_NS);
-    to->sink(to->context, event);
-}
-
 static void read_events(fr_source *source, uint32_t number, fr_event_sink *sink, void *context)
 {
-    run *self = source->state;
+    const run *self = source->state;
     const fr_run_process *process = self->chosen->processes.at[number];
-    const fr_run_file *file = &self->files.at[process->file];
-    relay to = {file, self->shifts_ns.at[process->file], sink, context};
-    int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    uint32_t serial = 0;
-    for (size_t i = 0; i < process->chunks.count; i++) {
-        const fr_chunk *chunk = &file->list.chunks.at[process->chunks.at[i]];
-        if (chunk->header.serial != serial) {
-            if (!source->damaged)
-                fr_run_file_note_damage(file, source, chunk->offset);
-            sink(context, &(fr_event){.kind = FR_EVENT_GAP});
-        }
-        if (chunk->header.serial < serial)
-            continue;
-        serial = chunk->header.serial + 1;
-        fr_cursor payload;
-        if (!fr_chunk_read(self->reader, fd, chunk, &payload) ||
-            !fr_decode_events(payload, relay_event, &to)) {
-            fr_run_file_note_damage(file, source, chunk->offset);
-            sink(context, &(fr_event){.kind = FR_EVENT_GAP});
-        }
-    }
-    if (fd >= 0)
-        close(fd);
+    fr_run_reading reading = {source,
+                              &self->files.at[process->file],
+                              self->shifts_ns.at[process->file],
+                              self->level,
+                              self->reader,
+                              sink,
+                              context};
+    fr_run_read_process(&reading, process);
 }
 
 static int is_events_entry(const struct dirent *entry)
 {
-    return fr_run_is_events_file(entry->d_name);
+    return fr_run_is_events_file(entry->d_name) || fr_run_is_part_file(entry->d_name);
 }
 
 static int load_job(fr_source *source, const char *path, bool has_events, fr_error *err)
@@ -110,7 +69,7 @@ static int load_job(fr_source *source, const char *path, bool has_events, fr_err
                          "` file; name the directory that `forerun record` made",
                          path);
     else if (result == 0 && !job.list.chunks.count)
-        fr_run_file_note_damage(&job, source, 0);
+        fr_note_damage(source, job.path, 0);
     fr_run_file_free(&job);
     return result;
 }
@@ -124,12 +83,23 @@ static int load_files(fr_source *source, run *self, const char *path, fr_error *
                        "cannot open the run %s: %s; name the directory that `forerun record` made",
                        path, strerror(errno));
     int result = load_job(source, path, count > 0, err);
+    FR_VEC(char *) parts = {0};
     for (int i = 0; i < count; i++) {
-        FR_PUSH(self->files, (fr_run_file){.path = fr_format("%s/%s", path, entries[i]->d_name)});
+        char *name = fr_format("%s/%s", path, entries[i]->d_name);
+        if (fr_run_is_part_file(entries[i]->d_name))
+            FR_PUSH(parts, name);
+        else
+            FR_PUSH(self->files, (fr_run_file){.path = name});
         free(entries[i]);
-        if (result == 0)
-            result = fr_run_file_load(&FR_LAST(self->files), source, err);
     }
+    for (size_t i = 0; i < self->files.count && result == 0; i++) {
+        result = fr_run_file_load(&self->files.at[i], source, err);
+        if (result == 0)
+            result = fr_run_file_load_parts(&self->files.at[i], parts.at, parts.count, source, err);
+    }
+    while (parts.count)
+        free(parts.at[--parts.count]);
+    free((void *)parts.at);
     free((void *)entries);
     return result;
 }
@@ -142,7 +112,7 @@ static void align_files(run *self)
     for (uint32_t i = 0; i < self->files.count; i++) {
         const fr_run_file *file = &self->files.at[i];
         uint32_t host = fr_index_add(&hosts, &file->host, sizeof file->host);
-        if (host == first_files.count)
+        if (host >= first_files.count)
             FR_PUSH(first_files, i);
         int64_t offset_ns = self->files.at[first_files.at[host]].wall_offset_ns,
                 base_ns = self->files.at[0].wall_offset_ns;
@@ -234,6 +204,39 @@ static void describe_step(fr_source *source, const run *self, const run_step *st
     free(seen);
 }
 
+/* All hosts are read at one level, so that their windows agree. It is raised further if the trace
+ * would not fit into memory. Folded polls take none, so the size before compression is the guide.
+ */
+static void choose_level(fr_source *source, run *self, bool fit_memory)
+{
+    enum { LEVELS = 64, MEMORY_PER_RAW_BYTE = 12 };
+    double raw_bytes[LEVELS] = {0}, total = 0,
+           memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 2;
+    uint32_t deepest = 0;
+    for (size_t i = 0; i < self->chosen->processes.count; i++) {
+        const fr_run_process *process = self->chosen->processes.at[i];
+        self->level = process->totals.count && self->files.at[process->file].level > self->level
+                          ? self->files.at[process->file].level
+                          : self->level;
+        for (const fr_stored_chunk *stored = process->chunks.at;
+             stored < process->chunks.at + process->chunks.count; stored++) {
+            raw_bytes[fr_min(stored->slice, LEVELS - 1)] += stored->chunk->header.raw_bytes;
+            total += stored->chunk->header.raw_bytes;
+            deepest = stored->slice < LEVELS && stored->slice > deepest ? stored->slice : deepest;
+        }
+    }
+    for (uint32_t slice = 0; slice < deepest && fit_memory && total * MEMORY_PER_RAW_BYTE > memory;
+         slice++) {
+        total -= raw_bytes[slice];
+        if (slice < self->level)
+            continue;
+        self->level = slice + 1;
+        fr_source_note(source, "Part of the stored trace was left out to fit this machine's "
+                               "memory; --window reads a stretch in full.");
+    }
+    source->has_totals = self->level > 0;
+}
+
 static int choose_step(fr_source *source, run *self, const char *path, uint32_t wanted,
                        fr_error *err)
 {
@@ -257,6 +260,7 @@ static int choose_step(fr_source *source, run *self, const char *path, uint32_t 
             step = other;
     FR_SORT(step->processes, by_rank);
     self->chosen = step;
+    source->begin_ns = step->begin_ns;
     source->step = (uint32_t)(step - self->steps.at) + 1;
     source->step_count = (uint32_t)self->steps.count;
     if (source->step_count > 1)
@@ -269,7 +273,7 @@ static int choose_step(fr_source *source, run *self, const char *path, uint32_t 
     return 0;
 }
 
-fr_source *fr_run_open(const char *path, uint32_t step, fr_error *err)
+fr_source *fr_run_open(const char *path, uint32_t step, bool fit_memory, fr_error *err)
 {
     fr_source *source = fr_source_new();
     run *self = FR_NEW(run, 1);
@@ -279,8 +283,10 @@ fr_source *fr_run_open(const char *path, uint32_t step, fr_error *err)
     source->release = release;
     if (load_files(source, self, path, err) == 0) {
         align_files(self);
-        if (choose_step(source, self, path, step, err) == 0)
+        if (choose_step(source, self, path, step, err) == 0) {
+            choose_level(source, self, fit_memory);
             return source;
+        }
     }
     fr_source_free(source);
     return NULL;
@@ -295,6 +301,13 @@ fr_run_totals fr_run_measure(const fr_source *source)
         totals.size_bytes += (uint64_t)file->list.size_bytes;
         for (size_t i = 0; i < file->list.chunks.count; i++)
             totals.calls += file->list.chunks.at[i].header.calls;
+        /* Totals count the calls of the other parts. */
+        for (const fr_run_part *part = file->parts.at; part < file->parts.at + file->parts.count;
+             part++) {
+            totals.size_bytes += (uint64_t)part->list.size_bytes;
+            for (size_t i = 0; i < part->list.chunks.count && part->is_totals; i++)
+                totals.calls += part->list.chunks.at[i].header.calls;
+        }
     }
     return totals;
 }

@@ -6,8 +6,9 @@
 #include "sources/source.h"
 
 /* A run may hold several MPI jobs, its steps. `step` counts them from 1 in order of their start,
- * and 0 asks for the longest. Returns NULL and fills err if nothing can be read. */
-fr_source *fr_run_open(const char *path, uint32_t step, fr_error *err);
+ * and 0 asks for the longest. With `fit_memory`, a long trace is thinned further if it has to be.
+ * Returns NULL and fills err if nothing can be read. */
+fr_source *fr_run_open(const char *path, uint32_t step, bool fit_memory, fr_error *err);
 
 /* What the chunk headers alone say of a source from fr_run_open, over all its steps. */
 typedef struct {

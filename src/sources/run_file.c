@@ -56,6 +56,9 @@ static bool read_process(reading *in, const fr_record *record)
         process->process.rank = (uint32_t)second;
         process->job_size = (uint32_t)third;
         process->mpi = text_of(in, record, 0);
+    } else if (record->tag == FR_RECORD_FOOTPRINT) {
+        process->process.peak_bytes = first;
+        process->process.cpus = text_of(in, record, 0);
     } else {
         process->process.sampler = first < FR_SAMPLER_AUTO ? (fr_sampler)first : FR_SAMPLER_OFF;
         process->process.call_cost_ns = (uint32_t)second / 1000.0;
@@ -167,6 +170,7 @@ static bool read_record(reading *in, const fr_record *record)
     case FR_RECORD_PROCESS:
     case FR_RECORD_RANK:
     case FR_RECORD_SAMPLER:
+    case FR_RECORD_FOOTPRINT:
         return read_process(in, record);
     case FR_RECORD_MODULE:
         return read_name(in, record, &in->modules);
@@ -179,6 +183,17 @@ static bool read_record(reading *in, const fr_record *record)
         return read_name(in, record, &in->file->names);
     case FR_RECORD_SCOPE:
         return read_scope(in, record);
+    case FR_RECORD_BATCH_JOB:
+        in->source->batch_job = text_of(in, record, 0);
+        return true;
+    case FR_RECORD_EXPECTED_HOST:
+        FR_PUSH(in->source->expected_hosts, text_of(in, record, 0));
+        return true;
+    case FR_RECORD_LEVEL:
+    case FR_RECORD_PARTS:
+        *(record->tag == FR_RECORD_LEVEL ? &in->file->level : &in->file->part_count) =
+            (uint32_t)fr_record_number(record, 0);
+        return true;
     case FR_RECORD_NOTE:
         fr_source_note(in->source, "%s", fr_record_text(record, 0));
         return true;
@@ -221,14 +236,14 @@ static uint32_t enter_site(const reading *in, const fr_site *stored)
     return site.callee ? fr_source_add_site(in->source, &site) : FR_SITE_UNKNOWN;
 }
 
-void fr_run_file_note_damage(const fr_run_file *file, fr_source *source, int64_t offset)
+void fr_note_damage(fr_source *source, const char *path, int64_t offset)
 {
     enum { MAX_NOTES = 20 };
     if (source->notes.count < MAX_NOTES)
         fr_source_note(source,
                        "%s is damaged at byte %lld; the rest was read. Copy the run again if there "
                        "is an original.",
-                       file->path, (long long)offset);
+                       path, (long long)offset);
     source->damaged = true;
 }
 
@@ -243,18 +258,39 @@ static bool read_records(reading *in, fr_chunk_reader *reader, int fd, const fr_
     return sound && !payload.failed;
 }
 
-static bool list_events(fr_run_file *file, uint32_t position)
+bool fr_run_file_add_chunk(fr_run_file *file, fr_stored_chunk stored, bool is_totals)
 {
-    const fr_chunk_header *header = &file->list.chunks.at[position].header;
+    const fr_chunk_header *header = &stored.chunk->header;
     fr_run_process *process = process_at(file, header->process);
     if (!process || header->begin_ns < 0 || header->end_ns < header->begin_ns ||
         header->end_ns >= FR_MAX_TIME_NS)
         return false;
+    if (is_totals) {
+        FR_PUSH(process->totals, stored);
+        return true;
+    }
     process->begin_ns =
         process->chunks.count ? fr_min(process->begin_ns, header->begin_ns) : header->begin_ns;
     process->end_ns = fr_max(process->end_ns, header->end_ns);
-    FR_PUSH(process->chunks, position);
+    FR_PUSH(process->chunks, stored);
     return true;
+}
+
+bool fr_run_file_read_clock(fr_run_file *file, fr_stored_chunk stored)
+{
+    int fd = open(stored.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    fr_chunk_reader *reader = fr_chunk_reader_new();
+    fr_cursor payload;
+    fr_record record = {0};
+    bool sound =
+        fr_chunk_read(reader, fd, stored.chunk, &payload) && fr_record_get(&payload, &record);
+    if (sound && record.tag == FR_RECORD_CLOCK)
+        read_clock(file, &record);
+    fr_record_free(&record);
+    fr_chunk_reader_free(reader);
+    if (fd >= 0)
+        close(fd);
+    return sound || !file->list.closed;
 }
 
 static void read_chunks(fr_run_file *file, fr_source *source, int fd)
@@ -264,13 +300,15 @@ static void read_chunks(fr_run_file *file, fr_source *source, int fd)
     uint32_t serial = 0;
     for (uint32_t i = 0; i < file->list.chunks.count; i++) {
         const fr_chunk *chunk = &file->list.chunks.at[i];
-        bool sound = chunk->header.type != FR_CHUNK_EVENTS || list_events(file, i);
+        bool sound =
+            chunk->header.type != FR_CHUNK_EVENTS ||
+            fr_run_file_add_chunk(file, (fr_stored_chunk){file->path, chunk, FR_NONE}, false);
         if (chunk->header.type == FR_CHUNK_RECORDS) {
             sound = read_records(&in, reader, fd, chunk) && chunk->header.serial == serial;
             serial = chunk->header.serial + 1;
         }
         if (!sound)
-            fr_run_file_note_damage(file, source, chunk->offset);
+            fr_note_damage(source, file->path, chunk->offset);
     }
     /* Only now: a place's symbol comes later than the place. */
     for (size_t i = 0; i < in.places.count; i++)
@@ -283,25 +321,41 @@ static void read_chunks(fr_run_file *file, fr_source *source, int fd)
     free(in.sites.at);
 }
 
-int fr_run_file_load(fr_run_file *file, fr_source *source, fr_error *err)
+int fr_scan_file(const char *path, fr_chunk_list *list, fr_source *source, fr_error *err)
 {
-    int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return fr_fail(err, "cannot read %s: %s; check its permissions, or copy the run again",
-                       file->path, strerror(errno));
-    int result = fr_chunk_scan(fd, file->path, &file->list, err);
-    if (result == 0 && file->list.damage_offset >= 0)
-        fr_run_file_note_damage(file, source, file->list.damage_offset);
-    if (result == 0)
-        read_chunks(file, source, fd);
+                       path, strerror(errno));
+    int result = fr_chunk_scan(fd, path, list, err);
+    if (result == 0 && list->damage_offset >= 0)
+        fr_note_damage(source, path, list->damage_offset);
     close(fd);
     return result;
 }
 
+int fr_run_file_load(fr_run_file *file, fr_source *source, fr_error *err)
+{
+    if (fr_scan_file(file->path, &file->list, source, err) != 0)
+        return -1;
+    int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    read_chunks(file, source, fd);
+    if (fd >= 0)
+        close(fd);
+    return 0;
+}
+
 void fr_run_file_free(fr_run_file *file)
 {
-    for (size_t i = 0; i < file->processes.count; i++)
+    for (size_t i = 0; i < file->processes.count; i++) {
         free(file->processes.at[i].chunks.at);
+        free(file->processes.at[i].totals.at);
+    }
+    for (size_t i = 0; i < file->parts.count; i++) {
+        free(file->parts.at[i].path);
+        free(file->parts.at[i].list.chunks.at);
+    }
+    free(file->parts.at);
     free(file->processes.at);
     free(file->list.chunks.at);
     free(file->places.at);

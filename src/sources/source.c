@@ -32,6 +32,7 @@ void fr_source_free(fr_source *source)
     for (size_t i = 0; i < FR_COUNT(indexes); i++)
         fr_index_free(indexes[i]);
     free(source->hosts.at);
+    free(source->expected_hosts.at);
     free(source->processes.at);
     free(source->parameters.at);
     free(source->notes.at);
@@ -101,6 +102,18 @@ void fr_source_note(fr_source *source, const char *format, ...)
     uint32_t name = fr_source_add_name(source, text);
     if (name == known)
         FR_PUSH(source->notes, name);
+}
+
+bool fr_is_system_code(const fr_source *source, uint32_t place)
+{
+    static const char *const modules[] = {"libc.so",     "libm.so",     "libmvec.so", "ld-linux",
+                                          "libstdc++",   "libgfortran", "libgcc_s",   "libmpi",
+                                          "libopen-pal", "[vdso]"};
+    static const char *const functions[] = {"std::", "__gnu_cxx::"};
+    const fr_place *at = fr_place_at(source, place);
+    return fr_text_starts_with_any(fr_text_basename(fr_name(source, at->module)), modules,
+                                   FR_COUNT(modules)) ||
+           fr_text_starts_with_any(fr_name(source, at->function), functions, FR_COUNT(functions));
 }
 
 char *fr_describe_place(const fr_source *source, uint32_t place)

@@ -42,6 +42,8 @@ typedef struct {
     uint32_t host, rank, pid;
     fr_sampler sampler;
     double call_cost_ns, sample_cost_ns;
+    uint64_t peak_bytes; /* 0 if not measured */
+    uint32_t cpus; /* a name: those that it may use */
 } fr_process;
 
 typedef struct {
@@ -51,9 +53,12 @@ typedef struct {
 typedef struct fr_source fr_source;
 
 struct fr_source {
-    uint32_t command, mpi; /* names */
+    uint32_t command, mpi, batch_job; /* names */
     fr_index names, places, sites;
     FR_VEC(fr_host) hosts;
+    fr_ids expected_hosts; /* names */
+    int64_t begin_ns; /* of the first event */
+    bool has_totals; /* events were dropped, and totals stand in for them */
     FR_VEC(fr_process) processes; /* by ascending rank, at most one for each */
     uint32_t rank_count; /* of the job; more than the processes if some were not recorded */
     uint32_t step, step_count; /* which of the run's MPI jobs this is, from 1 */
@@ -100,6 +105,9 @@ static inline const fr_site *fr_site_at(const fr_source *source, uint32_t site)
 
 /* Points at the ranks of a scope, and returns their number: 0 if it is unknown. */
 uint32_t fr_source_members(const fr_source *source, uint64_t scope, const uint32_t **members);
+
+/* Whether the place lies in a language's runtime or in MPI, where a user can change nothing. */
+bool fr_is_system_code(const fr_source *source, uint32_t place);
 
 /* "solve (heat.c:41)", with the library if there is no line. The caller frees it. */
 char *fr_describe_place(const fr_source *source, uint32_t place);

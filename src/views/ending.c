@@ -25,9 +25,11 @@ static char *describe_position(const fr_trace *trace, const fr_location *locatio
     if (location->pending_node != FR_NONE)
         return fr_describe_site(trace->source, fr_pool_of(trace, location->pending_node)->site);
     uint32_t before = fr_pool_of(trace, location->end_node - 2)->site;
-    char *place = location->last_place == FR_NONE
-                      ? fr_copy_text("the program's own code")
-                      : fr_describe_place(trace->source, location->last_place);
+    char *seen = location->last_place == FR_NONE
+                     ? NULL
+                     : fr_describe_place(trace->source, location->last_place);
+    char *place = fr_format("its own code%s%s", seen ? ", last seen in " : "", seen ? seen : "");
+    free(seen);
     if (before < FR_SITE_UNKNOWN)
         return place;
     char *call = fr_describe_site(trace->source, before),
@@ -94,12 +96,27 @@ static void print_positions(const fr_report *report, FILE *out)
 static void print_cause(const fr_report *report, FILE *out)
 {
     const fr_job_ending *ending = &report->ending;
+    const fr_trace *trace = report->trace;
+    size_t sending = 0;
+    for (size_t i = 0; i < ending->blocked.count; i++) {
+        uint32_t node = trace->locations.at[ending->blocked.at[i]].pending_node;
+        const char *call =
+            node == FR_NONE
+                ? ""
+                : fr_name(trace->source,
+                          fr_site_at(trace->source, fr_pool_of(trace, node)->site)->callee);
+        sending += strcmp(call, "MPI_Send") == 0 || strcmp(call, "MPI_Ssend") == 0;
+    }
     if (ending->deadlock.count)
         say(out, 2,
-            fr_format("Deadlock: %s wait%s. Check that each receive has its send, with the same "
-                      "tag, and that all ranks make their collective calls in one order.",
+            fr_format("Deadlock: %s wait%s. %s",
                       fr_show_ranks(ending->deadlock.at, ending->deadlock.count).text,
-                      ending->deadlock.count == 1 ? "s for itself" : " for each other"));
+                      ending->deadlock.count == 1 ? "s for itself" : " for each other",
+                      sending >= ending->deadlock.count
+                          ? "A large or synchronous send blocks until it is received: use "
+                            "MPI_Sendrecv, or post the receives first with MPI_Irecv."
+                          : "Check that each receive has its send, with the same tag, and that all "
+                            "ranks make their collective calls in one order."));
     if (ending->first_to_end == FR_NONE)
         return;
     const fr_location *first = &report->trace->locations.at[ending->first_to_end];
@@ -127,6 +144,15 @@ void fr_view_ending(const fr_report *report, FILE *out)
         say(out, 2,
             fr_format("Not recorded: %s.",
                       fr_show_ranks(ending->missing.at, ending->missing.count).text));
+    for (size_t i = 0; i < ending->missing_hosts.count && i < MOST_GROUPS; i++)
+        say(out, 4,
+            fr_format("Nothing came from host %s%s.",
+                      fr_name(report->trace->source, ending->missing_hosts.at[i]),
+                      i + 1 == MOST_GROUPS && i + 1 < ending->missing_hosts.count
+                          ? ", nor from others that --json lists"
+                          : ""));
+    if (ending->missing.count)
+        say(out, 4, fr_copy_text("Every host must see Forerun and the run under the same paths."));
     print_cause(report, out);
     print_positions(report, out);
 }

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "base/text.h"
 #include "base/units.h"
 #include "views/json.h"
@@ -35,6 +37,22 @@ fr_notes fr_notes_for(const fr_trace *trace)
             fr_format(
                 "%s unmatched: only one end was recorded, so waiting for it counts as transfer.",
                 fr_show_many(trace->unmatched, "message").text));
+    if (trace->window.end_ns)
+        FR_PUSH(notes, fr_format("This covers only the %s from %s after the start.",
+                                 fr_show_time((double)trace->runtime_ns).text,
+                                 fr_show_time((double)trace->window.begin_ns).text));
+    if (trace->thinned)
+        FR_PUSH(
+            notes,
+            fr_format("To keep within its budget, the trace has windows that cover %s of the time. "
+                      "%s scaled up from them; amounts in the advice are those of the windows.",
+                      fr_show_share((double)trace->traced_ns, (double)trace->runtime_ns).text,
+                      source->has_totals ? "The profile and the messages are exact. Savings (~), "
+                                           "waiting and the critical path are"
+                                         : "Savings (~) are"));
+    if (!isfinite(trace->clock_error_ns))
+        FR_PUSH(notes, fr_copy_text("Some hosts did not exchange messages both ways, so their "
+                                    "times agree only as well as their wall clocks."));
     note_sampling(source, &notes);
     return notes;
 }

@@ -1,4 +1,6 @@
 /* A report as JSON. Released fields are never renamed or removed: docs/json.md lists them. */
+#include <math.h>
+
 #include "views/json.h"
 #include "views/report.h"
 
@@ -17,16 +19,31 @@ static void add_job(json_t *result, const fr_report *report)
     fr_json_set(result, "complete", json_boolean(report->complete));
     fr_json_set(result, "notes", fr_notes_json(fr_notes_for(trace)));
     fr_json_set(result, "runtime_s", fr_json_seconds((double)trace->runtime_ns));
-    fr_json_set(result, "traced_s", fr_json_seconds(report->traced_ns));
+    fr_json_set(result, "traced_s", fr_json_seconds((double)trace->traced_ns));
     fr_json_set(result, "recording_cost", json_real(report->recording_share));
     fr_json_set(result, "ranks", json_integer(source->rank_count));
     fr_json_set(result, "missing_ranks", fr_json_ids(&report->ending.missing));
     fr_json_set(result, "hosts", fr_json_count(source->hosts.count));
+    json_t *hosts = fr_json_add_array(result, "by_host"),
+           *missing = fr_json_add_array(result, "missing_hosts");
+    for (size_t i = 0; i < source->hosts.count; i++) {
+        json_t *row = fr_json_add_row(hosts);
+        fr_json_set(row, "host", fr_json_name(source, source->hosts.at[i].name));
+        fr_json_set(row, "collector_cpu_s",
+                    source->step_count == 1 ? fr_json_seconds(source->hosts.at[i].collector_cpu_ns)
+                                            : json_null());
+    }
+    for (size_t i = 0; i < report->ending.missing_hosts.count; i++)
+        json_array_append_new(missing, fr_json_name(source, report->ending.missing_hosts.at[i]));
+    fr_json_set(result, "job_id", fr_json_name(source, source->batch_job));
+    fr_json_set(result, "node_hours", json_real(fr_node_hours(report, trace->runtime_ns)));
     fr_json_set(result, "locations", fr_json_count(trace->locations.count));
     fr_json_set(result, "events", fr_json_count(trace->events));
     fr_json_set(result, "lost_events", fr_json_count(trace->lost_events));
     fr_json_set(result, "lost_samples", fr_json_count(trace->lost_samples));
-    fr_json_set(result, "clock_error_s", source->hosts.count == 1 ? json_real(0) : json_null());
+    fr_json_set(result, "clock_error_s",
+                isfinite(trace->clock_error_ns) ? fr_json_seconds(trace->clock_error_ns)
+                                                : json_null());
     fr_json_set(result, "energy", json_null());
     fr_json_set(result, "files", json_null());
 }
@@ -55,7 +72,8 @@ static void add_findings(json_t *result, const fr_report *report)
         fr_json_set(row, "path", json_null());
         fr_json_set(row, "ranks", fr_json_ids(&finding->ranks));
         fr_json_set(row, "saving_s", fr_json_seconds((double)finding->saving_ns));
-        fr_json_set(row, "extrapolated", json_false());
+        fr_json_set(row, "saving_node_hours", json_real(fr_node_hours(report, finding->saving_ns)));
+        fr_json_set(row, "extrapolated", json_boolean(report->trace->thinned));
         fr_json_set(row, "advice", json_string(finding->advice));
     }
     fr_json_set(result, "combined_saving_s",
@@ -209,6 +227,11 @@ static void add_ranks(json_t *result, const fr_report *report)
         fr_json_set(row, "rank", json_integer(source->processes.at[i].rank));
         fr_json_set(row, "host",
                     fr_json_name(source, source->hosts.at[source->processes.at[i].host].name));
+        fr_json_set(row, "cpus", fr_json_name(source, source->processes.at[i].cpus));
+        fr_json_set(row, "peak_bytes",
+                    source->processes.at[i].peak_bytes
+                        ? fr_json_count(source->processes.at[i].peak_bytes)
+                        : json_null());
         fr_json_set(row, "calls", fr_json_count(report->trace->process_calls[i]));
         add_split(row, &report->profile.processes[i]);
     }

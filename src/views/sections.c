@@ -87,21 +87,22 @@ static void print_ranks(const fr_report *report, size_t top, FILE *out)
     if (count > top)
         qsort_r(order, count, sizeof *order, by_compute, report->profile.processes);
     fprintf(out, "\nRanks%s\n\n", count > top ? ": those that compute most and least" : "");
-    fr_table table = {.align = "rrrrrrrrl"};
-    fr_table_row(
-        &table,
-        "rank\tcompute\twaiting\ttransfer\tstart-up\tpreempted\tsleep, I/O\tMPI calls\thost");
+    fr_table table = {.align = "rrrrrrrrrll"};
+    fr_table_row(&table, "rank\tcompute\twaiting\ttransfer\tstart-up\tpreempted\tsleep, I/O\tMPI "
+                         "calls\tmemory\tCPUs\thost");
     for (size_t i = 0; i < count; i++) {
         const fr_process *process = &source->processes.at[order[i]];
         const fr_time_split *split = &report->profile.processes[order[i]];
         if (i < (top + 1) / 2 || i + top / 2 >= count)
-            fr_table_row(&table, "%u\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", process->rank,
+            fr_table_row(&table, "%u\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", process->rank,
                          fr_show_time(split->compute_ns).text, fr_show_time(split->waiting_ns).text,
                          fr_show_time(split->transfer_ns + split->files_ns).text,
                          fr_show_time(split->startup_ns).text,
                          fr_show_time(split->preempted_ns).text,
                          fr_show_time(split->blocked_ns).text,
                          fr_show_count(report->trace->process_calls[order[i]]).text,
+                         process->peak_bytes ? fr_show_bytes((double)process->peak_bytes).text : "",
+                         fr_name(source, process->cpus),
                          fr_name(source, source->hosts.at[process->host].name));
     }
     fr_table_finish(&table, out);

@@ -1,4 +1,5 @@
 /* The first screen of a report. */
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -25,6 +26,51 @@ static void print_heading(const fr_report *report, FILE *out)
                 i + 1 == source->parameters.count ? "\n" : "");
 }
 
+/* How the ranks were bound, by the number of CPUs that each may use. */
+static fr_label describe_binding(const fr_source *source)
+{
+    fr_index seen = {0};
+    size_t single = 0;
+    for (const fr_process *process = source->processes.at;
+         process < source->processes.at + source->processes.count; process++) {
+        fr_index_add(&seen, (uint32_t[]){process->host, process->cpus}, 2 * sizeof(uint32_t));
+        single += !strpbrk(fr_name(source, process->cpus), ",-");
+    }
+    size_t sets = seen.count;
+    fr_index_free(&seen);
+    if (sets == source->processes.count)
+        return single == sets                ? (fr_label){"each rank bound to a CPU"}
+               : sets == source->hosts.count ? (fr_label){"one rank a host"}
+                                             : (fr_label){"each rank bound to its own CPUs"};
+    return single                        ? (fr_label){"ranks bound to the same CPU"}
+           : sets == source->hosts.count ? (fr_label){"ranks not bound"}
+                                         : (fr_label){"ranks bound in groups"};
+}
+
+static void print_allocation(const fr_report *report, FILE *out)
+{
+    const fr_source *source = report->trace->source;
+    const fr_process *largest = source->processes.at;
+    for (const fr_process *process = largest;
+         process < source->processes.at + source->processes.count; process++)
+        largest = process->peak_bytes > largest->peak_bytes ? process : largest;
+    if (!largest->peak_bytes)
+        return;
+    if (source->batch_job) {
+        fprintf(out, "job %s on %s", fr_name(source, source->batch_job),
+                fr_name(source, source->hosts.at[0].name));
+        if (source->hosts.count > 1)
+            fprintf(out, "%s%s", source->hosts.count > 2 ? " ... " : ", ",
+                    fr_name(source, FR_LAST(source->hosts).name));
+        fprintf(out, "    %.3g node-hours    ", fr_node_hours(report, report->trace->runtime_ns));
+    }
+    fprintf(out, "%s    peak memory %s (rank %u)", describe_binding(source).text,
+            fr_show_bytes((double)largest->peak_bytes).text, largest->rank);
+    if (source->hosts.count > 1 && isfinite(report->trace->clock_error_ns))
+        fprintf(out, "    clocks within %s", fr_show_time(report->trace->clock_error_ns).text);
+    fputc('\n', out);
+}
+
 static void print_split(const fr_report *report, FILE *out)
 {
     const fr_time_split *split = &report->profile.total;
@@ -48,10 +94,17 @@ static void print_split(const fr_report *report, FILE *out)
 
 static void print_saving(const fr_report *report, int64_t saving_ns, const char *text, FILE *out)
 {
-    int used = fprintf(out, "  %7s %4s", fr_show_time((double)saving_ns).text,
+    int used = fprintf(out, " %c%7s %4s", report->trace->thinned ? '~' : ' ',
+                       fr_show_time((double)saving_ns).text,
                        fr_show_share((double)saving_ns, (double)report->trace->runtime_ns).text);
     fprintf(out, "%*s", (int)fr_max(ADVICE_COLUMN - used, 1), "");
-    fr_text_wrap(out, ADVICE_COLUMN, text);
+    const fr_source *source = report->trace->source;
+    char *priced =
+        source->batch_job || source->hosts.count > 1
+            ? fr_format("%s Worth %.3g node-hours.", text, fr_node_hours(report, saving_ns))
+            : fr_copy_text(text);
+    fr_text_wrap(out, ADVICE_COLUMN, priced);
+    free(priced);
 }
 
 static void print_findings(const fr_report *report, FILE *out)
@@ -110,7 +163,8 @@ static void note_names(const fr_report *report, fr_notes *notes)
         FR_PUSH(*notes, fr_format("%s is stripped, so its functions appear as addresses. Record an "
                                   "unstripped build, or install its debug symbols first.",
                                   stripped));
-    else if (blamed && *fr_name(source, blamed->module) == '/' && !blamed->line)
+    else if (blamed && !fr_is_system_code(source, report->findings.list.at[0].place) &&
+             *fr_name(source, blamed->module) == '/' && !blamed->line)
         FR_PUSH(
             *notes,
             fr_format(
@@ -118,14 +172,45 @@ static void note_names(const fr_report *report, fr_notes *notes)
                 fr_text_basename(fr_name(source, blamed->module))));
 }
 
+/* Time that no finding accounts for, and that would otherwise pass for useful work. */
+static void note_lost_time(const fr_report *report, fr_notes *notes)
+{
+    const fr_trace *trace = report->trace;
+    bool explained = false;
+    for (size_t i = 0; i < report->findings.list.count; i++)
+        explained |= strcmp(report->findings.list.at[i].kind, "shared-core") == 0;
+    const fr_time_split *split = &report->profile.total;
+    if (!explained && split->preempted_ns > 0.05 * fr_split_total(split))
+        FR_PUSH(
+            *notes,
+            fr_format("Other threads or processes had the ranks' cores for %s of the time. That "
+                      "also causes waiting, and blurs the savings. Give the job cores of its own.",
+                      fr_show_share(split->preempted_ns, fr_split_total(split)).text));
+    const fr_location *last = NULL;
+    int64_t longest_ns = trace->runtime_ns / 20;
+    for (const fr_location *location = trace->locations.at;
+         location < trace->locations.at + trace->locations.count; location++) {
+        int64_t after_ns = trace->nodes.at[location->end_node - 1].leave -
+                           trace->nodes.at[location->finalize_node].leave;
+        last = after_ns > longest_ns ? location : last;
+        longest_ns = fr_max(longest_ns, after_ns);
+    }
+    if (last)
+        FR_PUSH(*notes, fr_format("Rank %u runs on for %s after MPI_Finalize, where no other rank "
+                                  "can help. The efficiencies and findings leave that out.",
+                                  last->rank, fr_show_time((double)longest_ns).text));
+}
+
 void fr_view_summary(const fr_report *report, const char *run, bool with_hint, FILE *out)
 {
     print_heading(report, out);
+    print_allocation(report, out);
     fr_view_ending(report, out);
     print_split(report, out);
     print_findings(report, out);
     print_busiest(report, out);
     fr_notes notes = fr_notes_for(report->trace);
+    note_lost_time(report, &notes);
     note_names(report, &notes);
     fr_notes_print(notes, out);
     if (with_hint)

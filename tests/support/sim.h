@@ -7,6 +7,7 @@
 #define FR_TESTS_SUPPORT_SIM_H
 
 #include "findings/report.h"
+#include "format/chunk.h"
 
 enum { SIM_EAGER_BYTES = 65536, SIM_EVERYONE = -1 };
 
@@ -73,6 +74,7 @@ fr_trace *sim_trace(sim *job);
 fr_report *sim_report(sim *job);
 void sim_report_free(fr_report *report);
 
+fr_chunk_writer *create_events(const char *run, const char *host);
 fr_trace *load_trace(const char *path);
 
 #endif

@@ -181,12 +181,18 @@ static void store_rank(storing *out, uint32_t process, int64_t kill_ns)
     fr_encoder_free(out->encoder);
 }
 
+fr_chunk_writer *create_events(const char *run, const char *host)
+{
+    char *stem;
+    int fd = fr_run_create_events(run, 1, host, &stem);
+    free(stem);
+    return fr_chunk_writer_new(fd, 1);
+}
+
 static void store_host(sim *job, const char *path, int host, int ranks_per_host, int64_t kill_ns)
 {
     char *name = fr_format("node%03d", host);
-    storing out = {.job = job,
-                   .host = host,
-                   .writer = fr_chunk_writer_new(fr_run_create_events(path, 1, name), 1)};
+    storing out = {.job = job, .host = host, .writer = create_events(path, name)};
     fr_record_put(&out.records, FR_RECORD_HOST, FR_NOTHING, FR_TEXTS(name));
     fr_record_put(&out.records, FR_RECORD_MODULE, FR_NUMBERS(0), FR_TEXTS("/bin/model"));
     for (out.rank = host * ranks_per_host;
@@ -224,10 +230,10 @@ const char *sim_store(sim *job, int64_t *runtime_ns)
 fr_trace *load_trace(const char *path)
 {
     fr_error err;
-    fr_source *source = fr_run_open(path, 0, &err);
+    fr_source *source = fr_run_open(path, 0, false, &err);
     if (!source)
         fail_msg("%s", err.text);
-    return fr_trace_load(source, &err);
+    return fr_trace_load(source, (fr_window){0}, &err);
 }
 
 fr_trace *sim_trace(sim *job)

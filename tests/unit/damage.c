@@ -70,7 +70,7 @@ static const char *store_nonsense(void)
     fr_bytes records = {0};
     fr_error err;
     fr_run_claim(path, 1, &records, false, &err);
-    fr_chunk_writer *writer = fr_chunk_writer_new(fr_run_create_events(path, 1, "host"), 1);
+    fr_chunk_writer *writer = create_events(path, "host");
     fr_record_put(&records, FR_RECORD_MODULE, FR_NUMBERS(0), FR_TEXTS("\033[2J"));
     for (uint64_t id = 0; id < 9; id++) {
         fr_record_put(&records, FR_RECORD_PLACE, FR_NUMBERS(id, id % 3, id), FR_NOTHING);

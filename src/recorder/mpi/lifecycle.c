@@ -58,6 +58,8 @@ static void record_finalize(fr_mpi_call *call)
     else
         fr_mpi_run_collective(call, fr_mpi.handles[FR_COMM_WORLD], FR_PATTERN_MANAGEMENT);
     fr_call_close(call->thread);
+    if (!fr_has(call, 'h'))
+        fr_process_note_finalize();
 }
 
 static void record_control(fr_mpi_call *call)
