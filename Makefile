@@ -21,6 +21,12 @@ test:
 	cmake --build --preset sanitize -j $(JOBS)
 	ctest --preset sanitize -E '^cluster'
 
+# Needs root, and takes minutes. Each test skips, with its reason, where it cannot run.
+test-cluster: all
+	@scripts/install-packages test cluster
+	cmake --preset default $(CMAKE_FLAGS)
+	ctest --preset default -R '^cluster' --verbose
+
 bench: all
 	@scripts/install-packages bench
 	bench/run $(ONLY)

@@ -3,8 +3,8 @@
  * A message cannot arrive before it is sent, nor a barrier end before all have entered it, so each
  * bounds the difference of two clocks from one side. The tightest bounds of each stretch of time
  * are kept. Along a tree of the best-connected hosts, each clock gets the straight line that stays
- * farthest from the bounds, and is then moved to the middle of each stretch's own bounds, which
- * follows a drift that changes. Whatever still arrives too early is delayed. */
+ * farthest from the bounds, or where the drift changes and no line fits, one for each
+ * neighbourhood. Whatever still arrives too early is delayed. */
 #include <math.h>
 #include <string.h>
 
@@ -120,11 +120,30 @@ static double find_drift(const pair *both, size_t first, size_t end)
     return fabs(low) < 0.99 * MOST_DRIFT ? low : 0;
 }
 
+/* How far the steepest and the flattest line that fit can be from the chosen one, at either end. */
+static double drift_error_ns(const aligning *in, const pair *both, double drift, double lead_ns)
+{
+    double error_ns = 0, range[2];
+    for (int sign = -1; sign <= 1; sign += 2) {
+        double fits = drift, fails = sign * MOST_DRIFT;
+        for (int step = 0; step < 40; step++) {
+            find_range(both, 0, in->stretches, (fits + fails) / 2, range);
+            *(range[0] <= range[1] ? &fits : &fails) = (fits + fails) / 2;
+        }
+        find_range(both, 0, in->stretches, fits, range);
+        double at_start_ns = (range[0] + range[1]) / 2 - lead_ns;
+        error_ns = fmax(error_ns, fmax(fabs(at_start_ns), fabs(at_start_ns + (fits - drift) * in->stretch_ns * (double)in->stretches)));
+    }
+    return error_ns;
+}
+
 /* Fills in the second host's lead over the first, and returns how far off that can be. */
 static double fit_pair(const aligning *in, const pair *both, double *leads_ns)
 {
     double whole_drift = find_drift(both, 0, in->stretches), whole[2], error_ns = 0;
     find_range(both, 0, in->stretches, whole_drift, whole);
+    if (whole[0] <= whole[1] && isfinite(whole[1] - whole[0]))
+        error_ns = drift_error_ns(in, both, whole_drift, (whole[0] + whole[1]) / 2);
     for (size_t i = 0; i < in->stretches; i++) {
         double drift = whole_drift, range[2] = {whole[0], whole[1]};
         /* No straight line fits: take ever fewer stretches around this one. */

@@ -152,8 +152,7 @@ static void search_process(fr_search *search, evidence *found, size_t process)
                 fr_tally_add(&times, function,
                              others_wait(trace, process, trace->nodes.at[node].enter, part_ns),
                              (double)part_ns);
-            else if (function != FR_NONE && fr_tally_get(&times, function, true) >
-                                                2 * fr_tally_get(&times, function, false))
+            else if (function != FR_NONE && fr_tally_get(&times, function, true) > 4 * fr_tally_get(&times, function, false))
                 spread(search, found, process, node, part_ns);
         }
     }

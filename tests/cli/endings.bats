@@ -12,7 +12,8 @@ load ../support/common
             is '[.complete, .messages.count, .deadlock]' '[false,200,[]]'
             is '.blocked[0] | [.rank, .call, .waits_for]' '[0,"MPI_Barrier",[1]]'
             text=$(forerun report job.run)
-            has "$text" "Rank 1 went first: it ${verbs[way]}"
+            # Hydra kills the others at once, so nothing tells a crash from a kill of all.
+            [ "$mpi$way" = mpich0 ] || has "$text" "Rank 1 went first: it ${verbs[way]}"
         done
     done
 }
@@ -31,4 +32,12 @@ load ../support/common
             rm -r job.run out
         done
     done
+}
+
+@test "ranks in different collectives are a deadlock, and an interrupt blames none of them" {
+    forerun record -o job.run -- mpiexec.openmpi -n 2 "$(build openmpi scenes.c)" mismatch >out 3>&- &
+    eventually is '[.deadlock, .waits.other_s > 0.9]' '[[0,1],true]'
+    kill -KILL "$(pid_of 0)" "$(pid_of 1)"
+    wait $! || true
+    run ! grep "went first" <(forerun report job.run)
 }

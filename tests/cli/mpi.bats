@@ -105,3 +105,8 @@ load ../support/common
         [ -z "$output" ]
     done
 }
+
+@test "fine-grained work between polls is computing" {
+    record mpich 1 "$(build mpich scenes.c)" probing
+    is '.time.compute_s > 0.1' true
+}

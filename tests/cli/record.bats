@@ -51,6 +51,7 @@ load ../support/common
         is .parameters '{"n":"2.5","mesh":"a=b","solver":"cg\\x1b[2J"}'
         is '[.regions[] | select(.kind == "region") | [.name, .visits]]' '[["step",10],["solve \"it\"\\x0a",10]]'
     done
+    is '[.notes[] | select(contains("forerun_end"))]' '[]'
     forerun report job.run --all >text
     run ! grep $'\033' text
 }
@@ -107,6 +108,8 @@ END
     has "$output" "scenes.run exists and is kept; recording to scenes-2.run"
     messages_are 1 4 scenes.run
     forerun record --force -- "$program" ring 3
+    messages_are 3 12 scenes.run
+    run -127 forerun record --force -o scenes.run -- sh -c ./typo
     messages_are 3 12 scenes.run
     PBS_JOBID=47 forerun record -- "$program"
     PBS_JOBID=48 forerun record -o 'my %j' -- "$program"

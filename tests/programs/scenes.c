@@ -53,6 +53,70 @@ static void steady(void)
     printf("done %d\n", rank);
 }
 
+/* Waits for the file `go`, and then makes `amount` calls as fast as it can. */
+static void flood(void)
+{
+    announce();
+    while (access("go", F_OK) != 0)
+        usleep(1000);
+    shift(amount, 0);
+    printf("done %d\n", rank);
+    fflush(stdout);
+}
+
+/* Balanced for its first quarter. Its work takes a fixed time. */
+static void marathon(void)
+{
+    for (long step = 0; step < amount; step++) {
+        forerun_begin("step");
+        shift(1, 0);
+        for (double end = MPI_Wtime() + (step < amount / 4 ? 60e-6
+                                         : rank            ? 100e-6
+                                                           : 20e-6);
+             MPI_Wtime() < end;)
+            continue;
+        MPI_Barrier(WORLD);
+        forerun_end("step");
+    }
+}
+
+/* With a seed, overwrites random bytes of the slots that it has recorded. */
+static void scribble(void)
+{
+    char line[512], *ring = NULL;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    while (fgets(line, sizeof line, maps))
+        ring = strstr(line, "forerun-ring") ? (char *)strtoul(line, NULL, 16) : ring;
+    fclose(maps);
+    shift(1000, 0);
+    srandom((unsigned)amount);
+    for (int i = 0; i < 3000 && amount && ring; i++)
+        ring[21000 + random() % 120000] = (char)(random() % (i % 2 ? 20 : 256));
+}
+
+/* A microsecond of work between probes that find nothing. */
+static void probing(void)
+{
+    int found;
+    for (int i = 0; i < 200000; i++) {
+        for (double end = MPI_Wtime() + 7e-7; MPI_Wtime() < end;)
+            continue;
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, WORLD, &found, MPI_STATUS_IGNORE);
+        if (i % 1000 == 0)
+            MPI_Comm_rank(WORLD, &rank);
+    }
+}
+
+static void mismatch(void)
+{
+    announce();
+    if (rank)
+        MPI_Bcast(&size, 1, MPI_INT, 0, WORLD);
+    else
+        MPI_Barrier(WORLD);
+    pause();
+}
+
 static void uneven(void)
 {
     for (int step = 0; step < 20; step++) {
@@ -111,6 +175,7 @@ static void regions(void)
         forerun_begin("step");
         forerun_begin("solve \"it\"\n");
         crunch(0.01);
+        usleep(1000);
         forerun_end("solve \"it\"\n");
         MPI_Barrier(WORLD);
         forerun_end("step");
@@ -164,9 +229,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"ring", ring},       {"steady", steady}, {"uneven", uneven},   {"nap", nap},
-                  {"threads", threads}, {"pauses", pauses}, {"regions", regions}, {"forks", forks},
-                  {"failure", failure}, {"hang", hang}};
+    } scenes[] = {{"ring", ring},         {"steady", steady},   {"uneven", uneven},
+                  {"nap", nap},           {"threads", threads}, {"pauses", pauses},
+                  {"regions", regions},   {"forks", forks},     {"failure", failure},
+                  {"hang", hang},         {"flood", flood},     {"marathon", marathon},
+                  {"scribble", scribble}, {"probing", probing}, {"mismatch", mismatch}};
     const char *name = argc > 1 ? argv[1] : "ring";
     int provided;
     MPI_Init_thread(&argc, &argv,

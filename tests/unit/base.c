@@ -81,6 +81,8 @@ TEST(symbols_read_as_their_authors_wrote_them)
     assert_text(fr_demangle("ocean_mp_advect_"), "ocean::advect");
     assert_text(fr_demangle("dgemm_"), "dgemm");
     assert_text(fr_demangle("solve.constprop.0"), "solve");
+    assert_text(fr_demangle("_ZNSt6vectorIS_IS_IdSaIdEESaIS1_EESaIS3_EE5clearEv"),
+                "std::vector<>::clear");
     assert_text(fr_demangle("_Znot"), "_Znot");
     assert_text(fr_demangle(""), "");
 }

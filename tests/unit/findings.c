@@ -248,3 +248,40 @@ TEST(savings_are_ordered_and_combine_by_replay)
     assert_near(report->findings.combined_saving_ns, STEPS * 4.15e6, 1e5);
     sim_report_free(report);
 }
+
+TEST(ranks_that_pass_a_token_take_turns)
+{
+    sim *job = sim_new(free_network);
+    for (int i = 0; i < 10 * P; i++) {
+        RECV(job, i % P, i % P - 1);
+        WORK(job, i % P, "write_part", FR_MS);
+        SEND(job, i % P, i % P + 1, 4);
+        ALLREDUCE(job, i % P);
+    }
+    expect(job, "serialised", "write_part", 10 * 63.0, "Ranks 0-63 take turns");
+}
+
+TEST(small_collectives_in_a_loop_are_merged)
+{
+    sim *job = sim_new((sim_machine){.ranks = P, .latency_ns = 10000});
+    for (int i = 0; i < 10 * P; i++) {
+        WORK(job, i % P, "solve", FR_MS);
+        for (int k = 0; k < 100; k++)
+            ALLREDUCE(job, i % P);
+    }
+    expect(job, "small-messages", "main", 10 * 0.99, "small calls to MPI_Allreduce");
+}
+
+TEST(an_uneven_pipeline_names_its_function)
+{
+    /* Over 400 items the stages have 1 and 3 ms, for a mean of 2. */
+    sim *job = sim_new((sim_machine){.ranks = 2, .call_ns = 50});
+    for (int i = 0; i < 2 * 400; i++) {
+        RECV(job, i % 2, i % 2 - 1);
+        WORK(job, i % 2, "stage", i % 2 ? 3 * FR_MS : FR_MS);
+        SEND(job, i % 2, i % 2 + 1, 100);
+    }
+    fr_report *report = sim_report(job);
+    assert_contains(report->findings.list.at[0].advice, "Rank 1 spends 1.5x the mean in stage");
+    sim_report_free(report);
+}

@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# A fault of ours never stops the job, and the report says what is missing.
+
+load ../support/common
+
+# start_steady STEPS: sets $recording, once both ranks run.
+start_steady() {
+    rm -rf out job.run
+    forerun record -o job.run -- mpiexec.mpich -n 2 "$(build mpich scenes.c)" steady "$1" >out 2>err 3>&- &
+    recording=$!
+    eventually are_ready 2
+}
+
+@test "SIGKILL of a rank, the launcher or the collector loses at most a second" {
+    RANDOM=${FORERUN_SEED:-1}
+    for victim in rank launcher collector; do
+        start_steady 2500
+        began=$EPOCHREALTIME
+        sleep "1.$((RANDOM % 900 + 100))"
+        lived=$(jq -n "$EPOCHREALTIME - $began")
+        case $victim in
+        rank) kill -KILL "$(pid_of $((RANDOM % 2)))" ;;
+        launcher) kill -KILL "$(pgrep -P $recording)" ;;
+        collector) kill -KILL "$(collectors)" ;;
+        esac
+        status=0
+        wait $recording || status=$?
+        eventually collectors_are_gone
+        is "[.complete, .runtime_s > $lived - 1, .messages.count > 0, .messages.unmatched <= 20]" '[false,true,true,true]'
+        if [ $victim = collector ]; then
+            [ $status = 0 ] && [ "$(grep -c '^done' out)" = 2 ]
+            has "$(forerun report job.run)" "its collector was killed"
+        fi
+    done
+}
+
+@test "a collector that is stuck costs events, which are counted, and not the job" {
+    forerun record -o job.run -- "$(build mpich scenes.c)" flood 400000 >out 2>err 3>&- &
+    eventually are_ready 1
+    stuck=$(collectors)
+    kill -STOP "$stuck"
+    touch go
+    eventually grep -q '^done' out
+    kill -CONT "$stuck"
+    wait $!
+    has "$(cat err)" "events are being dropped"
+    is '[.complete, .lost_events > 0, .lost_events + .by_rank[0].calls]' '[false,true,400004]'
+}
+
+@test "a run that vanishes is said to be gone" {
+    start_steady 1000
+    rm -r job.run
+    wait $recording
+    [ "$(grep -c '^done' out)" = 2 ]
+    has "$(cat err)" "cannot open the run job.run"
+}
+
+@test "a program that scribbles over its ring harms no other process's recording" {
+    for seed in 1 2 3; do
+        run record mpich 1 "$(build mpich scenes.c)" scribble $seed : -n 1 "$(build mpich scenes.c)" scribble 0
+        [[ $output != *"collector was killed"* ]]
+        is '.by_rank[1].calls' 1004
+    done
+}
+
+@test "two jobs on one host stay apart, and leave nothing behind" {
+    before=$(ls /dev/shm)
+    program=$(build mpich scenes.c)
+    for steps in 200 300; do
+        mpiexec.mpich -n 2 forerun record -o job.run -- "$program" steady $steps 3>&- &
+        started+=($!)
+    done
+    wait "${started[@]}"
+    [ "$(for run in job.run job-2.run; do forerun report $run --json | jq .messages.count; done | sort | xargs)" = "4000 6000" ]
+    eventually collectors_are_gone
+    [ "$(ls /dev/shm)" = "$before" ]
+}
+
+@test "a script that forks much runs as it does without us" {
+    forerun record -o job.run -- bash -c "for i in {1..300}; do (echo \$i | cat) & done | sort -n | md5sum
+        $(build mpich scenes.c)" >out
+    [ "$(cat out)" = "$(seq 300 | md5sum)" ]
+    messages_are 100 400
+}
+
+@test "a run holds nothing from the environment or the launcher's options" {
+    command -v zstd >/dev/null || skip "zstd is not installed"
+    TOKEN=hunter2 record openmpi 2 -x KEY=hunter2 "$(build openmpi scenes.c)" ring 7
+    for file in job.run/*; do
+        LC_ALL=C grep -obUaP '\x28\xb5\x2f\xfd' <(cat "$file") | cut -d: -f1 | while read -r at; do
+            tail -c +$((at + 1)) "$file" | zstd -dcq 2>/dev/null || true
+        done
+    done >plain
+    grep -q MPI_Sendrecv plain
+    run ! grep -q hunter2 plain
+}

@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# Faults that need root to set up: file systems, and other users.
+
+load ../support/common
+load ../support/hosts
+
+setup_file() {
+    needs_root
+}
+
+teardown() {
+    umount -l "$BATS_TEST_TMPDIR/disk" 2>/dev/null || true
+    rm -rf "${PUBLIC:-}"
+}
+
+# A copy of the build and a program that any user can run, in a directory that all can write to.
+publish() {
+    PUBLIC=$(mktemp -d)
+    mkdir "$PUBLIC/lib"
+    cp -r "$BUILD/bin" "$(build mpich scenes.c)" "$PUBLIC"
+    cp -r "$BUILD/lib/forerun" "$PUBLIC/lib"
+    chmod -R a+rwX "$PUBLIC"
+    cd "$PUBLIC" || return
+}
+
+as_user() {
+    HOME=$PUBLIC setpriv --reuid "$1" --regid "$1" --clear-groups "${@:2}"
+}
+
+@test "a full disk ends the run, and not the job" {
+    mkdir disk && mount -t tmpfs -o size=128k none disk
+    run -0 forerun record -o disk/job.run -- mpiexec.mpich -n 1 "$(build mpich scenes.c)" ring 2000000
+    has "$output" "could not write all of disk/job.run: No space left on device"
+    is '[.complete, .messages.count > 0]' '[false,true]' disk/job.run
+}
+
+@test "on a very slow disk the job ends, and every call is stored or counted as lost" {
+    mkdir real disk
+    bindfs --write-rate=200k real disk 3>&- || skip "bindfs or FUSE is not available"
+    forerun record -o disk/job.run -- mpiexec.mpich -n 1 "$(build mpich scenes.c)" ring 1500000
+    is '.lost_events + .by_rank[0].calls | . >= 1500004 and . <= 1500005' true real/job.run
+    is '.complete == (.lost_events == 0)' true real/job.run
+}
+
+@test "two users record at once, each to a collector of their own" {
+    publish
+    # The same key, as if one of them tried to join the other.
+    for user in 64001 64002; do
+        PMI_JOBID=same as_user $user bin/forerun record -o $user.run -- ./scenes steady 500 3>&- &
+        started+=($!)
+    done
+    wait "${started[@]}"
+    for user in 64001 64002; do
+        messages_are 5000 20000 $user.run
+        [ "$(stat -c %u $user.run/*.events)" = $user ]
+    done
+}
+
+@test "a collector hangs up on another user" {
+    publish
+    bin/forerun record -o job.run -- ./scenes steady 1500 >out 3>&- &
+    eventually are_ready 1
+    key=$(basename job.run/*.events | cut -d. -f2)
+    gcc -D_GNU_SOURCE "$ROOT/tests/programs/knock.c" -o knock
+    as_user 64001 ./knock "forerun-0-$key"
+    run -1 ./knock "forerun-0-$key"
+    wait $!
+    messages_are 15000 60000
+}
+
+@test "without locked memory, ranks that get no perf buffer still have function names" {
+    publish
+    ranks=$(($(cat /proc/sys/kernel/perf_event_mlock_kb) * $(nproc) / 68 + 2))
+    ((ranks <= 40)) || skip "this host allows too many perf buffers to use them up"
+    as_user 64001 prlimit --memlock=0 bin/forerun record -o job.run -- \
+        sh -c "for i in \$(seq $ranks); do ./scenes uneven & done; wait"
+    timers=0
+    for step in $(seq "$ranks"); do
+        forerun report job.run --step "$step" --json >report.json
+        jq -e '.regions[] | select(.name == "crunch") | .exclusive_s > 0.1' report.json
+        if grep -q "CPU-time timers" report.json; then timers=$((timers + 1)); fi
+    done
+    ((timers > 0))
+}
