@@ -132,7 +132,9 @@ static double drift_error_ns(const aligning *in, const pair *both, double drift,
         }
         find_range(both, 0, in->stretches, fits, range);
         double at_start_ns = (range[0] + range[1]) / 2 - lead_ns;
-        error_ns = fmax(error_ns, fmax(fabs(at_start_ns), fabs(at_start_ns + (fits - drift) * in->stretch_ns * (double)in->stretches)));
+        error_ns = fmax(error_ns,
+                        fmax(fabs(at_start_ns), fabs(at_start_ns + (fits - drift) * in->stretch_ns *
+                                                                       (double)in->stretches)));
     }
     return error_ns;
 }

@@ -235,6 +235,25 @@ static bool all_take_part(const fr_trace *trace, const fr_rounds *rounds)
     return used * trace->main_locations.count == rounds->stretches.count;
 }
 
+/* Where serial work explained only part of a rank's excess in a function, the two are one fault. */
+static void absorb_serial(fr_search *search, fr_finding *candidate)
+{
+    const fr_source *source = search->trace->source;
+    for (fr_finding *serial = search->candidates.at; serial < search->candidates.at + search->first;
+         serial++) {
+        if (candidate->ranks.count != 1 || candidate->ranks.at[0] != serial->ranks.at[0] ||
+            candidate->estimate_ns < serial->estimate_ns / 8 ||
+            fr_place_at(source, serial->place)->function !=
+                fr_place_at(source, candidate->place)->function)
+            continue;
+        for (size_t i = 0; i < serial->cure.count; i++)
+            FR_PUSH(candidate->cure, serial->cure.at[i]);
+        candidate->estimate_ns += serial->estimate_ns;
+        serial->cure.count = 0;
+        serial->estimate_ns = 0;
+    }
+}
+
 void fr_find_imbalance(fr_search *search)
 {
     const fr_trace *trace = search->trace;
@@ -256,9 +275,12 @@ void fr_find_imbalance(fr_search *search)
     if (merge_working_roles(search, roles))
         even_out(&in, &rounds, roles, true);
     free(rounds.stretches.at);
-    for (size_t id = search->first; id < search->first + in.culprits.count; id++)
-        if (fr_is_promising(search, &search->candidates.at[id]))
-            advise(&in, (uint32_t)id);
+    for (size_t id = search->first; id < search->first + in.culprits.count; id++) {
+        if (!fr_is_promising(search, &search->candidates.at[id]))
+            continue;
+        advise(&in, (uint32_t)id);
+        absorb_serial(search, &search->candidates.at[id]);
+    }
     free(roles);
     free(in.culprits.at);
     fr_tally_free(&in.surplus);

@@ -105,16 +105,24 @@ static bool others_wait(const fr_trace *trace, size_t process, int64_t end_ns, i
 
 typedef struct {
     fr_tally wait_sites, pools; /* by candidate */
-    serial_part *parts;
+    serial_part *parts; /* for each pool */
+    uint32_t *works;
 } evidence;
+
+/* One piece of work runs many functions of a library, so there the call site stands for it. */
+static uint32_t work_of(const fr_trace *trace, const fr_pool *pool, uint32_t place)
+{
+    return place < FR_FIRST_REAL_PLACE || fr_is_system_code(trace->source, place)
+               ? FR_MAX_NODES + pool->site
+               : fr_place_at(trace->source, place)->function;
+}
 
 static void spread(fr_search *search, evidence *found, size_t process, uint32_t node,
                    int64_t part_ns)
 {
     const fr_trace *trace = search->trace;
     uint32_t pool = trace->nodes.at[node].pool, place = found->parts[pool].place;
-    uint32_t id = fr_candidate_for(
-        search, (uint64_t)process << 32 | fr_place_at(trace->source, place)->function, place);
+    uint32_t id = fr_candidate_for(search, (uint64_t)process << 32 | found->works[pool], place);
     fr_finding *candidate = &search->candidates.at[id];
     size_t count = trace->main_locations.count;
     int64_t each_ns = part_ns / (int64_t)count, moved_ns = 0;
@@ -147,12 +155,13 @@ static void search_process(fr_search *search, evidence *found, size_t process)
             int64_t part_ns = fr_min((int64_t)((double)search->work_ns[node] * part->fraction),
                                      search->work_ns[node]);
             uint32_t function =
-                part_ns < SHORTEST_NS ? FR_NONE : fr_place_at(trace->source, part->place)->function;
+                part_ns < SHORTEST_NS ? FR_NONE : found->works[trace->nodes.at[node].pool];
             if (function != FR_NONE && !pass)
                 fr_tally_add(&times, function,
                              others_wait(trace, process, trace->nodes.at[node].enter, part_ns),
                              (double)part_ns);
-            else if (function != FR_NONE && fr_tally_get(&times, function, true) > 4 * fr_tally_get(&times, function, false))
+            else if (function != FR_NONE && fr_tally_get(&times, function, true) >
+                                                4 * fr_tally_get(&times, function, false))
                 spread(search, found, process, node, part_ns);
         }
     }
@@ -182,9 +191,12 @@ void fr_find_serial(fr_search *search)
     if (trace->main_locations.count < 2)
         return;
     ownership owners = find_owners(trace);
-    evidence found = {.parts = FR_NEW(serial_part, trace->pools.count)};
-    for (size_t i = 0; i < trace->pools.count; i++)
+    evidence found = {.parts = FR_NEW(serial_part, trace->pools.count),
+                      .works = FR_NEW(uint32_t, trace->pools.count)};
+    for (size_t i = 0; i < trace->pools.count; i++) {
         found.parts[i] = find_part(trace, &owners, &trace->pools.at[i]);
+        found.works[i] = work_of(trace, &trace->pools.at[i], found.parts[i].place);
+    }
     for (size_t process = 0; process < trace->main_locations.count; process++)
         search_process(search, &found, process);
     for (size_t id = search->first; id < search->candidates.count; id++)
@@ -195,4 +207,5 @@ void fr_find_serial(fr_search *search)
     fr_tally_free(&found.wait_sites);
     fr_tally_free(&found.pools);
     free(found.parts);
+    free(found.works);
 }

@@ -119,8 +119,13 @@ size_t fr_find_program_word(char *const *command)
     size_t best = 0;
     int best_score = 0;
     for (size_t i = 1; only_starts_another(command[0]) && command[i]; i++) {
-        char *path = *command[i] == '-' || only_starts_another(command[i]) ? NULL : fr_program_locate(command[i], true);
-        int score = !path ? 0 : *fr_program_inspect(path).mpi_library ? 3 : *command[i - 1] != '-' ? 2 : 1;
+        char *path = *command[i] == '-' || only_starts_another(command[i])
+                         ? NULL
+                         : fr_program_locate(command[i], true);
+        int score = !path                                   ? 0
+                    : *fr_program_inspect(path).mpi_library ? 3
+                    : *command[i - 1] != '-'                ? 2
+                                                            : 1;
         free(path);
         best = score > best_score ? i : best;
         best_score = score > best_score ? score : best_score;

@@ -14,9 +14,11 @@ static void note_sampling(const fr_source *source, fr_notes *notes)
         FR_PUSH(*notes, fr_format("Functions were not measured on %s: sampling was off.",
                                   fr_show_many(counts[FR_SAMPLER_OFF], "rank").text));
     if (counts[FR_SAMPLER_TIMER])
-        FR_PUSH(*notes, fr_format("On %s, samples came from CPU-time timers, which are coarser "
-                                  "than perf events; `forerun doctor` says more.",
-                                  fr_show_many(counts[FR_SAMPLER_TIMER], "rank").text));
+        FR_PUSH(*notes,
+                fr_format(
+                    "On %s, samples came from CPU-time timers, which are coarser: perf events were "
+                    "refused (see `forerun doctor`) or not wanted, or ranks outnumbered the CPUs.",
+                    fr_show_many(counts[FR_SAMPLER_TIMER], "rank").text));
 }
 
 fr_notes fr_notes_for(const fr_trace *trace)

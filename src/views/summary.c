@@ -181,11 +181,10 @@ static void note_lost_time(const fr_report *report, fr_notes *notes)
         explained |= strcmp(report->findings.list.at[i].kind, "shared-core") == 0;
     const fr_time_split *split = &report->profile.total;
     if (!explained && split->preempted_ns > 0.05 * fr_split_total(split))
-        FR_PUSH(
-            *notes,
-            fr_format("Other threads or processes had the ranks' cores for %s of the time. That "
-                      "also causes waiting, and blurs the savings. Give the job cores of its own.",
-                      fr_show_share(split->preempted_ns, fr_split_total(split)).text));
+        FR_PUSH(*notes,
+                fr_format("Other threads or processes, such as the collector, had the ranks' cores "
+                          "for %s of the time. That also causes waiting, and blurs the savings.",
+                          fr_show_share(split->preempted_ns, fr_split_total(split)).text));
     const fr_location *last = NULL;
     int64_t longest_ns = trace->runtime_ns / 20;
     for (const fr_location *location = trace->locations.at;

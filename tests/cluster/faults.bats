@@ -70,7 +70,7 @@ as_user() {
 
 @test "without locked memory, ranks that get no perf buffer still have function names" {
     publish
-    ranks=$(($(cat /proc/sys/kernel/perf_event_mlock_kb) * $(nproc) / 68 + 2))
+    ranks=$(($(cat /proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN) / 68 + 2))
     ((ranks <= 40)) || skip "this host allows too many perf buffers to use them up"
     as_user 64001 prlimit --memlock=0 bin/forerun record -o job.run -- \
         sh -c "for i in \$(seq $ranks); do ./scenes uneven & done; wait"

@@ -20,6 +20,8 @@ setup_file() {
     local home=$BATS_FILE_TMPDIR
     export SLURM_CONF=$home/slurm.conf
     mkdir "$home/state" "$home/spool"
+    # This plugin touches nothing unless cgroups are asked for, and needs no systemd.
+    echo CgroupPlugin=cgroup/v1 >"$home/cgroup.conf"
     cat >"$SLURM_CONF" <<END
 ClusterName=test
 SlurmctldHost=$(hostname -s)(127.0.0.1)
