@@ -119,8 +119,9 @@ static bool find_segment(const fr_binary *binary, GElf_Word type, uint64_t offse
 /* Their lines help nobody, and unpacking them would take a tenth of a second from the job. */
 static bool is_runtime(const char *path)
 {
-    static const char *const prefixes[] = {"libc.so",    "libm.so",   "libmvec.so", "ld-linux",
-                                           "libpthread", "libstdc++", "libgcc_s"};
+    static const char *const prefixes[] = {
+        "libc.so",    "libm.so",   "libmvec.so", "ld-linux",
+        "libpthread", "libstdc++", "libgcc_s",   "libforerun-recorder"};
     return fr_text_starts_with_any(fr_text_basename(path), prefixes, FR_COUNT(prefixes));
 }
 

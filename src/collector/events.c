@@ -25,10 +25,15 @@ static uint64_t sane(uint64_t value)
     return value < (uint64_t)FR_MAX_TIME_NS >> 8 ? value : 0;
 }
 
+static uint32_t known_site(const fr_tracked_thread *thread, uint32_t number)
+{
+    return number < thread->sites.count ? thread->sites.at[number] : 0;
+}
+
 /* The low bit says that the site starts or ends MPI. */
 static uint32_t site_entry(fr_tracked_process *process, fr_tracked_thread *thread, uint32_t number)
 {
-    uint32_t known = fr_map_get(&thread->sites, number);
+    uint32_t known = known_site(thread, number);
     return known ? known - 1
                  : fr_output_site(process->output, "(unknown call)", FR_CLASS_LOCAL, NULL, 0) << 1;
 }
@@ -62,8 +67,10 @@ static void define_site(fr_tracked_process *process, fr_tracked_thread *thread,
         places[count] = fr_places_find(process->places, &process->space, site.frames[count] - 1);
     unsigned class = staged->slot.detail < FR_CLASS_COUNT ? staged->slot.detail : FR_CLASS_LOCAL;
     uint32_t id = fr_output_site(process->output, site.name, class, places, count);
-    fr_map_set(&thread->sites, (uint16_t)staged->slot.id,
-               (id << 1 | (class == FR_CLASS_INIT || class == FR_CLASS_FINALIZE)) + 1);
+    uint16_t number = (uint16_t)staged->slot.id;
+    FR_EXTEND(thread->sites, (size_t)number + 1);
+    thread->sites.at[number] =
+        (id << 1 | (class == FR_CLASS_INIT || class == FR_CLASS_FINALIZE)) + 1;
 }
 
 static const fr_raw_sample *sample_before(fr_feed *feed, int64_t ns)
@@ -288,49 +295,61 @@ void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thre
         take_timed_record(process, thread, last);
 }
 
-/* Kept out of the loop below, whose event can then stay in registers. */
-__attribute__((noinline)) static void add_to_totals(fr_tracked_process *process,
-                                                    const fr_tracked_thread *thread, fr_event call)
-{
-    fr_totals_add(process->totals, &call, &thread->regions);
-}
-
-/* Nearly all of the collector's time goes here, so it is compiled as one piece. */
-__attribute__((flatten)) void fr_tracked_take_plain_calls(fr_tracked_process *process,
-                                                          fr_tracked_thread *thread)
+/* Nearly all of the collector's time goes here, so it is compiled as one piece, and keeps the clock
+ * and its position in local variables. Any call that needs more care ends the loop. */
+static inline void take_plain_calls(fr_tracked_process *process, fr_tracked_thread *thread,
+                                    bool with_totals)
 {
     enum { AT_ONCE = 1 << 12 };
     fr_feed *feed = &thread->feed;
-    if (process->paused)
-        return;
-    const fr_slot *slots;
-    size_t count;
-    int64_t sample_ns = feed->next_sample < feed->samples.count
-                            ? feed->samples.at[feed->next_sample].ns
-                            : INT64_MAX;
-    int64_t stop_ns =
-        process->output->budget.sliced ? fr_min(sample_ns, process->slice_end_ns - 1) : sample_ns;
-    int64_t now = thread->uses_counter ? process->output->now_ticks : process->output->now_ns;
-    for (int taken = 0; taken < AT_ONCE && (slots = fr_feed_plain_call(feed, &count)); taken++) {
-        int64_t begin_ns = to_ns(process, thread, slots[count].time.begin, thread->last_ns),
-                end = slots[count].time.end;
-        uint32_t site = fr_map_get(&thread->sites, slots[count].id);
-        if (begin_ns > stop_ns || end > now || !site)
+    const fr_output *output = process->output;
+    int64_t stop_ns = feed->next_sample < feed->samples.count
+                          ? feed->samples.at[feed->next_sample].ns
+                          : output->now_ns;
+    stop_ns = output->budget.sliced ? fr_min(stop_ns, process->slice_end_ns - 1) : stop_ns;
+    const int64_t zero = thread->uses_counter ? output->first_ticks : 0,
+                  zero_ns = thread->uses_counter ? output->first_ns : 0;
+    const int64_t now = thread->uses_counter ? output->now_ticks : output->now_ns,
+                  scale = thread->uses_counter ? (int64_t)output->ns_per_tick : INT64_C(1) << 48;
+    int64_t last_ns = thread->last_ns;
+    size_t at = feed->tail & (feed->slot_count - 1);
+    const fr_slot *first = &feed->ring->slots[at], *slots = first,
+                  *end = first + fr_min(fr_min((int64_t)(feed->head - feed->tail),
+                                               (int64_t)(feed->slot_count - at)),
+                                        2 * (int64_t)AT_ONCE);
+    for (const fr_slot *timed; (timed = fr_plain_call_end(slots, end)); slots = timed + 1) {
+        int64_t begin = timed->time.begin, finish = timed->time.end;
+        uint32_t site = known_site(thread, timed->id);
+        if (begin < zero || begin > finish || finish > now || !site)
             break;
-        thread->last_ns = to_ns(process, thread, end, begin_ns);
-        thread->polled_last = false;
-        feed->tail += count + 1;
+        int64_t begin_ns =
+            fr_max(zero_ns + (int64_t)((__int128)(begin - zero) * scale >> 48), last_ns);
+        if (begin_ns > stop_ns)
+            break;
+        last_ns = fr_max(zero_ns + (int64_t)((__int128)(finish - zero) * scale >> 48), begin_ns);
         fr_ops *ops = &process->translator.ops;
         ops->count = 0;
-        for (size_t i = 0; i < count; i++)
-            fr_translate(&process->translator, &slots[i], NULL, 0, begin_ns);
-        fr_event call = {FR_EVENT_CALL, thread->id,      (site - 1) >> 1, (uint32_t)ops->count,
-                         begin_ns,      thread->last_ns, .ops = ops->at};
+        for (; slots < timed; slots++)
+            fr_translate_plain(&process->translator, slots, begin_ns);
+        fr_event call = {FR_EVENT_CALL, thread->id, (site - 1) >> 1, (uint32_t)ops->count,
+                         begin_ns,      last_ns,    .ops = ops->at};
         fr_encoder_add(process->encoder, &call);
-        if (process->totals)
-            add_to_totals(process, thread, call);
+        if (with_totals)
+            fr_totals_add(process->totals, &call, &thread->regions);
     }
+    thread->last_ns = last_ns;
+    thread->polled_last &= slots == first;
+    feed->tail += (uint64_t)(slots - first);
     atomic_store_explicit(&feed->ring->tail, feed->tail, memory_order_release);
+}
+
+__attribute__((flatten)) void fr_tracked_take_plain_calls(fr_tracked_process *process,
+                                                          fr_tracked_thread *thread)
+{
+    if (!process->paused && process->totals)
+        take_plain_calls(process, thread, true);
+    else if (!process->paused)
+        take_plain_calls(process, thread, false);
 }
 
 static void write_pending(fr_tracked_process *process, fr_tracked_thread *thread,

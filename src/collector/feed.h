@@ -41,19 +41,14 @@ void fr_feed_look(fr_feed *feed);
  * or NULL if there is none yet. Returns the same one until it is consumed. */
 const fr_staged_slot *fr_feed_peek(fr_feed *feed);
 void fr_feed_consume(fr_feed *feed);
-/* The next record where it lies in the ring, if it is a call whose operations have no data; else
- * NULL. Sets *count to the number of slots before the timed one. The caller adds them to `tail`. */
-static inline const fr_slot *fr_feed_plain_call(const fr_feed *feed, size_t *count)
+/* The timed slot of the record at `slots`, if that is a call whose operations have no data and it
+ * lies whole before `end`; else NULL. Such a record can be read where it lies in the ring. */
+static inline const fr_slot *fr_plain_call_end(const fr_slot *slots, const fr_slot *end)
 {
-    size_t at = feed->tail & (feed->slot_count - 1),
-           room =
-               (size_t)fr_min((int64_t)(feed->head - feed->tail), (int64_t)(feed->slot_count - at));
-    const fr_slot *slots = &feed->ring->slots[at];
+    for (; slots < end && slots->type == FR_SLOT_MPI && slots->detail <= FR_RING_CANCEL; slots++)
+        __builtin_prefetch(slots + 48);
     __builtin_prefetch(slots + 48);
-    for (*count = 0; *count < room && slots[*count].type == FR_SLOT_MPI &&
-                     slots[*count].detail <= FR_RING_CANCEL;)
-        ++*count;
-    return *count < room && slots[*count].type == FR_SLOT_CALL ? slots : NULL;
+    return slots < end && slots->type == FR_SLOT_CALL ? slots : NULL;
 }
 
 /* Copies the call that the thread is in. Returns false if the feed has not caught up with it. */

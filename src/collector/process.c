@@ -54,7 +54,7 @@ static void end_thread(fr_tracked_process *process, fr_tracked_thread *thread, i
                                 .begin_ns = fr_max(end_ns, thread->last_ns),
                                 .count = by_itself});
     fr_feed_close(&thread->feed);
-    free(thread->sites.entries);
+    free(thread->sites.at);
     free(thread->regions.at);
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     fr_ids regions; /* the names of those that are open */
     uint32_t regions_too_deep;
     bool has_regions;
-    fr_map sites; /* the recorder's number: the run's + 1 */
+    fr_ids sites; /* the recorder's number: the run's + 1 */
     uint64_t lost_events, lost_samples, stall_ns; /* as far as they have been written */
 } fr_tracked_thread;
 

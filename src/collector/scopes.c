@@ -22,6 +22,7 @@ static uint64_t publish(fr_scopes *scopes, uint64_t id, fr_rank_list members)
 
 void fr_scopes_forget(fr_scopes *scopes, uint64_t handle)
 {
+    scopes->recent = NULL;
     uint32_t position = fr_map_set(&scopes->handles, handle, 0);
     if (position)
         FR_PUSH(scopes->unused, position);

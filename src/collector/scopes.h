@@ -28,14 +28,18 @@ typedef struct {
     fr_map occurrences; /* of communicators without a parent */
     FR_VEC(fr_scope) all;
     fr_ids unused;
-    fr_scope unknown;
+    fr_scope unknown, *recent;
+    uint64_t recent_handle;
 } fr_scopes;
 
 /* Never NULL. Valid until the next scope is defined. */
 static inline fr_scope *fr_scopes_find(fr_scopes *scopes, uint64_t handle)
 {
+    if (scopes->recent && scopes->recent_handle == handle)
+        return scopes->recent;
     uint32_t position = fr_map_get(&scopes->handles, handle);
-    return position ? &scopes->all.at[position - 1] : &scopes->unknown;
+    scopes->recent_handle = handle;
+    return scopes->recent = position ? &scopes->all.at[position - 1] : &scopes->unknown;
 }
 
 /* Leaves FR_PEER_NONE and FR_PEER_ANY as they are. */

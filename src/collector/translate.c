@@ -141,8 +141,7 @@ static void one_sided(fr_translator *translator, const fr_slot *slot, fr_scope *
     }
 }
 
-void fr_translate(fr_translator *translator, const fr_slot *slot, const void *data, size_t size,
-                  int64_t call_ns)
+void fr_translate_plain(fr_translator *translator, const fr_slot *slot, int64_t call_ns)
 {
     fr_scopes *scopes = &translator->scopes;
     switch (slot->detail) {
@@ -173,6 +172,16 @@ void fr_translate(fr_translator *translator, const fr_slot *slot, const void *da
     case FR_RING_CANCEL:
         fr_requests_cancel(&translator->requests, slot->op.request);
         break;
+    default:
+        break;
+    }
+}
+
+void fr_translate(fr_translator *translator, const fr_slot *slot, const void *data, size_t size,
+                  int64_t call_ns)
+{
+    fr_scopes *scopes = &translator->scopes;
+    switch (slot->detail) {
     case FR_RING_DEFINE:
         fr_scopes_define(scopes, slot, data, size);
         break;
@@ -185,6 +194,8 @@ void fr_translate(fr_translator *translator, const fr_slot *slot, const void *da
     default:
         if (slot->detail >= FR_RING_ACCESS && slot->detail <= FR_RING_APPROACHED)
             one_sided(translator, slot, fr_scopes_find(scopes, slot->op.scope), data, size);
+        else
+            fr_translate_plain(translator, slot, call_ns);
     }
 }
 

@@ -15,6 +15,8 @@ typedef struct {
  * to the caller. */
 void fr_translate(fr_translator *translator, const fr_slot *slot, const void *data, size_t size,
                   int64_t call_ns);
+/* The same, for an operation up to FR_RING_CANCEL. These have no data. */
+void fr_translate_plain(fr_translator *translator, const fr_slot *slot, int64_t call_ns);
 /* Says what a call that has not returned is waiting for. */
 void fr_translate_pending(fr_translator *translator, const fr_ring_call *call,
                           const uint64_t *requests);

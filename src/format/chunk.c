@@ -39,6 +39,9 @@ fr_chunk_writer *fr_chunk_writer_new(int fd, uint64_t key)
         fr_out_of_memory();
     ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
+    /* Times are full of short matches that cost more to find than they save. */
+    ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_minMatch, 7);
+    ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_hashLog, 8);
     return writer;
 }
 
