@@ -133,6 +133,7 @@ fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window)
     /* Each step of an analysis frees large arrays that the next can use, and fresh pages are slow.
      */
     mallopt(M_MMAP_MAX, 0);
+    mallopt(M_ARENA_MAX, 1);
     mallopt(M_TRIM_THRESHOLD, INT32_MAX);
     fr_error err;
     fr_source *source = fr_run_open(path, step, !window.end_ns, &err);

@@ -9,6 +9,8 @@
 #include "collector/process.h"
 
 #define FLUSH_EVERY_NS (500 * FR_MS)
+/* Reading symbols takes a core for a moment, which only a very short job would feel. */
+#define FIRST_NAMES_NS (900 * FR_MS)
 #define NAMES_EVERY_NS (100 * FR_MS)
 #define FIRST_CLIENT_NS (10 * FR_SECOND)
 enum { LISTENER, SIGNALS, FIRST_CLIENT, MESSAGES_AT_ONCE = 64 };
@@ -108,7 +110,8 @@ static void serve(server *self, client *from)
 
 static void write_out(server *self, bool with_totals)
 {
-    self->naming = fr_symbols_exchange(self->places.symbols, &self->output.records);
+    self->naming = fr_now_ns() - self->output.first_ns > FIRST_NAMES_NS &&
+                   fr_symbols_exchange(self->places.symbols, &self->output.records);
     fr_output_flush(&self->output, with_totals);
 }
 

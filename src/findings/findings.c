@@ -1,8 +1,13 @@
+#include <pthread.h>
+#include <string.h>
+
 #include "findings/search.h"
 
 enum { MOST_PRICED = 20, LEAST_PERCENT = 2, LEAST_FURTHER_PERCENT = 1 };
 
-/* Serial work comes before imbalance, which must not count it again. */
+/* The first two move work about, in this order, since imbalance must not count serial work again.
+ * The others only read, and run on a thread of their own. */
+enum { WORK_FINDERS = 2 };
 static const struct {
     const char *kind;
     void (*find)(fr_search *search);
@@ -30,15 +35,9 @@ static void free_finding(fr_finding *finding)
     free(finding->cure.at);
 }
 
-static void gather(fr_search *search)
+static void run_finders(fr_search *search, size_t first, size_t end)
 {
-    const fr_trace *trace = search->trace;
-    search->work_ns = FR_NEW(int64_t, trace->nodes.count);
-    for (uint32_t node = 0; node < trace->nodes.count; node++)
-        search->work_ns[node] = search->graph->burst_ns[node];
-    for (size_t i = 0; i < trace->absences.count; i++)
-        search->work_ns[trace->absences.at[i].node] -= trace->absences.at[i].preempted_ns;
-    for (size_t i = 0; i < FR_COUNT(finders); i++) {
+    for (size_t i = first; i < end; i++) {
         size_t kept = search->first = search->candidates.count;
         finders[i].find(search);
         for (size_t k = search->first; k < search->candidates.count; k++) {
@@ -52,7 +51,35 @@ static void gather(fr_search *search)
         free(search->keys.entries);
         search->keys = (fr_map){0};
     }
+}
+
+static void *run_reading_finders(void *search)
+{
+    run_finders(search, WORK_FINDERS, FR_COUNT(finders));
+    return NULL;
+}
+
+static void gather(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    fr_search reading = {
+        .trace = trace, .graph = search->graph, .work_ns = search->graph->burst_ns};
+    pthread_t helper;
+    bool shared = pthread_create(&helper, NULL, run_reading_finders, &reading) == 0;
+    search->work_ns = FR_NEW(int64_t, trace->nodes.count);
+    for (uint32_t node = 0; node < trace->nodes.count; node++)
+        search->work_ns[node] = search->graph->burst_ns[node];
+    for (size_t i = 0; i < trace->absences.count; i++)
+        search->work_ns[trace->absences.at[i].node] -= trace->absences.at[i].preempted_ns;
+    run_finders(search, 0, WORK_FINDERS);
     free(search->work_ns);
+    if (shared)
+        pthread_join(helper, NULL);
+    else
+        run_reading_finders(&reading);
+    for (size_t i = 0; i < reading.candidates.count; i++)
+        FR_PUSH(search->candidates, reading.candidates.at[i]);
+    free(reading.candidates.at);
 }
 
 static int by_estimate(const void *a, const void *b)
@@ -63,7 +90,7 @@ static int by_estimate(const void *a, const void *b)
 static size_t position_of(const char *kind)
 {
     size_t position = 0;
-    while (finders[position].kind != kind)
+    while (strcmp(finders[position].kind, kind) != 0)
         position++;
     return position;
 }

@@ -9,7 +9,8 @@
 typedef struct {
     const fr_trace *trace;
     const fr_graph *graph;
-    /* For each node: its burst without preemption, as the cures so far would leave it. */
+    /* For each node: its burst without preemption, as the cures so far would leave it. Finders
+     * that run beside those get the plain bursts, and must not change them. */
     int64_t *work_ns;
     FR_VEC(fr_finding) candidates;
     fr_map keys; /* of the running finder's candidates */
