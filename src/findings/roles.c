@@ -2,7 +2,7 @@
 #include "findings/rounds.h"
 
 #define MAJOR_FUNCTION 0.1
-#define ENOUGH_SAMPLES_NS (5e6)
+#define ENOUGH_SAMPLES_NS (1e7)
 
 static uint32_t role_of(uint32_t *roles, uint32_t process)
 {

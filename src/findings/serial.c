@@ -2,7 +2,7 @@
 #include "findings/search.h"
 
 enum { SHORTEST_NS = 5000, WITNESSES = 8 };
-#define ENOUGH_SAMPLES_NS (5e6)
+#define ENOUGH_SAMPLES_NS (1e7)
 #define EXCLUSIVE 0.9
 #define IDLE 0.8
 

@@ -69,7 +69,7 @@ static void check_sampling(fr_checkup *checkup)
     fr_read_small_file("/proc/sys/kernel/perf_event_paranoid", paranoid, sizeof paranoid);
     if (event >= 0) {
         add(checkup, "functions", FR_CHECK_YES,
-            "sampled by perf events, 1,000 times a second; source lines need -g");
+            "sampled by perf events, up to 1,000 times a second; source lines need -g");
         close(event);
     } else if (strtol(paranoid, NULL, 10) > 2) {
         add(checkup, "functions", FR_CHECK_LIMITED,

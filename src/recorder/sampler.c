@@ -1,6 +1,8 @@
 #include "recorder/sampler.h"
 
 #include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -10,6 +12,7 @@
 
 /* It is ignored by default, so a program that resets its handlers or calls exec is not killed. */
 enum { TIMER_SIGNAL = SIGURG };
+enum { SLOWEST = 4 }; /* times the usual period */
 
 /* Spins through a few samples and takes the median of the longest interruptions. */
 static uint32_t measure_sample_cost_ns(void)
@@ -26,7 +29,8 @@ static uint32_t measure_sample_cost_ns(void)
     int64_t median_ns = fr_clamp(longest_ns[2], fr_min(longest_ns[0], longest_ns[1]),
                                  fr_max(longest_ns[0], longest_ns[1]));
     /* Anything longer was another process's turn. */
-    return median_ns < 50 * FR_US ? (uint32_t)median_ns : 0;
+    int64_t least_ns = fr_min(longest_ns[2], fr_min(longest_ns[0], longest_ns[1]));
+    return (uint32_t)(median_ns < 100 * FR_US ? median_ns : least_ns < 100 * FR_US ? least_ns : 0);
 }
 
 int fr_sampler_open(fr_thread *thread, bool measure)
@@ -35,8 +39,13 @@ int fr_sampler_open(fr_thread *thread, bool measure)
     int fd = wanted == FR_SAMPLER_AUTO || wanted == FR_SAMPLER_PERF ? fr_perf_open() : -1;
     if (fd >= 0) {
         thread->ring->sampler = FR_SAMPLER_PERF;
+        /* Virtual machines make a sample dear. There the rate drops, to keep the cost under 1%. */
+        static _Atomic uint32_t cost_ns;
         if (measure)
-            thread->ring->sample_cost_ns = measure_sample_cost_ns();
+            thread->ring->sample_cost_ns = cost_ns = measure_sample_cost_ns();
+        int64_t period_ns =
+            FR_SAMPLE_PERIOD_NS * fr_min(1 + cost_ns / (FR_SAMPLE_PERIOD_NS / 125), SLOWEST);
+        ioctl(fd, PERF_EVENT_IOC_PERIOD, &period_ns);
     }
     return fd;
 }
