@@ -25,15 +25,10 @@ static uint64_t sane(uint64_t value)
     return value < (uint64_t)FR_MAX_TIME_NS >> 8 ? value : 0;
 }
 
-static uint32_t known_site(const fr_tracked_thread *thread, uint32_t number)
-{
-    return number < thread->sites.count ? thread->sites.at[number] : 0;
-}
-
 /* The low bit says that the site starts or ends MPI. */
 static uint32_t site_entry(fr_tracked_process *process, fr_tracked_thread *thread, uint32_t number)
 {
-    uint32_t known = known_site(thread, number);
+    uint32_t known = fr_known_site(thread, number);
     return known ? known - 1
                  : fr_output_site(process->output, "(unknown call)", FR_CLASS_LOCAL, NULL, 0) << 1;
 }
@@ -293,63 +288,6 @@ void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thre
         recover_from_loss(process, thread);
     else
         take_timed_record(process, thread, last);
-}
-
-/* Nearly all of the collector's time goes here, so it is compiled as one piece, and keeps the clock
- * and its position in local variables. Any call that needs more care ends the loop. */
-static inline void take_plain_calls(fr_tracked_process *process, fr_tracked_thread *thread,
-                                    bool with_totals)
-{
-    enum { AT_ONCE = 1 << 12 };
-    fr_feed *feed = &thread->feed;
-    const fr_output *output = process->output;
-    int64_t stop_ns = feed->next_sample < feed->samples.count
-                          ? feed->samples.at[feed->next_sample].ns
-                          : output->now_ns;
-    stop_ns = output->budget.sliced ? fr_min(stop_ns, process->slice_end_ns - 1) : stop_ns;
-    const int64_t zero = thread->uses_counter ? output->first_ticks : 0,
-                  zero_ns = thread->uses_counter ? output->first_ns : 0;
-    const int64_t now = thread->uses_counter ? output->now_ticks : output->now_ns,
-                  scale = thread->uses_counter ? (int64_t)output->ns_per_tick : INT64_C(1) << 48;
-    int64_t last_ns = thread->last_ns;
-    size_t at = feed->tail & (feed->slot_count - 1);
-    const fr_slot *first = &feed->ring->slots[at], *slots = first,
-                  *end = first + fr_min(fr_min((int64_t)(feed->head - feed->tail),
-                                               (int64_t)(feed->slot_count - at)),
-                                        2 * (int64_t)AT_ONCE);
-    for (const fr_slot *timed; (timed = fr_plain_call_end(slots, end)); slots = timed + 1) {
-        int64_t begin = timed->time.begin, finish = timed->time.end;
-        uint32_t site = known_site(thread, timed->id);
-        if (begin < zero || begin > finish || finish > now || !site)
-            break;
-        int64_t begin_ns =
-            fr_max(zero_ns + (int64_t)((__int128)(begin - zero) * scale >> 48), last_ns);
-        if (begin_ns > stop_ns)
-            break;
-        last_ns = fr_max(zero_ns + (int64_t)((__int128)(finish - zero) * scale >> 48), begin_ns);
-        fr_ops *ops = &process->translator.ops;
-        ops->count = 0;
-        for (; slots < timed; slots++)
-            fr_translate_plain(&process->translator, slots, begin_ns);
-        fr_event call = {FR_EVENT_CALL, thread->id, (site - 1) >> 1, (uint32_t)ops->count,
-                         begin_ns,      last_ns,    .ops = ops->at};
-        fr_encoder_add(process->encoder, &call);
-        if (with_totals)
-            fr_totals_add(process->totals, &call, &thread->regions);
-    }
-    thread->last_ns = last_ns;
-    thread->polled_last &= slots == first;
-    feed->tail += (uint64_t)(slots - first);
-    atomic_store_explicit(&feed->ring->tail, feed->tail, memory_order_release);
-}
-
-__attribute__((flatten)) void fr_tracked_take_plain_calls(fr_tracked_process *process,
-                                                          fr_tracked_thread *thread)
-{
-    if (!process->paused && process->totals)
-        take_plain_calls(process, thread, true);
-    else if (!process->paused)
-        take_plain_calls(process, thread, false);
 }
 
 static void write_pending(fr_tracked_process *process, fr_tracked_thread *thread,

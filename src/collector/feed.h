@@ -41,16 +41,6 @@ void fr_feed_look(fr_feed *feed);
  * or NULL if there is none yet. Returns the same one until it is consumed. */
 const fr_staged_slot *fr_feed_peek(fr_feed *feed);
 void fr_feed_consume(fr_feed *feed);
-/* The timed slot of the record at `slots`, if that is a call whose operations have no data and it
- * lies whole before `end`; else NULL. Such a record can be read where it lies in the ring. */
-static inline const fr_slot *fr_plain_call_end(const fr_slot *slots, const fr_slot *end)
-{
-    for (; slots < end && slots->type == FR_SLOT_MPI && slots->detail <= FR_RING_CANCEL; slots++)
-        __builtin_prefetch(slots + 48);
-    __builtin_prefetch(slots + 48);
-    return slots < end && slots->type == FR_SLOT_CALL ? slots : NULL;
-}
-
 /* Copies the call that the thread is in. Returns false if the feed has not caught up with it. */
 bool fr_feed_current_call(const fr_feed *feed, fr_ring_call *call, uint64_t *requests);
 void fr_feed_acknowledge_sync(fr_feed *feed);

@@ -16,7 +16,8 @@ typedef struct {
     fr_ids regions; /* the names of those that are open */
     uint32_t regions_too_deep;
     bool has_regions;
-    fr_ids sites; /* the recorder's number: the run's + 1 */
+    /* For the recorder's number: 1 + twice the run's, and 1 more if it starts or ends MPI. */
+    fr_ids sites;
     uint64_t lost_events, lost_samples, stall_ns; /* as far as they have been written */
 } fr_tracked_thread;
 
@@ -51,6 +52,14 @@ void fr_tracked_sync(fr_tracked_process *process);
 /* The process is gone: writes the rest, and releases it. */
 void fr_tracked_finish(fr_tracked_process *process);
 
+static inline uint32_t fr_known_site(const fr_tracked_thread *thread, uint32_t number)
+{
+    return number < thread->sites.count ? thread->sites.at[number] : 0;
+}
+
+/* plain_calls.c: takes the plain calls that come next, for a process with one thread. */
+void fr_tracked_take_plain_calls(fr_tracked_process *process, fr_tracked_thread *thread);
+
 /* footprint.c: unless `exactly`, a small growth is not worth a record. */
 void fr_tracked_note_footprint(fr_tracked_process *process, bool exactly);
 
@@ -66,8 +75,6 @@ void fr_tracked_begin_slice(fr_tracked_process *process, uint32_t slice, int64_t
 
 /* Turns the record that fr_feed_peek has returned into events. */
 void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thread);
-/* A short cut through the plain calls that come next, for a process with one thread. */
-void fr_tracked_take_plain_calls(fr_tracked_process *process, fr_tracked_thread *thread);
 /* Writes the samples that are known to lie outside calls, and any losses. With `pending_after_ns`
  * of 0 or more, it also writes the call that the thread has been in for that long. */
 void fr_tracked_catch_up(fr_tracked_process *process, fr_tracked_thread *thread,

@@ -17,6 +17,12 @@ typedef fr_chunk_writer *fr_writer_choice(void *context);
 void fr_encoder_route(fr_encoder *encoder, fr_writer_choice *choose, void *context);
 /* Numbers the event's operations itself; their `number` is ignored. */
 void fr_encoder_add(fr_encoder *encoder, const fr_event *event);
+/* Marks the calls that are added between these two as a round, which can then be added again with
+ * other times: a start and an end for each call. Repeating fails, and adds nothing, if the round
+ * has used a channel for the first time or a new chunk has begun. */
+void fr_encoder_begin_round(fr_encoder *encoder);
+void fr_encoder_end_round(fr_encoder *encoder);
+bool fr_encoder_repeat(fr_encoder *encoder, const int64_t *times_ns, size_t calls);
 /* Leaves the event out, but counts its operations, so that later ones keep their numbers. */
 void fr_encoder_skip(fr_encoder *encoder, const fr_event *event);
 /* Operations were lost uncounted: from now on none has a number. */

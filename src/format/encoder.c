@@ -2,12 +2,15 @@
  * loops make the first repeat exactly, so zstd all but removes it. */
 #include "format/codec.h"
 
+#include <string.h>
+
 #include "base/index.h"
 #include "format/layout.h"
 
 enum {
     CHUNK_TARGET_BYTES = 1 << 18,
     RECENT_CHANNELS = 1 << 8,
+    ROUND_CHANNELS = 64,
     NUMBERS_IN_A_COLUMN = 9 /* for an event or an operation */
 };
 
@@ -24,6 +27,13 @@ typedef struct {
     uint32_t local;
 } channel;
 
+typedef struct {
+    uint32_t serial, local_count; /* as they were at its beginning */
+    size_t shape[2], values[2]; /* where it begins and ends */
+    size_t counted;
+    uint32_t channels[ROUND_CHANNELS]; /* whose counts it has raised */
+} encoded_round;
+
 struct fr_encoder {
     fr_chunk_writer *writer;
     fr_chunk_header header;
@@ -34,6 +44,7 @@ struct fr_encoder {
     FR_VEC(channel) channels;
     uint32_t local_count;
     bool counts_known;
+    encoded_round round;
     fr_writer_choice *choose;
     void *choice_context;
     uint32_t recent[RECENT_CHANNELS]; /* by a cheap hash: a channel + 1 */
@@ -106,8 +117,11 @@ static inline void put_channel(fr_encoder *encoder, pens *to, const fr_op *op, b
         if (known)
             *known = (channel){key, known->count, encoder->header.serial + 1, encoder->local_count};
     }
-    if (known)
-        known->count += counted;
+    if (known && counted) {
+        known->count++;
+        encoder->round.channels[encoder->round.counted++ % ROUND_CHANNELS] =
+            (uint32_t)(known - encoder->channels.at);
+    }
 }
 
 static inline __attribute__((always_inline)) void put_op(fr_encoder *encoder, pens *to,
@@ -156,29 +170,78 @@ static inline __attribute__((always_inline)) void put_event(fr_encoder *encoder,
     }
 }
 
-void fr_encoder_add(fr_encoder *encoder, const fr_event *event)
+static inline pens make_room(fr_encoder *encoder, size_t bytes)
 {
     fr_bytes *shape = &encoder->shape, *times = &encoder->times, *values = &encoder->values;
-    size_t room =
-        encoder->used + (1 + (size_t)event->op_count) * NUMBERS_IN_A_COLUMN * FR_MAX_VARINT_BYTES;
+    size_t room = encoder->used + bytes;
     if (room > encoder->room) {
         encoder->room = room + room / 2;
         FR_RESERVE(*shape, encoder->room);
         FR_RESERVE(*times, encoder->room);
         FR_RESERVE(*values, encoder->room);
     }
-    pens to = {shape->at + shape->count, times->at + times->count, values->at + values->count};
+    return (pens){shape->at + shape->count, times->at + times->count, values->at + values->count};
+}
+
+static inline void put_down(fr_encoder *encoder, pens to)
+{
+    encoder->shape.count = (size_t)(to.shape - encoder->shape.at);
+    encoder->times.count = (size_t)(to.times - encoder->times.at);
+    encoder->values.count = (size_t)(to.values - encoder->values.at);
+    encoder->used = encoder->shape.count + encoder->times.count + encoder->values.count;
+    if (encoder->used >= CHUNK_TARGET_BYTES)
+        fr_encoder_flush(encoder);
+}
+
+void fr_encoder_add(fr_encoder *encoder, const fr_event *event)
+{
+    pens to = make_room(encoder,
+                        (1 + (size_t)event->op_count) * NUMBERS_IN_A_COLUMN * FR_MAX_VARINT_BYTES);
     /* Nearly all events are calls, and with their fields known the compiler drops the tests. */
     if (event->kind == FR_EVENT_CALL)
         put_event(encoder, &to, event, fr_event_fields[FR_EVENT_CALL]);
     else
         put_event(encoder, &to, event, fr_event_fields[event->kind]);
-    shape->count = (size_t)(to.shape - shape->at);
-    times->count = (size_t)(to.times - times->at);
-    values->count = (size_t)(to.values - values->at);
-    encoder->used = shape->count + times->count + values->count;
-    if (encoder->used >= CHUNK_TARGET_BYTES)
-        fr_encoder_flush(encoder);
+    put_down(encoder, to);
+}
+
+void fr_encoder_begin_round(fr_encoder *encoder)
+{
+    encoded_round *round = &encoder->round;
+    round->serial = encoder->header.serial;
+    round->local_count = encoder->local_count;
+    round->shape[0] = encoder->shape.count;
+    round->values[0] = encoder->values.count;
+    round->counted = 0;
+}
+
+void fr_encoder_end_round(fr_encoder *encoder)
+{
+    encoder->round.shape[1] = encoder->shape.count;
+    encoder->round.values[1] = encoder->values.count;
+}
+
+bool fr_encoder_repeat(fr_encoder *encoder, const int64_t *times_ns, size_t calls)
+{
+    const encoded_round *round = &encoder->round;
+    if (round->serial != encoder->header.serial || round->local_count != encoder->local_count ||
+        round->counted > ROUND_CHANNELS || !calls)
+        return false;
+    size_t shape_bytes = round->shape[1] - round->shape[0],
+           value_bytes = round->values[1] - round->values[0];
+    pens to = make_room(encoder, shape_bytes + value_bytes + 2 * calls * FR_MAX_VARINT_BYTES);
+    to.shape = mempcpy(to.shape, encoder->shape.at + round->shape[0], shape_bytes);
+    to.values = mempcpy(to.values, encoder->values.at + round->values[0], value_bytes);
+    int64_t last_ns = encoder->last_ns;
+    for (const int64_t *ns = times_ns; ns < times_ns + 2 * calls; last_ns = ns[1], ns += 2)
+        to.times = fr_write(fr_write_signed(to.times, ns[0] - last_ns), (uint64_t)(ns[1] - ns[0]));
+    encoder->last_ns = last_ns;
+    encoder->header.end_ns = fr_max(encoder->header.end_ns, last_ns);
+    encoder->header.calls += calls;
+    for (size_t i = 0; i < round->counted; i++)
+        encoder->channels.at[round->channels[i]].count++;
+    put_down(encoder, to);
+    return true;
 }
 
 void fr_encoder_skip(fr_encoder *encoder, const fr_event *event)

@@ -134,6 +134,74 @@ TEST(a_flipped_bit_costs_one_chunk_at_most_and_never_changes_one)
     close(fd);
 }
 
+static void keep_event(void *context, fr_event *event)
+{
+    written *all = context;
+    all->events[all->count] = *event;
+    all->events[all->count].ops = all->ops[all->count];
+    for (uint32_t i = 0; i < event->op_count; i++)
+        all->ops[all->count][i] = event->ops[i];
+    all->count++;
+}
+
+/* Adds 1,000 rounds of the three calls, and decodes them into `sink`. Returns how many it copied.
+ */
+static int write_rounds(fr_event *calls, bool copying, fr_event_sink *sink, written *all)
+{
+    int fd = open(scratch_path(), O_RDWR | O_CREAT, 0600), copied = 0;
+    fr_chunk_writer *writer = fr_chunk_writer_new(dup(fd), 7);
+    fr_encoder *encoder = fr_encoder_new(writer, 0);
+    for (int64_t round = 0; round < 1000; round++) {
+        int64_t ns[6];
+        for (int64_t i = 0; i < 6; i++)
+            ns[i] = 3000 * round + 100 * i * i + round % 7;
+        if (round % 90 == 89)
+            fr_encoder_flush(encoder);
+        if (copying && round && fr_encoder_repeat(encoder, ns, 3)) {
+            copied++;
+            continue;
+        }
+        fr_encoder_begin_round(encoder);
+        for (size_t i = 0; i < 3; i++) {
+            calls[i].begin_ns = ns[2 * i];
+            calls[i].end_ns = ns[2 * i + 1];
+            fr_encoder_add(encoder, &calls[i]);
+        }
+        fr_encoder_end_round(encoder);
+    }
+    fr_encoder_flush(encoder);
+    fr_encoder_free(encoder);
+    fr_chunk_writer_close(writer);
+    fr_chunk_list list;
+    fr_error err;
+    fr_cursor payload;
+    fr_chunk_reader *reader = fr_chunk_reader_new();
+    fr_chunk_scan(fd, "file", &list, &err);
+    for (size_t i = 0; i < list.chunks.count; i++)
+        assert_true(fr_chunk_read(reader, fd, &list.chunks.at[i], &payload) &&
+                    fr_decode_events(payload, sink, all));
+    fr_chunk_reader_free(reader);
+    free(list.chunks.at);
+    close(fd);
+    return copied;
+}
+
+TEST(repeating_a_round_equals_adding_its_calls)
+{
+    for (int trial = 0; trial < 30; trial++) {
+        fr_event calls[3];
+        fr_op ops[3][4];
+        int64_t now_ns = 0;
+        for (size_t i = 0; i < 3; i += calls[i].kind == FR_EVENT_CALL)
+            calls[i] = random_event(&now_ns, ops[i]);
+        written *all = FR_NEW(written, 1);
+        write_rounds(calls, false, keep_event, all);
+        assert_true(write_rounds(calls, true, compare_event, all) > 950);
+        assert_int_equal(all->next, 3000);
+        free(all);
+    }
+}
+
 TEST(a_newer_format_is_refused_by_name)
 {
     fr_chunk_header header = {.magic = {'F', 'R', 'U', 'N'}, .version = FR_FORMAT_VERSION + 1};
