@@ -53,16 +53,25 @@ static bool has_files(DIR *directory, bool events_only)
     return false;
 }
 
-static fr_claim read_owner(int directory, uint64_t key)
+static bool read_key(int directory, const char *name, uint64_t *key)
 {
-    fr_chunk_header header;
-    int fd = openat(directory, FR_JOB_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    fr_chunk_header header = {.key = 0};
+    int fd = openat(directory, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
-        return FR_CLAIM_NOT_A_RUN;
+        return false;
     bool sound = read(fd, &header, sizeof header) == sizeof header &&
                  header.checksum == fr_chunk_checksum(&header);
     close(fd);
-    return !sound ? FR_CLAIM_NOT_A_RUN : header.key == key ? FR_CLAIM_OURS : FR_CLAIM_OTHER_RUN;
+    *key = header.key;
+    return sound;
+}
+
+static fr_claim read_owner(int directory, uint64_t key)
+{
+    uint64_t owner;
+    return !read_key(directory, FR_JOB_FILE, &owner) ? FR_CLAIM_NOT_A_RUN
+           : owner == key                            ? FR_CLAIM_OURS
+                                                     : FR_CLAIM_OTHER_RUN;
 }
 
 /* Writes the job file under a name of its own, then puts it in place. Returns 0 or an errno. */
@@ -200,6 +209,11 @@ bool fr_run_remove_if_empty(const char *path)
     DIR *directory = opendir(path);
     if (!directory)
         return false;
+    /* A rank that came late may have set the new job file aside instead of the old one. */
+    uint64_t key = 0, old_key = 0;
+    if (read_key(dirfd(directory), FR_JOB_FILE, &key) &&
+        read_key(dirfd(directory), REPLACED_FILE, &old_key) && key == old_key)
+        unlinkat(dirfd(directory), REPLACED_FILE, 0);
     bool restored = renameat(dirfd(directory), REPLACED_FILE, dirfd(directory), FR_JOB_FILE) == 0;
     bool empty = !restored && !has_files(directory, true);
     if (empty)

@@ -5,11 +5,14 @@ load ../support/common
 
 SAMPLE=$ROOT/tests/data/format-1.run
 
-@test "the sample of format 1 gives the figures that it always gave" {
-    forerun report "$SAMPLE" --json >report.json
-    jq -e --slurpfile old "$ROOT/tests/data/format-1.json" \
-        '. as $new | $old[0] | [paths(type != "object" and type != "array")] as $all
-         | [$all[] as $path | select(getpath($path) != ($new | getpath($path))) | $path] | debug == []' report.json
+@test "each stored sample gives the figures that it always gave" {
+    for sample in "$ROOT"/tests/data/*.run; do
+        forerun report "$sample" --json >report.json
+        run -0 jq -c --slurpfile old "${sample%.run}.json" \
+            '. as $new | $old[0] | [paths(type != "object" and type != "array") as $path
+             | select(getpath($path) != ($new | getpath($path))) | $path]' report.json
+        [ "$output" = "[]" ]
+    done
 }
 
 @test "every section prints, and reading writes nothing" {
