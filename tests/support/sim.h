@@ -45,6 +45,8 @@ typedef struct {
     /* A host's clock is ahead by this much times its number, and gains so many parts per million.
      */
     int64_t clock_offset_ns, clock_drift_ppm;
+    /* If set, the run is thinned: from this time on, one stretch of that length in four is kept. */
+    int64_t window_ns;
 } sim_machine;
 
 typedef struct sim sim;

@@ -1,7 +1,9 @@
 /* Stores a simulated job as a run, with one file for each host. */
+#include <fcntl.h>
 #include <string.h>
 
 #include "base/hash.h"
+#include "collector/totals.h"
 #include "format/codec.h"
 #include "format/directory.h"
 #include "format/record.h"
@@ -21,6 +23,9 @@ typedef struct {
     fr_index places, sites;
     FR_VEC(fr_op) ops;
     int64_t next_sample_ns, preempted_ns;
+    fr_chunk_writer *nowhere, *totals_writer;
+    fr_totals *totals;
+    bool dropping;
 } storing;
 
 static uint32_t place_for(storing *out, const char *function, int line)
@@ -69,6 +74,43 @@ static void emit(storing *out, fr_event event)
     event.end_ns = host_time(out, fr_max(event.begin_ns, event.end_ns));
     event.begin_ns = host_time(out, event.begin_ns);
     fr_encoder_add(out->encoder, &event);
+    if (out->totals)
+        fr_totals_add(out->totals, &event, &(fr_ids){0});
+}
+
+static fr_chunk_writer *choose_writer(void *context)
+{
+    const storing *out = context;
+    return out->dropping ? out->nowhere : out->writer;
+}
+
+/* Follows each call. The last stretch is always kept. */
+static void thin(storing *out, int64_t now_ns, int64_t end_ns)
+{
+    int64_t window_ns = out->job->machine.window_ns;
+    if (!window_ns || now_ns < window_ns)
+        return;
+    if (!out->totals) {
+        emit(out, (fr_event){.kind = FR_EVENT_HEAD_END, .begin_ns = now_ns});
+        out->totals = fr_totals_new();
+        fr_totals_add(
+            out->totals,
+            &(fr_event){.kind = FR_EVENT_THREAD_BEGIN, .begin_ns = host_time(out, now_ns)}, NULL);
+    }
+    bool dropping = now_ns / window_ns % 4 != 1 && now_ns < end_ns - window_ns;
+    if (dropping != out->dropping)
+        fr_encoder_flush(out->encoder);
+    out->dropping = dropping;
+}
+
+static void store_totals(storing *out, uint32_t process)
+{
+    fr_encoder *encoder = fr_encoder_new(out->totals_writer, process);
+    fr_totals_write(out->totals, encoder);
+    fr_encoder_flush(encoder);
+    fr_encoder_free(encoder);
+    fr_totals_free(out->totals);
+    out->totals = NULL;
 }
 
 static uint64_t scope_for(storing *out, int first, int count)
@@ -152,6 +194,7 @@ static void store_rank(storing *out, uint32_t process, int64_t kill_ns)
     fr_record_put(&out->records, FR_RECORD_SAMPLER, FR_NUMBERS(process, FR_SAMPLER_PERF),
                   FR_NOTHING);
     out->encoder = fr_encoder_new(out->writer, process);
+    fr_encoder_route(out->encoder, choose_writer, out);
     emit(out, (fr_event){.kind = FR_EVENT_THREAD_BEGIN});
     emit(out, (fr_event){.kind = FR_EVENT_CPU,
                          .id = (uint32_t)(out->rank / (int)fr_max(machine->ranks_per_core, 1))});
@@ -167,6 +210,8 @@ static void store_rank(storing *out, uint32_t process, int64_t kill_ns)
                                   .begin_ns = now_ns,
                                   .end_ns = self->ends_ns.at[i]});
         open = step->kind == SIM_WAITALL ? step : open;
+        if (step->kind > SIM_PREEMPTED)
+            thin(out, self->ends_ns.at[i], FR_LAST(self->ends_ns));
         if (i % 64 == 63)
             fr_encoder_flush(out->encoder);
     }
@@ -179,6 +224,8 @@ static void store_rank(storing *out, uint32_t process, int64_t kill_ns)
                          .count = !stuck});
     fr_encoder_flush(out->encoder);
     fr_encoder_free(out->encoder);
+    if (out->totals)
+        store_totals(out, process);
 }
 
 fr_chunk_writer *create_events(const char *run, const char *host)
@@ -193,6 +240,14 @@ static void store_host(sim *job, const char *path, int host, int ranks_per_host,
 {
     char *name = fr_format("node%03d", host);
     storing out = {.job = job, .host = host, .writer = create_events(path, name)};
+    if (job->machine.window_ns) {
+        char *part = fr_format("%s/%s.%016x.0." FR_TOTALS_PART FR_PART_SUFFIX, path, name, 1);
+        out.totals_writer = fr_chunk_writer_new(open(part, O_WRONLY | O_CREAT, 0600), 1);
+        out.nowhere = fr_chunk_writer_new(-1, 1);
+        fr_record_put(&out.records, FR_RECORD_LEVEL, FR_NUMBERS(2), FR_NOTHING);
+        fr_record_put(&out.records, FR_RECORD_PARTS, FR_NUMBERS(1), FR_NOTHING);
+        free(part);
+    }
     fr_record_put(&out.records, FR_RECORD_HOST, FR_NOTHING, FR_TEXTS(name));
     fr_record_put(&out.records, FR_RECORD_MODULE, FR_NUMBERS(0), FR_TEXTS("/bin/model"));
     for (out.rank = host * ranks_per_host;
@@ -201,6 +256,12 @@ static void store_host(sim *job, const char *path, int host, int ranks_per_host,
     fr_chunk_write(out.writer, (fr_chunk_header){.type = FR_CHUNK_RECORDS}, &out.records);
     fr_chunk_write(out.writer, (fr_chunk_header){.type = FR_CHUNK_CLOSE}, &(fr_bytes){0});
     assert_int_equal(fr_chunk_writer_close(out.writer), 0);
+    if (job->machine.window_ns) {
+        fr_chunk_write(out.totals_writer, (fr_chunk_header){.type = FR_CHUNK_CLOSE},
+                       &(fr_bytes){0});
+        fr_chunk_writer_close(out.totals_writer);
+        fr_chunk_writer_close(out.nowhere);
+    }
     fr_index_free(&out.places);
     fr_index_free(&out.sites);
     free(out.records.at);

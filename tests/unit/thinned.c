@@ -1,0 +1,58 @@
+/* Runs that keep only windows, against the same runs in full. */
+#include "support/random_job.h"
+#include "support/test.h"
+
+/* A serial set-up, and an imbalance that starts after a quarter of the steps. */
+static sim *late_fault(int64_t window_ns)
+{
+    enum { P = 64, STEPS = 800 };
+    sim *job = sim_new((sim_machine){.ranks = P, .call_ns = 50, .window_ns = window_ns});
+    WORK(job, 0, "read_mesh", 32 * FR_MS);
+    for (int i = 0; i < STEPS * P; i++) {
+        WORK(job, i % P, "refine", (i / P < STEPS / 4 ? 500 : i % 2 ? 750 : 250) * FR_US);
+        ALLREDUCE(job, i % P);
+    }
+    return job;
+}
+
+TEST(savings_are_scaled_up_from_the_windows_but_not_from_the_head)
+{
+    fr_report *report = sim_report(late_fault(33 * FR_MS));
+    assert_true(report->complete && report->trace->thinned);
+    assert_true(report->trace->traced_ns < report->trace->runtime_ns / 2);
+    assert_int_equal(report->findings.list.count, 2);
+    /* 600 steps of 0.25 ms; the windows cannot tell just when in a period of 132 ms that begins. */
+    assert_near(report->findings.list.at[0].saving_ns, 150e6,
+                0.05 * (double)report->trace->runtime_ns);
+    assert_near(report->findings.list.at[1].saving_ns, 31.5e6, 1e6);
+    sim_report_free(report);
+}
+
+TEST(the_profile_and_the_messages_of_a_thinned_run_are_exact)
+{
+    for (int trial = 0; trial < 10; trial++) {
+        uint64_t seed = random_word();
+        sim_machine machine = {
+            .ranks = 2 + (int)random_below(8), .call_ns = 100, .latency_ns = 1500};
+        fr_report *whole = sim_report(random_job(seed, machine, 1));
+        machine.window_ns = (2 + random_below(5)) * FR_MS;
+        fr_report *thin = sim_report(random_job(seed, machine, 1));
+        assert_true(thin->complete && thin->trace->thinned);
+        assert_int_equal(thin->trace->runtime_ns, whole->trace->runtime_ns);
+        assert_int_equal(thin->trace->events, whole->trace->events);
+        assert_int_equal(thin->trace->unmatched, 0);
+        assert_memory_equal(thin->traffic.sizes, whole->traffic.sizes, sizeof whole->traffic.sizes);
+        for (int rank = 0; rank < machine.ranks; rank++) {
+            assert_near(thin->profile.processes[rank].compute_ns,
+                        whole->profile.processes[rank].compute_ns, 1);
+            assert_near(fr_split_total(&thin->profile.processes[rank]), whole->trace->runtime_ns,
+                        1);
+        }
+        assert_near(thin->efficiency.parallel, whole->efficiency.parallel, 1e-6);
+        fr_graph *graph = fr_graph_new(thin->trace);
+        assert_int_equal(fr_graph_replay(graph), whole->trace->runtime_ns);
+        fr_graph_free(graph);
+        sim_report_free(thin);
+        sim_report_free(whole);
+    }
+}
