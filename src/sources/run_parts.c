@@ -28,9 +28,11 @@ static void list_part(fr_run_file *file, const fr_run_part *part, fr_source *sou
 int fr_run_file_load_parts(fr_run_file *file, char *const *paths, size_t count, fr_source *source,
                            fr_error *err)
 {
-    size_t stem = strlen(file->path) - strlen(FR_EVENTS_SUFFIX) + 1;
+    size_t stem = strlen(file->path) - strlen(FR_EVENTS_SUFFIX);
     for (size_t i = 0; i < count; i++) {
-        const char *kind = strncmp(paths[i], file->path, stem) == 0 ? paths[i] + stem : "";
+        const char *kind = strncmp(paths[i], file->path, stem) == 0 && paths[i][stem] == '.'
+                               ? paths[i] + stem + 1
+                               : "";
         fr_run_part part = {.slice = FR_NONE,
                             .is_totals = strcmp(kind, FR_TOTALS_PART FR_PART_SUFFIX) == 0};
         if (strncmp(kind, FR_SLICE_PART, strlen(FR_SLICE_PART)) == 0)
