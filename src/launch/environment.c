@@ -110,6 +110,8 @@ void fr_inject_agent(void)
     char *agent = fr_format("%s start-rank %s", self, token);
     if (!strpbrk(self, " \"'$`\\"))
         add_to_list("OMPI_MCA_orte_fork_agent", agent, " ", true);
+    /* Open MPI 5 has no such agent, and is asked to forward the environment as Hydra does. */
+    setenv("PRTE_MCA_prte_fwd_environment", "1", 0);
     free(self);
     free(settings);
     free(token);
