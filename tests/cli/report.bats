@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `report`, `predict`, `doctor` and `demo`. The stored sample of each format must open for ever.
+# shellcheck disable=SC2016
 
 load ../support/common
 
