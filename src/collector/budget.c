@@ -17,6 +17,7 @@ enum { PERIODS_PER_DOUBLING = 16, SLICES_AHEAD = 4 };
 #define TAIL_NS (3 * FR_SECOND)
 #define PEERS_EVERY_NS (2 * FR_SECOND)
 #define LARGEST_HEAD_BYTES 64e6
+#define SMALL_SHARE_BYTES 20e6
 
 void fr_budget_start(fr_budget *budget, const char *run, uint64_t key, char *stem)
 {
@@ -129,6 +130,16 @@ bool fr_budget_is_tight(const fr_budget *budget, uint64_t events_bytes)
     return (double)events_bytes > share_bytes(budget) / 3;
 }
 
+size_t fr_budget_chunk_bytes(const fr_budget *budget, uint32_t local_ranks)
+{
+    return (size_t)(share_bytes(budget) / 4 / (local_ranks ? local_ranks : 1));
+}
+
+bool fr_budget_is_small(const fr_budget *budget)
+{
+    return share_bytes(budget) < SMALL_SHARE_BYTES;
+}
+
 static bool is_over(const fr_budget *budget, uint64_t events_bytes)
 {
     double share = share_bytes(budget);
@@ -138,7 +149,7 @@ static bool is_over(const fr_budget *budget, uint64_t events_bytes)
     /* Once there are tails, they have a quarter. The totals exist twice while they are replaced. */
     double slices = bytes_of(budget->slices, FR_SLICES),
            others = (double)(events_bytes + 2 * budget->totals_bytes);
-    return slices > 0 && slices + others > share * (budget->level ? 0.72 : 0.95);
+    return slices > share / 8 && slices + others > share * (budget->level ? 0.72 : 0.95);
 }
 
 bool fr_budget_enforce(fr_budget *budget, uint64_t events_bytes, int64_t now_ns)

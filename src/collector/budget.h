@@ -44,6 +44,10 @@ fr_chunk_writer *fr_budget_writer(fr_budget *budget, uint32_t slice);
 
 /* Whether the events file has taken so much that it should get nothing that can be spared. */
 bool fr_budget_is_tight(const fr_budget *budget, uint64_t events_bytes);
+/* The budget sees only finished chunks, so a small one needs small chunks. It also needs the rings
+ * drained often, or the tail would hold one process's last events and none of the others'. */
+size_t fr_budget_chunk_bytes(const fr_budget *budget, uint32_t local_ranks);
+bool fr_budget_is_small(const fr_budget *budget);
 /* Ends the head or raises the level, if the bytes so far call for it or another host has done so.
  * Returns whether the level has changed. */
 bool fr_budget_enforce(fr_budget *budget, uint64_t events_bytes, int64_t now_ns);

@@ -97,6 +97,8 @@ static void note_sampler(fr_tracked_process *process)
 static void drain(fr_tracked_process *process, int64_t pending_after_ns)
 {
     fr_output_read_clocks(process->output);
+    fr_encoder_limit_chunks(process->encoder, fr_budget_chunk_bytes(&process->output->budget,
+                                                                    process->output->local_ranks));
     for (size_t i = 0; i < process->threads.count; i++)
         fr_feed_look(&process->threads.at[i].feed);
     unsigned taken = 0;
@@ -109,6 +111,7 @@ static void drain(fr_tracked_process *process, int64_t pending_after_ns)
             fr_output_keep_budget(process->output);
     }
     note_sampler(process);
+    fr_output_keep_budget(process->output);
     /* Also a thread that computes or waits for long moves on from slice to slice. */
     if (pending_after_ns > 0)
         fr_tracked_keep_budget(process, process->output->now_ns - PENDING_AFTER_NS);

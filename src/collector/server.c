@@ -11,6 +11,7 @@
 #define FLUSH_EVERY_NS (500 * FR_MS)
 /* Reading symbols takes a core for a moment, which only a very short job would feel. */
 #define FIRST_NAMES_NS (900 * FR_MS)
+#define SMALL_BUDGET_DRAIN_NS (40 * FR_MS)
 #define NAMES_EVERY_NS (100 * FR_MS)
 #define FIRST_CLIENT_NS (10 * FR_SECOND)
 enum { LISTENER, SIGNALS, FIRST_CLIENT, MESSAGES_AT_ONCE = 64 };
@@ -177,10 +178,15 @@ void fr_server_run(int listener, int signals, const char *run, uint64_t key)
     server self = {.listener = listener};
     fr_output_init(&self.output, run, key);
     self.places = (fr_places){.output = &self.output, .symbols = fr_symbols_new()};
-    for (int64_t due_ns = fr_now_ns() + FLUSH_EVERY_NS;;) {
+    for (int64_t due_ns = fr_now_ns() + FLUSH_EVERY_NS, names_due_ns = 0;;) {
+        bool hurried = self.output.writer && fr_budget_is_small(&self.output.budget);
+        int64_t wake_ns = self.naming ? fr_min(due_ns, names_due_ns) : due_ns;
         bool signalled = wait_and_serve(
             &self, signals,
-            self.naming ? fr_min(due_ns, self.output.now_ns + NAMES_EVERY_NS) : due_ns);
+            hurried ? fr_min(wake_ns, fr_now_ns() + SMALL_BUDGET_DRAIN_NS) : wake_ns);
+        for (size_t i = 0; hurried && i < self.clients.count; i++)
+            if (self.clients.at[i].process)
+                fr_tracked_drain(self.clients.at[i].process);
         if (!count_staying(&self) &&
             (self.had_client || fr_now_ns() - self.output.first_ns > FIRST_CLIENT_NS))
             break;
@@ -188,7 +194,8 @@ void fr_server_run(int listener, int signals, const char *run, uint64_t key)
         if (signalled || fr_now_ns() >= due_ns) {
             due_ns = fr_now_ns() + FLUSH_EVERY_NS;
             flush(&self);
-        } else if (self.naming && fr_now_ns() >= self.output.now_ns + NAMES_EVERY_NS) {
+        } else if (self.naming && fr_now_ns() >= names_due_ns) {
+            names_due_ns = fr_now_ns() + NAMES_EVERY_NS;
             write_out(&self, false);
         }
     }

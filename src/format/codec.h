@@ -15,6 +15,8 @@ fr_encoder *fr_encoder_new(fr_chunk_writer *writer, uint32_t process);
 /* Has `choose` name the writer for each chunk. It may first write what the chunk refers to. */
 typedef fr_chunk_writer *fr_writer_choice(void *context);
 void fr_encoder_route(fr_encoder *encoder, fr_writer_choice *choose, void *context);
+/* Ends chunks at about that size before compression, within limits. */
+void fr_encoder_limit_chunks(fr_encoder *encoder, size_t bytes);
 /* Numbers the event's operations itself; their `number` is ignored. */
 void fr_encoder_add(fr_encoder *encoder, const fr_event *event);
 /* Marks the calls that are added between these two as a round, which can then be added again with

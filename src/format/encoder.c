@@ -38,6 +38,7 @@ struct fr_encoder {
     fr_chunk_writer *writer;
     fr_chunk_header header;
     fr_bytes shape, times, values, payload;
+    size_t chunk_bytes;
     size_t used, room; /* in all columns together; in each */
     int64_t last_ns;
     fr_index channel_index;
@@ -57,7 +58,14 @@ fr_encoder *fr_encoder_new(fr_chunk_writer *writer, uint32_t process)
     encoder->header =
         (fr_chunk_header){.type = FR_CHUNK_EVENTS, .process = process, .begin_ns = INT64_MAX};
     encoder->counts_known = true;
+    encoder->chunk_bytes = CHUNK_TARGET_BYTES;
     return encoder;
+}
+
+void fr_encoder_limit_chunks(fr_encoder *encoder, size_t bytes)
+{
+    encoder->chunk_bytes =
+        (size_t)fr_clamp((int64_t)bytes, CHUNK_TARGET_BYTES / 64, CHUNK_TARGET_BYTES);
 }
 
 void fr_encoder_route(fr_encoder *encoder, fr_writer_choice *choose, void *context)
@@ -189,7 +197,7 @@ static inline void put_down(fr_encoder *encoder, pens to)
     encoder->times.count = (size_t)(to.times - encoder->times.at);
     encoder->values.count = (size_t)(to.values - encoder->values.at);
     encoder->used = encoder->shape.count + encoder->times.count + encoder->values.count;
-    if (encoder->used >= CHUNK_TARGET_BYTES)
+    if (encoder->used >= encoder->chunk_bytes)
         fr_encoder_flush(encoder);
 }
 

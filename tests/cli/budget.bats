@@ -14,6 +14,9 @@ setup_file() {
     messages_are 120000 480000 "$THIN"
     is '[.regions[] | select(.name == "MPI_Barrier" or .name == "step") | .visits]' '[120000,120000]' "$THIN"
     is '([.regions[] | select(.kind != "region") | .exclusive_s] | add) / .runtime_s * 10 | round' 20 "$THIN"
+    # The head must leave room for windows.
+    [ "$(cat "$THIN"/*.events | wc -c)" -le 50000 ]
+    ls "$THIN"/*.slice*
     is '.traced_s < 0.5 * .runtime_s' true "$THIN"
 }
 
