@@ -20,11 +20,20 @@ static bool needs_only_one(const fr_trace *trace, const fr_location *location)
     return location->waits_for_any || strstr(call, "any") || strstr(call, "some");
 }
 
+/* An interruption can split a loop of polls into several nodes. */
 static bool waits_long(const fr_trace *trace, const fr_location *location)
 {
-    const fr_node *call =
-        location->pending_node == FR_NONE ? NULL : &trace->nodes.at[location->pending_node];
-    return call && location->waits_for.count && call->leave - call->enter >= DEADLOCK_NS;
+    uint32_t node = location->pending_node;
+    if (node == FR_NONE || !location->waits_for.count)
+        return false;
+    const fr_pool *pool = fr_pool_of(trace, node);
+    int64_t waited_ns = trace->nodes.at[node].leave - trace->nodes.at[node].enter;
+    for (node--;
+         pool->class == FR_CLASS_POLL && fr_pool_of(trace, node)->site == pool->site &&
+         trace->nodes.at[node].first_dependency == trace->nodes.at[node + 1].first_dependency;
+         node--)
+        waited_ns += trace->nodes.at[node].leave - trace->nodes.at[node].enter;
+    return waited_ns >= DEADLOCK_NS;
 }
 
 static bool can_go_on(const fr_trace *trace, const fr_location *location, const bool *stuck)

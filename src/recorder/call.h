@@ -103,11 +103,13 @@ static inline bool fr_call_open(fr_thread *thread, fr_callee callee, uintptr_t c
 {
     thread->anchor = anchor;
     thread->caller = caller;
-    if (callee.class != FR_CLASS_POLL)
+    /* Every poll says what it awaits, and the collector may look between two of them. */
+    if (callee.class != FR_CLASS_POLL) {
         fr_polls_close(thread);
+        thread->ring->call.awaits = FR_AWAITS_UNKNOWN;
+    }
     if (__builtin_expect(thread->dropping, 0))
         fr_ring_recover(thread);
-    thread->ring->call.awaits = FR_AWAITS_UNKNOWN;
     thread->ring->call.site = thread->site = fr_sites_find(thread, callee, caller, anchor);
     return thread->site != FR_NONE;
 }

@@ -7,15 +7,12 @@
 static inline void announce_peers(const fr_mpi_call *call)
 {
     fr_ring_call *current = fr_mpi_awaits(call, FR_AWAITS_PEERS, fr_handle_of(call, 'm'));
-    current->source = current->destination = FR_PEER_NONE;
-    if (fr_has(call, 's')) {
-        current->source = fr_peer(fr_int(call, 's'));
+    current->source = fr_has(call, 's') ? fr_peer(fr_int(call, 's')) : FR_PEER_NONE;
+    current->destination = fr_has(call, 'd') ? fr_peer(fr_int(call, 'd')) : FR_PEER_NONE;
+    if (fr_has(call, 's'))
         current->source_tag = fr_int(call, 'G');
-    }
-    if (fr_has(call, 'd')) {
-        current->destination = fr_peer(fr_int(call, 'd'));
+    if (fr_has(call, 'd'))
         current->destination_tag = fr_int(call, 'g');
-    }
 }
 
 /* Passing on what was just received, or the reverse, proves that the two cannot overlap. */
