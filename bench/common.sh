@@ -34,3 +34,14 @@ show() {
 run_bytes() {
     cat job.run/* | wc -c
 }
+
+# compare_promise FAULT POINTS: from FAULT.before, .after and .promises, which has the recorded
+# seconds, the saving and its kind on each line.
+compare_promise() {
+    local seconds saving kind promised real
+    read -r seconds saving kind < <(least "$1.promises")
+    promised="100 * $saving / $seconds" real="100 * (1 - $(least "$1.after") / $(least "$1.before"))"
+    show "$1: promised, as \`$kind\`" "%.1f%%" "$promised"
+    show "  really saved" "%.1f%%" "$real"
+    show "  difference" "%.1f points" "sqrt(($promised - $real) ^ 2)" "<= $2"
+}

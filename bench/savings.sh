@@ -12,9 +12,5 @@ for fault in imbalance moving serial serialised late-receiver small-messages sha
         seconds=$(record "${faulty[@]}" ./faults $fault | field seconds)
         echo "$seconds $(forerun report job.run --json | jq -r '.findings[0] | "\(.saving_s // 0) \(.kind)"')" >>$fault.promises
     done
-    read -r seconds saving kind < <(least $fault.promises)
-    promised="100 * $saving / $seconds" real="100 * (1 - $(least $fault.after) / $(least $fault.before))"
-    show "$fault: promised, as \`$kind\`" "%.1f%%" "$promised"
-    show "  really saved" "%.1f%%" "$real"
-    show "  difference" "%.1f points" "sqrt(($promised - $real) ^ 2)" "<= 5"
+    compare_promise $fault 5
 done

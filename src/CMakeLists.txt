@@ -16,7 +16,7 @@ set_target_properties(forerun-recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FOR
 
 # One static library for each folder, linked to the folders that it may use.
 function(forerun_layer name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
   list(FILTER sources EXCLUDE REGEX "/main\\.c$")
   add_library(fr_${name} STATIC ${sources})
   target_link_libraries(fr_${name} PUBLIC ${ARGN})
@@ -37,7 +37,8 @@ forerun_layer(sources fr_format -l:libstdc++.so.6)
 forerun_layer(analysis fr_sources)
 forerun_layer(replay fr_analysis)
 forerun_layer(findings fr_replay Threads::Threads)
-forerun_layer(views fr_findings dependency::jansson)
+forerun_layer(compare fr_findings)
+forerun_layer(views fr_compare dependency::jansson)
 forerun_layer(launch fr_format dependency::libelf)
 forerun_layer(cli fr_views fr_launch)
 target_compile_definitions(fr_cli PUBLIC FR_VERSION="${PROJECT_VERSION}"

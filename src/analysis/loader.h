@@ -60,6 +60,8 @@ typedef struct {
     uint32_t process;
     bool counts_hold; /* nothing of this process has been missed so far */
     bool past_head; /* of a thinned run: what this process does is counted by its totals */
+    bool before_init;
+    uint64_t file_calls; /* of the current process, through the C library */
     bool *has_pause; /* for each rank */
     fr_map span_ids, context_ids;
     fr_tally samples; /* pool, place, count */
@@ -86,6 +88,10 @@ typedef struct {
 } fr_operation_counts;
 fr_operation_counts fr_count_operations(const fr_loader *loader);
 void fr_renumber_operations(fr_loader *loader, fr_operation_counts since, const uint32_t *numbers);
+
+/* accesses.c */
+void fr_load_helpers(fr_trace *trace, uint32_t process);
+void fr_find_patterns(fr_trace *trace);
 
 /* shares.c: divides each pool's time among places. */
 void fr_share_pools(fr_loader *loader);

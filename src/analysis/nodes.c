@@ -68,12 +68,13 @@ static void add_mark(reading *in, thread_state *thread, int64_t ns)
     thread->line.idle_polls = 0;
 }
 
-static void count_calls(reading *in, uint32_t site, uint64_t count)
+static void count_calls(reading *in, uint32_t site, uint8_t class, uint64_t count)
 {
     if (in->loader->past_head)
         return;
     in->trace->site_visits[site] += count;
-    in->trace->process_calls[in->loader->process] += count;
+    *(class == FR_CLASS_IO ? &in->loader->file_calls
+                           : &in->trace->process_calls[in->loader->process]) += count;
 }
 
 static void add_call(reading *in, thread_state *thread, const fr_event *event)
@@ -89,8 +90,12 @@ static void add_call(reading *in, thread_state *thread, const fr_event *event)
     if (class == FR_CLASS_POLL && !busy)
         node = fr_timeline_join_polls(in->trace, line);
     line->idle_polls = event->kind == FR_EVENT_POLLS && !line->in_hole ? line->idle_polls + 1 : 0;
-    count_calls(in, event->id, busy || event->kind == FR_EVENT_POLLS ? event->count : 1);
+    line->mpi_calls += class != FR_CLASS_IO;
+    if (event->file)
+        fr_add_access(in->loader, line, event, false);
+    count_calls(in, event->id, class, busy || event->kind == FR_EVENT_POLLS ? event->count : 1);
     in->started_mpi |= class == FR_CLASS_INIT;
+    in->loader->before_init &= class == FR_CLASS_IO || class == FR_CLASS_LOCAL;
     in->ended_mpi |= class == FR_CLASS_FINALIZE && event->kind == FR_EVENT_CALL;
     thread->pending.kind = FR_EVENT_CALL;
     if (event->op_count) {
@@ -121,7 +126,7 @@ static void set_paused(reading *in, bool paused, int64_t ns)
 static void note_gap(reading *in, bool dropped)
 {
     in->loader->has_pause[in->process->rank] |= dropped;
-    in->loader->counts_hold = false;
+    in->loader->counts_hold = in->loader->before_init = false;
     in->loader->requests.count = 0;
     for (size_t i = 0; i < in->threads.count; i++) {
         in->threads.at[i].line.in_hole = true;
@@ -222,7 +227,10 @@ static void take_event(void *context, fr_event *event)
         add_call(in, thread, event);
         break;
     case FR_EVENT_MORE_POLLS:
-        count_calls(in, event->id, event->count);
+        count_calls(in, event->id, FR_CLASS_POLL, event->count);
+        break;
+    case FR_EVENT_FILE:
+        fr_add_access(in->loader, &thread->line, event, in->in_totals);
         break;
     case FR_EVENT_SAMPLE:
         FR_PUSH(thread->line.samples, (fr_timed_sample){event->begin_ns, event->id});
@@ -350,6 +358,8 @@ bool fr_load_process(fr_loader *loader)
     loader->counts_hold = !trace->window.end_ns;
     loader->has_pause[in.process->rank] = trace->window.end_ns;
     loader->past_head = false;
+    loader->before_init = trace->source->mpi && trace->source->has_files && !trace->window.begin_ns;
+    loader->file_calls = 0;
     loader->requests.count = 0;
     trace->source->read(trace->source, loader->process, take_event, &in);
     /* All of its chunks were damaged. */
@@ -360,7 +370,9 @@ bool fr_load_process(fr_loader *loader)
     for (thread_state *thread = in.threads.at; thread < in.threads.at + in.threads.count;
          thread++) {
         end_thread(&in, thread);
-        if (thread->line.nodes.count > busiest->line.nodes.count)
+        if (thread->line.mpi_calls != busiest->line.mpi_calls
+                ? thread->line.mpi_calls > busiest->line.mpi_calls
+                : thread->line.nodes.count > busiest->line.nodes.count)
             busiest = thread;
     }
     FR_PUSH(trace->main_locations, busiest->line.location);
@@ -368,11 +380,13 @@ bool fr_load_process(fr_loader *loader)
     for (thread_state *thread = in.threads.at; thread < in.threads.at + in.threads.count;
          thread++) {
         append_thread(trace, &thread->line, numbers);
+        fr_append_accesses(trace, &thread->line);
         fr_timeline_free(&thread->line);
         free(thread->pending_ops.at);
     }
     fr_renumber_operations(loader, before, numbers);
-    uint64_t calls = trace->process_calls[loader->process],
+    fr_load_helpers(trace, loader->process);
+    uint64_t calls = trace->process_calls[loader->process] + loader->file_calls,
              samples = trace->samples - samples_before;
     trace->events += calls + samples;
     trace->recording_ns +=

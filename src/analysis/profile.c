@@ -28,6 +28,13 @@ static fr_region_row *region_row(summing *in, fr_region_kind kind, uint32_t name
     return &in->profile->regions.at[fr_map_get(&in->region_ids, key) - 1];
 }
 
+static fr_region_row *call_row(summing *in, uint32_t site)
+{
+    const fr_site *at = fr_site_at(in->trace->source, site);
+    return region_row(in, at->class == FR_CLASS_IO ? FR_REGION_FILE_CALL : FR_REGION_CALL,
+                      at->callee);
+}
+
 /* Pools come rank by rank. */
 static void add_time(summing *in, fr_region_row *row, double inclusive_ns, double exclusive_ns,
                      double waiting_ns, double critical_ns)
@@ -103,8 +110,8 @@ static void add_pool(summing *in, const fr_pool *pool, double waiting_ns, double
     add_named_regions(in, pool, waiting_ns, critical_burst_ns + critical_call_ns);
     if (pool->site < FR_SITE_UNKNOWN)
         return;
-    add_time(in, region_row(in, FR_REGION_CALL, fr_site_at(source, pool->site)->callee),
-             pool->call_ns, pool->call_ns, waiting_ns, critical_call_ns);
+    add_time(in, call_row(in, pool->site), pool->call_ns, pool->call_ns, waiting_ns,
+             critical_call_ns);
     fr_code_row *site = site_row(in, pool->site);
     site->ns += pool->call_ns;
     site->waiting_ns += waiting_ns;
@@ -115,14 +122,14 @@ static void split_pool(fr_time_split *split, const fr_pool *pool, double waiting
                        double critical_ns)
 {
     bool starts_or_ends = pool->class == FR_CLASS_INIT || pool->class == FR_CLASS_FINALIZE;
-    *(starts_or_ends                 ? &split->startup_ns
-      : pool->class == FR_CLASS_FILE ? &split->files_ns
-                                     : &split->transfer_ns) += pool->call_ns - waiting_ns;
+    *(starts_or_ends                  ? &split->startup_ns
+      : fr_is_file_class(pool->class) ? &split->files_ns
+                                      : &split->transfer_ns) += pool->call_ns - waiting_ns;
     split->waiting_ns += waiting_ns;
     split->critical_ns += critical_ns;
     if (pool->hole) {
         split->unrecorded_ns += pool->burst_ns;
-    } else if (pool->class == FR_CLASS_INIT) {
+    } else if (pool->startup) {
         split->startup_ns += pool->burst_ns;
     } else {
         split->compute_ns += pool->burst_ns;
@@ -137,8 +144,7 @@ static void add_visits(summing *in)
     for (uint32_t site = FR_SITE_UNKNOWN; site < trace->source->sites.count; site++) {
         if (!trace->site_visits[site])
             continue;
-        region_row(in, FR_REGION_CALL, fr_site_at(trace->source, site)->callee)->visits +=
-            trace->site_visits[site];
+        call_row(in, site)->visits += trace->site_visits[site];
         site_row(in, site)->visits += trace->site_visits[site];
     }
     for (size_t i = 1; i < trace->contexts.count; i++)

@@ -6,7 +6,12 @@
 #include "analysis/path.h"
 #include "analysis/waits.h"
 
-typedef enum { FR_REGION_NAMED, FR_REGION_CALL, FR_REGION_SAMPLED } fr_region_kind;
+typedef enum {
+    FR_REGION_NAMED,
+    FR_REGION_CALL,
+    FR_REGION_SAMPLED,
+    FR_REGION_FILE_CALL
+} fr_region_kind;
 
 typedef struct {
     fr_region_kind kind;

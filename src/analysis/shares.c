@@ -63,9 +63,7 @@ void fr_share_pools(fr_loader *loader)
             add_share(trace, FR_PLACE_BLOCKED, blocked);
             if (!add_mix(trace, &own, i, FR_NONE, running) &&
                 !add_mix(trace, &common, pool->span, BORROWED_PLACES, running))
-                add_share(trace,
-                          pool->class == FR_CLASS_INIT ? FR_PLACE_BEFORE_INIT
-                                                       : FR_PLACE_NOT_SAMPLED,
+                add_share(trace, pool->startup ? FR_PLACE_BEFORE_INIT : FR_PLACE_NOT_SAMPLED,
                           running);
         }
         pool->share_count = (uint32_t)trace->shares.count - pool->first_share;

@@ -26,7 +26,8 @@ static uint32_t find_pool(fr_loader *loader, fr_timeline *line, fr_span span, ui
     fr_trace *trace = loader->trace;
     uint64_t span_key =
         fr_hash_word(fr_hash_word(0, (uint64_t)span.from << 32 | span.to), span.context);
-    uint64_t key = span_key + class + 256 * (uint64_t)line->coverage;
+    uint64_t key =
+        span_key + class + 256 * (uint64_t)line->coverage + 1024 * (uint64_t)loader->before_init;
     uint32_t known = fr_map_get(&line->pools, key);
     if (known)
         return known - 1;
@@ -34,14 +35,17 @@ static uint32_t find_pool(fr_loader *loader, fr_timeline *line, fr_span span, ui
         FR_PUSH(trace->spans, span);
         fr_map_set(&loader->span_ids, span_key, (uint32_t)trace->spans.count);
     }
-    FR_PUSH(trace->pools, (fr_pool){.location = line->location,
-                                    .span = fr_map_get(&loader->span_ids, span_key) - 1,
-                                    .site = span.to,
-                                    .class = (uint8_t)fr_site_at(trace->source, span.to)->class,
-                                    .length_class = class,
-                                    .hole = class >= HOLE_CLASS,
-                                    .dropped = class == DROPPED_CLASS,
-                                    .coverage = (uint8_t)line->coverage});
+    FR_PUSH(trace->pools,
+            (fr_pool){.location = line->location,
+                      .span = fr_map_get(&loader->span_ids, span_key) - 1,
+                      .site = span.to,
+                      .class = (uint8_t)fr_site_at(trace->source, span.to)->class,
+                      .length_class = class,
+                      .hole = class >= HOLE_CLASS,
+                      .dropped = class == DROPPED_CLASS,
+                      .startup = loader->before_init ||
+                                 fr_site_at(trace->source, span.to)->class == FR_CLASS_INIT,
+                      .coverage = (uint8_t)line->coverage});
     fr_map_set(&line->pools, key, (uint32_t)trace->pools.count);
     return (uint32_t)trace->pools.count - 1;
 }
@@ -186,6 +190,7 @@ void fr_timeline_free(fr_timeline *line)
 {
     free(line->nodes.at);
     free(line->absences.at);
+    free(line->accesses.at);
     free(line->samples.at);
     free(line->pools.entries);
 }

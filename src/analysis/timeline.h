@@ -1,4 +1,4 @@
-/* Builds one thread's row of nodes. Used by nodes.c alone. */
+/* Builds one thread's row of nodes. Used while a process is read. */
 #ifndef FR_ANALYSIS_TIMELINE_H
 #define FR_ANALYSIS_TIMELINE_H
 
@@ -19,6 +19,8 @@ typedef struct {
     /* Until the process is done, a node's `first_dependency` holds its provisional number. */
     FR_VEC(fr_node) nodes;
     FR_VEC(fr_absence) absences;
+    FR_VEC(fr_file_access) accesses; /* their nodes are counted from the thread's first */
+    uint64_t mpi_calls;
     fr_absence off_cpu; /* of the coming node */
     FR_VEC(fr_timed_sample) samples; /* not yet in a burst */
     fr_map pools;
@@ -36,5 +38,10 @@ void fr_timeline_leave_region(fr_loader *loader, fr_timeline *line, uint32_t nam
 /* The thread is on `cpu` from now on; FR_NONE if it has ended. */
 void fr_timeline_move(fr_loader *loader, fr_timeline *line, uint32_t cpu);
 void fr_timeline_free(fr_timeline *line);
+
+/* accesses.c: takes an event with a `file`; a call must have its node already. */
+void fr_add_access(fr_loader *loader, fr_timeline *line, const fr_event *event, bool in_totals);
+/* Once the thread's nodes are in the trace. */
+void fr_append_accesses(fr_trace *trace, const fr_timeline *line);
 
 #endif

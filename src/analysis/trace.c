@@ -73,6 +73,7 @@ static void finish(fr_loader *loader)
     fr_weigh_windows(trace);
     fr_share_pools(loader);
     fr_link_all(loader);
+    fr_find_patterns(trace);
 }
 
 fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err)
@@ -84,6 +85,7 @@ fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err)
     trace->site_visits = FR_NEW(uint64_t, source->sites.count);
     trace->process_calls = FR_NEW(uint64_t, source->processes.count);
     FR_EXTEND(trace->contexts, 1);
+    FR_RESERVE(trace->absences, 1);
     for (size_t i = 0; i < source->hosts.count && !window.end_ns; i++)
         trace->recording_ns += source->hosts.at[i].collector_cpu_ns;
 
@@ -114,12 +116,15 @@ void fr_trace_free(fr_trace *trace)
         return;
     for (size_t i = 0; i < trace->locations.count; i++)
         free(trace->locations.at[i].waits_for.at);
-    void *blocks[] = {trace->locations.at, trace->main_locations.at, trace->nodes.at,
-                      trace->spans.at,     trace->contexts.at,       trace->pools.at,
-                      trace->shares.at,    trace->absences.at,       trace->residences.at,
-                      trace->messages.at,  trace->message_totals.at, trace->collectives.at,
-                      trace->parts.at,     trace->small_calls.at,    trace->dependencies.at,
-                      trace->site_visits,  trace->process_calls};
+    for (size_t i = 0; i < trace->patterns.count; i++)
+        free(trace->patterns.at[i].path);
+    void *blocks[] = {trace->file_accesses.at, trace->patterns.at,       trace->file_patterns,
+                      trace->locations.at,     trace->main_locations.at, trace->nodes.at,
+                      trace->spans.at,         trace->contexts.at,       trace->pools.at,
+                      trace->shares.at,        trace->absences.at,       trace->residences.at,
+                      trace->messages.at,      trace->message_totals.at, trace->collectives.at,
+                      trace->parts.at,         trace->small_calls.at,    trace->dependencies.at,
+                      trace->site_visits,      trace->process_calls};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
     fr_source_free(trace->source);
@@ -137,6 +142,19 @@ uint32_t fr_node_at(const fr_trace *trace, const fr_location *location, int64_t 
             low = middle + 1;
     }
     return low;
+}
+
+const fr_absence *fr_absence_from(const fr_trace *trace, uint32_t node)
+{
+    size_t low = 0, high = trace->absences.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (trace->absences.at[middle].node < node)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return trace->absences.at + low;
 }
 
 uint32_t fr_top_place(const fr_trace *trace, const fr_pool *pool)

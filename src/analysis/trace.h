@@ -38,6 +38,7 @@ typedef struct {
     uint8_t length_class;
     bool hole; /* the recording was paused, lost or dropped */
     bool dropped; /* the window before it stands for it */
+    bool startup; /* its bursts come before the end of MPI_Init */
     uint8_t coverage;
     double weight; /* how many calls each of its calls stands for */
     uint32_t first_share, share_count;
@@ -134,6 +135,24 @@ typedef struct {
     bool weak; /* counts as waiting by definition, but did not hold the call up */
 } fr_dependency;
 
+/* One file operation, or several of a kind. */
+typedef struct {
+    fr_file_op op;
+    uint32_t process, site;
+    uint32_t node; /* its own, or the next; FR_NONE for totals, and in a rank's helpers */
+    uint8_t coverage;
+    bool is_call; /* it is the node */
+    uint64_t count;
+    int64_t ns;
+} fr_file_access;
+
+/* Files whose paths differ in their numbers alone. */
+typedef struct {
+    char *path; /* not printable */
+    uint32_t file, file_count; /* one of them */
+    bool has_more; /* than were told apart */
+} fr_file_pattern;
+
 /* A stretch of a job, since its first event. All zeros is the whole job. */
 typedef struct {
     int64_t begin_ns, end_ns;
@@ -143,7 +162,7 @@ typedef struct {
     fr_source *source;
     fr_window window;
     FR_VEC(fr_location) locations; /* by rank, then thread */
-    fr_ids main_locations; /* for each process: its thread with the most calls */
+    fr_ids main_locations; /* for each process: its thread with the most calls, MPI's first */
     FR_VEC(fr_node) nodes; /* followed by one more, for its first_dependency */
     FR_VEC(fr_span) spans;
     FR_VEC(fr_context) contexts;
@@ -158,7 +177,10 @@ typedef struct {
     fr_ids small_calls; /* nodes: blocking collectives and one-sided transfers of few bytes */
     FR_VEC(fr_dependency) dependencies;
 
-    uint64_t *site_visits, *process_calls;
+    FR_VEC(fr_file_access) file_accesses; /* by process, thread and time */
+    FR_VEC(fr_file_pattern) patterns;
+    uint32_t *file_patterns; /* for each file that was used */
+    uint64_t *site_visits, *process_calls; /* the second counts MPI alone */
     int64_t runtime_ns;
     int64_t traced_ns; /* the runtime less a rank's mean time in holes */
     bool has_holes, thinned;
@@ -246,6 +268,8 @@ static inline int64_t fr_waited_ns(const fr_trace *trace, uint32_t node)
 
 /* The location's first node that ends after `ns`, or its last. */
 uint32_t fr_node_at(const fr_trace *trace, const fr_location *location, int64_t ns);
+/* The first absence at that node or after it; perhaps the end of the array. */
+const fr_absence *fr_absence_from(const fr_trace *trace, uint32_t node);
 /* The place with the largest share of the pool. */
 uint32_t fr_top_place(const fr_trace *trace, const fr_pool *pool);
 

@@ -104,6 +104,17 @@ const char *fr_text_basename(const char *path)
     return slash ? slash + 1 : path;
 }
 
+char *fr_text_short_path(const char *path, size_t width)
+{
+    const char *tail = path;
+    while (strlen(tail) > width && strchr(tail + 1, '/'))
+        tail = strchr(tail + 1, '/');
+    char *shortened = fr_format("%s%s", tail == path ? "" : "...", tail),
+         *printable = fr_text_printable(shortened);
+    free(shortened);
+    return printable;
+}
+
 void fr_text_wrap(FILE *out, size_t column, const char *text)
 {
     for (size_t at = column; *text; text += strspn(text, " ")) {

@@ -19,6 +19,9 @@ bool fr_text_starts_with_any(const char *text, const char *const *prefixes, size
 /* What follows the last slash. Points into `path`. */
 const char *fr_text_basename(const char *path);
 
+/* A path, printable, without as many of its first folders as it takes to come near `width`. */
+char *fr_text_short_path(const char *path, size_t width);
+
 /* Prints printable text and a newline, broken at spaces to fit 100 columns. The cursor is at
  * `column`, and later lines are indented to it. */
 void fr_text_wrap(FILE *out, size_t column, const char *text);

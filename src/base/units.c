@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static fr_label scaled(double value, const char *const units[], size_t unit_count)
 {
@@ -50,11 +51,21 @@ fr_label fr_show_share(double part, double whole)
     return label;
 }
 
+fr_label fr_show_factor(double factor)
+{
+    fr_label label = fr_show_count(factor < 1e18 ? (uint64_t)(factor + 0.5) : 0);
+    if (factor < 9.95)
+        snprintf(label.text, sizeof label.text, "%.2g", factor);
+    return label;
+}
+
 fr_label fr_show_many(uint64_t count, const char *noun)
 {
     fr_label label;
     snprintf(label.text, sizeof label.text, "%.30s %s%s", fr_show_count(count).text, noun,
-             count == 1 ? "" : "s");
+             count == 1                      ? ""
+             : noun[strlen(noun) - 1] == 's' ? "es"
+                                             : "s");
     return label;
 }
 

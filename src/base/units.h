@@ -16,6 +16,8 @@ fr_label fr_show_bytes(double bytes);
 fr_label fr_show_count(uint64_t count);
 /* "23%", with a decimal below 10%. A whole of zero gives "0%". */
 fr_label fr_show_share(double part, double whole);
+/* "2.5", "1,200". */
+fr_label fr_show_factor(double factor);
 /* "1 rank", "2,048 ranks". */
 fr_label fr_show_many(uint64_t count, const char *noun);
 /* Ascending ranks as "rank 3" or "ranks 0-7, 12"; a long list ends in "and 40 more". */

@@ -111,6 +111,12 @@ int fr_read_count(const fr_arguments *arguments, const fr_given_option *given, u
     return 0;
 }
 
+int fr_read_step(const fr_arguments *arguments, const fr_given_option *given, uint32_t *step)
+{
+    *step = FR_OTHER_STEP;
+    return strcmp(given->value, "other") == 0 ? 0 : fr_read_count(arguments, given, step);
+}
+
 int fr_read_window(const fr_command *command, const char *text, fr_window *window)
 {
     char *from = fr_copy_text(text), *to = strchr(from, ':');

@@ -4,7 +4,7 @@
 
 #include "analysis/trace.h"
 
-enum { FR_EXIT_ERROR = 1, FR_EXIT_USAGE = 2, FR_EXIT_CANNOT_RECORD = 125 };
+enum { FR_EXIT_ERROR = 1, FR_EXIT_USAGE = 2, FR_EXIT_GATE = 3, FR_EXIT_CANNOT_RECORD = 125 };
 
 typedef struct {
     const char *name; /* without the dashes; NULL ends a table */
@@ -35,8 +35,8 @@ struct fr_command {
     int (*run)(const fr_arguments *arguments);
 };
 
-extern const fr_command fr_command_record, fr_command_report, fr_command_predict, fr_command_doctor,
-    fr_command_demo, fr_command_start_rank;
+extern const fr_command fr_command_record, fr_command_report, fr_command_compare,
+    fr_command_predict, fr_command_doctor, fr_command_demo, fr_command_start_rank;
 
 /* Parses the words after `forerun`, and runs the command. Returns the exit status. */
 int fr_command_run(const fr_command *command, int argc, char **argv);
@@ -47,6 +47,11 @@ void fr_say(const char *format, ...) FR_PRINTF(1, 2);
 int fr_usage_error(const fr_command *command, const char *format, ...) FR_PRINTF(2, 3);
 /* Reads a whole number from 1 up. Returns 0, or the status of a usage error. */
 int fr_read_count(const fr_arguments *arguments, const fr_given_option *given, uint32_t *count);
+/* Reads a step's number, or `other`. Returns as fr_read_count does. */
+int fr_read_step(const fr_arguments *arguments, const fr_given_option *given, uint32_t *step);
+#define FR_STEP_HELP \
+    "Of a run with several MPI jobs, take the Nth; by default the longest. `other` takes the " \
+    "processes outside MPI."
 /* Reads FROM:TO, either of which may be left out. Returns as fr_read_count does. */
 int fr_read_window(const fr_command *command, const char *text, fr_window *window);
 /* Returns NULL after saying why. */

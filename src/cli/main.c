@@ -5,13 +5,13 @@
 #include "base/text.h"
 #include "cli/command.h"
 
-static const fr_command *const commands[] = {&fr_command_record,  &fr_command_report,
-                                             &fr_command_predict, &fr_command_doctor,
-                                             &fr_command_demo,    &fr_command_start_rank};
+static const fr_command *const commands[] = {
+    &fr_command_record, &fr_command_report, &fr_command_compare,   &fr_command_predict,
+    &fr_command_doctor, &fr_command_demo,   &fr_command_start_rank};
 
 static void print_overview(FILE *out)
 {
-    fputs("Usage: forerun COMMAND [OPTION]...\n\nRecord an MPI job once, learn what holds it back, "
+    fputs("Usage: forerun COMMAND [OPTION]...\n\nRecord a job once, learn what holds it back, "
           "and what each fix would save.\n\n",
           out);
     for (size_t i = 0; i < FR_COUNT(commands); i++)

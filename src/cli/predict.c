@@ -6,13 +6,12 @@
 enum { SPEEDUP, WINDOW, STEP, JSON };
 
 static const fr_option options[] = {
-    [SPEEDUP] =
-        {"speedup", 0, "NAME=FACTOR",
-         "Make a function, named region or MPI call that many times as fast. May be repeated."},
+    [SPEEDUP] = {"speedup", 0, "NAME=FACTOR",
+                 "Make a function, named region, MPI call or file call that many times as fast. "
+                 "May be repeated."},
     [WINDOW] = {"window", 0, "FROM:TO",
                 "Look only at that stretch since the start, such as 10s:20s."},
-    [STEP] = {"step", 0, "N",
-              "Of a run with several MPI jobs, take the Nth; by default the longest."},
+    [STEP] = {"step", 0, "N", FR_STEP_HELP},
     [JSON] = {"json", 0, NULL, "Print JSON."},
     {0},
 };
@@ -75,7 +74,7 @@ static int run(const fr_arguments *arguments)
             status = fr_read_window(arguments->command, given->value, &wanted.window);
         else if (given->option != JSON)
             status = given->option == STEP
-                         ? fr_read_count(arguments, given, &wanted.step)
+                         ? fr_read_step(arguments, given, &wanted.step)
                          : read_speedup(arguments->command, given->value, &wanted);
     }
     if (!status)

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "format/directory.h"
@@ -102,6 +103,7 @@ static int start_recording(recording *job, fr_bytes *records, fr_error *err)
         fr_run_remove_if_empty(job->run);
     } else {
         fr_inject_recorder(absolute, job->key, job->request->sampler);
+        setenv(FR_ENV_PROGRAM, fr_text_basename(job->program[0]), 1);
         if (!job->inside)
             fr_inject_agent();
     }
@@ -122,8 +124,8 @@ static bool summarise(const char *run)
     fr_label steps = fr_show_many(source->step_count, "MPI job");
     fr_say("recorded %s%s%s for %s: %s, %s in %s", source->step_count > 1 ? steps.text : "",
            source->step_count > 1 ? ", the longest with " : "",
-           fr_show_many(source->rank_count, "rank").text,
-           fr_show_time((double)totals.length_ns).text, fr_show_many(totals.calls, "MPI call").text,
+           fr_show_many(source->rank_count, fr_member_noun(source)).text,
+           fr_show_time((double)totals.length_ns).text, fr_show_many(totals.calls, "call").text,
            fr_show_bytes((double)totals.size_bytes).text, run);
     fr_say("next: forerun report %s", path);
     free(path);
@@ -146,8 +148,8 @@ static bool finish_recording(const recording *job, bool explained)
     if (!fr_run_remove_if_empty(job->run))
         return (job->inside && !answer.status.has_first_rank) || summarise(job->run);
     if (!explained && !answer.status.failure)
-        fr_say("nothing was recorded, and no run is kept: no process used an MPI that can be "
-               "recorded; `forerun doctor %s` checks the program",
+        fr_say("nothing was recorded, and no run is kept: no process used MPI or a file; `forerun "
+               "doctor %s` checks the program",
                fr_is_launcher(job->program[0]) ? "PROGRAM" : job->program[0]);
     return false;
 }

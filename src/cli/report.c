@@ -1,14 +1,31 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "sources/run.h"
 #include "views/report.h"
 
-enum { PROFILE, MESSAGES, WAITS, CRITICAL_PATH, EFFICIENCY, ALL, TOP, WINDOW, STEP, JSON };
+enum {
+    PROFILE,
+    MESSAGES,
+    FILES,
+    LOAD,
+    WAITS,
+    CRITICAL_PATH,
+    EFFICIENCY,
+    ALL,
+    TOP,
+    WINDOW,
+    STEP,
+    JSON
+};
 
 static const fr_option options[] = {
     [PROFILE] = {"profile", 0, "BY",
                  "Add the time by function, line, site or rank. May be repeated."},
     [MESSAGES] = {"messages", 0, NULL, "Add the communication matrix and the message sizes."},
+    [FILES] = {"files", 0, NULL, "Add the I/O by file, call site, file system and rank."},
+    [LOAD] = {"load", 0, NULL,
+              "Add the system load of ranks and hosts over time, and the kernel's count of bytes."},
     [WAITS] = {"waits", 0, NULL, "Add all wait states, with the code that caused them."},
     [CRITICAL_PATH] = {"critical-path", 0, NULL, "Add the work that sets the job's length."},
     [EFFICIENCY] = {"efficiency", 0, NULL, "Add the POP efficiencies."},
@@ -16,8 +33,7 @@ static const fr_option options[] = {
     [TOP] = {"top", 0, "N", "Show N rows of each table; 15 by default."},
     [WINDOW] = {"window", 0, "FROM:TO",
                 "Look only at that stretch since the start, such as 10s:20s."},
-    [STEP] = {"step", 0, "N",
-              "Of a run with several MPI jobs, take the Nth; by default the longest."},
+    [STEP] = {"step", 0, "N", FR_STEP_HELP},
     [JSON] = {"json", 0, NULL, "Print everything as JSON."},
     {0},
 };
@@ -33,14 +49,18 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
 {
     static const char *const profiles[] = {"function", "line", "site", "rank"};
     static const unsigned sections[JSON + 1] = {[MESSAGES] = FR_SHOW_MESSAGES,
+                                                [FILES] = FR_SHOW_FILES,
+                                                [LOAD] = FR_SHOW_LOAD,
                                                 [WAITS] = FR_SHOW_WAITS,
                                                 [CRITICAL_PATH] = FR_SHOW_PATH,
                                                 [EFFICIENCY] = FR_SHOW_EFFICIENCY,
                                                 [ALL] = FR_SHOW_ALL};
     wanted->sections |= sections[given->option];
     wanted->json |= given->option == JSON;
-    if (given->option == TOP || given->option == STEP)
-        return fr_read_count(arguments, given, given->option == TOP ? &wanted->top : &wanted->step);
+    if (given->option == TOP)
+        return fr_read_count(arguments, given, &wanted->top);
+    if (given->option == STEP)
+        return fr_read_step(arguments, given, &wanted->step);
     if (given->option == WINDOW)
         return fr_read_window(arguments->command, given->value, &wanted->window);
     if (given->option != PROFILE)
@@ -69,8 +89,9 @@ static int run(const fr_arguments *arguments)
         fr_view_report_json(report, stdout);
     } else {
         char *path = fr_quote_path(arguments->operands[0]),
-             *again =
-                 wanted.step ? fr_format("%s --step %u", path, wanted.step) : fr_copy_text(path);
+             *again = wanted.step == FR_OTHER_STEP ? fr_format("%s --step other", path)
+                      : wanted.step                ? fr_format("%s --step %u", path, wanted.step)
+                                                   : fr_copy_text(path);
         fr_view_summary(report, again, !wanted.sections && !wanted.window.end_ns, stdout);
         fr_view_sections(report, wanted.sections, wanted.top, stdout);
         free(path);

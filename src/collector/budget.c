@@ -135,6 +135,11 @@ size_t fr_budget_chunk_bytes(const fr_budget *budget, uint32_t local_ranks)
     return (size_t)(share_bytes(budget) / 4 / (local_ranks ? local_ranks : 1));
 }
 
+size_t fr_budget_name_bytes(const fr_budget *budget)
+{
+    return (size_t)(share_bytes(budget) / 4);
+}
+
 bool fr_budget_is_small(const fr_budget *budget)
 {
     return share_bytes(budget) < SMALL_SHARE_BYTES;

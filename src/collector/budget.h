@@ -44,6 +44,8 @@ fr_chunk_writer *fr_budget_writer(fr_budget *budget, uint32_t slice);
 
 /* Whether the events file has taken so much that it should get nothing that can be spared. */
 bool fr_budget_is_tight(const fr_budget *budget, uint64_t events_bytes);
+/* How much the names of files may take before compression. */
+size_t fr_budget_name_bytes(const fr_budget *budget);
 /* The budget sees only finished chunks, so a small one needs small chunks. It also needs the rings
  * drained often, or the tail would hold one process's last events and none of the others'. */
 size_t fr_budget_chunk_bytes(const fr_budget *budget, uint32_t local_ranks);

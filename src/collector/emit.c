@@ -11,7 +11,7 @@ fr_chunk_writer *fr_tracked_writer(void *context)
 
 static void end_head(fr_tracked_process *process)
 {
-    fr_totals *totals = fr_totals_new();
+    fr_totals *totals = fr_totals_new(&process->output->catalog);
     for (const fr_tracked_thread *thread = process->threads.at;
          thread < process->threads.at + process->threads.count; thread++) {
         fr_event event = {
@@ -76,7 +76,8 @@ static void follow_regions(fr_tracked_thread *thread, const fr_event *event)
 static bool survives_pause(const fr_event *event)
 {
     return event->kind <= FR_EVENT_THREAD_END ||
-           (event->kind >= FR_EVENT_REGION_BEGIN && event->kind != FR_EVENT_LOST_SAMPLES);
+           (event->kind >= FR_EVENT_REGION_BEGIN && event->kind != FR_EVENT_LOST_SAMPLES &&
+            event->kind != FR_EVENT_FILE);
 }
 
 void fr_tracked_emit(fr_tracked_process *process, fr_tracked_thread *thread, fr_event *event)

@@ -56,9 +56,9 @@ static void define_site(fr_tracked_process *process, fr_tracked_thread *thread,
 {
     fr_ring_site site;
     copy_data(&thread->feed, staged, &site, sizeof site);
-    uint32_t places[FR_MAX_FRAMES], count = 0;
+    uint32_t places[FR_MAX_STACK], count = 0;
     /* A return address belongs to the line after the call. */
-    for (; count < FR_MAX_FRAMES && site.frames[count]; count++)
+    for (; count < FR_MAX_STACK && site.frames[count]; count++)
         places[count] = fr_places_find(process->places, &process->space, site.frames[count] - 1);
     unsigned class = staged->slot.detail < FR_CLASS_COUNT ? staged->slot.detail : FR_CLASS_LOCAL;
     uint32_t id = fr_output_site(process->output, site.name, class, places, count);
@@ -94,13 +94,19 @@ static void write_usage(fr_tracked_process *process, fr_tracked_thread *thread, 
         fr_tracked_emit(process, thread,
                         &(fr_event){.kind = FR_EVENT_CPU, .id = slot->id, .begin_ns = ns});
     }
-    if (slot->time.amount || slot->time.count)
+    /* Sleep in short file calls is noticed later, and perhaps at the end of a burst. */
+    int64_t blocked_ns = (int64_t)sane(slot->time.count), burst_ns = ns - thread->last_ns;
+    if (thread->file_ns)
+        blocked_ns -= fr_tracked_take_io_wait(process, thread, blocked_ns,
+                                              slot->detail || blocked_ns > burst_ns ? 0 : burst_ns);
+    thread->file_ns = slot->detail ? 0 : thread->file_ns;
+    if (slot->time.amount || blocked_ns)
         fr_tracked_emit(
             process, thread,
             &(fr_event){.kind = slot->detail ? FR_EVENT_CALL_OFF_CPU : FR_EVENT_BURST_OFF_CPU,
                         .begin_ns = ns,
                         .amount_ns = (int64_t)sane((uint64_t)slot->time.amount),
-                        .count = sane(slot->time.count)});
+                        .count = (uint64_t)blocked_ns});
 }
 
 static void join(fr_tracked_process *process, const fr_feed *feed, const fr_staged_slot *staged)
@@ -236,6 +242,32 @@ static void recover_from_loss(fr_tracked_process *process, fr_tracked_thread *th
     fr_requests_free(&process->translator.requests);
 }
 
+static bool has_file_slot(const fr_feed *feed)
+{
+    for (size_t i = 0; i < feed->record.count; i++)
+        if (feed->record.at[i].slot.type == FR_SLOT_FILE)
+            return true;
+    return false;
+}
+
+static void take_aside(fr_tracked_process *process, fr_tracked_thread *thread,
+                       const fr_staged_slot *last)
+{
+    fr_file_op op;
+    if (last == thread->feed.record.at || last[-1].slot.type != FR_SLOT_FILE ||
+        !fr_tracked_file_op(process, thread, last - 1, &op))
+        return;
+    int64_t begin_ns = to_ns(process, thread, last->slot.time.begin, thread->last_ns);
+    fr_tracked_emit(
+        process, thread,
+        &(fr_event){.kind = FR_EVENT_FILE,
+                    .id = site_of(process, thread, last->slot.id),
+                    .begin_ns = begin_ns,
+                    .amount_ns = to_ns(process, thread, last->slot.time.end, begin_ns) - begin_ns,
+                    .count = sane(last->slot.time.count),
+                    .file = &op});
+}
+
 static void take_timed_record(fr_tracked_process *process, fr_tracked_thread *thread,
                               const fr_staged_slot *last)
 {
@@ -248,10 +280,18 @@ static void take_timed_record(fr_tracked_process *process, fr_tracked_thread *th
     process->translator.ops.count = 0;
     int32_t level = -1;
     uint64_t more_polls = 0;
+    fr_file_op file;
+    if (last->slot.type == FR_SLOT_CALL && has_file_slot(feed))
+        fr_tracked_note_file_call(thread, event.end_ns - event.begin_ns);
     for (const fr_staged_slot *staged = feed->record.at; staged < last; staged++) {
         const fr_slot *slot = &staged->slot;
         if (slot->type == FR_SLOT_USAGE) {
             write_usage(process, thread, slot, event.begin_ns);
+        } else if (slot->type == FR_SLOT_FILE) {
+            event.file = fr_tracked_file_op(process, thread, staged, &file) &&
+                                 last->slot.type == FR_SLOT_CALL
+                             ? &file
+                             : NULL;
         } else if (slot->type == FR_SLOT_MORE_POLLS) {
             more_polls += sane(slot->time.count);
             fr_tracked_emit(process, thread,
@@ -286,6 +326,8 @@ void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thre
         define_site(process, thread, last);
     else if (last->slot.type == FR_SLOT_LOST)
         recover_from_loss(process, thread);
+    else if (last->slot.type == FR_SLOT_ASIDE)
+        take_aside(process, thread, last);
     else
         take_timed_record(process, thread, last);
 }

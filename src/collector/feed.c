@@ -56,7 +56,8 @@ static int64_t namespace_offset_ns(void)
     return seconds * FR_SECOND + strtoll(end, NULL, 10);
 }
 
-bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2], bool can_write)
+bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2], int64_t period_ns,
+                  bool can_write)
 {
     *feed =
         (fr_feed){.slot_count = hello->thread.slot_count, .perf_offset_ns = namespace_offset_ns()};
@@ -71,6 +72,8 @@ bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2],
     if (!feed->ring)
         return false;
     feed->perf = is_perf_event(fds[1]) ? map_shared(fds[1], perf_bytes()) : NULL;
+    if (feed->perf)
+        ioctl(fds[1], PERF_EVENT_IOC_PERIOD, &period_ns);
     announce(&feed->ring->state, !can_write   ? FR_RING_UNWRITABLE
                                  : feed->perf ? FR_RING_ACCEPTED
                                               : FR_RING_ACCEPTED_WITHOUT_PERF);

@@ -34,7 +34,8 @@ typedef struct {
 } fr_feed;
 
 /* Maps what a thread has sent, and answers it. Borrows the descriptors. */
-bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2], bool can_write);
+bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2], int64_t period_ns,
+                  bool can_write);
 /* Takes note of how far the thread has written, and fetches its samples. */
 void fr_feed_look(fr_feed *feed);
 /* Reads on to the end of a record, or to a site's definition or FR_SLOT_LOST. Returns that slot,

@@ -27,7 +27,7 @@ static void read_pair(int64_t *ticks, int64_t *ns)
 
 void fr_output_init(fr_output *output, const char *run, uint64_t key)
 {
-    *output = (fr_output){.run = run, .key = key};
+    *output = (fr_output){.run = run, .key = key, .catalog.records = &output->records};
     read_pair(&output->first_ticks, &output->first_ns);
     output->wall_offset_ns = fr_clock_ns(CLOCK_REALTIME) - fr_now_ns();
 }
@@ -67,14 +67,15 @@ uint32_t fr_output_site(fr_output *output, const char *callee, unsigned class,
                         const uint32_t *places, size_t place_count)
 {
     struct {
-        uint64_t numbers[2 + FR_MAX_FRAMES];
         char callee[64];
-    } site = {{place_count, class}, {0}};
+        uint64_t numbers[2 + FR_MAX_STACK];
+    } site = {{0}, {place_count, class}};
     for (size_t i = 0; i < place_count; i++)
         site.numbers[2 + i] = places[i];
     snprintf(site.callee, sizeof site.callee, "%s", callee);
     size_t known = output->sites.count;
-    uint32_t id = fr_index_add(&output->sites, &site, sizeof site);
+    uint32_t id = fr_index_add(&output->sites, &site,
+                               sizeof site - (FR_MAX_STACK - place_count) * sizeof(uint64_t));
     site.numbers[0] = id;
     if (id == known)
         fr_record_put(&output->records, FR_RECORD_SITE, site.numbers, 2 + place_count,
@@ -112,6 +113,7 @@ void fr_output_add_rank(fr_output *output, uint64_t job, uint32_t size)
 
 void fr_output_keep_budget(fr_output *output)
 {
+    output->catalog.most_bytes = fr_budget_name_bytes(&output->budget);
     if (output->writer &&
         fr_budget_enforce(&output->budget, fr_chunk_writer_bytes(output->writer), output->now_ns))
         fr_record_put(&output->records, FR_RECORD_LEVEL, FR_NUMBERS(output->budget.level),
@@ -185,6 +187,7 @@ void fr_output_close(fr_output *output)
         fr_totals_free(output->totals.at[i].totals);
     free(output->totals.at);
     free(output->records.at);
+    fr_catalog_free(&output->catalog);
     fr_index_free(&output->names);
     fr_index_free(&output->sites);
     fr_index_free(&output->scopes);

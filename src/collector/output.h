@@ -4,6 +4,7 @@
 
 #include "base/index.h"
 #include "collector/budget.h"
+#include "collector/rate.h"
 #include "collector/totals.h"
 #include "format/record.h"
 
@@ -21,6 +22,9 @@ typedef struct {
     uint32_t serial, process_count;
     fr_index names, sites, scopes, groups;
 
+    fr_catalog catalog;
+    fr_sample_rate rate;
+    int64_t load_due_ns;
     fr_budget budget;
     FR_VEC(fr_process_totals) totals; /* also of the processes that have ended */
     uint64_t job; /* the MPI job that last began here, and how many of its ranks have */

@@ -4,18 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/text.h"
-#include "format/link.h"
+#include "format/host.h"
 
 enum { OFFSET_BITS = 44 };
-
-static bool is_mpi_file(const char *path)
-{
-    static const char *const prefixes[] = {"libmpi", "libopen-pal", "mca_",   "libmca_",
-                                           "libucp", "libuct",      "libucs", "libfabric",
-                                           "libpsm", "libibverbs",  "libmlx", FR_RECORDER_FILE};
-    return fr_text_starts_with_any(fr_text_basename(path), prefixes, FR_COUNT(prefixes));
-}
 
 /* A line is: begin-end permissions offset device inode path. */
 static bool parse_mapping(fr_address_space *space, char *line, fr_mapping *mapping)
@@ -28,7 +19,7 @@ static bool parse_mapping(fr_address_space *space, char *line, fr_mapping *mappi
     line += strcspn(line, "/[\n");
     line[strcspn(line, "\n")] = '\0';
     mapping->path = fr_index_add_text(&space->paths, line);
-    mapping->is_mpi = is_mpi_file(line);
+    mapping->is_mpi = fr_is_mpi_library(line);
     return true;
 }
 

@@ -7,16 +7,19 @@
 #define PENDING_AFTER_NS (50 * FR_MS)
 #define FOOTPRINT_EVERY_NS (900 * FR_MS)
 
-fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid)
+fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid, const fr_tracked_process *ancestor)
 {
     fr_output *output = places->output;
     fr_output_open(output);
+    fr_output_read_clocks(output);
     fr_tracked_process *process = FR_NEW(fr_tracked_process, 1);
     *process = (fr_tracked_process){.output = output,
                                     .places = places,
                                     .space.pid = pid,
                                     .translator.scopes.output = output,
                                     .id = output->process_count++,
+                                    .handles = {.catalog = &output->catalog, .pid = pid},
+                                    .begin_ns = output->now_ns,
                                     .sampler = FR_NONE,
                                     .rank = -1};
     process->encoder = fr_encoder_new(output->writer, process->id);
@@ -24,9 +27,12 @@ fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid)
     char link[64], program[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/%d/exe", (int)pid);
     (void)!readlink(link, program, sizeof program - 1);
-    fr_record_put(&output->records, FR_RECORD_PROCESS, FR_NUMBERS(process->id, (uint64_t)pid),
+    fr_record_put(&output->records, FR_RECORD_PROCESS,
+                  FR_NUMBERS(process->id, (uint64_t)pid, ancestor ? ancestor->id + 1 : 0),
                   FR_TEXTS(program));
     fr_address_space_read(&process->space);
+    fr_tracked_note_load(process, true);
+    fr_note_host_load(output, !process->id);
     return process;
 }
 
@@ -36,7 +42,8 @@ void fr_tracked_add_thread(fr_tracked_process *process, const fr_link_message *h
     fr_tracked_thread thread = {
         .id = process->thread_count, .cpu = FR_NONE, .uses_counter = hello->thread.uses_counter};
     if (process->thread_count == FR_MAX_THREADS ||
-        !fr_feed_open(&thread.feed, hello, fds, !process->output->failure))
+        !fr_feed_open(&thread.feed, hello, fds, process->output->rate.period_ns,
+                      !process->output->failure))
         return;
     fr_output_read_clocks(process->output);
     thread.last_ns = fr_clamp(hello->thread.begin_ns, 0, process->output->now_ns);
@@ -49,6 +56,7 @@ void fr_tracked_add_thread(fr_tracked_process *process, const fr_link_message *h
 static void end_thread(fr_tracked_process *process, fr_tracked_thread *thread, int64_t end_ns,
                        bool by_itself)
 {
+    fr_tracked_take_last_folds(process, thread, fr_max(end_ns, thread->last_ns));
     fr_tracked_emit(process, thread,
                     &(fr_event){.kind = FR_EVENT_THREAD_END,
                                 .begin_ns = fr_max(end_ns, thread->last_ns),
@@ -90,7 +98,8 @@ static void note_sampler(fr_tracked_process *process)
     process->sampler = ring->sampler;
     fr_record_put(
         &process->output->records, FR_RECORD_SAMPLER,
-        FR_NUMBERS(process->id, process->sampler, ring->call_cost_ps, ring->sample_cost_ns),
+        FR_NUMBERS(process->id, process->sampler, ring->call_cost_ps,
+                   process->sampler == FR_SAMPLER_PERF ? process->output->rate.cost_ns : 0),
         FR_NOTHING);
 }
 
@@ -111,6 +120,8 @@ static void drain(fr_tracked_process *process, int64_t pending_after_ns)
             fr_output_keep_budget(process->output);
     }
     note_sampler(process);
+    for (size_t i = 0; i < 2 && process->threads.count && process->threads.at[0].id == 0; i++)
+        process->other_bytes[i] = process->threads.at[0].feed.ring->other_bytes[i];
     fr_output_keep_budget(process->output);
     /* Also a thread that computes or waits for long moves on from slice to slice. */
     if (pending_after_ns > 0)
@@ -139,6 +150,8 @@ void fr_tracked_flush(fr_tracked_process *process)
         fr_tracked_emit(process, process->threads.at,
                         &(fr_event){.kind = FR_EVENT_ALIVE, .begin_ns = process->output->now_ns});
     fr_encoder_flush(process->encoder);
+    if (!process->exit_ns)
+        fr_tracked_note_load(process, false);
     if (process->output->now_ns >= process->footprint_due_ns) {
         process->footprint_due_ns = process->output->now_ns + FOOTPRINT_EVERY_NS;
         fr_tracked_note_footprint(process, false);
@@ -151,6 +164,7 @@ void fr_tracked_sync(fr_tracked_process *process)
     process->exit_ns = process->output->now_ns;
     fr_tracked_note_footprint(process, true);
     fr_tracked_drain(process);
+    fr_tracked_note_load(process, true);
     for (size_t i = 0; i < process->threads.count; i++)
         fr_feed_acknowledge_sync(&process->threads.at[i].feed);
 }
@@ -170,6 +184,7 @@ void fr_tracked_finish(fr_tracked_process *process)
     fr_encoder_free(process->encoder);
     fr_address_space_free(&process->space);
     fr_translator_free(&process->translator);
+    fr_handles_free(&process->handles);
     free(process->threads.at);
     free(process);
 }

@@ -3,6 +3,7 @@
 #define FR_COLLECTOR_PROCESS_H
 
 #include "collector/feed.h"
+#include "collector/handles.h"
 #include "collector/places.h"
 #include "collector/translate.h"
 #include "format/codec.h"
@@ -19,6 +20,8 @@ typedef struct {
     /* For the recorder's number: 1 + twice the run's, and 1 more if it starts or ends MPI. */
     fr_ids sites;
     uint64_t lost_events, lost_samples, stall_ns; /* as far as they have been written */
+    fr_thread_files files;
+    int64_t file_ns; /* in file calls since the recorder last read the CPU clock, at most */
 } fr_tracked_thread;
 
 typedef struct {
@@ -37,9 +40,14 @@ typedef struct {
     uint64_t peak_bytes;
     int64_t footprint_due_ns;
     int64_t exit_ns; /* when it announced its exit, or 0 */
+    fr_handles handles;
+    int64_t begin_ns, load_due_ns;
+    uint64_t io_wait_ns, recorded_bytes[2], other_bytes[2], switches[2], living_switches[2];
 } fr_tracked_process;
 
-fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid);
+/* `ancestor` is the nearest one that is recorded, or NULL. */
+fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid,
+                                   const fr_tracked_process *ancestor);
 /* Borrows the descriptors. */
 void fr_tracked_add_thread(fr_tracked_process *process, const fr_link_message *hello,
                            const int fds[2]);
@@ -62,6 +70,24 @@ void fr_tracked_take_plain_calls(fr_tracked_process *process, fr_tracked_thread 
 
 /* footprint.c: unless `exactly`, a small growth is not worth a record. */
 void fr_tracked_note_footprint(fr_tracked_process *process, bool exactly);
+
+/* load.c: unless `at_once`, these take a sample only if one is due. */
+void fr_tracked_note_load(fr_tracked_process *process, bool at_once);
+void fr_note_host_load(fr_output *output, bool at_once);
+/* 0 if the process is gone. */
+pid_t fr_parent_of(pid_t pid);
+
+/* file_events.c */
+
+/* Translates an FR_SLOT_FILE of the thread's record. Returns false if it makes no event. */
+bool fr_tracked_file_op(fr_tracked_process *process, fr_tracked_thread *thread,
+                        const fr_staged_slot *staged, fr_file_op *op);
+/* Writes the buffered calls that an ending thread has left in its ring. */
+void fr_tracked_take_last_folds(fr_tracked_process *process, fr_tracked_thread *thread, int64_t ns);
+void fr_tracked_note_file_call(fr_tracked_thread *thread, int64_t length_ns);
+/* The part of some sleep that was in file calls, if up to `elsewhere_ns` of it was not. */
+int64_t fr_tracked_take_io_wait(fr_tracked_process *process, fr_tracked_thread *thread,
+                                int64_t blocked_ns, int64_t elsewhere_ns);
 
 /* emit.c */
 

@@ -14,13 +14,13 @@
 #define SMALL_BUDGET_DRAIN_NS (40 * FR_MS)
 #define NAMES_EVERY_NS (100 * FR_MS)
 #define FIRST_CLIENT_NS (10 * FR_SECOND)
-enum { LISTENER, SIGNALS, FIRST_CLIENT, MESSAGES_AT_ONCE = 64 };
+enum { LISTENER, SIGNALS, FIRST_CLIENT, MESSAGES_AT_ONCE = 64, MOST_ANCESTORS = 16 };
 
 typedef struct {
     int socket; /* -1 once it has left */
     pid_t pid;
     fr_tracked_process *process; /* NULL for `forerun record` */
-    bool leaving, is_rank;
+    bool leaving, is_rank, watches;
 } client;
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     fr_places places;
     FR_VEC(client) clients;
     FR_VEC(struct pollfd) watched;
-    bool naming, had_client, has_first_rank, closed;
+    bool naming, had_client, had_watcher, has_first_rank, closed;
 } server;
 
 static void accept_clients(server *self)
@@ -71,15 +71,29 @@ static void drop(server *self, client *gone)
     *gone = (client){.socket = -1};
 }
 
+static const fr_tracked_process *find_ancestor(const server *self, pid_t pid)
+{
+    for (int depth = 0; depth < MOST_ANCESTORS && (pid = fr_parent_of(pid)) > 1; depth++)
+        for (const client *each = self->clients.at; each < self->clients.at + self->clients.count;
+             each++)
+            if (each->pid == pid && (each->process || each->watches))
+                return each->process;
+    return NULL;
+}
+
 static void handle(server *self, client *from, const fr_link_message *message, const int fds[2])
 {
     if (message->type == FR_LINK_THREAD) {
         if (!from->process)
-            from->process = fr_tracked_new(&self->places, from->pid);
+            from->process =
+                fr_tracked_new(&self->places, from->pid, find_ancestor(self, from->pid));
         fr_tracked_add_thread(from->process, message, fds);
     } else if (message->type == FR_LINK_SYNC && from->process) {
         fr_tracked_sync(from->process);
-    } else if (message->type == FR_LINK_WATCH) {
+    } else if (message->type == FR_LINK_STAY && from->process) {
+        from->process->exit_ns = 0;
+    } else if (message->type == FR_LINK_WATCH || message->type == FR_LINK_HELLO) {
+        self->had_watcher |= from->watches = message->type == FR_LINK_WATCH;
         send_status(self, from);
     } else if (message->type == FR_LINK_LEAVE) {
         from->is_rank = from->process;
@@ -121,15 +135,29 @@ static void flush(server *self)
     for (size_t i = 0; i < self->clients.count; i++)
         if (self->clients.at[i].process)
             fr_tracked_flush(self->clients.at[i].process);
+    fr_note_host_load(&self->output, false);
     write_out(self, true);
 }
 
-static size_t count_staying(const server *self)
+/* What a job has left running in the background does not keep its recording open. */
+static bool is_needed(const server *self)
 {
-    size_t staying = 0;
-    for (size_t i = 0; i < self->clients.count; i++)
-        staying += self->clients.at[i].socket >= 0 && !self->clients.at[i].leaving;
-    return staying;
+    for (const client *each = self->clients.at; each < self->clients.at + self->clients.count;
+         each++)
+        if (each->socket >= 0 && !each->leaving &&
+            (!self->had_watcher || !each->process || each->process->rank >= 0))
+            return true;
+    return false;
+}
+
+static void cut_off_background(server *self)
+{
+    for (client *each = self->clients.at; each < self->clients.at + self->clients.count; each++) {
+        if (each->process) {
+            fr_tracked_sync(each->process);
+            drop(self, each);
+        }
+    }
 }
 
 /* Only the first to leave a closed collector is told that it was the last. */
@@ -177,6 +205,7 @@ void fr_server_run(int listener, int signals, const char *run, uint64_t key)
 {
     server self = {.listener = listener};
     fr_output_init(&self.output, run, key);
+    self.output.rate = fr_sample_rate_measure();
     self.places = (fr_places){.output = &self.output, .symbols = fr_symbols_new()};
     for (int64_t due_ns = fr_now_ns() + FLUSH_EVERY_NS, names_due_ns = 0;;) {
         bool hurried = self.output.writer && fr_budget_is_small(&self.output.budget);
@@ -187,7 +216,7 @@ void fr_server_run(int listener, int signals, const char *run, uint64_t key)
         for (size_t i = 0; hurried && i < self.clients.count; i++)
             if (self.clients.at[i].process)
                 fr_tracked_drain(self.clients.at[i].process);
-        if (!count_staying(&self) &&
+        if (!is_needed(&self) &&
             (self.had_client || fr_now_ns() - self.output.first_ns > FIRST_CLIENT_NS))
             break;
         see_off(&self);
@@ -201,6 +230,9 @@ void fr_server_run(int listener, int signals, const char *run, uint64_t key)
     }
     /* A latecomer now starts a collector of its own. */
     close(listener);
+    cut_off_background(&self);
+    fr_output_read_clocks(&self.output);
+    fr_note_host_load(&self.output, true);
     fr_output_flush(&self.output, true);
     fr_places_finish(&self.places);
     fr_output_close(&self.output);

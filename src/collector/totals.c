@@ -25,13 +25,16 @@ struct fr_totals {
     fr_index nests; /* each is a count and that many names */
     fr_tally samples; /* cell, place */
     fr_tally messages, bytes; /* peer + 1, size class */
+    fr_file_totals files;
     uint64_t accesses, access_bytes, lost_events, lost_samples;
     int64_t stall_ns;
 };
 
-fr_totals *fr_totals_new(void)
+fr_totals *fr_totals_new(fr_catalog *catalog)
 {
-    return FR_NEW(fr_totals, 1);
+    fr_totals *totals = FR_NEW(fr_totals, 1);
+    totals->files.catalog = catalog;
+    return totals;
 }
 
 static cell *find_cell(fr_totals *totals, uint32_t id, uint32_t site, const fr_ids *regions)
@@ -108,6 +111,8 @@ void fr_totals_add(fr_totals *totals, const fr_event *event, const fr_ids *regio
 {
     FR_EXTEND(totals->threads, (size_t)event->thread + 1);
     thread_sums *thread = &totals->threads.at[event->thread];
+    if (event->file)
+        fr_file_totals_add(&totals->files, event);
     switch (event->kind) {
     case FR_EVENT_THREAD_BEGIN:
     case FR_EVENT_RESUME:
@@ -213,6 +218,7 @@ void fr_totals_write(const fr_totals *totals, fr_encoder *encoder)
             (uint64_t)totals->messages.cells.at[i].sum, storable(totals->bytes.cells.at[i].sum));
     put(encoder, FR_EVENT_TOTAL_ACCESSES, 0, 0, totals->accesses,
         storable((double)totals->access_bytes));
+    fr_file_totals_write(&totals->files, encoder);
     put(encoder, FR_EVENT_LOST, 0, 0, totals->lost_events, 0);
     put(encoder, FR_EVENT_LOST_SAMPLES, 0, 0, totals->lost_samples, 0);
     put(encoder, FR_EVENT_STALL, 0, 0, 0, totals->stall_ns);
@@ -231,6 +237,7 @@ void fr_totals_free(fr_totals *totals)
     }
     free(totals->threads.at);
     free(totals->cells.at);
+    fr_file_totals_free(&totals->files);
     fr_index_free(&totals->nests);
     fr_tally_free(&totals->samples);
     fr_tally_free(&totals->messages);

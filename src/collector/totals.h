@@ -3,11 +3,12 @@
 #ifndef FR_COLLECTOR_TOTALS_H
 #define FR_COLLECTOR_TOTALS_H
 
-#include "format/codec.h"
+#include "collector/file_totals.h"
 
 typedef struct fr_totals fr_totals;
 
-fr_totals *fr_totals_new(void);
+/* Borrows the catalog, which may be NULL. */
+fr_totals *fr_totals_new(fr_catalog *catalog);
 /* A thread's first event must be FR_EVENT_THREAD_BEGIN. `regions` are the names of those open on
  * the event's thread, before the event. */
 void fr_totals_add(fr_totals *totals, const fr_event *event, const fr_ids *regions);

@@ -9,7 +9,7 @@ static int64_t ideal_end_ns(const fr_graph *graph, int64_t unknown_ns)
     ideal.own_ns = FR_NEW(int64_t, trace->nodes.count);
     for (uint32_t node = 0; node < trace->nodes.count; node++) {
         uint8_t class = fr_pool_of(trace, node)->class;
-        if (class == FR_CLASS_INIT || class == FR_CLASS_FILE)
+        if (class == FR_CLASS_INIT || fr_is_file_class(class))
             ideal.own_ns[node] = graph->own_ns[node];
     }
     fr_graph_replay(&ideal);
@@ -49,7 +49,7 @@ fr_efficiency fr_efficiency_find(fr_graph *graph)
         most_ns = fmax(most_ns, (double)useful_ns);
     }
     free(totals_ns);
-    if (most_ns <= 0)
+    if (most_ns <= 0 || (!trace->source->mpi && trace->main_locations.count > 1))
         return (fr_efficiency){0};
     double runtime_ns = fmax((double)(end_ns - begin_ns - unknown_ns), most_ns);
     double ideal_ns =

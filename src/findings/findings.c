@@ -1,25 +1,38 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "findings/search.h"
+#include "findings/files/search.h"
 
 enum { MOST_PRICED = 20, LEAST_PERCENT = 2, LEAST_FURTHER_PERCENT = 1 };
 
-/* The first two move work about, in this order, since imbalance must not count serial work again.
- * The others only read, and run on a thread of their own. */
-enum { WORK_FINDERS = 2 };
+/* The first three move work about, in this order, since none must count the same work again. The
+ * others only read, and run on a thread of their own. */
+enum { WORK_FINDERS = 3 };
+enum { MPI = 1, FILES = 2 };
 static const struct {
     const char *kind;
     void (*find)(fr_search *search);
+    unsigned needs;
 } finders[] = {
-    {"serial", fr_find_serial},
-    {"imbalance", fr_find_imbalance},
-    {"serialised", fr_find_serialised},
-    {"serialised", fr_find_turns},
-    {"late-receiver", fr_find_late_receivers},
-    {"small-messages", fr_find_small_messages},
-    {"small-messages", fr_find_small_calls},
-    {"shared-core", fr_find_shared_cores},
+    {"serial-io", fr_find_serial_io, MPI | FILES},
+    {"serial", fr_find_serial, MPI},
+    {"imbalance", fr_find_imbalance, MPI},
+    {"serialised", fr_find_serialised, MPI},
+    {"serialised", fr_find_turns, MPI},
+    {"late-receiver", fr_find_late_receivers, MPI},
+    {"small-messages", fr_find_small_messages, MPI},
+    {"small-messages", fr_find_small_calls, MPI},
+    {"shared-core", fr_find_shared_cores, MPI},
+    {"reopen", fr_find_reopens, FILES},
+    {"small-io", fr_find_small_io, FILES},
+    {"small-io", fr_find_small_mpi_io, MPI | FILES},
+    {"sync", fr_find_syncs, FILES},
+    {"flush", fr_find_flushes, FILES},
+    {"metadata", fr_find_metadata_storms, FILES},
+    {"reread", fr_find_rereads, FILES},
+    {"shared-read", fr_find_shared_reads, MPI | FILES},
+    {"random-io", fr_find_random_io, FILES},
+    {"independent-io", fr_find_independent_io, MPI | FILES},
 };
 
 bool fr_is_promising(const fr_search *search, fr_finding *candidate)
@@ -32,14 +45,18 @@ static void free_finding(fr_finding *finding)
 {
     free(finding->ranks.at);
     free(finding->advice);
+    free(finding->path);
     free(finding->cure.at);
 }
 
 static void run_finders(fr_search *search, size_t first, size_t end)
 {
+    unsigned present =
+        (search->trace->source->mpi ? MPI : 0) | (search->files->matters ? FILES : 0);
     for (size_t i = first; i < end; i++) {
         size_t kept = search->first = search->candidates.count;
-        finders[i].find(search);
+        if (!(finders[i].needs & ~present))
+            finders[i].find(search);
         for (size_t k = search->first; k < search->candidates.count; k++) {
             search->candidates.at[k].kind = finders[i].kind;
             if (search->candidates.at[k].advice)
@@ -62,8 +79,10 @@ static void *run_reading_finders(void *search)
 static void gather(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    fr_search reading = {
-        .trace = trace, .graph = search->graph, .work_ns = search->graph->burst_ns};
+    fr_search reading = {.trace = trace,
+                         .files = search->files,
+                         .graph = search->graph,
+                         .work_ns = search->graph->burst_ns};
     pthread_t helper;
     bool shared = pthread_create(&helper, NULL, run_reading_finders, &reading) == 0;
     search->work_ns = FR_NEW(int64_t, trace->nodes.count);
@@ -130,8 +149,10 @@ static void choose(fr_graph *graph, int64_t baseline_ns, fr_finding *candidate,
 
 fr_findings fr_findings_find(fr_graph *graph)
 {
-    fr_search search = {.trace = graph->trace, .graph = graph};
+    fr_file_survey *files = fr_file_survey_make(graph);
+    fr_search search = {.trace = graph->trace, .files = files, .graph = graph};
     gather(&search);
+    fr_file_survey_free(files);
     FR_SORT(search.candidates, by_estimate);
     int64_t baseline_ns = graph->trace->runtime_ns;
     for (size_t i = 0; i < search.candidates.count && i < MOST_PRICED; i++) {

@@ -8,6 +8,7 @@ typedef struct {
     const char *kind;
     uint32_t place; /* the program's code that is at fault */
     fr_ids ranks;
+    char *path; /* of the files that it is about, or NULL; not printable */
     char *advice; /* what is wrong, and what to do */
     fr_edits cure;
     double estimate_ns; /* the saving cannot be much larger than this */

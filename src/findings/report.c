@@ -19,6 +19,8 @@ static void *describe(void *argument)
     report->path = fr_path_find(trace);
     report->profile = fr_profile_make(trace, &report->waits, &report->path);
     report->traffic = fr_traffic_count(trace);
+    report->files = fr_file_profile_make(trace, &report->waits);
+    report->load = fr_system_load_find(trace);
     report->ending = fr_ending_find(trace);
     return NULL;
 }
@@ -54,6 +56,8 @@ void fr_report_free(fr_report *report)
     fr_path_free(&report->path);
     fr_profile_free(&report->profile);
     free(report->traffic.pairs.at);
+    fr_file_profile_free(&report->files);
+    fr_system_load_free(&report->load);
     fr_ending_free(&report->ending);
     fr_findings_free(&report->findings);
     free(report);

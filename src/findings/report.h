@@ -3,6 +3,8 @@
 #define FR_FINDINGS_REPORT_H
 
 #include "analysis/ending.h"
+#include "analysis/files.h"
+#include "analysis/load.h"
 #include "analysis/profile.h"
 #include "analysis/traffic.h"
 #include "findings/efficiency.h"
@@ -14,6 +16,8 @@ typedef struct {
     fr_path path;
     fr_profile profile;
     fr_traffic traffic;
+    fr_file_profile files;
+    fr_system_load load;
     fr_job_ending ending;
     fr_efficiency efficiency;
     fr_findings findings;

@@ -27,8 +27,7 @@ static void join_by_functions(const fr_trace *trace, uint32_t *roles)
          pool++) {
         uint32_t process = trace->locations.at[pool->location].process;
         for (uint32_t i = pool->first_share;
-             i < pool->first_share + pool->share_count && pool->class != FR_CLASS_INIT &&
-             fr_pool_is_traced(pool);
+             i < pool->first_share + pool->share_count && !pool->startup && fr_pool_is_traced(pool);
              i++) {
             double ns = pool->burst_ns * trace->shares.at[i].fraction;
             totals[process] += ns;
@@ -58,7 +57,8 @@ static void join_by_sites(const fr_trace *trace, uint32_t *roles)
         uint32_t most = 0;
         for (uint32_t node = location->first_node; node < location->end_node; node++) {
             const fr_pool *pool = fr_pool_of(trace, node);
-            if (pool->class > FR_CLASS_INIT && ++visits[pool->site] > most)
+            if (pool->class > FR_CLASS_INIT && pool->class != FR_CLASS_IO &&
+                ++visits[pool->site] > most)
                 most = visits[pool->site];
         }
         for (uint32_t node = location->first_node; node < location->end_node; node++) {

@@ -1,5 +1,8 @@
 #include "findings/search.h"
 
+enum { WITNESSES = 8 };
+#define IDLE 0.8
+
 uint32_t fr_candidate_for(fr_search *search, uint64_t key, uint32_t place)
 {
     if (!fr_map_get(&search->keys, key)) {
@@ -42,6 +45,46 @@ int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t node)
     const fr_process *process =
         &search->trace->source->processes.at[fr_location_of(search->trace, node)->process];
     return fr_min(search->graph->burst_ns[node], (int64_t)(2 * process->call_cost_ns));
+}
+
+/* The call that the process waits in at that time, or FR_NONE. */
+static uint32_t waiting_call(const fr_trace *trace, size_t process, int64_t ns)
+{
+    const fr_location *location = fr_main_location(trace, process);
+    uint32_t node = fr_node_at(trace, location, ns);
+    return node > location->init_node && trace->nodes.at[node].enter <= ns &&
+                   ns < trace->nodes.at[node].leave && fr_waited_ns(trace, node) > 0
+               ? node
+               : FR_NONE;
+}
+
+bool fr_others_wait(const fr_trace *trace, size_t process, int64_t end_ns, int64_t length_ns)
+{
+    size_t count = trace->main_locations.count,
+           asked = (size_t)fr_min((int64_t)count - 1, WITNESSES), waiting = 0;
+    for (size_t i = 0; i < asked; i++) {
+        size_t other = (process + 1 + i * (count - 1) / asked) % count;
+        waiting += waiting_call(trace, other, end_ns - length_ns / 5 * 4) != FR_NONE &&
+                   waiting_call(trace, other, end_ns - length_ns / 5) != FR_NONE;
+    }
+    return (double)waiting >= IDLE * (double)asked;
+}
+
+int64_t fr_share_out(fr_search *search, uint32_t id, size_t process, int64_t at_ns, int64_t work_ns,
+                     fr_tally *wait_sites)
+{
+    const fr_trace *trace = search->trace;
+    size_t count = trace->main_locations.count;
+    int64_t each_ns = work_ns / (int64_t)count, moved_ns = 0;
+    for (size_t other = 0; other < count; other++) {
+        uint32_t call = other == process ? FR_NONE : waiting_call(trace, other, at_ns);
+        if (call == FR_NONE)
+            continue;
+        fr_cure(&search->candidates.at[id], FR_EDIT_BURST, call, each_ns);
+        moved_ns += each_ns;
+        fr_tally_add(wait_sites, id, fr_pool_of(trace, call)->site, (double)work_ns);
+    }
+    return moved_ns;
 }
 
 uint32_t fr_caller_of(const fr_trace *trace, uint32_t node)

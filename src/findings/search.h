@@ -6,8 +6,11 @@
 #include "base/units.h"
 #include "findings/findings.h"
 
+typedef struct fr_file_survey fr_file_survey;
+
 typedef struct {
     const fr_trace *trace;
+    const fr_file_survey *files;
     const fr_graph *graph;
     /* For each node: its burst without preemption, as the cures so far would leave it. Finders
      * that run beside those get the plain bursts, and must not change them. */
@@ -25,6 +28,18 @@ void fr_find_small_messages(fr_search *search);
 void fr_find_small_calls(fr_search *search);
 void fr_find_turns(fr_search *search);
 void fr_find_shared_cores(fr_search *search);
+/* In files/. */
+void fr_find_serial_io(fr_search *search);
+void fr_find_reopens(fr_search *search);
+void fr_find_small_io(fr_search *search);
+void fr_find_small_mpi_io(fr_search *search);
+void fr_find_syncs(fr_search *search);
+void fr_find_flushes(fr_search *search);
+void fr_find_metadata_storms(fr_search *search);
+void fr_find_rereads(fr_search *search);
+void fr_find_shared_reads(fr_search *search);
+void fr_find_random_io(fr_search *search);
+void fr_find_independent_io(fr_search *search);
 
 /* The position of the running finder's candidate for `key`, which is added if it is new. */
 uint32_t fr_candidate_for(fr_search *search, uint64_t key, uint32_t place);
@@ -40,6 +55,12 @@ const char *fr_verb_ending(const fr_finding *candidate);
 
 /* The part of the node's burst that goes if the call does: making it, and recording it. */
 int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t node);
+/* Whether most other ranks wait through the `length_ns` up to `end_ns`. */
+bool fr_others_wait(const fr_trace *trace, size_t process, int64_t end_ns, int64_t length_ns);
+/* Gives each other rank that waits at `at_ns` its part of `work_ns`, in candidate `id`'s cure, and
+ * tallies their sites under that id. Returns how much was given away. */
+int64_t fr_share_out(fr_search *search, uint32_t id, size_t process, int64_t at_ns, int64_t work_ns,
+                     fr_tally *wait_sites);
 /* The program's own frame of the node's call. */
 uint32_t fr_caller_of(const fr_trace *trace, uint32_t node);
 /* Describes work at `place` in a burst that ends at `site`, and sets the candidate's place. Where

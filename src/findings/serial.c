@@ -1,10 +1,9 @@
 /* Work that one rank does while the others wait. Cure: it is spread over all of them. */
 #include "findings/search.h"
 
-enum { SHORTEST_NS = 5000, WITNESSES = 8 };
+enum { SHORTEST_NS = 5000 };
 #define ENOUGH_SAMPLES_NS (1e7)
 #define EXCLUSIVE 0.9
-#define IDLE 0.8
 
 /* Time by function and by span: in the column of a process, and under FR_NONE for all. */
 typedef struct {
@@ -80,29 +79,6 @@ static serial_part find_part(const fr_trace *trace, const ownership *owners, con
     return (serial_part){own.fraction / all.fraction, own.place};
 }
 
-/* The call that the process waits in at that time, or FR_NONE. */
-static uint32_t waiting_call(const fr_trace *trace, size_t process, int64_t ns)
-{
-    const fr_location *location = fr_main_location(trace, process);
-    uint32_t node = fr_node_at(trace, location, ns);
-    return node > location->init_node && trace->nodes.at[node].enter <= ns &&
-                   ns < trace->nodes.at[node].leave && fr_waited_ns(trace, node) > 0
-               ? node
-               : FR_NONE;
-}
-
-static bool others_wait(const fr_trace *trace, size_t process, int64_t end_ns, int64_t part_ns)
-{
-    size_t count = trace->main_locations.count,
-           asked = (size_t)fr_min((int64_t)count - 1, WITNESSES), waiting = 0;
-    for (size_t i = 0; i < asked; i++) {
-        size_t other = (process + 1 + i * (count - 1) / asked) % count;
-        waiting += waiting_call(trace, other, end_ns - part_ns / 5 * 4) != FR_NONE &&
-                   waiting_call(trace, other, end_ns - part_ns / 5) != FR_NONE;
-    }
-    return (double)waiting >= IDLE * (double)asked;
-}
-
 typedef struct {
     fr_tally wait_sites, pools; /* by candidate */
     serial_part *parts; /* for each pool */
@@ -124,18 +100,8 @@ static void spread(fr_search *search, evidence *found, size_t process, uint32_t 
     uint32_t pool = trace->nodes.at[node].pool, place = found->parts[pool].place;
     uint32_t id = fr_candidate_for(search, (uint64_t)process << 32 | found->works[pool], place);
     fr_finding *candidate = &search->candidates.at[id];
-    size_t count = trace->main_locations.count;
-    int64_t each_ns = part_ns / (int64_t)count, moved_ns = 0;
-    for (size_t other = 0; other < count; other++) {
-        uint32_t call = other == process
-                            ? FR_NONE
-                            : waiting_call(trace, other, trace->nodes.at[node].enter - part_ns / 5);
-        if (call == FR_NONE)
-            continue;
-        fr_cure(candidate, FR_EDIT_BURST, call, each_ns);
-        moved_ns += each_ns;
-        fr_tally_add(&found->wait_sites, id, fr_pool_of(trace, call)->site, (double)part_ns);
-    }
+    int64_t moved_ns = fr_share_out(search, id, process, trace->nodes.at[node].enter - part_ns / 5,
+                                    part_ns, &found->wait_sites);
     fr_cure(candidate, FR_EDIT_BURST, node, -moved_ns);
     fr_involve(candidate, fr_main_location(trace, process)->rank);
     fr_tally_add(&found->pools, id, pool, (double)part_ns);
@@ -158,7 +124,7 @@ static void search_process(fr_search *search, evidence *found, size_t process)
                 part_ns < SHORTEST_NS ? FR_NONE : found->works[trace->nodes.at[node].pool];
             if (function != FR_NONE && !pass)
                 fr_tally_add(&times, function,
-                             others_wait(trace, process, trace->nodes.at[node].enter, part_ns),
+                             fr_others_wait(trace, process, trace->nodes.at[node].enter, part_ns),
                              (double)part_ns);
             else if (function != FR_NONE && fr_tally_get(&times, function, true) >
                                                 4 * fr_tally_get(&times, function, false))

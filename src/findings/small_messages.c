@@ -64,7 +64,10 @@ static void take_stock(packing *in)
         const fr_pool *pool = fr_pool_of(trace, node);
         progress *total = &in->totals[node];
         total->work_ns =
-            pool->site == FR_SITE_START ? 0 : total[-1].work_ns + in->search->graph->burst_ns[node];
+            pool->site == FR_SITE_START
+                ? 0
+                : total[-1].work_ns + in->search->graph->burst_ns[node] +
+                      (fr_is_file_class(pool->class) ? in->search->graph->own_ns[node] : 0);
         total->receives += total[-1].receives;
         total->collectives = total[-1].collectives + (pool->class == FR_CLASS_COLLECTIVE ||
                                                       pool->site == FR_SITE_START || pool->hole);

@@ -12,6 +12,9 @@ typedef struct {
     int64_t last_ns;
     FR_VEC(channel) channels;
     FR_VEC(fr_op) ops;
+    fr_file_op file;
+    uint32_t last_file;
+    uint64_t file_ends[FR_RECENT_FILES];
 } decoder;
 
 static bool has_failed(const decoder *in)
@@ -61,6 +64,24 @@ static fr_op get_op(decoder *in, const fr_event *event)
     return op;
 }
 
+static fr_file_op get_file_op(decoder *in)
+{
+    fr_file_op op = {.action = (uint8_t)fr_get_below(&in->shape, FR_FILE_ACTION_COUNT),
+                     .offset = FR_OFFSET_UNKNOWN};
+    op.flags = (uint16_t)fr_get_below(&in->shape, FR_FILE_FLAGS + 1);
+    op.error = (uint8_t)fr_get_below(&in->shape, UINT8_MAX + 1);
+    op.file = in->last_file += (uint32_t)fr_get_signed(&in->shape);
+    uint64_t *end = &in->file_ends[op.file % FR_RECENT_FILES];
+    bool placed = fr_get_below(&in->shape, 2);
+    if (placed)
+        op.offset = *end + (uint64_t)fr_get_signed(&in->values);
+    op.bytes = fr_get_below(&in->values, FR_MAX_TIME_NS);
+    op.moved = op.bytes + (uint64_t)fr_get_signed(&in->values);
+    if (placed)
+        *end = op.offset + op.bytes;
+    return op;
+}
+
 static void get_event(decoder *in, fr_event *event)
 {
     *event = (fr_event){.kind = (uint8_t)fr_get_below(&in->shape, FR_EVENT_KIND_COUNT)};
@@ -80,6 +101,11 @@ static void get_event(decoder *in, fr_event *event)
         event->count = fr_get_below(&in->values, FR_MAX_TIME_NS);
     if (fields & FR_HAS_AMOUNT)
         event->amount_ns = (int64_t)fr_get_below(&in->times, FR_MAX_TIME_NS);
+    if (fields & FR_HAS_FILE) {
+        in->file = get_file_op(in);
+        event->file = &in->file;
+        event->kind = event->kind == FR_EVENT_FILE_CALL ? FR_EVENT_CALL : event->kind;
+    }
     if (fields & FR_HAS_OPS) {
         in->ops.count = 0;
         for (uint64_t left = fr_get_below(&in->shape, FR_MAX_REQUESTS); left && !has_failed(in);

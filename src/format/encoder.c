@@ -11,7 +11,7 @@ enum {
     CHUNK_TARGET_BYTES = 1 << 18,
     RECENT_CHANNELS = 1 << 8,
     ROUND_CHANNELS = 64,
-    NUMBERS_IN_A_COLUMN = 9 /* for an event or an operation */
+    NUMBERS_IN_A_COLUMN = 10 /* for an event or an operation */
 };
 
 typedef struct {
@@ -41,6 +41,8 @@ struct fr_encoder {
     size_t chunk_bytes;
     size_t used, room; /* in all columns together; in each */
     int64_t last_ns;
+    uint32_t last_file;
+    uint64_t file_ends[FR_RECENT_FILES];
     fr_index channel_index;
     FR_VEC(channel) channels;
     uint32_t local_count;
@@ -144,6 +146,21 @@ static inline __attribute__((always_inline)) void put_op(fr_encoder *encoder, pe
         to->shape = fr_write_signed(fr_write(to->shape, op->detail), op->peer);
 }
 
+static void put_file_op(fr_encoder *encoder, pens *to, const fr_file_op *op)
+{
+    to->shape = fr_write(fr_write(fr_write(to->shape, op->action), op->flags), op->error);
+    to->shape = fr_write_signed(to->shape, (int64_t)op->file - encoder->last_file);
+    encoder->last_file = op->file;
+    uint64_t *end = &encoder->file_ends[op->file % FR_RECENT_FILES];
+    bool placed = op->offset != FR_OFFSET_UNKNOWN;
+    to->shape = fr_write(to->shape, placed);
+    if (placed) {
+        to->values = fr_write_signed(to->values, (int64_t)(op->offset - *end));
+        *end = op->offset + op->bytes;
+    }
+    to->values = fr_write_signed(fr_write(to->values, op->bytes), (int64_t)(op->moved - op->bytes));
+}
+
 static inline __attribute__((always_inline)) void put_event(fr_encoder *encoder, pens *to,
                                                             const fr_event *event, unsigned fields)
 {
@@ -155,11 +172,15 @@ static inline __attribute__((always_inline)) void put_event(fr_encoder *encoder,
     header->end_ns = fr_max(header->end_ns, end_ns);
     if (event->kind >= FR_EVENT_CALL && event->kind <= FR_EVENT_MORE_POLLS)
         header->calls += fields & FR_HAS_COUNT ? event->count : 1;
-    else if (event->kind == FR_EVENT_TOTAL_CALLS)
+    else if (event->kind == FR_EVENT_TOTAL_CALLS ||
+             (event->kind == FR_EVENT_FILE && event->file->flags & FR_FILE_BUFFERED))
         header->calls += event->count;
     encoder->last_ns = end_ns;
 
-    to->shape = fr_write(fr_write(to->shape, event->kind), event->thread);
+    to->shape = fr_write(fr_write(to->shape, fields == fr_event_fields[FR_EVENT_FILE_CALL]
+                                                 ? FR_EVENT_FILE_CALL
+                                                 : event->kind),
+                         event->thread);
     to->times = fr_write_signed(to->times, step_ns);
     if (fields == FR_HAS_ID && event->kind == FR_EVENT_SAMPLE)
         to->values = fr_write(to->values, event->id);
@@ -171,6 +192,8 @@ static inline __attribute__((always_inline)) void put_event(fr_encoder *encoder,
         to->values = fr_write(to->values, event->count);
     if (fields & FR_HAS_AMOUNT)
         to->times = fr_write(to->times, (uint64_t)event->amount_ns);
+    if (fields & FR_HAS_FILE)
+        put_file_op(encoder, to, event->file);
     if (fields & FR_HAS_OPS) {
         to->shape = fr_write(to->shape, event->op_count);
         for (const fr_op *op = event->ops, *end = op + event->op_count; op < end; op++)
@@ -206,10 +229,11 @@ void fr_encoder_add(fr_encoder *encoder, const fr_event *event)
     pens to = make_room(encoder,
                         (1 + (size_t)event->op_count) * NUMBERS_IN_A_COLUMN * FR_MAX_VARINT_BYTES);
     /* Nearly all events are calls, and with their fields known the compiler drops the tests. */
-    if (event->kind == FR_EVENT_CALL)
+    if (event->kind == FR_EVENT_CALL && !event->file)
         put_event(encoder, &to, event, fr_event_fields[FR_EVENT_CALL]);
     else
-        put_event(encoder, &to, event, fr_event_fields[event->kind]);
+        put_event(encoder, &to, event,
+                  fr_event_fields[event->kind == FR_EVENT_CALL ? FR_EVENT_FILE_CALL : event->kind]);
     put_down(encoder, to);
 }
 
@@ -289,7 +313,8 @@ void fr_encoder_flush(fr_encoder *encoder)
     encoder->header.begin_ns = INT64_MAX;
     encoder->header.end_ns = 0;
     encoder->last_ns = 0;
-    encoder->local_count = 0;
+    encoder->local_count = encoder->last_file = 0;
+    memset(encoder->file_ends, 0, sizeof encoder->file_ends);
 }
 
 void fr_encoder_free(fr_encoder *encoder)

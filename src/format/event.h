@@ -3,13 +3,14 @@
 #ifndef FR_FORMAT_EVENT_H
 #define FR_FORMAT_EVENT_H
 
-#include "base/common.h"
+#include "format/file_op.h"
 
 enum {
     FR_MAX_RANKS = 1 << 22,
     FR_MAX_THREADS = 1 << 20, /* of one process, over its life */
     FR_MAX_REQUESTS = 1 << 24, /* open at once in one process */
     FR_MAX_FRAMES = 6, /* of a call site */
+    FR_MAX_STACK = 48, /* frames that a file call is traced back, through libraries */
     FR_MAX_REGION_DEPTH = 256,
 };
 #define FR_MAX_TIME_NS (INT64_C(1) << 61)
@@ -25,9 +26,15 @@ typedef enum {
     FR_CLASS_POLL, /* tests and non-blocking probes */
     FR_CLASS_COLLECTIVE,
     FR_CLASS_ONE_SIDED,
-    FR_CLASS_FILE,
+    FR_CLASS_FILE, /* MPI-IO */
+    FR_CLASS_IO, /* the C library's file functions */
     FR_CLASS_COUNT
 } fr_class;
+
+static inline bool fr_is_file_class(unsigned class)
+{
+    return class == FR_CLASS_FILE || class == FR_CLASS_IO;
+}
 
 typedef enum {
     FR_OP_SEND, /* a send starts; without a request it also completes */
@@ -119,6 +126,10 @@ typedef enum {
     FR_EVENT_TOTAL_SAMPLES, /* `count` at place `id` fell into those bursts */
     FR_EVENT_TOTAL_MESSAGES, /* `count` of one size class to rank `id` - 1; amount: their bytes */
     FR_EVENT_TOTAL_ACCESSES, /* `count` one-sided transfers; amount: their bytes */
+    /* `count` operations on a file at site `id` that are no timed calls of the program's; among the
+     * totals, all of one kind. amount: their time */
+    FR_EVENT_FILE,
+    FR_EVENT_FILE_CALL, /* in a chunk only: an FR_EVENT_CALL with a `file` */
     FR_EVENT_KIND_COUNT
 } fr_event_kind;
 
@@ -131,6 +142,7 @@ typedef struct {
     int64_t amount_ns;
     uint64_t count;
     fr_op *ops;
+    fr_file_op *file; /* what it did to a file, or NULL */
 } fr_event;
 
 /* Receives events one at a time. The event and its operations are borrowed, and may be changed. */

@@ -13,10 +13,11 @@
 
 ssize_t fr_read_small_file(const char *path, char *text, size_t size)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+    /* Past the C library, whose functions the recorder wraps. */
+    long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : syscall(SYS_read, fd, text, size - 1);
     if (fd >= 0)
-        close(fd);
+        syscall(SYS_close, fd);
     text[length < 0 ? 0 : length] = '\0';
     return length;
 }
@@ -75,6 +76,54 @@ bool fr_counter_is_steady(void)
 #else
     return false;
 #endif
+}
+
+/* What follows the prefix in the path's last part, or NULL. */
+static const char *after_prefix(const char *path, const char *prefix)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
+}
+
+bool fr_is_named(const char *path, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *rest = after_prefix(path, names[i]);
+        if (rest && strchr(".-0123456789", *rest))
+            return true;
+    }
+    return false;
+}
+
+bool fr_is_launcher(const char *path)
+{
+    static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun", "srun",
+                                            "aprun",  "jsrun",   "ibrun",   "flux"};
+    return fr_is_named(path, launchers, FR_COUNT(launchers));
+}
+
+bool fr_is_mpi_library(const char *path)
+{
+    static const char *const prefixes[] = {
+        "libmpi",    "libopen-", "mca_",     "libmca_",   "libpmi",  "libucp",
+        "libuct",    "libucs",   "libucm",   "libfabric", "libpsm",  "libibverbs",
+        "librdmacm", "libmlx",   "libhwloc", "libnl-",    "libnuma", FR_RECORDER_FILE};
+    for (size_t i = 0; i < FR_COUNT(prefixes); i++)
+        if (after_prefix(path, prefixes[i]))
+            return true;
+    return false;
+}
+
+static bool is_under(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+bool fr_is_pseudo_file(const char *path, bool is_file)
+{
+    return is_under(path, "/proc") || is_under(path, "/sys") || strncmp(path, "/memfd:", 7) == 0 ||
+           (!is_file && is_under(path, "/dev") && !is_under(path, "/dev/shm"));
 }
 
 int fr_perf_open(void)

@@ -18,6 +18,16 @@ bool fr_counter_is_steady(void);
 int fr_perf_open(void);
 enum { FR_SAMPLE_PERIOD_NS = 1003009, FR_PERF_RING_BYTES = 1 << 16 };
 
+/* Whether the last part of `path` is one of the names, perhaps with a suffix: .openmpi or 3.11. */
+bool fr_is_named(const char *path, const char *const *names, size_t count);
+/* Whether it is a program that users start MPI jobs with. */
+bool fr_is_launcher(const char *path);
+/* Whether the library is MPI, or one that works for it. */
+bool fr_is_mpi_library(const char *path);
+/* Whether an absolute path lies in /proc, /sys or /dev, apart from /dev/shm. With `is_file` it is
+ * known to be a file or a block device, and so counts even in /dev. */
+bool fr_is_pseudo_file(const char *path, bool is_file);
+
 /* Reads the start of a small file as text, with no allocation. Returns its length, or -1. */
 ssize_t fr_read_small_file(const char *path, char *text, size_t size);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -12,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ATTEMPTS = 400, RETRY_US = 5000 };
+enum { ATTEMPTS = 400, RETRY_US = 5000, GREETINGS = 5, ANSWER_MS = 5000, BRIEF_ANSWER_MS = 1000 };
 
 typedef union {
     struct cmsghdr header;
@@ -57,7 +58,7 @@ static int start_collector(const char *collector, const char *run, uint64_t key,
     return errno ? -1 : 0;
 }
 
-int fr_link_open(const char *collector, const char *run, uint64_t key)
+static int reach(const char *collector, const char *run, uint64_t key)
 {
     /* An abstract name: it needs no directory and vanishes with its owner. */
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -77,7 +78,11 @@ int fr_link_open(const char *collector, const char *run, uint64_t key)
             errno = EACCES;
             return -1;
         }
-        bool elected = bind(fd, name, size) == 0;
+        if (!collector && errno != EAGAIN) {
+            close_keeping_errno(fd);
+            return -1;
+        }
+        bool elected = collector && bind(fd, name, size) == 0;
         bool failed = elected &&
                       (listen(fd, SOMAXCONN) != 0 || start_collector(collector, run, key, fd) != 0);
         close_keeping_errno(fd);
@@ -87,6 +92,36 @@ int fr_link_open(const char *collector, const char *run, uint64_t key)
             usleep(RETRY_US);
     }
     errno = ETIMEDOUT;
+    return -1;
+}
+
+bool fr_link_ask(int socket, fr_link_type question, int timeout_ms, fr_link_message *answer)
+{
+    int fds[2], ready = 0;
+    if (fr_link_send(socket, (fr_link_message){.type = question}, NULL, 0) != 0)
+        return false;
+    do
+        ready = poll(&(struct pollfd){socket, POLLIN, 0}, 1, timeout_ms);
+    while (ready < 0 && errno == EINTR);
+    errno = ready ? errno : ETIMEDOUT;
+    return ready > 0 && fr_link_receive(socket, answer, fds) > 0;
+}
+
+/* A collector that is just closing accepts no more clients, and the next attempt starts another. */
+int fr_link_open(const char *collector, const char *run, uint64_t key, fr_link_type greeting)
+{
+    for (int attempt = 0; attempt < GREETINGS; attempt++) {
+        fr_link_message status;
+        int fd = reach(collector, run, key);
+        if (fd < 0)
+            return -1;
+        errno = ECONNRESET;
+        if (fr_link_ask(fd, greeting, collector ? ANSWER_MS : BRIEF_ANSWER_MS, &status))
+            return fd;
+        close_keeping_errno(fd);
+        if (errno == ETIMEDOUT)
+            break;
+    }
     return -1;
 }
 

@@ -12,10 +12,11 @@
 #define FR_ENV_KEY "FORERUN_KEY" /* hexadecimal */
 #define FR_ENV_SAMPLE "FORERUN_SAMPLE" /* auto, perf, timer or off */
 
+#define FR_ENV_PROGRAM "FORERUN_PROGRAM" /* the name of the one that is recorded from its start */
 #define FR_RECORDER_FILE "libforerun-recorder.so"
 #define FR_COLLECTOR_FILE "forerun-collector" /* lies beside the recorder */
 
-enum { FR_LINK_VERSION = 1, FR_LINK_LISTENER_FD = 3 };
+enum { FR_LINK_VERSION = 2, FR_LINK_LISTENER_FD = 3 };
 
 typedef enum {
     FR_LINK_THREAD, /* with the ring's descriptor, and perhaps a perf event's */
@@ -24,6 +25,9 @@ typedef enum {
     FR_LINK_WATCH, /* from `record`: stay until I leave. Answered with FR_LINK_STATUS */
     FR_LINK_LEAVE, /* write all that you have of me. Answered with FR_LINK_STATUS */
     FR_LINK_STATUS,
+    FR_LINK_HELLO, /* from a recorder. Answered with FR_LINK_STATUS, unless the collector is closing
+                    */
+    FR_LINK_STAY, /* takes back FR_LINK_SYNC, after an exec that failed */
 } fr_link_type;
 
 typedef struct {
@@ -42,8 +46,11 @@ typedef struct {
 } fr_link_message;
 
 /* Connects to the collector for this user and key, after starting `collector` for `run` if there
- * is none. Returns the socket, or -1 with errno set. */
-int fr_link_open(const char *collector, const char *run, uint64_t key);
+ * is none and `collector` is not NULL. It has answered `greeting`. Returns the socket, or -1 with
+ * errno set. */
+int fr_link_open(const char *collector, const char *run, uint64_t key, fr_link_type greeting);
+/* Sends a question, and waits for its answer. */
+bool fr_link_ask(int socket, fr_link_type question, int timeout_ms, fr_link_message *answer);
 
 /* Never blocks or raises SIGPIPE. Returns 0, or -1 with errno set. */
 int fr_link_send(int socket, fr_link_message message, const int *fds, size_t fd_count);

@@ -12,7 +12,7 @@ typedef enum {
     FR_RECORD_PARAMETER, /* ; name, value */
     FR_RECORD_HOST, /* ; name */
     FR_RECORD_CLOCK, /* event time, wall-clock ns, ticks, the collector's CPU time so far */
-    FR_RECORD_PROCESS, /* id, pid; program */
+    FR_RECORD_PROCESS, /* id, pid, its nearest recorded ancestor + 1 or 0; program */
     FR_RECORD_RANK, /* process, key of its MPI job, rank, ranks in that job; MPI family */
     FR_RECORD_SAMPLER, /* process, fr_sampler, cost of a call in ps, cost of a sample in ns */
     FR_RECORD_MODULE, /* id; path */
@@ -28,6 +28,9 @@ typedef enum {
     FR_RECORD_FOOTPRINT, /* process, peak resident bytes; the CPUs that it may use */
     FR_RECORD_LEVEL, /* slices below this number were dropped */
     FR_RECORD_PARTS, /* how many part files the closed file has */
+    FR_RECORD_FILE, /* id, 1 if it is a pattern for many; path, mount point, type of file system */
+    FR_RECORD_LOAD, /* process, event time, the counters of load.h */
+    FR_RECORD_HOST_LOAD, /* event time, the counters of load.h */
 } fr_record_tag;
 
 void fr_record_put(fr_bytes *bytes, fr_record_tag tag, const uint64_t *numbers, size_t number_count,

@@ -11,6 +11,8 @@ enum {
     FR_RING_SLOTS = 1 << 17, /* 5 MiB; a thread may choose a smaller power of two */
     FR_RING_SAMPLES = 1 << 10,
     FR_RING_REQUESTS = 1 << 9,
+    FR_RING_NAMES = 1 << 8, /* of files, that a thread and the collector both remember */
+    FR_RING_FOLDS = 64,
     FR_MAX_NAME_BYTES = 255,
 };
 
@@ -22,6 +24,7 @@ typedef enum {
     FR_SLOT_USAGE, /* on CPU `id`; `detail` is 1 inside the call; count: blocked, amount: preempted
                     */
     FR_SLOT_MORE_POLLS,
+    FR_SLOT_FILE, /* `detail` is an fr_file_action or fr_ring_file_action; `id` its errno */
     FR_SLOT_LOST, /* slots were dropped: discard the open record */
     FR_SLOT_CALL, /* the first of the timed slots */
     FR_SLOT_POLLS,
@@ -29,6 +32,9 @@ typedef enum {
     FR_SLOT_REGION_END,
     FR_SLOT_PARAMETER, /* data: the name, a zero, the value */
     FR_SLOT_THREAD_END,
+    FR_SLOT_EXIT, /* closes the usage of the last burst */
+    FR_SLOT_ASIDE, /* closes a file operation of `count` calls at site `id`, whatever call is open
+                    */
 } fr_slot_type;
 
 /* MPI operations as the recorder sees them: raw handles, and ranks within the communicator. */
@@ -70,6 +76,21 @@ enum {
     FR_RING_NO_PARENT = 1 << 14,
 };
 
+/* What happens to a file's handle, beside the actions of file_op.h. */
+typedef enum {
+    FR_RING_ADOPT = FR_FILE_ACTION_COUNT, /* it was open already, at `offset` */
+    FR_RING_SHARE, /* one more descriptor has it */
+    FR_RING_RELEASE,
+} fr_ring_file_action;
+
+/* Beside the flags of file_op.h. */
+enum {
+    FR_RING_AT = 1 << 13, /* `offset` is set */
+    FR_RING_NAMED = 1 << 14, /* `id` also holds the place of a name; data: its path, if it is new */
+    FR_RING_RESOLVED = 1 << 15, /* that path has no symbolic links */
+    FR_RING_NAME_SHIFT = 8,
+};
+
 typedef struct {
     uint8_t type, detail;
     uint16_t flags;
@@ -84,12 +105,15 @@ typedef struct {
             int32_t peer, tag;
             uint64_t scope, bytes, request;
         } op;
+        struct {
+            uint64_t handle, offset, bytes, moved;
+        } file;
         char data[32];
     };
 } fr_slot;
 
 typedef struct {
-    uint64_t frames[FR_MAX_FRAMES]; /* return addresses; zeros after the last */
+    uint64_t frames[FR_MAX_STACK]; /* return addresses; zeros after the last */
     char name[48];
 } fr_ring_site;
 
@@ -119,6 +143,21 @@ typedef struct {
     uint32_t request_count;
 } fr_ring_call;
 
+/* Calls from one site that a stream's buffer has served since the thread's last timed file call. */
+typedef struct {
+    uint64_t caller, anchor, calls;
+    int64_t bytes;
+    uint32_t handle, site, action;
+} fr_ring_fold;
+
+static inline fr_slot fr_fold_slot(const fr_ring_fold *fold)
+{
+    return (fr_slot){.type = FR_SLOT_FILE,
+                     .detail = (uint8_t)fold->action,
+                     .flags = FR_FILE_BUFFERED | (fold->action == FR_FILE_LIST ? 0 : FR_FILE_STDIO),
+                     .file = {.handle = fold->handle, .bytes = (uint64_t)fold->bytes}};
+}
+
 /* The collector's answer to a new thread, in `state`. */
 enum {
     FR_RING_NEW,
@@ -134,7 +173,10 @@ typedef struct {
     fr_ring_call call;
     _Atomic uint64_t lost_events, lost_samples, stall_ns;
     _Atomic uint64_t sample_head;
-    _Atomic uint32_t sampler, call_cost_ps, sample_cost_ns;
+    _Atomic uint32_t sampler, call_cost_ps;
+    fr_ring_fold folds[FR_RING_FOLDS];
+    /* Written by all threads, in a process's first ring: read and written, but not of its files. */
+    _Alignas(64) _Atomic uint64_t other_bytes[2];
     /* Written by the collector. */
     _Alignas(64) _Atomic uint64_t tail;
     _Atomic uint64_t sample_tail;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -11,7 +10,7 @@
 
 #include "launch/environment.h"
 
-enum { ANSWER_MS = 5000, FINISH_MS = 60000, WATCH_ATTEMPTS = 5 };
+enum { FINISH_MS = 60000 };
 
 static _Noreturn void become(const char *path, char *const *command, bool inside_launcher,
                              int report)
@@ -68,30 +67,10 @@ int fr_run_child(const char *path, char *const *command, bool inside_launcher, i
     return status;
 }
 
-static bool ask(int socket, fr_link_type question, int timeout_ms, fr_link_message *answer)
-{
-    int fds[2];
-    struct pollfd readable = {socket, POLLIN, 0};
-    return fr_link_send(socket, (fr_link_message){.type = question}, NULL, 0) == 0 &&
-           poll(&readable, 1, timeout_ms) > 0 && fr_link_receive(socket, answer, fds) > 0;
-}
-
-/* A collector that is just closing accepts no more clients, and the next attempt starts another. */
 int fr_collector_watch(const char *run, uint64_t key)
 {
     char *collector = fr_own_file(FR_COLLECTOR_FILE);
-    int socket = -1, failure = ETIMEDOUT;
-    for (int attempt = 0; attempt < WATCH_ATTEMPTS && socket < 0 && failure == ETIMEDOUT;
-         attempt++) {
-        fr_link_message status;
-        socket = fr_link_open(collector, run, key);
-        if (socket < 0) {
-            failure = errno;
-        } else if (!ask(socket, FR_LINK_WATCH, ANSWER_MS, &status)) {
-            close(socket);
-            socket = -1;
-        }
-    }
+    int socket = fr_link_open(collector, run, key, FR_LINK_WATCH), failure = errno;
     free(collector);
     errno = failure;
     return socket;
@@ -99,7 +78,7 @@ int fr_collector_watch(const char *run, uint64_t key)
 
 bool fr_collector_leave(int socket, fr_link_message *status)
 {
-    bool answered = ask(socket, FR_LINK_LEAVE, FINISH_MS, status);
+    bool answered = fr_link_ask(socket, FR_LINK_LEAVE, FINISH_MS, status);
     close(socket);
     return answered;
 }

@@ -86,30 +86,12 @@ char *fr_program_locate(const char *word, bool or_here)
     return found;
 }
 
-/* The name, or the name with a suffix such as .openmpi or 3.11. */
-static bool is_among(const char *word, const char *const *names, size_t count)
-{
-    const char *name = fr_text_basename(word);
-    for (size_t i = 0; i < count; i++)
-        if (strncmp(name, names[i], strlen(names[i])) == 0 &&
-            strchr(".-0123456789", name[strlen(names[i])]))
-            return true;
-    return false;
-}
-
-bool fr_is_launcher(const char *word)
-{
-    static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun", "srun",
-                                            "aprun",  "jsrun",   "ibrun",   "flux"};
-    return is_among(word, launchers, FR_COUNT(launchers));
-}
-
 static bool only_starts_another(const char *word)
 {
     static const char *const starters[] = {"env",     "time",      "timeout", "nice",
                                            "nohup",   "numactl",   "taskset", "stdbuf",
                                            "prlimit", "hwloc-bind"};
-    return fr_is_launcher(word) || is_among(word, starters, FR_COUNT(starters));
+    return fr_is_launcher(word) || fr_is_named(word, starters, FR_COUNT(starters));
 }
 
 /* Launchers have too many options to parse, so the word that looks most like a program wins: one

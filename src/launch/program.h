@@ -2,7 +2,7 @@
 #ifndef FR_LAUNCH_PROGRAM_H
 #define FR_LAUNCH_PROGRAM_H
 
-#include "base/common.h"
+#include "format/host.h"
 
 typedef struct {
     bool is_elf;
@@ -16,7 +16,6 @@ fr_program fr_program_inspect(const char *path);
  * is tried last, as launchers do. The caller frees it. */
 char *fr_program_locate(const char *word, bool or_here);
 
-bool fr_is_launcher(const char *word);
 /* The position of the word that names the user's program, past any launcher and its options. */
 size_t fr_find_program_word(char *const *command);
 

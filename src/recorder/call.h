@@ -33,6 +33,18 @@ static inline void fr_ring_publish(fr_thread *thread, uint64_t events)
     atomic_store_explicit(&thread->ring->head, thread->head, memory_order_release);
 }
 
+/* Ends a record that stands apart from the call that the thread is in, if any. */
+void fr_ring_aside(fr_thread *thread, uint32_t site, int64_t begin, int64_t end, uint64_t calls);
+/* Writes one of the ring's folds, if it is open. */
+void fr_fold_write(fr_thread *thread, size_t place);
+
+/* Must precede the slots of a file operation. */
+static inline void fr_folds_close(fr_thread *thread)
+{
+    while (thread->open_folds)
+        fr_fold_write(thread, (size_t)__builtin_ctzll(thread->open_folds));
+}
+
 /* sites.c */
 
 typedef struct {
@@ -63,6 +75,7 @@ static inline uint32_t fr_sites_find(fr_thread *thread, fr_callee callee, uintpt
                                      : fr_sites_search(thread, callee, caller, anchor);
 }
 
+/* Also forgets the names of files. */
 void fr_sites_forget(fr_thread *thread);
 
 /* usage.c */

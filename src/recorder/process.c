@@ -30,7 +30,8 @@ static struct {
     uint64_t key, launch_key;
     int64_t begin_ns;
     bool uses_counter;
-    _Atomic bool finalized;
+    _Atomic bool initialized, finalized, is_alone;
+    bool is_launcher, is_shell, is_program;
     fr_sampler sampler;
     fr_ring *_Atomic first_ring;
     atomic_flag warned;
@@ -41,7 +42,7 @@ static struct {
 static bool socket_is_ours(void)
 {
     struct stat status;
-    return fstat(process.socket, &status) == 0 && S_ISSOCK(status.st_mode) &&
+    return syscall(SYS_fstat, process.socket, &status) == 0 && S_ISSOCK(status.st_mode) &&
            status.st_ino == process.socket_inode;
 }
 
@@ -50,8 +51,10 @@ static void after_fork(void)
     int saved = errno;
     fr_thread_disown();
     if (socket_is_ours())
-        close(process.socket);
+        syscall(SYS_close, process.socket);
     process.socket = -1;
+    process.pid = getpid();
+    process.initialized = process.finalized = false;
     process.first_ring = NULL;
     process.begin_ns = fr_now_ns();
     process.state = FORKED;
@@ -66,6 +69,20 @@ static bool host_is_crowded(void)
     return ranks && strtol(ranks, NULL, 10) > sysconf(_SC_NPROCESSORS_ONLN);
 }
 
+static void classify_program(void)
+{
+    static const char *const daemons[] = {
+        "forerun",   "orted",      "prted", "prte", "hydra_pmi_proxy", "hydra_bstrap_proxy",
+        "pmi_proxy", "slurmstepd", "ssh",   "rsh"};
+    static const char *const shells[] = {"sh", "dash", "bash", "zsh", "ksh", "csh", "tcsh"};
+    const char *name = program_invocation_short_name, *program = getenv(FR_ENV_PROGRAM);
+    process.is_launcher = fr_is_launcher(name) || fr_is_named(name, daemons, FR_COUNT(daemons));
+    process.is_shell = fr_is_named(name, shells, FR_COUNT(shells));
+
+    process.is_program =
+        program && strcmp(program, name) == 0 && !process.is_launcher && !process.is_shell;
+}
+
 /* Runs before the recorder's other constructors. Every process under `record` pays for this. */
 __attribute__((constructor(101))) static void read_settings(void)
 {
@@ -77,6 +94,8 @@ __attribute__((constructor(101))) static void read_settings(void)
         return;
     int saved = errno;
     process.begin_ns = fr_now_ns();
+    process.pid = getpid();
+    classify_program();
     process.key = strtoull(key, NULL, 16);
     process.sampler = host_is_crowded() ? FR_SAMPLER_TIMER : FR_SAMPLER_AUTO;
     for (size_t i = 0; sample && i < FR_COUNT(samplers); i++)
@@ -90,15 +109,18 @@ __attribute__((constructor(101))) static void read_settings(void)
     errno = saved;
 }
 
-/* Before MPI_Finalize, recording goes on after this: another destructor may still call that. */
-__attribute__((destructor)) static void announce_exit(void)
+static void announce_exit(int status, void *unused)
 {
+    (void)status;
+    (void)unused;
     fr_ring *ring = process.first_ring;
     if (!ring || process.pid != getpid())
         return;
     int saved = errno;
-    if (fr_self && !fr_self->anchor)
-        fr_polls_close(fr_self);
+    if (fr_self && !fr_self->anchor) {
+        fr_folds_close(fr_self);
+        fr_call_mark(fr_self, FR_SLOT_EXIT, NULL, 0);
+    }
     uint32_t served = ring->syncs;
     if (process.finalized && fr_process_send((fr_link_message){.type = FR_LINK_LEAVE}, NULL, 0)) {
         /* Slurm kills what outlives a step, so a host's last rank stays until the run is closed. */
@@ -111,16 +133,46 @@ __attribute__((destructor)) static void announce_exit(void)
     errno = saved;
 }
 
-static bool open_socket(void)
+/* A handler that is added now runs after all destructors, such as the one in which Fortran closes
+ * its units. */
+__attribute__((destructor)) static void prepare_exit(void)
 {
-    process.pid = getpid();
+    if (process.state != UNWANTED && on_exit(announce_exit, NULL) != 0)
+        announce_exit(0, NULL);
+}
+
+bool fr_process_announce_departure(void)
+{
+    /* This is how MPI_Abort ends a rank, which is no good end. */
+    if (!process.first_ring || fr_process_is_borrowed() ||
+        (process.initialized && !process.finalized))
+        return false;
+    bool finalized = atomic_exchange(&process.finalized, false);
+    announce_exit(0, NULL);
+    process.finalized = finalized;
+    return true;
+}
+
+void fr_process_stay(void)
+{
+    int saved = errno;
+    fr_process_send((fr_link_message){.type = FR_LINK_STAY}, NULL, 0);
+    errno = saved;
+}
+
+static connection open_socket(bool quietly)
+{
     process.uses_counter = fr_counter_is_steady();
     process.launch_key = fr_launch_key();
-    int fd = fr_link_open(process.collector, process.run, process.key);
-    if (fd < 0) {
+    /* What no launcher has started needs no collector where there is none: it is on its way to
+     * another host, or has outlived the job. */
+    int fd = fr_link_open(quietly && !process.launch_key ? NULL : process.collector, process.run,
+                          process.key, FR_LINK_HELLO);
+    process.is_alone = fd < 0;
+    if (fd < 0 && !quietly)
         fr_process_warn("not recorded: cannot start %s: %m", process.collector);
-        return false;
-    }
+    if (fd < 0)
+        return quietly ? IDLE : FAILED;
     int moved = fcntl(fd, F_DUPFD_CLOEXEC, SOCKET_FLOOR);
     if (moved >= 0)
         close(fd);
@@ -128,17 +180,55 @@ static bool open_socket(void)
     struct stat status = {0};
     fstat(process.socket, &status);
     process.socket_inode = status.st_ino;
-    return true;
+    return CONNECTED;
 }
 
-bool fr_process_connect(void)
+bool fr_process_connect(bool quietly)
 {
+    connection forked = FORKED;
+    if (quietly)
+        atomic_compare_exchange_strong(&process.state, &forked, IDLE);
     connection expected = IDLE;
     if (atomic_compare_exchange_strong(&process.state, &expected, CONNECTING))
-        process.state = open_socket() ? CONNECTED : FAILED;
+        process.state = open_socket(quietly);
     while (process.state == CONNECTING)
         usleep(1000);
     return process.state == CONNECTED;
+}
+
+bool fr_process_wants_files(bool transfers)
+{
+    connection state = process.state;
+    return state == CONNECTED || (state != UNWANTED && state != FAILED && !process.is_alone &&
+                                  !process.is_launcher && (transfers || !process.is_shell));
+}
+
+bool fr_process_is_program(void)
+{
+    return process.is_program;
+}
+
+bool fr_process_is_borrowed(void)
+{
+    return process.state != UNWANTED && process.pid != getpid();
+}
+
+int fr_process_socket(void)
+{
+    return process.socket;
+}
+
+bool fr_process_owns(int fd)
+{
+    int saved = errno;
+    bool owns = fd >= 0 && fd == process.socket && socket_is_ours() && !fr_process_is_borrowed();
+    errno = saved;
+    return owns;
+}
+
+void fr_process_note_init(void)
+{
+    process.initialized = true;
 }
 
 void fr_process_note_finalize(void)

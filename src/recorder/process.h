@@ -6,11 +6,26 @@
 #include "format/ring.h"
 
 /* Connects on the first call. Returns whether this process is being recorded. */
-bool fr_process_connect(void);
+bool fr_process_connect(bool quietly);
+/* Whether a call on a file is a reason to record this process. For a launcher it never is, and for
+ * a shell only if the call `transfers` data. */
+bool fr_process_wants_files(bool transfers);
+/* Whether this is the program that `record` was given. */
+bool fr_process_is_program(void);
+/* Whether this is a child of vfork, which runs in its parent's memory. */
+bool fr_process_is_borrowed(void);
+/* The descriptor of the connection, or -1; and whether `fd` is that. Both keep errno. */
+int fr_process_socket(void);
+bool fr_process_owns(int fd);
+/* Before an exec or _exit. Returns whether to call fr_process_stay if that fails. Both keep errno.
+ */
+bool fr_process_announce_departure(void);
+void fr_process_stay(void);
+void fr_process_note_init(void);
 /* Whether `forerun record` asked for a recording. */
 bool fr_process_is_wanted(void);
 void fr_process_note_finalize(void);
-/* A forked child is left alone, unless this is called because it starts MPI itself. */
+/* A forked child is left alone, until it uses a file or this is called because it starts MPI. */
 void fr_process_adopt_child(void);
 
 bool fr_process_send(fr_link_message message, const int *fds, size_t fd_count);

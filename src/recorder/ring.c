@@ -42,7 +42,7 @@ fr_slot *fr_ring_make_room(fr_thread *thread)
     uint64_t room = (uint64_t)fr_min((int64_t)free_slots(thread), (int64_t)(thread->mask + 1) / 4);
     thread->limit = thread->head + room;
     thread->dropping = room == 0;
-    if (thread->dropping)
+    if (thread->dropping && thread->ring->state != FR_RING_CLOSED)
         fr_process_warn("the collector is gone or too slow, so events are being dropped");
     errno = saved;
     return thread->dropping ? &thread->spare : &thread->ring->slots[thread->head++ & thread->mask];
@@ -71,6 +71,25 @@ void fr_ring_data(fr_thread *thread, const void *data, size_t size)
         memcpy(slot->data, (const char *)data + done, part);
         done += part;
     }
+}
+
+void fr_ring_aside(fr_thread *thread, uint32_t site, int64_t begin, int64_t end, uint64_t calls)
+{
+    *fr_ring_slot(thread) = (fr_slot){
+        .type = FR_SLOT_ASIDE, .id = site, .time = {.begin = begin, .end = end, .count = calls}};
+    fr_ring_publish(thread, calls);
+}
+
+void fr_fold_write(fr_thread *thread, size_t place)
+{
+    if (!(thread->open_folds >> place & 1))
+        return;
+    fr_ring_fold fold = thread->ring->folds[place];
+    thread->ring->folds[place].handle = 0;
+    thread->open_folds &= ~(UINT64_C(1) << place);
+    *fr_ring_slot(thread) = fr_fold_slot(&fold);
+    int64_t now = fr_ticks(thread->uses_counter);
+    fr_ring_aside(thread, fold.site, now, now, fold.calls);
 }
 
 void fr_call_mark(fr_thread *thread, fr_slot_type type, const void *data, size_t size)

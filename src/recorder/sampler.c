@@ -1,8 +1,6 @@
 #include "recorder/sampler.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -12,41 +10,12 @@
 
 /* It is ignored by default, so a program that resets its handlers or calls exec is not killed. */
 enum { TIMER_SIGNAL = SIGURG };
-enum { SLOWEST = 4 }; /* times the usual period */
-
-/* Spins through a few samples and takes the median of the longest interruptions. */
-static uint32_t measure_sample_cost_ns(void)
-{
-    int64_t longest_ns[3] = {0};
-    for (size_t i = 0; i < FR_COUNT(longest_ns); i++) {
-        int64_t last_ns = fr_now_ns(), end_ns = last_ns + FR_SAMPLE_PERIOD_NS;
-        while (last_ns < end_ns) {
-            int64_t now_ns = fr_now_ns();
-            longest_ns[i] = fr_max(longest_ns[i], now_ns - last_ns);
-            last_ns = now_ns;
-        }
-    }
-    int64_t median_ns = fr_clamp(longest_ns[2], fr_min(longest_ns[0], longest_ns[1]),
-                                 fr_max(longest_ns[0], longest_ns[1]));
-    /* Anything longer was another process's turn. */
-    int64_t least_ns = fr_min(longest_ns[2], fr_min(longest_ns[0], longest_ns[1]));
-    return (uint32_t)(median_ns < 100 * FR_US ? median_ns : least_ns < 100 * FR_US ? least_ns : 0);
-}
-
-int fr_sampler_open(fr_thread *thread, bool measure)
+int fr_sampler_open(fr_thread *thread)
 {
     fr_sampler wanted = fr_process_sampler();
     int fd = wanted == FR_SAMPLER_AUTO || wanted == FR_SAMPLER_PERF ? fr_perf_open() : -1;
-    if (fd >= 0) {
+    if (fd >= 0)
         thread->ring->sampler = FR_SAMPLER_PERF;
-        /* Virtual machines make a sample dear. There the rate drops, to keep the cost under 1%. */
-        static _Atomic uint32_t cost_ns;
-        if (measure)
-            thread->ring->sample_cost_ns = cost_ns = measure_sample_cost_ns();
-        int64_t period_ns =
-            FR_SAMPLE_PERIOD_NS * fr_min(1 + cost_ns / (FR_SAMPLE_PERIOD_NS / 125), SLOWEST);
-        ioctl(fd, PERF_EVENT_IOC_PERIOD, &period_ns);
-    }
     return fd;
 }
 
@@ -91,7 +60,7 @@ static bool claim_signal(void)
 void fr_sampler_fall_back(fr_thread *thread)
 {
     thread->ring->sampler = FR_SAMPLER_OFF;
-    thread->ring->sample_cost_ns = 0;
+
     fr_sampler wanted = fr_process_sampler();
     if (wanted == FR_SAMPLER_PERF)
         fr_process_warn("not sampled: perf events are refused here (see `forerun doctor`)");

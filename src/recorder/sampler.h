@@ -4,9 +4,8 @@
 
 #include "recorder/thread.h"
 
-/* Returns a perf event for the collector to read, or -1. With `measure`, it spends a few
- * milliseconds on finding what a sample costs. */
-int fr_sampler_open(fr_thread *thread, bool measure);
+/* Returns a perf event for the collector to read, or -1. */
+int fr_sampler_open(fr_thread *thread);
 /* For a thread that got no perf event: starts a CPU-time timer, if the settings allow it. */
 void fr_sampler_fall_back(fr_thread *thread);
 void fr_sampler_stop(fr_thread *thread);

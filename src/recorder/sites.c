@@ -2,7 +2,10 @@
  *
  * The first time, the stack is unwound and the address of each return address is noted. After
  * that, a caller at the same stack depth has its own return address in the same place, and so on
- * outwards. The known stacks form a trie whose nodes say which stack word to read next. */
+ * outwards. The known stacks form a trie whose nodes say which stack word to read next.
+ *
+ * A file call may lie deep in libraries, so its stack is long; a reader of the run picks the
+ * program's own frames from it. */
 #include "recorder/call.h"
 
 #include <dlfcn.h>
@@ -13,13 +16,13 @@
 
 #include "base/hash.h"
 
-enum { ROOT = FR_SITE_NODES + 1, OWN_FRAMES = 8, SEARCH_WORDS = 64 };
+enum { ROOT = FR_SITE_NODES + 1, OWN_FRAMES = 16, SEARCH_WORDS = 64, MOST_DEEP_SITES = 4096 };
 
 typedef struct {
     fr_ring_site site;
-    const uintptr_t *stored_at[FR_MAX_FRAMES];
+    const uintptr_t *stored_at[FR_MAX_STACK];
     const uintptr_t *frame_bottom;
-    size_t count, skipped;
+    size_t count, skipped, most;
 } stack_walk;
 
 /* The node under `parent` (an index + 1, or ROOT + the callee) for `value`, or its empty place. */
@@ -67,7 +70,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *ar
         walk->site.frames[walk->count++] = address;
     }
     walk->frame_bottom = top;
-    return walk->count < FR_MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+    return walk->count < walk->most ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 /* A Fortran binding makes helper calls of its own, such as MPI_Comm_size for MPI_Alltoallv. */
@@ -98,7 +101,10 @@ static fr_site_node *learn(fr_thread *thread, const fr_callee *callee, uintptr_t
         fr_polls_close(thread);
         fr_sites_forget(thread);
     }
-    stack_walk walk = {.site.frames = {caller}};
+    /* Recursion and interpreters have no end of long stacks. */
+    bool deep = fr_is_file_class(callee->class) && thread->deep_sites < MOST_DEEP_SITES;
+    thread->deep_sites += deep;
+    stack_walk walk = {.site.frames = {caller}, .most = deep ? FR_MAX_STACK : FR_MAX_FRAMES};
     _Unwind_Backtrace(visit_frame, &walk);
     snprintf(walk.site.name, sizeof walk.site.name, "%s", callee->name);
 
@@ -136,7 +142,9 @@ uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, 
         if (node->next)
             node = probe(thread, index_of(thread, node) + 1, *node->next);
     }
-    recent->caller = node->parent ? caller : 0;
+    recent->caller = node->parent && !node->next ? caller : 0;
+    while (node->next)
+        node = probe(thread, index_of(thread, node) + 1, *node->next);
     if (!node->parent)
         node = learn(thread, &callee, caller, key);
     recent->anchor = anchor;
@@ -146,7 +154,10 @@ uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, 
 
 void fr_sites_forget(fr_thread *thread)
 {
-    memset(thread->site_nodes, 0, sizeof thread->site_nodes);
+    fr_folds_close(thread);
+    memset(thread->names, 0, sizeof thread->names);
+    if (thread->site_node_count)
+        memset(thread->site_nodes, 0, sizeof thread->site_nodes);
     thread->site_node_count = 0;
     memset(thread->recent_sites, 0, sizeof thread->recent_sites);
 }

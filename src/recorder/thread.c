@@ -40,8 +40,8 @@ static void detach(void *unused)
     if (!thread)
         return;
     fr_sampler_stop(thread);
-    fr_call_mark(thread, FR_SLOT_THREAD_END, NULL, 0);
     fr_self = NULL;
+    fr_call_mark(thread, FR_SLOT_THREAD_END, NULL, 0);
     fr_process_notify();
     release(thread);
 }
@@ -53,7 +53,7 @@ static void create_exit_key(void)
 }
 
 /* Returns the ring's descriptor, or -1. */
-static int create_ring(fr_thread *thread, bool first)
+static int create_ring(fr_thread *thread, bool populate)
 {
     /* Growing a file past `ulimit -f` raises SIGXFSZ, which would kill the program. */
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
@@ -70,7 +70,7 @@ static int create_ring(fr_thread *thread, bool first)
     void *memory = MAP_FAILED;
     if (ftruncate(fd, (off_t)ring_bytes(slots)) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0)
         memory = mmap(NULL, ring_bytes(slots), PROT_READ | PROT_WRITE,
-                      MAP_SHARED | (first ? MAP_POPULATE : 0), fd, 0);
+                      MAP_SHARED | (populate ? MAP_POPULATE : 0), fd, 0);
     if (memory == MAP_FAILED) {
         close(fd);
         return -1;
@@ -102,12 +102,11 @@ static void measure_call_cost(fr_thread *thread)
     }
     thread->ring->call_cost_ps = (uint32_t)(best_ns * 1000 / CALLS);
     thread->ring->head = thread->head = 0;
-    fr_sites_forget(thread);
 }
 
 static bool introduce(fr_thread *thread, int ring_fd, bool first, int64_t attach_ns)
 {
-    int fds[] = {ring_fd, fr_sampler_open(thread, first)};
+    int fds[] = {ring_fd, fr_sampler_open(thread)};
     fr_link_message hello = {.type = FR_LINK_THREAD};
     /* Attaching is no part of the program's time, but it is a cost of recording. */
     thread->ring->stall_ns = (uint64_t)(fr_now_ns() - attach_ns);
@@ -131,7 +130,7 @@ static bool introduce(fr_thread *thread, int ring_fd, bool first, int64_t attach
     return true;
 }
 
-static fr_thread *create_thread(void)
+static fr_thread *create_thread(bool quietly)
 {
     int64_t attach_ns = fr_now_ns();
     fr_thread *thread =
@@ -141,7 +140,7 @@ static fr_thread *create_thread(void)
     bool first = !fr_process_first_ring();
     thread->uses_counter = fr_process_uses_counter();
     thread->ticks_per_us = thread->uses_counter ? 2500 : 1000;
-    int ring_fd = create_ring(thread, first);
+    int ring_fd = create_ring(thread, first && !quietly);
     fr_usage_start(thread);
     if (ring_fd >= 0 && first)
         measure_call_cost(thread);
@@ -159,22 +158,33 @@ static fr_thread *create_thread(void)
     return thread;
 }
 
-fr_thread *fr_thread_attach(void)
+static fr_thread *attach(bool quietly)
 {
     if (refused)
         return NULL;
     int saved = errno;
     refused = true; /* also keeps out calls that attaching itself causes */
-    if (fr_process_connect() && pthread_once(&once, create_exit_key) == 0 && fr_process_connect()) {
-        fr_self = create_thread();
+    bool connected = fr_process_connect(quietly);
+    if (connected && pthread_once(&once, create_exit_key) == 0 && fr_process_connect(quietly)) {
+        fr_self = create_thread(quietly);
         if (fr_self)
             pthread_setspecific(exit_key, fr_self);
-        else
+        else if (!quietly || errno != ETIMEDOUT)
             fr_process_warn("a thread is not recorded: %m");
     }
-    refused = !fr_self;
+    refused = !fr_self && (connected || !quietly);
     errno = saved;
     return fr_self;
+}
+
+fr_thread *fr_thread_attach(void)
+{
+    return attach(false);
+}
+
+fr_thread *fr_thread_attach_quietly(void)
+{
+    return refused || fr_process_is_borrowed() ? NULL : attach(true);
 }
 
 void fr_thread_disown(void)

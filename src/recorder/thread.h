@@ -3,6 +3,7 @@
 #ifndef FR_RECORDER_THREAD_H
 #define FR_RECORDER_THREAD_H
 
+#include <limits.h>
 #include <signal.h>
 
 #include "base/clock.h"
@@ -11,6 +12,9 @@
 #define FR_EXPORT __attribute__((visibility("default")))
 
 enum { FR_SITE_NODES = 1 << 14, FR_RECENT_SITES = 1 << 8, FR_POLL_SITES = 8 };
+
+/* Every argument of every wrapped function is an integer or a pointer, and so travels as one. */
+typedef uintptr_t fr_word;
 
 /* See sites.c. */
 typedef struct {
@@ -74,6 +78,9 @@ typedef struct {
         bool sent;
     } buffer;
 
+    bool in_file_call;
+    uint64_t open_folds; /* a bit for each of the ring's */
+    uint32_t deep_sites;
     void *scratch;
     size_t scratch_bytes;
     timer_t timer;
@@ -82,6 +89,8 @@ typedef struct {
     fr_recent_site recent_sites[FR_RECENT_SITES];
     uint32_t site_node_count;
     fr_site_node site_nodes[FR_SITE_NODES];
+    uint64_t names[FR_RING_NAMES]; /* see io/names.c */
+    char path[2 * PATH_MAX + 2];
 } fr_thread;
 
 /* NULL until the thread attaches. */
@@ -89,6 +98,8 @@ extern _Thread_local fr_thread *fr_self __attribute__((tls_model("initial-exec")
 
 /* Starts recording the calling thread. Returns NULL if it is not to be, or cannot be, recorded. */
 fr_thread *fr_thread_attach(void);
+/* The same for a process that may have nothing to do with MPI: no collector is no fault. */
+fr_thread *fr_thread_attach_quietly(void);
 /* In a forked child: leaves the parent's ring alone from now on. */
 void fr_thread_disown(void);
 

@@ -146,5 +146,7 @@ int64_t fr_graph_replay(fr_graph *graph)
     free(run.threads);
     free(run.collectives);
     free(run.stack.at);
-    return end_ns - graph->extrapolated_ns;
+    return graph->lives.count
+               ? trace->runtime_ns - fr_phases_gain_ns(trace, &graph->lives, graph->enter_ns)
+               : end_ns - graph->extrapolated_ns;
 }

@@ -15,7 +15,10 @@ fr_graph *fr_graph_new(const fr_trace *trace)
                         FR_NEW(int64_t, count),
                         FR_NEW(int64_t, count),
                         0,
-                        FR_NEW(uint32_t, trace->dependencies.count)};
+                        FR_NEW(uint32_t, trace->dependencies.count),
+                        {0}};
+    if (!trace->source->mpi && trace->locations.count > 1 && !trace->thinned)
+        graph->lives = fr_lives_find(trace);
     for (uint32_t node = 0; node < count; node++) {
         graph->burst_ns[node] = fr_burst_ns(trace, node);
         graph->own_ns[node] =
@@ -34,6 +37,7 @@ void fr_graph_free(fr_graph *graph)
     free(graph->own_ns);
     free(graph->enter_ns);
     free(graph->sources);
+    free(graph->lives.at);
     free(graph);
 }
 

@@ -3,7 +3,7 @@
 #ifndef FR_REPLAY_GRAPH_H
 #define FR_REPLAY_GRAPH_H
 
-#include "analysis/trace.h"
+#include "replay/phases.h"
 
 typedef enum {
     FR_EDIT_BURST, /* adds `value` to the burst before a node */
@@ -25,6 +25,7 @@ typedef struct {
     int64_t *enter_ns; /* in the latest replay */
     int64_t extrapolated_ns; /* saved up to the last dropped stretch; not in `enter_ns` */
     uint32_t *sources; /* for each dependency */
+    fr_lives lives; /* of a job without MPI that has several threads */
 } fr_graph;
 
 /* Borrows `trace`. Unchanged, it replays to the recorded times. */

@@ -11,8 +11,10 @@
 #include "format/directory.h"
 #include "sources/run_file.h"
 
+enum { NOTABLE_BYTES = 10000000 };
+
 typedef struct {
-    FR_VEC(const fr_run_process *) processes;
+    FR_VEC(fr_run_process *) processes;
     int64_t begin_ns, end_ns;
 } run_step;
 
@@ -21,6 +23,7 @@ typedef struct {
     FR_VEC(int64_t) shifts_ns; /* for each file, to the common time */
     FR_VEC(run_step) steps;
     const run_step *chosen;
+    FR_VEC(const fr_run_process *) helpers;
     uint32_t level;
     fr_chunk_reader *reader;
 } run;
@@ -35,6 +38,7 @@ static void release(void *state)
     free(self->files.at);
     free(self->shifts_ns.at);
     free(self->steps.at);
+    free((void *)self->helpers.at);
     fr_chunk_reader_free(self->reader);
     free(self);
 }
@@ -42,7 +46,9 @@ static void release(void *state)
 static void read_events(fr_source *source, uint32_t number, fr_event_sink *sink, void *context)
 {
     const run *self = source->state;
-    const fr_run_process *process = self->chosen->processes.at[number];
+    size_t count = self->chosen->processes.count;
+    const fr_run_process *process =
+        number < count ? self->chosen->processes.at[number] : self->helpers.at[number - count];
     fr_run_reading reading = {source,
                               &self->files.at[process->file],
                               self->shifts_ns.at[process->file],
@@ -126,7 +132,7 @@ static void align_files(run *self)
     free(first_files.at);
 }
 
-static void add_to_step(run *self, uint32_t number, const fr_run_process *process)
+static void add_to_step(run *self, uint32_t number, fr_run_process *process)
 {
     FR_EXTEND(self->steps, (size_t)number + 1);
     run_step *step = &self->steps.at[number];
@@ -146,9 +152,9 @@ static void find_steps(run *self, bool with_rank)
     for (uint32_t f = 0; f < self->files.count; f++) {
         for (size_t i = 0; i < self->files.at[f].processes.count; i++) {
             fr_run_process *process = &self->files.at[f].processes.at[i];
+            process->file = f;
             if (!process->chunks.count || process->has_rank != with_rank)
                 continue;
-            process->file = f;
             if (!with_rank)
                 process->process.rank = (uint32_t)seats.count;
             uint64_t key[] = {process->job, process->job_size, process->process.rank};
@@ -174,10 +180,74 @@ static int by_rank(const void *a, const void *b)
                     (*(const fr_run_process *const *)b)->process.rank);
 }
 
+static void copy_series(fr_series *to, const fr_series *from, int64_t shift_ns)
+{
+    for (size_t i = 0; i < from->count; i++) {
+        FR_PUSH(*to, from->at[i]);
+        FR_LAST(*to).ns = fr_clamp(from->at[i].ns + shift_ns, 0, FR_MAX_TIME_NS);
+    }
+}
+
+static int by_time(const void *a, const void *b)
+{
+    return FR_ORDER(((const fr_reading *)a)->ns, ((const fr_reading *)b)->ns);
+}
+
+/* Its parent is its nearest ancestor in the step. */
+static fr_process describe_process(const run *self, const fr_run_process *process)
+{
+    const fr_run_process *all = self->files.at[process->file].processes.at, *ancestor = process;
+    do
+        ancestor = ancestor->ancestor ? &all[ancestor->ancestor - 1] : NULL;
+    while (ancestor && !ancestor->number);
+    fr_process described = process->process;
+    described.parent = ancestor ? ancestor->number - 1 : FR_NONE;
+    described.load = (fr_series){0};
+    copy_series(&described.load, &process->process.load, self->shifts_ns.at[process->file]);
+    return described;
+}
+
+/* Of the processes without a rank, those that a rank has started belong to its step. */
+static void find_helpers(fr_source *source, run *self)
+{
+    const fr_run_process *busiest = NULL;
+    uint64_t most_bytes = 0, other_bytes = 0;
+    for (const fr_run_file *file = self->files.at; file < self->files.at + self->files.count;
+         file++) {
+        for (const fr_run_process *process = file->processes.at;
+             process < file->processes.at + file->processes.count; process++) {
+            if (process->has_rank || process->number || !process->chunks.count)
+                continue;
+            fr_process helper = describe_process(self, process);
+            if (helper.parent != FR_NONE) {
+                FR_PUSH(source->helpers, helper);
+                FR_PUSH(self->helpers, process);
+                continue;
+            }
+            uint64_t bytes = helper.load.count
+                                 ? FR_LAST(helper.load).counters[FR_LOAD_RECORDED_READ] +
+                                       FR_LAST(helper.load).counters[FR_LOAD_RECORDED_WRITTEN]
+                                 : 0;
+            busiest = bytes > most_bytes ? process : busiest;
+            most_bytes = bytes > most_bytes ? bytes : most_bytes;
+            other_bytes += bytes;
+            free(helper.load.at);
+        }
+    }
+    if (busiest && other_bytes > NOTABLE_BYTES)
+        fr_source_note(source,
+                       "Processes outside this MPI job, such as %s, read and wrote %s. See them "
+                       "with --step other.",
+                       fr_name(source, busiest->process.program),
+                       fr_show_bytes((double)other_bytes).text);
+}
+
 static void describe_step(fr_source *source, const run *self, const run_step *step)
 {
     fr_index hosts = {0};
     bool *seen = FR_NEW(bool, self->files.count);
+    for (uint32_t i = 0; i < step->processes.count; i++)
+        step->processes.at[i]->number = i + 1;
     for (size_t i = 0; i < step->processes.count; i++) {
         const fr_run_process *process = step->processes.at[i];
         const fr_run_file *file = &self->files.at[process->file];
@@ -192,14 +262,19 @@ static void describe_step(fr_source *source, const run *self, const run_step *st
                            "was killed, the disk was full, or the run was copied in part.");
             source->damaged = true;
         }
+        if (!seen[process->file])
+            copy_series(&source->hosts.at[host].load, &file->load,
+                        self->shifts_ns.at[process->file]);
         seen[process->file] = true;
-        FR_PUSH(source->processes, process->process);
+        FR_PUSH(source->processes, describe_process(self, process));
         FR_LAST(source->processes).host = host;
         source->rank_count = (uint32_t)fr_max(process->job_size, process->process.rank + 1);
         source->mpi = process->mpi;
     }
+    for (size_t i = 0; i < source->hosts.count; i++)
+        FR_SORT(source->hosts.at[i].load, by_time);
     if (!source->command)
-        source->command = step->processes.at[0]->program;
+        source->command = step->processes.at[0]->process.program;
     fr_index_free(&hosts);
     free(seen);
 }
@@ -240,15 +315,21 @@ static void choose_level(fr_source *source, run *self, bool fit_memory)
 static int choose_step(fr_source *source, run *self, const char *path, uint32_t wanted,
                        fr_error *err)
 {
-    find_steps(self, true);
+    bool others = wanted == FR_OTHER_STEP;
+    wanted = others ? 0 : wanted;
+    if (!others)
+        find_steps(self, true);
     if (!self->steps.count)
         find_steps(self, false);
+    if (!self->steps.count && others)
+        return fr_fail(err, "%s has no process outside MPI; leave out --step", path);
     if (!self->steps.count)
-        return fr_fail(err, "%s holds no events: %s", path,
-                       source->damaged
-                           ? "it is damaged; copy it again, or record anew"
-                           : "the job has only just started, made no MPI call, or had no room to "
-                             "write; `forerun doctor PROGRAM` checks the program");
+        return fr_fail(
+            err, "%s holds no events: %s", path,
+            source->damaged
+                ? "it is damaged; copy it again, or record anew"
+                : "the job has only just started, used neither MPI nor a file, or had no room to "
+                  "write; `forerun doctor PROGRAM` checks the program");
     if (wanted > self->steps.count)
         return fr_fail(err, "%s has %s; give --step a number up to %zu", path,
                        fr_show_many(self->steps.count, "step").text, self->steps.count);
@@ -267,9 +348,10 @@ static int choose_step(fr_source *source, run *self, const char *path, uint32_t 
         fr_source_note(
             source,
             "The run holds %u MPI jobs. This is number %u, %s%s; choose another with --step.",
-            source->step_count, source->step, fr_name(source, step->processes.at[0]->program),
-            wanted ? "" : ", the longest");
+            source->step_count, source->step,
+            fr_name(source, step->processes.at[0]->process.program), wanted ? "" : ", the longest");
     describe_step(source, self, step);
+    find_helpers(source, self);
     return 0;
 }
 

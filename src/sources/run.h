@@ -5,6 +5,9 @@
 #include "base/error.h"
 #include "sources/source.h"
 
+/* As a step: all processes that never started MPI. */
+#define FR_OTHER_STEP UINT32_MAX
+
 /* A run may hold several MPI jobs, its steps. `step` counts them from 1 in order of their start,
  * and 0 asks for the longest. With `fit_memory`, a long trace is thinned further if it has to be.
  * Returns NULL and fills err if nothing can be read. */

@@ -15,13 +15,15 @@ static void relay_event(void *context, fr_event *event)
     const fr_run_reading *to = context;
     uint8_t kind = event->kind;
     if ((kind >= FR_EVENT_CALL && kind <= FR_EVENT_MORE_POLLS) || kind == FR_EVENT_PENDING ||
-        kind == FR_EVENT_TOTAL_CALLS)
+        kind == FR_EVENT_TOTAL_CALLS || kind == FR_EVENT_FILE)
         event->id = translate(&to->file->sites, event->id, FR_SITE_UNKNOWN);
     else if (kind == FR_EVENT_SAMPLE || kind == FR_EVENT_TOTAL_SAMPLES)
         event->id = translate(&to->file->places, event->id, FR_PLACE_UNKNOWN);
     else if (kind == FR_EVENT_REGION_BEGIN || kind == FR_EVENT_REGION_END ||
              kind == FR_EVENT_OPEN_REGION)
         event->id = translate(&to->file->names, event->id, 0);
+    if (event->file)
+        event->file->file = translate(&to->file->files, event->file->file, 0);
     event->begin_ns = fr_clamp(event->begin_ns + to->shift_ns, 0, FR_MAX_TIME_NS);
     event->end_ns = fr_clamp(event->end_ns + to->shift_ns, 0, FR_MAX_TIME_NS);
     to->sink(to->context, event);

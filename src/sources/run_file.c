@@ -9,17 +9,22 @@
 #include "base/text.h"
 #include "format/link.h"
 #include "format/record.h"
+#include "sources/callers.h"
 #include "sources/demangle.h"
 
 /* Ids are dense, but damage may have taken some definitions away. */
 enum { MAX_IDS = 1 << 24, MAX_ID_JUMP = 1 << 18, MAX_PARAMETERS = 1024 };
 
 typedef struct {
+    uint32_t callee, class, count, stack[FR_MAX_STACK];
+} stored_site;
+
+typedef struct {
     fr_run_file *file;
     fr_source *source;
     fr_ids modules;
     FR_VEC(fr_place) places;
-    FR_VEC(fr_site) sites;
+    FR_VEC(stored_site) sites;
 } reading;
 
 static bool is_plausible(uint64_t id, size_t count)
@@ -49,7 +54,8 @@ static bool read_process(reading *in, const fr_record *record)
         return false;
     if (record->tag == FR_RECORD_PROCESS) {
         process->process.pid = (uint32_t)first;
-        process->program = text_of(in, record, 0);
+        process->ancestor = second <= fr_record_number(record, 0) ? (uint32_t)second : 0;
+        process->process.program = text_of(in, record, 0);
     } else if (record->tag == FR_RECORD_RANK) {
         process->has_rank = true;
         process->job = first;
@@ -100,10 +106,10 @@ static bool read_site(reading *in, const fr_record *record)
     uint64_t id = fr_record_number(record, 0), class = fr_record_number(record, 1);
     if (!is_plausible(id, in->sites.count))
         return false;
-    fr_site site = {.callee = text_of(in, record, 0),
-                    .class = class < FR_CLASS_COUNT ? (uint32_t) class : FR_CLASS_LOCAL};
-    for (size_t i = 2; i < record->numbers.count && site.frame_count < FR_MAX_FRAMES; i++)
-        site.frames[site.frame_count++] = (uint32_t)record->numbers.at[i];
+    stored_site site = {.callee = text_of(in, record, 0),
+                        .class = class < FR_CLASS_COUNT ? (uint32_t) class : FR_CLASS_LOCAL};
+    for (size_t i = 2; i < record->numbers.count && site.count < FR_MAX_STACK; i++)
+        site.stack[site.count++] = (uint32_t)record->numbers.at[i];
     FR_EXTEND(in->sites, id + 1);
     in->sites.at[id] = site;
     return true;
@@ -116,6 +122,14 @@ static bool read_name(const reading *in, const fr_record *record, fr_ids *names)
         return false;
     FR_EXTEND(*names, id + 1);
     names->at[id] = text_of(in, record, 0);
+    return true;
+}
+
+static bool read_build(const reading *in, const fr_record *record)
+{
+    uint64_t module = fr_record_number(record, 0);
+    if (module < in->modules.count)
+        fr_map_set(&in->source->builds, in->modules.at[module], text_of(in, record, 0));
     return true;
 }
 
@@ -136,6 +150,31 @@ static bool read_scope(const reading *in, const fr_record *record)
     return sound;
 }
 
+static bool read_file(const reading *in, const fr_record *record)
+{
+    uint64_t id = fr_record_number(record, 0);
+    if (!is_plausible(id, in->file->files.count))
+        return false;
+    FR_EXTEND(in->file->files, id + 1);
+    in->file->files.at[id] =
+        fr_source_add_file(in->source, fr_record_text(record, 0), fr_record_text(record, 1),
+                           fr_record_text(record, 2), fr_record_number(record, 1));
+    return true;
+}
+
+static bool read_load(fr_run_file *file, const fr_record *record)
+{
+    size_t first = record->tag == FR_RECORD_LOAD;
+    fr_run_process *process = first ? process_at(file, fr_record_number(record, 0)) : NULL;
+    if ((first && !process) || fr_record_number(record, first) >= FR_MAX_TIME_NS)
+        return false;
+    fr_reading sample = {.ns = (int64_t)fr_record_number(record, first)};
+    for (size_t i = 0; i < FR_LOAD_COUNT; i++)
+        sample.counters[i] = fr_record_number(record, first + 1 + i);
+    FR_PUSH(*(process ? &process->process.load : &file->load), sample);
+    return true;
+}
+
 static void read_clock(fr_run_file *file, const fr_record *record)
 {
     uint64_t event_ns = fr_record_number(record, 0), wall_ns = fr_record_number(record, 1);
@@ -152,6 +191,9 @@ static bool read_record(reading *in, const fr_record *record)
         char *command = fr_text_command(record->texts.at, record->texts.count);
         in->source->command = fr_source_add_name(in->source, command);
         free(command);
+        in->source->words.count = 0;
+        for (size_t i = 0; i < record->texts.count; i++)
+            FR_PUSH(in->source->words, text_of(in, record, i));
         return true;
     }
     case FR_RECORD_PARAMETER:
@@ -172,6 +214,8 @@ static bool read_record(reading *in, const fr_record *record)
     case FR_RECORD_SAMPLER:
     case FR_RECORD_FOOTPRINT:
         return read_process(in, record);
+    case FR_RECORD_BUILD_ID:
+        return read_build(in, record);
     case FR_RECORD_MODULE:
         return read_name(in, record, &in->modules);
     case FR_RECORD_PLACE:
@@ -183,6 +227,11 @@ static bool read_record(reading *in, const fr_record *record)
         return read_name(in, record, &in->file->names);
     case FR_RECORD_SCOPE:
         return read_scope(in, record);
+    case FR_RECORD_FILE:
+        return read_file(in, record);
+    case FR_RECORD_LOAD:
+    case FR_RECORD_HOST_LOAD:
+        return read_load(in->file, record);
     case FR_RECORD_BATCH_JOB:
         in->source->batch_job = text_of(in, record, 0);
         return true;
@@ -214,26 +263,13 @@ static uint32_t enter_place(fr_source *source, fr_place place)
     return fr_source_add_place(source, &place);
 }
 
-/* Language bindings lie between the program and the function that was recorded. */
-static bool is_binding(const fr_source *source, uint32_t place)
+static uint32_t enter_site(const reading *in, stored_site *site)
 {
-    const fr_place *at = fr_place_at(source, place);
-    return place == FR_PLACE_RECORDER ||
-           strncmp(fr_text_basename(fr_name(source, at->module)), "libmpi", 6) == 0 ||
-           strncmp(fr_name(source, at->function), "MPI::", 5) == 0;
-}
-
-static uint32_t enter_site(const reading *in, const fr_site *stored)
-{
-    fr_site site = {.callee = stored->callee, .class = stored->class};
-    for (uint32_t i = 0; i < stored->frame_count; i++) {
-        uint32_t place = stored->frames[i] < in->file->places.count
-                             ? in->file->places.at[stored->frames[i]]
-                             : FR_PLACE_UNKNOWN;
-        if (site.frame_count || !is_binding(in->source, place))
-            site.frames[site.frame_count++] = place;
-    }
-    return site.callee ? fr_source_add_site(in->source, &site) : FR_SITE_UNKNOWN;
+    for (uint32_t *place = site->stack; place < site->stack + site->count; place++)
+        *place = *place < in->file->places.count ? in->file->places.at[*place] : FR_PLACE_UNKNOWN;
+    return site->callee
+               ? fr_source_add_call(in->source, site->callee, site->class, site->stack, site->count)
+               : FR_SITE_UNKNOWN;
 }
 
 void fr_note_damage(fr_source *source, const char *path, int64_t offset)
@@ -303,6 +339,7 @@ static void read_chunks(fr_run_file *file, fr_source *source, int fd)
         bool sound =
             chunk->header.type != FR_CHUNK_EVENTS ||
             fr_run_file_add_chunk(file, (fr_stored_chunk){file->path, chunk, FR_NONE}, false);
+        source->has_files |= chunk->header.version >= FR_FIRST_FORMAT_WITH_FILES;
         if (chunk->header.type == FR_CHUNK_RECORDS) {
             sound = read_records(&in, reader, fd, chunk) && chunk->header.serial == serial;
             serial = chunk->header.serial + 1;
@@ -350,6 +387,7 @@ void fr_run_file_free(fr_run_file *file)
     for (size_t i = 0; i < file->processes.count; i++) {
         free(file->processes.at[i].chunks.at);
         free(file->processes.at[i].totals.at);
+        free(file->processes.at[i].process.load.at);
     }
     for (size_t i = 0; i < file->parts.count; i++) {
         free(file->parts.at[i].path);
@@ -361,5 +399,7 @@ void fr_run_file_free(fr_run_file *file)
     free(file->places.at);
     free(file->sites.at);
     free(file->names.at);
+    free(file->files.at);
+    free(file->load.at);
     free(file->path);
 }

@@ -21,7 +21,9 @@ typedef struct {
 
 typedef struct {
     fr_process process;
-    uint32_t file, program, mpi;
+    uint32_t file, mpi;
+    uint32_t ancestor; /* in its file, + 1; or 0 */
+    uint32_t number; /* among the source's processes, + 1; or 0 */
     bool has_rank;
     uint64_t job;
     uint32_t job_size;
@@ -35,7 +37,8 @@ typedef struct {
     fr_chunk_list list;
     FR_VEC(fr_run_part) parts;
     uint32_t level, part_count; /* as the file states them */
-    fr_ids places, sites, names; /* from the file's ids to the source's */
+    fr_series load;
+    fr_ids places, sites, names, files; /* from the file's ids to the source's */
     FR_VEC(fr_run_process) processes;
     int64_t wall_offset_ns; /* wall-clock time less event time */
     double collector_cpu_ns;

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/pattern.h"
 #include "base/text.h"
 
 fr_source *fr_source_new(void)
@@ -18,6 +19,7 @@ fr_source *fr_source_new(void)
         fr_source_add_place(source, &(fr_place){.function = fr_source_add_name(source, places[i])});
     for (size_t i = 0; i < FR_COUNT(sites); i++)
         fr_source_add_site(source, &(fr_site){.callee = fr_source_add_name(source, sites[i])});
+    fr_source_add_file(source, "(unknown file)", "", "", true);
     return source;
 }
 
@@ -27,15 +29,25 @@ void fr_source_free(fr_source *source)
         return;
     if (source->release)
         source->release(source->state);
-    fr_index *indexes[] = {&source->names, &source->places, &source->sites, &source->scopes,
-                           &source->groups};
+    fr_index *indexes[] = {&source->names,  &source->places, &source->sites,
+                           &source->scopes, &source->groups, &source->file_paths};
     for (size_t i = 0; i < FR_COUNT(indexes); i++)
         fr_index_free(indexes[i]);
+    for (size_t i = 0; i < source->hosts.count; i++)
+        free(source->hosts.at[i].load.at);
+    for (size_t i = 0; i < source->processes.count; i++)
+        free(source->processes.at[i].load.at);
+    for (size_t i = 0; i < source->helpers.count; i++)
+        free(source->helpers.at[i].load.at);
+    free(source->helpers.at);
+    free(source->files.at);
     free(source->hosts.at);
     free(source->expected_hosts.at);
     free(source->processes.at);
     free(source->parameters.at);
     free(source->notes.at);
+    free(source->words.at);
+    free(source->builds.entries);
     free(source->scope_groups.at);
     free(source);
 }
@@ -56,6 +68,18 @@ uint32_t fr_source_add_place(fr_source *source, const fr_place *place)
 uint32_t fr_source_add_site(fr_source *source, const fr_site *site)
 {
     return fr_index_add(&source->sites, site, sizeof *site);
+}
+
+uint32_t fr_source_add_file(fr_source *source, const char *path, const char *mount,
+                            const char *type, bool is_pattern)
+{
+    bool widened;
+    uint32_t file = fr_pattern_enter(&source->file_paths, FR_MAX_FILES, path, mount, &widened);
+    if (file == source->files.count)
+        FR_PUSH(source->files, (fr_file){fr_source_add_name(source, mount),
+                                         fr_source_add_name(source, type), false});
+    source->files.at[file].is_pattern |= is_pattern || widened;
+    return file;
 }
 
 void fr_source_add_scope(fr_source *source, uint64_t scope, const uint32_t *members, size_t count)
@@ -134,7 +158,8 @@ char *fr_describe_site(const fr_source *source, uint32_t site)
     if (!at->frame_count)
         return fr_copy_text(fr_name(source, at->callee));
     char *place = fr_describe_place(source, at->frames[0]);
-    char *text = fr_format("%s in %s", fr_name(source, at->callee), place);
+    char *text = fr_format("%s%s%s in %s", fr_name(source, at->callee),
+                           at->library ? " through " : "", fr_name(source, at->library), place);
     free(place);
     return text;
 }

@@ -1,10 +1,12 @@
 /* One job as definitions and a stream of events for each process, wherever it came from. All its
- * texts are printable. */
+ * texts are printable, except the paths of files. */
 #ifndef FR_SOURCES_SOURCE_H
 #define FR_SOURCES_SOURCE_H
 
 #include "base/index.h"
+#include "base/map.h"
 #include "format/event.h"
+#include "format/load.h"
 
 /* A point in the code. Its texts are numbers in the source's `names`, where 0 is "". */
 typedef struct {
@@ -27,23 +29,43 @@ enum {
 
 typedef struct {
     uint32_t callee, class;
+    uint32_t library; /* a name: the one that the program called, if that made the call for it */
     uint32_t frame_count, frames[FR_MAX_FRAMES]; /* places, from the program's call outwards */
 } fr_site;
 
 /* And with these sites, which are no calls: a thread's two ends, and a region's. */
 enum { FR_SITE_START, FR_SITE_END, FR_SITE_MARK, FR_SITE_UNKNOWN };
 
+/* The counters of load.h at one time. */
+typedef struct {
+    int64_t ns;
+    uint64_t counters[FR_LOAD_COUNT];
+} fr_reading;
+typedef FR_VEC(fr_reading) fr_series;
+
 typedef struct {
     uint32_t name;
     double collector_cpu_ns;
+    fr_series load;
 } fr_host;
+
+/* Every source's first file stands for those that are unknown. */
+typedef struct {
+    uint32_t mount, type; /* names */
+    bool is_pattern; /* for more files than could be told apart */
+} fr_file;
+
+enum { FR_MAX_FILES = 1 << 18 };
 
 typedef struct {
     uint32_t host, rank, pid;
+    uint32_t program; /* a name */
     fr_sampler sampler;
     double call_cost_ns, sample_cost_ns;
     uint64_t peak_bytes; /* 0 if not measured */
     uint32_t cpus; /* a name: those that it may use */
+    uint32_t parent; /* the process among these that started it, or FR_NONE */
+    fr_series load;
 } fr_process;
 
 typedef struct {
@@ -54,12 +76,20 @@ typedef struct fr_source fr_source;
 
 struct fr_source {
     uint32_t command, mpi, batch_job; /* names */
+    fr_ids words; /* names: those of the command */
+    fr_map builds; /* from the name of a module to that of its build-id */
     fr_index names, places, sites;
     FR_VEC(fr_host) hosts;
     fr_ids expected_hosts; /* names */
     int64_t begin_ns; /* of the first event */
     bool has_totals; /* events were dropped, and totals stand in for them */
     FR_VEC(fr_process) processes; /* by ascending rank, at most one for each */
+    /* What ranks have started. Only their files count, as those of their `parent`. They are read
+     * under the numbers that follow the processes'. */
+    FR_VEC(fr_process) helpers;
+    bool has_files; /* file operations were recorded */
+    fr_index file_paths; /* as the kernel has them, and so not printable */
+    FR_VEC(fr_file) files;
     uint32_t rank_count; /* of the job; more than the processes if some were not recorded */
     uint32_t step, step_count; /* which of the run's MPI jobs this is, from 1 */
     FR_VEC(fr_parameter) parameters;
@@ -83,6 +113,9 @@ void fr_source_free(fr_source *source);
 uint32_t fr_source_add_name(fr_source *source, const char *text);
 uint32_t fr_source_add_place(fr_source *source, const fr_place *place);
 uint32_t fr_source_add_site(fr_source *source, const fr_site *site);
+/* Past FR_MAX_FILES, a new file is entered under a pattern. */
+uint32_t fr_source_add_file(fr_source *source, const char *path, const char *mount,
+                            const char *type, bool is_pattern);
 void fr_source_add_scope(fr_source *source, uint64_t scope, const uint32_t *members, size_t count);
 void fr_source_set_parameter(fr_source *source, const char *name, const char *value);
 /* A repeated note is kept once. */
@@ -101,6 +134,17 @@ static inline const fr_place *fr_place_at(const fr_source *source, uint32_t plac
 static inline const fr_site *fr_site_at(const fr_source *source, uint32_t site)
 {
     return fr_index_key(&source->sites, site);
+}
+
+static inline const char *fr_file_path(const fr_source *source, uint32_t file)
+{
+    return fr_index_key(&source->file_paths, file);
+}
+
+/* "rank", or without MPI "process". */
+static inline const char *fr_member_noun(const fr_source *source)
+{
+    return source->mpi ? "rank" : "process";
 }
 
 /* Points at the ranks of a scope, and returns their number: 0 if it is unknown. */

@@ -50,6 +50,11 @@ json_t *fr_json_count(uint64_t count)
     return json_integer(count > INT64_MAX ? INT64_MAX : (json_int_t)count);
 }
 
+json_t *fr_json_rounded(double count)
+{
+    return fr_json_count(count < 0x1p63 ? (uint64_t)(count + 0.5) : INT64_MAX);
+}
+
 json_t *fr_json_ids(const fr_ids *ids)
 {
     json_t *array = json_array();

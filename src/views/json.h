@@ -22,6 +22,7 @@ json_t *fr_json_add_object(json_t *object, const char *key);
 
 json_t *fr_json_seconds(double ns);
 json_t *fr_json_count(uint64_t count);
+json_t *fr_json_rounded(double count);
 json_t *fr_json_ids(const fr_ids *ids);
 /* Takes over printable text. */
 json_t *fr_json_text(char *text);

@@ -20,7 +20,12 @@ static fr_notes find_assumptions(const fr_prediction *prediction)
                 fr_format("%s from any source keep the senders that they had in the recording. A "
                           "job that hands out work as ranks come free would adapt.",
                           fr_show_many(wildcards, "receive").text));
-    if (trace->locations.count > trace->main_locations.count)
+    if (!trace->source->mpi && trace->locations.count > 1)
+        FR_PUSH(
+            notes,
+            fr_copy_text(
+                "A process or thread that sleeps while others work is taken to wait for them."));
+    else if (trace->locations.count > trace->main_locations.count)
         FR_PUSH(notes,
                 fr_copy_text("Threads of one rank are replayed as independent of each other."));
     FR_PUSH(notes,
@@ -35,7 +40,8 @@ void fr_view_prediction(const fr_prediction *prediction, FILE *out)
     double baseline_ns = (double)prediction->baseline_ns,
            saving_ns = baseline_ns - (double)prediction->predicted_ns;
     fprintf(out, "%s    %s\n\n  recorded   %s\n  predicted  %s    %s %s (%s)\n",
-            fr_name(source, source->command), fr_show_many(source->rank_count, "rank").text,
+            fr_name(source, source->command),
+            fr_show_many(source->rank_count, fr_member_noun(source)).text,
             fr_show_time((double)prediction->trace->runtime_ns).text,
             fr_show_time((double)prediction->predicted_ns).text, saving_ns < 0 ? "costs" : "saves",
             fr_show_time(__builtin_fabs(saving_ns)).text,

@@ -15,7 +15,9 @@ typedef enum {
     FR_SHOW_WAITS = 32,
     FR_SHOW_PATH = 64,
     FR_SHOW_EFFICIENCY = 128,
-    FR_SHOW_ALL = 255,
+    FR_SHOW_FILES = 256,
+    FR_SHOW_LOAD = 512,
+    FR_SHOW_ALL = 1023,
 } fr_sections;
 
 /* The first screen. `run` is what the user would type to name the run again. */
@@ -32,6 +34,17 @@ void fr_view_ending(const fr_report *report, FILE *out);
 void fr_view_messages(const fr_report *report, size_t top, FILE *out);
 
 typedef FR_VEC(char *) fr_notes;
+/* files.c, load.c and files_json.c */
+struct json_t;
+void fr_view_files(const fr_report *report, size_t top, FILE *out);
+/* For the first screen, if files take long enough. */
+void fr_view_files_line(const fr_report *report, FILE *out);
+const char *fr_file_error_text(uint8_t number);
+void fr_view_load(const fr_report *report, size_t top, FILE *out);
+void fr_note_missed_bytes(const fr_report *report, fr_notes *notes);
+void fr_add_files_json(struct json_t *result, const fr_report *report);
+void fr_add_load_json(struct json_t *result, const fr_report *report);
+
 /* notes.c: what limits the trust in a trace's figures, as sentences. */
 fr_notes fr_notes_for(const fr_trace *trace);
 /* Each of these releases the notes. */

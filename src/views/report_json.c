@@ -1,6 +1,7 @@
 /* A report as JSON. Released fields are never renamed or removed: docs/json.md lists them. */
 #include <math.h>
 
+#include "base/text.h"
 #include "views/json.h"
 #include "views/report.h"
 
@@ -17,7 +18,9 @@ static void add_job(json_t *result, const fr_report *report)
     fr_json_set(result, "step", json_integer(source->step));
     fr_json_set(result, "steps", json_integer(source->step_count));
     fr_json_set(result, "complete", json_boolean(report->complete));
-    fr_json_set(result, "notes", fr_notes_json(fr_notes_for(trace)));
+    fr_notes notes = fr_notes_for(trace);
+    fr_note_missed_bytes(report, &notes);
+    fr_json_set(result, "notes", fr_notes_json(notes));
     fr_json_set(result, "runtime_s", fr_json_seconds((double)trace->runtime_ns));
     fr_json_set(result, "traced_s", fr_json_seconds((double)trace->traced_ns));
     fr_json_set(result, "recording_cost", json_real(report->recording_share));
@@ -45,7 +48,6 @@ static void add_job(json_t *result, const fr_report *report)
                 isfinite(trace->clock_error_ns) ? fr_json_seconds(trace->clock_error_ns)
                                                 : json_null());
     fr_json_set(result, "energy", json_null());
-    fr_json_set(result, "files", json_null());
 }
 
 static void add_split(json_t *object, const fr_time_split *split)
@@ -69,7 +71,8 @@ static void add_findings(json_t *result, const fr_report *report)
         json_t *row = fr_json_add_row(findings);
         fr_json_set(row, "kind", json_string(finding->kind));
         fr_json_set_place(row, report->trace->source, finding->place);
-        fr_json_set(row, "path", json_null());
+        fr_json_set(row, "path",
+                    finding->path ? fr_json_text(fr_text_printable(finding->path)) : NULL);
         fr_json_set(row, "ranks", fr_json_ids(&finding->ranks));
         fr_json_set(row, "saving_s", fr_json_seconds((double)finding->saving_ns));
         fr_json_set(row, "saving_node_hours", json_real(fr_node_hours(report, finding->saving_ns)));
@@ -183,7 +186,7 @@ static void add_messages(json_t *result, const fr_report *report)
 
 static void add_regions(json_t *result, const fr_report *report)
 {
-    static const char *const kinds[] = {"region", "mpi", "sampled"};
+    static const char *const kinds[] = {"region", "mpi", "sampled", "file"};
     json_t *regions = fr_json_add_array(result, "regions");
     for (const fr_region_row *region = report->profile.regions.at;
          region < report->profile.regions.at + report->profile.regions.count; region++) {
@@ -227,6 +230,7 @@ static void add_ranks(json_t *result, const fr_report *report)
         fr_json_set(row, "rank", json_integer(source->processes.at[i].rank));
         fr_json_set(row, "host",
                     fr_json_name(source, source->hosts.at[source->processes.at[i].host].name));
+        fr_json_set(row, "program", fr_json_name(source, source->processes.at[i].program));
         fr_json_set(row, "cpus", fr_json_name(source, source->processes.at[i].cpus));
         fr_json_set(row, "peak_bytes",
                     source->processes.at[i].peak_bytes
@@ -254,5 +258,7 @@ void fr_view_report_json(const fr_report *report, FILE *out)
     add_code(fr_json_add_array(result, "lines"), report->trace->source, &report->profile.lines,
              false);
     add_ranks(result, report);
+    fr_add_files_json(result, report);
+    fr_add_load_json(result, report);
     fr_json_finish(result, out);
 }

@@ -87,16 +87,16 @@ static void print_ranks(const fr_report *report, size_t top, FILE *out)
     if (count > top)
         qsort_r(order, count, sizeof *order, by_compute, report->profile.processes);
     fprintf(out, "\nRanks%s\n\n", count > top ? ": those that compute most and least" : "");
-    fr_table table = {.align = "rrrrrrrrrll"};
-    fr_table_row(&table, "rank\tcompute\twaiting\ttransfer\tstart-up\tpreempted\tsleep, I/O\tMPI "
+    fr_table table = {.align = "rrrrrrrrrrll"};
+    fr_table_row(&table, "rank\tcompute\twaiting\ttransfer\tfiles\tstart-up\tpreempted\tsleep\tMPI "
                          "calls\tmemory\tCPUs\thost");
     for (size_t i = 0; i < count; i++) {
         const fr_process *process = &source->processes.at[order[i]];
         const fr_time_split *split = &report->profile.processes[order[i]];
         if (i < (top + 1) / 2 || i + top / 2 >= count)
-            fr_table_row(&table, "%u\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", process->rank,
+            fr_table_row(&table, "%u\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", process->rank,
                          fr_show_time(split->compute_ns).text, fr_show_time(split->waiting_ns).text,
-                         fr_show_time(split->transfer_ns + split->files_ns).text,
+                         fr_show_time(split->transfer_ns).text, fr_show_time(split->files_ns).text,
                          fr_show_time(split->startup_ns).text,
                          fr_show_time(split->preempted_ns).text,
                          fr_show_time(split->blocked_ns).text,
@@ -195,7 +195,7 @@ static void print_efficiency(const fr_efficiency *efficiency, FILE *out)
         return;
     }
     fr_table table = {.align = "lrl"};
-    fr_table_row(&table, "parallel\t%s\tthe share of the time spent outside MPI",
+    fr_table_row(&table, "parallel\t%s\tthe share of the time spent outside MPI and files",
                  fr_show_share(efficiency->parallel, 1).text);
     fr_table_row(&table, "  load balance\t%s\tthe mean work over that of the busiest rank",
                  fr_show_share(efficiency->load_balance, 1).text);
@@ -220,6 +220,10 @@ void fr_view_sections(const fr_report *report, unsigned sections, size_t top, FI
         print_ranks(report, top, out);
     if (sections & FR_SHOW_MESSAGES)
         fr_view_messages(report, top, out);
+    if (sections & FR_SHOW_FILES)
+        fr_view_files(report, top, out);
+    if (sections & FR_SHOW_LOAD)
+        fr_view_load(report, top, out);
     if (sections & FR_SHOW_WAITS)
         print_waits(report, top, out);
     if (sections & FR_SHOW_PATH)

@@ -16,7 +16,8 @@ static void print_heading(const fr_report *report, FILE *out)
     while (((unsigned char)command[length] & 0xc0) == 0x80)
         length--;
     fprintf(out, "%.*s%s    %s on %s    %s    recording cost %s\n", length, command,
-            command[length] ? "..." : "", fr_show_many(source->rank_count, "rank").text,
+            command[length] ? "..." : "",
+            fr_show_many(source->rank_count, fr_member_noun(source)).text,
             fr_show_many(source->hosts.count, "host").text,
             fr_show_time((double)report->trace->runtime_ns).text,
             fr_show_share(report->recording_share, 1).text);
@@ -64,8 +65,9 @@ static void print_allocation(const fr_report *report, FILE *out)
                     fr_name(source, FR_LAST(source->hosts).name));
         fprintf(out, "    %.3g node-hours    ", fr_node_hours(report, report->trace->runtime_ns));
     }
-    fprintf(out, "%s    peak memory %s (rank %u)", describe_binding(source).text,
-            fr_show_bytes((double)largest->peak_bytes).text, largest->rank);
+    fprintf(out, "%s    peak memory %s (%s %u)",
+            source->mpi ? describe_binding(source).text : "no MPI",
+            fr_show_bytes((double)largest->peak_bytes).text, fr_member_noun(source), largest->rank);
     if (source->hosts.count > 1 && isfinite(report->trace->clock_error_ns))
         fprintf(out, "    clocks within %s", fr_show_time(report->trace->clock_error_ns).text);
     fputc('\n', out);
@@ -74,22 +76,26 @@ static void print_allocation(const fr_report *report, FILE *out)
 static void print_split(const fr_report *report, FILE *out)
 {
     const fr_time_split *split = &report->profile.total;
+    bool has_mpi = report->trace->source->mpi;
     const struct {
         const char *name;
         double ns;
         bool always;
     } parts[] = {
-        {"compute", split->compute_ns, true},   {"waiting", split->waiting_ns, true},
-        {"transfer", split->transfer_ns, true}, {"MPI-IO", split->files_ns, false},
-        {"start-up", split->startup_ns, false}, {"not recorded", split->unrecorded_ns, false}};
+        {"compute", split->compute_ns, true},      {"waiting", split->waiting_ns, has_mpi},
+        {"transfer", split->transfer_ns, has_mpi}, {"files", split->files_ns, false},
+        {"start-up", split->startup_ns, false},    {"not recorded", split->unrecorded_ns, false}};
     fputc('\n', out);
     for (size_t i = 0; i < FR_COUNT(parts); i++)
         if (parts[i].always || parts[i].ns > 0.0005 * fr_split_total(split))
             fprintf(out, "  %s %s ", parts[i].name,
                     fr_show_share(parts[i].ns, fr_split_total(split)).text);
-    fprintf(out, "     parallel efficiency %s\n",
-            report->efficiency.measured ? fr_show_share(report->efficiency.parallel, 1).text
-                                        : "not measured");
+    if (!has_mpi)
+        fputc('\n', out);
+    else
+        fprintf(out, "     parallel efficiency %s\n",
+                report->efficiency.measured ? fr_show_share(report->efficiency.parallel, 1).text
+                                            : "not measured");
 }
 
 static void print_saving(const fr_report *report, int64_t saving_ns, const char *text, FILE *out)
@@ -208,10 +214,14 @@ void fr_view_summary(const fr_report *report, const char *run, bool with_hint, F
     print_split(report, out);
     print_findings(report, out);
     print_busiest(report, out);
+    fr_view_files_line(report, out);
     fr_notes notes = fr_notes_for(report->trace);
     note_lost_time(report, &notes);
+    fr_note_missed_bytes(report, &notes);
     note_names(report, &notes);
     fr_notes_print(notes, out);
     if (with_hint)
-        fprintf(out, "\n  More: forerun report %s --all\n", run);
+        fprintf(out, "\n  More: forerun report %s %s\n", run,
+                report->findings.list.count && report->findings.list.at[0].path ? "--files --load"
+                                                                                : "--all");
 }

@@ -5,7 +5,7 @@
 load ../support/common
 
 @test "output, input and the exit status pass through" {
-    run -7 --separate-stderr forerun record -- sh -c 'cat; exit 7' <<<hello
+    run -7 --separate-stderr forerun record -- sh -c 'read -r line; echo "$line"; exit 7' < <(echo hello)
     [ "$output" = hello ]
     has "$stderr" "nothing was recorded"
     run -137 forerun record -- sh -c 'kill -KILL $$'
@@ -86,10 +86,11 @@ END
     is .complete true
 }
 
-@test "the recorder needs libc alone and exports only MPI and its hook" {
+@test "the recorder needs libc alone and exports only what it wraps, and its hook" {
     library=$BUILD/lib/forerun/libforerun-recorder.so
     run ! grep -vE 'lib(c|dl|pthread|rt)\.so|ld-linux' <(objdump -p "$library" | grep NEEDED)
-    [ "$(nm -D --defined-only "$library" | grep -v 'MPI_' | cut -d' ' -f3)" = forerun_hook ]
+    symbols() { nm -D --defined-only "$1" | awk '{ sub(/@.*/, "", $3); print $3 }' | sort -u; }
+    [ "$(comm -23 <(symbols "$library") <(symbols "$(gcc -print-file-name=libc.so.6)") | grep -vE 'MPI_|^__isoc23_')" = forerun_hook ]
 }
 
 @test "a script's MPI jobs are steps of one run" {

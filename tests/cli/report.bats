@@ -20,7 +20,7 @@ SAMPLE=$ROOT/tests/data/format-1.run
     cp -r "$SAMPLE" job.run
     before=$(ls -lR --full-time job.run)
     run -0 forerun report job.run --all --top 3
-    for heading in "parallel efficiency" Functions: "Source lines:" "Call sites:" Ranks Messages: Waiting: "Critical path:" Efficiencies; do
+    for heading in "parallel efficiency" Functions: "Source lines:" "Call sites:" Ranks Messages: Waiting: "Files: not measured" "Critical path:" Efficiencies; do
         has "$output" "$heading"
     done
     [ "$(ls -lR --full-time job.run)" = "$before" ]
@@ -63,7 +63,7 @@ SAMPLE=$ROOT/tests/data/format-1.run
     run -2 forerun report "$SAMPLE" --top 0
     run -2 forerun report "$SAMPLE" --fast
     has "$output" "no option --fast"
-    for command in record report predict doctor demo; do
+    for command in record report compare predict doctor demo; do
         run -0 forerun $command --help
         has "$output" "Usage: forerun $command"
     done

@@ -16,7 +16,8 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
-# build MPI SOURCE [FLAG]...: compiles a program of tests/programs once, and prints its path.
+# build MPI SOURCE [FLAG]...: compiles a program of tests/programs once, and prints its path. The
+# MPI may be `none`.
 build() {
     local mpi=$1 source=$2 compiler=mpicc flags=(-Wno-stringop-overflow -Wno-stringop-overread)
     shift 2
@@ -25,9 +26,11 @@ build() {
     *.cpp) compiler=mpicxx flags=(-DOMPI_SKIP_MPICXX) ;;
     *.F90) compiler=mpifort flags=(-J "${program%/*}" -fallow-argument-mismatch -w) ;;
     esac
+    compiler+=.$mpi
+    if [ "$mpi" = none ]; then compiler=$([ "${source##*.}" = c ] && echo gcc || echo g++); fi
     if [ "${source##*.}" != c ]; then program+=.${source##*.}; fi
     mkdir -p "${program%/*}"
-    [ -x "$program" ] || "$compiler.$mpi" -O1 -g "${flags[@]}" "$@" -I "$ROOT/include" -I "$ROOT/src" \
+    [ -x "$program" ] || "$compiler" -O1 -g "${flags[@]}" "$@" -I "$ROOT/include" -I "$ROOT/src" \
         "$ROOT/tests/programs/$source" -o "$program" -lpthread >&2
     echo "$program"
 }

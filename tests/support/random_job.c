@@ -63,10 +63,11 @@ static fr_op random_op(void)
     return op;
 }
 
-fr_event random_event(int64_t *now_ns, fr_op *ops)
+fr_event random_event(int64_t *now_ns, fr_op *ops, fr_file_op *file)
 {
-    fr_event event = {.kind = random_below(2) ? FR_EVENT_CALL
-                                              : (uint8_t)random_below(FR_EVENT_KIND_COUNT),
+    fr_event event = {.kind = random_below(2)
+                                  ? (random_below(2) ? FR_EVENT_CALL : FR_EVENT_FILE_CALL)
+                                  : (uint8_t)random_below(FR_EVENT_KIND_COUNT),
                       .thread = random_below(8) ? 0 : random_below(3),
                       .ops = ops};
     unsigned fields = fr_event_fields[event.kind];
@@ -80,5 +81,17 @@ fr_event random_event(int64_t *now_ns, fr_op *ops)
         fields & FR_HAS_AMOUNT ? (int64_t)(random_word() >> (4 + random_below(60))) : 0;
     for (uint32_t count = fields & FR_HAS_OPS ? random_below(5) : 0; event.op_count < count;)
         ops[event.op_count++] = random_op();
+    if (fields & FR_HAS_FILE) {
+        event.kind = event.kind == FR_EVENT_FILE ? FR_EVENT_FILE : FR_EVENT_CALL;
+        event.file = file;
+        *file =
+            (fr_file_op){(uint8_t)random_below(random_below(2) ? 4 : FR_FILE_ACTION_COUNT),
+                         (uint8_t)(random_below(4) ? 0 : random_below(256)),
+                         (uint16_t)(random_below(2) ? 0 : random_below(FR_FILE_FLAGS + 1)),
+                         random_below(random_below(9) ? 4 : 40),
+                         random_below(3) ? random_word() >> random_below(64) : FR_OFFSET_UNKNOWN,
+                         random_word() >> (4 + random_below(60)),
+                         random_word() >> random_below(64)};
+    }
     return event;
 }

@@ -8,6 +8,6 @@
 sim *random_job(uint64_t seed, sim_machine machine, int speedup);
 
 /* Any event that the format can hold, with small ids. `ops` has room for 4. */
-fr_event random_event(int64_t *now_ns, fr_op *ops);
+fr_event random_event(int64_t *now_ns, fr_op *ops, fr_file_op *file);
 
 #endif

@@ -107,8 +107,9 @@ static bool take_step(sim *job, int rank)
     }
     if (!done)
         return false;
-    FR_PUSH(self->ends_ns,
-            ready_ns + (step->kind <= SIM_PREEMPTED ? step->ns : own_ns + job->machine.call_ns));
+    FR_PUSH(self->ends_ns, ready_ns + (step->kind <= SIM_PREEMPTED || step->kind == SIM_FILE
+                                           ? step->ns
+                                           : own_ns + job->machine.call_ns));
     self->open_from = step->kind == SIM_WAITALL ? at : self->open_from;
     self->entered = false;
     return true;

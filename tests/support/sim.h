@@ -19,7 +19,8 @@ typedef enum {
     SIM_ISEND,
     SIM_IRECV,
     SIM_WAITALL,
-    SIM_COLLECTIVE
+    SIM_COLLECTIVE,
+    SIM_FILE
 } sim_kind;
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     fr_pattern pattern;
     int first, count; /* the ranks of a collective; all if `count` is 0 */
     uint16_t flags;
+    fr_file_op file; /* file 0 is /data/shared, and each other /data/part.N */
     uint32_t event; /* the message or collective; set by sim_add */
 } sim_step;
 

@@ -21,6 +21,7 @@ typedef struct {
     fr_encoder *encoder;
     fr_bytes records;
     fr_index places, sites;
+    uint32_t file_count;
     FR_VEC(fr_op) ops;
     int64_t next_sample_ns, preempted_ns;
     fr_chunk_writer *nowhere, *totals_writer;
@@ -46,13 +47,17 @@ static uint32_t place_for(storing *out, const char *function, int line)
 static uint32_t site_for(storing *out, const sim_step *step)
 {
     static const char *const calls[] = {
-        [SIM_SEND] = "MPI_Send", "MPI_Recv", "MPI_Isend", "MPI_Irecv", "MPI_Waitall"};
+        [SIM_SEND] = "MPI_Send", "MPI_Recv",       "MPI_Isend", "MPI_Irecv",
+        "MPI_Waitall",           [SIM_FILE] = "io"};
     static const char *const collectives[] = {"MPI_Barrier", "MPI_Allreduce", "MPI_Bcast",
                                               "MPI_Reduce", "MPI_Finalize"};
-    uint32_t key[] = {step->kind, step->pattern, place_for(out, "main", step->line)};
+    bool is_file = step->kind == SIM_FILE;
+    uint32_t key[] = {step->kind, is_file ? step->file.action : step->pattern,
+                      place_for(out, "main", step->line)};
     size_t known = out->sites.count;
     uint32_t id = fr_index_add(&out->sites, key, sizeof key);
-    uint64_t class = step->kind != SIM_COLLECTIVE             ? FR_CLASS_POINT_TO_POINT
+    uint64_t class = is_file                                  ? FR_CLASS_IO
+                     : step->kind != SIM_COLLECTIVE           ? FR_CLASS_POINT_TO_POINT
                      : step->pattern == FR_PATTERN_MANAGEMENT ? FR_CLASS_FINALIZE
                                                               : FR_CLASS_COLLECTIVE;
     if (id == known)
@@ -92,7 +97,7 @@ static void thin(storing *out, int64_t now_ns, int64_t end_ns)
         return;
     if (!out->totals) {
         emit(out, (fr_event){.kind = FR_EVENT_HEAD_END, .begin_ns = now_ns});
-        out->totals = fr_totals_new();
+        out->totals = fr_totals_new(NULL);
         fr_totals_add(
             out->totals,
             &(fr_event){.kind = FR_EVENT_THREAD_BEGIN, .begin_ns = host_time(out, now_ns)}, NULL);
@@ -143,9 +148,19 @@ static fr_op op_for(storing *out, const sim_step *step, uint32_t request)
 
 static void store_call(storing *out, const sim_step *open, const sim_step *step, fr_event event)
 {
+    fr_file_op file = step->file;
+    for (; step->kind == SIM_FILE && out->file_count <= file.file; out->file_count++) {
+        char *path = out->file_count ? fr_format("/data/part.%u", out->file_count)
+                                     : fr_copy_text("/data/shared");
+        fr_record_put(&out->records, FR_RECORD_FILE, FR_NUMBERS(out->file_count),
+                      FR_TEXTS(path, "/data", "lustre"));
+        free(path);
+    }
     out->ops.count = 0;
     if (step->kind == SIM_IRECV)
         FR_PUSH(out->ops, (fr_op){.kind = FR_OP_POST, .request = (uint32_t)(step - open) + 1});
+    else if (step->kind == SIM_FILE)
+        event.file = &file;
     else if (step->kind != SIM_WAITALL)
         FR_PUSH(out->ops,
                 op_for(out, step, step->kind == SIM_ISEND ? (uint32_t)(step - open) + 1 : 0));

@@ -75,16 +75,27 @@ static const char *store_nonsense(void)
     for (uint64_t id = 0; id < 9; id++) {
         fr_record_put(&records, FR_RECORD_PLACE, FR_NUMBERS(id, id % 3, id), FR_NOTHING);
         fr_record_put(&records, FR_RECORD_SITE, FR_NUMBERS(id, id, id), FR_TEXTS("MPI_\xff"));
+        fr_record_put(&records, FR_RECORD_FILE, FR_NUMBERS(id, id == 3),
+                      FR_TEXTS(&"/a/1/\xff.22/3"[id]));
+        fr_record_put(&records, id % 4 ? FR_RECORD_LOAD : FR_RECORD_HOST_LOAD,
+                      FR_NUMBERS(random_below(4), random_below(1 << 30), random_word(),
+                                 random_word(), random_word()),
+                      FR_NOTHING);
         fr_record_put(&records, FR_RECORD_SCOPE,
                       FR_NUMBERS(id, random_below(2), random_below(6), 1), FR_NOTHING);
     }
-    for (uint32_t process = 0; process < 3; process++) {
-        fr_record_put(&records, FR_RECORD_RANK, FR_NUMBERS(process, 1, process, 3), FR_NOTHING);
+    for (uint32_t process = 0, ranks = random_below(6); process < 3; process++) {
+        fr_record_put(&records, FR_RECORD_PROCESS, FR_NUMBERS(process, 1, random_below(4)),
+                      FR_NOTHING);
+        if (process < ranks)
+            fr_record_put(&records, FR_RECORD_RANK, FR_NUMBERS(process, 1, process, 3),
+                          FR_TEXTS("MPI"));
         fr_encoder *encoder = fr_encoder_new(writer, process);
         fr_op ops[4];
+        fr_file_op file;
         int64_t now_ns = 0;
         for (uint32_t left = 1 + random_below(400); left; left--) {
-            fr_event event = random_event(&now_ns, ops);
+            fr_event event = random_event(&now_ns, ops, &file);
             fr_encoder_add(encoder, &event);
         }
         fr_encoder_flush(encoder);

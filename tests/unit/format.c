@@ -13,6 +13,7 @@ enum { EVENTS = 5000 };
 typedef struct {
     fr_event events[EVENTS];
     fr_op ops[EVENTS][4];
+    fr_file_op files[EVENTS];
     size_t count, next;
 } written;
 
@@ -24,6 +25,9 @@ static void compare_event(void *context, fr_event *event)
     assert_int_equal(event->thread, expected->thread);
     assert_memory_equal(&event->id, &expected->id,
                         offsetof(fr_event, ops) - offsetof(fr_event, id));
+    assert_int_equal(!event->file, !expected->file);
+    if (event->file)
+        assert_memory_equal(event->file, expected->file, sizeof *event->file);
     for (uint32_t i = 0; i < event->op_count; i++)
         assert_memory_equal(&event->ops[i], &expected->ops[i], sizeof(fr_op));
 }
@@ -50,7 +54,7 @@ static int write_events(written *all)
     fr_ids counts = {0};
     for (int64_t now_ns = 0; all->count < EVENTS;) {
         fr_event *event = &all->events[all->count];
-        *event = random_event(&now_ns, all->ops[all->count]);
+        *event = random_event(&now_ns, all->ops[all->count], &all->files[all->count]);
         number_ops(&channels, &counts, event);
         bool skipped = random_below(10) == 0;
         (skipped ? fr_encoder_skip : fr_encoder_add)(encoder, event);
@@ -192,8 +196,8 @@ TEST(repeating_a_round_equals_adding_its_calls)
         fr_event calls[3];
         fr_op ops[3][4];
         int64_t now_ns = 0;
-        for (size_t i = 0; i < 3; i += calls[i].kind == FR_EVENT_CALL)
-            calls[i] = random_event(&now_ns, ops[i]);
+        for (size_t i = 0; i < 3; i += calls[i].kind == FR_EVENT_CALL && !calls[i].file)
+            calls[i] = random_event(&now_ns, ops[i], &(fr_file_op){0});
         written *all = FR_NEW(written, 1);
         write_rounds(calls, false, keep_event, all);
         assert_true(write_rounds(calls, true, compare_event, all) > 950);
@@ -211,7 +215,7 @@ TEST(a_newer_format_is_refused_by_name)
     fr_chunk_list list;
     fr_error err;
     assert_int_equal(fr_chunk_scan(fd, "new.run/job", &list, &err), -1);
-    assert_contains(err.text, "new.run/job: run format 2 is newer");
+    assert_contains(err.text, "new.run/job: run format 3 is newer");
     close(fd);
 }
 

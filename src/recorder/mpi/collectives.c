@@ -84,7 +84,7 @@ static void record_neighbours(fr_mpi_call *call)
     fr_call_close(call->thread);
 }
 
-/* A collective with no data of its own, on a window or a file. */
+/* A collective with no data of its own, on a window. */
 static void record_synchronisation(fr_mpi_call *call)
 {
     fr_mpi_run_collective(call, fr_scope_of(call), (fr_pattern)fr_detail(call));
@@ -94,4 +94,3 @@ static void record_synchronisation(fr_mpi_call *call)
 const fr_mpi_handler fr_mpi_collective = {FR_CLASS_COLLECTIVE, record_collective};
 const fr_mpi_handler fr_mpi_neighbours = {FR_CLASS_COLLECTIVE, record_neighbours};
 const fr_mpi_handler fr_mpi_fence = {FR_CLASS_ONE_SIDED, record_synchronisation};
-const fr_mpi_handler fr_mpi_file_all = {FR_CLASS_FILE, record_synchronisation};

@@ -7,7 +7,8 @@
 
 #include "recorder/process.h"
 
-/* A program linked with MPI is recorded from its start; any other from its first call. */
+/* A program linked with MPI is recorded from its start, and so is the one that `record` was
+ * given; any other from its first call. */
 __attribute__((constructor(102))) static void start_early(void)
 {
     int saved = errno;
@@ -16,6 +17,8 @@ __attribute__((constructor(102))) static void start_early(void)
         fr_thread_attach();
     else
         fr_mpi_restore_weak_references(false);
+    if (!fr_mpi.known && fr_process_is_program())
+        fr_thread_attach_quietly();
     errno = saved;
 }
 
@@ -38,9 +41,9 @@ void fr_mpi_bind(const fr_mpi_row *row, fr_mpi_binding *binding)
 
     if (row->handler->class == FR_CLASS_INIT && fr_process_is_wanted()) {
         if (!fr_mpi.known)
-            fr_process_warn(
-                "not recorded: %s is an unknown MPI; Open MPI and the MPICH family can be recorded",
-                fr_mpi_file_of(binding->real));
+            fr_process_warn("%s is an unknown MPI, and its calls are not recorded; Open MPI and "
+                            "the MPICH family can be",
+                            fr_mpi_file_of(binding->real));
         fr_process_adopt_child();
     }
     if (binding->real)
@@ -63,4 +66,3 @@ static void record_time_alone(fr_mpi_call *call)
 }
 
 const fr_mpi_handler fr_mpi_local = {FR_CLASS_LOCAL, record_time_alone};
-const fr_mpi_handler fr_mpi_file = {FR_CLASS_FILE, record_time_alone};

@@ -3,9 +3,8 @@
 #define FR_RECORDER_MPI_LIBRARY_H
 
 #include "recorder/mpi/abi.h"
+#include "recorder/thread.h"
 
-/* Every argument of every wrapped function is an integer or a pointer, and so travels as one. */
-typedef uintptr_t fr_word;
 /* A handle of either family; one that is an int is zero-extended. */
 typedef uintptr_t fr_handle;
 

@@ -24,6 +24,7 @@ static void join(fr_mpi_call *call, fr_handle world_group)
 static void record_init(fr_mpi_call *call)
 {
     fr_handle world = fr_mpi.handles[FR_COMM_WORLD], group = 0;
+    fr_process_note_init();
     bool started = fr_mpi_run(call);
     int saved = errno;
     if (started && fr_mpi.Comm_group(world, &group) == 0) {

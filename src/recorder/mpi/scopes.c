@@ -1,12 +1,6 @@
-/* Creating and freeing communicators, windows and files. The collector gives each an identity that
+/* Creating and freeing communicators and windows. The collector gives each an identity that
  * all its ranks agree on, so no message is needed here. */
 #include "recorder/mpi/wrapper.h"
-
-static fr_handle pointed_scope(const fr_mpi_call *call, char letter)
-{
-    const fr_handle *file = fr_pointer(call, letter);
-    return call->row->handler->class == FR_CLASS_FILE && file ? *file : fr_handle_at(call, letter);
-}
 
 /* The new handle has the members of its parent. It is never queried, since after MPI_Comm_idup it
  * is not ready for that. */
@@ -14,7 +8,7 @@ static void record_copy(fr_mpi_call *call)
 {
     fr_handle parent = fr_handle_of(call, 'm');
     if (fr_mpi_run_collective(call, parent, FR_PATTERN_MANAGEMENT))
-        fr_mpi_op(call, FR_RING_ALIAS, parent)->op.bytes = pointed_scope(call, 'n');
+        fr_mpi_op(call, FR_RING_ALIAS, parent)->op.bytes = fr_handle_at(call, 'n');
     fr_call_close(call->thread);
 }
 
@@ -44,7 +38,7 @@ static void record_create(fr_mpi_call *call)
 
 static void record_free(fr_mpi_call *call)
 {
-    fr_handle scope = pointed_scope(call, 'h');
+    fr_handle scope = fr_handle_at(call, 'h');
     if (fr_mpi_run_collective(call, scope, (fr_pattern)fr_detail(call)))
         fr_mpi_op(call, FR_RING_FORGET, scope);
     fr_call_close(call->thread);
@@ -54,5 +48,3 @@ const fr_mpi_handler fr_mpi_create = {FR_CLASS_COLLECTIVE, record_create};
 const fr_mpi_handler fr_mpi_free = {FR_CLASS_COLLECTIVE, record_free};
 const fr_mpi_handler fr_mpi_window = {FR_CLASS_ONE_SIDED, record_copy};
 const fr_mpi_handler fr_mpi_window_free = {FR_CLASS_ONE_SIDED, record_free};
-const fr_mpi_handler fr_mpi_file_open = {FR_CLASS_FILE, record_copy};
-const fr_mpi_handler fr_mpi_file_close = {FR_CLASS_FILE, record_free};

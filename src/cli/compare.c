@@ -1,0 +1,132 @@
+#include <math.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "views/comparison.h"
+
+enum { FAIL_ABOVE, IGNORE, TOP, WINDOW, STEP, JSON };
+
+static const fr_option options[] = {
+    [FAIL_ABOVE] = {"fail-above", 0, "PERCENT",
+                    "Exit with 3 if a group is slower than the first by more than that, such as "
+                    "5%, unless its repetitions show this to be noise."},
+    [IGNORE] = {"ignore", 0, "WHAT",
+                "Take runs for repetitions though they differ in this: a parameter's name, "
+                "arguments, build, filesystem, hosts, mpi, program or ranks. May be repeated."},
+    [TOP] = {"top", 0, "N", "Show N rows of each table; 8 by default."},
+    [WINDOW] = {"window", 0, "FROM:TO", "Look only at that stretch of each run, such as 10s:20s."},
+    [STEP] = {"step", 0, "N", FR_STEP_HELP},
+    [JSON] = {"json", 0, NULL, "Print everything as JSON."},
+    {0},
+};
+
+typedef struct {
+    double limit;
+    FR_VEC(const char *) ignored;
+    uint32_t top, step;
+    fr_window window;
+    bool json;
+} request;
+
+static int read_option(const fr_arguments *arguments, const fr_given_option *given, request *wanted)
+{
+    char *end;
+    switch (given->option) {
+    case FAIL_ABOVE:
+        /* A bare 0.05 could mean either of two things. */
+        wanted->limit = strtod(given->value, &end) / 100;
+        if (end > given->value && strcmp(end + strspn(end, " "), "%") == 0 && wanted->limit >= 0 &&
+            isfinite(wanted->limit))
+            return 0;
+        return fr_usage_error(
+            arguments->command,
+            "--fail-above needs a percentage with its sign, such as 5%%, not `%s`", given->value);
+    case IGNORE:
+        FR_PUSH(wanted->ignored, given->value);
+        return 0;
+    case TOP:
+        return fr_read_count(arguments, given, &wanted->top);
+    case WINDOW:
+        return fr_read_window(arguments->command, given->value, &wanted->window);
+    case STEP:
+        return fr_read_step(arguments, given, &wanted->step);
+    default:
+        wanted->json = true;
+        return 0;
+    }
+}
+
+static bool can_be_ignored(const char *word, const fr_digest *runs, size_t count)
+{
+    for (size_t kind = 0; kind < FR_TRAIT_KINDS; kind++)
+        if (fr_trait_words[kind] && strcmp(word, fr_trait_words[kind]) == 0)
+            return true;
+    for (const fr_digest *run = runs; run < runs + count; run++)
+        for (size_t i = 0; i < run->traits.count; i++)
+            if (run->traits.at[i].kind == FR_TRAIT_PARAMETER &&
+                strcmp(word, run->traits.at[i].name) == 0)
+                return true;
+    return false;
+}
+
+static int compare(const fr_command *command, const request *wanted, fr_digest *runs, size_t count)
+{
+    bool gated = !isnan(wanted->limit);
+    for (size_t i = 0; i < wanted->ignored.count; i++)
+        if (!can_be_ignored(wanted->ignored.at[i], runs, count))
+            return fr_usage_error(command, "--ignore: no run has a parameter `%s`",
+                                  wanted->ignored.at[i]);
+    for (size_t i = 0; i < count && gated; i++) {
+        if (!runs[i].complete) {
+            fr_say("%s is incomplete, so --fail-above cannot judge it; `forerun report` says why",
+                   runs[i].path);
+            return FR_EXIT_ERROR;
+        }
+    }
+    fr_comparison comparison =
+        fr_compare(runs, count, (fr_grouping){wanted->ignored.at, wanted->ignored.count, gated});
+    if (wanted->json)
+        fr_view_comparison_json(&comparison, wanted->limit, stdout);
+    else
+        fr_view_comparison(&comparison, wanted->limit, wanted->top, stdout);
+    int status = 0;
+    for (size_t g = 1; g < comparison.groups.count; g++)
+        status = fr_group_fails(&comparison.groups.at[g], wanted->limit) ? FR_EXIT_GATE : status;
+    fr_comparison_free(&comparison);
+    return status;
+}
+
+static int run(const fr_arguments *arguments)
+{
+    request wanted = {.limit = NAN, .top = 8};
+    int status = 0;
+    for (size_t i = 0; i < arguments->options.count && !status; i++)
+        status = read_option(arguments, &arguments->options.at[i], &wanted);
+    FR_VEC(fr_digest) runs = {0};
+    while (runs.count < arguments->operand_count && !status) {
+        const char *path = arguments->operands[runs.count];
+        fr_trace *trace = fr_load_run(path, wanted.step, wanted.window);
+        status = trace ? 0 : FR_EXIT_ERROR;
+        if (trace)
+            FR_PUSH(runs, fr_digest_make(trace, path));
+        fr_trace_free(trace);
+    }
+    if (!status)
+        status = compare(arguments->command, &wanted, runs.at, runs.count);
+    for (size_t i = 0; i < runs.count; i++)
+        fr_digest_free(&runs.at[i]);
+    free(runs.at);
+    free((void *)wanted.ignored.at);
+    return status;
+}
+
+const fr_command fr_command_compare = {
+    "compare",
+    "RUN RUN...",
+    "Put runs side by side, and explain the change in runtime. Runs that differ in nothing are "
+    "grouped as repetitions, and each group is held against that of the first run.",
+    options,
+    2,
+    SIZE_MAX,
+    false,
+    run};

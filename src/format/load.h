@@ -1,0 +1,39 @@
+/* The counters that FR_RECORD_LOAD and FR_RECORD_HOST_LOAD store, in this order: add to the ends
+ * only. All but the load average count up from an arbitrary start. */
+#ifndef FR_FORMAT_LOAD_H
+#define FR_FORMAT_LOAD_H
+
+typedef enum {
+    FR_LOAD_USER_NS,
+    FR_LOAD_SYSTEM_NS,
+    FR_LOAD_IO_WAIT_NS, /* asleep inside file calls */
+    FR_LOAD_VOLUNTARY_SWITCHES,
+    FR_LOAD_FORCED_SWITCHES,
+    FR_LOAD_MINOR_FAULTS,
+    FR_LOAD_MAJOR_FAULTS,
+    /* Bytes, each as read and then written. The kernel's include those of children that ended. */
+    FR_LOAD_KERNEL_READ,
+    FR_LOAD_KERNEL_WRITTEN,
+    FR_LOAD_DEVICE_READ,
+    FR_LOAD_DEVICE_WRITTEN,
+    FR_LOAD_RECORDED_READ,
+    FR_LOAD_RECORDED_WRITTEN,
+    FR_LOAD_OTHER_READ, /* sockets, pipes, terminals, /proc and MPI's own files */
+    FR_LOAD_OTHER_WRITTEN,
+    FR_LOAD_HAS_KERNEL_BYTES, /* 1 or 0 */
+    FR_LOAD_COUNT
+} fr_load_counter;
+
+/* Times are summed over the host's CPUs. */
+typedef enum {
+    FR_HOST_USER_NS,
+    FR_HOST_SYSTEM_NS,
+    FR_HOST_IO_WAIT_NS,
+    FR_HOST_STOLEN_NS,
+    FR_HOST_IDLE_NS,
+    FR_HOST_LOAD_PERCENT, /* the one-minute load average, times 100 */
+    FR_HOST_CPUS,
+    FR_HOST_COUNT
+} fr_host_counter;
+
+#endif

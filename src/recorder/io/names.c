@@ -1,0 +1,162 @@
+/* Which files are the program's, and what they are called. A name that a thread has used lately is
+ * sent as its place in a small cache, of which the collector keeps a copy. */
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "format/host.h"
+#include "recorder/io/io.h"
+
+enum { KNOWN_CALLERS = 256, EXPECTED_NAMES = 64 };
+
+static _Atomic uintptr_t known_callers[KNOWN_CALLERS]; /* twice an address, + 1 if it is MPI's */
+static _Atomic uint64_t expected_names[EXPECTED_NAMES], expected_count, directory_changes;
+
+typedef struct {
+    uintptr_t address;
+    const char *path;
+} module_search;
+
+static int find_module(struct dl_phdr_info *object, size_t size, void *argument)
+{
+    (void)size;
+    module_search *search = argument;
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr;
+         segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
+        if (segment->p_type == PT_LOAD &&
+            search->address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            search->path = object->dlpi_name;
+    return search->path != NULL;
+}
+
+static const char *module_of(uintptr_t address)
+{
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+    /* This takes no lock, where the C library has it. */
+    extern __typeof__(_dl_find_object) _dl_find_object __attribute__((weak));
+    struct dl_find_object found;
+    if (_dl_find_object)
+        return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map->l_name : "";
+#endif
+    module_search search = {address, NULL};
+    dl_iterate_phdr(find_module, &search);
+    return search.path ? search.path : "";
+}
+
+bool fr_io_is_mpi_code(uintptr_t address)
+{
+    _Atomic uintptr_t *known = &known_callers[(address ^ address >> 8) % KNOWN_CALLERS];
+    uintptr_t entry = atomic_load_explicit(known, memory_order_relaxed);
+    if (entry >> 1 != address) {
+        entry = address << 1 | fr_is_mpi_library(module_of(address));
+        atomic_store_explicit(known, entry, memory_order_relaxed);
+    }
+    return entry & 1;
+}
+
+static const char *last_part(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool is_expected(const char *path)
+{
+    uint64_t hash = fr_hash_text(1, last_part(path));
+    for (size_t i = 0; i < EXPECTED_NAMES; i++)
+        if (expected_names[i] == hash)
+            return true;
+    return false;
+}
+
+void fr_io_expect_from_mpi(const char *path)
+{
+    if (!is_expected(path))
+        expected_names[expected_count++ % EXPECTED_NAMES] = fr_hash_text(1, last_part(path));
+}
+
+void fr_io_note_new_directory(void)
+{
+    directory_changes++;
+}
+
+/* These return the length of what they put in the buffer, or 0. */
+static size_t name_of_descriptor(int fd, char *buffer)
+{
+    char link[32] = "/proc/thread-self/fd/", *end = link + strlen(link) + 1;
+    for (int rest = fd; rest >= 10; rest /= 10)
+        end++;
+    for (int rest = fd; end[-1] != '/'; rest /= 10)
+        *--end = (char)('0' + rest % 10);
+    long length = syscall(SYS_readlinkat, AT_FDCWD, link, buffer, PATH_MAX);
+    return length > 0 && *buffer == '/' ? (size_t)length : 0;
+}
+
+static size_t absolute_name(int directory, const char *path, char *buffer)
+{
+    size_t length = 0;
+    if (*path != '/') {
+        length = directory != AT_FDCWD
+                     ? name_of_descriptor(directory < 0 ? INT_MAX : directory, buffer)
+                     : (size_t)fr_max(syscall(SYS_getcwd, buffer, PATH_MAX) - 1, 0);
+        if (!length)
+            length = (size_t)(stpcpy(buffer, "/(unknown directory)") - buffer);
+        buffer[length++] = '/';
+    }
+    size_t rest = strnlen(path, PATH_MAX - 1);
+    memcpy(buffer + length, path, rest);
+    return length + rest;
+}
+
+/* Writes the name as data. Returns false if the file is not to be recorded. */
+static bool send_name(fr_thread *thread, int directory, const char *path, int fd, uint16_t *flags)
+{
+    char *name = thread->path;
+    if (fd >= 0 && path && !fr_io_is_file(fd))
+        return false;
+    size_t length = fd >= 0 ? name_of_descriptor(fd, name) : 0;
+    *flags |= length ? FR_RING_RESOLVED : 0;
+    if (!length && path)
+        length = absolute_name(directory, path, name);
+    name[length] = '\0';
+    if (!length || fr_is_pseudo_file(name, fd >= 0))
+        return false;
+    fr_ring_data(thread, name, length);
+    return true;
+}
+
+fr_slot *fr_io_named_op(const fr_io_call *call, int directory, const char *path, int fd)
+{
+    fr_thread *thread = call->thread;
+    /* /dev/stdout and /proc/self/fd/3 may lead to a real file. */
+    if (path && fr_is_pseudo_file(path, false) &&
+        (fd < 0 || !(strstr(path, "/fd/") || strncmp(path, "/dev/", 5) == 0)))
+        return NULL;
+    if (path && (call->inner || fr_io_is_mpi_code(call->caller)) &&
+        !(call->inner && is_expected(path)))
+        return NULL;
+    /* Never 0, which is an empty entry and a name that cannot be kept. */
+    uint64_t key =
+        path && (*path == '/' || directory == AT_FDCWD)
+            ? fr_hash_text(2 * (*path == '/' ? 0 : directory_changes) + (fd >= 0), path) | 1
+            : 0;
+    size_t place = (key >> 32) % FR_RING_NAMES;
+    uint16_t flags = FR_RING_NAMED;
+    if (!key || thread->names[place] != key) {
+        int saved = errno;
+        bool sent = send_name(thread, directory, path, fd, &flags);
+        errno = saved;
+        if (!sent)
+            return NULL;
+        /* A symbolic link may lead elsewhere the next time. */
+        thread->names[place] =
+            key && (fd < 0 || strcmp(last_part(path), last_part(thread->path)) == 0) ? key : 0;
+    }
+    fr_slot *slot = fr_io_op(call, 0);
+    slot->flags |= flags;
+    slot->id |= (uint32_t)place << FR_RING_NAME_SHIFT;
+    return slot;
+}

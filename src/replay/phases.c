@@ -1,0 +1,107 @@
+#include "replay/phases.h"
+
+#define ASLEEP 0.75
+
+static int by_begin(const void *a, const void *b)
+{
+    const fr_life *x = a, *y = b;
+    return x->begin_ns != y->begin_ns ? FR_ORDER(x->begin_ns, y->begin_ns)
+                                      : FR_ORDER(y->end_ns, x->end_ns);
+}
+
+/* The most that the thread can have slept between the two times. */
+static int64_t sleep_ns(const fr_trace *trace, const fr_location *location, int64_t begin_ns,
+                        int64_t end_ns)
+{
+    int64_t total_ns = 0;
+    for (const fr_absence *absence = fr_absence_from(trace, fr_node_at(trace, location, begin_ns));
+         absence < trace->absences.at + trace->absences.count && absence->node < location->end_node;
+         absence++) {
+        int64_t to_ns = trace->nodes.at[absence->node].enter,
+                from_ns = to_ns - fr_burst_ns(trace, absence->node);
+        if (from_ns >= end_ns)
+            break;
+        int64_t overlap_ns = fr_max(fr_min(to_ns, end_ns) - fr_max(from_ns, begin_ns), 0);
+
+        if (absence->blocked_ns)
+            total_ns += fr_clamp(absence->blocked_ns + absence->preempted_ns, 0, overlap_ns);
+    }
+    return total_ns;
+}
+
+static bool is_follower(const fr_trace *trace, const fr_lives *lives, const fr_life *life)
+{
+    const fr_location *location = &trace->locations.at[life->location];
+    if ((double)sleep_ns(trace, location, life->begin_ns, life->end_ns) >
+        ASLEEP * (double)(life->end_ns - life->begin_ns))
+        return true;
+    int64_t covered_ns = 0, asleep_ns = 0, until_ns = 0;
+    for (const fr_life *other = life + 1;
+         other < lives->at + lives->count && other->begin_ns < life->end_ns; other++) {
+        int64_t from_ns = fr_max(other->begin_ns, until_ns);
+        if (other->end_ns > life->end_ns || other->end_ns <= from_ns)
+            continue;
+        covered_ns += other->end_ns - from_ns;
+        asleep_ns += sleep_ns(trace, location, from_ns, until_ns = other->end_ns);
+    }
+    return (double)asleep_ns > ASLEEP * (double)covered_ns;
+}
+
+fr_lives fr_lives_find(const fr_trace *trace)
+{
+    fr_lives lives = {0};
+    for (uint32_t i = 0; i < trace->locations.count; i++)
+        FR_PUSH(lives,
+                (fr_life){trace->nodes.at[trace->locations.at[i].first_node].enter,
+                          trace->nodes.at[trace->locations.at[i].end_node - 1].enter, i, false});
+    FR_SORT(lives, by_begin);
+    for (fr_life *life = lives.at; life < lives.at + lives.count; life++)
+        life->follows = is_follower(trace, &lives, life);
+    return lives;
+}
+
+static int64_t gain_at(const fr_trace *trace, const fr_life *life, const int64_t *enter_ns,
+                       int64_t ns)
+{
+    uint32_t node = fr_node_at(trace, &trace->locations.at[life->location], ns);
+    return ns <= life->begin_ns ? 0 : trace->nodes.at[node].enter - enter_ns[node];
+}
+
+/* Between two phases, the followers set the pace. */
+static int64_t gap_gain_ns(const fr_trace *trace, const fr_lives *followers,
+                           const int64_t *enter_ns, int64_t begin_ns, int64_t end_ns)
+{
+    int64_t best_ns = 0;
+    for (const fr_life *life = followers->at;
+         life < followers->at + followers->count && life->begin_ns < end_ns; life++) {
+        int64_t ns = life->end_ns > begin_ns ? gain_at(trace, life, enter_ns, end_ns) -
+                                                   gain_at(trace, life, enter_ns, begin_ns)
+                                             : 0;
+        best_ns = llabs(ns) > llabs(best_ns) ? ns : best_ns;
+    }
+    return fr_min(best_ns, fr_max(end_ns - begin_ns, 0));
+}
+
+int64_t fr_phases_gain_ns(const fr_trace *trace, const fr_lives *lives, const int64_t *enter_ns)
+{
+    fr_lives followers = {0};
+    int64_t gain_ns = 0, end_ns = 0, replayed_end_ns = 0;
+    for (const fr_life *life = lives->at; life < lives->at + lives->count; life++) {
+        if (life->follows) {
+            FR_PUSH(followers, *life);
+            continue;
+        }
+        if (life->begin_ns >= end_ns) {
+            gain_ns += end_ns - replayed_end_ns +
+                       gap_gain_ns(trace, &followers, enter_ns, end_ns, life->begin_ns);
+            end_ns = replayed_end_ns = life->begin_ns;
+        }
+        end_ns = fr_max(end_ns, life->end_ns);
+        replayed_end_ns =
+            fr_max(replayed_end_ns, enter_ns[trace->locations.at[life->location].end_node - 1]);
+    }
+    gain_ns += end_ns - replayed_end_ns +
+               gap_gain_ns(trace, &followers, enter_ns, end_ns, trace->runtime_ns);
+    free(followers.at);
+    return gain_ns;
+}

@@ -1,0 +1,75 @@
+#include "sources/callers.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+static const char *module_of(const fr_source *source, uint32_t place)
+{
+    return fr_text_basename(fr_name(source, fr_place_at(source, place)->module));
+}
+
+/* Language bindings lie between the program and the function that was recorded. */
+static bool is_binding(const fr_source *source, uint32_t place)
+{
+    return place == FR_PLACE_RECORDER || strncmp(module_of(source, place), "libmpi", 6) == 0 ||
+           strncmp(fr_name(source, fr_place_at(source, place)->function), "MPI::", 5) == 0;
+}
+
+/* Known by their files, or where they are linked statically, by their functions. */
+static bool is_file_library(const fr_source *source, uint32_t place)
+{
+    static const char *const modules[] = {
+        "libhdf5", "libnetcdf", "libpnetcdf", "libpetsc", "libadios",  "libcgns",  "libexodus",
+        "libsilo", "libsion",   "libcfitsio", "libz.so",  "libifcore", "libflang", "libnvf",
+        "libc++",  "libboost_", "libfmt",     "libasan",  "libtsan"};
+    static const char *const functions[] = {"H5",      "Petsc",  "MatView", "VecView",  "MatLoad",
+                                            "VecLoad", "DMView", "nc_",     "nc4_",     "NC_",
+                                            "NC3_",    "NC4_",   "ncmpi",   "_gfortran"};
+    const fr_place *at = fr_place_at(source, place);
+    return place < FR_FIRST_REAL_PLACE || is_binding(source, place) ||
+           fr_is_system_code(source, place) ||
+           fr_text_starts_with_any(module_of(source, place), modules, FR_COUNT(modules)) ||
+           fr_text_starts_with_any(fr_name(source, at->function), functions, FR_COUNT(functions)) ||
+           strstr(fr_name(source, at->file), "/libgfortran/");
+}
+
+/* A frame with a source line comes first, since a library of any name that has none is not the
+ * user's to change. */
+static size_t find_file_caller(const fr_source *source, const uint32_t *stack, size_t count)
+{
+    size_t first = count;
+    for (size_t i = 0; i < count; i++) {
+        if (is_file_library(source, stack[i]))
+            continue;
+        if (fr_place_at(source, stack[i])->line)
+            return i;
+        first = first < i ? first : i;
+    }
+    return first < count ? first : 0;
+}
+
+static uint32_t name_library(fr_source *source, uint32_t called, uint32_t caller)
+{
+    const char *module = module_of(source, called);
+    if (is_binding(source, called) || strcmp(module, module_of(source, caller)) == 0)
+        return 0;
+    char *name = fr_format("%.*s", (int)strcspn(module, "."), module);
+    uint32_t library = fr_source_add_name(source, name);
+    free(name);
+    return library;
+}
+
+uint32_t fr_source_add_call(fr_source *source, uint32_t callee, fr_class class,
+                            const uint32_t *stack, size_t count)
+{
+    fr_site site = {.callee = callee, .class = class};
+    size_t first = fr_is_file_class(class) ? find_file_caller(source, stack, count) : 0;
+    if (first)
+        site.library = name_library(source, stack[first - 1], stack[first]);
+    while (first < count && is_binding(source, stack[first]))
+        first++;
+    while (first < count && site.frame_count < FR_MAX_FRAMES)
+        site.frames[site.frame_count++] = stack[first++];
+    return fr_source_add_site(source, &site);
+}
