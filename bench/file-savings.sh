@@ -3,7 +3,7 @@
 compile file_faults
 memory=$(mktemp -d -p /dev/shm)
 mkdir disk fuse
-bindfs -o direct_io "$memory" fuse || echo "bindfs cannot mount here, so shared-read runs on a disk"
+bindfs -o direct_io "$memory" fuse || echo "bindfs cannot mount here, so a disk stands in"
 
 # afresh FOLDER COMMAND...
 afresh() {
@@ -15,7 +15,7 @@ afresh() {
 for fault in reopen small-io sync flush metadata reread shared-read random-io serial-io independent-io; do
     case $fault in
     sync) folder=disk ;;
-    shared-read) folder=fuse ;;
+    shared-read | independent-io) folder=fuse ;;
     *) folder=$memory ;;
     esac
     job=(mpiexec.openmpi -n 2 ./file_faults "$fault" "$folder")

@@ -116,12 +116,12 @@ static void serial_io(void)
 
 static void independent_io(void)
 {
-    enum { RECORDS = 100000 };
+    enum { RECORDS = 20000 };
     MPI_File file;
     MPI_Datatype interleaved;
     MPI_File_open(MPI_COMM_WORLD, "field", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
     for (long i = 0; i < RECORDS; i++) {
-        compute(1000);
+        compute(5000);
         if (!cured)
             MPI_File_write_at(file, (i * ranks + rank) * RECORD, data, RECORD, MPI_BYTE,
                               MPI_STATUS_IGNORE);

@@ -11,8 +11,12 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 target_link_options(forerun-recorder PRIVATE -static-libgcc
                     LINKER:--exclude-libs,ALL,-z,defs,-z,now,-z,nodelete)
-set_target_properties(forerun-recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR}
-                                                  INTERPROCEDURAL_OPTIMIZATION OFF)
+set_target_properties(forerun-recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  # These name their symbols in assembly, or are compiled as one piece already.
+  set_source_files_properties(recorder/io/wrappers.c recorder/io/variadic.c recorder/mpi/wrappers.c
+                              PROPERTIES COMPILE_OPTIONS -fno-lto)
+endif()
 
 # One static library for each folder, linked to the folders that it may use.
 function(forerun_layer name)

@@ -135,7 +135,7 @@ static uint64_t site_key(const fr_source *source, uint32_t site)
 {
     const fr_site *at = fr_site_at(source, site);
     const fr_place *place = fr_place_at(source, at->frames[0]);
-    return fr_hash_word(fr_hash_word(fr_hash_word(at->callee, place->function),
+    return fr_hash_word(fr_hash_word(fr_hash_pair(at->callee, place->function),
                                      (uint64_t)place->file << 32 | place->line),
                         at->library);
 }

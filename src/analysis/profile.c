@@ -63,7 +63,7 @@ static fr_code_row *code_row(fr_code_rows *rows, fr_map *ids, uint64_t key, uint
 static uint64_t line_key(const fr_source *source, uint32_t place)
 {
     const fr_place *at = fr_place_at(source, place);
-    return fr_hash_word(fr_hash_word(at->function, (uint64_t)at->file << 32 | at->line),
+    return fr_hash_word(fr_hash_pair(at->function, (uint64_t)at->file << 32 | at->line),
                         at->module);
 }
 

@@ -57,7 +57,7 @@ static void charge(search *in, uint32_t node, fr_wait_kind kind, uint32_t cause,
                        .cause_site = fr_pool_of(trace, cause)->site};
     /* Sites that differ only further up the stack read alike, and share a row. */
     const fr_site *site = fr_site_at(trace->source, row.site);
-    uint64_t key = fr_hash_word(fr_hash_word(kind, (uint64_t)site->callee << 32 | site->frames[0]),
+    uint64_t key = fr_hash_word(fr_hash_pair(kind, (uint64_t)site->callee << 32 | site->frames[0]),
                                 fr_site_at(trace->source, row.cause_site)->frames[0]);
     if (!fr_map_get(&in->row_ids, key)) {
         FR_PUSH(waits->rows, row);

@@ -13,6 +13,12 @@ static inline uint64_t fr_hash_word(uint64_t hash, uint64_t word)
     return hash ^ (hash >> 29);
 }
 
+/* A small number must not stand in the place of a hash: 1 and 2 would give what 2 and 1 do. */
+static inline uint64_t fr_hash_pair(uint64_t first, uint64_t second)
+{
+    return fr_hash_word(fr_hash_word(0, first), second);
+}
+
 static inline uint64_t fr_hash_bytes(uint64_t hash, const void *data, size_t size)
 {
     const unsigned char *bytes = data;

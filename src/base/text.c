@@ -115,10 +115,21 @@ char *fr_text_short_path(const char *path, size_t width)
     return printable;
 }
 
+/* A number keeps its unit. */
+static size_t word_size(const char *text)
+{
+    size_t size = strcspn(text, " ");
+    if (!size || !text[size] || !strchr("0123456789", text[size - 1]))
+        return size;
+    const char *next = text + size + 1, *last = next + (*next && strchr("numkMGTP", *next));
+    return *last && strchr("sB", *last) && strchr(" .,;:", last[1]) ? size + 1 + strcspn(next, " ")
+                                                                    : size;
+}
+
 void fr_text_wrap(FILE *out, size_t column, const char *text)
 {
     for (size_t at = column; *text; text += strspn(text, " ")) {
-        size_t size = strcspn(text, " "), width = width_of(text, size);
+        size_t size = word_size(text), width = width_of(text, size);
         if (at > column && at + 1 + width > LINE_WIDTH) {
             fprintf(out, "\n%*s", (int)column, "");
             at = column;

@@ -7,8 +7,8 @@
 /* The recorder reads the CPU clock at most this often. */
 #define READING_INTERVAL_NS (200 * FR_US)
 
-static bool translate(fr_tracked_process *process, fr_tracked_thread *thread, const fr_slot *slot,
-                      const char *name, fr_file_op *op)
+bool fr_tracked_translate_file(fr_tracked_process *process, fr_tracked_thread *thread,
+                               const fr_slot *slot, const char *name, fr_file_op *op)
 {
     if (!fr_handles_translate(&process->handles, &thread->files, slot, name, op))
         return false;
@@ -22,10 +22,10 @@ bool fr_tracked_file_op(fr_tracked_process *process, fr_tracked_thread *thread,
 {
     size_t size = staged->data_end - staged->data_begin;
     if (!size)
-        return translate(process, thread, &staged->slot, NULL, op);
+        return fr_tracked_translate_file(process, thread, &staged->slot, NULL, op);
     char *name = fr_format("%.*s", (int)fr_min((int64_t)size, 2 * (int64_t)PATH_MAX),
                            (const char *)thread->feed.data.at + staged->data_begin);
-    bool counts = translate(process, thread, &staged->slot, name, op);
+    bool counts = fr_tracked_translate_file(process, thread, &staged->slot, name, op);
     free(name);
     return counts;
 }
@@ -38,7 +38,7 @@ void fr_tracked_take_last_folds(fr_tracked_process *process, fr_tracked_thread *
         uint32_t site = fr_known_site(thread, fold.site);
         fr_file_op op;
         if (fold.handle && site && !(fold.calls >> 56) &&
-            translate(process, thread, &slot, NULL, &op))
+            fr_tracked_translate_file(process, thread, &slot, NULL, &op))
             fr_tracked_emit(process, thread,
                             &(fr_event){.kind = FR_EVENT_FILE,
                                         .id = (site - 1) >> 1,

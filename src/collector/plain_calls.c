@@ -105,6 +105,40 @@ static inline void take_call(fr_tracked_process *process, const fr_tracked_threa
         round->begin = NULL;
 }
 
+/* Takes the next two slots if they are a file operation with no new name. */
+static __attribute__((noinline, flatten)) bool take_file_call(fr_tracked_process *process,
+                                                              fr_tracked_thread *thread,
+                                                              call_clock *clock,
+                                                              const fr_slot *slots)
+{
+    __builtin_prefetch(slots + 48);
+    const fr_slot slot = slots[0], timed = slots[1];
+    bool is_call = timed.type == FR_SLOT_CALL;
+    uint32_t site = is_call || timed.type == FR_SLOT_ASIDE ? fr_known_site(thread, timed.id) : 0;
+    int64_t ns[2];
+    if (!site || !read_times(clock, &timed, clock->last_ns, ns) ||
+        (!is_call && timed.time.count >> 56))
+        return false;
+    fr_file_op op;
+    fr_event event = {.kind = is_call ? FR_EVENT_CALL : FR_EVENT_FILE,
+                      .thread = thread->id,
+                      .id = (site - 1) >> 1,
+                      .begin_ns = ns[0],
+                      .end_ns = is_call ? ns[1] : ns[0],
+                      .amount_ns = ns[1] - ns[0],
+                      .count = is_call ? 0 : timed.time.count};
+    event.file = fr_tracked_translate_file(process, thread, &slot, NULL, &op) ? &op : NULL;
+    if (is_call) {
+        fr_tracked_note_file_call(thread, ns[1] - ns[0]);
+        clock->last_ns = ns[1];
+    }
+    if (is_call || event.file)
+        fr_encoder_add(process->encoder, &event);
+    if ((is_call || event.file) && process->totals)
+        fr_totals_add(process->totals, &event, &thread->regions);
+    return true;
+}
+
 static inline void take_calls(fr_tracked_process *process, fr_tracked_thread *thread,
                               bool with_totals)
 {
@@ -127,6 +161,13 @@ static inline void take_calls(fr_tracked_process *process, fr_tracked_thread *th
                 round = (loop_round){slots, slots, 0};
                 fr_encoder_begin_round(process->encoder);
             }
+        }
+        if (slots + 1 < end && slots->type == FR_SLOT_FILE) {
+            round.begin = NULL;
+            timed = slots + 1;
+            if (take_file_call(process, thread, &clock, slots))
+                continue;
+            break;
         }
         int64_t ns[2];
         timed = find_timed(slots, end);

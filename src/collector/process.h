@@ -82,6 +82,9 @@ pid_t fr_parent_of(pid_t pid);
 /* Translates an FR_SLOT_FILE of the thread's record. Returns false if it makes no event. */
 bool fr_tracked_file_op(fr_tracked_process *process, fr_tracked_thread *thread,
                         const fr_staged_slot *staged, fr_file_op *op);
+/* The same, for a slot and its name, or NULL. */
+bool fr_tracked_translate_file(fr_tracked_process *process, fr_tracked_thread *thread,
+                               const fr_slot *slot, const char *name, fr_file_op *op);
 /* Writes the buffered calls that an ending thread has left in its ring. */
 void fr_tracked_take_last_folds(fr_tracked_process *process, fr_tracked_thread *thread, int64_t ns);
 void fr_tracked_note_file_call(fr_tracked_thread *thread, int64_t length_ns);

@@ -35,14 +35,14 @@ static inline void fr_ring_publish(fr_thread *thread, uint64_t events)
 
 /* Ends a record that stands apart from the call that the thread is in, if any. */
 void fr_ring_aside(fr_thread *thread, uint32_t site, int64_t begin, int64_t end, uint64_t calls);
-/* Writes one of the ring's folds, if it is open. */
-void fr_fold_write(fr_thread *thread, size_t place);
+/* Writes one of the ring's folds, which must be open. */
+void fr_fold_write(fr_thread *thread, size_t place, int64_t now);
 
 /* Must precede the slots of a file operation. */
-static inline void fr_folds_close(fr_thread *thread)
+static inline void fr_folds_close(fr_thread *thread, int64_t now)
 {
     while (thread->open_folds)
-        fr_fold_write(thread, (size_t)__builtin_ctzll(thread->open_folds));
+        fr_fold_write(thread, (size_t)__builtin_ctzll(thread->open_folds), now);
 }
 
 /* sites.c */

@@ -118,7 +118,7 @@ static void announce_exit(int status, void *unused)
         return;
     int saved = errno;
     if (fr_self && !fr_self->anchor) {
-        fr_folds_close(fr_self);
+        fr_folds_close(fr_self, fr_ticks(fr_self->uses_counter));
         fr_call_mark(fr_self, FR_SLOT_EXIT, NULL, 0);
     }
     uint32_t served = ring->syncs;

@@ -80,15 +80,13 @@ void fr_ring_aside(fr_thread *thread, uint32_t site, int64_t begin, int64_t end,
     fr_ring_publish(thread, calls);
 }
 
-void fr_fold_write(fr_thread *thread, size_t place)
+void fr_fold_write(fr_thread *thread, size_t place, int64_t now)
 {
-    if (!(thread->open_folds >> place & 1))
-        return;
+
     fr_ring_fold fold = thread->ring->folds[place];
     thread->ring->folds[place].handle = 0;
     thread->open_folds &= ~(UINT64_C(1) << place);
     *fr_ring_slot(thread) = fr_fold_slot(&fold);
-    int64_t now = fr_ticks(thread->uses_counter);
     fr_ring_aside(thread, fold.site, now, now, fold.calls);
 }
 

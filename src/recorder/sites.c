@@ -154,7 +154,7 @@ uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, 
 
 void fr_sites_forget(fr_thread *thread)
 {
-    fr_folds_close(thread);
+    fr_folds_close(thread, fr_ticks(thread->uses_counter));
     memset(thread->names, 0, sizeof thread->names);
     if (thread->site_node_count)
         memset(thread->site_nodes, 0, sizeof thread->site_nodes);

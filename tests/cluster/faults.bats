@@ -82,3 +82,14 @@ as_user() {
     done
     ((timers > 0))
 }
+
+@test "each file has its mount and type, and a full disk shows as its error" {
+    truncate -s 8M image && mkfs.ext4 -q image && mkdir behind 'a loop' fuse small
+    export PROGRAM
+    PROGRAM=$(build none files.c)
+    unshare --mount bash -c 'mount -o loop image "a loop" && bindfs behind fuse && mount -t tmpfs -o size=4k none small || exit 77
+        forerun record -o job.run -- bash -c "for folder in a\ loop fuse small; do (cd \"\$folder\" && \"\$PROGRAM\" odd-paths); done" | cat
+        umount fuse' || skip "loop devices or FUSE are not available"
+    is '[.filesystems[] | select(.opens > 1 and .mount != "/") | [(.mount | sub(".*/"; "")), .filesystem[:4], .bytes_written, .errors["No space left on device"]]] | sort' \
+        '[["a loop","ext4",15,null],["fuse","fuse",15,null],["small","tmpf",1,1]]'
+}

@@ -162,3 +162,17 @@ TEST(large_sends_towards_each_other_are_a_deadlock)
     assert_int_equal(report->traffic.count, 0);
     sim_report_free(report);
 }
+
+TEST(each_line_and_site_has_a_row_of_its_own)
+{
+    static const char *const functions[] = {"a", "b", "c", "d", "e", "f", "g", "h"};
+    sim *job = sim_new((sim_machine){.ranks = 1});
+    for (int i = 0; i < 8 * 64; i++) {
+        sim_add(job, 0, (sim_step){.line = 1 + i / 8, .function = functions[i % 8], .ns = FR_MS});
+        sim_add(job, 0, (sim_step){.kind = SIM_FILE, .line = 1 + i / 8, .ns = 1});
+    }
+    fr_report *report = sim_report(job);
+    assert_int_equal(report->profile.lines.count, 8 * 64);
+    assert_int_equal(report->files.sites.count, 64);
+    sim_report_free(report);
+}

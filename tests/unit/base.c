@@ -86,3 +86,15 @@ TEST(symbols_read_as_their_authors_wrote_them)
     assert_text(fr_demangle("_Znot"), "_Znot");
     assert_text(fr_demangle(""), "");
 }
+
+TEST(a_line_never_breaks_between_a_number_and_its_unit)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    fr_text_wrap(out, 90, "it is 3.68 ms, or 12 small");
+    fclose(out);
+    assert_contains(text, "it is\n");
+    assert_contains(text, " 3.68 ms,\n");
+    free(text);
+}

@@ -206,7 +206,7 @@ static sim *interleaving(uint16_t flags, uint64_t bytes)
     sim *job = sim_new(machine);
     for (int i = 0; i < 500 * P; i++) {
         WORK(job, i % P, "step", 100 * FR_US);
-        IO(job, i % P, WRITE, 101200, .flags = FR_FILE_MPI | flags, .offset = FR_OFFSET_UNKNOWN,
+        IO(job, i % P, WRITE, 102200, .flags = FR_FILE_MPI | flags, .offset = FR_OFFSET_UNKNOWN,
            .bytes = bytes);
     }
     return job;

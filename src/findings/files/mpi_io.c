@@ -5,6 +5,8 @@
 #include "findings/files/search.h"
 
 enum { LEAST_PIECES = 16 };
+/* What a collective call spends on putting one piece in its place. */
+enum { SORTING_NS = 1000 };
 enum { PIECES };
 
 static char *advise(const fr_search *search, const fr_finding *candidate, const fr_file_case *found)
@@ -42,7 +44,9 @@ static void search_calls(fr_search *search, bool shared)
         if (op->flags & FR_FILE_MPI && !(op->flags & FR_FILE_COLLECTIVE) && fr_is_transfer(op) &&
             op->bytes && scattered &&
             shared == (search->files->files[op->file].mpi_processes > 1)) {
-            double exchange_ns = shared ? (double)op->bytes / FR_EXCHANGE_BYTES_PER_NS : 0;
+            double exchange_ns =
+                shared ? (double)op->bytes / FR_EXCHANGE_BYTES_PER_NS + (double)pieces * SORTING_NS
+                       : 0;
             fr_file_case *found = fr_file_mark_access(
                 &in, shared, access, fr_streaming_ns(search, access, op->bytes) + exchange_ns);
 

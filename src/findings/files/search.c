@@ -159,7 +159,12 @@ static double apply_marks(const fr_file_search *in, fr_finding *candidate, fr_fi
                                    : 0;
         /* A cure that costs more than it saves must show as that, on the whole. */
         ns = access->is_call ? ns : fr_max(ns, 0);
-        fr_cure(candidate, FR_EDIT_OWN, access->node, -ns);
+        /* The time off its core goes with a call, but is no reason for a finding. */
+        int64_t preempted_ns =
+            access->is_call && ns > mark->kept_ns
+                ? search->graph->own_ns[access->node] - fr_access_ns(search, access)
+                : 0;
+        fr_cure(candidate, FR_EDIT_OWN, access->node, -ns - preempted_ns);
         fr_cure(candidate, FR_EDIT_BURST, access->node, -recording_ns);
         fr_involve(candidate, search->trace->source->processes.at[access->process].rank);
         fr_tally_add(savings, 0, access->site, (double)ns);
@@ -177,7 +182,7 @@ static double apply_marks(const fr_file_search *in, fr_finding *candidate, fr_fi
     }
     found->count = found->count ? found->count : found->marks.count;
     /* Ranks mostly do their I/O side by side. Processes without MPI may follow each other. */
-    candidate->estimate_ns += search->trace->source->mpi ? fmin(total_ns, 4 * most_ns) : total_ns;
+    candidate->estimate_ns += search->trace->source->mpi && !in->in_turns ? most_ns : total_ns;
     return kept_ns;
 }
 

@@ -53,6 +53,7 @@ typedef struct {
     /* The slowest tenth of a case's calls has waited for the device, which the cure leaves as it
      * is. */
     bool keeps_stalls;
+    bool in_turns; /* the ranks' savings add up */
     bool assumes_streaming; /* what its marks keep comes from fr_streaming_ns */
 } fr_file_search;
 

@@ -97,7 +97,7 @@ void fr_find_serial_io(fr_search *search)
     const fr_trace *trace = search->trace;
     if (trace->main_locations.count < 2)
         return;
-    fr_file_search in = {.search = search};
+    fr_file_search in = {.search = search, .in_turns = true};
     spells all = find_spells(search);
     fr_tally times = {0}, wait_sites = {0};
     for (spell *each = all.at; each < all.at + all.count; each++) {

@@ -20,7 +20,7 @@ static bool may_write_inside(const fr_thread *thread)
     return !thread->in_file_call && thread->begin > thread->end;
 }
 
-bool fr_io_begin(fr_io_call *call)
+bool fr_io_locate(fr_io_call *call)
 {
     fr_thread *thread = fr_io_thread(call);
     if (!thread)
@@ -34,9 +34,18 @@ bool fr_io_begin(fr_io_call *call)
         const fr_callee callee = {call->row->name,
                                   FIRST_CALLEE + (uint32_t)(call->row - fr_io_rows), FR_CLASS_IO};
         fr_call_open(thread, callee, call->caller, call->anchor);
-        fr_call_begin(thread);
     }
-    call->end = call->begin = call->inner ? fr_ticks(thread->uses_counter) : thread->begin;
+    return true;
+}
+
+bool fr_io_begin(fr_io_call *call)
+{
+    if (!fr_io_locate(call))
+        return false;
+    if (!call->inner)
+        fr_call_begin(call->thread);
+    call->end = call->begin =
+        call->inner ? fr_ticks(call->thread->uses_counter) : call->thread->begin;
     return true;
 }
 
@@ -62,7 +71,7 @@ void fr_io_end(fr_io_call *call)
         fr_call_end(call->thread);
     call->end = call->inner ? fr_ticks(call->thread->uses_counter) : call->thread->end;
     call->error = (uint8_t)fr_clamp(error_of(call), 0, UINT8_MAX);
-    fr_folds_close(call->thread);
+    fr_folds_close(call->thread, call->begin);
 }
 
 bool fr_io_run(fr_io_call *call)

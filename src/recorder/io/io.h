@@ -94,7 +94,9 @@ static inline void fr_io_forward(fr_io_call *call)
 
 /* The calling thread, attached now if its process is to be recorded for this call; or NULL. */
 fr_thread *fr_io_thread(const fr_io_call *call);
-/* Finds the call's site and starts its clock. Returns false if it cannot be recorded. */
+/* Finds the call's site. Returns false if it cannot be recorded. */
+bool fr_io_locate(fr_io_call *call);
+/* The same, and starts its clock. */
 bool fr_io_begin(fr_io_call *call);
 /* Stops the clock, and reads the error from the result. */
 void fr_io_end(fr_io_call *call);

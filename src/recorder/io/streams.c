@@ -28,11 +28,12 @@ static void fold(fr_io_call *call, fr_file_action action, uint32_t handle, uint6
     fr_ring_fold *entry = thread ? &thread->ring->folds[place] : NULL;
     if (!entry || !(thread->open_folds >> place & 1) || entry->caller != call->caller ||
         entry->anchor != call->anchor || entry->handle != handle || entry->action != action) {
-        if (!fr_io_begin(call))
+        if (!fr_io_locate(call))
             return;
         thread = call->thread;
         entry = &thread->ring->folds[place];
-        fr_fold_write(thread, place);
+        if (thread->open_folds >> place & 1)
+            fr_fold_write(thread, place, fr_ticks(thread->uses_counter));
         *entry = (fr_ring_fold){.caller = call->caller,
                                 .anchor = call->anchor,
                                 .handle = handle,
