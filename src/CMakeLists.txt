@@ -15,7 +15,15 @@ set_target_properties(forerun-recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FOR
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   # These name their symbols in assembly, or are compiled as one piece already.
   set_source_files_properties(recorder/io/wrappers.c recorder/io/variadic.c recorder/mpi/wrappers.c
-                              PROPERTIES COMPILE_OPTIONS -fno-lto)
+                              recorder/threads/gomp.c recorder/threads/pthread.c
+                              recorder/devices/opencl.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+endif()
+
+if(TARGET dependency::cupti)
+  add_library(forerun-cuda MODULE cuda/cuda.c)
+  target_link_libraries(forerun-cuda PRIVATE dependency::cupti ${CMAKE_DL_LIBS})
+  set_target_properties(forerun-cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
+  install(TARGETS forerun-cuda DESTINATION lib/forerun)
 endif()
 
 # One static library for each folder, linked to the folders that it may use.
@@ -34,7 +42,9 @@ if(FORERUN_SANITIZE)
   target_link_options(fr_base PUBLIC ${sanitizers})
 endif()
 forerun_layer(format fr_base dependency::zstd)
-forerun_layer(collector fr_format dependency::libdw dependency::libelf Threads::Threads)
+forerun_layer(sensors fr_format ${CMAKE_DL_LIBS})
+forerun_layer(collector fr_sensors dependency::libdw dependency::libelf dependency::hwloc
+              Threads::Threads)
 
 # The C++ runtime has the demangler. Its versioned name is there without a C++ compiler.
 forerun_layer(sources fr_format -l:libstdc++.so.6)
@@ -43,7 +53,7 @@ forerun_layer(replay fr_analysis)
 forerun_layer(findings fr_replay Threads::Threads)
 forerun_layer(compare fr_findings)
 forerun_layer(views fr_compare dependency::jansson)
-forerun_layer(launch fr_format dependency::libelf)
+forerun_layer(launch fr_sensors dependency::libelf)
 forerun_layer(cli fr_views fr_launch)
 target_compile_definitions(fr_cli PUBLIC FR_VERSION="${PROJECT_VERSION}"
                                          FR_MPIEXEC="${FORERUN_MPIEXEC}")

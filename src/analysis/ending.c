@@ -36,8 +36,25 @@ static bool waits_long(const fr_trace *trace, const fr_location *location)
     return waited_ns >= DEADLOCK_NS;
 }
 
+/* A thread that waits for others of its rank cannot free one that is stuck in MPI. */
+static bool has_thread_in_mpi(const fr_trace *trace, const fr_location *location)
+{
+    while (location > trace->locations.at && location[-1].process == location->process)
+        location--;
+    for (uint32_t process = location->process;
+         location < trace->locations.at + trace->locations.count && location->process == process;
+         location++)
+        if (location->waits_for.count)
+            return true;
+    return false;
+}
+
 static bool can_go_on(const fr_trace *trace, const fr_location *location, const bool *stuck)
 {
+    if (location->pending_node != FR_NONE &&
+        fr_is_thread_class(fr_pool_of(trace, location->pending_node)->class) &&
+        has_thread_in_mpi(trace, location))
+        return false;
     if (!waits_long(trace, location))
         return true;
     size_t stuck_count = 0;

@@ -159,7 +159,7 @@ void fr_link_all(fr_loader *loader)
 {
     fr_trace *trace = loader->trace;
     fr_link_messages(loader);
-    for (uint32_t i = 0; i < trace->collectives.count; i++)
+    for (uint32_t i = 0; i < trace->collectives.count && !trace->collectives.at[i].of_threads; i++)
         link_collective(loader, i);
     link_locks(loader);
 

@@ -27,8 +27,9 @@ static fr_load_change change_of(const fr_series *series, int64_t begin_ns, int64
                                 bool is_host)
 {
     fr_load_change before = value_at(series, begin_ns), change = value_at(series, end_ns);
-    for (size_t i = 0; i < (is_host ? FR_HOST_LOAD_PERCENT : FR_LOAD_HAS_KERNEL_BYTES); i++)
-        change.counters[i] = fmax(change.counters[i] - before.counters[i], 0);
+    for (size_t i = 0; i < (is_host ? FR_HOST_LOAD_PERCENT : FR_LOAD_COUNT); i++)
+        if (i != FR_LOAD_HAS_KERNEL_BYTES)
+            change.counters[i] = fmax(change.counters[i] - before.counters[i], 0);
     return change;
 }
 

@@ -56,12 +56,19 @@ typedef struct {
 } fr_link;
 
 typedef struct {
+    int64_t ns;
+    uint64_t key, extra;
+    uint32_t process, node, order;
+    uint8_t kind, what;
+} fr_sync_op;
+
+typedef struct {
     fr_trace *trace;
     uint32_t process;
     bool counts_hold; /* nothing of this process has been missed so far */
     bool past_head; /* of a thinned run: what this process does is counted by its totals */
     bool before_init;
-    uint64_t file_calls; /* of the current process, through the C library */
+    uint64_t other_calls, file_calls; /* of the current process, that are not MPI's; to files */
     bool *has_pause; /* for each rank */
     fr_map span_ids, context_ids;
     fr_tally samples; /* pool, place, count */
@@ -74,6 +81,8 @@ typedef struct {
     FR_VEC(fr_epoch) epochs;
     FR_VEC(fr_awaited_collective) awaited;
     uint64_t posts;
+    FR_VEC(fr_sync_op) syncs;
+    fr_tally stacks;
     FR_VEC(fr_link) links;
 } fr_loader;
 
@@ -81,10 +90,17 @@ typedef struct {
  * While it reads, nodes have provisional numbers, which it passes to fr_renumber_operations. */
 bool fr_load_process(fr_loader *loader);
 
+static inline void fr_count_calls(fr_loader *loader, unsigned class, uint64_t count)
+{
+    *(fr_is_mpi_class(class) ? &loader->trace->process_calls[loader->process]
+      : class == FR_CLASS_IO ? &loader->file_calls
+                             : &loader->other_calls) += class == FR_CLASS_STREAM ? 0 : count;
+}
+
 /* operations.c */
 void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t location, uint32_t node);
 typedef struct {
-    size_t sends, receives, parts, epochs, small_calls;
+    size_t sends, receives, parts, epochs, small_calls, syncs;
 } fr_operation_counts;
 fr_operation_counts fr_count_operations(const fr_loader *loader);
 void fr_renumber_operations(fr_loader *loader, fr_operation_counts since, const uint32_t *numbers);
@@ -104,6 +120,9 @@ void fr_sort_parts(fr_trace *trace);
 
 /* clocks.c: brings the hosts' clocks together. Follows fr_match. */
 void fr_align_clocks(fr_trace *trace);
+
+/* sync.c: adds the links within processes. Follows fr_sort_parts. */
+void fr_pair_syncs(fr_loader *loader);
 
 /* message_links.c and links.c: work out the dependencies. */
 void fr_link_messages(fr_loader *loader);

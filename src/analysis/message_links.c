@@ -2,7 +2,7 @@
  * on the MPI library and the network, and is inferred from how this run's messages behaved. */
 #include "analysis/loader.h"
 
-enum { USUAL_EAGER_LIMIT = 65536, FILE_CALL_SEARCH = 1024, PROGRESS_SEARCH = 64 };
+enum { USUAL_EAGER_LIMIT = 65536, OTHER_CALL_SEARCH = 1024, PROGRESS_SEARCH = 64 };
 
 /* How often one side of a rendezvous seemed to wait until the other entered MPI again, and how
  * often it finished without that. */
@@ -86,15 +86,15 @@ static uint32_t progress_call(const fr_trace *trace, view side, bool any)
         call = (uint32_t)fr_min(
             fr_node_at(trace, fr_location_of(trace, call), nodes[side.start].enter),
             side.other_done);
-    for (int step = 0; step < FILE_CALL_SEARCH && call < side.other_done &&
-                       fr_pool_of(trace, call)->class == FR_CLASS_IO;
+    for (int step = 0; step < OTHER_CALL_SEARCH && call < side.other_done &&
+                       !fr_is_mpi_class(fr_pool_of(trace, call)->class);
          step++)
         call++;
     for (int step = 0; !any && call < side.other_done; step++, call++) {
         if (step == PROGRESS_SEARCH)
             return FR_NONE;
         if (fr_pool_of(trace, call)->class != FR_CLASS_LOCAL &&
-            fr_pool_of(trace, call)->class != FR_CLASS_IO &&
+            fr_is_mpi_class(fr_pool_of(trace, call)->class) &&
             nodes[call].leave - nodes[call].enter > FR_REAL_WAIT_NS)
             break;
     }

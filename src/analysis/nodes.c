@@ -3,6 +3,9 @@
 
 #include "analysis/totals.h"
 
+/* In plain calls, as bench/write-cost.sh and bench/call-cost.sh compare them. */
+enum { FILE_CALL_COST = 3 };
+
 typedef struct {
     fr_timeline line;
     int64_t end_ns; /* the last sign of life */
@@ -29,16 +32,20 @@ typedef struct {
 
 static thread_state *find_thread(reading *in, const fr_event *event)
 {
-    if (in->recent && in->recent_id == event->thread)
+    bool begins = event->kind == FR_EVENT_THREAD_BEGIN;
+    if (in->recent && in->recent_id == event->thread && !begins)
         return in->recent;
-    if (!fr_map_get(&in->thread_ids, event->thread)) {
+    if (begins || !fr_map_get(&in->thread_ids, event->thread)) {
         fr_trace *trace = in->trace;
         FR_PUSH(in->threads, (thread_state){.line = {.location = (uint32_t)trace->locations.count,
                                                      .cpu = FR_NONE},
                                             .ending = FR_STILL_RUNNING});
         FR_PUSH(trace->locations, (fr_location){.process = in->loader->process,
                                                 .rank = in->process->rank,
-                                                .thread = event->thread,
+                                                .thread = in->trace->source->has_files
+                                                              ? (uint32_t)in->threads.count - 1
+                                                              : event->thread,
+                                                .starter = FR_NONE,
                                                 .pending_node = FR_NONE,
                                                 .last_place = FR_NONE});
         fr_map_set(&in->thread_ids, event->thread, (uint32_t)in->threads.count);
@@ -73,8 +80,7 @@ static void count_calls(reading *in, uint32_t site, uint8_t class, uint64_t coun
     if (in->loader->past_head)
         return;
     in->trace->site_visits[site] += count;
-    *(class == FR_CLASS_IO ? &in->loader->file_calls
-                           : &in->trace->process_calls[in->loader->process]) += count;
+    fr_count_calls(in->loader, class, count);
 }
 
 static void add_call(reading *in, thread_state *thread, const fr_event *event)
@@ -90,12 +96,16 @@ static void add_call(reading *in, thread_state *thread, const fr_event *event)
     if (class == FR_CLASS_POLL && !busy)
         node = fr_timeline_join_polls(in->trace, line);
     line->idle_polls = event->kind == FR_EVENT_POLLS && !line->in_hole ? line->idle_polls + 1 : 0;
-    line->mpi_calls += class != FR_CLASS_IO;
+    fr_location *location = &in->trace->locations.at[line->location];
+    line->mpi_calls += fr_is_mpi_class(class);
+    location->is_device |= class >= FR_CLASS_STREAM;
+    location->has_calls |= line->nodes.count > 2 || class != FR_CLASS_THREAD;
+    location->has_run |= location->has_calls;
     if (event->file)
         fr_add_access(in->loader, line, event, false);
     count_calls(in, event->id, class, busy || event->kind == FR_EVENT_POLLS ? event->count : 1);
     in->started_mpi |= class == FR_CLASS_INIT;
-    in->loader->before_init &= class == FR_CLASS_IO || class == FR_CLASS_LOCAL;
+    in->loader->before_init &= !fr_is_mpi_class(class) || class == FR_CLASS_LOCAL;
     in->ended_mpi |= class == FR_CLASS_FINALIZE && event->kind == FR_EVENT_CALL;
     thread->pending.kind = FR_EVENT_CALL;
     if (event->op_count) {
@@ -119,7 +129,8 @@ static void set_paused(reading *in, bool paused, int64_t ns)
     in->loader->counts_hold = false;
     in->loader->has_pause[in->process->rank] = true;
     for (size_t i = 0; i < in->threads.count; i++)
-        if (in->threads.at[i].ending == FR_STILL_RUNNING)
+        if (in->threads.at[i].ending == FR_STILL_RUNNING &&
+            !in->trace->locations.at[in->threads.at[i].line.location].is_device)
             add_mark(in, &in->threads.at[i], ns);
 }
 
@@ -168,7 +179,8 @@ static void end_head(reading *in, thread_state *thread, int64_t ns)
 /* Clips the event to the window. Returns false if nothing is left, but follows the regions. */
 static bool is_in_window(reading *in, thread_state *thread, fr_event *event)
 {
-    if (event->begin_ns > in->end_ns && event->kind != FR_EVENT_SAMPLE) {
+    if (event->begin_ns > in->end_ns && event->kind != FR_EVENT_SAMPLE &&
+        event->kind != FR_EVENT_STACK) {
         thread->ending = FR_ENDED_WELL;
         thread->end_ns = in->end_ns;
         in->ended_mpi = true;
@@ -217,6 +229,8 @@ static void take_event(void *context, fr_event *event)
     if (trace->nodes.count + in->node_count >= FR_MAX_NODES)
         return;
     thread_state *thread = find_thread(in, event);
+    if (event->kind == FR_EVENT_PENDING)
+        trace->locations.at[thread->line.location].pending_ns = event->end_ns - event->begin_ns;
     if (trace->window.end_ns && !is_in_window(in, thread, event))
         return;
     thread->end_ns = fr_max(thread->end_ns, event->end_ns);
@@ -233,8 +247,14 @@ static void take_event(void *context, fr_event *event)
         fr_add_access(in->loader, &thread->line, event, in->in_totals);
         break;
     case FR_EVENT_SAMPLE:
-        FR_PUSH(thread->line.samples, (fr_timed_sample){event->begin_ns, event->id});
+        FR_PUSH(thread->line.samples, (fr_timed_sample){event->begin_ns, event->id, FR_NONE});
         trace->samples += !in->loader->past_head;
+        trace->locations.at[thread->line.location].has_run = true;
+        break;
+    case FR_EVENT_STACK:
+        if (event->count)
+            FR_PUSH(thread->line.samples,
+                    (fr_timed_sample){event->begin_ns, event->id, (uint32_t)event->count - 1});
         break;
     case FR_EVENT_BURST_OFF_CPU:
         thread->line.off_cpu.preempted_ns = event->amount_ns;
@@ -359,7 +379,7 @@ bool fr_load_process(fr_loader *loader)
     loader->has_pause[in.process->rank] = trace->window.end_ns;
     loader->past_head = false;
     loader->before_init = trace->source->mpi && trace->source->has_files && !trace->window.begin_ns;
-    loader->file_calls = 0;
+    loader->file_calls = loader->other_calls = 0;
     loader->requests.count = 0;
     trace->source->read(trace->source, loader->process, take_event, &in);
     /* All of its chunks were damaged. */
@@ -372,25 +392,33 @@ bool fr_load_process(fr_loader *loader)
         end_thread(&in, thread);
         if (thread->line.mpi_calls != busiest->line.mpi_calls
                 ? thread->line.mpi_calls > busiest->line.mpi_calls
-                : thread->line.nodes.count > busiest->line.nodes.count)
+                : !trace->source->has_files && thread->line.nodes.count > busiest->line.nodes.count)
             busiest = thread;
     }
     FR_PUSH(trace->main_locations, busiest->line.location);
+    int64_t main_end_ns = FR_LAST(busiest->line.nodes).enter;
     uint32_t *numbers = FR_NEW(uint32_t, in.numbered);
     for (thread_state *thread = in.threads.at; thread < in.threads.at + in.threads.count;
          thread++) {
         append_thread(trace, &thread->line, numbers);
+        fr_location *location = &trace->locations.at[thread->line.location];
+        location->is_cut_off =
+            thread != busiest && trace->source->has_files &&
+            (location->is_device || FR_LAST(thread->line.nodes).enter == main_end_ns ||
+             (location->pending_node != FR_NONE && !thread->line.mpi_calls));
         fr_append_accesses(trace, &thread->line);
         fr_timeline_free(&thread->line);
         free(thread->pending_ops.at);
     }
     fr_renumber_operations(loader, before, numbers);
     fr_load_helpers(trace, loader->process);
-    uint64_t calls = trace->process_calls[loader->process] + loader->file_calls,
+    uint64_t calls =
+                 trace->process_calls[loader->process] + loader->file_calls + loader->other_calls,
              samples = trace->samples - samples_before;
     trace->events += calls + samples;
     trace->recording_ns +=
-        (double)calls * in.process->call_cost_ns + (double)samples * in.process->sample_cost_ns;
+        (double)(calls + (FILE_CALL_COST - 1) * loader->file_calls) * in.process->call_cost_ns +
+        (double)samples * in.process->sample_cost_ns;
     free(numbers);
     free(in.threads.at);
     free(in.thread_ids.entries);

@@ -207,7 +207,11 @@ void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t locati
         if ((op->kind == FR_OP_COLLECTIVE || op->kind == FR_OP_ACCESS) && !op->request &&
             op->bytes && op->bytes <= FR_SMALL_BYTES && !in.pending)
             FR_PUSH(loader->trace->small_calls, node);
-        if (op->kind == FR_OP_RECEIVE) {
+        if (op->kind >= FR_OP_SIGNAL) {
+            FR_PUSH(loader->syncs,
+                    (fr_sync_op){0, op->scope, op->bytes, loader->process, node,
+                                 (uint32_t)loader->syncs.count, op->kind, op->detail});
+        } else if (op->kind == FR_OP_RECEIVE) {
             add_receive(&in, op);
         } else if (op->kind >= FR_OP_DONE || op->flags & FR_AWAITED) {
             close_request(&in, op);
@@ -230,9 +234,9 @@ void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t locati
 
 fr_operation_counts fr_count_operations(const fr_loader *loader)
 {
-    return (fr_operation_counts){loader->sends.count, loader->receives.count,
-                                 loader->trace->parts.count, loader->epochs.count,
-                                 loader->trace->small_calls.count};
+    return (fr_operation_counts){
+        loader->sends.count,  loader->receives.count,           loader->trace->parts.count,
+        loader->epochs.count, loader->trace->small_calls.count, loader->syncs.count};
 }
 
 static void renumber(uint32_t *node, const uint32_t *numbers)
@@ -254,6 +258,8 @@ void fr_renumber_operations(fr_loader *loader, fr_operation_counts since, const 
 {
     for (size_t i = since.small_calls; i < loader->trace->small_calls.count; i++)
         renumber(&loader->trace->small_calls.at[i], numbers);
+    for (size_t i = since.syncs; i < loader->syncs.count; i++)
+        renumber(&loader->syncs.at[i].node, numbers);
     renumber_ends(&loader->sends, since.sends, numbers);
     renumber_ends(&loader->receives, since.receives, numbers);
     for (size_t i = since.parts; i < loader->trace->parts.count; i++) {

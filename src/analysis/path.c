@@ -25,9 +25,10 @@ fr_path fr_path_find(const fr_trace *trace)
 {
     fr_path path = {FR_NEW(double, trace->pools.count), FR_NEW(double, trace->pools.count), 0, 0};
     const fr_node *nodes = trace->nodes.at;
-    uint32_t node = trace->locations.at[0].end_node - 1;
-    for (size_t i = 1; i < trace->locations.count; i++)
-        if (nodes[trace->locations.at[i].end_node - 1].leave > nodes[node].leave)
+    uint32_t node = fr_main_location(trace, 0)->end_node - 1;
+    for (size_t i = 0; i < trace->locations.count; i++)
+        if (!trace->locations.at[i].is_cut_off &&
+            nodes[trace->locations.at[i].end_node - 1].leave > nodes[node].leave)
             node = trace->locations.at[i].end_node - 1;
     while (fr_pool_of(trace, node)->site != FR_SITE_START) {
         path.burst_ns[nodes[node].pool] += (double)fr_burst_ns(trace, node);

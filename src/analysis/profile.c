@@ -1,5 +1,6 @@
 #include "analysis/profile.h"
 
+#include "analysis/callers.h"
 #include "base/hash.h"
 #include "base/map.h"
 
@@ -14,14 +15,16 @@ typedef struct {
     fr_map region_ids, line_ids, site_ids;
     FR_VEC(rank_sum) current; /* for each region: its time on the rank being summed */
     uint32_t rank;
+    fr_tally called; /* by callers and place */
 } summing;
 
 static fr_region_row *region_row(summing *in, fr_region_kind kind, uint32_t name)
 {
     uint64_t key = (uint64_t)kind << 32 | name;
     if (!fr_map_get(&in->region_ids, key)) {
-        FR_PUSH(in->profile->regions,
-                (fr_region_row){.kind = kind, .name = name, .place = FR_NONE});
+        FR_PUSH(
+            in->profile->regions,
+            (fr_region_row){.kind = kind, .name = name, .place = FR_NONE, .main_caller = FR_NONE});
         FR_PUSH(in->current, (rank_sum){0});
         fr_map_set(&in->region_ids, key, (uint32_t)in->current.count);
     }
@@ -31,7 +34,12 @@ static fr_region_row *region_row(summing *in, fr_region_kind kind, uint32_t name
 static fr_region_row *call_row(summing *in, uint32_t site)
 {
     const fr_site *at = fr_site_at(in->trace->source, site);
-    return region_row(in, at->class == FR_CLASS_IO ? FR_REGION_FILE_CALL : FR_REGION_CALL,
+    return region_row(in,
+                      fr_is_mpi_class(at->class)      ? FR_REGION_CALL
+                      : at->class == FR_CLASS_IO      ? FR_REGION_FILE_CALL
+                      : fr_is_thread_class(at->class) ? FR_REGION_THREAD_CALL
+                      : at->class == FR_CLASS_DEVICE  ? FR_REGION_DEVICE_CALL
+                                                      : FR_REGION_DEVICE_WORK,
                       at->callee);
 }
 
@@ -102,6 +110,9 @@ static void add_pool(summing *in, const fr_pool *pool, double waiting_ns, double
                critical_ns = critical_burst_ns * share->fraction;
         add_time(in, region_row(in, FR_REGION_SAMPLED, fr_place_at(source, share->place)->function),
                  ns, ns, 0, critical_ns);
+        uint32_t callers = fr_callers_of(in->trace, pool->site, share->place);
+        if (callers != FR_NONE)
+            fr_tally_add(&in->called, callers, share->place, ns);
         fr_code_row *line = code_row(&in->profile->lines, &in->line_ids,
                                      line_key(source, share->place), share->place);
         line->ns += ns;
@@ -112,6 +123,8 @@ static void add_pool(summing *in, const fr_pool *pool, double waiting_ns, double
         return;
     add_time(in, call_row(in, pool->site), pool->call_ns, pool->call_ns, waiting_ns,
              critical_call_ns);
+    if (pool->class >= FR_CLASS_STREAM)
+        return;
     fr_code_row *site = site_row(in, pool->site);
     site->ns += pool->call_ns;
     site->waiting_ns += waiting_ns;
@@ -145,11 +158,76 @@ static void add_visits(summing *in)
         if (!trace->site_visits[site])
             continue;
         call_row(in, site)->visits += trace->site_visits[site];
-        site_row(in, site)->visits += trace->site_visits[site];
+        if (fr_site_at(trace->source, site)->class < FR_CLASS_STREAM)
+            site_row(in, site)->visits += trace->site_visits[site];
     }
     for (size_t i = 1; i < trace->contexts.count; i++)
         region_row(in, FR_REGION_NAMED, trace->contexts.at[i].name)->visits +=
             trace->contexts.at[i].visits;
+}
+
+static fr_region_row *function_row(summing *in, uint32_t place)
+{
+    fr_region_row *row =
+        region_row(in, FR_REGION_SAMPLED, fr_place_at(in->trace->source, place)->function);
+    row->place = row->place == FR_NONE ? place : row->place;
+    return row;
+}
+
+/* A recursive function counts once. */
+static void charge_chain(summing *in, uint32_t place, uint32_t innermost, double ns)
+{
+    const fr_source *source = in->trace->source;
+    for (uint32_t at = innermost; at != FR_NONE; at = fr_frame_at(source, at)->caller) {
+        uint32_t caller = fr_frame_at(source, at)->place,
+                 function = fr_place_at(source, caller)->function, inner = innermost;
+        while (fr_place_at(source, fr_frame_at(source, inner)->place)->function != function)
+            inner = fr_frame_at(source, inner)->caller;
+        if (inner == at && caller >= FR_FIRST_REAL_PLACE &&
+            function != fr_place_at(source, place)->function && !fr_is_system_code(source, caller))
+            function_row(in, caller)->callees_ns += ns;
+    }
+}
+
+static int by_path_time(const void *a, const void *b)
+{
+    return FR_ORDER(((const fr_path_row *)b)->ns, ((const fr_path_row *)a)->ns);
+}
+
+static void charge_callers(summing *in)
+{
+    const fr_source *source = in->trace->source;
+    fr_tally paths = {0}, charged = {0};
+    fr_map places = {0};
+    for (const fr_tally_cell *cell = in->called.cells.at;
+         cell < in->called.cells.at + in->called.cells.count; cell++) {
+        const fr_chain *chains;
+        uint32_t function = fr_place_at(source, cell->column)->function;
+        fr_map_set(&places, function, cell->column);
+        for (size_t i = fr_chains(in->trace, cell->row, &chains); i--;)
+            fr_tally_add(&paths, function, chains[i].frame, cell->sum * chains[i].fraction);
+    }
+    for (const fr_tally_cell *cell = paths.cells.at; cell < paths.cells.at + paths.cells.count;
+         cell++) {
+        uint32_t place = fr_map_get(&places, cell->row),
+                 caller = fr_is_library_code(source, place) ? fr_own_caller(source, cell->column)
+                                                            : FR_NONE;
+        FR_PUSH(in->profile->paths, (fr_path_row){cell->column, cell->row, cell->sum});
+        charge_chain(in, place, cell->column, cell->sum);
+        if (caller == FR_NONE)
+            continue;
+        function_row(in, caller)->libraries_ns += cell->sum;
+        fr_tally_add(&charged, cell->row, caller, cell->sum);
+        fr_region_row *row = function_row(in, place);
+        if (row->main_caller == FR_NONE || fr_tally_get(&charged, cell->row, caller) >
+                                               fr_tally_get(&charged, cell->row, row->main_caller))
+            row->main_caller = caller;
+    }
+    FR_SORT(in->profile->paths, by_path_time);
+    fr_tally_free(&paths);
+    fr_tally_free(&charged);
+    fr_tally_free(&in->called);
+    free(places.entries);
 }
 
 static int by_inclusive(const void *a, const void *b)
@@ -177,12 +255,15 @@ fr_profile fr_profile_make(const fr_trace *trace, const fr_waits *waits, const f
         }
         const fr_location *location = &trace->locations.at[pool->location];
         in.rank = location->rank;
+        pool->burst_ns = location->is_device ? 0 : pool->burst_ns;
         add_pool(&in, pool, waits->pool_ns[i], path->burst_ns[i], path->call_ns[i]);
+        pool->call_ns = location->is_device ? 0 : pool->call_ns;
         split_pool(&profile.processes[location->process], pool, waits->pool_ns[i],
                    path->burst_ns[i] + path->call_ns[i]);
         split_pool(&profile.total, pool, waits->pool_ns[i], path->burst_ns[i] + path->call_ns[i]);
     }
     add_visits(&in);
+    charge_callers(&in);
     FR_SORT(profile.lines, by_time);
     for (size_t i = profile.lines.count; i--;)
         region_row(&in, FR_REGION_SAMPLED,
@@ -201,6 +282,7 @@ void fr_profile_free(fr_profile *profile)
 {
     free(profile->regions.at);
     free(profile->lines.at);
+    free(profile->paths.at);
     free(profile->sites.at);
     free(profile->processes);
 }

@@ -10,7 +10,10 @@ typedef enum {
     FR_REGION_NAMED,
     FR_REGION_CALL,
     FR_REGION_SAMPLED,
-    FR_REGION_FILE_CALL
+    FR_REGION_FILE_CALL,
+    FR_REGION_THREAD_CALL,
+    FR_REGION_DEVICE_CALL,
+    FR_REGION_DEVICE_WORK
 } fr_region_kind;
 
 typedef struct {
@@ -19,6 +22,9 @@ typedef struct {
     uint32_t place; /* its hottest line, if it was sampled */
     uint64_t visits;
     double inclusive_ns, exclusive_ns, waiting_ns, critical_ns;
+    /* Of a sampled function: computing in all that it calls, and in the libraries among that. */
+    double callees_ns, libraries_ns;
+    uint32_t main_caller; /* of a library's function: a place, or FR_NONE */
     double max_rank_ns; /* inclusive, on the rank with the most */
     uint32_t max_rank;
 } fr_region_row;
@@ -40,6 +46,12 @@ typedef struct {
 } fr_time_split;
 
 typedef struct {
+    uint32_t frame, function; /* the innermost caller, and the name of what it called */
+    double ns;
+} fr_path_row;
+
+typedef struct {
+    FR_VEC(fr_path_row) paths;
     FR_VEC(fr_region_row) regions;
     fr_code_rows lines, sites;
     fr_time_split *processes, total;

@@ -1,5 +1,6 @@
 #include "analysis/timeline.h"
 
+#include "analysis/callers.h"
 #include "base/hash.h"
 
 enum {
@@ -59,7 +60,11 @@ static void take_samples(fr_loader *loader, fr_timeline *line, uint32_t pool, in
             line->samples.at[kept++] = sample;
             continue;
         }
-        fr_tally_add(&loader->samples, pool, sample.place, 1);
+        if (sample.frame == FR_NONE)
+            fr_tally_add(&loader->samples, pool, sample.place, 1);
+        else
+            fr_count_stack(loader->trace, &loader->stacks, loader->trace->pools.at[pool].site,
+                           sample.place, sample.frame);
     }
     line->samples.count = kept;
 }

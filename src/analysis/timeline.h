@@ -7,6 +7,7 @@
 typedef struct {
     int64_t ns;
     uint32_t place;
+    uint32_t frame; /* of its caller; FR_NONE for a sample without a stack */
 } fr_timed_sample;
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "analysis/trace.h"
 
+#include "analysis/callers.h"
+#include "analysis/threads.h"
 #include "analysis/totals.h"
 #include "base/units.h"
 
@@ -11,7 +13,8 @@ static void start_at_zero(fr_trace *trace)
     for (fr_node *node = trace->nodes.at; node < trace->nodes.at + trace->nodes.count; node++) {
         node->enter -= first_ns;
         node->leave -= first_ns;
-        trace->runtime_ns = fr_max(trace->runtime_ns, node->leave);
+        if (!trace->locations.at[trace->pools.at[node->pool].location].is_cut_off)
+            trace->runtime_ns = fr_max(trace->runtime_ns, node->leave);
     }
     for (size_t i = 0; i < trace->residences.count; i++) {
         trace->residences.at[i].begin_ns -= first_ns;
@@ -24,6 +27,7 @@ static void start_at_zero(fr_trace *trace)
 static void release_loader(fr_loader *loader)
 {
     fr_tally_free(&loader->samples);
+    fr_tally_free(&loader->stacks);
     void *blocks[] = {loader->has_pause,
                       loader->span_ids.entries,
                       loader->context_ids.entries,
@@ -37,7 +41,8 @@ static void release_loader(fr_loader *loader)
                       loader->receives.at,
                       loader->epochs.at,
                       loader->awaited.at,
-                      loader->links.at};
+                      loader->links.at,
+                      loader->syncs.at};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
 }
@@ -69,8 +74,11 @@ static void finish(fr_loader *loader)
     fr_align_clocks(trace);
     start_at_zero(trace);
     fr_sort_parts(trace);
+    fr_pair_syncs(loader);
     sum_pools(trace);
     fr_weigh_windows(trace);
+    fr_count_threads(trace);
+    fr_build_chains(trace, &loader->stacks);
     fr_share_pools(loader);
     fr_link_all(loader);
     fr_find_patterns(trace);
@@ -118,13 +126,16 @@ void fr_trace_free(fr_trace *trace)
         free(trace->locations.at[i].waits_for.at);
     for (size_t i = 0; i < trace->patterns.count; i++)
         free(trace->patterns.at[i].path);
-    void *blocks[] = {trace->file_accesses.at, trace->patterns.at,       trace->file_patterns,
-                      trace->locations.at,     trace->main_locations.at, trace->nodes.at,
-                      trace->spans.at,         trace->contexts.at,       trace->pools.at,
-                      trace->shares.at,        trace->absences.at,       trace->residences.at,
-                      trace->messages.at,      trace->message_totals.at, trace->collectives.at,
-                      trace->parts.at,         trace->small_calls.at,    trace->dependencies.at,
-                      trace->site_visits,      trace->process_calls};
+    void *blocks[] = {trace->team_stretches.at, trace->team_sizes,      trace->thread_counts,
+                      trace->tasks.at,          trace->device_work.at,  trace->caller_ids.entries,
+                      trace->first_chains.at,   trace->chains.at,       trace->file_accesses.at,
+                      trace->patterns.at,       trace->file_patterns,   trace->locations.at,
+                      trace->main_locations.at, trace->nodes.at,        trace->spans.at,
+                      trace->contexts.at,       trace->pools.at,        trace->shares.at,
+                      trace->absences.at,       trace->residences.at,   trace->messages.at,
+                      trace->message_totals.at, trace->collectives.at,  trace->parts.at,
+                      trace->small_calls.at,    trace->dependencies.at, trace->site_visits,
+                      trace->process_calls};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
     fr_source_free(trace->source);

@@ -74,6 +74,12 @@ typedef struct {
     fr_ending ending;
     fr_ids waits_for; /* the ranks that the pending call needs */
     bool waits_for_any; /* one of them would do */
+    int64_t pending_ns; /* how long that call had lasted, whatever the window */
+    uint32_t starter; /* the node that started it, or FR_NONE */
+    bool in_team; /* of OpenMP */
+    bool is_device, has_run, has_calls; /* it was sampled or made a call; a call that is no start */
+    bool is_dormant; /* it hardly ever runs, and its waiting is not counted */
+    bool is_cut_off; /* it ended because its process did, which does not wait for it */
 } fr_location;
 
 /* Beside the flags of event.h. */
@@ -100,6 +106,7 @@ typedef struct {
     int32_t root;
     fr_pattern pattern;
     bool synchronises; /* no rank can leave it before all have entered */
+    bool of_threads; /* a barrier within a process */
 } fr_collective;
 
 typedef struct {
@@ -120,6 +127,13 @@ typedef enum {
     FR_WAIT_ONE_SIDED,
     FR_WAIT_FINALIZE,
     FR_WAIT_OTHER,
+    FR_WAIT_TEAM, /* the first of the waits for threads */
+    FR_WAIT_TASKS,
+    FR_WAIT_IDLE,
+    FR_WAIT_LOCK,
+    FR_WAIT_THREAD,
+    FR_WAIT_RUNTIME, /* the last of them: what starting, waking and scheduling take */
+    FR_WAIT_DEVICE,
     FR_WAIT_STUCK, /* in a call that never returned */
     FR_WAIT_INIT, /* counted as start-up */
     FR_WAIT_KIND_COUNT
@@ -134,6 +148,26 @@ typedef struct {
     bool on_all; /* all parts of the collective must start; `source` was the last */
     bool weak; /* counts as waiting by definition, but did not hold the call up */
 } fr_dependency;
+
+/* The bursts of one thread's nodes from `first` up to `end`. */
+typedef struct {
+    uint32_t round, process, first, end;
+} fr_stretch;
+
+typedef struct {
+    uint32_t created, started; /* nodes; the first may be FR_NONE */
+} fr_task;
+
+/* A kernel or a copy. */
+typedef struct {
+    uint32_t node, submitted; /* the second is the host's, or FR_NONE */
+    uint64_t bytes;
+} fr_work;
+
+typedef struct {
+    uint32_t frame;
+    double fraction;
+} fr_chain;
 
 /* One file operation, or several of a kind. */
 typedef struct {
@@ -180,6 +214,16 @@ typedef struct {
     FR_VEC(fr_file_access) file_accesses; /* by process, thread and time */
     FR_VEC(fr_file_pattern) patterns;
     uint32_t *file_patterns; /* for each file that was used */
+    /* What each thread of a team does between two barriers; they share a round. */
+    FR_VEC(fr_stretch) team_stretches;
+    uint32_t team_rounds;
+    uint32_t *team_sizes, *thread_counts; /* for each process: of OpenMP; that work at once */
+    FR_VEC(fr_task) tasks;
+    uint64_t task_dependencies;
+    FR_VEC(fr_work) device_work; /* by process and start */
+    fr_map caller_ids; /* see callers.h */
+    fr_ids first_chains;
+    FR_VEC(fr_chain) chains;
     uint64_t *site_visits, *process_calls; /* the second counts MPI alone */
     int64_t runtime_ns;
     int64_t traced_ns; /* the runtime less a rank's mean time in holes */

@@ -17,9 +17,10 @@ typedef struct {
 const char *fr_wait_name(fr_wait_kind kind)
 {
     static const char *const names[FR_WAIT_KIND_COUNT] = {
-        "late sender",      "late receiver", "barrier",     "all-to-all", "late broadcast",
-        "early reduce",     "polling",       "no progress", "one-sided",  "finalize",
-        "other collective", "never ended",   "start-up"};
+        "late sender",      "late receiver",  "barrier",     "all-to-all",  "late broadcast",
+        "early reduce",     "polling",        "no progress", "one-sided",   "finalize",
+        "other collective", "thread barrier", "tasks",       "idle thread", "lock",
+        "other thread",     "thread runtime", "device",      "never ended", "start-up"};
     return names[kind];
 }
 
@@ -47,6 +48,8 @@ static void charge(search *in, uint32_t node, fr_wait_kind kind, uint32_t cause,
 {
     const fr_trace *trace = in->trace;
     double wait_ns = (double)length_ns * fr_pool_of(trace, node)->weight;
+    if (fr_pool_of(trace, node)->weight == 0 && !fr_is_mpi_class(fr_pool_of(trace, node)->class))
+        return;
     fr_waits *waits = in->waits;
     waits->kind_ns[kind] += wait_ns;
     if (kind == FR_WAIT_INIT)
@@ -139,6 +142,34 @@ static int by_time(const void *a, const void *b)
     return FR_ORDER(((const fr_wait_row *)b)->ns, ((const fr_wait_row *)a)->ns);
 }
 
+/* No time in a call between threads is work, whatever it depended on. A thread that is left in its
+ * last region has been idle. */
+static void add_rest_of_thread_calls(const fr_trace *trace, fr_waits *waits)
+{
+    for (const fr_location *location = trace->locations.at;
+         location < trace->locations.at + trace->locations.count; location++) {
+        uint32_t node = location->pending_node;
+        if (node == FR_NONE || !location->is_cut_off ||
+            fr_pool_of(trace, node)->class != FR_CLASS_TEAM)
+            continue;
+        double ns = (double)(trace->nodes.at[node].leave - trace->nodes.at[node].enter -
+                             fr_waited_ns(trace, node)) *
+                    fr_pool_of(trace, node)->weight;
+        waits->kind_ns[FR_WAIT_IDLE] += ns;
+        waits->pool_ns[trace->nodes.at[node].pool] += ns;
+    }
+    for (size_t i = 0; i < trace->pools.count; i++) {
+        const fr_pool *pool = &trace->pools.at[i];
+        double ns = pool->call_ns * pool->weight - waits->pool_ns[i];
+        if (!fr_is_thread_class(pool->class) || pool->coverage == FR_TOTAL || ns <= 0)
+            continue;
+        waits->kind_ns[pool->class == FR_CLASS_LOCK     ? FR_WAIT_LOCK
+                       : pool->class == FR_CLASS_THREAD ? FR_WAIT_THREAD
+                                                        : FR_WAIT_RUNTIME] += ns;
+        waits->pool_ns[i] += ns;
+    }
+}
+
 fr_waits fr_waits_find(const fr_trace *trace)
 {
     fr_waits waits = {.pool_ns = FR_NEW(double, trace->pools.count)};
@@ -162,6 +193,7 @@ fr_waits fr_waits_find(const fr_trace *trace)
         waits.kind_ns[FR_WAIT_STUCK] += stuck_ns;
         waits.pool_ns[trace->nodes.at[node].pool] += stuck_ns;
     }
+    add_rest_of_thread_calls(trace, &waits);
     name_causes(&in);
     FR_SORT(waits.rows, by_time);
     free(in.row_ids.entries);

@@ -12,8 +12,10 @@ fr_chunk_writer *fr_tracked_writer(void *context)
 static void end_head(fr_tracked_process *process)
 {
     fr_totals *totals = fr_totals_new(&process->output->catalog);
-    for (const fr_tracked_thread *thread = process->threads.at;
-         thread < process->threads.at + process->threads.count; thread++) {
+    for (size_t i = 0; i < process->threads.count + process->streams.count; i++) {
+        const fr_tracked_thread *thread =
+            i < process->threads.count ? &process->threads.at[i]
+                                       : &process->streams.at[i - process->threads.count].thread;
         fr_event event = {
             .kind = FR_EVENT_HEAD_END, .thread = thread->id, .begin_ns = thread->last_ns};
         fr_encoder_add(process->encoder, &event);
@@ -77,7 +79,7 @@ static bool survives_pause(const fr_event *event)
 {
     return event->kind <= FR_EVENT_THREAD_END ||
            (event->kind >= FR_EVENT_REGION_BEGIN && event->kind != FR_EVENT_LOST_SAMPLES &&
-            event->kind != FR_EVENT_FILE);
+            event->kind < FR_EVENT_FILE);
 }
 
 void fr_tracked_emit(fr_tracked_process *process, fr_tracked_thread *thread, fr_event *event)

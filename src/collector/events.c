@@ -75,15 +75,26 @@ static const fr_raw_sample *sample_before(fr_feed *feed, int64_t ns)
                : NULL;
 }
 
+static void write_sample(fr_tracked_process *process, fr_tracked_thread *thread,
+                         const fr_raw_sample *sample)
+{
+    fr_event event = {.kind = FR_EVENT_SAMPLE,
+                      .id = fr_places_find(process->places, &process->space, sample->address),
+                      .begin_ns = sample->ns};
+    fr_tracked_emit(process, thread, &event);
+    event.kind = FR_EVENT_STACK;
+    event.count = sample->stack ? fr_places_unwind(process->places, &process->space,
+                                                   sample->address, sample->stack)
+                                : 0;
+    if (event.count)
+        fr_tracked_emit(process, thread, &event);
+}
+
 static void write_samples(fr_tracked_process *process, fr_tracked_thread *thread, int64_t until_ns)
 {
     for (const fr_raw_sample *sample; (sample = sample_before(&thread->feed, until_ns));)
         if (sample->ns >= thread->last_ns && !process->paused)
-            fr_tracked_emit(
-                process, thread,
-                &(fr_event){.kind = FR_EVENT_SAMPLE,
-                            .id = fr_places_find(process->places, &process->space, sample->address),
-                            .begin_ns = sample->ns});
+            write_sample(process, thread, sample);
 }
 
 static void write_usage(fr_tracked_process *process, fr_tracked_thread *thread, const fr_slot *slot,
@@ -183,11 +194,7 @@ static void write_polls(fr_tracked_process *process, fr_tracked_thread *thread, 
     for (const fr_raw_sample *sample; (sample = sample_before(&thread->feed, event->end_ns));)
         if (event->kind == FR_EVENT_BUSY_POLLS && sample->ns >= event->begin_ns &&
             !fr_address_is_in_mpi(&process->space, sample->address))
-            fr_tracked_emit(
-                process, thread,
-                &(fr_event){.kind = FR_EVENT_SAMPLE,
-                            .id = fr_places_find(process->places, &process->space, sample->address),
-                            .begin_ns = sample->ns});
+            write_sample(process, thread, sample);
     fr_tracked_emit(process, thread, event);
 }
 
@@ -287,6 +294,9 @@ static void take_timed_record(fr_tracked_process *process, fr_tracked_thread *th
         const fr_slot *slot = &staged->slot;
         if (slot->type == FR_SLOT_USAGE) {
             write_usage(process, thread, slot, event.begin_ns);
+        } else if (slot->type == FR_SLOT_SYNC) {
+            if (fr_is_sound_sync(slot))
+                FR_PUSH(process->translator.ops, fr_sync_op_of(slot));
         } else if (slot->type == FR_SLOT_FILE) {
             event.file = fr_tracked_file_op(process, thread, staged, &file) &&
                                  last->slot.type == FR_SLOT_CALL
@@ -326,6 +336,9 @@ void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thre
         define_site(process, thread, last);
     else if (last->slot.type == FR_SLOT_LOST)
         recover_from_loss(process, thread);
+    else if (last->slot.type == FR_SLOT_DEVICE)
+        fr_tracked_take_device_work(process, data_of(&thread->feed, last),
+                                    last->data_end - last->data_begin);
     else if (last->slot.type == FR_SLOT_ASIDE)
         take_aside(process, thread, last);
     else

@@ -21,11 +21,6 @@ static size_t ring_bytes(const fr_feed *feed)
     return sizeof(fr_ring) + feed->slot_count * sizeof(fr_slot);
 }
 
-static size_t perf_bytes(void)
-{
-    return (size_t)getpagesize() + (size_t)fr_max(FR_PERF_RING_BYTES, getpagesize());
-}
-
 static void announce(_Atomic uint32_t *word, uint32_t value)
 {
     *word = value;
@@ -45,22 +40,28 @@ static bool is_perf_event(int fd)
     return ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0;
 }
 
-/* A time namespace shifts the clock that we read, but not the times that perf reports. */
-static int64_t namespace_offset_ns(void)
+/* Locked memory is scarce, and without room for stacks a smaller ring will do. */
+static void open_perf(fr_feed *feed, int event, int stack_event, const fr_sample_rate *rate)
 {
-    char text[256], *end;
-    fr_read_small_file("/proc/self/timens_offsets", text, sizeof text);
-    if (strncmp(text, "monotonic", 9) != 0)
-        return 0;
-    int64_t seconds = strtoll(text + 9, &end, 10);
-    return seconds * FR_SECOND + strtoll(end, NULL, 10);
+    for (size_t bytes = FR_PERF_RING_BYTES; bytes >= FR_PERF_RING_BYTES / 4 && !feed->perf;
+         bytes /= 4) {
+        feed->perf_bytes = (size_t)getpagesize() + bytes;
+        feed->perf = map_shared(event, feed->perf_bytes);
+    }
+    ioctl(event, PERF_EVENT_IOC_PERIOD, &rate->period_ns);
+    if (feed->perf && feed->perf_bytes > FR_PERF_RING_BYTES && is_perf_event(stack_event) &&
+        ioctl(stack_event, PERF_EVENT_IOC_SET_OUTPUT, event) == 0) {
+        ioctl(stack_event, PERF_EVENT_IOC_PERIOD, &rate->stack_period_ns);
+        feed->stack_event = fcntl(stack_event, F_DUPFD_CLOEXEC, 0);
+    }
 }
 
-bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2], int64_t period_ns,
-                  bool can_write)
+bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[FR_LINK_FDS],
+                  const fr_sample_rate *rate, bool can_write)
 {
-    *feed =
-        (fr_feed){.slot_count = hello->thread.slot_count, .perf_offset_ns = namespace_offset_ns()};
+    *feed = (fr_feed){.slot_count = hello->thread.slot_count,
+                      .stack_event = -1,
+                      .perf_offset_ns = rate->offset_ns};
     struct stat status;
     int seals = fcntl(fds[0], F_GET_SEALS);
     /* Without the seal, the other side could shrink the memory under us. */
@@ -71,20 +72,34 @@ bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2],
     feed->ring = map_shared(fds[0], ring_bytes(feed));
     if (!feed->ring)
         return false;
-    feed->perf = is_perf_event(fds[1]) ? map_shared(fds[1], perf_bytes()) : NULL;
-    if (feed->perf)
-        ioctl(fds[1], PERF_EVENT_IOC_PERIOD, &period_ns);
+    if (is_perf_event(fds[1]))
+        open_perf(feed, fds[1], fds[2], rate);
     announce(&feed->ring->state, !can_write   ? FR_RING_UNWRITABLE
                                  : feed->perf ? FR_RING_ACCEPTED
                                               : FR_RING_ACCEPTED_WITHOUT_PERF);
     return true;
 }
 
+/* After the address and the time: the kind of registers, the registers, the size of the room for
+ * the stack, that room, and the size of the stack. */
+static fr_ring_stack *copy_perf_stack(const uint64_t *words, uint64_t at, uint64_t mask)
+{
+    enum { REGISTERS = 4, STACK = 8, STACK_WORDS = FR_STACK_BYTES / 8 };
+    fr_ring_stack *stack = FR_NEW(fr_ring_stack, 1);
+    stack->registers =
+        (fr_registers){words[(at + REGISTERS) & mask], words[(at + REGISTERS + 1) & mask],
+                       words[(at + REGISTERS + 2) & mask]};
+    stack->size = words[(at + STACK + STACK_WORDS) & mask];
+    for (size_t i = 0; i < STACK_WORDS && 8 * i < stack->size; i++)
+        memcpy(stack->bytes + 8 * i, &words[(at + STACK + i) & mask], 8);
+    return stack;
+}
+
 static void fetch_perf_samples(fr_feed *feed)
 {
     struct perf_event_mmap_page *page = feed->perf;
     const uint64_t *words = (const uint64_t *)((const char *)page + getpagesize());
-    uint64_t mask = (perf_bytes() - (size_t)getpagesize()) / 8 - 1;
+    uint64_t mask = (feed->perf_bytes - (size_t)getpagesize()) / 8 - 1;
     uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE) / 8;
     for (uint64_t at = page->data_tail / 8; at < head && head - at <= mask + 1;) {
         struct perf_event_header header;
@@ -92,7 +107,9 @@ static void fetch_perf_samples(fr_feed *feed)
         if (header.type == PERF_RECORD_SAMPLE)
             FR_PUSH(feed->samples,
                     (fr_raw_sample){(int64_t)words[(at + 2) & mask] + feed->perf_offset_ns,
-                                    words[(at + 1) & mask]});
+                                    words[(at + 1) & mask],
+                                    header.size > FR_STACK_BYTES ? copy_perf_stack(words, at, mask)
+                                                                 : NULL});
         else if (header.type == PERF_RECORD_LOST)
             feed->lost_samples += words[(at + 2) & mask];
         at += (uint64_t)fr_max(header.size / 8, 1);
@@ -104,9 +121,16 @@ static void fetch_timer_samples(fr_feed *feed)
 {
     fr_ring *ring = feed->ring;
     uint64_t head = ring->sample_head;
-    for (uint64_t at = ring->sample_tail; at != head && head - at <= FR_RING_SAMPLES; at++)
+    for (uint64_t at = ring->sample_tail; at != head && head - at <= FR_RING_SAMPLES; at++) {
+        fr_ring_stack *stack =
+            ring->samples[at % FR_RING_SAMPLES].has_stack ? FR_NEW(fr_ring_stack, 1) : NULL;
+        if (stack) {
+            *stack = ring->stacks[ring->stack_tail % FR_RING_STACKS];
+            ring->stack_tail++;
+        }
         FR_PUSH(feed->samples, (fr_raw_sample){ring->samples[at % FR_RING_SAMPLES].ns,
-                                               ring->samples[at % FR_RING_SAMPLES].address});
+                                               ring->samples[at % FR_RING_SAMPLES].address, stack});
+    }
     ring->sample_tail = head;
 }
 
@@ -116,6 +140,8 @@ void fr_feed_look(fr_feed *feed)
     uint64_t head = atomic_load_explicit(&feed->ring->head, memory_order_acquire);
     feed->broken |= head - feed->tail > feed->slot_count;
     feed->head = feed->broken ? feed->tail : head;
+    for (size_t i = 0; i < feed->next_sample; i++)
+        free(feed->samples.at[i].stack);
     if (feed->next_sample) {
         feed->samples.count -= feed->next_sample;
         memmove(feed->samples.at, feed->samples.at + feed->next_sample,
@@ -193,7 +219,11 @@ void fr_feed_close(fr_feed *feed)
     announce(&feed->ring->state, FR_RING_CLOSED);
     munmap(feed->ring, ring_bytes(feed));
     if (feed->perf)
-        munmap(feed->perf, perf_bytes());
+        munmap(feed->perf, feed->perf_bytes);
+    if (feed->stack_event >= 0)
+        close(feed->stack_event);
+    for (size_t i = 0; i < feed->samples.count; i++)
+        free(feed->samples.at[i].stack);
     free(feed->record.at);
     free(feed->data.at);
     free(feed->samples.at);

@@ -2,6 +2,7 @@
 #ifndef FR_COLLECTOR_FEED_H
 #define FR_COLLECTOR_FEED_H
 
+#include "collector/rate.h"
 #include "format/link.h"
 #include "format/ring.h"
 #include "format/varint.h"
@@ -9,6 +10,7 @@
 typedef struct {
     int64_t ns;
     uint64_t address;
+    fr_ring_stack *stack; /* or NULL; the feed owns it */
 } fr_raw_sample;
 
 typedef struct {
@@ -20,6 +22,8 @@ typedef struct {
     fr_ring *ring;
     uint64_t slot_count, head, tail;
     void *perf; /* NULL without a perf event */
+    size_t perf_bytes;
+    int stack_event; /* writes to the same memory; or -1 */
     int64_t perf_offset_ns;
     bool broken; /* the ring made no sense, and is no longer read */
 
@@ -34,8 +38,8 @@ typedef struct {
 } fr_feed;
 
 /* Maps what a thread has sent, and answers it. Borrows the descriptors. */
-bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[2], int64_t period_ns,
-                  bool can_write);
+bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[FR_LINK_FDS],
+                  const fr_sample_rate *rate, bool can_write);
 /* Takes note of how far the thread has written, and fetches its samples. */
 void fr_feed_look(fr_feed *feed);
 /* Reads on to the end of a record, or to a site's definition or FR_SLOT_LOST. Returns that slot,

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "collector/process.h"
+#include "collector/topology.h"
 #include "format/host.h"
 
 /* Samples grow further apart with age, so that a job of any length has a few hundred. */
@@ -83,11 +84,13 @@ static void count_switches(fr_tracked_process *process, uint64_t *counters)
 static void count_bytes(const fr_tracked_process *process, uint64_t *counters)
 {
     char text[512];
-    counters[FR_LOAD_HAS_KERNEL_BYTES] = read_entry(process->space.pid, "io", text, sizeof text);
-    counters[FR_LOAD_KERNEL_READ] = number_after(text, "rchar:");
-    counters[FR_LOAD_KERNEL_WRITTEN] = number_after(text, "wchar:");
-    counters[FR_LOAD_DEVICE_READ] = number_after(text, "\nread_bytes:");
-    counters[FR_LOAD_DEVICE_WRITTEN] = number_after(text, "\nwrite_bytes:");
+    if (read_entry(process->space.pid, "io", text, sizeof text)) {
+        counters[FR_LOAD_HAS_KERNEL_BYTES] = 1;
+        counters[FR_LOAD_KERNEL_READ] = number_after(text, "rchar:");
+        counters[FR_LOAD_KERNEL_WRITTEN] = number_after(text, "wchar:");
+        counters[FR_LOAD_DEVICE_READ] = number_after(text, "\nread_bytes:");
+        counters[FR_LOAD_DEVICE_WRITTEN] = number_after(text, "\nwrite_bytes:");
+    }
     for (size_t i = 0; i < 2; i++) {
         counters[FR_LOAD_RECORDED_READ + i] = process->recorded_bytes[i];
         counters[FR_LOAD_OTHER_READ + i] = process->other_bytes[i];
@@ -104,21 +107,40 @@ static bool is_due(const fr_output *output, int64_t *due_ns, int64_t since_ns, b
     return true;
 }
 
+/* Reading numa_maps holds up the process's page faults, so it is done ever more rarely. */
+static void note_memory(fr_tracked_process *process)
+{
+    fr_output *output = process->output;
+    int64_t age_ns = output->now_ns - process->begin_ns;
+    if (output->numa_nodes < 2 || age_ns < FR_SECOND / 4 || output->now_ns < process->memory_due_ns)
+        return;
+    char *path = fr_format("/proc/%d/numa_maps", (int)process->space.pid);
+    fr_put_memory_placement(&output->records, process->id, path);
+    free(path);
+    process->memory_due_ns = process->begin_ns + 4 * age_ns;
+}
+
+/* Of a process that is gone, the kernel's last counts stand beside all that was recorded. */
 void fr_tracked_note_load(fr_tracked_process *process, bool at_once)
 {
     fr_output *output = process->output;
     uint64_t numbers[2 + FR_LOAD_COUNT] = {process->id, (uint64_t)output->now_ns},
-                         *counters = numbers + 2, fields[STAT_FIELDS];
-    if (!is_due(output, &process->load_due_ns, process->begin_ns, at_once) ||
-        !read_stat(process->space.pid, fields))
+                         *counters = process->last_load, fields[STAT_FIELDS];
+    if (!is_due(output, &process->load_due_ns, process->begin_ns, at_once))
         return;
-    counters[FR_LOAD_USER_NS] = ticks_to_ns(fields[USER_TICKS]);
-    counters[FR_LOAD_SYSTEM_NS] = ticks_to_ns(fields[SYSTEM_TICKS]);
+    if (read_stat(process->space.pid, fields)) {
+        counters[FR_LOAD_USER_NS] = ticks_to_ns(fields[USER_TICKS]);
+        counters[FR_LOAD_SYSTEM_NS] = ticks_to_ns(fields[SYSTEM_TICKS]);
+        counters[FR_LOAD_MINOR_FAULTS] = fields[MINOR_FAULTS];
+        counters[FR_LOAD_MAJOR_FAULTS] = fields[MAJOR_FAULTS];
+        count_switches(process, counters);
+        note_memory(process);
+    }
     counters[FR_LOAD_IO_WAIT_NS] = process->io_wait_ns;
-    counters[FR_LOAD_MINOR_FAULTS] = fields[MINOR_FAULTS];
-    counters[FR_LOAD_MAJOR_FAULTS] = fields[MAJOR_FAULTS];
     count_bytes(process, counters);
-    count_switches(process, counters);
+    for (size_t i = 0; i < FR_COUNTERS; i++)
+        counters[FR_LOAD_CYCLES + i] = fr_counter_read(process->counters[i]);
+    memcpy(numbers + 2, counters, sizeof process->last_load);
     fr_record_put(&output->records, FR_RECORD_LOAD, numbers, FR_COUNT(numbers), FR_NOTHING);
 }
 

@@ -77,6 +77,7 @@ int main(int argc, char **argv)
     setsid();
     close_inherited();
     (void)!chdir("/");
+    setenv("HWLOC_PLUGINS_PATH", "", 1); /* they would load the drivers of all devices */
     use_any_cpu();
     allow_many_clients();
     fr_server_run(FR_LINK_LISTENER_FD, catch_signals(), argv[1], strtoull(argv[2], NULL, 16));

@@ -9,7 +9,9 @@
 #include "format/directory.h"
 #include "format/event.h"
 
-enum { REMEMBERED_SCOPES = 1 << 16 };
+enum { CALLEE_BYTES = 256, REMEMBERED_SCOPES = 1 << 16 };
+/* Of energy, in a time as long as the job has run. */
+enum { FEW_READINGS = 16, MANY_READINGS = 1024 };
 
 /* The tightest of a few readings, since an interrupt may fall between the two clocks. */
 static void read_pair(int64_t *ticks, int64_t *ns)
@@ -52,6 +54,8 @@ void fr_output_open(fr_output *output)
     fr_budget_start(&output->budget, output->run, output->key, stem);
     output->writer = fr_chunk_writer_new(fd, output->key);
     fr_record_put(&output->records, FR_RECORD_HOST, FR_NOTHING, FR_TEXTS(host));
+    output->meter =
+        fr_meter_start(fr_budget_is_small(&output->budget) ? FEW_READINGS : MANY_READINGS);
 }
 
 uint32_t fr_output_name(fr_output *output, const char *name)
@@ -67,7 +71,7 @@ uint32_t fr_output_site(fr_output *output, const char *callee, unsigned class,
                         const uint32_t *places, size_t place_count)
 {
     struct {
-        char callee[64];
+        char callee[CALLEE_BYTES];
         uint64_t numbers[2 + FR_MAX_STACK];
     } site = {{0}, {place_count, class}};
     for (size_t i = 0; i < place_count; i++)
@@ -162,6 +166,7 @@ void fr_output_flush(fr_output *output, bool with_totals)
     if (!output->totals.count || !output->has_clock)
         put_clock(output, &output->records);
     output->has_clock = true;
+    output->numa_nodes = fr_meter_take(output->meter, &output->records);
     fr_output_write_records(output);
     int failure = fr_chunk_flush(output->writer);
     fr_budget_flush(&output->budget, output->now_ns);
@@ -173,6 +178,7 @@ void fr_output_flush(fr_output *output, bool with_totals)
 void fr_output_close(fr_output *output)
 {
     if (output->writer) {
+        fr_meter_stop(output->meter, &output->records);
         fr_output_write_records(output);
         fr_output_keep_budget(output);
         fr_record_put(&output->records, FR_RECORD_PARTS,

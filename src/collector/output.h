@@ -4,6 +4,7 @@
 
 #include "base/index.h"
 #include "collector/budget.h"
+#include "collector/meter.h"
 #include "collector/rate.h"
 #include "collector/totals.h"
 #include "format/record.h"
@@ -24,6 +25,8 @@ typedef struct {
 
     fr_catalog catalog;
     fr_sample_rate rate;
+    fr_meter *meter; /* NULL until the file is open */
+    unsigned numa_nodes;
     int64_t load_due_ns;
     fr_budget budget;
     FR_VEC(fr_process_totals) totals; /* also of the processes that have ended */

@@ -6,7 +6,7 @@
 
 #include "format/host.h"
 
-enum { OFFSET_BITS = 44 };
+enum { OFFSET_BITS = 44, DEEPEST_STACK = 128, MOST_FRAMES = 1 << 16 };
 
 /* A line is: begin-end permissions offset device inode path. */
 static bool parse_mapping(fr_address_space *space, char *line, fr_mapping *mapping)
@@ -19,7 +19,7 @@ static bool parse_mapping(fr_address_space *space, char *line, fr_mapping *mappi
     line += strcspn(line, "/[\n");
     line[strcspn(line, "\n")] = '\0';
     mapping->path = fr_index_add_text(&space->paths, line);
-    mapping->is_mpi = fr_is_mpi_library(line);
+    mapping->is_mpi = fr_is_runtime_library(line);
     return true;
 }
 
@@ -119,8 +119,58 @@ uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t add
     return id;
 }
 
+static uint64_t find_caller(fr_places *places, const fr_address_space *space, uint64_t address,
+                            const fr_ring_stack *stack, fr_registers *registers)
+{
+    fr_mapping *mapping = find_mapping(space, address);
+    uint32_t module = mapping ? module_of(places, space, mapping) : 0;
+    if (!module)
+        return 0;
+    FR_EXTEND(places->tables, module);
+    fr_unwind_table **table = &places->tables.at[module - 1];
+    if (!*table)
+        *table = fr_unwind_table_open(
+            open_module(space->pid, fr_index_key(&space->paths, mapping->path)));
+    uint64_t caller =
+        fr_unwind_step(*table, address - mapping->begin + mapping->offset, stack, registers);
+    return find_mapping(space, caller) ? caller : 0;
+}
+
+uint32_t fr_places_unwind(fr_places *places, fr_address_space *space, uint64_t address,
+                          fr_ring_stack *stack)
+{
+    uint64_t callers[DEEPEST_STACK];
+    size_t depth = 0;
+    stack->size = stack->size < FR_STACK_BYTES ? stack->size : FR_STACK_BYTES;
+    /* A return address belongs to the line after the call. */
+    for (fr_registers registers = stack->registers;
+         depth < DEEPEST_STACK &&
+         (address = find_caller(places, space, address, stack, &registers));)
+        callers[depth++] = --address;
+    uint32_t frame = 0;
+    bool has_room =
+        places->frames.count < MOST_FRAMES &&
+        !fr_budget_is_tight(&places->output->budget, fr_chunk_writer_bytes(places->output->writer));
+    while (depth--) {
+        uint32_t place = fr_places_find(places, space, callers[depth]), caller = frame;
+        uint64_t key = (uint64_t)caller << 32 | place;
+        if ((frame = fr_map_get(&places->frames, key)))
+            continue;
+        if (!has_room)
+            return 0;
+        fr_map_set(&places->frames, key, frame = (uint32_t)places->frames.count + 1);
+        fr_record_put(&places->output->records, FR_RECORD_FRAME,
+                      FR_NUMBERS(frame - 1, caller, place), FR_NOTHING);
+    }
+    return frame;
+}
+
 void fr_places_finish(fr_places *places)
 {
+    for (size_t i = 0; i < places->tables.count; i++)
+        fr_unwind_table_free(places->tables.at[i]);
+    free((void *)places->tables.at);
+    free(places->frames.entries);
     fr_symbols_finish(places->symbols, &places->output->records);
     fr_index_free(&places->modules);
     free(places->places.entries);

@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "collector/output.h"
 #include "collector/symbols.h"
+#include "collector/unwind.h"
 
 /* One for the collector. */
 typedef struct {
@@ -14,6 +15,8 @@ typedef struct {
     fr_symbols *symbols;
     fr_index modules;
     fr_map places; /* module and offset: id + 1 */
+    FR_VEC(fr_unwind_table *) tables; /* for each module; NULL until it is needed */
+    fr_map frames; /* caller and place: id + 1 */
 } fr_places;
 
 typedef struct {
@@ -37,6 +40,9 @@ bool fr_address_is_in_mpi(const fr_address_space *space, uint64_t address);
 void fr_address_space_free(fr_address_space *space);
 
 uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t address);
+/* Unwinds the stack of a sample at `address`. Returns its innermost caller's frame + 1, or 0. */
+uint32_t fr_places_unwind(fr_places *places, fr_address_space *space, uint64_t address,
+                          fr_ring_stack *stack);
 /* Appends the remaining symbols to the output's records, and releases everything. */
 void fr_places_finish(fr_places *places);
 

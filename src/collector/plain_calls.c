@@ -139,7 +139,38 @@ static __attribute__((noinline, flatten)) bool take_file_call(fr_tracked_process
     return true;
 }
 
-static inline void take_calls(fr_tracked_process *process, fr_tracked_thread *thread,
+/* Takes a call with nothing but signals and awaits. Returns its timed slot, or NULL. */
+static __attribute__((noinline, flatten)) const fr_slot *
+take_sync_call(fr_tracked_process *process, fr_tracked_thread *thread, call_clock *clock,
+               const fr_slot *slots, const fr_slot *end)
+{
+    fr_op ops[4];
+    uint32_t count = 0;
+    __builtin_prefetch(slots + 48);
+    for (fr_slot slot; slots < end && count < FR_COUNT(ops) &&
+                       (slot = *slots).type == FR_SLOT_SYNC && fr_is_sound_sync(&slot);
+         slots++)
+        ops[count++] = fr_sync_op_of(&slot);
+    uint32_t site =
+        slots < end && slots->type == FR_SLOT_CALL ? fr_known_site(thread, slots->id) : 0;
+    int64_t ns[2];
+    if (!site || !read_times(clock, slots, clock->last_ns, ns))
+        return NULL;
+    clock->last_ns = ns[1];
+    fr_event call = {.kind = FR_EVENT_CALL,
+                     .thread = thread->id,
+                     .id = (site - 1) >> 1,
+                     .op_count = count,
+                     .begin_ns = ns[0],
+                     .end_ns = ns[1],
+                     .ops = ops};
+    fr_encoder_add(process->encoder, &call);
+    if (process->totals)
+        fr_totals_add(process->totals, &call, &thread->regions);
+    return slots;
+}
+
+static inline void take_calls(fr_tracked_process *process, fr_tracked_thread *thread, bool alone,
                               bool with_totals)
 {
     fr_feed *feed = &thread->feed;
@@ -162,6 +193,14 @@ static inline void take_calls(fr_tracked_process *process, fr_tracked_thread *th
                 fr_encoder_begin_round(process->encoder);
             }
         }
+        if (slots < end && slots->type == FR_SLOT_SYNC) {
+            round.begin = NULL;
+            if ((timed = take_sync_call(process, thread, &clock, slots, end)))
+                continue;
+            break;
+        }
+        if (!alone)
+            break;
         if (slots + 1 < end && slots->type == FR_SLOT_FILE) {
             round.begin = NULL;
             timed = slots + 1;
@@ -188,10 +227,10 @@ static inline void take_calls(fr_tracked_process *process, fr_tracked_thread *th
 }
 
 __attribute__((flatten)) void fr_tracked_take_plain_calls(fr_tracked_process *process,
-                                                          fr_tracked_thread *thread)
+                                                          fr_tracked_thread *thread, bool alone)
 {
     if (!process->paused && process->totals)
-        take_calls(process, thread, true);
+        take_calls(process, thread, alone, true);
     else if (!process->paused)
-        take_calls(process, thread, false);
+        take_calls(process, thread, alone, false);
 }

@@ -31,23 +31,29 @@ fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid, const fr_tracke
                   FR_NUMBERS(process->id, (uint64_t)pid, ancestor ? ancestor->id + 1 : 0),
                   FR_TEXTS(program));
     fr_address_space_read(&process->space);
+    for (size_t i = 0; i < FR_COUNTERS; i++)
+        process->counters[i] = fr_counter_open(pid, fr_hardware_counters[i]);
     fr_tracked_note_load(process, true);
     fr_note_host_load(output, !process->id);
     return process;
 }
 
 void fr_tracked_add_thread(fr_tracked_process *process, const fr_link_message *hello,
-                           const int fds[2])
+                           const int fds[FR_LINK_FDS])
 {
-    fr_tracked_thread thread = {
-        .id = process->thread_count, .cpu = FR_NONE, .uses_counter = hello->thread.uses_counter};
-    if (process->thread_count == FR_MAX_THREADS ||
-        !fr_feed_open(&thread.feed, hello, fds, process->output->rate.period_ns,
-                      !process->output->failure))
+    fr_tracked_thread thread = {.id = process->free_ids.count ? FR_LAST(process->free_ids)
+                                                              : process->thread_count,
+                                .cpu = FR_NONE,
+                                .uses_counter = hello->thread.uses_counter};
+    if (thread.id >= FR_MAX_THREADS / 2 ||
+        !fr_feed_open(&thread.feed, hello, fds, &process->output->rate, !process->output->failure))
         return;
     fr_output_read_clocks(process->output);
     thread.last_ns = fr_clamp(hello->thread.begin_ns, 0, process->output->now_ns);
-    process->thread_count++;
+    if (process->free_ids.count)
+        process->free_ids.count--;
+    else
+        process->thread_count++;
     FR_PUSH(process->threads, thread);
     fr_tracked_emit(process, &thread,
                     &(fr_event){.kind = FR_EVENT_THREAD_BEGIN, .begin_ns = thread.last_ns});
@@ -62,6 +68,8 @@ static void end_thread(fr_tracked_process *process, fr_tracked_thread *thread, i
                                 .begin_ns = fr_max(end_ns, thread->last_ns),
                                 .count = by_itself});
     fr_feed_close(&thread->feed);
+    if (thread->id)
+        FR_PUSH(process->free_ids, thread->id);
     free(thread->sites.at);
     free(thread->regions.at);
 }
@@ -72,11 +80,13 @@ static fr_tracked_thread *next_thread(fr_tracked_process *process)
 {
     fr_tracked_thread *best = NULL;
     int64_t best_end = INT64_MAX;
-    for (fr_tracked_thread *thread = process->threads.at;
-         thread < process->threads.at + process->threads.count; thread++) {
+    for (size_t i = process->busy.count; i--;) {
+        fr_tracked_thread *thread = &process->threads.at[process->busy.at[i]];
         const fr_staged_slot *last = thread->ended ? NULL : fr_feed_peek(&thread->feed);
-        if (!last)
+        if (!last) {
+            process->busy.at[i] = process->busy.at[--process->busy.count];
             continue;
+        }
         int64_t end = last->slot.type >= FR_SLOT_CALL ? last->slot.time.end : INT64_MIN;
         int64_t now = thread->uses_counter ? process->output->now_ticks : process->output->now_ns;
         /* A time far in the future is garbage, and must not block the ring. */
@@ -108,14 +118,17 @@ static void drain(fr_tracked_process *process, int64_t pending_after_ns)
     fr_output_read_clocks(process->output);
     fr_encoder_limit_chunks(process->encoder, fr_budget_chunk_bytes(&process->output->budget,
                                                                     process->output->local_ranks));
-    for (size_t i = 0; i < process->threads.count; i++)
+    process->busy.count = 0;
+    for (uint32_t i = 0; i < process->threads.count; i++) {
         fr_feed_look(&process->threads.at[i].feed);
+        FR_PUSH(process->busy, i);
+    }
     unsigned taken = 0;
     for (fr_tracked_thread *thread; (thread = next_thread(process));) {
         fr_tracked_take_record(process, thread);
         fr_feed_consume(&thread->feed);
-        if (process->threads.count == 1 && !thread->ended)
-            fr_tracked_take_plain_calls(process, thread);
+        if (!thread->ended)
+            fr_tracked_take_plain_calls(process, thread, process->busy.count == 1);
         if (++taken % 16 == 0)
             fr_output_keep_budget(process->output);
     }
@@ -180,11 +193,25 @@ void fr_tracked_finish(fr_tracked_process *process)
         end_thread(process, &process->threads.at[i],
                    process->exit_ns ? process->exit_ns : process->output->now_ns,
                    process->exit_ns != 0);
+    for (fr_tracked_stream *stream = process->streams.at;
+         stream < process->streams.at + process->streams.count; stream++)
+        fr_tracked_emit(process, &stream->thread,
+                        &(fr_event){.kind = FR_EVENT_THREAD_END,
+                                    .begin_ns = stream->thread.last_ns,
+                                    .count = 1});
+    if (!process->exit_ns)
+        fr_tracked_note_load(process, true);
+    for (size_t i = 0; i < FR_COUNTERS; i++)
+        if (process->counters[i] >= 0)
+            close(process->counters[i]);
     fr_encoder_flush(process->encoder);
     fr_encoder_free(process->encoder);
     fr_address_space_free(&process->space);
     fr_translator_free(&process->translator);
     fr_handles_free(&process->handles);
     free(process->threads.at);
+    free(process->streams.at);
+    free(process->free_ids.at);
+    free(process->busy.at);
     free(process);
 }

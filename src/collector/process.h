@@ -2,11 +2,13 @@
 #ifndef FR_COLLECTOR_PROCESS_H
 #define FR_COLLECTOR_PROCESS_H
 
+#include "collector/counters.h"
 #include "collector/feed.h"
 #include "collector/handles.h"
 #include "collector/places.h"
 #include "collector/translate.h"
 #include "format/codec.h"
+#include "format/load.h"
 
 typedef struct {
     fr_feed feed;
@@ -25,12 +27,21 @@ typedef struct {
 } fr_tracked_thread;
 
 typedef struct {
+    fr_tracked_thread thread; /* with no feed */
+    uint64_t key;
+    int64_t offset_ns, submitted_ns,
+        slack_ns; /* of the device's clock, at that time, within that */
+} fr_tracked_stream;
+
+typedef struct {
     fr_output *output;
     fr_places *places;
     fr_encoder *encoder;
     fr_address_space space;
     fr_translator translator;
     FR_VEC(fr_tracked_thread) threads;
+    FR_VEC(fr_tracked_stream) streams;
+    fr_ids free_ids, busy; /* of threads that have ended; positions of those with records */
     uint32_t id, thread_count, sampler;
     int32_t rank; /* -1 until MPI has started */
     bool paused;
@@ -41,7 +52,9 @@ typedef struct {
     int64_t footprint_due_ns;
     int64_t exit_ns; /* when it announced its exit, or 0 */
     fr_handles handles;
-    int64_t begin_ns, load_due_ns;
+    int counters[FR_COUNTERS];
+    uint64_t last_load[FR_LOAD_COUNT];
+    int64_t begin_ns, load_due_ns, memory_due_ns;
     uint64_t io_wait_ns, recorded_bytes[2], other_bytes[2], switches[2], living_switches[2];
 } fr_tracked_process;
 
@@ -50,7 +63,7 @@ fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid,
                                    const fr_tracked_process *ancestor);
 /* Borrows the descriptors. */
 void fr_tracked_add_thread(fr_tracked_process *process, const fr_link_message *hello,
-                           const int fds[2]);
+                           const int fds[FR_LINK_FDS]);
 /* Encodes what the threads have written. */
 void fr_tracked_drain(fr_tracked_process *process);
 /* The same, with the calls that the threads are stuck in, and sent to the output. */
@@ -65,8 +78,13 @@ static inline uint32_t fr_known_site(const fr_tracked_thread *thread, uint32_t n
     return number < thread->sites.count ? thread->sites.at[number] : 0;
 }
 
-/* plain_calls.c: takes the plain calls that come next, for a process with one thread. */
-void fr_tracked_take_plain_calls(fr_tracked_process *process, fr_tracked_thread *thread);
+/* plain_calls.c: takes the plain calls that come next. Unless the thread is `alone` in having
+ * records, only those whose order among the threads does not matter. */
+void fr_tracked_take_plain_calls(fr_tracked_process *process, fr_tracked_thread *thread,
+                                 bool alone);
+
+/* streams.c: takes the data of an FR_SLOT_DEVICE. */
+void fr_tracked_take_device_work(fr_tracked_process *process, const void *data, size_t size);
 
 /* footprint.c: unless `exactly`, a small growth is not worth a record. */
 void fr_tracked_note_footprint(fr_tracked_process *process, bool exactly);

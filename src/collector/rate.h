@@ -5,7 +5,9 @@
 
 typedef struct {
     uint32_t cost_ns; /* of one sample; 0 if it is unknown */
-    int64_t period_ns;
+    int64_t period_ns, stack_period_ns;
+    int64_t offset_ns; /* a time namespace shifts our clock by this, but not the times that perf
+                          reports */
 } fr_sample_rate;
 
 /* Spends a few milliseconds on finding what a sample costs. */

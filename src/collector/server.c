@@ -81,7 +81,8 @@ static const fr_tracked_process *find_ancestor(const server *self, pid_t pid)
     return NULL;
 }
 
-static void handle(server *self, client *from, const fr_link_message *message, const int fds[2])
+static void handle(server *self, client *from, const fr_link_message *message,
+                   const int fds[FR_LINK_FDS])
 {
     if (message->type == FR_LINK_THREAD) {
         if (!from->process)
@@ -109,11 +110,11 @@ static void serve(server *self, client *from)
     int state = 1;
     for (int i = 0; state > 0 && i < MESSAGES_AT_ONCE; i++) {
         fr_link_message message;
-        int fds[2];
+        int fds[FR_LINK_FDS];
         state = fr_link_receive(from->socket, &message, fds);
         if (state > 0)
             handle(self, from, &message, fds);
-        for (int j = 0; j < 2; j++)
+        for (int j = 0; j < FR_LINK_FDS; j++)
             if (fds[j] >= 0)
                 close(fds[j]);
     }

@@ -103,8 +103,6 @@ static void end_thread(fr_totals *totals, const fr_event *event, const fr_ids *r
             ->calls++;
     end_burst(totals, event, FR_NONE, 0, regions);
     thread->end = *event;
-    free(thread->cells.entries);
-    thread->cells = (fr_map){0};
 }
 
 void fr_totals_add(fr_totals *totals, const fr_event *event, const fr_ids *regions)
@@ -116,6 +114,8 @@ void fr_totals_add(fr_totals *totals, const fr_event *event, const fr_ids *regio
     switch (event->kind) {
     case FR_EVENT_THREAD_BEGIN:
     case FR_EVENT_RESUME:
+        thread->end.kind = event->kind == FR_EVENT_RESUME ? thread->end.kind : FR_EVENT_CALL;
+        thread->nest_known = false;
         thread->last_ns = event->begin_ns;
         break;
     case FR_EVENT_THREAD_END:

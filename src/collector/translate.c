@@ -230,6 +230,9 @@ void fr_translate_pending(fr_translator *translator, const fr_ring_call *call,
         for (uint32_t i = 0; i < call->request_count && i < FR_RING_REQUESTS; i++)
             fr_requests_describe(&translator->requests, requests[i], out);
         break;
+    case FR_AWAITS_TEAM:
+        FR_PUSH(*out, (fr_op){.kind = FR_OP_GATHER, .detail = FR_SYNC_TEAM, .scope = call->scope});
+        break;
     case FR_AWAITS_ORIGINS:
         signal_each(out, FR_OP_RECEIVE, scope, ACCESS_DONE, scope->sources);
         break;

@@ -17,6 +17,19 @@ void fr_translate(fr_translator *translator, const fr_slot *slot, const void *da
                   int64_t call_ns);
 /* The same, for an operation up to FR_RING_CANCEL. These have no data. */
 void fr_translate_plain(fr_translator *translator, const fr_slot *slot, int64_t call_ns);
+static inline bool fr_is_sound_sync(const fr_slot *slot)
+{
+    return slot->id >= FR_OP_SIGNAL && slot->id < FR_OP_KIND_COUNT && slot->detail < FR_SYNC_COUNT;
+}
+
+static inline fr_op fr_sync_op_of(const fr_slot *slot)
+{
+    return (fr_op){.kind = (uint8_t)slot->id,
+                   .detail = slot->detail,
+                   .scope = slot->op.scope,
+                   .bytes = slot->op.bytes};
+}
+
 /* Says what a call that has not returned is waiting for. */
 void fr_translate_pending(fr_translator *translator, const fr_ring_call *call,
                           const uint64_t *requests);

@@ -1,28 +1,36 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "analysis/threads.h"
 #include "findings/files/search.h"
 
 enum { MOST_PRICED = 20, LEAST_PERCENT = 2, LEAST_FURTHER_PERCENT = 1 };
 
-/* The first three move work about, in this order, since none must count the same work again. The
+/* The first five move work about, in this order, since none must count the same work again. The
  * others only read, and run on a thread of their own. */
-enum { WORK_FINDERS = 3 };
-enum { MPI = 1, FILES = 2 };
+enum { WORK_FINDERS = 5 };
+enum { MPI = 1, FILES = 2, TEAMS = 4, THREADS = 8, DEVICES = 16 };
 static const struct {
     const char *kind;
     void (*find)(fr_search *search);
     unsigned needs;
 } finders[] = {
+    {"imbalance", fr_find_thread_imbalance, TEAMS},
     {"serial-io", fr_find_serial_io, MPI | FILES},
     {"serial", fr_find_serial, MPI},
     {"imbalance", fr_find_imbalance, MPI},
+    {"serial", fr_find_idle_teams, TEAMS},
     {"serialised", fr_find_serialised, MPI},
     {"serialised", fr_find_turns, MPI},
     {"late-receiver", fr_find_late_receivers, MPI},
     {"small-messages", fr_find_small_messages, MPI},
     {"small-messages", fr_find_small_calls, MPI},
-    {"shared-core", fr_find_shared_cores, MPI},
+    {"shared-core", fr_find_shared_cores, 0},
+    {"lock", fr_find_contention, THREADS},
+    {"small-regions", fr_find_small_regions, TEAMS},
+    {"small-tasks", fr_find_small_tasks, TEAMS},
+    {"device-idle", fr_find_idle_devices, DEVICES},
+    {"copy-overlap", fr_find_exposed_copies, DEVICES},
     {"reopen", fr_find_reopens, FILES},
     {"small-io", fr_find_small_io, FILES},
     {"small-io", fr_find_small_mpi_io, MPI | FILES},
@@ -51,8 +59,10 @@ static void free_finding(fr_finding *finding)
 
 static void run_finders(fr_search *search, size_t first, size_t end)
 {
-    unsigned present =
-        (search->trace->source->mpi ? MPI : 0) | (search->files->matters ? FILES : 0);
+    unsigned present = (search->trace->source->mpi ? MPI : 0) |
+                       (search->files->matters ? FILES : 0) | (search->teams ? TEAMS : 0) |
+                       (fr_has_threads(search->trace) ? THREADS : 0) |
+                       (search->trace->device_work.count ? DEVICES : 0);
     for (size_t i = first; i < end; i++) {
         size_t kept = search->first = search->candidates.count;
         if (!(finders[i].needs & ~present))
@@ -81,6 +91,7 @@ static void gather(fr_search *search)
     const fr_trace *trace = search->trace;
     fr_search reading = {.trace = trace,
                          .files = search->files,
+                         .teams = search->teams,
                          .graph = search->graph,
                          .work_ns = search->graph->burst_ns};
     pthread_t helper;
@@ -126,7 +137,8 @@ static int by_saving(const void *a, const void *b)
 static void choose(fr_graph *graph, int64_t baseline_ns, fr_finding *candidate,
                    fr_findings *findings)
 {
-    if (candidate->saving_ns < baseline_ns / 100 * LEAST_PERCENT || candidate->saving_ns <= 0) {
+    if (candidate->saving_ns < baseline_ns / 100 * LEAST_PERCENT ||
+        candidate->saving_ns <= (candidate->path ? FR_LEAST_FILE_SAVING_NS : 0)) {
         free_finding(candidate);
         return;
     }
@@ -150,8 +162,10 @@ static void choose(fr_graph *graph, int64_t baseline_ns, fr_finding *candidate,
 fr_findings fr_findings_find(fr_graph *graph)
 {
     fr_file_survey *files = fr_file_survey_make(graph);
-    fr_search search = {.trace = graph->trace, .files = files, .graph = graph};
+    fr_teams *teams = fr_teams_find(graph->trace);
+    fr_search search = {.trace = graph->trace, .files = files, .teams = teams, .graph = graph};
     gather(&search);
+    fr_teams_free(teams);
     fr_file_survey_free(files);
     FR_SORT(search.candidates, by_estimate);
     int64_t baseline_ns = graph->trace->runtime_ns;

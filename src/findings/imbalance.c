@@ -1,6 +1,8 @@
 /* Uneven work. Cure: in each uneven round, every rank gets the round's mean. */
 #include <math.h>
+#include <string.h>
 
+#include "analysis/threads.h"
 #include "findings/uneven.h"
 
 /* A role with less work than this, against the busiest one, coordinates and is meant to idle. */
@@ -22,13 +24,17 @@ typedef struct {
     fr_tally surplus, ceiling, heaviest;
     fr_tally wait_sites;
     fr_span_sums team_sums, member_sums;
+    bool of_threads; /* the members of a round are threads of one process */
 } balancing;
 
-static void move_work(fr_search *search, fr_finding *candidate, uint32_t node, int64_t ns)
+static void move_work(const balancing *in, fr_finding *candidate, uint32_t node, int64_t ns)
 {
+    fr_search *search = in->search;
     ns = fr_max(ns, -search->work_ns[node]);
     fr_cure(candidate, FR_EDIT_BURST, node, ns);
     search->work_ns[node] += ns;
+    if (!in->of_threads)
+        fr_unload_team(search, candidate, node, -ns);
 }
 
 /* The work comes out of the spans in which this rank has more than the others. */
@@ -47,7 +53,7 @@ static void unload(balancing *in, fr_finding *candidate, const fr_team *team,
         uint32_t span = fr_pool_of(in->search->trace, node)->span;
         double over_ns = own[span] - all[span] / team->member_count;
         if (over_ns > 0)
-            move_work(in->search, candidate, node,
+            move_work(in, candidate, node,
                       -llround((double)excess_ns * over_ns / total_ns *
                                (double)in->search->work_ns[node] / own[span]));
     }
@@ -61,15 +67,18 @@ static void load(balancing *in, uint32_t id, const fr_stretch *stretch, int64_t 
     int64_t total_ns = 0;
     for (uint32_t node = stretch->first; node < stretch->end; node++)
         total_ns += fr_waited_ns(trace, node);
+    if (!total_ns && in->of_threads)
+        fr_tally_add(&in->wait_sites, id, fr_pool_of(trace, stretch->end - 1)->site, 1);
     if (!total_ns)
-        move_work(in->search, candidate, stretch->end - 1, deficit_ns);
+        move_work(in, candidate, stretch->end - 1, deficit_ns);
     for (uint32_t node = stretch->first; node < stretch->end && total_ns; node++) {
         int64_t waited_ns = fr_waited_ns(trace, node);
         if (!waited_ns)
             continue;
-        move_work(in->search, candidate, node,
+        move_work(in, candidate, node,
                   llround((double)deficit_ns * (double)waited_ns / (double)total_ns));
-        fr_tally_add(&in->wait_sites, id, fr_pool_of(trace, node)->site, (double)waited_ns);
+        if (in->of_threads || fr_is_mpi_class(fr_pool_of(trace, node)->class))
+            fr_tally_add(&in->wait_sites, id, fr_pool_of(trace, node)->site, (double)waited_ns);
     }
 }
 
@@ -129,7 +138,7 @@ static void even_out_stretch(balancing *in, const fr_team *team, const fr_stretc
          node < stretch->end && surplus_ns > 0 && team->mean_top_ns >= 0; node++)
         if (fr_pool_of(search->trace, node)->span == own->top_span)
             move_work(
-                search, &search->candidates.at[team->candidate], node,
+                in, &search->candidates.at[team->candidate], node,
                 -llround((double)surplus_ns * (double)search->work_ns[node] / (double)own->top_ns));
 }
 
@@ -225,6 +234,66 @@ static void advise(const balancing *in, uint32_t id)
     free(call);
 }
 
+static void advise_threads(const balancing *in, uint32_t id)
+{
+    const fr_trace *trace = in->search->trace;
+    fr_finding *candidate = &in->search->candidates.at[id];
+    const culprit *blamed = &in->culprits.at[id - in->search->first];
+    for (uint32_t process = 0; process < trace->main_locations.count; process++)
+        if (fr_tally_get(&in->heaviest, id, process) > 0)
+            fr_involve(candidate, fr_main_location(trace, process)->rank);
+    char *work = fr_blame_work(trace, candidate, blamed->place, blamed->site),
+         *call = fr_describe_top_site(trace, &in->wait_sites, id);
+    double ratio = blamed->mean_ns > 0 ? blamed->heavy_ns / blamed->mean_ns : 1;
+    candidate->advice = fr_format(
+        "%she busiest thread spends %.*fx the mean in %s; the others %s %s. Spread that work "
+        "evenly%s.",
+        fr_on_ranks(trace, candidate, "t").text, ratio < 1.25 ? 2 : 1, ratio, work,
+        strncmp(call, "thread exit", 11) == 0 ? "are early at" : "wait in", call,
+        strncmp(call, "omp", 3) == 0 ? ", for instance with schedule(dynamic) or smaller chunks"
+                                     : "");
+    free(work);
+    free(call);
+}
+
+static balancing start_balancing(fr_search *search, bool of_threads)
+{
+    size_t spans = search->trace->spans.count;
+    return (balancing){.search = search,
+                       .team_sums.ns = FR_NEW(double, spans),
+                       .member_sums.ns = FR_NEW(double, spans),
+                       .of_threads = of_threads};
+}
+
+static void end_balancing(balancing *in)
+{
+    free(in->culprits.at);
+    fr_tally_free(&in->surplus);
+    fr_tally_free(&in->ceiling);
+    fr_tally_free(&in->heaviest);
+    fr_tally_free(&in->wait_sites);
+    fr_span_sums_free(&in->team_sums);
+    fr_span_sums_free(&in->member_sums);
+}
+
+void fr_find_thread_imbalance(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    balancing in = start_balancing(search, true);
+    fr_rounds rounds = {{trace->team_stretches.at, trace->team_stretches.count, 0},
+                        trace->team_rounds};
+    uint32_t *roles = FR_NEW(uint32_t, trace->main_locations.count);
+    /* With more threads than CPUs, one that ends early leaves its CPU to the others. */
+    for (size_t i = 0; i < trace->main_locations.count; i++)
+        roles[i] = 2 * fr_usable_threads(trace, i) > trace->thread_counts[i] ? 0 : FR_NONE;
+    even_out(&in, &rounds, roles, false);
+    for (size_t id = search->first; id < search->first + in.culprits.count; id++)
+        if (fr_is_promising(search, &search->candidates.at[id]))
+            advise_threads(&in, (uint32_t)id);
+    free(roles);
+    end_balancing(&in);
+}
+
 static bool all_take_part(const fr_trace *trace, const fr_rounds *rounds)
 {
     uint32_t *sizes = FR_NEW(uint32_t, rounds->count);
@@ -241,7 +310,8 @@ static void absorb_serial(fr_search *search, fr_finding *candidate)
     const fr_source *source = search->trace->source;
     for (fr_finding *serial = search->candidates.at; serial < search->candidates.at + search->first;
          serial++) {
-        if (candidate->ranks.count != 1 || candidate->ranks.at[0] != serial->ranks.at[0] ||
+        if (strcmp(serial->kind, "serial") != 0 || candidate->ranks.count != 1 ||
+            candidate->ranks.at[0] != serial->ranks.at[0] ||
             candidate->estimate_ns < serial->estimate_ns / 8 ||
             fr_place_at(source, serial->place)->function !=
                 fr_place_at(source, candidate->place)->function)
@@ -259,9 +329,7 @@ void fr_find_imbalance(fr_search *search)
     const fr_trace *trace = search->trace;
     if (trace->main_locations.count < 2)
         return;
-    balancing in = {.search = search,
-                    .team_sums.ns = FR_NEW(double, trace->spans.count),
-                    .member_sums.ns = FR_NEW(double, trace->spans.count)};
+    balancing in = start_balancing(search, false);
     uint32_t *roles = fr_find_roles(trace);
     fr_rounds rounds = fr_rounds_by_messages(trace);
     even_out(&in, &rounds, roles, false);
@@ -282,11 +350,5 @@ void fr_find_imbalance(fr_search *search)
         absorb_serial(search, &search->candidates.at[id]);
     }
     free(roles);
-    free(in.culprits.at);
-    fr_tally_free(&in.surplus);
-    fr_tally_free(&in.ceiling);
-    fr_tally_free(&in.heaviest);
-    fr_tally_free(&in.wait_sites);
-    fr_span_sums_free(&in.team_sums);
-    fr_span_sums_free(&in.member_sums);
+    end_balancing(&in);
 }

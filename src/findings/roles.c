@@ -57,7 +57,7 @@ static void join_by_sites(const fr_trace *trace, uint32_t *roles)
         uint32_t most = 0;
         for (uint32_t node = location->first_node; node < location->end_node; node++) {
             const fr_pool *pool = fr_pool_of(trace, node);
-            if (pool->class > FR_CLASS_INIT && pool->class != FR_CLASS_IO &&
+            if (pool->class > FR_CLASS_INIT && fr_is_mpi_class(pool->class) &&
                 ++visits[pool->site] > most)
                 most = visits[pool->site];
         }

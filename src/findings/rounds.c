@@ -44,7 +44,7 @@ static uint8_t *mark_nodes(const fr_trace *trace)
     for (const fr_part *part = trace->parts.at; part < trace->parts.at + trace->parts.count;
          part++) {
         const fr_collective *collective = &trace->collectives.at[part->collective];
-        if (collective->part_count < 2 || part->done == FR_NONE)
+        if (collective->of_threads || collective->part_count < 2 || part->done == FR_NONE)
             continue;
         marks[part->start] |= part_sends(collective, part) ? SENDS : 0;
         marks[part->done] |= (uint8_t)(COMPLETES | (part_hears(collective, part) ? HEARS : 0) |

@@ -5,11 +5,6 @@
 
 #include "analysis/trace.h"
 
-/* The bursts of one process's nodes from `first` up to `end`. */
-typedef struct {
-    uint32_t round, process, first, end;
-} fr_stretch;
-
 /* Ordered by process and time. A process has at most one stretch in a round. */
 typedef struct {
     FR_VEC(fr_stretch) stretches;

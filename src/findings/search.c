@@ -1,5 +1,9 @@
 #include "findings/search.h"
 
+#include <stdio.h>
+
+#include "analysis/callers.h"
+
 enum { WITNESSES = 8 };
 #define IDLE 0.8
 
@@ -40,6 +44,15 @@ const char *fr_verb_ending(const fr_finding *candidate)
     return candidate->ranks.count == 1 ? "s" : "";
 }
 
+fr_label fr_on_ranks(const fr_trace *trace, const fr_finding *candidate, const char *initial)
+{
+    fr_label label = {{*initial}};
+    if (trace->source->mpi && trace->source->rank_count > 1)
+        snprintf(label.text, sizeof label.text, "on %.80s, %.1s",
+                 fr_show_ranks(candidate->ranks.at, candidate->ranks.count).text, initial);
+    return fr_capital(label);
+}
+
 int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t node)
 {
     const fr_process *process =
@@ -52,8 +65,9 @@ static uint32_t waiting_call(const fr_trace *trace, size_t process, int64_t ns)
 {
     const fr_location *location = fr_main_location(trace, process);
     uint32_t node = fr_node_at(trace, location, ns);
-    return node > location->init_node && trace->nodes.at[node].enter <= ns &&
-                   ns < trace->nodes.at[node].leave && fr_waited_ns(trace, node) > 0
+    return node > location->init_node && fr_is_mpi_class(fr_pool_of(trace, node)->class) &&
+                   trace->nodes.at[node].enter <= ns && ns < trace->nodes.at[node].leave &&
+                   fr_waited_ns(trace, node) > 0
                ? node
                : FR_NONE;
 }
@@ -95,7 +109,15 @@ uint32_t fr_caller_of(const fr_trace *trace, uint32_t node)
 char *fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site)
 {
     const fr_source *source = trace->source;
-    candidate->place = place;
+    uint32_t caller = fr_main_caller(trace, site, place);
+    candidate->place = caller == FR_NONE ? place : caller;
+    if (caller != FR_NONE) {
+        char *from = fr_describe_place(source, caller),
+             *text = fr_format("%s, called from %s",
+                               fr_name(source, fr_place_at(source, place)->function), from);
+        free(from);
+        return text;
+    }
     if (place >= FR_FIRST_REAL_PLACE &&
         (site < FR_SITE_UNKNOWN || !fr_is_system_code(source, place)))
         return fr_describe_place(source, place);

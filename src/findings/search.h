@@ -7,10 +7,12 @@
 #include "findings/findings.h"
 
 typedef struct fr_file_survey fr_file_survey;
+typedef struct fr_teams fr_teams;
 
 typedef struct {
     const fr_trace *trace;
     const fr_file_survey *files;
+    const fr_teams *teams; /* NULL if there are none */
     const fr_graph *graph;
     /* For each node: its burst without preemption, as the cures so far would leave it. Finders
      * that run beside those get the plain bursts, and must not change them. */
@@ -28,6 +30,14 @@ void fr_find_small_messages(fr_search *search);
 void fr_find_small_calls(fr_search *search);
 void fr_find_turns(fr_search *search);
 void fr_find_shared_cores(fr_search *search);
+void fr_find_idle_devices(fr_search *search);
+void fr_find_exposed_copies(fr_search *search);
+void fr_find_thread_imbalance(fr_search *search);
+/* In threads/. */
+void fr_find_idle_teams(fr_search *search);
+void fr_find_contention(fr_search *search);
+void fr_find_small_regions(fr_search *search);
+void fr_find_small_tasks(fr_search *search);
 /* In files/. */
 void fr_find_serial_io(fr_search *search);
 void fr_find_reopens(fr_search *search);
@@ -52,6 +62,17 @@ bool fr_is_promising(const fr_search *search, fr_finding *candidate);
 /* "Ranks 0-7", and the ending for a verb that follows: "" or "s". */
 fr_label fr_subject(const fr_finding *candidate);
 const char *fr_verb_ending(const fr_finding *candidate);
+
+/* The start of a sentence whose first letter is `initial`: "On ranks 0-3, t", or without MPI "T".
+ */
+fr_label fr_on_ranks(const fr_trace *trace, const fr_finding *candidate, const char *initial);
+
+/* threads/teams.c */
+fr_teams *fr_teams_find(const fr_trace *trace);
+void fr_teams_free(fr_teams *teams);
+bool fr_is_team_work(const fr_search *search, uint32_t node);
+/* A rank loses `ns` of its work at `node`, and so do the threads that work beside it there. */
+void fr_unload_team(fr_search *search, fr_finding *candidate, uint32_t node, int64_t ns);
 
 /* The part of the node's burst that goes if the call does: making it, and recording it. */
 int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t node);

@@ -103,6 +103,7 @@ static void spread(fr_search *search, evidence *found, size_t process, uint32_t 
     int64_t moved_ns = fr_share_out(search, id, process, trace->nodes.at[node].enter - part_ns / 5,
                                     part_ns, &found->wait_sites);
     fr_cure(candidate, FR_EDIT_BURST, node, -moved_ns);
+    fr_unload_team(search, candidate, node, moved_ns);
     fr_involve(candidate, fr_main_location(trace, process)->rank);
     fr_tally_add(&found->pools, id, pool, (double)part_ns);
     candidate->estimate_ns += (double)part_ns;

@@ -1,4 +1,6 @@
-/* Ranks that take a core from each other. Cure: they are not preempted while they share it. */
+/* Ranks or threads that take a core from each other. Cure: they are not preempted while they share
+ * it. */
+#include "analysis/threads.h"
 #include "findings/search.h"
 
 /* How far back from a call the preemption that is reported with it can lie. */
@@ -22,14 +24,25 @@ static int by_core_and_time(const void *a, const void *b)
     return x->core != y->core ? FR_ORDER(x->core, y->core) : FR_ORDER(x->begin_ns, y->begin_ns);
 }
 
-/* The stretches in which a core had two ranks or more: disjoint, and sorted. */
-static stays find_crowding(const fr_trace *trace)
+/* Ranks always do. Their further threads do if the host has a CPU for each, as only then can a
+ * binding help. */
+static bool takes_part(const fr_trace *trace, const fr_host_use *hosts, uint32_t location)
+{
+    const fr_location *at = &trace->locations.at[location];
+    const fr_host_use *host = &hosts[trace->source->processes.at[at->process].host];
+    if (trace->source->mpi && trace->main_locations.at[at->process] == location)
+        return true;
+    return fr_is_working_thread(at) && trace->thread_counts[at->process] > 1 &&
+           host->threads <= host->cpus;
+}
+
+/* The stretches in which a core had two threads or more: disjoint, and sorted. */
+static stays find_crowding(const fr_trace *trace, const fr_host_use *hosts)
 {
     stays all = {0}, crowded = {0};
     for (const fr_residence *at = trace->residences.at;
          at < trace->residences.at + trace->residences.count; at++) {
-        uint32_t process = trace->locations.at[at->location].process;
-        if (trace->main_locations.at[process] == at->location)
+        if (takes_part(trace, hosts, at->location))
             FR_PUSH(all, (stay){core_of(trace, at->location, at->cpu), at->begin_ns, at->end_ns});
     }
     FR_SORT(all, by_core_and_time);
@@ -75,8 +88,8 @@ static void restore_calls(const fr_search *search, fr_finding *candidate, uint32
     }
 }
 
-static void advise(const fr_search *search, fr_finding *candidate, const fr_tally *cores,
-                   const fr_tally *pools)
+static void advise(const fr_search *search, fr_finding *candidate, const fr_host_use *hosts,
+                   const fr_tally *cores, const fr_tally *pools)
 {
     const fr_trace *trace = search->trace;
     const fr_tally_cell *worst = cores->cells.at;
@@ -94,6 +107,19 @@ static void advise(const fr_search *search, fr_finding *candidate, const fr_tall
         }
     }
     char *place = fr_describe_place(trace->source, candidate->place);
+    const fr_host_use *host = &hosts[worst->row];
+    if (host->most_threads > 1 && host->threads <= host->cpus) {
+        char *flags = fr_binding_advice(trace, host);
+        candidate->advice =
+            fr_format("%shreads take turns on a core (most on CPU %u of %s, around %s), though the "
+                      "host has %u CPUs for %u threads. Give each its own: %s.",
+                      fr_on_ranks(trace, candidate, "t").text, worst->column,
+                      fr_name(trace->source, trace->source->hosts.at[worst->row].name), place,
+                      host->cpus, host->threads, flags);
+        free(flags);
+        free(place);
+        return;
+    }
     candidate->advice = fr_format(
         "%s take%s turns with other ranks on a core (most on CPU %u of %s), and each is off it for "
         "%s that "
@@ -108,7 +134,8 @@ static void advise(const fr_search *search, fr_finding *candidate, const fr_tall
 void fr_find_shared_cores(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    stays crowded = find_crowding(trace);
+    fr_host_use *hosts = fr_count_hosts(trace);
+    stays crowded = find_crowding(trace, hosts);
     fr_tally cores = {0}, pools = {0};
     fr_finding *candidate = NULL;
     for (size_t i = 0; i < trace->absences.count && crowded.count; i++) {
@@ -121,6 +148,7 @@ void fr_find_shared_cores(fr_search *search)
                      trace->nodes.at[node].leave};
         double lost_ns = (double)absence->preempted_ns + (double)absence->call_preempted_ns;
         if (node <= location->init_node || node > location->finalize_node || lost_ns <= 0 ||
+            !takes_part(trace, hosts, pool->location) ||
             !bsearch(&when, crowded.at, crowded.count, sizeof when, by_overlap))
             continue;
         uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
@@ -134,7 +162,8 @@ void fr_find_shared_cores(fr_search *search)
         fr_tally_add(&pools, 0, trace->nodes.at[node].pool, lost_ns);
     }
     if (candidate && fr_is_promising(search, candidate))
-        advise(search, candidate, &cores, &pools);
+        advise(search, candidate, hosts, &cores, &pools);
+    free(hosts);
     free(crowded.at);
     fr_tally_free(&cores);
     fr_tally_free(&pools);

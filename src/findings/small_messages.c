@@ -63,11 +63,12 @@ static void take_stock(packing *in)
     for (uint32_t node = 1; node < trace->nodes.count; node++) {
         const fr_pool *pool = fr_pool_of(trace, node);
         progress *total = &in->totals[node];
-        total->work_ns =
-            pool->site == FR_SITE_START
-                ? 0
-                : total[-1].work_ns + in->search->graph->burst_ns[node] +
-                      (fr_is_file_class(pool->class) ? in->search->graph->own_ns[node] : 0);
+        total->work_ns = pool->site == FR_SITE_START
+                             ? 0
+                             : total[-1].work_ns + in->search->graph->burst_ns[node] +
+                                   (pool->class >= FR_CLASS_FILE
+                                        ? trace->nodes.at[node].leave - trace->nodes.at[node].enter
+                                        : 0);
         total->receives += total[-1].receives;
         total->collectives = total[-1].collectives + (pool->class == FR_CLASS_COLLECTIVE ||
                                                       pool->site == FR_SITE_START || pool->hole);

@@ -34,7 +34,7 @@ static bool is_whole(const fr_trace *trace, const fr_stretch *stretch)
     for (uint32_t node = stretch->first; node < stretch->end && trace->has_holes; node++)
         if (fr_pool_of(trace, node)->hole)
             return false;
-    const fr_location *location = fr_main_location(trace, stretch->process);
+    const fr_location *location = fr_location_of(trace, stretch->first);
     return stretch->end < location->end_node || location->ending == FR_ENDED_WELL;
 }
 

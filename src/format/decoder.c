@@ -14,7 +14,7 @@ typedef struct {
     FR_VEC(fr_op) ops;
     fr_file_op file;
     uint32_t last_file;
-    uint64_t file_ends[FR_RECENT_FILES];
+    uint64_t file_ends[FR_RECENT_FILES], last_sync[FR_SYNC_COUNT][2];
 } decoder;
 
 static bool has_failed(const decoder *in)
@@ -45,6 +45,12 @@ static channel *get_channel(decoder *in)
 static fr_op get_op(decoder *in, const fr_event *event)
 {
     fr_op op = {.kind = (uint8_t)fr_get_below(&in->shape, FR_OP_KIND_COUNT)};
+    if (fr_op_is_sync(&op)) {
+        op.detail = (uint8_t)fr_get_below(&in->shape, FR_SYNC_COUNT);
+        op.scope = in->last_sync[op.detail][0] += (uint64_t)fr_get_signed(&in->values);
+        op.bytes = in->last_sync[op.detail][1] += (uint64_t)fr_get_signed(&in->values);
+        return op;
+    }
     op.flags = (uint16_t)fr_get(&in->shape);
     op.request = (uint32_t)fr_get_below(&in->shape, FR_MAX_REQUESTS);
     if (!fr_op_has_channel(&op))

@@ -42,7 +42,7 @@ struct fr_encoder {
     size_t used, room; /* in all columns together; in each */
     int64_t last_ns;
     uint32_t last_file;
-    uint64_t file_ends[FR_RECENT_FILES];
+    uint64_t file_ends[FR_RECENT_FILES], last_sync[FR_SYNC_COUNT][2];
     fr_index channel_index;
     FR_VEC(channel) channels;
     uint32_t local_count;
@@ -137,6 +137,16 @@ static inline void put_channel(fr_encoder *encoder, pens *to, const fr_op *op, b
 static inline __attribute__((always_inline)) void put_op(fr_encoder *encoder, pens *to,
                                                          const fr_event *event, const fr_op *op)
 {
+    if (fr_op_is_sync(op)) {
+        uint64_t *last = encoder->last_sync[op->detail];
+        to->shape = fr_write(fr_write(to->shape, op->kind), op->detail);
+        to->values = fr_write_signed(fr_write_signed(to->values, (int64_t)(op->scope - last[0])),
+                                     (int64_t)(op->bytes - last[1]));
+        last[0] = op->scope;
+        last[1] = op->bytes;
+        encoder->round.counted = ROUND_CHANNELS + 1; /* differences cannot be repeated */
+        return;
+    }
     to->shape = fr_write(fr_write(fr_write(to->shape, op->kind), op->flags), op->request);
     if (!fr_op_has_channel(op))
         return;
@@ -314,6 +324,7 @@ void fr_encoder_flush(fr_encoder *encoder)
     encoder->header.end_ns = 0;
     encoder->last_ns = 0;
     encoder->local_count = encoder->last_file = 0;
+    memset(encoder->last_sync, 0, sizeof encoder->last_sync);
     memset(encoder->file_ends, 0, sizeof encoder->file_ends);
 }
 

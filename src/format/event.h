@@ -7,7 +7,7 @@
 
 enum {
     FR_MAX_RANKS = 1 << 22,
-    FR_MAX_THREADS = 1 << 20, /* of one process, over its life */
+    FR_MAX_THREADS = 1 << 20, /* of one process at once */
     FR_MAX_REQUESTS = 1 << 24, /* open at once in one process */
     FR_MAX_FRAMES = 6, /* of a call site */
     FR_MAX_STACK = 48, /* frames that a file call is traced back, through libraries */
@@ -28,8 +28,26 @@ typedef enum {
     FR_CLASS_ONE_SIDED,
     FR_CLASS_FILE, /* MPI-IO */
     FR_CLASS_IO, /* the C library's file functions */
+    FR_CLASS_TEAM, /* the start and end of a parallel region, and barriers between threads */
+    FR_CLASS_TASK,
+    FR_CLASS_LOCK,
+    FR_CLASS_THREAD, /* starting and joining threads, and condition variables */
+    FR_CLASS_DEVICE, /* a host's call to a device */
+    FR_CLASS_STREAM, /* on a device: the time between two pieces of work */
+    FR_CLASS_KERNEL,
+    FR_CLASS_COPY,
     FR_CLASS_COUNT
 } fr_class;
+
+static inline bool fr_is_mpi_class(unsigned class)
+{
+    return class < FR_CLASS_IO;
+}
+
+static inline bool fr_is_thread_class(unsigned class)
+{
+    return class >= FR_CLASS_TEAM && class <= FR_CLASS_THREAD;
+}
 
 static inline bool fr_is_file_class(unsigned class)
 {
@@ -47,8 +65,31 @@ typedef enum {
     FR_OP_POST, /* a receive is posted under `request` */
     FR_OP_DONE, /* the send or collective under `request` completes */
     FR_OP_CANCELLED, /* the send or receive under `request` never happened */
+    /* Within a process. `detail` is an fr_sync, and `scope` says which thing of that kind. */
+    FR_OP_SIGNAL, /* at the call's start */
+    FR_OP_AWAIT, /* the call ends after the latest such signal */
+    FR_OP_GATHER, /* a barrier: it ends once all threads that take part have entered theirs */
     FR_OP_KIND_COUNT
 } fr_op_kind;
+
+typedef enum {
+    FR_SYNC_THREAD, /* it may start; or a barrier of POSIX threads */
+    FR_SYNC_EXIT,
+    FR_SYNC_TEAM,
+    FR_SYNC_LOCK,
+    FR_SYNC_CONDITION,
+    FR_SYNC_TASK, /* is created by the task in `bytes`; awaited, it starts */
+    FR_SYNC_READS, /* the task in `bytes` depends on this address */
+    FR_SYNC_WRITES,
+    FR_SYNC_TASK_DONE,
+    FR_SYNC_CHILDREN, /* awaits all tasks that this one has created */
+    FR_SYNC_ANY_TASK,
+    FR_SYNC_SUBMIT, /* of work to a device, which has that many `bytes` when it is awaited */
+    FR_SYNC_WORK, /* that work is done */
+    FR_SYNC_STREAM, /* some work of this stream is done */
+    FR_SYNC_ANY_WORK,
+    FR_SYNC_COUNT
+} fr_sync;
 
 /* Who needs whom in a collective. */
 typedef enum {
@@ -130,12 +171,13 @@ typedef enum {
      * totals, all of one kind. amount: their time */
     FR_EVENT_FILE,
     FR_EVENT_FILE_CALL, /* in a chunk only: an FR_EVENT_CALL with a `file` */
+    FR_EVENT_STACK, /* a rarer sample at place `id`, called from frame `count` - 1 */
     FR_EVENT_KIND_COUNT
 } fr_event_kind;
 
 typedef struct {
     uint8_t kind;
-    uint32_t thread; /* numbered from 0 within the process */
+    uint32_t thread; /* within the process; a number is reused once its thread has ended */
     uint32_t id;
     uint32_t op_count;
     int64_t begin_ns, end_ns; /* equal for an instant */

@@ -1,5 +1,7 @@
 #include "format/host.h"
 
+#include <asm/perf_regs.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
@@ -102,16 +104,28 @@ bool fr_is_launcher(const char *path)
     return fr_is_named(path, launchers, FR_COUNT(launchers));
 }
 
-bool fr_is_mpi_library(const char *path)
+static bool has_prefix(const char *path, const char *const *prefixes, size_t count)
 {
-    static const char *const prefixes[] = {
-        "libmpi",    "libopen-", "mca_",     "libmca_",   "libpmi",  "libucp",
-        "libuct",    "libucs",   "libucm",   "libfabric", "libpsm",  "libibverbs",
-        "librdmacm", "libmlx",   "libhwloc", "libnl-",    "libnuma", FR_RECORDER_FILE};
-    for (size_t i = 0; i < FR_COUNT(prefixes); i++)
+    for (size_t i = 0; i < count; i++)
         if (after_prefix(path, prefixes[i]))
             return true;
     return false;
+}
+
+bool fr_is_openmp_library(const char *path)
+{
+    static const char *const prefixes[] = {"libgomp", "libomp", "libiomp"};
+    return has_prefix(path, prefixes, FR_COUNT(prefixes));
+}
+
+bool fr_is_runtime_library(const char *path)
+{
+    static const char *const prefixes[] = {
+        "libmpi",    "libopen-",  "mca_",      "libmca_",   "libpmi",     "libucp",    "libuct",
+        "libucs",    "libucm",    "libfabric", "libpsm",    "libibverbs", "librdmacm", "libmlx",
+        "libhwloc",  "libnl-",    "libnuma",   "libOpenCL", "libpocl",    "libcuda",   "libcupti",
+        "libnvidia", "libamdocl", "libhsa",    "libigdrcl", "libforerun-"};
+    return has_prefix(path, prefixes, FR_COUNT(prefixes)) || fr_is_openmp_library(path);
 }
 
 static bool is_under(const char *path, const char *folder)
@@ -126,7 +140,7 @@ bool fr_is_pseudo_file(const char *path, bool is_file)
            (!is_file && is_under(path, "/dev") && !is_under(path, "/dev/shm"));
 }
 
-int fr_perf_open(void)
+int fr_perf_open(bool with_stack)
 {
     /* The period is prime and off the millisecond, to keep out of step with the program's loops. */
     struct perf_event_attr attributes = {
@@ -140,5 +154,17 @@ int fr_perf_open(void)
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC_RAW,
     };
+    if (with_stack) {
+#ifdef __x86_64__
+        attributes.sample_period = FR_STACK_PERIOD_NS;
+        attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attributes.sample_regs_user =
+            1 << PERF_REG_X86_BX | 1 << PERF_REG_X86_BP | 1 << PERF_REG_X86_SP;
+        attributes.sample_stack_user = FR_STACK_BYTES;
+#else
+        errno = ENOSYS;
+        return -1;
+#endif
+    }
     return (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }

@@ -14,16 +14,23 @@ uint64_t fr_launch_key(void);
 /* Whether the kernel keeps time with the cycle counter, which proves it steady on all cores. */
 bool fr_counter_is_steady(void);
 
-/* Opens the perf event that samples the calling thread. Returns it, or -1 with errno set. */
-int fr_perf_open(void);
-enum { FR_SAMPLE_PERIOD_NS = 1003009, FR_PERF_RING_BYTES = 1 << 16 };
+/* Opens a perf event that samples the calling thread, perhaps with its stack. Returns it, or -1
+ * with errno set. */
+int fr_perf_open(bool with_stack);
+enum {
+    FR_SAMPLE_PERIOD_NS = 1003009,
+    FR_STACK_PERIOD_NS = 20011007,
+    FR_STACK_BYTES = 1 << 13,
+    FR_PERF_RING_BYTES = 1 << 18
+};
 
 /* Whether the last part of `path` is one of the names, perhaps with a suffix: .openmpi or 3.11. */
 bool fr_is_named(const char *path, const char *const *names, size_t count);
 /* Whether it is a program that users start MPI jobs with. */
 bool fr_is_launcher(const char *path);
-/* Whether the library is MPI, or one that works for it. */
-bool fr_is_mpi_library(const char *path);
+bool fr_is_openmp_library(const char *path);
+/* Whether the library is MPI, OpenMP or a device's driver, or works for one of them. */
+bool fr_is_runtime_library(const char *path);
 /* Whether an absolute path lies in /proc, /sys or /dev, apart from /dev/shm. With `is_file` it is
  * known to be a file or a block device, and so counts even in /dev. */
 bool fr_is_pseudo_file(const char *path, bool is_file);

@@ -36,6 +36,7 @@ static const uint8_t fr_event_fields[FR_EVENT_KIND_COUNT] = {
     [FR_EVENT_TOTAL_MESSAGES] = FR_HAS_ID | FR_HAS_COUNT | FR_HAS_AMOUNT,
     [FR_EVENT_TOTAL_ACCESSES] = FR_HAS_COUNT | FR_HAS_AMOUNT,
     [FR_EVENT_PENDING] = FR_HAS_ID | FR_HAS_DURATION | FR_HAS_OPS,
+    [FR_EVENT_STACK] = FR_HAS_ID | FR_HAS_COUNT,
     [FR_EVENT_FILE] = FR_HAS_ID | FR_HAS_COUNT | FR_HAS_AMOUNT | FR_HAS_FILE,
     [FR_EVENT_FILE_CALL] = FR_HAS_ID | FR_HAS_DURATION | FR_HAS_OPS | FR_HAS_FILE,
 };
@@ -43,7 +44,12 @@ static const uint8_t fr_event_fields[FR_EVENT_KIND_COUNT] = {
 /* Offsets are stored as the distance from the end of the transfer before, on the same file. */
 enum { FR_RECENT_FILES = 16 };
 
-/* The other operations refer to a request alone. */
+static inline bool fr_op_is_sync(const fr_op *op)
+{
+    return op->kind >= FR_OP_SIGNAL;
+}
+
+/* The other operations of MPI refer to a request alone. */
 static inline bool fr_op_has_channel(const fr_op *op)
 {
     return op->kind <= FR_OP_UNLOCK;

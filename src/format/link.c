@@ -17,8 +17,8 @@ enum { ATTEMPTS = 400, RETRY_US = 5000, GREETINGS = 5, ANSWER_MS = 5000, BRIEF_A
 
 typedef union {
     struct cmsghdr header;
-    char bytes[CMSG_SPACE(2 * sizeof(int))];
-} two_descriptors;
+    char bytes[CMSG_SPACE(FR_LINK_FDS * sizeof(int))];
+} descriptors;
 
 static void close_keeping_errno(int fd)
 {
@@ -33,11 +33,14 @@ static int start_collector(const char *collector, const char *run, uint64_t key,
     char key_text[24];
     snprintf(key_text, sizeof key_text, "%" PRIx64, key);
     char *const arguments[] = {(char *)collector, (char *)run, key_text, NULL};
-    /* It gets the library path alone: no preloads, and no debuginfod server to call. */
-    char *environment[2] = {NULL, NULL};
+    /* It gets no preloads, and no debuginfod server to call. */
+    static const char *const passed[] = {"LD_LIBRARY_PATH=", FR_ENV_SYSFS "=", "HWLOC_SYNTHETIC="};
+    char *environment[FR_COUNT(passed) + 1] = {NULL};
+    size_t count = 0;
     for (char **entry = environ; entry && *entry; entry++)
-        if (strncmp(*entry, "LD_LIBRARY_PATH=", 16) == 0)
-            environment[0] = *entry;
+        for (size_t i = 0; i < FR_COUNT(passed) && count < FR_COUNT(passed); i++)
+            if (strncmp(*entry, passed[i], strlen(passed[i])) == 0)
+                environment[count++] = *entry;
 
     posix_spawn_file_actions_t actions;
     pid_t child = 0;
@@ -97,7 +100,7 @@ static int reach(const char *collector, const char *run, uint64_t key)
 
 bool fr_link_ask(int socket, fr_link_type question, int timeout_ms, fr_link_message *answer)
 {
-    int fds[2], ready = 0;
+    int fds[FR_LINK_FDS], ready = 0;
     if (fr_link_send(socket, (fr_link_message){.type = question}, NULL, 0) != 0)
         return false;
     do
@@ -128,7 +131,7 @@ int fr_link_open(const char *collector, const char *run, uint64_t key, fr_link_t
 int fr_link_send(int socket, fr_link_message message, const int *fds, size_t fd_count)
 {
     message.version = FR_LINK_VERSION;
-    two_descriptors control = {.bytes = {0}};
+    descriptors control = {.bytes = {0}};
     struct iovec part = {&message, sizeof message};
     struct msghdr packet = {.msg_iov = &part, .msg_iovlen = 1};
     if (fd_count) {
@@ -142,22 +145,23 @@ int fr_link_send(int socket, fr_link_message message, const int *fds, size_t fd_
     return sendmsg(socket, &packet, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? -1 : 0;
 }
 
-int fr_link_receive(int socket, fr_link_message *message, int fds[2])
+int fr_link_receive(int socket, fr_link_message *message, int fds[FR_LINK_FDS])
 {
-    two_descriptors control;
+    descriptors control;
     struct iovec part = {message, sizeof *message};
     struct msghdr packet = {.msg_iov = &part,
                             .msg_iovlen = 1,
                             .msg_control = &control,
                             .msg_controllen = sizeof control};
-    fds[0] = fds[1] = -1;
+    fds[0] = fds[1] = fds[2] = -1;
     ssize_t size = recvmsg(socket, &packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     if (size < 0)
         return errno == EAGAIN || errno == EINTR ? 0 : -1;
     const struct cmsghdr *header = CMSG_FIRSTHDR(&packet);
     if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS)
-        memcpy(fds, control.bytes + CMSG_LEN(0),
-               (size_t)fr_min((int64_t)(header->cmsg_len - CMSG_LEN(0)), 2 * sizeof(int)));
+        memcpy(
+            fds, control.bytes + CMSG_LEN(0),
+            (size_t)fr_min((int64_t)(header->cmsg_len - CMSG_LEN(0)), FR_LINK_FDS * sizeof(int)));
     return size == sizeof *message && message->version == FR_LINK_VERSION ? 1 : -1;
 }
 

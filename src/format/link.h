@@ -13,13 +13,16 @@
 #define FR_ENV_SAMPLE "FORERUN_SAMPLE" /* auto, perf, timer or off */
 
 #define FR_ENV_PROGRAM "FORERUN_PROGRAM" /* the name of the one that is recorded from its start */
+#define FR_ENV_SYSFS "FORERUN_SYSFS" /* where the sensors are, if not under /sys */
+#define FR_CUDA_FILE "libforerun-cuda.so"
 #define FR_RECORDER_FILE "libforerun-recorder.so"
 #define FR_COLLECTOR_FILE "forerun-collector" /* lies beside the recorder */
 
-enum { FR_LINK_VERSION = 2, FR_LINK_LISTENER_FD = 3 };
+enum { FR_LINK_VERSION = 2, FR_LINK_LISTENER_FD = 3, FR_LINK_FDS = 3 };
 
 typedef enum {
-    FR_LINK_THREAD, /* with the ring's descriptor, and perhaps a perf event's */
+    FR_LINK_THREAD, /* with the ring's descriptor, and perhaps those of perf events without stacks
+                       and with */
     FR_LINK_DRAIN, /* a ring is filling up */
     FR_LINK_SYNC, /* the process is about to exit: read its memory map while it is there */
     FR_LINK_WATCH, /* from `record`: stay until I leave. Answered with FR_LINK_STATUS */
@@ -56,7 +59,7 @@ bool fr_link_ask(int socket, fr_link_type question, int timeout_ms, fr_link_mess
 int fr_link_send(int socket, fr_link_message message, const int *fds, size_t fd_count);
 /* Never blocks. Unused entries of `fds` become -1. Returns 1, or 0 if there is no message yet,
  * or -1 if the peer has left or does not speak this protocol. */
-int fr_link_receive(int socket, fr_link_message *message, int fds[2]);
+int fr_link_receive(int socket, fr_link_message *message, int fds[FR_LINK_FDS]);
 
 /* The peer's process id, or -1 if it belongs to another user. */
 pid_t fr_link_peer(int socket);

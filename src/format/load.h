@@ -1,5 +1,5 @@
-/* The counters that FR_RECORD_LOAD and FR_RECORD_HOST_LOAD store, in this order: add to the ends
- * only. All but the load average count up from an arbitrary start. */
+/* The counters that FR_RECORD_LOAD, FR_RECORD_HOST_LOAD and FR_RECORD_ENERGY store, in this order:
+ * add to the ends only. All but the load average count up from an arbitrary start. */
 #ifndef FR_FORMAT_LOAD_H
 #define FR_FORMAT_LOAD_H
 
@@ -21,6 +21,9 @@ typedef enum {
     FR_LOAD_OTHER_READ, /* sockets, pipes, terminals, /proc and MPI's own files */
     FR_LOAD_OTHER_WRITTEN,
     FR_LOAD_HAS_KERNEL_BYTES, /* 1 or 0 */
+    FR_LOAD_CYCLES, /* in user code; these stay 0 where the kernel has no such counters */
+    FR_LOAD_INSTRUCTIONS,
+    FR_LOAD_CACHE_MISSES,
     FR_LOAD_COUNT
 } fr_load_counter;
 
@@ -35,5 +38,15 @@ typedef enum {
     FR_HOST_CPUS,
     FR_HOST_COUNT
 } fr_host_counter;
+
+/* In microjoules. The total counts nothing twice: it is the node's, or else the sum of the rest. */
+typedef enum {
+    FR_ENERGY_TOTAL,
+    FR_ENERGY_NODE,
+    FR_ENERGY_CPU,
+    FR_ENERGY_MEMORY,
+    FR_ENERGY_GPU,
+    FR_ENERGY_COUNT
+} fr_energy_counter;
 
 #endif

@@ -31,6 +31,14 @@ typedef enum {
     FR_RECORD_FILE, /* id, 1 if it is a pattern for many; path, mount point, type of file system */
     FR_RECORD_LOAD, /* process, event time, the counters of load.h */
     FR_RECORD_HOST_LOAD, /* event time, the counters of load.h */
+    FR_RECORD_FRAME, /* id, the frame that called it + 1 or 0, place */
+    FR_RECORD_TOPOLOGY, /* for each CPU: its number, core, NUMA node and package */
+    FR_RECORD_MEMORY, /* process, then its resident bytes on each NUMA node */
+    FR_RECORD_SENSORS, /* a bit for each fr_energy_counter that is measured; their sources, or why
+                          none */
+    FR_RECORD_ENERGY, /* event time, the counters of load.h */
+    FR_RECORD_OUTCOME, /* the command's exit status, its length in ns, the batch system's joules or
+                          0 */
 } fr_record_tag;
 
 void fr_record_put(fr_bytes *bytes, fr_record_tag tag, const uint64_t *numbers, size_t number_count,

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "format/event.h"
+#include "format/host.h"
 
 enum {
     FR_RING_SLOTS = 1 << 17, /* 5 MiB; a thread may choose a smaller power of two */
@@ -13,6 +14,7 @@ enum {
     FR_RING_REQUESTS = 1 << 9,
     FR_RING_NAMES = 1 << 8, /* of files, that a thread and the collector both remember */
     FR_RING_FOLDS = 64,
+    FR_RING_STACKS = 16,
     FR_MAX_NAME_BYTES = 255,
 };
 
@@ -24,6 +26,7 @@ typedef enum {
     FR_SLOT_USAGE, /* on CPU `id`; `detail` is 1 inside the call; count: blocked, amount: preempted
                     */
     FR_SLOT_MORE_POLLS,
+    FR_SLOT_SYNC, /* `id` is an fr_op_kind and `detail` an fr_sync, with `scope` and `bytes` */
     FR_SLOT_FILE, /* `detail` is an fr_file_action or fr_ring_file_action; `id` its errno */
     FR_SLOT_LOST, /* slots were dropped: discard the open record */
     FR_SLOT_CALL, /* the first of the timed slots */
@@ -33,6 +36,7 @@ typedef enum {
     FR_SLOT_PARAMETER, /* data: the name, a zero, the value */
     FR_SLOT_THREAD_END,
     FR_SLOT_EXIT, /* closes the usage of the last burst */
+    FR_SLOT_DEVICE, /* data: an fr_ring_device_work, and its name */
     FR_SLOT_ASIDE, /* closes a file operation of `count` calls at site `id`, whatever call is open
                     */
 } fr_slot_type;
@@ -131,6 +135,7 @@ typedef enum {
     FR_AWAITS_REQUESTS,
     FR_AWAITS_ORIGINS,
     FR_AWAITS_TARGETS,
+    FR_AWAITS_TEAM,
 } fr_awaits;
 
 /* The call that the thread is in, so that one which never returns can still be reported. */
@@ -158,6 +163,26 @@ static inline fr_slot fr_fold_slot(const fr_ring_fold *fold)
                      .file = {.handle = fold->handle, .bytes = (uint64_t)fold->bytes}};
 }
 
+/* A kernel or copy that has finished. If `submitted_ns` is set, it is the host's time just before
+ * the device's `queued_ns`; otherwise the device's times are the host's. */
+typedef struct {
+    uint64_t stream, key, bytes;
+    uint64_t after[4]; /* the keys of other work that it had to wait for, or 0 */
+    int64_t submitted_ns, queued_ns, begin_ns, end_ns;
+    uint64_t is_copy;
+} fr_ring_device_work;
+
+/* The registers that a stack is unwound with, and its top. */
+typedef struct {
+    uint64_t rbx, rbp, rsp;
+} fr_registers;
+
+typedef struct {
+    fr_registers registers;
+    uint64_t size;
+    uint8_t bytes[FR_STACK_BYTES];
+} fr_ring_stack;
+
 /* The collector's answer to a new thread, in `state`. */
 enum {
     FR_RING_NEW,
@@ -172,14 +197,14 @@ typedef struct {
     _Atomic uint64_t head;
     fr_ring_call call;
     _Atomic uint64_t lost_events, lost_samples, stall_ns;
-    _Atomic uint64_t sample_head;
+    _Atomic uint64_t sample_head, stack_head;
     _Atomic uint32_t sampler, call_cost_ps;
     fr_ring_fold folds[FR_RING_FOLDS];
     /* Written by all threads, in a process's first ring: read and written, but not of its files. */
     _Alignas(64) _Atomic uint64_t other_bytes[2];
     /* Written by the collector. */
     _Alignas(64) _Atomic uint64_t tail;
-    _Atomic uint64_t sample_tail;
+    _Atomic uint64_t sample_tail, stack_tail;
     _Atomic uint32_t state; /* a futex */
     _Atomic uint32_t syncs; /* a futex; counts the FR_LINK_SYNC messages that were served */
 
@@ -187,7 +212,9 @@ typedef struct {
     struct {
         int64_t ns;
         uint64_t address;
+        bool has_stack;
     } samples[FR_RING_SAMPLES]; /* from the timer's signal handler */
+    fr_ring_stack stacks[FR_RING_STACKS];
     fr_slot slots[];
 } fr_ring;
 

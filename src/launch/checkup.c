@@ -64,7 +64,7 @@ static void check_launcher(fr_checkup *checkup)
 
 static void check_sampling(fr_checkup *checkup)
 {
-    int event = fr_perf_open(), failure = errno;
+    int event = fr_perf_open(false), failure = errno;
     char paranoid[16];
     fr_read_small_file("/proc/sys/kernel/perf_event_paranoid", paranoid, sizeof paranoid);
     if (event >= 0) {

@@ -93,6 +93,10 @@ void fr_inject_recorder(const char *run, uint64_t key, const char *sampler)
     *strrchr(recorder, '/') = '\0';
     if (has_space)
         add_to_list("LD_LIBRARY_PATH", recorder, ":", false);
+    char *cuda = fr_own_file(FR_CUDA_FILE);
+    if (access(cuda, R_OK) == 0)
+        setenv("CUDA_INJECTION64_PATH", cuda, 0);
+    free(cuda);
     /* Otherwise a program built with AddressSanitizer refuses to start after any preload. */
     add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0", ":", true);
     free(recorder);

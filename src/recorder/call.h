@@ -55,18 +55,19 @@ typedef struct {
 
 uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, uintptr_t anchor);
 
-static inline fr_recent_site *fr_sites_recent(fr_thread *thread, uintptr_t caller)
+static inline fr_recent_site *fr_sites_recent(fr_thread *thread, uint32_t callee, uintptr_t caller)
 {
-    return &thread->recent_sites[(caller ^ caller >> 8) % FR_RECENT_SITES];
+    return &thread->recent_sites[(caller ^ caller >> 8 ^ callee) % FR_RECENT_SITES];
 }
 
 /* The site of this call, defined in the ring if it is new. `caller` is the wrapper's return
- * address, and `anchor` its caller's stack pointer. FR_NONE if the call is not the program's own.
+ * address, and `anchor` its caller's stack pointer, or 0 for a site of one frame. FR_NONE if the
+ * call is not the program's own.
  */
 static inline uint32_t fr_sites_find(fr_thread *thread, fr_callee callee, uintptr_t caller,
                                      uintptr_t anchor)
 {
-    const fr_recent_site *recent = fr_sites_recent(thread, caller);
+    const fr_recent_site *recent = fr_sites_recent(thread, callee.id, caller);
     bool same = recent->caller == caller && recent->anchor == anchor && recent->callee == callee.id;
 #pragma GCC unroll 8
     for (size_t i = 0; i < FR_COUNT(recent->frames); i++)

@@ -117,7 +117,7 @@ static void announce_exit(int status, void *unused)
     if (!ring || process.pid != getpid())
         return;
     int saved = errno;
-    if (fr_self && !fr_self->anchor) {
+    if (fr_self && !fr_self->anchor && !fr_self->runtime.state.open) {
         fr_folds_close(fr_self, fr_ticks(fr_self->uses_counter));
         fr_call_mark(fr_self, FR_SLOT_EXIT, NULL, 0);
     }
@@ -253,7 +253,7 @@ bool fr_process_send(fr_link_message message, const int *fds, size_t fd_count)
     for (int attempt = 0; attempt < SEND_ATTEMPTS && socket_is_ours(); attempt++) {
         if (fr_link_send(process.socket, message, fds, fd_count) == 0)
             return true;
-        if (errno != EAGAIN)
+        if (errno != EAGAIN && errno != ETOOMANYREFS)
             break;
         if (message.type != FR_LINK_THREAD)
             return message.type == FR_LINK_DRAIN; /* it has unread requests already */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -10,13 +11,15 @@
 
 /* It is ignored by default, so a program that resets its handlers or calls exec is not killed. */
 enum { TIMER_SIGNAL = SIGURG };
-int fr_sampler_open(fr_thread *thread)
+size_t fr_sampler_open(fr_thread *thread, int fds[2])
 {
     fr_sampler wanted = fr_process_sampler();
-    int fd = wanted == FR_SAMPLER_AUTO || wanted == FR_SAMPLER_PERF ? fr_perf_open() : -1;
-    if (fd >= 0)
-        thread->ring->sampler = FR_SAMPLER_PERF;
-    return fd;
+    fds[0] = wanted == FR_SAMPLER_AUTO || wanted == FR_SAMPLER_PERF ? fr_perf_open(false) : -1;
+    if (fds[0] < 0)
+        return 0;
+    thread->ring->sampler = FR_SAMPLER_PERF;
+    fds[1] = fr_perf_open(true);
+    return fds[1] < 0 ? 1 : 2;
 }
 
 static uintptr_t interrupted_address(const ucontext_t *context)
@@ -31,6 +34,31 @@ static uintptr_t interrupted_address(const ucontext_t *context)
 #endif
 }
 
+/* Through the kernel, which stops where the stack ends. */
+static bool copy_stack(fr_ring *ring, const ucontext_t *context)
+{
+#ifdef __x86_64__
+    enum { PAGE = 4096 };
+    if (ring->stack_head - ring->stack_tail >= FR_RING_STACKS)
+        return false;
+    const greg_t *registers = context->uc_mcontext.gregs;
+    fr_ring_stack *stack = &ring->stacks[ring->stack_head % FR_RING_STACKS];
+    stack->registers = (fr_registers){(uint64_t)registers[REG_RBX], (uint64_t)registers[REG_RBP],
+                                      (uint64_t)registers[REG_RSP]};
+    struct iovec to = {stack->bytes, sizeof stack->bytes}, from[FR_STACK_BYTES / PAGE + 1];
+    for (size_t i = 0, at = stack->registers.rsp; i < FR_COUNT(from); at += from[i++].iov_len)
+        from[i] = (struct iovec){(void *)at, PAGE - at % PAGE};
+    int saved = errno;
+    stack->size = (uint64_t)fr_max(process_vm_readv(getpid(), &to, 1, from, FR_COUNT(from), 0), 0);
+    errno = saved;
+    ring->stack_head++;
+    return true;
+#else
+    (void)ring, (void)context;
+    return false;
+#endif
+}
+
 static void take_sample(int signal, siginfo_t *info, void *context)
 {
     (void)signal;
@@ -42,7 +70,11 @@ static void take_sample(int signal, siginfo_t *info, void *context)
         ring->lost_samples++;
         return;
     }
-    ring->samples[head % FR_RING_SAMPLES].ns = fr_now_ns();
+    int64_t now_ns = ring->samples[head % FR_RING_SAMPLES].ns = fr_now_ns();
+    bool wants_stack = now_ns >= fr_self->stack_due_ns && !ring->call.since;
+    ring->samples[head % FR_RING_SAMPLES].has_stack = wants_stack && copy_stack(ring, context);
+    if (wants_stack)
+        fr_self->stack_due_ns = now_ns + 2 * (int64_t)FR_STACK_PERIOD_NS;
     ring->samples[head % FR_RING_SAMPLES].address = interrupted_address(context);
     atomic_store_explicit(&ring->sample_head, head + 1, memory_order_release);
 }
@@ -57,8 +89,11 @@ static bool claim_signal(void)
            (present.sa_handler == SIG_DFL && sigaction(TIMER_SIGNAL, &ours, NULL) == 0);
 }
 
-void fr_sampler_fall_back(fr_thread *thread)
+void fr_sampler_settle(fr_thread *thread, uint32_t answer)
 {
+    thread->awaits_answer = answer == FR_RING_NEW;
+    if (answer != FR_RING_ACCEPTED_WITHOUT_PERF)
+        return;
     thread->ring->sampler = FR_SAMPLER_OFF;
 
     fr_sampler wanted = fr_process_sampler();

@@ -4,10 +4,12 @@
 
 #include "recorder/thread.h"
 
-/* Returns a perf event for the collector to read, or -1. */
-int fr_sampler_open(fr_thread *thread);
-/* For a thread that got no perf event: starts a CPU-time timer, if the settings allow it. */
-void fr_sampler_fall_back(fr_thread *thread);
+/* Opens perf events for the collector to read: one for addresses, and one for stacks. Returns how
+ * many of them it got. */
+size_t fr_sampler_open(fr_thread *thread, int fds[2]);
+/* Takes the collector's answer. Without a perf event it starts a CPU-time timer, if the settings
+ * allow it. */
+void fr_sampler_settle(fr_thread *thread, uint32_t answer);
 void fr_sampler_stop(fr_thread *thread);
 
 #endif

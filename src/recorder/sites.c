@@ -94,7 +94,7 @@ static bool is_binding_helper(const fr_ring_site *site)
 }
 
 static fr_site_node *learn(fr_thread *thread, const fr_callee *callee, uintptr_t caller,
-                           uintptr_t key)
+                           uintptr_t key, bool unwinds)
 {
     int saved = errno;
     if (thread->site_node_count > FR_SITE_NODES * 3 / 4) {
@@ -102,10 +102,12 @@ static fr_site_node *learn(fr_thread *thread, const fr_callee *callee, uintptr_t
         fr_sites_forget(thread);
     }
     /* Recursion and interpreters have no end of long stacks. */
-    bool deep = fr_is_file_class(callee->class) && thread->deep_sites < MOST_DEEP_SITES;
+    bool deep = (fr_is_file_class(callee->class) || callee->class == FR_CLASS_DEVICE) &&
+                thread->deep_sites < MOST_DEEP_SITES;
     thread->deep_sites += deep;
     stack_walk walk = {.site.frames = {caller}, .most = deep ? FR_MAX_STACK : FR_MAX_FRAMES};
-    _Unwind_Backtrace(visit_frame, &walk);
+    if (unwinds)
+        _Unwind_Backtrace(visit_frame, &walk);
     snprintf(walk.site.name, sizeof walk.site.name, "%s", callee->name);
 
     fr_site_node *node = NULL;
@@ -135,7 +137,7 @@ uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, 
 {
     uintptr_t key = fr_hash_word(0, caller) ^ anchor;
     fr_site_node *node = probe(thread, ROOT + callee.id, key);
-    fr_recent_site *recent = fr_sites_recent(thread, caller);
+    fr_recent_site *recent = fr_sites_recent(thread, callee.id, caller);
     for (size_t i = 0; i < FR_COUNT(recent->frames); i++) {
         recent->frames[i].at = node->next ? node->next : &recent->caller;
         recent->frames[i].value = node->next ? *node->next : caller;
@@ -146,7 +148,7 @@ uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, 
     while (node->next)
         node = probe(thread, index_of(thread, node) + 1, *node->next);
     if (!node->parent)
-        node = learn(thread, &callee, caller, key);
+        node = learn(thread, &callee, caller, key, anchor != 0);
     recent->anchor = anchor;
     recent->callee = callee.id;
     return recent->site = node->hidden ? FR_NONE : index_of(thread, node);

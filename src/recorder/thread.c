@@ -10,10 +10,12 @@
 #include "recorder/call.h"
 #include "recorder/process.h"
 #include "recorder/sampler.h"
+#include "recorder/threads/sync.h"
 
 enum { SMALLEST_RING_SLOTS = 1 << 8, ANSWER_WAIT_MS = 5000 };
 
 _Thread_local fr_thread *fr_self __attribute__((tls_model("initial-exec")));
+static _Thread_local bool is_foreign __attribute__((tls_model("initial-exec")));
 static _Thread_local bool refused __attribute__((tls_model("initial-exec")));
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -41,6 +43,11 @@ static void detach(void *unused)
         return;
     fr_sampler_stop(thread);
     fr_self = NULL;
+    is_foreign = true; /* what later destructors do is not worth another ring */
+    fr_runtime_pass(thread);
+    if (thread->runtime.start)
+        fr_runtime_mark(thread, FR_THREAD_EXIT, thread->runtime.start,
+                        fr_sync_slot(FR_OP_SIGNAL, FR_SYNC_EXIT, pthread_self(), 0));
     fr_call_mark(thread, FR_SLOT_THREAD_END, NULL, 0);
     fr_process_notify();
     release(thread);
@@ -106,7 +113,8 @@ static void measure_call_cost(fr_thread *thread)
 
 static bool introduce(fr_thread *thread, int ring_fd, bool first, int64_t attach_ns)
 {
-    int fds[] = {ring_fd, fr_sampler_open(thread)};
+    int fds[FR_LINK_FDS] = {ring_fd};
+    size_t fd_count = 1 + fr_sampler_open(thread, fds + 1);
     fr_link_message hello = {.type = FR_LINK_THREAD};
     /* Attaching is no part of the program's time, but it is a cost of recording. */
     thread->ring->stall_ns = (uint64_t)(fr_now_ns() - attach_ns);
@@ -114,9 +122,16 @@ static bool introduce(fr_thread *thread, int ring_fd, bool first, int64_t attach
         first ? fr_process_begin_ns() + (int64_t)thread->ring->stall_ns : fr_now_ns();
     hello.thread.slot_count = (uint32_t)(thread->mask + 1);
     hello.thread.uses_counter = thread->uses_counter;
-    bool sent = fr_process_send(hello, fds, fds[1] < 0 ? 1 : 2);
-    if (fds[1] >= 0)
-        close(fds[1]);
+    bool sent = fr_process_send(hello, fds, fd_count);
+    for (size_t i = 1; i < fd_count; i++)
+        close(fds[i]);
+    /* A short-lived thread must not wait for the collector. */
+    if (sent && !first) {
+        thread->awaits_answer = true;
+        if (fd_count == 1)
+            fr_sampler_settle(thread, FR_RING_ACCEPTED_WITHOUT_PERF);
+        return true;
+    }
     uint32_t state =
         sent ? fr_process_await(&thread->ring->state, FR_RING_NEW, ANSWER_WAIT_MS) : FR_RING_NEW;
     errno = ETIMEDOUT;
@@ -125,8 +140,7 @@ static bool introduce(fr_thread *thread, int ring_fd, bool first, int64_t attach
     if (state == FR_RING_UNWRITABLE)
         fr_process_warn("not recorded: this host cannot write to the run, which must lie on a file "
                         "system that all hosts share");
-    if (state == FR_RING_ACCEPTED_WITHOUT_PERF)
-        fr_sampler_fall_back(thread);
+    fr_sampler_settle(thread, state);
     return true;
 }
 
@@ -141,9 +155,10 @@ static fr_thread *create_thread(bool quietly)
     thread->uses_counter = fr_process_uses_counter();
     thread->ticks_per_us = thread->uses_counter ? 2500 : 1000;
     int ring_fd = create_ring(thread, first && !quietly);
-    fr_usage_start(thread);
-    if (ring_fd >= 0 && first)
+    if (ring_fd >= 0 && first) {
+        fr_usage_start(thread);
         measure_call_cost(thread);
+    }
     bool accepted = ring_fd >= 0 && introduce(thread, ring_fd, first, attach_ns);
     int failure = errno;
     if (ring_fd >= 0)
@@ -184,7 +199,12 @@ fr_thread *fr_thread_attach(void)
 
 fr_thread *fr_thread_attach_quietly(void)
 {
-    return refused || fr_process_is_borrowed() ? NULL : attach(true);
+    return refused || is_foreign || fr_process_is_borrowed() ? NULL : attach(true);
+}
+
+void fr_thread_set_foreign(void)
+{
+    is_foreign = true;
 }
 
 void fr_thread_disown(void)

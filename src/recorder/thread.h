@@ -11,7 +11,12 @@
 
 #define FR_EXPORT __attribute__((visibility("default")))
 
-enum { FR_SITE_NODES = 1 << 14, FR_RECENT_SITES = 1 << 8, FR_POLL_SITES = 8 };
+enum {
+    FR_SITE_NODES = 1 << 14,
+    FR_RECENT_SITES = 1 << 8,
+    FR_POLL_SITES = 8,
+    FR_RUNTIME_FRAMES = 256
+};
 
 /* Every argument of every wrapped function is an integer or a pointer, and so travels as one. */
 typedef uintptr_t fr_word;
@@ -46,7 +51,31 @@ typedef struct {
     bool changed;
 } fr_usage;
 
+/* See threads/sync.h. */
 typedef struct {
+    bool open; /* the thread is in the runtime, at this construct */
+    uint8_t construct;
+    uintptr_t address;
+    uint64_t team, task; /* 0 outside a team that is recorded */
+} fr_runtime_state;
+
+/* A region or a task that the tool interface has reported the start of. */
+typedef struct {
+    _Alignas(64) uintptr_t address; /* read by the team */
+    _Alignas(64) fr_runtime_state before;
+    const void *resumes;
+} fr_runtime_frame;
+
+/* A region of GCC's runtime. */
+typedef struct {
+    _Alignas(64) fr_word first;
+    uintptr_t address;
+    void *data;
+    const void *runtime;
+    bool is_recorded;
+} fr_region;
+
+typedef struct fr_thread {
     fr_ring *ring;
     uint64_t head, limit; /* slots below the limit need no check */
     uint64_t mask;
@@ -78,6 +107,18 @@ typedef struct {
         bool sent;
     } buffer;
 
+    struct {
+        fr_runtime_state state;
+        uint32_t site, op_count, depth;
+        bool lock_contended;
+        int64_t begin, lock_begin;
+        uint64_t last_task;
+        uintptr_t task_address, start; /* of the latest task that it created; of its own function */
+        fr_slot ops[4];
+        fr_region region;
+    } runtime;
+    bool awaits_answer; /* of the collector, about its perf event */
+    int64_t stack_due_ns;
     bool in_file_call;
     uint64_t open_folds; /* a bit for each of the ring's */
     uint32_t deep_sites;
@@ -89,6 +130,7 @@ typedef struct {
     fr_recent_site recent_sites[FR_RECENT_SITES];
     uint32_t site_node_count;
     fr_site_node site_nodes[FR_SITE_NODES];
+    fr_runtime_frame frames[FR_RUNTIME_FRAMES];
     uint64_t names[FR_RING_NAMES]; /* see io/names.c */
     char path[2 * PATH_MAX + 2];
 } fr_thread;
@@ -100,6 +142,8 @@ extern _Thread_local fr_thread *fr_self __attribute__((tls_model("initial-exec")
 fr_thread *fr_thread_attach(void);
 /* The same for a process that may have nothing to do with MPI: no collector is no fault. */
 fr_thread *fr_thread_attach_quietly(void);
+/* The calling thread belongs to MPI or a driver, and is not attached quietly. */
+void fr_thread_set_foreign(void);
 /* In a forked child: leaves the parent's ring alone from now on. */
 void fr_thread_disown(void);
 

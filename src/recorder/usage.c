@@ -13,6 +13,7 @@
 #include <sys/resource.h>
 
 #include "format/host.h"
+#include "recorder/sampler.h"
 
 enum { CHECK_EVERY_US = 200, NOISE_NS = 5000 };
 
@@ -73,6 +74,8 @@ void fr_usage_check(fr_thread *thread, int64_t now, bool inside_call)
         thread->usage.part[inside_call].blocked_ns += absent_ns - preempted_ns;
         thread->usage.changed = true;
     }
+    if (thread->awaits_answer)
+        fr_sampler_settle(thread, thread->ring->state);
     int cpu = sched_getcpu();
     thread->usage.changed |= cpu != thread->checked.cpu;
     thread->checked.cpu = cpu;

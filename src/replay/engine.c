@@ -118,10 +118,12 @@ int64_t fr_graph_replay(fr_graph *graph)
     memset(graph->enter_ns, 0xff, trace->nodes.count * sizeof *graph->enter_ns);
     for (size_t i = 0; i < trace->locations.count; i++) {
         uint32_t first = trace->locations.at[i].first_node;
-        run.threads[i] =
-            (progress){first, trace->nodes.at[first].first_dependency, trace->nodes.at[first].enter,
-                       first, .window_ns = trace->nodes.at[first].enter};
-        graph->enter_ns[first] = trace->nodes.at[first].enter;
+        /* A thread that was started waits for that. */
+        int64_t begin_ns =
+            trace->locations.at[i].starter == FR_NONE ? trace->nodes.at[first].enter : 0;
+        run.threads[i] = (progress){first, trace->nodes.at[first].first_dependency, begin_ns, first,
+                                    .window_ns = trace->nodes.at[first].enter};
+        graph->enter_ns[first] = begin_ns;
     }
     int64_t end_ns = 0, ns;
     for (size_t i = 0; i < trace->locations.count; i++) {
@@ -133,7 +135,7 @@ int64_t fr_graph_replay(fr_graph *graph)
                 run.stack.count--;
             }
         }
-        end_ns = fr_max(end_ns, graph->enter_ns[last]);
+        end_ns = fr_max(end_ns, trace->locations.at[i].is_cut_off ? 0 : graph->enter_ns[last]);
     }
     double gained_ns = 0, ranks = 0;
     for (size_t i = 0; i < trace->main_locations.count; i++) {

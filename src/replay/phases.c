@@ -51,9 +51,10 @@ fr_lives fr_lives_find(const fr_trace *trace)
 {
     fr_lives lives = {0};
     for (uint32_t i = 0; i < trace->locations.count; i++)
-        FR_PUSH(lives,
-                (fr_life){trace->nodes.at[trace->locations.at[i].first_node].enter,
-                          trace->nodes.at[trace->locations.at[i].end_node - 1].enter, i, false});
+        if (!trace->locations.at[i].is_cut_off)
+            FR_PUSH(lives, (fr_life){trace->nodes.at[trace->locations.at[i].first_node].enter,
+                                     trace->nodes.at[trace->locations.at[i].end_node - 1].enter, i,
+                                     false});
     FR_SORT(lives, by_begin);
     for (fr_life *life = lives.at; life < lives.at + lives.count; life++)
         life->follows = is_follower(trace, &lives, life);

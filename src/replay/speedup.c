@@ -3,6 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "analysis/callers.h"
+
 enum { SUGGESTIONS = 3 };
 
 /* For each name, the time under it, or 0 if it names no code that ran. */
@@ -23,6 +25,8 @@ static double *time_by_name(const fr_trace *trace)
             times[place->inlined] += 1;
         }
     }
+    for (uint32_t i = 0; i < source->frames.count; i++)
+        times[fr_place_at(source, fr_frame_at(source, i)->place)->function] += 1;
     times[0] = 0;
     return times;
 }
@@ -115,6 +119,25 @@ static bool covers(const fr_trace *trace, const fr_speedup *speedup, const fr_po
            is_meant(speedup, fr_place_at(trace->source, place)->inlined);
 }
 
+/* The part of a place's time that the name stands for: all of its own, and of a library's what it
+ * has called. */
+static double part_meant(const fr_trace *trace, const fr_speedup *speedup, const fr_pool *pool,
+                         uint32_t place)
+{
+    if (covers(trace, speedup, pool, place))
+        return 1;
+    uint32_t callers = fr_is_library_code(trace->source, place)
+                           ? fr_callers_of(trace, pool->site, place)
+                           : FR_NONE;
+    const fr_chain *chains;
+    double part = 0;
+    for (size_t i = callers == FR_NONE ? 0 : fr_chains(trace, callers, &chains); i--;) {
+        uint32_t caller = fr_own_caller(trace->source, chains[i].frame);
+        part += caller != FR_NONE && covers(trace, speedup, pool, caller) ? chains[i].fraction : 0;
+    }
+    return part;
+}
+
 /* Preemption strikes in proportion to the time spent running, so it scales with the rest. */
 static double burst_scale(const fr_trace *trace, const fr_pool *pool, fr_speedup *speedups,
                           size_t count)
@@ -125,11 +148,10 @@ static double burst_scale(const fr_trace *trace, const fr_pool *pool, fr_speedup
         double fraction = share->place == FR_PLACE_PREEMPTED ? 0 : share->fraction;
         before += fraction;
         for (size_t k = 0; k < count; k++) {
-            if (!covers(trace, &speedups[k], pool, share->place))
-                continue;
+            double part = part_meant(trace, &speedups[k], pool, share->place);
             speedups[k].affected_ns +=
-                pool->coverage == FR_WINDOW ? 0 : pool->burst_ns * share->fraction;
-            fraction /= speedups[k].factor;
+                pool->coverage == FR_WINDOW ? 0 : pool->burst_ns * share->fraction * part;
+            fraction *= 1 - part + part / speedups[k].factor;
         }
         after += fraction;
     }
@@ -162,7 +184,8 @@ int fr_speed_up(fr_graph *graph, fr_speedup *speedups, size_t count, fr_error *e
                           fr_site_at(trace->source, fr_pool_of(trace, node)->site)->callee))
                 continue;
             speedups[k].affected_ns +=
-                (double)graph->own_ns[node] * fr_pool_of(trace, node)->weight;
+                (double)graph->own_ns[node] *
+                (fr_location_of(trace, node)->is_device ? 1 : fr_pool_of(trace, node)->weight);
             graph->own_ns[node] = scaled(graph->own_ns[node], 1 / speedups[k].factor);
         }
     }

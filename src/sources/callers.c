@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "format/host.h"
 
 static const char *module_of(const fr_source *source, uint32_t place)
 {
@@ -28,7 +29,7 @@ static bool is_file_library(const fr_source *source, uint32_t place)
                                             "NC3_",    "NC4_",   "ncmpi",   "_gfortran"};
     const fr_place *at = fr_place_at(source, place);
     return place < FR_FIRST_REAL_PLACE || is_binding(source, place) ||
-           fr_is_system_code(source, place) ||
+           fr_is_library_code(source, place) ||
            fr_text_starts_with_any(module_of(source, place), modules, FR_COUNT(modules)) ||
            fr_text_starts_with_any(fr_name(source, at->function), functions, FR_COUNT(functions)) ||
            strstr(fr_name(source, at->file), "/libgfortran/");
@@ -52,7 +53,8 @@ static size_t find_file_caller(const fr_source *source, const uint32_t *stack, s
 static uint32_t name_library(fr_source *source, uint32_t called, uint32_t caller)
 {
     const char *module = module_of(source, called);
-    if (is_binding(source, called) || strcmp(module, module_of(source, caller)) == 0)
+    if (is_binding(source, called) || fr_is_runtime_library(module) ||
+        strcmp(module, module_of(source, caller)) == 0)
         return 0;
     char *name = fr_format("%.*s", (int)strcspn(module, "."), module);
     uint32_t library = fr_source_add_name(source, name);
@@ -64,7 +66,7 @@ uint32_t fr_source_add_call(fr_source *source, uint32_t callee, fr_class class,
                             const uint32_t *stack, size_t count)
 {
     fr_site site = {.callee = callee, .class = class};
-    size_t first = fr_is_file_class(class) ? find_file_caller(source, stack, count) : 0;
+    size_t first = class >= FR_CLASS_FILE ? find_file_caller(source, stack, count) : 0;
     if (first)
         site.library = name_library(source, stack[first - 1], stack[first]);
     while (first < count && is_binding(source, stack[first]))

@@ -180,19 +180,6 @@ static int by_rank(const void *a, const void *b)
                     (*(const fr_run_process *const *)b)->process.rank);
 }
 
-static void copy_series(fr_series *to, const fr_series *from, int64_t shift_ns)
-{
-    for (size_t i = 0; i < from->count; i++) {
-        FR_PUSH(*to, from->at[i]);
-        FR_LAST(*to).ns = fr_clamp(from->at[i].ns + shift_ns, 0, FR_MAX_TIME_NS);
-    }
-}
-
-static int by_time(const void *a, const void *b)
-{
-    return FR_ORDER(((const fr_reading *)a)->ns, ((const fr_reading *)b)->ns);
-}
-
 /* Its parent is its nearest ancestor in the step. */
 static fr_process describe_process(const run *self, const fr_run_process *process)
 {
@@ -203,7 +190,7 @@ static fr_process describe_process(const run *self, const fr_run_process *proces
     fr_process described = process->process;
     described.parent = ancestor ? ancestor->number - 1 : FR_NONE;
     described.load = (fr_series){0};
-    copy_series(&described.load, &process->process.load, self->shifts_ns.at[process->file]);
+    fr_copy_series(&described.load, &process->process.load, self->shifts_ns.at[process->file]);
     return described;
 }
 
@@ -254,6 +241,7 @@ static void describe_step(fr_source *source, const run *self, const run_step *st
         uint32_t host = fr_index_add(&hosts, &file->host, sizeof file->host);
         FR_EXTEND(source->hosts, (size_t)host + 1);
         source->hosts.at[host].name = file->host;
+        source->hosts.at[host].process_count++;
         if (!seen[process->file] && source->step_count == 1)
             source->hosts.at[host].collector_cpu_ns += file->collector_cpu_ns;
         if (!seen[process->file] && !file->list.closed) {
@@ -263,16 +251,15 @@ static void describe_step(fr_source *source, const run *self, const run_step *st
             source->damaged = true;
         }
         if (!seen[process->file])
-            copy_series(&source->hosts.at[host].load, &file->load,
-                        self->shifts_ns.at[process->file]);
+            fr_merge_measurements(&source->hosts.at[host], &file->measured,
+                                  self->shifts_ns.at[process->file]);
         seen[process->file] = true;
         FR_PUSH(source->processes, describe_process(self, process));
         FR_LAST(source->processes).host = host;
         source->rank_count = (uint32_t)fr_max(process->job_size, process->process.rank + 1);
         source->mpi = process->mpi;
     }
-    for (size_t i = 0; i < source->hosts.count; i++)
-        FR_SORT(source->hosts.at[i].load, by_time);
+
     if (!source->command)
         source->command = step->processes.at[0]->process.program;
     fr_index_free(&hosts);

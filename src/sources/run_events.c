@@ -17,11 +17,14 @@ static void relay_event(void *context, fr_event *event)
     if ((kind >= FR_EVENT_CALL && kind <= FR_EVENT_MORE_POLLS) || kind == FR_EVENT_PENDING ||
         kind == FR_EVENT_TOTAL_CALLS || kind == FR_EVENT_FILE)
         event->id = translate(&to->file->sites, event->id, FR_SITE_UNKNOWN);
-    else if (kind == FR_EVENT_SAMPLE || kind == FR_EVENT_TOTAL_SAMPLES)
+    else if (kind == FR_EVENT_SAMPLE || kind == FR_EVENT_STACK || kind == FR_EVENT_TOTAL_SAMPLES)
         event->id = translate(&to->file->places, event->id, FR_PLACE_UNKNOWN);
     else if (kind == FR_EVENT_REGION_BEGIN || kind == FR_EVENT_REGION_END ||
              kind == FR_EVENT_OPEN_REGION)
         event->id = translate(&to->file->names, event->id, 0);
+    if (kind == FR_EVENT_STACK)
+        event->count =
+            (uint32_t)(translate(&to->file->frames, (uint32_t)event->count - 1, FR_NONE) + 1);
     if (event->file)
         event->file->file = translate(&to->file->files, event->file->file, 0);
     event->begin_ns = fr_clamp(event->begin_ns + to->shift_ns, 0, FR_MAX_TIME_NS);
@@ -56,6 +59,10 @@ void fr_run_read_process(fr_run_reading *reading, const fr_run_process *process)
          stored < process->chunks.at + process->chunks.count; stored++) {
         if (stored->slice < reading->level)
             continue;
+        if (stored->chunk->header.end_ns + reading->shift_ns < reading->source->skip_before_ns) {
+            serial = stored->chunk->header.serial + 1;
+            continue;
+        }
         if (stored->chunk->header.serial != serial) {
             if (!reading->level && !reading->source->damaged)
                 fr_note_damage(reading->source, stored->path, stored->chunk->offset);
@@ -66,7 +73,7 @@ void fr_run_read_process(fr_run_reading *reading, const fr_run_process *process)
         serial = stored->chunk->header.serial + 1;
         read_chunk(reading, stored);
     }
-    if (!reading->level || !process->totals.count)
+    if (!reading->level || !process->totals.count || reading->source->skip_before_ns)
         return;
     announce(reading, FR_EVENT_TOTALS);
     for (size_t i = 0; i < process->totals.count; i++)

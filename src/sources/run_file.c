@@ -25,6 +25,7 @@ typedef struct {
     fr_ids modules;
     FR_VEC(fr_place) places;
     FR_VEC(stored_site) sites;
+    FR_VEC(fr_frame) frames; /* their callers are + 1 */
 } reading;
 
 static bool is_plausible(uint64_t id, size_t count)
@@ -37,7 +38,7 @@ static uint32_t text_of(const reading *in, const fr_record *record, size_t field
     return fr_source_add_name(in->source, fr_record_text(record, field));
 }
 
-static fr_run_process *process_at(fr_run_file *file, uint64_t id)
+fr_run_process *fr_run_process_at(fr_run_file *file, uint64_t id)
 {
     if (id >= FR_MAX_RANKS || !is_plausible(id, file->processes.count))
         return NULL;
@@ -47,7 +48,7 @@ static fr_run_process *process_at(fr_run_file *file, uint64_t id)
 
 static bool read_process(reading *in, const fr_record *record)
 {
-    fr_run_process *process = process_at(in->file, fr_record_number(record, 0));
+    fr_run_process *process = fr_run_process_at(in->file, fr_record_number(record, 0));
     uint64_t first = fr_record_number(record, 1), second = fr_record_number(record, 2),
              third = fr_record_number(record, 3);
     if (!process || (record->tag == FR_RECORD_RANK && (second >= third || third > FR_MAX_RANKS)))
@@ -106,10 +107,13 @@ static bool read_site(reading *in, const fr_record *record)
     uint64_t id = fr_record_number(record, 0), class = fr_record_number(record, 1);
     if (!is_plausible(id, in->sites.count))
         return false;
-    stored_site site = {.callee = text_of(in, record, 0),
+    char *callee = class == FR_CLASS_KERNEL ? fr_demangle(fr_record_text(record, 0))
+                                            : fr_copy_text(fr_record_text(record, 0));
+    stored_site site = {.callee = fr_source_add_name(in->source, callee),
                         .class = class < FR_CLASS_COUNT ? (uint32_t) class : FR_CLASS_LOCAL};
     for (size_t i = 2; i < record->numbers.count && site.count < FR_MAX_STACK; i++)
         site.stack[site.count++] = (uint32_t)record->numbers.at[i];
+    free(callee);
     FR_EXTEND(in->sites, id + 1);
     in->sites.at[id] = site;
     return true;
@@ -122,6 +126,16 @@ static bool read_name(const reading *in, const fr_record *record, fr_ids *names)
         return false;
     FR_EXTEND(*names, id + 1);
     names->at[id] = text_of(in, record, 0);
+    return true;
+}
+
+static bool read_frame(reading *in, const fr_record *record)
+{
+    uint64_t id = fr_record_number(record, 0), caller = fr_record_number(record, 1);
+    if (!is_plausible(id, in->frames.count) || caller > id)
+        return false;
+    FR_EXTEND(in->frames, id + 1);
+    in->frames.at[id] = (fr_frame){(uint32_t)caller, (uint32_t)fr_record_number(record, 2)};
     return true;
 }
 
@@ -159,19 +173,6 @@ static bool read_file(const reading *in, const fr_record *record)
     in->file->files.at[id] =
         fr_source_add_file(in->source, fr_record_text(record, 0), fr_record_text(record, 1),
                            fr_record_text(record, 2), fr_record_number(record, 1));
-    return true;
-}
-
-static bool read_load(fr_run_file *file, const fr_record *record)
-{
-    size_t first = record->tag == FR_RECORD_LOAD;
-    fr_run_process *process = first ? process_at(file, fr_record_number(record, 0)) : NULL;
-    if ((first && !process) || fr_record_number(record, first) >= FR_MAX_TIME_NS)
-        return false;
-    fr_reading sample = {.ns = (int64_t)fr_record_number(record, first)};
-    for (size_t i = 0; i < FR_LOAD_COUNT; i++)
-        sample.counters[i] = fr_record_number(record, first + 1 + i);
-    FR_PUSH(*(process ? &process->process.load : &file->load), sample);
     return true;
 }
 
@@ -229,9 +230,8 @@ static bool read_record(reading *in, const fr_record *record)
         return read_scope(in, record);
     case FR_RECORD_FILE:
         return read_file(in, record);
-    case FR_RECORD_LOAD:
-    case FR_RECORD_HOST_LOAD:
-        return read_load(in->file, record);
+    case FR_RECORD_FRAME:
+        return read_frame(in, record);
     case FR_RECORD_BATCH_JOB:
         in->source->batch_job = text_of(in, record, 0);
         return true;
@@ -247,7 +247,7 @@ static bool read_record(reading *in, const fr_record *record)
         fr_source_note(in->source, "%s", fr_record_text(record, 0));
         return true;
     default:
-        return true;
+        return fr_run_file_read_measurement(in->file, in->source, record);
     }
 }
 
@@ -297,7 +297,7 @@ static bool read_records(reading *in, fr_chunk_reader *reader, int fd, const fr_
 bool fr_run_file_add_chunk(fr_run_file *file, fr_stored_chunk stored, bool is_totals)
 {
     const fr_chunk_header *header = &stored.chunk->header;
-    fr_run_process *process = process_at(file, header->process);
+    fr_run_process *process = fr_run_process_at(file, header->process);
     if (!process || header->begin_ns < 0 || header->end_ns < header->begin_ns ||
         header->end_ns >= FR_MAX_TIME_NS)
         return false;
@@ -352,7 +352,14 @@ static void read_chunks(fr_run_file *file, fr_source *source, int fd)
         FR_PUSH(file->places, enter_place(source, in.places.at[i]));
     for (size_t i = 0; i < in.sites.count; i++)
         FR_PUSH(file->sites, enter_site(&in, &in.sites.at[i]));
+    for (const fr_frame *stored = in.frames.at; stored < in.frames.at + in.frames.count; stored++) {
+        fr_frame frame = {stored->caller ? file->frames.at[stored->caller - 1] : FR_NONE,
+                          stored->place < file->places.count ? file->places.at[stored->place]
+                                                             : FR_PLACE_UNKNOWN};
+        FR_PUSH(file->frames, fr_index_add(&source->frames, &frame, sizeof frame));
+    }
     fr_chunk_reader_free(reader);
+    free(in.frames.at);
     free(in.modules.at);
     free(in.places.at);
     free(in.sites.at);
@@ -388,6 +395,7 @@ void fr_run_file_free(fr_run_file *file)
         free(file->processes.at[i].chunks.at);
         free(file->processes.at[i].totals.at);
         free(file->processes.at[i].process.load.at);
+        free(file->processes.at[i].process.node_bytes.at);
     }
     for (size_t i = 0; i < file->parts.count; i++) {
         free(file->parts.at[i].path);
@@ -400,6 +408,9 @@ void fr_run_file_free(fr_run_file *file)
     free(file->sites.at);
     free(file->names.at);
     free(file->files.at);
-    free(file->load.at);
+    free(file->frames.at);
+    free(file->measured.load.at);
+    free(file->measured.energy.at);
+    free(file->measured.cpus.at);
     free(file->path);
 }

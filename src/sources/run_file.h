@@ -3,6 +3,7 @@
 #define FR_SOURCES_RUN_FILE_H
 
 #include "format/chunk.h"
+#include "format/record.h"
 #include "sources/source.h"
 
 typedef struct {
@@ -37,8 +38,8 @@ typedef struct {
     fr_chunk_list list;
     FR_VEC(fr_run_part) parts;
     uint32_t level, part_count; /* as the file states them */
-    fr_series load;
-    fr_ids places, sites, names, files; /* from the file's ids to the source's */
+    fr_host measured; /* its series are in its own time */
+    fr_ids places, sites, names, files, frames; /* from the file's ids to the source's */
     FR_VEC(fr_run_process) processes;
     int64_t wall_offset_ns; /* wall-clock time less event time */
     double collector_cpu_ns;
@@ -63,6 +64,15 @@ typedef struct {
 } fr_run_reading;
 /* run_events.c: sends a process's events to the sink, and then any totals that are needed. */
 void fr_run_read_process(fr_run_reading *reading, const fr_run_process *process);
+
+/* NULL for an id that cannot be right. */
+fr_run_process *fr_run_process_at(fr_run_file *file, uint64_t id);
+/* run_measurements.c: takes a record of load, energy or topology, and ignores any other. Returns
+ * false if it makes no sense. */
+bool fr_run_file_read_measurement(fr_run_file *file, fr_source *source, const fr_record *record);
+/* Adds what one of a host's files has measured. */
+void fr_merge_measurements(fr_host *host, const fr_host *measured, int64_t shift_ns);
+void fr_copy_series(fr_series *to, const fr_series *from, int64_t shift_ns);
 
 void fr_note_damage(fr_source *source, const char *path, int64_t offset);
 int fr_scan_file(const char *path, fr_chunk_list *list, fr_source *source, fr_error *err);

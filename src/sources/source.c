@@ -5,6 +5,7 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
+#include "format/host.h"
 
 fr_source *fr_source_new(void)
 {
@@ -29,12 +30,15 @@ void fr_source_free(fr_source *source)
         return;
     if (source->release)
         source->release(source->state);
-    fr_index *indexes[] = {&source->names,  &source->places, &source->sites,
-                           &source->scopes, &source->groups, &source->file_paths};
+    fr_index *indexes[] = {&source->names,  &source->places,     &source->sites, &source->scopes,
+                           &source->groups, &source->file_paths, &source->frames};
     for (size_t i = 0; i < FR_COUNT(indexes); i++)
         fr_index_free(indexes[i]);
-    for (size_t i = 0; i < source->hosts.count; i++)
+    for (size_t i = 0; i < source->hosts.count; i++) {
         free(source->hosts.at[i].load.at);
+        free(source->hosts.at[i].energy.at);
+        free(source->hosts.at[i].cpus.at);
+    }
     for (size_t i = 0; i < source->processes.count; i++)
         free(source->processes.at[i].load.at);
     for (size_t i = 0; i < source->helpers.count; i++)
@@ -138,6 +142,19 @@ bool fr_is_system_code(const fr_source *source, uint32_t place)
     return fr_text_starts_with_any(fr_text_basename(fr_name(source, at->module)), modules,
                                    FR_COUNT(modules)) ||
            fr_text_starts_with_any(fr_name(source, at->function), functions, FR_COUNT(functions));
+}
+
+bool fr_is_library_code(const fr_source *source, uint32_t place)
+{
+    static const char *const modules[] = {
+        "libblas",   "libcblas",     "libopenblas", "libscipy_openblas",
+        "liblapack", "libscalapack", "libblis",     "libflame",
+        "libmkl",    "libsci",       "libarmpl",    "libessl",
+        "libfftw",   "libimf",       "libsvml",     "libintlc",
+        "libc++",    "libjemalloc",  "libtcmalloc"};
+    const char *module = fr_text_basename(fr_name(source, fr_place_at(source, place)->module));
+    return fr_is_system_code(source, place) || fr_is_runtime_library(module) ||
+           fr_text_starts_with_any(module, modules, FR_COUNT(modules));
 }
 
 char *fr_describe_place(const fr_source *source, uint32_t place)

@@ -44,10 +44,24 @@ typedef struct {
 typedef FR_VEC(fr_reading) fr_series;
 
 typedef struct {
-    uint32_t name;
+    uint32_t number, core, numa_node, package;
+} fr_cpu;
+typedef FR_VEC(fr_cpu) fr_cpus;
+
+typedef struct {
+    uint32_t name, process_count;
     double collector_cpu_ns;
-    fr_series load;
+    fr_series load, energy;
+    uint32_t energy_kinds; /* a bit for each fr_energy_counter that is measured */
+    uint32_t sensors; /* a name: which they are, or why there are none */
+    fr_cpus cpus; /* ascending; none if the topology is unknown */
 } fr_host;
+
+/* A place on a sampled stack. */
+typedef struct {
+    uint32_t caller; /* another frame, or FR_NONE */
+    uint32_t place;
+} fr_frame;
 
 /* Every source's first file stands for those that are unknown. */
 typedef struct {
@@ -66,6 +80,8 @@ typedef struct {
     uint32_t cpus; /* a name: those that it may use */
     uint32_t parent; /* the process among these that started it, or FR_NONE */
     fr_series load;
+    FR_VEC(uint64_t)
+    node_bytes; /* its memory on each NUMA node, if the host has several; borrowed */
 } fr_process;
 
 typedef struct {
@@ -78,7 +94,7 @@ struct fr_source {
     uint32_t command, mpi, batch_job; /* names */
     fr_ids words; /* names: those of the command */
     fr_map builds; /* from the name of a module to that of its build-id */
-    fr_index names, places, sites;
+    fr_index names, places, sites, frames;
     FR_VEC(fr_host) hosts;
     fr_ids expected_hosts; /* names */
     int64_t begin_ns; /* of the first event */
@@ -87,7 +103,11 @@ struct fr_source {
     /* What ranks have started. Only their files count, as those of their `parent`. They are read
      * under the numbers that follow the processes'. */
     FR_VEC(fr_process) helpers;
-    bool has_files; /* file operations were recorded */
+    bool has_files; /* file operations, threads and devices were recorded */
+    uint64_t batch_joules; /* 0 if the batch system has counted none */
+    int64_t command_ns; /* how long the command ran; 0 if that is unknown, like its status */
+    uint32_t exit_status;
+    int64_t skip_before_ns; /* a reader may leave out the events that end before this */
     fr_index file_paths; /* as the kernel has them, and so not printable */
     FR_VEC(fr_file) files;
     uint32_t rank_count; /* of the job; more than the processes if some were not recorded */
@@ -147,12 +167,19 @@ static inline const char *fr_member_noun(const fr_source *source)
     return source->mpi ? "rank" : "process";
 }
 
+static inline const fr_frame *fr_frame_at(const fr_source *source, uint32_t frame)
+{
+    return fr_index_key(&source->frames, frame);
+}
+
 /* Points at the ranks of a scope, and returns their number: 0 if it is unknown. */
 uint32_t fr_source_members(const fr_source *source, uint64_t scope, const uint32_t **members);
 
 /* Whether the place lies in a language's runtime or in MPI, where a user can change nothing. */
 bool fr_is_system_code(const fr_source *source, uint32_t place);
 
+/* Whether it lies there, or in OpenMP or a numerical library: its time belongs to its caller. */
+bool fr_is_library_code(const fr_source *source, uint32_t place);
 /* "solve (heat.c:41)", with the library if there is no line. The caller frees it. */
 char *fr_describe_place(const fr_source *source, uint32_t place);
 /* "MPI_Wait in solve (heat.c:41)". The caller frees it. */

@@ -186,7 +186,8 @@ static void add_messages(json_t *result, const fr_report *report)
 
 static void add_regions(json_t *result, const fr_report *report)
 {
-    static const char *const kinds[] = {"region", "mpi", "sampled", "file"};
+    static const char *const kinds[] = {"region", "mpi",         "sampled", "file",
+                                        "thread", "device-call", "device"};
     json_t *regions = fr_json_add_array(result, "regions");
     for (const fr_region_row *region = report->profile.regions.at;
          region < report->profile.regions.at + report->profile.regions.count; region++) {

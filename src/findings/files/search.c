@@ -13,7 +13,7 @@ enum {
     LONGEST_PATH = 48
 };
 #define TIME_SLICE_NS (500 * FR_US) /* a shorter call has not lost its core to another program */
-#define LEAST_SAVING_NS 1e7
+
 #define MAJOR_PATTERN 0.005
 
 int64_t fr_access_ns(const fr_search *search, const fr_file_access *access)
@@ -226,7 +226,7 @@ static void finish_case(const fr_file_search *in, fr_finding *candidate, fr_file
     double kept_ns = apply_marks(in, candidate, found, &savings);
     if (fr_is_promising(in->search, candidate) &&
         candidate->estimate_ns * (double)trace->runtime_ns >=
-            LEAST_SAVING_NS * (double)trace->traced_ns) {
+            FR_LEAST_FILE_SAVING_NS * (double)trace->traced_ns) {
         uint32_t site = fr_tally_largest(&savings, 0)->column;
         const fr_file_mark *example = found->marks.at;
         while (example->access->site != site)

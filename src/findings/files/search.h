@@ -5,6 +5,7 @@
 #include "findings/search.h"
 
 enum {
+    FR_LEAST_FILE_SAVING_NS = 10000000,
     FR_SMALL_REQUEST_BYTES = 1 << 16,
     FR_BUFFER_BYTES = 1 << 20, /* that a cure gathers requests into */
     FR_EXCHANGE_BYTES_PER_NS = 5, /* where a cure has ranks pass data to each other */

@@ -103,7 +103,7 @@ uint32_t fr_io_adopt(const fr_io_call *call, int fd)
     bool is_mpi =
         fd > STDERR_FILENO &&
         ((fr_self && !fr_self->in_file_call && fr_call_is_nested(fr_self, call->anchor)) ||
-         fr_io_is_mpi_code(call->caller));
+         fr_is_runtime_code(call->caller));
     if (flags >= 0 && !is_mpi && fr_io_is_file(fd))
         handle = fr_io_begin(&adopting) ? describe(&adopting, fd, flags) : FR_IO_UNSEEN;
     if (adopting.thread)

@@ -9,7 +9,7 @@ fr_thread *fr_io_thread(const fr_io_call *call)
     if (fr_self)
         return fr_self;
     bool transfers = call->row->action == FR_FILE_READ || call->row->action == FR_FILE_WRITE;
-    return fr_process_wants_files(transfers) && !fr_io_is_mpi_code(call->caller)
+    return fr_process_wants_files(transfers) && !fr_is_runtime_code(call->caller)
                ? fr_thread_attach_quietly()
                : NULL;
 }
@@ -23,7 +23,7 @@ static bool may_write_inside(const fr_thread *thread)
 bool fr_io_locate(fr_io_call *call)
 {
     fr_thread *thread = fr_io_thread(call);
-    if (!thread)
+    if (!thread || thread->runtime.state.open)
         return false;
     call->inner = fr_call_is_nested(thread, call->anchor);
     if (call->inner && !may_write_inside(thread))

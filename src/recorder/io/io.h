@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "recorder/call.h"
+#include "recorder/modules.h"
 
 typedef struct fr_io_call fr_io_call;
 
@@ -154,8 +155,6 @@ int fr_io_stream_descriptor(const FILE *stream);
 
 /* names.c */
 
-/* Whether the code at that address belongs to MPI. */
-bool fr_io_is_mpi_code(uintptr_t address);
 /* MPI's calls on a file of this name are made for the program. */
 void fr_io_expect_from_mpi(const char *path);
 void fr_io_note_new_directory(void);

@@ -1,7 +1,6 @@
 /* Which files are the program's, and what they are called. A name that a thread has used lately is
  * sent as its place in a small cache, of which the collector keeps a copy. */
 #include <fcntl.h>
-#include <link.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,52 +9,9 @@
 #include "format/host.h"
 #include "recorder/io/io.h"
 
-enum { KNOWN_CALLERS = 256, EXPECTED_NAMES = 64 };
+enum { EXPECTED_NAMES = 64 };
 
-static _Atomic uintptr_t known_callers[KNOWN_CALLERS]; /* twice an address, + 1 if it is MPI's */
 static _Atomic uint64_t expected_names[EXPECTED_NAMES], expected_count, directory_changes;
-
-typedef struct {
-    uintptr_t address;
-    const char *path;
-} module_search;
-
-static int find_module(struct dl_phdr_info *object, size_t size, void *argument)
-{
-    (void)size;
-    module_search *search = argument;
-    for (const ElfW(Phdr) *segment = object->dlpi_phdr;
-         segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
-        if (segment->p_type == PT_LOAD &&
-            search->address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz)
-            search->path = object->dlpi_name;
-    return search->path != NULL;
-}
-
-static const char *module_of(uintptr_t address)
-{
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
-    /* This takes no lock, where the C library has it. */
-    extern __typeof__(_dl_find_object) _dl_find_object __attribute__((weak));
-    struct dl_find_object found;
-    if (_dl_find_object)
-        return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map->l_name : "";
-#endif
-    module_search search = {address, NULL};
-    dl_iterate_phdr(find_module, &search);
-    return search.path ? search.path : "";
-}
-
-bool fr_io_is_mpi_code(uintptr_t address)
-{
-    _Atomic uintptr_t *known = &known_callers[(address ^ address >> 8) % KNOWN_CALLERS];
-    uintptr_t entry = atomic_load_explicit(known, memory_order_relaxed);
-    if (entry >> 1 != address) {
-        entry = address << 1 | fr_is_mpi_library(module_of(address));
-        atomic_store_explicit(known, entry, memory_order_relaxed);
-    }
-    return entry & 1;
-}
 
 static const char *last_part(const char *path)
 {
@@ -135,7 +91,7 @@ fr_slot *fr_io_named_op(const fr_io_call *call, int directory, const char *path,
     if (path && fr_is_pseudo_file(path, false) &&
         (fd < 0 || !(strstr(path, "/fd/") || strncmp(path, "/dev/", 5) == 0)))
         return NULL;
-    if (path && (call->inner || fr_io_is_mpi_code(call->caller)) &&
+    if (path && (call->inner || fr_is_runtime_code(call->caller)) &&
         !(call->inner && is_expected(path)))
         return NULL;
     /* Never 0, which is an empty entry and a name that cannot be kept. */

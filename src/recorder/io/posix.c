@@ -161,7 +161,7 @@ void fr_io_open(fr_io_call *call)
     fr_io_begin(call);
     bool recorded = fr_io_run(call);
     int fd = opened_descriptor(call);
-    uint32_t handle = recorded || fr_io_is_mpi_code(call->caller) ? FR_IO_IGNORED : FR_IO_UNSEEN;
+    uint32_t handle = recorded || fr_is_runtime_code(call->caller) ? FR_IO_IGNORED : FR_IO_UNSEEN;
     const char *path = recorded ? checked_path(call, 'p') : NULL;
     fr_slot *slot = recorded && fd < FR_IO_DESCRIPTORS && (path || (fd >= 0 && !call->inner))
                         ? fr_io_named_op(call, directory_of(call, 'd'), path, fd)

@@ -16,7 +16,7 @@ __attribute__((constructor(102))) static void start_early(void)
     if (fr_mpi.known)
         fr_thread_attach();
     else
-        fr_mpi_restore_weak_references(false);
+        fr_restore_weak_references(false);
     if (!fr_mpi.known && fr_process_is_program())
         fr_thread_attach_quietly();
     errno = saved;
@@ -29,10 +29,9 @@ void fr_mpi_bind(const fr_mpi_row *row, fr_mpi_binding *binding)
     fr_mpi_identify(true);
     char profiling_name[64];
     snprintf(profiling_name, sizeof profiling_name, "P%s", row->name);
-    void *plain = fr_mpi_lookup(row->name, true), *real = fr_mpi_lookup(profiling_name, true);
+    void *plain = fr_lookup(row->name, true), *real = fr_lookup(profiling_name, true);
     binding->real = real ? real : plain;
-    binding->tool =
-        strcmp(fr_mpi_file_of(plain), fr_mpi_file_of(binding->real)) != 0 ? plain : NULL;
+    binding->tool = strcmp(fr_file_of(plain), fr_file_of(binding->real)) != 0 ? plain : NULL;
     for (const char *letter = row->signature; *letter; letter++)
         if (*letter != '.')
             binding->position[*letter - 'A'] = (uint8_t)(letter - row->signature + 1);
@@ -43,7 +42,7 @@ void fr_mpi_bind(const fr_mpi_row *row, fr_mpi_binding *binding)
         if (!fr_mpi.known)
             fr_process_warn("%s is an unknown MPI, and its calls are not recorded; Open MPI and "
                             "the MPICH family can be",
-                            fr_mpi_file_of(binding->real));
+                            fr_file_of(binding->real));
         fr_process_adopt_child();
     }
     if (binding->real)

@@ -2,6 +2,7 @@
 #ifndef FR_RECORDER_MPI_LIBRARY_H
 #define FR_RECORDER_MPI_LIBRARY_H
 
+#include "recorder/modules.h"
 #include "recorder/mpi/abi.h"
 #include "recorder/thread.h"
 
@@ -45,15 +46,5 @@ extern fr_mpi_library fr_mpi;
 /* Fills fr_mpi the first time that an MPI library is found. Thread-safe. Unless `search` is set,
  * it overlooks libraries that dlopen keeps private. */
 void fr_mpi_identify(bool search);
-
-/* The definition of `symbol` that the program would have got without the recorder, or NULL. */
-void *fr_mpi_lookup(const char *symbol, bool search);
-
-/* The file that holds `address`, or "". */
-const char *fr_mpi_file_of(const void *address);
-
-/* The recorder defines functions that the loaded MPI may lack. Resets the program's weak
- * references to those, so that a test such as `if (MPI_Send_c)` gives its usual answer. */
-void fr_mpi_restore_weak_references(bool search);
 
 #endif

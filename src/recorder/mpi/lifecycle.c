@@ -42,7 +42,7 @@ static void record_session(fr_mpi_call *call)
     if (fr_mpi_run(call)) {
         int saved = errno;
         int (*group_of_set)(fr_handle, const char *, fr_handle *);
-        *(void **)&group_of_set = fr_mpi_lookup("PMPI_Group_from_session_pset", true);
+        *(void **)&group_of_set = fr_lookup("PMPI_Group_from_session_pset", true);
         fr_handle group = 0;
         if (group_of_set && group_of_set(fr_handle_at(call, 'n'), "mpi://WORLD", &group) == 0)
             join(call, group);

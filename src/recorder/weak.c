@@ -1,6 +1,6 @@
 /* Programs that run on several MPI versions, such as mpi4py's wheels, refer to newer functions
  * weakly and test their addresses. The loader binds those references to our wrappers. */
-#include "recorder/mpi/library.h"
+#include "recorder/modules.h"
 
 #include <link.h>
 #include <string.h>
@@ -67,6 +67,15 @@ static object_tables read_tables(const struct dl_phdr_info *object)
     return tables;
 }
 
+static bool may_be_absent(const char *name)
+{
+    static const char *const prefixes[] = {"MPI_", "PMPI_", "GOMP_", "omp_", "cl"};
+    for (size_t i = 0; i < FR_COUNT(prefixes); i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
 static int collect_references(struct dl_phdr_info *object, size_t size, void *argument)
 {
     (void)size;
@@ -78,8 +87,7 @@ static int collect_references(struct dl_phdr_info *object, size_t size, void *ar
             continue;
         const char *name = tables.names + symbol->st_name;
         uintptr_t entry = object->dlpi_addr + tables.relocations[i].r_offset;
-        if (strncmp(name + (*name == 'P'), "MPI_", 4) != 0 || entry < tables.writable_begin ||
-            entry >= tables.writable_end)
+        if (!may_be_absent(name) || entry < tables.writable_begin || entry >= tables.writable_end)
             continue;
         if (search->skip)
             search->skip--;
@@ -102,15 +110,16 @@ static void reset(const reference *weak)
         mprotect(page, page_bytes, PROT_READ);
 }
 
-void fr_mpi_restore_weak_references(bool search)
+void fr_restore_weak_references(bool search)
 {
+    static const char here = 0;
     /* In batches, as dlsym must not be called from within dl_iterate_phdr. */
     for (size_t done = 0;; done += BATCH) {
         weak_search batch = {.skip = done};
         dl_iterate_phdr(collect_references, &batch);
         for (const reference *weak = batch.found; weak < batch.found + batch.count; weak++)
-            if (strcmp(fr_mpi_file_of(*weak->entry), fr_mpi_file_of(&fr_mpi)) == 0 &&
-                !fr_mpi_lookup(weak->symbol, search))
+            if (strcmp(fr_file_of(*weak->entry), fr_file_of(&here)) == 0 &&
+                !fr_lookup(weak->symbol, search))
                 reset(weak);
         if (batch.count < BATCH)
             return;

@@ -1,0 +1,137 @@
+/* CUDA through CUPTI, as a module that the driver loads if CUDA_INJECTION64_PATH names it. That
+ * also reaches programs with a static CUDA runtime. It has never run on a GPU. */
+#include <cupti.h>
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "recorder/devices/device.h"
+
+enum { BUFFER_BYTES = 1 << 20, FLUSH_EVERY_MS = 500, CALLBACK_IDS = 1 << 12 };
+
+static const fr_device_hooks *hooks;
+
+static uint64_t CUPTIAPI read_clock(void)
+{
+    return (uint64_t)fr_now_ns();
+}
+
+static bool submits(const char *name)
+{
+    return strstr(name, "Launch") || strstr(name, "Memcpy") || strstr(name, "Memset");
+}
+
+static bool waits(const char *name)
+{
+    return strstr(name, "Synchronize") || (strstr(name, "Memcpy") && !strstr(name, "Async"));
+}
+
+static void CUPTIAPI on_call(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                             const void *details)
+{
+    (void)context;
+    const CUpti_CallbackData *call = details;
+    if (call->callbackSite == CUPTI_API_ENTER)
+        hooks->begin(call->functionName, 2 * id + (domain == CUPTI_CB_DOMAIN_DRIVER_API));
+    else
+        hooks->end(submits(call->functionName) ? call->correlationId : 0,
+                   waits(call->functionName));
+}
+
+static const char *name_of_copy(unsigned kind)
+{
+    return kind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD || kind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOA
+               ? "copy to device"
+           : kind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH || kind == CUPTI_ACTIVITY_MEMCPY_KIND_ATOH
+               ? "copy to host"
+               : "copy on device";
+}
+
+#define WORK_OF(record) \
+    .stream = (uint64_t)(record)->deviceId << 32 | (record)->streamId, \
+    .key = (record)->correlationId, .begin_ns = (int64_t)(record)->start, \
+    .end_ns = (int64_t)(record)->end
+
+/* Later versions of these records only add fields. */
+static void take_record(const CUpti_Activity *record)
+{
+    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+        const CUpti_ActivityKernel5 *kernel = (const CUpti_ActivityKernel5 *)record;
+        hooks->finished(
+            &(fr_device_work){kernel->name ? kernel->name : "kernel", {WORK_OF(kernel)}});
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+        const CUpti_ActivityMemcpy *copy = (const CUpti_ActivityMemcpy *)record;
+        hooks->finished(&(fr_device_work){name_of_copy(copy->copyKind),
+                                          {WORK_OF(copy), .bytes = copy->bytes, .is_copy = true}});
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+        const CUpti_ActivityMemset *fill = (const CUpti_ActivityMemset *)record;
+        hooks->finished(
+            &(fr_device_work){"fill", {WORK_OF(fill), .bytes = fill->bytes, .is_copy = true}});
+    }
+}
+
+static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
+{
+    *buffer = malloc(BUFFER_BYTES);
+    *size = *buffer ? BUFFER_BYTES : 0;
+    *most_records = 0;
+}
+
+static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                                 size_t used)
+{
+    (void)context, (void)stream, (void)size;
+    for (CUpti_Activity *record = NULL;
+         used && cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;)
+        take_record(record);
+    free(buffer);
+}
+
+static void flush_all(void)
+{
+    cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+static CUptiResult subscribe(void)
+{
+    static const CUpti_CallbackDomain domains[] = {CUPTI_CB_DOMAIN_RUNTIME_API,
+                                                   CUPTI_CB_DOMAIN_DRIVER_API};
+    static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                               CUPTI_ACTIVITY_KIND_MEMCPY,
+                                               CUPTI_ACTIVITY_KIND_MEMSET};
+    CUpti_SubscriberHandle subscriber;
+    CUptiResult result = cuptiSubscribe(&subscriber, on_call, NULL);
+    for (size_t i = 0; i < FR_COUNT(domains) * CALLBACK_IDS && result == CUPTI_SUCCESS; i++) {
+        const char *name = NULL;
+        if (cuptiGetCallbackName(domains[i / CALLBACK_IDS], i % CALLBACK_IDS, &name) ==
+                CUPTI_SUCCESS &&
+            name && (submits(name) || waits(name)))
+            cuptiEnableCallback(1, subscriber, domains[i / CALLBACK_IDS], i % CALLBACK_IDS);
+    }
+    if (result == CUPTI_SUCCESS)
+        result = cuptiActivityRegisterTimestampCallback(read_clock);
+    if (result == CUPTI_SUCCESS)
+        result = cuptiActivityRegisterCallbacks(give_buffer, take_buffer);
+    for (size_t i = 0; i < FR_COUNT(kinds) && result == CUPTI_SUCCESS; i++)
+        result = cuptiActivityEnable(kinds[i]);
+    return result;
+}
+
+__attribute__((visibility("default"))) int InitializeInjection(void);
+
+int InitializeInjection(void)
+{
+    if (hooks || !(hooks = dlsym(RTLD_DEFAULT, FR_DEVICE_HOOKS)))
+        return 1;
+    CUptiResult result = subscribe();
+    const char *reason = "CUPTI has failed";
+    if (result == CUPTI_SUCCESS) {
+        cuptiActivityFlushPeriod(FLUSH_EVERY_MS);
+        atexit(flush_all);
+    } else {
+        cuptiGetResultString(result, &reason);
+        hooks->warn(reason);
+    }
+    return 1;
+}

@@ -1,0 +1,42 @@
+/* Threads that wait for each other's locks. Cure: none ever does. */
+#include "findings/search.h"
+
+void fr_find_contention(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    fr_tally sites = {0}, sums = {0};
+    for (uint32_t node = 0; node < trace->nodes.count; node++) {
+        const fr_pool *pool = fr_pool_of(trace, node);
+        if (pool->class != FR_CLASS_LOCK)
+            continue;
+        uint32_t place = fr_caller_of(trace, node),
+                 id = fr_candidate_for(search, fr_place_at(trace->source, place)->function, place);
+        fr_finding *candidate = &search->candidates.at[id];
+        const fr_node *call = &trace->nodes.at[node];
+        fr_cure(candidate, FR_EDIT_OWN, node, -search->graph->own_ns[node]);
+        fr_cure(candidate, FR_EDIT_BURST, node, -fr_recording_in_burst_ns(search, node));
+        for (uint32_t d = call->first_dependency; d < call[1].first_dependency; d++)
+            fr_cure(candidate, FR_EDIT_SOURCE, d, FR_NONE);
+        fr_involve(candidate, trace->locations.at[pool->location].rank);
+        fr_tally_add(&sites, id, pool->site, (double)(call->leave - call->enter));
+        fr_tally_add(&sums, id, pool->site, 1);
+        candidate->estimate_ns += (double)(call->leave - call->enter);
+    }
+    for (uint32_t id = (uint32_t)search->first; id < search->candidates.count; id++) {
+        fr_finding *candidate = &search->candidates.at[id];
+        if (!fr_is_promising(search, candidate))
+            continue;
+        uint32_t site = fr_tally_largest(&sites, id)->column;
+        char *call = fr_describe_site(trace->source, site);
+        candidate->place = fr_site_at(trace->source, site)->frames[0];
+        candidate->advice =
+            fr_format("%shreads wait %s for a lock, %s in all, at %s. Do less while holding it, or "
+                      "give each thread its own data and combine that at the end.",
+                      fr_on_ranks(trace, candidate, "t").text,
+                      fr_show_many((uint64_t)fr_tally_get(&sums, id, site), "time").text,
+                      fr_show_time(fr_tally_get(&sites, id, site)).text, call);
+        free(call);
+    }
+    fr_tally_free(&sites);
+    fr_tally_free(&sums);
+}

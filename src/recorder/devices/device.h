@@ -1,0 +1,28 @@
+/* What the recorder is told of work on a device, also by the module for CUDA. */
+#ifndef FR_RECORDER_DEVICES_DEVICE_H
+#define FR_RECORDER_DEVICES_DEVICE_H
+#include "format/ring.h"
+
+typedef struct {
+    const char *name; /* of the kernel, or the kind of copy */
+    fr_ring_device_work work;
+} fr_device_work;
+
+typedef struct {
+    /* Surround a call of the host's. `name` must last, and `id` be the same for each name. */
+    void (*begin)(const char *name, uint32_t id);
+    /* It has submitted the work with that key, if that is not 0; and perhaps waited for the device.
+     */
+    void (*end)(uint64_t key, bool waited);
+    void (*finished)(const fr_device_work *done);
+    void (*warn)(const char *reason);
+} fr_device_hooks;
+
+/* The recorder exports one under this name. */
+#define FR_DEVICE_HOOKS "forerun_device_hooks"
+
+struct fr_thread;
+/* Between calls. */
+void fr_device_put(struct fr_thread *thread, const fr_device_work *done);
+
+#endif

@@ -1,0 +1,19 @@
+/* The constants of OpenCL that the recorder needs. A test holds them against the real header. */
+#ifndef FR_RECORDER_DEVICES_OPENCL_ABI_H
+#define FR_RECORDER_DEVICES_OPENCL_ABI_H
+
+#define FR_OPENCL_VALUES(X) \
+    X(CL_COMPLETE, 0) \
+    X(CL_INVALID_OPERATION, -59) \
+    X(CL_QUEUE_PROFILING_ENABLE, 2) \
+    X(CL_QUEUE_PROPERTIES, 0x1093) \
+    X(CL_KERNEL_FUNCTION_NAME, 0x1190) \
+    X(CL_EVENT_COMMAND_EXECUTION_STATUS, 0x11d3) \
+    X(CL_PROFILING_COMMAND_QUEUED, 0x1280) \
+    X(CL_PROFILING_COMMAND_START, 0x1282) \
+    X(CL_PROFILING_COMMAND_END, 0x1283)
+
+#define FR_OPENCL_VALUE(name, value) FR_##name = (value),
+enum { FR_OPENCL_VALUES(FR_OPENCL_VALUE) };
+
+#endif

@@ -1,0 +1,239 @@
+/* POSIX threads and semaphores. A lock is tried first, and only a wait for it is recorded. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+
+#include "format/host.h"
+#include "recorder/modules.h"
+#include "recorder/threads/sync.h"
+
+enum { FIRST_CALLEE = 1 << 26, LAUNCHES = 1 << 12 };
+
+/* X(name, handler, the function that it tries first) */
+#define FUNCTIONS(X) \
+    X(pthread_create, create, NONE) \
+    X(pthread_join, join, NONE) \
+    X(pthread_barrier_wait, meet, NONE) \
+    X(pthread_mutex_lock, lock, pthread_mutex_trylock) \
+    X(pthread_rwlock_rdlock, lock, pthread_rwlock_tryrdlock) \
+    X(pthread_rwlock_wrlock, lock, pthread_rwlock_trywrlock) \
+    X(pthread_spin_lock, lock, pthread_spin_trylock) \
+    X(pthread_mutex_unlock, unlock, NONE) \
+    X(pthread_rwlock_unlock, unlock, NONE) \
+    X(pthread_spin_unlock, unlock, NONE) \
+    X(pthread_cond_wait, wait_for_condition, NONE) \
+    X(pthread_cond_timedwait, wait_for_condition, NONE) \
+    X(pthread_cond_clockwait, wait_for_condition, NONE) \
+    X(pthread_cond_signal, wake, NONE) \
+    X(pthread_cond_broadcast, wake, NONE) \
+    X(sem_wait, wait_for_condition, NONE) \
+    X(sem_post, wake, NONE)
+
+typedef int function(fr_word, fr_word, fr_word, fr_word);
+
+typedef struct {
+    const char *name, *try_name;
+    function *_Atomic real, *try;
+} row;
+
+#define NUMBER(name, ...) ROW_##name,
+enum { FUNCTIONS(NUMBER) ROWS };
+#define ROW(name, handler, try) {#name, #try, NULL, NULL},
+static row rows[ROWS] = {FUNCTIONS(ROW)};
+
+typedef struct {
+    const row *row;
+    fr_word arguments[4];
+    uintptr_t caller, anchor;
+} sync_call;
+
+static void bind_row(row *which)
+{
+    /* An allocator may lock while dlsym calls it. There is then no other thread yet. */
+    static _Thread_local bool binding __attribute__((tls_model("initial-exec")));
+    if (binding)
+        return;
+    binding = true;
+    int saved = errno;
+    *(void **)&which->try = *which->try_name == 'N' ? NULL : dlsym(RTLD_NEXT, which->try_name);
+    /* Without the version, dlsym may give the condition variables of 2002. */
+    union {
+        void *address;
+        function *call;
+    } real = {dlvsym(RTLD_NEXT, which->name, "GLIBC_2.3.2")};
+    real.address = real.address && strcmp(fr_file_of(real.address),
+                                          fr_file_of(fr_lookup(which->name, false))) == 0
+                       ? real.address
+                       : fr_lookup(which->name, false);
+    which->real = real.call;
+    errno = saved;
+    binding = false;
+}
+
+__attribute__((constructor(101))) static void bind_all(void)
+{
+    for (size_t i = 0; i < ROWS; i++)
+        bind_row(&rows[i]);
+}
+
+static inline int forward(const sync_call *call)
+{
+    return atomic_load_explicit(&call->row->real, memory_order_relaxed)(
+        call->arguments[0], call->arguments[1], call->arguments[2], call->arguments[3]);
+}
+
+/* The thread, with the call begun; or NULL if the call is not the program's. */
+static fr_thread *begin(const sync_call *call, fr_thread *thread, fr_class class)
+{
+    if (!thread || thread->runtime.state.open || fr_call_is_nested(thread, call->anchor) ||
+        fr_is_runtime_code(call->caller))
+        return NULL;
+    fr_call_open(thread,
+                 (fr_callee){call->row->name, FIRST_CALLEE + (uint32_t)(call->row - rows), class},
+                 call->caller, call->anchor);
+    fr_call_begin(thread);
+    return thread;
+}
+
+/* Runs a call that has been begun, if it has. An await counts only if the call succeeds. */
+static int record(const sync_call *call, fr_thread *thread, fr_op_kind kind, fr_sync what,
+                  uint64_t key)
+{
+    int result = forward(call);
+    if (!thread || thread != fr_self)
+        return result;
+    fr_call_end(thread);
+    if (result == 0 || kind != FR_OP_AWAIT)
+        fr_sync_put(thread, kind, what, key, 0);
+    fr_call_close(thread);
+    return result;
+}
+
+/* What a new thread is to do. Taken from a table, since free() would give the thread an arena. */
+typedef struct {
+    _Atomic bool taken;
+    bool is_foreign;
+    void *(*start)(void *);
+    void *argument;
+} launch;
+
+static launch *claim_launch(void)
+{
+    static launch launches[LAUNCHES];
+    static _Atomic uint32_t next;
+    for (int attempt = 0; attempt < LAUNCHES; attempt++) {
+        launch *entry = &launches[next++ % LAUNCHES];
+        if (!atomic_exchange(&entry->taken, true))
+            return entry;
+    }
+    return NULL;
+}
+
+static void *start_thread(void *argument)
+{
+    launch *entry = argument;
+    void *(*start)(void *) = entry->start, *start_argument = entry->argument;
+    if (entry->is_foreign)
+        fr_thread_set_foreign();
+    fr_thread *thread = fr_thread_attach_quietly();
+    if (thread) {
+        thread->runtime.start = (uintptr_t)start + 1;
+        fr_runtime_mark(thread, FR_THREAD_START, thread->runtime.start,
+                        fr_sync_slot(FR_OP_AWAIT, FR_SYNC_THREAD, (uintptr_t)entry, 0));
+    }
+    entry->taken = false;
+    return start(start_argument);
+}
+
+static int create(sync_call *call)
+{
+    /* An OpenMP thread is recorded from its first region. */
+    bool is_runtime = fr_is_runtime_code(call->caller);
+    fr_thread *self = is_runtime ? fr_self : fr_sync_thread();
+    launch *entry =
+        self && !self->runtime.state.open && !fr_is_openmp_library(fr_module_of(call->caller))
+            ? claim_launch()
+            : NULL;
+    if (!entry)
+        return forward(call);
+    fr_thread *thread = begin(call, self, FR_CLASS_THREAD);
+    entry->is_foreign = !thread;
+    entry->start = (void *(*)(void *))call->arguments[2];
+    entry->argument = (void *)call->arguments[3];
+    call->arguments[2] = (fr_word)start_thread;
+    call->arguments[3] = (fr_word)entry;
+    int result = record(call, thread, FR_OP_SIGNAL, FR_SYNC_THREAD, (uintptr_t)entry);
+    if (result != 0)
+        entry->taken = false;
+    return result;
+}
+
+static int join(sync_call *call)
+{
+    return record(call, begin(call, fr_self, FR_CLASS_THREAD), FR_OP_AWAIT, FR_SYNC_EXIT,
+                  call->arguments[0]);
+}
+
+static int meet(sync_call *call)
+{
+    return record(call, begin(call, fr_self, FR_CLASS_TEAM), FR_OP_GATHER, FR_SYNC_THREAD,
+                  call->arguments[0]);
+}
+
+/* Whoever could end the wait learns from the hint that this is worth a record. */
+static int record_wait(sync_call *call, fr_class class, fr_sync what)
+{
+    fr_thread *thread = begin(call, fr_self, class);
+    fr_lock_hint *hint = fr_hint_for(call->arguments[0]);
+    if (thread)
+        hint->waiters++;
+    int result = record(call, thread, FR_OP_AWAIT, what, call->arguments[0]);
+    if (thread)
+        hint->waiters--;
+    return result;
+}
+
+static inline int record_release(sync_call *call, fr_class class, fr_sync what)
+{
+    if (!atomic_load_explicit(&fr_hint_for(call->arguments[0])->waiters, memory_order_relaxed))
+        return forward(call);
+    return record(call, begin(call, fr_self, class), FR_OP_SIGNAL, what, call->arguments[0]);
+}
+
+static inline int lock(sync_call *call)
+{
+    /* MPI locks on every call. */
+    if (!fr_self || (fr_self->anchor && fr_call_is_nested(fr_self, call->anchor)))
+        return forward(call);
+    int result = call->row->try(call->arguments[0], 0, 0, 0);
+    return result == EBUSY ? record_wait(call, FR_CLASS_LOCK, FR_SYNC_LOCK) : result;
+}
+
+static inline int unlock(sync_call *call)
+{
+    return record_release(call, FR_CLASS_LOCK, FR_SYNC_LOCK);
+}
+
+static int wait_for_condition(sync_call *call)
+{
+    return record_wait(call, FR_CLASS_THREAD, FR_SYNC_CONDITION);
+}
+
+static int wake(sync_call *call)
+{
+    return record_release(call, FR_CLASS_THREAD, FR_SYNC_CONDITION);
+}
+
+#define WRAPPER(name, handler, try) \
+    FR_EXPORT int wrap_##name(fr_word a, fr_word b, fr_word c, fr_word d) __asm__(#name); \
+    int wrap_##name(fr_word a, fr_word b, fr_word c, fr_word d) \
+    { \
+        sync_call call = {&rows[ROW_##name], \
+                          {a, b, c, d}, \
+                          (uintptr_t)__builtin_return_address(0), \
+                          (uintptr_t)__builtin_dwarf_cfa()}; \
+        if (__builtin_expect(!atomic_load_explicit(&call.row->real, memory_order_acquire), 0)) \
+            bind_row(&rows[ROW_##name]); \
+        return atomic_load_explicit(&call.row->real, memory_order_relaxed) ? handler(&call) : 0; \
+    }
+FUNCTIONS(WRAPPER)

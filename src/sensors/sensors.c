@@ -1,0 +1,280 @@
+#include "sensors/sensors.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <glob.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "format/host.h"
+#include "format/link.h"
+
+/* In order of preference. */
+typedef enum { CRAY, POWERCAP, HWMON, NVML, PLATFORM, SOURCES } source;
+static const char *const source_names[SOURCES] = {"Cray pm_counters", "RAPL", "hwmon", "NVML",
+                                                  "RAPL psys"};
+
+typedef struct {
+    source from;
+    fr_energy_counter kind;
+    char *path; /* or NULL, for a device of NVML's */
+    void *device;
+    bool is_power, has_value;
+    double scale, range; /* to microjoules or microwatts; where it wraps, or 0 */
+    double last, microjoules;
+    int64_t last_ns;
+} sensor;
+
+struct fr_sensors {
+    FR_VEC(sensor) all;
+    unsigned kinds;
+    char *description, *refused;
+    int (*nvml_energy)(void *, unsigned long long *), (*nvml_power)(void *, unsigned *),
+        (*nvml_shutdown)(void);
+};
+
+static bool read_number(const char *path, double *value)
+{
+    char text[64], *end;
+    errno = 0;
+    fr_read_small_file(path, text, sizeof text);
+    *value = strtod(text, &end);
+    return end > text && *value >= 0 && *value < 0x1p64;
+}
+
+static bool read_sensor(const fr_sensors *sensors, const sensor *which, double *value)
+{
+    if (which->path)
+        return read_number(which->path, value);
+    unsigned long long millijoules = 0;
+    unsigned milliwatts = 0;
+    int status = which->is_power ? sensors->nvml_power(which->device, &milliwatts)
+                                 : sensors->nvml_energy(which->device, &millijoules);
+    *value = (double)(millijoules + milliwatts);
+    return status == 0;
+}
+
+/* Takes over its path. */
+static bool add(fr_sensors *sensors, sensor found)
+{
+    double value;
+    if (read_sensor(sensors, &found, &value)) {
+        FR_PUSH(sensors->all, found);
+        return true;
+    }
+    if (found.path && (errno == EACCES || errno == EPERM) && !sensors->refused)
+        sensors->refused = fr_copy_text(found.path);
+    free(found.path);
+    return false;
+}
+
+typedef void visitor(fr_sensors *sensors, const char *path);
+
+static void visit(fr_sensors *sensors, const char *root, const char *pattern, visitor *take)
+{
+    char *whole = fr_format("%s/%s", root, pattern);
+    glob_t found = {0};
+    glob(whole, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        take(sensors, found.gl_pathv[i]);
+    globfree(&found);
+    free(whole);
+}
+
+static char *sibling(const char *path, const char *name)
+{
+    return fr_format("%.*s%s", (int)(fr_text_basename(path) - path), path, name);
+}
+
+static void read_sibling(const char *path, const char *name, char text[64])
+{
+    char *other = sibling(path, name);
+    fr_read_small_file(other, text, 64);
+    text[strcspn(text, "\r\n")] = '\0';
+    free(other);
+}
+
+static void take_cray(fr_sensors *sensors, const char *path)
+{
+    const char *name = fr_text_basename(path);
+    /* cpu0_energy and its like lie within cpu_energy. */
+    fr_energy_counter kind = strcmp(name, "energy") == 0          ? FR_ENERGY_NODE
+                             : strcmp(name, "cpu_energy") == 0    ? FR_ENERGY_CPU
+                             : strcmp(name, "memory_energy") == 0 ? FR_ENERGY_MEMORY
+                             : strncmp(name, "accel", 5) == 0     ? FR_ENERGY_GPU
+                                                                  : FR_ENERGY_TOTAL;
+    if (kind != FR_ENERGY_TOTAL)
+        add(sensors, (sensor){CRAY, kind, fr_copy_text(path), .scale = 1e6});
+}
+
+/* The cores and the graphics lie within their package; the memory does not. */
+static void take_powercap(fr_sensors *sensors, const char *path)
+{
+    char name[64], range[64];
+    read_sibling(path, "name", name);
+    read_sibling(path, "max_energy_range_uj", range);
+    fr_energy_counter kind = strncmp(name, "package", 7) == 0 ? FR_ENERGY_CPU
+                             : strcmp(name, "dram") == 0      ? FR_ENERGY_MEMORY
+                             : strcmp(name, "psys") == 0      ? FR_ENERGY_NODE
+                                                              : FR_ENERGY_TOTAL;
+    if (kind != FR_ENERGY_TOTAL)
+        add(sensors, (sensor){kind == FR_ENERGY_NODE ? PLATFORM : POWERCAP, kind,
+                              fr_copy_text(path), .scale = 1, .range = strtod(range, NULL)});
+}
+
+/* Only drivers whose reach is known: any other might lie within one of these. */
+static void take_hwmon(fr_sensors *sensors, const char *path)
+{
+    const char *file = fr_text_basename(path);
+    char driver[64], label[64],
+        *label_name = fr_format("%.*s_label", (int)strcspn(file, "_"), file);
+    read_sibling(path, "name", driver);
+    if (!*driver)
+        read_sibling(path, "../name", driver);
+    read_sibling(path, label_name, label);
+    bool is_first = strncmp(file + strcspn(file, "0123456789"), "1_", 2) == 0;
+    static const char *const gpus[] = {"amdgpu", "i915", "xe"};
+    fr_energy_counter kind = strncmp(label, "Esocket", 7) == 0           ? FR_ENERGY_CPU
+                             : !is_first                                 ? FR_ENERGY_TOTAL
+                             : strcmp(driver, "power_meter") == 0        ? FR_ENERGY_NODE
+                             : fr_is_named(driver, gpus, FR_COUNT(gpus)) ? FR_ENERGY_GPU
+                                                                         : FR_ENERGY_TOTAL;
+    for (size_t i = 0; i < sensors->all.count && kind != FR_ENERGY_CPU; i++)
+        if (sensors->all.at[i].from == HWMON &&
+            strncmp(sensors->all.at[i].path, path, (size_t)(file - path)) == 0)
+            kind = FR_ENERGY_TOTAL;
+    if (kind != FR_ENERGY_TOTAL)
+        add(sensors,
+            (sensor){HWMON, kind, fr_copy_text(path), .is_power = *file == 'p', .scale = 1});
+    free(label_name);
+}
+
+static void find_nvml(fr_sensors *sensors)
+{
+    void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
+    int (*start)(void) = NULL, (*count)(unsigned *), (*device)(unsigned, void **), (*stop)(void);
+    if (library) {
+        *(void **)&start = dlsym(library, "nvmlInit_v2");
+        *(void **)&count = dlsym(library, "nvmlDeviceGetCount_v2");
+        *(void **)&device = dlsym(library, "nvmlDeviceGetHandleByIndex_v2");
+        *(void **)&stop = dlsym(library, "nvmlShutdown");
+        *(void **)&sensors->nvml_energy = dlsym(library, "nvmlDeviceGetTotalEnergyConsumption");
+        *(void **)&sensors->nvml_power = dlsym(library, "nvmlDeviceGetPowerUsage");
+    }
+    unsigned devices = 0;
+    if (!start || !count || !device || !stop || !sensors->nvml_energy || !sensors->nvml_power ||
+        start() != 0)
+        return;
+    sensors->nvml_shutdown = stop;
+    count(&devices);
+    for (unsigned i = 0; i < devices; i++) {
+        sensor found = {NVML, FR_ENERGY_GPU, .scale = 1000};
+        if (device(i, &found.device) != 0 || add(sensors, found))
+            continue;
+        found.is_power = true;
+        add(sensors, found);
+    }
+}
+
+static void keep_one_source_each(fr_sensors *sensors)
+{
+    source best[FR_ENERGY_COUNT] = {SOURCES, SOURCES, SOURCES, SOURCES, SOURCES};
+    for (const sensor *each = sensors->all.at; each < sensors->all.at + sensors->all.count; each++)
+        best[each->kind] = each->from < best[each->kind] ? each->from : best[each->kind];
+    size_t kept = 0;
+    for (const sensor *each = sensors->all.at; each < sensors->all.at + sensors->all.count;
+         each++) {
+        if (each->from == best[each->kind])
+            sensors->all.at[kept++] = *each;
+        else
+            free(each->path);
+    }
+    sensors->all.count = kept;
+    static const char *const kinds[FR_ENERGY_COUNT] = {NULL, "node", "CPUs", "memory", "GPUs"};
+    for (size_t kind = FR_ENERGY_NODE; kind < FR_ENERGY_COUNT; kind++) {
+        char *before = sensors->description;
+        if (best[kind] == SOURCES)
+            continue;
+        sensors->kinds |= 1U << kind | 1U << FR_ENERGY_TOTAL;
+        sensors->description = fr_format("%s%s%s by %s", before ? before : "", before ? ", " : "",
+                                         kinds[kind], source_names[best[kind]]);
+        free(before);
+    }
+}
+
+fr_sensors *fr_sensors_find(const char *root)
+{
+    fr_sensors *sensors = FR_NEW(fr_sensors, 1);
+    root = root ? root : getenv(FR_ENV_SYSFS);
+    root = root ? root : "/sys";
+    visit(sensors, root, "cray/pm_counters/*energy", take_cray);
+    visit(sensors, root, "class/powercap/intel-rapl:*/energy_uj", take_powercap);
+    static const char *const readings[] = {"energy*_input", "power*_average", "power*_input",
+                                           "device/power*_average"};
+    for (size_t i = 0; i < FR_COUNT(readings); i++) {
+        char *pattern = fr_format("class/hwmon/*/%s", readings[i]);
+        visit(sensors, root, pattern, take_hwmon);
+        free(pattern);
+    }
+    find_nvml(sensors);
+    keep_one_source_each(sensors);
+    if (!sensors->kinds)
+        sensors->description =
+            sensors->refused
+                ? fr_format("only root may read %s", sensors->refused)
+                : fr_copy_text("the host has no sensor in powercap, hwmon, pm_counters or NVML");
+    return sensors;
+}
+
+unsigned fr_sensors_kinds(const fr_sensors *sensors)
+{
+    return sensors->kinds;
+}
+
+const char *fr_sensors_describe(const fr_sensors *sensors)
+{
+    return sensors->description;
+}
+
+static void advance(sensor *which, double value, int64_t now_ns)
+{
+    double rise = value - which->last;
+    if (which->is_power)
+        rise = (value + which->last) / 2 * (double)(now_ns - which->last_ns) / 1e9;
+    else if (rise < 0) /* It has wrapped, or else was reset. */
+        rise = which->range >= which->last ? rise + which->range : 0;
+    which->microjoules += which->has_value ? rise * which->scale : 0;
+    which->has_value = true;
+    which->last = value;
+    which->last_ns = now_ns;
+}
+
+void fr_sensors_read(fr_sensors *sensors, int64_t now_ns, uint64_t counters[FR_ENERGY_COUNT])
+{
+    memset(counters, 0, FR_ENERGY_COUNT * sizeof *counters);
+    for (sensor *each = sensors->all.at; each < sensors->all.at + sensors->all.count; each++) {
+        double value;
+        if (read_sensor(sensors, each, &value))
+            advance(each, value, now_ns);
+        counters[each->kind] +=
+            each->microjoules < 0x1p60 ? (uint64_t)(each->microjoules + 0.5) : 0;
+    }
+    counters[FR_ENERGY_TOTAL] =
+        sensors->kinds >> FR_ENERGY_NODE & 1
+            ? counters[FR_ENERGY_NODE]
+            : counters[FR_ENERGY_CPU] + counters[FR_ENERGY_MEMORY] + counters[FR_ENERGY_GPU];
+}
+
+void fr_sensors_free(fr_sensors *sensors)
+{
+    if (!sensors)
+        return;
+    for (size_t i = 0; i < sensors->all.count; i++)
+        free(sensors->all.at[i].path);
+    if (sensors->nvml_shutdown)
+        sensors->nvml_shutdown();
+    free(sensors->all.at);
+    free(sensors->description);
+    free(sensors->refused);
+    free(sensors);
+}
