@@ -144,6 +144,16 @@ static void find_missing_hosts(const fr_source *source, fr_ids *missing)
     fr_index_free(&names);
 }
 
+/* Devices and idle threads only wait for the rest of their process. */
+static bool is_worth_listing(const fr_trace *trace, uint32_t index)
+{
+    const fr_location *location = &trace->locations.at[index];
+    return trace->main_locations.at[location->process] == index || location->waits_for.count ||
+           (!location->is_device && !location->is_dormant &&
+            (location->pending_node == FR_NONE ||
+             fr_pool_of(trace, location->pending_node)->class != FR_CLASS_TEAM));
+}
+
 fr_job_ending fr_ending_find(const fr_trace *trace)
 {
     const fr_source *source = trace->source;
@@ -155,7 +165,7 @@ fr_job_ending fr_ending_find(const fr_trace *trace)
             FR_PUSH(ending.missing, rank);
     }
     for (uint32_t i = 0; i < trace->locations.count; i++) {
-        if (trace->locations.at[i].ending != FR_ENDED_WELL)
+        if (trace->locations.at[i].ending != FR_ENDED_WELL && is_worth_listing(trace, i))
             FR_PUSH(ending.blocked, i);
         ending.running |= trace->locations.at[i].ending == FR_STILL_RUNNING;
     }

@@ -98,3 +98,16 @@ fr_label fr_capital(fr_label label)
     label.text[0] = (char)toupper((unsigned char)label.text[0]);
     return label;
 }
+
+fr_label fr_show_unit(double value, const char *unit)
+{
+    static const char *const prefixes[] = {"m", "", "k", "M", "G", "T", "P"};
+    size_t prefix = value > 0 && value < 0.9995 ? 0 : 1;
+    value *= prefix ? 1 : 1000;
+    for (; value >= 999.5 && prefix + 1 < FR_COUNT(prefixes); prefix++)
+        value /= 1000;
+    fr_label label;
+    snprintf(label.text, sizeof label.text, "%.*f %s%s", (value < 99.95) + (value < 9.995), value,
+             prefixes[prefix], unit);
+    return label;
+}

@@ -12,6 +12,8 @@ typedef struct {
 fr_label fr_show_time(double ns);
 /* Decimal units: "8.19 kB". */
 fr_label fr_show_bytes(double bytes);
+/* With a decimal prefix: "1.25 kJ". */
+fr_label fr_show_unit(double value, const char *unit);
 /* "120,000". */
 fr_label fr_show_count(uint64_t count);
 /* "23%", with a decimal below 10%. A whole of zero gives "0%". */

@@ -13,6 +13,7 @@
 #include "format/directory.h"
 #include "format/host.h"
 #include "format/record.h"
+#include "launch/accounting.h"
 #include "launch/child.h"
 #include "launch/environment.h"
 #include "launch/hosts.h"
@@ -103,7 +104,7 @@ static int start_recording(recording *job, fr_bytes *records, fr_error *err)
         fr_run_remove_if_empty(job->run);
     } else {
         fr_inject_recorder(absolute, job->key, job->request->sampler);
-        setenv(FR_ENV_PROGRAM, fr_text_basename(job->program[0]), 1);
+        
         if (!job->inside)
             fr_inject_agent();
     }
@@ -148,10 +149,23 @@ static bool finish_recording(const recording *job, bool explained)
     if (!fr_run_remove_if_empty(job->run))
         return (job->inside && !answer.status.has_first_rank) || summarise(job->run);
     if (!explained && !answer.status.failure)
-        fr_say("nothing was recorded, and no run is kept: no process used MPI or a file; `forerun "
+        fr_say("nothing was recorded, and no run is kept: no process that can be recorded ran; `forerun "
                "doctor %s` checks the program",
                fr_is_launcher(job->program[0]) ? "PROGRAM" : job->program[0]);
     return false;
+}
+
+static void store_outcome(const recording *job, int status, int64_t length_ns)
+{
+    int64_t since_s = (fr_clock_ns(CLOCK_REALTIME) - length_ns) / (1000 * FR_MS);
+    fr_bytes records = {0};
+    fr_record_put(&records, FR_RECORD_OUTCOME,
+                  FR_NUMBERS((uint64_t)status, (uint64_t)length_ns, fr_slurm_joules(job->inside, since_s)),
+                  FR_NOTHING);
+    void (*on_limit)(int) = signal(SIGXFSZ, SIG_IGN);
+    fr_run_add_outcome(job->run, job->key, &records);
+    signal(SIGXFSZ, on_limit);
+    free(records.at);
 }
 
 int fr_record_job(fr_record_request *request, char **run)
@@ -171,8 +185,11 @@ int fr_record_job(fr_record_request *request, char **run)
         status = fr_batch_job() || job.inside ? 0 : FR_EXIT_CANNOT_RECORD;
         fr_say("%s%s", err.text, status ? "" : ". The job runs unrecorded");
     }
+    int64_t begin_ns = fr_now_ns();
     if (!status)
         status = fr_run_child(path, command, job.inside, &failure);
+    if (job.collector >= 0 && job.speaks)
+        store_outcome(&job, status, fr_now_ns() - begin_ns);
     if (failure)
         fr_say("cannot run %s: %s; check that it runs without Forerun", path, strerror(failure));
     if (job.collector < 0 || !finish_recording(&job, explained || failure)) {

@@ -9,6 +9,9 @@ enum {
     MESSAGES,
     FILES,
     LOAD,
+    DEVICES,
+    ENERGY,
+    LOCALITY,
     WAITS,
     CRITICAL_PATH,
     EFFICIENCY,
@@ -21,11 +24,14 @@ enum {
 
 static const fr_option options[] = {
     [PROFILE] = {"profile", 0, "BY",
-                 "Add the time by function, line, site or rank. May be repeated."},
+                 "Add the time by function, line, site, rank or path. May be repeated."},
     [MESSAGES] = {"messages", 0, NULL, "Add the communication matrix and the message sizes."},
     [FILES] = {"files", 0, NULL, "Add the I/O by file, call site, file system and rank."},
     [LOAD] = {"load", 0, NULL,
               "Add the system load of ranks and hosts over time, and the kernel's count of bytes."},
+    [DEVICES] = {"devices", 0, NULL, "Add the kernels and copies of accelerators."},
+    [ENERGY] = {"energy", 0, NULL, "Add the energy by host and function."},
+    [LOCALITY] = {"locality", 0, NULL, "Add where each thread ran, and the hardware counters."},
     [WAITS] = {"waits", 0, NULL, "Add all wait states, with the code that caused them."},
     [CRITICAL_PATH] = {"critical-path", 0, NULL, "Add the work that sets the job's length."},
     [EFFICIENCY] = {"efficiency", 0, NULL, "Add the POP efficiencies."},
@@ -47,10 +53,11 @@ typedef struct {
 
 static int read_option(const fr_arguments *arguments, const fr_given_option *given, request *wanted)
 {
-    static const char *const profiles[] = {"function", "line", "site", "rank"};
+    static const char *const profiles[] = {"function", "line", "site", "rank", "path"};
+    static const unsigned shown[] = {FR_SHOW_FUNCTIONS, FR_SHOW_LINES, FR_SHOW_SITES, FR_SHOW_RANKS, FR_SHOW_CALL_PATHS};
     static const unsigned sections[JSON + 1] = {[MESSAGES] = FR_SHOW_MESSAGES,
                                                 [FILES] = FR_SHOW_FILES,
-                                                [LOAD] = FR_SHOW_LOAD,
+                                                [LOAD] = FR_SHOW_LOAD, [DEVICES] = FR_SHOW_DEVICES, [ENERGY] = FR_SHOW_ENERGY, [LOCALITY] = FR_SHOW_LOCALITY,
                                                 [WAITS] = FR_SHOW_WAITS,
                                                 [CRITICAL_PATH] = FR_SHOW_PATH,
                                                 [EFFICIENCY] = FR_SHOW_EFFICIENCY,
@@ -67,12 +74,12 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
         return 0;
     for (size_t i = 0; i < FR_COUNT(profiles); i++) {
         if (strcmp(given->value, profiles[i]) == 0) {
-            wanted->sections |= (unsigned)FR_SHOW_FUNCTIONS << i;
+            wanted->sections |= shown[i];
             return 0;
         }
     }
     return fr_usage_error(arguments->command,
-                          "--profile takes function, line, site or rank, not `%s`", given->value);
+                          "--profile takes function, line, site, rank or path, not `%s`", given->value);
 }
 
 static int run(const fr_arguments *arguments)

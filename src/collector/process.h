@@ -2,7 +2,7 @@
 #ifndef FR_COLLECTOR_PROCESS_H
 #define FR_COLLECTOR_PROCESS_H
 
-#include "collector/counters.h"
+#include "sensors/counters.h"
 #include "collector/feed.h"
 #include "collector/handles.h"
 #include "collector/places.h"

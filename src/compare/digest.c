@@ -127,7 +127,7 @@ static void add_portions(fr_digest *digest, const fr_trace *trace, const fr_wait
     for (const fr_region_row *row = profile->regions.at;
          row < profile->regions.at + profile->regions.count; row++) {
         bool sleeps = !source->mpi && row->name == fr_place_at(source, FR_PLACE_BLOCKED)->function;
-        if (row->kind != FR_REGION_NAMED)
+        if (row->kind != FR_REGION_NAMED && row->kind != FR_REGION_DEVICE_WORK)
             add_portion(digest, FR_BY_FUNCTION, fr_name(source, row->name),
                         (sleeps ? split.blocked_ns : row->exclusive_ns) / workers);
     }

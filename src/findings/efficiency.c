@@ -2,6 +2,15 @@
 
 #include <math.h>
 
+#include "analysis/threads.h"
+
+/* To MPI, time in the runtimes of threads and devices is work like any other. */
+static bool is_within_rank(uint8_t class)
+{
+    return fr_is_thread_class(class) || class == FR_CLASS_DEVICE || class == FR_CLASS_STREAM ||
+           class == FR_CLASS_KERNEL || class == FR_CLASS_COPY;
+}
+
 static int64_t ideal_end_ns(const fr_graph *graph, int64_t unknown_ns)
 {
     const fr_trace *trace = graph->trace;
@@ -9,7 +18,7 @@ static int64_t ideal_end_ns(const fr_graph *graph, int64_t unknown_ns)
     ideal.own_ns = FR_NEW(int64_t, trace->nodes.count);
     for (uint32_t node = 0; node < trace->nodes.count; node++) {
         uint8_t class = fr_pool_of(trace, node)->class;
-        if (class == FR_CLASS_INIT || fr_is_file_class(class))
+        if (class == FR_CLASS_INIT || fr_is_file_class(class) || is_within_rank(class))
             ideal.own_ns[node] = graph->own_ns[node];
     }
     fr_graph_replay(&ideal);
@@ -24,42 +33,86 @@ static int64_t ideal_end_ns(const fr_graph *graph, int64_t unknown_ns)
     return end_ns - (int64_t)((double)ideal.extrapolated_ns * kept);
 }
 
+/* `main_ns` has the computing of each rank's main thread. */
+static void add_hybrid(const fr_trace *trace, const double *main_ns, double runtime_ns,
+                       fr_efficiency *efficiency)
+{
+    double *useful_ns = FR_NEW(double, trace->locations.count), sum_ns = 0, most_ns = 0, threads = 0;
+    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++)
+        if (!pool->hole && !pool->startup && pool->coverage != FR_WINDOW)
+            useful_ns[pool->location] += pool->burst_ns;
+    for (size_t i = 0; i < trace->main_locations.count; i++) {
+        useful_ns[trace->main_locations.at[i]] = main_ns[i];
+        threads += trace->thread_counts[i];
+    }
+    for (size_t i = 0; i < trace->locations.count; i++) {
+        double ns = fr_is_working_thread(&trace->locations.at[i]) ? fmin(useful_ns[i], runtime_ns) : 0;
+        sum_ns += ns;
+        most_ns = fmax(most_ns, ns);
+    }
+    free(useful_ns);
+    double mean_ns = fmin(sum_ns / threads, runtime_ns);
+    most_ns = fmax(most_ns, mean_ns);
+    if (most_ns <= 0)
+        return;
+    efficiency->hybrid.measured = true;
+    efficiency->hybrid.parallel = mean_ns / runtime_ns;
+    efficiency->hybrid.load_balance = mean_ns / most_ns;
+    efficiency->hybrid.communication = most_ns / runtime_ns;
+    efficiency->hybrid.threads = efficiency->hybrid.parallel / efficiency->parallel;
+}
+
 /* A rank with several threads in MPI is represented by the one with the most calls. Time in which
  * all ranks had paused the recording is left out. */
 fr_efficiency fr_efficiency_find(fr_graph *graph)
 {
     const fr_trace *trace = graph->trace;
     int64_t begin_ns = INT64_MAX, end_ns = 0, unknown_ns = INT64_MAX;
-    double sum_ns = 0, most_ns = 0, *totals_ns = FR_NEW(double, trace->locations.count);
-    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++)
-        if (pool->coverage == FR_TOTAL && pool->class != FR_CLASS_INIT)
-            totals_ns[pool->location] += pool->burst_ns;
-    for (size_t i = 0; i < trace->main_locations.count; i++) {
+    size_t ranks = trace->main_locations.count;
+    double sum_ns = 0, most_ns = 0, *main_ns = FR_NEW(double, 2 * ranks), *within_ns = main_ns + ranks;
+    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++) {
+        uint32_t process = trace->locations.at[pool->location].process;
+        if (pool->coverage != FR_TOTAL || pool->class == FR_CLASS_INIT ||
+            trace->main_locations.at[process] != pool->location)
+            continue;
+        main_ns[process] += pool->burst_ns;
+        within_ns[process] += is_within_rank(pool->class) ? pool->call_ns : 0;
+    }
+    for (size_t i = 0; i < ranks; i++) {
         const fr_location *location = fr_main_location(trace, i);
-        int64_t useful_ns = (int64_t)fmin(totals_ns[trace->main_locations.at[i]],
-                                          (double)trace->runtime_ns),
-                hole_ns = 0;
-        for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++)
-            if (fr_pool_of(trace, node)->coverage == FR_WHOLE)
-                *(fr_pool_of(trace, node)->hole ? &hole_ns : &useful_ns) += graph->burst_ns[node];
+        int64_t hole_ns = 0, computed_ns = (int64_t)fmin(main_ns[i], (double)trace->runtime_ns);
+        for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++) {
+            const fr_pool *pool = fr_pool_of(trace, node);
+            if (pool->coverage != FR_WHOLE)
+                continue;
+            *(pool->hole ? &hole_ns : &computed_ns) += graph->burst_ns[node];
+            if (is_within_rank(pool->class))
+                within_ns[i] += (double)(trace->nodes.at[node].leave - trace->nodes.at[node].enter);
+        }
+        main_ns[i] = (double)computed_ns;
+        double useful_ns = main_ns[i] + fmin(within_ns[i], (double)trace->runtime_ns);
         begin_ns = fr_min(begin_ns, trace->nodes.at[location->init_node].leave);
         end_ns = fr_max(end_ns, trace->nodes.at[location->finalize_node].enter);
         unknown_ns = fr_min(unknown_ns, hole_ns);
-        sum_ns += (double)useful_ns;
-        most_ns = fmax(most_ns, (double)useful_ns);
+        sum_ns += useful_ns;
+        most_ns = fmax(most_ns, useful_ns);
     }
-    free(totals_ns);
-    if (most_ns <= 0 || (!trace->source->mpi && trace->main_locations.count > 1))
-        return (fr_efficiency){0};
-    double runtime_ns = fmax((double)(end_ns - begin_ns - unknown_ns), most_ns);
-    double ideal_ns =
-        fmin(fmax((double)(ideal_end_ns(graph, unknown_ns) - begin_ns - unknown_ns), most_ns),
-             runtime_ns);
-    double mean_ns = sum_ns / (double)trace->main_locations.count;
-    return (fr_efficiency){true,
-                           mean_ns / runtime_ns,
-                           mean_ns / most_ns,
-                           most_ns / runtime_ns,
-                           most_ns / ideal_ns,
-                           ideal_ns / runtime_ns};
+    fr_efficiency efficiency = {0};
+    if (most_ns > 0 && (trace->source->mpi || ranks == 1)) {
+        double runtime_ns = fmax((double)(end_ns - begin_ns - unknown_ns), most_ns);
+        double ideal_ns =
+            fmin(fmax((double)(ideal_end_ns(graph, unknown_ns) - begin_ns - unknown_ns), most_ns),
+                 runtime_ns);
+        double mean_ns = sum_ns / (double)ranks;
+        efficiency = (fr_efficiency){.measured = true,
+                                     .parallel = mean_ns / runtime_ns,
+                                     .load_balance = mean_ns / most_ns,
+                                     .communication = most_ns / runtime_ns,
+                                     .serialisation = most_ns / ideal_ns,
+                                     .transfer = ideal_ns / runtime_ns};
+        if (fr_has_threads(trace))
+            add_hybrid(trace, main_ns, runtime_ns, &efficiency);
+    }
+    free(main_ns);
+    return efficiency;
 }

@@ -7,6 +7,11 @@
 typedef struct {
     bool measured; /* false if no time was recorded in that stretch */
     double parallel, load_balance, communication, serialisation, transfer;
+    /* Over all threads, if any rank has several. Its `parallel` is that above times `threads`. */
+    struct {
+        bool measured;
+        double parallel, load_balance, communication, threads;
+    } hybrid;
 } fr_efficiency;
 
 /* Leaves the graph as it was. */

@@ -1,6 +1,8 @@
 #include "findings/report.h"
 
+#include <math.h>
 #include <pthread.h>
+#include <string.h>
 
 bool fr_trace_is_complete(const fr_trace *trace)
 {
@@ -21,6 +23,9 @@ static void *describe(void *argument)
     report->traffic = fr_traffic_count(trace);
     report->files = fr_file_profile_make(trace, &report->waits);
     report->load = fr_system_load_find(trace);
+    report->energy = fr_energy_find(trace, &report->waits);
+    report->devices = fr_device_profile_make(trace);
+    report->locality = fr_locality_find(trace);
     report->ending = fr_ending_find(trace);
     return NULL;
 }
@@ -40,11 +45,12 @@ fr_report *fr_report_make(const fr_trace *trace)
     else
         describe(report);
 
-    double ranks = (double)trace->main_locations.count;
     report->complete = fr_trace_is_complete(trace);
-
-    report->recording_share =
-        trace->runtime_ns ? trace->recording_ns / ranks / (double)trace->runtime_ns : 0;
+    /* Ranks live as long as their job, but other processes and threads may follow one another. */
+    double lived_ns = trace->source->mpi && !fr_has_threads(trace)
+                          ? (double)trace->runtime_ns * (double)trace->main_locations.count
+                          : fmax(fr_split_total(&report->profile.total), (double)trace->runtime_ns);
+    report->recording_share = lived_ns > 0 ? fmin(trace->recording_ns / lived_ns, 1) : 0;
     return report;
 }
 
@@ -58,9 +64,20 @@ void fr_report_free(fr_report *report)
     free(report->traffic.pairs.at);
     fr_file_profile_free(&report->files);
     fr_system_load_free(&report->load);
+    fr_energy_free(&report->energy);
+    free(report->devices.rows.at);
+    fr_locality_free(&report->locality);
     fr_ending_free(&report->ending);
     fr_findings_free(&report->findings);
     free(report);
+}
+
+bool fr_has_finding(const fr_report *report, const char *kind)
+{
+    for (size_t i = 0; i < report->findings.list.count; i++)
+        if (strcmp(report->findings.list.at[i].kind, kind) == 0)
+            return true;
+    return false;
 }
 
 double fr_node_hours(const fr_report *report, int64_t ns)

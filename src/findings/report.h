@@ -2,7 +2,10 @@
 #ifndef FR_FINDINGS_REPORT_H
 #define FR_FINDINGS_REPORT_H
 
+#include "analysis/devices.h"
 #include "analysis/ending.h"
+#include "analysis/energy.h"
+#include "analysis/threads.h"
 #include "analysis/files.h"
 #include "analysis/load.h"
 #include "analysis/profile.h"
@@ -18,6 +21,9 @@ typedef struct {
     fr_traffic traffic;
     fr_file_profile files;
     fr_system_load load;
+    fr_energy energy;
+    fr_device_profile devices;
+    fr_locality locality;
     fr_job_ending ending;
     fr_efficiency efficiency;
     fr_findings findings;
@@ -31,6 +37,7 @@ void fr_report_free(fr_report *report);
 
 /* What that much of the job's time costs on all its hosts. */
 double fr_node_hours(const fr_report *report, int64_t ns);
+bool fr_has_finding(const fr_report *report, const char *kind);
 bool fr_trace_is_complete(const fr_trace *trace);
 
 #endif

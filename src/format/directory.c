@@ -15,6 +15,7 @@
 #include "base/hash.h"
 #include "format/record.h"
 
+#define STARTING_NS (120000 * FR_MS)
 #define DRAFT_PREFIX ".job-"
 /* The job file of a run that is being replaced. That run stays until the new one has events. */
 #define REPLACED_FILE DRAFT_PREFIX "replaced"
@@ -202,6 +203,47 @@ fr_job_settings fr_run_read_settings(const char *path)
     if (fd >= 0)
         close(fd);
     return settings;
+}
+
+void fr_run_add_outcome(const char *path, uint64_t key, const fr_bytes *records)
+{
+    char *name = fr_format("%s/" FR_JOB_FILE, path);
+    uint64_t owner;
+    int fd = read_key(AT_FDCWD, name, &owner) && owner == key
+                 ? open(name, O_WRONLY | O_APPEND | O_CLOEXEC)
+                 : -1;
+    struct stat before;
+    if (fd >= 0 && fstat(fd, &before) == 0) {
+        fr_chunk_writer *writer = fr_chunk_writer_new(fd, key);
+        fr_chunk_write(writer, (fr_chunk_header){.type = FR_CHUNK_RECORDS, .serial = 1}, records);
+        if (fr_chunk_writer_close(writer) != 0)
+            (void)!truncate(name, before.st_size);
+    } else if (fd >= 0) {
+        close(fd);
+    }
+    free(name);
+}
+
+int64_t fr_run_written_ns(const char *path)
+{
+    int64_t latest_ns = 0;
+    DIR *directory = opendir(path);
+    struct stat status;
+    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+        if (entry->d_name[0] != '.' && fstatat(dirfd(directory), entry->d_name, &status, 0) == 0)
+            latest_ns = fr_max(latest_ns, status.st_mtim.tv_sec * 1000 * FR_MS + status.st_mtim.tv_nsec);
+    if (directory)
+        closedir(directory);
+    return latest_ns;
+}
+
+bool fr_run_is_starting(const char *path)
+{
+    char *name = fr_format("%s/" FR_JOB_FILE, path);
+    uint64_t key;
+    bool is_run = read_key(AT_FDCWD, name, &key);
+    free(name);
+    return is_run && fr_clock_ns(CLOCK_REALTIME) - fr_run_written_ns(path) < STARTING_NS;
 }
 
 bool fr_run_remove_if_empty(const char *path)

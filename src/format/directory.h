@@ -40,6 +40,13 @@ typedef struct {
 /* Defaults, if the job file cannot be read. */
 fr_job_settings fr_run_read_settings(const char *path);
 
+/* Adds records to the job file, if that is still the one with `key`. One process does so, once. */
+void fr_run_add_outcome(const char *path, uint64_t key, const fr_bytes *records);
+/* When a file of the run was last written, by the wall clock; 0 if there is none. */
+int64_t fr_run_written_ns(const char *path);
+/* Whether the run is there, and is so new that its first events may be yet to come. */
+bool fr_run_is_starting(const char *path);
+
 bool fr_run_is_events_file(const char *name);
 bool fr_run_is_part_file(const char *name);
 

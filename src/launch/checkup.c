@@ -13,6 +13,8 @@
 #include "launch/child.h"
 #include "launch/environment.h"
 #include "launch/program.h"
+#include "sensors/counters.h"
+#include "sensors/sensors.h"
 
 FR_PRINTF(4, 5)
 static void add(fr_checkup *checkup, const char *name, fr_verdict verdict, const char *format, ...)
@@ -99,6 +101,30 @@ static void check_clocks(fr_checkup *checkup)
             "x86 cycle counter");
 }
 
+static void check_node(fr_checkup *checkup)
+{
+    add(checkup, "threads", FR_CHECK_YES, "pthreads, and OpenMP on GCC's libgomp or through OMPT");
+    char *cuda = fr_own_file(FR_CUDA_FILE);
+    bool has_cuda = access(cuda, R_OK) == 0;
+    free(cuda);
+    add(checkup, "devices", FR_CHECK_LIMITED, "OpenCL; %s",
+        has_cuda ? "CUDA through CUPTI, which has not been verified on a GPU"
+                 : "no CUDA: its toolkit was not found when Forerun was built");
+    fr_sensors *sensors = fr_sensors_find(NULL);
+    add(checkup, "energy", fr_sensors_kinds(sensors) ? FR_CHECK_YES : FR_CHECK_NO, "%s",
+        fr_sensors_describe(sensors));
+    fr_sensors_free(sensors);
+    int counter = fr_counter_open(0, fr_hardware_counters[0]);
+    if (counter < 0) {
+        add(checkup, "counters", FR_CHECK_NO,
+            "the kernel gives no hardware counters (%s), as in most virtual machines",
+            strerror(errno));
+        return;
+    }
+    add(checkup, "counters", FR_CHECK_YES, "cycles, instructions and cache misses");
+    close(counter);
+}
+
 static void check_output(fr_checkup *checkup)
 {
     struct statvfs space;
@@ -137,7 +163,7 @@ static void check_program(fr_checkup *checkup, const char *word)
             path, program.mpi_library);
     else
         add(checkup, "program", FR_CHECK_LIMITED,
-            "%s %s; it is recorded if it loads a shared MPI library, or starts a program that does",
+            "%s %s; its files, threads and functions are recorded, and MPI if it loads a shared MPI library or starts a program that does",
             path, program.is_elf ? "is not linked with MPI directly" : "is a script");
     checkup->can_record &= FR_LAST(checkup->checks).verdict != FR_CHECK_NO;
     free(path);
@@ -150,6 +176,7 @@ fr_checkup fr_checkup_run(const char *program)
     check_launcher(&checkup);
     check_sampling(&checkup);
     check_clocks(&checkup);
+    check_node(&checkup);
     check_output(&checkup);
     if (program)
         check_program(&checkup, program);

@@ -31,7 +31,7 @@ static struct {
     int64_t begin_ns;
     bool uses_counter;
     _Atomic bool initialized, finalized, is_alone;
-    bool is_launcher, is_shell, is_program;
+    bool is_launcher, is_shell;
     fr_sampler sampler;
     fr_ring *_Atomic first_ring;
     atomic_flag warned;
@@ -75,12 +75,9 @@ static void classify_program(void)
         "forerun",   "orted",      "prted", "prte", "hydra_pmi_proxy", "hydra_bstrap_proxy",
         "pmi_proxy", "slurmstepd", "ssh",   "rsh"};
     static const char *const shells[] = {"sh", "dash", "bash", "zsh", "ksh", "csh", "tcsh"};
-    const char *name = program_invocation_short_name, *program = getenv(FR_ENV_PROGRAM);
+    const char *name = program_invocation_short_name;
     process.is_launcher = fr_is_launcher(name) || fr_is_named(name, daemons, FR_COUNT(daemons));
     process.is_shell = fr_is_named(name, shells, FR_COUNT(shells));
-
-    process.is_program =
-        program && strcmp(program, name) == 0 && !process.is_launcher && !process.is_shell;
 }
 
 /* Runs before the recorder's other constructors. Every process under `record` pays for this. */
@@ -201,11 +198,6 @@ bool fr_process_wants_files(bool transfers)
     connection state = process.state;
     return state == CONNECTED || (state != UNWANTED && state != FAILED && !process.is_alone &&
                                   !process.is_launcher && (transfers || !process.is_shell));
-}
-
-bool fr_process_is_program(void)
-{
-    return process.is_program;
 }
 
 bool fr_process_is_borrowed(void)

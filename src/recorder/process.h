@@ -10,8 +10,6 @@ bool fr_process_connect(bool quietly);
 /* Whether a call on a file is a reason to record this process. For a launcher it never is, and for
  * a shell only if the call `transfers` data. */
 bool fr_process_wants_files(bool transfers);
-/* Whether this is the program that `record` was given. */
-bool fr_process_is_program(void);
 /* Whether this is a child of vfork, which runs in its parent's memory. */
 bool fr_process_is_borrowed(void);
 /* The descriptor of the connection, or -1; and whether `fd` is that. Both keep errno. */

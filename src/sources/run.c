@@ -302,8 +302,8 @@ static void choose_level(fr_source *source, run *self, bool fit_memory)
 static int choose_step(fr_source *source, run *self, const char *path, uint32_t wanted,
                        fr_error *err)
 {
-    bool others = wanted == FR_OTHER_STEP;
-    wanted = others ? 0 : wanted;
+    bool others = wanted == FR_OTHER_STEP, latest = wanted == FR_LATEST_STEP;
+    wanted = others || latest ? 0 : wanted;
     if (!others)
         find_steps(self, true);
     if (!self->steps.count)
@@ -315,7 +315,7 @@ static int choose_step(fr_source *source, run *self, const char *path, uint32_t 
             err, "%s holds no events: %s", path,
             source->damaged
                 ? "it is damaged; copy it again, or record anew"
-                : "the job has only just started, used neither MPI nor a file, or had no room to "
+                : "the job has only just started, ran nothing that can be recorded, or had no room to "
                   "write; `forerun doctor PROGRAM` checks the program");
     if (wanted > self->steps.count)
         return fr_fail(err, "%s has %s; give --step a number up to %zu", path,
@@ -324,7 +324,7 @@ static int choose_step(fr_source *source, run *self, const char *path, uint32_t 
     run_step *step = &self->steps.at[wanted ? wanted - 1 : 0];
     for (run_step *other = self->steps.at; !wanted && other < self->steps.at + self->steps.count;
          other++)
-        if (other->end_ns - other->begin_ns > step->end_ns - step->begin_ns)
+        if (latest || other->end_ns - other->begin_ns > step->end_ns - step->begin_ns)
             step = other;
     FR_SORT(step->processes, by_rank);
     self->chosen = step;

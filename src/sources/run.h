@@ -7,6 +7,8 @@
 
 /* As a step: all processes that never started MPI. */
 #define FR_OTHER_STEP UINT32_MAX
+/* As a step: the MPI job that began last. */
+#define FR_LATEST_STEP (UINT32_MAX - 1)
 
 /* A run may hold several MPI jobs, its steps. `step` counts them from 1 in order of their start,
  * and 0 asks for the longest. With `fit_memory`, a long trace is thinned further if it has to be.

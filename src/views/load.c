@@ -180,6 +180,11 @@ void fr_note_missed_bytes(const fr_report *report, fr_notes *notes)
                           "static or setuid children, wide streams and pauses are not seen.",
                           fr_show_bytes(load->missed_bytes[i]).text, i ? "written" : "read"));
     }
+    if (load->has_bytes && !report->files.total.mapped_bytes &&
+        load->device_bytes[1] > 2 * load->kernel_bytes[1] + 50 * least)
+        FR_PUSH(*notes, fr_format("%s were written to block devices, far more than was recorded. "
+                                  "libaio and io_uring are not seen.",
+                                  fr_show_bytes(load->device_bytes[1]).text));
     if ((double)report->files.total.mapped_bytes >
         fmax(least, 0.05 * (load->recorded_bytes[0] + load->recorded_bytes[1])))
         FR_PUSH(*notes, fr_format("%s of files were mapped into memory. What is read or written "

@@ -27,6 +27,13 @@ fr_notes fr_notes_for(const fr_trace *trace)
     fr_notes notes = {0};
     for (size_t i = 0; i < source->notes.count; i++)
         FR_PUSH(notes, fr_copy_text(fr_name(source, source->notes.at[i])));
+    if (source->command_ns && source->exit_status)
+        FR_PUSH(notes, fr_format("The command exited with status %u.", source->exit_status));
+    if (!source->mpi && source->step_count <= 1 && !trace->window.end_ns &&
+        source->command_ns > trace->runtime_ns + trace->runtime_ns / 4 + 200 * FR_MS)
+        FR_PUSH(notes, fr_format("The command ran for %s. The rest went to shells, or to programs "
+                                 "that cannot be recorded, such as static ones.",
+                                 fr_show_time((double)source->command_ns).text));
     if (trace->lost_events)
         FR_PUSH(notes, fr_format("%s lost, because the collector fell behind.",
                                  fr_show_many(trace->lost_events, "event").text));

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "base/units.h"
 #include "findings/report.h"
 
 typedef enum {
@@ -17,7 +18,11 @@ typedef enum {
     FR_SHOW_EFFICIENCY = 128,
     FR_SHOW_FILES = 256,
     FR_SHOW_LOAD = 512,
-    FR_SHOW_ALL = 1023,
+    FR_SHOW_CALL_PATHS = 1024,
+    FR_SHOW_DEVICES = 2048,
+    FR_SHOW_ENERGY = 4096,
+    FR_SHOW_LOCALITY = 8192,
+    FR_SHOW_ALL = 16383,
 } fr_sections;
 
 /* The first screen. `run` is what the user would type to name the run again. */
@@ -44,6 +49,20 @@ void fr_view_load(const fr_report *report, size_t top, FILE *out);
 void fr_note_missed_bytes(const fr_report *report, fr_notes *notes);
 void fr_add_files_json(struct json_t *result, const fr_report *report);
 void fr_add_load_json(struct json_t *result, const fr_report *report);
+
+/* paths.c, devices.c, energy.c and locality.c. A line is for the first screen, and may be none. */
+void fr_view_call_paths(const fr_report *report, size_t top, FILE *out);
+void fr_add_call_paths_json(struct json_t *result, const fr_report *report);
+void fr_view_devices(const fr_report *report, size_t top, FILE *out);
+void fr_view_devices_line(const fr_report *report, FILE *out);
+void fr_add_devices_json(struct json_t *result, const fr_report *report);
+void fr_view_energy(const fr_report *report, size_t top, FILE *out);
+void fr_view_energy_line(const fr_report *report, FILE *out);
+void fr_add_energy_json(struct json_t *result, const fr_report *report);
+void fr_view_locality(const fr_report *report, size_t top, FILE *out);
+void fr_note_locality(const fr_report *report, fr_notes *notes);
+void fr_add_locality_json(struct json_t *result, const fr_report *report);
+const char *fr_region_kind_name(fr_region_kind kind);
 
 /* notes.c: what limits the trust in a trace's figures, as sentences. */
 fr_notes fr_notes_for(const fr_trace *trace);

@@ -18,7 +18,9 @@ static void add_job(json_t *result, const fr_report *report)
     fr_json_set(result, "step", json_integer(source->step));
     fr_json_set(result, "steps", json_integer(source->step_count));
     fr_json_set(result, "complete", json_boolean(report->complete));
+    fr_json_set(result, "exit_status", source->command_ns ? json_integer(source->exit_status) : json_null());
     fr_notes notes = fr_notes_for(trace);
+    fr_note_locality(report, &notes);
     fr_note_missed_bytes(report, &notes);
     fr_json_set(result, "notes", fr_notes_json(notes));
     fr_json_set(result, "runtime_s", fr_json_seconds((double)trace->runtime_ns));
@@ -41,13 +43,15 @@ static void add_job(json_t *result, const fr_report *report)
     fr_json_set(result, "job_id", fr_json_name(source, source->batch_job));
     fr_json_set(result, "node_hours", json_real(fr_node_hours(report, trace->runtime_ns)));
     fr_json_set(result, "locations", fr_json_count(trace->locations.count));
+    fr_json_set(result, "tasks", fr_json_count(trace->tasks.count));
+    fr_json_set(result, "task_dependencies", fr_json_count(trace->task_dependencies));
     fr_json_set(result, "events", fr_json_count(trace->events));
     fr_json_set(result, "lost_events", fr_json_count(trace->lost_events));
     fr_json_set(result, "lost_samples", fr_json_count(trace->lost_samples));
     fr_json_set(result, "clock_error_s",
                 isfinite(trace->clock_error_ns) ? fr_json_seconds(trace->clock_error_ns)
                                                 : json_null());
-    fr_json_set(result, "energy", json_null());
+    
 }
 
 static void add_split(json_t *object, const fr_time_split *split)
@@ -118,6 +122,13 @@ static void add_efficiency(json_t *result, const fr_efficiency *efficiency)
     json_t *object = fr_json_add_object(result, "efficiency");
     for (size_t i = 0; i < FR_COUNT(names); i++)
         fr_json_set(object, names[i], efficiency->measured ? json_real(values[i]) : json_null());
+    fr_json_set(object, "hybrid",
+                efficiency->hybrid.measured
+                    ? json_pack("{s:f,s:f,s:f,s:f,s:f}", "parallel", efficiency->hybrid.parallel,
+                                "load_balance", efficiency->hybrid.load_balance, "communication",
+                                efficiency->hybrid.communication, "mpi", efficiency->parallel,
+                                "threads", efficiency->hybrid.threads)
+                    : json_null());
 }
 
 static void add_waits(json_t *result, const fr_report *report)
@@ -126,14 +137,17 @@ static void add_waits(json_t *result, const fr_report *report)
                                         "all_to_all_s",  "late_broadcast_s", "early_reduce_s"};
     const fr_source *source = report->trace->source;
     json_t *waits = fr_json_add_object(result, "waits");
-    double other_ns = 0;
+    double other_ns = 0, threads_ns = 0;
     for (size_t kind = 0; kind < FR_WAIT_INIT; kind++) {
         if (kind < FR_COUNT(names))
             fr_json_set(waits, names[kind], fr_json_seconds(report->waits.kind_ns[kind]));
-        else
+        else if (kind >= FR_WAIT_TEAM && kind <= FR_WAIT_RUNTIME)
+            threads_ns += report->waits.kind_ns[kind];
+        else if (kind != FR_WAIT_DEVICE)
             other_ns += report->waits.kind_ns[kind];
     }
-    fr_json_set(waits, "threads_s", json_null());
+    fr_json_set(waits, "threads_s", source->has_files ? fr_json_seconds(threads_ns) : json_null());
+    fr_json_set(waits, "devices_s", source->has_files ? fr_json_seconds(report->waits.kind_ns[FR_WAIT_DEVICE]) : json_null());
     fr_json_set(waits, "other_s", fr_json_seconds(other_ns));
     json_t *causes = fr_json_add_array(result, "wait_causes");
     for (const fr_wait_row *wait = report->waits.rows.at;
@@ -184,20 +198,25 @@ static void add_messages(json_t *result, const fr_report *report)
     }
 }
 
+const char *fr_region_kind_name(fr_region_kind kind)
+{
+    static const char *const kinds[] = {"region", "mpi", "sampled", "file", "thread", "device-call", "device"};
+    return kinds[kind];
+}
+
 static void add_regions(json_t *result, const fr_report *report)
 {
-    static const char *const kinds[] = {"region", "mpi",         "sampled", "file",
-                                        "thread", "device-call", "device"};
     json_t *regions = fr_json_add_array(result, "regions");
     for (const fr_region_row *region = report->profile.regions.at;
          region < report->profile.regions.at + report->profile.regions.count; region++) {
         json_t *row = fr_json_add_row(regions);
         fr_json_set(row, "name", json_string(fr_name(report->trace->source, region->name)));
-        fr_json_set(row, "kind", json_string(kinds[region->kind]));
+        fr_json_set(row, "kind", json_string(fr_region_kind_name(region->kind)));
         fr_json_set(row, "visits",
                     region->kind == FR_REGION_SAMPLED ? json_null()
                                                       : fr_json_count(region->visits));
-        fr_json_set(row, "inclusive_s", fr_json_seconds(region->inclusive_ns));
+        fr_json_set(row, "inclusive_s", fr_json_seconds(region->inclusive_ns + region->callees_ns));
+        fr_json_set(row, "library_s", fr_json_seconds(region->libraries_ns));
         fr_json_set(row, "exclusive_s", fr_json_seconds(region->exclusive_ns));
         fr_json_set(row, "waiting_s", fr_json_seconds(region->waiting_ns));
         fr_json_set(row, "critical_s", fr_json_seconds(region->critical_ns));
@@ -237,6 +256,7 @@ static void add_ranks(json_t *result, const fr_report *report)
                     source->processes.at[i].peak_bytes
                         ? fr_json_count(source->processes.at[i].peak_bytes)
                         : json_null());
+        fr_json_set(row, "threads", json_integer(report->trace->thread_counts[i]));
         fr_json_set(row, "calls", fr_json_count(report->trace->process_calls[i]));
         add_split(row, &report->profile.processes[i]);
     }
@@ -261,5 +281,9 @@ void fr_view_report_json(const fr_report *report, FILE *out)
     add_ranks(result, report);
     fr_add_files_json(result, report);
     fr_add_load_json(result, report);
+    fr_add_call_paths_json(result, report);
+    fr_add_devices_json(result, report);
+    fr_add_energy_json(result, report);
+    fr_add_locality_json(result, report);
     fr_json_finish(result, out);
 }

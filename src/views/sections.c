@@ -16,23 +16,32 @@ static fr_label time_or_blank(double ns)
 
 static char *describe_region(const fr_source *source, const fr_region_row *row)
 {
-    return row->kind == FR_REGION_SAMPLED
-               ? fr_describe_place(source, row->place)
-               : fr_format("%s%s", fr_name(source, row->name),
-                           row->kind == FR_REGION_NAMED ? " (region, with all inside it)" : "");
+    if (row->kind != FR_REGION_SAMPLED)
+        return fr_format("%s%s", fr_name(source, row->name),
+                         row->kind == FR_REGION_NAMED         ? " (region, with all inside it)"
+                         : row->kind == FR_REGION_DEVICE_WORK ? " (on a device)"
+                                                              : "");
+    char *place = fr_describe_place(source, row->place);
+    if (row->main_caller == FR_NONE)
+        return place;
+    char *text = fr_format("%s, mostly for %s", place,
+                           fr_name(source, fr_place_at(source, row->main_caller)->function));
+    free(place);
+    return text;
 }
 
 static void print_functions(const fr_report *report, size_t top, FILE *out)
 {
     const fr_source *source = report->trace->source;
     fputs("\nFunctions: time summed over ranks, with each one's hottest line\n\n", out);
-    fr_table table = {.align = "rrrrrrl"};
-    fr_table_row(&table, "time\tshare\tcalls\twaiting\tmax/mean\tcritical\tfunction");
+    fr_table table = {.align = "rrrrrrrl"};
+    fr_table_row(&table, "time\tshare\twith callees\tcalls\twaiting\tmax/mean\tcritical\tfunction");
     for (size_t i = 0; i < report->profile.regions.count && i < top; i++) {
         const fr_region_row *row = &report->profile.regions.at[i];
         char *name = describe_region(source, row);
-        fr_table_row(&table, "%s\t%s\t%s\t%s\t%.2f\t%s\t%s", fr_show_time(row->inclusive_ns).text,
+        fr_table_row(&table, "%s\t%s\t%s\t%s\t%s\t%.2f\t%s\t%s", fr_show_time(row->inclusive_ns).text,
                      share_of_all(report, row->inclusive_ns).text,
+                     time_or_blank(row->callees_ns > 0 ? row->inclusive_ns + row->callees_ns : 0).text,
                      row->kind == FR_REGION_SAMPLED ? "" : fr_show_count(row->visits).text,
                      time_or_blank(row->waiting_ns).text,
                      row->inclusive_ns > 0
@@ -205,6 +214,16 @@ static void print_efficiency(const fr_efficiency *efficiency, FILE *out)
                  fr_show_share(efficiency->serialisation, 1).text);
     fr_table_row(&table, "    transfer\t%s\twhat the transfers leave of that",
                  fr_show_share(efficiency->transfer, 1).text);
+    if (efficiency->hybrid.measured) {
+        fr_table_row(&table, "hybrid parallel\t%s\tthe share of all threads' time spent computing",
+                     fr_show_share(efficiency->hybrid.parallel, 1).text);
+        fr_table_row(&table, "  load balance\t%s\tthe mean work over that of the busiest thread",
+                     fr_show_share(efficiency->hybrid.load_balance, 1).text);
+        fr_table_row(&table, "  communication\t%s\tthe busiest thread's work over the runtime",
+                     fr_show_share(efficiency->hybrid.communication, 1).text);
+        fr_table_row(&table, "threads\t%s\thybrid parallel over parallel: what threads leave",
+                     fr_show_share(efficiency->hybrid.threads, 1).text);
+    }
     fr_table_finish(&table, out);
 }
 
@@ -214,6 +233,8 @@ void fr_view_sections(const fr_report *report, unsigned sections, size_t top, FI
         print_functions(report, top, out);
     if (sections & FR_SHOW_LINES)
         print_code(report, false, top, out);
+    if (sections & FR_SHOW_CALL_PATHS)
+        fr_view_call_paths(report, top, out);
     if (sections & FR_SHOW_SITES)
         print_code(report, true, top, out);
     if (sections & FR_SHOW_RANKS)
@@ -224,6 +245,12 @@ void fr_view_sections(const fr_report *report, unsigned sections, size_t top, FI
         fr_view_files(report, top, out);
     if (sections & FR_SHOW_LOAD)
         fr_view_load(report, top, out);
+    if (sections & FR_SHOW_DEVICES)
+        fr_view_devices(report, top, out);
+    if (sections & FR_SHOW_ENERGY)
+        fr_view_energy(report, top, out);
+    if (sections & FR_SHOW_LOCALITY)
+        fr_view_locality(report, top, out);
     if (sections & FR_SHOW_WAITS)
         print_waits(report, top, out);
     if (sections & FR_SHOW_PATH)

@@ -15,9 +15,14 @@ static void print_heading(const fr_report *report, FILE *out)
     int length = (int)strnlen(command, LONGEST_COMMAND);
     while (((unsigned char)command[length] & 0xc0) == 0x80)
         length--;
-    fprintf(out, "%.*s%s    %s on %s    %s    recording cost %s\n", length, command,
+    uint64_t threads = 0;
+    for (size_t i = 0; i < source->processes.count; i++)
+        threads += report->trace->thread_counts[i];
+    bool has_threads = fr_has_threads(report->trace);
+    fprintf(out, "%.*s%s    %s%s%s on %s    %s    recording cost %s\n", length, command,
             command[length] ? "..." : "",
             fr_show_many(source->rank_count, fr_member_noun(source)).text,
+            has_threads ? " with " : "", has_threads ? fr_show_many(threads, "thread").text : "",
             fr_show_many(source->hosts.count, "host").text,
             fr_show_time((double)report->trace->runtime_ns).text,
             fr_show_share(report->recording_share, 1).text);
@@ -90,7 +95,10 @@ static void print_split(const fr_report *report, FILE *out)
         if (parts[i].always || parts[i].ns > 0.0005 * fr_split_total(split))
             fprintf(out, "  %s %s ", parts[i].name,
                     fr_show_share(parts[i].ns, fr_split_total(split)).text);
-    if (!has_mpi)
+    if (report->efficiency.hybrid.measured)
+        fprintf(out, "     parallel efficiency %s\n",
+                fr_show_share(report->efficiency.hybrid.parallel, 1).text);
+    else if (!has_mpi)
         fputc('\n', out);
     else
         fprintf(out, "     parallel efficiency %s\n",
@@ -130,14 +138,17 @@ static void print_findings(const fr_report *report, FILE *out)
 
 static void print_busiest(const fr_report *report, FILE *out)
 {
+    const fr_source *source = report->trace->source;
     double total_ns = fr_split_total(&report->profile.total);
     char *text = NULL;
     for (size_t i = 0, shown = 0; i < report->profile.regions.count && shown < BUSIEST; i++) {
         const fr_region_row *row = &report->profile.regions.at[i];
-        if (row->kind == FR_REGION_NAMED || row->inclusive_ns < 0.01 * total_ns)
+        if (row->kind == FR_REGION_NAMED || row->kind == FR_REGION_DEVICE_WORK || row->inclusive_ns < 0.01 * total_ns)
             continue;
-        char *longer = fr_format("%s%s%s %s", text ? text : "", text ? ", " : "",
-                                 fr_name(report->trace->source, row->name),
+        bool is_called = row->kind == FR_REGION_SAMPLED && row->main_caller != FR_NONE;
+        char *longer = fr_format("%s%s%s%s%s %s", text ? text : "", text ? ", " : "",
+                                 fr_name(source, row->name), is_called ? " for " : "",
+                                 is_called ? fr_name(source, fr_place_at(source, row->main_caller)->function) : "",
                                  fr_show_share(row->inclusive_ns, total_ns).text);
         free(text);
         text = longer;
@@ -182,11 +193,8 @@ static void note_names(const fr_report *report, fr_notes *notes)
 static void note_lost_time(const fr_report *report, fr_notes *notes)
 {
     const fr_trace *trace = report->trace;
-    bool explained = false;
-    for (size_t i = 0; i < report->findings.list.count; i++)
-        explained |= strcmp(report->findings.list.at[i].kind, "shared-core") == 0;
     const fr_time_split *split = &report->profile.total;
-    if (!explained && split->preempted_ns > 0.05 * fr_split_total(split))
+    if (!fr_has_finding(report, "shared-core") && split->preempted_ns > 0.05 * fr_split_total(split))
         FR_PUSH(*notes,
                 fr_format("Other threads or processes, such as the collector, had the ranks' cores "
                           "for %s of the time. That also causes waiting, and blurs the savings.",
@@ -215,8 +223,11 @@ void fr_view_summary(const fr_report *report, const char *run, bool with_hint, F
     print_findings(report, out);
     print_busiest(report, out);
     fr_view_files_line(report, out);
+    fr_view_devices_line(report, out);
+    fr_view_energy_line(report, out);
     fr_notes notes = fr_notes_for(report->trace);
     note_lost_time(report, &notes);
+    fr_note_locality(report, &notes);
     fr_note_missed_bytes(report, &notes);
     note_names(report, &notes);
     fr_notes_print(notes, out);

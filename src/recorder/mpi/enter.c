@@ -7,8 +7,7 @@
 
 #include "recorder/process.h"
 
-/* A program linked with MPI is recorded from its start, and so is the one that `record` was
- * given; any other from its first call. */
+/* A program is recorded from its start; a shell from its first transfer, and a launcher never. */
 __attribute__((constructor(102))) static void start_early(void)
 {
     int saved = errno;
@@ -17,7 +16,7 @@ __attribute__((constructor(102))) static void start_early(void)
         fr_thread_attach();
     else
         fr_restore_weak_references(false);
-    if (!fr_mpi.known && fr_process_is_program())
+    if (!fr_mpi.known && fr_process_wants_files(false))
         fr_thread_attach_quietly();
     errno = saved;
 }

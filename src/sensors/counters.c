@@ -1,4 +1,4 @@
-#include "collector/counters.h"
+#include "sensors/counters.h"
 
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
