@@ -53,6 +53,12 @@ static fr_op random_op(void)
     fr_op op = {.kind = (uint8_t)random_below(FR_OP_KIND_COUNT),
                 .flags = (uint16_t)(random_below(3) ? 0 : random_below(256)),
                 .request = random_below(4)};
+    /* Mostly few keys, so that signals and awaits meet. */
+    if (fr_op_is_sync(&op))
+        return (fr_op){.kind = op.kind,
+                       .detail = (uint8_t)random_below(FR_SYNC_COUNT),
+                       .scope = random_below(8) ? random_below(2) : random_word(),
+                       .bytes = random_below(4) ? random_below(2) : random_word()};
     if (!fr_op_has_channel(&op))
         return op;
     op.scope = random_below(3);
@@ -77,6 +83,8 @@ fr_event random_event(int64_t *now_ns, fr_op *ops, fr_file_op *file)
         (fields & FR_HAS_DURATION ? random_below(UINT64_C(1) << random_below(30)) : 0);
     event.id = fields & FR_HAS_ID ? random_below(10) : 0;
     event.count = fields & FR_HAS_COUNT ? random_word() >> (4 + random_below(60)) : 0;
+    if (event.kind == FR_EVENT_STACK && random_below(4))
+        event.count = random_below(12);
     event.amount_ns =
         fields & FR_HAS_AMOUNT ? (int64_t)(random_word() >> (4 + random_below(60))) : 0;
     for (uint32_t count = fields & FR_HAS_OPS ? random_below(5) : 0; event.op_count < count;)

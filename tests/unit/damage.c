@@ -64,6 +64,22 @@ TEST(a_lost_chunk_never_mismatches_later_messages)
     }
 }
 
+static void put_node_nonsense(fr_bytes *records, uint64_t id)
+{
+    fr_record_put(records, FR_RECORD_FRAME, FR_NUMBERS(id, random_below(11), random_below(10)),
+                  FR_NOTHING);
+    fr_record_put(records, FR_RECORD_TOPOLOGY,
+                  FR_NUMBERS(random_below(10), random_word(), random_word(), 0, random_below(10),
+                             random_below(2), random_below(2), 0, 1),
+                  FR_NOTHING);
+    fr_record_put(records, FR_RECORD_MEMORY,
+                  FR_NUMBERS(random_below(4), random_word(), random_below(2)), FR_NOTHING);
+    fr_record_put(records, FR_RECORD_SENSORS, FR_NUMBERS(random_word()), FR_TEXTS("\033[2J"));
+    fr_record_put(records, FR_RECORD_ENERGY,
+                  FR_NUMBERS(random_word() >> random_below(64), random_word(), random_word()),
+                  FR_NOTHING);
+}
+
 static const char *store_nonsense(void)
 {
     const char *path = scratch_path();
@@ -72,9 +88,11 @@ static const char *store_nonsense(void)
     fr_run_claim(path, 1, &records, false, &err);
     fr_chunk_writer *writer = create_events(path, "host");
     fr_record_put(&records, FR_RECORD_MODULE, FR_NUMBERS(0), FR_TEXTS("\033[2J"));
+    uint64_t first_class = random_below(2) ? 0 : random_below(FR_CLASS_COUNT - 7);
     for (uint64_t id = 0; id < 9; id++) {
+        put_node_nonsense(&records, id);
         fr_record_put(&records, FR_RECORD_PLACE, FR_NUMBERS(id, id % 3, id), FR_NOTHING);
-        fr_record_put(&records, FR_RECORD_SITE, FR_NUMBERS(id, id, id), FR_TEXTS("MPI_\xff"));
+        fr_record_put(&records, FR_RECORD_SITE, FR_NUMBERS(id, first_class + id, id), FR_TEXTS("MPI_\xff"));
         fr_record_put(&records, FR_RECORD_FILE, FR_NUMBERS(id, id == 3),
                       FR_TEXTS(&"/a/1/\xff.22/3"[id]));
         fr_record_put(&records, id % 4 ? FR_RECORD_LOAD : FR_RECORD_HOST_LOAD,
@@ -109,7 +127,7 @@ static const char *store_nonsense(void)
 
 TEST(any_events_at_all_give_a_report)
 {
-    for (int trial = 0; trial < 400; trial++) {
+    for (int trial = 0; trial < 600; trial++) {
         fr_report *report = fr_report_make(load_trace(store_nonsense()));
         assert_false(report->complete);
         assert_in_range(report->findings.combined_saving_ns, 0, report->trace->runtime_ns);

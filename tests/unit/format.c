@@ -35,6 +35,8 @@ static void compare_event(void *context, fr_event *event)
 static void number_ops(fr_index *channels, fr_ids *counts, fr_event *event)
 {
     for (fr_op *op = event->ops; op < event->ops + event->op_count; op++) {
+        if (fr_op_is_sync(op))
+            continue;
         int64_t key[] = {op->kind, (int64_t)op->scope, op->kind == FR_OP_COLLECTIVE ? 0 : op->peer,
                          op->tag};
         uint32_t channel = fr_index_add(channels, key, sizeof key);
@@ -192,15 +194,20 @@ static int write_rounds(fr_event *calls, bool copying, fr_event_sink *sink, writ
 
 TEST(repeating_a_round_equals_adding_its_calls)
 {
-    for (int trial = 0; trial < 30; trial++) {
+    for (int trial = 0; trial < 60; trial++) {
         fr_event calls[3];
         fr_op ops[3][4];
         int64_t now_ns = 0;
         for (size_t i = 0; i < 3; i += calls[i].kind == FR_EVENT_CALL && !calls[i].file)
             calls[i] = random_event(&now_ns, ops[i], &(fr_file_op){0});
+        bool has_sync = false;
+        for (size_t i = 0; i < 3; i++)
+            for (uint32_t k = 0; k < calls[i].op_count; k++)
+                has_sync |= fr_op_is_sync(&ops[i][k]);
         written *all = FR_NEW(written, 1);
         write_rounds(calls, false, keep_event, all);
-        assert_true(write_rounds(calls, true, compare_event, all) > 950);
+        int copied = write_rounds(calls, true, compare_event, all);
+        assert_true(has_sync ? copied == 0 : copied > 950);
         assert_int_equal(all->next, 3000);
         free(all);
     }
