@@ -6,17 +6,27 @@
 
 static size_t number_length(const char *text)
 {
-    return strspn(text, "0123456789*");
+    size_t length = 0;
+    while ((text[length] >= '0' && text[length] <= '9') || text[length] == '*')
+        length++;
+    return length;
+}
+
+/* Copies the text up to `end`, which no number crosses, with stars. Returns the copy's end. */
+static char *put_skeleton(char *to, const char *text, const char *end)
+{
+    for (size_t length; text < end; text += length ? length : 1) {
+        length = number_length(text);
+        *to++ = *(length ? "*" : text);
+    }
+    *to = '\0';
+    return to;
 }
 
 char *fr_pattern_skeleton(const char *path)
 {
-    char *skeleton = fr_copy_text(path), *to = skeleton;
-    for (size_t length; *path; path += length ? length : 1) {
-        length = number_length(path);
-        *to++ = *(length ? "*" : path);
-    }
-    *to = '\0';
+    char *skeleton = fr_copy_text(path);
+    put_skeleton(skeleton, path, strchr(path, '\0'));
     return skeleton;
 }
 
@@ -40,14 +50,13 @@ char *fr_pattern_widen(const char *path, int level)
 {
     const char *name = fr_text_basename(path), *dot = strrchr(name, '.');
     const char *extension = dot && !number_length(dot + 1) ? dot : strchr(name, '\0');
-    char *folder = fr_format("%.*s", (int)(name - path), path),
-         *stem = fr_format("%.*s", (int)(extension - name), name);
-    char *part = fr_pattern_skeleton(level ? folder : stem);
-    char *pattern = level ? fr_format("%s*", level == 1 ? folder : part)
-                          : fr_format("%s%s%s", folder, part, extension);
-    free(folder);
-    free(stem);
-    free(part);
+    char *pattern = fr_alloc(strlen(path) + 2, 1),
+         *to = level < 2 ? mempcpy(pattern, path, (size_t)(name - path))
+                         : put_skeleton(pattern, path, name);
+    if (level)
+        *to = '*';
+    else
+        stpcpy(put_skeleton(to, name, extension), extension);
     return pattern;
 }
 

@@ -71,20 +71,19 @@ static bool can_be_ignored(const char *word, const fr_digest *runs, size_t count
 
 static int compare(const fr_command *command, const request *wanted, fr_digest *runs, size_t count)
 {
-    bool gated = !isnan(wanted->limit);
     for (size_t i = 0; i < wanted->ignored.count; i++)
         if (!can_be_ignored(wanted->ignored.at[i], runs, count))
             return fr_usage_error(command, "--ignore: no run has a parameter `%s`",
                                   wanted->ignored.at[i]);
-    for (size_t i = 0; i < count && gated; i++) {
-        if (!runs[i].complete) {
-            fr_say("%s is incomplete, so --fail-above cannot judge it; `forerun report` says why",
-                   runs[i].path);
-            return FR_EXIT_ERROR;
-        }
-    }
     fr_comparison comparison =
-        fr_compare(runs, count, (fr_grouping){wanted->ignored.at, wanted->ignored.count, gated});
+        fr_compare(runs, count, (fr_grouping){wanted->ignored.at, wanted->ignored.count});
+    char *objection = isnan(wanted->limit) ? NULL : fr_gate_objection(&comparison);
+    if (objection) {
+        fr_say("%s", objection);
+        free(objection);
+        fr_comparison_free(&comparison);
+        return FR_EXIT_ERROR;
+    }
     if (wanted->json)
         fr_view_comparison_json(&comparison, wanted->limit, stdout);
     else
@@ -109,6 +108,8 @@ static int run(const fr_arguments *arguments)
         status = trace ? 0 : FR_EXIT_ERROR;
         if (trace)
             FR_PUSH(runs, fr_digest_make(trace, path));
+        else if (wanted.window.end_ns)
+            fr_say("%s cannot be compared in that window", path);
         fr_trace_free(trace);
     }
     if (!status)

@@ -12,6 +12,13 @@
 enum { KNOWN_FOLDERS = 1 << 12, MOST_LINKS = 40, SUMMED_PATTERNS = 256 };
 #define MOUNTS_EVERY_NS (200 * FR_MS)
 
+static void forget_last_folder(fr_catalog *catalog)
+{
+    free(catalog->last_folder);
+    free(catalog->last_real_folder);
+    catalog->last_folder = catalog->last_real_folder = NULL;
+}
+
 static void forget_folders(fr_catalog *catalog)
 {
     while (catalog->real_folders.count)
@@ -26,15 +33,16 @@ static const char *link_target(fr_catalog *catalog, pid_t pid, const char *folde
     if (catalog->folders.count == KNOWN_FOLDERS)
         forget_folders(catalog);
     uint32_t id = fr_index_add_text(&catalog->folders, folder);
-    if (id < catalog->real_folders.count)
+    FR_EXTEND(catalog->real_folders, (size_t)id + 1);
+    if (catalog->real_folders.at[id])
         return catalog->real_folders.at[id];
     char target[PATH_MAX], *inside = fr_format("/proc/%d/root%s", (int)pid, folder);
     ssize_t length = readlink(inside, target, sizeof target - 1);
     if (length < 0 && errno != EINVAL)
         length = readlink(folder, target, sizeof target - 1);
     free(inside);
-    FR_PUSH(catalog->real_folders, fr_format("%.*s", (int)fr_max(length, 0), target));
-    return FR_LAST(catalog->real_folders);
+    catalog->real_folders.at[id] = fr_format("%.*s", (int)fr_max(length, 0), target);
+    return catalog->real_folders.at[id];
 }
 
 /* Removes dots and doubled slashes, and follows links in all parts but the last. */
@@ -71,6 +79,26 @@ static char *resolve(fr_catalog *catalog, pid_t pid, const char *path)
         return done;
     free(done);
     return fr_copy_text("/");
+}
+
+/* The same, but quick for a file beside the last one. */
+static char *resolve_in_folder(fr_catalog *catalog, pid_t pid, const char *path)
+{
+    const char *name = strrchr(path, '/');
+    if (!name++ || !name[strspn(name, ".")])
+        return resolve(catalog, pid, path);
+    size_t length = (size_t)(name - path);
+    if (!catalog->last_folder || strncmp(catalog->last_folder, path, length) != 0 ||
+        catalog->last_folder[length]) {
+        forget_last_folder(catalog);
+        catalog->last_folder = fr_format("%.*s", (int)length, path);
+        char *real = resolve(catalog, pid, catalog->last_folder);
+        catalog->last_real_folder = fr_format("%s%s", real, real[1] ? "/" : "");
+        free(real);
+    }
+    char *whole = fr_alloc(strlen(catalog->last_real_folder) + strlen(name) + 1, 1);
+    stpcpy(stpcpy(whole, catalog->last_real_folder), name);
+    return whole;
 }
 
 /* A file system may be mounted when it is first used. */
@@ -126,10 +154,21 @@ uint32_t fr_catalog_file(fr_catalog *catalog, pid_t pid, const char *path, bool 
 {
     if (resolved)
         return enter(catalog, pid, path);
-    char *real = resolve(catalog, pid, path);
+    char *real = resolve_in_folder(catalog, pid, path);
     uint32_t file = fr_is_pseudo_file(real, false) ? FR_NONE : enter(catalog, pid, real);
     free(real);
     return file;
+}
+
+void fr_catalog_note_change(fr_catalog *catalog, uint32_t file)
+{
+    const char *path = catalog->file_paths.at[file];
+    uint32_t id = fr_index_find(&catalog->folders, path, strlen(path));
+    if (id == FR_NONE)
+        return;
+    free(catalog->real_folders.at[id]);
+    catalog->real_folders.at[id] = NULL;
+    forget_last_folder(catalog);
 }
 
 uint32_t fr_catalog_pattern(fr_catalog *catalog, uint32_t file)
@@ -154,6 +193,7 @@ uint32_t fr_catalog_pattern(fr_catalog *catalog, uint32_t file)
 void fr_catalog_free(fr_catalog *catalog)
 {
     forget_folders(catalog);
+    forget_last_folder(catalog);
     fr_index_free(&catalog->paths);
     fr_index_free(&catalog->patterns);
     fr_mounts_free(&catalog->mounts);

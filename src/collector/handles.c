@@ -53,7 +53,8 @@ static void place_transfer(fr_open_file *file, const fr_slot *slot, fr_file_op *
     if (!op->bytes)
         return;
     uint64_t jump = file->has_transferred ? op->offset - file->last_end : 0;
-    op->flags |= !jump ? 0 : jump == file->last_jump ? FR_FILE_JUMP | FR_FILE_STRIDE : FR_FILE_JUMP;
+    op->flags |= jump ? FR_FILE_JUMP : 0;
+    op->flags |= (int64_t)jump > 0 && jump == file->last_jump ? FR_FILE_STRIDE : 0;
     file->has_transferred = true;
     file->last_jump = jump;
     file->last_end = op->offset + op->bytes;
@@ -68,6 +69,9 @@ static uint32_t named_file(const fr_handles *handles, fr_thread_files *thread, c
             fr_catalog_file(handles->catalog, handles->pid, name, slot->flags & FR_RING_RESOLVED) +
             1;
     uint32_t file = *known;
+    if (file && !(uint8_t)slot->id &&
+        (slot->detail == FR_FILE_CHANGE || slot->detail == FR_FILE_REMOVE))
+        fr_catalog_note_change(handles->catalog, file - 1);
     /* The kernel's name for the file is better than the one that MPI was given. */
     if (slot->detail == FR_FILE_OPEN && slot->flags & FR_FILE_INNER && slot->file.handle) {
         thread->opened_by_mpi = file;

@@ -105,6 +105,27 @@ bool fr_group_fails(const fr_run_group *group, double limit)
     return group->change > limit && group->verdict != FR_WITHIN_NOISE;
 }
 
+char *fr_gate_objection(const fr_comparison *comparison)
+{
+    for (const fr_digest *run = comparison->runs; run < comparison->runs + comparison->run_count;
+         run++) {
+        if (run->exit_status)
+            return fr_format("the command of %s exited with %u, so --fail-above cannot judge it; "
+                             "record a run that succeeds",
+                             run->path, run->exit_status);
+        if (!run->complete)
+            return fr_format("%s is incomplete, so --fail-above cannot judge it; `forerun report` "
+                             "says why",
+                             run->path);
+    }
+    if (comparison->groups.count > 1)
+        return NULL;
+    return fr_copy_text(
+        "nothing tells these runs apart, so --fail-above has no two groups to "
+        "compare; name them like old-1, old-2, new-1 and new-2, or record them with "
+        "--param version=old and --param version=new");
+}
+
 void fr_comparison_free(fr_comparison *comparison)
 {
     for (size_t g = 0; g < comparison->groups.count; g++) {

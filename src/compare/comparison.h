@@ -30,13 +30,12 @@ typedef struct {
     size_t run_count;
     FR_VEC(fr_run_group) groups;
     FR_VEC(fr_compared_row) rows[FR_BREAKDOWNS]; /* with the largest change first */
-    bool split_by_order; /* nothing told the runs apart, so the first stands against the rest */
+    bool split_by_order; /* nothing told the two runs apart */
 } fr_comparison;
 
 typedef struct {
     const char *const *ignored; /* names of parameters, or words of fr_trait_words */
     size_t ignored_count;
-    bool needs_two_groups;
 } fr_grouping;
 
 /* What --ignore calls each kind of trait; NULL where it takes names. */
@@ -47,6 +46,8 @@ fr_comparison fr_compare(fr_digest *runs, size_t count, fr_grouping how);
 void fr_comparison_free(fr_comparison *comparison);
 /* Whether the group is slower than the first by more than that fraction, and not by noise alone. */
 bool fr_group_fails(const fr_run_group *group, double limit);
+/* Why a gate cannot judge these runs, or NULL. The caller frees it. */
+char *fr_gate_objection(const fr_comparison *comparison);
 
 /* groups.c: fills in the groups' runs, traits and labels. */
 void fr_group_runs(fr_comparison *comparison, fr_grouping how);

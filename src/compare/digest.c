@@ -36,11 +36,13 @@ static void add_filesystem(fr_digest *digest, const fr_source *source, const fr_
              : fr_copy_text(writes ? "no output" : "no file"));
 }
 
-/* Repetitions often get a new folder each. Its file system is a trait, but its name is not. */
+/* Repetitions often get a new folder each. Its file system is a trait, but its name is not.
+ * A bare word must be a whole file's name and no number: a folder may be named after a setting. */
 static bool is_output_place(const fr_source *source, const fr_file_profile *files, const char *word)
 {
     const char *sign = strchr(word, '='), *place = sign ? sign + 1 : word;
-    if (!strchr(place, '/'))
+    bool is_bare = !strchr(place, '/');
+    if (is_bare && !place[strspn(place, "0123456789.")])
         return false;
     while (strncmp(place, "./", 2) == 0 || strncmp(place, "../", 3) == 0)
         place = strchr(place, '/') + 1;
@@ -51,8 +53,10 @@ static bool is_output_place(const fr_source *source, const fr_file_profile *file
     for (const fr_file_sums *row = files->files.at;
          length && !found && row < files->files.at + files->files.count; row++) {
         char *path = fr_text_printable(fr_file_path(source, row->id));
-        const char *at = row->writers ? memmem(path, strlen(path), place, length) : NULL;
-        found = at && (at == path || at[-1] == '/') && (!at[length] || at[length] == '/');
+        const char *at =
+            row->writers && !is_bare ? memmem(path, strlen(path), place, length) : NULL;
+        found = at ? (at == path || at[-1] == '/') && (!at[length] || at[length] == '/')
+                   : row->writers && strcmp(fr_text_basename(path), place) == 0;
         free(path);
     }
     return found;
@@ -148,6 +152,7 @@ fr_digest fr_digest_make(const fr_trace *trace, const char *path)
     fr_digest digest = {.path = path,
                         .command = fr_copy_text(fr_name(source, source->command)),
                         .runtime_ns = (double)trace->runtime_ns,
+                        .exit_status = source->exit_status,
                         .complete = fr_trace_is_complete(trace),
                         .has_files = source->has_files};
     fr_waits waits = fr_waits_find(trace);

@@ -38,6 +38,7 @@ typedef struct {
     const char *path; /* borrowed */
     char *command;
     double runtime_ns;
+    uint32_t exit_status; /* of the command; 0 if that is unknown */
     bool complete, has_files;
     FR_VEC(fr_trait) traits;
     FR_VEC(fr_portion) portions;

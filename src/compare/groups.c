@@ -134,46 +134,108 @@ static void label_groups(fr_comparison *comparison, const fr_trait *trait, bool 
     }
 }
 
-/* What was changed may be something that no run records, such as a variable. Then names such as
- * old-1, old-2, new-1 and new-2 tell. */
-static void add_names(fr_comparison *comparison, fr_grouping how)
+/* Each of these numbers the runs' stems, and returns how many there are. */
+
+static size_t stems_without_numbers(const fr_comparison *comparison, uint32_t *stem_of)
 {
     fr_index stems = {0};
-    fr_ids stem_of = {0};
     for (size_t i = 0; i < comparison->run_count; i++) {
         char *stem = fr_pattern_skeleton(comparison->runs[i].path), *to = stem;
         for (const char *at = stem; *at; at++)
             if (!strchr("*-_./", *at))
                 *to++ = *at;
         *to = '\0';
-        FR_PUSH(stem_of, fr_index_add_text(&stems, stem));
+        stem_of[i] = fr_index_add_text(&stems, stem);
         free(stem);
     }
-    bool by_stem = stems.count > 1 && stems.count < comparison->run_count;
-    comparison->split_by_order = !by_stem && (how.needs_two_groups || comparison->run_count == 2);
-    for (size_t i = 0; i < comparison->run_count && (by_stem || comparison->split_by_order); i++) {
-        size_t first = by_stem ? 0 : i > 0, others = 0;
-        while (by_stem && stem_of.at[first] != stem_of.at[i])
+    size_t count = stems.count;
+    fr_index_free(&stems);
+    return count;
+}
+
+/* v1-2.run/ is v1-2, or without its count, v1. The caller frees it. */
+static char *bare_name(const char *path, bool with_count)
+{
+    size_t end = strlen(path);
+    while (end && path[end - 1] == '/')
+        end--;
+    end -= end > 4 && strncmp(path + end - 4, ".run", 4) == 0 ? 4 : 0;
+    size_t digits = end;
+    while (digits && path[digits - 1] >= '0' && path[digits - 1] <= '9')
+        digits--;
+    bool has_count = digits && digits < end && strchr("-_./", path[digits - 1]);
+    return fr_format("%.*s", (int)(has_count && !with_count ? digits - 1 : end), path);
+}
+
+/* The first of a series may have no count: n-8 goes with n-8-2, and not with n-16. */
+static size_t stems_without_counts(const fr_comparison *comparison, uint32_t *stem_of)
+{
+    fr_index series = {0}, stems = {0};
+    for (size_t i = 0; i < comparison->run_count; i++) {
+        char *stem = bare_name(comparison->runs[i].path, false);
+        fr_index_add_text(&series, stem);
+        free(stem);
+    }
+    for (size_t i = 0; i < comparison->run_count; i++) {
+        char *name = bare_name(comparison->runs[i].path, true),
+             *stem = bare_name(comparison->runs[i].path,
+                               fr_index_find(&series, name, strlen(name)) != FR_NONE);
+        stem_of[i] = fr_index_add_text(&stems, stem);
+        free(name);
+        free(stem);
+    }
+    size_t count = stems.count;
+    fr_index_free(&series);
+    fr_index_free(&stems);
+    return count;
+}
+
+/* What was changed may be something that no run records, such as a variable. Then names such as
+ * old-1, old-2, new-1 and new-2 tell. The finer stems go first if they leave no run alone. */
+static bool find_stems(const fr_comparison *comparison, uint32_t *stem_of)
+{
+    size_t runs = comparison->run_count, count = stems_without_counts(comparison, stem_of);
+    bool repeated = count > 1;
+    for (size_t i = 0; i < runs && repeated; i++) {
+        repeated = false;
+        for (size_t k = 0; k < runs; k++)
+            repeated |= k != i && stem_of[k] == stem_of[i];
+    }
+    if (!repeated)
+        count = stems_without_numbers(comparison, stem_of);
+    if (count == 1 || count == runs)
+        count = stems_without_counts(comparison, stem_of);
+    return count > 1 && count < runs;
+}
+
+static void add_names(fr_comparison *comparison)
+{
+    uint32_t *stem_of = FR_NEW(uint32_t, comparison->run_count);
+    comparison->split_by_order = comparison->run_count == 2;
+    if (comparison->split_by_order)
+        stem_of[1] = 1;
+    bool named = comparison->split_by_order || find_stems(comparison, stem_of);
+    for (size_t i = 0; i < comparison->run_count && named; i++) {
+        size_t first = 0, others = 0;
+        while (stem_of[first] != stem_of[i])
             first++;
         for (size_t k = first + 1; k < comparison->run_count; k++)
-            others += by_stem ? stem_of.at[k] == stem_of.at[i] : i > 0;
+            others += stem_of[k] == stem_of[i];
         char *name = fr_text_printable(comparison->runs[first].path);
-        bool is_twin =
-            !by_stem && i && strcmp(comparison->runs[0].path, comparison->runs[1].path) == 0;
+        bool is_twin = first && strcmp(comparison->runs[0].path, comparison->runs[first].path) == 0;
         fr_digest_add_trait(
             &comparison->runs[i], FR_TRAIT_NAME, fr_copy_text("name"),
             fr_format("%s%s%s", name, is_twin ? " again" : "", others ? " and the like" : ""));
         free(name);
     }
-    fr_index_free(&stems);
-    free(stem_of.at);
+    free(stem_of);
 }
 
 void fr_group_runs(fr_comparison *comparison, fr_grouping how)
 {
     trait_list traits = find_differences(comparison, how);
     if (!traits.count) {
-        add_names(comparison, how);
+        add_names(comparison);
         traits = find_differences(comparison, how);
     }
     uint32_t *group_of = FR_NEW(uint32_t, comparison->run_count);

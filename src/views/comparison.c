@@ -45,6 +45,10 @@ static fr_notes find_notes(const fr_comparison *comparison)
         char *path = fr_text_printable(run->path);
         if (!run->complete)
             FR_PUSH(notes, fr_format("%s is incomplete, so its runtime may be too short.", path));
+        if (run->exit_status)
+            FR_PUSH(notes,
+                    fr_format("The command of %s exited with %u, so its runtime may be too short.",
+                              path, run->exit_status));
         free(path);
         with_files += run->has_files;
     }
@@ -54,8 +58,8 @@ static fr_notes find_notes(const fr_comparison *comparison)
                     "Some runs were recorded without file I/O, which they count as computing."));
     if (comparison->split_by_order)
         FR_PUSH(notes,
-                fr_copy_text("The runs differ in nothing that was recorded, so the first stands "
-                             "against the rest. `record --param` states a difference."));
+                fr_copy_text("The runs differ in nothing that was recorded, so they are taken "
+                             "in their order. `record --param` states a difference."));
     return notes;
 }
 
@@ -99,13 +103,14 @@ static char *explain(const fr_comparison *comparison, size_t group)
     static const char *const links[FR_BREAKDOWNS] = {"in ", "in the function ", "waiting as ",
                                                      "on the file "};
     double change_ns = comparison->groups.at[group].mean_ns - comparison->groups.at[0].mean_ns;
+    if (fabs(change_ns) < 1)
+        return fr_format("%s takes as long as A.", letter_of(group).text);
     char *text = fr_format("%s takes %s %s than A", letter_of(group).text,
                            fr_show_time(fabs(change_ns)).text, change_ns < 0 ? "less" : "longer");
     for (fr_breakdown breakdown = FR_BY_FUNCTION, stated = 0; breakdown <= FR_BREAKDOWNS;
          breakdown++) {
-        const fr_compared_row *row = breakdown < FR_BREAKDOWNS && change_ns != 0
-                                         ? main_cause(comparison, breakdown, group)
-                                         : NULL;
+        const fr_compared_row *row =
+            breakdown < FR_BREAKDOWNS ? main_cause(comparison, breakdown, group) : NULL;
         char *longer = row ? fr_format("%s%s %s %s%s", text, stated++ ? ";" : ":",
                                        show_time_change(row->ns[group] - row->ns[0]).text,
                                        links[breakdown], row->name)
@@ -206,6 +211,7 @@ static void add_group(json_t *row, const fr_comparison *comparison, size_t g, do
         fr_json_set(entry, "command", json_string(run->command));
         fr_json_set(entry, "runtime_s", fr_json_seconds(run->runtime_ns));
         fr_json_set(entry, "complete", json_boolean(run->complete));
+        fr_json_set(entry, "exit_status", json_integer(run->exit_status));
     }
     fr_json_set(row, "runtime_s", fr_json_seconds(group->mean_ns));
     fr_json_set(row, "deviation_s", fr_json_seconds(group->deviation_ns));

@@ -65,6 +65,25 @@ says() {
     has "$output" "recorded without file I/O"
 }
 
+@test "the gate refuses runs that form no groups" {
+    for name in a b c; do cp -r "$ROOT/tests/data/format-1.run" $name.run; done
+    run -1 forerun compare a.run b.run c.run --fail-above 5%
+    has "$output" "name them like old-1"
+    run -0 forerun compare a.run b.run --fail-above 5%
+    has "$output" "B takes as long as A."
+    run -1 forerun compare a.run b.run --window 100s:200s
+    has "$output" "a.run cannot be compared in that window"
+}
+
+@test "the name of an output is no difference, with a folder or without" {
+    forerun record -o a.run -- dd if=/dev/zero of=one.dat count=1
+    forerun record -o b.run -- dd if=/dev/zero of=two.dat count=1
+    forerun record -o c.run -- dd if=/dev/zero of=./three.dat count=1
+    forerun record -o d.run -- dd if=/dev/zero of=2 count=2
+    says '.groups | length' 1 a.run b.run c.run
+    says '.groups[1].differences | [.[]]' '["of=2","count=2"]' a.run b.run d.run
+}
+
 @test "wrong usage is refused" {
     sample=$ROOT/tests/data/format-1.run
     run -2 forerun compare "$sample"

@@ -60,6 +60,24 @@ line_of() {
     done
 }
 
+@test "a link that is turned elsewhere between two opens is followed" {
+    play links
+    for name in in/a in/b c; do
+        file_is one/$name .bytes_written '[1]'
+        file_is two/$name .bytes_written '[2]'
+    done
+}
+
+@test "what flushes and seeks move is what the kernel counts" {
+    play buffers
+    file_is one '.flushes, .bytes_written, .reads, .bytes_read' '[8000,8000000,4000,32000]'
+    file_is two '.flushes, .bytes_written' '[8000,8000000]'
+    file_is idle '.flushes' '[8000]'
+    is '.load.bytes_written | [.recorded, .missed]' '[16000000,0]'
+    is '.load.bytes_read | [.recorded > 16000000, (.kernel - .recorded | fabs < 200000)]' '[true,true]'
+    is '[.findings[] | select(.path // "" | endswith("/idle"))]' '[]'
+}
+
 @test "C++ streams and Fortran units are put down to the program's own line" {
     forerun record -o job.run -- "$(build none streams.cpp)"
     file_is log '.writes, .bytes_written, .bytes_read' '[1000,5000,5000]'

@@ -135,6 +135,46 @@ static void stdio(void)
     MUST((file = fmemopen(small, 10, "w")) && fprintf(file, "%zu", ten) == 2 && fclose(file) == 0);
 }
 
+/* Three ways to a file, whose links another process turns from `one` to `two`. */
+static void links(void)
+{
+    char *absolute = NULL, *home = getcwd(NULL, 0);
+    MUST(asprintf(&absolute, "%s/in/b", home) > 0);
+    MUST(!mkdir("one", 0700) && !mkdir("one/in", 0700) && !mkdir("two", 0700) &&
+         !mkdir("two/in", 0700));
+    for (size_t bytes = 1; bytes <= 2; bytes++) {
+        int status;
+        if (fork() == 0) {
+            unlink("in");
+            unlink("c");
+            _exit(symlink(bytes == 1 ? "one/in" : "two/in", "in") ||
+                  symlink(bytes == 1 ? "one/c" : "two/c", "c"));
+        }
+        MUST(wait(&status) > 0 && status == 0);
+        put("in/a", bytes);
+        put(absolute, bytes);
+        put("c", bytes);
+    }
+    free(absolute);
+    free(home);
+}
+
+/* Two files get 8 MB each through fflush(NULL). Seeks then read one of them over. */
+static void buffers(void)
+{
+    FILE *one = fopen("one", "w+"), *two = fopen("two", "w"), *idle = fopen("idle", "w");
+    MUST(one && two && idle);
+    for (int i = 0; i < 8000; i++) {
+        MUST(fwrite(block, 1, 1000, one) == 1000 && fwrite(block, 1, 1000, two) == 1000);
+        MUST(fflush(NULL) == 0 && fflush(idle) == 0);
+    }
+    for (long i = 0; i < 4000; i++) {
+        MUST(fseek(one, i * 377 % 4000 * 2000, SEEK_SET) == 0 && fread(block, 1, 8, one) == 8);
+        MUST(fseek(one, -4, SEEK_CUR) == 0);
+    }
+    MUST(fclose(one) == 0 && fclose(two) == 0 && fclose(idle) == 0);
+}
+
 /* Prints what each failing call gives, which must not depend on the recorder. */
 static void failures(void)
 {
@@ -277,7 +317,8 @@ int main(int argc, char **argv)
         void (*play)(void);
     } scenes[] = {{"posix", posix},       {"metadata", metadata},   {"stdio", stdio},
                   {"failures", failures}, {"odd-paths", odd_paths}, {"threads", threads},
-                  {"signals", signals},   {"unseen", unseen},       {"nap", nap}};
+                  {"signals", signals},   {"unseen", unseen},       {"nap", nap},
+                  {"links", links},       {"buffers", buffers}};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)
             scenes[i].play();

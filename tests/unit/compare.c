@@ -6,7 +6,8 @@
 
 static fr_digest made_up(const char *path, double runtime_ns, const char *n, const char *filesystem)
 {
-    fr_digest run = {.path = path, .command = fr_copy_text("model"), .runtime_ns = runtime_ns};
+    fr_digest run = {
+        .path = path, .command = fr_copy_text("model"), .runtime_ns = runtime_ns, .complete = true};
     fr_digest_add_trait(&run, FR_TRAIT_PARAMETER, fr_copy_text("n"), fr_copy_text(n));
     fr_digest_add_trait(&run, FR_TRAIT_ARGUMENT, fr_copy_text("argument 1"), fr_copy_text(n));
     fr_digest_add_trait(&run, FR_TRAIT_WRITES_TO, fr_copy_text("writes to"),
@@ -32,31 +33,36 @@ TEST(groups_are_labelled_by_what_differs_and_no_more)
     assert_string_equal(comparison.groups.at[2].label, "n=2, ext4 on /mnt");
     assert_near(comparison.groups.at[1].change, 1, 1e-9);
     fr_comparison_free(&comparison);
-    comparison = fr_compare(runs, FR_COUNT(runs),
-                            (fr_grouping){(const char *[]){"filesystem", "n"}, 2, false});
+    comparison =
+        fr_compare(runs, FR_COUNT(runs), (fr_grouping){(const char *[]){"filesystem", "n"}, 2});
     assert_int_equal(comparison.groups.count, 2);
     assert_string_equal(comparison.groups.at[1].label, "2");
     release(&comparison);
 }
 
-TEST(runs_that_differ_in_nothing_are_told_apart_by_name_or_order)
+TEST(runs_that_differ_in_nothing_are_told_apart_by_name)
 {
     static const struct {
         const char *paths[4];
-        bool gated;
         size_t groups, in_first;
-    } cases[] = {{{"old.run", "new.run", "old-2.run", "new-2.run"}, false, 2, 2},
-                 {{"r1", "r2", "r3", "r4"}, false, 1, 4},
-                 {{"r1", "r1", "r3", "r4"}, true, 2, 1},
-                 {{"w", "x", "y", "z"}, false, 1, 4}};
+    } cases[] = {{{"old.run", "new.run", "old-2.run", "new-2.run"}, 2, 2},
+                 {{"1-old", "1-new", "2-old", "2-new"}, 2, 2},
+                 {{"v1-1", "v1-2", "v2-1", "v2-2"}, 2, 2},
+                 {{"v1.run", "v1-2.run/", "v1-3.run", "v2.run"}, 2, 3},
+                 {{"n-8.run", "n-8-2.run", "n-16.run", "n-16-2.run"}, 2, 2},
+                 {{"r1", "r2", "r3", "r4"}, 1, 4},
+                 {{"r.run", "r-2.run", "r-3.run", "r-4.run"}, 1, 4},
+                 {{"w", "x", "y", "z"}, 1, 4}};
     for (size_t c = 0; c < FR_COUNT(cases); c++) {
         fr_digest runs[4];
         for (size_t i = 0; i < 4; i++)
             runs[i] = made_up(cases[c].paths[i], 10, "1", "x");
-        fr_comparison comparison =
-            fr_compare(runs, 4, (fr_grouping){.needs_two_groups = cases[c].gated});
+        fr_comparison comparison = fr_compare(runs, 4, (fr_grouping){0});
         assert_int_equal(comparison.groups.count, cases[c].groups);
         assert_int_equal(comparison.groups.at[0].runs.count, cases[c].in_first);
+        char *objection = fr_gate_objection(&comparison);
+        assert_int_equal(objection != NULL, cases[c].groups == 1);
+        free(objection);
         release(&comparison);
     }
 }
@@ -98,7 +104,7 @@ TEST(noise_alone_does_not_fail_the_gate)
     release(&comparison);
 }
 
-static fr_digest simulated(int64_t write_ns)
+static fr_digest simulated(int64_t write_ns, uint32_t exit_status)
 {
     sim *job = sim_new((sim_machine){.ranks = 4});
     for (int rank = 0; rank < 4; rank++) {
@@ -108,6 +114,7 @@ static fr_digest simulated(int64_t write_ns)
         ALLREDUCE(job, rank);
     }
     fr_trace *trace = sim_trace(job);
+    trace->source->exit_status = exit_status;
     fr_digest digest = fr_digest_make(trace, "r");
     fr_trace_free(trace);
     return digest;
@@ -115,7 +122,7 @@ static fr_digest simulated(int64_t write_ns)
 
 TEST(a_change_is_explained_by_function_wait_state_and_file)
 {
-    fr_digest runs[] = {simulated(8 * FR_MS), simulated(48 * FR_MS)};
+    fr_digest runs[] = {simulated(8 * FR_MS, 0), simulated(48 * FR_MS, 0)};
     fr_comparison comparison = fr_compare(runs, 2, (fr_grouping){0});
     static const char *const names[] = {"waiting", "MPI_Allreduce", "all-to-all", "part.*"};
     for (fr_breakdown b = 0; b < FR_BREAKDOWNS; b++) {
@@ -129,5 +136,16 @@ TEST(a_change_is_explained_by_function_wait_state_and_file)
             assert_near(change_ns, 40e6, 100);
     }
     assert_true(isnan(comparison.groups.at[1].low));
+    release(&comparison);
+}
+
+TEST(the_gate_refuses_a_run_whose_command_failed)
+{
+    fr_digest runs[] = {simulated(48 * FR_MS, 0), simulated(8 * FR_MS, 7)};
+    fr_comparison comparison = fr_compare(runs, 2, (fr_grouping){0});
+    char *objection = fr_gate_objection(&comparison);
+    assert_non_null(objection);
+    assert_contains(objection, "the command of r exited with 7");
+    free(objection);
     release(&comparison);
 }

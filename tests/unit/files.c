@@ -216,8 +216,70 @@ TEST(small_independent_requests_to_a_shared_file_become_collective)
 {
     expect(interleaving(0, KB), "independent-io", "/data/shared", 500 * 0.1,
            "independently, in 32,000 pieces of 1.00 kB");
-    expect(interleaving(FR_FILE_COLLECTIVE, KB), NULL, NULL, 0, NULL);
     expect(interleaving(0, 1 << 20), NULL, NULL, 0, NULL);
+}
+
+TEST(small_collective_requests_are_gathered)
+{
+    expect(interleaving(FR_FILE_COLLECTIVE, KB), "small-io", "/data/shared", 500 * 0.1,
+           "32,000 small collective requests, of 1.00 kB");
+    expect(interleaving(FR_FILE_COLLECTIVE, 1 << 20), NULL, NULL, 0, NULL);
+}
+
+TEST(a_flush_of_nothing_is_no_fault)
+{
+    sim *job = sim_new((sim_machine){.ranks = 1});
+    for (int i = 0; i < 1000; i++)
+        IO(job, 0, FLUSH, 50 * FR_US, .flags = FR_FILE_STDIO);
+    expect(job, NULL, NULL, 0, NULL);
+}
+
+TEST(lookups_before_a_reopening_go_with_it)
+{
+    sim *job = sim_new((sim_machine){.ranks = 1});
+    for (int i = 0; i < 50; i++) {
+        WORK(job, 0, "step", FR_MS);
+        IO(job, 0, LOOKUP, 2 * FR_MS, .file = 0);
+        IO(job, 0, OPEN, FR_MS, .file = 0);
+        IO(job, 0, CLOSE, FR_MS, .file = 0);
+    }
+    expect(job, "reopen", "/data/shared", 49 * 4, "is closed and opened again 49 times");
+}
+
+TEST(a_name_that_is_used_again_after_a_rename_is_another_file)
+{
+    sim *job = sim_new((sim_machine){.ranks = 1});
+    for (int i = 0; i < 100; i++) {
+        WORK(job, 0, "step", FR_MS);
+        IO(job, 0, OPEN, FR_MS, .flags = FR_FILE_TRUNCATE);
+        IO(job, 0, CLOSE, FR_MS, .file = 0);
+        IO(job, 0, REMOVE, FR_MS, .file = 0);
+    }
+    expect(job, "metadata", "/data/shared", 100 * 3, "very many small files");
+}
+
+TEST(files_of_one_rank_each_share_a_finding_whatever_their_names)
+{
+    sim *job = sim_new((sim_machine){.ranks = 2});
+    for (int i = 0; i < 2000; i++) {
+        WORK(job, i % 2, "step", 100 * FR_US);
+        MOVE(job, i % 2, WRITE, 51 * FR_US + 1 - i % 2, (uint32_t)(i % 2), (uint64_t)(i / 2) * KB,
+             KB, .flags = 0);
+    }
+    expect(job, "small-io", "/data/shared", 999 * 0.05, "and 1 other file are written in 2,000");
+}
+
+TEST(formatting_counts_as_serial_io_also_where_it_was_not_sampled)
+{
+    sim *job = sim_new((sim_machine){.ranks = 2});
+    for (int i = 0; i < 201; i++) {
+        MOVE(job, 0, WRITE, 10 * FR_US, 0, (uint64_t)i << 20, 1 << 20, .flags = 0);
+        if (i < 200)
+            WORK(job, 0, NULL, 490 * FR_US);
+    }
+    ALLREDUCE(job, 0);
+    ALLREDUCE(job, 1);
+    expect(job, "serial-io", "/data/shared", 50, "Rank 0 alone spends 100 ms writing");
 }
 
 static uint64_t bytes_in(const fr_file_rows *rows)

@@ -15,6 +15,7 @@ TEST(a_pattern_stars_only_the_numbers_that_differ)
     assert_text(fr_pattern_merge("/p*/0.5/U", "/p12/0.25/U"), "/p*/0.*/U");
     assert_text(fr_pattern_widen("/run7/dump.9.h5", 0), "/run7/dump.*.h5");
     assert_text(fr_pattern_widen("/run7/core.123", 0), "/run7/core.*");
+    assert_text(fr_pattern_widen("/run7/", 1), "/run7/*");
     assert_text(fr_pattern_widen("/run7/x", 2), "/run*/*");
 }
 
@@ -80,6 +81,13 @@ TEST(a_path_leads_where_the_kernel_takes_it)
         uint32_t file = fr_catalog_file(&catalog, getpid(), path, false);
         if (realpath(path, real)) {
             assert_string_equal(catalog.file_paths.at[file], real);
+            char *inside = fr_format("%s/x", path),
+                 *expected = fr_format("%s/x", real[1] ? real : "");
+            file = fr_catalog_file(&catalog, getpid(), inside, false);
+            assert_string_equal(catalog.file_paths.at[file], expected);
+            assert_int_equal(fr_catalog_file(&catalog, getpid(), inside, false), file);
+            free(inside);
+            free(expected);
             compared++;
         }
         free(tail);
@@ -89,6 +97,27 @@ TEST(a_path_leads_where_the_kernel_takes_it)
     assert_int_equal(fr_catalog_file(&catalog, getpid(), "/tmp/../proc/1", false), FR_NONE);
     fr_catalog_free(&catalog);
     free(records.at);
+}
+
+TEST(a_link_that_has_changed_is_followed_anew)
+{
+    const char *root = scratch_path();
+    char *link = fr_format("%s/link", root), *path = fr_format("%s/link/file", root);
+    assert_true(!mkdir(root, 0700) && !symlink("/one", link));
+    fr_bytes records = {0};
+    fr_catalog catalog = {.records = &records};
+    uint32_t before = fr_catalog_file(&catalog, getpid(), path, false),
+             changed = fr_catalog_file(&catalog, getpid(), link, false);
+    assert_int_equal(fr_catalog_file(&catalog, getpid(), path, false), before);
+    assert_true(!unlink(link) && !symlink("/two", link));
+    fr_catalog_note_change(&catalog, changed);
+    uint32_t after = fr_catalog_file(&catalog, getpid(), path, false);
+    assert_string_equal(catalog.file_paths.at[before], "/one/file");
+    assert_string_equal(catalog.file_paths.at[after], "/two/file");
+    fr_catalog_free(&catalog);
+    free(records.at);
+    free(link);
+    free(path);
 }
 
 static fr_file_op tell(fr_handles *handles, unsigned action, uint16_t flags, uint64_t handle,
@@ -120,6 +149,9 @@ TEST(positions_and_jumps_are_followed_through_a_shared_handle)
     assert_int_equal(tell(&handles, FR_FILE_READ, FR_RING_AT, 2, 200, 10).flags, FR_FILE_JUMP);
     assert_int_equal(tell(&handles, FR_FILE_READ, FR_RING_AT, 2, 300, 10).flags,
                      FR_FILE_JUMP | FR_FILE_STRIDE);
+    for (uint64_t offset = 280; offset > 200; offset -= 20)
+        assert_int_equal(tell(&handles, FR_FILE_READ, FR_RING_AT, 2, offset, 10).flags,
+                         FR_FILE_JUMP);
     assert_int_equal(tell(&handles, FR_FILE_READ, 0, 2, 0, 10).offset, 110);
     tell(&handles, FR_FILE_SEEK, FR_RING_AT, 2, 7, 0);
     assert_int_equal(tell(&handles, FR_FILE_READ, 0, 2, 0, 10).offset, 7);

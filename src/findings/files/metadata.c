@@ -46,7 +46,7 @@ static fr_tally survey_processes(const fr_trace *trace)
             fr_tally_add(&found, access->process, FR_NONE, 1);
         if (asks && !op->error && state->misses >= LEAST_POLLS && fr_is_one_file(trace, access))
             fr_tally_add(&found, access->process, op->file, 1);
-        state->seen |= !op->error;
+        state->seen = op->error ? state->seen : op->action != FR_FILE_REMOVE;
         state->misses = asks && op->error == ENOENT ? state->misses + 1 : 0;
     }
     fr_file_states_free(&states);
@@ -62,15 +62,17 @@ static size_t find_cause(const fr_search *search, const fr_tally *processes, fil
     bool single = fr_is_one_file(search->trace, access), known = state->known && single;
     bool asks = op->action == FR_FILE_LOOKUP || op->error;
     state->known = asks || (known && op->action != FR_FILE_REMOVE);
-    state->opens += op->action == FR_FILE_OPEN;
-    if (asks ? known : file->is_directory && single && state->opens > 1)
+    uint32_t opens = state->opens + (op->action == FR_FILE_OPEN);
+    /* The next file of this name is another one. */
+    state->opens = op->action == FR_FILE_REMOVE && !op->error ? 0 : opens;
+    if (asks ? known : file->is_directory && single && opens > 1)
         return REPEATED;
     if (op->error == ENOENT)
         return MISSING;
     bool small = file->bytes[0] + file->bytes[1] <=
                  FR_BUFFER_BYTES * (uint64_t)fr_max((int64_t)file->opens, 1);
     /* Further opens of one file are a fault of their own. */
-    return small && (state->opens <= 2 || !single) &&
+    return small && (opens <= 2 || !single) &&
                    fr_tally_get(processes, access->process, FR_NONE) >= MANY_FILES
                ? SCATTERED
                : CAUSES;

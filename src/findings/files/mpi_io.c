@@ -8,6 +8,7 @@ enum { LEAST_PIECES = 16 };
 /* What a collective call spends on putting one piece in its place. */
 enum { SORTING_NS = 1000 };
 enum { PIECES };
+enum { PRIVATE, SHARED, COLLECTIVE };
 
 static char *advise(const fr_search *search, const fr_finding *candidate, const fr_file_case *found)
 {
@@ -15,10 +16,13 @@ static char *advise(const fr_search *search, const fr_finding *candidate, const 
     const char *verb = found->example->op.action == FR_FILE_READ ? "read" : "write";
     fr_label size = fr_show_bytes((double)found->bytes / found->sums[PIECES]),
              pieces = fr_show_count((uint64_t)found->sums[PIECES]);
-    if (!found->variant)
-        return fr_format("%s gets %s small requests, of %s on average, from %s. Gather them into "
-                         "calls of about 1 MB.",
-                         found->files, pieces.text, size.text, found->site);
+    if (found->variant != SHARED)
+        return fr_format(
+            "%s %s given %s small %srequests, of %s on average, by %s. Gather them into "
+            "calls of about 1 MB%s.",
+            found->files, found->is, pieces.text, found->variant == COLLECTIVE ? "collective " : "",
+            size.text, found->site,
+            found->variant == COLLECTIVE ? " a rank, with a file view if they lie apart" : "");
     return fr_format("%s %s%s the shared file %s independently, in %s pieces of %s on average, by "
                      "%s. Describe each rank's pieces with a file view, and %s them in few "
                      "collective calls (MPI_File_%s_all; in HDF5, H5FD_MPIO_COLLECTIVE).",
@@ -26,7 +30,8 @@ static char *advise(const fr_search *search, const fr_finding *candidate, const 
                      pieces.text, size.text, found->site, verb, verb);
 }
 
-static void search_calls(fr_search *search, bool shared)
+/* Takes the independent calls on shared files, or else all the others. */
+static void search_calls(fr_search *search, bool independent)
 {
     const fr_trace *trace = search->trace;
     fr_file_search in = {.search = search, .keeps_stalls = true, .assumes_streaming = true};
@@ -38,18 +43,21 @@ static void search_calls(fr_search *search, bool shared)
             moved += op->moved;
             continue;
         }
+        bool collective = op->flags & FR_FILE_COLLECTIVE,
+             shared = search->files->files[op->file].mpi_processes > 1;
+        unsigned variant = collective ? COLLECTIVE : shared ? SHARED : PRIVATE;
+        /* What a rank does during a collective call is done for all. */
+        pieces = collective || !pieces ? 1 : pieces;
         /* Data sieving makes few large requests, and moves much that nobody asked for. */
-        pieces += !pieces;
-        bool scattered = op->bytes / pieces < FR_SMALL_REQUEST_BYTES || moved / 2 > op->bytes;
-        if (op->flags & FR_FILE_MPI && !(op->flags & FR_FILE_COLLECTIVE) && fr_is_transfer(op) &&
-            op->bytes && scattered &&
-            shared == (search->files->files[op->file].mpi_processes > 1)) {
+        bool scattered =
+            op->bytes / pieces < FR_SMALL_REQUEST_BYTES || (!collective && moved / 2 > op->bytes);
+        if (op->flags & FR_FILE_MPI && fr_is_transfer(op) && op->bytes && scattered &&
+            independent == (variant == SHARED)) {
             double exchange_ns =
                 shared ? (double)op->bytes / FR_EXCHANGE_BYTES_PER_NS + (double)pieces * SORTING_NS
                        : 0;
             fr_file_case *found = fr_file_mark_access(
-                &in, shared, access, fr_streaming_ns(search, access, op->bytes) + exchange_ns);
-
+                &in, variant, access, fr_streaming_ns(search, access, op->bytes) + exchange_ns);
             found->sums[PIECES] += (double)pieces;
         }
         pieces = moved = 0;

@@ -18,14 +18,14 @@ static char *advise(const fr_search *search, const fr_finding *candidate, const 
     (void)search;
     (void)candidate;
     bool writes = found->variant == FR_FILE_WRITE;
-    return fr_format("%s is %s %s, in %s requests of %s on average, by %s. %s", found->files,
-                     writes ? "written" : "read",
+    return fr_format("%s %s %s %s, in %s requests of %s on average, by %s. %s", found->files,
+                     found->is, writes ? "written" : "read",
                      found->sums[STRIDES] > found->sums[JUMPS] / 2 ? "with gaps"
                                                                    : "at random places",
                      fr_show_count((uint64_t)found->sums[JUMPS]).text,
                      fr_show_bytes(found->sums[BYTES] / found->sums[JUMPS]).text, found->site,
                      writes ? "Put the pieces together in memory, and write them in order."
-                            : "Read it in order and in large pieces, and pick from memory.");
+                            : "Read in order and in large pieces, and pick from memory.");
 }
 
 static bool takes_part(const fr_file_access *access)

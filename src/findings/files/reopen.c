@@ -1,11 +1,13 @@
 /* A file that is closed and opened again and again. Cure: it stays open. */
 #include "findings/files/search.h"
 
-enum { LEAST_REOPENINGS = 8 };
+enum { LEAST_REOPENINGS = 8, MOST_LOOKUPS = 8 };
 enum { OPENS, TRUNCATIONS };
 
 typedef struct {
     const fr_file_access *closed; /* NULL if the file is open, or has been replaced */
+    const fr_file_access *lookups[MOST_LOOKUPS]; /* since then */
+    size_t lookup_count;
     bool settling; /* it has been opened again, and not yet used */
 } file_state;
 
@@ -14,10 +16,11 @@ static char *advise(const fr_search *search, const fr_finding *candidate, const 
     (void)search;
     (void)candidate;
     return fr_format(
-        "%s is closed and opened again %s times, most of that time in %s. Keep it open%s.",
-        found->files, fr_show_count((uint64_t)found->sums[OPENS]).text, found->site,
+        "%s %s closed and opened again %s times, most of that time in %s. Keep %s open%s.",
+        found->files, found->is, fr_show_count((uint64_t)found->sums[OPENS]).text, found->site,
+        found->it,
         found->sums[TRUNCATIONS] > found->sums[OPENS] / 2
-            ? " and write over it in place, or rewrite it less often"
+            ? " and overwrite in place, or rewrite less often"
             : "");
 }
 
@@ -27,16 +30,21 @@ static void follow(fr_file_search *in, file_state *state, const fr_file_access *
     if (op->action == FR_FILE_OPEN && state->closed) {
         fr_file_mark_access(in, 0, state->closed,
                             fr_streaming_ns(in->search, state->closed, state->closed->op.moved));
+        for (size_t i = 0; i < state->lookup_count; i++)
+            fr_file_mark_access(in, 0, state->lookups[i], 0);
         fr_file_case *found = fr_file_mark_access(in, 0, access, 0);
         found->sums[OPENS]++;
         found->sums[TRUNCATIONS] += !!(op->flags & FR_FILE_TRUNCATE);
-        *state = (file_state){NULL, true};
+        *state = (file_state){.settling = true};
     } else if (op->action == FR_FILE_LOOKUP || op->action == FR_FILE_SEEK ||
                op->action == FR_FILE_LOCK) {
         if (state->settling)
             fr_file_mark_access(in, 0, access, 0);
+        else if (state->closed && op->action == FR_FILE_LOOKUP &&
+                 state->lookup_count < MOST_LOOKUPS)
+            state->lookups[state->lookup_count++] = access;
     } else {
-        *state = (file_state){op->action == FR_FILE_CLOSE ? access : NULL, false};
+        *state = (file_state){.closed = op->action == FR_FILE_CLOSE ? access : NULL};
     }
 }
 

@@ -121,7 +121,7 @@ static void search_reads(fr_search *search, bool across_ranks, fr_file_adviser *
             FR_PUSH(all, (timed_access){access, trace->nodes.at[access->node].enter});
     }
     FR_SORT(all, by_file_and_time);
-    for (size_t first = 0, end; first<all.count; first = end> first ? end : first + 1) {
+    for (size_t first = 0, end; first < all.count; first = end + (end == first)) {
         for (end = first; end < all.count && all.at[end].access->op.action == FR_FILE_READ &&
                           all.at[end].access->op.file == all.at[first].access->op.file;)
             end++;
@@ -136,11 +136,11 @@ static char *advise_rereads(const fr_search *search, const fr_finding *candidate
 {
     (void)search;
     (void)candidate;
-    return fr_format("%s is read %s times over without having changed, %s in all, by %s. Read it "
-                     "once, and keep it in memory.",
-                     found->files,
+    return fr_format("%s %s read %s times over without having changed, %s in all, by %s. Read %s "
+                     "once, and keep %s in memory.",
+                     found->files, found->is,
                      fr_show_factor(found->sums[ALL_BYTES] / found->sums[DISTINCT_BYTES]).text,
-                     fr_show_bytes(found->sums[ALL_BYTES]).text, found->site);
+                     fr_show_bytes(found->sums[ALL_BYTES]).text, found->site, found->it, found->it);
 }
 
 void fr_find_rereads(fr_search *search)

@@ -55,26 +55,56 @@ static void survey_access(const fr_trace *trace, const fr_file_access *access,
     }
 }
 
+typedef struct {
+    double ns;
+    uint32_t thread; /* that uses its files, + 1; FR_NONE if several do */
+} pattern_use;
+
+static bool is_private(const pattern_use *use, double least_ns)
+{
+    return use->thread != FR_NONE && use->ns > least_ns;
+}
+
+/* Where threads have files of their own, a cure for one of them leaves the others as slow as they
+ * were. So these go together, like the minor ones. */
+static void find_major_patterns(const pattern_use *uses, size_t count, double least_ns, bool *major)
+{
+    uint32_t owner = 0;
+    bool several = false;
+    for (const pattern_use *use = uses; use < uses + count; use++) {
+        if (!is_private(use, least_ns / 4))
+            continue;
+        several |= owner && owner != use->thread;
+        owner = use->thread;
+    }
+    for (size_t i = 0; i < count; i++)
+        major[i] = uses[i].ns > least_ns && !(several && is_private(&uses[i], 0));
+}
+
 fr_file_survey *fr_file_survey_make(const fr_graph *graph)
 {
     const fr_trace *trace = graph->trace;
     fr_file_survey *survey = FR_NEW(fr_file_survey, 1);
     survey->files = FR_NEW(fr_file_facts, trace->source->files.count);
     survey->major_patterns = FR_NEW(bool, trace->patterns.count);
-    double *pattern_ns = FR_NEW(double, trace->patterns.count), total_ns = 0;
+    pattern_use *uses = FR_NEW(pattern_use, trace->patterns.count);
+    double total_ns = 0;
     for (const fr_file_access *access = trace->file_accesses.at;
          access < trace->file_accesses.at + trace->file_accesses.count; access++) {
         survey_access(trace, access, survey);
-        double ns =
-            access->is_call && access->node != FR_NONE ? (double)graph->own_ns[access->node] : 0;
-        pattern_ns[trace->file_patterns[access->op.file]] += ns;
-        total_ns += ns;
+        if (!access->is_call || access->node == FR_NONE)
+            continue;
+        pattern_use *use = &uses[trace->file_patterns[access->op.file]];
+        uint32_t thread = fr_pool_of(trace, access->node)->location + 1;
+        use->thread = !use->thread || use->thread == thread ? thread : FR_NONE;
+        use->ns += (double)graph->own_ns[access->node];
+        total_ns += (double)graph->own_ns[access->node];
     }
-    for (size_t i = 0; i < trace->patterns.count; i++)
-        survey->major_patterns[i] =
-            pattern_ns[i] > MAJOR_PATTERN * fmax((double)trace->traced_ns, 4 * total_ns);
+    find_major_patterns(uses, trace->patterns.count,
+                        MAJOR_PATTERN * fmax((double)trace->traced_ns, 4 * total_ns),
+                        survey->major_patterns);
     survey->matters = total_ns > 0.005 * (double)trace->traced_ns;
-    free(pattern_ns);
+    free(uses);
     return survey;
 }
 
@@ -188,7 +218,8 @@ static double apply_marks(const fr_file_search *in, fr_finding *candidate, fr_fi
 
 /* Sets the candidate's path to the files of the pattern that saves most. Returns their description.
  */
-static char *name_files(const fr_trace *trace, fr_finding *candidate, const fr_tally *savings)
+static char *name_files(const fr_trace *trace, fr_finding *candidate, fr_file_case *found,
+                        const fr_tally *savings)
 {
     fr_tally patterns = {0};
     const fr_tally_cell *end = savings->cells.at + savings->cells.count;
@@ -215,6 +246,8 @@ static char *name_files(const fr_trace *trace, fr_finding *candidate, const fr_t
         fr_format("%s%s%s%s%s%s", path, *type ? " (" : "", type, *type ? ")" : "",
                   others ? " and " : "", others ? fr_show_many(others, "other file").text : "");
     free(path);
+    found->is = others ? "are" : "is";
+    found->it = others ? "them" : "it";
     return text;
 }
 
@@ -231,7 +264,7 @@ static void finish_case(const fr_file_search *in, fr_finding *candidate, fr_file
         const fr_file_mark *example = found->marks.at;
         while (example->access->site != site)
             example++;
-        char *files = name_files(trace, candidate, &savings),
+        char *files = name_files(trace, candidate, found, &savings),
              *call = fr_describe_site(trace->source, site);
         found->files = files;
         found->site = call;

@@ -43,6 +43,7 @@ typedef struct {
     /* For the advice. */
     uint64_t count, bytes; /* of the marked transfers, or if there are none, of all marks */
     const char *files, *site;
+    const char *is, *it; /* or "are" and "them", to go with the files */
     const fr_file_access *example; /* at that site */
 } fr_file_case;
 

@@ -1,7 +1,7 @@
 /* File I/O that one rank does while the others wait. Cure: all do an equal part at once. */
 #include "findings/files/search.h"
 
-enum { SHORTEST_NS = 5000, LONGEST_PAUSE_NS = 100000 };
+enum { SHORTEST_NS = 5000, LONGEST_PAUSE_NS = 100000, LONGEST_UNSAMPLED_NS = 10000000 };
 #define MOSTLY 0.8
 
 /* A rank's file calls with nothing but formatting between them. */
@@ -12,11 +12,15 @@ typedef struct {
 } spell;
 typedef FR_VEC(spell) spells;
 
+/* Formatting is many buffered calls, so the recorder may be what is seen of it. */
 static bool is_formatting(const fr_search *search, uint32_t node)
 {
     const fr_trace *trace = search->trace;
-    return fr_pool_of(trace, node - 1)->class == FR_CLASS_IO &&
-           fr_is_system_code(trace->source, fr_top_place(trace, fr_pool_of(trace, node)));
+    if (fr_pool_of(trace, node - 1)->class != FR_CLASS_IO)
+        return false;
+    uint32_t place = fr_top_place(trace, fr_pool_of(trace, node));
+    return place == FR_PLACE_RECORDER || fr_is_system_code(trace->source, place) ||
+           (place == FR_PLACE_NOT_SAMPLED && search->work_ns[node] <= LONGEST_UNSAMPLED_NS);
 }
 
 static bool continues(const fr_search *search, const spell *open, const fr_file_access *access)

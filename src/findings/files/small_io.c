@@ -30,10 +30,10 @@ static char *advise(const fr_search *search, const fr_finding *candidate, const 
                                "GFORTRAN_FORMATTED_BUFFER_SIZE or its UNFORMATTED twin to 1048576"
                          : writes ? "Gather them in a buffer of about 1 MB"
                                   : "Read about 1 MB at a time";
-    return fr_format("%s is %s in %s small pieces, of %s on average, by %s. %s.", found->files,
-                     writes ? "written" : "read", fr_show_count((uint64_t)found->sums[0]).text,
-                     fr_show_bytes((double)found->bytes / (double)found->count).text, found->site,
-                     remedy);
+    return fr_format(
+        "%s %s %s in %s small pieces, of %s on average, by %s. %s.", found->files, found->is,
+        writes ? "written" : "read", fr_show_count((uint64_t)found->sums[0]).text,
+        fr_show_bytes((double)found->bytes / (double)found->count).text, found->site, remedy);
 }
 
 static void follow(fr_file_search *in, file_state *state, const fr_file_access *access)

@@ -19,9 +19,9 @@ static char *advise_syncs(const fr_search *search, const fr_finding *candidate,
     (void)search;
     (void)candidate;
     return fr_format(
-        "%s is forced to the device %s times, after %s on average, by %s%s. Unless each piece must "
+        "%s %s forced to the device %s times, after %s on average, by %s%s. Unless each piece must "
         "survive a crash of the host, %ssync once a second, or at checkpoints.",
-        found->files, fr_show_count((uint64_t)found->sums[0]).text,
+        found->files, found->is, fr_show_count((uint64_t)found->sums[0]).text,
         fr_show_bytes(found->sums[1] / found->sums[0]).text, found->site,
         found->variant == BY_MODE ? ", as it was opened with O_SYNC or O_DSYNC" : "",
         found->variant == BY_MODE ? "drop that flag and " : "");
@@ -62,9 +62,9 @@ static char *advise_flushes(const fr_search *search, const fr_finding *candidate
 {
     (void)search;
     (void)candidate;
-    return fr_format("%s is flushed %s times, with %s on average, by %s. Flush only where someone "
+    return fr_format("%s %s flushed %s times, with %s on average, by %s. Flush only where someone "
                      "must see the output at once, such as at the end of a step.",
-                     found->files, fr_show_count((uint64_t)found->sums[0]).text,
+                     found->files, found->is, fr_show_count((uint64_t)found->sums[0]).text,
                      fr_show_bytes(found->sums[1] / found->sums[0]).text, found->site);
 }
 
@@ -78,7 +78,7 @@ void fr_find_flushes(fr_search *search)
         file_state *state = fr_file_state(&states, trace, access, op->file);
         if (op->action == FR_FILE_SYNC || op->action == FR_FILE_CLOSE)
             *state = (file_state){0};
-        if (op->action != FR_FILE_FLUSH || !access->is_call || op->error)
+        if (op->action != FR_FILE_FLUSH || !access->is_call || !op->moved)
             continue;
         if (state->last && state->bytes < STREAM_BUFFER_BYTES)
             fr_file_mark_access(&in, 0, state->last,

@@ -22,6 +22,7 @@ enum {
     FR_IO_CHARACTER = 1 << 20, /* it moves one byte */
     FR_IO_NEWLINE = 1 << 21, /* it adds one */
     FR_IO_SCANS = 1 << 22, /* only the buffer tells how much it took */
+    FR_IO_LINKS = 1 << 23, /* it may put a symbolic link or a folder in the place of another */
 };
 
 typedef struct {
@@ -158,6 +159,8 @@ int fr_io_stream_descriptor(const FILE *stream);
 /* MPI's calls on a file of this name are made for the program. */
 void fr_io_expect_from_mpi(const char *path);
 void fr_io_note_new_directory(void);
+/* Any path may now lead elsewhere. */
+void fr_io_note_new_link(void);
 /* Starts the slot of an operation on `path`, which is relative to `directory`. If the call has
  * opened it, `fd` is its descriptor, and otherwise -1; the path may then be NULL. Returns NULL if
  * it is no file of the program's. */
@@ -171,7 +174,8 @@ void fr_io_on_descriptor(fr_io_call *call), fr_io_on_path(fr_io_call *call),
     fr_io_open(fr_io_call *call), fr_io_shut(fr_io_call *call), fr_io_shut_range(fr_io_call *call),
     fr_io_duplicate(fr_io_call *call), fr_io_control(fr_io_call *call), fr_io_map(fr_io_call *call),
     fr_io_copy(fr_io_call *call), fr_io_move(fr_io_call *call);
-void fr_io_stream(fr_io_call *call), fr_io_settle(fr_io_call *call), fr_io_list(fr_io_call *call);
+void fr_io_stream(fr_io_call *call), fr_io_flush(fr_io_call *call), fr_io_seek(fr_io_call *call),
+    fr_io_list(fr_io_call *call);
 void fr_io_submit(fr_io_call *call), fr_io_submit_list(fr_io_call *call),
     fr_io_suspend(fr_io_call *call), fr_io_collect(fr_io_call *call);
 void fr_io_depart(fr_io_call *call);

@@ -11,7 +11,8 @@
 
 enum { EXPECTED_NAMES = 64 };
 
-static _Atomic uint64_t expected_names[EXPECTED_NAMES], expected_count, directory_changes;
+static _Atomic uint64_t expected_names[EXPECTED_NAMES], expected_count;
+static _Atomic uint64_t directory_changes, link_changes;
 
 static const char *last_part(const char *path)
 {
@@ -37,6 +38,11 @@ void fr_io_expect_from_mpi(const char *path)
 void fr_io_note_new_directory(void)
 {
     directory_changes++;
+}
+
+void fr_io_note_new_link(void)
+{
+    link_changes++;
 }
 
 /* These return the length of what they put in the buffer, or 0. */
@@ -84,6 +90,23 @@ static bool send_name(fr_thread *thread, int directory, const char *path, int fd
     return true;
 }
 
+/* Whether `path` spells out the kernel's `name`, and so passes through no symbolic link. The
+ * buffer of the name has room for another. */
+static bool is_direct(const char *path, char *name)
+{
+    if (*path == '/')
+        return strcmp(path, name) == 0;
+    while (strncmp(path, "./", 2) == 0)
+        path += 2;
+    size_t length = strlen(name), tail = strlen(path);
+    if (tail >= length || name[length - tail - 1] != '/' || strcmp(name + length - tail, path) != 0)
+        return false;
+    size_t head = length - tail > 1 ? length - tail - 1 : 1;
+    char *directory = name + length + 1;
+    return syscall(SYS_getcwd, directory, PATH_MAX - 1) == (long)head + 1 &&
+           memcmp(directory, name, head) == 0;
+}
+
 fr_slot *fr_io_named_op(const fr_io_call *call, int directory, const char *path, int fd)
 {
     fr_thread *thread = call->thread;
@@ -94,22 +117,22 @@ fr_slot *fr_io_named_op(const fr_io_call *call, int directory, const char *path,
     if (path && (call->inner || fr_is_runtime_code(call->caller)) &&
         !(call->inner && is_expected(path)))
         return NULL;
+    uint64_t age = link_changes + (path && *path == '/' ? 0 : directory_changes << 32);
     /* Never 0, which is an empty entry and a name that cannot be kept. */
-    uint64_t key =
-        path && (*path == '/' || directory == AT_FDCWD)
-            ? fr_hash_text(2 * (*path == '/' ? 0 : directory_changes) + (fd >= 0), path) | 1
-            : 0;
+    uint64_t key = path && (*path == '/' || directory == AT_FDCWD)
+                       ? fr_hash_text(2 * age + (fd >= 0), path) | 1
+                       : 0;
     size_t place = (key >> 32) % FR_RING_NAMES;
     uint16_t flags = FR_RING_NAMED;
     if (!key || thread->names[place] != key) {
         int saved = errno;
         bool sent = send_name(thread, directory, path, fd, &flags);
+        /* A symbolic link may lead elsewhere the next time. */
+        if (sent)
+            thread->names[place] = key && (fd < 0 || is_direct(path, thread->path)) ? key : 0;
         errno = saved;
         if (!sent)
             return NULL;
-        /* A symbolic link may lead elsewhere the next time. */
-        thread->names[place] =
-            key && (fd < 0 || strcmp(last_part(path), last_part(thread->path)) == 0) ? key : 0;
     }
     fr_slot *slot = fr_io_op(call, 0);
     slot->flags |= flags;

@@ -112,7 +112,10 @@ void fr_io_on_path(fr_io_call *call)
     int directory = directory_of(call, 'd');
     uint32_t handle = fr_io_handle(call, directory);
     fr_io_begin(call);
-    if (!fr_io_run(call))
+    bool recorded = fr_io_run(call);
+    if (call->row->options & FR_IO_LINKS && !call->error)
+        fr_io_note_new_link();
+    if (!recorded)
         return;
     const char *path = checked_path(call, 'p'),
                *target = call->error ? NULL : checked_path(call, 'P');

@@ -6,7 +6,7 @@
 #include "recorder/io/io.h"
 
 /* The room that a call of unknown length must have to be taken for one that stays in the buffer. */
-enum { USUAL_TEXT_BYTES = 256, SLOW_LISTING_US = 1 };
+enum { USUAL_TEXT_BYTES = 256, SLOW_LISTING_US = 1, MOST_FLUSHED_STREAMS = 64 };
 #define SHARED_STREAM UINT32_MAX
 
 static int64_t unflushed(const FILE *stream)
@@ -46,28 +46,43 @@ static void fold(fr_io_call *call, fr_file_action action, uint32_t handle, uint6
     entry->bytes += bytes;
 }
 
-static void note_buffer(const FILE *stream)
+typedef struct {
+    int fd;
+    uint32_t unflushed, unread;
+} buffer_state;
+
+static buffer_state state_of(const FILE *stream)
 {
-    fr_io_descriptor *entry = &fr_io_descriptors[(unsigned)stream->_fileno % FR_IO_DESCRIPTORS];
-    entry->unflushed = (uint32_t)unflushed(stream);
-    entry->unread = (uint32_t)unread(stream);
+    return (buffer_state){stream->_fileno, (uint32_t)unflushed(stream), (uint32_t)unread(stream)};
+}
+
+static void note_buffer(buffer_state now)
+{
+    fr_io_descriptor *entry = &fr_io_descriptors[(unsigned)now.fd % FR_IO_DESCRIPTORS];
+    entry->unflushed = now.unflushed;
+    entry->unread = now.unread;
 }
 
 /* Where threads share a stream, a change in its buffer may be another one's call. */
-void fr_io_catch_up(fr_io_call *call, FILE *stream, uint32_t handle)
+static void catch_up(fr_io_call *call, buffer_state now, uint32_t handle)
 {
-    fr_io_descriptor *entry = &fr_io_descriptors[(unsigned)stream->_fileno % FR_IO_DESCRIPTORS];
+    fr_io_descriptor *entry = &fr_io_descriptors[(unsigned)now.fd % FR_IO_DESCRIPTORS];
     uint32_t self = (uint32_t)((uintptr_t)&fr_self >> 4) | 1;
     bool known = entry->owner;
     if (entry->owner != self)
         entry->owner = known ? SHARED_STREAM : self;
     if (entry->owner != self)
         return;
-    if (unflushed(stream) > entry->unflushed)
-        fold(call, FR_FILE_WRITE, handle, 0, unflushed(stream) - entry->unflushed);
+    if (now.unflushed > entry->unflushed)
+        fold(call, FR_FILE_WRITE, handle, 0, now.unflushed - entry->unflushed);
     /* Negative after ungetc. */
-    if (known && unread(stream) != entry->unread)
-        fold(call, FR_FILE_READ, handle, 0, entry->unread - unread(stream));
+    if (known && now.unread != entry->unread)
+        fold(call, FR_FILE_READ, handle, 0, (int64_t)entry->unread - now.unread);
+}
+
+void fr_io_catch_up(fr_io_call *call, FILE *stream, uint32_t handle)
+{
+    catch_up(call, state_of(stream), handle);
 }
 
 /* The most that the call can move, or -1 if that is not known beforehand. */
@@ -138,7 +153,7 @@ void fr_io_stream(fr_io_call *call)
         bytes = after <= before ? before - after
                                 : before + (stream->_IO_read_ptr - stream->_IO_read_base);
     int64_t moved = writes ? before + bytes - after : after + bytes - before;
-    note_buffer(stream);
+    note_buffer(state_of(stream));
     if (!moved && (bytes || !timed)) {
         if (timed)
             fr_io_abandon(call);
@@ -162,33 +177,101 @@ static void put_position(const fr_io_call *call, fr_slot *slot, FILE *stream)
     slot->file.offset = (uint64_t)offset;
 }
 
-/* A flush or a seek, either of which writes what the buffer holds. */
-void fr_io_settle(fr_io_call *call)
+/* glibc exports its list of streams, but no longer declares it. */
+extern FILE *first_stream __asm__("_IO_list_all");
+void lock_streams(void) __asm__("_IO_list_lock");
+void unlock_streams(void) __asm__("_IO_list_unlock");
+
+/* fflush(NULL) takes the same lock. */
+static size_t find_unflushed(buffer_state *found)
+{
+    size_t count = 0;
+    lock_streams();
+    for (const FILE *stream = first_stream; stream && count < MOST_FLUSHED_STREAMS;
+         stream = stream->_chain)
+        if (fr_io_stream_descriptor(stream) >= 0 && unflushed(stream))
+            found[count++] = state_of(stream);
+    unlock_streams();
+    return count;
+}
+
+/* Each stream that holds something gets its bytes, and the first of them the time. */
+static void flush_all(fr_io_call *call)
+{
+    buffer_state streams[MOST_FLUSHED_STREAMS];
+    uint32_t handles[MOST_FLUSHED_STREAMS];
+    size_t count = 0;
+    for (size_t i = 0, found = fr_self ? find_unflushed(streams) : 0; i < found; i++) {
+        handles[count] = fr_io_handle(call, streams[i].fd);
+        if (!handles[count])
+            continue;
+        catch_up(call, streams[i], handles[count]);
+        note_buffer((buffer_state){streams[i].fd, 0, 0});
+        streams[count++] = streams[i];
+    }
+    if (!count || !fr_io_begin(call)) {
+        fr_io_forward(call);
+    } else if (fr_io_run(call)) {
+        while (count--) {
+            fr_io_op(call, handles[count])->file.moved = call->error ? 0 : streams[count].unflushed;
+            if (count)
+                fr_io_put_aside(call, 1);
+        }
+        fr_io_close(call);
+    }
+}
+
+void fr_io_flush(fr_io_call *call)
 {
     FILE *stream = fr_io_pointer(call, 'S');
     uint32_t handle = fr_io_handle(call, fr_io_stream_descriptor(stream));
-    int64_t moved = handle ? unflushed(stream) : 0;
-    if (handle)
-        fr_io_catch_up(call, stream, handle);
-    /* A flush of all streams is put down to one that has just been written to. */
-    for (size_t i = 0; !stream && fr_self && i < FR_RING_FOLDS; i++) {
-        const fr_ring_fold *entry = &fr_self->ring->folds[i];
-        if (fr_self->open_folds >> i & 1 && entry->action == FR_FILE_WRITE &&
-            (!handle || entry->handle == handle)) {
-            handle = entry->handle;
-            moved += entry->bytes;
-        }
+    if (!handle) {
+        (stream ? fr_io_forward : flush_all)(call);
+        return;
     }
-    if (handle)
+    buffer_state before = state_of(stream);
+    catch_up(call, before, handle);
+    /* A stream of wide characters has a buffer that cannot be seen. */
+    if (before.unflushed || before.unread || stream->_mode > 0)
         fr_io_begin(call);
+    else
+        fold(call, FR_FILE_FLUSH, handle, 1, 0);
     bool recorded = fr_io_run(call);
-    if (handle && stream)
-        note_buffer(stream);
+    note_buffer(state_of(stream));
     if (!recorded)
         return;
+    fr_io_op(call, handle)->file.moved = call->error ? 0 : before.unflushed;
+    fr_io_close(call);
+}
+
+/* A seek writes what the buffer holds, and if it leaves the buffer, may fill it anew. */
+void fr_io_seek(fr_io_call *call)
+{
+    FILE *stream = fr_io_pointer(call, 'S');
+    uint32_t handle = fr_io_handle(call, fr_io_stream_descriptor(stream));
+    if (!handle) {
+        fr_io_forward(call);
+        return;
+    }
+    int64_t written = unflushed(stream), old_offset = stream->_offset;
+    const char *old_end = stream->_IO_read_end;
+    fr_io_catch_up(call, stream, handle);
+    fr_io_begin(call);
+    bool recorded = fr_io_run(call);
+    note_buffer(state_of(stream));
+    if (!recorded)
+        return;
+    int64_t held = stream->_IO_read_end - stream->_IO_buf_base;
+    if (!call->error && held > 0 && stream->_IO_read_end <= stream->_IO_buf_end &&
+        (written || stream->_offset != old_offset || stream->_IO_read_end != old_end)) {
+        fr_slot *refill = fr_io_op(call, handle);
+        refill->detail = FR_FILE_READ;
+        refill->file.moved = (uint64_t)held;
+        fr_io_put_aside(call, 0);
+    }
     fr_slot *slot = fr_io_op(call, handle);
-    slot->file.moved = call->error ? 0 : (uint64_t)moved;
-    if (call->row->action == FR_FILE_SEEK && !call->error)
+    slot->file.moved = call->error ? 0 : (uint64_t)written;
+    if (!call->error)
         put_position(call, slot, stream);
     fr_io_close(call);
 }
