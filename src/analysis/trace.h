@@ -156,6 +156,7 @@ typedef struct {
 
 typedef struct {
     uint32_t created, started; /* nodes; the first may be FR_NONE */
+    bool has_predecessors;
 } fr_task;
 
 /* A kernel or a copy. */

@@ -104,7 +104,7 @@ static int start_recording(recording *job, fr_bytes *records, fr_error *err)
         fr_run_remove_if_empty(job->run);
     } else {
         fr_inject_recorder(absolute, job->key, job->request->sampler);
-        
+
         if (!job->inside)
             fr_inject_agent();
     }
@@ -149,7 +149,8 @@ static bool finish_recording(const recording *job, bool explained)
     if (!fr_run_remove_if_empty(job->run))
         return (job->inside && !answer.status.has_first_rank) || summarise(job->run);
     if (!explained && !answer.status.failure)
-        fr_say("nothing was recorded, and no run is kept: no process that can be recorded ran; `forerun "
+        fr_say("nothing was recorded, and no run is kept: no process that can be recorded ran; "
+               "`forerun "
                "doctor %s` checks the program",
                fr_is_launcher(job->program[0]) ? "PROGRAM" : job->program[0]);
     return false;
@@ -159,9 +160,10 @@ static void store_outcome(const recording *job, int status, int64_t length_ns)
 {
     int64_t since_s = (fr_clock_ns(CLOCK_REALTIME) - length_ns) / (1000 * FR_MS);
     fr_bytes records = {0};
-    fr_record_put(&records, FR_RECORD_OUTCOME,
-                  FR_NUMBERS((uint64_t)status, (uint64_t)length_ns, fr_slurm_joules(job->inside, since_s)),
-                  FR_NOTHING);
+    fr_record_put(
+        &records, FR_RECORD_OUTCOME,
+        FR_NUMBERS((uint64_t)status, (uint64_t)length_ns, fr_slurm_joules(job->inside, since_s)),
+        FR_NOTHING);
     void (*on_limit)(int) = signal(SIGXFSZ, SIG_IGN);
     fr_run_add_outcome(job->run, job->key, &records);
     signal(SIGXFSZ, on_limit);

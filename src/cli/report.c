@@ -54,10 +54,14 @@ typedef struct {
 static int read_option(const fr_arguments *arguments, const fr_given_option *given, request *wanted)
 {
     static const char *const profiles[] = {"function", "line", "site", "rank", "path"};
-    static const unsigned shown[] = {FR_SHOW_FUNCTIONS, FR_SHOW_LINES, FR_SHOW_SITES, FR_SHOW_RANKS, FR_SHOW_CALL_PATHS};
+    static const unsigned shown[] = {FR_SHOW_FUNCTIONS, FR_SHOW_LINES, FR_SHOW_SITES, FR_SHOW_RANKS,
+                                     FR_SHOW_CALL_PATHS};
     static const unsigned sections[JSON + 1] = {[MESSAGES] = FR_SHOW_MESSAGES,
                                                 [FILES] = FR_SHOW_FILES,
-                                                [LOAD] = FR_SHOW_LOAD, [DEVICES] = FR_SHOW_DEVICES, [ENERGY] = FR_SHOW_ENERGY, [LOCALITY] = FR_SHOW_LOCALITY,
+                                                [LOAD] = FR_SHOW_LOAD,
+                                                [DEVICES] = FR_SHOW_DEVICES,
+                                                [ENERGY] = FR_SHOW_ENERGY,
+                                                [LOCALITY] = FR_SHOW_LOCALITY,
                                                 [WAITS] = FR_SHOW_WAITS,
                                                 [CRITICAL_PATH] = FR_SHOW_PATH,
                                                 [EFFICIENCY] = FR_SHOW_EFFICIENCY,
@@ -79,7 +83,8 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
         }
     }
     return fr_usage_error(arguments->command,
-                          "--profile takes function, line, site, rank or path, not `%s`", given->value);
+                          "--profile takes function, line, site, rank or path, not `%s`",
+                          given->value);
 }
 
 static int run(const fr_arguments *arguments)

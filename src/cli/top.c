@@ -20,7 +20,8 @@ static const fr_option options[] = {
     [PROMETHEUS] = {"prometheus", 0, "FILE",
                     "Also keep the figures in FILE, in the text format of Prometheus."},
     [JSON] = {"json", 0, NULL, "Print the figures once, as JSON."},
-    [STEP] = {"step", 0, "N", "Of a run with several MPI jobs, take the Nth; by default the latest."},
+    [STEP] = {"step", 0, "N",
+              "Of a run with several MPI jobs, take the Nth; by default the latest."},
     {0},
 };
 
@@ -32,7 +33,8 @@ typedef struct {
 
 static int look(const request *wanted, fr_live *live, fr_error *err)
 {
-    fr_source *source = fr_run_open(wanted->run, wanted->step ? wanted->step : FR_LATEST_STEP, false, err);
+    fr_source *source =
+        fr_run_open(wanted->run, wanted->step ? wanted->step : FR_LATEST_STEP, false, err);
     if (!source || fr_live_find(source, fr_run_measure(source).length_ns, live, err) != 0)
         return -1;
     live->age_ns = fr_max(fr_clock_ns(CLOCK_REALTIME) - fr_run_written_ns(wanted->run), 0);
@@ -67,8 +69,9 @@ static void redraw(const fr_live *live)
     FILE *screen = open_memstream(&text, &length);
     if (!screen)
         return;
-    fr_view_live(live, (size_t)fr_max((rows - FIXED_LINES) / (live->stuck.count ? TABLES : TABLES - 1), 1),
-                 screen);
+    fr_view_live(
+        live, (size_t)fr_max((rows - FIXED_LINES) / (live->stuck.count ? TABLES : TABLES - 1), 1),
+        screen);
     fclose(screen);
     fputs("\033[H\033[?7l", stdout);
     for (char *rest = text, *line; --rows && (line = strsep(&rest, "\n")) && rest;)

@@ -189,8 +189,41 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word value = 0;
-    dwarf_formudata(dwarf_attr(die, name, &attribute), &value);
+    dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value);
     return value;
+}
+
+static bool is_outlined(const char *name)
+{
+    return strncmp(name, ".omp", 4) == 0;
+}
+
+typedef struct {
+    Dwarf_Word file, line, best_line;
+    const char *name;
+} parent_search;
+
+static int weigh_parent(Dwarf_Die *function, void *context)
+{
+    parent_search *search = context;
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_diename(function),
+               *linked = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    Dwarf_Word line = number_of(function, DW_AT_decl_line);
+    if (name && !is_outlined(name) && strcmp(name, "operator()") != 0 && line > search->best_line &&
+        line <= search->line && number_of(function, DW_AT_decl_file) == search->file)
+        *search = (parent_search){search->file, search->line, line, linked ? linked : name};
+    return DWARF_CB_OK;
+}
+
+/* Clang before version 17 only numbers OpenMP's regions. Each belongs to the function that begins
+ * last before it. */
+static void name_after_parent(Dwarf_Die *unit, Dwarf_Die *region, fr_symbol *symbol)
+{
+    parent_search search = {number_of(region, DW_AT_decl_file), number_of(region, DW_AT_decl_line),
+                            0, symbol->function};
+    dwarf_getfuncs(unit, weigh_parent, &search, 0);
+    symbol->function = search.name;
 }
 
 static const char *calling_file(Dwarf_Die *unit, Dwarf_Die *inlined)
@@ -221,7 +254,9 @@ static void find_line(fr_binary *binary, fr_symbol *symbol)
         line = (int)number_of(&chain[depth - 1], DW_AT_call_line);
     }
     const char *inlined = depth > 1 ? dwarf_diename(&chain[depth - 1]) : NULL;
-    symbol->inlined = inlined ? inlined : "";
+    symbol->inlined = inlined && !is_outlined(inlined) ? inlined : "";
+    if (depth && is_outlined(symbol->function))
+        name_after_parent(&unit, &chain[0], symbol);
     symbol->file = file;
     symbol->line = (uint32_t)line;
 }

@@ -2,13 +2,13 @@
 #ifndef FR_COLLECTOR_PROCESS_H
 #define FR_COLLECTOR_PROCESS_H
 
-#include "sensors/counters.h"
 #include "collector/feed.h"
 #include "collector/handles.h"
 #include "collector/places.h"
 #include "collector/translate.h"
 #include "format/codec.h"
 #include "format/load.h"
+#include "sensors/counters.h"
 
 typedef struct {
     fr_feed feed;

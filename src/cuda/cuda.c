@@ -8,7 +8,8 @@
 #include "base/clock.h"
 #include "recorder/devices/device.h"
 
-enum { BUFFER_BYTES = 1 << 20, FLUSH_EVERY_MS = 500, CALLBACK_IDS = 1 << 12 };
+/* CUPTI hands over full buffers only, so a killed program loses the work in its last one. */
+enum { BUFFER_BYTES = 1 << 17, FLUSH_EVERY_MS = 500, CALLBACK_IDS = 1 << 12 };
 
 static const fr_device_hooks *hooks;
 
@@ -17,14 +18,18 @@ static uint64_t CUPTIAPI read_clock(void)
     return (uint64_t)fr_now_ns();
 }
 
+/* Functions such as cudaGraphAddMemcpyNode only describe work. */
 static bool submits(const char *name)
 {
-    return strstr(name, "Launch") || strstr(name, "Memcpy") || strstr(name, "Memset");
+    return (strstr(name, "Launch") || strstr(name, "Memcpy") || strstr(name, "Memset")) &&
+           !strstr(name, "Node");
 }
 
 static bool waits(const char *name)
 {
-    return strstr(name, "Synchronize") || (strstr(name, "Memcpy") && !strstr(name, "Async"));
+    return (strstr(name, "Synchronize") || strstr(name, "Memcpy") || strstr(name, "cudaFree") ||
+            strstr(name, "cuMemFree")) &&
+           !strstr(name, "Async") && !strstr(name, "Node");
 }
 
 static void CUPTIAPI on_call(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -53,22 +58,34 @@ static const char *name_of_copy(unsigned kind)
     .key = (record)->correlationId, .begin_ns = (int64_t)(record)->start, \
     .end_ns = (int64_t)(record)->end
 
-/* Later versions of these records only add fields. */
-static void take_record(const CUpti_Activity *record)
+/* Later versions of these records only add fields. Any other record has no name. */
+static fr_device_work work_of(const CUpti_Activity *record)
 {
-    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
-        const CUpti_ActivityKernel5 *kernel = (const CUpti_ActivityKernel5 *)record;
-        hooks->finished(
-            &(fr_device_work){kernel->name ? kernel->name : "kernel", {WORK_OF(kernel)}});
-    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
-        const CUpti_ActivityMemcpy *copy = (const CUpti_ActivityMemcpy *)record;
-        hooks->finished(&(fr_device_work){name_of_copy(copy->copyKind),
-                                          {WORK_OF(copy), .bytes = copy->bytes, .is_copy = true}});
-    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
-        const CUpti_ActivityMemset *fill = (const CUpti_ActivityMemset *)record;
-        hooks->finished(
-            &(fr_device_work){"fill", {WORK_OF(fill), .bytes = fill->bytes, .is_copy = true}});
+    const CUpti_ActivityKernel5 *kernel = (const CUpti_ActivityKernel5 *)record;
+    const CUpti_ActivityMemcpy *copy = (const CUpti_ActivityMemcpy *)record;
+    const CUpti_ActivityMemcpyPtoP *peer = (const CUpti_ActivityMemcpyPtoP *)record;
+    const CUpti_ActivityMemset *fill = (const CUpti_ActivityMemset *)record;
+    switch (record->kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+        return (fr_device_work){kernel->name ? kernel->name : "kernel", {WORK_OF(kernel)}};
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+        return (fr_device_work){name_of_copy(copy->copyKind),
+                                {WORK_OF(copy), .bytes = copy->bytes, .is_copy = true}};
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+        return (fr_device_work){"copy between devices",
+                                {WORK_OF(peer), .bytes = peer->bytes, .is_copy = true}};
+    case CUPTI_ACTIVITY_KIND_MEMSET:
+        return (fr_device_work){"fill", {WORK_OF(fill), .bytes = fill->bytes, .is_copy = true}};
+    default:
+        return (fr_device_work){0};
     }
+}
+
+static int by_start(const void *a, const void *b)
+{
+    int64_t x = ((const fr_device_work *)a)->work.begin_ns,
+            y = ((const fr_device_work *)b)->work.begin_ns;
+    return (x > y) - (x < y);
 }
 
 static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
@@ -78,13 +95,31 @@ static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *most_re
     *most_records = 0;
 }
 
+/* Records come in no order, and a forced flush also gives those of unfinished work. */
 static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
                                  size_t used)
 {
-    (void)context, (void)stream, (void)size;
+    (void)size;
+    size_t count = 0, lost = 0, most = used / sizeof(CUpti_ActivityMemset) + 1;
+    cuptiActivityGetNumDroppedRecords(context, stream, &lost);
+    fr_device_work *all = calloc(most, sizeof *all);
     for (CUpti_Activity *record = NULL;
-         used && cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;)
-        take_record(record);
+         used && cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;) {
+        fr_device_work done = work_of(record);
+        if (!done.name || !done.work.begin_ns || done.work.end_ns < done.work.begin_ns)
+            continue;
+        if (all && count < most)
+            all[count++] = done;
+        else
+            lost++;
+    }
+    if (count)
+        qsort(all, count, sizeof *all, by_start);
+    for (size_t i = 0; i < count; i++)
+        hooks->finished(&all[i]);
+    if (lost)
+        hooks->lost(lost);
+    free(all);
     free(buffer);
 }
 
@@ -97,9 +132,9 @@ static CUptiResult subscribe(void)
 {
     static const CUpti_CallbackDomain domains[] = {CUPTI_CB_DOMAIN_RUNTIME_API,
                                                    CUPTI_CB_DOMAIN_DRIVER_API};
-    static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                               CUPTI_ACTIVITY_KIND_MEMCPY,
-                                               CUPTI_ACTIVITY_KIND_MEMSET};
+    static const CUpti_ActivityKind kinds[] = {
+        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+        CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
     CUpti_SubscriberHandle subscriber;
     CUptiResult result = cuptiSubscribe(&subscriber, on_call, NULL);
     for (size_t i = 0; i < FR_COUNT(domains) * CALLBACK_IDS && result == CUPTI_SUCCESS; i++) {

@@ -37,7 +37,8 @@ static int64_t ideal_end_ns(const fr_graph *graph, int64_t unknown_ns)
 static void add_hybrid(const fr_trace *trace, const double *main_ns, double runtime_ns,
                        fr_efficiency *efficiency)
 {
-    double *useful_ns = FR_NEW(double, trace->locations.count), sum_ns = 0, most_ns = 0, threads = 0;
+    double *useful_ns = FR_NEW(double, trace->locations.count), sum_ns = 0, most_ns = 0,
+           threads = 0;
     for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++)
         if (!pool->hole && !pool->startup && pool->coverage != FR_WINDOW)
             useful_ns[pool->location] += pool->burst_ns;
@@ -46,7 +47,8 @@ static void add_hybrid(const fr_trace *trace, const double *main_ns, double runt
         threads += trace->thread_counts[i];
     }
     for (size_t i = 0; i < trace->locations.count; i++) {
-        double ns = fr_is_working_thread(&trace->locations.at[i]) ? fmin(useful_ns[i], runtime_ns) : 0;
+        double ns =
+            fr_is_working_thread(&trace->locations.at[i]) ? fmin(useful_ns[i], runtime_ns) : 0;
         sum_ns += ns;
         most_ns = fmax(most_ns, ns);
     }
@@ -69,8 +71,10 @@ fr_efficiency fr_efficiency_find(fr_graph *graph)
     const fr_trace *trace = graph->trace;
     int64_t begin_ns = INT64_MAX, end_ns = 0, unknown_ns = INT64_MAX;
     size_t ranks = trace->main_locations.count;
-    double sum_ns = 0, most_ns = 0, *main_ns = FR_NEW(double, 2 * ranks), *within_ns = main_ns + ranks;
-    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++) {
+    double sum_ns = 0, most_ns = 0, *main_ns = FR_NEW(double, 2 * ranks),
+           *within_ns = main_ns + ranks;
+    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
+         pool++) {
         uint32_t process = trace->locations.at[pool->location].process;
         if (pool->coverage != FR_TOTAL || pool->class == FR_CLASS_INIT ||
             trace->main_locations.at[process] != pool->location)

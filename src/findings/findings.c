@@ -4,6 +4,8 @@
 #include "analysis/threads.h"
 #include "findings/files/search.h"
 
+/* Starting threads, and the recorder with them, can take this long, and is no fault. */
+#define LEAST_THREAD_FAULT_NS (5 * FR_MS)
 enum { MOST_PRICED = 20, LEAST_PERCENT = 2, LEAST_FURTHER_PERCENT = 1 };
 
 /* The first five move work about, in this order, since none must count the same work again. The
@@ -69,7 +71,9 @@ static void run_finders(fr_search *search, size_t first, size_t end)
             finders[i].find(search);
         for (size_t k = search->first; k < search->candidates.count; k++) {
             search->candidates.at[k].kind = finders[i].kind;
-            if (search->candidates.at[k].advice)
+            if (search->candidates.at[k].advice &&
+                (!(finders[i].needs & (TEAMS | THREADS)) ||
+                 search->candidates.at[k].estimate_ns > LEAST_THREAD_FAULT_NS))
                 search->candidates.at[kept++] = search->candidates.at[k];
             else
                 free_finding(&search->candidates.at[k]);

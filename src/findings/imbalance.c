@@ -280,8 +280,7 @@ void fr_find_thread_imbalance(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     balancing in = start_balancing(search, true);
-    fr_rounds rounds = {{trace->team_stretches.at, trace->team_stretches.count, 0},
-                        trace->team_rounds};
+    fr_rounds rounds = fr_movable_team_rounds(search);
     uint32_t *roles = FR_NEW(uint32_t, trace->main_locations.count);
     /* With more threads than CPUs, one that ends early leaves its CPU to the others. */
     for (size_t i = 0; i < trace->main_locations.count; i++)
@@ -290,6 +289,7 @@ void fr_find_thread_imbalance(fr_search *search)
     for (size_t id = search->first; id < search->first + in.culprits.count; id++)
         if (fr_is_promising(search, &search->candidates.at[id]))
             advise_threads(&in, (uint32_t)id);
+    free(rounds.stretches.at);
     free(roles);
     end_balancing(&in);
 }

@@ -5,6 +5,7 @@
 #include "base/tally.h"
 #include "base/units.h"
 #include "findings/findings.h"
+#include "findings/rounds.h"
 
 typedef struct fr_file_survey fr_file_survey;
 typedef struct fr_teams fr_teams;
@@ -71,6 +72,9 @@ fr_label fr_on_ranks(const fr_trace *trace, const fr_finding *candidate, const c
 fr_teams *fr_teams_find(const fr_trace *trace);
 void fr_teams_free(fr_teams *teams);
 bool fr_is_team_work(const fr_search *search, uint32_t node);
+/* The teams' rounds whose work could be shared out anew, which excludes tasks that depend on
+ * others. The caller frees the stretches. */
+fr_rounds fr_movable_team_rounds(const fr_search *search);
 /* A rank loses `ns` of its work at `node`, and so do the threads that work beside it there. */
 void fr_unload_team(fr_search *search, fr_finding *candidate, uint32_t node, int64_t ns);
 

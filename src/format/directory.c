@@ -231,7 +231,8 @@ int64_t fr_run_written_ns(const char *path)
     struct stat status;
     for (const struct dirent *entry; directory && (entry = readdir(directory));)
         if (entry->d_name[0] != '.' && fstatat(dirfd(directory), entry->d_name, &status, 0) == 0)
-            latest_ns = fr_max(latest_ns, status.st_mtim.tv_sec * 1000 * FR_MS + status.st_mtim.tv_nsec);
+            latest_ns =
+                fr_max(latest_ns, status.st_mtim.tv_sec * 1000 * FR_MS + status.st_mtim.tv_nsec);
     if (directory)
         closedir(directory);
     return latest_ns;

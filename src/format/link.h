@@ -12,7 +12,6 @@
 #define FR_ENV_KEY "FORERUN_KEY" /* hexadecimal */
 #define FR_ENV_SAMPLE "FORERUN_SAMPLE" /* auto, perf, timer or off */
 
-
 #define FR_ENV_SYSFS "FORERUN_SYSFS" /* where the sensors are, if not under /sys */
 #define FR_CUDA_FILE "libforerun-cuda.so"
 #define FR_RECORDER_FILE "libforerun-recorder.so"

@@ -163,7 +163,8 @@ static void check_program(fr_checkup *checkup, const char *word)
             path, program.mpi_library);
     else
         add(checkup, "program", FR_CHECK_LIMITED,
-            "%s %s; its files, threads and functions are recorded, and MPI if it loads a shared MPI library or starts a program that does",
+            "%s %s; its files, threads and functions are recorded, and MPI if it loads a shared "
+            "MPI library or starts a program that does",
             path, program.is_elf ? "is not linked with MPI directly" : "is a script");
     checkup->can_record &= FR_LAST(checkup->checks).verdict != FR_CHECK_NO;
     free(path);

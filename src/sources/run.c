@@ -311,12 +311,11 @@ static int choose_step(fr_source *source, run *self, const char *path, uint32_t 
     if (!self->steps.count && others)
         return fr_fail(err, "%s has no process outside MPI; leave out --step", path);
     if (!self->steps.count)
-        return fr_fail(
-            err, "%s holds no events: %s", path,
-            source->damaged
-                ? "it is damaged; copy it again, or record anew"
-                : "the job has only just started, ran nothing that can be recorded, or had no room to "
-                  "write; `forerun doctor PROGRAM` checks the program");
+        return fr_fail(err, "%s holds no events: %s", path,
+                       source->damaged ? "it is damaged; copy it again, or record anew"
+                                       : "the job has only just started, ran nothing that can be "
+                                         "recorded, or had no room to "
+                                         "write; `forerun doctor PROGRAM` checks the program");
     if (wanted > self->steps.count)
         return fr_fail(err, "%s has %s; give --step a number up to %zu", path,
                        fr_show_many(self->steps.count, "step").text, self->steps.count);

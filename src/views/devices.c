@@ -25,7 +25,8 @@ void fr_view_devices(const fr_report *report, size_t top, FILE *out)
         fputs("\nDevices: no kernel or copy of OpenCL or CUDA was recorded\n", out);
         return;
     }
-    fprintf(out, "\nDevices: time summed over %s\n\n", fr_show_many(devices->streams, "stream").text);
+    fprintf(out, "\nDevices: time summed over %s\n\n",
+            fr_show_many(devices->streams, "stream").text);
     fr_table table = {.align = "rrrrrl"};
     fr_table_row(&table, "time\tshare\tcount\tbytes\tmean delay\twork, and the call that asked");
     for (size_t i = 0; i < devices->rows.count && i < top; i++) {

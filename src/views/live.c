@@ -236,7 +236,8 @@ void fr_view_live_prometheus(const fr_live *live, const char *run, FILE *out)
     declare("time_ratio", "The split of the last two seconds.", out);
     for (size_t part = 0; part < PARTS; part++) {
         open_series(live, "time_ratio", name, out);
-        fprintf(out, ",part=\"%s\"} %.6g\n", part_names[part], share_of(&live->profile.total, part));
+        fprintf(out, ",part=\"%s\"} %.6g\n", part_names[part],
+                share_of(&live->profile.total, part));
     }
     print_rank_series(live, name, out);
     free(name);

@@ -71,11 +71,13 @@ void fr_view_locality(const fr_report *report, size_t top, FILE *out)
     print_threads(report, top, out);
     const double *counts = hardware_counts(report);
     if (counts)
-        fprintf(out, "\nHardware counters: %.3g cycles, %.2f instructions a cycle, %.3g cache misses\n",
+        fprintf(out,
+                "\nHardware counters: %.3g cycles, %.2f instructions a cycle, %.3g cache misses\n",
                 counts[FR_LOAD_CYCLES], counts[FR_LOAD_INSTRUCTIONS] / counts[FR_LOAD_CYCLES],
                 counts[FR_LOAD_CACHE_MISSES]);
     else
-        fputs("\nHardware counters: not measured: the kernel gave none; see `forerun doctor`\n", out);
+        fputs("\nHardware counters: not measured: the kernel gave none; see `forerun doctor`\n",
+              out);
 }
 
 /* Hardware threads of one core are CPUs of their own, so no thread is preempted and no saving can
@@ -106,10 +108,11 @@ static void note_remote_memory(const fr_report *report, fr_notes *notes)
             continue;
         char *advice =
             fr_binding_advice(report->trace, &report->locality.hosts[source->processes.at[i].host]);
-        FR_PUSH(*notes, fr_format("%s of the memory of %s %u lay on NUMA nodes where it did not run. "
-                                  "Bind it before it first touches its data: %s.",
-                                  fr_show_share(report->locality.remote_shares[i], 1).text,
-                                  fr_member_noun(source), source->processes.at[i].rank, advice));
+        FR_PUSH(*notes,
+                fr_format("%s of the memory of %s %u lay on NUMA nodes where it did not run. "
+                          "Bind it before it first touches its data: %s.",
+                          fr_show_share(report->locality.remote_shares[i], 1).text,
+                          fr_member_noun(source), source->processes.at[i].rank, advice));
         free(advice);
         return;
     }
@@ -148,7 +151,8 @@ void fr_add_locality_json(json_t *result, const fr_report *report)
         fr_json_set(row, "cores", count_or_null(host->cores));
         fr_json_set(row, "numa_nodes", count_or_null(host->numa_nodes));
         fr_json_set(row, "used_cores", count_or_null(host->used_cores));
-        fr_json_set(row, "shared_core_s", host->cpus ? fr_json_seconds(host->doubled_ns) : json_null());
+        fr_json_set(row, "shared_core_s",
+                    host->cpus ? fr_json_seconds(host->doubled_ns) : json_null());
     }
     for (const fr_placement *thread = locality->threads.at;
          thread < locality->threads.at + locality->threads.count; thread++) {
@@ -166,8 +170,9 @@ void fr_add_locality_json(json_t *result, const fr_report *report)
     }
     const double *counts = hardware_counts(report);
     fr_json_set(result, "counters",
-                counts ? json_pack("{s:o,s:o,s:o}", "cycles", fr_json_rounded(counts[FR_LOAD_CYCLES]),
-                                   "instructions", fr_json_rounded(counts[FR_LOAD_INSTRUCTIONS]),
-                                   "cache_misses", fr_json_rounded(counts[FR_LOAD_CACHE_MISSES]))
-                       : json_null());
+                counts
+                    ? json_pack("{s:o,s:o,s:o}", "cycles", fr_json_rounded(counts[FR_LOAD_CYCLES]),
+                                "instructions", fr_json_rounded(counts[FR_LOAD_INSTRUCTIONS]),
+                                "cache_misses", fr_json_rounded(counts[FR_LOAD_CACHE_MISSES]))
+                    : json_null());
 }

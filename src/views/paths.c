@@ -48,7 +48,7 @@ void fr_add_call_paths_json(json_t *result, const fr_report *report)
         json_t *callers = fr_json_add_array(row, "callers");
         for (uint32_t frame = path->frame; frame != FR_NONE;
              frame = fr_frame_at(source, frame)->caller)
-            json_array_append_new(
-                callers, fr_json_text(fr_describe_place(source, fr_frame_at(source, frame)->place)));
+            json_array_append_new(callers, fr_json_text(fr_describe_place(
+                                               source, fr_frame_at(source, frame)->place)));
     }
 }

@@ -18,7 +18,8 @@ static void add_job(json_t *result, const fr_report *report)
     fr_json_set(result, "step", json_integer(source->step));
     fr_json_set(result, "steps", json_integer(source->step_count));
     fr_json_set(result, "complete", json_boolean(report->complete));
-    fr_json_set(result, "exit_status", source->command_ns ? json_integer(source->exit_status) : json_null());
+    fr_json_set(result, "exit_status",
+                source->command_ns ? json_integer(source->exit_status) : json_null());
     fr_notes notes = fr_notes_for(trace);
     fr_note_locality(report, &notes);
     fr_note_missed_bytes(report, &notes);
@@ -51,7 +52,6 @@ static void add_job(json_t *result, const fr_report *report)
     fr_json_set(result, "clock_error_s",
                 isfinite(trace->clock_error_ns) ? fr_json_seconds(trace->clock_error_ns)
                                                 : json_null());
-    
 }
 
 static void add_split(json_t *object, const fr_time_split *split)
@@ -147,7 +147,9 @@ static void add_waits(json_t *result, const fr_report *report)
             other_ns += report->waits.kind_ns[kind];
     }
     fr_json_set(waits, "threads_s", source->has_files ? fr_json_seconds(threads_ns) : json_null());
-    fr_json_set(waits, "devices_s", source->has_files ? fr_json_seconds(report->waits.kind_ns[FR_WAIT_DEVICE]) : json_null());
+    fr_json_set(waits, "devices_s",
+                source->has_files ? fr_json_seconds(report->waits.kind_ns[FR_WAIT_DEVICE])
+                                  : json_null());
     fr_json_set(waits, "other_s", fr_json_seconds(other_ns));
     json_t *causes = fr_json_add_array(result, "wait_causes");
     for (const fr_wait_row *wait = report->waits.rows.at;
@@ -200,7 +202,8 @@ static void add_messages(json_t *result, const fr_report *report)
 
 const char *fr_region_kind_name(fr_region_kind kind)
 {
-    static const char *const kinds[] = {"region", "mpi", "sampled", "file", "thread", "device-call", "device"};
+    static const char *const kinds[] = {"region", "mpi",         "sampled", "file",
+                                        "thread", "device-call", "device"};
     return kinds[kind];
 }
 

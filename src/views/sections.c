@@ -39,15 +39,16 @@ static void print_functions(const fr_report *report, size_t top, FILE *out)
     for (size_t i = 0; i < report->profile.regions.count && i < top; i++) {
         const fr_region_row *row = &report->profile.regions.at[i];
         char *name = describe_region(source, row);
-        fr_table_row(&table, "%s\t%s\t%s\t%s\t%s\t%.2f\t%s\t%s", fr_show_time(row->inclusive_ns).text,
-                     share_of_all(report, row->inclusive_ns).text,
-                     time_or_blank(row->callees_ns > 0 ? row->inclusive_ns + row->callees_ns : 0).text,
-                     row->kind == FR_REGION_SAMPLED ? "" : fr_show_count(row->visits).text,
-                     time_or_blank(row->waiting_ns).text,
-                     row->inclusive_ns > 0
-                         ? row->max_rank_ns * (double)source->processes.count / row->inclusive_ns
-                         : 1,
-                     time_or_blank(row->critical_ns).text, name);
+        fr_table_row(
+            &table, "%s\t%s\t%s\t%s\t%s\t%.2f\t%s\t%s", fr_show_time(row->inclusive_ns).text,
+            share_of_all(report, row->inclusive_ns).text,
+            time_or_blank(row->callees_ns > 0 ? row->inclusive_ns + row->callees_ns : 0).text,
+            row->kind == FR_REGION_SAMPLED ? "" : fr_show_count(row->visits).text,
+            time_or_blank(row->waiting_ns).text,
+            row->inclusive_ns > 0
+                ? row->max_rank_ns * (double)source->processes.count / row->inclusive_ns
+                : 1,
+            time_or_blank(row->critical_ns).text, name);
         free(name);
     }
     fr_table_finish(&table, out);

@@ -143,13 +143,15 @@ static void print_busiest(const fr_report *report, FILE *out)
     char *text = NULL;
     for (size_t i = 0, shown = 0; i < report->profile.regions.count && shown < BUSIEST; i++) {
         const fr_region_row *row = &report->profile.regions.at[i];
-        if (row->kind == FR_REGION_NAMED || row->kind == FR_REGION_DEVICE_WORK || row->inclusive_ns < 0.01 * total_ns)
+        if (row->kind == FR_REGION_NAMED || row->kind == FR_REGION_DEVICE_WORK ||
+            row->inclusive_ns < 0.01 * total_ns)
             continue;
         bool is_called = row->kind == FR_REGION_SAMPLED && row->main_caller != FR_NONE;
-        char *longer = fr_format("%s%s%s%s%s %s", text ? text : "", text ? ", " : "",
-                                 fr_name(source, row->name), is_called ? " for " : "",
-                                 is_called ? fr_name(source, fr_place_at(source, row->main_caller)->function) : "",
-                                 fr_show_share(row->inclusive_ns, total_ns).text);
+        char *longer = fr_format(
+            "%s%s%s%s%s %s", text ? text : "", text ? ", " : "", fr_name(source, row->name),
+            is_called ? " for " : "",
+            is_called ? fr_name(source, fr_place_at(source, row->main_caller)->function) : "",
+            fr_show_share(row->inclusive_ns, total_ns).text);
         free(text);
         text = longer;
         shown++;
@@ -194,7 +196,8 @@ static void note_lost_time(const fr_report *report, fr_notes *notes)
 {
     const fr_trace *trace = report->trace;
     const fr_time_split *split = &report->profile.total;
-    if (!fr_has_finding(report, "shared-core") && split->preempted_ns > 0.05 * fr_split_total(split))
+    if (!fr_has_finding(report, "shared-core") &&
+        split->preempted_ns > 0.05 * fr_split_total(split))
         FR_PUSH(*notes,
                 fr_format("Other threads or processes, such as the collector, had the ranks' cores "
                           "for %s of the time. That also causes waiting, and blurs the savings.",

@@ -44,7 +44,8 @@ start_steady() {
     kill -CONT "$stuck"
     wait $!
     has "$(cat err)" "events are being dropped"
-    is '[.complete, .lost_events > 0, .lost_events + .by_rank[0].calls]' '[false,true,400004]'
+    # A few of the lost calls are to files.
+    is '[.complete, .lost_events > 0, (.lost_events + .by_rank[0].calls - 400004 | . >= 0 and . < 50)]' '[false,true,true]'
 }
 
 @test "a run that vanishes is said to be gone" {

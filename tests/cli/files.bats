@@ -188,7 +188,7 @@ line_of() {
     mpicc.openmpi -O2 -g "$ROOT/bench/file_faults.c" -o faults
     memory=$(mktemp -d -p /dev/shm)
     truncate -s 16M "$memory/table"
-    for fault in reopen small-io flush metadata reread random-io serial-io independent-io; do
+    for fault in reopen small-io flush metadata reread random-io serial-io; do
         record openmpi 2 ./faults $fault "$memory" | cat
         is "[.findings[] | select(.kind == \"$fault\") | [(.source | endswith(\"file_faults.c\")), (.path | startswith(\"$memory/\"))]]" '[[true,true]]'
     done

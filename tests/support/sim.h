@@ -26,7 +26,7 @@ typedef enum {
 typedef struct {
     sim_kind kind;
     int line;
-    const char *function; /* that does the work */
+    const char *function; /* that does the work; NULL for work that is not sampled */
     int64_t ns;
     int peer; /* or the root */
     uint64_t bytes;

@@ -191,6 +191,8 @@ static void store_work(storing *out, const sim_step *step, int64_t begin_ns)
         out->preempted_ns += step->ns;
         return;
     }
+    if (!step->function)
+        return;
     for (; out->next_sample_ns < step->ns; out->next_sample_ns += SAMPLE_NS)
         emit(out, (fr_event){.kind = FR_EVENT_SAMPLE,
                              .id = place_for(out, step->function, step->line),

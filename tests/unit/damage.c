@@ -92,7 +92,8 @@ static const char *store_nonsense(void)
     for (uint64_t id = 0; id < 9; id++) {
         put_node_nonsense(&records, id);
         fr_record_put(&records, FR_RECORD_PLACE, FR_NUMBERS(id, id % 3, id), FR_NOTHING);
-        fr_record_put(&records, FR_RECORD_SITE, FR_NUMBERS(id, first_class + id, id), FR_TEXTS("MPI_\xff"));
+        fr_record_put(&records, FR_RECORD_SITE, FR_NUMBERS(id, first_class + id, id),
+                      FR_TEXTS("MPI_\xff"));
         fr_record_put(&records, FR_RECORD_FILE, FR_NUMBERS(id, id == 3),
                       FR_TEXTS(&"/a/1/\xff.22/3"[id]));
         fr_record_put(&records, id % 4 ? FR_RECORD_LOAD : FR_RECORD_HOST_LOAD,

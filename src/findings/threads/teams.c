@@ -34,6 +34,22 @@ bool fr_is_team_work(const fr_search *search, uint32_t node)
     return search->teams && search->teams->stretch_of[node];
 }
 
+fr_rounds fr_movable_team_rounds(const fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    const fr_stretch *stretches = trace->team_stretches.at;
+    bool *ordered = FR_NEW(bool, trace->team_rounds);
+    for (const fr_task *task = trace->tasks.at; task < trace->tasks.at + trace->tasks.count; task++)
+        if (task->has_predecessors && fr_is_team_work(search, task->started))
+            ordered[stretches[search->teams->stretch_of[task->started] - 1].round] = true;
+    fr_rounds rounds = {.count = trace->team_rounds};
+    for (size_t i = 0; i < trace->team_stretches.count; i++)
+        if (!ordered[stretches[i].round])
+            FR_PUSH(rounds.stretches, stretches[i]);
+    free(ordered);
+    return rounds;
+}
+
 static void shorten(fr_search *search, fr_finding *candidate, const fr_stretch *stretch, int64_t ns)
 {
     for (uint32_t node = stretch->first; node < stretch->end && ns > 0; node++) {

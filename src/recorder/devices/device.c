@@ -60,10 +60,17 @@ static void put_finished(const fr_device_work *done)
         fr_device_put(thread, done);
 }
 
+static void count_lost(uint64_t count)
+{
+    fr_thread *thread = fr_self ? fr_self : fr_thread_attach();
+    if (thread)
+        thread->ring->lost_events += count;
+}
+
 static void warn(const char *reason)
 {
     fr_process_warn("CUDA is not recorded: %s", reason);
 }
 
 FR_EXPORT extern const fr_device_hooks forerun_device_hooks;
-const fr_device_hooks forerun_device_hooks = {begin_call, end_call, put_finished, warn};
+const fr_device_hooks forerun_device_hooks = {begin_call, end_call, put_finished, count_lost, warn};

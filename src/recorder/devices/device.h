@@ -15,6 +15,7 @@ typedef struct {
      */
     void (*end)(uint64_t key, bool waited);
     void (*finished)(const fr_device_work *done);
+    void (*lost)(uint64_t count); /* pieces of work */
     void (*warn)(const char *reason);
 } fr_device_hooks;
 

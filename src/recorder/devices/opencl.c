@@ -13,7 +13,7 @@
 enum {
     FIRST_CALLEE = 1 << 28,
     MOST_ARGUMENTS = 14,
-    KEPT_COMMANDS = 1 << 12,
+    KEPT_COMMANDS = 1 << 17,
     MOST_PROPERTIES = 32,
     NAME_BYTES = 96
 };
@@ -72,15 +72,16 @@ typedef struct {
 } opencl_call;
 
 /* The commands that have not been seen to finish, oldest first. The lock is held briefly, and
- * against a command's cost of microseconds. */
+ * against a command's cost of microseconds. It starts afresh whenever it is empty, so that few
+ * programs touch more than its first pages. */
+static atomic_flag locked = ATOMIC_FLAG_INIT;
 static struct {
-    atomic_flag locked;
     size_t first, end;
     struct {
         fr_ring_device_work work;
         char name[NAME_BYTES];
     } at[KEPT_COMMANDS];
-} commands = {.locked = ATOMIC_FLAG_INIT};
+} commands;
 
 static fr_word *argument(opencl_call *call, char letter)
 {
@@ -97,7 +98,7 @@ static fr_word forward(const opencl_call *call)
 
 static void lock_commands(void)
 {
-    while (atomic_flag_test_and_set(&commands.locked))
+    while (atomic_flag_test_and_set(&locked))
         sched_yield();
 }
 
@@ -133,7 +134,9 @@ static void harvest(fr_thread *thread, bool all)
             break;
     while (commands.first < commands.end && !commands.at[commands.first % KEPT_COMMANDS].work.key)
         commands.first++;
-    atomic_flag_clear(&commands.locked);
+    if (commands.first == commands.end)
+        commands.first = commands.end = 0;
+    atomic_flag_clear(&locked);
     errno = saved;
 }
 
@@ -168,7 +171,7 @@ static void keep_command(opencl_call *call, fr_thread *thread, fr_word event, in
                  : *name ? name
                          : "kernel");
     }
-    atomic_flag_clear(&commands.locked);
+    atomic_flag_clear(&locked);
     if (!fits) {
         thread->ring->lost_events++;
         library.release(event);
