@@ -97,7 +97,8 @@ static void link_to(pairing *in, uint32_t node, uint32_t source, fr_wait_kind ki
 static void start_task(pairing *in, const fr_sync_op *op)
 {
     const task *own = find_task(in, op->key);
-    FR_PUSH(in->trace->tasks, (fr_task){own ? own->created : FR_NONE, op->node, own && own->predecessors});
+    FR_PUSH(in->trace->tasks,
+            (fr_task){own ? own->created : FR_NONE, op->node, own && own->predecessors});
     if (!own)
         return;
     link_to(in, op->node, own->created, FR_WAIT_TASKS);

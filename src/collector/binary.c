@@ -208,7 +208,8 @@ static int weigh_parent(Dwarf_Die *function, void *context)
     parent_search *search = context;
     Dwarf_Attribute attribute;
     const char *name = dwarf_diename(function),
-               *linked = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+               *linked =
+                   dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
     Dwarf_Word line = number_of(function, DW_AT_decl_line);
     if (name && !is_outlined(name) && strcmp(name, "operator()") != 0 && line > search->best_line &&
         line <= search->line && number_of(function, DW_AT_decl_file) == search->file)

@@ -28,6 +28,7 @@ static const struct {
     {"small-messages", fr_find_small_messages, MPI},
     {"small-messages", fr_find_small_calls, MPI},
     {"shared-core", fr_find_shared_cores, 0},
+    {"shared-core", fr_find_surplus_threads, THREADS},
     {"lock", fr_find_contention, THREADS},
     {"small-regions", fr_find_small_regions, TEAMS},
     {"small-tasks", fr_find_small_tasks, TEAMS},

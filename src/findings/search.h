@@ -31,6 +31,7 @@ void fr_find_small_messages(fr_search *search);
 void fr_find_small_calls(fr_search *search);
 void fr_find_turns(fr_search *search);
 void fr_find_shared_cores(fr_search *search);
+void fr_find_surplus_threads(fr_search *search);
 void fr_find_idle_devices(fr_search *search);
 void fr_find_exposed_copies(fr_search *search);
 void fr_find_thread_imbalance(fr_search *search);

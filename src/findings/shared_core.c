@@ -1,10 +1,12 @@
 /* Ranks or threads that take a core from each other. Cure: they are not preempted while they share
- * it. */
+ * it, or if they outnumber the CPUs, fewer threads do the same work. */
 #include "analysis/threads.h"
 #include "findings/search.h"
 
 /* How far back from a call the preemption that is reported with it can lie. */
 enum { READING_INTERVAL_NS = 250000 };
+/* The most that a thread with a CPU of its own takes to go on after a wait. */
+enum { WAKING_NS = 50000 };
 
 typedef struct {
     uint64_t core; /* host and CPU */
@@ -24,12 +26,20 @@ static int by_core_and_time(const void *a, const void *b)
     return x->core != y->core ? FR_ORDER(x->core, y->core) : FR_ORDER(x->begin_ns, y->begin_ns);
 }
 
+/* Fewer threads would mend it. With more ranks than CPUs, they would not. */
+static bool has_too_many_threads(const fr_host_use *host)
+{
+    return host->cpus && host->ranks <= host->cpus && host->threads > host->cpus;
+}
+
 /* Ranks always do. Their further threads do if the host has a CPU for each, as only then can a
  * binding help. */
 static bool takes_part(const fr_trace *trace, const fr_host_use *hosts, uint32_t location)
 {
     const fr_location *at = &trace->locations.at[location];
     const fr_host_use *host = &hosts[trace->source->processes.at[at->process].host];
+    if (has_too_many_threads(host))
+        return false;
     if (trace->source->mpi && trace->main_locations.at[at->process] == location)
         return true;
     return fr_is_working_thread(at) && trace->thread_counts[at->process] > 1 &&
@@ -167,4 +177,58 @@ void fr_find_shared_cores(fr_search *search)
     free(crowded.at);
     fr_tally_free(&cores);
     fr_tally_free(&pools);
+}
+
+/* The threads that are left take on the work of the others, but for a team's serial sections. */
+static double thin_out(fr_search *search, fr_finding *candidate, const fr_location *location,
+                       double factor)
+{
+    const fr_trace *trace = search->trace;
+    const fr_absence *absence = fr_absence_from(trace, location->init_node + 1),
+                     *end = trace->absences.at + trace->absences.count;
+    double lost_ns = 0;
+    for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++) {
+        fr_absence here = absence < end && absence->node == node ? *absence++ : (fr_absence){0};
+        int64_t work_ns = search->graph->burst_ns[node] - here.preempted_ns - here.blocked_ns;
+        bool is_shared = !location->in_team || fr_is_team_work(search, node);
+        fr_cure(candidate, FR_EDIT_BURST, node,
+                (is_shared ? (int64_t)((double)fr_max(work_ns, 0) * (factor - 1)) : 0) -
+                    here.preempted_ns);
+        if (fr_is_thread_class(fr_pool_of(trace, node)->class) && node != location->pending_node)
+            fr_cure(candidate, FR_EDIT_OWN, node,
+                    fr_min(WAKING_NS - search->graph->own_ns[node], 0));
+        else if (node < location->finalize_node)
+            restore_calls(search, candidate, node, here.call_preempted_ns);
+        lost_ns += (double)(here.preempted_ns + here.call_preempted_ns);
+    }
+    return lost_ns;
+}
+
+void fr_find_surplus_threads(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    fr_host_use *hosts = fr_count_hosts(trace);
+    fr_finding *candidate = NULL;
+    uint32_t example = 0;
+    for (const fr_location *at = trace->locations.at;
+         at < trace->locations.at + trace->locations.count; at++) {
+        uint32_t host = trace->source->processes.at[at->process].host;
+        if (!has_too_many_threads(&hosts[host]) || !fr_is_working_thread(at))
+            continue;
+        uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
+        candidate = &search->candidates.at[id];
+        candidate->estimate_ns += thin_out(search, candidate, at,
+                                           (double)trace->thread_counts[at->process] /
+                                               fr_usable_threads(trace, at->process));
+        fr_involve(candidate, at->rank);
+        example = host;
+    }
+    if (candidate && fr_is_promising(search, candidate))
+        candidate->advice = fr_format(
+            "%u threads take turns on the %s of %s, and keep each other waiting. Start no more "
+            "than there are CPUs: for OpenMP, set OMP_NUM_THREADS=%u.",
+            hosts[example].threads, fr_show_many(hosts[example].cpus, "CPU").text,
+            fr_name(trace->source, trace->source->hosts.at[example].name),
+            hosts[example].cpus / hosts[example].ranks);
+    free(hosts);
 }

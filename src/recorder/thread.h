@@ -112,6 +112,7 @@ typedef struct fr_thread {
         uint32_t site, op_count, depth;
         bool lock_contended;
         int64_t begin, lock_begin;
+        uintptr_t lock_address; /* where the last lock was taken */
         uint64_t last_task;
         uintptr_t task_address, start; /* of the latest task that it created; of its own function */
         fr_slot ops[4];

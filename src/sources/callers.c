@@ -35,6 +35,15 @@ static bool is_file_library(const fr_source *source, uint32_t place)
            strstr(fr_name(source, at->file), "/libgfortran/");
 }
 
+bool fr_is_plumbing(const fr_source *source, uint32_t place)
+{
+    static const char *const starters[] = {
+        "_start", "__libc_start_main", "__libc_start_call_main", "start_thread", "clone", "clone3"};
+    return place == FR_PLACE_RECORDER || fr_is_openmp_library(module_of(source, place)) ||
+           fr_is_named(fr_name(source, fr_place_at(source, place)->function), starters,
+                       FR_COUNT(starters));
+}
+
 /* A frame with a source line comes first, since a library of any name that has none is not the
  * user's to change. */
 static size_t find_file_caller(const fr_source *source, const uint32_t *stack, size_t count)

@@ -43,12 +43,13 @@ static void print_threads(const fr_report *report, size_t top, FILE *out)
         const fr_placement *thread = &locality->threads.at[i];
         const fr_location *location = &report->trace->locations.at[thread->location];
         double remote = locality->remote_shares[location->process];
-        fr_table_row(&table, "%u\t%u\t%s\t%s\t%s\t%u\t%s\t%s\t%s\t%s", location->rank,
-                     location->thread, show_id(thread->cpu).text, show_id(thread->core).text,
-                     show_id(thread->numa_node).text, thread->cpu_count,
-                     fr_show_count(thread->migrations).text, fr_show_count(thread->numa_moves).text,
-                     isnan(remote) ? "" : fr_show_share(remote, 1).text,
-                     fr_name(source, source->processes.at[location->process].cpus));
+        fr_table_row(
+            &table, "%u\t%u\t%s\t%s\t%s\t%u\t%s\t%s\t%s\t%s", location->rank, location->thread,
+            show_id(thread->cpu).text, show_id(thread->core).text, show_id(thread->numa_node).text,
+            thread->cpu_count, fr_show_count(thread->migrations).text,
+            fr_show_count(thread->numa_moves).text,
+            isnan(remote) ? "" : fr_show_share(remote, 1).text,
+            location->thread ? "" : fr_name(source, source->processes.at[location->process].cpus));
     }
     fputc('\n', out);
     fr_table_finish(&table, out);

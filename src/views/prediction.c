@@ -1,5 +1,6 @@
 #include "views/prediction.h"
 
+#include "analysis/threads.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "views/json.h"
@@ -20,12 +21,14 @@ static fr_notes find_assumptions(const fr_prediction *prediction)
                 fr_format("%s from any source keep the senders that they had in the recording. A "
                           "job that hands out work as ranks come free would adapt.",
                           fr_show_many(wildcards, "receive").text));
-    if (!trace->source->mpi && trace->locations.count > 1)
-        FR_PUSH(
-            notes,
-            fr_copy_text(
-                "A process or thread that sleeps while others work is taken to wait for them."));
-    else if (trace->locations.count > trace->main_locations.count)
+    if (!trace->source->mpi && trace->source->processes.count > 1)
+        FR_PUSH(notes,
+                fr_copy_text("A process that sleeps while others work is taken to wait for them."));
+    if (fr_has_threads(trace))
+        FR_PUSH(notes,
+                fr_copy_text("Threads keep the loop iterations, tasks and order of locks that "
+                             "they had in the recording. A dynamic schedule would adapt."));
+    else if (!trace->source->has_files && trace->locations.count > trace->main_locations.count)
         FR_PUSH(notes,
                 fr_copy_text("Threads of one rank are replayed as independent of each other."));
     FR_PUSH(notes,

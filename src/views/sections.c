@@ -173,10 +173,12 @@ static void print_path(const fr_report *report, size_t top, FILE *out)
             report->profile.processes[i].critical_ns > report->profile.processes[most].critical_ns
                 ? i
                 : most;
-    fprintf(out, "\nCritical path: %s; it changes rank %s, and %s of it is on rank %u\n\n",
-            fr_show_time(length_ns).text, fr_show_many(report->path.hops, "time").text,
+    fprintf(out, "\nCritical path: %s; it changes %s %s, and %s of it is on %s %u\n\n",
+            fr_show_time(length_ns).text,
+            fr_has_threads(report->trace) ? "thread" : fr_member_noun(source),
+            fr_show_many(report->path.hops, "time").text,
             fr_show_share(report->profile.processes[most].critical_ns, length_ns).text,
-            source->processes.at[most].rank);
+            fr_member_noun(source), source->processes.at[most].rank);
     FR_VEC(fr_region_row) rows = {0};
     for (size_t i = 0; i < report->profile.regions.count; i++)
         if (report->profile.regions.at[i].critical_ns > 0)

@@ -33,8 +33,9 @@ static void print_heading(const fr_report *report, FILE *out)
 }
 
 /* How the ranks were bound, by the number of CPUs that each may use. */
-static fr_label describe_binding(const fr_source *source)
+static fr_label describe_binding(const fr_report *report)
 {
+    const fr_source *source = report->trace->source;
     fr_index seen = {0};
     size_t single = 0;
     for (const fr_process *process = source->processes.at;
@@ -44,6 +45,10 @@ static fr_label describe_binding(const fr_source *source)
     }
     size_t sets = seen.count;
     fr_index_free(&seen);
+    /* A process's CPUs are those of its first thread. */
+    if (single == source->processes.count && sets == single &&
+        report->locality.hosts[0].used_cores > report->locality.hosts[0].ranks)
+        return (fr_label){"threads bound to CPUs"};
     if (sets == source->processes.count)
         return single == sets                ? (fr_label){"each rank bound to a CPU"}
                : sets == source->hosts.count ? (fr_label){"one rank a host"}
@@ -71,7 +76,7 @@ static void print_allocation(const fr_report *report, FILE *out)
         fprintf(out, "    %.3g node-hours    ", fr_node_hours(report, report->trace->runtime_ns));
     }
     fprintf(out, "%s    peak memory %s (%s %u)",
-            source->mpi ? describe_binding(source).text : "no MPI",
+            source->mpi ? describe_binding(report).text : "no MPI",
             fr_show_bytes((double)largest->peak_bytes).text, fr_member_noun(source), largest->rank);
     if (source->hosts.count > 1 && isfinite(report->trace->clock_error_ns))
         fprintf(out, "    clocks within %s", fr_show_time(report->trace->clock_error_ns).text);
@@ -148,10 +153,10 @@ static void print_busiest(const fr_report *report, FILE *out)
             continue;
         bool is_called = row->kind == FR_REGION_SAMPLED && row->main_caller != FR_NONE;
         char *longer = fr_format(
-            "%s%s%s%s%s %s", text ? text : "", text ? ", " : "", fr_name(source, row->name),
-            is_called ? " for " : "",
+            "%s%s%s%s%s%s %s", text ? text : "", text ? ", " : "", fr_name(source, row->name),
+            is_called ? " (mostly for " : "",
             is_called ? fr_name(source, fr_place_at(source, row->main_caller)->function) : "",
-            fr_show_share(row->inclusive_ns, total_ns).text);
+            is_called ? ")" : "", fr_show_share(row->inclusive_ns, total_ns).text);
         free(text);
         text = longer;
         shown++;

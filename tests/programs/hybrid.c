@@ -1,4 +1,5 @@
-/* Two threads in each rank, of which the second has a third of the first's work. */
+/* A rank's first thread has three times the work of the others; or with an argument, all have very
+ * little. */
 #include <mpi.h>
 #include <omp.h>
 
@@ -14,9 +15,9 @@ int main(int argc, char **argv)
 {
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
-    for (int step = 0; step < 20; step++) {
-#pragma omp parallel num_threads(2)
-        relax(omp_get_thread_num() ? 1000000 : 3000000);
+    for (int step = 0; step < (argc > 1 ? 120 : 20); step++) {
+#pragma omp parallel
+        relax(argc > 1 ? 10000 : omp_get_thread_num() ? 1000000 : 3000000);
         MPI_Barrier(MPI_COMM_WORLD);
     }
     return MPI_Finalize();

@@ -49,6 +49,9 @@ typedef struct {
     int64_t clock_offset_ns, clock_drift_ppm;
     /* If set, the run is thinned: from this time on, one stretch of that length in four is kept. */
     int64_t window_ns;
+    const char *topology; /* of each host, as hwloc describes a synthetic one; or NULL */
+    /* If set, a host's power. It doubles at that time, unless that is 0. */
+    int64_t watts, doubles_at_ns;
 } sim_machine;
 
 typedef struct sim sim;

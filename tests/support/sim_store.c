@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "collector/topology.h"
 #include "collector/totals.h"
 #include "format/codec.h"
 #include "format/directory.h"
@@ -253,6 +254,20 @@ fr_chunk_writer *create_events(const char *run, const char *host)
     return fr_chunk_writer_new(fd, 1);
 }
 
+static void store_energy(storing *out, int64_t end_ns)
+{
+    const sim_machine *machine = &out->job->machine;
+    fr_record_put(&out->records, FR_RECORD_SENSORS,
+                  FR_NUMBERS(1 << FR_ENERGY_TOTAL | 1 << FR_ENERGY_NODE), FR_TEXTS("a model"));
+    for (int64_t ns = 0; ns < end_ns; ns += 10 * FR_MS) {
+        int64_t twice_ns = machine->doubles_at_ns ? fr_max(ns - machine->doubles_at_ns, 0) : 0;
+        uint64_t microjoules = (uint64_t)((ns + twice_ns) * machine->watts / 1000);
+        fr_record_put(&out->records, FR_RECORD_ENERGY,
+                      FR_NUMBERS((uint64_t)(EPOCH_NS + ns), microjoules, microjoules, 0, 0, 0),
+                      FR_NOTHING);
+    }
+}
+
 static void store_host(sim *job, const char *path, int host, int ranks_per_host, int64_t kill_ns)
 {
     char *name = fr_format("node%03d", host);
@@ -267,6 +282,10 @@ static void store_host(sim *job, const char *path, int host, int ranks_per_host,
     }
     fr_record_put(&out.records, FR_RECORD_HOST, FR_NOTHING, FR_TEXTS(name));
     fr_record_put(&out.records, FR_RECORD_MODULE, FR_NUMBERS(0), FR_TEXTS("/bin/model"));
+    if (job->machine.topology)
+        fr_put_topology(&out.records, job->machine.topology);
+    if (job->machine.watts)
+        store_energy(&out, kill_ns);
     for (out.rank = host * ranks_per_host;
          out.rank < fr_min((int64_t)(host + 1) * ranks_per_host, job->machine.ranks); out.rank++)
         store_rank(&out, (uint32_t)(out.rank % ranks_per_host), kill_ns);

@@ -39,6 +39,15 @@ static uint32_t candidate_at(weighing *in, uint32_t node)
     return id;
 }
 
+/* Without the time that its thread was kept off the CPU, which is another fault. */
+static int64_t own_cost_ns(const fr_graph *graph, uint32_t node)
+{
+    const fr_trace *trace = graph->trace;
+    const fr_absence *absence = fr_absence_from(trace, node);
+    bool was_absent = absence < trace->absences.at + trace->absences.count && absence->node == node;
+    return fr_max(graph->own_ns[node] - (was_absent ? absence->call_preempted_ns : 0), 0);
+}
+
 /* Removes the call's own time, and the runtime's part of the burst before it. Returns the rest of
  * that burst. */
 static int64_t remove_cost(weighing *in, uint32_t id, uint32_t node)
@@ -46,7 +55,8 @@ static int64_t remove_cost(weighing *in, uint32_t id, uint32_t node)
     const fr_graph *graph = in->search->graph;
     const fr_trace *trace = graph->trace;
     fr_finding *candidate = &in->search->candidates.at[id];
-    int64_t own_ns = node == fr_location_of(trace, node)->pending_node ? 0 : graph->own_ns[node];
+    int64_t own_ns =
+        node == fr_location_of(trace, node)->pending_node ? 0 : own_cost_ns(graph, node);
     int64_t burst_ns = fr_max(
         (int64_t)((double)graph->burst_ns[node] * in->runtime_shares[trace->nodes.at[node].pool]),
         fr_recording_in_burst_ns(in->search, node));
@@ -115,8 +125,8 @@ void fr_find_small_regions(fr_search *search)
         /* A region's start, which for the first thread ends no stretch. */
         if (fr_pool_of(trace, before)->class == FR_CLASS_TEAM &&
             (ends_in_new_region(trace, before) || !fr_is_team_work(search, before))) {
-            cost_ns = (double)search->graph->own_ns[before];
-            fr_cure(candidate, FR_EDIT_OWN, before, -search->graph->own_ns[before]);
+            cost_ns = (double)own_cost_ns(search->graph, before);
+            fr_cure(candidate, FR_EDIT_OWN, before, -(int64_t)cost_ns);
         }
         fr_tally_add(&in.sums, id, COST_NS, cost_ns);
         fr_tally_add(&in.sums, id, WORK_NS, work_ns);

@@ -173,14 +173,15 @@ static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, u
 static void on_mutex_acquired(int kind, uint64_t lock, uintptr_t address)
 {
     if (lock_user())
-        fr_lock_taken(fr_self, construct_of(kind), lock, address);
+        fr_lock_taken(fr_self, construct_of(kind), lock, fr_self->runtime.lock_address = address);
 }
 
+/* LLVM gives an address to the first thread alone. */
 static void on_mutex_released(int kind, uint64_t lock, uintptr_t address)
 {
     (void)kind;
     if (lock_user())
-        fr_lock_released(fr_self, lock, address);
+        fr_lock_released(fr_self, lock, address ? address : fr_self->runtime.lock_address);
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter) */

@@ -1,0 +1,129 @@
+#!/usr/bin/env bats
+# OpenMP on both runtimes, pthreads, and call paths.
+# shellcheck disable=SC2016 # jq has variables too
+
+load ../support/common
+
+COMPILERS="gcc clang"
+
+setup_file() {
+    for compiler in $COMPILERS; do
+        $compiler -O2 -g -fopenmp "$ROOT/tests/programs/openmp.c" -o "$BATS_FILE_TMPDIR/$compiler"
+    done
+}
+
+# play COMPILER SCENE [cured]
+play() {
+    OMP_NUM_THREADS=${THREADS:-2} OMP_PROC_BIND=${BIND:-true} \
+        forerun record --force -o job.run -- "$BATS_FILE_TMPDIR/$1" "${@:2}" >out
+}
+
+@test "each fault of threads is found in its function, and its cure is not faulted" {
+    for compiler in $COMPILERS; do
+        for fault in imbalance:solve_row serial:assemble lock:lock small-regions:small_regions small-tasks:small_tasks; do
+            play "$compiler" "${fault%:*}"
+            is "[.complete, .by_rank[0].threads, (.findings[0] | .kind, .function)]" "[true,2,\"${fault%:*}\",\"${fault#*:}\"]"
+            play "$compiler" "${fault%:*}" cured
+            is "[.runtime_s as \$all | .findings[] | select(.kind == \"${fault%:*}\" and .saving_s > 0.2 * \$all)]" '[]'
+        done
+    done
+}
+
+@test "spinning is waiting, as sleeping is" {
+    for compiler in $COMPILERS; do
+        for policy in active passive; do
+            OMP_WAIT_POLICY=$policy play "$compiler" imbalance
+            # One thread has three times the other's work.
+            is '.efficiency.hybrid.load_balance | . > 0.55 and . < 0.8' true
+            is '.waits.threads_s / .runtime_s | . > 0.4 and . < 0.95' true
+        done
+    done
+}
+
+@test "a chain of dependent tasks is the critical path, and no imbalance" {
+    for compiler in $COMPILERS; do
+        play "$compiler" chain
+        is '[.tasks, .task_dependencies, [.findings[] | select(.kind == "imbalance")]]' '[50,49,[]]'
+        is '.regions[] | select(.name == "solve_row") | .critical_s > 0.9 * .inclusive_s' true
+    done
+}
+
+@test "every construct gives the same answer when it is recorded" {
+    for compiler in $COMPILERS; do
+        for threads in 1 2 7; do
+            for levels in 1 2; do
+                export OMP_MAX_ACTIVE_LEVELS=$levels
+                THREADS=$threads BIND=false play "$compiler" constructs
+                [ "$(tail -1 out)" = "$(OMP_NUM_THREADS=$threads "$BATS_FILE_TMPDIR/$compiler" constructs | tail -1)" ]
+                is '[.complete, .blocked]' '[true,[]]'
+            done
+        done
+    done
+}
+
+@test "threads on one core are told how to get their own" {
+    for compiler in $COMPILERS; do
+        OMP_PLACES='{0},{0}' OMP_WAIT_POLICY=passive play "$compiler" imbalance cured
+        is '[.findings[0].kind, .locality.by_host[0].shared_core_s > 0.5 * .runtime_s]' '["shared-core",true]'
+        has "$(forerun report job.run)" "OMP_PLACES=cores OMP_PROC_BIND=close"
+    done
+}
+
+@test "more spinning threads than CPUs are told to be fewer, and not that their regions are small" {
+    OMP_WAIT_POLICY=active OMP_NUM_THREADS=$(getconf _NPROCESSORS_ONLN) record mpich 2 "$(build mpich hybrid.c -fopenmp)" brief
+    is '[.findings[].kind | select(. != "imbalance" and . != "serial")]' '["shared-core"]'
+    has "$(forerun report job.run)" "set OMP_NUM_THREADS=$(($(getconf _NPROCESSORS_ONLN) / 2))"
+}
+
+@test "the hybrid efficiencies tell MPI's share from that of the threads" {
+    for mpi in $MPIS; do
+        OMPI_MCA_hwloc_base_binding_policy=none OMP_NUM_THREADS=2 OMP_PROC_BIND=true \
+            record "$mpi" 1 "$(build "$mpi" hybrid.c -fopenmp)"
+        is '.efficiency.hybrid | [.mpi > 0.95, .threads > 0.5, .threads < 0.8, (.mpi * .threads - .parallel | fabs < 1e-6)]' \
+            '[true,true,true,true]'
+        is '.findings[0] | [.kind, .function]' '["imbalance","relax"]'
+    done
+}
+
+@test "a mutex is priced, and a condition passes the critical path on" {
+    program=$(build none pthreads.c)
+    forerun record -o job.run -- "$program" lock
+    is '.findings[0] | [.kind, .function]' '["lock","contend"]'
+    forerun record --force -o job.run -- "$program" turns
+    is '.regions[] | select(.name == "work") | .critical_s > 0.9 * .inclusive_s' true
+    forerun predict job.run --speedup work=2 --json |
+        jq -e '.predicted_s / .baseline_s | . > 0.45 and . < 0.75'
+}
+
+@test "a thread that is cancelled in a wait runs its clean-up" {
+    run -0 forerun record -o job.run -- "$(build none pthreads.c)" cancel
+    has "$output" "answer 2"
+    is .complete true
+}
+
+@test "ten thousand threads are all counted, and leave no memory or descriptor behind" {
+    ulimit -n 256
+    forerun record -o job.run -- "$(build none pthreads.c)" brief 5000 >out
+    grep -qx "answer 10000" out
+    (($(awk '$1 == "peak_kb" { print $2 }' out) < 30000))
+    is '[.complete, .locations, (.regions[] | select(.name == "pthread_create").visits)]' '[true,10001,10000]'
+}
+
+@test "time in memcpy is charged to its callers without frame pointers, with either sampler" {
+    for sampler in auto timer; do
+        forerun record --force --sample $sampler -o job.run -- "$(build none pthreads.c -fomit-frame-pointer)" copies 500
+        is '[.regions[] | select(.name == "pack_halo" or .name == "save_state") | .library_s] | add > 0' true
+        is '.runtime_s as $all | .regions[] | select(.name == "pack_halo") | .library_s / $all | . > 0.35 and . < 0.99' true
+        is '.call_paths[0].callers | map(sub(" .*"; ""))' '["pack_halo","main"]'
+        has "$(forerun report job.run)" "(mostly for pack_halo)"
+    done
+}
+
+@test "the runtime's frames are left out of call paths, and each release has its place" {
+    for compiler in $COMPILERS; do
+        play "$compiler" lock
+        is '[.call_paths[].callers[] | select(test("omp[.]so|recording|_start|outlined"))]' '[]'
+        run -0 forerun report job.run --profile site
+        [[ $output != *"unknown code"* ]]
+    done
+}
