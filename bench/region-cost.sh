@@ -15,4 +15,5 @@ for threads in 1 2; do
     show "  by EZTrace" "%.0f ns" "$peer"
     show "  ratio" "%.2f" "$ours / $peer" "<= 0.25"
 done
-unset OMP_NUM_THREADS OMP_PROC_BIND
+unset OMP_PROC_BIND
+export OMP_NUM_THREADS=1

@@ -14,4 +14,5 @@ for compiler in gcc clang; do
         compare_promise "$name" 5
     done
 done
-unset OMP_NUM_THREADS OMP_PROC_BIND
+unset OMP_PROC_BIND
+export OMP_NUM_THREADS=1

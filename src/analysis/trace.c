@@ -10,6 +10,7 @@ static void start_at_zero(fr_trace *trace)
     int64_t first_ns = FR_MAX_TIME_NS;
     for (size_t i = 0; i < trace->locations.count; i++)
         first_ns = fr_min(first_ns, trace->nodes.at[trace->locations.at[i].first_node].enter);
+    trace->zero_ns = first_ns;
     for (fr_node *node = trace->nodes.at; node < trace->nodes.at + trace->nodes.count; node++) {
         node->enter -= first_ns;
         node->leave -= first_ns;

@@ -226,6 +226,7 @@ typedef struct {
     fr_ids first_chains;
     FR_VEC(fr_chain) chains;
     uint64_t *site_visits, *process_calls; /* the second counts MPI alone */
+    int64_t zero_ns; /* the source's time of the first event */
     int64_t runtime_ns;
     int64_t traced_ns; /* the runtime less a rank's mean time in holes */
     bool has_holes, thinned;

@@ -43,6 +43,10 @@ void fr_source_free(fr_source *source)
         free(source->processes.at[i].load.at);
     for (size_t i = 0; i < source->helpers.count; i++)
         free(source->helpers.at[i].load.at);
+    for (size_t i = 0; i < source->metrics.count; i++)
+        free(source->metrics.at[i].points.at);
+    free(source->metrics.at);
+    free(source->region_places.entries);
     free(source->helpers.at);
     free(source->files.at);
     free(source->hosts.at);

@@ -88,6 +88,19 @@ typedef struct {
     uint32_t name, value;
 } fr_parameter;
 
+typedef struct {
+    int64_t ns;
+    double value;
+} fr_point;
+
+/* A counter or gauge of an imported trace. It may be thinned to a few thousand points. */
+typedef struct {
+    uint32_t name, unit; /* names */
+    uint32_t process, thread;
+    bool accumulates; /* its values count up, so that their slope is what matters */
+    FR_VEC(fr_point) points;
+} fr_metric;
+
 typedef struct fr_source fr_source;
 
 struct fr_source {
@@ -104,6 +117,12 @@ struct fr_source {
      * under the numbers that follow the processes'. */
     FR_VEC(fr_process) helpers;
     bool has_files; /* file operations, threads and devices were recorded */
+    /* Its functions are regions with visits, not samples: each burst lies wholly in the place of
+     * its innermost region, which `region_places` gives by that region's name. */
+    bool is_instrumented;
+    fr_map region_places;
+    bool is_profile; /* it has sums alone, and no times of events */
+    FR_VEC(fr_metric) metrics; /* whole once the events have been read */
     uint64_t batch_joules; /* 0 if the batch system has counted none */
     int64_t command_ns; /* how long the command ran; 0 if that is unknown, like its status */
     uint32_t exit_status;

@@ -207,6 +207,10 @@ static void note_lost_time(const fr_report *report, fr_notes *notes)
                 fr_format("Other threads or processes, such as the collector, had the ranks' cores "
                           "for %s of the time. That also causes waiting, and blurs the savings.",
                           fr_show_share(split->preempted_ns, fr_split_total(split)).text));
+    if (report->recording_share > 0.1 && report->findings.list.count)
+        FR_PUSH(*notes,
+                fr_copy_text("The calls are so many that recording slowed the job. A saving "
+                             "includes the recording of the calls that its cure removes."));
     const fr_location *last = NULL;
     int64_t longest_ns = trace->runtime_ns / 20;
     for (const fr_location *location = trace->locations.at;

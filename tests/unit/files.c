@@ -272,6 +272,8 @@ TEST(files_of_one_rank_each_share_a_finding_whatever_their_names)
 TEST(formatting_counts_as_serial_io_also_where_it_was_not_sampled)
 {
     sim *job = sim_new((sim_machine){.ranks = 2});
+    ALLREDUCE(job, 0);
+    ALLREDUCE(job, 1);
     for (int i = 0; i < 401; i++) {
         MOVE(job, 0, WRITE, 10 * FR_US, 0, (uint64_t)i << 20, 1 << 20, .flags = 0);
         if (i < 400)

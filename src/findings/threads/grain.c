@@ -48,22 +48,25 @@ static int64_t own_cost_ns(const fr_graph *graph, uint32_t node)
     return fr_max(graph->own_ns[node] - (was_absent ? absence->call_preempted_ns : 0), 0);
 }
 
-/* Removes the call's own time, and the runtime's part of the burst before it. Returns the rest of
- * that burst. */
-static int64_t remove_cost(weighing *in, uint32_t id, uint32_t node)
+static void remove_call(weighing *in, uint32_t id, uint32_t node)
 {
     const fr_graph *graph = in->search->graph;
-    const fr_trace *trace = graph->trace;
-    fr_finding *candidate = &in->search->candidates.at[id];
-    int64_t own_ns =
-        node == fr_location_of(trace, node)->pending_node ? 0 : own_cost_ns(graph, node);
-    int64_t burst_ns = fr_max(
-        (int64_t)((double)graph->burst_ns[node] * in->runtime_shares[trace->nodes.at[node].pool]),
-        fr_recording_in_burst_ns(in->search, node));
-    fr_cure(candidate, FR_EDIT_OWN, node, -own_ns);
-    fr_cure(candidate, FR_EDIT_BURST, node, -burst_ns);
-    fr_tally_add(&in->sums, id, COST_NS, (double)(own_ns + burst_ns));
-    return graph->burst_ns[node] - burst_ns;
+    int64_t ns =
+        node == fr_location_of(graph->trace, node)->pending_node ? 0 : own_cost_ns(graph, node);
+    fr_cure(&in->search->candidates.at[id], FR_EDIT_OWN, node, -ns);
+    fr_tally_add(&in->sums, id, COST_NS, (double)ns);
+}
+
+/* Removes the runtime's part of the node's burst, and returns it. */
+static int64_t trim_burst(weighing *in, uint32_t id, uint32_t node)
+{
+    const fr_graph *graph = in->search->graph;
+    int64_t ns = fr_max((int64_t)((double)graph->burst_ns[node] *
+                                  in->runtime_shares[graph->trace->nodes.at[node].pool]),
+                        fr_recording_in_burst_ns(in->search, node));
+    fr_cure(&in->search->candidates.at[id], FR_EDIT_BURST, node, -ns);
+    fr_tally_add(&in->sums, id, COST_NS, (double)ns);
+    return ns;
 }
 
 static void finish(weighing *in, const char *noun, const char *remedy)
@@ -115,20 +118,19 @@ void fr_find_small_regions(fr_search *search)
         if (fr_pool_of(trace, last)->class != FR_CLASS_TEAM || fr_pool_of(trace, last)->hole)
             continue;
         uint32_t id = candidate_at(&in, last);
-        fr_finding *candidate = &search->candidates.at[id];
-        double work_ns = 0, cost_ns = 0;
+        double work_ns = -(double)trim_burst(&in, id, last);
         for (uint32_t node = stretch->first; node <= last; node++)
             work_ns += (double)search->graph->burst_ns[node];
-        if (!ends_in_new_region(trace, last) && last != fr_location_of(trace, last)->pending_node) {
-            work_ns += (double)(remove_cost(&in, id, last) - search->graph->burst_ns[last]);
-        }
+        if (!ends_in_new_region(trace, last))
+            remove_call(&in, id, last);
         /* A region's start, which for the first thread ends no stretch. */
+        bool forks = !fr_is_team_work(search, before);
         if (fr_pool_of(trace, before)->class == FR_CLASS_TEAM &&
-            (ends_in_new_region(trace, before) || !fr_is_team_work(search, before))) {
-            cost_ns = (double)own_cost_ns(search->graph, before);
-            fr_cure(candidate, FR_EDIT_OWN, before, -(int64_t)cost_ns);
+            (forks || ends_in_new_region(trace, before))) {
+            remove_call(&in, id, before);
+            if (forks)
+                trim_burst(&in, id, before);
         }
-        fr_tally_add(&in.sums, id, COST_NS, cost_ns);
         fr_tally_add(&in.sums, id, WORK_NS, work_ns);
         fr_tally_add(&in.sums, id, COUNT, 1.0 / sizes[stretch->round]);
     }
@@ -153,8 +155,10 @@ void fr_find_small_tasks(fr_search *search)
         const uint32_t nodes[] = {task->created, task->started, task->started + 1};
         for (size_t i = 0; i < FR_COUNT(nodes); i++) {
             uint8_t class = fr_pool_of(trace, nodes[i])->class;
-            if (!removed[nodes[i]] && (class == FR_CLASS_TASK || class == FR_CLASS_TEAM))
-                remove_cost(&in, id, nodes[i]);
+            if (!removed[nodes[i]] && (class == FR_CLASS_TASK || class == FR_CLASS_TEAM)) {
+                remove_call(&in, id, nodes[i]);
+                trim_burst(&in, id, nodes[i]);
+            }
             removed[nodes[i]] = true;
         }
         fr_tally_add(&in.sums, id, WORK_NS,
