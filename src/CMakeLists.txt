@@ -47,7 +47,7 @@ forerun_layer(collector fr_sensors dependency::libdw dependency::libelf dependen
               Threads::Threads)
 
 # The C++ runtime has the demangler. Its versioned name is there without a C++ compiler.
-forerun_layer(sources fr_format -l:libstdc++.so.6)
+forerun_layer(sources fr_format dependency::otf2 -l:libstdc++.so.6)
 forerun_layer(analysis fr_sources)
 forerun_layer(replay fr_analysis)
 forerun_layer(findings fr_replay Threads::Threads)

@@ -7,7 +7,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "sources/run.h"
+#include "sources/open.h"
 
 enum { FIRST_LONG = 256, HELP_COLUMN = 28 };
 
@@ -142,7 +142,7 @@ fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window)
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_TRIM_THRESHOLD, INT32_MAX);
     fr_error err;
-    fr_source *source = fr_run_open(path, step, !window.end_ns, &err);
+    fr_source *source = fr_source_open(path, step, !window.end_ns, &err);
     fr_trace *trace = source ? fr_trace_load(source, window, &err) : NULL;
     if (!trace)
         fr_say("%s", err.text);
