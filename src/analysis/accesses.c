@@ -29,7 +29,7 @@ void fr_add_access(fr_loader *loader, fr_timeline *line, const fr_event *event, 
     if (is_call || access.coverage == FR_WINDOW || access.op.flags & FR_FILE_INNER ||
         !(access.op.flags & FR_FILE_BUFFERED))
         return;
-    trace->site_visits[event->id] += event->count;
+    fr_count_visits(trace, event->id, event->count);
     trace->events += event->count;
     trace->recording_ns +=
         (double)event->count * trace->source->processes.at[loader->process].call_cost_ns / 2;

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "analysis/loader.h"
+#include "base/units.h"
 
 enum { FEWEST_STRETCHES = 32, MOST_STRETCHES = 512, MOST_PASSES = 50 };
 #define STRETCH_NS (10 * FR_SECOND)
@@ -41,7 +42,7 @@ typedef void order_visitor(aligning *in, uint32_t before, uint32_t after);
 
 static uint32_t host_of(const fr_trace *trace, uint32_t node)
 {
-    return trace->source->processes.at[fr_location_of(trace, node)->process].host;
+    return fr_clock_of(trace->source, fr_location_of(trace, node)->process);
 }
 
 static void add_bound(aligning *in, uint32_t before, uint32_t after)
@@ -214,7 +215,7 @@ static void move_clocks(const aligning *in)
     const fr_trace *trace = in->trace;
     for (const fr_location *location = trace->locations.at;
          location < trace->locations.at + trace->locations.count; location++) {
-        const double *leads_ns = in->leads_ns[trace->source->processes.at[location->process].host];
+        const double *leads_ns = in->leads_ns[fr_clock_of(trace->source, location->process)];
         int64_t last_ns = 0;
         for (fr_node *node = &trace->nodes.at[location->first_node];
              leads_ns && node < &trace->nodes.at[location->end_node]; node++) {
@@ -250,10 +251,32 @@ static void delay(aligning *in, uint32_t before, uint32_t after)
     }
 }
 
+static void check_order(aligning *in, uint32_t before, uint32_t after)
+{
+    const fr_node *nodes = in->trace->nodes.at;
+    in->delay_ns = fmax(in->delay_ns, (double)(nodes[before].enter - nodes[after].leave));
+}
+
+/* Another tool's alignment stands, unless an effect comes long before its cause. */
+static bool keeps_given_clocks(fr_trace *trace)
+{
+    aligning in = {.trace = trace};
+    if (!trace->source->is_imported)
+        return false;
+    visit_orders(&in, check_order, true);
+    bool keeps = in.delay_ns < FR_MS;
+    if (in.delay_ns > 0)
+        fr_source_note(trace->source, "Some calls end up to %s before what they wait for begins%s.",
+                       fr_show_time(in.delay_ns).text,
+                       keeps ? "" : ", so the ranks' clocks were aligned anew");
+    trace->clock_error_ns = trace->source->hosts.count > 1 ? INFINITY : in.delay_ns;
+    return keeps;
+}
+
 void fr_align_clocks(fr_trace *trace)
 {
-    size_t host_count = trace->source->hosts.count;
-    if (host_count < 2)
+    size_t host_count = fr_clock_count(trace->source);
+    if (host_count < 2 || keeps_given_clocks(trace))
         return;
     const fr_location *first = fr_main_location(trace, 0);
     aligning in = {.trace = trace,

@@ -90,6 +90,13 @@ typedef struct {
  * While it reads, nodes have provisional numbers, which it passes to fr_renumber_operations. */
 bool fr_load_process(fr_loader *loader);
 
+/* A source may define sites while it is read. */
+static inline void fr_count_visits(fr_trace *trace, uint32_t site, uint64_t count)
+{
+    FR_EXTEND(trace->site_visits, (size_t)site + 1);
+    trace->site_visits.at[site] += count;
+}
+
 static inline void fr_count_calls(fr_loader *loader, unsigned class, uint64_t count)
 {
     *(fr_is_mpi_class(class) ? &loader->trace->process_calls[loader->process]

@@ -79,7 +79,7 @@ static void count_calls(reading *in, uint32_t site, uint8_t class, uint64_t coun
 {
     if (in->loader->past_head)
         return;
-    in->trace->site_visits[site] += count;
+    fr_count_visits(in->trace, site, count);
     fr_count_calls(in->loader, class, count);
 }
 
@@ -103,7 +103,8 @@ static void add_call(reading *in, thread_state *thread, const fr_event *event)
     location->has_run |= location->has_calls;
     if (event->file)
         fr_add_access(in->loader, line, event, false);
-    count_calls(in, event->id, class, busy || event->kind == FR_EVENT_POLLS ? event->count : 1);
+    count_calls(in, event->id, class,
+                busy || event->kind == FR_EVENT_POLLS ? event->count : !event->resumes);
     in->started_mpi |= class == FR_CLASS_INIT;
     in->loader->before_init &= !fr_is_mpi_class(class) || class == FR_CLASS_LOCAL;
     in->ended_mpi |= class == FR_CLASS_FINALIZE && event->kind == FR_EVENT_CALL;
@@ -327,7 +328,8 @@ static void end_thread(reading *in, thread_state *thread)
     location->ending = thread->ending;
     if (in->ended_mpi && thread->ending == FR_KILLED)
         location->ending = FR_ENDED_WELL; /* _exit looks the same */
-    else if (in->started_mpi && !in->ended_mpi && thread->ending == FR_ENDED_WELL &&
+    else if (in->started_mpi && !in->ended_mpi && !in->trace->source->is_imported &&
+             thread->ending == FR_ENDED_WELL &&
              (location->thread == 0 || location->pending_node != FR_NONE))
         location->ending = FR_ENDED_EARLY;
 }
@@ -378,7 +380,10 @@ bool fr_load_process(fr_loader *loader)
     loader->counts_hold = !trace->window.end_ns;
     loader->has_pause[in.process->rank] = trace->window.end_ns;
     loader->past_head = false;
-    loader->before_init = trace->source->mpi && trace->source->has_files && !trace->window.begin_ns;
+    loader->before_init = trace->source->mpi && trace->source->has_files &&
+                          !trace->window.begin_ns &&
+                          (!trace->source->is_imported ||
+                           fr_index_find(&trace->source->names, "MPI_Init", 8) != FR_NONE);
     loader->file_calls = loader->other_calls = 0;
     loader->requests.count = 0;
     trace->source->read(trace->source, loader->process, take_event, &in);

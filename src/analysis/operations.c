@@ -121,7 +121,7 @@ static uint32_t *collective_slot(fr_loader *loader, uint64_t scope, uint64_t num
 static bool synchronises(const call *in, const fr_op *op)
 {
     const fr_source *source = in->loader->trace->source;
-    if (source->hosts.count < 2)
+    if (fr_clock_count(source) < 2)
         return false;
     const fr_site *site = fr_site_at(source, in->site);
     const char *name = fr_name(source, site->callee);
@@ -135,6 +135,8 @@ static void add_part(const call *in, const fr_op *op)
     fr_loader *loader = in->loader;
     fr_trace *trace = loader->trace;
     uint64_t number = number_of(in, find_channel(in, op->scope, FR_PEER_NONE, FR_PEER_NONE, 0), op);
+    bool was_posted = op->flags & FR_COMPLETES && request_of(loader, op)->kind == FR_OP_POST + 1;
+    uint32_t start = was_posted ? request_of(loader, op)->index : in->node;
     if (op->request)
         request_of(loader, op)->kind = 0;
     if (!op->scope || number == FR_NUMBER_UNKNOWN)
@@ -155,9 +157,11 @@ static void add_part(const call *in, const fr_op *op)
         if (first)
             trace->collectives.at[id - 1].synchronises = synchronises(in, op);
     }
-    open_request(in, op, trace->parts.count);
+    bool stays_open = op->request && !(op->flags & FR_COMPLETES);
+    if (stays_open)
+        open_request(in, op, trace->parts.count);
     FR_PUSH(trace->parts,
-            (fr_part){id - 1, (uint32_t)in->rank, in->node, op->request ? FR_NONE : in->node});
+            (fr_part){id - 1, (uint32_t)in->rank, start, stays_open ? FR_NONE : in->node});
 }
 
 /* For FR_OP_DONE, FR_OP_CANCELLED, and what a pending call awaits. */

@@ -25,6 +25,8 @@ fr_path fr_path_find(const fr_trace *trace)
 {
     fr_path path = {FR_NEW(double, trace->pools.count), FR_NEW(double, trace->pools.count), 0, 0};
     const fr_node *nodes = trace->nodes.at;
+    if (trace->source->is_profile)
+        return path;
     uint32_t node = fr_main_location(trace, 0)->end_node - 1;
     for (size_t i = 0; i < trace->locations.count; i++)
         if (!trace->locations.at[i].is_cut_off &&
@@ -35,6 +37,10 @@ fr_path fr_path_find(const fr_trace *trace)
         /* Calls that end at the very instant of each other's start could lead round in a circle. */
         uint32_t call = node - 1;
         node = path.hops < trace->nodes.count ? fr_last_cause(trace, call) : call;
+        /* A rank that is launched late has no past to follow. */
+        if (fr_pool_of(trace, call)->class == FR_CLASS_INIT &&
+            nodes[fr_location_of(trace, node)->first_node].enter > nodes[call].enter)
+            node = call;
         path.call_ns[nodes[call].pool] += (double)(nodes[call].leave - nodes[node].enter);
         path.hops += node != call;
     }

@@ -16,6 +16,7 @@ typedef struct {
     FR_VEC(rank_sum) current; /* for each region: its time on the rank being summed */
     uint32_t rank;
     fr_tally called; /* by callers and place */
+    double *context_ns; /* for each nest of regions: its own time, and then that of its calls */
 } summing;
 
 static fr_region_row *region_row(summing *in, fr_region_kind kind, uint32_t name)
@@ -118,7 +119,13 @@ static void add_pool(summing *in, const fr_pool *pool, double waiting_ns, double
         line->ns += ns;
         line->critical_ns += critical_ns;
     }
-    add_named_regions(in, pool, waiting_ns, critical_burst_ns + critical_call_ns);
+    if (source->is_instrumented) {
+        double *ns = &in->context_ns[2 * (size_t)in->trace->spans.at[pool->span].context];
+        ns[0] += pool->hole ? 0 : pool->burst_ns;
+        ns[1] += pool->call_ns;
+    } else {
+        add_named_regions(in, pool, waiting_ns, critical_burst_ns + critical_call_ns);
+    }
     if (pool->site < FR_SITE_UNKNOWN)
         return;
     add_time(in, call_row(in, pool->site), pool->call_ns, pool->call_ns, waiting_ns,
@@ -155,15 +162,16 @@ static void add_visits(summing *in)
 {
     const fr_trace *trace = in->trace;
     for (uint32_t site = FR_SITE_UNKNOWN; site < trace->source->sites.count; site++) {
-        if (!trace->site_visits[site])
+        if (!trace->site_visits.at[site])
             continue;
-        call_row(in, site)->visits += trace->site_visits[site];
+        call_row(in, site)->visits += trace->site_visits.at[site];
         if (fr_site_at(trace->source, site)->class < FR_CLASS_STREAM)
-            site_row(in, site)->visits += trace->site_visits[site];
+            site_row(in, site)->visits += trace->site_visits.at[site];
     }
     for (size_t i = 1; i < trace->contexts.count; i++)
-        region_row(in, FR_REGION_NAMED, trace->contexts.at[i].name)->visits +=
-            trace->contexts.at[i].visits;
+        region_row(in, trace->source->is_instrumented ? FR_REGION_SAMPLED : FR_REGION_NAMED,
+                   trace->contexts.at[i].name)
+            ->visits += trace->contexts.at[i].visits;
 }
 
 static fr_region_row *function_row(summing *in, uint32_t place)
@@ -184,7 +192,8 @@ static void charge_chain(summing *in, uint32_t place, uint32_t innermost, double
         while (fr_place_at(source, fr_frame_at(source, inner)->place)->function != function)
             inner = fr_frame_at(source, inner)->caller;
         if (inner == at && caller >= FR_FIRST_REAL_PLACE &&
-            function != fr_place_at(source, place)->function && !fr_is_system_code(source, caller))
+            function != fr_place_at(source, place)->function &&
+            (source->is_instrumented || !fr_is_system_code(source, caller)))
             function_row(in, caller)->callees_ns += ns;
     }
 }
@@ -192,6 +201,41 @@ static void charge_chain(summing *in, uint32_t place, uint32_t innermost, double
 static int by_path_time(const void *a, const void *b)
 {
     return FR_ORDER(((const fr_path_row *)b)->ns, ((const fr_path_row *)a)->ns);
+}
+
+/* The functions of an instrumented source are known exactly, with all their callers. */
+static void charge_contexts(summing *in)
+{
+    const fr_source *source = in->trace->source;
+    const fr_context *contexts = in->trace->contexts.at;
+    for (size_t i = 1; i < in->trace->contexts.count && source->is_instrumented; i++) {
+        uint32_t place = fr_map_get(&source->region_places, contexts[i].name),
+                 callers = contexts[contexts[i].parent].frame;
+        const double *ns = &in->context_ns[2 * i];
+        function_row(in, place)->callees_ns += ns[1];
+        charge_chain(in, place, callers, ns[0] + ns[1]);
+        if (ns[0] > 0 && !source->is_profile)
+            FR_PUSH(in->profile->paths, (fr_path_row){callers, contexts[i].name, ns[0]});
+    }
+    if (!source->is_profile)
+        return;
+    /* What no path accounts for is a path without callers. */
+    double *own_ns = FR_NEW(double, 2 * source->names.count),
+           *callees_ns = own_ns + source->names.count;
+    for (const fr_given_time *given = source->given_times.at;
+         given < source->given_times.at + source->given_times.count; given++) {
+        (given->frame == FR_NONE ? callees_ns : own_ns)[given->function] += given->ns;
+        if (given->frame != FR_NONE)
+            FR_PUSH(in->profile->paths, (fr_path_row){given->frame, given->function, given->ns});
+    }
+    for (fr_region_row *row = in->profile->regions.at;
+         row < in->profile->regions.at + in->profile->regions.count; row++) {
+        row->callees_ns = callees_ns[row->name];
+        if (row->kind == FR_REGION_SAMPLED && row->exclusive_ns > own_ns[row->name] + FR_US)
+            FR_PUSH(in->profile->paths,
+                    (fr_path_row){FR_NONE, row->name, row->exclusive_ns - own_ns[row->name]});
+    }
+    free(own_ns);
 }
 
 static void charge_callers(summing *in)
@@ -246,7 +290,9 @@ static int by_time(const void *a, const void *b)
 fr_profile fr_profile_make(const fr_trace *trace, const fr_waits *waits, const fr_path *path)
 {
     fr_profile profile = {.processes = FR_NEW(fr_time_split, trace->source->processes.count)};
-    summing in = {.trace = trace, .profile = &profile};
+    summing in = {.trace = trace,
+                  .profile = &profile,
+                  .context_ns = FR_NEW(double, 2 * trace->contexts.count)};
     for (size_t i = 0; i < trace->pools.count; i++) {
         fr_pool counted = trace->pools.at[i], *pool = &counted;
         if (pool->coverage == FR_WINDOW) {
@@ -263,6 +309,7 @@ fr_profile fr_profile_make(const fr_trace *trace, const fr_waits *waits, const f
         split_pool(&profile.total, pool, waits->pool_ns[i], path->burst_ns[i] + path->call_ns[i]);
     }
     add_visits(&in);
+    charge_contexts(&in);
     charge_callers(&in);
     FR_SORT(profile.lines, by_time);
     for (size_t i = profile.lines.count; i--;)
@@ -275,6 +322,7 @@ fr_profile fr_profile_make(const fr_trace *trace, const fr_waits *waits, const f
     free(in.line_ids.entries);
     free(in.site_ids.entries);
     free(in.current.at);
+    free(in.context_ns);
     return profile;
 }
 

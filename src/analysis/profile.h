@@ -9,7 +9,7 @@
 typedef enum {
     FR_REGION_NAMED,
     FR_REGION_CALL,
-    FR_REGION_SAMPLED,
+    FR_REGION_SAMPLED, /* a function; it has visits if the source is instrumented */
     FR_REGION_FILE_CALL,
     FR_REGION_THREAD_CALL,
     FR_REGION_DEVICE_CALL,

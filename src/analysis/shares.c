@@ -52,8 +52,10 @@ void fr_share_pools(fr_loader *loader)
         fr_pool *pool = &trace->pools.at[i];
         pool->first_share = (uint32_t)trace->shares.count;
         if (pool->hole) {
-
             add_share(trace, FR_PLACE_NOT_RECORDED, 1);
+        } else if (trace->source->is_instrumented) {
+            uint32_t name = trace->contexts.at[trace->spans.at[pool->span].context].name;
+            add_share(trace, fr_map_get(&trace->source->region_places, name), pool->burst_ns > 0);
         } else if (pool->burst_ns > 0) {
             double preempted = pool->preempted_ns / pool->burst_ns,
                    blocked = pool->blocked_ns / pool->burst_ns;

@@ -54,7 +54,7 @@ static int by_time(const void *a, const void *b)
 
 void fr_count_threads(fr_trace *trace)
 {
-    if (trace->source->has_files)
+    if (trace->source->has_files && !trace->source->is_imported)
         mark_dormant(trace);
     trace->thread_counts = FR_NEW(uint32_t, trace->main_locations.count);
     FR_VEC(turnover) changes = {0};

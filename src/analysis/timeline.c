@@ -27,8 +27,10 @@ static uint32_t find_pool(fr_loader *loader, fr_timeline *line, fr_span span, ui
     fr_trace *trace = loader->trace;
     uint64_t span_key =
         fr_hash_word(fr_hash_word(0, (uint64_t)span.from << 32 | span.to), span.context);
-    uint64_t key =
-        span_key + class + 256 * (uint64_t)line->coverage + 1024 * (uint64_t)loader->before_init;
+    /* An imported process's threads are read one after another, and its first starts MPI. */
+    bool before_init = loader->before_init &&
+                       (!trace->source->is_imported || !trace->locations.at[line->location].thread);
+    uint64_t key = span_key + class + 256 * (uint64_t)line->coverage + 1024 * (uint64_t)before_init;
     uint32_t known = fr_map_get(&line->pools, key);
     if (known)
         return known - 1;
@@ -44,8 +46,8 @@ static uint32_t find_pool(fr_loader *loader, fr_timeline *line, fr_span span, ui
                       .length_class = class,
                       .hole = class >= HOLE_CLASS,
                       .dropped = class == DROPPED_CLASS,
-                      .startup = loader->before_init ||
-                                 fr_site_at(trace->source, span.to)->class == FR_CLASS_INIT,
+                      .startup =
+                          before_init || fr_site_at(trace->source, span.to)->class == FR_CLASS_INIT,
                       .coverage = (uint8_t)line->coverage});
     fr_map_set(&line->pools, key, (uint32_t)trace->pools.count);
     return (uint32_t)trace->pools.count - 1;
@@ -148,15 +150,22 @@ void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t nam
     if (depth == FR_MAX_REGION_DEPTH) {
         if (!line->regions_too_deep++)
             fr_source_note(trace->source,
-                           "Regions nest more than %d deep, and the deeper ones are left out. Is a "
-                           "forerun_end missing?",
-                           FR_MAX_REGION_DEPTH);
+                           "Regions nest more than %d deep, and the deeper ones are left out.%s",
+                           FR_MAX_REGION_DEPTH,
+                           trace->source->is_imported ? "" : " Is a forerun_end missing?");
         return;
     }
     uint64_t key = (uint64_t)line->context << 32 | name;
     if (!fr_map_get(&loader->context_ids, key)) {
         fr_map_set(&loader->context_ids, key, (uint32_t)trace->contexts.count);
-        FR_PUSH(trace->contexts, (fr_context){line->context, name, depth + 1, 0});
+        fr_frame frame = {trace->contexts.at[line->context].frame,
+                          fr_map_get(&trace->source->region_places, name)};
+        FR_PUSH(trace->contexts,
+                (fr_context){line->context, name, depth + 1,
+                             trace->source->is_instrumented
+                                 ? fr_index_add(&trace->source->frames, &frame, sizeof frame)
+                                 : FR_NONE,
+                             0});
     }
     line->context = fr_map_get(&loader->context_ids, key);
     trace->contexts.at[line->context].visits += is_visit;

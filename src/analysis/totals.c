@@ -32,7 +32,7 @@ void fr_add_total(fr_loader *loader, fr_timeline *line, const fr_event *event)
         pool->class = (uint8_t)fr_site_at(trace->source, event->id)->class;
         pool->startup = pool->class == FR_CLASS_INIT;
         pool->call_ns = (double)event->amount_ns;
-        trace->site_visits[event->id] += event->count;
+        fr_count_visits(trace, event->id, event->count);
         fr_count_calls(loader, pool->class, event->count);
     } else if (event->kind == FR_EVENT_TOTAL_SAMPLES && pool && event->count) {
         fr_tally_add(&loader->samples, (uint32_t)trace->pools.count - 1, event->id,

@@ -59,7 +59,7 @@ static void sum_pools(fr_trace *trace)
     for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
          pool++) {
         trace->has_holes |= pool->hole;
-        trace->thinned |= pool->dropped && pool->burst_ns > 0;
+        trace->thinned |= pool->dropped && pool->burst_ns > 0 && !trace->source->is_profile;
         if (pool->hole &&
             trace->main_locations.at[trace->locations.at[pool->location].process] == pool->location)
             holes_ns += pool->burst_ns;
@@ -71,6 +71,7 @@ static void sum_pools(fr_trace *trace)
 static void finish(fr_loader *loader)
 {
     fr_trace *trace = loader->trace;
+    FR_EXTEND(trace->site_visits, trace->source->sites.count);
     fr_match(loader);
     fr_align_clocks(trace);
     start_at_zero(trace);
@@ -87,13 +88,17 @@ static void finish(fr_loader *loader)
 
 fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err)
 {
+    if (source->is_profile && window.end_ns) {
+        fr_source_free(source);
+        fr_fail(err, "a profile has no times of events; leave out --window");
+        return NULL;
+    }
     fr_trace *trace = FR_NEW(fr_trace, 1);
     trace->source = source;
     trace->window = window;
     source->has_totals &= !window.end_ns;
-    trace->site_visits = FR_NEW(uint64_t, source->sites.count);
     trace->process_calls = FR_NEW(uint64_t, source->processes.count);
-    FR_EXTEND(trace->contexts, 1);
+    FR_PUSH(trace->contexts, (fr_context){.frame = FR_NONE});
     FR_RESERVE(trace->absences, 1);
     for (size_t i = 0; i < source->hosts.count && !window.end_ns; i++)
         trace->recording_ns += source->hosts.at[i].collector_cpu_ns;
@@ -135,7 +140,7 @@ void fr_trace_free(fr_trace *trace)
                       trace->contexts.at,       trace->pools.at,        trace->shares.at,
                       trace->absences.at,       trace->residences.at,   trace->messages.at,
                       trace->message_totals.at, trace->collectives.at,  trace->parts.at,
-                      trace->small_calls.at,    trace->dependencies.at, trace->site_visits,
+                      trace->small_calls.at,    trace->dependencies.at, trace->site_visits.at,
                       trace->process_calls};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);

@@ -24,6 +24,7 @@ typedef struct {
 /* A nest of named regions. Context 0 is none. */
 typedef struct {
     uint32_t parent, name, depth;
+    uint32_t frame; /* of an instrumented source: the same nest as a chain of callers */
     uint64_t visits;
 } fr_context;
 
@@ -225,7 +226,8 @@ typedef struct {
     fr_map caller_ids; /* see callers.h */
     fr_ids first_chains;
     FR_VEC(fr_chain) chains;
-    uint64_t *site_visits, *process_calls; /* the second counts MPI alone */
+    FR_VEC(uint64_t) site_visits;
+    uint64_t *process_calls; /* to MPI */
     int64_t zero_ns; /* the source's time of the first event */
     int64_t runtime_ns;
     int64_t traced_ns; /* the runtime less a rank's mean time in holes */

@@ -45,6 +45,12 @@ static int predict(const char *path, const request *wanted)
     fr_trace *trace = fr_load_run(path, wanted->step, wanted->window);
     if (!trace)
         return FR_EXIT_ERROR;
+    if (trace->source->is_profile) {
+        fr_say("%s is a profile, and only events can be replayed; use `forerun record`, or a trace",
+               path);
+        fr_trace_free(trace);
+        return FR_EXIT_ERROR;
+    }
     fr_graph *graph = fr_graph_new(trace);
     fr_prediction prediction = {trace, fr_graph_replay(graph), 0, wanted->speedups.at,
                                 wanted->speedups.count};

@@ -73,7 +73,7 @@ static void add_traits(fr_digest *digest, const fr_source *source, const fr_file
                         source->mpi ? fr_format("%u", source->rank_count) : fr_copy_text("no"));
     fr_digest_add_trait(digest, FR_TRAIT_HOSTS, fr_copy_text("hosts"),
                         fr_format("%zu", source->hosts.count));
-    for (int writes = 1; writes >= 0 && source->has_files; writes--)
+    for (int writes = 1; writes >= 0 && fr_has_io(source); writes--)
         add_filesystem(digest, source, &files->filesystems, writes);
     fr_digest_add_trait(digest, FR_TRAIT_MPI, fr_copy_text("mpi"),
                         fr_copy_text(source->mpi ? fr_name(source, source->mpi) : "no MPI"));
@@ -154,7 +154,7 @@ fr_digest fr_digest_make(const fr_trace *trace, const char *path)
                         .runtime_ns = (double)trace->runtime_ns,
                         .exit_status = source->exit_status,
                         .complete = fr_trace_is_complete(trace),
-                        .has_files = source->has_files};
+                        .has_files = fr_has_io(source)};
     fr_waits waits = fr_waits_find(trace);
     fr_path critical = fr_path_find(trace);
     fr_profile profile = fr_profile_make(trace, &waits, &critical);

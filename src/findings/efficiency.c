@@ -114,6 +114,8 @@ fr_efficiency fr_efficiency_find(fr_graph *graph)
                                      .communication = most_ns / runtime_ns,
                                      .serialisation = most_ns / ideal_ns,
                                      .transfer = ideal_ns / runtime_ns};
+        if (trace->source->is_profile)
+            efficiency.serialisation = efficiency.transfer = NAN;
         if (fr_has_threads(trace))
             add_hybrid(trace, main_ns, runtime_ns, &efficiency);
     }

@@ -38,7 +38,8 @@ fr_report *fr_report_make(const fr_trace *trace)
     bool shared = pthread_create(&helper, NULL, describe, report) == 0;
     fr_graph *graph = fr_graph_new(trace);
     report->efficiency = fr_efficiency_find(graph);
-    report->findings = fr_findings_find(graph);
+    if (!trace->source->is_profile)
+        report->findings = fr_findings_find(graph);
     fr_graph_free(graph);
     if (shared)
         pthread_join(helper, NULL);

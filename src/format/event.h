@@ -112,6 +112,8 @@ enum {
     FR_FREED = 32, /* the request was freed, so this call did not wait for it */
     FR_EXCLUSIVE = 64, /* of a lock */
     FR_AWAITED = 128, /* in a pending call: an operation that an earlier call started */
+    FR_COMPLETES =
+        1024, /* a collective that ends here, and began at its request's post; never stored */
 };
 
 enum {
@@ -177,6 +179,7 @@ typedef enum {
 
 typedef struct {
     uint8_t kind;
+    bool resumes; /* a further piece of a call that was interrupted; never stored */
     uint32_t thread; /* within the process; a number is reused once its thread has ended */
     uint32_t id;
     uint32_t op_count;

@@ -46,6 +46,7 @@ void fr_source_free(fr_source *source)
     for (size_t i = 0; i < source->metrics.count; i++)
         free(source->metrics.at[i].points.at);
     free(source->metrics.at);
+    free(source->given_times.at);
     free(source->region_places.entries);
     free(source->helpers.at);
     free(source->files.at);

@@ -93,13 +93,20 @@ typedef struct {
     double value;
 } fr_point;
 
-/* A counter or gauge of an imported trace. It may be thinned to a few thousand points. */
+/* A counter or gauge of an imported trace.  */
 typedef struct {
     uint32_t name, unit; /* names */
     uint32_t process, thread;
     bool accumulates; /* its values count up, so that their slope is what matters */
     FR_VEC(fr_point) points;
+    uint64_t readings, stride; /* of all those, the points are every so many, and the last */
+    double least, most, sum;
 } fr_metric;
+
+typedef struct {
+    uint32_t function, frame;
+    double ns;
+} fr_given_time;
 
 typedef struct fr_source fr_source;
 
@@ -117,11 +124,15 @@ struct fr_source {
      * under the numbers that follow the processes'. */
     FR_VEC(fr_process) helpers;
     bool has_files; /* file operations, threads and devices were recorded */
+    bool is_imported; /* another tool recorded it, and has aligned its clocks */
+    bool lacks_io; /* that tool did not look at files */
     /* Its functions are regions with visits, not samples: each burst lies wholly in the place of
      * its innermost region, which `region_places` gives by that region's name. */
     bool is_instrumented;
     fr_map region_places;
     bool is_profile; /* it has sums alone, and no times of events */
+    /* Of a profile: each function's time in its callees, without a frame; and its own under one. */
+    FR_VEC(fr_given_time) given_times;
     FR_VEC(fr_metric) metrics; /* whole once the events have been read */
     uint64_t batch_joules; /* 0 if the batch system has counted none */
     int64_t command_ns; /* how long the command ran; 0 if that is unknown, like its status */
@@ -178,6 +189,22 @@ static inline const fr_site *fr_site_at(const fr_source *source, uint32_t site)
 static inline const char *fr_file_path(const fr_source *source, uint32_t file)
 {
     return fr_index_key(&source->file_paths, file);
+}
+
+/* A host has one clock. Other tools may count from each process's own start. */
+static inline size_t fr_clock_count(const fr_source *source)
+{
+    return source->is_imported ? source->processes.count : source->hosts.count;
+}
+
+static inline uint32_t fr_clock_of(const fr_source *source, uint32_t process)
+{
+    return source->is_imported ? process : source->processes.at[process].host;
+}
+
+static inline bool fr_has_io(const fr_source *source)
+{
+    return source->has_files && !source->lacks_io;
 }
 
 /* "rank", or without MPI "process". */

@@ -27,8 +27,9 @@ static const char *why_not_measured(const fr_source *source)
     for (size_t i = 0; i < source->hosts.count; i++)
         if (!source->hosts.at[i].energy_kinds && source->hosts.at[i].sensors)
             return fr_name(source, source->hosts.at[i].sensors);
-    return source->has_files ? "the sensors were read fewer than two times"
-                             : "the run is of a format without it";
+    return source->is_imported ? "an imported trace has its readings among the metrics of --load"
+           : source->has_files ? "the sensors were read fewer than two times"
+                               : "the run is of a format without it";
 }
 
 void fr_view_energy_line(const fr_report *report, FILE *out)

@@ -231,8 +231,8 @@ void fr_view_files(const fr_report *report, size_t top, FILE *out)
 {
     const fr_trace *trace = report->trace;
     const fr_file_profile *files = &report->files;
-    if (!trace->source->has_files || !files->patterns.count) {
-        fprintf(out, "\nFiles: %s\n", trace->source->has_files ? "none was used" : "not measured");
+    if (!fr_has_io(trace->source) || !files->patterns.count) {
+        fprintf(out, "\nFiles: %s\n", fr_has_io(trace->source) ? "none was used" : "not measured");
         return;
     }
     fprintf(out, "\nFiles: %s in %s, summed over %s\n", fr_show_time(files->total.ns).text,
@@ -263,11 +263,13 @@ void fr_view_files_line(const fr_report *report, FILE *out)
                        ? fr_format(" The kernel took %s of the job's CPU time.",
                                    fr_show_share(job[FR_LOAD_SYSTEM_NS], cpu_ns).text)
                        : fr_copy_text("");
+    const char *type =
+        fr_name(source, source->files.at[report->trace->patterns.at[most->id].file].type);
     char *text = fr_format(
-        "%s read and %s written in %s; %s of that time on %s (%s).%s",
+        "%s read and %s written in %s; %s of that time on %s%s%s%s.%s",
         fr_show_bytes((double)total->bytes[0]).text, fr_show_bytes((double)total->bytes[1]).text,
         fr_show_many(total->calls, "call").text, fr_show_share(most->ns, total->ns).text, name,
-        fr_name(source, source->files.at[report->trace->patterns.at[most->id].file].type), kernel);
+        *type ? " (" : "", type, *type ? ")" : "", kernel);
     fr_text_wrap(out, (size_t)fprintf(out, "  Files:     "), text);
     free(name);
     free(kernel);

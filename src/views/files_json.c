@@ -113,7 +113,7 @@ void fr_add_files_json(json_t *result, const fr_report *report)
     const fr_file_profile *profile = &report->files;
     for (size_t i = 0; i < FR_COUNT(keys); i++)
         fr_json_set(result, keys[i], NULL);
-    if (!source->has_files)
+    if (!fr_has_io(source))
         return;
     add_files(result, report);
     json_t *filesystems = fr_json_add_array(result, "filesystems"),

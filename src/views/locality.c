@@ -65,6 +65,10 @@ static const double *hardware_counts(const fr_report *report)
 
 void fr_view_locality(const fr_report *report, size_t top, FILE *out)
 {
+    if (report->trace->source->is_imported) {
+        fputs("\nLocality: not measured\n", out);
+        return;
+    }
     bool known = report->trace->source->hosts.at[0].cpus.count;
     fputs(known ? "\nLocality\n\n" : "\nLocality: the hosts' topology was not recorded\n", out);
     if (known)

@@ -59,6 +59,8 @@ fr_notes fr_notes_for(const fr_trace *trace)
                       source->has_totals ? "The profile and the messages are exact. Savings (~), "
                                            "waiting and the critical path are"
                                          : "Savings (~) are"));
+    if (source->is_imported)
+        return notes;
     if (!isfinite(trace->clock_error_ns))
         FR_PUSH(notes, fr_copy_text("Some hosts did not exchange messages both ways, so their "
                                     "times agree only as well as their wall clocks."));

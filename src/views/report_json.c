@@ -1,7 +1,9 @@
 /* A report as JSON. Released fields are never renamed or removed: docs/json.md lists them. */
 #include <math.h>
+#include <string.h>
 
 #include "base/text.h"
+#include "format/host.h"
 #include "views/json.h"
 #include "views/report.h"
 
@@ -26,7 +28,8 @@ static void add_job(json_t *result, const fr_report *report)
     fr_json_set(result, "notes", fr_notes_json(notes));
     fr_json_set(result, "runtime_s", fr_json_seconds((double)trace->runtime_ns));
     fr_json_set(result, "traced_s", fr_json_seconds((double)trace->traced_ns));
-    fr_json_set(result, "recording_cost", json_real(report->recording_share));
+    fr_json_set(result, "recording_cost",
+                source->is_imported ? json_null() : json_real(report->recording_share));
     fr_json_set(result, "ranks", json_integer(source->rank_count));
     fr_json_set(result, "missing_ranks", fr_json_ids(&report->ending.missing));
     fr_json_set(result, "hosts", fr_json_count(source->hosts.count));
@@ -36,8 +39,9 @@ static void add_job(json_t *result, const fr_report *report)
         json_t *row = fr_json_add_row(hosts);
         fr_json_set(row, "host", fr_json_name(source, source->hosts.at[i].name));
         fr_json_set(row, "collector_cpu_s",
-                    source->step_count == 1 ? fr_json_seconds(source->hosts.at[i].collector_cpu_ns)
-                                            : json_null());
+                    source->step_count == 1 && !source->is_imported
+                        ? fr_json_seconds(source->hosts.at[i].collector_cpu_ns)
+                        : json_null());
     }
     for (size_t i = 0; i < report->ending.missing_hosts.count; i++)
         json_array_append_new(missing, fr_json_name(source, report->ending.missing_hosts.at[i]));
@@ -213,11 +217,15 @@ static void add_regions(json_t *result, const fr_report *report)
     for (const fr_region_row *region = report->profile.regions.at;
          region < report->profile.regions.at + report->profile.regions.count; region++) {
         json_t *row = fr_json_add_row(regions);
+        bool is_function =
+            region->kind == FR_REGION_SAMPLED && report->trace->source->is_instrumented;
         fr_json_set(row, "name", json_string(fr_name(report->trace->source, region->name)));
-        fr_json_set(row, "kind", json_string(fr_region_kind_name(region->kind)));
+        fr_json_set(row, "kind",
+                    json_string(is_function ? "function" : fr_region_kind_name(region->kind)));
         fr_json_set(row, "visits",
-                    region->kind == FR_REGION_SAMPLED ? json_null()
-                                                      : fr_json_count(region->visits));
+                    region->kind == FR_REGION_SAMPLED && !is_function
+                        ? json_null()
+                        : fr_json_count(region->visits));
         fr_json_set(row, "inclusive_s", fr_json_seconds(region->inclusive_ns + region->callees_ns));
         fr_json_set(row, "library_s", fr_json_seconds(region->libraries_ns));
         fr_json_set(row, "exclusive_s", fr_json_seconds(region->exclusive_ns));
@@ -265,6 +273,26 @@ static void add_ranks(json_t *result, const fr_report *report)
     }
 }
 
+/* What only the times of events can tell. */
+static void blank_for_profile(json_t *value)
+{
+    static const char *const unknown[] = {
+        "waiting_s",   "transfer_s",    "critical_s", "critical_path_s", "combined_saving_s",
+        "waits",       "messages",      "one_sided",  "message_matrix",  "message_sizes",
+        "wait_causes", "serialisation", "transfer",   "traced_s"};
+    const char *key;
+    size_t i;
+    json_t *inner;
+    json_array_foreach(value, i, inner) blank_for_profile(inner);
+    json_object_foreach(value, key, inner)
+    {
+        if (fr_is_named(key, unknown, FR_COUNT(unknown)))
+            json_object_set_new(value, key, json_null());
+        else if (strcmp(key, "parameters") != 0)
+            blank_for_profile(inner);
+    }
+}
+
 void fr_view_report_json(const fr_report *report, FILE *out)
 {
     json_t *result = fr_json_result();
@@ -287,6 +315,9 @@ void fr_view_report_json(const fr_report *report, FILE *out)
     fr_add_call_paths_json(result, report);
     fr_add_devices_json(result, report);
     fr_add_energy_json(result, report);
+    fr_add_metrics_json(result, report);
+    if (report->trace->source->is_profile)
+        blank_for_profile(result);
     fr_add_locality_json(result, report);
     fr_json_finish(result, out);
 }

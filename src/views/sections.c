@@ -1,4 +1,6 @@
 /* The tables that follow a report's first screen. */
+#include <math.h>
+
 #include "base/table.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -43,7 +45,7 @@ static void print_functions(const fr_report *report, size_t top, FILE *out)
             &table, "%s\t%s\t%s\t%s\t%s\t%.2f\t%s\t%s", fr_show_time(row->inclusive_ns).text,
             share_of_all(report, row->inclusive_ns).text,
             time_or_blank(row->callees_ns > 0 ? row->inclusive_ns + row->callees_ns : 0).text,
-            row->kind == FR_REGION_SAMPLED ? "" : fr_show_count(row->visits).text,
+            row->kind == FR_REGION_SAMPLED && !row->visits ? "" : fr_show_count(row->visits).text,
             time_or_blank(row->waiting_ns).text,
             row->inclusive_ns > 0
                 ? row->max_rank_ns * (double)source->processes.count / row->inclusive_ns
@@ -213,10 +215,13 @@ static void print_efficiency(const fr_efficiency *efficiency, FILE *out)
                  fr_show_share(efficiency->load_balance, 1).text);
     fr_table_row(&table, "  communication\t%s\tthe busiest rank's work over the runtime",
                  fr_show_share(efficiency->communication, 1).text);
-    fr_table_row(&table, "    serialisation\t%s\twhat dependencies leave, were transfers instant",
-                 fr_show_share(efficiency->serialisation, 1).text);
-    fr_table_row(&table, "    transfer\t%s\twhat the transfers leave of that",
-                 fr_show_share(efficiency->transfer, 1).text);
+    if (!isnan(efficiency->serialisation)) {
+        fr_table_row(&table,
+                     "    serialisation\t%s\twhat dependencies leave, were transfers instant",
+                     fr_show_share(efficiency->serialisation, 1).text);
+        fr_table_row(&table, "    transfer\t%s\twhat the transfers leave of that",
+                     fr_show_share(efficiency->transfer, 1).text);
+    }
     if (efficiency->hybrid.measured) {
         fr_table_row(&table, "hybrid parallel\t%s\tthe share of all threads' time spent computing",
                      fr_show_share(efficiency->hybrid.parallel, 1).text);
@@ -232,6 +237,9 @@ static void print_efficiency(const fr_efficiency *efficiency, FILE *out)
 
 void fr_view_sections(const fr_report *report, unsigned sections, size_t top, FILE *out)
 {
+    if (report->trace->source->is_profile)
+        sections &= FR_SHOW_FUNCTIONS | FR_SHOW_LINES | FR_SHOW_CALL_PATHS | FR_SHOW_SITES |
+                    FR_SHOW_EFFICIENCY;
     if (sections & FR_SHOW_FUNCTIONS)
         print_functions(report, top, out);
     if (sections & FR_SHOW_LINES)
@@ -246,7 +254,7 @@ void fr_view_sections(const fr_report *report, unsigned sections, size_t top, FI
         fr_view_messages(report, top, out);
     if (sections & FR_SHOW_FILES)
         fr_view_files(report, top, out);
-    if (sections & FR_SHOW_LOAD)
+    if (sections & FR_SHOW_LOAD && !report->trace->source->is_imported)
         fr_view_load(report, top, out);
     if (sections & FR_SHOW_DEVICES)
         fr_view_devices(report, top, out);
@@ -254,6 +262,8 @@ void fr_view_sections(const fr_report *report, unsigned sections, size_t top, FI
         fr_view_energy(report, top, out);
     if (sections & FR_SHOW_LOCALITY)
         fr_view_locality(report, top, out);
+    if (sections & FR_SHOW_LOAD && report->trace->source->is_imported)
+        fr_view_metrics(report, top, out);
     if (sections & FR_SHOW_WAITS)
         print_waits(report, top, out);
     if (sections & FR_SHOW_PATH)

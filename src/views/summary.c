@@ -19,13 +19,14 @@ static void print_heading(const fr_report *report, FILE *out)
     for (size_t i = 0; i < source->processes.count; i++)
         threads += report->trace->thread_counts[i];
     bool has_threads = fr_has_threads(report->trace);
-    fprintf(out, "%.*s%s    %s%s%s on %s    %s    recording cost %s\n", length, command,
+    fprintf(out, "%.*s%s    %s%s%s on %s    %s%s%s\n", length, command,
             command[length] ? "..." : "",
             fr_show_many(source->rank_count, fr_member_noun(source)).text,
             has_threads ? " with " : "", has_threads ? fr_show_many(threads, "thread").text : "",
             fr_show_many(source->hosts.count, "host").text,
             fr_show_time((double)report->trace->runtime_ns).text,
-            fr_show_share(report->recording_share, 1).text);
+            source->is_imported ? "" : "    recording cost ",
+            source->is_imported ? "" : fr_show_share(report->recording_share, 1).text);
     for (size_t i = 0; i < source->parameters.count; i++)
         fprintf(out, "%s%s=%s%s", i ? "  " : "", fr_name(source, source->parameters.at[i].name),
                 fr_name(source, source->parameters.at[i].value),
@@ -86,15 +87,17 @@ static void print_allocation(const fr_report *report, FILE *out)
 static void print_split(const fr_report *report, FILE *out)
 {
     const fr_time_split *split = &report->profile.total;
-    bool has_mpi = report->trace->source->mpi;
+    bool has_mpi = report->trace->source->mpi, is_profile = report->trace->source->is_profile;
     const struct {
         const char *name;
         double ns;
         bool always;
-    } parts[] = {
-        {"compute", split->compute_ns, true},      {"waiting", split->waiting_ns, has_mpi},
-        {"transfer", split->transfer_ns, has_mpi}, {"files", split->files_ns, false},
-        {"start-up", split->startup_ns, false},    {"not recorded", split->unrecorded_ns, false}};
+    } parts[] = {{"compute", split->compute_ns, true},
+                 {"waiting", split->waiting_ns, has_mpi && !is_profile},
+                 {is_profile ? "MPI and threads" : "transfer", split->transfer_ns, has_mpi},
+                 {"files", split->files_ns, false},
+                 {"start-up", split->startup_ns, false},
+                 {"not recorded", split->unrecorded_ns, false}};
     fputc('\n', out);
     for (size_t i = 0; i < FR_COUNT(parts); i++)
         if (parts[i].always || parts[i].ns > 0.0005 * fr_split_total(split))
@@ -130,7 +133,7 @@ static void print_findings(const fr_report *report, FILE *out)
 {
     const fr_findings *findings = &report->findings;
     if (!findings->list.count) {
-        if (!report->ending.blocked.count)
+        if (!report->ending.blocked.count && !report->trace->source->is_profile)
             fputs("\n  No fault was found whose cure would save 2% of the run or more.\n", out);
         return;
     }
@@ -187,7 +190,8 @@ static void note_names(const fr_report *report, fr_notes *notes)
         FR_PUSH(*notes, fr_format("%s is stripped, so its functions appear as addresses. Record an "
                                   "unstripped build, or install its debug symbols first.",
                                   stripped));
-    else if (blamed && !fr_is_system_code(source, report->findings.list.at[0].place) &&
+    else if (blamed && !source->is_imported &&
+             !fr_is_system_code(source, report->findings.list.at[0].place) &&
              *fr_name(source, blamed->module) == '/' && !blamed->line)
         FR_PUSH(
             *notes,

@@ -1,0 +1,454 @@
+/* Regions become calls and named regions.
+ *
+ * A call is a stretch in which the innermost region is a library's. One that other regions
+ * interrupt, as tasks do a barrier, comes in pieces. An MPI call stays whole, and hides what lies
+ * inside it, since its waiting is reckoned from its two ends. */
+#include <string.h>
+
+#include "base/text.h"
+#include "sources/otf2/archive.h"
+
+/* Leaves room for events that come before the archive's stated start. */
+#define ORIGIN_NS (100000 * FR_SECOND)
+/* Tracing a poll takes about this long, so a longer gap between two is work. */
+enum { SPIN_NS = 2000, MOST_OPEN_REGIONS = 1 << 20 };
+
+int64_t fr_otf2_ns(const fr_otf2_archive *archive, OTF2_TimeStamp time)
+{
+    double ns = (double)(int64_t)(time - archive->origin) * archive->ns_per_tick;
+    return ns < -(double)ORIGIN_NS           ? 0
+           : ns > (double)FR_MAX_TIME_NS / 2 ? FR_MAX_TIME_NS / 2
+                                             : ORIGIN_NS + (int64_t)(ns + 0.5);
+}
+
+void fr_otf2_count(const fr_otf2_thread *thread, fr_otf2_defect defect)
+{
+    thread->process->archive->defects[defect] += thread->process->is_first_reading;
+}
+
+static void deliver(fr_otf2_thread *thread, fr_event *event)
+{
+    fr_otf2_number_ops(thread->process, event->ops, event->op_count);
+    event->thread = thread->id;
+    thread->process->sink(thread->process->context, event);
+}
+
+void fr_otf2_deliver_held(fr_otf2_thread *thread)
+{
+    if (!thread->holds)
+        return;
+    thread->holds = false;
+    deliver(thread, &thread->held);
+}
+
+void fr_otf2_emit(fr_otf2_thread *thread, fr_event event)
+{
+    fr_otf2_deliver_held(thread);
+    if (!event.begin_ns)
+        event.begin_ns = event.end_ns = thread->now_ns;
+    deliver(thread, &event);
+}
+
+fr_otf2_thread *fr_otf2_at(void *data, OTF2_TimeStamp time)
+{
+    fr_otf2_thread *thread = data;
+    int64_t ns = fr_otf2_ns(thread->process->archive, time);
+    if (ns < thread->now_ns)
+        fr_otf2_count(thread, FR_TIME_GOES_BACK);
+    thread->now_ns = fr_max(thread->now_ns, ns);
+    if (!thread->has_begun) {
+        thread->has_begun = true;
+        thread->emitted_ns = thread->now_ns;
+        fr_otf2_emit(thread, (fr_event){.kind = FR_EVENT_THREAD_BEGIN});
+    }
+    return thread;
+}
+
+/* The visit that time is put down to, or NULL. */
+static fr_otf2_visit *innermost(const fr_otf2_thread *thread)
+{
+    size_t depth = thread->mpi_depth ? thread->mpi_depth : thread->visits.count;
+    return depth ? &thread->visits.at[depth - 1] : NULL;
+}
+
+static unsigned class_on(const fr_otf2_thread *thread, const fr_otf2_region *region)
+{
+    if (!thread->is_device)
+        return region->class;
+    return region->role == OTF2_REGION_ROLE_DATA_TRANSFER ? FR_CLASS_COPY : FR_CLASS_KERNEL;
+}
+
+unsigned fr_otf2_open_class(const fr_otf2_thread *thread)
+{
+    const fr_otf2_visit *visit = innermost(thread);
+    return visit ? class_on(thread, visit->region) : FR_NO_CALL;
+}
+
+static uint32_t site_of(fr_otf2_archive *archive, uint32_t callee, unsigned class, uint32_t caller)
+{
+    uint64_t key = fr_hash_pair((uint64_t)callee << 8 | class, caller);
+    if (!fr_map_get(&archive->sites, key))
+        fr_map_set(
+            &archive->sites, key,
+            fr_source_add_site(
+                archive->source,
+                &(fr_site){callee, class, 0, caller != FR_NONE, {caller == FR_NONE ? 0 : caller}}));
+    return fr_map_get(&archive->sites, key);
+}
+
+/* The place of the innermost function, or FR_NONE. */
+static uint32_t current_function(const fr_otf2_thread *thread)
+{
+    const fr_otf2_visit *visit = innermost(thread);
+    return !visit                                          ? FR_NONE
+           : class_on(thread, visit->region) == FR_NO_CALL ? visit->region->place
+                                                           : visit->caller;
+}
+
+static uint32_t named_site(fr_otf2_thread *thread, const char *name, fr_class class)
+{
+    fr_otf2_archive *archive = thread->process->archive;
+    return site_of(archive, fr_index_add_text(&archive->source->names, name), class,
+                   current_function(thread));
+}
+
+uint32_t fr_otf2_site_here(fr_otf2_thread *thread, const char *name, fr_class class)
+{
+    const fr_otf2_visit *visit = innermost(thread);
+    return fr_otf2_open_class(thread) == FR_NO_CALL
+               ? named_site(thread, name, class)
+               : site_of(thread->process->archive, visit->region->name, fr_otf2_open_class(thread),
+                         visit->caller);
+}
+
+void fr_otf2_add_call(fr_otf2_thread *thread, const char *name, fr_class class, int64_t begin_ns,
+                      fr_op *op)
+{
+    fr_otf2_emit(thread, (fr_event){.kind = FR_EVENT_CALL,
+                                    .id = named_site(thread, name, class),
+                                    .begin_ns = fr_max(begin_ns, thread->emitted_ns),
+                                    .end_ns = thread->now_ns,
+                                    .ops = op,
+                                    .op_count = op != NULL});
+    thread->emitted_ns = thread->now_ns;
+}
+
+void fr_otf2_add_op(fr_otf2_thread *thread, fr_op op, const char *name, fr_class class)
+{
+    fr_otf2_deliver_held(thread);
+    if (fr_otf2_open_class(thread) == FR_NO_CALL) {
+        fr_otf2_add_call(thread, name, class, thread->now_ns, &op);
+        return;
+    }
+    op.flags |= op.kind == FR_OP_SEND ? innermost(thread)->region->send_flags : 0;
+    FR_PUSH(thread->ops, op);
+}
+
+/* An archive does not say which call submitted a piece of work. The latest one stands in, which is
+ * right whenever the device has waited for it. */
+void fr_otf2_begin_work(fr_otf2_thread *thread, uint64_t bytes)
+{
+    fr_op op = fr_otf2_sync(FR_OP_AWAIT, FR_SYNC_SUBMIT, 0);
+    op.bytes = bytes;
+    fr_otf2_add_call(thread, "(device idle)", FR_CLASS_STREAM, 0, &op);
+}
+
+void fr_otf2_end_work(fr_otf2_thread *thread)
+{
+    fr_op op = fr_otf2_sync(FR_OP_SIGNAL, FR_SYNC_WORK, 0);
+    fr_otf2_add_call(thread, "(device idle)", FR_CLASS_STREAM, 0, &op);
+}
+
+static void add_implied_ops(fr_otf2_thread *thread, const fr_otf2_region *region)
+{
+    if (region->class == FR_CLASS_INIT || region->class == FR_CLASS_FINALIZE) {
+        thread->ops.count = 0;
+        FR_PUSH(thread->ops, (fr_op){.kind = FR_OP_COLLECTIVE,
+                                     .detail = FR_PATTERN_MANAGEMENT,
+                                     .peer = FR_PEER_NONE,
+                                     .scope = fr_otf2_scope(OTF2_UNDEFINED_COMM)});
+    }
+    if (region->is_barrier && thread->teams.count)
+        FR_PUSH(thread->ops, fr_otf2_sync(FR_OP_GATHER, FR_SYNC_TEAM, FR_LAST(thread->teams)));
+    if (region->awaits_tasks)
+        FR_PUSH(thread->ops, fr_otf2_sync(FR_OP_AWAIT, FR_SYNC_CHILDREN, thread->task));
+}
+
+/* Emits the innermost call up to now. */
+static void end_piece(fr_otf2_thread *thread, bool is_last)
+{
+    fr_otf2_deliver_held(thread);
+    fr_otf2_visit *visit = innermost(thread);
+    const fr_otf2_region *region = visit->region;
+    unsigned class = class_on(thread, region);
+    if (is_last && !thread->is_device)
+        add_implied_ops(thread, region);
+    if (class == FR_CLASS_DEVICE && region->submits && !visit->is_counted)
+        FR_PUSH(thread->ops, fr_otf2_sync(FR_OP_SIGNAL, FR_SYNC_SUBMIT, 0));
+    if (class == FR_CLASS_DEVICE && region->awaits_device)
+        FR_PUSH(thread->ops, fr_otf2_sync(FR_OP_AWAIT, FR_SYNC_ANY_WORK, 0));
+    if (class == FR_CLASS_LOCAL && thread->ops.count)
+        class = thread->ops.at->kind == FR_OP_COLLECTIVE ? FR_CLASS_COLLECTIVE
+                                                         : FR_CLASS_POINT_TO_POINT;
+    bool is_fruitless = class == FR_CLASS_POLL && !thread->ops.count;
+    fr_event event = {.kind = !is_fruitless ? FR_EVENT_CALL
+                              : thread->since_ns - thread->emitted_ns > SPIN_NS
+                                  ? FR_EVENT_BUSY_POLLS
+                                  : FR_EVENT_POLLS,
+                      .resumes = visit->is_counted,
+                      .id = site_of(thread->process->archive, region->name, class, visit->caller),
+                      .op_count = (uint32_t)thread->ops.count,
+                      .begin_ns = thread->since_ns,
+                      .end_ns = thread->now_ns,
+                      .amount_ns = is_fruitless ? thread->now_ns - thread->since_ns : 0,
+                      .count = is_fruitless,
+                      .ops = thread->ops.at,
+                      .file = thread->has_file && !is_fruitless ? &thread->file : NULL};
+    thread->holds = thread->process->merges && event.op_count && fr_is_mpi_class(class);
+    if (thread->holds)
+        thread->held = event;
+    else
+        deliver(thread, &event);
+    visit->is_counted = true;
+    thread->has_file = false;
+    thread->ops.count = 0;
+    thread->emitted_ns = thread->now_ns;
+}
+
+static void mark(fr_otf2_thread *thread, fr_event_kind kind, const fr_otf2_region *region)
+{
+    fr_otf2_emit(thread, (fr_event){.kind = (uint8_t)kind, .id = region->name});
+    thread->emitted_ns = thread->now_ns;
+}
+
+static void enter(fr_otf2_thread *thread, uint32_t id, uint32_t caller)
+{
+    const fr_otf2_region *region = FR_FIND(thread->process->archive->regions, id);
+    if (!region || thread->visits.count == MOST_OPEN_REGIONS) {
+        fr_otf2_count(thread, region ? FR_REGION_NOT_LEFT : FR_UNDEFINED_REGION);
+        return;
+    }
+    fr_otf2_visit visit = {region, caller == FR_NONE ? current_function(thread) : caller,
+                           thread->mpi_depth != 0, false};
+    if (!visit.is_hidden && fr_otf2_open_class(thread) != FR_NO_CALL)
+        end_piece(thread, false);
+    if (thread->is_device && !thread->visits.count)
+        fr_otf2_begin_work(thread, 0);
+    FR_PUSH(thread->visits, visit);
+    if (visit.is_hidden)
+        return;
+    thread->since_ns = thread->now_ns;
+    if (class_on(thread, region) == FR_NO_CALL)
+        mark(thread, FR_EVENT_REGION_BEGIN, region);
+    else if (fr_is_mpi_class(class_on(thread, region)))
+        thread->mpi_depth = thread->visits.count;
+}
+
+static void leave_innermost(fr_otf2_thread *thread)
+{
+    if (!FR_LAST(thread->visits).is_hidden) {
+        if (fr_otf2_open_class(thread) == FR_NO_CALL)
+            mark(thread, FR_EVENT_REGION_END, FR_LAST(thread->visits).region);
+        else
+            end_piece(thread, true);
+        thread->mpi_depth = 0;
+        thread->since_ns = thread->now_ns;
+    }
+    if (!--thread->visits.count && thread->is_device)
+        fr_otf2_end_work(thread);
+}
+
+/* A region that is left also ends those that are still open inside it. */
+static OTF2_CallbackCode leave(fr_otf2_thread *thread, uint32_t id)
+{
+    enum { LOOK_BACK = 64 };
+    const fr_otf2_region *region = FR_FIND(thread->process->archive->regions, id);
+    size_t depth = thread->visits.count, least = depth > LOOK_BACK ? depth - LOOK_BACK : 0;
+    while (region && depth > least && thread->visits.at[depth - 1].region->name != region->name)
+        depth--;
+    if (region && depth == least)
+        fr_otf2_count(thread, FR_REGION_NOT_ENTERED);
+    while (region && depth > least && thread->visits.count >= depth) {
+        if (thread->visits.count > depth)
+            fr_otf2_count(thread, FR_REGION_NOT_LEFT);
+        leave_innermost(thread);
+    }
+    return thread->holds ? OTF2_CALLBACK_INTERRUPT : OTF2_CALLBACK_SUCCESS;
+}
+
+void fr_otf2_end_thread(fr_otf2_thread *thread)
+{
+    while (thread->visits.count) {
+        fr_otf2_count(thread, FR_REGION_NOT_LEFT);
+        leave_innermost(thread);
+    }
+    if (thread->is_paused)
+        fr_otf2_emit(thread, (fr_event){.kind = FR_EVENT_RESUME});
+    if (thread->has_begun)
+        fr_otf2_emit(thread, (fr_event){.kind = FR_EVENT_THREAD_END, .count = 1});
+}
+
+static uint32_t place_at(fr_otf2_archive *archive, uint32_t function, uint32_t code_id)
+{
+    uint64_t key = (uint64_t)function << 32 | code_id;
+    if (!fr_map_get(&archive->places, key)) {
+        const fr_otf2_code *code = FR_FIND(archive->codes, code_id);
+        fr_place place = {.function = function};
+        if (code) {
+            place.file = fr_source_add_name(archive->source, fr_otf2_string(archive, code->file));
+            place.line = code->line;
+        }
+        fr_map_set(&archive->places, key, fr_source_add_place(archive->source, &place) + 1);
+    }
+    return fr_map_get(&archive->places, key) - 1;
+}
+
+/* The place that an entry's attributes say it was called from, or FR_NONE. */
+static uint32_t stated_caller(fr_otf2_thread *thread, const OTF2_AttributeList *attributes)
+{
+    fr_otf2_archive *archive = thread->process->archive;
+    uint32_t code = FR_NONE, function = 0;
+    for (uint32_t i = OTF2_AttributeList_GetNumberOfElements(attributes); i--;) {
+        OTF2_AttributeRef id;
+        OTF2_Type type;
+        OTF2_AttributeValue value;
+        OTF2_AttributeList_GetAttributeByIndex(attributes, i, &id, &type, &value);
+        const uint32_t *name = FR_FIND(archive->attributes, id);
+        code = type == OTF2_TYPE_SOURCE_CODE_LOCATION ? value.sourceCodeLocationRef : code;
+        if (type != OTF2_TYPE_STRING || !name ||
+            strcmp(fr_otf2_string(archive, *name), "caller") != 0)
+            continue;
+        uint64_t key = (uint64_t)FR_NONE << 32 | value.stringRef;
+        if (!fr_map_get(&archive->places, key))
+            fr_map_set(
+                &archive->places, key,
+                fr_source_add_name(archive->source, fr_otf2_string(archive, value.stringRef)));
+        function = fr_map_get(&archive->places, key);
+    }
+    if (!function && code != FR_NONE && current_function(thread) != FR_NONE)
+        function = fr_place_at(archive->source, current_function(thread))->function;
+    return function ? place_at(archive, function, code) : FR_NONE;
+}
+
+static OTF2_CallbackCode on_enter(FR_OTF2_EVENT, OTF2_RegionRef region)
+{
+    fr_otf2_thread *thread = fr_otf2_at(data, time);
+    enter(thread, region, stated_caller(thread, attributes));
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_leave(FR_OTF2_EVENT, OTF2_RegionRef region)
+{
+    return leave(fr_otf2_at(data, time), region);
+}
+
+static uint32_t place_of_context(fr_otf2_archive *archive, const fr_otf2_context *context)
+{
+    const fr_otf2_region *region = context ? FR_FIND(archive->regions, context->region) : NULL;
+    return !region                                  ? FR_NONE
+           : FR_FIND(archive->codes, context->code) ? place_at(archive, region->name, context->code)
+                                                    : region->place;
+}
+
+/* The chain of callers from that context outwards. The bound on its depth also ends a cycle. */
+static uint32_t frame_of(fr_otf2_archive *archive, uint32_t id, int depth_left)
+{
+    fr_otf2_context *context = FR_FIND(archive->contexts, id);
+    if (!depth_left || place_of_context(archive, context) == FR_NONE)
+        return FR_NONE;
+    if (!context->frame) {
+        fr_frame frame = {frame_of(archive, context->parent, depth_left - 1),
+                          place_of_context(archive, context)};
+        context->frame = fr_index_add(&archive->source->frames, &frame, sizeof frame) + 1;
+    }
+    return context->frame - 1;
+}
+
+static OTF2_CallbackCode on_context_enter(FR_OTF2_EVENT, OTF2_CallingContextRef id,
+                                          UNUSED uint32_t distance)
+{
+    fr_otf2_thread *thread = fr_otf2_at(data, time);
+    fr_otf2_archive *archive = thread->process->archive;
+    const fr_otf2_context *context = FR_FIND(archive->contexts, id);
+    enter(thread, context ? context->region : OTF2_UNDEFINED_REGION,
+          context ? place_of_context(archive, FR_FIND(archive->contexts, context->parent))
+                  : FR_NONE);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_context_leave(FR_OTF2_EVENT, OTF2_CallingContextRef id)
+{
+    fr_otf2_thread *thread = fr_otf2_at(data, time);
+    const fr_otf2_context *context = FR_FIND(thread->process->archive->contexts, id);
+    return leave(thread, context ? context->region : OTF2_UNDEFINED_REGION);
+}
+
+static OTF2_CallbackCode on_sample(FR_OTF2_EVENT, OTF2_CallingContextRef id,
+                                   UNUSED uint32_t distance,
+                                   UNUSED OTF2_InterruptGeneratorRef generator)
+{
+    fr_otf2_thread *thread = fr_otf2_at(data, time);
+    fr_otf2_archive *archive = thread->process->archive;
+    const fr_otf2_context *context = FR_FIND(archive->contexts, id);
+    uint32_t place = place_of_context(archive, context);
+    if (place == FR_NONE || fr_otf2_open_class(thread) != FR_NO_CALL)
+        return OTF2_CALLBACK_SUCCESS;
+    uint32_t frame = frame_of(archive, context->parent, FR_MAX_REGION_DEPTH);
+    fr_otf2_emit(thread, (fr_event){.kind = FR_EVENT_SAMPLE, .id = place});
+    if (frame != FR_NONE)
+        fr_otf2_emit(thread, (fr_event){.kind = FR_EVENT_STACK, .id = place, .count = frame + 1});
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+/* A pause is a whole process's, which only holds while its threads are read one after another. */
+static OTF2_CallbackCode on_switch(FR_OTF2_EVENT, OTF2_MeasurementMode mode)
+{
+    fr_otf2_thread *thread = fr_otf2_at(data, time);
+    bool pauses = mode == OTF2_MEASUREMENT_OFF;
+    if (pauses == thread->is_paused || thread->process->merges ||
+        fr_otf2_open_class(thread) != FR_NO_CALL)
+        return OTF2_CALLBACK_SUCCESS;
+    thread->is_paused = pauses;
+    fr_otf2_emit(thread, (fr_event){.kind = pauses ? FR_EVENT_PAUSE : FR_EVENT_RESUME});
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_program_begin(FR_OTF2_EVENT, OTF2_StringRef name, uint32_t count,
+                                          const OTF2_StringRef *arguments)
+{
+    fr_otf2_process *process = fr_otf2_at(data, time)->process;
+    fr_source *source = process->archive->source;
+    const char *program = fr_otf2_string(process->archive, name);
+    source->processes.at[process->number].program = fr_source_add_name(source, program);
+    if (source->words.count || !*program)
+        return OTF2_CALLBACK_SUCCESS;
+    const char **words = FR_NEW(const char *, (size_t)count + 1);
+    for (size_t i = 0; i <= count; i++) {
+        words[i] =
+            i ? fr_otf2_string(process->archive, arguments[i - 1]) : fr_text_basename(program);
+        FR_PUSH(source->words, fr_source_add_name(source, words[i]));
+    }
+    char *command = fr_text_command(words, source->words.count);
+    source->command = fr_source_add_name(source, command);
+    free(command);
+    free((void *)words);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_program_end(FR_OTF2_EVENT, UNUSED int64_t status)
+{
+    fr_otf2_at(data, time);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+void fr_otf2_follow_calls(OTF2_EvtReaderCallbacks *callbacks)
+{
+    OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, on_enter);
+    OTF2_EvtReaderCallbacks_SetLeaveCallback(callbacks, on_leave);
+    OTF2_EvtReaderCallbacks_SetCallingContextEnterCallback(callbacks, on_context_enter);
+    OTF2_EvtReaderCallbacks_SetCallingContextLeaveCallback(callbacks, on_context_leave);
+    OTF2_EvtReaderCallbacks_SetCallingContextSampleCallback(callbacks, on_sample);
+    OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(callbacks, on_switch);
+    OTF2_EvtReaderCallbacks_SetProgramBeginCallback(callbacks, on_program_begin);
+    OTF2_EvtReaderCallbacks_SetProgramEndCallback(callbacks, on_program_end);
+}
