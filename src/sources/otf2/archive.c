@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -18,14 +17,6 @@ static OTF2_ErrorCode stay_silent(UNUSED void *data, UNUSED const char *file, UN
     return code;
 }
 
-/* libotf2 can read a file that is cut short for ever, but no record has under two bytes. 0 if there
- * is no file. */
-static uint64_t most_records(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? (uint64_t)status.st_size / 2 + 1 : 0;
-}
-
 static char *path_of(const fr_otf2_archive *archive, const fr_otf2_location *location,
                      const char *ending)
 {
@@ -38,29 +29,36 @@ static void note_damage(fr_otf2_archive *archive, char *path)
     archive->source->damaged = true;
     if (archive->damaged_files++ < MOST_NAMED_FILES)
         fr_source_note(archive->source, "%s is %s; copy the archive again, whole.", path,
-                       access(path, R_OK) == 0 ? "damaged or cut short, and was read up to there"
-                                               : "missing or unreadable");
+                       access(path, R_OK) == 0
+                           ? "damaged or cut short, and only what is safe was read"
+                           : "missing or unreadable");
     else
         fr_source_note(archive->source, "So are more files of the archive.");
     free(path);
 }
 
-/* They hold the location's mapping tables and clock offsets, and need not exist. */
+/* They hold the location's mapping tables and clock offsets, without which its events mean nothing.
+ * An archive has them for all locations or none. */
 static void read_mappings(fr_otf2_archive *archive, fr_otf2_location *location)
 {
-    char *path = path_of(archive, location, "def");
-    uint64_t count = 0, most = location->has_mappings ? 0 : most_records(path);
+    if (location->has_mappings || !archive->has_local_definitions)
+        return;
     location->has_mappings = true;
+    char *path = path_of(archive, location, "def");
+    fr_otf2_extent extent = fr_otf2_measure(path, 0);
+    uint64_t count = 0;
     fr_otf2_guard(path);
-    OTF2_DefReader *reader = most ? OTF2_Reader_GetDefReader(archive->reader, location->id) : NULL;
-    bool sound =
-        reader &&
-        OTF2_Reader_ReadLocalDefinitions(archive->reader, reader, most, &count) == OTF2_SUCCESS &&
-        count < most;
+    OTF2_DefReader *reader =
+        extent.is_whole ? OTF2_Reader_GetDefReader(archive->reader, location->id) : NULL;
+    bool is_sound = reader &&
+                    OTF2_Reader_ReadLocalDefinitions(archive->reader, reader, extent.records,
+                                                     &count) == OTF2_SUCCESS &&
+                    count < extent.records;
     if (reader)
         OTF2_Reader_CloseDefReader(archive->reader, reader);
     fr_otf2_guard(NULL);
-    if (most && !sound)
+    location->is_unmapped = !is_sound && (extent.exists || location->events);
+    if (location->is_unmapped)
         note_damage(archive, path);
     else
         free(path);
@@ -93,15 +91,15 @@ static bool advance(fr_otf2_thread *thread)
     fr_otf2_guard(thread->path);
     OTF2_ErrorCode status =
         thread->reader ? OTF2_EvtReader_ReadEvents(thread->reader,
-                                                   thread->most_events - thread->events, &count)
+                                                   thread->extent.records - thread->events, &count)
                        : OTF2_ERROR_INVALID;
     fr_otf2_guard(NULL);
     thread->events += count;
     if (status == OTF2_ERROR_INTERRUPTED_BY_CALLBACK)
         return true;
-    bool is_absent = !thread->most_events && !thread->location->events;
-    close_thread(thread,
-                 !is_absent && (status != OTF2_SUCCESS || thread->events >= thread->most_events));
+    bool is_sound = status == OTF2_SUCCESS && thread->events < thread->extent.records,
+         is_absent = !thread->extent.exists && !thread->location->events;
+    close_thread(thread, !is_sound && !is_absent && !thread->location->is_unmapped);
     return false;
 }
 
@@ -117,10 +115,11 @@ static fr_otf2_thread *open_thread(fr_otf2_process *process, fr_otf2_location *l
                          .path = path_of(archive, location, "evt"),
                          .id = id,
                          .is_device = location->type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM};
-    thread->most_events = most_records(thread->path);
+    thread->extent = fr_otf2_measure(thread->path, archive->chunk_bytes);
     fr_otf2_guard(thread->path);
-    thread->reader =
-        thread->most_events ? OTF2_Reader_GetEvtReader(archive->reader, location->id) : NULL;
+    thread->reader = thread->extent.records && !location->is_unmapped
+                         ? OTF2_Reader_GetEvtReader(archive->reader, location->id)
+                         : NULL;
     fr_otf2_guard(NULL);
     if (thread->reader)
         OTF2_EvtReader_SetCallbacks(thread->reader, archive->callbacks, thread);
@@ -225,7 +224,7 @@ static void find_origin(fr_otf2_archive *archive)
         if (thread->reader) {
             fr_otf2_guard(thread->path);
             OTF2_EvtReader_SetCallbacks(thread->reader, archive->callbacks, &first);
-            OTF2_EvtReader_ReadEvents(thread->reader, thread->most_events, &count);
+            OTF2_EvtReader_ReadEvents(thread->reader, thread->extent.records, &count);
             OTF2_Reader_CloseEvtReader(archive->reader, thread->reader);
             fr_otf2_guard(NULL);
         }
@@ -243,7 +242,7 @@ static int open_definitions(fr_otf2_archive *archive, const char *anchor, fr_err
         return fr_fail(err, "cannot read %s: %s", anchor, strerror(errno));
     OTF2_Error_RegisterCallback(stay_silent, NULL);
     fr_otf2_guard(anchor);
-    archive->reader = OTF2_Reader_Open(anchor);
+    archive->reader = fr_otf2_is_anchor(anchor) ? OTF2_Reader_Open(anchor) : NULL;
     bool is_open = archive->reader &&
                    OTF2_Reader_SetSerialCollectiveCallbacks(archive->reader) == OTF2_SUCCESS;
     OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_UNDEFINED;
@@ -251,13 +250,14 @@ static int open_definitions(fr_otf2_archive *archive, const char *anchor, fr_err
         OTF2_Reader_GetFileSubstrate(archive->reader, &substrate);
     char *path = fr_format("%s.def", archive->stem);
     fr_otf2_guard(path);
+    fr_otf2_extent extent = fr_otf2_measure(path, 0);
     int status = 0;
     if (substrate != OTF2_SUBSTRATE_POSIX)
         status = fr_fail(err,
                          "%s is not the anchor of an OTF2 archive of plain files, or is damaged or "
                          "too new; try it with otf2-print",
                          anchor);
-    else if (fr_otf2_read_definitions(archive, most_records(path)) != OTF2_SUCCESS)
+    else if (!extent.is_whole || fr_otf2_read_definitions(archive, extent.records) != OTF2_SUCCESS)
         status =
             fr_fail(err, "%s is %s; copy the archive again, whole", path,
                     access(path, R_OK) == 0 ? "damaged or cut short" : "missing or unreadable");
@@ -291,8 +291,14 @@ fr_source *fr_otf2_open(const char *anchor, fr_error *err)
     if (!archive->resolution)
         fr_source_note(source, "The archive has no clock, so its ticks are taken as nanoseconds.");
     archive->ns_per_tick = archive->resolution ? 1e9 / (double)archive->resolution : 1;
-    for (size_t i = 0; i < archive->locations.count; i++)
+    for (size_t i = 0; i < archive->locations.count; i++) {
         OTF2_Reader_SelectLocation(archive->reader, archive->locations.at[i].id);
+        char *path = path_of(archive, &archive->locations.at[i], "def");
+        archive->has_local_definitions = archive->has_local_definitions || access(path, F_OK) == 0;
+        free(path);
+    }
+    uint64_t definition_bytes;
+    OTF2_Reader_GetChunkSize(archive->reader, &archive->chunk_bytes, &definition_bytes);
     OTF2_Reader_OpenDefFiles(archive->reader);
     OTF2_Reader_OpenEvtFiles(archive->reader);
     archive->callbacks = OTF2_EvtReaderCallbacks_New();

@@ -39,7 +39,7 @@ typedef struct {
     uint64_t id, events;
     uint32_t group, process;
     uint8_t type;
-    bool has_mappings; /* its own definitions have been read */
+    bool has_mappings, is_unmapped; /* its own definitions have been read; they could not be */
 } fr_otf2_location;
 
 typedef struct {
@@ -123,7 +123,8 @@ typedef struct {
     FR_TABLE(fr_otf2_code) codes;
     FR_VEC(uint64_t) rank_locations; /* MPI's */
     fr_groups process_locations;
-    bool has_samples;
+    bool has_samples, has_local_definitions;
+    uint64_t chunk_bytes; /* of events */
     uint32_t damaged_files;
     OTF2_EvtReaderCallbacks *callbacks;
     fr_map sites, places, series;
@@ -135,6 +136,11 @@ typedef struct {
     uint64_t offset, last_end, last_jump;
     bool has_transferred;
 } fr_otf2_position;
+
+typedef struct {
+    bool exists, is_whole;
+    uint64_t records; /* a bound that a whole file does not reach, or those that are safe to read */
+} fr_otf2_extent;
 
 /* What the threads of the process that is being read share. */
 typedef struct {
@@ -161,7 +167,8 @@ typedef struct {
     OTF2_EvtReader *reader;
     uint32_t id;
     char *path;
-    uint64_t events, most_events;
+    fr_otf2_extent extent;
+    uint64_t events;
     bool has_begun, is_device, is_paused;
     int64_t now_ns, since_ns; /* the second: when the innermost call began or resumed */
     int64_t emitted_ns; /* the end of the last call or region's edge */
@@ -186,7 +193,12 @@ const char *fr_otf2_string(const fr_otf2_archive *archive, uint32_t id);
 /* job.c: makes the source's hosts, processes, places, scopes and files of them. */
 void fr_otf2_describe_job(fr_otf2_archive *archive);
 
-/* guard.c: names the file that libotf2 is about to read; NULL once it has. */
+/* guard.c: how much of a file libotf2 may be asked for. Of one that is cut short, that is its whole
+ * chunks of events; give 0 for the size of those in a file of definitions. */
+fr_otf2_extent fr_otf2_measure(const char *path, uint64_t chunk_bytes);
+/* Whether the file is safe to open as an anchor. */
+bool fr_otf2_is_anchor(const char *path);
+/* Names the file that libotf2 is about to read; NULL once it has. */
 void fr_otf2_guard(const char *path);
 
 /* The parameters that every callback for an event begins with. */

@@ -66,7 +66,8 @@ static OTF2_CallbackCode on_location(void *data, OTF2_LocationRef id, UNUSED OTF
                                      OTF2_LocationType type, uint64_t events,
                                      OTF2_LocationGroupRef group)
 {
-    return DEFINE(locations, id, (fr_otf2_location){id, events, group, FR_NONE, type, false});
+    return DEFINE(locations, id,
+                  (fr_otf2_location){id, events, group, FR_NONE, type, false, false});
 }
 
 static OTF2_CallbackCode on_region(void *data, OTF2_RegionRef id, OTF2_StringRef name,
