@@ -61,7 +61,8 @@ static char *output_of(char *const *command)
         kill(child, SIGKILL);
         waitpid(child, NULL, 0);
     }
-    *text = got == 0 ? *text : '\0';
+    if (got != 0)
+        *text = '\0';
     return text;
 }
 

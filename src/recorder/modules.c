@@ -92,7 +92,7 @@ const char *fr_module_of(uintptr_t address)
 {
 #ifdef DLFO_STRUCT_HAS_EH_DBASE
     /* This takes no lock, where the C library has it. */
-    extern __typeof__(_dl_find_object) _dl_find_object __attribute__((weak));
+#pragma weak _dl_find_object
     struct dl_find_object found;
     if (_dl_find_object)
         return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map->l_name : "";

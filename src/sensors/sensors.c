@@ -168,11 +168,9 @@ static void find_nvml(fr_sensors *sensors)
     sensors->nvml_shutdown = stop;
     count(&devices);
     for (unsigned i = 0; i < devices; i++) {
-        sensor found = {NVML, FR_ENERGY_GPU, .scale = 1000};
-        if (device(i, &found.device) != 0 || add(sensors, found))
-            continue;
-        found.is_power = true;
-        add(sensors, found);
+        void *handle;
+        if (device(i, &handle) == 0 && !add(sensors, (sensor){NVML, FR_ENERGY_GPU, NULL, handle, .scale = 1000}))
+            add(sensors, (sensor){NVML, FR_ENERGY_GPU, NULL, handle, .is_power = true, .scale = 1000});
     }
 }
 

@@ -87,6 +87,7 @@ as_user() {
     truncate -s 8M image && mkfs.ext4 -q image && mkdir behind 'a loop' fuse small
     export PROGRAM
     PROGRAM=$(build none files.c)
+    # shellcheck disable=SC2016 # for the inner shell
     unshare --mount bash -c 'mount -o loop image "a loop" && bindfs behind fuse && mount -t tmpfs -o size=4k none small || exit 77
         forerun record -o job.run -- bash -c "for folder in a\ loop fuse small; do (cd \"\$folder\" && \"\$PROGRAM\" odd-paths); done" | cat
         umount fuse' || skip "loop devices or FUSE are not available"

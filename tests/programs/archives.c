@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MS = 1000, START = 5000000, WORLD = 70, REVERSED = 90, TEAM = 95, MOST_LOCATIONS = 2048 };
+#define MS INT64_C(1000)
+enum { START = 5000000, WORLD = 70, REVERSED = 90, TEAM = 95, MOST_LOCATIONS = 2048 };
 enum {
     MAIN,
     SOLVE,

@@ -55,7 +55,7 @@ typedef struct {
 
 #define NUMBER(name, ...) ROW_##name,
 enum { FUNCTIONS(NUMBER) ROWS };
-#define ROW(name, handler, work, signature) {#name, work, signature, NULL},
+#define ROW(function, handler, what, letters) {.name = #function, .work = (what), .signature = (letters)},
 static row rows[ROWS] = {FUNCTIONS(ROW)};
 
 static struct {

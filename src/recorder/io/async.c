@@ -9,7 +9,7 @@ static void put_request(const fr_io_call *call, uint32_t handle, const struct ai
 {
     fr_slot *slot = fr_io_op(call, handle);
     slot->detail = (uint8_t)action;
-    if (action != FR_FILE_READ && action != FR_FILE_WRITE)
+    if (!request || (action != FR_FILE_READ && action != FR_FILE_WRITE))
         return;
     slot->flags |= FR_RING_AT;
     slot->file.offset = (uint64_t)request->aio_offset;

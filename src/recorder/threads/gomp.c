@@ -46,7 +46,7 @@ static void run_region(void *argument)
 
 static inline fr_word parallel(gomp_call *call)
 {
-    fr_word *arguments = call->arguments;
+    const fr_word *arguments = call->arguments;
     unsigned wanted = (unsigned)arguments[2];
     bool is_alone = wanted == 1 || (!wanted && call->runtime->max_threads() == 1);
     fr_thread *thread = is_alone ? fr_self : fr_sync_thread();
@@ -65,15 +65,16 @@ static inline fr_word parallel(gomp_call *call)
             region->data != own.data || region->runtime != own.runtime)
             *region = own;
     }
-    arguments[0] = (fr_word)run_region;
-    arguments[1] = (fr_word)region;
+    gomp_call wrapped = *call;
+    wrapped.arguments[0] = (fr_word)run_region;
+    wrapped.arguments[1] = (fr_word)region;
     if (!thread)
-        return forward(call);
+        return forward(&wrapped);
     thread->runtime.state.team = 0;
     thread->runtime.depth++;
     if (own.is_recorded)
         fr_team_fork(thread, (uintptr_t)region, own.address);
-    fr_word result = forward(call);
+    fr_word result = forward(&wrapped);
     if (thread != fr_self)
         return result;
     fr_runtime_pass(thread);

@@ -38,7 +38,7 @@ typedef struct {
 
 #define NUMBER(name, ...) ROW_##name,
 enum { FUNCTIONS(NUMBER) ROWS };
-#define ROW(name, handler, try) {#name, #try, NULL, NULL},
+#define ROW(function, handler, try) {.name = #function, .try_name = #try},
 static row rows[ROWS] = {FUNCTIONS(ROW)};
 
 typedef struct {
