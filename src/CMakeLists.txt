@@ -58,7 +58,8 @@ forerun_layer(compare fr_findings)
 forerun_layer(measurements fr_compare dependency::jansson)
 forerun_layer(views fr_compare dependency::jansson)
 forerun_layer(launch fr_sensors dependency::libelf)
-forerun_layer(cli fr_views fr_launch)
+forerun_layer(export fr_analysis)
+forerun_layer(cli fr_views fr_export fr_launch)
 target_compile_definitions(fr_cli PUBLIC FR_VERSION="${PROJECT_VERSION}"
                                          FR_MPIEXEC="${FORERUN_MPIEXEC}")
 
