@@ -112,7 +112,7 @@ int fr_export_survey(fr_export_job *job, fr_error *err)
     bool aligns = job->source->hosts.count > 1;
     job->window = aligns ? (fr_window){0} : job->request->window;
     take_census(job, "Reading");
-    job->length_ns = job->census->end_ns;
+    job->length_ns = fr_max(job->census->end_ns, 1);
     if (aligns)
         fr_export_align(job, job->census->operations);
     job->window = job->request->window;

@@ -7,7 +7,8 @@
 #include "export/job.h"
 #include "export/target.h"
 
-static const fr_export_format *const formats[] = {&fr_export_otf2};
+static const fr_export_format *const formats[] = {&fr_export_otf2, &fr_export_perfetto,
+                                                  &fr_export_folded, &fr_export_csv};
 
 const fr_export_format *fr_export_format_named(const char *name)
 {

@@ -336,7 +336,7 @@ static void take_event(void *context, fr_event *event)
     else if (kind == FR_EVENT_ALIVE)
         in->alive_ns = event->begin_ns;
     else if (kind == FR_EVENT_LOST)
-        job->lost_events += event->count;
+        job->lost_events += job->length_ns ? 0 : event->count; /* in the first pass alone */
     else if (!in->is_helper || event->file || kind <= FR_EVENT_THREAD_END)
         take_thread_event(in, find_thread(in, event), event);
 }

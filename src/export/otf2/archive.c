@@ -187,7 +187,6 @@ static int write_archive(fr_export_job *job, fr_error *err)
                           .source = job->source,
                           .is_partial = job->has_holes || job->lost_events || job->window.end_ns,
                           .end_ns = job->window.begin_ns};
-    job->lost_events = 0;
     current = &out;
     OTF2_Error_RegisterCallback(take_error, NULL);
     fr_otf2_string(&out, "");

@@ -147,9 +147,7 @@ static void add_team(pairing *in, const uint32_t *order, uint32_t count, fr_ids 
 void fr_otf2_pair_threads(fr_otf2_writer *out)
 {
     pairing in = {.out = out};
-    uint64_t lost_events = out->job->lost_events;
     fr_export_walk(out->job, out->process, take_event, &in);
-    out->job->lost_events = lost_events;
     for (size_t i = 0; i < in.ops.count; i++)
         FR_PUSH(out->pairings, (fr_otf2_pairing){.number = FR_NONE});
     FR_SORT(in.ops, by_time);
