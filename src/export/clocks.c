@@ -2,7 +2,8 @@
  *
  * The analysis is given a sample of the messages and collectives, chosen by a hash that all their
  * ranks agree on. Each host also gets a ruler: a thread of marks at known times. Where the analysis
- * puts those marks tells how it has corrected that clock. */
+ * puts those marks tells how it has corrected that clock, and a call that it puts later
+ * than its ruler says is one that it had to delay. */
 #include <math.h>
 
 #include "base/hash.h"
@@ -10,6 +11,22 @@
 #include "export/job.h"
 
 enum { MOST_OPERATIONS = 1 << 20, RULER_STEPS = 512 };
+/* More than the error of reading a ruler. A delay is longer by this, so that arrows point forwards.
+ */
+enum { MARGIN_NS = 20 };
+
+/* A call that the analysis was given. */
+typedef struct {
+    uint32_t location, node; /* the second counts within the first */
+    int64_t end_ns;
+} sampled_call;
+
+/* Beside the job, which is all that a reader is given. */
+static _Thread_local struct {
+    uint64_t rarity; /* one operation in this many is kept */
+    uint32_t locations;
+    FR_VEC(sampled_call) calls;
+} sample;
 
 typedef struct {
     fr_export_job *job;
@@ -17,10 +34,8 @@ typedef struct {
     void *context;
     uint32_t rank;
     FR_VEC(fr_op) ops;
+    FR_VEC(sampled_call) latest; /* for each thread */
 } sampling;
-
-/* One operation in this many is kept. */
-static _Thread_local uint64_t rarity;
 
 static void take_event(void *context, fr_event *event)
 {
@@ -29,10 +44,22 @@ static void take_event(void *context, fr_event *event)
     for (const fr_op *op = event->ops; op < event->ops + event->op_count; op++) {
         if (!fr_op_is_numbered(op) || op->number == FR_NUMBER_UNKNOWN ||
             (op->kind == FR_OP_COLLECTIVE && op->request) ||
-            (fr_hash_word(fr_channel_key(in->rank, op), op->number) >> 16) % rarity)
+            (fr_hash_word(fr_channel_key(in->rank, op), op->number) >> 16) % sample.rarity)
             continue;
         FR_PUSH(in->ops, *op);
         FR_LAST(in->ops).request = 0;
+    }
+    FR_EXTEND(in->latest, (size_t)event->thread + 1);
+    sampled_call *latest = &in->latest.at[event->thread];
+    if (event->kind == FR_EVENT_THREAD_BEGIN)
+        *latest = (sampled_call){.location = sample.locations++};
+    if (in->ops.count) {
+        *latest =
+            (sampled_call){latest->location, latest->node + 1, event->end_ns + in->job->zero_ns};
+        FR_PUSH(sample.calls, *latest);
+        /* The analysis would join polls into one node. */
+        if (fr_site_at(in->job->source, event->id)->class == FR_CLASS_POLL)
+            event->id = FR_SITE_UNKNOWN;
     }
     if (in->ops.count || event->kind <= FR_EVENT_THREAD_END)
         in->sink(in->context, &(fr_event){.kind = event->kind,
@@ -61,10 +88,14 @@ static void read_sample(fr_export_job *job, uint32_t process, fr_event_sink *sin
 {
     if (process >= job->source->processes.count)
         return;
-    sampling in = {job, sink, context, job->source->processes.at[process].rank, {0}};
+    sampling in = {job, sink, context, job->source->processes.at[process].rank, {0}, {0}};
     fr_export_walk(job, process, take_event, &in);
     free(in.ops.at);
-    if (!is_first_of_host(job->source, process))
+    free(in.latest.at);
+    bool has_ruler = is_first_of_host(job->source, process);
+    /* The analysis makes up a thread for a process that has none. */
+    sample.locations += has_ruler || !in.latest.count;
+    if (!has_ruler)
         return;
     for (int64_t mark = 0; mark <= RULER_STEPS; mark++)
         sink(context, &(fr_event){.kind = mark ? FR_EVENT_REGION_END : FR_EVENT_THREAD_BEGIN,
@@ -93,15 +124,40 @@ static int64_t read_rulers(fr_export_job *job, const fr_trace *trace)
     return first_ns < FR_MAX_TIME_NS ? first_ns : job->zero_ns;
 }
 
+static void read_delays(fr_export_job *job, const fr_trace *trace)
+{
+    for (const sampled_call *call = sample.calls.at; call < sample.calls.at + sample.calls.count;
+         call++) {
+        const fr_location *location = &trace->locations.at[call->location];
+        int64_t delay_ns =
+            trace->nodes.at[location->first_node + call->node].leave + trace->zero_ns -
+            job->zero_ns -
+            fr_export_time(job, job->source->processes.at[location->process].host, call->end_ns);
+        if (delay_ns > MARGIN_NS)
+            fr_map_set(&job->delays, fr_hash_pair(location->process, (uint64_t)call->end_ns),
+                       (uint32_t)fr_min(delay_ns + MARGIN_NS, UINT32_MAX));
+    }
+    free(sample.calls.at);
+    memset(&sample.calls, 0, sizeof sample.calls);
+}
+
+int64_t fr_export_delay_ns(const fr_export_job *job, uint32_t process, int64_t end_ns)
+{
+    return job->delays.count ? fr_map_get(&job->delays, fr_hash_pair(process, (uint64_t)end_ns))
+                             : 0;
+}
+
 void fr_export_align(fr_export_job *job, uint64_t operations)
 {
     fr_error err;
-    rarity = operations / MOST_OPERATIONS + 1;
+    sample.locations = 0;
+    sample.rarity = operations / MOST_OPERATIONS + 1;
     job->task = "Aligning clocks";
     job->shift_step_ns = job->length_ns / RULER_STEPS + 1;
     /* Without a window, and with so few nodes, it cannot fail. */
     fr_trace *trace = fr_export_trace(job, read_sample, (fr_window){0}, &err);
     job->zero_ns = read_rulers(job, trace);
+    read_delays(job, trace);
     if (isfinite(trace->clock_error_ns))
         fr_export_note(job, "The hosts' clocks agree to within %s.",
                        fr_show_time(trace->clock_error_ns).text);

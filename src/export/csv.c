@@ -226,17 +226,18 @@ static void take_counter(void *context, const fr_counter *counter)
     char value[32], *name = escape(counter->name), *unit = escape(counter->unit);
     for (size_t i = 0; i < counter->count; i++) {
         snprintf(value, sizeof value, "%.15g", counter->points[i].value);
-        put_row(in, &(row){.rank = counter->process == FR_NONE
-                                       ? 0
-                                       : (uint64_t)in->source->processes.at[counter->process].rank + 1,
-                           .host = counter->host,
-                           .thread = counter->thread == FR_NONE ? 0 : (uint64_t)counter->thread + 1,
-                           .kind = "counter",
-                           .name = name,
-                           .begin_ns = counter->points[i].ns,
-                           .end_ns = -1,
-                           .value = value,
-                           .unit = unit});
+        put_row(in,
+                &(row){.rank = counter->process == FR_NONE
+                                   ? 0
+                                   : (uint64_t)in->source->processes.at[counter->process].rank + 1,
+                       .host = counter->host,
+                       .thread = counter->thread == FR_NONE ? 0 : (uint64_t)counter->thread + 1,
+                       .kind = "counter",
+                       .name = name,
+                       .begin_ns = counter->points[i].ns,
+                       .end_ns = -1,
+                       .value = value,
+                       .unit = unit});
     }
     free(name);
     free(unit);

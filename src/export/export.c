@@ -152,6 +152,7 @@ int fr_export(fr_source *source, fr_export_request *request, fr_export_result *r
     for (size_t i = 0; i < host_count && job.shifts; i++)
         free(job.shifts[i].at);
     free(job.shifts);
+    free(job.delays.entries);
     fr_census_free(job.census);
     fr_source_free(job.source);
     return status;

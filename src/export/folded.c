@@ -128,7 +128,8 @@ static void put_stacks(folding *in, fr_export_job *job)
             at = each->parent;
         }
         while (in->path.count) {
-            fr_put_text(job->out, fr_escaped_name(&texts, in->source, in->path.at[--in->path.count]));
+            fr_put_text(job->out,
+                        fr_escaped_name(&texts, in->source, in->path.at[--in->path.count]));
             putc_unlocked(in->path.count ? ';' : ' ', job->out);
         }
         fr_put_decimal(job->out, (uint64_t)us, 0);
@@ -181,4 +182,5 @@ static bool recognises(const char *path)
     return lines;
 }
 
-const fr_export_format fr_export_folded = {"folded", {".folded"}, false, false, recognises, write_stacks};
+const fr_export_format fr_export_folded = {"folded", {".folded"}, false,
+                                           false,    recognises,  write_stacks};

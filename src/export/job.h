@@ -30,6 +30,7 @@ struct fr_export_job {
 
     fr_clock_shifts *shifts; /* for each host, or NULL */
     int64_t shift_step_ns, zero_ns;
+    fr_map delays; /* of the calls that would end too early, by process and time */
 };
 
 /* export.c */
@@ -99,6 +100,9 @@ static inline bool fr_op_is_numbered(const fr_op *op)
 void fr_export_align(fr_export_job *job, uint64_t operations);
 /* A time of the source's, as that host's clock gave it, since the job's start. */
 int64_t fr_export_time(const fr_export_job *job, uint32_t host, int64_t ns);
+
+/* How much later the call that ends at that time of the source's must end. */
+int64_t fr_export_delay_ns(const fr_export_job *job, uint32_t process, int64_t end_ns);
 
 /* counters.c: a metric, a load or a power over time. Its points are in order and in the window. */
 typedef struct {

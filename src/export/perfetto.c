@@ -216,8 +216,8 @@ static void put_file(writer *in, const fr_file_op *op)
 {
     put_text(in, ",\"path\":", fr_escaped_path(&in->texts, in->source, op->file));
     if (fr_is_transfer(op))
-        put_number(in, op->action == FR_FILE_READ ? ",\"bytes_read\":" : ",\"bytes_written\":",
-                   op->bytes);
+        put_number(
+            in, op->action == FR_FILE_READ ? ",\"bytes_read\":" : ",\"bytes_written\":", op->bytes);
     if (fr_is_transfer(op) && op->offset != FR_OFFSET_UNKNOWN)
         put_number(in, ",\"offset\":", op->offset);
     if (op->error)
@@ -264,7 +264,7 @@ static void put_call(writer *in, thread_state *thread, const fr_event *call)
     if (call->kind == FR_EVENT_PENDING)
         fr_put_text(in->out, ",\"unfinished\":true");
     if (site->class == FR_CLASS_COPY)
-        put_number(in, ",\"bytes\":", thread->work_bytes);
+        put_number(in, ",\"bytes_copied\":", thread->work_bytes);
     if (call->file)
         put_file(in, call->file);
     if (call->op_count)
@@ -336,7 +336,8 @@ static void put_process(writer *in, uint32_t process, uint32_t owner)
     put_arrivals(in);
     for (size_t i = 0; i < in->threads.count; i++)
         name_track(in, "thread_name", in->threads.at[i].tid,
-                   process != owner ? fr_format("%s (pid %u)", fr_name(source, own->program), own->pid)
+                   process != owner
+                       ? fr_format("%s (pid %u)", fr_name(source, own->program), own->pid)
                    : in->threads.at[i].is_device ? fr_format("device stream %zu", i)
                                                  : fr_format("thread %zu", i));
 }
@@ -401,4 +402,5 @@ static bool recognises(const char *path)
     return strcmp(head, START) == 0;
 }
 
-const fr_export_format fr_export_perfetto = {"perfetto", {".json"}, false, true, recognises, write_trace};
+const fr_export_format fr_export_perfetto = {"perfetto", {".json"},  false,
+                                             true,       recognises, write_trace};

@@ -324,8 +324,10 @@ static void take_event(void *context, fr_event *event)
     in->in_totals |= event->kind == FR_EVENT_TOTALS;
     if (in->in_totals || fr_export_has_stopped(job))
         return;
+    int64_t delay_ns = event->op_count ? fr_export_delay_ns(job, in->process, event->end_ns) : 0;
     event->begin_ns = fr_export_time(job, in->host, event->begin_ns);
-    event->end_ns = fr_max(fr_export_time(job, in->host, event->end_ns), event->begin_ns);
+    event->end_ns =
+        fr_max(fr_export_time(job, in->host, event->end_ns) + delay_ns, event->begin_ns);
     if (in->seen++ % TICK_EVENTS == 0)
         fr_export_tick(job, in->process, event->end_ns);
     uint8_t kind = event->kind;

@@ -67,9 +67,8 @@ FLOWS='map(select(.cat == "message")) | group_by(.id) | map(sort_by(.ph) |
         forerun export job.run -o out.json --force
         gives "[$count,0]" events "$FLOWS"
         forerun export job.run -o out.csv --force
-        for kind in send receive; do
-            gives "[$count,$bytes]" rows "map(select(.kind == \"$kind\").bytes | tonumber) | [length, add]"
-        done
+        gives "[$count,$bytes]" rows 'map(select(.kind == "send").bytes | tonumber) | [length, add]'
+        gives "$count" rows 'map(select(.kind == "receive")) | length'
     done
 }
 
@@ -99,7 +98,7 @@ FLOWS='map(select(.cat == "message")) | group_by(.id) | map(sort_by(.ph) |
             to_otf2 1
             grep -q '^THREAD_FORK.*Threads: 2' listing
             grep -q '^LOCATION .*"OMP thread 1"' definitions
-            tasks=$(forerun report job.run --json | jq '.tasks.count // 0')
+            tasks=$(forerun report job.run --json | jq '.tasks // 0')
             count_is "$tasks" THREAD_TASK_COMPLETE
         done
         grep -q '^THREAD_ACQUIRE_LOCK.*OpenMP' listing

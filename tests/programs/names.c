@@ -5,9 +5,19 @@
 
 int main(void)
 {
-    static const char *const names[] = {
-        "=1+1", "+cmd",      "-2",        "@SUM(A1)",          "  =2",      "a;=3",     "\uff1d4",
-        "\t=5", "a,\"b\"\\", "one\r\ntwo", "<script>\033[2J\xff", "phase 12", "gr\u00fc\u00df"};
+    static const char *const names[] = {"=1+1",
+                                        "+cmd",
+                                        "-2",
+                                        "@SUM(A1)",
+                                        "  =2",
+                                        "a;=3",
+                                        "\uff1d4",
+                                        "\t=5",
+                                        "a,\"b\"\\",
+                                        "one\r\ntwo",
+                                        "<script>\033[2J\xff",
+                                        "phase 12",
+                                        "gr\u00fc\u00df"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         forerun_begin(names[i]);
         FILE *file = fopen(names[i], "w");

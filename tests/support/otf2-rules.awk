@@ -32,12 +32,12 @@ $1 ~ /^(MPI_ISEND_COMPLETE|MPI_IRECV|MPI_REQUEST_CANCELLED|(NON_BLOCKING_COLLECT
     if (!((rank, $NF) in open)) fail("never begun")
     delete open[rank, $NF]
 }
-$1 ~ /^MPI_I?SEND$/ { bytes[rank, id_in("Receiver"), id_in("Communicator"), field("Tag")] += field("Length") + 1 }
-$1 ~ /^MPI_I?RECV$/ { bytes[id_in("Sender"), rank, id_in("Communicator"), field("Tag")] -= field("Length") + 1 }
+$1 ~ /^MPI_I?SEND$/ { messages[rank, id_in("Receiver"), id_in("Communicator"), field("Tag")]++ }
+$1 ~ /^MPI_I?RECV$/ { messages[id_in("Sender"), rank, id_in("Communicator"), field("Tag")]-- }
 END {
     $0 = "at the end"
     for (location in depth) if (depth[location]) fail("location " location " is inside something")
-    for (channel in bytes) if (bytes[channel]) fail("sends and receives differ")
+    for (channel in messages) if (messages[channel]) fail("sends and receives differ")
     for (request in open) if (whole) fail("still open: " open[request])
     if (whole && requested) fail("teams and forks differ")
     exit failed

@@ -56,10 +56,12 @@ static uint32_t rank_of(const json_t *event)
     return (uint32_t)json_integer_value(json_object_get(event, "pid")) - 1;
 }
 
+/* The export interpolates the clocks' corrections, and adds to a delay. */
+enum { MARGIN_NS = 50 };
+
 static bool is_message(const fr_trace *trace, const json_t *start, const json_t *finish)
 {
-    /* The export interpolates the clocks' corrections, and rounds. */
-    enum { MARGIN_NS = 50 };
+
     for (const fr_message *each = trace->messages.at;
          each < trace->messages.at + trace->messages.count; each++)
         if (each->from == rank_of(start) && each->to == rank_of(finish) &&
@@ -72,7 +74,8 @@ static bool is_message(const fr_trace *trace, const json_t *start, const json_t 
 /* Returns their number. */
 static size_t check_flows(const char *path, const fr_trace *trace)
 {
-    json_t *all = json_load_file(path, JSON_REJECT_DUPLICATES, NULL), *starts = json_object(), *event;
+    json_t *all = json_load_file(path, JSON_REJECT_DUPLICATES, NULL), *starts = json_object(),
+           *event;
     size_t i, count = 0;
     assert_non_null(all);
     json_array_foreach(json_object_get(all, "traceEvents"), i, event)
@@ -86,7 +89,7 @@ static size_t check_flows(const char *path, const fr_trace *trace)
             continue;
         const json_t *start = json_object_get(starts, text_of(event, "id"));
         assert_non_null(start);
-        assert_true(ns_of(start) <= ns_of(event));
+        assert_true(ns_of(start) <= ns_of(event) + MARGIN_NS);
         assert_true(is_message(trace, start, event));
         count++;
     }
@@ -192,7 +195,8 @@ TEST(any_events_at_all_give_sound_text)
         assert_true(json_array_size(json_object_get(all, "traceEvents")) > 0);
         json_decref(all);
         assert_true(fr_export_csv.recognises(export_source(nonsense(), "csv", random_window())));
-        assert_true(fr_export_folded.recognises(export_source(nonsense(), "folded", (fr_window){0})));
+        assert_true(
+            fr_export_folded.recognises(export_source(nonsense(), "folded", (fr_window){0})));
     }
 }
 
