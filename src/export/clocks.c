@@ -98,7 +98,9 @@ static void read_sample(fr_export_job *job, uint32_t process, fr_event_sink *sin
     if (!has_ruler)
         return;
     for (int64_t mark = 0; mark <= RULER_STEPS; mark++)
-        sink(context, &(fr_event){.kind = mark ? FR_EVENT_REGION_END : FR_EVENT_THREAD_BEGIN,
+        sink(context, &(fr_event){.kind = !mark      ? FR_EVENT_THREAD_BEGIN
+                                          : mark % 2 ? FR_EVENT_REGION_BEGIN
+                                                     : FR_EVENT_REGION_END,
                                   .thread = FR_MAX_THREADS,
                                   .begin_ns = mark_ns(job, mark),
                                   .end_ns = mark_ns(job, mark)});

@@ -73,10 +73,10 @@ static inline uint32_t fr_export_owner(const fr_source *source, uint32_t process
  *   THREAD_BEGIN, THREAD_END   around all else of that thread
  *   REGION_BEGIN, REGION_END   balanced; the end's `begin_ns` is when the region began
  *   CALL                       `count` of them: more than one for polls that found nothing
- *   PENDING                    a call that never returned, without its operations
- *   FILE                       `count` operations that were not timed one by one
- *   SAMPLE, STACK              outside calls
- *   GAP                        a stretch that was paused, lost or dropped */
+ *   PENDING                    a call that never returned, with no operation but a barrier of
+ * threads FILE                       `count` operations that were not timed one by one SAMPLE,
+ * STACK              outside calls GAP                        a stretch that was paused, lost or
+ * dropped */
 void fr_export_walk(fr_export_job *job, uint32_t process, fr_event_sink *sink, void *context);
 
 /* census.c: the passes that come before any writing. They align the clocks, and find what the

@@ -163,7 +163,7 @@ static void put_flows(writer *in, thread_state *thread, const fr_event *call)
     /* At its very end, an arrow could bind to the next slice. */
     int64_t last_ns = fr_max(call->begin_ns, call->end_ns - 1);
     for (const fr_op *op = call->ops; op < call->ops + call->op_count; op++) {
-        if (op->kind == FR_OP_SIGNAL && op->detail == FR_SYNC_SUBMIT)
+        if (op->kind == FR_OP_SIGNAL && op->detail == FR_SYNC_SUBMIT && op->scope)
             put_flow(in, true, "submit", fr_hash_pair(in->pid, op->scope), thread->tid,
                      call->begin_ns);
         if (op->kind == FR_OP_POST || op->kind == FR_OP_CANCELLED)

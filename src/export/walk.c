@@ -22,13 +22,14 @@ typedef struct {
 } queue;
 
 typedef struct {
-    uint32_t number; /* FR_NONE until something of it is sent */
+    uint32_t number;
     bool lives, is_shown, in_hole, regions_differ;
     int64_t begin_ns, now_ns, alive_ns;
     fr_ids regions; /* that are open in the source */
     FR_VEC(open_region) shown;
     queue samples, untimed;
     fr_event pending;
+    fr_op pending_op;
 } thread_state;
 
 typedef struct {
@@ -41,7 +42,6 @@ typedef struct {
     fr_map thread_ids, channel_ids;
     FR_VEC(thread_state) threads;
     FR_VEC(uint64_t) counts;
-    uint32_t numbered;
     uint64_t seen;
 } walk;
 
@@ -88,7 +88,6 @@ static void show_regions(walk *in, thread_state *thread, int64_t ns)
 static int64_t arrive(walk *in, thread_state *thread, int64_t ns)
 {
     if (!thread->is_shown) {
-        thread->number = thread->number == FR_NONE ? in->numbered++ : thread->number;
         thread->is_shown = true;
         send_instant(in, thread, FR_EVENT_THREAD_BEGIN, 0,
                      fr_clamp(thread->begin_ns, fr_max(thread->now_ns, in->begin_ns), in->end_ns));
@@ -217,6 +216,7 @@ static void end_thread(walk *in, thread_state *thread, int64_t ns)
     /* A pending call is written anew at each flush, so an old one has returned since. */
     if (thread->pending.kind == FR_EVENT_PENDING && ns - thread->pending.end_ns < 100 * FR_MS) {
         thread->pending.end_ns = ns;
+        thread->pending.ops = &thread->pending_op;
         send_call(in, thread, thread->pending);
     }
     if (thread->is_shown || (ns >= in->begin_ns && thread->begin_ns <= in->end_ns &&
@@ -234,7 +234,7 @@ static thread_state *find_thread(walk *in, const fr_event *event)
 {
     uint32_t position = fr_map_get(&in->thread_ids, event->thread);
     if (!position) {
-        FR_PUSH(in->threads, (thread_state){.number = FR_NONE});
+        FR_PUSH(in->threads, (thread_state){.number = (uint32_t)in->threads.count});
         fr_map_set(&in->thread_ids, event->thread, position = (uint32_t)in->threads.count);
     }
     thread_state *thread = &in->threads.at[position - 1];
@@ -308,6 +308,9 @@ static void take_thread_event(walk *in, thread_state *thread, fr_event *event)
                                      .begin_ns = event->begin_ns,
                                      .end_ns = event->end_ns,
                                      .count = 1};
+        /* An OpenMP worker's last barrier lasts until its process ends. */
+        thread->pending.op_count = event->op_count && event->ops->kind == FR_OP_GATHER;
+        thread->pending_op = event->op_count ? *event->ops : (fr_op){0};
         break;
     case FR_EVENT_THREAD_END:
         end_thread(in, thread, thread->alive_ns);

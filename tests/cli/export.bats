@@ -96,8 +96,9 @@ FLOWS='map(select(.cat == "message")) | group_by(.id) | map(sort_by(.ph) |
         for scene in constructs chain lock; do
             OMP_NUM_THREADS=2 forerun record --force -o job.run -- ./program $scene
             to_otf2 1
-            grep -q '^THREAD_FORK.*Threads: 2' listing
+            grep -q '^THREAD_FORK  *0 .*Threads: 2' listing
             grep -q '^LOCATION .*"OMP thread 1"' definitions
+            [ $scene = constructs ] || count_is 0 'THREAD_FORK.*Threads: 1$'
             tasks=$(forerun report job.run --json | jq '.tasks // 0')
             count_is "$tasks" THREAD_TASK_COMPLETE
         done
@@ -171,6 +172,14 @@ FLOWS='map(select(.cat == "message")) | group_by(.id) | map(sort_by(.ph) |
     run -1 forerun export "$DATA/format-1.run" --window 1h: -o late.csv
     has "$output" "nothing in the window"
     [ ! -e late.csv ]
+}
+
+@test "an archive of threads and tasks can be exported again" {
+    gcc -O2 -g -fopenmp "$ROOT/tests/programs/openmp.c" -o program
+    OMP_NUM_THREADS=2 forerun record -o job.run -- ./program constructs
+    forerun export job.run --format otf2 -o first
+    to_otf2 1 first
+    count_is "$(otf2-print first/traces.otf2 | grep -c ^THREAD_TASK_CREATE)" THREAD_TASK_CREATE
 }
 
 @test "a call that never returned is marked" {

@@ -109,6 +109,49 @@ TEST(arrows_are_the_reports_messages_at_the_reports_times)
     }
 }
 
+/* Rank 0 sends at 10 and 20 us. Rank 1 waits for its second receive first. */
+static void read_crossing(fr_source *source, uint32_t process, fr_event_sink *sink, void *context)
+{
+    static const fr_op ops[2][4] = {
+        {{.kind = FR_OP_SEND, .peer = 1}, {.kind = FR_OP_SEND, .peer = 1}},
+        {{.kind = FR_OP_POST, .request = 1},
+         {.kind = FR_OP_POST, .request = 2},
+         {.kind = FR_OP_RECEIVE, .request = 2},
+         {.kind = FR_OP_RECEIVE, .request = 1}}};
+    (void)source;
+    for (int64_t i = 0; i < (process ? 4 : 2); i++) {
+        fr_op op = ops[process][i];
+        op.number = FR_NUMBER_UNKNOWN;
+        sink(context, &(fr_event){.kind = FR_EVENT_CALL,
+                                  .id = FR_SITE_UNKNOWN,
+                                  .op_count = 1,
+                                  .ops = &op,
+                                  .begin_ns = (i + 1) * 10 * FR_US,
+                                  .end_ns = (i + 1) * 10 * FR_US + 1});
+    }
+}
+
+static fr_source *crossing(void)
+{
+    fr_source *source = fr_source_new();
+    FR_EXTEND(source->hosts, 1);
+    for (; source->rank_count < 2; source->rank_count++)
+        FR_PUSH(source->processes, (fr_process){.rank = source->rank_count});
+    source->read = read_crossing;
+    return source;
+}
+
+TEST(an_arrow_ends_at_the_receive_that_was_posted_for_it)
+{
+    fr_error err;
+    fr_trace *trace = fr_trace_load(crossing(), (fr_window){0}, &err);
+    assert_int_equal(trace->nodes.at[trace->messages.at[0].received].enter, 30 * FR_US);
+    fr_source *source = crossing();
+    source->begin_ns = trace->zero_ns;
+    assert_int_equal(check_flows(export_source(source, "perfetto", (fr_window){0}), trace), 2);
+    fr_trace_free(trace);
+}
+
 TEST(folded_stacks_add_up_to_the_profile_of_whole_and_thinned_runs)
 {
     for (int trial = 0; trial < 8; trial++) {

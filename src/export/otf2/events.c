@@ -31,17 +31,20 @@ void fr_otf2_close_location(fr_otf2_writer *out, fr_otf2_thread *thread)
 void fr_otf2_enter(fr_otf2_writer *out, fr_otf2_thread *thread, fr_otf2_nest nest)
 {
     FR_PUSH(thread->nests, nest);
-    FR_OTF2_PUT(out, thread, Enter, nest.region);
+    if (nest.region != FR_NONE)
+        FR_OTF2_PUT(out, thread, Enter, nest.region);
 }
 
 void fr_otf2_leave(fr_otf2_writer *out, fr_otf2_thread *thread, size_t position)
 {
     for (size_t i = thread->nests.count; i-- > position;)
-        FR_OTF2_PUT(out, thread, Leave, thread->nests.at[i].region);
+        if (thread->nests.at[i].region != FR_NONE)
+            FR_OTF2_PUT(out, thread, Leave, thread->nests.at[i].region);
     thread->nests.count--;
     for (size_t i = position; i < thread->nests.count; i++) {
         thread->nests.at[i] = thread->nests.at[i + 1];
-        FR_OTF2_PUT(out, thread, Enter, thread->nests.at[i].region);
+        if (thread->nests.at[i].region != FR_NONE)
+            FR_OTF2_PUT(out, thread, Enter, thread->nests.at[i].region);
     }
 }
 
@@ -137,6 +140,7 @@ static void take_event(void *context, fr_event *event)
         break;
     case FR_EVENT_REGION_END:
         end_region(out, thread);
+        fr_otf2_end_spent_teams(out, thread);
         break;
     case FR_EVENT_GAP:
         FR_OTF2_PUT(out, thread, MeasurementOnOff, OTF2_MEASUREMENT_OFF);

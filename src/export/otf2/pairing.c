@@ -76,12 +76,31 @@ static fr_otf2_pairing pair_lock(pairing *in, const sync_op *op, uint64_t key)
          held = fr_map_set(&in->latest, holder_key, takes ? op->thread + 1 : 0) == op->thread + 1;
     uint32_t order = fr_map_get(&in->latest, key) + (takes || !held);
     fr_map_set(&in->latest, key, order);
-    return (fr_otf2_pairing){order, fr_map_get(&in->latest, id_key) - 1, 0, 0};
+    return (fr_otf2_pairing){.number = order, .other = fr_map_get(&in->latest, id_key) - 1};
+}
+
+/* GCC creates all tasks of a loop in one call, so one creation may have many starts. */
+static void pair_task(pairing *in, const sync_op *op, uint64_t key)
+{
+    fr_otf2_pairing *all = in->out->pairings.at, *own = &all[op->position];
+    uint64_t running_key = fr_hash_word(key, op->thread);
+    bool ends = op->what == FR_SYNC_TASK_DONE, starts = op->kind == FR_OP_AWAIT;
+    uint32_t known = ends || starts ? fr_map_set(&in->latest, running_key, 0) : 0;
+    if (!known && starts)
+        known = fr_map_set(&in->latest, key, 0);
+    if (known) {
+        *own = all[known - 1];
+        own->is_unborn = false;
+    } else if (!ends) {
+        *own = (fr_otf2_pairing){++in->tasks, op->thread, op->site, starts, 0};
+    }
+    if (!ends)
+        fr_map_set(&in->latest, starts ? running_key : key, op->position + 1);
 }
 
 static void pair_op(pairing *in, const sync_op *op)
 {
-    fr_otf2_pairing *all = in->out->pairings.at, *own = &all[op->position];
+    fr_otf2_pairing *own = &in->out->pairings.at[op->position];
     bool signals = op->kind == FR_OP_SIGNAL, ends_task = op->what == FR_SYNC_TASK_DONE;
     uint64_t key = fr_hash_pair(ends_task ? FR_SYNC_TASK : op->what, op->key);
     if (op->what == FR_SYNC_TEAM) {
@@ -90,13 +109,8 @@ static void pair_op(pairing *in, const sync_op *op)
         return;
     } else if (op->what == FR_SYNC_LOCK) {
         *own = pair_lock(in, op, key);
-    } else if (op->what == FR_SYNC_TASK && signals) {
-        *own = (fr_otf2_pairing){++in->tasks, op->thread, op->site, 0};
-        fr_map_set(&in->latest, key, op->position + 1);
     } else if (op->what == FR_SYNC_TASK || ends_task) {
-        uint32_t created =
-            ends_task ? fr_map_set(&in->latest, key, 0) : fr_map_get(&in->latest, key);
-        *own = created ? all[created - 1] : *own;
+        pair_task(in, op, key);
     } else if (op->what == FR_SYNC_THREAD && signals) {
         fr_map_set(&in->latest, key, own->number = ++in->threads);
     } else if (op->what == FR_SYNC_EXIT && signals) {
@@ -136,7 +150,7 @@ static void add_team(pairing *in, const uint32_t *order, uint32_t count, fr_ids 
     memmove(members->at + 2, members->at, workers * sizeof *members->at);
     members->at[1] = out->first_location + master->thread;
     fr_otf2_pairing team = {add_comm(out, OTF2_PARADIGM_OPENMP, members), (uint32_t)workers + 1,
-                            master->site, master->end_ns};
+                            master->site, false, master->end_ns};
     for (uint32_t i = 0; i < count; i++) {
         const part *each = &in->parts.at[order[i]];
         if (each->end != FR_NONE)

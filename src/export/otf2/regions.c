@@ -1,7 +1,7 @@
 /* Calls, named regions and sampled functions as OTF2 regions, and stacks as calling contexts. */
+#include <string.h>
 #include <strings.h>
 
-#include "base/hash.h"
 #include "export/job.h"
 #ifdef FR_HAVE_OTF2
 #include "export/otf2/writer.h"
@@ -183,6 +183,8 @@ uint32_t fr_otf2_named_region(fr_otf2_writer *out, uint32_t name)
 
 uint32_t fr_otf2_body_region(fr_otf2_writer *out, uint32_t site, uint8_t role)
 {
+    if (out->source->is_instrumented)
+        return FR_NONE;
     uint64_t key = (uint64_t)role << 32 | site;
     if (!fr_map_get(&out->region_ids, key)) {
         const fr_site *at = fr_site_at(out->source, site);

@@ -67,10 +67,22 @@ void fr_otf2_unwind(fr_otf2_writer *out, fr_otf2_thread *thread, size_t position
         end_nest(out, thread, thread->nests.count - 1);
 }
 
-/* The program's own regions stay open until it ends them. */
+void fr_otf2_end_spent_teams(fr_otf2_writer *out, fr_otf2_thread *thread)
+{
+    while (thread->nests.count && FR_LAST(thread->nests).is_over)
+        end_nest(out, thread, thread->nests.count - 1);
+}
+
+/* The program's own regions stay open until it ends them. In a trace, one of them is the parallel
+ * region itself. */
 static void end_team(const call *in, uint32_t team)
 {
     size_t position = find_nest(in->thread, FR_OTF2_IN_TEAM, team);
+    if (position && in->out->source->is_instrumented) {
+        in->thread->nests.at[position - 1].is_over = true;
+        fr_otf2_end_spent_teams(in->out, in->thread);
+        return;
+    }
     for (size_t i = in->thread->nests.count; position && i >= position; i--)
         if (in->thread->nests.at[i - 1].kind != FR_OTF2_IN_REGION)
             end_nest(in->out, in->thread, i - 1);
@@ -96,7 +108,7 @@ static void write_team(const call *in, const fr_op *op, const fr_otf2_pairing *t
                                  fr_otf2_body_region(out, team->site, OTF2_REGION_ROLE_PARALLEL),
                                  team->number,
                                  rank_in_team(out, team->number, in->thread->location), 0,
-                                 op->kind == FR_OP_SIGNAL});
+                                 op->kind == FR_OP_SIGNAL, false});
 }
 
 /* A task belongs to a team, so one outside all parallel regions has no records. */
@@ -117,16 +129,16 @@ static void write_task(const call *in, const fr_op *op, const fr_otf2_pairing *t
              creator = rank_in_team(out, team, out->first_location + task->other);
     if (creator == FR_NONE)
         return;
-    if (op->kind == FR_OP_SIGNAL) {
+    if (op->kind == FR_OP_SIGNAL || task->is_unborn)
         FR_OTF2_PUT(out, thread, ThreadTaskCreate, team, creator, task->number);
+    if (op->kind == FR_OP_SIGNAL)
         return;
-    }
     FR_OTF2_PUT(out, thread, ThreadTaskSwitch, team, creator, task->number);
     if (!find_nest(thread, FR_OTF2_IN_TASK, task->number))
         fr_otf2_enter(out, thread,
                       (fr_otf2_nest){FR_OTF2_IN_TASK,
                                      fr_otf2_body_region(out, task->site, OTF2_REGION_ROLE_TASK),
-                                     team, creator, task->number, false});
+                                     team, creator, task->number, false, false});
 }
 
 static void write_op(const call *in, const fr_op *op, const fr_otf2_pairing *pair, moment when)
@@ -169,7 +181,7 @@ static int64_t write_ops(const call *in, moment when)
         if (pair->number == FR_NONE)
             continue;
         write_op(in, op, pair, when);
-        if (op->kind == FR_OP_GATHER)
+        if (op->kind == FR_OP_GATHER && !in->out->source->is_instrumented)
             end_ns = fr_clamp(pair->join_ns, in->event->begin_ns, end_ns);
     }
     if (when == AFTER)
@@ -208,6 +220,8 @@ void fr_otf2_write_thread_call(fr_otf2_writer *out, fr_otf2_thread *thread, cons
     call in = {out, thread, event, site};
     int64_t end_ns = write_ops(&in, BEFORE);
     add_device_attributes(&in);
+    if (event->kind == FR_EVENT_PENDING && end_ns == event->end_ns && site->region != FR_NONE)
+        fr_otf2_add_number(out, FR_OTF2_UNFINISHED, 1);
     if (site->region != FR_NONE)
         fr_otf2_enter_call(out, thread, site, event->count);
     write_ops(&in, AT_START);

@@ -80,10 +80,11 @@ typedef struct {
 typedef enum { FR_OTF2_IN_REGION, FR_OTF2_IN_TEAM, FR_OTF2_IN_TASK } fr_otf2_nest_kind;
 typedef struct {
     fr_otf2_nest_kind kind;
-    uint32_t region;
+    uint32_t region; /* FR_NONE where the source has its own for a team or a task */
     uint32_t team; /* a communicator */
     uint32_t creator, generation; /* of a task, or of the thread's implicit one */
     bool has_forked;
+    bool is_over; /* a team that ends with the regions within it */
 } fr_otf2_nest;
 
 typedef struct {
@@ -110,6 +111,7 @@ typedef struct {
                         task's generation; FR_NONE if there is nothing to write */
     uint32_t other; /* a team's size, a lock's id or a task's creating thread */
     uint32_t site; /* that started the team or the task */
+    bool is_unborn; /* a task whose creation was not seen, such as one of a loop's */
     int64_t join_ns; /* when the team ends */
 } fr_otf2_pairing;
 
@@ -203,6 +205,8 @@ void fr_otf2_pair_threads(fr_otf2_writer *out);
 /* threads.c: writes a call that has such operations. */
 void fr_otf2_write_thread_call(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_event *call,
                                const fr_otf2_site *site);
+/* Ends the teams that were only waiting for the regions within them to end. */
+void fr_otf2_end_spent_teams(fr_otf2_writer *out, fr_otf2_thread *thread);
 /* Leaves the nests from that position on, with the ends of their teams. */
 void fr_otf2_unwind(fr_otf2_writer *out, fr_otf2_thread *thread, size_t position);
 
