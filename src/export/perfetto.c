@@ -4,24 +4,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/hash.h"
 #include "base/units.h"
-#include "export/job.h"
+#include "export/arrows.h"
 #include "export/target.h"
 #include "export/words.h"
 
 #define START "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"creator\":\"Forerun\""
 
-enum { MOST_ARRIVALS = 1 << 16 };
 #define LARGE_BYTES INT64_C(1000000000)
-
-/* A receive that has completed. */
-typedef struct {
-    uint64_t channel, number, posted;
-    int64_t ns;
-    uint32_t tid;
-    fr_op op;
-} arrival;
 
 typedef struct {
     uint32_t tid;
@@ -34,12 +24,10 @@ typedef struct {
     const fr_source *source;
     FILE *out;
     fr_escaped texts;
-    uint32_t process, pid, rank, last_tid;
+    uint32_t process, pid, last_tid;
     FR_VEC(thread_state) threads;
-    FR_VEC(uint64_t) posts; /* for each request: its place in the order of posting, or 0 */
-    uint64_t post_count, open_posts;
-    FR_VEC(arrival) arrivals;
-    FR_VEC(uint64_t) numbers;
+    fr_arrows arrows;
+    fr_submissions submissions;
     bool *has_counters; /* for each host */
 } writer;
 
@@ -116,71 +104,10 @@ static void put_flow(writer *in, bool starts, const char *kind, uint64_t id, uin
             starts ? "" : ",\"bp\":\"e\"", kind, kind, id);
 }
 
-static int by_number(const void *a, const void *b)
+static void put_arrow_end(void *context, const fr_arrow_end *end)
 {
-    const arrival *x = a, *y = b;
-    return x->channel != y->channel ? FR_ORDER(x->channel, y->channel)
-                                    : FR_ORDER(x->number, y->number);
-}
-
-static int by_posting(const void *a, const void *b)
-{
-    const arrival *x = a, *y = b;
-    return x->channel != y->channel ? FR_ORDER(x->channel, y->channel)
-                                    : FR_ORDER(x->posted, y->posted);
-}
-
-/* Receives are numbered as they complete, but MPI matches them as they were posted. */
-static void put_arrivals(writer *in)
-{
-    FR_SORT(in->arrivals, by_number);
-    in->numbers.count = 0;
-    for (size_t i = 0; i < in->arrivals.count; i++)
-        FR_PUSH(in->numbers, in->arrivals.at[i].number);
-    FR_SORT(in->arrivals, by_posting);
-    for (size_t i = 0; i < in->arrivals.count; i++) {
-        arrival *each = &in->arrivals.at[i];
-        each->op.number = in->numbers.at[i];
-        if (fr_census_has_partner(in->job, in->rank, &each->op))
-            put_flow(in, false, "message", fr_hash_word(each->channel, each->op.number), each->tid,
-                     each->ns);
-    }
-    in->arrivals.count = 0;
-}
-
-/* Sets the request's place in the order of posting, and returns the one that it had. */
-static uint64_t swap_post(writer *in, uint32_t request, uint64_t place)
-{
-    FR_EXTEND(in->posts, (size_t)request + 1);
-    uint64_t before = in->posts.at[request];
-    in->posts.at[request] = place;
-    in->open_posts += (uint64_t)(place != 0) - (before != 0);
-    return before;
-}
-
-static void put_flows(writer *in, thread_state *thread, const fr_event *call)
-{
-    /* At its very end, an arrow could bind to the next slice. */
-    int64_t last_ns = fr_max(call->begin_ns, call->end_ns - 1);
-    for (const fr_op *op = call->ops; op < call->ops + call->op_count; op++) {
-        if (op->kind == FR_OP_SIGNAL && op->detail == FR_SYNC_SUBMIT && op->scope)
-            put_flow(in, true, "submit", fr_hash_pair(in->pid, op->scope), thread->tid,
-                     call->begin_ns);
-        if (op->kind == FR_OP_POST || op->kind == FR_OP_CANCELLED)
-            swap_post(in, op->request, op->kind == FR_OP_POST ? ++in->post_count : 0);
-        uint64_t posted = op->kind == FR_OP_RECEIVE ? swap_post(in, op->request, 0) : 0;
-        if (op->kind > FR_OP_RECEIVE || op->flags & FR_SIGNAL || op->number == FR_NUMBER_UNKNOWN)
-            continue;
-        uint64_t channel = fr_channel_key(in->rank, op);
-        if (op->kind == FR_OP_RECEIVE)
-            FR_PUSH(in->arrivals, (arrival){channel, op->number, posted ? posted : ++in->post_count,
-                                            last_ns, thread->tid, *op});
-        else if (fr_census_has_partner(in->job, in->rank, op))
-            put_flow(in, true, "message", fr_hash_word(channel, op->number), thread->tid,
-                     call->begin_ns);
-    }
-    if (!in->open_posts || in->arrivals.count >= MOST_ARRIVALS)
-        put_arrivals(in);
+    writer *in = context;
+    put_flow(in, end->starts, "message", end->id, in->threads.at[end->thread].tid, end->ns);
 }
 
 /* Peers are given where a call has just one. */
@@ -242,7 +169,7 @@ static void put_call(writer *in, thread_state *thread, const fr_event *call)
     thread->is_device |= site->class >= FR_CLASS_STREAM;
     for (const fr_op *op = call->ops; op < call->ops + call->op_count; op++) {
         if (op->kind == FR_OP_AWAIT && op->detail == FR_SYNC_SUBMIT) {
-            thread->work = op->scope;
+            thread->work = fr_submission_number(&in->submissions, in->process, op);
             thread->work_bytes = op->bytes;
         }
     }
@@ -271,11 +198,15 @@ static void put_call(writer *in, thread_state *thread, const fr_event *call)
         put_messages(in, call);
     fr_put_text(in->out, "}}");
     if (site->class > FR_CLASS_STREAM && thread->work)
-        put_flow(in, false, "submit", fr_hash_pair(in->pid, thread->work), thread->tid,
-                 call->begin_ns);
+        put_flow(in, false, "submit", thread->work, thread->tid, call->begin_ns);
     thread->work = 0;
-    if (call->op_count)
-        put_flows(in, thread, call);
+    for (const fr_op *op = call->ops; op < call->ops + call->op_count; op++) {
+        uint32_t work =
+            op->kind == FR_OP_SIGNAL ? fr_submission_number(&in->submissions, in->process, op) : 0;
+        if (work)
+            put_flow(in, true, "submit", work, thread->tid, call->begin_ns);
+    }
+    fr_arrows_add_call(&in->arrows, call);
 }
 
 static void take_event(void *context, fr_event *event)
@@ -310,8 +241,7 @@ static void take_event(void *context, fr_event *event)
     case FR_EVENT_GAP:
         begin_slice(in, thread->tid, event);
         fr_put_text(in->out, ",\"cat\":\"gap\",\"name\":\"(not recorded)\"}");
-        put_arrivals(in);
-        in->posts.count = in->open_posts = 0;
+        fr_arrows_flush(&in->arrows);
         break;
     default:
         break;
@@ -324,16 +254,16 @@ static void put_process(writer *in, uint32_t process, uint32_t owner)
     const fr_source *source = in->source;
     const fr_process *own = fr_export_process(source, process);
     in->process = process;
-    in->rank = source->processes.at[owner].rank;
-    in->pid = in->rank + 1;
-    in->threads.count = in->posts.count = in->open_posts = 0;
+    in->arrows.rank = source->processes.at[owner].rank;
+    in->pid = in->arrows.rank + 1;
+    in->threads.count = 0;
     if (process == owner)
         name_track(in, "process_name", in->pid,
                    fr_format("%s %0*u on %s", fr_member_noun(source),
-                             snprintf(NULL, 0, "%u", source->rank_count - 1), in->rank,
+                             snprintf(NULL, 0, "%u", source->rank_count - 1), in->arrows.rank,
                              fr_name(source, source->hosts.at[own->host].name)));
     fr_export_walk(in->job, process, take_event, in);
-    put_arrivals(in);
+    fr_arrows_flush(&in->arrows);
     for (size_t i = 0; i < in->threads.count; i++)
         name_track(in, "thread_name", in->threads.at[i].tid,
                    process != owner
@@ -376,6 +306,7 @@ static int write_trace(fr_export_job *job, fr_error *err)
                  .source = source,
                  .out = job->out,
                  .texts = {.escape = escape},
+                 .arrows = {.job = job, .sink = put_arrow_end, .context = &in},
                  .last_tid = source->rank_count + (uint32_t)source->hosts.count,
                  .has_counters = FR_NEW(bool, source->hosts.count)};
     put_name(&in, START ",\"command\":", source->command);
@@ -389,9 +320,10 @@ static int write_trace(fr_export_job *job, fr_error *err)
         fr_export_note(job, "A browser may not hold over %s of trace; --window exports less.",
                        fr_show_bytes(LARGE_BYTES).text);
     fr_escaped_free(&in.texts);
-    void *blocks[] = {in.threads.at, in.posts.at, in.arrivals.at, in.numbers.at, in.has_counters};
-    for (size_t i = 0; i < FR_COUNT(blocks); i++)
-        free(blocks[i]);
+    fr_arrows_free(&in.arrows);
+    free(in.submissions.open.entries);
+    free(in.threads.at);
+    free(in.has_counters);
     return 0;
 }
 

@@ -118,14 +118,14 @@ FLOWS='map(select(.cat == "message")) | group_by(.id) | map(sort_by(.ph) |
 
 @test "a device's work is on a stream of its own, tied to the calls that submitted it" {
     POCL_CACHE_DIR=$BATS_FILE_TMPDIR/pocl forerun record -o job.run -- \
-        "$(build none opencl.c -Wl,--no-as-needed -lOpenCL)" chain
+        "$(build none opencl.c -Wl,--no-as-needed -lOpenCL)" commands
     kernels=$(forerun report job.run --json | jq '.regions[] | select(.name == "stir").visits')
     to_otf2 1
     count_is "$kernels" 'ENTER.*"stir"'
     grep -q '^LOCATION .*ACCELERATOR_STREAM' definitions
     grep -q '^REGION.*"stir".*Paradigm: "OpenCL"' definitions
     forerun export job.run -o out.json
-    gives true events "map(select(.cat == \"submit\")) | group_by(.id) | map(select(length == 2)) | length >= $kernels"
+    gives '[["f","s"]]' events 'map(select(.cat == "submit")) | group_by(.id) | map(map(.ph) | sort) | unique'
 }
 
 @test "MPI-IO and a child's writes become I/O records" {
@@ -231,6 +231,10 @@ FLOWS='map(select(.cat == "message")) | group_by(.id) | map(sort_by(.ph) |
         diff -r before $format
         rm -r before
     done
+    # The OTF2 library gathers 4 MiB before it writes, and fails in another way then.
+    record openmpi 1 "$(build openmpi scenes.c)" ring 200000
+    run -1 bash -c "ulimit -f 5000; forerun export job.run --format otf2 -o large"
+    has "$output" "cannot write large: File too large"
     gives "" find . -name '.forerun*'
     run -1 bash -c "forerun export $DATA/format-1.run --format csv -o - >/dev/full"
     has "$output" "No space left on device"

@@ -163,6 +163,28 @@ static void write_events(fr_otf2_writer *out)
     fr_otf2_write_metrics(out);
 }
 
+/* After a failed write, OTF2 3.0 has freed that file's buffer, and crashes if the file is closed.
+ * So such an archive stays open until the process ends. */
+static OTF2_Archive *volatile abandoned;
+
+static void close_archive(fr_otf2_writer *out)
+{
+    int64_t chunk_bytes = fr_clamp(MEMBER_BYTES * (int64_t)out->locations.count,
+                                   OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_MAX);
+    if (!out->error) {
+        fr_otf2_check(out, OTF2_Archive_CloseEvtFiles(out->archive));
+        fr_otf2_check(out, OTF2_Archive_SetDefChunkSize(out->archive, (uint64_t)chunk_bytes));
+        set_properties(out);
+        write_local_definitions(out);
+    }
+    if (!out->error)
+        fr_otf2_write_definitions(out);
+    if (out->error)
+        abandoned = out->archive;
+    else
+        fr_otf2_check(out, OTF2_Archive_Close(out->archive));
+}
+
 static void release(fr_otf2_writer *out)
 {
     fr_index *indexes[] = {&out->strings, &out->regions,      &out->lines, &out->contexts,
@@ -170,10 +192,11 @@ static void release(fr_otf2_writer *out)
                            &out->members, &out->thread_groups};
     for (size_t i = 0; i < FR_COUNT(indexes); i++)
         fr_index_free(indexes[i]);
-    void *blocks[] = {out->region_ids.entries, out->context_ids.entries, out->comm_ids.entries,
-                      out->sites.at,           out->locations.at,        out->metrics.at,
-                      out->helpers.at,         out->threads.at,          out->requests.at,
-                      out->pairings.at,        out->member_classes.at};
+    void *blocks[] = {
+        out->region_ids.entries, out->context_ids.entries, out->comm_ids.entries,
+        out->sites.at,           out->locations.at,        out->metrics.at,
+        out->helpers.at,         out->threads.at,          out->requests.at,
+        out->pairings.at,        out->member_classes.at,   out->submissions.open.entries};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
     OTF2_AttributeList_Delete(out->attributes);
@@ -192,16 +215,7 @@ static int write_archive(fr_export_job *job, fr_error *err)
     fr_otf2_string(&out, "");
     open_archive(&out);
     write_events(&out);
-    fr_otf2_check(&out, OTF2_Archive_CloseEvtFiles(out.archive));
-    fr_otf2_check(&out,
-                  OTF2_Archive_SetDefChunkSize(
-                      out.archive, (uint64_t)fr_clamp(MEMBER_BYTES * (int64_t)out.locations.count,
-                                                      OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_MAX)));
-    write_local_definitions(&out);
-    set_properties(&out);
-    if (!out.error)
-        fr_otf2_write_definitions(&out);
-    fr_otf2_check(&out, OTF2_Archive_Close(out.archive));
+    close_archive(&out);
     current = NULL;
     if (out.left_out)
         fr_export_note(job,

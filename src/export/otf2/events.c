@@ -18,7 +18,7 @@ fr_otf2_thread fr_otf2_open_location(fr_otf2_writer *out, uint32_t thread, uint8
 void fr_otf2_close_location(fr_otf2_writer *out, fr_otf2_thread *thread)
 {
     uint64_t *count = &out->locations.at[thread->location].events;
-    if (thread->events) {
+    if (!out->error) {
         fr_otf2_check(out, OTF2_EvtWriter_GetNumberOfEvents(thread->events, count));
         fr_otf2_check(out, OTF2_Archive_CloseEvtWriter(out->archive, thread->events));
     }

@@ -195,10 +195,11 @@ static void add_device_attributes(const call *in)
     fr_otf2_thread *thread = in->thread;
     uint64_t work = 0;
     for (const fr_op *op = in->event->ops; op < in->event->ops + in->event->op_count; op++) {
-        if (op->kind == FR_OP_SIGNAL && op->detail == FR_SYNC_SUBMIT)
-            work = op->scope;
+        uint32_t number = fr_submission_number(&in->out->submissions, in->out->process, op);
+        if (op->kind == FR_OP_SIGNAL && number)
+            work = number;
         if (op->kind == FR_OP_AWAIT && op->detail == FR_SYNC_SUBMIT) {
-            thread->work = op->scope;
+            thread->work = number;
             thread->work_bytes = op->bytes;
         }
     }

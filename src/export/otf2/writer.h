@@ -5,7 +5,7 @@
 
 #include <otf2/otf2.h>
 
-#include "export/job.h"
+#include "export/arrows.h"
 
 enum {
     FR_OTF2_SOURCE_LINE,
@@ -132,6 +132,7 @@ typedef struct {
     FR_VEC(fr_otf2_site) sites;
     FR_VEC(fr_otf2_location) locations;
     FR_VEC(fr_otf2_metric) metrics;
+    fr_submissions submissions;
     fr_ids member_classes; /* positions in `metrics` */
     fr_ids helpers; /* the processes whose location groups follow the ranks' */
 
