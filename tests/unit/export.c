@@ -284,6 +284,20 @@ TEST(an_archive_reads_back_with_the_same_messages_and_waits)
     }
 }
 
+TEST(messages_are_kept_even_if_their_scope_lacks_their_ranks)
+{
+    fr_error err;
+    fr_source *source = crossing();
+    fr_source_add_scope(source, 0, (uint32_t[]){1}, 1);
+    source->mpi = fr_source_add_name(source, "MPI");
+    const char *archive = export_source(source, "otf2", (fr_window){0});
+    assert_listed(archive);
+    fr_trace *trace = fr_trace_load(fr_source_open(archive, 0, false, &err), (fr_window){0}, &err);
+    assert_int_equal(trace->messages.count, 2);
+    assert_int_equal(trace->unmatched, 0);
+    fr_trace_free(trace);
+}
+
 TEST(an_archive_has_more_ranks_than_files_may_be_open)
 {
     enum { RANKS = 300 };

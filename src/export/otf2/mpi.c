@@ -10,7 +10,22 @@ typedef struct {
     uint32_t comm, size, peer; /* the peer is FR_NONE if it is no member */
 } address;
 
-/* A scope whose members are unknown is given those of the whole job. */
+/* FR_NONE if the rank is not in the group. */
+static uint32_t rank_in(const uint32_t *group, uint32_t rank)
+{
+    uint32_t low = 0, high = group[0];
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (group[middle + 1] < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < group[0] && group[low + 1] == rank ? low : FR_NONE;
+}
+
+/* A scope is given the ranks of the whole job if its members are unknown, or lack an end of a
+ * message. Partitioned transfers have such scopes. */
 static address address_of(fr_otf2_writer *out, const fr_op *op)
 {
     const fr_source *source = out->source;
@@ -23,24 +38,19 @@ static address address_of(fr_otf2_writer *out, const fr_op *op)
                              is_sound ? source->scope_groups.at[scope] : FR_NONE};
         fr_map_set(&out->comm_ids, op->scope, fr_index_add(&out->comms, &comm, sizeof comm) + 1);
     }
-    address found = {fr_map_get(&out->comm_ids, op->scope) - 1, source->rank_count, FR_NONE};
-    uint32_t group = ((const fr_otf2_comm *)fr_index_key(&out->comms, found.comm))->group,
-             peer = (uint32_t)op->peer;
-    if (group == FR_NONE) {
-        found.peer = peer < found.size ? peer : FR_NONE;
-        return found;
+    uint32_t id = fr_map_get(&out->comm_ids, op->scope) - 1, peer = (uint32_t)op->peer;
+    fr_otf2_comm comm = *(const fr_otf2_comm *)fr_index_key(&out->comms, id);
+    if (comm.group != FR_NONE) {
+        const uint32_t *group = fr_index_key(&source->groups, comm.group);
+        address found = {id, group[0], rank_in(group, peer)};
+        if (op->kind > FR_OP_RECEIVE ||
+            (found.peer != FR_NONE && rank_in(group, out->rank) != FR_NONE) ||
+            peer >= source->rank_count)
+            return found;
+        comm.group = FR_NONE;
+        id = fr_index_add(&out->comms, &comm, sizeof comm);
     }
-    const uint32_t *members = (const uint32_t *)fr_index_key(&source->groups, group) + 1;
-    uint32_t low = 0, high = found.size = members[-1];
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (members[middle] < peer)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    found.peer = low < found.size && members[low] == peer ? low : FR_NONE;
-    return found;
+    return (address){id, source->rank_count, peer < source->rank_count ? peer : FR_NONE};
 }
 
 static bool is_whole(const fr_otf2_writer *out, const fr_op *op)
