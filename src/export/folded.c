@@ -19,6 +19,7 @@ typedef struct {
     fr_index frames;
     FR_VEC(double) own_ns;
     fr_map stacks; /* for a source's frame, or a context: the node + 2, so that FR_NONE is 1 */
+    fr_map sampled; /* for a function with sampled callers: its node + 1, or FR_NONE if several */
     fr_ids path;
 } folding;
 
@@ -34,18 +35,27 @@ static void add(folding *in, uint32_t parent, uint32_t name, double ns)
     in->own_ns.at[node] += ns;
 }
 
-/* Takes the places in `path`, innermost first. Sampled stacks reach into the C library's start-up
- * code and call sites do not, so that is left out of both. */
+/* Takes the places in `path`, innermost first, without the C library's start-up code. A call site
+ * is a short stack: it goes on from the sampled stack of its outermost function, if there is just
+ * one. */
 static uint32_t descend(folding *in)
 {
     uint32_t node = FR_NONE;
-    for (size_t i = in->path.count; i--;) {
-        uint32_t function = fr_place_at(in->source, in->path.at[i])->function;
-        if (node != FR_NONE || !(fr_is_system_code(in->source, in->path.at[i]) ||
-                                 strcmp(fr_name(in->source, function), "_start") == 0))
+    for (size_t i = 0; i < in->path.count; i++) {
+        const char *name = fr_name(in->source, fr_place_at(in->source, in->path.at[i])->function);
+        if (strncmp(name, "__libc_start", strlen("__libc_start")) == 0 ||
+            strcmp(name, "_start") == 0)
+            in->path.count = i;
+    }
+    while (in->path.count) {
+        uint32_t place = in->path.at[--in->path.count],
+                 function = fr_place_at(in->source, place)->function,
+                 sampled = node == FR_NONE ? fr_map_get(&in->sampled, function) : 0;
+        if (sampled && sampled != FR_NONE)
+            node = sampled - 1;
+        else if (node != FR_NONE || !fr_is_system_code(in->source, place))
             node = child(in, node, function);
     }
-    in->path.count = 0;
     return node;
 }
 
@@ -80,28 +90,54 @@ static void add_sampled(folding *in, const fr_pool *pool, double burst_ns)
     }
 }
 
-static void add_pool(folding *in, const fr_pool *pool)
+static bool has_regions(const folding *in)
+{
+    return in->source->is_instrumented || in->source->is_profile;
+}
+
+static void add_bursts(folding *in, const fr_pool *pool)
 {
     const fr_trace *trace = in->trace;
-    const fr_site *site = fr_site_at(in->source, pool->site);
     double burst_ns = trace->locations.at[pool->location].is_device ? 0 : pool->burst_ns;
-    uint32_t context = trace->spans.at[pool->span].context, caller;
-    if (in->source->is_instrumented || in->source->is_profile) {
-        const fr_context *at = &trace->contexts.at[context];
-        uint32_t outside = pool->hole ? FR_PLACE_NOT_RECORDED : FR_PLACE_NOT_SAMPLED;
-        if (context && !pool->hole)
-            add(in, stack_of_context(in, at->parent), at->name, burst_ns);
-        else
-            add(in, FR_NONE, fr_place_at(in->source, outside)->function, burst_ns);
-        caller = stack_of_context(in, context);
-    } else {
+    uint32_t context = trace->spans.at[pool->span].context,
+             outside = pool->hole ? FR_PLACE_NOT_RECORDED : FR_PLACE_NOT_SAMPLED;
+    const fr_context *at = &trace->contexts.at[context];
+    if (!has_regions(in))
         add_sampled(in, pool, burst_ns);
-        for (uint32_t i = 0; i < site->frame_count; i++)
-            FR_PUSH(in->path, site->frames[i]);
-        caller = descend(in);
+    else if (context && !pool->hole)
+        add(in, stack_of_context(in, at->parent), at->name, burst_ns);
+    else
+        add(in, FR_NONE, fr_place_at(in->source, outside)->function, burst_ns);
+}
+
+static void add_calls(folding *in, const fr_pool *pool)
+{
+    const fr_site *site = fr_site_at(in->source, pool->site);
+    if (pool->site < FR_SITE_UNKNOWN || site->class == FR_CLASS_STREAM)
+        return;
+    for (uint32_t i = 0; i < site->frame_count && !has_regions(in); i++)
+        FR_PUSH(in->path, site->frames[i]);
+    add(in,
+        has_regions(in) ? stack_of_context(in, in->trace->spans.at[pool->span].context)
+                        : descend(in),
+        site->callee, pool->call_ns);
+}
+
+static void fold(folding *in)
+{
+    const fr_pool *first = in->trace->pools.at, *end = first + in->trace->pools.count;
+    for (const fr_pool *pool = first; pool < end; pool++)
+        if (pool->coverage != FR_WINDOW)
+            add_bursts(in, pool);
+    for (uint32_t node = 0; node < in->frames.count; node++) {
+        const frame *each = fr_index_key(&in->frames, node);
+        if (each->parent != FR_NONE)
+            fr_map_set(&in->sampled, each->name,
+                       fr_map_get(&in->sampled, each->name) ? FR_NONE : node + 1);
     }
-    if (pool->site >= FR_SITE_UNKNOWN && site->class != FR_CLASS_STREAM)
-        add(in, caller, site->callee, pool->call_ns);
+    for (const fr_pool *pool = first; pool < end; pool++)
+        if (pool->coverage != FR_WINDOW)
+            add_calls(in, pool);
 }
 
 /* A semicolon would split the frame, and a number after a last space would count as a time. */
@@ -153,14 +189,13 @@ static int write_stacks(fr_export_job *job, fr_error *err)
     if (!trace)
         return -1;
     folding in = {.trace = trace, .source = job->source};
-    for (size_t i = 0; i < trace->pools.count; i++)
-        if (trace->pools.at[i].coverage != FR_WINDOW)
-            add_pool(&in, &trace->pools.at[i]);
+    fold(&in);
     put_stacks(&in, job);
     job->lost_events = trace->lost_events;
     fr_index_free(&in.frames);
     free(in.own_ns.at);
     free(in.stacks.entries);
+    free(in.sampled.entries);
     free(in.path.at);
     fr_export_trace_free(trace);
     return 0;
