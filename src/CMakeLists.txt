@@ -67,6 +67,15 @@ add_executable(forerun cli/main.c)
 target_link_libraries(forerun PRIVATE fr_cli)
 add_dependencies(forerun forerun-recorder forerun-collector)
 
+# What needs LAPACK is a program of its own, since `record` runs once for each rank.
+if(TARGET dependency::lapacke)
+  forerun_layer(fit fr_base dependency::lapacke)
+  add_executable(forerun-fit helpers/fit.c)
+  target_link_libraries(forerun-fit PRIVATE fr_cli fr_fit fr_measurements)
+  set_target_properties(forerun-fit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
+  install(TARGETS forerun-fit DESTINATION lib/forerun)
+endif()
+
 add_executable(forerun-collector collector/main.c)
 target_link_libraries(forerun-collector PRIVATE fr_collector)
 set_target_properties(forerun-collector PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})

@@ -1,12 +1,15 @@
 #include "cli/command.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <malloc.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "launch/environment.h"
 #include "sources/open.h"
 
 enum { FIRST_LONG = 256, HELP_COLUMN = 28 };
@@ -92,12 +95,32 @@ static int parse(const fr_command *command, int argc, char **argv, fr_arguments 
 
 int fr_command_run(const fr_command *command, int argc, char **argv)
 {
-    fr_arguments arguments = {.command = command};
+    fr_arguments arguments = {.command = command, .words = argv};
     int status = parse(command, argc, argv, &arguments);
     if (status < 0)
         status = command->run(&arguments);
     free(arguments.options.at);
     return status;
+}
+
+int fr_run_helper(const fr_arguments *arguments)
+{
+    char *name = fr_format("forerun-%s", arguments->command->name), *path = fr_own_file(name);
+    /* Its matrices are small, and a login node's cores are other people's too. */
+    setenv("OPENBLAS_NUM_THREADS", "1", 0);
+    execv(path, arguments->words);
+    fr_say("cannot start %s: %s; it is built only where LAPACKE is found", path, strerror(errno));
+    free(name);
+    free(path);
+    return FR_EXIT_ERROR;
+}
+
+int fr_finish_output(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    fr_say("cannot write the output: %s", strerror(errno));
+    return FR_EXIT_ERROR;
 }
 
 int fr_read_count(const fr_arguments *arguments, const fr_given_option *given, uint32_t *count)

@@ -25,6 +25,7 @@ typedef struct {
     FR_VEC(fr_given_option) options;
     char **operands; /* ends in NULL */
     size_t operand_count;
+    char **words; /* all of them, from the command's name on */
 } fr_arguments;
 
 struct fr_command {
@@ -36,11 +37,16 @@ struct fr_command {
 };
 
 extern const fr_command fr_command_record, fr_command_report, fr_command_top, fr_command_compare,
-    fr_command_predict, fr_command_export, fr_command_doctor, fr_command_demo,
+    fr_command_predict, fr_command_fit, fr_command_export, fr_command_doctor, fr_command_demo,
     fr_command_start_rank;
 
 /* Parses the words after `forerun`, and runs the command. Returns the exit status. */
 int fr_command_run(const fr_command *command, int argc, char **argv);
+
+/* As a command's `run`: becomes the program forerun-NAME, with the same words. */
+int fr_run_helper(const fr_arguments *arguments);
+/* Returns the status, or that of an error if standard output could not be written. */
+int fr_finish_output(int status);
 
 /* Prints "forerun: ..." to standard error, in one write. */
 void fr_say(const char *format, ...) FR_PRINTF(1, 2);

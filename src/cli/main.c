@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -7,7 +6,7 @@
 
 static const fr_command *const commands[] = {
     &fr_command_record,  &fr_command_report,  &fr_command_top,
-    &fr_command_compare, &fr_command_predict, &fr_command_export,
+    &fr_command_compare, &fr_command_predict, &fr_command_fit, &fr_command_export,
     &fr_command_doctor,  &fr_command_demo,    &fr_command_start_rank};
 
 static void print_overview(FILE *out)
@@ -48,9 +47,5 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    int status = dispatch(argc, argv);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    fr_say("cannot write the output: %s", strerror(errno));
-    return FR_EXIT_ERROR;
+    return fr_finish_output(dispatch(argc, argv));
 }

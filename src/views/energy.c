@@ -114,16 +114,11 @@ void fr_view_energy(const fr_report *report, size_t top, FILE *out)
     print_regions(report, top, out);
 }
 
-static json_t *real_or_null(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
 static void add_power(json_t *object, double joules, double seconds)
 {
-    fr_json_set(object, "joules", real_or_null(joules));
-    fr_json_set(object, "mean_watts", real_or_null(joules / seconds));
-    fr_json_set(object, "energy_delay_js", real_or_null(joules * seconds));
+    fr_json_set(object, "joules", fr_json_real(joules));
+    fr_json_set(object, "mean_watts", fr_json_real(joules / seconds));
+    fr_json_set(object, "energy_delay_js", fr_json_real(joules * seconds));
 }
 
 void fr_add_energy_json(json_t *result, const fr_report *report)
@@ -137,9 +132,9 @@ void fr_add_energy_json(json_t *result, const fr_report *report)
     }
     json_t *object = fr_json_add_object(result, "energy");
     add_power(object, energy->measured ? energy->joules : batch, seconds);
-    fr_json_set(object, "batch_joules", real_or_null(batch));
+    fr_json_set(object, "batch_joules", fr_json_real(batch));
     fr_json_set(object, "waiting_joules",
-                real_or_null(energy->measured ? energy->split.total.waiting_ns / 1e9 : NAN));
+                fr_json_real(energy->measured ? energy->split.total.waiting_ns / 1e9 : NAN));
     json_t *hosts = fr_json_add_array(object, "by_host"),
            *regions = fr_json_add_array(object, "regions");
     for (size_t i = 0; i < source->hosts.count; i++) {
@@ -148,10 +143,10 @@ void fr_add_energy_json(json_t *result, const fr_report *report)
         fr_json_set(row, "sensors", fr_json_name(source, source->hosts.at[i].sensors));
         add_power(row, energy->hosts[i][FR_ENERGY_TOTAL], seconds);
         for (size_t kind = FR_ENERGY_NODE; kind < FR_ENERGY_COUNT; kind++)
-            fr_json_set(row, kinds[kind], real_or_null(energy->hosts[i][kind]));
+            fr_json_set(row, kinds[kind], fr_json_real(energy->hosts[i][kind]));
         json_t *watts = fr_json_add_array(row, "watts");
         for (size_t k = 0; k < energy->intervals && !isnan(*energy->hosts[i]); k++)
-            json_array_append_new(watts, real_or_null(energy->watts[i * energy->intervals + k]));
+            json_array_append_new(watts, fr_json_real(energy->watts[i * energy->intervals + k]));
     }
     for (size_t i = 0; i < energy->split.regions.count; i++) {
         const fr_region_row *region = &energy->split.regions.at[i];

@@ -45,6 +45,11 @@ json_t *fr_json_seconds(double ns)
     return json_real(__builtin_rint(ns) / 1e9);
 }
 
+json_t *fr_json_real(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
 json_t *fr_json_count(uint64_t count)
 {
     return json_integer(count > INT64_MAX ? INT64_MAX : (json_int_t)count);

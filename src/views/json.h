@@ -21,6 +21,8 @@ json_t *fr_json_add_array(json_t *object, const char *key);
 json_t *fr_json_add_object(json_t *object, const char *key);
 
 json_t *fr_json_seconds(double ns);
+/* null unless it is finite. */
+json_t *fr_json_real(double value);
 json_t *fr_json_count(uint64_t count);
 json_t *fr_json_rounded(double count);
 json_t *fr_json_ids(const fr_ids *ids);

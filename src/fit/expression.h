@@ -1,0 +1,25 @@
+/* A shape that a user gives, such as a + b*n^3/p. Names that are no parameters are coefficients. */
+#ifndef FR_FIT_EXPRESSION_H
+#define FR_FIT_EXPRESSION_H
+#include "base/error.h"
+#include "measurements/table.h"
+
+enum { FR_MAX_COEFFICIENTS = 12 };
+
+typedef struct fr_expression fr_expression;
+
+/* Borrows the text. Returns NULL and fills err, with the place of the fault. */
+fr_expression *fr_expression_parse(const char *text, char *const *parameters, size_t count,
+                                   fr_error *err);
+void fr_expression_free(fr_expression *expression);
+
+size_t fr_expression_coefficients(const fr_expression *expression);
+const char *fr_expression_coefficient(const fr_expression *expression, size_t which);
+/* Whether that coefficient stands in an exponent or inside a function. */
+bool fr_expression_is_inner(const fr_expression *expression, size_t which);
+double fr_expression_value(const fr_expression *expression, const double *coefficients,
+                           const double *at);
+/* With numbers in the place of the coefficients. The caller frees it. */
+char *fr_expression_text(const fr_expression *expression, const double *coefficients);
+
+#endif

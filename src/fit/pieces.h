@@ -1,0 +1,10 @@
+/* Divides the range of a single parameter into regimes, each with a constant and one term. */
+#ifndef FR_FIT_PIECES_H
+#define FR_FIT_PIECES_H
+#include "fit/formula.h"
+
+/* At most four. None if the data have more parameters, too few or too many points, or values that
+ * are not positive. The caller frees `at`. */
+fr_pieces fr_find_pieces(const fr_data *data);
+
+#endif

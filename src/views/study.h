@@ -1,0 +1,17 @@
+/* Fitted formulas and their predictions, as text and as JSON. */
+#ifndef FR_VIEWS_STUDY_H
+#define FR_VIEWS_STUDY_H
+#include <stdio.h>
+
+#include "base/units.h"
+#include "fit/study.h"
+
+void fr_view_study(const fr_study *study, size_t top, FILE *out);
+void fr_view_study_json(const fr_study *study, FILE *out);
+
+/* "p=256, n=2000", without that parameter unless it is FR_NONE. The caller frees it. */
+char *fr_describe_point(const fr_study *study, const double *at, size_t without);
+/* What a series says of the number of ranks, in sentences. The caller frees it. */
+char *fr_describe_scaling(const fr_study *study, const fr_fitted *fitted);
+
+#endif
