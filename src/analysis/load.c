@@ -85,7 +85,8 @@ fr_system_load fr_system_load_find(const fr_trace *trace)
     for (size_t i = 0; i < source->helpers.count; i++)
         add_bytes(trace, &source->helpers.at[i], &load);
     load.intervals = (size_t)fr_clamp(
-        fr_min(MOST_ROWS / fr_max((int64_t)source->processes.count, 1), (int64_t)samples), 1, MOST_INTERVALS);
+        fr_min(MOST_ROWS / fr_max((int64_t)source->processes.count, 1), (int64_t)samples), 1,
+        MOST_INTERVALS);
     load.interval_ns = trace->runtime_ns / (int64_t)load.intervals;
     size_t rows = load.intervals + 1;
     load.processes = FR_NEW(fr_load_change, source->processes.count * rows);

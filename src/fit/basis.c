@@ -33,14 +33,19 @@ fr_basis *fr_basis_new(const fr_data *data, const fr_errors_list *errors)
 {
     size_t n = data->points.count, factors = fr_factor_count();
     fr_basis *basis = FR_NEW(fr_basis, 1);
-    *basis = (fr_basis){data, errors, n, FR_NEW(double, data->dimensions * factors * n),
-                        FR_NEW(double, (FR_MAX_COLUMNS + 3) * n), {.values = FR_NEW(double, n)},
+    *basis = (fr_basis){data,
+                        errors,
+                        n,
+                        FR_NEW(double, data->dimensions *factors *n),
+                        FR_NEW(double, (FR_MAX_COLUMNS + 3) * n),
+                        {.values = FR_NEW(double, n)},
                         .columns = {0}};
     for (size_t i = 0; i < n; i++) {
         const fr_datum *point = &data->points.at[i];
         basis->response.values[i] = point->value / point->scale;
         for (size_t row = 0; row < data->dimensions * factors; row++)
-            basis->factor_values[row * n + i] = fr_factor_value(row % factors, point->at[row / factors]);
+            basis->factor_values[row * n + i] =
+                fr_factor_value(row % factors, point->at[row / factors]);
     }
     return basis;
 }
@@ -72,7 +77,9 @@ static column *column_of(fr_basis *in, fr_term term)
         for (size_t i = 0; i < in->points; i++) {
             double value = 1 / in->data->points.at[i].scale;
             for (size_t d = 0; d < in->data->dimensions; d++)
-                value *= in->factor_values[(d * fr_factor_count() + fr_term_factor(term, d)) * in->points + i];
+                value *= in->factor_values[(d * fr_factor_count() + fr_term_factor(term, d)) *
+                                               in->points +
+                                           i];
             made.values[i] = value;
             made.norm = value > made.norm ? value : made.norm;
         }
@@ -107,7 +114,8 @@ static bool solve(const fr_basis *in, linear_system *system, fr_explanation *fou
     return system->squares >= 0;
 }
 
-static double weigh(const fr_basis *in, const linear_system *system, bool whole, fr_explanation *found)
+static double weigh(const fr_basis *in, const linear_system *system, bool whole,
+                    fr_explanation *found)
 {
     size_t n = in->points;
     double *to = found->whitened = whole ? FR_NEW(double, (found->count + 1) * n) : NULL;
@@ -136,8 +144,8 @@ static double weigh_sum(const fr_basis *in, const linear_system *system, const f
         double spread = 0;
         for (size_t j = k; j < shape->count; j++)
             spread += solution->inverse[j][k] * solution->inverse[j][k];
-        density *= -log(LEAST_SHARE) *
-                   (fabs(solution->coefficients[k]) + sqrt(solution->variance * spread) + LEAST_SHARE);
+        density *= -log(LEAST_SHARE) * (fabs(solution->coefficients[k]) +
+                                        sqrt(solution->variance * spread) + LEAST_SHARE);
         found->formula.terms[k] = shape->terms[k];
         found->formula.coefficients[k] = solution->coefficients[k] / found->norms[k];
     }

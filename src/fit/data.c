@@ -89,7 +89,8 @@ static void find_ranges(fr_data *data, double *scratch)
 fr_data fr_data_summarise(const fr_measurement *measurements, size_t count, size_t dimensions)
 {
     fr_data data = {.dimensions = dimensions, .measurements = count, .is_positive = true};
-    fr_measurement *sorted = memcpy(FR_NEW(fr_measurement, count), measurements, count * sizeof *sorted);
+    fr_measurement *sorted =
+        memcpy(FR_NEW(fr_measurement, count), measurements, count * sizeof *sorted);
     qsort(sorted, count, sizeof *sorted, by_point_and_value);
     for (size_t i = 0; i < count; i++)
         data.is_signed |= sorted[i].value < 0;
@@ -103,8 +104,8 @@ fr_data fr_data_summarise(const fr_measurement *measurements, size_t count, size
                                        : INFINITY};
         memcpy(point.at, sorted[i].at, sizeof point.at);
         /* Welford's method. */
-        for (const fr_measurement *each = sorted + i; each < sorted + i + n && each->value <= point.limit;
-             each++) {
+        for (const fr_measurement *each = sorted + i;
+             each < sorted + i + n && each->value <= point.limit; each++) {
             double step = each->value - point.value;
             point.value += step / ++point.count;
             squares[data.points.count] += step * (each->value - point.value);

@@ -8,7 +8,8 @@ typedef struct {
     double value; /* the mean of the repetitions that were kept */
     double count; /* of those */
     double limit; /* a repetition above this was dropped */
-    double scale; /* what errors here are relative to: the value, unless that is 0 or signs differ */
+    double
+        scale; /* what errors here are relative to: the value, unless that is 0 or signs differ */
 } fr_datum;
 
 typedef struct {

@@ -50,7 +50,7 @@ static bool prepare(fr_errors *errors, const fr_data *data)
 {
     size_t n = data->points.count, stride = fr_errors_are_diagonal(errors) ? 0 : n;
     const fr_datum *points = data->points.at;
-    double *matrix = errors->whitener = FR_NEW(double, stride ? n * n : n);
+    double *matrix = errors->whitener = FR_NEW(double, stride ? n *n : n);
     for (size_t i = 0; i < n; i++) {
         for (size_t j = 0; stride && j <= i; j++)
             matrix[i * n + j] = fr_errors_covariance(errors, data, points[i].at, points[j].at);
@@ -113,7 +113,8 @@ fr_errors_list fr_errors_for(const fr_data *data)
         }
     }
     /* The last few points are in a regime of their own. */
-    for (size_t last = 3; data->dimensions == 1 && data->is_positive && last + 2 <= data->points.count && last < 64;
+    for (size_t last = 3;
+         data->dimensions == 1 && data->is_positive && last + 2 <= data->points.count && last < 64;
          last += last / 2) {
         fr_errors settling = plain;
         settling.walk = 0.25;

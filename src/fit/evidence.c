@@ -28,7 +28,8 @@ double fr_least_squares(const double *const *columns, size_t count, const double
             for (size_t i = j; i < k; i++)
                 row[j] -= along[i] * solution->inverse[i][j] * row[k];
         }
-        projected[k] = (fr_dot(columns[k], response, points) - fr_dot(along, projected, k)) * row[k];
+        projected[k] =
+            (fr_dot(columns[k], response, points) - fr_dot(along, projected, k)) * row[k];
         squares -= projected[k] * projected[k];
     }
     for (size_t j = 0; j < count; j++) {

@@ -12,7 +12,7 @@ enum { NUMBER, PARAMETER, COEFFICIENT, FUNCTION, NEGATE };
 static const struct {
     const char *name;
     double (*apply)(double);
-} functions[] = {{"log2", log2}, {"log10", log10}, {"log", log},   {"ln", log},    {"exp", exp},
+} functions[] = {{"log2", log2}, {"log10", log10}, {"log", log},   {"ln", log},     {"exp", exp},
                  {"sqrt", sqrt}, {"cbrt", cbrt},   {"ceil", ceil}, {"floor", floor}};
 
 typedef struct {
@@ -73,7 +73,8 @@ static bool parse_call(parser *in, const char *name, size_t length)
     int pair = is_name(name, length, "min") ? '<' : is_name(name, length, "max") ? '>' : 0;
     if (which == FR_COUNT(functions) && !pair) {
         in->at = name;
-        return refuse(in, "log2, log10, ln, exp, sqrt, cbrt, ceil, floor, min or max, or a * before (");
+        return refuse(in,
+                      "log2, log10, ln, exp, sqrt, cbrt, ceil, floor, min or max, or a * before (");
     }
     in->inner += !pair;
     if (!parse_sum(in) || (pair && !((take(in, ",") || refuse(in, "a comma")) && parse_sum(in))))
@@ -108,7 +109,8 @@ static bool parse_power(parser *in)
     bool sound;
     if (take(in, "(")) {
         sound = parse_sum(in) && (take(in, ")") || refuse(in, "a )"));
-    } else if (isdigit((unsigned char)*in->at) || (*in->at == '.' && isdigit((unsigned char)in->at[1]))) {
+    } else if (isdigit((unsigned char)*in->at) ||
+               (*in->at == '.' && isdigit((unsigned char)in->at[1]))) {
         char *end;
         sound = emit(in, (step){.kind = NUMBER, .number = strtod(in->at, &end)});
         in->at = end;
@@ -127,7 +129,8 @@ static bool parse_signed(parser *in)
 {
     if (++in->depth > MOST_DEPTH)
         return refuse(in, "no more than 32 levels of nesting");
-    bool sound = take(in, "-") ? parse_signed(in) && emit(in, (step){.kind = NEGATE}) : parse_power(in);
+    bool sound =
+        take(in, "-") ? parse_signed(in) && emit(in, (step){.kind = NEGATE}) : parse_power(in);
     in->depth--;
     return sound;
 }
@@ -210,9 +213,12 @@ double fr_expression_value(const fr_expression *expression, const double *coeffi
 {
     /* A level of nesting leaves at most the operands of a pair, a sum, a product and a power. */
     double stack[4 * MOST_DEPTH + 4] = {0}, *top = stack + 1;
-    for (const step *each = expression->code.at; each < expression->code.at + expression->code.count; each++) {
+    for (const step *each = expression->code.at;
+         each < expression->code.at + expression->code.count; each++) {
         if (each->kind <= COEFFICIENT) {
-            *++top = each->kind == NUMBER ? each->number : (each->kind == PARAMETER ? at : coefficients)[each->index];
+            *++top = each->kind == NUMBER
+                         ? each->number
+                         : (each->kind == PARAMETER ? at : coefficients)[each->index];
         } else if (each->kind <= NEGATE) {
             *top = each->kind == NEGATE ? -*top : functions[each->index].apply(*top);
         } else {
@@ -230,7 +236,8 @@ char *fr_expression_text(const fr_expression *expression, const double *coeffici
     FILE *out = open_memstream(&text, &length);
     if (!out)
         fr_out_of_memory();
-    for (const step *each = expression->code.at; each < expression->code.at + expression->code.count; each++) {
+    for (const step *each = expression->code.at;
+         each < expression->code.at + expression->code.count; each++) {
         if (each->kind != COEFFICIENT)
             continue;
         fprintf(out, coefficients[each->index] < 0 ? "%.*s(%.4g)" : "%.*s%.4g",

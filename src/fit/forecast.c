@@ -15,14 +15,16 @@ static fr_belief belief_of(const fr_data *data, const fr_explanation *one, const
            scale = data->is_signed ? data->points.at->scale : fmax(value, exp(-FARTHEST));
     for (size_t k = 0; k < one->count; k++) {
         size_t d = one->formula.is_power_law ? (size_t)one->norms[k] : 0;
-        change[k] = !one->formula.is_power_law ? fr_term_value(one->formula.terms[k], at) / one->norms[k] / scale
-                    : k                        ? log(at[d] / data->most[d])
-                                               : 1;
+        change[k] = !one->formula.is_power_law
+                        ? fr_term_value(one->formula.terms[k], at) / one->norms[k] / scale
+                    : k ? log(at[d] / data->most[d])
+                        : 1;
         change[k] -= fr_dot(one->whitened + k * n, nearby, n);
     }
     double own = fr_errors_variance(errors, data->mean_count),
-           variance = own + fr_solution_spread(&one->solution, one->count, change) +
-                      fmax(fr_errors_covariance(errors, data, at, at) - fr_dot(nearby, nearby, n), 0),
+           variance =
+               own + fr_solution_spread(&one->solution, one->count, change) +
+               fmax(fr_errors_covariance(errors, data, at, at) - fr_dot(nearby, nearby, n), 0),
            shift = fr_dot(one->whitened + one->count * n, nearby, n);
     fr_belief belief = {one->weight, value, sqrt(one->solution.variance * variance),
                         one->solution.freedom, sqrt(one->solution.variance * own)};

@@ -11,18 +11,20 @@ static size_t factor_count = 1;
 __attribute__((constructor)) static void list_factors(void)
 {
     static const fr_factor powers[] = {
-        {0, 1, 2, 2.5},  {1, 1, 2, 1.5},  {2, 1, 2, 1},     {3, 1, 1, 0.7},   {1, 2, 2, 0.8},
-        {3, 2, 2, 0.6},  {5, 2, 2, 0.15}, {1, 3, 2, 0.25},  {2, 3, 2, 0.25},  {4, 3, 1, 0.15},
-        {5, 3, 0, 0.15}, {7, 3, 0, 0.1},  {8, 3, 0, 0.1},   {1, 4, 2, 0.15},  {3, 4, 2, 0.15},
-        {5, 4, 1, 0.1},  {7, 4, 0, 0.1},  {9, 4, 0, 0.1},   {11, 4, 0, 0.1},  {4, 1, 0, 0.1},
-        {-1, 1, 1, 2.5}, {-1, 2, 0, 0.3}, {-1, 3, 0, 0.15}, {-2, 3, 0, 0.25}, {-3, 4, 0, 0.1},
+        {0, 1, 2, 2.5},   {1, 1, 2, 1.5},   {2, 1, 2, 1},     {3, 1, 1, 0.7},   {1, 2, 2, 0.8},
+        {3, 2, 2, 0.6},   {5, 2, 2, 0.15},  {1, 3, 2, 0.25},  {2, 3, 2, 0.25},  {4, 3, 1, 0.15},
+        {5, 3, 0, 0.15},  {7, 3, 0, 0.1},   {8, 3, 0, 0.1},   {1, 4, 2, 0.15},  {3, 4, 2, 0.15},
+        {5, 4, 1, 0.1},   {7, 4, 0, 0.1},   {9, 4, 0, 0.1},   {11, 4, 0, 0.1},  {4, 1, 0, 0.1},
+        {-1, 1, 1, 2.5},  {-1, 2, 0, 0.3},  {-1, 3, 0, 0.15}, {-2, 3, 0, 0.25}, {-3, 4, 0, 0.1},
         {-1, 4, 0, 0.05}, {-3, 2, 0, 0.05}, {-2, 1, 0, 0.05}};
     static const double by_logs[] = {1, 0.4, 0.12};
     double sum = 0;
     for (const fr_factor *power = powers; power < powers + FR_COUNT(powers); power++) {
         for (int logs = !power->numerator; logs <= power->logs; logs++) {
-            double weight = power->weight * by_logs[logs] * (power->numerator < 0 && logs ? 0.1 : 1);
-            factors[factor_count++] = (fr_factor){power->numerator, power->denominator, logs, weight};
+            double weight =
+                power->weight * by_logs[logs] * (power->numerator < 0 && logs ? 0.1 : 1);
+            factors[factor_count++] =
+                (fr_factor){power->numerator, power->denominator, logs, weight};
             sum += weight;
         }
     }

@@ -27,7 +27,8 @@ static double slope_of(const fr_expression *shape, const double *coefficients, s
     double moved[MOST], ends[2];
     memcpy(moved, coefficients, sizeof moved);
     double step = 1e-5 * (fr_expression_is_inner(shape, which) || moved[which] == 0
-                              ? fmax(fabs(moved[which]), 1e-2) : fabs(moved[which]));
+                              ? fmax(fabs(moved[which]), 1e-2)
+                              : fabs(moved[which]));
     for (int side = 0; side < 2; side++) {
         moved[which] = coefficients[which] + (side ? step : -step);
         ends[side] = fr_expression_value(shape, moved, at);
@@ -42,8 +43,9 @@ static double squares_at(const problem *in, const double *coefficients)
     memset(in->residuals, 0, in->rows * sizeof *in->residuals);
     for (size_t i = 0; i < in->data->points.count; i++) {
         const fr_datum *point = &in->data->points.at[i];
-        in->residuals[i] = (point->value - fr_expression_value(in->shape, coefficients, point->at)) *
-                           weight_of(in->data, point);
+        in->residuals[i] =
+            (point->value - fr_expression_value(in->shape, coefficients, point->at)) *
+            weight_of(in->data, point);
         sum += in->residuals[i] * in->residuals[i];
     }
     return isfinite(sum) ? sum : INFINITY;
@@ -120,9 +122,10 @@ static double find_best(problem *in, double *best)
         double coefficients[MOST] = {0};
         /* In the second round, exponents start apart. */
         for (size_t k = 0, inner = 0; k < in->count; k++)
-            coefficients[k] = fr_expression_is_inner(in->shape, k)
-                                  ? starts[(s + s / FR_COUNT(starts) * 3 * inner++) % FR_COUNT(starts)]
-                                  : 1;
+            coefficients[k] =
+                fr_expression_is_inner(in->shape, k)
+                    ? starts[(s + s / FR_COUNT(starts) * 3 * inner++) % FR_COUNT(starts)]
+                    : 1;
         descend(in, coefficients, true);
         double squares = descend(in, coefficients, false);
         if (squares < least)
@@ -136,10 +139,17 @@ int fr_given_fit(const fr_data *data, const fr_expression *shape, fr_given *give
 {
     size_t n = data->points.count, count = fr_expression_coefficients(shape);
     if (n < count || (n == count && data->noise_freedom == 0))
-        return fr_fail(err, "%zu points are too few for %zu coefficients; measure more, or give a "
-                            "shape with fewer", n, count);
-    problem in = {data, shape, count, n + count, FR_NEW(double, (n + count) * count),
-                  FR_NEW(double, n + count), {0}};
+        return fr_fail(err,
+                       "%zu points are too few for %zu coefficients; measure more, or give a "
+                       "shape with fewer",
+                       n, count);
+    problem in = {data,
+                  shape,
+                  count,
+                  n + count,
+                  FR_NEW(double, (n + count) * count),
+                  FR_NEW(double, n + count),
+                  {0}};
     *given = (fr_given){.shape = shape, .freedom = (double)(n - count)};
     double squares = find_best(&in, given->coefficients),
            noise = data->noise * data->noise / data->mean_count;
@@ -153,8 +163,9 @@ int fr_given_fit(const fr_data *data, const fr_expression *shape, fr_given *give
     if (!isfinite(squares))
         return fr_fail(err, "--formula is not defined at some point, as when it divides by 0");
     if (loose < count)
-        return fr_fail(err, "the points do not determine `%s` of --formula; is it a misspelt "
-                            "parameter, or does another coefficient do the same?",
+        return fr_fail(err,
+                       "the points do not determine `%s` of --formula; is it a misspelt "
+                       "parameter, or does another coefficient do the same?",
                        fr_expression_coefficient(shape, loose));
     return 0;
 }
@@ -162,7 +173,9 @@ int fr_given_fit(const fr_data *data, const fr_expression *shape, fr_given *give
 fr_estimate fr_given_coefficient(const fr_given *given, size_t which)
 {
     return fr_beliefs_range(&(fr_belief){1, given->coefficients[which],
-                                         sqrt(given->covariance[which * MOST + which]), given->freedom, 0}, 1);
+                                         sqrt(given->covariance[which * MOST + which]),
+                                         given->freedom, 0},
+                            1);
 }
 
 fr_estimate fr_given_forecast(const fr_given *given, const fr_data *data, const double *at)
@@ -176,6 +189,9 @@ fr_estimate fr_given_forecast(const fr_given *given, const fr_data *data, const 
         variance += slopes[k] * fr_dot(given->covariance + k * MOST, slopes, count);
     if (!isfinite(value) || !isfinite(variance))
         return (fr_estimate){NAN, NAN, NAN};
-    fr_estimate range = fr_beliefs_range(&(fr_belief){1, value, sqrt(fmax(variance, 0)), given->freedom, 0}, 1);
-    return data->is_signed ? range : (fr_estimate){fmax(range.value, 0), fmax(range.low, 0), fmax(range.high, 0)};
+    fr_estimate range =
+        fr_beliefs_range(&(fr_belief){1, value, sqrt(fmax(variance, 0)), given->freedom, 0}, 1);
+    return data->is_signed
+               ? range
+               : (fr_estimate){fmax(range.value, 0), fmax(range.low, 0), fmax(range.high, 0)};
 }

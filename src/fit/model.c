@@ -10,8 +10,9 @@
 
 double fr_model_formula_at(const fr_model *model, const double *at)
 {
-    return model->given.shape ? fr_expression_value(model->given.shape, model->given.coefficients, at)
-                              : fr_pieces_value(&model->pieces, at);
+    return model->given.shape
+               ? fr_expression_value(model->given.shape, model->given.coefficients, at)
+               : fr_pieces_value(&model->pieces, at);
 }
 
 static fr_quality judge(const fr_model *model)
@@ -21,7 +22,8 @@ static fr_quality judge(const fr_model *model)
     fr_quality quality = {0};
     for (size_t i = 0; i < data->points.count; i++)
         mean += data->points.at[i].value / n;
-    for (const fr_datum *point = data->points.at; point < data->points.at + data->points.count; point++) {
+    for (const fr_datum *point = data->points.at; point < data->points.at + data->points.count;
+         point++) {
         double miss = fr_model_formula_at(model, point->at) - point->value;
         quality.error += pow(miss / point->scale, 2) / n;
         quality.worst = fmax(quality.worst, fabs(miss) / point->scale);
@@ -76,9 +78,14 @@ fr_model *fr_model_fit(const fr_measurement *measurements, size_t count, size_t 
         is_zero &= model->data.points.at[i].value == 0;
     int status = 0;
     if (points > FR_MOST_POINTS)
-        status = fr_fail(err, "%zu different points are more than the %d that can be fitted; keep a sample of them", points, FR_MOST_POINTS);
+        status = fr_fail(
+            err,
+            "%zu different points are more than the %d that can be fitted; keep a sample of them",
+            points, FR_MOST_POINTS);
     else if (points < (shape ? 1 : FR_LEAST_POINTS))
-        status = fr_fail(err, "a formula needs %d different points, and there %s %zu; measure at more, best at 5 values of each parameter",
+        status = fr_fail(err,
+                         "a formula needs %d different points, and there %s %zu; measure at more, "
+                         "best at 5 values of each parameter",
                          FR_LEAST_POINTS, points == 1 ? "is" : "are", points);
     else if (is_zero)
         offer_formula(model, &(fr_formula){.count = 1}, 1);
@@ -89,7 +96,8 @@ fr_model *fr_model_fit(const fr_measurement *measurements, size_t count, size_t 
     if (model->found.all.count)
         choose_formula(model);
     else if (status == 0 && !is_zero && !shape)
-        status = fr_fail(err, "its numbers are too large or too small to fit; give them in other units");
+        status =
+            fr_fail(err, "its numbers are too large or too small to fit; give them in other units");
     if (status == 0)
         return model;
     fr_model_free(model);
@@ -135,8 +143,9 @@ static double gain_of(const fr_belief *here, const fr_belief *target, size_t cou
         double near = fmax(pow(here[k].spread, 2) - pow(here[k].noise, 2), 0),
                far = fmax(pow(target[k].spread, 2) - pow(target[k].noise, 2), 0);
         variance += here[k].weight * (pow(here[k].centre - means[0], 2) + pow(here[k].spread, 2));
-        covariance += here[k].weight * ((here[k].centre - means[0]) * (target[k].centre - means[1]) +
-                                        fmin(near, far));
+        covariance +=
+            here[k].weight *
+            ((here[k].centre - means[0]) * (target[k].centre - means[1]) + fmin(near, far));
     }
     return variance > 0 ? covariance * covariance / variance : 0;
 }
@@ -147,14 +156,16 @@ bool fr_model_next_point(const fr_model *model, const double *target, double *ne
     const fr_data *data = &model->data;
     fr_belief *wanted = fr_beliefs_at(data, &model->found, target);
     double most = 0;
-    /* Each parameter is at its least, at the measured value nearest the target, or a step past that. */
+    /* Each parameter is at its least, at the measured value nearest the target, or a step past
+     * that. */
     for (int choice = 0; choice < pow(CHOICES, (double)data->dimensions); choice++) {
         double at[FR_MAX_PARAMETERS] = {0};
         int steps = 0;
         for (int d = 0, rest = choice; d < (int)data->dimensions; d++, rest /= CHOICES) {
             double reach = rest % CHOICES == 2 ? 2 : 1;
-            at[d] = rest % CHOICES ? fmin(fmax(target[d], data->least[d] / reach), data->most[d] * reach)
-                                   : data->least[d];
+            at[d] = rest % CHOICES
+                        ? fmin(fmax(target[d], data->least[d] / reach), data->most[d] * reach)
+                        : data->least[d];
             at[d] = target[d] == floor(target[d]) ? ceil(at[d]) : at[d];
             steps += at[d] > data->most[d];
         }

@@ -10,7 +10,8 @@
 enum { FR_LEAST_POINTS = 3, FR_MOST_POINTS = 20000 };
 
 typedef struct {
-    double error, worst; /* relative: the root of the mean square over the points, and the largest */
+    double error,
+        worst; /* relative: the root of the mean square over the points, and the largest */
     double explained; /* the share of the variance; NaN if the values are all the same */
 } fr_quality;
 
@@ -34,8 +35,8 @@ double fr_model_formula_at(const fr_model *model, const double *at);
 /* The caller frees it. */
 char *fr_model_text(const fr_model *model, char *const *parameters);
 
-/* Finds the point, at most twice as far out as the data, whose measurement would narrow the interval
- * at `target` most. Returns false if none would help. */
+/* Finds the point, at most twice as far out as the data, whose measurement would narrow the
+ * interval at `target` most. Returns false if none would help. */
 bool fr_model_next_point(const fr_model *model, const double *target, double *next);
 
 #endif

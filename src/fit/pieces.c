@@ -43,10 +43,10 @@ static void offer(const weighing *in, const moments *sums, choice piece)
 static void offer_fits(const weighing *in, const moments *s, choice piece, fr_term term)
 {
     double determinant = s->cc * s->tt - s->ct * s->ct;
-    const double fits[][2] = {{s->c / s->cc, 0},
-                              {0, s->t / s->tt},
-                              {(s->c * s->tt - s->t * s->ct) / determinant,
-                               (s->t * s->cc - s->c * s->ct) / determinant}};
+    const double fits[][2] = {
+        {s->c / s->cc, 0},
+        {0, s->t / s->tt},
+        {(s->c * s->tt - s->t * s->ct) / determinant, (s->t * s->cc - s->c * s->ct) / determinant}};
     for (size_t i = 0; i < FR_COUNT(fits) - (s->count < 3); i++) {
         piece.formula = (fr_formula){2, {0, term}, {fits[i][0], fits[i][1]}, false};
         offer(in, s, piece);
@@ -69,9 +69,11 @@ static void divide(const fr_data *data, double variance, double *values, choice 
             moments s = {0};
             for (size_t first = end; first--;) {
                 double c = 1 / points[first].value, t = terms[first];
-                s = (moments){s.cc + c * c, s.ct + c * t, s.tt + t * t, s.c + c, s.t + t, s.count + 1};
+                s = (moments){s.cc + c * c, s.ct + c * t, s.tt + t * t,
+                              s.c + c,      s.t + t,      s.count + 1};
                 if (s.count >= 2 && isfinite(ends[first].cost))
-                    offer_fits(&in, &s, (choice){.cost = ends[first].cost, .first = first}, (fr_term)factor);
+                    offer_fits(&in, &s, (choice){.cost = ends[first].cost, .first = first},
+                               (fr_term)factor);
             }
         }
     }

@@ -13,7 +13,8 @@ double fr_efficiency_at(const fr_scaling *scaling, size_t dimension, double rank
     return scaling->base / time * (scaling->kind == FR_STRONG ? scaling->at[dimension] / ranks : 1);
 }
 
-static fr_estimate time_with(const fr_model *model, const fr_scaling *scaling, size_t dimension, double ranks)
+static fr_estimate time_with(const fr_model *model, const fr_scaling *scaling, size_t dimension,
+                             double ranks)
 {
     double at[FR_MAX_PARAMETERS];
     memcpy(at, scaling->at, sizeof at);
@@ -26,14 +27,18 @@ fr_scaling fr_scaling_find(const fr_model *model, size_t dimension, const double
 {
     double least = model->data.least[dimension], most = model->data.most[dimension],
            second = fmin(4 * least, most);
-    fr_scaling found = {.kind = kind, .limit = fmax(REACH * most, at[dimension]), .efficient = {least, least, least}};
+    fr_scaling found = {.kind = kind,
+                        .limit = fmax(REACH * most, at[dimension]),
+                        .efficient = {least, least, least}};
     memcpy(found.at, at, sizeof found.at);
     found.at[dimension] = found.fastest = least;
     found.fastest_time = time_with(model, &found, dimension, least);
     found.base = found.fastest_time.value;
     if (!kind)
         found.kind = time_with(model, &found, dimension, second).value <
-                             found.base * pow(second / least, -STRONG_EXPONENT) ? FR_STRONG : FR_WEAK;
+                             found.base * pow(second / least, -STRONG_EXPONENT)
+                         ? FR_STRONG
+                         : FR_WEAK;
     FR_VEC(fr_measurement) tried = {0};
     FR_PUSH(tried, (fr_measurement){{least}, found.base});
     double *bounds[] = {&found.efficient.value, &found.efficient.low, &found.efficient.high};
@@ -46,7 +51,8 @@ fr_scaling fr_scaling_find(const fr_model *model, size_t dimension, const double
         FR_PUSH(tried, (fr_measurement){{ranks}, time.value});
         const double times[] = {time.value, time.high, time.low};
         for (size_t i = 0; i < FR_COUNT(times); i++)
-            if (*bounds[i] == before && fr_efficiency_at(&found, dimension, ranks, times[i]) >= efficiency)
+            if (*bounds[i] == before &&
+                fr_efficiency_at(&found, dimension, ranks, times[i]) >= efficiency)
                 *bounds[i] = ranks;
         if (time.value < found.fastest_time.value) {
             found.fastest = ranks;

@@ -69,8 +69,10 @@ static void try_plainly(search *in, size_t which, size_t first)
         self->best = fmax(self->best, evidence);
         self->plain = h ? self->plain : evidence;
         in->best_plain = fmax(in->best_plain, self->plain);
-        bool is_rough = isfinite(evidence) && fitted.solution.variance *
-            fr_errors_variance(&in->errors.at[h], in->data->mean_count) > SMALL_ERROR * SMALL_ERROR;
+        bool is_rough =
+            isfinite(evidence) &&
+            fitted.solution.variance * fr_errors_variance(&in->errors.at[h], in->data->mean_count) >
+                SMALL_ERROR * SMALL_ERROR;
         add_score(in, (score){(uint32_t)which, (uint32_t)h, evidence, false, is_rough});
     }
 }
@@ -163,7 +165,8 @@ static void leave(search *in, size_t which)
             shape joined = less;
             for (size_t d = 0; d < in->data->dimensions; d++)
                 if (!fr_term_factor(less.terms[j], d))
-                    joined.terms[j] = fr_term_with(joined.terms[j], d, fr_term_factor(form.terms[k], d));
+                    joined.terms[j] =
+                        fr_term_with(joined.terms[j], d, fr_term_factor(form.terms[k], d));
             consider(in, joined);
             consider_with(in, form, joined.terms[j]);
         }
@@ -215,7 +218,8 @@ static void refine(search *in, size_t which)
     for (size_t h = 0; h < in->errors.count; h++) {
         fr_explanation fitted;
         double evidence = fr_fit_logarithms(in->basis, &self->shape, h, false, &fitted);
-        add_score(in, (score){(uint32_t)which, (uint32_t)h, self->log_prior + evidence, true, false});
+        add_score(in,
+                  (score){(uint32_t)which, (uint32_t)h, self->log_prior + evidence, true, false});
     }
 }
 
@@ -250,7 +254,8 @@ static void refine_best(search *in)
     for (size_t h = 0; h < in->errors.count; h++) {
         fr_explanation law;
         add_score(in, (score){FR_NONE, (uint32_t)h,
-                              log(POWER_LAW_PRIOR) + fr_fit_power_law(in->basis, h, false, &law), true, false});
+                              log(POWER_LAW_PRIOR) + fr_fit_power_law(in->basis, h, false, &law),
+                              true, false});
     }
     for (size_t i = 0; i < in->scores.count; i++) {
         score each = in->scores.at[i];
@@ -296,8 +301,10 @@ static void keep_best(search *in, fr_explanations *found)
     FR_SORT(in->scores, by_evidence);
     double sum = 0, *by_formula = FR_NEW(double, in->candidates.count + 1), most = 0;
     in->best = in->scores.count ? in->scores.at->evidence : 0;
-    for (const score *each = in->scores.at; each < in->scores.at + in->scores.count &&
-         found->all.count < MOST_KEPT && each->evidence > in->best - KEPT_WINDOW; each++) {
+    for (const score *each = in->scores.at;
+         each < in->scores.at + in->scores.count && found->all.count < MOST_KEPT &&
+         each->evidence > in->best - KEPT_WINDOW;
+         each++) {
         fr_explanation kept;
         if (each->candidate == FR_NONE)
             fr_fit_power_law(in->basis, each->errors, true, &kept);
@@ -332,7 +339,8 @@ fr_explanations fr_explain(const fr_data *data)
     fr_explanation plain = {0};
     if (isfinite(in.best_plain)) {
         keep_best(&in, &found);
-        if (!data->is_positive || !isfinite(fr_fit_logarithms(in.basis, plain_shape(&in), 0, false, &plain)))
+        if (!data->is_positive ||
+            !isfinite(fr_fit_logarithms(in.basis, plain_shape(&in), 0, false, &plain)))
             fr_fit_sum(in.basis, plain_shape(&in), 0, false, &plain);
     }
     found.plain = plain.formula;

@@ -22,7 +22,7 @@ static bool is_one_of(const char *word, const char *const *words, size_t count)
 
 size_t fr_find_rank_parameter(const fr_measurements *table)
 {
-    static const char *const names[] = {"p",     "ranks",  "np",    "procs", "nprocs", "processes",
+    static const char *const names[] = {"p",     "ranks",  "np",    "procs", "nprocs",  "processes",
                                         "tasks", "ntasks", "nodes", "cores", "threads", "gpus"};
     for (size_t i = 0; i < FR_COUNT(names); i++)
         for (size_t d = 0; d < table->parameter_count; d++)
@@ -35,10 +35,11 @@ static bool is_time(const fr_measured *series)
 {
     static const char *const units[] = {"s", "ms", "us", "µs", "ns", "sec", "seconds", "min", "h"},
                              *const plain[] = {"", "value", "<default>"};
-    return *series->unit ? is_one_of(series->unit, units, FR_COUNT(units)) && !strcasestr(series->metric, "wait") &&
-                               !strcasestr(series->metric, "I/O")
-                         : strcasestr(series->metric, "time") || strcasestr(series->metric, "seconds") ||
-                               is_one_of(series->metric, plain, FR_COUNT(plain));
+    return *series->unit
+               ? is_one_of(series->unit, units, FR_COUNT(units)) &&
+                     !strcasestr(series->metric, "wait") && !strcasestr(series->metric, "I/O")
+               : strcasestr(series->metric, "time") || strcasestr(series->metric, "seconds") ||
+                     is_one_of(series->metric, plain, FR_COUNT(plain));
 }
 
 static bool is_whole_job(const fr_measured *series)
@@ -55,7 +56,9 @@ fr_model *fr_study_model(const fr_study *study, const fr_measured *series, fr_er
 static fr_answer answer(const fr_model *model, const double *at)
 {
     const fr_data *data = &model->data;
-    fr_answer found = {.estimate = fr_model_predict(model, at), .formula = fr_model_formula_at(model, at), .share = NAN};
+    fr_answer found = {.estimate = fr_model_predict(model, at),
+                       .formula = fr_model_formula_at(model, at),
+                       .share = NAN};
     double nearest[FR_MAX_PARAMETERS] = {0}, low = found.estimate.low, high = found.estimate.high;
     bool never_varied = false;
     for (size_t d = 0; d < data->dimensions; d++) {
@@ -65,14 +68,18 @@ static fr_answer answer(const fr_model *model, const double *at)
     double before = fr_model_predict(model, nearest).value;
     found.growth = before > 0 ? found.estimate.value / before : NAN;
     found.departs = fabs(found.estimate.value - found.formula) > DEPARTURE * fabs(found.formula);
-    found.is_unclear = never_varied || !(fabs(high - low) <= (UNCLEAR_RATIO - 1) * fmin(fabs(low), fabs(high)));
+    found.is_unclear =
+        never_varied || !(fabs(high - low) <= (UNCLEAR_RATIO - 1) * fmin(fabs(low), fabs(high)));
     if (never_varied) {
         found.estimate.low = data->is_signed ? -INFINITY : 0;
         found.estimate.high = INFINITY;
         for (size_t d = 0; d < data->dimensions; d++)
-            found.next.at[d] = data->levels[d] > 1 ? nearest[d] : fmin(fmax(at[d], nearest[d] / 2), 2 * nearest[d]);
+            found.next.at[d] = data->levels[d] > 1
+                                   ? nearest[d]
+                                   : fmin(fmax(at[d], nearest[d] / 2), 2 * nearest[d]);
     }
-    found.has_next = never_varied || (high > WIDE_RATIO * low && fr_model_next_point(model, at, found.next.at));
+    found.has_next =
+        never_varied || (high > WIDE_RATIO * low && fr_model_next_point(model, at, found.next.at));
     return found;
 }
 
@@ -95,7 +102,8 @@ static void add_fitted(fr_study *study, const fr_measured *series, const fr_mode
     for (size_t k = 0; model->given.shape && k < study->coefficient_count; k++)
         fitted.coefficients[k] = fr_given_coefficient(&model->given, k);
     for (size_t d = 0; d < data->dimensions; d++) {
-        study->least[d] = study->fitted.count ? fmin(study->least[d], data->least[d]) : data->least[d];
+        study->least[d] =
+            study->fitted.count ? fmin(study->least[d], data->least[d]) : data->least[d];
         study->most[d] = fmax(study->most[d], data->most[d]);
     }
     FR_PUSH(study->fitted, fitted);
@@ -104,7 +112,8 @@ static void add_fitted(fr_study *study, const fr_measured *series, const fr_mode
 static int by_metric_and_cost(const void *a, const void *b, void *metrics)
 {
     const fr_fitted *x = a, *y = b;
-    int order = FR_ORDER(fr_index_add_text(metrics, x->series->metric), fr_index_add_text(metrics, y->series->metric));
+    int order = FR_ORDER(fr_index_add_text(metrics, x->series->metric),
+                         fr_index_add_text(metrics, y->series->metric));
     order = order ? order : is_whole_job(y->series) - is_whole_job(x->series);
     order = order ? order : FR_ORDER(y->cost, x->cost);
     return order ? order : FR_ORDER(x->series, y->series);
@@ -124,7 +133,8 @@ static void compare_regions(fr_fitted *first, const fr_fitted *end, size_t targe
         fr_answer *own = &each->answers[target];
         double value = own->estimate.value, others = (now - value) / (before - value / own->growth);
         own->share = now > 0 ? value / now : NAN;
-        own->grows_faster = own->growth > 1 && own->growth * own->estimate.low / value > FASTER * others;
+        own->grows_faster =
+            own->growth > 1 && own->growth * own->estimate.low / value > FASTER * others;
     }
 }
 
@@ -134,15 +144,18 @@ static void add_scaling(fr_study *study)
     const fr_questions *asked = study->questions;
     size_t d = asked->ranks, count = 0;
     bool has_job = false;
-    for (fr_fitted *each = study->fitted.at; each < study->fitted.at + study->fitted.count && count < MOST_SCALED; each++) {
+    for (fr_fitted *each = study->fitted.at;
+         each < study->fitted.at + study->fitted.count && count < MOST_SCALED; each++) {
         if (!is_time(each->series) || (has_job && !is_whole_job(each->series)))
             continue;
         has_job |= is_whole_job(each->series);
         fr_error err;
         fr_model *model = fr_study_model(study, each->series, &err);
-        if (model->data.levels[d] >= FR_LEAST_POINTS && model->data.least[d] >= 1 && model->data.is_positive)
-            each->scaling = fr_scaling_find(model, d, asked->targets.count ? FR_LAST(asked->targets).at : model->data.most,
-                                            asked->scaling, asked->efficiency);
+        if (model->data.levels[d] >= FR_LEAST_POINTS && model->data.least[d] >= 1 &&
+            model->data.is_positive)
+            each->scaling = fr_scaling_find(
+                model, d, asked->targets.count ? FR_LAST(asked->targets).at : model->data.most,
+                asked->scaling, asked->efficiency);
         fr_model_free(model);
         count++;
     }
@@ -156,7 +169,8 @@ static size_t fit_all(fr_study *study, fr_index *metrics, fr_error *err)
     for (const fr_measured *series = study->table->series.at;
          series < study->table->series.at + study->table->series.count; series++) {
         if ((asked->metric && strcasecmp(asked->metric, series->metric) != 0) ||
-            (asked->region && strcmp(asked->region, series->region) != 0 && fnmatch(asked->region, series->region, 0) != 0))
+            (asked->region && strcmp(asked->region, series->region) != 0 &&
+             fnmatch(asked->region, series->region, 0) != 0))
             continue;
         fr_error reason;
         fr_model *model = fr_study_model(study, series, &reason);
@@ -166,7 +180,8 @@ static size_t fit_all(fr_study *study, fr_index *metrics, fr_error *err)
         else if (!failures++)
             fr_fail(err, "%s: %s", series->origin, reason.text);
         if (!model && failures <= MOST_NAMED_FAILURES)
-            FR_PUSH(study->notes, fr_format("%s: %s of %s is left out: %s.", series->origin, series->metric, series->region, reason.text));
+            FR_PUSH(study->notes, fr_format("%s: %s of %s is left out: %s.", series->origin,
+                                            series->metric, series->region, reason.text));
         fr_model_free(model);
     }
     return failures;
@@ -176,8 +191,11 @@ fr_study *fr_study_make(const fr_measurements *table, const fr_questions *questi
 {
     fr_study *study = FR_NEW(fr_study, 1);
     *study = (fr_study){.table = table, .questions = questions};
-    for (; questions->shape && study->coefficient_count < fr_expression_coefficients(questions->shape); study->coefficient_count++)
-        study->coefficient_names[study->coefficient_count] = fr_copy_text(fr_expression_coefficient(questions->shape, study->coefficient_count));
+    for (; questions->shape &&
+           study->coefficient_count < fr_expression_coefficients(questions->shape);
+         study->coefficient_count++)
+        study->coefficient_names[study->coefficient_count] =
+            fr_copy_text(fr_expression_coefficient(questions->shape, study->coefficient_count));
     for (size_t i = 0; i < table->notes.count; i++)
         FR_PUSH(study->notes, fr_copy_text(table->notes.at[i]));
     fr_index metrics = {0};
@@ -185,16 +203,20 @@ fr_study *fr_study_make(const fr_measurements *table, const fr_questions *questi
     if (failures > MOST_NAMED_FAILURES)
         FR_PUSH(study->notes, fr_format("So are %zu more.", failures - MOST_NAMED_FAILURES));
     if (study->fitted.count)
-        qsort_r(study->fitted.at, study->fitted.count, sizeof(fr_fitted), by_metric_and_cost, &metrics);
+        qsort_r(study->fitted.at, study->fitted.count, sizeof(fr_fitted), by_metric_and_cost,
+                &metrics);
     fr_index_free(&metrics);
     if (!study->fitted.count) {
         if (!failures)
-            fr_fail(err, "no series has that metric and region; leave out --metric and --region to list them");
+            fr_fail(err, "no series has that metric and region; leave out --metric and --region to "
+                         "list them");
         fr_study_free(study);
         return NULL;
     }
-    for (fr_fitted *first = study->fitted.at, *end = first; first < study->fitted.at + study->fitted.count; first = end) {
-        while (end < study->fitted.at + study->fitted.count && strcmp(end->series->metric, first->series->metric) == 0)
+    for (fr_fitted *first = study->fitted.at, *end = first;
+         first < study->fitted.at + study->fitted.count; first = end) {
+        while (end < study->fitted.at + study->fitted.count &&
+               strcmp(end->series->metric, first->series->metric) == 0)
             end++;
         for (size_t t = 0; t < questions->targets.count; t++)
             compare_regions(first, end, t);

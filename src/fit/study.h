@@ -22,7 +22,8 @@ typedef struct {
     double growth; /* since the nearest measured values; NaN if it was 0 there */
     double share; /* of the metric's sum over the regions; NaN for the whole job */
     bool departs; /* from the printed formula, by over 5% */
-    bool is_unclear; /* the interval's ends lie over a factor of 2 apart, or a parameter never varied */
+    bool is_unclear; /* the interval's ends lie over a factor of 2 apart, or a parameter never
+                        varied */
     bool grows_faster; /* than the metric's other regions together */
     bool has_next;
     fr_target next; /* the measurement that would help most */
@@ -53,7 +54,8 @@ typedef struct {
 
 /* The parameter whose name says that it counts ranks, or FR_NONE. */
 size_t fr_find_rank_parameter(const fr_measurements *table);
-/* Borrows both. A series that cannot be fitted gets a note; if none can, returns NULL and fills err. */
+/* Borrows both. A series that cannot be fitted gets a note; if none can, returns NULL and fills
+ * err. */
 fr_study *fr_study_make(const fr_measurements *table, const fr_questions *questions, fr_error *err);
 void fr_study_free(fr_study *study);
 /* Makes the model of a series again, since a study keeps none. */

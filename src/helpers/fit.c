@@ -45,7 +45,8 @@ static int read_option(request *wanted, const fr_given_option *given)
     case FR_FIT_SCALING:
         wanted->questions.scaling = strcmp(given->value, "strong") == 0 ? FR_STRONG : FR_WEAK;
         return wanted->questions.scaling == FR_WEAK && strcmp(given->value, "weak") != 0
-                   ? fr_usage_error(command, "--scaling takes strong or weak, not `%s`", given->value)
+                   ? fr_usage_error(command, "--scaling takes strong or weak, not `%s`",
+                                    given->value)
                    : 0;
     case FR_FIT_TOP:
         return fr_read_count(wanted->arguments, given, &wanted->top);
@@ -56,7 +57,8 @@ static int read_option(request *wanted, const fr_given_option *given)
         *(const char **[]){[FR_FIT_FORMULA] = &wanted->formula,
                            [FR_FIT_RANKS] = &wanted->ranks,
                            [FR_FIT_METRIC] = &wanted->questions.metric,
-                           [FR_FIT_REGION] = &wanted->questions.region}[given->option] = given->value;
+                           [FR_FIT_REGION] = &wanted->questions.region}[given->option] =
+            given->value;
         return 0;
     }
 }
@@ -75,7 +77,8 @@ static size_t find_parameter(const request *wanted, const char *option, const ch
         free(names);
         names = longer;
     }
-    fr_usage_error(wanted->arguments->command, "%s: the input has no parameter `%s`, but %s", option, name, names);
+    fr_usage_error(wanted->arguments->command, "%s: the input has no parameter `%s`, but %s",
+                   option, name, names);
     free(names);
     return FR_NONE;
 }
@@ -84,7 +87,8 @@ static size_t find_parameter(const request *wanted, const char *option, const ch
 static double only_value(const fr_measurements *table, size_t d)
 {
     double value = table->series.at->measurements.at->at[d];
-    for (const fr_measured *series = table->series.at; series < table->series.at + table->series.count; series++)
+    for (const fr_measured *series = table->series.at;
+         series < table->series.at + table->series.count; series++)
         for (size_t i = 0; i < series->measurements.count; i++)
             value = series->measurements.at[i].at[d] == value ? value : NAN;
     return value;
@@ -95,7 +99,8 @@ static int read_setting(const request *wanted, char *setting, fr_target *target)
     char *sign = strrchr(setting, '='), *end = sign;
     double value = sign ? strtod(sign + 1, &end) : NAN;
     if (!sign || end == sign + 1 || end[strspn(end, " ")] || !(value >= 0 && value < 1e100))
-        return fr_usage_error(wanted->arguments->command, "--at needs NAME=NUMBER, such as p=256,n=2000, not `%s`", setting);
+        return fr_usage_error(wanted->arguments->command,
+                              "--at needs NAME=NUMBER, such as p=256,n=2000, not `%s`", setting);
     while (sign > setting && sign[-1] == ' ')
         sign--;
     *sign = '\0';
@@ -103,7 +108,8 @@ static int read_setting(const request *wanted, char *setting, fr_target *target)
     if (d == FR_NONE)
         return FR_EXIT_USAGE;
     if (!isnan(target->at[d]))
-        return fr_usage_error(wanted->arguments->command, "--at has `%s` twice; repeat --at for each point", setting);
+        return fr_usage_error(wanted->arguments->command,
+                              "--at has `%s` twice; repeat --at for each point", setting);
     target->at[d] = value;
     return 0;
 }
@@ -121,7 +127,8 @@ static int read_target(request *wanted, const char *text)
     free(copy);
     for (size_t d = 0; d < count && !status; d++)
         if (isnan(target.at[d]) && isnan(target.at[d] = only_value(&wanted->table, d)))
-            status = fr_usage_error(wanted->arguments->command, "--at %s lacks a value for `%s`", text, wanted->table.parameters[d]);
+            status = fr_usage_error(wanted->arguments->command, "--at %s lacks a value for `%s`",
+                                    text, wanted->table.parameters[d]);
     FR_PUSH(wanted->questions.targets, target);
     return status;
 }
@@ -129,14 +136,16 @@ static int read_target(request *wanted, const char *text)
 static int study(request *wanted)
 {
     fr_questions *questions = &wanted->questions;
-    questions->ranks = wanted->ranks ? find_parameter(wanted, "--ranks", wanted->ranks) : fr_find_rank_parameter(&wanted->table);
+    questions->ranks = wanted->ranks ? find_parameter(wanted, "--ranks", wanted->ranks)
+                                     : fr_find_rank_parameter(&wanted->table);
     int status = wanted->ranks && questions->ranks == FR_NONE ? FR_EXIT_USAGE : 0;
     for (size_t i = 0; i < wanted->points.count && !status; i++)
         status = read_target(wanted, wanted->points.at[i]);
     fr_error err;
     fr_expression *shape = NULL;
     if (!status && wanted->formula &&
-        !(questions->shape = shape = fr_expression_parse(wanted->formula, wanted->table.parameters, wanted->table.parameter_count, &err)))
+        !(questions->shape = shape = fr_expression_parse(wanted->formula, wanted->table.parameters,
+                                                         wanted->table.parameter_count, &err)))
         status = fr_usage_error(wanted->arguments->command, "%s", err.text);
     fr_study *made = status ? NULL : fr_study_make(&wanted->table, questions, &err);
     if (made && wanted->json) {
@@ -159,14 +168,17 @@ static int run(const fr_arguments *arguments)
     for (size_t i = 0; i < arguments->options.count && !status; i++)
         status = read_option(&wanted, &arguments->options.at[i]);
     fr_error err;
-    fr_columns columns = {wanted.values.at, wanted.parameters.at, wanted.values.count, wanted.parameters.count};
-    if (!status && fr_measurements_read(&wanted.table, arguments->operands, arguments->operand_count, columns, &err) != 0) {
+    fr_columns columns = {wanted.values.at, wanted.parameters.at, wanted.values.count,
+                          wanted.parameters.count};
+    if (!status && fr_measurements_read(&wanted.table, arguments->operands,
+                                        arguments->operand_count, columns, &err) != 0) {
         fr_say("%s", err.text);
         status = FR_EXIT_ERROR;
     }
     status = status ? status : study(&wanted);
     fr_measurements_free(&wanted.table);
-    void *blocks[] = {wanted.questions.targets.at, (void *)wanted.points.at, (void *)wanted.values.at, (void *)wanted.parameters.at};
+    void *blocks[] = {wanted.questions.targets.at, (void *)wanted.points.at,
+                      (void *)wanted.values.at, (void *)wanted.parameters.at};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
     return status;

@@ -169,8 +169,10 @@ static void find_nvml(fr_sensors *sensors)
     count(&devices);
     for (unsigned i = 0; i < devices; i++) {
         void *handle;
-        if (device(i, &handle) == 0 && !add(sensors, (sensor){NVML, FR_ENERGY_GPU, NULL, handle, .scale = 1000}))
-            add(sensors, (sensor){NVML, FR_ENERGY_GPU, NULL, handle, .is_power = true, .scale = 1000});
+        if (device(i, &handle) == 0 &&
+            !add(sensors, (sensor){NVML, FR_ENERGY_GPU, NULL, handle, .scale = 1000}))
+            add(sensors,
+                (sensor){NVML, FR_ENERGY_GPU, NULL, handle, .is_power = true, .scale = 1000});
     }
 }
 

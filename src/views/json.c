@@ -1,5 +1,7 @@
 #include "views/json.h"
 
+#include <math.h>
+
 json_t *fr_json_result(void)
 {
     json_t *result = json_object();

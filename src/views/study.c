@@ -30,8 +30,9 @@ static fr_label show_value(const fr_measured *series, double value)
     if (strcmp(series->unit, "B") == 0 && value >= 0 && value < 1e18)
         return fr_show_bytes(value);
     fr_label label;
-    snprintf(label.text, sizeof label.text, fabs(value) >= 999.5 && fabs(value) < 1e7 ? "%.0f%s%.20s" : "%.3g%s%.20s",
-             value, *series->unit ? " " : "", series->unit);
+    snprintf(label.text, sizeof label.text,
+             fabs(value) >= 999.5 && fabs(value) < 1e7 ? "%.0f%s%.20s" : "%.3g%s%.20s", value,
+             *series->unit ? " " : "", series->unit);
     return label;
 }
 
@@ -41,7 +42,8 @@ char *fr_describe_point(const fr_study *study, const double *at, size_t without)
     for (size_t d = 0; d < study->table->parameter_count; d++) {
         if (d == without)
             continue;
-        char *longer = fr_format("%s%s%s=%.10g", text, *text ? ", " : "", study->table->parameters[d], at[d]);
+        char *longer =
+            fr_format("%s%s%s=%.10g", text, *text ? ", " : "", study->table->parameters[d], at[d]);
         free(text);
         text = longer;
     }
@@ -56,13 +58,15 @@ static char *describe_fastest(const fr_study *study, const fr_fitted *fitted)
     if (scaling->kind != FR_STRONG)
         return fr_copy_text("");
     if (scaling->fastest == scaling->limit)
-        return fr_format(" The data show no fastest %s up to %s, and %s comes within 5%% of the time there.", name,
-                         show_number(scaling->limit).text, show_number(scaling->nearly_fastest).text);
-    return fr_format(" It is fastest at %s=%s, with %s (%s to %s)%s; %s comes within 5%%.", name,
-                     show_number(scaling->fastest).text, show_value(fitted->series, time->value).text,
-                     show_value(fitted->series, time->low).text, show_value(fitted->series, time->high).text,
-                     time->high > 2 * time->low ? ", though the data cannot tell that well" : "",
-                     show_number(scaling->nearly_fastest).text);
+        return fr_format(
+            " The data show no fastest %s up to %s, and %s comes within 5%% of the time there.",
+            name, show_number(scaling->limit).text, show_number(scaling->nearly_fastest).text);
+    return fr_format(
+        " It is fastest at %s=%s, with %s (%s to %s)%s; %s comes within 5%%.", name,
+        show_number(scaling->fastest).text, show_value(fitted->series, time->value).text,
+        show_value(fitted->series, time->low).text, show_value(fitted->series, time->high).text,
+        time->high > 2 * time->low ? ", though the data cannot tell that well" : "",
+        show_number(scaling->nearly_fastest).text);
 }
 
 char *fr_describe_scaling(const fr_study *study, const fr_fitted *fitted)
@@ -71,16 +75,19 @@ char *fr_describe_scaling(const fr_study *study, const fr_fitted *fitted)
     size_t d = study->questions->ranks;
     const char *name = study->table->parameters[d];
     const fr_estimate *efficient = &scaling->efficient;
-    char *others = fr_describe_point(study, scaling->at, d), *fastest = describe_fastest(study, fitted);
+    char *others = fr_describe_point(study, scaling->at, d),
+         *fastest = describe_fastest(study, fitted);
     char *range = efficient->low == efficient->high
                       ? fr_copy_text("")
-                      : fr_format(" (%s to %s%s)", show_number(efficient->low).text, show_number(efficient->high).text,
+                      : fr_format(" (%s to %s%s)", show_number(efficient->low).text,
+                                  show_number(efficient->high).text,
                                   efficient->high == scaling->limit ? " or more" : "");
-    char *text = fr_format("%s scaling%s%s. Against %s=%s, it keeps %.3g%% efficiency up to %s=%s%s%s.%s",
-                           scaling->kind == FR_STRONG ? "Strong" : "Weak", *others ? " at " : "", others, name,
-                           show_number(scaling->at[d]).text, 100 * study->questions->efficiency, name,
-                           show_number(efficient->value).text, efficient->value == scaling->limit ? " or more" : "",
-                           range, fastest);
+    char *text =
+        fr_format("%s scaling%s%s. Against %s=%s, it keeps %.3g%% efficiency up to %s=%s%s%s.%s",
+                  scaling->kind == FR_STRONG ? "Strong" : "Weak", *others ? " at " : "", others,
+                  name, show_number(scaling->at[d]).text, 100 * study->questions->efficiency, name,
+                  show_number(efficient->value).text,
+                  efficient->value == scaling->limit ? " or more" : "", range, fastest);
     free(others);
     free(fastest);
     free(range);
@@ -94,12 +101,13 @@ static void print_heading(const fr_study *study, FILE *out)
         measurements += study->fitted.at[i].measurements;
         dropped += study->fitted.at[i].dropped;
     }
-    fprintf(out, "%s from %s", fr_show_many(study->fitted.count, "formula").text, fr_show_many(measurements, "measurement").text);
+    fprintf(out, "%s from %s", fr_show_many(study->fitted.count, "formula").text,
+            fr_show_many(measurements, "measurement").text);
     if (dropped)
         fprintf(out, ", without %s", fr_show_many(dropped, "slow outlier").text);
     for (size_t d = 0; d < study->table->parameter_count; d++)
-        fprintf(out, "    %s from %s to %s", study->table->parameters[d], show_number(study->least[d]).text,
-                show_number(study->most[d]).text);
+        fprintf(out, "    %s from %s to %s", study->table->parameters[d],
+                show_number(study->least[d]).text, show_number(study->most[d]).text);
     fputc('\n', out);
 }
 
@@ -118,7 +126,10 @@ static const char *name_of(const section *part, const fr_fitted *fitted)
 static void print_formulas(const fr_study *study, const section *part, FILE *out)
 {
     const fr_measured *first = part->rows.at[0]->series;
-    fprintf(out, "\n%s%s%s\n\n", part->by_metric ? "The whole job" : *first->metric ? first->metric : "value",
+    fprintf(out, "\n%s%s%s\n\n",
+            part->by_metric  ? "The whole job"
+            : *first->metric ? first->metric
+                             : "value",
             *first->unit && !part->by_metric ? ", in " : "", part->by_metric ? "" : first->unit);
     fr_table table = {.align = "rrll"};
     fr_table_row(&table, "error\tnoise\t%s\tformula", part->by_metric ? "metric" : "region");
@@ -131,14 +142,16 @@ static void print_formulas(const fr_study *study, const section *part, FILE *out
             if (piece > fitted->formula)
                 fr_table_row(&table, "\t\t\t%.*s", length, piece);
             else
-                fr_table_row(&table, "%s\t%s\t%s%s%s\t%.*s", fr_show_share(fitted->quality.error, 1).text,
-                             isnan(fitted->noise) ? "" : fr_show_share(fitted->noise, 1).text, name_of(part, fitted),
-                             *unit ? ", in " : "", unit, length, piece);
+                fr_table_row(&table, "%s\t%s\t%s%s%s\t%.*s",
+                             fr_show_share(fitted->quality.error, 1).text,
+                             isnan(fitted->noise) ? "" : fr_show_share(fitted->noise, 1).text,
+                             name_of(part, fitted), *unit ? ", in " : "", unit, length, piece);
             piece += length;
         }
         for (size_t k = 0; k < study->coefficient_count; k++)
-            fr_table_row(&table, "\t\t\t  %s = %.4g, from %.4g to %.4g", study->coefficient_names[k],
-                         fitted->coefficients[k].value, fitted->coefficients[k].low, fitted->coefficients[k].high);
+            fr_table_row(&table, "\t\t\t  %s = %.4g, from %.4g to %.4g",
+                         study->coefficient_names[k], fitted->coefficients[k].value,
+                         fitted->coefficients[k].low, fitted->coefficients[k].high);
     }
     fr_table_finish(&table, out);
     fr_table_rest(part->rows.count + part->left_out, part->rows.count, out);
@@ -146,7 +159,8 @@ static void print_formulas(const fr_study *study, const section *part, FILE *out
 
 static char *remark_on(const fr_fitted *fitted, const fr_answer *answer)
 {
-    char *departure = answer->departs ? fr_format("; the formula gives %s", show_value(fitted->series, answer->formula).text)
+    char *departure = answer->departs ? fr_format("; the formula gives %s",
+                                                  show_value(fitted->series, answer->formula).text)
                                       : fr_copy_text(""),
          *all = fr_format("%s%s%s", answer->grows_faster ? "; grows faster than the rest" : "",
                           answer->is_unclear ? "; the data cannot tell" : "", departure),
@@ -160,15 +174,19 @@ static void print_answers(const fr_study *study, const section *part, size_t tar
 {
     char *point = fr_describe_point(study, study->questions->targets.at[target].at, FR_NONE);
     fr_table table = {.align = "rrrll"};
-    fr_table_row(&table, "at %s\t90%% interval\tshare\t%s\t", point, part->by_metric ? "metric" : "region");
+    fr_table_row(&table, "at %s\t90%% interval\tshare\t%s\t", point,
+                 part->by_metric ? "metric" : "region");
     const fr_answer *wide = NULL;
     for (size_t i = 0; i < part->rows.count; i++) {
         const fr_fitted *fitted = part->rows.at[i];
         const fr_answer *answer = &fitted->answers[target];
         char *remark = remark_on(fitted, answer);
-        fr_table_row(&table, "%s\t%s to %s\t%s\t%s\t%s", show_value(fitted->series, answer->estimate.value).text,
-                     show_value(fitted->series, answer->estimate.low).text, show_value(fitted->series, answer->estimate.high).text,
-                     isnan(answer->share) ? "" : fr_show_share(answer->share, 1).text, name_of(part, fitted), remark);
+        fr_table_row(&table, "%s\t%s to %s\t%s\t%s\t%s",
+                     show_value(fitted->series, answer->estimate.value).text,
+                     show_value(fitted->series, answer->estimate.low).text,
+                     show_value(fitted->series, answer->estimate.high).text,
+                     isnan(answer->share) ? "" : fr_show_share(answer->share, 1).text,
+                     name_of(part, fitted), remark);
         free(remark);
         wide = !wide && answer->has_next && !(answer->share < 0.05) ? answer : wide;
     }

@@ -153,3 +153,15 @@ END
     run -1 forerun report job.run
     has "$output" "TAU_METRICS=TIME"
 }
+
+@test "an exported run reads back with its helpers, counts of calls, waits and device work" {
+    figures='[.ranks, .messages, (.file_totals | .writes, .bytes_written, .bytes_read), .tasks,
+        (.waits.threads_s * 100 | round), (.devices.work // [] | map([.name, .count, .bytes, .call]) | sort)]'
+    for name in format-2 format-2-threads format-2-devices; do
+        forerun export "$ROOT/tests/data/$name.run" --format otf2 -o $name
+        is "$figures" "$(forerun report "$ROOT/tests/data/$name.run" --json | jq -c "$figures")" $name
+    done
+    forerun record -o job.run -- "$(build none streams.cpp)"
+    forerun export job.run --format otf2 -o streams
+    is "$figures" "$(forerun report job.run --json | jq -c "$figures")" streams
+}

@@ -55,7 +55,8 @@ typedef struct {
 
 #define NUMBER(name, ...) ROW_##name,
 enum { FUNCTIONS(NUMBER) ROWS };
-#define ROW(function, handler, what, letters) {.name = #function, .work = (what), .signature = (letters)},
+#define ROW(function, handler, what, letters) \
+    {.name = #function, .work = (what), .signature = (letters)},
 static row rows[ROWS] = {FUNCTIONS(ROW)};
 
 static struct {

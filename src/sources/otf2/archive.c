@@ -158,9 +158,16 @@ static void note_defects(fr_otf2_archive *archive)
 static void read_process(fr_source *source, uint32_t number, fr_event_sink *sink, void *context)
 {
     fr_otf2_archive *archive = source->state;
-    fr_otf2_process process = {
-        archive, number,  source->processes.at[number].rank,
-        sink,    context, .is_first_reading = number == archive->processes_read};
+    bool is_helper = number >= source->processes.count;
+    uint32_t own = is_helper ? source->helpers.at[number - source->processes.count].parent : number;
+    fr_otf2_process process = {archive,
+                               own,
+                               source->processes.at[own].rank,
+                               is_helper,
+                               sink,
+                               context,
+                               .is_first_reading = !archive->was_read[number]};
+    archive->was_read[number] = true;
     const uint32_t *first = archive->process_locations.first + number;
     FR_VEC(fr_otf2_thread *) open = {0};
     for (uint32_t i = first[0]; i < first[1]; i++) {
@@ -180,7 +187,7 @@ static void read_process(fr_source *source, uint32_t number, fr_event_sink *sink
     }
     archive->defects[FR_RECEIVE_NOT_COMPLETED] +=
         process.is_first_reading ? process.open_receives : 0;
-    if (process.is_first_reading && ++archive->processes_read == source->processes.count)
+    if (process.is_first_reading && number + 1 == source->processes.count)
         note_defects(archive);
     void *blocks[] = {(void *)open.at,          process.channels.entries,
                       process.requests.entries, process.transfers.entries,
@@ -202,6 +209,7 @@ static void release(void *state)
     free(archive->sites.entries);
     free(archive->places.entries);
     free(archive->series.entries);
+    free(archive->was_read);
     free(archive->stem);
     free(archive);
 }
@@ -304,6 +312,7 @@ fr_source *fr_otf2_open(const char *anchor, fr_error *err)
     archive->callbacks = OTF2_EvtReaderCallbacks_New();
     find_origin(archive);
     fr_otf2_follow_calls(archive->callbacks);
+    fr_otf2_follow_places(archive->callbacks);
     fr_otf2_follow_mpi(archive->callbacks);
     fr_otf2_follow_threads(archive->callbacks);
     fr_otf2_follow_files(archive->callbacks);

@@ -128,7 +128,7 @@ typedef struct {
     uint32_t damaged_files;
     OTF2_EvtReaderCallbacks *callbacks;
     fr_map sites, places, series;
-    uint32_t processes_read; /* once; a second reading counts nothing again */
+    bool *was_read; /* for each process and helper: a second reading counts nothing again */
     uint64_t defects[FR_DEFECT_COUNT];
 } fr_otf2_archive;
 
@@ -145,7 +145,8 @@ typedef struct {
 /* What the threads of the process that is being read share. */
 typedef struct {
     fr_otf2_archive *archive;
-    uint32_t number, rank;
+    uint32_t number, rank; /* of a helper, those of its parent */
+    bool is_helper;
     fr_event_sink *sink;
     void *context;
     bool is_first_reading, merges;
@@ -159,6 +160,7 @@ typedef struct {
     const fr_otf2_region *region;
     uint32_t caller; /* a place, or FR_NONE */
     bool is_hidden, is_counted;
+    uint64_t calls, correlation; /* as its attributes state them, or 0 */
 } fr_otf2_visit;
 
 typedef struct {
@@ -214,6 +216,13 @@ fr_otf2_thread *fr_otf2_at(void *thread, OTF2_TimeStamp time);
 void fr_otf2_count(const fr_otf2_thread *thread, fr_otf2_defect defect);
 void fr_otf2_emit(fr_otf2_thread *thread, fr_event event);
 void fr_otf2_deliver_held(fr_otf2_thread *thread);
+/* `caller` is a place, or FR_NONE for the innermost function. */
+void fr_otf2_enter_region(fr_otf2_thread *thread, uint32_t id, uint32_t caller,
+                          const OTF2_AttributeList *attributes);
+/* Also ends the regions that are still open inside it. */
+OTF2_CallbackCode fr_otf2_leave_region(fr_otf2_thread *thread, uint32_t id);
+/* The place of the innermost function, or FR_NONE. */
+uint32_t fr_otf2_current_function(const fr_otf2_thread *thread);
 /* The class of the call that the thread is in, or FR_NO_CALL. */
 unsigned fr_otf2_open_class(const fr_otf2_thread *thread);
 /* The site of the call that the thread is in, or else of one of that name. */
@@ -224,8 +233,11 @@ void fr_otf2_add_op(fr_otf2_thread *thread, fr_op op, const char *name, fr_class
 /* A call that the archive has no region for, from `begin_ns` until now. */
 void fr_otf2_add_call(fr_otf2_thread *thread, const char *name, fr_class class, int64_t begin_ns,
                       fr_op *op);
+/* The number in the attribute of that name, or `otherwise`. */
+uint64_t fr_otf2_number_in(const fr_otf2_archive *archive, const OTF2_AttributeList *attributes,
+                           const char *name, uint64_t otherwise);
 /* Around a kernel or a copy. */
-void fr_otf2_begin_work(fr_otf2_thread *thread, uint64_t bytes);
+void fr_otf2_begin_work(fr_otf2_thread *thread, uint64_t bytes, uint64_t correlation);
 void fr_otf2_end_work(fr_otf2_thread *thread);
 void fr_otf2_end_thread(fr_otf2_thread *thread);
 
@@ -244,7 +256,8 @@ static inline fr_op fr_otf2_sync(fr_op_kind kind, fr_sync what, uint64_t key)
     return (fr_op){.kind = (uint8_t)kind, .detail = (uint8_t)what, .scope = key};
 }
 
-/* threads.c, files.c and metrics.c */
+/* places.c, threads.c, files.c and metrics.c */
+void fr_otf2_follow_places(OTF2_EvtReaderCallbacks *callbacks);
 void fr_otf2_follow_threads(OTF2_EvtReaderCallbacks *callbacks);
 void fr_otf2_follow_files(OTF2_EvtReaderCallbacks *callbacks);
 void fr_otf2_follow_metrics(OTF2_EvtReaderCallbacks *callbacks);

@@ -96,8 +96,7 @@ static uint32_t site_of(fr_otf2_archive *archive, uint32_t callee, unsigned clas
     return fr_map_get(&archive->sites, key);
 }
 
-/* The place of the innermost function, or FR_NONE. */
-static uint32_t current_function(const fr_otf2_thread *thread)
+uint32_t fr_otf2_current_function(const fr_otf2_thread *thread)
 {
     const fr_otf2_visit *visit = innermost(thread);
     return !visit                                          ? FR_NONE
@@ -109,7 +108,7 @@ static uint32_t named_site(fr_otf2_thread *thread, const char *name, fr_class cl
 {
     fr_otf2_archive *archive = thread->process->archive;
     return site_of(archive, fr_index_add_text(&archive->source->names, name), class,
-                   current_function(thread));
+                   fr_otf2_current_function(thread));
 }
 
 uint32_t fr_otf2_site_here(fr_otf2_thread *thread, const char *name, fr_class class)
@@ -144,11 +143,11 @@ void fr_otf2_add_op(fr_otf2_thread *thread, fr_op op, const char *name, fr_class
     FR_PUSH(thread->ops, op);
 }
 
-/* An archive does not say which call submitted a piece of work. The latest one stands in, which is
- * right whenever the device has waited for it. */
-void fr_otf2_begin_work(fr_otf2_thread *thread, uint64_t bytes)
+/* Where an archive does not say which call submitted a piece of work, the latest one stands in,
+ * which is right whenever the device has waited for it. */
+void fr_otf2_begin_work(fr_otf2_thread *thread, uint64_t bytes, uint64_t correlation)
 {
-    fr_op op = fr_otf2_sync(FR_OP_AWAIT, FR_SYNC_SUBMIT, 0);
+    fr_op op = fr_otf2_sync(FR_OP_AWAIT, FR_SYNC_SUBMIT, correlation);
     op.bytes = bytes;
     fr_otf2_add_call(thread, "(device idle)", FR_CLASS_STREAM, 0, &op);
 }
@@ -183,8 +182,8 @@ static void end_piece(fr_otf2_thread *thread, bool is_last)
     unsigned class = class_on(thread, region);
     if (is_last && !thread->is_device)
         add_implied_ops(thread, region);
-    if (class == FR_CLASS_DEVICE && region->submits && !visit->is_counted)
-        FR_PUSH(thread->ops, fr_otf2_sync(FR_OP_SIGNAL, FR_SYNC_SUBMIT, 0));
+    if (class == FR_CLASS_DEVICE && (region->submits || visit->correlation) && !visit->is_counted)
+        FR_PUSH(thread->ops, fr_otf2_sync(FR_OP_SIGNAL, FR_SYNC_SUBMIT, visit->correlation));
     if (class == FR_CLASS_DEVICE && region->awaits_device)
         FR_PUSH(thread->ops, fr_otf2_sync(FR_OP_AWAIT, FR_SYNC_ANY_WORK, 0));
     if (class == FR_CLASS_LOCAL && thread->ops.count)
@@ -201,9 +200,15 @@ static void end_piece(fr_otf2_thread *thread, bool is_last)
                       .begin_ns = thread->since_ns,
                       .end_ns = thread->now_ns,
                       .amount_ns = is_fruitless ? thread->now_ns - thread->since_ns : 0,
-                      .count = is_fruitless,
+                      .count = is_fruitless ? visit->calls : 0,
                       .ops = thread->ops.at,
                       .file = thread->has_file && !is_fruitless ? &thread->file : NULL};
+    if (event.file && visit->calls != 1) {
+        event.kind = FR_EVENT_FILE;
+        event.count = visit->calls;
+        event.file->flags |= FR_FILE_BUFFERED;
+        event.file->moved = 0;
+    }
     thread->holds = thread->process->merges && event.op_count && fr_is_mpi_class(class);
     if (thread->holds)
         thread->held = event;
@@ -221,19 +226,45 @@ static void mark(fr_otf2_thread *thread, fr_event_kind kind, const fr_otf2_regio
     thread->emitted_ns = thread->now_ns;
 }
 
-static void enter(fr_otf2_thread *thread, uint32_t id, uint32_t caller)
+uint64_t fr_otf2_number_in(const fr_otf2_archive *archive, const OTF2_AttributeList *attributes,
+                           const char *name, uint64_t otherwise)
 {
-    const fr_otf2_region *region = FR_FIND(thread->process->archive->regions, id);
+    for (uint32_t i = OTF2_AttributeList_GetNumberOfElements(attributes); i--;) {
+        OTF2_AttributeRef id;
+        OTF2_Type type;
+        OTF2_AttributeValue value;
+        OTF2_AttributeList_GetAttributeByIndex(attributes, i, &id, &type, &value);
+        const uint32_t *own = type == OTF2_TYPE_UINT64 ? FR_FIND(archive->attributes, id) : NULL;
+        if (own && strcasecmp(fr_otf2_string(archive, *own), name) == 0)
+            return value.uint64;
+    }
+    return otherwise;
+}
+
+void fr_otf2_enter_region(fr_otf2_thread *thread, uint32_t id, uint32_t caller,
+                          const OTF2_AttributeList *attributes)
+{
+    const fr_otf2_archive *archive = thread->process->archive;
+    const fr_otf2_region *region = FR_FIND(archive->regions, id);
     if (!region || thread->visits.count == MOST_OPEN_REGIONS) {
         fr_otf2_count(thread, region ? FR_REGION_NOT_LEFT : FR_UNDEFINED_REGION);
         return;
     }
-    fr_otf2_visit visit = {region, caller == FR_NONE ? current_function(thread) : caller,
-                           thread->mpi_depth != 0, false};
+    fr_otf2_visit visit = {region,
+                           caller == FR_NONE ? fr_otf2_current_function(thread) : caller,
+                           thread->mpi_depth != 0,
+                           false,
+                           1,
+                           0};
+    if (region->class == FR_CLASS_POLL || region->class == FR_CLASS_IO)
+        visit.calls = fr_otf2_number_in(archive, attributes, "calls", 1) & UINT32_MAX;
+    if (region->class == FR_CLASS_DEVICE || thread->is_device)
+        visit.correlation = fr_otf2_number_in(archive, attributes, "correlation", 0);
     if (!visit.is_hidden && fr_otf2_open_class(thread) != FR_NO_CALL)
         end_piece(thread, false);
     if (thread->is_device && !thread->visits.count)
-        fr_otf2_begin_work(thread, 0);
+        fr_otf2_begin_work(thread, fr_otf2_number_in(archive, attributes, "bytes", 0),
+                           visit.correlation);
     FR_PUSH(thread->visits, visit);
     if (visit.is_hidden)
         return;
@@ -258,8 +289,7 @@ static void leave_innermost(fr_otf2_thread *thread)
         fr_otf2_end_work(thread);
 }
 
-/* A region that is left also ends those that are still open inside it. */
-static OTF2_CallbackCode leave(fr_otf2_thread *thread, uint32_t id)
+OTF2_CallbackCode fr_otf2_leave_region(fr_otf2_thread *thread, uint32_t id)
 {
     enum { LOOK_BACK = 64 };
     const fr_otf2_region *region = FR_FIND(thread->process->archive->regions, id);
@@ -288,118 +318,6 @@ void fr_otf2_end_thread(fr_otf2_thread *thread)
         fr_otf2_emit(thread, (fr_event){.kind = FR_EVENT_THREAD_END, .count = 1});
 }
 
-static uint32_t place_at(fr_otf2_archive *archive, uint32_t function, uint32_t code_id)
-{
-    uint64_t key = (uint64_t)function << 32 | code_id;
-    if (!fr_map_get(&archive->places, key)) {
-        const fr_otf2_code *code = FR_FIND(archive->codes, code_id);
-        fr_place place = {.function = function};
-        if (code) {
-            place.file = fr_source_add_name(archive->source, fr_otf2_string(archive, code->file));
-            place.line = code->line;
-        }
-        fr_map_set(&archive->places, key, fr_source_add_place(archive->source, &place) + 1);
-    }
-    return fr_map_get(&archive->places, key) - 1;
-}
-
-/* The place that an entry's attributes say it was called from, or FR_NONE. */
-static uint32_t stated_caller(fr_otf2_thread *thread, const OTF2_AttributeList *attributes)
-{
-    fr_otf2_archive *archive = thread->process->archive;
-    uint32_t code = FR_NONE, function = 0;
-    for (uint32_t i = OTF2_AttributeList_GetNumberOfElements(attributes); i--;) {
-        OTF2_AttributeRef id;
-        OTF2_Type type;
-        OTF2_AttributeValue value;
-        OTF2_AttributeList_GetAttributeByIndex(attributes, i, &id, &type, &value);
-        const uint32_t *name = FR_FIND(archive->attributes, id);
-        code = type == OTF2_TYPE_SOURCE_CODE_LOCATION ? value.sourceCodeLocationRef : code;
-        if (type != OTF2_TYPE_STRING || !name ||
-            strcmp(fr_otf2_string(archive, *name), "caller") != 0)
-            continue;
-        uint64_t key = (uint64_t)FR_NONE << 32 | value.stringRef;
-        if (!fr_map_get(&archive->places, key))
-            fr_map_set(
-                &archive->places, key,
-                fr_source_add_name(archive->source, fr_otf2_string(archive, value.stringRef)));
-        function = fr_map_get(&archive->places, key);
-    }
-    if (!function && code != FR_NONE && current_function(thread) != FR_NONE)
-        function = fr_place_at(archive->source, current_function(thread))->function;
-    return function ? place_at(archive, function, code) : FR_NONE;
-}
-
-static OTF2_CallbackCode on_enter(FR_OTF2_EVENT, OTF2_RegionRef region)
-{
-    fr_otf2_thread *thread = fr_otf2_at(data, time);
-    enter(thread, region, stated_caller(thread, attributes));
-    return OTF2_CALLBACK_SUCCESS;
-}
-
-static OTF2_CallbackCode on_leave(FR_OTF2_EVENT, OTF2_RegionRef region)
-{
-    return leave(fr_otf2_at(data, time), region);
-}
-
-static uint32_t place_of_context(fr_otf2_archive *archive, const fr_otf2_context *context)
-{
-    const fr_otf2_region *region = context ? FR_FIND(archive->regions, context->region) : NULL;
-    return !region                                  ? FR_NONE
-           : FR_FIND(archive->codes, context->code) ? place_at(archive, region->name, context->code)
-                                                    : region->place;
-}
-
-/* The chain of callers from that context outwards. The bound on its depth also ends a cycle. */
-static uint32_t frame_of(fr_otf2_archive *archive, uint32_t id, int depth_left)
-{
-    fr_otf2_context *context = FR_FIND(archive->contexts, id);
-    if (!depth_left || place_of_context(archive, context) == FR_NONE)
-        return FR_NONE;
-    if (!context->frame) {
-        fr_frame frame = {frame_of(archive, context->parent, depth_left - 1),
-                          place_of_context(archive, context)};
-        context->frame = fr_index_add(&archive->source->frames, &frame, sizeof frame) + 1;
-    }
-    return context->frame - 1;
-}
-
-static OTF2_CallbackCode on_context_enter(FR_OTF2_EVENT, OTF2_CallingContextRef id,
-                                          UNUSED uint32_t distance)
-{
-    fr_otf2_thread *thread = fr_otf2_at(data, time);
-    fr_otf2_archive *archive = thread->process->archive;
-    const fr_otf2_context *context = FR_FIND(archive->contexts, id);
-    enter(thread, context ? context->region : OTF2_UNDEFINED_REGION,
-          context ? place_of_context(archive, FR_FIND(archive->contexts, context->parent))
-                  : FR_NONE);
-    return OTF2_CALLBACK_SUCCESS;
-}
-
-static OTF2_CallbackCode on_context_leave(FR_OTF2_EVENT, OTF2_CallingContextRef id)
-{
-    fr_otf2_thread *thread = fr_otf2_at(data, time);
-    const fr_otf2_context *context = FR_FIND(thread->process->archive->contexts, id);
-    return leave(thread, context ? context->region : OTF2_UNDEFINED_REGION);
-}
-
-static OTF2_CallbackCode on_sample(FR_OTF2_EVENT, OTF2_CallingContextRef id,
-                                   UNUSED uint32_t distance,
-                                   UNUSED OTF2_InterruptGeneratorRef generator)
-{
-    fr_otf2_thread *thread = fr_otf2_at(data, time);
-    fr_otf2_archive *archive = thread->process->archive;
-    const fr_otf2_context *context = FR_FIND(archive->contexts, id);
-    uint32_t place = place_of_context(archive, context);
-    if (place == FR_NONE || fr_otf2_open_class(thread) != FR_NO_CALL)
-        return OTF2_CALLBACK_SUCCESS;
-    uint32_t frame = frame_of(archive, context->parent, FR_MAX_REGION_DEPTH);
-    fr_otf2_emit(thread, (fr_event){.kind = FR_EVENT_SAMPLE, .id = place});
-    if (frame != FR_NONE)
-        fr_otf2_emit(thread, (fr_event){.kind = FR_EVENT_STACK, .id = place, .count = frame + 1});
-    return OTF2_CALLBACK_SUCCESS;
-}
-
 /* A pause is a whole process's, which only holds while its threads are read one after another. */
 static OTF2_CallbackCode on_switch(FR_OTF2_EVENT, OTF2_MeasurementMode mode)
 {
@@ -419,6 +337,8 @@ static OTF2_CallbackCode on_program_begin(FR_OTF2_EVENT, OTF2_StringRef name, ui
     fr_otf2_process *process = fr_otf2_at(data, time)->process;
     fr_source *source = process->archive->source;
     const char *program = fr_otf2_string(process->archive, name);
+    if (process->is_helper)
+        return OTF2_CALLBACK_SUCCESS;
     source->processes.at[process->number].program = fr_source_add_name(source, program);
     if (source->words.count || !*program)
         return OTF2_CALLBACK_SUCCESS;
@@ -443,11 +363,6 @@ static OTF2_CallbackCode on_program_end(FR_OTF2_EVENT, UNUSED int64_t status)
 
 void fr_otf2_follow_calls(OTF2_EvtReaderCallbacks *callbacks)
 {
-    OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, on_enter);
-    OTF2_EvtReaderCallbacks_SetLeaveCallback(callbacks, on_leave);
-    OTF2_EvtReaderCallbacks_SetCallingContextEnterCallback(callbacks, on_context_enter);
-    OTF2_EvtReaderCallbacks_SetCallingContextLeaveCallback(callbacks, on_context_leave);
-    OTF2_EvtReaderCallbacks_SetCallingContextSampleCallback(callbacks, on_sample);
     OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(callbacks, on_switch);
     OTF2_EvtReaderCallbacks_SetProgramBeginCallback(callbacks, on_program_begin);
     OTF2_EvtReaderCallbacks_SetProgramEndCallback(callbacks, on_program_end);

@@ -107,16 +107,8 @@ static OTF2_CallbackCode on_begin(FR_OTF2_EVENT, OTF2_IoHandleRef handle, OTF2_I
 {
     fr_otf2_process *process = fr_otf2_at(data, time)->process;
     fr_map_set(&process->transfers, fr_hash_pair(handle, id), (flags & 0xff) << 8 | (mode + 1U));
-    for (uint32_t i = OTF2_AttributeList_GetNumberOfElements(attributes); i--;) {
-        OTF2_AttributeRef attribute;
-        OTF2_Type type;
-        OTF2_AttributeValue value;
-        OTF2_AttributeList_GetAttributeByIndex(attributes, i, &attribute, &type, &value);
-        const uint32_t *name = FR_FIND(process->archive->attributes, attribute);
-        if (name && type == OTF2_TYPE_UINT64 &&
-            strcasecmp(fr_otf2_string(process->archive, *name), "offset") == 0)
-            position_of(process, handle)->offset = value.uint64;
-    }
+    fr_otf2_position *at = position_of(process, handle);
+    at->offset = fr_otf2_number_in(process->archive, attributes, "Offset", at->offset);
     return OTF2_CALLBACK_SUCCESS;
 }
 

@@ -24,6 +24,8 @@ static unsigned class_in_openmp(const fr_otf2_region *region, const char *name)
     case OTF2_REGION_ROLE_CRITICAL:
     case OTF2_REGION_ROLE_ORDERED:
         return FR_CLASS_LOCK;
+    case OTF2_REGION_ROLE_WRAPPER:
+        return HAS(name, "lock", "release") ? FR_CLASS_LOCK : FR_CLASS_TEAM;
     case OTF2_REGION_ROLE_TASK_CREATE:
     case OTF2_REGION_ROLE_TASK_WAIT:
         return FR_CLASS_TASK;
@@ -109,6 +111,20 @@ static fr_otf2_location_group *group_of(fr_otf2_archive *archive, const fr_otf2_
     return group->type == OTF2_LOCATION_GROUP_TYPE_ACCELERATOR && creator ? creator : group;
 }
 
+/* What a rank has started is its helper. Returns false for any other process. */
+static bool add_helper(fr_otf2_archive *archive, fr_otf2_location_group *group)
+{
+    fr_source *source = archive->source;
+    const fr_otf2_location_group *creator = FR_FIND(archive->location_groups, group->creator);
+    if (!source->mpi || !creator || creator->process >= source->processes.count)
+        return false;
+    fr_process helper = source->processes.at[creator->process];
+    helper.parent = creator->process;
+    group->process = FR_MAX_RANKS + (uint32_t)source->helpers.count;
+    FR_PUSH(source->helpers, helper);
+    return true;
+}
+
 /* MPI's ranks come first. Other processes follow, unless they only hold metrics. */
 static void add_processes(fr_otf2_archive *archive)
 {
@@ -125,14 +141,19 @@ static void add_processes(fr_otf2_archive *archive)
     fr_otf2_location *end = archive->locations.at + archive->locations.count;
     for (fr_otf2_location *each = archive->locations.at; each < end; each++)
         if (each->type != OTF2_LOCATION_TYPE_METRIC &&
-            group_of(archive, each)->process == FR_NONE && source->rank_count < FR_MAX_RANKS)
+            group_of(archive, each)->process == FR_NONE && source->rank_count < FR_MAX_RANKS &&
+            !add_helper(archive, group_of(archive, each)))
             add_process(archive, group_of(archive, each), source->rank_count++, &hosts);
     for (fr_otf2_location *each = archive->locations.at; each < end; each++) {
         each->process = group_of(archive, each)->process;
         if (each->process == FR_NONE && source->processes.count)
             each->process = 0;
+        else if (each->process >= FR_MAX_RANKS && each->process != FR_NONE)
+            each->process -= FR_MAX_RANKS - (uint32_t)source->processes.count;
     }
-    archive->process_locations = FR_GROUP_BY(archive->locations, process, source->processes.count);
+    archive->process_locations =
+        FR_GROUP_BY(archive->locations, process, source->processes.count + source->helpers.count);
+    archive->was_read = FR_NEW(bool, source->processes.count + source->helpers.count);
     fr_index_free(&hosts);
 }
 

@@ -199,7 +199,7 @@ static OTF2_CallbackCode add_access(fr_otf2_thread *thread, OTF2_RmaWinRef windo
     add_window_op(thread, window, remote, (fr_op){.kind = FR_OP_ACCESS, .bytes = bytes});
     if (thread->is_device && !thread->visits.count && !thread->copy_name) {
         thread->copy_name = on_device;
-        fr_otf2_begin_work(thread, bytes);
+        fr_otf2_begin_work(thread, bytes, 0);
     }
     return OTF2_CALLBACK_SUCCESS;
 }
