@@ -102,9 +102,7 @@ static void add_portion(fr_digest *digest, fr_breakdown breakdown, const char *n
         FR_PUSH(digest->portions, (fr_portion){breakdown, fr_text_printable(name), ns});
 }
 
-/* Processes without MPI may follow each other, or sleep while their children work. Their time is
- * divided by the number that work at once, and their sleep is what then remains of the runtime. */
-static double count_workers(const fr_trace *trace, fr_time_split *split)
+double fr_count_workers(const fr_trace *trace, fr_time_split *split)
 {
     if (trace->source->mpi || trace->locations.count < 2 || !trace->runtime_ns)
         return (double)trace->main_locations.count;
@@ -121,7 +119,7 @@ static void add_portions(fr_digest *digest, const fr_trace *trace, const fr_wait
 {
     const fr_source *source = trace->source;
     fr_time_split split = profile->total;
-    double workers = count_workers(trace, &split);
+    double workers = fr_count_workers(trace, &split);
     static const char *const activities[] = {"compute", "waiting",  "transfer",
                                              "files",   "start-up", "not recorded"};
     const double activity_ns[] = {split.compute_ns, split.waiting_ns, split.transfer_ns,

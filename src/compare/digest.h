@@ -1,7 +1,7 @@
 /* What a comparison keeps of one run, so that any number of them fit into memory. */
 #ifndef FR_COMPARE_DIGEST_H
 #define FR_COMPARE_DIGEST_H
-#include "analysis/trace.h"
+#include "analysis/profile.h"
 
 /* In the order in which a label states them. */
 typedef enum {
@@ -43,6 +43,11 @@ typedef struct {
     FR_VEC(fr_trait) traits;
     FR_VEC(fr_portion) portions;
 } fr_digest;
+
+/* What to divide by for the time of an average rank. Processes without MPI may follow each other,
+ * or sleep while their children work. Their time is divided by the number that work at once, and
+ * their sleep in `split` becomes what then remains of the runtime. */
+double fr_count_workers(const fr_trace *trace, fr_time_split *split);
 
 fr_digest fr_digest_make(const fr_trace *trace, const char *path);
 /* Takes over the texts. */

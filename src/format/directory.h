@@ -12,6 +12,9 @@
 #define FR_SLICE_PART "slice"
 #define FR_TAIL_PART "tail"
 #define FR_TOTALS_PART "totals"
+/* A sweep's run has the first suffix until it has ended well, and the second if it has not. */
+#define FR_PARTIAL_SUFFIX ".partial"
+#define FR_FAILED_SUFFIX ".failed"
 #define FR_DEFAULT_BUDGET_BYTES UINT64_C(2000000000)
 
 typedef enum {

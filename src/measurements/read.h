@@ -4,6 +4,10 @@
 #include "base/error.h"
 #include "measurements/table.h"
 
+/* What messages call the options behind fr_columns. */
+#define FR_VALUE_OPTION "--value"
+#define FR_PARAMETER_OPTION "--param"
+
 /* Of CSV and TSV: columns by their headings. With none named, the last is the value and the other
  * numbers are parameters. */
 typedef struct {

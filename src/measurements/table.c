@@ -1,5 +1,7 @@
 #include "measurements/table.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 fr_measured *fr_measured_for(fr_measurements *table, const char *region, const char *metric,
@@ -13,6 +15,14 @@ fr_measured *fr_measured_for(fr_measurements *table, const char *region, const c
                                              fr_text_printable(unit), fr_text_printable(origin),
                                              .measurements = {0}});
     return &table->series.at[number];
+}
+
+fr_measured *fr_measured_find(const fr_measurements *table, const char *region, const char *metric)
+{
+    char *key = fr_format("%s\n%s", region, metric);
+    uint32_t number = fr_index_find(&table->keys, key, strlen(key));
+    free(key);
+    return number == FR_NONE ? NULL : &table->series.at[number];
 }
 
 void fr_measurements_free(fr_measurements *table)

@@ -35,6 +35,8 @@ typedef struct {
 /* The series of that region and metric, which is added if it is new. Valid until the next is. */
 fr_measured *fr_measured_for(fr_measurements *table, const char *region, const char *metric,
                              const char *unit, const char *origin);
+/* NULL if there is none. */
+fr_measured *fr_measured_find(const fr_measurements *table, const char *region, const char *metric);
 void fr_measurements_free(fr_measurements *table);
 
 #endif
