@@ -5,6 +5,22 @@
 /* Of a logarithm: keeps a formula that is zero or infinite at the point among the numbers. */
 #define FARTHEST 600.0
 
+/* However well a formula fits, a program may change beyond what was measured. */
+#define UNSEEN_CHANGE 0.01
+
+static double unseen_variance(const fr_data *data, const double *at)
+{
+    double sum = 0;
+    for (size_t d = 0; d < data->dimensions; d++) {
+        double here = fr_doublings(data, d, at[d]),
+               beyond = fmax(fmax(here - fr_doublings(data, d, data->most[d]),
+                                  fr_doublings(data, d, data->least[d]) - here),
+                             0);
+        sum += UNSEEN_CHANGE * UNSEEN_CHANGE * beyond * beyond;
+    }
+    return sum;
+}
+
 /* `nearby` is the whitened covariance of the wandering here with that at each point, which lets
  * the residuals there correct the formula here. */
 static fr_belief belief_of(const fr_data *data, const fr_explanation *one, const fr_errors *errors,
@@ -43,6 +59,7 @@ fr_belief *fr_beliefs_at(const fr_data *data, const fr_explanations *found, cons
     size_t n = data->points.count;
     fr_belief *beliefs = FR_NEW(fr_belief, found->all.count);
     double *scratch = FR_NEW(double, (found->errors.count + 1) * n);
+    double unseen = unseen_variance(data, at);
     bool *known = FR_NEW(bool, found->errors.count);
     for (size_t k = 0; k < found->all.count; k++) {
         const fr_explanation *one = &found->all.at[k];
@@ -55,6 +72,8 @@ fr_belief *fr_beliefs_at(const fr_data *data, const fr_explanations *found, cons
         }
         known[one->errors] = true;
         beliefs[k] = belief_of(data, one, errors, at, nearby);
+        beliefs[k].spread = sqrt(pow(beliefs[k].spread, 2) +
+                                 unseen * (data->is_signed ? pow(beliefs[k].centre, 2) : 1));
     }
     free(scratch);
     free(known);

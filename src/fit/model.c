@@ -62,8 +62,13 @@ static void choose_formula(fr_model *model)
     offer_formula(model, &model->found.all.at[model->found.best].formula, 1);
     if (model->quality.error > good)
         offer_formula(model, &model->found.plain, 0.7);
-    if (model->quality.error > good)
-        offer(model, fr_find_pieces(data), 0.5);
+    if (model->quality.error <= good)
+        return;
+    offer(model, fr_find_pieces(data, GOOD_ERROR), 0.5);
+    /* As many pieces may fit exactly. */
+    fr_pieces exact = fr_find_pieces(data, GOOD_ERROR / 10);
+    exact.count = exact.count > model->pieces.count ? 0 : exact.count;
+    offer(model, exact, 0.3);
 }
 
 fr_model *fr_model_fit(const fr_measurement *measurements, size_t count, size_t dimensions,

@@ -4,9 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_PIECES = 4, LEAST_POINTS = 6, MOST_POINTS = 400 };
-/* An error that a formula for people may have anyway. */
-#define TOLERANCE 0.03
+enum { MOST_PIECES = 4, LEAST_POINTS = 8, MOST_POINTS = 400 };
 #define SIMPLE_WEIGHT 0.03
 
 /* Sums over points of products of the constant's column, the term's, and 1. */
@@ -32,7 +30,10 @@ static void offer(const weighing *in, const moments *sums, choice piece)
         return;
     double squares = fmax(sums->count - constant * sums->c - slope * sums->t, 0);
     piece.cost += squares / in->variance + in->penalty * (2 + (constant > 0) + (slope > 0));
-    piece.cost -= slope > 0 ? 2 * log(fr_factor_at(piece.formula.terms[1])->weight) : 0;
+    /* A regime is usually a latency and a rate. */
+    const fr_factor *factor = fr_factor_at(piece.formula.terms[1]);
+    if (slope > 0 && (abs(factor->numerator) != 1 || factor->denominator != 1 || factor->logs))
+        piece.cost += 3 * in->penalty - log(factor->weight);
     if (constant == 0)
         piece.formula = (fr_formula){1, {piece.formula.terms[1]}, {slope}, false};
     piece.formula.count -= slope == 0;
@@ -79,7 +80,7 @@ static void divide(const fr_data *data, double variance, double *values, choice 
     }
 }
 
-fr_pieces fr_find_pieces(const fr_data *data)
+fr_pieces fr_find_pieces(const fr_data *data, double tolerance)
 {
     fr_pieces pieces = {0};
     size_t n = data->points.count, count = MOST_PIECES + 1;
@@ -87,7 +88,7 @@ fr_pieces fr_find_pieces(const fr_data *data)
         return pieces;
     choice *ends = FR_NEW(choice, n + 1);
     double *values = FR_NEW(double, fr_factor_count() * n),
-           variance = fmax(data->noise * data->noise / data->mean_count, TOLERANCE * TOLERANCE);
+           variance = fmax(data->noise * data->noise / data->mean_count, tolerance * tolerance);
     while (count > MOST_PIECES) {
         divide(data, variance, values, ends);
         variance *= 2;

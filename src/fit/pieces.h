@@ -3,8 +3,9 @@
 #define FR_FIT_PIECES_H
 #include "fit/formula.h"
 
-/* At most four. None if the data have more parameters, too few or too many points, or values that
- * are not positive. The caller frees `at`. */
-fr_pieces fr_find_pieces(const fr_data *data);
+/* At most four, and no more than it takes to come within that relative error. None if the data have
+ * more parameters, too few or too many points, or values that are not positive. The caller frees
+ * `at`. */
+fr_pieces fr_find_pieces(const fr_data *data, double tolerance);
 
 #endif

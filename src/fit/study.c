@@ -10,7 +10,7 @@
 #define WIDE_RATIO 1.25
 /* A region grows faster if, all but surely, it gains this much on the others. */
 #define FASTER 1.2
-enum { MOST_SCALED = 8, MOST_NAMED_FAILURES = 3 };
+enum { MOST_SCALED = 3, MOST_NAMED_FAILURES = 3 };
 
 static bool is_one_of(const char *word, const char *const *words, size_t count)
 {

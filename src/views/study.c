@@ -57,6 +57,9 @@ static char *describe_fastest(const fr_study *study, const fr_fitted *fitted)
     const fr_estimate *time = &scaling->fastest_time;
     if (scaling->kind != FR_STRONG)
         return fr_copy_text("");
+    if (scaling->nearly_fastest == scaling->limit)
+        return fr_format(" The data show no fastest %s up to %s.", name,
+                         show_number(scaling->limit).text);
     if (scaling->fastest == scaling->limit)
         return fr_format(
             " The data show no fastest %s up to %s, and %s comes within 5%% of the time there.",

@@ -155,7 +155,7 @@ END
 }
 
 @test "an exported run reads back with its helpers, counts of calls, waits and device work" {
-    figures='[.ranks, .messages, (.file_totals | .writes, .bytes_written, .bytes_read), .tasks,
+    figures='[.ranks, .messages, (.file_totals | .writes, .bytes_written, .bytes_read | . // 0), .tasks,
         (.waits.threads_s * 100 | round), (.devices.work // [] | map([.name, .count, .bytes, .call]) | sort)]'
     for name in format-2 format-2-threads format-2-devices; do
         forerun export "$ROOT/tests/data/$name.run" --format otf2 -o $name

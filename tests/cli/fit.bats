@@ -1,0 +1,74 @@
+#!/usr/bin/env bats
+# `forerun fit`, on tables whose formulas are known.
+
+load ../support/common
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    awk 'BEGIN { print "region,p,n,time (s)"
+        for (p = 2; p <= 64; p *= 2) for (n = 100; n <= 400; n += 100) {
+            printf "solve,%d,%d,%.9g\nhalo,%d,%d,%.9g\nsetup,%d,%d,3\n", p, n, n * n / p / 100, p, n, 0.5 + p / 50, p, n
+        } }' >times.csv
+}
+
+# gives FILTER EXPECTED ARGUMENT...
+gives() {
+    local seen
+    seen=$(set -o pipefail && forerun fit --json "${@:3}" | jq -c "$1")
+    [ "$seen" = "$2" ] && return
+    echo "$1 is $seen, not $2"
+    return 1
+}
+
+@test "regions are ranked by their cost at the target, and the one that takes over is flagged" {
+    gives '[.models[] | [.region, .formula]]' '[["solve","0.01*n^2/p"],["setup","3"],["halo","0.5 + 0.02*p"]]' times.csv
+    gives '[.models[] | [.region, (.predictions[0] | (.value * 10 | round), .grows_faster, .unclear)]]' \
+        '[["halo",210,true,false],["setup",30,false,false],["solve",16,false,false]]' times.csv --at p=1024,n=400
+    gives '.models[0].predictions | map(.at)' '[{"p":128,"n":50},{"p":8,"n":0.5}]' times.csv --at 'N=50, p=128' --at p=8,n=0.5
+    run -0 forerun fit times.csv --at p=1024,n=400 --top 1
+    has "$output" "21.0 s"
+    has "$output" "halo grows faster than the rest"
+    has "$output" "and 2 more"
+}
+
+@test "the ranks to ask for are given for a whole job" {
+    { echo ranks,seconds && for p in 4 8 16 32 64 128 256; do echo "$p,$(jq -n "1 + 1000 / $p + 0.1 * $p")"; done; } >job.csv
+    gives '.models[0].scaling | [.kind, .fastest, .largest_efficient.value]' '["strong",99,59]' job.csv
+    gives '.models[0].scaling.largest_efficient.value' 29 job.csv --efficiency 90%
+    has "$(forerun fit job.csv)" "It is fastest at ranks=99, with 21"
+}
+
+@test "a given shape gets its coefficients, and one that cannot is refused with the reason" {
+    gives '.models[0] | [.formula, (.coefficients.c.value * 1000 | round)]' '["0.01*n^2/p",2000]' times.csv --region 'sol*' --formula 'b*n^c/p'
+    run -1 forerun fit times.csv --formula 'a + b*N'
+    has "$output" "misspelt parameter"
+    run -2 forerun fit times.csv --formula 'a + *p'
+    has "$output" "at character 5"
+}
+
+@test "it says when the data cannot tell, what to measure, and when it departs from its formula" {
+    printf 'p,time\n2,10.4\n4,5.1\n8,3.1\n16,2.9\n' >few.csv
+    run -0 forerun fit few.csv --at p=4096
+    has "$output" "the data cannot tell"
+    has "$output" "A measurement at p=32 would help most."
+    gives '.models[0].predictions[0] | .departs == ((.value / .formula_value - 1 | fabs) > 0.05)' true few.csv --at p=4096
+    printf 'p,n,time\n2,5,8\n4,5,4\n8,5,2\n16,5,1\n' >flat.csv
+    gives '.models[0].predictions | map([.unclear, .high == null, .measure_next.n])' '[[false,false,null],[true,true,10]]' \
+        flat.csv --param p --param n --at p=12 --at p=12,n=50
+}
+
+@test "too few points and wrong options get a message with the remedy" {
+    printf 'p,time\n2,10\n4,5\n4,6\n' >two.csv
+    run -1 forerun fit two.csv
+    has "$output" "two.csv:2: a formula needs 3 different points, and there are 2"
+    echo once,2,100,1 >>times.csv
+    has "$(forerun fit times.csv)" "times.csv:74: time of once is left out"
+    for wrong in "--at p=4:lacks a value for \`n\`" "--at q=4:no parameter \`q\`, but p, n" "--at p=many:NAME=NUMBER" \
+        "--at p=1,p=2:twice" "--efficiency 70:such as 70%" "--scaling fast:strong or weak" "--ranks q:no parameter"; do
+        read -ra words <<<"${wrong%%:*}"
+        run -2 forerun fit times.csv "${words[@]}"
+        has "$output" "${wrong#*:}"
+    done
+    run -1 forerun fit times.csv --metric energy
+    has "$output" "leave out --metric"
+}
