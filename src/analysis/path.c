@@ -19,11 +19,8 @@ static void fill_in_dropped(const fr_trace *trace, fr_path *path)
     }
 }
 
-/* Walks back from the last node to end. Wherever a call waited, the path continues on the thread
- * that it waited for. */
-fr_path fr_path_find(const fr_trace *trace)
+static uint32_t last_to_end(const fr_trace *trace)
 {
-    fr_path path = {FR_NEW(double, trace->pools.count), FR_NEW(double, trace->pools.count), 0, 0};
     const fr_node *nodes = trace->nodes.at;
     if (trace->source->is_profile)
         return path;
@@ -32,6 +29,16 @@ fr_path fr_path_find(const fr_trace *trace)
         if (!trace->locations.at[i].is_cut_off &&
             nodes[trace->locations.at[i].end_node - 1].leave > nodes[node].leave)
             node = trace->locations.at[i].end_node - 1;
+    return node;
+}
+
+/* Walks back from the last node to end. Wherever a call waited, the path continues on the thread
+ * that it waited for. */
+fr_path fr_path_find(const fr_trace *trace)
+{
+    fr_path path = {FR_NEW(double, trace->pools.count), FR_NEW(double, trace->pools.count), 0, 0};
+    const fr_node *nodes = trace->nodes.at;
+    uint32_t node = last_to_end(trace);
     while (fr_pool_of(trace, node)->site != FR_SITE_START) {
         path.burst_ns[nodes[node].pool] += (double)fr_burst_ns(trace, node);
         /* Calls that end at the very instant of each other's start could lead round in a circle. */
@@ -48,6 +55,31 @@ fr_path fr_path_find(const fr_trace *trace)
         fill_in_dropped(trace, &path);
     path.length_ns = trace->runtime_ns - nodes[node].enter;
     return path;
+}
+
+fr_legs fr_path_legs(const fr_trace *trace)
+{
+    fr_legs legs = {0};
+    const fr_node *nodes = trace->nodes.at;
+    uint32_t node = last_to_end(trace);
+    int64_t end_ns = nodes[node].leave;
+    while (fr_pool_of(trace, node)->site != FR_SITE_START) {
+        uint32_t call = node - 1;
+        node = legs.count < trace->nodes.count ? fr_last_cause(trace, call) : call;
+        if (node == call)
+            continue;
+        int64_t begin_ns = fr_min(nodes[call].leave, end_ns);
+        FR_PUSH(legs, (fr_leg){fr_pool_of(trace, call)->location, begin_ns, end_ns});
+        end_ns = fr_min(nodes[node].enter, begin_ns);
+    }
+    FR_PUSH(legs,
+            (fr_leg){fr_pool_of(trace, node)->location, fr_min(nodes[node].enter, end_ns), end_ns});
+    for (size_t i = 0; i < legs.count / 2; i++) {
+        fr_leg later = legs.at[i];
+        legs.at[i] = legs.at[legs.count - 1 - i];
+        legs.at[legs.count - 1 - i] = later;
+    }
+    return legs;
 }
 
 void fr_path_free(fr_path *path)

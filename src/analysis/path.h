@@ -13,4 +13,14 @@ typedef struct {
 fr_path fr_path_find(const fr_trace *trace);
 void fr_path_free(fr_path *path);
 
+/* A stretch of the path on one thread. What lies between two legs is the hand-over. */
+typedef struct {
+    uint32_t location;
+    int64_t begin_ns, end_ns;
+} fr_leg;
+typedef FR_VEC(fr_leg) fr_legs;
+
+/* In order of time, and without overlap. The caller frees `at`. */
+fr_legs fr_path_legs(const fr_trace *trace);
+
 #endif

@@ -1,10 +1,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/html.h"
 #include "views/comparison.h"
 
-enum { FAIL_ABOVE, IGNORE, TOP, WINDOW, STEP, JSON };
+enum { FAIL_ABOVE, IGNORE, TOP, WINDOW, STEP, HTML, FORCE, JSON };
 
 static const fr_option options[] = {
     [FAIL_ABOVE] = {"fail-above", 0, "PERCENT",
@@ -16,6 +16,8 @@ static const fr_option options[] = {
     [TOP] = {"top", 0, "N", "Show N rows of each table; 8 by default."},
     [WINDOW] = {"window", 0, "FROM:TO", "Look only at that stretch of each run, such as 10s:20s."},
     [STEP] = {"step", 0, "N", FR_STEP_HELP},
+    [HTML] = {"html", 0, "FILE", "Also write the comparison as one interactive file."},
+    [FORCE] = {"force", 0, NULL, FR_FORCE_HELP},
     [JSON] = {"json", 0, NULL, "Print everything as JSON."},
     {0},
 };
@@ -25,6 +27,7 @@ typedef struct {
     FR_VEC(const char *) ignored;
     uint32_t top, step;
     fr_window window;
+    fr_html_request html;
     bool json;
 } request;
 
@@ -50,6 +53,12 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
         return fr_read_window(arguments->command, given->value, &wanted->window);
     case STEP:
         return fr_read_step(arguments, given, &wanted->step);
+    case HTML:
+        wanted->html.path = given->value;
+        return 0;
+    case FORCE:
+        wanted->html.force = true;
+        return 0;
     default:
         wanted->json = true;
         return 0;
@@ -88,7 +97,10 @@ static int compare(const fr_command *command, const request *wanted, fr_digest *
         fr_view_comparison_json(&comparison, wanted->limit, stdout);
     else
         fr_view_comparison(&comparison, wanted->limit, wanted->top, stdout);
-    int status = 0;
+    int status = wanted->html.path
+                     ? fr_html_save(wanted->html, fr_comparison_page(&comparison, wanted->limit,
+                                                                     FR_PAGE_LIMIT_BYTES))
+                     : 0;
     for (size_t g = 1; g < comparison.groups.count; g++)
         status = fr_group_fails(&comparison.groups.at[g], wanted->limit) ? FR_EXIT_GATE : status;
     fr_comparison_free(&comparison);
@@ -101,6 +113,7 @@ static int run(const fr_arguments *arguments)
     int status = 0;
     for (size_t i = 0; i < arguments->options.count && !status; i++)
         status = read_option(arguments, &arguments->options.at[i], &wanted);
+    status = status ? status : fr_html_check(wanted.html);
     FR_VEC(fr_digest) runs = {0};
     while (runs.count < arguments->operand_count && !status) {
         const char *path = arguments->operands[runs.count];

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/html.h"
 #include "sources/run.h"
 #include "views/report.h"
 
@@ -19,6 +19,9 @@ enum {
     TOP,
     WINDOW,
     STEP,
+    HTML,
+    FORCE,
+    NO_SOURCE,
     JSON
 };
 
@@ -40,6 +43,10 @@ static const fr_option options[] = {
     [WINDOW] = {"window", 0, "FROM:TO",
                 "Look only at that stretch since the start, such as 10s:20s."},
     [STEP] = {"step", 0, "N", FR_STEP_HELP},
+    [HTML] = {"html", 0, "FILE",
+              "Also write an interactive report, with a timeline, as one file of at most 10 MB."},
+    [FORCE] = {"force", 0, NULL, FR_FORCE_HELP},
+    [NO_SOURCE] = {"no-source", 0, NULL, "Keep the program's source lines out of that file."},
     [JSON] = {"json", 0, NULL, "Print everything as JSON."},
     {0},
 };
@@ -48,7 +55,8 @@ typedef struct {
     unsigned sections;
     uint32_t top, step;
     fr_window window;
-    bool json;
+    fr_html_request html;
+    bool json, no_source;
 } request;
 
 static int read_option(const fr_arguments *arguments, const fr_given_option *given, request *wanted)
@@ -68,6 +76,10 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
                                                 [ALL] = FR_SHOW_ALL};
     wanted->sections |= sections[given->option];
     wanted->json |= given->option == JSON;
+    wanted->html.force |= given->option == FORCE;
+    wanted->no_source |= given->option == NO_SOURCE;
+    if (given->option == HTML)
+        wanted->html.path = given->value;
     if (given->option == TOP)
         return fr_read_count(arguments, given, &wanted->top);
     if (given->option == STEP)
@@ -93,25 +105,30 @@ static int run(const fr_arguments *arguments)
     for (size_t i = 0; i < arguments->options.count; i++)
         if (read_option(arguments, &arguments->options.at[i], &wanted) != 0)
             return FR_EXIT_USAGE;
+    if (fr_html_check(wanted.html) != 0)
+        return FR_EXIT_ERROR;
     fr_trace *trace = fr_load_run(arguments->operands[0], wanted.step, wanted.window);
     if (!trace)
         return FR_EXIT_ERROR;
     fr_report *report = fr_report_make(trace);
+    char *path = fr_quote_path(arguments->operands[0]),
+         *again = wanted.step == FR_OTHER_STEP ? fr_format("%s --step other", path)
+                  : wanted.step                ? fr_format("%s --step %u", path, wanted.step)
+                                               : fr_copy_text(path);
     if (wanted.json) {
         fr_view_report_json(report, stdout);
     } else {
-        char *path = fr_quote_path(arguments->operands[0]),
-             *again = wanted.step == FR_OTHER_STEP ? fr_format("%s --step other", path)
-                      : wanted.step                ? fr_format("%s --step %u", path, wanted.step)
-                                                   : fr_copy_text(path);
-        fr_view_summary(report, again, !wanted.sections && !wanted.window.end_ns, stdout);
+        fr_view_summary(report, again,
+                        !wanted.sections && !wanted.window.end_ns && !wanted.html.path, stdout);
         fr_view_sections(report, wanted.sections, wanted.top, stdout);
-        free(path);
-        free(again);
     }
+    fr_report_page_options page = {again, !wanted.no_source, FR_PAGE_LIMIT_BYTES};
+    int status = wanted.html.path ? fr_html_save(wanted.html, fr_report_page(report, page)) : 0;
+    free(path);
+    free(again);
     fr_report_free(report);
     fr_trace_free(trace);
-    return 0;
+    return status;
 }
 
 const fr_command fr_command_report = {

@@ -226,7 +226,7 @@ static void add_group(json_t *row, const fr_comparison *comparison, size_t g, do
     fr_json_set(row, "explanation", g ? fr_json_text(explain(comparison, g)) : NULL);
 }
 
-void fr_view_comparison_json(const fr_comparison *comparison, double limit, FILE *out)
+json_t *fr_comparison_json(const fr_comparison *comparison, double limit)
 {
     static const char *const keys[FR_BREAKDOWNS] = {"activities", "functions", "waits", "files"};
     json_t *result = fr_json_result(), *groups = fr_json_add_array(result, "groups");
@@ -249,5 +249,10 @@ void fr_view_comparison_json(const fr_comparison *comparison, double limit, FILE
     fr_json_set(result, "fail_above", json_real(limit));
     fr_json_set(result, "failed", isnan(limit) ? NULL : json_boolean(failed));
     fr_json_set(result, "notes", fr_notes_json(find_notes(comparison)));
-    fr_json_finish(result, out);
+    return result;
+}
+
+void fr_view_comparison_json(const fr_comparison *comparison, double limit, FILE *out)
+{
+    fr_json_finish(fr_comparison_json(comparison, limit), out);
 }

@@ -7,5 +7,7 @@
 
 void fr_view_comparison(const fr_comparison *comparison, double limit, size_t top, FILE *out);
 void fr_view_comparison_json(const fr_comparison *comparison, double limit, FILE *out);
+/* What that prints, as a new reference. */
+struct json_t *fr_comparison_json(const fr_comparison *comparison, double limit);
 
 #endif

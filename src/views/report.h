@@ -68,6 +68,8 @@ const char *fr_region_kind_name(fr_region_kind kind);
 
 /* notes.c: what limits the trust in a trace's figures, as sentences. */
 fr_notes fr_notes_for(const fr_trace *trace);
+/* summary.c: those, and all others of the first screen. */
+fr_notes fr_summary_notes(const fr_report *report);
 /* Each of these releases the notes. */
 void fr_notes_print(fr_notes notes, FILE *out);
 struct json_t *fr_notes_json(fr_notes notes);

@@ -230,6 +230,16 @@ static void note_lost_time(const fr_report *report, fr_notes *notes)
                                   last->rank, fr_show_time((double)longest_ns).text));
 }
 
+fr_notes fr_summary_notes(const fr_report *report)
+{
+    fr_notes notes = fr_notes_for(report->trace);
+    note_lost_time(report, &notes);
+    fr_note_locality(report, &notes);
+    fr_note_missed_bytes(report, &notes);
+    note_names(report, &notes);
+    return notes;
+}
+
 void fr_view_summary(const fr_report *report, const char *run, bool with_hint, FILE *out)
 {
     print_heading(report, out);
@@ -241,12 +251,7 @@ void fr_view_summary(const fr_report *report, const char *run, bool with_hint, F
     fr_view_files_line(report, out);
     fr_view_devices_line(report, out);
     fr_view_energy_line(report, out);
-    fr_notes notes = fr_notes_for(report->trace);
-    note_lost_time(report, &notes);
-    fr_note_locality(report, &notes);
-    fr_note_missed_bytes(report, &notes);
-    note_names(report, &notes);
-    fr_notes_print(notes, out);
+    fr_notes_print(fr_summary_notes(report), out);
     if (with_hint)
         fprintf(out, "\n  More: forerun report %s %s\n", run,
                 report->findings.list.count && report->findings.list.at[0].path ? "--files --load"

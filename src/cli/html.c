@@ -1,0 +1,27 @@
+#include "cli/html.h"
+
+#include <stdio.h>
+
+#include "base/units.h"
+
+int fr_html_check(fr_html_request wanted)
+{
+    fr_error err;
+    if (!wanted.path || fr_page_check_path(wanted.path, wanted.force, &err) == 0)
+        return 0;
+    fr_say("%s", err.text);
+    return FR_EXIT_ERROR;
+}
+
+int fr_html_save(fr_html_request wanted, char *page)
+{
+    fr_error err;
+    int failed = fr_page_save(page, wanted.path, wanted.force, &err);
+    fflush(stdout);
+    if (failed)
+        fr_say("%s", err.text);
+    else
+        fr_say("wrote %s (%s)", wanted.path, fr_show_bytes((double)strlen(page)).text);
+    free(page);
+    return failed ? FR_EXIT_ERROR : 0;
+}
