@@ -12,8 +12,14 @@ all:
 demo: all
 	build/bin/forerun demo -o build/demo.run
 
-test:
-	@scripts/install-packages build test
+# The tools that test and lint the HTML pages. The build needs none of them.
+WEB_TOOLS = node_modules/.package-lock.json
+$(WEB_TOOLS): package-lock.json
+	@scripts/install-packages web
+	npm ci
+
+test: $(WEB_TOOLS)
+	@scripts/install-packages build test web
 	cmake --preset default $(CMAKE_FLAGS)
 	cmake --build --preset default -j $(JOBS)
 	ctest --preset default -E '^cluster'
@@ -27,16 +33,16 @@ test-cluster: all
 	cmake --preset default $(CMAKE_FLAGS)
 	ctest --preset default -R '^cluster' --verbose
 
-bench: all
-	@scripts/install-packages bench
+bench: all $(WEB_TOOLS)
+	@scripts/install-packages bench web
 	bench/run $(ONLY)
 
-lint:
+lint: $(WEB_TOOLS)
 	@scripts/install-packages build test lint
 	cmake --preset default $(CMAKE_FLAGS)
 	scripts/lint
 
-format:
+format: $(WEB_TOOLS)
 	scripts/lint --format
 
 clean:

@@ -6,6 +6,7 @@
 
 typedef enum { OF_PROCESS, OF_HOST, OF_SENSOR } origin;
 
+enum { MAIN_TRACKS = 3 }; /* the first of these */
 static const struct {
     const char *name, *unit;
     origin origin;
@@ -106,6 +107,7 @@ static fr_track known_track(tracking *in, size_t kind)
                       from == OF_PROCESS ? fr_member_noun(source) : "host",
                       !known[kind].is_gauge,
                       from == OF_SENSOR,
+                      kind < MAIN_TRACKS,
                       0,
                       FR_NEW(struct fr_track_bin, in->tracks->bin_count)};
     for (size_t i = 0; from == OF_PROCESS && i < source->processes.count; i++)
@@ -146,6 +148,7 @@ static void add_metrics(tracking *in, size_t most)
                           "location",
                           first->accumulates,
                           false,
+                          true,
                           0,
                           FR_NEW(struct fr_track_bin, in->tracks->bin_count)};
         for (uint32_t i = by_name.first[name]; i < by_name.first[name + 1]; i++)

@@ -8,6 +8,7 @@ typedef struct {
     const char *member; /* what has such a counter: "rank", "host" */
     bool is_rate; /* it is in units a second */
     bool is_sum; /* the sum over the members is what matters, and not their mean */
+    bool is_main; /* most readers want to see it */
     uint32_t members;
     /* For each bin, over the members that were measured in it. */
     struct fr_track_bin {

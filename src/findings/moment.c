@@ -1,6 +1,6 @@
 #include "findings/moment.h"
 
-enum { SIZE_CLASSES = 64, NODES_AROUND = 12, MOST_LENGTHS_AROUND = 25 };
+enum { SIZE_CLASSES = 64, NODES_AROUND = 12, MOST_LENGTHS_AROUND = 6 };
 
 /* A burst or call that the cure shortens. */
 typedef struct {

@@ -8,6 +8,7 @@
 #include "format/record.h"
 #include "support/random_job.h"
 #include "support/test.h"
+#include "views/html/pages.h"
 #include "views/report.h"
 
 static void show_all(const fr_report *report)
@@ -16,6 +17,7 @@ static void show_all(const fr_report *report)
     fr_view_summary(report, "run", true, out);
     fr_view_sections(report, FR_SHOW_ALL, 5, out);
     fr_view_report_json(report, out);
+    free(fr_report_page(report, (fr_report_page_options){"run", true, 500000}));
     fclose(out);
 }
 

@@ -1,6 +1,17 @@
 /** Quantities as people read them, with the digits that the command line gives them. */
 
 /**
+ * As printf rounds: an exact half goes to the even digit.
+ * @param {number} value
+ * @param {number} decimals
+ */
+function fixed(value, decimals) {
+  const scale = 10 ** decimals;
+  const isHalf = Math.abs((value * 2 ** (decimals + 1)) % 2) === 1;
+  return (isHalf ? (2 * Math.round((value * scale) / 2)) / scale : value).toFixed(decimals);
+}
+
+/**
  * @param {number} value
  * @param {string[]} units
  */
@@ -9,7 +20,7 @@ function scaled(value, units) {
   for (; unit + 1 < units.length && Math.abs(value) >= 999.5; unit++) value /= 1000;
   const size = Math.abs(value);
   const decimals = !unit || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
-  return `${value.toFixed(decimals)} ${units[unit]}`;
+  return `${fixed(value, decimals)} ${units[unit]}`;
 }
 
 /** @param {number} ns */
@@ -42,7 +53,7 @@ export function showUnit(value, unit) {
  */
 export function showShare(part, whole = 1) {
   const percent = whole > 0 ? (100 * part) / whole : 0;
-  return `${percent.toFixed(percent && Math.abs(percent) < 9.95 ? 1 : 0)}%`;
+  return `${fixed(percent, percent && Math.abs(percent) < 9.95 ? 1 : 0)}%`;
 }
 
 /**
@@ -51,6 +62,16 @@ export function showShare(part, whole = 1) {
  */
 export function showMany(count, noun) {
   return `${showCount(count)} ${Math.round(count) === 1 ? noun : plural(noun)}`;
+}
+
+/**
+ * A function's name without its outer namespaces, if it has more than so many characters.
+ * @param {string} name
+ * @param {number} room
+ */
+export function shortName(name, room) {
+  while (name.length > room && /^\w+::/.test(name)) name = name.slice(name.indexOf("::") + 2);
+  return name;
 }
 
 /** @param {string} noun */

@@ -50,8 +50,8 @@ export const channels = (name) =>
  * @param {string} name
  */
 export function inkOn(name) {
-  const [red, green, blue] = channels(name);
-  return 0.3 * red + 0.59 * green + 0.11 * blue > 135 ? "#16202c" : "#ffffff";
+  const [red, green, blue] = channels(name).map((value) => (value / 255) ** 2.2);
+  return 0.21 * red + 0.72 * green + 0.07 * blue > 0.22 ? "#16202c" : "#ffffff";
 }
 
 export function themeButton() {

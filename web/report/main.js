@@ -15,7 +15,11 @@ import { verdict } from "forerun/report/verdict.js";
 const panels = [
   { id: "profile", label: "Profile", create: profilePanel },
   { id: "flame", label: "Flame graph", create: flamePanel },
-  { id: "load", label: `Load by ${report.noun}`, create: loadPanel },
+  {
+    id: "load",
+    label: `Load by ${report.ranks === 1 && report.threads ? "thread" : report.noun}`,
+    create: loadPanel,
+  },
 ];
 if (!report.isProfile) {
   panels.push(

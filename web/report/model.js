@@ -83,6 +83,7 @@ export const counters = pack.list(() => {
     member: text(),
     isRate: pack.count() > 0,
     isSum: pack.count() > 0,
+    isMain: pack.count() > 0,
     members: pack.count(),
   };
   const hasRange = !about.isSum && about.members > 1;

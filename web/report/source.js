@@ -2,6 +2,16 @@
 import { largest, make } from "forerun/parts/dom.js";
 import { showTime } from "forerun/parts/format.js";
 
+/**
+ * What does not fit goes on below, further in.
+ * @param {string} text
+ */
+function codeLine(text) {
+  const code = text.trimStart();
+  const indent = Math.min(text.length - code.length, 24);
+  return make("span", { style: `padding-left:${indent + 4}ch;text-indent:-4ch` }, code);
+}
+
 /** @param {import("forerun/report/types.js").Excerpt} excerpt */
 export function sourceLines({ file, first, line, lines, times, isNewer }) {
   const most = largest(times);
@@ -16,7 +26,7 @@ export function sourceLines({ file, first, line, lines, times, isNewer }) {
         times[i] > 0 && showTime(times[i]),
       ),
       make("span", { class: "line" }, String(first + i)),
-      make("span", {}, text.slice(indent)),
+      codeLine(text.slice(indent)),
     ),
   );
   return make(
@@ -28,7 +38,7 @@ export function sourceLines({ file, first, line, lines, times, isNewer }) {
       make("code", {}, `${file}:${line}`),
       make("span", { class: "muted small" }, "time in the whole run"),
     ),
-    make("pre", { tabindex: 0 }, rows),
+    make("pre", {}, rows),
     isNewer &&
       make(
         "p",

@@ -1,7 +1,7 @@
 /** The first screen: where the time went, and what each fix would save. */
 import { figures, legend, stackedBar } from "forerun/parts/charts.js";
 import { make, sum } from "forerun/parts/dom.js";
-import { showMany, showShare, showTime, showUnit } from "forerun/parts/format.js";
+import { showShare, showTime, showUnit } from "forerun/parts/format.js";
 import { noteList } from "forerun/parts/shell.js";
 import * as state from "forerun/parts/state.js";
 import { ACTIVITIES, report } from "forerun/report/model.js";
@@ -18,7 +18,8 @@ function headline() {
     ];
   }
   if (findings.length) {
-    const cures = findings.length > 1 ? `${findings.length} fixes` : "One fix";
+    const count = ["Two", "Three", "Four", "Five"][findings.length - 2] ?? findings.length;
+    const cures = findings.length > 1 ? `${count} fixes` : "One fix";
     return [
       `${cures} would save up to ${about}${showShare(combinedSaving, runtime)} of this run`,
       `Replayed without ${findings.length > 1 ? "those faults" : "that fault"}, its ${showTime(runtime)} become ${about}${showTime(runtime - combinedSaving)}.`,
@@ -105,7 +106,7 @@ export function verdict() {
         make(
           "p",
           { class: "muted small" },
-          `Savings do not add up: each is a replay without that one of the ${showMany(findings.length, "fault")}.`,
+          "Each saving is that of its fix alone, so they do not add up.",
         ),
     );
   const ending = report.ending.replace(/^\n+|\s+$/g, "").replace(/^ {2}/gm, "");

@@ -94,6 +94,7 @@ static void pack_tracks(fr_report_draft *draft)
         fr_pack_count(pack, fr_draft_text(draft, track->member));
         fr_pack_count(pack, track->is_rate);
         fr_pack_count(pack, track->is_sum);
+        fr_pack_count(pack, track->is_main);
         fr_pack_count(pack, track->members);
         for (const struct fr_track_bin *bin = track->bins; bin < track->bins + tracks.bin_count;
              bin++) {

@@ -43,7 +43,9 @@ static void add_job(const fr_report_draft *draft, json_t *data)
     fr_json_set(data, "threads", fr_json_count(fr_has_threads(trace) ? threads : 0));
     fr_json_set(data, "hosts", fr_json_count(source->hosts.count));
     fr_json_set(data, "runtime", json_integer(trace->runtime_ns));
-    fr_json_set(data, "offset", json_integer(trace->window.begin_ns));
+    fr_json_set(
+        data, "offset",
+        json_integer(trace->window.begin_ns ? fr_max(trace->zero_ns - source->begin_ns, 0) : 0));
     fr_json_set(data, "events", fr_json_count(trace->events));
     fr_json_set(data, "recordingShare", json_real(report->recording_share));
     fr_json_set(data, "joules", report->energy.measured ? json_real(report->energy.joules) : NULL);

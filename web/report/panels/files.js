@@ -70,7 +70,7 @@ function drawChart(pen, { range, count, lines, step }) {
     });
     label(
       pen,
-      most ? `to ${VALUES[shown[0]].show(most)} a bar` : "none",
+      most ? `tallest bar ${VALUES[shown[0]].show(most)}` : "none",
       LEFT - 12,
       bottom - 9,
       how,

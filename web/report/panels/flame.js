@@ -1,7 +1,7 @@
 /** The flame graph: callers above what they call, each as wide as its time. */
 import { keyed, legend } from "forerun/parts/charts.js";
 import { fill, make, sum } from "forerun/parts/dom.js";
-import { showMany, showShare, showTime } from "forerun/parts/format.js";
+import { showMany, shortName, showShare, showTime } from "forerun/parts/format.js";
 import { searchBox } from "forerun/parts/shell.js";
 import * as state from "forerun/parts/state.js";
 import { inkOn, onThemeChange } from "forerun/parts/theme.js";
@@ -80,16 +80,21 @@ const pathOf = (frame) => (frame.parent ? [...pathOf(frame.parent), frame.name] 
  * @param {Frame} frame
  * @param {number} total
  * @param {string} place As a style.
+ * @param {number} room For so many characters.
  * @param {boolean} isFaded
  */
-function frameButton(frame, total, place, isFaded) {
+function frameButton(frame, total, place, room, isFaded) {
   const waits = frame.children.size ? 0 : (100 * frame.times[WAITING]) / frame.time;
   const { colour } = ACTIVITIES[frame.activity];
   const shade = ["#0000", "#ffffff1a", "#0000001f"][frame.name % 3];
   const paint = `linear-gradient(${shade},${shade}),linear-gradient(90deg,var(--orange) ${waits}%,var(--${colour}) 0)`;
-  const style = `${place};background:${paint};color:${inkOn(waits > 30 ? "orange" : colour)}`;
+  const style = `${place};background:${paint};color:${inkOn(waits ? "orange" : colour)}`;
   const click = () => state.set({ flame: pathOf(frame).join() || null });
-  const element = make("button", { style, class: isFaded && "faded", click }, texts[frame.name]);
+  const element = make(
+    "button",
+    { style, class: isFaded && "faded", click },
+    shortName(texts[frame.name], room),
+  );
   addTip(element, () => ({
     title: texts[frame.name],
     detail: `${showTime(frame.time)}, ${showShare(frame.time, total)} of all`,
@@ -120,6 +125,7 @@ function draw(chart, root) {
   const path = pathOf(focus);
   /** @type {HTMLElement[]} */
   const buttons = [];
+  const characters = chart.clientWidth / 7.2;
   let deepest = 0;
   /** @type {(frame: Frame, depth: number, left: number) => void} */
   const place = (frame, depth, left) => {
@@ -133,6 +139,7 @@ function draw(chart, root) {
         frame,
         root.time,
         `top:${depth * ROW_HEIGHT}px;left:${left}%;width:${width}%`,
+        (width / 100) * characters,
         isFaded,
       ),
     );

@@ -100,10 +100,8 @@ function drawChart(pen, width, members) {
         (HEIGHT * times[activity]) / most,
       );
     }
-    if (i % labelStep === 0)
-      label(pen, name, left, TOP + HEIGHT + 12, {
-        width: Math.min(step * labelStep, width - left),
-      });
+    if (i % labelStep === 0 && left + pen.measureText(name).width < width)
+      label(pen, name, left, TOP + HEIGHT + 12, { width: step * labelStep });
   });
   pen.setLineDash([5, 4]);
   pen.strokeStyle = themed("ink");

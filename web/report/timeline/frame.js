@@ -7,7 +7,7 @@ import { visibleLanes, visibleTime } from "forerun/report/view.js";
 export const NAVIGATOR_HEIGHT = 26;
 export const TRACK_HEIGHT = 42;
 const LANES_TOP = NAVIGATOR_HEIGHT + 28;
-const LANES_HEIGHT = clamp(lanes.length * (lanes.length > 4 ? 36 : 64), 72, 408);
+const LANES_HEIGHT = clamp(Math.max(lanes.length * 36, Math.min(lanes.length * 80, 240)), 80, 408);
 const LEFT = clamp(
   lanes.reduce((most, { name }) => Math.max(most, name.length), 0) * 6.4 + 24,
   116,

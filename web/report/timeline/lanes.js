@@ -1,6 +1,7 @@
 /** Draws the lanes: every pixel shows all the time that falls into it, and none is sampled. */
 import { label, roundStep } from "forerun/parts/canvas.js";
 import { clamp } from "forerun/parts/dom.js";
+import { shortName } from "forerun/parts/format.js";
 import * as state from "forerun/parts/state.js";
 import { channels, inkOn, themed } from "forerun/parts/theme.js";
 import {
@@ -22,6 +23,9 @@ import { chosenFinding } from "forerun/report/view.js";
 const STACKED_HEIGHT = 8;
 const LEAST_BAND_HEIGHT = 1.5;
 const LABEL_HEIGHT = 13;
+const OVERVIEW_STEP = 5;
+/** A blend fades towards this. Plain blue and orange would give a green, which means transfer. */
+const PALE = 230;
 
 const sheet = document.createElement("canvas");
 let image = new ImageData(1, 1);
@@ -111,13 +115,22 @@ function drawBlended(pen, { time, width, left, firstLane, endLane, laneHeight, y
         let red = ground[0] + 0.5;
         let green = ground[1] + 0.5;
         let blue = ground[2] + 0.5;
+        let all = 0;
+        let squares = 0;
         for (let i = 0; i < used.length; i++) {
           const share = values[x * STRIDE + used[i]];
           red += share * colours[3 * i];
           green += share * colours[3 * i + 1];
           blue += share * colours[3 * i + 2];
+          all += share;
+          squares += share * share;
         }
-        pixels[row * width + x] = pixel(red, green, blue);
+        const pale = all * all - squares;
+        pixels[row * width + x] = pixel(
+          red + (PALE - red) * pale,
+          green + (PALE - green) * pale,
+          blue + (PALE + 20 - blue) * pale,
+        );
       }
     }
   });
@@ -161,8 +174,11 @@ function nameSegments(pen, frame, lane, chosen) {
       if (right - left > 8) pen.fillRect(Math.round(right) - 1, top, 1, height);
       if (right - left < 34 || height < LABEL_HEIGHT - 2) continue;
       const colour = fades ? themed("muted") : inkOn(ACTIVITIES[activity].colour);
-      const y = top + (height > 30 ? 11 : height / 2 + 0.5);
-      label(pen, report.texts[name], left + 5, y, { colour, width: right - left - 9 });
+      const y = top + Math.min(height / 2 + (height < 16 ? 0.5 : -1.5), 11);
+      label(pen, shortName(report.texts[name], (right - left) / 6.6), left + 5, y, {
+        colour,
+        width: right - left - 9,
+      });
     }
   }
 }
@@ -234,8 +250,14 @@ let overview = new Float64Array();
  * @param {number} height
  */
 export function drawOverview(pen, { left, width }, height) {
-  if (overview.length !== (width + 2) * STRIDE)
-    overview = new Shares(whole, width).of(0, lanes.length);
+  if (overview.length !== width * STRIDE) {
+    const coarse = new Shares(whole, Math.ceil(width / OVERVIEW_STEP));
+    const values = coarse.of(0, lanes.length);
+    overview = new Float64Array(width * STRIDE).map(
+      (_, i) =>
+        values[Math.floor((Math.floor(i / STRIDE) * coarse.width) / width) * STRIDE + (i % STRIDE)],
+    );
+  }
   blit(pen, height, { x: left, y: 0, width, height }, (pixels) =>
     stack(pixels, overview, width, 0, height),
   );

@@ -11,15 +11,14 @@ import { chosenFinding } from "forerun/report/view.js";
 /**
  * Stands out on any colour, by a rim in that of the page.
  * @param {Pen} pen
- * @param {string} colour
  * @param {number} width
  */
-function strokeWithRim(pen, colour, width) {
+function strokeWithRim(pen, width) {
   pen.lineWidth = width + 2;
   pen.strokeStyle = `${themed("card")}d0`;
   pen.stroke();
   pen.lineWidth = width;
-  pen.strokeStyle = themed(colour);
+  pen.strokeStyle = themed("ink");
   pen.stroke();
 }
 
@@ -183,12 +182,11 @@ function visibleLegs({ time, width, scale }) {
  */
 export function drawPath(pen, frame) {
   const { legs, isThinned } = visibleLegs(frame);
-  /** In a low lane it runs along the foot of the bar, clear of the names.
-   * @param {number} lane */
-  const y = (lane) =>
-    frame.laneHeight < 8 || frame.laneHeight > 45
-      ? frame.y(lane + 0.5) + (frame.laneHeight > 45 ? 6 : 0)
-      : frame.y(lane + 1) - frame.padding;
+  /* It runs low in a bar, clear of the names. */
+  const half = frame.laneHeight / 2 - frame.padding;
+  const drop = frame.laneHeight < 8 ? 0 : half < 8 ? half : Math.min(half - 2, 8);
+  /** @param {number} lane */
+  const y = (lane) => frame.y(lane + 0.5) + drop;
   pen.lineJoin = "round";
   pen.beginPath();
   legs.forEach(({ lane, begin }, i) => {
@@ -196,32 +194,35 @@ export function drawPath(pen, frame) {
     pen.moveTo(frame.x(legs[i - 1].end), y(legs[i - 1].lane));
     pen.lineTo(frame.x(begin), y(lane));
   });
-  strokeWithRim(pen, "ink", 1.2);
+  strokeWithRim(pen, 1.2);
   pen.beginPath();
   for (const { lane, begin, end } of legs) {
     pen.moveTo(frame.x(begin), y(lane));
     pen.lineTo(frame.x(end), y(lane));
   }
-  strokeWithRim(pen, "ink", 2.5);
+  strokeWithRim(pen, 2.5);
 }
 
 /**
- * Frames what the chosen finding's cure would shorten.
+ * Frames what the chosen finding's cure would shorten: boldly the first, which is its typical one.
  * @param {Pen} pen
  * @param {Frame} frame
  */
 export function drawMarks(pen, frame) {
-  pen.beginPath();
   (chosenFinding()?.marks ?? []).forEach(([lane, begin, end], i) => {
     const left = Math.max(frame.x(begin), frame.left - 9);
     const width = Math.min(frame.x(end), frame.right + 9) - left;
     if (width < 0 || (i && (width < 4 || frame.laneHeight < 8))) return;
-    pen.rect(
-      left,
-      frame.y(lane) + frame.padding - 1,
-      Math.max(width, 2),
-      frame.laneHeight - 2 * frame.padding + 2,
+    const top = Math.round(frame.y(lane) + frame.padding);
+    const height = Math.round(frame.y(lane + 1) - frame.padding) - top;
+    const rim = i ? 0.5 : 1.5;
+    pen.strokeStyle = themed("mark");
+    pen.lineWidth = 2 * rim;
+    pen.strokeRect(
+      Math.round(left) - rim,
+      top - rim,
+      Math.round(width) + 2 * rim,
+      height + 2 * rim,
     );
   });
-  strokeWithRim(pen, "mark", 2);
 }

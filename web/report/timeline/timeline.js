@@ -217,7 +217,11 @@ function findingPanel() {
     const finding = chosenFinding();
     panel.hidden = !finding;
     if (!finding) return;
+    panel.className = finding.source ? "stack" : "stack strip";
     const saving = `${report.isThinned ? "~" : ""}${showTime(finding.saving)} (${showShare(finding.saving, report.runtime)})`;
+    const [lane, begin, end] = finding.marks[0] ?? [];
+    const typical =
+      end > begin && `Framed: a typical case, ${showTime(end - begin)} on ${lanes[lane].name}. `;
     fill(
       panel,
       make(
@@ -232,13 +236,13 @@ function findingPanel() {
         ),
       ),
       make("p", { class: "advice" }, finding.advice),
-      finding.source
-        ? sourceLines(finding.source)
-        : make(
-            "p",
-            { class: "muted small" },
-            `This page has no source lines for ${finding.where}.`,
-          ),
+      finding.source && sourceLines(finding.source),
+      make(
+        "p",
+        { class: "muted small" },
+        typical,
+        !finding.source && `The source of ${finding.where} is not in this page.`,
+      ),
     );
   });
   return panel;

@@ -115,17 +115,23 @@ const fileTracks = [...fileTrack("File writes", 3), ...fileTrack("File reads", 2
 if (read > written) fileTracks.reverse();
 
 /** Those that most readers want come first. */
-export const tracks = [
+const leading = [
   ...messageTracks.slice(0, 1),
   ...fileTracks.slice(0, 1),
-  ...counters.map(counterTrack),
+  ...counters.filter(({ isMain }) => isMain).map(counterTrack),
+];
+export const tracks = [
+  ...leading,
   ...messageTracks.slice(1),
   ...fileTracks.slice(1),
+  ...counters.filter(({ isMain }) => !isMain).map(counterTrack),
 ];
 
 export function shownTracks() {
   const wanted = state.get("tracks")?.split(",");
-  return tracks.filter((_, i) => (wanted ? wanted.includes(String(i + 1)) : i < SHOWN_AT_FIRST));
+  return tracks.filter((_, i) =>
+    wanted ? wanted.includes(String(i + 1)) : i < Math.min(SHOWN_AT_FIRST, leading.length),
+  );
 }
 
 /**
@@ -149,19 +155,22 @@ export function drawTrack(pen, frame, track, top, height) {
   const step = frame.width / values.length;
   /** @param {number} value */
   const y = (value) => top + height - 1 - ((height - 9) * (value - least)) / (most - least || 1);
-  const [area, line] = [new Path2D(), new Path2D()];
+  const [area, band, line] = [new Path2D(), new Path2D(), new Path2D()];
   values.forEach((value, i) => {
     if (Number.isNaN(value)) return;
     const x = frame.left + i * step;
-    area.rect(x, y(highs?.[i] ?? value), step, y(lows?.[i] ?? 0) - y(highs?.[i] ?? value));
+    area.rect(x, y(value), step, y(0) - y(value));
+    if (lows && highs) band.rect(x, y(highs[i]), step, y(lows[i]) - y(highs[i]));
     if (i && !Number.isNaN(values[i - 1])) line.lineTo(x, y(value));
     else line.moveTo(x, y(value));
     line.lineTo(x + step, y(value));
   });
   pen.fillStyle = themed("line");
   pen.fillRect(frame.left, y(0), frame.width, 1);
-  pen.fillStyle = `${themed(track.colour)}38`;
+  pen.fillStyle = themed(track.colour) + (lows ? "1c" : "30");
   pen.fill(area);
+  pen.fillStyle = `${themed(track.colour)}40`;
+  pen.fill(band);
   pen.strokeStyle = themed(track.colour);
   pen.lineWidth = 1;
   pen.stroke(line);
@@ -170,7 +179,7 @@ export function drawTrack(pen, frame, track, top, height) {
   const isMeasured = values.some((value) => !Number.isNaN(value));
   label(
     pen,
-    !isMeasured ? "not measured" : most ? `to ${showUnit(most, track.unit)}` : "none",
+    !isMeasured ? "not measured" : most ? `max ${showUnit(most, track.unit)}` : "none",
     frame.left - 12,
     top + height - 8,
     how,
