@@ -1,5 +1,7 @@
 #include "analysis/call_tree.h"
 
+#include <math.h>
+
 #include "analysis/callers.h"
 #include "base/hash.h"
 
@@ -18,6 +20,10 @@ typedef struct {
     fr_map candidate_ids, stack_ids;
     fr_map frame_of_function; /* + 1: on the longest path through it */
     size_t most_stacks;
+    /* Of a source that is a profile: its paths by function, and each function's own time. */
+    const fr_profile *profile;
+    fr_groups paths;
+    double *own_ns;
 } growing;
 
 static uint32_t find_candidate(growing *in, candidate wanted)
@@ -42,7 +48,7 @@ static void add_bursts(growing *in, const fr_pool *pool, uint32_t context)
         bool is_region =
             trace->source->is_instrumented && context && trace->contexts.at[context].name == name;
         uint32_t id = find_candidate(
-            in, (candidate){.leaf = {name, is_region ? FR_REGION_NAMED : FR_REGION_SAMPLED,
+            in, (candidate){.leaf = {name, FR_REGION_SAMPLED,
                                      pool->hole                             ? FR_UNRECORDED
                                      : share->place == FR_PLACE_BEFORE_INIT ? FR_STARTING
                                                                             : FR_COMPUTING,
@@ -146,6 +152,45 @@ static void index_frames(growing *in, const fr_profile *profile)
     }
 }
 
+/* The frame that all of a function's time lies under, or FR_NONE. */
+static uint32_t only_caller(const growing *in, uint32_t name)
+{
+    uint32_t first = in->paths.first[name];
+    return in->paths.first[name + 1] == first + 1
+               ? in->profile->paths.at[in->paths.order[first]].frame
+               : FR_NONE;
+}
+
+/* A profile's paths are cut to a few callers. They go on where a function has only one. */
+static void add_given_callers(growing *in, uint32_t name)
+{
+    double rest = 1;
+    for (uint32_t i = in->paths.first[name]; i < in->paths.first[name + 1]; i++) {
+        const fr_path_row *path = &in->profile->paths.at[in->paths.order[i]];
+        uint32_t names[DEEPEST];
+        size_t depth = 0;
+        for (uint32_t frame = path->frame; frame != FR_NONE;) {
+            size_t known = depth;
+            depth = name_frames(in->trace->source, frame, names, depth);
+            frame = depth > known ? only_caller(in, names[depth - 1]) : FR_NONE;
+        }
+        double fraction = fmin(path->ns / fmax(in->own_ns[name], 1), rest);
+        FR_PUSH(in->tree->callers, (fr_branch){push_names(in, names, depth), fraction});
+        rest -= fraction;
+    }
+    FR_PUSH(in->tree->callers, (fr_branch){0, rest});
+}
+
+static void index_given_paths(growing *in, const fr_profile *profile)
+{
+    size_t names = in->trace->source->names.count;
+    in->profile = profile;
+    in->paths = FR_GROUP_BY(profile->paths, function, names);
+    in->own_ns = FR_NEW(double, names);
+    for (size_t i = 0; i < profile->regions.count; i++)
+        in->own_ns[profile->regions.at[i].name] += profile->regions.at[i].exclusive_ns;
+}
+
 static int by_fraction(const void *a, const void *b)
 {
     const fr_branch *x = a, *y = b;
@@ -187,7 +232,9 @@ static void add_leaf(growing *in, const candidate *chosen)
         size_t depth = name_frames(in->trace->source, chains[i].frame, names, 0);
         FR_PUSH(tree->callers, (fr_branch){push_names(in, names, depth), chains[i].fraction});
     }
-    if (!count) {
+    if (in->profile) {
+        add_given_callers(in, leaf.name);
+    } else if (!count) {
         uint32_t stack = chosen->site == FR_NONE || in->trace->source->is_instrumented
                              ? 0
                              : stack_of_site(in, chosen->site);
@@ -245,6 +292,8 @@ fr_call_tree fr_call_tree_make(const fr_trace *trace, const fr_waits *waits,
     }
     FR_SORT(in.candidates, by_time);
     index_frames(&in, profile);
+    if (trace->source->is_profile)
+        index_given_paths(&in, profile);
     FR_PUSH(tree.stacks, (fr_stack){0});
     add_leaf(&in, &(candidate){.leaf = {.kind = FR_REGION_SAMPLED, .place = FR_NONE},
                                .site = FR_NONE,
@@ -263,6 +312,8 @@ fr_call_tree fr_call_tree_make(const fr_trace *trace, const fr_waits *waits,
     }
     renumber_pools(&tree, trace->pools.count, numbers);
     free(numbers);
+    free(in.own_ns);
+    fr_groups_free(&in.paths);
     free(in.candidates.at);
     free(in.candidate_ids.entries);
     free(in.stack_ids.entries);

@@ -22,7 +22,7 @@ typedef struct {
     fr_region_kind kind;
     fr_activity activity; /* of its time beyond waiting */
     uint32_t place; /* that makes the call; FR_NONE for computing */
-    uint32_t regions; /* a stack: the named regions that it lies in */
+    uint32_t regions; /* a stack: the named regions, or instrumented functions, around it */
     uint32_t first_caller, caller_count;
     double ns, waiting_ns; /* of the whole job; the first includes the second */
 } fr_leaf;

@@ -22,8 +22,6 @@ static void fill_in_dropped(const fr_trace *trace, fr_path *path)
 static uint32_t last_to_end(const fr_trace *trace)
 {
     const fr_node *nodes = trace->nodes.at;
-    if (trace->source->is_profile)
-        return path;
     uint32_t node = fr_main_location(trace, 0)->end_node - 1;
     for (size_t i = 0; i < trace->locations.count; i++)
         if (!trace->locations.at[i].is_cut_off &&
@@ -32,22 +30,30 @@ static uint32_t last_to_end(const fr_trace *trace)
     return node;
 }
 
-/* Walks back from the last node to end. Wherever a call waited, the path continues on the thread
- * that it waited for. */
+/* The node at which the path continues before a call: on the thread that it waited for, if any. */
+static uint32_t step_back(const fr_trace *trace, uint32_t call, uint64_t hops)
+{
+    const fr_node *nodes = trace->nodes.at;
+    /* Calls that end at the very instant of each other's start could lead round in a circle. */
+    uint32_t node = hops < trace->nodes.count ? fr_last_cause(trace, call) : call;
+    /* A rank that is launched late has no past to follow. */
+    bool is_late = fr_pool_of(trace, call)->class == FR_CLASS_INIT &&
+                   nodes[fr_location_of(trace, node)->first_node].enter > nodes[call].enter;
+    return is_late ? call : node;
+}
+
+/* Walks back from the last node to end. */
 fr_path fr_path_find(const fr_trace *trace)
 {
     fr_path path = {FR_NEW(double, trace->pools.count), FR_NEW(double, trace->pools.count), 0, 0};
     const fr_node *nodes = trace->nodes.at;
+    if (trace->source->is_profile)
+        return path;
     uint32_t node = last_to_end(trace);
     while (fr_pool_of(trace, node)->site != FR_SITE_START) {
         path.burst_ns[nodes[node].pool] += (double)fr_burst_ns(trace, node);
-        /* Calls that end at the very instant of each other's start could lead round in a circle. */
         uint32_t call = node - 1;
-        node = path.hops < trace->nodes.count ? fr_last_cause(trace, call) : call;
-        /* A rank that is launched late has no past to follow. */
-        if (fr_pool_of(trace, call)->class == FR_CLASS_INIT &&
-            nodes[fr_location_of(trace, node)->first_node].enter > nodes[call].enter)
-            node = call;
+        node = step_back(trace, call, path.hops);
         path.call_ns[nodes[call].pool] += (double)(nodes[call].leave - nodes[node].enter);
         path.hops += node != call;
     }
@@ -65,7 +71,7 @@ fr_legs fr_path_legs(const fr_trace *trace)
     int64_t end_ns = nodes[node].leave;
     while (fr_pool_of(trace, node)->site != FR_SITE_START) {
         uint32_t call = node - 1;
-        node = legs.count < trace->nodes.count ? fr_last_cause(trace, call) : call;
+        node = step_back(trace, call, legs.count);
         if (node == call)
             continue;
         int64_t begin_ns = fr_min(nodes[call].leave, end_ns);

@@ -169,7 +169,9 @@ TEST(tracks_sum_the_hosts_power_and_take_the_slope_of_a_metric)
         WORK(job, rank, "solve", FR_SECOND);
     fr_trace *trace = sim_trace(job);
     for (uint32_t process = 0; process < 2; process++) {
-        fr_metric metric = {fr_source_add_name(trace->source, "flops"), 0, process, 0, true, {0}};
+        fr_metric metric = {.name = fr_source_add_name(trace->source, "flops"),
+                            .process = process,
+                            .accumulates = true};
         FR_PUSH(metric.points, (fr_point){trace->zero_ns, 7});
         FR_PUSH(metric.points, (fr_point){trace->zero_ns + FR_SECOND / 2, 17 + 20 * process});
         FR_PUSH(trace->source->metrics, metric);

@@ -1,5 +1,5 @@
 /** Pages of real runs, of each kind, and of comparisons. */
-import { readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   assert,
@@ -158,6 +158,60 @@ for (const name of readdirSync(samples).filter((each) => each.endsWith(".run")))
     },
   );
 }
+
+function writeArchive() {
+  run("gcc", program("archives.c"), "-o", "archives", "-lopen-trace-format2");
+  run("./archives", "late", "archive");
+  return makePage("report", "archive");
+}
+
+pageTest(
+  "an OTF2 archive has its functions, callers and metrics, also in a range",
+  writeArchive,
+  async (page) => {
+    assert.equal((await column(page, "profile", "function", "calls")).solve, "20");
+    await goTo(page, "range=0.035,0.105");
+    const totals = await column(page, "profile", "function", "total");
+    assert.deepEqual([totals.solve, totals.main], ["80.0 ms", "140 ms"]);
+    await page.getByText("Counters").click();
+    assert.ok(await page.getByLabel("cycles").isChecked());
+    await visitTabs(page);
+  },
+);
+
+function writeProfile() {
+  const lines = [
+    ['"main"', 1, 4, 1000, 10000],
+    ['"solve"', 4, 4, 3000, 9000],
+    ['"dot"', 4, 0, 6000, 6000],
+    ['"main => solve"', 4, 4, 3000, 9000],
+    ['"solve => dot"', 4, 0, 6000, 6000],
+  ].map((fields) => `${fields.join(" ")} 0 GROUP="TAU_USER"\n`);
+  const head = "5 templated_functions_MULTI_TIME\n# Name Calls Subrs Excl Incl ProfileCalls #\n";
+  mkdirSync(join(folder, "tau"));
+  writeFileSync(join(folder, "tau/profile.0.0.0"), `${head}${lines.join("")}0 aggregates\n`);
+  return makePage("report", "tau");
+}
+
+pageTest(
+  "a TAU profile has a flame graph, and says why it has no timeline",
+  writeProfile,
+  async (page) => {
+    assert.match(
+      await page.locator("#verdict").innerText(),
+      /sums alone, so this page has no timeline/,
+    );
+    assert.equal(await page.locator("#timeline").count(), 0);
+    assert.equal((await visitTabs(page)).length, 3);
+    await goTo(page, "tab=flame&range=0,0.001");
+    const frames = await page
+      .locator(".flame button")
+      .evaluateAll((all) =>
+        all.map((each) => [each.textContent, Math.round(parseFloat(each.style.width))].join()),
+      );
+    assert.deepEqual(frames, ["all,100", "main,100", "solve,90", "dot,60"]);
+  },
+);
 
 function compare() {
   for (const steps of [20, 40]) run("generate-run", `${steps}.run`, 16, steps, "</script>");

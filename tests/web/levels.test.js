@@ -34,7 +34,7 @@ pageTest("the summary says what it is, and shows the slow ranks", path, async (p
     assert.equal(await colourAt(page, await pointAt(page, time, 410)), "blue");
     assert.equal(await colourAt(page, await pointAt(page, time, 800)), "orange");
   }
-  assert.match(await tipAt(page, await pointAt(page, 0.3, 410)), /summarised compute/);
+  assert.match(await tipAt(page, await pointAt(page, 0.05, 410)), /summarised compute/);
   await visitTabs(page);
 });
 

@@ -80,7 +80,7 @@ pageTest(
       /^MPI_Allreduce .* all-to-all 2.00 ms/,
     );
     assert.match(
-      await tipAt(page, await pointAt(page, uneven(2.6), 4.8)),
+      await tipAt(page, await pointAt(page, uneven(1.6), 5.1)),
       /^MPI_Waitall .* late sender/,
     );
     assert.match(

@@ -60,7 +60,7 @@ export function pageTest(name, path, body, options = {}) {
     page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
     page.on(
       "request",
-      (request) => request.url().startsWith(address) || complaints.push(request.url()),
+      (request) => request.isNavigationRequest() || complaints.push(request.url()),
     );
     await page.goto(address);
     await settled(page);

@@ -24,6 +24,8 @@ export const [NAMED, SAMPLED, DEVICE_WORK] = [0, 2, 6];
 /** @type {import("forerun/report/types.js").Report} */
 export const report = pageData();
 const { texts, noun } = report;
+/* A profile cannot tell waiting from transfer. */
+if (report.isProfile) ACTIVITIES[TRANSFERRING].name = "MPI";
 const pack = new Pack();
 const text = () => texts[pack.count()];
 

@@ -14,7 +14,7 @@ function headline() {
   if (report.isProfile) {
     return [
       "Where the time went",
-      "A profile has sums alone, so there is no timeline, waiting, critical path or finding.",
+      "A profile has sums alone, so this page has no timeline and no findings.",
     ];
   }
   if (findings.length) {

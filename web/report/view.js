@@ -42,7 +42,7 @@ export const showRange = ({ begin, end }) =>
   showStretch(begin + report.offset, end + report.offset);
 
 export const visibleTime = () => readTimes("t") ?? whole;
-export const selectedRange = () => readTimes("range");
+export const selectedRange = () => (report.isProfile ? null : readTimes("range"));
 
 /** Its ends may lie within lanes. */
 export function visibleLanes() {

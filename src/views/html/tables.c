@@ -53,7 +53,7 @@ static void add_job(const fr_report_draft *draft, json_t *data)
     fr_json_set(data, "isInstrumented", json_boolean(source->is_instrumented));
     fr_json_set(data, "isThinned", json_boolean(trace->thinned));
     fr_json_set(data, "isComplete", json_boolean(report->complete));
-    fr_json_set(data, "hasFiles", json_boolean(source->has_files));
+    fr_json_set(data, "hasFiles", json_boolean(fr_has_io(source)));
     fr_json_set(data, "hiddenThreads", fr_json_count(draft->lanes.hidden_count));
     fr_json_set(data, "leavesLeftOut", fr_json_count(draft->tree.left_out));
     fr_json_set(data, "ending", printed(draft, fr_view_ending));
@@ -85,9 +85,8 @@ static void add_verdict(const fr_report_draft *draft, json_t *data)
                 json_pack("[ffffff]", split->compute_ns, split->waiting_ns, split->transfer_ns,
                           split->files_ns, split->startup_ns, split->unrecorded_ns));
     fr_json_set(data, "efficiency",
-                draft->trace->source->is_profile ? NULL
-                : of->hybrid.measured            ? json_pack("[fff]", of->hybrid.parallel,
-                                                             of->hybrid.load_balance, of->hybrid.communication)
+                of->hybrid.measured ? json_pack("[fff]", of->hybrid.parallel,
+                                                of->hybrid.load_balance, of->hybrid.communication)
                 : of->measured && draft->trace->source->mpi
                     ? json_pack("[fff]", of->parallel, of->load_balance, of->communication)
                     : NULL);
@@ -151,15 +150,6 @@ static int by_inclusive(const void *a, const void *b)
                                               : FR_ORDER(x, y);
 }
 
-/* A sampled function's hottest line, or where an instrumented one is defined. */
-static uint32_t place_of(const fr_source *source, const fr_region_row *region)
-{
-    uint32_t place = region->kind == FR_REGION_NAMED && source->is_instrumented
-                         ? fr_map_get(&source->region_places, region->name)
-                         : region->place;
-    return place >= FR_FIRST_REAL_PLACE && place < source->places.count ? place : FR_NONE;
-}
-
 static void add_functions(fr_report_draft *draft, json_t *data)
 {
     const fr_source *source = draft->trace->source;
@@ -171,12 +161,14 @@ static void add_functions(fr_report_draft *draft, json_t *data)
     json_t *rows = fr_json_add_array(data, "functions");
     for (size_t i = 0; i < order.count && i < draft->rows; i++) {
         const fr_region_row *region = order.at[i];
-        uint32_t place = place_of(source, region);
+
         json_t *row = fr_json_add_row(rows);
         fr_json_set(row, "name", json_integer(fr_draft_text(draft, fr_name(source, region->name))));
         fr_json_set(row, "kind", json_integer(region->kind));
         fr_json_set(row, "visits",
-                    region->kind == FR_REGION_SAMPLED ? NULL : fr_json_count(region->visits));
+                    region->kind == FR_REGION_SAMPLED && !source->is_instrumented
+                        ? NULL
+                        : fr_json_count(region->visits));
         fr_json_set(row, "inclusive", fr_json_rounded(inclusive_ns(region)));
         fr_json_set(row, "exclusive", fr_json_rounded(region->exclusive_ns));
         fr_json_set(row, "waiting", fr_json_rounded(region->waiting_ns));
@@ -187,8 +179,8 @@ static void add_functions(fr_report_draft *draft, json_t *data)
                                     region->inclusive_ns)
                         : NULL);
         fr_json_set(row, "maxRank", json_integer(region->max_rank));
-        if (place != FR_NONE && i < draft->rows / ROWS_PER_EXCERPT)
-            fr_json_set(row, "source", fr_excerpt_json(draft, place));
+        if (region->place != FR_NONE && i < draft->rows / ROWS_PER_EXCERPT)
+            fr_json_set(row, "source", fr_excerpt_json(draft, region->place));
     }
     fr_json_set(data, "functionCount", fr_json_count(order.count));
     free((void *)order.at);

@@ -23,9 +23,9 @@ import { selectedRange } from "forerun/report/view.js";
 /** @typedef {import("forerun/report/types.js").FunctionRow} Row */
 
 const KINDS = [
-  report.isInstrumented ? "function" : "region",
+  "region",
   "MPI",
-  "sampled",
+  report.isInstrumented ? "function" : "sampled",
   "file",
   "thread",
   "device call",
@@ -75,8 +75,9 @@ function rowsFrom(times) {
     if (time < 0.5) return;
     add(kind, name, time, time, waiting);
     for (const region of namesOn(regions)) {
-      const isOwn = kind === SAMPLED && !report.isInstrumented && region === stacks[regions].name;
-      if (kind !== NAMED || region !== name) add(NAMED, region, time, isOwn ? time : 0, waiting);
+      const isOwn = kind === SAMPLED && region === stacks[regions].name;
+      if (!report.isInstrumented) add(NAMED, region, time, isOwn ? time : 0, waiting);
+      else if (kind !== SAMPLED || region !== name) add(SAMPLED, region, time, 0, 0);
     }
     for (const { stack, fraction } of kind === SAMPLED ? callers : []) {
       for (const caller of stack === regions ? [] : namesOn(stack)) {
