@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { KEPT_NEIGHBOURS = 8 };
+enum { KEPT_NEIGHBOURS = 16 };
 
 /* Returns FR_ACTIVITIES for a device that is idle. */
 static fr_activity burst_activity(const fr_location *location, const fr_pool *pool)

@@ -8,7 +8,7 @@
 
 static fr_report *random_report(int64_t window_ns)
 {
-    sim_machine machine = {.ranks = 2 + (int)random_below(40),
+    sim_machine machine = {.ranks = 2 + (int)random_below(80),
                            .call_ns = 100,
                            .latency_ns = 1500,
                            .window_ns = window_ns};
@@ -64,7 +64,7 @@ TEST(merged_lanes_keep_the_sums_and_spare_the_chosen_rank_also_in_a_thinned_run)
         }
         assert_split(ns, &report->profile.total);
         assert_int_equal(width, report->trace->locations.count);
-        assert_true(lanes.list.count <= 3 + 17 + 1);
+        assert_true(lanes.list.count <= 3 + 33 + 1);
         assert_int_equal(lanes.list.at[lanes.of_location[chosen]].width, 1);
         fr_lanes_free(&lanes);
         sim_report_free(report);

@@ -16,6 +16,7 @@ import {
   rows,
   run,
   seconds,
+  settled,
   tipAt,
   visitTabs,
 } from "./support.js";
@@ -63,6 +64,22 @@ pageTest("a summarised range is estimated closely, and says so", path, async (pa
   near(Number(count.replace(",", "")), 81920, 2500);
   await click(page, "tab", "Files");
   near(parseFloat((await rows(page, "files"))[0].written), 4.096, 0.3);
+});
+
+function veryWide() {
+  run("generate-run", "wider.run", 9000, 4);
+  return makePage("report", "wider.run");
+}
+
+pageTest("past 8,332 lanes neighbours are merged, but not at a finding", veryWide, async (page) => {
+  assert.match(await page.locator("#timeline").innerText(), /a lane is the mean of up to 2\./);
+  await click(page, "tab", "Load by rank");
+  await page.locator("th").getByText("rank").click();
+  const [first] = await rows(page, "load");
+  assert.deepEqual([first.rank, first.compute], ["ranks 0–1", "3.00 ms"]);
+  await page.locator(".finding").click();
+  await settled(page);
+  assert.match(await level(page), /^Full detail/);
 });
 
 pageTest("the command that it offers gives that stretch in full", path, async (page) => {

@@ -182,6 +182,19 @@ pageTest("the profile sorts and searches", path, async (page) => {
   assert.deepEqual(await names(), ["MPI_Isend", "MPI_Irecv"]);
 });
 
+pageTest(
+  "a function that is chosen in the profile stands out in the timeline",
+  path,
+  async (page) => {
+    await goTo(page, `t=${uneven(0)},${uneven(3)}&arrows=off`);
+    const point = await pointAt(page, uneven(0.8), 12);
+    await click(page, "button", "MPI_Allreduce");
+    assert.notEqual(await colourAt(page, point), "blue");
+    await click(page, "button", "× highlighted: MPI_Allreduce");
+    assert.equal(await colourAt(page, point), "blue");
+  },
+);
+
 pageTest("the flame graph widens a function, and the matrix names a pair", path, async (page) => {
   await click(page, "tab", "Flame graph");
   const width = async (name) =>

@@ -33,7 +33,7 @@ export class Surface {
 
   draw() {
     const { element } = this;
-    const pen = element.getContext("2d");
+    const pen = element.getContext("2d", { alpha: false });
     this.width = element.clientWidth;
     this.height = element.clientHeight;
     if (!pen || !this.width) return;
@@ -42,7 +42,8 @@ export class Surface {
     );
     if (element.width !== width || element.height !== height)
       Object.assign(element, { width, height });
-    pen.clearRect(0, 0, width, height);
+    pen.fillStyle = themed("card");
+    pen.fillRect(0, 0, width, height);
     pen.save();
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = `11px ${themed("sans")}`;

@@ -109,6 +109,8 @@ export function goToFinding(index) {
   const { view, lane } = report.findings[index];
   state.go({
     finding: index + 1,
+    range: null,
+    function: null,
     ...toTime({ begin: view[0], end: view[1] }),
     ...toLanesAround(lane),
   });

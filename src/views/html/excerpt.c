@@ -8,7 +8,7 @@
 #include "views/html/report.h"
 #include "views/json.h"
 
-enum { LINES_AROUND = 8, LONGEST_LINE = 160, LARGEST_FILE = 16 << 20, TAB_WIDTH = 4 };
+enum { LINES_AROUND = 6, LONGEST_LINE = 160, LARGEST_FILE = 16 << 20, TAB_WIDTH = 4 };
 
 /* A run may come from someone else, and the page may go back to them. So a run cannot bring just
  * any file into it. */

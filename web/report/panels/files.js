@@ -164,7 +164,7 @@ export function filesPanel() {
       ],
       rows.filter(({ sums }) => sums.some((value) => value > 0)),
     );
-    caveat.textContent = `The chart shows the table's first files; a click on it leads to that moment. ${rangeCaveat(summary?.files.length)}`;
+    caveat.textContent = `The chart shows the table's first files; a click on it leads to that moment. ${report.isThinned ? "It has only what the thinned trace kept. " : ""}${rangeCaveat(summary?.files.length)}`;
     redraw();
   }
 

@@ -92,8 +92,8 @@ function frameButton(frame, total, place, room, isFaded) {
   const click = () => state.set({ flame: pathOf(frame).join() || null });
   const element = make(
     "button",
-    { style, class: isFaded && "faded", click },
-    shortName(texts[frame.name], room),
+    { style, class: isFaded && "faded", click, "aria-label": texts[frame.name] },
+    room > 3.5 && shortName(texts[frame.name], room),
   );
   addTip(element, () => ({
     title: texts[frame.name],

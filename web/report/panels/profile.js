@@ -10,6 +10,7 @@ import {
   DEVICE_WORK,
   NAMED,
   SAMPLED,
+  UNRECORDED,
   leaves,
   report,
   stacks,
@@ -70,11 +71,11 @@ function rowsFrom(times) {
     row.waiting += waiting;
     rows.set(keyOf(row), row);
   };
-  leaves.forEach(({ kind, name, regions, callers }, leaf) => {
+  leaves.forEach(({ kind, name, activity, regions, callers }, leaf) => {
     const { time, waiting } = times[leaf];
     if (time < 0.5) return;
     add(kind, name, time, time, waiting);
-    for (const region of namesOn(regions)) {
+    for (const region of report.isThinned && activity === UNRECORDED ? [] : namesOn(regions)) {
       const isOwn = kind === SAMPLED && region === stacks[regions].name;
       if (!report.isInstrumented) add(NAMED, region, time, isOwn ? time : 0, waiting);
       else if (kind !== SAMPLED || region !== name) add(SAMPLED, region, time, 0, 0);

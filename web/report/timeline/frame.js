@@ -1,17 +1,17 @@
 /** Where the timeline's parts lie on its canvas, for the view of the moment. */
 import { clamp } from "forerun/parts/dom.js";
 import { lanes } from "forerun/report/model.js";
-import { shownTracks } from "forerun/report/timeline/tracks.js";
+import { shownTracks, tracks } from "forerun/report/timeline/tracks.js";
 import { visibleLanes, visibleTime } from "forerun/report/view.js";
 
 export const NAVIGATOR_HEIGHT = 26;
 export const TRACK_HEIGHT = 42;
 const LANES_TOP = NAVIGATOR_HEIGHT + 28;
-const LANES_HEIGHT = clamp(Math.max(lanes.length * 36, Math.min(lanes.length * 80, 240)), 80, 408);
+const LANES_HEIGHT = clamp(Math.max(lanes.length * 36, Math.min(lanes.length * 110, 240)), 80, 408);
 const LEFT = clamp(
-  lanes.reduce((most, { name }) => Math.max(most, name.length), 0) * 6.4 + 24,
+  [...lanes, ...tracks].reduce((most, { name }) => Math.max(most, name.length), 0) * 6.2 + 20,
   116,
-  170,
+  190,
 );
 const TRACKS_TOP = LANES_TOP + LANES_HEIGHT + 4;
 
@@ -41,7 +41,7 @@ export function frameOf(canvasWidth) {
     scale,
     laneHeight,
     /** Above and below a lane's bar. */
-    padding: laneHeight < 8 ? 0 : Math.min(laneHeight * 0.16, 12),
+    padding: laneHeight < 8 ? 0 : Math.min(laneHeight * 0.16, 16),
     firstLane: Math.floor(shown.begin),
     endLane: Math.min(Math.ceil(shown.end), lanes.length),
     /** @param {number} ns */

@@ -1,6 +1,6 @@
 /** Draws the lanes: every pixel shows all the time that falls into it, and none is sampled. */
 import { label, roundStep } from "forerun/parts/canvas.js";
-import { clamp } from "forerun/parts/dom.js";
+import { clamp, make } from "forerun/parts/dom.js";
 import { shortName } from "forerun/parts/format.js";
 import * as state from "forerun/parts/state.js";
 import { channels, inkOn, themed } from "forerun/parts/theme.js";
@@ -27,8 +27,8 @@ const OVERVIEW_STEP = 5;
 /** A blend fades towards this. Plain blue and orange would give a green, which means transfer. */
 const PALE = 230;
 
-const sheet = document.createElement("canvas");
-let image = new ImageData(1, 1);
+/** @type {Map<number, {sheet: HTMLCanvasElement, image: ImageData}>} By the number of rows. */
+const sheets = new Map();
 
 /**
  * Lets `paint` set pixels, and stretches them over a rectangle.
@@ -38,10 +38,17 @@ let image = new ImageData(1, 1);
  * @param {(pixels: Uint32Array) => void} paint
  */
 function blit(pen, rows, to, paint) {
-  if (image.width !== to.width || image.height < rows) {
-    image = new ImageData(to.width, Math.max(rows, 512));
-    Object.assign(sheet, { width: image.width, height: image.height });
+  /* A canvas is copied when it changes while a frame still needs it, so each size has its own. */
+  const size = rows > 32 ? 512 : 32;
+  let known = sheets.get(size);
+  if (known?.image.width !== to.width) {
+    known = {
+      sheet: make("canvas", { width: to.width, height: size }),
+      image: new ImageData(to.width, size),
+    };
+    sheets.set(size, known);
   }
+  const { sheet, image } = known;
   paint(new Uint32Array(image.data.buffer, 0, to.width * rows).fill(0));
   sheet.getContext("2d")?.putImageData(image, 0, 0, 0, 0, to.width, rows);
   pen.imageSmoothingEnabled = false;
@@ -169,7 +176,7 @@ function nameSegments(pen, frame, lane, chosen) {
       pen.fillStyle = fades
         ? `${themed("card")}b0`
         : (activity === COMPUTING && shades.get(name)) || "#0000";
-      pen.fillRect(left, top, right - left, height);
+      pen.fillRect(Math.round(left), top, Math.round(right) - Math.round(left), height);
       pen.fillStyle = `${themed("card")}70`;
       if (right - left > 8) pen.fillRect(Math.round(right) - 1, top, 1, height);
       if (right - left < 34 || height < LABEL_HEIGHT - 2) continue;

@@ -109,7 +109,7 @@ export function drawFileTicks(pen, frame) {
       if (files.ends[i] < frame.time.begin || lane < frame.firstLane || lane >= frame.endLane)
         continue;
       const left = Math.floor(Math.max(frame.x(files.begins[i]), frame.left));
-      const right = Math.min(frame.x(files.ends[i]), frame.right);
+      const right = Math.ceil(Math.min(frame.x(files.ends[i]), frame.right));
       if (right <= drawnTo[lane - frame.firstLane]) continue;
       drawnTo[lane - frame.firstLane] = Math.max(right, left + 2);
       pen.fillRect(

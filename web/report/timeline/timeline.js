@@ -85,10 +85,10 @@ function drawRange(pen, frame, range, bottom) {
   const [left, right] = [range.begin, range.end].map((ns) =>
     clamp(frame.x(ns), frame.left, frame.right),
   );
+  if (right <= left) return;
   pen.fillStyle = `${themed("card")}a0`;
   pen.fillRect(frame.left, frame.top, left - frame.left, bottom - frame.top);
   pen.fillRect(right, frame.top, frame.right - right, bottom - frame.top);
-  if (right <= left) return;
   pen.fillStyle = themed("accent");
   pen.fillRect(left, frame.top - 18, right - left, 16);
   for (const x of [left, right - 1]) pen.fillRect(x, frame.top - 18, 1, bottom);
@@ -165,6 +165,8 @@ function omissions() {
     { class: "muted small" },
     links,
     links.length > 0 && ". ",
+    report.isThinned &&
+      "The recording was thinned: where it is grey, calls, messages and the critical path are unknown. ",
     widest > 1 && `Away from the findings, a lane is the mean of up to ${showCount(widest)}. `,
     report.hiddenThreads > 0 &&
       `Not shown: ${showMany(report.hiddenThreads, "thread")} that hardly ran. `,
@@ -279,7 +281,8 @@ export function timeline() {
     );
     const range = selecting ?? selectedRange();
     if (range) drawRange(pen, frame, range, height);
-    fill(note, levelNote(frame, !arrows));
+    const said = make("span", {}, levelNote(frame, !arrows));
+    if (said.textContent !== note.textContent) fill(note, said);
   });
   const canvas = surface.element;
   canvas.tabIndex = 0;
@@ -295,7 +298,19 @@ export function timeline() {
   const key = legend(usedActivities.map((activity) => ACTIVITIES[activity]));
   const marked = make("span", {}, make("i", { class: "swatch mark" }), "what the fix shortens");
   state.watch(["finding"], () => (marked.hidden = !chosenFinding()));
-  key.append(make("span", {}, make("i", { class: "swatch path" }), "critical path"), marked);
+  const singled = make("button", {
+    class: "chip name",
+    click: () => state.set({ function: null }),
+  });
+  state.watch(["function"], () => {
+    singled.hidden = state.get("function") === null;
+    singled.textContent = `× highlighted: ${state.get("function")}`;
+  });
+  key.append(
+    make("span", {}, make("i", { class: "swatch path" }), "critical path"),
+    marked,
+    singled,
+  );
   const notes = make("div", { class: "footnotes" }, note, omissions());
   return make(
     "section",

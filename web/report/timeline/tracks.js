@@ -16,6 +16,7 @@ import { eachFileUse, eachMessage, spread } from "forerun/report/sums.js";
  * @property {string} about
  * @property {string} unit
  * @property {string} colour
+ * @property {boolean} isCounter It is read now and then, and not summed from events.
  * @property {(time: Stretch, count: number) => Columns} columns
  */
 
@@ -40,7 +41,7 @@ function rateTrack(name, unit, colour, visit) {
     );
     return { values };
   };
-  return { name, unit, colour, columns, about: `all ${plural(report.noun)}` };
+  return { name, unit, colour, columns, isCounter: false, about: `all ${plural(report.noun)}` };
 }
 
 /**
@@ -76,11 +77,12 @@ function counterTrack({
     }
     return hasRange ? { values: means, lows: least, highs: most } : { values: means };
   };
-  const plain = unit === "#" ? "" : unit;
+  const plain = unit === "#" ? "" : unit.replace(/^bytes?$/i, "B");
   const rate = plain === "J" ? "W" : plain === "cores" ? plain : `${plain}/s`;
   return {
     name,
     columns,
+    isCounter: true,
     unit: isRate ? rate : plain,
     colour: isSum ? "mark" : "blue",
     about:
@@ -155,27 +157,39 @@ export function drawTrack(pen, frame, track, top, height) {
   const step = frame.width / values.length;
   /** @param {number} value */
   const y = (value) => top + height - 1 - ((height - 9) * (value - least)) / (most - least || 1);
-  const [area, band, line] = [new Path2D(), new Path2D(), new Path2D()];
-  values.forEach((value, i) => {
-    if (Number.isNaN(value)) return;
-    const x = frame.left + i * step;
-    area.rect(x, y(value), step, y(0) - y(value));
-    if (lows && highs) band.rect(x, y(highs[i]), step, y(lows[i]) - y(highs[i]));
-    if (i && !Number.isNaN(values[i - 1])) line.lineTo(x, y(value));
-    else line.moveTo(x, y(value));
-    line.lineTo(x + step, y(value));
-  });
+  /**
+   * Whole pixels are many times faster to fill than a path.
+   * @param {string} colour
+   * @param {(i: number) => [number, number]} extent
+   */
+  const bars = (colour, extent) => {
+    pen.fillStyle = colour;
+    values.forEach((value, i) => {
+      if (Number.isNaN(value)) return;
+      const [from, to] = extent(i).map((each) => Math.round(y(each)));
+      const x = frame.left + Math.round(i * step);
+      pen.fillRect(
+        x,
+        Math.min(from, to),
+        frame.left + Math.round((i + 1) * step) - x,
+        Math.abs(to - from) + 1,
+      );
+    });
+  };
   pen.fillStyle = themed("line");
-  pen.fillRect(frame.left, y(0), frame.width, 1);
-  pen.fillStyle = themed(track.colour) + (lows ? "1c" : "30");
-  pen.fill(area);
-  pen.fillStyle = `${themed(track.colour)}40`;
-  pen.fill(band);
-  pen.strokeStyle = themed(track.colour);
-  pen.lineWidth = 1;
-  pen.stroke(line);
+  pen.fillRect(frame.left, Math.round(y(0)), frame.width, 1);
+  const colour = themed(track.colour);
+  bars(colour + (track.isCounter ? "24" : "b0"), (i) => [0, values[i]]);
+  if (lows && highs) bars(`${colour}48`, (i) => [lows[i], highs[i]]);
+  if (track.isCounter) bars(colour, (i) => [values[i], values[i]]);
   const how = /** @type {const} */ ({ align: "right", width: frame.left - 12 });
-  label(pen, track.name, frame.left - 12, top + height - 22, { ...how, colour: themed("ink") });
+  /* The names of metrics often differ at their ends alone. */
+  const half = Math.floor((frame.left - 20) / 12.6);
+  const name =
+    track.name.length > 2 * half + 1
+      ? `${track.name.slice(0, half)}…${track.name.slice(-half)}`
+      : track.name;
+  label(pen, name, frame.left - 12, top + height - 22, { ...how, colour: themed("ink") });
   const isMeasured = values.some((value) => !Number.isNaN(value));
   label(
     pen,
