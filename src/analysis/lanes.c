@@ -79,7 +79,7 @@ static void index_locations(fr_lanes *lanes)
 
 static void merge_lanes(fr_lanes *lanes, size_t most, const fr_ids *kept)
 {
-    size_t count = lanes->list.count, width = (count + most - 1) / most, merged = 0;
+    size_t count = lanes->list.count, width = 1 + (count - 1) / most, merged = 0;
     bool *stays = FR_NEW(bool, count), is_open = false;
     for (size_t i = 0; i < kept->count; i++) {
         int64_t lane = lanes->of_location[kept->at[i]];
@@ -130,7 +130,7 @@ fr_lanes fr_lanes_make(const fr_trace *trace, const fr_waits *waits, size_t most
     choose_shown(&lanes);
     list_plain_lanes(&lanes);
     index_locations(&lanes);
-    if (lanes.list.count > most) {
+    if (most && lanes.list.count > most) {
         merge_lanes(&lanes, most, kept);
         index_locations(&lanes);
     }

@@ -52,7 +52,7 @@ TEST(bins_of_any_length_add_up_to_each_ranks_profile)
 TEST(merged_lanes_keep_the_sums_and_spare_the_chosen_rank_also_in_a_thinned_run)
 {
     for (int trial = 0; trial < 10; trial++) {
-        fr_report *report = random_report(trial % 2 * 3 * FR_MS);
+        fr_report *report = random_report(trial % 2 ? 3 * FR_MS : 0);
         uint32_t chosen = random_below(report->trace->locations.count);
         fr_lanes lanes = fr_lanes_make(report->trace, &report->waits, 3, &(fr_ids){&chosen, 1, 1});
         double ns[FR_ACTIVITIES] = {0};

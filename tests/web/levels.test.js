@@ -67,7 +67,7 @@ pageTest("a summarised range is estimated closely, and says so", path, async (pa
 });
 
 function veryWide() {
-  run("generate-run", "wider.run", 9000, 4);
+  run("generate-run", "wider.run", 9000, 12);
   return makePage("report", "wider.run");
 }
 
@@ -76,7 +76,7 @@ pageTest("past 8,332 lanes neighbours are merged, but not at a finding", veryWid
   await click(page, "tab", "Load by rank");
   await page.locator("th").getByText("rank").click();
   const [first] = await rows(page, "load");
-  assert.deepEqual([first.rank, first.compute], ["ranks 0–1", "3.00 ms"]);
+  assert.deepEqual([first.rank, first.compute], ["ranks 0–1", "11.0 ms"]);
   await page.locator(".finding").click();
   await settled(page);
   assert.match(await level(page), /^Full detail/);
