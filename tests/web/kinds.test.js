@@ -204,6 +204,7 @@ pageTest(
     assert.equal(await page.locator("#timeline").count(), 0);
     assert.equal((await visitTabs(page)).length, 3);
     await goTo(page, "tab=flame&range=0,0.001");
+    await page.reload();
     const frames = await page
       .locator(".flame button")
       .evaluateAll((all) =>

@@ -60,10 +60,12 @@ const notable = groups
   .map((group, i) => ({ i, size: i && group.within_noise !== true ? Math.abs(group.change) : -1 }))
   .reduce((best, each) => (each.size > best.size ? each : best)).i;
 
+const usual = notable || Math.min(1, groups.length - 1);
+
 /** The group that the tables hold against the first. */
 function chosenGroup() {
   const wanted = Math.floor(Number(state.get("against"))) - 1;
-  return wanted > 0 && wanted < groups.length ? wanted : Math.min(1, groups.length - 1);
+  return wanted > 0 && wanted < groups.length ? wanted : usual;
 }
 
 function headline() {
@@ -259,6 +261,11 @@ showPage(
     ],
     ["against"],
     groups.length > 2 &&
-      make("div", { class: "row push small scroller" }, "A against", choice("against", others)),
+      make(
+        "div",
+        { class: "row push small scroller" },
+        "A against",
+        choice("against", others, String(usual + 1)),
+      ),
   ),
 );

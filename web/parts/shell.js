@@ -39,18 +39,18 @@ export const button = (label, click, title) =>
   make("button", { class: "button", title, click }, label);
 
 /**
- * Buttons of which one is pressed; by default the first.
+ * Buttons of which one is pressed.
  * @param {string} key
  * @param {Record<string, string>} labels by value
  */
-export function choice(key, labels) {
+export function choice(key, labels, usual = Object.keys(labels)[0]) {
   const values = Object.keys(labels);
-  const buttons = values.map((value, i) =>
-    button(labels[value], () => state.set({ [key]: i ? value : null })),
+  const buttons = values.map((value) =>
+    button(labels[value], () => state.set({ [key]: value === usual ? null : value })),
   );
   state.watch([key], () => {
-    const pressed = Math.max(values.indexOf(state.get(key) ?? ""), 0);
-    buttons.forEach((each, i) => each.setAttribute("aria-pressed", String(i === pressed)));
+    const pressed = values.find((value) => value === state.get(key)) ?? usual;
+    buttons.forEach((each, i) => each.setAttribute("aria-pressed", String(values[i] === pressed)));
   });
   return make("span", { class: "joined" }, buttons);
 }

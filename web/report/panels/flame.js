@@ -88,7 +88,7 @@ function frameButton(frame, total, place, room, isFaded) {
   const { colour } = ACTIVITIES[frame.activity];
   const shade = ["#0000", "#ffffff1a", "#0000001f"][frame.name % 3];
   const paint = `linear-gradient(${shade},${shade}),linear-gradient(90deg,var(--orange) ${waits}%,var(--${colour}) 0)`;
-  const style = `${place};background:${paint};color:${inkOn(waits ? "orange" : colour)}`;
+  const style = `${place};background:${paint};color:${inkOn((waits / 100) * room > 2 ? "orange" : colour)}`;
   const click = () => state.set({ flame: pathOf(frame).join() || null });
   const element = make(
     "button",
@@ -125,7 +125,7 @@ function draw(chart, root) {
   const path = pathOf(focus);
   /** @type {HTMLElement[]} */
   const buttons = [];
-  const characters = chart.clientWidth / 7.2;
+  const characters = (chart.clientWidth || innerWidth) / 7.2;
   let deepest = 0;
   /** @type {(frame: Frame, depth: number, left: number) => void} */
   const place = (frame, depth, left) => {
@@ -162,6 +162,7 @@ export function flamePanel() {
   let root = newFrame(ALL, null);
   state.watch(["flame", "flame-find"], () => draw(chart, root));
   onThemeChange(() => draw(chart, root));
+  addEventListener("resize", () => draw(chart, root));
 
   function update() {
     draw(chart, (root = buildTree()));

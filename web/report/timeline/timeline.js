@@ -311,11 +311,16 @@ export function timeline() {
     marked,
     singled,
   );
-  const notes = make("div", { class: "footnotes" }, note, omissions());
   return make(
     "section",
     { class: "card timeline", id: "timeline" },
-    make("div", { class: "stack" }, tools(), canvas, make("div", { class: "under" }, key, notes)),
+    make(
+      "div",
+      { class: "stack" },
+      tools(),
+      canvas,
+      make("div", { class: "under" }, key, note, omissions()),
+    ),
     findingPanel(),
   );
 }
