@@ -60,7 +60,7 @@ forerun_layer(views fr_compare dependency::jansson)
 include(${PROJECT_SOURCE_DIR}/cmake/Web.cmake)
 forerun_layer(launch fr_sensors dependency::libelf)
 forerun_layer(export fr_analysis)
-forerun_layer(cli fr_views fr_export fr_launch)
+forerun_layer(cli fr_views fr_export fr_launch fr_measurements)
 target_compile_definitions(fr_cli PUBLIC FR_VERSION="${PROJECT_VERSION}"
                                          FR_MPIEXEC="${FORERUN_MPIEXEC}")
 

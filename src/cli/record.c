@@ -30,7 +30,7 @@ typedef struct {
     int collector;
 } recording;
 
-static int refuse_program(const char *word)
+int fr_refuse_program(const char *word)
 {
     if (strchr(word, '/') && access(word, F_OK) == 0) {
         fr_say("cannot run %s: it is not an executable file; check its mode", word);
@@ -179,7 +179,7 @@ int fr_record_job(fr_record_request *request, char **run)
     job.speaks = !job.inside || fr_is_first_rank();
     job.key = job.inside ? fr_launch_key() : fr_random_key();
     char *path = fr_program_locate(command[0], job.inside);
-    int status = path ? 0 : refuse_program(command[0]), failure = 0;
+    int status = path ? 0 : fr_refuse_program(command[0]), failure = 0;
     bool explained = path && warn_of_obstacle(&job);
     fr_error err;
     if (path && start_recording(&job, &request->records, &err) != 0) {
@@ -221,6 +221,25 @@ static const fr_option options[] = {
     {0},
 };
 
+int fr_read_budget(const fr_command *command, const char *value, fr_record_request *request)
+{
+    double bytes;
+    if (!fr_parse_bytes(value, &bytes) || bytes < 1e5)
+        return fr_usage_error(
+            command, "--budget needs a size of 100kB or more, such as 500MB, not `%s`", value);
+    request->budget_bytes = (uint64_t)bytes;
+    return 0;
+}
+
+int fr_read_sampler(const fr_command *command, const char *value, fr_record_request *request)
+{
+    if (strcmp(value, "auto") != 0 && strcmp(value, "perf") != 0 && strcmp(value, "timer") != 0 &&
+        strcmp(value, "off") != 0)
+        return fr_usage_error(command, "--sample takes auto, perf, timer or off, not `%s`", value);
+    request->sampler = value;
+    return 0;
+}
+
 static int read_option(const fr_command *command, const fr_given_option *given,
                        fr_record_request *request)
 {
@@ -232,17 +251,9 @@ static int read_option(const fr_command *command, const fr_given_option *given,
             return fr_usage_error(command, "-o needs a name");
         request->output = value;
     } else if (given->option == BUDGET) {
-        double bytes;
-        if (!fr_parse_bytes(value, &bytes) || bytes < 1e5)
-            return fr_usage_error(
-                command, "--budget needs a size of 100kB or more, such as 500MB, not `%s`", value);
-        request->budget_bytes = (uint64_t)bytes;
+        return fr_read_budget(command, value, request);
     } else if (given->option == SAMPLE) {
-        if (strcmp(value, "auto") != 0 && strcmp(value, "perf") != 0 &&
-            strcmp(value, "timer") != 0 && strcmp(value, "off") != 0)
-            return fr_usage_error(command, "--sample takes auto, perf, timer or off, not `%s`",
-                                  value);
-        request->sampler = value;
+        return fr_read_sampler(command, value, request);
     } else {
         int length = (int)strcspn(value, "=");
         if (!length || !value[length])

@@ -1,7 +1,8 @@
-/* Records one command. For `record` and `demo`. */
+/* Records one command. For `record`, `sweep` and `demo`. */
 #ifndef FR_CLI_RECORD_H
 #define FR_CLI_RECORD_H
 
+#include "cli/command.h"
 #include "format/varint.h"
 
 typedef struct {
@@ -16,5 +17,11 @@ typedef struct {
 /* Returns the exit status. Sets *run to the run's path, which the caller frees, or to NULL if
  * nothing was recorded. */
 int fr_record_job(fr_record_request *request, char **run);
+
+/* Both return 0, or the status of a usage error. */
+int fr_read_budget(const fr_command *command, const char *value, fr_record_request *request);
+int fr_read_sampler(const fr_command *command, const char *value, fr_record_request *request);
+/* Says why a program cannot be found, and returns the status that a shell would. */
+int fr_refuse_program(const char *word);
 
 #endif
