@@ -1,5 +1,8 @@
 #include "measurements/read.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #include "measurements/formats.h"
 #include "measurements/runs.h"
 
@@ -18,11 +21,44 @@ static int read_file(fr_collection *all, const char *path, fr_columns columns, b
     while (format + 1 < FR_COUNT(formats) && !formats[format]->recognises(input.text))
         format++;
     *is_table |= formats[format] == &fr_input_csv;
-    int result = formats[format]->read(&input);
+    int result = input.text[strspn(input.text, " \t\n")] ? formats[format]->read(&input) : 0;
     free(input.text);
     if (result == 0 && fr_collected(all) == before)
         return fr_collect_fail(all, 0, "it has no measurements; check that it is whole");
     return result;
+}
+
+/* Without letter case, blanks and full stops. */
+static char *outline(const fr_measured *series)
+{
+    char *text = fr_format("%s\n%s", series->region, series->metric), *to = text;
+    for (const char *from = text; *from; from++)
+        if (*from != ' ' && *from != '.')
+            *to++ = (char)tolower((unsigned char)*from);
+    *to = '\0';
+    return text;
+}
+
+/* Names are kept as they are, but a slip of the hand must not split a series unnoticed. */
+static void note_namesakes(fr_collection *all, const fr_measurements *table)
+{
+    fr_index outlines = {0};
+    FR_VEC(const fr_measured *) firsts = {0};
+    for (size_t i = 0; i < table->series.count; i++) {
+        const fr_measured *series = &table->series.at[i];
+        char *text = outline(series);
+        uint32_t number = fr_index_add_text(&outlines, text);
+        free(text);
+        if (number >= firsts.count) {
+            FR_PUSH(firsts, series);
+            continue;
+        }
+        fr_collect_from(all, series->origin);
+        fr_collect_note(all, 0, "`%.80s` of `%.80s` is spelt almost as at %s, and is fitted apart.",
+                        series->metric, series->region, firsts.at[number]->origin);
+    }
+    free((void *)firsts.at);
+    fr_index_free(&outlines);
 }
 
 int fr_measurements_read(fr_measurements *table, char *const *paths, size_t count,
@@ -38,6 +74,8 @@ int fr_measurements_read(fr_measurements *table, char *const *paths, size_t coun
         else if (fr_collect_begin(all, paths[i]))
             result = read_file(all, paths[i], columns, &has_table, err);
     }
+    if (result == 0)
+        note_namesakes(all, table);
     if (result == 0)
         result = fr_run_set_collect(runs);
     if (result == 0 && !has_table && columns.value_count + columns.parameter_count)

@@ -67,19 +67,32 @@ static char *decode(const bytes *raw, const char *encoding)
     return NULL;
 }
 
+/* The size of a terminal's colour code, or of the fence of a pasted block, at `at`; or 0. */
+static size_t decoration_size(const char *at, bool begins_line)
+{
+    if (begins_line && strncmp(at, "```", 3) == 0)
+        return strcspn(at, "\r\n");
+    size_t size = at[0] == '\x1b' && at[1] == '[' ? 2 + strspn(at + 2, "0123456789;") : 0;
+    return size && at[size] == 'm' ? size + 1 : 0;
+}
+
 /* Also drops byte-order marks, of which joined files have several, and DOS's end mark. Spreadsheets
  * and word processors have their own spaces and minus sign. */
 static void normalise(char *text)
 {
-    static const char *const swaps[][2] = {
-        {"\r\r\n", "\n"}, {"\r\n", "\n"},  {"\r", "\n"},    {"\x1a", ""},    {"\ufeff", ""},
-        {"\u200b", ""},   {"\u00a0", " "}, {"\u202f", " "}, {"\u2009", " "}, {"\u2212", "-"}};
+    static const char *const swaps[][2] = {{"\r\r\n", "\n"}, {"\r\n", "\n"},  {"\r", "\n"},
+                                           {"\x1a", ""},     {"\ufeff", ""},  {"\u200b", ""},
+                                           {"\u00a0", " "},  {"\u202f", " "}, {"\u2009", " "},
+                                           {"\u2212", "-"},  {"\uff08", "("}, {"\uff09", ")"}};
     char *to = text;
     for (const char *from = text; *from;) {
         size_t i = *from >= ' ' && *from <= '~' ? FR_COUNT(swaps) : 0;
         while (i < FR_COUNT(swaps) && strncmp(from, swaps[i][0], strlen(swaps[i][0])) != 0)
             i++;
-        if (i == FR_COUNT(swaps)) {
+        size_t decoration = decoration_size(from, to == text || to[-1] == '\n');
+        if (decoration) {
+            from += decoration;
+        } else if (i == FR_COUNT(swaps)) {
             *to++ = *from++;
         } else {
             from += strlen(swaps[i][0]);

@@ -43,7 +43,8 @@ states() {
 }
 
 @test "a point that fails stops no other, and is tried again" {
-    job=(-o runs --param 'n=1,2,3' -- sh -c 'test $1 != 2 -o -e mended || { echo too big; exit 7; }' sh '{n}')
+    job=(-o runs --param 'n=1,2,3' -- sh -c 'sleep 0
+        test $1 != 2 -o -e mended || { echo too big; exit 7; }' sh '{n}')
     run -1 forerun sweep "${job[@]}"
     has "$output" "n=2: failed with status 7; see runs/n=2,1.log too big"
     has "$output" "2 of 3 runs recorded; 1 failed"
@@ -54,7 +55,7 @@ states() {
 }
 
 @test "an interrupted run is redone, even if its program exits with 0" {
-    job=(-o runs --param 'n=1,2,3' -- sh -c 'trap "exit 0" TERM
+    job=(-o runs --param 'n=1,2,3' -- sh -c 'trap "exit 0" TERM; sleep 0
         while [ $1 = 2 -a ! -e go ]; do touch waiting; sleep 0.05; done' sh '{n}')
     for signal in TERM KILL; do
         forerun sweep "${job[@]}" >out 3>&- &

@@ -22,6 +22,7 @@ TEST(a_table_reads_alike_however_it_was_saved)
         "# by Ren\xe9\n#  p   Time (s)\n   2   1.5\n# later\n1024   0.25\n",
         "Report,2024\n,p,Time\n,,s\n,2,1.5\n,p,Time\n,1024,0.25\n",
         ",Rep,p,host,Time (s),Date\n0,1,2,n1,1.5,2024-01-02\n1,1,1024,n1,0.25,3.1.2024\n",
+        "```csv\n\x1b[1mp\x1b[0m,Time \uff08s\uff09\n2,1.5\n1024,0.25\n```",
         "#|p|Time (s)|Comment\n1|2|1.5|1st, of two\n2|1024|0.25\n"};
     for (size_t i = 0; i < FR_COUNT(sheets); i++)
         assert_text(SHOW(sheets[i]), "p; (job)|Time|s 2=1.5 1024=0.25");
@@ -43,6 +44,10 @@ TEST(columns_give_regions_metrics_and_repetitions)
                "1=2 2=4 NOTE F:1: the text under `host` is ignored");
     assert_has(SHOW("p,n,t\n1,7,2\n2,7,\n3,7,4"), "p; (job)|t| 1=2 3=4 NOTE F:3: 1 empty value");
     assert_has(SHOW("p,time,speedup\n1,4,1\n2,2,2"), "`time` is taken for a parameter");
+    assert_text(SHOW("name,p,t\na,1,2\nTotal,1,2"),
+                "p; a|t| 1=2 NOTE F:3: the row `Total` is left out.");
+    assert_text(SHOW("name,p,t\ntotal,1,2\ntotal,2,3"), "p; total|t| 1=2 2=3");
+    assert_has(SHOW("name,p,t\na,1,2\nA,2,3"), "F:3: `t` of `A` is spelt almost as at F:2");
     assert_has(SHOW("1 2\n3 4"), "x; (job)|value| 1=2 3=4 NOTE");
     const char *sheet = "t (ms),n,p,bytes\n9,5,1,7\n8,6,2,6\n";
     fr_columns columns = {(const char *[]){"T", "bytes"}, (const char *[]){"p"}, 2, 1};
@@ -124,13 +129,14 @@ TEST(inputs_are_merged_by_the_names_of_their_parameters)
 TEST(a_fault_is_reported_with_its_line)
 {
     static const char *const faults[][2] = {
-        {"", "F: no row has"},
+        {"", "F: it has no measurements"},
+        {"p,t\n", "F: no row has"},
         {"p,t\n1,2\n2,NaN", "F:3: the value is NaN"},
         {"p,t\n1,1e999", "F:2: the value is infinite"},
         {"p,t\n-1,2", "F:2: the parameter `p` is -1"},
         {"p,t\n1,oops\n2,3\n4,5", "F:2: `oops` under `t`"},
         {"p,n,t\n1,1,2 s\n2,2,3 s", "F:2: `2 s` under `t`"},
-        {"p,t\n1,2\nTotal,2", "F:3: `Total` under `p`"},
+        {"p,t\n1,2\ntwo,2", "F:3: `two` under `p`"},
         {"p,t\n1,2\n#DIV/0!,3", "F:3: `#DIV/0!` under `p`"},
         {"p,t\n1,2\n2,3,5", "F:3: this row has 3 cells"},
         {"p,n,t\n1,2,3\n2,3", "F:3: there is nothing under `t`"},

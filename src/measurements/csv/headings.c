@@ -124,6 +124,30 @@ static const fr_sheet_row *find_data(const fr_layout *layout)
     return NULL;
 }
 
+static const char *first_text(const fr_sheet *sheet, const fr_sheet_row *row)
+{
+    size_t column = 0;
+    while (!*fr_sheet_cell(sheet, row, column))
+        column++;
+    return fr_sheet_cell(sheet, row, column);
+}
+
+/* A region may be called "total" too, but then it has several rows. */
+static void drop_summaries(fr_layout *layout)
+{
+    fr_sheet *sheet = &layout->sheet;
+    while (sheet->rows.count > 1) {
+        const char *label = first_text(sheet, &FR_LAST(sheet->rows));
+        if (!fr_is_one_of(label, "total total: totals sum average mean median min max"))
+            return;
+        for (size_t i = 0; i + 1 < sheet->rows.count; i++)
+            if (strcmp(first_text(sheet, &sheet->rows.at[i]), label) == 0)
+                return;
+        fr_collect_note(layout->all, FR_LAST(sheet->rows).line, "the row `%s` is left out.", label);
+        sheet->rows.count--;
+    }
+}
+
 int fr_layout_find_headings(fr_layout *layout)
 {
     fr_sheet *sheet = &layout->sheet;
@@ -156,5 +180,6 @@ int fr_layout_find_headings(fr_layout *layout)
         sheet->rows.at[kept++] = *row;
     }
     sheet->rows.count = kept;
+    drop_summaries(layout);
     return 0;
 }

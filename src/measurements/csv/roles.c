@@ -59,9 +59,14 @@ static fr_column_role guess_role(const fr_layout *layout, fr_column *column)
          is_numbered = *column->name && strchr(DIGITS, column->name[strlen(column->name) - 1]);
     if (is_headed(column, "note notes comment comments remark remarks date timestamp"))
         return FR_COLUMN_UNUSED;
+    /* Or the column before the last would silently become the value. */
+    if (!filled && *column->name && column + 1 == fr_layout_end(layout))
+        return FR_COLUMN_NUMBERS;
+    if (!filled && *column->name)
+        fr_collect_note(layout->all, layout->heading_line, "the column `%.80s` is empty.",
+                        column->name);
     if (!filled)
-        return *column->name && column + 1 == fr_layout_end(layout) ? FR_COLUMN_NUMBERS
-                                                                    : FR_COLUMN_UNUSED;
+        return FR_COLUMN_UNUSED;
     if (is_headed(column, "region callpath function name"))
         return FR_COLUMN_REGION;
     if (!is_numeric && is_headed(column, "metric"))
