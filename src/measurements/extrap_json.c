@@ -120,10 +120,11 @@ static int follow(reading *in, json_t *item, const char *key, list_kind kind, ui
     *position = fr_json_number(fr_json_member(item, key), &id)
                     ? fr_index_find(&in->ids[kind], &id, sizeof id)
                     : FR_NONE;
-    return *position != FR_NONE
-               ? 0
-               : fr_collect_fail(in->all, 0, "%s\"%s\" is missing, or is not among \"%s\"; add it",
-                                 in->where, key, list_names[kind]);
+    if (*position != FR_NONE)
+        return 0;
+    fr_collect_fail(in->all, 0, "%s\"%s\" is missing, or is not among \"%s\"; add it", in->where,
+                    key, list_names[kind]);
+    return -1;
 }
 
 static int read_pairs(reading *in, json_t *coordinate, double *point)

@@ -82,6 +82,12 @@ states() {
     is '.messages.count' \
         "$(jq '.models[] | select(.metric == "messages").predictions[0].value | round' fit.json)" \
         runs/p=4,1.run
+    mkdir archives
+    for p in 2 3 4; do
+        forerun export "runs/p=$p,1.run" --format otf2 -o "archives/$p"
+    done
+    messages='.models[] | select(.metric == "messages").formula'
+    [ "$(forerun fit archives --json | jq "$messages")" = "$(jq "$messages" fit.json)" ]
 }
 
 @test "mistakes are refused before anything runs" {

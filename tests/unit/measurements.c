@@ -48,6 +48,7 @@ TEST(columns_give_regions_metrics_and_repetitions)
                 "p; a|t| 1=2 NOTE F:3: the row `Total` is left out.");
     assert_text(SHOW("name,p,t\ntotal,1,2\ntotal,2,3"), "p; total|t| 1=2 2=3");
     assert_has(SHOW("name,p,t\na,1,2\nA,2,3"), "F:3: `t` of `A` is spelt almost as at F:2");
+    assert_has(SHOW("p,solve,halo\n1,4.5,1\n2,2.5,2"), "`solve` is taken for a parameter");
     assert_has(SHOW("1 2\n3 4"), "x; (job)|value| 1=2 3=4 NOTE");
     const char *sheet = "t (ms),n,p,bytes\n9,5,1,7\n8,6,2,6\n";
     fr_columns columns = {(const char *[]){"T", "bytes"}, (const char *[]){"p"}, 2, 1};
@@ -251,6 +252,25 @@ TEST(the_rank_count_is_a_parameter_once)
     assert_has(show_runs(simulated(2, "n", "1", 0), simulated(2, "n", "2", 0)),
                "n; (job)|time|s 1=");
     assert_has(show_runs(simulated(2, "n", "1", 0), simulated(2, "m", "2", 0)), "`n` is missing");
+}
+
+TEST(tau_profiles_give_times_and_visits_and_nothing_that_needs_events)
+{
+    const char *folders[] = {scratch_path(), scratch_path()};
+    for (int ranks = 1; ranks <= 2; ranks++)
+        for (int rank = 0; rank < ranks; rank++) {
+            mkdir(folders[ranks - 1], 0777);
+            char *path = fr_format("%s/profile.%d.0.0", folders[ranks - 1], rank);
+            FILE *file = fopen(path, "w");
+            fprintf(file,
+                    "1 templated_functions_MULTI_TIME\n# Name Calls Subrs Excl Incl ProfileCalls\n"
+                    "\"solve\" 10 0 %d %d 0 GROUP=\"TAU_USER\"\n0 aggregates\n",
+                    8000000 / ranks, 8000000 / ranks);
+            fclose(file);
+            free(path);
+        }
+    assert_text(show_runs(folders[0], folders[1]),
+                "p; (job)|time|s 1=8 2=4; solve|time|s 1=8 2=4; solve|visits| 1=10 2=10");
 }
 
 TEST(a_folder_gives_its_whole_runs)

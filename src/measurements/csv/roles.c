@@ -174,6 +174,27 @@ static void settle_text(fr_layout *layout, fr_column *column)
     fr_index_free(&pairs);
 }
 
+/* A size or a count is whole, and a tolerance or the like recurs when it is not the first. */
+static bool looks_measured(const fr_layout *layout, const fr_column *column)
+{
+    if (fr_is_one_of(column->unit, "s ms us ns") ||
+        is_headed(column, "time times runtime seconds elapsed walltime latency mean avg median"))
+        return true;
+    const fr_column *first = layout->columns.at;
+    while (first->role != FR_COLUMN_PARAMETER)
+        first++;
+    fr_index fractions = {0};
+    FR_EACH_ROW(row, layout)
+    {
+        const char *cell = fr_layout_cell(layout, row, column);
+        if (column != first && strpbrk(cell, ".,"))
+            fr_index_add_text(&fractions, cell);
+    }
+    bool mostly = 4 * fractions.count > 3 * layout->sheet.rows.count;
+    fr_index_free(&fractions);
+    return mostly;
+}
+
 static int check_column(fr_layout *layout, const fr_column *column, bool was_guessed)
 {
     if (!*column->name && (column->role == FR_COLUMN_PARAMETER || column->role == FR_COLUMN_VALUE))
@@ -185,9 +206,7 @@ static int check_column(fr_layout *layout, const fr_column *column, bool was_gue
             strcmp(column->name, other->name) == 0)
             return fr_collect_fail(layout->all, layout->heading_line,
                                    "two columns are headed `%.80s`; rename one", column->name);
-    if (was_guessed && column->role == FR_COLUMN_PARAMETER &&
-        (fr_is_one_of(column->unit, "s ms us ns") ||
-         is_headed(column, "time times runtime seconds elapsed walltime latency mean avg median")))
+    if (was_guessed && column->role == FR_COLUMN_PARAMETER && looks_measured(layout, column))
         fr_collect_note(layout->all, layout->heading_line,
                         "`%.80s` is taken for a parameter. If it was measured, name the columns "
                         "with " FR_VALUE_OPTION " and " FR_PARAMETER_OPTION ".",
