@@ -119,18 +119,30 @@ static int by_metric_and_cost(const void *a, const void *b, void *metrics)
     return order ? order : FR_ORDER(x->series, y->series);
 }
 
+/* The whole job, and a run's named regions, overlap the functions. */
+static bool is_part(const fr_measured *series)
+{
+    const char *mark = strrchr(series->region, ' ');
+    return !is_whole_job(series) && !(mark && strcmp(mark, " (region)") == 0);
+}
+
 /* Compares the regions from `first` up to `end`, which have one metric. */
 static void compare_regions(fr_fitted *first, const fr_fitted *end, size_t target)
 {
     double now = 0, before = 0;
-    first += is_whole_job(first->series);
+    size_t parts = 0;
     for (const fr_fitted *each = first; each < end; each++) {
         const fr_answer *own = &each->answers[target];
-        now += own->growth > 0 ? own->estimate.value : 0;
-        before += own->growth > 0 ? own->estimate.value / own->growth : 0;
+        if (!is_part(each->series) || !(own->growth > 0))
+            continue;
+        now += own->estimate.value;
+        before += own->estimate.value / own->growth;
+        parts++;
     }
-    for (fr_fitted *each = first; each < end && end > first + 1; each++) {
+    for (fr_fitted *each = first; each < end && parts > 1; each++) {
         fr_answer *own = &each->answers[target];
+        if (!is_part(each->series))
+            continue;
         double value = own->estimate.value, others = (now - value) / (before - value / own->growth);
         own->share = now > 0 ? value / now : NAN;
         own->grows_faster =
@@ -221,7 +233,11 @@ fr_study *fr_study_make(const fr_measurements *table, const fr_questions *questi
         for (size_t t = 0; t < questions->targets.count; t++)
             compare_regions(first, end, t);
     }
-    if (questions->ranks != FR_NONE)
+    /* The time of a message or a collective has no efficiency. */
+    bool has_sizes = false;
+    for (size_t d = 0; d < table->parameter_count; d++)
+        has_sizes |= strcmp(table->parameters[d], "bytes") == 0;
+    if (questions->ranks != FR_NONE && (questions->scaling || !has_sizes))
         add_scaling(study);
     return study;
 }

@@ -253,7 +253,7 @@ void fr_view_summary(const fr_report *report, const char *run, bool with_hint, F
     fr_view_energy_line(report, out);
     fr_notes_print(fr_summary_notes(report), out);
     if (with_hint)
-        fprintf(out, "\n  More: forerun report %s %s\n", run,
+        fprintf(out, "\n  More: forerun report %s %s, or --html FILE\n", run,
                 report->findings.list.count && report->findings.list.at[0].path ? "--files --load"
                                                                                 : "--all");
 }

@@ -25,6 +25,8 @@ gives() {
     gives '[.models[] | [.region, (.predictions[0] | (.value * 10 | round), .grows_faster, .unclear)]]' \
         '[["halo",210,true,false],["setup",30,false,false],["solve",16,false,false]]' times.csv --at p=1024,n=400
     gives '.models[0].predictions | map(.at)' '[{"p":128,"n":50},{"p":8,"n":0.5}]' times.csv --at 'N=50, p=128' --at p=8,n=0.5
+    { cat times.csv && sed -n 's/^solve/step (region)/p' times.csv; } >nested.csv
+    gives '[.models[].predictions[0].share] | [(add * 100 | round), map(select(. == null))]' '[100,[null]]' nested.csv --at p=8,n=100
     run -0 forerun fit times.csv --at p=1024,n=400 --top 1
     has "$output" "21.0 s"
     has "$output" "halo grows faster than the rest"

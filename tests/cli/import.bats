@@ -66,8 +66,9 @@ region_is() {
 
 @test "a kernel is on the critical path, through a wait for it and a non-blocking collective" {
     write device
-    is "[.waits.devices_s, .waits.all_to_all_s, .devices.kernel_s] | $MS" '[40,40,39]'
-    region_is stir '[1,39,39,39]'
+    is "[.waits.devices_s, .waits.all_to_all_s, .devices.kernel_s] | $MS" '[38,40,37]'
+    region_is stir '[1,37,37,37]'
+    region_is solve '[1,2,2,2]'
 }
 
 @test "a thousand ranks need few descriptors" {

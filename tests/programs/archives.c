@@ -192,14 +192,16 @@ static void threads(void)
     transfer(RECV, 0, WORLD, 8, 20 * MS);
 }
 
-/* Rank 1 waits 40 ms for a kernel, and rank 0 for it in a non-blocking collective. */
+/* Rank 1 works for 2 ms and waits 38 for a kernel, and rank 0 waits for it in a non-blocking
+ * collective. */
 static void device(void)
 {
     for (uint32_t rank = 0; rank < 2; rank++) {
         begin_location(rank, 0);
         if (rank) {
+            spend(SOLVE, 2 * MS);
             spend(LAUNCH, 0);
-            spend(SYNC, 40 * MS);
+            spend(SYNC, 38 * MS);
         }
         enter(IALLREDUCE);
         OTF2_EvtWriter_NonBlockingCollectiveRequest(out, NULL, now, 5);
@@ -211,8 +213,8 @@ static void device(void)
         leave(WAIT);
     }
     begin_location(1, 2);
-    now += MS;
-    spend(KERNEL, 39 * MS - 1);
+    now += 3 * MS;
+    spend(KERNEL, 37 * MS - 1);
 }
 
 static void ring(long steps)

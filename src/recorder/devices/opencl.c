@@ -255,8 +255,9 @@ static fr_word create_queue(opencl_call *call)
         else
             end = mempcpy(end, given, 2 * sizeof *given);
     }
-    *argument(call, 'P') = (fr_word)properties;
-    return forward(call);
+    opencl_call profiled = *call;
+    *argument(&profiled, 'P') = (fr_word)properties;
+    return forward(&profiled);
 }
 
 static bool bind_row(row *which)

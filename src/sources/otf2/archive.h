@@ -150,6 +150,7 @@ typedef struct {
     fr_event_sink *sink;
     void *context;
     bool is_first_reading, merges;
+    int64_t begin_ns; /* of its first thread; 0 until that has begun */
     fr_map channels, requests, transfers, tasks;
     fr_ids free_requests;
     uint32_t request_count, open_receives;

@@ -58,8 +58,13 @@ fr_otf2_thread *fr_otf2_at(void *data, OTF2_TimeStamp time)
     thread->now_ns = fr_max(thread->now_ns, ns);
     if (!thread->has_begun) {
         thread->has_begun = true;
-        thread->emitted_ns = thread->now_ns;
-        fr_otf2_emit(thread, (fr_event){.kind = FR_EVENT_THREAD_BEGIN});
+        fr_otf2_process *process = thread->process;
+        process->begin_ns = process->begin_ns ? process->begin_ns : ns;
+        /* A device has waited for its first work since the process began. */
+        thread->emitted_ns = thread->is_device ? fr_min(process->begin_ns, ns) : ns;
+        fr_otf2_emit(thread, (fr_event){.kind = FR_EVENT_THREAD_BEGIN,
+                                        .begin_ns = thread->emitted_ns,
+                                        .end_ns = thread->emitted_ns});
     }
     return thread;
 }
