@@ -19,8 +19,11 @@ static void mark_dormant(fr_trace *trace)
         bool is_main = trace->main_locations.at[location->process] == i,
              has_others =
                  i + 1 < trace->locations.count && location[1].process == location->process;
+        bool is_locked_out = location->pending_node != FR_NONE &&
+                             location->ending != FR_ENDED_WELL &&
+                             fr_pool_of(trace, location->pending_node)->class == FR_CLASS_LOCK;
         location->is_dormant =
-            !location->in_team && !location->is_device &&
+            !is_locked_out && !location->in_team && !location->is_device &&
             (!is_main || (has_others && !trace->source->mpi && location[1].starter != FR_NONE)) &&
             (busy_ns[i] < DORMANT * all_ns[i] ||
              (location->is_cut_off && !location->has_run && !location->has_calls));
@@ -28,10 +31,9 @@ static void mark_dormant(fr_trace *trace)
     free(busy_ns);
     for (fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++) {
         const fr_location *location = &trace->locations.at[pool->location];
-        if (location->is_device || (location->is_dormant && fr_is_thread_class(pool->class)))
-            pool->weight = 0;
         if (!location->is_dormant)
             continue;
+        pool->weight = fr_is_thread_class(pool->class) ? 0 : pool->weight;
         pool->call_ns = fr_is_thread_class(pool->class) ? 0 : pool->call_ns;
         pool->burst_ns = pool->burst_ns > pool->blocked_ns && !pool->hole && location->has_run
                              ? pool->burst_ns - pool->blocked_ns
@@ -56,6 +58,9 @@ void fr_count_threads(fr_trace *trace)
 {
     if (trace->source->has_files && !trace->source->is_imported)
         mark_dormant(trace);
+    for (fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++)
+        if (trace->locations.at[pool->location].is_device)
+            pool->weight = 0;
     trace->thread_counts = FR_NEW(uint32_t, trace->main_locations.count);
     FR_VEC(turnover) changes = {0};
     for (const fr_location *each = trace->locations.at, *end = each + trace->locations.count;

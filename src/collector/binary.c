@@ -262,6 +262,23 @@ static void find_line(fr_binary *binary, fr_symbol *symbol)
     symbol->line = (uint32_t)line;
 }
 
+/* The stubs through which libraries are called have no symbols, even in an unstripped file. */
+static bool is_linkage_stub(fr_binary *binary, uint64_t address)
+{
+    size_t names;
+    GElf_Shdr header;
+    if (elf_getshdrstrndx(binary->elf, &names) != 0)
+        return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+            address - header.sh_addr >= header.sh_size)
+            continue;
+        const char *name = elf_strptr(binary->elf, names, header.sh_name);
+        return name && strncmp(name, ".plt", 4) == 0;
+    }
+    return false;
+}
+
 fr_symbol fr_binary_find(fr_binary *binary, uint64_t file_offset)
 {
     fr_symbol symbol = {.address = file_offset, .function = "", .inlined = "", .file = ""};
@@ -272,6 +289,8 @@ fr_symbol fr_binary_find(fr_binary *binary, uint64_t file_offset)
     const range *function = find_range(&binary->functions, symbol.address);
     if (function)
         symbol.function = function->name;
+    else if (is_linkage_stub(binary, symbol.address))
+        symbol.function = "(call stub)";
     else
         function = find_range(&binary->frames, symbol.address);
     symbol.function_address = function ? function->begin : 0;

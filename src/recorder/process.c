@@ -240,7 +240,7 @@ void fr_process_adopt_child(void)
         fr_thread_disown();
 }
 
-bool fr_process_send(fr_link_message message, const int *fds, size_t fd_count)
+static bool send_patiently(fr_link_message message, const int *fds, size_t fd_count)
 {
     for (int attempt = 0; attempt < SEND_ATTEMPTS && socket_is_ours(); attempt++) {
         if (fr_link_send(process.socket, message, fds, fd_count) == 0)
@@ -252,6 +252,16 @@ bool fr_process_send(fr_link_message message, const int *fds, size_t fd_count)
         usleep(1000);
     }
     return false;
+}
+
+bool fr_process_send(fr_link_message message, const int *fds, size_t fd_count)
+{
+    /* The recorder must add no place at which a thread can be cancelled. */
+    int cancellable;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    bool sent = send_patiently(message, fds, fd_count);
+    pthread_setcancelstate(cancellable, NULL);
+    return sent;
 }
 
 bool fr_process_notify(void)
@@ -283,7 +293,7 @@ void fr_process_warn(const char *format, ...)
     for (int i = 0; i < length - 1; i++)
         if ((unsigned char)line[i] < ' ')
             line[i] = '?';
-    (void)!write(STDERR_FILENO, line, (size_t)length);
+    syscall(SYS_write, STDERR_FILENO, line, (size_t)length); /* no cancellation point */
 }
 
 void fr_process_give_up(const char *reason)

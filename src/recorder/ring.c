@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "recorder/process.h"
@@ -23,7 +24,8 @@ static void wait_for_room(fr_thread *thread)
                                 STALL_LIMIT_MS * FR_MS + (begin_ns - fr_process_begin_ns()) / 10 -
                                     (int64_t)thread->ring->stall_ns);
     for (int nap = 1; !free_slots(thread) && fr_now_ns() - begin_ns < allowed_ns; nap++) {
-        usleep(STALL_NAP_US);
+        /* Unlike usleep, this is no cancellation point. */
+        syscall(SYS_nanosleep, &(struct timespec){0, STALL_NAP_US * 1000L}, NULL);
         if (nap % NAPS_PER_NOTICE == 0 && !fr_process_notify())
             break;
     }

@@ -41,6 +41,8 @@ static void detach(void *unused)
     fr_thread *thread = fr_self;
     if (!thread)
         return;
+    int cancellable;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
     fr_sampler_stop(thread);
     fr_self = NULL;
     is_foreign = true; /* what later destructors do is not worth another ring */
@@ -51,6 +53,7 @@ static void detach(void *unused)
     fr_call_mark(thread, FR_SLOT_THREAD_END, NULL, 0);
     fr_process_notify();
     release(thread);
+    pthread_setcancelstate(cancellable, NULL);
 }
 
 static void create_exit_key(void)
@@ -177,7 +180,8 @@ static fr_thread *attach(bool quietly)
 {
     if (refused)
         return NULL;
-    int saved = errno;
+    int saved = errno, cancellable;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
     refused = true; /* also keeps out calls that attaching itself causes */
     bool connected = fr_process_connect(quietly);
     if (connected && pthread_once(&once, create_exit_key) == 0 && fr_process_connect(quietly)) {
@@ -188,6 +192,7 @@ static fr_thread *attach(bool quietly)
             fr_process_warn("a thread is not recorded: %m");
     }
     refused = !fr_self && (connected || !quietly);
+    pthread_setcancelstate(cancellable, NULL);
     errno = saved;
     return fr_self;
 }

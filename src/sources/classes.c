@@ -51,11 +51,14 @@ unsigned fr_class_of_name(const char *name)
         class_in_mpi(name + 4) != FR_CLASS_LOCAL)
         return class_in_mpi(name + 4);
     if (starts_with_one_of(name, "omp_set_lock omp_set_nest_lock omp_unset_ pthread_mutex_ "
-                                 "pthread_rwlock_ pthread_spin_"))
+                                 "pthread_rwlock_ pthread_spin_ mtx_lock mtx_timedlock mtx_unlock"))
         return FR_CLASS_LOCK;
     if (starts_with_one_of(name, "pthread_barrier_wait"))
         return FR_CLASS_TEAM;
-    return starts_with_one_of(name, "pthread_create pthread_join pthread_cond_ sem_wait sem_post")
+    return starts_with_one_of(
+               name, "pthread_create pthread_join pthread_cond_ sem_wait sem_post sem_timedwait "
+                     "sem_clockwait "
+                     "thrd_create thrd_join cnd_wait cnd_timedwait cnd_signal cnd_broadcast")
                ? FR_CLASS_THREAD
                : FR_NO_CALL;
 }

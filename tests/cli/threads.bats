@@ -61,6 +61,23 @@ play() {
     done
 }
 
+@test "tasks need no more stack when they are recorded, and a cancellation discards them" {
+    for compiler in $COMPILERS; do
+        play "$compiler" many-tasks
+        grep -qx "answer 450000" out
+        OMP_CANCELLATION=true play "$compiler" cancelled-tasks
+        grep -qx "answer [12]" out
+    done
+}
+
+@test "serial stubs of OpenMP are called, and the stubs of the linker are no sign of stripping" {
+    echo 'void omp_set_lock(long *lock) { ++*lock; } void touch(void) {}' | gcc -O2 -shared -fPIC -x c - -o libstubs.so
+    gcc -g -x c - -o program -L. -lstubs -Wl,-rpath,"$PWD" <<<'void omp_set_lock(long *), touch(void);
+        int main(void) { long n = 0; omp_set_lock(&n); for (int i = 0; i < 200000000; i++) touch(); return n != 1; }'
+    forerun record -o job.run -- ./program
+    is '[.regions[].name | select(startswith("program+0x"))]' '[]'
+}
+
 @test "threads on one core are told how to get their own" {
     for compiler in $COMPILERS; do
         OMP_PLACES='{0},{0}' OMP_WAIT_POLICY=passive play "$compiler" imbalance cured
@@ -99,6 +116,24 @@ play() {
     run -0 forerun record -o job.run -- "$(build none pthreads.c)" cancel
     has "$output" "answer 2"
     is .complete true
+}
+
+@test "recording adds no place for a cancellation, and leaves a robust mutex as it is" {
+    program=$(build none pthreads.c)
+    forerun record -o job.run -- "$program" cancel-at-once 200 | grep -x "answer 200"
+    forerun record --force -o job.run -- timeout 20 "$program" robust | grep -x "answer 3"
+}
+
+@test "C11 threads and timed locks are recorded, and the finding counts every caller's waits" {
+    forerun record -o job.run -- "$(build none pthreads.c)" c11 | grep -x "answer -14"
+    is '[.locations, (.findings[0] | .kind, .function)]' '[2,"lock","contend_in_c11"]'
+    waits=$(forerun report job.run --json | jq '.regions[] | select(.name == "mtx_timedlock").visits')
+    has "$(forerun report job.run)" "wait $waits times"
+}
+
+@test "threads that never get their lock are all named, and no saving is promised" {
+    run forerun record -o job.run -- "$(build none pthreads.c)" deadlock
+    is '[[.blocked[].call], [.findings[] | select(.kind == "lock")]]' '[["pthread_mutex_lock","pthread_mutex_lock"],[]]'
 }
 
 @test "ten thousand threads are all counted, and leave no memory or descriptor behind" {

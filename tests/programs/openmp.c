@@ -139,14 +139,55 @@ static void constructs(void)
     answer += sum + order;
 }
 
+/* A runtime may keep all of these tasks on the stack, the second loop's because of their copies. */
+static void many_tasks(void)
+{
+    int weights[2] = {1, 2};
+#pragma omp parallel
+#pragma omp single
+    {
+#pragma omp taskloop grainsize(1)
+        for (int i = 0; i < 300000; i++)
+#pragma omp atomic
+            answer++;
+#pragma omp taskloop grainsize(1) firstprivate(weights)
+        for (int i = 0; i < 100000; i++)
+#pragma omp atomic
+            answer += weights[i % 2];
+    }
+}
+
+static void cancelled_tasks(void)
+{
+#pragma omp parallel
+#pragma omp single
+#pragma omp taskgroup
+    for (int i = 0; i < 100; i++) {
+#pragma omp task
+        {
+            for (double end = omp_get_wtime() + 0.05; omp_get_wtime() < end;)
+                continue;
+#pragma omp atomic
+            answer++;
+#pragma omp cancel taskgroup
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"imbalance", imbalance},         {"serial", serial},           {"lock", lock},
-                  {"small-regions", small_regions}, {"small-tasks", small_tasks}, {"chain", chain},
-                  {"constructs", constructs}};
+    } scenes[] = {{"imbalance", imbalance},
+                  {"serial", serial},
+                  {"lock", lock},
+                  {"small-regions", small_regions},
+                  {"small-tasks", small_tasks},
+                  {"chain", chain},
+                  {"constructs", constructs},
+                  {"many-tasks", many_tasks},
+                  {"cancelled-tasks", cancelled_tasks}};
     cured = argc > 2;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) != 0)

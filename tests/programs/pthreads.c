@@ -1,10 +1,13 @@
 /* pthreads SCENE [COUNT]: threads, and stacks, with known answers. */
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <threads.h>
 #include <time.h>
+#include <unistd.h>
 
 #define KEEP __attribute__((noinline))
 
@@ -87,6 +90,78 @@ static void run_pair(void *(*body)(void *), int cancels)
     }
 }
 
+static void *count_at_once(void *unused)
+{
+    __atomic_add_fetch(&answer, 1, __ATOMIC_RELAXED);
+    return unused;
+}
+
+static void *take_mutex(void *unused)
+{
+    pthread_mutex_lock(&mutex);
+    return unused;
+}
+
+static void cancel_at_once(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, count_at_once, NULL);
+    pthread_cancel(thread);
+    pthread_join(thread, NULL);
+}
+
+/* The answer counts the attempts that find the mutex unrecoverable. */
+static void abandon_mutex(void)
+{
+    pthread_mutexattr_t robust;
+    pthread_mutexattr_init(&robust);
+    pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&mutex, &robust);
+    pthread_t thread;
+    pthread_create(&thread, NULL, take_mutex, NULL);
+    pthread_join(thread, NULL);
+    take_mutex(NULL);
+    pthread_mutex_unlock(&mutex);
+    for (int i = 0; i < 3; i++)
+        answer += pthread_mutex_lock(&mutex) == ENOTRECOVERABLE;
+}
+
+static void deadlock(void)
+{
+    pthread_t thread;
+    take_mutex(NULL);
+    pthread_create(&thread, NULL, take_mutex, NULL);
+    alarm(2);
+    take_mutex(NULL);
+}
+
+static mtx_t timed;
+
+KEEP static int contend_in_c11(void *unused)
+{
+    (void)unused;
+    for (int i = 0; i < 300; i++) {
+        work(50000);
+        if (mtx_timedlock(&timed, &(struct timespec){time(NULL) + 600, 0}) != thrd_success)
+            abort();
+        work(200000);
+        mtx_unlock(&timed);
+    }
+    return -7;
+}
+
+static void run_in_c11(void)
+{
+    thrd_t thread;
+    int result = 0;
+    if (mtx_init(&timed, mtx_timed) != thrd_success ||
+        thrd_create(&thread, contend_in_c11, NULL) != thrd_success)
+        abort();
+    answer = contend_in_c11(NULL);
+    thrd_join(thread, &result);
+    answer += result;
+}
+
 static char from[1 << 24], to[1 << 24];
 static void *(*volatile copy)(void *, const void *, size_t) = memcpy;
 
@@ -111,6 +186,14 @@ int main(int argc, char **argv)
         if (strcmp(scene, "copies") == 0) {
             pack_halo();
             save_state();
+        } else if (strcmp(scene, "cancel-at-once") == 0) {
+            cancel_at_once();
+        } else if (strcmp(scene, "robust") == 0) {
+            abandon_mutex();
+        } else if (strcmp(scene, "deadlock") == 0) {
+            deadlock();
+        } else if (strcmp(scene, "c11") == 0) {
+            run_in_c11();
         } else {
             run_pair(strcmp(scene, "lock") == 0     ? contend
                      : strcmp(scene, "turns") == 0  ? take_turns

@@ -2,9 +2,12 @@
  */
 #include "recorder/threads/gomp.h"
 
+#include <alloca.h>
+#include <math.h>
 #include <string.h>
 
-enum { TASK_HAS_DEPENDENCIES = 8, TASK_IS_DETACHED = 1 << 13, DEPENDS_IN = 1, LEADING_WORDS = 3 };
+enum { TASK_HAS_DEPENDENCIES = 8, TASK_HAS_GRAINSIZE = 1 << 9, TASK_IS_DETACHED = 1 << 13 };
+enum { DEPENDS_IN = 1, LEADING_WORDS = 3, MOST_STACK_BYTES = 1 << 16 };
 
 typedef struct {
     const fr_gomp *runtime;
@@ -118,10 +121,7 @@ static void copy_task(void *to, void *from)
 {
     const task_header *header = from;
     memcpy(to, header, sizeof *header);
-    if (header->copy)
-        header->copy((char *)to + header->offset, header->data);
-    else if (header->size)
-        memcpy((char *)to + header->offset, header->data, header->size);
+    header->copy((char *)to + header->offset, header->data);
 }
 
 static void run_task(void *argument)
@@ -159,6 +159,19 @@ static void put_dependencies(fr_thread *thread, const fr_word *list, uint64_t ta
     }
 }
 
+/* What recording would add to the stack. The runtime may keep all tasks of a loop there, if they
+ * have a copier. */
+static double added_stack_bytes(const fr_word *arguments, bool is_loop, size_t header_bytes)
+{
+    if (!arguments[2])
+        return (double)(header_bytes + arguments[3]);
+    double tasks = is_loop ? (double)arguments[6] : 1;
+    if (is_loop && arguments[5] & TASK_HAS_GRAINSIZE)
+        tasks = fabs((double)(int64_t)(arguments[9] - arguments[8]) /
+                     (double)(int64_t)arguments[10] / tasks);
+    return tasks * (double)header_bytes;
+}
+
 /* The arguments begin with the body, its data, their copier, size and alignment. */
 static inline fr_word task(gomp_call *call)
 {
@@ -166,16 +179,18 @@ static inline fr_word task(gomp_call *call)
     fr_thread *thread = team_member();
     bool is_loop = call->function != FR_GOMP_task;
     unsigned flags = (unsigned)arguments[is_loop ? 5 : 6];
-    if (!thread || (!is_loop && flags & TASK_IS_DETACHED))
+    size_t alignment = (size_t)fr_max((int64_t)arguments[4], _Alignof(task_header)),
+           offset = (sizeof(task_header) + alignment - 1) & -alignment;
+    if (!thread || (!is_loop && flags & TASK_IS_DETACHED) ||
+        added_stack_bytes(arguments, is_loop, offset) > MOST_STACK_BYTES)
         return forward(call);
-    size_t alignment = (size_t)fr_max((int64_t)arguments[4], _Alignof(task_header));
     task_header header = {{0},
                           (body_function *)arguments[0],
                           (void (*)(void *, void *))arguments[2],
                           (void *)arguments[1],
                           call->runtime,
                           arguments[3],
-                          (sizeof header + alignment - 1) / alignment * alignment,
+                          offset,
                           fr_task_new(thread),
                           is_loop};
     if (is_loop)
@@ -192,9 +207,18 @@ static inline fr_word task(gomp_call *call)
     fr_runtime_enter(thread, FR_OMP_TASK, address);
     if (!depends)
         thread->runtime.ops[thread->runtime.op_count++] = created;
+    /* A task with a copier is treated differently: it is not discarded by a cancellation. */
+    char *whole = (char *)&header;
+    if (!header.copy) {
+        whole = alloca(offset + header.size + alignment);
+        whole += -(uintptr_t)whole & (alignment - 1);
+        memcpy(whole, &header, sizeof header);
+        if (header.size)
+            memcpy(whole + offset, header.data, header.size);
+    }
     memcpy(arguments,
-           (fr_word[]){(fr_word)run_task, (fr_word)&header, (fr_word)copy_task,
-                       header.offset + header.size, alignment},
+           (fr_word[]){(fr_word)run_task, (fr_word)whole, header.copy ? (fr_word)copy_task : 0,
+                       offset + header.size, alignment},
            5 * sizeof(fr_word));
     fr_word result = forward(call);
     if (is_loop)
@@ -254,6 +278,8 @@ static inline fr_word release(gomp_call *call)
         const fr_gomp *runtime = fr_gomp_linked                     ? fr_gomp_linked \
                                  : FR_OMP_##what == FR_OMP_PARALLEL ? find_for_region(a) \
                                                                     : fr_gomp_find(caller); \
+        if (!runtime->functions[FR_##name]) \
+            return fr_gomp_stray(FR_##name, caller)(a, b, c, d, e, f, g, h, i, j, k); \
         if (!runtime->is_gnu) \
             return runtime->functions[FR_##name](a, b, c, d, e, f, g, h, i, j, k); \
         return record_##name(runtime, caller, (fr_word[]){a, b, c, d, e, f, g, h, i, j, k}); \

@@ -70,5 +70,7 @@ extern const fr_gomp *fr_gomp_linked;
 extern _Thread_local const fr_gomp *fr_gomp_current __attribute__((tls_model("initial-exec")));
 /* The one that the code at `address` would have called. Never NULL. */
 const fr_gomp *fr_gomp_find(uintptr_t address);
+/* A function that the runtime lacks, as where a library has serial stubs of a few. Never NULL. */
+fr_gomp_function *fr_gomp_stray(size_t function, uintptr_t address);
 
 #endif

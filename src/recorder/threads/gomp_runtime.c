@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "recorder/modules.h"
-#include "recorder/process.h"
 #include "recorder/threads/gomp.h"
 
 enum { MOST_RUNTIMES = 32, KNOWN_ADDRESSES = 64 };
@@ -17,10 +16,11 @@ static fr_gomp runtimes[MOST_RUNTIMES];
 static _Atomic size_t claimed;
 static _Atomic bool ready[MOST_RUNTIMES];
 
+#define NAME(name, ...) #name,
+static const char *const names[] = {FR_GOMP_FUNCTIONS(NAME)};
+
 static const fr_gomp *load(void *scope)
 {
-#define NAME(name, ...) #name,
-    static const char *const names[] = {FR_GOMP_FUNCTIONS(NAME)};
     fr_gomp found = {{NULL}, NULL, false};
     *(void **)&found.max_threads = dlsym(scope, "omp_get_max_threads");
     if (!found.max_threads)
@@ -82,10 +82,41 @@ const fr_gomp *fr_gomp_find(uintptr_t address)
     found = found ? found : load_for(fr_file_of(fr_lookup("omp_get_max_threads", true)));
     dlerror();
     errno = saved;
-    if (!found) {
-        fr_process_warn("OpenMP was called, but no loaded library has it");
-        abort();
-    }
+    static const fr_gomp none;
     known[place].address = address;
-    return known[place].runtime = found;
+    return known[place].runtime = found ? found : &none;
+}
+
+static fr_word do_nothing(void)
+{
+    return 0;
+}
+
+fr_gomp_function *fr_gomp_stray(size_t function, uintptr_t address)
+{
+    static fr_gomp_function *_Atomic strays[FR_GOMP_COUNT];
+    union {
+        fr_gomp_function *call;
+        fr_word (*nothing)(void);
+        void *address;
+    } found = {strays[function]};
+    if (found.call)
+        return found.call;
+    int saved = errno;
+    found.address = dlsym(RTLD_NEXT, names[function]);
+    const fr_gomp *own = found.address ? NULL : load_for(fr_file_of((void *)address));
+    if (own && own->functions[function]) {
+        found.call = own->functions[function];
+    } else {
+        found.address = found.address ? found.address : fr_lookup(names[function], true);
+        if (found.address)
+            dlopen(fr_file_of(found.address), RTLD_LAZY | RTLD_NOLOAD);
+        strays[function] = found.call;
+    }
+    dlerror();
+    errno = saved;
+    /* Only a weak reference gets here, which would have been null without the recorder. */
+    if (!found.call)
+        found.nothing = do_nothing;
+    return found.call;
 }

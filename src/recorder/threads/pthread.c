@@ -1,20 +1,23 @@
-/* POSIX threads and semaphores. A lock is tried first, and only a wait for it is recorded. */
+/* POSIX and C11 threads, and semaphores. A lock is tried first, and only a wait for it is recorded.
+ */
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
+#include <threads.h>
 
 #include "format/host.h"
 #include "recorder/modules.h"
 #include "recorder/threads/sync.h"
 
-enum { FIRST_CALLEE = 1 << 26, LAUNCHES = 1 << 12 };
+enum { FIRST_CALLEE = 1 << 26, LAUNCHES = 1 << 12, MUTEX_IS_ROBUST = 16 };
 
 /* X(name, handler, the function that it tries first) */
 #define FUNCTIONS(X) \
     X(pthread_create, create, NONE) \
     X(pthread_join, join, NONE) \
     X(pthread_barrier_wait, meet, NONE) \
-    X(pthread_mutex_lock, lock, pthread_mutex_trylock) \
+    X(pthread_mutex_lock, lock_mutex, pthread_mutex_trylock) \
     X(pthread_rwlock_rdlock, lock, pthread_rwlock_tryrdlock) \
     X(pthread_rwlock_wrlock, lock, pthread_rwlock_trywrlock) \
     X(pthread_spin_lock, lock, pthread_spin_trylock) \
@@ -27,7 +30,24 @@ enum { FIRST_CALLEE = 1 << 26, LAUNCHES = 1 << 12 };
     X(pthread_cond_signal, wake, NONE) \
     X(pthread_cond_broadcast, wake, NONE) \
     X(sem_wait, wait_for_condition, NONE) \
-    X(sem_post, wake, NONE)
+    X(sem_post, wake, NONE) \
+    X(sem_timedwait, wait_for_condition, NONE) \
+    X(sem_clockwait, wait_for_condition, NONE) \
+    X(pthread_mutex_timedlock, lock_mutex, pthread_mutex_trylock) \
+    X(pthread_mutex_clocklock, lock_mutex, pthread_mutex_trylock) \
+    X(pthread_rwlock_timedrdlock, lock, pthread_rwlock_tryrdlock) \
+    X(pthread_rwlock_clockrdlock, lock, pthread_rwlock_tryrdlock) \
+    X(pthread_rwlock_timedwrlock, lock, pthread_rwlock_trywrlock) \
+    X(pthread_rwlock_clockwrlock, lock, pthread_rwlock_trywrlock) \
+    X(thrd_create, create, NONE) \
+    X(thrd_join, join, NONE) \
+    X(mtx_lock, lock_c11, mtx_trylock) \
+    X(mtx_timedlock, lock_c11, mtx_trylock) \
+    X(mtx_unlock, unlock, NONE) \
+    X(cnd_wait, wait_for_condition, NONE) \
+    X(cnd_timedwait, wait_for_condition, NONE) \
+    X(cnd_signal, wake, NONE) \
+    X(cnd_broadcast, wake, NONE)
 
 typedef int function(fr_word, fr_word, fr_word, fr_word);
 
@@ -158,10 +178,11 @@ static int create(sync_call *call)
         return forward(call);
     fr_thread *thread = begin(call, self, FR_CLASS_THREAD);
     entry->is_foreign = !thread;
-    entry->start = (void *(*)(void *))call->arguments[2];
-    entry->argument = (void *)call->arguments[3];
-    call->arguments[2] = (fr_word)start_thread;
-    call->arguments[3] = (fr_word)entry;
+    fr_word *start = &call->arguments[call->row == &rows[ROW_thrd_create] ? 1 : 2];
+    entry->start = (void *(*)(void *))start[0];
+    entry->argument = (void *)start[1];
+    start[0] = (fr_word)start_thread;
+    start[1] = (fr_word)entry;
     int result = record(call, thread, FR_OP_SIGNAL, FR_SYNC_THREAD, (uintptr_t)entry);
     if (result != 0)
         entry->taken = false;
@@ -200,13 +221,32 @@ static inline int record_release(sync_call *call, fr_class class, fr_sync what)
     return record(call, begin(call, fr_self, class), FR_OP_SIGNAL, what, call->arguments[0]);
 }
 
-static inline int lock(sync_call *call)
+static inline int try_first(sync_call *call, int busy)
 {
     /* MPI locks on every call. */
     if (!fr_self || (fr_self->anchor && fr_call_is_nested(fr_self, call->anchor)))
         return forward(call);
     int result = call->row->try(call->arguments[0], 0, 0, 0);
-    return result == EBUSY ? record_wait(call, FR_CLASS_LOCK, FR_SYNC_LOCK) : result;
+    return result == busy ? record_wait(call, FR_CLASS_LOCK, FR_SYNC_LOCK) : result;
+}
+
+static inline int lock(sync_call *call)
+{
+    return try_first(call, EBUSY);
+}
+
+static inline int lock_c11(sync_call *call)
+{
+    return try_first(call, thrd_busy);
+}
+
+/* A robust mutex is only looked at: glibc leaves it locked if a try finds it unrecoverable. */
+static inline int lock_mutex(sync_call *call)
+{
+    const volatile pthread_mutex_t *mutex = (pthread_mutex_t *)call->arguments[0];
+    return !(mutex->__data.__kind & MUTEX_IS_ROBUST) ? lock(call)
+           : mutex->__data.__lock ? record_wait(call, FR_CLASS_LOCK, FR_SYNC_LOCK)
+                                  : forward(call);
 }
 
 static inline int unlock(sync_call *call)
