@@ -1,5 +1,7 @@
 #include "cli/fit.h"
 
+#include "cli/html.h"
+
 static const fr_option options[] = {
     [FR_FIT_AT] = {"at", 0, "POINT", "Predict at a point such as p=256,n=2000. May be repeated."},
     [FR_FIT_FORMULA] = {"formula", 0, "SHAPE",
@@ -19,6 +21,9 @@ static const fr_option options[] = {
                       "Of a table, take this column as a parameter; by default all other numbers. "
                       "May be repeated."},
     [FR_FIT_TOP] = {"top", 0, "N", "Show the N costliest regions; 15 by default."},
+    [FR_FIT_HTML] = {"html", 0, "FILE",
+                     "Also write the formulas and their charts as one interactive file."},
+    [FR_FIT_FORCE] = {"force", 0, NULL, FR_FORCE_HELP},
     [FR_FIT_JSON] = {"json", 0, NULL, "Print everything as JSON."},
     {0},
 };

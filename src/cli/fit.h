@@ -14,6 +14,8 @@ typedef enum {
     FR_FIT_VALUE,
     FR_FIT_PARAM,
     FR_FIT_TOP,
+    FR_FIT_HTML,
+    FR_FIT_FORCE,
     FR_FIT_JSON,
 } fr_fit_option;
 

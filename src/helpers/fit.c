@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
+#include "cli/html.h"
 #include "measurements/read.h"
 #include "views/study.h"
 
@@ -14,6 +16,7 @@ typedef struct {
     const char *formula, *ranks;
     FR_VEC(const char *) points, values, parameters;
     uint32_t top;
+    fr_html_request html;
     bool json;
 } request;
 
@@ -50,6 +53,12 @@ static int read_option(request *wanted, const fr_given_option *given)
                    : 0;
     case FR_FIT_TOP:
         return fr_read_count(wanted->arguments, given, &wanted->top);
+    case FR_FIT_HTML:
+        wanted->html.path = given->value;
+        return 0;
+    case FR_FIT_FORCE:
+        wanted->html.force = true;
+        return 0;
     case FR_FIT_JSON:
         wanted->json = true;
         return 0;
@@ -133,6 +142,19 @@ static int read_target(request *wanted, const char *text)
     return status;
 }
 
+static int save_page(const request *wanted, const fr_study *made)
+{
+    fr_grid *grid = fr_grid_make(made);
+    char *inputs = fr_text_command((const char *const *)wanted->arguments->operands,
+                                   wanted->arguments->operand_count),
+         *subject = fr_text_printable(inputs);
+    int status = fr_html_save(wanted->html, fr_study_page(grid, subject, FR_PAGE_LIMIT_BYTES));
+    free(subject);
+    free(inputs);
+    fr_grid_free(grid);
+    return status;
+}
+
 static int study(request *wanted)
 {
     fr_questions *questions = &wanted->questions;
@@ -156,6 +178,8 @@ static int study(request *wanted)
         fr_say("%s", err.text);
         status = FR_EXIT_ERROR;
     }
+    if (made && wanted->html.path)
+        status = save_page(wanted, made);
     fr_study_free(made);
     fr_expression_free(shape);
     return status;
@@ -167,6 +191,7 @@ static int run(const fr_arguments *arguments)
     int status = 0;
     for (size_t i = 0; i < arguments->options.count && !status; i++)
         status = read_option(&wanted, &arguments->options.at[i]);
+    status = status ? status : fr_html_check(wanted.html);
     fr_error err;
     fr_columns columns = {wanted.values.at, wanted.parameters.at, wanted.values.count,
                           wanted.parameters.count};

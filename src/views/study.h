@@ -1,6 +1,7 @@
 /* Fitted formulas and their predictions, as text and as JSON. */
 #ifndef FR_VIEWS_STUDY_H
 #define FR_VIEWS_STUDY_H
+#include <jansson.h>
 #include <stdio.h>
 
 #include "base/units.h"
@@ -8,6 +9,8 @@
 
 void fr_view_study(const fr_study *study, size_t top, FILE *out);
 void fr_view_study_json(const fr_study *study, FILE *out);
+/* One of its "models", as a new reference. */
+json_t *fr_fitted_json(const fr_study *study, const fr_fitted *fitted);
 
 /* "p=256, n=2000", without that parameter unless it is FR_NONE. The caller frees it. */
 char *fr_describe_point(const fr_study *study, const double *at, size_t without);

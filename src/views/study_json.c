@@ -53,8 +53,9 @@ static void add_scaling(json_t *row, const fr_study *study, const fr_scaling *sc
     set_estimate(fr_json_add_object(object, "largest_efficient"), scaling->efficient);
 }
 
-static void add_model(json_t *row, const fr_study *study, const fr_fitted *fitted)
+json_t *fr_fitted_json(const fr_study *study, const fr_fitted *fitted)
 {
+    json_t *row = json_object();
     fr_json_set(row, "region", json_string(fitted->series->region));
     fr_json_set(row, "metric", json_string(fitted->series->metric));
     fr_json_set(row, "unit",
@@ -79,6 +80,7 @@ static void add_model(json_t *row, const fr_study *study, const fr_fitted *fitte
         add_scaling(row, study, &fitted->scaling);
     else
         fr_json_set(row, "scaling", json_null());
+    return row;
 }
 
 void fr_view_study_json(const fr_study *study, FILE *out)
@@ -93,6 +95,6 @@ void fr_view_study_json(const fr_study *study, FILE *out)
     for (size_t i = 0; i < study->notes.count; i++)
         json_array_append_new(notes, json_string(study->notes.at[i]));
     for (size_t i = 0; i < study->fitted.count; i++)
-        add_model(fr_json_add_row(models), study, &study->fitted.at[i]);
+        json_array_append_new(models, fr_fitted_json(study, &study->fitted.at[i]));
     fr_json_finish(result, out);
 }

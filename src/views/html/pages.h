@@ -3,6 +3,7 @@
 #define FR_VIEWS_HTML_PAGES_H
 #include "compare/comparison.h"
 #include "findings/report.h"
+#include "fit/grid.h"
 #include "views/html/page.h"
 
 typedef struct {
@@ -14,5 +15,7 @@ typedef struct {
 char *fr_report_page(const fr_report *report, fr_report_page_options options);
 /* `gate` is the fraction of --fail-above, or NaN. */
 char *fr_comparison_page(const fr_comparison *comparison, double gate, size_t limit_bytes);
+/* `subject` names the inputs, and is printable. */
+char *fr_study_page(const fr_grid *grid, const char *subject, size_t limit_bytes);
 
 #endif
