@@ -104,16 +104,21 @@ fr_stops fr_stops_find(const fr_study *study, size_t dimension, size_t most)
         from.least_positive = measured.at[i] > 0 ? measured.at[i] : from.least_positive;
     }
     double far = study->most[dimension] * (dimension == asked->ranks ? REACH_OF_RANKS : REACH);
-    for (size_t t = 0; t < asked->targets.count; t++)
-        far = fmax(far, REACH_PAST_TARGET * asked->targets.at[t].at[dimension]);
+    double lowest = study->least[dimension], highest = study->most[dimension];
+    for (size_t t = 0; t < asked->targets.count; t++) {
+        double target = asked->targets.at[t].at[dimension];
+        far = fmax(far, REACH_PAST_TARGET * target);
+        lowest = fmin(lowest, target);
+        highest = fmax(highest, target);
+    }
     /* Of a parameter that never varied, nothing is known elsewhere. */
-    far = measured.count > 1 ? offer_round_values(&from, &measured, fmin(far, 1e300))
-                             : study->most[dimension];
+    far = measured.count > 1 ? offer_round_values(&from, &measured, fmin(far, 1e300)) : highest;
     if (asked->targets.count)
         pick(&from, FR_LAST(asked->targets).at[dimension]);
     pick(&from, study->most[dimension]);
-    pick(&from, study->least[dimension]);
+    pick(&from, lowest);
     pick(&from, far);
+    pick(&from, study->least[dimension]);
     for (size_t t = asked->targets.count; t--;)
         pick(&from, asked->targets.at[t].at[dimension]);
     fill_gaps(&from, most);

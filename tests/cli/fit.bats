@@ -74,3 +74,17 @@ gives() {
     run -1 forerun fit times.csv --metric energy
     has "$output" "leave out --metric"
 }
+
+@test "--html writes a page beside the usual output, and only --force replaces a file" {
+    forerun fit times.csv --at p=1024,n=400 --json >plain.json
+    forerun fit times.csv --at p=1024,n=400 --json --html fit.html | cmp - plain.json
+    grep -q '"formula":"0.5 + 0.02\*p"' fit.html
+    echo mine >fit.html
+    run -1 forerun fit times.csv --html fit.html
+    has "$output" "--force"
+    [ "$(cat fit.html)" = mine ]
+    run -0 forerun fit times.csv --html fit.html --force
+    has "$output" "wrote fit.html"
+    run -1 forerun fit times.csv --metric energy --html none.html
+    [ ! -e none.html ]
+}

@@ -11,6 +11,7 @@ import {
 } from "forerun/fit/model.js";
 import { chosenPoint, chosenSeries, choosing } from "forerun/fit/view.js";
 import {
+  INTERPOLATED,
   metricName,
   regionName,
   remarksOn,
@@ -100,7 +101,7 @@ function readout() {
   const remarks = [
     ...(isSame(point, within(series, point)) ? [] : ["extrapolated"]),
     ...(asked ? remarksOn(series, asked) : []),
-    ...(estimate.isExact ? [] : ["≈ read between the points of a grid"]),
+    ...(estimate.isExact ? [] : [INTERPOLATED]),
   ];
   return [
     figures([

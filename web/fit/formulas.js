@@ -42,7 +42,7 @@ function columns(metric, point) {
     {
       label: "formula",
       value: ({ series }) => series.formula,
-      show: ({ series }) => make("code", {}, series.formula),
+      show: ({ series }) => make("code", {}, series.formula.replaceAll("; ", "\n")),
       style: "wide",
     },
     quantity(
@@ -67,6 +67,8 @@ function columns(metric, point) {
     target >= 0 && {
       label: "remarks",
       value: ({ series }) => remarksOn(series, series.predictions[target]).join("; "),
+      show: ({ series }) =>
+        make("span", { class: "remark" }, remarksOn(series, series.predictions[target]).join("; ")),
     },
   ];
 }

@@ -77,21 +77,13 @@ study.series.sort((a, b) => a.order - b.order);
 
 export const { parameters, targets } = study;
 export const metrics = [...new Set(study.series.map(({ metric }) => metric))];
+/** Where the sliders begin. */
+export const start = targets.at(-1) ?? parameters.map(({ most }) => most);
 /** The parameters that were measured at several values. */
 export const varying = parameters.flatMap(({ least, most }, d) => (least < most ? [d] : []));
 
-/** @param {string} metric */
-export const seriesOf = (metric) => study.series.filter((each) => each.metric === metric);
-
 /** @param {Series} series */
 export const isJob = ({ region }) => region === "(job)";
-
-/**
- * The regions that do not overlap each other.
- * @param {string} metric
- */
-export const partsOf = (metric) =>
-  seriesOf(metric).filter((each) => !isJob(each) && !each.region.endsWith(" (region)"));
 
 /**
  * @param {Point} point
@@ -177,6 +169,24 @@ export function estimateAt(series, point) {
   return { value, low, high, formula, isExact: corners.length === 1 };
 }
 
+const ranked = study.series
+  .map((series) => ({ series, cost: estimateAt(series, start).value || 0 }))
+  .sort((a, b) => Number(isJob(b.series)) - Number(isJob(a.series)) || b.cost - a.cost)
+  .map(({ series }) => series);
+
+/**
+ * The whole job, and then the regions by falling cost at the start.
+ * @param {string} metric
+ */
+export const seriesOf = (metric) => ranked.filter((each) => each.metric === metric);
+
+/**
+ * The regions that do not overlap each other.
+ * @param {string} metric
+ */
+export const partsOf = (metric) =>
+  seriesOf(metric).filter((each) => !isJob(each) && !each.region.endsWith(" (region)"));
+
 /**
  * Where another region becomes the costliest along a parameter, for the last time up to `end`.
  * @param {Series[]} parts
@@ -193,7 +203,10 @@ export function takeover(parts, point, d, end) {
   });
   for (let i = stops.length - 1; i > 0; i--) {
     const [from, to] = [leaders[i - 1], leaders[i]];
-    if (from && to && from !== to) return { from, to, after: stops[i - 1], by: stops[i] };
+    if (!from || !to || from === to) continue;
+    const last = moved(point, d, stops[stops.length - 1]);
+    const isSure = estimateAt(to, last).low > estimateAt(from, last).high;
+    return { from, to, after: stops[i - 1], by: stops[i], isSure };
   }
   return null;
 }

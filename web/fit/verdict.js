@@ -7,13 +7,14 @@ import {
   parameters,
   partsOf,
   seriesOf,
+  start,
   study,
   takeover,
   targets,
   within,
 } from "forerun/fit/model.js";
 import { costOf, layersOf, tellTakeover } from "forerun/fit/panels/regions.js";
-import { choosing, revealCharts, start, usualAlong } from "forerun/fit/view.js";
+import { choosing, revealCharts, usualAlong } from "forerun/fit/view.js";
 import {
   metricName,
   regionName,

@@ -1,5 +1,13 @@
 /** What the reader has chosen, as the URL has it. */
-import { metrics, parameters, seriesOf, study, targets, varying } from "forerun/fit/model.js";
+import {
+  metrics,
+  parameters,
+  seriesOf,
+  start,
+  study,
+  targets,
+  varying,
+} from "forerun/fit/model.js";
 import { clamp } from "forerun/parts/dom.js";
 import * as state from "forerun/parts/state.js";
 
@@ -7,8 +15,6 @@ import * as state from "forerun/parts/state.js";
 
 /** The URL's parameters that every chart depends on. */
 export const KEYS = ["metric", "region", "at", "along", "x", "y", "reach"];
-
-export const start = targets.at(-1) ?? parameters.map(({ most }) => most);
 
 /** The parameter in which the target lies furthest beyond the data, or else the ranks. */
 export const usualAlong = varying.reduce(

@@ -4,6 +4,8 @@ import { showBytes, showCount, showTime } from "forerun/parts/format.js";
 
 /** @typedef {import("forerun/fit/model.js").Series} Series */
 
+export const INTERPOLATED = "≈ interpolated";
+
 const NANOSECONDS = new Map([
   ["s", 1e9],
   ["ms", 1e6],

@@ -11,9 +11,9 @@ import {
   scaleChoice,
   tickWriter,
 } from "forerun/fit/chart.js";
-import { estimateAt, moved, parameters, partsOf, takeover } from "forerun/fit/model.js";
-import { along, chosenPoint, chosenSeries, start, stopsInView } from "forerun/fit/view.js";
-import { metricName, showNumber, showPoint, showValue } from "forerun/fit/words.js";
+import { estimateAt, moved, parameters, partsOf, start, takeover } from "forerun/fit/model.js";
+import { along, chosenPoint, chosenSeries, stopsInView } from "forerun/fit/view.js";
+import { INTERPOLATED, metricName, showNumber, showPoint, showValue } from "forerun/fit/words.js";
 import { label } from "forerun/parts/canvas.js";
 import { keyed, legend } from "forerun/parts/charts.js";
 import { fill, largest, make, sum } from "forerun/parts/dom.js";
@@ -36,8 +36,8 @@ export const costOf = (parts, point) =>
   sum(parts.map((part) => Math.max(estimateAt(part, point).value || 0, 0)));
 
 /**
- * The regions with the largest share at the start or at either end of the data, and the rest as
- * one. The sliders change no colour.
+ * The regions with the largest share at the start or at either end of the data, which count half,
+ * and the rest as one. The sliders change no colour.
  * @param {string} metric
  * @returns {Layer[]}
  */
@@ -48,7 +48,7 @@ export function layersOf(metric) {
   const ranked = parts
     .map((part) => ({
       part,
-      share: largest(points.map((at, i) => costOf([part], at) / totals[i])),
+      share: largest(points.map((at, i) => ((i ? 1 : 2) * costOf([part], at)) / totals[i])),
     }))
     .sort((a, b) => b.share - a.share)
     .map(({ part }) => part);
@@ -61,8 +61,8 @@ export function layersOf(metric) {
 }
 
 /** @param {NonNullable<ReturnType<typeof takeover>>} change */
-export const tellTakeover = ({ from, to, after, by }, d = along()) =>
-  `${to.region} takes over from ${from.region} between ${parameters[d].name}=${showNumber(after)} and ${showNumber(by)}`;
+export const tellTakeover = ({ from, to, after, by, isSure }, d = along()) =>
+  `${to.region} takes over from ${from.region} between ${parameters[d].name}=${showNumber(after)} and ${showNumber(by)}${isSure ? "" : ", though their intervals overlap"}`;
 
 /**
  * Writes a layer's name where the layer is thickest.
@@ -124,7 +124,12 @@ function paint(pen, width, height) {
       keyed(colour, name),
       `${showValue(series, here[k])} · ${showShare(here[k], sum(here))}`,
     ]);
-    return { title: showPoint(pointAt(x)), rows: rows.reverse() };
+    const isExact = partsOf(series.metric).every((part) => estimateAt(part, pointAt(x)).isExact);
+    return {
+      title: showPoint(pointAt(x)),
+      detail: isExact ? "" : INTERPOLATED,
+      rows: rows.reverse(),
+    };
   };
   return { plot, pointAt, tip };
 }

@@ -2,7 +2,7 @@
 import { alongChoice, chart, parameterAxis, scaleChoice } from "forerun/fit/chart.js";
 import { along, chosenSeries } from "forerun/fit/view.js";
 import { showDigits, showPoint, showValue } from "forerun/fit/words.js";
-import { largest, make } from "forerun/parts/dom.js";
+import { fill, largest, make } from "forerun/parts/dom.js";
 import { Plot, markLegend } from "forerun/parts/plot.js";
 
 /** @typedef {import("forerun/fit/model.js").Measured} Measured */
@@ -70,22 +70,31 @@ function paint(pen, width, height) {
 
 export function residualsPanel() {
   const surface = chart("The residuals of the formula", paint);
+  const key = make("div");
   const element = make(
     "div",
     { class: "stack" },
     make("div", { class: "row tools" }, alongChoice(), scaleChoice("x")),
     surface.element,
-    markLegend([
-      ["dot", "mean"],
-      ["dot faint", "repetition"],
-      ["cross", "dropped outlier, at the edge if it lies beyond"],
-      ["band", "the noise of one repetition"],
-    ]),
+    key,
     make(
       "p",
       { class: "small muted" },
       "All points, wherever the sliders are. A trend, or a bend, is something that the formula misses.",
     ),
   );
-  return { element, update: () => surface.redraw() };
+  const update = () => {
+    const { noise, outliers } = chosenSeries();
+    fill(
+      key,
+      markLegend([
+        ["dot", noise === null ? "measured" : "mean"],
+        noise !== null && ["dot faint", "repetition"],
+        noise !== null && ["band", "the noise of one repetition"],
+        outliers > 0 && ["cross", "dropped outlier, at the edge if it lies beyond"],
+      ]),
+    );
+    surface.redraw();
+  };
+  return { element, update };
 }

@@ -11,7 +11,7 @@ import {
 } from "forerun/fit/chart.js";
 import { estimateAt, isSame, moved, parameters, seriesOf, study } from "forerun/fit/model.js";
 import { chosenPoint, chosenSeries, stopsInView } from "forerun/fit/view.js";
-import { showDigits, showNumber, showPoint } from "forerun/fit/words.js";
+import { INTERPOLATED, showDigits, showNumber, showPoint } from "forerun/fit/words.js";
 import { label } from "forerun/parts/canvas.js";
 import { fill, make } from "forerun/parts/dom.js";
 import { showShare } from "forerun/parts/format.js";
@@ -105,6 +105,7 @@ const painter = (isSpeedUp) => (pen, width, height) => {
     const short = (each) => show(isSpeedUp ? Number(each.toPrecision(3)) : each);
     return {
       title: showPoint(pointAt(x)),
+      detail: estimateAt(series, pointAt(x)).isExact ? "" : INTERPOLATED,
       rows: [
         [name, short(value)],
         ["by the interval's ends", `${short(low)} to ${short(high)}`],
