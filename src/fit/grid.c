@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Work is counted in predictions from a few points, of which 5,000 take about a second. */
-#define MOST_WORK 14000.0
+/* Work is counted in predictions from a few points, of which some 3,000 take a second. */
+#define MOST_WORK 10000.0
 /* So many series get the finest grid; the cells of later ones fall with their place. */
 #define FINEST_SERIES 2.0
 /* A region of a further metric comes after those of the first that are this much further down. */

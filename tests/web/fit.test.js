@@ -162,6 +162,21 @@ pageTest(
   },
 );
 
+const hidden = doublings(2, 5).flatMap((n) => [
+  ["(job)", n, 1000],
+  ["main", n, 900],
+  ["pairs", n, (n * n) / 1000],
+]);
+
+pageTest(
+  "regions that outgrow the whole job are pointed out",
+  () => makePage("fit", table("hidden.csv", "region,n,time (s)", hidden), "--at", "n=1000"),
+  async (page) => {
+    assert.match(await text(page, ".lead"), /The measurements end at n=32\.$/);
+    assert.match(await text(page, ".findings"), /add up to 1900 s: more than the whole job's/);
+  },
+);
+
 const sizes = [0, ...doublings(1, 16)];
 const few = doublings(2, 5);
 const corners = [0, 1, 2, 3].reduce(

@@ -35,6 +35,8 @@ import * as state from "forerun/parts/state.js";
 const MOST_TARGETS = 8;
 /** A region with a smaller share decides nothing. */
 const LEAST_SHARE = 0.05;
+/** Regions whose sum is this much above the job's interval contradict it. */
+const CONFLICT = 1.05;
 
 const all = seriesOf(metrics[0]);
 const parts = partsOf(metrics[0]);
@@ -48,11 +50,13 @@ function headline() {
   const title = isWhole
     ? `${capital(metricName(lead.metric))} at ${point}: ${value}`
     : `At ${point}, ${lead.region} costs the most: ${value}`;
+  const nearest = within(lead, start);
+  const inside = start.flatMap((each, d) => (each === nearest[d] ? [d] : []));
   const place = !targets.length
     ? "These are the largest measured values; the sliders go beyond them."
-    : isSame(start, within(lead, start))
+    : isSame(start, nearest)
       ? "That lies within the measured ranges."
-      : `The measurements end at ${showPoint(within(lead, start))}.`;
+      : `The measurements end at ${showPoint(nearest, ...inside)}.`;
   return make(
     "div",
     {},
@@ -121,6 +125,12 @@ function onDoubts() {
   if (asked?.unclear) {
     const text = `The data cannot tell well what ${regionName(lead)} comes to at ${showPoint(start)}.`;
     found.push({ kind: "unclear", text, series: lead, tab: "curve" });
+  }
+  const [total, edge] = [costOf(parts, start), within(lead, start)];
+  const addsUp = isJob(lead) && costOf(parts, edge) <= estimateAt(lead, edge).high;
+  if (addsUp && total > CONFLICT * estimateAt(lead, start).high) {
+    const text = `The regions, each fitted by itself, add up to ${showValue(lead, total)}: more than the whole job's interval allows.`;
+    found.push({ kind: "conflict", text, series: lead, tab: "regions" });
   }
   if (asked?.departs) {
     const text = `The printed formula gives ${showValue(lead, asked.formula_value ?? NaN)}. The best estimate also weighs the others that fit.`;

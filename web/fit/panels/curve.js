@@ -62,7 +62,7 @@ function drawOtherRows(plot, rows, d) {
       row.map(({ at, formula }) => [at[d], formula ?? NaN]),
       { ...faint, dash: [3, 3] },
     );
-    for (const { at, mean } of row) plot.mark([at[d], mean], "dot", faint, 3);
+    for (const { at, mean } of row) plot.mark([at[d], mean], "dot", { ...faint, alpha: 0.8 }, 3);
     const { at, mean } = row[row.length - 1];
     const [x, y] = [plot.x.at(at[d]) + 8, plot.y.at(mean)];
     if (taken.some((other) => Math.abs(other - y) < 12)) continue;
@@ -127,9 +127,8 @@ function paint(pen, width, height) {
   markExtrapolation(plot, series, d);
   plot.band(
     curve.map(({ x, low, high }) => [x, low, high]),
-    { colour: "blue", alpha: 0.2 },
+    { colour: "blue", alpha: 0.25 },
   );
-  drawOtherRows(plot, others, d);
   plot.line(
     curve.map(({ x, value }) => [x, value]),
     { colour: "blue", width: 2.5 },
@@ -139,6 +138,7 @@ function paint(pen, width, height) {
     curve.map(({ x, formula }) => [x, formula]),
   );
   plot.line(formula, { colour: "orange", width: 2, dash: [6, 5] });
+  drawOtherRows(plot, others, d);
   plot.upright(point[d], { colour: "mark", alpha: 0.6 });
   plot.mark([point[d], estimateAt(series, point).value], "ring", { colour: "mark" }, 6);
   for (const { at, kept, dropped } of own) {

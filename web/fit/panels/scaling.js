@@ -72,7 +72,7 @@ const painter = (isSpeedUp) => (pen, width, height) => {
   markExtrapolation(plot, series, d);
   plot.band(
     curve.map(({ x, low, high }) => [x, low, high]),
-    { colour: "blue", alpha: 0.2 },
+    { colour: "blue", alpha: 0.25 },
   );
   plot.line(
     stops.map((x) => [x, isSpeedUp ? x / fewest : 1]),
