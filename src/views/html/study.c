@@ -59,7 +59,7 @@ static bool add_points(json_t *row, const fr_sheet *sheet, size_t most)
 {
     const fr_data *data = &sheet->data;
     const fr_measured *series = sheet->fitted->series;
-    size_t count = data->points.count, stride = (3 * count + most - 1) / most, shown = 0,
+    size_t count = data->points.count, stride = 1 + 3 * count / (most + 1), shown = 0,
            repetitions = data->measurements > most ? most * stride / count : most;
     json_t *points = fr_json_add_array(row, "measured");
     for (size_t i = 0; i < count; i += stride) {
