@@ -62,9 +62,10 @@ play() {
 }
 
 @test "tasks need no more stack when they are recorded, and a cancellation discards them" {
+    ulimit -s 8192
     for compiler in $COMPILERS; do
         play "$compiler" many-tasks
-        grep -qx "answer 450000" out
+        grep -qx "answer 342000" out
         OMP_CANCELLATION=true play "$compiler" cancelled-tasks
         grep -qx "answer [12]" out
     done

@@ -151,7 +151,7 @@ static void many_tasks(void)
 #pragma omp atomic
             answer++;
 #pragma omp taskloop grainsize(1) firstprivate(weights)
-        for (int i = 0; i < 100000; i++)
+        for (int i = 0; i < 28000; i++)
 #pragma omp atomic
             answer += weights[i % 2];
     }

@@ -1,5 +1,13 @@
 /* Threads that wait for each other's locks. Cure: none ever does. */
+#include <string.h>
+
 #include "findings/search.h"
+
+static bool is_release(const fr_source *source, uint32_t site)
+{
+    const char *name = fr_name(source, fr_site_at(source, site)->callee);
+    return strstr(name, "unlock") || strstr(name, "unset") || strstr(name, "release");
+}
 
 void fr_find_contention(fr_search *search)
 {
@@ -19,6 +27,8 @@ void fr_find_contention(fr_search *search)
         for (uint32_t d = call->first_dependency; d < call[1].first_dependency; d++)
             fr_cure(candidate, FR_EDIT_SOURCE, d, FR_NONE);
         fr_involve(candidate, trace->locations.at[pool->location].rank);
+        if (is_release(trace->source, pool->site))
+            continue;
         fr_tally_add(&sites, id, pool->site, (double)(call->leave - call->enter));
         fr_tally_add(&counts, id, 0, 1);
         fr_tally_add(&lines, id, place, (double)(call->leave - call->enter));
