@@ -43,18 +43,45 @@ TEST(columns_give_regions_metrics_and_repetitions)
     assert_has(SHOW("p,host,t\n1,a,2\n2,b,4"),
                "1=2 2=4 NOTE F:1: the text under `host` is ignored");
     assert_has(SHOW("p,n,t\n1,7,2\n2,7,\n3,7,4"), "p; (job)|t| 1=2 3=4 NOTE F:3: 1 empty value");
-    assert_has(SHOW("p,time,speedup\n1,4,1\n2,2,2"), "`time` is taken for a parameter");
     assert_text(SHOW("name,p,t\na,1,2\nTotal,1,2"),
                 "p; a|t| 1=2 NOTE F:3: the row `Total` is left out.");
     assert_text(SHOW("name,p,t\ntotal,1,2\ntotal,2,3"), "p; total|t| 1=2 2=3");
     assert_has(SHOW("name,p,t\na,1,2\nA,2,3"), "F:3: `t` of `A` is spelt almost as at F:2");
-    assert_has(SHOW("p,solve,halo\n1,4.5,1\n2,2.5,2"), "`solve` is taken for a parameter");
     assert_has(SHOW("1 2\n3 4"), "x; (job)|value| 1=2 3=4 NOTE");
     const char *sheet = "t (ms),n,p,bytes\n9,5,1,7\n8,6,2,6\n";
     fr_columns columns = {(const char *[]){"T", "bytes"}, (const char *[]){"p"}, 2, 1};
     assert_text(show_texts(&sheet, 1, columns), "p; (job)|t|ms 1=9 2=8; (job)|bytes| 1=7 2=6");
     columns.parameters = (const char *[]){"q"};
     assert_has(show_texts(&sheet, 1, columns), "F:1: no column is headed `q`; choose among t, n,");
+}
+
+TEST(measured_columns_never_become_parameters)
+{
+    static const char *const sheets[][2] = {
+        {"p,run1,run2,average\n1,8,10,9\n2,4,6,5", "p; (job)|value| 1=8 1=10 2=4 2=6 NOTE"},
+        {"p,t1,t2\n1,9,10\n2,5,6", "p; (job)|value| 1=9 1=10 2=5 2=6 NOTE F:1: `t1` to `t2`"},
+        {"p,t1,t2,Mean,SD\n1,9,10,9.5,1\n2,5,6,5.5,1", "p; (job)|value| 1=9 1=10 2=5 2=6 NOTE"},
+        {"p,L1,L2\n1,90,10\n2,50,6", "p; (job)|L1| 1=90 2=50; (job)|L2| 1=10 2=6 NOTE"},
+        {"p,a,b,all\n1,8,1,9\n2,4,2,6", "p; (job)|a| 1=8 2=4; (job)|b| 1=1 2=2; (job)|all|"},
+        {"p,time,speedup\n1,4,1\n2,2,2", "p; (job)|time| 1=4 2=2; (job)|speedup| 1=1 2=2 NOTE"},
+        {"p;solve;halo\n1;4,5;1\n1;4,4;1\n2;2;2", "p; (job)|solve| 1=4.5 1=4.4 2=2; (job)|halo|"},
+        {"kernel,p,comm,t\na,1,1,2\nb,1,5,6\na,2,2,4\nb,2,7,9", "p; a|comm| 1=1 2=2; a|t|"}};
+    for (size_t i = 0; i < FR_COUNT(sheets); i++)
+        assert_has(SHOW(sheets[i][0]), sheets[i][1]);
+    const char *sheet = "p,compute,total\n1,8,9\n2,4,6";
+    assert_has(show_texts(&sheet, 1, (fr_columns){(const char *[]){"total"}, NULL, 1, 0}),
+               "p; (job)|total| 1=9 2=6 NOTE F:1: `compute` is taken for a measurement, and left");
+}
+
+TEST(settings_stay_parameters_though_they_resemble_measurements)
+{
+    static const char *const sheets[] = {
+        "p,dt (s),t\n1,0.1,8\n1,0.2,4\n2,0.1,5\n2,0.2,3", "p,n1,n2,t\n1,10,11,8\n2,20,21,9",
+        "p;n;t\n1;1.024;8,5\n2;2.048;9,5", "p,tol,t\n1,0.9,8\n1,1.1,4\n2,0.9,5\n2,1.1,3",
+        "p,fill,t\n1,0.9,8\n2,0.1,4\n3,0.7,5\n4,0.2,3\n5,0.5,3"};
+    for (size_t i = 0; i < FR_COUNT(sheets); i++)
+        assert_null(strstr(SHOW(sheets[i]), "taken for a measurement"));
+    assert_has(SHOW(sheets[4]), "`fill` is taken for a parameter");
 }
 
 TEST(three_digits_after_a_mark_are_never_guessed_in_silence)

@@ -31,6 +31,17 @@ typedef struct {
 /* Names the columns, and removes titles, headings and comments from the sheet. */
 int fr_layout_find_headings(fr_layout *layout);
 int fr_layout_assign_roles(fr_layout *layout, fr_columns wanted);
+/* Without spaces, punctuation and the digits at its end: "Run #2" and "call_path" are known too. */
+bool fr_column_is_headed(const fr_column *column, const char *words);
+/* Numbers the row by its parameters, region and metric, and if asked by its other text. */
+uint32_t fr_layout_point(const fr_layout *layout, const fr_sheet_row *row, bool with_text,
+                         fr_index *points);
+/* Marks numbered columns that repeat one measurement, and leaves out their mean and the like. */
+void fr_layout_find_repetitions(fr_layout *layout);
+/* Once there is a value, makes each remaining column of numbers a parameter or a measurement. */
+void fr_layout_find_measured(fr_layout *layout, bool were_values_named);
+/* Whether its heading or unit is that of something measured. */
+bool fr_column_names_result(const fr_column *column);
 /* Decides between 1.234 and 1,234 for each column of parameters or values. */
 int fr_layout_find_marks(fr_layout *layout);
 

@@ -9,8 +9,7 @@
 #define DIGITS "0123456789"
 #define REPETITIONS "rep repetition repeat replicate run trial"
 
-/* Without spaces, punctuation and the digits at its end: "Run #2" and "call_path" are known too. */
-static bool is_headed(const fr_column *column, const char *words)
+bool fr_column_is_headed(const fr_column *column, const char *words)
 {
     char letters[32];
     size_t count = 0;
@@ -57,7 +56,7 @@ static fr_column_role guess_role(const fr_layout *layout, fr_column *column)
     }
     bool is_numeric = 2 * numbers >= filled,
          is_numbered = *column->name && strchr(DIGITS, column->name[strlen(column->name) - 1]);
-    if (is_headed(column, "note notes comment comments remark remarks date timestamp"))
+    if (fr_column_is_headed(column, "note notes comment comments remark remarks date timestamp"))
         return FR_COLUMN_UNUSED;
     /* Or the column before the last would silently become the value. */
     if (!filled && *column->name && column + 1 == fr_layout_end(layout))
@@ -67,15 +66,15 @@ static fr_column_role guess_role(const fr_layout *layout, fr_column *column)
                         column->name);
     if (!filled)
         return FR_COLUMN_UNUSED;
-    if (is_headed(column, "region callpath function name"))
+    if (fr_column_is_headed(column, "region callpath function name"))
         return FR_COLUMN_REGION;
-    if (!is_numeric && is_headed(column, "metric"))
+    if (!is_numeric && fr_column_is_headed(column, "metric"))
         return FR_COLUMN_METRIC;
-    if (!is_numeric && is_headed(column, "unit units"))
+    if (!is_numeric && fr_column_is_headed(column, "unit units"))
         return FR_COLUMN_UNIT;
-    column->is_repetition = is_numeric && is_numbered && is_headed(column, REPETITIONS);
-    if ((!is_numbered &&
-         is_headed(column, REPETITIONS " runid runno repno id jobid index row no seed")) ||
+    column->is_repetition = is_numeric && is_numbered && fr_column_is_headed(column, REPETITIONS);
+    if ((!is_numbered && fr_column_is_headed(column, REPETITIONS
+                                             " runid runno repno id jobid index row no seed")) ||
         (!column->name[strspn(column->name, "#")] && counts_rows(layout, column)))
         return FR_COLUMN_UNUSED;
     return is_numeric ? FR_COLUMN_NUMBERS : FR_COLUMN_TEXT;
@@ -129,13 +128,14 @@ static int assign_last(fr_layout *layout)
     return 0;
 }
 
-static uint32_t point_of(const fr_layout *layout, const fr_sheet_row *row, fr_index *points)
+uint32_t fr_layout_point(const fr_layout *layout, const fr_sheet_row *row, bool with_text,
+                         fr_index *points)
 {
     FR_VEC(char) key = {0};
     FR_PUSH(key, '\0');
     for (const fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
         if (column->role != FR_COLUMN_PARAMETER && column->role != FR_COLUMN_REGION &&
-            column->role != FR_COLUMN_METRIC)
+            column->role != FR_COLUMN_METRIC && !(with_text && column->role == FR_COLUMN_TEXT))
             continue;
         const char *cell = fr_layout_cell(layout, row, column);
         do
@@ -156,7 +156,8 @@ static void settle_text(fr_layout *layout, fr_column *column)
     FR_EACH_ROW(row, layout)
     {
         const char *cell = fr_layout_cell(layout, row, column);
-        uint32_t pair[] = {fr_index_add_text(&texts, cell), point_of(layout, row, &points)};
+        uint32_t pair[] = {fr_index_add_text(&texts, cell),
+                           fr_layout_point(layout, row, false, &points)};
         fr_index_add(&pairs, pair, sizeof pair);
         has_gaps |= !*cell;
     }
@@ -177,8 +178,7 @@ static void settle_text(fr_layout *layout, fr_column *column)
 /* A size or a count is whole, and a tolerance or the like recurs when it is not the first. */
 static bool looks_measured(const fr_layout *layout, const fr_column *column)
 {
-    if (fr_is_one_of(column->unit, "s ms us ns") ||
-        is_headed(column, "time times runtime seconds elapsed walltime latency mean avg median"))
+    if (fr_column_names_result(column))
         return true;
     const fr_column *first = layout->columns.at;
     while (first->role != FR_COLUMN_PARAMETER)
@@ -190,7 +190,7 @@ static bool looks_measured(const fr_layout *layout, const fr_column *column)
         if (column != first && strpbrk(cell, ".,"))
             fr_index_add_text(&fractions, cell);
     }
-    bool mostly = 4 * fractions.count > 3 * layout->sheet.rows.count;
+    bool mostly = 2 * fractions.count > layout->sheet.rows.count;
     fr_index_free(&fractions);
     return mostly;
 }
@@ -219,12 +219,18 @@ int fr_layout_assign_roles(fr_layout *layout, fr_columns wanted)
     for (fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
         column->role = guess_role(layout, column);
     if (assign_named(layout, wanted.values, wanted.value_count, FR_COLUMN_VALUE) ||
-        assign_named(layout, wanted.parameters, wanted.parameter_count, FR_COLUMN_PARAMETER) ||
-        (!wanted.value_count && assign_last(layout)))
+        assign_named(layout, wanted.parameters, wanted.parameter_count, FR_COLUMN_PARAMETER))
         return -1;
+    if (!wanted.value_count) {
+        fr_layout_find_repetitions(layout);
+        if (assign_last(layout) != 0)
+            return -1;
+    }
+    if (!wanted.parameter_count)
+        fr_layout_find_measured(layout, wanted.value_count);
     for (fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
         if (column->role == FR_COLUMN_NUMBERS)
-            column->role = wanted.parameter_count ? FR_COLUMN_UNUSED : FR_COLUMN_PARAMETER;
+            column->role = FR_COLUMN_UNUSED;
     for (fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
         if (column->role == FR_COLUMN_TEXT)
             settle_text(layout, column);
