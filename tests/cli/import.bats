@@ -64,6 +64,15 @@ region_is() {
     is '[.by_rank[].threads]' '[2,1]'
 }
 
+@test "threads that wait in EZTrace's OpenMP traces do no work" {
+    for scene in eztrace eztrace-ompt; do
+        write $scene
+        is "[.runtime_s, .waits.threads_s] | $MS" '[70,50]'
+        region_is solve '[6,90,90,70]'
+        is "[.regions[] | select(.name == \"Working\").exclusive_s] | $MS | add // 0" 0
+    done
+}
+
 @test "a kernel is on the critical path, through a wait for it and a non-blocking collective" {
     write device
     is "[.waits.devices_s, .waits.all_to_all_s, .devices.kernel_s] | $MS" '[38,40,37]'

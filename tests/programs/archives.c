@@ -21,6 +21,8 @@ enum {
     KERNEL,
     LAUNCH,
     SYNC,
+    WORKING,
+    PLAIN_BARRIER,
     REGIONS
 };
 static const struct {
@@ -41,7 +43,9 @@ static const struct {
     {"!$omp implicit barrier", OTF2_REGION_ROLE_IMPLICIT_BARRIER, OTF2_PARADIGM_OPENMP},
     {"stir", OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_CUDA},
     {"cuLaunchKernel", OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_CUDA},
-    {"cuCtxSynchronize", OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_CUDA}};
+    {"cuCtxSynchronize", OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_CUDA},
+    {"Working", OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_USER},
+    {"OpenMP implicit barrier", OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_USER}};
 
 static OTF2_Archive *archive;
 static OTF2_EvtWriter *out;
@@ -192,6 +196,37 @@ static void threads(void)
     transfer(RECV, 0, WORLD, 8, 20 * MS);
 }
 
+/* As EZTrace writes them, through OMPT or not: two teams in which one thread works for 30 ms and
+ * the other for 10, first the worker and then the leader. 5 ms of serial work follow each. */
+static void plain_teams(bool through_ompt)
+{
+    ranks = 1;
+    for (uint32_t thread = 0; thread < 2; thread++) {
+        begin_location(0, thread);
+        enter(WORKING);
+        for (uint32_t round = 0; round < 2; round++) {
+            uint32_t team = through_ompt ? OTF2_UNDEFINED_COMM : TEAM + round;
+            uint64_t rest = thread == round ? 20 * MS : 0;
+            if (!thread && !through_ompt)
+                OTF2_EvtWriter_ThreadFork(out, NULL, now, OTF2_PARADIGM_OPENMP, 2);
+            if (!thread || !through_ompt)
+                OTF2_EvtWriter_ThreadTeamBegin(out, NULL, now, team);
+            spend(SOLVE, 30 * MS - rest);
+            rest += thread ? 5 * MS : 1;
+            if (through_ompt)
+                spend(PLAIN_BARRIER, rest);
+            if (!thread || !through_ompt)
+                OTF2_EvtWriter_ThreadTeamEnd(out, NULL, now, team);
+            now += through_ompt ? 0 : rest;
+            if (!thread && !through_ompt)
+                OTF2_EvtWriter_ThreadJoin(out, NULL, now, OTF2_PARADIGM_OPENMP);
+            if (!thread)
+                spend(SOLVE, 5 * MS - 1);
+        }
+        leave(WORKING);
+    }
+}
+
 /* Rank 1 works for 2 ms and waits 38 for a kernel, and rank 0 waits for it in a non-blocking
  * collective. */
 static void device(void)
@@ -307,6 +342,8 @@ int main(int argc, char **argv)
     if (argc > 4) {
         ranks = (uint32_t)strtoul(argv[3], NULL, 10);
         ring(strtol(argv[4], NULL, 10));
+    } else if (strncmp(scene, "eztrace", 7) == 0) {
+        plain_teams(strcmp(scene, "eztrace-ompt") == 0);
     } else {
         (strcmp(scene, "flawed") == 0    ? flawed
          : strcmp(scene, "threads") == 0 ? threads

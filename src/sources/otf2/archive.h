@@ -31,6 +31,7 @@ typedef struct {
     uint32_t place;
     uint8_t role, paradigm;
     uint8_t class; /* or FR_NO_CALL */
+    bool is_lifetime; /* EZTrace's region around all that a thread does */
     bool is_barrier, awaits_tasks, submits, awaits_device;
     uint16_t send_flags;
 } fr_otf2_region;
@@ -184,6 +185,8 @@ typedef struct {
     bool holds;
     fr_ids teams;
     int64_t fork_ns; /* 0 unless it has just forked */
+    uint32_t last_team; /* of EZTrace's: the one that it has left, while its end is still to come */
+    bool has_left_team, has_led_team;
     uint64_t task;
     const char *copy_name; /* of the copy that a device is making, or NULL */
 } fr_otf2_thread;
@@ -234,6 +237,8 @@ void fr_otf2_add_op(fr_otf2_thread *thread, fr_op op, const char *name, fr_class
 /* A call that the archive has no region for, from `begin_ns` until now. */
 void fr_otf2_add_call(fr_otf2_thread *thread, const char *name, fr_class class, int64_t begin_ns,
                       fr_op *op);
+void fr_otf2_add_call_with(fr_otf2_thread *thread, const char *name, fr_class class,
+                           int64_t begin_ns, fr_op *ops, uint32_t count);
 /* The number in the attribute of that name, or `otherwise`. */
 uint64_t fr_otf2_number_in(const fr_otf2_archive *archive, const OTF2_AttributeList *attributes,
                            const char *name, uint64_t otherwise);
@@ -260,6 +265,8 @@ static inline fr_op fr_otf2_sync(fr_op_kind kind, fr_sync what, uint64_t key)
 /* places.c, threads.c, files.c and metrics.c */
 void fr_otf2_follow_places(OTF2_EvtReaderCallbacks *callbacks);
 void fr_otf2_follow_threads(OTF2_EvtReaderCallbacks *callbacks);
+/* Before a thread leaves the region of its lifetime. */
+void fr_otf2_end_lifetime(fr_otf2_thread *thread);
 void fr_otf2_follow_files(OTF2_EvtReaderCallbacks *callbacks);
 void fr_otf2_follow_metrics(OTF2_EvtReaderCallbacks *callbacks);
 

@@ -125,16 +125,22 @@ uint32_t fr_otf2_site_here(fr_otf2_thread *thread, const char *name, fr_class cl
                          visit->caller);
 }
 
-void fr_otf2_add_call(fr_otf2_thread *thread, const char *name, fr_class class, int64_t begin_ns,
-                      fr_op *op)
+void fr_otf2_add_call_with(fr_otf2_thread *thread, const char *name, fr_class class,
+                           int64_t begin_ns, fr_op *ops, uint32_t count)
 {
     fr_otf2_emit(thread, (fr_event){.kind = FR_EVENT_CALL,
                                     .id = named_site(thread, name, class),
                                     .begin_ns = fr_max(begin_ns, thread->emitted_ns),
                                     .end_ns = thread->now_ns,
-                                    .ops = op,
-                                    .op_count = op != NULL});
+                                    .ops = ops,
+                                    .op_count = count});
     thread->emitted_ns = thread->now_ns;
+}
+
+void fr_otf2_add_call(fr_otf2_thread *thread, const char *name, fr_class class, int64_t begin_ns,
+                      fr_op *op)
+{
+    fr_otf2_add_call_with(thread, name, class, begin_ns, op, op != NULL);
 }
 
 void fr_otf2_add_op(fr_otf2_thread *thread, fr_op op, const char *name, fr_class class)
@@ -174,6 +180,11 @@ static void add_implied_ops(fr_otf2_thread *thread, const fr_otf2_region *region
     }
     if (region->is_barrier && thread->teams.count)
         FR_PUSH(thread->ops, fr_otf2_sync(FR_OP_GATHER, FR_SYNC_TEAM, FR_LAST(thread->teams)));
+    /* Through OMPT, EZTrace names no team, and a worker's last barrier lasts until the next. */
+    if (region->is_barrier && !thread->teams.count && thread->visits.at->region->is_lifetime) {
+        FR_PUSH(thread->ops, fr_otf2_sync(FR_OP_GATHER, FR_SYNC_TEAM, OTF2_UNDEFINED_COMM));
+        FR_PUSH(thread->ops, fr_otf2_sync(FR_OP_AWAIT, FR_SYNC_TEAM, OTF2_UNDEFINED_COMM));
+    }
     if (region->awaits_tasks)
         FR_PUSH(thread->ops, fr_otf2_sync(FR_OP_AWAIT, FR_SYNC_CHILDREN, thread->task));
 }
@@ -282,6 +293,8 @@ void fr_otf2_enter_region(fr_otf2_thread *thread, uint32_t id, uint32_t caller,
 
 static void leave_innermost(fr_otf2_thread *thread)
 {
+    if (thread->visits.count == 1 && thread->visits.at->region->is_lifetime)
+        fr_otf2_end_lifetime(thread);
     if (!FR_LAST(thread->visits).is_hidden) {
         if (fr_otf2_open_class(thread) == FR_NO_CALL)
             mark(thread, FR_EVENT_REGION_END, FR_LAST(thread->visits).region);

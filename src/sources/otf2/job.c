@@ -36,6 +36,21 @@ static unsigned class_in_openmp(const fr_otf2_region *region, const char *name)
     }
 }
 
+/* EZTrace gives every region the role of a function. */
+static OTF2_RegionRole role_of(const fr_otf2_region *region, const char *name)
+{
+    static const struct {
+        const char *name;
+        OTF2_RegionRole role;
+    } known[] = {{"OpenMP barrier", OTF2_REGION_ROLE_BARRIER},
+                 {"OpenMP implicit barrier", OTF2_REGION_ROLE_IMPLICIT_BARRIER},
+                 {"OpenMP acquire mutex", OTF2_REGION_ROLE_CRITICAL}};
+    for (size_t i = 0; i < FR_COUNT(known) && region->role == OTF2_REGION_ROLE_FUNCTION; i++)
+        if (strcmp(name, known[i].name) == 0)
+            return known[i].role;
+    return region->role;
+}
+
 /* Tools disagree on roles and paradigms, so names come first. */
 static unsigned class_of(const fr_otf2_archive *archive, const fr_otf2_region *region,
                          const char *name)
@@ -62,6 +77,10 @@ static void describe_region(fr_otf2_archive *archive, fr_otf2_region *region)
 {
     fr_source *source = archive->source;
     const char *name = fr_otf2_string(archive, region->name);
+    OTF2_RegionRole role = role_of(region, name);
+    region->paradigm = role == region->role ? region->paradigm : OTF2_PARADIGM_OPENMP;
+    region->role = role;
+    region->is_lifetime = strcmp(name, "Working") == 0;
     region->class = (uint8_t)class_of(archive, region, name);
     region->is_barrier =
         region->class == FR_CLASS_TEAM && (region->role == OTF2_REGION_ROLE_BARRIER ||

@@ -16,13 +16,59 @@ static OTF2_CallbackCode on_fork(FR_OTF2_EVENT, UNUSED OTF2_Paradigm model, UNUS
     return OTF2_CALLBACK_SUCCESS;
 }
 
-/* A worker has no region between two teams, and is idle. */
+/* The key of what releases the idle workers when the program ends. */
+#define NO_MORE_TEAMS UINT64_MAX
+
+static bool is_in_lifetime(const fr_otf2_thread *thread)
+{
+    return thread->visits.count && thread->visits.at->region->is_lifetime;
+}
+
+/* EZTrace has no barrier at a team's end, so the threads meet in the wait that follows it. */
+static void add_wait(fr_otf2_thread *thread, const char *name, const fr_op *next)
+{
+    fr_op ops[2];
+    uint32_t count = 0;
+    if (thread->has_left_team)
+        ops[count++] = fr_otf2_sync(FR_OP_GATHER, FR_SYNC_TEAM, thread->last_team);
+    if (next)
+        ops[count++] = *next;
+    thread->has_left_team = false;
+    fr_otf2_add_call_with(thread, name, FR_CLASS_TEAM, 0, ops, count);
+}
+
+static OTF2_CallbackCode on_team_join(FR_OTF2_EVENT, UNUSED OTF2_Paradigm model)
+{
+    fr_otf2_thread *thread = fr_otf2_at(data, time);
+    if (thread->has_left_team && fr_otf2_open_class(thread) == FR_NO_CALL)
+        add_wait(thread, "(join)", NULL);
+    thread->has_left_team = false;
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+void fr_otf2_end_lifetime(fr_otf2_thread *thread)
+{
+    fr_op op = fr_otf2_sync(thread->has_left_team ? FR_OP_AWAIT : FR_OP_SIGNAL, FR_SYNC_TEAM,
+                            NO_MORE_TEAMS);
+    if (thread->has_left_team)
+        add_wait(thread, "(idle thread)", &op);
+    else if (thread->has_led_team)
+        add_sync(thread, op, "(join)", FR_CLASS_TEAM);
+}
+
+/* Between two teams a worker is idle, in no region but that of its lifetime. Through OMPT, EZTrace
+ * writes no fork, and an unnamed team for the thread that leads it. */
 static OTF2_CallbackCode on_team_begin(FR_OTF2_EVENT, OTF2_CommRef team)
 {
     fr_otf2_thread *thread = fr_otf2_at(data, time);
+    if (!thread->fork_ns && team == OTF2_UNDEFINED_COMM && is_in_lifetime(thread))
+        thread->fork_ns = thread->now_ns;
+    thread->has_led_team |= thread->fork_ns != 0;
     fr_op op = fr_otf2_sync(thread->fork_ns ? FR_OP_SIGNAL : FR_OP_AWAIT, FR_SYNC_TEAM, team);
     if (fr_otf2_open_class(thread) != FR_NO_CALL)
         add_sync(thread, op, "", FR_CLASS_TEAM);
+    else if (!thread->fork_ns && thread->visits.count == 1 && is_in_lifetime(thread))
+        add_wait(thread, "(idle thread)", &op);
     else if (!thread->is_device)
         fr_otf2_add_call(thread, thread->fork_ns ? "(fork)" : "(idle thread)", FR_CLASS_TEAM,
                          thread->fork_ns        ? thread->fork_ns
@@ -35,9 +81,11 @@ static OTF2_CallbackCode on_team_begin(FR_OTF2_EVENT, OTF2_CommRef team)
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static OTF2_CallbackCode on_team_end(FR_OTF2_EVENT, UNUSED OTF2_CommRef team)
+static OTF2_CallbackCode on_team_end(FR_OTF2_EVENT, OTF2_CommRef team)
 {
     fr_otf2_thread *thread = fr_otf2_at(data, time);
+    thread->has_left_team = is_in_lifetime(thread) && team != OTF2_UNDEFINED_COMM;
+    thread->last_team = team;
     thread->teams.count -= thread->teams.count > 0;
     return OTF2_CALLBACK_SUCCESS;
 }
@@ -129,6 +177,7 @@ void fr_otf2_follow_threads(OTF2_EvtReaderCallbacks *callbacks)
 #define ON(record, function) \
     OTF2_EvtReaderCallbacks_SetThread##record##Callback(callbacks, function)
     ON(Fork, on_fork);
+    ON(Join, on_team_join);
     ON(TeamBegin, on_team_begin);
     ON(TeamEnd, on_team_end);
     ON(AcquireLock, on_acquire);
