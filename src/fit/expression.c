@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MOST_BYTES = 1000, MOST_DEPTH = 32 };
 enum { NUMBER, PARAMETER, COEFFICIENT, FUNCTION, NEGATE };
@@ -25,7 +26,8 @@ struct fr_expression {
     const char *text;
     FR_VEC(step) code;
     fr_index coefficients;
-    bool is_inner[FR_MAX_COEFFICIENTS];
+    bool is_inner[FR_MAX_COEFFICIENTS], has_parameter;
+    const char *lookalikes[FR_MAX_COEFFICIENTS];
 };
 
 typedef struct {
@@ -35,6 +37,7 @@ typedef struct {
     size_t parameter_count;
     int depth, inner;
     fr_error *err;
+    bool in_any_case;
 } parser;
 
 static bool refuse(const parser *in, const char *expected)
@@ -94,12 +97,21 @@ static bool parse_name(parser *in)
         return refuse(in, "a number, a name or a (");
     if (take(in, "("))
         return parse_call(in, name, length);
-    for (size_t d = 0; d < in->parameter_count; d++)
-        if (is_name(name, length, in->parameters[d]))
+    const char *lookalike = NULL;
+    for (size_t d = 0; d < in->parameter_count; d++) {
+        const char *own = in->parameters[d];
+        if (strlen(own) != length || strncasecmp(name, own, length) != 0)
+            continue;
+        lookalike = own;
+        if (in->in_any_case || is_name(name, length, own)) {
+            in->made->has_parameter = true;
             return emit(in, (step){.kind = PARAMETER, .index = d});
+        }
+    }
     size_t which = fr_index_add(&in->made->coefficients, name, length);
     if (which == FR_MAX_COEFFICIENTS)
         return refuse(in, "no more than 12 coefficients");
+    in->made->lookalikes[which] = lookalike;
     in->made->is_inner[which] |= in->inner > 0;
     return emit(in, (step){COEFFICIENT, which, (size_t)(name - in->made->text), length, 0});
 }
@@ -151,12 +163,12 @@ static bool parse_sum(parser *in)
     return sound;
 }
 
-fr_expression *fr_expression_parse(const char *text, char *const *parameters, size_t count,
-                                   fr_error *err)
+static fr_expression *parse(const char *text, char *const *parameters, size_t count,
+                            bool in_any_case, fr_error *err)
 {
     fr_expression *made = FR_NEW(fr_expression, 1);
     made->text = text;
-    parser in = {made, text, parameters, count, 0, 0, err};
+    parser in = {made, text, parameters, count, 0, 0, err, in_any_case};
     if (strlen(text) > MOST_BYTES)
         fr_fail(err, "--formula: it has more than %d characters", MOST_BYTES);
     else if (parse_sum(&in) && (!*in.at || refuse(&in, "an operator, such as *")) &&
@@ -164,6 +176,16 @@ fr_expression *fr_expression_parse(const char *text, char *const *parameters, si
         return made;
     fr_expression_free(made);
     return NULL;
+}
+
+fr_expression *fr_expression_parse(const char *text, char *const *parameters, size_t count,
+                                   fr_error *err)
+{
+    fr_expression *exact = parse(text, parameters, count, false, err);
+    if (!exact || exact->has_parameter || exact->coefficients.count == 1)
+        return exact;
+    fr_expression_free(exact);
+    return parse(text, parameters, count, true, err);
 }
 
 void fr_expression_free(fr_expression *expression)
@@ -183,6 +205,11 @@ size_t fr_expression_coefficients(const fr_expression *expression)
 const char *fr_expression_coefficient(const fr_expression *expression, size_t which)
 {
     return fr_index_key(&expression->coefficients, (uint32_t)which);
+}
+
+const char *fr_expression_lookalike(const fr_expression *expression, size_t which)
+{
+    return expression->lookalikes[which];
 }
 
 bool fr_expression_is_inner(const fr_expression *expression, size_t which)

@@ -8,13 +8,16 @@ enum { FR_MAX_COEFFICIENTS = 12 };
 
 typedef struct fr_expression fr_expression;
 
-/* Borrows the text. Returns NULL and fills err, with the place of the fault. */
+/* Borrows the text and the names. If the text spells no parameter exactly, any letter case counts.
+ * Returns NULL and fills err, with the place of the fault. */
 fr_expression *fr_expression_parse(const char *text, char *const *parameters, size_t count,
                                    fr_error *err);
 void fr_expression_free(fr_expression *expression);
 
 size_t fr_expression_coefficients(const fr_expression *expression);
 const char *fr_expression_coefficient(const fr_expression *expression, size_t which);
+/* The parameter that differs from that coefficient in letter case alone, or NULL. */
+const char *fr_expression_lookalike(const fr_expression *expression, size_t which);
 /* Whether that coefficient stands in an exponent or inside a function. */
 bool fr_expression_is_inner(const fr_expression *expression, size_t which);
 double fr_expression_value(const fr_expression *expression, const double *coefficients,

@@ -26,14 +26,18 @@ static double slope_of(const fr_expression *shape, const double *coefficients, s
 {
     double moved[MOST], ends[2];
     memcpy(moved, coefficients, sizeof moved);
-    double step = 1e-5 * (fr_expression_is_inner(shape, which) || moved[which] == 0
-                              ? fmax(fabs(moved[which]), 1e-2)
-                              : fabs(moved[which]));
-    for (int side = 0; side < 2; side++) {
-        moved[which] = coefficients[which] + (side ? step : -step);
-        ends[side] = fr_expression_value(shape, moved, at);
+    double step = moved[which] == 0 ? 1e-7 : 1e-5 * fabs(moved[which]);
+    for (;;) {
+        for (int side = 0; side < 2; side++) {
+            moved[which] = coefficients[which] + (side ? step : -step);
+            ends[side] = fr_expression_value(shape, moved, at);
+        }
+        /* Near 0, the step of an exponent grows until rounding no longer hides its effect. */
+        if (!fr_expression_is_inner(shape, which) || !(step > 0 && step < 1e-7) ||
+            fabs(ends[1] - ends[0]) > 1e-8 * fabs(ends[0]))
+            return (ends[1] - ends[0]) / (2 * step);
+        step = fmin(100 * step, 1e-7);
     }
-    return (ends[1] - ends[0]) / (2 * step);
 }
 
 /* Fills in the residuals. Infinite where the shape is not defined. */
@@ -111,26 +115,57 @@ static size_t find_covariance(problem *in, fr_given *given)
     return in->count;
 }
 
+static void try_start(problem *in, double *start, double *best, double *least)
+{
+    descend(in, start, true);
+    double squares = descend(in, start, false);
+    if (squares < *least * (1 - 1e-9)) {
+        memcpy(best, start, MOST * sizeof *start);
+        *least = squares;
+    }
+}
+
+/* The b of exp(b*n) is near 1/n, and that of exp(n/b) near n. Each inner coefficient starts at that
+ * size alone, and then all do. */
+static void try_size(problem *in, double size, size_t inner_count, double *best, double *least)
+{
+    static const double starts[] = {1, -1, 5, -5, 0.2};
+    for (size_t chosen = 0; chosen < inner_count + (inner_count > 1); chosen++)
+        for (size_t s = 0; s < FR_COUNT(starts); s++) {
+            double start[MOST] = {0};
+            for (size_t k = 0, inner = 0; k < in->count; k++) {
+                bool is_inner = fr_expression_is_inner(in->shape, k);
+                start[k] = !is_inner               ? 1
+                           : chosen == inner_count ? starts[s] * size * (double)(inner + 1)
+                           : chosen == inner       ? starts[s] * size
+                                                   : 1;
+                inner += is_inner;
+            }
+            try_start(in, start, best, least);
+        }
+}
+
 static double find_best(problem *in, double *best)
 {
     static const double starts[] = {1, 0.5, 2, -1, 3, 0.01, -0.01};
     double least = INFINITY;
-    bool has_inner = false;
+    size_t inner_count = 0;
     for (size_t k = 0; k < in->count; k++)
-        has_inner |= fr_expression_is_inner(in->shape, k);
-    for (size_t s = 0; s < (has_inner ? FR_COUNT(starts) * 2 : 1); s++) {
-        double coefficients[MOST] = {0};
+        inner_count += fr_expression_is_inner(in->shape, k);
+    for (size_t s = 0; s < (inner_count ? FR_COUNT(starts) * 2 : 1); s++) {
+        double start[MOST] = {0};
         /* In the second round, exponents start apart. */
         for (size_t k = 0, inner = 0; k < in->count; k++)
-            coefficients[k] =
-                fr_expression_is_inner(in->shape, k)
-                    ? starts[(s + s / FR_COUNT(starts) * 3 * inner++) % FR_COUNT(starts)]
-                    : 1;
-        descend(in, coefficients, true);
-        double squares = descend(in, coefficients, false);
-        if (squares < least)
-            memcpy(best, coefficients, sizeof coefficients);
-        least = fmin(least, squares);
+            start[k] = fr_expression_is_inner(in->shape, k)
+                           ? starts[(s + s / FR_COUNT(starts) * 3 * inner++) % FR_COUNT(starts)]
+                           : 1;
+        try_start(in, start, best, &least);
+    }
+    for (size_t d = 0; d < in->data->dimensions; d++) {
+        double most = in->data->most[d];
+        const double sizes[] = {1 / most, most, 1 / (most * most)};
+        for (size_t i = 0; i < FR_COUNT(sizes) && most > 0; i++)
+            try_size(in, sizes[i], inner_count, best, &least);
     }
     return least;
 }
@@ -162,6 +197,10 @@ int fr_given_fit(const fr_data *data, const fr_expression *shape, fr_given *give
     free(in.residuals);
     if (!isfinite(squares))
         return fr_fail(err, "--formula is not defined at some point, as when it divides by 0");
+    for (size_t k = 0; k < count && loose < count; k++)
+        if (fr_expression_lookalike(shape, k))
+            return fr_fail(err, "`%s` of --formula is a misspelt parameter; write `%s`",
+                           fr_expression_coefficient(shape, k), fr_expression_lookalike(shape, k));
     if (loose < count)
         return fr_fail(err,
                        "the points do not determine `%s` of --formula; is it a misspelt "

@@ -22,11 +22,23 @@ static fr_estimate time_with(const fr_model *model, const fr_scaling *scaling, s
     return fr_model_predict(model, at);
 }
 
+/* At any of the first counts, since the time may be rising again by the second doubling. */
+static bool falls_at_first(const fr_model *model, const fr_scaling *scaling, size_t dimension)
+{
+    double least = model->data.least[dimension];
+    for (int times = 2; times <= 4; times++) {
+        double ranks = fmin(times * least, model->data.most[dimension]);
+        if (time_with(model, scaling, dimension, ranks).value <
+            scaling->base * pow(ranks / least, -STRONG_EXPONENT))
+            return true;
+    }
+    return false;
+}
+
 fr_scaling fr_scaling_find(const fr_model *model, size_t dimension, const double *at,
                            fr_scaling_kind kind, double efficiency)
 {
-    double least = model->data.least[dimension], most = model->data.most[dimension],
-           second = fmin(4 * least, most);
+    double least = model->data.least[dimension], most = model->data.most[dimension];
     fr_scaling found = {.kind = kind,
                         .limit = fmax(REACH * most, at[dimension]),
                         .efficient = {least, least, least}};
@@ -35,10 +47,7 @@ fr_scaling fr_scaling_find(const fr_model *model, size_t dimension, const double
     found.fastest_time = time_with(model, &found, dimension, least);
     found.base = found.fastest_time.value;
     if (!kind)
-        found.kind = time_with(model, &found, dimension, second).value <
-                             found.base * pow(second / least, -STRONG_EXPONENT)
-                         ? FR_STRONG
-                         : FR_WEAK;
+        found.kind = falls_at_first(model, &found, dimension) ? FR_STRONG : FR_WEAK;
     FR_VEC(fr_measurement) tried = {0};
     FR_PUSH(tried, (fr_measurement){{least}, found.base});
     double *bounds[] = {&found.efficient.value, &found.efficient.low, &found.efficient.high};

@@ -31,6 +31,52 @@ size_t fr_find_rank_parameter(const fr_measurements *table)
     return FR_NONE;
 }
 
+static int by_first(const void *a, const void *b)
+{
+    return FR_ORDER(((const fr_target *)a)->at[0], ((const fr_target *)b)->at[0]);
+}
+
+static bool move_together(const fr_measurements *table, size_t one, size_t other)
+{
+    FR_VEC(fr_target) pairs = {0};
+    for (const fr_measured *series = table->series.at;
+         series < table->series.at + table->series.count; series++)
+        for (size_t i = 0; i < series->measurements.count; i++)
+            FR_PUSH(pairs, (fr_target){{series->measurements.at[i].at[one],
+                                        series->measurements.at[i].at[other]}});
+    FR_SORT(pairs, by_first);
+    size_t rises = 0, falls = 0, alone = 0;
+    for (size_t i = 1; i < pairs.count; i++) {
+        const double *now = pairs.at[i].at, *before = pairs.at[i - 1].at;
+        rises += now[1] > before[1];
+        falls += now[1] < before[1];
+        alone += (now[0] == before[0]) != (now[1] == before[1]);
+    }
+    free(pairs.at);
+    return !alone && !rises != !falls;
+}
+
+size_t fr_find_companion(const fr_measurements *table, size_t parameter)
+{
+    for (size_t d = 0; d < table->parameter_count; d++)
+        if (d != parameter && move_together(table, parameter, d))
+            return d;
+    return FR_NONE;
+}
+
+static void note_companions(fr_study *study)
+{
+    char *const *names = study->table->parameters;
+    for (size_t d = 1; d < study->table->parameter_count; d++) {
+        size_t other = fr_find_companion(study->table, d);
+        if (other < d)
+            FR_PUSH(study->notes,
+                    fr_format("`%s` and `%s` move together, so the data cannot tell their effects "
+                              "apart. Vary one alone, or keep one column of a table with --param.",
+                              names[other], names[d]));
+    }
+}
+
 static bool is_time(const fr_measured *series)
 {
     static const char *const units[] = {"s", "ms", "us", "µs", "ns", "sec", "seconds", "min", "h"},
@@ -210,6 +256,7 @@ fr_study *fr_study_make(const fr_measurements *table, const fr_questions *questi
             fr_copy_text(fr_expression_coefficient(questions->shape, study->coefficient_count));
     for (size_t i = 0; i < table->notes.count; i++)
         FR_PUSH(study->notes, fr_copy_text(table->notes.at[i]));
+    note_companions(study);
     fr_index metrics = {0};
     size_t failures = fit_all(study, &metrics, err);
     if (failures > MOST_NAMED_FAILURES)
@@ -233,11 +280,14 @@ fr_study *fr_study_make(const fr_measurements *table, const fr_questions *questi
         for (size_t t = 0; t < questions->targets.count; t++)
             compare_regions(first, end, t);
     }
-    /* The time of a message or a collective has no efficiency. */
+    /* The time of a message or a collective has no efficiency, and ranks that never varied alone
+     * have none that the data could tell. */
     bool has_sizes = false;
     for (size_t d = 0; d < table->parameter_count; d++)
         has_sizes |= strcmp(table->parameters[d], "bytes") == 0;
-    if (questions->ranks != FR_NONE && (questions->scaling || !has_sizes))
+    if (questions->ranks != FR_NONE &&
+        (questions->scaling ||
+         (!has_sizes && fr_find_companion(table, questions->ranks) == FR_NONE)))
         add_scaling(study);
     return study;
 }

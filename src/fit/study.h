@@ -54,6 +54,8 @@ typedef struct {
 
 /* The parameter whose name says that it counts ranks, or FR_NONE. */
 size_t fr_find_rank_parameter(const fr_measurements *table);
+/* Another parameter that rises or falls with that one, value for value, or FR_NONE. */
+size_t fr_find_companion(const fr_measurements *table, size_t parameter);
 /* Borrows both. A series that cannot be fitted gets a note; if none can, returns NULL and fills
  * err. */
 fr_study *fr_study_make(const fr_measurements *table, const fr_questions *questions, fr_error *err);

@@ -183,6 +183,11 @@ static void print_answers(const fr_study *study, const section *part, size_t tar
     for (size_t i = 0; i < part->rows.count; i++) {
         const fr_fitted *fitted = part->rows.at[i];
         const fr_answer *answer = &fitted->answers[target];
+        if (isnan(answer->estimate.value)) {
+            fr_table_row(&table, "not defined\t\t\t%s\tthe formula has no value there",
+                         name_of(part, fitted));
+            continue;
+        }
         char *remark = remark_on(fitted, answer);
         fr_table_row(&table, "%s\t%s to %s\t%s\t%s\t%s",
                      show_value(fitted->series, answer->estimate.value).text,

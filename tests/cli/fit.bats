@@ -42,10 +42,39 @@ gives() {
 
 @test "a given shape gets its coefficients, and one that cannot is refused with the reason" {
     gives '.models[0] | [.formula, (.coefficients.c.value * 1000 | round)]' '["0.01*n^2/p",2000]' times.csv --region 'sol*' --formula 'b*n^c/p'
-    run -1 forerun fit times.csv --formula 'a + b*N'
+    run -1 forerun fit times.csv --formula 'a + b*m'
     has "$output" "misspelt parameter"
+    gives '.models[0].formula' '"0.01*N^2/P"' times.csv --region solve --formula 'b*N^2/P'
+    gives '.models[0].formula' '"0.5 + 0.02*p"' times.csv --region halo --formula 'N + P*p'
+    run -1 forerun fit times.csv --formula 'a + b*N/p'
+    has "$output" "\`N\` of --formula is a misspelt parameter; write \`n\`"
     run -2 forerun fit times.csv --formula 'a + *p'
     has "$output" "at character 5"
+}
+
+@test "a coefficient inside a function is found at any size of its parameter" {
+    for size in 1e-6 1 1000 1e9; do
+        for shape in 'a*exp(b*n)' 'a*exp(n/b)' 'a*2^(b*n)' 'a*n^c*exp(b*n)' 'c + a*exp(-b*n)'; do
+            awk -v size=$size 'BEGIN { print "n,time"; for (i = 1; i <= 6; i++) printf "%g,%.9g\n", i * size, 2 * exp(i) }' >grows.csv
+            gives '.models[0].predictions[0].value | round' 2193 grows.csv --formula "$shape" --at "n=$(jq -n "7 * $size")"
+        done
+    done
+}
+
+@test "a time that falls and soon rises again has a fastest count, and no value at 0" {
+    { echo p,time && for p in 1 2 4 8 16 32; do echo "$p,$(jq -n "10 / $p + 2 * $p")"; done; } >dip.csv
+    gives '.models[0].scaling | [.kind, .fastest]' '["strong",2]' dip.csv
+    run -0 forerun fit dip.csv --at p=0
+    has "$output" "the formula has no value there"
+    [[ $output != *"to not defined"* ]]
+}
+
+@test "parameters that move together are named" {
+    printf 'Nodes,Cores,Time\n1,64,100\n2,128,51\n4,256,26.5\n8,512,14.2\n' >nodes.csv
+    has "$(forerun fit nodes.csv)" "\`Nodes\` and \`Cores\` move together"
+    gives '.models[0].scaling' null nodes.csv
+    gives '.models[0].scaling.kind' '"strong"' nodes.csv --param Nodes
+    [[ $(forerun fit times.csv) != *"move together"* ]]
 }
 
 @test "it says when the data cannot tell, what to measure, and when it departs from its formula" {
