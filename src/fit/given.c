@@ -174,10 +174,9 @@ int fr_given_fit(const fr_data *data, const fr_expression *shape, fr_given *give
 {
     size_t n = data->points.count, count = fr_expression_coefficients(shape);
     if (n < count || (n == count && data->noise_freedom == 0))
-        return fr_fail(err,
-                       "%zu points are too few for %zu coefficients; measure more, or give a "
-                       "shape with fewer",
-                       n, count);
+        return fr_fail(
+            err, "%zu %s too few for %zu coefficient%s; measure more, or give a shape with fewer",
+            n, n == 1 ? "point is" : "points are", count, count == 1 ? "" : "s");
     problem in = {data,
                   shape,
                   count,

@@ -150,6 +150,8 @@ static void vary_factor(search *in, const shape *form, size_t d, size_t factor)
 
 static void leave(search *in, size_t which)
 {
+    if (which >= in->candidates.count)
+        return;
     in->candidates.at[which].is_left = true;
     const shape form = in->candidates.at[which].shape;
     for (size_t d = 0; d < in->data->dimensions; d++)

@@ -140,7 +140,7 @@ static void add_fitted(fr_study *study, const fr_measured *series, const fr_mode
                         .measurements = data->measurements,
                         .dropped = data->dropped,
                         .noise = data->noise_freedom > 0 ? data->noise : NAN,
-                        .cost = fr_model_formula_at(model, data->most),
+                        .cost = fr_model_predict(model, data->most).value,
                         .answers = FR_NEW(fr_answer, asked->targets.count)};
     for (size_t t = 0; t < asked->targets.count; t++)
         fitted.cost = (fitted.answers[t] = answer(model, asked->targets.at[t].at)).estimate.value;
@@ -196,6 +196,26 @@ static void compare_regions(fr_fitted *first, const fr_fitted *end, size_t targe
     }
 }
 
+/* Each series is fitted alone, so a part may be predicted to outgrow its whole. */
+static void note_outgrowing(fr_study *study, const fr_fitted *job, const fr_fitted *end)
+{
+    if (!is_whole_job(job->series) || !is_time(job->series))
+        return;
+    for (const fr_fitted *each = job + 1; each < end; each++) {
+        for (size_t t = 0; t < study->questions->targets.count; t++) {
+            const fr_answer *whole = &job->answers[t], *part = &each->answers[t];
+            double ratio = part->estimate.value / whole->estimate.value;
+            if (!(ratio > FASTER && ratio * whole->growth / part->growth <= 1))
+                continue;
+            FR_PUSH(study->notes,
+                    fr_format("%s alone is predicted to take longer than the whole job, whose "
+                              "formula may miss its growth. Measure nearer to the target.",
+                              each->series->region));
+            return;
+        }
+    }
+}
+
 /* For the whole job; without one, for the costliest few series of time. */
 static void add_scaling(fr_study *study)
 {
@@ -210,7 +230,8 @@ static void add_scaling(fr_study *study)
         fr_error err;
         fr_model *model = fr_study_model(study, each->series, &err);
         if (model->data.levels[d] >= FR_LEAST_POINTS && model->data.least[d] >= 1 &&
-            model->data.is_positive)
+            model->data.is_positive &&
+            !(asked->targets.count && isinf(each->answers[asked->targets.count - 1].estimate.high)))
             each->scaling = fr_scaling_find(
                 model, d, asked->targets.count ? FR_LAST(asked->targets).at : model->data.most,
                 asked->scaling, asked->efficiency);
@@ -279,6 +300,7 @@ fr_study *fr_study_make(const fr_measurements *table, const fr_questions *questi
             end++;
         for (size_t t = 0; t < questions->targets.count; t++)
             compare_regions(first, end, t);
+        note_outgrowing(study, first, end);
     }
     /* The time of a message or a collective has no efficiency, and ranks that never varied alone
      * have none that the data could tell. */

@@ -134,10 +134,19 @@ static int read_target(request *wanted, const char *text)
     for (char *setting; !status && (setting = strsep(&rest, ","));)
         status = read_setting(wanted, setting, &target);
     free(copy);
-    for (size_t d = 0; d < count && !status; d++)
-        if (isnan(target.at[d]) && isnan(target.at[d] = only_value(&wanted->table, d)))
-            status = fr_usage_error(wanted->arguments->command, "--at %s lacks a value for `%s`",
-                                    text, wanted->table.parameters[d]);
+    for (size_t d = 0; d < count && !status; d++) {
+        if (!isnan(target.at[d]) || !isnan(target.at[d] = only_value(&wanted->table, d)))
+            continue;
+        size_t companion = fr_find_companion(&wanted->table, d);
+        status = companion == FR_NONE
+                     ? fr_usage_error(wanted->arguments->command, "--at %s lacks a value for `%s`",
+                                      text, wanted->table.parameters[d])
+                     : fr_usage_error(
+                           wanted->arguments->command,
+                           "--at %s lacks a value for `%s`; it moves together with `%s`, "
+                           "so give both, or keep one column with --param",
+                           text, wanted->table.parameters[d], wanted->table.parameters[companion]);
+    }
     FR_PUSH(wanted->questions.targets, target);
     return status;
 }

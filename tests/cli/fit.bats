@@ -117,3 +117,17 @@ gives() {
     run -1 forerun fit times.csv --metric energy --html none.html
     [ ! -e none.html ]
 }
+
+@test "what the data cannot show is said, and gets no advice" {
+    printf 'nodes,cores,time\n1,64,80\n2,128,41\n4,256,22\n8,512,12\n' >both.csv
+    run -2 forerun fit both.csv --at nodes=64
+    has "$output" "moves together with \`nodes\`"
+    for p in 1 2 4 8 16; do
+        echo "{\"params\":{\"p\":$p,\"n\":5},\"callpath\":\"solve\",\"metric\":\"time\",\"value\":$((160 / p))}"
+    done >fixed.jsonl
+    forerun fit fixed.jsonl --at p=64,n=5 | grep "Strong scaling"
+    run -1 grep "Strong scaling" <(forerun fit fixed.jsonl --at p=64,n=50)
+    awk 'BEGIN { print "region,n,time"; for (n = 1; n <= 5; n++) print "(job)," n ",100\npairs," n "," n * n / 100 }' >parts.csv
+    has "$(forerun fit parts.csv --at n=500)" "pairs alone is predicted to take longer"
+    run -1 grep "alone is predicted" <(forerun fit parts.csv --at n=10)
+}
