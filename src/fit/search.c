@@ -282,10 +282,13 @@ static void suspect_outlier(search *in)
 {
     const fr_data *data = in->data;
     size_t n = data->points.count, worst = 0;
-    fr_explanation found;
-    if (n < 5 || in->errors.count == FR_MAX_HYPOTHESES || data->is_signed ||
-        !isfinite(fr_fit_sum(in->basis, plain_shape(in), 0, true, &found)))
+    if (n < 5 || in->errors.count == FR_MAX_HYPOTHESES || data->is_signed)
         return;
+    fr_explanation found = {0};
+    if (!isfinite(fr_fit_sum(in->basis, plain_shape(in), 0, true, &found))) {
+        free(found.whitened);
+        return;
+    }
     const double *residuals = found.whitened + found.count * n;
     for (size_t i = 0; i + 1 < n; i++)
         worst = residuals[i] > residuals[worst] ? i : worst;

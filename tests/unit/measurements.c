@@ -79,8 +79,11 @@ TEST(settings_stay_parameters_though_they_resemble_measurements)
         "p,dt (s),t\n1,0.1,8\n1,0.2,4\n2,0.1,5\n2,0.2,3", "p,n1,n2,t\n1,10,11,8\n2,20,21,9",
         "p;n;t\n1;1.024;8,5\n2;2.048;9,5", "p,tol,t\n1,0.9,8\n1,1.1,4\n2,0.9,5\n2,1.1,3",
         "p,fill,t\n1,0.9,8\n2,0.1,4\n3,0.7,5\n4,0.2,3\n5,0.5,3"};
-    for (size_t i = 0; i < FR_COUNT(sheets); i++)
-        assert_null(strstr(SHOW(sheets[i]), "taken for a measurement"));
+    for (size_t i = 0; i < FR_COUNT(sheets); i++) {
+        char *shown = SHOW(sheets[i]);
+        assert_null(strstr(shown, "taken for a measurement"));
+        free(shown);
+    }
     assert_has(SHOW(sheets[4]), "`fill` is taken for a parameter");
 }
 
