@@ -25,7 +25,7 @@ static int by_pending(const void *a, const void *b, void *locations)
 
 static void find_rates(fr_live *live, const fr_waits *waits)
 {
-    double seconds = (double)fr_max(live->trace->runtime_ns, 1) / 1e9;
+    double seconds = (double)fr_max(live->trace->traced_ns, 1) / 1e9;
     fr_traffic traffic = fr_traffic_count(live->trace);
     fr_file_profile files = fr_file_profile_make(live->trace, waits);
     fr_energy energy = fr_energy_find(live->trace, waits);
@@ -34,10 +34,18 @@ static void find_rates(fr_live *live, const fr_waits *waits)
     live->file_calls = (double)files.total.calls / seconds;
     live->read_bytes = (double)files.total.bytes[0] / seconds;
     live->written_bytes = (double)files.total.bytes[1] / seconds;
-    live->watts = energy.measured ? energy.joules / seconds : NAN;
+    live->watts =
+        energy.measured ? energy.joules * 1e9 / (double)fr_max(live->trace->runtime_ns, 1) : NAN;
     free(traffic.pairs.at);
     fr_file_profile_free(&files);
     fr_energy_free(&energy);
+}
+
+/* A small budget may keep less than the stretch that is shown. Shares are of what it kept. */
+static void leave_out_holes(fr_time_split *split)
+{
+    if (fr_split_total(split) > split->unrecorded_ns)
+        split->unrecorded_ns = 0;
 }
 
 int fr_live_find(fr_source *source, int64_t length_ns, fr_live *live, fr_error *err)
@@ -56,8 +64,11 @@ int fr_live_find(fr_source *source, int64_t length_ns, fr_live *live, fr_error *
     find_rates(live, &waits);
     fr_waits_free(&waits);
 
-    for (uint32_t i = 0; i < source->processes.count; i++)
+    leave_out_holes(&live->profile.total);
+    for (uint32_t i = 0; i < source->processes.count; i++) {
+        leave_out_holes(&live->profile.processes[i]);
         FR_PUSH(live->busiest, i);
+    }
     qsort_r(live->busiest.at, live->busiest.count, sizeof(uint32_t), by_work,
             live->profile.processes);
     fr_job_ending ending = fr_ending_find(trace);

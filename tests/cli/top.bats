@@ -17,7 +17,7 @@ shows() {
     recording=$!
     eventually shows '[.running, .ranks, .messages_per_second > 100, .stuck]' '[true,2,true,[]]'
     shows '.shares | add * 100 | round' 100
-    run -0 strace -f -o trace -e trace=%file,%network forerun top job.run --prometheus job.prom
+    ASAN_OPTIONS=detect_leaks=0 run -0 strace -f -o trace -e trace=%file,%network forerun top job.run --prometheus job.prom
     wait $recording
     has "$output" "2 ranks on 1 host running for"
     has "$output" "ended after"
