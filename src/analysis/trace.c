@@ -174,6 +174,14 @@ const fr_absence *fr_absence_from(const fr_trace *trace, uint32_t node)
     return trace->absences.at + low;
 }
 
+fr_absence fr_absence_at(const fr_trace *trace, uint32_t node)
+{
+    const fr_absence *found = fr_absence_from(trace, node);
+    return found < trace->absences.at + trace->absences.count && found->node == node
+               ? *found
+               : (fr_absence){0};
+}
+
 uint32_t fr_top_place(const fr_trace *trace, const fr_pool *pool)
 {
     const fr_share *top = NULL;

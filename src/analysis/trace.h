@@ -318,6 +318,8 @@ static inline int64_t fr_waited_ns(const fr_trace *trace, uint32_t node)
 uint32_t fr_node_at(const fr_trace *trace, const fr_location *location, int64_t ns);
 /* The first absence at that node or after it; perhaps the end of the array. */
 const fr_absence *fr_absence_from(const fr_trace *trace, uint32_t node);
+/* All zeros if the node has none. */
+fr_absence fr_absence_at(const fr_trace *trace, uint32_t node);
 /* The place with the largest share of the pool. */
 uint32_t fr_top_place(const fr_trace *trace, const fr_pool *pool);
 

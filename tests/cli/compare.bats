@@ -16,6 +16,7 @@ says() {
 }
 
 @test "runs are grouped by file system, whatever their folders are called" {
+    judges_time
     mpicc.openmpi -O2 -g "$ROOT/bench/file_faults.c" -o faults
     type=$(findmnt -n -o FSTYPE -T . | tail -1)
     [ "$type" != tmpfs ] || skip "the tests' own folder is a tmpfs"
@@ -39,6 +40,7 @@ says() {
 }
 
 @test "the gate exits with 3 for a slower run, and explains it" {
+    judges_time
     nap old.run 0.1 && nap new.run 0.9
     run -3 forerun compare old.run new.run --fail-above 5%
     has "$output" "longer than A"
@@ -52,6 +54,7 @@ says() {
 }
 
 @test "repetitions show what is noise" {
+    judges_time
     nap old-1.run 0.1 && nap old-2.run 0.6 && nap new-1.run 0.3 && nap new-2.run 0.7
     run -0 forerun compare old-?.run new-?.run --fail-above 5%
     has "$output" "within the noise"

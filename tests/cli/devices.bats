@@ -45,6 +45,7 @@ DEVICE_FINDINGS='[.findings[] | select(.kind == "device-idle" or .kind == "copy-
 }
 
 @test "the host waits for a chain of kernels across queues, behind a user event" {
+    judges_time
     record_opencl chain
     visits_are device "copy to device 1, copy to host 1, stir 20"
     is '[.wait_causes[] | select(.call == "clWaitForEvents") | [.kind, .count]]' '[["device",1]]'
@@ -58,6 +59,7 @@ DEVICE_FINDINGS='[.findings[] | select(.kind == "device-idle" or .kind == "copy-
 }
 
 @test "a device that idles while the host works is found" {
+    judges_time
     record_opencl idle
     is "$DEVICE_FINDINGS | [.[0].kind, .[0].function]" '["device-idle","prepare"]'
     is "${DEVICE_FINDINGS}[0].saving_s / .runtime_s | . > 0.05 and . < 0.6" true
@@ -65,6 +67,7 @@ DEVICE_FINDINGS='[.findings[] | select(.kind == "device-idle" or .kind == "copy-
 }
 
 @test "copies that could overlap are found, at the call that asked for them" {
+    judges_time
     record_opencl copies
     line=$(grep -n 'clEnqueueWriteBuffer(copies' "$ROOT/tests/programs/opencl.c" | cut -d: -f1)
     is "$DEVICE_FINDINGS | map([.kind, .line])" "[[\"copy-overlap\",$line]]"
@@ -83,6 +86,7 @@ DEVICE_FINDINGS='[.findings[] | select(.kind == "device-idle" or .kind == "copy-
 }
 
 @test "CUDA's work is counted once, in order, and linked to the program's calls" {
+    judges_time
     record_cuda
     is .complete true
     is '[.regions[] | select(.name | test("stir")) | [.visits, (.inclusive_s * 1000 | round)]]' '[[12,120]]'

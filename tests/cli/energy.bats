@@ -14,6 +14,7 @@ needs_no_gpu() {
 }
 
 @test "a host's power gives joules, energy-delay and the share of waiting" {
+    judges_time
     mkdir -p sys/class/hwmon/hwmon0
     echo power_meter >sys/class/hwmon/hwmon0/name
     echo 250000000 >sys/class/hwmon/hwmon0/power1_average

@@ -130,6 +130,7 @@ line_of() {
 }
 
 @test "files are followed across fork, vfork and exec" {
+    judges_time
     play family
     file_is shared '.writes, .bytes_written, .ranks' '[5,31,4]'
     is '[.complete, .findings]' '[true,[]]'
@@ -145,6 +146,7 @@ line_of() {
 }
 
 @test "past the limit of files, the rest are counted under their pattern" {
+    judges_time
     memory=$(mktemp -d -p /dev/shm)
     (cd "$memory" && forerun record -o "$OLDPWD/job.run" -- "$(build none files.c)" many 70000)
     rmdir "$memory"
@@ -185,6 +187,7 @@ line_of() {
 }
 
 @test "real faults are found, with their file and line, and cheap ones raise no alarm" {
+    judges_time
     mpicc.openmpi -O2 -g "$ROOT/bench/file_faults.c" -o faults
     memory=$(mktemp -d -p /dev/shm)
     truncate -s 16M "$memory/table"

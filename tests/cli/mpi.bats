@@ -78,6 +78,7 @@ load ../support/common
 }
 
 @test "a polling loop is one wait, whether it spins or sleeps" {
+    judges_time
     for mpi in $MPIS; do
         for nap_us in 0 100; do
             record "$mpi" 2 "$(build "$mpi" scenes.c)" nap "$nap_us"
@@ -107,6 +108,7 @@ load ../support/common
 }
 
 @test "fine-grained work between polls is computing" {
+    judges_time
     record mpich 1 "$(build mpich scenes.c)" probing
     is '.time.compute_s > 0.1' true
 }

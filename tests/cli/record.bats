@@ -22,6 +22,7 @@ load ../support/common
 }
 
 @test "compute time has functions and lines, with perf events or without" {
+    judges_time
     gcc "$ROOT/tests/programs/without_perf.c" -o without_perf
     for wrapper in env ./without_perf; do
         $wrapper forerun record --force -o job.run -- mpiexec.openmpi -n 2 "$(build openmpi scenes.c)" uneven
@@ -39,6 +40,7 @@ load ../support/common
 }
 
 @test "ranks that are bound to one core are told so" {
+    judges_time
     OMPI_MCA_mpi_yield_when_idle=1 record openmpi 2 --bind-to none taskset -c 0 "$(build openmpi scenes.c)" uneven
     is '.findings[] | select(.kind == "shared-core") | .ranks' '[0,1]'
 }

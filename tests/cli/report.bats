@@ -78,5 +78,6 @@ SAMPLE=$ROOT/tests/data/format-1.run
 }
 
 @test "the demo finds the example's two faults" {
+    judges_time
     [ "$(forerun demo --json | jq -c '[.findings[] | [.kind, .function]] | contains([["serial", "spectrum"], ["imbalance", "burn"]])')" = true ]
 }

@@ -19,6 +19,7 @@ play() {
 }
 
 @test "each fault of threads is found in its function, and its cure is not faulted" {
+    judges_time
     for compiler in $COMPILERS; do
         for fault in imbalance:solve_row serial:assemble lock:lock small-regions:small_regions small-tasks:small_tasks; do
             play "$compiler" "${fault%:*}"
@@ -29,7 +30,17 @@ play() {
     done
 }
 
+@test "small tasks are found although another program keeps a thread off its core" {
+    judges_time
+    taskset -c 1 timeout 30 sh -c 'while :; do :; done' 3>&- &
+    OMP_NUM_THREADS=2 OMP_PROC_BIND=true forerun record -o job.run -- \
+        nice -n 19 "$BATS_FILE_TMPDIR/clang" small-tasks >out
+    kill $!
+    is '.runtime_s as $all | [.findings[] | select(.kind == "small-tasks") | .saving_s > 0.25 * $all]' '[true]'
+}
+
 @test "spinning is waiting, as sleeping is" {
+    judges_time
     for compiler in $COMPILERS; do
         for policy in active passive; do
             OMP_WAIT_POLICY=$policy play "$compiler" imbalance
@@ -41,6 +52,7 @@ play() {
 }
 
 @test "a chain of dependent tasks is the critical path, and no imbalance" {
+    judges_time
     for compiler in $COMPILERS; do
         play "$compiler" chain
         is '[.tasks, .task_dependencies, [.findings[] | select(.kind == "imbalance")]]' '[50,49,[]]'
@@ -80,6 +92,7 @@ play() {
 }
 
 @test "threads on one core are told how to get their own" {
+    judges_time
     for compiler in $COMPILERS; do
         OMP_PLACES='{0},{0}' OMP_WAIT_POLICY=passive play "$compiler" imbalance cured
         is '[.findings[0].kind, .locality.by_host[0].shared_core_s > 0.5 * .runtime_s]' '["shared-core",true]'
@@ -88,12 +101,14 @@ play() {
 }
 
 @test "more spinning threads than CPUs are told to be fewer, and not that their regions are small" {
+    judges_time
     OMP_WAIT_POLICY=active OMP_NUM_THREADS=$(getconf _NPROCESSORS_ONLN) record mpich 2 "$(build mpich hybrid.c -fopenmp)" brief
     is '[.findings[].kind | select(. != "imbalance" and . != "serial")]' '["shared-core"]'
     has "$(forerun report job.run)" "set OMP_NUM_THREADS=$(($(getconf _NPROCESSORS_ONLN) / 2))"
 }
 
 @test "the hybrid efficiencies tell MPI's share from that of the threads" {
+    judges_time
     for mpi in $MPIS; do
         OMPI_MCA_hwloc_base_binding_policy=none OMP_NUM_THREADS=2 OMP_PROC_BIND=true \
             record "$mpi" 1 "$(build "$mpi" hybrid.c -fopenmp)"
@@ -104,6 +119,7 @@ play() {
 }
 
 @test "a mutex is priced, and a condition passes the critical path on" {
+    judges_time
     program=$(build none pthreads.c)
     forerun record -o job.run -- "$program" lock
     is '.findings[0] | [.kind, .function]' '["lock","contend"]'
@@ -126,6 +142,7 @@ play() {
 }
 
 @test "C11 threads and timed locks are recorded, and the finding counts every caller's waits" {
+    judges_time
     forerun record -o job.run -- "$(build none pthreads.c)" c11 | grep -x "answer -14"
     is '[.locations, (.findings[0] | .kind, .function)]' '[2,"lock","contend_in_c11"]'
     waits=$(forerun report job.run --json | jq '.regions[] | select(.name == "mtx_timedlock").visits')
@@ -146,6 +163,7 @@ play() {
 }
 
 @test "time in memcpy is charged to its callers without frame pointers, with either sampler" {
+    judges_time
     for sampler in auto timer; do
         forerun record --force --sample $sampler -o job.run -- "$(build none pthreads.c -fomit-frame-pointer)" copies 500
         is '[.regions[] | select(.name == "pack_halo" or .name == "save_state") | .library_s] | add > 0' true

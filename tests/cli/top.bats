@@ -13,6 +13,7 @@ shows() {
 }
 
 @test "a running job is followed to its end, and the watcher never writes to it" {
+    judges_time
     record mpich 2 "$(build mpich scenes.c)" steady 3000 >out 3>&- &
     recording=$!
     eventually shows '[.running, .ranks, .messages_per_second > 100, .stuck]' '[true,2,true,[]]'
@@ -28,6 +29,7 @@ shows() {
 }
 
 @test "ranks that are stuck are named with their call and whom they wait for" {
+    judges_time
     record mpich 2 "$(build mpich scenes.c)" hang >out 3>&- &
     eventually are_ready 2
     eventually shows '[.stuck | sort_by(.rank)[] | [.call, .function, .waits_for]]' \
@@ -41,6 +43,7 @@ shows() {
 }
 
 @test "a job past its budget is still shown as it is now" {
+    judges_time
     forerun record -o job.run --budget 1MB -- mpiexec.mpich -n 2 "$(build mpich scenes.c)" marathon 60000 >out 3>&- &
     eventually compgen -G 'job.run/*tail*'
     eventually shows '[.elapsed_seconds > 4, .messages_per_second > 1000, .slowest[0].rank, .shares.other < 0.1]' '[true,true,1,true]'

@@ -69,6 +69,7 @@ as_user() {
 }
 
 @test "without locked memory, ranks that get no perf buffer still have function names" {
+    judges_time
     publish
     ranks=$(($(cat /proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN) / 68 + 2))
     ((ranks <= 40)) || skip "this host allows too many perf buffers to use them up"

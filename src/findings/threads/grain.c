@@ -42,10 +42,7 @@ static uint32_t candidate_at(weighing *in, uint32_t node)
 /* Without the time that its thread was kept off the CPU, which is another fault. */
 static int64_t own_cost_ns(const fr_graph *graph, uint32_t node)
 {
-    const fr_trace *trace = graph->trace;
-    const fr_absence *absence = fr_absence_from(trace, node);
-    bool was_absent = absence < trace->absences.at + trace->absences.count && absence->node == node;
-    return fr_max(graph->own_ns[node] - (was_absent ? absence->call_preempted_ns : 0), 0);
+    return fr_max(graph->own_ns[node] - fr_absence_at(graph->trace, node).call_preempted_ns, 0);
 }
 
 static void remove_call(weighing *in, uint32_t id, uint32_t node)
@@ -140,6 +137,18 @@ void fr_find_small_regions(fr_search *search)
            "on one thread, with an `if` clause.");
 }
 
+/* The replay keeps each task on its thread, so one that is kept off the CPU would hold the job up
+ * for as long as it did. In truth the others take the tasks that it misses. */
+static void remove_absence(weighing *in, uint32_t id, uint32_t node)
+{
+    fr_absence absence = fr_absence_at(in->search->trace, node);
+    fr_finding *candidate = &in->search->candidates.at[id];
+    if (absence.call_preempted_ns)
+        fr_cure(candidate, FR_EDIT_OWN, node, -absence.call_preempted_ns);
+    if (absence.preempted_ns)
+        fr_cure(candidate, FR_EDIT_BURST, node, -absence.preempted_ns);
+}
+
 void fr_find_small_tasks(fr_search *search)
 {
     const fr_trace *trace = search->trace;
@@ -158,6 +167,8 @@ void fr_find_small_tasks(fr_search *search)
             if (!removed[nodes[i]] && (class == FR_CLASS_TASK || class == FR_CLASS_TEAM)) {
                 remove_call(&in, id, nodes[i]);
                 trim_burst(&in, id, nodes[i]);
+                if (fr_location_of(trace, nodes[i]) != fr_location_of(trace, task->created))
+                    remove_absence(&in, id, nodes[i]);
             }
             removed[nodes[i]] = true;
         }
