@@ -2,12 +2,13 @@
 
 #include <stdio.h>
 
+#include "base/save.h"
 #include "base/units.h"
 
 int fr_html_check(fr_html_request wanted)
 {
     fr_error err;
-    if (!wanted.path || fr_page_check_path(wanted.path, wanted.force, &err) == 0)
+    if (!wanted.path || fr_save_check(wanted.path, "--html", wanted.force, &err) == 0)
         return 0;
     fr_say("%s", err.text);
     return FR_EXIT_ERROR;
@@ -16,7 +17,7 @@ int fr_html_check(fr_html_request wanted)
 int fr_html_save(fr_html_request wanted, char *page)
 {
     fr_error err;
-    int failed = fr_page_save(page, wanted.path, wanted.force, &err);
+    int failed = fr_save_text(page, wanted.path, "--html", wanted.force, &err);
     fflush(stdout);
     if (failed)
         fr_say("%s", err.text);

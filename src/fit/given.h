@@ -1,7 +1,7 @@
 /* The coefficients of a shape that the user gives, by least squares on relative errors. */
 #ifndef FR_FIT_GIVEN_H
 #define FR_FIT_GIVEN_H
-#include "fit/expression.h"
+#include "base/expression.h"
 #include "fit/forecast.h"
 
 typedef struct {

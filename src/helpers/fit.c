@@ -177,7 +177,7 @@ static int study(request *wanted)
     if (!status && wanted->formula &&
         !(questions->shape = shape = fr_expression_parse(wanted->formula, wanted->table.parameters,
                                                          wanted->table.parameter_count, &err)))
-        status = fr_usage_error(wanted->arguments->command, "%s", err.text);
+        status = fr_usage_error(wanted->arguments->command, "--formula: %s", err.text);
     fr_study *made = status ? NULL : fr_study_make(&wanted->table, questions, &err);
     if (made && wanted->json) {
         fr_view_study_json(made, stdout);

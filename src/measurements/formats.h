@@ -1,8 +1,8 @@
 /* A format of text files: one file, and one row in read.c. */
 #ifndef FR_MEASUREMENTS_FORMATS_H
 #define FR_MEASUREMENTS_FORMATS_H
+#include "base/text_file.h"
 #include "measurements/collection.h"
-#include "measurements/text_file.h"
 
 /* For a format that does not say what was measured. */
 #define FR_UNNAMED_METRIC "value"

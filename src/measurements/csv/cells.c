@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/text_file.h"
 #include "measurements/number.h"
-#include "measurements/text_file.h"
 
 enum { SAMPLE_BYTES = 1 << 18 };
 

@@ -1,8 +1,8 @@
 /* Finds the row of headings below any titles, and takes the units out of it. */
 #include <string.h>
 
+#include "base/text_file.h"
 #include "measurements/csv/layout.h"
-#include "measurements/text_file.h"
 
 #define UNITS \
     "s sec secs seconds ms msec us usec \u00b5s \u03bcs ns min B kB MB GB KiB MiB GiB MB/s GB/s"

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text_file.h"
 #include "measurements/csv/layout.h"
-#include "measurements/text_file.h"
 
 #define DIGITS "0123456789"
 #define REPETITIONS "rep repetition repeat replicate run trial"

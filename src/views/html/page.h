@@ -24,11 +24,6 @@ char *fr_page_render(const fr_page *page);
 size_t fr_page_room(const fr_page *page, size_t limit_bytes);
 void fr_page_free(fr_page *page);
 
-/* Fails if fr_page_save would, as far as that can be told before there is a page. */
-int fr_page_check_path(const char *path, bool force, fr_error *err);
-/* Writes under a temporary name, and renames. Only `force` replaces a file. */
-int fr_page_save(const char *text, const char *path, bool force, fr_error *err);
-
 /* Printable text, cut to about that many bytes, as a new reference. */
 json_t *fr_json_clipped(const char *text, size_t most_bytes);
 

@@ -1,11 +1,13 @@
 /* Recursive descent into postfix code. */
-#include "fit/expression.h"
+#include "base/expression.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+
+#include "base/index.h"
 
 enum { MOST_BYTES = 1000, MOST_DEPTH = 32 };
 enum { NUMBER, PARAMETER, COEFFICIENT, FUNCTION, NEGATE };
@@ -37,12 +39,12 @@ typedef struct {
     size_t parameter_count;
     int depth, inner;
     fr_error *err;
-    bool in_any_case;
+    bool in_any_case, is_plain;
 } parser;
 
 static bool refuse(const parser *in, const char *expected)
 {
-    fr_fail(in->err, "--formula: at character %zu of `%.200s`, expected %s",
+    fr_fail(in->err, "at character %zu of `%.200s`, expected %s",
             (size_t)(in->at - in->made->text) + 1, in->made->text, expected);
     return false;
 }
@@ -108,6 +110,10 @@ static bool parse_name(parser *in)
             return emit(in, (step){.kind = PARAMETER, .index = d});
         }
     }
+    if (in->is_plain) {
+        in->at = name;
+        return refuse(in, in->parameters[0]);
+    }
     size_t which = fr_index_add(&in->made->coefficients, name, length);
     if (which == FR_MAX_COEFFICIENTS)
         return refuse(in, "no more than 12 coefficients");
@@ -164,15 +170,16 @@ static bool parse_sum(parser *in)
 }
 
 static fr_expression *parse(const char *text, char *const *parameters, size_t count,
-                            bool in_any_case, fr_error *err)
+                            bool in_any_case, bool is_plain, fr_error *err)
 {
     fr_expression *made = FR_NEW(fr_expression, 1);
     made->text = text;
-    parser in = {made, text, parameters, count, 0, 0, err, in_any_case};
+    parser in = {made, text, parameters, count, 0, 0, err, in_any_case, is_plain};
     if (strlen(text) > MOST_BYTES)
-        fr_fail(err, "--formula: it has more than %d characters", MOST_BYTES);
+        fr_fail(err, "it has more than %d characters", MOST_BYTES);
     else if (parse_sum(&in) && (!*in.at || refuse(&in, "an operator, such as *")) &&
-             (made->coefficients.count || refuse(&in, "a coefficient, such as the a of a*p")))
+             (is_plain || made->coefficients.count ||
+              refuse(&in, "a coefficient, such as the a of a*p")))
         return made;
     fr_expression_free(made);
     return NULL;
@@ -181,11 +188,16 @@ static fr_expression *parse(const char *text, char *const *parameters, size_t co
 fr_expression *fr_expression_parse(const char *text, char *const *parameters, size_t count,
                                    fr_error *err)
 {
-    fr_expression *exact = parse(text, parameters, count, false, err);
+    fr_expression *exact = parse(text, parameters, count, false, false, err);
     if (!exact || exact->has_parameter || exact->coefficients.count == 1)
         return exact;
     fr_expression_free(exact);
-    return parse(text, parameters, count, true, err);
+    return parse(text, parameters, count, true, false, err);
+}
+
+fr_expression *fr_expression_parse_plain(const char *text, const char *variable, fr_error *err)
+{
+    return parse(text, (char *const[]){(char *)variable}, 1, true, true, err);
 }
 
 void fr_expression_free(fr_expression *expression)

@@ -1,4 +1,5 @@
-/* Puts a page into its file: whole or not at all, and over no other unless told to. */
+#include "base/save.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -7,37 +8,38 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "views/html/page.h"
+#include "base/memory.h"
 
 static int fail_exists(const char *path, fr_error *err)
 {
     return fr_fail(err, "%s exists; choose another name, or replace it with --force", path);
 }
 
-static int fail_to_write(const char *path, int error, fr_error *err)
+static int fail_to_write(const char *path, const char *option, int error, fr_error *err)
 {
-    return fr_fail(err, "cannot write %s: %s; choose another place for --html", path,
-                   strerror(error));
+    return fr_fail(err, "cannot write %s: %s; choose another place for %s", path, strerror(error),
+                   option);
 }
 
-int fr_page_check_path(const char *path, bool force, fr_error *err)
+int fr_save_check(const char *path, const char *option, bool force, fr_error *err)
 {
     struct stat status;
     if (!*path)
-        return fr_fail(err, "--html needs the name of a file");
+        return fr_fail(err, "%s needs the name of a file", option);
     if (lstat(path, &status) == 0) {
         if (!S_ISREG(status.st_mode))
-            return fr_fail(err, "%s is %s; give --html the name of a plain file", path,
-                           S_ISDIR(status.st_mode) ? "a folder" : "a link, a pipe or a device");
+            return fr_fail(err, "%s is %s; give %s the name of a plain file", path,
+                           S_ISDIR(status.st_mode) ? "a folder" : "a link, a pipe or a device",
+                           option);
         if (!force)
             return fail_exists(path, err);
     } else if (errno != ENOENT || path[strlen(path) - 1] == '/') {
-        return fail_to_write(path, errno, err);
+        return fail_to_write(path, option, errno, err);
     }
     char *copy = fr_copy_text(path);
     int error = access(dirname(copy), W_OK | X_OK) == 0 ? 0 : errno;
     free(copy);
-    return error ? fail_to_write(path, error, err) : 0;
+    return error ? fail_to_write(path, option, error, err) : 0;
 }
 
 /* NFS cannot rename without replacing, and some file systems have no links either. */
@@ -50,12 +52,12 @@ static int rename_unless_there(const char *draft, const char *path)
     return errno == EEXIST ? -1 : rename(draft, path);
 }
 
-int fr_page_save(const char *text, const char *path, bool force, fr_error *err)
+int fr_save_text(const char *text, const char *path, const char *option, bool force, fr_error *err)
 {
-    if (fr_page_check_path(path, force, err) != 0)
+    if (fr_save_check(path, option, force, err) != 0)
         return -1;
     char *copy = fr_copy_text(path),
-         *draft = fr_format("%s/.forerun-%ld.html", dirname(copy), (long)getpid());
+         *draft = fr_format("%s/.forerun-%ld.part", dirname(copy), (long)getpid());
     FILE *file = fopen(draft, "wxe");
     int error = !file || fputs(text, file) == EOF ? errno : 0;
     if (file && fclose(file) != 0 && !error)
@@ -68,5 +70,5 @@ int fr_page_save(const char *text, const char *path, bool force, fr_error *err)
     free(draft);
     return !error                    ? 0
            : file && error == EEXIST ? fail_exists(path, err)
-                                     : fail_to_write(path, error, err);
+                                     : fail_to_write(path, option, error, err);
 }

@@ -1,8 +1,7 @@
 /* A shape that a user gives, such as a + b*n^3/p. Names that are no parameters are coefficients. */
-#ifndef FR_FIT_EXPRESSION_H
-#define FR_FIT_EXPRESSION_H
+#ifndef FR_BASE_EXPRESSION_H
+#define FR_BASE_EXPRESSION_H
 #include "base/error.h"
-#include "measurements/table.h"
 
 enum { FR_MAX_COEFFICIENTS = 12 };
 
@@ -12,6 +11,8 @@ typedef struct fr_expression fr_expression;
  * Returns NULL and fills err, with the place of the fault. */
 fr_expression *fr_expression_parse(const char *text, char *const *parameters, size_t count,
                                    fr_error *err);
+/* The same for one without coefficients, in one variable. */
+fr_expression *fr_expression_parse_plain(const char *text, const char *variable, fr_error *err);
 void fr_expression_free(fr_expression *expression);
 
 size_t fr_expression_coefficients(const fr_expression *expression);

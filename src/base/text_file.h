@@ -1,6 +1,6 @@
 /* A text file in memory, as UTF-8 whose lines end in LF, and ways to take it apart in place. */
-#ifndef FR_MEASUREMENTS_TEXT_FILE_H
-#define FR_MEASUREMENTS_TEXT_FILE_H
+#ifndef FR_BASE_TEXT_FILE_H
+#define FR_BASE_TEXT_FILE_H
 #include "base/error.h"
 
 enum { FR_MAX_TEXT_BYTES = 256000000 };

@@ -1,4 +1,4 @@
-#include "measurements/text_file.h"
+#include "base/text_file.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -30,9 +30,11 @@ static int read_all(const char *path, bytes *raw, fr_error *err)
     fclose(file);
     if (failure)
         return fr_fail(err, "cannot read %s: %s; check the path", path, strerror(failure));
-    return too_large ? fr_fail(err, "%s is larger than %d MB; fit it in parts", path,
-                               FR_MAX_TEXT_BYTES / 1000000)
-                     : 0;
+    return too_large
+               ? fr_fail(err,
+                         "%s is larger than %d MB; split it, or check that it is the right file",
+                         path, FR_MAX_TEXT_BYTES / 1000000)
+               : 0;
 }
 
 static bool begins(const bytes *raw, const char *mark, size_t size)
