@@ -52,7 +52,8 @@ forerun_layer(collector fr_sensors dependency::libdw dependency::libelf dependen
 # The C++ runtime has the demangler. Its versioned name is there without a C++ compiler.
 forerun_layer(sources fr_format dependency::otf2 -l:libstdc++.so.6)
 forerun_layer(analysis fr_sources)
-forerun_layer(replay fr_analysis)
+forerun_layer(machine fr_base dependency::jansson)
+forerun_layer(replay fr_analysis fr_machine)
 forerun_layer(findings fr_replay Threads::Threads)
 forerun_layer(compare fr_findings)
 forerun_layer(measurements fr_compare dependency::jansson)

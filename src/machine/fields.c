@@ -1,0 +1,176 @@
+#include "machine/fields.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+json_t *fr_document_parse(fr_document *document, const char *text)
+{
+    char *copy = fr_copy_text(text);
+    for (char *line = copy; *line; line += strcspn(line, "\n")) {
+        line += strspn(line, " \t\n");
+        if (*line == '#' || strncmp(line, "//", 2) == 0)
+            memset(line, ' ', strcspn(line, "\n"));
+    }
+    json_error_t fault;
+    json_t *root = json_loads(copy, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &fault);
+    free(copy);
+    document->failed = !root;
+    if (!root)
+        fr_fail(document->err, "%s:%d:%d: this is not JSON: %s; correct it", document->file,
+                fault.line, fault.column, fault.text);
+    return root;
+}
+
+void fr_field_fail(fr_fields *in, const char *name, const char *format, ...)
+{
+    char text[sizeof(fr_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (!in->document->failed)
+        fr_fail(in->document->err, "%s: %s%s%.100s%s%s", in->document->file, in->path,
+                *in->path && *name ? "." : "", name, *in->path || *name ? ": " : "", text);
+    in->document->failed = true;
+}
+
+static fr_fields open_object(fr_fields in)
+{
+    if (in.object && !json_is_object(in.object)) {
+        fr_field_fail(&in, "", "it must be an object; put its members between { and }");
+        in.object = NULL;
+    }
+    return in;
+}
+
+fr_fields fr_fields_of(fr_document *document, json_t *object)
+{
+    return open_object((fr_fields){.document = document, .object = object});
+}
+
+fr_fields fr_fields_in(fr_fields *outer, const char *name)
+{
+    fr_fields in = {.document = outer->document, .object = fr_field(outer, name)};
+    snprintf(in.path, sizeof in.path, "%.80s%s%.40s", outer->path, *outer->path ? "." : "", name);
+    return open_object(in);
+}
+
+fr_fields fr_fields_at(fr_fields *outer, const char *name, json_t *list, size_t item)
+{
+    fr_fields in = {.document = outer->document, .object = json_array_get(list, item)};
+    snprintf(in.path, sizeof in.path, "%.60s%s%.40s[%zu]", outer->path, *outer->path ? "." : "",
+             name, item);
+    return open_object(in);
+}
+
+void fr_fields_close(fr_fields *in)
+{
+    const char *key;
+    json_t *member;
+    json_object_foreach(in->object, key, member)
+    {
+        bool is_known = strcasecmp(key, "comment") == 0;
+        for (size_t i = 0; i < in->asked_count; i++)
+            is_known |= strcasecmp(key, in->asked[i]) == 0;
+        if (is_known)
+            continue;
+        char names[600] = "";
+        for (size_t i = 0; i < in->asked_count; i++)
+            snprintf(names + strlen(names), sizeof names - strlen(names), "%s, ", in->asked[i]);
+        fr_field_fail(in, key, "there is no such member; use %sor comment", names);
+        return;
+    }
+}
+
+json_t *fr_field(fr_fields *in, const char *name)
+{
+    if (in->asked_count < FR_COUNT(in->asked))
+        in->asked[in->asked_count++] = name;
+    const char *key;
+    json_t *member, *found = NULL;
+    json_object_foreach(in->object, key, member)
+    {
+        if (strcasecmp(key, name) == 0 && found)
+            fr_field_fail(in, name, "it is given twice; remove one");
+        found = strcasecmp(key, name) == 0 ? member : found;
+    }
+    return in->document->failed || json_is_null(found) ? NULL : found;
+}
+
+json_t *fr_field_list(fr_fields *in, const char *name)
+{
+    json_t *member = fr_field(in, name);
+    if (member && !json_is_array(member))
+        fr_field_fail(in, name, "it must be a list; put it between [ and ]");
+    return json_is_array(member) ? member : NULL;
+}
+
+const char *fr_field_text(fr_fields *in, const char *name, const char *absent)
+{
+    json_t *member = fr_field(in, name);
+    if (member && !json_is_string(member))
+        fr_field_fail(in, name, "it must be a text; put it in double quotes");
+    return json_is_string(member) ? json_string_value(member) : absent;
+}
+
+/* A number or a text, as a text without blanks around it. NULL if it is absent. */
+static char *spelling_of(fr_fields *in, const char *name)
+{
+    json_t *member = fr_field(in, name);
+    if (!json_is_string(member))
+        return !member                  ? NULL
+               : json_is_number(member) ? fr_format("%.17g", json_number_value(member))
+                                        : fr_copy_text(json_is_array(member) ? "[...]" : "{...}");
+    const char *text = json_string_value(member) + strspn(json_string_value(member), " \t");
+    size_t length = strlen(text);
+    while (length && strchr(" \t", text[length - 1]))
+        length--;
+    return fr_format("%.*s", (int)length, text);
+}
+
+double fr_field_number(fr_fields *in, const char *name, double least, double most, double absent)
+{
+    char *text = spelling_of(in, name), *end = NULL;
+    double value = text ? strtod(text, &end) : absent;
+    if (text && (end == text || *end || !(value >= least && value <= most))) {
+        fr_field_fail(in, name, "`%.60s` is not allowed; give a number from %.10g to %.10g", text,
+                      least, most);
+        value = absent;
+    }
+    free(text);
+    return value;
+}
+
+uint32_t fr_field_count(fr_fields *in, const char *name, uint32_t most, uint32_t absent)
+{
+    double value = fr_field_number(in, name, 1, most, absent);
+    if (value != floor(value))
+        fr_field_fail(in, name, "%g is not allowed; give a whole number", value);
+    return (uint32_t)value;
+}
+
+double fr_field_quantity(fr_fields *in, const char *name, bool (*parse)(const char *, double *),
+                         const char *example)
+{
+    char *text = spelling_of(in, name);
+    double value = NAN;
+    if (text && !parse(text, &value)) {
+        fr_field_fail(in, name, "`%.60s` is not understood; give it with a unit, such as \"%s\"",
+                      text, example);
+        value = NAN;
+    }
+    free(text);
+    return value;
+}
+
+fr_curve *fr_field_curve(fr_fields *in, const char *name, const char *variable)
+{
+    char *text = spelling_of(in, name);
+    fr_error err;
+    fr_curve *curve = text ? fr_curve_parse(text, variable, &err) : NULL;
+    if (text && !curve)
+        fr_field_fail(in, name, "%s", err.text);
+    free(text);
+    return curve;
+}
