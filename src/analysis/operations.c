@@ -154,6 +154,8 @@ static void add_part(const call *in, const fr_op *op)
     } else {
         trace->collectives.at[id - 1].root = op->peer;
         trace->collectives.at[id - 1].pattern = op->detail;
+        if (op->bytes > trace->collectives.at[id - 1].bytes)
+            trace->collectives.at[id - 1].bytes = op->bytes;
         if (first)
             trace->collectives.at[id - 1].synchronises = synchronises(in, op);
     }

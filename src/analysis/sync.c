@@ -190,7 +190,7 @@ static void add_gatherings(pairing *in)
             trace->team_sizes[location->process] = count;
         if (count < 2)
             continue;
-        FR_PUSH(trace->collectives, (fr_collective){(uint32_t)trace->parts.count, count,
+        FR_PUSH(trace->collectives, (fr_collective){(uint32_t)trace->parts.count, count, 0,
                                                     FR_PEER_NONE, FR_PATTERN_LOOSE, false, true});
         for (uint32_t i = 0; i < count; i++) {
             FR_PUSH(trace->parts, in->arrivals.at[order[i]]);

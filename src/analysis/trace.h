@@ -103,7 +103,7 @@ typedef struct {
 
 typedef struct {
     uint32_t first_part, part_count; /* ordered by the time that they start */
-
+    uint64_t bytes; /* the most that a rank gave; of an all-to-all, to all ranks together */
     int32_t root;
     fr_pattern pattern;
     bool synchronises; /* no rank can leave it before all have entered */

@@ -1,98 +1,201 @@
 #include <string.h>
 
-#include "cli/command.h"
-#include "views/prediction.h"
+#include "cli/html.h"
+#include "views/html/what_if.h"
 
-enum { SPEEDUP, WINDOW, STEP, JSON };
+enum { RECORDED_ON = FR_KNOBS, DEDICATED_CORES, SWEEP, WINDOW, STEP, JSON, HTML, FORCE };
 
 static const fr_option options[] = {
-    [SPEEDUP] = {"speedup", 0, "NAME=FACTOR",
-                 "Make a function, named region, MPI call or file call that many times as fast. "
-                 "May be repeated."},
+    [FR_KNOB_SPEEDUP] =
+        {"speedup", 0, "NAME=FACTOR",
+         "Make a function, named region, MPI call or file call that many times as fast. "
+         "May be repeated."},
+    [FR_KNOB_MACHINE] =
+        {"machine", 0, "FILE",
+         "Run on the machine of a file from `forerun probe`, or on bgp: Blue Gene/P."},
+    [FR_KNOB_LATENCY] = {"latency", 0, "[+]TIME",
+                         "Give the network this latency, or with + that much more."},
+    [FR_KNOB_BANDWIDTH] = {"bandwidth", 0, "RATE",
+                           "Give each link of the network this bandwidth, such as 10GB/s."},
+    [FR_KNOB_CPU_SPEED] = {"cpu-speed", 0, "FACTOR", "Compute that many times as fast."},
+    [FR_KNOB_TOPOLOGY] =
+        {"topology", 0, "SHAPE",
+         "Share links as in torus:8x8x8, mesh:8x8x16t (t wraps one dimension), fat-tree:16x32:2, "
+         "switch, sites:2x16 or none."},
+    [FR_KNOB_RANKS_PER_NODE] = {"ranks-per-node", 0, "N", "Put that many ranks on each node."},
+    [FR_KNOB_MAPPING] =
+        {"mapping", 0, "ORDER",
+         "Place the ranks by block, cyclic, random, or an order of axes such as zyx."},
+    [FR_KNOB_MOVE] = {"move", 0, "DIR=DIR",
+                      "Put the files under one directory on the probed file system of another. May "
+                      "be repeated."},
+    [FR_KNOB_NOISE] = {"noise", 0, "RATE:TIME",
+                       "Interrupt each thread at random, as in 200Hz:1ms. Add :uniform, "
+                       ":exponential or :pareto for "
+                       "lengths that vary; `probed` is the machine's own noise. May be repeated."},
+    [FR_KNOB_SEED] = {"seed", 0, "N",
+                      "Draw the noise and a random mapping from this seed; by default 0."},
+    [RECORDED_ON] = {"recorded-on", 0, "FILE",
+                     "The machine of the recording; by default it is estimated from the run."},
+    [DEDICATED_CORES] = {"dedicated-cores", 0, NULL, "Give each thread a core of its own."},
+    [SWEEP] = {"sweep", 0, "NAME=VALUES",
+               "Try several values of one option, as in latency=1us,10us or "
+               "bandwidth=1GB/s..100GB/s, and find the "
+               "latency that the job tolerates."},
     [WINDOW] = {"window", 0, "FROM:TO",
                 "Look only at that stretch since the start, such as 10s:20s."},
     [STEP] = {"step", 0, "N", FR_STEP_HELP},
     [JSON] = {"json", 0, NULL, "Print JSON."},
+    [HTML] = {"html", 0, "FILE", "Also write the prediction as a page, with a plot of the sweep."},
+    [FORCE] = {"force", 0, NULL, FR_FORCE_HELP},
     {0},
 };
 
 typedef struct {
-    FR_VEC(fr_speedup) speedups;
+    const fr_arguments *arguments;
+    fr_scenario scenario, *points; /* the second: for each value of the sweep */
+    fr_knob_sweep sweep;
+    fr_machine *recorded_on;
     uint32_t step;
     fr_window window;
     bool json;
+    fr_html_request html;
 } request;
 
-static int read_speedup(const fr_command *command, const char *text, request *wanted)
+static int turn(const request *wanted, fr_scenario *scenario, fr_knob knob, const char *text)
 {
-    /* The last sign, since a name may be operator=. */
-    const char *sign = strrchr(text, '=');
-    char *end = NULL;
-    double factor = sign ? strtod(sign + 1, &end) : 0;
-    if (!sign || sign == text || (*end && strcmp(end, "x") != 0) ||
-        !(factor >= 1e-6 && factor <= 1e12))
-        return fr_usage_error(
-            command,
-            "--speedup needs a name and a factor from 1e-6 to 1e12, such as solve=2, not `%s`",
-            text);
-    FR_PUSH(wanted->speedups,
-            (fr_speedup){.name = fr_format("%.*s", (int)(sign - text), text), .factor = factor});
-    return 0;
+    fr_error err;
+    if (fr_turn_knob(scenario, knob, text, &err) == 0)
+        return 0;
+    if (knob != FR_KNOB_MACHINE)
+        return fr_usage_error(wanted->arguments->command, "%s", err.text);
+    fr_say("%s", err.text);
+    return FR_EXIT_ERROR;
 }
 
-static int predict(const char *path, const request *wanted)
+static int read_scenario(const request *wanted, fr_scenario *scenario)
 {
-    fr_trace *trace = fr_load_run(path, wanted->step, wanted->window);
-    if (!trace)
-        return FR_EXIT_ERROR;
+    int status = 0;
+    for (size_t i = 0; i < wanted->arguments->options.count && !status; i++) {
+        const fr_given_option *given = &wanted->arguments->options.at[i];
+        scenario->has_dedicated_cores |= given->option == DEDICATED_CORES;
+        if (given->option < FR_KNOBS)
+            status = turn(wanted, scenario, (fr_knob)given->option, given->value);
+    }
+    return status;
+}
+
+static int read_sweep(request *wanted, const char *text)
+{
+    fr_error err;
+    if (wanted->points)
+        return fr_usage_error(wanted->arguments->command, "--sweep can be given once");
+    if (fr_knob_sweep_parse(text, &wanted->sweep, &err) != 0)
+        return fr_usage_error(wanted->arguments->command, "%s", err.text);
+    wanted->points = FR_NEW(fr_scenario, wanted->sweep.values.count);
+    int status = 0;
+    for (size_t i = 0; i < wanted->sweep.values.count && !status; i++) {
+        status = read_scenario(wanted, &wanted->points[i]);
+        status = status ? status
+                        : turn(wanted, &wanted->points[i], wanted->sweep.knob,
+                               wanted->sweep.values.at[i]);
+    }
+    return status;
+}
+
+static int read_option(request *wanted, const fr_given_option *given)
+{
+    fr_error err;
+    wanted->json |= given->option == JSON;
+    wanted->html.force |= given->option == FORCE;
+    switch (given->option) {
+    case HTML:
+        wanted->html.path = given->value;
+        return 0;
+    case WINDOW:
+        return fr_read_window(wanted->arguments->command, given->value, &wanted->window);
+    case STEP:
+        return fr_read_step(wanted->arguments, given, &wanted->step);
+    case SWEEP:
+        return read_sweep(wanted, given->value);
+    case RECORDED_ON:
+        fr_machine_free(wanted->recorded_on);
+        wanted->recorded_on = fr_machine_open(given->value, &err);
+        if (!wanted->recorded_on)
+            fr_say("%s", err.text);
+        return wanted->recorded_on ? 0 : FR_EXIT_ERROR;
+    default:
+        return 0;
+    }
+}
+
+static int work_out(fr_predictor *predictor, request *wanted, fr_predictions *results,
+                    fr_error *err)
+{
+    if (fr_predict(predictor, &wanted->scenario, &results->main, err) != 0)
+        return -1;
+    if (!wanted->points)
+        return 0;
+    for (size_t i = 0; i < wanted->sweep.values.count; i++)
+        if (fr_predict(predictor, &wanted->points[i], &results->points[i], err) != 0)
+            return -1;
+    results->has_tolerances = predictor->trace->source->rank_count > 1 &&
+                              predictor->trace->source->mpi && results->main.outcome.runtime_ns > 0;
+    return results->has_tolerances
+               ? fr_find_tolerances(predictor, &wanted->scenario, results->tolerances, err)
+               : 0;
+}
+
+static int predict(const char *path, const fr_trace *trace, request *wanted)
+{
     if (trace->source->is_profile) {
         fr_say("%s is a profile, and only events can be replayed; use `forerun record`, or a trace",
                path);
-        fr_trace_free(trace);
         return FR_EXIT_ERROR;
     }
-    fr_graph *graph = fr_graph_new(trace);
-    fr_prediction prediction = {trace, fr_graph_replay(graph), 0, wanted->speedups.at,
-                                wanted->speedups.count};
     fr_error err;
-    int status = fr_speed_up(graph, wanted->speedups.at, wanted->speedups.count, &err) == 0
-                     ? 0
-                     : FR_EXIT_ERROR;
-    if (status) {
+    fr_predictor *predictor = fr_predictor_new(trace, wanted->recorded_on, &err);
+    fr_predictions results = {.sweep = &wanted->sweep,
+                              .points = FR_NEW(fr_prediction, wanted->sweep.values.count)};
+    int status = predictor && work_out(predictor, wanted, &results, &err) == 0 ? 0 : FR_EXIT_ERROR;
+    if (status)
         fr_say("%s: %s", path, err.text);
-    } else {
-        prediction.predicted_ns = fr_graph_replay(graph);
-        (wanted->json ? fr_view_prediction_json : fr_view_prediction)(&prediction, stdout);
-    }
-    fr_graph_free(graph);
-    fr_trace_free(trace);
+    else if (wanted->json)
+        fr_json_finish(fr_prediction_json(&results), stdout);
+    else
+        fr_view_prediction(&results, stdout);
+    if (!status && wanted->html.path)
+        status = fr_html_save(wanted->html, fr_prediction_page(&results));
+    fr_prediction_free(&results.main);
+    for (size_t i = 0; i < wanted->sweep.values.count; i++)
+        fr_prediction_free(&results.points[i]);
+    free(results.points);
+    fr_predictor_free(predictor);
     return status;
 }
 
 static int run(const fr_arguments *arguments)
 {
-    request wanted = {0};
-    int status = 0;
-    for (size_t i = 0; i < arguments->options.count && !status; i++) {
-        const fr_given_option *given = &arguments->options.at[i];
-        wanted.json |= given->option == JSON;
-        if (given->option == WINDOW)
-            status = fr_read_window(arguments->command, given->value, &wanted.window);
-        else if (given->option != JSON)
-            status = given->option == STEP
-                         ? fr_read_step(arguments, given, &wanted.step)
-                         : read_speedup(arguments->command, given->value, &wanted);
+    request wanted = {.arguments = arguments};
+    int status = read_scenario(&wanted, &wanted.scenario);
+    for (size_t i = 0; i < arguments->options.count && !status; i++)
+        status = read_option(&wanted, &arguments->options.at[i]);
+    status = status ? status : fr_html_check(wanted.html);
+    if (!status) {
+        fr_trace *trace = fr_load_run(arguments->operands[0], wanted.step, wanted.window);
+        status = trace ? predict(arguments->operands[0], trace, &wanted) : FR_EXIT_ERROR;
+        fr_trace_free(trace);
     }
-    if (!status)
-        status = predict(arguments->operands[0], &wanted);
-    for (size_t i = 0; i < wanted.speedups.count; i++) {
-        free((char *)wanted.speedups.at[i].name);
-        free(wanted.speedups.at[i].matches.at);
-    }
-    free(wanted.speedups.at);
+    for (size_t i = 0; i < wanted.sweep.values.count && wanted.points; i++)
+        fr_scenario_free(&wanted.points[i]);
+    free(wanted.points);
+    fr_knob_sweep_free(&wanted.sweep);
+    fr_scenario_free(&wanted.scenario);
+    fr_machine_free(wanted.recorded_on);
     return status;
 }
 
 const fr_command fr_command_predict = {
-    "predict", "RUN", "Predict a recorded job's runtime if parts of it were faster.", options, 1, 1,
+    "predict", "RUN", "Predict a recorded job's runtime with faster code, or on another machine.",
+    options,   1,     1,
     false,     run};

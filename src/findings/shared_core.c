@@ -2,9 +2,8 @@
  * it, or if they outnumber the CPUs, fewer threads do the same work. */
 #include "analysis/threads.h"
 #include "findings/search.h"
+#include "replay/cores.h"
 
-/* How far back from a call the preemption that is reported with it can lie. */
-enum { READING_INTERVAL_NS = 250000 };
 /* The most that a thread with a CPU of its own takes to go on after a wait. */
 enum { WAKING_NS = 50000 };
 
@@ -82,22 +81,6 @@ static int by_overlap(const void *key, const void *item)
                                       : x->begin_ns >= y->end_ns;
 }
 
-/* What fell into waiting needs no cure: the replay works the waiting out again. */
-static void restore_calls(const fr_search *search, fr_finding *candidate, uint32_t node,
-                          int64_t lost_ns)
-{
-    const fr_trace *trace = search->trace;
-    const fr_node *nodes = trace->nodes.at;
-    int64_t since_ns = nodes[node].enter - READING_INTERVAL_NS;
-    for (; lost_ns > 0 && nodes[node].leave > since_ns &&
-           fr_pool_of(trace, node)->site != FR_SITE_START;
-         node--) {
-        int64_t here_ns = fr_min(lost_ns, nodes[node].leave - nodes[node].enter);
-        fr_cure(candidate, FR_EDIT_OWN, node, -fr_min(here_ns, search->graph->own_ns[node]));
-        lost_ns -= here_ns;
-    }
-}
-
 static void advise(const fr_search *search, fr_finding *candidate, const fr_host_use *hosts,
                    const fr_tally *cores, const fr_tally *pools)
 {
@@ -164,8 +147,8 @@ void fr_find_shared_cores(fr_search *search)
         uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
         candidate = &search->candidates.at[id];
         fr_cure(candidate, FR_EDIT_BURST, node, -absence->preempted_ns);
-        restore_calls(search, candidate, node,
-                      node < location->finalize_node ? absence->call_preempted_ns : 0);
+        fr_restore_calls(search->graph, &candidate->cure, node,
+                         node < location->finalize_node ? absence->call_preempted_ns : 0);
         fr_involve(candidate, location->rank);
         candidate->estimate_ns += lost_ns;
         fr_tally_add(&cores, (uint32_t)(when.core >> 32), absence->cpu, lost_ns);
@@ -198,7 +181,7 @@ static double thin_out(fr_search *search, fr_finding *candidate, const fr_locati
             fr_cure(candidate, FR_EDIT_OWN, node,
                     fr_min(WAKING_NS - search->graph->own_ns[node], 0));
         else if (node < location->finalize_node)
-            restore_calls(search, candidate, node, here.call_preempted_ns);
+            fr_restore_calls(search->graph, &candidate->cure, node, here.call_preempted_ns);
         lost_ns += (double)(here.preempted_ns + here.call_preempted_ns);
     }
     return lost_ns;

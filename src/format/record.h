@@ -39,6 +39,7 @@ typedef enum {
     FR_RECORD_ENERGY, /* event time, the counters of load.h */
     FR_RECORD_OUTCOME, /* the command's exit status, its length in ns, the batch system's joules or
                           0 */
+    FR_RECORD_SYNTHETIC, /* the run was made up, and its communication takes no time */
 } fr_record_tag;
 
 void fr_record_put(fr_bytes *bytes, fr_record_tag tag, const uint64_t *numbers, size_t number_count,

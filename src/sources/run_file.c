@@ -243,6 +243,9 @@ static bool read_record(reading *in, const fr_record *record)
         *(record->tag == FR_RECORD_LEVEL ? &in->file->level : &in->file->part_count) =
             (uint32_t)fr_record_number(record, 0);
         return true;
+    case FR_RECORD_SYNTHETIC:
+        in->source->is_synthetic = true;
+        return true;
     case FR_RECORD_NOTE:
         fr_source_note(in->source, "%s", fr_record_text(record, 0));
         return true;

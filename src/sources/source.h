@@ -130,6 +130,7 @@ struct fr_source {
      * its innermost region, which `region_places` gives by that region's name. */
     bool is_instrumented;
     fr_map region_places;
+    bool is_synthetic; /* it ran nowhere, and its communication takes no time */
     bool is_profile; /* it has sums alone, and no times of events */
     /* Of a profile: each function's time in its callees, without a frame; and its own under one. */
     FR_VEC(fr_given_time) given_times;

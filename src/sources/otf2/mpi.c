@@ -145,7 +145,11 @@ static fr_op collective_of(const fr_otf2_process *process, OTF2_CollectiveOp wha
         return op;
     op.scope = fr_otf2_scope(id);
     /* Score-P counts what a rank sends to each of the others. */
-    op.bytes = op.detail == FR_PATTERN_ALL_TO_ONE ? sent : sent / group->ranks.count;
+    bool counts_all = what == OTF2_COLLECTIVE_OP_ALLTOALL || what == OTF2_COLLECTIVE_OP_ALLTOALLV ||
+                      what == OTF2_COLLECTIVE_OP_ALLTOALLW ||
+                      what == OTF2_COLLECTIVE_OP_REDUCE_SCATTER ||
+                      what == OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK;
+    op.bytes = counts_all || op.detail == FR_PATTERN_ALL_TO_ONE ? sent : sent / group->ranks.count;
     if (op.detail != FR_PATTERN_ONE_TO_ALL && op.detail != FR_PATTERN_ALL_TO_ONE)
         return op;
     op.peer = rank_in_job(process, id, root);

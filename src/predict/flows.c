@@ -1,0 +1,238 @@
+#include "predict/flows.h"
+
+#include "format/event.h"
+#include "predict/agenda.h"
+
+#define INTERVAL_SHARE 0.01
+/* Ends that are this close in nanoseconds differ by rounding alone. */
+#define SAME_TIME 1e-3
+
+enum { INLINE_STEPS = 4 };
+
+typedef struct {
+    double rate, rest, since_ns; /* `rest` bytes were left at that time */
+    uint32_t step_count;
+    bool is_active, is_open; /* the second: its rate is being worked out */
+    union {
+        uint32_t few[INLINE_STEPS], *many;
+    };
+} motion;
+
+typedef struct {
+    double capacity, spare, open_shares;
+    fr_ids users; /* steps, with a flow in place of the link; ended flows stay for a while */
+    uint32_t active;
+    bool is_listed;
+} shared_link;
+
+struct fr_flows {
+    const fr_cluster *cluster;
+    fr_flow_end *on_end;
+    void *context;
+    FR_VEC(fr_flow) flows;
+    FR_VEC(motion) motions;
+    shared_link *links;
+    fr_agenda due, bottlenecks; /* the starts or ends of flows; links by their fair rate */
+    fr_ids changed, ended, unused, route; /* links; then flows, twice; then steps */
+    double now_ns, hold_ns;
+};
+
+fr_flows *fr_flows_new(const fr_cluster *cluster, fr_flow_end *on_end, void *context)
+{
+    fr_flows *flows = FR_NEW(fr_flows, 1);
+    *flows = (fr_flows){cluster, on_end, context,
+                        .links = FR_NEW(shared_link, fr_cluster_links(cluster))};
+    return flows;
+}
+
+static uint32_t *steps_of(motion *flow)
+{
+    return flow->step_count > INLINE_STEPS ? flow->many : flow->few;
+}
+
+void fr_flows_free(fr_flows *flows)
+{
+    if (!flows)
+        return;
+    for (size_t i = 0; i < flows->motions.count; i++)
+        if (flows->motions.at[i].step_count > INLINE_STEPS)
+            free(flows->motions.at[i].many);
+    for (uint32_t i = 0, count = fr_cluster_links(flows->cluster); i < count; i++)
+        free(flows->links[i].users.at);
+    fr_agenda_free(&flows->due);
+    fr_agenda_free(&flows->bottlenecks);
+    void *blocks[] = {flows->flows.at, flows->motions.at, flows->links,    flows->changed.at,
+                      flows->ended.at, flows->unused.at,  flows->route.at, flows};
+    for (size_t i = 0; i < FR_COUNT(blocks); i++)
+        free(blocks[i]);
+}
+
+void fr_flows_add(fr_flows *flows, fr_flow flow, int64_t start_ns)
+{
+    uint32_t id = flows->unused.count ? flows->unused.at[--flows->unused.count]
+                                      : (uint32_t)flows->flows.count;
+    FR_EXTEND(flows->flows, (size_t)id + 1);
+    FR_EXTEND(flows->motions, (size_t)id + 1);
+    flows->flows.at[id] = flow;
+    fr_agenda_set(&flows->due, id, fmax((double)start_ns, flows->now_ns));
+}
+
+static void list_link(fr_flows *flows, uint32_t link)
+{
+    if (!flows->links[link].is_listed)
+        FR_PUSH(flows->changed, link);
+    flows->links[link].is_listed = true;
+}
+
+static void set_rate(fr_flows *flows, uint32_t id, double rate)
+{
+    motion *flow = &flows->motions.at[id];
+    if (fabs(rate - flow->rate) <= 1e-12 * rate)
+        return;
+    flow->rest = fmax(flow->rest - flow->rate * (flows->now_ns - flow->since_ns), 0);
+    flow->since_ns = flows->now_ns;
+    flow->rate = rate;
+    fr_agenda_set(&flows->due, id, flows->now_ns + flow->rest / rate);
+}
+
+static void start(fr_flows *flows, uint32_t id)
+{
+    fr_flow *given = &flows->flows.at[id];
+    uint32_t hops = fr_cluster_route(flows->cluster, given->from, given->to, &flows->route),
+             kept = 0;
+    given->delay_ns += llround(hops * flows->cluster->hop_ns);
+    double rate = INFINITY;
+    for (size_t i = 0; i < flows->route.count && given->bytes > 0; i++) {
+        uint32_t step = flows->route.at[i];
+        shared_link *link = &flows->links[fr_step_link(step)];
+        if (link->capacity == 0)
+            link->capacity = fr_cluster_capacity(flows->cluster, fr_step_link(step));
+        if (isinf(link->capacity))
+            continue;
+        flows->route.at[kept++] = step;
+        FR_PUSH(link->users, 2 * id + step % 2);
+        rate = fmin(rate, link->capacity / (link->active++ + fr_step_share(step)));
+        list_link(flows, fr_step_link(step));
+    }
+    motion *flow = &flows->motions.at[id];
+    *flow = (motion){rate, given->bytes, flows->now_ns, kept, .is_active = true};
+    if (kept > INLINE_STEPS)
+        flow->many = FR_NEW(uint32_t, kept);
+    for (uint32_t i = 0; i < kept; i++)
+        steps_of(flow)[i] = flows->route.at[i];
+    fr_agenda_set(&flows->due, id, flows->now_ns + given->bytes / rate);
+}
+
+static void end(fr_flows *flows, uint32_t id)
+{
+    motion *flow = &flows->motions.at[id];
+    for (uint32_t i = 0; i < flow->step_count; i++) {
+        flows->links[fr_step_link(steps_of(flow)[i])].active--;
+        list_link(flows, fr_step_link(steps_of(flow)[i]));
+    }
+    if (flow->step_count > INLINE_STEPS)
+        free(flow->many);
+    FR_PUSH(*(flow->step_count ? &flows->ended : &flows->unused), id);
+    *flow = (motion){0};
+    int64_t left_ns = llround(fmin(flows->now_ns, (double)FR_MAX_TIME_NS));
+    flows->on_end(flows->context, flows->flows.at[id].token, left_ns,
+                  left_ns + flows->flows.at[id].delay_ns);
+}
+
+/* Opens the flows on the changed links, which changes their other links too. */
+static size_t open_flows(fr_flows *flows)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < flows->changed.count; i++) {
+        shared_link *link = &flows->links[flows->changed.at[i]];
+        size_t kept = 0;
+        link->spare = link->capacity;
+        link->open_shares = 0;
+        for (size_t k = 0; k < link->users.count; k++) {
+            uint32_t user = link->users.at[k];
+            motion *flow = &flows->motions.at[user / 2];
+            if (!flow->is_active)
+                continue;
+            link->users.at[kept++] = user;
+            link->open_shares += fr_step_share(user);
+            for (uint32_t s = 0; s < flow->step_count && !flow->is_open; s++)
+                list_link(flows, fr_step_link(steps_of(flow)[s]));
+            count += !flow->is_open;
+            flow->is_open = true;
+        }
+        link->users.count = kept;
+        if (kept)
+            fr_agenda_set(&flows->bottlenecks, flows->changed.at[i],
+                          link->spare / link->open_shares);
+    }
+    return count;
+}
+
+/* Gives the link's open flows that rate. Returns how long they would take at it, summed. */
+static double fill_link(fr_flows *flows, const shared_link *link, double rate)
+{
+    double bytes = 0;
+    for (size_t k = 0; k < link->users.count; k++) {
+        uint32_t id = link->users.at[k] / 2;
+        motion *flow = &flows->motions.at[id];
+        if (!flow->is_open)
+            continue;
+        flow->is_open = false;
+        const uint32_t *steps = steps_of(flow);
+        for (uint32_t s = 0; s < flow->step_count; s++) {
+            shared_link *other = &flows->links[fr_step_link(steps[s])];
+            other->spare -= rate * fr_step_share(steps[s]);
+            other->open_shares -= fr_step_share(steps[s]);
+        }
+        set_rate(flows, id, rate);
+        bytes += flows->flows.at[id].bytes;
+    }
+    return bytes / rate;
+}
+
+/* Progressive filling. A link's fair rate only rises, so a stale one is mended when it is taken. */
+static void share_links(fr_flows *flows)
+{
+    size_t count = open_flows(flows);
+    double total_ns = 0;
+    while (flows->bottlenecks.items.count) {
+        double listed = fr_agenda_least(&flows->bottlenecks);
+        uint32_t id = fr_agenda_take(&flows->bottlenecks);
+        const shared_link *link = &flows->links[id];
+        if (link->open_shares <= 0)
+            continue;
+        double rate = link->spare / link->open_shares;
+        if (rate > listed * (1 + 1e-9))
+            fr_agenda_set(&flows->bottlenecks, id, rate);
+        else
+            total_ns += fill_link(flows, link, listed);
+    }
+    for (size_t i = 0; i < flows->changed.count; i++)
+        flows->links[flows->changed.at[i]].is_listed = false;
+    for (size_t i = 0; i < flows->ended.count; i++)
+        FR_PUSH(flows->unused, flows->ended.at[i]);
+    flows->changed.count = flows->ended.count = 0;
+    flows->hold_ns = flows->now_ns;
+    if (count > FR_EXACT_FLOWS)
+        flows->hold_ns += INTERVAL_SHARE * total_ns / (double)count;
+}
+
+bool fr_flows_advance(fr_flows *flows)
+{
+    bool has_ended = false;
+    while (!has_ended && flows->due.items.count) {
+        double next_ns = fr_agenda_least(&flows->due);
+        if (flows->changed.count && next_ns > fmax(flows->hold_ns, flows->now_ns + SAME_TIME)) {
+            flows->now_ns = fmax(flows->now_ns, flows->hold_ns);
+            share_links(flows);
+            continue;
+        }
+        flows->now_ns = fmax(flows->now_ns, next_ns);
+        while (fr_agenda_least(&flows->due) <= flows->now_ns + SAME_TIME) {
+            uint32_t id = fr_agenda_take(&flows->due);
+            has_ended |= flows->motions.at[id].is_active;
+            (flows->motions.at[id].is_active ? end : start)(flows, id);
+        }
+    }
+    return has_ended;
+}

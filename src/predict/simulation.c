@@ -1,0 +1,312 @@
+/* Each thread runs until it needs a time that is not known yet. Flows move on only when no thread
+ * can, since any thread may still start one that slows them. */
+#include "predict/simulation.h"
+
+#include <math.h>
+
+typedef struct {
+    fr_release call;
+    uint32_t dependency, action; /* the next ones of the call */
+    fr_future *awaited; /* NULL unless it is blocked */
+    bool gives_up; /* on the next wait */
+    const fr_absence *absence;
+    fr_noise_stream noise;
+    int64_t window_ns, window_lag_ns; /* its recorded start; how much later it is replayed */
+    double extrapolated_ns;
+    bool has_windows;
+} thread_state;
+
+/* One thread looks through the parts, and the others wait for its answer. */
+typedef struct {
+    fr_future ns;
+    uint32_t started, last, scout; /* the last two: the latest start so far; a thread + 1 */
+} gathering;
+
+typedef struct {
+    const fr_setting *setting;
+    const fr_trace *trace;
+    fr_future *enter_ns;
+    fr_network *network;
+    fr_waiters waiters;
+    thread_state *threads;
+    gathering *gatherings;
+    fr_course course;
+} simulation;
+
+/* Returns whether the thread can go on. */
+static bool await(simulation *run, uint32_t id, fr_future *future)
+{
+    thread_state *thread = &run->threads[id];
+    if (*future >= 0)
+        return true;
+    if (thread->gives_up) {
+        thread->gives_up = false;
+        return true;
+    }
+    thread->awaited = future;
+    fr_wait(&run->waiters, future, id);
+    return false;
+}
+
+static bool await_all(simulation *run, uint32_t id, uint32_t index)
+{
+    const fr_collective *collective = &run->trace->collectives.at[index];
+    gathering *state = &run->gatherings[index];
+    if (!state->scout)
+        *state = (gathering){FR_UNKNOWN, 0, run->threads[id].call.node, id + 1};
+    if (state->scout != id + 1 || state->ns >= 0)
+        return await(run, id, &state->ns);
+    for (; state->started < collective->part_count; state->started++) {
+        uint32_t start = run->trace->parts.at[collective->first_part + state->started].start;
+        if (!await(run, id, &run->enter_ns[start]))
+            return false;
+        if (run->enter_ns[start] > run->enter_ns[state->last] || !state->started)
+            state->last = start;
+    }
+    fr_resolve(&run->waiters, &state->ns, fr_max(run->enter_ns[state->last], 0));
+    return true;
+}
+
+static void take_in(const fr_trace *trace, fr_release *call, const fr_dependency *dependency,
+                    uint32_t source, int64_t ns)
+{
+    if (ns <= call->ready_ns && dependency->kind != FR_WAIT_PROGRESS)
+        return;
+    uint32_t index = fr_message_of(dependency);
+    if (index != FR_NONE && source != trace->messages.at[index].send &&
+        source != trace->messages.at[index].post)
+        call->progress_ns = fr_max(call->progress_ns, ns);
+    call->cause = ns > call->ready_ns ? source : call->cause;
+    call->data_ns = call->ready_ns = fr_max(call->ready_ns, ns);
+}
+
+static bool await_needs(simulation *run, uint32_t id)
+{
+    thread_state *thread = &run->threads[id];
+    const fr_trace *trace = run->trace;
+    uint32_t node = thread->call.node;
+    for (; thread->dependency < trace->nodes.at[node + 1].first_dependency; thread->dependency++) {
+        const fr_dependency *dependency = &trace->dependencies.at[thread->dependency];
+        uint32_t source = run->setting->graph->sources[thread->dependency];
+        if (source == FR_NONE)
+            continue;
+        if (!(dependency->on_all ? await_all(run, id, dependency->subject)
+                                 : await(run, id, &run->enter_ns[source])))
+            return false;
+        source = dependency->on_all ? run->gatherings[dependency->subject].last : source;
+        take_in(trace, &thread->call, dependency, source, run->enter_ns[source]);
+    }
+    const fr_plan *plan = run->setting->wiring.plan;
+    for (; run->network && thread->action < plan->first_action[node + 1]; thread->action++) {
+        fr_future *future = fr_network_need(run->network, plan->actions[thread->action]);
+        if (future && !await(run, id, future))
+            return false;
+    }
+    return true;
+}
+
+static void enter(simulation *run, uint32_t id, uint32_t node, int64_t ns)
+{
+    fr_resolve(&run->waiters, &run->enter_ns[node], ns);
+    run->threads[id].call = (fr_release){
+        node, node, run->network ? fr_network_enter(run->network, id, node) : ns, ns, 0, ns};
+}
+
+/* Start-up and shutdown are mostly spent asleep. */
+static bool feels_noise(const simulation *run, uint32_t id, uint32_t node)
+{
+    const fr_location *location = &run->trace->locations.at[id];
+    return run->setting->noise.count && !location->is_device && node > location->init_node &&
+           node <= location->finalize_node;
+}
+
+static int64_t leave(simulation *run, uint32_t id)
+{
+    thread_state *thread = &run->threads[id];
+    fr_release *call = &thread->call;
+    int64_t ns = run->setting->graph->own_ns[call->node];
+    ns += run->network
+              ? fr_network_leave(run->network, call) - run->setting->modelled_ns[call->node]
+              : call->ready_ns;
+    ns = fr_clamp(ns, run->enter_ns[call->cause], FR_MAX_TIME_NS);
+    if (feels_noise(run, id, call->node) &&
+        call->node < run->trace->locations.at[id].finalize_node) {
+        int64_t from_ns = fr_min(call->data_ns, ns),
+                end_ns = fr_noise_work(&run->setting->noise, &thread->noise, from_ns, ns - from_ns);
+        run->course.interrupted_ns[call->node] = end_ns - ns;
+        ns = end_ns;
+    }
+    run->course.causes[call->node] = call->cause;
+    return run->course.leave_ns[call->node] = ns;
+}
+
+/* A dropped stretch is taken to change as the window before it did. */
+static int64_t cross_dropped(const simulation *run, thread_state *thread, uint32_t node, int64_t ns)
+{
+    const fr_node *nodes = run->trace->nodes.at;
+    int64_t length_ns = nodes[node - 1].leave - thread->window_ns,
+            hole_ns = nodes[node].enter - nodes[node - 1].leave,
+            lag_ns = ns - nodes[node - 1].leave;
+    if (length_ns > 0)
+        thread->extrapolated_ns +=
+            (double)(lag_ns - thread->window_lag_ns) * (double)hole_ns / (double)length_ns;
+    thread->has_windows = true;
+    thread->window_ns = nodes[node].enter;
+    thread->window_lag_ns = lag_ns;
+    return ns + hole_ns;
+}
+
+/* Returns when the burst before `node` ends. */
+static int64_t compute(simulation *run, uint32_t id, uint32_t node, int64_t ns)
+{
+    thread_state *thread = &run->threads[id];
+    const fr_trace *trace = run->trace;
+    if (trace->thinned && fr_pool_of(trace, node)->dropped)
+        return cross_dropped(run, thread, node, ns);
+    int64_t burst_ns = fr_max(run->setting->graph->burst_ns[node], 0), asleep_ns = 0;
+    if (!feels_noise(run, id, node))
+        return ns + burst_ns;
+    for (; thread->absence < trace->absences.at + trace->absences.count &&
+           thread->absence->node <= node;
+         thread->absence++)
+        asleep_ns = thread->absence->node == node ? thread->absence->blocked_ns : 0;
+    asleep_ns = fr_clamp(asleep_ns, 0, burst_ns);
+    return fr_noise_work(&run->setting->noise, &thread->noise, ns + asleep_ns,
+                         burst_ns - asleep_ns);
+}
+
+static void run_thread(simulation *run, uint32_t id)
+{
+    thread_state *thread = &run->threads[id];
+    uint32_t last = run->trace->locations.at[id].end_node - 1;
+    thread->awaited = NULL;
+    while (thread->call.node < last && await_needs(run, id)) {
+        uint32_t next = thread->call.node + 1;
+        enter(run, id, next, fr_min(compute(run, id, next, leave(run, id)), FR_MAX_TIME_NS));
+    }
+}
+
+/* In the recording the call that ended first cannot have needed any of the others. */
+static bool release_one(simulation *run)
+{
+    uint32_t first = FR_NONE;
+    const fr_node *nodes = run->trace->nodes.at;
+    for (uint32_t id = 0; id < run->trace->locations.count; id++)
+        if (run->threads[id].awaited &&
+            (first == FR_NONE ||
+             nodes[run->threads[id].call.node].leave < nodes[run->threads[first].call.node].leave))
+            first = id;
+    if (first == FR_NONE)
+        return false;
+    fr_stop_waiting(&run->waiters, run->threads[first].awaited, first);
+    run->threads[first].gives_up = true;
+    run->course.released++;
+    return true;
+}
+
+static void start_threads(simulation *run)
+{
+    const fr_trace *trace = run->trace;
+    for (uint32_t id = (uint32_t)trace->locations.count; id--;) {
+        const fr_location *location = &trace->locations.at[id];
+        const fr_node *first = &trace->nodes.at[location->first_node];
+        run->threads[id] = (thread_state){
+            .dependency = first->first_dependency,
+            .action =
+                run->network ? run->setting->wiring.plan->first_action[location->first_node] : 0,
+            .absence = fr_absence_from(trace, location->first_node),
+            .noise = fr_noise_start(&run->setting->noise, location->rank, location->thread, 0),
+            .window_ns = first->enter};
+        /* A thread that was started waits for that. */
+        enter(run, id, location->first_node, location->starter == FR_NONE ? first->enter : 0);
+        FR_PUSH(run->waiters.runnable, id);
+    }
+}
+
+static void find_runtime(simulation *run)
+{
+    const fr_trace *trace = run->trace;
+    const fr_graph *graph = run->setting->graph;
+    int64_t end_ns = 0;
+    for (size_t id = 0; id < trace->locations.count; id++) {
+        uint32_t last = trace->locations.at[id].end_node - 1;
+        run->course.causes[last] = last;
+        run->course.leave_ns[last] = run->enter_ns[last];
+        end_ns = fr_max(end_ns, trace->locations.at[id].is_cut_off ? 0 : run->enter_ns[last]);
+    }
+    double sum_ns = 0, ranks = 0;
+    for (size_t i = 0; i < trace->main_locations.count; i++) {
+        sum_ns += run->threads[trace->main_locations.at[i]].extrapolated_ns;
+        ranks += run->threads[trace->main_locations.at[i]].has_windows;
+    }
+    run->course.extrapolated_ns =
+        llround(fmax(fmin(sum_ns / fmax(ranks, 1), (double)FR_MAX_TIME_NS), -(double)end_ns));
+    run->course.runtime_ns =
+        graph->lives.count
+            ? trace->runtime_ns - fr_phases_gain_ns(trace, &graph->lives, run->enter_ns)
+            : end_ns + run->course.extrapolated_ns;
+}
+
+fr_course fr_simulate(const fr_setting *setting)
+{
+    const fr_trace *trace = setting->graph->trace;
+    size_t count = trace->nodes.count;
+    simulation run = {
+        setting,
+        trace,
+        memset(setting->graph->enter_ns, 0xff, count * sizeof(fr_future)),
+        NULL,
+        {FR_NEW(fr_future, trace->locations.count), {0}},
+        FR_NEW(thread_state, trace->locations.count),
+        FR_NEW(gathering, trace->collectives.count),
+        {0, 0, FR_NEW(int64_t, count), FR_NEW(int64_t, count), FR_NEW(uint32_t, count), 0}};
+    if (setting->wiring.cluster)
+        run.network = fr_network_new(setting->wiring, run.enter_ns, &run.waiters);
+    start_threads(&run);
+    do {
+        while (run.waiters.runnable.count)
+            run_thread(&run, run.waiters.runnable.at[--run.waiters.runnable.count]);
+    } while ((run.network && fr_network_advance(run.network)) || release_one(&run));
+    find_runtime(&run);
+    fr_network_free(run.network);
+    free(run.waiters.chain);
+    free(run.waiters.runnable.at);
+    free(run.threads);
+    free(run.gatherings);
+    return run.course;
+}
+
+void fr_course_free(fr_course *course)
+{
+    free(course->leave_ns);
+    free(course->interrupted_ns);
+    free(course->causes);
+}
+
+int64_t *fr_model_recording(fr_wiring wiring)
+{
+    const fr_trace *trace = wiring.plan->trace;
+    const fr_node *nodes = trace->nodes.at;
+    int64_t *enter_ns = FR_NEW(int64_t, trace->nodes.count),
+            *own_ns = FR_NEW(int64_t, trace->nodes.count);
+    for (size_t node = 0; node < trace->nodes.count; node++)
+        enter_ns[node] = nodes[node].enter;
+    fr_waiters nobody = {0};
+    fr_network *network = fr_network_new(wiring, enter_ns, &nobody);
+    for (uint32_t node = 0; node < trace->nodes.count; node++)
+        own_ns[node] = fr_network_enter(network, fr_pool_of(trace, node)->location, node);
+    while (fr_network_advance(network))
+        continue;
+    for (uint32_t node = 0; node < trace->nodes.count; node++) {
+        fr_release call = {node, node, own_ns[node], enter_ns[node], 0, 0};
+        for (uint32_t d = nodes[node].first_dependency; d < nodes[node + 1].first_dependency; d++) {
+            const fr_dependency *dependency = &trace->dependencies.at[d];
+            if (!dependency->weak)
+                take_in(trace, &call, dependency, dependency->source, enter_ns[dependency->source]);
+        }
+        own_ns[node] = fr_network_leave(network, &call) - call.ready_ns;
+    }
+    fr_network_free(network);
+    free(enter_ns);
+    return own_ns;
+}
