@@ -19,6 +19,11 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
                               recorder/devices/opencl.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 endif()
 
+add_library(forerun-noise MODULE noise/inject.c noise/sleeps.c)
+target_link_libraries(forerun-noise PRIVATE ${CMAKE_DL_LIBS} Threads::Threads rt)
+target_link_options(forerun-noise PRIVATE LINKER:-z,defs,-z,now,-z,nodelete)
+set_target_properties(forerun-noise PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
+
 if(TARGET dependency::cupti)
   add_library(forerun-cuda MODULE cuda/cuda.c)
   target_link_libraries(forerun-cuda PRIVATE dependency::cupti ${CMAKE_DL_LIBS})
@@ -69,7 +74,7 @@ target_compile_definitions(fr_cli PUBLIC FR_VERSION="${PROJECT_VERSION}"
 
 add_executable(forerun cli/main.c)
 target_link_libraries(forerun PRIVATE fr_cli)
-add_dependencies(forerun forerun-recorder forerun-collector)
+add_dependencies(forerun forerun-recorder forerun-noise forerun-collector)
 
 # What needs LAPACK is a program of its own, since `record` runs once for each rank.
 if(TARGET dependency::lapacke)
@@ -77,7 +82,11 @@ if(TARGET dependency::lapacke)
   add_executable(forerun-fit helpers/fit.c)
   target_link_libraries(forerun-fit PRIVATE fr_cli fr_fit fr_measurements)
   set_target_properties(forerun-fit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
-  install(TARGETS forerun-fit DESTINATION lib/forerun)
+  forerun_layer(probe fr_fit fr_machine ${CMAKE_DL_LIBS})
+  add_executable(forerun-probe helpers/probe.c)
+  target_link_libraries(forerun-probe PRIVATE fr_cli fr_probe)
+  set_target_properties(forerun-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
+  install(TARGETS forerun-fit forerun-probe DESTINATION lib/forerun)
 endif()
 
 add_executable(forerun-collector collector/main.c)
@@ -85,5 +94,5 @@ target_link_libraries(forerun-collector PRIVATE fr_collector)
 set_target_properties(forerun-collector PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
 
 install(TARGETS forerun DESTINATION bin)
-install(TARGETS forerun-recorder forerun-collector DESTINATION lib/forerun)
+install(TARGETS forerun-recorder forerun-noise forerun-collector DESTINATION lib/forerun)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/forerun DESTINATION include)

@@ -67,6 +67,12 @@ static int create_run(recording *job, fr_bytes *records, fr_error *err)
                   (const char *const *)job->program, words);
     if (fr_batch_job())
         fr_record_put(records, FR_RECORD_BATCH_JOB, FR_NOTHING, FR_TEXTS(fr_batch_job()));
+    for (size_t i = 0; i < job->request->noise.count; i++) {
+        char *note = fr_format("Noise was injected: interruptions of %s.",
+                               fr_show_noise_source(&job->request->noise.sources[i]).text);
+        fr_record_put(records, FR_RECORD_NOTE, FR_NOTHING, FR_TEXTS(note));
+        free(note);
+    }
     fr_index hosts =
         fr_hosts_expected(job->request->command, (size_t)(job->program - job->request->command));
     for (uint32_t i = 0; i < hosts.count; i++)
@@ -104,7 +110,7 @@ static int start_recording(recording *job, fr_bytes *records, fr_error *err)
         fr_run_remove_if_empty(job->run);
     } else {
         fr_inject_recorder(absolute, job->key, job->request->sampler);
-
+        fr_inject_noise(&job->request->noise);
         if (!job->inside)
             fr_inject_agent();
     }
@@ -204,7 +210,7 @@ int fr_record_job(fr_record_request *request, char **run)
     return status;
 }
 
-enum { OUTPUT, PARAM, BUDGET, SAMPLE, FORCE };
+enum { OUTPUT, PARAM, BUDGET, SAMPLE, NOISE, SEED, FORCE };
 
 static const fr_option options[] = {
     [OUTPUT] = {"output", 'o', "RUN",
@@ -217,6 +223,11 @@ static const fr_option options[] = {
                 "and the trace keeps windows spread over the job."},
     [SAMPLE] = {"sample", 0, "HOW",
                 "How to sample functions: auto (the default), perf, timer or off."},
+    [NOISE] = {"noise", 0, "RATE:TIME",
+               "Interrupt each thread at random with a signal, as `forerun predict --noise` "
+               "simulates it: 200Hz:1ms. "
+               "May be repeated."},
+    [SEED] = {"seed", 0, "N", "Draw the noise from this seed; by default 0."},
     [FORCE] = {"force", 0, NULL, "Replace a run of the same name. Nothing else is ever replaced."},
     {0},
 };
@@ -254,6 +265,16 @@ static int read_option(const fr_command *command, const fr_given_option *given,
         return fr_read_budget(command, value, request);
     } else if (given->option == SAMPLE) {
         return fr_read_sampler(command, value, request);
+    } else if (given->option == NOISE) {
+        fr_error err;
+        if (fr_noise_parse(&request->noise, value, &err) != 0)
+            return fr_usage_error(command, "--noise: %s", err.text);
+    } else if (given->option == SEED) {
+        char *end;
+        request->noise.seed = strtoull(value, &end, 10);
+        if (*end || *value < '0' || *value > '9')
+            return fr_usage_error(command, "--seed needs a whole number from 0 up, not `%s`",
+                                  value);
     } else {
         int length = (int)strcspn(value, "=");
         if (!length || !value[length])

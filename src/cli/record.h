@@ -2,12 +2,14 @@
 #ifndef FR_CLI_RECORD_H
 #define FR_CLI_RECORD_H
 
+#include "base/noise.h"
 #include "cli/command.h"
 #include "format/varint.h"
 
 typedef struct {
     const char *output; /* or NULL */
     const char *sampler;
+    fr_noise noise;
     uint64_t budget_bytes; /* 0 for the default */
     bool force;
     fr_bytes records; /* for the job file; fr_record_job releases them */

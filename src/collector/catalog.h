@@ -3,7 +3,7 @@
 #ifndef FR_COLLECTOR_CATALOG_H
 #define FR_COLLECTOR_CATALOG_H
 #include "base/index.h"
-#include "collector/mounts.h"
+#include "base/mounts.h"
 #include "format/record.h"
 
 enum { FR_CATALOG_FILES = 1 << 16, FR_CATALOG_BYTES = 8 << 20 };

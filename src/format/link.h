@@ -10,6 +10,12 @@
 /* How `record` tells the recorder what to do. */
 #define FR_ENV_RUN "FORERUN_RUN" /* absolute path */
 #define FR_ENV_KEY "FORERUN_KEY" /* hexadecimal */
+/* The seed, then for each source its rate in nHz, its mean in ns and its shape, all after commas.
+ */
+#define FR_ENV_NOISE "FORERUN_NOISE"
+#define FR_NOISE_FILE "libforerun-noise.so"
+#define FR_RANK_VARIABLES \
+    "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PALS_RANKID", "SLURM_PROCID"
 #define FR_ENV_SAMPLE "FORERUN_SAMPLE" /* auto, perf, timer or off */
 
 #define FR_ENV_SYSFS "FORERUN_SYSFS" /* where the sensors are, if not under /sys */

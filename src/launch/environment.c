@@ -55,8 +55,7 @@ bool fr_is_inside_launcher(void)
 
 bool fr_is_first_rank(void)
 {
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
-                                        "PALS_RANKID", "SLURM_PROCID"};
+    static const char *const names[] = {FR_RANK_VARIABLES};
     const char *rank = first_set(names, FR_COUNT(names));
     return rank && strcmp(rank, "0") == 0;
 }
@@ -103,11 +102,35 @@ void fr_inject_recorder(const char *run, uint64_t key, const char *sampler)
     free(key_text);
 }
 
+static void preload_noise(const char *settings)
+{
+    char *library = fr_own_file(FR_NOISE_FILE);
+    setenv(FR_ENV_NOISE, settings, 1);
+    add_to_list("LD_PRELOAD", strchr(library, ' ') ? FR_NOISE_FILE : library, ":", false);
+    free(library);
+}
+
+void fr_inject_noise(const fr_noise *noise)
+{
+    char settings[FR_MAX_NOISE_SOURCES * 64];
+    snprintf(settings, sizeof settings, "%" PRIu64, noise->seed);
+    for (size_t i = 0; i < noise->count; i++)
+        snprintf(settings + strlen(settings), sizeof settings - strlen(settings), ",%.0f,%.0f,%d",
+                 noise->sources[i].rate_hz * 1e9, noise->sources[i].mean_ns,
+                 noise->sources[i].shape);
+    if (noise->count)
+        preload_noise(settings);
+    else
+        unsetenv(FR_ENV_NOISE);
+}
+
 /* The token is hexadecimal, since it passes through a shell and is split at spaces. */
 void fr_inject_agent(void)
 {
-    char *self = own_program(), *settings = fr_format("%s %s %s", getenv(FR_ENV_KEY),
-                                                      getenv(FR_ENV_SAMPLE), getenv(FR_ENV_RUN));
+    const char *noise = getenv(FR_ENV_NOISE);
+    char *self = own_program(),
+         *settings = fr_format("%s %s %s %s", getenv(FR_ENV_KEY), getenv(FR_ENV_SAMPLE),
+                               noise ? noise : "", getenv(FR_ENV_RUN));
     char *token = fr_alloc(2 * strlen(settings) + 1, 1);
     for (size_t i = 0; settings[i]; i++)
         snprintf(token + 2 * i, 3, "%02x", (unsigned char)settings[i]);
@@ -127,9 +150,12 @@ bool fr_inject_from_token(const char *token)
     char *settings = fr_alloc(strlen(token) / 2 + 1, 1), *rest = settings;
     for (size_t i = 0; i < strlen(token) / 2; i++)
         settings[i] = (char)strtoul((char[]){token[2 * i], token[2 * i + 1], '\0'}, NULL, 16);
-    const char *key = strsep(&rest, " "), *sampler = strsep(&rest, " ");
+    const char *key = strsep(&rest, " "), *sampler = strsep(&rest, " "),
+               *noise = strsep(&rest, " ");
     if (rest)
         fr_inject_recorder(rest, strtoull(key, NULL, 16), sampler);
+    if (rest && *noise)
+        preload_noise(noise);
     free(settings);
     return rest != NULL;
 }

@@ -3,7 +3,7 @@
 #ifndef FR_LAUNCH_ENVIRONMENT_H
 #define FR_LAUNCH_ENVIRONMENT_H
 
-#include "base/common.h"
+#include "base/noise.h"
 
 /* A file that is installed with `forerun`, by its name. The caller frees the path. */
 char *fr_own_file(const char *name);
@@ -18,6 +18,8 @@ uint64_t fr_random_key(void);
 
 /* Sets this process's environment so that what it starts is recorded. */
 void fr_inject_recorder(const char *run, uint64_t key, const char *sampler);
+/* And so that it is interrupted, unless the noise is silence. Follows fr_inject_recorder. */
+void fr_inject_noise(const fr_noise *noise);
 /* Open MPI forwards no LD_PRELOAD to other hosts, so it is told to start each rank through
  * `forerun start-rank TOKEN`. Follows fr_inject_recorder. */
 void fr_inject_agent(void);

@@ -1,4 +1,4 @@
-#include "collector/mounts.h"
+#include "base/mounts.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,0 +1,154 @@
+/* libforerun-noise, which `forerun record --noise` preloads. Each thread has a timer for its next
+ * interruption, and the signal handler holds the thread until that is over.
+ *
+ * The signal is one that is ignored by default, so a program that resets its handlers loses the
+ * noise and nothing else. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/noise.h"
+#include "format/link.h"
+#include "noise/inject.h"
+
+typedef struct {
+    fr_noise_stream stream;
+    timer_t timer;
+    bool has_timer;
+    int64_t wall_ns, cpu_ns; /* at the end of the last interruption */
+} victim;
+
+static fr_noise noise;
+static uint64_t rank;
+static _Atomic uint64_t thread_count;
+static pthread_key_t exit_key;
+static _Thread_local victim self __attribute__((tls_model("initial-exec")));
+
+static struct timespec timespec_of(int64_t ns)
+{
+    return (struct timespec){ns / FR_SECOND, ns % FR_SECOND};
+}
+
+static void arm(void)
+{
+    self.wall_ns = fr_now_ns();
+    self.cpu_ns = fr_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    timer_settime(self.timer, TIMER_ABSTIME,
+                  &(struct itimerspec){.it_value = timespec_of(self.stream.begin_ns)}, NULL);
+}
+
+/* Its name is what a report shows. A thread that was mostly asleep takes no core from others. */
+static void injected_noise(int signal, siginfo_t *info, void *context)
+{
+    (void)signal, (void)context;
+    if (info->si_code != SI_TIMER || !self.has_timer)
+        return;
+    int saved = errno;
+    int64_t now_ns = fr_now_ns();
+    bool is_idle = 8 * (fr_clock_ns(CLOCK_THREAD_CPUTIME_ID) - self.cpu_ns) < now_ns - self.wall_ns;
+    for (; self.stream.begin_ns <= now_ns; fr_noise_next(&noise, &self.stream)) {
+        struct timespec end = timespec_of(self.stream.end_ns);
+        if (is_idle && self.stream.end_ns > now_ns)
+            syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
+        while ((now_ns = fr_now_ns()) < self.stream.end_ns)
+            for (volatile int turn = 0; turn < 100;)
+                turn = turn + 1;
+    }
+    arm();
+    errno = saved;
+}
+
+static void start_timer(uint64_t thread)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = FR_NOISE_SIGNAL};
+    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
+    self.stream = fr_noise_start(&noise, rank, thread, fr_now_ns());
+    self.has_timer = timer_create(CLOCK_MONOTONIC, &event, &self.timer) == 0;
+    if (self.has_timer) {
+        pthread_setspecific(exit_key, &self);
+        arm();
+    }
+}
+
+static void stop_timer(void *unused)
+{
+    (void)unused;
+    self.has_timer = false;
+    timer_delete(self.timer);
+}
+
+static void start_in_child(void)
+{
+    rank = (uint64_t)getpid() << 32;
+    start_timer(0);
+}
+
+static uint64_t own_rank(void)
+{
+    static const char *const names[] = {FR_RANK_VARIABLES};
+    for (size_t i = 0; i < FR_COUNT(names); i++) {
+        const char *value = getenv(names[i]);
+        if (value)
+            return strtoull(value, NULL, 10);
+    }
+    return (uint64_t)getpid() << 32;
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    int saved = errno;
+    char *text = getenv(FR_ENV_NOISE);
+    noise.seed = text ? strtoull(text, &text, 10) : 0;
+    while (text && *text == ',' && noise.count < FR_MAX_NOISE_SOURCES) {
+        uint64_t fields[3] = {0};
+        for (size_t i = 0; i < FR_COUNT(fields) && *text; i++)
+            fields[i] = strtoull(text + 1, &text, 10);
+        noise.sources[noise.count++] =
+            (fr_noise_source){(double)fields[0] / 1e9, (double)fields[1],
+                              (fr_noise_shape)(fields[2] % FR_NOISE_SHAPE_COUNT)};
+    }
+    struct sigaction ours = {.sa_sigaction = injected_noise, .sa_flags = SA_SIGINFO | SA_RESTART};
+    if (noise.count && pthread_key_create(&exit_key, stop_timer) == 0 &&
+        sigaction(FR_NOISE_SIGNAL, &ours, NULL) == 0) {
+        rank = own_rank();
+        pthread_atfork(NULL, NULL, start_in_child);
+        start_timer(0);
+    } else {
+        noise.count = 0;
+    }
+    errno = saved;
+}
+
+typedef struct {
+    void *(*function)(void *);
+    void *argument;
+    uint64_t thread;
+} launch;
+
+static void *run_thread(void *given)
+{
+    launch what = *(launch *)given;
+    free(given);
+    start_timer(what.thread);
+    return what.function(what.argument);
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+FR_NOISE_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                                   void *(*function)(void *), void *argument)
+{
+    FR_FIND_REAL(pthread_create);
+    launch *what = noise.count ? malloc(sizeof *what) : NULL;
+    if (!what)
+        return real(thread, attributes, function, argument);
+    *what = (launch){function, argument, ++thread_count};
+    int result = real(thread, attributes, run_thread, what);
+    if (result != 0)
+        free(what);
+    return result;
+}

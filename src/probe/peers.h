@@ -1,0 +1,49 @@
+/* The few MPI calls that the probe makes. The library is loaded when it runs, so that one build
+ * serves Open MPI and the MPICH family. Outside a launcher there is one rank, and no library. */
+#ifndef FR_PROBE_PEERS_H
+#define FR_PROBE_PEERS_H
+
+#include "base/error.h"
+#include "machine/collectives.h"
+
+enum { FR_MAX_PROBE_REQUESTS = 16 };
+
+typedef struct {
+    uintptr_t handle;
+    int rank, size; /* a size of 0: this process is no member */
+} fr_peers;
+
+/* Sends and receives that are under way. Start from zeros. */
+typedef struct {
+    uint64_t handles[FR_MAX_PROBE_REQUESTS];
+    int count;
+} fr_requests;
+
+/* `library` may be NULL. */
+int fr_peers_open(const char *library, fr_peers *world, fr_error *err);
+void fr_peers_close(void);
+/* The first line of the library's version, or "". */
+const char *fr_peers_version(void);
+
+/* Keeps the order of the ranks. All of `from` must call it. */
+fr_peers fr_peers_choose(fr_peers from, bool is_member);
+
+void fr_peers_send(fr_peers peers, int to, int tag, const void *data, size_t bytes);
+void fr_peers_receive(fr_peers peers, int from, int tag, void *data, size_t bytes);
+void fr_peers_start_send(fr_peers peers, int to, int tag, const void *data, size_t bytes,
+                         fr_requests *requests);
+void fr_peers_start_receive(fr_peers peers, int from, int tag, void *data, size_t bytes,
+                            fr_requests *requests);
+/* Each of these two empties the requests once they are done. */
+void fr_peers_wait(fr_requests *requests);
+bool fr_peers_test(fr_requests *requests);
+
+/* With rank 0 as the root, and sums of doubles. `bytes` is as in fr_collective_call. */
+void fr_peers_collective(fr_peers peers, fr_collective_kind kind, void *out, void *in,
+                         size_t bytes);
+double fr_peers_most(fr_peers peers, double value);
+double fr_peers_sum(fr_peers peers, double value);
+/* A barrier in which ranks sleep, so that they do not disturb those who measure. */
+void fr_peers_rest(fr_peers peers);
+
+#endif

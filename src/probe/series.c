@@ -1,0 +1,150 @@
+#include "probe/series.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "fit/pieces.h"
+#include "machine/curve.h"
+
+#define TOLERANCE 0.05
+#define WORST_ERROR 0.15
+
+static int by_value(const void *a, const void *b)
+{
+    return FR_ORDER(*(const double *)a, *(const double *)b);
+}
+
+double fr_typical_ns(const double *passes)
+{
+    double sorted[FR_PASSES];
+    memcpy(sorted, passes, sizeof sorted);
+    qsort(sorted, FR_PASSES, sizeof *sorted, by_value);
+    return fmax(sorted[FR_PASSES / 3], 1);
+}
+
+typedef struct {
+    fr_measurement points[FR_MAX_SIZES];
+    char *variable, *text;
+} drafting;
+
+/* Takes over the formula. */
+static void add_piece(drafting *draft, char *formula, double until)
+{
+    char *longer = fr_format("%s%s if %s <= %.0f; ", draft->text, formula, draft->variable, until);
+    free(draft->text);
+    free(formula);
+    draft->text = longer;
+}
+
+/* Judges each piece at its points, and at the point before them. */
+static bool is_faithful(const drafting *draft, const fr_pieces *pieces, size_t first, size_t end)
+{
+    bool fits = true;
+    size_t piece = 0;
+    for (size_t i = first; i < end && fits; i++) {
+        const fr_measurement *point = &draft->points[i], *before = point - (i > first);
+        while (piece + 1 < pieces->count && point->at[0] > pieces->at[piece].until)
+            piece++;
+        const fr_formula *formula = &pieces->at[piece].formula;
+        double early = fr_formula_value(formula, before->at);
+        fits = fabs(fr_formula_value(formula, point->at) / point->value - 1) <= WORST_ERROR &&
+               early > 0.5 * fmin(before->value, point->value) &&
+               early < 2 * fmax(before->value, point->value);
+    }
+    return fits;
+}
+
+/* The fitter's pieces; where those do not come near enough, those of each half. */
+static void add_range(drafting *draft, size_t first, size_t end) /* NOLINT(misc-no-recursion) */
+{
+    const fr_measurement *from = &draft->points[first], *to = &draft->points[end - 1];
+    if (end - first <= 2) {
+        double slope = end - first < 2 ? 0 : (to->value - from->value) / (to->at[0] - from->at[0]);
+        add_piece(draft,
+                  slope > 0 ? fr_format("%.5g + %.5g*%s", from->value - slope * from->at[0], slope,
+                                        draft->variable)
+                            : fr_format("%.3g", (from->value + to->value) / 2),
+                  to->at[0]);
+        return;
+    }
+    fr_data data = fr_data_summarise(from, end - first, 1);
+    fr_pieces pieces = fr_find_pieces(&data, TOLERANCE);
+    if (pieces.count && is_faithful(draft, &pieces, first, end)) {
+        for (size_t i = 0; i < pieces.count; i++)
+            if (i + 1 == pieces.count ||
+                (pieces.at[i].until > from->at[0] && pieces.at[i].until < to->at[0]))
+                add_piece(draft, fr_formula_text(&pieces.at[i].formula, &draft->variable),
+                          i + 1 < pieces.count ? pieces.at[i].until : to->at[0]);
+    } else {
+        add_range(draft, first, (first + end) / 2 + 1);
+        add_range(draft, (first + end) / 2, end);
+    }
+    free(data.points.at);
+    free(pieces.at);
+}
+
+static char *finish(drafting *draft, const fr_measurement *last, double exponent)
+{
+    double factor = last->value / pow(last->at[0], exponent);
+    char *text =
+        exponent == 0 ? fr_format("%s%.3g otherwise", draft->text, factor)
+        : exponent == 1
+            ? fr_format("%s%.3g*%s otherwise", draft->text, factor, draft->variable)
+            : fr_format("%s%.3g*%s^%g otherwise", draft->text, factor, draft->variable, exponent);
+    *draft->text = '\0';
+    return text;
+}
+
+json_t *fr_series_formula(const fr_series_of_times *series, fr_formula_rules rules)
+{
+    drafting draft = {.variable = fr_copy_text(rules.variable), .text = fr_copy_text("")};
+    size_t count = series->count, first = 0;
+    for (size_t i = 0; i < count; i++)
+        draft.points[i] = (fr_measurement){{series->sizes[i]}, fr_typical_ns(series->ns[i]) / 1000};
+    for (size_t end = 1; end <= count && count > 1; end++)
+        if (end == count || series->sizes[end - 1] == rules.break_after) {
+            add_range(&draft, first, end);
+            first = end;
+        }
+    char *text = count > 1 ? finish(&draft, &draft.points[count - 1], rules.exponent)
+                           : fr_format("%.3g", draft.points->value);
+    fr_error err;
+    fr_curve *curve = fr_curve_parse(text, rules.variable, &err);
+    /* A formula may turn negative below its first size; steps never do. */
+    if (!curve) {
+        free(text);
+        for (size_t i = 0; i < count; i++)
+            add_piece(&draft, fr_format("%.3g", draft.points[i].value), series->sizes[i]);
+        text = finish(&draft, &draft.points[count - 1], rules.exponent);
+    }
+    json_t *result = json_string(text);
+    fr_curve_free(curve);
+    free(text);
+    free(draft.text);
+    free(draft.variable);
+    return result;
+}
+
+static double mean_of(fr_repetition *repetition, void *context, int64_t count, double *whole_ns)
+{
+    int64_t begin_ns = fr_now_ns(), part_ns = 0;
+    for (int64_t i = 0; i < count; i++)
+        part_ns += repetition(context);
+    *whole_ns = (double)(fr_now_ns() - begin_ns) / (double)count;
+    return part_ns < 0 ? *whole_ns : (double)part_ns / (double)count;
+}
+
+double fr_repeat(fr_peers peers, fr_repetition *repetition, void *context, double budget_ns)
+{
+    double whole_ns, ns = 0;
+    /* Each round warms up for the next, and tells how many fit into that. */
+    for (int64_t count = 1, round = 0; count; round++) {
+        ns = mean_of(repetition, context, count, &whole_ns);
+        whole_ns = fr_peers_most(peers, whole_ns);
+        budget_ns -= (double)count * whole_ns;
+        int64_t fitting = (int64_t)fmin(budget_ns / fmax(whole_ns, 1), (double)count * 32);
+        count = round == 0 ? fr_max(fitting / 8, 1) : fitting > count ? fitting : 0;
+    }
+    return ns;
+}
