@@ -21,6 +21,7 @@ typedef struct {
     timer_t timer;
     bool has_timer;
     int64_t wall_ns, cpu_ns; /* at the end of the last interruption */
+    int64_t dormant_ns; /* how long it has hardly run */
 } victim;
 
 static fr_noise noise;
@@ -36,10 +37,13 @@ static struct timespec timespec_of(int64_t ns)
 
 static void arm(void)
 {
-    self.wall_ns = fr_now_ns();
+    self.wall_ns = fr_clock_ns(CLOCK_MONOTONIC);
     self.cpu_ns = fr_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    timer_settime(self.timer, TIMER_ABSTIME,
-                  &(struct itimerspec){.it_value = timespec_of(self.stream.begin_ns)}, NULL);
+    /* Waking a library's sleeping helpers at the full rate would be noise of its own. */
+    int64_t due_ns =
+        fr_max(self.stream.begin_ns, self.wall_ns + fr_min(self.dormant_ns / 2, 100 * FR_MS));
+    timer_settime(self.timer, TIMER_ABSTIME, &(struct itimerspec){.it_value = timespec_of(due_ns)},
+                  NULL);
 }
 
 /* Its name is what a report shows. A thread that was mostly asleep takes no core from others. */
@@ -49,13 +53,16 @@ static void injected_noise(int signal, siginfo_t *info, void *context)
     if (info->si_code != SI_TIMER || !self.has_timer)
         return;
     int saved = errno;
-    int64_t now_ns = fr_now_ns();
-    bool is_idle = 8 * (fr_clock_ns(CLOCK_THREAD_CPUTIME_ID) - self.cpu_ns) < now_ns - self.wall_ns;
+    int64_t now_ns = fr_clock_ns(CLOCK_MONOTONIC);
+    int64_t ran_ns = fr_clock_ns(CLOCK_THREAD_CPUTIME_ID) - self.cpu_ns,
+            passed_ns = now_ns - self.wall_ns;
+    bool is_idle = 8 * ran_ns < passed_ns;
+    self.dormant_ns = is_idle ? self.dormant_ns + passed_ns : 0;
     for (; self.stream.begin_ns <= now_ns; fr_noise_next(&noise, &self.stream)) {
         struct timespec end = timespec_of(self.stream.end_ns);
         if (is_idle && self.stream.end_ns > now_ns)
             syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
-        while ((now_ns = fr_now_ns()) < self.stream.end_ns)
+        while ((now_ns = fr_clock_ns(CLOCK_MONOTONIC)) < self.stream.end_ns)
             for (volatile int turn = 0; turn < 100;)
                 turn = turn + 1;
     }
@@ -67,7 +74,7 @@ static void start_timer(uint64_t thread)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = FR_NOISE_SIGNAL};
     event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
-    self.stream = fr_noise_start(&noise, rank, thread, fr_now_ns());
+    self.stream = fr_noise_start(&noise, rank, thread, fr_clock_ns(CLOCK_MONOTONIC));
     self.has_timer = timer_create(CLOCK_MONOTONIC, &event, &self.timer) == 0;
     if (self.has_timer) {
         pthread_setspecific(exit_key, &self);

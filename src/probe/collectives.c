@@ -37,7 +37,7 @@ static json_t *measure(fr_peers peers, double budget_ns)
     for (size_t kind = 0; kind < FR_COLLECTIVE_KINDS; kind++)
         for (size_t bytes = 8; bytes <= (kind == FR_BARRIER ? 8 : LARGEST_BYTES) &&
                                (bytes <= 64 || bytes * (size_t)peers.size <= BUFFER_BYTES);
-             bytes *= 8, cases++)
+             bytes *= 4, cases++)
             series[kind].sizes[series[kind].count++] = (double)(largest = bytes);
     meeting at = {peers, .out = FR_NEW(char, largest *(size_t)peers.size),
                   .in = FR_NEW(char, largest *(size_t)peers.size)};

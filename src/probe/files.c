@@ -16,7 +16,7 @@
 #include "machine/machine.h"
 #include "probe/probe.h"
 
-enum { SMALLEST_BYTES = 16, LARGEST_BYTES = 1 << 22, SIZE_FACTOR = 8, MOST_FILE_BYTES = 1 << 24 };
+enum { SMALLEST_BYTES = 16, LARGEST_BYTES = 1 << 22, SIZE_FACTOR = 4, MOST_FILE_BYTES = 1 << 24 };
 
 static char folder[PATH_MAX], file[PATH_MAX + 8];
 

@@ -8,6 +8,7 @@
 #include "machine/curve.h"
 
 #define TOLERANCE 0.05
+#define LINE_ERROR 0.1
 #define WORST_ERROR 0.15
 
 static int by_value(const void *a, const void *b)
@@ -55,31 +56,62 @@ static bool is_faithful(const drafting *draft, const fr_pieces *pieces, size_t f
     return fits;
 }
 
-/* The fitter's pieces; where those do not come near enough, those of each half. */
-static void add_range(drafting *draft, size_t first, size_t end) /* NOLINT(misc-no-recursion) */
+/* The line of least relative squares through some points. */
+typedef struct {
+    double base, slope, worst_error;
+} line;
+
+static line fit_line(const fr_measurement *points, size_t count, bool is_level)
 {
-    const fr_measurement *from = &draft->points[first], *to = &draft->points[end - 1];
-    if (end - first <= 2) {
-        double slope = end - first < 2 ? 0 : (to->value - from->value) / (to->at[0] - from->at[0]);
+    double weights = 0, x = 0, y = 0, xx = 0, xy = 0;
+    for (size_t i = 0; i < count; i++) {
+        double weight = 1 / (points[i].value * points[i].value);
+        weights += weight;
+        x += weight * points[i].at[0];
+        y += weight * points[i].value;
+        xx += weight * points[i].at[0] * points[i].at[0];
+        xy += weight * points[i].at[0] * points[i].value;
+    }
+    double slope =
+        is_level || count < 2 ? 0 : fmax((weights * xy - x * y) / (weights * xx - x * x), 0);
+    line result = {(y - slope * x) / weights, slope, 0};
+    for (size_t i = 0; i < count; i++)
+        result.worst_error =
+            fmax(result.worst_error,
+                 fabs((result.base + slope * points[i].at[0]) / points[i].value - 1));
+    return result;
+}
+
+/* Lines, each as long as it can be. The last point of one is the first of the next. */
+static void add_lines(drafting *draft, size_t first, size_t end)
+{
+    do {
+        const fr_measurement *points = &draft->points[first];
+        size_t count = end - first;
+        while (count > 2 && fit_line(points, count, false).worst_error > LINE_ERROR)
+            count--;
+        line best =
+            fit_line(points, count, fit_line(points, count, true).worst_error <= LINE_ERROR);
         add_piece(draft,
-                  slope > 0 ? fr_format("%.5g + %.5g*%s", from->value - slope * from->at[0], slope,
-                                        draft->variable)
-                            : fr_format("%.3g", (from->value + to->value) / 2),
-                  to->at[0]);
-        return;
-    }
-    fr_data data = fr_data_summarise(from, end - first, 1);
+                  best.slope > 0
+                      ? fr_format("%.3g + %.3g*%s", best.base, best.slope, draft->variable)
+                      : fr_format("%.3g", best.base),
+                  points[count - 1].at[0]);
+        first += count - 1;
+    } while (first + 1 < end);
+}
+
+/* The fitter's pieces, if it has enough points and comes near enough to each. */
+static void add_range(drafting *draft, size_t first, size_t end)
+{
+    fr_data data = fr_data_summarise(&draft->points[first], end - first, 1);
     fr_pieces pieces = fr_find_pieces(&data, TOLERANCE);
-    if (pieces.count && is_faithful(draft, &pieces, first, end)) {
+    if (pieces.count && is_faithful(draft, &pieces, first, end))
         for (size_t i = 0; i < pieces.count; i++)
-            if (i + 1 == pieces.count ||
-                (pieces.at[i].until > from->at[0] && pieces.at[i].until < to->at[0]))
-                add_piece(draft, fr_formula_text(&pieces.at[i].formula, &draft->variable),
-                          i + 1 < pieces.count ? pieces.at[i].until : to->at[0]);
-    } else {
-        add_range(draft, first, (first + end) / 2 + 1);
-        add_range(draft, (first + end) / 2, end);
-    }
+            add_piece(draft, fr_formula_text(&pieces.at[i].formula, &draft->variable),
+                      pieces.at[i].until);
+    else
+        add_lines(draft, first, end);
     free(data.points.at);
     free(pieces.at);
 }
