@@ -15,6 +15,7 @@ function(forerun_require name header library package)
 endfunction()
 
 forerun_require(zstd zstd.h zstd libzstd-dev)
+forerun_require(zlib zlib.h z zlib1g-dev)
 forerun_require(libdw elfutils/libdwfl.h dw libdw-dev)
 forerun_require(libelf gelf.h elf libelf-dev)
 forerun_require(jansson jansson.h jansson libjansson-dev)

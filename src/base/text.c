@@ -143,3 +143,33 @@ void fr_text_wrap(FILE *out, size_t column, const char *text)
     }
     fputc('\n', out);
 }
+
+/* A spreadsheet takes these, also in their wide forms and after blanks, as starting a formula. */
+static bool starts_formula(const char *text)
+{
+    static const char *const wide[] = {"\uff1d", "\uff0b", "\uff0d", "\uff20"};
+    text += strspn(text, " \"");
+    for (size_t i = 0; i < FR_COUNT(wide); i++)
+        if (strncmp(text, wide[i], strlen(wide[i])) == 0)
+            return true;
+    return *text && strchr("=+-@", *text);
+}
+
+/* Where the list separator is a semicolon, one in the text begins a cell even between quotes. */
+char *fr_text_csv_cell(const char *text)
+{
+    char *cell = FR_NEW(char, 3 * strlen(text) + 3), *at = cell;
+    bool quoted = strpbrk(text, "\",; ");
+    if (quoted)
+        *at++ = '"';
+    for (const char *each = text; *each; each++) {
+        if ((each == text || each[-1] == ';') && starts_formula(each))
+            *at++ = '\'';
+        if (*each == '"')
+            *at++ = '"';
+        *at++ = *each;
+    }
+    if (quoted)
+        *at = '"';
+    return cell;
+}

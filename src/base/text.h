@@ -10,6 +10,8 @@
 char *fr_text_printable(const char *text);
 /* One word for a POSIX shell, quoted if it has to be. */
 char *fr_text_shell_word(const char *text);
+/* Printable text as a cell of CSV that no spreadsheet takes for a formula. */
+char *fr_text_csv_cell(const char *text);
 /* The words as one shell command. */
 char *fr_text_command(const char *const *words, size_t count);
 

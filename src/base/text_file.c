@@ -104,20 +104,24 @@ static void normalise(char *text)
     *to = '\0';
 }
 
+char *fr_text_decode(const char *data, size_t size, const char *path, fr_error *err)
+{
+    const bytes raw = {(char *)data, size, size};
+    char *text = decode(&raw, encoding_of(&raw));
+    text = text ? text : decode(&raw, "WINDOWS-1252");
+    if (text)
+        normalise(text);
+    else if (begins(&raw, "PK\3\4", 4) || begins(&raw, "\xd0\xcf\x11\xe0", 4))
+        fr_fail(err, "%s is a workbook or an archive; save its table as CSV", path);
+    else
+        fr_fail(err, "%s is not text; unpack it, or save it as UTF-8", path);
+    return text;
+}
+
 char *fr_text_file_load(const char *path, fr_error *err)
 {
     bytes raw = {0};
-    char *text = NULL;
-    if (read_all(path, &raw, err) == 0) {
-        text = decode(&raw, encoding_of(&raw));
-        text = text ? text : decode(&raw, "WINDOWS-1252");
-        if (text)
-            normalise(text);
-        else if (begins(&raw, "PK\3\4", 4) || begins(&raw, "\xd0\xcf\x11\xe0", 4))
-            fr_fail(err, "%s is a workbook or an archive; save its table as CSV", path);
-        else
-            fr_fail(err, "%s is not text; unpack it, or save it as UTF-8", path);
-    }
+    char *text = read_all(path, &raw, err) ? NULL : fr_text_decode(raw.at, raw.count, path, err);
     free(raw.at);
     return text;
 }

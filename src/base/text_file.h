@@ -7,6 +7,8 @@ enum { FR_MAX_TEXT_BYTES = 256000000 };
 
 /* Takes UTF-8, UTF-16, UTF-32 and Windows-1252. Returns NULL and fills err; the caller frees it. */
 char *fr_text_file_load(const char *path, fr_error *err);
+/* The same from bytes in memory. `path` is for messages. */
+char *fr_text_decode(const char *data, size_t size, const char *path, fr_error *err);
 
 typedef struct {
     char *rest;

@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "cli/sweep.h"
 #include "format/directory.h"
-#include "measurements/number.h"
+#include "base/number.h"
 #include "views/json.h"
 
 enum { PROGRESS_WIDTH = 78 };

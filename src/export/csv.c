@@ -33,36 +33,6 @@ typedef struct {
     fr_map communicators;
 } writer;
 
-/* A spreadsheet takes these, also in their wide forms and after blanks, as starting a formula. */
-static bool starts_formula(const char *text)
-{
-    static const char *const wide[] = {"\uff1d", "\uff0b", "\uff0d", "\uff20"};
-    text += strspn(text, " \"");
-    for (size_t i = 0; i < FR_COUNT(wide); i++)
-        if (strncmp(text, wide[i], strlen(wide[i])) == 0)
-            return true;
-    return *text && strchr("=+-@", *text);
-}
-
-/* Where the list separator is a semicolon, one in the text begins a cell even between quotes. */
-static char *escape(const char *text)
-{
-    char *cell = FR_NEW(char, 3 * strlen(text) + 3), *at = cell;
-    bool quoted = strpbrk(text, "\",; ");
-    if (quoted)
-        *at++ = '"';
-    for (const char *each = text; *each; each++) {
-        if ((each == text || each[-1] == ';') && starts_formula(each))
-            *at++ = '\'';
-        if (*each == '"')
-            *at++ = '"';
-        *at++ = *each;
-    }
-    if (quoted)
-        *at = '"';
-    return cell;
-}
-
 static void put_text(FILE *out, const char *text)
 {
     putc_unlocked(',', out);
@@ -147,7 +117,7 @@ static void put_operation(writer *in, row cells, const fr_event *call, const fr_
 
 static void put_file(writer *in, row cells, const fr_file_op *op)
 {
-    char kind[32], *error = op->error ? escape(fr_file_error_word(op)) : NULL;
+    char kind[32], *error = op->error ? fr_text_csv_cell(fr_file_error_word(op)) : NULL;
     snprintf(kind, sizeof kind, "%s-%s", fr_file_layer_word(op), fr_file_action_word(op));
     cells.kind = kind;
     cells.error = error;
@@ -223,7 +193,7 @@ static void take_event(void *context, fr_event *event)
 static void take_counter(void *context, const fr_counter *counter)
 {
     writer *in = context;
-    char value[32], *name = escape(counter->name), *unit = escape(counter->unit);
+    char value[32], *name = fr_text_csv_cell(counter->name), *unit = fr_text_csv_cell(counter->unit);
     for (size_t i = 0; i < counter->count; i++) {
         snprintf(value, sizeof value, "%.15g", counter->points[i].value);
         put_row(in,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "measurements/number.h"
+#include "base/number.h"
 
 int fr_benchmark_row(fr_collection *all, fr_benchmark_table *table, size_t line, char *text)
 {

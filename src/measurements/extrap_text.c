@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "measurements/formats.h"
-#include "measurements/number.h"
+#include "base/number.h"
 
 typedef struct {
     fr_collection *all;

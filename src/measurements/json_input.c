@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "measurements/number.h"
+#include "base/number.h"
 
 const char *fr_json_skip(const char *text, size_t *line)
 {

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "findings/report.h"
 #include "format/directory.h"
-#include "measurements/number.h"
+#include "base/number.h"
 #include "measurements/run_summary.h"
 #include "sources/open.h"
 #include "sources/tau.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text_file.h"
-#include "measurements/number.h"
+#include "base/number.h"
 
 enum { SAMPLE_BYTES = 1 << 18 };
 

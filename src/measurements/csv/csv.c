@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "measurements/csv/layout.h"
 #include "measurements/formats.h"
-#include "measurements/number.h"
+#include "base/number.h"
 
 typedef struct {
     fr_layout layout;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "measurements/csv/layout.h"
-#include "measurements/number.h"
+#include "base/number.h"
 
 typedef struct {
     const fr_sheet_row *point, *comma; /* the first rows that only that mark can read */

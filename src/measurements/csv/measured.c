@@ -4,7 +4,7 @@
 
 #include "base/text_file.h"
 #include "measurements/csv/layout.h"
-#include "measurements/number.h"
+#include "base/number.h"
 
 #define SUMMARIES "mean avg average median min max minimum maximum best std stdev stddev sd"
 #define RESULTS \

@@ -1,4 +1,4 @@
-#include "measurements/number.h"
+#include "base/number.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,0 +1,113 @@
+/* The machine that a queue feeds: what is free on it, and where a job can go.
+ *
+ * A *room* says what is free, in `width` words. The first counts nodes. Each other one counts the
+ * nodes of a leaf switch, or has a bit for each of 64 midplanes and cables. */
+#ifndef FR_QUEUE_CLUSTER_H
+#define FR_QUEUE_CLUSTER_H
+
+#include "base/error.h"
+#include "base/memory.h"
+
+enum { FR_MAX_CLUSTER_NODES = 1000000000 };
+
+/* What jobs of one size need. */
+typedef struct {
+    uint32_t nodes; /* that they hold, which may be more than they asked for */
+    bool can_relax;
+    uint32_t level, leaves; /* the kind's own notes */
+} fr_need;
+
+enum { FR_USES_STRICT = 1, FR_USES_RELAXED = 2 };
+
+typedef struct {
+    const fr_need *need;
+    bool relaxed;
+    unsigned uses; /* which places are worth keeping free for other jobs that can relax */
+} fr_wish;
+
+typedef struct {
+    uint32_t word;
+    uint64_t amount;
+} fr_claim_piece;
+
+/* What one job holds. All zeros is an empty one; release it with free(claim.pieces.at). */
+typedef struct {
+    uint32_t nodes, partition;
+    FR_VEC(fr_claim_piece) pieces;
+} fr_claim;
+
+typedef struct fr_cluster fr_cluster;
+
+typedef struct {
+    const char *name; /* "flat", "partitions", "tree" or "blocks" */
+    const char *hindrance; /* what keeps a job off idle nodes */
+    bool has_bits;
+    bool relaxes_always; /* a job that is told to relax does so even where it need not */
+    fr_need (*need)(const fr_cluster *cluster, uint32_t nodes);
+    /* Whether the wish fits into a room with enough nodes; if so, adds the pieces to a claim that
+     * is not NULL. What fits into a room must fit into any larger one. */
+    bool (*find)(const fr_cluster *cluster, const uint64_t *room, fr_wish wish, fr_claim *claim);
+    char *(*name_place)(const fr_cluster *cluster, const fr_claim *claim);
+    void (*free)(void *layout);
+} fr_cluster_kind;
+
+/* It has scratch space, so one thread uses it at a time. */
+struct fr_cluster {
+    const fr_cluster_kind *kind;
+    uint32_t nodes, largest_job;
+    size_t width;
+    uint64_t *empty; /* the room when nothing runs */
+    size_t shared_nodes; /* those under several leaves, which count for the first */
+    void *layout; /* NULL if it is flat */
+};
+
+fr_cluster *fr_cluster_flat(uint32_t nodes);
+/* "intrepid", or a file: a description of partitions, or Slurm's topology.conf. Returns NULL and
+ * fills err. */
+fr_cluster *fr_cluster_open(const char *name, fr_error *err);
+/* The same from a text, which it changes. `path` is for messages. */
+fr_cluster *fr_cluster_parse(char *text, const char *path, fr_error *err);
+/* The description of a built-in machine, which the caller frees, or NULL. */
+char *fr_cluster_built_in(const char *name);
+void fr_cluster_free(fr_cluster *cluster);
+
+/* Whether the wish fits; if so, replaces a claim that is not NULL. */
+static inline bool fr_room_find(const fr_cluster *cluster, const uint64_t *room, fr_wish wish,
+                                fr_claim *claim)
+{
+    if (room[0] < wish.need->nodes)
+        return false;
+    if (claim) {
+        claim->nodes = wish.need->nodes;
+        claim->pieces.count = 0;
+    }
+    return !cluster->layout || cluster->kind->find(cluster, room, wish, claim);
+}
+
+/* A claim's bits are all in the room that it is taken from and none in the one that it is given
+ * to, so arithmetic serves for them as it does for counts. */
+static inline void fr_room_take(uint64_t *room, const fr_claim *claim)
+{
+    room[0] -= claim->nodes;
+    for (size_t i = 0; i < claim->pieces.count; i++)
+        room[claim->pieces.at[i].word] -= claim->pieces.at[i].amount;
+}
+
+static inline void fr_room_give(uint64_t *room, const fr_claim *claim)
+{
+    room[0] += claim->nodes;
+    for (size_t i = 0; i < claim->pieces.count; i++)
+        room[claim->pieces.at[i].word] += claim->pieces.at[i].amount;
+}
+
+/* Keeps what is also free in `other`. The count of nodes is then only an upper bound. */
+static inline void fr_room_meet(const fr_cluster *cluster, uint64_t *room, const uint64_t *other)
+{
+    size_t counts = cluster->kind->has_bits ? 1 : cluster->width;
+    for (size_t i = 0; i < counts; i++)
+        room[i] = other[i] < room[i] ? other[i] : room[i];
+    for (size_t i = counts; i < cluster->width; i++)
+        room[i] &= other[i];
+}
+
+#endif

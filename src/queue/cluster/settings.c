@@ -1,0 +1,160 @@
+#include "queue/cluster/settings.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text_file.h"
+
+enum { MOST_NAMES = 2000000, LONGEST_NAME = 255, MOST_RANGES = 8 };
+
+int fr_settings_fail(const fr_settings *in, const char *format, ...)
+{
+    char text[600];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return fr_fail(in->err, "%s:%zu: %s", in->path, in->line, text);
+}
+
+/* The next line without its comment, joined with those that a backslash adds. */
+static char *take_line(fr_settings *in)
+{
+    char *line = in->rest, *to = line;
+    in->line = in->lines_read + 1;
+    for (bool goes_on = true; goes_on && in->rest; in->lines_read++) {
+        char *part = strsep(&in->rest, "\n");
+        size_t size = strcspn(part, "#");
+        while (size && strchr(" \t", part[size - 1]))
+            size--;
+        goes_on = size && part[size - 1] == '\\';
+        memmove(to, part, size - goes_on);
+        to += size - goes_on;
+    }
+    *to = '\0';
+    return line;
+}
+
+/* Ends the value with a zero, and returns what follows. A list may have blanks after commas. */
+static char *end_value(char *value)
+{
+    bool is_quoted = *value == '"';
+    char *from = value + is_quoted, *to = value;
+    for (; *from && (is_quoted ? *from != '"' : !strchr(" \t", *from)); from++) {
+        *to++ = *from;
+        char *next = from + 1 + strspn(from + 1, " \t");
+        if (*from == ',' && next > from + 1 && next[strcspn(next, " \t=")] != '=')
+            from = next - 1;
+    }
+    from += *from != '\0';
+    *to = '\0';
+    return from;
+}
+
+int fr_settings_next(fr_settings *in, const char *keys)
+{
+    in->settings.count = 0;
+    while (in->rest && !in->settings.count) {
+        for (char *at = fr_trim(take_line(in)); *at; at += strspn(at, " \t")) {
+            char *key = at, *end = at + strcspn(at, " \t="), *value = end + strspn(end, " \t");
+            bool has_value = *value == '=';
+            *end = '\0';
+            if (strcasecmp(key, "Include") == 0)
+                return fr_settings_fail(in, "Include is not followed; put that file's lines here");
+            if (!has_value || !fr_is_one_of(key, keys))
+                return fr_settings_fail(in, "`%.60s` is not a setting here; write KEY=VALUE with "
+                                            "one of: %s", key, keys);
+            if (fr_settings_get(in, key))
+                return fr_settings_fail(in, "%s is there twice; begin a new line", key);
+            value += 1 + strspn(value + 1, " \t");
+            at = end_value(value);
+            if (strchr(value, '='))
+                return fr_settings_fail(in, "%s has no value; give one, or leave it out", key);
+            FR_PUSH(in->settings, (fr_setting){key, value});
+        }
+    }
+    return in->settings.count > 0;
+}
+
+const char *fr_settings_get(const fr_settings *in, const char *key)
+{
+    for (size_t i = 0; i < in->settings.count; i++)
+        if (strcasecmp(in->settings.at[i].key, key) == 0)
+            return in->settings.at[i].value;
+    return NULL;
+}
+
+typedef struct {
+    fr_settings *in;
+    fr_index *names;
+    fr_ids *numbers;
+    const char *item, *end; /* one pattern of the list */
+    char name[LONGEST_NAME + 16];
+} expansion;
+
+static int fail_item(const expansion *list, const char *fault)
+{
+    return fr_settings_fail(list->in, "`%.*s` %s; write lists as tux[0-3,12],login1",
+                            (int)fr_min(list->end - list->item, 80), list->item, fault);
+}
+
+static bool take_bound(const char **at, unsigned long *value, int *digits)
+{
+    *digits = (int)strspn(*at, "0123456789");
+    *value = strtoul(*at, NULL, 10);
+    *at += *digits;
+    return *digits > 0 && *digits < 10;
+}
+
+/* Adds the names that begin with `size` letters of list->name and go on as `at` says. */
+static int expand(expansion *list, const char *at, size_t size, int depth)
+{
+    for (; at < list->end && *at != '[' && size <= LONGEST_NAME; at++) {
+        if (*at == ']')
+            return fail_item(list, "closes a bracket that is not open");
+        list->name[size++] = *at;
+    }
+    if (size > LONGEST_NAME || depth > MOST_RANGES)
+        return fail_item(list, "has over 255 letters or 8 ranges");
+    if (at == list->end) {
+        if (++list->in->names_listed > MOST_NAMES)
+            return fr_settings_fail(list->in, "the file lists over 2 million names; check the ranges");
+        list->name[size] = '\0';
+        FR_PUSH(*list->numbers, fr_index_add_text(list->names, list->name));
+        return 0;
+    }
+    const char *close = memchr(at, ']', (size_t)(list->end - at));
+    if (!close)
+        return fail_item(list, "leaves a bracket open");
+    while (at < close) {
+        unsigned long low, high;
+        int width, digits;
+        at++;
+        bool is_sound = take_bound(&at, &low, &width);
+        high = low;
+        if (is_sound && *at == '-' && at++)
+            is_sound = take_bound(&at, &high, &digits);
+        if (!is_sound || high < low || (*at != ',' && at != close))
+            return fail_item(list, "has a range that is not from a number up to another");
+        for (unsigned long number = low; number <= high; number++) {
+            int added = snprintf(list->name + size, 16, "%0*lu", width, number);
+            if (expand(list, close + 1, size + (size_t)added, depth + 1) != 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+int fr_settings_expand(fr_settings *in, const char *list, fr_index *names, fr_ids *numbers)
+{
+    expansion each = {in, names, numbers, list, list, {0}};
+    for (; *each.item; each.item = each.end + (*each.end != '\0')) {
+        bool is_inside = false;
+        for (each.end = each.item; *each.end && (is_inside || !strchr(", ", *each.end)); each.end++)
+            is_inside = *each.end == '[' || (is_inside && *each.end != ']');
+        if (each.end > each.item && expand(&each, each.item, 0, 0) != 0)
+            return -1;
+    }
+    return 0;
+}

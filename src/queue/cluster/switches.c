@@ -1,0 +1,173 @@
+/* A strict job lies in one domain of the lowest level that could hold it, on as few leaves as it
+ * would need on the empty machine. A relaxed one lies in any one domain. */
+#include "queue/cluster/switches.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static uint64_t free_in(const fr_domain *domain, const uint64_t *room)
+{
+    uint64_t nodes = 0;
+    for (size_t i = 0; i < domain->words.count; i++)
+        nodes += room[domain->words.at[i]];
+    return nodes;
+}
+
+static void sift(uint64_t *heap, size_t count, size_t at)
+{
+    uint64_t moving = heap[at];
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && heap[child + 1] > heap[child];
+        if (heap[child] <= moving)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moving;
+}
+
+/* Takes the leaves with the most free nodes, and for the rest the one that fits it best. Returns
+ * how many those are. The domain must have enough nodes. */
+static uint32_t fill(const fr_switches *layout, const fr_domain *domain, const uint64_t *room,
+                     uint64_t nodes, fr_claim *claim)
+{
+    /* Free nodes above and the word below, inverted so that of equals the first comes first. */
+    uint64_t *heap = layout->scratch;
+    size_t count = 0;
+    for (size_t i = 0; i < domain->words.count; i++)
+        if (room[domain->words.at[i]])
+            heap[count++] = room[domain->words.at[i]] << 32 | ~domain->words.at[i];
+    for (size_t i = count / 2; i-- > 0;)
+        sift(heap, count, i);
+    uint32_t leaves = 1;
+    for (; heap[0] >> 32 < nodes; leaves++) {
+        if (claim)
+            FR_PUSH(claim->pieces, (fr_claim_piece){~(uint32_t)heap[0], heap[0] >> 32});
+        nodes -= heap[0] >> 32;
+        heap[0] = heap[--count];
+        sift(heap, count, 0);
+    }
+    if (claim) {
+        uint64_t best = UINT64_MAX;
+        for (size_t i = 0; i < count; i++)
+            if (heap[i] >> 32 >= nodes && (heap[i] ^ UINT32_MAX) < best)
+                best = heap[i] ^ UINT32_MAX;
+        FR_PUSH(claim->pieces, (fr_claim_piece){(uint32_t)best, nodes});
+    }
+    return leaves;
+}
+
+static fr_need need_of(const fr_cluster *cluster, uint32_t nodes)
+{
+    const fr_switches *layout = cluster->layout;
+    fr_need need = {nodes, nodes > 1 && layout->leaves.count > 1, FR_NONE, FR_NONE};
+    for (size_t i = 0; i < layout->domains.count && layout->domains.at[i].level <= need.level; i++) {
+        const fr_domain *domain = &layout->domains.at[i];
+        if (free_in(domain, cluster->empty) < nodes)
+            continue;
+        need.level = domain->level;
+        need.leaves =
+            (uint32_t)fr_min(need.leaves, fill(layout, domain, cluster->empty, nodes, NULL));
+    }
+    return need;
+}
+
+/* Of the domains that will do, takes the one with the fewest free nodes. */
+static bool find(const fr_cluster *cluster, const uint64_t *room, fr_wish wish, fr_claim *claim)
+{
+    const fr_switches *layout = cluster->layout;
+    const fr_need *need = wish.need;
+    const fr_domain *best = NULL;
+    uint64_t fewest = UINT64_MAX;
+    size_t end = wish.relaxed ? layout->domains.count : layout->level_starts.at[need->level + 1];
+    for (size_t i = layout->level_starts.at[need->level]; i < end && fewest > need->nodes; i++) {
+        const fr_domain *domain = &layout->domains.at[i];
+        uint64_t nodes = free_in(domain, room);
+        if (nodes < need->nodes || nodes >= fewest ||
+            (!wish.relaxed && domain->words.count > need->leaves &&
+             fill(layout, domain, room, need->nodes, NULL) > need->leaves))
+            continue;
+        if (!claim)
+            return true;
+        best = domain;
+        fewest = nodes;
+    }
+    if (best)
+        fill(layout, best, room, need->nodes, claim);
+    return best != NULL;
+}
+
+static char *name_place(const fr_cluster *cluster, const fr_claim *claim)
+{
+    const fr_switches *layout = cluster->layout;
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    for (size_t i = 0; out && i < claim->pieces.count; i++)
+        fprintf(out, "%s%s:%u", i ? " " : "", layout->leaves.at[claim->pieces.at[i].word - 1].name,
+                (unsigned)claim->pieces.at[i].amount);
+    if (!out || fclose(out) != 0)
+        fr_out_of_memory();
+    return text;
+}
+
+static void free_layout(void *own)
+{
+    fr_switches *layout = own;
+    for (size_t i = 0; i < layout->leaves.count; i++)
+        free(layout->leaves.at[i].name);
+    for (size_t i = 0; i < layout->domains.count; i++)
+        free(layout->domains.at[i].words.at);
+    fr_index_free(&layout->known);
+    free(layout->leaves.at);
+    free(layout->domains.at);
+    free(layout->level_starts.at);
+    free(layout->scratch);
+    free(layout);
+}
+
+fr_switches *fr_switches_begin(fr_cluster *cluster, bool has_blocks)
+{
+    static const fr_cluster_kind kinds[] = {
+        {"tree", "fragmentation", false, false, need_of, find, name_place, free_layout},
+        {"blocks", "fragmentation", false, false, need_of, find, name_place, free_layout}};
+    cluster->kind = &kinds[has_blocks];
+    return cluster->layout = FR_NEW(fr_switches, 1);
+}
+
+uint32_t fr_switches_add_leaf(fr_switches *layout, const char *name, uint32_t nodes)
+{
+    FR_PUSH(layout->leaves, (struct fr_leaf){fr_copy_text(name), nodes});
+    uint32_t word = (uint32_t)layout->leaves.count;
+    fr_switches_add_domain(layout, 0, &(fr_ids){&word, 1, 1});
+    return word;
+}
+
+void fr_switches_add_domain(fr_switches *layout, uint32_t level, const fr_ids *words)
+{
+    size_t size = words->count * sizeof *words->at;
+    if (!size || fr_index_add(&layout->known, words->at, size) < layout->domains.count)
+        return;
+    fr_ids copy = {memcpy(fr_alloc(size, 1), words->at, size), words->count, words->count};
+    FR_PUSH(layout->domains, (fr_domain){level, copy});
+}
+
+void fr_switches_finish(fr_cluster *cluster)
+{
+    fr_switches *layout = cluster->layout;
+    cluster->width = 1 + layout->leaves.count;
+    cluster->empty = FR_NEW(uint64_t, cluster->width);
+    layout->scratch = FR_NEW(uint64_t, cluster->width);
+    for (size_t i = 0; i < layout->leaves.count; i++) {
+        cluster->empty[1 + i] = layout->leaves.at[i].nodes;
+        cluster->nodes += layout->leaves.at[i].nodes;
+    }
+    cluster->empty[0] = cluster->nodes;
+    for (uint32_t i = 0; i < layout->domains.count; i++) {
+        const fr_domain *domain = &layout->domains.at[i];
+        while (layout->level_starts.count <= domain->level)
+            FR_PUSH(layout->level_starts, i);
+        cluster->largest_job =
+            (uint32_t)fr_max(cluster->largest_job, (int64_t)free_in(domain, cluster->empty));
+    }
+    FR_PUSH(layout->level_starts, (uint32_t)layout->domains.count);
+}

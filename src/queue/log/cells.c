@@ -1,0 +1,118 @@
+/* Reads the cells of named columns into a record. */
+#include <math.h>
+#include <string.h>
+
+#include "base/quantity.h"
+#include "base/text_file.h"
+#include "queue/log/columns.h"
+#include "queue/log/times.h"
+
+#define NOTHING "unknown none n/a #n/a na nan nat null \\N - -- \u2013 \u2014 ? invalid"
+#define NO_LIMIT "unlimited partition_limit infinite inf"
+
+/* A spreadsheet shows 1535348017 as 1.54E+09, and saves it so. */
+static bool has_lost_digits(const char *cell)
+{
+    const char *exponent = strpbrk(cell, "eE");
+    return exponent && strtol(exponent + 1, NULL, 10) > exponent - cell - 2;
+}
+
+/* A spreadsheet counts days since 1900, with the time of day as a long fraction. */
+static bool is_day_number(const char *cell, double value)
+{
+    const char *mark = strpbrk(cell, ".,");
+    return value > 32000 && value < 60000 && mark && strlen(mark) > 4 && value != floor(value);
+}
+
+/* Each returns NULL, or what the cell should have been. */
+
+static const char *read_instant(const char *cell, const fr_column *column, char mark, double *value)
+{
+    if (fr_read_date(cell, value))
+        return NULL;
+    if (!fr_read_cell_number(cell, mark, value) || has_lost_digits(cell))
+        return "write a date as 2025-03-01T10:00:00, or as seconds with all their digits";
+    if (column->unit_s == 1 && is_day_number(cell, *value))
+        return "that looks like a spreadsheet's count of days; write 2025-03-01T10:00:00";
+    *value = *value < 0 ? -1 : *value * column->unit_s;
+    return NULL;
+}
+
+static const char *read_length(const char *cell, const fr_column *column, char mark, double *value)
+{
+    if (fr_read_clock_time(cell, column->is_slurm, value))
+        return NULL;
+    if (fr_read_cell_number(cell, mark, value)) {
+        /* Hours with a few decimals stand for whole seconds. */
+        *value = column->unit_s > 1 ? round(*value * column->unit_s) : *value * column->unit_s;
+        return NULL;
+    }
+    if (cell[strlen(cell) - 1] > '9' && fr_parse_time_with_unit(cell, value)) {
+        *value = round(*value / 1e6) / 1e3;
+        return NULL;
+    }
+    return "write a time as [DAYS-]HH:MM:SS, or as seconds without a mark between thousands";
+}
+
+static const char *read_flag(const char *cell, double *value)
+{
+    *value = fr_is_one_of(cell, "1 1.0 yes y true t x");
+    return *value > 0 || fr_is_one_of(cell, "0 0.0 no n false f") ? NULL : "write yes or no";
+}
+
+static const char *read_cell(const fr_columns *columns, fr_column_role role, const char *cell,
+                             double *value)
+{
+    *value = -1;
+    bool is_word = *cell < '0' || *cell > '9';
+    if (!*cell || (is_word && fr_is_one_of(cell, NOTHING)) ||
+        (is_word && role == FR_COLUMN_REQUEST && fr_is_one_of(cell, NO_LIMIT)))
+        return NULL;
+    if (role <= FR_COLUMN_END)
+        return read_instant(cell, &columns->of[role], columns->decimal_mark, value);
+    if (role <= FR_COLUMN_REQUEST)
+        return read_length(cell, &columns->of[role], columns->decimal_mark, value);
+    if (role <= FR_COLUMN_ASKED_CORES)
+        return fr_read_cell_count(cell, value) ? NULL : "write a whole number";
+    return role >= FR_COLUMN_INSENSITIVE ? read_flag(cell, value) : NULL;
+}
+
+bool fr_columns_read(const fr_columns *columns, char *const *cells, size_t count,
+                     fr_log_record *record, fr_error *why)
+{
+    double values[FR_COLUMN_ROLES];
+    const char *texts[FR_COLUMN_ROLES];
+    bool has_nodes = columns->of[FR_COLUMN_NODES].at != FR_NONE ||
+                     columns->of[FR_COLUMN_ASKED_NODES].at != FR_NONE;
+    for (fr_column_role role = 0; role < FR_COLUMN_ROLES; role++) {
+        uint32_t at = columns->of[role].at;
+        bool is_unused = has_nodes && (role == FR_COLUMN_CORES || role == FR_COLUMN_ASKED_CORES);
+        texts[role] = at < count && !is_unused ? cells[at] : "";
+        const char *remedy = read_cell(columns, role, texts[role], &values[role]);
+        if (remedy) {
+            fr_fail(why, "%.40s is `%.40s`; %s", columns->headings.cells.at[at], texts[role], remedy);
+            return false;
+        }
+    }
+    double submit = values[FR_COLUMN_SUBMIT], start = values[FR_COLUMN_START],
+           end = values[FR_COLUMN_END], wait = values[FR_COLUMN_WAIT], run = values[FR_COLUMN_RUN];
+    if (start < 0 && wait >= 0)
+        start = submit + wait;
+    /* A database has 0 for the start of a job that never had one. */
+    if (start == 0 && submit > 0)
+        start = -1;
+    const double *sizes = &values[has_nodes ? FR_COLUMN_NODES : FR_COLUMN_CORES];
+    *record = (fr_log_record){
+        .submit = submit,
+        .wait = wait < 0 && start >= 0 ? start - submit : wait,
+        .run = run < 0 && start >= 0 && end >= 0 ? end - start : run,
+        .request = values[FR_COLUMN_REQUEST],
+        .size = sizes[0] >= 1 ? sizes[0] : sizes[1],
+        .id = texts[FR_COLUMN_ID],
+        .user = texts[FR_COLUMN_USER],
+        .application = texts[FR_COLUMN_APPLICATION],
+        .never_started = start < 0 && columns->of[FR_COLUMN_START].at != FR_NONE,
+        .is_unfinished = end < 0 && strcasecmp(texts[FR_COLUMN_END], "unknown") == 0,
+        .is_marked = values[FR_COLUMN_INSENSITIVE] == 1 || values[FR_COLUMN_SENSITIVE] == 0};
+    return true;
+}

@@ -1,0 +1,277 @@
+/* Finds a table's headings, and what each stands for. */
+#include "queue/log/columns.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "base/text_file.h"
+
+enum { MOST_COLUMNS = 1024 };
+
+/* Headings are as fr_heading_of gives them, and of several the first listed wins. */
+static const struct {
+    const char *name, *headings;
+} roles[FR_COLUMN_ROLES] = {
+    [FR_COLUMN_SUBMIT] = {"submit", "submit submittime submitted submittedat submitdate submission "
+                                    "submissiontime timesubmit queuedtimestamp qtime arrival "
+                                    "arrivaltime eligible"},
+    [FR_COLUMN_START] = {"start", "start starttime started startedat startdate timestart "
+                                  "starttimestamp"},
+    [FR_COLUMN_END] = {"end", "end endtime ended endedat enddate finish finishtime finished "
+                              "timeend endtimestamp"},
+    [FR_COLUMN_WAIT] = {"wait", "wait waittime waitingtime queuewait queuedwait"},
+    [FR_COLUMN_RUN] = {"run", "elapsedraw elapsed run runtime elapsedtime duration executiontime "
+                              "usedwalltime walltimeused"},
+    [FR_COLUMN_REQUEST] = {"request", "timelimit timelimitraw request requested requestedtime "
+                                      "requesttime reqtime timereq requestedwalltime reqwalltime "
+                                      "walltimerequested walltimereq wallclockreq estimate limit "
+                                      "walltime"},
+    [FR_COLUMN_NODES] = {"nodes", "nnodes allocnodes nodes nodenum numnodes nodecount nodect "
+                                  "nodesused nodesalloc numberofnodes size"},
+    [FR_COLUMN_ASKED_NODES] = {"asked-nodes", "reqnodes requestednodes nodesrequested nodesreq"},
+    [FR_COLUMN_CORES] = {"cores", "ncpus alloccpus cores cpus procs processors ncores nprocs "
+                                  "cpunum numcpus numcores numprocs coresused"},
+    [FR_COLUMN_ASKED_CORES] = {"asked-cores", "reqcpus requestedcores requestedcpus "
+                                              "requestedprocessors coresrequested"},
+    [FR_COLUMN_ID] = {"id", "jobid jobidraw job id jobnumber idjob"},
+    [FR_COLUMN_USER] = {"user", "user username userid uid owner account project"},
+    [FR_COLUMN_APPLICATION] = {"application", "application app program executable jobname name"},
+    [FR_COLUMN_INSENSITIVE] = {"insensitive", "insensitive"},
+    [FR_COLUMN_SENSITIVE] = {"sensitive", "sensitive"},
+};
+
+/* Seconds, or 0 if the word is no unit. */
+static double unit_of(const char *word)
+{
+    static const struct {
+        const char *words;
+        double seconds;
+    } units[] = {{"s sec secs seconds inseconds", 1}, {"ms millis milliseconds", 1e-3},
+                 {"m min mins minutes inminutes", 60}, {"h hr hrs hours inhours", 3600},
+                 {"d days indays", 86400},            {"utc epoch unix hhmmss", 1}};
+    for (size_t i = 0; i < FR_COUNT(units); i++)
+        if (fr_is_one_of(word, units[i].words))
+            return units[i].seconds;
+    return 0;
+}
+
+/* If the heading is the name, perhaps with a unit, returns that unit's seconds; else 0. */
+static double match(const char *heading, const char *name, size_t size, fr_column_role role)
+{
+    if (strncmp(heading, name, size) != 0)
+        return 0;
+    if (!heading[size])
+        return strcmp(heading, "timelimitraw") == 0 ? 60 : 1;
+    return role <= FR_COLUMN_REQUEST ? unit_of(heading + size) : 0;
+}
+
+static fr_column column_at(size_t at, const char *heading, double unit_s)
+{
+    return (fr_column){(uint32_t)at, unit_s, fr_is_one_of(heading, "elapsed timelimit")};
+}
+
+/* Sets *twin if a second column has the same heading. */
+static fr_column find_role(const fr_heading *headings, size_t count, fr_column_role role,
+                           uint32_t *twin)
+{
+    for (const char *name = roles[role].headings; *name; name += *name == ' ') {
+        size_t size = strcspn(name, " ");
+        for (size_t i = 0; i < count; i++) {
+            double unit_s = match(headings[i].text, name, size, role);
+            if (unit_s == 0)
+                continue;
+            for (size_t other = i + 1; other < count && role < FR_COLUMN_ID; other++)
+                *twin = strcmp(headings[other].text, headings[i].text) ? *twin : (uint32_t)other;
+            return column_at(i, headings[i].text, unit_s);
+        }
+        name += size;
+    }
+    return (fr_column){.at = FR_NONE};
+}
+
+typedef struct {
+    fr_row names; /* of a file without headings */
+    struct choice {
+        fr_heading heading;
+        double unit_s; /* or 0 */
+    } chosen[FR_COLUMN_ROLES];
+} request;
+
+static int read_choice(fr_log_reader *in, char *item, request *asked)
+{
+    const char *name = fr_trim(strsep(&item, "="));
+    size_t role = 0;
+    while (role < FR_COLUMN_ROLES && strcasecmp(name, roles[role].name) != 0)
+        role++;
+    if (role == FR_COLUMN_ROLES)
+        return fr_fail(in->err, "--columns: `%s` is none of submit, start, end, wait, run, "
+                                "request, nodes, cores, id, user, application and insensitive",
+                       name);
+    char *colon = strrchr(item, ':');
+    if (colon && (asked->chosen[role].unit_s = unit_of(fr_trim(colon + 1))) > 0)
+        *colon = '\0';
+    asked->chosen[role].heading = fr_heading_of(item);
+    return 0;
+}
+
+static int read_request(fr_log_reader *in, request *asked)
+{
+    const char *text = in->options.columns ? in->options.columns : "";
+    fr_row_split(&asked->names, text, strlen(text), strchr(text, '|') ? '|' : ',');
+    size_t count = 0;
+    for (size_t i = 0; *text && i < asked->names.cells.count; i++) {
+        char *item = asked->names.cells.at[i];
+        if (!strchr(item, '='))
+            asked->names.cells.at[count++] = strsep(&item, "%"); /* sacct's --format has widths */
+        else if (read_choice(in, item, asked) != 0)
+            return -1;
+    }
+    asked->names.cells.count = asked->names.used = count;
+    return 0;
+}
+
+static bool has(const fr_columns *columns, fr_column_role role)
+{
+    return columns->of[role].at != FR_NONE;
+}
+
+/* Returns how many roles have a column, and says in `lack` what is missing, if anything. */
+static size_t assign(fr_columns *columns, const request *asked, fr_error *lack)
+{
+    size_t count = (size_t)fr_min((int64_t)columns->headings.used, MOST_COLUMNS), found = 0;
+    fr_heading *headings = FR_NEW(fr_heading, count);
+    for (size_t i = 0; i < count; i++)
+        headings[i] = fr_heading_of(columns->headings.cells.at[i]);
+    *lack->text = '\0';
+    for (fr_column_role role = 0; role < FR_COLUMN_ROLES; role++) {
+        const struct choice *choice = &asked->chosen[role];
+        uint32_t twin = FR_NONE;
+        fr_column *column = &columns->of[role];
+        *column = find_role(headings, count, role, &twin);
+        if (*choice->heading.text) {
+            size_t at = 0;
+            while (at < count && strcmp(headings[at].text, choice->heading.text) != 0)
+                at++;
+            double usual_s = at < count ? find_role(headings + at, 1, role, &twin).unit_s : 0;
+            *column = column_at(at < count ? at : FR_NONE, choice->heading.text,
+                                choice->unit_s > 0 ? choice->unit_s : usual_s > 0 ? usual_s : 1);
+            if (at == count)
+                fr_fail(lack, "no column is named `%s`; check --columns", choice->heading.text);
+        } else if (twin != FR_NONE) {
+            fr_fail(lack, "two columns are named `%.60s`; rename one",
+                    columns->headings.cells.at[twin]);
+        }
+        found += has(columns, role);
+    }
+    free(headings);
+    if (*asked->chosen[FR_COLUMN_CORES].heading.text && !*asked->chosen[FR_COLUMN_NODES].heading.text)
+        columns->of[FR_COLUMN_NODES].at = columns->of[FR_COLUMN_ASKED_NODES].at = FR_NONE;
+    bool has_run = has(columns, FR_COLUMN_RUN) ||
+                   (has(columns, FR_COLUMN_END) &&
+                    (has(columns, FR_COLUMN_START) || has(columns, FR_COLUMN_WAIT))),
+         has_size = false;
+    for (fr_column_role role = FR_COLUMN_NODES; role <= FR_COLUMN_ASKED_CORES; role++)
+        has_size |= has(columns, role);
+    const char *missing = !has(columns, FR_COLUMN_SUBMIT) ? "submit"
+                          : !has_run                      ? "run"
+                          : !has_size                     ? "nodes"
+                                                          : NULL;
+    if (missing && !*lack->text)
+        fr_fail(lack, "no column is known to hold `%s`; name it with --columns %s=HEADING, or ask "
+                      "sacct for JobID,Submit,Start,Elapsed,NNodes,Timelimit", missing, missing);
+    return found;
+}
+
+/* The separator that gives the first rows as many cells as there are names, or 0. */
+static char separator_for(const char *text, size_t count)
+{
+    size_t best = 0;
+    char found = 0;
+    fr_row row = {0};
+    for (const char *separator = FR_ROW_SEPARATORS; *separator; separator++) {
+        size_t fitting = 0;
+        for (fr_text_place place = {text, 1};
+             place.line < FR_MAX_TITLE_LINES && fr_row_take(&row, &place, *separator, true);)
+            fitting += row.used <= count && row.cells.count >= count;
+        found = (char)(fitting > best ? *separator : found);
+        best = fitting > best ? fitting : best;
+    }
+    fr_row_free(&row);
+    return found;
+}
+
+/* Returns 0 if it finds all that is needed. Otherwise `nearest` says what the best row lacks. */
+static int search(fr_log_reader *in, const char *text, const char *separators, bool heeds_quotes,
+                  fr_columns *columns, fr_error *nearest)
+{
+    request asked = {0};
+    fr_error lack;
+    size_t best = 1;
+    int status = read_request(in, &asked) ? -1 : 1;
+    if (status > 0 && asked.names.used) {
+        columns->headings = asked.names;
+        columns->body = (fr_text_place){text, 1};
+        columns->separator = separator_for(text, asked.names.used);
+        assign(columns, &asked, &lack);
+        if (*lack.text)
+            return fr_fail(in->err, "--columns: %s", lack.text);
+        if (!columns->separator)
+            return fr_fail(in->err, "%s has no rows of %zu columns; name them all in --columns",
+                           in->path, asked.names.used);
+        return !strchr(separators, columns->separator);
+    }
+    for (fr_text_place line = {text, 1}; status > 0 && *line.at && line.line < FR_MAX_TITLE_LINES;
+         fr_skip_line(&line))
+        for (const char *separator = separators; status > 0 && *separator; separator++) {
+            columns->body = line;
+            columns->separator = *separator;
+            fr_row_take(&columns->headings, &columns->body, *separator, heeds_quotes);
+            size_t found = assign(columns, &asked, &lack);
+            status = *lack.text != '\0';
+            if (status && found > best)
+                fr_fail(nearest, "%s:%zu: %s", in->path, line.line, lack.text);
+            best = found > best ? found : best;
+        }
+    fr_row_free(&asked.names);
+    return status;
+}
+
+int fr_columns_find(fr_log_reader *in, const char *text, const char *separators, bool heeds_quotes,
+                    fr_columns *columns)
+{
+    fr_error nearest;
+    int status = search(in, text, separators, heeds_quotes, columns, &nearest);
+    if (status)
+        return status;
+    columns->decimal_mark = fr_find_decimal_mark(columns->body, columns->separator);
+    in->log->counts_cores = !has(columns, FR_COLUMN_NODES) && !has(columns, FR_COLUMN_ASKED_NODES);
+    return 0;
+}
+
+int fr_columns_explain(fr_log_reader *in, const char *text)
+{
+    fr_columns columns = {0};
+    *in->err->text = '\0';
+    search(in, text, FR_ROW_SEPARATORS, true, &columns, in->err);
+    fr_row_free(&columns.headings);
+    if (*in->err->text)
+        return -1;
+    if (!text[strspn(text, " \t\n")])
+        return fr_fail(in->err, "%s is empty; give it an accounting log", in->path);
+    if (strstr(text, "\n---------- ") || strstr(text, "\n------------ "))
+        return fr_fail(in->err, "%s has sacct's padded columns, which cut values short; run sacct "
+                                "with -P", in->path);
+    return fr_fail(in->err,
+                   "%s has neither the Standard Workload Format nor a row of known headings; name "
+                   "all its columns in order, as in --columns JobID,Submit,Start,Elapsed,NNodes, "
+                   "or its own headings, as in --columns submit=HEADING,run=HEADING,nodes=HEADING",
+                   in->path);
+}
+
+bool fr_columns_are_repeated(const fr_columns *columns, const fr_row *row)
+{
+    uint32_t at = columns->of[FR_COLUMN_SUBMIT].at;
+    const char *cell = fr_row_cell(row, at);
+    return (*cell < '0' || *cell > '9') &&
+           strcmp(fr_heading_of(cell).text, fr_heading_of(columns->headings.cells.at[at]).text) == 0;
+}

@@ -1,0 +1,97 @@
+#include "queue/log/times.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "base/text_file.h"
+
+#define DIGITS "0123456789"
+
+/* From one to `most` digits. */
+static bool take_number(const char **at, size_t most, int *value)
+{
+    size_t size = strspn(*at, DIGITS);
+    if (!size || size > most)
+        return false;
+    for (*value = 0; size; size--)
+        *value = 10 * *value + (*(*at)++ - '0');
+    return true;
+}
+
+static bool take(const char **at, const char *letters)
+{
+    bool found = **at && strchr(letters, **at);
+    *at += found;
+    return found;
+}
+
+/* Up to three numbers between colons; a fraction of a second is passed over. Returns how many. */
+static size_t take_clock(const char **at, size_t first_digits, int parts[3])
+{
+    size_t count = take_number(at, first_digits, &parts[0]);
+    for (; count && count < 3 && take(at, ":"); count++)
+        if (!take_number(at, 2, &parts[count]) || parts[count] > 60)
+            return 0;
+    if (count > 1 && take(at, ".,"))
+        *at += strspn(*at, DIGITS);
+    return count;
+}
+
+static bool read_zone(const char *at, int *east_s)
+{
+    int sign = *at == '-' ? -1 : 1, hours, minutes = 0;
+    *east_s = 0;
+    if (!*at || fr_is_one_of(at, "Z UTC GMT"))
+        return true;
+    if (!take(&at, "+-") || !take_number(&at, 4, &hours))
+        return false;
+    if (take(&at, ":") && !take_number(&at, 2, &minutes))
+        return false;
+    *east_s = sign * 60 * (hours >= 30 ? hours / 100 * 60 + hours % 100 : hours * 60 + minutes);
+    return !*at;
+}
+
+bool fr_read_date(const char *text, double *seconds)
+{
+    const char *at = text;
+    bool year_first = strspn(at, DIGITS) == 4;
+    const char *between = year_first ? "-/." : ".";
+    int first, month, last, clock[3] = {0}, east_s;
+    if (!take_number(&at, 4, &first) || !take(&at, between) || !take_number(&at, 2, &month) ||
+        !take(&at, between) || !take_number(&at, year_first ? 2 : 4, &last) || !take(&at, "Tt -"))
+        return false;
+    at += strspn(at, " ");
+    if (take_clock(&at, 2, clock) < 2 || clock[0] > 24)
+        return false;
+    at += strspn(at, " ");
+    if (fr_is_one_of(at, "AM PM")) {
+        clock[0] = clock[0] % 12 + (strchr("Pp", *at) ? 12 : 0);
+        at += 2;
+    }
+    int year = year_first ? first : last, day = year_first ? last : first;
+    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+    time_t midnight = timegm(&date);
+    if (!read_zone(at, &east_s) || year < 1970 || date.tm_mon != month - 1 || date.tm_mday != day)
+        return false;
+    *seconds = (double)(midnight + (clock[0] * 3600 + clock[1] * 60 + clock[2] - east_s));
+    return true;
+}
+
+bool fr_read_clock_time(const char *text, bool is_slurm, double *seconds)
+{
+    const char *at = text, *after = text + strspn(text, DIGITS);
+    int days = 0, parts[3] = {0};
+    bool has_days = *after == '-' || strncasecmp(after, " day", 4) == 0;
+    if (has_days) {
+        if (!take_number(&at, 6, &days))
+            return false;
+        at += *at == '-' ? 1 : strspn(at, " daysDAYS,");
+    }
+    size_t count = take_clock(&at, has_days ? 2 : 7, parts);
+    if (*at || count < (has_days ? 1U : is_slurm ? 2U : 3U))
+        return false;
+    *seconds = !has_days && count == 2
+                   ? 60.0 * parts[0] + parts[1]
+                   : 86400.0 * days + 3600.0 * parts[0] + 60.0 * parts[1] + parts[2];
+    return true;
+}

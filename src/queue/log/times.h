@@ -1,0 +1,15 @@
+/* Dates and lengths of time, as accounting tools write them. */
+#ifndef FR_QUEUE_LOG_TIMES_H
+#define FR_QUEUE_LOG_TIMES_H
+
+#include "base/common.h"
+
+/* 2025-03-01T10:00:00 and its relatives, or 01.03.2025 10:00, as seconds since 1970. Without a
+ * zone it is taken for UTC. A date such as 01/03/2025, which has two readings, is none. */
+bool fr_read_date(const char *text, double *seconds);
+
+/* [DAYS-]HH:MM:SS, DAYS-HH[:MM], or "2 days, 03:00:00". Two parts alone, such as 30:00, are minutes
+ * and seconds if `is_slurm`, and otherwise too unclear to read. */
+bool fr_read_clock_time(const char *text, bool is_slurm, double *seconds);
+
+#endif

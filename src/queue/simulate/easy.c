@@ -1,0 +1,111 @@
+/* The policies in which only the head of the queue has a claim: FCFS, EASY, and WFP, which is EASY
+ * in another order. */
+#include <string.h>
+
+#include "queue/simulate/simulation.h"
+
+static uint32_t find_head(const fr_simulation *sim)
+{
+    const fr_lanes *lanes = &sim->lanes;
+    if (!sim->rules->policy->ranks_by_wfp)
+        return sim->waiting ? sim->oldest : FR_NONE;
+    fr_pick pick = fr_no_pick;
+    for (size_t i = lanes->busy.count; i-- > 0;)
+        fr_lanes_pick(lanes, &lanes->all.at[lanes->busy.at[i]], sim->now_ms, FR_NEVER, &pick);
+    return pick.job;
+}
+
+/* Leaves its claim in sim->claim. */
+static bool has_place(fr_simulation *sim, uint32_t job, bool relaxed, const uint64_t *room)
+{
+    return fr_room_find(sim->cluster, room, fr_lane_of(&sim->lanes, job, relaxed)->wish, &sim->claim);
+}
+
+/* Returns the head that is left, or FR_NONE. */
+static uint32_t start_heads(fr_simulation *sim)
+{
+    for (;;) {
+        uint32_t head = find_head(sim);
+        if (head == FR_NONE)
+            return head;
+        bool strict = fr_lanes_hold(&sim->lanes, head, false) && has_place(sim, head, false, sim->room);
+        if (!strict && !(fr_lanes_hold(&sim->lanes, head, true) && has_place(sim, head, true, sim->room)))
+            return head;
+        fr_simulation_start(sim, head, !strict, &sim->claim);
+    }
+}
+
+/* Returns when the head will fit, by the requests, and leaves in `extra` what is then free beside
+ * it. */
+static int64_t reserve(fr_simulation *sim, uint32_t head, uint64_t *extra)
+{
+    bool ways[2] = {fr_lanes_hold(&sim->lanes, head, false), fr_lanes_hold(&sim->lanes, head, true)};
+    uint32_t nodes = fr_lane_of(&sim->lanes, head, false)->need.nodes;
+    memcpy(extra, sim->room, sim->cluster->width * sizeof *extra);
+    for (size_t i = sim->dues.count; i-- > 0;) {
+        const fr_job_time *due = &sim->dues.at[i];
+        fr_room_give(extra, &sim->running.at[due->slot].claim);
+        if (extra[0] < nodes || (i && due[-1].ms == due->ms))
+            continue;
+        if ((ways[0] && has_place(sim, head, false, extra)) ||
+            (ways[1] && has_place(sim, head, true, extra))) {
+            fr_room_take(extra, &sim->claim);
+            return due->ms;
+        }
+    }
+    return FR_NEVER; /* not reached: every job fits the empty machine */
+}
+
+/* The first job that fits now, and either ends within the limit or fits into `lasting`. Rooms only
+ * shrink during a pass, so asking again after each start equals one walk along the queue. */
+static uint32_t find_filler(const fr_simulation *sim, const uint64_t *lasting, int64_t limit_ms)
+{
+    const fr_lanes *lanes = &sim->lanes;
+    fr_pick pick = fr_no_pick;
+    for (size_t i = 0; i < lanes->busy.count; i++) {
+        const fr_lane *lane = &lanes->all.at[lanes->busy.at[i]];
+        if (lane->need.nodes > sim->room[0])
+            break;
+        if (fr_room_find(sim->cluster, lasting, lane->wish, NULL))
+            fr_lanes_pick(lanes, lane, sim->now_ms, FR_NEVER, &pick);
+        else if (lane->least_ms[1] <= limit_ms && fr_room_find(sim->cluster, sim->room, lane->wish, NULL))
+            fr_lanes_pick(lanes, lane, sim->now_ms, limit_ms, &pick);
+    }
+    return pick.job;
+}
+
+static void backfill(fr_simulation *sim)
+{
+    const fr_lanes *lanes = &sim->lanes;
+    uint32_t head = start_heads(sim);
+    if (sim->waiting < 2 || lanes->all.at[lanes->busy.at[0]].need.nodes > sim->room[0])
+        return;
+    uint64_t *extra = sim->spare[0], *lasting = sim->spare[1];
+    int64_t limit_ms = reserve(sim, head, extra) - sim->now_ms;
+    for (;;) {
+        memcpy(lasting, extra, sim->cluster->width * sizeof *lasting);
+        fr_room_meet(sim->cluster, lasting, sim->room);
+        uint32_t job = find_filler(sim, lasting, limit_ms);
+        if (job == FR_NONE)
+            return;
+        for (int relaxed = 0; relaxed < 2; relaxed++) {
+            bool is_short =
+                fr_lanes_stretch_ms(lanes, job, relaxed, lanes->jobs.at[job].request_s) <= limit_ms;
+            if (!fr_lanes_hold(lanes, job, relaxed) ||
+                !has_place(sim, job, relaxed, is_short ? sim->room : lasting))
+                continue;
+            if (!is_short)
+                fr_room_take(extra, &sim->claim);
+            fr_simulation_start(sim, job, relaxed, &sim->claim);
+        }
+    }
+}
+
+static void serve_in_order(fr_simulation *sim)
+{
+    start_heads(sim);
+}
+
+const fr_policy fr_policy_fcfs = {"fcfs", "first come, first served", false, serve_in_order, NULL},
+                fr_policy_easy = {"easy", "EASY backfilling", false, backfill, NULL},
+                fr_policy_wfp = {"wfp", "WFP with backfilling", true, backfill, NULL};

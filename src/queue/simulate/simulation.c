@@ -1,0 +1,196 @@
+/* The event loop. At each instant all ends come first, then all arrivals, then one pass. */
+#include "queue/simulate/simulation.h"
+
+#include <string.h>
+#include <strings.h>
+
+const char *const fr_placement_names[FR_PLACEMENTS] = {"strict", "relaxed", "insensitive",
+                                                       "wait-then-relax"};
+
+static const fr_policy *const policies[] = {&fr_policy_easy, &fr_policy_fcfs,
+                                            &fr_policy_conservative, &fr_policy_wfp};
+
+const fr_policy *fr_policy_find(const char *name)
+{
+    for (size_t i = 0; i < FR_COUNT(policies); i++)
+        if (strcasecmp(policies[i]->name, name) == 0)
+            return policies[i];
+    return NULL;
+}
+
+static void push_end(fr_simulation *sim, fr_job_time end)
+{
+    FR_PUSH(sim->ends, end);
+    size_t at = sim->ends.count - 1;
+    for (; at && sim->ends.at[(at - 1) / 2].ms > end.ms; at = (at - 1) / 2)
+        sim->ends.at[at] = sim->ends.at[(at - 1) / 2];
+    sim->ends.at[at] = end;
+}
+
+static uint32_t pop_end(fr_simulation *sim)
+{
+    fr_job_time *heap = sim->ends.at, first = heap[0], moving = heap[--sim->ends.count];
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < sim->ends.count; at = child) {
+        child += child + 1 < sim->ends.count && heap[child + 1].ms < heap[child].ms;
+        if (heap[child].ms >= moving.ms)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moving;
+    return first.slot;
+}
+
+/* Where the slot's due time stands, or belongs. */
+static size_t find_due(const fr_simulation *sim, uint32_t slot)
+{
+    int64_t ms = sim->running.at[slot].due_ms;
+    size_t low = 0;
+    for (size_t high = sim->dues.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        const fr_job_time *due = &sim->dues.at[middle];
+        if (due->ms > ms || (due->ms == ms && due->slot < slot))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed, const fr_claim *claim)
+{
+    const fr_batch_job *own = &sim->lanes.jobs.at[job];
+    uint32_t slot = sim->free_slots.count ? sim->free_slots.at[--sim->free_slots.count]
+                                          : (uint32_t)sim->running.count;
+    FR_EXTEND(sim->running, (size_t)slot + 1);
+    fr_running_job *running = &sim->running.at[slot];
+    running->job = job;
+    running->due_ms = sim->now_ms + fr_lanes_stretch_ms(&sim->lanes, job, relaxed, own->request_s);
+    running->claim.nodes = claim->nodes;
+    running->claim.pieces.count = 0;
+    for (size_t i = 0; i < claim->pieces.count; i++)
+        FR_PUSH(running->claim.pieces, claim->pieces.at[i]);
+    fr_room_take(sim->room, claim);
+
+    int64_t end_ms = sim->now_ms + fr_lanes_stretch_ms(&sim->lanes, job, relaxed, own->run_s);
+    sim->schedule.jobs[job] = (fr_job_outcome){sim->now_ms, end_ms, claim->nodes, relaxed};
+    push_end(sim, (fr_job_time){end_ms, slot});
+    FR_RESERVE(sim->dues, sim->dues.count + 1);
+    size_t at = find_due(sim, slot);
+    memmove(sim->dues.at + at + 1, sim->dues.at + at, (sim->dues.count++ - at) * sizeof(fr_job_time));
+    sim->dues.at[at] = (fr_job_time){running->due_ms, slot};
+
+    fr_lanes_leave(&sim->lanes, job);
+    sim->waiting--;
+    sim->demand_nodes -= claim->nodes;
+    sim->relaxed_nodes += relaxed ? claim->nodes : 0;
+    while (sim->oldest < sim->arrived && sim->schedule.jobs[sim->oldest].held_nodes)
+        sim->oldest++;
+    if (sim->schedule.places) {
+        char *name = sim->cluster->kind->name_place(sim->cluster, claim);
+        sim->schedule.places[job] = fr_index_add_text(&sim->schedule.place_names, name);
+        free(name);
+    }
+}
+
+static void end_jobs(fr_simulation *sim)
+{
+    sim->ended.count = 0;
+    while (sim->ends.count && sim->ends.at[0].ms == sim->now_ms) {
+        uint32_t slot = pop_end(sim);
+        const fr_running_job *running = &sim->running.at[slot];
+        size_t at = find_due(sim, slot);
+        memmove(sim->dues.at + at, sim->dues.at + at + 1, (--sim->dues.count - at) * sizeof(fr_job_time));
+        fr_room_give(sim->room, &running->claim);
+        sim->relaxed_nodes -= sim->schedule.jobs[running->job].is_relaxed ? running->claim.nodes : 0;
+        FR_PUSH(sim->free_slots, slot);
+        FR_PUSH(sim->ended, slot);
+    }
+}
+
+static int64_t next_arrival_ms(const fr_simulation *sim)
+{
+    const fr_batch_jobs *jobs = &sim->lanes.jobs;
+    return sim->arrived < jobs->count ? 1000 * jobs->at[sim->arrived].submit_s : FR_NEVER;
+}
+
+/* When the next waiting job loses its patience. */
+static int64_t next_overdue_ms(fr_simulation *sim)
+{
+    if (sim->rules->placement != FR_PLACE_WAIT_THEN_RELAX)
+        return FR_NEVER;
+    for (; sim->overdue < sim->arrived; sim->overdue++)
+        if (!sim->schedule.jobs[sim->overdue].held_nodes &&
+            sim->lanes.seats[sim->overdue].leaf[true] != FR_NONE)
+            return 1000 * sim->lanes.jobs.at[sim->overdue].submit_s + sim->rules->patience_ms;
+    return FR_NEVER;
+}
+
+static void admit_jobs(fr_simulation *sim)
+{
+    while (next_arrival_ms(sim) == sim->now_ms) {
+        uint32_t job = sim->arrived++;
+        sim->waiting++;
+        sim->demand_nodes += fr_lane_of(&sim->lanes, job, false)->need.nodes;
+        fr_lanes_enter(&sim->lanes, job, false);
+        if (sim->rules->placement != FR_PLACE_WAIT_THEN_RELAX)
+            fr_lanes_enter(&sim->lanes, job, true);
+    }
+    sim->has_new_choices = next_overdue_ms(sim) == sim->now_ms;
+    while (next_overdue_ms(sim) == sim->now_ms)
+        fr_lanes_enter(&sim->lanes, sim->overdue++, true);
+}
+
+static void release(fr_simulation *sim)
+{
+    if (sim->rules->policy->finish)
+        sim->rules->policy->finish(sim);
+    for (size_t i = 0; i < sim->running.count; i++)
+        free(sim->running.at[i].claim.pieces.at);
+    fr_lanes_free(&sim->lanes);
+    free(sim->room);
+    free(sim->claim.pieces.at);
+    free(sim->running.at);
+    free(sim->free_slots.at);
+    free(sim->ends.at);
+    free(sim->dues.at);
+    free(sim->ended.at);
+}
+
+fr_schedule fr_schedule_make(fr_batch_jobs jobs, const fr_cluster *cluster,
+                             const fr_queue_rules *rules)
+{
+    fr_simulation sim = {.cluster = cluster,
+                         .rules = rules,
+                         .schedule = {FR_NEW(fr_job_outcome, jobs.count), 1000 * jobs.at[0].submit_s, .step_ms = 1000},
+                         .lanes = fr_lanes_make(jobs, cluster, rules),
+                         .now_ms = 1000 * jobs.at[0].submit_s,
+                         .room = FR_NEW(uint64_t, 3 * cluster->width),
+                         .wake_ms = FR_NEVER};
+    memcpy(sim.room, cluster->empty, cluster->width * sizeof *sim.room);
+    sim.spare[0] = sim.room + cluster->width;
+    sim.spare[1] = sim.room + 2 * cluster->width;
+    if (rules->names_places && cluster->layout)
+        sim.schedule.places = FR_NEW(uint32_t, jobs.count);
+    for (int64_t next_ms = sim.now_ms; next_ms != FR_NEVER;) {
+        fr_simulation_account(&sim, next_ms);
+        sim.now_ms = next_ms;
+        end_jobs(&sim);
+        admit_jobs(&sim);
+        rules->policy->pass(&sim);
+        next_ms = fr_min(fr_min(next_arrival_ms(&sim), next_overdue_ms(&sim)),
+                         fr_min(sim.ends.count ? sim.ends.at[0].ms : FR_NEVER, sim.wake_ms));
+    }
+    sim.schedule.end_ms = sim.now_ms;
+    release(&sim);
+    return sim.schedule;
+}
+
+void fr_schedule_free(fr_schedule *schedule)
+{
+    free(schedule->jobs);
+    free(schedule->steps.at);
+    free(schedule->places);
+    fr_index_free(&schedule->place_names);
+    *schedule = (fr_schedule){0};
+}
