@@ -36,6 +36,7 @@ struct fr_command {
     int (*run)(const fr_arguments *arguments);
 };
 
+extern const fr_command fr_command_queue;
 extern const fr_command fr_command_record, fr_command_report, fr_command_top, fr_command_compare,
     fr_command_predict, fr_command_sweep, fr_command_fit, fr_command_export, fr_command_doctor,
     fr_command_demo, fr_command_start_rank;

@@ -3,12 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/sweep.h"
 #include "format/directory.h"
-#include "base/number.h"
 #include "views/json.h"
 
 enum { PROGRESS_WIDTH = 78 };

@@ -2,6 +2,7 @@
  * docs/export.md lists the columns. */
 #include <string.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "export/job.h"
 #include "export/target.h"
@@ -193,7 +194,8 @@ static void take_event(void *context, fr_event *event)
 static void take_counter(void *context, const fr_counter *counter)
 {
     writer *in = context;
-    char value[32], *name = fr_text_csv_cell(counter->name), *unit = fr_text_csv_cell(counter->unit);
+    char value[32], *name = fr_text_csv_cell(counter->name),
+                    *unit = fr_text_csv_cell(counter->unit);
     for (size_t i = 0; i < counter->count; i++) {
         snprintf(value, sizeof value, "%.15g", counter->points[i].value);
         put_row(in,
@@ -218,7 +220,7 @@ static int write_rows(fr_export_job *job, fr_error *err)
     if (fr_export_survey(job, err) != 0)
         return -1;
     const fr_source *source = job->source;
-    writer in = {.job = job, .source = source, .texts = {.escape = escape}};
+    writer in = {.job = job, .source = source, .texts = {.escape = fr_text_csv_cell}};
     fr_put_text(job->out, HEADER);
     for (uint32_t process = 0; process < fr_export_process_count(source); process++) {
         uint32_t owner = fr_export_owner(source, process);

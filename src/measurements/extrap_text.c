@@ -1,8 +1,8 @@
 /* Extra-P's text format: PARAMETER, POINTS, REGION, METRIC and DATA lines. */
 #include <string.h>
 
-#include "measurements/formats.h"
 #include "base/number.h"
+#include "measurements/formats.h"
 
 typedef struct {
     fr_collection *all;

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/number.h"
 #include "base/text.h"
 #include "findings/report.h"
 #include "format/directory.h"
-#include "base/number.h"
 #include "measurements/run_summary.h"
 #include "sources/open.h"
 #include "sources/tau.h"

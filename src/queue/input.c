@@ -37,7 +37,8 @@ static bool is_plain(const bytes *text)
     unsigned char odd = 0;
     for (size_t i = 0; i < text->count; i++) {
         unsigned char letter = (unsigned char)text->at[i];
-        odd |= (letter > '~') | (letter == '`') | ((letter < ' ') & (letter != '\n') & (letter != '\t'));
+        odd |= (letter > '~') | (letter == '`') |
+               ((letter < ' ') & (letter != '\n') & (letter != '\t'));
     }
     return !odd;
 }

@@ -59,7 +59,8 @@ typedef struct {
  * records are unreadable. Free the log either way. */
 int fr_batch_log_read(fr_batch_log *log, const char *path, fr_log_options options, fr_error *err);
 /* The same from a text, which it changes. `path` is for messages. */
-int fr_batch_log_parse(fr_batch_log *log, char *text, const char *path, fr_log_options options, fr_error *err);
+int fr_batch_log_parse(fr_batch_log *log, char *text, const char *path, fr_log_options options,
+                       fr_error *err);
 size_t fr_batch_log_dropped(const fr_batch_log *log);
 void fr_batch_log_free(fr_batch_log *log);
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/text_file.h"
 #include "base/number.h"
+#include "base/text_file.h"
 
 enum { SAMPLE_BYTES = 1 << 18 };
 

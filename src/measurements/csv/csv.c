@@ -1,10 +1,10 @@
 /* CSV and TSV as spreadsheets save them, and columns between blanks. */
 #include <string.h>
 
+#include "base/number.h"
 #include "base/units.h"
 #include "measurements/csv/layout.h"
 #include "measurements/formats.h"
-#include "base/number.h"
 
 typedef struct {
     fr_layout layout;

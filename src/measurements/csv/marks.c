@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "measurements/csv/layout.h"
 #include "base/number.h"
+#include "measurements/csv/layout.h"
 
 typedef struct {
     const fr_sheet_row *point, *comma; /* the first rows that only that mark can read */

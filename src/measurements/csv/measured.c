@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "base/text_file.h"
 #include "measurements/csv/layout.h"
-#include "base/number.h"
 
 #define SUMMARIES "mean avg average median min max minimum maximum best std stdev stddev sd"
 #define RESULTS \

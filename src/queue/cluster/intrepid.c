@@ -19,7 +19,8 @@ static void put_row(FILE *out, int row)
     for (int rack = 0; rack < RACKS; rack++) {
         fprintf(out, "Partition=R%d%d-1024 Midplanes=R%d%d-M[0-1] Cables=Z%d%d-[0-1]\n", row, rack,
                 row, rack, row, rack / 2);
-        fprintf(out, "Partition=MESH-R%d%d-1024 Midplanes=R%d%d-M[0-1] Cables=Z%d%d-%d Network=mesh\n",
+        fprintf(out,
+                "Partition=MESH-R%d%d-1024 Midplanes=R%d%d-M[0-1] Cables=Z%d%d-%d Network=mesh\n",
                 row, rack, row, rack, row, rack / 2, rack % 2);
     }
     for (int rack = 0; rack < RACKS; rack += 2)
@@ -28,7 +29,8 @@ static void put_row(FILE *out, int row)
     for (int rack = 0; rack < RACKS; rack += 4) {
         char *rest = fr_format("R%d%d-R%d%d-4096 Midplanes=R%d[%d-%d]-M[0-1] Cables=Y%d", row, rack,
                                row, rack + 3, row, rack, rack + 3, row);
-        fprintf(out, "Partition=%s-[0-1]\nPartition=MESH-%s-%d Network=mesh\n", rest, rest, rack / 4);
+        fprintf(out, "Partition=%s-[0-1]\nPartition=MESH-%s-%d Network=mesh\n", rest, rest,
+                rack / 4);
         free(rest);
     }
     fprintf(out, "Partition=R%d0-R%d7-8192 Midplanes=R%d[0-7]-M[0-1]\n\n", row, row, row);
@@ -45,7 +47,8 @@ char *fr_cluster_built_in(const char *name)
     if (!out)
         fr_out_of_memory();
     fputs("# Intrepid. Partitions that share a midplane or a cable cannot run at once.\n"
-          "MidplaneNodes=512\n\n", out);
+          "MidplaneNodes=512\n\n",
+          out);
     for (int row = 0; row < ROWS; row++)
         put_row(out, row);
     for (size_t i = 0; i < FR_COUNT(rows); i++)

@@ -45,8 +45,10 @@ fr_cluster *fr_cluster_parse(char *text, const char *path, fr_error *err)
     while (kind < FR_COUNT(readers) && !has_key(text, readers[kind].key))
         kind++;
     if (kind == FR_COUNT(readers)) {
-        fr_fail(err, "%s has no line that begins with SwitchName=, BlockName= or Partition=; give "
-                     "Slurm's topology.conf, or a file as --print-machine shows for intrepid", path);
+        fr_fail(err,
+                "%s has no line that begins with SwitchName=, BlockName= or Partition=; give "
+                "Slurm's topology.conf, or a file as --print-machine shows for intrepid",
+                path);
         return NULL;
     }
     fr_settings in = {.path = path, .rest = text, .err = err};

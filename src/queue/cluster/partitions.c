@@ -99,8 +99,8 @@ static void free_layout(void *own)
     free(layout);
 }
 
-static const fr_cluster_kind kind = {"partitions", "wiring or fragmentation", true, true, need_of,
-                                     find,         name_place, free_layout};
+static const fr_cluster_kind kind = {
+    "partitions", "wiring or fragmentation", true, true, need_of, find, name_place, free_layout};
 
 bool fr_partitions_conflict(const fr_partitions *layout, uint32_t a, uint32_t b)
 {
@@ -114,9 +114,10 @@ typedef struct {
 
 static int read_line(fr_settings *in, fr_partitions *layout, parts *known)
 {
-    const char *name = fr_settings_get(in, "Partition"), *nodes = fr_settings_get(in, "MidplaneNodes"),
-               *midplanes = fr_settings_get(in, "Midplanes"), *cables = fr_settings_get(in, "Cables"),
-               *network = fr_settings_get(in, "Network");
+    const char *name = fr_settings_get(in, "Partition"),
+               *nodes = fr_settings_get(in, "MidplaneNodes"),
+               *midplanes = fr_settings_get(in, "Midplanes"),
+               *cables = fr_settings_get(in, "Cables"), *network = fr_settings_get(in, "Network");
     if (nodes) {
         char *end;
         unsigned long count = strtoul(nodes, &end, 10);
@@ -142,7 +143,8 @@ static int read_line(fr_settings *in, fr_partitions *layout, parts *known)
     fr_ids_make_set(&partition->midplanes);
     if (!partition->midplanes.count)
         return fr_settings_fail(in, "Midplanes is empty; list them");
-    if (layout->all.count > MOST_PARTITIONS || known->midplanes.count + known->cables.count > MOST_PARTS)
+    if (layout->all.count > MOST_PARTITIONS ||
+        known->midplanes.count + known->cables.count > MOST_PARTS)
         return fr_settings_fail(in, "there are over 4,096 partitions, or midplanes and cables; "
                                     "leave out those that are never used");
     return 0;
@@ -152,9 +154,10 @@ static int read_line(fr_settings *in, fr_partitions *layout, parts *known)
 static void make_claim(fr_partition *partition, const parts *known, uint64_t *room, size_t width)
 {
     for (size_t i = 0; i < partition->midplanes.count + partition->cables.count; i++) {
-        size_t bit = i < partition->midplanes.count
-                         ? partition->midplanes.at[i]
-                         : known->midplanes.count + partition->cables.at[i - partition->midplanes.count];
+        size_t bit =
+            i < partition->midplanes.count
+                ? partition->midplanes.at[i]
+                : known->midplanes.count + partition->cables.at[i - partition->midplanes.count];
         room[1 + bit / 64] |= UINT64_C(1) << bit % 64;
     }
     partition->claim.nodes = (uint32_t)partition->midplanes.count * known->midplane_nodes;
@@ -172,8 +175,10 @@ static int finish(fr_settings *in, fr_cluster *cluster, const parts *known)
 {
     fr_partitions *layout = cluster->layout;
     if (!known->midplane_nodes)
-        return fr_fail(in->err, "%s does not say how large a midplane is; add a line such as "
-                                "MidplaneNodes=512", in->path);
+        return fr_fail(in->err,
+                       "%s does not say how large a midplane is; add a line such as "
+                       "MidplaneNodes=512",
+                       in->path);
     cluster->width = 1 + (known->midplanes.count + known->cables.count + 63) / 64;
     cluster->empty = FR_NEW(uint64_t, cluster->width);
     layout->words = (layout->all.count + 63) / 64;
@@ -192,7 +197,8 @@ static int finish(fr_settings *in, fr_cluster *cluster, const parts *known)
                 layout->conflicts[b * layout->words + a / 64] |= UINT64_C(1) << a % 64;
             }
         size_t level = 0;
-        while (level < layout->sizes.count && layout->sizes.at[level].nodes != partition->claim.nodes)
+        while (level < layout->sizes.count &&
+               layout->sizes.at[level].nodes != partition->claim.nodes)
             level++;
         FR_EXTEND(layout->sizes, level + 1);
         layout->sizes.at[level].nodes = partition->claim.nodes;
@@ -206,8 +212,10 @@ static int finish(fr_settings *in, fr_cluster *cluster, const parts *known)
         cluster->largest_job = size->nodes;
         if (!size->members[0].count) {
             in->line = layout->all.at[size->members[1].at[0]].line;
-            return fr_settings_fail(in, "no torus has this mesh's %u nodes; add one, or leave out "
-                                        "Network=mesh", size->nodes);
+            return fr_settings_fail(in,
+                                    "no torus has this mesh's %u nodes; add one, or leave out "
+                                    "Network=mesh",
+                                    size->nodes);
         }
     }
     return 0;

@@ -63,8 +63,10 @@ int fr_settings_next(fr_settings *in, const char *keys)
             if (strcasecmp(key, "Include") == 0)
                 return fr_settings_fail(in, "Include is not followed; put that file's lines here");
             if (!has_value || !fr_is_one_of(key, keys))
-                return fr_settings_fail(in, "`%.60s` is not a setting here; write KEY=VALUE with "
-                                            "one of: %s", key, keys);
+                return fr_settings_fail(in,
+                                        "`%.60s` is not a setting here; write KEY=VALUE with "
+                                        "one of: %s",
+                                        key, keys);
             if (fr_settings_get(in, key))
                 return fr_settings_fail(in, "%s is there twice; begin a new line", key);
             value += 1 + strspn(value + 1, " \t");
@@ -119,7 +121,8 @@ static int expand(expansion *list, const char *at, size_t size, int depth)
         return fail_item(list, "has over 255 letters or 8 ranges");
     if (at == list->end) {
         if (++list->in->names_listed > MOST_NAMES)
-            return fr_settings_fail(list->in, "the file lists over 2 million names; check the ranges");
+            return fr_settings_fail(list->in,
+                                    "the file lists over 2 million names; check the ranges");
         list->name[size] = '\0';
         FR_PUSH(*list->numbers, fr_index_add_text(list->names, list->name));
         return 0;

@@ -60,7 +60,8 @@ static fr_need need_of(const fr_cluster *cluster, uint32_t nodes)
 {
     const fr_switches *layout = cluster->layout;
     fr_need need = {nodes, nodes > 1 && layout->leaves.count > 1, FR_NONE, FR_NONE};
-    for (size_t i = 0; i < layout->domains.count && layout->domains.at[i].level <= need.level; i++) {
+    for (size_t i = 0; i < layout->domains.count && layout->domains.at[i].level <= need.level;
+         i++) {
         const fr_domain *domain = &layout->domains.at[i];
         if (free_in(domain, cluster->empty) < nodes)
             continue;

@@ -32,7 +32,8 @@ static int add_leaf(reader *all, const char *name, const char *list, uint32_t *w
     all->cluster->shared_nodes += listed.count - added;
     free(listed.at);
     if (!status && added && layout->leaves.count == FR_MAX_LEAVES)
-        return fr_settings_fail(all->in, "there are over 4,096 leaves; describe a part of the machine");
+        return fr_settings_fail(all->in,
+                                "there are over 4,096 leaves; describe a part of the machine");
     *word = added ? fr_switches_add_leaf(layout, name, (uint32_t)added) : 0;
     return status;
 }
@@ -141,9 +142,12 @@ static int read_sizes(fr_settings *in, const char *list, fr_ids *spans)
         unsigned long size = *at >= '0' && *at <= '9' ? strtoul(at, &at, 10) : 0;
         base = base ? base : size;
         unsigned long span = size && size % base == 0 ? size / base : 0;
-        if (!span || (span & (span - 1)) || span > UINT16_MAX || (spans->count && span <= FR_LAST(*spans)))
-            return fr_settings_fail(in, "BlockSizes is `%.60s`; list sizes that each are a power of "
-                                        "two times the one before, such as 18,36,144", list);
+        if (!span || (span & (span - 1)) || span > UINT16_MAX ||
+            (spans->count && span <= FR_LAST(*spans)))
+            return fr_settings_fail(in,
+                                    "BlockSizes is `%.60s`; list sizes that each are a power of "
+                                    "two times the one before, such as 18,36,144",
+                                    list);
         FR_PUSH(*spans, (uint32_t)span);
     }
     return 0;

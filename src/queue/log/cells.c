@@ -90,7 +90,8 @@ bool fr_columns_read(const fr_columns *columns, char *const *cells, size_t count
         texts[role] = at < count && !is_unused ? cells[at] : "";
         const char *remedy = read_cell(columns, role, texts[role], &values[role]);
         if (remedy) {
-            fr_fail(why, "%.40s is `%.40s`; %s", columns->headings.cells.at[at], texts[role], remedy);
+            fr_fail(why, "%.40s is `%.40s`; %s", columns->headings.cells.at[at], texts[role],
+                    remedy);
             return false;
         }
     }

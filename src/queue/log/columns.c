@@ -46,9 +46,12 @@ static double unit_of(const char *word)
     static const struct {
         const char *words;
         double seconds;
-    } units[] = {{"s sec secs seconds inseconds", 1}, {"ms millis milliseconds", 1e-3},
-                 {"m min mins minutes inminutes", 60}, {"h hr hrs hours inhours", 3600},
-                 {"d days indays", 86400},            {"utc epoch unix hhmmss", 1}};
+    } units[] = {{"s sec secs seconds inseconds", 1},
+                 {"ms millis milliseconds", 1e-3},
+                 {"m min mins minutes inminutes", 60},
+                 {"h hr hrs hours inhours", 3600},
+                 {"d days indays", 86400},
+                 {"utc epoch unix hhmmss", 1}};
     for (size_t i = 0; i < FR_COUNT(units); i++)
         if (fr_is_one_of(word, units[i].words))
             return units[i].seconds;
@@ -104,8 +107,9 @@ static int read_choice(fr_log_reader *in, char *item, request *asked)
     while (role < FR_COLUMN_ROLES && strcasecmp(name, roles[role].name) != 0)
         role++;
     if (role == FR_COLUMN_ROLES)
-        return fr_fail(in->err, "--columns: `%s` is none of submit, start, end, wait, run, "
-                                "request, nodes, cores, id, user, application and insensitive",
+        return fr_fail(in->err,
+                       "--columns: `%s` is none of submit, start, end, wait, run, "
+                       "request, nodes, cores, id, user, application and insensitive",
                        name);
     char *colon = strrchr(item, ':');
     if (colon && (asked->chosen[role].unit_s = unit_of(fr_trim(colon + 1))) > 0)
@@ -154,7 +158,9 @@ static size_t assign(fr_columns *columns, const request *asked, fr_error *lack)
                 at++;
             double usual_s = at < count ? find_role(headings + at, 1, role, &twin).unit_s : 0;
             *column = column_at(at < count ? at : FR_NONE, choice->heading.text,
-                                choice->unit_s > 0 ? choice->unit_s : usual_s > 0 ? usual_s : 1);
+                                choice->unit_s > 0 ? choice->unit_s
+                                : usual_s > 0      ? usual_s
+                                                   : 1);
             if (at == count)
                 fr_fail(lack, "no column is named `%s`; check --columns", choice->heading.text);
         } else if (twin != FR_NONE) {
@@ -164,7 +170,8 @@ static size_t assign(fr_columns *columns, const request *asked, fr_error *lack)
         found += has(columns, role);
     }
     free(headings);
-    if (*asked->chosen[FR_COLUMN_CORES].heading.text && !*asked->chosen[FR_COLUMN_NODES].heading.text)
+    if (*asked->chosen[FR_COLUMN_CORES].heading.text &&
+        !*asked->chosen[FR_COLUMN_NODES].heading.text)
         columns->of[FR_COLUMN_NODES].at = columns->of[FR_COLUMN_ASKED_NODES].at = FR_NONE;
     bool has_run = has(columns, FR_COLUMN_RUN) ||
                    (has(columns, FR_COLUMN_END) &&
@@ -177,8 +184,10 @@ static size_t assign(fr_columns *columns, const request *asked, fr_error *lack)
                           : !has_size                     ? "nodes"
                                                           : NULL;
     if (missing && !*lack->text)
-        fr_fail(lack, "no column is known to hold `%s`; name it with --columns %s=HEADING, or ask "
-                      "sacct for JobID,Submit,Start,Elapsed,NNodes,Timelimit", missing, missing);
+        fr_fail(lack,
+                "no column is known to hold `%s`; name it with --columns %s=HEADING, or ask "
+                "sacct for JobID,Submit,Start,Elapsed,NNodes,Timelimit",
+                missing, missing);
     return found;
 }
 
@@ -259,8 +268,10 @@ int fr_columns_explain(fr_log_reader *in, const char *text)
     if (!text[strspn(text, " \t\n")])
         return fr_fail(in->err, "%s is empty; give it an accounting log", in->path);
     if (strstr(text, "\n---------- ") || strstr(text, "\n------------ "))
-        return fr_fail(in->err, "%s has sacct's padded columns, which cut values short; run sacct "
-                                "with -P", in->path);
+        return fr_fail(in->err,
+                       "%s has sacct's padded columns, which cut values short; run sacct "
+                       "with -P",
+                       in->path);
     return fr_fail(in->err,
                    "%s has neither the Standard Workload Format nor a row of known headings; name "
                    "all its columns in order, as in --columns JobID,Submit,Start,Elapsed,NNodes, "
@@ -273,5 +284,6 @@ bool fr_columns_are_repeated(const fr_columns *columns, const fr_row *row)
     uint32_t at = columns->of[FR_COLUMN_SUBMIT].at;
     const char *cell = fr_row_cell(row, at);
     return (*cell < '0' || *cell > '9') &&
-           strcmp(fr_heading_of(cell).text, fr_heading_of(columns->headings.cells.at[at]).text) == 0;
+           strcmp(fr_heading_of(cell).text, fr_heading_of(columns->headings.cells.at[at]).text) ==
+               0;
 }

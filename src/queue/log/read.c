@@ -146,7 +146,8 @@ static int finish(fr_log_reader *in)
     return 0;
 }
 
-int fr_batch_log_parse(fr_batch_log *log, char *text, const char *path, fr_log_options options, fr_error *err)
+int fr_batch_log_parse(fr_batch_log *log, char *text, const char *path, fr_log_options options,
+                       fr_error *err)
 {
     *log = (fr_batch_log){0};
     fr_log_reader in = {.log = log, .path = path, .options = options, .err = err};

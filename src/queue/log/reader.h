@@ -27,8 +27,7 @@ typedef struct {
 
 /* Keeps the record as a job or counts it as dropped. Fails only past FR_MAX_BATCH_JOBS. */
 int fr_log_add(fr_log_reader *in, size_t line, const fr_log_record *record);
-void fr_log_add_unreadable(fr_log_reader *in, size_t line, const char *format, ...)
-    FR_PRINTF(3, 4);
+void fr_log_add_unreadable(fr_log_reader *in, size_t line, const char *format, ...) FR_PRINTF(3, 4);
 
 /* Each returns 1 if the text is not in its format, 0 once it is read, or -1 after filling err. */
 int fr_log_read_swf(fr_log_reader *in, char *text);

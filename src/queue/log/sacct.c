@@ -73,7 +73,8 @@ static bool read_record(reader *in, const char *begin, const char *end)
     size_t count = in->row.cells.count;
     /* What -p ends each line with, or an editor pads it with, belongs to no name. */
     if (count > in->width && in->row.used < count && (in->ends_in_pipe || !in->free_text.count))
-        count = in->free_text.count ? count - 1 : (size_t)fr_max((int64_t)in->row.used, (int64_t)in->width);
+        count = in->free_text.count ? count - 1
+                                    : (size_t)fr_max((int64_t)in->row.used, (int64_t)in->width);
     if (count < in->width || (count > in->width && !in->free_text.count)) {
         fr_fail(&in->why, "it has %zu fields for %zu columns; remove the line, or mend it", count,
                 in->width);

@@ -50,7 +50,8 @@ static size_t usual_fields(const char *text)
     for (fr_text_place place = {text, 1};
          *place.at && votes[usual] < SAMPLE_LINES && others < FR_MAX_TITLE_LINES;
          fr_skip_line(&place)) {
-        char *line = fr_format("%.*s", (int)fr_min((int64_t)strcspn(place.at, "\n"), 999), place.at),
+        char *line =
+                 fr_format("%.*s", (int)fr_min((int64_t)strcspn(place.at, "\n"), 999), place.at),
              *fields[FIELDS];
         size_t count = (size_t)fr_min((int64_t)split(line, fields), FIELDS), numbers = 0;
         for (double value; numbers < count && read_field(fields[numbers], &value);)
@@ -73,16 +74,16 @@ static int read_record(fr_log_reader *in, size_t line, char **fields, size_t cou
                                   used[i] + 1, fields[used[i]]);
             return 0;
         }
-    fr_log_record record = {
-        .submit = values[SUBMIT],
-        .wait = values[WAIT],
-        .run = values[RUN],
-        .request = values[REQUEST],
-        .size = values[SIZE] >= 1 ? values[SIZE] : values[ASKED_SIZE],
-        .id = fields[ID],
-        .user = count > USER && *fields[USER] != '-' ? fields[USER] : "",
-        .application = count > PROGRAM && *fields[PROGRAM] != '-' ? fields[PROGRAM] : "",
-        .never_started = values[SIZE] < 1};
+    fr_log_record record = {.submit = values[SUBMIT],
+                            .wait = values[WAIT],
+                            .run = values[RUN],
+                            .request = values[REQUEST],
+                            .size = values[SIZE] >= 1 ? values[SIZE] : values[ASKED_SIZE],
+                            .id = fields[ID],
+                            .user = count > USER && *fields[USER] != '-' ? fields[USER] : "",
+                            .application =
+                                count > PROGRAM && *fields[PROGRAM] != '-' ? fields[PROGRAM] : "",
+                            .never_started = values[SIZE] < 1};
     return fr_log_add(in, line, &record);
 }
 
@@ -92,8 +93,10 @@ int fr_log_read_swf(fr_log_reader *in, char *text)
     if (usual <= REQUEST)
         return 1;
     if (in->options.columns)
-        return fr_fail(in->err, "%s is in the Standard Workload Format, whose columns are fixed; "
-                                "leave out --columns", in->path);
+        return fr_fail(in->err,
+                       "%s is in the Standard Workload Format, whose columns are fixed; "
+                       "leave out --columns",
+                       in->path);
     in->log->counts_cores = true;
     int status = 0;
     for (size_t number = 1; text && !status; number++) {
@@ -105,8 +108,8 @@ int fr_log_read_swf(fr_log_reader *in, char *text)
         if (count >= usual)
             status = read_record(in, number, fields, count);
         else if (count)
-            fr_log_add_unreadable(in, number, "it has %zu of %zu fields; write -1 for a missing one",
-                                  count, usual);
+            fr_log_add_unreadable(
+                in, number, "it has %zu of %zu fields; write -1 for a missing one", count, usual);
     }
     return status;
 }

@@ -27,7 +27,8 @@ static bool find_slot(const fr_simulation *sim, reservation *own, fr_slot_search
         if (!fr_lanes_hold(lanes, own->job, relaxed))
             continue;
         search.wish = fr_lane_of(lanes, own->job, relaxed)->wish;
-        search.length_ms = fr_lanes_stretch_ms(lanes, own->job, relaxed, lanes->jobs.at[own->job].request_s);
+        search.length_ms =
+            fr_lanes_stretch_ms(lanes, own->job, relaxed, lanes->jobs.at[own->job].request_s);
         int64_t start_ms = fr_plan_find(&all->plan, &search, moves ? &own->claim : NULL);
         if (start_ms == FR_NEVER)
             continue;
@@ -54,7 +55,8 @@ static bool are_alike(const fr_simulation *sim, const reservation *a, const rese
 static void move_forward(fr_simulation *sim, state *all)
 {
     for (reservation *own = all->held.at; own < all->held.at + all->held.count; own++) {
-        fr_slot_search search = {.from_ms = sim->now_ms, .before_ms = own->start_ms, .horizon_ms = own->start_ms};
+        fr_slot_search search = {
+            .from_ms = sim->now_ms, .before_ms = own->start_ms, .horizon_ms = own->start_ms};
         /* Arrays are common. What was no slot for the job before is none for its twin, unless it
          * reaches into the twin's own reservation. */
         if (own > all->held.at && are_alike(sim, own - 1, own))
@@ -108,7 +110,10 @@ static void pass(fr_simulation *sim)
     do {
         while (all->planned < sim->arrived && all->held.count < sim->rules->most_reservations) {
             reservation own = {.job = all->planned++};
-            find_slot(sim, &own, (fr_slot_search){.from_ms = sim->now_ms, .before_ms = FR_NEVER, .horizon_ms = FR_NEVER}, true);
+            find_slot(sim, &own,
+                      (fr_slot_search){
+                          .from_ms = sim->now_ms, .before_ms = FR_NEVER, .horizon_ms = FR_NEVER},
+                      true);
             book(all, &own, true);
             FR_PUSH(all->held, own);
         }
@@ -124,4 +129,5 @@ static void finish(fr_simulation *sim)
     free(all);
 }
 
-const fr_policy fr_policy_conservative = {"conservative", "conservative backfilling", false, pass, finish};
+const fr_policy fr_policy_conservative = {"conservative", "conservative backfilling", false, pass,
+                                          finish};

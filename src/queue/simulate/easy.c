@@ -18,7 +18,8 @@ static uint32_t find_head(const fr_simulation *sim)
 /* Leaves its claim in sim->claim. */
 static bool has_place(fr_simulation *sim, uint32_t job, bool relaxed, const uint64_t *room)
 {
-    return fr_room_find(sim->cluster, room, fr_lane_of(&sim->lanes, job, relaxed)->wish, &sim->claim);
+    return fr_room_find(sim->cluster, room, fr_lane_of(&sim->lanes, job, relaxed)->wish,
+                        &sim->claim);
 }
 
 /* Returns the head that is left, or FR_NONE. */
@@ -28,8 +29,10 @@ static uint32_t start_heads(fr_simulation *sim)
         uint32_t head = find_head(sim);
         if (head == FR_NONE)
             return head;
-        bool strict = fr_lanes_hold(&sim->lanes, head, false) && has_place(sim, head, false, sim->room);
-        if (!strict && !(fr_lanes_hold(&sim->lanes, head, true) && has_place(sim, head, true, sim->room)))
+        bool strict =
+            fr_lanes_hold(&sim->lanes, head, false) && has_place(sim, head, false, sim->room);
+        if (!strict &&
+            !(fr_lanes_hold(&sim->lanes, head, true) && has_place(sim, head, true, sim->room)))
             return head;
         fr_simulation_start(sim, head, !strict, &sim->claim);
     }
@@ -39,7 +42,8 @@ static uint32_t start_heads(fr_simulation *sim)
  * it. */
 static int64_t reserve(fr_simulation *sim, uint32_t head, uint64_t *extra)
 {
-    bool ways[2] = {fr_lanes_hold(&sim->lanes, head, false), fr_lanes_hold(&sim->lanes, head, true)};
+    bool ways[2] = {fr_lanes_hold(&sim->lanes, head, false),
+                    fr_lanes_hold(&sim->lanes, head, true)};
     uint32_t nodes = fr_lane_of(&sim->lanes, head, false)->need.nodes;
     memcpy(extra, sim->room, sim->cluster->width * sizeof *extra);
     for (size_t i = sim->dues.count; i-- > 0;) {
@@ -68,7 +72,8 @@ static uint32_t find_filler(const fr_simulation *sim, const uint64_t *lasting, i
             break;
         if (fr_room_find(sim->cluster, lasting, lane->wish, NULL))
             fr_lanes_pick(lanes, lane, sim->now_ms, FR_NEVER, &pick);
-        else if (lane->least_ms[1] <= limit_ms && fr_room_find(sim->cluster, sim->room, lane->wish, NULL))
+        else if (lane->least_ms[1] <= limit_ms &&
+                 fr_room_find(sim->cluster, sim->room, lane->wish, NULL))
             fr_lanes_pick(lanes, lane, sim->now_ms, limit_ms, &pick);
     }
     return pick.job;

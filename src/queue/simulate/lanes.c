@@ -36,8 +36,8 @@ static void list_sizes(fr_lanes *lanes, const fr_cluster *cluster, fr_map *sizes
         bool is_new = !lanes->all.count || FR_LAST(lanes->all).need.nodes != need.nodes;
         for (int relaxed = 0; is_new && relaxed < 2; relaxed++) {
             fr_lane *lane = &lanes->all.at[lanes->all.count++];
-            *lane = (fr_lane){need, {&lane->need, relaxed, uses[lanes->rules->placement]},
-                              .leaves = 1};
+            *lane =
+                (fr_lane){need, {&lane->need, relaxed, uses[lanes->rules->placement]}, .leaves = 1};
         }
         fr_map_set(sizes, counts.at[i], (uint32_t)lanes->all.count / 2);
     }
@@ -64,14 +64,16 @@ static void seat(fr_lanes *lanes, const fr_cluster *cluster, uint32_t job)
         FR_PUSH(lane->jobs, job);
         double request_ms = (double)fr_lanes_stretch_ms(lanes, job, relaxed, own->request_s);
         if (lanes->wfp_weights)
-            lane->wfp_bound = fmax(lane->wfp_bound, lanes->wfp_weights[job] * request_ms * (1 + 1e-9));
+            lane->wfp_bound =
+                fmax(lane->wfp_bound, lanes->wfp_weights[job] * request_ms * (1 + 1e-9));
     }
 }
 
 fr_lanes fr_lanes_make(fr_batch_jobs jobs, const fr_cluster *cluster, const fr_queue_rules *rules)
 {
     fr_lanes lanes = {jobs, rules, .seats = FR_NEW(fr_seat, jobs.count),
-                      .wfp_weights = rules->policy->ranks_by_wfp ? FR_NEW(double, jobs.count) : NULL};
+                      .wfp_weights =
+                          rules->policy->ranks_by_wfp ? FR_NEW(double, jobs.count) : NULL};
     fr_map sizes = {0};
     list_sizes(&lanes, cluster, &sizes);
     for (uint32_t job = 0; job < jobs.count; job++) {

@@ -60,7 +60,8 @@ static inline bool fr_lanes_hold(const fr_lanes *lanes, uint32_t job, bool relax
 /* A length of the job's, as it becomes when the job is placed in that way. */
 int64_t fr_lanes_stretch_ms(const fr_lanes *lanes, uint32_t job, bool relaxed, uint32_t length_s);
 
-/* Enters the strict lane before the relaxed one. Does nothing for a way that the job never takes. */
+/* Enters the strict lane before the relaxed one. Does nothing for a way that the job never takes.
+ */
 void fr_lanes_enter(fr_lanes *lanes, uint32_t job, bool relaxed);
 void fr_lanes_leave(fr_lanes *lanes, uint32_t job);
 /* Improves the pick with the lane's jobs whose request is at most `limit_ms`. */

@@ -77,7 +77,8 @@ void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed, const f
     push_end(sim, (fr_job_time){end_ms, slot});
     FR_RESERVE(sim->dues, sim->dues.count + 1);
     size_t at = find_due(sim, slot);
-    memmove(sim->dues.at + at + 1, sim->dues.at + at, (sim->dues.count++ - at) * sizeof(fr_job_time));
+    memmove(sim->dues.at + at + 1, sim->dues.at + at,
+            (sim->dues.count++ - at) * sizeof(fr_job_time));
     sim->dues.at[at] = (fr_job_time){running->due_ms, slot};
 
     fr_lanes_leave(&sim->lanes, job);
@@ -100,9 +101,11 @@ static void end_jobs(fr_simulation *sim)
         uint32_t slot = pop_end(sim);
         const fr_running_job *running = &sim->running.at[slot];
         size_t at = find_due(sim, slot);
-        memmove(sim->dues.at + at, sim->dues.at + at + 1, (--sim->dues.count - at) * sizeof(fr_job_time));
+        memmove(sim->dues.at + at, sim->dues.at + at + 1,
+                (--sim->dues.count - at) * sizeof(fr_job_time));
         fr_room_give(sim->room, &running->claim);
-        sim->relaxed_nodes -= sim->schedule.jobs[running->job].is_relaxed ? running->claim.nodes : 0;
+        sim->relaxed_nodes -=
+            sim->schedule.jobs[running->job].is_relaxed ? running->claim.nodes : 0;
         FR_PUSH(sim->free_slots, slot);
         FR_PUSH(sim->ended, slot);
     }
@@ -162,7 +165,8 @@ fr_schedule fr_schedule_make(fr_batch_jobs jobs, const fr_cluster *cluster,
 {
     fr_simulation sim = {.cluster = cluster,
                          .rules = rules,
-                         .schedule = {FR_NEW(fr_job_outcome, jobs.count), 1000 * jobs.at[0].submit_s, .step_ms = 1000},
+                         .schedule = {FR_NEW(fr_job_outcome, jobs.count),
+                                      1000 * jobs.at[0].submit_s, .step_ms = 1000},
                          .lanes = fr_lanes_make(jobs, cluster, rules),
                          .now_ms = 1000 * jobs.at[0].submit_s,
                          .room = FR_NEW(uint64_t, 3 * cluster->width),

@@ -1,0 +1,123 @@
+/* Gives each job its slowdown. */
+#include <math.h>
+#include <string.h>
+
+#include "base/random.h"
+#include "base/text.h"
+#include "queue/slowdown.h"
+
+/* One application's rows, by ascending size. */
+typedef struct {
+    const fr_slowdown_row *at;
+    size_t count;
+} curve;
+
+static curve find_curve(const fr_slowdowns *all, const char *application)
+{
+    size_t low = 0, end;
+    for (size_t high = all->rows.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (strcasecmp(all->rows.at[middle].application, application) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (end = low;
+         end < all->rows.count && strcasecmp(all->rows.at[end].application, application) == 0;)
+        end++;
+    return (curve){end > low ? &all->rows.at[low] : NULL, end - low};
+}
+
+static double value_at(curve own, uint32_t nodes)
+{
+    const fr_slowdown_row *above = own.at;
+    while (above + 1 < own.at + own.count && above->nodes < nodes)
+        above++;
+    if (above == own.at || above->nodes <= nodes || !above[-1].nodes)
+        return above->slowdown;
+    const fr_slowdown_row *below = above - 1;
+    return below->slowdown + (above->slowdown - below->slowdown) *
+                                 log((double)nodes / below->nodes) /
+                                 log((double)above->nodes / below->nodes);
+}
+
+/* The mean over the applications, remembered for each size. */
+typedef struct {
+    fr_index sizes;
+    FR_VEC(double) values;
+} means;
+
+static double mean_at(const fr_slowdowns *all, means *known, uint32_t nodes)
+{
+    uint32_t number = fr_index_add(&known->sizes, &nodes, sizeof nodes);
+    if (number < known->values.count)
+        return known->values.at[number];
+    double sum = 0, count = 0;
+    for (size_t i = 0; i < all->rows.count; count++) {
+        curve own = find_curve(all, all->rows.at[i].application);
+        if (!own.count)
+            break;
+        sum += value_at(own, nodes);
+        i += own.count;
+    }
+    FR_PUSH(known->values, sum / count);
+    return sum / count;
+}
+
+static int mark_applications(const fr_insensitive_jobs *insensitive, const fr_batch_log *log,
+                             bool *is_marked, fr_error *err)
+{
+    for (size_t i = 0; i < insensitive->applications.count; i++) {
+        const char *wanted = insensitive->applications.at[i];
+        bool found = false;
+        for (uint32_t each = 0; each < log->applications.count; each++) {
+            const char *name = fr_index_key(&log->applications, each);
+            if (strcasecmp(name, wanted) == 0 || strcasecmp(fr_text_basename(name), wanted) == 0)
+                is_marked[each] = found = true;
+        }
+        if (!found)
+            return fr_fail(err, "--insensitive: no job's application is `%.60s`; %s", wanted,
+                           log->applications.count
+                               ? "check the name, or give a share such as 30%"
+                               : "the log names none, so give a share such as 30%");
+    }
+    return 0;
+}
+
+int fr_slowdowns_apply(const fr_slowdowns *all, const fr_insensitive_jobs *insensitive,
+                       fr_batch_log *log, fr_slowdown_use *use, fr_error *err)
+{
+    curve *curves = FR_NEW(curve, log->applications.count), star = find_curve(all, "*");
+    bool *is_marked = FR_NEW(bool, log->applications.count);
+    int status = mark_applications(insensitive, log, is_marked, err);
+    for (uint32_t i = 0; i < log->applications.count; i++) {
+        const char *name = fr_index_key(&log->applications, i);
+        curves[i] = find_curve(all, name);
+        curves[i] = curves[i].count ? curves[i] : find_curve(all, fr_text_basename(name));
+    }
+    *use = (fr_slowdown_use){.others_take = star.count        ? "star"
+                                            : all->has_figure ? "figure"
+                                            : all->rows.count ? "mean"
+                                                              : "usual"};
+    means known = {0};
+    uint64_t random = 1;
+    for (fr_batch_job *job = log->jobs.at; job < log->jobs.at + log->jobs.count; job++) {
+        bool is_named = job->application != FR_NONE;
+        curve own = is_named ? curves[job->application] : (curve){0};
+        job->is_marked |= fr_random_fraction(&random) < insensitive->share ||
+                          (is_named && is_marked[job->application]);
+        job->slowdown = job->is_marked    ? 0
+                        : own.count       ? value_at(own, job->nodes)
+                        : star.count      ? value_at(star, job->nodes)
+                        : all->has_figure ? all->figure
+                        : all->rows.count ? mean_at(all, &known, job->nodes)
+                                          : FR_USUAL_SLOWDOWN;
+        job->is_insensitive = job->slowdown <= FR_INSENSITIVE_SLOWDOWN;
+        ++*(job->is_marked ? &use->marked : own.count ? &use->listed : &use->others);
+    }
+    fr_index_free(&known.sizes);
+    free(known.values.at);
+    free(curves);
+    free(is_marked);
+    return status;
+}

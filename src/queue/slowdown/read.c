@@ -1,0 +1,91 @@
+#include <string.h>
+
+#include "base/text_file.h"
+#include "queue/input.h"
+#include "queue/rows.h"
+#include "queue/slowdown/sources.h"
+
+bool fr_read_percentage(const char *text, double *fraction)
+{
+    char *copy = fr_copy_text(text), *sign = strchr(copy, '%');
+    bool is_sound = sign && !*fr_trim(sign + 1);
+    if (is_sound) {
+        *sign = '\0';
+        is_sound = fr_read_cell_number(fr_trim(copy), '.', fraction);
+    }
+    if (is_sound)
+        *fraction /= 100;
+    free(copy);
+    return is_sound;
+}
+
+bool fr_slowdown_is_plausible(double fraction)
+{
+    return fraction >= -0.5 && fraction <= 10;
+}
+
+int fr_slowdowns_add(fr_slowdowns *all, fr_slowdown_row row, fr_error *err)
+{
+    if (!fr_slowdown_is_plausible(row.slowdown))
+        return fr_fail(err, "%s: the slowdown is %.4g%%; give one %s", row.origin,
+                       100 * row.slowdown, FR_SLOWDOWN_RANGE);
+    if (all->rows.count == FR_MAX_SLOWDOWN_ROWS)
+        return fr_fail(err, "%s: there are over 10,000 slowdowns; list fewer sizes", row.origin);
+    row.application = fr_copy_text(row.application);
+    row.origin = fr_copy_text(row.origin);
+    FR_PUSH(all->rows, row);
+    return 0;
+}
+
+int fr_slowdowns_parse(fr_slowdowns *all, const char *text, const char *path, fr_error *err)
+{
+    char first = text[strspn(text, " \t\n")];
+    return first == '{' || first == '[' ? fr_slowdowns_parse_predictions(all, text, path, err)
+                                        : fr_slowdowns_parse_table(all, text, path, err);
+}
+
+int fr_slowdowns_read(fr_slowdowns *all, const char *path, fr_error *err)
+{
+    char *text = fr_queue_load_text(path, err);
+    int status = text ? fr_slowdowns_parse(all, text, path, err) : -1;
+    free(text);
+    return status;
+}
+
+static int by_application_and_size(const void *a, const void *b)
+{
+    const fr_slowdown_row *x = a, *y = b;
+    int order = strcasecmp(x->application, y->application);
+    order = order ? order : FR_ORDER(x->nodes, y->nodes);
+    return order ? order : strverscmp(x->origin, y->origin);
+}
+
+int fr_slowdowns_finish(fr_slowdowns *all, fr_error *err)
+{
+    if (fr_slowdowns_pair_predictions(all, err) != 0)
+        return -1;
+    FR_SORT(all->rows, by_application_and_size);
+    for (size_t i = 1; i < all->rows.count; i++) {
+        const fr_slowdown_row *row = &all->rows.at[i], *before = row - 1;
+        if (strcasecmp(row->application, before->application) == 0 &&
+            (!before->nodes || before->nodes == row->nodes) && before->slowdown != row->slowdown)
+            return fr_fail(err, "%s: %s has another slowdown for `%.60s` at this size; remove one",
+                           row->origin, before->origin, row->application);
+    }
+    return 0;
+}
+
+void fr_slowdowns_free(fr_slowdowns *all)
+{
+    for (size_t i = 0; i < all->rows.count; i++) {
+        free(all->rows.at[i].application);
+        free(all->rows.at[i].origin);
+    }
+    for (size_t i = 0; i < all->predictions.count; i++) {
+        free(all->predictions.at[i].program);
+        free(all->predictions.at[i].shape);
+        free(all->predictions.at[i].origin);
+    }
+    free(all->rows.at);
+    free(all->predictions.at);
+}

@@ -1,0 +1,22 @@
+/* The steps of a study. */
+#ifndef FR_QUEUE_STUDY_PARTS_H
+#define FR_QUEUE_STUDY_PARTS_H
+
+#include "queue/study.h"
+
+/* The value that this share of them is below or at. It reorders them. NaN for none. */
+double fr_queue_quantile(double *values, size_t count, double share);
+
+/* Fills the figures of a scenario that has its schedule. `groups` has each job's. */
+void fr_scenario_measure(const fr_queue_study *study, fr_scenario *scenario,
+                         uint32_t *const groups[FR_GROUPINGS]);
+/* Fills its waits, and holds them against the log's. */
+void fr_scenario_describe_waits(const fr_batch_log *log, fr_scenario *scenario);
+
+/* The mean response of a replay of its own. */
+double fr_queue_mean_response_s(fr_batch_jobs jobs, const fr_cluster *cluster,
+                                fr_queue_rules rules);
+fr_break_even fr_break_even_find(const fr_queue_question *asked, double strict_response_s,
+                                 fr_progress *progress);
+
+#endif

@@ -1,0 +1,202 @@
+#include <math.h>
+
+#include "base/map.h"
+#include "queue/study/parts.h"
+
+/* What jobs of each size need, since a tree takes long to say. */
+typedef struct {
+    fr_map numbers; /* plus one */
+    FR_VEC(fr_need) needs;
+} need_cache;
+
+static fr_need need_of(need_cache *cache, const fr_cluster *cluster, uint32_t nodes)
+{
+    uint32_t number = fr_map_get(&cache->numbers, nodes);
+    if (number && cache->needs.at)
+        return cache->needs.at[number - 1];
+    FR_PUSH(cache->needs, cluster->kind->need(cluster, nodes));
+    fr_map_set(&cache->numbers, nodes, (uint32_t)cache->needs.count);
+    return FR_LAST(cache->needs);
+}
+
+/* The most nodes in a job's class: its partition's, or else the next power of two. */
+static uint32_t class_of(const fr_cluster *cluster, fr_need need)
+{
+    return cluster->kind->has_bits || need.nodes == 1 ? need.nodes
+                                                      : 1U << (32 - __builtin_clz(need.nodes - 1));
+}
+
+static void group_by_size(fr_queue_study *study, uint32_t *group)
+{
+    const fr_batch_log *log = study->asked.log;
+    const fr_cluster *cluster = study->asked.cluster;
+    need_cache cache = {0};
+    for (size_t i = 0; i < log->jobs.count; i++) {
+        const fr_batch_job *job = &log->jobs.at[i];
+        fr_need need = need_of(&cache, cluster, job->nodes);
+        group[i] = class_of(cluster, need);
+        study->can_relax += need.can_relax;
+        study->insensitive += need.can_relax && job->is_insensitive;
+        study->rounded_up += need.nodes > job->nodes;
+        study->mean_slowdown += need.can_relax ? job->slowdown : 0;
+        study->load += (double)need.nodes * job->run_s;
+    }
+    int64_t span_s = FR_LAST(log->jobs).submit_s - log->jobs.at[0].submit_s;
+    study->mean_slowdown /= study->can_relax ? (double)study->can_relax : NAN;
+    study->load /= span_s ? cluster->nodes * (double)span_s : NAN;
+    fr_ids classes = {0};
+    for (size_t i = 0; i < cache.needs.count; i++)
+        FR_PUSH(classes, class_of(cluster, cache.needs.at[i]));
+    fr_ids_make_set(&classes);
+    fr_map numbers = {0};
+    for (uint32_t i = 0; i < classes.count; i++)
+        fr_map_set(&numbers, classes.at[i], i + 1);
+    FR_EXTEND(study->sizes, classes.count);
+    for (size_t i = 0; i < log->jobs.count; i++) {
+        fr_size_class *size = &study->sizes.at[fr_map_get(&numbers, group[i]) - 1];
+        uint32_t nodes = cluster->kind->has_bits ? group[i] : log->jobs.at[i].nodes;
+        size->least_nodes =
+            size->least_nodes && size->least_nodes < nodes ? size->least_nodes : nodes;
+        size->most_nodes = size->most_nodes > nodes ? size->most_nodes : nodes;
+        group[i] = (uint32_t)(size - study->sizes.at);
+    }
+    free(numbers.entries);
+    free(classes.at);
+    free(cache.numbers.entries);
+    free(cache.needs.at);
+}
+
+static void group_by_window(fr_queue_study *study, uint32_t *group)
+{
+    const fr_batch_log *log = study->asked.log;
+    for (size_t i = 0; i < log->jobs.count; i++) {
+        const fr_batch_job *job = &log->jobs.at[i];
+        int64_t begin_s =
+            job->submit_s - (job->submit_s - log->jobs.at[0].submit_s) % FR_QUEUE_WINDOW_S;
+        if (!study->windows.count || FR_LAST(study->windows).begin_s != begin_s) {
+            bool is_whole = begin_s + FR_QUEUE_WINDOW_S <= FR_LAST(log->jobs).submit_s;
+            FR_PUSH(study->windows, (fr_queue_window){begin_s, {job, 0}, is_whole});
+            study->whole_windows += is_whole;
+        }
+        FR_LAST(study->windows).jobs.count++;
+        group[i] = (uint32_t)study->windows.count - 1;
+    }
+}
+
+static void group_jobs(fr_queue_study *study, uint32_t *groups[FR_GROUPINGS])
+{
+    const fr_batch_log *log = study->asked.log;
+    for (size_t by = 0; by < FR_GROUPINGS; by++)
+        groups[by] = FR_NEW(uint32_t, log->jobs.count);
+    group_by_size(study, groups[FR_BY_SIZE]);
+    group_by_window(study, groups[FR_BY_WINDOW]);
+    for (size_t i = 0; i < log->jobs.count; i++) {
+        groups[FR_BY_USER][i] = log->jobs.at[i].user;
+        groups[FR_BY_APPLICATION][i] = log->jobs.at[i].application;
+    }
+    study->group_counts[FR_BY_SIZE] = study->sizes.count;
+    study->group_counts[FR_BY_USER] = log->users.count;
+    study->group_counts[FR_BY_APPLICATION] = log->applications.count;
+    study->group_counts[FR_BY_WINDOW] = study->windows.count;
+}
+
+static void choose_scenarios(fr_queue_study *study)
+{
+    const fr_queue_question *asked = &study->asked;
+    for (size_t i = 0; i < asked->placement_count; i++)
+        study->scenarios[study->scenario_count++].placement = asked->placements[i];
+    for (fr_placement each = 0; !asked->placement_count && each < FR_PLACEMENTS; each++)
+        if (each == FR_PLACE_STRICT ||
+            (study->can_relax && (each != FR_PLACE_INSENSITIVE ||
+                                  (study->insensitive && study->insensitive < study->can_relax))))
+            study->scenarios[study->scenario_count++].placement = each;
+}
+
+/* Over the whole windows, which come first. */
+static fr_queue_spread spread(const fr_queue_study *study, const double *first, size_t stride)
+{
+    size_t count = study->whole_windows;
+    double *values = FR_NEW(double, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = *(const double *)((const char *)first + i * stride);
+    fr_queue_spread found = {fr_queue_quantile(values, count, 0),
+                             fr_queue_quantile(values, count, 0.5),
+                             fr_queue_quantile(values, count, 1)};
+    free(values);
+    return found;
+}
+
+/* A long replay carries its backlog from one window into the next; alone, each is a trial of its
+ * own. */
+static void replay_windows(fr_queue_study *study, fr_progress *progress)
+{
+    fr_queue_rules rules = study->asked.rules;
+    for (size_t s = 1; s < study->scenario_count; s++)
+        study->scenarios[s].gains_alone = FR_NEW(double, study->windows.count);
+    for (size_t i = 0; i < study->windows.count; i++) {
+        fr_progress_show(progress, "replaying each window",
+                         (double)i / (double)study->windows.count);
+        double first_s = 0;
+        for (size_t s = 0; s < study->scenario_count; s++) {
+            rules.placement = study->scenarios[s].placement;
+            double response_s =
+                fr_queue_mean_response_s(study->windows.at[i].jobs, study->asked.cluster, rules);
+            if (s)
+                study->scenarios[s].gains_alone[i] = 1 - response_s / first_s;
+            else
+                first_s = response_s;
+        }
+    }
+    for (fr_scenario *each = study->scenarios + 1; each < study->scenarios + study->scenario_count;
+         each++)
+        each->window_gain_alone = spread(study, each->gains_alone, sizeof(double));
+}
+
+fr_queue_study *fr_queue_study_make(const fr_queue_question *asked, fr_progress *progress)
+{
+    fr_queue_study *study = FR_NEW(fr_queue_study, 1);
+    study->asked = *asked;
+    uint32_t *groups[FR_GROUPINGS];
+    group_jobs(study, groups);
+    choose_scenarios(study);
+    bool has_relaxed = false;
+    for (size_t s = 0; s < study->scenario_count; s++) {
+        fr_progress_show(progress, "simulating", (double)s / (double)study->scenario_count);
+        fr_scenario *scenario = &study->scenarios[s];
+        fr_queue_rules rules = asked->rules;
+        rules.placement = scenario->placement;
+        has_relaxed |= rules.placement == FR_PLACE_RELAXED;
+        scenario->schedule = fr_schedule_make(
+            (fr_batch_jobs){asked->log->jobs.at, asked->log->jobs.count}, asked->cluster, &rules);
+        fr_scenario_measure(study, scenario, groups);
+        fr_scenario_describe_waits(asked->log, scenario);
+        const fr_queue_figures *windows = scenario->groups[FR_BY_WINDOW];
+        scenario->window_wait_s = spread(study, &windows->wait_s, sizeof *windows);
+        scenario->window_response_s = spread(study, &windows->response_s, sizeof *windows);
+        scenario->window_gain = spread(study, &windows->gain, sizeof *windows);
+    }
+    for (size_t by = 0; by < FR_GROUPINGS; by++)
+        free(groups[by]);
+    if (study->scenario_count > 1)
+        replay_windows(study, progress);
+    if (has_relaxed && study->scenarios[0].placement == FR_PLACE_STRICT && study->can_relax)
+        study->break_even = fr_break_even_find(asked, study->scenarios[0].all.response_s, progress);
+    return study;
+}
+
+void fr_queue_study_free(fr_queue_study *study)
+{
+    if (!study)
+        return;
+    for (fr_scenario *each = study->scenarios; each < study->scenarios + study->scenario_count;
+         each++) {
+        fr_schedule_free(&each->schedule);
+        for (size_t by = 0; by < FR_GROUPINGS; by++)
+            free(each->groups[by]);
+        free(each->gains_alone);
+    }
+    free(study->sizes.at);
+    free(study->windows.at);
+    free(study->break_even.points.at);
+    free(study);
+}
