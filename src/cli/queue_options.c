@@ -68,7 +68,7 @@ static int read_placements(const fr_command *command, const char *list, fr_queue
     int status = 0;
     while (rest && !status) {
         const char *name = fr_trim(strsep(&rest, ","));
-        fr_placement found = 0;
+        fr_job_placement found = 0;
         while (found < FR_PLACEMENTS && strcasecmp(name, fr_placement_names[found]) != 0)
             found++;
         bool is_new = true;

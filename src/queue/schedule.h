@@ -25,12 +25,12 @@ typedef enum {
     FR_PLACE_INSENSITIVE, /* only such jobs relax */
     FR_PLACE_WAIT_THEN_RELAX,
     FR_PLACEMENTS
-} fr_placement;
+} fr_job_placement;
 extern const char *const fr_placement_names[FR_PLACEMENTS];
 
 typedef struct {
     const fr_policy *policy;
-    fr_placement placement;
+    fr_job_placement placement;
     int64_t patience_ms; /* after which wait-then-relax does */
     double wfp_exponent;
     uint32_t most_reservations; /* of conservative backfilling */

@@ -34,22 +34,22 @@ typedef struct {
 
 typedef struct {
     double mean_s, median_s, p90_s, most_s;
-} fr_waits;
+} fr_queue_waits;
 
 /* Of the jobs that have a wait in the log. */
 typedef struct {
     size_t jobs;
-    fr_waits real, simulated;
+    fr_queue_waits real, simulated;
     double median_error_s;
     double close_share; /* within a factor of two, or ten minutes */
     double correlation; /* of the waits' logarithms, or NaN */
 } fr_wait_match;
 
 typedef struct {
-    fr_placement placement;
+    fr_job_placement placement;
     fr_schedule schedule;
     fr_queue_figures all, *groups[FR_GROUPINGS];
-    fr_waits waits;
+    fr_queue_waits waits;
     double useful_utilisation; /* without the time that slowdown adds */
     double rounding_node_ms; /* held beyond what jobs asked for */
     double *gains_alone; /* of each window, replayed from an empty machine; NULL in the first */
@@ -86,7 +86,7 @@ typedef struct {
     fr_queue_rules rules; /* but for the placement */
     uint32_t cores_per_node;
     size_t placement_count; /* with none, all that can differ on this machine and log */
-    fr_placement placements[FR_PLACEMENTS];
+    fr_job_placement placements[FR_PLACEMENTS];
     const char *log_name, *machine_name; /* printable */
 } fr_queue_question;
 

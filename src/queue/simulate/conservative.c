@@ -21,14 +21,14 @@ typedef struct {
 static bool find_slot(const fr_simulation *sim, reservation *own, fr_slot_search search, bool moves)
 {
     const state *all = sim->policy_state;
-    const fr_lanes *lanes = &sim->lanes;
+    const fr_backlog *backlog = &sim->backlog;
     bool found = false;
     for (int relaxed = 0; relaxed < 2; relaxed++) {
-        if (!fr_lanes_hold(lanes, own->job, relaxed))
+        if (!fr_backlog_holds(backlog, own->job, relaxed))
             continue;
-        search.wish = fr_lane_of(lanes, own->job, relaxed)->wish;
+        search.wish = fr_backlog_lane(backlog, own->job, relaxed)->wish;
         search.length_ms =
-            fr_lanes_stretch_ms(lanes, own->job, relaxed, lanes->jobs.at[own->job].request_s);
+            fr_backlog_stretch_ms(backlog, own->job, relaxed, backlog->jobs.at[own->job].request_s);
         int64_t start_ms = fr_plan_find(&all->plan, &search, moves ? &own->claim : NULL);
         if (start_ms == FR_NEVER)
             continue;
@@ -47,9 +47,9 @@ static void book(state *all, const reservation *own, bool takes)
 
 static bool are_alike(const fr_simulation *sim, const reservation *a, const reservation *b)
 {
-    return sim->lanes.seats[a->job].size == sim->lanes.seats[b->job].size &&
+    return sim->backlog.seats[a->job].size == sim->backlog.seats[b->job].size &&
            a->length_ms == b->length_ms && a->relaxed == b->relaxed &&
-           !fr_lanes_hold(&sim->lanes, b->job, !b->relaxed);
+           !fr_backlog_holds(&sim->backlog, b->job, !b->relaxed);
 }
 
 static void move_forward(fr_simulation *sim, state *all)

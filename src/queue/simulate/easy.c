@@ -6,19 +6,20 @@
 
 static uint32_t find_head(const fr_simulation *sim)
 {
-    const fr_lanes *lanes = &sim->lanes;
+    const fr_backlog *backlog = &sim->backlog;
     if (!sim->rules->policy->ranks_by_wfp)
         return sim->waiting ? sim->oldest : FR_NONE;
     fr_pick pick = fr_no_pick;
-    for (size_t i = lanes->busy.count; i-- > 0;)
-        fr_lanes_pick(lanes, &lanes->all.at[lanes->busy.at[i]], sim->now_ms, FR_NEVER, &pick);
+    for (size_t i = backlog->busy.count; i-- > 0;)
+        fr_backlog_pick(backlog, &backlog->all.at[backlog->busy.at[i]], sim->now_ms, FR_NEVER,
+                        &pick);
     return pick.job;
 }
 
 /* Leaves its claim in sim->claim. */
 static bool has_place(fr_simulation *sim, uint32_t job, bool relaxed, const uint64_t *room)
 {
-    return fr_room_find(sim->cluster, room, fr_lane_of(&sim->lanes, job, relaxed)->wish,
+    return fr_room_find(sim->cluster, room, fr_backlog_lane(&sim->backlog, job, relaxed)->wish,
                         &sim->claim);
 }
 
@@ -30,9 +31,9 @@ static uint32_t start_heads(fr_simulation *sim)
         if (head == FR_NONE)
             return head;
         bool strict =
-            fr_lanes_hold(&sim->lanes, head, false) && has_place(sim, head, false, sim->room);
+            fr_backlog_holds(&sim->backlog, head, false) && has_place(sim, head, false, sim->room);
         if (!strict &&
-            !(fr_lanes_hold(&sim->lanes, head, true) && has_place(sim, head, true, sim->room)))
+            !(fr_backlog_holds(&sim->backlog, head, true) && has_place(sim, head, true, sim->room)))
             return head;
         fr_simulation_start(sim, head, !strict, &sim->claim);
     }
@@ -42,9 +43,9 @@ static uint32_t start_heads(fr_simulation *sim)
  * it. */
 static int64_t reserve(fr_simulation *sim, uint32_t head, uint64_t *extra)
 {
-    bool ways[2] = {fr_lanes_hold(&sim->lanes, head, false),
-                    fr_lanes_hold(&sim->lanes, head, true)};
-    uint32_t nodes = fr_lane_of(&sim->lanes, head, false)->need.nodes;
+    bool ways[2] = {fr_backlog_holds(&sim->backlog, head, false),
+                    fr_backlog_holds(&sim->backlog, head, true)};
+    uint32_t nodes = fr_backlog_lane(&sim->backlog, head, false)->need.nodes;
     memcpy(extra, sim->room, sim->cluster->width * sizeof *extra);
     for (size_t i = sim->dues.count; i-- > 0;) {
         const fr_job_time *due = &sim->dues.at[i];
@@ -64,26 +65,26 @@ static int64_t reserve(fr_simulation *sim, uint32_t head, uint64_t *extra)
  * shrink during a pass, so asking again after each start equals one walk along the queue. */
 static uint32_t find_filler(const fr_simulation *sim, const uint64_t *lasting, int64_t limit_ms)
 {
-    const fr_lanes *lanes = &sim->lanes;
+    const fr_backlog *backlog = &sim->backlog;
     fr_pick pick = fr_no_pick;
-    for (size_t i = 0; i < lanes->busy.count; i++) {
-        const fr_lane *lane = &lanes->all.at[lanes->busy.at[i]];
+    for (size_t i = 0; i < backlog->busy.count; i++) {
+        const fr_queue_lane *lane = &backlog->all.at[backlog->busy.at[i]];
         if (lane->need.nodes > sim->room[0])
             break;
         if (fr_room_find(sim->cluster, lasting, lane->wish, NULL))
-            fr_lanes_pick(lanes, lane, sim->now_ms, FR_NEVER, &pick);
+            fr_backlog_pick(backlog, lane, sim->now_ms, FR_NEVER, &pick);
         else if (lane->least_ms[1] <= limit_ms &&
                  fr_room_find(sim->cluster, sim->room, lane->wish, NULL))
-            fr_lanes_pick(lanes, lane, sim->now_ms, limit_ms, &pick);
+            fr_backlog_pick(backlog, lane, sim->now_ms, limit_ms, &pick);
     }
     return pick.job;
 }
 
 static void backfill(fr_simulation *sim)
 {
-    const fr_lanes *lanes = &sim->lanes;
+    const fr_backlog *backlog = &sim->backlog;
     uint32_t head = start_heads(sim);
-    if (sim->waiting < 2 || lanes->all.at[lanes->busy.at[0]].need.nodes > sim->room[0])
+    if (sim->waiting < 2 || backlog->all.at[backlog->busy.at[0]].need.nodes > sim->room[0])
         return;
     uint64_t *extra = sim->spare[0], *lasting = sim->spare[1];
     int64_t limit_ms = reserve(sim, head, extra) - sim->now_ms;
@@ -94,9 +95,9 @@ static void backfill(fr_simulation *sim)
         if (job == FR_NONE)
             return;
         for (int relaxed = 0; relaxed < 2; relaxed++) {
-            bool is_short =
-                fr_lanes_stretch_ms(lanes, job, relaxed, lanes->jobs.at[job].request_s) <= limit_ms;
-            if (!fr_lanes_hold(lanes, job, relaxed) ||
+            bool is_short = fr_backlog_stretch_ms(backlog, job, relaxed,
+                                                  backlog->jobs.at[job].request_s) <= limit_ms;
+            if (!fr_backlog_holds(backlog, job, relaxed) ||
                 !has_place(sim, job, relaxed, is_short ? sim->room : lasting))
                 continue;
             if (!is_short)

@@ -7,8 +7,8 @@ enum { MOST_STEPS = 1500 };
 static uint64_t count_fragmented(const fr_simulation *sim)
 {
     uint64_t left = sim->room[0];
-    for (size_t i = sim->lanes.busy.count; sim->cluster->layout && i-- > 0;) {
-        const fr_lane *lane = &sim->lanes.all.at[sim->lanes.busy.at[i]];
+    for (size_t i = sim->backlog.busy.count; sim->cluster->layout && i-- > 0;) {
+        const fr_queue_lane *lane = &sim->backlog.all.at[sim->backlog.busy.at[i]];
         uint64_t jobs = (uint64_t)fr_min(lane->loosest, (int64_t)(left / lane->need.nodes));
         if (jobs && !fr_room_find(sim->cluster, sim->room, lane->wish, NULL))
             left -= jobs * lane->need.nodes;

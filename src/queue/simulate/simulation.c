@@ -59,20 +59,21 @@ static size_t find_due(const fr_simulation *sim, uint32_t slot)
 
 void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed, const fr_claim *claim)
 {
-    const fr_batch_job *own = &sim->lanes.jobs.at[job];
+    const fr_batch_job *own = &sim->backlog.jobs.at[job];
     uint32_t slot = sim->free_slots.count ? sim->free_slots.at[--sim->free_slots.count]
                                           : (uint32_t)sim->running.count;
     FR_EXTEND(sim->running, (size_t)slot + 1);
     fr_running_job *running = &sim->running.at[slot];
     running->job = job;
-    running->due_ms = sim->now_ms + fr_lanes_stretch_ms(&sim->lanes, job, relaxed, own->request_s);
+    running->due_ms =
+        sim->now_ms + fr_backlog_stretch_ms(&sim->backlog, job, relaxed, own->request_s);
     running->claim.nodes = claim->nodes;
     running->claim.pieces.count = 0;
     for (size_t i = 0; i < claim->pieces.count; i++)
         FR_PUSH(running->claim.pieces, claim->pieces.at[i]);
     fr_room_take(sim->room, claim);
 
-    int64_t end_ms = sim->now_ms + fr_lanes_stretch_ms(&sim->lanes, job, relaxed, own->run_s);
+    int64_t end_ms = sim->now_ms + fr_backlog_stretch_ms(&sim->backlog, job, relaxed, own->run_s);
     sim->schedule.jobs[job] = (fr_job_outcome){sim->now_ms, end_ms, claim->nodes, relaxed};
     push_end(sim, (fr_job_time){end_ms, slot});
     FR_RESERVE(sim->dues, sim->dues.count + 1);
@@ -81,7 +82,7 @@ void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed, const f
             (sim->dues.count++ - at) * sizeof(fr_job_time));
     sim->dues.at[at] = (fr_job_time){running->due_ms, slot};
 
-    fr_lanes_leave(&sim->lanes, job);
+    fr_backlog_leave(&sim->backlog, job);
     sim->waiting--;
     sim->demand_nodes -= claim->nodes;
     sim->relaxed_nodes += relaxed ? claim->nodes : 0;
@@ -113,7 +114,7 @@ static void end_jobs(fr_simulation *sim)
 
 static int64_t next_arrival_ms(const fr_simulation *sim)
 {
-    const fr_batch_jobs *jobs = &sim->lanes.jobs;
+    const fr_batch_jobs *jobs = &sim->backlog.jobs;
     return sim->arrived < jobs->count ? 1000 * jobs->at[sim->arrived].submit_s : FR_NEVER;
 }
 
@@ -124,8 +125,8 @@ static int64_t next_overdue_ms(fr_simulation *sim)
         return FR_NEVER;
     for (; sim->overdue < sim->arrived; sim->overdue++)
         if (!sim->schedule.jobs[sim->overdue].held_nodes &&
-            sim->lanes.seats[sim->overdue].leaf[true] != FR_NONE)
-            return 1000 * sim->lanes.jobs.at[sim->overdue].submit_s + sim->rules->patience_ms;
+            sim->backlog.seats[sim->overdue].leaf[true] != FR_NONE)
+            return 1000 * sim->backlog.jobs.at[sim->overdue].submit_s + sim->rules->patience_ms;
     return FR_NEVER;
 }
 
@@ -134,14 +135,14 @@ static void admit_jobs(fr_simulation *sim)
     while (next_arrival_ms(sim) == sim->now_ms) {
         uint32_t job = sim->arrived++;
         sim->waiting++;
-        sim->demand_nodes += fr_lane_of(&sim->lanes, job, false)->need.nodes;
-        fr_lanes_enter(&sim->lanes, job, false);
+        sim->demand_nodes += fr_backlog_lane(&sim->backlog, job, false)->need.nodes;
+        fr_backlog_enter(&sim->backlog, job, false);
         if (sim->rules->placement != FR_PLACE_WAIT_THEN_RELAX)
-            fr_lanes_enter(&sim->lanes, job, true);
+            fr_backlog_enter(&sim->backlog, job, true);
     }
     sim->has_new_choices = next_overdue_ms(sim) == sim->now_ms;
     while (next_overdue_ms(sim) == sim->now_ms)
-        fr_lanes_enter(&sim->lanes, sim->overdue++, true);
+        fr_backlog_enter(&sim->backlog, sim->overdue++, true);
 }
 
 static void release(fr_simulation *sim)
@@ -150,7 +151,7 @@ static void release(fr_simulation *sim)
         sim->rules->policy->finish(sim);
     for (size_t i = 0; i < sim->running.count; i++)
         free(sim->running.at[i].claim.pieces.at);
-    fr_lanes_free(&sim->lanes);
+    fr_backlog_free(&sim->backlog);
     free(sim->room);
     free(sim->claim.pieces.at);
     free(sim->running.at);
@@ -167,7 +168,7 @@ fr_schedule fr_schedule_make(fr_batch_jobs jobs, const fr_cluster *cluster,
                          .rules = rules,
                          .schedule = {FR_NEW(fr_job_outcome, jobs.count),
                                       1000 * jobs.at[0].submit_s, .step_ms = 1000},
-                         .lanes = fr_lanes_make(jobs, cluster, rules),
+                         .backlog = fr_backlog_make(jobs, cluster, rules),
                          .now_ms = 1000 * jobs.at[0].submit_s,
                          .room = FR_NEW(uint64_t, 3 * cluster->width),
                          .wake_ms = FR_NEVER};

@@ -2,7 +2,7 @@
 #ifndef FR_QUEUE_SIMULATE_SIMULATION_H
 #define FR_QUEUE_SIMULATE_SIMULATION_H
 
-#include "queue/simulate/lanes.h"
+#include "queue/simulate/backlog.h"
 
 typedef struct {
     int64_t due_ms; /* when its request runs out */
@@ -19,7 +19,7 @@ struct fr_simulation {
     const fr_cluster *cluster;
     const fr_queue_rules *rules;
     fr_schedule schedule;
-    fr_lanes lanes;
+    fr_backlog backlog;
     int64_t now_ms;
     uint32_t arrived, oldest; /* how many jobs have come, and the first that has not started */
     uint32_t overdue; /* how many have run out of patience, or started */

@@ -105,7 +105,7 @@ static void choose_scenarios(fr_queue_study *study)
     const fr_queue_question *asked = &study->asked;
     for (size_t i = 0; i < asked->placement_count; i++)
         study->scenarios[study->scenario_count++].placement = asked->placements[i];
-    for (fr_placement each = 0; !asked->placement_count && each < FR_PLACEMENTS; each++)
+    for (fr_job_placement each = 0; !asked->placement_count && each < FR_PLACEMENTS; each++)
         if (each == FR_PLACE_STRICT ||
             (study->can_relax && (each != FR_PLACE_INSENSITIVE ||
                                   (study->insensitive && study->insensitive < study->can_relax))))

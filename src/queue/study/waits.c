@@ -35,15 +35,15 @@ double fr_queue_quantile(double *values, size_t count, double share)
     return part > 0 ? low + part * (select_rank(values, count, (size_t)place + 1) - low) : low;
 }
 
-static fr_waits describe(double *waits_s, size_t count)
+static fr_queue_waits describe(double *waits_s, size_t count)
 {
     double sum = 0, most = 0;
     for (size_t i = 0; i < count; i++) {
         sum += waits_s[i];
         most = waits_s[i] > most ? waits_s[i] : most;
     }
-    return (fr_waits){sum / (double)count, fr_queue_quantile(waits_s, count, 0.5),
-                      fr_queue_quantile(waits_s, count, 0.9), most};
+    return (fr_queue_waits){sum / (double)count, fr_queue_quantile(waits_s, count, 0.5),
+                            fr_queue_quantile(waits_s, count, 0.9), most};
 }
 
 /* Pearson's, of the logarithms, so that a few long waits do not decide it. Waits under a minute are

@@ -38,7 +38,7 @@ static void set_figures(json_t *object, const fr_queue_figures *own)
     set_real(object, "real_mean_wait_s", own->real_wait_s);
 }
 
-static void set_waits(json_t *object, const char *prefix, const fr_waits *waits)
+static void set_waits(json_t *object, const char *prefix, const fr_queue_waits *waits)
 {
     const struct {
         const char *name;

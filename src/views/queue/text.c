@@ -196,7 +196,7 @@ static void show_windows(const fr_queue_study *study, FILE *out)
 static void show_match(const fr_queue_study *study, FILE *out)
 {
     fr_table table = {.align = "lrrrrr"};
-    const fr_waits *real = &study->scenarios[0].match.real;
+    const fr_queue_waits *real = &study->scenarios[0].match.real;
     fr_table_row(&table,
                  "wait\tmean\tmedian\t90th percentile\tjobs within 2x or 10 min\tcorrelation");
     fr_table_row(&table, "in the log\t%s\t%s\t%s\t\t", fr_show_wait(real->mean_s).text,

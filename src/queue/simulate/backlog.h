@@ -3,8 +3,8 @@
  * A lane has the jobs of one size that could be placed in one way, strict or relaxed, so either all
  * of them fit into a room or none does. A tree of minima over their requests finds the first that
  * is short enough. A job that may take either way waits in two lanes. */
-#ifndef FR_QUEUE_SIMULATE_LANES_H
-#define FR_QUEUE_SIMULATE_LANES_H
+#ifndef FR_QUEUE_SIMULATE_BACKLOG_H
+#define FR_QUEUE_SIMULATE_BACKLOG_H
 
 #include "queue/schedule.h"
 
@@ -18,7 +18,7 @@ typedef struct {
     int64_t *least_ms; /* the tree, from 1; FR_NEVER where no job waits */
     double wfp_bound; /* no priority is above this, times wait over request in this lane */
     uint32_t loosest; /* how many wait here and in no looser lane */
-} fr_lane;
+} fr_queue_lane;
 
 typedef struct {
     uint32_t size; /* its lanes are 2 * size + relaxed */
@@ -28,11 +28,11 @@ typedef struct {
 typedef struct {
     fr_batch_jobs jobs;
     const fr_queue_rules *rules;
-    FR_VEC(fr_lane) all; /* by ascending size */
+    FR_VEC(fr_queue_lane) all; /* by ascending size */
     fr_seat *seats;
     double *wfp_weights;
     fr_ids busy; /* the lanes in which a job waits, ascending */
-} fr_lanes;
+} fr_backlog;
 
 /* The job that ranks first of those seen. Start with fr_no_pick. */
 typedef struct {
@@ -42,30 +42,32 @@ typedef struct {
 static const fr_pick fr_no_pick = {FR_NONE, -1};
 
 /* Borrows all three. */
-fr_lanes fr_lanes_make(fr_batch_jobs jobs, const fr_cluster *cluster, const fr_queue_rules *rules);
-void fr_lanes_free(fr_lanes *lanes);
+fr_backlog fr_backlog_make(fr_batch_jobs jobs, const fr_cluster *cluster,
+                           const fr_queue_rules *rules);
+void fr_backlog_free(fr_backlog *backlog);
 
-static inline fr_lane *fr_lane_of(const fr_lanes *lanes, uint32_t job, bool relaxed)
+static inline fr_queue_lane *fr_backlog_lane(const fr_backlog *backlog, uint32_t job, bool relaxed)
 {
-    return &lanes->all.at[2 * lanes->seats[job].size + relaxed];
+    return &backlog->all.at[2 * backlog->seats[job].size + relaxed];
 }
 
-static inline bool fr_lanes_hold(const fr_lanes *lanes, uint32_t job, bool relaxed)
+static inline bool fr_backlog_holds(const fr_backlog *backlog, uint32_t job, bool relaxed)
 {
-    const fr_lane *lane = fr_lane_of(lanes, job, relaxed);
-    uint32_t leaf = lanes->seats[job].leaf[relaxed];
+    const fr_queue_lane *lane = fr_backlog_lane(backlog, job, relaxed);
+    uint32_t leaf = backlog->seats[job].leaf[relaxed];
     return leaf != FR_NONE && lane->least_ms[lane->leaves + leaf] != FR_NEVER;
 }
 
 /* A length of the job's, as it becomes when the job is placed in that way. */
-int64_t fr_lanes_stretch_ms(const fr_lanes *lanes, uint32_t job, bool relaxed, uint32_t length_s);
+int64_t fr_backlog_stretch_ms(const fr_backlog *backlog, uint32_t job, bool relaxed,
+                              uint32_t length_s);
 
 /* Enters the strict lane before the relaxed one. Does nothing for a way that the job never takes.
  */
-void fr_lanes_enter(fr_lanes *lanes, uint32_t job, bool relaxed);
-void fr_lanes_leave(fr_lanes *lanes, uint32_t job);
+void fr_backlog_enter(fr_backlog *backlog, uint32_t job, bool relaxed);
+void fr_backlog_leave(fr_backlog *backlog, uint32_t job);
 /* Improves the pick with the lane's jobs whose request is at most `limit_ms`. */
-void fr_lanes_pick(const fr_lanes *lanes, const fr_lane *lane, int64_t now_ms, int64_t limit_ms,
-                   fr_pick *pick);
+void fr_backlog_pick(const fr_backlog *backlog, const fr_queue_lane *lane, int64_t now_ms,
+                     int64_t limit_ms, fr_pick *pick);
 
 #endif

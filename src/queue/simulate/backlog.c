@@ -1,0 +1,194 @@
+#include "queue/simulate/backlog.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/map.h"
+
+static double stretch_of(const fr_backlog *backlog, uint32_t job)
+{
+    const fr_batch_job *own = &backlog->jobs.at[job];
+    return 1 + (backlog->rules->has_one_slowdown && !own->is_marked ? backlog->rules->slowdown
+                                                                    : own->slowdown);
+}
+
+int64_t fr_backlog_stretch_ms(const fr_backlog *backlog, uint32_t job, bool relaxed,
+                              uint32_t length_s)
+{
+    return relaxed ? llround(1e3 * length_s * stretch_of(backlog, job)) : 1000 * (int64_t)length_s;
+}
+
+/* Fills `sizes` with one more than the size's number, for each count of nodes that a job has. */
+static void list_sizes(fr_backlog *backlog, const fr_cluster *cluster, fr_map *sizes)
+{
+    static const unsigned uses[FR_PLACEMENTS] = {FR_USES_STRICT, FR_USES_RELAXED,
+                                                 FR_USES_STRICT | FR_USES_RELAXED,
+                                                 FR_USES_STRICT | FR_USES_RELAXED};
+    fr_ids counts = {0};
+    for (size_t i = 0; i < backlog->jobs.count; i++)
+        if (!fr_map_get(sizes, backlog->jobs.at[i].nodes)) {
+            fr_map_set(sizes, backlog->jobs.at[i].nodes, 1);
+            FR_PUSH(counts, backlog->jobs.at[i].nodes);
+        }
+    fr_ids_make_set(&counts);
+    FR_RESERVE(backlog->all, 2 * counts.count);
+    for (size_t i = 0; i < counts.count; i++) {
+        fr_need need = cluster->kind->need(cluster, counts.at[i]);
+        bool is_new = !backlog->all.count || FR_LAST(backlog->all).need.nodes != need.nodes;
+        for (int relaxed = 0; is_new && relaxed < 2; relaxed++) {
+            fr_queue_lane *lane = &backlog->all.at[backlog->all.count++];
+            *lane = (fr_queue_lane){
+                need, {&lane->need, relaxed, uses[backlog->rules->placement]}, .leaves = 1};
+        }
+        fr_map_set(sizes, counts.at[i], (uint32_t)backlog->all.count / 2);
+    }
+    free(counts.at);
+}
+
+static void seat(fr_backlog *backlog, const fr_cluster *cluster, uint32_t job)
+{
+    const fr_batch_job *own = &backlog->jobs.at[job];
+    fr_job_placement placement = backlog->rules->placement;
+    bool relaxes = fr_backlog_lane(backlog, job, false)->need.can_relax &&
+                   placement != FR_PLACE_STRICT &&
+                   (placement != FR_PLACE_INSENSITIVE || own->is_insensitive),
+         takes[2] = {!relaxes || !cluster->kind->relaxes_always ||
+                         placement == FR_PLACE_WAIT_THEN_RELAX,
+                     relaxes};
+    /* WFP's order is that of its root, in which the wait is linear. */
+    if (backlog->wfp_weights)
+        backlog->wfp_weights[job] =
+            pow(own->nodes, 1 / backlog->rules->wfp_exponent) / own->request_s;
+    for (int relaxed = 0; relaxed < 2; relaxed++) {
+        fr_queue_lane *lane = fr_backlog_lane(backlog, job, relaxed);
+        backlog->seats[job].leaf[relaxed] = takes[relaxed] ? (uint32_t)lane->jobs.count : FR_NONE;
+        if (!takes[relaxed])
+            continue;
+        FR_PUSH(lane->jobs, job);
+        double request_ms = (double)fr_backlog_stretch_ms(backlog, job, relaxed, own->request_s);
+        if (backlog->wfp_weights)
+            lane->wfp_bound =
+                fmax(lane->wfp_bound, backlog->wfp_weights[job] * request_ms * (1 + 1e-9));
+    }
+}
+
+fr_backlog fr_backlog_make(fr_batch_jobs jobs, const fr_cluster *cluster,
+                           const fr_queue_rules *rules)
+{
+    fr_backlog backlog = {jobs, rules, .seats = FR_NEW(fr_seat, jobs.count),
+                          .wfp_weights =
+                              rules->policy->ranks_by_wfp ? FR_NEW(double, jobs.count) : NULL};
+    fr_map sizes = {0};
+    list_sizes(&backlog, cluster, &sizes);
+    for (uint32_t job = 0; job < jobs.count; job++) {
+        backlog.seats[job].size = fr_map_get(&sizes, jobs.at[job].nodes) - 1;
+        seat(&backlog, cluster, job);
+    }
+    free(sizes.entries);
+    for (fr_queue_lane *lane = backlog.all.at; lane < backlog.all.at + backlog.all.count; lane++) {
+        while (lane->leaves < lane->jobs.count)
+            lane->leaves *= 2;
+        lane->least_ms = FR_NEW(int64_t, 2 * lane->leaves);
+        for (size_t i = 0; i < 2 * lane->leaves; i++)
+            lane->least_ms[i] = FR_NEVER;
+    }
+    FR_RESERVE(backlog.busy, backlog.all.count);
+    return backlog;
+}
+
+void fr_backlog_free(fr_backlog *backlog)
+{
+    for (size_t i = 0; i < backlog->all.count; i++) {
+        free(backlog->all.at[i].jobs.at);
+        free(backlog->all.at[i].least_ms);
+    }
+    free(backlog->all.at);
+    free(backlog->seats);
+    free(backlog->wfp_weights);
+    free(backlog->busy.at);
+}
+
+static void set_request(fr_backlog *backlog, uint32_t job, bool relaxed, int64_t request_ms)
+{
+    fr_queue_lane *lane = fr_backlog_lane(backlog, job, relaxed);
+    int64_t *tree = lane->least_ms;
+    bool was_busy = tree[1] != FR_NEVER;
+    for (size_t at = lane->leaves + backlog->seats[job].leaf[relaxed]; at && tree[at] != request_ms;
+         at /= 2) {
+        tree[at] = request_ms;
+        request_ms = fr_min(request_ms, tree[at ^ 1]);
+    }
+    if (was_busy == (tree[1] != FR_NEVER))
+        return;
+    uint32_t number = (uint32_t)(lane - backlog->all.at), *at = backlog->busy.at,
+             *end = at + backlog->busy.count;
+    while (at < end && *at < number)
+        at++;
+    if (was_busy) {
+        memmove(at, at + 1, (size_t)(end - at - 1) * sizeof *at);
+        backlog->busy.count--;
+    } else {
+        memmove(at + 1, at, (size_t)(end - at) * sizeof *at);
+        *at = number;
+        backlog->busy.count++;
+    }
+}
+
+void fr_backlog_enter(fr_backlog *backlog, uint32_t job, bool relaxed)
+{
+    if (backlog->seats[job].leaf[relaxed] == FR_NONE)
+        return;
+    fr_backlog_lane(backlog, job, false)->loosest -= fr_backlog_holds(backlog, job, false);
+    fr_backlog_lane(backlog, job, relaxed)->loosest++;
+    set_request(backlog, job, relaxed,
+                fr_backlog_stretch_ms(backlog, job, relaxed, backlog->jobs.at[job].request_s));
+}
+
+void fr_backlog_leave(fr_backlog *backlog, uint32_t job)
+{
+    fr_backlog_lane(backlog, job, fr_backlog_holds(backlog, job, true))->loosest--;
+    for (int relaxed = 0; relaxed < 2; relaxed++)
+        if (fr_backlog_holds(backlog, job, relaxed))
+            set_request(backlog, job, relaxed, FR_NEVER);
+}
+
+typedef struct {
+    const fr_backlog *backlog;
+    const fr_queue_lane *lane;
+    int64_t now_ms, limit_ms;
+    fr_pick *pick;
+} search;
+
+/* Branch and bound: no job below a node is older than its first, or shorter than its minimum. */
+static void pick_by_wfp(const search *by, size_t at, size_t span)
+{
+    const fr_queue_lane *lane = by->lane;
+    if (lane->least_ms[at] > by->limit_ms)
+        return;
+    uint32_t job = lane->jobs.at[at * span - lane->leaves];
+    double wait_ms = (double)(by->now_ms - 1000 * by->backlog->jobs.at[job].submit_s),
+           priority = wait_ms * (span == 1 ? by->backlog->wfp_weights[job]
+                                           : lane->wfp_bound / (double)lane->least_ms[at]);
+    if (priority < by->pick->priority || (priority == by->pick->priority && job >= by->pick->job))
+        return;
+    if (span == 1) {
+        *by->pick = (fr_pick){job, priority};
+        return;
+    }
+    pick_by_wfp(by, 2 * at, span / 2);
+    pick_by_wfp(by, 2 * at + 1, span / 2);
+}
+
+void fr_backlog_pick(const fr_backlog *backlog, const fr_queue_lane *lane, int64_t now_ms,
+                     int64_t limit_ms, fr_pick *pick)
+{
+    limit_ms = fr_min(limit_ms, FR_NEVER - 1);
+    if (backlog->wfp_weights) {
+        pick_by_wfp(&(search){backlog, lane, now_ms, limit_ms, pick}, 1, lane->leaves);
+    } else if (lane->least_ms[1] <= limit_ms) {
+        size_t at = 1;
+        while (at < lane->leaves)
+            at = 2 * at + (lane->least_ms[2 * at] > limit_ms);
+        pick->job = (uint32_t)fr_min(pick->job, lane->jobs.at[at - lane->leaves]);
+    }
+}
