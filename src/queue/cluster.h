@@ -51,7 +51,7 @@ typedef struct {
     void (*free)(void *layout);
 } fr_cluster_kind;
 
-/* It has scratch space, so one thread uses it at a time. */
+/* Threads may share one. */
 struct fr_cluster {
     const fr_cluster_kind *kind;
     uint32_t nodes, largest_job;

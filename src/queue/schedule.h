@@ -37,6 +37,7 @@ typedef struct {
     bool has_one_slowdown; /* which then replaces that of every job that is not marked */
     double slowdown;
     bool names_places, keeps_occupancy;
+    bool skips_idle; /* the schedule then has no occupancy at all */
 } fr_queue_rules;
 
 /* In the order of their submission, and none larger than the cluster's largest job. */

@@ -14,6 +14,12 @@ static bool is_free(const fr_partition *partition, const uint64_t *room)
     return true;
 }
 
+static bool is_open(const fr_partitions *layout, uint32_t number, const uint64_t *room)
+{
+    fr_claim_piece first = layout->first_pieces[number];
+    return !(first.amount & ~room[first.word]) && is_free(&layout->all.at[number], room);
+}
+
 static fr_need need_of(const fr_cluster *cluster, uint32_t nodes)
 {
     const fr_partitions *layout = cluster->layout;
@@ -24,10 +30,11 @@ static fr_need need_of(const fr_cluster *cluster, uint32_t nodes)
     return (fr_need){.nodes = size->nodes, .can_relax = size->members[1].count, .level = level};
 }
 
-/* Leaves in the scratch set those free partitions that some job could be given. */
-static void list_free(const fr_partitions *layout, const uint64_t *room, unsigned uses)
+/* Leaves in the set those free partitions that some job could be given. */
+static void list_free(const fr_partitions *layout, const uint64_t *room, unsigned uses,
+                      uint64_t *set)
 {
-    memset(layout->scratch, 0, layout->words * sizeof(uint64_t));
+    memset(set, 0, layout->words * sizeof(uint64_t));
     for (size_t level = 0; level < layout->sizes.count; level++) {
         const fr_ids *members = layout->sizes.at[level].members;
         for (size_t mesh = 0; mesh < 2; mesh++) {
@@ -35,8 +42,7 @@ static void list_free(const fr_partitions *layout, const uint64_t *room, unsigne
                 continue;
             for (size_t i = 0; i < members[mesh].count; i++) {
                 uint32_t each = members[mesh].at[i];
-                layout->scratch[each / 64] |= (uint64_t)is_free(&layout->all.at[each], room)
-                                              << each % 64;
+                set[each / 64] |= (uint64_t)is_open(layout, each, room) << each % 64;
             }
         }
     }
@@ -49,18 +55,19 @@ static bool find(const fr_cluster *cluster, const uint64_t *room, fr_wish wish, 
     const fr_ids *members = &layout->sizes.at[wish.need->level].members[wish.relaxed];
     uint32_t best = FR_NONE;
     int fewest = 0;
+    uint64_t set[MOST_PARTITIONS / 64];
     for (size_t i = 0; i < members->count; i++) {
         uint32_t each = members->at[i];
-        if (!is_free(&layout->all.at[each], room))
+        if (!is_open(layout, each, room))
             continue;
         if (!claim)
             return true;
         if (best == FR_NONE)
-            list_free(layout, room, wish.uses);
+            list_free(layout, room, wish.uses, set);
         int blocked = 0;
         for (size_t word = 0; word < layout->words; word++)
-            blocked += __builtin_popcountll(layout->conflicts[each * layout->words + word] &
-                                            layout->scratch[word]);
+            blocked +=
+                __builtin_popcountll(layout->conflicts[each * layout->words + word] & set[word]);
         if (best == FR_NONE || blocked < fewest) {
             best = each;
             fewest = blocked;
@@ -95,7 +102,7 @@ static void free_layout(void *own)
     free(layout->all.at);
     free(layout->sizes.at);
     free(layout->conflicts);
-    free(layout->scratch);
+    free(layout->first_pieces);
     free(layout);
 }
 
@@ -183,12 +190,14 @@ static int finish(fr_settings *in, fr_cluster *cluster, const parts *known)
     cluster->empty = FR_NEW(uint64_t, cluster->width);
     layout->words = (layout->all.count + 63) / 64;
     layout->conflicts = FR_NEW(uint64_t, layout->all.count * layout->words);
-    layout->scratch = FR_NEW(uint64_t, layout->words);
+    layout->first_pieces = FR_NEW(fr_claim_piece, layout->all.count);
     uint64_t *room = cluster->empty;
     for (uint32_t a = 0; a < layout->all.count; a++) {
         fr_partition *partition = &layout->all.at[a];
         memset(room, 0, cluster->width * sizeof *room);
         make_claim(partition, known, room, cluster->width);
+        if (partition->claim.pieces.count)
+            layout->first_pieces[a] = partition->claim.pieces.at[0];
         for (size_t word = 0; word < cluster->width; word++)
             room[word] = ~room[word];
         for (uint32_t b = 0; b <= a; b++)

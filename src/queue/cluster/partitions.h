@@ -20,9 +20,9 @@ typedef struct {
     fr_index names;
     FR_VEC(fr_partition) all; /* in the order of the names */
     FR_VEC(fr_partition_size) sizes; /* ascending */
+    fr_claim_piece *first_pieces; /* of their claims, close together as most tests end there */
     size_t words; /* of a set of partitions */
     uint64_t *conflicts; /* such a set for each */
-    uint64_t *scratch;
 } fr_partitions;
 
 /* Whether they share a midplane or a cable. */

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { SMALL_LEAF_NODES = 128 };
+
 static uint64_t free_in(const fr_domain *domain, const uint64_t *room)
 {
     uint64_t nodes = 0;
@@ -27,11 +29,11 @@ static void sift(uint64_t *heap, size_t count, size_t at)
 
 /* Takes the leaves with the most free nodes, and for the rest the one that fits it best. Returns
  * how many those are. The domain must have enough nodes. */
-static uint32_t fill(const fr_switches *layout, const fr_domain *domain, const uint64_t *room,
-                     uint64_t nodes, fr_claim *claim)
+static uint32_t fill(const fr_domain *domain, const uint64_t *room, uint64_t nodes, fr_claim *claim)
 {
     /* Free nodes above and the word below, inverted so that of equals the first comes first. */
-    uint64_t *heap = layout->scratch;
+    uint64_t heap[FR_MAX_LEAVES];
+    heap[0] = 0;
     size_t count = 0;
     for (size_t i = 0; i < domain->words.count; i++)
         if (room[domain->words.at[i]])
@@ -66,10 +68,45 @@ static fr_need need_of(const fr_cluster *cluster, uint32_t nodes)
         if (free_in(domain, cluster->empty) < nodes)
             continue;
         need.level = domain->level;
-        need.leaves =
-            (uint32_t)fr_min(need.leaves, fill(layout, domain, cluster->empty, nodes, NULL));
+        need.leaves = (uint32_t)fr_min(need.leaves, fill(domain, cluster->empty, nodes, NULL));
     }
     return need;
+}
+
+/* Whether the need's number of leaves is enough. It is asked far more often than a job starts, so
+ * leaves of the usual sizes are sorted by counting. */
+static bool is_compact(const fr_switches *layout, const fr_domain *domain, const uint64_t *room,
+                       const fr_need *need)
+{
+    if (domain->words.count <= need->leaves)
+        return true;
+    if (layout->largest_leaf > SMALL_LEAF_NODES)
+        return fill(domain, room, need->nodes, NULL) <= need->leaves;
+    uint16_t counts[SMALL_LEAF_NODES + 1] = {0};
+    for (size_t i = 0; i < domain->words.count; i++)
+        if (room[domain->words.at[i]])
+            counts[room[domain->words.at[i]]]++;
+    int64_t nodes = 0;
+    for (int64_t each = layout->largest_leaf, left = need->leaves; each && left > 0;
+         left -= counts[each--])
+        nodes += each * fr_min(left, counts[each]);
+    return nodes >= need->nodes;
+}
+
+/* The first leaf of those with the fewest free nodes that are enough. */
+static bool find_leaf(const fr_cluster *cluster, const uint64_t *room, uint32_t nodes,
+                      fr_claim *claim)
+{
+    uint64_t least_spare = UINT32_MAX;
+    uint32_t best = 0;
+    for (uint32_t word = 1; word < cluster->width && least_spare; word++)
+        if (room[word] - nodes < least_spare) {
+            least_spare = claim ? room[word] - nodes : 0;
+            best = word;
+        }
+    if (best && claim)
+        FR_PUSH(claim->pieces, (fr_claim_piece){best, nodes});
+    return best;
 }
 
 /* Of the domains that will do, takes the one with the fewest free nodes. */
@@ -77,6 +114,10 @@ static bool find(const fr_cluster *cluster, const uint64_t *room, fr_wish wish, 
 {
     const fr_switches *layout = cluster->layout;
     const fr_need *need = wish.need;
+    if (!need->level && !wish.relaxed)
+        return find_leaf(cluster, room, need->nodes, claim);
+    if (wish.relaxed && !claim && FR_LAST(layout->domains).words.count == layout->leaves.count)
+        return free_in(&FR_LAST(layout->domains), room) >= need->nodes;
     const fr_domain *best = NULL;
     uint64_t fewest = UINT64_MAX;
     size_t end = wish.relaxed ? layout->domains.count : layout->level_starts.at[need->level + 1];
@@ -84,8 +125,7 @@ static bool find(const fr_cluster *cluster, const uint64_t *room, fr_wish wish, 
         const fr_domain *domain = &layout->domains.at[i];
         uint64_t nodes = free_in(domain, room);
         if (nodes < need->nodes || nodes >= fewest ||
-            (!wish.relaxed && domain->words.count > need->leaves &&
-             fill(layout, domain, room, need->nodes, NULL) > need->leaves))
+            (!wish.relaxed && !is_compact(layout, domain, room, need)))
             continue;
         if (!claim)
             return true;
@@ -93,7 +133,7 @@ static bool find(const fr_cluster *cluster, const uint64_t *room, fr_wish wish, 
         fewest = nodes;
     }
     if (best)
-        fill(layout, best, room, need->nodes, claim);
+        fill(best, room, need->nodes, claim);
     return best != NULL;
 }
 
@@ -122,7 +162,6 @@ static void free_layout(void *own)
     free(layout->leaves.at);
     free(layout->domains.at);
     free(layout->level_starts.at);
-    free(layout->scratch);
     free(layout);
 }
 
@@ -157,9 +196,9 @@ void fr_switches_finish(fr_cluster *cluster)
     fr_switches *layout = cluster->layout;
     cluster->width = 1 + layout->leaves.count;
     cluster->empty = FR_NEW(uint64_t, cluster->width);
-    layout->scratch = FR_NEW(uint64_t, cluster->width);
     for (size_t i = 0; i < layout->leaves.count; i++) {
         cluster->empty[1 + i] = layout->leaves.at[i].nodes;
+        layout->largest_leaf = (uint32_t)fr_max(layout->largest_leaf, layout->leaves.at[i].nodes);
         cluster->nodes += layout->leaves.at[i].nodes;
     }
     cluster->empty[0] = cluster->nodes;

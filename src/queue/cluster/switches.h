@@ -20,7 +20,7 @@ typedef struct {
     FR_VEC(fr_domain) domains;
     fr_index known; /* the domains' words, as spines often have the same */
     fr_ids level_starts; /* in `domains`, and one for their end */
-    uint64_t *scratch;
+    uint32_t largest_leaf;
 } fr_switches;
 
 /* Makes a cluster that is all zeros a tree, or one of blocks, with nothing in it yet. */

@@ -49,6 +49,7 @@ static bool are_alike(const fr_simulation *sim, const reservation *a, const rese
 {
     return sim->backlog.seats[a->job].size == sim->backlog.seats[b->job].size &&
            a->length_ms == b->length_ms && a->relaxed == b->relaxed &&
+           fr_backlog_holds(&sim->backlog, a->job, a->relaxed) &&
            !fr_backlog_holds(&sim->backlog, b->job, !b->relaxed);
 }
 
@@ -57,6 +58,8 @@ static void move_forward(fr_simulation *sim, state *all)
     for (reservation *own = all->held.at; own < all->held.at + all->held.count; own++) {
         fr_slot_search search = {
             .from_ms = sim->now_ms, .before_ms = own->start_ms, .horizon_ms = own->start_ms};
+        /* One that has lost its patience changes to a mesh if that does not delay it. */
+        search.before_ms += !fr_backlog_holds(&sim->backlog, own->job, own->relaxed);
         /* Arrays are common. What was no slot for the job before is none for its twin, unless it
          * reaches into the twin's own reservation. */
         if (own > all->held.at && are_alike(sim, own - 1, own))

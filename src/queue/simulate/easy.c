@@ -71,11 +71,15 @@ static uint32_t find_filler(const fr_simulation *sim, const uint64_t *lasting, i
         const fr_queue_lane *lane = &backlog->all.at[backlog->busy.at[i]];
         if (lane->need.nodes > sim->room[0])
             break;
-        if (fr_room_find(sim->cluster, lasting, lane->wish, NULL))
-            fr_backlog_pick(backlog, lane, sim->now_ms, FR_NEVER, &pick);
-        else if (lane->least_ms[1] <= limit_ms &&
-                 fr_room_find(sim->cluster, sim->room, lane->wish, NULL))
-            fr_backlog_pick(backlog, lane, sim->now_ms, limit_ms, &pick);
+        /* Looking for a place costs more than looking for a job that would be worth one. */
+        fr_pick any = pick, brief = pick;
+        fr_backlog_pick(backlog, lane, sim->now_ms, limit_ms, &brief);
+        if (lane->need.nodes <= lasting[0])
+            fr_backlog_pick(backlog, lane, sim->now_ms, FR_NEVER, &any);
+        if (any.job != pick.job && fr_room_find(sim->cluster, lasting, lane->wish, NULL))
+            pick = any;
+        else if (brief.job != pick.job && fr_room_find(sim->cluster, sim->room, lane->wish, NULL))
+            pick = brief;
     }
     return pick.job;
 }

@@ -141,8 +141,13 @@ static void admit_jobs(fr_simulation *sim)
             fr_backlog_enter(&sim->backlog, job, true);
     }
     sim->has_new_choices = next_overdue_ms(sim) == sim->now_ms;
-    while (next_overdue_ms(sim) == sim->now_ms)
+    while (next_overdue_ms(sim) == sim->now_ms) {
+        /* A torus blocks its neighbour's mesh too, so a job that still preferred a torus would
+         * never meet a mesh that helps. */
+        if (sim->cluster->kind->relaxes_always)
+            fr_backlog_leave(&sim->backlog, sim->overdue);
         fr_backlog_enter(&sim->backlog, sim->overdue++, true);
+    }
 }
 
 static void release(fr_simulation *sim)
@@ -178,7 +183,8 @@ fr_schedule fr_schedule_make(fr_batch_jobs jobs, const fr_cluster *cluster,
     if (rules->names_places && cluster->layout)
         sim.schedule.places = FR_NEW(uint32_t, jobs.count);
     for (int64_t next_ms = sim.now_ms; next_ms != FR_NEVER;) {
-        fr_simulation_account(&sim, next_ms);
+        if (!rules->skips_idle)
+            fr_simulation_account(&sim, next_ms);
         sim.now_ms = next_ms;
         end_jobs(&sim);
         admit_jobs(&sim);

@@ -4,21 +4,33 @@
 
 #include "queue/study/parts.h"
 
-static const double slowdowns[] = {0,   0.025, 0.05, 0.075, 0.1, 0.15, 0.2,
-                                   0.3, 0.4,   0.5,  0.75,  1,   1.5,  2};
+static const double slowdowns[] = {0,   0.025, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2,
+                                   0.3, 0.4,   0.5,  0.75,  1,   1.25,  1.5,  2};
 
-#define LEAST_RANGE 0.2
+enum { ALWAYS_TRIED = 8 };
 #define RESOLUTION 0.013
 
-static fr_curve_point try_slowdown(const fr_queue_question *asked, double strict_s, double slowdown)
+typedef struct {
+    const fr_queue_question *asked;
+    double strict_response_s;
+    fr_progress *progress;
+} search;
+
+static void add_points(fr_break_even *found, const search *by, const double *values, size_t count)
 {
-    fr_queue_rules rules = asked->rules;
-    rules.placement = FR_PLACE_RELAXED;
-    rules.has_one_slowdown = true;
-    rules.slowdown = slowdown;
-    fr_batch_jobs jobs = {asked->log->jobs.at, asked->log->jobs.count};
-    return (fr_curve_point){slowdown,
-                            1 - fr_queue_mean_response_s(jobs, asked->cluster, rules) / strict_s};
+    const fr_batch_log *log = by->asked->log;
+    fr_queue_replay replays[FR_COUNT(slowdowns)];
+    for (size_t i = 0; i < count; i++) {
+        replays[i] =
+            (fr_queue_replay){.jobs = {log->jobs.at, log->jobs.count}, .rules = by->asked->rules};
+        replays[i].rules.placement = FR_PLACE_RELAXED;
+        replays[i].rules.has_one_slowdown = true;
+        replays[i].rules.slowdown = values[i];
+    }
+    fr_queue_replay_all(replays, count, by->asked->cluster, by->progress, "seeking the break-even");
+    for (size_t i = 0; i < count; i++)
+        FR_PUSH(found->points,
+                (fr_curve_point){values[i], 1 - replays[i].response_s / by->strict_response_s});
 }
 
 static int by_slowdown(const void *a, const void *b)
@@ -30,21 +42,20 @@ fr_break_even fr_break_even_find(const fr_queue_question *asked, double strict_r
                                  fr_progress *progress)
 {
     fr_break_even found = {.slowdown = NAN, .last_gain_at = NAN};
-    size_t most = FR_COUNT(slowdowns);
-    for (size_t i = 0, losses = 0; i < most && (losses < 2 || slowdowns[i] <= LEAST_RANGE); i++) {
-        fr_progress_show(progress, "seeking the break-even", (double)i / (double)most);
-        FR_PUSH(found.points, try_slowdown(asked, strict_response_s, slowdowns[i]));
-        losses = FR_LAST(found.points).gain > 0 ? 0 : losses + 1;
-    }
+    const search by = {asked, strict_response_s, progress};
+    add_points(&found, &by, slowdowns, ALWAYS_TRIED);
+    for (size_t i = ALWAYS_TRIED; i + 1 < FR_COUNT(slowdowns) && (found.points.at[i - 1].gain > 0 ||
+                                                                  found.points.at[i - 2].gain > 0);
+         i += 2)
+        add_points(&found, &by, slowdowns + i, 2);
     size_t loss = 0;
     while (loss < found.points.count && found.points.at[loss].gain > 0)
         loss++;
     if (loss && loss < found.points.count) {
         fr_curve_point low = found.points.at[loss - 1], high = found.points.at[loss];
         while (high.slowdown - low.slowdown > RESOLUTION) {
-            fr_curve_point middle =
-                try_slowdown(asked, strict_response_s, (low.slowdown + high.slowdown) / 2);
-            FR_PUSH(found.points, middle);
+            add_points(&found, &by, &(double){(low.slowdown + high.slowdown) / 2}, 1);
+            fr_curve_point middle = FR_LAST(found.points);
             *(middle.gain > 0 ? &low : &high) = middle;
         }
         found.slowdown =

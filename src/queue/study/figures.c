@@ -71,14 +71,3 @@ void fr_scenario_measure(const fr_queue_study *study, fr_scenario *scenario,
         for (size_t i = 0; i < study->group_counts[by]; i++)
             divide(&scenario->groups[by][i], &first->groups[by][i], capacity);
 }
-
-double fr_queue_mean_response_s(fr_batch_jobs jobs, const fr_cluster *cluster, fr_queue_rules rules)
-{
-    rules.names_places = rules.keeps_occupancy = false;
-    fr_schedule schedule = fr_schedule_make(jobs, cluster, &rules);
-    double sum_s = 0;
-    for (size_t i = 0; i < jobs.count; i++)
-        sum_s += (double)(schedule.jobs[i].end_ms - 1000 * jobs.at[i].submit_s) / 1e3;
-    fr_schedule_free(&schedule);
-    return sum_s / (double)jobs.count;
-}

@@ -130,26 +130,23 @@ static fr_queue_spread spread(const fr_queue_study *study, const double *first, 
  * own. */
 static void replay_windows(fr_queue_study *study, fr_progress *progress)
 {
-    fr_queue_rules rules = study->asked.rules;
-    for (size_t s = 1; s < study->scenario_count; s++)
-        study->scenarios[s].gains_alone = FR_NEW(double, study->windows.count);
-    for (size_t i = 0; i < study->windows.count; i++) {
-        fr_progress_show(progress, "replaying each window",
-                         (double)i / (double)study->windows.count);
-        double first_s = 0;
-        for (size_t s = 0; s < study->scenario_count; s++) {
-            rules.placement = study->scenarios[s].placement;
-            double response_s =
-                fr_queue_mean_response_s(study->windows.at[i].jobs, study->asked.cluster, rules);
-            if (s)
-                study->scenarios[s].gains_alone[i] = 1 - response_s / first_s;
-            else
-                first_s = response_s;
-        }
+    size_t count = study->scenario_count, total = count * study->windows.count;
+    fr_queue_replay *replays = FR_NEW(fr_queue_replay, total);
+    for (size_t i = 0; i < total; i++) {
+        replays[i] = (fr_queue_replay){.jobs = study->windows.at[i / count].jobs,
+                                       .rules = study->asked.rules};
+        replays[i].rules.placement = study->scenarios[i % count].placement;
     }
-    for (fr_scenario *each = study->scenarios + 1; each < study->scenarios + study->scenario_count;
-         each++)
+    fr_queue_replay_all(replays, total, study->asked.cluster, progress, "replaying each window");
+    for (size_t s = 1; s < count; s++) {
+        fr_scenario *each = &study->scenarios[s];
+        each->gains_alone = FR_NEW(double, study->windows.count);
+        for (size_t i = 0; i < study->windows.count; i++)
+            each->gains_alone[i] =
+                1 - replays[i * count + s].response_s / replays[i * count].response_s;
         each->window_gain_alone = spread(study, each->gains_alone, sizeof(double));
+    }
+    free(replays);
 }
 
 fr_queue_study *fr_queue_study_make(const fr_queue_question *asked, fr_progress *progress)
@@ -160,14 +157,18 @@ fr_queue_study *fr_queue_study_make(const fr_queue_question *asked, fr_progress 
     group_jobs(study, groups);
     choose_scenarios(study);
     bool has_relaxed = false;
+    fr_queue_replay replays[FR_PLACEMENTS];
     for (size_t s = 0; s < study->scenario_count; s++) {
-        fr_progress_show(progress, "simulating", (double)s / (double)study->scenario_count);
+        replays[s] = (fr_queue_replay){{asked->log->jobs.at, asked->log->jobs.count},
+                                       asked->rules,
+                                       &study->scenarios[s].schedule,
+                                       0};
+        replays[s].rules.placement = study->scenarios[s].placement;
+        has_relaxed |= study->scenarios[s].placement == FR_PLACE_RELAXED;
+    }
+    fr_queue_replay_all(replays, study->scenario_count, asked->cluster, progress, "simulating");
+    for (size_t s = 0; s < study->scenario_count; s++) {
         fr_scenario *scenario = &study->scenarios[s];
-        fr_queue_rules rules = asked->rules;
-        rules.placement = scenario->placement;
-        has_relaxed |= rules.placement == FR_PLACE_RELAXED;
-        scenario->schedule = fr_schedule_make(
-            (fr_batch_jobs){asked->log->jobs.at, asked->log->jobs.count}, asked->cluster, &rules);
         fr_scenario_measure(study, scenario, groups);
         fr_scenario_describe_waits(asked->log, scenario);
         const fr_queue_figures *windows = scenario->groups[FR_BY_WINDOW];
