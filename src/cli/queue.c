@@ -91,6 +91,10 @@ static int simulate(fr_queue_request *wanted, const char *path)
         fr_say("%s", err.text);
     } else {
         name_unreadable_lines(&log, path);
+        const fr_slowdown_row *unmatched = question->slowdown_use.unmatched;
+        if (unmatched)
+            fr_say("%s: no job's application is `%.60s`; check the name, or write * for all others",
+                   unmatched->origin, unmatched->application);
         question->log = &log;
         question->cluster = cluster;
         status = answer(wanted, path);

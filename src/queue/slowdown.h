@@ -56,6 +56,7 @@ typedef struct {
 /* Where the jobs' slowdowns came from. */
 typedef struct {
     size_t listed, marked, others; /* jobs */
+    const fr_slowdown_row *unmatched; /* one whose application no job has, if jobs have any */
     const char *others_take; /* "usual", "figure", "star" or "mean" */
 } fr_slowdown_use;
 

@@ -41,7 +41,7 @@ static uint32_t fill(const fr_domain *domain, const uint64_t *room, uint64_t nod
     for (size_t i = count / 2; i-- > 0;)
         sift(heap, count, i);
     uint32_t leaves = 1;
-    for (; heap[0] >> 32 < nodes; leaves++) {
+    for (; count > 1 && heap[0] >> 32 < nodes; leaves++) {
         if (claim)
             FR_PUSH(claim->pieces, (fr_claim_piece){~(uint32_t)heap[0], heap[0] >> 32});
         nodes -= heap[0] >> 32;

@@ -27,6 +27,13 @@ static size_t least_cells(const fr_columns *columns)
     return (size_t)least;
 }
 
+/* A row of units, or of dashes, says nothing of a job. */
+static bool is_blank(const fr_log_record *record)
+{
+    return record->submit < 0 && record->run < 0 && record->size < 0 &&
+           !strpbrk(record->id, "0123456789");
+}
+
 int fr_log_read_csv(fr_log_reader *in, char *text)
 {
     fr_columns columns = {0};
@@ -50,7 +57,7 @@ int fr_log_read_csv(fr_log_reader *in, char *text)
                                                      : "complete it");
         } else if (!fr_columns_read(&columns, row.cells.at, row.cells.count, &record, &why)) {
             fr_log_add_unreadable(in, row.line, "%s", why.text);
-        } else {
+        } else if (!is_blank(&record)) {
             status = fr_log_add(in, row.line, &record);
             free(previous);
             previous = fr_copy_text(record.id);

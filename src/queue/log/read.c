@@ -77,9 +77,11 @@ int fr_log_add(fr_log_reader *in, size_t line, const fr_log_record *record)
            run = fmin(record->run, request),
            nodes = ceil(floor(record->size) / (log->counts_cores ? in->options.cores_per_node : 1));
     if (record->submit > LATEST_SUBMIT_S || run > LONGEST_RUN_S) {
-        fr_log_add_unreadable(in, line, "its %s; times must be in seconds",
-                              run > LONGEST_RUN_S ? "run time is over three years"
-                                                  : "submit time is after the year 5000");
+        fr_log_add_unreadable(
+            in, line, "its %s; give seconds, or name the unit as in --columns %s=HEADING:ms",
+            run > LONGEST_RUN_S ? "run time is over three years"
+                                : "submit time is after the year 5000",
+            run > LONGEST_RUN_S ? "run" : "submit");
         return 0;
     }
     if (record->submit <= -1)
@@ -131,6 +133,11 @@ static int finish(fr_log_reader *in)
                        fr_show_many(dropped + log->jobs.count, "record").text);
     for (size_t reason = 0; reason < FR_DROP_REASONS; reason++)
         usual = log->dropped[reason] > log->dropped[usual] ? reason : usual;
+    if (!log->jobs.count && !dropped && log->steps)
+        return fr_fail(in->err,
+                       "%s has only job steps, whose ids have a dot as in 7.0; give the jobs' own "
+                       "lines, with ids such as 7",
+                       in->path);
     if (!log->jobs.count && !dropped)
         return fr_fail(in->err, "%s has no jobs; check the period that it was made for", in->path);
     if (!log->jobs.count)

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "base/text_file.h"
-#include "queue/log/reader.h"
+#include "queue/log/columns.h"
 
 enum { ID, SUBMIT, WAIT, RUN, SIZE, ASKED_SIZE = 7, REQUEST, USER = 11, PROGRAM = 13, FIELDS = 18 };
 enum { SAMPLE_LINES = 10 };
@@ -87,10 +87,20 @@ static int read_record(fr_log_reader *in, size_t line, char **fields, size_t cou
     return fr_log_add(in, line, &record);
 }
 
+/* Numbers between tabs may as well be a table with columns of its own. */
+static bool is_named_table(fr_log_reader *in, const char *text)
+{
+    fr_columns columns = {0};
+    bool is_named = fr_columns_find(in, text, "\t", true, &columns) == 0 &&
+                    columns.headings.cells.at[0][0] != ';';
+    fr_row_free(&columns.headings);
+    return is_named;
+}
+
 int fr_log_read_swf(fr_log_reader *in, char *text)
 {
     size_t usual = usual_fields(text);
-    if (usual <= REQUEST)
+    if (usual <= REQUEST || is_named_table(in, text))
         return 1;
     if (in->options.columns)
         return fr_fail(in->err,

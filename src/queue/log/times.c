@@ -51,6 +51,23 @@ static bool read_zone(const char *at, int *east_s)
     return !*at;
 }
 
+/* As spreadsheets, `date` and PBS write them. */
+static bool read_named_month(const char *text, double *seconds)
+{
+    static const char *const forms[] = {"%d %b %Y %H:%M:%S", "%d-%b-%Y %H:%M:%S",
+                                        "%b %d, %Y %H:%M:%S", "%b %d %Y %H:%M:%S",
+                                        "%a %b %d %H:%M:%S %Y"};
+    for (size_t i = 0; i < FR_COUNT(forms); i++) {
+        struct tm date = {0};
+        const char *end = strptime(text, forms[i], &date);
+        int day = date.tm_mday;
+        *seconds = end && !*end && date.tm_year >= 70 ? (double)timegm(&date) : -1;
+        if (*seconds >= 0 && date.tm_mday == day)
+            return true;
+    }
+    return false;
+}
+
 bool fr_read_date(const char *text, double *seconds)
 {
     const char *at = text;
@@ -59,7 +76,7 @@ bool fr_read_date(const char *text, double *seconds)
     int first, month, last, clock[3] = {0}, east_s;
     if (!take_number(&at, 4, &first) || !take(&at, between) || !take_number(&at, 2, &month) ||
         !take(&at, between) || !take_number(&at, year_first ? 2 : 4, &last) || !take(&at, "Tt -"))
-        return false;
+        return strchr(text, ':') && read_named_month(text, seconds);
     at += strspn(at, " ");
     if (take_clock(&at, 2, clock) < 2 || clock[0] > 24)
         return false;

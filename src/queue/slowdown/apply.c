@@ -84,6 +84,21 @@ static int mark_applications(const fr_insensitive_jobs *insensitive, const fr_ba
     return 0;
 }
 
+static const fr_slowdown_row *find_unmatched(const fr_slowdowns *all, const curve *curves,
+                                             size_t count)
+{
+    bool *is_used = FR_NEW(bool, all->rows.count);
+    for (size_t i = 0; i < count; i++)
+        for (size_t row = 0; row < curves[i].count; row++)
+            is_used[curves[i].at + row - all->rows.at] = true;
+    size_t row = 0;
+    while (row < all->rows.count &&
+           (is_used[row] || strcmp(all->rows.at[row].application, "*") == 0))
+        row++;
+    free(is_used);
+    return count && row < all->rows.count ? &all->rows.at[row] : NULL;
+}
+
 int fr_slowdowns_apply(const fr_slowdowns *all, const fr_insensitive_jobs *insensitive,
                        fr_batch_log *log, fr_slowdown_use *use, fr_error *err)
 {
@@ -99,6 +114,7 @@ int fr_slowdowns_apply(const fr_slowdowns *all, const fr_insensitive_jobs *insen
                                             : all->has_figure ? "figure"
                                             : all->rows.count ? "mean"
                                                               : "usual"};
+    use->unmatched = find_unmatched(all, curves, log->applications.count);
     means known = {0};
     uint64_t random = 1;
     for (fr_batch_job *job = log->jobs.at; job < log->jobs.at + log->jobs.count; job++) {

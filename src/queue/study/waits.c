@@ -8,7 +8,7 @@
 /* Quickselect, with three parts since most waits may be equal. */
 static double select_rank(double *values, size_t count, size_t rank)
 {
-    for (uint64_t draw = 1;; draw = draw * UINT64_C(6364136223846793005) + 1) {
+    for (uint64_t draw = 1; count > 1; draw = draw * UINT64_C(6364136223846793005) + 1) {
         double pivot = values[(draw >> 33) % count];
         size_t below = 0, above = count;
         for (size_t i = 0; i < above;) {
@@ -24,6 +24,7 @@ static double select_rank(double *values, size_t count, size_t rank)
         values += rank < below ? 0 : above;
         rank -= rank < below ? 0 : above;
     }
+    return values[0];
 }
 
 double fr_queue_quantile(double *values, size_t count, double share)
