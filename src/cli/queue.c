@@ -8,7 +8,7 @@
 
 static int print_machine(const fr_command *command, const char *name)
 {
-    char *text = fr_cluster_built_in(name ? name : "intrepid");
+    char *text = fr_batch_cluster_built_in(name ? name : "intrepid");
     if (!text)
         return fr_usage_error(command, "--print-machine knows only --machine intrepid");
     fputs(text, stdout);
@@ -76,8 +76,8 @@ static int simulate(fr_queue_request *wanted, const char *path)
     fr_error err;
     fr_batch_log log = {0};
     fr_queue_question *question = &wanted->question;
-    fr_cluster *cluster =
-        wanted->machine ? fr_cluster_open(wanted->machine, &err) : fr_cluster_flat(wanted->nodes);
+    fr_batch_cluster *cluster = wanted->machine ? fr_batch_cluster_open(wanted->machine, &err)
+                                                : fr_batch_cluster_flat(wanted->nodes);
     int status = FR_EXIT_ERROR;
     if (!cluster || read_slowdowns(wanted, &err) != 0 ||
         (wanted->schedule_path &&
@@ -101,7 +101,7 @@ static int simulate(fr_queue_request *wanted, const char *path)
     }
     question->log = NULL;
     fr_batch_log_free(&log);
-    fr_cluster_free(cluster);
+    fr_batch_cluster_free(cluster);
     return status;
 }
 

@@ -113,7 +113,7 @@ static int read_rule(const fr_arguments *arguments, const fr_given_option *given
     double ns;
     switch (given->option) {
     case POLICY:
-        rules->policy = fr_policy_find(given->value);
+        rules->policy = fr_batch_policy_find(given->value);
         return rules->policy
                    ? 0
                    : fr_usage_error(command,
@@ -187,13 +187,13 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
 /* An option that would change nothing is more likely a misunderstanding than not. */
 static void warn_of_idle_options(const fr_arguments *arguments, const fr_queue_request *wanted)
 {
-    const fr_policy *policy = wanted->question.rules.policy;
+    const fr_batch_policy *policy = wanted->question.rules.policy;
     for (size_t i = 0; i < arguments->options.count; i++) {
         size_t option = arguments->options.at[i].option;
         const char *lack = option >= PLACEMENT && option <= RELAX_AFTER && !wanted->machine
                                ? "a topology from --machine"
-                           : option == EXPONENT && policy != &fr_policy_wfp ? "--policy wfp"
-                           : option == RESERVATIONS && policy != &fr_policy_conservative
+                           : option == EXPONENT && policy != &fr_batch_policy_wfp ? "--policy wfp"
+                           : option == RESERVATIONS && policy != &fr_batch_policy_conservative
                                ? "--policy conservative"
                                : NULL;
         if (lack)
@@ -206,7 +206,7 @@ int fr_queue_request_read(const fr_arguments *arguments, fr_queue_request *wante
     const fr_command *command = arguments->command;
     *wanted =
         (fr_queue_request){.question = {.cores_per_node = 1,
-                                        .rules = {&fr_policy_easy, .patience_ms = 3600000,
+                                        .rules = {&fr_batch_policy_easy, .patience_ms = 3600000,
                                                   .wfp_exponent = 3, .most_reservations = 500}}};
     int status = 0;
     for (size_t i = 0; i < arguments->options.count && !status; i++)

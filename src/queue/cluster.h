@@ -36,24 +36,25 @@ typedef struct {
     FR_VEC(fr_claim_piece) pieces;
 } fr_claim;
 
-typedef struct fr_cluster fr_cluster;
+typedef struct fr_batch_cluster fr_batch_cluster;
 
 typedef struct {
     const char *name; /* "flat", "partitions", "tree" or "blocks" */
     const char *hindrance; /* what keeps a job off idle nodes */
     bool has_bits;
     bool relaxes_always; /* a job that is told to relax does so even where it need not */
-    fr_need (*need)(const fr_cluster *cluster, uint32_t nodes);
+    fr_need (*need)(const fr_batch_cluster *cluster, uint32_t nodes);
     /* Whether the wish fits into a room with enough nodes; if so, adds the pieces to a claim that
      * is not NULL. What fits into a room must fit into any larger one. */
-    bool (*find)(const fr_cluster *cluster, const uint64_t *room, fr_wish wish, fr_claim *claim);
-    char *(*name_place)(const fr_cluster *cluster, const fr_claim *claim);
+    bool (*find)(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish wish,
+                 fr_claim *claim);
+    char *(*name_place)(const fr_batch_cluster *cluster, const fr_claim *claim);
     void (*free)(void *layout);
-} fr_cluster_kind;
+} fr_batch_cluster_kind;
 
 /* Threads may share one. */
-struct fr_cluster {
-    const fr_cluster_kind *kind;
+struct fr_batch_cluster {
+    const fr_batch_cluster_kind *kind;
     uint32_t nodes, largest_job;
     size_t width;
     uint64_t *empty; /* the room when nothing runs */
@@ -61,18 +62,18 @@ struct fr_cluster {
     void *layout; /* NULL if it is flat */
 };
 
-fr_cluster *fr_cluster_flat(uint32_t nodes);
+fr_batch_cluster *fr_batch_cluster_flat(uint32_t nodes);
 /* "intrepid", or a file: a description of partitions, or Slurm's topology.conf. Returns NULL and
  * fills err. */
-fr_cluster *fr_cluster_open(const char *name, fr_error *err);
+fr_batch_cluster *fr_batch_cluster_open(const char *name, fr_error *err);
 /* The same from a text, which it changes. `path` is for messages. */
-fr_cluster *fr_cluster_parse(char *text, const char *path, fr_error *err);
+fr_batch_cluster *fr_batch_cluster_parse(char *text, const char *path, fr_error *err);
 /* The description of a built-in machine, which the caller frees, or NULL. */
-char *fr_cluster_built_in(const char *name);
-void fr_cluster_free(fr_cluster *cluster);
+char *fr_batch_cluster_built_in(const char *name);
+void fr_batch_cluster_free(fr_batch_cluster *cluster);
 
 /* Whether the wish fits; if so, replaces a claim that is not NULL. */
-static inline bool fr_room_find(const fr_cluster *cluster, const uint64_t *room, fr_wish wish,
+static inline bool fr_room_find(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish wish,
                                 fr_claim *claim)
 {
     if (room[0] < wish.need->nodes)
@@ -101,7 +102,8 @@ static inline void fr_room_give(uint64_t *room, const fr_claim *claim)
 }
 
 /* Keeps what is also free in `other`. The count of nodes is then only an upper bound. */
-static inline void fr_room_meet(const fr_cluster *cluster, uint64_t *room, const uint64_t *other)
+static inline void fr_room_meet(const fr_batch_cluster *cluster, uint64_t *room,
+                                const uint64_t *other)
 {
     size_t counts = cluster->kind->has_bits ? 1 : cluster->width;
     for (size_t i = 0; i < counts; i++)

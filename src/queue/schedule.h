@@ -13,11 +13,12 @@ typedef struct {
     /* Starts what may start now, after all of this instant's ends and arrivals. */
     void (*pass)(fr_simulation *sim);
     void (*finish)(fr_simulation *sim); /* may be NULL */
-} fr_policy;
+} fr_batch_policy;
 
-extern const fr_policy fr_policy_fcfs, fr_policy_easy, fr_policy_conservative, fr_policy_wfp;
+extern const fr_batch_policy fr_batch_policy_fcfs, fr_batch_policy_easy,
+    fr_batch_policy_conservative, fr_batch_policy_wfp;
 /* In any letter case. NULL for an unknown name. */
-const fr_policy *fr_policy_find(const char *name);
+const fr_batch_policy *fr_batch_policy_find(const char *name);
 
 typedef enum {
     FR_PLACE_STRICT,
@@ -29,7 +30,7 @@ typedef enum {
 extern const char *const fr_placement_names[FR_PLACEMENTS];
 
 typedef struct {
-    const fr_policy *policy;
+    const fr_batch_policy *policy;
     fr_job_placement placement;
     int64_t patience_ms; /* after which wait-then-relax does */
     double wfp_exponent;
@@ -77,11 +78,11 @@ typedef struct {
     fr_index place_names; /* with names_places, unless the cluster is flat */
     uint32_t *places; /* then each job's number among those */
     bool lacked_reservations; /* more jobs waited than most_reservations */
-} fr_schedule;
+} fr_batch_schedule;
 
 /* There must be a job. */
-fr_schedule fr_schedule_make(fr_batch_jobs jobs, const fr_cluster *cluster,
-                             const fr_queue_rules *rules);
-void fr_schedule_free(fr_schedule *schedule);
+fr_batch_schedule fr_batch_schedule_make(fr_batch_jobs jobs, const fr_batch_cluster *cluster,
+                                         const fr_queue_rules *rules);
+void fr_batch_schedule_free(fr_batch_schedule *schedule);
 
 #endif

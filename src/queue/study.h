@@ -47,7 +47,7 @@ typedef struct {
 
 typedef struct {
     fr_job_placement placement;
-    fr_schedule schedule;
+    fr_batch_schedule schedule;
     fr_queue_figures all, *groups[FR_GROUPINGS];
     fr_queue_waits waits;
     double useful_utilisation; /* without the time that slowdown adds */
@@ -80,7 +80,7 @@ typedef struct {
 
 typedef struct {
     const fr_batch_log *log;
-    const fr_cluster *cluster;
+    const fr_batch_cluster *cluster;
     const fr_slowdowns *slowdowns;
     fr_slowdown_use slowdown_use;
     fr_queue_rules rules; /* but for the placement */

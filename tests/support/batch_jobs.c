@@ -13,11 +13,11 @@ fr_batch_log batch_log_from(const char *text, const char *columns)
     return log;
 }
 
-fr_cluster *cluster_from(const char *text)
+fr_batch_cluster *cluster_from(const char *text)
 {
     fr_error err;
     char *copy = fr_copy_text(text);
-    fr_cluster *cluster = fr_cluster_parse(copy, "machine", &err);
+    fr_batch_cluster *cluster = fr_batch_cluster_parse(copy, "machine", &err);
     free(copy);
     if (!cluster)
         fail_msg("%s", err.text);
@@ -52,7 +52,7 @@ fr_batch_log random_batch_log(size_t most_jobs, uint32_t most_nodes)
     return log;
 }
 
-fr_queue_rules queue_rules(const fr_policy *policy, fr_job_placement placement)
+fr_queue_rules queue_rules(const fr_batch_policy *policy, fr_job_placement placement)
 {
     return (fr_queue_rules){policy, placement, .patience_ms = 20000, .wfp_exponent = 3,
                             .most_reservations = 1000};

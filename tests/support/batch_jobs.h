@@ -6,11 +6,11 @@
 
 /* Each fails the test if the text is refused. */
 fr_batch_log batch_log_from(const char *text, const char *columns);
-fr_cluster *cluster_from(const char *text);
+fr_batch_cluster *cluster_from(const char *text);
 
 /* Up to that many jobs, with many ties among their times and sizes. */
 fr_batch_log random_batch_log(size_t most_jobs, uint32_t most_nodes);
-fr_queue_rules queue_rules(const fr_policy *policy, fr_job_placement placement);
+fr_queue_rules queue_rules(const fr_batch_policy *policy, fr_job_placement placement);
 
 static inline fr_batch_jobs jobs_of(const fr_batch_log *log)
 {

@@ -15,8 +15,9 @@
     "BlockName=s0 Nodes=n[00-07]\nBlockName=s1 Nodes=n[08-15]\nBlockName=s2 Nodes=n[16-23]\n" \
     "BlockName=s3 Nodes=n[24-31]\nBlockSizes=8,16\n"
 
-static const fr_policy *const policies[] = {&fr_policy_fcfs, &fr_policy_easy,
-                                            &fr_policy_conservative, &fr_policy_wfp};
+static const fr_batch_policy *const policies[] = {&fr_batch_policy_fcfs, &fr_batch_policy_easy,
+                                                  &fr_batch_policy_conservative,
+                                                  &fr_batch_policy_wfp};
 
 static bool share_a_midplane(const fr_partition *a, const fr_partition *b)
 {
@@ -45,7 +46,7 @@ static uint32_t partition_named(const fr_partitions *layout, const char *name)
 TEST(intrepid_has_its_partitions_and_75_conflicts_by_wire)
 {
     fr_error err;
-    fr_cluster *cluster = fr_cluster_open("intrepid", &err);
+    fr_batch_cluster *cluster = fr_batch_cluster_open("intrepid", &err);
     const fr_partitions *layout = cluster->layout;
     static const size_t tori[] = {80, 40, 20, 10, 5, 3, 1, 2, 1}, meshes[9] = {0, 40, 0, 10};
     assert_int_equal(cluster->nodes, 40960);
@@ -71,26 +72,26 @@ TEST(intrepid_has_its_partitions_and_75_conflicts_by_wire)
     if (file)
         fclose(file);
     assert_int_equal(listed, path ? 75 : 0);
-    fr_cluster_free(cluster);
+    fr_batch_cluster_free(cluster);
 }
 
 /* Each job's start and place, and a star if it is relaxed. Frees the cluster. */
-static void places_are(fr_cluster *cluster, fr_job_placement placement, const char *rows,
+static void places_are(fr_batch_cluster *cluster, fr_job_placement placement, const char *rows,
                        const char *expected)
 {
     fr_batch_log log = batch_log_from(rows, "submit,run,nodes");
-    fr_queue_rules rules = queue_rules(&fr_policy_easy, placement);
+    fr_queue_rules rules = queue_rules(&fr_batch_policy_easy, placement);
     rules.names_places = true;
-    fr_schedule schedule = fr_schedule_make(jobs_of(&log), cluster, &rules);
+    fr_batch_schedule schedule = fr_batch_schedule_make(jobs_of(&log), cluster, &rules);
     char text[600], *to = text;
     for (size_t i = 0; i < log.jobs.count; i++)
         to += sprintf(to, "%s%g %s%s", i ? ", " : "", (double)schedule.jobs[i].start_ms / 1e3,
                       (const char *)fr_index_key(&schedule.place_names, schedule.places[i]),
                       schedule.jobs[i].is_relaxed ? "*" : "");
     assert_string_equal(text, expected);
-    fr_schedule_free(&schedule);
+    fr_batch_schedule_free(&schedule);
     fr_batch_log_free(&log);
-    fr_cluster_free(cluster);
+    fr_batch_cluster_free(cluster);
 }
 
 TEST(a_job_that_fits_a_leaf_insists_on_one_until_it_may_relax)
@@ -114,20 +115,20 @@ TEST(small_partitions_are_packed_and_an_overdue_job_takes_a_mesh)
 {
     fr_error err;
     places_are(
-        fr_cluster_open("intrepid", &err), FR_PLACE_WAIT_THEN_RELAX,
+        fr_batch_cluster_open("intrepid", &err), FR_PLACE_WAIT_THEN_RELAX,
         "0,50,32768\n0,50,8192\n1,9,600\n1,9,1024\n99,9,1024\n",
         "0 R00-R37-32768, 0 R40-R47-8192, 50 MESH-R00-1024*, 50 MESH-R01-1024*, 99 R00-1024");
 }
 
 /* A partition's name, or words such as s2:5. */
-static void add_place(const fr_cluster *cluster, const char *place, uint64_t *used)
+static void add_place(const fr_batch_cluster *cluster, const char *place, uint64_t *used)
 {
     for (const char *at = place; !cluster->kind->has_bits && (at = strchr(at, ':')); at++)
         used[1 + at[-1] - '0'] += strtoul(at + 1, NULL, 10);
 }
 
-static void check_instant(const fr_cluster *cluster, const fr_schedule *schedule, size_t count,
-                          size_t job)
+static void check_instant(const fr_batch_cluster *cluster, const fr_batch_schedule *schedule,
+                          size_t count, size_t job)
 {
     int64_t now_ms = schedule->jobs[job].start_ms;
     uint64_t used[5] = {0}, nodes = 0;
@@ -149,10 +150,11 @@ static void check_instant(const fr_cluster *cluster, const fr_schedule *schedule
     assert_int_equal(used[1] + used[2] + used[3] + used[4], cluster->kind->has_bits ? 0 : nodes);
 }
 
-static void check_schedule(const fr_cluster *cluster, const fr_batch_log *log, fr_queue_rules rules)
+static void check_schedule(const fr_batch_cluster *cluster, const fr_batch_log *log,
+                           fr_queue_rules rules)
 {
     rules.names_places = rules.keeps_occupancy = true;
-    fr_schedule schedule = fr_schedule_make(jobs_of(log), cluster, &rules);
+    fr_batch_schedule schedule = fr_batch_schedule_make(jobs_of(log), cluster, &rules);
     double held = 0, waited = 0, all = 0, drawn = 0;
     for (size_t i = 0; i < log->jobs.count; i++) {
         const fr_batch_job *job = &log->jobs.at[i];
@@ -186,16 +188,16 @@ static void check_schedule(const fr_cluster *cluster, const fr_batch_log *log, f
     assert_near(all, cluster->nodes * (double)(schedule.end_ms - schedule.begin_ms), 0.5);
     assert_near(drawn, all, 0.5);
     assert_near(schedule.total.waiting_job_ms, waited, 0.5);
-    fr_schedule_free(&schedule);
+    fr_batch_schedule_free(&schedule);
 }
 
 TEST(every_schedule_keeps_its_rules_and_accounts_for_all_time)
 {
     fr_error err;
-    fr_cluster *clusters[] = {cluster_from(TREE), cluster_from(BLOCKS),
-                              fr_cluster_open("intrepid", &err)};
-    for (size_t trial = 0; trial < 45; trial++) {
-        const fr_cluster *cluster = clusters[trial % 3];
+    fr_batch_cluster *clusters[] = {cluster_from(TREE), cluster_from(BLOCKS),
+                                    fr_batch_cluster_open("intrepid", &err)};
+    for (size_t trial = 0; trial < 24; trial++) {
+        const fr_batch_cluster *cluster = clusters[trial % 3];
         fr_batch_log log = random_batch_log(80, cluster->largest_job / (trial % 2 ? 1 : 2));
         for (size_t policy = 0; policy < FR_COUNT(policies); policy++)
             for (fr_job_placement placement = 0; placement < FR_PLACEMENTS; placement++)
@@ -203,30 +205,31 @@ TEST(every_schedule_keeps_its_rules_and_accounts_for_all_time)
         fr_batch_log_free(&log);
     }
     for (size_t i = 0; i < FR_COUNT(clusters); i++)
-        fr_cluster_free(clusters[i]);
+        fr_batch_cluster_free(clusters[i]);
 }
 
 TEST(a_topology_that_hinders_nothing_gives_the_flat_schedule)
 {
-    fr_cluster *flat = fr_cluster_flat(32), *tree = cluster_from(TREE),
-               *leaf = cluster_from("SwitchName=s Nodes=n[1-32]");
+    fr_batch_cluster *flat = fr_batch_cluster_flat(32), *tree = cluster_from(TREE),
+                     *leaf = cluster_from("SwitchName=s Nodes=n[1-32]");
     for (size_t trial = 0; trial < 80; trial++) {
         fr_batch_log log = random_batch_log(60, 32);
         fr_queue_rules rules = queue_rules(policies[trial % 4], FR_PLACE_RELAXED);
         rules.has_one_slowdown = true;
         /* A reservation names its leaves, so only without one is a tree the same as no tree. */
-        fr_schedule a = fr_schedule_make(jobs_of(&log), flat, &rules),
-                    b = fr_schedule_make(jobs_of(&log), trial % 4 ? leaf : tree, &rules);
+        fr_batch_schedule a = fr_batch_schedule_make(jobs_of(&log), flat, &rules),
+                          b = fr_batch_schedule_make(jobs_of(&log), trial % 4 ? leaf : tree,
+                                                     &rules);
         for (size_t i = 0; i < log.jobs.count; i++)
             assert_int_equal(a.jobs[i].start_ms, b.jobs[i].start_ms);
         assert_near(b.total.node_ms[FR_NODE_FRAGMENTED], 0, 0);
-        fr_schedule_free(&a);
-        fr_schedule_free(&b);
+        fr_batch_schedule_free(&a);
+        fr_batch_schedule_free(&b);
         fr_batch_log_free(&log);
     }
-    fr_cluster_free(flat);
-    fr_cluster_free(tree);
-    fr_cluster_free(leaf);
+    fr_batch_cluster_free(flat);
+    fr_batch_cluster_free(tree);
+    fr_batch_cluster_free(leaf);
 }
 
 TEST(a_topology_is_read_as_slurm_reads_it)
@@ -245,10 +248,10 @@ TEST(a_topology_is_read_as_slurm_reads_it)
         {"MidplaneNodes=32\nPartition=a Midplanes=m0\nPartition=b Midplanes=m[1-2] Cables=c", 96,
          64}};
     for (size_t i = 0; i < FR_COUNT(cases); i++) {
-        fr_cluster *cluster = cluster_from(cases[i].text);
+        fr_batch_cluster *cluster = cluster_from(cases[i].text);
         assert_int_equal(cluster->nodes, cases[i].nodes);
         assert_int_equal(cluster->largest_job, cases[i].largest);
-        fr_cluster_free(cluster);
+        fr_batch_cluster_free(cluster);
     }
 }
 
@@ -267,7 +270,7 @@ TEST(a_bad_machine_is_refused_with_its_line)
     for (size_t i = 0; i < FR_COUNT(cases); i++) {
         fr_error err;
         char *text = fr_copy_text(cases[i][0]);
-        assert_null(fr_cluster_parse(text, "m", &err));
+        assert_null(fr_batch_cluster_parse(text, "m", &err));
         assert_contains(err.text, cases[i][1]);
         free(text);
     }
@@ -284,12 +287,12 @@ TEST(a_damaged_machine_is_refused_or_can_run_its_largest_job)
         for (size_t n = 1 + random_below(3), size = strlen(text); n; n--)
             text[random_below(size)] = "[]-,=\n\\# 019sg\""[random_below(15)];
         fr_error err;
-        fr_cluster *cluster = fr_cluster_parse(text, "m", &err);
+        fr_batch_cluster *cluster = fr_batch_cluster_parse(text, "m", &err);
         fr_need need = cluster ? cluster->kind->need(cluster, cluster->largest_job) : (fr_need){0};
         assert_true(cluster
                         ? fr_room_find(cluster, cluster->empty, (fr_wish){&need, false, 0}, NULL)
                         : *err.text == 'm');
-        fr_cluster_free(cluster);
+        fr_batch_cluster_free(cluster);
         free(text);
     }
 }

@@ -39,21 +39,22 @@ static double priority(const plain *sim, size_t i)
     return 1e3 * (double)(sim->now - job->submit_s) * (pow(job->nodes, 1.0 / 3) / job->request_s);
 }
 
-static void plain_pass(plain *sim, const fr_policy *policy)
+static void plain_pass(plain *sim, const fr_batch_policy *policy)
 {
     size_t queue[MOST_JOBS], length = 0, head = 0;
     for (size_t i = 0; i < sim->count; i++) {
         if (!waits(sim, i))
             continue;
         size_t at = length++;
-        for (; at && policy == &fr_policy_wfp && priority(sim, queue[at - 1]) < priority(sim, i);
+        for (; at && policy == &fr_batch_policy_wfp &&
+               priority(sim, queue[at - 1]) < priority(sim, i);
              at--)
             queue[at] = queue[at - 1];
         queue[at] = i;
     }
     for (; head < length && sim->jobs[queue[head]].nodes <= free_at(sim, sim->now); head++)
         sim->start[queue[head]] = sim->now;
-    if (head == length || policy == &fr_policy_fcfs)
+    if (head == length || policy == &fr_batch_policy_fcfs)
         return;
     int64_t shadow = sim->now, extra;
     while ((extra = free_at(sim, shadow) - sim->jobs[queue[head]].nodes) < 0)
@@ -85,10 +86,10 @@ static void plain_conservative_pass(plain *sim, bool ended_early)
             sim->start[i] = sim->now;
 }
 
-static void agrees_with_plain(const fr_policy *policy, int trials, size_t most_jobs)
+static void agrees_with_plain(const fr_batch_policy *policy, int trials, size_t most_jobs)
 {
     for (int trial = 0; trial < trials; trial++) {
-        fr_cluster *cluster = fr_cluster_flat(1 + random_below(32));
+        fr_batch_cluster *cluster = fr_batch_cluster_flat(1 + random_below(32));
         fr_batch_log log = random_batch_log(most_jobs, cluster->nodes);
         plain sim = {.jobs = log.jobs.at, .count = log.jobs.count, .nodes = cluster->nodes};
         memset(sim.start, -1, sizeof sim.start);
@@ -102,56 +103,56 @@ static void agrees_with_plain(const fr_policy *policy, int trials, size_t most_j
                 ended_early |= ends && sim.jobs[i].run_s < sim.jobs[i].request_s;
                 is_busy |= sim.start[i] < 0;
             }
-            if (policy == &fr_policy_conservative)
+            if (policy == &fr_batch_policy_conservative)
                 plain_conservative_pass(&sim, ended_early);
             else if (has_event)
                 plain_pass(&sim, policy);
         }
         fr_queue_rules rules = queue_rules(policy, FR_PLACE_STRICT);
-        fr_schedule schedule = fr_schedule_make(jobs_of(&log), cluster, &rules);
+        fr_batch_schedule schedule = fr_batch_schedule_make(jobs_of(&log), cluster, &rules);
         for (size_t i = 0; i < sim.count; i++)
             assert_int_equal(schedule.jobs[i].start_ms, 1000 * sim.start[i]);
-        fr_schedule_free(&schedule);
+        fr_batch_schedule_free(&schedule);
         fr_batch_log_free(&log);
-        fr_cluster_free(cluster);
+        fr_batch_cluster_free(cluster);
     }
 }
 
 TEST(every_policy_agrees_with_a_plain_simulator)
 {
-    agrees_with_plain(&fr_policy_fcfs, 50, MOST_JOBS);
-    agrees_with_plain(&fr_policy_easy, 200, MOST_JOBS);
-    agrees_with_plain(&fr_policy_wfp, 200, MOST_JOBS);
-    agrees_with_plain(&fr_policy_conservative, 120, 30);
+    agrees_with_plain(&fr_batch_policy_fcfs, 50, MOST_JOBS);
+    agrees_with_plain(&fr_batch_policy_easy, 200, MOST_JOBS);
+    agrees_with_plain(&fr_batch_policy_wfp, 200, MOST_JOBS);
+    agrees_with_plain(&fr_batch_policy_conservative, 120, 30);
 }
 
 static void starts_are(const char *rows, fr_queue_rules rules, const char *expected)
 {
-    fr_cluster *cluster = fr_cluster_flat(10);
+    fr_batch_cluster *cluster = fr_batch_cluster_flat(10);
     fr_batch_log log = batch_log_from(rows, "submit,run,request,nodes");
-    fr_schedule schedule = fr_schedule_make(jobs_of(&log), cluster, &rules);
+    fr_batch_schedule schedule = fr_batch_schedule_make(jobs_of(&log), cluster, &rules);
     char starts[200], *to = starts;
     for (size_t i = 0; i < log.jobs.count; i++)
         to += sprintf(to, " %g", (double)schedule.jobs[i].start_ms / 1e3);
     assert_string_equal(starts + 1, expected);
-    fr_schedule_free(&schedule);
+    fr_batch_schedule_free(&schedule);
     fr_batch_log_free(&log);
-    fr_cluster_free(cluster);
+    fr_batch_cluster_free(cluster);
 }
 
 TEST(easy_may_delay_the_second_job_and_conservative_may_not)
 {
     /* The last job fits beside the second, but not beside the third. */
     const char *rows = "0,100,100,6\n1,100,100,8\n2,100,100,9\n3,300,300,2\n";
-    starts_are(rows, queue_rules(&fr_policy_fcfs, FR_PLACE_STRICT), "0 100 200 300");
-    starts_are(rows, queue_rules(&fr_policy_easy, FR_PLACE_STRICT), "0 100 303 3");
-    starts_are(rows, queue_rules(&fr_policy_conservative, FR_PLACE_STRICT), "0 100 200 300");
+    starts_are(rows, queue_rules(&fr_batch_policy_fcfs, FR_PLACE_STRICT), "0 100 200 300");
+    starts_are(rows, queue_rules(&fr_batch_policy_easy, FR_PLACE_STRICT), "0 100 303 3");
+    starts_are(rows, queue_rules(&fr_batch_policy_conservative, FR_PLACE_STRICT), "0 100 200 300");
 }
 
 TEST(jobs_past_the_reservations_wait_for_one)
 {
     const char *rows = "0,100,100,6\n1,100,100,8\n2,50,50,2\n";
-    fr_queue_rules rules = queue_rules(&fr_policy_conservative, FR_PLACE_STRICT);
+    fr_queue_rules rules = queue_rules(&fr_batch_policy_conservative, FR_PLACE_STRICT);
     starts_are(rows, rules, "0 100 2");
     rules.most_reservations = 1;
     starts_are(rows, rules, "0 100 100");
@@ -161,7 +162,7 @@ TEST(wfp_weighs_the_wait_against_the_size_by_its_exponent)
 {
     /* At 100 s: (90 / 100)^x * 6 against (70 / 100)^x * 10. */
     const char *rows = "0,100,100,10\n10,100,100,6\n30,100,100,10\n";
-    fr_queue_rules rules = queue_rules(&fr_policy_wfp, FR_PLACE_STRICT);
+    fr_queue_rules rules = queue_rules(&fr_batch_policy_wfp, FR_PLACE_STRICT);
     starts_are(rows, rules, "0 100 200");
     rules.wfp_exponent = 2;
     starts_are(rows, rules, "0 200 100");

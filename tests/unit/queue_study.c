@@ -121,9 +121,10 @@ TEST(a_study_gives_the_figures_worked_out_on_paper)
         "0,0,3600,10,ann\n0,1200,3600,8,bob\n1209600,0,3600,10,ann\n1209600,3600,3600,10,bob\n"
         "2419200,,3600,10,ann\n2419200,,3600,10,bob\n",
         "submit,wait,run,nodes,user");
-    fr_cluster *cluster = cluster_from(PAIR);
+    fr_batch_cluster *cluster = cluster_from(PAIR);
     fr_slowdowns slowdowns = {.has_figure = true, .figure = 0.2};
-    fr_queue_question asked = {&log, cluster, &slowdowns, .rules = queue_rules(&fr_policy_easy, 0)};
+    fr_queue_question asked = {&log, cluster, &slowdowns,
+                               .rules = queue_rules(&fr_batch_policy_easy, 0)};
     fr_error err;
     assert_int_equal(
         fr_slowdowns_apply(&slowdowns, &(fr_insensitive_jobs){0}, &log, &asked.slowdown_use, &err),
@@ -152,19 +153,19 @@ TEST(a_study_gives_the_figures_worked_out_on_paper)
     assert_near(strict->match.close_share, 0.75, 1e-9);
     assert_true(strict->match.correlation > 0.9 && isnan(relaxed->match.correlation));
     fr_queue_study_free(study);
-    fr_cluster_free(cluster);
+    fr_batch_cluster_free(cluster);
     fr_batch_log_free(&log);
 }
 
 TEST(nodes_that_are_too_few_for_the_head_drain)
 {
     fr_batch_log log = batch_log_from("0,100,6\n10,50,7\n", "submit,run,nodes");
-    fr_cluster *cluster = fr_cluster_flat(10);
-    fr_queue_rules rules = queue_rules(&fr_policy_easy, FR_PLACE_STRICT);
-    fr_schedule schedule = fr_schedule_make(jobs_of(&log), cluster, &rules);
+    fr_batch_cluster *cluster = fr_batch_cluster_flat(10);
+    fr_queue_rules rules = queue_rules(&fr_batch_policy_easy, FR_PLACE_STRICT);
+    fr_batch_schedule schedule = fr_batch_schedule_make(jobs_of(&log), cluster, &rules);
     assert_near(schedule.total.node_ms[FR_NODE_DRAINING], 4 * 90e3, 0);
     assert_near(schedule.total.node_ms[FR_NODE_NO_DEMAND], 4 * 10e3 + 3 * 50e3, 0);
-    fr_schedule_free(&schedule);
-    fr_cluster_free(cluster);
+    fr_batch_schedule_free(&schedule);
+    fr_batch_cluster_free(cluster);
     fr_batch_log_free(&log);
 }

@@ -36,7 +36,7 @@ static void put_row(FILE *out, int row)
     fprintf(out, "Partition=R%d0-R%d7-8192 Midplanes=R%d[0-7]-M[0-1]\n\n", row, row, row);
 }
 
-char *fr_cluster_built_in(const char *name)
+char *fr_batch_cluster_built_in(const char *name)
 {
     static const int rows[][2] = {{0, 1}, {2, 3}, {3, 4}, {2, 4}, {0, 3}, {1, 4}, {0, 4}};
     if (strcasecmp(name, "intrepid") != 0)

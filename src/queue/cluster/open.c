@@ -7,23 +7,23 @@
 /* A file is of the kind whose key begins one of its lines. */
 static const struct {
     const char *key;
-    int (*read)(fr_settings *in, fr_cluster *cluster);
-} readers[] = {{"Partition", fr_cluster_read_partitions},
-               {"SwitchName", fr_cluster_read_tree},
-               {"BlockName", fr_cluster_read_blocks}};
+    int (*read)(fr_settings *in, fr_batch_cluster *cluster);
+} readers[] = {{"Partition", fr_batch_cluster_read_partitions},
+               {"SwitchName", fr_batch_cluster_read_tree},
+               {"BlockName", fr_batch_cluster_read_blocks}};
 
-static fr_need flat_need(const fr_cluster *cluster, uint32_t nodes)
+static fr_need flat_need(const fr_batch_cluster *cluster, uint32_t nodes)
 {
     (void)cluster;
     return (fr_need){.nodes = nodes};
 }
 
-fr_cluster *fr_cluster_flat(uint32_t nodes)
+fr_batch_cluster *fr_batch_cluster_flat(uint32_t nodes)
 {
-    static const fr_cluster_kind flat = {
+    static const fr_batch_cluster_kind flat = {
         .name = "flat", .hindrance = "fragmentation", .need = flat_need};
-    fr_cluster *cluster = FR_NEW(fr_cluster, 1);
-    *cluster = (fr_cluster){&flat, nodes, nodes, 1, FR_NEW(uint64_t, 1), 0, NULL};
+    fr_batch_cluster *cluster = FR_NEW(fr_batch_cluster, 1);
+    *cluster = (fr_batch_cluster){&flat, nodes, nodes, 1, FR_NEW(uint64_t, 1), 0, NULL};
     cluster->empty[0] = nodes;
     return cluster;
 }
@@ -39,7 +39,7 @@ static bool has_key(const char *text, const char *key)
     return false;
 }
 
-fr_cluster *fr_cluster_parse(char *text, const char *path, fr_error *err)
+fr_batch_cluster *fr_batch_cluster_parse(char *text, const char *path, fr_error *err)
 {
     size_t kind = 0;
     while (kind < FR_COUNT(readers) && !has_key(text, readers[kind].key))
@@ -52,25 +52,25 @@ fr_cluster *fr_cluster_parse(char *text, const char *path, fr_error *err)
         return NULL;
     }
     fr_settings in = {.path = path, .rest = text, .err = err};
-    fr_cluster *cluster = FR_NEW(fr_cluster, 1);
+    fr_batch_cluster *cluster = FR_NEW(fr_batch_cluster, 1);
     int failed = readers[kind].read(&in, cluster);
     free(in.settings.at);
     if (!failed)
         return cluster;
-    fr_cluster_free(cluster);
+    fr_batch_cluster_free(cluster);
     return NULL;
 }
 
-fr_cluster *fr_cluster_open(const char *name, fr_error *err)
+fr_batch_cluster *fr_batch_cluster_open(const char *name, fr_error *err)
 {
-    char *text = fr_cluster_built_in(name);
+    char *text = fr_batch_cluster_built_in(name);
     text = text ? text : fr_queue_load_text(name, err);
-    fr_cluster *cluster = text ? fr_cluster_parse(text, name, err) : NULL;
+    fr_batch_cluster *cluster = text ? fr_batch_cluster_parse(text, name, err) : NULL;
     free(text);
     return cluster;
 }
 
-void fr_cluster_free(fr_cluster *cluster)
+void fr_batch_cluster_free(fr_batch_cluster *cluster)
 {
     if (!cluster)
         return;

@@ -20,7 +20,7 @@ static bool is_open(const fr_partitions *layout, uint32_t number, const uint64_t
     return !(first.amount & ~room[first.word]) && is_free(&layout->all.at[number], room);
 }
 
-static fr_need need_of(const fr_cluster *cluster, uint32_t nodes)
+static fr_need need_of(const fr_batch_cluster *cluster, uint32_t nodes)
 {
     const fr_partitions *layout = cluster->layout;
     uint32_t level = 0;
@@ -49,7 +49,8 @@ static void list_free(const fr_partitions *layout, const uint64_t *room, unsigne
 }
 
 /* Takes the partition that blocks the fewest free ones, and of equals the first. */
-static bool find(const fr_cluster *cluster, const uint64_t *room, fr_wish wish, fr_claim *claim)
+static bool find(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish wish,
+                 fr_claim *claim)
 {
     const fr_partitions *layout = cluster->layout;
     const fr_ids *members = &layout->sizes.at[wish.need->level].members[wish.relaxed];
@@ -82,7 +83,7 @@ static bool find(const fr_cluster *cluster, const uint64_t *room, fr_wish wish, 
     return true;
 }
 
-static char *name_place(const fr_cluster *cluster, const fr_claim *claim)
+static char *name_place(const fr_batch_cluster *cluster, const fr_claim *claim)
 {
     const fr_partitions *layout = cluster->layout;
     return fr_copy_text(fr_index_key(&layout->names, claim->partition));
@@ -106,7 +107,7 @@ static void free_layout(void *own)
     free(layout);
 }
 
-static const fr_cluster_kind kind = {
+static const fr_batch_cluster_kind kind = {
     "partitions", "wiring or fragmentation", true, true, need_of, find, name_place, free_layout};
 
 bool fr_partitions_conflict(const fr_partitions *layout, uint32_t a, uint32_t b)
@@ -178,7 +179,7 @@ static int by_nodes(const void *a, const void *b)
     return FR_ORDER(((const fr_partition_size *)a)->nodes, ((const fr_partition_size *)b)->nodes);
 }
 
-static int finish(fr_settings *in, fr_cluster *cluster, const parts *known)
+static int finish(fr_settings *in, fr_batch_cluster *cluster, const parts *known)
 {
     fr_partitions *layout = cluster->layout;
     if (!known->midplane_nodes)
@@ -230,7 +231,7 @@ static int finish(fr_settings *in, fr_cluster *cluster, const parts *known)
     return 0;
 }
 
-int fr_cluster_read_partitions(fr_settings *in, fr_cluster *cluster)
+int fr_batch_cluster_read_partitions(fr_settings *in, fr_batch_cluster *cluster)
 {
     parts known = {0};
     cluster->kind = &kind;

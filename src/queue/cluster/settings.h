@@ -30,8 +30,8 @@ int fr_settings_expand(fr_settings *in, const char *list, fr_index *names, fr_id
 int fr_settings_fail(const fr_settings *in, const char *format, ...) FR_PRINTF(2, 3);
 
 /* The readers of the kinds of file. Each fills a cluster that is all zeros, or fails. */
-int fr_cluster_read_partitions(fr_settings *in, fr_cluster *cluster);
-int fr_cluster_read_tree(fr_settings *in, fr_cluster *cluster);
-int fr_cluster_read_blocks(fr_settings *in, fr_cluster *cluster);
+int fr_batch_cluster_read_partitions(fr_settings *in, fr_batch_cluster *cluster);
+int fr_batch_cluster_read_tree(fr_settings *in, fr_batch_cluster *cluster);
+int fr_batch_cluster_read_blocks(fr_settings *in, fr_batch_cluster *cluster);
 
 #endif

@@ -58,7 +58,7 @@ static uint32_t fill(const fr_domain *domain, const uint64_t *room, uint64_t nod
     return leaves;
 }
 
-static fr_need need_of(const fr_cluster *cluster, uint32_t nodes)
+static fr_need need_of(const fr_batch_cluster *cluster, uint32_t nodes)
 {
     const fr_switches *layout = cluster->layout;
     fr_need need = {nodes, nodes > 1 && layout->leaves.count > 1, FR_NONE, FR_NONE};
@@ -94,7 +94,7 @@ static bool is_compact(const fr_switches *layout, const fr_domain *domain, const
 }
 
 /* The first leaf of those with the fewest free nodes that are enough. */
-static bool find_leaf(const fr_cluster *cluster, const uint64_t *room, uint32_t nodes,
+static bool find_leaf(const fr_batch_cluster *cluster, const uint64_t *room, uint32_t nodes,
                       fr_claim *claim)
 {
     uint64_t least_spare = UINT32_MAX;
@@ -110,7 +110,8 @@ static bool find_leaf(const fr_cluster *cluster, const uint64_t *room, uint32_t 
 }
 
 /* Of the domains that will do, takes the one with the fewest free nodes. */
-static bool find(const fr_cluster *cluster, const uint64_t *room, fr_wish wish, fr_claim *claim)
+static bool find(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish wish,
+                 fr_claim *claim)
 {
     const fr_switches *layout = cluster->layout;
     const fr_need *need = wish.need;
@@ -137,7 +138,7 @@ static bool find(const fr_cluster *cluster, const uint64_t *room, fr_wish wish, 
     return best != NULL;
 }
 
-static char *name_place(const fr_cluster *cluster, const fr_claim *claim)
+static char *name_place(const fr_batch_cluster *cluster, const fr_claim *claim)
 {
     const fr_switches *layout = cluster->layout;
     char *text = NULL;
@@ -165,9 +166,9 @@ static void free_layout(void *own)
     free(layout);
 }
 
-fr_switches *fr_switches_begin(fr_cluster *cluster, bool has_blocks)
+fr_switches *fr_switches_begin(fr_batch_cluster *cluster, bool has_blocks)
 {
-    static const fr_cluster_kind kinds[] = {
+    static const fr_batch_cluster_kind kinds[] = {
         {"tree", "fragmentation", false, false, need_of, find, name_place, free_layout},
         {"blocks", "fragmentation", false, false, need_of, find, name_place, free_layout}};
     cluster->kind = &kinds[has_blocks];
@@ -191,7 +192,7 @@ void fr_switches_add_domain(fr_switches *layout, uint32_t level, const fr_ids *w
     FR_PUSH(layout->domains, (fr_domain){level, copy});
 }
 
-void fr_switches_finish(fr_cluster *cluster)
+void fr_switches_finish(fr_batch_cluster *cluster)
 {
     fr_switches *layout = cluster->layout;
     cluster->width = 1 + layout->leaves.count;

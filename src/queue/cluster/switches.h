@@ -24,11 +24,11 @@ typedef struct {
 } fr_switches;
 
 /* Makes a cluster that is all zeros a tree, or one of blocks, with nothing in it yet. */
-fr_switches *fr_switches_begin(fr_cluster *cluster, bool has_blocks);
+fr_switches *fr_switches_begin(fr_batch_cluster *cluster, bool has_blocks);
 /* Returns the leaf's word. */
 uint32_t fr_switches_add_leaf(fr_switches *layout, const char *name, uint32_t nodes);
 /* Call it from the lowest level up, with ascending words. It copies them. */
 void fr_switches_add_domain(fr_switches *layout, uint32_t level, const fr_ids *words);
-void fr_switches_finish(fr_cluster *cluster);
+void fr_switches_finish(fr_batch_cluster *cluster);
 
 #endif

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     fr_settings *in;
-    fr_cluster *cluster;
+    fr_batch_cluster *cluster;
     fr_index nodes, names;
     FR_VEC(branch) switches; /* in the order of the names */
 } reader;
@@ -121,7 +121,7 @@ static int finish(reader *all, int status)
     return status;
 }
 
-int fr_cluster_read_tree(fr_settings *in, fr_cluster *cluster)
+int fr_batch_cluster_read_tree(fr_settings *in, fr_batch_cluster *cluster)
 {
     reader all = {.in = in, .cluster = cluster};
     fr_switches_begin(cluster, false);
@@ -168,7 +168,7 @@ static int read_block(reader *all, fr_ids *blocks, fr_ids *spans)
     return add_leaf(all, name, nodes ? nodes : "", &FR_LAST(*blocks));
 }
 
-int fr_cluster_read_blocks(fr_settings *in, fr_cluster *cluster)
+int fr_batch_cluster_read_blocks(fr_settings *in, fr_batch_cluster *cluster)
 {
     reader all = {.in = in, .cluster = cluster};
     fr_switches *layout = fr_switches_begin(cluster, true);

@@ -19,7 +19,7 @@ int64_t fr_backlog_stretch_ms(const fr_backlog *backlog, uint32_t job, bool rela
 }
 
 /* Fills `sizes` with one more than the size's number, for each count of nodes that a job has. */
-static void list_sizes(fr_backlog *backlog, const fr_cluster *cluster, fr_map *sizes)
+static void list_sizes(fr_backlog *backlog, const fr_batch_cluster *cluster, fr_map *sizes)
 {
     static const unsigned uses[FR_PLACEMENTS] = {FR_USES_STRICT, FR_USES_RELAXED,
                                                  FR_USES_STRICT | FR_USES_RELAXED,
@@ -45,7 +45,7 @@ static void list_sizes(fr_backlog *backlog, const fr_cluster *cluster, fr_map *s
     free(counts.at);
 }
 
-static void seat(fr_backlog *backlog, const fr_cluster *cluster, uint32_t job)
+static void seat(fr_backlog *backlog, const fr_batch_cluster *cluster, uint32_t job)
 {
     const fr_batch_job *own = &backlog->jobs.at[job];
     fr_job_placement placement = backlog->rules->placement;
@@ -72,7 +72,7 @@ static void seat(fr_backlog *backlog, const fr_cluster *cluster, uint32_t job)
     }
 }
 
-fr_backlog fr_backlog_make(fr_batch_jobs jobs, const fr_cluster *cluster,
+fr_backlog fr_backlog_make(fr_batch_jobs jobs, const fr_batch_cluster *cluster,
                            const fr_queue_rules *rules)
 {
     fr_backlog backlog = {jobs, rules, .seats = FR_NEW(fr_seat, jobs.count),

@@ -42,7 +42,7 @@ typedef struct {
 static const fr_pick fr_no_pick = {FR_NONE, -1};
 
 /* Borrows all three. */
-fr_backlog fr_backlog_make(fr_batch_jobs jobs, const fr_cluster *cluster,
+fr_backlog fr_backlog_make(fr_batch_jobs jobs, const fr_batch_cluster *cluster,
                            const fr_queue_rules *rules);
 void fr_backlog_free(fr_backlog *backlog);
 

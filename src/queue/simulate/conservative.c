@@ -11,7 +11,7 @@ typedef struct {
 } reservation;
 
 typedef struct {
-    fr_plan plan;
+    fr_room_plan plan;
     FR_VEC(reservation) held; /* in the order of submission */
     uint32_t planned; /* how many jobs have, or had, one */
 } state;
@@ -29,7 +29,7 @@ static bool find_slot(const fr_simulation *sim, reservation *own, fr_slot_search
         search.wish = fr_backlog_lane(backlog, own->job, relaxed)->wish;
         search.length_ms =
             fr_backlog_stretch_ms(backlog, own->job, relaxed, backlog->jobs.at[own->job].request_s);
-        int64_t start_ms = fr_plan_find(&all->plan, &search, moves ? &own->claim : NULL);
+        int64_t start_ms = fr_room_plan_find(&all->plan, &search, moves ? &own->claim : NULL);
         if (start_ms == FR_NEVER)
             continue;
         found = true;
@@ -42,7 +42,8 @@ static bool find_slot(const fr_simulation *sim, reservation *own, fr_slot_search
 
 static void book(state *all, const reservation *own, bool takes)
 {
-    fr_plan_book(&all->plan, &own->claim, own->start_ms, own->start_ms + own->length_ms, takes);
+    fr_room_plan_book(&all->plan, &own->claim, own->start_ms, own->start_ms + own->length_ms,
+                      takes);
 }
 
 static bool are_alike(const fr_simulation *sim, const reservation *a, const reservation *b)
@@ -97,15 +98,15 @@ static void pass(fr_simulation *sim)
 {
     if (!sim->policy_state) {
         sim->policy_state = FR_NEW(state, 1);
-        ((state *)sim->policy_state)->plan = fr_plan_make(sim->cluster, sim->now_ms);
+        ((state *)sim->policy_state)->plan = fr_room_plan_make(sim->cluster, sim->now_ms);
     }
     state *all = sim->policy_state;
-    fr_plan_advance(&all->plan, sim->now_ms);
+    fr_room_plan_advance(&all->plan, sim->now_ms);
     bool may_move = sim->has_new_choices;
     for (size_t i = 0; i < sim->ended.count; i++) {
         const fr_running_job *ended = &sim->running.at[sim->ended.at[i]];
         if (ended->due_ms > sim->now_ms)
-            fr_plan_book(&all->plan, &ended->claim, sim->now_ms, ended->due_ms, false);
+            fr_room_plan_book(&all->plan, &ended->claim, sim->now_ms, ended->due_ms, false);
         may_move |= ended->due_ms > sim->now_ms;
     }
     if (may_move && all->held.count)
@@ -127,10 +128,10 @@ static void pass(fr_simulation *sim)
 static void finish(fr_simulation *sim)
 {
     state *all = sim->policy_state;
-    fr_plan_free(&all->plan);
+    fr_room_plan_free(&all->plan);
     free(all->held.at);
     free(all);
 }
 
-const fr_policy fr_policy_conservative = {"conservative", "conservative backfilling", false, pass,
-                                          finish};
+const fr_batch_policy fr_batch_policy_conservative = {"conservative", "conservative backfilling",
+                                                      false, pass, finish};

@@ -116,6 +116,7 @@ static void serve_in_order(fr_simulation *sim)
     start_heads(sim);
 }
 
-const fr_policy fr_policy_fcfs = {"fcfs", "first come, first served", false, serve_in_order, NULL},
-                fr_policy_easy = {"easy", "EASY backfilling", false, backfill, NULL},
-                fr_policy_wfp = {"wfp", "WFP with backfilling", true, backfill, NULL};
+const fr_batch_policy fr_batch_policy_fcfs = {"fcfs", "first come, first served", false,
+                                              serve_in_order, NULL},
+                      fr_batch_policy_easy = {"easy", "EASY backfilling", false, backfill, NULL},
+                      fr_batch_policy_wfp = {"wfp", "WFP with backfilling", true, backfill, NULL};

@@ -24,7 +24,7 @@ static void add(fr_occupancy *sum, const fr_occupancy *part, double times)
 }
 
 /* The schedule's length is not known beforehand, so its steps grow with it. */
-static void double_steps(fr_schedule *schedule)
+static void double_steps(fr_batch_schedule *schedule)
 {
     for (size_t i = 0; i < schedule->steps.count; i++) {
         fr_occupancy part = schedule->steps.at[i];
@@ -37,7 +37,7 @@ static void double_steps(fr_schedule *schedule)
 
 void fr_simulation_account(fr_simulation *sim, int64_t until_ms)
 {
-    fr_schedule *schedule = &sim->schedule;
+    fr_batch_schedule *schedule = &sim->schedule;
     uint64_t idle = sim->room[0], wanted = idle < sim->demand_nodes ? idle : sim->demand_nodes,
              fragmented = count_fragmented(sim);
     fr_occupancy each_ms = {

@@ -2,26 +2,26 @@
 
 #include <string.h>
 
-static uint64_t *room_at(const fr_plan *plan, size_t step)
+static uint64_t *room_at(const fr_room_plan *plan, size_t step)
 {
     return plan->rooms.at + step * plan->cluster->width;
 }
 
-static size_t room_bytes(const fr_plan *plan)
+static size_t room_bytes(const fr_room_plan *plan)
 {
     return plan->cluster->width * sizeof(uint64_t);
 }
 
-fr_plan fr_plan_make(const fr_cluster *cluster, int64_t now_ms)
+fr_room_plan fr_room_plan_make(const fr_batch_cluster *cluster, int64_t now_ms)
 {
-    fr_plan plan = {cluster, .common = FR_NEW(uint64_t, cluster->width)};
+    fr_room_plan plan = {cluster, .common = FR_NEW(uint64_t, cluster->width)};
     FR_PUSH(plan.times_ms, now_ms);
     FR_RESERVE(plan.rooms, cluster->width);
     memcpy(plan.rooms.at, cluster->empty, room_bytes(&plan));
     return plan;
 }
 
-void fr_plan_free(fr_plan *plan)
+void fr_room_plan_free(fr_room_plan *plan)
 {
     free(plan->times_ms.at);
     free(plan->rooms.at);
@@ -29,7 +29,7 @@ void fr_plan_free(fr_plan *plan)
 }
 
 /* The step that holds the time, or the first. */
-static size_t step_at(const fr_plan *plan, int64_t ms)
+static size_t step_at(const fr_room_plan *plan, int64_t ms)
 {
     size_t low = 0;
     for (size_t count = plan->times_ms.count; count > 1; count -= count / 2)
@@ -38,7 +38,7 @@ static size_t step_at(const fr_plan *plan, int64_t ms)
 }
 
 /* Moves all steps from one on, so that they begin at another place. */
-static void shift(fr_plan *plan, size_t from, size_t to)
+static void shift(fr_room_plan *plan, size_t from, size_t to)
 {
     size_t moving = plan->times_ms.count - from;
     FR_RESERVE(plan->times_ms, to + moving);
@@ -48,13 +48,13 @@ static void shift(fr_plan *plan, size_t from, size_t to)
     plan->times_ms.count = to + moving;
 }
 
-void fr_plan_advance(fr_plan *plan, int64_t now_ms)
+void fr_room_plan_advance(fr_room_plan *plan, int64_t now_ms)
 {
     shift(plan, step_at(plan, now_ms), 0);
     plan->times_ms.at[0] = now_ms;
 }
 
-static size_t split(fr_plan *plan, int64_t ms)
+static size_t split(fr_room_plan *plan, int64_t ms)
 {
     size_t step = step_at(plan, ms);
     if (plan->times_ms.at[step] == ms)
@@ -64,13 +64,14 @@ static size_t split(fr_plan *plan, int64_t ms)
     return step + 1;
 }
 
-static void join(fr_plan *plan, size_t step)
+static void join(fr_room_plan *plan, size_t step)
 {
     if (step && memcmp(room_at(plan, step - 1), room_at(plan, step), room_bytes(plan)) == 0)
         shift(plan, step + 1, step);
 }
 
-void fr_plan_book(fr_plan *plan, const fr_claim *claim, int64_t from_ms, int64_t to_ms, bool takes)
+void fr_room_plan_book(fr_room_plan *plan, const fr_claim *claim, int64_t from_ms, int64_t to_ms,
+                       bool takes)
 {
     size_t first = split(plan, from_ms), end = split(plan, to_ms);
     for (size_t step = first; step < end; step++)
@@ -84,7 +85,7 @@ void fr_plan_book(fr_plan *plan, const fr_claim *claim, int64_t from_ms, int64_t
 
 /* Walks back from `end` while one place stays free throughout, and returns the step that it
  * reached. No start before that can succeed, as it would need all these steps too. */
-static size_t reach_back(const fr_plan *plan, fr_wish wish, size_t first, size_t end)
+static size_t reach_back(const fr_room_plan *plan, fr_wish wish, size_t first, size_t end)
 {
     for (size_t step = end; step > first; step--)
         if (*room_at(plan, step - 1) < wish.need->nodes)
@@ -101,7 +102,7 @@ static size_t reach_back(const fr_plan *plan, fr_wish wish, size_t first, size_t
     return first;
 }
 
-int64_t fr_plan_find(const fr_plan *plan, const fr_slot_search *search, fr_claim *claim)
+int64_t fr_room_plan_find(const fr_room_plan *plan, const fr_slot_search *search, fr_claim *claim)
 {
     const int64_t *times_ms = plan->times_ms.at;
     size_t count = plan->times_ms.count, first = step_at(plan, search->from_ms), end = first;

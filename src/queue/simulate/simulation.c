@@ -7,10 +7,11 @@
 const char *const fr_placement_names[FR_PLACEMENTS] = {"strict", "relaxed", "insensitive",
                                                        "wait-then-relax"};
 
-static const fr_policy *const policies[] = {&fr_policy_easy, &fr_policy_fcfs,
-                                            &fr_policy_conservative, &fr_policy_wfp};
+static const fr_batch_policy *const policies[] = {&fr_batch_policy_easy, &fr_batch_policy_fcfs,
+                                                  &fr_batch_policy_conservative,
+                                                  &fr_batch_policy_wfp};
 
-const fr_policy *fr_policy_find(const char *name)
+const fr_batch_policy *fr_batch_policy_find(const char *name)
 {
     for (size_t i = 0; i < FR_COUNT(policies); i++)
         if (strcasecmp(policies[i]->name, name) == 0)
@@ -166,8 +167,8 @@ static void release(fr_simulation *sim)
     free(sim->ended.at);
 }
 
-fr_schedule fr_schedule_make(fr_batch_jobs jobs, const fr_cluster *cluster,
-                             const fr_queue_rules *rules)
+fr_batch_schedule fr_batch_schedule_make(fr_batch_jobs jobs, const fr_batch_cluster *cluster,
+                                         const fr_queue_rules *rules)
 {
     fr_simulation sim = {.cluster = cluster,
                          .rules = rules,
@@ -197,11 +198,11 @@ fr_schedule fr_schedule_make(fr_batch_jobs jobs, const fr_cluster *cluster,
     return sim.schedule;
 }
 
-void fr_schedule_free(fr_schedule *schedule)
+void fr_batch_schedule_free(fr_batch_schedule *schedule)
 {
     free(schedule->jobs);
     free(schedule->steps.at);
     free(schedule->places);
     fr_index_free(&schedule->place_names);
-    *schedule = (fr_schedule){0};
+    *schedule = (fr_batch_schedule){0};
 }

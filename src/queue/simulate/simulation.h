@@ -16,9 +16,9 @@ typedef struct {
 } fr_job_time;
 
 struct fr_simulation {
-    const fr_cluster *cluster;
+    const fr_batch_cluster *cluster;
     const fr_queue_rules *rules;
-    fr_schedule schedule;
+    fr_batch_schedule schedule;
     fr_backlog backlog;
     int64_t now_ms;
     uint32_t arrived, oldest; /* how many jobs have come, and the first that has not started */

@@ -36,7 +36,7 @@ void fr_scenario_measure(const fr_queue_study *study, fr_scenario *scenario,
 {
     const fr_batch_log *log = study->asked.log;
     const fr_scenario *first = &study->scenarios[0];
-    const fr_schedule *schedule = &scenario->schedule;
+    const fr_batch_schedule *schedule = &scenario->schedule;
     for (size_t by = 0; by < FR_GROUPINGS; by++)
         scenario->groups[by] = FR_NEW(fr_queue_figures, study->group_counts[by]);
     for (size_t i = 0; i < log->jobs.count; i++) {

@@ -16,12 +16,12 @@ void fr_scenario_describe_waits(const fr_batch_log *log, fr_scenario *scenario);
 typedef struct {
     fr_batch_jobs jobs;
     fr_queue_rules rules;
-    fr_schedule *schedule; /* to fill, or NULL if the mean response is enough */
+    fr_batch_schedule *schedule; /* to fill, or NULL if the mean response is enough */
     double response_s;
 } fr_queue_replay;
 
 /* Runs them side by side, on the cores that this process may use. */
-void fr_queue_replay_all(fr_queue_replay *replays, size_t count, const fr_cluster *cluster,
+void fr_queue_replay_all(fr_queue_replay *replays, size_t count, const fr_batch_cluster *cluster,
                          fr_progress *progress, const char *task);
 
 fr_break_even fr_break_even_find(const fr_queue_question *asked, double strict_response_s,

@@ -11,7 +11,7 @@ enum { MOST_THREADS = 8 };
 typedef struct {
     fr_queue_replay *replays;
     size_t count;
-    const fr_cluster *cluster;
+    const fr_batch_cluster *cluster;
     atomic_size_t next;
 } work;
 
@@ -26,7 +26,7 @@ static bool replay_next(work *all)
         own->rules.names_places = false;
         own->rules.skips_idle = true;
     }
-    fr_schedule schedule = fr_schedule_make(own->jobs, all->cluster, &own->rules);
+    fr_batch_schedule schedule = fr_batch_schedule_make(own->jobs, all->cluster, &own->rules);
     double sum_s = 0;
     for (size_t i = 0; i < own->jobs.count; i++)
         sum_s += (double)(schedule.jobs[i].end_ms - 1000 * own->jobs.at[i].submit_s) / 1e3;
@@ -34,7 +34,7 @@ static bool replay_next(work *all)
     if (own->schedule)
         *own->schedule = schedule;
     else
-        fr_schedule_free(&schedule);
+        fr_batch_schedule_free(&schedule);
     return true;
 }
 
@@ -45,7 +45,7 @@ static void *help(void *all)
     return NULL;
 }
 
-void fr_queue_replay_all(fr_queue_replay *replays, size_t count, const fr_cluster *cluster,
+void fr_queue_replay_all(fr_queue_replay *replays, size_t count, const fr_batch_cluster *cluster,
                          fr_progress *progress, const char *task)
 {
     work all = {replays, count, cluster, 0};

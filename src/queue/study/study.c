@@ -9,7 +9,7 @@ typedef struct {
     FR_VEC(fr_need) needs;
 } need_cache;
 
-static fr_need need_of(need_cache *cache, const fr_cluster *cluster, uint32_t nodes)
+static fr_need need_of(need_cache *cache, const fr_batch_cluster *cluster, uint32_t nodes)
 {
     uint32_t number = fr_map_get(&cache->numbers, nodes);
     if (number && cache->needs.at)
@@ -20,7 +20,7 @@ static fr_need need_of(need_cache *cache, const fr_cluster *cluster, uint32_t no
 }
 
 /* The most nodes in a job's class: its partition's, or else the next power of two. */
-static uint32_t class_of(const fr_cluster *cluster, fr_need need)
+static uint32_t class_of(const fr_batch_cluster *cluster, fr_need need)
 {
     return cluster->kind->has_bits || need.nodes == 1 ? need.nodes
                                                       : 1U << (32 - __builtin_clz(need.nodes - 1));
@@ -29,7 +29,7 @@ static uint32_t class_of(const fr_cluster *cluster, fr_need need)
 static void group_by_size(fr_queue_study *study, uint32_t *group)
 {
     const fr_batch_log *log = study->asked.log;
-    const fr_cluster *cluster = study->asked.cluster;
+    const fr_batch_cluster *cluster = study->asked.cluster;
     need_cache cache = {0};
     for (size_t i = 0; i < log->jobs.count; i++) {
         const fr_batch_job *job = &log->jobs.at[i];
@@ -191,7 +191,7 @@ void fr_queue_study_free(fr_queue_study *study)
         return;
     for (fr_scenario *each = study->scenarios; each < study->scenarios + study->scenario_count;
          each++) {
-        fr_schedule_free(&each->schedule);
+        fr_batch_schedule_free(&each->schedule);
         for (size_t by = 0; by < FR_GROUPINGS; by++)
             free(each->groups[by]);
         free(each->gains_alone);

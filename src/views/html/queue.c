@@ -11,7 +11,7 @@
 enum { MOST_NAMES = 1000, LONGEST_NAME = 100, MOST_WINDOWS = 1000 };
 
 /* For each step the mean nodes in each state, and then the mean number of waiting jobs. */
-static void set_occupancy(json_t *object, const fr_schedule *schedule)
+static void set_occupancy(json_t *object, const fr_batch_schedule *schedule)
 {
     fr_json_set(object, "step_s", fr_json_real((double)schedule->step_ms / 1e3));
     json_t *steps = fr_json_add_array(object, "steps");

@@ -124,7 +124,7 @@ static void set_scenario(json_t *object, const fr_queue_study *study, const fr_s
                          size_t most_names)
 {
     const fr_batch_log *log = study->asked.log;
-    const fr_schedule *schedule = &scenario->schedule;
+    const fr_batch_schedule *schedule = &scenario->schedule;
     set_name(object, "placement", fr_placement_names[scenario->placement]);
     set_count(object, "dropped", fr_batch_log_dropped(log));
     set_waits(object, "", &scenario->waits);

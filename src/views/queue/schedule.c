@@ -27,7 +27,7 @@ static void put_seconds(FILE *out, int64_t ms)
 static void put_job(FILE *out, const fr_batch_log *log, const fr_scenario *scenario, size_t number)
 {
     const fr_batch_job *job = &log->jobs.at[number];
-    const fr_schedule *schedule = &scenario->schedule;
+    const fr_batch_schedule *schedule = &scenario->schedule;
     const fr_job_outcome *outcome = &schedule->jobs[number];
     fputs(fr_placement_names[scenario->placement], out);
     put_name(out, log->ids.at + job->id);

@@ -145,7 +145,7 @@ static void show_idle(const fr_queue_study *study, FILE *out)
                  study->asked.cluster->kind->hindrance);
     for (const fr_scenario *each = study->scenarios;
          each < study->scenarios + study->scenario_count; each++) {
-        const fr_schedule *schedule = &each->schedule;
+        const fr_batch_schedule *schedule = &each->schedule;
         char cells[3][200];
         for (size_t i = 0; i < 3; i++) {
             double node_ms = schedule->total.node_ms[FR_NODE_FRAGMENTED + i];
