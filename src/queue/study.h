@@ -64,8 +64,8 @@ typedef struct {
 /* Relaxed placement against the strict one, as one slowdown for all jobs but the marked grows. */
 typedef struct {
     FR_VEC(fr_curve_point) points; /* ascending; none unless both were compared */
-    double slowdown; /* where the gain first ends; NaN if there is none at 0, or it never ends */
-    double last_gain_at; /* the largest slowdown tried that has a gain, or NaN */
+    double slowdown; /* where the gain ends; NaN if there is none to speak of, or it never ends */
+    double first_loss_at, last_gain_at; /* of the slowdowns that were tried, or NaN */
 } fr_break_even;
 
 typedef struct {
@@ -95,8 +95,9 @@ typedef struct {
     FR_VEC(fr_size_class) sizes;
     FR_VEC(fr_queue_window) windows; /* those with jobs */
     size_t whole_windows, group_counts[FR_GROUPINGS];
-    size_t can_relax, insensitive, rounded_up; /* jobs; the insensitive among those that can */
-    double mean_slowdown; /* of those that can relax */
+    size_t rounded_up, can_relax; /* jobs */
+    size_t insensitive, marked; /* among those that can relax */
+    double mean_slowdown; /* of those that can relax and are not marked */
     double load; /* what jobs hold, over the machine from the first submission to the last */
     size_t scenario_count;
     fr_scenario scenarios[FR_PLACEMENTS];

@@ -1,5 +1,6 @@
 /* The slowdown at which relaxing stops paying. A queue is chaotic, so the gain does not fall
- * steadily: the curve goes on until it has been negative twice running. */
+ * steadily and may cross zero several times. The crossing that counts is that of the falling curve
+ * which fits the points best (isotonic regression): it lies where their running sum is largest. */
 #include <math.h>
 
 #include "queue/study/parts.h"
@@ -41,7 +42,7 @@ static int by_slowdown(const void *a, const void *b)
 fr_break_even fr_break_even_find(const fr_queue_question *asked, double strict_response_s,
                                  fr_progress *progress)
 {
-    fr_break_even found = {.slowdown = NAN, .last_gain_at = NAN};
+    fr_break_even found = {.slowdown = NAN, .first_loss_at = NAN, .last_gain_at = NAN};
     const search by = {asked, strict_response_s, progress};
     add_points(&found, &by, slowdowns, ALWAYS_TRIED);
     for (size_t i = ALWAYS_TRIED; i + 1 < FR_COUNT(slowdowns) && (found.points.at[i - 1].gain > 0 ||
@@ -49,8 +50,12 @@ fr_break_even fr_break_even_find(const fr_queue_question *asked, double strict_r
          i += 2)
         add_points(&found, &by, slowdowns + i, 2);
     size_t loss = 0;
-    while (loss < found.points.count && found.points.at[loss].gain > 0)
-        loss++;
+    double sum = 0, largest = 0;
+    for (size_t i = 0; i < found.points.count; i++) {
+        sum += found.points.at[i].gain;
+        loss = sum > largest ? i + 1 : loss;
+        largest = fmax(sum, largest);
+    }
     if (loss && loss < found.points.count) {
         fr_curve_point low = found.points.at[loss - 1], high = found.points.at[loss];
         while (high.slowdown - low.slowdown > RESOLUTION) {
@@ -65,5 +70,7 @@ fr_break_even fr_break_even_find(const fr_queue_question *asked, double strict_r
     for (size_t i = 0; i < found.points.count; i++)
         if (found.points.at[i].gain > 0)
             found.last_gain_at = found.points.at[i].slowdown;
+        else
+            found.first_loss_at = fmin(found.first_loss_at, found.points.at[i].slowdown);
     return found;
 }

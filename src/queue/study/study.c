@@ -37,12 +37,13 @@ static void group_by_size(fr_queue_study *study, uint32_t *group)
         group[i] = class_of(cluster, need);
         study->can_relax += need.can_relax;
         study->insensitive += need.can_relax && job->is_insensitive;
+        study->marked += need.can_relax && job->is_marked;
         study->rounded_up += need.nodes > job->nodes;
         study->mean_slowdown += need.can_relax ? job->slowdown : 0;
         study->load += (double)need.nodes * job->run_s;
     }
     int64_t span_s = FR_LAST(log->jobs).submit_s - log->jobs.at[0].submit_s;
-    study->mean_slowdown /= study->can_relax ? (double)study->can_relax : NAN;
+    study->mean_slowdown /= (double)fr_max((int64_t)(study->can_relax - study->marked), 1);
     study->load /= span_s ? cluster->nodes * (double)span_s : NAN;
     fr_ids classes = {0};
     for (size_t i = 0; i < cache.needs.count; i++)

@@ -30,13 +30,13 @@ static void note_log(const fr_batch_log *log, fr_queue_notes *notes)
         FR_PUSH(*notes, fr_format("Took %s for the rest of a name in the last column.",
                                   fr_show_many(log->name_lines, "line").text));
     if (log->overran)
-        FR_PUSH(*notes, fr_format("%s ran past the time requested, and here end at it.",
-                                  jobs(log->overran).text));
+        FR_PUSH(*notes,
+                fr_format("Cut off %s that ran past the time requested.", jobs(log->overran).text));
     if (log->without_request)
         FR_PUSH(*notes, fr_format("%s had no time limit, so the run time stands in for it.",
                                   jobs(log->without_request).text));
     if (log->unfinished)
-        FR_PUSH(*notes, fr_format("%s had not ended, and count with the time so far.",
+        FR_PUSH(*notes, fr_format("Took the time so far for %s that had not ended.",
                                   jobs(log->unfinished).text));
 }
 
@@ -54,7 +54,7 @@ static void note_machine(const fr_queue_study *study, fr_queue_notes *notes)
     if (study->rounded_up)
         FR_PUSH(*notes,
                 fr_format(
-                    "%s were rounded up to a partition's size, which holds %s node-hours beyond "
+                    "Rounded %s up to a partition's size, which holds %s node-hours beyond "
                     "their needs.",
                     jobs(study->rounded_up).text,
                     fr_show_count((uint64_t)(study->scenarios[0].rounding_node_ms / 3.6e6)).text));
@@ -84,11 +84,11 @@ static void note_machine(const fr_queue_study *study, fr_queue_notes *notes)
 static void note_slowdowns(const fr_queue_study *study, fr_queue_notes *notes)
 {
     const fr_slowdown_use *use = &study->asked.slowdown_use;
-    fr_label mean = fr_show_share(study->mean_slowdown, 1);
     FR_PUSH(*notes,
-            fr_format("%s can be relaxed, and then run %s longer%s.%s", jobs(study->can_relax).text,
-                      mean.text,
-                      study->asked.slowdowns->rows.count || use->marked ? " on average" : "",
+            fr_format("%s can be relaxed. %s runs %s longer%s.%s", jobs(study->can_relax).text,
+                      study->marked ? "Unless it is marked, such a job then" : "Such a job then",
+                      fr_show_share(study->mean_slowdown, 1).text,
+                      study->asked.slowdowns->rows.count ? " on average" : "",
                       strcmp(use->others_take, "usual") == 0 && use->others
                           ? " That is an assumption; --slowdown sets it."
                           : ""));
@@ -98,12 +98,6 @@ static void note_slowdowns(const fr_queue_study *study, fr_queue_notes *notes)
                                   study->asked.slowdowns->has_figure
                                       ? "its one figure"
                                       : "the mean of its applications at their size"));
-    bool waits = false;
-    for (size_t s = 0; s < study->scenario_count; s++)
-        waits |= study->scenarios[s].placement == FR_PLACE_WAIT_THEN_RELAX;
-    if (waits)
-        FR_PUSH(*notes, fr_format("Under wait-then-relax, a job insists on its place for %s.",
-                                  fr_show_wait((double)study->asked.rules.patience_ms / 1e3).text));
     if (!study->insensitive)
         FR_PUSH(*notes, fr_copy_text("None of them is insensitive, so relaxing only such jobs is "
                                      "strict placement; --insensitive marks some."));
@@ -116,6 +110,12 @@ static void note_slowdowns(const fr_queue_study *study, fr_queue_notes *notes)
         FR_PUSH(*notes,
                 fr_format("%s of them are insensitive: marked so, or at most %.0f%% slower.",
                           fr_show_count(study->insensitive).text, 100 * FR_INSENSITIVE_SLOWDOWN));
+    bool waits = false;
+    for (size_t s = 0; s < study->scenario_count; s++)
+        waits |= study->scenarios[s].placement == FR_PLACE_WAIT_THEN_RELAX;
+    if (waits)
+        FR_PUSH(*notes, fr_format("Under wait-then-relax, a job insists on its place for %s.",
+                                  fr_show_wait((double)study->asked.rules.patience_ms / 1e3).text));
 }
 
 fr_queue_notes fr_queue_list_notes(const fr_queue_study *study)

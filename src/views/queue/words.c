@@ -42,9 +42,12 @@ static char *describe_windows(const fr_queue_study *study, const fr_scenario *sc
         gains += scenario->gains_alone[i] > 0;
     if (study->whole_windows < 2)
         return fr_copy_text("The log is too short to show how far that varies.");
-    return fr_format("Replayed alone, it gains in %zu of %zu two-week windows (%s to %s).", gains,
+    size_t agree = scenario->all.gain > 0 ? gains : study->whole_windows - gains;
+    return fr_format("Replayed alone, it gains in %zu of %zu two-week windows (%s to %s)%s.", gains,
                      study->whole_windows, fr_show_gain(scenario->window_gain_alone.least).text,
-                     fr_show_gain(scenario->window_gain_alone.most).text);
+                     fr_show_gain(scenario->window_gain_alone.most).text,
+                     5 * agree < 4 * study->whole_windows ? ", so the difference may be chance"
+                                                          : "");
 }
 
 char *fr_queue_verdict(const fr_queue_study *study)
@@ -86,17 +89,18 @@ char *fr_queue_break_even_words(const fr_queue_study *study)
     if (isnan(found->last_gain_at))
         return fr_copy_text("There is no break-even slowdown: relaxing all jobs gains nothing even "
                             "if they run no longer.");
-    if (!(found->points.at[0].gain > 0))
-        return fr_format("There is no clear break-even slowdown: relaxing all jobs gains nothing "
-                         "at 0%%, though by chance it does at %s.",
-                         last.text);
-    if (isnan(found->slowdown))
+    fr_label first = fr_show_share(found->first_loss_at, 1);
+    if (isnan(found->slowdown) && FR_LAST(found->points).gain > 0)
         return fr_format(
             "Relaxing all jobs still gains at a slowdown of %s, the largest that was tried.",
             last.text);
-    if (found->last_gain_at > found->slowdown)
-        return fr_format("Relaxing all jobs first breaks even at a slowdown of %s. The curve is "
-                         "rough, and has gains up to %s.",
-                         even.text, last.text);
+    if (isnan(found->slowdown))
+        return fr_format("There is no clear break-even slowdown: relaxing all jobs gains nothing "
+                         "at %s, though it does at %s.",
+                         first.text, last.text);
+    if (found->first_loss_at < found->last_gain_at)
+        return fr_format("Relaxing all jobs breaks even at a slowdown of about %s. The curve is "
+                         "rough: it has a loss at %s and a gain at %s.",
+                         even.text, first.text, last.text);
     return fr_format("Relaxing all jobs breaks even at a slowdown of %s.", even.text);
 }
