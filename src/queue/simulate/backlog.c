@@ -108,6 +108,18 @@ void fr_backlog_free(fr_backlog *backlog)
     free(backlog->busy.at);
 }
 
+/* The first leaf within the limit, of which there must be one. It climbs from the oldest, so it
+ * costs the logarithm of the distance rather than of the log's length. */
+static size_t find_leaf(const fr_queue_lane *lane, int64_t limit_ms)
+{
+    size_t at = lane->leaves + lane->oldest;
+    while (lane->least_ms[at] > limit_ms)
+        at = (at + 1) >> __builtin_ctzll(at + 1);
+    while (at < lane->leaves)
+        at = 2 * at + (lane->least_ms[2 * at] > limit_ms);
+    return at - lane->leaves;
+}
+
 static void set_request(fr_backlog *backlog, uint32_t job, bool relaxed, int64_t request_ms)
 {
     fr_queue_lane *lane = fr_backlog_lane(backlog, job, relaxed);
@@ -118,6 +130,9 @@ static void set_request(fr_backlog *backlog, uint32_t job, bool relaxed, int64_t
         tree[at] = request_ms;
         request_ms = fr_min(request_ms, tree[at ^ 1]);
     }
+    /* Jobs enter a lane in its order. */
+    if (tree[1] != FR_NEVER)
+        lane->oldest = was_busy ? find_leaf(lane, FR_NEVER - 1) : backlog->seats[job].leaf[relaxed];
     if (was_busy == (tree[1] != FR_NEVER))
         return;
     uint32_t number = (uint32_t)(lane - backlog->all.at), *at = backlog->busy.at,
@@ -185,10 +200,7 @@ void fr_backlog_pick(const fr_backlog *backlog, const fr_queue_lane *lane, int64
     limit_ms = fr_min(limit_ms, FR_NEVER - 1);
     if (backlog->wfp_weights) {
         pick_by_wfp(&(search){backlog, lane, now_ms, limit_ms, pick}, 1, lane->leaves);
-    } else if (lane->least_ms[1] <= limit_ms) {
-        size_t at = 1;
-        while (at < lane->leaves)
-            at = 2 * at + (lane->least_ms[2 * at] > limit_ms);
-        pick->job = (uint32_t)fr_min(pick->job, lane->jobs.at[at - lane->leaves]);
+    } else if (lane->least_ms[1] <= limit_ms && lane->jobs.at[lane->oldest] < pick->job) {
+        pick->job = (uint32_t)fr_min(pick->job, lane->jobs.at[find_leaf(lane, limit_ms)]);
     }
 }

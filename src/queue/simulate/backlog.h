@@ -14,7 +14,7 @@ typedef struct {
     fr_need need;
     fr_wish wish;
     fr_ids jobs; /* all that will ever wait here */
-    size_t leaves;
+    size_t leaves, oldest; /* the latter is the first leaf at which a job waits, if any does */
     int64_t *least_ms; /* the tree, from 1; FR_NEVER where no job waits */
     double wfp_bound; /* no priority is above this, times wait over request in this lane */
     uint32_t loosest; /* how many wait here and in no looser lane */
@@ -62,7 +62,8 @@ static inline bool fr_backlog_holds(const fr_backlog *backlog, uint32_t job, boo
 int64_t fr_backlog_stretch_ms(const fr_backlog *backlog, uint32_t job, bool relaxed,
                               uint32_t length_s);
 
-/* Enters the strict lane before the relaxed one. Does nothing for a way that the job never takes.
+/* Jobs enter a lane in the order of their numbers, and the strict one before the relaxed one. Does
+ * nothing for a way that the job never takes.
  */
 void fr_backlog_enter(fr_backlog *backlog, uint32_t job, bool relaxed);
 void fr_backlog_leave(fr_backlog *backlog, uint32_t job);
