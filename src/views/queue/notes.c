@@ -54,8 +54,8 @@ static void note_machine(const fr_queue_study *study, fr_queue_notes *notes)
     if (study->rounded_up)
         FR_PUSH(*notes,
                 fr_format(
-                    "Rounded %s up to a partition's size, which holds %s node-hours beyond "
-                    "their needs.",
+                    "Rounded %s up to a partition's size, which holds %s node-hours "
+                    "beyond the need.",
                     jobs(study->rounded_up).text,
                     fr_show_count((uint64_t)(study->scenarios[0].rounding_node_ms / 3.6e6)).text));
     if (asked->cluster->shared_nodes)
