@@ -8,7 +8,7 @@
 #include "support/test.h"
 
 #define PREDICTION(topology, seconds) \
-    "{\"program\":\"./lmp\",\"ranks\":64,\"topology\":\"" topology "\",\"predicted_s\":" seconds \
+    "{\"program\":\"./lmp\",\"ranks\":256,\"topology\":\"" topology "\",\"predicted_s\":" seconds \
     "}\n"
 
 static int read_slowdowns(fr_slowdowns *all, const char *text, fr_error *err)
@@ -42,8 +42,8 @@ TEST(a_slowdown_follows_the_application_and_the_size)
                   "10 20 30 1i 5.5");
     slowdowns_are("Title\n\nApp (%);64;256\nlmp;10;30\nnek;1,5;\n*;7;9\n", "10 20 30 1.5i 7");
     slowdowns_are("nodes\tslowdown %\n64\t4\n1K\t8\n", "4 5 7.964 4 4");
-    slowdowns_are(PREDICTION("mesh:4x4x4", "11") PREDICTION("torus:8x8x4", "10")
-                      PREDICTION("torus:4x4x4", "10") PREDICTION("mesh:8x8x4", "13"),
+    slowdowns_are(PREDICTION("mesh:4x4x4", "11") PREDICTION("torus:8x8x8", "10")
+                      PREDICTION("torus:4x4x4", "10") PREDICTION("mesh:8x8x8", "13"),
                   "10 20 30 10 10");
 }
 

@@ -42,6 +42,8 @@ static int add_run(fr_slowdowns *all, const json_t *result, const char *origin, 
                        origin);
     if (all->predictions.count == FR_MAX_SLOWDOWN_ROWS)
         return fr_fail(err, "%s: there are over 10,000 predictions; give fewer", origin);
+    /* A run that cannot fill the shape says nothing of jobs that do. */
+    run.nodes = run.ranks < run.nodes ? (uint32_t)run.ranks : run.nodes;
     const char *name = fr_text_basename(program);
     run.program = fr_copy_text(*name ? name : "*");
     run.shape = fr_copy_text(colon + 1);
