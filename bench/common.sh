@@ -45,3 +45,12 @@ compare_promise() {
     show "  really saved" "%.1f%%" "$real"
     show "  difference" "%.1f points" "sqrt(($promised - $real) ^ 2)" "<= $2"
 }
+
+# water_box NANOMETRES STEPS: writes md.tpr for GROMACS.
+water_box() {
+    export GMX_MAXBACKUP=-1
+    printf '#include "oplsaa.ff/forcefield.itp"\n#include "oplsaa.ff/spce.itp"\n[ system ]\nwater\n[ molecules ]\n' >topol.top
+    printf 'integrator = md\nnsteps = %s\ndt = 0.002\ncoulombtype = PME\ngen-vel = yes\ngen-seed = 1\n' "$2" >md.mdp
+    gmx solvate -cs spc216.gro -box "$1" -o water.gro -p topol.top &>/dev/null
+    gmx grompp -f md.mdp -c water.gro -p topol.top -o md.tpr -maxwarn 2 &>/dev/null
+}

@@ -35,15 +35,16 @@ awk -v steps=$steps -v bytes=$bytes 'BEGIN {
         print r, "finalize" >file; close(file); print "n" r >"hosts"
     }
 }'
-# On the second shape the ranks lie badly, so that their messages share links.
-for shape in 8,8,16 16,8,8; do
+# On the second shape the ranks lie badly, so that their messages share links. It has odd sizes
+# and the links have no latency, since SimGrid splits no ties and weighs flows by their latency.
+for shape in 8,8,16 11,11,9; do
     cat >platform.xml <<EOF
 <?xml version='1.0'?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <platform version="4.1"><cluster id="c" topology="TORUS" topo_parameters="$shape" prefix="n" suffix=""
- radical="0-1023" speed="1Gf" bw="425MBps" lat="1us" sharing_policy="SPLITDUPLEX"/></platform>
+ radical="0-$((${shape//,/*} - 1))" speed="1Gf" bw="425MBps" lat="0us" sharing_policy="SPLITDUPLEX"/></platform>
 EOF
-    echo '{"version": 1, "hop_latency": "1us", "links": {"between_hosts": {"latency": "1us", "bandwidth": "425MB/s"}}}' >torus.json
+    echo '{"version": 1, "links": {"between_hosts": {"latency": "0us", "bandwidth": "425MB/s"}}}' >torus.json
     peer=$(seconds smpirun -np 1024 -platform platform.xml -hostfile hosts -replay traces.txt \
         --cfg=network/model:CM02 --cfg=network/crosstraffic:0 --cfg=network/TCP-gamma:0)
     answer=$(sed -n 's/.*Simulation time \([0-9.]*\).*/\1/p' out)

@@ -25,7 +25,7 @@ gromacs() { "$@" gmx_mpi mdrun -s md.tpr -ntomp 1 -noconfout -dlb no -notunepme 
 
 compile ring
 sed 's/0 10 0 10 0 10/0 5 0 5 0 5/; s/^run.*/run 3000/' /usr/share/lammps/examples/melt/in.melt >melt.in
-water_box 2 1500
+water_box 2.5 800
 "${shm[@]}" forerun probe -o shm.json 2>/dev/null
 "${tcp[@]}" forerun probe -o tcp.json 2>/dev/null
 for program in ring lammps gromacs; do
@@ -35,5 +35,31 @@ for program in ring lammps gromacs; do
         keep $program "$($program record "${shm[@]}")"
     done
     judge $program 15 --recorded-on shm.json --machine tcp.json
-    judge $program 15 --machine tcp.json | sed -n '$s/error/error with the recorded machine estimated/p' | sed 's/ \{36\}//'
+    judge $program 15 --machine tcp.json | sed -n '$s/error \{36\}/error with the recorded machine estimated/p'
 done
+
+cp ring.recorded noise.recorded && cp -r ring.run noise.run
+for seed in {1..5}; do
+    ring record "${shm[@]}" >>noise.here
+    ring forerun record --force -o job.run --noise 200Hz:1ms --seed "$seed" -- "${shm[@]}" 2>/dev/null >>noise.there
+done
+judge noise 10 --noise 200Hz:1ms
+
+if ((EUID)); then
+    echo "the file systems need root, and are skipped"
+    return
+fi
+compile file_faults
+fast=$(mktemp -d -p /dev/shm)
+mkdir behind fuse && bindfs behind fuse
+"${shm[@]}" forerun probe -o files.json --dir "$fast" --dir fuse 2>/dev/null
+for fault in reopen small-io metadata; do
+    for _ in {1..3}; do
+        "${shm[@]}" ./file_faults $fault "$fast" | field seconds >>$fault.here
+        "${shm[@]}" ./file_faults $fault fuse | field seconds >>$fault.there
+        keep $fault "$(record "${shm[@]}" ./file_faults $fault "$fast" | field seconds)"
+    done
+    judge $fault 25 --recorded-on files.json --move "$fast=fuse"
+done
+umount fuse
+rm -r "$fast"

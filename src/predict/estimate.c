@@ -19,8 +19,9 @@ typedef struct {
     uint64_t random;
 } samples;
 
-/* The last is for calls that complete several messages, and serves if there is nothing better. */
-enum { SHARED = FR_WIRE_CURVES, SAMPLE_KINDS };
+/* These two serve for the way of a message where there is nothing better: receives that came after
+ * their send, and calls that complete several. */
+enum { LATE = FR_RECEIVE_OVERHEAD + 1, SHARED, SAMPLE_KINDS };
 typedef samples link_samples[SAMPLE_KINDS];
 
 static void add_sample(samples *to, uint64_t bytes, double ns)
@@ -94,7 +95,9 @@ static void sample_message(const fr_plan *plan, const fr_message *message, link_
         add_sample(&link[receives == 1 ? FR_ONE_WAY : SHARED], message->bytes,
                    (double)(end->leave - send->enter));
     else if (receives && send->enter <= end->enter)
-        add_sample(&link[FR_GAP], message->bytes, (double)(end->leave - end->enter));
+        add_sample(&link[LATE], message->bytes, (double)(end->leave - end->enter));
+    if (receives == 1 && send->leave + (end->leave - end->enter) < end->enter)
+        add_sample(&link[FR_RECEIVE_OVERHEAD], message->bytes, (double)(end->leave - end->enter));
     if (sends == 1 && !(message->flags & FR_RENDEZVOUS) && !fr_waited_ns(trace, message->send))
         add_sample(&link[FR_SEND_OVERHEAD], message->bytes, (double)(send->leave - send->enter));
 }
@@ -136,7 +139,7 @@ fr_machine *fr_estimate_machine(const fr_plan *plan)
         fr_wire *wire = &machine->wires[reach];
         samples *link = links[reach];
         for (size_t i = 0; i < SIZE_CLASSES; i++)
-            for (size_t kind = SHARED; kind > FR_RECEIVE_OVERHEAD; kind--)
+            for (size_t kind = SHARED; kind >= LATE; kind--)
                 if (link[FR_ONE_WAY].classes[i].seen < LEAST_SAMPLES &&
                     link[kind].classes[i].seen > link[FR_ONE_WAY].classes[i].seen) {
                     size_class better = link[kind].classes[i];
@@ -145,8 +148,8 @@ fr_machine *fr_estimate_machine(const fr_plan *plan)
                 }
         wire->curves[FR_ONE_WAY] = fit_line(&link[FR_ONE_WAY], true);
         wire->is_known = wire->curves[FR_ONE_WAY];
-        if (wire->is_known)
-            wire->curves[FR_SEND_OVERHEAD] = fit_line(&link[FR_SEND_OVERHEAD], false);
+        for (size_t kind = FR_SEND_OVERHEAD; kind <= FR_RECEIVE_OVERHEAD && wire->is_known; kind++)
+            wire->curves[kind] = fit_line(&link[kind], false);
         for (size_t i = 0; i < (size_t)SAMPLE_KINDS * SIZE_CLASSES; i++)
             free(link[i / SIZE_CLASSES].classes[i % SIZE_CLASSES].ns.at);
     }

@@ -175,3 +175,11 @@ END
     forerun export job.run --format otf2 -o streams
     is "$figures" "$(forerun report job.run --json | jq -c "$figures")" streams
 }
+
+@test "a cyclic trace is not replayed, and a skewed one is" {
+    write cyclic
+    run -1 forerun predict job.run --latency 1us
+    has "$output" "the trace is cyclic: on ranks 0-1"
+    write skewed
+    forerun predict job.run --latency 1us
+}

@@ -266,6 +266,19 @@ static void ring(long steps)
     }
 }
 
+/* Each rank receives what the other sends only afterwards. */
+static void cyclic(void)
+{
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        begin_location(rank, 0);
+        enter(MAIN);
+        transfer(RECV, 1 - rank, WORLD, 8, MS);
+        spend(SOLVE, MS);
+        transfer(SEND, 1 - rank, WORLD, 8, MS);
+        leave(MAIN);
+    }
+}
+
 static uint32_t text(OTF2_GlobalDefWriter *writer, const char *string)
 {
     static uint32_t next;
@@ -348,6 +361,7 @@ int main(int argc, char **argv)
         (strcmp(scene, "flawed") == 0    ? flawed
          : strcmp(scene, "threads") == 0 ? threads
          : strcmp(scene, "device") == 0  ? device
+         : strcmp(scene, "cyclic") == 0  ? cyclic
                                          : late)();
     }
     end_location();

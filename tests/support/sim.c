@@ -32,7 +32,7 @@ static bool is_transfer(const sim_step *step)
     return step->kind >= SIM_SEND && step->kind <= SIM_IRECV;
 }
 
-void sim_add(sim *job, int rank, sim_step step)
+static void add_step(sim *job, int rank, sim_step step)
 {
     if (is_transfer(&step) && (step.peer < 0 || step.peer >= job->machine.ranks))
         return;
@@ -43,6 +43,14 @@ void sim_add(sim *job, int rank, sim_step step)
     else if (step.kind == SIM_COLLECTIVE)
         step.event = next_event(job, step.first, step.count, 1, rank);
     FR_PUSH(job->ranks[rank].steps, step);
+}
+
+void sim_add(sim *job, int rank, sim_step step)
+{
+    for (int each = 0; each < job->machine.ranks && rank == SIM_EVERYONE; each++)
+        add_step(job, each, step);
+    if (rank != SIM_EVERYONE)
+        add_step(job, rank, step);
 }
 
 static void enter(sim *job, int rank, const sim_step *step, int64_t now_ns)
