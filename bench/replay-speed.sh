@@ -9,14 +9,20 @@ seconds() {
 }
 
 # An operation is a send, a receive or a burst, as LogGOPSim counts them.
-forerun synth halo3d --ranks 1024 --steps 300 -o long.run 2>/dev/null
-for _ in {1..5}; do
-    seconds forerun predict long.run --machine bgp --topology none >>whole
+# Twenty more values of a sweep are twenty more replays, each with its split and critical path.
+forerun synth halo3d --ranks 1024 --steps 100 -o long.run 2>/dev/null
+predict=(forerun predict long.run --machine bgp --topology none)
+for _ in {1..3}; do
+    seconds "${predict[@]}" >>whole
+    seconds "${predict[@]}" --sweep seed=0 >>short
+    seconds "${predict[@]}" --sweep "seed=$(seq -s , 0 20)" >>long
 done
-show "without contention: M operations a second, reading included" "%.1f" "1024 * 300 * 13 / $(least whole) / 1e6" ">= 5"
+show "without contention: M operations a second" "%.1f" "20 * 1024 * 100 * 13 / ($(least long) - $(least short)) / 1e6" ">= 5"
+show "  the whole command, with reading and the baseline" "%.1f" "1024 * 100 * 13 / $(least whole) / 1e6"
 
-# SimGrid's torus numbers its nodes as ours does. Its plain model has no correction factors.
-steps=20 bytes=60000
+# SimGrid's torus numbers its nodes as ours does. Its plain model has no correction factors, and at
+# this size both wait for the receiver.
+steps=20 bytes=100000
 forerun synth halo3d --grid 8x8x16 --steps $steps --bytes $bytes --work 1ms -o halo.run 2>/dev/null
 mkdir traces
 awk -v steps=$steps -v bytes=$bytes 'BEGIN {

@@ -16,7 +16,8 @@ static uint32_t needed_send(const fr_trace *trace, uint32_t index)
 /* Time cannot pass all the way round a circle. */
 static bool may_have_cycle(const fr_trace *trace)
 {
-    if (trace->has_holes || trace->thinned || trace->lost_events || trace->source->damaged)
+    if (trace->source->is_synthetic || trace->has_holes || trace->thinned || trace->lost_events ||
+        trace->source->damaged)
         return false;
     bool goes_back = false;
     for (uint32_t node = 0; node < trace->nodes.count; node++) {

@@ -7,11 +7,15 @@
 /* Ends that are this close in nanoseconds differ by rounding alone. */
 #define SAME_TIME 1e-3
 
+/* And so do rates that differ by this share. */
+#define SAME_RATE 1e-7
+
 enum { INLINE_STEPS = 4 };
 
 typedef struct {
     double rate, rest, since_ns; /* `rest` bytes were left at that time */
-    uint32_t step_count;
+    double new_rate; /* negative until a link has set it */
+    uint32_t step_count, bottleneck;
     bool is_active, is_open; /* the second: its rate is being worked out */
     union {
         uint32_t few[INLINE_STEPS], *many;
@@ -20,6 +24,7 @@ typedef struct {
 
 typedef struct {
     double capacity, spare, open_shares;
+    double level, top; /* the rate that it has set, or infinity; the largest of its open flows */
     fr_ids users; /* steps, with a flow in place of the link; ended flows stay for a while */
     uint32_t active;
     bool is_listed;
@@ -34,6 +39,7 @@ struct fr_flows {
     shared_link *links;
     fr_agenda due, bottlenecks; /* the starts or ends of flows; links by their fair rate */
     fr_ids changed, ended, unused, route; /* links; then flows, twice; then steps */
+    fr_ids open; /* flows; `changed` has all their links */
     double now_ns, hold_ns;
 };
 
@@ -61,8 +67,9 @@ void fr_flows_free(fr_flows *flows)
         free(flows->links[i].users.at);
     fr_agenda_free(&flows->due);
     fr_agenda_free(&flows->bottlenecks);
-    void *blocks[] = {flows->flows.at, flows->motions.at, flows->links,    flows->changed.at,
-                      flows->ended.at, flows->unused.at,  flows->route.at, flows};
+    void *blocks[] = {flows->flows.at,   flows->motions.at, flows->links,
+                      flows->changed.at, flows->ended.at,   flows->unused.at,
+                      flows->route.at,   flows->open.at,    flows};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
 }
@@ -115,7 +122,7 @@ static void start(fr_flows *flows, uint32_t id)
         list_link(flows, fr_step_link(step));
     }
     motion *flow = &flows->motions.at[id];
-    *flow = (motion){rate, given->bytes, flows->now_ns, kept, .is_active = true};
+    *flow = (motion){rate, given->bytes, flows->now_ns, .step_count = kept, .is_active = true};
     if (kept > INLINE_STEPS)
         flow->many = FR_NEW(uint32_t, kept);
     for (uint32_t i = 0; i < kept; i++)
@@ -139,62 +146,86 @@ static void end(fr_flows *flows, uint32_t id)
                   left_ns + flows->flows.at[id].delay_ns);
 }
 
-/* Opens the flows on the changed links, which changes their other links too. */
-static size_t open_flows(fr_flows *flows)
+static void open_flow(fr_flows *flows, uint32_t id)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < flows->changed.count; i++) {
-        shared_link *link = &flows->links[flows->changed.at[i]];
-        size_t kept = 0;
-        link->spare = link->capacity;
-        link->open_shares = 0;
-        for (size_t k = 0; k < link->users.count; k++) {
-            uint32_t user = link->users.at[k];
-            motion *flow = &flows->motions.at[user / 2];
-            if (!flow->is_active)
-                continue;
-            link->users.at[kept++] = user;
-            link->open_shares += fr_step_share(user);
-            for (uint32_t s = 0; s < flow->step_count && !flow->is_open; s++)
-                list_link(flows, fr_step_link(steps_of(flow)[s]));
-            count += !flow->is_open;
-            flow->is_open = true;
-        }
-        link->users.count = kept;
-        if (kept)
-            fr_agenda_set(&flows->bottlenecks, flows->changed.at[i],
-                          link->spare / link->open_shares);
-    }
-    return count;
+    motion *flow = &flows->motions.at[id];
+    if (flow->is_open || !flow->is_active)
+        return;
+    flow->is_open = true;
+    FR_PUSH(flows->open, id);
+    const uint32_t *steps = steps_of(flow);
+    for (uint32_t s = 0; s < flow->step_count; s++)
+        list_link(flows, fr_step_link(steps[s]));
 }
 
-/* Gives the link's open flows that rate. Returns how long they would take at it, summed. */
-static double fill_link(fr_flows *flows, const shared_link *link, double rate)
+/* Opens all flows on the changed links, or with `far` all that are joined to those. */
+static void open_flows(fr_flows *flows, bool far)
 {
-    double bytes = 0;
+    for (size_t i = 0, near = flows->changed.count; i < (far ? flows->changed.count : near); i++) {
+        const fr_ids *users = &flows->links[flows->changed.at[i]].users;
+        for (size_t k = 0; k < users->count; k++)
+            open_flow(flows, users->at[k] / 2);
+    }
+}
+
+static bool is_crowded(const fr_flows *flows)
+{
+    size_t users = 0;
+    for (size_t i = 0; i < flows->changed.count && flows->open.count > FR_EXACT_FLOWS; i++)
+        users += flows->links[flows->changed.at[i]].active;
+    return users > FR_EXACT_USERS * flows->changed.count;
+}
+
+/* Finds what the other flows leave of a link to the open ones. */
+static void offer_link(fr_flows *flows, uint32_t id)
+{
+    shared_link *link = &flows->links[id];
+    size_t kept = 0;
+    double spare = link->capacity, shares = 0;
     for (size_t k = 0; k < link->users.count; k++) {
-        uint32_t id = link->users.at[k] / 2;
-        motion *flow = &flows->motions.at[id];
-        if (!flow->is_open)
+        uint32_t user = link->users.at[k];
+        motion *flow = &flows->motions.at[user / 2];
+        if (!flow->is_active)
             continue;
-        flow->is_open = false;
+        link->users.at[kept++] = user;
+        flow->new_rate = flow->is_open ? -1 : flow->rate;
+        shares += flow->is_open ? fr_step_share(user) : 0;
+        spare -= flow->is_open ? 0 : flow->rate * fr_step_share(user);
+    }
+    link->users.count = kept;
+    link->spare = spare > 0 ? spare : 0;
+    link->open_shares = shares;
+    link->level = INFINITY;
+    link->top = 0;
+    if (shares > 0)
+        fr_agenda_set(&flows->bottlenecks, id, link->spare / shares);
+}
+
+static void fill_link(fr_flows *flows, uint32_t id, double rate)
+{
+    shared_link *link = &flows->links[id];
+    link->level = rate;
+    for (size_t k = 0; k < link->users.count; k++) {
+        motion *flow = &flows->motions.at[link->users.at[k] / 2];
+        if (flow->new_rate >= 0)
+            continue;
+        flow->new_rate = rate;
+        flow->bottleneck = id;
         const uint32_t *steps = steps_of(flow);
         for (uint32_t s = 0; s < flow->step_count; s++) {
             shared_link *other = &flows->links[fr_step_link(steps[s])];
             other->spare -= rate * fr_step_share(steps[s]);
             other->open_shares -= fr_step_share(steps[s]);
+            other->top = rate;
         }
-        set_rate(flows, id, rate);
-        bytes += flows->flows.at[id].bytes;
     }
-    return bytes / rate;
 }
 
 /* Progressive filling. A link's fair rate only rises, so a stale one is mended when it is taken. */
-static void share_links(fr_flows *flows)
+static void fill_links(fr_flows *flows)
 {
-    size_t count = open_flows(flows);
-    double total_ns = 0;
+    for (size_t i = 0; i < flows->changed.count; i++)
+        offer_link(flows, flows->changed.at[i]);
     while (flows->bottlenecks.items.count) {
         double listed = fr_agenda_least(&flows->bottlenecks);
         uint32_t id = fr_agenda_take(&flows->bottlenecks);
@@ -205,16 +236,54 @@ static void share_links(fr_flows *flows)
         if (rate > listed * (1 + 1e-9))
             fr_agenda_set(&flows->bottlenecks, id, rate);
         else
-            total_ns += fill_link(flows, link, listed);
+            fill_link(flows, id, listed);
+    }
+}
+
+/* Rates are max-min fair if each flow has a full link on which none is faster. Opens the flows
+ * that stand against that, and returns whether there were any. */
+static bool open_unfair(fr_flows *flows)
+{
+    size_t before = flows->open.count;
+    for (size_t i = 0, count = flows->changed.count; i < count; i++) {
+        uint32_t id = flows->changed.at[i];
+        const shared_link *link = &flows->links[id];
+        for (size_t k = 0; k < link->users.count; k++) {
+            const motion *flow = &flows->motions.at[link->users.at[k] / 2];
+            double margin = SAME_RATE * flow->rate;
+            if (flow->rate - margin > link->level ||
+                (flow->bottleneck == id &&
+                 (link->spare > margin || link->top > flow->rate + margin)))
+                open_flow(flows, link->users.at[k] / 2);
+        }
+    }
+    return flows->open.count > before;
+}
+
+static void share_links(fr_flows *flows)
+{
+    bool holds;
+    open_flows(flows, false);
+    do {
+        holds = is_crowded(flows);
+        if (holds)
+            open_flows(flows, true);
+        fill_links(flows);
+    } while (!holds && open_unfair(flows));
+    double total_ns = 0;
+    for (size_t i = 0; i < flows->open.count; i++) {
+        motion *flow = &flows->motions.at[flows->open.at[i]];
+        flow->is_open = false;
+        set_rate(flows, flows->open.at[i], flow->new_rate);
+        total_ns += holds ? flows->flows.at[flows->open.at[i]].bytes / flow->rate : 0;
     }
     for (size_t i = 0; i < flows->changed.count; i++)
         flows->links[flows->changed.at[i]].is_listed = false;
     for (size_t i = 0; i < flows->ended.count; i++)
         FR_PUSH(flows->unused, flows->ended.at[i]);
-    flows->changed.count = flows->ended.count = 0;
-    flows->hold_ns = flows->now_ns;
-    if (count > FR_EXACT_FLOWS)
-        flows->hold_ns += INTERVAL_SHARE * total_ns / (double)count;
+    flows->hold_ns =
+        flows->now_ns + (holds ? INTERVAL_SHARE * total_ns / (double)flows->open.count : 0);
+    flows->changed.count = flows->ended.count = flows->open.count = 0;
 }
 
 bool fr_flows_advance(fr_flows *flows)

@@ -94,6 +94,9 @@ static void launch(fr_network *network, uint32_t index, const fr_fare *fare, int
 static int64_t send_message(fr_network *network, uint32_t thread, uint32_t index, int64_t ns)
 {
     const fr_fare *fare = fare_of(network, index);
+    /* The channel's next message is likely to be that of the next step. */
+    __builtin_prefetch(&network->trace->messages.at[index + 1].bytes);
+    __builtin_prefetch(&network->passages[index + 1].offered_ns);
     if (!fare->is_flow) {
         ns = fr_max(ns, network->outlet_ns[thread]);
         network->outlet_ns[thread] = fr_min(ns + fare->cost.gap_ns, FR_MAX_TIME_NS);

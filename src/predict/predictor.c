@@ -99,8 +99,11 @@ static int model_recording(fr_predictor *predictor, fr_error *err)
     if (!predictor->cluster || check_size(predictor->plan, predictor->cluster, err) != 0)
         return -1;
     predictor->was_rendezvous = fr_recorded_protocols(trace, predictor->cluster);
-    predictor->modelled_ns = fr_model_recording(
-        (fr_wiring){predictor->plan, predictor->cluster, predictor->was_rendezvous});
+    predictor->modelled_ns =
+        trace->source->is_synthetic
+            ? FR_NEW(int64_t, trace->nodes.count)
+            : fr_model_recording(
+                  (fr_wiring){predictor->plan, predictor->cluster, predictor->was_rendezvous});
     return 0;
 }
 

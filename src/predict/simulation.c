@@ -70,9 +70,8 @@ static bool await_all(simulation *run, uint32_t id, uint32_t index)
 static void take_in(const fr_trace *trace, fr_release *call, const fr_dependency *dependency,
                     uint32_t source, int64_t ns)
 {
-    if (ns <= call->ready_ns && dependency->kind != FR_WAIT_PROGRESS)
-        return;
-    uint32_t index = fr_message_of(dependency);
+    /* The first test spares most looks at a message, which are cache misses. */
+    uint32_t index = dependency->kind == FR_WAIT_LATE_SENDER ? FR_NONE : fr_message_of(dependency);
     if (index != FR_NONE && source != trace->messages.at[index].send &&
         source != trace->messages.at[index].post)
         call->progress_ns = fr_max(call->progress_ns, ns);
@@ -175,6 +174,28 @@ static int64_t compute(simulation *run, uint32_t id, uint32_t node, int64_t ns)
                          burst_ns - asleep_ns);
 }
 
+/* With many threads there are more streams than the processor follows by itself. */
+static void fetch_ahead(const simulation *run, const thread_state *thread)
+{
+    const fr_graph *graph = run->setting->graph;
+    uint32_t node = thread->call.node;
+    const void *streams[] = {&run->trace->nodes.at[node],
+                             &graph->own_ns[node],
+                             &graph->burst_ns[node],
+                             &run->enter_ns[node],
+                             &run->course.leave_ns[node],
+                             &run->course.causes[node],
+                             &graph->sources[thread->dependency],
+                             &run->trace->dependencies.at[thread->dependency]};
+    for (size_t i = 0; i < FR_COUNT(streams); i++)
+        fr_fetch_ahead(streams[i]);
+    if (run->network) {
+        fr_fetch_ahead(&run->setting->modelled_ns[node]);
+        fr_fetch_ahead(&run->setting->wiring.plan->first_action[node]);
+        fr_fetch_ahead(&run->setting->wiring.plan->actions[thread->action]);
+    }
+}
+
 static void run_thread(simulation *run, uint32_t id)
 {
     thread_state *thread = &run->threads[id];
@@ -182,6 +203,7 @@ static void run_thread(simulation *run, uint32_t id)
     thread->awaited = NULL;
     while (thread->call.node < last && await_needs(run, id)) {
         uint32_t next = thread->call.node + 1;
+        fetch_ahead(run, thread);
         enter(run, id, next, fr_min(compute(run, id, next, leave(run, id)), FR_MAX_TIME_NS));
     }
 }

@@ -114,6 +114,11 @@ TEST(flows_end_when_a_plain_max_min_simulation_says)
                     0, 1e-3);
 }
 
+TEST(a_change_spreads_as_far_as_it_must)
+{
+    assert_near(worst_error("torus:7x6", 300, 400000), 0, 1e-4);
+}
+
 TEST(many_flows_are_within_two_percent_of_exact_sharing)
 {
     assert_near(worst_error("mesh:3x4", MOST_FLOWS, 1), 0, 0.02);

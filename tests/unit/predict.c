@@ -137,10 +137,10 @@ static sim *relay(uint64_t seed, sim_machine machine, int steps)
 
 TEST(a_slower_network_agrees_with_simulating_the_program_there)
 {
-    const char *fast = machine_file(
-                   "'links': {'within_host': {'one_way_us': '1.5 + 0.0001*m', 'receive_overhead_us': '1.5 + 0.0001*m', 'gap_us': 0}}"),
-               *slow = machine_file(
-                   "'links': {'within_host': {'one_way_us': '40 + 0.005*m', 'receive_overhead_us': '40 + 0.005*m', 'gap_us': 0}}");
+    const char *fast = machine_file("'links': {'within_host': {'one_way_us': '1.5 + 0.0001*m', "
+                                    "'receive_overhead_us': '1.5 + 0.0001*m', 'gap_us': 0}}"),
+               *slow = machine_file("'links': {'within_host': {'one_way_us': '40 + 0.005*m', "
+                                    "'receive_overhead_us': '40 + 0.005*m', 'gap_us': 0}}");
     for (int trial = 0; trial < 10; trial++) {
         uint64_t seed = random_word();
         sim_machine here = random_machine(), there = here;
