@@ -64,12 +64,12 @@ static int ask(const fr_arguments *arguments, const char **values, fr_machine_qu
     const fr_command *command = arguments->command;
     fr_scenario changes = {0};
     int status = choose_link(command, values[LINK], question);
+    if (!status && values[SIZE])
+        status = read_size(command, values[SIZE], &question->size);
     for (size_t i = 0; i < arguments->options.count && !status; i++) {
         const fr_given_option *given = &arguments->options.at[i];
         fr_error err;
-        if (given->option == SIZE)
-            status = read_size(command, given->value, &question->size);
-        else if (given->option == RANKS)
+        if (given->option == RANKS)
             status = fr_read_count(arguments, given, &question->ranks);
         else if ((given->option == LATENCY || given->option == BANDWIDTH) &&
                  fr_turn_knob(&changes,

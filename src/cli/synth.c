@@ -30,11 +30,11 @@ static int read_grid(const fr_command *command, const char *text, fr_synth_job *
         bool is_last = d + 1 == job->pattern->dimensions;
         ranks *= (double)size;
         if (size < 1 || ranks > FR_MAX_RANKS || (is_last ? *end : (*end | ' ') != 'x'))
-            return fr_usage_error(
-                command, "--grid needs %s for %s, of %s ranks at most, not `%s`",
-                (const char *[]){"one size", "two sizes such as 8x16",
-                                 "three sizes such as 8x8x16"}[job->pattern->dimensions - 1],
-                job->pattern->name, fr_show_count(FR_MAX_RANKS).text, text);
+            return fr_usage_error(command, "--grid needs %s for %s, of %s ranks at most, not `%s`",
+                                  job->pattern->dimensions == 1   ? "one size"
+                                  : job->pattern->dimensions == 2 ? "two sizes such as 8x16"
+                                                                  : "three sizes such as 8x8x16",
+                                  job->pattern->name, fr_show_count(FR_MAX_RANKS).text, text);
         job->grid[d] = (uint32_t)size;
         rest = end + 1;
     }

@@ -103,7 +103,7 @@ fr_exchange fr_collective_exchange(fr_collective_call call, uint32_t member, uin
     case FR_SCAN:
         return (fr_exchange){above, below, above == FR_NONE ? 0 : call.bytes};
     default:
-        if (!(ranks & (ranks - 1)))
+        if (ranks < 2 || !(ranks & (ranks - 1)))
             return (fr_exchange){member ^ distance, member ^ distance,
                                  bytes_of(call, distance, distance)};
         return (fr_exchange){(member + distance) % ranks, (member + ranks - distance) % ranks,

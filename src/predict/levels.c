@@ -43,8 +43,8 @@ static fr_collective_cost price(const fr_cluster *cluster, fr_collective_call ca
     fr_collective_cost cost = {0};
     for (uint32_t level = 0, below = 1; level < FR_REACHES; level++) {
         const fr_wire *wire = &cluster->wires[levels.wires[level]];
-        uint32_t members =
-            (levels.counts[level] + levels.counts[level + 1] - 1) / levels.counts[level + 1];
+        uint32_t groups = (uint32_t)fr_max(levels.counts[level + 1], 1),
+                 members = (levels.counts[level] + groups - 1) / groups;
         fr_collective_call step = {call.kind, members, call.bytes * (has_blocks ? below : 1)};
         if (members < 2)
             continue;

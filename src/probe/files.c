@@ -193,7 +193,7 @@ static bool any_failed(fr_peers world, int fault, const char *directory, fr_erro
     *err->text = '\0';
     if (first == world.rank)
         fr_fail(err,
-                "cannot probe %s on rank %d: %s; name a directory where each rank can write 32 MB",
+                "cannot probe %s on rank %d: %s; name a directory where each rank can write 40 MB",
                 directory, world.rank, strerror(fault));
     return first < world.size;
 }
@@ -208,7 +208,8 @@ json_t *fr_probe_directory(fr_peers world, const char *directory, double budget_
     signal(SIGXFSZ, SIG_IGN);
     snprintf(folder, sizeof folder, "%s/forerun-probe-XXXXXX", directory);
     bench on = {.buffer = FR_NEW(char, LARGEST_BYTES), .fault = mkdtemp(folder) ? 0 : errno};
-    *folder = on.fault ? '\0' : *folder;
+    if (on.fault)
+        *folder = '\0';
     snprintf(file, sizeof file, on.fault ? "" : "%s/data", folder);
     /* Some file systems compress. */
     for (uint64_t i = 0, random = 0; i < LARGEST_BYTES; i++)

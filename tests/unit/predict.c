@@ -70,7 +70,7 @@ static double predict(const fr_trace *trace, const char *recorded_on, const char
     fr_prediction prediction = {0};
     if (!predictor || fr_predict(predictor, &scenario, &prediction, &err) != 0)
         fail_msg("%s", err.text);
-    assert_int_equal(predictor->baseline.runtime_ns, trace->runtime_ns);
+    assert_int_equal(predictor ? predictor->baseline.runtime_ns : -1, trace->runtime_ns);
     last = prediction.outcome;
     fr_prediction_free(&prediction);
     fr_predictor_free(predictor);
