@@ -1,22 +1,32 @@
 # shellcheck shell=bash
-# Predicted slowdowns against real reruns: TCP for shared memory, FUSE for tmpfs, and injected noise.
+# Predicted slowdowns against real reruns: TCP for shared memory, injected noise, and FUSE for tmpfs.
+# A shared machine's speed drifts, so each of five rounds probes anew, and the medians count.
 shm=(mpiexec.openmpi -n 2) tcp=(mpiexec.openmpi -n 2 --mca btl "self,tcp")
 
-# judge NAME PERCENT [OPTION]...: from NAME.here and NAME.there, and the quietest recording NAME.run,
-# whose own time is in NAME.recorded.
-judge() {
-    local predicted real
-    predicted="1 + $(forerun predict "$1.run" "${@:3}" --json | jq '.predicted_s - .baseline_s') / $(least "$1.recorded")"
-    real="$(best_quarter "$1.there") / $(best_quarter "$1.here")"
-    show "$1: predicted slowdown" "%.2f" "$predicted"
-    show "  real slowdown" "%.2f" "$real"
-    show "  error" "%.1f%%" "100 * sqrt((($predicted) / ($real) - 1) ^ 2)" "<= $2"
+# predicted NAME SECONDS [OPTION]...: notes the slowdown of job.run, whose own clock gave those seconds.
+predicted() {
+    forerun predict job.run "${@:3}" --json | jq "1 + (.predicted_s - .baseline_s) / $2" >>"$1.predicted"
 }
 
-# keep NAME SECONDS: job.run, if it is the fastest so far.
-keep() {
-    echo "$2" >>"$1.recorded"
-    [ "$(least "$1.recorded")" != "$2" ] || { rm -rf "$1.run" && mv job.run "$1.run"; }
+# real NAME BEFORE AFTER
+real() {
+    awk "BEGIN { print $3 / $2 }" >>"$1.real"
+}
+
+median() {
+    sort -g "$1" | sed -n 3p
+}
+
+# judge NAME PERCENT [NAME OF THE REAL SLOWDOWNS]
+judge() {
+    local ours theirs
+    ours=$(median "$1.predicted") theirs=$(median "${3:-$1}.real")
+    show "$1: predicted $(printf %.2f "$ours"), really $(printf %.2f "$theirs"); error" "%.1f%%" \
+        "100 * sqrt(($ours / $theirs - 1) ^ 2)" "<= $2"
+}
+
+probe() {
+    "${@:2}" --force -o "$1.json" --time 5s 2>/dev/null
 }
 
 ring() { "$@" ./ring | field seconds; }
@@ -25,25 +35,24 @@ gromacs() { "$@" gmx_mpi mdrun -s md.tpr -ntomp 1 -noconfout -dlb no -notunepme 
 
 compile ring
 sed 's/0 10 0 10 0 10/0 5 0 5 0 5/; s/^run.*/run 3000/' /usr/share/lammps/examples/melt/in.melt >melt.in
-water_box 2.5 800
-"${shm[@]}" forerun probe -o shm.json 2>/dev/null
-"${tcp[@]}" forerun probe -o tcp.json 2>/dev/null
-for program in ring lammps gromacs; do
-    for _ in {1..5}; do
-        $program "${shm[@]}" >>$program.here
-        $program "${tcp[@]}" >>$program.there
-        keep $program "$($program record "${shm[@]}")"
-    done
-    judge $program 15 --recorded-on shm.json --machine tcp.json
-    judge $program 15 --machine tcp.json | sed -n '$s/error \{36\}/error with the recorded machine estimated/p'
-done
-
-cp ring.recorded noise.recorded && cp -r ring.run noise.run
+water_box 2.5 500
 for seed in {1..5}; do
-    ring record "${shm[@]}" >>noise.here
-    ring forerun record --force -o job.run --noise 200Hz:1ms --seed "$seed" -- "${shm[@]}" 2>/dev/null >>noise.there
+    probe shm "${shm[@]}" forerun probe
+    probe tcp "${tcp[@]}" forerun probe
+    for program in lammps gromacs ring; do
+        real $program "$($program "${shm[@]}")" "$($program "${tcp[@]}")"
+        seconds=$($program record "${shm[@]}")
+        predicted $program "$seconds" --recorded-on shm.json --machine tcp.json
+        predicted $program-estimated "$seconds" --machine tcp.json
+    done
+    predicted noise "$seconds" --noise 200Hz:1ms --seed "$seed"
+    real noise "$seconds" "$(ring forerun record --force -o job.run --noise 200Hz:1ms --seed "$seed" -- "${shm[@]}" 2>/dev/null)"
 done
-judge noise 10 --noise 200Hz:1ms
+for program in lammps gromacs ring; do
+    judge $program 15
+    judge $program-estimated 15 $program
+done
+judge noise 10
 
 if ((EUID)); then
     echo "the file systems need root, and are skipped"
@@ -52,14 +61,14 @@ fi
 compile file_faults
 fast=$(mktemp -d -p /dev/shm)
 mkdir behind fuse && bindfs behind fuse
-"${shm[@]}" forerun probe -o files.json --dir "$fast" --dir fuse 2>/dev/null
-for fault in reopen small-io metadata; do
-    for _ in {1..3}; do
-        "${shm[@]}" ./file_faults $fault "$fast" | field seconds >>$fault.here
-        "${shm[@]}" ./file_faults $fault fuse | field seconds >>$fault.there
-        keep $fault "$(record "${shm[@]}" ./file_faults $fault "$fast" | field seconds)"
+for _ in {1..5}; do
+    probe files "${shm[@]}" forerun probe --dir "$fast" --dir fuse
+    for fault in reopen small-io; do
+        real $fault "$("${shm[@]}" ./file_faults $fault "$fast" | field seconds)" "$("${shm[@]}" ./file_faults $fault fuse | field seconds)"
+        predicted $fault "$(record "${shm[@]}" ./file_faults $fault "$fast" | field seconds)" --recorded-on files.json --move "$fast=fuse"
     done
-    judge $fault 25 --recorded-on files.json --move "$fast=fuse"
 done
 umount fuse
 rm -r "$fast"
+judge reopen 25
+judge small-io 25

@@ -1,5 +1,6 @@
 /* Only a call that completes one thing, and was waiting when that began, shows what it costs.
- * Each curve is the line through the medians of the smallest and the largest size. */
+ * Each curve is the line through the smallest and the largest size, at the fastest tenth of their
+ * times, since a probe too measures with warm caches. */
 #include "predict/estimate.h"
 
 #include <math.h>
@@ -55,15 +56,18 @@ static fr_curve *fit_line(samples *from, bool is_one_way)
         FR_SORT(class->ns, by_value);
         for (size_t end = isnan(bytes[0]) ? 0U : 1U; end < 2; end++) {
             bytes[end] = class->bytes / (double)class->seen;
-            ns[end] = class->ns.at[class->ns.count / 2];
+            ns[end] = class->ns.at[class->ns.count / 10];
         }
     }
     if (!most)
         return NULL;
-    double slope = bytes[1] > 2 * bytes[0] + 256 ? fmax(ns[1] - ns[0], 0) / (bytes[1] - bytes[0])
-                   : is_one_way && bytes[1] > FR_SMALL_BYTES
-                       ? (ns[1] - fmin(ns[1] / 2, USUAL_LATENCY_NS)) / bytes[1]
-                       : 0;
+    /* Long messages that were no slower than short ones say nothing about the bandwidth. */
+    if (ns[1] <= ns[0] || bytes[1] <= 2 * bytes[0] + 256) {
+        bool is_long = is_one_way && bytes[1] > FR_SMALL_BYTES;
+        ns[0] = is_long ? fmin(ns[1] / 2, USUAL_LATENCY_NS) : ns[1];
+        bytes[0] = 0;
+    }
+    double slope = (ns[1] - ns[0]) / fmax(bytes[1] - bytes[0], 1);
     char *text = fr_format("%.6g + %.6g*m", fmax(ns[0] - slope * bytes[0], 0) / 1000, slope / 1000);
     fr_error err;
     fr_curve *curve = fr_curve_parse(text, "m", &err);

@@ -10,7 +10,7 @@ fr_label fr_show_wire(const fr_wire *wire)
 {
     fr_label label;
     double ns_per_byte = fr_wire_ns_per_byte(wire);
-    snprintf(label.text, sizeof label.text, "a latency of %.20s and %.20s%s",
+    snprintf(label.text, sizeof label.text, "a latency of %.20s and %.30s%s",
              fr_show_time(fr_wire_latency_ns(wire)).text,
              ns_per_byte > 0 ? fr_show_bytes(1e9 / ns_per_byte).text : "no limit of bandwidth",
              ns_per_byte > 0 ? "/s" : "");
