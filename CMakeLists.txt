@@ -29,6 +29,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Mpi.cmake)
+include(cmake/Tasks.cmake)
 
 add_subdirectory(src)
 add_subdirectory(examples)

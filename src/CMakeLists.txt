@@ -78,6 +78,10 @@ if(TARGET dependency::lapacke)
   install(TARGETS forerun-fit DESTINATION lib/forerun)
 endif()
 
+if(MPI_C_FOUND)
+  add_subdirectory(tasks)
+endif()
+
 add_executable(forerun-collector collector/main.c)
 target_link_libraries(forerun-collector PRIVATE fr_collector)
 set_target_properties(forerun-collector PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})

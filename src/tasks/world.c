@@ -1,0 +1,77 @@
+#include "tasks/world.h"
+
+#include <limits.h>
+
+fr_world *fr_world_open(fr_error *err)
+{
+    int is_started, has_ended, level;
+    MPI_Initialized(&is_started);
+    MPI_Finalized(&has_ended);
+    if (has_ended) {
+        fr_fail(err, "MPI has ended; to start a runtime more than once, start MPI yourself");
+        return NULL;
+    }
+    if (is_started)
+        MPI_Query_thread(&level);
+    else
+        MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
+    if (level < MPI_THREAD_SERIALIZED) {
+        fr_fail(err, "workers take turns to call MPI; start it with MPI_Init_thread and "
+                     "MPI_THREAD_SERIALIZED or more");
+        return NULL;
+    }
+    fr_world *world = FR_NEW(fr_world, 1);
+    MPI_Comm host;
+    world->owns_mpi = !is_started;
+    MPI_Comm_dup(MPI_COMM_WORLD, &world->comm);
+    MPI_Comm_set_errhandler(world->comm, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_rank(world->comm, &world->rank);
+    MPI_Comm_size(world->comm, &world->ranks);
+    MPI_Comm_split_type(world->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_rank(host, &world->host_rank);
+    MPI_Comm_size(host, &world->host_ranks);
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    sched_getaffinity(0, sizeof cpus, &cpus);
+    MPI_Allreduce(MPI_IN_PLACE, &cpus, sizeof cpus, MPI_BYTE, MPI_BOR, host);
+    world->host_cpus = CPU_COUNT(&cpus);
+    MPI_Comm_free(&host);
+    return world;
+}
+
+void fr_world_close(fr_world *world)
+{
+    if (!world)
+        return;
+    MPI_Comm_free(&world->comm);
+    if (world->owns_mpi)
+        MPI_Finalize();
+    free(world);
+}
+
+bool fr_world_agree(const fr_world *world, bool has_failed, fr_error *err)
+{
+    if (!world)
+        return has_failed;
+    int first = has_failed ? world->rank : INT_MAX;
+    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, world->comm);
+    if (first != INT_MAX)
+        MPI_Bcast(err->text, sizeof err->text, MPI_CHAR, first, world->comm);
+    return first != INT_MAX;
+}
+
+int fr_world_own_cpus(const fr_world *world)
+{
+    cpu_set_t cpus;
+    int own = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+    return (int)fr_clamp(world ? world->host_cpus / world->host_ranks : own, 1, own);
+}
+
+void forerun_reduce(forerun_runtime *runtime, double *values, size_t count, int operation)
+{
+    enum { PIECE = 1 << 24 };
+    for (size_t at = 0; at < count && runtime->ranks > 1; at += PIECE)
+        MPI_Allreduce(MPI_IN_PLACE, values + at, count - at < PIECE ? (int)(count - at) : PIECE,
+                      MPI_DOUBLE, operation == FORERUN_MAX ? MPI_MAX : MPI_SUM,
+                      runtime->world->comm);
+}
