@@ -25,6 +25,7 @@ typedef struct forerun_task forerun_task;
 
 typedef struct {
     char text[1024];
+    int is_usage; /* a setting is at fault */
 } forerun_error;
 
 /* `argument` is the task's own copy, aligned to 16 bytes. */

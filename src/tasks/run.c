@@ -163,7 +163,9 @@ int forerun_run(forerun_runtime *runtime, forerun_function *program, void *conte
         run(runtime, program);
     if (!agree_on_failure(runtime))
         return 0;
-    if (error)
+    if (error) {
         snprintf(error->text, sizeof error->text, "%s", runtime->failure.text);
+        error->is_usage = false;
+    }
     return -1;
 }

@@ -58,13 +58,14 @@ static int check_alike(forerun_runtime *runtime, const fr_settings *settings, fr
                : fr_fail(err, "the ranks differ in their model or transport; give all the same");
 }
 
-static int set_up(forerun_runtime *runtime, const char *const *texts, fr_error *err)
+static int set_up(forerun_runtime *runtime, const char *const *texts, bool *is_usage, fr_error *err)
 {
     fr_settings settings;
     bool has_failed = fr_settings_read(&settings, texts, err) != 0;
     if (settings.transport != FR_TRANSPORT_NONE && !(runtime->world = fr_world_open(err)))
         return -1;
-    if (fr_world_agree(runtime->world, has_failed, err))
+    *is_usage = fr_world_agree(runtime->world, has_failed, err);
+    if (*is_usage)
         return -1;
     configure(runtime, &settings);
     if (check_alike(runtime, &settings, err) != 0)
@@ -80,12 +81,15 @@ forerun_runtime *forerun_start(const char *const *settings, forerun_error *error
 {
     forerun_runtime *runtime = new_lines(1, sizeof *runtime);
     fr_error err;
+    bool is_usage = false;
     pthread_mutex_init(&runtime->gate, NULL);
     pthread_cond_init(&runtime->opened, NULL);
-    if (set_up(runtime, settings, &err) == 0)
+    if (set_up(runtime, settings, &is_usage, &err) == 0)
         return runtime;
-    if (error)
+    if (error) {
         snprintf(error->text, sizeof error->text, "%s", err.text);
+        error->is_usage = is_usage;
+    }
     forerun_stop(runtime);
     return NULL;
 }
