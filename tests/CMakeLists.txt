@@ -40,6 +40,10 @@ if(NOT FORERUN_SANITIZE)
   endif()
 endif()
 
+if(TARGET forerun-tasks)
+  add_subdirectory(tasks)
+endif()
+
 find_program(FORERUN_BATS bats)
 if(NOT FORERUN_BATS)
   message(STATUS "bats was not found: the command-line tests are left out")
