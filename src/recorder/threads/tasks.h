@@ -1,0 +1,9 @@
+/* What libforerun-tasks sends through the hook. */
+#ifndef FR_RECORDER_THREADS_TASKS_H
+#define FR_RECORDER_THREADS_TASKS_H
+
+#include "base/task_notes.h"
+
+void fr_tasks_hook(int what, const fr_task_stretch *stretch);
+
+#endif
