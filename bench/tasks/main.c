@@ -1,5 +1,6 @@
 /* bench-tasks [--json]: the minimum effective task granularity (Slaughter et al., SC 2020) of each
- * runtime, which is the shortest task that keeps half of the efficiency, and what an empty task costs.
+ * runtime, which is the shortest task that keeps half of the efficiency, and what an empty task
+ * costs.
  *
  * Efficiency is the serial time over the workers' time. Runtimes take turns in each round, and the
  * median round counts. */
@@ -30,13 +31,15 @@ static long steps_at(int length)
     return fr_clamp(2000000 / (turns_at(length) + 1000), 60, 1000);
 }
 
-static bool run_peer(const char *peer, int workers, int lengths, double (*seconds)[ROUNDS], int round)
+static bool run_peer(const char *peer, int workers, int lengths, double (*seconds)[ROUNDS],
+                     int round)
 {
     char own[4096] = "", *command = NULL;
     size_t size;
     if (readlink("/proc/self/exe", own, sizeof own - 1) < 0)
         return false;
-    char *path = fr_format("%.*s../lib/bench/bench-tasks-%s", (int)(fr_text_basename(own) - own), own, peer),
+    char *path = fr_format("%.*s../lib/bench/bench-tasks-%s", (int)(fr_text_basename(own) - own),
+                           own, peer),
          *word = fr_text_shell_word(path);
     FILE *text = open_memstream(&command, &size);
     if (!text)
@@ -93,7 +96,8 @@ static void set(json_t *result, const char *group, const char *peer, double valu
 
 int main(int argc, char **argv)
 {
-    bool wants_json = argc == 2 && strcmp(argv[1], "--json") == 0, is_missing[FR_COUNT(peers)] = {0};
+    bool wants_json = argc == 2 && strcmp(argv[1], "--json") == 0,
+         is_missing[FR_COUNT(peers)] = {0};
     if (argc > 1 && !wants_json) {
         fputs("Usage: bench-tasks [--json]\n", stderr);
         return 2;
@@ -103,7 +107,8 @@ int main(int argc, char **argv)
     for (int round = 0; round < ROUNDS; round++) {
         is_missing[0] |= !run_peer(peers[0], SERIAL, LENGTHS, serial, round);
         for (size_t p = 0; p < FR_COUNT(peers); p++)
-            is_missing[p] = is_missing[p] || !run_peer(peers[p], WORKERS, LENGTHS, parallel[p], round) ||
+            is_missing[p] = is_missing[p] ||
+                            !run_peer(peers[p], WORKERS, LENGTHS, parallel[p], round) ||
                             !run_peer(peers[p], 1, 1, alone[p], round);
     }
     json_t *result = json_pack("{s:i}", "schema", 1);
@@ -119,7 +124,8 @@ int main(int argc, char **argv)
         if (is_missing[p])
             fr_table_row(&table, "%s\tnot measured\t\t", peers[p]);
         else
-            fr_table_row(&table, "%s\t%.2f us\t%.0f ns\t%.0f ns", peers[p], metg_us, one_ns, two_ns);
+            fr_table_row(&table, "%s\t%.2f us\t%.0f ns\t%.0f ns", peers[p], metg_us, one_ns,
+                         two_ns);
     }
     char *text = json_dumps(result, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
     FILE *unwanted = fopen("/dev/null", "we");

@@ -23,7 +23,8 @@ static void run_serially(long steps)
     for (long step = 0; step < steps; step++) {
         const cell *old = cells[step % 2];
         for (int i = 0; i < WIDTH; i++) {
-            peer_work(&old[i - (i > 0)], &old[i], &old[i + (i < WIDTH - 1)], &cells[!(step % 2)][i]);
+            peer_work(&old[i - (i > 0)], &old[i], &old[i + (i < WIDTH - 1)],
+                      &cells[!(step % 2)][i]);
 #ifdef __x86_64__
             /* Or the processor would overlap one task with the next. */
             __builtin_ia32_lfence();

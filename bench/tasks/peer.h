@@ -1,4 +1,5 @@
-/* The graph that each runtime runs: a one-dimensional stencil of three points, in two rows of cells.
+/* The graph that each runtime runs: a one-dimensional stencil of three points, in two rows of
+ * cells.
  *
  * bench-tasks-NAME WORKERS TURNS STEPS ... prints the seconds of each (TURNS, STEPS) pair, from the
  * first task's creation to the last one's end. Each peer is a program of its own, since two OpenMP
@@ -17,7 +18,8 @@ typedef struct {
 extern cell cells[2][WIDTH];
 extern long turns;
 
-/* The body of a task. At the ends of the row, the cell stands in for the neighbour that it lacks. */
+/* The body of a task. At the ends of the row, the cell stands in for the neighbour that it lacks.
+ */
 void peer_work(const cell *left, const cell *middle, const cell *right, cell *result);
 
 void peer_start(int workers);

@@ -8,8 +8,9 @@ static starpu_data_handle_t handles[2][WIDTH];
 static void work(void **buffers, void *argument)
 {
     (void)argument;
-    peer_work((cell *)STARPU_VARIABLE_GET_PTR(buffers[0]), (cell *)STARPU_VARIABLE_GET_PTR(buffers[1]),
-              (cell *)STARPU_VARIABLE_GET_PTR(buffers[2]), (cell *)STARPU_VARIABLE_GET_PTR(buffers[3]));
+    peer_work(
+        (cell *)STARPU_VARIABLE_GET_PTR(buffers[0]), (cell *)STARPU_VARIABLE_GET_PTR(buffers[1]),
+        (cell *)STARPU_VARIABLE_GET_PTR(buffers[2]), (cell *)STARPU_VARIABLE_GET_PTR(buffers[3]));
 }
 
 static struct starpu_codelet codelet = {

@@ -15,7 +15,8 @@ enum { MOST_OPTIONS = 32, FIRST_LONG = 256, HELP_COLUMN = 28, MOST_MEASURES = 32
 static const program_option common[] = {
     {"workers", 0, "N", .help = "Workers on each rank; by default its share of the cores."},
     {"model", 0, "MODEL", .help = "bulk, static or dynamic, which is the default."},
-    {"policy", 0, "POLICY", .help = "stealing, which is the default, fifo, lifo, priority or locality."},
+    {"policy", 0, "POLICY",
+     .help = "stealing, which is the default, fifo, lifo, priority or locality."},
     {"noise", 0, "RATE:DURATION", .help = "Interrupt each worker at random, such as 100Hz:1ms."},
     {"seed", 0, "N", .help = "Of the noise."},
     {"transport", 0, "NAME", .help = "mpi, which is the default, ucx, or none for one process."},
@@ -93,7 +94,8 @@ static int parse(program_state *program, parser *in, int argc, char **argv)
     char letters[2 * MOST_OPTIONS + 4] = ":h";
     for (size_t i = 0; i < in->count; i++) {
         const program_option *option = in->at[i];
-        table[i + 1] = (struct option){option->name, option->value != NULL, NULL, FIRST_LONG + (int)i};
+        table[i + 1] =
+            (struct option){option->name, option->value != NULL, NULL, FIRST_LONG + (int)i};
         if (option->letter)
             snprintf(letters + strlen(letters), 3, "%c:", option->letter);
     }
@@ -242,8 +244,10 @@ static void print_text(json_t *result)
         else if (json_is_boolean(value))
             fr_table_row(&facts, "%s\t%s", in_words(name).text, json_is_true(value) ? "yes" : "no");
         else if (json_is_integer(value) && number > 0 && strcmp(name, "schema") != 0)
-            fr_table_row(&facts, "%s\t%s", in_words(name).text, fr_show_count((uint64_t)number).text);
-        else if (json_is_real(value) && (is_seconds || is_time(name)) && strcmp(name, "worker_s") != 0)
+            fr_table_row(&facts, "%s\t%s", in_words(name).text,
+                         fr_show_count((uint64_t)number).text);
+        else if (json_is_real(value) && (is_seconds || is_time(name)) &&
+                 strcmp(name, "worker_s") != 0)
             fr_table_row(&facts, "%s\t%s", is_seconds ? "time" : in_words(name).text,
                          fr_show_time(number * 1e9).text);
         else if (json_is_real(value) && !is_time(name))

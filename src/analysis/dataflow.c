@@ -41,7 +41,8 @@ static void open_task(builder *in, thread_state *thread, const fr_sync_op *op)
     FR_PUSH(in->drafts, (draft){{op->node, FR_NONE, FR_NONE, FR_NONE, FR_NONE, thread->worker - 1,
                                  .flags = (uint32_t)(op->extra & FR_START_FLAGS),
                                  .step = op->extra >> FR_START_STEP_SHIFT},
-                                op->key, .ns = in->trace->nodes.at[op->node].leave});
+                                op->key,
+                                .ns = in->trace->nodes.at[op->node].leave});
     thread->draft = (uint32_t)in->drafts.count;
     thread->member = 0;
 }
@@ -92,6 +93,7 @@ static void take_note(builder *in, const fr_sync_op *op)
         *thread = (thread_state){0};
     } else if (worker && kind == FR_NOTE_POLICY) {
         worker->order = op->key < FR_ORDER_COUNT ? (fr_task_order)op->key : FR_ORDER_FIFO;
+        worker->is_device = op->extra & 1;
     } else if (open && kind == FR_NOTE_PRIORITY) {
         open->task.priority = (int32_t)((int64_t)(op->key & UINT32_MAX) + INT32_MIN);
     } else if (open && kind >= FR_NOTE_READ && kind <= FR_NOTE_FETCHED) {
@@ -127,7 +129,9 @@ static void add_edge(fr_dataflow *flow, fr_flow_task *task, uint32_t from, uint6
 static void add_access(builder *in, uint32_t number, uint32_t position)
 {
     const fr_sync_op *op = &in->loader->syncs.at[position - 1],
-                     *next = in->later[position - 1] ? &in->loader->syncs.at[in->later[position - 1] - 1] : op;
+                     *next = in->later[position - 1]
+                                 ? &in->loader->syncs.at[in->later[position - 1] - 1]
+                                 : op;
     fr_flow_task *task = &in->flow->tasks.at[number];
     uint64_t version = fr_hash_pair(op->key, op->extra);
     if (op->what == FR_SYNC_NOTE + FR_NOTE_FETCHED)
@@ -138,7 +142,8 @@ static void add_access(builder *in, uint32_t number, uint32_t position)
         FR_PUSH(in->reads, (fr_flow_edge){number, fr_map_get(&in->readers, version)});
         fr_map_set(&in->readers, version, (uint32_t)in->reads.count);
     } else if (op->what == FR_SYNC_NOTE + FR_NOTE_WRITE) {
-        for (uint64_t at = fr_map_set(&in->readers, version, 0); at; at = in->reads.at[at - 1].bytes)
+        for (uint64_t at = fr_map_set(&in->readers, version, 0); at;
+             at = in->reads.at[at - 1].bytes)
             add_edge(in->flow, task, in->reads.at[at - 1].from, 0);
         fr_map_set(&in->writers, fr_hash_pair(op->key, op->extra + 1), number + 1);
     }
@@ -177,9 +182,9 @@ static void add_parents(builder *in)
         fr_flow_task *task = &in->flow->tasks.at[child];
         task->created = made->node;
         task->parent = parent;
-        in->flow->stolen += task->flags & FR_START_MOVABLE &&
-                            fr_location_of(in->trace, made->node)->process !=
-                                fr_location_of(in->trace, task->start)->process;
+        in->flow->stolen +=
+            task->flags & FR_START_MOVABLE && fr_location_of(in->trace, made->node)->process !=
+                                                  fr_location_of(in->trace, task->start)->process;
     }
 }
 
@@ -210,7 +215,8 @@ static void add_members(builder *in)
 static void link_to(builder *in, uint32_t node, uint32_t source, fr_wait_kind kind)
 {
     fr_add_link(in->loader, node,
-                (fr_dependency){.source = source, .subject = FR_NONE, .kind = (uint8_t)kind}, false);
+                (fr_dependency){.source = source, .subject = FR_NONE, .kind = (uint8_t)kind},
+                false);
 }
 
 static void link_start(builder *in, const fr_flow_task *task, uint32_t node, uint32_t step_end)
@@ -226,7 +232,8 @@ static void link_tasks(builder *in)
 {
     const fr_dataflow *flow = in->flow;
     uint32_t step_end = FR_NONE, latest = FR_NONE, *run_ends = FR_NEW(uint32_t, flow->run_count);
-    for (const fr_flow_task *task = flow->tasks.at; task < flow->tasks.at + flow->tasks.count; task++) {
+    for (const fr_flow_task *task = flow->tasks.at; task < flow->tasks.at + flow->tasks.count;
+         task++) {
         step_end = task > flow->tasks.at && task[-1].step != task->step ? latest : step_end;
         latest = later_of(in->trace, latest, task->last);
         if (task->worker != FR_NONE)
@@ -241,7 +248,8 @@ static void link_tasks(builder *in)
             link_to(in, flow->members.at[task->first_member + m].start, arrival, FR_WAIT_TEAM);
         }
     }
-    for (fr_flow_worker *each = flow->workers.at; each < flow->workers.at + flow->workers.count; each++) {
+    for (fr_flow_worker *each = flow->workers.at; each < flow->workers.at + flow->workers.count;
+         each++) {
         link_to(in, each->end, run_ends[each->run] - 1, FR_WAIT_TASKS);
         for (uint32_t node = each->begin; each->end != FR_NONE && node < each->end; node++) {
             const fr_pool *pool = fr_pool_of(in->trace, node);
@@ -263,7 +271,8 @@ static void link_barriers(builder *in)
     const team_event *all = in->barriers.at;
     for (size_t first = 0, end; first < in->barriers.count; first = end) {
         uint32_t last = FR_NONE;
-        for (end = first; end < in->barriers.count && by_barrier(all + first, all + end) == 0; end++)
+        for (end = first; end < in->barriers.count && by_barrier(all + first, all + end) == 0;
+             end++)
             last = later_of(in->trace, last, all[end].node);
         for (size_t i = first; i < end; i++)
             link_to(in, all[i].node, last, FR_WAIT_TEAM);
@@ -295,8 +304,8 @@ void fr_build_dataflow(fr_loader *loader)
         if (loader->syncs.at[i].what < FR_SYNC_NOTE)
             loader->syncs.at[others++] = loader->syncs.at[i];
     loader->syncs.count = others;
-    void *blocks[] = {in.threads,       in.later,        in.drafts.at,   in.creations.at,
-                      in.barriers.at,   in.member_ids.at, in.runs.entries, in.ids.entries,
+    void *blocks[] = {in.threads,         in.later,           in.drafts.at,    in.creations.at,
+                      in.barriers.at,     in.member_ids.at,   in.runs.entries, in.ids.entries,
                       in.writers.entries, in.readers.entries, in.reads.at};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);

@@ -33,6 +33,7 @@ typedef struct {
     uint32_t location, begin, end; /* the last may be FR_NONE */
     uint32_t index, run;
     fr_task_order order;
+    bool is_device;
     bool has_mpi_calls; /* of the program's own */
 } fr_flow_worker;
 

@@ -128,6 +128,8 @@ void fr_sort_parts(fr_trace *trace);
 /* clocks.c: brings the hosts' clocks together. Follows fr_match. */
 void fr_align_clocks(fr_trace *trace);
 
+/* dataflow.c: takes the task runtime's notes out of the syncs, and adds their links. */
+void fr_build_dataflow(fr_loader *loader);
 /* sync.c: adds the links within processes. Follows fr_sort_parts. */
 void fr_pair_syncs(fr_loader *loader);
 

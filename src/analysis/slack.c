@@ -32,11 +32,13 @@ static uint32_t pass_forward(const fr_trace *trace, timing *all)
     for (uint32_t t = 0; t < flow->tasks.count; t++) {
         const fr_flow_task *task = &flow->tasks.at[t];
         timing *own = &all[t];
-        *own = (timing){fr_max(nodes[task->last].enter - nodes[task->start].leave, 0), .cause = FR_NONE};
+        *own = (timing){fr_max(nodes[task->last].enter - nodes[task->start].leave, 0),
+                        .cause = FR_NONE};
         step_end = t && task[-1].step != task->step ? last : step_end;
         follow(own, step_end, all, step_end == FR_NONE ? 0 : all[step_end].length);
         if (task->parent != FR_NONE) {
-            own->offset = fr_clamp(nodes[task->created].enter - nodes[flow->tasks.at[task->parent].start].leave,
+            own->offset = fr_clamp(nodes[task->created].enter -
+                                       nodes[flow->tasks.at[task->parent].start].leave,
                                    0, all[task->parent].length);
             follow(own, task->parent, all, own->offset);
         }
@@ -74,7 +76,8 @@ static fr_task_kind_row *row_of(const fr_trace *trace, fr_task_profile *profile,
 {
     uint32_t name = 0;
     if (!fr_is_program_piece(task) && task->start + 2 <= task->end)
-        name = trace->contexts.at[trace->spans.at[fr_pool_of(trace, task->start + 2)->span].context].name;
+        name = trace->contexts.at[trace->spans.at[fr_pool_of(trace, task->start + 2)->span].context]
+                   .name;
     if (!fr_map_get(rows, name)) {
         FR_PUSH(profile->kinds, (fr_task_kind_row){.name = name});
         fr_map_set(rows, name, (uint32_t)profile->kinds.count);

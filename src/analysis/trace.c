@@ -1,4 +1,5 @@
 #include "analysis/trace.h"
+#include "analysis/dataflow.h"
 
 #include "analysis/callers.h"
 #include "analysis/threads.h"
@@ -76,6 +77,7 @@ static void finish(fr_loader *loader)
     fr_align_clocks(trace);
     start_at_zero(trace);
     fr_sort_parts(trace);
+    fr_build_dataflow(loader);
     fr_pair_syncs(loader);
     sum_pools(trace);
     fr_weigh_windows(trace);
@@ -144,6 +146,7 @@ void fr_trace_free(fr_trace *trace)
                       trace->process_calls};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
+    fr_dataflow_free(trace->dataflow);
     fr_source_free(trace->source);
     free(trace);
 }

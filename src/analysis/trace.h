@@ -160,6 +160,8 @@ typedef struct {
     bool has_predecessors;
 } fr_task;
 
+typedef struct fr_dataflow fr_dataflow;
+
 /* A kernel or a copy. */
 typedef struct {
     uint32_t node, submitted; /* the second is the host's, or FR_NONE */
@@ -222,6 +224,7 @@ typedef struct {
     uint32_t *team_sizes, *thread_counts; /* for each process: of OpenMP; that work at once */
     FR_VEC(fr_task) tasks;
     uint64_t task_dependencies;
+    fr_dataflow *dataflow; /* of libforerun-tasks, or NULL */
     FR_VEC(fr_work) device_work; /* by process and start */
     fr_map caller_ids; /* see callers.h */
     fr_ids first_chains;

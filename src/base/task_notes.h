@@ -1,5 +1,5 @@
 /* What the task runtime tells the recorder, through the hook behind forerun/annotate.h. The two may
- * come from different releases, and runs store the phases: add to the ends only. */
+ * come from different releases, and runs store these values: add to the ends only. */
 #ifndef FR_BASE_TASK_NOTES_H
 #define FR_BASE_TASK_NOTES_H
 
@@ -19,30 +19,38 @@ typedef enum {
     FR_PHASE_IDLE,
     FR_PHASE_NOISE,
     FR_PHASE_COUNT
-} fr_phase;
+} fr_task_phase;
 
 /* As a JSON field. */
-static inline const char *fr_phase_field(fr_phase phase)
+static inline const char *fr_phase_field(fr_task_phase phase)
 {
-    static const char *const fields[FR_PHASE_COUNT] = {
-        "execution_s",          "creation_s",            "deletion_s",  "queues_s",
-        "local_dependencies_s", "remote_dependencies_s", "transfers_s", "stealing_s",
-        "termination_s",        "idle_s",                "noise_s"};
+    static const char *const fields[FR_PHASE_COUNT] = {"execution_s",
+                                                       "creation_s",
+                                                       "deletion_s",
+                                                       "queues_s",
+                                                       "local_dependencies_s",
+                                                       "remote_dependencies_s",
+                                                       "transfers_s",
+                                                       "stealing_s",
+                                                       "termination_s",
+                                                       "idle_s",
+                                                       "noise_s"};
     return fields[phase];
 }
 
-static inline const char *fr_phase_words(fr_phase phase)
+static inline const char *fr_phase_words(fr_task_phase phase)
 {
     static const char *const words[FR_PHASE_COUNT] = {
-        "execution",          "creation",            "deletion",  "queue work",
-        "local dependencies", "remote dependencies", "transfers", "stealing",
-        "termination",        "idle",                "injected noise"};
+        "execution",           "creation",  "deletion", "queue work",  "local dependencies",
+        "remote dependencies", "transfers", "stealing", "termination", "idle",
+        "injected noise"};
     return words[phase];
 }
 
 typedef enum {
     FR_NOTE_CREATE, /* key: the task */
-    FR_NOTE_START, /* key: the task; extra: FR_START_ flags, and its team's size above them */
+    FR_NOTE_START, /* key: the task; extra: FR_START_ flags, and the number of its step above them
+                    */
     FR_NOTE_JOIN, /* key: the task whose team the worker joins */
     FR_NOTE_END, /* key: the task */
     /* Of the task that starts. key: the datum; extra: how often it had been written. */
@@ -50,13 +58,12 @@ typedef enum {
     FR_NOTE_COPY, /* reads a copy, which no later write waits for */
     FR_NOTE_WRITE,
     FR_NOTE_FETCHED, /* key: the owner of that datum; extra: the bytes that came from there */
-    FR_NOTE_BEGIN_RUN, /* key: the worker; extra: the number of the first step */
-    FR_NOTE_STEP, /* all tasks of all ranks have ended; key: the number of that step */
+    FR_NOTE_BEGIN_RUN, /* key: the worker; extra: the number of the run */
     FR_NOTE_END_RUN,
-    FR_NOTE_PHASE, /* key: an fr_phase; extra: its nanoseconds in this run */
-    FR_NOTE_POLICY, /* key: an fr_task_order; extra: 1 if ranks steal */
+    FR_NOTE_PHASE, /* key: an fr_task_phase; extra: its nanoseconds in this run */
+    FR_NOTE_POLICY, /* key: an fr_task_order; extra: 1 if the worker drives a device */
     FR_NOTE_PRIORITY, /* of the task that starts; key: its priority + 2^31 */
-    FR_NOTE_BARRIER, /* key: the task whose team meets */
+    FR_NOTE_BARRIER, /* key: the task whose team meets; extra: the barrier's number */
     FR_NOTE_COUNT
 } fr_note_kind;
 
@@ -64,7 +71,8 @@ enum {
     FR_START_PROGRAM = 1, /* a piece of the program that submits the tasks */
     FR_START_DEVICE = 2,
     FR_START_MOVABLE = 4,
-    FR_START_TEAM_SHIFT = 8
+    FR_START_FLAGS = 255,
+    FR_START_STEP_SHIFT = 8
 };
 
 typedef enum {

@@ -10,6 +10,7 @@ enum {
     FILES,
     LOAD,
     DEVICES,
+    TASKS,
     ENERGY,
     LOCALITY,
     WAITS,
@@ -33,6 +34,9 @@ static const fr_option options[] = {
     [LOAD] = {"load", 0, NULL,
               "Add the system load of ranks and hosts over time, and the kernel's count of bytes."},
     [DEVICES] = {"devices", 0, NULL, "Add the kernels and copies of accelerators."},
+    [TASKS] =
+        {"tasks", 0, NULL,
+         "Add the tasks of libforerun-tasks: the runtime's costs, the critical path and slack."},
     [ENERGY] = {"energy", 0, NULL, "Add the energy by host and function."},
     [LOCALITY] = {"locality", 0, NULL, "Add where each thread ran, and the hardware counters."},
     [WAITS] = {"waits", 0, NULL, "Add all wait states, with the code that caused them."},
@@ -64,16 +68,11 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
     static const char *const profiles[] = {"function", "line", "site", "rank", "path"};
     static const unsigned shown[] = {FR_SHOW_FUNCTIONS, FR_SHOW_LINES, FR_SHOW_SITES, FR_SHOW_RANKS,
                                      FR_SHOW_CALL_PATHS};
-    static const unsigned sections[JSON + 1] = {[MESSAGES] = FR_SHOW_MESSAGES,
-                                                [FILES] = FR_SHOW_FILES,
-                                                [LOAD] = FR_SHOW_LOAD,
-                                                [DEVICES] = FR_SHOW_DEVICES,
-                                                [ENERGY] = FR_SHOW_ENERGY,
-                                                [LOCALITY] = FR_SHOW_LOCALITY,
-                                                [WAITS] = FR_SHOW_WAITS,
-                                                [CRITICAL_PATH] = FR_SHOW_PATH,
-                                                [EFFICIENCY] = FR_SHOW_EFFICIENCY,
-                                                [ALL] = FR_SHOW_ALL};
+    static const unsigned sections[JSON + 1] = {
+        [MESSAGES] = FR_SHOW_MESSAGES,     [FILES] = FR_SHOW_FILES, [LOAD] = FR_SHOW_LOAD,
+        [DEVICES] = FR_SHOW_DEVICES,       [TASKS] = FR_SHOW_TASKS, [ENERGY] = FR_SHOW_ENERGY,
+        [LOCALITY] = FR_SHOW_LOCALITY,     [WAITS] = FR_SHOW_WAITS, [CRITICAL_PATH] = FR_SHOW_PATH,
+        [EFFICIENCY] = FR_SHOW_EFFICIENCY, [ALL] = FR_SHOW_ALL};
     wanted->sections |= sections[given->option];
     wanted->json |= given->option == JSON;
     wanted->html.force |= given->option == FORCE;

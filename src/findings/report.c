@@ -25,6 +25,7 @@ static void *describe(void *argument)
     report->load = fr_system_load_find(trace);
     report->energy = fr_energy_find(trace, &report->waits);
     report->devices = fr_device_profile_make(trace);
+    report->tasks = fr_task_profile_make(trace);
     report->locality = fr_locality_find(trace);
     report->ending = fr_ending_find(trace);
     return NULL;
@@ -67,6 +68,7 @@ void fr_report_free(fr_report *report)
     fr_system_load_free(&report->load);
     fr_energy_free(&report->energy);
     free(report->devices.rows.at);
+    free(report->tasks.kinds.at);
     fr_locality_free(&report->locality);
     fr_ending_free(&report->ending);
     fr_findings_free(&report->findings);

@@ -8,6 +8,7 @@
 #include "analysis/files.h"
 #include "analysis/load.h"
 #include "analysis/profile.h"
+#include "analysis/slack.h"
 #include "analysis/threads.h"
 #include "analysis/traffic.h"
 #include "findings/efficiency.h"
@@ -23,6 +24,7 @@ typedef struct {
     fr_system_load load;
     fr_energy energy;
     fr_device_profile devices;
+    fr_task_profile tasks;
     fr_locality locality;
     fr_job_ending ending;
     fr_efficiency efficiency;

@@ -3,6 +3,7 @@
 #ifndef FR_FORMAT_EVENT_H
 #define FR_FORMAT_EVENT_H
 
+#include "base/task_notes.h"
 #include "format/file_op.h"
 
 enum {
@@ -88,7 +89,8 @@ typedef enum {
     FR_SYNC_WORK, /* that work is done */
     FR_SYNC_STREAM, /* some work of this stream is done */
     FR_SYNC_ANY_WORK,
-    FR_SYNC_COUNT
+    FR_SYNC_NOTE, /* from here on, the notes of base/task_notes.h: all are signals */
+    FR_SYNC_COUNT = FR_SYNC_NOTE + FR_NOTE_COUNT
 } fr_sync;
 
 /* Who needs whom in a collective. */

@@ -60,6 +60,10 @@ static double close_account(const account *sums, double threads, double *result)
         result[kind] = (sums->ns[0][kind] + weight * sums->ns[1][kind]) / threads;
         rest_ns -= result[kind];
     }
+    /* Tasks that were scheduled afresh count for the thread that had them, which may now be too
+     * many. */
+    result[FR_SPENT_COMPUTING] += fmin(result[FR_SPENT_WAITING], 0);
+    result[FR_SPENT_WAITING] = fmax(result[FR_SPENT_WAITING], 0);
     result[FR_SPENT_OUTSIDE] = fmax(rest_ns, 0);
     return weight;
 }

@@ -233,6 +233,7 @@ int fr_predict(fr_predictor *predictor, fr_scenario *scenario, fr_prediction *re
         result->made_rendezvous = protocols.made_rendezvous;
         setting.wiring = (fr_wiring){predictor->plan, result->cluster, protocols.is_rendezvous};
         setting.modelled_ns = predictor->modelled_ns;
+        setting.recorded_cluster = predictor->cluster;
     }
     if (status == 0)
         result->outcome = replay(&setting);

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "predict/task_runs.h"
+
 typedef struct {
     fr_release call;
     uint32_t dependency, action; /* the next ones of the call */
@@ -31,6 +33,7 @@ typedef struct {
     thread_state *threads;
     gathering *gatherings;
     fr_course course;
+    fr_task_runs *task_runs;
 } simulation;
 
 /* Returns whether the thread can go on. */
@@ -175,12 +178,33 @@ static int64_t compute(simulation *run, uint32_t id, uint32_t node, int64_t ns)
                          burst_ns - asleep_ns);
 }
 
+/* Takes the thread past any runs of tasks that begin here. Returns whether it can go on. */
+static bool pass_task_runs(simulation *run, uint32_t id)
+{
+    thread_state *thread = &run->threads[id];
+    uint32_t end;
+    for (fr_future *done;
+         run->task_runs &&
+         (done = fr_task_runs_meet(run->task_runs, thread->call.node, &thread->noise, &end));) {
+        if (!await(run, id, done))
+            return false;
+        /* If it has given up on the others, it keeps its recorded tasks. */
+        if (*done < 0)
+            break;
+        thread->dependency = run->trace->nodes.at[end + 1].first_dependency;
+        thread->action = run->network ? run->setting->wiring.plan->first_action[end + 1] : 0;
+        enter(run, id, end + 1,
+              fr_min(compute(run, id, end + 1, run->course.leave_ns[end]), FR_MAX_TIME_NS));
+    }
+    return true;
+}
+
 static void run_thread(simulation *run, uint32_t id)
 {
     thread_state *thread = &run->threads[id];
     uint32_t last = run->trace->locations.at[id].end_node - 1;
     thread->awaited = NULL;
-    while (thread->call.node < last && await_needs(run, id)) {
+    while (pass_task_runs(run, id) && thread->call.node < last && await_needs(run, id)) {
         uint32_t next = thread->call.node + 1;
         enter(run, id, next, fr_min(compute(run, id, next, leave(run, id)), FR_MAX_TIME_NS));
     }
@@ -259,7 +283,9 @@ fr_course fr_simulate(const fr_setting *setting)
         {FR_NEW(fr_future, trace->locations.count), {0}},
         FR_NEW(thread_state, trace->locations.count),
         FR_NEW(gathering, trace->collectives.count),
-        {0, 0, FR_NEW(int64_t, count), FR_NEW(int64_t, count), FR_NEW(uint32_t, count), 0}};
+        {0, 0, FR_NEW(int64_t, count), FR_NEW(int64_t, count), FR_NEW(uint32_t, count), 0},
+        NULL};
+    run.task_runs = fr_task_runs_new(setting, &run.course, &run.waiters);
     if (setting->wiring.cluster)
         run.network = fr_network_new(setting->wiring, run.enter_ns, &run.waiters);
     start_threads(&run);
@@ -268,6 +294,7 @@ fr_course fr_simulate(const fr_setting *setting)
             run_thread(&run, run.waiters.runnable.at[--run.waiters.runnable.count]);
     } while ((run.network && fr_network_advance(run.network)) || release_one(&run));
     find_runtime(&run);
+    fr_task_runs_free(run.task_runs);
     fr_network_free(run.network);
     free(run.waiters.chain);
     free(run.waiters.runnable.at);

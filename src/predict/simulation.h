@@ -15,6 +15,7 @@ typedef struct {
     fr_wiring wiring; /* without a cluster, each call keeps its own time */
     const int64_t *modelled_ns; /* from fr_model_recording, with a cluster */
     fr_noise noise;
+    const fr_cluster *recorded_cluster; /* with a cluster, for tasks */
 } fr_setting;
 
 /* The arrays are for each node. */

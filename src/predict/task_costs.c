@@ -32,18 +32,21 @@ typedef struct {
     const fr_setting *setting;
     const fr_trace *trace;
     fr_task_costs costs;
-    int64_t usual_ns, remote_ns; /* medians: of a start without waiting; after one for another rank */
+    int64_t usual_ns,
+        remote_ns; /* medians: of a start without waiting; after one for another rank */
 } finder;
 
 static void find_medians(finder *in)
 {
     const fr_dataflow *flow = in->trace->dataflow;
     samples usual = {0}, remote = {0};
-    for (const fr_flow_task *task = flow->tasks.at; task < flow->tasks.at + flow->tasks.count; task++) {
+    for (const fr_flow_task *task = flow->tasks.at; task < flow->tasks.at + flow->tasks.count;
+         task++) {
         uint32_t cause = fr_last_cause(in->trace, task->start);
         if (cause == task->start)
             FR_PUSH(usual, in->setting->graph->own_ns[task->start]);
-        else if (fr_location_of(in->trace, cause)->rank != fr_location_of(in->trace, task->start)->rank)
+        else if (fr_location_of(in->trace, cause)->rank !=
+                 fr_location_of(in->trace, task->start)->rank)
             FR_PUSH(remote, in->setting->graph->own_ns[task->start]);
     }
     in->usual_ns = median(usual);
@@ -54,14 +57,15 @@ static void find_medians(finder *in)
 static int64_t delay_of(finder *in, uint32_t number, uint32_t node, uint64_t bytes)
 {
     const fr_trace *trace = in->trace;
-    uint32_t start = trace->dataflow->tasks.at[number].start, from = fr_location_of(trace, node)->rank,
-             to = fr_location_of(trace, start)->rank;
+    uint32_t start = trace->dataflow->tasks.at[number].start,
+             from = fr_location_of(trace, node)->rank, to = fr_location_of(trace, start)->rank;
     int64_t own_ns = fr_max(in->setting->graph->own_ns[start], 0), ns = 0;
     if (node != start && fr_last_cause(trace, start) == node) {
         in->costs.overhead_ns[number] = fr_min(own_ns, in->usual_ns);
         ns = own_ns - in->costs.overhead_ns[number];
     } else if (from != to) {
-        ns = fr_min(in->remote_ns, trace->nodes.at[start].leave - own_ns - trace->nodes.at[node].enter);
+        ns = fr_min(in->remote_ns,
+                    trace->nodes.at[start].leave - own_ns - trace->nodes.at[node].enter);
     }
     return fr_max(fr_max(ns, 0) + change_ns(in->setting, from, to, bytes), 0);
 }
@@ -70,7 +74,8 @@ static void add_need(finder *in, uint32_t from, uint32_t to, uint32_t node, uint
 {
     const fr_dataflow *flow = in->trace->dataflow;
     uint32_t first = flow->tasks.at[from].worker, second = flow->tasks.at[to].worker;
-    if (first != FR_NONE && second != FR_NONE && flow->workers.at[first].run == flow->workers.at[second].run)
+    if (first != FR_NONE && second != FR_NONE &&
+        flow->workers.at[first].run == flow->workers.at[second].run)
         FR_PUSH(in->costs.needs, (fr_task_need){from, to, node, delay_of(in, to, node, bytes)});
 }
 
@@ -92,7 +97,8 @@ static void count_ended(finder *in)
     struct {
         uint32_t run, started, others;
     } *ranks = fr_alloc(trace->main_locations.count, sizeof *ranks);
-    for (const fr_flow_worker *each = flow->workers.at; each < flow->workers.at + flow->workers.count; each++) {
+    for (const fr_flow_worker *each = flow->workers.at;
+         each < flow->workers.at + flow->workers.count; each++) {
         uint32_t *others = &ranks[trace->locations.at[each->location].process].others;
         *others = each->index > *others ? each->index : *others;
     }
@@ -103,7 +109,8 @@ static void count_ended(finder *in)
         ranks[process].started = ranks[process].run == run ? ranks[process].started : 0;
         ranks[process].run = run;
         if (fr_is_program_piece(task))
-            in->costs.ended_before[t] = (uint32_t)fr_max((int64_t)ranks[process].started - ranks[process].others, 0);
+            in->costs.ended_before[t] =
+                (uint32_t)fr_max((int64_t)ranks[process].started - ranks[process].others, 0);
         ranks[process].started++;
     }
     free(ranks);
@@ -114,8 +121,9 @@ fr_task_costs fr_task_costs_find(const fr_setting *setting)
     const fr_trace *trace = setting->graph->trace;
     const fr_dataflow *flow = trace->dataflow;
     size_t count = flow->tasks.count;
-    finder in = {setting, trace, .costs = {FR_NEW(int64_t, count), FR_NEW(int64_t, count),
-                                           .ended_before = FR_NEW(uint32_t, count)}};
+    finder in = {setting, trace,
+                 .costs = {FR_NEW(int64_t, count), FR_NEW(int64_t, count),
+                           .ended_before = FR_NEW(uint32_t, count)}};
     find_medians(&in);
     count_ended(&in);
     uint32_t step_end = FR_NONE, latest = FR_NONE;

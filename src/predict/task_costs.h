@@ -1,5 +1,5 @@
-/* What starting each task cost in the recording, divided into what keeps its worker busy and what is
- * a delay on one of its needs. */
+/* What starting each task cost in the recording, divided into what keeps its worker busy and what
+ * is a delay on one of its needs. */
 #ifndef FR_PREDICT_TASK_COSTS_H
 #define FR_PREDICT_TASK_COSTS_H
 

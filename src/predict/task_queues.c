@@ -72,7 +72,8 @@ static uint32_t take_first(const fr_dataflow *flow, fr_ids *heap)
     return first;
 }
 
-uint32_t fr_task_queues_pop(fr_task_queues *queues, uint32_t worker, const uint32_t *crew, uint32_t count)
+uint32_t fr_task_queues_pop(fr_task_queues *queues, uint32_t worker, const uint32_t *crew,
+                            uint32_t count)
 {
     const fr_flow_worker *workers = queues->flow->workers.at;
     fr_task_order order = workers[worker].order;

@@ -12,6 +12,7 @@ void fr_task_queues_free(fr_task_queues *queues);
 /* `maker` is the worker that made the task ready, and `first` the first of its rank and run. */
 void fr_task_queues_push(fr_task_queues *queues, uint32_t task, uint32_t maker, uint32_t first);
 /* FR_NONE if the worker finds none. `crew` lists the workers of its rank and run. */
-uint32_t fr_task_queues_pop(fr_task_queues *queues, uint32_t worker, const uint32_t *crew, uint32_t count);
+uint32_t fr_task_queues_pop(fr_task_queues *queues, uint32_t worker, const uint32_t *crew,
+                            uint32_t count);
 
 #endif

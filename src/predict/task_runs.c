@@ -1,5 +1,5 @@
-/* List scheduling by events: a task becomes ready, or a worker comes free. A task's end is worked out
- * when it starts. */
+/* List scheduling by events: a task becomes ready, or a worker comes free. A task's end is worked
+ * out when it starts. */
 #include "predict/task_runs.h"
 
 #include "base/map.h"
@@ -48,17 +48,21 @@ struct fr_task_runs {
 bool fr_can_schedule_tasks(const fr_trace *trace)
 {
     const fr_dataflow *flow = trace->dataflow;
-    if (!flow || trace->has_holes || trace->window.end_ns || trace->lost_events || trace->source->damaged)
+    if (!flow || trace->has_holes || trace->window.end_ns || trace->lost_events ||
+        trace->source->damaged)
         return false;
     uint64_t nodes = 0;
-    for (const fr_flow_worker *each = flow->workers.at; each < flow->workers.at + flow->workers.count; each++) {
+    for (const fr_flow_worker *each = flow->workers.at;
+         each < flow->workers.at + flow->workers.count; each++) {
         if (each->end == FR_NONE || each->has_mpi_calls || each->index >= FR_MAX_THREADS)
             return false;
         nodes += each->end - each->begin;
     }
-    for (const fr_flow_task *task = flow->tasks.at; task < flow->tasks.at + flow->tasks.count; task++) {
-        if (task->worker == FR_NONE || (task > flow->tasks.at && task[-1].worker != FR_NONE &&
-                                        flow->workers.at[task[-1].worker].run > flow->workers.at[task->worker].run))
+    for (const fr_flow_task *task = flow->tasks.at; task < flow->tasks.at + flow->tasks.count;
+         task++) {
+        if (task->worker == FR_NONE ||
+            (task > flow->tasks.at && task[-1].worker != FR_NONE &&
+             flow->workers.at[task[-1].worker].run > flow->workers.at[task->worker].run))
             return false;
         nodes -= task->end - task->start;
         for (uint32_t m = task->first_member; m < task->first_member + task->member_count; m++)
@@ -76,26 +80,31 @@ static int64_t *enter_of(const fr_task_runs *runs, uint32_t node)
 static int64_t work(const fr_task_runs *runs, uint32_t worker, int64_t ns, int64_t work_ns)
 {
     const worker_state *own = &runs->workers[worker];
-    return fr_min(own->is_device ? ns + work_ns : fr_noise_work(&runs->setting->noise, own->noise, ns, work_ns),
+    return fr_min(own->is_device ? ns + work_ns
+                                 : fr_noise_work(&runs->setting->noise, own->noise, ns, work_ns),
                   FR_MAX_TIME_NS);
 }
 
-static void satisfy(fr_task_runs *runs, uint32_t number, uint32_t node, int64_t delay_ns, uint32_t worker)
+static void satisfy(fr_task_runs *runs, uint32_t number, uint32_t node, int64_t delay_ns,
+                    uint32_t worker)
 {
     task_state *task = &runs->tasks[number];
     if (node != FR_NONE && *enter_of(runs, node) + delay_ns >= task->ready_ns)
         *task = (task_state){task->pending, node, worker, *enter_of(runs, node) + delay_ns};
     if (!--task->pending)
-        fr_agenda_set(&runs->agenda, (uint32_t)runs->flow->workers.count + number, (double)task->ready_ns);
+        fr_agenda_set(&runs->agenda, (uint32_t)runs->flow->workers.count + number,
+                      (double)task->ready_ns);
 }
 
 static void open_step(fr_task_runs *runs)
 {
     const fr_flow_task *tasks = runs->flow->tasks.at;
     for (const uint32_t *first = runs->step_next;
-         runs->step_next < runs->run_end && tasks[*runs->step_next].step == tasks[*first].step; runs->step_next++) {
+         runs->step_next < runs->run_end && tasks[*runs->step_next].step == tasks[*first].step;
+         runs->step_next++) {
         runs->unstarted++;
-        satisfy(runs, *runs->step_next, runs->latest, runs->costs.step_delay_ns[*runs->step_next], FR_NONE);
+        satisfy(runs, *runs->step_next, runs->latest, runs->costs.step_delay_ns[*runs->step_next],
+                FR_NONE);
     }
 }
 
@@ -121,7 +130,8 @@ static int64_t play(fr_task_runs *runs, const fr_flow_task *task, uint32_t worke
         fr_resolve(runs->waiters, enter_of(runs, node), ns);
         if (node == task->end)
             break;
-        int64_t own_ns = fr_max(graph->own_ns[node], 0) + (int64_t)(pace * (double)fr_waited_ns(runs->trace, node));
+        int64_t own_ns = fr_max(graph->own_ns[node], 0) +
+                         (int64_t)(pace * (double)fr_waited_ns(runs->trace, node));
         runs->course->causes[node] = node;
         runs->course->leave_ns[node] = work(runs, worker, ns, own_ns);
         runs->course->interrupted_ns[node] = runs->course->leave_ns[node] - ns - own_ns;
@@ -136,15 +146,20 @@ static void play_member(fr_task_runs *runs, const fr_flow_task *task, const fr_f
 {
     const fr_node *nodes = runs->trace->nodes.at;
     int64_t begin_ns = runs->course->leave_ns[task->start], old_ns = nodes[member->start].leave;
-    double scale = (double)(end_ns - begin_ns) / (double)fr_max(nodes[task->last].enter - old_ns, 1);
+    double scale =
+        (double)(end_ns - begin_ns) / (double)fr_max(nodes[task->last].enter - old_ns, 1);
     for (uint32_t node = member->start; node <= member->end; node++) {
         if (node > member->start)
             fr_resolve(runs->waiters, enter_of(runs, node),
-                       node == task->last ? end_ns : begin_ns + (int64_t)(scale * (double)(nodes[node].enter - old_ns)));
+                       node == task->last
+                           ? end_ns
+                           : begin_ns + (int64_t)(scale * (double)(nodes[node].enter - old_ns)));
         if (node == member->end)
             break;
-        runs->course->leave_ns[node] = begin_ns + (int64_t)(scale * (double)(nodes[node].leave - old_ns));
-        runs->course->causes[node] = node > member->start ? node : runs->course->causes[task->start];
+        runs->course->leave_ns[node] =
+            begin_ns + (int64_t)(scale * (double)(nodes[node].leave - old_ns));
+        runs->course->causes[node] =
+            node > member->start ? node : runs->course->causes[task->start];
     }
 }
 
@@ -182,7 +197,8 @@ static void start(fr_task_runs *runs, uint32_t number, uint32_t worker, int64_t 
         cause_ns = fr_max(cause_ns, member->free_ns);
     }
     ns = fr_max(ns, cause_ns);
-    int64_t overhead_ns = runs->costs.overhead_ns[number], begin_ns = work(runs, worker, ns, overhead_ns);
+    int64_t overhead_ns = runs->costs.overhead_ns[number],
+            begin_ns = work(runs, worker, ns, overhead_ns);
     runs->course->causes[task->start] = cause;
     runs->course->leave_ns[task->start] = begin_ns;
     runs->course->interrupted_ns[task->start] = begin_ns - ns - overhead_ns;
@@ -232,7 +248,8 @@ static void on_ready(fr_task_runs *runs, uint32_t number, int64_t ns)
         runs->crews.at[crew].piece = number + 1;
     else
         fr_task_queues_push(runs->queues, number,
-                            from != FR_NONE && runs->workers[from].crew == crew && !runs->workers[from].is_device
+                            from != FR_NONE && runs->workers[from].crew == crew &&
+                                    !runs->workers[from].is_device
                                 ? from
                                 : task->worker,
                             runs->by_run.order[runs->crews.at[crew].first]);
@@ -254,10 +271,12 @@ static void on_free(fr_task_runs *runs, uint32_t worker, int64_t ns)
         return;
     }
     uint32_t number = crew->piece - 1;
-    if (crew->piece && runs->flow->tasks.at[number].worker == worker && crew->ended >= runs->costs.ended_before[number])
+    if (crew->piece && runs->flow->tasks.at[number].worker == worker &&
+        crew->ended >= runs->costs.ended_before[number])
         crew->piece = 0;
     else
-        number = fr_task_queues_pop(runs->queues, worker, runs->by_run.order + crew->first, crew->count);
+        number =
+            fr_task_queues_pop(runs->queues, worker, runs->by_run.order + crew->first, crew->count);
     if (number != FR_NONE)
         start(runs, number, worker, ns);
 }
@@ -303,12 +322,14 @@ static void schedule(fr_task_runs *runs, uint32_t run)
         if (runs->latest != FR_NONE && *enter_of(runs, runs->latest) > *enter_of(runs, cause))
             cause = runs->latest;
         runs->course->causes[end] = cause;
-        runs->course->leave_ns[end] = work(runs, workers[i], *enter_of(runs, cause), fr_max(runs->setting->graph->own_ns[end], 0));
+        runs->course->leave_ns[end] = work(runs, workers[i], *enter_of(runs, cause),
+                                           fr_max(runs->setting->graph->own_ns[end], 0));
     }
     fr_resolve(runs->waiters, &runs->ends[run], 0);
 }
 
-fr_future *fr_task_runs_meet(fr_task_runs *runs, uint32_t node, fr_noise_stream *noise, uint32_t *end)
+fr_future *fr_task_runs_meet(fr_task_runs *runs, uint32_t node, fr_noise_stream *noise,
+                             uint32_t *end)
 {
     uint32_t worker = fr_map_get(&runs->begins, node) - 1;
     if (worker == FR_NONE)
@@ -330,10 +351,12 @@ static void form_crews(fr_task_runs *runs)
         uint32_t worker = runs->by_run.order[i];
         const fr_flow_worker *own = &flow->workers.at[worker];
         if (!before || before->run != own->run ||
-            runs->trace->locations.at[before->location].process != runs->trace->locations.at[own->location].process)
+            runs->trace->locations.at[before->location].process !=
+                runs->trace->locations.at[own->location].process)
             FR_PUSH(runs->crews, (crew_state){.first = i});
         FR_LAST(runs->crews).count++;
-        runs->workers[worker] = (worker_state){.crew = (uint32_t)runs->crews.count - 1, .is_device = own->is_device};
+        runs->workers[worker] =
+            (worker_state){.crew = (uint32_t)runs->crews.count - 1, .is_device = own->is_device};
         runs->absent[own->run]++;
         fr_map_set(&runs->begins, own->begin, worker + 1);
         before = own;
@@ -347,7 +370,12 @@ fr_task_runs *fr_task_runs_new(const fr_setting *setting, fr_course *course, fr_
     if (!fr_can_schedule_tasks(trace))
         return NULL;
     fr_task_runs *runs = FR_NEW(fr_task_runs, 1);
-    *runs = (fr_task_runs){setting, trace, flow, course, waiters, fr_task_costs_find(setting),
+    *runs = (fr_task_runs){setting,
+                           trace,
+                           flow,
+                           course,
+                           waiters,
+                           fr_task_costs_find(setting),
                            fr_task_queues_new(flow),
                            .by_run = FR_GROUP_BY(flow->workers, run, flow->run_count),
                            .absent = FR_NEW(uint32_t, flow->run_count),
@@ -362,7 +390,8 @@ fr_task_runs *fr_task_runs_new(const fr_setting *setting, fr_course *course, fr_
     }
     for (size_t i = 0; i < runs->costs.needs.count; i++)
         runs->tasks[runs->costs.needs.at[i].to].pending++;
-    runs->tasks_by_run = fr_group_by(task_runs, sizeof *task_runs, flow->tasks.count, flow->run_count);
+    runs->tasks_by_run =
+        fr_group_by(task_runs, sizeof *task_runs, flow->tasks.count, flow->run_count);
     free(task_runs);
     return runs;
 }
@@ -376,7 +405,8 @@ void fr_task_runs_free(fr_task_runs *runs)
     fr_groups_free(&runs->by_run);
     fr_groups_free(&runs->tasks_by_run);
     fr_agenda_free(&runs->agenda);
-    void *blocks[] = {runs->begins.entries, runs->absent, runs->ends, runs->workers, runs->crews.at, runs->tasks, runs};
+    void *blocks[] = {runs->begins.entries, runs->absent, runs->ends, runs->workers,
+                      runs->crews.at,       runs->tasks,  runs};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
 }

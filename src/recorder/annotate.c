@@ -5,6 +5,7 @@
 
 #include "forerun/annotate.h"
 #include "recorder/call.h"
+#include "recorder/threads/tasks.h"
 
 static void record_parameter(fr_thread *thread, const char *name, const char *text,
                              const double *number)
@@ -24,6 +25,10 @@ static void record_parameter(fr_thread *thread, const char *name, const char *te
 
 FR_EXPORT void forerun_hook(int what, const char *name, const void *value)
 {
+    if (value && (what == FR_HOOK_ENTER_TASKS || what == FR_HOOK_LEAVE_TASKS)) {
+        fr_tasks_hook(what, value);
+        return;
+    }
     fr_thread *thread = fr_self ? fr_self : fr_thread_attach();
     if (!thread || !name || !value || fr_call_is_nested(thread, (uintptr_t)__builtin_dwarf_cfa()))
         return;

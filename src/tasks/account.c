@@ -48,7 +48,7 @@ void fr_account_begin_run(fr_worker *worker, const uintptr_t *frame)
         return;
     fr_stretch_begin(worker, FR_STRETCH_SCHEDULE, (const char *)forerun_run + 1);
     fr_note_add(worker, FR_NOTE_BEGIN_RUN, (uint64_t)worker->index, runtime->runs);
-    fr_note_add(worker, FR_NOTE_POLICY, runtime->policy->order, runtime->model == FR_MODEL_DYNAMIC);
+    fr_note_add(worker, FR_NOTE_POLICY, runtime->policy->order, fr_drives_device(worker));
 }
 
 void fr_account_end_run(fr_worker *worker)
@@ -57,7 +57,7 @@ void fr_account_end_run(fr_worker *worker)
     /* The worker has idled on past the end until it saw it. */
     fr_switch(worker, FR_PHASE_IDLE);
     int64_t excess = worker->since - FR_PEEK(runtime->end_ticks);
-    for (fr_phase phase = FR_PHASE_COUNT; phase-- > 0;) {
+    for (fr_task_phase phase = FR_PHASE_COUNT; phase-- > 0;) {
         int64_t cut = phase == FR_PHASE_NOISE ? 0 : fr_min(excess, worker->ticks[phase]);
         double ns = (double)(worker->ticks[phase] - cut) * runtime->ns_per_tick;
         excess -= cut;
@@ -78,7 +78,7 @@ void fr_noise_serve(fr_worker *worker, bool has_worked)
     if (now_ns < worker->noise.begin_ns || fr_drives_device(worker))
         return;
     int64_t end_ns = fr_noise_work(&runtime->noise, &worker->noise, from_ns, now_ns - from_ns);
-    fr_phase before = fr_switch(worker, FR_PHASE_NOISE);
+    fr_task_phase before = fr_switch(worker, FR_PHASE_NOISE);
     while (worker->noise_checked_ns < end_ns && FR_PEEK(runtime->is_running))
         worker->noise_checked_ns = fr_now_ns();
     fr_switch(worker, before);
@@ -115,17 +115,18 @@ void fr_record_start(const forerun_task *task)
 {
     fr_worker *worker = task->worker;
     const fr_job *job = task->job;
+    uint64_t step = worker->runtime->step << FR_START_STEP_SHIFT;
     if (!job) {
-        fr_note_add(worker, FR_NOTE_START, task->id, FR_START_PROGRAM);
+        fr_note_add(worker, FR_NOTE_START, task->id, step | FR_START_PROGRAM);
     } else if (task->member) {
         fr_note_add(worker, FR_NOTE_JOIN, task->id, 0);
     } else {
         fr_note_add(worker, FR_NOTE_START, task->id,
                     (task->is_on_device ? FR_START_DEVICE : 0U) |
-                        (job->is_movable ? FR_START_MOVABLE : 0U) |
-                        (unsigned)forerun_team_size(task) << FR_START_TEAM_SHIFT);
+                        (job->is_movable ? FR_START_MOVABLE : 0U) | step);
         if (job->priority)
-            fr_note_add(worker, FR_NOTE_PRIORITY, (uint64_t)((int64_t)job->priority - INT32_MIN), 0);
+            fr_note_add(worker, FR_NOTE_PRIORITY, (uint64_t)((int64_t)job->priority - INT32_MIN),
+                        0);
         note_accesses(worker, job);
     }
     fr_stretch_end(worker);
@@ -144,7 +145,7 @@ void fr_record_end(const forerun_task *task, const void *code)
 const char *forerun_measure_name(int measure)
 {
     if (measure >= 0 && measure < FR_PHASE_COUNT)
-        return fr_phase_field((fr_phase)measure);
+        return fr_phase_field((fr_task_phase)measure);
     measure -= FR_PHASE_COUNT;
     return measure == 0                               ? "wall"
            : measure > 0 && measure <= FR_TALLY_COUNT ? tally_names[measure - 1]

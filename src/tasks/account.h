@@ -7,10 +7,10 @@
 #include "tasks/runtime.h"
 
 /* Charges the time since the last switch, and returns the phase that it went to. */
-static inline fr_phase fr_switch(fr_worker *worker, fr_phase phase)
+static inline fr_task_phase fr_switch(fr_worker *worker, fr_task_phase phase)
 {
     int64_t now = fr_ticks(worker->runtime->uses_counter);
-    fr_phase before = worker->phase;
+    fr_task_phase before = worker->phase;
     worker->ticks[before] += now - worker->since;
     worker->since = now;
     worker->phase = phase;

@@ -25,7 +25,8 @@ typedef struct {
 } sent_task;
 
 _Static_assert(sizeof(fr_header) + sizeof(sent_task) + FR_MAX_SENT_ACCESSES * sizeof(sent_access) +
-                       FORERUN_MAX_ARGUMENT <= FR_MAX_MESSAGE,
+                       FORERUN_MAX_ARGUMENT <=
+                   FR_MAX_MESSAGE,
                "any task fits a message");
 
 static size_t size_of(const sent_task *task)
@@ -110,7 +111,7 @@ void fr_courier_send(fr_worker *worker, const forerun_spec *spec, int rank, uint
 {
     const forerun_runtime *runtime = worker->runtime;
     fr_net *net = runtime->net;
-    fr_phase before = fr_switch(worker, FR_PHASE_REMOTE);
+    fr_task_phase before = fr_switch(worker, FR_PHASE_REMOTE);
     fr_net_lock(net);
     net->scratch.count = 0;
     sent_access *accesses =
@@ -169,8 +170,9 @@ static void send_loot(fr_worker *worker, int thief)
 static void surrender(fr_worker *worker, fr_job *job, int thief)
 {
     fr_net *net = worker->runtime->net;
-    sent_task task = {job->id, job->kind, thief, job->priority, job->team, true, -1,
-                      job->claim_count, job->argument_size};
+    sent_task task = {job->id,           job->kind, thief, job->priority,
+                      job->team,         true,      -1,    job->claim_count,
+                      job->argument_size};
     if (sizeof(fr_header) + net->scratch.count + size_of(&task) > FR_MAX_MESSAGE)
         send_loot(worker, thief);
     sent_access *accesses = pack(net, &task, fr_argument_of(job));

@@ -33,7 +33,8 @@ forerun_data *forerun_declare(forerun_runtime *runtime, uint64_t key, int owner,
     } else if (owner < 0 || owner >= runtime->ranks) {
         fr_run_fail(runtime, "datum %" PRIu64 " is given to rank %d; the ranks are 0 to %d", key,
                     owner, runtime->ranks - 1);
-    } else if (data && (owner == runtime->rank || owner != data->owner || size != data->block.size)) {
+    } else if (data &&
+               (owner == runtime->rank || owner != data->owner || size != data->block.size)) {
         fr_run_fail(runtime, "datum %" PRIu64 " is declared twice; give each its own key", key);
     } else {
         data = data ? data : add(runtime, key, owner, size);
@@ -51,10 +52,11 @@ forerun_data *fr_data_find(forerun_runtime *runtime, uint64_t key, int owner, si
         data = add(runtime, key, owner, size);
     if (data && data->owner == owner && data->block.size == size)
         return data;
-    fr_run_fail(runtime,
-                "another rank takes datum %" PRIu64 " for %zu bytes on rank %d, and rank %d has %s; "
-                "declare it alike on both",
-                key, size, owner, runtime->rank, data ? "declared it otherwise" : "not declared it");
+    fr_run_fail(
+        runtime,
+        "another rank takes datum %" PRIu64 " for %zu bytes on rank %d, and rank %d has %s; "
+        "declare it alike on both",
+        key, size, owner, runtime->rank, data ? "declared it otherwise" : "not declared it");
     return NULL;
 }
 
@@ -143,7 +145,8 @@ void fr_data_blame(forerun_runtime *runtime)
     const fr_job *job = earliest->job;
     fr_run_fail(runtime,
                 "dependency cycle: no task can start. A task%s%.200s on rank %d waits for turn "
-                "%" PRIu64 " at datum %" PRIu64 ", where %" PRIu64 " accesses have ended; check the "
+                "%" PRIu64 " at datum %" PRIu64 ", where %" PRIu64
+                " accesses have ended; check the "
                 "turns, that ranks submit in one order, and that no task lists a datum twice",
                 job->kind == FR_PROXY ? "" : " of the kind ",
                 job->kind == FR_PROXY ? "" : runtime->kinds.at[job->kind].name,

@@ -42,9 +42,9 @@ static int copy(fr_driver *self, void *buffer, void *memory, size_t size, bool t
 {
     cudaStream_t stream = ((cuda *)self)->copies;
     enter(self);
-    cudaError_t status = to_device
-                             ? cudaMemcpyAsync(buffer, memory, size, cudaMemcpyHostToDevice, stream)
-                             : cudaMemcpyAsync(memory, buffer, size, cudaMemcpyDeviceToHost, stream);
+    cudaError_t status =
+        to_device ? cudaMemcpyAsync(buffer, memory, size, cudaMemcpyHostToDevice, stream)
+                  : cudaMemcpyAsync(memory, buffer, size, cudaMemcpyDeviceToHost, stream);
     return (int)(status ? status : cudaStreamSynchronize(stream));
 }
 

@@ -69,7 +69,8 @@ static cl_device_id find_device(cl_device_type type, unsigned index)
     cl_uint platform_count = 0, count = 0;
     clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count);
     for (cl_uint i = 0; i < platform_count && i < MOST_PLATFORMS; i++)
-        if (clGetDeviceIDs(platforms[i], type, MOST_DEVICES, devices, &count) == CL_SUCCESS && count)
+        if (clGetDeviceIDs(platforms[i], type, MOST_DEVICES, devices, &count) == CL_SUCCESS &&
+            count)
             return devices[index % (count < MOST_DEVICES ? count : MOST_DEVICES)];
     return NULL;
 }
@@ -86,7 +87,8 @@ fr_driver *fr_opencl_driver(unsigned index, fr_error *err)
     clGetDeviceInfo(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL);
     clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL);
     opencl *self = FR_NEW(opencl, 1);
-    self->calls = (fr_driver){memory, largest, NULL, allocate, release, copy, finish, close_all, NULL};
+    self->calls =
+        (fr_driver){memory, largest, NULL, allocate, release, copy, finish, close_all, NULL};
     self->context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
     if (status == CL_SUCCESS)
         self->copies = clCreateCommandQueue(self->context, device, 0, &status);

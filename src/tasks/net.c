@@ -16,7 +16,7 @@ static void take_failure(fr_worker *worker, const fr_header *message, size_t siz
 
 static const struct {
     fr_receiver *take;
-    fr_phase phase;
+    fr_task_phase phase;
 } receivers[FR_SEND_COUNT] = {
     [FR_SEND_GRANT] = {fr_take_grant, FR_PHASE_REMOTE},
     [FR_SEND_RELEASE] = {fr_take_release, FR_PHASE_REMOTE},
@@ -33,7 +33,7 @@ static const struct {
 static void deliver(fr_net *net, const fr_header *message, size_t size)
 {
     net->received += message->type < FR_SEND_WAVE_UP;
-    fr_phase before = fr_switch(net->worker, receivers[message->type].phase);
+    fr_task_phase before = fr_switch(net->worker, receivers[message->type].phase);
     receivers[message->type].take(net->worker, message, size);
     fr_switch(net->worker, before);
 }
@@ -80,7 +80,7 @@ static bool open_post(fr_worker *worker, fr_net *net)
         job->next = oldest;
         oldest = job;
     }
-    fr_phase before = fr_switch(worker, FR_PHASE_REMOTE);
+    fr_task_phase before = fr_switch(worker, FR_PHASE_REMOTE);
     for (fr_job *job = oldest, *next; job; job = next) {
         next = job->next;
         (job->kind == FR_PROXY ? fr_remote_grant : fr_remote_finish)(worker, job);
@@ -105,7 +105,7 @@ bool fr_net_poll(fr_worker *worker, unsigned idle_turns)
     if (!fr_net_try_lock(net))
         return false;
     net->worker = worker;
-    fr_phase before = fr_switch(worker, FR_PHASE_TRANSFERS);
+    fr_task_phase before = fr_switch(worker, FR_PHASE_TRANSFERS);
     bool has_news = open_post(worker, net);
     has_news |= net->transport->poll(net->transport);
     has_news |= open_post(worker, net);
@@ -155,7 +155,8 @@ int fr_net_open(forerun_runtime *runtime, bool uses_ucx, fr_error *err)
         return 0;
     fr_net *net = memset(fr_alloc_lines(sizeof *net), 0, sizeof *net);
     net->runtime = runtime;
-    net->transport = (uses_ucx ? fr_ucx_transport : fr_mpi_transport)(runtime->world, receive, net, err);
+    net->transport =
+        (uses_ucx ? fr_ucx_transport : fr_mpi_transport)(runtime->world, receive, net, err);
     if (!net->transport) {
         free(net);
         return -1;

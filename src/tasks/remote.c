@@ -1,6 +1,6 @@
 /* Accesses to another rank's data. When its proxy's turn comes, the owner sends a grant: with the
- * bytes if they are few, with a handle to get them by if they are many, and with neither if the rank
- * has that version already. A writer holds the turn until it has sent or put its result. */
+ * bytes if they are few, with a handle to get them by if they are many, and with neither if the
+ * rank has that version already. A writer holds the turn until it has sent or put its result. */
 #include <inttypes.h>
 #include <string.h>
 #include <utlist.h>
@@ -59,8 +59,12 @@ void fr_remote_grant(fr_worker *worker, fr_job *proxy)
     forerun_data *data = proxy->claims->data;
     fr_block *block = &data->block;
     int mode = proxy->claims->mode;
-    grant message = {.ticket = proxy->id, data->key, block->size, data->version,
-                     .mode = mode, .is_held = is_held(data, proxy->peer, mode)};
+    grant message = {.ticket = proxy->id,
+                     data->key,
+                     block->size,
+                     data->version,
+                     .mode = mode,
+                     .is_held = is_held(data, proxy->peer, mode)};
     fr_bytes_view body = {0};
     if (!message.is_held) {
         fr_switch(worker, FR_PHASE_TRANSFERS);
@@ -83,7 +87,7 @@ void fr_remote_grant(fr_worker *worker, fr_job *proxy)
 
 static void copy_bytes(fr_worker *worker, void *to, const void *from, size_t size)
 {
-    fr_phase before = fr_switch(worker, FR_PHASE_TRANSFERS);
+    fr_task_phase before = fr_switch(worker, FR_PHASE_TRANSFERS);
     memcpy(to, from, size);
     fr_switch(worker, before);
 }
@@ -128,7 +132,7 @@ static void got(void *context, void *subject)
 {
     fr_net *net = context;
     fr_copy *copy = subject;
-    fr_phase before = fr_switch(net->worker, FR_PHASE_REMOTE);
+    fr_task_phase before = fr_switch(net->worker, FR_PHASE_REMOTE);
     copy->is_filled = true;
     if (!(copy->mode & FORERUN_WRITE))
         send_release(net->worker, copy, (fr_bytes_view){0});
@@ -269,7 +273,8 @@ void fr_remote_blame(fr_worker *worker)
             fr_run_fail(runtime,
                         "rank %d has submitted a task for rank %d on datum %" PRIu64 ", which rank "
                         "%d has not; the rank that runs a task must submit it too",
-                        slot->copy->data->owner, runtime->rank, slot->copy->data->key, runtime->rank);
+                        slot->copy->data->owner, runtime->rank, slot->copy->data->key,
+                        runtime->rank);
         if (slot->claim)
             fr_run_fail(runtime,
                         "no task can start. A task of the kind %.200s on rank %d waits for datum "

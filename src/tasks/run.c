@@ -61,7 +61,8 @@ static void *serve(void *argument)
 int fr_threads_start(forerun_runtime *runtime, fr_error *err)
 {
     for (int i = 1; i < runtime->thread_count; i++) {
-        int failure = pthread_create(&runtime->workers[i].thread, NULL, serve, &runtime->workers[i]);
+        int failure =
+            pthread_create(&runtime->workers[i].thread, NULL, serve, &runtime->workers[i]);
         if (failure)
             return fr_fail(err, "cannot start worker %d: %s; ask for fewer workers", i,
                            strerror(failure));

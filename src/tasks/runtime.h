@@ -118,7 +118,7 @@ typedef struct {
     _Alignas(FR_LINE) forerun_runtime *runtime;
     int index;
     bool is_recorded;
-    fr_phase phase;
+    fr_task_phase phase;
     int64_t since, polled; /* ticks */
     int64_t ticks[FR_PHASE_COUNT]; /* of this run */
     uint64_t tallies[FR_TALLY_COUNT], last_id, random, dealt;

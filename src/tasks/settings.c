@@ -39,8 +39,7 @@ static int read_number(const char *name, const char *value, uint64_t least, uint
     errno = 0;
     uint64_t read = strtoull(value, &end, 10);
     if (*value < '0' || *value > '9' || *end || errno || read < least || read > most)
-        return fr_fail(err,
-                       "%s needs a whole number from %" PRIu64 " to %" PRIu64 ", not `%.100s`",
+        return fr_fail(err, "%s needs a whole number from %" PRIu64 " to %" PRIu64 ", not `%.100s`",
                        name, least, most, value);
     *number = read;
     return 0;
@@ -70,10 +69,11 @@ static int read_setting(fr_settings *settings, const char *name, const char *val
     if (strcmp(name, "noise") == 0)
         return fr_noise_parse(&settings->noise, value, err);
     if (strcmp(name, "device-memory") != 0)
-        return fr_fail(err,
-                       "there is no setting `%.100s`; take workers, model, policy, transport, noise, "
-                       "seed, window, device, device-memory or placement",
-                       name);
+        return fr_fail(
+            err,
+            "there is no setting `%.100s`; take workers, model, policy, transport, noise, "
+            "seed, window, device, device-memory or placement",
+            name);
     if (fr_parse_bytes(value, &settings->device_bytes) && settings->device_bytes >= 1)
         return 0;
     return fr_fail(err, "device-memory needs a size such as 64MB, not `%.100s`", value);

@@ -9,8 +9,8 @@ typedef enum { FR_DEVICE_NONE, FR_DEVICE_OPENCL, FR_DEVICE_CUDA } fr_device_choi
 typedef enum { FR_PLACE_BY_COST, FR_PLACE_ON_DEVICE } fr_placement_choice;
 
 /* These end in NULL. */
-extern const char *const fr_model_names[], *const fr_transport_names[], *const fr_device_names[],
-    *const fr_placement_names[];
+extern const char *const fr_model_names[],
+    *const fr_transport_names[], *const fr_device_names[], *const fr_placement_names[];
 
 typedef struct {
     uint64_t workers, window; /* 0 for the default */

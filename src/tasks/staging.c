@@ -8,8 +8,9 @@
 
 static int check(forerun_runtime *runtime, int status, const char *what)
 {
-    return status ? fr_run_fail(runtime, "rank %d: %s fails on the %s device with error %d; look "
-                                         "that up, or run without the device",
+    return status ? fr_run_fail(runtime,
+                                "rank %d: %s fails on the %s device with error %d; look "
+                                "that up, or run without the device",
                                 runtime->rank, what, runtime->device_name, status)
                   : 0;
 }
@@ -21,8 +22,8 @@ static int copy(fr_worker *worker, fr_block *block, bool to_device)
         return 0;
     fr_switch(worker, FR_PHASE_TRANSFERS);
     int64_t begin = worker->since;
-    int status = device->driver->copy(device->driver, block->buffer, block->memory, block->size,
-                                      to_device);
+    int status =
+        device->driver->copy(device->driver, block->buffer, block->memory, block->size, to_device);
     fr_switch(worker, FR_PHASE_TRANSFERS);
     worker->tallies[FR_TALLY_DEVICE_BYTES] += block->size;
     device->copied_ticks = device->copied_ticks * 0.95 + (double)(worker->since - begin);
@@ -100,7 +101,7 @@ void fr_stage_home(fr_worker *worker, fr_block *block, int mode)
     uint8_t in_the_way = mode & FORERUN_WRITE ? FR_ON_DEVICE : FR_STALE_ON_HOST;
     if (!device || !(FR_ACQUIRE(block->state) & in_the_way))
         return;
-    fr_phase before = fr_switch(worker, FR_PHASE_TRANSFERS);
+    fr_task_phase before = fr_switch(worker, FR_PHASE_TRANSFERS);
     fr_take_lock(&device->lock);
     if (mode & FORERUN_READ)
         write_back(worker, block);

@@ -18,7 +18,8 @@ static uint64_t count_tasks(const forerun_runtime *runtime)
     return count;
 }
 
-/* The counters only grow, so if the earlier sum equals the later, no task was ready or ran between. */
+/* The counters only grow, so if the earlier sum equals the later, no task was ready or ran between.
+ */
 static bool is_passive(const forerun_runtime *runtime)
 {
     uint64_t count = 0;
@@ -83,8 +84,7 @@ static void move_on(fr_worker *worker, fr_verdict verdict)
         lists[i] = runtime->workers[i].deferred;
         runtime->workers[i].deferred = (fr_buffer){0};
     }
-    if (verdict != FR_CRAMPED)
-        fr_note_add(worker, FR_NOTE_STEP, runtime->step++, 0);
+    runtime->step += verdict != FR_CRAMPED;
     if (runtime->net)
         fr_net_next_epoch(worker);
     fr_switch(worker, FR_PHASE_CREATION);
@@ -106,7 +106,8 @@ static void wait_for(forerun_task *program, purpose why, const void *code)
         fr_record_end(program, code);
     for (unsigned idle_turns = 0, turn = 1; !runtime->is_over; turn++) {
         bool has_worked = fr_work_once(worker, &idle_turns);
-        if (turn % (has_worked ? TASKS_BETWEEN_LOOKS : TURNS_BETWEEN_LOOKS) && idle_turns < FR_SPINS)
+        if (turn % (has_worked ? TASKS_BETWEEN_LOOKS : TURNS_BETWEEN_LOOKS) &&
+            idle_turns < FR_SPINS)
             continue;
         if (why == FOR_ROOM && (has_room(runtime) || fr_has_failed(runtime)))
             break;

@@ -38,9 +38,9 @@ static void admit_proxies(fr_worker *worker, const forerun_spec *spec, int rank,
         const forerun_access *access = &spec->accesses[i];
         if (access->data->owner != runtime->rank)
             continue;
-        fr_job *proxy = fr_new_proxy(
-            worker, access, rank,
-            id ? id + 1 + (uint64_t)i : fr_next_ticket(runtime, runtime->rank, rank));
+        fr_job *proxy =
+            fr_new_proxy(worker, access, rank,
+                         id ? id + 1 + (uint64_t)i : fr_next_ticket(runtime, runtime->rank, rank));
         if (fr_claim_queue(proxy->claims, access->turn))
             fr_make_ready(worker, proxy);
     }
@@ -80,11 +80,10 @@ void fr_admit(fr_worker *worker, const forerun_spec *spec, int rank, uint64_t id
         *claim = (fr_claim){
             .job = job, .data = access->data, .mode = access->mode, .is_remote = owner != rank};
         job->has_remote |= claim->is_remote;
-        granted += claim->is_remote
-                       ? fr_remote_expect(worker, claim,
-                                          id ? id + 1 + (uint64_t)i
-                                             : fr_next_ticket(runtime, owner, rank))
-                       : fr_claim_queue(claim, access->turn);
+        granted += claim->is_remote ? fr_remote_expect(worker, claim,
+                                                       id ? id + 1 + (uint64_t)i
+                                                          : fr_next_ticket(runtime, owner, rank))
+                                    : fr_claim_queue(claim, access->turn);
     }
     if (spec->access_count)
         fr_unlock(&runtime->order_lock);

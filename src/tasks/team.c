@@ -112,8 +112,9 @@ int forerun_team_for(forerun_task *task, int64_t count, int64_t chunk,
     /* The other counter is idle: a barrier lies between its last loop and its next. */
     if (task->team && !task->member)
         FR_POKE(task->team->taken[task->loops % 2], 0);
-    for (int64_t begin; !fr_has_failed(task->worker->runtime) &&
-                        (begin = atomic_fetch_add_explicit(taken, chunk, memory_order_relaxed)) < count;) {
+    for (int64_t begin;
+         !fr_has_failed(task->worker->runtime) &&
+         (begin = atomic_fetch_add_explicit(taken, chunk, memory_order_relaxed)) < count;) {
         body(context, begin, fr_min(begin + chunk, count));
         fr_suffer_noise(task->worker, true);
     }

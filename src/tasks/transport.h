@@ -32,7 +32,8 @@ typedef struct fr_transport fr_transport;
 struct fr_transport {
     /* Copies both parts as one message. Messages between two ranks keep their order. */
     void (*send)(fr_transport *self, int rank, fr_bytes_view head, fr_bytes_view body);
-    /* Lets others get and put this memory. The handle, to send them, lasts as long as the result. */
+    /* Lets others get and put this memory. The handle, to send them, lasts as long as the result.
+     */
     void *(*expose)(fr_transport *self, void *memory, size_t size, fr_bytes_view *handle);
     void (*conceal)(fr_transport *self, void *exposure);
     void (*transfer)(fr_transport *self, const fr_transfer *transfer);

@@ -69,8 +69,10 @@ static void insist(const ucx *self, ucs_status_t status, const char *what)
 {
     if (status == UCS_OK)
         return;
-    fprintf(stderr, "forerun-tasks: rank %d: UCX cannot %s: %s; check UCX_TLS, or take the "
-                    "transport mpi\n", self->world->rank, what, ucs_status_string(status));
+    fprintf(stderr,
+            "forerun-tasks: rank %d: UCX cannot %s: %s; check UCX_TLS, or take the "
+            "transport mpi\n",
+            self->world->rank, what, ucs_status_string(status));
     MPI_Abort(self->world->comm, 1);
 }
 
@@ -91,7 +93,8 @@ static bool is_complete(const ucx *self, void **request)
 static void post_sends(ucx *self)
 {
     for (outgoing *next; (next = self->unposted) && self->posted < MOST_POSTED_SENDS;) {
-        next->request = ucp_tag_send_nbx(self->peers[next->rank], next->bytes, next->size, 0, &plain);
+        next->request =
+            ucp_tag_send_nbx(self->peers[next->rank], next->bytes, next->size, 0, &plain);
         self->posted++;
         self->unposted = next->next;
     }
@@ -115,10 +118,10 @@ static void send_message(fr_transport *transport, int rank, fr_bytes_view head, 
 static void *expose(fr_transport *transport, void *memory, size_t size, fr_bytes_view *handle)
 {
     ucx *self = (ucx *)transport;
-    ucp_mem_map_params_t range = {
-        .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH,
-        .address = memory,
-        .length = size};
+    ucp_mem_map_params_t range = {.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS |
+                                                UCP_MEM_MAP_PARAM_FIELD_LENGTH,
+                                  .address = memory,
+                                  .length = size};
     ucp_mem_h mapping;
     void *key;
     size_t key_size;
@@ -150,7 +153,8 @@ static void start_transfer(fr_transport *transport, const fr_transfer *transfer)
     pending *own = FR_NEW(pending, 1);
     uint64_t address;
     memcpy(&address, transfer->handle, sizeof address);
-    insist(self, ucp_ep_rkey_unpack(peer, (const char *)transfer->handle + sizeof address, &own->key),
+    insist(self,
+           ucp_ep_rkey_unpack(peer, (const char *)transfer->handle + sizeof address, &own->key),
            "unpack a key");
     own->transfer = *transfer;
     own->needs_flush = transfer->is_put;

@@ -1,6 +1,6 @@
 /* Termination detection, by Mattern's counting method on a tree of ranks. A rank adds its counts to
- * a wave while it is at rest. If all that was sent by one wave had been received by the wave before,
- * then no rank has stirred since, and the root passes its verdict down. */
+ * a wave while it is at rest. If all that was sent by one wave had been received by the wave
+ * before, then no rank has stirred since, and the root passes its verdict down. */
 #include "tasks/net.h"
 
 enum { FAN_OUT = 4 };

@@ -16,7 +16,7 @@ void fr_make_ready(fr_worker *worker, fr_job *job)
         fr_net_post(runtime->net, job);
         return;
     }
-    fr_phase before = fr_switch(worker, FR_PHASE_QUEUES);
+    fr_task_phase before = fr_switch(worker, FR_PHASE_QUEUES);
     FR_BUMP(worker->readied);
     if (runtime->device && fr_device_place(runtime, job))
         fr_queue_push_for_device(runtime, job);
@@ -103,10 +103,10 @@ bool fr_work_once(fr_worker *worker, unsigned *idle_turns)
 {
     forerun_runtime *runtime = worker->runtime;
     bool is_cpu = !fr_drives_device(worker);
-    if (runtime->net && (*idle_turns ? is_cpu
-                                     : fr_net_has_post(runtime->net) ||
-                                           worker->since - worker->polled >
-                                               POLL_US * runtime->ticks_per_us))
+    if (runtime->net &&
+        (*idle_turns ? is_cpu
+                     : fr_net_has_post(runtime->net) ||
+                           worker->since - worker->polled > POLL_US * runtime->ticks_per_us))
         *idle_turns = fr_net_poll(worker, *idle_turns) ? *idle_turns > 0 : *idle_turns;
     if (is_cpu && FR_PEEK(runtime->forming) && fr_team_join(worker)) {
         *idle_turns = 0;

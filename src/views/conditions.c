@@ -4,6 +4,7 @@
 
 #include "analysis/threads.h"
 #include "base/text.h"
+#include "predict/task_runs.h"
 #include "views/machine.h"
 #include "views/prediction.h"
 
@@ -195,7 +196,14 @@ static void assume_of_trace(const fr_trace *trace, fr_notes *notes)
     if (!trace->source->mpi && trace->source->processes.count > 1)
         note(notes,
              fr_copy_text("A process that sleeps while others work is taken to wait for them."));
-    if (fr_has_threads(trace))
+    if (fr_can_schedule_tasks(trace))
+        note(notes,
+             fr_format("Tasks are scheduled afresh on the workers of the rank, or the device, that "
+                       "ran them.%s",
+                       trace->dataflow->stolen
+                           ? " Steals between ranks stay as recorded, though they would adapt."
+                           : ""));
+    else if (fr_has_threads(trace) || trace->dataflow)
         note(notes, fr_copy_text("Threads keep the loop iterations, tasks and order of locks that "
                                  "they had in the recording. A dynamic schedule would adapt."));
     else if (!trace->source->has_files && trace->locations.count > trace->main_locations.count)

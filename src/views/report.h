@@ -23,6 +23,7 @@ typedef enum {
     FR_SHOW_ENERGY = 4096,
     FR_SHOW_LOCALITY = 8192,
     FR_SHOW_ALL = 16383,
+    FR_SHOW_TASKS = 16384, /* among all, if there are any */
 } fr_sections;
 
 /* The first screen. `run` is what the user would type to name the run again. */
@@ -50,12 +51,16 @@ void fr_note_missed_bytes(const fr_report *report, fr_notes *notes);
 void fr_add_files_json(struct json_t *result, const fr_report *report);
 void fr_add_load_json(struct json_t *result, const fr_report *report);
 
-/* paths.c, devices.c, energy.c and locality.c. A line is for the first screen, and may be none. */
+/* paths.c, devices.c, tasks.c, energy.c and locality.c. A line is for the first screen, and may be
+ * none. */
 void fr_view_call_paths(const fr_report *report, size_t top, FILE *out);
 void fr_add_call_paths_json(struct json_t *result, const fr_report *report);
 void fr_view_devices(const fr_report *report, size_t top, FILE *out);
 void fr_view_devices_line(const fr_report *report, FILE *out);
 void fr_add_devices_json(struct json_t *result, const fr_report *report);
+void fr_view_tasks(const fr_report *report, size_t top, FILE *out);
+void fr_view_tasks_line(const fr_report *report, FILE *out);
+void fr_add_tasks_json(struct json_t *result, const fr_report *report);
 void fr_view_metrics(const fr_report *report, size_t top, FILE *out);
 void fr_view_energy(const fr_report *report, size_t top, FILE *out);
 void fr_view_energy_line(const fr_report *report, FILE *out);

@@ -48,8 +48,10 @@ static void add_job(json_t *result, const fr_report *report)
     fr_json_set(result, "job_id", fr_json_name(source, source->batch_job));
     fr_json_set(result, "node_hours", json_real(fr_node_hours(report, trace->runtime_ns)));
     fr_json_set(result, "locations", fr_json_count(trace->locations.count));
-    fr_json_set(result, "tasks", fr_json_count(trace->tasks.count));
-    fr_json_set(result, "task_dependencies", fr_json_count(trace->task_dependencies));
+    const fr_dataflow *flow = trace->dataflow;
+    fr_json_set(result, "tasks", fr_json_count(trace->tasks.count + (flow ? flow->task_count : 0)));
+    fr_json_set(result, "task_dependencies",
+                fr_json_count(trace->task_dependencies + (flow ? flow->edge_count : 0)));
     fr_json_set(result, "events", fr_json_count(trace->events));
     fr_json_set(result, "lost_events", fr_json_count(trace->lost_events));
     fr_json_set(result, "lost_samples", fr_json_count(trace->lost_samples));
@@ -314,6 +316,7 @@ void fr_view_report_json(const fr_report *report, FILE *out)
     fr_add_load_json(result, report);
     fr_add_call_paths_json(result, report);
     fr_add_devices_json(result, report);
+    fr_add_tasks_json(result, report);
     fr_add_energy_json(result, report);
     fr_add_metrics_json(result, report);
     if (report->trace->source->is_profile)

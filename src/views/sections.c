@@ -258,6 +258,8 @@ void fr_view_sections(const fr_report *report, unsigned sections, size_t top, FI
         fr_view_load(report, top, out);
     if (sections & FR_SHOW_DEVICES)
         fr_view_devices(report, top, out);
+    if (sections & FR_SHOW_TASKS || (sections == FR_SHOW_ALL && report->tasks.kinds.count))
+        fr_view_tasks(report, top, out);
     if (sections & FR_SHOW_ENERGY)
         fr_view_energy(report, top, out);
     if (sections & FR_SHOW_LOCALITY)

@@ -250,6 +250,7 @@ void fr_view_summary(const fr_report *report, const char *run, bool with_hint, F
     print_busiest(report, out);
     fr_view_files_line(report, out);
     fr_view_devices_line(report, out);
+    fr_view_tasks_line(report, out);
     fr_view_energy_line(report, out);
     fr_notes_print(fr_summary_notes(report), out);
     if (with_hint)

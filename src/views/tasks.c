@@ -6,15 +6,15 @@
 static double all_phases_ns(const fr_dataflow *flow)
 {
     double ns = 0;
-    for (fr_phase phase = 0; phase < FR_PHASE_COUNT; phase++)
+    for (fr_task_phase phase = 0; phase < FR_PHASE_COUNT; phase++)
         ns += flow->phase_ns[phase];
     return ns;
 }
 
 static double overhead_ns(const fr_dataflow *flow)
 {
-    return all_phases_ns(flow) - flow->phase_ns[FR_PHASE_EXECUTION] - flow->phase_ns[FR_PHASE_IDLE] -
-           flow->phase_ns[FR_PHASE_NOISE];
+    return all_phases_ns(flow) - flow->phase_ns[FR_PHASE_EXECUTION] -
+           flow->phase_ns[FR_PHASE_IDLE] - flow->phase_ns[FR_PHASE_NOISE];
 }
 
 static double parallelism(const fr_task_profile *tasks)
@@ -44,13 +44,14 @@ void fr_view_tasks_line(const fr_report *report, FILE *out)
 static void print_phases(const fr_dataflow *flow, FILE *out)
 {
     if (!(all_phases_ns(flow) > 0)) {
-        fputs("\n  The runtime's costs were not measured: they are stored when a run of it ends.\n", out);
+        fputs("\n  The runtime's costs were not measured: they are stored when a run of it ends.\n",
+              out);
         return;
     }
     fputc('\n', out);
     fr_table table = {.align = "rrrl"};
     fr_table_row(&table, "time\tshare\tfor a task\twhat the workers did");
-    for (fr_phase phase = 0; phase < FR_PHASE_COUNT; phase++)
+    for (fr_task_phase phase = 0; phase < FR_PHASE_COUNT; phase++)
         fr_table_row(&table, "%s\t%s\t%s\t%s", fr_show_time(flow->phase_ns[phase]).text,
                      fr_show_share(flow->phase_ns[phase], all_phases_ns(flow)).text,
                      fr_show_time(flow->phase_ns[phase] / (double)flow->task_count).text,
@@ -66,7 +67,9 @@ void fr_view_tasks(const fr_report *report, size_t top, FILE *out)
         fputs("\nTasks: none of libforerun-tasks was recorded\n", out);
         return;
     }
-    fprintf(out, "\nTasks: %s with %s%s\n\n  work %s   critical path %s   parallelism %s   median slack %s\n\n",
+    fprintf(out,
+            "\nTasks: %s with %s%s\n\n  work %s   critical path %s   parallelism %s   median slack "
+            "%s\n\n",
             fr_show_count(flow->task_count).text, fr_show_many(flow->edge_count, "edge").text,
             report->trace->has_holes || report->trace->window.end_ns ? ", in what was traced" : "",
             fr_show_time(tasks->work_ns).text, fr_show_time(tasks->path_ns).text,
@@ -76,7 +79,8 @@ void fr_view_tasks(const fr_report *report, size_t top, FILE *out)
     for (size_t i = 0; i < tasks->kinds.count && i < top; i++) {
         const fr_task_kind_row *row = &tasks->kinds.at[i];
         fr_table_row(&table, "%s\t%s\t%s\t%s\t%s\t%s", fr_show_time(row->ns).text,
-                     fr_show_count(row->count).text, fr_show_time(row->ns / (double)row->count).text,
+                     fr_show_count(row->count).text,
+                     fr_show_time(row->ns / (double)row->count).text,
                      fr_show_time(row->critical_ns).text,
                      fr_show_time(row->slack_ns / (double)row->count).text, name_of(report, row));
     }
@@ -102,10 +106,11 @@ void fr_add_tasks_json(json_t *result, const fr_report *report)
     fr_json_set(object, "mean_slack_s", fr_json_seconds(tasks->slack_ns));
     fr_json_set(object, "median_slack_s", fr_json_seconds(tasks->median_slack_ns));
     json_t *time = fr_json_add_object(object, "time"), *rows = fr_json_add_array(object, "kinds");
-    for (fr_phase phase = 0; phase < FR_PHASE_COUNT; phase++)
+    for (fr_task_phase phase = 0; phase < FR_PHASE_COUNT; phase++)
         fr_json_set(time, fr_phase_field(phase),
                     all_phases_ns(flow) > 0 ? fr_json_seconds(flow->phase_ns[phase]) : json_null());
-    for (const fr_task_kind_row *kind = tasks->kinds.at; kind < tasks->kinds.at + tasks->kinds.count; kind++) {
+    for (const fr_task_kind_row *kind = tasks->kinds.at;
+         kind < tasks->kinds.at + tasks->kinds.count; kind++) {
         json_t *row = fr_json_add_row(rows);
         fr_json_set(row, "name", json_string(name_of(report, kind)));
         fr_json_set(row, "count", fr_json_count(kind->count));

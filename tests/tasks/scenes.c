@@ -115,7 +115,8 @@ static void play(forerun_task *task, const void *argument)
     const forerun_access none = {0};
     play_faults(task, scene);
     for (int i = 0; strcmp(scene, "order") == 0 && i < 4; i++)
-        forerun_submit(task, &(forerun_spec){SPEAKS, .argument = &i, sizeof i, .priority = i * 3 % 4});
+        forerun_submit(task,
+                       &(forerun_spec){SPEAKS, .argument = &i, sizeof i, .priority = i * 3 % 4});
     /* More tasks than the window holds wait for the very last. */
     for (uint64_t turn = 500; strcmp(scene, "backwards") == 0 && turn > 0; turn--)
         submit(task, NOTHING, 0, at(0, FORERUN_UPDATE, turn), at(1, FORERUN_UPDATE, turn));
@@ -143,7 +144,8 @@ int main(int argc, char **argv)
     ranks = forerun_ranks(runtime);
     const char *const names[] = {"nothing", "fails",  "speaks", "deserts",
                                  "submits", "breeds", "naps",   "echoes"};
-    forerun_function *const functions[] = {nothing, fails, speaks, deserts, submits, breeds, naps, echoes};
+    forerun_function *const functions[] = {nothing, fails,  speaks, deserts,
+                                           submits, breeds, naps,   echoes};
     for (kinds = NOTHING; kinds <= ECHOES; kinds++)
         forerun_define(runtime, names[kinds], functions[kinds]);
     for (int d = 0; d < DATA; d++)
@@ -153,7 +155,8 @@ int main(int argc, char **argv)
     if (status)
         printf("rank %d: %s\n", rank, error.text);
     else
-        printf("rank %d: %.0f MiB sent, %s\n", rank, forerun_measure(runtime, 0, "bytes_sent") / LARGE,
+        printf("rank %d: %.0f MiB sent, %s\n", rank,
+               forerun_measure(runtime, 0, "bytes_sent") / LARGE,
                forerun_measure(runtime, 0, "remote_steals") > 0 ? "stole" : "did not steal");
     fflush(stdout);
     forerun_stop(runtime);

@@ -1,8 +1,8 @@
 /* stress FIRST_SEED SEEDS [SETTING]...: random graphs, against their serial execution.
  *
  * A task hashes what it reads, compares that with the serial run, and fills what it writes. Each
- * graph is made in three ways: submitted by the ranks concerned, spawned by one task, and spawned by
- * a tree of tasks that name their turns. Prints the sums of the runtime's counts. */
+ * graph is made in three ways: submitted by the ranks concerned, spawned by one task, and spawned
+ * by a tree of tasks that name their turns. Prints the sums of the runtime's counts. */
 #include <forerun/tasks.h>
 #include <math.h>
 #include <stdatomic.h>
@@ -92,7 +92,8 @@ static void work(forerun_task *task, int index, uint64_t *const *memory)
     if (forerun_team_member(task) != forerun_team_size(task) - 1)
         return;
     all.executed++;
-    for (int child = index * FAN_OUT + FAN_OUT; all.style == TURNS && child > index * FAN_OUT; child--)
+    for (int child = index * FAN_OUT + FAN_OUT; all.style == TURNS && child > index * FAN_OUT;
+         child--)
         if (child < TASKS)
             create(task, child);
 }
@@ -191,7 +192,9 @@ static const char *run_graph(void)
         sums[1] += all.owners[d] == all.rank &&
                    memcmp(all.memory[d], all.serial[d], all.words[d] * sizeof(uint64_t)) != 0;
     forerun_reduce(all.runtime, sums, 2, FORERUN_SUM);
-    return sums[0] != TASKS ? "not each task has run once" : sums[1] > 0 ? "the data differs" : NULL;
+    return sums[0] != TASKS ? "not each task has run once"
+           : sums[1] > 0    ? "the data differs"
+                            : NULL;
 }
 
 static const char *print_counts(void)
@@ -212,7 +215,8 @@ static const char *print_counts(void)
             sum += forerun_measure(all.runtime, worker, name);
         forerun_reduce(all.runtime, &sum, 1, FORERUN_SUM);
         if (all.rank == 0)
-            printf("%s\"%s\": %.9g%s", i ? "" : "{", name, sum, forerun_measure_name(i + 1) ? ", " : "}\n");
+            printf("%s\"%s\": %.9g%s", i ? "" : "{", name, sum,
+                   forerun_measure_name(i + 1) ? ", " : "}\n");
     }
     return NULL;
 }
@@ -247,7 +251,8 @@ int main(int argc, char **argv)
     }
     fault = fault ? fault : print_counts();
     if (fault)
-        fprintf(stderr, "seed %llu, style %d: %s\n", (unsigned long long)seed, (int)all.style, fault);
+        fprintf(stderr, "seed %llu, style %d: %s\n", (unsigned long long)seed, (int)all.style,
+                fault);
     forerun_stop(all.runtime);
     return fault != NULL;
 }

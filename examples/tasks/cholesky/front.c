@@ -22,7 +22,8 @@ static double *entry(const front *own, int row, int column)
     return own->panel + (size_t)column * (size_t)own->height + row;
 }
 
-/* Adds the children's updates to those columns of the front. `target` begins at `offset` both ways. */
+/* Adds the children's updates to those columns of the front. `target` begins at `offset` both ways.
+ */
 static void add_children(const front *own, int begin, int end, double *target, int offset)
 {
     const factor_shape *shape = own->factor->shape;
@@ -77,8 +78,8 @@ static void subtract(const front *own, int column, int width, int source, int de
                      double *target, int stride)
 {
     int below = own->height - column - width;
-    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, width, depth, -1, entry(own, column, source),
-                own->height, keep, target, stride);
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, width, depth, -1,
+                entry(own, column, source), own->height, keep, target, stride);
     if (below)
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, below, width, depth, -1,
                     entry(own, column + width, source), own->height, entry(own, column, source),
@@ -89,8 +90,8 @@ static void update_panel(void *context, int64_t begin, int64_t end)
 {
     const front *own = context;
     int column = own->block_end + (int)begin;
-    subtract(own, column, (int)(end - begin), own->block_begin, own->block_end - own->block_begin, 1,
-             entry(own, column, column), own->height);
+    subtract(own, column, (int)(end - begin), own->block_begin, own->block_end - own->block_begin,
+             1, entry(own, column, column), own->height);
 }
 
 static void update_border(void *context, int64_t begin, int64_t end)
@@ -143,8 +144,9 @@ static void exchange(const factor_shape *shape, const supernode *node, double *x
         const supernode *child = &shape->nodes.at[c];
         for (size_t at = child->border_at; at < child->border_at + (size_t)child->border; at++) {
             int32_t place = shape->places[at];
-            double *own = place < node->width ? &x[node->first + place]
-                                              : &borders[node->border_at + (size_t)(place - node->width)];
+            double *own = place < node->width
+                              ? &x[node->first + place]
+                              : &borders[node->border_at + (size_t)(place - node->width)];
             if (is_forward)
                 *own += borders[at];
             else
@@ -170,8 +172,8 @@ void front_backward(const factor_state *factor, int32_t index, double *x, double
     const supernode *node = &factor->shape->nodes.at[index];
     const double *panel = factor->panels[index];
     int height = node->width + node->border;
-    cblas_dgemv(CblasColMajor, CblasTrans, node->border, node->width, -1, panel + node->width, height,
-                borders + node->border_at, 1, 1, x + node->first, 1);
+    cblas_dgemv(CblasColMajor, CblasTrans, node->border, node->width, -1, panel + node->width,
+                height, borders + node->border_at, 1, 1, x + node->first, 1);
     cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, node->width, panel, height,
                 x + node->first, 1);
     exchange(factor->shape, node, x, borders, false);

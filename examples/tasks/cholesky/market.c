@@ -31,10 +31,12 @@ static int read_banner(reader *in)
     char *words[5] = {0};
     for (size_t i = 0; line && i < FR_COUNT(words); i++)
         words[i] = fr_next_word(&line);
-    if (!words[4] || !strcasestr(words[0], "%MatrixMarket") || strcasecmp(words[1], "matrix") != 0 ||
-        !fr_is_one_of(words[2], "coordinate array"))
-        return fr_fail(in->err, "%s is no Matrix Market file; it must begin with a line such as "
-                                "`%%%%MatrixMarket matrix coordinate real symmetric`", in->path);
+    if (!words[4] || !strcasestr(words[0], "%MatrixMarket") ||
+        strcasecmp(words[1], "matrix") != 0 || !fr_is_one_of(words[2], "coordinate array"))
+        return fr_fail(in->err,
+                       "%s is no Matrix Market file; it must begin with a line such as "
+                       "`%%%%MatrixMarket matrix coordinate real symmetric`",
+                       in->path);
     if (strcasecmp(words[3], "pattern") == 0)
         return fail_at(in, "this is a pattern, with no values to factor; take a matrix of real or "
                            "integer values");
@@ -93,7 +95,8 @@ static int read_size(reader *in)
     if (count > FR_MAX_TEXT_BYTES)
         return fail_at(in, "no file of at most 256 MB has that many entries; check this line");
     if (count < sizes[0])
-        return fail_at(in, "the matrix has fewer entries than rows, so it is not positive definite");
+        return fail_at(in,
+                       "the matrix has fewer entries than rows, so it is not positive definite");
     in->n = (int32_t)sizes[0];
     in->count = (int64_t)count;
     return 0;
@@ -106,7 +109,8 @@ static int read_entries(reader *in, entry_list *entries)
     for (int64_t i = 0; i < in->count; i++) {
         int count = read_numbers(in, numbers + 3 - wanted, wanted);
         if (count == 0)
-            return fr_fail(in->err, "%s ends after %lld of %lld entries; it may have been cut short",
+            return fr_fail(in->err,
+                           "%s ends after %lld of %lld entries; it may have been cut short",
                            in->path, (long long)i, (long long)in->count);
         if (count != wanted)
             return fail_at(in, in->is_dense ? "expected one finite value"
@@ -123,7 +127,8 @@ static int read_entries(reader *in, entry_list *entries)
     }
     return read_numbers(in, numbers, 3) == 0
                ? 0
-               : fail_at(in, "there are more entries than the size line announces; correct that line");
+               : fail_at(in,
+                         "there are more entries than the size line announces; correct that line");
 }
 
 /* Some programs write both triangles, and call the file symmetric all the same. */
@@ -166,7 +171,8 @@ static int check_symmetry(const reader *in, const sparse_matrix *matrix)
         for (int32_t at = matrix->starts[column]; at < matrix->starts[column + 1]; at++) {
             int32_t row = matrix->rows[at], other = find(matrix, column, row);
             double value = matrix->values[at];
-            if (other < 0 || !(fabs(value - matrix->values[other]) <= SYMMETRY_TOLERANCE * fabs(value)))
+            if (other < 0 ||
+                !(fabs(value - matrix->values[other]) <= SYMMETRY_TOLERANCE * fabs(value)))
                 return fr_fail(in->err,
                                "%s: the matrix is not symmetric, so not positive definite: entry "
                                "%d %d is %.15g, and entry %d %d is %.15g",
@@ -182,7 +188,8 @@ int matrix_read(const char *path, sparse_matrix *matrix, fr_error *err)
     char *text = fr_text_file_load(path, err);
     reader in = {path, {text, 0}, .err = err};
     entry_list entries = {0};
-    int status = text && read_banner(&in) == 0 && read_size(&in) == 0 ? read_entries(&in, &entries) : -1;
+    int status =
+        text && read_banner(&in) == 0 && read_size(&in) == 0 ? read_entries(&in, &entries) : -1;
     free(text);
     if (status == 0) {
         mirror(&entries, !in.is_symmetric || lists_both_triangles(in.n, &entries));

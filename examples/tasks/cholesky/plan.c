@@ -62,7 +62,8 @@ piece_list plan_pieces(const factor_shape *shape, double grain, int ranks)
         if (own->parent < 0)
             continue;
         pieces.at[own->parent].flops_below += own->flops_below;
-        pieces.at[own->parent].level = (int32_t)fr_max(pieces.at[own->parent].level, own->level + 1);
+        pieces.at[own->parent].level =
+            (int32_t)fr_max(pieces.at[own->parent].level, own->level + 1);
     }
     shares[pieces.count].per_flop = ranks / total;
     for (size_t p = pieces.count; p-- > 0;) {

@@ -34,12 +34,18 @@ static void create(forerun_task *task, const solver *all, int32_t index, stage w
     if (!spawns && !concerns_me(all, own))
         return;
     forerun_access *accesses = FR_NEW(forerun_access, (size_t)own->children + 1), *next = accesses;
-    *next++ = (forerun_access){what == FACTOR ? own->updates : own->borders, own_modes[what], spawns};
+    *next++ =
+        (forerun_access){what == FACTOR ? own->updates : own->borders, own_modes[what], spawns};
     for (int32_t c = own->first_child; c >= 0; c = all->pieces.at[c].next_sibling)
-        *next++ = (forerun_access){what == FACTOR ? all->pieces.at[c].updates : all->pieces.at[c].borders,
-                                   child_modes[what], spawns ? 2 : 0};
+        *next++ =
+            (forerun_access){what == FACTOR ? all->pieces.at[c].updates : all->pieces.at[c].borders,
+                             child_modes[what], spawns ? 2 : 0};
     const int kinds[] = {all->factor_kind, all->forward_kind, all->backward_kind};
-    const forerun_spec spec = {kinds[what], accesses, own->children + 1, &index, sizeof index,
+    const forerun_spec spec = {kinds[what],
+                               accesses,
+                               own->children + 1,
+                               &index,
+                               sizeof index,
                                FORERUN_ON(own->rank),
                                .priority = (int)fmin(own->flops_above / 1e5, INT32_MAX),
                                .team = what == FACTOR && wants_team(all, own) ? (int)all->team : 1};
@@ -69,7 +75,8 @@ static void turn_to(const solver *all, const piece *own, int32_t index)
             free(all->factor.updates[c]);
         all->factor.updates[c] = NULL;
     }
-    size_t border = index < own->end && !is_root_of(own, &nodes[index]) ? (size_t)nodes[index].border : 0;
+    size_t border =
+        index < own->end && !is_root_of(own, &nodes[index]) ? (size_t)nodes[index].border : 0;
     if (border && !(all->factor.updates[index] = malloc(border * border * sizeof(double))))
         fr_out_of_memory();
 }
@@ -93,10 +100,11 @@ static void factor_piece(forerun_task *task, const void *argument)
             return;
         int32_t pivot = s < own->end ? front_factor(task, &all->factor, s) : -1;
         if (pivot >= 0)
-            forerun_fail(task,
-                         "%s: the matrix is not positive definite: the pivot of row %d is not above "
-                         "zero; Cholesky needs one that is, so factor it by LDL or LU",
-                         all->name, all->shape.order[pivot] + 1);
+            forerun_fail(
+                task,
+                "%s: the matrix is not positive definite: the pivot of row %d is not above "
+                "zero; Cholesky needs one that is, so factor it by LDL or LU",
+                all->name, all->shape.order[pivot] + 1);
         /* After a failure the other members may still be reading. */
         if (pivot >= 0 || forerun_team_barrier(task) != 0)
             return;
@@ -134,7 +142,8 @@ static void move_borders(const solver *all, const piece *own, double *datum, boo
         if (!is_root_of(own, node))
             continue;
         double *local = all->borders + node->border_at;
-        memcpy(to_datum ? datum : local, to_datum ? local : datum, (size_t)node->border * sizeof *local);
+        memcpy(to_datum ? datum : local, to_datum ? local : datum,
+               (size_t)node->border * sizeof *local);
         datum += node->border;
     }
 }
@@ -185,8 +194,10 @@ static void declare(solver *all, piece *own)
         vectors += border;
     }
     uint64_t key = 2 * (uint64_t)(own - all->pieces.at);
-    own->updates = forerun_declare(all->program.runtime, key, own->rank, NULL, matrices * sizeof(double));
-    own->borders = forerun_declare(all->program.runtime, key + 1, own->rank, NULL, vectors * sizeof(double));
+    own->updates =
+        forerun_declare(all->program.runtime, key, own->rank, NULL, matrices * sizeof(double));
+    own->borders =
+        forerun_declare(all->program.runtime, key + 1, own->rank, NULL, vectors * sizeof(double));
 }
 
 /* Returns the entries of this rank's panels, and lays them out if there is memory. */
@@ -210,8 +221,10 @@ void solver_prepare(solver *all)
     all->pieces = plan_pieces(&all->shape, all->grain, program->ranks);
     all->team = all->team > 0 ? all->team : FORERUN_MAX_WORKERS;
     if (!(all->team_above > 0))
-        all->team_above = fmax(all->shape.flops / 32 / program->ranks / program->workers, LEAST_TEAM_FLOPS);
-    all->factor = (factor_state){&all->matrix, &all->shape, FR_NEW(double *, nodes), FR_NEW(double *, nodes)};
+        all->team_above =
+            fmax(all->shape.flops / 32 / program->ranks / program->workers, LEAST_TEAM_FLOPS);
+    all->factor =
+        (factor_state){&all->matrix, &all->shape, FR_NEW(double *, nodes), FR_NEW(double *, nodes)};
     size_t bytes = (lay_out(all) * sizeof(double) / HUGE_PAGE + 1) * HUGE_PAGE;
     if (!(all->memory = aligned_alloc(HUGE_PAGE, bytes)))
         fr_out_of_memory();

@@ -47,7 +47,8 @@ static int find_order(const sparse_matrix *matrix, const char *ordering, int32_t
         return order_by_dissection(matrix, order, err);
     return strcasecmp(ordering, "natural") == 0
                ? 0
-               : fr_fail(err, "there is no ordering `%.100s`; take metis, amd or natural", ordering);
+               : fr_fail(err, "there is no ordering `%.100s`; take metis, amd or natural",
+                         ordering);
 }
 
 /* The elimination tree and the columns' counts, by walking each row's subtree. Stops once there
@@ -118,7 +119,8 @@ static void find_supernodes(factor_shape *shape, int32_t n, const int32_t *paren
     FR_VEC(double) entries = {0};
     for (int32_t first = 0, end; first < n; first = end) {
         double own = counts[first];
-        for (end = first + 1; end < n && parents[end - 1] == end && counts[end - 1] == counts[end] + 1;)
+        for (end = first + 1;
+             end < n && parents[end - 1] == end && counts[end - 1] == counts[end] + 1;)
             own += counts[end++];
         supernode node = {first, end - first, counts[end - 1] - 1, -1, -1, -1, 0};
         while (entries.count && parents[node.first - 1] >= 0 && parents[node.first - 1] < end &&
@@ -166,7 +168,8 @@ static void find_border(factor_shape *shape, const sparse_matrix *matrix, supern
     const supernode *nodes = shape->nodes.at;
     node->border_at = shape->rows.count;
     for (int32_t j = node->first; j < end; j++)
-        for (int32_t at = matrix->starts[shape->order[j]]; at < matrix->starts[shape->order[j] + 1]; at++)
+        for (int32_t at = matrix->starts[shape->order[j]]; at < matrix->starts[shape->order[j] + 1];
+             at++)
             add_row(shape, seen, shape->position[matrix->rows[at]], end);
     for (int32_t c = node->first_child; c >= 0; c = nodes[c].next_sibling)
         for (int32_t i = 0; i < nodes[c].border; i++)
@@ -177,13 +180,15 @@ static void find_border(factor_shape *shape, const sparse_matrix *matrix, supern
         places[i < node->width ? node->first + i
                                : shape->rows.at[node->border_at + (size_t)(i - node->width)]] = i;
     for (int32_t j = node->first; j < end; j++) {
-        for (int32_t at = matrix->starts[shape->order[j]]; at < matrix->starts[shape->order[j] + 1]; at++) {
+        for (int32_t at = matrix->starts[shape->order[j]]; at < matrix->starts[shape->order[j] + 1];
+             at++) {
             int32_t row = shape->position[matrix->rows[at]];
             shape->entry_places[at] = row < j ? -1 : places[row];
         }
     }
     for (int32_t c = node->first_child; c >= 0; c = nodes[c].next_sibling)
-        for (size_t at = nodes[c].border_at; at < nodes[c].border_at + (size_t)nodes[c].border; at++)
+        for (size_t at = nodes[c].border_at; at < nodes[c].border_at + (size_t)nodes[c].border;
+             at++)
             shape->places[at] = places[shape->rows.at[at]];
 }
 

@@ -41,7 +41,8 @@ void *stencil_opencl_build(void *queue, forerun_error *error)
     if (program)
         clReleaseProgram(program);
     snprintf(error->text, sizeof error->text,
-             "the OpenCL kernel does not build: error %d; the device needs double precision", status);
+             "the OpenCL kernel does not build: error %d; the device needs double precision",
+             status);
     return kernel;
 }
 
@@ -62,5 +63,6 @@ int stencil_opencl_step(void *queue, void *kernel, const block_view *view)
     for (cl_uint i = 0; i < 2 * (1 + SIDES) && !status; i++)
         status = clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers[i]);
     const size_t size[] = {(size_t)view->size[0], (size_t)view->size[1], (size_t)view->size[2]};
-    return status ? status : clEnqueueNDRangeKernel(queue, kernel, 3, NULL, size, NULL, 0, NULL, NULL);
+    return status ? status
+                  : clEnqueueNDRangeKernel(queue, kernel, 3, NULL, size, NULL, 0, NULL, NULL);
 }

@@ -54,7 +54,8 @@ static int edge_of(const grid *all, int64_t index, int axis, bool is_end)
 static int64_t neighbour_of(const grid *all, int64_t index, int side)
 {
     int64_t stride = stride_of(all, side / 2), position = index / stride % all->across;
-    return position == (side % 2 ? all->across - 1 : 0) ? -1 : index + (side % 2 ? stride : -stride);
+    return position == (side % 2 ? all->across - 1 : 0) ? -1
+                                                        : index + (side % 2 ? stride : -stride);
 }
 
 static block_view shape_of(const grid *all, int64_t index)
@@ -70,7 +71,8 @@ static block *block_at(const grid *all, int64_t index)
     return &all->blocks[index - all->first_known];
 }
 
-/* Each datum is read, written, read and so on, or the other way round: so the step tells the turn. */
+/* Each datum is read, written, read and so on, or the other way round: so the step tells the turn.
+ */
 static void create(forerun_task *task, const grid *all, move next)
 {
     bool is_dynamic = all->program.is_dynamic;
@@ -88,8 +90,13 @@ static void create(forerun_task *task, const grid *all, move next)
         accesses[count++] =
             (forerun_access){block_at(all, other)->data[from][side ^ 1], FORERUN_READ, turn};
     }
-    const forerun_spec spec = {all->kind, accesses, count, &next, sizeof next,
-                               .priority = -(int)next.step, .team = (int)all->team};
+    const forerun_spec spec = {all->kind,
+                               accesses,
+                               count,
+                               &next,
+                               sizeof next,
+                               .priority = -(int)next.step,
+                               .team = (int)all->team};
     (is_dynamic ? forerun_spawn : forerun_submit)(task, &spec);
 }
 
@@ -109,7 +116,8 @@ static block_view view_of(const forerun_task *task, const grid *all, int64_t ind
 
 static void go_on(forerun_task *task, const grid *all, const move *own)
 {
-    if (all->program.is_dynamic && own->step + 1 < (int64_t)all->steps && !forerun_team_member(task))
+    if (all->program.is_dynamic && own->step + 1 < (int64_t)all->steps &&
+        !forerun_team_member(task))
         create(task, all, (move){own->block, own->step + 1});
 }
 
@@ -194,9 +202,9 @@ static void declare_block(grid *all, int64_t index)
             /* Touch the pages now, so that the first step is like the others. */
             for (size_t at = 0; memory && at < count; at++)
                 memory[at] = stencil_first_value(cell_number(all, corner, &view, at));
-            own->data[parity][part] =
-                forerun_declare(all->program.runtime, (uint64_t)((index * 2 + parity) * PARTS + part),
-                                owner, memory, count * sizeof(double));
+            own->data[parity][part] = forerun_declare(
+                all->program.runtime, (uint64_t)((index * 2 + parity) * PARTS + part), owner,
+                memory, count * sizeof(double));
         }
     }
     view.new_cells = own->memory[0][CELLS];
@@ -212,8 +220,9 @@ static int set_up(grid *all)
     all->count = stride_of(all, 2) * all->across;
     double bytes = 16 * pow(all->size, 3) * (1.0 / program->ranks + !all->skips_check);
     fr_error err;
-    fr_fail(&err, "that grid needs %s on a rank, in %s; lower --size, raise --grain, or give "
-                  "--no-check. The limits are the host's memory and 2,097,152 blocks",
+    fr_fail(&err,
+            "that grid needs %s on a rank, in %s; lower --size, raise --grain, or give "
+            "--no-check. The limits are the host's memory and 2,097,152 blocks",
             fr_show_bytes(bytes).text, fr_show_many((uint64_t)all->count, "block").text);
     if (program_fails(program,
                       all->count > MOST_BLOCKS ||
@@ -259,9 +268,9 @@ static int check(grid *all)
     json_object_set_new(program->result, "checksum", json_real(sums[0]));
     json_object_set_new(program->result, "equals_serial_run",
                         all->skips_check ? json_null() : json_true());
-    bool differs = !all->skips_check && program->rank == 0 &&
-                   (uint32_t)(uint64_t)sums[1] !=
-                       stencil_serial_fingerprint((int)all->size, (int)all->steps);
+    bool differs =
+        !all->skips_check && program->rank == 0 &&
+        (uint32_t)(uint64_t)sums[1] != stencil_serial_fingerprint((int)all->size, (int)all->steps);
     return -program_fails(program, differs,
                           "the result differs from a serial run's; report this as a fault");
 }
@@ -292,14 +301,17 @@ int main(int argc, char **argv)
          FORERUN_MAX_WORKERS, .is_whole = true},
         {"no-check", .help = "Leave out the serial run.", .flag = &all.skips_check},
         {"device", 0, "NAME", .help = "opencl or cuda; none by default."},
-        {"device-memory", 0, "SIZE", .help = "How much of the device's memory to use, such as 8MB."},
+        {"device-memory", 0, "SIZE",
+         .help = "How much of the device's memory to use, such as 8MB."},
         {"placement", 0, "RULE",
-         .help = "cost, the default, puts a task where it should end first; device, on the device."},
+         .help =
+             "cost, the default, puts a task where it should end first; device, on the device."},
         {0}};
-    const program_text text = {"forerun-stencil", NULL,
-                               "Take Jacobi steps of a seven-point stencil on a cube, and check them "
-                               "against a serial run.",
-                               options};
+    const program_text text = {
+        "forerun-stencil", NULL,
+        "Take Jacobi steps of a seven-point stencil on a cube, and check them "
+        "against a serial run.",
+        options};
     int status = program_start(&all.program, &text, argc, argv);
     return status >= 0 ? status : program_finish(&all.program, run(&all));
 }

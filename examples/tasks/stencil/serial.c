@@ -26,7 +26,7 @@ static size_t padded(size_t n, uint64_t cell)
 uint32_t stencil_serial_fingerprint(int size, int steps)
 {
     size_t n = (size_t)size, row = n + 2, plane = row * row;
-    double *grids[] = {FR_NEW(double, plane * row), FR_NEW(double, plane * row)};
+    double *grids[] = {FR_NEW(double, plane *row), FR_NEW(double, plane *row)};
     for (uint64_t cell = 0; cell < n * n * n; cell++)
         grids[0][padded(n, cell)] = stencil_first_value(cell);
     for (int step = 0; step < steps; step++) {

@@ -1,7 +1,9 @@
-/* Counts the nodes of an unbalanced tree. A task holds a few nodes whose children are to be visited.
+/* Counts the nodes of an unbalanced tree. A task holds a few nodes whose children are to be
+ * visited.
  *
- * Bulk: it visits those children, and deals the next level out. Static: the top of the tree is dealt
- * out once. Dynamic: it searches for a grain's worth of nodes, and leaves the rest to new tasks. */
+ * Bulk: it visits those children, and deals the next level out. Static: the top of the tree is
+ * dealt out once. Dynamic: it searches for a grain's worth of nodes, and leaves the rest to new
+ * tasks. */
 #include <math.h>
 
 #include "../driver.h"
@@ -45,12 +47,13 @@ static void spawn_bundle(forerun_task *task, const tree_node *nodes, size_t coun
     part.count = count;
     for (size_t i = 0; i < count; i++)
         part.nodes[i] = nodes[i];
-    forerun_spawn(task, &(forerun_spec){.kind = all->kind,
-                                        .argument = &part,
-                                        .argument_size = offsetof(bundle, nodes) + count * sizeof *nodes,
-                                        .place = place,
-                                        .movable = true,
-                                        .priority = (int)nodes->depth});
+    forerun_spawn(task,
+                  &(forerun_spec){.kind = all->kind,
+                                  .argument = &part,
+                                  .argument_size = offsetof(bundle, nodes) + count * sizeof *nodes,
+                                  .place = place,
+                                  .movable = true,
+                                  .priority = (int)nodes->depth});
 }
 
 /* Depth first, until the stack is empty or the budget is spent. */
@@ -204,7 +207,8 @@ static int run(search *all)
     complete_rules(&all->rules);
     double workers[] = {program->workers, -program->workers};
     forerun_reduce(program->runtime, workers, 2, FORERUN_MAX);
-    if (program_fails(program, !program->is_bulk && !program->is_dynamic && workers[0] != -workers[1],
+    if (program_fails(program,
+                      !program->is_bulk && !program->is_dynamic && workers[0] != -workers[1],
                       "the static model needs as many workers on each rank; give --workers"))
         return -1;
     all->kind = forerun_define(program->runtime, "search",
@@ -235,18 +239,21 @@ int main(int argc, char **argv)
          &rules->type, 0, 3, .is_whole = true},
         {"branching", 'b', "B", "Children of the root; 4 by default.", &rules->branching, 0,
          .most = INT32_MAX},
-        {"root-seed", 'r', "N", "0 by default.", &rules->seed, INT32_MIN, INT32_MAX, .is_whole = true},
-        {"shape", 'a', "N", "Of a geometric tree: 0 linear (the default), 1 exponential, 2 cyclic, 3 fixed.",
+        {"root-seed", 'r', "N", "0 by default.", &rules->seed, INT32_MIN, INT32_MAX,
+         .is_whole = true},
+        {"shape", 'a', "N",
+         "Of a geometric tree: 0 linear (the default), 1 exponential, 2 cyclic, 3 fixed.",
          &rules->shape, 0, 3, .is_whole = true},
         {"depth", 'd', "N", "6 by default.", &rules->depth, 0, MOST_DEPTH, .is_whole = true},
         {"probability", 'q', "Q", "That a binomial node has children; 0.234375 by default.",
          &rules->probability, 0, .most = 1},
         {"children", 'm', "N", "That it then has; 4 by default.", &rules->count, 0, INT32_MAX,
          .is_whole = true},
-        {"shift", 'f', "F", "The share of the depth at which a hybrid tree turns binomial; 0.5 by default.",
+        {"shift", 'f', "F",
+         "The share of the depth at which a hybrid tree turns binomial; 0.5 by default.",
          &rules->shift, 0, .most = 1e9},
-        {"granularity", 'g', "N", "Repeats of each hash; 1 by default.", &rules->granularity, 1, 1e6,
-         .is_whole = true},
+        {"granularity", 'g', "N", "Repeats of each hash; 1 by default.", &rules->granularity, 1,
+         1e6, .is_whole = true},
         {"grain", 0, "NODES", "That a task visits; 512 by default. The static model has no grain.",
          &all.grain, 1, 1e15, .is_whole = true},
         {0}};

@@ -19,6 +19,7 @@ typedef struct {
 } tree_node;
 
 tree_node tree_root(const tree_rules *rules);
-void tree_child(const tree_rules *rules, const tree_node *parent, uint32_t number, tree_node *child);
+void tree_child(const tree_rules *rules, const tree_node *parent, uint32_t number,
+                tree_node *child);
 
 #endif

@@ -146,6 +146,8 @@ static void write_op(const call *in, const fr_op *op, const fr_otf2_pairing *pai
     fr_otf2_writer *out = in->out;
     fr_otf2_thread *thread = in->thread;
     bool signals = op->kind == FR_OP_SIGNAL;
+    if (op->detail >= FR_SYNC_NOTE)
+        return;
     if (op->detail == FR_SYNC_TEAM) {
         write_team(in, op, pair, when);
     } else if (op->detail == FR_SYNC_TASK || op->detail == FR_SYNC_TASK_DONE) {
