@@ -13,6 +13,7 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "peer.h"
 
 enum { WORKERS = 2, ROUNDS = 5, LENGTHS = 21, SERIAL = 0 };
@@ -94,6 +95,25 @@ static void set(json_t *result, const char *group, const char *peer, double valu
                         isfinite(value) ? json_real(value) : json_null());
 }
 
+static fr_label show(const json_t *result, const char *group, const char *peer, double unit_ns)
+{
+    const json_t *value = json_object_get(json_object_get(result, group), peer);
+    return json_is_number(value) ? fr_show_time(json_number_value(value) * unit_ns)
+                                 : (fr_label){"not measured"};
+}
+
+static void print_table(const json_t *result)
+{
+    fr_table table = {.align = "lrr"};
+    fr_table_row(&table, "on 2 workers\tshortest task at 50%%\tan empty task");
+    for (size_t p = 0; p < FR_COUNT(peers); p++)
+        fr_table_row(&table, "%s\t%s\t%s", peers[p], show(result, "metg_us", peers[p], 1e3).text,
+                     show(result, "task_ns", peers[p], 1).text);
+    fr_table_row(&table, "%s on one\t\t%s", peers[0],
+                 show(result, "task_on_one_worker_ns", peers[0], 1).text);
+    fr_table_finish(&table, stdout);
+}
+
 int main(int argc, char **argv)
 {
     bool wants_json = argc == 2 && strcmp(argv[1], "--json") == 0,
@@ -102,39 +122,30 @@ int main(int argc, char **argv)
         fputs("Usage: bench-tasks [--json]\n", stderr);
         return 2;
     }
+    /* Forerun and StarPU bind their workers by themselves. */
+    setenv("OMP_PROC_BIND", "true", 0);
     static double serial[LENGTHS][ROUNDS], parallel[FR_COUNT(peers)][LENGTHS][ROUNDS],
-        alone[FR_COUNT(peers)][1][ROUNDS];
+        alone[1][ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         is_missing[0] |= !run_peer(peers[0], SERIAL, LENGTHS, serial, round);
         for (size_t p = 0; p < FR_COUNT(peers); p++)
             is_missing[p] = is_missing[p] ||
                             !run_peer(peers[p], WORKERS, LENGTHS, parallel[p], round) ||
-                            !run_peer(peers[p], 1, 1, alone[p], round);
+                            (p == 0 && !run_peer(peers[p], 1, 1, alone, round));
     }
     json_t *result = json_pack("{s:i}", "schema", 1);
-    fr_table table = {.align = "lrrr"};
-    fr_table_row(&table, "\tshortest task at 50%%\tempty task, 1 worker\t2 workers");
     for (size_t p = 0; p < FR_COUNT(peers); p++) {
-        double metg_us = is_missing[p] || is_missing[0] ? NAN : find_metg_us(serial, parallel[p]),
-               one_ns = is_missing[p] ? NAN : task_ns(alone[p], 0),
-               two_ns = is_missing[p] ? NAN : task_ns(parallel[p], 0);
-        set(result, "metg_us", peers[p], metg_us);
-        set(result, "task_ns", peers[p], one_ns);
-        set(result, "task_on_two_workers_ns", peers[p], two_ns);
-        if (is_missing[p])
-            fr_table_row(&table, "%s\tnot measured\t\t", peers[p]);
-        else
-            fr_table_row(&table, "%s\t%.2f us\t%.0f ns\t%.0f ns", peers[p], metg_us, one_ns,
-                         two_ns);
+        bool is_known = !is_missing[p] && !is_missing[0];
+        set(result, "metg_us", peers[p], is_known ? find_metg_us(serial, parallel[p]) : NAN);
+        set(result, "task_ns", peers[p], is_known ? task_ns(parallel[p], 0) : NAN);
     }
-    char *text = json_dumps(result, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
-    FILE *unwanted = fopen("/dev/null", "we");
-    fr_table_finish(&table, wants_json && unwanted ? unwanted : stdout);
-    if (wants_json)
-        puts(text);
-    if (unwanted)
-        fclose(unwanted);
-    free(text);
+    set(result, "task_on_one_worker_ns", peers[0], is_missing[0] ? NAN : task_ns(alone, 0));
+    if (wants_json) {
+        json_dumpf(result, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
+        putchar('\n');
+    } else {
+        print_table(result);
+    }
     json_decref(result);
     return is_missing[0];
 }

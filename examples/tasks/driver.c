@@ -20,6 +20,8 @@ static const program_option common[] = {
     {"noise", 0, "RATE:DURATION", .help = "Interrupt each worker at random, such as 100Hz:1ms."},
     {"seed", 0, "N", .help = "Of the noise."},
     {"transport", 0, "NAME", .help = "mpi, which is the default, ucx, or none for one process."},
+    {"binding", 0, "RULE",
+     .help = "auto binds workers that fill the cores; none leaves them free."},
     {"json", .help = "Print JSON."},
     {0}};
 

@@ -9,7 +9,21 @@
 #include "views/json.h"
 #include "views/noise_study.h"
 
-enum { PROGRAMS, MODELS, RATES, DURATIONS, GRAINS, ARGUMENTS, REPEAT, WORKERS, POLICY, LAUNCHER, HTML, FORCE, JSON };
+enum {
+    PROGRAMS,
+    MODELS,
+    RATES,
+    DURATIONS,
+    GRAINS,
+    ARGUMENTS,
+    REPEAT,
+    WORKERS,
+    POLICY,
+    LAUNCHER,
+    HTML,
+    FORCE,
+    JSON
+};
 
 static const fr_option options[] = {
     [PROGRAMS] = {"programs", 0, "LIST", "Some of stencil,cholesky,uts; all by default."},
@@ -17,11 +31,13 @@ static const fr_option options[] = {
     [RATES] = {"rates", 0, "LIST", "Of the noise; 10Hz,100Hz,1kHz by default."},
     [DURATIONS] = {"durations", 0, "LIST", "Of the noise; 200us,2ms,20ms by default."},
     [GRAINS] = {"grains", 0, "PROGRAM=LIST", "Such as stencil=8,16,32. May be repeated."},
-    [ARGUMENTS] = {"arguments", 0, "PROGRAM=WORDS", "Its problem, for a shell, such as cholesky=my.mtx. May be repeated."},
+    [ARGUMENTS] = {"arguments", 0, "PROGRAM=WORDS",
+                   "Its problem, for a shell, such as cholesky=my.mtx. May be repeated."},
     [REPEAT] = {"repeat", 0, "N", "Runs of each setting; 3 by default."},
     [WORKERS] = {"workers", 0, "N", "On each rank; by default its share of the cores."},
     [POLICY] = {"policy", 0, "POLICY", "Of the scheduler; stealing by default."},
-    [LAUNCHER] = {"launcher", 0, "WORDS", "For a shell, such as 'mpirun -np 4'; by default there is one process."},
+    [LAUNCHER] = {"launcher", 0, "WORDS",
+                  "For a shell, such as 'mpirun -np 4'; by default there is one process."},
     [HTML] = {"html", 0, "FILE", "Also write the results as a page with plots."},
     [FORCE] = {"force", 0, NULL, FR_FORCE_HELP},
     [JSON] = {"json", 0, NULL, "Print JSON."},
@@ -57,7 +73,8 @@ static const char *name_at(bool is_model, size_t i)
 static int find_name(bool is_model, const char *text, size_t length)
 {
     for (size_t i = 0; i < FR_STUDY_PROGRAMS; i++)
-        if (strlen(name_at(is_model, i)) == length && strncasecmp(name_at(is_model, i), text, length) == 0)
+        if (strlen(name_at(is_model, i)) == length &&
+            strncasecmp(name_at(is_model, i), text, length) == 0)
             return (int)i;
     return -1;
 }
@@ -81,23 +98,27 @@ static bool parse_for_program(const fr_given_option *given, fr_study_plan *plan)
     int program = value ? find_name(false, given->value, (size_t)(value - given->value)) : -1;
     if (program >= 0 && given->option == ARGUMENTS)
         plan->arguments[program] = value + 1;
-    return program >= 0 && (given->option == ARGUMENTS || parse_values(value + 1, parse_grain, &plan->grains[program]));
+    return program >= 0 && (given->option == ARGUMENTS ||
+                            parse_values(value + 1, parse_grain, &plan->grains[program]));
 }
 
-static int read_option(const fr_arguments *arguments, const fr_given_option *given, fr_study_plan *plan)
+static int read_option(const fr_arguments *arguments, const fr_given_option *given,
+                       fr_study_plan *plan)
 {
-    static const char *const examples[] = {"stencil,cholesky,uts", "bulk,static,dynamic", "10Hz,1kHz",
-                                           "100us,2ms", "stencil=8,16", "cholesky=my.mtx"};
+    static const char *const examples[] = {
+        "stencil,cholesky,uts", "bulk,static,dynamic", "10Hz,1kHz", "100us,2ms",
+        "stencil=8,16",         "cholesky=my.mtx"};
     size_t option = given->option;
     if (option == REPEAT || option == WORKERS)
         return fr_read_count(arguments, given, option == REPEAT ? &plan->repeats : &plan->workers);
     if (option == POLICY || option == LAUNCHER)
         *(option == POLICY ? &plan->policy : &plan->launcher) = given->value;
-    bool is_sound = option == PROGRAMS    ? parse_names(given->value, false, plan->has_program)
-                    : option == MODELS    ? parse_names(given->value, true, plan->has_model)
-                    : option == RATES     ? parse_values(given->value, fr_parse_rate, &plan->rates_hz)
-                    : option == DURATIONS ? parse_values(given->value, fr_parse_time_with_unit, &plan->durations_ns)
-                                          : option > ARGUMENTS || parse_for_program(given, plan);
+    bool is_sound = option == PROGRAMS ? parse_names(given->value, false, plan->has_program)
+                    : option == MODELS ? parse_names(given->value, true, plan->has_model)
+                    : option == RATES  ? parse_values(given->value, fr_parse_rate, &plan->rates_hz)
+                    : option == DURATIONS
+                        ? parse_values(given->value, fr_parse_time_with_unit, &plan->durations_ns)
+                        : option > ARGUMENTS || parse_for_program(given, plan);
     return is_sound ? 0
                     : fr_usage_error(arguments->command, "--%s needs something like %s, not `%s`",
                                      options[option].name, examples[option], given->value);
@@ -156,7 +177,13 @@ static int run(const fr_arguments *arguments)
 }
 
 const fr_command fr_command_study = {
-    "study", "",
-    "Measure how much noise each model of tasks absorbs. It runs the stencil, Cholesky and tree search "
+    "study",
+    "",
+    "Measure how much noise each model of tasks absorbs. It runs the stencil, Cholesky and tree "
+    "search "
     "under each model, grain and noise, and with teams of each size, which takes a few minutes.",
-    options, 0, 0, false, run};
+    options,
+    0,
+    0,
+    false,
+    run};

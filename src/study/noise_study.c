@@ -26,8 +26,9 @@ static char *command_for(const fr_study_plan *plan, const fr_study_point *point,
     FILE *text = open_memstream(&command, &size);
     if (!text)
         fr_out_of_memory();
-    fprintf(text, "%s %s%s %s --json --model %s --grain %.17g", plan->launcher ? plan->launcher : "exec",
-            program, plan->launcher ? "" : " --transport none", plan->arguments[point->program],
+    fprintf(text, "%s %s%s %s --json --model %s --grain %.17g",
+            plan->launcher ? plan->launcher : "exec", program,
+            plan->launcher ? "" : " --transport none", plan->arguments[point->program],
             fr_study_models[point->model], point->grain);
     if (plan->workers)
         fprintf(text, " --workers %u", plan->workers);
@@ -105,7 +106,8 @@ static void add_models(fr_noise_study *study, uint32_t program)
     const fr_values *grains = &study->plan->grains[program];
     for (uint32_t model = 0; model < FR_STUDY_MODELS; model++) {
         bool has_grain = model != STATIC || strcmp(fr_study_programs[program].name, "uts") != 0;
-        for (size_t g = 0; study->plan->has_model[model] && g < (has_grain ? grains->count : 1); g++)
+        for (size_t g = 0; study->plan->has_model[model] && g < (has_grain ? grains->count : 1);
+             g++)
             add_noises(study, (fr_study_point){program, model, .grain = grains->at[g]});
     }
 }
@@ -116,8 +118,9 @@ static void add_teams(fr_noise_study *study, uint32_t program)
     const fr_values *grains = &study->plan->grains[program];
     for (size_t g = 0; g < grains->count; g++)
         for (uint32_t team = 1; team / 2 < study->workers; team *= 2)
-            FR_PUSH(study->points, (fr_study_point){program, STATIC, (uint32_t)fr_min(team, study->workers),
-                                                    grains->at[g], .quiet = (uint32_t)study->points.count});
+            FR_PUSH(study->points,
+                    (fr_study_point){program, STATIC, (uint32_t)fr_min(team, study->workers),
+                                     grains->at[g], .quiet = (uint32_t)study->points.count});
 }
 
 static int by_value(const void *a, const void *b)
@@ -127,14 +130,17 @@ static int by_value(const void *a, const void *b)
 
 static void sum_up(fr_noise_study *study)
 {
-    for (fr_study_point *point = study->points.at; point < study->points.at + study->points.count; point++) {
+    for (fr_study_point *point = study->points.at; point < study->points.at + study->points.count;
+         point++) {
         size_t count = point->seconds.count;
         double *sorted = memcpy(FR_NEW(double, count), point->seconds.at, count * sizeof(double));
         qsort(sorted, count, sizeof *sorted, by_value);
-        fr_spread time = {(sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted[0], sorted[count - 1]};
+        fr_spread time = {(sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted[0],
+                          sorted[count - 1]};
         point->time_s = time;
         double quiet_s = study->points.at[point->quiet].time_s.median;
-        point->slowdown = (fr_spread){time.median / quiet_s, time.low / quiet_s, time.high / quiet_s};
+        point->slowdown =
+            (fr_spread){time.median / quiet_s, time.low / quiet_s, time.high / quiet_s};
         free(sorted);
     }
 }
@@ -147,12 +153,17 @@ static int check_programs(const fr_study_plan *plan, fr_error *err)
         bool is_missing = plan->has_program[p] && access(path, X_OK) != 0;
         free(path);
         if (is_missing)
-            return fr_fail(err, "forerun-%s was not built, as CMake has said why; leave it out with --programs",
-                           fr_study_programs[p].name);
-        runs += (double)(plan->has_program[p] * plan->grains[p].count) * FR_STUDY_MODELS * plan->repeats *
+            return fr_fail(
+                err,
+                "forerun-%s was not built, as CMake has said why; leave it out with --programs",
+                fr_study_programs[p].name);
+        runs += (double)(plan->has_program[p] * plan->grains[p].count) * FR_STUDY_MODELS *
+                plan->repeats *
                 (1 + (double)plan->rates_hz.count * (double)plan->durations_ns.count);
     }
-    return runs > FR_MAX_STUDY_RUNS ? fr_fail(err, "that is more than 100,000 runs; ask for fewer values") : 0;
+    return runs > FR_MAX_STUDY_RUNS
+               ? fr_fail(err, "that is more than 100,000 runs; ask for fewer values")
+               : 0;
 }
 
 int fr_noise_study_run(fr_noise_study *study, const fr_study_plan *plan, fr_progress *progress,

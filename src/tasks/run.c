@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tasks/account.h"
+#include "tasks/binding.h"
 #include "tasks/device.h"
 #include "tasks/net.h"
 #include "tasks/world.h"
@@ -67,6 +68,7 @@ int fr_threads_start(forerun_runtime *runtime, fr_error *err)
             return fr_fail(err, "cannot start worker %d: %s; ask for fewer workers", i,
                            strerror(failure));
         runtime->started_threads = i;
+        fr_bind(&runtime->workers[i], runtime->workers[i].thread);
     }
     return 0;
 }
@@ -101,6 +103,7 @@ static void run(forerun_runtime *runtime, forerun_function *function)
 {
     fr_worker *worker = &runtime->workers[0];
     const uintptr_t frame = (uintptr_t)worker;
+    fr_bind(worker, pthread_self());
     int64_t begin_ns = fr_now_ns();
     runtime->begin_ticks = fr_ticks(runtime->uses_counter);
     runtime->busy_threads = runtime->thread_count - 1;
@@ -125,6 +128,7 @@ static void run(forerun_runtime *runtime, forerun_function *function)
     fr_account_end_run(worker);
     worker->frame = NULL;
     fr_data_end_run(runtime);
+    fr_unbind(worker);
 }
 
 static void check_kinds(forerun_runtime *runtime)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tasks/account.h"
+#include "tasks/binding.h"
 #include "tasks/device.h"
 #include "tasks/net.h"
 #include "tasks/policy.h"
@@ -20,9 +21,9 @@ static void configure(forerun_runtime *runtime, const fr_settings *settings)
 {
     runtime->rank = runtime->world ? runtime->world->rank : 0;
     runtime->ranks = runtime->world ? runtime->world->ranks : 1;
-    runtime->worker_count =
-        settings->workers ? (int)settings->workers
-                          : (int)fr_min(fr_world_own_cpus(runtime->world), FORERUN_MAX_WORKERS);
+    runtime->worker_count = settings->workers
+                                ? (int)settings->workers
+                                : (int)fr_min(fr_own_cpus(runtime->world), FORERUN_MAX_WORKERS);
     runtime->thread_count = runtime->worker_count + (settings->device != FR_DEVICE_NONE);
     runtime->model = (fr_model)settings->model;
     runtime->policy = fr_policy_at(settings->policy);
@@ -43,9 +44,12 @@ static void configure(forerun_runtime *runtime, const fr_settings *settings)
         fr_worker *worker = &runtime->workers[i];
         worker->runtime = runtime;
         worker->index = i;
+        worker->cpu = -1;
         worker->random = (uint64_t)runtime->rank * threads + (uint64_t)i;
         worker->last_id = worker->random * range;
     }
+    if (!settings->is_unbound)
+        fr_binding_choose(runtime);
     fr_account_start(runtime);
 }
 

@@ -116,7 +116,7 @@ typedef struct {
     _Atomic uint64_t deleted, readied, finished;
 
     _Alignas(FR_LINE) forerun_runtime *runtime;
-    int index;
+    int index, cpu; /* the second is -1 unless it is bound */
     bool is_recorded;
     fr_task_phase phase;
     int64_t since, polled; /* ticks */
@@ -174,6 +174,7 @@ struct forerun_runtime {
     bool is_failure_mine;
     fr_error failure;
 
+    cpu_set_t cpus; /* of the thread that started it */
     pthread_mutex_t gate;
     pthread_cond_t opened;
     uint64_t runs;

@@ -66,13 +66,16 @@ static int read_setting(fr_settings *settings, const char *name, const char *val
         return read_choice(name, value, fr_device_names, &settings->device, err);
     if (strcmp(name, "placement") == 0)
         return read_choice(name, value, fr_placement_names, &settings->placement, err);
+    if (strcmp(name, "binding") == 0)
+        return read_choice(name, value, (const char *[]){"auto", "none", NULL},
+                           &settings->is_unbound, err);
     if (strcmp(name, "noise") == 0)
         return fr_noise_parse(&settings->noise, value, err);
     if (strcmp(name, "device-memory") != 0)
         return fr_fail(
             err,
             "there is no setting `%.100s`; take workers, model, policy, transport, noise, "
-            "seed, window, device, device-memory or placement",
+            "seed, window, binding, device, device-memory or placement",
             name);
     if (fr_parse_bytes(value, &settings->device_bytes) && settings->device_bytes >= 1)
         return 0;

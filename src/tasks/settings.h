@@ -14,7 +14,7 @@ extern const char *const fr_model_names[],
 
 typedef struct {
     uint64_t workers, window; /* 0 for the default */
-    size_t model, policy, transport, device, placement;
+    size_t model, policy, transport, device, placement, is_unbound;
     double device_bytes;
     fr_noise noise;
 } fr_settings;

@@ -60,13 +60,6 @@ bool fr_world_agree(const fr_world *world, bool has_failed, fr_error *err)
     return first != INT_MAX;
 }
 
-int fr_world_own_cpus(const fr_world *world)
-{
-    cpu_set_t cpus;
-    int own = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-    return (int)fr_clamp(world ? world->host_cpus / world->host_ranks : own, 1, own);
-}
-
 void forerun_reduce(forerun_runtime *runtime, double *values, size_t count, int operation)
 {
     enum { PIECE = 1 << 24 };

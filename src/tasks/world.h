@@ -19,7 +19,5 @@ fr_world *fr_world_open(fr_error *err);
 void fr_world_close(fr_world *world);
 /* Whether any rank has failed. If so, `err` becomes that of the lowest. */
 bool fr_world_agree(const fr_world *world, bool has_failed, fr_error *err);
-/* How many of this rank's CPUs are its share, if others on the host may use them too. */
-int fr_world_own_cpus(const fr_world *world);
 
 #endif

@@ -16,7 +16,8 @@ static bool is_quiet(const fr_study_point *point)
 static fr_label show_spread(fr_spread time_s)
 {
     fr_label label;
-    snprintf(label.text, sizeof label.text, "%.40s +-%.0f%%", fr_show_time(time_s.median * 1e9).text,
+    snprintf(label.text, sizeof label.text, "%.40s +-%.0f%%",
+             fr_show_time(time_s.median * 1e9).text,
              50 * (time_s.high - time_s.low) / time_s.median);
     return label;
 }
@@ -26,7 +27,8 @@ static void print_noises(const fr_noise_study *study, uint32_t program, FILE *ou
 {
     FR_VEC(const fr_study_point *) columns = {0};
     size_t points = 0;
-    for (const fr_study_point *point = study->points.at; point < study->points.at + study->points.count; point++) {
+    for (const fr_study_point *point = study->points.at;
+         point < study->points.at + study->points.count; point++) {
         if (point->program == program && !point->team && is_quiet(point))
             FR_PUSH(columns, point);
         points += point->program == program && !point->team;
@@ -38,17 +40,21 @@ static void print_noises(const fr_noise_study *study, uint32_t program, FILE *ou
     fr_table table = {.align = align};
     for (int row = -3; row < (int)(points / columns.count); row++) {
         const fr_study_point *first = columns.at[0] + fr_max(row, 0);
-        char *text = row <= 0 ? fr_format("%s\t", (const char *[]){"model", "grain", "tasks", "no noise"}[row + 3])
-                              : fr_format("%s at %s\t%.2f", fr_show_time(first->duration_ns).text,
-                                          fr_show_unit(first->rate_hz, "Hz").text, fr_least_slowdown(first));
+        char *text =
+            row <= 0 ? fr_format("%s\t",
+                                 (const char *[]){"model", "grain", "tasks", "no noise"}[row + 3])
+                     : fr_format("%s at %s\t%.2f", fr_show_time(first->duration_ns).text,
+                                 fr_show_unit(first->rate_hz, "Hz").text, fr_least_slowdown(first));
         for (size_t c = 0; c < columns.count; c++) {
             const fr_study_point *point = columns.at[c] + fr_max(row, 0);
-            char *longer = row == -3   ? fr_format("%s%s\t%s", text, c ? "" : "alone", fr_study_models[point->model])
-                           : row == -2 ? fr_format("%s\t%g", text, point->grain)
-                           : row == -1 ? fr_format("%s\t%s", text, fr_show_count((uint64_t)point->tasks).text)
-                           : row == 0  ? fr_format("%s\t%s", text, show_spread(point->time_s).text)
-                                       : fr_format("%s\t%.2f +-%.2f", text, point->slowdown.median,
-                                                   (point->slowdown.high - point->slowdown.low) / 2);
+            char *longer =
+                row == -3
+                    ? fr_format("%s%s\t%s", text, c ? "" : "alone", fr_study_models[point->model])
+                : row == -2 ? fr_format("%s\t%g", text, point->grain)
+                : row == -1 ? fr_format("%s\t%s", text, fr_show_count((uint64_t)point->tasks).text)
+                : row == 0  ? fr_format("%s\t%s", text, show_spread(point->time_s).text)
+                            : fr_format("%s\t%.2f +-%.2f", text, point->slowdown.median,
+                                        (point->slowdown.high - point->slowdown.low) / 2);
             free(text);
             text = longer;
         }
@@ -65,8 +71,9 @@ static void print_noises(const fr_noise_study *study, uint32_t program, FILE *ou
 
 void fr_view_noise_study(const fr_noise_study *study, FILE *out)
 {
-    fprintf(out, "Slowdown under noise on %s of %s: the median of %s, and half their range.\n"
-                 "`alone` is what that noise does to a worker that waits for no other.\n",
+    fprintf(out,
+            "Slowdown under noise on %s of %s: the median of %s, and half their range.\n"
+            "`alone` is what that noise does to a worker that waits for no other.\n",
             fr_show_many(study->ranks, "rank").text, fr_show_many(study->workers, "worker").text,
             fr_show_many(study->plan->repeats, "run").text);
     if (study->left_out)
@@ -78,16 +85,20 @@ void fr_view_noise_study(const fr_noise_study *study, FILE *out)
     fputs("\nTeam size against task count, in the static model and without noise\n\n", out);
     fr_table table = {.align = "lrrrr"};
     fr_table_row(&table, "program\tgrain\ttasks\tteam\ttime");
-    for (const fr_study_point *point = study->points.at; point < study->points.at + study->points.count; point++)
+    for (const fr_study_point *point = study->points.at;
+         point < study->points.at + study->points.count; point++)
         if (point->team)
-            fr_table_row(&table, "%s\t%g\t%s\t%u\t%s", fr_study_programs[point->program].name, point->grain,
-                         fr_show_count((uint64_t)point->tasks).text, point->team, show_spread(point->time_s).text);
+            fr_table_row(&table, "%s\t%g\t%s\t%u\t%s", fr_study_programs[point->program].name,
+                         point->grain, fr_show_count((uint64_t)point->tasks).text, point->team,
+                         show_spread(point->time_s).text);
     fr_table_finish(&table, out);
 }
 
 static void set_spread(json_t *row, const char *key, fr_spread spread)
 {
-    fr_json_set(row, key, json_pack("{s:f, s:f, s:f}", "median", spread.median, "low", spread.low, "high", spread.high));
+    fr_json_set(row, key,
+                json_pack("{s:f, s:f, s:f}", "median", spread.median, "low", spread.low, "high",
+                          spread.high));
 }
 
 json_t *fr_noise_study_json(const fr_noise_study *study)
@@ -97,7 +108,8 @@ json_t *fr_noise_study_json(const fr_noise_study *study)
     fr_json_set(result, "workers", fr_json_count(study->workers));
     fr_json_set(result, "repeats", fr_json_count(study->plan->repeats));
     json_t *noise = fr_json_add_array(result, "noise"), *teams = fr_json_add_array(result, "teams");
-    for (const fr_study_point *point = study->points.at; point < study->points.at + study->points.count; point++) {
+    for (const fr_study_point *point = study->points.at;
+         point < study->points.at + study->points.count; point++) {
         json_t *row = fr_json_add_row(point->team ? teams : noise);
         fr_json_set(row, "program", json_string(fr_study_programs[point->program].name));
         fr_json_set(row, "model", json_string(fr_study_models[point->model]));
