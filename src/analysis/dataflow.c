@@ -201,7 +201,7 @@ static uint32_t later_of(const fr_trace *trace, uint32_t a, uint32_t b)
 static void add_members(builder *in)
 {
     fr_dataflow *flow = in->flow;
-    for (size_t i = 0; i < flow->members.count; i++)
+    for (size_t i = 0; i < in->member_ids.count; i++)
         if (flow->members.at[i].end != FR_NONE)
             flow->members.at[i].task = fr_map_get(&in->ids, in->member_ids.at[i]) - 1;
     FR_SORT(flow->members, by_task);

@@ -125,7 +125,8 @@ fr_task_profile fr_task_profile_make(const fr_trace *trace)
         until = all[last].until;
     }
     qsort(slacks, (size_t)count, sizeof *slacks, by_value);
-    profile.median_slack_ns = (double)slacks[count / 2];
+    int64_t median_ns = slacks[count / 2];
+    profile.median_slack_ns = (double)median_ns;
     FR_SORT(profile.kinds, by_time);
     free(slacks);
     free(rows.entries);

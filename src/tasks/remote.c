@@ -288,9 +288,10 @@ void fr_remote_blame(fr_worker *worker)
 
 void fr_remote_close(fr_net *net)
 {
-    while (net->copies) {
-        net->copies->users = 1;
-        fr_copy_drop(net->runtime->workers, net->copies);
+    for (fr_copy *copy = net->copies, *next; copy; copy = next) {
+        next = copy->next;
+        copy->users = 1;
+        fr_copy_drop(net->runtime->workers, copy);
     }
     free(net->ticket_slots.entries);
     free(net->slots.at);

@@ -153,7 +153,7 @@ int forerun_submit(forerun_task *program, const forerun_spec *spec)
 {
     fr_worker *worker = program->worker;
     forerun_runtime *runtime = worker->runtime;
-    placement where;
+    placement where = {0};
     if (program->job)
         return fr_run_fail(runtime, "the task %.200s calls forerun_submit; tasks use forerun_spawn",
                            runtime->kinds.at[program->job->kind].name);
@@ -223,7 +223,7 @@ int forerun_spawn(forerun_task *task, const forerun_spec *spec)
 {
     fr_worker *worker = task->worker;
     forerun_runtime *runtime = worker->runtime;
-    placement where;
+    placement where = {0};
     if (fr_has_failed(runtime))
         return -1;
     enter(worker, __builtin_return_address(0));

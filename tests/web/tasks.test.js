@@ -1,0 +1,31 @@
+/** The page of `forerun study`, and tasks in the page of a report. */
+import { join } from "node:path";
+import { assert, click, column, makePage, pageTest, root, rows, tipAt } from "./support.js";
+
+const study = () =>
+  makePage(
+    ...["study", "--programs", "stencil", "--arguments", "stencil=--size 8 --steps 2"],
+    ...["--grains", "stencil=2,4", "--rates", "10Hz,100Hz", "--durations", "100us,1ms"],
+    ...["--workers", 2, "--repeat", 2, "--models", "bulk,static"],
+  );
+
+pageTest("the study has a plot for each rate, and one for teams", study, async (page) => {
+  assert.equal(await page.locator("canvas").count(), 3);
+  const noisiest = (await rows(page, "stencil")).find(
+    (row) => row.rate === "100 Hz" && row.length === "1.00 ms",
+  );
+  assert.equal(noisiest.alone, "1.11×");
+  await click(page, "button", "4");
+  assert.match(page.url(), /stencil-grain=4/);
+  const box = await page.locator("canvas").nth(1).boundingBox();
+  const tip = await tipAt(page, { x: box.x + box.width - 60, y: box.y + 100 });
+  assert.match(tip, /1\.00 ms.*bulk.*static.*a worker alone\s*1\.11×/s);
+});
+
+const report = () => makePage("report", join(root, "tests/data/format-2-tasks.run"));
+
+pageTest("a report lists the kinds of tasks and the runtime's costs", report, async (page) => {
+  await click(page, "tab", "Tasks");
+  assert.equal((await column(page, "task-kinds", "kind", "count")).stencil, "24");
+  assert.ok("remote dependencies" in (await column(page, "task-phases", "phase", "time")));
+});
