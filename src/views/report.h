@@ -60,7 +60,7 @@ void fr_view_devices_line(const fr_report *report, FILE *out);
 void fr_add_devices_json(struct json_t *result, const fr_report *report);
 void fr_view_tasks(const fr_report *report, size_t top, FILE *out);
 void fr_view_tasks_line(const fr_report *report, FILE *out);
-void fr_add_tasks_json(struct json_t *result, const fr_report *report);
+void fr_add_tasks_json(struct json_t *result, const fr_report *report, size_t top);
 void fr_view_metrics(const fr_report *report, size_t top, FILE *out);
 void fr_view_energy(const fr_report *report, size_t top, FILE *out);
 void fr_view_energy_line(const fr_report *report, FILE *out);

@@ -316,7 +316,7 @@ void fr_view_report_json(const fr_report *report, FILE *out)
     fr_add_load_json(result, report);
     fr_add_call_paths_json(result, report);
     fr_add_devices_json(result, report);
-    fr_add_tasks_json(result, report);
+    fr_add_tasks_json(result, report, SIZE_MAX);
     fr_add_energy_json(result, report);
     fr_add_metrics_json(result, report);
     if (report->trace->source->is_profile)

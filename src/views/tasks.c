@@ -89,7 +89,7 @@ void fr_view_tasks(const fr_report *report, size_t top, FILE *out)
     print_phases(flow, out);
 }
 
-void fr_add_tasks_json(json_t *result, const fr_report *report)
+void fr_add_tasks_json(json_t *result, const fr_report *report, size_t top)
 {
     const fr_task_profile *tasks = &report->tasks;
     const fr_dataflow *flow = report->trace->dataflow;
@@ -110,7 +110,7 @@ void fr_add_tasks_json(json_t *result, const fr_report *report)
         fr_json_set(time, fr_phase_field(phase),
                     all_phases_ns(flow) > 0 ? fr_json_seconds(flow->phase_ns[phase]) : json_null());
     for (const fr_task_kind_row *kind = tasks->kinds.at;
-         kind < tasks->kinds.at + tasks->kinds.count; kind++) {
+         kind < tasks->kinds.at + tasks->kinds.count && json_array_size(rows) < top; kind++) {
         json_t *row = fr_json_add_row(rows);
         fr_json_set(row, "name", json_string(name_of(report, kind)));
         fr_json_set(row, "count", fr_json_count(kind->count));

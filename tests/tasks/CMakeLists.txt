@@ -5,7 +5,8 @@ foreach(name stress scenes)
   set_target_properties(tasks-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endforeach()
 
-# ThreadSanitizer excludes the other sanitizers, and must see the runtime too.
+# ThreadSanitizer excludes the other sanitizers, and must see the runtime too. UCX's hooks into
+# the C library crash it.
 include(CheckCSourceCompiles)
 set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
 check_c_source_compiles("int main(void) { return 0; }" has_thread_sanitizer)
@@ -15,8 +16,7 @@ if(has_thread_sanitizer AND NOT FORERUN_SANITIZE)
   target_include_directories(tasks-stress-tsan PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_compile_options(tasks-stress-tsan PRIVATE -fsanitize=thread -O1)
   target_link_options(tasks-stress-tsan PRIVATE -fsanitize=thread)
-  target_link_libraries(tasks-stress-tsan PRIVATE fr_base MPI::MPI_C Threads::Threads
-                        $<TARGET_NAME_IF_EXISTS:dependency::ucx>)
+  target_link_libraries(tasks-stress-tsan PRIVATE fr_base MPI::MPI_C Threads::Threads)
   set_target_properties(tasks-stress-tsan PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endif()

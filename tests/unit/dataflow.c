@@ -4,7 +4,14 @@
 #include "predict/predictor.h"
 #include "support/test.h"
 
-enum { MOST_TASKS = 60, MOST_WORKERS = 5, DATA = 8, OVERHEAD_NS = 70, PROGRAM_NS = 1000, BEGIN_NS = 5000 };
+enum {
+    MOST_TASKS = 60,
+    MOST_WORKERS = 5,
+    DATA = 8,
+    OVERHEAD_NS = 70,
+    PROGRAM_NS = 1000,
+    BEGIN_NS = 5000
+};
 
 typedef struct {
     int64_t ns;
@@ -57,7 +64,8 @@ static void simulate(plain_job *job, int64_t hot_factor)
         plain_task *task = &job->tasks[chosen];
         task->worker = worker;
         task->start_ns = ns + OVERHEAD_NS;
-        free_ns[worker] = task->end_ns = task->start_ns + task->ns / (task->is_hot ? hot_factor : 1);
+        free_ns[worker] = task->end_ns =
+            task->start_ns + task->ns / (task->is_hot ? hot_factor : 1);
         job->end_ns = fr_max(job->end_ns, task->end_ns + OVERHEAD_NS);
     }
 }
@@ -73,19 +81,22 @@ typedef struct {
 
 static void note(writer *out, fr_note_kind kind, uint64_t key, uint64_t extra)
 {
-    FR_PUSH(out->notes, (fr_op){FR_OP_SIGNAL, (uint8_t)(FR_SYNC_NOTE + kind), .scope = key, .bytes = extra});
+    FR_PUSH(out->notes,
+            (fr_op){FR_OP_SIGNAL, (uint8_t)(FR_SYNC_NOTE + kind), .scope = key, .bytes = extra});
 }
 
 static void mark(writer *out, uint8_t kind, uint32_t id, int64_t ns)
 {
-    out->sink(out->context, &(fr_event){kind, .thread = out->thread, .id = id, .begin_ns = ns, .end_ns = ns, .count = 1});
+    out->sink(out->context, &(fr_event){kind, .thread = out->thread, .id = id, .begin_ns = ns,
+                                        .end_ns = ns, .count = 1});
 }
 
 static void end_stretch(writer *out, int64_t ns, int64_t next_ns)
 {
-    out->sink(out->context, &(fr_event){FR_EVENT_CALL, .thread = out->thread, .id = out->job->site,
-                                        .op_count = (uint32_t)out->notes.count, .begin_ns = out->since_ns,
-                                        .end_ns = ns, .ops = out->notes.at});
+    out->sink(out->context,
+              &(fr_event){FR_EVENT_CALL, .thread = out->thread, .id = out->job->site,
+                          .op_count = (uint32_t)out->notes.count, .begin_ns = out->since_ns,
+                          .end_ns = ns, .ops = out->notes.at});
     out->notes.count = 0;
     out->since_ns = next_ns;
 }
@@ -153,7 +164,8 @@ static fr_trace *record(plain_job *job)
     simulate(job, 1);
     job->names[0] = fr_source_add_name(source, "cold");
     job->names[1] = fr_source_add_name(source, "hot");
-    job->site = fr_source_add_site(source, &(fr_site){fr_source_add_name(source, "task scheduling"), .class = FR_CLASS_TASK});
+    job->site = fr_source_add_site(
+        source, &(fr_site){fr_source_add_name(source, "task scheduling"), .class = FR_CLASS_TASK});
     FR_PUSH(source->hosts, (fr_host){.process_count = 1});
     FR_PUSH(source->processes, (fr_process){.parent = FR_NONE});
     source->mpi = fr_source_add_name(source, "an MPI");
@@ -185,7 +197,8 @@ TEST(a_diamond_has_its_path_and_slack)
                       {.ns = 50000, .reads = 1, .writes = 2},
                       {.ns = 20000, .reads = 1, .writes = 4, .is_hot = true},
                       {.ns = 10000, .reads = 6}},
-                     .count = 4, .workers = 2};
+                     .count = 4,
+                     .workers = 2};
     fr_trace *trace = record(&job);
     fr_task_profile profile = fr_task_profile_make(trace);
     assert_int_equal(trace->dataflow->task_count, 4);
@@ -203,16 +216,19 @@ TEST(a_diamond_has_its_path_and_slack)
 TEST(tasks_are_scheduled_afresh_as_a_rerun_would)
 {
     for (int trial = 0; trial < 200; trial++) {
-        plain_job job = {.count = 1 + (int)random_below(MOST_TASKS), .workers = 1 + (int)random_below(MOST_WORKERS)};
+        plain_job job = {.count = 1 + (int)random_below(MOST_TASKS),
+                         .workers = 1 + (int)random_below(MOST_WORKERS)};
         for (int t = 0; t < job.count; t++)
-            job.tasks[t] = (plain_task){4 * (1000 + (int64_t)random_below(10000000)), 1U << random_below(DATA + 2) & 255,
-                                        1U << random_below(2 * (uint64_t)DATA) & 255, t == 0 || random_below(3) == 0,
-                                        .step = trial % 2 ? (uint64_t)t / 16 : 0};
+            job.tasks[t] = (plain_task){
+                4 * (1000 + (int64_t)random_below(10000000)), 1U << random_below(DATA + 2) & 255,
+                1U << random_below(2 * (uint64_t)DATA) & 255, t == 0 || random_below(3) == 0,
+                .step = trial % 2 ? (uint64_t)t / 16 : 0};
         fr_trace *trace = record(&job);
         assert_int_equal(predict(trace, (fr_scenario){0}), job.end_ns - BEGIN_NS);
         fr_speedup speedup = {.name = "hot", .factor = 4};
         simulate(&job, 4);
-        assert_near(predict(trace, (fr_scenario){.speedups = {&speedup, 1, 1}}), job.end_ns - BEGIN_NS, MOST_TASKS);
+        assert_near(predict(trace, (fr_scenario){.speedups = {&speedup, 1, 1}}),
+                    job.end_ns - BEGIN_NS, MOST_TASKS);
         free(speedup.matches.at);
         fr_trace_free(trace);
     }
@@ -227,11 +243,14 @@ TEST(free_tasks_absorb_noise_that_steps_amplify)
             job.tasks[t] = (plain_task){10 * FR_MS + t, .step = has_steps ? (uint64_t)t / 4 : 0};
         fr_trace *trace = record(&job);
         for (uint64_t seed = 0; seed < 100; seed++)
-            slowdowns[has_steps] += (double)predict(trace, (fr_scenario){.noise = {{{20, 5e6, FR_NOISE_FIXED}}, 1, seed}}) /
-                                    (double)trace->runtime_ns / 100;
+            slowdowns[has_steps] +=
+                (double)predict(trace,
+                                (fr_scenario){.noise = {{{20, 5e6, FR_NOISE_FIXED}}, 1, seed}}) /
+                (double)trace->runtime_ns / 100;
         fr_trace_free(trace);
     }
-    /* A worker alone takes 1.11 times as long; a step waits for 5 ms or more in over half the cases. */
+    /* A worker alone takes 1.11 times as long; a step waits for 5 ms or more in over half the
+     * cases. */
     assert_true(slowdowns[0] > 1.1 && slowdowns[0] < 1.2);
     assert_true(slowdowns[1] > 1.3);
 }

@@ -18,7 +18,7 @@ pageTest("the study has a plot for each rate, and one for teams", study, async (
   await click(page, "button", "4");
   assert.match(page.url(), /stencil-grain=4/);
   const box = await page.locator("canvas").nth(1).boundingBox();
-  const tip = await tipAt(page, { x: box.x + box.width - 60, y: box.y + 100 });
+  const tip = await tipAt(page, [box.x + box.width - 60, box.y + 100]);
   assert.match(tip, /1\.00 ms.*bulk.*static.*a worker alone\s*1\.11×/s);
 });
 

@@ -9,7 +9,13 @@
 #include "../driver.h"
 #include "tree.h"
 
-enum { BUNDLE = 1020, SPARE_BUNDLE = 4, SUBTREES_PER_WORKER = 256, MOST_DEPTH = 1 << 24 };
+enum {
+    BUNDLE = 1020,
+    SPARE_BUNDLE = 4,
+    SUBTREES_PER_WORKER = 256,
+    MOST_DEPTH = 1 << 24,
+    MOST_IN_LEVEL = 1 << 25
+};
 
 typedef struct {
     uint64_t count;
@@ -20,7 +26,7 @@ typedef FR_VEC(tree_node) node_list;
 
 typedef struct {
     _Alignas(64) uint64_t nodes;
-    uint64_t leaves, depth, dealt;
+    uint64_t leaves, depth, dealt, in_level;
     node_list stack;
 } searcher;
 
@@ -115,7 +121,11 @@ static void search_level(forerun_task *task, const void *argument)
     const bundle *given = argument;
     search *all = forerun_context(task);
     searcher *own = &all->searchers[forerun_worker(task)];
+    own->in_level = given->nodes->depth < own->depth ? own->in_level : 0;
     expand(&all->rules, given->nodes, given->count, own, &own->stack);
+    if ((own->in_level += own->stack.count) > MOST_IN_LEVEL)
+        forerun_fail(task, "a level of the tree has over 33,554,432 inner nodes for one worker; "
+                           "take another model, or more ranks");
     double children = 0;
     for (size_t i = 0; i < own->stack.count; i++)
         children += own->stack.at[i].end;
