@@ -77,14 +77,13 @@ function spreadChart(name, describe) {
       .reduce((a, b) => (distance(b) < distance(a) ? b : a));
     return {
       title: `${x.title}: ${x.show(nearest)}`,
-      rows: series.flatMap(({ name: line, colour, points }) =>
-        points
-          .filter((point) => point.x === nearest)
-          .map((point) => [
-            keyed(colour, line),
-            `${y.show(point.y.median)} (${y.show(point.y.low)} to ${y.show(point.y.high)})`,
-          ]),
-      ),
+      rows: series
+        .flatMap((line) => line.points.map((point) => ({ line, point })))
+        .filter(({ point }) => point.x === nearest)
+        .map(({ line, point }) => [
+          keyed(line.colour, line.name),
+          `${y.show(point.y.median)} (${y.show(point.y.low)} to ${y.show(point.y.high)})`,
+        ]),
     };
   });
   return surface;
