@@ -4,9 +4,12 @@
 
 #include "analysis/threads.h"
 
-/* To MPI, time in the runtimes of threads and devices is work like any other. */
-static bool is_within_rank(uint8_t class)
+/* To MPI, time in the runtimes of threads and devices is work like any other. But in
+ * libforerun-tasks, ranks wait for each other. */
+static bool is_within_rank(const fr_trace *trace, uint8_t class)
 {
+    if (class == FR_CLASS_TASK && trace->dataflow)
+        return false;
     return fr_is_thread_class(class) || class == FR_CLASS_DEVICE || class == FR_CLASS_STREAM ||
            class == FR_CLASS_KERNEL || class == FR_CLASS_COPY;
 }
@@ -18,7 +21,7 @@ static int64_t ideal_end_ns(const fr_graph *graph, int64_t unknown_ns)
     ideal.own_ns = FR_NEW(int64_t, trace->nodes.count);
     for (uint32_t node = 0; node < trace->nodes.count; node++) {
         uint8_t class = fr_pool_of(trace, node)->class;
-        if (class == FR_CLASS_INIT || fr_is_file_class(class) || is_within_rank(class))
+        if (class == FR_CLASS_INIT || fr_is_file_class(class) || is_within_rank(trace, class))
             ideal.own_ns[node] = graph->own_ns[node];
     }
     fr_graph_replay(&ideal);
@@ -80,7 +83,7 @@ fr_efficiency fr_efficiency_find(fr_graph *graph)
             trace->main_locations.at[process] != pool->location)
             continue;
         main_ns[process] += pool->burst_ns;
-        within_ns[process] += is_within_rank(pool->class) ? pool->call_ns : 0;
+        within_ns[process] += is_within_rank(trace, pool->class) ? pool->call_ns : 0;
     }
     for (size_t i = 0; i < ranks; i++) {
         const fr_location *location = fr_main_location(trace, i);
@@ -90,7 +93,7 @@ fr_efficiency fr_efficiency_find(fr_graph *graph)
             if (pool->coverage != FR_WHOLE)
                 continue;
             *(pool->hole ? &hole_ns : &computed_ns) += graph->burst_ns[node];
-            if (is_within_rank(pool->class))
+            if (is_within_rank(trace, pool->class))
                 within_ns[i] += (double)(trace->nodes.at[node].leave - trace->nodes.at[node].enter);
         }
         main_ns[i] = (double)computed_ns;

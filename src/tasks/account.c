@@ -96,6 +96,14 @@ void fr_stretch_end(fr_worker *worker)
     worker->notes.count = 0;
 }
 
+bool fr_stretch_between_runs(fr_worker *worker, const uintptr_t *frame)
+{
+    worker->frame = frame;
+    if (forerun_hook)
+        fr_stretch_begin(worker, FR_STRETCH_SCHEDULE, __builtin_return_address(0));
+    return forerun_hook != NULL;
+}
+
 static void note_accesses(fr_worker *worker, const fr_job *job)
 {
     for (const fr_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++) {

@@ -43,6 +43,9 @@ static inline void fr_note_add(fr_worker *worker, fr_note_kind kind, uint64_t ke
 /* These are for a worker that is recorded. A stretch is time in the runtime. */
 void fr_stretch_begin(fr_worker *worker, fr_stretch_kind kind, const void *code);
 void fr_stretch_end(fr_worker *worker);
+/* Keeps the caller's calls to MPI out of a recording, as those within runs are, until it ends the
+ * stretch. Returns whether there is one. */
+bool fr_stretch_between_runs(fr_worker *worker, const uintptr_t *frame);
 /* They surround the function of a task, or a piece of the program. */
 void fr_record_start(const forerun_task *task);
 void fr_record_end(const forerun_task *task, const void *code);

@@ -49,9 +49,8 @@ static bool await_run(forerun_runtime *runtime, uint64_t *seen)
 static void *serve(void *argument)
 {
     fr_worker *worker = argument;
-    const uintptr_t frame = (uintptr_t)worker;
     for (uint64_t seen = 0; await_run(worker->runtime, &seen);) {
-        fr_account_begin_run(worker, &frame);
+        fr_account_begin_run(worker, __builtin_frame_address(0));
         fr_work(worker);
         fr_account_end_run(worker);
         worker->runtime->busy_threads--;
@@ -102,7 +101,6 @@ static __attribute__((noinline)) void run_program(fr_worker *worker, forerun_fun
 static void run(forerun_runtime *runtime, forerun_function *function)
 {
     fr_worker *worker = &runtime->workers[0];
-    const uintptr_t frame = (uintptr_t)worker;
     fr_bind(worker, pthread_self());
     int64_t begin_ns = fr_now_ns();
     runtime->begin_ticks = fr_ticks(runtime->uses_counter);
@@ -113,7 +111,7 @@ static void run(forerun_runtime *runtime, forerun_function *function)
     runtime->runs++;
     pthread_cond_broadcast(&runtime->opened);
     pthread_mutex_unlock(&runtime->gate);
-    fr_account_begin_run(worker, &frame);
+    fr_account_begin_run(worker, __builtin_frame_address(0));
 
     run_program(worker, function);
 

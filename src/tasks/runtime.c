@@ -78,7 +78,11 @@ static int set_up(forerun_runtime *runtime, const char *const *texts, bool *is_u
                  fr_threads_start(runtime, err) != 0;
     if (fr_world_agree(runtime->world, has_failed, err))
         return -1;
-    return fr_net_open(runtime, settings.transport == FR_TRANSPORT_UCX, err);
+    bool is_hidden = fr_stretch_between_runs(runtime->workers, __builtin_frame_address(0));
+    int status = fr_net_open(runtime, settings.transport == FR_TRANSPORT_UCX, err);
+    if (is_hidden)
+        fr_stretch_end(runtime->workers);
+    return status;
 }
 
 forerun_runtime *forerun_start(const char *const *settings, forerun_error *error)
@@ -103,7 +107,11 @@ void forerun_stop(forerun_runtime *runtime)
     if (!runtime)
         return;
     fr_threads_stop(runtime);
+    bool is_hidden =
+        runtime->net && fr_stretch_between_runs(runtime->workers, __builtin_frame_address(0));
     fr_net_close(runtime);
+    if (is_hidden)
+        fr_stretch_end(runtime->workers);
     fr_device_close(runtime);
     fr_data_free(runtime);
     fr_pool_clear(&runtime->pool);

@@ -17,6 +17,12 @@ static double overhead_ns(const fr_dataflow *flow)
            flow->phase_ns[FR_PHASE_IDLE] - flow->phase_ns[FR_PHASE_NOISE];
 }
 
+/* The runtime's costs are of whole runs, whatever was traced. */
+static bool is_whole(const fr_trace *trace)
+{
+    return !trace->has_holes && !trace->window.end_ns && !trace->lost_events;
+}
+
 static double parallelism(const fr_task_profile *tasks)
 {
     return tasks->path_ns > 0 ? tasks->work_ns / tasks->path_ns : 1;
@@ -32,7 +38,8 @@ void fr_view_tasks_line(const fr_report *report, FILE *out)
     const fr_dataflow *flow = report->trace->dataflow;
     if (!report->tasks.kinds.count)
         return;
-    fprintf(out, "  Tasks: %s, with a parallelism of %s", fr_show_count(flow->task_count).text,
+    fprintf(out, "  Tasks: %s%s, with a parallelism of %s", fr_show_count(flow->task_count).text,
+            is_whole(report->trace) ? "" : " traced",
             fr_show_factor(parallelism(&report->tasks)).text);
     if (all_phases_ns(flow) > 0)
         fprintf(out, "; the runtime takes %s of the workers' time, and idling %s",
@@ -41,8 +48,9 @@ void fr_view_tasks_line(const fr_report *report, FILE *out)
     fputc('\n', out);
 }
 
-static void print_phases(const fr_dataflow *flow, FILE *out)
+static void print_phases(const fr_trace *trace, FILE *out)
 {
+    const fr_dataflow *flow = trace->dataflow;
     if (!(all_phases_ns(flow) > 0)) {
         fputs("\n  The runtime's costs were not measured: they are stored when a run of it ends.\n",
               out);
@@ -50,11 +58,15 @@ static void print_phases(const fr_dataflow *flow, FILE *out)
     }
     fputc('\n', out);
     fr_table table = {.align = "rrrl"};
-    fr_table_row(&table, "time\tshare\tfor a task\twhat the workers did");
+    fr_table_row(&table, "time\tshare\t%s\twhat the workers did%s",
+                 is_whole(trace) ? "for a task" : "",
+                 is_whole(trace) ? "" : ", also outside what was traced");
     for (fr_task_phase phase = 0; phase < FR_PHASE_COUNT; phase++)
         fr_table_row(&table, "%s\t%s\t%s\t%s", fr_show_time(flow->phase_ns[phase]).text,
                      fr_show_share(flow->phase_ns[phase], all_phases_ns(flow)).text,
-                     fr_show_time(flow->phase_ns[phase] / (double)flow->task_count).text,
+                     is_whole(trace)
+                         ? fr_show_time(flow->phase_ns[phase] / (double)flow->task_count).text
+                         : "",
                      fr_phase_words(phase));
     fr_table_finish(&table, out);
 }
@@ -71,7 +83,7 @@ void fr_view_tasks(const fr_report *report, size_t top, FILE *out)
             "\nTasks: %s with %s%s\n\n  work %s   critical path %s   parallelism %s   median slack "
             "%s\n\n",
             fr_show_count(flow->task_count).text, fr_show_many(flow->edge_count, "edge").text,
-            report->trace->has_holes || report->trace->window.end_ns ? ", in what was traced" : "",
+            !is_whole(report->trace) ? ", in what was traced" : "",
             fr_show_time(tasks->work_ns).text, fr_show_time(tasks->path_ns).text,
             fr_show_factor(parallelism(tasks)).text, fr_show_time(tasks->median_slack_ns).text);
     fr_table table = {.align = "rrrrrl"};
@@ -86,7 +98,7 @@ void fr_view_tasks(const fr_report *report, size_t top, FILE *out)
     }
     fr_table_finish(&table, out);
     fr_table_rest(tasks->kinds.count, top, out);
-    print_phases(flow, out);
+    print_phases(report->trace, out);
 }
 
 void fr_add_tasks_json(json_t *result, const fr_report *report, size_t top)
@@ -98,6 +110,7 @@ void fr_add_tasks_json(json_t *result, const fr_report *report, size_t top)
         return;
     }
     json_t *object = fr_json_add_object(result, "task_graph");
+    fr_json_set(object, "whole", json_boolean(is_whole(report->trace)));
     fr_json_set(object, "tasks", fr_json_count(flow->task_count));
     fr_json_set(object, "edges", fr_json_count(flow->edge_count));
     fr_json_set(object, "work_s", fr_json_seconds(tasks->work_ns));

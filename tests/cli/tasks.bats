@@ -36,6 +36,7 @@ counts() {
 }
 
 @test "the runtime works with MPICH too" {
+    if grep -q ^FORERUN_SANITIZE:BOOL=ON "$BUILD/CMakeCache.txt"; then skip "it has a build of its own"; fi
     mpicc.mpich -D_GNU_SOURCE -I "$ROOT/src" -I "$ROOT/include" "$ROOT"/src/tasks/*.c \
         "$ROOT"/src/base/{error,map,memory,noise,quantity,text,units}.c "$ROOT/tests/tasks/stress.c" \
         -lm -lpthread -o stress
@@ -115,13 +116,17 @@ END
 }
 
 @test "a recorded run has the tasks and edges of all ranks, and can be exported" {
+    judges_time
     env ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 forerun record -o job.run -- \
         mpiexec.openmpi -n 2 tasks-scenes slack workers=1
-    is '[.complete, .messages.unmatched, .tasks, .task_dependencies, .task_graph.kinds[0].name]' \
-        '[true,0,3,2,"naps"]'
+    is '[.complete, .messages[], .tasks, .task_dependencies, .task_graph.kinds[0].name]' \
+        '[true,0,0,0,3,2,"naps"]'
+    is '.efficiency.parallel < 0.9' true
     is '.task_graph | [.critical_path_s >= 0.08, .work_s >= 0.1, .time.execution_s >= 0.1]' '[true,true,true]'
     run -0 forerun report job.run --tasks --html page.html
-    has "$output" "remote dependencies"
+    has "$output" "for a task what the workers did"
+    run -0 forerun report job.run --tasks --window 1ms:
+    has "$output" "share what the workers did, also outside what was traced"
     run -0 forerun predict job.run --latency +1s --json
     jq -e '.predicted_s - .baseline_s > 0.9' <<<"$output"
     for format in otf2 perfetto csv; do

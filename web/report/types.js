@@ -45,6 +45,7 @@
 /**
  * As in `report --json`.
  * @typedef {object} TaskGraph
+ * @property {boolean} whole
  * @property {number} tasks
  * @property {number} edges
  * @property {number} critical_path_s

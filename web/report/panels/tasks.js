@@ -35,12 +35,12 @@ export function tasksPanel(graph) {
       { label: "phase", value: ([key]) => key.slice(0, -2).replace("_", " "), style: "wide" },
       quantity("time", ([, time]) => time, showSeconds),
       quantity("share", ([, time]) => time && time / all, showShare),
-      quantity("for a task", ([, time]) => time && time / graph.tasks, showSeconds),
+      graph.whole && quantity("for a task", ([, time]) => time && time / graph.tasks, showSeconds),
     ],
     Object.entries(graph.time),
   );
   const tiles = figures([
-    [showCount(graph.tasks), "tasks in the whole run"],
+    [showCount(graph.tasks), graph.whole ? "tasks in the whole run" : "tasks in what was traced"],
     [showCount(graph.edges), "edges"],
     [showSeconds(graph.critical_path_s), "critical path"],
     [graph.parallelism.toFixed(1), "parallelism"],
