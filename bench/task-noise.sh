@@ -2,23 +2,24 @@
 # What `predict --noise` says of task programs, against recordings under real interruptions.
 noise=100Hz:2ms
 
-# mean FILE: of the middle five of seven.
+# mean FILE: of the middle three of five.
 mean() {
-    sort -g "$1" | sed -n 2,6p | awk '{ s += $1 } END { print s / NR }'
+    sort -g "$1" | sed -n 2,4p | awk '{ s += $1 } END { print s / NR }'
 }
 
 # try NAME COMMAND...
 try() {
-    rm -f real predicted
-    for seed in {1..7}; do
+    rm -f quiet noisy predicted
+    for seed in {1..5}; do
         record "${@:2}" >/dev/null
         forerun predict job.run --noise $noise --seed "$seed" --json >answer.json
+        jq .recorded_s answer.json >>quiet
         jq '.predicted_s / .baseline_s' answer.json >>predicted
         forerun record --force -o job.run --noise $noise -- "${@:2}" >/dev/null 2>&1
-        forerun report job.run --json | jq ".runtime_s / $(jq .recorded_s answer.json)" >>real
+        forerun report job.run --json | jq .runtime_s >>noisy
     done
     show "$1: predicted slowdown" "%.2f" "$(mean predicted)"
-    show "  real" "%.2f" "$(mean real)"
+    show "  real" "%.2f" "$(mean noisy) / $(mean quiet)"
 }
 
 solo=(--transport none --workers 2)
