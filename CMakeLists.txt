@@ -3,6 +3,8 @@ project(forerun VERSION 0.1.0 LANGUAGES C)
 
 option(FORERUN_WERROR "Treat warnings as errors" OFF)
 option(FORERUN_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(FORERUN_FUZZ "Also build for libFuzzer; needs Clang and FORERUN_SANITIZE" OFF)
+set(FORERUN_WITHOUT "" CACHE STRING "Optional libraries to leave out, such as otf2;ucx, or all")
 option(FORERUN_TESTS "Build the tests, if cmocka is found" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -33,6 +35,7 @@ include(cmake/Tasks.cmake)
 
 add_subdirectory(src)
 add_subdirectory(examples)
+include(cmake/Package.cmake)
 if(TARGET forerun-tasks AND NOT FORERUN_SANITIZE)
   add_subdirectory(bench/tasks)
 endif()

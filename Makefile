@@ -2,7 +2,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: all demo test test-cluster bench lint format clean
+.PHONY: all demo test test-cluster fuzz package bench lint format clean
 
 all:
 	@scripts/install-packages build
@@ -32,6 +32,16 @@ test-cluster: all
 	@scripts/install-packages test cluster
 	cmake --preset default $(CMAKE_FLAGS)
 	ctest --preset default -R '^cluster' --verbose
+
+SECONDS_EACH ?= 60
+fuzz:
+	@scripts/install-packages build test fuzz
+	cmake --preset fuzz $(CMAKE_FLAGS)
+	cmake --build build/fuzz -j $(JOBS) --target fuzzer
+	scripts/fuzz $(SECONDS_EACH) $(ONLY)
+
+package: all
+	cd build && cpack
 
 bench: all $(WEB_TOOLS)
 	@scripts/install-packages bench web

@@ -7,6 +7,7 @@ if(FORERUN_MPICC)
   find_program(FORERUN_MPIEXEC NAMES mpiexec${suffix} mpirun${suffix} HINTS ${directory}
                DOC "Starts the demo")
 endif()
+forerun_leave_out(mpi FORERUN_MPIEXEC)
 if(NOT FORERUN_MPIEXEC)
   message(STATUS "No mpicc with its mpiexec was found: `forerun demo` will be unavailable")
 endif()

@@ -5,6 +5,17 @@ if(NOT cmocka_INCLUDE_DIR OR NOT cmocka_LIBRARY)
   return()
 endif()
 
+add_library(fuzz-targets STATIC fuzz/targets.c fuzz/runs.c)
+target_include_directories(fuzz-targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(fuzz-targets PUBLIC fr_cli $<TARGET_NAME_IF_EXISTS:cholesky-shape>)
+target_compile_definitions(fuzz-targets PRIVATE FR_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
+                           $<$<TARGET_EXISTS:cholesky-shape>:FR_HAVE_MATRICES>)
+if(FORERUN_FUZZ)
+  add_executable(fuzzer fuzz/libfuzzer.c)
+  target_link_libraries(fuzzer PRIVATE fuzz-targets -fsanitize=fuzzer)
+  set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
+
 # Linking the whole product anew for each test would take most of the build's time.
 file(GLOB sources CONFIGURE_DEPENDS unit/*.c support/*.c)
 if(NOT TARGET fr_fit)
@@ -12,7 +23,7 @@ if(NOT TARGET fr_fit)
 endif()
 add_executable(unit-tests ${sources})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${cmocka_INCLUDE_DIR})
-target_link_libraries(unit-tests PRIVATE fr_cli fr_collector $<TARGET_NAME_IF_EXISTS:fr_fit>
+target_link_libraries(unit-tests PRIVATE fuzz-targets fr_collector $<TARGET_NAME_IF_EXISTS:fr_fit>
                                          ${cmocka_LIBRARY})
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 file(GLOB groups CONFIGURE_DEPENDS unit/*.c)

@@ -1,4 +1,5 @@
-/* A command of `forerun`: one file, and one row in main.c. Its help comes from this description. */
+/* A command of `forerun`: one file, and one row in commands.c. Its help comes from this
+ * description. */
 #ifndef FR_CLI_COMMAND_H
 #define FR_CLI_COMMAND_H
 
@@ -40,7 +41,9 @@ extern const fr_command fr_command_queue;
 extern const fr_command fr_command_record, fr_command_report, fr_command_top, fr_command_compare,
     fr_command_predict, fr_command_probe, fr_command_machine, fr_command_synth, fr_command_sweep,
     fr_command_fit, fr_command_export, fr_command_study, fr_command_doctor, fr_command_demo,
-    fr_command_start_rank;
+    fr_command_start_rank, fr_command_manual;
+/* In the order of the help, and then NULL. */
+extern const fr_command *const fr_commands[];
 
 /* Parses the words after `forerun`, and runs the command. Returns the exit status. */
 int fr_command_run(const fr_command *command, int argc, char **argv);

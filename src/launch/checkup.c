@@ -27,6 +27,14 @@ static void add(fr_checkup *checkup, const char *name, fr_verdict verdict, const
     FR_PUSH(checkup->checks, (fr_check){name, verdict, fr_text_printable(text)});
 }
 
+static bool has_own_file(const char *name)
+{
+    char *path = fr_own_file(name);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
 static void check_recording(fr_checkup *checkup)
 {
     char *recorder = fr_own_file(FR_RECORDER_FILE);
@@ -104,12 +112,9 @@ static void check_clocks(fr_checkup *checkup)
 static void check_node(fr_checkup *checkup)
 {
     add(checkup, "threads", FR_CHECK_YES, "pthreads, and OpenMP on GCC's libgomp or through OMPT");
-    char *cuda = fr_own_file(FR_CUDA_FILE);
-    bool has_cuda = access(cuda, R_OK) == 0;
-    free(cuda);
     add(checkup, "devices", FR_CHECK_LIMITED, "OpenCL; %s",
-        has_cuda ? "CUDA through CUPTI, which has not been verified on a GPU"
-                 : "no CUDA: its toolkit was not found when Forerun was built");
+        has_own_file(FR_CUDA_FILE) ? "CUDA through CUPTI, which has not been verified on a GPU"
+                                   : "no CUDA: its toolkit was not found when Forerun was built");
     fr_sensors *sensors = fr_sensors_find(NULL);
     add(checkup, "energy", fr_sensors_kinds(sensors) ? FR_CHECK_YES : FR_CHECK_NO, "%s",
         fr_sensors_describe(sensors));
@@ -123,6 +128,28 @@ static void check_node(fr_checkup *checkup)
     }
     add(checkup, "counters", FR_CHECK_YES, "cycles, instructions and cache misses");
     close(counter);
+}
+
+static void add_part(fr_checkup *checkup, const char *name, bool is_built, const char *what,
+                     const char *library)
+{
+    if (is_built)
+        add(checkup, name, FR_CHECK_YES, "%s", what);
+    else
+        add(checkup, name, FR_CHECK_NO, "%s: %s was not found when Forerun was built", what,
+            library);
+}
+
+static void check_parts(fr_checkup *checkup)
+{
+    add_part(checkup, "OTF2", FR_BUILT_OTF2, "reading and writing its archives", "its library");
+    add_part(checkup, "fitting", has_own_file("forerun-fit"), "`fit` and `probe`", "LAPACKE");
+    add_part(checkup, "demo", has_own_file("heat"), "`demo`", "MPI");
+    if (!has_own_file("../libforerun-tasks.so.1") || !*FR_TASKS_LACK)
+        add_part(checkup, "tasks", has_own_file("../libforerun-tasks.so.1"),
+                 "the runtime, its programs and `study`", "MPI");
+    else
+        add(checkup, "tasks", FR_CHECK_LIMITED, "the runtime was built without %s", FR_TASKS_LACK);
 }
 
 static void check_output(fr_checkup *checkup)
@@ -178,6 +205,7 @@ fr_checkup fr_checkup_run(const char *program)
     check_sampling(&checkup);
     check_clocks(&checkup);
     check_node(&checkup);
+    check_parts(&checkup);
     check_output(&checkup);
     if (program)
         check_program(&checkup, program);

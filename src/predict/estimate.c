@@ -99,8 +99,9 @@ static void sample_message(const fr_plan *plan, const fr_message *message, link_
         add_sample(&link[receives == 1 ? FR_ONE_WAY : SHARED], message->bytes,
                    (double)(end->leave - send->enter));
     else if (receives && message->post != FR_NONE)
-        add_sample(&link[LATE], message->bytes,
-                   (double)(end->leave - fr_max(send->enter, trace->nodes.at[message->post].enter)));
+        add_sample(
+            &link[LATE], message->bytes,
+            (double)(end->leave - fr_max(send->enter, trace->nodes.at[message->post].enter)));
     if (receives == 1 && send->leave + (end->leave - end->enter) < end->enter)
         add_sample(&link[FR_RECEIVE_OVERHEAD], message->bytes, (double)(end->leave - end->enter));
     if (sends == 1 && !(message->flags & FR_RENDEZVOUS) && !fr_waited_ns(trace, message->send))

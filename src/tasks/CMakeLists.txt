@@ -10,6 +10,6 @@ target_link_options(forerun-tasks PRIVATE LINKER:--exclude-libs,ALL)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(forerun-tasks PRIVATE -mprfchw)
 endif()
-set_target_properties(forerun-tasks PROPERTIES SOVERSION 1
+set_target_properties(forerun-tasks PROPERTIES SOVERSION 1 EXPORT_NAME tasks
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-install(TARGETS forerun-tasks DESTINATION lib)
+install(TARGETS forerun-tasks EXPORT Forerun DESTINATION lib INCLUDES DESTINATION include)
