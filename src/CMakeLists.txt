@@ -46,7 +46,10 @@ forerun_layer(base dependency::uthash m)
 target_include_directories(fr_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 if(FORERUN_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  target_compile_options(fr_base PUBLIC ${sanitizers} $<$<BOOL:${FORERUN_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  # Clang also objects to adding 0 to the null pointer, which is the end of every empty array.
+  target_compile_options(fr_base PUBLIC ${sanitizers}
+    $<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>
+    $<$<BOOL:${FORERUN_FUZZ}>:-fsanitize=fuzzer-no-link>)
   target_link_options(fr_base PUBLIC ${sanitizers})
 endif()
 forerun_layer(format fr_base dependency::zstd)

@@ -36,7 +36,7 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
             *--end = '\0';
         return 0;
     case PARAM:
-        return fr_grid_add(&sweep->grid, given->value, &err) == 0
+        return fr_sweep_grid_add(&sweep->grid, given->value, &err) == 0
                    ? 0
                    : fr_usage_error(arguments->command, "%s", err.text);
     case REPEAT:
@@ -63,16 +63,16 @@ static int read_options(const fr_arguments *arguments, fr_sweep *sweep)
         return fr_usage_error(command, "`sweep` needs a folder for its runs, such as -o scaling");
     if (!sweep->grid.axes.count)
         return fr_usage_error(command, "`sweep` needs a parameter, such as --param p=1,2,4,8,16");
-    if (fr_grid_size(&sweep->grid) * sweep->repetitions > FR_MAX_SWEEP_RUNS)
+    if (fr_sweep_grid_size(&sweep->grid) * sweep->repetitions > FR_MAX_SWEEP_RUNS)
         return fr_usage_error(command, "that is over %s; give fewer values or repetitions",
                               fr_show_many(FR_MAX_SWEEP_RUNS, "run").text);
     fr_error err;
-    if (fr_grid_check_command(&sweep->grid, arguments->operands, &err) != 0)
+    if (fr_sweep_grid_check_command(&sweep->grid, arguments->operands, &err) != 0)
         return fr_usage_error(command, "%s", err.text);
     if (fr_is_inside_launcher() && !fr_is_launcher(arguments->operands[0]))
         return fr_usage_error(command, "each rank would run the whole sweep; put the launcher "
                                        "after `forerun sweep ... --`");
-    char *stray = fr_grid_stray_name(&sweep->grid, arguments->operands);
+    char *stray = fr_sweep_grid_stray_name(&sweep->grid, arguments->operands);
     if (stray)
         fr_say("%s is no parameter, and is passed on as it is", stray);
     free(stray);
@@ -83,7 +83,7 @@ static int read_options(const fr_arguments *arguments, fr_sweep *sweep)
 static void plan(fr_sweep *sweep)
 {
     for (uint32_t repetition = 1; repetition <= sweep->repetitions; repetition++)
-        for (size_t point = 0; point < fr_grid_size(&sweep->grid); point++) {
+        for (size_t point = 0; point < fr_sweep_grid_size(&sweep->grid); point++) {
             char *stem = fr_sweep_stem(sweep->folder, &sweep->grid, point, repetition);
             fr_sweep_state state =
                 fr_sweep_has(stem, FR_RUN_SUFFIX) ? FR_SWEEP_KEPT : FR_SWEEP_PENDING;
@@ -129,7 +129,7 @@ static int run(const fr_arguments *arguments)
         free(sweep.runs.at[i].stem);
     free(sweep.runs.at);
     free(sweep.folder);
-    fr_grid_free(&sweep.grid);
+    fr_sweep_grid_free(&sweep.grid);
     return status;
 }
 

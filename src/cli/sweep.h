@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     char *folder;
-    fr_grid grid;
+    fr_sweep_grid grid;
     uint32_t repetitions;
     fr_record_request settings; /* with the placeholders in its command */
     bool json, dry;

@@ -23,7 +23,7 @@ size_t fr_sweep_count(const fr_sweep *sweep, fr_sweep_state state)
 
 static char *label_of(const fr_sweep *sweep, const fr_sweep_run *run)
 {
-    char *point = fr_grid_label(&sweep->grid, run->point), repetition[32] = "";
+    char *point = fr_sweep_grid_label(&sweep->grid, run->point), repetition[32] = "";
     if (sweep->repetitions > 1)
         snprintf(repetition, sizeof repetition, ", repetition %u", run->repetition);
     char *label = fr_format("%*td/%zu  %s%s", snprintf(NULL, 0, "%zu", sweep->runs.count),
@@ -35,7 +35,7 @@ static char *label_of(const fr_sweep *sweep, const fr_sweep_run *run)
 /* Points differ too much to stand for each other, so it is -1 until each has been timed. */
 static int64_t remaining_ns(const fr_sweep *sweep)
 {
-    int64_t *point_ns = FR_NEW(int64_t, fr_grid_size(&sweep->grid)), sum_ns = 0;
+    int64_t *point_ns = FR_NEW(int64_t, fr_sweep_grid_size(&sweep->grid)), sum_ns = 0;
     for (size_t i = 0; sum_ns >= 0 && i < sweep->runs.count; i++) {
         const fr_sweep_run *run = &sweep->runs.at[i];
         if (run->state == FR_SWEEP_PENDING)
@@ -96,7 +96,7 @@ void fr_sweep_show_plan(const fr_sweep *sweep)
         if (sweep->runs.at[i].state != FR_SWEEP_PENDING)
             continue;
         char **words =
-            fr_grid_command(&sweep->grid, sweep->runs.at[i].point, sweep->settings.command);
+            fr_sweep_grid_command(&sweep->grid, sweep->runs.at[i].point, sweep->settings.command);
         size_t count = 0;
         while (words[count])
             count++;
@@ -105,7 +105,7 @@ void fr_sweep_show_plan(const fr_sweep *sweep)
         puts(printable);
         free(printable);
         free(command);
-        fr_grid_command_free(words);
+        fr_sweep_grid_command_free(words);
     }
     fflush(stdout);
     fr_say("%s to record, and %zu kept",
@@ -121,7 +121,8 @@ static bool is_number(const char *text, double *value)
 /* A formula needs numbers, so of a parameter with words, this picks the runs of the first. */
 static char *fit_command(const fr_sweep *sweep)
 {
-    char *folder = fr_quote_path(sweep->folder), *pattern = fr_grid_file_name(&sweep->grid, 0),
+    char *folder = fr_quote_path(sweep->folder),
+         *pattern = fr_sweep_grid_file_name(&sweep->grid, 0),
          *command = fr_format("forerun fit %s/", folder), *rest = pattern;
     bool has_words = false;
     for (char *part; (part = strsep(&rest, ","));) {
@@ -174,14 +175,15 @@ static void add_run(json_t *row, const fr_sweep *sweep, const fr_sweep_run *run)
     static const char *const states[] = {"pending", "kept", "recorded", "failed"};
     json_t *parameters = fr_json_add_object(row, "parameters");
     for (size_t axis = 0; axis < sweep->grid.axes.count; axis++)
-        fr_json_set(parameters, sweep->grid.axes.at[axis].name,
-                    fr_json_text(fr_text_printable(fr_grid_value(&sweep->grid, run->point, axis))));
+        fr_json_set(
+            parameters, sweep->grid.axes.at[axis].name,
+            fr_json_text(fr_text_printable(fr_sweep_grid_value(&sweep->grid, run->point, axis))));
     fr_json_set(row, "repetition", fr_json_count(run->repetition));
-    char **words = fr_grid_command(&sweep->grid, run->point, sweep->settings.command);
+    char **words = fr_sweep_grid_command(&sweep->grid, run->point, sweep->settings.command);
     json_t *command = fr_json_add_array(row, "command");
     for (char **word = words; *word; word++)
         json_array_append_new(command, fr_json_text(fr_text_printable(*word)));
-    fr_grid_command_free(words);
+    fr_sweep_grid_command_free(words);
     bool has_run = run->state == FR_SWEEP_RECORDED || run->state == FR_SWEEP_FAILED;
     const char *suffix = run->state == FR_SWEEP_FAILED ? FR_FAILED_SUFFIX : FR_RUN_SUFFIX;
     fr_json_set(row, "state", json_string(states[run->state]));

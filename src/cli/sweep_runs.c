@@ -42,20 +42,20 @@ static bool is_whole(const char *path)
 static int record(void *context)
 {
     const attempt *now = context;
-    const fr_grid *grid = &now->sweep->grid;
+    const fr_sweep_grid *grid = &now->sweep->grid;
     fr_record_request request = now->sweep->settings;
-    char **command = fr_grid_command(grid, now->run->point, request.command),
+    char **command = fr_sweep_grid_command(grid, now->run->point, request.command),
          *output = partial_pattern(now->run->stem), *path;
     request.command = command;
     request.output = output;
     for (size_t axis = 0; axis < grid->axes.count; axis++)
         fr_record_put(
             &request.records, FR_RECORD_PARAMETER, FR_NOTHING,
-            FR_TEXTS(grid->axes.at[axis].name, fr_grid_value(grid, now->run->point, axis)));
+            FR_TEXTS(grid->axes.at[axis].name, fr_sweep_grid_value(grid, now->run->point, axis)));
     int status = fr_record_job(&request, &path);
     if (status == 0 && !(path && is_whole(path)))
         status = FR_EXIT_CANNOT_RECORD;
-    fr_grid_command_free(command);
+    fr_sweep_grid_command_free(command);
     free(output);
     free(path);
     return status;

@@ -33,7 +33,7 @@ static size_t name_length(const char *text)
 }
 
 /* The number of axes if there is none. */
-static size_t find_axis(const fr_grid *grid, const char *name, size_t length)
+static size_t find_axis(const fr_sweep_grid *grid, const char *name, size_t length)
 {
     size_t axis = 0;
     while (axis < grid->axes.count && (strncmp(grid->axes.at[axis].name, name, length) != 0 ||
@@ -64,7 +64,7 @@ static int add_value(fr_axis *axis, const char **rest, fr_error *err)
     return result;
 }
 
-int fr_grid_add(fr_grid *grid, const char *text, fr_error *err)
+int fr_sweep_grid_add(fr_sweep_grid *grid, const char *text, fr_error *err)
 {
     size_t length = name_length(text);
     if (!length || text[length] != '=' || !text[length + 1])
@@ -78,13 +78,13 @@ int fr_grid_add(fr_grid *grid, const char *text, fr_error *err)
     for (const char *rest = text + length + 1; rest;)
         if (add_value(&FR_LAST(grid->axes), &rest, err) != 0)
             return -1;
-    return fr_grid_size(grid) > FR_MAX_SWEEP_RUNS
+    return fr_sweep_grid_size(grid) > FR_MAX_SWEEP_RUNS
                ? fr_fail(err, "the grid has over %s points; give fewer values",
                          fr_show_count(FR_MAX_SWEEP_RUNS).text)
                : 0;
 }
 
-void fr_grid_free(fr_grid *grid)
+void fr_sweep_grid_free(fr_sweep_grid *grid)
 {
     for (size_t i = 0; i < grid->axes.count; i++) {
         free(grid->axes.at[i].name);
@@ -93,7 +93,7 @@ void fr_grid_free(fr_grid *grid)
     free(grid->axes.at);
 }
 
-size_t fr_grid_size(const fr_grid *grid)
+size_t fr_sweep_grid_size(const fr_sweep_grid *grid)
 {
     size_t size = 1;
     for (size_t i = 0; i < grid->axes.count; i++)
@@ -101,7 +101,7 @@ size_t fr_grid_size(const fr_grid *grid)
     return size;
 }
 
-const char *fr_grid_value(const fr_grid *grid, size_t point, size_t axis)
+const char *fr_sweep_grid_value(const fr_sweep_grid *grid, size_t point, size_t axis)
 {
     for (size_t later = axis + 1; later < grid->axes.count; later++)
         point /= grid->axes.at[later].values.count;
@@ -117,7 +117,7 @@ static size_t placeholder_at(const char *word, const char *at)
 }
 
 /* The first placeholder of that axis, or with the number of axes, of none. */
-static const char *find_placeholder(const fr_grid *grid, char *const *command, size_t axis)
+static const char *find_placeholder(const fr_sweep_grid *grid, char *const *command, size_t axis)
 {
     for (; *command; command++)
         for (const char *at = *command; *at; at++) {
@@ -128,7 +128,7 @@ static const char *find_placeholder(const fr_grid *grid, char *const *command, s
     return NULL;
 }
 
-int fr_grid_check_command(const fr_grid *grid, char *const *command, fr_error *err)
+int fr_sweep_grid_check_command(const fr_sweep_grid *grid, char *const *command, fr_error *err)
 {
     for (size_t axis = 0; axis < grid->axes.count; axis++)
         if (!find_placeholder(grid, command, axis))
@@ -139,13 +139,13 @@ int fr_grid_check_command(const fr_grid *grid, char *const *command, fr_error *e
     return 0;
 }
 
-char *fr_grid_stray_name(const fr_grid *grid, char *const *command)
+char *fr_sweep_grid_stray_name(const fr_sweep_grid *grid, char *const *command)
 {
     const char *at = find_placeholder(grid, command, grid->axes.count);
     return at ? fr_format("%.*s", (int)name_length(at + 1) + 2, at) : NULL;
 }
 
-char **fr_grid_command(const fr_grid *grid, size_t point, char *const *command)
+char **fr_sweep_grid_command(const fr_sweep_grid *grid, size_t point, char *const *command)
 {
     FR_VEC(char *) words = {0};
     for (; *command; command++) {
@@ -156,7 +156,7 @@ char **fr_grid_command(const fr_grid *grid, size_t point, char *const *command)
             if (axis == grid->axes.count) {
                 FR_PUSH(word, *at);
             } else {
-                put(&word, fr_grid_value(grid, point, axis));
+                put(&word, fr_sweep_grid_value(grid, point, axis));
                 at += length + 1;
             }
         }
@@ -166,18 +166,18 @@ char **fr_grid_command(const fr_grid *grid, size_t point, char *const *command)
     return words.at;
 }
 
-void fr_grid_command_free(char **command)
+void fr_sweep_grid_command_free(char **command)
 {
     for (char **word = command; *word; word++)
         free(*word);
     free((void *)command);
 }
 
-char *fr_grid_label(const fr_grid *grid, size_t point)
+char *fr_sweep_grid_label(const fr_sweep_grid *grid, size_t point)
 {
     builder label = {0};
     for (size_t axis = 0; axis < grid->axes.count; axis++) {
-        char *value = fr_text_shell_word(fr_grid_value(grid, point, axis));
+        char *value = fr_text_shell_word(fr_sweep_grid_value(grid, point, axis));
         const char *parts[] = {axis ? " " : "", grid->axes.at[axis].name, "=", value};
         for (size_t i = 0; i < FR_COUNT(parts); i++)
             put(&label, parts[i]);
@@ -189,7 +189,7 @@ char *fr_grid_label(const fr_grid *grid, size_t point)
 }
 
 /* The axis whose name has that place in the alphabet. */
-static size_t sorted_axis(const fr_grid *grid, size_t place)
+static size_t sorted_axis(const fr_sweep_grid *grid, size_t place)
 {
     for (size_t axis = 0;; axis++) {
         size_t before = 0;
@@ -200,7 +200,7 @@ static size_t sorted_axis(const fr_grid *grid, size_t place)
     }
 }
 
-char *fr_grid_file_name(const fr_grid *grid, size_t point)
+char *fr_sweep_grid_file_name(const fr_sweep_grid *grid, size_t point)
 {
     builder name = {0};
     for (size_t place = 0; place < grid->axes.count; place++) {
@@ -208,7 +208,7 @@ char *fr_grid_file_name(const fr_grid *grid, size_t point)
         put(&name, place ? "," : "");
         put(&name, grid->axes.at[axis].name);
         put(&name, "=");
-        for (const char *at = fr_grid_value(grid, point, axis); *at; at++) {
+        for (const char *at = fr_sweep_grid_value(grid, point, axis); *at; at++) {
             char letter[4] = {*at};
             if (!isalnum((unsigned char)*at) && !strchr("+-._", *at))
                 snprintf(letter, sizeof letter, "@%02x", (unsigned char)*at);
@@ -223,7 +223,7 @@ char *fr_grid_file_name(const fr_grid *grid, size_t point)
     return shorter;
 }
 
-char *fr_grid_names(const fr_grid *grid)
+char *fr_sweep_grid_names(const fr_sweep_grid *grid)
 {
     builder names = {0};
     for (size_t place = 0; place < grid->axes.count; place++) {

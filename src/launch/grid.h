@@ -14,27 +14,27 @@ typedef struct {
 /* All zeros has no parameter. The last parameter changes fastest from point to point. */
 typedef struct {
     FR_VEC(fr_axis) axes;
-} fr_grid;
+} fr_sweep_grid;
 
 /* Adds NAME=V1,V2,..., in which \, is a comma within a value. */
-int fr_grid_add(fr_grid *grid, const char *text, fr_error *err);
-void fr_grid_free(fr_grid *grid);
-size_t fr_grid_size(const fr_grid *grid);
-const char *fr_grid_value(const fr_grid *grid, size_t point, size_t axis);
+int fr_sweep_grid_add(fr_sweep_grid *grid, const char *text, fr_error *err);
+void fr_sweep_grid_free(fr_sweep_grid *grid);
+size_t fr_sweep_grid_size(const fr_sweep_grid *grid);
+const char *fr_sweep_grid_value(const fr_sweep_grid *grid, size_t point, size_t axis);
 
 /* Fails if the command lacks {NAME} for a parameter. */
-int fr_grid_check_command(const fr_grid *grid, char *const *command, fr_error *err);
+int fr_sweep_grid_check_command(const fr_sweep_grid *grid, char *const *command, fr_error *err);
 /* The first {NAME} of the command that is no parameter, or NULL. The caller frees it. */
-char *fr_grid_stray_name(const fr_grid *grid, char *const *command);
+char *fr_sweep_grid_stray_name(const fr_sweep_grid *grid, char *const *command);
 /* The command with each {NAME} replaced, once. ${NAME} is left for a shell. */
-char **fr_grid_command(const fr_grid *grid, size_t point, char *const *command);
-void fr_grid_command_free(char **command);
+char **fr_sweep_grid_command(const fr_sweep_grid *grid, size_t point, char *const *command);
+void fr_sweep_grid_command_free(char **command);
 
 /* The caller frees these three. "n=20 p=4", printable. */
-char *fr_grid_label(const fr_grid *grid, size_t point);
+char *fr_sweep_grid_label(const fr_sweep_grid *grid, size_t point);
 /* "n=20,p=4": safe in a path, and the same in whatever order the parameters were given. */
-char *fr_grid_file_name(const fr_grid *grid, size_t point);
+char *fr_sweep_grid_file_name(const fr_sweep_grid *grid, size_t point);
 /* "n p", in that order too. */
-char *fr_grid_names(const fr_grid *grid);
+char *fr_sweep_grid_names(const fr_sweep_grid *grid);
 
 #endif

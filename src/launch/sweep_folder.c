@@ -16,12 +16,12 @@
 #define PLAN_TITLE "forerun sweep 1\n"
 
 /* It is only ever compared with another. */
-static char *word_plan(const fr_grid *grid, char *const *command)
+static char *word_plan(const fr_sweep_grid *grid, char *const *command)
 {
     size_t count = 0;
     while (command[count])
         count++;
-    char *names = fr_grid_names(grid),
+    char *names = fr_sweep_grid_names(grid),
          *words = fr_text_command((const char *const *)command, count),
          *plan = fr_format(PLAN_TITLE "parameters: %s\ncommand: %s\n", names, words);
     free(names);
@@ -44,7 +44,7 @@ static bool has_entry(const char *folder, const char *suffix)
     return found;
 }
 
-int fr_sweep_folder_check(const char *folder, const fr_grid *grid, char *const *command,
+int fr_sweep_folder_check(const char *folder, const fr_sweep_grid *grid, char *const *command,
                           fr_error *err)
 {
     char *path = fr_format("%s/" PLAN_FILE, folder), *plan = word_plan(grid, command),
@@ -84,7 +84,7 @@ static void make_folders(const char *folder)
 }
 
 /* Until a run has ended well, the command may still be corrected. */
-static bool store_plan(int fd, const char *folder, const fr_grid *grid, char *const *command)
+static bool store_plan(int fd, const char *folder, const fr_sweep_grid *grid, char *const *command)
 {
     if (has_entry(folder, FR_RUN_SUFFIX))
         return true;
@@ -96,7 +96,7 @@ static bool store_plan(int fd, const char *folder, const fr_grid *grid, char *co
     return stored;
 }
 
-int fr_sweep_folder_claim(const char *folder, const fr_grid *grid, char *const *command,
+int fr_sweep_folder_claim(const char *folder, const fr_sweep_grid *grid, char *const *command,
                           fr_error *err)
 {
     if (fr_sweep_folder_check(folder, grid, command, err) != 0)
@@ -118,9 +118,10 @@ int fr_sweep_folder_claim(const char *folder, const fr_grid *grid, char *const *
     return -1;
 }
 
-char *fr_sweep_stem(const char *folder, const fr_grid *grid, size_t point, uint32_t repetition)
+char *fr_sweep_stem(const char *folder, const fr_sweep_grid *grid, size_t point,
+                    uint32_t repetition)
 {
-    char *name = fr_grid_file_name(grid, point),
+    char *name = fr_sweep_grid_file_name(grid, point),
          *stem = fr_format("%s/%s,%u", folder, name, repetition);
     free(name);
     return stem;

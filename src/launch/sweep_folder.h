@@ -9,15 +9,16 @@
 #define FR_LOG_SUFFIX ".log"
 
 /* Fails unless the folder is absent, empty, or this sweep's. Changes nothing. */
-int fr_sweep_folder_check(const char *folder, const fr_grid *grid, char *const *command,
+int fr_sweep_folder_check(const char *folder, const fr_sweep_grid *grid, char *const *command,
                           fr_error *err);
 /* Checks it, creates it, and keeps other sweeps out where the file system has locks. Returns a
  * descriptor to close at the end, or -1. */
-int fr_sweep_folder_claim(const char *folder, const fr_grid *grid, char *const *command,
+int fr_sweep_folder_claim(const char *folder, const fr_sweep_grid *grid, char *const *command,
                           fr_error *err);
 
 /* The caller frees it. Repetitions count from 1. */
-char *fr_sweep_stem(const char *folder, const fr_grid *grid, size_t point, uint32_t repetition);
+char *fr_sweep_stem(const char *folder, const fr_sweep_grid *grid, size_t point,
+                    uint32_t repetition);
 bool fr_sweep_has(const char *stem, const char *suffix);
 /* Removes what an earlier attempt has left, and returns the descriptor of a new log, or -1. */
 int fr_sweep_prepare(const char *stem, fr_error *err);

@@ -124,9 +124,9 @@ static bool option_value(const char *folder, char *text, size_t size)
     fr_knob_sweep sweep;
     accepted |= fr_knob_sweep_parse(text, &sweep, &err) == 0;
     fr_knob_sweep_free(&sweep);
-    fr_grid grid = {0};
-    accepted |= fr_grid_add(&grid, text, &err) == 0;
-    fr_grid_free(&grid);
+    fr_sweep_grid grid = {0};
+    accepted |= fr_sweep_grid_add(&grid, text, &err) == 0;
+    fr_sweep_grid_free(&grid);
     fr_expression *shape = fr_expression_parse(text, (char *[]){"p", "n"}, 2, &err);
     if (shape)
         free(fr_expression_text(shape, (double[FR_MAX_COEFFICIENTS]){1, -2, 3}));
