@@ -49,6 +49,8 @@ bench: all $(WEB_TOOLS)
 
 lint: $(WEB_TOOLS)
 	@scripts/install-packages build test lint
+	@command -v ruff >/dev/null || test -x build/tools/bin/ruff || \
+		micromamba create -q -y -p $(CURDIR)/build/tools -c conda-forge ruff
 	cmake --preset default $(CMAKE_FLAGS)
 	scripts/lint
 
