@@ -1,2 +1,3 @@
 repo:
   namespace: forerun
+  api: v2.0

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from spack.package import CMakePackage, depends_on, license, variant, version, when
+from spack.package import depends_on, license, variant, version, when
+from spack_repo.builtin.build_systems.cmake import CMakePackage
 
-CHECKOUT = Path(__file__).resolve().parents[4]
+CHECKOUT = Path(__file__).resolve().parents[5]
 
 
 class Forerun(CMakePackage):
