@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LONGEST_NAME = 255, MOST_BRACKETS = 4 };
+enum { LONGEST_NAME = 255, MOST_BRACKETS = 4, MOST_STEPS = 4 * FR_MAX_HOSTS };
 
 /* Expands the first bracket of `pattern`, and calls itself for the rest. */
 static void expand(fr_index *hosts, const char *pattern, int brackets_left, size_t *steps_left)
@@ -30,18 +30,22 @@ static void expand(fr_index *hosts, const char *pattern, int brackets_left, size
     }
 }
 
-void fr_hosts_add_list(fr_index *hosts, const char *list)
+static void add_list(fr_index *hosts, const char *list, size_t *steps_left)
 {
-    size_t steps_left = 4 * (size_t)FR_MAX_HOSTS;
     while (*list) {
         size_t length = 0;
         for (bool inside = false; list[length] && (inside || list[length] != ','); length++)
             inside = list[length] == '[' || (inside && list[length] != ']');
         char *pattern = fr_format("%.*s", (int)length, list);
-        expand(hosts, pattern, MOST_BRACKETS, &steps_left);
+        expand(hosts, pattern, MOST_BRACKETS, steps_left);
         free(pattern);
         list += length + (list[length] == ',');
     }
+}
+
+void fr_hosts_add_list(fr_index *hosts, const char *list)
+{
+    add_list(hosts, list, &(size_t){MOST_STEPS});
 }
 
 void fr_hosts_add_file(fr_index *hosts, const char *path)
@@ -52,11 +56,12 @@ void fr_hosts_add_file(fr_index *hosts, const char *path)
                      ? fopen(path, "re")
                      : NULL;
     char *line = NULL;
+    size_t steps_left = MOST_STEPS;
     for (size_t capacity = 0; file && getline(&line, &capacity, file) > 0;) {
         char *name = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
         name += strspn(name, " \t");
         name[strcspn(name, " \t\r\n#")] = '\0';
-        fr_hosts_add_list(hosts, name);
+        add_list(hosts, name, &steps_left);
     }
     free(line);
     if (file)

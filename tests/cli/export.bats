@@ -180,6 +180,12 @@ FLOWS='map(select(.cat == "message")) | group_by(.id) | map(sort_by(.ph) |
     forerun export job.run --format otf2 -o first
     to_otf2 1 first
     count_is "$(otf2-print first/traces.otf2 | grep -c ^THREAD_TASK_CREATE)" THREAD_TASK_CREATE
+    # A fork that moved to the end of its call would come after a quick worker's beginning.
+    for archive in first out; do
+        otf2-print $archive/traces.otf2 |
+            awk '$1 == "THREAD_FORK" && $2 == 0 && !fork { fork = $3 } $1 == "THREAD_JOIN" && $2 == 0 { join = $3 } END { print join - fork }'
+    done >lengths
+    [ "$(uniq lengths | wc -l)" = 1 ]
 }
 
 @test "a call that never returned is marked" {

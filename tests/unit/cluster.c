@@ -76,6 +76,20 @@ static void assert_hosts(fr_index *hosts, const char *const *names, size_t count
     fr_index_free(hosts);
 }
 
+TEST(a_host_file_has_one_budget_for_all_its_ranges)
+{
+    const char *path = scratch_path();
+    FILE *file = fopen(path, "w");
+    for (int line = 0; line < 5; line++)
+        fputs("n[1-60000]\n", file);
+    fputs("last[1-2]\n", file);
+    fclose(file);
+    fr_index hosts = {0};
+    fr_hosts_add_file(&hosts, path);
+    assert_int_equal(hosts.count, 60000);
+    fr_index_free(&hosts);
+}
+
 TEST(host_lists_and_files_are_read_as_people_write_them)
 {
     fr_index hosts = {0};

@@ -185,6 +185,10 @@ static int64_t write_ops(const call *in, moment when)
         write_op(in, op, pair, when);
         if (op->kind == FR_OP_GATHER && !in->out->source->is_instrumented)
             end_ns = fr_clamp(pair->join_ns, in->event->begin_ns, end_ns);
+        /* Readers take the time from the fork to the team's beginning for the fork's own. */
+        if (op->kind == FR_OP_SIGNAL && op->detail == FR_SYNC_TEAM &&
+            !in->out->source->is_instrumented)
+            end_ns = in->event->begin_ns;
     }
     if (when == AFTER)
         in->out->next_pairing = next;
