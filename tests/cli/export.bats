@@ -183,7 +183,7 @@ FLOWS='map(select(.cat == "message")) | group_by(.id) | map(sort_by(.ph) |
     # A fork that moved to the end of its call would come after a quick worker's beginning.
     for archive in first out; do
         otf2-print $archive/traces.otf2 |
-            awk '$1 == "THREAD_FORK" && $2 == 0 && !fork { fork = $3 } $1 == "THREAD_JOIN" && $2 == 0 { join = $3 } END { print join - fork }'
+            awk '$1 == "THREAD_FORK" && $2 == 0 && !seen++ { fork = $3 } $1 == "THREAD_JOIN" && $2 == 0 { join = $3 } END { print join - fork }'
     done >lengths
     [ "$(uniq lengths | wc -l)" = 1 ]
 }
