@@ -1,4 +1,4 @@
-# Short cuts over CMake for Debian and Ubuntu. Elsewhere, use CMake itself: see the README.
+# Short cuts over CMake for Debian and Ubuntu. Elsewhere, use CMake itself: see docs/installing.md.
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 

@@ -48,7 +48,8 @@ static int print_help(const fr_command *command)
             putchar('\n');
         int used = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
         used += printf("--%s %s", option->name, option->value ? option->value : "");
-        printf("%*s", (int)fr_max(HELP_COLUMN - used, 1), "");
+        printf(used < HELP_COLUMN ? "%*s" : "\n%*s",
+               used < HELP_COLUMN ? HELP_COLUMN - used : HELP_COLUMN, "");
         fr_text_wrap(stdout, HELP_COLUMN, option->help);
     }
     return 0;

@@ -18,7 +18,7 @@ static const fr_option options[] = {
     [STEP] = {"step", 0, "N", FR_STEP_HELP},
     [HTML] = {"html", 0, "FILE", "Also write the comparison as one interactive file."},
     [FORCE] = {"force", 0, NULL, FR_FORCE_HELP},
-    [JSON] = {"json", 0, NULL, "Print everything as JSON."},
+    [JSON] = {"json", 0, NULL, "Print JSON."},
     {0},
 };
 

@@ -24,7 +24,7 @@ static const fr_option options[] = {
     [FR_FIT_HTML] = {"html", 0, "FILE",
                      "Also write the formulas and their charts as one interactive file."},
     [FR_FIT_FORCE] = {"force", 0, NULL, FR_FORCE_HELP},
-    [FR_FIT_JSON] = {"json", 0, NULL, "Print everything as JSON."},
+    [FR_FIT_JSON] = {"json", 0, NULL, "Print JSON."},
     {0},
 };
 

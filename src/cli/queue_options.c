@@ -56,7 +56,7 @@ const fr_option fr_queue_options[] = {
     [SCHEDULE] = {"schedule", 0, "FILE", "Also write each job's start, end and place as CSV."},
     [HTML] = {"html", 0, "FILE", "Also write the answer and its charts as one interactive file."},
     [FORCE] = {"force", 0, NULL, "Replace the files of --html and --schedule if they exist."},
-    [JSON] = {"json", 0, NULL, "Print everything as JSON."},
+    [JSON] = {"json", 0, NULL, "Print JSON."},
     [PRINT_MACHINE] = {"print-machine", 0, NULL,
                        "Print the description of the built-in --machine, to begin your own from."},
     {0},

@@ -51,7 +51,7 @@ static const fr_option options[] = {
               "Also write an interactive report, with a timeline, as one file of at most 10 MB."},
     [FORCE] = {"force", 0, NULL, FR_FORCE_HELP},
     [NO_SOURCE] = {"no-source", 0, NULL, "Keep the program's source lines out of that file."},
-    [JSON] = {"json", 0, NULL, "Print everything as JSON."},
+    [JSON] = {"json", 0, NULL, "Print JSON."},
     {0},
 };
 

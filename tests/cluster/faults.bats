@@ -95,3 +95,14 @@ as_user() {
     is '[.filesystems[] | select(.opens > 1 and .mount != "/") | [(.mount | sub(".*/"; "")), .filesystem[:4], .bytes_written, .errors["No space left on device"]]] | sort' \
         '[["a loop","ext4",15,null],["fuse","fuse",15,null],["small","tmpf",1,1]]'
 }
+
+@test "a job is recorded inside a container, and with a container for each rank" {
+    ring=("$(build openmpi scenes.c)" ring 100)
+    unshare --mount --pid --net --uts --ipc --fork --mount-proc \
+        sh -c 'ip link set lo up && exec "$@"' - forerun record -o whole.run -- mpiexec.openmpi -n 2 "${ring[@]}"
+    mpiexec.openmpi -n 2 --mca btl self,tcp unshare --mount --pid --fork --mount-proc \
+        forerun record -o each.run -- "${ring[@]}"
+    for run in whole.run each.run; do
+        is '[.complete, .ranks, .messages.count > 0, .messages.unmatched]' '[true,2,true,0]' $run
+    done
+}
