@@ -1,0 +1,3 @@
+repo:
+  namespace: forerun
+  api: v2.0
