@@ -19,11 +19,11 @@ endif()
 # Linking the whole product anew for each test would take most of the build's time.
 file(GLOB sources CONFIGURE_DEPENDS unit/*.c support/*.c)
 if(NOT TARGET fr_fit)
-  list(FILTER sources EXCLUDE REGEX "/fit\\.c$")
+  list(FILTER sources EXCLUDE REGEX "/(fit|probe)\\.c$")
 endif()
 add_executable(unit-tests ${sources})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${cmocka_INCLUDE_DIR})
-target_link_libraries(unit-tests PRIVATE fuzz-targets fr_collector $<TARGET_NAME_IF_EXISTS:fr_fit>
+target_link_libraries(unit-tests PRIVATE fuzz-targets fr_collector $<TARGET_NAME_IF_EXISTS:fr_probe>
                                          ${cmocka_LIBRARY})
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 file(GLOB groups CONFIGURE_DEPENDS unit/*.c)

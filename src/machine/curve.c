@@ -12,7 +12,6 @@
 
 typedef struct {
     double until;
-    const char *text;
     fr_expression *formula;
 } piece;
 
@@ -56,7 +55,7 @@ static int add_piece(fr_curve *curve, char *text, const char *variable, fr_error
     fr_expression *formula = fr_expression_parse_plain(text, variable, err);
     if (!formula)
         return -1;
-    FR_PUSH(curve->pieces, (piece){until, text, formula});
+    FR_PUSH(curve->pieces, (piece){until, formula});
     const double ends[] = {fmax(from + 1, 1), fmax(fmin(until, fmax(from, 1) * 0x1p30), 1)};
     for (size_t i = 0; i < FR_COUNT(ends); i++) {
         double us = fr_expression_value(formula, NULL, &ends[i]);
@@ -116,9 +115,4 @@ double fr_curve_ns(const fr_curve *curve, double size)
 const char *fr_curve_text(const fr_curve *curve)
 {
     return curve->text;
-}
-
-const char *fr_curve_piece(const fr_curve *curve, double size)
-{
-    return piece_at(curve, size)->text;
 }

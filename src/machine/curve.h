@@ -16,7 +16,5 @@ void fr_curve_free(fr_curve *curve);
 /* Never negative. A size below 1 counts as 1, and a NULL curve gives 0. */
 double fr_curve_ns(const fr_curve *curve, double size);
 const char *fr_curve_text(const fr_curve *curve);
-/* The formula of the piece that holds for that size. */
-const char *fr_curve_piece(const fr_curve *curve, double size);
 
 #endif

@@ -21,8 +21,9 @@
     X(Isend) \
     X(Irecv) \
     X(Waitall) \
-    X(Testall) X(Ibarrier) X(Barrier) X(Bcast) X(Reduce) X(Allreduce) X(Gather) X(Scatter) \
-        X(Allgather) X(Alltoall) X(Reduce_scatter_block) X(Scan)
+    X(Testall) \
+    X(Ibarrier) X(Barrier) X(Bcast) X(Reduce) X(Allreduce) X(Gather) X(Scatter) X(Allgather) \
+        X(Alltoall) X(Reduce_scatter_block) X(Scan)
 #define NUMBER(name) MPI_##name,
 #define NAME(name) "MPI_" #name,
 enum { FUNCTIONS(NUMBER) FUNCTION_COUNT };

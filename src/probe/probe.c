@@ -140,6 +140,12 @@ json_t *fr_probe_machine(fr_peers world, const fr_probe_request *request, bool *
     announce(world, request, "kernels");
     json_t *kernels = fr_probe_kernels(world, 3 * part_ns, &own.sample_ns);
     fr_peers_collective(world, FR_ALLGATHER, &own, all, sizeof own);
+    long neighbours = 0;
+    for (int rank = 0; rank < world.size; rank++)
+        neighbours += strcmp(all[rank].host, own.host) == 0;
+    if (fr_peers_most(world, neighbours > own.cores) > 0)
+        announce(world, request,
+                 "with more ranks than cores, which is slow and spoils the figures");
     json_t *links = probe_links(world, all, request, link_parts * part_ns);
     announce(world, request, "noise");
     json_t *noise = fr_probe_noise(world, part_ns),

@@ -131,19 +131,27 @@ static char *finish(drafting *draft, const fr_measurement *last, double exponent
 json_t *fr_series_formula(const fr_series_of_times *series, fr_formula_rules rules)
 {
     drafting draft = {.variable = fr_copy_text(rules.variable), .text = fr_copy_text("")};
-    size_t count = series->count, first = 0;
+    size_t count = series->count;
     for (size_t i = 0; i < count; i++)
         draft.points[i] = (fr_measurement){{series->sizes[i]}, fr_typical_ns(series->ns[i]) / 1000};
-    for (size_t end = 1; end <= count && count > 1; end++)
-        if (end == count || series->sizes[end - 1] == rules.break_after) {
-            add_range(&draft, first, end);
-            first = end;
-        }
-    char *text = count > 1 ? finish(&draft, &draft.points[count - 1], rules.exponent)
-                           : fr_format("%.3g", draft.points->value);
     fr_error err;
-    fr_curve *curve = fr_curve_parse(text, rules.variable, &err);
-    /* A formula may turn negative below its first size; steps never do. */
+    fr_curve *curve = NULL;
+    char *text = NULL;
+    /* A line may turn negative below its first size, which then gets a piece of its own. */
+    for (int is_floored = 0; is_floored < 2 && !curve; is_floored++) {
+        if (is_floored)
+            add_piece(&draft, fr_format("%.3g", draft.points->value), series->sizes[0] - 1);
+        for (size_t first = 0, end = 1; end <= count && count > 1; end++)
+            if (end == count || series->sizes[end - 1] == rules.break_after) {
+                add_range(&draft, first, end);
+                first = end;
+            }
+        free(text);
+        text = count > 1 ? finish(&draft, &draft.points[count - 1], rules.exponent)
+                         : fr_format("%.3g", draft.points->value);
+        curve = fr_curve_parse(text, rules.variable, &err);
+    }
+    /* Steps are never negative. */
     if (!curve) {
         free(text);
         for (size_t i = 0; i < count; i++)

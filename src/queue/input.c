@@ -2,24 +2,33 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/memory.h"
 #include "base/text_file.h"
+#include "base/units.h"
 
 enum { STEP = 1 << 20 };
 
 typedef FR_VEC(char) bytes;
 
-static int read_all(gzFile file, const char *path, bytes *text, fr_error *err)
+static int refuse(const char *path, size_t most_bytes, fr_error *err)
+{
+    return fr_fail(
+        err, "%s holds over %s of text; take a part of it, or check that it is the right file",
+        path, fr_show_bytes((double)most_bytes).text);
+}
+
+static int read_all(gzFile file, const char *path, size_t most_bytes, bytes *text, fr_error *err)
 {
     for (int got = 1; got > 0;) {
         FR_RESERVE(*text, text->count + STEP + 1);
         got = gzread(file, text->at + text->count, STEP);
         text->count += got > 0 ? (size_t)got : 0;
-        if (text->count > FR_MAX_LOG_BYTES)
-            return fr_fail(err, "%s holds over 2 GB of text; take a shorter period", path);
+        if (text->count > most_bytes)
+            return refuse(path, most_bytes, err);
     }
     int status, error = errno;
     gzerror(file, &status);
@@ -43,9 +52,14 @@ static bool is_plain(const bytes *text)
     return !odd;
 }
 
-char *fr_queue_load_text(const char *path, fr_error *err)
+char *fr_queue_load_text(const char *path, size_t most_bytes, fr_error *err)
 {
     bool is_input = strcmp(path, "-") == 0;
+    struct stat status;
+    if (!is_input && stat(path, &status) == 0 && (size_t)status.st_size > most_bytes) {
+        refuse(path, most_bytes, err);
+        return NULL;
+    }
     gzFile file = is_input ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
     if (!file) {
         fr_fail(err, "cannot read %s: %s; check the path", path, strerror(errno));
@@ -53,7 +67,7 @@ char *fr_queue_load_text(const char *path, fr_error *err)
     }
     gzbuffer(file, STEP / 4);
     bytes raw = {0};
-    int failed = read_all(file, path, &raw, err);
+    int failed = read_all(file, path, most_bytes, &raw, err);
     gzclose(file);
     /* Nearly all logs need no decoding, which would take as long as the simulation. */
     if (!failed && is_plain(&raw))

@@ -55,7 +55,8 @@ static char *next_line(parser *in)
     while (fgets(in->line, MOST_LINE_BYTES, in->file)) {
         in->line_number++;
         size_t length = strlen(in->line);
-        if (length == MOST_LINE_BYTES - 1)
+        /* A line without any length begins with a zero byte, and so is no text. */
+        if (length == MOST_LINE_BYTES - 1 || !length)
             return NULL;
         while (length && strchr(" \t\r\n", in->line[length - 1]))
             in->line[--length] = '\0';

@@ -67,3 +67,11 @@ teardown() {
     is '.traced_s < 0.7 * .runtime_s' true
     [ "$(cat job.run/* | wc -c)" -le 400000 ]
 }
+
+@test "the probe tells the link between hosts from that within one" {
+    on node1 $OPENMPI forerun probe -o machine.json --time 200ms
+    jq -e '[.hosts[].count] == [3] and (.links | keys) == ["between_hosts", "within_host"] and
+        [.links.between_hosts.collectives[].ranks] == [2, 3] and
+        .links.between_hosts.eager_limit > .links.within_host.eager_limit' machine.json
+    forerun machine machine.json
+}

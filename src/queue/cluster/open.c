@@ -64,7 +64,7 @@ fr_batch_cluster *fr_batch_cluster_parse(char *text, const char *path, fr_error 
 fr_batch_cluster *fr_batch_cluster_open(const char *name, fr_error *err)
 {
     char *text = fr_batch_cluster_built_in(name);
-    text = text ? text : fr_queue_load_text(name, err);
+    text = text ? text : fr_queue_load_text(name, FR_MAX_DESCRIPTION_BYTES, err);
     fr_batch_cluster *cluster = text ? fr_batch_cluster_parse(text, name, err) : NULL;
     free(text);
     return cluster;

@@ -172,7 +172,7 @@ int fr_batch_log_parse(fr_batch_log *log, char *text, const char *path, fr_log_o
 int fr_batch_log_read(fr_batch_log *log, const char *path, fr_log_options options, fr_error *err)
 {
     *log = (fr_batch_log){0};
-    char *text = fr_queue_load_text(path, err);
+    char *text = fr_queue_load_text(path, FR_MAX_LOG_BYTES, err);
     int status = text ? fr_batch_log_parse(log, text, path, options, err) : -1;
     free(text);
     return status;

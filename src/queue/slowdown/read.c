@@ -46,7 +46,7 @@ int fr_slowdowns_parse(fr_slowdowns *all, const char *text, const char *path, fr
 
 int fr_slowdowns_read(fr_slowdowns *all, const char *path, fr_error *err)
 {
-    char *text = fr_queue_load_text(path, err);
+    char *text = fr_queue_load_text(path, FR_MAX_DESCRIPTION_BYTES, err);
     int status = text ? fr_slowdowns_parse(all, text, path, err) : -1;
     free(text);
     return status;
