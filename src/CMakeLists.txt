@@ -42,7 +42,7 @@ function(forerun_layer name)
   target_link_libraries(fr_${name} PUBLIC ${ARGN})
 endfunction()
 
-forerun_layer(base dependency::uthash m)
+forerun_layer(base dependency::uthash m Threads::Threads)
 target_include_directories(fr_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 if(FORERUN_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

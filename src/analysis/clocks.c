@@ -59,10 +59,11 @@ static void add_bound(aligning *in, uint32_t before, uint32_t after)
         FR_PUSH(in->pairs, (pair){{low, high}, {bounds, bounds + in->stretches}});
         fr_map_set(&in->ids, key, (uint32_t)in->pairs.count);
     }
-    const fr_node *nodes = in->trace->nodes.at;
     /* Times are those of the lower host, so that both directions use one clock. */
-    bound seen = {(double)((from == low ? nodes[before].enter : nodes[after].leave) - in->begin_ns),
-                  (double)(nodes[after].leave - nodes[before].enter)};
+    bound seen = {
+        (double)((from == low ? fr_enter_ns(in->trace, before) : fr_leave_ns(in->trace, after)) -
+                 in->begin_ns),
+        (double)(fr_leave_ns(in->trace, after) - fr_enter_ns(in->trace, before))};
     bound *kept = &in->pairs.at[fr_map_get(&in->ids, key) - 1].bounds[from != low][fr_clamp(
         (int64_t)(seen.at_ns / in->stretch_ns), 0, (int64_t)in->stretches - 1)];
     if (seen.lead_ns < kept->lead_ns)
@@ -73,17 +74,17 @@ static void add_bound(aligning *in, uint32_t before, uint32_t after)
 static void visit_orders(aligning *in, order_visitor *visit, bool against_last)
 {
     const fr_trace *trace = in->trace;
-    for (const fr_message *message = trace->messages.at;
-         message < trace->messages.at + trace->messages.count; message++)
-        if (message->received != FR_NONE)
-            visit(in, message->send, message->received);
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
+        if (message.received != FR_NONE)
+            visit(in, message.send, message.received);
+    }
     for (const fr_collective *collective = trace->collectives.at;
          collective < trace->collectives.at + trace->collectives.count; collective++) {
         const fr_part *parts = &trace->parts.at[collective->first_part], *hub = parts;
         for (uint32_t i = 0; i < collective->part_count && against_last; i++)
-            hub = trace->nodes.at[parts[i].start].enter > trace->nodes.at[hub->start].enter
-                      ? &parts[i]
-                      : hub;
+            hub = fr_enter_ns(trace, parts[i].start) > fr_enter_ns(trace, hub->start) ? &parts[i]
+                                                                                      : hub;
         for (uint32_t i = 0; i < collective->part_count && collective->synchronises; i++) {
             if (parts[i].done != FR_NONE)
                 visit(in, hub->start, parts[i].done);
@@ -212,17 +213,26 @@ static int64_t corrected(const aligning *in, const double *leads_ns, int64_t ns)
 
 static void move_clocks(const aligning *in)
 {
-    const fr_trace *trace = in->trace;
+    fr_trace *trace = in->trace;
+    fr_packed moved = {0};
     for (const fr_location *location = trace->locations.at;
          location < trace->locations.at + trace->locations.count; location++) {
         const double *leads_ns = in->leads_ns[fr_clock_of(trace->source, location->process)];
         int64_t last_ns = 0;
-        for (fr_node *node = &trace->nodes.at[location->first_node];
-             leads_ns && node < &trace->nodes.at[location->end_node]; node++) {
-            node->enter = fr_max(corrected(in, leads_ns, node->enter), last_ns);
-            last_ns = node->leave = fr_max(corrected(in, leads_ns, node->leave), node->enter);
+        for (uint32_t i = location->first_node; i < location->end_node; i++) {
+            fr_node node = fr_node_of(trace, i);
+            if (leads_ns) {
+                node.enter = fr_max(corrected(in, leads_ns, node.enter), last_ns);
+                last_ns = node.leave = fr_max(corrected(in, leads_ns, node.leave), node.enter);
+            }
+            int64_t cells[FR_NODE_COLUMNS];
+            fr_node_cells(node, cells);
+            fr_packed_add(&moved, FR_NODE_COLUMNS, cells);
         }
     }
+    fr_packed_seal(&moved, FR_NODE_COLUMNS);
+    fr_packed_free(&trace->nodes);
+    trace->nodes = moved;
     for (fr_residence *stay = trace->residences.at;
          stay < trace->residences.at + trace->residences.count; stay++) {
         const double *leads_ns =
@@ -237,24 +247,21 @@ static void move_clocks(const aligning *in)
 
 static void delay(aligning *in, uint32_t before, uint32_t after)
 {
-    fr_node *nodes = in->trace->nodes.at;
-    int64_t ns = nodes[before].enter;
-    if (nodes[after].leave >= ns)
+    int64_t ns = fr_enter_ns(in->trace, before);
+    if (fr_leave_ns(in->trace, after) >= ns)
         return;
-    in->delay_ns = fmax(in->delay_ns, (double)(ns - nodes[after].leave));
+    in->delay_ns = fmax(in->delay_ns, (double)(ns - fr_leave_ns(in->trace, after)));
     in->delayed = true;
-    nodes[after].leave = ns;
+    fr_set_node(in->trace, after, fr_enter_ns(in->trace, after), ns);
     for (uint32_t node = after + 1, end = fr_location_of(in->trace, after)->end_node;
-         node < end && nodes[node].enter < ns; node++) {
-        nodes[node].enter = ns;
-        nodes[node].leave = fr_max(nodes[node].leave, ns);
-    }
+         node < end && fr_enter_ns(in->trace, node) < ns; node++)
+        fr_set_node(in->trace, node, ns, fr_max(fr_leave_ns(in->trace, node), ns));
 }
 
 static void check_order(aligning *in, uint32_t before, uint32_t after)
 {
-    const fr_node *nodes = in->trace->nodes.at;
-    in->delay_ns = fmax(in->delay_ns, (double)(nodes[before].enter - nodes[after].leave));
+    in->delay_ns = fmax(in->delay_ns,
+                        (double)(fr_enter_ns(in->trace, before) - fr_leave_ns(in->trace, after)));
 }
 
 /* Another tool's alignment stands, unless an effect comes long before its cause. */
@@ -280,10 +287,10 @@ void fr_align_clocks(fr_trace *trace)
         return;
     const fr_location *first = fr_main_location(trace, 0);
     aligning in = {.trace = trace,
-                   .begin_ns = trace->nodes.at[first->first_node].enter,
+                   .begin_ns = fr_enter_ns(trace, first->first_node),
                    .leads_ns = FR_NEW(double *, host_count),
                    .errors_ns = FR_NEW(double, host_count)};
-    int64_t length_ns = fr_max(trace->nodes.at[first->end_node - 1].leave - in.begin_ns, FR_MS);
+    int64_t length_ns = fr_max(fr_leave_ns(trace, first->end_node - 1) - in.begin_ns, FR_MS);
     in.stretches = (size_t)fr_clamp(length_ns / STRETCH_NS, FEWEST_STRETCHES, MOST_STRETCHES);
     in.stretch_ns = (double)length_ns / (double)in.stretches;
     visit_orders(&in, add_bound, false);

@@ -34,7 +34,7 @@ fr_device_profile fr_device_profile_make(const fr_trace *trace)
     int64_t busy_until_ns = 0;
     for (const fr_work *work = trace->device_work.at;
          work < trace->device_work.at + trace->device_work.count; work++) {
-        const fr_node *node = &trace->nodes.at[work->node];
+        fr_node node = fr_node_of(trace, work->node);
         if (fr_location_of(trace, work->node)->process != process) {
             process = fr_location_of(trace, work->node)->process;
             profile.processes++;
@@ -43,14 +43,14 @@ fr_device_profile fr_device_profile_make(const fr_trace *trace)
         fr_device_row *row = row_for(trace, &profile, &ids, work);
         row->count++;
         row->bytes += work->bytes;
-        row->ns += (double)(node->leave - node->enter);
+        row->ns += (double)(node.leave - node.enter);
         row->delay_ns += work->submitted == FR_NONE
                              ? 0
-                             : (double)(node->enter - trace->nodes.at[work->submitted].enter);
+                             : (double)(node.enter - fr_enter_ns(trace, work->submitted));
         *(row->is_copy ? &profile.copy_ns : &profile.kernel_ns) +=
-            (double)(node->leave - node->enter);
-        profile.busy_ns += (double)fr_max(node->leave - fr_max(node->enter, busy_until_ns), 0);
-        busy_until_ns = fr_max(busy_until_ns, node->leave);
+            (double)(node.leave - node.enter);
+        profile.busy_ns += (double)fr_max(node.leave - fr_max(node.enter, busy_until_ns), 0);
+        busy_until_ns = fr_max(busy_until_ns, node.leave);
     }
     FR_SORT(profile.rows, by_time);
     free(ids.entries);

@@ -27,12 +27,11 @@ static bool waits_long(const fr_trace *trace, const fr_location *location)
     if (node == FR_NONE || !location->waits_for.count)
         return false;
     const fr_pool *pool = fr_pool_of(trace, node);
-    int64_t waited_ns = trace->nodes.at[node].leave - trace->nodes.at[node].enter;
-    for (node--;
-         pool->class == FR_CLASS_POLL && fr_pool_of(trace, node)->site == pool->site &&
-         trace->nodes.at[node].first_dependency == trace->nodes.at[node + 1].first_dependency;
+    int64_t waited_ns = fr_leave_ns(trace, node) - fr_enter_ns(trace, node);
+    for (node--; pool->class == FR_CLASS_POLL && fr_pool_of(trace, node)->site == pool->site &&
+                 fr_first_dependency(trace, node) == fr_first_dependency(trace, node + 1);
          node--)
-        waited_ns += trace->nodes.at[node].leave - trace->nodes.at[node].enter;
+        waited_ns += fr_leave_ns(trace, node) - fr_enter_ns(trace, node);
     return waited_ns >= DEADLOCK_NS;
 }
 
@@ -101,7 +100,7 @@ static void find_deadlock(const fr_trace *trace, fr_job_ending *ending)
 
 static int64_t end_of(const fr_trace *trace, uint32_t location)
 {
-    return trace->nodes.at[trace->locations.at[location].end_node - 1].leave;
+    return fr_leave_ns(trace, trace->locations.at[location].end_node - 1);
 }
 
 /* A rank that crashes or aborts goes first, and is not waiting for anyone when it does. */

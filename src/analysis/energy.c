@@ -83,23 +83,24 @@ static void charge_threads(const fr_trace *trace, stretches *cuts, fr_pool *pool
         for (uint32_t i = 0; i < trace->locations.count; i++) {
             const fr_location *location = &trace->locations.at[i];
             stretches *cut = &cuts[trace->source->processes.at[location->process].host];
-            const fr_node *first = &trace->nodes.at[location->first_node],
-                          *end = &trace->nodes.at[location->end_node];
+
             size_t at = 0;
             double late_nj = 0, late_ns = 0;
             if (!fr_is_working_thread(location) || !cut->count)
                 continue;
             if (!pass)
-                cross(cut, &at, first->enter, end[-1].leave, true);
-            for (const fr_node *node = first + 1; pass && node < end; node++) {
-                double burst_nj = 1e9 * cross(cut, &at, node[-1].leave, node->enter, false),
-                       call_nj = 1e9 * cross(cut, &at, node->enter, node->leave, false);
-                pools[node->pool].burst_ns += burst_nj;
-                pools[node->pool].call_ns += call_nj;
-                late_nj += pools[node->pool].coverage == FR_WINDOW ? burst_nj + call_nj : 0;
-                late_ns += pools[node->pool].coverage == FR_WINDOW
-                               ? (double)(node->leave - node[-1].leave)
-                               : 0;
+                cross(cut, &at, fr_enter_ns(trace, location->first_node),
+                      fr_leave_ns(trace, location->end_node - 1), true);
+            for (uint32_t k = location->first_node + 1; pass && k < location->end_node; k++) {
+                fr_node node = fr_node_of(trace, k);
+                int64_t begin_ns = fr_leave_ns(trace, k - 1);
+                double burst_nj = 1e9 * cross(cut, &at, begin_ns, node.enter, false),
+                       call_nj = 1e9 * cross(cut, &at, node.enter, node.leave, false);
+                pools[node.pool].burst_ns += burst_nj;
+                pools[node.pool].call_ns += call_nj;
+                late_nj += pools[node.pool].coverage == FR_WINDOW ? burst_nj + call_nj : 0;
+                late_ns +=
+                    pools[node.pool].coverage == FR_WINDOW ? (double)(node.leave - begin_ns) : 0;
             }
             rates[i] = late_ns > 0 ? late_nj / late_ns : 0;
         }

@@ -41,7 +41,7 @@ static bool continues(const fr_trace *trace, const fr_location *before, const fr
 {
     return before->process == after->process && before->thread == after->thread &&
            before->is_device == after->is_device &&
-           trace->nodes.at[before->end_node - 1].leave <= trace->nodes.at[after->first_node].enter;
+           fr_leave_ns(trace, before->end_node - 1) <= fr_enter_ns(trace, after->first_node);
 }
 
 static void list_plain_lanes(fr_lanes *lanes)
@@ -149,18 +149,19 @@ void fr_lanes_free(fr_lanes *lanes)
 static int64_t end_of_waiting(const fr_trace *trace, const fr_location *location, uint32_t node,
                               fr_wait_kind *kind)
 {
-    const fr_node *call = &trace->nodes.at[node];
-    unsigned class = trace->pools.at[call->pool].class;
+    fr_node call = fr_node_of(trace, node);
+    unsigned class = trace->pools.at[call.pool].class;
     int64_t longest_ns = 0;
     *kind = class == FR_CLASS_LOCK     ? FR_WAIT_LOCK
             : class == FR_CLASS_THREAD ? FR_WAIT_THREAD
                                        : FR_WAIT_RUNTIME;
     if (location->is_device)
-        return call->enter;
-    for (uint32_t d = call->first_dependency; d < call[1].first_dependency; d++) {
-        const fr_dependency *dependency = &trace->dependencies.at[d];
-        int64_t ns = dependency->kind == FR_WAIT_INIT ? 0 : fr_lateness_ns(trace, node, dependency);
-        *kind = ns > longest_ns ? dependency->kind : *kind;
+        return call.enter;
+    for (uint32_t d = fr_first_dependency(trace, node); d < fr_first_dependency(trace, node + 1);
+         d++) {
+        fr_dependency dependency = fr_dependency_at(trace, d);
+        int64_t ns = dependency.kind == FR_WAIT_INIT ? 0 : fr_lateness_ns(trace, node, dependency);
+        *kind = ns > longest_ns ? dependency.kind : *kind;
         longest_ns = fr_max(longest_ns, ns);
     }
     bool is_pending = node == location->pending_node;
@@ -169,8 +170,8 @@ static int64_t end_of_waiting(const fr_trace *trace, const fr_location *location
     else if (is_pending && class == FR_CLASS_TEAM)
         *kind = FR_WAIT_IDLE;
     else if (!fr_is_thread_class(class))
-        return fr_min(call->enter + longest_ns, call->leave);
-    return call->leave;
+        return fr_min(call.enter + longest_ns, call.leave);
+    return call.leave;
 }
 
 static void walk_location(const fr_trace *trace, const fr_location *location, fr_window window,
@@ -178,11 +179,11 @@ static void walk_location(const fr_trace *trace, const fr_location *location, fr
 {
     for (uint32_t node = fr_node_at(trace, location, window.begin_ns); node < location->end_node;
          node++) {
-        const fr_node *call = &trace->nodes.at[node];
-        const fr_pool *pool = &trace->pools.at[call->pool];
+        fr_node call = fr_node_of(trace, node);
+        const fr_pool *pool = &trace->pools.at[call.pool];
         fr_wait_kind kind;
-        const int64_t edges[] = {call->enter - fr_burst_ns(trace, node), call->enter,
-                                 end_of_waiting(trace, location, node, &kind), call->leave};
+        const int64_t edges[] = {call.enter - fr_burst_ns(trace, node), call.enter,
+                                 end_of_waiting(trace, location, node, &kind), call.leave};
         const fr_activity activities[] = {burst_activity(location, pool), FR_WAITING,
                                           call_activity(location, pool)};
         if (edges[0] >= window.end_ns)
@@ -190,7 +191,7 @@ static void walk_location(const fr_trace *trace, const fr_location *location, fr
         for (size_t i = 0; i < FR_COUNT(activities); i++) {
             fr_segment segment = {fr_max(edges[i], window.begin_ns),
                                   fr_min(edges[i + 1], window.end_ns),
-                                  call->pool,
+                                  call.pool,
                                   activities[i],
                                   i == 1 ? kind : 0,
                                   i == 0};

@@ -1,6 +1,20 @@
 /* The dependencies of collectives and locks, and the table of all dependencies. */
 #include "analysis/loader.h"
 
+/* A link's cells follow those of its dependency. */
+enum { WAITER = FR_DEPENDENCY_COLUMNS, TENTATIVE, LINK_COLUMNS };
+
+typedef struct {
+    uint32_t node; /* counted from the first of its table */
+    fr_dependency dependency;
+    bool tentative;
+} link;
+
+static uint32_t nodes_per_table(const fr_trace *trace)
+{
+    return (uint32_t)(trace->nodes.count / FR_LINK_TABLES) + 1;
+}
+
 /* Scalasca's wait states are for blocking calls, so other ways of waiting get kinds of their own.
  */
 static uint8_t kind_in(const fr_trace *trace, uint32_t node, uint8_t kind)
@@ -19,38 +33,39 @@ static uint8_t kind_in(const fr_trace *trace, uint32_t node, uint8_t kind)
     }
 }
 
-void fr_add_link(fr_loader *loader, uint32_t node, fr_dependency dependency, bool tentative)
+bool fr_add_link(fr_loader *loader, uint32_t node, fr_dependency dependency, bool tentative)
 {
     const fr_trace *trace = loader->trace;
     if (node == FR_NONE || dependency.source == FR_NONE)
-        return;
+        return false;
     /* Program order already says so. */
     if (!dependency.on_all && dependency.source <= node &&
         dependency.source >= fr_location_of(trace, node)->first_node)
-        return;
+        return false;
     dependency.kind = kind_in(trace, node, dependency.kind);
-    const fr_node *source = &trace->nodes.at[dependency.source], *waiter = &trace->nodes.at[node];
-    fr_fetch_ahead(source);
-    fr_fetch_ahead(waiter);
-    dependency.weak = source->enter > waiter->leave;
-    dependency.late_ns = (uint32_t)fr_clamp(source->enter - waiter->enter, 0, FR_NONE);
-    FR_PUSH(loader->links, (fr_link){node, dependency, tentative});
+    int64_t late_ns = fr_enter_ns(trace, dependency.source) - fr_enter_ns(trace, node);
+    dependency.weak = late_ns > fr_length_ns(trace, node);
+    dependency.late_ns = (uint32_t)fr_clamp(late_ns, 0, FR_NONE);
+    int64_t cells[LINK_COLUMNS] = {[WAITER] = node, [TENTATIVE] = tentative};
+    fr_dependency_cells(dependency, cells);
+    fr_packed_add(&loader->links[node / nodes_per_table(trace)], LINK_COLUMNS, cells);
+    return dependency.weak;
 }
 
 /* The last of the parts to start while `node` ran, or FR_NONE. */
 static uint32_t last_arrival(const fr_trace *trace, const fr_part *parts, uint32_t count,
                              uint32_t node)
 {
-    const fr_node *nodes = trace->nodes.at;
     uint32_t low = 0;
     while (low < count) {
         uint32_t middle = low + (count - low) / 2;
-        if (nodes[parts[middle].start].enter <= nodes[node].leave)
+        if (fr_enter_ns(trace, parts[middle].start) <= fr_leave_ns(trace, node))
             low = middle + 1;
         else
             count = middle;
     }
-    return low && nodes[parts[low - 1].start].enter > nodes[node].enter + FR_REAL_WAIT_NS
+    return low && fr_enter_ns(trace, parts[low - 1].start) >
+                       fr_enter_ns(trace, node) + FR_REAL_WAIT_NS
                ? parts[low - 1].start
                : FR_NONE;
 }
@@ -74,13 +89,12 @@ static void link_collective(fr_loader *loader, uint32_t index)
             continue;
         if (pattern != FR_PATTERN_LOOSE && pattern != FR_PATTERN_ONE_TO_ALL &&
             (pattern != FR_PATTERN_ALL_TO_ONE || part->start == root)) {
-            fr_add_link(loader, part->done,
-                        (fr_dependency){.source = parts[collective->part_count - 1].start,
-                                        .subject = index,
-                                        .kind = kinds[pattern],
-                                        .on_all = true},
-                        false);
-            if (!FR_LAST(loader->links).dependency.weak)
+            if (!fr_add_link(loader, part->done,
+                             (fr_dependency){.source = parts[collective->part_count - 1].start,
+                                             .subject = index,
+                                             .kind = kinds[pattern],
+                                             .on_all = true},
+                             false))
                 continue;
         } else if (pattern == FR_PATTERN_ONE_TO_ALL) {
             fr_add_link(loader, part->done,
@@ -97,31 +111,31 @@ static void link_collective(fr_loader *loader, uint32_t index)
     }
 }
 
-static int by_target_and_release(const void *a, const void *b, void *nodes)
+static int by_target_and_release(const void *a, const void *b, void *trace)
 {
     const fr_epoch *x = a, *y = b;
     if (x->target != y->target || x->unlock == FR_NONE || y->unlock == FR_NONE)
         return x->target != y->target ? FR_ORDER(x->target, y->target)
                                       : FR_ORDER(x->unlock == FR_NONE, y->unlock == FR_NONE);
-    return FR_ORDER(((const fr_node *)nodes)[x->unlock].leave,
-                    ((const fr_node *)nodes)[y->unlock].leave);
+    return FR_ORDER(fr_leave_ns(trace, x->unlock), fr_leave_ns(trace, y->unlock));
 }
 
 /* A library may take the lock at once, or only when it is released again. */
 static void link_locks(fr_loader *loader)
 {
-    const fr_node *nodes = loader->trace->nodes.at;
     if (loader->epochs.count)
         qsort_r(loader->epochs.at, loader->epochs.count, sizeof(fr_epoch), by_target_and_release,
-                (void *)nodes);
+                loader->trace);
     for (size_t i = 1; i < loader->epochs.count; i++) {
         const fr_epoch *epoch = &loader->epochs.at[i], *before = epoch - 1;
         if (epoch->target != before->target || epoch->unlock == FR_NONE ||
             !(epoch->exclusive || before->exclusive))
             continue;
         uint32_t waiter =
-            nodes[before->unlock].enter <= nodes[epoch->lock].leave ? epoch->lock : epoch->unlock;
-        if (nodes[before->unlock].enter > nodes[waiter].enter)
+            fr_enter_ns(loader->trace, before->unlock) <= fr_leave_ns(loader->trace, epoch->lock)
+                ? epoch->lock
+                : epoch->unlock;
+        if (fr_enter_ns(loader->trace, before->unlock) > fr_enter_ns(loader->trace, waiter))
             fr_add_link(loader, waiter,
                         (fr_dependency){.source = before->unlock,
                                         .subject = FR_NONE,
@@ -132,27 +146,54 @@ static void link_locks(fr_loader *loader)
 
 /* A tentative link holds if it came last, by a margin, and explains most of what the others leave.
  */
-static void keep_links(fr_loader *loader, uint32_t node, const uint32_t *order, uint32_t count)
+static void keep_links(fr_trace *trace, uint32_t node, const link *links, const uint32_t *order,
+                       uint32_t count)
 {
-    fr_trace *trace = loader->trace;
-    int64_t certain_ns = 0, latest_ns = 0,
-            length_ns = trace->nodes.at[node].leave - trace->nodes.at[node].enter;
+    int64_t certain_ns = 0, latest_ns = 0, length_ns = fr_length_ns(trace, node);
     for (uint32_t i = 0; i < count; i++) {
-        const fr_link *link = &loader->links.at[order[i]];
-        int64_t ns = link->dependency.weak ? 0 : fr_lateness_ns(trace, node, &link->dependency);
-        certain_ns = link->tentative ? certain_ns : fr_max(certain_ns, ns);
+        const link *each = &links[order[i]];
+        int64_t ns = each->dependency.weak ? 0 : fr_lateness_ns(trace, node, each->dependency);
+        certain_ns = each->tentative ? certain_ns : fr_max(certain_ns, ns);
         latest_ns = fr_max(latest_ns, ns);
     }
     bool explains = latest_ns - certain_ns > fr_max(FR_REAL_WAIT_NS, length_ns - latest_ns);
     for (uint32_t i = 0; i < count; i++) {
-        fr_link link = loader->links.at[order[i]];
-        link.dependency.weak |=
-            link.tentative &&
-            !(explains && fr_lateness_ns(trace, node, &link.dependency) == latest_ns);
-        if (!link.tentative || !link.dependency.weak ||
-            link.dependency.kind == FR_WAIT_LATE_RECEIVER)
-            FR_PUSH(trace->dependencies, link.dependency);
+        link each = links[order[i]];
+        each.dependency.weak |=
+            each.tentative &&
+            !(explains && fr_lateness_ns(trace, node, each.dependency) == latest_ns);
+        if (each.tentative && each.dependency.weak && each.dependency.kind != FR_WAIT_LATE_RECEIVER)
+            continue;
+        int64_t cells[FR_DEPENDENCY_COLUMNS];
+        fr_dependency_cells(each.dependency, cells);
+        fr_packed_add(&trace->dependencies, FR_DEPENDENCY_COLUMNS, cells);
     }
+}
+
+static void begin_dependencies(fr_trace *trace)
+{
+    fr_packed_add(&trace->first_dependencies, 1, &(int64_t){(int64_t)trace->dependencies.count});
+}
+
+/* Turns one table into the dependencies of its nodes, from `first` up to `end`, and frees it. */
+static void settle_links(fr_trace *trace, fr_packed *table, uint32_t first, uint32_t end)
+{
+    link *links = FR_NEW(link, table->count);
+    fr_packed_seal(table, LINK_COLUMNS);
+    for (size_t i = 0; i < table->count; i++)
+        links[i] = (link){(uint32_t)fr_packed_get(table, LINK_COLUMNS, i, WAITER) - first,
+                          fr_dependency_in(table, LINK_COLUMNS, i),
+                          fr_packed_get(table, LINK_COLUMNS, i, TENTATIVE)};
+    fr_groups groups = fr_group_by(&links->node, sizeof *links, table->count, end - first);
+    fr_packed_free(table);
+    for (uint32_t i = 0; i < end - first; i++) {
+        begin_dependencies(trace);
+        if (groups.first[i + 1] > groups.first[i])
+            keep_links(trace, first + i, links, groups.order + groups.first[i],
+                       groups.first[i + 1] - groups.first[i]);
+    }
+    fr_groups_free(&groups);
+    free(links);
 }
 
 void fr_link_all(fr_loader *loader)
@@ -163,17 +204,11 @@ void fr_link_all(fr_loader *loader)
         link_collective(loader, i);
     link_locks(loader);
 
-    fr_groups groups = FR_GROUP_BY(loader->links, node, trace->nodes.count);
-    FR_RESERVE(trace->dependencies, loader->links.count + 1);
-    for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        trace->nodes.at[node].first_dependency = (uint32_t)trace->dependencies.count;
-        for (uint32_t i = groups.first[node] + 24;
-             i < groups.first[node + 1] + 24 && i < loader->links.count; i++)
-            __builtin_prefetch(&loader->links.at[groups.order[i]]);
-        if (groups.first[node + 1] > groups.first[node])
-            keep_links(loader, node, groups.order + groups.first[node],
-                       groups.first[node + 1] - groups.first[node]);
-    }
-    trace->nodes.at[trace->nodes.count].first_dependency = (uint32_t)trace->dependencies.count;
-    fr_groups_free(&groups);
+    uint32_t each = nodes_per_table(trace), count = (uint32_t)trace->nodes.count;
+    for (uint32_t first = 0; first < count; first += each)
+        settle_links(trace, &loader->links[first / each], first,
+                     (uint32_t)fr_min(first + each, count));
+    begin_dependencies(trace);
+    fr_packed_seal(&trace->first_dependencies, 1);
+    fr_packed_seal(&trace->dependencies, FR_DEPENDENCY_COLUMNS);
 }

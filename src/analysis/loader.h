@@ -17,12 +17,12 @@ typedef struct {
 } fr_end;
 typedef FR_VEC(fr_end) fr_ends;
 
-enum {
-    FR_END_CANCELLED = 1 << 16,
-    FR_END_PENDING = 1 << 17,
-    FR_END_AWAITED = 1 << 18,
-    FR_END_MATCHED = 1 << 19
-};
+enum { FR_END_CANCELLED = 1 << 16, FR_END_PENDING = 1 << 17, FR_END_AWAITED = 1 << 18 };
+
+/* The channel's sends or receives among the packed ends. One process has them all. */
+typedef struct {
+    uint32_t first, count;
+} fr_end_range;
 
 typedef struct {
     int32_t from, to; /* ranks; for a scope's collectives both are FR_PEER_NONE */
@@ -30,6 +30,7 @@ typedef struct {
     uint32_t process; /* + 1: whose counts these are */
     uint32_t probe;
     uint64_t counts[2]; /* sends or collectives, and receives */
+    fr_end_range ends[2];
 } fr_channel;
 
 typedef struct {
@@ -49,11 +50,8 @@ typedef struct {
     uint64_t scope;
 } fr_awaited_collective;
 
-typedef struct {
-    uint32_t node;
-    fr_dependency dependency;
-    bool tentative; /* only if it explains the call's length */
-} fr_link;
+/* Links wait in a table for each stretch of nodes, so that few are unpacked at a time. */
+enum { FR_LINK_TABLES = 64 };
 
 typedef struct {
     int64_t ns;
@@ -77,18 +75,26 @@ typedef struct {
     fr_ids collective_ids;
     FR_VEC(fr_channel) channels;
     FR_VEC(fr_open_request) requests;
-    fr_ends sends, receives;
+    fr_ends sends, receives; /* of the current process */
+    fr_packed ends; /* of those before it, by channel */
     FR_VEC(fr_epoch) epochs;
     FR_VEC(fr_awaited_collective) awaited;
     uint64_t posts;
     FR_VEC(fr_sync_op) syncs;
     fr_tally stacks;
-    FR_VEC(fr_link) links;
+    fr_packed links[FR_LINK_TABLES];
 } fr_loader;
 
 /* nodes.c: appends the current process's locations and nodes. Returns false past FR_MAX_NODES.
  * While it reads, nodes have provisional numbers, which it passes to fr_renumber_operations. */
 bool fr_load_process(fr_loader *loader);
+
+static inline void fr_set_node(fr_trace *trace, uint32_t node, int64_t enter_ns, int64_t leave_ns)
+{
+    int64_t cells[FR_NODE_COLUMNS];
+    fr_node_cells((fr_node){enter_ns, leave_ns, fr_pool_id(trace, node)}, cells);
+    fr_packed_set(&trace->nodes, FR_NODE_COLUMNS, node, cells);
+}
 
 /* A source may define sites while it is read. */
 static inline void fr_count_visits(fr_trace *trace, uint32_t site, uint64_t count)
@@ -107,7 +113,7 @@ static inline void fr_count_calls(fr_loader *loader, unsigned class, uint64_t co
 /* operations.c */
 void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t location, uint32_t node);
 typedef struct {
-    size_t sends, receives, parts, epochs, small_calls, syncs;
+    size_t parts, epochs, small_calls, syncs;
 } fr_operation_counts;
 fr_operation_counts fr_count_operations(const fr_loader *loader);
 void fr_renumber_operations(fr_loader *loader, fr_operation_counts since, const uint32_t *numbers);
@@ -119,7 +125,9 @@ void fr_find_patterns(fr_trace *trace);
 /* shares.c: divides each pool's time among places. */
 void fr_share_pools(fr_loader *loader);
 
-/* matching.c: fills in messages and collectives, and whom pending calls wait for. */
+/* matching.c: packs the ends of the current process, once they are renumbered. */
+void fr_pack_ends(fr_loader *loader);
+/* Fills in messages and collectives, and whom pending calls wait for. */
 void fr_match(fr_loader *loader);
 
 /* Orders the parts of each collective, once times are final. */
@@ -134,8 +142,9 @@ void fr_pair_syncs(fr_loader *loader);
 /* message_links.c and links.c: work out the dependencies. */
 void fr_link_messages(fr_loader *loader);
 void fr_link_all(fr_loader *loader);
-/* Does nothing if either node is FR_NONE. */
-void fr_add_link(fr_loader *loader, uint32_t node, fr_dependency dependency, bool tentative);
+/* Does nothing if either node is FR_NONE. A `tentative` link holds only if it explains the call's
+ * length. Returns whether the link is weak. */
+bool fr_add_link(fr_loader *loader, uint32_t node, fr_dependency dependency, bool tentative);
 
 /* A shorter wait may be coincidence. */
 enum { FR_REAL_WAIT_NS = 2000 };

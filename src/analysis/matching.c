@@ -2,21 +2,19 @@
  * receive to be posted. The numbers come from the source, so a gap cannot shift later pairs. */
 #include "analysis/loader.h"
 
+enum { SENDS, RECEIVES };
+enum { START, DONE, PROBE, LOCATION, FLAGS, NUMBER, BYTES, END_COLUMNS };
+
+/* The ends of one channel, before they are packed. */
 typedef struct {
     fr_end *ends;
     uint32_t *order;
     uint32_t count;
 } side;
 
-static side side_of(const fr_ends *ends, const fr_groups *groups, uint32_t channel)
-{
-    return (side){ends->at, groups->order + groups->first[channel],
-                  groups->first[channel + 1] - groups->first[channel]};
-}
-
 static fr_end *end_at(side ends, uint32_t position)
 {
-    return position < ends.count ? &ends.ends[ends.order[position]] : NULL;
+    return &ends.ends[ends.order[position]];
 }
 
 static int by_posting(const void *a, const void *b, void *ends)
@@ -43,18 +41,111 @@ static void number_by_posting(side receives)
     free(numbers);
 }
 
-/* An end without a partner is no fault if the partner is in another job or paused its recording. */
-static void count_unmatched(fr_loader *loader, const fr_end *end, int32_t peer)
+static void pack_side(fr_packed *table, side ends)
 {
+    for (uint32_t i = 0; i < ends.count; i++) {
+        const fr_end *end = end_at(ends, i);
+        const int64_t cells[END_COLUMNS] = {[START] = end->start,
+                                            [DONE] = (int32_t)(end->done - end->start),
+                                            [PROBE] = fr_packed_index(end->probe),
+                                            [LOCATION] = end->location,
+                                            [FLAGS] = end->flags,
+                                            [NUMBER] = (int64_t)(end->number - i),
+                                            [BYTES] = (int64_t)end->bytes};
+        fr_packed_add(table, END_COLUMNS, cells);
+    }
+}
+
+/* The process's channels get numbers of their own, so that sorting costs by its size alone. */
+static void pack_ends(fr_loader *loader, fr_ends *ends, size_t which)
+{
+    fr_ids channels = {0};
+    for (size_t i = 0; i < ends->count; i++) {
+        fr_end_range *range = &loader->channels.at[ends->at[i].channel].ends[which];
+        if (range->first >= channels.count || channels.at[range->first] != ends->at[i].channel) {
+            range->first = (uint32_t)channels.count;
+            FR_PUSH(channels, ends->at[i].channel);
+        }
+        ends->at[i].channel = range->first;
+    }
+    fr_groups groups = FR_GROUP_BY(*ends, channel, channels.count);
+    for (size_t i = 0; i < channels.count; i++) {
+        side sorted = {ends->at, groups.order + groups.first[i],
+                       groups.first[i + 1] - groups.first[i]};
+        if (which == RECEIVES)
+            number_by_posting(sorted);
+        loader->channels.at[channels.at[i]].ends[which] =
+            (fr_end_range){(uint32_t)loader->ends.count, sorted.count};
+        pack_side(&loader->ends, sorted);
+    }
+    fr_groups_free(&groups);
+    free(channels.at);
+    ends->count = 0;
+}
+
+void fr_pack_ends(fr_loader *loader)
+{
+    pack_ends(loader, &loader->sends, SENDS);
+    pack_ends(loader, &loader->receives, RECEIVES);
+}
+
+/* Returns false past the range's end. */
+static bool unpack_end(const fr_loader *loader, fr_end_range range, uint32_t position, fr_end *end)
+{
+    if (position >= range.count)
+        return false;
+    const fr_packed *table = &loader->ends;
+    size_t row = (size_t)range.first + position;
+    uint32_t start = (uint32_t)fr_packed_get(table, END_COLUMNS, row, START);
+    *end = (fr_end){.start = start,
+                    .done = start + (uint32_t)fr_packed_get(table, END_COLUMNS, row, DONE),
+                    .probe = (uint32_t)fr_packed_get(table, END_COLUMNS, row, PROBE),
+                    .location = (uint32_t)fr_packed_get(table, END_COLUMNS, row, LOCATION),
+                    .flags = (uint32_t)fr_packed_get(table, END_COLUMNS, row, FLAGS),
+                    .number = (uint64_t)fr_packed_get(table, END_COLUMNS, row, NUMBER) + position,
+                    .bytes = (uint64_t)fr_packed_get(table, END_COLUMNS, row, BYTES)};
+    return true;
+}
+
+/* For an end that has found no partner. */
+static void add_awaited(fr_trace *trace, const fr_channel *channel, const fr_end *end, bool sending)
+{
+    if (!(end->flags & FR_END_AWAITED))
+        return;
+    fr_location *location =
+        &trace->locations
+             .at[sending
+                     ? fr_pool_of(trace, end->done == FR_NONE ? end->start : end->done)->location
+                     : end->location];
+    int32_t peer = sending ? channel->to : channel->from;
+    if (peer >= 0)
+        FR_PUSH(location->waits_for, (uint32_t)peer);
+    if (peer != FR_PEER_ANY)
+        return;
+    const uint32_t *members;
+    for (uint32_t k = 0, count = fr_source_members(trace->source, channel->scope, &members);
+         k < count; k++)
+        if (members[k] != location->rank)
+            FR_PUSH(location->waits_for, members[k]);
+    location->waits_for_any = true;
+}
+
+/* An end without a partner is no fault if the partner is in another job or paused its recording. */
+static void count_unmatched(fr_loader *loader, const fr_channel *channel, const fr_end *end,
+                            bool sending)
+{
+    int32_t peer = sending ? channel->to : channel->from;
+    add_awaited(loader->trace, channel, end, sending);
     bool excused =
         peer < 0 || ((uint32_t)peer < loader->trace->source->rank_count && loader->has_pause[peer]);
     loader->trace->unmatched += !excused && !(end->flags & (FR_END_PENDING | FR_SIGNAL));
 }
 
-static void add_message(fr_loader *loader, const fr_channel *channel, fr_end *send, fr_end *receive)
+static void add_message(fr_loader *loader, const fr_channel *channel, const fr_end *send,
+                        const fr_end *receive)
 {
     if (!receive)
-        count_unmatched(loader, send, channel->to);
+        count_unmatched(loader, channel, send, true);
     if (!receive && send->flags & FR_END_PENDING)
         return;
     fr_message message = {send->start,
@@ -67,8 +158,7 @@ static void add_message(fr_loader *loader, const fr_channel *channel, fr_end *se
                           FR_NONE,
                           send->bytes};
     if (receive) {
-        send->flags |= FR_END_MATCHED;
-        receive->flags |= FR_END_MATCHED;
+
         message.post = receive->start;
         message.received = receive->done;
         message.probe = receive->probe;
@@ -77,59 +167,34 @@ static void add_message(fr_loader *loader, const fr_channel *channel, fr_end *se
         if (send->flags & FR_END_PENDING)
             message.bytes = receive->bytes;
     }
-    FR_PUSH(loader->trace->messages, message);
+    int64_t cells[FR_MESSAGE_COLUMNS];
+    fr_message_cells(&message, cells);
+    fr_packed_add(&loader->trace->messages, FR_MESSAGE_COLUMNS, cells);
 }
 
-static void match_channel(fr_loader *loader, const fr_channel *channel, side sends, side receives)
+static void match_channel(fr_loader *loader, const fr_channel *channel)
 {
-    number_by_posting(receives);
+    fr_end_range receives = channel->ends[RECEIVES];
     uint32_t next = 0;
     uint64_t cancelled = 0;
-    fr_end *receive;
-    for (uint32_t i = 0; i < sends.count; i++) {
-        fr_end *send = end_at(sends, i);
-        if (send->flags & FR_END_CANCELLED) {
+    fr_end send, receive;
+    for (uint32_t i = 0; unpack_end(loader, channel->ends[SENDS], i, &send); i++) {
+        if (send.flags & FR_END_CANCELLED) {
+            add_awaited(loader->trace, channel, &send, true);
             cancelled++;
             continue;
         }
-        bool numbered = send->number != FR_NUMBER_UNKNOWN;
-        for (; (receive = end_at(receives, next)) && numbered &&
-               receive->number < send->number - cancelled;
+        bool numbered = send.number != FR_NUMBER_UNKNOWN;
+        for (; unpack_end(loader, receives, next, &receive) && numbered &&
+               receive.number < send.number - cancelled;
              next++)
-            count_unmatched(loader, receive, channel->from);
-        bool met = receive && numbered && receive->number == send->number - cancelled;
-        add_message(loader, channel, send, met ? receive : NULL);
+            count_unmatched(loader, channel, &receive, false);
+        bool met = next < receives.count && numbered && receive.number == send.number - cancelled;
+        add_message(loader, channel, &send, met ? &receive : NULL);
         next += met;
     }
-    for (; (receive = end_at(receives, next)); next++)
-        count_unmatched(loader, receive, channel->from);
-}
-
-static void add_awaited_ends(fr_loader *loader, const fr_ends *ends, bool sending)
-{
-    fr_trace *trace = loader->trace;
-    for (size_t i = 0; i < ends->count; i++) {
-        const fr_end *end = &ends->at[i];
-        if ((end->flags & (FR_END_AWAITED | FR_END_MATCHED)) != FR_END_AWAITED)
-            continue;
-        const fr_channel *channel = &loader->channels.at[end->channel];
-        fr_location *location =
-            &trace->locations
-                 .at[sending ? fr_pool_of(trace, end->done == FR_NONE ? end->start : end->done)
-                                   ->location
-                             : end->location];
-        int32_t peer = sending ? channel->to : channel->from;
-        if (peer >= 0)
-            FR_PUSH(location->waits_for, (uint32_t)peer);
-        if (peer != FR_PEER_ANY)
-            continue;
-        const uint32_t *members;
-        for (uint32_t k = 0, count = fr_source_members(trace->source, channel->scope, &members);
-             k < count; k++)
-            if (members[k] != location->rank)
-                FR_PUSH(location->waits_for, members[k]);
-        location->waits_for_any = true;
-    }
+    for (; unpack_end(loader, receives, next, &receive); next++)
+        count_unmatched(loader, channel, &receive, false);
 }
 
 /* A rank that is in another collective at this point will never come. A longer name is the same
@@ -170,10 +235,10 @@ static void add_awaited_collectives(fr_loader *loader)
     free(present);
 }
 
-static int by_start(const void *a, const void *b, void *nodes)
+static int by_start(const void *a, const void *b, void *trace)
 {
-    return FR_ORDER(((const fr_node *)nodes)[((const fr_part *)a)->start].enter,
-                    ((const fr_node *)nodes)[((const fr_part *)b)->start].enter);
+    return FR_ORDER(fr_enter_ns(trace, ((const fr_part *)a)->start),
+                    fr_enter_ns(trace, ((const fr_part *)b)->start));
 }
 
 static void gather_parts(fr_trace *trace)
@@ -198,28 +263,22 @@ void fr_sort_parts(fr_trace *trace)
     for (const fr_collective *collective = trace->collectives.at;
          collective < trace->collectives.at + trace->collectives.count; collective++)
         qsort_r(trace->parts.at + collective->first_part, collective->part_count, sizeof(fr_part),
-                by_start, trace->nodes.at);
+                by_start, trace);
 }
 
 void fr_match(fr_loader *loader)
 {
     fr_trace *trace = loader->trace;
-    fr_groups sends = FR_GROUP_BY(loader->sends, channel, loader->channels.count);
-    fr_groups receives = FR_GROUP_BY(loader->receives, channel, loader->channels.count);
-    FR_RESERVE(trace->messages, loader->sends.count);
-    for (uint32_t i = 0; i < loader->channels.count; i++)
-        match_channel(loader, &loader->channels.at[i], side_of(&loader->sends, &sends, i),
-                      side_of(&loader->receives, &receives, i));
-    fr_groups_free(&sends);
-    fr_groups_free(&receives);
-    gather_parts(trace);
-
-    add_awaited_ends(loader, &loader->sends, true);
-    add_awaited_ends(loader, &loader->receives, false);
-    add_awaited_collectives(loader);
-    for (size_t i = 0; i < trace->locations.count; i++)
-        fr_ids_make_set(&trace->locations.at[i].waits_for);
     free(loader->sends.at);
     free(loader->receives.at);
     loader->sends = loader->receives = (fr_ends){0};
+    fr_packed_seal(&loader->ends, END_COLUMNS);
+    for (uint32_t i = 0; i < loader->channels.count; i++)
+        match_channel(loader, &loader->channels.at[i]);
+    fr_packed_seal(&trace->messages, FR_MESSAGE_COLUMNS);
+    fr_packed_free(&loader->ends);
+    gather_parts(trace);
+    add_awaited_collectives(loader);
+    for (size_t i = 0; i < trace->locations.count; i++)
+        fr_ids_make_set(&trace->locations.at[i].waits_for);
 }

@@ -45,31 +45,38 @@ static bool is_standard(const fr_message *message)
 
 static void find_eager_limits(fr_trace *trace, protocol *both)
 {
-    const fr_node *nodes = trace->nodes.at;
-    fr_message *first = trace->messages.at, *end = first + trace->messages.count;
-    for (const fr_message *message = first; message < end; message++) {
-        protocol *known = is_standard(message) ? protocol_of(trace, both, message) : NULL;
-        if (known && nodes[message->sent].leave + FR_REAL_WAIT_NS < nodes[message->post].enter &&
-            message->bytes > known->eager_bytes)
-            known->eager_bytes = message->bytes;
+
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
+        protocol *known = is_standard(&message) ? protocol_of(trace, both, &message) : NULL;
+        if (known &&
+            fr_leave_ns(trace, message.sent) + FR_REAL_WAIT_NS < fr_enter_ns(trace, message.post) &&
+            message.bytes > known->eager_bytes)
+            known->eager_bytes = message.bytes;
     }
     /* Only a blocking send proves anything: a call that completes several may wait for another. */
-    for (const fr_message *message = first; message < end; message++) {
-        protocol *known = is_standard(message) && message->send == message->sent
-                              ? protocol_of(trace, both, message)
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
+        protocol *known = is_standard(&message) && message.send == message.sent
+                              ? protocol_of(trace, both, &message)
                               : NULL;
-        if (known && message->bytes > known->eager_bytes &&
-            message->bytes < known->rendezvous_bytes &&
-            nodes[message->post].enter >
-                nodes[message->sent].enter + 10 * (int64_t)FR_REAL_WAIT_NS &&
-            message->bytes > 256)
-            known->rendezvous_bytes = message->bytes;
+        if (known && message.bytes > known->eager_bytes &&
+            message.bytes < known->rendezvous_bytes &&
+            fr_enter_ns(trace, message.post) >
+                fr_enter_ns(trace, message.sent) + 10 * (int64_t)FR_REAL_WAIT_NS &&
+            message.bytes > 256)
+            known->rendezvous_bytes = message.bytes;
     }
-    for (fr_message *message = first; message < end; message++) {
-        const protocol *known = is_standard(message) ? protocol_of(trace, both, message) : NULL;
-        if (message->flags & FR_SYNCHRONOUS || (known && message->bytes > known->eager_bytes &&
-                                                message->bytes >= known->rendezvous_bytes))
-            message->flags |= FR_RENDEZVOUS;
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
+        const protocol *known = is_standard(&message) ? protocol_of(trace, both, &message) : NULL;
+        if (!(message.flags & FR_SYNCHRONOUS) && !(known && message.bytes > known->eager_bytes &&
+                                                   message.bytes >= known->rendezvous_bytes))
+            continue;
+        int64_t cells[FR_MESSAGE_COLUMNS];
+        message.flags |= FR_RENDEZVOUS;
+        fr_message_cells(&message, cells);
+        fr_packed_set(&trace->messages, FR_MESSAGE_COLUMNS, m, cells);
     }
 }
 
@@ -77,14 +84,13 @@ static void find_eager_limits(fr_trace *trace, protocol *both)
  * `any`, its first call of whatever kind. FR_NONE if the call that started it could. */
 static uint32_t progress_call(const fr_trace *trace, view side, bool any)
 {
-    const fr_node *nodes = trace->nodes.at;
     if (side.done == FR_NONE || side.other_done == FR_NONE || side.other_start >= side.other_done ||
         fr_location_of(trace, side.other_start) != fr_location_of(trace, side.other_done))
         return FR_NONE;
     uint32_t call = side.other_start + 1;
-    if (nodes[call].leave <= nodes[side.start].enter)
+    if (fr_leave_ns(trace, call) <= fr_enter_ns(trace, side.start))
         call = (uint32_t)fr_min(
-            fr_node_at(trace, fr_location_of(trace, call), nodes[side.start].enter),
+            fr_node_at(trace, fr_location_of(trace, call), fr_enter_ns(trace, side.start)),
             side.other_done);
     for (int step = 0; step < OTHER_CALL_SEARCH && call < side.other_done &&
                        !fr_is_mpi_class(fr_pool_of(trace, call)->class);
@@ -95,7 +101,7 @@ static uint32_t progress_call(const fr_trace *trace, view side, bool any)
             return FR_NONE;
         if (fr_pool_of(trace, call)->class != FR_CLASS_LOCAL &&
             fr_is_mpi_class(fr_pool_of(trace, call)->class) &&
-            nodes[call].leave - nodes[call].enter > FR_REAL_WAIT_NS)
+            fr_leave_ns(trace, call) - fr_enter_ns(trace, call) > FR_REAL_WAIT_NS)
             break;
     }
     return call;
@@ -103,48 +109,50 @@ static uint32_t progress_call(const fr_trace *trace, view side, bool any)
 
 static void weigh_progress(const fr_trace *trace, view side, evidence *found)
 {
-    const fr_node *nodes = trace->nodes.at;
     uint32_t next = progress_call(trace, side, true);
-    if (next == FR_NONE || nodes[side.other_start].leave > nodes[side.start].enter)
+    if (next == FR_NONE || fr_leave_ns(trace, side.other_start) > fr_enter_ns(trace, side.start))
         return;
-    if (nodes[next].enter > nodes[side.done].leave)
+    if (fr_enter_ns(trace, next) > fr_leave_ns(trace, side.done))
         found->disproved++;
-    else if (nodes[next].enter > nodes[side.done].enter + FR_REAL_WAIT_NS)
+    else if (fr_enter_ns(trace, next) > fr_enter_ns(trace, side.done) + FR_REAL_WAIT_NS)
         found->seen++;
 }
 
-static void link_message(fr_loader *loader, uint32_t index, const protocol *known)
+static void link_message(fr_loader *loader, uint32_t index, protocol *both)
 {
     const fr_trace *trace = loader->trace;
-    const fr_message *message = &trace->messages.at[index];
-    const fr_node *nodes = trace->nodes.at;
-    fr_dependency send = {.source = message->send, .subject = index, .kind = FR_WAIT_LATE_SENDER};
-    fr_add_link(loader, message->received, send, false);
-    if (message->probe != FR_NONE && nodes[message->send].enter <= nodes[message->probe].leave)
-        fr_add_link(loader, message->probe, send, false);
-    if (message->sent != FR_NONE && !(message->flags & FR_BUFFERED) &&
-        nodes[message->post].enter <= nodes[message->sent].leave) {
-        bool certain = message->flags & FR_RENDEZVOUS;
-        if (certain || nodes[message->post].enter > nodes[message->sent].enter)
-            fr_add_link(loader, message->sent,
-                        (fr_dependency){.source = message->post,
+    fr_message message = fr_message_at(trace, index);
+    if (message.post == FR_NONE)
+        return;
+    const protocol *known = protocol_of(trace, both, &message);
+    fr_dependency send = {.source = message.send, .subject = index, .kind = FR_WAIT_LATE_SENDER};
+    fr_add_link(loader, message.received, send, false);
+    if (message.probe != FR_NONE &&
+        fr_enter_ns(trace, message.send) <= fr_leave_ns(trace, message.probe))
+        fr_add_link(loader, message.probe, send, false);
+    if (message.sent != FR_NONE && !(message.flags & FR_BUFFERED) &&
+        fr_enter_ns(trace, message.post) <= fr_leave_ns(trace, message.sent)) {
+        bool certain = message.flags & FR_RENDEZVOUS;
+        if (certain || fr_enter_ns(trace, message.post) > fr_enter_ns(trace, message.sent))
+            fr_add_link(loader, message.sent,
+                        (fr_dependency){.source = message.post,
                                         .subject = index,
                                         .kind = FR_WAIT_LATE_RECEIVER},
                         !certain);
     }
-    for (int sender = 0; sender < 2 && message->from != message->to; sender++) {
+    for (int sender = 0; sender < 2 && message.from != message.to; sender++) {
         const evidence *found = &known->progress[sender];
-        bool certain = message->flags & FR_RENDEZVOUS;
-        if (certain ? found->seen <= 10 * found->disproved
-                    : !sender || message->flags & FR_BUFFERED)
+        bool certain = message.flags & FR_RENDEZVOUS;
+        if (certain ? found->seen <= 10 * found->disproved : !sender || message.flags & FR_BUFFERED)
             continue;
-        view side = view_of(message, sender);
-        if (!certain && (side.done == FR_NONE ||
-                         nodes[side.done].leave - nodes[side.done].enter <= FR_REAL_WAIT_NS))
+        view side = view_of(&message, sender);
+        if (!certain &&
+            (side.done == FR_NONE ||
+             fr_leave_ns(trace, side.done) - fr_enter_ns(trace, side.done) <= FR_REAL_WAIT_NS))
             continue;
         uint32_t call = progress_call(trace, side, false);
-        if (call != FR_NONE && nodes[call].enter <= nodes[side.done].leave &&
-            (certain || nodes[call].enter > nodes[side.done].enter + FR_REAL_WAIT_NS))
+        if (call != FR_NONE && fr_enter_ns(trace, call) <= fr_leave_ns(trace, side.done) &&
+            (certain || fr_enter_ns(trace, call) > fr_enter_ns(trace, side.done) + FR_REAL_WAIT_NS))
             fr_add_link(loader, side.done,
                         (fr_dependency){.source = call, .subject = index, .kind = FR_WAIT_PROGRESS},
                         !certain);
@@ -157,13 +165,13 @@ void fr_link_messages(fr_loader *loader)
     protocol both[2] = {{.rendezvous_bytes = USUAL_EAGER_LIMIT + 1},
                         {.rendezvous_bytes = USUAL_EAGER_LIMIT + 1}};
     find_eager_limits(trace, both);
-    for (const fr_message *message = trace->messages.at;
-         message < trace->messages.at + trace->messages.count; message++)
-        for (int sender = 0;
-             sender < 2 && message->post != FR_NONE && message->flags & FR_RENDEZVOUS; sender++)
-            weigh_progress(trace, view_of(message, sender),
-                           &protocol_of(trace, both, message)->progress[sender]);
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
+        for (int sender = 0; sender < 2 && message.post != FR_NONE && message.flags & FR_RENDEZVOUS;
+             sender++)
+            weigh_progress(trace, view_of(&message, sender),
+                           &protocol_of(trace, both, &message)->progress[sender]);
+    }
     for (uint32_t i = 0; i < trace->messages.count; i++)
-        if (trace->messages.at[i].post != FR_NONE)
-            link_message(loader, i, protocol_of(trace, both, &trace->messages.at[i]));
+        link_message(loader, i, both);
 }

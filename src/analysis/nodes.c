@@ -1,5 +1,4 @@
 /* Reads one process's events into the trace. */
-#include <string.h>
 
 #include "analysis/totals.h"
 
@@ -91,7 +90,7 @@ static void add_call(reading *in, thread_state *thread, const fr_event *event)
     add_node(in, thread, event->id,
              busy ? fr_max(event->end_ns - event->amount_ns, event->begin_ns) : event->begin_ns,
              event->end_ns);
-    fr_node *node = &FR_LAST(line->nodes);
+    fr_draft *node = &FR_LAST(line->nodes);
     uint8_t class = in->trace->pools.at[node->pool].class;
     if (class == FR_CLASS_POLL && !busy)
         node = fr_timeline_join_polls(in->trace, line);
@@ -110,8 +109,8 @@ static void add_call(reading *in, thread_state *thread, const fr_event *event)
     in->ended_mpi |= class == FR_CLASS_FINALIZE && event->kind == FR_EVENT_CALL;
     thread->pending.kind = FR_EVENT_CALL;
     if (event->op_count) {
-        node->first_dependency = in->numbered++;
-        fr_add_operations(in->loader, event, line->location, node->first_dependency);
+        node->number = in->numbered++;
+        fr_add_operations(in->loader, event, line->location, node->number);
     }
 }
 
@@ -342,14 +341,14 @@ static void append_thread(fr_trace *trace, const fr_timeline *line, uint32_t *nu
     location->finalize_node = location->end_node - 1;
     if (location->pending_node != FR_NONE)
         location->pending_node += first;
-    FR_RESERVE(trace->nodes, (size_t)location->end_node + 1);
-    memcpy(trace->nodes.at + first, line->nodes.at, line->nodes.count * sizeof(fr_node));
-    trace->nodes.count = location->end_node;
     for (uint32_t i = first; i < location->end_node; i++) {
-        fr_node *node = &trace->nodes.at[i];
+        const fr_draft *node = &line->nodes.at[i - first];
+        int64_t cells[FR_NODE_COLUMNS];
+        fr_node_cells((fr_node){node->enter, node->leave, node->pool}, cells);
+        fr_packed_add(&trace->nodes, FR_NODE_COLUMNS, cells);
         fr_pool *pool = &trace->pools.at[node->pool];
-        if (node->first_dependency != FR_NONE)
-            numbers[node->first_dependency] = i;
+        if (node->number != FR_NONE)
+            numbers[node->number] = i;
 
         if (pool->class == FR_CLASS_INIT && location->init_node == first &&
             location->finalize_node > i)
@@ -359,8 +358,8 @@ static void append_thread(fr_trace *trace, const fr_timeline *line, uint32_t *nu
     }
     for (size_t i = 0; i < line->absences.count; i++) {
         fr_absence absence = line->absences.at[i];
+        fr_pool *pool = &trace->pools.at[line->nodes.at[absence.node].pool];
         absence.node += first;
-        fr_pool *pool = &trace->pools.at[trace->nodes.at[absence.node].pool];
         pool->preempted_ns += (double)absence.preempted_ns;
         pool->blocked_ns += (double)absence.blocked_ns;
         FR_PUSH(trace->absences, absence);
@@ -416,6 +415,7 @@ bool fr_load_process(fr_loader *loader)
         free(thread->pending_ops.at);
     }
     fr_renumber_operations(loader, before, numbers);
+    fr_pack_ends(loader);
     fr_load_helpers(trace, loader->process);
     uint64_t calls =
                  trace->process_calls[loader->process] + loader->file_calls + loader->other_calls,

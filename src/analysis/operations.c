@@ -27,7 +27,13 @@ static uint32_t find_channel(const call *in, uint64_t scope, int32_t from, int32
     }
     fr_channel *channel = &loader->channels.at[number - 1];
     if (channel->process != loader->process + 1)
-        *channel = (fr_channel){from, to, scope, loader->process + 1, FR_NONE, {0, 0}};
+        *channel = (fr_channel){from,
+                                to,
+                                scope,
+                                loader->process + 1,
+                                FR_NONE,
+                                {0, 0},
+                                {channel->ends[0], channel->ends[1]}};
     return number - 1;
 }
 
@@ -240,9 +246,8 @@ void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t locati
 
 fr_operation_counts fr_count_operations(const fr_loader *loader)
 {
-    return (fr_operation_counts){
-        loader->sends.count,  loader->receives.count,           loader->trace->parts.count,
-        loader->epochs.count, loader->trace->small_calls.count, loader->syncs.count};
+    return (fr_operation_counts){loader->trace->parts.count, loader->epochs.count,
+                                 loader->trace->small_calls.count, loader->syncs.count};
 }
 
 static void renumber(uint32_t *node, const uint32_t *numbers)
@@ -251,9 +256,9 @@ static void renumber(uint32_t *node, const uint32_t *numbers)
         *node = numbers[*node];
 }
 
-static void renumber_ends(fr_ends *ends, size_t since, const uint32_t *numbers)
+static void renumber_ends(fr_ends *ends, const uint32_t *numbers)
 {
-    for (size_t i = since; i < ends->count; i++) {
+    for (size_t i = 0; i < ends->count; i++) {
         renumber(&ends->at[i].start, numbers);
         renumber(&ends->at[i].done, numbers);
         renumber(&ends->at[i].probe, numbers);
@@ -266,8 +271,8 @@ void fr_renumber_operations(fr_loader *loader, fr_operation_counts since, const 
         renumber(&loader->trace->small_calls.at[i], numbers);
     for (size_t i = since.syncs; i < loader->syncs.count; i++)
         renumber(&loader->syncs.at[i].node, numbers);
-    renumber_ends(&loader->sends, since.sends, numbers);
-    renumber_ends(&loader->receives, since.receives, numbers);
+    renumber_ends(&loader->sends, numbers);
+    renumber_ends(&loader->receives, numbers);
     for (size_t i = since.parts; i < loader->trace->parts.count; i++) {
         renumber(&loader->trace->parts.at[i].start, numbers);
         renumber(&loader->trace->parts.at[i].done, numbers);

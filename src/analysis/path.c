@@ -21,11 +21,10 @@ static void fill_in_dropped(const fr_trace *trace, fr_path *path)
 
 static uint32_t last_to_end(const fr_trace *trace)
 {
-    const fr_node *nodes = trace->nodes.at;
     uint32_t node = fr_main_location(trace, 0)->end_node - 1;
     for (size_t i = 0; i < trace->locations.count; i++)
         if (!trace->locations.at[i].is_cut_off &&
-            nodes[trace->locations.at[i].end_node - 1].leave > nodes[node].leave)
+            fr_leave_ns(trace, trace->locations.at[i].end_node - 1) > fr_leave_ns(trace, node))
             node = trace->locations.at[i].end_node - 1;
     return node;
 }
@@ -33,12 +32,12 @@ static uint32_t last_to_end(const fr_trace *trace)
 /* The node at which the path continues before a call: on the thread that it waited for, if any. */
 static uint32_t step_back(const fr_trace *trace, uint32_t call, uint64_t hops)
 {
-    const fr_node *nodes = trace->nodes.at;
     /* Calls that end at the very instant of each other's start could lead round in a circle. */
     uint32_t node = hops < trace->nodes.count ? fr_last_cause(trace, call) : call;
     /* A rank that is launched late has no past to follow. */
-    bool is_late = fr_pool_of(trace, call)->class == FR_CLASS_INIT &&
-                   nodes[fr_location_of(trace, node)->first_node].enter > nodes[call].enter;
+    bool is_late =
+        fr_pool_of(trace, call)->class == FR_CLASS_INIT &&
+        fr_enter_ns(trace, fr_location_of(trace, node)->first_node) > fr_enter_ns(trace, call);
     return is_late ? call : node;
 }
 
@@ -46,40 +45,39 @@ static uint32_t step_back(const fr_trace *trace, uint32_t call, uint64_t hops)
 fr_path fr_path_find(const fr_trace *trace)
 {
     fr_path path = {FR_NEW(double, trace->pools.count), FR_NEW(double, trace->pools.count), 0, 0};
-    const fr_node *nodes = trace->nodes.at;
     if (trace->source->is_profile)
         return path;
     uint32_t node = last_to_end(trace);
     while (fr_pool_of(trace, node)->site != FR_SITE_START) {
-        path.burst_ns[nodes[node].pool] += (double)fr_burst_ns(trace, node);
+        path.burst_ns[fr_pool_id(trace, node)] += (double)fr_burst_ns(trace, node);
         uint32_t call = node - 1;
         node = step_back(trace, call, path.hops);
-        path.call_ns[nodes[call].pool] += (double)(nodes[call].leave - nodes[node].enter);
+        path.call_ns[fr_pool_id(trace, call)] +=
+            (double)(fr_leave_ns(trace, call) - fr_enter_ns(trace, node));
         path.hops += node != call;
     }
     if (trace->source->has_totals)
         fill_in_dropped(trace, &path);
-    path.length_ns = trace->runtime_ns - nodes[node].enter;
+    path.length_ns = trace->runtime_ns - fr_enter_ns(trace, node);
     return path;
 }
 
 fr_legs fr_path_legs(const fr_trace *trace)
 {
     fr_legs legs = {0};
-    const fr_node *nodes = trace->nodes.at;
     uint32_t node = last_to_end(trace);
-    int64_t end_ns = nodes[node].leave;
+    int64_t end_ns = fr_leave_ns(trace, node);
     while (fr_pool_of(trace, node)->site != FR_SITE_START) {
         uint32_t call = node - 1;
         node = step_back(trace, call, legs.count);
         if (node == call)
             continue;
-        int64_t begin_ns = fr_min(nodes[call].leave, end_ns);
+        int64_t begin_ns = fr_min(fr_leave_ns(trace, call), end_ns);
         FR_PUSH(legs, (fr_leg){fr_pool_of(trace, call)->location, begin_ns, end_ns});
-        end_ns = fr_min(nodes[node].enter, begin_ns);
+        end_ns = fr_min(fr_enter_ns(trace, node), begin_ns);
     }
-    FR_PUSH(legs,
-            (fr_leg){fr_pool_of(trace, node)->location, fr_min(nodes[node].enter, end_ns), end_ns});
+    FR_PUSH(legs, (fr_leg){fr_pool_of(trace, node)->location,
+                           fr_min(fr_enter_ns(trace, node), end_ns), end_ns});
     for (size_t i = 0; i < legs.count / 2; i++) {
         fr_leg later = legs.at[i];
         legs.at[i] = legs.at[legs.count - 1 - i];

@@ -159,13 +159,13 @@ fr_slices fr_slice_messages(const fr_trace *trace, unsigned shift, size_t most_c
 {
     fr_slices slices = fr_slices_new(trace->runtime_ns, most_cells);
     for (size_t i = 0; i < trace->messages.count; i++) {
-        const fr_message *message = &trace->messages.at[i];
-        if (message->flags & FR_SIGNAL || message->send == FR_NONE ||
-            message->to >= trace->source->rank_count)
+        fr_message message = fr_message_at(trace, i);
+        if (message.flags & FR_SIGNAL || message.send == FR_NONE ||
+            message.to >= trace->source->rank_count)
             continue;
-        int64_t ns = trace->nodes.at[message->send].enter;
-        fr_slices_add(&slices, pair_key(message->from, message->to, shift), (fr_window){ns, ns},
-                      (double[FR_SLICE_VALUES]){1, (double)message->bytes});
+        int64_t ns = fr_enter_ns(trace, message.send);
+        fr_slices_add(&slices, pair_key(message.from, message.to, shift), (fr_window){ns, ns},
+                      (double[FR_SLICE_VALUES]){1, (double)message.bytes});
     }
     return slices;
 }
@@ -197,11 +197,11 @@ bool fr_file_use_of(const fr_file_keys *keys, const fr_file_access *access, fr_f
     const fr_file_op *op = &access->op;
     if (access->node == FR_NONE)
         return false;
-    const fr_node *node = &trace->nodes.at[access->node];
+    fr_node node = fr_node_of(trace, access->node);
     uint32_t pattern = trace->file_patterns[op->file];
     int64_t waited_ns = access->is_call ? fr_waited_ns(trace, access->node) : 0;
     *use = (fr_file_use){
-        keys->keys[pattern], {node->enter, access->is_call ? node->leave : node->enter}, {0}};
+        keys->keys[pattern], {node.enter, access->is_call ? node.leave : node.enter}, {0}};
     if (!(op->flags & FR_FILE_INNER)) {
         use->values[0] = (double)fr_max(access->ns - waited_ns, 0);
         use->values[1] = (double)access->count;

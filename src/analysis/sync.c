@@ -112,11 +112,13 @@ static void start_task(pairing *in, const fr_sync_op *op)
 static void tie_start(pairing *in, uint32_t node, uint32_t source)
 {
     fr_location *location = &in->trace->locations.at[fr_pool_of(in->trace, node)->location];
-    fr_node *nodes = in->trace->nodes.at;
-    if (node != location->first_node + 1 || nodes[source].enter > nodes[node - 1].enter ||
-        !nodes[source].enter)
+    if (node != location->first_node + 1 ||
+        fr_enter_ns(in->trace, source) > fr_enter_ns(in->trace, node - 1) ||
+        !fr_enter_ns(in->trace, source))
         return;
-    nodes[node - 1].enter = nodes[node - 1].leave = nodes[node].enter = nodes[source].enter - 1;
+    int64_t ns = fr_enter_ns(in->trace, source) - 1;
+    fr_set_node(in->trace, node - 1, ns, ns);
+    fr_set_node(in->trace, node, ns, fr_leave_ns(in->trace, node));
     location->starter = source;
 }
 
@@ -145,7 +147,7 @@ static void take_await(pairing *in, const fr_sync_op *op)
     bool is_fleeting =
         op->what == FR_SYNC_LOCK || op->what == FR_SYNC_CONDITION || op->what == FR_SYNC_ANY_TASK;
     if (source == FR_NONE ||
-        (is_fleeting && trace->nodes.at[source].enter < trace->nodes.at[op->node].enter))
+        (is_fleeting && fr_enter_ns(trace, source) < fr_enter_ns(trace, op->node)))
         return;
     if (op->what == FR_SYNC_THREAD || op->what == FR_SYNC_TEAM)
         tie_start(in, op->node, source);
@@ -163,7 +165,7 @@ static void take_arrival(pairing *in, const fr_sync_op *op)
         fr_map_set(&in->gatherings, op->key, gathering = (uint32_t)in->first_leaves_ns.count);
     }
     in->first_leaves_ns.at[gathering - 1] =
-        fr_min(in->first_leaves_ns.at[gathering - 1], trace->nodes.at[op->node].leave);
+        fr_min(in->first_leaves_ns.at[gathering - 1], fr_leave_ns(trace, op->node));
     FR_PUSH(in->arrivals,
             (fr_part){gathering - 1, trace->locations.at[location].rank, op->node, op->node});
     uint32_t since =
@@ -216,7 +218,7 @@ static void add_started_teams(pairing *in)
             continue;
         if (!leader || leader->process != each->process ||
             fr_pool_of(trace, leader->starter)->site != fr_pool_of(trace, each->starter)->site ||
-            trace->nodes.at[leader->end_node - 1].enter < trace->nodes.at[each->starter].enter) {
+            fr_enter_ns(trace, leader->end_node - 1) < fr_enter_ns(trace, each->starter)) {
             leader = each;
             trace->team_rounds++;
         }
@@ -244,8 +246,8 @@ void fr_pair_syncs(fr_loader *loader)
         .loader = loader, .trace = trace, .boundaries = FR_NEW(uint32_t, trace->locations.count)};
     trace->team_sizes = FR_NEW(uint32_t, trace->main_locations.count);
     for (fr_sync_op *op = loader->syncs.at; op < loader->syncs.at + loader->syncs.count; op++)
-        op->ns = op->kind == FR_OP_AWAIT ? trace->nodes.at[op->node].leave
-                                         : trace->nodes.at[op->node].enter;
+        op->ns =
+            op->kind == FR_OP_AWAIT ? fr_leave_ns(trace, op->node) : fr_enter_ns(trace, op->node);
     FR_SORT(loader->syncs, by_process_and_time);
     for (const fr_sync_op *op = loader->syncs.at; op < loader->syncs.at + loader->syncs.count;
          op++) {

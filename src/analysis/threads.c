@@ -66,8 +66,8 @@ void fr_count_threads(fr_trace *trace)
     for (const fr_location *each = trace->locations.at, *end = each + trace->locations.count;
          each < end; each++) {
         if (fr_is_working_thread(each)) {
-            FR_PUSH(changes, (turnover){trace->nodes.at[each->first_node].enter, 1});
-            FR_PUSH(changes, (turnover){trace->nodes.at[each->end_node - 1].leave, -1});
+            FR_PUSH(changes, (turnover){fr_enter_ns(trace, each->first_node), 1});
+            FR_PUSH(changes, (turnover){fr_leave_ns(trace, each->end_node - 1), -1});
         }
         if (each + 1 < end && each[1].process == each->process)
             continue;

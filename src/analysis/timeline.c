@@ -95,12 +95,12 @@ void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_
         burst_ns = enter_ns - FR_LAST(line->nodes).leave;
         span.from = loader->trace->pools.at[FR_LAST(line->nodes).pool].site;
     }
-    fr_node node = {enter_ns, fr_max(leave_ns, enter_ns),
-                    find_pool(loader, line, span,
-                              line->in_dropped ? DROPPED_CLASS
-                              : line->in_hole  ? HOLE_CLASS
-                                               : length_class(burst_ns)),
-                    FR_NONE};
+    fr_draft node = {enter_ns, fr_max(leave_ns, enter_ns),
+                     find_pool(loader, line, span,
+                               line->in_dropped ? DROPPED_CLASS
+                               : line->in_hole  ? HOLE_CLASS
+                                                : length_class(burst_ns)),
+                     FR_NONE};
     if (line->samples.count)
         take_samples(loader, line, node.pool, node.leave);
     if (line->off_cpu.preempted_ns || line->off_cpu.blocked_ns || line->off_cpu.call_preempted_ns)
@@ -108,13 +108,13 @@ void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_
     FR_PUSH(line->nodes, node);
 }
 
-fr_node *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line)
+fr_draft *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line)
 {
     /* One reading of the CPU clock may cover several naps, so what is left over counts backwards.
      */
     int64_t credit_ns = 0;
     for (; line->idle_polls; line->idle_polls--) {
-        fr_node *last = &FR_LAST(line->nodes);
+        fr_draft *last = &FR_LAST(line->nodes);
         fr_absence *absence =
             line->absences.count && FR_LAST(line->absences).node + 1 == line->nodes.count
                 ? &FR_LAST(line->absences)

@@ -10,6 +10,13 @@ typedef struct {
     uint32_t frame; /* of its caller; FR_NONE for a sample without a stack */
 } fr_timed_sample;
 
+/* A node, until its process has been read. */
+typedef struct {
+    int64_t enter, leave;
+    uint32_t pool;
+    uint32_t number; /* provisional; FR_NONE if it has no operations */
+} fr_draft;
+
 typedef struct {
     uint32_t location;
     uint32_t context, regions_too_deep;
@@ -17,8 +24,7 @@ typedef struct {
     int64_t cpu_since_ns;
     bool in_hole, in_dropped;
     fr_coverage coverage;
-    /* Until the process is done, a node's `first_dependency` holds its provisional number. */
-    FR_VEC(fr_node) nodes;
+    FR_VEC(fr_draft) nodes;
     FR_VEC(fr_absence) absences;
     FR_VEC(fr_file_access) accesses; /* their nodes are counted from the thread's first */
     uint64_t mpi_calls;
@@ -33,7 +39,7 @@ void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_
                      int64_t leave_ns);
 /* The last node is a poll. Joins it to the fruitless ones before it, if the thread only spun or
  * slept in between. Returns the node that results. */
-fr_node *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line);
+fr_draft *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line);
 void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t name, bool is_visit);
 void fr_timeline_leave_region(fr_loader *loader, fr_timeline *line, uint32_t name);
 /* The thread is on `cpu` from now on; FR_NONE if it has ended. */

@@ -9,26 +9,24 @@ static void start_at_zero(fr_trace *trace)
 {
     int64_t first_ns = FR_MAX_TIME_NS;
     for (size_t i = 0; i < trace->locations.count; i++)
-        first_ns = fr_min(first_ns, trace->nodes.at[trace->locations.at[i].first_node].enter);
+        first_ns = fr_min(first_ns, fr_enter_ns(trace, trace->locations.at[i].first_node));
     trace->zero_ns = first_ns;
-    for (fr_node *node = trace->nodes.at; node < trace->nodes.at + trace->nodes.count; node++) {
-        node->enter -= first_ns;
-        node->leave -= first_ns;
-        if (!trace->locations.at[trace->pools.at[node->pool].location].is_cut_off)
-            trace->runtime_ns = fr_max(trace->runtime_ns, node->leave);
-    }
+    fr_packed_shift(&trace->nodes, FR_NODE_COLUMNS, 0, -first_ns);
+    for (size_t i = 0; i < trace->locations.count; i++)
+        if (!trace->locations.at[i].is_cut_off)
+            trace->runtime_ns =
+                fr_max(trace->runtime_ns, fr_leave_ns(trace, trace->locations.at[i].end_node - 1));
     for (size_t i = 0; i < trace->residences.count; i++) {
         trace->residences.at[i].begin_ns -= first_ns;
         trace->residences.at[i].end_ns -= first_ns;
     }
-    FR_PUSH(trace->nodes, (fr_node){0});
-    trace->nodes.count--;
 }
 
 static void release_loader(fr_loader *loader)
 {
     fr_tally_free(&loader->samples);
     fr_tally_free(&loader->stacks);
+    fr_packed_free(&loader->ends);
     void *blocks[] = {loader->has_pause,
                       loader->span_ids.entries,
                       loader->context_ids.entries,
@@ -42,7 +40,7 @@ static void release_loader(fr_loader *loader)
                       loader->receives.at,
                       loader->epochs.at,
                       loader->awaited.at,
-                      loader->links.at,
+
                       loader->syncs.at};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
@@ -51,9 +49,9 @@ static void release_loader(fr_loader *loader)
 static void sum_pools(fr_trace *trace)
 {
     for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        fr_pool *pool = &trace->pools.at[trace->nodes.at[node].pool];
+        fr_pool *pool = &trace->pools.at[fr_pool_id(trace, node)];
         pool->burst_ns += (double)fr_burst_ns(trace, node);
-        pool->call_ns += (double)(trace->nodes.at[node].leave - trace->nodes.at[node].enter);
+        pool->call_ns += (double)(fr_leave_ns(trace, node) - fr_enter_ns(trace, node));
     }
     double holes_ns = 0;
     for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
@@ -72,6 +70,7 @@ static void finish(fr_loader *loader)
 {
     fr_trace *trace = loader->trace;
     FR_EXTEND(trace->site_visits, trace->source->sites.count);
+    fr_packed_seal(&trace->nodes, FR_NODE_COLUMNS);
     fr_match(loader);
     fr_align_clocks(trace);
     start_at_zero(trace);
@@ -132,18 +131,21 @@ void fr_trace_free(fr_trace *trace)
         free(trace->locations.at[i].waits_for.at);
     for (size_t i = 0; i < trace->patterns.count; i++)
         free(trace->patterns.at[i].path);
-    void *blocks[] = {trace->team_stretches.at, trace->team_sizes,      trace->thread_counts,
-                      trace->tasks.at,          trace->device_work.at,  trace->caller_ids.entries,
-                      trace->first_chains.at,   trace->chains.at,       trace->file_accesses.at,
-                      trace->patterns.at,       trace->file_patterns,   trace->locations.at,
-                      trace->main_locations.at, trace->nodes.at,        trace->spans.at,
-                      trace->contexts.at,       trace->pools.at,        trace->shares.at,
-                      trace->absences.at,       trace->residences.at,   trace->messages.at,
-                      trace->message_totals.at, trace->collectives.at,  trace->parts.at,
-                      trace->small_calls.at,    trace->dependencies.at, trace->site_visits.at,
+    void *blocks[] = {trace->team_stretches.at, trace->team_sizes,        trace->thread_counts,
+                      trace->tasks.at,          trace->device_work.at,    trace->caller_ids.entries,
+                      trace->first_chains.at,   trace->chains.at,         trace->file_accesses.at,
+                      trace->patterns.at,       trace->file_patterns,     trace->locations.at,
+                      trace->main_locations.at, trace->spans.at,          trace->contexts.at,
+                      trace->pools.at,          trace->shares.at,         trace->absences.at,
+                      trace->residences.at,     trace->message_totals.at, trace->collectives.at,
+                      trace->parts.at,          trace->small_calls.at,    trace->site_visits.at,
                       trace->process_calls};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
+    fr_packed_free(&trace->nodes);
+    fr_packed_free(&trace->first_dependencies);
+    fr_packed_free(&trace->messages);
+    fr_packed_free(&trace->dependencies);
     fr_source_free(trace->source);
     free(trace);
 }
@@ -153,7 +155,7 @@ uint32_t fr_node_at(const fr_trace *trace, const fr_location *location, int64_t 
     uint32_t low = location->first_node, high = location->end_node - 1;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (trace->nodes.at[middle].leave > ns)
+        if (fr_leave_ns(trace, middle) > ns)
             high = middle;
         else
             low = middle + 1;

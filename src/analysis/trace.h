@@ -6,6 +6,7 @@
 #define FR_ANALYSIS_TRACE_H
 
 #include "base/error.h"
+#include "base/packed.h"
 #include "sources/source.h"
 
 enum { FR_MAX_NODES = 1 << 30, FR_SMALL_BYTES = 2048 };
@@ -13,7 +14,6 @@ enum { FR_MAX_NODES = 1 << 30, FR_SMALL_BYTES = 2048 };
 typedef struct {
     int64_t enter, leave;
     uint32_t pool; /* of its burst */
-    uint32_t first_dependency; /* they end where the next node's begin */
 } fr_node;
 
 /* The code between two call sites, inside one nest of named regions. */
@@ -199,19 +199,20 @@ typedef struct {
     fr_window window;
     FR_VEC(fr_location) locations; /* by rank, then thread */
     fr_ids main_locations; /* for each process: its thread with the most calls, MPI's first */
-    FR_VEC(fr_node) nodes; /* followed by one more, for its first_dependency */
+    /* The four packed tables are read through the functions of rows.h. */
+    fr_packed nodes, first_dependencies;
     FR_VEC(fr_span) spans;
     FR_VEC(fr_context) contexts;
     FR_VEC(fr_pool) pools;
     FR_VEC(fr_share) shares;
     FR_VEC(fr_absence) absences;
     FR_VEC(fr_residence) residences;
-    FR_VEC(fr_message) messages; /* by channel, in order of sending */
+    fr_packed messages; /* by channel, in order of sending */
     FR_VEC(fr_traffic_pair) message_totals; /* of one size class each, beside the FR_WHOLE ones */
     FR_VEC(fr_collective) collectives;
     FR_VEC(fr_part) parts;
     fr_ids small_calls; /* nodes: blocking collectives and one-sided transfers of few bytes */
-    FR_VEC(fr_dependency) dependencies;
+    fr_packed dependencies;
 
     FR_VEC(fr_file_access) file_accesses; /* by process, thread and time */
     FR_VEC(fr_file_pattern) patterns;
@@ -243,9 +244,11 @@ typedef struct {
 fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err);
 void fr_trace_free(fr_trace *trace);
 
+#include "analysis/rows.h"
+
 static inline const fr_pool *fr_pool_of(const fr_trace *trace, uint32_t node)
 {
-    return &trace->pools.at[trace->nodes.at[node].pool];
+    return &trace->pools.at[fr_pool_id(trace, node)];
 }
 
 /* Whether its bursts are among the nodes, and known. */
@@ -268,22 +271,21 @@ static inline int64_t fr_burst_ns(const fr_trace *trace, uint32_t node)
 {
     return fr_pool_of(trace, node)->site == FR_SITE_START
                ? 0
-               : trace->nodes.at[node].enter - trace->nodes.at[node - 1].leave;
+               : fr_enter_ns(trace, node) - fr_leave_ns(trace, node - 1);
 }
 
 /* The message that it is about, or FR_NONE. */
-static inline uint32_t fr_message_of(const fr_dependency *dependency)
+static inline uint32_t fr_message_of(fr_dependency dependency)
 {
-    return dependency->on_all ? FR_NONE : dependency->subject;
+    return dependency.on_all ? FR_NONE : dependency.subject;
 }
 
 /* Zero if the source came first. Spares a look at another thread's nodes, which is a cache miss. */
-static inline int64_t fr_lateness_ns(const fr_trace *trace, uint32_t node,
-                                     const fr_dependency *dependency)
+static inline int64_t fr_lateness_ns(const fr_trace *trace, uint32_t node, fr_dependency dependency)
 {
-    return dependency->late_ns != FR_NONE
-               ? dependency->late_ns
-               : trace->nodes.at[dependency->source].enter - trace->nodes.at[node].enter;
+    return dependency.late_ns != FR_NONE
+               ? dependency.late_ns
+               : fr_enter_ns(trace, dependency.source) - fr_enter_ns(trace, node);
 }
 
 /* How long the node was held up. Sets *cause to the node that it waited for last, or to itself. */
@@ -291,11 +293,11 @@ static inline int64_t fr_longest_wait(const fr_trace *trace, uint32_t node, uint
 {
     int64_t longest_ns = 0;
     *cause = node;
-    for (uint32_t d = trace->nodes.at[node].first_dependency;
-         d < trace->nodes.at[node + 1].first_dependency; d++) {
-        const fr_dependency *dependency = &trace->dependencies.at[d];
-        int64_t ns = dependency->weak ? 0 : fr_lateness_ns(trace, node, dependency);
-        *cause = ns > longest_ns ? dependency->source : *cause;
+    for (uint32_t d = fr_first_dependency(trace, node), end = fr_first_dependency(trace, node + 1);
+         d < end; d++) {
+        fr_dependency dependency = fr_dependency_at(trace, d);
+        int64_t ns = dependency.weak ? 0 : fr_lateness_ns(trace, node, dependency);
+        *cause = ns > longest_ns ? dependency.source : *cause;
         longest_ns = fr_max(longest_ns, ns);
     }
     return longest_ns;
@@ -312,6 +314,12 @@ static inline int64_t fr_waited_ns(const fr_trace *trace, uint32_t node)
 {
     uint32_t cause;
     return fr_longest_wait(trace, node, &cause);
+}
+
+/* What the call took beyond waiting. */
+static inline int64_t fr_own_ns(const fr_trace *trace, uint32_t node)
+{
+    return fr_length_ns(trace, node) - fr_waited_ns(trace, node);
 }
 
 /* The location's first node that ends after `ns`, or its last. */

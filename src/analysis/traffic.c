@@ -34,12 +34,13 @@ fr_traffic fr_traffic_count(const fr_trace *trace)
 {
     fr_traffic traffic = {0};
     fr_map ids = {0};
-    for (const fr_message *message = trace->messages.at;
-         message < trace->messages.at + trace->messages.count; message++)
-        if (!(message->flags & FR_SIGNAL) &&
-            (!trace->source->has_totals || fr_pool_of(trace, message->send)->coverage == FR_WHOLE))
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
+        if (!(message.flags & FR_SIGNAL) &&
+            (!trace->source->has_totals || fr_pool_of(trace, message.send)->coverage == FR_WHOLE))
             add(trace, &traffic, &ids,
-                (fr_traffic_pair){message->from, message->to, 1, message->bytes});
+                (fr_traffic_pair){message.from, message.to, 1, message.bytes});
+    }
     for (size_t i = 0; i < trace->message_totals.count; i++)
         add(trace, &traffic, &ids, trace->message_totals.at[i]);
     FR_SORT(traffic.pairs, by_ranks);

@@ -28,17 +28,17 @@ const char *fr_wait_name(fr_wait_kind kind)
  * search moves on to the rank that it waited for. */
 static uint32_t find_culprit(const fr_trace *trace, uint32_t node, int64_t since_ns)
 {
-    const fr_node *nodes = trace->nodes.at;
     uint32_t best = node;
     int64_t best_ns = -1;
     for (int step = 0; step < LOOK_BACK && fr_pool_of(trace, node)->site != FR_SITE_START; step++) {
-        int64_t overlap_ns = nodes[node].enter - fr_max(nodes[node - 1].leave, since_ns);
+        int64_t overlap_ns =
+            fr_enter_ns(trace, node) - fr_max(fr_leave_ns(trace, node - 1), since_ns);
         if (overlap_ns > best_ns) {
             best = node;
             best_ns = overlap_ns;
         }
         node = fr_last_cause(trace, node - 1);
-        if (nodes[node].enter - since_ns <= best_ns)
+        if (fr_enter_ns(trace, node) - since_ns <= best_ns)
             break;
     }
     return best;
@@ -54,7 +54,7 @@ static void charge(search *in, uint32_t node, fr_wait_kind kind, uint32_t cause,
     waits->kind_ns[kind] += wait_ns;
     if (kind == FR_WAIT_INIT)
         return;
-    waits->pool_ns[trace->nodes.at[node].pool] += wait_ns;
+    waits->pool_ns[fr_pool_id(trace, node)] += wait_ns;
     fr_wait_row row = {.kind = kind,
                        .site = fr_pool_of(trace, node)->site,
                        .cause_site = fr_pool_of(trace, cause)->site};
@@ -75,7 +75,7 @@ static void charge(search *in, uint32_t node, fr_wait_kind kind, uint32_t cause,
     if (in->unblamed_ns.at[id] * BLAME_SAMPLES < waits->rows.at[id].ns)
         return;
     fr_tally_add(&in->blame, id,
-                 trace->nodes.at[find_culprit(trace, cause, trace->nodes.at[node].enter)].pool,
+                 fr_pool_id(trace, find_culprit(trace, cause, fr_enter_ns(trace, node))),
                  in->unblamed_ns.at[id]);
     in->unblamed_ns.at[id] = 0;
 }
@@ -84,22 +84,22 @@ static void charge(search *in, uint32_t node, fr_wait_kind kind, uint32_t cause,
 static void split_wait(search *in, uint32_t node)
 {
     const fr_trace *trace = in->trace;
-    const fr_node *call = &trace->nodes.at[node];
+    fr_node call = fr_node_of(trace, node);
     uint32_t causes[FR_WAIT_KIND_COUNT], kinds = 0;
     int64_t late_ns[FR_WAIT_KIND_COUNT], counted_ns = 0;
-    for (uint32_t d = call->first_dependency; d < call[1].first_dependency; d++) {
-        const fr_dependency *dependency = &trace->dependencies.at[d];
+    for (uint32_t d = fr_first_dependency(trace, node); d < fr_first_dependency(trace, node + 1);
+         d++) {
+        fr_dependency dependency = fr_dependency_at(trace, d);
         int64_t ns = fr_lateness_ns(trace, node, dependency);
-        if (d + 16 < trace->dependencies.count)
-            __builtin_prefetch(&trace->nodes.at[dependency[16].source]);
-        if (ns > (kinds >> dependency->kind & 1 ? late_ns[dependency->kind] : 0)) {
-            causes[dependency->kind] = dependency->source;
-            late_ns[dependency->kind] = ns;
-            kinds |= 1U << dependency->kind;
+
+        if (ns > (kinds >> dependency.kind & 1 ? late_ns[dependency.kind] : 0)) {
+            causes[dependency.kind] = dependency.source;
+            late_ns[dependency.kind] = ns;
+            kinds |= 1U << dependency.kind;
         }
     }
     for (fr_wait_kind kind = 0; kinds >> kind; kind++) {
-        int64_t until_ns = kinds >> kind & 1 ? fr_min(late_ns[kind], call->leave - call->enter) : 0;
+        int64_t until_ns = kinds >> kind & 1 ? fr_min(late_ns[kind], call.leave - call.enter) : 0;
         if (until_ns > counted_ns) {
             charge(in, node, kind, causes[kind], until_ns - counted_ns);
             counted_ns = until_ns;
@@ -152,11 +152,11 @@ static void add_rest_of_thread_calls(const fr_trace *trace, fr_waits *waits)
         if (node == FR_NONE || !location->is_cut_off ||
             fr_pool_of(trace, node)->class != FR_CLASS_TEAM)
             continue;
-        double ns = (double)(trace->nodes.at[node].leave - trace->nodes.at[node].enter -
+        double ns = (double)(fr_leave_ns(trace, node) - fr_enter_ns(trace, node) -
                              fr_waited_ns(trace, node)) *
                     fr_pool_of(trace, node)->weight;
         waits->kind_ns[FR_WAIT_IDLE] += ns;
-        waits->pool_ns[trace->nodes.at[node].pool] += ns;
+        waits->pool_ns[fr_pool_id(trace, node)] += ns;
     }
     for (size_t i = 0; i < trace->pools.count; i++) {
         const fr_pool *pool = &trace->pools.at[i];
@@ -175,7 +175,7 @@ fr_waits fr_waits_find(const fr_trace *trace)
     fr_waits waits = {.pool_ns = FR_NEW(double, trace->pools.count)};
     search in = {.trace = trace, .waits = &waits};
     for (uint32_t node = 0; node < trace->nodes.count; node++)
-        if (trace->nodes.at[node].first_dependency != trace->nodes.at[node + 1].first_dependency)
+        if (fr_first_dependency(trace, node) != fr_first_dependency(trace, node + 1))
             split_wait(&in, node);
     /* A call that never returned waited to the end for ranks that never came. */
     for (const fr_location *location = trace->locations.at;
@@ -184,14 +184,14 @@ fr_waits fr_waits_find(const fr_trace *trace)
         if (node == FR_NONE || !location->waits_for.count)
             continue;
         int64_t charged_ns = 0;
-        for (uint32_t d = trace->nodes.at[node].first_dependency;
-             d < trace->nodes.at[node + 1].first_dependency; d++)
+        for (uint32_t d = fr_first_dependency(trace, node);
+             d < fr_first_dependency(trace, node + 1); d++)
             charged_ns =
-                fr_max(charged_ns, fr_lateness_ns(trace, node, &trace->dependencies.at[d]));
-        double stuck_ns = (double)fr_max(
-            trace->nodes.at[node].leave - trace->nodes.at[node].enter - charged_ns, 0);
+                fr_max(charged_ns, fr_lateness_ns(trace, node, fr_dependency_at(trace, d)));
+        double stuck_ns =
+            (double)fr_max(fr_leave_ns(trace, node) - fr_enter_ns(trace, node) - charged_ns, 0);
         waits.kind_ns[FR_WAIT_STUCK] += stuck_ns;
-        waits.pool_ns[trace->nodes.at[node].pool] += stuck_ns;
+        waits.pool_ns[fr_pool_id(trace, node)] += stuck_ns;
     }
     add_rest_of_thread_calls(trace, &waits);
     name_causes(&in);

@@ -159,11 +159,9 @@ int fr_read_window(const fr_command *command, const char *text, fr_window *windo
 
 fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window)
 {
-    /* Each step of an analysis frees large arrays that the next can use, and fresh pages are slow.
-     */
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+    /* Large arrays are mapped, so that they grow without a copy and go back to the system. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
     fr_error err;
     fr_source *source = fr_source_open(path, step, !window.end_ns, &err);
     fr_trace *trace = source ? fr_trace_load(source, window, &err) : NULL;

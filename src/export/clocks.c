@@ -113,15 +113,16 @@ static int64_t read_rulers(fr_export_job *job, const fr_trace *trace)
     job->shifts = FR_NEW(fr_clock_shifts, job->source->hosts.count);
     for (size_t i = 0; i < trace->locations.count; i++) {
         const fr_location *location = &trace->locations.at[i];
-        const fr_node *nodes = &trace->nodes.at[location->first_node];
+
         fr_clock_shifts *shifts = &job->shifts[job->source->processes.at[location->process].host];
         if (shifts->count ||
             (i + 1 < trace->locations.count && location[1].process == location->process)) {
-            first_ns = fr_min(first_ns, nodes->enter + trace->zero_ns);
+            first_ns = fr_min(first_ns, fr_enter_ns(trace, location->first_node) + trace->zero_ns);
             continue;
         }
         for (int64_t mark = 0; mark <= RULER_STEPS; mark++)
-            FR_PUSH(*shifts, nodes[mark].enter + trace->zero_ns - mark_ns(job, mark));
+            FR_PUSH(*shifts, fr_enter_ns(trace, location->first_node + (size_t)mark) +
+                                 trace->zero_ns - mark_ns(job, mark));
     }
     return first_ns < FR_MAX_TIME_NS ? first_ns : job->zero_ns;
 }
@@ -132,8 +133,7 @@ static void read_delays(fr_export_job *job, const fr_trace *trace)
          call++) {
         const fr_location *location = &trace->locations.at[call->location];
         int64_t delay_ns =
-            trace->nodes.at[location->first_node + call->node].leave + trace->zero_ns -
-            job->zero_ns -
+            fr_leave_ns(trace, location->first_node + call->node) + trace->zero_ns - job->zero_ns -
             fr_export_time(job, job->source->processes.at[location->process].host, call->end_ns);
         if (delay_ns > MARGIN_NS)
             fr_map_set(&job->delays, fr_hash_pair(location->process, (uint64_t)call->end_ns),

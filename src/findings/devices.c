@@ -14,7 +14,7 @@ static void move_host_work(fr_search *search, uint32_t last, uint32_t wait, fr_t
     const fr_location *location = fr_location_of(trace, wait);
     for (uint32_t node = last + 1; node < location->finalize_node && room_ns > 0; node++) {
         const fr_pool *pool = fr_pool_of(trace, node);
-        int64_t ns = pool->hole ? 0 : fr_min(search->work_ns[node], room_ns);
+        int64_t ns = pool->hole ? 0 : fr_min(fr_work_ns(search, node), room_ns);
         if (ns >= SHORTEST_NS) {
             uint32_t place = fr_top_place(trace, pool),
                      id = fr_candidate_for(search, fr_place_at(trace->source, place)->function,
@@ -23,9 +23,9 @@ static void move_host_work(fr_search *search, uint32_t last, uint32_t wait, fr_t
             fr_cure(candidate, FR_EDIT_BURST, node, -ns);
             fr_cure(candidate, FR_EDIT_BURST, wait, ns);
             fr_involve(candidate, location->rank);
-            fr_tally_add(pools, id, trace->nodes.at[node].pool, (double)search->work_ns[node]);
+            fr_tally_add(pools, id, fr_pool_id(trace, node), (double)fr_work_ns(search, node));
             fr_tally_add(sites, id, fr_pool_of(trace, wait)->site, (double)ns);
-            candidate->estimate_ns += (double)search->work_ns[node];
+            candidate->estimate_ns += (double)fr_work_ns(search, node);
             room_ns -= ns;
         }
         if (pool->class == FR_CLASS_DEVICE)
@@ -46,7 +46,7 @@ void fr_find_idle_devices(fr_search *search)
                       ? node
                       : longest;
         if (fr_pool_of(trace, node + 1)->class == FR_CLASS_DEVICE &&
-            search->work_ns[node + 1] < SHORTEST_NS)
+            fr_work_ns(search, node + 1) < SHORTEST_NS)
             continue;
         if (fr_waited_ns(trace, node) > 0)
             move_host_work(search, node, longest, &pools, &sites);
@@ -73,7 +73,7 @@ void fr_find_idle_devices(fr_search *search)
 
 static int64_t length_of(const fr_trace *trace, const fr_work *work)
 {
-    return trace->nodes.at[work->node].leave - trace->nodes.at[work->node].enter;
+    return fr_leave_ns(trace, work->node) - fr_enter_ns(trace, work->node);
 }
 
 /* A copy can hide behind the kernel before it, as far as no other copy does. The first has none. */
@@ -86,18 +86,18 @@ static void hide_copies(fr_search *search, const fr_work *first, const fr_work *
     for (const fr_work *work = first; work < end; work++)
         kernels += fr_pool_of(trace, work->node)->class == FR_CLASS_KERNEL;
     for (const fr_work *work = first; work < end && kernels >= LEAST_KERNELS; work++) {
-        const fr_node *node = &trace->nodes.at[work->node];
+        fr_node node = fr_node_of(trace, work->node);
         if (fr_pool_of(trace, work->node)->class == FR_CLASS_KERNEL) {
             room_ns = length_of(trace, work) +
                       (work > first && fr_pool_of(trace, work[-1].node)->class == FR_CLASS_KERNEL
                            ? room_ns
                            : 0);
-            busy_until_ns = fr_max(busy_until_ns, node->leave);
+            busy_until_ns = fr_max(busy_until_ns, node.leave);
             continue;
         }
         int64_t alone_until_ns =
-            work + 1 < end ? fr_min(node->leave, trace->nodes.at[work[1].node].enter) : node->leave;
-        int64_t ns = fr_min(alone_until_ns - fr_max(node->enter, busy_until_ns), room_ns);
+            work + 1 < end ? fr_min(node.leave, fr_enter_ns(trace, work[1].node)) : node.leave;
+        int64_t ns = fr_min(alone_until_ns - fr_max(node.enter, busy_until_ns), room_ns);
         if (ns <= 0 || work->submitted == FR_NONE)
             continue;
         uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);

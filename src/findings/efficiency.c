@@ -4,33 +4,13 @@
 
 #include "analysis/threads.h"
 
-/* To MPI, time in the runtimes of threads and devices is work like any other. */
-static bool is_within_rank(uint8_t class)
+static int64_t ideal_end_ns(const fr_trace *trace, fr_trial_result ideal, int64_t unknown_ns)
 {
-    return fr_is_thread_class(class) || class == FR_CLASS_DEVICE || class == FR_CLASS_STREAM ||
-           class == FR_CLASS_KERNEL || class == FR_CLASS_COPY;
-}
-
-static int64_t ideal_end_ns(const fr_graph *graph, int64_t unknown_ns)
-{
-    const fr_trace *trace = graph->trace;
-    fr_graph ideal = *graph;
-    ideal.own_ns = FR_NEW(int64_t, trace->nodes.count);
-    for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        uint8_t class = fr_pool_of(trace, node)->class;
-        if (class == FR_CLASS_INIT || fr_is_file_class(class) || is_within_rank(class))
-            ideal.own_ns[node] = graph->own_ns[node];
-    }
-    fr_graph_replay(&ideal);
-    free(ideal.own_ns);
-    int64_t end_ns = 0;
-    for (size_t i = 0; i < trace->main_locations.count; i++)
-        end_ns = fr_max(end_ns, ideal.enter_ns[fr_main_location(trace, i)->finalize_node]);
     /* Without totals, dropped stretches are left out, and so is what they would gain. */
     double kept = trace->source->has_totals || !trace->runtime_ns
                       ? 1
                       : 1 - (double)unknown_ns / (double)trace->runtime_ns;
-    return end_ns - (int64_t)((double)ideal.extrapolated_ns * kept);
+    return ideal.finalize_ns - (int64_t)((double)ideal.replayed.extrapolated_ns * kept);
 }
 
 /* `main_ns` has the computing of each rank's main thread. */
@@ -66,9 +46,8 @@ static void add_hybrid(const fr_trace *trace, const double *main_ns, double runt
 
 /* A rank with several threads in MPI is represented by the one with the most calls. Time in which
  * all ranks had paused the recording is left out. */
-fr_efficiency fr_efficiency_find(fr_graph *graph)
+fr_efficiency fr_efficiency_find(const fr_trace *trace, fr_trial_result ideal)
 {
-    const fr_trace *trace = graph->trace;
     int64_t begin_ns = INT64_MAX, end_ns = 0, unknown_ns = INT64_MAX;
     size_t ranks = trace->main_locations.count;
     double sum_ns = 0, most_ns = 0, *main_ns = FR_NEW(double, 2 * ranks),
@@ -80,7 +59,7 @@ fr_efficiency fr_efficiency_find(fr_graph *graph)
             trace->main_locations.at[process] != pool->location)
             continue;
         main_ns[process] += pool->burst_ns;
-        within_ns[process] += is_within_rank(pool->class) ? pool->call_ns : 0;
+        within_ns[process] += fr_is_within_rank(pool->class) ? pool->call_ns : 0;
     }
     for (size_t i = 0; i < ranks; i++) {
         const fr_location *location = fr_main_location(trace, i);
@@ -89,24 +68,24 @@ fr_efficiency fr_efficiency_find(fr_graph *graph)
             const fr_pool *pool = fr_pool_of(trace, node);
             if (pool->coverage != FR_WHOLE)
                 continue;
-            *(pool->hole ? &hole_ns : &computed_ns) += graph->burst_ns[node];
-            if (is_within_rank(pool->class))
-                within_ns[i] += (double)(trace->nodes.at[node].leave - trace->nodes.at[node].enter);
+            *(pool->hole ? &hole_ns : &computed_ns) += fr_burst_ns(trace, node);
+            if (fr_is_within_rank(pool->class))
+                within_ns[i] += (double)(fr_leave_ns(trace, node) - fr_enter_ns(trace, node));
         }
         main_ns[i] = (double)computed_ns;
         double useful_ns = main_ns[i] + fmin(within_ns[i], (double)trace->runtime_ns);
-        begin_ns = fr_min(begin_ns, trace->nodes.at[location->init_node].leave);
-        end_ns = fr_max(end_ns, trace->nodes.at[location->finalize_node].enter);
+        begin_ns = fr_min(begin_ns, fr_leave_ns(trace, location->init_node));
+        end_ns = fr_max(end_ns, fr_enter_ns(trace, location->finalize_node));
         unknown_ns = fr_min(unknown_ns, hole_ns);
         sum_ns += useful_ns;
         most_ns = fmax(most_ns, useful_ns);
     }
     fr_efficiency efficiency = {0};
-    if (most_ns > 0 && (trace->source->mpi || ranks == 1)) {
+    if (most_ns > 0 && fr_has_efficiency(trace)) {
         double runtime_ns = fmax((double)(end_ns - begin_ns - unknown_ns), most_ns);
-        double ideal_ns =
-            fmin(fmax((double)(ideal_end_ns(graph, unknown_ns) - begin_ns - unknown_ns), most_ns),
-                 runtime_ns);
+        double ideal_ns = fmin(
+            fmax((double)(ideal_end_ns(trace, ideal, unknown_ns) - begin_ns - unknown_ns), most_ns),
+            runtime_ns);
         double mean_ns = sum_ns / (double)ranks;
         efficiency = (fr_efficiency){.measured = true,
                                      .parallel = mean_ns / runtime_ns,

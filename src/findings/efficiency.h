@@ -2,7 +2,7 @@
 #ifndef FR_FINDINGS_EFFICIENCY_H
 #define FR_FINDINGS_EFFICIENCY_H
 
-#include "replay/graph.h"
+#include "replay/trial.h"
 
 typedef struct {
     bool measured; /* false if no time was recorded in that stretch */
@@ -14,7 +14,13 @@ typedef struct {
     } hybrid;
 } fr_efficiency;
 
-/* Leaves the graph as it was. */
-fr_efficiency fr_efficiency_find(fr_graph *graph);
+/* Several processes without MPI have none. */
+static inline bool fr_has_efficiency(const fr_trace *trace)
+{
+    return trace->source->mpi || trace->main_locations.count == 1;
+}
+
+/* `ideal` is the result of the ideal trial, if the trace has an efficiency. */
+fr_efficiency fr_efficiency_find(const fr_trace *trace, fr_trial_result ideal);
 
 #endif

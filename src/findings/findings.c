@@ -1,4 +1,3 @@
-#include <pthread.h>
 #include <string.h>
 
 #include "analysis/threads.h"
@@ -9,7 +8,7 @@
 enum { MOST_PRICED = 20, LEAST_PERCENT = 2, LEAST_FURTHER_PERCENT = 1 };
 
 /* The first five move work about, in this order, since none must count the same work again. The
- * others only read, and run on a thread of their own. */
+ * others only read, and are a job each. */
 enum { WORK_FINDERS = 5 };
 enum { MPI = 1, FILES = 2, TEAMS = 4, THREADS = 8, DEVICES = 16 };
 static const struct {
@@ -46,6 +45,16 @@ static const struct {
     {"independent-io", fr_find_independent_io, MPI | FILES},
 };
 
+enum { JOBS = FR_COUNT(finders) - WORK_FINDERS + 1 };
+_Static_assert((int)MOST_PRICED <= (int)FR_MOST_CURES, "a trial holds all cures");
+
+struct fr_hunt {
+    const fr_trace *trace;
+    fr_file_survey *files;
+    fr_teams *teams;
+    fr_search searches[JOBS];
+};
+
 bool fr_is_promising(const fr_search *search, fr_finding *candidate)
 {
     fr_ids_make_set(&candidate->ranks);
@@ -57,7 +66,7 @@ static void free_finding(fr_finding *finding)
     free(finding->ranks.at);
     free(finding->advice);
     free(finding->path);
-    free(finding->cure.at);
+    fr_edits_free(&finding->cure);
 }
 
 static void run_finders(fr_search *search, size_t first, size_t end)
@@ -85,36 +94,63 @@ static void run_finders(fr_search *search, size_t first, size_t end)
     }
 }
 
-static void *run_reading_finders(void *search)
+fr_hunt *fr_hunt_new(const fr_trace *trace)
 {
-    run_finders(search, WORK_FINDERS, FR_COUNT(finders));
-    return NULL;
+    fr_hunt *hunt = FR_NEW(fr_hunt, 1);
+    hunt->trace = trace;
+    if (!trace->source->is_profile) {
+        hunt->files = fr_file_survey_make(trace);
+        hunt->teams = fr_teams_find(trace);
+    }
+    return hunt;
 }
 
-static void gather(fr_search *search)
+size_t fr_hunt_job_count(void)
 {
-    const fr_trace *trace = search->trace;
-    fr_search reading = {.trace = trace,
-                         .files = search->files,
-                         .teams = search->teams,
-                         .graph = search->graph,
-                         .work_ns = search->graph->burst_ns};
-    pthread_t helper;
-    bool shared = pthread_create(&helper, NULL, run_reading_finders, &reading) == 0;
-    search->work_ns = FR_NEW(int64_t, trace->nodes.count);
-    for (uint32_t node = 0; node < trace->nodes.count; node++)
-        search->work_ns[node] = search->graph->burst_ns[node];
-    for (size_t i = 0; i < trace->absences.count; i++)
-        search->work_ns[trace->absences.at[i].node] -= trace->absences.at[i].preempted_ns;
-    run_finders(search, 0, WORK_FINDERS);
-    free(search->work_ns);
-    if (shared)
-        pthread_join(helper, NULL);
-    else
-        run_reading_finders(&reading);
-    for (size_t i = 0; i < reading.candidates.count; i++)
-        FR_PUSH(search->candidates, reading.candidates.at[i]);
-    free(reading.candidates.at);
+    return JOBS;
+}
+
+static fr_packed measure_work(const fr_trace *trace)
+{
+    fr_packed work_ns = {0};
+    const fr_absence *absence = trace->absences.at, *end = absence + trace->absences.count;
+    for (uint32_t node = 0; node < trace->nodes.count; node++) {
+        int64_t ns = fr_burst_ns(trace, node);
+        for (; absence < end && absence->node <= node; absence++)
+            ns -= absence->preempted_ns;
+        fr_packed_add(&work_ns, 1, &ns);
+    }
+    fr_packed_seal(&work_ns, 1);
+    return work_ns;
+}
+
+void fr_hunt_run(fr_hunt *hunt, size_t job)
+{
+    if (hunt->trace->source->is_profile)
+        return;
+    fr_search *search = &hunt->searches[job];
+    *search = (fr_search){.trace = hunt->trace, .files = hunt->files, .teams = hunt->teams};
+    if (!job)
+        search->work_ns = measure_work(hunt->trace);
+    run_finders(search, job ? WORK_FINDERS + job - 1 : 0, WORK_FINDERS + job);
+    fr_packed_free(&search->work_ns);
+}
+
+/* Returns one search with all candidates, in the order of the finders. */
+static fr_search end_hunt(fr_hunt *hunt)
+{
+    fr_search all = {.trace = hunt->trace};
+    for (fr_search *search = hunt->searches; search < hunt->searches + JOBS; search++) {
+        for (size_t i = 0; i < search->candidates.count; i++)
+            FR_PUSH(all.candidates, search->candidates.at[i]);
+        free(search->candidates.at);
+    }
+    if (hunt->files) {
+        fr_teams_free(hunt->teams);
+        fr_file_survey_free(hunt->files);
+    }
+    free(hunt);
+    return all;
 }
 
 static int by_estimate(const void *a, const void *b)
@@ -139,9 +175,10 @@ static int by_saving(const void *a, const void *b)
 
 /* One fault can look like several. A candidate is kept only if it still saves something once the
  * larger ones are cured. */
-static void choose(fr_graph *graph, int64_t baseline_ns, fr_finding *candidate,
+static void choose(const fr_trace *trace, fr_trial_runner *run, fr_finding *candidate,
                    fr_findings *findings)
 {
+    int64_t baseline_ns = trace->runtime_ns;
     if (candidate->saving_ns < baseline_ns / 100 * LEAST_PERCENT ||
         candidate->saving_ns <= (candidate->path ? FR_LEAST_FILE_SAVING_NS : 0)) {
         free_finding(candidate);
@@ -149,12 +186,12 @@ static void choose(fr_graph *graph, int64_t baseline_ns, fr_finding *candidate,
     }
     int64_t combined_ns = candidate->saving_ns;
     if (findings->list.count) {
-        FR_PUSH(findings->list, *candidate);
+        fr_trial all = {{candidate->cure}, 1, false};
         for (size_t i = findings->list.count; i--;)
-            fr_graph_apply(graph, &findings->list.at[i].cure);
-        combined_ns = baseline_ns - fr_graph_replay(graph);
-        for (size_t i = findings->list.count--; i--;)
-            fr_graph_undo(graph, &findings->list.at[i].cure);
+            all.cures[all.cure_count++] = findings->list.at[i].cure;
+        fr_trial_result result;
+        run(trace, &all, 1, &result);
+        combined_ns = baseline_ns - result.replayed.end_ns;
     }
     if (combined_ns - findings->combined_saving_ns < baseline_ns / 100 * LEAST_FURTHER_PERCENT) {
         free_finding(candidate);
@@ -164,26 +201,35 @@ static void choose(fr_graph *graph, int64_t baseline_ns, fr_finding *candidate,
     FR_PUSH(findings->list, *candidate);
 }
 
-fr_findings fr_findings_find(fr_graph *graph)
+static void price(fr_search *search, fr_trial_runner *run, fr_trial_result *ideal)
 {
-    fr_file_survey *files = fr_file_survey_make(graph);
-    fr_teams *teams = fr_teams_find(graph->trace);
-    fr_search search = {.trace = graph->trace, .files = files, .teams = teams, .graph = graph};
-    gather(&search);
-    fr_teams_free(teams);
-    fr_file_survey_free(files);
+    size_t count = (size_t)fr_min((int64_t)search->candidates.count, MOST_PRICED);
+    fr_trial *trials = FR_NEW(fr_trial, count + 1);
+    fr_trial_result results[MOST_PRICED + 1];
+    for (size_t i = 0; i < count; i++)
+        trials[i] = (fr_trial){{search->candidates.at[i].cure}, 1, false};
+    trials[count].is_ideal = true;
+    run(search->trace, trials, count + (ideal != NULL), results);
+    for (size_t i = 0; i < count; i++)
+        search->candidates.at[i].saving_ns =
+            search->trace->runtime_ns - results[i].replayed.end_ns;
+    if (ideal)
+        *ideal = results[count];
+    free(trials);
+}
+
+fr_findings fr_findings_price(fr_hunt *hunt, fr_trial_runner *run, fr_trial_result *ideal)
+{
+    fr_search search = end_hunt(hunt);
     FR_SORT(search.candidates, by_estimate);
-    int64_t baseline_ns = graph->trace->runtime_ns;
-    for (size_t i = 0; i < search.candidates.count && i < MOST_PRICED; i++) {
-        fr_finding *candidate = &search.candidates.at[i];
-        fr_graph_apply(graph, &candidate->cure);
-        candidate->saving_ns = baseline_ns - fr_graph_replay(graph);
-        fr_graph_undo(graph, &candidate->cure);
-    }
+    price(&search, run, ideal);
     FR_SORT(search.candidates, by_saving);
     fr_findings findings = {0};
-    for (size_t i = 0; i < search.candidates.count; i++)
-        choose(graph, baseline_ns, &search.candidates.at[i], &findings);
+    for (size_t i = 0; i < search.candidates.count; i++) {
+        fr_source_show(search.trace->source, "combining the cures",
+                       (double)i / (double)search.candidates.count);
+        choose(search.trace, run, &search.candidates.at[i], &findings);
+    }
     free(search.candidates.at);
     return findings;
 }

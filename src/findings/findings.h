@@ -2,7 +2,7 @@
 #ifndef FR_FINDINGS_FINDINGS_H
 #define FR_FINDINGS_FINDINGS_H
 
-#include "replay/graph.h"
+#include "replay/trial.h"
 
 typedef struct {
     const char *kind;
@@ -20,8 +20,15 @@ typedef struct {
     int64_t combined_saving_ns;
 } fr_findings;
 
-/* The graph must be unchanged, and is left so. */
-fr_findings fr_findings_find(fr_graph *graph);
+/* The search for candidates, in jobs that threads may carry out at once. The longest come first. */
+typedef struct fr_hunt fr_hunt;
+fr_hunt *fr_hunt_new(const fr_trace *trace);
+size_t fr_hunt_job_count(void);
+void fr_hunt_run(fr_hunt *hunt, size_t job);
+
+/* Prices the candidates, and frees the hunt. Unless `ideal` is NULL, the ideal trial runs beside
+ * theirs. */
+fr_findings fr_findings_price(fr_hunt *hunt, fr_trial_runner *run, fr_trial_result *ideal);
 void fr_findings_free(fr_findings *findings);
 
 #endif

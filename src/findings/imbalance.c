@@ -30,9 +30,9 @@ typedef struct {
 static void move_work(const balancing *in, fr_finding *candidate, uint32_t node, int64_t ns)
 {
     fr_search *search = in->search;
-    ns = fr_max(ns, -search->work_ns[node]);
+    ns = fr_max(ns, -fr_work_ns(search, node));
     fr_cure(candidate, FR_EDIT_BURST, node, ns);
-    search->work_ns[node] += ns;
+    fr_add_work(search, node, ns);
     if (!in->of_threads)
         fr_unload_team(search, candidate, node, -ns);
 }
@@ -55,7 +55,7 @@ static void unload(balancing *in, fr_finding *candidate, const fr_team *team,
         if (over_ns > 0)
             move_work(in, candidate, node,
                       -llround((double)excess_ns * over_ns / total_ns *
-                               (double)in->search->work_ns[node] / own[span]));
+                               (double)fr_work_ns(in->search, node) / own[span]));
     }
 }
 
@@ -137,9 +137,9 @@ static void even_out_stretch(balancing *in, const fr_team *team, const fr_stretc
     for (uint32_t node = stretch->first;
          node < stretch->end && surplus_ns > 0 && team->mean_top_ns >= 0; node++)
         if (fr_pool_of(search->trace, node)->span == own->top_span)
-            move_work(
-                in, &search->candidates.at[team->candidate], node,
-                -llround((double)surplus_ns * (double)search->work_ns[node] / (double)own->top_ns));
+            move_work(in, &search->candidates.at[team->candidate], node,
+                      -llround((double)surplus_ns * (double)fr_work_ns(search, node) /
+                               (double)own->top_ns));
 }
 
 static void even_out(balancing *in, const fr_rounds *rounds, const uint32_t *roles,
@@ -174,7 +174,7 @@ static bool merge_working_roles(const fr_search *search, uint32_t *roles)
         for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++)
             work_ns[roles[process]] += trace->has_holes && fr_pool_of(trace, node)->hole
                                            ? 0
-                                           : (double)search->work_ns[node];
+                                           : (double)fr_work_ns(search, node);
         sizes[roles[process]]++;
     }
     for (size_t role = 0; role < count; role++) {
@@ -316,10 +316,10 @@ static void absorb_serial(fr_search *search, fr_finding *candidate)
             fr_place_at(source, serial->place)->function !=
                 fr_place_at(source, candidate->place)->function)
             continue;
-        for (size_t i = 0; i < serial->cure.count; i++)
-            FR_PUSH(candidate->cure, serial->cure.at[i]);
+        for (size_t i = 0; i < fr_edit_count(&serial->cure); i++)
+            fr_edits_add(&candidate->cure, fr_edit_at(&serial->cure, i));
         candidate->estimate_ns += serial->estimate_ns;
-        serial->cure.count = 0;
+        fr_edits_free(&serial->cure);
         serial->estimate_ns = 0;
     }
 }

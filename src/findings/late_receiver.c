@@ -8,22 +8,21 @@ typedef struct {
 static void free_send(fr_search *search, evidence *found, uint32_t node, uint32_t index)
 {
     const fr_trace *trace = search->trace;
-    const fr_dependency *dependency = &trace->dependencies.at[index];
-    const fr_message *message = &trace->messages.at[fr_message_of(dependency)];
+    fr_dependency dependency = fr_dependency_at(trace, index);
+    fr_message message = fr_message_at(trace, fr_message_of(dependency));
     uint32_t place = fr_caller_of(trace, node),
              id = fr_candidate_for(search, fr_place_at(trace->source, place)->function, place);
     fr_finding *candidate = &search->candidates.at[id];
     fr_cure(candidate, FR_EDIT_SOURCE, index, FR_NONE);
-    double waited_ns =
-        (double)(trace->nodes.at[dependency->source].enter - trace->nodes.at[node].enter);
-    if (waited_ns <= 0 || fr_last_cause(trace, node) != dependency->source)
+    double waited_ns = (double)(fr_enter_ns(trace, dependency.source) - fr_enter_ns(trace, node));
+    if (waited_ns <= 0 || fr_last_cause(trace, node) != dependency.source)
         return;
     candidate->estimate_ns += waited_ns;
-    fr_involve(candidate, message->from);
+    fr_involve(candidate, message.from);
     fr_tally_add(&found->senders, id, fr_pool_of(trace, node)->site, waited_ns);
-    fr_tally_add(&found->receivers, id, fr_pool_of(trace, dependency->source)->site, waited_ns);
+    fr_tally_add(&found->receivers, id, fr_pool_of(trace, dependency.source)->site, waited_ns);
     fr_tally_add(&found->waited, id,
-                 trace->nodes.at[message->post].enter - trace->nodes.at[node].enter <
+                 fr_enter_ns(trace, message.post) - fr_enter_ns(trace, node) <
                      (int64_t)waited_ns / 2,
                  waited_ns);
 }
@@ -54,14 +53,14 @@ void fr_find_late_receivers(fr_search *search)
     const fr_trace *trace = search->trace;
     evidence found = {0};
     for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        for (uint32_t i = trace->nodes.at[node].first_dependency;
-             i < trace->nodes.at[node + 1].first_dependency; i++) {
-            const fr_dependency *dependency = &trace->dependencies.at[i];
-            const fr_message *message = fr_message_of(dependency) == FR_NONE || dependency->weak
-                                            ? NULL
-                                            : &trace->messages.at[fr_message_of(dependency)];
-            if (message && message->sent == node && dependency->source != message->send &&
-                !(message->flags & FR_SIGNAL))
+        for (uint32_t i = fr_first_dependency(trace, node);
+             i < fr_first_dependency(trace, node + 1); i++) {
+            fr_dependency dependency = fr_dependency_at(trace, i);
+            if (fr_message_of(dependency) == FR_NONE || dependency.weak)
+                continue;
+            fr_message message = fr_message_at(trace, fr_message_of(dependency));
+            if (message.sent == node && dependency.source != message.send &&
+                !(message.flags & FR_SIGNAL))
                 free_send(search, &found, node, i);
         }
     }

@@ -1,8 +1,9 @@
 #include "findings/report.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <string.h>
+
+#include "base/workers.h"
 
 bool fr_trace_is_complete(const fr_trace *trace)
 {
@@ -13,38 +14,62 @@ bool fr_trace_is_complete(const fr_trace *trace)
            trace->source->processes.count == trace->source->rank_count;
 }
 
-static void *describe(void *argument)
+static void describe_time(fr_report *report)
 {
-    fr_report *report = argument;
     const fr_trace *trace = report->trace;
     report->waits = fr_waits_find(trace);
     report->path = fr_path_find(trace);
     report->profile = fr_profile_make(trace, &report->waits, &report->path);
-    report->traffic = fr_traffic_count(trace);
+
     report->files = fr_file_profile_make(trace, &report->waits);
-    report->load = fr_system_load_find(trace);
+
     report->energy = fr_energy_find(trace, &report->waits);
+}
+
+static void describe_rest(fr_report *report)
+{
+    const fr_trace *trace = report->trace;
+    report->traffic = fr_traffic_count(trace);
+    report->load = fr_system_load_find(trace);
     report->devices = fr_device_profile_make(trace);
     report->locality = fr_locality_find(trace);
     report->ending = fr_ending_find(trace);
-    return NULL;
+}
+
+typedef struct {
+    fr_report *report;
+    fr_hunt *hunt;
+} reporting;
+
+/* The first of the hunt's jobs is the longest of all. */
+static void run_job(void *context, size_t job)
+{
+    const reporting *in = context;
+    fr_source_show(in->report->trace->source, "looking for faults",
+                   (double)job / (double)(fr_hunt_job_count() + 2));
+    if (job == 1)
+        describe_time(in->report);
+    else if (job == 2)
+        describe_rest(in->report);
+    else
+        fr_hunt_run(in->hunt, job ? job - 2 : 0);
 }
 
 fr_report *fr_report_make(const fr_trace *trace)
 {
+    return fr_report_make_with(trace, fr_try_here);
+}
+
+fr_report *fr_report_make_with(const fr_trace *trace, fr_trial_runner *run)
+{
     fr_report *report = FR_NEW(fr_report, 1);
     report->trace = trace;
-    pthread_t helper;
-    bool shared = pthread_create(&helper, NULL, describe, report) == 0;
-    fr_graph *graph = fr_graph_new(trace);
-    report->efficiency = fr_efficiency_find(graph);
-    if (!trace->source->is_profile)
-        report->findings = fr_findings_find(graph);
-    fr_graph_free(graph);
-    if (shared)
-        pthread_join(helper, NULL);
-    else
-        describe(report);
+    reporting in = {report, fr_hunt_new(trace)};
+    fr_share_work(fr_hunt_job_count() + 2, SIZE_MAX, run_job, &in);
+    fr_trial_result ideal = {0};
+    report->findings = fr_findings_price(in.hunt, run, fr_has_efficiency(trace) ? &ideal : NULL);
+    report->efficiency = fr_efficiency_find(trace, ideal);
+    fr_source_show(trace->source, NULL, 0);
 
     report->complete = fr_trace_is_complete(trace);
     /* Ranks live as long as their job, but other processes and threads may follow one another. */

@@ -33,6 +33,8 @@ typedef struct {
 
 /* Borrows `trace`. */
 fr_report *fr_report_make(const fr_trace *trace);
+/* The same, with the replays carried out by `run`. */
+fr_report *fr_report_make_with(const fr_trace *trace, fr_trial_runner *run);
 void fr_report_free(fr_report *report);
 
 /* What that much of the job's time costs on all its hosts. */

@@ -32,14 +32,14 @@ static bool part_hears(const fr_collective *collective, const fr_part *part)
 static uint8_t *mark_nodes(const fr_trace *trace)
 {
     uint8_t *marks = FR_NEW(uint8_t, trace->nodes.count);
-    for (const fr_message *message = trace->messages.at;
-         message < trace->messages.at + trace->messages.count; message++) {
-        if (message->received == FR_NONE || message->from == message->to)
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
+        if (message.received == FR_NONE || message.from == message.to)
             continue;
-        marks[message->send] |= SENDS;
-        marks[message->received] |= HEARS | COMPLETES;
-        if (message->sent != FR_NONE)
-            marks[message->sent] |= COMPLETES;
+        marks[message.send] |= SENDS;
+        marks[message.received] |= HEARS | COMPLETES;
+        if (message.sent != FR_NONE)
+            marks[message.sent] |= COMPLETES;
     }
     for (const fr_part *part = trace->parts.at; part < trace->parts.at + trace->parts.count;
          part++) {
@@ -96,7 +96,7 @@ static void cut_process(const fr_trace *trace, uint32_t process, const uint8_t *
     uint32_t first = location->init_node + 1, completed = first;
     unsigned done = 0, started = 0;
     for (uint32_t node = first; node <= location->finalize_node; node++) {
-        if (major[trace->nodes.at[node].pool] && done & SENDS && done & HEARS) {
+        if (major[fr_pool_id(trace, node)] && done & SENDS && done & HEARS) {
             cut(segments, process, &first, completed);
             done = 0;
         }
@@ -120,34 +120,49 @@ static void connect(fr_edges *edges, uint32_t from, uint32_t to)
         FR_PUSH(*edges, (fr_edge){from, to});
 }
 
+/* For each node; FR_NONE if it is in none. */
+static fr_packed find_segments(const fr_trace *trace, const fr_rounds *segments)
+{
+    fr_packed table = {0};
+    size_t i = 0, count = segments->stretches.count;
+    for (uint32_t node = 0; node < trace->nodes.count; node++) {
+        i += i < count && node == segments->stretches.at[i].end;
+        fr_packed_add(
+            &table, 1,
+            &(int64_t){i < count && node >= segments->stretches.at[i].first ? (int64_t)i : -1});
+    }
+    fr_packed_seal(&table, 1);
+    return table;
+}
+
+static uint32_t segment_at(const fr_packed *table, uint32_t node)
+{
+    return (uint32_t)fr_packed_get(table, 1, node, 0);
+}
+
 /* Vertices are the segments, and after them one for each collective. */
 static fr_edges connect_segments(const fr_trace *trace, const fr_rounds *segments)
 {
-    uint32_t *segment_of = FR_NEW(uint32_t, trace->nodes.count),
-             count = (uint32_t)segments->stretches.count;
+    fr_packed table = find_segments(trace, segments);
+    uint32_t count = (uint32_t)segments->stretches.count;
     fr_edges edges = {0};
-    for (uint32_t node = 0; node < trace->nodes.count; node++)
-        segment_of[node] = FR_NONE;
-    for (uint32_t i = 0; i < count; i++) {
-        const fr_stretch *segment = &segments->stretches.at[i];
-        for (uint32_t node = segment->first; node < segment->end; node++)
-            segment_of[node] = i;
-        if (i && segment[-1].process == segment->process)
+    for (uint32_t i = 1; i < count; i++)
+        if (segments->stretches.at[i - 1].process == segments->stretches.at[i].process)
             connect(&edges, i - 1, i);
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
+        if (message.received != FR_NONE)
+            connect(&edges, segment_at(&table, message.send), segment_at(&table, message.received));
     }
-    for (const fr_message *message = trace->messages.at;
-         message < trace->messages.at + trace->messages.count; message++)
-        if (message->received != FR_NONE)
-            connect(&edges, segment_of[message->send], segment_of[message->received]);
     for (const fr_part *part = trace->parts.at; part < trace->parts.at + trace->parts.count;
          part++) {
         const fr_collective *collective = &trace->collectives.at[part->collective];
         if (part_sends(collective, part))
-            connect(&edges, segment_of[part->start], count + part->collective);
+            connect(&edges, segment_at(&table, part->start), count + part->collective);
         if (part_hears(collective, part))
-            connect(&edges, count + part->collective, segment_of[part->done]);
+            connect(&edges, count + part->collective, segment_at(&table, part->done));
     }
-    free(segment_of);
+    fr_packed_free(&table);
     return edges;
 }
 

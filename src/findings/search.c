@@ -19,7 +19,12 @@ uint32_t fr_candidate_for(fr_search *search, uint64_t key, uint32_t place)
 void fr_cure(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t value)
 {
     if (value || kind == FR_EDIT_SOURCE)
-        FR_PUSH(candidate->cure, (fr_edit){kind, index, value});
+        fr_edits_add(&candidate->cure, (fr_edit){kind, index, value});
+}
+
+void fr_add_work(fr_search *search, uint32_t node, int64_t ns)
+{
+    fr_packed_set(&search->work_ns, 1, node, &(int64_t){fr_work_ns(search, node) + ns});
 }
 
 void fr_involve(fr_finding *candidate, uint32_t rank)
@@ -57,7 +62,7 @@ int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t node)
 {
     const fr_process *process =
         &search->trace->source->processes.at[fr_location_of(search->trace, node)->process];
-    return fr_min(search->graph->burst_ns[node], (int64_t)(2 * process->call_cost_ns));
+    return fr_min(fr_burst_ns(search->trace, node), (int64_t)(2 * process->call_cost_ns));
 }
 
 /* The call that the process waits in at that time, or FR_NONE. */
@@ -66,7 +71,7 @@ static uint32_t waiting_call(const fr_trace *trace, size_t process, int64_t ns)
     const fr_location *location = fr_main_location(trace, process);
     uint32_t node = fr_node_at(trace, location, ns);
     return node > location->init_node && fr_is_mpi_class(fr_pool_of(trace, node)->class) &&
-                   trace->nodes.at[node].enter <= ns && ns < trace->nodes.at[node].leave &&
+                   fr_enter_ns(trace, node) <= ns && ns < fr_leave_ns(trace, node) &&
                    fr_waited_ns(trace, node) > 0
                ? node
                : FR_NONE;

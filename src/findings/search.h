@@ -14,14 +14,23 @@ typedef struct {
     const fr_trace *trace;
     const fr_file_survey *files;
     const fr_teams *teams; /* NULL if there are none */
-    const fr_graph *graph;
+
     /* For each node: its burst without preemption, as the cures so far would leave it. Finders
-     * that run beside those get the plain bursts, and must not change them. */
-    int64_t *work_ns;
+     * that run beside those have no such table, and get the plain bursts. */
+    fr_packed work_ns;
     FR_VEC(fr_finding) candidates;
     fr_map keys; /* of the running finder's candidates */
     size_t first; /* where those begin */
 } fr_search;
+
+static inline int64_t fr_work_ns(const fr_search *search, uint32_t node)
+{
+    return search->work_ns.count ? fr_packed_get(&search->work_ns, 1, node, 0)
+                                 : fr_burst_ns(search->trace, node);
+}
+
+/* Only for the finders that move work. */
+void fr_add_work(fr_search *search, uint32_t node, int64_t ns);
 
 void fr_find_serial(fr_search *search);
 void fr_find_imbalance(fr_search *search);

@@ -97,17 +97,17 @@ static void spread(fr_search *search, evidence *found, size_t process, uint32_t 
                    int64_t part_ns)
 {
     const fr_trace *trace = search->trace;
-    uint32_t pool = trace->nodes.at[node].pool, place = found->parts[pool].place;
+    uint32_t pool = fr_pool_id(trace, node), place = found->parts[pool].place;
     uint32_t id = fr_candidate_for(search, (uint64_t)process << 32 | found->works[pool], place);
     fr_finding *candidate = &search->candidates.at[id];
-    int64_t moved_ns = fr_share_out(search, id, process, trace->nodes.at[node].enter - part_ns / 5,
+    int64_t moved_ns = fr_share_out(search, id, process, fr_enter_ns(trace, node) - part_ns / 5,
                                     part_ns, &found->wait_sites);
     fr_cure(candidate, FR_EDIT_BURST, node, -moved_ns);
     fr_unload_team(search, candidate, node, moved_ns);
     fr_involve(candidate, fr_main_location(trace, process)->rank);
     fr_tally_add(&found->pools, id, pool, (double)part_ns);
     candidate->estimate_ns += (double)part_ns;
-    search->work_ns[node] -= part_ns;
+    fr_add_work(search, node, -part_ns);
 }
 
 /* Each function is judged as a whole, or part of one fault would come back as imbalance. */
@@ -118,14 +118,14 @@ static void search_process(fr_search *search, evidence *found, size_t process)
     fr_tally times = {0}; /* by function, and whether the others waited */
     for (int pass = 0; pass < 1 + (times.cells.count > 0); pass++) {
         for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++) {
-            const serial_part *part = &found->parts[trace->nodes.at[node].pool];
-            int64_t part_ns = fr_min((int64_t)((double)search->work_ns[node] * part->fraction),
-                                     search->work_ns[node]);
+            const serial_part *part = &found->parts[fr_pool_id(trace, node)];
+            int64_t part_ns = fr_min((int64_t)((double)fr_work_ns(search, node) * part->fraction),
+                                     fr_work_ns(search, node));
             uint32_t function =
-                part_ns < SHORTEST_NS ? FR_NONE : found->works[trace->nodes.at[node].pool];
+                part_ns < SHORTEST_NS ? FR_NONE : found->works[fr_pool_id(trace, node)];
             if (function != FR_NONE && !pass)
                 fr_tally_add(&times, function,
-                             fr_others_wait(trace, process, trace->nodes.at[node].enter, part_ns),
+                             fr_others_wait(trace, process, fr_enter_ns(trace, node), part_ns),
                              (double)part_ns);
             else if (function != FR_NONE && fr_tally_get(&times, function, true) >
                                                 4 * fr_tally_get(&times, function, false))

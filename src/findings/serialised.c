@@ -4,10 +4,13 @@
 
 enum { ADJACENT_NS = 5000, MIXED = FR_NONE - 1 };
 
+/* How far back the row starts, and its candidate. Both are zero outside a row. */
+enum { DISTANCE, CANDIDATE, ROW_COLUMNS };
+
 typedef struct {
     fr_search *search;
     uint32_t *message_of; /* for each node: its one blocking transfer, FR_NONE, or MIXED */
-    uint32_t *row_start, *row_candidate; /* for each node in a row: + 1 */
+    fr_packed rows; /* for each node, up to the end of the last row */
     fr_tally sites;
 } finding_rows;
 
@@ -23,13 +26,13 @@ static void claim(uint32_t *message_of, uint32_t start, uint32_t done, uint32_t 
 
 static bool is_send(const finding_rows *in, uint32_t node)
 {
-    return in->search->trace->messages.at[in->message_of[node]].send == node;
+    return fr_message_at(in->search->trace, in->message_of[node]).send == node;
 }
 
 static uint32_t peer_of(const finding_rows *in, uint32_t node)
 {
-    const fr_message *message = &in->search->trace->messages.at[in->message_of[node]];
-    return is_send(in, node) ? message->to : message->from;
+    fr_message message = fr_message_at(in->search->trace, in->message_of[node]);
+    return is_send(in, node) ? message.to : message.from;
 }
 
 /* Whether the transfer at `node` could have started with the one at `first`. Sending what was just
@@ -37,9 +40,9 @@ static uint32_t peer_of(const finding_rows *in, uint32_t node)
 static bool continues(const finding_rows *in, uint32_t first, uint32_t node, int64_t gap_ns)
 {
     const fr_trace *trace = in->search->trace;
-    uint32_t flags = trace->messages.at[in->message_of[node]].flags;
+    uint32_t flags = fr_message_at(trace, in->message_of[node]).flags;
     if (flags & (is_send(in, node) ? FR_SAME_BUFFER : FR_REUSED_BY_RECEIVE) ||
-        gap_ns > fr_max(ADJACENT_NS, in->search->graph->own_ns[node] / 4))
+        gap_ns > fr_max(ADJACENT_NS, fr_own_ns(in->search->trace, node) / 4))
         return false;
     return fr_pool_of(trace, node)->site != fr_pool_of(trace, first)->site ||
            peer_of(in, node) != peer_of(in, first);
@@ -53,13 +56,13 @@ static void overlap(const finding_rows *in, fr_finding *candidate, uint32_t firs
     for (int pass = 0; pass < 2; pass++) {
         for (uint32_t node = first; node <= last; node++) {
             if (in->message_of[node] == FR_NONE ||
-                !(search->trace->messages.at[in->message_of[node]].flags & FR_RENDEZVOUS))
+                !(fr_message_at(search->trace, in->message_of[node]).flags & FR_RENDEZVOUS))
                 continue;
             bool sends = is_send(in, node);
             if (!pass)
-                own_ns[sends] += search->graph->own_ns[node];
+                own_ns[sends] += fr_own_ns(search->trace, node);
             else if (sends == (own_ns[1] <= own_ns[0]))
-                fr_cure(candidate, FR_EDIT_OWN, node, -search->graph->own_ns[node]);
+                fr_cure(candidate, FR_EDIT_OWN, node, -fr_own_ns(search->trace, node));
         }
     }
 }
@@ -71,13 +74,13 @@ static void add_row(finding_rows *in, uint32_t first, uint32_t last)
     uint32_t place = fr_caller_of(trace, first),
              id = fr_candidate_for(search, fr_place_at(trace->source, place)->function, place);
     fr_finding *candidate = &search->candidates.at[id];
-    for (uint32_t node = first; node <= last; node++) {
-        in->row_start[node] = first + 1;
-        in->row_candidate[node] = id + 1;
-    }
+    while (in->rows.count < first)
+        fr_packed_add(&in->rows, ROW_COLUMNS, (const int64_t[ROW_COLUMNS]){0});
+    for (uint32_t node = first; node <= last; node++)
+        fr_packed_add(&in->rows, ROW_COLUMNS, (const int64_t[]){node - first, id});
     fr_tally_add(&in->sites, id, fr_pool_of(trace, first)->site,
-                 (double)(trace->nodes.at[last].leave - trace->nodes.at[first].enter));
-    candidate->estimate_ns += (double)(trace->nodes.at[last].leave - trace->nodes.at[first].enter);
+                 (double)(fr_leave_ns(trace, last) - fr_enter_ns(trace, first)));
+    candidate->estimate_ns += (double)(fr_leave_ns(trace, last) - fr_enter_ns(trace, first));
     fr_involve(candidate, fr_location_of(trace, first)->rank);
     overlap(in, candidate, first, last);
 }
@@ -89,7 +92,7 @@ static void find_rows(finding_rows *in)
     int64_t gap_ns = 0;
     for (uint32_t node = 0; node < trace->nodes.count; node++) {
         const fr_pool *pool = fr_pool_of(trace, node);
-        gap_ns = fr_min(gap_ns + in->search->work_ns[node], FR_SECOND);
+        gap_ns = fr_min(gap_ns + fr_work_ns(in->search, node), FR_SECOND);
         /* Such as MPI_Get_count, or a send to MPI_PROC_NULL. */
         if (in->message_of[node] == FR_NONE && pool->site >= FR_SITE_MARK &&
             (pool->class == FR_CLASS_LOCAL || pool->class == FR_CLASS_POINT_TO_POINT))
@@ -107,33 +110,47 @@ static void find_rows(finding_rows *in)
     }
 }
 
+static bool has_blocking_transfers(const fr_trace *trace)
+{
+    for (uint32_t i = 0; i < trace->messages.count; i++) {
+        fr_message message = fr_message_at(trace, i);
+        if (message.send == message.sent ||
+            (message.post != FR_NONE && message.post == message.received))
+            return true;
+    }
+    return false;
+}
+
 void fr_find_serialised(fr_search *search)
 {
     const fr_trace *trace = search->trace;
+    if (!has_blocking_transfers(trace))
+        return;
     size_t count = trace->nodes.count;
-    finding_rows in = {search,
-                       FR_NEW(uint32_t, count),
-                       FR_NEW(uint32_t, count),
-                       FR_NEW(uint32_t, count),
-                       {{0}, {0}}};
+    finding_rows in = {.search = search, .message_of = FR_NEW(uint32_t, count)};
     for (size_t node = 0; node < count; node++)
         in.message_of[node] = FR_NONE;
     for (uint32_t i = 0; i < trace->messages.count; i++) {
-        const fr_message *message = &trace->messages.at[i];
-        bool usable = message->from != message->to && !(message->flags & FR_SIGNAL);
-        claim(in.message_of, message->send, message->sent, i, usable);
-        claim(in.message_of, message->post, message->received, i,
-              usable && !(message->flags & FR_WILDCARD) && message->probe == FR_NONE);
-        claim(in.message_of, message->probe, FR_NONE, i, false);
+        fr_message message = fr_message_at(trace, i);
+        bool usable = message.from != message.to && !(message.flags & FR_SIGNAL);
+        claim(in.message_of, message.send, message.sent, i, usable);
+        claim(in.message_of, message.post, message.received, i,
+              usable && !(message.flags & FR_WILDCARD) && message.probe == FR_NONE);
+        claim(in.message_of, message.probe, FR_NONE, i, false);
     }
     find_rows(&in);
+    free(in.message_of);
+    fr_packed_seal(&in.rows, ROW_COLUMNS);
     for (uint32_t i = 0; i < trace->dependencies.count; i++) {
-        const fr_dependency *dependency = &trace->dependencies.at[i];
-        if (fr_message_of(dependency) != FR_NONE && !dependency->weak &&
-            in.row_start[dependency->source] &&
-            in.row_start[dependency->source] - 1 != dependency->source)
-            fr_cure(&search->candidates.at[in.row_candidate[dependency->source] - 1],
-                    FR_EDIT_SOURCE, i, in.row_start[dependency->source] - 1);
+        fr_dependency dependency = fr_dependency_at(trace, i);
+        if (fr_message_of(dependency) == FR_NONE || dependency.weak ||
+            dependency.source >= in.rows.count)
+            continue;
+        int64_t distance = fr_packed_get(&in.rows, ROW_COLUMNS, dependency.source, DISTANCE);
+        if (distance)
+            fr_cure(&search->candidates
+                         .at[fr_packed_get(&in.rows, ROW_COLUMNS, dependency.source, CANDIDATE)],
+                    FR_EDIT_SOURCE, i, dependency.source - distance);
     }
     for (size_t id = search->first; id < search->candidates.count; id++) {
         fr_finding *candidate = &search->candidates.at[id];
@@ -149,8 +166,6 @@ void fr_find_serialised(fr_search *search)
             fr_subject(candidate).text, fr_verb_ending(candidate), call);
         free(call);
     }
-    free(in.message_of);
-    free(in.row_start);
-    free(in.row_candidate);
+    fr_packed_free(&in.rows);
     fr_tally_free(&in.sites);
 }

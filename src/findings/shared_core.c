@@ -137,8 +137,8 @@ void fr_find_shared_cores(fr_search *search)
         const fr_pool *pool = fr_pool_of(trace, node);
         const fr_location *location = &trace->locations.at[pool->location];
         stay when = {core_of(trace, pool->location, absence->cpu),
-                     trace->nodes.at[node].enter - search->graph->burst_ns[node],
-                     trace->nodes.at[node].leave};
+                     fr_enter_ns(trace, node) - fr_burst_ns(search->trace, node),
+                     fr_leave_ns(trace, node)};
         double lost_ns = (double)absence->preempted_ns + (double)absence->call_preempted_ns;
         if (node <= location->init_node || node > location->finalize_node || lost_ns <= 0 ||
             !takes_part(trace, hosts, pool->location) ||
@@ -147,12 +147,12 @@ void fr_find_shared_cores(fr_search *search)
         uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
         candidate = &search->candidates.at[id];
         fr_cure(candidate, FR_EDIT_BURST, node, -absence->preempted_ns);
-        fr_restore_calls(search->graph, &candidate->cure, node,
+        fr_restore_calls(search->trace, &candidate->cure, node,
                          node < location->finalize_node ? absence->call_preempted_ns : 0);
         fr_involve(candidate, location->rank);
         candidate->estimate_ns += lost_ns;
         fr_tally_add(&cores, (uint32_t)(when.core >> 32), absence->cpu, lost_ns);
-        fr_tally_add(&pools, 0, trace->nodes.at[node].pool, lost_ns);
+        fr_tally_add(&pools, 0, fr_pool_id(trace, node), lost_ns);
     }
     if (candidate && fr_is_promising(search, candidate))
         advise(search, candidate, hosts, &cores, &pools);
@@ -172,16 +172,16 @@ static double thin_out(fr_search *search, fr_finding *candidate, const fr_locati
     double lost_ns = 0;
     for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++) {
         fr_absence here = absence < end && absence->node == node ? *absence++ : (fr_absence){0};
-        int64_t work_ns = search->graph->burst_ns[node] - here.preempted_ns - here.blocked_ns;
+        int64_t work_ns = fr_burst_ns(search->trace, node) - here.preempted_ns - here.blocked_ns;
         bool is_shared = !location->in_team || fr_is_team_work(search, node);
         fr_cure(candidate, FR_EDIT_BURST, node,
                 (is_shared ? (int64_t)((double)fr_max(work_ns, 0) * (factor - 1)) : 0) -
                     here.preempted_ns);
         if (fr_is_thread_class(fr_pool_of(trace, node)->class) && node != location->pending_node)
             fr_cure(candidate, FR_EDIT_OWN, node,
-                    fr_min(WAKING_NS - search->graph->own_ns[node], 0));
+                    fr_min(WAKING_NS - fr_own_ns(search->trace, node), 0));
         else if (node < location->finalize_node)
-            fr_restore_calls(search->graph, &candidate->cure, node, here.call_preempted_ns);
+            fr_restore_calls(search->trace, &candidate->cure, node, here.call_preempted_ns);
         lost_ns += (double)(here.preempted_ns + here.call_preempted_ns);
     }
     return lost_ns;

@@ -10,13 +10,13 @@ static void merge_row(fr_search *search, fr_tally *counts, uint32_t first, uint3
              id = fr_candidate_for(search, site, fr_caller_of(trace, first));
     fr_finding *candidate = &search->candidates.at[id];
     for (uint32_t node = first; node < last; node++) {
-        fr_cure(candidate, FR_EDIT_OWN, node, -search->graph->own_ns[node]);
+        fr_cure(candidate, FR_EDIT_OWN, node, -fr_own_ns(search->trace, node));
         fr_cure(candidate, FR_EDIT_BURST, node + 1, -fr_recording_in_burst_ns(search, node + 1));
-        for (uint32_t d = trace->nodes.at[node].first_dependency;
-             d < trace->nodes.at[node + 1].first_dependency; d++)
+        for (uint32_t d = fr_first_dependency(trace, node);
+             d < fr_first_dependency(trace, node + 1); d++)
             fr_cure(candidate, FR_EDIT_SOURCE, d, FR_NONE);
     }
-    candidate->estimate_ns += (double)(trace->nodes.at[last].enter - trace->nodes.at[first].enter);
+    candidate->estimate_ns += (double)(fr_enter_ns(trace, last) - fr_enter_ns(trace, first));
     fr_involve(candidate, fr_location_of(trace, first)->rank);
     fr_tally_add(counts, id, site, last - first + 1);
 }
@@ -30,7 +30,7 @@ void fr_find_small_calls(fr_search *search)
         uint32_t site = fr_pool_of(trace, calls->at[first])->site;
         for (end = first + 1; end < calls->count && calls->at[end] == calls->at[end - 1] + 1 &&
                               fr_pool_of(trace, calls->at[end])->site == site &&
-                              search->work_ns[calls->at[end]] <= GAP_NS;)
+                              fr_work_ns(search, calls->at[end]) <= GAP_NS;)
             end++;
         if (end - first >= SMALLEST_ROW)
             merge_row(search, &counts, calls->at[first], calls->at[end - 1]);

@@ -13,10 +13,7 @@ enum {
 };
 
 /* Running totals along a thread, up to and including each node. */
-typedef struct {
-    int64_t work_ns;
-    uint32_t receives, collectives;
-} progress;
+enum { WORK_NS, RECEIVES, COLLECTIVES, TOTALS };
 
 typedef struct {
     fr_ids messages;
@@ -25,7 +22,7 @@ typedef struct {
 
 typedef struct {
     fr_search *search;
-    progress *totals;
+    fr_packed totals;
     uint32_t *ends; /* for each node: how many starts and completions of messages it has */
     uint32_t *cured_by,
         *last_of; /* for each message of a batch: its candidate + 1; a node or FR_NONE */
@@ -33,10 +30,11 @@ typedef struct {
     fr_tally sites;
 } packing;
 
-static bool is_small(const fr_message *message)
+static bool is_small(const fr_trace *trace, size_t index)
 {
-    return message->bytes <= FR_SMALL_BYTES && message->received != FR_NONE &&
-           message->from != message->to && !(message->flags & (FR_SIGNAL | FR_SAME_BUFFER));
+    fr_message message = fr_message_at(trace, index);
+    return message.bytes <= FR_SMALL_BYTES && message.received != FR_NONE &&
+           message.from != message.to && !(message.flags & (FR_SIGNAL | FR_SAME_BUFFER));
 }
 
 static size_t nodes_of(const fr_message *message, uint32_t nodes[4])
@@ -53,36 +51,45 @@ static void take_stock(packing *in)
 {
     const fr_trace *trace = in->search->trace;
     uint32_t nodes[4];
-    for (const fr_message *message = trace->messages.at;
-         message < trace->messages.at + trace->messages.count; message++) {
-        for (size_t i = nodes_of(message, nodes); i--;)
+    bool *receives = FR_NEW(bool, trace->nodes.count);
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
+        for (size_t i = nodes_of(&message, nodes); i--;)
             in->ends[nodes[i]]++;
-        if (message->received != FR_NONE)
-            in->totals[message->received].receives = 1;
+        if (message.received != FR_NONE)
+            receives[message.received] = true;
     }
-    for (uint32_t node = 1; node < trace->nodes.count; node++) {
+    int64_t totals[TOTALS] = {0};
+    for (uint32_t node = 0; node < trace->nodes.count; node++) {
         const fr_pool *pool = fr_pool_of(trace, node);
-        progress *total = &in->totals[node];
-        total->work_ns = pool->site == FR_SITE_START
-                             ? 0
-                             : total[-1].work_ns + in->search->graph->burst_ns[node] +
-                                   (pool->class >= FR_CLASS_FILE
-                                        ? trace->nodes.at[node].leave - trace->nodes.at[node].enter
-                                        : 0);
-        total->receives += total[-1].receives;
-        total->collectives = total[-1].collectives + (pool->class == FR_CLASS_COLLECTIVE ||
-                                                      pool->site == FR_SITE_START || pool->hole);
+        totals[WORK_NS] = pool->site == FR_SITE_START
+                              ? 0
+                              : totals[WORK_NS] + fr_burst_ns(trace, node) +
+                                    (pool->class >= FR_CLASS_FILE ? fr_length_ns(trace, node) : 0);
+        totals[RECEIVES] += receives[node];
+        totals[COLLECTIVES] +=
+            pool->class == FR_CLASS_COLLECTIVE || pool->site == FR_SITE_START || pool->hole;
+        fr_packed_add(&in->totals, TOTALS, totals);
     }
+    fr_packed_seal(&in->totals, TOTALS);
+    free(receives);
+}
+
+static int64_t growth(const packing *in, size_t total, uint32_t from, uint32_t to)
+{
+    return fr_packed_get(&in->totals, TOTALS, to, total) -
+           fr_packed_get(&in->totals, TOTALS, from, total);
 }
 
 /* The calls go, and with them what it cost to record them. */
-static void remove_calls(const packing *in, fr_finding *candidate, const fr_message *message)
+static void remove_calls(const packing *in, fr_finding *candidate, uint32_t index)
 {
     const fr_search *search = in->search;
+    fr_message message = fr_message_at(search->trace, index);
     uint32_t nodes[4];
-    for (size_t i = nodes_of(message, nodes); i--;) {
+    for (size_t i = nodes_of(&message, nodes); i--;) {
         uint32_t node = nodes[i];
-        int64_t own_ns = search->graph->own_ns[node] / in->ends[node],
+        int64_t own_ns = fr_own_ns(search->trace, node) / in->ends[node],
                 burst_ns = fr_recording_in_burst_ns(search, node) / in->ends[node];
         fr_cure(candidate, FR_EDIT_OWN, node, -own_ns);
         fr_cure(candidate, FR_EDIT_BURST, node, -burst_ns);
@@ -98,21 +105,21 @@ static void close_batch(packing *in, batch *open)
     open->messages.count = 0;
     if (count < SMALLEST_BATCH)
         return;
-    const fr_message *last = &trace->messages.at[open->messages.at[count - 1]];
-    uint32_t place = fr_caller_of(trace, last->send),
+    fr_message last = fr_message_at(trace, open->messages.at[count - 1]);
+    uint32_t place = fr_caller_of(trace, last.send),
              id = fr_candidate_for(in->search, fr_place_at(trace->source, place)->function, place);
     fr_finding *candidate = &in->search->candidates.at[id];
-    uint64_t bytes = last->bytes;
+    uint64_t bytes = last.bytes;
     for (size_t i = 0; i + 1 < count; i++) {
         uint32_t index = open->messages.at[i];
-        remove_calls(in, candidate, &trace->messages.at[index]);
-        bytes += trace->messages.at[index].bytes;
+        remove_calls(in, candidate, index);
+        bytes += fr_message_at(trace, index).bytes;
         in->cured_by[index] = id + 1;
-        in->last_of[index] = open->two_way ? FR_NONE : last->send;
+        in->last_of[index] = open->two_way ? FR_NONE : last.send;
     }
-    fr_cure(candidate, FR_EDIT_BURST, last->send, (int64_t)(bytes / PACKED_BYTES_PER_NS));
-    fr_involve(candidate, last->from);
-    fr_tally_add(&in->sites, id, fr_pool_of(trace, last->send)->site, (double)count);
+    fr_cure(candidate, FR_EDIT_BURST, last.send, (int64_t)(bytes / PACKED_BYTES_PER_NS));
+    fr_involve(candidate, last.from);
+    fr_tally_add(&in->sites, id, fr_pool_of(trace, last.send)->site, (double)count);
     fr_tally_add(&in->counts, id, 0, (double)count);
     fr_tally_add(&in->counts, id, 1, (double)bytes);
     fr_tally_add(&in->counts, id, 2, 1);
@@ -120,13 +127,13 @@ static void close_batch(packing *in, batch *open)
 
 static void add_to_batch(packing *in, batch *open, uint32_t index)
 {
-    const fr_message *messages = in->search->trace->messages.at, *message = &messages[index];
+    const fr_trace *trace = in->search->trace;
+    fr_message message = fr_message_at(trace, index);
     if (open->messages.count) {
-        const fr_message *before = &messages[FR_LAST(open->messages)];
-        const progress *then = &in->totals[before->send], *now = &in->totals[message->send];
-        bool two_way = now[-1].receives != then[-1].receives;
-        int64_t gap_ns = now->work_ns - then->work_ns;
-        if (before->from != message->from || now->collectives != then->collectives ||
+        fr_message before = fr_message_at(trace, FR_LAST(open->messages));
+        bool two_way = growth(in, RECEIVES, before.send - 1, message.send - 1) != 0;
+        int64_t gap_ns = growth(in, WORK_NS, before.send, message.send);
+        if (before.from != message.from || growth(in, COLLECTIVES, before.send, message.send) ||
             gap_ns > (two_way ? TWO_WAY_GAP_NS : ONE_WAY_GAP_NS) ||
             (two_way && !open->two_way && open->messages.count >= SMALLEST_BATCH))
             close_batch(in, open);
@@ -143,11 +150,11 @@ static void find_batches(packing *in)
     const fr_trace *trace = in->search->trace;
     uint32_t *keys = FR_NEW(uint32_t, trace->messages.count);
     for (size_t i = 0; i < trace->messages.count; i++)
-        keys[i] = is_small(&trace->messages.at[i]) ? trace->messages.at[i].send : FR_NONE;
+        keys[i] = is_small(trace, i) ? fr_message_at(trace, i).send : FR_NONE;
     fr_groups sent = fr_group_by(keys, sizeof *keys, trace->messages.count, trace->nodes.count);
     batch *open = FR_NEW(batch, trace->source->rank_count);
     for (uint32_t i = 0; i < sent.first[trace->nodes.count]; i++)
-        add_to_batch(in, &open[trace->messages.at[sent.order[i]].to], sent.order[i]);
+        add_to_batch(in, &open[fr_message_at(trace, sent.order[i]).to], sent.order[i]);
     for (size_t rank = 0; rank < trace->source->rank_count; rank++) {
         close_batch(in, &open[rank]);
         free(open[rank].messages.at);
@@ -180,28 +187,28 @@ void fr_find_small_messages(fr_search *search)
     const fr_trace *trace = search->trace;
     size_t small = 0;
     for (size_t i = 0; i < trace->messages.count; i++)
-        small += is_small(&trace->messages.at[i]);
+        small += is_small(trace, i);
     if (small < SMALLEST_BATCH)
         return;
     packing in = {.search = search,
-                  .totals = FR_NEW(progress, trace->nodes.count),
+
                   .ends = FR_NEW(uint32_t, trace->nodes.count),
                   .cured_by = FR_NEW(uint32_t, trace->messages.count),
                   .last_of = FR_NEW(uint32_t, trace->messages.count)};
     take_stock(&in);
     find_batches(&in);
     for (uint32_t i = 0; i < trace->dependencies.count; i++) {
-        uint32_t message = fr_message_of(&trace->dependencies.at[i]);
-        if (message != FR_NONE && in.cured_by[message] && !trace->dependencies.at[i].weak)
+        uint32_t message = fr_message_of(fr_dependency_at(trace, i));
+        if (message != FR_NONE && in.cured_by[message] && !fr_dependency_at(trace, i).weak)
             fr_cure(&search->candidates.at[in.cured_by[message] - 1], FR_EDIT_SOURCE, i,
-                    trace->dependencies.at[i].source == trace->messages.at[message].send
+                    fr_dependency_at(trace, i).source == fr_message_at(trace, message).send
                         ? in.last_of[message]
                         : FR_NONE);
     }
     for (size_t id = search->first; id < search->candidates.count; id++)
         if (fr_is_promising(search, &search->candidates.at[id]))
             advise(&in, (uint32_t)id);
-    free(in.totals);
+    fr_packed_free(&in.totals);
     free(in.ends);
     free(in.cured_by);
     free(in.last_of);

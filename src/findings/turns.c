@@ -12,7 +12,7 @@ static uint32_t longest_near(const fr_search *search, uint32_t node, int step)
                     fr_pool_of(search->trace, step > 0 ? node : node - 1)->class == FR_CLASS_LOCAL;
          i++) {
         node += (uint32_t)step;
-        longest = search->work_ns[node] > search->work_ns[longest] ? node : longest;
+        longest = fr_work_ns(search, node) > fr_work_ns(search, longest) ? node : longest;
     }
     return longest;
 }
@@ -25,26 +25,26 @@ static uint32_t function_before(const fr_trace *trace, uint32_t node)
 static void consider(fr_search *search, fr_tally *pools, uint32_t node, uint32_t index)
 {
     const fr_trace *trace = search->trace;
-    const fr_dependency *dependency = &trace->dependencies.at[index];
-    const fr_message *token = &trace->messages.at[dependency->subject];
+    fr_dependency dependency = fr_dependency_at(trace, index);
+    fr_message token = fr_message_at(trace, dependency.subject);
     int64_t waited_ns = fr_lateness_ns(trace, node, dependency);
-    if (waited_ns < SHORTEST_TURN_NS || token->bytes > TOKEN_BYTES || token->received != node ||
-        token->post != node || token->flags & (FR_WILDCARD | FR_SIGNAL))
+    if (waited_ns < SHORTEST_TURN_NS || token.bytes > TOKEN_BYTES || token.received != node ||
+        token.post != node || token.flags & (FR_WILDCARD | FR_SIGNAL))
         return;
-    uint32_t theirs = longest_near(search, token->send, -1),
+    uint32_t theirs = longest_near(search, token.send, -1),
              ours = longest_near(search, node + 1, 1);
-    int64_t turn_ns = search->work_ns[theirs];
+    int64_t turn_ns = fr_work_ns(search, theirs);
     if (turn_ns < SHORTEST_TURN_NS || waited_ns < turn_ns / 2 ||
-        search->work_ns[ours] < turn_ns / 2 || fr_pool_of(trace, ours)->hole ||
+        fr_work_ns(search, ours) < turn_ns / 2 || fr_pool_of(trace, ours)->hole ||
         function_before(trace, ours) != function_before(trace, theirs))
         return;
     uint32_t id = fr_candidate_for(search, function_before(trace, ours), FR_PLACE_UNKNOWN);
     fr_finding *candidate = &search->candidates.at[id];
     fr_cure(candidate, FR_EDIT_SOURCE, index, FR_NONE);
-    fr_involve(candidate, token->from);
-    fr_involve(candidate, token->to);
+    fr_involve(candidate, token.from);
+    fr_involve(candidate, token.to);
     candidate->estimate_ns += (double)waited_ns;
-    fr_tally_add(pools, id, trace->nodes.at[ours].pool, (double)waited_ns);
+    fr_tally_add(pools, id, fr_pool_id(trace, ours), (double)waited_ns);
 }
 
 void fr_find_turns(fr_search *search)
@@ -52,10 +52,10 @@ void fr_find_turns(fr_search *search)
     const fr_trace *trace = search->trace;
     fr_tally pools = {0};
     for (uint32_t node = 0; node < trace->nodes.count; node++)
-        for (uint32_t i = trace->nodes.at[node].first_dependency;
-             i < trace->nodes.at[node + 1].first_dependency; i++)
-            if (trace->dependencies.at[i].kind == FR_WAIT_LATE_SENDER &&
-                !trace->dependencies.at[i].weak)
+        for (uint32_t i = fr_first_dependency(trace, node);
+             i < fr_first_dependency(trace, node + 1); i++)
+            if (fr_dependency_at(trace, i).kind == FR_WAIT_LATE_SENDER &&
+                !fr_dependency_at(trace, i).weak)
                 consider(search, &pools, node, i);
     for (size_t id = search->first; id < search->candidates.count; id++) {
         fr_finding *candidate = &search->candidates.at[id];

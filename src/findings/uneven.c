@@ -9,11 +9,11 @@ void fr_span_sums_add(fr_span_sums *sums, const fr_search *search, const fr_stre
 {
     for (uint32_t node = stretch->first; node < stretch->end; node++) {
         uint32_t span = fr_pool_of(search->trace, node)->span;
-        if (search->work_ns[node] <= 0)
+        if (fr_work_ns(search, node) <= 0)
             continue;
         if (sums->ns[span] == 0)
             FR_PUSH(sums->spans, span);
-        sums->ns[span] += (double)search->work_ns[node];
+        sums->ns[span] += (double)fr_work_ns(search, node);
     }
 }
 
@@ -163,9 +163,9 @@ static void weigh_pools(const fr_search *search, const fr_stretch *stretch, cons
 {
 
     for (uint32_t node = stretch->first; node < stretch->end; node++)
-        if (search->work_ns[node] > team->mean_ns / 20 / (stretch->end - stretch->first))
-            fr_tally_add(pools, team->phase, search->trace->nodes.at[node].pool,
-                         weight * (double)search->work_ns[node]);
+        if (fr_work_ns(search, node) > team->mean_ns / 20 / (stretch->end - stretch->first))
+            fr_tally_add(pools, team->phase, fr_pool_id(search->trace, node),
+                         weight * (double)fr_work_ns(search, node));
 }
 
 /* From time by pool to time by function, and if `places` is given, by place. */

@@ -6,10 +6,10 @@
 /* The send that a dependency needs, or FR_NONE. */
 static uint32_t needed_send(const fr_trace *trace, uint32_t index)
 {
-    const fr_dependency *dependency = &trace->dependencies.at[index];
+    fr_dependency dependency = fr_dependency_at(trace, index);
     uint32_t message = fr_message_of(dependency);
-    return message != FR_NONE && dependency->source == trace->messages.at[message].send
-               ? dependency->source
+    return message != FR_NONE && dependency.source == fr_message_at(trace, message).send
+               ? dependency.source
                : FR_NONE;
 }
 
@@ -20,14 +20,15 @@ static bool may_have_cycle(const fr_trace *trace)
         return false;
     bool goes_back = false;
     for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        const fr_node *at = &trace->nodes.at[node];
-        for (uint32_t d = at->first_dependency; d < at[1].first_dependency; d++) {
-            if (fr_lateness_ns(trace, node, &trace->dependencies.at[d]) >= at->leave - at->enter)
+        fr_node at = fr_node_of(trace, node);
+        for (uint32_t d = fr_first_dependency(trace, node);
+             d < fr_first_dependency(trace, node + 1); d++) {
+            if (fr_lateness_ns(trace, node, fr_dependency_at(trace, d)) >= at.leave - at.enter)
                 goes_back |= needed_send(trace, d) != FR_NONE;
         }
     }
     for (size_t i = 0; i < trace->messages.count && goes_back; i++) {
-        const uint32_t ends[] = {trace->messages.at[i].send, trace->messages.at[i].received};
+        const uint32_t ends[] = {fr_message_at(trace, i).send, fr_message_at(trace, i).received};
         for (size_t k = 0; k < FR_COUNT(ends); k++)
             if (ends[k] != FR_NONE &&
                 fr_location_of(trace, ends[k]) !=
@@ -46,8 +47,8 @@ static void walk(const fr_trace *trace, fr_waiters *waiters, fr_future *entered,
 {
     for (; at->node < trace->locations.at[thread].end_node; at->node++) {
         fr_resolve(waiters, &entered[at->node], 0);
-        for (uint32_t d = trace->nodes.at[at->node].first_dependency;
-             d < trace->nodes.at[at->node + 1].first_dependency; d++) {
+        for (uint32_t d = fr_first_dependency(trace, at->node);
+             d < fr_first_dependency(trace, at->node + 1); d++) {
             at->needs = needed_send(trace, d);
             if (at->needs != FR_NONE && entered[at->needs] < 0) {
                 fr_wait(waiters, &entered[at->needs], thread);
@@ -77,8 +78,7 @@ static int describe(const fr_trace *trace, const position *positions, uint32_t t
             "it, such as %.200s at %s on rank %u. It cannot be replayed; record the job again, or "
             "leave that stretch out with --window",
             fr_show_ranks(ranks.at, ranks.count).text, site,
-            fr_show_time((double)trace->nodes.at[node].enter).text,
-            trace->locations.at[thread].rank);
+            fr_show_time((double)fr_enter_ns(trace, node)).text, trace->locations.at[thread].rank);
     free(site);
     free(ranks.at);
     return -1;

@@ -76,30 +76,31 @@ static uint32_t host_of(const fr_trace *trace, uint32_t node)
     return trace->source->processes.at[fr_location_of(trace, node)->process].host;
 }
 
-static void sample_message(const fr_plan *plan, const fr_message *message, link_samples *links)
+static void sample_message(const fr_plan *plan, size_t index, link_samples *links)
 {
     const fr_trace *trace = plan->trace;
-    if (message->send == FR_NONE || message->received == FR_NONE || message->from == message->to)
+    fr_message message = fr_message_at(trace, index);
+    if (message.send == FR_NONE || message.received == FR_NONE || message.from == message.to)
         return;
-    const fr_node *send = &trace->nodes.at[message->send],
-                  *end = &trace->nodes.at[message->received];
-    samples *link = links[host_of(trace, message->send) != host_of(trace, message->received)];
+    fr_node send = fr_node_of(trace, message.send);
+    fr_node end = fr_node_of(trace, message.received);
+    samples *link = links[host_of(trace, message.send) != host_of(trace, message.received)];
     uint32_t receives = 0, sends = 0;
-    const uint32_t *first = &plan->first_action[message->received];
+    const uint32_t *first = &plan->first_action[message.received];
     for (uint32_t i = first[0]; i < first[1] && receives < 2; i++)
         receives += plan->actions[i].kind == FR_ACT_RECEIVED;
-    first = &plan->first_action[message->send];
+    first = &plan->first_action[message.send];
     for (uint32_t i = first[0]; i < first[1] && sends < 2; i++)
         sends += plan->actions[i].kind != FR_ACT_SENT;
-    if (receives && fr_last_cause(trace, message->received) == message->send)
-        add_sample(&link[receives == 1 ? FR_ONE_WAY : SHARED], message->bytes,
-                   (double)(end->leave - send->enter));
-    else if (receives && send->enter <= end->enter)
-        add_sample(&link[LATE], message->bytes, (double)(end->leave - end->enter));
-    if (receives == 1 && send->leave + (end->leave - end->enter) < end->enter)
-        add_sample(&link[FR_RECEIVE_OVERHEAD], message->bytes, (double)(end->leave - end->enter));
-    if (sends == 1 && !(message->flags & FR_RENDEZVOUS) && !fr_waited_ns(trace, message->send))
-        add_sample(&link[FR_SEND_OVERHEAD], message->bytes, (double)(send->leave - send->enter));
+    if (receives && fr_last_cause(trace, message.received) == message.send)
+        add_sample(&link[receives == 1 ? FR_ONE_WAY : SHARED], message.bytes,
+                   (double)(end.leave - send.enter));
+    else if (receives && send.enter <= end.enter)
+        add_sample(&link[LATE], message.bytes, (double)(end.leave - end.enter));
+    if (receives == 1 && send.leave + (end.leave - end.enter) < end.enter)
+        add_sample(&link[FR_RECEIVE_OVERHEAD], message.bytes, (double)(end.leave - end.enter));
+    if (sends == 1 && !(message.flags & FR_RENDEZVOUS) && !fr_waited_ns(trace, message.send))
+        add_sample(&link[FR_SEND_OVERHEAD], message.bytes, (double)(send.leave - send.enter));
 }
 
 static void sample_collective(const fr_plan *plan, size_t index, link_samples *links)
@@ -116,7 +117,7 @@ static void sample_collective(const fr_plan *plan, size_t index, link_samples *l
         if (part->done != part->start)
             return;
         spans_hosts |= host_of(trace, part->start) != host_of(trace, last->start);
-        ns += (double)(trace->nodes.at[part->done].leave - trace->nodes.at[last->start].enter);
+        ns += (double)(fr_leave_ns(trace, part->done) - fr_enter_ns(trace, last->start));
     }
     uint32_t rounds = fr_collective_rounds(call);
     add_sample(&links[spans_hosts][FR_ONE_WAY],
@@ -132,7 +133,7 @@ fr_machine *fr_estimate_machine(const fr_plan *plan)
         return machine;
     link_samples *links = FR_NEW(link_samples, FR_BETWEEN_SITES);
     for (size_t i = 0; i < trace->messages.count; i++)
-        sample_message(plan, &trace->messages.at[i], links);
+        sample_message(plan, i, links);
     for (size_t i = 0; i < trace->collectives.count; i++)
         sample_collective(plan, i, links);
     for (size_t reach = 0; reach < FR_BETWEEN_SITES; reach++) {

@@ -71,23 +71,23 @@ void fr_network_free(fr_network *network)
 
 static const fr_fare *fare_of(const fr_network *network, uint32_t index)
 {
-    const fr_message *message = &network->trace->messages.at[index];
-    return fr_transport_fare(network->transport, message->from, message->to, message->bytes,
+    fr_message message = fr_message_at(network->trace, index);
+    return fr_transport_fare(network->transport, message.from, message.to, message.bytes,
                              network->wiring.is_rendezvous[index]);
 }
 
 static void launch(fr_network *network, uint32_t index, const fr_fare *fare, int64_t ns)
 {
-    const fr_message *message = &network->trace->messages.at[index];
+    fr_message message = fr_message_at(network->trace, index);
     if (network->wiring.is_rendezvous[index]) {
-        int64_t post_ns = network->enter_ns[message->post];
+        int64_t post_ns = network->enter_ns[message.post];
         network->passages[index].offered_ns = post_ns < 0 ? ns : FR_UNKNOWN;
         if (post_ns < 0)
             return;
         ns = fr_max(ns + fare->cost.control_ns, post_ns) + fare->cost.control_ns;
     }
     fr_transport_send(network->transport, fare,
-                      (fr_flow){index, message->from, message->to, (double)message->bytes, 0}, ns);
+                      (fr_flow){index, message.from, message.to, (double)message.bytes, 0}, ns);
 }
 
 /* Returns the sender's CPU time. */
@@ -145,13 +145,13 @@ static chore collective_chore(const fr_network *network, const fr_release *relea
         return (chore){network->enter_ns[part->start] + cost.giving_ns, 0, 0};
     /* The data of a broadcast is on its way before the receiver enters. */
     int64_t from_ns = spreads ? FR_UNKNOWN : network->enter_ns[part->start];
-    for (uint32_t d = trace->nodes.at[release->node].first_dependency;
-         d < trace->nodes.at[release->node + 1].first_dependency; d++) {
-        const fr_dependency *dependency = &trace->dependencies.at[d];
-        if (!dependency->weak &&
-            dependency->subject == (dependency->on_all ? part->collective : FR_NONE))
-            from_ns = fr_max(from_ns, dependency->on_all ? release->ready_ns
-                                                         : network->enter_ns[dependency->source]);
+    for (uint32_t d = fr_first_dependency(trace, release->node);
+         d < fr_first_dependency(trace, release->node + 1); d++) {
+        fr_dependency dependency = fr_dependency_at(trace, d);
+        if (!dependency.weak &&
+            dependency.subject == (dependency.on_all ? part->collective : FR_NONE))
+            from_ns = fr_max(from_ns, dependency.on_all ? release->ready_ns
+                                                        : network->enter_ns[dependency.source]);
     }
     int64_t taking_ns = fr_min(cost.taking_ns, cost.whole_ns);
     return (chore){from_ns + cost.whole_ns - taking_ns, taking_ns, 0};
@@ -164,7 +164,7 @@ static void add_chores(fr_network *network, fr_release *release, fr_action actio
         FR_PUSH(network->chores, collective_chore(network, release, action.index));
     if (action.kind == FR_ACT_DONE || (action.kind == FR_ACT_SENT && !is_rendezvous))
         return;
-    const fr_message *message = &network->trace->messages.at[action.index];
+    fr_message message = fr_message_at(network->trace, action.index);
     const passage *way = &network->passages[action.index];
     fr_message_cost cost = fare_of(network, action.index)->cost;
     int64_t moved_ns = is_rendezvous ? release->progress_ns : 0;
@@ -173,14 +173,14 @@ static void add_chores(fr_network *network, fr_release *release, fr_action actio
                 (chore){fr_max(way->arrival_ns, moved_ns ? moved_ns + cost.flight_ns : 0),
                         cost.receive_ns, cost.gap_ns});
     } else if (action.kind == FR_ACT_PROBE) {
-        cost = fr_transport_fare(network->transport, message->from, message->to, 0, false)->cost;
+        cost = fr_transport_fare(network->transport, message.from, message.to, 0, false)->cost;
         FR_PUSH(network->chores,
-                (chore){network->enter_ns[message->send] + cost.flight_ns, cost.receive_ns, 0});
+                (chore){network->enter_ns[message.send] + cost.flight_ns, cost.receive_ns, 0});
     } else if (way->left_ns >= 0) {
         FR_PUSH(network->chores, (chore){fr_max(way->left_ns, moved_ns), cost.send_ns, 0});
         FR_PUSH(network->chores, (chore){fr_max(way->left_ns, moved_ns) + cost.gap_ns, 0, 0});
-        if (network->enter_ns[message->post] > network->enter_ns[release->cause])
-            release->cause = message->post;
+        if (network->enter_ns[message.post] > network->enter_ns[release->cause])
+            release->cause = message.post;
     }
 }
 

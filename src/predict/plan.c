@@ -39,22 +39,21 @@ static void note(fr_plan *plan, uint32_t node, uint32_t index, fr_action_kind ki
 
 static void note_message(fr_plan *plan, uint32_t index, bool is_entry)
 {
-    const fr_message *message = &plan->trace->messages.at[index];
-    const fr_node *nodes = plan->trace->nodes.at;
-    if (message->send == FR_NONE || message->to >= plan->trace->source->rank_count)
+    fr_message message = fr_message_at(plan->trace, index);
+    if (message.send == FR_NONE || message.to >= plan->trace->source->rank_count)
         return;
     if (is_entry) {
-        note(plan, message->send, index, FR_ACT_SEND);
-        note(plan, message->post, index, FR_ACT_POST);
+        note(plan, message.send, index, FR_ACT_SEND);
+        note(plan, message.post, index, FR_ACT_POST);
         return;
     }
     /* What clocks show as received before it was sent did not hold anything up. */
-    int64_t send_ns = nodes[message->send].enter;
-    if (message->received != FR_NONE && send_ns <= nodes[message->received].leave)
-        note(plan, message->received, index, FR_ACT_RECEIVED);
-    if (message->probe != FR_NONE && send_ns <= nodes[message->probe].leave)
-        note(plan, message->probe, index, FR_ACT_PROBE);
-    note(plan, message->sent, index, FR_ACT_SENT);
+    int64_t send_ns = fr_enter_ns(plan->trace, message.send);
+    if (message.received != FR_NONE && send_ns <= fr_leave_ns(plan->trace, message.received))
+        note(plan, message.received, index, FR_ACT_RECEIVED);
+    if (message.probe != FR_NONE && send_ns <= fr_leave_ns(plan->trace, message.probe))
+        note(plan, message.probe, index, FR_ACT_PROBE);
+    note(plan, message.sent, index, FR_ACT_SENT);
 }
 
 static void note_all(fr_plan *plan)

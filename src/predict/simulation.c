@@ -72,9 +72,9 @@ static void take_in(const fr_trace *trace, fr_release *call, const fr_dependency
 {
     if (ns <= call->ready_ns && dependency->kind != FR_WAIT_PROGRESS)
         return;
-    uint32_t index = fr_message_of(dependency);
-    if (index != FR_NONE && source != trace->messages.at[index].send &&
-        source != trace->messages.at[index].post)
+    uint32_t index = fr_message_of(*dependency);
+    if (index != FR_NONE && source != fr_message_at(trace, index).send &&
+        source != fr_message_at(trace, index).post)
         call->progress_ns = fr_max(call->progress_ns, ns);
     call->cause = ns > call->ready_ns ? source : call->cause;
     call->data_ns = call->ready_ns = fr_max(call->ready_ns, ns);
@@ -85,16 +85,16 @@ static bool await_needs(simulation *run, uint32_t id)
     thread_state *thread = &run->threads[id];
     const fr_trace *trace = run->trace;
     uint32_t node = thread->call.node;
-    for (; thread->dependency < trace->nodes.at[node + 1].first_dependency; thread->dependency++) {
-        const fr_dependency *dependency = &trace->dependencies.at[thread->dependency];
+    for (; thread->dependency < fr_first_dependency(trace, node + 1); thread->dependency++) {
+        fr_dependency dependency = fr_dependency_at(trace, thread->dependency);
         uint32_t source = run->setting->graph->sources[thread->dependency];
         if (source == FR_NONE)
             continue;
-        if (!(dependency->on_all ? await_all(run, id, dependency->subject)
-                                 : await(run, id, &run->enter_ns[source])))
+        if (!(dependency.on_all ? await_all(run, id, dependency.subject)
+                                : await(run, id, &run->enter_ns[source])))
             return false;
-        source = dependency->on_all ? run->gatherings[dependency->subject].last : source;
-        take_in(trace, &thread->call, dependency, source, run->enter_ns[source]);
+        source = dependency.on_all ? run->gatherings[dependency.subject].last : source;
+        take_in(trace, &thread->call, &dependency, source, run->enter_ns[source]);
     }
     const fr_plan *plan = run->setting->wiring.plan;
     for (; run->network && thread->action < plan->first_action[node + 1]; thread->action++) {
@@ -143,15 +143,14 @@ static int64_t leave(simulation *run, uint32_t id)
 /* A dropped stretch is taken to change as the window before it did. */
 static int64_t cross_dropped(const simulation *run, thread_state *thread, uint32_t node, int64_t ns)
 {
-    const fr_node *nodes = run->trace->nodes.at;
-    int64_t length_ns = nodes[node - 1].leave - thread->window_ns,
-            hole_ns = nodes[node].enter - nodes[node - 1].leave,
-            lag_ns = ns - nodes[node - 1].leave;
+    int64_t length_ns = fr_leave_ns(run->trace, node - 1) - thread->window_ns,
+            hole_ns = fr_enter_ns(run->trace, node) - fr_leave_ns(run->trace, node - 1),
+            lag_ns = ns - fr_leave_ns(run->trace, node - 1);
     if (length_ns > 0)
         thread->extrapolated_ns +=
             (double)(lag_ns - thread->window_lag_ns) * (double)hole_ns / (double)length_ns;
     thread->has_windows = true;
-    thread->window_ns = nodes[node].enter;
+    thread->window_ns = fr_enter_ns(run->trace, node);
     thread->window_lag_ns = lag_ns;
     return ns + hole_ns;
 }
@@ -190,11 +189,10 @@ static void run_thread(simulation *run, uint32_t id)
 static bool release_one(simulation *run)
 {
     uint32_t first = FR_NONE;
-    const fr_node *nodes = run->trace->nodes.at;
     for (uint32_t id = 0; id < run->trace->locations.count; id++)
         if (run->threads[id].awaited &&
-            (first == FR_NONE ||
-             nodes[run->threads[id].call.node].leave < nodes[run->threads[first].call.node].leave))
+            (first == FR_NONE || fr_leave_ns(run->trace, run->threads[id].call.node) <
+                                     fr_leave_ns(run->trace, run->threads[first].call.node)))
             first = id;
     if (first == FR_NONE)
         return false;
@@ -209,16 +207,16 @@ static void start_threads(simulation *run)
     const fr_trace *trace = run->trace;
     for (uint32_t id = (uint32_t)trace->locations.count; id--;) {
         const fr_location *location = &trace->locations.at[id];
-        const fr_node *first = &trace->nodes.at[location->first_node];
+        fr_node first = fr_node_of(trace, location->first_node);
         run->threads[id] = (thread_state){
-            .dependency = first->first_dependency,
+            .dependency = fr_first_dependency(trace, location->first_node),
             .action =
                 run->network ? run->setting->wiring.plan->first_action[location->first_node] : 0,
             .absence = fr_absence_from(trace, location->first_node),
             .noise = fr_noise_start(&run->setting->noise, location->rank, location->thread, 0),
-            .window_ns = first->enter};
+            .window_ns = first.enter};
         /* A thread that was started waits for that. */
-        enter(run, id, location->first_node, location->starter == FR_NONE ? first->enter : 0);
+        enter(run, id, location->first_node, location->starter == FR_NONE ? first.enter : 0);
         FR_PUSH(run->waiters.runnable, id);
     }
 }
@@ -286,11 +284,10 @@ void fr_course_free(fr_course *course)
 int64_t *fr_model_recording(fr_wiring wiring)
 {
     const fr_trace *trace = wiring.plan->trace;
-    const fr_node *nodes = trace->nodes.at;
     int64_t *enter_ns = FR_NEW(int64_t, trace->nodes.count),
             *own_ns = FR_NEW(int64_t, trace->nodes.count);
     for (size_t node = 0; node < trace->nodes.count; node++)
-        enter_ns[node] = nodes[node].enter;
+        enter_ns[node] = fr_enter_ns(trace, node);
     fr_waiters nobody = {0};
     fr_network *network = fr_network_new(wiring, enter_ns, &nobody);
     for (uint32_t node = 0; node < trace->nodes.count; node++)
@@ -299,10 +296,11 @@ int64_t *fr_model_recording(fr_wiring wiring)
         continue;
     for (uint32_t node = 0; node < trace->nodes.count; node++) {
         fr_release call = {node, node, own_ns[node], enter_ns[node], 0, 0};
-        for (uint32_t d = nodes[node].first_dependency; d < nodes[node + 1].first_dependency; d++) {
-            const fr_dependency *dependency = &trace->dependencies.at[d];
-            if (!dependency->weak)
-                take_in(trace, &call, dependency, dependency->source, enter_ns[dependency->source]);
+        for (uint32_t d = fr_first_dependency(trace, node);
+             d < fr_first_dependency(trace, node + 1); d++) {
+            fr_dependency dependency = fr_dependency_at(trace, d);
+            if (!dependency.weak)
+                take_in(trace, &call, &dependency, dependency.source, enter_ns[dependency.source]);
         }
         own_ns[node] = fr_network_leave(network, &call) - call.ready_ns;
     }

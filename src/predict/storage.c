@@ -98,8 +98,8 @@ static bool is_moved(const mover *self, const fr_file_access *access)
 
 static size_t period_of(const fr_trace *trace, const fr_file_access *access)
 {
-    return (size_t)fr_clamp(trace->nodes.at[access->node].enter / (trace->runtime_ns / PERIODS + 1),
-                            0, PERIODS - 1);
+    return (size_t)fr_clamp(fr_enter_ns(trace, access->node) / (trace->runtime_ns / PERIODS + 1), 0,
+                            PERIODS - 1);
 }
 
 static void survey(mover *self)

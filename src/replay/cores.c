@@ -5,18 +5,16 @@
 /* How far back from a call the preemption that is reported with it can lie. */
 enum { READING_INTERVAL_NS = 250000 };
 
-void fr_restore_calls(const fr_graph *graph, fr_edits *edits, uint32_t node, int64_t lost_ns)
+void fr_restore_calls(const fr_trace *trace, fr_edits *edits, uint32_t node, int64_t lost_ns)
 {
-    const fr_trace *trace = graph->trace;
-    const fr_node *nodes = trace->nodes.at;
-    int64_t since_ns = nodes[node].enter - READING_INTERVAL_NS;
-    for (; lost_ns > 0 && nodes[node].leave > since_ns &&
+    int64_t since_ns = fr_enter_ns(trace, node) - READING_INTERVAL_NS;
+    for (; lost_ns > 0 && fr_leave_ns(trace, node) > since_ns &&
            fr_pool_of(trace, node)->site != FR_SITE_START;
          node--) {
-        int64_t here_ns = fr_min(lost_ns, nodes[node].leave - nodes[node].enter),
-                own_ns = fr_min(here_ns, graph->own_ns[node]);
+        int64_t here_ns = fr_min(lost_ns, fr_leave_ns(trace, node) - fr_enter_ns(trace, node)),
+                own_ns = fr_min(here_ns, fr_own_ns(trace, node));
         if (own_ns)
-            FR_PUSH(*edits, (fr_edit){FR_EDIT_OWN, node, -own_ns});
+            fr_edits_add(edits, (fr_edit){FR_EDIT_OWN, node, -own_ns});
         lost_ns -= here_ns;
     }
 }
@@ -30,12 +28,13 @@ double fr_dedicate_cores(fr_graph *graph)
         const fr_absence *absence = &trace->absences.at[i];
         graph->burst_ns[absence->node] -=
             fr_min(absence->preempted_ns, graph->burst_ns[absence->node]);
-        edits.count = 0;
-        fr_restore_calls(graph, &edits, absence->node, absence->call_preempted_ns);
+
+        fr_restore_calls(trace, &edits, absence->node, absence->call_preempted_ns);
         fr_graph_apply(graph, &edits);
+        fr_edits_free(&edits);
         lost_ns += (double)(absence->preempted_ns + absence->call_preempted_ns);
     }
-    free(edits.at);
+
     return lost_ns;
 }
 

@@ -1,9 +1,10 @@
 /* A depth-first replay: a thread runs until it needs a time that is not known yet, and then the
  * thread that has it runs just far enough. Each node and dependency is visited about once. */
-#include <math.h>
-#include <string.h>
+#include "replay/engine.h"
 
-#include "replay/graph.h"
+#include <math.h>
+
+#include "replay/phases.h"
 
 typedef struct {
     uint32_t node; /* the last one whose entry is known */
@@ -22,8 +23,9 @@ typedef struct {
 } gathering;
 
 typedef struct {
-    fr_graph *graph;
     const fr_trace *trace;
+    const uint32_t *sources;
+    int64_t *times_ns;
     progress *threads;
     gathering *collectives;
     fr_ids stack;
@@ -33,7 +35,7 @@ typedef struct {
  * depends on the one that asks for it, and counts as entered at time 0. */
 static bool entry_of(engine *run, uint32_t node, int64_t *ns)
 {
-    *ns = run->graph->enter_ns[node];
+    *ns = run->times_ns[node];
     if (*ns >= 0)
         return true;
     uint32_t location = fr_pool_of(run->trace, node)->location;
@@ -62,68 +64,69 @@ static bool all_started(engine *run, uint32_t index, int64_t *ns)
 /* `node` is the last of a window, and ends at thread->ready_ns. */
 static void cross_dropped(const engine *run, progress *thread, uint32_t node)
 {
-    const fr_node *nodes = run->trace->nodes.at;
-    int64_t window_ns = nodes[node].leave - thread->window_ns,
-            hole_ns = nodes[node + 1].enter - nodes[node].leave;
-    double gain_ns = (double)(nodes[node].leave - thread->ready_ns);
+    int64_t window_ns = fr_leave_ns(run->trace, node) - thread->window_ns,
+            hole_ns = fr_enter_ns(run->trace, node + 1) - fr_leave_ns(run->trace, node);
+    double gain_ns = (double)(fr_leave_ns(run->trace, node) - thread->ready_ns);
     thread->gained_ns +=
         window_ns > 0 ? gain_ns * (double)(window_ns + hole_ns) / (double)window_ns : 0;
     thread->has_windows = true;
-    thread->ready_ns = thread->window_ns = nodes[node + 1].enter;
+    thread->ready_ns = thread->window_ns = fr_enter_ns(run->trace, node + 1);
 }
 
 /* Returns whether the thread has reached its goal. */
 static bool advance(engine *run, progress *thread)
 {
-    const fr_graph *graph = run->graph;
-    const fr_node *nodes = run->trace->nodes.at;
+    const fr_trace *trace = run->trace;
     while (thread->node < thread->goal) {
         uint32_t node = thread->node;
         /* With many threads there are more streams than the processor follows by itself. */
-        fr_fetch_ahead(&nodes[node]);
-        fr_fetch_ahead(&graph->own_ns[node]);
-        fr_fetch_ahead(&graph->burst_ns[node]);
-        fr_fetch_ahead(&graph->enter_ns[node]);
-        fr_fetch_ahead(&graph->sources[thread->dependency]);
-        fr_fetch_ahead(&run->trace->dependencies.at[thread->dependency]);
-        for (; thread->dependency < nodes[node + 1].first_dependency; thread->dependency++) {
-            uint32_t source = graph->sources[thread->dependency];
-            const fr_dependency *dependency = &run->trace->dependencies.at[thread->dependency];
+        fr_fetch_ahead(&run->times_ns[node]);
+        for (uint32_t end = fr_first_dependency(trace, node + 1); thread->dependency < end;
+             thread->dependency++) {
+            fr_dependency dependency = fr_dependency_at(trace, thread->dependency);
+            uint32_t source = run->sources      ? run->sources[thread->dependency]
+                              : dependency.weak ? FR_NONE
+                                                : dependency.source;
             int64_t ns = 0;
-            if (source != FR_NONE &&
-                !(dependency->on_all ? all_started(run, dependency->subject, &ns)
-                                     : entry_of(run, source, &ns)))
+            if (source != FR_NONE && !(dependency.on_all ? all_started(run, dependency.subject, &ns)
+                                                         : entry_of(run, source, &ns)))
                 return false;
             thread->ready_ns = fr_max(thread->ready_ns, ns);
         }
-        thread->ready_ns += fr_max(graph->own_ns[node], 0);
-        if (run->trace->thinned && fr_pool_of(run->trace, node + 1)->dropped)
+        thread->ready_ns += ~run->times_ns[node + 1];
+        if (trace->thinned && fr_pool_of(trace, node + 1)->dropped)
             cross_dropped(run, thread, node);
         else
-            thread->ready_ns =
-                fr_min(thread->ready_ns + fr_max(graph->burst_ns[node + 1], 0), FR_MAX_TIME_NS);
-        graph->enter_ns[++thread->node] = thread->ready_ns;
+            thread->ready_ns = fr_min(thread->ready_ns, FR_MAX_TIME_NS);
+        run->times_ns[++thread->node] = thread->ready_ns;
     }
     return true;
 }
 
-int64_t fr_graph_replay(fr_graph *graph)
+uint32_t *fr_recorded_sources(const fr_trace *trace)
 {
-    const fr_trace *trace = graph->trace;
-    engine run = {graph,
-                  trace,
+    uint32_t *sources = FR_NEW(uint32_t, trace->dependencies.count);
+    for (size_t i = 0; i < trace->dependencies.count; i++)
+        sources[i] = fr_recorded_source(trace, i);
+    return sources;
+}
+
+fr_replayed fr_run_engine(const fr_trace *trace, const uint32_t *sources, int64_t *times_ns)
+{
+    engine run = {trace,
+                  sources,
+                  times_ns,
                   FR_NEW(progress, trace->locations.count),
                   FR_NEW(gathering, trace->collectives.count),
                   {0}};
-    memset(graph->enter_ns, 0xff, trace->nodes.count * sizeof *graph->enter_ns);
     for (size_t i = 0; i < trace->locations.count; i++) {
         uint32_t first = trace->locations.at[i].first_node;
         /* A thread that was started waits for that. */
         int64_t begin_ns =
-            trace->locations.at[i].starter == FR_NONE ? trace->nodes.at[first].enter : 0;
-        run.threads[i] = (progress){first, trace->nodes.at[first].first_dependency, begin_ns, first,
-                                    .window_ns = trace->nodes.at[first].enter};
-        graph->enter_ns[first] = begin_ns;
+            trace->locations.at[i].starter == FR_NONE ? fr_enter_ns(trace, first) : 0;
+        run.threads[i] = (progress){first, fr_first_dependency(trace, first), begin_ns, first,
+                                    .window_ns = fr_enter_ns(trace, first)};
+        times_ns[first] = begin_ns;
     }
     int64_t end_ns = 0, ns;
     for (size_t i = 0; i < trace->locations.count; i++) {
@@ -135,20 +138,23 @@ int64_t fr_graph_replay(fr_graph *graph)
                 run.stack.count--;
             }
         }
-        end_ns = fr_max(end_ns, trace->locations.at[i].is_cut_off ? 0 : graph->enter_ns[last]);
+        end_ns = fr_max(end_ns, trace->locations.at[i].is_cut_off ? 0 : times_ns[last]);
     }
     double gained_ns = 0, ranks = 0;
     for (size_t i = 0; i < trace->main_locations.count; i++) {
         gained_ns += run.threads[trace->main_locations.at[i]].gained_ns;
         ranks += run.threads[trace->main_locations.at[i]].has_windows;
     }
-    graph->extrapolated_ns =
+    int64_t extrapolated_ns =
         ranks > 0 ? (int64_t)fmax(fmin(gained_ns / ranks, (double)end_ns), -(double)FR_MAX_TIME_NS)
                   : 0;
     free(run.threads);
     free(run.collectives);
     free(run.stack.at);
-    return graph->lives.count
-               ? trace->runtime_ns - fr_phases_gain_ns(trace, &graph->lives, graph->enter_ns)
-               : end_ns - graph->extrapolated_ns;
+
+    fr_lives lives = fr_lives_find(trace);
+    if (lives.count)
+        end_ns = trace->runtime_ns - fr_phases_gain_ns(trace, &lives, times_ns);
+    free(lives.at);
+    return (fr_replayed){end_ns - extrapolated_ns, extrapolated_ns};
 }

@@ -17,7 +17,7 @@ static int64_t sleep_ns(const fr_trace *trace, const fr_location *location, int6
     for (const fr_absence *absence = fr_absence_from(trace, fr_node_at(trace, location, begin_ns));
          absence < trace->absences.at + trace->absences.count && absence->node < location->end_node;
          absence++) {
-        int64_t to_ns = trace->nodes.at[absence->node].enter,
+        int64_t to_ns = fr_enter_ns(trace, absence->node),
                 from_ns = to_ns - fr_burst_ns(trace, absence->node);
         if (from_ns >= end_ns)
             break;
@@ -50,11 +50,13 @@ static bool is_follower(const fr_trace *trace, const fr_lives *lives, const fr_l
 fr_lives fr_lives_find(const fr_trace *trace)
 {
     fr_lives lives = {0};
+    if (trace->source->mpi || trace->locations.count < 2 || trace->thinned)
+        return lives;
     for (uint32_t i = 0; i < trace->locations.count; i++)
         if (!trace->locations.at[i].is_cut_off)
-            FR_PUSH(lives, (fr_life){trace->nodes.at[trace->locations.at[i].first_node].enter,
-                                     trace->nodes.at[trace->locations.at[i].end_node - 1].enter, i,
-                                     false});
+            FR_PUSH(lives,
+                    (fr_life){fr_enter_ns(trace, trace->locations.at[i].first_node),
+                              fr_enter_ns(trace, trace->locations.at[i].end_node - 1), i, false});
     FR_SORT(lives, by_begin);
     for (fr_life *life = lives.at; life < lives.at + lives.count; life++)
         life->follows = is_follower(trace, &lives, life);
@@ -65,7 +67,7 @@ static int64_t gain_at(const fr_trace *trace, const fr_life *life, const int64_t
                        int64_t ns)
 {
     uint32_t node = fr_node_at(trace, &trace->locations.at[life->location], ns);
-    return ns <= life->begin_ns ? 0 : trace->nodes.at[node].enter - enter_ns[node];
+    return ns <= life->begin_ns ? 0 : fr_enter_ns(trace, node) - enter_ns[node];
 }
 
 /* Between two phases, the followers set the pace. */

@@ -178,7 +178,7 @@ int fr_speed_up(fr_graph *graph, fr_speedup *speedups, size_t count, fr_error *e
     for (size_t i = 0; i < trace->pools.count; i++)
         scales[i] = burst_scale(trace, &trace->pools.at[i], speedups, count);
     for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        graph->burst_ns[node] = scaled(graph->burst_ns[node], scales[trace->nodes.at[node].pool]);
+        graph->burst_ns[node] = scaled(graph->burst_ns[node], scales[fr_pool_id(trace, node)]);
         for (size_t k = 0; k < count; k++) {
             if (!is_meant(&speedups[k],
                           fr_site_at(trace->source, fr_pool_of(trace, node)->site)->callee))

@@ -1,5 +1,6 @@
 #include "sources/source.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -184,4 +185,17 @@ char *fr_describe_site(const fr_source *source, uint32_t site)
                            at->library ? " through " : "", fr_name(source, at->library), place);
     free(place);
     return text;
+}
+
+void fr_source_show(const fr_source *source, const char *task, double fraction)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (!source->progress)
+        return;
+    pthread_mutex_lock(&lock);
+    if (task)
+        fr_progress_show(source->progress, task, fraction);
+    else
+        fr_progress_end(source->progress);
+    pthread_mutex_unlock(&lock);
 }

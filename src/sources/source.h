@@ -5,6 +5,7 @@
 
 #include "base/index.h"
 #include "base/map.h"
+#include "base/progress.h"
 #include "format/event.h"
 #include "format/load.h"
 
@@ -153,6 +154,7 @@ struct fr_source {
     /* Sends one process's events to `sink`, with this source's ids and in the job's common time.
      * Those of one thread are in order, except that samples may come early. */
     void (*read)(fr_source *source, uint32_t process, fr_event_sink *sink, void *context);
+    fr_progress *progress; /* of its analysis; borrowed, or NULL */
     void (*release)(void *state);
     void *state;
 };
@@ -171,6 +173,9 @@ void fr_source_add_scope(fr_source *source, uint64_t scope, const uint32_t *memb
 void fr_source_set_parameter(fr_source *source, const char *name, const char *value);
 /* A repeated note is kept once. */
 void fr_source_note(fr_source *source, const char *format, ...) FR_PRINTF(2, 3);
+
+/* Shows how far its analysis has come, or with no `task` clears that. Any thread may call it. */
+void fr_source_show(const fr_source *source, const char *task, double fraction);
 
 static inline const char *fr_name(const fr_source *source, uint32_t name)
 {

@@ -184,7 +184,7 @@ static void assume_of_trace(const fr_trace *trace, fr_notes *notes)
 {
     size_t wildcards = 0;
     for (size_t i = 0; i < trace->messages.count; i++)
-        wildcards += (trace->messages.at[i].flags & FR_WILDCARD) != 0;
+        wildcards += (fr_message_at(trace, i).flags & FR_WILDCARD) != 0;
     if (!fr_trace_is_complete(trace))
         note(notes, fr_copy_text("The run is incomplete, and only what was recorded is replayed."));
     if (wildcards)

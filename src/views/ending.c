@@ -77,7 +77,7 @@ static void print_positions(const fr_report *report, FILE *out)
         for (size_t k = 0; k < location->waits_for.count; k++)
             FR_PUSH(same->waits_for, location->waits_for.at[k]);
         same->shortest_ns =
-            fr_min(same->shortest_ns, trace->nodes.at[node].leave - trace->nodes.at[node].enter);
+            fr_min(same->shortest_ns, fr_leave_ns(trace, node) - fr_enter_ns(trace, node));
     }
     for (size_t i = 0; i < groups.count; i++) {
         if (i < MOST_GROUPS)

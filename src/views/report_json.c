@@ -110,8 +110,8 @@ static void add_blocked(json_t *result, const fr_report *report)
         fr_json_set(row, "waits_for", fr_json_ids(&location->waits_for));
         fr_json_set(
             row, "waited_s",
-            fr_json_seconds(
-                in_call ? (double)(trace->nodes.at[node].leave - trace->nodes.at[node].enter) : 0));
+            fr_json_seconds(in_call ? (double)(fr_leave_ns(trace, node) - fr_enter_ns(trace, node))
+                                    : 0));
     }
     fr_json_set(result, "deadlock", fr_json_ids(&report->ending.deadlock));
 }

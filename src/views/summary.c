@@ -219,8 +219,8 @@ static void note_lost_time(const fr_report *report, fr_notes *notes)
     int64_t longest_ns = trace->runtime_ns / 20;
     for (const fr_location *location = trace->locations.at;
          location < trace->locations.at + trace->locations.count; location++) {
-        int64_t after_ns = trace->nodes.at[location->end_node - 1].leave -
-                           trace->nodes.at[location->finalize_node].leave;
+        int64_t after_ns = fr_leave_ns(trace, location->end_node - 1) -
+                           fr_leave_ns(trace, location->finalize_node);
         last = after_ns > longest_ns ? location : last;
         longest_ns = fr_max(longest_ns, after_ns);
     }

@@ -21,14 +21,14 @@ TEST(clocks_with_offsets_and_drift_are_brought_within_the_stated_error)
         machine.clock_drift_ppm = (int64_t)random_below(60) - 30;
         fr_trace *trace = sim_trace(random_job(seed, machine, 1));
         assert_in_range(trace->clock_error_ns, 1, 300000);
-        int64_t shift_ns = trace->nodes.at[0].enter;
+        int64_t shift_ns = fr_enter_ns(trace, 0);
         for (size_t node = 0; node < trace->nodes.count; node++)
-            assert_near(trace->nodes.at[node].enter - shift_ns, truth->nodes.at[node].enter,
+            assert_near(fr_enter_ns(trace, node) - shift_ns, fr_enter_ns(truth, node),
                         2 * trace->clock_error_ns);
-        for (const fr_message *message = trace->messages.at;
-             message < trace->messages.at + trace->messages.count; message++)
-            assert_true(trace->nodes.at[message->send].enter <=
-                        trace->nodes.at[message->received].leave);
+        for (size_t m = 0; m < trace->messages.count; m++) {
+            fr_message message = fr_message_at(trace, m);
+            assert_true(fr_enter_ns(trace, message.send) <= fr_leave_ns(trace, message.received));
+        }
         fr_trace_free(trace);
         fr_trace_free(truth);
     }
@@ -43,10 +43,10 @@ TEST(no_receive_precedes_its_send_even_if_no_line_fits_the_clocks)
                            .ranks_per_host = 2,
                            .clock_drift_ppm = 5000};
     fr_trace *trace = sim_trace(random_job(1, machine, 1));
-    for (const fr_message *message = trace->messages.at;
-         message < trace->messages.at + trace->messages.count; message++)
-        assert_true(trace->nodes.at[message->send].enter <=
-                    trace->nodes.at[message->received].leave);
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
+        assert_true(fr_enter_ns(trace, message.send) <= fr_leave_ns(trace, message.received));
+    }
     assert_true(trace->clock_error_ns > 1000);
     fr_trace_free(trace);
 }

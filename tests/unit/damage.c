@@ -48,12 +48,11 @@ TEST(a_lost_chunk_never_mismatches_later_messages)
         fr_report *report = fr_report_make(load_trace(path));
         const fr_trace *trace = report->trace;
         size_t matched = 0;
-        for (const fr_message *message = trace->messages.at;
-             message < trace->messages.at + trace->messages.count; message++) {
-            matched += message->received != FR_NONE;
-            if (message->received != FR_NONE)
-                assert_int_equal(trace->nodes.at[message->received].leave,
-                                 1000 * (message->bytes + 1));
+        for (size_t m = 0; m < trace->messages.count; m++) {
+            fr_message message = fr_message_at(trace, m);
+            matched += message.received != FR_NONE;
+            if (message.received != FR_NONE)
+                assert_int_equal(fr_leave_ns(trace, message.received), 1000 * (message.bytes + 1));
         }
         assert_false(report->complete);
         assert_in_range(matched, 500 - 64, 499);

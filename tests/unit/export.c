@@ -62,12 +62,13 @@ enum { MARGIN_NS = 50 };
 static bool is_message(const fr_trace *trace, const json_t *start, const json_t *finish)
 {
 
-    for (const fr_message *each = trace->messages.at;
-         each < trace->messages.at + trace->messages.count; each++)
-        if (each->from == rank_of(start) && each->to == rank_of(finish) &&
-            llabs(trace->nodes.at[each->send].enter - ns_of(start)) < MARGIN_NS &&
-            llabs(trace->nodes.at[each->received].leave - ns_of(finish)) < MARGIN_NS)
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message each = fr_message_at(trace, m);
+        if (each.from == rank_of(start) && each.to == rank_of(finish) &&
+            llabs(fr_enter_ns(trace, each.send) - ns_of(start)) < MARGIN_NS &&
+            llabs(fr_leave_ns(trace, each.received) - ns_of(finish)) < MARGIN_NS)
             return true;
+    }
     return false;
 }
 
@@ -145,7 +146,7 @@ TEST(an_arrow_ends_at_the_receive_that_was_posted_for_it)
 {
     fr_error err;
     fr_trace *trace = fr_trace_load(crossing(), (fr_window){0}, &err);
-    assert_int_equal(trace->nodes.at[trace->messages.at[0].received].enter, 30 * FR_US);
+    assert_int_equal(fr_enter_ns(trace, fr_message_at(trace, 0).received), 30 * FR_US);
     fr_source *source = crossing();
     source->begin_ns = trace->zero_ns;
     assert_int_equal(check_flows(export_source(source, "perfetto", (fr_window){0}), trace), 2);

@@ -1,4 +1,5 @@
 #include "replay/speedup.h"
+#include "replay/trial.h"
 #include "support/random_job.h"
 #include "support/test.h"
 
@@ -16,7 +17,7 @@ TEST(a_replay_agrees_with_simulating_the_faster_program)
         fr_graph *graph = fr_graph_new(trace);
         assert_int_equal(fr_graph_replay(graph), trace->runtime_ns);
         for (size_t node = 0; node < trace->nodes.count; node++)
-            assert_int_equal(graph->enter_ns[node], trace->nodes.at[node].enter);
+            assert_int_equal(graph->enter_ns[node], fr_enter_ns(trace, node));
 
         fr_speedup speedup = {.name = "hot", .factor = 3};
         fr_error err;
@@ -36,18 +37,20 @@ TEST(any_edits_replay_and_can_be_undone)
         fr_edits edits = {0};
         for (int i = 0; i < 20; i++) {
             uint32_t dependency = random_below(trace->dependencies.count);
-            FR_PUSH(edits,
-                    (fr_edit){(fr_edit_kind)random_below(2), random_below(trace->nodes.count),
-                              (int64_t)random_below(2000000) - 1000000});
-            if (!trace->dependencies.at[dependency].on_all)
-                FR_PUSH(edits,
-                        (fr_edit){FR_EDIT_SOURCE, dependency, random_below(trace->nodes.count)});
+            fr_edits_add(&edits,
+                         (fr_edit){(fr_edit_kind)random_below(2), random_below(trace->nodes.count),
+                                   (int64_t)random_below(2000000) - 1000000});
+            if (!fr_dependency_at(trace, dependency).on_all)
+                fr_edits_add(&edits, (fr_edit){FR_EDIT_SOURCE, dependency,
+                                               random_below(trace->nodes.count)});
         }
         fr_graph_apply(graph, &edits);
-        assert_true(fr_graph_replay(graph) > trace->runtime_ns / 2);
+        int64_t end_ns = fr_graph_replay(graph);
+        assert_true(end_ns > trace->runtime_ns / 2);
+        assert_int_equal(fr_try(trace, &(fr_trial){{edits}, 1, false}).replayed.end_ns, end_ns);
         fr_graph_undo(graph, &edits);
         assert_int_equal(fr_graph_replay(graph), trace->runtime_ns);
-        free(edits.at);
+        fr_edits_free(&edits);
     }
     fr_graph_free(graph);
     fr_trace_free(trace);

@@ -118,7 +118,7 @@ static void search_reads(fr_search *search, bool across_ranks, fr_file_adviser *
             continue;
         if (changes_file(op) ||
             (op->action == FR_FILE_READ && op->bytes && op->offset != FR_OFFSET_UNKNOWN))
-            FR_PUSH(all, (timed_access){access, trace->nodes.at[access->node].enter});
+            FR_PUSH(all, (timed_access){access, fr_enter_ns(trace, access->node)});
     }
     FR_SORT(all, by_file_and_time);
     for (size_t first = 0, end; first < all.count; first = end + (end == first)) {

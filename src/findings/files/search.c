@@ -19,7 +19,7 @@ enum {
 int64_t fr_access_ns(const fr_search *search, const fr_file_access *access)
 {
     const fr_trace *trace = search->trace;
-    int64_t ns = access->is_call && access->node != FR_NONE ? search->graph->own_ns[access->node]
+    int64_t ns = access->is_call && access->node != FR_NONE ? fr_own_ns(search->trace, access->node)
                                                             : access->ns;
     const fr_absence *absence =
         access->is_call && ns > TIME_SLICE_NS ? fr_absence_from(trace, access->node) : NULL;
@@ -81,9 +81,8 @@ static void find_major_patterns(const pattern_use *uses, size_t count, double le
         major[i] = uses[i].ns > least_ns && !(several && is_private(&uses[i], 0));
 }
 
-fr_file_survey *fr_file_survey_make(const fr_graph *graph)
+fr_file_survey *fr_file_survey_make(const fr_trace *trace)
 {
-    const fr_trace *trace = graph->trace;
     fr_file_survey *survey = FR_NEW(fr_file_survey, 1);
     survey->files = FR_NEW(fr_file_facts, trace->source->files.count);
     survey->major_patterns = FR_NEW(bool, trace->patterns.count);
@@ -97,8 +96,8 @@ fr_file_survey *fr_file_survey_make(const fr_graph *graph)
         pattern_use *use = &uses[trace->file_patterns[access->op.file]];
         uint32_t thread = fr_pool_of(trace, access->node)->location + 1;
         use->thread = !use->thread || use->thread == thread ? thread : FR_NONE;
-        use->ns += (double)graph->own_ns[access->node];
-        total_ns += (double)graph->own_ns[access->node];
+        use->ns += (double)fr_own_ns(trace, access->node);
+        total_ns += (double)fr_own_ns(trace, access->node);
     }
     find_major_patterns(uses, trace->patterns.count,
                         MAJOR_PATTERN * fmax((double)trace->traced_ns, 4 * total_ns),
@@ -192,7 +191,7 @@ static double apply_marks(const fr_file_search *in, fr_finding *candidate, fr_fi
         /* The time off its core goes with a call, but is no reason for a finding. */
         int64_t preempted_ns =
             access->is_call && ns > mark->kept_ns
-                ? search->graph->own_ns[access->node] - fr_access_ns(search, access)
+                ? fr_own_ns(search->trace, access->node) - fr_access_ns(search, access)
                 : 0;
         fr_cure(candidate, FR_EDIT_OWN, access->node, -ns - preempted_ns);
         fr_cure(candidate, FR_EDIT_BURST, access->node, -recording_ns);

@@ -26,7 +26,7 @@ struct fr_file_survey {
     fr_tally large_bytes, large_ns; /* of large requests, by mount and direction */
 };
 
-fr_file_survey *fr_file_survey_make(const fr_graph *graph);
+fr_file_survey *fr_file_survey_make(const fr_trace *trace);
 void fr_file_survey_free(fr_file_survey *survey);
 
 typedef struct {

@@ -20,14 +20,14 @@ static bool is_formatting(const fr_search *search, uint32_t node)
         return false;
     uint32_t place = fr_top_place(trace, fr_pool_of(trace, node));
     return place == FR_PLACE_RECORDER || fr_is_system_code(trace->source, place) ||
-           (place == FR_PLACE_NOT_SAMPLED && search->work_ns[node] <= LONGEST_UNSAMPLED_NS);
+           (place == FR_PLACE_NOT_SAMPLED && fr_work_ns(search, node) <= LONGEST_UNSAMPLED_NS);
 }
 
 static bool continues(const fr_search *search, const spell *open, const fr_file_access *access)
 {
     const fr_trace *trace = search->trace;
     return open->last->node + 1 == access->node && !fr_pool_of(trace, access->node)->hole &&
-           (search->work_ns[access->node] <= LONGEST_PAUSE_NS ||
+           (fr_work_ns(search, access->node) <= LONGEST_PAUSE_NS ||
             is_formatting(search, access->node));
 }
 
@@ -45,7 +45,7 @@ static spells find_spells(const fr_search *search)
         spell *open = &FR_LAST(found);
         open->ns += fr_access_ns(search, access) +
                     (access != open->first && is_formatting(search, access->node)
-                         ? search->work_ns[access->node]
+                         ? fr_work_ns(search, access->node)
                          : 0);
         open->longest = access->ns > open->longest->ns ? access : open->longest;
         open->last = access;
@@ -59,8 +59,8 @@ static void spread(fr_file_search *in, const spell *alone, fr_tally *wait_sites)
     const fr_trace *trace = search->trace;
     fr_file_case *found = fr_file_case_for(in, 0, alone->longest);
     uint32_t id = (uint32_t)(search->first + (size_t)(found - in->cases.at));
-    int64_t end_ns = trace->nodes.at[alone->last->node].leave,
-            length_ns = end_ns - trace->nodes.at[alone->first->node].enter;
+    int64_t end_ns = fr_leave_ns(trace, alone->last->node),
+            length_ns = end_ns - fr_enter_ns(trace, alone->first->node);
     double kept = 1 - (double)fr_share_out(search, id, alone->first->process,
                                            end_ns - length_ns / 5, alone->ns, wait_sites) /
                           (double)alone->ns;
@@ -74,10 +74,10 @@ static void spread(fr_file_search *in, const spell *alone, fr_tally *wait_sites)
                 (fr_file_mark){access, (int64_t)(kept * (double)fr_access_ns(search, access))});
         if (access == alone->first || !is_formatting(search, access->node))
             continue;
-        int64_t moved_ns = (int64_t)((1 - kept) * (double)search->work_ns[access->node]);
+        int64_t moved_ns = (int64_t)((1 - kept) * (double)fr_work_ns(search, access->node));
         fr_cure(&search->candidates.at[id], FR_EDIT_BURST, access->node, -moved_ns);
         search->candidates.at[id].estimate_ns += (double)moved_ns;
-        search->work_ns[access->node] = 0;
+        fr_add_work(search, access->node, -fr_work_ns(search, access->node));
     }
 }
 
@@ -105,10 +105,10 @@ void fr_find_serial_io(fr_search *search)
     spells all = find_spells(search);
     fr_tally times = {0}, wait_sites = {0};
     for (spell *each = all.at; each < all.at + all.count; each++) {
-        int64_t end_ns = trace->nodes.at[each->last->node].leave;
+        int64_t end_ns = fr_leave_ns(trace, each->last->node);
         each->others_wait = each->ns >= SHORTEST_NS &&
                             fr_others_wait(trace, each->first->process, end_ns,
-                                           end_ns - trace->nodes.at[each->first->node].enter);
+                                           end_ns - fr_enter_ns(trace, each->first->node));
         fr_tally_add(&times, trace->file_patterns[each->longest->op.file], each->others_wait,
                      (double)each->ns);
     }

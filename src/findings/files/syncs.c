@@ -40,7 +40,7 @@ void fr_find_syncs(fr_search *search)
             (op->action != FR_FILE_SYNC &&
              !(op->action == FR_FILE_WRITE && op->flags & FR_FILE_SYNCHRONOUS)))
             continue;
-        int64_t now_ns = trace->nodes.at[access->node].enter;
+        int64_t now_ns = fr_enter_ns(trace, access->node);
         unsigned variant = op->action == FR_FILE_SYNC ? BY_CALL : BY_MODE;
         if (state->last && now_ns - state->kept_ns < FR_SECOND &&
             state->last_bytes < FR_BUFFER_BYTES)

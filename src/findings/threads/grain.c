@@ -40,16 +40,15 @@ static uint32_t candidate_at(weighing *in, uint32_t node)
 }
 
 /* Without the time that its thread was kept off the CPU, which is another fault. */
-static int64_t own_cost_ns(const fr_graph *graph, uint32_t node)
+static int64_t own_cost_ns(const fr_trace *trace, uint32_t node)
 {
-    return fr_max(graph->own_ns[node] - fr_absence_at(graph->trace, node).call_preempted_ns, 0);
+    return fr_max(fr_own_ns(trace, node) - fr_absence_at(trace, node).call_preempted_ns, 0);
 }
 
 static void remove_call(weighing *in, uint32_t id, uint32_t node)
 {
-    const fr_graph *graph = in->search->graph;
-    int64_t ns =
-        node == fr_location_of(graph->trace, node)->pending_node ? 0 : own_cost_ns(graph, node);
+    const fr_trace *trace = in->search->trace;
+    int64_t ns = node == fr_location_of(trace, node)->pending_node ? 0 : own_cost_ns(trace, node);
     fr_cure(&in->search->candidates.at[id], FR_EDIT_OWN, node, -ns);
     fr_tally_add(&in->sums, id, COST_NS, (double)ns);
 }
@@ -57,10 +56,10 @@ static void remove_call(weighing *in, uint32_t id, uint32_t node)
 /* Removes the runtime's part of the node's burst, and returns it. */
 static int64_t trim_burst(weighing *in, uint32_t id, uint32_t node)
 {
-    const fr_graph *graph = in->search->graph;
-    int64_t ns = fr_max((int64_t)((double)graph->burst_ns[node] *
-                                  in->runtime_shares[graph->trace->nodes.at[node].pool]),
-                        fr_recording_in_burst_ns(in->search, node));
+    const fr_trace *trace = in->search->trace;
+    int64_t ns = fr_max(
+        (int64_t)((double)fr_burst_ns(trace, node) * in->runtime_shares[fr_pool_id(trace, node)]),
+        fr_recording_in_burst_ns(in->search, node));
     fr_cure(&in->search->candidates.at[id], FR_EDIT_BURST, node, -ns);
     fr_tally_add(&in->sums, id, COST_NS, (double)ns);
     return ns;
@@ -95,9 +94,9 @@ static void finish(weighing *in, const char *noun, const char *remedy)
 /* Its own time is that of waking, which belongs to the region that follows. */
 static bool ends_in_new_region(const fr_trace *trace, uint32_t node)
 {
-    for (uint32_t d = trace->nodes.at[node].first_dependency;
-         d < trace->nodes.at[node + 1].first_dependency; d++)
-        if (trace->dependencies.at[d].kind == FR_WAIT_IDLE)
+    for (uint32_t d = fr_first_dependency(trace, node); d < fr_first_dependency(trace, node + 1);
+         d++)
+        if (fr_dependency_at(trace, d).kind == FR_WAIT_IDLE)
             return true;
     return false;
 }
@@ -117,7 +116,7 @@ void fr_find_small_regions(fr_search *search)
         uint32_t id = candidate_at(&in, last);
         double work_ns = -(double)trim_burst(&in, id, last);
         for (uint32_t node = stretch->first; node <= last; node++)
-            work_ns += (double)search->graph->burst_ns[node];
+            work_ns += (double)fr_burst_ns(search->trace, node);
         if (!ends_in_new_region(trace, last))
             remove_call(&in, id, last);
         /* A region's start, which for the first thread ends no stretch. */
@@ -173,8 +172,8 @@ void fr_find_small_tasks(fr_search *search)
             removed[nodes[i]] = true;
         }
         fr_tally_add(&in.sums, id, WORK_NS,
-                     (double)search->graph->burst_ns[task->started + 1] *
-                         (1 - in.runtime_shares[trace->nodes.at[task->started + 1].pool]));
+                     (double)fr_burst_ns(search->trace, task->started + 1) *
+                         (1 - in.runtime_shares[fr_pool_id(trace, task->started + 1)]));
         fr_tally_add(&in.sums, id, COUNT, 1);
     }
     free(removed);

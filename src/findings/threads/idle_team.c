@@ -37,8 +37,8 @@ static void search_process(fr_search *search, size_t process, const pool_work *w
     int64_t threads = fr_min(trace->team_sizes[process], fr_usable_threads(trace, process));
     for (uint32_t node = location->init_node + 1;
          node <= location->finalize_node && threads > 1 && location->in_team; node++) {
-        uint32_t pool = trace->nodes.at[node].pool, place = works[pool].place;
-        int64_t ns = (int64_t)((double)search->work_ns[node] * works[pool].running);
+        uint32_t pool = fr_pool_id(trace, node), place = works[pool].place;
+        int64_t ns = (int64_t)((double)fr_work_ns(search, node) * works[pool].running);
         if (ns < SHORTEST_NS || fr_is_team_work(search, node))
             continue;
         uint32_t id =

@@ -21,18 +21,19 @@ void fr_find_contention(fr_search *search)
         uint32_t place = fr_caller_of(trace, node),
                  id = fr_candidate_for(search, fr_place_at(trace->source, place)->function, place);
         fr_finding *candidate = &search->candidates.at[id];
-        const fr_node *call = &trace->nodes.at[node];
-        fr_cure(candidate, FR_EDIT_OWN, node, -search->graph->own_ns[node]);
+        fr_node call = fr_node_of(trace, node);
+        fr_cure(candidate, FR_EDIT_OWN, node, -fr_own_ns(search->trace, node));
         fr_cure(candidate, FR_EDIT_BURST, node, -fr_recording_in_burst_ns(search, node));
-        for (uint32_t d = call->first_dependency; d < call[1].first_dependency; d++)
+        for (uint32_t d = fr_first_dependency(trace, node);
+             d < fr_first_dependency(trace, node + 1); d++)
             fr_cure(candidate, FR_EDIT_SOURCE, d, FR_NONE);
         fr_involve(candidate, trace->locations.at[pool->location].rank);
         if (is_release(trace->source, pool->site))
             continue;
-        fr_tally_add(&sites, id, pool->site, (double)(call->leave - call->enter));
+        fr_tally_add(&sites, id, pool->site, (double)(call.leave - call.enter));
         fr_tally_add(&counts, id, 0, 1);
-        fr_tally_add(&lines, id, place, (double)(call->leave - call->enter));
-        candidate->estimate_ns += (double)(call->leave - call->enter);
+        fr_tally_add(&lines, id, place, (double)(call.leave - call.enter));
+        candidate->estimate_ns += (double)(call.leave - call.enter);
     }
     for (uint32_t id = (uint32_t)search->first; id < search->candidates.count; id++) {
         fr_finding *candidate = &search->candidates.at[id];

@@ -53,9 +53,9 @@ fr_rounds fr_movable_team_rounds(const fr_search *search)
 static void shorten(fr_search *search, fr_finding *candidate, const fr_stretch *stretch, int64_t ns)
 {
     for (uint32_t node = stretch->first; node < stretch->end && ns > 0; node++) {
-        int64_t here_ns = fr_clamp(search->work_ns[node], 0, ns);
+        int64_t here_ns = fr_clamp(fr_work_ns(search, node), 0, ns);
         fr_cure(candidate, FR_EDIT_BURST, node, -here_ns);
-        search->work_ns[node] -= here_ns;
+        fr_add_work(search, node, -here_ns);
         ns -= here_ns;
     }
 }

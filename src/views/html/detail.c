@@ -107,31 +107,30 @@ static void pack_messages(const packing *in, fr_pack *pack)
 {
     const fr_trace *trace = in->draft->trace;
     const fr_lanes *lanes = &in->draft->lanes;
-    const fr_node *nodes = trace->nodes.at;
     timed_list chosen = {0};
     for (uint32_t i = 0; i < trace->messages.count; i++) {
-        const fr_message *message = &trace->messages.at[i];
-        if (message->flags & FR_SIGNAL || message->send == FR_NONE ||
-            message->to >= trace->source->rank_count)
+        fr_message message = fr_message_at(trace, i);
+        if (message.flags & FR_SIGNAL || message.send == FR_NONE ||
+            message.to >= trace->source->rank_count)
             continue;
-        uint32_t last = message->received == FR_NONE ? message->send : message->received;
-        int64_t ns = nodes[message->send].enter;
-        if (overlaps(in, ns, fr_max(ns, nodes[last].leave)) &&
-            (has_lane(in, fr_lane_of(lanes, message->send)) ||
+        uint32_t last = message.received == FR_NONE ? message.send : message.received;
+        int64_t ns = fr_enter_ns(trace, message.send);
+        if (overlaps(in, ns, fr_max(ns, fr_leave_ns(trace, last))) &&
+            (has_lane(in, fr_lane_of(lanes, message.send)) ||
              has_lane(in, fr_lane_of(lanes, last))))
             FR_PUSH(chosen, (timed){ns, i});
     }
     FR_SORT(chosen, by_time);
     fr_pack_count(pack, chosen.count);
     for (size_t i = 0; i < chosen.count; i++) {
-        const fr_message *message = &trace->messages.at[chosen.at[i].index];
-        bool arrived = message->received != FR_NONE;
+        fr_message message = fr_message_at(trace, chosen.at[i].index);
+        bool arrived = message.received != FR_NONE;
         fr_pack_time(pack, chosen.at[i].ns - (i ? chosen.at[i - 1].ns : 0));
-        fr_pack_count(pack, message->bytes);
-        fr_pack_count(pack, fr_lane_of(lanes, message->send));
-        fr_pack_count(pack, arrived ? fr_lane_of(lanes, message->received) + 1 : 0);
+        fr_pack_count(pack, message.bytes);
+        fr_pack_count(pack, fr_lane_of(lanes, message.send));
+        fr_pack_count(pack, arrived ? fr_lane_of(lanes, message.received) + 1 : 0);
         fr_pack_time(pack,
-                     arrived ? nodes[message->received].leave - chosen.at[i].ns : message->to);
+                     arrived ? fr_leave_ns(trace, message.received) - chosen.at[i].ns : message.to);
     }
     free(chosen.at);
 }

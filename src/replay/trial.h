@@ -1,0 +1,38 @@
+/* The replays of a report, which need no more than 8 bytes a node, and can run anywhere. */
+#ifndef FR_REPLAY_TRIAL_H
+#define FR_REPLAY_TRIAL_H
+
+#include "replay/edits.h"
+#include "replay/engine.h"
+
+enum { FR_MOST_CURES = 32 };
+
+typedef struct {
+    /* Where two change one dependency, the later counts. They are borrowed. */
+    fr_edits cures[FR_MOST_CURES];
+    uint32_t cure_count;
+    bool is_ideal; /* transfers are instant; it has no cures */
+} fr_trial;
+
+typedef struct {
+    fr_replayed replayed;
+    int64_t finalize_ns; /* when the last rank enters MPI_Finalize */
+} fr_trial_result;
+
+/* Of the trace it reads what distributed/replays.c passes on. */
+fr_trial_result fr_try(const fr_trace *trace, const fr_trial *trial);
+
+/* Carries out trials that do not depend on each other. */
+typedef void fr_trial_runner(const fr_trace *trace, const fr_trial *trials, size_t count,
+                             fr_trial_result *results);
+/* On this machine's cores. */
+fr_trial_runner fr_try_here;
+
+/* To MPI, time in the runtimes of threads and devices is work like any other. */
+static inline bool fr_is_within_rank(uint8_t class)
+{
+    return fr_is_thread_class(class) || class == FR_CLASS_DEVICE || class == FR_CLASS_STREAM ||
+           class == FR_CLASS_KERNEL || class == FR_CLASS_COPY;
+}
+
+#endif
