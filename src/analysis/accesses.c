@@ -31,7 +31,7 @@ void fr_add_access(fr_loader *loader, fr_timeline *line, const fr_event *event, 
         return;
     fr_count_visits(trace, event->id, event->count);
     trace->events += event->count;
-    trace->recording_ns +=
+    FR_LAST(loader->summaries).recording_ns +=
         (double)event->count * trace->source->processes.at[loader->process].call_cost_ns / 2;
 }
 

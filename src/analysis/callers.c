@@ -22,11 +22,8 @@ void fr_count_stack(fr_trace *trace, fr_tally *stacks, uint32_t site, uint32_t p
     /* One that ends inside the library does not tell whom to charge. */
     if (fr_is_library_code(trace->source, place) && fr_own_caller(trace->source, frame) == FR_NONE)
         return;
-    for (size_t i = keys_of(trace->source, site, place, keys); i--;) {
-        if (!fr_map_get(&trace->caller_ids, keys[i]))
-            fr_map_set(&trace->caller_ids, keys[i], (uint32_t)trace->caller_ids.count + 1);
-        fr_tally_add(stacks, fr_map_get(&trace->caller_ids, keys[i]) - 1, frame, 1);
-    }
+    for (size_t i = keys_of(trace->source, site, place, keys); i--;)
+        fr_tally_add(stacks, fr_map_number(&trace->caller_ids, keys[i]), frame, 1);
 }
 
 void fr_build_chains(fr_trace *trace, const fr_tally *stacks)

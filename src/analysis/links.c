@@ -205,9 +205,11 @@ void fr_link_all(fr_loader *loader)
     link_locks(loader);
 
     uint32_t each = nodes_per_table(trace), count = (uint32_t)trace->nodes.count;
-    for (uint32_t first = 0; first < count; first += each)
+    for (uint32_t first = 0; first < count; first += each) {
+        fr_source_show(trace->source, "finding the waits", first / (double)count);
         settle_links(trace, &loader->links[first / each], first,
                      (uint32_t)fr_min(first + each, count));
+    }
     begin_dependencies(trace);
     fr_packed_seal(&trace->first_dependencies, 1);
     fr_packed_seal(&trace->dependencies, FR_DEPENDENCY_COLUMNS);

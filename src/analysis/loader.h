@@ -2,7 +2,7 @@
 #ifndef FR_ANALYSIS_LOADER_H
 #define FR_ANALYSIS_LOADER_H
 
-#include "analysis/trace.h"
+#include "analysis/pieces.h"
 #include "base/map.h"
 #include "base/tally.h"
 
@@ -60,14 +60,29 @@ typedef struct {
     uint8_t kind, what;
 } fr_sync_op;
 
+/* The same in every piece. */
+typedef struct {
+    uint64_t scope, number;
+    bool is_described; /* by a call that has returned */
+} fr_collective_name;
+
+typedef struct {
+    uint64_t mpi_calls;
+    double recording_ns;
+    bool has_pause;
+} fr_process_summary;
+
 typedef struct {
     fr_trace *trace;
+    bool is_piece;
+    FR_VEC(fr_process_summary) summaries; /* the last is the current process's */
+    FR_VEC(fr_collective_name) collective_names; /* of a piece */
     uint32_t process;
     bool counts_hold; /* nothing of this process has been missed so far */
     bool past_head; /* of a thinned run: what this process does is counted by its totals */
     bool before_init;
     uint64_t other_calls, file_calls; /* of the current process, that are not MPI's; to files */
-    bool *has_pause; /* for each rank */
+    bool *has_pause; /* for each rank, once all are read */
     fr_map span_ids, context_ids;
     fr_tally samples; /* pool, place, count */
 
@@ -85,9 +100,36 @@ typedef struct {
     fr_packed links[FR_LINK_TABLES];
 } fr_loader;
 
-/* nodes.c: appends the current process's locations and nodes. Returns false past FR_MAX_NODES.
- * While it reads, nodes have provisional numbers, which it passes to fr_renumber_operations. */
-bool fr_load_process(fr_loader *loader);
+typedef FR_VEC(uint64_t) fr_keys;
+
+/* Whatever reading a process adds to the trace or the loader must also be carried, in pieces.c, and
+ * joined, in join.c. */
+struct fr_piece {
+    fr_trace *trace; /* has no source */
+    fr_loader loader;
+    uint32_t first, end; /* processes */
+    bool must_reread; /* it has something to note in the source, such as damage */
+    fr_keys channel_keys, caller_keys;
+};
+
+/* trace.c */
+void fr_begin_trace(fr_trace *trace, fr_source *source, fr_window window);
+void fr_loader_free(fr_loader *loader);
+/* So many processes are done, and so many nodes are not in the trace yet. */
+void fr_show_reading(const fr_trace *trace, uint32_t processes, size_t more_nodes);
+
+/* These three return false past FR_MAX_NODES. */
+/* nodes.c: appends the processes' locations and nodes. While one is read, its nodes have
+ * provisional numbers, which it passes to fr_renumber_operations. */
+bool fr_load_processes(fr_loader *loader, uint32_t first, uint32_t end);
+/* pieces.c: the same for all processes. */
+bool fr_load_on_threads(fr_loader *loader);
+/* join.c */
+bool fr_join_piece(fr_loader *loader, fr_piece *piece);
+
+/* timeline.c: each adds what is new. */
+uint32_t fr_span_for(fr_loader *loader, fr_span span);
+uint32_t fr_context_for(fr_loader *loader, uint32_t parent, uint32_t name);
 
 static inline void fr_set_node(fr_trace *trace, uint32_t node, int64_t enter_ns, int64_t leave_ns)
 {
@@ -105,12 +147,22 @@ static inline void fr_count_visits(fr_trace *trace, uint32_t site, uint64_t coun
 
 static inline void fr_count_calls(fr_loader *loader, unsigned class, uint64_t count)
 {
-    *(fr_is_mpi_class(class) ? &loader->trace->process_calls[loader->process]
+    *(fr_is_mpi_class(class) ? &FR_LAST(loader->summaries).mpi_calls
       : class == FR_CLASS_IO ? &loader->file_calls
                              : &loader->other_calls) += class == FR_CLASS_STREAM ? 0 : count;
 }
 
+static inline void fr_describe_collective(fr_collective *collective, int32_t root,
+                                          fr_pattern pattern, uint64_t bytes)
+{
+    collective->root = root;
+    collective->pattern = pattern;
+    collective->bytes = bytes > collective->bytes ? bytes : collective->bytes;
+}
+
 /* operations.c */
+/* Holds the collective + 1, or 0. */
+uint32_t *fr_collective_slot(fr_loader *loader, uint64_t scope, uint64_t number);
 void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t location, uint32_t node);
 typedef struct {
     size_t parts, epochs, small_calls, syncs;
@@ -127,6 +179,10 @@ void fr_share_pools(fr_loader *loader);
 
 /* matching.c: packs the ends of the current process, once they are renumbered. */
 void fr_pack_ends(fr_loader *loader);
+/* After the last process. */
+void fr_seal_ends(fr_loader *loader);
+/* Adds a piece's ends, given its first node and location. Returns where they begin. */
+uint32_t fr_take_ends(fr_loader *loader, fr_packed *ends, uint32_t node, uint32_t location);
 /* Fills in messages and collectives, and whom pending calls wait for. */
 void fr_match(fr_loader *loader);
 

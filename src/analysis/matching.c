@@ -41,13 +41,24 @@ static void number_by_posting(side receives)
     free(numbers);
 }
 
+/* Odd, or 0 for FR_NONE. It stays the same when a piece's nodes are moved. */
+static int64_t distance_of(uint32_t node, uint32_t start)
+{
+    return node == FR_NONE ? 0 : 2 * ((int64_t)node - start) + 1;
+}
+
+static uint32_t node_at_distance(int64_t distance, uint32_t start)
+{
+    return distance ? (uint32_t)(start + (distance - 1) / 2) : FR_NONE;
+}
+
 static void pack_side(fr_packed *table, side ends)
 {
     for (uint32_t i = 0; i < ends.count; i++) {
         const fr_end *end = end_at(ends, i);
         const int64_t cells[END_COLUMNS] = {[START] = end->start,
-                                            [DONE] = (int32_t)(end->done - end->start),
-                                            [PROBE] = fr_packed_index(end->probe),
+                                            [DONE] = distance_of(end->done, end->start),
+                                            [PROBE] = distance_of(end->probe, end->start),
                                             [LOCATION] = end->location,
                                             [FLAGS] = end->flags,
                                             [NUMBER] = (int64_t)(end->number - i),
@@ -89,6 +100,21 @@ void fr_pack_ends(fr_loader *loader)
     pack_ends(loader, &loader->receives, RECEIVES);
 }
 
+void fr_seal_ends(fr_loader *loader)
+{
+    free(loader->sends.at);
+    free(loader->receives.at);
+    loader->sends = loader->receives = (fr_ends){0};
+    fr_packed_seal(&loader->ends, END_COLUMNS);
+}
+
+uint32_t fr_take_ends(fr_loader *loader, fr_packed *ends, uint32_t node, uint32_t location)
+{
+    fr_packed_shift(ends, END_COLUMNS, START, node);
+    fr_packed_shift(ends, END_COLUMNS, LOCATION, location);
+    return (uint32_t)fr_packed_splice(&loader->ends, END_COLUMNS, ends);
+}
+
 /* Returns false past the range's end. */
 static bool unpack_end(const fr_loader *loader, fr_end_range range, uint32_t position, fr_end *end)
 {
@@ -98,8 +124,8 @@ static bool unpack_end(const fr_loader *loader, fr_end_range range, uint32_t pos
     size_t row = (size_t)range.first + position;
     uint32_t start = (uint32_t)fr_packed_get(table, END_COLUMNS, row, START);
     *end = (fr_end){.start = start,
-                    .done = start + (uint32_t)fr_packed_get(table, END_COLUMNS, row, DONE),
-                    .probe = (uint32_t)fr_packed_get(table, END_COLUMNS, row, PROBE),
+                    .done = node_at_distance(fr_packed_get(table, END_COLUMNS, row, DONE), start),
+                    .probe = node_at_distance(fr_packed_get(table, END_COLUMNS, row, PROBE), start),
                     .location = (uint32_t)fr_packed_get(table, END_COLUMNS, row, LOCATION),
                     .flags = (uint32_t)fr_packed_get(table, END_COLUMNS, row, FLAGS),
                     .number = (uint64_t)fr_packed_get(table, END_COLUMNS, row, NUMBER) + position,
@@ -269,12 +295,11 @@ void fr_sort_parts(fr_trace *trace)
 void fr_match(fr_loader *loader)
 {
     fr_trace *trace = loader->trace;
-    free(loader->sends.at);
-    free(loader->receives.at);
-    loader->sends = loader->receives = (fr_ends){0};
-    fr_packed_seal(&loader->ends, END_COLUMNS);
-    for (uint32_t i = 0; i < loader->channels.count; i++)
+    fr_seal_ends(loader);
+    for (uint32_t i = 0; i < loader->channels.count; i++) {
+        fr_source_show(trace->source, "matching messages", i / (double)loader->channels.count);
         match_channel(loader, &loader->channels.at[i]);
+    }
     fr_packed_seal(&trace->messages, FR_MESSAGE_COLUMNS);
     fr_packed_free(&loader->ends);
     gather_parts(trace);

@@ -4,6 +4,7 @@
 
 /* In plain calls, as bench/write-cost.sh and bench/call-cost.sh compare them. */
 enum { FILE_CALL_COST = 3 };
+enum { NODES_PER_SHOWING = 1 << 16 };
 
 typedef struct {
     fr_timeline line;
@@ -65,7 +66,8 @@ static void add_node(reading *in, thread_state *thread, uint32_t site, int64_t e
     fr_timeline_add(in->loader, &thread->line, site, enter_ns, leave_ns);
     thread->line.in_hole = in->paused;
     thread->line.in_dropped = false;
-    in->node_count++;
+    if (++in->node_count % NODES_PER_SHOWING == 0 && !in->loader->is_piece)
+        fr_show_reading(in->trace, in->loader->process, in->node_count);
 }
 
 static void add_mark(reading *in, thread_state *thread, int64_t ns)
@@ -127,7 +129,7 @@ static void set_paused(reading *in, bool paused, int64_t ns)
 {
     in->paused = paused;
     in->loader->counts_hold = false;
-    in->loader->has_pause[in->process->rank] = true;
+    FR_LAST(in->loader->summaries).has_pause = true;
     for (size_t i = 0; i < in->threads.count; i++)
         if (in->threads.at[i].ending == FR_STILL_RUNNING &&
             !in->trace->locations.at[in->threads.at[i].line.location].is_device)
@@ -136,7 +138,7 @@ static void set_paused(reading *in, bool paused, int64_t ns)
 
 static void note_gap(reading *in, bool dropped)
 {
-    in->loader->has_pause[in->process->rank] |= dropped;
+    FR_LAST(in->loader->summaries).has_pause |= dropped;
     in->loader->counts_hold = in->loader->before_init = false;
     in->loader->requests.count = 0;
     for (size_t i = 0; i < in->threads.count; i++) {
@@ -151,7 +153,7 @@ static void add_region(reading *in, thread_state *thread, const fr_event *event)
 {
     add_mark(in, thread, event->begin_ns);
     thread->pending.kind = FR_EVENT_CALL;
-    in->trace->recording_ns += in->process->call_cost_ns;
+    FR_LAST(in->loader->summaries).recording_ns += in->process->call_cost_ns;
 
     if (event->kind == FR_EVENT_REGION_BEGIN)
         fr_timeline_enter_region(in->loader, &thread->line, event->id, !in->loader->past_head);
@@ -209,7 +211,7 @@ static void take_loss(reading *in, const fr_event *event)
     if (in->loader->past_head && !in->in_totals)
         return;
     if (event->kind == FR_EVENT_STALL)
-        in->trace->recording_ns += (double)event->amount_ns;
+        FR_LAST(in->loader->summaries).recording_ns += (double)event->amount_ns;
     else
         *(event->kind == FR_EVENT_LOST ? &in->trace->lost_events : &in->trace->lost_samples) +=
             event->count;
@@ -366,7 +368,7 @@ static void append_thread(fr_trace *trace, const fr_timeline *line, uint32_t *nu
     }
 }
 
-bool fr_load_process(fr_loader *loader)
+static void load_process(fr_loader *loader)
 {
     fr_trace *trace = loader->trace;
     reading in = {
@@ -377,7 +379,7 @@ bool fr_load_process(fr_loader *loader)
     in.end_ns =
         trace->window.end_ns ? trace->source->begin_ns + trace->window.end_ns : FR_MAX_TIME_NS;
     loader->counts_hold = !trace->window.end_ns;
-    loader->has_pause[in.process->rank] = trace->window.end_ns;
+    FR_PUSH(loader->summaries, (fr_process_summary){.has_pause = trace->window.end_ns});
     loader->past_head = false;
     loader->before_init = trace->source->mpi && trace->source->has_files &&
                           !trace->window.begin_ns &&
@@ -418,14 +420,25 @@ bool fr_load_process(fr_loader *loader)
     fr_pack_ends(loader);
     fr_load_helpers(trace, loader->process);
     uint64_t calls =
-                 trace->process_calls[loader->process] + loader->file_calls + loader->other_calls,
+                 FR_LAST(loader->summaries).mpi_calls + loader->file_calls + loader->other_calls,
              samples = trace->samples - samples_before;
     trace->events += calls + samples;
-    trace->recording_ns +=
+    FR_LAST(loader->summaries).recording_ns +=
         (double)(calls + (FILE_CALL_COST - 1) * loader->file_calls) * in.process->call_cost_ns +
         (double)samples * in.process->sample_cost_ns;
     free(numbers);
     free(in.threads.at);
     free(in.thread_ids.entries);
+}
+
+bool fr_load_processes(fr_loader *loader, uint32_t first, uint32_t end)
+{
+    const fr_trace *trace = loader->trace;
+    for (loader->process = first; loader->process < end && trace->nodes.count < FR_MAX_NODES;
+         loader->process++) {
+        if (!loader->is_piece)
+            fr_show_reading(trace, loader->process, 0);
+        load_process(loader);
+    }
     return trace->nodes.count < FR_MAX_NODES;
 }

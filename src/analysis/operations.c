@@ -109,8 +109,8 @@ static void add_probe(const call *in, const fr_op *op)
         channel->probe = in->node;
 }
 
-/* Holds the collective + 1, or 0. Neighbouring numbers share a block, which stays in the cache. */
-static uint32_t *collective_slot(fr_loader *loader, uint64_t scope, uint64_t number)
+/* Neighbouring numbers share a block, which stays in the cache. */
+uint32_t *fr_collective_slot(fr_loader *loader, uint64_t scope, uint64_t number)
 {
     enum { BLOCK = 32 };
     uint64_t key = fr_hash_word(fr_hash_word(2, scope), number / BLOCK);
@@ -147,21 +147,22 @@ static void add_part(const call *in, const fr_op *op)
         request_of(loader, op)->kind = 0;
     if (!op->scope || number == FR_NUMBER_UNKNOWN)
         return;
-    uint32_t *known = collective_slot(loader, op->scope, number);
+    uint32_t *known = fr_collective_slot(loader, op->scope, number);
     bool first = !*known;
     if (first) {
         FR_PUSH(trace->collectives,
                 (fr_collective){.root = FR_PEER_NONE, .pattern = FR_PATTERN_LOOSE});
         *known = (uint32_t)trace->collectives.count;
+        if (loader->is_piece)
+            FR_PUSH(loader->collective_names, (fr_collective_name){op->scope, number, false});
     }
     uint32_t id = *known;
     if (in->pending) {
         FR_PUSH(loader->awaited, (fr_awaited_collective){in->location, id - 1, op->scope});
     } else {
-        trace->collectives.at[id - 1].root = op->peer;
-        trace->collectives.at[id - 1].pattern = op->detail;
-        if (op->bytes > trace->collectives.at[id - 1].bytes)
-            trace->collectives.at[id - 1].bytes = op->bytes;
+        fr_describe_collective(&trace->collectives.at[id - 1], op->peer, op->detail, op->bytes);
+        if (loader->is_piece)
+            loader->collective_names.at[id - 1].is_described = true;
         if (first)
             trace->collectives.at[id - 1].synchronises = synchronises(in, op);
     }

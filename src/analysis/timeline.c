@@ -22,25 +22,34 @@ static uint8_t length_class(int64_t burst_ns)
     return (uint8_t)(1 + 4 * (octave - 14) + (burst_ns >> (octave - 2) & 3));
 }
 
+static uint64_t key_of(fr_span span)
+{
+    return fr_hash_word(fr_hash_word(0, (uint64_t)span.from << 32 | span.to), span.context);
+}
+
+uint32_t fr_span_for(fr_loader *loader, fr_span span)
+{
+    if (!fr_map_get(&loader->span_ids, key_of(span))) {
+        FR_PUSH(loader->trace->spans, span);
+        fr_map_set(&loader->span_ids, key_of(span), (uint32_t)loader->trace->spans.count);
+    }
+    return fr_map_get(&loader->span_ids, key_of(span)) - 1;
+}
+
 static uint32_t find_pool(fr_loader *loader, fr_timeline *line, fr_span span, uint8_t class)
 {
     fr_trace *trace = loader->trace;
-    uint64_t span_key =
-        fr_hash_word(fr_hash_word(0, (uint64_t)span.from << 32 | span.to), span.context);
     /* An imported process's threads are read one after another, and its first starts MPI. */
     bool before_init = loader->before_init &&
                        (!trace->source->is_imported || !trace->locations.at[line->location].thread);
-    uint64_t key = span_key + class + 256 * (uint64_t)line->coverage + 1024 * (uint64_t)before_init;
+    uint64_t key =
+        key_of(span) + class + 256 * (uint64_t)line->coverage + 1024 * (uint64_t)before_init;
     uint32_t known = fr_map_get(&line->pools, key);
     if (known)
         return known - 1;
-    if (!fr_map_get(&loader->span_ids, span_key)) {
-        FR_PUSH(trace->spans, span);
-        fr_map_set(&loader->span_ids, span_key, (uint32_t)trace->spans.count);
-    }
     FR_PUSH(trace->pools,
             (fr_pool){.location = line->location,
-                      .span = fr_map_get(&loader->span_ids, span_key) - 1,
+                      .span = fr_span_for(loader, span),
                       .site = span.to,
                       .class = (uint8_t)fr_site_at(trace->source, span.to)->class,
                       .length_class = class,
@@ -143,6 +152,24 @@ fr_draft *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line)
     return &FR_LAST(line->nodes);
 }
 
+uint32_t fr_context_for(fr_loader *loader, uint32_t parent, uint32_t name)
+{
+    fr_trace *trace = loader->trace;
+    uint64_t key = (uint64_t)parent << 32 | name;
+    if (!fr_map_get(&loader->context_ids, key)) {
+        fr_map_set(&loader->context_ids, key, (uint32_t)trace->contexts.count);
+        fr_frame frame = {trace->contexts.at[parent].frame,
+                          fr_map_get(&trace->source->region_places, name)};
+        FR_PUSH(trace->contexts,
+                (fr_context){parent, name, trace->contexts.at[parent].depth + 1,
+                             trace->source->is_instrumented
+                                 ? fr_index_add(&trace->source->frames, &frame, sizeof frame)
+                                 : FR_NONE,
+                             0});
+    }
+    return fr_map_get(&loader->context_ids, key);
+}
+
 void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t name, bool is_visit)
 {
     fr_trace *trace = loader->trace;
@@ -155,19 +182,7 @@ void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t nam
                            trace->source->is_imported ? "" : " Is a forerun_end missing?");
         return;
     }
-    uint64_t key = (uint64_t)line->context << 32 | name;
-    if (!fr_map_get(&loader->context_ids, key)) {
-        fr_map_set(&loader->context_ids, key, (uint32_t)trace->contexts.count);
-        fr_frame frame = {trace->contexts.at[line->context].frame,
-                          fr_map_get(&trace->source->region_places, name)};
-        FR_PUSH(trace->contexts,
-                (fr_context){line->context, name, depth + 1,
-                             trace->source->is_instrumented
-                                 ? fr_index_add(&trace->source->frames, &frame, sizeof frame)
-                                 : FR_NONE,
-                             0});
-    }
-    line->context = fr_map_get(&loader->context_ids, key);
+    line->context = fr_context_for(loader, line->context, name);
     trace->contexts.at[line->context].visits += is_visit;
     trace->events += is_visit;
 }

@@ -22,12 +22,14 @@ static void start_at_zero(fr_trace *trace)
     }
 }
 
-static void release_loader(fr_loader *loader)
+void fr_loader_free(fr_loader *loader)
 {
     fr_tally_free(&loader->samples);
     fr_tally_free(&loader->stacks);
     fr_packed_free(&loader->ends);
     void *blocks[] = {loader->has_pause,
+                      loader->summaries.at,
+                      loader->collective_names.at,
                       loader->span_ids.entries,
                       loader->context_ids.entries,
                       loader->channel_ids.entries,
@@ -66,9 +68,25 @@ static void sum_pools(fr_trace *trace)
         fr_max(trace->runtime_ns - (int64_t)(holes_ns / (double)trace->main_locations.count), 0);
 }
 
+static void sum_processes(fr_loader *loader)
+{
+    fr_trace *trace = loader->trace;
+    const fr_source *source = trace->source;
+    trace->process_calls = FR_NEW(uint64_t, source->processes.count);
+    loader->has_pause = FR_NEW(bool, source->rank_count);
+    for (size_t i = 0; i < source->hosts.count && !trace->window.end_ns; i++)
+        trace->recording_ns += source->hosts.at[i].collector_cpu_ns;
+    for (size_t i = 0; i < loader->summaries.count; i++) {
+        trace->process_calls[i] = loader->summaries.at[i].mpi_calls;
+        trace->recording_ns += loader->summaries.at[i].recording_ns;
+        loader->has_pause[source->processes.at[i].rank] = loader->summaries.at[i].has_pause;
+    }
+}
+
 static void finish(fr_loader *loader)
 {
     fr_trace *trace = loader->trace;
+    sum_processes(loader);
     FR_EXTEND(trace->site_visits, trace->source->sites.count);
     fr_packed_seal(&trace->nodes, FR_NODE_COLUMNS);
     fr_match(loader);
@@ -85,7 +103,43 @@ static void finish(fr_loader *loader)
     fr_find_patterns(trace);
 }
 
+void fr_show_reading(const fr_trace *trace, uint32_t processes, size_t more_nodes)
+{
+    if (!trace->source->progress)
+        return;
+    char *task =
+        fr_format("reading, at %s calls", fr_show_count(trace->nodes.count + more_nodes).text);
+    fr_source_show(trace->source, task, processes / (double)trace->source->processes.count);
+    free(task);
+}
+
+void fr_begin_trace(fr_trace *trace, fr_source *source, fr_window window)
+{
+    trace->source = source;
+    trace->window = window;
+    source->has_totals &= !window.end_ns;
+    FR_PUSH(trace->contexts, (fr_context){.frame = FR_NONE});
+    FR_RESERVE(trace->absences, 1);
+}
+
+static bool join_supply(fr_loader *loader, const fr_piece_supply *supply)
+{
+    bool fits = true;
+    for (size_t i = 0; i < supply->count; i++) {
+        fr_piece *piece = supply->take(supply->context, i);
+        fits = fits && fr_join_piece(loader, piece);
+        fr_piece_free(piece);
+    }
+    return fits;
+}
+
 fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err)
+{
+    return fr_trace_assemble(source, window, &(fr_piece_supply){0}, err);
+}
+
+fr_trace *fr_trace_assemble(fr_source *source, fr_window window, const fr_piece_supply *supply,
+                            fr_error *err)
 {
     if (source->is_profile && window.end_ns) {
         fr_source_free(source);
@@ -93,22 +147,13 @@ fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err)
         return NULL;
     }
     fr_trace *trace = FR_NEW(fr_trace, 1);
-    trace->source = source;
-    trace->window = window;
-    source->has_totals &= !window.end_ns;
-    trace->process_calls = FR_NEW(uint64_t, source->processes.count);
-    FR_PUSH(trace->contexts, (fr_context){.frame = FR_NONE});
-    FR_RESERVE(trace->absences, 1);
-    for (size_t i = 0; i < source->hosts.count && !window.end_ns; i++)
-        trace->recording_ns += source->hosts.at[i].collector_cpu_ns;
-
-    fr_loader loader = {.trace = trace, .has_pause = FR_NEW(bool, source->rank_count)};
-    bool fits = true;
-    for (; fits && loader.process < source->processes.count; loader.process++)
-        fits = fr_load_process(&loader);
+    fr_begin_trace(trace, source, window);
+    fr_loader loader = {.trace = trace};
+    bool fits = supply->count ? join_supply(&loader, supply) : fr_load_on_threads(&loader);
     if (fits)
         finish(&loader);
-    release_loader(&loader);
+    fr_loader_free(&loader);
+    fr_source_show(source, NULL, 0);
     if (fits && (!window.end_ns || trace->traced_ns))
         return trace;
     if (fits)

@@ -39,4 +39,14 @@ static inline uint32_t fr_map_get(const fr_map *map, uint64_t key)
 /* A value of 0 removes the key. Returns the value that it had. */
 uint32_t fr_map_set(fr_map *map, uint64_t key, uint32_t value);
 
+/* For a map that numbers its keys from 0, in order of arrival: adds the key if it is new. */
+static inline uint32_t fr_map_number(fr_map *map, uint64_t key)
+{
+    uint32_t known = fr_map_get(map, key);
+    if (known)
+        return known - 1;
+    fr_map_set(map, key, (uint32_t)map->count + 1);
+    return (uint32_t)map->count - 1;
+}
+
 #endif

@@ -149,6 +149,22 @@ void fr_packed_shift(fr_packed *table, size_t columns, size_t column, int64_t am
         table->heads.at[i] += (uint64_t)amount;
 }
 
+size_t fr_packed_splice(fr_packed *table, size_t columns, const fr_packed *more)
+{
+    fr_packed_seal(table, columns);
+    size_t first = table->heads.count / head_words(columns) * FR_PACKED_ROWS,
+           bytes = table->cells.count;
+    for (size_t i = 0; i < more->heads.count; i++)
+        FR_PUSH(table->heads, more->heads.at[i] + (i % head_words(columns) ? 0 : bytes));
+    FR_RESERVE(table->cells, bytes + more->cells.count + sizeof(uint64_t));
+    if (more->cells.count)
+        memcpy(table->cells.at + bytes, more->cells.at, more->cells.count);
+    table->cells.count += more->cells.count;
+    memset(table->cells.at + table->cells.count, 0, sizeof(uint64_t));
+    table->count = table->heads.count / head_words(columns) * FR_PACKED_ROWS;
+    return first;
+}
+
 void fr_packed_free(fr_packed *table)
 {
     free(table->heads.at);

@@ -31,6 +31,9 @@ fr_packed fr_packed_zeros(size_t columns, size_t count);
 void fr_packed_set(fr_packed *table, size_t columns, size_t row, const int64_t *values);
 /* Adds `amount` to a whole column of a sealed table. */
 void fr_packed_shift(fr_packed *table, size_t columns, size_t column, int64_t amount);
+/* Copies the rows of a sealed table to the end of another, without unpacking them. They start a
+ * block, whose first row is returned; any rows that this skips must not be read. */
+size_t fr_packed_splice(fr_packed *table, size_t columns, const fr_packed *more);
 /* Leaves an empty table. */
 void fr_packed_free(fr_packed *table);
 /* Behind fr_packed_add. */

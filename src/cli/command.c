@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "launch/environment.h"
@@ -157,6 +158,14 @@ int fr_read_window(const fr_command *command, const char *text, fr_window *windo
     return 0;
 }
 
+fr_progress *fr_terminal_progress(void)
+{
+    static fr_progress progress;
+    progress = fr_progress_start(stderr);
+    progress.due_ns = fr_now_ns() + FR_SECOND / 2;
+    return progress.out ? &progress : NULL;
+}
+
 fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window)
 {
     /* Large arrays are mapped, so that they grow without a copy and go back to the system. */
@@ -164,6 +173,8 @@ fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window)
     mallopt(M_TRIM_THRESHOLD, 4 << 20);
     fr_error err;
     fr_source *source = fr_source_open(path, step, !window.end_ns, &err);
+    if (source)
+        source->progress = fr_terminal_progress();
     fr_trace *trace = source ? fr_trace_load(source, window, &err) : NULL;
     if (!trace)
         fr_say("%s", err.text);

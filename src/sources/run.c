@@ -25,7 +25,6 @@ typedef struct {
     const run_step *chosen;
     FR_VEC(const fr_run_process *) helpers;
     uint32_t level;
-    fr_chunk_reader *reader;
 } run;
 
 static void release(void *state)
@@ -39,7 +38,7 @@ static void release(void *state)
     free(self->shifts_ns.at);
     free(self->steps.at);
     free((void *)self->helpers.at);
-    fr_chunk_reader_free(self->reader);
+
     free(self);
 }
 
@@ -49,14 +48,12 @@ static void read_events(fr_source *source, uint32_t number, fr_event_sink *sink,
     size_t count = self->chosen->processes.count;
     const fr_run_process *process =
         number < count ? self->chosen->processes.at[number] : self->helpers.at[number - count];
-    fr_run_reading reading = {source,
-                              &self->files.at[process->file],
-                              self->shifts_ns.at[process->file],
-                              self->level,
-                              self->reader,
-                              sink,
-                              context};
+    fr_run_reading reading = {
+        source,      &self->files.at[process->file], self->shifts_ns.at[process->file],
+        self->level, fr_chunk_reader_new(),          sink,
+        context};
     fr_run_read_process(&reading, process);
+    fr_chunk_reader_free(reading.reader);
 }
 
 static int is_events_entry(const struct dirent *entry)
@@ -345,7 +342,7 @@ fr_source *fr_run_open(const char *path, uint32_t step, bool fit_memory, fr_erro
 {
     fr_source *source = fr_source_new();
     run *self = FR_NEW(run, 1);
-    self->reader = fr_chunk_reader_new();
+    source->is_shareable = true;
     source->state = self;
     source->read = read_events;
     source->release = release;

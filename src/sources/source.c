@@ -132,6 +132,10 @@ void fr_source_note(fr_source *source, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    if (source->is_borrowed) {
+        source->has_news |= fr_index_find(&source->names, text, strlen(text)) == FR_NONE;
+        return;
+    }
     size_t known = source->names.count;
     uint32_t name = fr_source_add_name(source, text);
     if (name == known)

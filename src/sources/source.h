@@ -154,6 +154,10 @@ struct fr_source {
     /* Sends one process's events to `sink`, with this source's ids and in the job's common time.
      * Those of one thread are in order, except that samples may come early. */
     void (*read)(fr_source *source, uint32_t process, fr_event_sink *sink, void *context);
+    /* `read` changes nothing but notes and `damaged`, so threads may call it on shallow copies. */
+    bool is_shareable;
+    bool is_borrowed,
+        has_news; /* it is such a copy, which takes no notes; but was given a new one */
     fr_progress *progress; /* of its analysis; borrowed, or NULL */
     void (*release)(void *state);
     void *state;
