@@ -27,9 +27,27 @@ static void *checked(void *items, size_t bytes)
     return items;
 }
 
+static fr_resizer *diversion;
+
+void fr_divert_large_arrays(fr_resizer *resize)
+{
+    diversion = resize;
+}
+
+static void *diverted(void *items, size_t count, size_t size)
+{
+    size_t bytes;
+    if (!diversion)
+        return NULL;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 16)
+        fr_out_of_memory();
+    return items || bytes >= FR_LARGE_BYTES ? diversion(items, bytes) : NULL;
+}
+
 void *fr_alloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size), count * size);
+    void *items = diverted(NULL, count, size);
+    return items ? items : checked(calloc(count ? count : 1, size), count * size);
 }
 
 char *fr_copy_text(const char *text)
@@ -50,11 +68,24 @@ char *fr_format(const char *format, ...)
     return text;
 }
 
+static size_t grown(size_t capacity, size_t needed)
+{
+    return capacity + capacity / 2 + 8 > needed ? capacity + capacity / 2 + 8 : needed;
+}
+
+void *fr_grow_here(void *items, size_t *capacity, size_t needed, size_t size)
+{
+    *capacity = grown(*capacity, needed);
+    return checked(reallocarray(items, *capacity, size), *capacity * size);
+}
+
 void *fr_grow(void *items, size_t *capacity, size_t needed, size_t size)
 {
-    size_t grown = *capacity + *capacity / 2 + 8;
-    *capacity = grown > needed ? grown : needed;
-    return checked(reallocarray(items, *capacity, size), *capacity * size);
+    void *moved = diverted(items, grown(*capacity, needed), size);
+    if (!moved)
+        return fr_grow_here(items, capacity, needed, size);
+    *capacity = grown(*capacity, needed);
+    return moved;
 }
 
 void *fr_extend(void *items, size_t *count, size_t *capacity, size_t needed, size_t size)

@@ -18,6 +18,15 @@ void *fr_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc
 char *fr_copy_text(const char *text) __attribute__((returns_nonnull, malloc));
 char *fr_format(const char *format, ...) FR_PRINTF(1, 2) __attribute__((returns_nonnull));
 
+/* Another home for arrays of FR_LARGE_BYTES or more, for a whole program that sends free() there
+ * too. It works as realloc does, with zeros in a new array, or declines with NULL. */
+enum { FR_LARGE_BYTES = 256 << 10 };
+typedef void *fr_resizer(void *items, size_t bytes);
+void fr_divert_large_arrays(fr_resizer *resize);
+/* As fr_grow, but never diverted, so that the kernel can fill the array. */
+void *fr_grow_here(void *items, size_t *capacity, size_t needed, size_t size)
+    __attribute__((returns_nonnull));
+
 /* A growable array. All zeros is an empty one; release it with free(vec.at). */
 #define FR_VEC(type) \
     struct { \

@@ -110,7 +110,9 @@ int fr_run_helper(const fr_arguments *arguments)
     /* Its matrices are small, and a login node's cores are other people's too. */
     setenv("OPENBLAS_NUM_THREADS", "1", 0);
     execv(path, arguments->words);
-    fr_say("cannot start %s: %s; it is built only where LAPACKE is found", path, strerror(errno));
+    fr_say("cannot start %s: %s; %s", path, strerror(errno),
+           strcmp(name, "forerun-report") == 0 ? "install Forerun again"
+                                               : "it is built only where LAPACKE is found");
     free(name);
     free(path);
     return FR_EXIT_ERROR;
@@ -166,11 +168,16 @@ fr_progress *fr_terminal_progress(void)
     return progress.out ? &progress : NULL;
 }
 
-fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window)
+void fr_tune_memory(void)
 {
     /* Large arrays are mapped, so that they grow without a copy and go back to the system. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 4 << 20);
+}
+
+fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window)
+{
+    fr_tune_memory();
     fr_error err;
     fr_source *source = fr_source_open(path, step, !window.end_ns, &err);
     if (source)

@@ -64,6 +64,8 @@ int fr_read_step(const fr_arguments *arguments, const fr_given_option *given, ui
 int fr_read_window(const fr_command *command, const char *text, fr_window *window);
 /* For work that has lasted half a second. NULL unless standard error is a terminal. */
 fr_progress *fr_terminal_progress(void);
+/* Sets malloc up for an analysis. */
+void fr_tune_memory(void);
 /* Returns NULL after saying why. */
 fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window);
 /* A path as one printable word for a shell. The caller frees it. */

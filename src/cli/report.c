@@ -1,6 +1,8 @@
+#include "cli/report.h"
+
 #include <string.h>
 
-#include "cli/html.h"
+#include "base/quantity.h"
 #include "sources/run.h"
 #include "views/report.h"
 
@@ -22,6 +24,9 @@ enum {
     HTML,
     FORCE,
     NO_SOURCE,
+    DISTRIBUTED,
+    CACHE,
+    LIBRARY,
     JSON
 };
 
@@ -47,19 +52,19 @@ static const fr_option options[] = {
               "Also write an interactive report, with a timeline, as one file of at most 10 MB."},
     [FORCE] = {"force", 0, NULL, FR_FORCE_HELP},
     [NO_SOURCE] = {"no-source", 0, NULL, "Keep the program's source lines out of that file."},
+    [DISTRIBUTED] =
+        {"distributed", 0, NULL,
+         "Under mpirun: share the reading, the memory and the replays among the ranks."},
+    [CACHE] = {"cache", 0, "SIZE",
+               "With --distributed: how much of the trace a rank keeps at hand, such as 4GB."},
+    [LIBRARY] = {"mpi-library", 0, "FILE",
+                 "With --distributed: the launcher's libmpi.so, if it is not found."},
     [JSON] = {"json", 0, NULL, "Print everything as JSON."},
     {0},
 };
 
-typedef struct {
-    unsigned sections;
-    uint32_t top, step;
-    fr_window window;
-    fr_html_request html;
-    bool json, no_source;
-} request;
-
-static int read_option(const fr_arguments *arguments, const fr_given_option *given, request *wanted)
+static int read_option(const fr_arguments *arguments, const fr_given_option *given,
+                       fr_report_request *wanted)
 {
     static const char *const profiles[] = {"function", "line", "site", "rank", "path"};
     static const unsigned shown[] = {FR_SHOW_FUNCTIONS, FR_SHOW_LINES, FR_SHOW_SITES, FR_SHOW_RANKS,
@@ -80,6 +85,14 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
     wanted->no_source |= given->option == NO_SOURCE;
     if (given->option == HTML)
         wanted->html.path = given->value;
+    wanted->is_distributed |= given->option == DISTRIBUTED;
+    if (given->option == LIBRARY)
+        wanted->library = given->value;
+    if (given->option == CACHE && !(fr_parse_bytes(given->value, &wanted->cache_bytes) &&
+                                    wanted->cache_bytes >= 1e6 && wanted->cache_bytes <= 1e13))
+        return fr_usage_error(arguments->command,
+                              "--cache needs a size from 1MB to 10TB, such as 4GB, not `%s`",
+                              given->value);
     if (given->option == TOP)
         return fr_read_count(arguments, given, &wanted->top);
     if (given->option == STEP)
@@ -99,36 +112,58 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
                           given->value);
 }
 
-static int run(const fr_arguments *arguments)
+int fr_report_read(const fr_arguments *arguments, fr_report_request *wanted)
 {
-    request wanted = {.top = 15};
+    *wanted = (fr_report_request){.path = arguments->operands[0], .top = 15};
     for (size_t i = 0; i < arguments->options.count; i++)
-        if (read_option(arguments, &arguments->options.at[i], &wanted) != 0)
+        if (read_option(arguments, &arguments->options.at[i], wanted) != 0)
             return FR_EXIT_USAGE;
-    if (fr_html_check(wanted.html) != 0)
-        return FR_EXIT_ERROR;
-    fr_trace *trace = fr_load_run(arguments->operands[0], wanted.step, wanted.window);
-    if (!trace)
-        return FR_EXIT_ERROR;
-    fr_report *report = fr_report_make(trace);
-    char *path = fr_quote_path(arguments->operands[0]),
-         *again = wanted.step == FR_OTHER_STEP ? fr_format("%s --step other", path)
-                  : wanted.step                ? fr_format("%s --step %u", path, wanted.step)
-                                               : fr_copy_text(path);
-    if (wanted.json) {
+    if (!wanted->is_distributed && (wanted->library || wanted->cache_bytes > 0))
+        return fr_usage_error(arguments->command, "--%s needs --distributed",
+                              options[wanted->library ? LIBRARY : CACHE].name);
+    return 0;
+}
+
+int fr_report_present(const fr_report *report, const fr_report_request *wanted)
+{
+    char *path = fr_quote_path(wanted->path),
+         *again = wanted->step == FR_OTHER_STEP ? fr_format("%s --step other", path)
+                  : wanted->step                ? fr_format("%s --step %u", path, wanted->step)
+                                                : fr_copy_text(path);
+    if (wanted->json) {
         fr_view_report_json(report, stdout);
     } else {
         fr_view_summary(report, again,
-                        !wanted.sections && !wanted.window.end_ns && !wanted.html.path, stdout);
-        fr_view_sections(report, wanted.sections, wanted.top, stdout);
+                        !wanted->sections && !wanted->window.end_ns && !wanted->html.path, stdout);
+        fr_view_sections(report, wanted->sections, wanted->top, stdout);
     }
-    fr_report_page_options page = {again, !wanted.no_source, FR_PAGE_LIMIT_BYTES};
-    int status = wanted.html.path ? fr_html_save(wanted.html, fr_report_page(report, page)) : 0;
+    fr_report_page_options page = {again, !wanted->no_source, FR_PAGE_LIMIT_BYTES};
+    int status = wanted->html.path ? fr_html_save(wanted->html, fr_report_page(report, page)) : 0;
     free(path);
     free(again);
+    return status;
+}
+
+int fr_report_alone(const fr_report_request *wanted)
+{
+    if (fr_html_check(wanted->html) != 0)
+        return FR_EXIT_ERROR;
+    fr_trace *trace = fr_load_run(wanted->path, wanted->step, wanted->window);
+    if (!trace)
+        return FR_EXIT_ERROR;
+    fr_report *report = fr_report_make(trace);
+    int status = fr_report_present(report, wanted);
     fr_report_free(report);
     fr_trace_free(trace);
     return status;
+}
+
+static int run(const fr_arguments *arguments)
+{
+    fr_report_request wanted;
+    if (fr_report_read(arguments, &wanted) != 0)
+        return FR_EXIT_USAGE;
+    return wanted.is_distributed ? fr_run_helper(arguments) : fr_report_alone(&wanted);
 }
 
 const fr_command fr_command_report = {

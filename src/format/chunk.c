@@ -186,7 +186,9 @@ fr_chunk_reader *fr_chunk_reader_new(void)
 bool fr_chunk_read(fr_chunk_reader *reader, int fd, const fr_chunk *chunk, fr_cursor *payload)
 {
     size_t stored = chunk->header.stored_bytes, raw = chunk->header.raw_bytes;
-    FR_RESERVE(reader->stored, stored + 1);
+    if (stored >= reader->stored.capacity)
+        reader->stored.at =
+            fr_grow_here(reader->stored.at, &reader->stored.capacity, stored + 1, 1);
     FR_RESERVE(reader->raw, raw + 1);
     *payload = (fr_cursor){reader->raw.at, reader->raw.at + raw, false};
     return read_at(fd, reader->stored.at, stored, chunk->offset + (int64_t)sizeof chunk->header) &&

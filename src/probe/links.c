@@ -6,7 +6,7 @@
 #include "machine/machine.h"
 #include "probe/probe.h"
 
-enum { LARGEST_BYTES = 1 << 22, DATA_TAG = 1, CONTROL_TAG, WINDOW = FR_MAX_PROBE_REQUESTS };
+enum { LARGEST_BYTES = 1 << 22, DATA_TAG = 1, CONTROL_TAG, WINDOW = FR_MAX_PEER_REQUESTS };
 enum { EXCHANGE = FR_WIRE_CURVES, EXPERIMENTS };
 
 typedef struct {

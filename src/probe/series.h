@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "probe/peers.h"
+#include "peers/peers.h"
 
 /* Passes go through all sizes in turn, so that a busy spell of the machine spoils one at most. */
 enum { FR_PASSES = 7, FR_MAX_SIZES = 32 };

@@ -1,12 +1,13 @@
-/* The few MPI calls that the probe makes. The library is loaded when it runs, so that one build
- * serves Open MPI and the MPICH family. Outside a launcher there is one rank, and no library. */
-#ifndef FR_PROBE_PEERS_H
-#define FR_PROBE_PEERS_H
+/* The few MPI calls that the probe and a distributed report make. The library is loaded when it
+ * runs, so that one build serves Open MPI and the MPICH family. Outside a launcher there is one
+ * rank, and no library. */
+#ifndef FR_PEERS_PEERS_H
+#define FR_PEERS_PEERS_H
 
 #include "base/error.h"
 #include "machine/collectives.h"
 
-enum { FR_MAX_PROBE_REQUESTS = 16 };
+enum { FR_MAX_PEER_REQUESTS = 16 };
 
 typedef struct {
     uintptr_t handle;
@@ -15,7 +16,7 @@ typedef struct {
 
 /* Sends and receives that are under way. Start from zeros. */
 typedef struct {
-    uint64_t handles[FR_MAX_PROBE_REQUESTS];
+    uint64_t handles[FR_MAX_PEER_REQUESTS];
     int count;
 } fr_requests;
 
@@ -28,6 +29,8 @@ const char *fr_peers_version(void);
 /* Keeps the order of the ranks. All of `from` must call it. */
 fr_peers fr_peers_choose(fr_peers from, bool is_member);
 
+/* As `from`: any rank. */
+int fr_peers_anyone(void);
 void fr_peers_send(fr_peers peers, int to, int tag, const void *data, size_t bytes);
 void fr_peers_receive(fr_peers peers, int from, int tag, void *data, size_t bytes);
 void fr_peers_start_send(fr_peers peers, int to, int tag, const void *data, size_t bytes,

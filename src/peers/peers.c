@@ -1,4 +1,4 @@
-#include "probe/peers.h"
+#include "peers/peers.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -18,8 +18,10 @@
     X(Comm_split) \
     X(Send) \
     X(Recv) \
-    X(Isend) X(Irecv) X(Waitall) X(Testall) X(Ibarrier) X(Barrier) X(Bcast) X(Reduce) X(Allreduce) \
-        X(Gather) X(Scatter) X(Allgather) X(Alltoall) X(Reduce_scatter_block) X(Scan)
+    X(Isend) \
+    X(Irecv) \
+    X(Waitall) X(Testall) X(Ibarrier) X(Barrier) X(Bcast) X(Reduce) X(Allreduce) X(Gather) \
+        X(Scatter) X(Allgather) X(Alltoall) X(Reduce_scatter_block) X(Scan)
 #define NUMBER(name) MPI_##name,
 #define NAME(name) "MPI_" #name,
 enum { FUNCTIONS(NUMBER) FUNCTION_COUNT };
@@ -152,6 +154,11 @@ fr_peers fr_peers_choose(fr_peers from, bool is_member)
     word handle = 0;
     CALL(Comm_split, from.handle, is_member, (word)from.rank, (word)&handle);
     return is_member ? peers_of(handle) : (fr_peers){0};
+}
+
+int fr_peers_anyone(void)
+{
+    return mpi.abi->any_source;
 }
 
 void fr_peers_send(fr_peers peers, int to, int tag, const void *data, size_t bytes)
