@@ -12,7 +12,7 @@ if(NOT TARGET fr_fit)
 endif()
 add_executable(unit-tests ${sources})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${cmocka_INCLUDE_DIR})
-target_link_libraries(unit-tests PRIVATE fr_cli fr_collector $<TARGET_NAME_IF_EXISTS:fr_fit>
+target_link_libraries(unit-tests PRIVATE fr_cli fr_collector fr_distributed $<TARGET_NAME_IF_EXISTS:fr_fit>
                                          ${cmocka_LIBRARY})
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 file(GLOB groups CONFIGURE_DEPENDS unit/*.c)

@@ -6,7 +6,7 @@ typedef struct {
 } frame;
 
 typedef struct {
-    fr_groups out;
+    fr_groups out; /* for each vertex, those that it leads to */
     uint32_t *visited, *components; /* when, from 1; FR_NONE while the vertex is open */
     uint32_t clock, count;
     fr_ids open;
@@ -33,11 +33,27 @@ static void leave(search *in)
     }
 }
 
-uint32_t *fr_strong_components(const fr_edges *edges, size_t vertex_count, uint32_t *count)
+/* A counting sort, as in fr_group_by. */
+static fr_groups sort_edges(fr_packed *edges, size_t vertex_count)
 {
-    search in = {.out = FR_GROUP_BY(*edges, from, vertex_count),
-                 .visited = FR_NEW(uint32_t, vertex_count),
-                 .components = FR_NEW(uint32_t, vertex_count)};
+    fr_packed_seal(edges, 2);
+    fr_groups out = {FR_NEW(uint32_t, vertex_count + 2), FR_NEW(uint32_t, edges->count)};
+    for (size_t i = 0; i < edges->count; i++)
+        out.first[fr_packed_get(edges, 2, i, 0) + 2]++;
+    for (size_t vertex = 2; vertex < vertex_count + 2; vertex++)
+        out.first[vertex] += out.first[vertex - 1];
+    for (size_t i = 0; i < edges->count; i++)
+        out.order[out.first[fr_packed_get(edges, 2, i, 0) + 1]++] =
+            (uint32_t)fr_packed_get(edges, 2, i, 1);
+    fr_packed_free(edges);
+    return out;
+}
+
+uint32_t *fr_strong_components(fr_edges *edges, size_t vertex_count, uint32_t *count)
+{
+    search in = {.out = sort_edges(&edges->rows, vertex_count)};
+    in.visited = FR_NEW(uint32_t, vertex_count);
+    in.components = FR_NEW(uint32_t, vertex_count);
     for (uint32_t root = 0; root < vertex_count; root++) {
         if (!in.visited[root])
             enter(&in, root);
@@ -47,7 +63,7 @@ uint32_t *fr_strong_components(const fr_edges *edges, size_t vertex_count, uint3
                 leave(&in);
                 continue;
             }
-            uint32_t next = edges->at[in.out.order[top->edge++]].to;
+            uint32_t next = in.out.order[top->edge++];
             if (!in.visited[next])
                 enter(&in, next);
             else if (in.components[next] == FR_NONE && in.visited[next] < top->low)

@@ -2,14 +2,20 @@
 #ifndef FR_BASE_COMPONENTS_H
 #define FR_BASE_COMPONENTS_H
 
-#include "base/memory.h"
+#include "base/packed.h"
 
+/* All zeros has none. */
 typedef struct {
-    uint32_t from, to;
-} fr_edge;
-typedef FR_VEC(fr_edge) fr_edges;
+    fr_packed rows;
+} fr_edges;
 
-/* Returns each vertex's component, numbered below *count. The caller frees it. */
-uint32_t *fr_strong_components(const fr_edges *edges, size_t vertex_count, uint32_t *count);
+static inline void fr_edges_add(fr_edges *edges, uint32_t from, uint32_t to)
+{
+    fr_packed_add(&edges->rows, 2, (const int64_t[]){from, to});
+}
+
+/* Frees the edges. Returns each vertex's component, numbered below *count; the caller frees that.
+ */
+uint32_t *fr_strong_components(fr_edges *edges, size_t vertex_count, uint32_t *count);
 
 #endif

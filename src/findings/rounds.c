@@ -117,7 +117,7 @@ static void cut_process(const fr_trace *trace, uint32_t process, const uint8_t *
 static void connect(fr_edges *edges, uint32_t from, uint32_t to)
 {
     if (from != FR_NONE && to != FR_NONE && from != to)
-        FR_PUSH(*edges, (fr_edge){from, to});
+        fr_edges_add(edges, from, to);
 }
 
 /* For each node; FR_NONE if it is in none. */
@@ -191,7 +191,7 @@ fr_rounds fr_rounds_by_messages(const fr_trace *trace)
     }
     rounds.stretches.count = kept;
     free(components);
-    free(edges.at);
+
     return rounds;
 }
 

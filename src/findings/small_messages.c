@@ -144,24 +144,30 @@ static void add_to_batch(packing *in, batch *open, uint32_t index)
     FR_PUSH(open->messages, index);
 }
 
-/* Goes through the small messages in the order in which each rank sent them. */
-static void find_batches(packing *in)
+/* The small messages, in the order in which each rank sent them. */
+static fr_ids sort_messages(const fr_trace *trace)
 {
-    const fr_trace *trace = in->search->trace;
     uint32_t *keys = FR_NEW(uint32_t, trace->messages.count);
     for (size_t i = 0; i < trace->messages.count; i++)
         keys[i] = is_small(trace, i) ? fr_message_at(trace, i).send : FR_NONE;
     fr_groups sent = fr_group_by(keys, sizeof *keys, trace->messages.count, trace->nodes.count);
+    fr_ids sorted = {sent.order, sent.first[trace->nodes.count], trace->messages.count};
+    free(keys);
+    free(sent.first);
+    return sorted;
+}
+
+static void find_batches(packing *in, const fr_ids *sorted)
+{
+    const fr_trace *trace = in->search->trace;
     batch *open = FR_NEW(batch, trace->source->rank_count);
-    for (uint32_t i = 0; i < sent.first[trace->nodes.count]; i++)
-        add_to_batch(in, &open[fr_message_at(trace, sent.order[i]).to], sent.order[i]);
+    for (size_t i = 0; i < sorted->count; i++)
+        add_to_batch(in, &open[fr_message_at(trace, sorted->at[i]).to], sorted->at[i]);
     for (size_t rank = 0; rank < trace->source->rank_count; rank++) {
         close_batch(in, &open[rank]);
         free(open[rank].messages.at);
     }
     free(open);
-    free(keys);
-    fr_groups_free(&sent);
 }
 
 static void advise(const packing *in, uint32_t id)
@@ -186,18 +192,20 @@ void fr_find_small_messages(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     size_t small = 0;
-    for (size_t i = 0; i < trace->messages.count; i++)
+    for (size_t i = 0; i < trace->messages.count && small < SMALLEST_BATCH; i++)
         small += is_small(trace, i);
     if (small < SMALLEST_BATCH)
         return;
+    fr_ids sorted = sort_messages(trace);
     packing in = {.search = search,
 
                   .ends = FR_NEW(uint32_t, trace->nodes.count),
                   .cured_by = FR_NEW(uint32_t, trace->messages.count),
                   .last_of = FR_NEW(uint32_t, trace->messages.count)};
     take_stock(&in);
-    find_batches(&in);
-    for (uint32_t i = 0; i < trace->dependencies.count; i++) {
+    find_batches(&in, &sorted);
+    free(sorted.at);
+    for (uint32_t i = 0; i < trace->dependencies.count && in.counts.cells.count; i++) {
         uint32_t message = fr_message_of(fr_dependency_at(trace, i));
         if (message != FR_NONE && in.cured_by[message] && !fr_dependency_at(trace, i).weak)
             fr_cure(&search->candidates.at[in.cured_by[message] - 1], FR_EDIT_SOURCE, i,

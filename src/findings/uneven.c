@@ -242,9 +242,10 @@ fr_unevenness fr_unevenness_find(const fr_search *search, const fr_rounds *round
 {
     fr_unevenness found = {.stretches = rounds->stretches.at,
                            .stretch_count = rounds->stretches.count,
-                           .loads = measure_stretches(search, rounds),
+
                            .phases = FR_NEW(fr_phase, search->trace->source->sites.count),
                            .groups = group_stretches(search->trace, rounds, roles)};
+    found.loads = measure_stretches(search, rounds);
     find_teams(search, rounds, roles, &found);
     drop_noise(search->trace, &found);
     for (uint32_t i = 0; i < found.teams.count; i++)

@@ -29,8 +29,9 @@ TEST(components_are_the_vertices_that_reach_each_other)
         bool reaches[N][N] = {{false}};
         fr_edges edges = {0};
         for (uint32_t left = random_below(60); left; left--) {
-            FR_PUSH(edges, (fr_edge){random_below(N), random_below(N)});
-            reaches[FR_LAST(edges).from][FR_LAST(edges).to] = true;
+            uint32_t from = random_below(N), to = random_below(N);
+            fr_edges_add(&edges, from, to);
+            reaches[from][to] = true;
         }
         for (int via = 0; via < N; via++)
             for (int i = 0; i < N * N; i++)
@@ -40,7 +41,6 @@ TEST(components_are_the_vertices_that_reach_each_other)
             assert_int_equal(components[i / N] == components[i % N],
                              i / N == i % N || (reaches[i / N][i % N] && reaches[i % N][i / N]));
         free(components);
-        free(edges.at);
     }
 }
 
