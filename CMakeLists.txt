@@ -29,9 +29,13 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Mpi.cmake)
+include(cmake/Tasks.cmake)
 
 add_subdirectory(src)
 add_subdirectory(examples)
+if(TARGET forerun-tasks AND NOT FORERUN_SANITIZE)
+  add_subdirectory(bench/tasks)
+endif()
 if(FORERUN_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,4 +1,5 @@
 #include "analysis/trace.h"
+#include "analysis/dataflow.h"
 
 #include "analysis/callers.h"
 #include "analysis/threads.h"
@@ -93,6 +94,7 @@ static void finish(fr_loader *loader)
     fr_align_clocks(trace);
     start_at_zero(trace);
     fr_sort_parts(trace);
+    fr_build_dataflow(loader);
     fr_pair_syncs(loader);
     sum_pools(trace);
     fr_weigh_windows(trace);
@@ -191,6 +193,7 @@ void fr_trace_free(fr_trace *trace)
     fr_packed_free(&trace->first_dependencies);
     fr_packed_free(&trace->messages);
     fr_packed_free(&trace->dependencies);
+    fr_dataflow_free(trace->dataflow);
     fr_source_free(trace->source);
     free(trace);
 }

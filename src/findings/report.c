@@ -32,6 +32,7 @@ static void describe_rest(fr_report *report)
     report->traffic = fr_traffic_count(trace);
     report->load = fr_system_load_find(trace);
     report->devices = fr_device_profile_make(trace);
+    report->tasks = fr_task_profile_make(trace);
     report->locality = fr_locality_find(trace);
     report->ending = fr_ending_find(trace);
 }
@@ -92,6 +93,7 @@ void fr_report_free(fr_report *report)
     fr_system_load_free(&report->load);
     fr_energy_free(&report->energy);
     free(report->devices.rows.at);
+    free(report->tasks.kinds.at);
     fr_locality_free(&report->locality);
     fr_ending_free(&report->ending);
     fr_findings_free(&report->findings);

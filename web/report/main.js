@@ -8,6 +8,7 @@ import { loadPanel } from "forerun/report/panels/load.js";
 import { matrixPanel } from "forerun/report/panels/matrix.js";
 import { profilePanel } from "forerun/report/panels/profile.js";
 import { scope } from "forerun/report/panels/scope.js";
+import { tasksPanel } from "forerun/report/panels/tasks.js";
 import { waitsPanel } from "forerun/report/panels/waits.js";
 import { timeline } from "forerun/report/timeline/timeline.js";
 import { verdict } from "forerun/report/verdict.js";
@@ -28,6 +29,8 @@ if (!report.isProfile) {
     { id: "files", label: "Files", create: filesPanel },
   );
 }
+const graph = report.task_graph;
+if (graph) panels.push({ id: "tasks", label: "Tasks", create: () => tasksPanel(graph) });
 
 showPage(
   report.command || report.run,

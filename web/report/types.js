@@ -43,7 +43,20 @@
 /** @typedef {{kind: number, time: number, count: number, call: string, rank: number, cause: string}} WaitRow */
 
 /**
+ * As in `report --json`.
+ * @typedef {object} TaskGraph
+ * @property {number} tasks
+ * @property {number} edges
+ * @property {number} critical_path_s
+ * @property {number} parallelism
+ * @property {number} median_slack_s
+ * @property {Record<string, number | null>} time
+ * @property {{name: string, count: number, time_s: number, critical_s: number, mean_slack_s: number}[]} kinds
+ */
+
+/**
  * @typedef {object} Report
+ * @property {TaskGraph | null} task_graph
  * @property {string} run
  * @property {string} command
  * @property {string} job

@@ -6,6 +6,7 @@
 #include "views/report.h"
 
 enum { LONGEST_SENTENCE = 2000, LONGEST_NAME = 400, MOST_NOTES = 40, ROWS_PER_EXCERPT = 50 };
+enum { MOST_TASK_KINDS = 200 };
 
 static json_t *take_text(char *text, size_t most_bytes)
 {
@@ -54,6 +55,7 @@ static void add_job(const fr_report_draft *draft, json_t *data)
     fr_json_set(data, "isThinned", json_boolean(trace->thinned));
     fr_json_set(data, "isComplete", json_boolean(report->complete));
     fr_json_set(data, "hasFiles", json_boolean(fr_has_io(source)));
+    fr_add_tasks_json(data, report, MOST_TASK_KINDS);
     fr_json_set(data, "hiddenThreads", fr_json_count(draft->lanes.hidden_count));
     fr_json_set(data, "leavesLeftOut", fr_json_count(draft->tree.left_out));
     fr_json_set(data, "ending", printed(draft, fr_view_ending));
