@@ -66,7 +66,7 @@ static bool open_everywhere(reading *in, const fr_session_request *request, fr_e
     int failed = (int)fr_peers_most(world, in->source ? 0 : world.rank);
     if (failed && failed == world.rank)
         fr_fail(err, "rank %d: %s; every rank must see the run under that path", failed, own.text);
-    if (failed)
+    if (failed || !in->source)
         return false;
     /* Ranks that have met a growing run at different moments would number its parts differently. */
     double bytes = in->source->is_shareable ? (double)fr_run_measure(in->source).size_bytes : -1;

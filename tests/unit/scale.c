@@ -249,7 +249,7 @@ TEST(a_cache_has_the_size_that_is_asked_for_or_fits_the_host)
     fr_cache_size asked = fr_cache_for(512, 8e9, 1e9), chosen = fr_cache_for(512, 0, 1e9),
                   small_host = fr_cache_for(512, 0, 2e7), wide = fr_cache_for(1 << 20, 0, 1e9);
     assert_near(asked.pages * asked.page_bytes, 8e9, asked.page_bytes);
-    assert_in_range(chosen.pages * chosen.page_bytes, 6 * 512 * chosen.page_bytes, 3e8);
+    assert_in_range(chosen.pages * chosen.page_bytes, chosen.page_bytes * 6 * 512, 3e8);
     assert_near(small_host.pages * small_host.page_bytes, 2e7, small_host.page_bytes);
     assert_near(wide.pages * wide.page_bytes, 1e9, wide.page_bytes);
 }
