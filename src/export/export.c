@@ -71,6 +71,7 @@ fr_trace *fr_export_trace(fr_export_job *job, fr_job_reader *read, fr_window win
     stand_in.job = job;
     stand_in.read = read;
     job->source->read = read_instead;
+    job->source->is_shareable = false;
     fr_trace *trace = fr_trace_load(job->source, window, err);
     stand_in.job = NULL;
     if (trace)
