@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <math.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -131,6 +132,8 @@ static bool bring_in(slot at)
 
 static array **find(const void *address)
 {
+    /* Any load or store before this may have run the handler. */
+    atomic_signal_fence(memory_order_seq_cst);
     for (size_t i = pager.arrays.count; i--;)
         if ((uintptr_t)address - (uintptr_t)pager.arrays.at[i]->base <
             pager.arrays.at[i]->reserved_bytes)
