@@ -20,11 +20,6 @@ synthetic() {
 
 synthetic halo3d 512 1400
 small=$speed
-mpiexec.openmpi -n 3 /usr/bin/time -f "%e %M" -a -o ranks.cost \
-    forerun report job.run --json --distributed | cmp - report.json
-show "  on 3 ranks: seconds" "%.1f" "$(least ranks.cost | cut -d' ' -f1)"
-show "  the largest rank's memory, over one process's" "%.2f" \
-    "$(sort -gk2 ranks.cost | tail -1 | cut -d' ' -f2) / $(cut -d' ' -f2 cost)" "< 1"
 synthetic halo3d 512 14000
 show "  time for an event, over that at a tenth of the size" "%.2f" "$small / $speed" "<= 1.5"
 synthetic halo3d 65536 110
@@ -33,3 +28,10 @@ synthetic allreduce 512 10000
 compile traffic
 record mpiexec.openmpi -n 2 ./traffic 300000
 measure "traffic.c on 2 ranks" job.run
+
+synthetic halo3d 512 1400 >/dev/null
+mpiexec.openmpi -n 2 /usr/bin/time -f "%e %M" -a -o ranks.cost \
+    forerun report job.run --json --distributed | cmp - report.json
+show "halo3d on 512 ranks, distributed over 2: seconds" "%.1f" "$(least ranks.cost | cut -d' ' -f1)"
+show "  the largest rank's memory, over one process's" "%.2f" \
+    "$(sort -gk2 ranks.cost | tail -1 | cut -d' ' -f2) / $(cut -d' ' -f2 cost)" "< 1"

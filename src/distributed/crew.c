@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -11,9 +12,11 @@
 
 enum { ORDER_TAG = 1, PAGE_TAG, REPLY_TAG, CARRY_TAG };
 enum { PUT, GET, DROP, SETTLE, TASK, STOP };
-enum { CARRIED_BYTES = 256 << 10, PAGES_TOGETHER = 16, NAP_US = 200 };
+enum { CARRIED_BYTES = 256 << 10, PAGES_TOGETHER = 16, NAP_US = 200, SHORT_NAP_US = 10 };
 /* A rank that has had nothing to do for this long leaves its core to others. */
 #define SPIN_NS (2 * FR_MS)
+#define SLOW_YIELD_NS (500 * FR_US)
+#define CROWDED_NS (200 * FR_MS)
 
 typedef struct {
     uint64_t array, page;
@@ -32,7 +35,21 @@ static struct {
     fr_parcel *own, *served;
     char *carried;
     bool has_task, is_stopped;
+    int64_t crowded_until_ns;
 } crew;
+
+/* On a core that others want, a yield loses a whole time slice, and a short sleep does not. */
+static void give_way(void)
+{
+    int64_t now_ns = fr_now_ns();
+    if (now_ns < crew.crowded_until_ns) {
+        usleep(SHORT_NAP_US);
+        return;
+    }
+    sched_yield();
+    if (fr_now_ns() - now_ns > SLOW_YIELD_NS)
+        crew.crowded_until_ns = now_ns + CROWDED_NS;
+}
 
 static void listen_for_order(void)
 {
@@ -44,7 +61,7 @@ static void listen_for_order(void)
 static void finish_exchange(fr_requests *requests)
 {
     while (!fr_peers_test(requests))
-        sched_yield();
+        give_way();
 }
 
 static void obey(order given)
@@ -76,7 +93,7 @@ static void serve(int64_t *busy_ns)
             listen_for_order();
         *busy_ns = fr_now_ns();
     } else if (fr_now_ns() - *busy_ns < SPIN_NS) {
-        sched_yield();
+        give_way();
     } else {
         usleep(NAP_US);
     }
@@ -136,6 +153,7 @@ static void drop_array(uint64_t array)
 
 void fr_crew_start(fr_peers world, fr_cache_size size)
 {
+    prctl(PR_SET_TIMERSLACK, FR_US);
     crew.world = world;
     crew.page_bytes = size.page_bytes;
     crew.shelf = fr_shelf_new();

@@ -46,6 +46,8 @@ static int run(const fr_arguments *arguments)
     fr_peers world;
     int status = FR_EXIT_ERROR;
     fr_tune_memory();
+    /* Waiting ranks give way by themselves. */
+    setenv("OMPI_MCA_mpi_yield_when_idle", "0", 0);
     if (fr_peers_open(wanted.library, &world, &err) != 0)
         fr_say("%s", err.text);
     else
