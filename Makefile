@@ -2,7 +2,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: all demo test test-cluster bench lint format clean
+.PHONY: all demo test test-cluster fuzz package bench lint format clean
 
 all:
 	@scripts/install-packages build
@@ -33,12 +33,24 @@ test-cluster: all
 	cmake --preset default $(CMAKE_FLAGS)
 	ctest --preset default -R '^cluster' --verbose
 
+SECONDS_EACH ?= 60
+fuzz:
+	@scripts/install-packages build test fuzz
+	cmake --preset fuzz $(CMAKE_FLAGS)
+	cmake --build build/fuzz -j $(JOBS) --target fuzzer
+	scripts/fuzz $(SECONDS_EACH) $(ONLY)
+
+package: all
+	cd build && cpack
+
 bench: all $(WEB_TOOLS)
 	@scripts/install-packages bench web
 	bench/run $(ONLY)
 
 lint: $(WEB_TOOLS)
 	@scripts/install-packages build test lint
+	@command -v ruff >/dev/null || test -x build/tools/bin/ruff || \
+		micromamba create -q -y -p $(CURDIR)/build/tools -c conda-forge ruff
 	cmake --preset default $(CMAKE_FLAGS)
 	scripts/lint
 

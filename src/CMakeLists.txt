@@ -46,7 +46,10 @@ forerun_layer(base dependency::uthash m Threads::Threads)
 target_include_directories(fr_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 if(FORERUN_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  target_compile_options(fr_base PUBLIC ${sanitizers})
+  # Clang also objects to adding 0 to the null pointer, which is the end of every empty array.
+  target_compile_options(fr_base PUBLIC ${sanitizers}
+    $<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>
+    $<$<BOOL:${FORERUN_FUZZ}>:-fsanitize=fuzzer-no-link>)
   target_link_options(fr_base PUBLIC ${sanitizers})
 endif()
 forerun_layer(format fr_base dependency::zstd)
@@ -71,6 +74,18 @@ forerun_layer(study fr_base dependency::jansson)
 forerun_layer(views fr_study fr_compare fr_predict fr_queue dependency::jansson)
 include(${PROJECT_SOURCE_DIR}/cmake/Web.cmake)
 forerun_layer(launch fr_sensors dependency::libelf)
+set(lacks "")
+foreach(part ucx:UCX opencl:OpenCL cudart:CUDA "crypto:OpenSSL (for forerun-uts)" metis:METIS
+             "openblas:OpenBLAS (for forerun-cholesky)" "amd:AMD (for forerun-cholesky)")
+  string(REPLACE : ";" part "${part}")
+  list(POP_FRONT part name)
+  if(NOT TARGET dependency::${name})
+    list(APPEND lacks "${part}")
+  endif()
+endforeach()
+list(JOIN lacks ", " lacks)
+set_property(SOURCE launch/checkup.c PROPERTY COMPILE_DEFINITIONS FR_TASKS_LACK="${lacks}"
+             FR_BUILT_OTF2=$<BOOL:${otf2_is_recent}>)
 forerun_layer(export fr_analysis)
 forerun_layer(cli fr_views fr_export fr_launch fr_measurements fr_synth)
 target_compile_definitions(fr_cli PUBLIC FR_VERSION="${PROJECT_VERSION}"
@@ -107,6 +122,6 @@ add_executable(forerun-collector collector/main.c)
 target_link_libraries(forerun-collector PRIVATE fr_collector)
 set_target_properties(forerun-collector PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
 
-install(TARGETS forerun DESTINATION bin)
+install(TARGETS forerun EXPORT Forerun DESTINATION bin)
 install(TARGETS forerun-recorder forerun-noise forerun-collector DESTINATION lib/forerun)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/forerun DESTINATION include)

@@ -4,6 +4,8 @@
 load ../support/common
 
 DATA=$ROOT/tests/data
+# MPI libraries leak.
+export ASAN_OPTIONS=detect_leaks=0
 
 # synth PATTERN RANKS STEPS: into job.run.
 synth() {
