@@ -211,8 +211,7 @@ static void price(fr_search *search, fr_trial_runner *run, fr_trial_result *idea
     trials[count].is_ideal = true;
     run(search->trace, trials, count + (ideal != NULL), results);
     for (size_t i = 0; i < count; i++)
-        search->candidates.at[i].saving_ns =
-            search->trace->runtime_ns - results[i].replayed.end_ns;
+        search->candidates.at[i].saving_ns = search->trace->runtime_ns - results[i].replayed.end_ns;
     if (ideal)
         *ideal = results[count];
     free(trials);

@@ -53,9 +53,10 @@ void fr_find_late_receivers(fr_search *search)
     const fr_trace *trace = search->trace;
     evidence found = {0};
     for (uint32_t node = 0, i = 0; node < trace->nodes.count; node++) {
-for (uint32_t end = fr_first_dependency(trace, node + 1); i < end; i++) {
-fr_dependency dependency = fr_dependency_at(trace, i);
-            if (fr_message_of(dependency) == FR_NONE || dependency.weak || dependency.kind == FR_WAIT_LATE_SENDER)
+        for (uint32_t end = fr_first_dependency(trace, node + 1); i < end; i++) {
+            fr_dependency dependency = fr_dependency_at(trace, i);
+            if (fr_message_of(dependency) == FR_NONE || dependency.weak ||
+                dependency.kind == FR_WAIT_LATE_SENDER)
                 continue;
             fr_message message = fr_message_at(trace, fr_message_of(dependency));
             if (message.sent == node && dependency.source != message.send &&

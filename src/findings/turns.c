@@ -26,13 +26,13 @@ static void consider(fr_search *search, fr_tally *pools, uint32_t node, uint32_t
 {
     const fr_trace *trace = search->trace;
     fr_dependency dependency = fr_dependency_at(trace, index);
-    
+
     int64_t waited_ns = fr_lateness_ns(trace, node, dependency);
     if (waited_ns < SHORTEST_TURN_NS)
-return;
-fr_message token = fr_message_at(trace, dependency.subject);
-if (token.bytes > TOKEN_BYTES || token.received != node ||
-        token.post != node || token.flags & (FR_WILDCARD | FR_SIGNAL))
+        return;
+    fr_message token = fr_message_at(trace, dependency.subject);
+    if (token.bytes > TOKEN_BYTES || token.received != node || token.post != node ||
+        token.flags & (FR_WILDCARD | FR_SIGNAL))
         return;
     uint32_t theirs = longest_near(search, token.send, -1),
              ours = longest_near(search, node + 1, 1);
@@ -55,8 +55,8 @@ void fr_find_turns(fr_search *search)
     const fr_trace *trace = search->trace;
     fr_tally pools = {0};
     for (uint32_t node = 0, i = 0; node < trace->nodes.count; node++)
-for (uint32_t end = fr_first_dependency(trace, node + 1); i < end; i++)
-if (fr_dependency_at(trace, i).kind == FR_WAIT_LATE_SENDER &&
+        for (uint32_t end = fr_first_dependency(trace, node + 1); i < end; i++)
+            if (fr_dependency_at(trace, i).kind == FR_WAIT_LATE_SENDER &&
                 !fr_dependency_at(trace, i).weak)
                 consider(search, &pools, node, i);
     for (size_t id = search->first; id < search->candidates.count; id++) {

@@ -90,7 +90,8 @@ static void try_one(void *context, size_t i)
     all->results[i] = fr_try(all->trace, &all->trials[i]);
 }
 
-void fr_try_here(const fr_trace *trace, const fr_trial *trials, size_t count, fr_trial_result *results)
+void fr_try_here(const fr_trace *trace, const fr_trial *trials, size_t count,
+                 fr_trial_result *results)
 {
     int64_t fitting = SMALL_TRIALS_BYTES / (int64_t)((trace->nodes.count + 1) * sizeof(int64_t));
     fr_share_work(count, (size_t)fr_max(fitting, MOST_LARGE_TRIALS), try_one,

@@ -25,9 +25,9 @@ typedef struct {
     const run_step *chosen;
     FR_VEC(const fr_run_process *) helpers;
     uint32_t level;
-/* Readers that no thread is using. A new one for each process would be slow. */
-FR_VEC(fr_chunk_reader *) readers;
-pthread_mutex_t lock;
+    /* Readers that no thread is using. A new one for each process would be slow. */
+    FR_VEC(fr_chunk_reader *) readers;
+    pthread_mutex_t lock;
 } run;
 
 static void release(void *state)
@@ -52,7 +52,8 @@ static void release(void *state)
 static fr_chunk_reader *take_reader(run *self)
 {
     pthread_mutex_lock(&self->lock);
-    fr_chunk_reader *reader = self->readers.count ? self->readers.at[--self->readers.count] : fr_chunk_reader_new();
+    fr_chunk_reader *reader =
+        self->readers.count ? self->readers.at[--self->readers.count] : fr_chunk_reader_new();
     pthread_mutex_unlock(&self->lock);
     return reader;
 }
@@ -60,17 +61,20 @@ static fr_chunk_reader *take_reader(run *self)
 static void read_events(fr_source *source, uint32_t number, fr_event_sink *sink, void *context)
 {
     run *self = source->state;
-size_t count = self->chosen->processes.count;
+    size_t count = self->chosen->processes.count;
     const fr_run_process *process =
         number < count ? self->chosen->processes.at[number] : self->helpers.at[number - count];
-    fr_run_reading reading = {
-        source,      &self->files.at[process->file], self->shifts_ns.at[process->file],
-        self->level, take_reader(self),          sink,
-        context};
+    fr_run_reading reading = {source,
+                              &self->files.at[process->file],
+                              self->shifts_ns.at[process->file],
+                              self->level,
+                              take_reader(self),
+                              sink,
+                              context};
     fr_run_read_process(&reading, process);
     pthread_mutex_lock(&self->lock);
-FR_PUSH(self->readers, reading.reader);
-pthread_mutex_unlock(&self->lock);
+    FR_PUSH(self->readers, reading.reader);
+    pthread_mutex_unlock(&self->lock);
 }
 
 static int is_events_entry(const struct dirent *entry)
@@ -360,7 +364,7 @@ fr_source *fr_run_open(const char *path, uint32_t step, bool fit_memory, fr_erro
     fr_source *source = fr_source_new();
     run *self = FR_NEW(run, 1);
     pthread_mutex_init(&self->lock, NULL);
-source->is_shareable = true;
+    source->is_shareable = true;
     source->state = self;
     source->read = read_events;
     source->release = release;

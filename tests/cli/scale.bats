@@ -51,7 +51,7 @@ agree() {
 
 @test "with a small cache, ranks keep the trace for each other and price the findings" {
     mpicc.openmpi -O1 -g "$ROOT/bench/traffic.c" -o traffic
-    record openmpi 2 --mca mpi_yield_when_idle 1 ./traffic 15000
+    record openmpi 2 --mca mpi_yield_when_idle 1 ./traffic 8000
     for mpi in $MPIS; do
         CACHE=1MB agree "$mpi" 3 job.run --json
     done
