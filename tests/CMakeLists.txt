@@ -23,7 +23,8 @@ if(NOT TARGET fr_fit)
 endif()
 add_executable(unit-tests ${sources})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${cmocka_INCLUDE_DIR})
-target_link_libraries(unit-tests PRIVATE fuzz-targets fr_collector $<TARGET_NAME_IF_EXISTS:fr_probe>
+target_link_libraries(unit-tests PRIVATE fuzz-targets fr_collector fr_distributed
+                                         $<TARGET_NAME_IF_EXISTS:fr_probe>
                                          ${cmocka_LIBRARY})
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 file(GLOB groups CONFIGURE_DEPENDS unit/*.c)
@@ -67,4 +68,8 @@ foreach(path ${suites})
   get_filename_component(folder ${folder} NAME)
   add_test(NAME ${folder}.${suite} COMMAND ${FORERUN_BATS} --print-output-on-failure ${path})
   set_tests_properties(${folder}.${suite} PROPERTIES ENVIRONMENT FORERUN_BUILD=${PROJECT_BINARY_DIR})
+  # These hardly run real jobs. The others have the machine to themselves.
+  if(NOT suite MATCHES "^(export|fit|html|import|limits|queue|sweep)$")
+    set_tests_properties(${folder}.${suite} PROPERTIES RUN_SERIAL ON)
+  endif()
 endforeach()

@@ -42,7 +42,7 @@ static void open_task(builder *in, thread_state *thread, const fr_sync_op *op)
                                  .flags = (uint32_t)(op->extra & FR_START_FLAGS),
                                  .step = op->extra >> FR_START_STEP_SHIFT},
                                 op->key,
-                                .ns = in->trace->nodes.at[op->node].leave});
+                                .ns = fr_leave_ns(in->trace, op->node)});
     thread->draft = (uint32_t)in->drafts.count;
     thread->member = 0;
 }
@@ -195,7 +195,7 @@ static int by_task(const void *a, const void *b)
 
 static uint32_t later_of(const fr_trace *trace, uint32_t a, uint32_t b)
 {
-    return a == FR_NONE || trace->nodes.at[b].enter > trace->nodes.at[a].enter ? b : a;
+    return a == FR_NONE || fr_enter_ns(trace, b) > fr_enter_ns(trace, a) ? b : a;
 }
 
 static void add_members(builder *in)

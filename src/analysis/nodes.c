@@ -1,10 +1,10 @@
 /* Reads one process's events into the trace. */
-#include <string.h>
 
 #include "analysis/totals.h"
 
 /* In plain calls, as bench/write-cost.sh and bench/call-cost.sh compare them. */
 enum { FILE_CALL_COST = 3 };
+enum { NODES_PER_SHOWING = 1 << 16 };
 
 typedef struct {
     fr_timeline line;
@@ -66,7 +66,8 @@ static void add_node(reading *in, thread_state *thread, uint32_t site, int64_t e
     fr_timeline_add(in->loader, &thread->line, site, enter_ns, leave_ns);
     thread->line.in_hole = in->paused;
     thread->line.in_dropped = false;
-    in->node_count++;
+    if (++in->node_count % NODES_PER_SHOWING == 0 && !in->loader->is_piece)
+        fr_show_reading(in->trace, in->loader->process, in->node_count);
 }
 
 static void add_mark(reading *in, thread_state *thread, int64_t ns)
@@ -91,7 +92,7 @@ static void add_call(reading *in, thread_state *thread, const fr_event *event)
     add_node(in, thread, event->id,
              busy ? fr_max(event->end_ns - event->amount_ns, event->begin_ns) : event->begin_ns,
              event->end_ns);
-    fr_node *node = &FR_LAST(line->nodes);
+    fr_draft *node = &FR_LAST(line->nodes);
     uint8_t class = in->trace->pools.at[node->pool].class;
     if (class == FR_CLASS_POLL && !busy)
         node = fr_timeline_join_polls(in->trace, line);
@@ -110,8 +111,8 @@ static void add_call(reading *in, thread_state *thread, const fr_event *event)
     in->ended_mpi |= class == FR_CLASS_FINALIZE && event->kind == FR_EVENT_CALL;
     thread->pending.kind = FR_EVENT_CALL;
     if (event->op_count) {
-        node->first_dependency = in->numbered++;
-        fr_add_operations(in->loader, event, line->location, node->first_dependency);
+        node->number = in->numbered++;
+        fr_add_operations(in->loader, event, line->location, node->number);
     }
 }
 
@@ -128,7 +129,7 @@ static void set_paused(reading *in, bool paused, int64_t ns)
 {
     in->paused = paused;
     in->loader->counts_hold = false;
-    in->loader->has_pause[in->process->rank] = true;
+    FR_LAST(in->loader->summaries).has_pause = true;
     for (size_t i = 0; i < in->threads.count; i++)
         if (in->threads.at[i].ending == FR_STILL_RUNNING &&
             !in->trace->locations.at[in->threads.at[i].line.location].is_device)
@@ -137,7 +138,7 @@ static void set_paused(reading *in, bool paused, int64_t ns)
 
 static void note_gap(reading *in, bool dropped)
 {
-    in->loader->has_pause[in->process->rank] |= dropped;
+    FR_LAST(in->loader->summaries).has_pause |= dropped;
     in->loader->counts_hold = in->loader->before_init = false;
     in->loader->requests.count = 0;
     for (size_t i = 0; i < in->threads.count; i++) {
@@ -152,7 +153,7 @@ static void add_region(reading *in, thread_state *thread, const fr_event *event)
 {
     add_mark(in, thread, event->begin_ns);
     thread->pending.kind = FR_EVENT_CALL;
-    in->trace->recording_ns += in->process->call_cost_ns;
+    FR_LAST(in->loader->summaries).recording_ns += in->process->call_cost_ns;
 
     if (event->kind == FR_EVENT_REGION_BEGIN)
         fr_timeline_enter_region(in->loader, &thread->line, event->id, !in->loader->past_head);
@@ -210,7 +211,7 @@ static void take_loss(reading *in, const fr_event *event)
     if (in->loader->past_head && !in->in_totals)
         return;
     if (event->kind == FR_EVENT_STALL)
-        in->trace->recording_ns += (double)event->amount_ns;
+        FR_LAST(in->loader->summaries).recording_ns += (double)event->amount_ns;
     else
         *(event->kind == FR_EVENT_LOST ? &in->trace->lost_events : &in->trace->lost_samples) +=
             event->count;
@@ -342,14 +343,14 @@ static void append_thread(fr_trace *trace, const fr_timeline *line, uint32_t *nu
     location->finalize_node = location->end_node - 1;
     if (location->pending_node != FR_NONE)
         location->pending_node += first;
-    FR_RESERVE(trace->nodes, (size_t)location->end_node + 1);
-    memcpy(trace->nodes.at + first, line->nodes.at, line->nodes.count * sizeof(fr_node));
-    trace->nodes.count = location->end_node;
     for (uint32_t i = first; i < location->end_node; i++) {
-        fr_node *node = &trace->nodes.at[i];
+        const fr_draft *node = &line->nodes.at[i - first];
+        int64_t cells[FR_NODE_COLUMNS];
+        fr_node_cells((fr_node){node->enter, node->leave, node->pool}, cells);
+        fr_packed_add(&trace->nodes, FR_NODE_COLUMNS, cells);
         fr_pool *pool = &trace->pools.at[node->pool];
-        if (node->first_dependency != FR_NONE)
-            numbers[node->first_dependency] = i;
+        if (node->number != FR_NONE)
+            numbers[node->number] = i;
 
         if (pool->class == FR_CLASS_INIT && location->init_node == first &&
             location->finalize_node > i)
@@ -359,15 +360,15 @@ static void append_thread(fr_trace *trace, const fr_timeline *line, uint32_t *nu
     }
     for (size_t i = 0; i < line->absences.count; i++) {
         fr_absence absence = line->absences.at[i];
+        fr_pool *pool = &trace->pools.at[line->nodes.at[absence.node].pool];
         absence.node += first;
-        fr_pool *pool = &trace->pools.at[trace->nodes.at[absence.node].pool];
         pool->preempted_ns += (double)absence.preempted_ns;
         pool->blocked_ns += (double)absence.blocked_ns;
         FR_PUSH(trace->absences, absence);
     }
 }
 
-bool fr_load_process(fr_loader *loader)
+static void load_process(fr_loader *loader)
 {
     fr_trace *trace = loader->trace;
     reading in = {
@@ -378,7 +379,7 @@ bool fr_load_process(fr_loader *loader)
     in.end_ns =
         trace->window.end_ns ? trace->source->begin_ns + trace->window.end_ns : FR_MAX_TIME_NS;
     loader->counts_hold = !trace->window.end_ns;
-    loader->has_pause[in.process->rank] = trace->window.end_ns;
+    FR_PUSH(loader->summaries, (fr_process_summary){.has_pause = trace->window.end_ns});
     loader->past_head = false;
     loader->before_init = trace->source->mpi && trace->source->has_files &&
                           !trace->window.begin_ns &&
@@ -416,16 +417,28 @@ bool fr_load_process(fr_loader *loader)
         free(thread->pending_ops.at);
     }
     fr_renumber_operations(loader, before, numbers);
+    fr_pack_ends(loader);
     fr_load_helpers(trace, loader->process);
     uint64_t calls =
-                 trace->process_calls[loader->process] + loader->file_calls + loader->other_calls,
+                 FR_LAST(loader->summaries).mpi_calls + loader->file_calls + loader->other_calls,
              samples = trace->samples - samples_before;
     trace->events += calls + samples;
-    trace->recording_ns +=
+    FR_LAST(loader->summaries).recording_ns +=
         (double)(calls + (FILE_CALL_COST - 1) * loader->file_calls) * in.process->call_cost_ns +
         (double)samples * in.process->sample_cost_ns;
     free(numbers);
     free(in.threads.at);
     free(in.thread_ids.entries);
+}
+
+bool fr_load_processes(fr_loader *loader, uint32_t first, uint32_t end)
+{
+    const fr_trace *trace = loader->trace;
+    for (loader->process = first; loader->process < end && trace->nodes.count < FR_MAX_NODES;
+         loader->process++) {
+        if (!loader->is_piece)
+            fr_show_reading(trace, loader->process, 0);
+        load_process(loader);
+    }
     return trace->nodes.count < FR_MAX_NODES;
 }

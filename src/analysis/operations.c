@@ -27,7 +27,13 @@ static uint32_t find_channel(const call *in, uint64_t scope, int32_t from, int32
     }
     fr_channel *channel = &loader->channels.at[number - 1];
     if (channel->process != loader->process + 1)
-        *channel = (fr_channel){from, to, scope, loader->process + 1, FR_NONE, {0, 0}};
+        *channel = (fr_channel){from,
+                                to,
+                                scope,
+                                loader->process + 1,
+                                FR_NONE,
+                                {0, 0},
+                                {channel->ends[0], channel->ends[1]}};
     return number - 1;
 }
 
@@ -103,8 +109,8 @@ static void add_probe(const call *in, const fr_op *op)
         channel->probe = in->node;
 }
 
-/* Holds the collective + 1, or 0. Neighbouring numbers share a block, which stays in the cache. */
-static uint32_t *collective_slot(fr_loader *loader, uint64_t scope, uint64_t number)
+/* Neighbouring numbers share a block, which stays in the cache. */
+uint32_t *fr_collective_slot(fr_loader *loader, uint64_t scope, uint64_t number)
 {
     enum { BLOCK = 32 };
     uint64_t key = fr_hash_word(fr_hash_word(2, scope), number / BLOCK);
@@ -141,21 +147,22 @@ static void add_part(const call *in, const fr_op *op)
         request_of(loader, op)->kind = 0;
     if (!op->scope || number == FR_NUMBER_UNKNOWN)
         return;
-    uint32_t *known = collective_slot(loader, op->scope, number);
+    uint32_t *known = fr_collective_slot(loader, op->scope, number);
     bool first = !*known;
     if (first) {
         FR_PUSH(trace->collectives,
                 (fr_collective){.root = FR_PEER_NONE, .pattern = FR_PATTERN_LOOSE});
         *known = (uint32_t)trace->collectives.count;
+        if (loader->is_piece)
+            FR_PUSH(loader->collective_names, (fr_collective_name){op->scope, number, false});
     }
     uint32_t id = *known;
     if (in->pending) {
         FR_PUSH(loader->awaited, (fr_awaited_collective){in->location, id - 1, op->scope});
     } else {
-        trace->collectives.at[id - 1].root = op->peer;
-        trace->collectives.at[id - 1].pattern = op->detail;
-        if (op->bytes > trace->collectives.at[id - 1].bytes)
-            trace->collectives.at[id - 1].bytes = op->bytes;
+        fr_describe_collective(&trace->collectives.at[id - 1], op->peer, op->detail, op->bytes);
+        if (loader->is_piece)
+            loader->collective_names.at[id - 1].is_described = true;
         if (first)
             trace->collectives.at[id - 1].synchronises = synchronises(in, op);
     }
@@ -240,9 +247,8 @@ void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t locati
 
 fr_operation_counts fr_count_operations(const fr_loader *loader)
 {
-    return (fr_operation_counts){
-        loader->sends.count,  loader->receives.count,           loader->trace->parts.count,
-        loader->epochs.count, loader->trace->small_calls.count, loader->syncs.count};
+    return (fr_operation_counts){loader->trace->parts.count, loader->epochs.count,
+                                 loader->trace->small_calls.count, loader->syncs.count};
 }
 
 static void renumber(uint32_t *node, const uint32_t *numbers)
@@ -251,9 +257,9 @@ static void renumber(uint32_t *node, const uint32_t *numbers)
         *node = numbers[*node];
 }
 
-static void renumber_ends(fr_ends *ends, size_t since, const uint32_t *numbers)
+static void renumber_ends(fr_ends *ends, const uint32_t *numbers)
 {
-    for (size_t i = since; i < ends->count; i++) {
+    for (size_t i = 0; i < ends->count; i++) {
         renumber(&ends->at[i].start, numbers);
         renumber(&ends->at[i].done, numbers);
         renumber(&ends->at[i].probe, numbers);
@@ -266,8 +272,8 @@ void fr_renumber_operations(fr_loader *loader, fr_operation_counts since, const 
         renumber(&loader->trace->small_calls.at[i], numbers);
     for (size_t i = since.syncs; i < loader->syncs.count; i++)
         renumber(&loader->syncs.at[i].node, numbers);
-    renumber_ends(&loader->sends, since.sends, numbers);
-    renumber_ends(&loader->receives, since.receives, numbers);
+    renumber_ends(&loader->sends, numbers);
+    renumber_ends(&loader->receives, numbers);
     for (size_t i = since.parts; i < loader->trace->parts.count; i++) {
         renumber(&loader->trace->parts.at[i].start, numbers);
         renumber(&loader->trace->parts.at[i].done, numbers);

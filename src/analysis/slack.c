@@ -27,18 +27,17 @@ static int64_t end_of(const timing *all, uint32_t task)
 static uint32_t pass_forward(const fr_trace *trace, timing *all)
 {
     const fr_dataflow *flow = trace->dataflow;
-    const fr_node *nodes = trace->nodes.at;
     uint32_t last = FR_NONE, step_end = FR_NONE;
     for (uint32_t t = 0; t < flow->tasks.count; t++) {
         const fr_flow_task *task = &flow->tasks.at[t];
         timing *own = &all[t];
-        *own = (timing){fr_max(nodes[task->last].enter - nodes[task->start].leave, 0),
+        *own = (timing){fr_max(fr_enter_ns(trace, task->last) - fr_leave_ns(trace, task->start), 0),
                         .cause = FR_NONE};
         step_end = t && task[-1].step != task->step ? last : step_end;
         follow(own, step_end, all, step_end == FR_NONE ? 0 : all[step_end].length);
         if (task->parent != FR_NONE) {
-            own->offset = fr_clamp(nodes[task->created].enter -
-                                       nodes[flow->tasks.at[task->parent].start].leave,
+            own->offset = fr_clamp(fr_enter_ns(trace, task->created) -
+                                       fr_leave_ns(trace, flow->tasks.at[task->parent].start),
                                    0, all[task->parent].length);
             follow(own, task->parent, all, own->offset);
         }

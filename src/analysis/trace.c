@@ -10,27 +10,27 @@ static void start_at_zero(fr_trace *trace)
 {
     int64_t first_ns = FR_MAX_TIME_NS;
     for (size_t i = 0; i < trace->locations.count; i++)
-        first_ns = fr_min(first_ns, trace->nodes.at[trace->locations.at[i].first_node].enter);
+        first_ns = fr_min(first_ns, fr_enter_ns(trace, trace->locations.at[i].first_node));
     trace->zero_ns = first_ns;
-    for (fr_node *node = trace->nodes.at; node < trace->nodes.at + trace->nodes.count; node++) {
-        node->enter -= first_ns;
-        node->leave -= first_ns;
-        if (!trace->locations.at[trace->pools.at[node->pool].location].is_cut_off)
-            trace->runtime_ns = fr_max(trace->runtime_ns, node->leave);
-    }
+    fr_packed_shift(&trace->nodes, FR_NODE_COLUMNS, 0, -first_ns);
+    for (size_t i = 0; i < trace->locations.count; i++)
+        if (!trace->locations.at[i].is_cut_off)
+            trace->runtime_ns =
+                fr_max(trace->runtime_ns, fr_leave_ns(trace, trace->locations.at[i].end_node - 1));
     for (size_t i = 0; i < trace->residences.count; i++) {
         trace->residences.at[i].begin_ns -= first_ns;
         trace->residences.at[i].end_ns -= first_ns;
     }
-    FR_PUSH(trace->nodes, (fr_node){0});
-    trace->nodes.count--;
 }
 
-static void release_loader(fr_loader *loader)
+void fr_loader_free(fr_loader *loader)
 {
     fr_tally_free(&loader->samples);
     fr_tally_free(&loader->stacks);
+    fr_packed_free(&loader->ends);
     void *blocks[] = {loader->has_pause,
+                      loader->summaries.at,
+                      loader->collective_names.at,
                       loader->span_ids.entries,
                       loader->context_ids.entries,
                       loader->channel_ids.entries,
@@ -43,7 +43,7 @@ static void release_loader(fr_loader *loader)
                       loader->receives.at,
                       loader->epochs.at,
                       loader->awaited.at,
-                      loader->links.at,
+
                       loader->syncs.at};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
@@ -52,9 +52,9 @@ static void release_loader(fr_loader *loader)
 static void sum_pools(fr_trace *trace)
 {
     for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        fr_pool *pool = &trace->pools.at[trace->nodes.at[node].pool];
+        fr_pool *pool = &trace->pools.at[fr_pool_id(trace, node)];
         pool->burst_ns += (double)fr_burst_ns(trace, node);
-        pool->call_ns += (double)(trace->nodes.at[node].leave - trace->nodes.at[node].enter);
+        pool->call_ns += (double)(fr_leave_ns(trace, node) - fr_enter_ns(trace, node));
     }
     double holes_ns = 0;
     for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
@@ -69,10 +69,27 @@ static void sum_pools(fr_trace *trace)
         fr_max(trace->runtime_ns - (int64_t)(holes_ns / (double)trace->main_locations.count), 0);
 }
 
+static void sum_processes(fr_loader *loader)
+{
+    fr_trace *trace = loader->trace;
+    const fr_source *source = trace->source;
+    trace->process_calls = FR_NEW(uint64_t, source->processes.count);
+    loader->has_pause = FR_NEW(bool, source->rank_count);
+    for (size_t i = 0; i < source->hosts.count && !trace->window.end_ns; i++)
+        trace->recording_ns += source->hosts.at[i].collector_cpu_ns;
+    for (size_t i = 0; i < loader->summaries.count; i++) {
+        trace->process_calls[i] = loader->summaries.at[i].mpi_calls;
+        trace->recording_ns += loader->summaries.at[i].recording_ns;
+        loader->has_pause[source->processes.at[i].rank] = loader->summaries.at[i].has_pause;
+    }
+}
+
 static void finish(fr_loader *loader)
 {
     fr_trace *trace = loader->trace;
+    sum_processes(loader);
     FR_EXTEND(trace->site_visits, trace->source->sites.count);
+    fr_packed_seal(&trace->nodes, FR_NODE_COLUMNS);
     fr_match(loader);
     fr_align_clocks(trace);
     start_at_zero(trace);
@@ -88,7 +105,43 @@ static void finish(fr_loader *loader)
     fr_find_patterns(trace);
 }
 
+void fr_show_reading(const fr_trace *trace, uint32_t processes, size_t more_nodes)
+{
+    if (!trace->source->progress)
+        return;
+    char *task =
+        fr_format("reading, at %s calls", fr_show_count(trace->nodes.count + more_nodes).text);
+    fr_source_show(trace->source, task, processes / (double)trace->source->processes.count);
+    free(task);
+}
+
+void fr_begin_trace(fr_trace *trace, fr_source *source, fr_window window)
+{
+    trace->source = source;
+    trace->window = window;
+    source->has_totals &= !window.end_ns;
+    FR_PUSH(trace->contexts, (fr_context){.frame = FR_NONE});
+    FR_RESERVE(trace->absences, 1);
+}
+
+static bool join_supply(fr_loader *loader, const fr_piece_supply *supply)
+{
+    bool fits = true;
+    for (size_t i = 0; i < supply->count; i++) {
+        fr_piece *piece = supply->take(supply->context, i);
+        fits = fits && fr_join_piece(loader, piece);
+        fr_piece_free(piece);
+    }
+    return fits;
+}
+
 fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err)
+{
+    return fr_trace_assemble(source, window, &(fr_piece_supply){0}, err);
+}
+
+fr_trace *fr_trace_assemble(fr_source *source, fr_window window, const fr_piece_supply *supply,
+                            fr_error *err)
 {
     if (source->is_profile && window.end_ns) {
         fr_source_free(source);
@@ -96,22 +149,13 @@ fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err)
         return NULL;
     }
     fr_trace *trace = FR_NEW(fr_trace, 1);
-    trace->source = source;
-    trace->window = window;
-    source->has_totals &= !window.end_ns;
-    trace->process_calls = FR_NEW(uint64_t, source->processes.count);
-    FR_PUSH(trace->contexts, (fr_context){.frame = FR_NONE});
-    FR_RESERVE(trace->absences, 1);
-    for (size_t i = 0; i < source->hosts.count && !window.end_ns; i++)
-        trace->recording_ns += source->hosts.at[i].collector_cpu_ns;
-
-    fr_loader loader = {.trace = trace, .has_pause = FR_NEW(bool, source->rank_count)};
-    bool fits = true;
-    for (; fits && loader.process < source->processes.count; loader.process++)
-        fits = fr_load_process(&loader);
+    fr_begin_trace(trace, source, window);
+    fr_loader loader = {.trace = trace};
+    bool fits = supply->count ? join_supply(&loader, supply) : fr_load_on_threads(&loader);
     if (fits)
         finish(&loader);
-    release_loader(&loader);
+    fr_loader_free(&loader);
+    fr_source_show(source, NULL, 0);
     if (fits && (!window.end_ns || trace->traced_ns))
         return trace;
     if (fits)
@@ -134,18 +178,21 @@ void fr_trace_free(fr_trace *trace)
         free(trace->locations.at[i].waits_for.at);
     for (size_t i = 0; i < trace->patterns.count; i++)
         free(trace->patterns.at[i].path);
-    void *blocks[] = {trace->team_stretches.at, trace->team_sizes,      trace->thread_counts,
-                      trace->tasks.at,          trace->device_work.at,  trace->caller_ids.entries,
-                      trace->first_chains.at,   trace->chains.at,       trace->file_accesses.at,
-                      trace->patterns.at,       trace->file_patterns,   trace->locations.at,
-                      trace->main_locations.at, trace->nodes.at,        trace->spans.at,
-                      trace->contexts.at,       trace->pools.at,        trace->shares.at,
-                      trace->absences.at,       trace->residences.at,   trace->messages.at,
-                      trace->message_totals.at, trace->collectives.at,  trace->parts.at,
-                      trace->small_calls.at,    trace->dependencies.at, trace->site_visits.at,
+    void *blocks[] = {trace->team_stretches.at, trace->team_sizes,        trace->thread_counts,
+                      trace->tasks.at,          trace->device_work.at,    trace->caller_ids.entries,
+                      trace->first_chains.at,   trace->chains.at,         trace->file_accesses.at,
+                      trace->patterns.at,       trace->file_patterns,     trace->locations.at,
+                      trace->main_locations.at, trace->spans.at,          trace->contexts.at,
+                      trace->pools.at,          trace->shares.at,         trace->absences.at,
+                      trace->residences.at,     trace->message_totals.at, trace->collectives.at,
+                      trace->parts.at,          trace->small_calls.at,    trace->site_visits.at,
                       trace->process_calls};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
+    fr_packed_free(&trace->nodes);
+    fr_packed_free(&trace->first_dependencies);
+    fr_packed_free(&trace->messages);
+    fr_packed_free(&trace->dependencies);
     fr_dataflow_free(trace->dataflow);
     fr_source_free(trace->source);
     free(trace);
@@ -156,7 +203,7 @@ uint32_t fr_node_at(const fr_trace *trace, const fr_location *location, int64_t 
     uint32_t low = location->first_node, high = location->end_node - 1;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (trace->nodes.at[middle].leave > ns)
+        if (fr_leave_ns(trace, middle) > ns)
             high = middle;
         else
             low = middle + 1;

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "launch/environment.h"
@@ -110,7 +111,9 @@ int fr_run_helper(const fr_arguments *arguments)
     /* Its matrices are small, and a login node's cores are other people's too. */
     setenv("OPENBLAS_NUM_THREADS", "1", 0);
     execv(path, arguments->words);
-    fr_say("cannot start %s: %s; it is built only where LAPACKE is found", path, strerror(errno));
+    fr_say("cannot start %s: %s; %s", path, strerror(errno),
+           strcmp(name, "forerun-report") == 0 ? "install Forerun again"
+                                               : "it is built only where LAPACKE is found");
     free(name);
     free(path);
     return FR_EXIT_ERROR;
@@ -158,15 +161,28 @@ int fr_read_window(const fr_command *command, const char *text, fr_window *windo
     return 0;
 }
 
+fr_progress *fr_terminal_progress(void)
+{
+    static fr_progress progress;
+    progress = fr_progress_start(stderr);
+    progress.due_ns = fr_now_ns() + FR_SECOND / 2;
+    return progress.out ? &progress : NULL;
+}
+
+void fr_tune_memory(void)
+{
+    /* Large arrays are mapped, so that they grow without a copy and go back to the system. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+}
+
 fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window)
 {
-    /* Each step of an analysis frees large arrays that the next can use, and fresh pages are slow.
-     */
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+    fr_tune_memory();
     fr_error err;
     fr_source *source = fr_source_open(path, step, !window.end_ns, &err);
+    if (source)
+        source->progress = fr_terminal_progress();
     fr_trace *trace = source ? fr_trace_load(source, window, &err) : NULL;
     if (!trace)
         fr_say("%s", err.text);

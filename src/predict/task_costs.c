@@ -64,8 +64,7 @@ static int64_t delay_of(finder *in, uint32_t number, uint32_t node, uint64_t byt
         in->costs.overhead_ns[number] = fr_min(own_ns, in->usual_ns);
         ns = own_ns - in->costs.overhead_ns[number];
     } else if (from != to) {
-        ns = fr_min(in->remote_ns,
-                    trace->nodes.at[start].leave - own_ns - trace->nodes.at[node].enter);
+        ns = fr_min(in->remote_ns, fr_leave_ns(trace, start) - own_ns - fr_enter_ns(trace, node));
     }
     return fr_max(fr_max(ns, 0) + change_ns(in->setting, from, to, bytes), 0);
 }
@@ -131,7 +130,7 @@ fr_task_costs fr_task_costs_find(const fr_setting *setting)
     for (uint32_t t = 0; t < count; t++) {
         const fr_flow_task *task = &flow->tasks.at[t];
         step_end = t && task[-1].step != task->step ? latest : step_end;
-        if (latest == FR_NONE || trace->nodes.at[task->last].enter > trace->nodes.at[latest].enter)
+        if (latest == FR_NONE || fr_enter_ns(trace, task->last) > fr_enter_ns(trace, latest))
             latest = task->last;
         in.costs.overhead_ns[t] = fr_max(setting->graph->own_ns[task->start], 0);
         if (step_end != FR_NONE)

@@ -123,7 +123,6 @@ static double pace_of(const fr_task_runs *runs, const fr_flow_task *task)
 static int64_t play(fr_task_runs *runs, const fr_flow_task *task, uint32_t worker, int64_t ns)
 {
     const fr_graph *graph = runs->setting->graph;
-    const fr_node *nodes = runs->trace->nodes.at;
     double pace = pace_of(runs, task);
     for (uint32_t node = task->start + 1; node <= task->end; node++) {
         ns = work(runs, worker, ns, fr_max(graph->burst_ns[node], 0));
@@ -137,27 +136,29 @@ static int64_t play(fr_task_runs *runs, const fr_flow_task *task, uint32_t worke
         runs->course->interrupted_ns[node] = runs->course->leave_ns[node] - ns - own_ns;
         ns = runs->course->leave_ns[node];
     }
-    return ns + (int64_t)(pace * (double)(nodes[task->last].enter - nodes[task->end].enter));
+    return ns + (int64_t)(pace * (double)(fr_enter_ns(runs->trace, task->last) -
+                                          fr_enter_ns(runs->trace, task->end)));
 }
 
 /* Stretches a member's nodes over the task's new time. */
 static void play_member(fr_task_runs *runs, const fr_flow_task *task, const fr_flow_member *member,
                         int64_t end_ns)
 {
-    const fr_node *nodes = runs->trace->nodes.at;
-    int64_t begin_ns = runs->course->leave_ns[task->start], old_ns = nodes[member->start].leave;
-    double scale =
-        (double)(end_ns - begin_ns) / (double)fr_max(nodes[task->last].enter - old_ns, 1);
+    int64_t begin_ns = runs->course->leave_ns[task->start],
+            old_ns = fr_leave_ns(runs->trace, member->start);
+    double scale = (double)(end_ns - begin_ns) /
+                   (double)fr_max(fr_enter_ns(runs->trace, task->last) - old_ns, 1);
     for (uint32_t node = member->start; node <= member->end; node++) {
         if (node > member->start)
             fr_resolve(runs->waiters, enter_of(runs, node),
                        node == task->last
                            ? end_ns
-                           : begin_ns + (int64_t)(scale * (double)(nodes[node].enter - old_ns)));
+                           : begin_ns + (int64_t)(scale * (double)(fr_enter_ns(runs->trace, node) -
+                                                                   old_ns)));
         if (node == member->end)
             break;
         runs->course->leave_ns[node] =
-            begin_ns + (int64_t)(scale * (double)(nodes[node].leave - old_ns));
+            begin_ns + (int64_t)(scale * (double)(fr_leave_ns(runs->trace, node) - old_ns));
         runs->course->causes[node] =
             node > member->start ? node : runs->course->causes[task->start];
     }

@@ -1,5 +1,6 @@
 #include "sources/source.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -131,6 +132,10 @@ void fr_source_note(fr_source *source, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    if (source->is_borrowed) {
+        source->has_news |= fr_index_find(&source->names, text, strlen(text)) == FR_NONE;
+        return;
+    }
     size_t known = source->names.count;
     uint32_t name = fr_source_add_name(source, text);
     if (name == known)
@@ -184,4 +189,17 @@ char *fr_describe_site(const fr_source *source, uint32_t site)
                            at->library ? " through " : "", fr_name(source, at->library), place);
     free(place);
     return text;
+}
+
+void fr_source_show(const fr_source *source, const char *task, double fraction)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (!source->progress)
+        return;
+    pthread_mutex_lock(&lock);
+    if (task)
+        fr_progress_show(source->progress, task, fraction);
+    else
+        fr_progress_end(source->progress);
+    pthread_mutex_unlock(&lock);
 }

@@ -1,4 +1,5 @@
 /* Runs that keep only windows, against the same runs in full. */
+#include "replay/graph.h"
 #include "support/random_job.h"
 #include "support/test.h"
 

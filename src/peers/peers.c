@@ -1,4 +1,4 @@
-#include "probe/peers.h"
+#include "peers/peers.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -9,21 +9,12 @@
 #include "base/memory.h"
 #include "recorder/mpi/abi.h"
 
+/* clang-format off */
 #define FUNCTIONS(X) \
-    X(Init) \
-    X(Finalize) \
-    X(Get_library_version) \
-    X(Comm_rank) \
-    X(Comm_size) \
-    X(Comm_split) \
-    X(Send) \
-    X(Recv) \
-    X(Isend) \
-    X(Irecv) \
-    X(Waitall) \
-    X(Testall) \
-    X(Ibarrier) X(Barrier) X(Bcast) X(Reduce) X(Allreduce) X(Gather) X(Scatter) X(Allgather) \
-        X(Alltoall) X(Reduce_scatter_block) X(Scan)
+    X(Init) X(Finalize) X(Get_library_version) X(Comm_rank) X(Comm_size) X(Comm_split) X(Send) \
+    X(Recv) X(Isend) X(Irecv) X(Waitall) X(Testall) X(Ibarrier) X(Barrier) X(Bcast) X(Reduce) \
+    X(Allreduce) X(Gather) X(Scatter) X(Allgather) X(Alltoall) X(Reduce_scatter_block) X(Scan)
+/* clang-format on */
 #define NUMBER(name) MPI_##name,
 #define NAME(name) "MPI_" #name,
 enum { FUNCTIONS(NUMBER) FUNCTION_COUNT };
@@ -156,6 +147,11 @@ fr_peers fr_peers_choose(fr_peers from, bool is_member)
     word handle = 0;
     CALL(Comm_split, from.handle, is_member, (word)from.rank, (word)&handle);
     return is_member ? peers_of(handle) : (fr_peers){0};
+}
+
+int fr_peers_anyone(void)
+{
+    return mpi.abi->any_source;
 }
 
 void fr_peers_send(fr_peers peers, int to, int tag, const void *data, size_t bytes)
