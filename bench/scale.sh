@@ -29,9 +29,9 @@ compile traffic
 record mpiexec.openmpi -n 2 ./traffic 300000
 measure "traffic.c on 2 ranks" job.run
 
-synthetic halo3d 512 1400 >/dev/null
-mpiexec.openmpi -n 2 /usr/bin/time -f "%e %M" -a -o ranks.cost \
+synthetic halo3d 512 2000 >/dev/null
+mpiexec.openmpi -n 3 /usr/bin/time -f "%e %M" -a -o ranks.cost \
     forerun report job.run --json --distributed | cmp - report.json
-show "halo3d on 512 ranks, distributed over 2: seconds" "%.1f" "$(least ranks.cost | cut -d' ' -f1)"
+show "halo3d on 512 ranks, distributed over 3: seconds" "%.1f" "$(least ranks.cost | cut -d' ' -f1)"
 show "  the largest rank's memory, over one process's" "%.2f" \
     "$(sort -gk2 ranks.cost | tail -1 | cut -d' ' -f2) / $(cut -d' ' -f2 cost)" "< 1"
