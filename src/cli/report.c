@@ -63,7 +63,7 @@ static const fr_option options[] = {
                "With --distributed: how much of the trace a rank keeps at hand, such as 4GB."},
     [LIBRARY] = {"mpi-library", 0, "FILE",
                  "With --distributed: the launcher's libmpi.so, if it is not found."},
-    [JSON] = {"json", 0, NULL, "Print everything as JSON."},
+    [JSON] = {"json", 0, NULL, "Print JSON."},
     {0},
 };
 

@@ -47,6 +47,7 @@ static void pass_trial(handover *in, fr_trace *trace, fr_trial *trial)
     PASS(trace->source->mpi);
     PASS(trace->runtime_ns);
     PASS(trace->thinned);
+    PASS(trace->dataflow); /* only to tell whether there is one */
     pass_table(in, &trace->nodes);
     pass_table(in, &trace->first_dependencies);
     pass_table(in, &trace->dependencies);

@@ -59,7 +59,7 @@ fr_efficiency fr_efficiency_find(const fr_trace *trace, fr_trial_result ideal)
             trace->main_locations.at[process] != pool->location)
             continue;
         main_ns[process] += pool->burst_ns;
-        within_ns[process] += fr_is_within_rank(pool->class) ? pool->call_ns : 0;
+        within_ns[process] += fr_is_within_rank(trace, pool->class) ? pool->call_ns : 0;
     }
     for (size_t i = 0; i < ranks; i++) {
         const fr_location *location = fr_main_location(trace, i);
@@ -69,7 +69,7 @@ fr_efficiency fr_efficiency_find(const fr_trace *trace, fr_trial_result ideal)
             if (pool->coverage != FR_WHOLE)
                 continue;
             *(pool->hole ? &hole_ns : &computed_ns) += fr_burst_ns(trace, node);
-            if (fr_is_within_rank(pool->class))
+            if (fr_is_within_rank(trace, pool->class))
                 within_ns[i] += (double)(fr_leave_ns(trace, node) - fr_enter_ns(trace, node));
         }
         main_ns[i] = (double)computed_ns;

@@ -24,7 +24,7 @@ static int64_t own_ns(const fr_trace *trace, const fr_trial *trial, uint32_t nod
 {
     uint8_t class = fr_pool_of(trace, node)->class;
     return !trial->is_ideal || class == FR_CLASS_INIT || fr_is_file_class(class) ||
-                   fr_is_within_rank(class)
+                   fr_is_within_rank(trace, class)
                ? fr_own_ns(trace, node)
                : 0;
 }

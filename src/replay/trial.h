@@ -28,9 +28,12 @@ typedef void fr_trial_runner(const fr_trace *trace, const fr_trial *trials, size
 /* On this machine's cores. */
 fr_trial_runner fr_try_here;
 
-/* To MPI, time in the runtimes of threads and devices is work like any other. */
-static inline bool fr_is_within_rank(uint8_t class)
+/* To MPI, time in the runtimes of threads and devices is work like any other. But in
+ * libforerun-tasks, ranks wait for each other. */
+static inline bool fr_is_within_rank(const fr_trace *trace, uint8_t class)
 {
+    if (class == FR_CLASS_TASK && trace->dataflow)
+        return false;
     return fr_is_thread_class(class) || class == FR_CLASS_DEVICE || class == FR_CLASS_STREAM ||
            class == FR_CLASS_KERNEL || class == FR_CLASS_COPY;
 }
