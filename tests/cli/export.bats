@@ -174,18 +174,22 @@ FLOWS='map(select(.cat == "message")) | group_by(.id) | map(sort_by(.ph) |
     [ ! -e late.csv ]
 }
 
-@test "an archive of threads and tasks can be exported again" {
+@test "an archive of threads and tasks can be exported again, with samples or without" {
     gcc -O2 -g -fopenmp "$ROOT/tests/programs/openmp.c" -o program
-    OMP_NUM_THREADS=2 forerun record -o job.run -- ./program constructs
-    forerun export job.run --format otf2 -o first
-    to_otf2 1 first
-    count_is "$(otf2-print first/traces.otf2 | grep -c ^THREAD_TASK_CREATE)" THREAD_TASK_CREATE
-    # A fork that moved to the end of its call would come after a quick worker's beginning.
-    for archive in first out; do
-        otf2-print $archive/traces.otf2 |
-            awk '$1 == "THREAD_FORK" && $2 == 0 && !seen++ { fork = $3 } $1 == "THREAD_JOIN" && $2 == 0 { join = $3 } END { print join - fork }'
-    done >lengths
-    [ "$(uniq lengths | wc -l)" = 1 ]
+    for scene in off:constructs auto:constructs auto:chain; do
+        OMP_NUM_THREADS=2 forerun record --force -o job.run --sample "${scene%:*}" -- ./program "${scene#*:}"
+        forerun export job.run --format otf2 -o first --force
+        to_otf2 1 first
+        count_is "$(otf2-print first/traces.otf2 | grep -c ^THREAD_TASK_CREATE)" THREAD_TASK_CREATE
+        count_is "$(otf2-print first/traces.otf2 | grep -c '^ENTER.*[$]omp ')" 'ENTER.*[$]omp '
+        # A fork that moved to the end of its call would come after a quick worker's beginning.
+        for archive in first out; do
+            otf2-print $archive/traces.otf2 |
+                awk '$1 == "THREAD_FORK" && $2 == 0 && !seen++ { fork = $3 } $1 == "THREAD_JOIN" && $2 == 0 { join = $3 } END { print join - fork }'
+        done >lengths
+        [ "$(uniq lengths | wc -l)" = 1 ]
+    done
+    grep -q ^CALLING_CONTEXT_SAMPLE listing
 }
 
 @test "a call that never returned is marked" {

@@ -183,7 +183,7 @@ uint32_t fr_otf2_named_region(fr_otf2_writer *out, uint32_t name)
 
 uint32_t fr_otf2_body_region(fr_otf2_writer *out, uint32_t site, uint8_t role)
 {
-    if (out->source->is_instrumented)
+    if (out->source->is_imported)
         return FR_NONE;
     uint64_t key = (uint64_t)role << 32 | site;
     if (!fr_map_get(&out->region_ids, key)) {

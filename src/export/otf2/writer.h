@@ -183,7 +183,8 @@ void fr_otf2_leave(fr_otf2_writer *out, fr_otf2_thread *thread, size_t position)
 /* regions.c */
 fr_otf2_site fr_otf2_site_of(fr_otf2_writer *out, uint32_t site);
 uint32_t fr_otf2_named_region(fr_otf2_writer *out, uint32_t name);
-/* The body of a parallel region or a task that is started at that site. */
+/* The body of a parallel region or a task that is started at that site. FR_NONE for an imported
+ * trace, which has such regions already. */
 uint32_t fr_otf2_body_region(fr_otf2_writer *out, uint32_t site, uint8_t role);
 void fr_otf2_write_sample(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_event *sample);
 
