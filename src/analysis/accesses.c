@@ -22,7 +22,7 @@ void fr_add_access(fr_loader *loader, fr_timeline *line, const fr_event *event, 
 {
     fr_trace *trace = loader->trace;
     bool is_call = event->kind == FR_EVENT_CALL;
-    fr_file_access access = access_of(event, loader->process, (uint32_t)line->nodes.count - is_call,
+    fr_file_access access = access_of(event, loader->process, fr_timeline_length(line) - is_call,
                                       in_totals ? FR_TOTAL : line->coverage);
     FR_PUSH(line->accesses, access);
     /* The totals of timed calls have counted those already. */
@@ -74,10 +74,14 @@ static void take_helper_event(void *context, fr_event *event)
 void fr_load_helpers(fr_trace *trace, uint32_t process)
 {
     fr_source *source = trace->source;
-    for (size_t i = 0; i < source->helpers.count; i++)
-        if (source->helpers.at[i].parent == process)
-            source->read(source, (uint32_t)(source->processes.count + i), take_helper_event,
-                         &(helper_reading){.trace = trace, .process = process});
+    fr_ids helpers = {0};
+    for (uint32_t next = source->processes.at[process].helper_before; next;
+         next = source->helpers.at[next - 1].helper_before)
+        FR_PUSH(helpers, (uint32_t)source->processes.count + next - 1);
+    while (helpers.count)
+        source->read(source, helpers.at[--helpers.count], take_helper_event,
+                     &(helper_reading){.trace = trace, .process = process});
+    free(helpers.at);
 }
 
 static void join_pattern(fr_trace *trace, fr_index *skeletons, uint32_t id)

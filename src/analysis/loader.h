@@ -15,9 +15,18 @@ typedef struct {
     uint64_t number, order; /* on its channel; of posting */
     uint64_t bytes;
 } fr_end;
-typedef FR_VEC(fr_end) fr_ends;
+
+/* A long process is packed while it is read, so many nodes or ends at a time. */
+enum { FR_MOST_UNPACKED = 1 << 16 };
+
+typedef struct {
+    fr_packed older;
+    FR_VEC(fr_end) recent;
+} fr_ends;
 
 enum { FR_END_CANCELLED = 1 << 16, FR_END_PENDING = 1 << 17, FR_END_AWAITED = 1 << 18 };
+
+enum { FR_SENDS, FR_RECEIVES, FR_SIDES };
 
 /* The channel's sends or receives among the packed ends. One process has them all. */
 typedef struct {
@@ -30,7 +39,7 @@ typedef struct {
     uint32_t process; /* + 1: whose counts these are */
     uint32_t probe;
     uint64_t counts[2]; /* sends or collectives, and receives */
-    fr_end_range ends[2];
+    fr_end_range ends[FR_SIDES];
 } fr_channel;
 
 typedef struct {
@@ -138,6 +147,12 @@ static inline void fr_set_node(fr_trace *trace, uint32_t node, int64_t enter_ns,
     fr_packed_set(&trace->nodes, FR_NODE_COLUMNS, node, cells);
 }
 
+static inline void fr_renumber(uint32_t *node, const uint32_t *numbers)
+{
+    if (*node != FR_NONE)
+        *node = numbers[*node];
+}
+
 /* A source may define sites while it is read. */
 static inline void fr_count_visits(fr_trace *trace, uint32_t site, uint64_t count)
 {
@@ -177,13 +192,20 @@ void fr_find_patterns(fr_trace *trace);
 /* shares.c: divides each pool's time among places. */
 void fr_share_pools(fr_loader *loader);
 
-/* matching.c: packs the ends of the current process, once they are renumbered. */
-void fr_pack_ends(fr_loader *loader);
+/* ends.c: returns the end's position. */
+uint32_t fr_add_end(fr_ends *ends, const fr_end *end);
+void fr_complete_end(fr_ends *ends, uint32_t position, uint32_t done, uint32_t more_flags);
+void fr_ends_free(fr_ends *ends);
+/* Packs the ends of the current process by channel, with the final numbers of their nodes. */
+void fr_pack_ends(fr_loader *loader, const uint32_t *numbers);
 /* After the last process. */
 void fr_seal_ends(fr_loader *loader);
 /* Adds a piece's ends, given its first node and location. Returns where they begin. */
 uint32_t fr_take_ends(fr_loader *loader, fr_packed *ends, uint32_t node, uint32_t location);
-/* Fills in messages and collectives, and whom pending calls wait for. */
+/* Returns false past the range's end. */
+bool fr_unpack_end(const fr_loader *loader, fr_end_range range, uint32_t position, fr_end *end);
+
+/* matching.c: fills in messages and collectives, and whom pending calls wait for. */
 void fr_match(fr_loader *loader);
 
 /* Orders the parts of each collective, once times are final. */

@@ -9,7 +9,8 @@ static int by_number(const void *key, const void *cpu)
     return FR_ORDER(*(const uint32_t *)key, ((const fr_cpu *)cpu)->number);
 }
 
-const fr_cpu *fr_find_cpu(const fr_host *host, uint32_t number)
+/* NULL for a CPU that the host's topology lacks. */
+static const fr_cpu *find_cpu(const fr_host *host, uint32_t number)
 {
     return host->cpus.count
                ? bsearch(&number, host->cpus.at, host->cpus.count, sizeof(fr_cpu), by_number)
@@ -87,7 +88,7 @@ static fr_placement place_thread(const fr_trace *trace, uint32_t location,
     for (uint32_t i = residences->first[location], last = FR_NONE;
          i < residences->first[location + 1]; i++) {
         const fr_residence *at = &trace->residences.at[residences->order[i]];
-        const fr_cpu *cpu = fr_find_cpu(host, at->cpu), *before = fr_find_cpu(host, last);
+        const fr_cpu *cpu = find_cpu(host, at->cpu), *before = find_cpu(host, last);
         found.migrations += last != FR_NONE && last != at->cpu;
         found.numa_moves += cpu && before && cpu->numa_node != before->numa_node;
         last = at->cpu;
@@ -100,7 +101,7 @@ static fr_placement place_thread(const fr_trace *trace, uint32_t location,
     }
     found.cpu_count = (uint32_t)cpu_ns.cells.count;
     found.cpu = found.cpu_count ? fr_tally_largest(&cpu_ns, 0)->column : FR_NONE;
-    const fr_cpu *cpu = fr_find_cpu(host, found.cpu);
+    const fr_cpu *cpu = find_cpu(host, found.cpu);
     found.core = cpu ? cpu->core : FR_NONE;
     found.numa_node = cpu ? cpu->numa_node : FR_NONE;
     fr_tally_free(&cpu_ns);

@@ -2,137 +2,6 @@
  * receive to be posted. The numbers come from the source, so a gap cannot shift later pairs. */
 #include "analysis/loader.h"
 
-enum { SENDS, RECEIVES };
-enum { START, DONE, PROBE, LOCATION, FLAGS, NUMBER, BYTES, END_COLUMNS };
-
-/* The ends of one channel, before they are packed. */
-typedef struct {
-    fr_end *ends;
-    uint32_t *order;
-    uint32_t count;
-} side;
-
-static fr_end *end_at(side ends, uint32_t position)
-{
-    return &ends.ends[ends.order[position]];
-}
-
-static int by_posting(const void *a, const void *b, void *ends)
-{
-    return FR_ORDER(((const fr_end *)ends)[*(const uint32_t *)a].order,
-                    ((const fr_end *)ends)[*(const uint32_t *)b].order);
-}
-
-/* Receives were numbered as they completed. Hands the same numbers out in order of posting. */
-static void number_by_posting(side receives)
-{
-    uint32_t sorted = 1;
-    while (sorted < receives.count &&
-           end_at(receives, sorted - 1)->order < end_at(receives, sorted)->order)
-        sorted++;
-    if (sorted >= receives.count)
-        return;
-    uint64_t *numbers = FR_NEW(uint64_t, receives.count);
-    for (uint32_t i = 0; i < receives.count; i++)
-        numbers[i] = end_at(receives, i)->number;
-    qsort_r(receives.order, receives.count, sizeof *receives.order, by_posting, receives.ends);
-    for (uint32_t i = 0; i < receives.count; i++)
-        end_at(receives, i)->number = numbers[i];
-    free(numbers);
-}
-
-/* Odd, or 0 for FR_NONE. It stays the same when a piece's nodes are moved. */
-static int64_t distance_of(uint32_t node, uint32_t start)
-{
-    return node == FR_NONE ? 0 : 2 * ((int64_t)node - start) + 1;
-}
-
-static uint32_t node_at_distance(int64_t distance, uint32_t start)
-{
-    return distance ? (uint32_t)(start + (distance - 1) / 2) : FR_NONE;
-}
-
-static void pack_side(fr_packed *table, side ends)
-{
-    for (uint32_t i = 0; i < ends.count; i++) {
-        const fr_end *end = end_at(ends, i);
-        const int64_t cells[END_COLUMNS] = {[START] = end->start,
-                                            [DONE] = distance_of(end->done, end->start),
-                                            [PROBE] = distance_of(end->probe, end->start),
-                                            [LOCATION] = end->location,
-                                            [FLAGS] = end->flags,
-                                            [NUMBER] = (int64_t)(end->number - i),
-                                            [BYTES] = (int64_t)end->bytes};
-        fr_packed_add(table, END_COLUMNS, cells);
-    }
-}
-
-/* The process's channels get numbers of their own, so that sorting costs by its size alone. */
-static void pack_ends(fr_loader *loader, fr_ends *ends, size_t which)
-{
-    fr_ids channels = {0};
-    for (size_t i = 0; i < ends->count; i++) {
-        fr_end_range *range = &loader->channels.at[ends->at[i].channel].ends[which];
-        if (range->first >= channels.count || channels.at[range->first] != ends->at[i].channel) {
-            range->first = (uint32_t)channels.count;
-            FR_PUSH(channels, ends->at[i].channel);
-        }
-        ends->at[i].channel = range->first;
-    }
-    fr_groups groups = FR_GROUP_BY(*ends, channel, channels.count);
-    for (size_t i = 0; i < channels.count; i++) {
-        side sorted = {ends->at, groups.order + groups.first[i],
-                       groups.first[i + 1] - groups.first[i]};
-        if (which == RECEIVES)
-            number_by_posting(sorted);
-        loader->channels.at[channels.at[i]].ends[which] =
-            (fr_end_range){(uint32_t)loader->ends.count, sorted.count};
-        pack_side(&loader->ends, sorted);
-    }
-    fr_groups_free(&groups);
-    free(channels.at);
-    ends->count = 0;
-}
-
-void fr_pack_ends(fr_loader *loader)
-{
-    pack_ends(loader, &loader->sends, SENDS);
-    pack_ends(loader, &loader->receives, RECEIVES);
-}
-
-void fr_seal_ends(fr_loader *loader)
-{
-    free(loader->sends.at);
-    free(loader->receives.at);
-    loader->sends = loader->receives = (fr_ends){0};
-    fr_packed_seal(&loader->ends, END_COLUMNS);
-}
-
-uint32_t fr_take_ends(fr_loader *loader, fr_packed *ends, uint32_t node, uint32_t location)
-{
-    fr_packed_shift(ends, END_COLUMNS, START, node);
-    fr_packed_shift(ends, END_COLUMNS, LOCATION, location);
-    return (uint32_t)fr_packed_splice(&loader->ends, END_COLUMNS, ends);
-}
-
-/* Returns false past the range's end. */
-static bool unpack_end(const fr_loader *loader, fr_end_range range, uint32_t position, fr_end *end)
-{
-    if (position >= range.count)
-        return false;
-    const fr_packed *table = &loader->ends;
-    size_t row = (size_t)range.first + position;
-    uint32_t start = (uint32_t)fr_packed_get(table, END_COLUMNS, row, START);
-    *end = (fr_end){.start = start,
-                    .done = node_at_distance(fr_packed_get(table, END_COLUMNS, row, DONE), start),
-                    .probe = node_at_distance(fr_packed_get(table, END_COLUMNS, row, PROBE), start),
-                    .location = (uint32_t)fr_packed_get(table, END_COLUMNS, row, LOCATION),
-                    .flags = (uint32_t)fr_packed_get(table, END_COLUMNS, row, FLAGS),
-                    .number = (uint64_t)fr_packed_get(table, END_COLUMNS, row, NUMBER) + position,
-                    .bytes = (uint64_t)fr_packed_get(table, END_COLUMNS, row, BYTES)};
-    return true;
-}
-
 /* For an end that has found no partner. */
 static void add_awaited(fr_trace *trace, const fr_channel *channel, const fr_end *end, bool sending)
 {
@@ -184,7 +53,6 @@ static void add_message(fr_loader *loader, const fr_channel *channel, const fr_e
                           FR_NONE,
                           send->bytes};
     if (receive) {
-
         message.post = receive->start;
         message.received = receive->done;
         message.probe = receive->probe;
@@ -200,18 +68,18 @@ static void add_message(fr_loader *loader, const fr_channel *channel, const fr_e
 
 static void match_channel(fr_loader *loader, const fr_channel *channel)
 {
-    fr_end_range receives = channel->ends[RECEIVES];
+    fr_end_range receives = channel->ends[FR_RECEIVES];
     uint32_t next = 0;
     uint64_t cancelled = 0;
     fr_end send, receive;
-    for (uint32_t i = 0; unpack_end(loader, channel->ends[SENDS], i, &send); i++) {
+    for (uint32_t i = 0; fr_unpack_end(loader, channel->ends[FR_SENDS], i, &send); i++) {
         if (send.flags & FR_END_CANCELLED) {
             add_awaited(loader->trace, channel, &send, true);
             cancelled++;
             continue;
         }
         bool numbered = send.number != FR_NUMBER_UNKNOWN;
-        for (; unpack_end(loader, receives, next, &receive) && numbered &&
+        for (; fr_unpack_end(loader, receives, next, &receive) && numbered &&
                receive.number < send.number - cancelled;
              next++)
             count_unmatched(loader, channel, &receive, false);
@@ -219,7 +87,7 @@ static void match_channel(fr_loader *loader, const fr_channel *channel)
         add_message(loader, channel, &send, met ? &receive : NULL);
         next += met;
     }
-    for (; unpack_end(loader, receives, next, &receive); next++)
+    for (; fr_unpack_end(loader, receives, next, &receive); next++)
         count_unmatched(loader, channel, &receive, false);
 }
 

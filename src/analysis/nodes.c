@@ -100,7 +100,7 @@ static void add_call(reading *in, thread_state *thread, const fr_event *event)
     fr_location *location = &in->trace->locations.at[line->location];
     line->mpi_calls += fr_is_mpi_class(class);
     location->is_device |= class >= FR_CLASS_STREAM;
-    location->has_calls |= line->nodes.count > 2 || class != FR_CLASS_THREAD;
+    location->has_calls |= fr_timeline_length(line) > 2 || class != FR_CLASS_THREAD;
     location->has_run |= location->has_calls;
     if (event->file)
         fr_add_access(in->loader, line, event, false);
@@ -320,7 +320,7 @@ static void end_thread(reading *in, thread_state *thread)
         fr_event pending = thread->pending;
         pending.end_ns = end_ns;
         add_call(in, thread, &pending);
-        location->pending_node = (uint32_t)line->nodes.count - 1;
+        location->pending_node = fr_timeline_length(line) - 1;
     } else if (line->samples.count) {
         location->last_place = FR_LAST(line->samples).place;
     }
@@ -339,19 +339,18 @@ static void append_thread(fr_trace *trace, const fr_timeline *line, uint32_t *nu
 {
     fr_location *location = &trace->locations.at[line->location];
     uint32_t first = location->first_node = location->init_node = (uint32_t)trace->nodes.count;
-    location->end_node = first + (uint32_t)line->nodes.count;
+    location->end_node = first + fr_timeline_length(line);
     location->finalize_node = location->end_node - 1;
     if (location->pending_node != FR_NONE)
         location->pending_node += first;
     for (uint32_t i = first; i < location->end_node; i++) {
-        const fr_draft *node = &line->nodes.at[i - first];
+        fr_draft node = fr_timeline_node(line, i - first);
         int64_t cells[FR_NODE_COLUMNS];
-        fr_node_cells((fr_node){node->enter, node->leave, node->pool}, cells);
+        fr_node_cells((fr_node){node.enter, node.leave, node.pool}, cells);
         fr_packed_add(&trace->nodes, FR_NODE_COLUMNS, cells);
-        fr_pool *pool = &trace->pools.at[node->pool];
-        if (node->number != FR_NONE)
-            numbers[node->number] = i;
-
+        fr_pool *pool = &trace->pools.at[node.pool];
+        if (node.number != FR_NONE)
+            numbers[node.number] = i;
         if (pool->class == FR_CLASS_INIT && location->init_node == first &&
             location->finalize_node > i)
             location->init_node = i;
@@ -360,7 +359,7 @@ static void append_thread(fr_trace *trace, const fr_timeline *line, uint32_t *nu
     }
     for (size_t i = 0; i < line->absences.count; i++) {
         fr_absence absence = line->absences.at[i];
-        fr_pool *pool = &trace->pools.at[line->nodes.at[absence.node].pool];
+        fr_pool *pool = &trace->pools.at[fr_timeline_node(line, absence.node).pool];
         absence.node += first;
         pool->preempted_ns += (double)absence.preempted_ns;
         pool->blocked_ns += (double)absence.blocked_ns;
@@ -398,7 +397,8 @@ static void load_process(fr_loader *loader)
         end_thread(&in, thread);
         if (thread->line.mpi_calls != busiest->line.mpi_calls
                 ? thread->line.mpi_calls > busiest->line.mpi_calls
-                : !trace->source->has_files && thread->line.nodes.count > busiest->line.nodes.count)
+                : !trace->source->has_files &&
+                      fr_timeline_length(&thread->line) > fr_timeline_length(&busiest->line))
             busiest = thread;
     }
     FR_PUSH(trace->main_locations, busiest->line.location);
@@ -417,7 +417,7 @@ static void load_process(fr_loader *loader)
         free(thread->pending_ops.at);
     }
     fr_renumber_operations(loader, before, numbers);
-    fr_pack_ends(loader);
+    fr_pack_ends(loader, numbers);
     fr_load_helpers(trace, loader->process);
     uint64_t calls =
                  FR_LAST(loader->summaries).mpi_calls + loader->file_calls + loader->other_calls,

@@ -67,11 +67,16 @@ static void open_request(const call *in, const fr_op *op, size_t index)
 static void add_send(const call *in, const fr_op *op)
 {
     uint32_t channel = find_channel(in, op->scope, in->rank, op->peer, op->tag);
-    open_request(in, op, in->loader->sends.count);
-    FR_PUSH(in->loader->sends,
-            (fr_end){channel, in->location, in->node, op->request ? FR_NONE : in->node, FR_NONE,
-                     (op->flags & 0xffU) | (in->pending ? FR_END_PENDING | FR_END_AWAITED : 0),
-                     number_of(in, channel, op), 0, op->bytes});
+    fr_end end = {channel,
+                  in->location,
+                  in->node,
+                  op->request ? FR_NONE : in->node,
+                  FR_NONE,
+                  (op->flags & 0xffU) | (in->pending ? FR_END_PENDING | FR_END_AWAITED : 0),
+                  number_of(in, channel, op),
+                  0,
+                  op->bytes};
+    open_request(in, op, fr_add_end(&in->loader->sends, &end));
 }
 
 static void add_receive(const call *in, const fr_op *op)
@@ -98,7 +103,7 @@ static void add_receive(const call *in, const fr_op *op)
         loader->channels.at[channel].probe = FR_NONE;
     else
         end.probe = FR_NONE;
-    FR_PUSH(loader->receives, end);
+    fr_add_end(&loader->receives, &end);
 }
 
 static void add_probe(const call *in, const fr_op *op)
@@ -180,11 +185,10 @@ static void close_request(const call *in, const fr_op *op)
     fr_open_request *request = request_of(loader, op);
     uint32_t done = op->flags & FR_FREED ? FR_NONE : in->node;
     if (request->kind == FR_OP_SEND + 1) {
-        fr_end *send = &loader->sends.at[request->index];
-        send->done = done;
-        send->flags |= op->kind == FR_OP_CANCELLED ? FR_END_CANCELLED
-                       : in->pending               ? FR_END_AWAITED
-                                                   : 0;
+        fr_complete_end(&loader->sends, request->index, done,
+                        op->kind == FR_OP_CANCELLED ? FR_END_CANCELLED
+                        : in->pending               ? FR_END_AWAITED
+                                                    : 0);
     } else if (request->kind == FR_OP_COLLECTIVE + 1) {
         fr_part *part = &loader->trace->parts.at[request->index];
         part->done = done;
@@ -251,35 +255,18 @@ fr_operation_counts fr_count_operations(const fr_loader *loader)
                                  loader->trace->small_calls.count, loader->syncs.count};
 }
 
-static void renumber(uint32_t *node, const uint32_t *numbers)
-{
-    if (*node != FR_NONE)
-        *node = numbers[*node];
-}
-
-static void renumber_ends(fr_ends *ends, const uint32_t *numbers)
-{
-    for (size_t i = 0; i < ends->count; i++) {
-        renumber(&ends->at[i].start, numbers);
-        renumber(&ends->at[i].done, numbers);
-        renumber(&ends->at[i].probe, numbers);
-    }
-}
-
 void fr_renumber_operations(fr_loader *loader, fr_operation_counts since, const uint32_t *numbers)
 {
     for (size_t i = since.small_calls; i < loader->trace->small_calls.count; i++)
-        renumber(&loader->trace->small_calls.at[i], numbers);
+        fr_renumber(&loader->trace->small_calls.at[i], numbers);
     for (size_t i = since.syncs; i < loader->syncs.count; i++)
-        renumber(&loader->syncs.at[i].node, numbers);
-    renumber_ends(&loader->sends, numbers);
-    renumber_ends(&loader->receives, numbers);
+        fr_renumber(&loader->syncs.at[i].node, numbers);
     for (size_t i = since.parts; i < loader->trace->parts.count; i++) {
-        renumber(&loader->trace->parts.at[i].start, numbers);
-        renumber(&loader->trace->parts.at[i].done, numbers);
+        fr_renumber(&loader->trace->parts.at[i].start, numbers);
+        fr_renumber(&loader->trace->parts.at[i].done, numbers);
     }
     for (size_t i = since.epochs; i < loader->epochs.count; i++) {
-        renumber(&loader->epochs.at[i].lock, numbers);
-        renumber(&loader->epochs.at[i].unlock, numbers);
+        fr_renumber(&loader->epochs.at[i].lock, numbers);
+        fr_renumber(&loader->epochs.at[i].unlock, numbers);
     }
 }

@@ -1,6 +1,6 @@
 #include "analysis/slices.h"
 
-fr_slices fr_slices_new(int64_t length_ns, size_t most_cells)
+static fr_slices new_slices(int64_t length_ns, size_t most_cells)
 {
     length_ns = fr_max(length_ns, 1);
     return (fr_slices){.length_ns = length_ns,
@@ -33,7 +33,8 @@ bool fr_slices_coarsen(fr_slices *slices)
     return true;
 }
 
-void fr_slices_add(fr_slices *slices, uint64_t key, fr_window stretch, const double *values)
+/* Spreads FR_SLICE_VALUES values evenly over a stretch, which may be an instant. */
+static void add_to_slices(fr_slices *slices, uint64_t key, fr_window stretch, const double *values)
 {
     int64_t begin_ns = fr_clamp(stretch.begin_ns, 0, slices->length_ns - 1),
             end_ns = fr_clamp(stretch.end_ns, begin_ns + 1, slices->length_ns),
@@ -78,7 +79,7 @@ static void divide_bursts(slicing *in)
     for (size_t i = 0; i < in->pools.count; i++) {
         uint32_t pool = in->pools.at[i];
         for (uint32_t k = in->tree->first_mix[pool]; k < in->tree->first_mix[pool + 1]; k++)
-            fr_slices_add(&in->slices, in->tree->mixes.at[k].id, in->slice,
+            add_to_slices(&in->slices, in->tree->mixes.at[k].id, in->slice,
                           (double[FR_SLICE_VALUES]){(double)in->burst_ns[pool] *
                                                     in->tree->mixes.at[k].fraction});
         in->burst_ns[pool] = 0;
@@ -91,7 +92,7 @@ static void slice_segment(void *context, const fr_segment *segment)
     slicing *in = context;
     if (!segment->is_burst) {
         double ns = (double)(segment->end_ns - segment->begin_ns);
-        fr_slices_add(&in->slices, in->tree->call_leaves[segment->pool],
+        add_to_slices(&in->slices, in->tree->call_leaves[segment->pool],
                       (fr_window){segment->begin_ns, segment->end_ns},
                       (double[FR_SLICE_VALUES]){ns, segment->activity == FR_WAITING ? ns : 0});
         return;
@@ -111,7 +112,7 @@ static void slice_segment(void *context, const fr_segment *segment)
 fr_slices fr_slice_code(const fr_lanes *lanes, const fr_call_tree *tree, size_t most_cells)
 {
     const fr_trace *trace = lanes->trace;
-    slicing in = {.slices = fr_slices_new(trace->runtime_ns, most_cells),
+    slicing in = {.slices = new_slices(trace->runtime_ns, most_cells),
                   .tree = tree,
                   .burst_ns = FR_NEW(int64_t, trace->pools.count)};
     /* Each lane costs a step for each slice, whether or not it has that many calls. */
@@ -145,11 +146,11 @@ unsigned fr_shift_for_pairs(const fr_traffic *traffic, size_t most)
 
 fr_slices fr_sum_messages(const fr_trace *trace, const fr_traffic *traffic, unsigned shift)
 {
-    fr_slices slices = fr_slices_new(trace->runtime_ns, SIZE_MAX);
+    fr_slices slices = new_slices(trace->runtime_ns, SIZE_MAX);
     slices.slice_ns = slices.length_ns;
     for (size_t i = 0; i < traffic->pairs.count; i++) {
         const fr_traffic_pair *pair = &traffic->pairs.at[i];
-        fr_slices_add(&slices, pair_key(pair->from, pair->to, shift), (fr_window){0},
+        add_to_slices(&slices, pair_key(pair->from, pair->to, shift), (fr_window){0},
                       (double[FR_SLICE_VALUES]){(double)pair->count, (double)pair->bytes});
     }
     return slices;
@@ -157,14 +158,14 @@ fr_slices fr_sum_messages(const fr_trace *trace, const fr_traffic *traffic, unsi
 
 fr_slices fr_slice_messages(const fr_trace *trace, unsigned shift, size_t most_cells)
 {
-    fr_slices slices = fr_slices_new(trace->runtime_ns, most_cells);
+    fr_slices slices = new_slices(trace->runtime_ns, most_cells);
     for (size_t i = 0; i < trace->messages.count; i++) {
         fr_message message = fr_message_at(trace, i);
         if (message.flags & FR_SIGNAL || message.send == FR_NONE ||
             message.to >= trace->source->rank_count)
             continue;
         int64_t ns = fr_enter_ns(trace, message.send);
-        fr_slices_add(&slices, pair_key(message.from, message.to, shift), (fr_window){ns, ns},
+        add_to_slices(&slices, pair_key(message.from, message.to, shift), (fr_window){ns, ns},
                       (double[FR_SLICE_VALUES]){1, (double)message.bytes});
     }
     return slices;
@@ -214,10 +215,10 @@ bool fr_file_use_of(const fr_file_keys *keys, const fr_file_access *access, fr_f
 fr_slices fr_slice_files(const fr_file_keys *keys, size_t most_cells)
 {
     const fr_trace *trace = keys->trace;
-    fr_slices slices = fr_slices_new(trace->runtime_ns, most_cells);
+    fr_slices slices = new_slices(trace->runtime_ns, most_cells);
     fr_file_use use;
     for (size_t i = 0; i < trace->file_accesses.count; i++)
         if (fr_file_use_of(keys, &trace->file_accesses.at[i], &use))
-            fr_slices_add(&slices, use.key, use.stretch, use.values);
+            add_to_slices(&slices, use.key, use.stretch, use.values);
     return slices;
 }

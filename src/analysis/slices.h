@@ -20,9 +20,6 @@ typedef struct {
     fr_map ids;
 } fr_slices;
 
-fr_slices fr_slices_new(int64_t length_ns, size_t most_cells);
-/* Spreads FR_SLICE_VALUES values evenly over a stretch, which may be an instant. */
-void fr_slices_add(fr_slices *slices, uint64_t key, fr_window stretch, const double *values);
 /* Doubles the slices' length. Returns false if there is only one. */
 bool fr_slices_coarsen(fr_slices *slices);
 /* By key, then slice. Add no more after this. */

@@ -40,8 +40,6 @@ typedef struct {
         *remote_shares; /* for each process: of its memory, on nodes where it did not run; or NaN */
 } fr_locality;
 
-/* NULL for a CPU that the host's topology lacks. */
-const fr_cpu *fr_find_cpu(const fr_host *host, uint32_t number);
 /* One for each host. The caller frees it. */
 fr_host_use *fr_count_hosts(const fr_trace *trace);
 fr_locality fr_locality_find(const fr_trace *trace);

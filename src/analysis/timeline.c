@@ -1,5 +1,7 @@
 #include "analysis/timeline.h"
 
+#include <string.h>
+
 #include "analysis/callers.h"
 #include "base/hash.h"
 
@@ -12,6 +14,8 @@ enum {
     SPIN_GAP_NS = 10000,
     WAKE_UP_NS = 40000,
 };
+
+enum { ENTER, LENGTH, POOL, NUMBER, DRAFT_COLUMNS };
 
 /* Four classes for each doubling, so that samples can tell what the longer bursts do more of. */
 static uint8_t length_class(int64_t burst_ns)
@@ -89,9 +93,36 @@ static void take_absence(fr_timeline *line, int64_t burst_ns)
                               : fr_min(absence.preempted_ns, burst_ns);
     absence.call_preempted_ns += absence.preempted_ns - in_burst_ns;
     absence.preempted_ns = in_burst_ns;
-    absence.node = (uint32_t)line->nodes.count;
+    absence.node = fr_timeline_length(line);
     absence.cpu = line->cpu;
     FR_PUSH(line->absences, absence);
+}
+
+/* The last node stays, and the polls that may yet be joined. */
+static void pack_older(fr_timeline *line)
+{
+    size_t kept = (size_t)line->idle_polls + 1;
+    const fr_draft *end = line->nodes.at + line->nodes.count - kept;
+    for (const fr_draft *node = line->nodes.at; node < end; node++)
+        fr_packed_add(&line->older_nodes, DRAFT_COLUMNS,
+                      (const int64_t[]){[ENTER] = node->enter,
+                                        [LENGTH] = node->leave - node->enter,
+                                        [POOL] = node->pool,
+                                        [NUMBER] = fr_packed_index(node->number)});
+    fr_packed_seal(&line->older_nodes, DRAFT_COLUMNS);
+    memmove(line->nodes.at, end, kept * sizeof *end);
+    line->nodes.count = kept;
+}
+
+fr_draft fr_timeline_node(const fr_timeline *line, size_t position)
+{
+    const fr_packed *older = &line->older_nodes;
+    if (position >= older->count)
+        return line->nodes.at[position - older->count];
+    int64_t enter_ns = fr_packed_get(older, DRAFT_COLUMNS, position, ENTER);
+    return (fr_draft){enter_ns, enter_ns + fr_packed_get(older, DRAFT_COLUMNS, position, LENGTH),
+                      (uint32_t)fr_packed_get(older, DRAFT_COLUMNS, position, POOL),
+                      (uint32_t)fr_packed_get(older, DRAFT_COLUMNS, position, NUMBER)};
 }
 
 void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_t enter_ns,
@@ -114,6 +145,8 @@ void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_
         take_samples(loader, line, node.pool, node.leave);
     if (line->off_cpu.preempted_ns || line->off_cpu.blocked_ns || line->off_cpu.call_preempted_ns)
         take_absence(line, burst_ns);
+    if (line->nodes.count > (size_t)line->idle_polls + FR_MOST_UNPACKED)
+        pack_older(line);
     FR_PUSH(line->nodes, node);
 }
 
@@ -125,7 +158,7 @@ fr_draft *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line)
     for (; line->idle_polls; line->idle_polls--) {
         fr_draft *last = &FR_LAST(line->nodes);
         fr_absence *absence =
-            line->absences.count && FR_LAST(line->absences).node + 1 == line->nodes.count
+            line->absences.count && FR_LAST(line->absences).node + 1 == fr_timeline_length(line)
                 ? &FR_LAST(line->absences)
                 : NULL;
         int64_t gap_ns = last->enter - last[-1].leave;
@@ -217,6 +250,7 @@ void fr_timeline_move(fr_loader *loader, fr_timeline *line, uint32_t cpu)
 
 void fr_timeline_free(fr_timeline *line)
 {
+    fr_packed_free(&line->older_nodes);
     free(line->nodes.at);
     free(line->absences.at);
     free(line->accesses.at);

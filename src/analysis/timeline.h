@@ -24,7 +24,8 @@ typedef struct {
     int64_t cpu_since_ns;
     bool in_hole, in_dropped;
     fr_coverage coverage;
-    FR_VEC(fr_draft) nodes;
+    fr_packed older_nodes;
+    FR_VEC(fr_draft) nodes; /* those since, and at least the last */
     FR_VEC(fr_absence) absences;
     FR_VEC(fr_file_access) accesses; /* their nodes are counted from the thread's first */
     uint64_t mpi_calls;
@@ -34,6 +35,12 @@ typedef struct {
     uint32_t idle_polls; /* how many of the last nodes are polls that found nothing */
 } fr_timeline;
 
+static inline uint32_t fr_timeline_length(const fr_timeline *line)
+{
+    return (uint32_t)(line->older_nodes.count + line->nodes.count);
+}
+
+fr_draft fr_timeline_node(const fr_timeline *line, size_t position);
 /* Appends a node, no earlier than the last one ends, and gives its burst the samples so far. */
 void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_t enter_ns,
                      int64_t leave_ns);

@@ -27,6 +27,8 @@ void fr_loader_free(fr_loader *loader)
 {
     fr_tally_free(&loader->samples);
     fr_tally_free(&loader->stacks);
+    fr_ends_free(&loader->sends);
+    fr_ends_free(&loader->receives);
     fr_packed_free(&loader->ends);
     void *blocks[] = {loader->has_pause,
                       loader->summaries.at,
@@ -39,11 +41,8 @@ void fr_loader_free(fr_loader *loader)
                       loader->open_epochs.entries,
                       loader->channels.at,
                       loader->requests.at,
-                      loader->sends.at,
-                      loader->receives.at,
                       loader->epochs.at,
                       loader->awaited.at,
-
                       loader->syncs.at};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);

@@ -8,7 +8,8 @@ enum { REACH = 64, STEPS_PER_DOUBLING = 8 };
 /* The least fall, as an exponent of the ranks, that is taken for strong scaling. */
 #define STRONG_EXPONENT 0.15
 
-double fr_efficiency_at(const fr_scaling *scaling, size_t dimension, double ranks, double time)
+/* Against the least ranks that were measured. */
+static double efficiency_at(const fr_scaling *scaling, size_t dimension, double ranks, double time)
 {
     return scaling->base / time * (scaling->kind == FR_STRONG ? scaling->at[dimension] / ranks : 1);
 }
@@ -61,7 +62,7 @@ fr_scaling fr_scaling_find(const fr_model *model, size_t dimension, const double
         const double times[] = {time.value, time.high, time.low};
         for (size_t i = 0; i < FR_COUNT(times); i++)
             if (*bounds[i] == before &&
-                fr_efficiency_at(&found, dimension, ranks, times[i]) >= efficiency)
+                efficiency_at(&found, dimension, ranks, times[i]) >= efficiency)
                 *bounds[i] = ranks;
         if (time.value < found.fastest_time.value) {
             found.fastest = ranks;

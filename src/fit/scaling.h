@@ -17,8 +17,6 @@ typedef struct {
     fr_estimate efficient;
 } fr_scaling;
 
-/* Against the least ranks that were measured. */
-double fr_efficiency_at(const fr_scaling *scaling, size_t dimension, double ranks, double time);
 /* `dimension` is the ranks' parameter, which must have several positive values. The other values of
  * `at` are kept. Unless `kind` says, scaling is strong if the time falls with the first ranks. */
 fr_scaling fr_scaling_find(const fr_model *model, size_t dimension, const double *at,

@@ -225,7 +225,7 @@ static void find_helpers(fr_source *source, run *self)
                 continue;
             fr_process helper = describe_process(self, process);
             if (helper.parent != FR_NONE) {
-                FR_PUSH(source->helpers, helper);
+                fr_source_add_helper(source, helper);
                 FR_PUSH(self->helpers, process);
                 continue;
             }

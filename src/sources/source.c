@@ -203,3 +203,11 @@ void fr_source_show(const fr_source *source, const char *task, double fraction)
         fr_progress_end(source->progress);
     pthread_mutex_unlock(&lock);
 }
+
+void fr_source_add_helper(fr_source *source, fr_process helper)
+{
+    fr_process *parent = &source->processes.at[helper.parent];
+    helper.helper_before = parent->helper_before;
+    FR_PUSH(source->helpers, helper);
+    parent->helper_before = (uint32_t)source->helpers.count;
+}

@@ -80,6 +80,8 @@ typedef struct {
     uint64_t peak_bytes; /* 0 if not measured */
     uint32_t cpus; /* a name: those that it may use */
     uint32_t parent; /* the process among these that started it, or FR_NONE */
+    uint32_t
+        helper_before; /* + 1: of a process its last helper, of a helper its parent's previous */
     fr_series load;
     FR_VEC(uint64_t)
     node_bytes; /* its memory on each NUMA node, if the host has several; borrowed */
@@ -170,6 +172,8 @@ void fr_source_free(fr_source *source);
 uint32_t fr_source_add_name(fr_source *source, const char *text);
 uint32_t fr_source_add_place(fr_source *source, const fr_place *place);
 uint32_t fr_source_add_site(fr_source *source, const fr_site *site);
+/* Its parent must be there. */
+void fr_source_add_helper(fr_source *source, fr_process helper);
 /* Past FR_MAX_FILES, a new file is entered under a pattern. */
 uint32_t fr_source_add_file(fr_source *source, const char *path, const char *mount,
                             const char *type, bool is_pattern);

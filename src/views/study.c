@@ -36,7 +36,8 @@ static fr_label show_value(const fr_measured *series, double value)
     return label;
 }
 
-char *fr_describe_point(const fr_study *study, const double *at, size_t without)
+/* "p=256, n=2000", without that parameter unless it is FR_NONE. The caller frees it. */
+static char *describe_point(const fr_study *study, const double *at, size_t without)
 {
     char *text = fr_copy_text("");
     for (size_t d = 0; d < study->table->parameter_count; d++) {
@@ -78,7 +79,7 @@ char *fr_describe_scaling(const fr_study *study, const fr_fitted *fitted)
     size_t d = study->questions->ranks;
     const char *name = study->table->parameters[d];
     const fr_estimate *efficient = &scaling->efficient;
-    char *others = fr_describe_point(study, scaling->at, d),
+    char *others = describe_point(study, scaling->at, d),
          *fastest = describe_fastest(study, fitted);
     char *range = efficient->low == efficient->high
                       ? fr_copy_text("")
@@ -175,7 +176,7 @@ static char *remark_on(const fr_fitted *fitted, const fr_answer *answer)
 
 static void print_answers(const fr_study *study, const section *part, size_t target, FILE *out)
 {
-    char *point = fr_describe_point(study, study->questions->targets.at[target].at, FR_NONE);
+    char *point = describe_point(study, study->questions->targets.at[target].at, FR_NONE);
     fr_table table = {.align = "rrrll"};
     fr_table_row(&table, "at %s\t90%% interval\tshare\t%s\t", point,
                  part->by_metric ? "metric" : "region");
@@ -203,7 +204,7 @@ static void print_answers(const fr_study *study, const section *part, size_t tar
     free(point);
     if (!wide || part->by_metric)
         return;
-    point = fr_describe_point(study, wide->next.at, FR_NONE);
+    point = describe_point(study, wide->next.at, FR_NONE);
     fprintf(out, "\n  A measurement at %s would help most.\n", point);
     free(point);
 }

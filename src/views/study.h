@@ -12,8 +12,6 @@ void fr_view_study_json(const fr_study *study, FILE *out);
 /* One of its "models", as a new reference. */
 json_t *fr_fitted_json(const fr_study *study, const fr_fitted *fitted);
 
-/* "p=256, n=2000", without that parameter unless it is FR_NONE. The caller frees it. */
-char *fr_describe_point(const fr_study *study, const double *at, size_t without);
 /* What a series says of the number of ranks, in sentences. The caller frees it. */
 char *fr_describe_scaling(const fr_study *study, const fr_fitted *fitted);
 

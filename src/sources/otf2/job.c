@@ -140,7 +140,7 @@ static bool add_helper(fr_otf2_archive *archive, fr_otf2_location_group *group)
     fr_process helper = source->processes.at[creator->process];
     helper.parent = creator->process;
     group->process = FR_MAX_RANKS + (uint32_t)source->helpers.count;
-    FR_PUSH(source->helpers, helper);
+    fr_source_add_helper(source, helper);
     return true;
 }
 
