@@ -105,9 +105,9 @@ static uint32_t candidate_for(balancing *in, fr_phase *phase, bool between_roles
 static bool is_simple(const fr_unevenness *found, const fr_team *team)
 {
     for (uint32_t i = 0; i < team->member_count && team->mean_top_ns >= 0; i++) {
-        const fr_load *own = &found->loads[team->members[i]];
-        if (own->work_ns - team->mean_ns > own->top_ns - team->mean_top_ns + team->excess_ns / 8 ||
-            own->work_ns - team->mean_ns > own->top_ns)
+        fr_load own = fr_load_at(found, team->members[i]);
+        if (own.work_ns - team->mean_ns > own.top_ns - team->mean_top_ns + team->excess_ns / 8 ||
+            own.work_ns - team->mean_ns > own.top_ns)
             return false;
     }
     return team->mean_top_ns >= 0;
@@ -118,28 +118,29 @@ static void unload_team(balancing *in, const fr_unevenness *found, const fr_team
     fr_span_sums_clear(&in->team_sums);
     for (uint32_t i = 0; i < team->member_count; i++)
         fr_span_sums_add(&in->team_sums, in->search, &found->stretches[team->members[i]]);
-    for (uint32_t i = 0; i < team->member_count; i++)
-        if (found->loads[team->members[i]].work_ns > team->mean_ns)
+    for (uint32_t i = 0; i < team->member_count; i++) {
+        int64_t excess_ns = fr_load_at(found, team->members[i]).work_ns - team->mean_ns;
+        if (excess_ns > 0)
             unload(in, &in->search->candidates.at[team->candidate], team,
-                   &found->stretches[team->members[i]],
-                   found->loads[team->members[i]].work_ns - team->mean_ns);
+                   &found->stretches[team->members[i]], excess_ns);
+    }
 }
 
 static void even_out_stretch(balancing *in, const fr_team *team, const fr_stretch *stretch,
-                             const fr_load *own)
+                             fr_load own)
 {
     fr_search *search = in->search;
-    int64_t surplus_ns = own->work_ns - team->mean_ns;
+    int64_t surplus_ns = own.work_ns - team->mean_ns;
     fr_tally_add(&in->surplus, team->candidate, stretch->process, (double)surplus_ns);
     fr_tally_add(&in->ceiling, team->candidate, stretch->process, (double)team->excess_ns);
     if (surplus_ns < 0)
         load(in, team->candidate, stretch, -surplus_ns);
     for (uint32_t node = stretch->first;
          node < stretch->end && surplus_ns > 0 && team->mean_top_ns >= 0; node++)
-        if (fr_pool_of(search->trace, node)->span == own->top_span)
+        if (fr_pool_of(search->trace, node)->span == own.top_span)
             move_work(in, &search->candidates.at[team->candidate], node,
                       -llround((double)surplus_ns * (double)fr_work_ns(search, node) /
-                               (double)own->top_ns));
+                               (double)own.top_ns));
 }
 
 static void even_out(balancing *in, const fr_rounds *rounds, const uint32_t *roles,
@@ -157,9 +158,9 @@ static void even_out(balancing *in, const fr_rounds *rounds, const uint32_t *rol
         }
     }
     for (size_t i = 0; i < found.stretch_count && found.teams.count; i++)
-        if (found.loads[i].team != FR_NONE)
-            even_out_stretch(in, &found.teams.at[found.loads[i].team], &found.stretches[i],
-                             &found.loads[i]);
+        if (found.team_of[i])
+            even_out_stretch(in, &found.teams.at[found.team_of[i] - 1], &found.stretches[i],
+                             fr_load_at(&found, i));
     fr_unevenness_free(&found);
 }
 

@@ -84,7 +84,7 @@ static bool *find_major_pools(const fr_trace *trace)
 static void cut(fr_rounds *segments, uint32_t process, uint32_t *first, uint32_t end)
 {
     if (end > *first)
-        FR_PUSH(segments->stretches, (fr_stretch){0, process, *first, end});
+        FR_PUSH(segments->stretches, (fr_stretch){FR_NONE, process, *first, end});
     *first = end;
 }
 
@@ -114,12 +114,6 @@ static void cut_process(const fr_trace *trace, uint32_t process, const uint8_t *
     cut(segments, process, &first, location->finalize_node + 1);
 }
 
-static void connect(fr_edges *edges, uint32_t from, uint32_t to)
-{
-    if (from != FR_NONE && to != FR_NONE && from != to)
-        fr_edges_add(edges, from, to);
-}
-
 /* For each node; FR_NONE if it is in none. */
 static fr_packed find_segments(const fr_trace *trace, const fr_rounds *segments)
 {
@@ -135,35 +129,86 @@ static fr_packed find_segments(const fr_trace *trace, const fr_rounds *segments)
     return table;
 }
 
-static uint32_t segment_at(const fr_packed *table, uint32_t node)
+/* Its first vertices are the collectives. A segment's `round` holds its vertex. */
+typedef struct {
+    fr_stretch *segments;
+    fr_packed segment_of;
+    uint32_t collective_count;
+    uint32_t *last_target; /* + 1, of each collective: all its ranks would add the same edge */
+    fr_edges edges;
+} graph;
+
+static fr_stretch *segment_at(const graph *in, uint32_t node)
 {
-    return (uint32_t)fr_packed_get(table, 1, node, 0);
+    int64_t segment = fr_packed_get(&in->segment_of, 1, node, 0);
+    return segment < 0 ? NULL : &in->segments[segment];
 }
 
-/* Vertices are the segments, and after them one for each collective. */
-static fr_edges connect_segments(const fr_trace *trace, const fr_rounds *segments)
+static uint32_t vertex_at(const graph *in, uint32_t node)
 {
-    fr_packed table = find_segments(trace, segments);
-    uint32_t count = (uint32_t)segments->stretches.count;
-    fr_edges edges = {0};
-    for (uint32_t i = 1; i < count; i++)
-        if (segments->stretches.at[i - 1].process == segments->stretches.at[i].process)
-            connect(&edges, i - 1, i);
+    const fr_stretch *segment = segment_at(in, node);
+    return segment ? segment->round : FR_NONE;
+}
+
+static void connect(graph *in, uint32_t from, uint32_t to)
+{
+    if (from == FR_NONE || to == FR_NONE || from == to)
+        return;
+    if (from < in->collective_count) {
+        if (in->last_target[from] == to + 1)
+            return;
+        in->last_target[from] = to + 1;
+    }
+    fr_edges_add(&in->edges, from, to);
+}
+
+/* A segment that sends to a collective and hears from it lies in its component, and so can share
+ * its vertex. Returns how many vertices there are. */
+static uint32_t number_vertices(const fr_trace *trace, graph *in, size_t segment_count)
+{
+    for (const fr_part *part = trace->parts.at; part < trace->parts.at + trace->parts.count;
+         part++) {
+        const fr_collective *collective = &trace->collectives.at[part->collective];
+        fr_stretch *segment = segment_at(in, part->start);
+        if (segment && part_sends(collective, part) && part_hears(collective, part) &&
+            segment == segment_at(in, part->done))
+            segment->round = part->collective;
+    }
+    uint32_t count = in->collective_count;
+    for (size_t i = 0; i < segment_count; i++)
+        if (in->segments[i].round == FR_NONE)
+            in->segments[i].round = count++;
+    return count;
+}
+
+/* Returns the component of each vertex, for the caller to free, and counts them as the rounds. */
+static uint32_t *connect_segments(const fr_trace *trace, fr_rounds *segments)
+{
+    graph in = {segments->stretches.at,
+                find_segments(trace, segments),
+                (uint32_t)trace->collectives.count,
+                FR_NEW(uint32_t, trace->collectives.count),
+                {{0}}};
+    uint32_t vertex_count = number_vertices(trace, &in, segments->stretches.count);
+    for (size_t i = 1; i < segments->stretches.count; i++)
+        if (in.segments[i - 1].process == in.segments[i].process)
+            connect(&in, in.segments[i - 1].round, in.segments[i].round);
     for (size_t m = 0; m < trace->messages.count; m++) {
         fr_message message = fr_message_at(trace, m);
         if (message.received != FR_NONE)
-            connect(&edges, segment_at(&table, message.send), segment_at(&table, message.received));
+            connect(&in, vertex_at(&in, message.send), vertex_at(&in, message.received));
     }
     for (const fr_part *part = trace->parts.at; part < trace->parts.at + trace->parts.count;
          part++) {
         const fr_collective *collective = &trace->collectives.at[part->collective];
         if (part_sends(collective, part))
-            connect(&edges, segment_at(&table, part->start), count + part->collective);
+            connect(&in, vertex_at(&in, part->start), part->collective);
         if (part_hears(collective, part))
-            connect(&edges, count + part->collective, segment_at(&table, part->done));
+            connect(&in, part->collective, vertex_at(&in, part->done));
     }
-    fr_packed_free(&table);
-    return edges;
+    fr_packed_free(&in.segment_of);
+    free(in.last_target);
+    return fr_strong_components(&in.edges, vertex_count, &segments->count);
 }
 
 fr_rounds fr_rounds_by_messages(const fr_trace *trace)
@@ -176,14 +221,12 @@ fr_rounds fr_rounds_by_messages(const fr_trace *trace)
     free(marks);
     free(major);
 
-    fr_edges edges = connect_segments(trace, &rounds);
-    uint32_t *components = fr_strong_components(
-        &edges, rounds.stretches.count + trace->collectives.count, &rounds.count);
+    uint32_t *components = connect_segments(trace, &rounds);
     size_t kept = 0;
     for (size_t i = 0; i < rounds.stretches.count; i++) {
         fr_stretch segment = rounds.stretches.at[i],
                    *last = kept ? &rounds.stretches.at[kept - 1] : NULL;
-        segment.round = components[i];
+        segment.round = components[segment.round];
         if (last && last->process == segment.process && last->round == segment.round)
             last->end = segment.end;
         else
@@ -191,7 +234,6 @@ fr_rounds fr_rounds_by_messages(const fr_trace *trace)
     }
     rounds.stretches.count = kept;
     free(components);
-
     return rounds;
 }
 

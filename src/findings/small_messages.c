@@ -3,7 +3,6 @@
 #include "findings/search.h"
 
 enum {
-
     SMALLEST_BATCH = 8,
     /* The most work between two messages of a batch. If the sender also receives between them, the
      * later one might depend on that, so next to no work is allowed. */
@@ -47,15 +46,24 @@ static size_t nodes_of(const fr_message *message, uint32_t nodes[4])
     return count;
 }
 
-static void take_stock(packing *in)
+/* Waits for the first batch, since most runs have none. */
+static uint32_t *count_ends(const fr_trace *trace)
 {
-    const fr_trace *trace = in->search->trace;
-    uint32_t nodes[4];
-    bool *receives = FR_NEW(bool, trace->nodes.count);
+    uint32_t *ends = FR_NEW(uint32_t, trace->nodes.count), nodes[4];
     for (size_t m = 0; m < trace->messages.count; m++) {
         fr_message message = fr_message_at(trace, m);
         for (size_t i = nodes_of(&message, nodes); i--;)
-            in->ends[nodes[i]]++;
+            ends[nodes[i]]++;
+    }
+    return ends;
+}
+
+static void take_stock(packing *in)
+{
+    const fr_trace *trace = in->search->trace;
+    bool *receives = FR_NEW(bool, trace->nodes.count);
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
         if (message.received != FR_NONE)
             receives[message.received] = true;
     }
@@ -105,6 +113,8 @@ static void close_batch(packing *in, batch *open)
     open->messages.count = 0;
     if (count < SMALLEST_BATCH)
         return;
+    if (!in->ends)
+        in->ends = count_ends(trace);
     fr_message last = fr_message_at(trace, open->messages.at[count - 1]);
     uint32_t place = fr_caller_of(trace, last.send),
              id = fr_candidate_for(in->search, fr_place_at(trace->source, place)->function, place);
@@ -198,8 +208,6 @@ void fr_find_small_messages(fr_search *search)
         return;
     fr_ids sorted = sort_messages(trace);
     packing in = {.search = search,
-
-                  .ends = FR_NEW(uint32_t, trace->nodes.count),
                   .cured_by = FR_NEW(uint32_t, trace->messages.count),
                   .last_of = FR_NEW(uint32_t, trace->messages.count)};
     take_stock(&in);

@@ -38,12 +38,12 @@ static bool is_whole(const fr_trace *trace, const fr_stretch *stretch)
     return stretch->end < location->end_node || location->ending == FR_ENDED_WELL;
 }
 
-static fr_load *measure_stretches(const fr_search *search, const fr_rounds *rounds)
+static fr_packed measure_stretches(const fr_search *search, const fr_rounds *rounds)
 {
-    fr_load *loads = FR_NEW(fr_load, rounds->stretches.count);
+    fr_packed loads = {0};
     fr_span_sums sums = {FR_NEW(double, search->trace->spans.count), {0}};
     for (size_t i = 0; i < rounds->stretches.count; i++) {
-        fr_load load = {.team = FR_NONE};
+        fr_load load = {0};
         fr_span_sums_clear(&sums);
         fr_span_sums_add(&sums, search, &rounds->stretches.at[i]);
         for (size_t k = 0; k < sums.spans.count; k++) {
@@ -53,8 +53,10 @@ static fr_load *measure_stretches(const fr_search *search, const fr_rounds *roun
             load.top_ns = fr_max(load.top_ns, ns);
         }
         load.work_ns = is_whole(search->trace, &rounds->stretches.at[i]) ? load.work_ns : -1;
-        loads[i] = load;
+        fr_packed_add(&loads, FR_LOAD_COLUMNS,
+                      (const int64_t[]){load.work_ns - load.top_ns, load.top_ns, load.top_span});
     }
+    fr_packed_seal(&loads, FR_LOAD_COLUMNS);
     fr_span_sums_free(&sums);
     return loads;
 }
@@ -63,27 +65,28 @@ static fr_load *measure_stretches(const fr_search *search, const fr_rounds *roun
 static bool measure(const fr_search *search, const fr_unevenness *found, fr_team *team)
 {
     const fr_stretch *stretches = found->stretches;
-    const fr_load *typical = NULL;
+    uint32_t first_span = fr_load_at(found, team->members[0]).top_span, typical = FR_NONE;
     double total_ns = 0, top_ns = 0;
     int64_t most_ns = -1;
     bool alike = true;
     for (uint32_t i = 0; i < team->member_count; i++) {
-        const fr_load *load = &found->loads[team->members[i]];
-        if (load->work_ns < 0)
+        fr_load load = fr_load_at(found, team->members[i]);
+        if (load.work_ns < 0)
             return false;
-        total_ns += (double)load->work_ns;
-        top_ns += (double)load->top_ns;
-        alike &= load->top_span == found->loads[team->members[0]].top_span;
-        team->heaviest = load->work_ns > most_ns ? team->members[i] : team->heaviest;
-        most_ns = fr_max(most_ns, load->work_ns);
+        total_ns += (double)load.work_ns;
+        top_ns += (double)load.top_ns;
+        alike &= load.top_span == first_span;
+        team->heaviest = load.work_ns > most_ns ? team->members[i] : team->heaviest;
+        most_ns = fr_max(most_ns, load.work_ns);
     }
     /* Not the heaviest's largest span, or a spike anywhere would make a phase of its own. */
-    for (uint32_t i = 0; i < team->member_count && !typical; i++)
+    for (uint32_t i = 0; i < team->member_count && typical == FR_NONE; i++)
         if (team->members[i] != team->heaviest &&
-            found->loads[team->members[i]].work_ns > most_ns / 16)
-            typical = &found->loads[team->members[i]];
-    team->phase =
-        search->trace->spans.at[(typical ? typical : &found->loads[team->heaviest])->top_span].to;
+            fr_load_at(found, team->members[i]).work_ns > most_ns / 16)
+            typical = team->members[i];
+    team->phase = search->trace->spans
+                      .at[fr_load_at(found, typical == FR_NONE ? team->heaviest : typical).top_span]
+                      .to;
     team->mean_top_ns = alike ? (int64_t)(top_ns / team->member_count) : -1;
     team->mean_ns = (int64_t)(total_ns / team->member_count);
     team->excess_ns = most_ns - team->mean_ns;
@@ -161,7 +164,6 @@ static void drop_noise(const fr_trace *trace, fr_unevenness *found)
 static void weigh_pools(const fr_search *search, const fr_stretch *stretch, const fr_team *team,
                         double weight, fr_tally *pools)
 {
-
     for (uint32_t node = stretch->first; node < stretch->end; node++)
         if (fr_work_ns(search, node) > team->mean_ns / 20 / (stretch->end - stretch->first))
             fr_tally_add(pools, team->phase, fr_pool_id(search->trace, node),
@@ -198,8 +200,7 @@ static void find_culprits(const fr_search *search, fr_unevenness *found)
     const fr_trace *trace = search->trace;
     fr_tally heavy_pools = {0}, mean_pools = {0}, places = {0};
     for (size_t i = 0; i < found->stretch_count; i++) {
-        const fr_team *team =
-            found->loads[i].team == FR_NONE ? NULL : &found->teams.at[found->loads[i].team];
+        const fr_team *team = found->team_of[i] ? &found->teams.at[found->team_of[i] - 1] : NULL;
         if (team)
             weigh_pools(search, &found->stretches[i], team, 1.0 / team->member_count, &mean_pools);
         if (team && team->heaviest == i)
@@ -242,15 +243,15 @@ fr_unevenness fr_unevenness_find(const fr_search *search, const fr_rounds *round
 {
     fr_unevenness found = {.stretches = rounds->stretches.at,
                            .stretch_count = rounds->stretches.count,
-
                            .phases = FR_NEW(fr_phase, search->trace->source->sites.count),
                            .groups = group_stretches(search->trace, rounds, roles)};
     found.loads = measure_stretches(search, rounds);
     find_teams(search, rounds, roles, &found);
     drop_noise(search->trace, &found);
+    found.team_of = FR_NEW(uint32_t, found.stretch_count);
     for (uint32_t i = 0; i < found.teams.count; i++)
         for (uint32_t k = 0; k < found.teams.at[i].member_count; k++)
-            found.loads[found.teams.at[i].members[k]].team = i;
+            found.team_of[found.teams.at[i].members[k]] = i + 1;
     if (found.teams.count)
         find_culprits(search, &found);
     return found;
@@ -260,6 +261,7 @@ void fr_unevenness_free(fr_unevenness *found)
 {
     free(found->teams.at);
     free(found->phases);
-    free(found->loads);
+    fr_packed_free(&found->loads);
+    free(found->team_of);
     fr_groups_free(&found->groups);
 }

@@ -30,17 +30,25 @@ typedef struct {
     int64_t work_ns; /* -1 if it is not all known */
     int64_t top_ns; /* in its largest span */
     uint32_t top_span;
-    uint32_t team; /* or FR_NONE */
 } fr_load;
+enum { FR_LOAD_COLUMNS = 3 };
 
 typedef struct {
     const fr_stretch *stretches;
     size_t stretch_count;
-    fr_load *loads; /* for each stretch */
+    fr_packed loads; /* for each stretch */
+    uint32_t *team_of; /* for each stretch: its team + 1, or 0 */
     FR_VEC(fr_team) teams; /* those that are to be evened out */
     fr_phase *phases; /* for each site */
     fr_groups groups;
 } fr_unevenness;
+
+FR_ROW fr_load fr_load_at(const fr_unevenness *found, size_t stretch)
+{
+    int64_t top_ns = fr_packed_get(&found->loads, FR_LOAD_COLUMNS, stretch, 1);
+    return (fr_load){top_ns + fr_packed_get(&found->loads, FR_LOAD_COLUMNS, stretch, 0), top_ns,
+                     (uint32_t)fr_packed_get(&found->loads, FR_LOAD_COLUMNS, stretch, 2)};
+}
 
 /* A process whose role is FR_NONE is left out. */
 fr_unevenness fr_unevenness_find(const fr_search *search, const fr_rounds *rounds,

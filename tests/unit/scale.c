@@ -2,6 +2,7 @@
 #include <glob.h>
 #include <unistd.h>
 
+#include "analysis/loader.h"
 #include "analysis/pieces.h"
 #include "base/workers.h"
 #include "distributed/pager.h"
@@ -272,4 +273,31 @@ TEST(an_analysis_shows_its_progress_and_clears_it)
     assert_contains(text, "\rreading, at 0 calls: 0%");
     assert_contains(text, "\rlooking for faults: ");
     free(text);
+}
+
+TEST(a_rank_too_long_to_read_unpacked_keeps_every_message_and_wait)
+{
+    /* Every send is open until the end, so that most complete long after they were packed. */
+    enum { MESSAGES = 2 * FR_MOST_UNPACKED + 77, STEP_NS = 30000 };
+    sim *job = sim_new((sim_machine){.ranks = 2, .latency_ns = 1000});
+    for (uint64_t i = 0; i < MESSAGES; i++) {
+        WORK(job, 0, NULL, STEP_NS);
+        ISEND(job, 0, 1, i % 1000);
+        RECV(job, 1, 0);
+    }
+    WAITALL(job, 0);
+    fr_trace *trace = sim_trace(job);
+    assert_int_equal(trace->messages.count, MESSAGES);
+    assert_int_equal(trace->unmatched, 0);
+    fr_message first = fr_message_at(trace, 0);
+    for (uint32_t i = 1; i < MESSAGES; i++) {
+        fr_message message = fr_message_at(trace, i);
+        assert_int_equal(message.bytes, i % 1000);
+        assert_int_equal(message.send, first.send + i);
+        assert_true(message.sent >= first.send + MESSAGES && message.sent < first.received);
+        assert_int_equal(message.received, first.received + i);
+        assert_int_equal(fr_burst_ns(trace, message.send), STEP_NS);
+        assert_int_equal(fr_waited_ns(trace, message.received), STEP_NS - 1000);
+    }
+    fr_trace_free(trace);
 }
