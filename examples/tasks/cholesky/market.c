@@ -195,6 +195,8 @@ int matrix_read(const char *path, sparse_matrix *matrix, fr_error *err)
         mirror(&entries, !in.is_symmetric || lists_both_triangles(in.n, &entries));
         *matrix = matrix_from_entries(in.n, &entries);
         status = check_symmetry(&in, matrix);
+        if (status)
+            matrix_free(matrix);
     }
     free(entries.at);
     return status;
