@@ -23,7 +23,7 @@ load ../support/common
     record openmpi 2 "${melt[@]}"
     read -r count bytes < <(awk '$1 == "E" { n += $6; b += $4 } END { print n, b }' own.*.prof)
     messages_are "$count" "$bytes"
-    is '[.regions[] | select(.kind == "sampled")][0].name' '"LAMMPS_NS::PairLJCut::compute"'
+    is '[.regions[] | select(.kind == "sampled" and .name != "(preempted)")][0].name' '"LAMMPS_NS::PairLJCut::compute"'
 }
 
 @test "recording works inside the launcher, with one summary" {
