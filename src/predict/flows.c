@@ -11,6 +11,9 @@
 #define SAME_RATE 1e-7
 
 enum { INLINE_STEPS = 4 };
+/* The users of the mean link at which intervals begin, and end again; and the users that one
+ * changed step may cause to be looked at. */
+enum { CROWD = 24, NO_CROWD = 2, MOST_REACH = 200 };
 
 typedef struct {
     double rate, rest, since_ns; /* `rest` bytes were left at that time */
@@ -36,18 +39,21 @@ struct fr_flows {
     void *context;
     FR_VEC(fr_flow) flows;
     FR_VEC(motion) motions;
-    shared_link *links;
+    FR_VEC(shared_link) links; /* those that were ever used, which the flows' steps name */
+    uint32_t *numbers; /* for each link of the cluster: its place there + 1, or 0 */
     fr_agenda due, bottlenecks; /* the starts or ends of flows; links by their fair rate */
     fr_ids changed, ended, unused, route; /* links; then flows, twice; then steps */
     fr_ids open; /* flows; `changed` has all their links */
     double now_ns, hold_ns;
+    size_t changes; /* steps that flows have taken or left since the rates were renewed */
+    bool holds;
 };
 
 fr_flows *fr_flows_new(const fr_cluster *cluster, fr_flow_end *on_end, void *context)
 {
     fr_flows *flows = FR_NEW(fr_flows, 1);
     *flows = (fr_flows){cluster, on_end, context,
-                        .links = FR_NEW(shared_link, fr_cluster_links(cluster))};
+                        .numbers = FR_NEW(uint32_t, fr_cluster_links(cluster))};
     return flows;
 }
 
@@ -63,13 +69,13 @@ void fr_flows_free(fr_flows *flows)
     for (size_t i = 0; i < flows->motions.count; i++)
         if (flows->motions.at[i].step_count > INLINE_STEPS)
             free(flows->motions.at[i].many);
-    for (uint32_t i = 0, count = fr_cluster_links(flows->cluster); i < count; i++)
-        free(flows->links[i].users.at);
+    for (size_t i = 0; i < flows->links.count; i++)
+        free(flows->links.at[i].users.at);
     fr_agenda_free(&flows->due);
     fr_agenda_free(&flows->bottlenecks);
-    void *blocks[] = {flows->flows.at,   flows->motions.at, flows->links,
-                      flows->changed.at, flows->ended.at,   flows->unused.at,
-                      flows->route.at,   flows->open.at,    flows};
+    void *blocks[] = {
+        flows->flows.at, flows->motions.at, flows->links.at, flows->numbers, flows->changed.at,
+        flows->ended.at, flows->unused.at,  flows->route.at, flows->open.at, flows};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
 }
@@ -86,9 +92,9 @@ void fr_flows_add(fr_flows *flows, fr_flow flow, int64_t start_ns)
 
 static void list_link(fr_flows *flows, uint32_t link)
 {
-    if (!flows->links[link].is_listed)
+    if (!flows->links.at[link].is_listed)
         FR_PUSH(flows->changed, link);
-    flows->links[link].is_listed = true;
+    flows->links.at[link].is_listed = true;
 }
 
 static void set_rate(fr_flows *flows, uint32_t id, double rate)
@@ -102,6 +108,17 @@ static void set_rate(fr_flows *flows, uint32_t id, double rate)
     fr_agenda_set(&flows->due, id, flows->now_ns + flow->rest / rate);
 }
 
+static uint32_t own_step(fr_flows *flows, uint32_t step)
+{
+    uint32_t *number = &flows->numbers[fr_step_link(step)];
+    if (!*number) {
+        FR_PUSH(flows->links,
+                (shared_link){.capacity = fr_cluster_capacity(flows->cluster, fr_step_link(step))});
+        *number = (uint32_t)flows->links.count;
+    }
+    return 2 * (*number - 1) + step % 2;
+}
+
 static void start(fr_flows *flows, uint32_t id)
 {
     fr_flow *given = &flows->flows.at[id];
@@ -110,10 +127,8 @@ static void start(fr_flows *flows, uint32_t id)
     given->delay_ns += llround(hops * flows->cluster->hop_ns);
     double rate = INFINITY;
     for (size_t i = 0; i < flows->route.count && given->bytes > 0; i++) {
-        uint32_t step = flows->route.at[i];
-        shared_link *link = &flows->links[fr_step_link(step)];
-        if (link->capacity == 0)
-            link->capacity = fr_cluster_capacity(flows->cluster, fr_step_link(step));
+        uint32_t step = own_step(flows, flows->route.at[i]);
+        shared_link *link = &flows->links.at[fr_step_link(step)];
         if (isinf(link->capacity))
             continue;
         flows->route.at[kept++] = step;
@@ -123,6 +138,7 @@ static void start(fr_flows *flows, uint32_t id)
     }
     motion *flow = &flows->motions.at[id];
     *flow = (motion){rate, given->bytes, flows->now_ns, .step_count = kept, .is_active = true};
+    flows->changes += kept;
     if (kept > INLINE_STEPS)
         flow->many = FR_NEW(uint32_t, kept);
     for (uint32_t i = 0; i < kept; i++)
@@ -134,9 +150,10 @@ static void end(fr_flows *flows, uint32_t id)
 {
     motion *flow = &flows->motions.at[id];
     for (uint32_t i = 0; i < flow->step_count; i++) {
-        flows->links[fr_step_link(steps_of(flow)[i])].active--;
+        flows->links.at[fr_step_link(steps_of(flow)[i])].active--;
         list_link(flows, fr_step_link(steps_of(flow)[i]));
     }
+    flows->changes += flow->step_count;
     if (flow->step_count > INLINE_STEPS)
         free(flow->many);
     FR_PUSH(*(flow->step_count ? &flows->ended : &flows->unused), id);
@@ -162,7 +179,7 @@ static void open_flow(fr_flows *flows, uint32_t id)
 static void open_flows(fr_flows *flows, bool far)
 {
     for (size_t i = 0, near = flows->changed.count; i < (far ? flows->changed.count : near); i++) {
-        const fr_ids *users = &flows->links[flows->changed.at[i]].users;
+        const fr_ids *users = &flows->links.at[flows->changed.at[i]].users;
         for (size_t k = 0; k < users->count; k++)
             open_flow(flows, users->at[k] / 2);
     }
@@ -172,14 +189,15 @@ static bool is_crowded(const fr_flows *flows)
 {
     size_t users = 0;
     for (size_t i = 0; i < flows->changed.count && flows->open.count > FR_EXACT_FLOWS; i++)
-        users += flows->links[flows->changed.at[i]].active;
-    return users > FR_EXACT_USERS * flows->changed.count;
+        users += flows->links.at[flows->changed.at[i]].active;
+    return users > (flows->holds ? NO_CROWD : CROWD) * flows->changed.count ||
+           users > MOST_REACH * flows->changes;
 }
 
 /* Finds what the other flows leave of a link to the open ones. */
 static void offer_link(fr_flows *flows, uint32_t id)
 {
-    shared_link *link = &flows->links[id];
+    shared_link *link = &flows->links.at[id];
     size_t kept = 0;
     double spare = link->capacity, shares = 0;
     for (size_t k = 0; k < link->users.count; k++) {
@@ -203,7 +221,7 @@ static void offer_link(fr_flows *flows, uint32_t id)
 
 static void fill_link(fr_flows *flows, uint32_t id, double rate)
 {
-    shared_link *link = &flows->links[id];
+    shared_link *link = &flows->links.at[id];
     link->level = rate;
     for (size_t k = 0; k < link->users.count; k++) {
         motion *flow = &flows->motions.at[link->users.at[k] / 2];
@@ -213,7 +231,7 @@ static void fill_link(fr_flows *flows, uint32_t id, double rate)
         flow->bottleneck = id;
         const uint32_t *steps = steps_of(flow);
         for (uint32_t s = 0; s < flow->step_count; s++) {
-            shared_link *other = &flows->links[fr_step_link(steps[s])];
+            shared_link *other = &flows->links.at[fr_step_link(steps[s])];
             other->spare -= rate * fr_step_share(steps[s]);
             other->open_shares -= fr_step_share(steps[s]);
             other->top = rate;
@@ -229,7 +247,7 @@ static void fill_links(fr_flows *flows)
     while (flows->bottlenecks.items.count) {
         double listed = fr_agenda_least(&flows->bottlenecks);
         uint32_t id = fr_agenda_take(&flows->bottlenecks);
-        const shared_link *link = &flows->links[id];
+        const shared_link *link = &flows->links.at[id];
         if (link->open_shares <= 0)
             continue;
         double rate = link->spare / link->open_shares;
@@ -247,7 +265,7 @@ static bool open_unfair(fr_flows *flows)
     size_t before = flows->open.count;
     for (size_t i = 0, count = flows->changed.count; i < count; i++) {
         uint32_t id = flows->changed.at[i];
-        const shared_link *link = &flows->links[id];
+        const shared_link *link = &flows->links.at[id];
         for (size_t k = 0; k < link->users.count; k++) {
             const motion *flow = &flows->motions.at[link->users.at[k] / 2];
             double margin = SAME_RATE * flow->rate;
@@ -278,12 +296,13 @@ static void share_links(fr_flows *flows)
         total_ns += holds ? flows->flows.at[flows->open.at[i]].bytes / flow->rate : 0;
     }
     for (size_t i = 0; i < flows->changed.count; i++)
-        flows->links[flows->changed.at[i]].is_listed = false;
+        flows->links.at[flows->changed.at[i]].is_listed = false;
     for (size_t i = 0; i < flows->ended.count; i++)
         FR_PUSH(flows->unused, flows->ended.at[i]);
     flows->hold_ns =
         flows->now_ns + (holds ? INTERVAL_SHARE * total_ns / (double)flows->open.count : 0);
-    flows->changed.count = flows->ended.count = flows->open.count = 0;
+    flows->holds = holds;
+    flows->changed.count = flows->ended.count = flows->open.count = flows->changes = 0;
 }
 
 bool fr_flows_advance(fr_flows *flows)

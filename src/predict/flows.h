@@ -1,15 +1,15 @@
 /* Transfers that share the links of a topology, at max-min fair rates.
  *
  * When a flow starts or ends, the rates are worked out again as far as the change reaches. Where
- * that is more than FR_EXACT_FLOWS flows, with more than FR_EXACT_USERS on the mean link, it is
- * done at intervals of 1% of their mean duration, and a flow that starts in between gets an even
- * share of its most crowded link. */
+ * that is more than FR_EXACT_FLOWS flows, and they crowd their links or far outnumber those that
+ * changed, it is done at intervals of 1% of their mean duration, and a flow that starts in between
+ * gets an even share of its most crowded link. */
 #ifndef FR_PREDICT_FLOWS_H
 #define FR_PREDICT_FLOWS_H
 
 #include "machine/cluster.h"
 
-enum { FR_EXACT_FLOWS = 256, FR_EXACT_USERS = 24, FR_MAX_FLOWS = 1 << 23 };
+enum { FR_EXACT_FLOWS = 256, FR_MAX_FLOWS = 1 << 23 };
 
 typedef struct fr_flows fr_flows;
 

@@ -122,5 +122,6 @@ TEST(a_change_spreads_as_far_as_it_must)
 TEST(many_flows_are_within_two_percent_of_exact_sharing)
 {
     assert_near(worst_error("mesh:3x4", MOST_FLOWS, 1), 0, 0.02);
+    assert_near(worst_error("torus:12x12", MOST_FLOWS, 1), 0, 0.02);
     assert_near(worst_error("fat-tree:4x3:2", MOST_FLOWS, 1000000), 0, 0.02);
 }
