@@ -20,7 +20,7 @@ struct fr_network {
     fr_waiters *waiters;
     fr_transport *transport;
     fr_rounds_run *rounds; /* with a topology */
-    fr_collective_cost *costs; /* without one */
+    fr_collective_cost *costs; /* for the parts that do not go through those */
     passage *passages;
     int64_t *outlet_ns; /* for each thread: when its next message may leave */
     FR_VEC(chore) chores;
@@ -51,8 +51,7 @@ fr_network *fr_network_new(fr_wiring wiring, const fr_future *enter_ns, fr_waite
     memset(network->passages, 0xff, trace->messages.count * sizeof(passage));
     if (wiring.cluster->topology.kind)
         network->rounds = fr_rounds_run_new(wiring.plan, network->transport, waiters);
-    else
-        network->costs = fr_price_collectives(wiring.plan, wiring.cluster);
+    network->costs = fr_price_collectives(wiring.plan, wiring.cluster);
     return network;
 }
 
@@ -123,20 +122,38 @@ int64_t fr_network_enter(fr_network *network, uint32_t thread, uint32_t node)
     return ns;
 }
 
+/* A part may have ended before one that it needs had begun: by the error of the clocks, or as they
+ * had nothing for each other. Its time holds its waiting, which the rounds would add once more. */
+static bool waits_for_rounds(const fr_network *network, uint32_t index)
+{
+    if (!network->rounds)
+        return false;
+    const fr_trace *trace = network->trace;
+    const fr_part *part = &trace->parts.at[index];
+    for (uint32_t d = fr_first_dependency(trace, part->done);
+         d < fr_first_dependency(trace, part->done + 1); d++) {
+        fr_dependency dependency = fr_dependency_at(trace, d);
+        if (dependency.weak &&
+            dependency.subject == (dependency.on_all ? part->collective : FR_NONE))
+            return false;
+    }
+    return true;
+}
+
 fr_future *fr_network_need(fr_network *network, fr_action action)
 {
     if (action.kind == FR_ACT_RECEIVED)
         return &network->passages[action.index].arrival_ns;
     if (action.kind == FR_ACT_SENT && network->wiring.is_rendezvous[action.index])
         return &network->passages[action.index].left_ns;
-    return action.kind == FR_ACT_DONE && network->rounds
+    return action.kind == FR_ACT_DONE && waits_for_rounds(network, action.index)
                ? fr_rounds_done(network->rounds, action.index)
                : NULL;
 }
 
 static chore collective_chore(const fr_network *network, const fr_release *release, uint32_t index)
 {
-    if (network->rounds)
+    if (waits_for_rounds(network, index))
         return (chore){*fr_rounds_done(network->rounds, index), 0, 0};
     const fr_trace *trace = network->trace;
     const fr_part *part = &trace->parts.at[index];

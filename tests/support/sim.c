@@ -84,7 +84,8 @@ static bool await_transfer(const sim *job, const sim_step *step, int64_t *ready_
 static bool await_meeting(const sim *job, int rank, const sim_step *step, int64_t *ready_ns)
 {
     const sim_meeting *meeting = &job->meetings.at[step->event];
-    if (step->pattern == FR_PATTERN_ALL_TO_ONE && rank != step->peer)
+    *ready_ns += step->ns;
+    if (step->ns || (step->pattern == FR_PATTERN_ALL_TO_ONE && rank != step->peer))
         return true;
     bool from_root = step->pattern == FR_PATTERN_ONE_TO_ALL;
     *ready_ns = fr_max(*ready_ns, from_root ? meeting->root_ns : meeting->latest_ns);

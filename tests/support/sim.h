@@ -27,7 +27,7 @@ typedef struct {
     sim_kind kind;
     int line;
     const char *function; /* that does the work; NULL for work that is not sampled */
-    int64_t ns;
+    int64_t ns; /* if a collective has one, it waits that long and for nobody */
     int peer; /* or the root */
     uint64_t bytes;
     fr_pattern pattern;

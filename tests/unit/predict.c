@@ -215,6 +215,23 @@ TEST(patterns_take_what_their_closed_forms_say)
     fr_trace_free(trace);
 }
 
+TEST(a_rank_that_left_a_collective_early_waits_only_once_on_a_topology)
+{
+    static const fr_pattern patterns[] = {FR_PATTERN_BARRIER, FR_PATTERN_ALL_TO_ALL,
+                                          FR_PATTERN_ONE_TO_ALL, FR_PATTERN_ALL_TO_ONE};
+    for (size_t i = 0; i < FR_COUNT(patterns); i++) {
+        sim *job = sim_new((sim_machine){.ranks = 2, .call_ns = 100});
+        int root = i < 2 ? FR_PEER_NONE : patterns[i] == FR_PATTERN_ONE_TO_ALL;
+        SIM(job, 0, .kind = SIM_COLLECTIVE, .pattern = patterns[i], .peer = root, .ns = 9 * FR_MS);
+        WORK(job, SIM_EVERYONE, "hot", 10 * FR_MS);
+        COLLECTIVE(job, 1, patterns[i], root);
+        fr_trace *trace = sim_trace(job);
+        const char *instant = machine_file("'links': {'within_host': {'one_way_us': 0}}");
+        assert_near(predict(trace, instant, "topology=switch latency=1us"), 19 * FR_MS, 5000);
+        fr_trace_free(trace);
+    }
+}
+
 TEST(sites_and_slow_hosts_hold_a_job_up)
 {
     const char *grid = machine_file(
