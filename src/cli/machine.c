@@ -11,9 +11,9 @@ static const fr_option options[] = {
               "Predict the kernels for that many elements in all, such as 1e9 or 512^3; by default "
               "256^3."},
     [RANKS] = {"ranks", 0, "N", "On that many ranks; by default 64."},
-    [LINK] =
-        {"link", 0, "NAME",
-         "Over within_host, between_hosts or between_sites; by default the first two's farthest."},
+    [LINK] = {"link", 0, "NAME",
+              "Over within_host, between_hosts or between_sites; by default between_hosts, if the "
+              "file has it."},
     [LATENCY] = {"latency", 0, "[+]TIME", "Give the link this latency, or with + that much more."},
     [BANDWIDTH] = {"bandwidth", 0, "RATE", "Give the link this bandwidth, such as 10GB/s."},
     [JSON] = {"json", 0, NULL, "Print JSON."},
@@ -36,9 +36,11 @@ static int read_size(const fr_command *command, const char *text, double *size)
                      text);
 }
 
-static int choose_link(const fr_command *command, const char *name, fr_machine_question *question)
+static int choose_link(const fr_command *command, const char **values,
+                       fr_machine_question *question)
 {
     const fr_machine *machine = question->machine;
+    const char *name = values[LINK];
     size_t reach = name ? 0 : machine->wires[FR_BETWEEN_HOSTS].is_known;
     char *wanted = fr_copy_text(name ? name : fr_reach_names[reach]);
     for (char *dash = wanted; (dash = strchr(dash, '-'));)
@@ -49,11 +51,15 @@ static int choose_link(const fr_command *command, const char *name, fr_machine_q
     if (reach == FR_REACHES)
         return fr_usage_error(
             command, "--link needs within_host, between_hosts or between_sites, not `%s`", name);
-    if (name && !machine->wires[reach].is_known) {
+    if (name && !machine->wires[reach].is_known && !(values[LATENCY] && values[BANDWIDTH])) {
         fr_say("%s has no link %s; add it, or give --latency and --bandwidth", machine->origin,
                fr_reach_names[reach]);
         return FR_EXIT_ERROR;
     }
+    if (!machine->wires[reach].is_known && !values[LATENCY] && !values[BANDWIDTH])
+        fr_say("%s has no links, so messages take no time; probe under mpirun, or give --latency "
+               "and --bandwidth",
+               machine->origin);
     question->wire = machine->wires[reach];
     question->link = fr_reach_names[reach];
     return 0;
@@ -63,7 +69,7 @@ static int ask(const fr_arguments *arguments, const char **values, fr_machine_qu
 {
     const fr_command *command = arguments->command;
     fr_scenario changes = {0};
-    int status = choose_link(command, values[LINK], question);
+    int status = choose_link(command, values, question);
     if (!status && values[SIZE])
         status = read_size(command, values[SIZE], &question->size);
     for (size_t i = 0; i < arguments->options.count && !status; i++) {
@@ -79,8 +85,11 @@ static int ask(const fr_arguments *arguments, const char **values, fr_machine_qu
     }
     fr_adjust_wire(&question->wire, &changes);
     if (!status && (question->ranks > question->size || question->ranks > FR_MAX_RANKS))
-        status = fr_usage_error(command, "there can be no more ranks than elements, and %s at most",
-                                fr_show_count(FR_MAX_RANKS).text);
+        status = fr_usage_error(
+            command, "%s are too many for %s; give --ranks up to the --size, and %s at most",
+            fr_show_many(question->ranks, "rank").text,
+            fr_show_many((uint64_t)question->size, "element").text,
+            fr_show_count(FR_MAX_RANKS).text);
     return status;
 }
 
@@ -100,6 +109,10 @@ static int run(const fr_arguments *arguments)
     fr_html_request html = {values[HTML], values[FORCE]};
     int status = ask(arguments, values, &question);
     status = status ? status : fr_html_check(html);
+    char *doubt = status ? NULL : fr_machine_doubt(machine);
+    if (doubt)
+        fr_say("%s", doubt);
+    free(doubt);
     if (!status && values[JSON])
         fr_json_finish(fr_machine_json(&question, false), stdout);
     else if (!status)

@@ -39,7 +39,7 @@ static const fr_option options[] = {
                      "The machine of the recording; by default it is estimated from the run."},
     [DEDICATED_CORES] = {"dedicated-cores", 0, NULL, "Give each thread a core of its own."},
     [SWEEP] = {"sweep", 0, "NAME=VALUES",
-               "Try several values of one option, as in latency=1us,10us or "
+               "Try several values of one option, as in latency=1us,10us, speedup=solve=2,4 or "
                "bandwidth=1GB/s..100GB/s, and find the "
                "latency that the job tolerates."},
     [WINDOW] = {"window", 0, "FROM:TO",

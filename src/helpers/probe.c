@@ -4,6 +4,7 @@
 #include "base/quantity.h"
 #include "base/save.h"
 #include "cli/command.h"
+#include "machine/machine.h"
 #include "probe/probe.h"
 
 typedef struct {
@@ -23,6 +24,13 @@ static int save(json_t *machine, const request *wanted, fr_error *err)
     char *json = json_dumps(machine, JSON_INDENT(2) | JSON_REAL_PRECISION(6)),
          *text = fr_format("%s\n", json), *word = fr_quote_path(wanted->output);
     int status = fr_save_text(text, wanted->output, "-o", wanted->force, err);
+    fr_error ignored;
+    fr_machine *saved = status == 0 ? fr_machine_parse(text, wanted->output, &ignored) : NULL;
+    char *doubt = saved ? fr_machine_doubt(saved) : NULL;
+    if (doubt)
+        fr_say("%s", doubt);
+    fr_machine_free(saved);
+    free(doubt);
     if (status == 0)
         fr_say("next: forerun machine %s, or forerun predict RUN --machine %s", word, word);
     free(json);

@@ -9,11 +9,16 @@ static const char axis_letters[] = "xyzuvw";
 bool fr_mapping_parse(const char *text, fr_mapping *mapping)
 {
     static const char *const names[] = {"block", "cyclic", "random"};
-    *mapping = (fr_mapping){0};
+    *mapping = (fr_mapping){.is_cyclic = strcasecmp(text, names[FR_MAP_CYCLIC]) == 0};
     for (; mapping->kind < FR_MAP_AXES; mapping->kind++)
         if (strcasecmp(text, names[mapping->kind]) == 0)
             return true;
     size_t length = strlen(text);
+    bool begins_with_cores = tolower((unsigned char)*text) == 't';
+    mapping->is_cyclic =
+        !begins_with_cores && length && tolower((unsigned char)text[length - 1]) == 't';
+    length -= begins_with_cores || mapping->is_cyclic;
+    text += begins_with_cores;
     for (size_t i = 0; i < length; i++) {
         char letter = (char)tolower((unsigned char)text[i]);
         if (length > FR_MAX_DIMENSIONS || !memchr(axis_letters, letter, length) ||
@@ -243,6 +248,7 @@ fr_cluster *fr_cluster_new(const fr_machine *machine, const fr_seating *seating,
                      .hop_ns = machine->hop_ns};
     fr_ids counts =
         count_seats(machine, seating, ranks, hosts, keeps_hosts, &cluster->is_as_recorded);
+    cluster->lacks_cores = !cluster->is_as_recorded && !fits_hosts(machine, &counts);
     cluster->is_as_recorded &= !seating->has_mapping;
     for (size_t node = 0; node < counts.count; node++) {
         cluster->node_count += counts.at[node] > 0;
@@ -251,7 +257,7 @@ fr_cluster *fr_cluster_new(const fr_machine *machine, const fr_seating *seating,
     if (cluster->is_as_recorded && hosts)
         memcpy(cluster->nodes, hosts, ranks * sizeof *hosts);
     else
-        seat_ranks(cluster, &counts, seating->mapping.kind == FR_MAP_CYCLIC);
+        seat_ranks(cluster, &counts, seating->mapping.is_cyclic);
     free(counts.at);
     if (choose_topology(cluster, machine, (uint32_t)counts.count, err) == 0 &&
         map_nodes(cluster, seating, err) == 0) {

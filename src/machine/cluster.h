@@ -6,14 +6,15 @@
 
 typedef enum {
     FR_MAP_BLOCK, /* a node is filled before the next */
-    FR_MAP_CYCLIC, /* rank after rank goes to the next node */
+    FR_MAP_CYCLIC,
     FR_MAP_RANDOM, /* in blocks, on nodes anywhere in the topology */
-    FR_MAP_AXES /* in blocks, along a grid's dimensions in another order */
+    FR_MAP_AXES /* along a grid's dimensions in another order */
 } fr_mapping_kind;
 
 typedef struct {
     fr_mapping_kind kind;
     char axes[FR_MAX_DIMENSIONS + 1]; /* letters of "xyzuvw", the fastest first */
+    bool is_cyclic; /* rank after rank goes to the next node */
 } fr_mapping;
 
 /* Where the ranks are to go. All zeros leaves it to the machine and the recording. */
@@ -39,10 +40,12 @@ typedef struct {
      * curves. */
     fr_wire *wires;
     bool is_as_recorded, repeats_hosts;
+    bool lacks_cores; /* the seating gives a host more ranks than it has cores */
     fr_reach stands_in; /* the link that is used for the other, unknown one; or FR_REACHES */
 } fr_cluster;
 
-/* "block", "cyclic", "random", or an order of axes such as "zyx". */
+/* "block", "cyclic", "random", or an order of axes such as "zyx". As on Blue Gene, a "t" before
+ * those fills each node first, and one after them last. */
 bool fr_mapping_parse(const char *text, fr_mapping *mapping);
 
 /* `hosts` has each rank's host in the recording, or is NULL. With `keeps_hosts` they hold whatever

@@ -7,6 +7,9 @@
 #include "base/text.h"
 #include "base/text_file.h"
 
+/* An idle host loses 1 or 2%. */
+#define BUSY_SHARE 0.2
+
 const char *const fr_reach_names[] = {"within_host", "between_hosts", "between_sites"};
 const char *const fr_wire_curve_names[] = {"one_way_us", "send_overhead_us", "receive_overhead_us",
                                            "gap_us"};
@@ -84,6 +87,16 @@ void fr_machine_free(fr_machine *machine)
         machine->site_links.at, machine->partitions.at, machine->file_systems.at, machine};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
+}
+
+char *fr_machine_doubt(const fr_machine *machine)
+{
+    double share = fr_noise_share(&machine->noise);
+    if (share < BUSY_SHARE || machine->largest_kernel_sizes[FR_KERNEL_STREAM] <= 0)
+        return NULL;
+    return fr_format("The probe of %s lost %s of its time to other work, which can spoil its "
+                     "figures many times over. Probe again on idle hosts.",
+                     machine->origin, fr_show_share(share, 1).text);
 }
 
 bool fr_is_under(const char *path, const char *directory)

@@ -85,6 +85,9 @@ fr_machine *fr_machine_parse(const char *text, const char *origin, fr_error *err
 /* One of which nothing is known. */
 fr_machine *fr_machine_new(const char *origin);
 void fr_machine_free(fr_machine *machine);
+/* A warning if the noise shows that it was probed beside other work, or NULL. The caller frees it.
+ */
+char *fr_machine_doubt(const fr_machine *machine);
 
 /* The probed file system that an absolute path lies on, or NULL. `mount` may be "". */
 const fr_file_system *fr_machine_file_system(const fr_machine *machine, const char *path,

@@ -88,7 +88,7 @@ static int turn_by_name(fr_scenario *scenario, fr_knob knob, const char *text, f
                    ? 0
                    : fr_fail(err,
                              "--mapping needs block, cyclic, random or an order of axes such as "
-                             "zyx, not `%s`",
+                             "zyx or XYZT, not `%s`",
                              text);
     case FR_KNOB_MOVE:
         return add_move(scenario, text, err);
@@ -151,22 +151,43 @@ static char *spell(fr_knob knob, const char *first, double value)
 {
     if (knob == FR_KNOB_LATENCY)
         return fr_format("%s%.3g%s", *first == '+' ? "+" : "",
-                         value * (value < 0.9995e-3 ? 1e6 : 1e3), value < 0.9995e-3 ? "us" : "ms");
+                         value * (value < 0.9995e-3 ? 1e6
+                                  : value < 0.9995  ? 1e3
+                                                    : 1),
+                         value < 0.9995e-3 ? "us"
+                         : value < 0.9995  ? "ms"
+                                           : "s");
     if (knob == FR_KNOB_BANDWIDTH)
-        return fr_format("%.3g%s", value / (value < 0.9995e9 ? 1e6 : 1e9),
-                         value < 0.9995e9 ? "MB/s" : "GB/s");
+        return fr_format("%.3g%s",
+                         value / (value < 0.9995e9    ? 1e6
+                                  : value < 0.9995e12 ? 1e9
+                                                      : 1e12),
+                         value < 0.9995e9    ? "MB/s"
+                         : value < 0.9995e12 ? "GB/s"
+                                             : "TB/s");
     return knob >= FR_KNOB_RANKS_PER_NODE ? fr_format("%.0f", value) : fr_format("%.3g", value);
 }
 
-static int add_range(fr_knob_sweep *sweep, const char *first, const char *last, fr_error *err)
+/* `name` is the "solve=" of a speedup, and otherwise empty. */
+static int add_range(fr_knob_sweep *sweep, const char *name, const char *first, const char *last,
+                     fr_error *err)
 {
-    double from = fr_knob_number(sweep->knob, first), to = fr_knob_number(sweep->knob, last);
-    if (sweep->knob == FR_KNOB_SPEEDUP || !(from > 0 && to > 0))
-        return fr_fail(
-            err, "--sweep: `%s..%s` is no range of %s; give two quantities above 0, or a list",
-            first, last, fr_knob_names[sweep->knob]);
+    char *ends[] = {fr_format("%s%s", name, first), fr_format("%s%s", name, last)};
+    double from = fr_knob_number(sweep->knob, ends[0]), to = fr_knob_number(sweep->knob, ends[1]);
+    free(ends[0]);
+    free(ends[1]);
+    if (isnan(from) || isnan(to))
+        return fr_fail(err,
+                       "--sweep: `%s..%s` is no range of %s; give two quantities as for that "
+                       "option, or a list with commas",
+                       first, last, fr_knob_names[sweep->knob]);
+    bool is_even = from == 0 || to == 0 || sweep->knob == FR_KNOB_SEED;
     for (int i = 0; i < RANGE_VALUES; i++) {
-        char *text = spell(sweep->knob, first, from * pow(to / from, i / (RANGE_VALUES - 1.0)));
+        double part = i / (RANGE_VALUES - 1.0);
+        char *number = spell(sweep->knob, *last == '+' ? last : first,
+                             is_even ? from + part * (to - from) : from * pow(to / from, part)),
+             *text = fr_format("%s%s", name, number);
+        free(number);
         if (i && strcmp(text, FR_LAST(sweep->values)) == 0)
             free(text);
         else
@@ -187,20 +208,28 @@ int fr_knob_sweep_parse(const char *text, fr_knob_sweep *sweep, fr_error *err)
                        "--sweep needs the name of an option and its values, such as "
                        "latency=1us,10us, not `%s`",
                        text);
-    char *copy = fr_copy_text(text + length + 1);
+    char *copy = fr_copy_text(text + length + 1), *name = fr_copy_text("");
     int status = 0;
     for (char *rest = copy; rest && status == 0;) {
-        char *value = fr_trim(strsep(&rest, ",")), *dots = strstr(value, "..");
+        char *value = fr_trim(strsep(&rest, ",")), *sign = strrchr(value, '=');
+        /* A name holds for the factors that follow it. */
+        if (sweep->knob == FR_KNOB_SPEEDUP && sign) {
+            free(name);
+            name = fr_format("%.*s", (int)(sign + 1 - value), value);
+            value = sign + 1;
+        }
+        char *dots = strstr(value, "..");
         if (dots && sweep->knob != FR_KNOB_MACHINE && sweep->knob != FR_KNOB_MOVE) {
             *dots = '\0';
-            status = add_range(sweep, value, dots + 2, err);
+            status = add_range(sweep, name, value, dots + 2, err);
         } else {
-            FR_PUSH(sweep->values, fr_copy_text(value));
+            FR_PUSH(sweep->values, fr_format("%s%s", name, value));
         }
         if (sweep->values.count > FR_MAX_SWEEP_VALUES)
             status = fr_fail(err, "--sweep takes %d values at most", FR_MAX_SWEEP_VALUES);
     }
     free(copy);
+    free(name);
     return status;
 }
 

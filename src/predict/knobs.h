@@ -36,8 +36,8 @@ typedef struct {
     FR_VEC(char *) values;
 } fr_knob_sweep;
 
-/* "latency=1us,5us", or "latency=1us..1ms" for nine values at equal ratios. The values are not
- * checked. Free the sweep, also after a failure. */
+/* "latency=1us,5us", or "latency=1us..1ms" for nine values at equal ratios, or from 0 in equal
+ * steps; "speedup=solve=2,4". The values are not checked. Free the sweep, also after a failure. */
 int fr_knob_sweep_parse(const char *text, fr_knob_sweep *sweep, fr_error *err);
 void fr_knob_sweep_free(fr_knob_sweep *sweep);
 

@@ -11,6 +11,8 @@
 /* Each class is ten times as long as the one before, from the shortest that counts. */
 enum { CLASSES = 5, SHORTEST_NS = 1000 };
 
+#define MOST_SHARE 0.85
+
 typedef struct {
     double count, ns, square_ns;
 } jumps;
@@ -47,8 +49,10 @@ json_t *fr_probe_noise(fr_peers world, double budget_ns)
         double mean_ns = all.ns / all.count,
                spread = sqrt(fmax(all.square_ns / all.count / mean_ns / mean_ns - 1, 0));
         char source[64];
-        snprintf(source, sizeof source, "%.3gHz:%.4gus:%s", 1e9 * all.count / watched_ns,
-                 mean_ns / 1000,
+        /* A source past what the model allows would be left out, and a busy host seem quiet. */
+        double room = MOST_SHARE - fr_noise_share(&known);
+        snprintf(source, sizeof source, "%.3gHz:%.4gus:%s",
+                 1e9 * fmin(all.count / watched_ns, room / mean_ns), mean_ns / 1000,
                  fr_noise_shape_names[spread < 0.3   ? FR_NOISE_FIXED
                                       : spread < 0.8 ? FR_NOISE_UNIFORM
                                                      : FR_NOISE_EXPONENTIAL]);

@@ -8,6 +8,8 @@
 #include "views/machine.h"
 #include "views/prediction.h"
 
+#define NOTABLE_PREEMPTION 0.1
+
 static const char *const reach_phrases[] = {"within a host", "between hosts", "between sites"};
 
 static char *describe_speedup(const fr_source *source, const fr_speedup *speedup)
@@ -55,6 +57,11 @@ static void describe_network(const fr_prediction *prediction, fr_notes *changes)
                                 reach_phrases[fr_cluster_reach(cluster)]));
 }
 
+static bool has_cpu_times(const fr_source *source)
+{
+    return !source->is_imported && !source->is_synthetic;
+}
+
 fr_notes fr_prediction_changes(const fr_prediction *prediction)
 {
     const fr_scenario *scenario = prediction->scenario;
@@ -66,7 +73,9 @@ fr_notes fr_prediction_changes(const fr_prediction *prediction)
         describe_network(prediction, &changes);
     if (scenario->cpu_speed > 0)
         FR_PUSH(changes, fr_format("cores %g times as fast", scenario->cpu_speed));
-    if (scenario->has_dedicated_cores)
+    if (scenario->has_dedicated_cores && !has_cpu_times(trace->source))
+        FR_PUSH(changes, fr_copy_text("a core for each thread"));
+    else if (scenario->has_dedicated_cores)
         FR_PUSH(changes,
                 fr_format(
                     "a core for each thread; a %s was kept off its core for %s on average",
@@ -105,19 +114,47 @@ static void assume_recorded_machine(const fr_predictor *predictor, fr_notes *not
                                   reach_phrases[reach]));
 }
 
-static void assume_network(const fr_prediction *prediction, fr_notes *notes)
+static bool uses_network(const fr_plan *plan)
+{
+    for (size_t i = 0; i < plan->trace->collectives.count; i++)
+        if (plan->calls[i].ranks)
+            return true;
+    return plan->trace->messages.count;
+}
+
+static void assume_seating(const fr_prediction *prediction, fr_notes *notes)
+{
+    const fr_cluster *cluster = prediction->cluster;
+    const fr_scenario *scenario = prediction->scenario;
+    const fr_machine *machine =
+        scenario->machine ? scenario->machine : prediction->predictor->recorded_on;
+    if (cluster->repeats_hosts && scenario->machine)
+        note(notes, fr_format("The job needs more hosts than %s lists, so those are repeated.",
+                              machine->origin));
+    if (cluster->lacks_cores && machine)
+        note(notes, fr_format("A host of %s has fewer cores than ranks, but each rank is taken to "
+                              "have its own; --cpu-speed slows them.",
+                              machine->origin));
+    if (scenario->seating.has_mapping && !cluster->topology.kind && cluster->site_count == 1 &&
+        (scenario->seating.mapping.kind == FR_MAP_RANDOM || cluster->most_per_node == 1))
+        note(notes, fr_copy_text("Without --topology all nodes are equally near, whatever the "
+                                 "--mapping."));
+    if (fr_cluster_reach(cluster) == FR_BETWEEN_SITES && cluster->topology.dimensions &&
+        !(machine && machine->wires[FR_BETWEEN_SITES].is_known) &&
+        !(scenario->has_latency && scenario->bytes_per_s > 0))
+        note(notes, fr_copy_text("No link between sites is known, so the one between hosts stands "
+                                 "in for it; --latency and --bandwidth set it."));
+}
+
+static void assume_links(const fr_prediction *prediction, fr_notes *notes)
 {
     const fr_cluster *cluster = prediction->cluster;
     const fr_trace *trace = prediction->predictor->trace;
-    const fr_machine *machine = prediction->scenario->machine;
     assume_recorded_machine(prediction->predictor, notes);
     if (cluster->stands_in != FR_REACHES)
         note(notes,
              fr_format("No link %s is known, so the one %s stands in for it.",
                        reach_phrases[!cluster->stands_in], reach_phrases[cluster->stands_in]));
-    if (cluster->repeats_hosts && machine)
-        note(notes, fr_format("The job needs more hosts than %s lists, so those are repeated.",
-                              machine->origin));
     if (cluster->topology.kind && fr_wire_ns_per_byte(&cluster->wires[FR_BETWEEN_HOSTS]) <= 0)
         note(notes,
              fr_copy_text("The links have no bandwidth to share; give --machine or --bandwidth."));
@@ -135,6 +172,19 @@ static void assume_network(const fr_prediction *prediction, fr_notes *notes)
                               fr_show_many(prediction->made_rendezvous, "send").text));
     if (trace->access_count)
         note(notes, fr_copy_text("One-sided transfers keep their recorded times."));
+}
+
+static void assume_machine(const fr_prediction *prediction, fr_notes *notes)
+{
+    const fr_trace *trace = prediction->predictor->trace;
+    const fr_machine *machine = prediction->scenario->machine;
+    if (uses_network(prediction->predictor->plan))
+        assume_links(prediction, notes);
+    else
+        note(notes, fr_format("The run has no messages or collectives, so the network makes no "
+                              "difference%s.",
+                              trace->access_count ? "; one-sided transfers keep their times" : ""));
+    assume_seating(prediction, notes);
     if (machine && isnan(prediction->core_speed) && !trace->source->is_synthetic)
         note(notes, fr_copy_text("Cores are taken to be as fast as the recorded ones, unless the "
                                  "hosts have a speed. "
@@ -146,21 +196,55 @@ static void assume_network(const fr_prediction *prediction, fr_notes *notes)
                               machine->origin, prediction->core_speed));
 }
 
+static void assume_cores(const fr_prediction *prediction, fr_notes *notes)
+{
+    const fr_scenario *scenario = prediction->scenario;
+    const fr_trace *trace = prediction->predictor->trace;
+    if (scenario->has_dedicated_cores) {
+        note(notes,
+             fr_copy_text(has_cpu_times(trace->source)
+                              ? "Dedicated cores are a first estimate from CPU time: caches "
+                                "and memory bandwidth will differ on a larger machine."
+                              : "CPU time was not measured in this run, so --dedicated-cores "
+                                "changes nothing; `forerun record` measures it."));
+        return;
+    }
+    double lost_ns = 0, threads = 0;
+    for (const fr_absence *at = trace->absences.at; at < trace->absences.at + trace->absences.count;
+         at++)
+        lost_ns += (double)(at->preempted_ns + at->call_preempted_ns) *
+                   fr_pool_of(trace, at->node)->weight;
+    for (size_t i = 0; i < trace->locations.count; i++)
+        threads += !trace->locations.at[i].is_device;
+    double whole_ns = threads * (double)trace->runtime_ns;
+    if (lost_ns > NOTABLE_PREEMPTION * whole_ns)
+        note(notes, fr_format("Threads were kept off their cores for %s of the recording, and the "
+                              "prediction keeps that time; --dedicated-cores takes it out.",
+                              fr_show_share(fmin(lost_ns, whole_ns), whole_ns).text));
+}
+
+static void doubt(const fr_machine *machine, fr_notes *notes)
+{
+    char *text = machine ? fr_machine_doubt(machine) : NULL;
+    if (text)
+        note(notes, text);
+}
+
 static void assume(const fr_prediction *prediction, fr_notes *notes)
 {
     const fr_scenario *scenario = prediction->scenario;
+    doubt(prediction->predictor->recorded_on, notes);
+    doubt(scenario->machine, notes);
     if (prediction->cluster)
-        assume_network(prediction, notes);
+        assume_machine(prediction, notes);
     if (prediction->outcome.released && prediction->cluster)
         note(notes, fr_format("%s would never end on this network, and %s taken not to wait. The "
                               "job may deadlock "
                               "where sends wait for their receivers.",
                               fr_show_many(prediction->outcome.released, "call").text,
                               prediction->outcome.released > 1 ? "are" : "is"));
-    if (scenario->has_dedicated_cores)
-        note(notes, fr_copy_text("Dedicated cores are a first estimate from CPU time: caches and "
-                                 "memory bandwidth will "
-                                 "differ on a larger machine."));
+    if (scenario->has_dedicated_cores || prediction->cluster || scenario->cpu_speed > 0)
+        assume_cores(prediction, notes);
     for (size_t i = 0; i < scenario->moves.count; i++) {
         note(notes,
              fr_copy_text(
@@ -176,6 +260,9 @@ static void assume(const fr_prediction *prediction, fr_notes *notes)
         note(notes, fr_copy_text("Noise comes on top of what the recording had, and spares "
                                  "start-up and shutdown. This "
                                  "is one draw of it; --sweep seed=1,2,3 shows others."));
+    if (scenario->seating.seed && !prediction->noise.count &&
+        scenario->seating.mapping.kind != FR_MAP_RANDOM)
+        note(notes, fr_copy_text("The seed has no effect without --noise or --mapping random."));
     if (scenario->speedups.count)
         note(notes, fr_copy_text("A sampled function stands for its own code, without the "
                                  "functions that it calls."));

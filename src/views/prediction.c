@@ -48,6 +48,8 @@ static fr_label show_change(double before_ns, double after_ns)
     if (before_ns > 0 && after_ns >= 2 * before_ns)
         snprintf(label.text, sizeof label.text, "%.40s times",
                  fr_show_factor(after_ns / before_ns).text);
+    else if (fabs(after_ns - before_ns) < 0.0005 * before_ns)
+        label = (fr_label){"0%"};
     else if (before_ns > 0)
         snprintf(label.text, sizeof label.text, "%c%.40s", after_ns < before_ns ? '-' : '+',
                  fr_show_share(fabs(after_ns - before_ns), before_ns).text);

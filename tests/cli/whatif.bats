@@ -91,6 +91,41 @@ holds() {
     has "$output" "250us 20.0 ms 2 times"
     has "$output" "1% 2.50 us 5% 12.5 us 10% 25.0 us"
     holds '[.sweep.points[].topology] == ["torus:4x4", null]' predict allreduce.run --sweep topology=torus:4x4,none
+    holds '[.sweep.points[].value][:3] == ["+0us", "+1us", "+2us"]' predict allreduce.run --sweep latency=0us..+8us
+    holds '[.sweep.points[].predicted_s] == [0.005, 0.0025]' predict allreduce.run --sweep speedup=work=2,4
+    holds '.sweep.points[4] | .value == "work=4" and .predicted_s == 0.0025' \
+        predict allreduce.run --sweep speedup=work=1..16
+}
+
+@test "a prediction tells of a busy probe, and of options that do less than they seem to" {
+    forerun synth halo3d --ranks 8
+    forerun synth allreduce --ranks 1
+    jq '.noise = "30Hz:10ms"' "$SAMPLE" >busy.json
+    while IFS='|' read -r words text; do
+        read -ra words <<<"$words"
+        run -0 forerun "${words[@]}"
+        has "$output" "$text"
+    done <<EOF
+machine busy.json|busy.json lost 30% of its time to other work
+predict halo3d.run --machine busy.json|busy.json lost 30% of its time
+predict halo3d.run --recorded-on busy.json|busy.json lost 30% of its time
+predict halo3d.run --machine bgp --ranks-per-node 8|fewer cores than ranks
+predict halo3d.run --machine bgp --topology sites:2x4|No link between sites is known
+predict halo3d.run --dedicated-cores|CPU time was not measured
+predict halo3d.run --mapping random|all nodes are equally near
+predict halo3d.run --seed 1|The seed has no effect
+predict allreduce.run --latency 1ms|no messages or collectives
+EOF
+    holds '.assumptions | length == 2' predict halo3d.run --machine bgp --ranks-per-node 4 --mapping random --seed 1
+}
+
+@test "options stand for a link that a machine file lacks" {
+    echo '{"version": 1, "kernels": {"stencil": {"us": "n"}}}' >bare.json
+    run -0 forerun machine bare.json
+    has "$output" "has no links, so messages take no time"
+    run -1 forerun machine bare.json --link between_hosts --latency 1ms
+    holds '.kernels[0].communication_s | . > 0.001 and . < 0.00101' \
+        machine bare.json --link between_hosts --latency 1ms --bandwidth 1GB/s --size 1000 --ranks 2
 }
 
 @test "wrong wishes get clear errors" {

@@ -122,7 +122,8 @@ TEST(a_route_in_a_grid_is_a_shortest_one)
 
 TEST(every_mapping_gives_each_node_its_ranks)
 {
-    static const char *const mappings[] = {"block", "cyclic", "random", "zyx", "yxz"};
+    static const char *const mappings[] = {"block", "cyclic", "random", "zyx",
+                                           "yxz",   "TZYX",   "ZYXT"};
     fr_error err;
     fr_machine *machine = fr_machine_open("bgp", &err);
     for (size_t i = 0; i < FR_COUNT(mappings); i++) {
@@ -134,7 +135,7 @@ TEST(every_mapping_gives_each_node_its_ranks)
         for (uint32_t rank = 0; rank < 96; rank++)
             assert_in_range(++counts[cluster->nodes[rank]], 1, 4);
         if (i != 2)
-            assert_int_equal(cluster->nodes[4], ((uint32_t[]){1, 4, 0, 6, 2})[i]);
+            assert_int_equal(cluster->nodes[4], ((uint32_t[]){1, 4, 0, 6, 2, 6, 2})[i]);
         fr_cluster_free(cluster);
         assert_null(fr_cluster_new(machine, &seating, 97, NULL, false, &err));
         assert_contains(err.text, "torus:2x3x4 has 24 nodes");

@@ -8,6 +8,7 @@
 #include "support/random_job.h"
 #include "support/test.h"
 #include "synth/write.h"
+#include "views/prediction.h"
 
 static const char *machine_file(const char *members)
 {
@@ -333,6 +334,19 @@ TEST(dedicated_cores_take_the_preemption_out)
     assert_int_equal(fr_predict(predictor, &scenario, &prediction, &err), 0);
     assert_near(prediction.outcome.runtime_ns, 30 * FR_MS, 0);
     fr_prediction_free(&prediction);
+
+    fr_predictions results = {.sweep = &(fr_knob_sweep){0}};
+    scenario = (fr_scenario){.cpu_speed = 2};
+    assert_int_equal(fr_predict(predictor, &scenario, &results.main, &err), 0);
+    fr_notes notes = fr_prediction_assumptions(&results);
+    size_t told = 0;
+    for (size_t i = 0; i < notes.count; i++) {
+        told += strstr(notes.at[i], "off their cores for 50% of the recording") != NULL;
+        free(notes.at[i]);
+    }
+    free(notes.at);
+    assert_int_equal(told, 1);
+    fr_prediction_free(&results.main);
     fr_predictor_free(predictor);
     fr_trace_free(trace);
 }
