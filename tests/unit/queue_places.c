@@ -245,6 +245,9 @@ TEST(a_topology_is_read_as_slurm_reads_it)
          "Switches=a,b\nSwitchName=d Switches=a,b",
          6, 6},
         {"BlockName=a Nodes=n[1-4]\nBlockName=spare\nBlockName=c Nodes=n[05-08,5]", 9, 9},
+        {"SwitchName=a Level=0 LinkSpeed=1 Nodes=n[1-4]\nSwitchName=b Level=0 Nodes=(null)\n"
+         "SwitchName=c Level=1 LinkSpeed=1 Nodes=n[1-4] Switches=a,b",
+         4, 4},
         {"MidplaneNodes=32\nPartition=a Midplanes=m0\nPartition=b Midplanes=m[1-2] Cables=c", 96,
          64}};
     for (size_t i = 0; i < FR_COUNT(cases); i++) {
@@ -253,6 +256,24 @@ TEST(a_topology_is_read_as_slurm_reads_it)
         assert_int_equal(cluster->largest_job, cases[i].largest);
         fr_batch_cluster_free(cluster);
     }
+}
+
+TEST(blocks_as_scontrol_shows_them_join_as_in_the_file)
+{
+    fr_batch_cluster *written = cluster_from(BLOCKS),
+                     *shown = cluster_from(
+                         "BlockName=s0 BlockIndex=0 Nodes=n[00-07] BlockSize=8\n"
+                         "BlockName=s1 BlockIndex=1 Nodes=n[08-15] BlockSize=8\n"
+                         "BlockName=s2 BlockIndex=2 Nodes=n[16-23] BlockSize=8\n"
+                         "BlockName=s3 BlockIndex=3 Nodes=n[24-31] BlockSize=8\n"
+                         "AggregatedBlock=s[0-1] BlockIndex=4 Nodes=n[00-15] BlockSize=16\n"
+                         "AggregatedBlock=s[2-3] BlockIndex=5 Nodes=n[16-31] BlockSize=16\n");
+    assert_true(shown->nodes == 32 && !shown->shared_nodes);
+    for (uint32_t nodes = 1; nodes <= 32; nodes++)
+        assert_int_equal(shown->kind->need(shown, nodes).level,
+                         written->kind->need(written, nodes).level);
+    fr_batch_cluster_free(written);
+    fr_batch_cluster_free(shown);
 }
 
 TEST(a_bad_machine_is_refused_with_its_line)
@@ -266,6 +287,9 @@ TEST(a_bad_machine_is_refused_with_its_line)
         {"BlockName=a Nodes=n1\nBlockSizes=4,12", "m:2: BlockSizes is `4,12`"},
         {"Partition=a Midplanes=m", "MidplaneNodes=512"},
         {"MidplaneNodes=8\nPartition=a Midplanes=m Network=mesh", "m:2: no torus has"},
+        {"BlockName=a Nodes=n1 BlockSize=4\nAggregatedBlock=a BlockSize=6",
+         "m:2: BlockSize is `6`"},
+        {"---\n- topology: all\n  tree:", "give the output of `scontrol show topology`"},
         {"NodeName=n1", "SwitchName="}};
     for (size_t i = 0; i < FR_COUNT(cases); i++) {
         fr_error err;

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "queue/cluster/settings.h"
-#include "queue/input.h"
 
 /* A file is of the kind whose key begins one of its lines. */
 static const struct {
@@ -39,19 +38,23 @@ static bool has_key(const char *text, const char *key)
     return false;
 }
 
-fr_batch_cluster *fr_batch_cluster_parse(char *text, const char *path, fr_error *err)
+static fr_batch_cluster *parse(char *text, const char *path, const fr_joined_text *joined,
+                               fr_error *err)
 {
     size_t kind = 0;
     while (kind < FR_COUNT(readers) && !has_key(text, readers[kind].key))
         kind++;
     if (kind == FR_COUNT(readers)) {
         fr_fail(err,
-                "%s has no line that begins with SwitchName=, BlockName= or Partition=; give "
-                "Slurm's topology.conf, or a file as --print-machine shows for intrepid",
+                strstr(text, "- topology:")
+                    ? "%s is a topology.yaml, which is not read; give the output of `scontrol "
+                      "show topology`"
+                    : "%s has no line that begins with SwitchName=, BlockName= or Partition=; give "
+                      "Slurm's topology.conf, or a file as --print-machine shows for intrepid",
                 path);
         return NULL;
     }
-    fr_settings in = {.path = path, .rest = text, .err = err};
+    fr_settings in = {.path = path, .rest = text, .err = err, .joined = joined};
     fr_batch_cluster *cluster = FR_NEW(fr_batch_cluster, 1);
     int failed = readers[kind].read(&in, cluster);
     free(in.settings.at);
@@ -61,11 +64,21 @@ fr_batch_cluster *fr_batch_cluster_parse(char *text, const char *path, fr_error 
     return NULL;
 }
 
+fr_batch_cluster *fr_batch_cluster_parse(char *text, const char *path, fr_error *err)
+{
+    return parse(text, path, NULL, err);
+}
+
 fr_batch_cluster *fr_batch_cluster_open(const char *name, fr_error *err)
 {
     char *text = fr_batch_cluster_built_in(name);
-    text = text ? text : fr_queue_load_text(name, FR_MAX_DESCRIPTION_BYTES, err);
-    fr_batch_cluster *cluster = text ? fr_batch_cluster_parse(text, name, err) : NULL;
+    fr_joined_text joined = {0};
+    fr_batch_cluster *cluster = NULL;
+    if (text)
+        cluster = parse(text, name, NULL, err);
+    else if (fr_join_includes(name, &joined, err) == 0)
+        cluster = parse(joined.text.at, name, &joined, err);
+    fr_joined_text_free(&joined);
     free(text);
     return cluster;
 }

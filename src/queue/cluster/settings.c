@@ -8,6 +8,12 @@
 
 enum { MOST_NAMES = 2000000, LONGEST_NAME = 255, MOST_RANGES = 8 };
 
+char *fr_settings_place(const fr_settings *in, size_t line)
+{
+    return in->joined ? fr_joined_text_place(in->joined, line)
+                      : fr_format("%s:%zu", in->path, line);
+}
+
 int fr_settings_fail(const fr_settings *in, const char *format, ...)
 {
     char text[600];
@@ -15,7 +21,10 @@ int fr_settings_fail(const fr_settings *in, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    return fr_fail(in->err, "%s:%zu: %s", in->path, in->line, text);
+    char *place = fr_settings_place(in, in->line);
+    fr_fail(in->err, "%s: %s", place, text);
+    free(place);
+    return -1;
 }
 
 /* The next line without its comment, joined with those that a backslash adds. */
@@ -60,8 +69,6 @@ int fr_settings_next(fr_settings *in, const char *keys)
             char *key = at, *end = at + strcspn(at, " \t="), *value = end + strspn(end, " \t");
             bool has_value = *value == '=';
             *end = '\0';
-            if (strcasecmp(key, "Include") == 0)
-                return fr_settings_fail(in, "Include is not followed; put that file's lines here");
             if (!has_value || !fr_is_one_of(key, keys))
                 return fr_settings_fail(in,
                                         "`%.60s` is not a setting here; write KEY=VALUE with "
@@ -151,6 +158,9 @@ static int expand(expansion *list, const char *at, size_t size, int depth)
 
 int fr_settings_expand(fr_settings *in, const char *list, fr_index *names, fr_ids *numbers)
 {
+    /* That is how scontrol shows an empty list. */
+    if (strcmp(list, "(null)") == 0)
+        return 0;
     expansion each = {in, names, numbers, list, list, {0}};
     for (; *each.item; each.item = each.end + (*each.end != '\0')) {
         bool is_inside = false;

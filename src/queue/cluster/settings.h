@@ -5,6 +5,7 @@
 
 #include "base/index.h"
 #include "queue/cluster.h"
+#include "queue/cluster/includes.h"
 
 typedef struct {
     const char *key, *value;
@@ -17,6 +18,7 @@ typedef struct {
     FR_VEC(fr_setting) settings;
     size_t names_listed; /* in the whole file, which bounds the work */
     fr_error *err;
+    const fr_joined_text *joined; /* where the lines are from; NULL if all are from `path` */
 } fr_settings;
 
 /* Moves to the next line that has settings, whose keys must be among the words of `keys`. Returns
@@ -26,6 +28,8 @@ int fr_settings_next(fr_settings *in, const char *keys);
 const char *fr_settings_get(const fr_settings *in, const char *key);
 /* Adds the numbers that `names` has, or gets, for a list's names. */
 int fr_settings_expand(fr_settings *in, const char *list, fr_index *names, fr_ids *numbers);
+/* "file:line". The caller frees it. */
+char *fr_settings_place(const fr_settings *in, size_t line);
 /* Fills err, after the file and the line. Returns -1. */
 int fr_settings_fail(const fr_settings *in, const char *format, ...) FR_PRINTF(2, 3);
 

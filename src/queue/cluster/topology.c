@@ -18,6 +18,7 @@ typedef struct {
     fr_batch_cluster *cluster;
     fr_index nodes, names;
     FR_VEC(branch) switches; /* in the order of the names */
+    unsigned long base_nodes; /* the first BlockSize */
 } reader;
 
 /* Sets *word to 0 if other leaves have all its nodes. */
@@ -58,9 +59,11 @@ static int read_switch(reader *all)
         status = fr_settings_fail(in, "there are over 16,384 switches; check the ranges");
     while (!status && all->switches.count < all->names.count)
         FR_PUSH(all->switches, (branch){.first_use = in->line});
-    if (!status && all->switches.at[number].line)
-        status = fr_settings_fail(in, "line %zu has a switch `%.60s` already; rename one",
-                                  all->switches.at[number].line, name);
+    if (!status && all->switches.at[number].line) {
+        char *place = fr_settings_place(in, all->switches.at[number].line);
+        status = fr_settings_fail(in, "%s has a switch `%.60s` already; rename one", place, name);
+        free(place);
+    }
     if (status)
         free(made.children.at);
     else
@@ -153,13 +156,35 @@ static int read_sizes(fr_settings *in, const char *list, fr_ids *spans)
     return 0;
 }
 
+/* `scontrol show topology` gives each block's size, and then the joined ones by ascending size. */
+static int read_shown_size(reader *all, const char *text, fr_ids *spans)
+{
+    char *end;
+    unsigned long size = strtoul(text, &end, 10);
+    all->base_nodes = all->base_nodes ? all->base_nodes : size;
+    unsigned long span = size && !*end && size % all->base_nodes == 0 ? size / all->base_nodes : 0;
+    if (!span || span > UINT16_MAX || (spans->count && span < FR_LAST(*spans)))
+        return fr_settings_fail(all->in,
+                                "BlockSize is `%.60s`; give a multiple of the first block's, and "
+                                "list the blocks by ascending size",
+                                text);
+    if (!spans->count || span > FR_LAST(*spans))
+        FR_PUSH(*spans, (uint32_t)span);
+    return 0;
+}
+
 static int read_block(reader *all, fr_ids *blocks, fr_ids *spans)
 {
     fr_settings *in = all->in;
     const char *name = fr_settings_get(in, "BlockName"), *nodes = fr_settings_get(in, "Nodes"),
-               *sizes = fr_settings_get(in, "BlockSizes");
+               *sizes = fr_settings_get(in, "BlockSizes"),
+               *shown = fr_settings_get(in, "BlockSize");
     if (sizes)
         return read_sizes(in, sizes, spans);
+    if (shown && read_shown_size(all, shown, spans) != 0)
+        return -1;
+    if (shown && fr_settings_get(in, "AggregatedBlock"))
+        return 0;
     if (!name || !*name)
         return fr_settings_fail(in, "a block needs BlockName=NAME");
     if (fr_index_add_text(&all->names, name) < blocks->count)
@@ -174,7 +199,8 @@ int fr_batch_cluster_read_blocks(fr_settings *in, fr_batch_cluster *cluster)
     fr_switches *layout = fr_switches_begin(cluster, true);
     fr_ids blocks = {0}, spans = {0}, words = {0};
     int status;
-    while ((status = fr_settings_next(in, "BlockName Nodes BlockSizes")) > 0)
+    while ((status = fr_settings_next(
+                in, "BlockName Nodes BlockSizes BlockIndex BlockSize AggregatedBlock")) > 0)
         if ((status = read_block(&all, &blocks, &spans)) != 0)
             break;
     if (!spans.count)
