@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/index.h"
 
-enum { FR_MAX_BATCH_JOBS = 20000000, FR_MAX_NAMED_LINES = 100 };
+enum { FR_MAX_BATCH_JOBS = 20000000, FR_MAX_NAMED_LINES = 100, FR_FAR_OVERRUN = 4 };
 
 typedef struct {
     int64_t submit_s;
@@ -45,6 +45,7 @@ typedef struct {
     size_t steps; /* which are parts of jobs, and so not dropped ones */
     size_t name_lines; /* lines taken for the rest of a name in the last column */
     size_t overran, without_request, unfinished; /* among those kept */
+    size_t far_overran; /* ran FR_FAR_OVERRUN times their request, or longer */
     bool counts_cores; /* its sizes are processors, which were divided into nodes */
     uint64_t stated_cores; /* MaxProcs of an SWF header, or 0 */
 } fr_batch_log;

@@ -44,6 +44,24 @@ gives() {
     done
 }
 
+@test "a topology's Include lines are followed, and errors name the file that has them" {
+    burst 4 8 >log.swf
+    mkdir -p etc/racks
+    printf 'include racks/all.conf # leaves\nSwitchName=top Switches=s[0-1]\n' >etc/topology.conf
+    printf 'SwitchName=s0 Nodes=n[1-4]\r\nInclude "last one"' >etc/racks/all.conf
+    printf '\nSwitchName=s1 Nodes=n[5-8]' >"etc/racks/last one"
+    gives '[.machine.nodes, .jobs]' '[8,4]' log.swf --machine etc/topology.conf
+    echo 'SwitchName=s1 Nodes=n9' >>etc/topology.conf
+    run -1 forerun queue log.swf --machine etc/topology.conf
+    has "$output" "etc/topology.conf:3: etc/racks/last one:2 has a switch \`s1\` already"
+    echo 'Include all.conf' >"etc/racks/last one"
+    run -1 forerun queue log.swf --machine etc/topology.conf
+    has "$output" "check that none includes itself"
+    rm "etc/racks/last one"
+    run -1 forerun queue log.swf --machine etc/topology.conf
+    has "$output" "etc/racks/all.conf:2: Include names \`etc/racks/last one\`, which is no file"
+}
+
 @test "a log reads alike when gzipped, piped, or saved on Windows" {
     printf '%s\n' 'JobID|JobName|Submit|Start|Elapsed|NNodes|Timelimit' \
         '8|é|2025-03-01T10:00:10|2025-03-01T10:01:00|00:01:00|3|10:00' \
@@ -68,6 +86,12 @@ gives() {
     gives '[.dropped_by_reason.too_large, .unreadable[].line]' '[1,5]' jobs.swf --nodes 8
     run -1 forerun queue jobs.swf --nodes 2
     has "$output" "--cores-per-node"
+}
+
+@test "limits that seem to be minutes get a note with the remedy" {
+    printf 'id_job,time_submit,time_start,time_end,timelimit,nodes_alloc\n1,10,10,3610,120,2\n' >db.csv
+    gives '.notes | any(test("request=HEADING:min"))' true db.csv --nodes 2
+    gives '[.mean_response_s, .notes]' '[3600,[]]' db.csv --nodes 2 --columns request=timelimit:min
 }
 
 @test "predictions on a torus and on a mesh give the slowdown" {

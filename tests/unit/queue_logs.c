@@ -78,6 +78,11 @@ TEST(a_table_reads_alike_however_it_is_saved)
          "\t0\t0\t0\n"},
         {"n,q,w,used,asked,k\n1,1740823200000,60,90,7200,1024\n",
          "id=n,submit=q:ms,wait=w,run=used:min,request=asked,nodes=k"},
+        {"JobID|Submit|Start|Elapsed|Timelimit|AllocTRES\n"
+         "1|1740823200|1740823260|01:30:00|02:00:00|billing=8,cpu=4096,gres/gpu=2,node=1K\n"},
+        {"JobID|Submit|Start|Elapsed|Timelimit|NNodes|AllocTRES\n"
+         "1|1740823200|1740823260|01:30:00|02:00:00|2|cpu=1024,node=2\n",
+         "cores=AllocTRES"},
         {"1|1740823200|1740823260|5400|120|1K|\n",
          "JobID%20,Submit,Start,ElapsedRaw,TimelimitRaw,NNodes"}};
     for (size_t i = 0; i < FR_COUNT(cases); i++) {

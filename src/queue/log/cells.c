@@ -54,6 +54,23 @@ static const char *read_length(const char *cell, const fr_column *column, char m
     return "write a time as [DAYS-]HH:MM:SS, or as seconds without a mark between thousands";
 }
 
+/* sacct's lists of resources, such as cpu=8,mem=24G,node=2, have both kinds of size. */
+static const char *read_size(const char *cell, const char *resource, double *value)
+{
+    if (!strchr(cell, '=') || (!strcasestr(cell, "cpu=") && !strcasestr(cell, "node=")))
+        return fr_read_cell_count(cell, value) ? NULL : "write a whole number";
+    for (const char *at = cell; *at; at += *at == ',') {
+        size_t size = strcspn(at, ","), name = strlen(resource);
+        char count[32] = "";
+        if (strncasecmp(at, resource, name) == 0 && size - name < sizeof count)
+            return fr_read_cell_count(memcpy(count, at + name, size - name), value)
+                       ? NULL
+                       : "write whole numbers, as in cpu=8,node=2";
+        at += size;
+    }
+    return NULL;
+}
+
 static const char *read_flag(const char *cell, double *value)
 {
     *value = fr_is_one_of(cell, "1 1.0 yes y true t x");
@@ -73,7 +90,7 @@ static const char *read_cell(const fr_columns *columns, fr_column_role role, con
     if (role <= FR_COLUMN_REQUEST)
         return read_length(cell, &columns->of[role], columns->decimal_mark, value);
     if (role <= FR_COLUMN_ASKED_CORES)
-        return fr_read_cell_count(cell, value) ? NULL : "write a whole number";
+        return read_size(cell, role < FR_COLUMN_CORES ? "node=" : "cpu=", value);
     return role >= FR_COLUMN_INSENSITIVE ? read_flag(cell, value) : NULL;
 }
 

@@ -27,12 +27,14 @@ static const struct {
                                       "walltimerequested walltimereq wallclockreq estimate limit "
                                       "walltime"},
     [FR_COLUMN_NODES] = {"nodes", "nnodes allocnodes nodes nodenum numnodes nodecount nodect "
-                                  "nodesused nodesalloc numberofnodes size"},
-    [FR_COLUMN_ASKED_NODES] = {"asked-nodes", "reqnodes requestednodes nodesrequested nodesreq"},
+                                  "nodesused nodesalloc numnodesalloc numberofnodes size"},
+    [FR_COLUMN_ASKED_NODES] = {"asked-nodes",
+                               "reqnodes requestednodes nodesrequested nodesreq numnodesreq"},
     [FR_COLUMN_CORES] = {"cores", "ncpus alloccpus cores cpus procs processors ncores nprocs "
-                                  "cpunum numcpus numcores numprocs coresused"},
-    [FR_COLUMN_ASKED_CORES] = {"asked-cores", "reqcpus requestedcores requestedcpus "
-                                              "requestedprocessors coresrequested"},
+                                  "cpunum numcpus numcores numprocs coresused numcoresalloc"},
+    [FR_COLUMN_ASKED_CORES] = {"asked-cores",
+                               "reqcpus requestedcores requestedcpus "
+                               "requestedprocessors coresrequested cpusreq numcoresreq"},
     [FR_COLUMN_ID] = {"id", "jobid jobidraw job id jobnumber idjob"},
     [FR_COLUMN_USER] = {"user", "user username userid uid owner account project"},
     [FR_COLUMN_APPLICATION] = {"application", "application app program executable jobname name"},
@@ -179,6 +181,11 @@ static size_t assign(fr_columns *columns, const request *asked, fr_error *lack)
          has_size = false;
     for (fr_column_role role = FR_COLUMN_NODES; role <= FR_COLUMN_ASKED_CORES; role++)
         has_size |= has(columns, role);
+    for (size_t at = 0; at < count && !has_size; at++)
+        if (strcmp(fr_heading_of(columns->headings.cells.at[at]).text, "alloctres") == 0) {
+            columns->of[FR_COLUMN_NODES] = (fr_column){.at = (uint32_t)at};
+            has_size = true;
+        }
     const char *missing = !has(columns, FR_COLUMN_SUBMIT) ? "submit"
                           : !has_run                      ? "run"
                           : !has_size                     ? "nodes"

@@ -110,6 +110,7 @@ int fr_log_add(fr_log_reader *in, size_t line, const fr_log_record *record)
     memcpy(log->ids.at + log->ids.count, record->id, size);
     log->ids.count += size;
     log->overran += floor(record->run) > request;
+    log->far_overran += record->run >= FR_FAR_OVERRUN * request;
     log->without_request += record->request < 1;
     log->unfinished += record->is_unfinished;
     FR_PUSH(log->jobs, job);

@@ -32,6 +32,13 @@ static void note_log(const fr_batch_log *log, fr_queue_notes *notes)
     if (log->overran)
         FR_PUSH(*notes,
                 fr_format("Cut off %s that ran past the time requested.", jobs(log->overran).text));
+    /* Slurm's database, and tables made from it, have the limit in minutes and no unit. */
+    if (log->far_overran > log->jobs.count / 20 && strcmp(log->format, "swf") != 0)
+        FR_PUSH(*notes,
+                fr_format("%s of those ran %d times as long or more, so the requests may not "
+                          "be seconds. If they are minutes, these results are wrong: add "
+                          "--columns request=HEADING:min.",
+                          fr_show_count(log->far_overran).text, FR_FAR_OVERRUN));
     if (log->without_request)
         FR_PUSH(*notes, fr_format("%s had no time limit, so the run time stands in for it.",
                                   jobs(log->without_request).text));
