@@ -35,11 +35,26 @@ static spread spread_of(const survey *seen, const fr_trace *trace, uint32_t inde
     return result;
 }
 
+static double sending_ns(const fr_wire *wire, uint64_t bytes)
+{
+    fr_message_cost message = fr_wire_cost(wire, bytes, false);
+    return (double)fr_max(message.send_ns, message.gap_ns);
+}
+
+/* The root of a broadcast or a scatter sends in every round. */
+static double spreading_ns(const fr_wire *wire, fr_collective_call call)
+{
+    double ns = 0;
+    for (uint32_t round = 0; round < fr_collective_rounds(call); round++)
+        ns += sending_ns(wire, fr_collective_exchange(call, 0, round).bytes);
+    return ns;
+}
+
 static fr_collective_cost price(const fr_cluster *cluster, fr_collective_call call, spread levels)
 {
     bool has_blocks = call.kind == FR_GATHER || call.kind == FR_SCATTER ||
                       call.kind == FR_ALLGATHER || call.kind == FR_REDUCE_SCATTER;
-    double whole_ns = 0;
+    double whole_ns = 0, plain_ns = 0, giving_ns = 0;
     fr_collective_cost cost = {0};
     for (uint32_t level = 0, below = 1; level < FR_REACHES; level++) {
         const fr_wire *wire = &cluster->wires[levels.wires[level]];
@@ -49,13 +64,20 @@ static fr_collective_cost price(const fr_cluster *cluster, fr_collective_call ca
         if (members < 2)
             continue;
         /* In an all-to-all, each rank has a message for each rank of the other members. */
-        whole_ns += fr_wire_collective_ns(wire, step) * (call.kind == FR_ALLTOALL ? below : 1);
-        fr_message_cost message = fr_wire_cost(wire, call.bytes, false);
-        cost.giving_ns = fr_max(message.send_ns, message.gap_ns);
-        cost.taking_ns = message.receive_ns;
+        uint32_t times = call.kind == FR_ALLTOALL ? below : 1;
+        fr_wire plain = *wire;
+        plain.collectives.count = 0;
+        whole_ns += fr_wire_collective_ns(wire, step) * times;
+        plain_ns += fr_wire_collective_ns(&plain, step) * times;
+        giving_ns = call.kind == FR_BROADCAST || call.kind == FR_SCATTER
+                        ? giving_ns + spreading_ns(wire, step)
+                        : sending_ns(wire, call.bytes);
+        cost.taking_ns = fr_wire_cost(wire, call.bytes, false).receive_ns;
         below *= members;
     }
     cost.whole_ns = llround(fmin(whole_ns, 1e16));
+    cost.excess_ns = cost.whole_ns - llround(fmin(plain_ns, 1e16));
+    cost.giving_ns = llround(fmin(giving_ns, 1e16));
     return cost;
 }
 

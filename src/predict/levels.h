@@ -8,6 +8,7 @@
 
 typedef struct {
     int64_t whole_ns; /* from the last entry that it needs */
+    int64_t excess_ns; /* of that, what the probe measured beyond its messages; perhaps negative */
     int64_t giving_ns; /* for a rank that only sends */
     int64_t taking_ns; /* for a rank whose data is there already */
 } fr_collective_cost;

@@ -20,7 +20,7 @@ struct fr_network {
     fr_waiters *waiters;
     fr_transport *transport;
     fr_rounds_run *rounds; /* with a topology */
-    fr_collective_cost *costs; /* for the parts that do not go through those */
+    fr_collective_cost *costs; /* for each collective, without shared links */
     passage *passages;
     int64_t *outlet_ns; /* for each thread: when its next message may leave */
     FR_VEC(chore) chores;
@@ -153,15 +153,17 @@ fr_future *fr_network_need(fr_network *network, fr_action action)
 
 static chore collective_chore(const fr_network *network, const fr_release *release, uint32_t index)
 {
-    if (waits_for_rounds(network, index))
-        return (chore){*fr_rounds_done(network->rounds, index), 0, 0};
     const fr_trace *trace = network->trace;
     const fr_part *part = &trace->parts.at[index];
     const fr_collective *collective = &trace->collectives.at[part->collective];
     fr_collective_cost cost = network->costs[part->collective];
     bool is_root = (int32_t)part->rank == collective->root,
          spreads = collective->pattern == FR_PATTERN_ONE_TO_ALL;
-    if (spreads ? is_root : collective->pattern == FR_PATTERN_ALL_TO_ONE && !is_root)
+    bool only_gives = spreads ? is_root : collective->pattern == FR_PATTERN_ALL_TO_ONE && !is_root;
+    if (waits_for_rounds(network, index))
+        return (chore){*fr_rounds_done(network->rounds, index) + (only_gives ? 0 : cost.excess_ns),
+                       0, 0};
+    if (only_gives)
         return (chore){network->enter_ns[part->start] + cost.giving_ns, 0, 0};
     /* The data of a broadcast is on its way before the receiver enters. */
     int64_t from_ns = spreads ? FR_UNKNOWN : network->enter_ns[part->start];

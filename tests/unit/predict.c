@@ -216,6 +216,35 @@ TEST(patterns_take_what_their_closed_forms_say)
     fr_trace_free(trace);
 }
 
+TEST(broadcasts_in_a_row_go_no_faster_than_their_root_sends)
+{
+    const char *instant = machine_file("'links': {'within_host': {'one_way_us': 0}}");
+    sim *job = sim_new((sim_machine){.ranks = 8});
+    for (int step = 0; step < 10; step++)
+        COLLECTIVE(job, SIM_EVERYONE, FR_PATTERN_ONE_TO_ALL, 0);
+    fr_trace *trace = sim_trace(job);
+    /* A message of 8 bytes takes 1 ms, and the root has three children. */
+    assert_near(predict(trace, instant, "bandwidth=8kB/s"), 30 * FR_MS, 100);
+    assert_near(predict(trace, instant, "bandwidth=8kB/s topology=switch"), 30 * FR_MS, 100);
+    fr_trace_free(trace);
+}
+
+TEST(probed_collectives_keep_their_times_on_a_topology)
+{
+    fr_trace *trace = synthesise("allreduce", 4, 10, 8, 0);
+    for (int64_t us = 1; us <= 50; us += 49) {
+        char *links = fr_format("'links': {'between_hosts': {'one_way_us': 1, 'collectives': "
+                                "[{'ranks': 4, 'us': {'allreduce': %d}}]}}",
+                                (int)us);
+        const char *probed = machine_file(links);
+        free(links);
+        assert_near(predict(trace, NULL, "machine=%s", probed), 10 * us * FR_US, 10);
+        assert_near(predict(trace, NULL, "machine=%s topology=switch", probed), 10 * us * FR_US,
+                    10);
+    }
+    fr_trace_free(trace);
+}
+
 TEST(a_rank_that_left_a_collective_early_waits_only_once_on_a_topology)
 {
     static const fr_pattern patterns[] = {FR_PATTERN_BARRIER, FR_PATTERN_ALL_TO_ALL,
