@@ -4,14 +4,30 @@
 #include <stdarg.h>
 #include <string.h>
 
+/* Blanks what people add to JSON, so that lines and columns stay: comments, and a last comma. */
+static void blank_extras(char *text)
+{
+    char *comma = NULL, before = '[';
+    for (char *at = text; *at; at++) {
+        if (*at == '#' || strncmp(at, "//", 2) == 0)
+            memset(at, ' ', strcspn(at, "\n"));
+        if (strchr(" \t\n", *at))
+            continue;
+        if (comma && strchr("]}", *at))
+            *comma = ' ';
+        comma = *at == ',' && !strchr("[{,:", before) ? at : NULL;
+        before = *at;
+        if (*at != '"')
+            continue;
+        while (at[1] && *++at != '"')
+            at += *at == '\\' && at[1];
+    }
+}
+
 json_t *fr_document_parse(fr_document *document, const char *text)
 {
     char *copy = fr_copy_text(text);
-    for (char *line = copy; *line; line += strcspn(line, "\n")) {
-        line += strspn(line, " \t\n");
-        if (*line == '#' || strncmp(line, "//", 2) == 0)
-            memset(line, ' ', strcspn(line, "\n"));
-    }
+    blank_extras(copy);
     json_error_t fault;
     json_t *root = json_loads(copy, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &fault);
     free(copy);

@@ -143,6 +143,20 @@ TEST(every_mapping_gives_each_node_its_ranks)
     fr_machine_free(machine);
 }
 
+TEST(comments_and_last_commas_are_passed_over_outside_texts)
+{
+    fr_error err;
+    fr_machine *machine = parse("'name': 'a # \\'b\\' // c,]', # it's 'mine\n"
+                                "'hosts': [{'count': 3, // more, soon\n}, ],",
+                                &err);
+    assert_non_null(machine);
+    assert_string_equal(machine->name, "a # \"b\" // c,]");
+    assert_true(machine->hosts.count == 1 && machine->hosts.at[0].count == 3);
+    fr_machine_free(machine);
+    assert_null(parse("\n'hosts': [,]", &err));
+    assert_contains(err.text, ":2:");
+}
+
 TEST(kernels_split_into_computing_and_communication)
 {
     fr_error err;
