@@ -1,4 +1,5 @@
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/number.h"
 #include "base/quantity.h"
@@ -184,21 +185,50 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
     }
 }
 
+static bool may_relax(const fr_queue_question *question, bool after_waiting)
+{
+    for (size_t i = 0; i < question->placement_count; i++)
+        if (after_waiting ? question->placements[i] == FR_PLACE_WAIT_THEN_RELAX
+                          : question->placements[i] != FR_PLACE_STRICT)
+            return true;
+    return !question->placement_count;
+}
+
 /* An option that would change nothing is more likely a misunderstanding than not. */
 static void warn_of_idle_options(const fr_arguments *arguments, const fr_queue_request *wanted)
 {
     const fr_batch_policy *policy = wanted->question.rules.policy;
     for (size_t i = 0; i < arguments->options.count; i++) {
         size_t option = arguments->options.at[i].option;
-        const char *lack = option >= PLACEMENT && option <= RELAX_AFTER && !wanted->machine
-                               ? "a topology from --machine"
-                           : option == EXPONENT && policy != &fr_batch_policy_wfp ? "--policy wfp"
-                           : option == RESERVATIONS && policy != &fr_batch_policy_conservative
-                               ? "--policy conservative"
-                               : NULL;
+        const char *lack =
+            option >= PLACEMENT && option <= RELAX_AFTER && !wanted->machine
+                ? "a topology from --machine"
+            : option == RELAX_AFTER && !may_relax(&wanted->question, true)
+                ? "--placement wait-then-relax"
+            : (option == SLOWDOWN || option == INSENSITIVE) && !may_relax(&wanted->question, false)
+                ? "a --placement that relaxes"
+            : option == EXPONENT && policy != &fr_batch_policy_wfp ? "--policy wfp"
+            : option == RESERVATIONS && policy != &fr_batch_policy_conservative
+                ? "--policy conservative"
+                : NULL;
         if (lack)
             fr_say("--%s has no effect without %s", fr_queue_options[option].name, lack);
     }
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat x, y;
+    return a && b && stat(a, &x) == 0 && stat(b, &y) == 0 && S_ISREG(x.st_mode) &&
+           x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+static bool is_input(const char *path, const char *log, const fr_queue_request *wanted)
+{
+    bool found = is_same_file(path, log) || is_same_file(path, wanted->machine);
+    for (size_t i = 0; i < wanted->slowdown_paths.count; i++)
+        found |= is_same_file(path, wanted->slowdown_paths.at[i]);
+    return found;
 }
 
 int fr_queue_request_read(const fr_arguments *arguments, fr_queue_request *wanted)
@@ -222,6 +252,11 @@ int fr_queue_request_read(const fr_arguments *arguments, fr_queue_request *wante
     if (wanted->schedule_path && wanted->html.path &&
         strcmp(wanted->schedule_path, wanted->html.path) == 0)
         return fr_usage_error(command, "--html and --schedule need a file each");
+    const char *outputs[] = {wanted->schedule_path, wanted->html.path};
+    for (size_t i = 0; i < FR_COUNT(outputs); i++)
+        if (is_input(outputs[i], arguments->operands[0], wanted))
+            return fr_usage_error(command, "%s is one of the inputs; write to another file",
+                                  outputs[i]);
     warn_of_idle_options(arguments, wanted);
     wanted->question.rules.names_places = wanted->schedule_path;
     wanted->question.rules.keeps_occupancy = wanted->html.path;

@@ -131,6 +131,18 @@ END
     forerun "${words[@]}" --force
 }
 
+@test "idle options are named, and not even --force replaces an input" {
+    burst 2 512 >log.swf
+    run -0 forerun queue log.swf --machine intrepid --placement strict --slowdown 9% --relax-after 2h
+    has "$output" "--slowdown has no effect without a --placement that relaxes"
+    has "$output" "--relax-after has no effect without --placement wait-then-relax"
+    forerun queue log.swf --machine intrepid --slowdown 9% --relax-after 2h 2>errors >/dev/null
+    [ ! -s errors ]
+    run -2 forerun queue log.swf --nodes 512 --schedule ./log.swf --force
+    has "$output" "./log.swf is one of the inputs"
+    burst 2 512 | cmp - log.swf
+}
+
 @test "wrong options are usage errors that name the remedy" {
     burst 1 1 >jobs.swf
     run -2 forerun queue jobs.swf
