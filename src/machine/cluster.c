@@ -79,7 +79,9 @@ static fr_ids count_seats(const fr_machine *machine, const fr_seating *seating, 
     uint32_t each = seating->ranks_per_node ? seating->ranks_per_node : machine->ranks_per_node;
     fr_ids counts = hosts ? count_recorded(hosts, ranks) : (fr_ids){0};
     /* Nobody asks for a topology in order to stay on one node. */
-    if (!each && seating->has_topology && seating->topology.kind && counts.count < 2)
+    bool wants_nodes = seating->has_topology ? seating->topology.kind != FR_NO_TOPOLOGY
+                                             : machine->topology.kind && !machine->hosts.count;
+    if (!each && wants_nodes && counts.count < 2)
         each = 1;
     *is_as_recorded = hosts && (keeps_hosts || (!each && fits_hosts(machine, &counts)));
     if (*is_as_recorded)

@@ -60,8 +60,16 @@ static int add_move(fr_scenario *scenario, const char *text, fr_error *err)
         return fr_fail(err, "--move needs two directories, such as /home/me=/scratch/me, not `%s`",
                        text);
     char *from = fr_format("%.*s", (int)(sign - text), text);
-    FR_PUSH(scenario->moves, (fr_move){fr_path_resolve(from), .to = fr_path_resolve(sign + 1)});
+    fr_move move = {fr_path_resolve(from), .to = fr_path_resolve(sign + 1)};
     free(from);
+    /* The last wish for a directory holds, as that of a sweep. */
+    size_t at = 0;
+    while (at < scenario->moves.count && strcmp(scenario->moves.at[at].from, move.from) != 0)
+        at++;
+    FR_EXTEND(scenario->moves, at + 1);
+    free((char *)scenario->moves.at[at].from);
+    free((char *)scenario->moves.at[at].to);
+    scenario->moves.at[at] = move;
     return 0;
 }
 

@@ -8,7 +8,9 @@
 #include "views/machine.h"
 #include "views/prediction.h"
 
+/* Shares of the time. */
 #define NOTABLE_PREEMPTION 0.1
+#define NOTABLE_NOISE 0.02
 
 static const char *const reach_phrases[] = {"within a host", "between hosts", "between sites"};
 
@@ -131,6 +133,10 @@ static void assume_seating(const fr_prediction *prediction, fr_notes *notes)
     if (cluster->repeats_hosts && scenario->machine)
         note(notes, fr_format("The job needs more hosts than %s lists, so those are repeated.",
                               machine->origin));
+    if (cluster->node_count == 1 && cluster->rank_count > 1 && scenario->machine &&
+        machine->wires[FR_BETWEEN_HOSTS].is_known && !scenario->seating.ranks_per_node)
+        note(notes, fr_copy_text("The job stays on one host, and uses no link between hosts; "
+                                 "--ranks-per-node spreads it."));
     if (cluster->lacks_cores && machine)
         note(notes, fr_format("A host of %s has fewer cores than ranks, but each rank is taken to "
                               "have its own; --cpu-speed slows them.",
@@ -150,7 +156,12 @@ static void assume_links(const fr_prediction *prediction, fr_notes *notes)
 {
     const fr_cluster *cluster = prediction->cluster;
     const fr_trace *trace = prediction->predictor->trace;
+    const fr_machine *machine = prediction->scenario->machine;
     assume_recorded_machine(prediction->predictor, notes);
+    if (machine && !machine->wires[FR_WITHIN_HOST].is_known &&
+        !machine->wires[FR_BETWEEN_HOSTS].is_known)
+        note(notes, fr_format("%s has no link within or between hosts, so the recorded ones stay.",
+                              machine->origin));
     if (cluster->stands_in != FR_REACHES)
         note(notes,
              fr_format("No link %s is known, so the one %s stands in for it.",
@@ -185,6 +196,10 @@ static void assume_machine(const fr_prediction *prediction, fr_notes *notes)
                               "difference%s.",
                               trace->access_count ? "; one-sided transfers keep their times" : ""));
     assume_seating(prediction, notes);
+    if (machine && fr_noise_share(&machine->noise) >= NOTABLE_NOISE &&
+        !prediction->scenario->has_probed_noise)
+        note(notes,
+             fr_format("The noise of %s is left out; --noise probed adds it.", machine->origin));
     if (machine && isnan(prediction->core_speed) && !trace->source->is_synthetic)
         note(notes, fr_copy_text("Cores are taken to be as fast as the recorded ones, unless the "
                                  "hosts have a speed. "

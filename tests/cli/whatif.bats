@@ -101,6 +101,8 @@ holds() {
     forerun synth halo3d --ranks 8
     forerun synth allreduce --ranks 1
     jq '.noise = "30Hz:10ms"' "$SAMPLE" >busy.json
+    echo '{"version": 1}' >bare.json
+    jq '.ranks_per_node = 8' "$SAMPLE" >wide.json
     while IFS='|' read -r words text; do
         read -ra words <<<"$words"
         run -0 forerun "${words[@]}"
@@ -113,6 +115,9 @@ predict halo3d.run --machine bgp --ranks-per-node 8|fewer cores than ranks
 predict halo3d.run --machine bgp --topology sites:2x4|No link between sites is known
 predict halo3d.run --dedicated-cores|CPU time was not measured
 predict halo3d.run --mapping random|all nodes are equally near
+predict halo3d.run --machine busy.json|noise of busy.json is left out
+predict halo3d.run --machine bare.json|has no link within or between hosts
+predict halo3d.run --machine wide.json|stays on one host
 predict halo3d.run --seed 1|The seed has no effect
 predict allreduce.run --latency 1ms|no messages or collectives
 EOF

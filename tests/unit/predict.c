@@ -226,6 +226,10 @@ TEST(broadcasts_in_a_row_go_no_faster_than_their_root_sends)
     /* A message of 8 bytes takes 1 ms, and the root has three children. */
     assert_near(predict(trace, instant, "bandwidth=8kB/s"), 30 * FR_MS, 100);
     assert_near(predict(trace, instant, "bandwidth=8kB/s topology=switch"), 30 * FR_MS, 100);
+    const char *switched =
+        machine_file("'topology': 'switch', 'links': {'within_host': {'one_way_us': 0},"
+                     "'between_hosts': {'latency': '0us', 'bandwidth': '8kB/s'}}");
+    assert_near(predict(trace, instant, "machine=%s", switched), 30 * FR_MS, 100);
     fr_trace_free(trace);
 }
 
@@ -329,7 +333,7 @@ TEST(moved_files_change_by_the_difference_of_the_file_systems)
                     (240 + 100 + 100 * ranks + 10000) * FR_US, 10);
         assert_near(predict(trace, NULL, "move=/data=/slow machine=%s", disks),
                     (105 + 10 + 100 * ranks + 10000) * FR_US, 10);
-        assert_near(predict(trace, disks, "move=/data=/data"), 240 * FR_US, 10);
+        assert_near(predict(trace, disks, "move=/data=/slow move=/data=/data"), 240 * FR_US, 10);
         fr_trace_free(trace);
     }
 }
