@@ -21,7 +21,8 @@ bool fr_mapping_parse(const char *text, fr_mapping *mapping)
     text += begins_with_cores;
     for (size_t i = 0; i < length; i++) {
         char letter = (char)tolower((unsigned char)text[i]);
-        if (length > FR_MAX_DIMENSIONS || !memchr(axis_letters, letter, length) ||
+        const char *axis = strchr(axis_letters, letter);
+        if (length > FR_MAX_DIMENSIONS || !axis || axis >= axis_letters + length ||
             strchr(mapping->axes, letter))
             return false;
         mapping->axes[i] = letter;
