@@ -8,6 +8,7 @@
 #include "support/random_job.h"
 #include "support/test.h"
 #include "synth/write.h"
+#include "views/prediction.h"
 
 static const char *machine_file(const char *members)
 {
@@ -215,6 +216,56 @@ TEST(patterns_take_what_their_closed_forms_say)
     fr_trace_free(trace);
 }
 
+TEST(broadcasts_in_a_row_go_no_faster_than_their_root_sends)
+{
+    const char *instant = machine_file("'links': {'within_host': {'one_way_us': 0}}");
+    sim *job = sim_new((sim_machine){.ranks = 8});
+    for (int step = 0; step < 10; step++)
+        COLLECTIVE(job, SIM_EVERYONE, FR_PATTERN_ONE_TO_ALL, 0);
+    fr_trace *trace = sim_trace(job);
+    /* A message of 8 bytes takes 1 ms, and the root has three children. */
+    assert_near(predict(trace, instant, "bandwidth=8kB/s"), 30 * FR_MS, 100);
+    assert_near(predict(trace, instant, "bandwidth=8kB/s topology=switch"), 30 * FR_MS, 100);
+    const char *switched =
+        machine_file("'topology': 'switch', 'links': {'within_host': {'one_way_us': 0},"
+                     "'between_hosts': {'latency': '0us', 'bandwidth': '8kB/s'}}");
+    assert_near(predict(trace, instant, "machine=%s", switched), 30 * FR_MS, 100);
+    fr_trace_free(trace);
+}
+
+TEST(probed_collectives_keep_their_times_on_a_topology)
+{
+    fr_trace *trace = synthesise("allreduce", 4, 10, 8, 0);
+    for (int64_t us = 1; us <= 50; us += 49) {
+        char *links = fr_format("'links': {'between_hosts': {'one_way_us': 1, 'collectives': "
+                                "[{'ranks': 4, 'us': {'allreduce': %d}}]}}",
+                                (int)us);
+        const char *probed = machine_file(links);
+        free(links);
+        assert_near(predict(trace, NULL, "machine=%s", probed), 10 * us * FR_US, 10);
+        assert_near(predict(trace, NULL, "machine=%s topology=switch", probed), 10 * us * FR_US,
+                    10);
+    }
+    fr_trace_free(trace);
+}
+
+TEST(a_rank_that_left_a_collective_early_waits_only_once_on_a_topology)
+{
+    static const fr_pattern patterns[] = {FR_PATTERN_BARRIER, FR_PATTERN_ALL_TO_ALL,
+                                          FR_PATTERN_ONE_TO_ALL, FR_PATTERN_ALL_TO_ONE};
+    for (size_t i = 0; i < FR_COUNT(patterns); i++) {
+        sim *job = sim_new((sim_machine){.ranks = 2, .call_ns = 100});
+        int root = i < 2 ? FR_PEER_NONE : patterns[i] == FR_PATTERN_ONE_TO_ALL;
+        SIM(job, 0, .kind = SIM_COLLECTIVE, .pattern = patterns[i], .peer = root, .ns = 9 * FR_MS);
+        WORK(job, SIM_EVERYONE, "hot", 10 * FR_MS);
+        COLLECTIVE(job, 1, patterns[i], root);
+        fr_trace *trace = sim_trace(job);
+        const char *instant = machine_file("'links': {'within_host': {'one_way_us': 0}}");
+        assert_near(predict(trace, instant, "topology=switch latency=1us"), 19 * FR_MS, 5000);
+        fr_trace_free(trace);
+    }
+}
+
 TEST(sites_and_slow_hosts_hold_a_job_up)
 {
     const char *grid = machine_file(
@@ -282,7 +333,7 @@ TEST(moved_files_change_by_the_difference_of_the_file_systems)
                     (240 + 100 + 100 * ranks + 10000) * FR_US, 10);
         assert_near(predict(trace, NULL, "move=/data=/slow machine=%s", disks),
                     (105 + 10 + 100 * ranks + 10000) * FR_US, 10);
-        assert_near(predict(trace, disks, "move=/data=/data"), 240 * FR_US, 10);
+        assert_near(predict(trace, disks, "move=/data=/slow move=/data=/data"), 240 * FR_US, 10);
         fr_trace_free(trace);
     }
 }
@@ -316,6 +367,19 @@ TEST(dedicated_cores_take_the_preemption_out)
     assert_int_equal(fr_predict(predictor, &scenario, &prediction, &err), 0);
     assert_near(prediction.outcome.runtime_ns, 30 * FR_MS, 0);
     fr_prediction_free(&prediction);
+
+    fr_predictions results = {.sweep = &(fr_knob_sweep){0}};
+    scenario = (fr_scenario){.cpu_speed = 2};
+    assert_int_equal(fr_predict(predictor, &scenario, &results.main, &err), 0);
+    fr_notes notes = fr_prediction_assumptions(&results);
+    size_t told = 0;
+    for (size_t i = 0; i < notes.count; i++) {
+        told += strstr(notes.at[i], "off their cores for 50% of the recording") != NULL;
+        free(notes.at[i]);
+    }
+    free(notes.at);
+    assert_int_equal(told, 1);
+    fr_prediction_free(&results.main);
     fr_predictor_free(predictor);
     fr_trace_free(trace);
 }
