@@ -7,7 +7,9 @@
  *     forerun_stop(runtime);
  *
  * Functions that take the runtime are for one thread, between runs; its getters may be called at
- * any time. Functions that take a task are for the function that was handed that task. */
+ * any time. Functions that take a task are for the function that was handed that task, which must
+ * not leave by an exception or longjmp. To call MPI during a run, start it yourself with
+ * MPI_THREAD_MULTIPLE. */
 #ifndef FORERUN_TASKS_H
 #define FORERUN_TASKS_H
 
@@ -74,7 +76,7 @@ forerun_runtime *forerun_start(const char *const *settings, forerun_error *error
 int forerun_run(forerun_runtime *runtime, forerun_function *program, void *context,
                 forerun_error *error);
 enum { FORERUN_SUM, FORERUN_MAX };
-/* Combines the values of all ranks, in place. */
+/* Combines the values of all ranks, in place, between runs. */
 void forerun_reduce(forerun_runtime *runtime, double *values, size_t count, int operation);
 /* Ends MPI if it started it. Accepts NULL. */
 void forerun_stop(forerun_runtime *runtime);
@@ -88,7 +90,8 @@ int forerun_define(forerun_runtime *runtime, const char *name, forerun_function 
 void forerun_define_device(forerun_runtime *runtime, int kind, const char *device,
                            forerun_function *function);
 /* `key` names the datum on all ranks. Its owner declares it, and so does a rank that creates tasks
- * on it. `memory` counts on the owner alone; if NULL, the runtime provides it at the first use. */
+ * on it. `memory` counts on the owner alone; if NULL, the runtime provides it at the first use, and
+ * it is zeros if that reads. */
 forerun_data *forerun_declare(forerun_runtime *runtime, uint64_t key, int owner, void *memory,
                               size_t size);
 
@@ -109,15 +112,17 @@ int forerun_submit(forerun_task *program, const forerun_spec *spec);
 /* For any task, and on one rank: the runtime tells the others. Under the bulk model a task's
  * children start in the next step. */
 int forerun_spawn(forerun_task *task, const forerun_spec *spec);
-/* For the program, on all ranks: waits for all tasks so far, and for their children. */
+/* For the program, on all ranks: waits for all tasks so far, and for their children. It may then
+ * read and change the data that it owns, until any rank creates a task on that. */
 int forerun_wait(forerun_task *program);
-/* forerun_wait under the bulk model, and nothing under the others. */
+/* Waits likewise under the bulk model alone, and leaves the data where it is. */
 int forerun_step(forerun_task *program);
 
 /* Ends the run on all ranks. The caller should return. */
 void forerun_fail(forerun_task *task, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-/* The memory of an access: in a device's version a cl_mem or a device pointer. */
+/* The memory of an access, or NULL if it has no such one. In a device's version it is a cl_mem or a
+ * device pointer. */
 void *forerun_memory(const forerun_task *task, int access);
 /* What this rank passed to forerun_run. */
 void *forerun_context(const forerun_task *task);

@@ -123,11 +123,15 @@ void fr_claim_end(fr_worker *worker, const fr_claim *claim)
     }
 }
 
-void fr_data_provide(forerun_data *data)
+void fr_data_provide(const fr_claim *claim)
 {
+    forerun_data *data = claim->data;
     fr_take_lock(&data->lock);
-    if (!data->block.memory)
+    if (!data->block.memory) {
         data->block.memory = fr_alloc_lines(data->block.size);
+        if (claim->mode & FORERUN_READ)
+            memset(data->block.memory, 0, data->block.size);
+    }
     fr_unlock(&data->lock);
 }
 

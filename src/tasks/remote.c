@@ -1,15 +1,19 @@
 /* Accesses to another rank's data. When its proxy's turn comes, the owner sends a grant: with the
  * bytes if they are few, with a handle to get them by if they are many, and with neither if the
- * rank has that version already. A writer holds the turn until it has sent or put its result. */
+ * rank has that version already. A writer holds the turn until it has sent or put its result.
+ *
+ * A reader gives up its turn once it has a copy, so the owner can run ahead. Where too many copies
+ * of a datum pile up, the reader keeps its turn, as it would on the owner's rank. */
 #include <inttypes.h>
 #include <string.h>
 #include <utlist.h>
 
+#include "base/hash.h"
 #include "tasks/account.h"
 #include "tasks/device.h"
 #include "tasks/net.h"
 
-enum { EAGER_BYTES = 1 << 15 };
+enum { EAGER_BYTES = 1 << 15, PILE_BYTES = 1 << 18, LEAST_PILE = 3 };
 
 typedef struct {
     fr_header header;
@@ -28,7 +32,19 @@ static bool is_eager(size_t size)
     return size <= EAGER_BYTES;
 }
 
+static size_t most_copies(const forerun_data *data)
+{
+    return (size_t)fr_max((int64_t)(PILE_BYTES / (data->block.size + sizeof(fr_copy))), LEAST_PILE);
+}
+
 /* The owner's side. */
+
+/* A small datum needs no release, but asks for one now and then. The hash keeps a reader of every
+ * other version from missing them all. */
+static bool asks_for_release(const forerun_data *data)
+{
+    return fr_hash_pair(data->version, data->key) % most_copies(data) == 0;
+}
 
 static void end_proxy(fr_worker *worker, fr_job *proxy)
 {
@@ -40,10 +56,12 @@ static void end_proxy(fr_worker *worker, fr_job *proxy)
 }
 
 /* Whether the rank has this version. If it reads, it will from now on. */
-static bool is_held(forerun_data *data, int rank, int mode)
+static bool is_held(const forerun_runtime *runtime, forerun_data *data, int rank, int mode)
 {
-    if (data->held_version != data->version || mode != FORERUN_READ)
+    if (data->held_version != data->version || data->held_pause != runtime->pauses ||
+        mode != FORERUN_READ)
         data->holders.count = 0;
+    data->held_pause = runtime->pauses;
     data->held_version = data->version;
     for (size_t i = 0; i < data->holders.count; i++)
         if (data->holders.at[i] == (uint32_t)rank)
@@ -64,12 +82,12 @@ void fr_remote_grant(fr_worker *worker, fr_job *proxy)
                      block->size,
                      data->version,
                      .mode = mode,
-                     .is_held = is_held(data, proxy->peer, mode)};
+                     .is_held = is_held(worker->runtime, data, proxy->peer, mode)};
     fr_bytes_view body = {0};
     if (!message.is_held) {
         fr_switch(worker, FR_PHASE_TRANSFERS);
         if (data->is_managed)
-            fr_data_provide(data);
+            fr_data_provide(proxy->claims);
         fr_stage_home(worker, block, mode);
         if (!is_eager(block->size))
             proxy->exposure = transport->expose(transport, block->memory, block->size, &body);
@@ -78,7 +96,8 @@ void fr_remote_grant(fr_worker *worker, fr_job *proxy)
         if (proxy->exposure && mode & FORERUN_READ)
             worker->tallies[FR_TALLY_BYTES] += block->size;
     }
-    message.proxy = proxy->exposure || mode & FORERUN_WRITE ? proxy : NULL;
+    if (proxy->exposure || mode & FORERUN_WRITE || (!message.is_held && asks_for_release(data)))
+        message.proxy = proxy;
     fr_net_send(worker, proxy->peer, FR_SEND_GRANT, &message, sizeof message, body);
     fr_switch(worker, FR_PHASE_REMOTE);
     if (!message.proxy)
@@ -107,6 +126,7 @@ void fr_copy_drop(fr_worker *worker, fr_copy *copy)
     if (--copy->users)
         return;
     DL_DELETE(worker->runtime->net->copies, copy);
+    copy->data->copy_count--;
     fr_block_forget(worker, &copy->block);
     free(copy->block.memory);
     free(copy->handle);
@@ -117,6 +137,18 @@ static void send_release(fr_worker *worker, const fr_copy *copy, fr_bytes_view r
 {
     fr_net_send(worker, copy->data->owner, FR_SEND_RELEASE, &(release){.proxy = copy->proxy},
                 sizeof(release), result);
+}
+
+/* For a copy that has its bytes, and whose task has not ended. */
+static void end_reading(fr_worker *worker, fr_copy *copy)
+{
+    forerun_data *data = copy->data;
+    if (!copy->proxy || copy->mode & FORERUN_WRITE)
+        return;
+    if (data->copy_count > most_copies(data) && !data->withheld)
+        data->withheld = copy;
+    else
+        send_release(worker, copy, (fr_bytes_view){0});
 }
 
 static void start_transfer(fr_net *net, fr_copy *copy, bool is_put, fr_transfer_done *done)
@@ -134,8 +166,7 @@ static void got(void *context, void *subject)
     fr_copy *copy = subject;
     fr_task_phase before = fr_switch(net->worker, FR_PHASE_REMOTE);
     copy->is_filled = true;
-    if (!(copy->mode & FORERUN_WRITE))
-        send_release(net->worker, copy, (fr_bytes_view){0});
+    end_reading(net->worker, copy);
     for (fr_claim *claim = copy->waiters, *next; claim; claim = next) {
         next = claim->next;
         fr_grant(net->worker, claim->job, 1);
@@ -164,6 +195,7 @@ static fr_copy *new_copy(fr_worker *worker, forerun_data *data, const grant *mes
                       .version = message->version,
                       .proxy = message->proxy};
     DL_APPEND(net->copies, copy);
+    data->copy_count++;
     if (data->cached)
         fr_copy_drop(worker, data->cached);
     data->cached = message->mode == FORERUN_READ ? copy : NULL;
@@ -172,7 +204,9 @@ static fr_copy *new_copy(fr_worker *worker, forerun_data *data, const grant *mes
         copy->handle = memcpy(fr_alloc(size, 1), message + 1, size);
     else
         copy_bytes(worker, copy->block.memory, message + 1, size);
-    if (!copy->is_filled) {
+    if (copy->is_filled) {
+        end_reading(worker, copy);
+    } else {
         fr_switch(worker, FR_PHASE_TRANSFERS);
         start_transfer(net, copy, false, got);
         fr_switch(worker, FR_PHASE_REMOTE);
@@ -254,10 +288,17 @@ static void send_result(fr_worker *worker, fr_copy *copy)
 void fr_remote_finish(fr_worker *worker, fr_job *job)
 {
     for (const fr_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++) {
-        if (claim->copy && claim->mode & FORERUN_WRITE)
+        forerun_data *data = claim->data;
+        if (!claim->copy)
+            continue;
+        if (claim->mode & FORERUN_WRITE)
             send_result(worker, claim->copy);
-        if (claim->copy)
-            fr_copy_drop(worker, claim->copy);
+        size_t copies_left = data->copy_count - (claim->copy->users == 1);
+        if (data->withheld && (data->withheld == claim->copy || copies_left <= most_copies(data))) {
+            send_release(worker, data->withheld, (fr_bytes_view){0});
+            data->withheld = NULL;
+        }
+        fr_copy_drop(worker, claim->copy);
     }
     fr_delete_job(worker, job);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "tasks/account.h"
 #include "tasks/binding.h"
 #include "tasks/device.h"
@@ -129,15 +130,20 @@ static void run(forerun_runtime *runtime, forerun_function *function)
     fr_unbind(worker);
 }
 
-static void check_kinds(forerun_runtime *runtime)
+/* Returns a hash of their names. */
+static double check_kinds(forerun_runtime *runtime)
 {
+    uint64_t hash = 0;
     for (const fr_kind *kind = runtime->kinds.at; kind < runtime->kinds.at + runtime->kinds.count;
-         kind++)
+         kind++) {
+        hash = fr_hash_text(hash, kind->name);
         if (!kind->cpu && !kind->device)
             fr_run_fail(runtime,
                         "the kind %.200s has no version for the CPU or for this rank's device; "
                         "define one, or set the device",
                         kind->name);
+    }
+    return (double)(hash >> 12);
 }
 
 /* The failure of the lowest rank that has one becomes that of all. */
@@ -149,26 +155,34 @@ static bool agree_on_failure(forerun_runtime *runtime)
     return runtime->is_failure_mine;
 }
 
-int forerun_run(forerun_runtime *runtime, forerun_function *program, void *context,
-                forerun_error *error)
+static int tell(forerun_error *error, const char *text)
 {
-    if (FR_PEEK(runtime->is_running))
-        return fr_run_fail(runtime, "forerun_run is called during a run; spawn tasks instead");
-    check_kinds(runtime);
-    double kinds[] = {(double)runtime->kinds.count, -(double)runtime->kinds.count,
-                      fr_has_failed(runtime)};
-    /* This is also the barrier after which all data is declared. */
-    forerun_reduce(runtime, kinds, FR_COUNT(kinds), FORERUN_MAX);
-    if (kinds[0] != -kinds[1])
-        fr_run_fail(runtime, "the ranks define different kinds of tasks; define the same on all");
-    runtime->context = context;
-    if (kinds[0] == -kinds[1] && kinds[2] == 0)
-        run(runtime, program);
-    if (!agree_on_failure(runtime))
-        return 0;
     if (error) {
-        snprintf(error->text, sizeof error->text, "%s", runtime->failure.text);
+        snprintf(error->text, sizeof error->text, "%s", text);
         error->is_usage = false;
     }
     return -1;
+}
+
+int forerun_run(forerun_runtime *runtime, forerun_function *program, void *context,
+                forerun_error *error)
+{
+    if (FR_PEEK(runtime->is_running)) {
+        const char *fault = "forerun_run is called during a run; spawn tasks instead";
+        fr_run_fail(runtime, "%s", fault);
+        return tell(error, fault);
+    }
+    if (!program)
+        fr_run_fail(runtime, "forerun_run needs a program on each rank, if only an empty one");
+    double hash = check_kinds(runtime), kinds[] = {hash, -hash, fr_has_failed(runtime)};
+    /* This is also the barrier after which all data is declared. */
+    forerun_reduce(runtime, kinds, FR_COUNT(kinds), FORERUN_MAX);
+    if (kinds[0] != -kinds[1])
+        fr_run_fail(
+            runtime,
+            "the ranks define different kinds of tasks; define the same on all, in the same order");
+    runtime->context = context;
+    if (kinds[0] == -kinds[1] && kinds[2] == 0 && program)
+        run(runtime, program);
+    return agree_on_failure(runtime) ? tell(error, runtime->failure.text) : 0;
 }

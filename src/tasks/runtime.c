@@ -106,6 +106,10 @@ void forerun_stop(forerun_runtime *runtime)
 {
     if (!runtime)
         return;
+    if (FR_PEEK(runtime->is_running)) {
+        fr_run_fail(runtime, "forerun_stop is called during a run; end that with forerun_fail");
+        return;
+    }
     fr_threads_stop(runtime);
     bool is_hidden =
         runtime->net && fr_stretch_between_runs(runtime->workers, __builtin_frame_address(0));
@@ -125,6 +129,7 @@ void forerun_stop(forerun_runtime *runtime)
         free(runtime->kinds.at[i].costs.at);
     }
     free(runtime->kinds.at);
+    free(runtime->deferred.at);
     free(runtime->workers);
     free(runtime->queues);
     pthread_mutex_destroy(&runtime->gate);

@@ -58,8 +58,10 @@ struct forerun_data {
     uint64_t issued_at_write;
     /* Under the network's lock: which ranks have this version, or the copy that this rank has. */
     fr_ids holders;
-    uint64_t held_version;
+    uint64_t held_version, held_pause;
     fr_copy *cached;
+    fr_copy *withheld; /* whose owner has yet to hear that it may go on */
+    size_t copy_count;
 
     _Alignas(FR_LINE) uint64_t key;
     int owner;
@@ -124,7 +126,7 @@ typedef struct {
     uint64_t tallies[FR_TALLY_COUNT], last_id, random, dealt;
     fr_noise_stream noise;
     int64_t noise_checked_ns;
-    fr_buffer deferred; /* children for the next step */
+    fr_buffer deferred; /* children for the next step that have no data */
     FR_VEC(fr_note) notes;
     const uintptr_t *frame;
     double seconds[FR_PHASE_COUNT]; /* of earlier runs */
@@ -164,7 +166,9 @@ struct forerun_runtime {
     _Alignas(FR_LINE) _Atomic(fr_team *) forming;
     _Alignas(FR_LINE) fr_lock order_lock;
     uint64_t window; /* the program pauses while more tasks exist */
+    fr_buffer deferred; /* under that lock: children for the next step, in their order */
     uint64_t step;
+    uint64_t pauses; /* in which the program may have changed its data */
     bool is_over; /* all ranks agree that the run has ended */
     _Alignas(FR_LINE) fr_task_pool pool;
 
@@ -238,8 +242,8 @@ forerun_data *fr_data_find(forerun_runtime *runtime, uint64_t key, int owner, si
 bool fr_claim_queue(fr_claim *claim, uint64_t turn);
 /* Grants the claims whose turn has come. */
 void fr_claim_end(fr_worker *worker, const fr_claim *claim);
-/* Gives a datum memory if it has none. Needs a granted claim. */
-void fr_data_provide(forerun_data *data);
+/* Gives the datum of a granted claim memory if it has none. */
+void fr_data_provide(const fr_claim *claim);
 /* Fails the run with a description of a task that waits, if this rank has one. */
 void fr_data_blame(forerun_runtime *runtime);
 void fr_data_end_run(forerun_runtime *runtime);

@@ -94,5 +94,9 @@ int fr_settings_read(fr_settings *settings, const char *const *texts, fr_error *
         status |= read_setting(settings, name, value, status ? &later : err);
         free(name);
     }
+    if (status == 0 && settings->device == FR_DEVICE_NONE &&
+        (settings->device_bytes > 0 || settings->placement == FR_PLACE_ON_DEVICE))
+        return fr_fail(err, "%s needs a device; set that to opencl or cuda",
+                       settings->device_bytes > 0 ? "device-memory" : "that placement");
     return status;
 }

@@ -1,9 +1,11 @@
 /* Where the program waits for tasks. Its worker runs them meanwhile, and is the one that speaks for
  * the rank in termination detection. */
 #include "tasks/account.h"
+#include "tasks/device.h"
 #include "tasks/net.h"
 
-typedef enum { FOR_ROOM, FOR_STEP, FOR_END } purpose;
+/* FOR_DATA is FOR_STEP, after which the program may read and change its data. */
+typedef enum { FOR_ROOM, FOR_STEP, FOR_DATA, FOR_END } purpose;
 
 /* Reading the others' counters costs them a cache miss. */
 enum { TURNS_BETWEEN_LOOKS = 4, TASKS_BETWEEN_LOOKS = 32 };
@@ -38,6 +40,7 @@ static bool has_room(const forerun_runtime *runtime)
 static fr_census take_census(const forerun_runtime *runtime, purpose why)
 {
     fr_census census = {.tasks = count_tasks(runtime),
+                        .deferred = runtime->deferred.count,
                         .throttled = why == FOR_ROOM,
                         .unfinished = why != FOR_END,
                         .failed = fr_has_failed(runtime)};
@@ -68,11 +71,16 @@ static fr_verdict seek_verdict(fr_worker *worker, purpose why)
     return verdict;
 }
 
-/* All ranks have come to rest. */
-static void move_on(fr_worker *worker, fr_verdict verdict)
+/* All ranks have come to rest, and no task can start here before the next epoch. */
+static void move_on(fr_worker *worker, fr_verdict verdict, purpose why)
 {
     forerun_runtime *runtime = worker->runtime;
-    fr_buffer *lists = FR_NEW(fr_buffer, (size_t)runtime->thread_count);
+    fr_buffer *lists = FR_NEW(fr_buffer, (size_t)runtime->thread_count + 1);
+    if (verdict == FR_STEP_DONE && why == FOR_DATA) {
+        runtime->pauses++;
+        if (runtime->device)
+            fr_stage_all_home(worker);
+    }
     if (verdict == FR_STUCK) {
         fr_data_blame(runtime);
         if (runtime->net)
@@ -80,15 +88,16 @@ static void move_on(fr_worker *worker, fr_verdict verdict)
         runtime->has_failed = true;
     }
     runtime->window *= verdict == FR_CRAMPED ? 2 : 1;
-    for (int i = 0; i < runtime->thread_count && verdict == FR_NEXT_STEP; i++) {
-        lists[i] = runtime->workers[i].deferred;
-        runtime->workers[i].deferred = (fr_buffer){0};
+    for (int i = 0; i <= runtime->thread_count && verdict == FR_NEXT_STEP; i++) {
+        fr_buffer *list = i ? &runtime->workers[i - 1].deferred : &runtime->deferred;
+        lists[i] = *list;
+        *list = (fr_buffer){0};
     }
     runtime->step += verdict != FR_CRAMPED;
     if (runtime->net)
         fr_net_next_epoch(worker);
     fr_switch(worker, FR_PHASE_CREATION);
-    for (int i = 0; i < runtime->thread_count; i++) {
+    for (int i = 0; i <= runtime->thread_count; i++) {
         fr_spawn_deferred(worker, &lists[i]);
         free(lists[i].at);
     }
@@ -114,11 +123,11 @@ static void wait_for(forerun_task *program, purpose why, const void *code)
         fr_verdict verdict = has_worked ? FR_UNDECIDED : seek_verdict(worker, why);
         if (!verdict)
             continue;
-        move_on(worker, verdict);
+        move_on(worker, verdict, why);
         idle_turns = 0;
         runtime->is_over = verdict == FR_ALL_DONE || verdict == FR_STUCK || verdict == FR_FAILED;
         runtime->has_failed |= verdict == FR_FAILED;
-        if (why == FOR_STEP && verdict == FR_STEP_DONE)
+        if ((why == FOR_STEP || why == FOR_DATA) && verdict == FR_STEP_DONE)
             break;
     }
     if (why == FOR_END)
@@ -141,24 +150,23 @@ void fr_finish_program(forerun_task *program, const void *code)
     wait_for(program, FOR_END, code);
 }
 
-static int end_step(forerun_task *program, bool waits, const void *code)
+static int end_step(forerun_task *program, purpose why, const void *code)
 {
     forerun_runtime *runtime = program->worker->runtime;
     if (program->job)
         return fr_run_fail(runtime, "the task %.200s waits for all tasks; only the program can",
                            runtime->kinds.at[program->job->kind].name);
-    if (waits && !fr_has_failed(runtime))
-        wait_for(program, FOR_STEP, code);
+    if ((why == FOR_DATA || runtime->model == FR_MODEL_BULK) && !fr_has_failed(runtime))
+        wait_for(program, why, code);
     return -fr_has_failed(runtime);
 }
 
 int forerun_wait(forerun_task *program)
 {
-    return end_step(program, true, __builtin_return_address(0));
+    return end_step(program, FOR_DATA, __builtin_return_address(0));
 }
 
 int forerun_step(forerun_task *program)
 {
-    return end_step(program, program->worker->runtime->model == FR_MODEL_BULK,
-                    __builtin_return_address(0));
+    return end_step(program, FOR_STEP, __builtin_return_address(0));
 }

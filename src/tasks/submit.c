@@ -194,8 +194,13 @@ typedef struct {
     size_t size; /* with the accesses and the argument, which follow */
 } deferred_task;
 
-static void defer(fr_buffer *list, const forerun_spec *spec, placement where, uint64_t id)
+/* Tasks with data share one list, which keeps the order of their creation. */
+static void defer(fr_worker *worker, const forerun_spec *spec, placement where, uint64_t id)
 {
+    forerun_runtime *runtime = worker->runtime;
+    fr_buffer *list = spec->access_count ? &runtime->deferred : &worker->deferred;
+    if (spec->access_count)
+        fr_take_lock(&runtime->order_lock);
     size_t access_bytes = (size_t)spec->access_count * sizeof(forerun_access),
            size = sizeof(deferred_task) + access_bytes + (spec->argument_size + 7) / 8 * 8;
     FR_RESERVE(*list, list->count + size);
@@ -206,6 +211,8 @@ static void defer(fr_buffer *list, const forerun_spec *spec, placement where, ui
     if (spec->argument_size)
         memcpy((char *)(task + 1) + access_bytes, spec->argument, spec->argument_size);
     list->count += size;
+    if (spec->access_count)
+        fr_unlock(&runtime->order_lock);
 }
 
 void fr_spawn_deferred(fr_worker *worker, const fr_buffer *deferred)
@@ -231,7 +238,7 @@ int forerun_spawn(forerun_task *task, const forerun_spec *spec)
         uint64_t id = fr_new_id(worker, spec->access_count);
         fr_note_add(worker, FR_NOTE_CREATE, id, 0);
         if (runtime->model == FR_MODEL_BULK && task->job)
-            defer(&worker->deferred, spec, where, id);
+            defer(worker, spec, where, id);
         else
             dispatch(worker, spec, where, id);
     }

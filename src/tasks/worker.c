@@ -53,7 +53,7 @@ static void execute(fr_worker *worker, fr_job *job)
     forerun_runtime *runtime = worker->runtime;
     for (fr_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++) {
         if (claim->data->is_managed)
-            fr_data_provide(claim->data);
+            fr_data_provide(claim);
         /* Its end will need this line, which the last task at the datum took. */
         __builtin_prefetch(claim->data, 1);
     }

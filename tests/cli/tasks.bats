@@ -79,6 +79,31 @@ counts() {
     run -0 on 2 tasks-scenes backwards workers=1 window=4
 }
 
+@test "after a wait the program reads and changes its data, which ranks and devices then see" {
+    run -0 on 2 tasks-sharing pauses workers=1
+    run -0 env "$LEAKY" tasks-sharing pauses workers=1 transport=none device=opencl placement=device
+}
+
+@test "children keep the order of their creation, and fresh memory reads as zeros" {
+    for model in bulk dynamic; do
+        run -0 tasks-sharing children workers=2 transport=none policy=locality model=$model
+    done
+    run -0 env MALLOC_PERTURB_=1 tasks-sharing zeros workers=1 transport=none
+}
+
+@test "an owner does not run far ahead of another rank's readers" {
+    for transport in mpi ucx; do
+        run -0 on 2 tasks-sharing pipeline workers=1 transport=$transport
+    done
+}
+
+@test "the launcher of another MPI is refused" {
+    if ldd "$BUILD/lib/libforerun-tasks.so" | grep -q libmpich; then skip "it is built with MPICH"; fi
+    run -1 env "$LEAKY" mpiexec.mpich -n 2 tasks-scenes order workers=1
+    has "$output" "was built with Open MPI, so use its launcher"
+    run -0 mpiexec.mpich -n 2 tasks-scenes order workers=1 transport=none
+}
+
 @test "a cycle, a failing task and ranks that disagree end all ranks with one error" {
     while read -r ranks transport scene text; do
         # shellcheck disable=SC2016 # for the inner shell
@@ -92,6 +117,8 @@ counts() {
 2 mpi no-owner waits for datum 1 of rank 1
 2 mpi no-runner the rank that runs a task must submit it too
 2 mpi other-order submit the same tasks in the same order
+2 mpi other-kinds define different kinds
+2 mpi inner-reduce call it between two runs
 END
 }
 
@@ -108,8 +135,11 @@ inner-submit tasks use forerun_spawn
 no-kind there is no kind of task 99
 no-mode lacks its datum or its mode
 same-key datum 0 is declared twice
+inner-stop forerun_stop is called during a run
+no-program needs a program
 END
-    for setting in workers=0 workers=2x policy=random colour=red noise=5 device-memory=some; do
+    for setting in workers=0 workers=2x policy=random colour=red noise=5 device-memory=some \
+        device-memory=1MB placement=device; do
         run -1 tasks-scenes order transport=none $setting
         [[ $output == *"${setting#*=}"* || $output == *"${setting%=*}"* ]]
     done

@@ -1,4 +1,4 @@
-foreach(name stress scenes)
+foreach(name stress scenes sharing)
   add_executable(tasks-${name} ${name}.c)
   target_link_libraries(tasks-${name} PRIVATE forerun-tasks fr_base
                         $<TARGET_NAME_IF_EXISTS:dependency::opencl>)

@@ -107,6 +107,10 @@ static void play_faults(forerun_task *task, const char *scene)
         submit(task, 99, 0, at(0, FORERUN_READ, 0), none);
     if (strcmp(scene, "no-mode") == 0)
         submit(task, NOTHING, 0, at(0, 0, 0), none);
+    if (strcmp(scene, "inner-stop") == 0)
+        forerun_stop(runtime);
+    if (strcmp(scene, "inner-reduce") == 0 && rank == 0)
+        forerun_reduce(runtime, &(double){1}, 1, FORERUN_SUM);
 }
 
 static void play(forerun_task *task, const void *argument)
@@ -147,11 +151,14 @@ int main(int argc, char **argv)
     forerun_function *const functions[] = {nothing, fails,  speaks, deserts,
                                            submits, breeds, naps,   echoes};
     for (kinds = NOTHING; kinds <= ECHOES; kinds++)
-        forerun_define(runtime, names[kinds], functions[kinds]);
+        forerun_define(runtime,
+                       names[strcmp(argv[1], "other-kinds") == 0 ? (int)kinds ^ rank : (int)kinds],
+                       functions[kinds]);
     for (int d = 0; d < DATA; d++)
         data[d] = forerun_declare(runtime, (uint64_t)d, d % ranks, NULL, 8);
     large = forerun_declare(runtime, strcmp(argv[1], "same-key") == 0 ? 0 : DATA, 0, NULL, LARGE);
-    int status = forerun_run(runtime, play, argv[1], &error);
+    int status =
+        forerun_run(runtime, strcmp(argv[1], "no-program") == 0 ? NULL : play, argv[1], &error);
     if (status)
         printf("rank %d: %s\n", rank, error.text);
     else
