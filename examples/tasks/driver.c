@@ -17,8 +17,9 @@ static const program_option common[] = {
     {"model", 0, "MODEL", .help = "bulk, static or dynamic, which is the default."},
     {"policy", 0, "POLICY",
      .help = "stealing, which is the default, fifo, lifo, priority or locality."},
-    {"noise", 0, "RATE:DURATION", .help = "Interrupt each worker at random, such as 100Hz:1ms."},
-    {"seed", 0, "N", .help = "Of the noise."},
+    {"noise", 0, "RATE:TIME",
+     .help = "Interrupt each worker at random, as in 100Hz:1ms. May be repeated."},
+    {"seed", 0, "N", .help = "Draw the noise from this seed; by default 0."},
     {"transport", 0, "NAME", .help = "mpi, which is the default, ucx, or none for one process."},
     {"binding", 0, "RULE",
      .help = "auto binds workers that fill the cores; none leaves them free."},
@@ -49,6 +50,13 @@ static int misuse(const program_state *program, const char *fault, const char *w
 {
     say(program, "%s%s; see `%s --help`", fault, word, program->text->name);
     return EXIT_USAGE;
+}
+
+int program_misuse(program_state *program, const char *fault)
+{
+    if (program->rank == 0)
+        misuse(program, fault, "");
+    return program_finish(program, EXIT_USAGE);
 }
 
 static int print_help(const program_text *text, const parser *in)
@@ -237,6 +245,7 @@ static void print_text(json_t *result)
     fr_table facts = {.align = "ll"}, time = {.align = "lrr"};
     const char *name;
     json_t *value;
+    bool has_device = strcmp(json_string_value(json_object_get(result, "device")), "none") != 0;
     json_object_foreach(result, name, value)
     {
         bool is_seconds = strcmp(name, "seconds") == 0;
@@ -245,7 +254,8 @@ static void print_text(json_t *result)
             fr_table_row(&facts, "%s\t%s", in_words(name).text, json_string_value(value));
         else if (json_is_boolean(value))
             fr_table_row(&facts, "%s\t%s", in_words(name).text, json_is_true(value) ? "yes" : "no");
-        else if (json_is_integer(value) && number > 0 && strcmp(name, "schema") != 0)
+        else if (json_is_integer(value) && strcmp(name, "schema") != 0 &&
+                 (number > 0 || (has_device && strcmp(name, "device_tasks") == 0)))
             fr_table_row(&facts, "%s\t%s", in_words(name).text,
                          fr_show_count((uint64_t)number).text);
         else if (json_is_real(value) && (is_seconds || is_time(name)) &&

@@ -39,6 +39,8 @@ typedef struct {
 
 /* Reads the command line and starts the runtime. Returns -1 to go on, or the exit status. */
 int program_start(program_state *program, const program_text *text, int argc, char **argv);
+/* Collective, for a fault of the command line. Stops the runtime, and returns the exit status. */
+int program_misuse(program_state *program, const char *fault);
 /* Collective. Whether any rank has failed; the first of those says why. */
 bool program_fails(const program_state *program, bool has_failed, const char *why);
 /* Returns -1 after saying why. If `is_measured`, this is the run that the output describes. */

@@ -136,7 +136,8 @@ static int run(const fr_arguments *arguments)
 const fr_command fr_command_sweep = {
     "sweep",
     "-- COMMAND...",
-    "Record a command over a grid of parameters, for `fit`. For example: `forerun sweep -o scaling "
+    "Record a command over a grid of parameters, for `forerun fit`. For example: `forerun sweep -o "
+    "scaling "
     "--param p=1,2,4,8,16 --repeat 3 -- mpirun -np {p} ./app`. Give the same command again to "
     "resume, or with more values or repetitions to add to it.",
     options,

@@ -145,6 +145,42 @@ static void sum_up(fr_noise_study *study)
     }
 }
 
+/* Whether the words have this option, which the study's own would override. */
+static bool has_option(const char *words, const char *option)
+{
+    size_t length = strlen(option);
+    for (const char *at = words; (at = strstr(at, option)); at++)
+        if ((at == words || at[-1] == ' ') && strchr(" =", at[length]))
+            return true;
+    return false;
+}
+
+/* Refuses what would have no effect. */
+static int check_choices(const fr_study_plan *plan, fr_error *err)
+{
+    for (size_t p = 0; p < FR_STUDY_PROGRAMS; p++) {
+        const fr_study_program *usual = &fr_study_programs[p];
+        bool is_usual = plan->arguments[p] == usual->arguments &&
+                        plan->grains[p].count == FR_COUNT(usual->grains);
+        for (size_t g = 0; is_usual && g < FR_COUNT(usual->grains); g++)
+            is_usual = plan->grains[p].at[g] == usual->grains[g];
+        if (!plan->has_program[p] && !is_usual)
+            return fr_fail(err, "--grains or --arguments names %s; add it to --programs",
+                           usual->name);
+        if (has_option(plan->arguments[p], "--model") || has_option(plan->arguments[p], "--grain"))
+            return fr_fail(err,
+                           "the study sets the model and grain of %s; take them out of "
+                           "--arguments, and give --models or --grains",
+                           usual->name);
+    }
+    for (size_t r = 0; r < plan->rates_hz.count; r++)
+        for (size_t d = 0; d < plan->durations_ns.count; d++)
+            if (plan->rates_hz.at[r] * plan->durations_ns.at[d] / 1e9 <= MOST_SHARE)
+                return 0;
+    return fr_fail(
+        err, "each noise would take more than half of the time; lower --rates or --durations");
+}
+
 static int check_programs(const fr_study_plan *plan, fr_error *err)
 {
     double runs = 0;
@@ -170,7 +206,7 @@ int fr_noise_study_run(fr_noise_study *study, const fr_study_plan *plan, fr_prog
                        fr_error *err)
 {
     *study = (fr_noise_study){.plan = plan};
-    if (check_programs(plan, err) != 0)
+    if (check_choices(plan, err) != 0 || check_programs(plan, err) != 0)
         return -1;
     for (uint32_t p = 0; p < FR_STUDY_PROGRAMS; p++)
         if (plan->has_program[p])

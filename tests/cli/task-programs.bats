@@ -40,6 +40,8 @@ laplacian_log_determinant() {
     export ASAN_OPTIONS=detect_leaks=0
     run -0 solo stencil --size 24 --steps 3 --grain 8 --device opencl --placement device --device-memory 50kB
     holds '.equals_serial_run and .device_tasks == 81 and .evictions > 0'
+    run -0 forerun-stencil --transport none --size 8 --steps 1 --device opencl --placement device --device-memory 1kB
+    [[ $output =~ device\ tasks\ +0 ]]
 }
 
 @test "Cholesky finds the determinant of a Laplacian under each model and ordering" {
@@ -66,6 +68,20 @@ laplacian_log_determinant() {
         run -0 solo cholesky m.mtx --grain 1 --team-above 1e4
         holds "(.log_determinant / $plain - 1 | fabs) < 1e-12 and .residual < 1e-14"
     done
+}
+
+@test "Cholesky takes a supernode with more children than a task has accesses" {
+    awk -v n=3000 'BEGIN { print "%%MatrixMarket matrix coordinate real symmetric"; print n, n, 2 * n - 1
+        for (i = 1; i < n; i++) { print i, i, 1; print n, i, 1 }; print n, n, n + 1 }' >arrow.mtx
+    run -0 on 2 cholesky arrow.mtx --grain 1 --ordering natural
+    holds '((.log_determinant | exp) - 2 | fabs) < 1e-9 and .tasks > 100'
+}
+
+@test "a problem that cannot fit is refused before it is built" {
+    run -1 solo cholesky --laplacian 400
+    has "$output" "lower --laplacian"
+    run -1 solo stencil --size 200 --grain 1
+    has "$output" "needs 66.6 GB on a rank, in 8,000,000 blocks"
 }
 
 @test "a matrix reads alike however it was saved" {
@@ -129,12 +145,13 @@ END
 }
 
 @test "a wrong option is a usage error" {
-    for words in "uts -t 4" "uts -q" "uts extra" "stencil --size 1.5" "stencil --model quick" "cholesky --what"; do
+    for words in "uts -t 4" "uts -q" "uts extra" "stencil --size 1.5" "stencil --model quick" "cholesky --what" \
+        "cholesky --ordering best" "cholesky m.mtx --laplacian 3" "stencil --placement device"; do
         read -ra list <<<"$words"
         run -2 "forerun-${list[0]}" --transport none "${list[@]:1}"
     done
     run -0 forerun-uts --help
-    has "$output" "--noise RATE:DURATION"
+    has "$output" "--noise RATE:TIME"
     run -2 forerun study --grains heat=1
     run -2 forerun study --durations 5
 }
@@ -150,4 +167,10 @@ END
     has "$output" "1.00 ms at 100 Hz 1.11"
     run -1 forerun study "${small[@]}" --policy none
     has "$output" "try it by hand"
+    run -1 forerun study "${small[@]}" --grains cholesky=5
+    has "$output" "names cholesky; add it to --programs"
+    run -1 forerun study "${small[@]}" --arguments "uts=-d 4 --model=bulk"
+    has "$output" "give --models or --grains"
+    run -1 forerun study "${small[@]}" --durations 20ms
+    has "$output" "lower --rates or --durations"
 }

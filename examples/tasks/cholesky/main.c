@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text_file.h"
 #include "solver.h"
 
 enum { USUAL_EDGE = 40 };
@@ -14,15 +15,18 @@ static int load(solver *all, double edge, const char *ordering, fr_error *err)
 {
     const char *path = all->program.operand;
     all->name = path ? path : "the Laplacian";
-    if (path && edge > 0)
-        return fr_fail(err, "give a file or --laplacian, not both");
+    double most_entries =
+        (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) * all->program.ranks / 16;
+    /* Nested dissection leaves more than this, and would take long to say so. */
+    if (4 * pow(edge, 4) > most_entries)
+        return fr_fail(err,
+                       "the factor does not fit in memory; take more hosts, or lower --laplacian");
     if (!path)
         all->matrix = matrix_laplacian(edge > 0 ? (int32_t)edge : USUAL_EDGE);
     else if (matrix_read(path, &all->matrix, err) != 0)
         return -1;
-    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     int64_t begin_ns = fr_now_ns();
-    if (shape_find(&all->shape, &all->matrix, ordering, memory * all->program.ranks / 16, err) != 0)
+    if (shape_find(&all->shape, &all->matrix, ordering, most_entries, err) != 0)
         return -1;
     solver_prepare(all);
     json_t *result = all->program.result;
@@ -77,6 +81,10 @@ int main(int argc, char **argv)
     int status = program_start(&all.program, &text, argc, argv);
     if (status >= 0)
         return status;
+    if (all.program.operand && edge > 0)
+        return program_misuse(&all.program, "give a file or --laplacian, not both");
+    if (ordering && !fr_is_one_of(ordering, "metis amd natural"))
+        return program_misuse(&all.program, "--ordering takes metis, amd or natural");
     openblas_set_num_threads(1);
     /* Updates come and go all the time, and fresh pages are slow. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* A task that is spawned across ranks has 768 accesses at most, and one is to its own datum. */
+enum { MOST_CHILDREN = 767 };
+
 /* With what moving its entries costs. */
 static double flops_of(const supernode *node)
 {
@@ -47,10 +50,24 @@ static void link_pieces(piece_list *pieces, size_t node_count)
     free(homes);
 }
 
+/* Doubles the grain until no piece has too many children. */
+static piece_list cut_and_link(const factor_shape *shape, double grain)
+{
+    for (int doublings = 0;; doublings++) {
+        piece_list pieces = cut(shape, ldexp(grain, doublings));
+        link_pieces(&pieces, shape->nodes.count);
+        bool is_crowded = false;
+        for (size_t p = 0; p < pieces.count; p++)
+            is_crowded |= pieces.at[p].children > MOST_CHILDREN;
+        if (!is_crowded)
+            return pieces;
+        free(pieces.at);
+    }
+}
+
 piece_list plan_pieces(const factor_shape *shape, double grain, int ranks)
 {
-    piece_list pieces = cut(shape, grain);
-    link_pieces(&pieces, shape->nodes.count);
+    piece_list pieces = cut_and_link(shape, grain);
     /* The ranks that a piece's children have yet to share out; the last is for the roots. */
     struct {
         double begin, per_flop;

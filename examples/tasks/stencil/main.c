@@ -11,6 +11,7 @@
 #include "serial.h"
 
 enum { CELLS = SIDES, PARTS, MOST_ACCESSES = 2 * PARTS, MOST_BLOCKS = 1 << 21 };
+enum { BLOCK_BYTES = 8192 }; /* about what the runtime keeps for a block's data and task */
 
 typedef struct {
     forerun_data *data[2][PARTS];
@@ -218,7 +219,9 @@ static int set_up(grid *all)
     program_state *program = &all->program;
     all->across = (int)ceil(all->size / all->grain);
     all->count = stride_of(all, 2) * all->across;
-    double bytes = 16 * pow(all->size, 3) * (1.0 / program->ranks + !all->skips_check);
+    double cells = pow(all->size, 3), faces = SIDES * pow(all->size, 2) * (all->across - 1),
+           bytes = (16 * (cells + faces) + BLOCK_BYTES * (double)all->count) / program->ranks +
+                   16 * cells * !all->skips_check;
     fr_error err;
     fr_fail(&err,
             "that grid needs %s on a rank, in %s; lower --size, raise --grain, or give "
@@ -294,7 +297,7 @@ int main(int argc, char **argv)
     const program_option options[] = {
         {"size", 0, "N", "Cells along an edge of the cube; 128 by default.", &all.size, 1, 4096,
          .is_whole = true},
-        {"steps", 0, "N", "200 by default.", &all.steps, 1, 1e9, .is_whole = true},
+        {"steps", 0, "N", "Jacobi steps; 200 by default.", &all.steps, 1, 1e9, .is_whole = true},
         {"grain", 0, "N", "Cells along an edge of a block, at most; 32 by default.", &all.grain, 1,
          4096, .is_whole = true},
         {"team", 0, "N", "Workers that share a task; 1 by default.", &all.team, 1,

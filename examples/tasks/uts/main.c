@@ -62,6 +62,12 @@ static void spawn_bundle(forerun_task *task, const tree_node *nodes, size_t coun
                                   .priority = (int)nodes->depth});
 }
 
+static void give_up(forerun_task *task)
+{
+    forerun_fail(task, "the tree is over 16,777,216 levels deep, and may have no end; keep the "
+                       "product of -q and -m below 1");
+}
+
 /* Depth first, until the stack is empty or the budget is spent. */
 static void descend(forerun_task *task, searcher *own, uint64_t budget)
 {
@@ -73,9 +79,8 @@ static void descend(forerun_task *task, searcher *own, uint64_t budget)
         count_node(own, &child);
         if (child.end)
             FR_PUSH(own->stack, child);
-        if (child.depth == MOST_DEPTH) {
-            forerun_fail(task, "the tree is 16,777,216 levels deep, and may have no end; keep the "
-                               "product of -q and -m below 1");
+        if (child.depth > MOST_DEPTH) {
+            give_up(task);
             own->stack.count = 0;
         }
     }
@@ -126,6 +131,8 @@ static void search_level(forerun_task *task, const void *argument)
     if ((own->in_level += own->stack.count) > MOST_IN_LEVEL)
         forerun_fail(task, "a level of the tree has over 33,554,432 inner nodes for one worker; "
                            "take another model, or more ranks");
+    if (own->depth > MOST_DEPTH)
+        give_up(task);
     double children = 0;
     for (size_t i = 0; i < own->stack.count; i++)
         children += own->stack.at[i].end;
@@ -249,12 +256,13 @@ int main(int argc, char **argv)
          &rules->type, 0, 3, .is_whole = true},
         {"branching", 'b', "B", "Children of the root; 4 by default.", &rules->branching, 0,
          .most = INT32_MAX},
-        {"root-seed", 'r', "N", "0 by default.", &rules->seed, INT32_MIN, INT32_MAX,
-         .is_whole = true},
+        {"root-seed", 'r', "N", "That the tree is drawn from; 0 by default.", &rules->seed,
+         INT32_MIN, INT32_MAX, .is_whole = true},
         {"shape", 'a', "N",
          "Of a geometric tree: 0 linear (the default), 1 exponential, 2 cyclic, 3 fixed.",
          &rules->shape, 0, 3, .is_whole = true},
-        {"depth", 'd', "N", "6 by default.", &rules->depth, 0, MOST_DEPTH, .is_whole = true},
+        {"depth", 'd', "N", "Of a tree that is not binomial; 6 by default.", &rules->depth, 0,
+         MOST_DEPTH, .is_whole = true},
         {"probability", 'q', "Q", "That a binomial node has children; 0.234375 by default.",
          &rules->probability, 0, .most = 1},
         {"children", 'm', "N", "That it then has; 4 by default.", &rules->count, 0, INT32_MAX,
