@@ -14,6 +14,14 @@ function(forerun_require name header library package)
   target_link_libraries(dependency::${name} INTERFACE ${${name}_LIBRARY})
 endfunction()
 
+set(optional otf2 lapacke cupti mpi ucx opencl cudart openblas amd metis crypto cholmod starpu)
+foreach(name ${FORERUN_WITHOUT})
+  if(NOT name IN_LIST optional AND NOT name STREQUAL "all")
+    message(FATAL_ERROR "FORERUN_WITHOUT names `${name}`, which is no optional library. "
+                        "Give all, or some of '${optional}'.")
+  endif()
+endforeach()
+
 # Empties the result of a search if FORERUN_WITHOUT names the library.
 macro(forerun_leave_out name variable)
   if("${name}" IN_LIST FORERUN_WITHOUT OR "all" IN_LIST FORERUN_WITHOUT)

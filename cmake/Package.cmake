@@ -19,14 +19,24 @@ write_basic_package_version_file(ForerunConfigVersion.cmake COMPATIBILITY AnyNew
 install(FILES ${packaging}/ForerunConfig.cmake ${PROJECT_BINARY_DIR}/ForerunConfigVersion.cmake
         DESTINATION lib/cmake/Forerun)
 
+get_property(task_programs GLOBAL PROPERTY FORERUN_TASK_PROGRAMS)
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(OUTPUT man1/forerun.1 DEPENDS forerun COMMENT "Writing the manual pages"
     COMMAND ${CMAKE_COMMAND} -E make_directory man1
     COMMAND forerun manual man1)
-  add_custom_target(manual ALL DEPENDS man1/forerun.1)
+  foreach(program ${task_programs})
+    add_custom_command(OUTPUT man1/${program}.1 DEPENDS ${program} ${CMAKE_CURRENT_LIST_DIR}/Manual.cmake
+      COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${program}> -DVERSION=${PROJECT_VERSION}
+              -DPAGE=man1/${program}.1 -P ${CMAKE_CURRENT_LIST_DIR}/Manual.cmake
+      VERBATIM)
+    list(APPEND task_pages man1/${program}.1)
+  endforeach()
+  add_custom_target(manual ALL DEPENDS man1/forerun.1 ${task_pages})
   install(DIRECTORY ${PROJECT_BINARY_DIR}/man1 DESTINATION share/man)
 endif()
-install(FILES ${packaging}/forerun.bash RENAME forerun DESTINATION share/bash-completion/completions)
+foreach(program forerun ${task_programs})
+  install(FILES ${packaging}/forerun.bash RENAME ${program} DESTINATION share/bash-completion/completions)
+endforeach()
 configure_file(${packaging}/modulefile.in modulefile @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/modulefile RENAME ${PROJECT_VERSION}
         DESTINATION share/modulefiles/forerun)

@@ -9,6 +9,7 @@ function(forerun_task_program name)
   target_compile_options(forerun-${name} PRIVATE -O3 -ffp-contract=off)
   set_target_properties(forerun-${name} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
   install(TARGETS forerun-${name} DESTINATION bin)
+  set_property(GLOBAL APPEND PROPERTY FORERUN_TASK_PROGRAMS forerun-${name})
 endfunction()
 
 forerun_task_program(stencil stencil/main.c stencil/kernel.c stencil/serial.c)

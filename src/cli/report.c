@@ -166,6 +166,12 @@ static int run(const fr_arguments *arguments)
 }
 
 const fr_command fr_command_report = {
-    "report", "RUN", "Say what holds a recorded job back, and what each fix would save.",
-    options,  1,     1,
-    false,    run};
+    "report",
+    "RUN",
+    "Say what holds a recorded job back, and what each fix would save. RUN is what `forerun "
+    "record` has made, an OTF2 archive, or a folder of TAU's profiles.",
+    options,
+    1,
+    1,
+    false,
+    run};

@@ -156,6 +156,30 @@ END
     run -2 forerun study --durations 5
 }
 
+@test "the programs have manual pages, and options and their values complete" {
+    for program in stencil cholesky uts; do
+        run --separate-stderr -0 man --warnings -l "$BUILD/man1/forerun-$program.1"
+        [[ $output =~ --noise\ RATE:TIME[[:space:]]+Interrupt ]]
+        [ -z "$stderr" ]
+    done
+    # shellcheck source=/dev/null
+    source "$ROOT/packaging/forerun.bash"
+    while IFS='|' read -r line expected; do
+        read -ra COMP_WORDS <<<"$line"
+        COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+        _forerun "${COMP_WORDS[0]}"
+        [ "${COMPREPLY[*]}" = "$expected" ]
+    done <<END
+forerun pr|predict probe
+forerun help q|queue
+forerun record --o|--output
+forerun synth w|wavefront
+forerun queue --policy f|fcfs
+forerun-uts --sh|--shape --shift
+forerun-uts --policy f|fifo
+END
+}
+
 @test "the study runs each model, grain, noise and team" {
     small=(--programs "stencil,uts" --arguments "stencil=--size 8 --steps 2" --arguments "uts=-d 4" --workers 2
         --grains "stencil=4,8" --grains uts=8 --rates "100Hz,1kHz" --durations 1ms)

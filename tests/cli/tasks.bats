@@ -46,6 +46,16 @@ counts() {
     has "$output" "this build has no OpenCL"
 }
 
+@test "CMake takes an MPI's wrapper by its name, and refuses names that it does not know" {
+    run -0 cmake -S "$ROOT" -B mpich -DFORERUN_MPICC=mpicc.mpich -DFORERUN_TESTS=OFF
+    grep '^MPI_C_LIB_NAMES.*mpich' mpich/CMakeCache.txt
+    grep '^FORERUN_MPIEXEC.*mpich' mpich/CMakeCache.txt
+    run -1 cmake mpich -DFORERUN_MPICC=mpicc.none
+    has "$output" "FORERUN_MPICC names"
+    run -1 cmake mpich -DFORERUN_WITHOUT=otf2,ucx
+    has "$output" "FORERUN_WITHOUT names"
+}
+
 @test "ThreadSanitizer finds no race" {
     command -v tasks-stress-tsan || skip "this build has other sanitizers"
     for policy in stealing priority locality; do
