@@ -67,6 +67,7 @@ struct fr_net {
     _Alignas(FR_LINE) _Atomic(fr_job *) post;
     _Atomic uint32_t unordered; /* spawns that have yet to come back from the sequencer */
     _Alignas(FR_LINE) fr_lock lock;
+    _Atomic int waiters; /* for the lock */
     forerun_runtime *runtime;
     fr_transport *transport;
     fr_worker *worker; /* that polls; NULL while closing */
@@ -116,12 +117,18 @@ void fr_net_send(fr_worker *worker, int rank, fr_message_type type, void *head, 
 
 static inline void fr_net_lock(fr_net *net)
 {
+    if (fr_try_lock(&net->lock))
+        return;
+    net->waiters++;
     fr_take_lock(&net->lock);
+    net->waiters--;
 }
 
+/* Gives way to those that wait. MPI may yield the core inside a poll, so a thread that shares its
+ * core with an idle worker would never find the lock free. */
 static inline bool fr_net_try_lock(fr_net *net)
 {
-    return fr_try_lock(&net->lock);
+    return !FR_PEEK(net->waiters) && fr_try_lock(&net->lock);
 }
 
 static inline void fr_net_unlock(fr_net *net)

@@ -54,8 +54,10 @@ static fr_verdict seek_verdict(fr_worker *worker, purpose why)
     forerun_runtime *runtime = worker->runtime;
     fr_net *net = runtime->net;
     fr_verdict verdict = FR_UNDECIDED;
-    if (!is_passive(runtime) || (net && !fr_net_try_lock(net)))
+    if (!is_passive(runtime))
         return verdict;
+    if (net)
+        fr_net_lock(net);
     fr_switch(worker, FR_PHASE_TERMINATION);
     /* Only a message can rouse a passive rank, and none is handled without the lock. */
     if ((!net || (is_passive(runtime) && fr_net_is_quiet(net))) &&

@@ -35,6 +35,11 @@ counts() {
     run -0 on 6 tasks-stress "${FORERUN_SEED:-5}" 1 workers=1 model=bulk policy=priority
 }
 
+@test "workers that share one core do not keep each other from the network" {
+    cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+    OMPI_MCA_mpi_yield_when_idle=1 run -0 on 2 timeout 120 taskset -c "$cpu" tasks-stress 1 1 workers=3
+}
+
 @test "the runtime works with MPICH too" {
     if grep -q ^FORERUN_SANITIZE:BOOL=ON "$BUILD/CMakeCache.txt"; then skip "it has a build of its own"; fi
     mpicc.mpich -D_GNU_SOURCE -I "$ROOT/src" -I "$ROOT/include" "$ROOT"/src/tasks/*.c \
