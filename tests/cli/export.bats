@@ -69,6 +69,14 @@ FLOWS='map(select(.cat == "message")) | group_by(.id) | map(sort_by(.ph) |
         forerun export job.run -o out.csv --force
         gives "[$count,$bytes]" rows 'map(select(.kind == "send").bytes | tonumber) | [length, add]'
         gives "$count" rows 'map(select(.kind == "receive")) | length'
+
+        # Whoever reads the archive finds the collectives as large as they were.
+        sizes='map(select(.kind == "collective" and (.name | test("^MPI_I?(all|bcast|reduce|gather|scatter|(ex)?scan)"; "i")))) |
+            group_by(.name) | map([.[0].name, (map(.bytes | tonumber? // 0) | max)])'
+        recorded=$(rows "$sizes")
+        has "$recorded" '["MPI_Scan",4],["MPI_Scatterv",4]'
+        forerun export out -o out.csv --force
+        rows "$sizes" | jq -e --argjson recorded "$recorded" '($recorded | map(select(.[0] | test("^MPI_I") | not))) - . == []'
     done
 }
 

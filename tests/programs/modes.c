@@ -162,6 +162,7 @@ static void collectives(void)
     MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, 1, MPI_INT, WORLD);
     MPI_Alltoallv(out, ones, places, MPI_INT, in, ones, places, MPI_INT, WORLD);
     MPI_Reduce_scatter(out, in, ones, MPI_INT, MPI_SUM, WORLD);
+    MPI_Scan(ones, &sum, 1, MPI_INT, MPI_SUM, WORLD);
     MPI_Exscan(ones, &sum, 1, MPI_INT, MPI_SUM, WORLD);
     REQUIRE(!rank || sum == rank);
     MPI_Request requests[2];

@@ -125,7 +125,8 @@ static uint8_t operation_of(const fr_op *op, const fr_otf2_site *site, const cha
 
 /* An operation has one rank's share. Score-P counts the bytes to and from every rank. Where the
  * ranks' shares differ, only this one's is known. */
-static void count_bytes(fr_otf2_request *to, uint64_t own, uint64_t size, bool is_root)
+static void count_bytes(fr_otf2_request *to, uint64_t own, uint64_t size, uint64_t rank,
+                        bool is_root)
 {
     switch (to->collective) {
     case OTF2_COLLECTIVE_OP_BCAST:
@@ -152,6 +153,14 @@ static void count_bytes(fr_otf2_request *to, uint64_t own, uint64_t size, bool i
     case OTF2_COLLECTIVE_OP_ALLGATHERV:
         to->sent = own * size;
         break;
+    case OTF2_COLLECTIVE_OP_SCAN:
+        to->sent = own * (size - rank);
+        to->received = own * (rank + 1);
+        break;
+    case OTF2_COLLECTIVE_OP_EXSCAN:
+        to->sent = own * (size - rank - 1);
+        to->received = own * rank;
+        break;
     default:
         to->sent = own;
     }
@@ -175,7 +184,11 @@ static void write_collective(fr_otf2_writer *out, fr_otf2_thread *thread, const 
     address root = address_of(out, op);
     all.comm = root.comm;
     all.root = root.peer;
-    count_bytes(&all, op->bytes, root.size, (uint32_t)op->peer == out->rank);
+    fr_op own = *op;
+    own.peer = (int32_t)out->rank;
+    count_bytes(&all, op->bytes, root.size,
+                (uint64_t)fr_min(address_of(out, &own).peer, root.size - 1),
+                (uint32_t)op->peer == out->rank);
     bool is_fence =
         site->class == FR_CLASS_ONE_SIDED && all.collective == OTF2_COLLECTIVE_OP_BARRIER;
     if (op->request)

@@ -135,8 +135,29 @@ static uint64_t scope_beside(fr_source *source, uint32_t communicator, uint64_t 
     return scope;
 }
 
+/* One rank's share. Score-P counts the bytes to and from each of the others. */
+static uint64_t share_of(OTF2_CollectiveOp what, uint64_t size, uint64_t sent, uint64_t received)
+{
+    switch (what) {
+    case OTF2_COLLECTIVE_OP_ALLTOALL:
+    case OTF2_COLLECTIVE_OP_ALLTOALLV:
+    case OTF2_COLLECTIVE_OP_ALLTOALLW:
+    case OTF2_COLLECTIVE_OP_REDUCE_SCATTER:
+    case OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK:
+        return sent;
+    case OTF2_COLLECTIVE_OP_SCATTERV:
+        return received ? received : sent / size;
+    case OTF2_COLLECTIVE_OP_SCAN:
+        return (sent + received) / (size + 1);
+    case OTF2_COLLECTIVE_OP_EXSCAN:
+        return (sent + received) / (size - 1);
+    default:
+        return pattern_of(what) == FR_PATTERN_ALL_TO_ONE ? sent : sent / size;
+    }
+}
+
 static fr_op collective_of(const fr_otf2_process *process, OTF2_CollectiveOp what, uint32_t id,
-                           uint32_t root, uint64_t sent)
+                           uint32_t root, uint64_t sent, uint64_t received)
 {
     const fr_otf2_group *group = peers_of(process, id);
     const fr_otf2_communicator *communicator = FR_FIND(process->archive->communicators, id);
@@ -144,12 +165,7 @@ static fr_op collective_of(const fr_otf2_process *process, OTF2_CollectiveOp wha
     if (!group || group->ranks.count < 2)
         return op;
     op.scope = fr_otf2_scope(id);
-    /* Score-P counts what a rank sends to each of the others. */
-    bool counts_all = what == OTF2_COLLECTIVE_OP_ALLTOALL || what == OTF2_COLLECTIVE_OP_ALLTOALLV ||
-                      what == OTF2_COLLECTIVE_OP_ALLTOALLW ||
-                      what == OTF2_COLLECTIVE_OP_REDUCE_SCATTER ||
-                      what == OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK;
-    op.bytes = counts_all || op.detail == FR_PATTERN_ALL_TO_ONE ? sent : sent / group->ranks.count;
+    op.bytes = share_of(what, group->ranks.count, sent, received);
     if (op.detail != FR_PATTERN_ONE_TO_ALL && op.detail != FR_PATTERN_ALL_TO_ONE)
         return op;
     op.peer = rank_in_job(process, id, root);
@@ -162,12 +178,12 @@ static fr_op collective_of(const fr_otf2_process *process, OTF2_CollectiveOp wha
 
 #define COLLECTIVE \
     OTF2_CollectiveOp what, OTF2_CommRef communicator, uint32_t root, uint64_t sent, \
-        UNUSED uint64_t received
+        uint64_t received
 
 static OTF2_CallbackCode on_collective(FR_OTF2_EVENT, COLLECTIVE)
 {
     fr_otf2_thread *thread = fr_otf2_at(data, time);
-    fr_otf2_add_op(thread, collective_of(thread->process, what, communicator, root, sent),
+    fr_otf2_add_op(thread, collective_of(thread->process, what, communicator, root, sent, received),
                    "(collective)", FR_CLASS_COLLECTIVE);
     return OTF2_CALLBACK_SUCCESS;
 }
@@ -176,7 +192,7 @@ static OTF2_CallbackCode on_collective(FR_OTF2_EVENT, COLLECTIVE)
 static OTF2_CallbackCode on_icollective(FR_OTF2_EVENT, COLLECTIVE, uint64_t id)
 {
     fr_otf2_thread *thread = fr_otf2_at(data, time);
-    fr_op op = collective_of(thread->process, what, communicator, root, sent);
+    fr_op op = collective_of(thread->process, what, communicator, root, sent, received);
     op.scope = op.scope ? scope_beside(thread->process->archive->source, communicator, what) : 0;
     op.flags = FR_COMPLETES;
     op.request = 1;
