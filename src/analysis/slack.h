@@ -1,4 +1,4 @@
-/* What the graph of tasks allows with any number of workers and a runtime that costs nothing: its
+/* What the graph of tasks allows with any number of workers and no time between them: its
  * critical path, its parallelism, and how much later each task could start. */
 #ifndef FR_ANALYSIS_SLACK_H
 #define FR_ANALYSIS_SLACK_H

@@ -11,7 +11,7 @@ enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 void fr_out_of_memory(void)
 {
-    fputs("forerun: out of memory; try a machine with more, or a shorter recording\n", stderr);
+    fputs("forerun: out of memory; try a machine with more, or a smaller input\n", stderr);
     _Exit(1);
 }
 

@@ -63,7 +63,7 @@ int fr_noise_parse(fr_noise *noise, const char *text, fr_error *err)
         }
         char *shown = fr_text_printable(text);
         status = fr_fail(err,
-                         "'%.200s' is no noise; give RATE:DURATION, such as 100Hz:1ms, and after "
+                         "'%.200s' is no noise; give RATE:TIME, such as 100Hz:1ms, and after "
                          "another colon fixed, uniform, exponential or pareto if you like",
                          shown);
         free(shown);

@@ -39,7 +39,7 @@ typedef struct {
 
 extern const char *const fr_noise_shape_names[FR_NOISE_SHAPE_COUNT];
 
-/* Adds the sources of "RATE:DURATION[:SHAPE]", or of several with commas between. Fails as
+/* Adds the sources of "RATE:TIME[:SHAPE]", or of several with commas between. Fails as
  * fr_noise_add does, and for any other text. */
 int fr_noise_parse(fr_noise *noise, const char *text, fr_error *err);
 /* Fails past FR_MAX_NOISE_SOURCES, above 100 kHz, and if less than a tenth of the time is left. */

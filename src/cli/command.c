@@ -56,6 +56,24 @@ static int print_help(const fr_command *command)
     return 0;
 }
 
+/* After getopt_long has refused the word. */
+static int refuse_option(const fr_command *command, const char *word)
+{
+    if (optopt >= FIRST_LONG)
+        return fr_usage_error(command, "--%s takes no value",
+                              command->options[optopt - FIRST_LONG].name);
+    if (optopt)
+        return fr_usage_error(command, "`%s` has no option -%c", command->name, optopt);
+    size_t length = strcspn(word, "=");
+    const char *meant[2] = {0};
+    for (const fr_option *option = command->options; option->name && length > 2; option++)
+        if (strncmp(option->name, word + 2, length - 2) == 0 && !meant[1])
+            meant[meant[0] != NULL] = option->name;
+    return meant[1] ? fr_usage_error(command, "%.*s could be --%s or --%s; write it out",
+                                     (int)length, word, meant[0], meant[1])
+                    : fr_usage_error(command, "`%s` has no option %s", command->name, word);
+}
+
 /* Returns -1 if the command is to run, and otherwise the exit status. */
 static int parse(const fr_command *command, int argc, char **argv, fr_arguments *arguments)
 {
@@ -74,12 +92,11 @@ static int parse(const fr_command *command, int argc, char **argv, fr_arguments 
          (found = getopt_long(argc, argv, letters + !command->runs_command, table, NULL)) != -1;) {
         if (found == 'h')
             return print_help(command);
-        if (found == '?' && optopt && optopt < FIRST_LONG)
-            return fr_usage_error(command, "`%s` has no option -%c", command->name, optopt);
-        if (found == '?' || found == ':')
-            return fr_usage_error(
-                command, found == ':' ? "`%s` needs a value after %s" : "`%s` has no option %s",
-                command->name, argv[optind - 1]);
+        if (found == '?')
+            return refuse_option(command, argv[optind - 1]);
+        if (found == ':')
+            return fr_usage_error(command, "`%s` needs a value after %s", command->name,
+                                  argv[optind - 1]);
         size_t position = found >= FIRST_LONG ? (size_t)(found - FIRST_LONG) : 0;
         while (found < FIRST_LONG && command->options[position].letter != found)
             position++;

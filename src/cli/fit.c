@@ -6,7 +6,7 @@ static const fr_option options[] = {
     [FR_FIT_AT] = {"at", 0, "POINT", "Predict at a point such as p=256,n=2000. May be repeated."},
     [FR_FIT_FORMULA] = {"formula", 0, "SHAPE",
                         "Find the coefficients of a shape such as 'a + b*n^3/p'."},
-    [FR_FIT_EFFICIENCY] = {"efficiency", 0, "SHARE",
+    [FR_FIT_EFFICIENCY] = {"efficiency", 0, "PERCENT",
                            "Give the most ranks that keep this; 70% by default."},
     [FR_FIT_SCALING] =
         {"scaling", 0, "KIND",

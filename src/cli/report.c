@@ -120,6 +120,8 @@ int fr_report_read(const fr_arguments *arguments, fr_report_request *wanted)
     if (!wanted->is_distributed && (wanted->library || wanted->cache_bytes > 0))
         return fr_usage_error(arguments->command, "--%s needs --distributed",
                               options[wanted->library ? LIBRARY : CACHE].name);
+    if (wanted->no_source && !wanted->html.path)
+        return fr_usage_error(arguments->command, "--no-source needs --html");
     return 0;
 }
 

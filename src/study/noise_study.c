@@ -189,10 +189,10 @@ static int check_programs(const fr_study_plan *plan, fr_error *err)
         bool is_missing = plan->has_program[p] && access(path, X_OK) != 0;
         free(path);
         if (is_missing)
-            return fr_fail(
-                err,
-                "forerun-%s was not built, as CMake has said why; leave it out with --programs",
-                fr_study_programs[p].name);
+            return fr_fail(err,
+                           "forerun-%s was not built, and `forerun doctor` says what it lacked; "
+                           "leave it out with --programs",
+                           fr_study_programs[p].name);
         runs += (double)(plan->has_program[p] * plan->grains[p].count) * FR_STUDY_MODELS *
                 plan->repeats *
                 (1 + (double)plan->rates_hz.count * (double)plan->durations_ns.count);

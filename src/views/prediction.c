@@ -137,6 +137,8 @@ void fr_view_prediction(const fr_predictions *results, FILE *out)
     fprintf(out, "%s    %s\n\n  recorded   %s\n", fr_name(source, source->command),
             fr_show_many(source->rank_count, fr_member_noun(source)).text,
             fr_show_time((double)trace->runtime_ns).text);
+    if (fabs(baseline_ns - (double)trace->runtime_ns) > 0.005 * baseline_ns)
+        fprintf(out, "  replayed   %s    with nothing changed\n", fr_show_time(baseline_ns).text);
     if (changes.count || !results->sweep->values.count) {
         fprintf(out, "  predicted  %s    %s %s", fr_show_time(predicted_ns).text,
                 saving_ns < 0 ? "costs" : "saves", fr_show_time(fabs(saving_ns)).text);

@@ -63,6 +63,12 @@ SAMPLE=$ROOT/tests/data/format-1.run
     run -2 forerun report "$SAMPLE" --top 0
     run -2 forerun report "$SAMPLE" --fast
     has "$output" "no option --fast"
+    run -2 forerun report "$SAMPLE" --json=1
+    has "$output" "--json takes no value"
+    run -2 forerun report "$SAMPLE" --w
+    has "$output" "--w could be --"
+    run -2 forerun report "$SAMPLE" --no-source
+    has "$output" "--no-source needs --html"
     for command in record report compare predict doctor demo; do
         run -0 forerun $command --help
         has "$output" "Usage: forerun $command"

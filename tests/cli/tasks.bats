@@ -172,6 +172,9 @@ END
     has "$output" "for a task what the workers did"
     run -0 forerun report job.run --tasks --window 1ms:
     has "$output" "share what the workers did, also outside what was traced"
+    # A saving counts from the replay, so that is shown where it is not the recorded time.
+    differs=$(forerun predict job.run --json | jq '(.baseline_s - .recorded_s | fabs) > 0.005 * .baseline_s | if . then 1 else 0 end')
+    [ "$(forerun predict job.run --cpu-speed 2 | grep -c '^  replayed ')" = "$differs" ]
     run -0 forerun predict job.run --latency +1s --json
     jq -e '.predicted_s - .baseline_s > 0.9' <<<"$output"
     for format in otf2 perfetto csv; do

@@ -5,6 +5,8 @@
 load ../support/common
 
 SAMPLE=$ROOT/tests/data/machine-1.json
+# Open MPI does not free all that it allocates.
+LEAKY=ASAN_OPTIONS=detect_leaks=0
 
 # holds FILTER WORD...: for the JSON that `forerun WORD...` prints.
 holds() {
@@ -17,7 +19,7 @@ holds() {
 @test "each MPI is probed, and a run is predicted from its file" {
     mkdir disk
     for mpi in $MPIS; do
-        "mpiexec.$mpi" -n 2 forerun probe -o "$mpi.json" --time 300ms --dir disk
+        env "$LEAKY" "mpiexec.$mpi" -n 2 forerun probe -o "$mpi.json" --time 300ms --dir disk
         [ -z "$(ls -A disk)" ]
         holds '.links[0] | .name == "within_host" and .latency_s > 0 and .bytes_per_s > 0 and .eager_bytes > 100' \
             machine "$mpi.json"
@@ -35,7 +37,7 @@ holds() {
 }
 
 @test "the probe finds the eager limit that Open MPI is given" {
-    mpiexec.openmpi -n 2 --mca btl self,tcp --mca btl_tcp_eager_limit 20000 forerun probe --time 100ms
+    env "$LEAKY" mpiexec.openmpi -n 2 --mca btl self,tcp --mca btl_tcp_eager_limit 20000 forerun probe --time 100ms
     holds '.links[0].eager_bytes | . > 19900 and . <= 20000' machine machine.json
 }
 
