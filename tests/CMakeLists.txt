@@ -68,8 +68,8 @@ foreach(path ${suites})
   get_filename_component(folder ${folder} NAME)
   add_test(NAME ${folder}.${suite} COMMAND ${FORERUN_BATS} --print-output-on-failure ${path})
   set_tests_properties(${folder}.${suite} PROPERTIES ENVIRONMENT FORERUN_BUILD=${PROJECT_BINARY_DIR})
-  # These hardly run real jobs. The others have the machine to themselves.
-  if(NOT suite MATCHES "^(export|fit|html|import|limits|queue|sweep)$")
+  # These judge no job's timing. The others have the machine to themselves.
+  if(NOT suite MATCHES "^(export|fit|html|import|limits|package|queue|slurm|sweep)$")
     set_tests_properties(${folder}.${suite} PROPERTIES RUN_SERIAL ON)
   endif()
 endforeach()

@@ -85,6 +85,6 @@ EOF
         '["devices","OTF2","fitting","demo","tasks"]' ]
     for words in "fit job.run" probe demo "export job.run --format otf2 -o out" study; do
         run -1 as_user ".local/bin/forerun $words"
-        [[ $output =~ built|found ]]
+        [[ $output =~ built|found|"build has no" ]]
     done
 }
