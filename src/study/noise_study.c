@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/random.h"
 #include "base/text.h"
 
 #define MOST_SHARE 0.5
@@ -202,6 +203,39 @@ static int check_programs(const fr_study_plan *plan, fr_error *err)
                : 0;
 }
 
+static int warm_up(fr_noise_study *study, fr_study_point *point, fr_error *err)
+{
+    int status = measure(study, point, err);
+    point->seconds.count--;
+    return status;
+}
+
+/* Runs each of the program's points once. A run inherits caches and memory from the one before it,
+ * so the first does not count, and the order is new each time. */
+static int go_through(fr_noise_study *study, uint32_t program, uint64_t *random,
+                      fr_progress *progress, fr_error *err)
+{
+    fr_ids order = {0};
+    size_t done = 0;
+    for (uint32_t i = 0; i < study->points.count; i++) {
+        done += study->points.at[i].seconds.count;
+        if (study->points.at[i].program != program)
+            continue;
+        FR_PUSH(order, i);
+        size_t other = fr_random_word(random) % order.count;
+        FR_LAST(order) = order.at[other];
+        order.at[other] = i;
+    }
+    int status = order.count ? warm_up(study, &study->points.at[order.at[0]], err) : 0;
+    for (size_t i = 0; i < order.count && status == 0; i++) {
+        fr_progress_show(progress, "running the study",
+                         (double)(done + i) / (double)(study->points.count * study->plan->repeats));
+        status = measure(study, &study->points.at[order.at[i]], err);
+    }
+    free(order.at);
+    return status;
+}
+
 int fr_noise_study_run(fr_noise_study *study, const fr_study_plan *plan, fr_progress *progress,
                        fr_error *err)
 {
@@ -211,20 +245,17 @@ int fr_noise_study_run(fr_noise_study *study, const fr_study_plan *plan, fr_prog
     for (uint32_t p = 0; p < FR_STUDY_PROGRAMS; p++)
         if (plan->has_program[p])
             add_models(study, p);
-    /* A first run warms the caches of files up, and tells how many workers there are. */
-    if (measure(study, study->points.at, err) != 0)
+    /* A first run tells how many workers there are. */
+    if (warm_up(study, study->points.at, err) != 0)
         return -1;
-    study->points.at->seconds.count = 0;
     for (uint32_t p = 0; p < FR_STUDY_PROGRAMS; p++)
         if (plan->has_program[p] && fr_study_programs[p].has_teams)
             add_teams(study, p);
     /* Each repetition goes through all points, so that a drift of the machine meets them alike. */
-    size_t runs = study->points.count * plan->repeats;
-    for (size_t run = 0; run < runs; run++) {
-        fr_progress_show(progress, "running the study", (double)run / (double)runs);
-        if (measure(study, &study->points.at[run % study->points.count], err) != 0)
+    uint64_t random = 0;
+    for (size_t turn = 0; turn < (size_t)plan->repeats * FR_STUDY_PROGRAMS; turn++)
+        if (go_through(study, (uint32_t)(turn % FR_STUDY_PROGRAMS), &random, progress, err) != 0)
             return -1;
-    }
     sum_up(study);
     return 0;
 }

@@ -198,3 +198,21 @@ END
     run -1 forerun study "${small[@]}" --durations 20ms
     has "$output" "lower --rates or --durations"
 }
+
+@test "the study warms each program up, and takes its settings in a new order each time" {
+    # Stands in for the programs: a run that follows another program's takes longer.
+    cat >launch <<'EOF'
+seconds=1
+[ "$(tail -1 log | cut -d' ' -f1)" = "$1" ] || seconds=2
+echo "$@" | sed 's/ --seed.*//' >>log
+echo "{\"seconds\": $seconds, \"tasks\": 1, \"ranks\": 1, \"workers\": 1}"
+EOF
+    touch log
+    run -0 forerun study --launcher "sh launch" --programs stencil,uts --repeat 2 --json
+    holds '[.noise[], .teams[] | .runs_s] | unique == [[1, 1]]'
+    each=$((($(wc -l <log) - 1) / 2))
+    tail -n +2 log | head -n "$each" >first
+    tail -n "$each" log >second
+    run ! cmp -s first second
+    [ "$(sort -u first)" = "$(sort -u second)" ]
+}
