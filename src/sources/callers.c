@@ -35,13 +35,21 @@ static bool is_file_library(const fr_source *source, uint32_t place)
            strstr(fr_name(source, at->file), "/libgfortran/");
 }
 
-bool fr_is_plumbing(const fr_source *source, uint32_t place)
+uint32_t fr_source_add_frame(fr_source *source, fr_frame frame)
 {
-    static const char *const starters[] = {
-        "_start", "__libc_start_main", "__libc_start_call_main", "start_thread", "clone", "clone3"};
-    return place == FR_PLACE_RECORDER || fr_is_openmp_library(module_of(source, place)) ||
-           fr_is_named(fr_name(source, fr_place_at(source, place)->function), starters,
-                       FR_COUNT(starters));
+    static const char *const starters[] = {"_start", "__libc_start_call_main", "start_thread",
+                                           "clone", "clone3"};
+    const char *module = module_of(source, frame.place),
+               *function = fr_name(source, fr_place_at(source, frame.place)->function);
+    /* Stripped files name none of the starters but this one, so the others are known by where they
+     * lie: outside it, or in the C library with nothing outside them. */
+    if (strcmp(function, "__libc_start_main") == 0 ||
+        (frame.caller == FR_NONE && strncmp(module, "libc.so", 7) == 0))
+        return FR_NONE;
+    return frame.place == FR_PLACE_RECORDER || fr_is_openmp_library(module) ||
+                   fr_is_named(function, starters, FR_COUNT(starters))
+               ? frame.caller
+               : fr_index_add(&source->frames, &frame, sizeof frame);
 }
 
 /* A frame with a source line comes first, since a library of any name that has none is not the

@@ -6,8 +6,8 @@
 /* Enters a site whose stack is `count` of the source's places, from the inside out. */
 uint32_t fr_source_add_call(fr_source *source, uint32_t callee, fr_class class,
                             const uint32_t *stack, size_t count);
-/* Whether the code only starts a program, a thread or a region, and so is left out of call paths.
- */
-bool fr_is_plumbing(const fr_source *source, uint32_t place);
+/* Enters a frame of a sampled stack. Code that only starts a program, a thread or a region is left
+ * out, so this may return the caller, or FR_NONE. */
+uint32_t fr_source_add_frame(fr_source *source, fr_frame frame);
 
 #endif

@@ -359,9 +359,7 @@ static void read_chunks(fr_run_file *file, fr_source *source, int fd)
         fr_frame frame = {stored->caller ? file->frames.at[stored->caller - 1] : FR_NONE,
                           stored->place < file->places.count ? file->places.at[stored->place]
                                                              : FR_PLACE_UNKNOWN};
-        FR_PUSH(file->frames, fr_is_plumbing(source, frame.place)
-                                  ? frame.caller
-                                  : fr_index_add(&source->frames, &frame, sizeof frame));
+        FR_PUSH(file->frames, fr_source_add_frame(source, frame));
     }
     fr_chunk_reader_free(reader);
     free(in.frames.at);

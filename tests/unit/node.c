@@ -4,6 +4,7 @@
 
 #include "analysis/threads.h"
 #include "collector/topology.h"
+#include "sources/callers.h"
 #include "support/sim.h"
 #include "support/test.h"
 
@@ -133,4 +134,35 @@ TEST(placement_counts_pages_by_their_size_and_leaves_libraries_out)
     assert_memory_equal(record.numbers.at, ((uint64_t[]){9, 8192, 12288, 2 << 20}), 32);
     fr_record_free(&record);
     free(records.at);
+}
+
+TEST(call_paths_begin_in_the_program_whether_files_are_stripped_or_not)
+{
+    /* From the outside in. The functions with capitals are to stay. */
+    static const char *const stacks[][6] = {
+        {"app:_start", "libc.so.6:__libc_start_main", "libc.so.6:__libc_start_call_main",
+         "app:Main"},
+        {"app:app+0x10", "libc.so.6:__libc_start_main", "libc.so.6:libc.so.6+0x20", "app:Main",
+         "libc.so.6:Qsort", "app:Compare"},
+        {"libc.so.6:clone3", "libc.so.6:start_thread", "app:Work"},
+        {"libc.so.6:libc.so.6+0x30", "libc.so.6:libc.so.6+0x40", "libgomp.so.1:x", "app:Work"}};
+    fr_source *source = fr_source_new();
+    for (size_t i = 0; i < FR_COUNT(stacks); i++) {
+        uint32_t frame = FR_NONE;
+        for (size_t k = 0; k < FR_COUNT(stacks[i]) && stacks[i][k]; k++) {
+            const char *function = strchr(stacks[i][k], ':') + 1;
+            char *module = fr_format("/lib/%.*s", (int)(function - stacks[i][k] - 1), stacks[i][k]);
+            fr_place place = {.function = fr_source_add_name(source, function),
+                              .module = fr_source_add_name(source, module)};
+            free(module);
+            uint32_t caller = frame;
+            frame = fr_source_add_frame(source,
+                                        (fr_frame){caller, fr_source_add_place(source, &place)});
+            if (*function >= 'A' && *function <= 'Z')
+                assert_int_equal(fr_frame_at(source, frame)->caller, caller);
+            else if (strcmp(function, "app+0x10") != 0)
+                assert_int_equal(frame, FR_NONE);
+        }
+    }
+    fr_source_free(source);
 }
