@@ -22,7 +22,7 @@ test: $(WEB_TOOLS)
 	@scripts/install-packages build test web
 	cmake --preset default $(CMAKE_FLAGS)
 	cmake --build --preset default -j $(JOBS)
-	ctest --preset default -E '^cluster'
+	ctest --preset default -E '^cluster' -LE once
 	cmake --preset sanitize $(CMAKE_FLAGS)
 	cmake --build --preset sanitize -j $(JOBS)
 	ctest --preset sanitize -E '^cluster'

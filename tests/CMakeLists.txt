@@ -72,4 +72,10 @@ foreach(path ${suites})
   if(NOT suite MATCHES "^(export|fit|html|import|limits|package|queue|slurm|sweep)$")
     set_tests_properties(${folder}.${suite} PROPERTIES RUN_SERIAL ON)
   endif()
+  # `make test` runs every suite with sanitizers. It repeats with the optimised build those where the
+  # optimiser matters (wrapped calls, unwinding, races) or sanitizers cannot run.
+  if(folder STREQUAL cli AND
+     NOT suite MATCHES "^(devices|faults|files|limits|mpi|record|scale|tasks|threads)$")
+    set_tests_properties(${folder}.${suite} PROPERTIES LABELS once)
+  endif()
 endforeach()

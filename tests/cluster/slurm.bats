@@ -101,10 +101,12 @@ END
 }
 
 @test "a job that is killed at its time limit keeps its run, within its budget" {
-    submit -n 2 --time 1 <<<"forerun record --budget 300kB -o job.run -- srun $(build openmpi scenes.c) steady 1000000"
-    sleep 55
+    id=$(submit -n 2 --time 10 <<<"forerun record --budget 300kB -o job.run -- srun $(build openmpi scenes.c) steady 1000000")
+    eventually is '.messages.count > 5e4' true
+    # A limit is a whole minute or more, but an end may be any second.
+    slurm scontrol update JobId="$id" EndTime=now+2
     eventually queue_is_empty
     has "$(cat out)" "DUE TO TIME LIMIT"
-    is '[.complete, .runtime_s > 55, .messages.count > 1e5, .blocked[].rank]' '[false,true,true,0,1]'
+    is '[.complete, .messages.count > 5e4, .traced_s < .runtime_s, .blocked[].rank]' '[false,true,true,0,1]'
     [ "$(cat job.run/* | wc -c)" -le 300000 ]
 }
