@@ -195,6 +195,21 @@ void fr_feed_consume(fr_feed *feed)
     feed->record.count = feed->data.count = feed->data_used = 0;
 }
 
+/* A polling loop writes on while the collector looks, and its folds change nothing that it awaits.
+ */
+static bool is_caught_up(const fr_feed *feed, bool polling)
+{
+    uint64_t head = atomic_load_explicit(&feed->ring->head, memory_order_acquire);
+    if (feed->record.count || head - feed->tail > (polling ? feed->slot_count : 0))
+        return false;
+    for (uint64_t at = feed->tail; at != head; at++) {
+        uint8_t type = feed->ring->slots[at & (feed->slot_count - 1)].type;
+        if (type != FR_SLOT_POLLS && type != FR_SLOT_MORE_POLLS && type != FR_SLOT_USAGE)
+            return false;
+    }
+    return true;
+}
+
 bool fr_feed_current_call(const fr_feed *feed, fr_ring_call *call, uint64_t *requests)
 {
     fr_ring *ring = feed->ring;
@@ -206,7 +221,7 @@ bool fr_feed_current_call(const fr_feed *feed, fr_ring_call *call, uint64_t *req
     atomic_thread_fence(memory_order_acquire);
     /* In a polling loop `since` changes all the time, and the rest stays as it is. */
     bool steady = call->polled || (call->since == since && ring->call.since == since);
-    return steady && ring->head == feed->tail && !feed->record.count;
+    return steady && is_caught_up(feed, call->polled != 0);
 }
 
 void fr_feed_acknowledge_sync(fr_feed *feed)

@@ -20,8 +20,10 @@ load ../support/common
 
 @test "a deadlock is named while the job hangs, and after SIGKILL of everything" {
     for mpi in $MPIS; do
-        for call in Wait Test; do
-            record "$mpi" 2 "$(build "$mpi" scenes.c)" hang "$([ $call = Test ] && echo 1)" >out 3>&- &
+        # It blocks, spins, or naps between its polls.
+        for way in 0:Wait 1:Test 2:Test; do
+            call=${way#*:}
+            record "$mpi" 2 "$(build "$mpi" scenes.c)" hang "${way%:*}" >out 3>&- &
             eventually are_ready 2
             eventually is '[.deadlock, .blocked[0].function]' '[[0,1],"hang"]'
             kill -KILL "$(collectors)" "$(pid_of 0)" "$(pid_of 1)" || true

@@ -219,8 +219,11 @@ static void hang(void)
     if (rank)
         MPI_Barrier(WORLD);
     MPI_Irecv(&size, 1, MPI_INT, 1, 0, WORLD, &request);
-    while (amount && !done)
+    while (amount && !done) {
         MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        if (amount > 1)
+            usleep(20);
+    }
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
