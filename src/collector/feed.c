@@ -195,8 +195,7 @@ void fr_feed_consume(fr_feed *feed)
     feed->record.count = feed->data.count = feed->data_used = 0;
 }
 
-/* A polling loop writes on while the collector looks, and its folds change nothing that it awaits.
- */
+/* A polling loop writes on while the collector looks. Its folds leave what it awaits as it is. */
 static bool is_caught_up(const fr_feed *feed, bool polling)
 {
     uint64_t head = atomic_load_explicit(&feed->ring->head, memory_order_acquire);

@@ -10,7 +10,7 @@ static bool is_current(const uint8_t *types, size_t count, bool polling)
 {
     static _Alignas(64) uint8_t memory[sizeof(fr_ring) + SLOTS * sizeof(fr_slot)];
     fr_ring *ring = memset(memory, 0, sizeof memory);
-    fr_feed feed = {.ring = ring, .slot_count = SLOTS, .tail = random_below(3 * SLOTS)};
+    fr_feed feed = {.ring = ring, .slot_count = SLOTS, .tail = random_below(1000)};
     for (size_t i = 0; i < count; i++)
         ring->slots[(feed.tail + i) % SLOTS].type = types[i];
     ring->head = feed.tail + count;
