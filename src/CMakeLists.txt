@@ -1,32 +1,48 @@
 include_directories(${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
-# The recorder is loaded into programs that have no sanitizer runtime, so it can only trap.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS recorder/*.c)
-add_library(forerun-recorder MODULE ${sources} format/link.c format/host.c)
-target_link_libraries(forerun-recorder PRIVATE ${CMAKE_DL_LIBS} Threads::Threads rt)
-target_compile_options(forerun-recorder PRIVATE -fasynchronous-unwind-tables
-  "$<$<BOOL:${FORERUN_SANITIZE}>:-fsanitize=undefined;-fsanitize-undefined-trap-on-error>")
+# A library that is preloaded into the user's programs. Those have no sanitizer runtime, so it can
+# only trap; and they may have a glibc as old as 2.28, where libdl and libpthread are libraries of
+# their own. recorder/loader/imports.c explains how it calls the C library.
+function(forerun_preload name)
+  set(sources ${ARGN} recorder/loader/entry.c recorder/loader/imports.c recorder/loader/object.c
+              recorder/loader/start.c)
+  list(REMOVE_DUPLICATES sources)
+  add_library(${name} MODULE ${sources})
+  target_compile_options(${name} PRIVATE -O2 -fasynchronous-unwind-tables -ftls-model=initial-exec
+    -U_FORTIFY_SOURCE -fno-stack-protector
+    "$<$<BOOL:${FORERUN_SANITIZE}>:-fsanitize=undefined;-fsanitize-undefined-trap-on-error>")
+  target_link_options(${name} PRIVATE -static-libgcc LINKER:--exclude-libs,ALL,-z,defs,-z,now,-z,nodelete
+                      LINKER:--push-state,--no-as-needed,-l:libdl.so.2,-l:libpthread.so.0,--pop-state)
+  if(has_packed_relocations)
+    target_link_options(${name} PRIVATE LINKER:-z,nopack-relative-relocs)
+  endif()
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
+endfunction()
+
+include(CheckLinkerFlag)
+check_linker_flag(C -Wl,--fatal-warnings,-z,nopack-relative-relocs has_packed_relocations)
+
+file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS recorder/*.c)
+forerun_preload(forerun-recorder ${sources} format/board.c format/host.c format/link.c format/names.c)
+target_link_options(forerun-recorder PRIVATE LINKER:-z,initfirst)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(forerun-recorder PRIVATE -mprfchw)
 endif()
-target_link_options(forerun-recorder PRIVATE -static-libgcc
-                    LINKER:--exclude-libs,ALL,-z,defs,-z,now,-z,nodelete)
-set_target_properties(forerun-recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
-if(CMAKE_C_COMPILER_ID STREQUAL GNU)
-  # These name their symbols in assembly, or are compiled as one piece already.
-  set_source_files_properties(recorder/io/wrappers.c recorder/io/variadic.c recorder/mpi/wrappers.c
-                              recorder/threads/gomp.c recorder/threads/pthread.c
-                              recorder/devices/opencl.c PROPERTIES COMPILE_OPTIONS -fno-lto)
-endif()
+forerun_preload(forerun-noise noise/inject.c noise/sleeps.c)
 
-add_library(forerun-noise MODULE noise/inject.c noise/sleeps.c)
-target_link_libraries(forerun-noise PRIVATE ${CMAKE_DL_LIBS} Threads::Threads rt)
-target_link_options(forerun-noise PRIVATE LINKER:-z,defs,-z,now,-z,nodelete)
-set_target_properties(forerun-noise PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
+# These name their symbols in assembly, or are compiled as one piece already.
+set_property(SOURCE recorder/io/wrappers.c recorder/io/variadic.c recorder/mpi/wrappers.c
+             recorder/threads/gomp.c recorder/threads/pthread.c recorder/devices/opencl.c
+             recorder/exec.c recorder/timer.c recorder/loader/dynamic.c recorder/loader/entry.c
+             recorder/loader/imports.c recorder/loader/object.c recorder/loader/start.c
+             noise/inject.c noise/sleeps.c PROPERTY COMPILE_OPTIONS -fno-lto)
+# These find the C library's functions, and so must call none.
+set_property(SOURCE recorder/loader/entry.c recorder/loader/object.c APPEND
+             PROPERTY COMPILE_OPTIONS -ffreestanding)
 
 if(TARGET dependency::cupti)
   add_library(forerun-cuda MODULE cuda/cuda.c)
-  target_link_libraries(forerun-cuda PRIVATE dependency::cupti ${CMAKE_DL_LIBS})
+  target_link_libraries(forerun-cuda PRIVATE dependency::cupti)
   set_target_properties(forerun-cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FORERUN_PRIVATE_DIR})
   install(TARGETS forerun-cuda DESTINATION lib/forerun)
 endif()
@@ -86,6 +102,8 @@ endforeach()
 list(JOIN lacks ", " lacks)
 set_property(SOURCE launch/checkup.c PROPERTY COMPILE_DEFINITIONS FR_TASKS_LACK="${lacks}"
              FR_BUILT_OTF2=$<BOOL:${otf2_is_recent}>)
+set_property(SOURCE launch/environment.c PROPERTY COMPILE_DEFINITIONS
+             FR_BUILD_PREFIX="${PROJECT_BINARY_DIR}" FR_INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}")
 forerun_layer(export fr_analysis)
 forerun_layer(cli fr_views fr_export fr_launch fr_measurements fr_synth)
 target_compile_definitions(fr_cli PUBLIC FR_VERSION="${PROJECT_VERSION}"

@@ -69,13 +69,13 @@ foreach(path ${suites})
   add_test(NAME ${folder}.${suite} COMMAND ${FORERUN_BATS} --print-output-on-failure ${path})
   set_tests_properties(${folder}.${suite} PROPERTIES ENVIRONMENT FORERUN_BUILD=${PROJECT_BINARY_DIR})
   # These judge no job's timing. The others have the machine to themselves.
-  if(NOT suite MATCHES "^(export|fit|html|import|limits|package|queue|slurm|sweep)$")
+  if(NOT suite MATCHES "^(export|fit|html|import|limits|outputs|package|queue|slurm.*|sweep)$")
     set_tests_properties(${folder}.${suite} PROPERTIES RUN_SERIAL ON)
   endif()
   # `make test` runs every suite with sanitizers. It repeats with the optimised build those where the
   # optimiser matters (wrapped calls, unwinding, races) or sanitizers cannot run.
   if(folder STREQUAL cli AND
-     NOT suite MATCHES "^(devices|faults|files|limits|mpi|record|scale|tasks|threads)$")
+     NOT suite MATCHES "^(devices|faults|files|gaps|guest|limits|mpi|record|scale|tasks|threads)$")
     set_tests_properties(${folder}.${suite} PROPERTIES LABELS once)
   endif()
 endforeach()

@@ -22,7 +22,7 @@ static void prepare_launcher(void)
         {"OMPI_MCA_oob_tcp_if_include", "lo"},
         {"OMPI_MCA_btl", "self,vader"},
         {"OMPI_MCA_pml", "ob1"}};
-    for (size_t i = 0; i < FR_COUNT(settings) - (fr_batch_job() ? 3 : 0); i++)
+    for (size_t i = 0; i < FR_COUNT(settings) - (fr_is_batch_job() ? 3 : 0); i++)
         setenv(settings[i][0], settings[i][1], 0);
 }
 

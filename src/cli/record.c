@@ -19,15 +19,16 @@
 #include "launch/hosts.h"
 #include "launch/naming.h"
 #include "launch/program.h"
+#include "launch/secrets.h"
+#include "launch/watch.h"
 #include "sources/run.h"
 
 typedef struct {
     const fr_record_request *request;
     char *const *program; /* the command from the program's name on */
     bool inside, speaks; /* inside a launcher, the first rank speaks for all */
-    uint64_t key;
-    char *run;
-    int collector;
+    bool uses_mpi; /* the program is linked with it */
+    fr_watch watch;
 } recording;
 
 int fr_refuse_program(const char *word)
@@ -43,28 +44,31 @@ int fr_refuse_program(const char *word)
     return FR_EXIT_NOT_FOUND;
 }
 
-/* Returns whether there is one. */
-static bool warn_of_obstacle(const recording *job)
+/* Returns whether there is an obstacle, after saying so. */
+static bool inspect_program(recording *job)
 {
     char *path = fr_program_locate(job->program[0], true);
-    const char *obstacle = path ? fr_program_inspect(path).obstacle : NULL;
-    if (obstacle && job->speaks)
-        fr_say("%s %s", path, obstacle);
+    fr_program program = path ? fr_program_inspect(path) : (fr_program){0};
+    job->uses_mpi = *program.mpi_library;
+    if (program.obstacle && job->speaks)
+        fr_say("%s %s", path, program.obstacle);
     free(path);
-    return obstacle;
+    return program.obstacle;
 }
 
-static int create_run(recording *job, fr_bytes *records, fr_error *err)
+static void describe_job(void *context, fr_bytes *records)
 {
-    size_t words = 0;
-    while (job->program[words])
-        words++;
-    /* The launcher's words stay out: they may set variables that hold secrets. */
+    const recording *job = context;
+    fr_words words = fr_words_to_store(job->request->command, job->program);
     fr_record_put(records, FR_RECORD_JOB,
-                  FR_NUMBERS((uint64_t)fr_clock_ns(CLOCK_REALTIME), job->request->budget_bytes
-                                                                        ? job->request->budget_bytes
-                                                                        : FR_DEFAULT_BUDGET_BYTES),
-                  (const char *const *)job->program, words);
+                  FR_NUMBERS((uint64_t)fr_clock_ns(CLOCK_REALTIME),
+                             job->request->budget_bytes ? job->request->budget_bytes
+                                                        : FR_DEFAULT_BUDGET_BYTES,
+                             job->speaks),
+                  (const char *const *)words.at, words.count);
+    fr_words_free(&words);
+    for (size_t i = 0; i < job->request->records.count; i++)
+        FR_PUSH(*records, job->request->records.at[i]);
     if (fr_batch_job())
         fr_record_put(records, FR_RECORD_BATCH_JOB, FR_NOTHING, FR_TEXTS(fr_batch_job()));
     for (size_t i = 0; i < job->request->noise.count; i++) {
@@ -79,43 +83,54 @@ static int create_run(recording *job, fr_bytes *records, fr_error *err)
         fr_record_put(records, FR_RECORD_EXPECTED_HOST, FR_NOTHING,
                       FR_TEXTS(fr_index_key(&hosts, i)));
     fr_index_free(&hosts);
-    char *name = fr_run_name(job->request->output, job->program);
-    void (*on_limit)(int) = signal(SIGXFSZ, SIG_IGN);
-    job->run = fr_claim_free_name(name, job->key, records, job->request->force, err);
-    signal(SIGXFSZ, on_limit);
-    if (job->run && job->speaks && strcmp(job->run, name) != 0)
-        fr_say("%s exists and is kept; recording to %s", name, job->run);
-    free(name);
-    return job->run ? 0 : -1;
 }
 
-static int start_recording(recording *job, fr_bytes *records, fr_error *err)
+/* Returns as fr_watch_begin does. */
+static int start_recording(recording *job, fr_error *err)
 {
     char *recorder = fr_own_file(FR_RECORDER_FILE);
-    int result =
-        access(recorder, R_OK) == 0 && !strchr(recorder, ':')
-            ? create_run(job, records, err)
-            : fr_fail(
-                  err,
-                  "cannot use the recorder %s; install Forerun again, under a path with no colon",
-                  recorder);
+    bool is_usable = access(recorder, R_OK) == 0 && !strchr(recorder, ':');
+    if (!is_usable)
+        fr_fail(err,
+                "cannot use the recorder %s; install Forerun again, under a path with no colon",
+                recorder);
     free(recorder);
+    if (!is_usable)
+        return FR_WATCH_NO_RUN;
+    char *name = fr_run_name(job->request->output, job->program);
+    const fr_watch_request wanted = {name,
+                                     job->inside ? fr_launch_key() : fr_random_key(),
+                                     job->inside ? fr_launcher_rank() : -1,
+                                     job->request->force,
+                                     job->uses_mpi && !job->request->output,
+                                     describe_job,
+                                     job};
+    void (*on_limit)(int) = signal(SIGXFSZ, SIG_IGN);
+    int result = fr_watch_begin(&job->watch, &wanted, err);
+    signal(SIGXFSZ, on_limit);
+    if (result == 0 && job->speaks && strcmp(job->watch.run, name) != 0 && access(name, F_OK) == 0)
+        fr_say("%s %s and is kept; recording to %s", name,
+               wanted.force && fr_run_is_live(name) ? "is still being recorded" : "exists",
+               job->watch.run);
+    free(name);
     if (result != 0)
         return result;
-    char *absolute = realpath(job->run, NULL);
-    job->collector = absolute ? fr_collector_watch(absolute, job->key) : -1;
-    if (job->collector < 0) {
-        result =
-            fr_fail(err, "cannot start the collector: %s; see `forerun doctor`", strerror(errno));
-        fr_run_remove_if_empty(job->run);
-    } else {
-        fr_inject_recorder(absolute, job->key, job->request->sampler);
-        fr_inject_noise(&job->request->noise);
-        if (!job->inside)
-            fr_inject_agent();
-    }
-    free(absolute);
-    return result;
+    fr_inject_recorder(job->watch.absolute, job->watch.address, job->request->sampler);
+    fr_inject_noise(&job->request->noise);
+    if (!job->inside)
+        fr_inject_agent();
+    return 0;
+}
+
+static void check_sampler(const recording *job)
+{
+    if (!job->speaks || strcmp(job->request->sampler, "perf") != 0)
+        return;
+    int event = fr_perf_open(false);
+    if (event < 0)
+        fr_say("not sampled: perf events are refused here (see `forerun doctor`)");
+    else
+        close(event);
 }
 
 static bool summarise(const char *run)
@@ -129,6 +144,8 @@ static bool summarise(const char *run)
     fr_run_totals totals = fr_run_measure(source);
     char *path = fr_quote_path(run);
     fr_label steps = fr_show_many(source->step_count, "MPI job");
+    for (size_t i = 0; i < source->gaps.count; i++)
+        fr_say("%s", fr_name(source, source->gaps.at[i]));
     fr_say("recorded %s%s%s for %s: %s, %s in %s", source->step_count > 1 ? steps.text : "",
            source->step_count > 1 ? ", the longest with " : "",
            fr_show_many(source->rank_count, fr_member_noun(source)).text,
@@ -140,71 +157,125 @@ static bool summarise(const char *run)
     return true;
 }
 
-/* Returns whether there is a run to report on. */
-static bool finish_recording(const recording *job, bool explained)
+static void add_to_job(const recording *job, uint32_t serial, fr_bytes *records)
 {
-    fr_link_message answer = {0};
-    if (!fr_collector_leave(job->collector, &answer))
-        fr_say("the collector was killed or does not answer, so %s may lack its end", job->run);
+    void (*on_limit)(int) = signal(SIGXFSZ, SIG_IGN);
+    fr_run_add_to_job(job->watch.run, job->watch.address.key, serial, records);
+    signal(SIGXFSZ, on_limit);
+    free(records->at);
+}
+
+/* A collector that has had no events has no file for its gaps. `lines` are cut apart. */
+static void keep_gaps(const recording *job, char *lines, bool has_run)
+{
+    fr_bytes records = {0};
+    for (const char *line; (line = strsep(&lines, "\n")) && *line;) {
+        fr_record_put(&records, FR_RECORD_GAP, FR_NOTHING, FR_TEXTS(line));
+        if (!has_run || !job->speaks)
+            fr_say("%s", line);
+    }
+    if (has_run && job->speaks && records.count)
+        add_to_job(job, 2, &records);
+    else
+        free(records.at);
+}
+
+/* Returns whether there is a run to report on. */
+static bool finish_recording(recording *job, const fr_child_end *end, bool explained)
+{
+    const char *run = job->watch.run;
+    fr_link_message answer;
+    char gaps[FR_LINK_TEXT_BYTES] = "";
+    fr_task_end how = end->signal   ? FR_TASK_KILLED
+                      : end->status ? FR_TASK_FAILED
+                                    : FR_TASK_SUCCEEDED;
+    if (!fr_watch_leave(&job->watch, how, &answer, gaps)) {
+        bool is_stuck = errno == ETIMEDOUT;
+        if (job->speaks)
+            fr_say("the collector %s, so %s may lack its end",
+                   is_stuck ? "or its disk is stuck" : "was killed or ran out of memory", run);
+        /* Looking at the run might hang too. */
+        if (is_stuck)
+            return true;
+    }
     if (job->inside && !answer.status.last)
         return true;
     if (answer.status.failure)
         fr_say("could not write all of %s: %s; the job was not affected. Free some space, or "
                "choose another place with -o",
-               job->run, strerror(answer.status.failure));
-    if (!fr_run_remove_if_empty(job->run))
-        return (job->inside && !answer.status.has_first_rank) || summarise(job->run);
-    if (!explained && !answer.status.failure)
+               run, strerror(answer.status.failure));
+    if (answer.status.has_lost_events)
+        fr_say("the collector fell behind, so some events were dropped");
+    bool has_file = answer.status.has_events && !answer.status.failure,
+         has_run = has_file || !fr_run_remove_if_empty(run);
+    explained |= *gaps || answer.status.failure;
+    if (!has_file)
+        keep_gaps(job, gaps, has_run);
+    if (has_run)
+        return (job->inside && !answer.status.has_first_rank) || summarise(run);
+    if (!explained)
         fr_say("nothing was recorded, and no run is kept: no process that can be recorded ran; "
-               "`forerun "
-               "doctor %s` checks the program",
-               fr_is_launcher(job->program[0]) ? "PROGRAM" : job->program[0]);
+               "`forerun doctor %s` checks the program",
+               fr_program_kind_of(job->program) == FR_PROGRAM_LAUNCHER ? "PROGRAM"
+                                                                       : job->program[0]);
     return false;
 }
 
-static void store_outcome(const recording *job, int status, int64_t length_ns)
+static void store_outcome(const recording *job, const fr_child_end *end, int64_t length_ns)
 {
-    int64_t since_s = (fr_clock_ns(CLOCK_REALTIME) - length_ns) / (1000 * FR_MS);
+    int64_t since_s = (fr_clock_ns(CLOCK_REALTIME) - length_ns) / FR_SECOND;
     fr_bytes records = {0};
-    fr_record_put(
-        &records, FR_RECORD_OUTCOME,
-        FR_NUMBERS((uint64_t)status, (uint64_t)length_ns, fr_slurm_joules(job->inside, since_s)),
-        FR_NOTHING);
-    void (*on_limit)(int) = signal(SIGXFSZ, SIG_IGN);
-    fr_run_add_outcome(job->run, job->key, &records);
-    signal(SIGXFSZ, on_limit);
-    free(records.at);
+    fr_record_put(&records, FR_RECORD_OUTCOME,
+                  FR_NUMBERS((uint64_t)end->status, (uint64_t)length_ns,
+                             fr_slurm_joules(job->inside, since_s), (uint64_t)end->signal),
+                  FR_NOTHING);
+    add_to_job(job, 1, &records);
+}
+
+/* Returns the command's status. Leaves job->watch.run NULL if nothing was recorded. */
+static int run_command(recording *job, const char *path, bool explained)
+{
+    int64_t begin_ns = fr_now_ns();
+    fr_child_end end =
+        fr_run_child(path, job->request->command, job->inside, job->watch.link.socket);
+    if (job->watch.run && job->speaks)
+        store_outcome(job, &end, fr_now_ns() - begin_ns);
+    if (end.failure)
+        fr_say("cannot run %s: %s; check that it runs without Forerun", path,
+               strerror(end.failure));
+    if (job->watch.run && !finish_recording(job, &end, explained || end.failure)) {
+        free(job->watch.run);
+        job->watch.run = NULL;
+    }
+    fr_child_release_signals(&end);
+    return end.status;
 }
 
 int fr_record_job(fr_record_request *request, char **run)
 {
     char *const *command = request->command;
-    recording job = {
-        .request = request, .program = command + fr_find_program_word(command), .collector = -1};
-    job.inside = fr_is_inside_launcher() && !fr_is_launcher(command[0]);
-    job.speaks = !job.inside || fr_is_first_rank();
-    job.key = job.inside ? fr_launch_key() : fr_random_key();
+    recording job = {.request = request,
+                     .program = command + fr_find_program_word(command),
+                     .watch.link = FR_NO_LINK};
+    job.inside = fr_is_inside_launcher() && fr_program_kind_of(command) != FR_PROGRAM_LAUNCHER;
+    job.speaks = !job.inside || fr_launcher_rank() == 0;
     char *path = fr_program_locate(command[0], job.inside);
-    int status = path ? 0 : fr_refuse_program(command[0]), failure = 0;
-    bool explained = path && warn_of_obstacle(&job);
+    int status = path ? 0 : fr_refuse_program(command[0]);
+    bool explained = path && inspect_program(&job);
     fr_error err;
-    if (path && start_recording(&job, &request->records, &err) != 0) {
+    int failure = path ? start_recording(&job, &err) : 0;
+    if (failure) {
         /* A job that has waited in a queue must not be lost, nor one rank of a running one. */
-        status = fr_batch_job() || job.inside ? 0 : FR_EXIT_CANNOT_RECORD;
-        fr_say("%s%s", err.text, status ? "" : ". The job runs unrecorded");
+        bool stops = failure == FR_WATCH_NO_RUN && !fr_is_batch_job() && !job.inside;
+        status = stops ? FR_EXIT_CANNOT_RECORD : 0;
+        fr_say("%s%s", err.text, stops ? "" : ". The job runs unrecorded");
     }
-    int64_t begin_ns = fr_now_ns();
-    if (!status)
-        status = fr_run_child(path, command, job.inside, &failure);
-    if (job.collector >= 0 && job.speaks)
-        store_outcome(&job, status, fr_now_ns() - begin_ns);
-    if (failure)
-        fr_say("cannot run %s: %s; check that it runs without Forerun", path, strerror(failure));
-    if (job.collector < 0 || !finish_recording(&job, explained || failure)) {
-        free(job.run);
-        job.run = NULL;
+    if (!status) {
+        check_sampler(&job);
+        status = run_command(&job, path, explained);
     }
-    *run = job.run;
+    *run = job.watch.run;
+    free(job.watch.absolute);
     free(path);
     free(request->records.at);
     return status;
@@ -228,7 +299,9 @@ static const fr_option options[] = {
                "simulates it: 200Hz:1ms. "
                "May be repeated."},
     [SEED] = {"seed", 0, "N", "Draw the noise from this seed; by default 0."},
-    [FORCE] = {"force", 0, NULL, "Replace a run of the same name. Nothing else is ever replaced."},
+    [FORCE] = {"force", 0, NULL,
+               "Replace a run of the same name, unless it is still being recorded. Nothing else is "
+               "ever replaced."},
     {0},
 };
 
@@ -249,6 +322,13 @@ int fr_read_sampler(const fr_command *command, const char *value, fr_record_requ
         return fr_usage_error(command, "--sample takes auto, perf, timer or off, not `%s`", value);
     request->sampler = value;
     return 0;
+}
+
+void fr_record_add_parameter(fr_record_request *request, const char *name, const char *value)
+{
+    char *stored = fr_value_to_store(name, value);
+    fr_record_put(&request->records, FR_RECORD_PARAMETER, FR_NOTHING, FR_TEXTS(name, stored));
+    free(stored);
 }
 
 static int read_option(const fr_command *command, const fr_given_option *given,
@@ -281,8 +361,7 @@ static int read_option(const fr_command *command, const fr_given_option *given,
             return fr_usage_error(
                 command, "--param needs a name and a value, such as n=1000, not `%s`", value);
         char *name = fr_format("%.*s", length, value);
-        fr_record_put(&request->records, FR_RECORD_PARAMETER, FR_NOTHING,
-                      FR_TEXTS(name, value + length + 1));
+        fr_record_add_parameter(request, name, value + length + 1);
         free(name);
     }
     return 0;

@@ -20,6 +20,7 @@ typedef struct {
  * nothing was recorded. */
 int fr_record_job(fr_record_request *request, char **run);
 
+void fr_record_add_parameter(fr_record_request *request, const char *name, const char *value);
 /* Both return 0, or the status of a usage error. */
 int fr_read_budget(const fr_command *command, const char *value, fr_record_request *request);
 int fr_read_sampler(const fr_command *command, const char *value, fr_record_request *request);

@@ -69,7 +69,7 @@ static int read_options(const fr_arguments *arguments, fr_sweep *sweep)
     fr_error err;
     if (fr_sweep_grid_check_command(&sweep->grid, arguments->operands, &err) != 0)
         return fr_usage_error(command, "%s", err.text);
-    if (fr_is_inside_launcher() && !fr_is_launcher(arguments->operands[0]))
+    if (fr_is_inside_launcher() && fr_program_kind_of(arguments->operands) != FR_PROGRAM_LAUNCHER)
         return fr_usage_error(command, "each rank would run the whole sweep; put the launcher "
                                        "after `forerun sweep ... --`");
     char *stray = fr_sweep_grid_stray_name(&sweep->grid, arguments->operands);

@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/sweep.h"
 #include "format/directory.h"
+#include "launch/secrets.h"
 #include "views/json.h"
 
 enum { PROGRESS_WIDTH = 78 };
@@ -90,22 +91,26 @@ void fr_sweep_show_run(const fr_sweep *sweep, const fr_sweep_run *run)
     free(label);
 }
 
+static fr_words shown_command(const fr_sweep *sweep, const fr_sweep_run *run)
+{
+    char **command = fr_sweep_grid_command(&sweep->grid, run->point, sweep->settings.command);
+    fr_words words = fr_words_hide(command, FR_HIDE_SECRETS);
+    fr_sweep_grid_command_free(command);
+    return words;
+}
+
 void fr_sweep_show_plan(const fr_sweep *sweep)
 {
     for (size_t i = 0; i < sweep->runs.count; i++) {
         if (sweep->runs.at[i].state != FR_SWEEP_PENDING)
             continue;
-        char **words =
-            fr_sweep_grid_command(&sweep->grid, sweep->runs.at[i].point, sweep->settings.command);
-        size_t count = 0;
-        while (words[count])
-            count++;
-        char *command = fr_text_command((const char *const *)words, count),
+        fr_words words = shown_command(sweep, &sweep->runs.at[i]);
+        char *command = fr_text_command((const char *const *)words.at, words.count),
              *printable = fr_text_printable(command);
         puts(printable);
         free(printable);
         free(command);
-        fr_sweep_grid_command_free(words);
+        fr_words_free(&words);
     }
     fflush(stdout);
     fr_say("%s to record, and %zu kept",
@@ -174,16 +179,18 @@ static void add_run(json_t *row, const fr_sweep *sweep, const fr_sweep_run *run)
 {
     static const char *const states[] = {"pending", "kept", "recorded", "failed"};
     json_t *parameters = fr_json_add_object(row, "parameters");
-    for (size_t axis = 0; axis < sweep->grid.axes.count; axis++)
-        fr_json_set(
-            parameters, sweep->grid.axes.at[axis].name,
-            fr_json_text(fr_text_printable(fr_sweep_grid_value(&sweep->grid, run->point, axis))));
+    for (size_t axis = 0; axis < sweep->grid.axes.count; axis++) {
+        char *value = fr_sweep_grid_stored_value(&sweep->grid, run->point, axis);
+        fr_json_set(parameters, sweep->grid.axes.at[axis].name,
+                    fr_json_text(fr_text_printable(value)));
+        free(value);
+    }
     fr_json_set(row, "repetition", fr_json_count(run->repetition));
-    char **words = fr_sweep_grid_command(&sweep->grid, run->point, sweep->settings.command);
+    fr_words words = shown_command(sweep, run);
     json_t *command = fr_json_add_array(row, "command");
-    for (char **word = words; *word; word++)
-        json_array_append_new(command, fr_json_text(fr_text_printable(*word)));
-    fr_sweep_grid_command_free(words);
+    for (size_t i = 0; i < words.count; i++)
+        json_array_append_new(command, fr_json_text(fr_text_printable(words.at[i])));
+    fr_words_free(&words);
     bool has_run = run->state == FR_SWEEP_RECORDED || run->state == FR_SWEEP_FAILED;
     const char *suffix = run->state == FR_SWEEP_FAILED ? FR_FAILED_SUFFIX : FR_RUN_SUFFIX;
     fr_json_set(row, "state", json_string(states[run->state]));

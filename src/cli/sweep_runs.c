@@ -8,13 +8,14 @@
 #include "cli/sweep.h"
 #include "findings/report.h"
 #include "format/directory.h"
-#include "format/record.h"
+#include "launch/program.h"
 #include "launch/worker.h"
 
 typedef struct {
     const fr_sweep *sweep;
     fr_sweep_run *run;
     int64_t begin_ns;
+    int64_t sweep_wall_ns; /* when the sweep began */
 } attempt;
 
 /* `record` expands %j. */
@@ -28,13 +29,43 @@ static char *partial_pattern(const char *stem)
     return pattern;
 }
 
+/* The system's programs and libraries change with its updates, which are no rebuild. */
+static void note_program(const attempt *now, const char *path)
+{
+    if (path && *path && !fr_name_fits(path, "/{usr/bin,usr/sbin,usr/lib*,bin,sbin,lib*}/*") &&
+        fr_library_kind_of(path) != FR_LIBRARY_FORERUN)
+        fr_sweep_note_program(now->sweep->folder, path, now->sweep_wall_ns);
+}
+
+/* Those that ran, their libraries, and the scripts that the command names. */
+static void note_programs(const attempt *now, const fr_source *source, char *const *command)
+{
+    for (size_t i = 0; i < source->processes.count; i++)
+        if (!i || source->processes.at[i].program != source->processes.at[i - 1].program)
+            note_program(now, fr_name(source, source->processes.at[i].program));
+    for (size_t i = 0; i < source->builds.size; i++)
+        if (source->builds.entries[i].value)
+            note_program(now, fr_name(source, (uint32_t)source->builds.entries[i].key));
+    for (; *command; command++) {
+        char *path = fr_name_fits(*command, "*.{py,sh,jl,R,pl,js,jar}")
+                         ? fr_copy_text(*command)
+                         : fr_program_locate(*command, true);
+        note_program(now, path);
+        free(path);
+    }
+}
+
 /* What `fit` would leave out is no success: a script may hide that its job has crashed. */
-static bool is_whole(const char *path)
+static bool accept_run(const attempt *now, const char *path, char *const *command)
 {
     fr_trace *trace = fr_load_run(path, 0, (fr_window){0});
     bool whole = trace && fr_trace_is_complete(trace);
-    if (trace && !whole)
-        fr_say("the run is incomplete: a process did not end well, or events were lost");
+    if (whole)
+        note_programs(now, trace->source, command);
+    else if (trace)
+        fr_say("the run is incomplete: %s",
+               trace->source->gaps.count ? fr_name(trace->source, trace->source->gaps.at[0])
+                                         : "a process did not end well, or events were lost");
     fr_trace_free(trace);
     return whole;
 }
@@ -49,11 +80,10 @@ static int record(void *context)
     request.command = command;
     request.output = output;
     for (size_t axis = 0; axis < grid->axes.count; axis++)
-        fr_record_put(
-            &request.records, FR_RECORD_PARAMETER, FR_NOTHING,
-            FR_TEXTS(grid->axes.at[axis].name, fr_sweep_grid_value(grid, now->run->point, axis)));
+        fr_record_add_parameter(&request, grid->axes.at[axis].name,
+                                fr_sweep_grid_value(grid, now->run->point, axis));
     int status = fr_record_job(&request, &path);
-    if (status == 0 && !(path && is_whole(path)))
+    if (status == 0 && !(path && accept_run(now, path, command)))
         status = FR_EXIT_CANNOT_RECORD;
     fr_sweep_grid_command_free(command);
     free(output);
@@ -68,12 +98,13 @@ static void tick(void *context)
 }
 
 /* A run that is interrupted stays pending, even if its program makes an orderly exit. */
-static int record_run(const fr_sweep *sweep, fr_sweep_run *run, fr_workers *workers, fr_error *err)
+static int record_run(const fr_sweep *sweep, fr_sweep_run *run, fr_workers *workers,
+                      int64_t sweep_wall_ns, fr_error *err)
 {
     int log = fr_sweep_prepare(run->stem, err);
     if (log < 0)
         return -1;
-    attempt now = {sweep, run, fr_now_ns()};
+    attempt now = {sweep, run, fr_now_ns(), sweep_wall_ns};
     int status = fr_workers_run(workers, &(fr_assignment){record, tick, &now, log}),
         failure = errno;
     close(log);
@@ -97,10 +128,11 @@ int fr_sweep_record(fr_sweep *sweep)
 {
     fr_workers workers = fr_workers_begin();
     fr_error err;
+    int64_t wall_ns = fr_clock_ns(CLOCK_REALTIME_COARSE);
     int result = 0;
     for (size_t i = 0; result == 0 && i < sweep->runs.count; i++)
         if (sweep->runs.at[i].state == FR_SWEEP_PENDING && !fr_workers_are_stopped(&workers))
-            result = record_run(sweep, &sweep->runs.at[i], &workers, &err);
+            result = record_run(sweep, &sweep->runs.at[i], &workers, wall_ns, &err);
     fr_workers_end(&workers);
     if (result != 0)
         fr_say("%s", err.text);

@@ -10,6 +10,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "format/link.h"
+#include "format/names.h"
 
 typedef struct {
     uint64_t begin, end;
@@ -119,10 +121,9 @@ static bool find_segment(const fr_binary *binary, GElf_Word type, uint64_t offse
 /* Their lines help nobody, and unpacking them would take a tenth of a second from the job. */
 static bool is_runtime(const char *path)
 {
-    static const char *const prefixes[] = {
-        "libc.so",    "libm.so",   "libmvec.so", "ld-linux",
-        "libpthread", "libstdc++", "libgcc_s",   "libforerun-recorder"};
-    return fr_text_starts_with_any(fr_text_basename(path), prefixes, FR_COUNT(prefixes));
+    fr_library_kind kind = fr_library_kind_of(path);
+    return kind == FR_LIBRARY_C || kind == FR_LIBRARY_LANGUAGE ||
+           strcmp(fr_text_basename(path), FR_RECORDER_FILE) == 0;
 }
 
 fr_binary *fr_binary_open(int fd, const char *path)

@@ -61,6 +61,8 @@ static void define_site(fr_tracked_process *process, fr_tracked_thread *thread,
     for (; count < FR_MAX_STACK && site.frames[count]; count++)
         places[count] = fr_places_find(process->places, &process->space, site.frames[count] - 1);
     unsigned class = staged->slot.detail < FR_CLASS_COUNT ? staged->slot.detail : FR_CLASS_LOCAL;
+    for (uint32_t i = 0; i < count && fr_is_mpi_class(class); i++)
+        fr_address_note_mpi_caller(&process->space, site.frames[i]);
     uint32_t id = fr_output_site(process->output, site.name, class, places, count);
     uint16_t number = (uint16_t)staged->slot.id;
     FR_EXTEND(thread->sites, (size_t)number + 1);
@@ -95,6 +97,22 @@ static void write_samples(fr_tracked_process *process, fr_tracked_thread *thread
     for (const fr_raw_sample *sample; (sample = sample_before(&thread->feed, until_ns));)
         if (sample->ns >= thread->last_ns && !process->paused)
             write_sample(process, thread, sample);
+}
+
+/* Passes the samples inside a call. MPI_Finalize first runs the program's callbacks, and so begins
+ * only after the last sample in those. */
+static void pass_samples(fr_tracked_process *process, fr_tracked_thread *thread, uint32_t number,
+                         int64_t until_ns)
+{
+    uint32_t site = fr_known_site(thread, number);
+    bool finalizes = site && (site - 1) & 1 && process->rank >= 0 && !process->paused;
+    for (const fr_raw_sample *sample; (sample = sample_before(&thread->feed, until_ns));) {
+        if (finalizes && sample->ns >= thread->last_ns &&
+            fr_address_is_in_mpi_caller(&process->space, sample->address)) {
+            write_sample(process, thread, sample);
+            thread->last_ns = sample->ns;
+        }
+    }
 }
 
 static void write_usage(fr_tracked_process *process, fr_tracked_thread *thread, const fr_slot *slot,
@@ -284,6 +302,10 @@ static void take_timed_record(fr_tracked_process *process, fr_tracked_thread *th
     event.end_ns = to_ns(process, thread, last->slot.time.end, event.begin_ns);
     fr_tracked_keep_budget(process, event.begin_ns);
     write_samples(process, thread, event.begin_ns);
+    if (last->slot.type == FR_SLOT_CALL) {
+        pass_samples(process, thread, last->slot.id, event.end_ns);
+        event.begin_ns = fr_max(event.begin_ns, thread->last_ns);
+    }
     process->translator.ops.count = 0;
     int32_t level = -1;
     uint64_t more_polls = 0;
@@ -377,8 +399,9 @@ void fr_tracked_catch_up(fr_tracked_process *process, fr_tracked_thread *thread,
         while (sample_before(&thread->feed, polled_ns))
             continue;
         write_samples(process, thread, since_ns);
-        while (call.since && sample_before(&thread->feed, now_ns))
-            continue;
+        if (call.since)
+            pass_samples(process, thread, call.site, now_ns);
+        since_ns = fr_max(since_ns, thread->last_ns);
     }
     if (pending_after_ns < 0)
         return;

@@ -16,21 +16,10 @@
 
 enum { MAX_RECORD_SLOTS = 1 << 22, MAX_RECORD_DATA = 1 << 26, RELEASE_EVERY = 1 << 10 };
 
-static size_t ring_bytes(const fr_feed *feed)
-{
-    return sizeof(fr_ring) + feed->slot_count * sizeof(fr_slot);
-}
-
-static void announce(_Atomic uint32_t *word, uint32_t value)
-{
-    *word = value;
-    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
-}
-
-static void *map_shared(int fd, size_t size)
+static void *map_shared(int fd, off_t offset, size_t size)
 {
     void *memory =
-        fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
     return memory == MAP_FAILED ? NULL : memory;
 }
 
@@ -46,7 +35,7 @@ static void open_perf(fr_feed *feed, int event, int stack_event, const fr_sample
     for (size_t bytes = FR_PERF_RING_BYTES; bytes >= FR_PERF_RING_BYTES / 4 && !feed->perf;
          bytes /= 4) {
         feed->perf_bytes = (size_t)getpagesize() + bytes;
-        feed->perf = map_shared(event, feed->perf_bytes);
+        feed->perf = map_shared(event, 0, feed->perf_bytes);
     }
     ioctl(event, PERF_EVENT_IOC_PERIOD, &rate->period_ns);
     if (feed->perf && feed->perf_bytes > FR_PERF_RING_BYTES && is_perf_event(stack_event) &&
@@ -59,24 +48,28 @@ static void open_perf(fr_feed *feed, int event, int stack_event, const fr_sample
 bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[FR_LINK_FDS],
                   const fr_sample_rate *rate, bool can_write)
 {
-    *feed = (fr_feed){.slot_count = hello->thread.slot_count,
+    *feed = (fr_feed){.slot_count = FR_RING_FIRST_SLOTS,
+                      .most_slots = hello->thread.most_slots,
                       .stack_event = -1,
                       .perf_offset_ns = rate->offset_ns};
     struct stat status;
     int seals = fcntl(fds[0], F_GET_SEALS);
     /* Without the seal, the other side could shrink the memory under us. */
-    if (!feed->slot_count || feed->slot_count & (feed->slot_count - 1) || seals < 0 ||
-        !(seals & F_SEAL_SHRINK) || fstat(fds[0], &status) != 0 ||
-        (size_t)status.st_size < ring_bytes(feed))
+    if (feed->most_slots < feed->slot_count || seals < 0 || !(seals & F_SEAL_SHRINK) ||
+        fstat(fds[0], &status) != 0 ||
+        (size_t)status.st_size < FR_RING_SLOTS_OFFSET + feed->most_slots * sizeof(fr_slot) ||
+        !(feed->ring = map_shared(fds[0], 0, sizeof *feed->ring)))
         return false;
-    feed->ring = map_shared(fds[0], ring_bytes(feed));
-    if (!feed->ring)
+    feed->slots = map_shared(fds[0], FR_RING_SLOTS_OFFSET, feed->slot_count * sizeof(fr_slot));
+    if (!feed->slots) {
+        munmap(feed->ring, sizeof *feed->ring);
         return false;
+    }
     if (is_perf_event(fds[1]))
         open_perf(feed, fds[1], fds[2], rate);
-    announce(&feed->ring->state, !can_write   ? FR_RING_UNWRITABLE
-                                 : feed->perf ? FR_RING_ACCEPTED
-                                              : FR_RING_ACCEPTED_WITHOUT_PERF);
+    feed->ring->state = !can_write   ? FR_RING_UNWRITABLE
+                        : feed->perf ? FR_RING_ACCEPTED
+                                     : FR_RING_ACCEPTED_WITHOUT_PERF;
     return true;
 }
 
@@ -134,10 +127,27 @@ static void fetch_timer_samples(fr_feed *feed)
     ring->sample_tail = head;
 }
 
+static void follow_growth(fr_feed *feed)
+{
+    fr_ring_shape shape = feed->ring->shape;
+    if (shape.count <= feed->slot_count || shape.count > feed->most_slots ||
+        shape.count & (shape.count - 1))
+        return;
+    void *slots = mremap(feed->slots, feed->slot_count * sizeof(fr_slot),
+                         shape.count * sizeof(fr_slot), MREMAP_MAYMOVE);
+    feed->broken |= slots == MAP_FAILED;
+    if (slots == MAP_FAILED)
+        return;
+    feed->slots = slots;
+    feed->base = shape.base;
+    feed->slot_count = shape.count;
+}
+
 void fr_feed_look(fr_feed *feed)
 {
     /* The head first: every sample from before its records has then arrived. */
     uint64_t head = atomic_load_explicit(&feed->ring->head, memory_order_acquire);
+    follow_growth(feed);
     feed->broken |= head - feed->tail > feed->slot_count;
     feed->head = feed->broken ? feed->tail : head;
     for (size_t i = 0; i < feed->next_sample; i++)
@@ -175,10 +185,10 @@ const fr_staged_slot *fr_feed_peek(fr_feed *feed)
             atomic_store_explicit(&feed->ring->tail, feed->tail, memory_order_release);
         if (ended)
             return NULL;
-        __builtin_prefetch(&feed->ring->slots[(feed->tail + 32) & (feed->slot_count - 1)]);
+        __builtin_prefetch(&feed->slots[fr_feed_index(feed, feed->tail + 32)]);
         FR_RESERVE(feed->record, feed->record.count + 1);
         fr_staged_slot *staged = &feed->record.at[feed->record.count];
-        staged->slot = feed->ring->slots[feed->tail++ & (feed->slot_count - 1)];
+        staged->slot = feed->slots[fr_feed_index(feed, feed->tail++)];
         if (staged->slot.type == FR_SLOT_DATA) {
             stage_data(feed, &staged->slot);
             continue;
@@ -202,7 +212,7 @@ static bool is_caught_up(const fr_feed *feed, bool polling)
     if (feed->record.count || head - feed->tail > (polling ? feed->slot_count : 0))
         return false;
     for (uint64_t at = feed->tail; at != head; at++) {
-        uint8_t type = feed->ring->slots[at & (feed->slot_count - 1)].type;
+        uint8_t type = feed->slots[fr_feed_index(feed, at)].type;
         if (type != FR_SLOT_POLLS && type != FR_SLOT_MORE_POLLS && type != FR_SLOT_USAGE)
             return false;
     }
@@ -223,15 +233,20 @@ bool fr_feed_current_call(const fr_feed *feed, fr_ring_call *call, uint64_t *req
     return steady && is_caught_up(feed, call->polled != 0);
 }
 
-void fr_feed_acknowledge_sync(fr_feed *feed)
+void fr_ring_acknowledge(fr_ring *ring)
 {
-    announce(&feed->ring->syncs, feed->ring->syncs + 1);
+    ring->syncs++;
+    syscall(SYS_futex, &ring->syncs, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+void fr_ring_close(fr_ring *ring)
+{
+    munmap(ring, sizeof *ring);
 }
 
 void fr_feed_close(fr_feed *feed)
 {
-    announce(&feed->ring->state, FR_RING_CLOSED);
-    munmap(feed->ring, ring_bytes(feed));
+    munmap(feed->slots, feed->slot_count * sizeof(fr_slot));
     if (feed->perf)
         munmap(feed->perf, feed->perf_bytes);
     if (feed->stack_event >= 0)

@@ -20,7 +20,9 @@ typedef struct {
 
 typedef struct {
     fr_ring *ring;
-    uint64_t slot_count, head, tail;
+    fr_slot *slots;
+    uint64_t base, slot_count, most_slots; /* see fr_ring_shape */
+    uint64_t head, tail;
     void *perf; /* NULL without a perf event */
     size_t perf_bytes;
     int stack_event; /* writes to the same memory; or -1 */
@@ -37,6 +39,11 @@ typedef struct {
     uint64_t lost_samples;
 } fr_feed;
 
+static inline size_t fr_feed_index(const fr_feed *feed, uint64_t position)
+{
+    return (position - feed->base) & (feed->slot_count - 1);
+}
+
 /* Maps what a thread has sent, and answers it. Borrows the descriptors. */
 bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[FR_LINK_FDS],
                   const fr_sample_rate *rate, bool can_write);
@@ -48,7 +55,10 @@ const fr_staged_slot *fr_feed_peek(fr_feed *feed);
 void fr_feed_consume(fr_feed *feed);
 /* Copies the call that the thread is in. Returns false if the feed has not caught up with it. */
 bool fr_feed_current_call(const fr_feed *feed, fr_ring_call *call, uint64_t *requests);
-void fr_feed_acknowledge_sync(fr_feed *feed);
+/* Leaves the `ring` itself mapped, for fr_ring_close. */
 void fr_feed_close(fr_feed *feed);
+
+void fr_ring_acknowledge(fr_ring *ring);
+void fr_ring_close(fr_ring *ring);
 
 #endif

@@ -56,6 +56,12 @@ pid_t fr_parent_of(pid_t pid)
     return read_stat(pid, fields) ? (pid_t)fields[PARENT] : 0;
 }
 
+uint64_t fr_user_ticks_of(pid_t pid)
+{
+    uint64_t fields[STAT_FIELDS];
+    return read_stat(pid, fields) ? fields[USER_TICKS] : 0;
+}
+
 /* The kernel states these for living threads alone, so the sums may fall when one ends. */
 static void count_switches(fr_tracked_process *process, uint64_t *counters)
 {

@@ -100,7 +100,9 @@ void fr_output_scope(fr_output *output, uint64_t scope, const uint32_t *members,
 
 void fr_output_write_records(fr_output *output)
 {
-    if (output->writer && output->records.count)
+    if (!output->writer)
+        return;
+    if (output->records.count)
         fr_chunk_write(output->writer,
                        (fr_chunk_header){.type = FR_CHUNK_RECORDS, .serial = output->serial++},
                        &output->records);
@@ -194,6 +196,7 @@ void fr_output_close(fr_output *output)
     free(output->totals.at);
     free(output->records.at);
     fr_catalog_free(&output->catalog);
+    fr_index_free(&output->gaps.texts);
     fr_index_free(&output->names);
     fr_index_free(&output->sites);
     fr_index_free(&output->scopes);

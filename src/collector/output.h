@@ -4,6 +4,7 @@
 
 #include "base/index.h"
 #include "collector/budget.h"
+#include "collector/gaps.h"
 #include "collector/meter.h"
 #include "collector/rate.h"
 #include "collector/totals.h"
@@ -23,6 +24,7 @@ typedef struct {
     uint32_t serial, process_count;
     fr_index names, sites, scopes, groups;
 
+    fr_gaps gaps;
     fr_catalog catalog;
     fr_sample_rate rate;
     fr_meter *meter; /* NULL until the file is open */
@@ -42,6 +44,11 @@ typedef struct {
 void fr_output_init(fr_output *output, const char *run, uint64_t key);
 /* Creates the file if that has not been done. After a failure, what is written is discarded. */
 void fr_output_open(fr_output *output);
+
+static inline void fr_output_gap(fr_output *output, fr_gap gap, const char *detail)
+{
+    fr_gaps_add(&output->gaps, &output->records, gap, detail);
+}
 
 /* Reads the clocks. Only ticks from before this moment can be converted. */
 void fr_output_read_clocks(fr_output *output);

@@ -3,8 +3,11 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "format/host.h"
+#include "base/text.h"
+#include "format/names.h"
 
 enum { OFFSET_BITS = 44, DEEPEST_STACK = 128, MOST_FRAMES = 1 << 16 };
 
@@ -19,7 +22,8 @@ static bool parse_mapping(fr_address_space *space, char *line, fr_mapping *mappi
     line += strcspn(line, "/[\n");
     line[strcspn(line, "\n")] = '\0';
     mapping->path = fr_index_add_text(&space->paths, line);
-    mapping->is_mpi = fr_is_runtime_library(line);
+    if (mapping->path == space->files.count)
+        FR_PUSH(space->files, (fr_mapped_file){.kind = fr_library_kind_of(line)});
     return true;
 }
 
@@ -56,15 +60,35 @@ static fr_mapping *find_mapping(const fr_address_space *space, uint64_t address)
                                  : NULL;
 }
 
-bool fr_address_is_in_mpi(const fr_address_space *space, uint64_t address)
+static fr_mapped_file *file_at(const fr_address_space *space, uint64_t address)
 {
     const fr_mapping *mapping = find_mapping(space, address);
-    return mapping && mapping->is_mpi;
+    return mapping ? &space->files.at[mapping->path] : NULL;
+}
+
+bool fr_address_is_in_mpi(const fr_address_space *space, uint64_t address)
+{
+    const fr_mapped_file *file = file_at(space, address);
+    return file && fr_is_runtime_kind(file->kind);
+}
+
+void fr_address_note_mpi_caller(fr_address_space *space, uint64_t address)
+{
+    fr_mapped_file *file = file_at(space, address);
+    if (file)
+        file->calls_mpi = fr_may_be_users_kind(file->kind);
+}
+
+bool fr_address_is_in_mpi_caller(const fr_address_space *space, uint64_t address)
+{
+    const fr_mapped_file *file = file_at(space, address);
+    return file && file->calls_mpi;
 }
 
 void fr_address_space_free(fr_address_space *space)
 {
     free(space->mappings.at);
+    free(space->files.at);
     fr_index_free(&space->paths);
 }
 
@@ -86,11 +110,20 @@ static uint32_t module_of(fr_places *places, const fr_address_space *space, fr_m
     const char *path = fr_index_key(&space->paths, mapping->path);
     if (!*path)
         return 0;
+    /* A plug-in may be built anew under its old name, and loaded again. */
+    struct stat status = {0};
+    int fd = open_module(space->pid, path);
+    fstat(fd, &status);
+    char *key = fr_format("%lx %lx %lx %s", (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                          (long)status.st_size, path);
     size_t known = places->modules.count;
-    uint32_t id = fr_index_add_text(&places->modules, path);
+    uint32_t id = fr_index_add_text(&places->modules, key);
+    free(key);
     if (id == known) {
         fr_record_put(&places->output->records, FR_RECORD_MODULE, FR_NUMBERS(id), FR_TEXTS(path));
-        fr_symbols_add_module(places->symbols, open_module(space->pid, path), path);
+        fr_symbols_add_module(places->symbols, fd, path);
+    } else if (fd >= 0) {
+        close(fd);
     }
     return mapping->module = id + 1;
 }
@@ -119,34 +152,60 @@ uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t add
     return id;
 }
 
-static uint64_t find_caller(fr_places *places, const fr_address_space *space, uint64_t address,
-                            const fr_ring_stack *stack, fr_registers *registers)
+/* NULL for code that lies in no file. */
+static const fr_module_code *code_of(fr_places *places, const fr_address_space *space,
+                                     fr_mapping *mapping)
 {
-    fr_mapping *mapping = find_mapping(space, address);
     uint32_t module = mapping ? module_of(places, space, mapping) : 0;
     if (!module)
-        return 0;
-    FR_EXTEND(places->tables, module);
-    fr_unwind_table **table = &places->tables.at[module - 1];
-    if (!*table)
-        *table = fr_unwind_table_open(
-            open_module(space->pid, fr_index_key(&space->paths, mapping->path)));
-    uint64_t caller =
-        fr_unwind_step(*table, address - mapping->begin + mapping->offset, stack, registers);
-    return find_mapping(space, caller) ? caller : 0;
+        return NULL;
+    FR_EXTEND(places->code, module);
+    fr_module_code *code = &places->code.at[module - 1];
+    if (!code->table) {
+        const char *path = fr_index_key(&space->paths, mapping->path);
+        code->table = fr_unwind_table_open(open_module(space->pid, path));
+        /* MPI may also be linked into the program. */
+        if (space->files.at[mapping->path].kind == FR_LIBRARY_MPI || !strstr(path, ".so"))
+            code->mpi = fr_mpi_code_read(open_module(space->pid, path));
+    }
+    return code;
+}
+
+/* Returns the number of callers. */
+static size_t find_callers(fr_places *places, const fr_address_space *space, uint64_t address,
+                           const fr_ring_stack *stack, uint64_t callers[DEEPEST_STACK])
+{
+    fr_registers registers = stack->registers;
+    const fr_mapping *bypasser = NULL;
+    size_t depth = 0;
+    fr_mapping *mapping = find_mapping(space, address);
+    for (const fr_module_code *code;
+         depth < DEEPEST_STACK && (code = code_of(places, space, mapping));) {
+        uint64_t offset = address - mapping->begin + mapping->offset;
+        /* A return address belongs to the line after the call. */
+        address = fr_unwind_step(code->table, offset, stack, &registers) - 1;
+        if (!(mapping = find_mapping(space, address)))
+            break;
+        callers[depth++] = address;
+        fr_library_kind kind = space->files.at[mapping->path].kind;
+        if (kind == FR_LIBRARY_FORERUN)
+            bypasser = NULL;
+        else if ((!fr_is_runtime_kind(kind) || kind == FR_LIBRARY_MPI_BINDING) &&
+                 fr_mpi_code_has(&code->mpi, offset))
+            bypasser = mapping;
+    }
+    if (bypasser)
+        fr_output_gap(places->output, FR_GAP_MPI_BYPASSED,
+                      fr_text_basename(fr_index_key(&space->paths, bypasser->path)));
+    return depth;
 }
 
 uint32_t fr_places_unwind(fr_places *places, fr_address_space *space, uint64_t address,
                           fr_ring_stack *stack)
 {
     uint64_t callers[DEEPEST_STACK];
-    size_t depth = 0;
     stack->size = stack->size < FR_STACK_BYTES ? stack->size : FR_STACK_BYTES;
-    /* A return address belongs to the line after the call. */
-    for (fr_registers registers = stack->registers;
-         depth < DEEPEST_STACK &&
-         (address = find_caller(places, space, address, stack, &registers));)
-        callers[depth++] = --address;
+    size_t depth = find_callers(places, space, address, stack, callers);
     uint32_t frame = 0;
     bool has_room =
         places->frames.count < MOST_FRAMES &&
@@ -167,9 +226,11 @@ uint32_t fr_places_unwind(fr_places *places, fr_address_space *space, uint64_t a
 
 void fr_places_finish(fr_places *places)
 {
-    for (size_t i = 0; i < places->tables.count; i++)
-        fr_unwind_table_free(places->tables.at[i]);
-    free((void *)places->tables.at);
+    for (size_t i = 0; i < places->code.count; i++) {
+        fr_unwind_table_free(places->code.at[i].table);
+        free(places->code.at[i].mpi.at);
+    }
+    free(places->code.at);
     free(places->frames.entries);
     fr_symbols_finish(places->symbols, &places->output->records);
     fr_index_free(&places->modules);

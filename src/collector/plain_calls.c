@@ -175,8 +175,8 @@ static inline void take_calls(fr_tracked_process *process, fr_tracked_thread *th
 {
     fr_feed *feed = &thread->feed;
     call_clock clock = clock_for(process, thread);
-    size_t at = feed->tail & (feed->slot_count - 1);
-    const fr_slot *first = &feed->ring->slots[at], *slots = first;
+    size_t at = fr_feed_index(feed, feed->tail);
+    const fr_slot *first = &feed->slots[at], *slots = first;
     const fr_slot *end =
         first + fr_min(fr_min((int64_t)(feed->head - feed->tail), (int64_t)(feed->slot_count - at)),
                        SLOTS_AT_ONCE);
@@ -211,7 +211,7 @@ static inline void take_calls(fr_tracked_process *process, fr_tracked_thread *th
         int64_t ns[2];
         timed = find_timed(slots, end);
         uint32_t site = timed ? fr_known_site(thread, timed->id) : 0;
-        if (!site || !read_times(&clock, timed, clock.last_ns, ns))
+        if (!site || (site - 1) & 1 || !read_times(&clock, timed, clock.last_ns, ns))
             break;
         clock.last_ns = ns[1];
         fr_event call = {

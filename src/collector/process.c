@@ -7,14 +7,18 @@
 #define PENDING_AFTER_NS (50 * FR_MS)
 #define FOOTPRINT_EVERY_NS (900 * FR_MS)
 
-fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid, const fr_tracked_process *ancestor)
+fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid, const char *program,
+                                   fr_ring *first_ring, const fr_tracked_process *ancestor)
 {
     fr_output *output = places->output;
-    fr_output_open(output);
+    /* Its id may be another program's by now. */
+    if (first_ring->has_moved_on)
+        pid = 0;
     fr_output_read_clocks(output);
     fr_tracked_process *process = FR_NEW(fr_tracked_process, 1);
     *process = (fr_tracked_process){.output = output,
                                     .places = places,
+                                    .first_ring = first_ring,
                                     .space.pid = pid,
                                     .translator.scopes.output = output,
                                     .id = output->process_count++,
@@ -24,30 +28,28 @@ fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid, const fr_tracke
                                     .rank = -1};
     process->encoder = fr_encoder_new(output->writer, process->id);
     fr_encoder_route(process->encoder, fr_tracked_writer, process);
-    char link[64], program[PATH_MAX] = "";
+    char link[64], path[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/%d/exe", (int)pid);
-    (void)!readlink(link, program, sizeof program - 1);
+    (void)!readlink(link, path, sizeof path - 1);
     fr_record_put(&output->records, FR_RECORD_PROCESS,
                   FR_NUMBERS(process->id, (uint64_t)pid, ancestor ? ancestor->id + 1 : 0),
-                  FR_TEXTS(program));
+                  FR_TEXTS(*path ? path : program));
     fr_address_space_read(&process->space);
     for (size_t i = 0; i < FR_COUNTERS; i++)
-        process->counters[i] = fr_counter_open(pid, fr_hardware_counters[i]);
+        process->counters[i] = pid ? fr_counter_open(pid, fr_hardware_counters[i]) : -1;
     fr_tracked_note_load(process, true);
     fr_note_host_load(output, !process->id);
     return process;
 }
 
 void fr_tracked_add_thread(fr_tracked_process *process, const fr_link_message *hello,
-                           const int fds[FR_LINK_FDS])
+                           const fr_feed *feed)
 {
     fr_tracked_thread thread = {.id = process->free_ids.count ? FR_LAST(process->free_ids)
                                                               : process->thread_count,
+                                .feed = *feed,
                                 .cpu = FR_NONE,
                                 .uses_counter = hello->thread.uses_counter};
-    if (thread.id >= FR_MAX_THREADS / 2 ||
-        !fr_feed_open(&thread.feed, hello, fds, &process->output->rate, !process->output->failure))
-        return;
     fr_output_read_clocks(process->output);
     thread.last_ns = fr_clamp(hello->thread.begin_ns, 0, process->output->now_ns);
     if (process->free_ids.count)
@@ -67,7 +69,10 @@ static void end_thread(fr_tracked_process *process, fr_tracked_thread *thread, i
                     &(fr_event){.kind = FR_EVENT_THREAD_END,
                                 .begin_ns = fr_max(end_ns, thread->last_ns),
                                 .count = by_itself});
+    process->has_lost_events |= thread->lost_events > 0;
     fr_feed_close(&thread->feed);
+    if (thread->feed.ring != process->first_ring)
+        fr_ring_close(thread->feed.ring);
     if (thread->id)
         FR_PUSH(process->free_ids, thread->id);
     free(thread->sites.at);
@@ -100,10 +105,8 @@ static fr_tracked_thread *next_thread(fr_tracked_process *process)
 
 static void note_sampler(fr_tracked_process *process)
 {
-    const fr_ring *ring = process->threads.count && process->threads.at[0].id == 0
-                              ? process->threads.at[0].feed.ring
-                              : NULL;
-    if (!ring || process->sampler == ring->sampler)
+    const fr_ring *ring = process->first_ring;
+    if (process->sampler == ring->sampler)
         return;
     process->sampler = ring->sampler;
     fr_record_put(
@@ -119,10 +122,16 @@ static void drain(fr_tracked_process *process, int64_t pending_after_ns)
     fr_encoder_limit_chunks(process->encoder, fr_budget_chunk_bytes(&process->output->budget,
                                                                     process->output->local_ranks));
     process->busy.count = 0;
+    process->first_ring->has_asked = false;
     for (uint32_t i = 0; i < process->threads.count; i++) {
         fr_feed_look(&process->threads.at[i].feed);
         FR_PUSH(process->busy, i);
     }
+    /* After the look: a library that was loaded before any of those records is in the new map. */
+    uint32_t unloads = process->first_ring->unloads;
+    if (process->unloads != unloads)
+        fr_address_space_read(&process->space);
+    process->unloads = unloads;
     unsigned taken = 0;
     for (fr_tracked_thread *thread; (thread = next_thread(process));) {
         fr_tracked_take_record(process, thread);
@@ -133,8 +142,8 @@ static void drain(fr_tracked_process *process, int64_t pending_after_ns)
             fr_output_keep_budget(process->output);
     }
     note_sampler(process);
-    for (size_t i = 0; i < 2 && process->threads.count && process->threads.at[0].id == 0; i++)
-        process->other_bytes[i] = process->threads.at[0].feed.ring->other_bytes[i];
+    for (size_t i = 0; i < 2; i++)
+        process->other_bytes[i] = process->first_ring->other_bytes[i];
     fr_output_keep_budget(process->output);
     /* Also a thread that computes or waits for long moves on from slice to slice. */
     if (pending_after_ns > 0)
@@ -171,18 +180,24 @@ void fr_tracked_flush(fr_tracked_process *process)
     }
 }
 
-void fr_tracked_sync(fr_tracked_process *process)
+void fr_tracked_sync(fr_tracked_process *process, int64_t exit_ns)
 {
     fr_output_read_clocks(process->output);
-    process->exit_ns = process->output->now_ns;
+    process->exit_ns =
+        exit_ns ? fr_clamp(exit_ns, 1, process->output->now_ns) : process->output->now_ns;
     fr_tracked_note_footprint(process, true);
     fr_tracked_drain(process);
     fr_tracked_note_load(process, true);
-    for (size_t i = 0; i < process->threads.count; i++)
-        fr_feed_acknowledge_sync(&process->threads.at[i].feed);
+    fr_ring_acknowledge(process->first_ring);
 }
 
-void fr_tracked_finish(fr_tracked_process *process)
+void fr_tracked_prepare_unload(fr_tracked_process *process)
+{
+    fr_tracked_drain(process);
+    fr_ring_acknowledge(process->first_ring);
+}
+
+bool fr_tracked_finish(fr_tracked_process *process)
 {
     drain(process, -1);
     /* How it ended must outlast any further thinning. */
@@ -204,6 +219,10 @@ void fr_tracked_finish(fr_tracked_process *process)
     for (size_t i = 0; i < FR_COUNTERS; i++)
         if (process->counters[i] >= 0)
             close(process->counters[i]);
+    if (process->first_ring->has_moved_on)
+        fr_output_gap(process->output, FR_GAP_STALL, NULL);
+    bool is_whole = !process->has_lost_events;
+    fr_ring_close(process->first_ring);
     fr_encoder_flush(process->encoder);
     fr_encoder_free(process->encoder);
     fr_address_space_free(&process->space);
@@ -214,4 +233,5 @@ void fr_tracked_finish(fr_tracked_process *process)
     free(process->free_ids.at);
     free(process->busy.at);
     free(process);
+    return is_whole;
 }

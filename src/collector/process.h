@@ -37,6 +37,9 @@ typedef struct {
     fr_output *output;
     fr_places *places;
     fr_encoder *encoder;
+    fr_ring *first_ring; /* outlasts its thread */
+    uint32_t unloads; /* as far as `space` knows of them */
+    bool has_lost_events;
     fr_address_space space;
     fr_translator translator;
     FR_VEC(fr_tracked_thread) threads;
@@ -58,20 +61,23 @@ typedef struct {
     uint64_t io_wait_ns, recorded_bytes[2], other_bytes[2], switches[2], living_switches[2];
 } fr_tracked_process;
 
-/* `ancestor` is the nearest one that is recorded, or NULL. */
-fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid,
-                                   const fr_tracked_process *ancestor);
-/* Borrows the descriptors. */
+/* `ancestor` is the nearest one that is recorded, or NULL. `program` stands in if the process has
+ * gone already. */
+fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid, const char *program,
+                                   fr_ring *first_ring, const fr_tracked_process *ancestor);
+/* Takes over the feed. */
 void fr_tracked_add_thread(fr_tracked_process *process, const fr_link_message *hello,
-                           const int fds[FR_LINK_FDS]);
+                           const fr_feed *feed);
 /* Encodes what the threads have written. */
 void fr_tracked_drain(fr_tracked_process *process);
 /* The same, with the calls that the threads are stuck in, and sent to the output. */
 void fr_tracked_flush(fr_tracked_process *process);
-/* Serves FR_LINK_SYNC. */
-void fr_tracked_sync(fr_tracked_process *process);
-/* The process is gone: writes the rest, and releases it. */
-void fr_tracked_finish(fr_tracked_process *process);
+/* Serves FR_LINK_SYNC. The process has ended at `exit_ns`, or for 0 does so now. */
+void fr_tracked_sync(fr_tracked_process *process, int64_t exit_ns);
+/* Serves FR_LINK_UNLOAD. */
+void fr_tracked_prepare_unload(fr_tracked_process *process);
+/* The process is gone: writes the rest, and releases it. Returns false if events were lost. */
+bool fr_tracked_finish(fr_tracked_process *process);
 
 static inline uint32_t fr_known_site(const fr_tracked_thread *thread, uint32_t number)
 {
@@ -92,8 +98,9 @@ void fr_tracked_note_footprint(fr_tracked_process *process, bool exactly);
 /* load.c: unless `at_once`, these take a sample only if one is due. */
 void fr_tracked_note_load(fr_tracked_process *process, bool at_once);
 void fr_note_host_load(fr_output *output, bool at_once);
-/* 0 if the process is gone. */
+/* Both are 0 if the process is gone. */
 pid_t fr_parent_of(pid_t pid);
+uint64_t fr_user_ticks_of(pid_t pid);
 
 /* file_events.c */
 

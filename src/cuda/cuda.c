@@ -1,7 +1,6 @@
 /* CUDA through CUPTI, as a module that the driver loads if CUDA_INJECTION64_PATH names it. That
- * also reaches programs with a static CUDA runtime. It has never run on a GPU. */
+ * also reaches programs with a static CUDA runtime. */
 #include <cupti.h>
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,11 +10,22 @@
 /* CUPTI hands over full buffers only, so a killed program loses the work in its last one. */
 enum { BUFFER_BYTES = 1 << 17, FLUSH_EVERY_MS = 500, CALLBACK_IDS = 1 << 12 };
 
+/* The recorder is not there in a process that has only inherited the variable. */
+#pragma weak forerun_device_hooks
 static const fr_device_hooks *hooks;
+static CUpti_SubscriberHandle subscriber;
+static _Atomic bool has_cupti;
+static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                           CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                           CUPTI_ACTIVITY_KIND_MEMSET};
+static const char program_has_cupti[] =
+    "the program profiles itself through CUPTI, which serves one tool at a time. Turn its profiler "
+    "off to record the GPU";
 
+/* This cannot be taken back, so for the program it becomes CUPTI's usual clock. */
 static uint64_t CUPTIAPI read_clock(void)
 {
-    return (uint64_t)fr_now_ns();
+    return (uint64_t)(has_cupti ? fr_now_ns() : fr_clock_ns(CLOCK_REALTIME));
 }
 
 /* Functions such as cudaGraphAddMemcpyNode only describe work. */
@@ -125,18 +135,29 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 
 static void flush_all(void)
 {
-    cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    if (has_cupti)
+        cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+static void let_go(void)
+{
+    if (!has_cupti)
+        return;
+    for (size_t i = 0; i < FR_COUNT(kinds); i++)
+        cuptiActivityDisable(kinds[i]);
+    flush_all();
+    cuptiActivityFlushPeriod(0);
+    cuptiUnsubscribe(subscriber);
+    has_cupti = false;
+    hooks->warn(program_has_cupti);
 }
 
 static CUptiResult subscribe(void)
 {
     static const CUpti_CallbackDomain domains[] = {CUPTI_CB_DOMAIN_RUNTIME_API,
                                                    CUPTI_CB_DOMAIN_DRIVER_API};
-    static const CUpti_ActivityKind kinds[] = {
-        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-        CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
-    CUpti_SubscriberHandle subscriber;
     CUptiResult result = cuptiSubscribe(&subscriber, on_call, NULL);
+    has_cupti = result == CUPTI_SUCCESS;
     for (size_t i = 0; i < FR_COUNT(domains) * CALLBACK_IDS && result == CUPTI_SUCCESS; i++) {
         const char *name = NULL;
         if (cuptiGetCallbackName(domains[i / CALLBACK_IDS], i % CALLBACK_IDS, &name) ==
@@ -157,8 +178,12 @@ __attribute__((visibility("default"))) int InitializeInjection(void);
 
 int InitializeInjection(void)
 {
-    if (hooks || !(hooks = dlsym(RTLD_DEFAULT, FR_DEVICE_HOOKS)))
+    if (hooks || !(hooks = &forerun_device_hooks))
         return 1;
+    if (!hooks->claim_cupti(let_go)) {
+        hooks->warn(program_has_cupti);
+        return 1;
+    }
     CUptiResult result = subscribe();
     const char *reason = "CUPTI has failed";
     if (result == CUPTI_SUCCESS) {

@@ -10,8 +10,8 @@ bool fr_trace_is_complete(const fr_trace *trace)
     for (size_t i = 0; i < trace->locations.count; i++)
         if (trace->locations.at[i].ending != FR_ENDED_WELL)
             return false;
-    return !trace->source->damaged && !trace->lost_events &&
-           trace->source->processes.count == trace->source->rank_count;
+    return !trace->source->damaged && !trace->source->gaps.count && !trace->source->was_killed &&
+           !trace->lost_events && trace->source->processes.count == trace->source->rank_count;
 }
 
 static void describe_time(fr_report *report)

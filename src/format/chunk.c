@@ -12,7 +12,9 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 _Static_assert(sizeof(fr_chunk_header) == 64, "the header's size is part of the format");
 
 static const char magic[4] = {'F', 'R', 'U', 'N'};
-enum { WRITE_BATCH_BYTES = 1 << 20, SEARCH_BYTES = 1 << 16 };
+enum { WRITE_BATCH_BYTES = 1 << 20, WRITE_PIECE_BYTES = 1 << 16, SEARCH_BYTES = 1 << 16 };
+
+_Atomic int64_t *fr_chunk_watchdog;
 
 struct fr_chunk_writer {
     int fd, failure;
@@ -76,7 +78,11 @@ void fr_chunk_write(fr_chunk_writer *writer, fr_chunk_header header, const fr_by
 int fr_chunk_flush(fr_chunk_writer *writer)
 {
     for (size_t done = 0; done < writer->buffer.count && !writer->failure;) {
-        ssize_t written = write(writer->fd, writer->buffer.at + done, writer->buffer.count - done);
+        ssize_t written =
+            write(writer->fd, writer->buffer.at + done,
+                  (size_t)fr_min((int64_t)(writer->buffer.count - done), WRITE_PIECE_BYTES));
+        if (fr_chunk_watchdog)
+            *fr_chunk_watchdog = 0;
         if (written > 0)
             done += (size_t)written;
         else if (written == 0 || errno != EINTR)

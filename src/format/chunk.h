@@ -39,6 +39,9 @@ void fr_chunk_write(fr_chunk_writer *writer, fr_chunk_header header, const fr_by
 /* Hands buffered chunks to the kernel. Returns 0, or the errno of the first write that failed;
  * nothing is written after such a one. */
 int fr_chunk_flush(fr_chunk_writer *writer);
+/* If it is set, this is cleared after each piece that is written, so that others can tell a slow
+ * disk from one that is stuck. */
+extern _Atomic int64_t *fr_chunk_watchdog;
 /* All that it was given, after compression. */
 uint64_t fr_chunk_writer_bytes(const fr_chunk_writer *writer);
 /* Flushes, closes and releases. Returns as fr_chunk_flush does. */

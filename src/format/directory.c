@@ -13,9 +13,15 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "format/link.h"
+#include "format/names.h"
 #include "format/record.h"
 
 #define STARTING_NS (120000 * FR_MS)
+/* A collector writes twice a second. The clocks of hosts and file servers may be minutes apart. */
+#define SILENCE_NS (1200 * FR_MS)
+#define LATELY_NS (600 * FR_SECOND)
+#define TASKS_SUFFIX ".ranks"
 #define DRAFT_PREFIX ".job-"
 /* The job file of a run that is being replaced. That run stays until the new one has events. */
 #define REPLACED_FILE DRAFT_PREFIX "replaced"
@@ -25,20 +31,44 @@ static bool is_draft(const char *name)
     return strncmp(name, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0;
 }
 
-static bool has_suffix(const char *name, const char *suffix)
+/* Whether the name is HOST.KEY, followed by what fits the pattern. */
+static bool is_stamped(const char *name, const char *pattern)
 {
-    return name[0] != '.' && strlen(name) > strlen(suffix) &&
-           strcmp(name + strlen(name) - strlen(suffix), suffix) == 0;
+    enum { KEY_DIGITS = 16 };
+    const char *key = name + strcspn(name, ".");
+    return key > name && *key && strspn(key + 1, "0123456789abcdef") == KEY_DIGITS &&
+           fr_name_fits(key + 1 + KEY_DIGITS, pattern);
 }
 
 bool fr_run_is_events_file(const char *name)
 {
-    return has_suffix(name, FR_EVENTS_SUFFIX);
+    return is_stamped(name, ".#" FR_EVENTS_SUFFIX);
 }
 
 bool fr_run_is_part_file(const char *name)
 {
-    return has_suffix(name, FR_PART_SUFFIX);
+    return is_stamped(name, ".#{," FR_SLICE_PART "#," FR_TAIL_PART "#," FR_TOTALS_PART
+                            ",draft}" FR_PART_SUFFIX);
+}
+
+static bool is_tasks_file(const char *name)
+{
+    return *name == '.' && is_stamped(name + 1, TASKS_SUFFIX);
+}
+
+static bool has_key(const char *name, uint64_t key)
+{
+    char stamp[24];
+    snprintf(stamp, sizeof stamp, ".%016" PRIx64 ".", key);
+    return strstr(name, stamp);
+}
+
+static void name_host(char safe[65], const char *host)
+{
+    snprintf(safe, 65, "%s", *host ? host : "host");
+    for (char *at = safe; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '-')
+            *at = '_';
 }
 
 /* Whether anything but drafts is there, or with `events_only`, an events file. */
@@ -81,7 +111,10 @@ static int publish_job(int directory, uint64_t key, const fr_bytes *records, boo
     char draft[64];
     snprintf(draft, sizeof draft, DRAFT_PREFIX "%016" PRIx64,
              fr_hash_word((uint64_t)getpid() << 32, (uint64_t)fr_now_ns()));
-    int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    struct stat old = {.st_mode = 0666};
+    fstatat(directory, FR_JOB_FILE, &old, 0);
+    int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                    (old.st_mode & 0666) | S_IWUSR);
     if (fd < 0)
         return errno;
     fr_chunk_writer *writer = fr_chunk_writer_new(fd, key);
@@ -96,15 +129,65 @@ static int publish_job(int directory, uint64_t key, const fr_bytes *records, boo
     return failure;
 }
 
-static void remove_other_events(DIR *directory, uint64_t key)
+/* `kept` is the key whose files stay, or NULL. */
+static void remove_events(DIR *directory, const uint64_t *kept)
 {
-    char stamp[24];
-    snprintf(stamp, sizeof stamp, ".%016" PRIx64 ".", key);
     rewinddir(directory);
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if ((fr_run_is_events_file(entry->d_name) || fr_run_is_part_file(entry->d_name)) &&
-            !strstr(entry->d_name, stamp))
-            unlinkat(dirfd(directory), entry->d_name, 0);
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        const char *name = entry->d_name;
+        if ((fr_run_is_events_file(name) || fr_run_is_part_file(name) || is_tasks_file(name)) &&
+            !(kept && has_key(name, *kept)))
+            unlinkat(dirfd(directory), name, 0);
+    }
+}
+
+uint64_t fr_run_channel(const char *name, uint32_t generation)
+{
+    return fr_hash_text(generation + UINT64_C(1), name);
+}
+
+/* The number of its chunks, or 0 if it cannot be read. */
+static size_t count_chunks(int directory, const char *name, bool *is_closed)
+{
+    fr_chunk_list list = {0};
+    fr_error err;
+    int fd = openat(directory, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    size_t count = fd >= 0 && fr_chunk_scan(fd, name, &list, &err) == 0 ? list.chunks.count : 0;
+    *is_closed = list.closed;
+    free(list.chunks.at);
+    if (fd >= 0)
+        close(fd);
+    return count;
+}
+
+bool fr_run_is_live(const char *path)
+{
+    DIR *directory = opendir(path);
+    uint64_t key = 0;
+    bool is_run = directory && read_key(dirfd(directory), FR_JOB_FILE, &key), has_events = false,
+         is_closed = true, unused;
+    bool is_live = is_run && (fr_link_exists((fr_link_address){.key = key}) ||
+                              fr_link_exists((fr_link_address){key, fr_run_channel(path, 0), 0}));
+    int64_t written_ns = fr_run_written_ns(path), age_ns = fr_clock_ns(CLOCK_REALTIME) - written_ns;
+    if (is_run && !is_live && age_ns < LATELY_NS) {
+        for (const struct dirent *entry; is_closed && (entry = readdir(directory));) {
+            if (fr_run_is_events_file(entry->d_name) && has_key(entry->d_name, key)) {
+                has_events = true;
+                count_chunks(dirfd(directory), entry->d_name, &is_closed);
+            }
+        }
+        /* On another host, a job may not have got to its first event yet. */
+        is_live = !has_events && age_ns < STARTING_NS &&
+                  count_chunks(dirfd(directory), FR_JOB_FILE, &unused) == 1;
+    }
+    for (int64_t end_ns = fr_now_ns() + SILENCE_NS;
+         !is_closed && !is_live && fr_now_ns() < end_ns;) {
+        fr_nap(SILENCE_NS / 12);
+        is_live = fr_run_written_ns(path) != written_ns;
+    }
+    if (directory)
+        closedir(directory);
+    return is_live;
 }
 
 fr_claim fr_run_claim(const char *path, uint64_t key, const fr_bytes *records, bool replace,
@@ -115,16 +198,21 @@ fr_claim fr_run_claim(const char *path, uint64_t key, const fr_bytes *records, b
     fr_claim claim = FR_CLAIM_NOT_A_RUN;
     DIR *directory = failure ? NULL : opendir(path);
     if (directory) {
-        if (!has_files(directory, false))
+        if (faccessat(dirfd(directory), FR_JOB_FILE, F_OK, 0) != 0 && !has_files(directory, false))
             failure = publish_job(dirfd(directory), key, records, false);
         claim = read_owner(dirfd(directory), key);
+        if (claim == FR_CLAIM_OTHER_RUN && replace && fr_run_is_live(path))
+            claim = FR_CLAIM_LIVE_RUN;
+        /* That has taken a moment, in which another host of this job may have replaced the run. */
+        if (replace && read_owner(dirfd(directory), key) == FR_CLAIM_OURS)
+            claim = FR_CLAIM_OURS;
         if (claim == FR_CLAIM_OTHER_RUN && replace) {
             bool kept =
                 linkat(dirfd(directory), FR_JOB_FILE, dirfd(directory), REPLACED_FILE, 0) == 0 ||
                 errno == EEXIST;
             failure = publish_job(dirfd(directory), key, records, true);
             if (!failure && !kept)
-                remove_other_events(directory, key);
+                remove_events(directory, &key);
             claim = FR_CLAIM_OURS;
         }
         closedir(directory);
@@ -143,13 +231,16 @@ int fr_run_create_events(const char *path, uint64_t key, const char *host, char 
     DIR *directory = unlink(replaced) == 0 ? opendir(path) : NULL;
     free(replaced);
     if (directory) {
-        remove_other_events(directory, key);
+        remove_events(directory, &key);
         closedir(directory);
     }
-    snprintf(safe, sizeof safe, "%s", *host ? host : "host");
-    for (char *at = safe; *at; at++)
-        if (!isalnum((unsigned char)*at) && *at != '-')
-            *at = '_';
+    name_host(safe, host);
+    /* The files of a run that replaces a private one are private too. */
+    char *job = fr_format("%s/" FR_JOB_FILE, path);
+    struct stat status;
+    if (stat(job, &status) == 0)
+        umask(umask(0) | (~status.st_mode & 077));
+    free(job);
     for (unsigned attempt = 0;; attempt++) {
         *stem = fr_format("%s/%s.%016" PRIx64 ".%u", path, safe, key, attempt);
         char *name = fr_format("%s" FR_EVENTS_SUFFIX, *stem);
@@ -162,13 +253,46 @@ int fr_run_create_events(const char *path, uint64_t key, const char *host, char 
     }
 }
 
+static int open_tasks(const char *path, uint64_t key, int flags)
+{
+    char host[256] = "", safe[65];
+    gethostname(host, sizeof host - 1);
+    name_host(safe, host);
+    char *name = fr_format("%s/.%s.%016" PRIx64 TASKS_SUFFIX, path, safe, key);
+    int fd = open(name, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
+    free(name);
+    return fd;
+}
+
+fr_ids fr_run_read_tasks(const char *path, uint64_t key)
+{
+    fr_ids ranks = {0};
+    uint32_t some[1024];
+    int fd = open_tasks(path, key, O_RDONLY);
+    for (ssize_t got; fd >= 0 && (got = read(fd, some, sizeof some)) > 0;)
+        for (size_t i = 0; i < (size_t)got / sizeof *some; i++)
+            FR_PUSH(ranks, some[i]);
+    if (fd >= 0)
+        close(fd);
+    return ranks;
+}
+
+void fr_run_add_tasks(const char *path, uint64_t key, const uint32_t *ranks, size_t count)
+{
+    int fd = count ? open_tasks(path, key, O_WRONLY | O_CREAT | O_APPEND) : -1;
+    if (fd < 0)
+        return;
+    (void)!write(fd, ranks, count * sizeof *ranks);
+    close(fd);
+}
+
 uint64_t fr_run_host_bytes(const char *stem)
 {
     uint64_t bytes = 0;
     const char *name = strrchr(stem, '/') + 1;
     char *path = fr_format("%.*s", (int)(name - stem), stem);
     /* The first collector of a host is spared listing a directory that all hosts write to. */
-    DIR *directory = has_suffix(name, ".0") ? NULL : opendir(path);
+    DIR *directory = fr_name_fits(name, "*.0") ? NULL : opendir(path);
     struct stat status;
     for (const struct dirent *entry; directory && (entry = readdir(directory));)
         if (strncmp(entry->d_name, name, (size_t)(strrchr(name, '.') - name)) == 0 &&
@@ -205,7 +329,7 @@ fr_job_settings fr_run_read_settings(const char *path)
     return settings;
 }
 
-void fr_run_add_outcome(const char *path, uint64_t key, const fr_bytes *records)
+void fr_run_add_to_job(const char *path, uint64_t key, uint32_t serial, const fr_bytes *records)
 {
     char *name = fr_format("%s/" FR_JOB_FILE, path);
     uint64_t owner;
@@ -215,7 +339,8 @@ void fr_run_add_outcome(const char *path, uint64_t key, const fr_bytes *records)
     struct stat before;
     if (fd >= 0 && fstat(fd, &before) == 0) {
         fr_chunk_writer *writer = fr_chunk_writer_new(fd, key);
-        fr_chunk_write(writer, (fr_chunk_header){.type = FR_CHUNK_RECORDS, .serial = 1}, records);
+        fr_chunk_write(writer, (fr_chunk_header){.type = FR_CHUNK_RECORDS, .serial = serial},
+                       records);
         if (fr_chunk_writer_close(writer) != 0)
             (void)!truncate(name, before.st_size);
     } else if (fd >= 0) {
@@ -259,10 +384,23 @@ bool fr_run_remove_if_empty(const char *path)
         unlinkat(dirfd(directory), REPLACED_FILE, 0);
     bool restored = renameat(dirfd(directory), REPLACED_FILE, dirfd(directory), FR_JOB_FILE) == 0;
     bool empty = !restored && !has_files(directory, true);
-    if (empty)
-        unlinkat(dirfd(directory), FR_JOB_FILE, 0);
     closedir(directory);
     if (empty)
-        rmdir(path);
+        fr_run_remove(path);
     return empty || restored;
+}
+
+int fr_run_remove(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+    if (directory) {
+        remove_events(directory, NULL);
+        rewinddir(directory);
+        for (const struct dirent *entry; (entry = readdir(directory));)
+            if (is_draft(entry->d_name) || strcmp(entry->d_name, FR_JOB_FILE) == 0)
+                unlinkat(fd, entry->d_name, 0);
+        closedir(directory);
+    }
+    return rmdir(path);
 }

@@ -4,12 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/digits.h"
 #include "base/hash.h"
 #include "format/link.h"
 
@@ -40,9 +40,10 @@ static uint64_t hash_variables(const char *const *names, size_t count)
 static uint64_t hydra_key(void)
 {
     const char *fd = getenv("PMI_FD");
-    pid_t proxy = fd ? fr_link_peer((int)strtol(fd, NULL, 10)) : -1;
-    char path[64], words[2048];
-    snprintf(path, sizeof path, "/proc/%d/cmdline", (int)proxy);
+    pid_t proxy = fd ? fr_link_peer((int)fr_read_digits(&fd, 10)) : -1;
+    static char words[2048]; /* too large for the stack of a wrapper */
+    char path[48];
+    stpcpy(fr_put_digits(stpcpy(path, "/proc/"), (uint64_t)proxy, 10), "/cmdline");
     ssize_t length = proxy > 0 ? fr_read_small_file(path, words, sizeof words) : 0;
     uint64_t key = 0;
     const char *previous = "";
@@ -56,16 +57,20 @@ static uint64_t hydra_key(void)
 
 uint64_t fr_launch_key(void)
 {
+    static const char *const intel[] = {"I_MPI_HYDRA_UUID"};
     static const char *const mpirun[] = {"PMIX_NAMESPACE", "OMPI_MCA_orte_hnp_uri", "PALS_APID",
                                          "FLUX_JOB_ID"};
-    static const char *const slurm[] = {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"};
+    static const char *const slurm[] = {"SLURM_JOB_ID", "SLURM_STEP_ID"};
     static const char *const pmi[] = {"PMI_JOBID", "PMI_KVSNAME", "PMI_PORT"};
-    uint64_t key = hydra_key();
-    if (!key)
-        key = hash_variables(mpirun, FR_COUNT(mpirun));
+    uint64_t key = hash_variables(intel, FR_COUNT(intel));
+    key = key ? key : hydra_key();
+    key = key ? key : hash_variables(mpirun, FR_COUNT(mpirun));
     if (!key && getenv("SLURM_STEP_ID"))
         key = hash_variables(slurm, FR_COUNT(slurm));
-    return key ? key : hash_variables(pmi, FR_COUNT(pmi));
+    key = key ? key : hash_variables(pmi, FR_COUNT(pmi));
+    /* A job that was requeued has the id and the step numbers of its first try. */
+    const char *restarts = getenv("SLURM_RESTART_COUNT");
+    return key && restarts ? fr_hash_text(key, restarts) : key;
 }
 
 bool fr_counter_is_steady(void)
@@ -78,54 +83,6 @@ bool fr_counter_is_steady(void)
 #else
     return false;
 #endif
-}
-
-/* What follows the prefix in the path's last part, or NULL. */
-static const char *after_prefix(const char *path, const char *prefix)
-{
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
-}
-
-bool fr_is_named(const char *path, const char *const *names, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        const char *rest = after_prefix(path, names[i]);
-        if (rest && strchr(".-0123456789", *rest))
-            return true;
-    }
-    return false;
-}
-
-bool fr_is_launcher(const char *path)
-{
-    static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun", "srun",
-                                            "aprun",  "jsrun",   "ibrun",   "flux"};
-    return fr_is_named(path, launchers, FR_COUNT(launchers));
-}
-
-static bool has_prefix(const char *path, const char *const *prefixes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (after_prefix(path, prefixes[i]))
-            return true;
-    return false;
-}
-
-bool fr_is_openmp_library(const char *path)
-{
-    static const char *const prefixes[] = {"libgomp", "libomp", "libiomp"};
-    return has_prefix(path, prefixes, FR_COUNT(prefixes));
-}
-
-bool fr_is_runtime_library(const char *path)
-{
-    static const char *const prefixes[] = {
-        "libmpi",    "libopen-",  "mca_",      "libmca_",   "libpmi",     "libucp",    "libuct",
-        "libucs",    "libucm",    "libfabric", "libpsm",    "libibverbs", "librdmacm", "libmlx",
-        "libhwloc",  "libnl-",    "libnuma",   "libOpenCL", "libpocl",    "libcuda",   "libcupti",
-        "libnvidia", "libamdocl", "libhsa",    "libigdrcl", "libforerun-"};
-    return has_prefix(path, prefixes, FR_COUNT(prefixes)) || fr_is_openmp_library(path);
 }
 
 static bool is_under(const char *path, const char *folder)

@@ -8,7 +8,7 @@
 #include "base/common.h"
 
 /* Identifies the MPI job that this process was started in, alike on all its hosts; 0 if no
- * launcher started it. */
+ * launcher started it. Not thread-safe. */
 uint64_t fr_launch_key(void);
 
 /* Whether the kernel keeps time with the cycle counter, which proves it steady on all cores. */
@@ -24,13 +24,6 @@ enum {
     FR_PERF_RING_BYTES = 1 << 18
 };
 
-/* Whether the last part of `path` is one of the names, perhaps with a suffix: .openmpi or 3.11. */
-bool fr_is_named(const char *path, const char *const *names, size_t count);
-/* Whether it is a program that users start MPI jobs with. */
-bool fr_is_launcher(const char *path);
-bool fr_is_openmp_library(const char *path);
-/* Whether the library is MPI, OpenMP or a device's driver, or works for one of them. */
-bool fr_is_runtime_library(const char *path);
 /* Whether an absolute path lies in /proc, /sys or /dev, apart from /dev/shm. With `is_file` it is
  * known to be a file or a block device, and so counts even in /dev. */
 bool fr_is_pseudo_file(const char *path, bool is_file);

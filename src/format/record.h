@@ -8,7 +8,8 @@
 
 /* Numbers come before the semicolon, texts after it. Ids count from 0 within one file. */
 typedef enum {
-    FR_RECORD_JOB = 1, /* wall-clock ns at the start, budget in bytes; the command's words */
+    FR_RECORD_JOB = 1, /* wall-clock ns at the start, budget in bytes, 1 if an outcome is to follow;
+                          the command's words */
     FR_RECORD_PARAMETER, /* ; name, value */
     FR_RECORD_HOST, /* ; name */
     FR_RECORD_CLOCK, /* event time, wall-clock ns, ticks, the collector's CPU time so far */
@@ -38,9 +39,14 @@ typedef enum {
                           none */
     FR_RECORD_ENERGY, /* event time, the counters of load.h */
     FR_RECORD_OUTCOME, /* the command's exit status, its length in ns, the batch system's joules or
-                          0 */
+                          0, the signal that ended it or 0 */
     FR_RECORD_SYNTHETIC, /* the run was made up, and its communication takes no time */
+    FR_RECORD_GAP, /* ; which part of the job is missing, and what to do about it */
+    FR_RECORD_TASK_END, /* the worst fr_task_end so far */
 } fr_record_tag;
+
+/* How the command of a rank has ended, where `record` is inside the launcher. */
+typedef enum { FR_TASK_UNKNOWN, FR_TASK_SUCCEEDED, FR_TASK_FAILED, FR_TASK_KILLED } fr_task_end;
 
 void fr_record_put(fr_bytes *bytes, fr_record_tag tag, const uint64_t *numbers, size_t number_count,
                    const char *const *texts, size_t text_count);

@@ -8,8 +8,12 @@
 #include "format/event.h"
 #include "format/host.h"
 
+#define FR_RING_NAME "forerun-ring" /* of its memfd */
+
 enum {
-    FR_RING_SLOTS = 1 << 17, /* 5 MiB; a thread may choose a smaller power of two */
+    FR_RING_FIRST_SLOTS = 1 << 10, /* 40 KiB, which a busy thread doubles */
+    FR_RING_MOST_SLOTS = 1 << 17, /* 5 MiB */
+    FR_RING_SLOTS_OFFSET = 3 << 16, /* in the file, after the fr_ring and whole pages of any size */
     FR_RING_SAMPLES = 1 << 10,
     FR_RING_REQUESTS = 1 << 9,
     FR_RING_NAMES = 1 << 8, /* of files, that a thread and the collector both remember */
@@ -184,13 +188,14 @@ typedef struct {
 } fr_ring_stack;
 
 /* The collector's answer to a new thread, in `state`. */
-enum {
-    FR_RING_NEW,
-    FR_RING_ACCEPTED,
-    FR_RING_ACCEPTED_WITHOUT_PERF,
-    FR_RING_UNWRITABLE,
-    FR_RING_CLOSED
-};
+enum { FR_RING_NEW, FR_RING_ACCEPTED, FR_RING_ACCEPTED_WITHOUT_PERF, FR_RING_UNWRITABLE };
+
+/* The slot at position p lies at index (p - base) % count. When the ring grows, this holds for all
+ * that the collector has yet to read. */
+typedef struct {
+    _Alignas(8) uint32_t base;
+    uint32_t count;
+} fr_ring_shape;
 
 typedef struct {
     /* Written by the thread. */
@@ -199,14 +204,18 @@ typedef struct {
     _Atomic uint64_t lost_events, lost_samples, stall_ns;
     _Atomic uint64_t sample_head, stack_head;
     _Atomic uint32_t sampler, call_cost_ps;
+    _Atomic fr_ring_shape shape;
     fr_ring_fold folds[FR_RING_FOLDS];
-    /* Written by all threads, in a process's first ring: read and written, but not of its files. */
-    _Alignas(64) _Atomic uint64_t other_bytes[2];
+    /* Written by all threads, in a process's first ring. */
+    _Alignas(64) _Atomic uint64_t other_bytes[2]; /* read and written, but not of its files */
+    _Atomic uint32_t unloads; /* changes when a library has gone */
+    _Atomic bool has_asked; /* for a drain, which the collector has not begun yet */
+    _Atomic bool has_moved_on; /* it ended, or closed a library, before the collector had looked */
     /* Written by the collector. */
     _Alignas(64) _Atomic uint64_t tail;
     _Atomic uint64_t sample_tail, stack_tail;
-    _Atomic uint32_t state; /* a futex */
-    _Atomic uint32_t syncs; /* a futex; counts the FR_LINK_SYNC messages that were served */
+    _Atomic uint32_t state;
+    _Atomic uint32_t syncs; /* a futex; counts the FR_LINK_SYNC and _UNLOAD that were served */
 
     _Alignas(64) uint64_t requests[FR_RING_REQUESTS];
     struct {
@@ -215,7 +224,7 @@ typedef struct {
         bool has_stack;
     } samples[FR_RING_SAMPLES]; /* from the timer's signal handler */
     fr_ring_stack stacks[FR_RING_STACKS];
-    fr_slot slots[];
 } fr_ring;
+_Static_assert(sizeof(fr_ring) <= FR_RING_SLOTS_OFFSET, "the slots follow the rest");
 
 #endif

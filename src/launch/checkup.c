@@ -10,9 +10,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "format/host.h"
-#include "launch/child.h"
 #include "launch/environment.h"
 #include "launch/program.h"
+#include "launch/watch.h"
 #include "sensors/counters.h"
 #include "sensors/sensors.h"
 
@@ -38,22 +38,20 @@ static bool has_own_file(const char *name)
 static void check_recording(fr_checkup *checkup)
 {
     char *recorder = fr_own_file(FR_RECORDER_FILE);
-    fr_link_message status;
-    int memory = memfd_create("forerun-check", MFD_CLOEXEC), socket = -1;
+    int memory = memfd_create("forerun-check", MFD_CLOEXEC);
     if (memory < 0)
         add(checkup, "MPI calls", FR_CHECK_NO,
             "this kernel refuses memfd_create (%s), which the recorder needs", strerror(errno));
     else if (access(recorder, R_OK) != 0)
         add(checkup, "MPI calls", FR_CHECK_NO, "%s is missing; install Forerun again", recorder);
-    else if ((socket = fr_collector_watch("/", fr_random_key())) < 0 ||
-             !fr_collector_leave(socket, &status))
+    else if (!fr_collector_works())
         add(checkup, "MPI calls", FR_CHECK_NO,
             "the collector beside %s does not start (%s); are libdw and libzstd on the library "
             "path?",
             recorder, strerror(errno));
     else
         add(checkup, "MPI calls", FR_CHECK_YES,
-            "of Open MPI and the MPICH family, in dynamically linked programs");
+            "of Open MPI, the MPICH family and the standard ABI, in dynamically linked programs");
     checkup->can_record = FR_LAST(checkup->checks).verdict == FR_CHECK_YES;
     if (memory >= 0)
         close(memory);
@@ -165,15 +163,6 @@ static void check_output(fr_checkup *checkup)
         "%s free in this directory", fr_show_bytes(bytes).text);
 }
 
-static bool is_known_mpi(const char *library)
-{
-    static const char *const known[] = {"libmpi.so.40", "libmpi.so.20",  "libmpi.so.12",
-                                        "libmpich",     "libmpifort",    "libmpicxx",
-                                        "libmpi_mpifh", "libmpi_usempi", "libmpi_cxx",
-                                        "libmpi_cray",  "libmpi_gnu",    "libmpi_intel"};
-    return fr_text_starts_with_any(library, known, FR_COUNT(known));
-}
-
 static void check_program(fr_checkup *checkup, const char *word)
 {
     char *path = fr_program_locate(word, true);
@@ -182,12 +171,8 @@ static void check_program(fr_checkup *checkup, const char *word)
         add(checkup, "program", FR_CHECK_NO, "%s is no executable here or on the PATH", word);
     else if (program.obstacle)
         add(checkup, "program", FR_CHECK_NO, "%s %s", path, program.obstacle);
-    else if (is_known_mpi(program.mpi_library))
-        add(checkup, "program", FR_CHECK_YES, "%s uses %s", path, program.mpi_library);
     else if (*program.mpi_library)
-        add(checkup, "program", FR_CHECK_LIMITED,
-            "%s uses %s, which can be recorded only if it has the interface of Open MPI or MPICH",
-            path, program.mpi_library);
+        add(checkup, "program", FR_CHECK_YES, "%s uses %s", path, program.mpi_library);
     else
         add(checkup, "program", FR_CHECK_LIMITED,
             "%s %s; its files, threads and functions are recorded, and MPI if it loads a shared "

@@ -1,20 +1,25 @@
-/* Runs the user's command, and keeps a collector alive while it does. */
+/* Runs the user's command, and sees to it that each signal reaches it once. */
 #ifndef FR_LAUNCH_CHILD_H
 #define FR_LAUNCH_CHILD_H
 
-#include "format/link.h"
+#include <signal.h>
+
+#include "base/common.h"
 
 enum { FR_EXIT_CANNOT_RUN = 126, FR_EXIT_NOT_FOUND = 127 };
 
-/* Runs `path` with the arguments `command`, passes signals on to it, and returns its status as a
- * shell would. If it cannot be started, *failure is the errno. Inside a launcher, which signals the
- * program itself, only SIGTERM is passed on. */
-int fr_run_child(const char *path, char *const *command, bool inside_launcher, int *failure);
+typedef struct {
+    int status; /* as a shell would give it */
+    int signal; /* that has ended it, or 0 */
+    int failure; /* the errno, if it could not be started */
+    sigset_t mask_before;
+} fr_child_end;
 
-/* Returns the connection to this host's collector, or -1 with errno set. */
-int fr_collector_watch(const char *run, uint64_t key);
-/* Waits until the collector has written what it has, and closes the connection. Returns false if
- * no answer came. */
-bool fr_collector_leave(int socket, fr_link_message *status);
+/* Runs `path` with the arguments `command`. `link` is the socket to the collector, or -1. Signals
+ * stay blocked afterwards, so that a late one cannot change the job's status or cut its run short.
+ */
+fr_child_end fr_run_child(const char *path, char *const *command, bool inside_launcher, int link);
+/* Discards those, and unblocks them. */
+void fr_child_release_signals(const fr_child_end *end);
 
 #endif

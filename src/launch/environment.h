@@ -4,20 +4,23 @@
 #define FR_LAUNCH_ENVIRONMENT_H
 
 #include "base/noise.h"
+#include "format/link.h"
 
 /* A file that is installed with `forerun`, by its name. The caller frees the path. */
 char *fr_own_file(const char *name);
 
 /* The batch system's id for this job, or NULL. */
 const char *fr_batch_job(void);
+/* Also true for some that have no id. */
+bool fr_is_batch_job(void);
 /* Whether this process is one of several that a launcher started. */
 bool fr_is_inside_launcher(void);
-/* False if the launcher does not say. */
-bool fr_is_first_rank(void);
+/* -1 if the launcher does not say. */
+int64_t fr_launcher_rank(void);
 uint64_t fr_random_key(void);
 
 /* Sets this process's environment so that what it starts is recorded. */
-void fr_inject_recorder(const char *run, uint64_t key, const char *sampler);
+void fr_inject_recorder(const char *run, fr_link_address address, const char *sampler);
 /* And so that it is interrupted, unless the noise is silence. Follows fr_inject_recorder. */
 void fr_inject_noise(const fr_noise *noise);
 /* Open MPI forwards no LD_PRELOAD to other hosts, so it is told to start each rank through

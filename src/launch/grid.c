@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "launch/secrets.h"
 
 enum { LONGEST_FILE_NAME = 160 };
 
@@ -109,6 +110,11 @@ const char *fr_sweep_grid_value(const fr_sweep_grid *grid, size_t point, size_t 
     return fr_index_key(values, (uint32_t)(point % values->count));
 }
 
+char *fr_sweep_grid_stored_value(const fr_sweep_grid *grid, size_t point, size_t axis)
+{
+    return fr_value_to_store(grid->axes.at[axis].name, fr_sweep_grid_value(grid, point, axis));
+}
+
 /* The length of the name if {NAME} begins at `at`, or 0. */
 static size_t placeholder_at(const char *word, const char *at)
 {
@@ -177,10 +183,12 @@ char *fr_sweep_grid_label(const fr_sweep_grid *grid, size_t point)
 {
     builder label = {0};
     for (size_t axis = 0; axis < grid->axes.count; axis++) {
-        char *value = fr_text_shell_word(fr_sweep_grid_value(grid, point, axis));
+        char *stored = fr_sweep_grid_stored_value(grid, point, axis),
+             *value = fr_text_shell_word(stored);
         const char *parts[] = {axis ? " " : "", grid->axes.at[axis].name, "=", value};
         for (size_t i = 0; i < FR_COUNT(parts); i++)
             put(&label, parts[i]);
+        free(stored);
         free(value);
     }
     char *printable = fr_text_printable(finish(&label));
@@ -208,12 +216,14 @@ char *fr_sweep_grid_file_name(const fr_sweep_grid *grid, size_t point)
         put(&name, place ? "," : "");
         put(&name, grid->axes.at[axis].name);
         put(&name, "=");
-        for (const char *at = fr_sweep_grid_value(grid, point, axis); *at; at++) {
+        char *value = fr_sweep_grid_stored_value(grid, point, axis);
+        for (const char *at = value; *at; at++) {
             char letter[4] = {*at};
             if (!isalnum((unsigned char)*at) && !strchr("+-._", *at))
                 snprintf(letter, sizeof letter, "@%02x", (unsigned char)*at);
             put(&name, letter);
         }
+        free(value);
     }
     if (strlen(finish(&name)) <= LONGEST_FILE_NAME)
         return name.at;

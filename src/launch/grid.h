@@ -21,6 +21,8 @@ int fr_sweep_grid_add(fr_sweep_grid *grid, const char *text, fr_error *err);
 void fr_sweep_grid_free(fr_sweep_grid *grid);
 size_t fr_sweep_grid_size(const fr_sweep_grid *grid);
 const char *fr_sweep_grid_value(const fr_sweep_grid *grid, size_t point, size_t axis);
+/* A digest, if the value looks like a secret. The caller frees it. */
+char *fr_sweep_grid_stored_value(const fr_sweep_grid *grid, size_t point, size_t axis);
 
 /* Fails if the command lacks {NAME} for a parameter. */
 int fr_sweep_grid_check_command(const fr_sweep_grid *grid, char *const *command, fr_error *err);

@@ -3,11 +3,10 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
-#include "format/directory.h"
+#include "format/names.h"
 #include "launch/environment.h"
-
-enum { MOST_NAMESAKES = 10000 };
 
 static char *file_name_part(const char *text)
 {
@@ -22,7 +21,7 @@ static char *file_name_part(const char *text)
 static char *program_name(char *const *program)
 {
     size_t word = 0;
-    if (strncmp(fr_text_basename(program[0]), "python", 6) == 0) {
+    if (fr_name_fits(fr_text_basename(program[0]), "python#{,t,d}")) {
         for (word = 1; program[word] && *program[word] == '-' && strcmp(program[word], "-c") != 0;)
             word++;
         word = program[word] && *program[word] != '-' ? word : 0;
@@ -56,22 +55,10 @@ char *fr_run_name(const char *output, char *const *program)
     return name;
 }
 
-char *fr_claim_free_name(const char *name, uint64_t key, const fr_bytes *records, bool force,
-                         fr_error *err)
+char *fr_numbered_name(const char *name, int number)
 {
     size_t length = strlen(name),
            stem = length > 4 && strcmp(name + length - 4, ".run") == 0 ? length - 4 : length;
-    for (int number = 1; number <= MOST_NAMESAKES; number++) {
-        char *attempt = number == 1 ? fr_copy_text(name)
-                                    : fr_format("%.*s-%d%s", (int)stem, name, number, name + stem);
-        fr_claim claim = fr_run_claim(attempt, key, records, force && number == 1, err);
-        if (claim == FR_CLAIM_OURS)
-            return attempt;
-        free(attempt);
-        if (claim == FR_CLAIM_FAILED)
-            return NULL;
-    }
-    fr_fail(err, "%s and %d more of that name exist; choose another with -o", name,
-            MOST_NAMESAKES - 1);
-    return NULL;
+    return number == 1 ? fr_copy_text(name)
+                       : fr_format("%.*s-%d%s", (int)stem, name, number, name + stem);
 }

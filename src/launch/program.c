@@ -20,7 +20,7 @@ static void find_mpi(Elf *elf, fr_program *program)
         for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
             const char *name =
                 entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
-            if (name && strncmp(name, "libmpi", 6) == 0)
+            if (name && fr_is_mpi_interface(fr_library_kind_of(name)))
                 snprintf(program->mpi_library, sizeof program->mpi_library, "%s", name);
         }
     }
@@ -86,24 +86,49 @@ char *fr_program_locate(const char *word, bool or_here)
     return found;
 }
 
-static bool only_starts_another(const char *word)
+bool fr_starts_another(char *const *words)
 {
-    static const char *const starters[] = {"env",     "time",      "timeout", "nice",
-                                           "nohup",   "numactl",   "taskset", "stdbuf",
-                                           "prlimit", "hwloc-bind"};
-    return fr_is_launcher(word) || fr_is_named(word, starters, FR_COUNT(starters));
+    fr_program_kind kind = fr_program_kind_of(words);
+    return kind == FR_PROGRAM_LAUNCHER || kind == FR_PROGRAM_STARTER;
+}
+
+fr_setting_option fr_setting_option_of(const char *word)
+{
+    return fr_name_fits(word, "-{,-}{env,genv,setenv} setenv")            ? FR_SETS_NAME_AND_VALUE
+           : fr_name_fits(word, "-{x,e,E} --{x,export,envlist,env-list}") ? FR_SETS_ASSIGNMENT
+                                                                          : FR_SETS_NOTHING;
+}
+
+/* Also in any folder that an earlier word names, as after -wdir, env -C or PATH=. */
+static char *locate_among(char *const *command, size_t position)
+{
+    char *path = fr_program_locate(command[position], true);
+    for (size_t i = 1; i < position && !path; i++) {
+        const char *sign = strchr(command[i], '=');
+        char *folders = fr_copy_text(sign ? sign + 1 : command[i]);
+        for (char *rest = folders; rest && !path;) {
+            char *candidate = fr_format("%s/%s", strsep(&rest, ":"), command[position]);
+            path = fr_program_locate(candidate, false);
+            free(candidate);
+        }
+        free(folders);
+    }
+    return path;
 }
 
 /* Launchers have too many options to parse, so the word that looks most like a program wins: one
  * that is linked with MPI, or failing that, one that does not follow an option. */
-size_t fr_find_program_word(char *const *command)
+size_t fr_find_program_after(char *const *command)
 {
     size_t best = 0;
     int best_score = 0;
-    for (size_t i = 1; only_starts_another(command[0]) && command[i]; i++) {
-        char *path = *command[i] == '-' || only_starts_another(command[i])
+    for (size_t i = 1; command[i] && strcmp(command[i], ":") != 0; i++) {
+        /* The value of a variable may be the name of a program too. */
+        bool is_value = i > 1 && fr_setting_option_of(command[i - 2]) == FR_SETS_NAME_AND_VALUE &&
+                        !strchr(command[i - 1], '=');
+        char *path = *command[i] == '-' || is_value || fr_starts_another(command + i)
                          ? NULL
-                         : fr_program_locate(command[i], true);
+                         : locate_among(command, i);
         int score = !path                                   ? 0
                     : *fr_program_inspect(path).mpi_library ? 3
                     : *command[i - 1] != '-'                ? 2
@@ -113,4 +138,9 @@ size_t fr_find_program_word(char *const *command)
         best_score = score > best_score ? score : best_score;
     }
     return best;
+}
+
+size_t fr_find_program_word(char *const *command)
+{
+    return fr_starts_another(command) ? fr_find_program_after(command) : 0;
 }

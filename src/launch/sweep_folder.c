@@ -4,29 +4,83 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "format/directory.h"
+#include "launch/digest.h"
+#include "launch/secrets.h"
 
 #define PLAN_FILE "sweep"
-#define PLAN_TITLE "forerun sweep 1\n"
+/* The first version of the plan has the command as it was typed, and no programs. */
+#define PLAN_TITLE "forerun sweep "
+enum { PLAN_VERSION = 2, LARGEST_PLAN_BYTES = 1 << 22 };
+#define PROGRAM_LINE "program: "
 
-/* It is only ever compared with another. */
-static char *word_plan(const fr_sweep_grid *grid, char *const *command)
+/* It is only ever compared with another. Lines about the programs follow it. */
+static char *word_plan(const fr_sweep_grid *grid, char *const *command, int version)
 {
-    size_t count = 0;
-    while (command[count])
-        count++;
+    fr_words hidden = fr_words_hide(command, FR_HIDE_VARIABLES_TOO);
     char *names = fr_sweep_grid_names(grid),
-         *words = fr_text_command((const char *const *)command, count),
-         *plan = fr_format(PLAN_TITLE "parameters: %s\ncommand: %s\n", names, words);
+         *words = fr_text_command((const char *const *)(version == 1 ? command : hidden.at),
+                                  hidden.count),
+         *plan = fr_format(PLAN_TITLE "%d\nparameters: %s\ncommand: %s\n", version, names, words);
+    fr_words_free(&hidden);
     free(names);
     free(words);
     return plan;
+}
+
+/* Never NULL. Sets errno to 0 or the failure. */
+static char *read_plan(const char *path)
+{
+    char *text = fr_alloc(LARGEST_PLAN_BYTES, 1);
+    errno = 0;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd >= 0) {
+        (void)!read(fd, text, LARGEST_PLAN_BYTES - 1);
+        close(fd);
+    }
+    return text;
+}
+
+/* The path in the first of these lines whose file has changed, or NULL. Cuts the lines apart. */
+static const char *find_rebuilt(char *lines)
+{
+    for (char *line; (line = strsep(&lines, "\n")) && *line;) {
+        if (strncmp(line, PROGRAM_LINE, strlen(PROGRAM_LINE)) != 0)
+            continue;
+        uint64_t then = strtoull(line + strlen(PROGRAM_LINE), &line, 16);
+        uint64_t now = *line == ' ' ? fr_file_digest(++line) : 0;
+        if (now && now != then)
+            return line;
+    }
+    return NULL;
+}
+
+void fr_sweep_note_program(const char *folder, const char *program, int64_t since_ns)
+{
+    char *path = fr_format("%s/" PLAN_FILE, folder), *absolute = realpath(program, NULL),
+         *stored = read_plan(path), *ending = fr_format(" %s\n", absolute ? absolute : "");
+    struct stat status;
+    if (absolute && !strchr(absolute, '\n') && !strstr(stored, ending) &&
+        stat(absolute, &status) == 0 && S_ISREG(status.st_mode) &&
+        status.st_mtim.tv_sec * FR_SECOND + status.st_mtim.tv_nsec <= since_ns) {
+        FILE *plan = fopen(path, "ae");
+        if (plan) {
+            fprintf(plan, PROGRAM_LINE "%016" PRIx64 "%s", fr_file_digest(absolute), ending);
+            fclose(plan);
+        }
+    }
+    free(path);
+    free(absolute);
+    free(stored);
+    free(ending);
 }
 
 /* Whether the folder has anything whose name ends so, apart from hidden files. */
@@ -47,40 +101,34 @@ static bool has_entry(const char *folder, const char *suffix)
 int fr_sweep_folder_check(const char *folder, const fr_sweep_grid *grid, char *const *command,
                           fr_error *err)
 {
-    char *path = fr_format("%s/" PLAN_FILE, folder), *plan = word_plan(grid, command),
-         *stored = fr_alloc(strlen(plan) + 2, 1);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), failure = fd < 0 ? errno : 0,
-        result = 0;
-    ssize_t size = fd < 0 ? -1 : read(fd, stored, strlen(plan) + 1);
-    bool is_sweep = size == 0 || strncmp(stored, PLAN_TITLE, strlen(PLAN_TITLE)) == 0;
+    char *path = fr_format("%s/" PLAN_FILE, folder), *stored = read_plan(path);
+    int failure = errno, result = 0;
+    bool has_title = strncmp(stored, PLAN_TITLE, strlen(PLAN_TITLE)) == 0,
+         has_runs = has_entry(folder, FR_RUN_SUFFIX);
+    char *plan =
+        word_plan(grid, command, has_title && stored[strlen(PLAN_TITLE)] == '1' ? 1 : PLAN_VERSION);
+    const char *rebuilt = NULL;
     if (failure && failure != ENOENT)
         result = fr_fail(err, "cannot use the folder %s: %s; choose another with -o", folder,
                          strerror(failure));
-    else if (!is_sweep && has_entry(folder, ""))
+    else if (!has_title && (failure || *stored) && has_entry(folder, ""))
         result =
             fr_fail(err, "%s is not empty, and is no sweep; choose a new folder with -o", folder);
-    else if (strcmp(stored, plan) != 0 && has_entry(folder, FR_RUN_SUFFIX))
+    else if (has_runs && strncmp(stored, plan, strlen(plan)) != 0)
         result = fr_fail(err,
                          "%s has runs of another command, or with other parameters, which %s "
                          "shows; resume with those, or choose a new folder with -o",
                          folder, path);
-    if (fd >= 0)
-        close(fd);
+    else if (has_runs && (rebuilt = find_rebuilt(stored + strlen(plan))))
+        result =
+            fr_fail(err,
+                    "%s has changed since the runs in %s were recorded, and one curve must not "
+                    "mix two builds; choose a new folder with -o",
+                    rebuilt, folder);
     free(path);
     free(plan);
     free(stored);
     return result;
-}
-
-static void make_folders(const char *folder)
-{
-    char *path = fr_format("%s/", folder);
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
-    }
-    free(path);
 }
 
 /* Until a run has ended well, the command may still be corrected. */
@@ -88,7 +136,7 @@ static bool store_plan(int fd, const char *folder, const fr_sweep_grid *grid, ch
 {
     if (has_entry(folder, FR_RUN_SUFFIX))
         return true;
-    char *plan = word_plan(grid, command);
+    char *plan = word_plan(grid, command, PLAN_VERSION);
     errno = ENOSPC;
     bool stored = ftruncate(fd, 0) == 0 && write(fd, plan, strlen(plan)) == (ssize_t)strlen(plan) &&
                   fsync(fd) == 0;
@@ -101,9 +149,9 @@ int fr_sweep_folder_claim(const char *folder, const fr_sweep_grid *grid, char *c
 {
     if (fr_sweep_folder_check(folder, grid, command, err) != 0)
         return -1;
-    make_folders(folder);
+    fr_path_make_folders(folder, 0777);
     char *path = fr_format("%s/" PLAN_FILE, folder);
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         fr_fail(err, "another sweep is recording into %s; wait for its end", folder);
     } else if (fd < 0 || !store_plan(fd, folder, grid, command)) {
@@ -135,18 +183,14 @@ bool fr_sweep_has(const char *stem, const char *suffix)
     return exists;
 }
 
-/* A run has no folders within it. */
 static int remove_run(const char *stem, const char *suffix, fr_error *err)
 {
     char *path = fr_format("%s%s", stem, suffix);
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), result = 0;
-    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
-    for (const struct dirent *entry; directory && (entry = readdir(directory));)
-        unlinkat(fd, entry->d_name, 0);
-    if (directory)
-        closedir(directory);
-    if (rmdir(path) != 0 && errno != ENOENT)
-        result = fr_fail(err, "cannot remove the earlier attempt %s: %s; remove it, and resume",
+    int result = 0;
+    if (fr_run_is_live(path))
+        result = fr_fail(err, "%s is still being recorded; resume once its job has ended", path);
+    else if (fr_run_remove(path) != 0 && errno != ENOENT)
+        result = fr_fail(err, "cannot remove the earlier attempt %s: %s; move it away, and resume",
                          path, strerror(errno));
     free(path);
     return result;

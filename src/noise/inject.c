@@ -3,22 +3,24 @@
  *
  * The signal is one that is ignored by default, so a program that resets its handlers loses the
  * noise and nothing else. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/digits.h"
 #include "base/noise.h"
 #include "format/link.h"
 #include "noise/inject.h"
+#include "recorder/loader/start.h"
 
 typedef struct {
     fr_noise_stream stream;
-    timer_t timer;
+    int timer;
     bool has_timer;
     int64_t wall_ns, cpu_ns; /* at the end of the last interruption */
     int64_t dormant_ns; /* how long it has hardly run */
@@ -28,7 +30,7 @@ static fr_noise noise;
 static uint64_t rank;
 static _Atomic uint64_t thread_count;
 static pthread_key_t exit_key;
-static _Thread_local victim self __attribute__((tls_model("initial-exec")));
+static _Thread_local victim self;
 
 static struct timespec timespec_of(int64_t ns)
 {
@@ -42,8 +44,8 @@ static void arm(void)
     /* Waking a library's sleeping helpers at the full rate would be noise of its own. */
     int64_t due_ns =
         fr_max(self.stream.begin_ns, self.wall_ns + fr_min(self.dormant_ns / 2, 100 * FR_MS));
-    timer_settime(self.timer, TIMER_ABSTIME, &(struct itimerspec){.it_value = timespec_of(due_ns)},
-                  NULL);
+    syscall(SYS_timer_settime, self.timer, TIMER_ABSTIME,
+            &(struct itimerspec){.it_value = timespec_of(due_ns)}, NULL);
 }
 
 /* Its name is what a report shows. A thread that was mostly asleep takes no core from others. */
@@ -75,7 +77,7 @@ static void start_timer(uint64_t thread)
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = FR_NOISE_SIGNAL};
     event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
     self.stream = fr_noise_start(&noise, rank, thread, fr_clock_ns(CLOCK_MONOTONIC));
-    self.has_timer = timer_create(CLOCK_MONOTONIC, &event, &self.timer) == 0;
+    self.has_timer = syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &self.timer) == 0;
     if (self.has_timer) {
         pthread_setspecific(exit_key, &self);
         arm();
@@ -86,12 +88,12 @@ static void stop_timer(void *unused)
 {
     (void)unused;
     self.has_timer = false;
-    timer_delete(self.timer);
+    syscall(SYS_timer_delete, self.timer);
 }
 
 static void start_in_child(void)
 {
-    rank = (uint64_t)getpid() << 32;
+    rank = (uint64_t)syscall(SYS_getpid) << 32;
     start_timer(0);
 }
 
@@ -101,20 +103,26 @@ static uint64_t own_rank(void)
     for (size_t i = 0; i < FR_COUNT(names); i++) {
         const char *value = getenv(names[i]);
         if (value)
-            return strtoull(value, NULL, 10);
+            return fr_read_digits(&value, 10);
     }
-    return (uint64_t)getpid() << 32;
+    return (uint64_t)syscall(SYS_getpid) << 32;
 }
+
+FR_IMPORT(sigaction)
 
 __attribute__((constructor)) static void start(void)
 {
+    if (!fr_has_glibc())
+        return;
     int saved = errno;
-    char *text = getenv(FR_ENV_NOISE);
-    noise.seed = text ? strtoull(text, &text, 10) : 0;
+    const char *text = getenv(FR_ENV_NOISE);
+    noise.seed = text ? fr_read_digits(&text, 10) : 0;
     while (text && *text == ',' && noise.count < FR_MAX_NOISE_SOURCES) {
         uint64_t fields[3] = {0};
-        for (size_t i = 0; i < FR_COUNT(fields) && *text; i++)
-            fields[i] = strtoull(text + 1, &text, 10);
+        for (size_t i = 0; i < FR_COUNT(fields) && *text; i++) {
+            text++;
+            fields[i] = fr_read_digits(&text, 10);
+        }
         noise.sources[noise.count++] =
             (fr_noise_source){(double)fields[0] / 1e9, (double)fields[1],
                               (fr_noise_shape)(fields[2] % FR_NOISE_SHAPE_COUNT)};
@@ -123,7 +131,7 @@ __attribute__((constructor)) static void start(void)
     if (noise.count && pthread_key_create(&exit_key, stop_timer) == 0 &&
         sigaction(FR_NOISE_SIGNAL, &ours, NULL) == 0) {
         rank = own_rank();
-        pthread_atfork(NULL, NULL, start_in_child);
+        fr_after_fork(start_in_child);
         start_timer(0);
     } else {
         noise.count = 0;
@@ -140,22 +148,27 @@ typedef struct {
 static void *run_thread(void *given)
 {
     launch what = *(launch *)given;
-    free(given);
+    syscall(SYS_munmap, given, sizeof what);
     start_timer(what.thread);
     return what.function(what.argument);
 }
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
-FR_NOISE_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                                   void *(*function)(void *), void *argument)
+extern fr_entry fr_entry_pthread_create;
+
+static int wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                               void *(*function)(void *), void *argument)
 {
-    FR_FIND_REAL(pthread_create);
-    launch *what = noise.count ? malloc(sizeof *what) : NULL;
-    if (!what)
-        return real(thread, attributes, function, argument);
+    /* The caller may be the program's allocator. */
+    launch *what = noise.count
+                       ? (launch *)syscall(SYS_mmap, NULL, sizeof *what, PROT_READ | PROT_WRITE,
+                                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L)
+                       : MAP_FAILED;
+    if (what == MAP_FAILED)
+        return FR_REAL(pthread_create)(thread, attributes, function, argument);
     *what = (launch){function, argument, ++thread_count};
-    int result = real(thread, attributes, run_thread, what);
+    int result = FR_REAL(pthread_create)(thread, attributes, run_thread, what);
     if (result != 0)
-        free(what);
+        syscall(SYS_munmap, what, sizeof *what);
     return result;
 }
+FR_WRAP(pthread_create, wrap_pthread_create)

@@ -1,11 +1,11 @@
 /* The calls that a signal would cut short whatever its handler's flags. They hold the noise's
  * signal back, so that a program sleeps as long as it has asked to. */
-#undef _FORTIFY_SOURCE
 #include <errno.h>
 #include <poll.h>
 #include <semaphore.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,18 +15,17 @@
 /* Returns whether it was blocked before. */
 static bool change_mask(int how)
 {
-    sigset_t ours, before;
-    sigemptyset(&ours);
-    sigaddset(&ours, FR_NOISE_SIGNAL);
-    pthread_sigmask(how, &ours, &before);
-    return sigismember(&before, FR_NOISE_SIGNAL);
+    uint64_t ours = UINT64_C(1) << (FR_NOISE_SIGNAL - 1), before = 0;
+    syscall(SYS_rt_sigprocmask, how, &ours, &before, sizeof ours);
+    return before & ours;
 }
 
 /* A call that cannot sleep is simply repeated, since MPI polls millions of times. */
 #define SHIELD(type, name, can_sleep, parameters, ...) \
-    FR_NOISE_EXPORT type name parameters \
+    extern fr_entry fr_entry_##name; \
+    static type wrap_##name parameters \
     { \
-        FR_FIND_REAL(name); \
+        __typeof__(wrap_##name) *real = (__typeof__(wrap_##name) *)fr_entry_##name.real; \
         bool was_blocked = !(can_sleep) || change_mask(SIG_BLOCK); \
         type result = real(__VA_ARGS__); \
         while (!(can_sleep) && result == (type)-1 && errno == EINTR) \
@@ -34,20 +33,20 @@ static bool change_mask(int how)
         if (!was_blocked) \
             change_mask(SIG_UNBLOCK); \
         return result; \
-    }
+    } \
+    FR_WRAP(name, wrap_##name)
 
 static const sigset_t *with_ours(const sigset_t *mask, sigset_t *copy)
 {
     if (!mask)
         return NULL;
     *copy = *mask;
-    sigaddset(copy, FR_NOISE_SIGNAL);
+    copy->__val[0] |= UINT64_C(1) << (FR_NOISE_SIGNAL - 1);
     return copy;
 }
 
 #define MASK with_ours(mask, &(sigset_t){0})
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 SHIELD(unsigned, sleep, true, (unsigned seconds), seconds)
 SHIELD(int, usleep, true, (useconds_t us), us)
 SHIELD(int, pause, true, (void), )
@@ -78,4 +77,3 @@ SHIELD(int, sigtimedwait, true,
 SHIELD(int, sem_timedwait, true, (sem_t * semaphore, const struct timespec *time), semaphore, time)
 SHIELD(int, sem_clockwait, true, (sem_t * semaphore, clockid_t clock, const struct timespec *time),
        semaphore, clock, time)
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

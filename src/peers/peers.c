@@ -68,13 +68,18 @@ static bool bind(void *library)
                                                               "ompi_mpi_comm_world",
                                                               "ompi_mpi_byte", "ompi_mpi_double",
                                                               "ompi_mpi_op_max", "ompi_mpi_op_sum"};
-    static const uint32_t constants[] = {0x44000000, 0x4c00010d, 0x4c00080b, 0x58000001,
-                                         0x58000003};
+    static const uint32_t of_mpich[] = {0x44000000, 0x4c00010d, 0x4c00080b, 0x58000001, 0x58000003},
+                          of_standard[] = {0x101, 0x247, 0x214, 0x23, 0x21};
+    int (*get_version)(int *, int *), major = -1, minor;
+    *(void **)&get_version = dlsym(library, "MPI_Abi_get_version");
+    bool is_standard = get_version && get_version(&major, &minor) == 0 && major > 0;
     const fr_mpi_abi *abi = NULL;
-    for (size_t i = 0; i < FR_COUNT(fr_mpi_abis) && !abi; i++)
-        abi = dlsym(library, fr_mpi_abis[i].marker) ? &fr_mpi_abis[i] : NULL;
+    for (const fr_mpi_abi *each = fr_mpi_abis; each < fr_mpi_abis + FR_COUNT(fr_mpi_abis); each++)
+        if (each->marker ? !is_standard && dlsym(library, each->marker) : is_standard)
+            abi = each;
     for (size_t i = 0; i < HANDLE_COUNT && abi; i++)
-        mpi.handles[i] = abi->handle_symbols[0] ? (word)dlsym(library, symbols[i]) : constants[i];
+        mpi.handles[i] = abi->handle_symbols[0] ? (word)dlsym(library, symbols[i])
+                                                : (is_standard ? of_standard : of_mpich)[i];
     for (size_t i = 0; i < FUNCTION_COUNT; i++) {
         *(void **)&mpi.functions[i] = dlsym(library, names[i]);
         abi = mpi.functions[i] ? abi : NULL;
@@ -110,9 +115,11 @@ int fr_peers_open(const char *library, fr_peers *world, fr_error *err)
         return 0;
     void *loaded = library ? dlopen(library, RTLD_NOW | RTLD_GLOBAL) : open_library();
     if (!loaded || !bind(loaded))
-        return fr_fail(err, "cannot use %s: %s; name the launcher's libmpi.so with --mpi-library",
-                       library ? library : "an MPI library",
-                       loaded ? "it is neither Open MPI nor of the MPICH family" : dlerror());
+        return fr_fail(
+            err, "cannot use %s: %s; name the launcher's libmpi.so with --mpi-library",
+            library ? library : "an MPI library",
+            loaded ? "it is neither Open MPI nor of the MPICH family, and lacks the standard ABI"
+                   : dlerror());
     int length;
     CALL(Init, 0, 0);
     CALL(Get_library_version, (word)mpi.version, (word)&length);

@@ -6,10 +6,14 @@
 #ifndef FR_RECORDER_CALL_H
 #define FR_RECORDER_CALL_H
 
+#include "recorder/modules.h"
 #include "recorder/thread.h"
 
 /* ring.c */
 
+/* Maps the first slots from the ring's file. */
+bool fr_ring_open(fr_thread *thread, int fd);
+void fr_ring_release(fr_thread *thread);
 fr_slot *fr_ring_make_room(fr_thread *thread);
 /* Ends a spell of dropping, if the collector has caught up. Only between records. */
 void fr_ring_recover(fr_thread *thread);
@@ -21,8 +25,9 @@ static inline fr_slot *fr_ring_slot(fr_thread *thread)
     if (__builtin_expect(thread->head == thread->limit, 0))
         return fr_ring_make_room(thread);
     /* The collector's core holds these lines, and fetching one back takes longer than a call. */
-    __builtin_prefetch(&thread->ring->slots[(thread->head + 24) & thread->mask], 1);
-    return &thread->ring->slots[thread->head++ & thread->mask];
+    uint64_t position = thread->head++ - thread->base;
+    __builtin_prefetch(&thread->slots[(position + 24) & thread->mask], 1);
+    return &thread->slots[position & thread->mask];
 }
 
 /* Shows the collector a finished record, which stands for `events` events. */
@@ -53,6 +58,7 @@ typedef struct {
     fr_class class;
 } fr_callee;
 
+bool fr_sites_open(fr_thread *thread);
 uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, uintptr_t anchor);
 
 static inline fr_recent_site *fr_sites_recent(fr_thread *thread, uint32_t callee, uintptr_t caller)
@@ -68,7 +74,9 @@ static inline uint32_t fr_sites_find(fr_thread *thread, fr_callee callee, uintpt
                                      uintptr_t anchor)
 {
     const fr_recent_site *recent = fr_sites_recent(thread, callee.id, caller);
-    bool same = recent->caller == caller && recent->anchor == anchor && recent->callee == callee.id;
+    bool same =
+        recent->caller == caller && recent->anchor == anchor && recent->callee == callee.id &&
+        recent->modules_gone == atomic_load_explicit(&fr_modules_gone, memory_order_relaxed);
 #pragma GCC unroll 8
     for (size_t i = 0; i < FR_COUNT(recent->frames); i++)
         same = same && *recent->frames[i].at == recent->frames[i].value;
@@ -99,17 +107,59 @@ static inline void fr_polls_close(fr_thread *thread)
         fr_polls_write(thread);
 }
 
-/* Whether a wrapper is running further up the stack, so that MPI is calling itself. A flag would
- * stay set after an error handler has left by longjmp or an exception. */
-static inline bool fr_call_is_nested(const fr_thread *thread, uintptr_t anchor)
+/* nesting.c */
+
+static inline bool fr_is_on_own_stack(const fr_thread *thread, uintptr_t address)
+{
+    return address - thread->stack_begin < thread->stack_bytes;
+}
+
+/* A wrapper that still runs has its return address in place. */
+static inline bool fr_wrapper_is_alive(const fr_thread *thread)
 {
 #ifdef __x86_64__
-    /* A wrapper that still runs has its return address in place. */
-    return anchor < thread->anchor && ((const uintptr_t *)thread->anchor)[-1] == thread->caller;
+    return ((const uintptr_t *)thread->anchor)[-1] == thread->caller;
 #else
-    return anchor < thread->anchor;
+    return thread->anchor;
 #endif
 }
+
+bool fr_call_is_nested_across_stacks(const fr_thread *thread, uintptr_t anchor);
+
+/* Whether a wrapper is running further up the stack, as when MPI calls itself. A flag would stay
+ * set after an error handler has left by longjmp or an exception. */
+static inline bool fr_call_is_nested(const fr_thread *thread, uintptr_t anchor)
+{
+    if (!thread->anchor)
+        return false;
+    if (anchor < thread->anchor && fr_is_on_own_stack(thread, anchor) &&
+        fr_is_on_own_stack(thread, thread->anchor))
+        return fr_wrapper_is_alive(thread);
+    return fr_call_is_nested_across_stacks(thread, anchor);
+}
+
+/* Whether a nested call of `symbol` is the program's own, from a callback or a signal handler. */
+bool fr_call_is_from_program(const fr_thread *thread, const char *symbol, uintptr_t caller,
+                             uintptr_t anchor);
+
+/* Whether the wrapped function itself runs. A signal may also come while its wrapper writes. */
+static inline bool fr_call_is_running(const fr_thread *thread)
+{
+    return thread->begin > thread->end;
+}
+
+/* The call that the thread is in, while one from its callback is recorded. */
+typedef struct {
+    uintptr_t anchor, caller;
+    void *scratch;
+    size_t scratch_bytes;
+    uint32_t site;
+    bool in_file_call;
+} fr_outer_call;
+
+fr_outer_call fr_call_suspend(fr_thread *thread);
+/* The call begins anew, so what it did before its callback counts as computing. */
+void fr_call_resume(fr_thread *thread, const fr_outer_call *outer);
 
 /* Returns false if the call is not to be recorded; it must then end in fr_call_abandon. */
 static inline bool fr_call_open(fr_thread *thread, fr_callee callee, uintptr_t caller,

@@ -31,7 +31,8 @@ static uint32_t find_place(const fr_thread *thread)
         thread->end - thread->polls.begin > LONGEST_FOLD_US * thread->ticks_per_us)
         return FR_POLL_SITES;
     uint32_t place = 0;
-    while (place < thread->polls.site_count && thread->polls.sites[place] != thread->site)
+    while (place < thread->polls.site_count && place < FR_POLL_SITES &&
+           thread->polls.sites[place] != thread->site)
         place++;
     return place;
 }
@@ -50,7 +51,7 @@ static void absorb_usage(fr_thread *thread, bool first)
 void fr_polls_add(fr_thread *thread)
 {
     uint32_t place = thread->polls.site_count ? find_place(thread) : 0;
-    if (place == FR_POLL_SITES) {
+    if (place >= FR_POLL_SITES) {
         fr_polls_write(thread);
         place = 0;
     }

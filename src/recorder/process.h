@@ -1,48 +1,54 @@
-/* The recorded process's connection to the collector. Thread-safe; may change errno. */
+/* The recorded process: its settings, its start, its forks and its end. Thread-safe. */
 #ifndef FR_RECORDER_PROCESS_H
 #define FR_RECORDER_PROCESS_H
 
 #include "format/link.h"
 #include "format/ring.h"
 
-/* Connects on the first call. Returns whether this process is being recorded. */
-bool fr_process_connect(bool quietly);
+/* What `forerun record` has asked for. */
+typedef struct {
+    fr_link_address address;
+    fr_sampler sampler;
+    char run[PATH_MAX], collector[PATH_MAX];
+} fr_settings;
+
+const fr_settings *fr_process_settings(void);
+/* Whether it has asked for a recording at all. */
+bool fr_process_is_wanted(void);
 /* Whether a call on a file is a reason to record this process. For a launcher it never is, and for
  * a shell only if the call `transfers` data. */
 bool fr_process_wants_files(bool transfers);
 /* Whether this is a child of vfork, which runs in its parent's memory. */
 bool fr_process_is_borrowed(void);
-/* The descriptor of the connection, or -1; and whether `fd` is that. Both keep errno. */
-int fr_process_socket(void);
-bool fr_process_owns(int fd);
+
+/* Only for the thread that is attaching. Returns whether this process is being recorded. If it may
+ * have nothing to do with MPI, it connects `quietly`: no collector is then no fault. */
+bool fr_process_connect(bool quietly);
+/* Ends the process's recording for good, and lets go of its descriptor. */
+void fr_process_give_up(void);
+/* The program has got its lowest free descriptor, or -1. Keeps errno. */
+void fr_process_note_descriptor(int fd);
+
 /* Before an exec or _exit. Returns whether to call fr_process_stay if that fails. Both keep errno.
  */
 bool fr_process_announce_departure(void);
 void fr_process_stay(void);
 void fr_process_note_init(void);
-/* Whether `forerun record` asked for a recording. */
-bool fr_process_is_wanted(void);
 void fr_process_note_finalize(void);
-/* A forked child is left alone, until it uses a file or this is called because it starts MPI. */
-void fr_process_adopt_child(void);
+/* Before a library is closed, and once one has really gone. */
+void fr_process_prepare_unload(void);
+void fr_process_note_unload(void);
 
-bool fr_process_send(fr_link_message message, const int *fds, size_t fd_count);
-/* Asks for the rings to be drained. Returns false if the collector is gone. */
-bool fr_process_notify(void);
-/* Waits until the collector changes `word` from `old`, and returns its value either way. */
-uint32_t fr_process_await(_Atomic uint32_t *word, uint32_t old, int timeout_ms);
-
-/* Prints the process's first warning, and none after it. */
-void fr_process_warn(const char *format, ...) __attribute__((format(gnu_printf, 1, 2)));
-void fr_process_give_up(const char *reason);
+/* Asks for the rings to be drained. Unless it `insists`, it may take a collector that is gone for
+ * one that is busy. Returns false if it is gone. */
+bool fr_process_notify(bool insists);
 
 int64_t fr_process_begin_ns(void);
 bool fr_process_uses_counter(void);
-fr_sampler fr_process_sampler(void);
 uint64_t fr_process_launch_key(void);
 
 /* The first ring stays mapped to the end: the collector answers the process as a whole there. */
 fr_ring *fr_process_first_ring(void);
-void fr_process_offer_first_ring(fr_ring *ring);
+void fr_process_set_first_ring(fr_ring *ring);
 
 #endif

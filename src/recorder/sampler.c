@@ -9,11 +9,11 @@
 #include "format/host.h"
 #include "recorder/process.h"
 
-/* It is ignored by default, so a program that resets its handlers or calls exec is not killed. */
-enum { TIMER_SIGNAL = SIGURG };
+#define FORKED_WORK_NS (5 * FR_MS)
+
 size_t fr_sampler_open(fr_thread *thread, int fds[2])
 {
-    fr_sampler wanted = fr_process_sampler();
+    fr_sampler wanted = fr_process_settings()->sampler;
     fds[0] = wanted == FR_SAMPLER_AUTO || wanted == FR_SAMPLER_PERF ? fr_perf_open(false) : -1;
     if (fds[0] < 0)
         return 0;
@@ -49,7 +49,8 @@ static bool copy_stack(fr_ring *ring, const ucontext_t *context)
     for (size_t i = 0, at = stack->registers.rsp; i < FR_COUNT(from); at += from[i++].iov_len)
         from[i] = (struct iovec){(void *)at, PAGE - at % PAGE};
     int saved = errno;
-    stack->size = (uint64_t)fr_max(process_vm_readv(getpid(), &to, 1, from, FR_COUNT(from), 0), 0);
+    stack->size = (uint64_t)fr_max(
+        syscall(SYS_process_vm_readv, syscall(SYS_getpid), &to, 1L, from, FR_COUNT(from), 0L), 0);
     errno = saved;
     ring->stack_head++;
     return true;
@@ -59,34 +60,22 @@ static bool copy_stack(fr_ring *ring, const ucontext_t *context)
 #endif
 }
 
-static void take_sample(int signal, siginfo_t *info, void *context)
+static void take_sample(fr_timer_client *client, const ucontext_t *context)
 {
-    (void)signal;
-    if (info->si_code != SI_TIMER || !fr_self)
-        return;
-    fr_ring *ring = fr_self->ring;
+    fr_thread *thread = (fr_thread *)((char *)client - offsetof(fr_thread, timer));
+    fr_ring *ring = thread->ring;
     uint64_t head = atomic_load_explicit(&ring->sample_head, memory_order_relaxed);
     if (head - ring->sample_tail >= FR_RING_SAMPLES) {
         ring->lost_samples++;
         return;
     }
     int64_t now_ns = ring->samples[head % FR_RING_SAMPLES].ns = fr_now_ns();
-    bool wants_stack = now_ns >= fr_self->stack_due_ns && !ring->call.since;
+    bool wants_stack = now_ns >= thread->stack_due_ns && !ring->call.since;
     ring->samples[head % FR_RING_SAMPLES].has_stack = wants_stack && copy_stack(ring, context);
     if (wants_stack)
-        fr_self->stack_due_ns = now_ns + 2 * (int64_t)FR_STACK_PERIOD_NS;
+        thread->stack_due_ns = now_ns + 2 * (int64_t)FR_STACK_PERIOD_NS;
     ring->samples[head % FR_RING_SAMPLES].address = interrupted_address(context);
     atomic_store_explicit(&ring->sample_head, head + 1, memory_order_release);
-}
-
-static bool claim_signal(void)
-{
-    struct sigaction ours = {.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART},
-                     present;
-    if (sigaction(TIMER_SIGNAL, NULL, &present) != 0)
-        return false;
-    return present.sa_sigaction == take_sample ||
-           (present.sa_handler == SIG_DFL && sigaction(TIMER_SIGNAL, &ours, NULL) == 0);
 }
 
 void fr_sampler_settle(fr_thread *thread, uint32_t answer)
@@ -94,29 +83,24 @@ void fr_sampler_settle(fr_thread *thread, uint32_t answer)
     thread->awaits_answer = answer == FR_RING_NEW;
     if (answer != FR_RING_ACCEPTED_WITHOUT_PERF)
         return;
-    thread->ring->sampler = FR_SAMPLER_OFF;
-
-    fr_sampler wanted = fr_process_sampler();
-    if (wanted == FR_SAMPLER_PERF)
-        fr_process_warn("not sampled: perf events are refused here (see `forerun doctor`)");
-    if (wanted == FR_SAMPLER_OFF || wanted == FR_SAMPLER_PERF)
-        return;
-    /* A timer on CPU time fires only while the thread runs, so it interrupts no sleeping call. */
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TIMER_SIGNAL};
-    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
-    const struct itimerspec period = {{0, FR_SAMPLE_PERIOD_NS}, {0, FR_SAMPLE_PERIOD_NS}};
-    errno = EBUSY;
-    thread->has_timer =
-        claim_signal() && timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &thread->timer) == 0;
-    if (thread->has_timer && timer_settime(thread->timer, 0, &period, NULL) == 0)
-        thread->ring->sampler = FR_SAMPLER_TIMER;
-    else
-        fr_process_warn("not sampled: no timer can use SIGURG: %m");
+    fr_sampler wanted = fr_process_settings()->sampler;
+    thread->timer.expire = take_sample;
+    bool started = (wanted == FR_SAMPLER_AUTO || wanted == FR_SAMPLER_TIMER) &&
+                   fr_timer_start(&thread->timer, FR_SAMPLE_PERIOD_NS, true);
+    thread->ring->sampler = started ? FR_SAMPLER_TIMER : FR_SAMPLER_OFF;
 }
 
-void fr_sampler_stop(fr_thread *thread)
+static void attach_child(fr_timer_client *client, const ucontext_t *context)
 {
-    if (thread->has_timer)
-        timer_delete(thread->timer);
-    thread->has_timer = false;
+    (void)client, (void)context;
+    if (!fr_self)
+        fr_thread_attach_quietly();
+}
+
+void fr_sampler_after_fork(bool watched)
+{
+    static fr_timer_client watch = {attach_child};
+    fr_timer_forget();
+    if (watched)
+        fr_timer_start(&watch, FORKED_WORK_NS, false);
 }

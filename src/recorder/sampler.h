@@ -10,6 +10,8 @@ size_t fr_sampler_open(fr_thread *thread, int fds[2]);
 /* Takes the collector's answer. Without a perf event it starts a CPU-time timer, if the settings
  * allow it. */
 void fr_sampler_settle(fr_thread *thread, uint32_t answer);
-void fr_sampler_stop(fr_thread *thread);
+/* In a child of fork. If it is to be `watched`, it is attached once it has computed for a moment.
+ */
+void fr_sampler_after_fork(bool watched);
 
 #endif

@@ -10,26 +10,27 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdio.h>
+#include <string.h>
 #include <strings.h>
-#include <unwind.h>
 
 #include "base/hash.h"
+#include "recorder/memory.h"
+#include "recorder/unwind.h"
 
-enum { ROOT = FR_SITE_NODES + 1, OWN_FRAMES = 16, SEARCH_WORDS = 64, MOST_DEEP_SITES = 4096 };
+enum { ROOT = FR_MOST_SITE_NODES + 1, MOST_DEEP_SITES = 4096, SMALLEST_PAGE = 4096 };
 
-typedef struct {
-    fr_ring_site site;
-    const uintptr_t *stored_at[FR_MAX_STACK];
-    const uintptr_t *frame_bottom;
-    size_t count, skipped, most;
-} stack_walk;
+bool fr_sites_open(fr_thread *thread)
+{
+    thread->sites.room = FR_FIRST_SITE_NODES;
+    thread->sites.nodes = fr_memory_new(FR_FIRST_SITE_NODES * sizeof(fr_site_node));
+    return thread->sites.nodes;
+}
 
 /* The node under `parent` (an index + 1, or ROOT + the callee) for `value`, or its empty place. */
 static fr_site_node *probe(fr_thread *thread, uint32_t parent, uintptr_t value)
 {
     for (uint64_t at = fr_hash_word((uint64_t)parent << 48, value) >> 40;; at++) {
-        fr_site_node *node = &thread->site_nodes[at % FR_SITE_NODES];
+        fr_site_node *node = &thread->sites.nodes[at & (thread->sites.room - 1)];
         if (!node->parent || (node->parent == parent && node->value == value))
             return node;
     }
@@ -37,40 +38,42 @@ static fr_site_node *probe(fr_thread *thread, uint32_t parent, uintptr_t value)
 
 static uint32_t index_of(const fr_thread *thread, const fr_site_node *node)
 {
-    return (uint32_t)(node - thread->site_nodes);
+    return (uint32_t)(node - thread->sites.nodes);
 }
 
-static const uintptr_t *find_on_stack(const uintptr_t *bottom, const uintptr_t *top,
-                                      uintptr_t address)
+/* Later calls read the word without asking. A thread's own stack stays mapped. Any other may be
+ * freed and another put in its place, where only frames of a fixed size are sure to end alike. */
+static bool is_safe_to_read_again(const fr_thread *thread, const fr_stack_walk *walk,
+                                  uintptr_t anchor)
 {
-    if (top[-1] == address)
-        return top - 1;
-    /* Architectures with a link register save it near the bottom of the frame. */
-    for (const uintptr_t *word = bottom; word < top && word < bottom + SEARCH_WORDS; word++)
-        if (*word == address)
-            return word;
-    return NULL;
+    uintptr_t word = (uintptr_t)walk->found_at;
+    return walk->had_fixed_size || word / SMALLEST_PAGE == (anchor - 1) / SMALLEST_PAGE ||
+           (fr_is_on_own_stack(thread, anchor) && fr_is_on_own_stack(thread, word));
 }
 
-static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *argument)
+/* Fills thread->sites.found, and returns the number of its frames. */
+static size_t unwind(fr_thread *thread, fr_class class, uintptr_t caller, uintptr_t anchor)
 {
-    stack_walk *walk = argument;
-    uintptr_t address = _Unwind_GetIP(context);
-    const uintptr_t *top = (const uintptr_t *)_Unwind_GetCFA(context);
-    if (walk->count == 0) {
-        walk->count = address == walk->site.frames[0];
-        if (++walk->skipped > OWN_FRAMES)
-            return _URC_END_OF_STACK;
-    } else {
-        bool plausible = address && top > walk->frame_bottom;
-        walk->stored_at[walk->count] =
-            plausible ? find_on_stack(walk->frame_bottom, top, address) : NULL;
-        if (!walk->stored_at[walk->count])
-            return _URC_END_OF_STACK;
-        walk->site.frames[walk->count++] = address;
+    /* Recursion and interpreters have no end of long stacks. */
+    bool deep = (fr_is_file_class(class) || class == FR_CLASS_DEVICE) &&
+                thread->deep_sites < MOST_DEEP_SITES;
+    thread->deep_sites += deep;
+    uint64_t *frames = memset(&thread->sites.found, 0, sizeof thread->sites.found);
+    size_t count = 0;
+    frames[count++] = caller;
+    fr_stack_walk walk;
+    if (anchor && fr_unwind_begin(&walk, anchor))
+        while (count < (deep ? FR_MAX_STACK : FR_MAX_FRAMES) && fr_unwind_step(&walk) &&
+               is_safe_to_read_again(thread, &walk, anchor)) {
+            thread->sites.found_at[count] = walk.found_at;
+            frames[count++] = walk.address;
+        }
+    for (size_t i = 0; anchor && fr_is_mpi_class(class) && i < count; i++) {
+        fr_module *module = fr_module_at(frames[i]);
+        if (module)
+            module->calls_mpi = true;
     }
-    walk->frame_bottom = top;
-    return walk->count < walk->most ? _URC_NO_REASON : _URC_END_OF_STACK;
+    return count;
 }
 
 /* A Fortran binding makes helper calls of its own, such as MPI_Comm_size for MPI_Alltoallv. */
@@ -79,62 +82,95 @@ static bool is_binding_helper(const fr_ring_site *site)
     const char *entry = NULL;
     for (size_t i = 0; i < FR_MAX_FRAMES && site->frames[i]; i++) {
         Dl_info where;
-        if (!dladdr((void *)site->frames[i], &where) || !strstr(where.dli_fname, "/libmpi"))
+        if (!fr_is_mpi_interface(fr_code_kind(site->frames[i])) ||
+            !dladdr((void *)site->frames[i], &where))
             break;
         entry = where.dli_sname;
     }
     if (!entry || (strncasecmp(entry, "mpi_", 4) != 0 && strncasecmp(entry + 1, "mpi_", 4) != 0))
         return false;
     /* Without the prefix, and the suffix of the large-count form. */
-    char function[sizeof site->name];
-    int length = snprintf(function, sizeof function, "%s", site->name + 3);
-    if (length > 2 && strcmp(function + length - 2, "_c") == 0)
-        function[length - 2] = '\0';
+    char function[sizeof site->name], *end = stpcpy(function, site->name + 3);
+    if (end - function > 2 && strcmp(end - 2, "_c") == 0)
+        end[-2] = '\0';
     return !strcasestr(entry, function);
 }
 
+static void forget_stacks(fr_thread *thread)
+{
+    if (thread->sites.count)
+        memset(thread->sites.nodes, 0, thread->sites.room * sizeof(fr_site_node));
+    thread->sites.count = 0;
+    memset(thread->recent_sites, 0, sizeof thread->recent_sites);
+}
+
+/* The stacks that are still in use are soon learnt again. */
+static void make_room(fr_thread *thread)
+{
+    forget_stacks(thread);
+    fr_site_node *nodes =
+        thread->sites.room < FR_MOST_SITE_NODES
+            ? fr_memory_double(thread->sites.nodes, thread->sites.room * sizeof *nodes)
+            : NULL;
+    if (nodes) {
+        thread->sites.nodes = nodes;
+        thread->sites.room *= 2;
+    }
+}
+
+/* A number is used again only after all others, so whatever still refers to it is long over. */
+static uint32_t define_site(fr_thread *thread, fr_class class)
+{
+    uint16_t number = thread->sites.last_number++;
+    if (number % FR_MOST_SITE_NODES == FR_MOST_SITE_NODES - 1) {
+        fr_polls_close(thread);
+        fr_folds_close(thread, fr_ticks(thread->uses_counter));
+    }
+    fr_ring_data(thread, &thread->sites.found, sizeof thread->sites.found);
+    *fr_ring_slot(thread) =
+        (fr_slot){.type = FR_SLOT_SITE, .detail = (uint8_t) class, .id = number};
+    /* At once, in case the call never returns. */
+    fr_ring_publish(thread, 0);
+    return number;
+}
+
 static fr_site_node *learn(fr_thread *thread, const fr_callee *callee, uintptr_t caller,
-                           uintptr_t key, bool unwinds)
+                           uintptr_t key, uintptr_t anchor)
 {
     int saved = errno;
-    if (thread->site_node_count > FR_SITE_NODES * 3 / 4) {
-        fr_polls_close(thread);
-        fr_sites_forget(thread);
-    }
-    /* Recursion and interpreters have no end of long stacks. */
-    bool deep = (fr_is_file_class(callee->class) || callee->class == FR_CLASS_DEVICE) &&
-                thread->deep_sites < MOST_DEEP_SITES;
-    thread->deep_sites += deep;
-    stack_walk walk = {.site.frames = {caller}, .most = deep ? FR_MAX_STACK : FR_MAX_FRAMES};
-    if (unwinds)
-        _Unwind_Backtrace(visit_frame, &walk);
-    snprintf(walk.site.name, sizeof walk.site.name, "%s", callee->name);
+    if (thread->sites.count > thread->sites.room * 3 / 4)
+        make_room(thread);
+    fr_ring_site *site = &thread->sites.found;
+    size_t count = unwind(thread, callee->class, caller, anchor);
+    memcpy(site->name, callee->name, strnlen(callee->name, sizeof site->name - 1));
 
     fr_site_node *node = NULL;
-    for (size_t depth = 0; depth == 0 || depth < walk.count; depth++) {
+    for (size_t depth = 0; !node || depth < count; depth++) {
         uint32_t parent = node ? index_of(thread, node) + 1 : ROOT + callee->id;
-        uintptr_t value = node ? walk.site.frames[depth] : key;
+        uintptr_t value = node ? site->frames[depth] : key;
         node = probe(thread, parent, value);
-        thread->site_node_count += !node->parent;
-        *node = (fr_site_node){.value = value,
-                               .parent = parent,
-                               .next = depth + 1 < walk.count ? walk.stored_at[depth + 1] : NULL};
+        thread->sites.count += !node->parent;
+        *node =
+            (fr_site_node){.value = value,
+                           .parent = parent,
+                           .next = depth + 1 < count ? thread->sites.found_at[depth + 1] : NULL};
     }
-    node->hidden =
-        callee->class == FR_CLASS_LOCAL && *callee->name && is_binding_helper(&walk.site);
-    if (!node->hidden) {
-        fr_ring_data(thread, &walk.site, sizeof walk.site);
-        *fr_ring_slot(thread) = (fr_slot){
-            .type = FR_SLOT_SITE, .detail = (uint8_t)callee->class, .id = index_of(thread, node)};
-        /* At once, in case the call never returns. */
-        fr_ring_publish(thread, 0);
-    }
+    node->site = callee->class == FR_CLASS_LOCAL && *callee->name && is_binding_helper(site)
+                     ? FR_NONE
+                     : define_site(thread, callee->class);
     errno = saved;
     return node;
 }
 
 uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, uintptr_t anchor)
 {
+    /* Another library may now have the addresses of one that has gone. */
+    uint32_t gone = fr_modules_gone;
+    if (thread->sites.modules_gone != gone) {
+        fr_folds_close(thread, fr_ticks(thread->uses_counter));
+        forget_stacks(thread);
+    }
+    thread->sites.modules_gone = gone;
     uintptr_t key = fr_hash_word(0, caller) ^ anchor;
     fr_site_node *node = probe(thread, ROOT + callee.id, key);
     fr_recent_site *recent = fr_sites_recent(thread, callee.id, caller);
@@ -148,18 +184,16 @@ uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, 
     while (node->next)
         node = probe(thread, index_of(thread, node) + 1, *node->next);
     if (!node->parent)
-        node = learn(thread, &callee, caller, key, anchor != 0);
+        node = learn(thread, &callee, caller, key, anchor);
     recent->anchor = anchor;
     recent->callee = callee.id;
-    return recent->site = node->hidden ? FR_NONE : index_of(thread, node);
+    recent->modules_gone = gone;
+    return recent->site = node->site;
 }
 
 void fr_sites_forget(fr_thread *thread)
 {
     fr_folds_close(thread, fr_ticks(thread->uses_counter));
     memset(thread->names, 0, sizeof thread->names);
-    if (thread->site_node_count)
-        memset(thread->site_nodes, 0, sizeof thread->site_nodes);
-    thread->site_node_count = 0;
-    memset(thread->recent_sites, 0, sizeof thread->recent_sites);
+    forget_stacks(thread);
 }

@@ -2,37 +2,45 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "recorder/call.h"
+#include "recorder/connection.h"
+#include "recorder/loader/start.h"
+#include "recorder/memory.h"
 #include "recorder/process.h"
 #include "recorder/sampler.h"
 #include "recorder/threads/sync.h"
 
-enum { SMALLEST_RING_SLOTS = 1 << 8, ANSWER_WAIT_MS = 5000 };
+enum {
+    /* Each takes up to six of the 65,530 mappings that a process may usually have. */
+    MOST_THREADS = 4096,
+    GREETINGS = 5
+};
 
-_Thread_local fr_thread *fr_self __attribute__((tls_model("initial-exec")));
-static _Thread_local bool is_foreign __attribute__((tls_model("initial-exec")));
-static _Thread_local bool refused __attribute__((tls_model("initial-exec")));
+_Thread_local fr_thread *fr_self;
+static _Thread_local struct {
+    bool is_foreign, refused;
+    uintptr_t stack_begin, stack_bytes;
+} self;
 
-static pthread_once_t once = PTHREAD_ONCE_INIT;
+static _Atomic uint32_t attaching, thread_count;
 static pthread_key_t exit_key;
-
-static size_t ring_bytes(uint64_t slots)
-{
-    return sizeof(fr_ring) + slots * sizeof(fr_slot);
-}
+static bool has_exit_key;
 
 static void release(fr_thread *thread)
 {
-    if (thread->ring && thread->ring != fr_process_first_ring())
-        munmap(thread->ring, ring_bytes(thread->mask + 1));
-    if (thread->scratch)
-        munmap(thread->scratch, thread->scratch_bytes);
-    munmap(thread, sizeof *thread);
+    if (thread->ring != fr_process_first_ring())
+        fr_memory_free(thread->ring, sizeof *thread->ring);
+    fr_ring_release(thread);
+    fr_memory_free(thread->sites.nodes, thread->sites.room * sizeof *thread->sites.nodes);
+    fr_memory_free(thread->scratch, thread->scratch_bytes);
+    fr_memory_free(thread, sizeof *thread);
 }
 
 static void detach(void *unused)
@@ -41,158 +49,181 @@ static void detach(void *unused)
     fr_thread *thread = fr_self;
     if (!thread)
         return;
-    int cancellable;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
-    fr_sampler_stop(thread);
     fr_self = NULL;
-    is_foreign = true; /* what later destructors do is not worth another ring */
+    self.is_foreign = true; /* what later destructors do is not worth another ring */
+    thread->awaits_answer = false;
+    fr_timer_stop();
     fr_runtime_pass(thread);
     if (thread->runtime.start)
         fr_runtime_mark(thread, FR_THREAD_EXIT, thread->runtime.start,
                         fr_sync_slot(FR_OP_SIGNAL, FR_SYNC_EXIT, pthread_self(), 0));
     fr_call_mark(thread, FR_SLOT_THREAD_END, NULL, 0);
-    fr_process_notify();
+    fr_process_notify(false);
     release(thread);
-    pthread_setcancelstate(cancellable, NULL);
+    thread_count--;
 }
 
-static void create_exit_key(void)
-{
-    if (pthread_key_create(&exit_key, detach) != 0)
-        fr_process_give_up("no thread-specific key is left");
-}
-
-/* Returns the ring's descriptor, or -1. */
-static int create_ring(fr_thread *thread, bool populate)
+/* Returns the ring's descriptor, or -1 with errno set. The file has room for the largest ring, and
+ * takes memory only where it is used. */
+static int create_ring(fr_thread *thread)
 {
     /* Growing a file past `ulimit -f` raises SIGXFSZ, which would kill the program. */
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit(RLIMIT_FSIZE, &limit);
-    uint64_t slots = FR_RING_SLOTS;
-    while (slots >= SMALLEST_RING_SLOTS && ring_bytes(slots) > limit.rlim_cur)
+    syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    uint64_t slots = FR_RING_MOST_SLOTS;
+    while (slots && FR_RING_SLOTS_OFFSET + slots * sizeof(fr_slot) > limit.rlim_cur)
         slots /= 2;
-    errno = EFBIG;
-    int fd = slots < SMALLEST_RING_SLOTS
+    errno = slots < FR_RING_FIRST_SLOTS ? EFBIG : EMFILE;
+    int fd = slots < FR_RING_FIRST_SLOTS || fr_descriptors_are_scarce()
                  ? -1
-                 : memfd_create("forerun-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+                 : (int)syscall(SYS_memfd_create, FR_RING_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
         return -1;
-    void *memory = MAP_FAILED;
-    if (ftruncate(fd, (off_t)ring_bytes(slots)) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0)
-        memory = mmap(NULL, ring_bytes(slots), PROT_READ | PROT_WRITE,
-                      MAP_SHARED | (populate ? MAP_POPULATE : 0), fd, 0);
-    if (memory == MAP_FAILED) {
-        close(fd);
-        return -1;
-    }
-    thread->ring = memory;
-    thread->mask = slots - 1;
-    thread->limit = slots / 4;
-    return fd;
+    thread->growth.most_slots = slots;
+    if (syscall(SYS_ftruncate, fd, FR_RING_SLOTS_OFFSET + slots * sizeof(fr_slot)) == 0 &&
+        syscall(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 &&
+        (thread->ring = fr_memory_share(fd, 0, sizeof *thread->ring)) && fr_ring_open(thread, fd))
+        return fd;
+    syscall(SYS_close, fd);
+    errno = ENOMEM;
+    return -1;
 }
 
 /* Times calls that do nothing, on a ring that the collector has not seen yet. */
 static void measure_call_cost(fr_thread *thread)
 {
     enum { BATCHES = 4, CALLS = 100 };
-    if (thread->limit < (uint64_t)BATCHES * CALLS * 4)
-        return;
     uintptr_t caller = (uintptr_t)__builtin_return_address(0);
     int64_t best_ns = INT64_MAX;
     for (int batch = 0; batch < BATCHES; batch++) {
         int64_t begin_ns = fr_now_ns();
         for (int i = 0; i < CALLS; i++) {
-            fr_call_open(thread, (fr_callee){"", 0, FR_CLASS_LOCAL}, caller, (uintptr_t)&caller);
+            fr_call_open(thread, (fr_callee){"", 0, FR_CLASS_LOCAL}, caller, 0);
             fr_call_begin(thread);
             fr_call_end(thread);
             *fr_ring_slot(thread) = (fr_slot){.type = FR_SLOT_MPI};
             fr_call_close(thread);
         }
         best_ns = fr_min(best_ns, fr_now_ns() - begin_ns);
+        thread->ring->head = thread->head = 0;
     }
     thread->ring->call_cost_ps = (uint32_t)(best_ns * 1000 / CALLS);
-    thread->ring->head = thread->head = 0;
 }
 
-static bool introduce(fr_thread *thread, int ring_fd, bool first, int64_t attach_ns)
+/* A collector that is just closing takes no more clients, and the next attempt starts another. One
+ * that is stuck will find the message later. */
+static bool greet(fr_link_message hello, fr_link_parcel parcel, bool quietly)
 {
+    parcel.text = (const char *)getauxval(AT_EXECFN);
+    for (int attempt = 0; attempt < GREETINGS; attempt++) {
+        if (fr_connection_send(hello, parcel) &&
+            (fr_connection_await_answer(FR_LINK_THREAD) == 0 || errno == ETIMEDOUT))
+            return true;
+        if (errno == ETIMEDOUT || !fr_process_connect(quietly))
+            return false;
+    }
+    if (!quietly)
+        fr_warn("cannot start ", fr_process_settings()->collector);
+    return false;
+}
+
+static bool introduce(fr_thread *thread, int ring_fd, int64_t attach_ns, bool quietly)
+{
+    bool first = !fr_process_first_ring();
     int fds[FR_LINK_FDS] = {ring_fd};
-    size_t fd_count = 1 + fr_sampler_open(thread, fds + 1);
+    fr_link_parcel parcel = {.fds = fds, .fd_count = 1 + fr_sampler_open(thread, fds + 1)};
     fr_link_message hello = {.type = FR_LINK_THREAD};
     /* Attaching is no part of the program's time, but it is a cost of recording. */
     thread->ring->stall_ns = (uint64_t)(fr_now_ns() - attach_ns);
     hello.thread.begin_ns =
         first ? fr_process_begin_ns() + (int64_t)thread->ring->stall_ns : fr_now_ns();
-    hello.thread.slot_count = (uint32_t)(thread->mask + 1);
+    hello.thread.most_slots = (uint32_t)thread->growth.most_slots;
     hello.thread.uses_counter = thread->uses_counter;
-    bool sent = fr_process_send(hello, fds, fd_count);
-    for (size_t i = 1; i < fd_count; i++)
-        close(fds[i]);
     /* A short-lived thread must not wait for the collector. */
-    if (sent && !first) {
-        thread->awaits_answer = true;
-        if (fd_count == 1)
-            fr_sampler_settle(thread, FR_RING_ACCEPTED_WITHOUT_PERF);
-        return true;
-    }
-    uint32_t state =
-        sent ? fr_process_await(&thread->ring->state, FR_RING_NEW, ANSWER_WAIT_MS) : FR_RING_NEW;
-    errno = ETIMEDOUT;
-    if (state == FR_RING_NEW || state == FR_RING_CLOSED)
-        return false;
-    if (state == FR_RING_UNWRITABLE)
-        fr_process_warn("not recorded: this host cannot write to the run, which must lie on a file "
-                        "system that all hosts share");
-    fr_sampler_settle(thread, state);
-    return true;
+    bool sent = first ? greet(hello, parcel, quietly) : fr_connection_send(hello, parcel);
+    for (size_t i = 1; i < parcel.fd_count; i++)
+        syscall(SYS_close, fds[i]);
+    uint32_t state = thread->ring->state;
+    if (sent && first && state == FR_RING_UNWRITABLE)
+        fr_warn("this host cannot write to the run, which must lie on a file system that all hosts "
+                "share",
+                "");
+    if (sent)
+        fr_sampler_settle(thread, parcel.fd_count == 1 && state != FR_RING_UNWRITABLE
+                                      ? FR_RING_ACCEPTED_WITHOUT_PERF
+                                      : state);
+    return sent;
 }
 
 static fr_thread *create_thread(bool quietly)
 {
     int64_t attach_ns = fr_now_ns();
-    fr_thread *thread =
-        mmap(NULL, sizeof *thread, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (thread == MAP_FAILED)
-        return NULL;
-    bool first = !fr_process_first_ring();
-    thread->uses_counter = fr_process_uses_counter();
-    thread->ticks_per_us = thread->uses_counter ? 2500 : 1000;
-    int ring_fd = create_ring(thread, first && !quietly);
-    if (ring_fd >= 0 && first) {
-        fr_usage_start(thread);
-        measure_call_cost(thread);
+    errno = EAGAIN;
+    fr_thread *thread = thread_count < MOST_THREADS ? fr_memory_new(sizeof *thread) : NULL;
+    int ring_fd = thread && fr_sites_open(thread) ? create_ring(thread) : -1;
+    if (ring_fd < 0) {
+        fr_report_gap(errno == EAGAIN   ? FR_GAP_MANY_THREADS
+                      : errno == EFBIG  ? FR_GAP_NO_FILE_SIZE
+                      : errno == ENOMEM ? FR_GAP_NO_MEMORY
+                                        : FR_GAP_NO_DESCRIPTORS,
+                      NULL);
+    } else {
+        thread->uses_counter = fr_process_uses_counter();
+        thread->ticks_per_us = thread->uses_counter ? 2500 : 1000;
+        thread->stack_begin = self.stack_begin;
+        thread->stack_bytes = self.stack_bytes;
+        if (!fr_process_first_ring()) {
+            fr_usage_start(thread);
+            measure_call_cost(thread);
+        }
+        bool accepted = introduce(thread, ring_fd, attach_ns, quietly);
+        syscall(SYS_close, ring_fd);
+        if (accepted)
+            return thread;
     }
-    bool accepted = ring_fd >= 0 && introduce(thread, ring_fd, first, attach_ns);
-    int failure = errno;
-    if (ring_fd >= 0)
-        close(ring_fd);
-    if (!accepted) {
+    if (thread)
         release(thread);
-        errno = failure;
-        return NULL;
-    }
-    fr_process_offer_first_ring(thread->ring);
-    fr_usage_start(thread);
-    return thread;
+    return NULL;
+}
+
+/* One thread at a time, so that a burst of them borrows no more descriptors than one does. */
+static void take_turn(void)
+{
+    while (atomic_exchange(&attaching, 1))
+        syscall(SYS_futex, &attaching, FUTEX_WAIT_PRIVATE, 1, NULL);
+}
+
+static void end_turn(void)
+{
+    attaching = 0;
+    syscall(SYS_futex, &attaching, FUTEX_WAKE_PRIVATE, 1);
 }
 
 static fr_thread *attach(bool quietly)
 {
-    if (refused)
+    if (self.refused || !fr_process_is_wanted() || fr_process_is_borrowed())
         return NULL;
-    int saved = errno, cancellable;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
-    refused = true; /* also keeps out calls that attaching itself causes */
-    bool connected = fr_process_connect(quietly);
-    if (connected && pthread_once(&once, create_exit_key) == 0 && fr_process_connect(quietly)) {
-        fr_self = create_thread(quietly);
-        if (fr_self)
-            pthread_setspecific(exit_key, fr_self);
-        else if (!quietly || errno != ETIMEDOUT)
-            fr_process_warn("a thread is not recorded: %m");
+    int saved = errno;
+    self.refused = true; /* also keeps out a signal handler that comes now */
+    /* A handler that left by longjmp would keep the turn for ever. */
+    uint64_t signals = UINT64_MAX, before;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &signals, &before, sizeof signals);
+    take_turn();
+    has_exit_key = has_exit_key || pthread_key_create(&exit_key, detach) == 0;
+    bool connected = !fr_self && has_exit_key && fr_process_connect(quietly);
+    fr_thread *thread = connected ? create_thread(quietly) : NULL;
+    if (thread) {
+        if (!fr_process_first_ring())
+            fr_process_set_first_ring(thread->ring);
+        thread_count++;
+        fr_usage_start(thread);
+        pthread_setspecific(exit_key, fr_self = thread);
+    } else if (connected && !fr_process_first_ring()) {
+        fr_process_give_up();
     }
-    refused = !fr_self && (connected || !quietly);
-    pthread_setcancelstate(cancellable, NULL);
+    end_turn();
+    self.refused = !fr_self && (connected || !quietly);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof signals);
     errno = saved;
     return fr_self;
 }
@@ -204,33 +235,78 @@ fr_thread *fr_thread_attach(void)
 
 fr_thread *fr_thread_attach_quietly(void)
 {
-    return refused || is_foreign || fr_process_is_borrowed() ? NULL : attach(true);
+    return self.is_foreign ? NULL : attach(true);
 }
 
 void fr_thread_set_foreign(void)
 {
-    is_foreign = true;
+    self.is_foreign = true;
+}
+
+/* glibc puts a thread's descriptor into the top page of its stack. */
+void fr_thread_note_stack(size_t bytes)
+{
+    uintptr_t top = pthread_self(), margin = getauxval(AT_PAGESZ);
+    if (bytes > margin && top - (uintptr_t)__builtin_frame_address(0) < bytes - margin) {
+        self.stack_bytes = bytes - margin;
+        self.stack_begin = top - self.stack_bytes;
+    }
+}
+
+/* The kernel maps nothing else within the limit of that stack. */
+void fr_thread_note_main_stack(void)
+{
+    const uint64_t largest = UINT64_C(1) << 36;
+    struct rlimit limit = {0, 0};
+    syscall(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+    if (syscall(SYS_gettid) == syscall(SYS_getpid)) {
+        self.stack_bytes = limit.rlim_cur < largest ? limit.rlim_cur : largest;
+        self.stack_begin = fr_initial_stack() - self.stack_bytes;
+    }
 }
 
 void fr_thread_disown(void)
 {
     fr_self = NULL;
-    refused = false;
+}
+
+void fr_thread_forget_all(void)
+{
+    fr_self = NULL;
+    self.refused = self.is_foreign = false;
+    attaching = thread_count = 0;
+}
+
+uint32_t fr_thread_count(void)
+{
+    return thread_count;
+}
+
+fr_thread *fr_thread_stand_in(void)
+{
+    static fr_ring ring;
+    static fr_thread stand_in;
+    stand_in.ring = &ring;
+    stand_in.dropping = true;
+    stand_in.checked.due = INT64_MAX;
+    if (fr_self)
+        fr_self->ring->lost_events++;
+    return &stand_in;
 }
 
 void *fr_thread_scratch(fr_thread *thread, size_t bytes)
 {
     if (bytes < thread->scratch_bytes)
         return thread->scratch;
+    /* The old one stays: MPI may still write to it, for a call that a coroutine has left open. */
     int saved = errno;
     size_t size = 2 * bytes + 4096;
-    void *memory =
-        thread->scratch
-            ? mremap(thread->scratch, thread->scratch_bytes, size, MREMAP_MAYMOVE)
-            : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory = fr_memory_new(size);
     errno = saved;
-    if (memory == MAP_FAILED)
+    if (!memory) {
+        thread->ring->lost_events++;
         return NULL;
+    }
     thread->scratch_bytes = size;
     return thread->scratch = memory;
 }

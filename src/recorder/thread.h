@@ -4,37 +4,34 @@
 #define FR_RECORDER_THREAD_H
 
 #include <limits.h>
-#include <signal.h>
 
 #include "base/clock.h"
 #include "format/ring.h"
-
-#define FR_EXPORT __attribute__((visibility("default")))
+#include "recorder/loader/entry.h"
+#include "recorder/timer.h"
 
 enum {
-    FR_SITE_NODES = 1 << 14,
+    FR_FIRST_SITE_NODES = 1 << 9,
+    FR_MOST_SITE_NODES = 1 << 14,
     FR_RECENT_SITES = 1 << 8,
     FR_POLL_SITES = 8,
-    FR_RUNTIME_FRAMES = 256
+    FR_RUNTIME_FRAMES = 256,
+    FR_FLUSHED_STREAMS = 64
 };
-
-/* Every argument of every wrapped function is an integer or a pointer, and so travels as one. */
-typedef uintptr_t fr_word;
 
 /* See sites.c. */
 typedef struct {
     uintptr_t value;
     const uintptr_t *next;
     uint32_t parent;
-
-    bool hidden;
+    uint32_t site; /* of a stack that ends here; FR_NONE if the call is not the program's own */
 } fr_site_node;
 
 /* The stack that a return address was last seen with. A short one is padded with checks that hold.
  */
 typedef struct {
     uintptr_t caller, anchor;
-    uint32_t callee, site;
+    uint32_t callee, site, modules_gone;
     struct {
         const uintptr_t *at;
         uintptr_t value;
@@ -75,13 +72,21 @@ typedef struct {
     bool is_recorded;
 } fr_region;
 
+/* What the buffer of a stream holds. */
+typedef struct {
+    int fd;
+    uint32_t unflushed, unread, handle;
+} fr_stream_state;
+
 typedef struct fr_thread {
     fr_ring *ring;
+    fr_slot *slots;
     uint64_t head, limit; /* slots below the limit need no check */
-    uint64_t mask;
+    uint64_t base, mask; /* see fr_ring_shape */
     bool uses_counter, dropping;
     int64_t ticks_per_us; /* roughly: for thresholds alone */
 
+    uintptr_t stack_begin, stack_bytes; /* the thread's own stack, or as much of it as is known */
     uintptr_t anchor; /* the stack pointer on entry to the wrapper that is running, or 0 */
     uintptr_t caller;
     uint32_t site;
@@ -120,24 +125,36 @@ typedef struct fr_thread {
     } runtime;
     bool awaits_answer; /* of the collector, about its perf event */
     int64_t stack_due_ns;
-    bool in_file_call;
+    bool in_file_call, is_writing_aside, runs_mpi_io;
     uint64_t open_folds; /* a bit for each of the ring's */
     uint32_t deep_sites;
     void *scratch;
     size_t scratch_bytes;
-    timer_t timer;
-    bool has_timer;
+    fr_timer_client timer;
+    struct {
+        uint64_t most_slots;
+        uint64_t moved_until; /* slots before this one may still be read from their old places */
+        int64_t last_ns; /* when it last made room */
+        bool is_busy;
+    } growth;
     fr_slot spare; /* takes the writes while the ring is full */
     fr_recent_site recent_sites[FR_RECENT_SITES];
-    uint32_t site_node_count;
-    fr_site_node site_nodes[FR_SITE_NODES];
+    struct {
+        fr_site_node *nodes;
+        uint32_t room, count, modules_gone;
+        uint16_t last_number;
+        /* Of the site that is being learnt. */
+        fr_ring_site found;
+        const uintptr_t *found_at[FR_MAX_STACK];
+    } sites;
+    fr_stream_state flushed[FR_FLUSHED_STREAMS];
     fr_runtime_frame frames[FR_RUNTIME_FRAMES];
     uint64_t names[FR_RING_NAMES]; /* see io/names.c */
     char path[2 * PATH_MAX + 2];
 } fr_thread;
 
 /* NULL until the thread attaches. */
-extern _Thread_local fr_thread *fr_self __attribute__((tls_model("initial-exec")));
+extern _Thread_local fr_thread *fr_self;
 
 /* Starts recording the calling thread. Returns NULL if it is not to be, or cannot be, recorded. */
 fr_thread *fr_thread_attach(void);
@@ -145,8 +162,18 @@ fr_thread *fr_thread_attach(void);
 fr_thread *fr_thread_attach_quietly(void);
 /* The calling thread belongs to MPI or a driver, and is not attached quietly. */
 void fr_thread_set_foreign(void);
-/* In a forked child: leaves the parent's ring alone from now on. */
+/* The calling thread has just started, on a stack of that size. */
+void fr_thread_note_stack(size_t bytes);
+void fr_thread_note_main_stack(void);
+/* Leaves the calling thread's ring alone from now on. */
 void fr_thread_disown(void);
+/* In a forked child, which has none of its parent's. */
+void fr_thread_forget_all(void);
+/* How many are attached. */
+uint32_t fr_thread_count(void);
+/* For a call that ends on another thread than it began on, or in a forked child: takes what its
+ * wrapper still writes. */
+fr_thread *fr_thread_stand_in(void);
 
 /* Memory that lasts until the next call for more, or NULL. It grows, and never shrinks. */
 void *fr_thread_scratch(fr_thread *thread, size_t bytes);

@@ -8,29 +8,34 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include "base/digits.h"
 #include "format/host.h"
+#include "recorder/connection.h"
 #include "recorder/sampler.h"
 
-enum { CHECK_EVERY_US = 200, NOISE_NS = 5000 };
+enum { CHECK_EVERY_US = 200, NOISE_NS = 5000, RECLAIM_BITS = 26 /* every 67 ms */ };
 
 static long voluntary_switches(void)
 {
     struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
+    syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
     return usage.ru_nvcsw;
 }
 
 /* How long the thread has been ready to run but not running; 0 if the kernel does not say. */
 static int64_t run_delay_ns(void)
 {
-    char text[96];
-    fr_read_small_file("/proc/thread-self/schedstat", text, sizeof text);
-    const char *second = strchr(text, ' ');
-    return second ? strtoll(second, NULL, 10) : 0;
+    char text[96] = "";
+    if (!fr_descriptors_are_scarce())
+        fr_read_small_file("/proc/thread-self/schedstat", text, sizeof text);
+    const char *second = text + strcspn(text, " ");
+    second += *second == ' ';
+    return (int64_t)fr_read_digits(&second, 10);
 }
 
 void fr_usage_start(fr_thread *thread)
@@ -65,6 +70,7 @@ void fr_usage_check(fr_thread *thread, int64_t now, bool inside_call)
     int saved = errno;
     int64_t wall_ns = fr_now_ns(), cpu_ns = fr_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     int64_t absent_ns = (wall_ns - thread->checked.wall_ns) - (cpu_ns - thread->checked.cpu_ns);
+    int64_t last_ns = thread->checked.wall_ns;
     thread->checked.wall_ns = wall_ns;
     thread->checked.cpu_ns = cpu_ns;
     thread->checked.due = now + CHECK_EVERY_US * thread->ticks_per_us;
@@ -76,6 +82,9 @@ void fr_usage_check(fr_thread *thread, int64_t now, bool inside_call)
     }
     if (thread->awaits_answer)
         fr_sampler_settle(thread, thread->ring->state);
+    /* The C library starts some threads without a call that we could see. */
+    if (wall_ns >> RECLAIM_BITS != last_ns >> RECLAIM_BITS)
+        fr_timer_reclaim();
     int cpu = sched_getcpu();
     thread->usage.changed |= cpu != thread->checked.cpu;
     thread->checked.cpu = cpu;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "format/host.h"
 
 static const char *module_of(const fr_source *source, uint32_t place)
 {
@@ -13,41 +12,34 @@ static const char *module_of(const fr_source *source, uint32_t place)
 /* Language bindings lie between the program and the function that was recorded. */
 static bool is_binding(const fr_source *source, uint32_t place)
 {
-    return place == FR_PLACE_RECORDER || strncmp(module_of(source, place), "libmpi", 6) == 0 ||
+    return place == FR_PLACE_RECORDER || fr_is_mpi_interface(fr_library_of(source, place)) ||
            strncmp(fr_name(source, fr_place_at(source, place)->function), "MPI::", 5) == 0;
 }
 
 /* Known by their files, or where they are linked statically, by their functions. */
 static bool is_file_library(const fr_source *source, uint32_t place)
 {
-    static const char *const modules[] = {
-        "libhdf5", "libnetcdf", "libpnetcdf", "libpetsc", "libadios",  "libcgns",  "libexodus",
-        "libsilo", "libsion",   "libcfitsio", "libz.so",  "libifcore", "libflang", "libnvf",
-        "libc++",  "libboost_", "libfmt",     "libasan",  "libtsan"};
     static const char *const functions[] = {"H5",      "Petsc",  "MatView", "VecView",  "MatLoad",
                                             "VecLoad", "DMView", "nc_",     "nc4_",     "NC_",
                                             "NC3_",    "NC4_",   "ncmpi",   "_gfortran"};
     const fr_place *at = fr_place_at(source, place);
     return place < FR_FIRST_REAL_PLACE || is_binding(source, place) ||
-           fr_is_library_code(source, place) ||
-           fr_text_starts_with_any(module_of(source, place), modules, FR_COUNT(modules)) ||
+           fr_is_library_code(source, place) || fr_library_of(source, place) != FR_LIBRARY_OTHER ||
            fr_text_starts_with_any(fr_name(source, at->function), functions, FR_COUNT(functions)) ||
            strstr(fr_name(source, at->file), "/libgfortran/");
 }
 
 uint32_t fr_source_add_frame(fr_source *source, fr_frame frame)
 {
-    static const char *const starters[] = {"_start", "__libc_start_call_main", "start_thread",
-                                           "clone", "clone3"};
-    const char *module = module_of(source, frame.place),
-               *function = fr_name(source, fr_place_at(source, frame.place)->function);
+    const char *function = fr_name(source, fr_place_at(source, frame.place)->function);
+    fr_library_kind library = fr_library_of(source, frame.place);
     /* Stripped files name none of the starters but this one, so the others are known by where they
      * lie: outside it, or in the C library with nothing outside them. */
     if (strcmp(function, "__libc_start_main") == 0 ||
-        (frame.caller == FR_NONE && strncmp(module, "libc.so", 7) == 0))
+        (frame.caller == FR_NONE && library == FR_LIBRARY_C))
         return FR_NONE;
-    return frame.place == FR_PLACE_RECORDER || fr_is_openmp_library(module) ||
-                   fr_is_named(function, starters, FR_COUNT(starters))
+    return frame.place == FR_PLACE_RECORDER || library == FR_LIBRARY_OPENMP ||
+                   fr_name_fits(function, "_start __libc_start_call_main start_thread clone clone3")
                ? frame.caller
                : fr_index_add(&source->frames, &frame, sizeof frame);
 }
@@ -70,7 +62,7 @@ static size_t find_file_caller(const fr_source *source, const uint32_t *stack, s
 static uint32_t name_library(fr_source *source, uint32_t called, uint32_t caller)
 {
     const char *module = module_of(source, called);
-    if (is_binding(source, called) || fr_is_runtime_library(module) ||
+    if (is_binding(source, called) || fr_is_runtime_kind(fr_library_of(source, called)) ||
         strcmp(module, module_of(source, caller)) == 0)
         return 0;
     char *name = fr_format("%.*s", (int)strcspn(module, "."), module);

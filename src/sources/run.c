@@ -64,10 +64,15 @@ static void read_events(fr_source *source, uint32_t number, fr_event_sink *sink,
     size_t count = self->chosen->processes.count;
     const fr_run_process *process =
         number < count ? self->chosen->processes.at[number] : self->helpers.at[number - count];
+    const fr_run_file *file = &self->files.at[process->file];
+    /* Its helpers may end by SIGPIPE, as in `sort | head`, or be ended by their parent. */
+    bool has_succeeded = file->task_end ? file->task_end == FR_TASK_SUCCEEDED
+                                        : source->has_outcome && !source->exit_status;
     fr_run_reading reading = {source,
-                              &self->files.at[process->file],
+                              file,
                               self->shifts_ns.at[process->file],
                               self->level,
+                              has_succeeded && !process->has_rank,
                               take_reader(self),
                               sink,
                               context};
@@ -359,6 +364,23 @@ static int choose_step(fr_source *source, run *self, const char *path, uint32_t 
     return 0;
 }
 
+static void find_kill(fr_source *source, const run *self)
+{
+    bool is_closed = true;
+    for (const fr_run_file *file = self->files.at; file < self->files.at + self->files.count;
+         file++) {
+        source->was_killed |= file->task_end == FR_TASK_KILLED;
+        is_closed &= file->list.closed;
+    }
+    if (!source->expects_outcome || source->has_outcome)
+        return;
+    source->was_killed = true;
+    if (is_closed)
+        fr_source_note(source,
+                       "`forerun record` has not seen the command end: it was killed, as at a "
+                       "time limit, or the command still runs.");
+}
+
 fr_source *fr_run_open(const char *path, uint32_t step, bool fit_memory, fr_error *err)
 {
     fr_source *source = fr_source_new();
@@ -370,6 +392,7 @@ fr_source *fr_run_open(const char *path, uint32_t step, bool fit_memory, fr_erro
     source->release = release;
     if (load_files(source, self, path, err) == 0) {
         align_files(self);
+        find_kill(source, self);
         if (choose_step(source, self, path, step, err) == 0) {
             choose_level(source, self, fit_memory);
             return source;

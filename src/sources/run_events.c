@@ -25,6 +25,8 @@ static void relay_event(void *context, fr_event *event)
     if (kind == FR_EVENT_STACK)
         event->count =
             (uint32_t)(translate(&to->file->frames, (uint32_t)event->count - 1, FR_NONE) + 1);
+    if (kind == FR_EVENT_THREAD_END)
+        event->count |= to->may_be_killed;
     if (event->file)
         event->file->file = translate(&to->file->files, event->file->file, 0);
     event->begin_ns = fr_clamp(event->begin_ns + to->shift_ns, 0, FR_MAX_TIME_NS);

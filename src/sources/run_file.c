@@ -13,7 +13,7 @@
 #include "sources/demangle.h"
 
 /* Ids are dense, but damage may have taken some definitions away. */
-enum { MAX_IDS = 1 << 24, MAX_ID_JUMP = 1 << 18, MAX_PARAMETERS = 1024 };
+enum { MAX_IDS = 1 << 24, MAX_ID_JUMP = 1 << 18, MAX_PARAMETERS = 1024, MAX_GAPS = 20 };
 
 typedef struct {
     uint32_t callee, class, count, stack[FR_MAX_STACK];
@@ -184,6 +184,16 @@ static void read_clock(fr_run_file *file, const fr_record *record)
     file->collector_cpu_ns = (double)fr_record_number(record, 3);
 }
 
+/* Many hosts may report the same. */
+static void read_gap(fr_source *source, const char *text)
+{
+    size_t known = source->notes.count;
+    if (source->gaps.count < MAX_GAPS)
+        fr_source_note(source, "%s", text);
+    if (source->notes.count > known)
+        FR_PUSH(source->gaps, FR_LAST(source->notes));
+}
+
 /* Returns false for a record that makes no sense. */
 static bool read_record(reading *in, const fr_record *record)
 {
@@ -192,6 +202,7 @@ static bool read_record(reading *in, const fr_record *record)
         char *command = fr_text_command(record->texts.at, record->texts.count);
         in->source->command = fr_source_add_name(in->source, command);
         free(command);
+        in->source->expects_outcome = fr_record_number(record, 2);
         in->source->words.count = 0;
         for (size_t i = 0; i < record->texts.count; i++)
             FR_PUSH(in->source->words, text_of(in, record, i));
@@ -245,6 +256,13 @@ static bool read_record(reading *in, const fr_record *record)
         return true;
     case FR_RECORD_SYNTHETIC:
         in->source->is_synthetic = true;
+        return true;
+    case FR_RECORD_GAP:
+        read_gap(in->source, fr_record_text(record, 0));
+        return true;
+    case FR_RECORD_TASK_END:
+        in->file->task_end =
+            (fr_task_end)fr_min((int64_t)(uint32_t)fr_record_number(record, 0), FR_TASK_KILLED);
         return true;
     case FR_RECORD_NOTE:
         fr_source_note(in->source, "%s", fr_record_text(record, 0));

@@ -41,6 +41,7 @@ typedef struct {
     fr_host measured; /* its series are in its own time */
     fr_ids places, sites, names, files, frames; /* from the file's ids to the source's */
     FR_VEC(fr_run_process) processes;
+    fr_task_end task_end;
     int64_t wall_offset_ns; /* wall-clock time less event time */
     double collector_cpu_ns;
 } fr_run_file;
@@ -58,6 +59,7 @@ typedef struct {
     const fr_run_file *file;
     int64_t shift_ns; /* to the job's common time */
     uint32_t level; /* slices below it are left out */
+    bool may_be_killed; /* it is no rank, and the job that it worked for has succeeded */
     fr_chunk_reader *reader;
     fr_event_sink *sink;
     void *context;

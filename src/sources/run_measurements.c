@@ -67,6 +67,8 @@ bool fr_run_file_read_measurement(fr_run_file *file, fr_source *source, const fr
         source->exit_status = (uint32_t)first;
         source->command_ns = (int64_t)(fr_record_number(record, 1) % FR_MAX_TIME_NS);
         source->batch_joules = fr_record_number(record, 2);
+        source->was_killed |= fr_record_number(record, 3) != 0;
+        source->has_outcome = true;
         return true;
     default:
         return true;

@@ -6,7 +6,6 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
-#include "format/host.h"
 
 fr_source *fr_source_new(void)
 {
@@ -56,6 +55,7 @@ void fr_source_free(fr_source *source)
     free(source->processes.at);
     free(source->parameters.at);
     free(source->notes.at);
+    free(source->gaps.at);
     free(source->words.at);
     free(source->builds.entries);
     free(source->scope_groups.at);
@@ -142,29 +142,25 @@ void fr_source_note(fr_source *source, const char *format, ...)
         FR_PUSH(source->notes, name);
 }
 
+fr_library_kind fr_library_of(const fr_source *source, uint32_t place)
+{
+    return fr_library_kind_of(fr_name(source, fr_place_at(source, place)->module));
+}
+
 bool fr_is_system_code(const fr_source *source, uint32_t place)
 {
-    static const char *const modules[] = {"libc.so",     "libm.so",     "libmvec.so", "ld-linux",
-                                          "libstdc++",   "libgfortran", "libgcc_s",   "libmpi",
-                                          "libopen-pal", "[vdso]"};
-    static const char *const functions[] = {"std::", "__gnu_cxx::"};
-    const fr_place *at = fr_place_at(source, place);
-    return fr_text_starts_with_any(fr_text_basename(fr_name(source, at->module)), modules,
-                                   FR_COUNT(modules)) ||
-           fr_text_starts_with_any(fr_name(source, at->function), functions, FR_COUNT(functions));
+    fr_library_kind kind = fr_library_of(source, place);
+    return kind == FR_LIBRARY_C || kind == FR_LIBRARY_LANGUAGE || fr_is_mpi_interface(kind) ||
+           kind == FR_LIBRARY_MPI_PART ||
+           fr_name_fits(fr_name(source, fr_place_at(source, place)->function),
+                        "std::* __gnu_cxx::*");
 }
 
 bool fr_is_library_code(const fr_source *source, uint32_t place)
 {
-    static const char *const modules[] = {
-        "libblas",   "libcblas",     "libopenblas", "libscipy_openblas",
-        "liblapack", "libscalapack", "libblis",     "libflame",
-        "libmkl",    "libsci",       "libarmpl",    "libessl",
-        "libfftw",   "libimf",       "libsvml",     "libintlc",
-        "libc++",    "libjemalloc",  "libtcmalloc"};
-    const char *module = fr_text_basename(fr_name(source, fr_place_at(source, place)->module));
-    return fr_is_system_code(source, place) || fr_is_runtime_library(module) ||
-           fr_text_starts_with_any(module, modules, FR_COUNT(modules));
+    fr_library_kind kind = fr_library_of(source, place);
+    return kind == FR_LIBRARY_NUMERICAL || fr_is_runtime_kind(kind) ||
+           fr_is_system_code(source, place);
 }
 
 char *fr_describe_place(const fr_source *source, uint32_t place)

@@ -8,6 +8,7 @@
 #include "base/progress.h"
 #include "format/event.h"
 #include "format/load.h"
+#include "format/names.h"
 
 /* A point in the code. Its texts are numbers in the source's `names`, where 0 is "". */
 typedef struct {
@@ -148,6 +149,10 @@ struct fr_source {
     uint32_t step, step_count; /* which of the run's MPI jobs this is, from 1 */
     FR_VEC(fr_parameter) parameters;
     fr_ids notes; /* names: what the reader of a report must know */
+    fr_ids gaps; /* those of the notes that say which part of the job was not recorded */
+    bool was_killed; /* the command did not end by itself, even if all its recorded processes did */
+    bool expects_outcome,
+        has_outcome; /* of the command, which `record` stores when that has ended */
     bool damaged; /* or cut short; reading events may set it */
 
     fr_index scopes, groups; /* a group's key is its count and then its ranks, ascending */
@@ -235,6 +240,7 @@ static inline const fr_frame *fr_frame_at(const fr_source *source, uint32_t fram
 /* Points at the ranks of a scope, and returns their number: 0 if it is unknown. */
 uint32_t fr_source_members(const fr_source *source, uint64_t scope, const uint32_t **members);
 
+fr_library_kind fr_library_of(const fr_source *source, uint32_t place);
 /* Whether the place lies in a language's runtime or in MPI, where a user can change nothing. */
 bool fr_is_system_code(const fr_source *source, uint32_t place);
 

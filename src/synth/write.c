@@ -191,6 +191,8 @@ int fr_synth_write(const fr_synth_job *job, const char *path, bool replace, fr_e
     if (claim == FR_CLAIM_OTHER_RUN)
         return fr_fail(err, "%s holds another run; choose another name with -o, or add --force",
                        path);
+    if (claim == FR_CLAIM_LIVE_RUN)
+        return fr_fail(err, "%s is still being recorded; choose another name with -o", path);
     if (claim == FR_CLAIM_NOT_A_RUN)
         return fr_fail(err, "%s exists and is no run; choose another name with -o", path);
     if (claim != FR_CLAIM_OURS)

@@ -137,7 +137,7 @@ void fr_view_ending(const fr_report *report, FILE *out)
         return;
     fprintf(out, "\n  Incomplete: %s.\n",
             ending->running ? "the recording stops while the job still runs"
-            : ending->blocked.count
+            : ending->blocked.count || report->trace->source->was_killed
                 ? "the job did not reach its end"
                 : "part of the recording is missing, and the figures cover the rest");
     if (ending->missing.count)

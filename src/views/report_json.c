@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "format/host.h"
+#include "format/names.h"
 #include "views/json.h"
 #include "views/report.h"
 
@@ -278,17 +278,16 @@ static void add_ranks(json_t *result, const fr_report *report)
 /* What only the times of events can tell. */
 static void blank_for_profile(json_t *value)
 {
-    static const char *const unknown[] = {
-        "waiting_s",   "transfer_s",    "critical_s", "critical_path_s", "combined_saving_s",
-        "waits",       "messages",      "one_sided",  "message_matrix",  "message_sizes",
-        "wait_causes", "serialisation", "transfer",   "traced_s"};
+    static const char unknown[] =
+        "waiting_s transfer_s critical_s critical_path_s combined_saving_s waits messages "
+        "one_sided message_matrix message_sizes wait_causes serialisation transfer traced_s";
     const char *key;
     size_t i;
     json_t *inner;
     json_array_foreach(value, i, inner) blank_for_profile(inner);
     json_object_foreach(value, key, inner)
     {
-        if (fr_is_named(key, unknown, FR_COUNT(unknown)))
+        if (fr_name_fits(key, unknown))
             json_object_set_new(value, key, json_null());
         else if (strcmp(key, "parameters") != 0)
             blank_for_profile(inner);

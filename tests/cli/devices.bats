@@ -109,3 +109,14 @@ DEVICE_FINDINGS='[.findings[] | select(.kind == "device-idle" or .kind == "copy-
     has "$(cat out)" "CUDA is not recorded: taken"
     is '[.regions[] | select(.kind | startswith("device"))]' '[]'
 }
+
+@test "a program that profiles itself gets CUPTI, before CUDA has started or after" {
+    for moment in early late; do
+        rm -rf job.run
+        record_cuda "profiled-$moment"
+        has "$(cat out)" "subscribed: 0"
+        is .complete false
+        has "$(forerun report job.run --json)" "the program profiles itself"
+    done
+    is '.regions[] | select(.name | test("stir")) | .visits' 8
+}

@@ -21,7 +21,7 @@ start_steady() {
         lived=$(jq -n "$EPOCHREALTIME - $began")
         case $victim in
         rank) kill -KILL "$(pid_of $((RANDOM % 2)))" ;;
-        launcher) kill -KILL "$(pgrep -P $recording)" ;;
+        launcher) kill -KILL "$(pgrep -P $recording mpiexec)" ;;
         collector) kill -KILL "$(collectors)" ;;
         esac
         status=0
@@ -44,7 +44,7 @@ start_steady() {
     eventually grep -q '^done' out
     kill -CONT "$stuck"
     wait $!
-    has "$(cat err)" "events are being dropped"
+    has "$(cat err)" "some events were dropped"
     # A few of the lost calls are to files.
     is '[.complete, .lost_events > 0, (.lost_events + .by_rank[0].calls - 400004 | . >= 0 and . < 50)]' '[false,true,true]'
 }

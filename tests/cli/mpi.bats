@@ -95,15 +95,8 @@ load ../support/common
 }
 
 @test "the table has every function of both headers, with its number of arguments" {
-    gcc -E -P -x c -D'FR_MPI(name, n, ...)=@name n@' -D'FR_MPI_UNRECORDED(name)=@name any@' \
-        "$ROOT/src/recorder/mpi/functions.def" | grep -oE '@\w+ \w+@' | tr -d @ >table
     for mpi in $MPIS; do
-        "mpicc.$mpi" -x c -fsyntax-only -aux-info prototypes - <<<'#include <mpi.h>'
-        sed -nE 's/^[^(]* MPI_(\w+) \((.*)\);.*/\1 \2/p' prototypes | grep -vE '^(T_|\w+_(c2f|f2c|f2f|f082|_FN)|[A-Z_]+ )' |
-            awk -F, '{ split($1, words, " "); print words[1], words[2] == "void" && NF == 1 && !/\*/ ? 0 : NF }' >declared
-        [ "$(wc -l <declared)" -gt 350 ]
-        run -0 awk 'NR == FNR { n[$1] = $2; next } n[$1] != $2 && n[$1] != "any" && $1 != "Pcontrol"' table declared
-        [ -z "$output" ]
+        table_has_functions_of "$mpi"
     done
 }
 

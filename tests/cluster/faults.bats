@@ -60,10 +60,10 @@ as_user() {
     publish
     bin/forerun record -o job.run -- ./scenes steady 1500 >out 3>&- &
     eventually are_ready 1
-    key=$(basename job.run/*.events | cut -d. -f2)
+    name=$(printf forerun-0-%x-0 "0x$(basename job.run/*.events | cut -d. -f2)")
     gcc -D_GNU_SOURCE "$ROOT/tests/programs/knock.c" -o knock
-    as_user 64001 ./knock "forerun-0-$key"
-    run -1 ./knock "forerun-0-$key"
+    as_user 64001 ./knock "$name"
+    run -1 ./knock "$name"
     wait $!
     messages_are 15000 60000
 }

@@ -1,65 +1,13 @@
 #!/usr/bin/env bats
-# Jobs under a real slurmctld and slurmd, on the loopback of a test host.
+# Jobs under Slurm.
 # shellcheck disable=SC2016
 
 load ../support/common
 load ../support/hosts
-
-slurm() {
-    ip netns exec "$NET-node1" "$@"
-}
-
-node_is_idle() {
-    [ "$(slurm sinfo -h -o %T)" = idle ]
-}
+load ../support/slurm
 
 setup_file() {
-    needs_root
-    command -v slurmctld slurmd sbatch >/dev/null || skip "Slurm is not installed"
-    make_hosts 1
-    local home=$BATS_FILE_TMPDIR
-    export SLURM_CONF=$home/slurm.conf
-    mkdir "$home/state" "$home/spool"
-    # This plugin touches nothing unless cgroups are asked for, and needs no systemd.
-    echo CgroupPlugin=cgroup/v1 >"$home/cgroup.conf"
-    cat >"$SLURM_CONF" <<END
-ClusterName=test
-SlurmctldHost=$(hostname -s)(127.0.0.1)
-AuthType=auth/none
-CredType=cred/none
-SlurmUser=root
-StateSaveLocation=$home/state
-SlurmdSpoolDir=$home/spool
-SlurmctldPidFile=$home/slurmctld.pid
-SlurmdPidFile=$home/slurmd.pid
-ProctrackType=proctrack/linuxproc
-TaskPlugin=task/none
-MpiDefault=pmix
-SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
-SchedulerParameters=batch_sched_delay=0,sched_interval=1
-SlurmdParameters=config_overrides
-KillWait=3
-NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=4
-PartitionName=all Nodes=ALL Default=YES
-END
-    slurm slurmctld -D >"$home/slurmctld.log" 2>&1 3>&- &
-    slurm slurmd -D >"$home/slurmd.log" 2>&1 3>&- &
-    eventually node_is_idle
-    export OMPI_MCA_mpi_yield_when_idle=1
-}
-
-teardown_file() {
-    remove_hosts
-}
-
-# submit OPTION... <SCRIPT: prints the job's id.
-submit() {
-    (echo '#!/bin/sh' && cat) | slurm sbatch --parsable -o out "$@"
-}
-
-queue_is_empty() {
-    [ -z "$(slurm squeue -h)" ]
+    start_slurm linuxproc
 }
 
 @test "srun before record and after it give LAMMPS's usual messages" {
@@ -109,4 +57,26 @@ END
     has "$(cat out)" "DUE TO TIME LIMIT"
     is '[.complete, .messages.count > 5e4, .traced_s < .runtime_s, .blocked[].rank]' '[false,true,true,0,1]'
     [ "$(cat job.run/* | wc -c)" -le 300000 ]
+}
+
+@test "a signal that Slurm sends to every process of a step comes once" {
+    id=$(submit -n 2 <<<"srun forerun record -o job.run -- '$(guest signals)' tally")
+    eventually are_ready 2
+    slurm scancel -s USR1 "$id"
+    tallies_are "signal 10: 1 signal 10: 1"
+}
+
+@test "--export=NONE is named as the cause of a gap" {
+    script="forerun record --force -o job.run -- sh -c 'cat /etc/passwd; srun \$0 /bin/cat /etc/passwd'"
+    slurm sh -c "$script --export=NONE"
+    lacks "because of --export=NONE"
+    SLURM_EXPORT_ENV=NONE slurm sh -c "$script -n1"
+    lacks "SLURM_EXPORT_ENV"
+    SLURM_EXPORT_ENV=NONE slurm sh -c "$script --export=ALL"
+    is '[.complete, .ranks]' '[true,2]'
+}
+
+@test "srun --bcast may copy forerun" {
+    slurm srun -n 2 --bcast="$PWD/copy" forerun record -o job.run -- "$(build openmpi scenes.c)"
+    messages_are 200 800
 }

@@ -23,6 +23,8 @@
 
 #ifdef FR_HAVE_MATRICES
 #include "../../examples/tasks/cholesky/matrix.h"
+#include "launch/program.h"
+#include "launch/secrets.h"
 #endif
 
 static fr_error err;
@@ -160,14 +162,31 @@ static bool system_text(const char *folder, char *text, size_t size)
     return true;
 }
 
+/* Each line is a word. */
+static bool command_line(const char *folder, char *text, size_t size)
+{
+    (void)size;
+    setenv("XDG_STATE_HOME", folder, 1);
+    FR_VEC(char *) words = {0};
+    for (char *rest = text; rest;)
+        FR_PUSH(words, strsep(&rest, "\n"));
+    FR_PUSH(words, NULL);
+    fr_words stored = fr_words_to_store(words.at, words.at + fr_find_program_word(words.at));
+    fr_words_free(&stored);
+    free((void *)words.at);
+    return true;
+}
+
 const fuzz_target fuzz_targets[] = {
-    {"run", fuzz_run_payloads},     {"run-file", fuzz_run_file}, {"tau", tau_profile},
-    {"measurements", measurements}, {"machine", machine_file},   {"accounting", accounting_log},
-    {"cluster", batch_cluster},     {"slowdowns", slowdowns},
+    {"run", fuzz_run_payloads}, {"run-file", fuzz_run_file},
+    {"tau", tau_profile},       {"measurements", measurements},
+    {"machine", machine_file},  {"accounting", accounting_log},
+    {"cluster", batch_cluster}, {"slowdowns", slowdowns},
 #ifdef FR_HAVE_MATRICES
     {"matrix", matrix_market},
 #endif
-    {"option", option_value},       {"system", system_text},     {0},
+    {"option", option_value},   {"system", system_text},
+    {"command", command_line},  {0},
 };
 
 bool fuzz_run(const fuzz_target *target, const char *folder, const uint8_t *data, size_t size)

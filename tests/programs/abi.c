@@ -4,7 +4,9 @@
 
 #include "recorder/mpi/abi.h"
 
-#ifdef OPEN_MPI
+#if defined(MPI_ABI_VERSION) && !defined(MPICH)
+static const fr_mpi_abi *const abi = &fr_mpi_abis[2];
+#elif defined(OPEN_MPI)
 static const fr_mpi_abi *const abi = &fr_mpi_abis[0];
 #else
 static const fr_mpi_abi *const abi = &fr_mpi_abis[1];
@@ -50,7 +52,7 @@ int main(int argc, char **argv)
     SAME(abi->handles[FR_REQUEST_NULL], MPI_REQUEST_NULL);
     SAME(abi->handles[FR_MESSAGE_NO_PROC], MPI_MESSAGE_NO_PROC);
 #endif
-    for (int cancelled = 0; cancelled < 2; cancelled++) {
+    for (int cancelled = 0; cancelled < 2 && !abi->hides_count; cancelled++) {
         MPI_Status status = {0};
         MPI_Status_set_elements_x(&status, MPI_BYTE, 50000000000);
         MPI_Status_set_cancelled(&status, cancelled);

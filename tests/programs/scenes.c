@@ -83,15 +83,21 @@ static void marathon(void)
 /* With a seed, overwrites random bytes of the slots that it has recorded. */
 static void scribble(void)
 {
-    char line[512], *ring = NULL;
-    FILE *maps = fopen("/proc/self/maps", "r");
-    while (fgets(line, sizeof line, maps))
-        ring = strstr(line, "forerun-ring") ? (char *)strtoul(line, NULL, 16) : ring;
-    fclose(maps);
     shift(1000, 0);
     srandom((unsigned)amount);
-    for (int i = 0; i < 3000 && amount && ring; i++)
-        ring[21000 + random() % 120000] = (char)(random() % (i % 2 ? 20 : 256));
+    char line[512];
+    FILE *maps = fopen("/proc/self/maps", "r");
+    for (size_t begin, end, offset; amount && fgets(line, sizeof line, maps);) {
+        if (!strstr(line, "forerun-ring") ||
+            sscanf(line, "%zx-%zx %*s %zx", &begin, &end, &offset) != 3)
+            continue;
+        for (int i = 0; i < 1500; i++) {
+            size_t at = (size_t)random() % (end - begin);
+            if (offset + at > 21000)
+                ((char *)begin)[at] = (char)(random() % (i % 2 ? 20 : 256));
+        }
+    }
+    fclose(maps);
 }
 
 /* A microsecond of work between probes that find nothing. */

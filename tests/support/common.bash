@@ -11,6 +11,7 @@ source "$ROOT/scripts/local-mpi.sh"
 unset SLURM_JOB_ID PBS_JOBID LSB_JOBID FLUX_JOB_ID
 export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-180}
 export MPIS="openmpi mpich"
+export XDG_STATE_HOME=$BATS_RUN_TMPDIR/state
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -95,4 +96,36 @@ collectors() {
 
 collectors_are_gone() {
     ! collectors
+}
+
+# guest PROGRAM [FLAG]...: builds one of tests/programs/guest, and prints its path.
+guest() {
+    build "${MPI:-none}" "guest/$1.c" -D_GNU_SOURCE -Wl,-z,now "${@:2}"
+}
+
+# library NAME PROGRAM [FLAG]...: the same as a shared library, in the current directory.
+library() {
+    cp "$(guest "$2" -shared -fPIC "${@:3}")" "$1"
+}
+
+# wrote NAME BYTES: to the file of that name, by job.run.
+wrote() {
+    is "[.files[] | select(.path | endswith(\"/$1\")) | .bytes_written] | add" "$2"
+}
+
+# lacks TEXT: job.run is incomplete, and says why in text and in JSON.
+lacks() {
+    is "[.complete, (.notes | any(contains(\"$1\")))]" '[false,true]'
+    has "$(forerun report job.run)" "$1"
+}
+
+# table_has_functions_of MPI: the recorder knows each that its header declares, with its arguments.
+table_has_functions_of() {
+    gcc -E -P -x c -D'FR_MPI(name, n, ...)=@name n@' -D'FR_MPI_UNRECORDED(name)=@name any@' \
+        "$ROOT/src/recorder/mpi/functions.def" | grep -oE '@\w+ \w+@' | tr -d @ >table
+    "mpicc.$1" -x c -fsyntax-only -aux-info prototypes - <<<'#include <mpi.h>'
+    sed -nE 's/^[^(]* MPI_(\w+) \((.*)\);.*/\1 \2/p' prototypes | grep -vE '^(T_|\w+_(c2f|f2c|f2f|f082|toint|fromint|_FN)|[A-Z_]+ )' |
+        awk -F, '{ split($1, words, " "); print words[1], words[2] == "void" && NF == 1 && !/\*/ ? 0 : NF }' >declared
+    [ "$(wc -l <declared)" -gt 350 ]
+    diff /dev/null <(awk 'NR == FNR { n[$1] = $2; next } n[$1] != $2 && n[$1] != "any" && $1 != "Pcontrol"' table declared)
 }

@@ -8,11 +8,12 @@ enum { SLOTS = 64 };
 /* Whether the collector trusts the current call of a thread that has written these slots since. */
 static bool is_current(const uint8_t *types, size_t count, bool polling)
 {
-    static _Alignas(64) uint8_t memory[sizeof(fr_ring) + SLOTS * sizeof(fr_slot)];
-    fr_ring *ring = memset(memory, 0, sizeof memory);
-    fr_feed feed = {.ring = ring, .slot_count = SLOTS, .tail = random_below(1000)};
+    static fr_ring memory;
+    fr_slot slots[SLOTS];
+    fr_ring *ring = memset(&memory, 0, sizeof memory);
+    fr_feed feed = {.ring = ring, .slots = slots, .slot_count = SLOTS, .tail = random_below(1000)};
     for (size_t i = 0; i < count; i++)
-        ring->slots[(feed.tail + i) % SLOTS].type = types[i];
+        slots[(feed.tail + i) % SLOTS].type = types[i];
     ring->head = feed.tail + count;
     ring->call.polled = polling;
     fr_ring_call call;

@@ -243,7 +243,7 @@ static const char *simulated(int ranks, const char *name, const char *value, uin
     fr_chunk_header header;
     assert_int_equal(fread(&header, sizeof header, 1, file), 1);
     fclose(file);
-    fr_run_add_outcome(path, header.key, &records);
+    fr_run_add_to_job(path, header.key, 1, &records);
     free(job_file);
     free(records.at);
     return path;

@@ -1,7 +1,6 @@
 /* Parallel regions and tasks with too little work for what they cost. Cure: they are merged, which
  * removes that cost. */
 #include "findings/search.h"
-#include "format/host.h"
 
 /* Of the work: a cost below this is the fair price of being parallel. */
 #define FAIR_COST 0.2
@@ -23,8 +22,7 @@ static weighing start(fr_search *search)
                             *end = share + trace->pools.at[i].share_count;
              share < end; share++)
             if (share->place == FR_PLACE_RECORDER ||
-                fr_is_openmp_library(
-                    fr_name(trace->source, fr_place_at(trace->source, share->place)->module)))
+                fr_library_of(trace->source, share->place) == FR_LIBRARY_OPENMP)
                 in.runtime_shares[i] += share->fraction;
     return in;
 }

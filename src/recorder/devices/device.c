@@ -2,13 +2,14 @@
 
 #include <string.h>
 
-#include "recorder/process.h"
+#include "recorder/connection.h"
+#include "recorder/devices/cupti.h"
 #include "recorder/threads/sync.h"
 
 enum { FIRST_CALLEE = 1 << 27 };
 
-static _Thread_local unsigned depth __attribute__((tls_model("initial-exec")));
-static _Thread_local fr_thread *recording __attribute__((tls_model("initial-exec")));
+static _Thread_local unsigned depth;
+static _Thread_local fr_thread *recording;
 
 void fr_device_put(fr_thread *thread, const fr_device_work *done)
 {
@@ -69,8 +70,8 @@ static void count_lost(uint64_t count)
 
 static void warn(const char *reason)
 {
-    fr_process_warn("CUDA is not recorded: %s", reason);
+    fr_report_gap(FR_GAP_CUDA, reason);
 }
 
-FR_EXPORT extern const fr_device_hooks forerun_device_hooks;
-const fr_device_hooks forerun_device_hooks = {begin_call, end_call, put_finished, count_lost, warn};
+const fr_device_hooks forerun_device_hooks = {begin_call, end_call, put_finished,
+                                              count_lost, warn,     fr_cupti_claim};

@@ -17,10 +17,11 @@ typedef struct {
     void (*finished)(const fr_device_work *done);
     void (*lost)(uint64_t count); /* pieces of work */
     void (*warn)(const char *reason);
+    bool (*claim_cupti)(void (*let_go)(void)); /* as fr_cupti_claim */
 } fr_device_hooks;
 
-/* The recorder exports one under this name. */
-#define FR_DEVICE_HOOKS "forerun_device_hooks"
+/* The recorder exports it. */
+extern const fr_device_hooks forerun_device_hooks __attribute__((visibility("default")));
 
 struct fr_thread;
 /* Between calls. */

@@ -1,12 +1,13 @@
 /* OpenCL. Queues are created with profiling, and each command gets an event, which is kept until
  * the command has finished and its times can be read. Built without OpenCL's headers, like MPI. */
 #include <errno.h>
-#include <sched.h>
-#include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "recorder/devices/device.h"
 #include "recorder/devices/opencl_abi.h"
+#include "recorder/memory.h"
 #include "recorder/modules.h"
 #include "recorder/threads/sync.h"
 
@@ -76,12 +77,13 @@ typedef struct {
  * against a command's cost of microseconds. It starts afresh whenever it is empty, so that few
  * programs touch more than its first pages. */
 static atomic_flag locked = ATOMIC_FLAG_INIT;
+typedef struct {
+    fr_ring_device_work work;
+    char name[NAME_BYTES];
+} kept_command;
 static struct {
-    size_t first, end;
-    struct {
-        fr_ring_device_work work;
-        char name[NAME_BYTES];
-    } at[KEPT_COMMANDS];
+    size_t first, end, room;
+    kept_command *at;
 } commands;
 
 static fr_word *argument(opencl_call *call, char letter)
@@ -100,7 +102,7 @@ static fr_word forward(const opencl_call *call)
 static void lock_commands(void)
 {
     while (atomic_flag_test_and_set(&locked))
-        sched_yield();
+        syscall(SYS_sched_yield);
 }
 
 /* Returns false if the command has not finished. */
@@ -130,10 +132,10 @@ static void harvest(fr_thread *thread, bool all)
     int saved = errno;
     lock_commands();
     for (size_t i = commands.first; i < commands.end; i++)
-        if (commands.at[i % KEPT_COMMANDS].work.key &&
-            !harvest_command(thread, i % KEPT_COMMANDS) && !all)
+        if (commands.at[i % commands.room].work.key &&
+            !harvest_command(thread, i % commands.room) && !all)
             break;
-    while (commands.first < commands.end && !commands.at[commands.first % KEPT_COMMANDS].work.key)
+    while (commands.first < commands.end && !commands.at[commands.first % commands.room].work.key)
         commands.first++;
     if (commands.first == commands.end)
         commands.first = commands.end = 0;
@@ -152,10 +154,11 @@ static uint64_t bytes_of(opencl_call *call)
 /* Takes over a reference to the event. */
 static void keep_command(opencl_call *call, fr_thread *thread, fr_word event, int64_t submitted_ns)
 {
-    char name[1024] = "";
+    char *name = thread->path;
+    *name = '\0';
     const fr_word *kernel = argument(call, 'k'), *awaited = argument(call, 'w');
     if (kernel)
-        library.kernel_info(*kernel, FR_CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+        library.kernel_info(*kernel, FR_CL_KERNEL_FUNCTION_NAME, sizeof thread->path, name, NULL);
     fr_ring_device_work work = {.stream = *argument(call, 'q'),
                                 .key = event,
                                 .bytes = bytes_of(call),
@@ -164,13 +167,14 @@ static void keep_command(opencl_call *call, fr_thread *thread, fr_word event, in
     for (size_t i = 0; i < (unsigned)awaited[0] && i < FR_COUNT(work.after); i++)
         work.after[i] = ((const fr_word *)awaited[1])[(unsigned)awaited[0] - 1 - i];
     lock_commands();
-    bool fits = commands.end - commands.first < KEPT_COMMANDS;
+    for (size_t room = KEPT_COMMANDS; !commands.at && room; room /= 4)
+        commands.room = (commands.at = fr_memory_new(room * sizeof *commands.at)) ? room : 0;
+    bool fits = commands.end - commands.first < commands.room;
     if (fits) {
-        commands.at[commands.end % KEPT_COMMANDS].work = work;
-        snprintf(commands.at[commands.end++ % KEPT_COMMANDS].name, NAME_BYTES, "%.95s",
-                 !kernel ? call->row->work
-                 : *name ? name
-                         : "kernel");
+        commands.at[commands.end % commands.room].work = work;
+        const char *shown = !kernel ? call->row->work : *name ? name : "kernel";
+        *(char *)mempcpy(commands.at[commands.end++ % commands.room].name, shown,
+                         strnlen(shown, NAME_BYTES - 1)) = '\0';
     }
     atomic_flag_clear(&locked);
     if (!fits) {
@@ -262,18 +266,19 @@ static fr_word create_queue(opencl_call *call)
 
 static bool bind_row(row *which)
 {
-    *(void **)&library.event_info = fr_lookup("clGetEventInfo", true);
-    *(void **)&library.profile = fr_lookup("clGetEventProfilingInfo", true);
-    *(void **)&library.kernel_info = fr_lookup("clGetKernelInfo", true);
-    *(void **)&library.retain = fr_lookup("clRetainEvent", true);
+    *(void **)&library.event_info = fr_lookup("clGetEventInfo");
+    *(void **)&library.profile = fr_lookup("clGetEventProfilingInfo");
+    *(void **)&library.kernel_info = fr_lookup("clGetKernelInfo");
+    *(void **)&library.retain = fr_lookup("clRetainEvent");
     *(void **)&library.release =
         library.event_info && library.profile && library.kernel_info && library.retain
-            ? fr_lookup("clReleaseEvent", true)
+            ? fr_lookup("clReleaseEvent")
             : NULL;
     union {
         void *address;
         function *call;
-    } real = {fr_lookup(which->name, true)};
+    } real = {fr_lookup(which->name)};
+    fr_module_pin(fr_module_at((uintptr_t)real.address));
     which->real = real.call;
     return real.address;
 }

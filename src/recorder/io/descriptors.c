@@ -2,7 +2,6 @@
  * or is a socket, is looked at on its first use. */
 #include <dirent.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -16,15 +15,9 @@ enum { STREAM_HAS_FILE = 0x2000 }; /* glibc's _IO_IS_FILEBUF, which is part of i
 fr_io_descriptor fr_io_descriptors[FR_IO_DESCRIPTORS];
 static _Atomic uint32_t last_handle = FR_IO_IGNORED, descriptors_used;
 
-/* The child is another process to the collector, and adopts them afresh. */
-static void after_fork(void)
+void fr_io_forget_descriptors(void)
 {
     memset(fr_io_descriptors, 0, descriptors_used * sizeof *fr_io_descriptors);
-}
-
-__attribute__((constructor(101))) static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, after_fork);
 }
 
 uint32_t fr_io_new_handle(void)
@@ -100,10 +93,9 @@ uint32_t fr_io_adopt(const fr_io_call *call, int fd)
     uint32_t handle = flags < 0 ? FR_IO_UNSEEN : FR_IO_IGNORED;
     fr_io_call adopting = *call;
     /* MPI gets files of its own from calls that are not wrapped, such as shm_open. */
-    bool is_mpi =
-        fd > STDERR_FILENO &&
-        ((fr_self && !fr_self->in_file_call && fr_call_is_nested(fr_self, call->anchor)) ||
-         fr_is_runtime_code(call->caller));
+    bool is_mpi = fd > STDERR_FILENO &&
+                  ((fr_self && !fr_self->in_file_call && fr_io_is_foreign(call, fr_self)) ||
+                   fr_is_runtime_code(call->caller));
     if (flags >= 0 && !is_mpi && fr_io_is_file(fd))
         handle = fr_io_begin(&adopting) ? describe(&adopting, fd, flags) : FR_IO_UNSEEN;
     if (adopting.thread)

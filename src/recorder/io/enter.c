@@ -14,10 +14,10 @@ fr_thread *fr_io_thread(const fr_io_call *call)
                : NULL;
 }
 
-/* Only while MPI's own function runs: a signal handler may also come while its wrapper writes. */
-static bool may_write_inside(const fr_thread *thread)
+bool fr_io_is_foreign(const fr_io_call *call, const fr_thread *thread)
 {
-    return !thread->in_file_call && thread->begin > thread->end;
+    return fr_call_is_nested(thread, call->anchor) &&
+           !fr_call_is_from_program(thread, call->row->entry->name, call->caller, call->anchor);
 }
 
 bool fr_io_locate(fr_io_call *call)
@@ -26,9 +26,17 @@ bool fr_io_locate(fr_io_call *call)
     if (!thread || thread->runtime.state.open)
         return false;
     call->inner = fr_call_is_nested(thread, call->anchor);
-    if (call->inner && !may_write_inside(thread))
+    call->is_foreign = call->inner && fr_io_is_foreign(call, thread);
+    /* A library beneath the C library's function has been recorded with that. */
+    if (call->is_foreign && thread->in_file_call)
         return false;
+    if (call->inner && (!fr_call_is_running(thread) || thread->is_writing_aside)) {
+        thread->ring->lost_events += !call->is_foreign;
+        return false;
+    }
+    call->was_in_file_call = call->inner && thread->in_file_call;
     thread->in_file_call = true;
+    thread->is_writing_aside = call->inner;
     call->thread = thread;
     if (!call->inner) {
         const fr_callee callee = {call->row->name,
@@ -88,7 +96,7 @@ fr_slot *fr_io_op(const fr_io_call *call, uint64_t handle)
     *slot = (fr_slot){.type = FR_SLOT_FILE,
                       .detail = call->row->action,
                       .flags = (uint16_t)((call->row->options & FR_FILE_FLAGS) |
-                                          (call->inner ? FR_FILE_INNER : 0)),
+                                          (call->is_foreign ? FR_FILE_INNER : 0)),
                       .id = call->error,
                       .file.handle = handle};
     return slot;
@@ -99,14 +107,20 @@ void fr_io_put_aside(const fr_io_call *call, uint64_t calls)
     fr_ring_aside(call->thread, call->thread->site, call->end, call->end, calls);
 }
 
+static void leave(fr_io_call *call)
+{
+    call->thread->in_file_call = call->was_in_file_call;
+    call->thread->is_writing_aside = false;
+    call->thread = NULL;
+}
+
 void fr_io_close(fr_io_call *call)
 {
     if (call->inner)
         fr_ring_aside(call->thread, call->thread->site, call->begin, call->end, 1);
     else
         fr_call_close(call->thread);
-    call->thread->in_file_call = false;
-    call->thread = NULL;
+    leave(call);
 }
 
 void fr_io_abandon(fr_io_call *call)
@@ -116,8 +130,7 @@ void fr_io_abandon(fr_io_call *call)
         atomic_store_explicit(&call->thread->ring->call.since, 0, memory_order_release);
         fr_call_abandon(call->thread);
     }
-    call->thread->in_file_call = false;
-    call->thread = NULL;
+    leave(call);
 }
 
 void fr_io_tell(const fr_io_call *call, fr_ring_file_action what, uint32_t handle)

@@ -26,11 +26,12 @@ enum {
 };
 
 typedef struct {
-    const char *symbol, *name, *signature;
+    fr_entry *entry;
+    const char *name, *signature;
     void (*record)(fr_io_call *call);
     uint8_t action;
     uint32_t options;
-    void *_Atomic real;
+    fr_code *_Atomic real;
     uint8_t position['z' - 'A' + 1]; /* for each letter: its argument + 1, or 0 */
 } fr_io_row;
 
@@ -41,6 +42,9 @@ enum {
     FR_IO_ROWS
 };
 extern fr_io_row fr_io_rows[FR_IO_ROWS];
+#define FR_IO(symbol, ...) extern fr_entry fr_entry_##symbol;
+#include "recorder/io/functions.def"
+#undef FR_IO
 
 struct fr_io_call {
     const fr_io_row *row;
@@ -48,7 +52,10 @@ struct fr_io_call {
     uintptr_t caller, anchor;
     fr_word result;
     fr_thread *thread; /* NULL unless the call is being recorded */
-    bool inner; /* MPI makes it */
+    bool inner; /* it is made inside another call, and is a record of its own */
+    bool is_foreign; /* by MPI or a driver, and not by a callback or signal handler of the program's
+                      */
+    bool was_in_file_call;
     uint8_t error;
     int64_t begin, end;
 };
@@ -96,6 +103,8 @@ static inline void fr_io_forward(fr_io_call *call)
 
 /* The calling thread, attached now if its process is to be recorded for this call; or NULL. */
 fr_thread *fr_io_thread(const fr_io_call *call);
+/* Whether the call is made for MPI or a driver, from inside one of their calls. */
+bool fr_io_is_foreign(const fr_io_call *call, const fr_thread *thread);
 /* Finds the call's site. Returns false if it cannot be recorded. */
 bool fr_io_locate(fr_io_call *call);
 /* The same, and starts its clock. */
@@ -138,6 +147,8 @@ static inline uint32_t fr_io_handle(const fr_io_call *call, int fd)
     return handle > FR_IO_IGNORED ? handle : handle == FR_IO_UNSEEN ? fr_io_adopt(call, fd) : 0;
 }
 
+/* A forked child is another process to the collector, and adopts them afresh. */
+void fr_io_forget_descriptors(void);
 uint32_t fr_io_new_handle(void);
 /* Whether it is a regular file, a directory or a block device. */
 bool fr_io_is_file(int fd);
@@ -173,11 +184,10 @@ void fr_io_catch_up(fr_io_call *call, FILE *stream, uint32_t handle);
 void fr_io_on_descriptor(fr_io_call *call), fr_io_on_path(fr_io_call *call),
     fr_io_open(fr_io_call *call), fr_io_shut(fr_io_call *call), fr_io_shut_range(fr_io_call *call),
     fr_io_duplicate(fr_io_call *call), fr_io_control(fr_io_call *call), fr_io_map(fr_io_call *call),
-    fr_io_copy(fr_io_call *call), fr_io_move(fr_io_call *call);
+    fr_io_copy(fr_io_call *call), fr_io_move(fr_io_call *call), fr_io_create(fr_io_call *call);
 void fr_io_stream(fr_io_call *call), fr_io_flush(fr_io_call *call), fr_io_seek(fr_io_call *call),
     fr_io_list(fr_io_call *call);
 void fr_io_submit(fr_io_call *call), fr_io_submit_list(fr_io_call *call),
     fr_io_suspend(fr_io_call *call), fr_io_collect(fr_io_call *call);
-void fr_io_depart(fr_io_call *call);
 
 #endif

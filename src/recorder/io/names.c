@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/digits.h"
 #include "base/hash.h"
 #include "format/host.h"
 #include "recorder/io/io.h"
@@ -48,11 +49,8 @@ void fr_io_note_new_link(void)
 /* These return the length of what they put in the buffer, or 0. */
 static size_t name_of_descriptor(int fd, char *buffer)
 {
-    char link[32] = "/proc/thread-self/fd/", *end = link + strlen(link) + 1;
-    for (int rest = fd; rest >= 10; rest /= 10)
-        end++;
-    for (int rest = fd; end[-1] != '/'; rest /= 10)
-        *--end = (char)('0' + rest % 10);
+    char link[48];
+    fr_put_digits(stpcpy(link, "/proc/thread-self/fd/"), (uint64_t)fd, 10);
     long length = syscall(SYS_readlinkat, AT_FDCWD, link, buffer, PATH_MAX);
     return length > 0 && *buffer == '/' ? (size_t)length : 0;
 }
@@ -114,8 +112,8 @@ fr_slot *fr_io_named_op(const fr_io_call *call, int directory, const char *path,
     if (path && fr_is_pseudo_file(path, false) &&
         (fd < 0 || !(strstr(path, "/fd/") || strncmp(path, "/dev/", 5) == 0)))
         return NULL;
-    if (path && (call->inner || fr_is_runtime_code(call->caller)) &&
-        !(call->inner && is_expected(path)))
+    if (path && (call->is_foreign || fr_is_runtime_code(call->caller)) &&
+        !(call->is_foreign && is_expected(path)))
         return NULL;
     uint64_t age = link_changes + (path && *path == '/' ? 0 : directory_changes << 32);
     /* Never 0, which is an empty entry and a name that cannot be kept. */

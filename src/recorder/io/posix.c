@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "recorder/connection.h"
 #include "recorder/io/io.h"
 #include "recorder/process.h"
 
@@ -166,7 +167,7 @@ void fr_io_open(fr_io_call *call)
     int fd = opened_descriptor(call);
     uint32_t handle = recorded || fr_is_runtime_code(call->caller) ? FR_IO_IGNORED : FR_IO_UNSEEN;
     const char *path = recorded ? checked_path(call, 'p') : NULL;
-    fr_slot *slot = recorded && fd < FR_IO_DESCRIPTORS && (path || (fd >= 0 && !call->inner))
+    fr_slot *slot = recorded && fd < FR_IO_DESCRIPTORS && (path || (fd >= 0 && !call->is_foreign))
                         ? fr_io_named_op(call, directory_of(call, 'd'), path, fd)
                         : NULL;
     if (slot) {
@@ -177,13 +178,23 @@ void fr_io_open(fr_io_call *call)
         fr_io_abandon(call);
     }
     fr_io_assign(call, fd, handle);
+    fr_process_note_descriptor(fd);
+}
+
+/* Of these, only the number of descriptors matters. */
+void fr_io_create(fr_io_call *call)
+{
+    fr_io_forward(call);
+    int fd = (int)call->result;
+    fr_process_note_descriptor(
+        fd == 0 && fr_io_has(call, 'A') ? ((int *)fr_io_pointer(call, 'A'))[1] : fd);
 }
 
 void fr_io_shut(fr_io_call *call)
 {
     int fd = fr_io_descriptor_of(call);
     /* A program that closes every descriptor would have found none here. */
-    if (fr_io_has(call, 'f') && fr_process_owns(fd)) {
+    if (fr_io_has(call, 'f') && fr_connection_owns(fd)) {
         errno = EBADF;
         call->result = (fr_word)-1;
         return;
@@ -208,13 +219,13 @@ void fr_io_shut_range(fr_io_call *call)
     unsigned first = (unsigned)fr_io_int(call, 'f'),
              last = fr_io_has(call, 'g') ? (unsigned)fr_io_int(call, 'g') : UINT_MAX;
     unsigned flags = fr_io_has(call, 'F') ? (unsigned)fr_io_int(call, 'F') : 0;
-    int own = fr_process_socket();
+    int own = fr_connection_socket();
     for (unsigned fd = first; fd <= last && fd < FR_IO_DESCRIPTORS && !flags && fr_self; fd++) {
         uint32_t handle = fr_io_take((int)fd);
         if (handle)
             fr_io_tell(call, FR_RING_RELEASE, handle);
     }
-    if (flags || (unsigned)own < first || (unsigned)own > last || !fr_process_owns(own)) {
+    if (flags || (unsigned)own < first || (unsigned)own > last || !fr_connection_owns(own)) {
         fr_io_forward(call);
         return;
     }
@@ -231,8 +242,12 @@ void fr_io_shut_range(fr_io_call *call)
 void fr_io_duplicate(fr_io_call *call)
 {
     int old = fr_io_int(call, 'f');
+    if (fr_io_has(call, 'g'))
+        fr_connection_vacate(fr_io_int(call, 'g'));
     fr_io_forward(call);
     int copy = (int)call->result;
+    if (!fr_io_has(call, 'g') && (!fr_io_has(call, 'n') || copy > fr_io_int(call, 'n')))
+        fr_process_note_descriptor(copy);
     if (copy < 0 || copy == old || fr_process_is_borrowed())
         return;
     uint32_t handle = old < FR_IO_DESCRIPTORS ? fr_io_descriptors[old].handle : FR_IO_UNSEEN;
@@ -257,12 +272,4 @@ void fr_io_move(fr_io_call *call)
 {
     fr_io_forward(call);
     fr_io_note_new_directory();
-}
-
-void fr_io_depart(fr_io_call *call)
-{
-    bool announced = fr_process_announce_departure();
-    fr_io_forward(call);
-    if (announced)
-        fr_process_stay();
 }

@@ -6,7 +6,7 @@
 #include "recorder/io/io.h"
 
 /* The room that a call of unknown length must have to be taken for one that stays in the buffer. */
-enum { USUAL_TEXT_BYTES = 256, SLOW_LISTING_US = 1, MOST_FLUSHED_STREAMS = 64 };
+enum { USUAL_TEXT_BYTES = 256, SLOW_LISTING_US = 1 };
 #define SHARED_STREAM UINT32_MAX
 
 static int64_t unflushed(const FILE *stream)
@@ -46,17 +46,13 @@ static void fold(fr_io_call *call, fr_file_action action, uint32_t handle, uint6
     entry->bytes += bytes;
 }
 
-typedef struct {
-    int fd;
-    uint32_t unflushed, unread;
-} buffer_state;
-
-static buffer_state state_of(const FILE *stream)
+static fr_stream_state state_of(const FILE *stream)
 {
-    return (buffer_state){stream->_fileno, (uint32_t)unflushed(stream), (uint32_t)unread(stream)};
+    return (fr_stream_state){stream->_fileno, (uint32_t)unflushed(stream), (uint32_t)unread(stream),
+                             0};
 }
 
-static void note_buffer(buffer_state now)
+static void note_buffer(fr_stream_state now)
 {
     fr_io_descriptor *entry = &fr_io_descriptors[(unsigned)now.fd % FR_IO_DESCRIPTORS];
     entry->unflushed = now.unflushed;
@@ -64,7 +60,7 @@ static void note_buffer(buffer_state now)
 }
 
 /* Where threads share a stream, a change in its buffer may be another one's call. */
-static void catch_up(fr_io_call *call, buffer_state now, uint32_t handle)
+static void catch_up(fr_io_call *call, fr_stream_state now, uint32_t handle)
 {
     fr_io_descriptor *entry = &fr_io_descriptors[(unsigned)now.fd % FR_IO_DESCRIPTORS];
     uint32_t self = (uint32_t)((uintptr_t)&fr_self >> 4) | 1;
@@ -178,16 +174,16 @@ static void put_position(const fr_io_call *call, fr_slot *slot, FILE *stream)
 }
 
 /* glibc exports its list of streams, but no longer declares it. */
-extern FILE *first_stream __asm__("_IO_list_all");
+extern FILE *first_stream __asm__("_IO_list_all") __attribute__((weak));
 void lock_streams(void) __asm__("_IO_list_lock");
 void unlock_streams(void) __asm__("_IO_list_unlock");
 
 /* fflush(NULL) takes the same lock. */
-static size_t find_unflushed(buffer_state *found)
+static size_t find_unflushed(fr_stream_state *found)
 {
     size_t count = 0;
     lock_streams();
-    for (const FILE *stream = first_stream; stream && count < MOST_FLUSHED_STREAMS;
+    for (const FILE *stream = first_stream; stream && count < FR_FLUSHED_STREAMS;
          stream = stream->_chain)
         if (fr_io_stream_descriptor(stream) >= 0 && unflushed(stream))
             found[count++] = state_of(stream);
@@ -198,22 +194,22 @@ static size_t find_unflushed(buffer_state *found)
 /* Each stream that holds something gets its bytes, and the first of them the time. */
 static void flush_all(fr_io_call *call)
 {
-    buffer_state streams[MOST_FLUSHED_STREAMS];
-    uint32_t handles[MOST_FLUSHED_STREAMS];
+    fr_stream_state *streams = fr_self && !fr_self->in_file_call ? fr_self->flushed : NULL;
     size_t count = 0;
-    for (size_t i = 0, found = fr_self ? find_unflushed(streams) : 0; i < found; i++) {
-        handles[count] = fr_io_handle(call, streams[i].fd);
-        if (!handles[count])
+    for (size_t i = 0, found = streams ? find_unflushed(streams) : 0; i < found; i++) {
+        streams[i].handle = fr_io_handle(call, streams[i].fd);
+        if (!streams[i].handle)
             continue;
-        catch_up(call, streams[i], handles[count]);
-        note_buffer((buffer_state){streams[i].fd, 0, 0});
+        catch_up(call, streams[i], streams[i].handle);
+        note_buffer((fr_stream_state){.fd = streams[i].fd});
         streams[count++] = streams[i];
     }
     if (!count || !fr_io_begin(call)) {
         fr_io_forward(call);
     } else if (fr_io_run(call)) {
         while (count--) {
-            fr_io_op(call, handles[count])->file.moved = call->error ? 0 : streams[count].unflushed;
+            fr_io_op(call, streams[count].handle)->file.moved =
+                call->error ? 0 : streams[count].unflushed;
             if (count)
                 fr_io_put_aside(call, 1);
         }
@@ -229,7 +225,7 @@ void fr_io_flush(fr_io_call *call)
         (stream ? fr_io_forward : flush_all)(call);
         return;
     }
-    buffer_state before = state_of(stream);
+    fr_stream_state before = state_of(stream);
     catch_up(call, before, handle);
     /* A stream of wide characters has a buffer that cannot be seen. */
     if (before.unflushed || before.unread || stream->_mode > 0)

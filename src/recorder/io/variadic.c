@@ -1,6 +1,5 @@
 /* Functions with a variable number of arguments, each through the row of its fixed form. */
 #include <stdarg.h>
-#include <unistd.h>
 
 #include "recorder/io/io.h"
 
@@ -11,15 +10,15 @@
 
 /* `parameters` end in `format`. */
 #define FORMATTED(symbol, row, parameters, ...) \
-    FR_EXPORT int wrap_##symbol(LIST parameters, ...) __asm__(#symbol); \
-    int wrap_##symbol(LIST parameters, ...) \
+    static int wrap_##symbol(LIST parameters, ...) \
     { \
         va_list rest; \
         va_start(rest, format); \
         int result = ENTER(row, __VA_ARGS__, FR_VA_WORD(rest)); \
         va_end(rest); \
         return result; \
-    }
+    } \
+    FR_WRAP(symbol, wrap_##symbol, .through = &fr_entry_##row)
 /* On x86-64 and 64-bit Arm alike, a va_list is passed as its address. */
 #define FR_VA_WORD(list) ((fr_word) & (list))
 
@@ -37,32 +36,3 @@ FORMATTED(__isoc99_scanf, __isoc99_vfscanf, (fr_word format), (fr_word)stdin, fo
 FORMATTED(__isoc99_fscanf, __isoc99_vfscanf, (fr_word stream, fr_word format), stream, format)
 FORMATTED(__isoc23_scanf, __isoc23_vfscanf, (fr_word format), (fr_word)stdin, format)
 FORMATTED(__isoc23_fscanf, __isoc23_vfscanf, (fr_word stream, fr_word format), stream, format)
-
-static size_t count_words(const char *first, va_list rest)
-{
-    size_t count = 1;
-    for (const char *word = first; word; word = va_arg(rest, const char *))
-        count++;
-    return count;
-}
-
-#define LISTED(symbol, row, environment) \
-    FR_EXPORT int wrap_##symbol(const char *path, const char *first, ...) __asm__(#symbol); \
-    int wrap_##symbol(const char *path, const char *first, ...) \
-    { \
-        va_list rest; \
-        va_start(rest, first); \
-        size_t count = count_words(first, rest); \
-        va_end(rest); \
-        const char *words[count]; \
-        va_start(rest, first); \
-        for (size_t i = 0; i < count; i++) \
-            words[i] = i ? va_arg(rest, const char *) : first; \
-        int result = ENTER(row, (fr_word)path, (fr_word)words, environment); \
-        va_end(rest); \
-        return result; \
-    }
-
-LISTED(execl, execv, 0)
-LISTED(execlp, execvp, 0)
-LISTED(execle, execve, va_arg(rest, fr_word))

@@ -1,5 +1,5 @@
 /* The binary interfaces of the MPI families. The recorder is built without any mpi.h, so one build
- * serves both whichever is installed; a test holds these values against the real headers. */
+ * serves all, whichever is installed; a test holds these values against the real headers. */
 #ifndef FR_RECORDER_MPI_ABI_H
 #define FR_RECORDER_MPI_ABI_H
 
@@ -7,10 +7,12 @@
 
 typedef struct {
     const char *family;
-    const char *marker; /* a symbol that only this family's library defines */
+    const char
+        *marker; /* a symbol that only this family's library defines; NULL for the standard ABI */
     uint8_t handle_bytes;
     uint8_t status_bytes, status_source, status_tag, status_error, status_count; /* offsets */
     bool packs_cancelled; /* into the count's high word; otherwise it precedes the count */
+    bool hides_count; /* only MPI can tell it, and whether the request was cancelled */
     intptr_t status_ignore, in_place;
     int proc_null, any_source, lock_exclusive;
     int cartesian, graph, distributed_graph;
@@ -28,7 +30,7 @@ enum {
     FR_MESSAGE_NO_PROC,
     FR_MPI_HANDLES
 };
-enum { FR_MPI_UNDEFINED = -32766, FR_MPI_LARGEST_STATUS = 24 };
+enum { FR_MPI_UNDEFINED = -32766, FR_MPI_LARGEST_STATUS = 32, FR_MPI_STANDARD_BYTE = 0x247 };
 
 static const fr_mpi_abi fr_mpi_abis[] = {
     {
@@ -78,6 +80,28 @@ static const fr_mpi_abi fr_mpi_abis[] = {
         .error_in_status = 17,
         .error_pending = 18,
         .handles = {0x44000000, 0x44000001, 0x04000000, 0x2c000000, 0x6c000000},
+    },
+    {
+        .family = "MPI 5 ABI",
+        .handle_bytes = 8,
+        .status_bytes = 32,
+        .status_source = 0,
+        .status_tag = 4,
+        .status_error = 8,
+        .hides_count = true,
+        .status_ignore = 0,
+        .in_place = 1,
+        .proc_null = -3,
+        .any_source = -1,
+        .lock_exclusive = 301,
+        .cartesian = 211,
+        .graph = 212,
+        .distributed_graph = 213,
+        .error_truncate = 15,
+        .error_other = 16,
+        .error_in_status = 19,
+        .error_pending = 18,
+        .handles = {0x101, 0x102, 0x100, 0x180, 0x129},
     },
 };
 

@@ -4,38 +4,62 @@
 
 #include "recorder/mpi/wrapper.h"
 
-/* Leaves binding->real NULL if no loaded library has the function. */
-void fr_mpi_bind(const fr_mpi_row *row, fr_mpi_binding *binding);
+enum {
+#define FR_MPI(name, ...) FR_MPI_ROW_##name,
+#define FR_MPI_UNRECORDED(name)
+#include "recorder/mpi/functions.def"
+#undef FR_MPI
+#undef FR_MPI_UNRECORDED
+    FR_MPI_ROWS
+};
+extern fr_mpi_binding fr_mpi_bindings[FR_MPI_ROWS];
+
+/* Binds the row if need be. Returns the function that the call goes to unrecorded: a tool's, a
+ * stub, or that of an unknown MPI. Otherwise NULL, also if no loaded library has the function. */
+void *fr_mpi_divert(const fr_mpi_row *row, fr_mpi_binding *binding, bool profiling,
+                    uintptr_t caller);
+void fr_mpi_enter_nested(fr_mpi_call *call, bool profiling, uintptr_t caller, uintptr_t anchor);
 
 /* The body of every wrapper. `profiling` is set for the PMPI_ name. `caller` is the wrapper's
  * return address, and `anchor` its caller's stack pointer. */
 int fr_mpi_enter(const fr_mpi_row *row, fr_mpi_binding *binding, bool profiling, fr_word *arguments,
                  void *caller, void *anchor);
 
+static inline __attribute__((always_inline)) void fr_mpi_record(fr_mpi_call *call, uintptr_t caller,
+                                                                uintptr_t anchor)
+{
+    const fr_mpi_row *row = call->row;
+    const fr_callee callee = {row->name, 1 + (uint32_t)(call->binding - fr_mpi_bindings),
+                              row->handler->class};
+    if (fr_call_open(call->thread, callee, caller, anchor)) {
+        row->handler->record(call);
+    } else {
+        call->result = row->forward(call->binding->real, call->arguments);
+        fr_call_abandon(call->thread);
+    }
+}
+
 static inline __attribute__((always_inline)) int
 fr_mpi_enter_inline(const fr_mpi_row *row, fr_mpi_binding *binding, bool profiling,
                     fr_word *arguments, void *caller, void *anchor)
 {
-    if (__builtin_expect(!atomic_load_explicit(&binding->bound, memory_order_acquire), 0)) {
-        fr_mpi_bind(row, binding);
+    if (__builtin_expect(!atomic_load_explicit(&binding->is_plain, memory_order_acquire), 0)) {
+        void *other = fr_mpi_divert(row, binding, profiling, (uintptr_t)caller);
+        if (other)
+            return row->forward(other, arguments);
         if (!binding->real)
             return fr_mpi.known ? fr_mpi.abi.error_other : 1;
     }
-    if (binding->tool && !profiling)
-        return row->forward(binding->tool, arguments);
-
-    fr_thread *thread = !fr_mpi.known ? NULL : fr_self ? fr_self : fr_thread_attach();
-    if (!thread || fr_call_is_nested(thread, (uintptr_t)anchor))
+    fr_thread *thread = fr_self ? fr_self : fr_thread_attach();
+    if (!thread)
         return row->forward(binding->real, arguments);
-
-    const fr_callee callee = {row->name, binding->id, row->handler->class};
-    fr_mpi_call call = {thread, row, binding, arguments, 0};
-    if (fr_call_open(thread, callee, (uintptr_t)caller, (uintptr_t)anchor)) {
-        row->handler->record(&call);
-    } else {
-        call.result = row->forward(binding->real, arguments);
-        fr_call_abandon(thread);
+    if (fr_call_is_nested(thread, (uintptr_t)anchor)) {
+        fr_mpi_call nested = {thread, row, binding, arguments, 0};
+        fr_mpi_enter_nested(&nested, profiling, (uintptr_t)caller, (uintptr_t)anchor);
+        return nested.result;
     }
+    fr_mpi_call call = {thread, row, binding, arguments, 0};
+    fr_mpi_record(&call, (uintptr_t)caller, (uintptr_t)anchor);
     return call.result;
 }
 

@@ -15,6 +15,7 @@ static const char *path_of(const fr_mpi_call *call)
 
 static void put_operation(const fr_mpi_call *call, fr_handle file, bool collective)
 {
+    call->thread->runs_mpi_io = false;
     uint64_t bytes = !call->result && fr_has(call, 'c')
                          ? fr_bytes_of(fr_count(call, 'c'), fr_handle_of(call, 't'))
                          : 0;
@@ -33,7 +34,8 @@ static void put_operation(const fr_mpi_call *call, fr_handle file, bool collecti
 
 static void prepare(const fr_mpi_call *call)
 {
-    call->thread->in_file_call = false;
+    call->thread->in_file_call = call->thread->is_writing_aside = false;
+    call->thread->runs_mpi_io = true;
     if (fr_has(call, 'N') && path_of(call))
         fr_io_expect_from_mpi(path_of(call));
 }

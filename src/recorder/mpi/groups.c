@@ -21,7 +21,7 @@ static int size_of(fr_handle group)
 
 static void write_ranks(fr_thread *thread, fr_handle group, int size)
 {
-    enum { BATCH = 256 };
+    enum { BATCH = 32 };
     for (int done = 0; done < size; done += BATCH) {
         int count = (int)fr_min(size - done, BATCH), own[BATCH], world[BATCH];
         for (int i = 0; i < count; i++) {

@@ -1,50 +1,80 @@
 #include "recorder/mpi/library.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <string.h>
+
+#include "recorder/connection.h"
+#include "recorder/loader/references.h"
 
 _Static_assert(sizeof(void *) == 8, "handles and large counts must fit in a word");
 
 fr_mpi_library fr_mpi;
 
-static bool load_family(const fr_mpi_abi *abi, void *library, const char *path)
+/* Tools export PMPI_Init too, as Darshan does. They have no use for this function. */
+static fr_module *find_library(void)
 {
+    fr_definition found = fr_define_after(fr_own_object(), "PMPI_Initialized");
+    while (found.module && fr_module_kind(found.module) != FR_LIBRARY_MPI)
+        found = fr_define_after(found.module->object, "PMPI_Initialized");
+    return found.module;
+}
+
+static bool is_of_family(const fr_mpi_abi *abi, fr_object *library)
+{
+    /* The standard gives its ABI a library of this name, whichever family that comes from. */
+    const char *name =
+        (const char *)fr_object_table(library, DT_STRTAB) + fr_object_number(library, DT_SONAME);
+    if (fr_name_fits(name, "libmpi_abi{,-*}.so#"))
+        return !abi->marker && fr_object_find(library, "PMPI_Abi_get_version");
     /* The marker must be the library's own, or this is a translation layer over another MPI. */
-    if (strcmp(fr_file_of(dlsym(library, abi->marker)), path) != 0)
-        return false;
+    return abi->marker && fr_object_find(library, abi->marker);
+}
+
+static bool load_family(const fr_mpi_abi *abi, fr_object *library)
+{
     bool whole = true;
     for (size_t i = 0; i < FR_MPI_HANDLES; i++) {
         const char *symbol = abi->handle_symbols[i];
         /* The executable may hold the live copy of the library's variable. */
-        void *address = symbol ? dlsym(RTLD_DEFAULT, symbol) : NULL;
-        fr_mpi.handles[i] =
-            !symbol ? abi->handles[i] : (fr_handle)(address ? address : dlsym(library, symbol));
+        void *address = symbol ? fr_object_find(fr_first_object(), symbol) : NULL;
+        fr_mpi.handles[i] = !symbol
+                                ? abi->handles[i]
+                                : (fr_handle)(address ? address : fr_object_find(library, symbol));
         whole &= fr_mpi.handles[i] != 0;
     }
 #define LOAD(name, parameters) \
-    whole &= (*(void **)&fr_mpi.name = dlsym(library, "PMPI_" #name)) != NULL;
+    whole &= (*(void **)&fr_mpi.name = fr_object_find(library, "PMPI_" #name)) != NULL;
     FR_MPI_HELPERS(LOAD)
 #undef LOAD
     fr_mpi.abi = *abi;
     return whole;
 }
 
-static void identify(void)
+/* Two threads may do this at once; they then write the same values. */
+void fr_mpi_identify(void)
 {
-    const char *path = fr_file_of(fr_lookup("PMPI_Init", true));
-    const char *name = strrchr(path, '/');
-    /* libmpi_abi has the standard interface of MPI 5, whatever family it comes from. */
-    void *library = name && !strstr(name, "_abi") ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    for (size_t i = 0; library && i < FR_COUNT(fr_mpi_abis) && !fr_mpi.known; i++)
-        fr_mpi.known = load_family(&fr_mpi_abis[i], library, path);
-    dlerror();
-    fr_restore_weak_references(true);
+    fr_module *module = fr_mpi.known ? NULL : find_library();
+    for (size_t i = 0; module && i < FR_COUNT(fr_mpi_abis) && !fr_mpi.known; i++) {
+        if (is_of_family(&fr_mpi_abis[i], module->object) &&
+            load_family(&fr_mpi_abis[i], module->object)) {
+            fr_module_pin(module);
+            fr_mpi.module = module;
+            fr_mpi.known = true;
+        }
+    }
 }
 
-void fr_mpi_identify(bool search)
+bool fr_mpi_is_loaded(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (fr_lookup("PMPI_Init", search))
-        pthread_once(&once, identify);
+    return find_library();
+}
+
+void fr_mpi_check_bypass(bool saw_init)
+{
+    int (*is_initialized)(int *), started = 0;
+    fr_definition found = fr_define_after(NULL, "PMPI_Initialized");
+    *(void **)&is_initialized = found.address;
+    if (!saw_init && is_initialized && is_initialized(&started) == 0 && started)
+        fr_report_gap(FR_GAP_MPI_BYPASSED, "");
+    if (found.address)
+        fr_references_check();
 }

@@ -33,7 +33,7 @@ static void record_init(fr_mpi_call *call)
     }
     fr_call_close(call->thread);
     /* The rank should be on disk early, and the libraries that MPI has opened should be seen. */
-    fr_process_notify();
+    fr_process_notify(false);
     errno = saved;
 }
 
@@ -42,7 +42,7 @@ static void record_session(fr_mpi_call *call)
     if (fr_mpi_run(call)) {
         int saved = errno;
         int (*group_of_set)(fr_handle, const char *, fr_handle *);
-        *(void **)&group_of_set = fr_lookup("PMPI_Group_from_session_pset", true);
+        *(void **)&group_of_set = fr_lookup("PMPI_Group_from_session_pset");
         fr_handle group = 0;
         if (group_of_set && group_of_set(fr_handle_at(call, 'n'), "mpi://WORLD", &group) == 0)
             join(call, group);

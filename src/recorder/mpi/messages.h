@@ -10,7 +10,7 @@ static inline void announce_peers(const fr_mpi_call *call)
     current->source = fr_has(call, 's') ? fr_peer(fr_int(call, 's')) : FR_PEER_NONE;
     current->destination = fr_has(call, 'd') ? fr_peer(fr_int(call, 'd')) : FR_PEER_NONE;
     if (fr_has(call, 's'))
-        current->source_tag = fr_int(call, 'G');
+        current->source_tag = (int32_t)fr_max(fr_int(call, 'G'), FR_TAG_ANY);
     if (fr_has(call, 'd'))
         current->destination_tag = fr_int(call, 'g');
 }
@@ -45,7 +45,7 @@ static inline void write_receive(const fr_mpi_call *call, const void *status)
 {
     fr_slot *slot = fr_mpi_started(call, FR_RING_RECEIVE, fr_handle_of(call, 'm'));
     slot->op.peer = fr_peer(fr_int(call, 's'));
-    slot->op.tag = fr_int(call, 'G');
+    slot->op.tag = (int32_t)fr_max(fr_int(call, 'G'), FR_TAG_ANY);
     if (slot->op.peer == FR_PEER_ANY)
         slot->flags |= FR_WILDCARD;
     if (status) {

@@ -5,12 +5,11 @@
 
 #include "recorder/mpi/wrapper.h"
 
-#include <string.h>
-
 typedef struct {
     size_t count;
     const uint64_t *handles; /* as they were before the call, which resets them */
     const char *statuses;
+    uint64_t only_handle;
 } request_list;
 
 static inline size_t request_count(const fr_mpi_call *call)
@@ -30,18 +29,19 @@ static inline bool copy_requests(fr_mpi_call *call, request_list *list, fr_mpi_s
                         : (char *)spare;
     if (!scratch)
         return false;
-    /* The collector can read the copy in the ring, should this call never return. */
-    uint64_t *handles =
-        count <= FR_RING_REQUESTS ? ring->requests : (uint64_t *)(scratch + status_bytes);
-
-    for (size_t i = 0; i < count; i++)
+    uint64_t *handles = count > 1 ? (uint64_t *)(scratch + status_bytes) : &list->only_handle;
+    for (size_t i = 0; i < count; i++) {
         handles[i] =
             fr_has(call, 'R') ? fr_handle_of(call, 'R') : fr_handle_in(fr_pointer(call, 'Q'), i);
-    if (count > FR_RING_REQUESTS)
-        memcpy(ring->requests, handles, sizeof ring->requests);
+        /* The collector reads this copy, should the call never return. */
+        if (i < FR_RING_REQUESTS)
+            ring->requests[i] = handles[i];
+    }
     fr_mpi_awaits(call, FR_AWAITS_REQUESTS, 0)->request_count =
         (uint32_t)fr_min((int64_t)count, FR_RING_REQUESTS);
-    *list = (request_list){count, handles, fr_mpi_keep_status(call, scratch)};
+    list->count = count;
+    list->handles = handles;
+    list->statuses = fr_mpi_keep_status(call, scratch);
     return true;
 }
 
@@ -60,9 +60,8 @@ static inline bool complete(const fr_mpi_call *call, const request_list *list, s
     fr_slot *slot = fr_mpi_op(call, FR_RING_COMPLETE, 0);
     fr_mpi_copy_status(slot, status);
     slot->op.request = list->handles[request];
-    slot->flags =
-        (uint16_t)((call->row->options & FR_MPI_FLAGS) |
-                   (fr_mpi_status_cancelled(&fr_mpi.abi, status) ? FR_RING_CANCELLED : 0));
+    slot->flags = (uint16_t)((call->row->options & FR_MPI_FLAGS) |
+                             (fr_mpi_was_cancelled(status) ? FR_RING_CANCELLED : 0));
     return true;
 }
 

@@ -32,8 +32,10 @@ typedef struct {
 /* A row, bound to the loaded library on its first use. */
 typedef struct {
     _Atomic bool bound;
+    _Atomic bool is_plain; /* it is bound, and every call is MPI's own and to be recorded */
+    bool is_mpi; /* `real` belongs to the MPI that we know, or to a tool in front of it */
+    bool is_contested; /* see fr_definition */
     uint8_t position['z' - 'A' + 1]; /* for each letter: its argument + 1, or 0 */
-    uint32_t id;
     void *real;
     void *tool; /* another tool's MPI_ function, which will call our PMPI_ one */
 } fr_mpi_binding;
@@ -144,6 +146,9 @@ static inline bool fr_mpi_run(fr_mpi_call *call)
 {
     fr_call_begin(call->thread);
     call->result = call->row->forward(call->binding->real, call->arguments);
+    /* A callback may have forked, or a user-level thread may have moved. */
+    if (__builtin_expect(call->thread != fr_self, 0))
+        call->thread = fr_thread_stand_in();
     fr_call_end(call->thread);
     return call->result == 0;
 }
@@ -178,14 +183,30 @@ static inline fr_slot *fr_mpi_started(const fr_mpi_call *call, fr_ring_op op, fr
     return slot;
 }
 
+static inline uint64_t fr_mpi_received_bytes(const void *status)
+{
+    if (!fr_mpi.abi.hides_count)
+        return fr_mpi_status_bytes(&fr_mpi.abi, status);
+    int64_t bytes = 0;
+    fr_mpi.Get_elements_x(status, FR_MPI_STANDARD_BYTE, &bytes);
+    return (uint64_t)fr_max(bytes, 0);
+}
+
+static inline bool fr_mpi_was_cancelled(const void *status)
+{
+    int cancelled = 0;
+    return fr_mpi.abi.hides_count ? fr_mpi.Test_cancelled(status, &cancelled) == 0 && cancelled
+                                  : fr_mpi_status_cancelled(&fr_mpi.abi, status);
+}
+
 static inline void fr_mpi_copy_status(fr_slot *slot, const void *status)
 {
     slot->op.peer = fr_peer(fr_mpi_status_field(status, fr_mpi.abi.status_source));
     slot->op.tag = fr_mpi_status_field(status, fr_mpi.abi.status_tag);
-    slot->op.bytes = fr_mpi_status_bytes(&fr_mpi.abi, status);
+    slot->op.bytes = fr_mpi_received_bytes(status);
 }
 
-/* Room for one status of either family. */
+/* Room for one status of any family. */
 typedef struct {
     uint64_t words[FR_MPI_LARGEST_STATUS / 8];
 } fr_mpi_status;

@@ -1,5 +1,7 @@
 /* Generates MPI_X and PMPI_X for every row of functions.def. The second name is needed because
  * most Fortran bindings call it. */
+#include <string.h>
+
 #include "recorder/mpi/enter.h"
 #include "recorder/mpi/messages.h"
 #include "recorder/mpi/requests.h"
@@ -59,9 +61,10 @@ FORWARD(13)
         fr_word arguments[] = {LIST_##n(NAME)}; \
         void *caller = __builtin_return_address(0), *anchor = __builtin_dwarf_cfa(); \
         if (IS_HOT(handler)) \
-            return fr_mpi_enter_inline(&row_##name, &binding_##name, profiling, arguments, caller, \
-                                       anchor); \
-        return fr_mpi_enter(&row_##name, &binding_##name, profiling, arguments, caller, anchor); \
+            return fr_mpi_enter_inline(&row_##name, &fr_mpi_bindings[FR_MPI_ROW_##name], \
+                                       profiling, arguments, caller, anchor); \
+        return fr_mpi_enter(&row_##name, &fr_mpi_bindings[FR_MPI_ROW_##name], profiling, \
+                            arguments, caller, anchor); \
     }
 
 #define FR_MPI(name, n, handler, options, signature) \
@@ -69,9 +72,24 @@ FORWARD(13)
                    "MPI_" #name ": one letter for each argument"); \
     static const fr_mpi_row row_##name = {"MPI_" #name, signature, &fr_mpi_##handler, options, \
                                           forward_##n}; \
-    static fr_mpi_binding binding_##name; \
     WRAPPER(MPI_##name, name, n, handler, false) \
     WRAPPER(PMPI_##name, name, n, handler, true)
 #define FR_MPI_UNRECORDED(name)
 
 #include "recorder/mpi/functions.def"
+
+#undef FR_MPI
+#define FR_MPI(name, ...) &row_##name,
+static const fr_mpi_row *const rows[] = {
+#include "recorder/mpi/functions.def"
+};
+
+/* A program may open one library after another to ask for their versions, and use only the last. */
+bool fr_mpi_is_worth_wrapping(const char *symbol)
+{
+    symbol += *symbol == 'P';
+    for (size_t i = 0; *symbol == 'M' && i < FR_COUNT(rows); i++)
+        if (strcmp(rows[i]->name, symbol) == 0)
+            return fr_mpi.known || rows[i]->handler->class != FR_CLASS_LOCAL;
+    return false;
+}

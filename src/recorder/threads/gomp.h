@@ -64,10 +64,10 @@ typedef struct {
     bool is_gnu; /* others have the same functions, and are recorded through OMPT or not at all */
 } fr_gomp;
 
-/* The one that all code uses, if the program is linked with one. */
-extern const fr_gomp *fr_gomp_linked;
+/* The one that all code uses, if the program is linked with one and has called it. */
+extern const fr_gomp *_Atomic fr_gomp_linked;
 /* That of the region that the thread is in, or NULL. */
-extern _Thread_local const fr_gomp *fr_gomp_current __attribute__((tls_model("initial-exec")));
+extern _Thread_local const fr_gomp *fr_gomp_current;
 /* The one that the code at `address` would have called. Never NULL. */
 const fr_gomp *fr_gomp_find(uintptr_t address);
 /* A function that the runtime lacks, as where a library has serial stubs of a few. Never NULL. */

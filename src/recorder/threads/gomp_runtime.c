@@ -1,90 +1,87 @@
 /* Finds the OpenMP runtime that a piece of code is linked with. */
-#include <dlfcn.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "recorder/modules.h"
+#include "recorder/loader/dynamic.h"
+#include "recorder/memory.h"
 #include "recorder/threads/gomp.h"
 
-enum { MOST_RUNTIMES = 32, KNOWN_ADDRESSES = 64 };
+enum { MOST_RUNTIMES = 32, KNOWN_ADDRESSES = 256, RUNTIME_BITS = 6 };
 
-const fr_gomp *fr_gomp_linked;
-_Thread_local const fr_gomp *fr_gomp_current __attribute__((tls_model("initial-exec")));
+const fr_gomp *_Atomic fr_gomp_linked;
+_Thread_local const fr_gomp *fr_gomp_current;
 
+static const fr_gomp none;
 static fr_gomp runtimes[MOST_RUNTIMES];
 static _Atomic size_t claimed;
 static _Atomic bool ready[MOST_RUNTIMES];
+/* An address, and then the number of its runtime + 1, or 0 for none. */
+static _Atomic uintptr_t known[KNOWN_ADDRESSES];
+static _Atomic uint32_t known_since;
 
 #define NAME(name, ...) #name,
 static const char *const names[] = {FR_GOMP_FUNCTIONS(NAME)};
 
-static const fr_gomp *load(void *scope)
+/* A tool that came with the program may stand in front of the runtime. */
+static void fill(fr_gomp *runtime, const fr_module *module, void *max_threads)
 {
-    fr_gomp found = {{NULL}, NULL, false};
-    *(void **)&found.max_threads = dlsym(scope, "omp_get_max_threads");
-    if (!found.max_threads)
-        return NULL;
+    *(void **)&runtime->max_threads = max_threads;
+    for (size_t i = 0; i < FR_GOMP_COUNT; i++) {
+        fr_definition first = fr_define_after(fr_own_object(), names[i]);
+        *(void **)&runtime->functions[i] = first.module && first.module->is_permanent
+                                               ? first.address
+                                               : fr_object_find(module->object, names[i]);
+    }
+    runtime->is_gnu =
+        runtime->functions[FR_GOMP_parallel] && !fr_object_find(module->object, "__kmpc_fork_call");
+    fr_module_pin(module);
+}
+
+static const fr_gomp *load(void *max_threads)
+{
+    const fr_module *module = fr_module_at((uintptr_t)max_threads);
+    if (!module)
+        return &none;
     for (size_t i = 0; i < MOST_RUNTIMES; i++)
-        if (ready[i] && runtimes[i].max_threads == found.max_threads)
+        if (ready[i] && *(void **)&runtimes[i].max_threads == max_threads)
             return &runtimes[i];
-    for (size_t i = 0; i < FR_GOMP_COUNT; i++)
-        *(void **)&found.functions[i] = dlsym(scope, names[i]);
-    found.is_gnu =
-        found.functions[FR_GOMP_parallel] && strcmp(fr_file_of(dlsym(scope, "__kmpc_fork_call")),
-                                                    fr_file_of(*(void **)&found.max_threads)) != 0;
-    /* It must stay loaded, since we keep pointers into it. */
-    dlopen(fr_file_of(*(void **)&found.max_threads), RTLD_LAZY | RTLD_NOLOAD);
     size_t place = claimed++;
-    fr_gomp *kept = place < MOST_RUNTIMES ? &runtimes[place] : malloc(sizeof found);
-    if (kept)
-        *kept = found;
+    fr_gomp *runtime = place < MOST_RUNTIMES ? &runtimes[place] : fr_memory_new(sizeof *runtime);
+    if (!runtime)
+        return &none;
+    fill(runtime, module, max_threads);
     if (place < MOST_RUNTIMES)
         ready[place] = true;
-    return kept;
+    if (module->is_permanent)
+        fr_gomp_linked = runtime;
+    return runtime;
 }
 
-__attribute__((constructor(101))) static void find_linked(void)
+/* A call that the compiler has made a jump has no address to go by, so any definition must do. */
+static void *find_symbol(uintptr_t address, const char *symbol)
 {
-    int saved = errno;
-    fr_gomp_linked = load(RTLD_NEXT);
-    dlerror();
-    errno = saved;
-}
-
-static const fr_gomp *load_for(const char *path)
-{
-    void *scope = *path && strcmp(path, fr_file_of(runtimes)) != 0
-                      ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD)
-                      : NULL;
-    const fr_gomp *found = scope ? load(scope) : NULL;
-    if (scope)
-        dlclose(scope);
-    return found;
+    fr_definition first = fr_define_after(fr_own_object(), symbol);
+    void *found = first.is_contested ? fr_lookup_for(address, symbol) : NULL;
+    return found ? found : first.address;
 }
 
 const fr_gomp *fr_gomp_find(uintptr_t address)
 {
-    static _Thread_local struct {
-        uintptr_t address;
-        const fr_gomp *runtime;
-    } known[KNOWN_ADDRESSES];
-    size_t place = (address ^ address >> 6) % KNOWN_ADDRESSES;
     if (fr_gomp_current)
         return fr_gomp_current;
-    if (known[place].address == address)
-        return known[place].runtime;
-    /* As the loader does: first what is global, then what the code's own library needs. A call
-     * that the compiler has made a jump has no address to go by. */
-    int saved = errno;
-    const fr_gomp *found = load(RTLD_NEXT);
-    found = found ? found : load_for(fr_file_of((void *)address));
-    found = found ? found : load_for(fr_file_of(fr_lookup("omp_get_max_threads", true)));
-    dlerror();
-    errno = saved;
-    static const fr_gomp none;
-    known[place].address = address;
-    return known[place].runtime = found ? found : &none;
+    uint32_t gone = fr_modules_gone;
+    if (known_since != gone) {
+        for (size_t i = 0; i < KNOWN_ADDRESSES; i++)
+            known[i] = 0;
+        known_since = gone;
+    }
+    _Atomic uintptr_t *place = &known[(address ^ address >> 8) % KNOWN_ADDRESSES];
+    uintptr_t entry = *place;
+    if (entry >> RUNTIME_BITS == address)
+        return entry % (1 << RUNTIME_BITS) ? &runtimes[entry % (1 << RUNTIME_BITS) - 1] : &none;
+    const fr_gomp *found = load(find_symbol(address, "omp_get_max_threads"));
+    if (found == &none)
+        *place = address << RUNTIME_BITS;
+    else if ((uintptr_t)found - (uintptr_t)runtimes < sizeof runtimes)
+        *place = address << RUNTIME_BITS | (uintptr_t)(found - runtimes + 1);
+    return found;
 }
 
 static fr_word do_nothing(void)
@@ -94,29 +91,13 @@ static fr_word do_nothing(void)
 
 fr_gomp_function *fr_gomp_stray(size_t function, uintptr_t address)
 {
-    static fr_gomp_function *_Atomic strays[FR_GOMP_COUNT];
-    union {
-        fr_gomp_function *call;
-        fr_word (*nothing)(void);
-        void *address;
-    } found = {strays[function]};
-    if (found.call)
-        return found.call;
-    int saved = errno;
-    found.address = dlsym(RTLD_NEXT, names[function]);
-    const fr_gomp *own = found.address ? NULL : load_for(fr_file_of((void *)address));
-    if (own && own->functions[function]) {
-        found.call = own->functions[function];
-    } else {
-        found.address = found.address ? found.address : fr_lookup(names[function], true);
-        if (found.address)
-            dlopen(fr_file_of(found.address), RTLD_LAZY | RTLD_NOLOAD);
-        strays[function] = found.call;
+    static void *_Atomic only[FR_GOMP_COUNT];
+    void *found = only[function];
+    if (!found) {
+        fr_definition first = fr_define_after(fr_own_object(), names[function]);
+        only[function] = first.module && first.module->is_permanent ? first.address : NULL;
+        found = find_symbol(address, names[function]);
     }
-    dlerror();
-    errno = saved;
-    /* Only a weak reference gets here, which would have been null without the recorder. */
-    if (!found.call)
-        found.nothing = do_nothing;
-    return found.call;
+    /* Only a weak reference finds none, and that would have been null without the recorder. */
+    return (fr_gomp_function *)(found ? (fr_code *)found : (fr_code *)do_nothing);
 }

@@ -1,8 +1,10 @@
 /* OpenMP through its tool interface, as LLVM's and Intel's runtimes have it. */
 #include <stdlib.h>
 
-#include "recorder/modules.h"
-#include "recorder/process.h"
+#include <dlfcn.h>
+
+#include "recorder/connection.h"
+#include "recorder/loader/dynamic.h"
 #include "recorder/threads/ompt_abi.h"
 #include "recorder/threads/sync.h"
 
@@ -219,12 +221,12 @@ fr_ompt_tool *ompt_start_tool(unsigned version, const char *runtime)
 {
     static fr_ompt_tool tool = {initialize, finalize, 0};
     fr_ompt_tool *(*next)(unsigned, const char *);
-    *(void **)&next = fr_lookup("ompt_start_tool", false);
+    *(void **)&next = fr_dlsym(RTLD_NEXT, "ompt_start_tool");
+    dlerror();
     fr_ompt_tool *other = next ? next(version, runtime) : NULL;
     const char *listed = getenv("OMP_TOOL_LIBRARIES");
-    if (!other && !(listed && *listed) && !fr_lookup("__tsan_init", false))
+    if (!other && !(listed && *listed) && !fr_define_after(NULL, "__tsan_init").address)
         return &tool;
-    if (fr_process_is_wanted())
-        fr_process_warn("OpenMP is not recorded: another tool has its interface");
+    fr_report_gap(FR_GAP_OPENMP_TOOL, NULL);
     return other;
 }

@@ -1,65 +1,68 @@
 /* POSIX and C11 threads, and semaphores. A lock is tried first, and only a wait for it is recorded.
  */
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
-#include <string.h>
 #include <threads.h>
 
-#include "format/host.h"
 #include "recorder/modules.h"
 #include "recorder/threads/sync.h"
 
 enum { FIRST_CALLEE = 1 << 26, LAUNCHES = 1 << 12, MUTEX_IS_ROBUST = 16 };
 
 /* X(name, handler, the function that it tries first) */
-#define FUNCTIONS(X) \
-    X(pthread_create, create, NONE) \
-    X(pthread_join, join, NONE) \
-    X(pthread_barrier_wait, meet, NONE) \
+#define POSIX_FUNCTIONS(X) \
+    X(pthread_create, create, NULL) \
+    X(pthread_join, join, NULL) \
+    X(pthread_barrier_wait, meet, NULL) \
     X(pthread_mutex_lock, lock_mutex, pthread_mutex_trylock) \
     X(pthread_rwlock_rdlock, lock, pthread_rwlock_tryrdlock) \
     X(pthread_rwlock_wrlock, lock, pthread_rwlock_trywrlock) \
     X(pthread_spin_lock, lock, pthread_spin_trylock) \
-    X(pthread_mutex_unlock, unlock, NONE) \
-    X(pthread_rwlock_unlock, unlock, NONE) \
-    X(pthread_spin_unlock, unlock, NONE) \
-    X(pthread_cond_wait, wait_for_condition, NONE) \
-    X(pthread_cond_timedwait, wait_for_condition, NONE) \
-    X(pthread_cond_clockwait, wait_for_condition, NONE) \
-    X(pthread_cond_signal, wake, NONE) \
-    X(pthread_cond_broadcast, wake, NONE) \
-    X(sem_wait, wait_for_condition, NONE) \
-    X(sem_post, wake, NONE) \
-    X(sem_timedwait, wait_for_condition, NONE) \
-    X(sem_clockwait, wait_for_condition, NONE) \
+    X(pthread_mutex_unlock, unlock, NULL) \
+    X(pthread_rwlock_unlock, unlock, NULL) \
+    X(pthread_spin_unlock, unlock, NULL) \
+    X(pthread_cond_wait, wait_for_condition, NULL) \
+    X(pthread_cond_timedwait, wait_for_condition, NULL) \
+    X(pthread_cond_clockwait, wait_for_condition, NULL) \
+    X(pthread_cond_signal, wake, NULL) \
+    X(pthread_cond_broadcast, wake, NULL) \
+    X(sem_wait, wait_for_condition, NULL) \
+    X(sem_post, wake, NULL) \
+    X(sem_timedwait, wait_for_condition, NULL) \
+    X(sem_clockwait, wait_for_condition, NULL) \
     X(pthread_mutex_timedlock, lock_mutex, pthread_mutex_trylock) \
     X(pthread_mutex_clocklock, lock_mutex, pthread_mutex_trylock) \
     X(pthread_rwlock_timedrdlock, lock, pthread_rwlock_tryrdlock) \
     X(pthread_rwlock_clockrdlock, lock, pthread_rwlock_tryrdlock) \
     X(pthread_rwlock_timedwrlock, lock, pthread_rwlock_trywrlock) \
-    X(pthread_rwlock_clockwrlock, lock, pthread_rwlock_trywrlock) \
-    X(thrd_create, create, NONE) \
-    X(thrd_join, join, NONE) \
+    X(pthread_rwlock_clockwrlock, lock, pthread_rwlock_trywrlock)
+
+/* Portable libraries bring their own, with other types and results. */
+#define C11_FUNCTIONS(X) \
+    X(thrd_create, create, NULL) \
+    X(thrd_join, join, NULL) \
     X(mtx_lock, lock_c11, mtx_trylock) \
     X(mtx_timedlock, lock_c11, mtx_trylock) \
-    X(mtx_unlock, unlock, NONE) \
-    X(cnd_wait, wait_for_condition, NONE) \
-    X(cnd_timedwait, wait_for_condition, NONE) \
-    X(cnd_signal, wake, NONE) \
-    X(cnd_broadcast, wake, NONE)
+    X(mtx_unlock, unlock, NULL) \
+    X(cnd_wait, wait_for_condition, NULL) \
+    X(cnd_timedwait, wait_for_condition, NULL) \
+    X(cnd_signal, wake, NULL) \
+    X(cnd_broadcast, wake, NULL)
 
 typedef int function(fr_word, fr_word, fr_word, fr_word);
 
 typedef struct {
-    const char *name, *try_name;
-    function *_Atomic real, *try;
+    fr_entry *entry;
+    fr_code *try;
 } row;
 
+#define DECLARE(name, ...) extern fr_entry fr_entry_##name;
+POSIX_FUNCTIONS(DECLARE)
+C11_FUNCTIONS(DECLARE)
 #define NUMBER(name, ...) ROW_##name,
-enum { FUNCTIONS(NUMBER) ROWS };
-#define ROW(function, handler, try) {.name = #function, .try_name = #try},
-static row rows[ROWS] = {FUNCTIONS(ROW)};
+enum { POSIX_FUNCTIONS(NUMBER) C11_FUNCTIONS(NUMBER) ROWS };
+#define ROW(name, handler, try) {&fr_entry_##name, (fr_code *)(try)},
+static const row rows[ROWS] = {POSIX_FUNCTIONS(ROW) C11_FUNCTIONS(ROW)};
 
 typedef struct {
     const row *row;
@@ -67,38 +70,9 @@ typedef struct {
     uintptr_t caller, anchor;
 } sync_call;
 
-static void bind_row(row *which)
-{
-    /* An allocator may lock while dlsym calls it. There is then no other thread yet. */
-    static _Thread_local bool binding __attribute__((tls_model("initial-exec")));
-    if (binding)
-        return;
-    binding = true;
-    int saved = errno;
-    *(void **)&which->try = *which->try_name == 'N' ? NULL : dlsym(RTLD_NEXT, which->try_name);
-    /* Without the version, dlsym may give the condition variables of 2002. */
-    union {
-        void *address;
-        function *call;
-    } real = {dlvsym(RTLD_NEXT, which->name, "GLIBC_2.3.2")};
-    real.address = real.address && strcmp(fr_file_of(real.address),
-                                          fr_file_of(fr_lookup(which->name, false))) == 0
-                       ? real.address
-                       : fr_lookup(which->name, false);
-    which->real = real.call;
-    errno = saved;
-    binding = false;
-}
-
-__attribute__((constructor(101))) static void bind_all(void)
-{
-    for (size_t i = 0; i < ROWS; i++)
-        bind_row(&rows[i]);
-}
-
 static inline int forward(const sync_call *call)
 {
-    return atomic_load_explicit(&call->row->real, memory_order_relaxed)(
+    return ((function *)atomic_load_explicit(&call->row->entry->real, memory_order_relaxed))(
         call->arguments[0], call->arguments[1], call->arguments[2], call->arguments[3]);
 }
 
@@ -108,9 +82,10 @@ static fr_thread *begin(const sync_call *call, fr_thread *thread, fr_class class
     if (!thread || thread->runtime.state.open || fr_call_is_nested(thread, call->anchor) ||
         fr_is_runtime_code(call->caller))
         return NULL;
-    fr_call_open(thread,
-                 (fr_callee){call->row->name, FIRST_CALLEE + (uint32_t)(call->row - rows), class},
-                 call->caller, call->anchor);
+    fr_call_open(
+        thread,
+        (fr_callee){call->row->entry->name, FIRST_CALLEE + (uint32_t)(call->row - rows), class},
+        call->caller, call->anchor);
     fr_call_begin(thread);
     return thread;
 }
@@ -132,7 +107,12 @@ static int record(const sync_call *call, fr_thread *thread, fr_op_kind kind, fr_
 /* What a new thread is to do. Taken from a table, since free() would give the thread an arena. */
 typedef struct {
     _Atomic bool taken;
-    bool is_foreign;
+    enum {
+        RECORDED,
+        FOREIGN,
+        OPENMP
+    } kind; /* an OpenMP thread is recorded from its first region */
+    size_t stack_bytes;
     void *(*start)(void *);
     void *argument;
 } launch;
@@ -153,9 +133,10 @@ static void *start_thread(void *argument)
 {
     launch *entry = argument;
     void *(*start)(void *) = entry->start, *start_argument = entry->argument;
-    if (entry->is_foreign)
+    fr_thread_note_stack(entry->stack_bytes);
+    if (entry->kind == FOREIGN)
         fr_thread_set_foreign();
-    fr_thread *thread = fr_thread_attach_quietly();
+    fr_thread *thread = entry->kind == RECORDED ? fr_thread_attach_quietly() : NULL;
     if (thread) {
         thread->runtime.start = (uintptr_t)start + 1;
         fr_runtime_mark(thread, FR_THREAD_START, thread->runtime.start,
@@ -165,20 +146,30 @@ static void *start_thread(void *argument)
     return start(start_argument);
 }
 
+static size_t stack_bytes_of(const pthread_attr_t *given)
+{
+    pthread_attr_t usual;
+    size_t bytes = 0;
+    if (given || pthread_attr_init(&usual) == 0)
+        pthread_attr_getstacksize(given ? given : &usual, &bytes);
+    return bytes;
+}
+
 static int create(sync_call *call)
 {
-    /* An OpenMP thread is recorded from its first region. */
-    bool is_runtime = fr_is_runtime_code(call->caller);
-    fr_thread *self = is_runtime ? fr_self : fr_sync_thread();
-    launch *entry =
-        self && !self->runtime.state.open && !fr_is_openmp_library(fr_module_of(call->caller))
-            ? claim_launch()
-            : NULL;
+    fr_library_kind kind = fr_code_kind(call->caller);
+    fr_thread *self = fr_is_runtime_kind(kind) ? fr_self : fr_sync_thread();
+    launch *entry = self ? claim_launch() : NULL;
     if (!entry)
         return forward(call);
+    bool is_openmp = kind == FR_LIBRARY_OPENMP || self->runtime.state.open,
+         is_c11 = call->row == &rows[ROW_thrd_create];
     fr_thread *thread = begin(call, self, FR_CLASS_THREAD);
-    entry->is_foreign = !thread;
-    fr_word *start = &call->arguments[call->row == &rows[ROW_thrd_create] ? 1 : 2];
+    bool is_callback = !thread && !is_openmp && fr_call_is_nested(self, call->anchor) &&
+                       fr_call_is_from_program(self, "pthread_create", call->caller, call->anchor);
+    entry->kind = is_openmp ? OPENMP : thread || is_callback ? RECORDED : FOREIGN;
+    entry->stack_bytes = stack_bytes_of(is_c11 ? NULL : (const pthread_attr_t *)call->arguments[1]);
+    fr_word *start = &call->arguments[is_c11 ? 1 : 2];
     entry->start = (void *(*)(void *))start[0];
     entry->argument = (void *)start[1];
     start[0] = (fr_word)start_thread;
@@ -186,6 +177,7 @@ static int create(sync_call *call)
     int result = record(call, thread, FR_OP_SIGNAL, FR_SYNC_THREAD, (uintptr_t)entry);
     if (result != 0)
         entry->taken = false;
+    fr_timer_reclaim();
     return result;
 }
 
@@ -223,10 +215,10 @@ static inline int record_release(sync_call *call, fr_class class, fr_sync what)
 
 static inline int try_first(sync_call *call, int busy)
 {
-    /* MPI locks on every call. */
-    if (!fr_self || (fr_self->anchor && fr_call_is_nested(fr_self, call->anchor)))
+    /* MPI locks on every call. To a sanitizer, a try means something else than a lock does. */
+    if (!fr_self || fr_call_is_nested(fr_self, call->anchor) || !call->row->entry->is_libc)
         return forward(call);
-    int result = call->row->try(call->arguments[0], 0, 0, 0);
+    int result = ((function *)call->row->try)(call->arguments[0], 0, 0, 0);
     return result == busy ? record_wait(call, FR_CLASS_LOCK, FR_SYNC_LOCK) : result;
 }
 
@@ -240,11 +232,12 @@ static inline int lock_c11(sync_call *call)
     return try_first(call, thrd_busy);
 }
 
-/* A robust mutex is only looked at: glibc leaves it locked if a try finds it unrecoverable. */
+/* A robust mutex is only looked at: glibc leaves it locked if a try finds it unrecoverable. So is
+ * one that a sanitizer watches. */
 static inline int lock_mutex(sync_call *call)
 {
     const volatile pthread_mutex_t *mutex = (pthread_mutex_t *)call->arguments[0];
-    return !(mutex->__data.__kind & MUTEX_IS_ROBUST) ? lock(call)
+    return call->row->entry->is_libc && !(mutex->__data.__kind & MUTEX_IS_ROBUST) ? lock(call)
            : mutex->__data.__lock ? record_wait(call, FR_CLASS_LOCK, FR_SYNC_LOCK)
                                   : forward(call);
 }
@@ -264,16 +257,16 @@ static int wake(sync_call *call)
     return record_release(call, FR_CLASS_THREAD, FR_SYNC_CONDITION);
 }
 
-#define WRAPPER(name, handler, try) \
-    FR_EXPORT int wrap_##name(fr_word a, fr_word b, fr_word c, fr_word d) __asm__(#name); \
-    int wrap_##name(fr_word a, fr_word b, fr_word c, fr_word d) \
+#define WRAPPER(name, handler, is_c11) \
+    static int wrap_##name(fr_word a, fr_word b, fr_word c, fr_word d) \
     { \
-        sync_call call = {&rows[ROW_##name], \
-                          {a, b, c, d}, \
-                          (uintptr_t)__builtin_return_address(0), \
-                          (uintptr_t)__builtin_dwarf_cfa()}; \
-        if (__builtin_expect(!atomic_load_explicit(&call.row->real, memory_order_acquire), 0)) \
-            bind_row(&rows[ROW_##name]); \
-        return atomic_load_explicit(&call.row->real, memory_order_relaxed) ? handler(&call) : 0; \
-    }
-FUNCTIONS(WRAPPER)
+        return handler(&(sync_call){&rows[ROW_##name], \
+                                    {a, b, c, d}, \
+                                    (uintptr_t)__builtin_return_address(0), \
+                                    (uintptr_t)__builtin_dwarf_cfa()}); \
+    } \
+    FR_WRAP(name, wrap_##name, .only_libc = (is_c11))
+#define POSIX_WRAPPER(name, handler, try) WRAPPER(name, handler, false)
+#define C11_WRAPPER(name, handler, try) WRAPPER(name, handler, true)
+POSIX_FUNCTIONS(POSIX_WRAPPER)
+C11_FUNCTIONS(C11_WRAPPER)

@@ -1,0 +1,30 @@
+/* A timer on a thread's CPU time, whose signal the program can neither receive nor block.
+ *
+ * glibc keeps two signals for itself: its sigaction refuses them, its masks and signal sets leave
+ * them out, and its own handler ignores any that it has not sent. The timer uses one of them. Its
+ * handler runs on an alternate stack, so it takes nothing from a small stack or a coroutine's. */
+#ifndef FR_RECORDER_TIMER_H
+#define FR_RECORDER_TIMER_H
+
+#include <signal.h>
+#include <ucontext.h>
+
+#include "base/common.h"
+
+/* Is called in the signal handler. It must keep errno. */
+typedef struct fr_timer_client {
+    void (*expire)(struct fr_timer_client *client, const ucontext_t *context);
+} fr_timer_client;
+
+/* Gives the calling thread its one timer, in the place of any earlier one. */
+bool fr_timer_start(fr_timer_client *client, int64_t period_ns, bool repeats);
+/* When the thread ends. Also releases the alternate stack. */
+void fr_timer_stop(void);
+/* Around an exec, which would leave a pending signal to its default action: the end. */
+void fr_timer_pause(bool pauses);
+/* A child of fork has no timer. */
+void fr_timer_forget(void);
+/* glibc installs its own handler when the first thread is created, and the timers fall silent. */
+void fr_timer_reclaim(void);
+
+#endif

@@ -1,0 +1,114 @@
+/* Ways of taking every signal. None is sent, unless the scene says so. */
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "scene.h"
+
+static volatile sig_atomic_t counts[NSIG];
+
+static void count(int signal)
+{
+    counts[signal]++;
+}
+
+__attribute__((noinline)) static void crunch(long ms)
+{
+    compute(ms);
+}
+
+static void set_all(void (*handler)(int))
+{
+    for (int signal = 1; signal < NSIG; signal++)
+        sigaction(signal, &(struct sigaction){.sa_handler = handler}, NULL);
+}
+
+static void handlers(long ms)
+{
+    for (int signal = 1; signal < NSIG; signal++) {
+        struct sigaction old = {0};
+        sigaction(signal, NULL, &old);
+        CHECK(old.sa_handler == SIG_DFL || old.sa_handler == SIG_IGN);
+    }
+    crunch(ms);
+    set_all(count);
+    /* Short sleeps between short bursts would be cut short by a signal. */
+    for (long end = cpu_ms() + ms; cpu_ms() < end;) {
+        for (volatile int i = 0; i < 20000; i++)
+            continue;
+        CHECK(nanosleep(&(struct timespec){0, 1000}, NULL) == 0 && poll(NULL, 0, 0) == 0);
+    }
+    for (int signal = 1; signal < NSIG; signal++)
+        CHECK(!counts[signal]);
+    set_all(SIG_DFL);
+    crunch(ms);
+}
+
+static void waiting(long ms)
+{
+    sigset_t all, pending;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    int fd = signalfd(-1, &all, SFD_NONBLOCK);
+    crunch(ms);
+    struct signalfd_siginfo info;
+    CHECK(sigpending(&pending) == 0 && sigisemptyset(&pending));
+    CHECK(read(fd, &info, sizeof info) < 0 && errno == EAGAIN);
+    CHECK(sigtimedwait(&all, NULL, &(struct timespec){0}) < 0 && errno == EAGAIN);
+}
+
+static void *spin(void *ms)
+{
+    crunch((long)ms);
+    return NULL;
+}
+
+/* The C library does these with signals of its own. */
+static void credentials(long ms)
+{
+    pthread_t thread;
+    crunch(ms);
+    CHECK(pthread_create(&thread, NULL, spin, (void *)ms) == 0);
+    for (int i = 0; i < 20; i++)
+        CHECK(setgid(getgid()) == 0);
+    CHECK(pthread_cancel(thread) == 0 && pthread_join(thread, NULL) == 0);
+    crunch(ms);
+}
+
+static void relay(long left)
+{
+    char next[24];
+    crunch(3);
+    snprintf(next, sizeof next, "%ld", left - 1);
+    if (left)
+        execl("/proc/self/exe", "signals", "relay", next, (char *)NULL);
+}
+
+/* Prints how often each signal has come once the file `stop` is there. */
+static void tally(long unused)
+{
+    (void)unused;
+    set_all(count);
+    printf("ready 0 %d\n", (int)getpid());
+    fflush(stdout);
+    for (int told = 0; access("stop", F_OK) != 0; usleep(10000))
+        if (!told && (told = counts[SIGUSR1] + counts[SIGUSR2]))
+            dprintf(STDOUT_FILENO, "woken\n");
+    for (int signal = 1; signal < NSIG; signal++)
+        if (counts[signal] && signal != SIGCONT)
+            printf("signal %d: %d\n", signal, counts[signal]);
+}
+
+int main(int argc, char **argv)
+{
+    return play(argc, argv,
+                (scene[]){{"handlers", handlers},
+                          {"waiting", waiting},
+                          {"credentials", credentials},
+                          {"relay", relay},
+                          {"tally", tally},
+                          {0}});
+}
