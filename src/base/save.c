@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +10,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+
+enum { HEAD_BYTES = 4096 };
 
 static int fail_exists(const char *path, fr_error *err)
 {
@@ -21,8 +24,26 @@ static int fail_to_write(const char *path, const char *option, int error, fr_err
                    option);
 }
 
-int fr_save_check(const char *path, const char *option, bool force, fr_error *err)
+size_t fr_read_head(const char *path, char *text, size_t size)
 {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    size_t got = fd < 0 ? 0 : (size_t)fr_max(read(fd, text, size - 1), 0);
+    if (fd >= 0)
+        close(fd);
+    text[got] = '\0';
+    return got;
+}
+
+static bool is_of_kind(const char *path, const fr_file_kind *kind)
+{
+    char head[HEAD_BYTES];
+    return (kind->names && fnmatch(kind->names, path, FNM_EXTMATCH | FNM_CASEFOLD) == 0) ||
+           (fr_read_head(path, head, sizeof head) && strstr(head, kind->marker));
+}
+
+int fr_save_check(const char *path, const fr_file_kind *kind, bool force, fr_error *err)
+{
+    const char *option = kind->option;
     struct stat status;
     if (!*path)
         return fr_fail(err, "%s needs the name of a file", option);
@@ -31,6 +52,10 @@ int fr_save_check(const char *path, const char *option, bool force, fr_error *er
             return fr_fail(err, "%s is %s; give %s the name of a plain file", path,
                            S_ISDIR(status.st_mode) ? "a folder" : "a link, a pipe or a device",
                            option);
+        if (status.st_size && !is_of_kind(path, kind))
+            return fr_fail(err,
+                           "%s exists and is not %s, so it is never replaced; give %s a new name",
+                           path, kind->noun, option);
         if (!force)
             return fail_exists(path, err);
     } else if (errno != ENOENT || path[strlen(path) - 1] == '/') {
@@ -52,13 +77,41 @@ static int rename_unless_there(const char *draft, const char *path)
     return errno == EEXIST ? -1 : rename(draft, path);
 }
 
-int fr_save_text(const char *text, const char *path, const char *option, bool force, fr_error *err)
+/* A group that cannot be kept passes no rights on to the new one. */
+static mode_t inherit(const char *draft, const struct stat *old)
 {
-    if (fr_save_check(path, option, force, err) != 0)
+    bool has_group = chown(draft, (uid_t)-1, old->st_gid) == 0;
+    return old->st_mode & (has_group ? S_ISGID | 0777 : 0707);
+}
+
+FILE *fr_open_draft(const char *draft, const char *path)
+{
+    struct stat old;
+    bool replaces = lstat(path, &old) == 0;
+    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
+    if (fd >= 0 && replaces)
+        fchmod(fd, inherit(draft, &old) & 0666);
+    return fd < 0 ? NULL : fdopen(fd, "w");
+}
+
+int fr_make_draft_folder(const char *draft, const char *path)
+{
+    struct stat old;
+    bool replaces = lstat(path, &old) == 0;
+    int result = mkdir(draft, replaces ? 0700 : 0777);
+    if (result == 0 && replaces)
+        chmod(draft, inherit(draft, &old) | S_IRWXU);
+    return result;
+}
+
+int fr_save_text(const char *text, const char *path, const fr_file_kind *kind, bool force,
+                 fr_error *err)
+{
+    if (fr_save_check(path, kind, force, err) != 0)
         return -1;
     char *copy = fr_copy_text(path),
          *draft = fr_format("%s/.forerun-%ld.part", dirname(copy), (long)getpid());
-    FILE *file = fopen(draft, "wxe");
+    FILE *file = fr_open_draft(draft, path);
     int error = !file || fputs(text, file) == EOF ? errno : 0;
     if (file && fclose(file) != 0 && !error)
         error = errno;
@@ -70,5 +123,5 @@ int fr_save_text(const char *text, const char *path, const char *option, bool fo
     free(draft);
     return !error                    ? 0
            : file && error == EEXIST ? fail_exists(path, err)
-                                     : fail_to_write(path, option, error, err);
+                                     : fail_to_write(path, kind->option, error, err);
 }

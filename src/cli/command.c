@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/path.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "format/names.h"
 #include "launch/environment.h"
 #include "sources/open.h"
 
@@ -74,6 +76,27 @@ static int refuse_option(const fr_command *command, const char *word)
                     : fr_usage_error(command, "`%s` has no option %s", command->name, word);
 }
 
+/* A run's or a sweep's folder is never replaced whole. */
+static bool names_file_to_write(const fr_option *option)
+{
+    return fr_name_fits(option->name, "html output prometheus schedule") &&
+           fr_name_fits(option->value, "FILE PATH");
+}
+
+static bool would_replace_input(const fr_arguments *arguments, const char *output)
+{
+    bool found = false;
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        found |= fr_path_holds(output, arguments->operands[i]);
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        const fr_given_option *given = &arguments->options.at[i];
+        const fr_option *option = &arguments->command->options[given->option];
+        found |= option->value && strstr(option->value, "FILE") && !names_file_to_write(option) &&
+                 fr_path_holds(output, given->value);
+    }
+    return found;
+}
+
 /* Returns -1 if the command is to run, and otherwise the exit status. */
 static int parse(const fr_command *command, int argc, char **argv, fr_arguments *arguments)
 {
@@ -109,6 +132,13 @@ static int parse(const fr_command *command, int argc, char **argv, fr_arguments 
     if (arguments->operand_count > command->most_operands)
         return fr_usage_error(command, "`%s` does not expect `%s`", command->name,
                               arguments->operands[command->most_operands]);
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        const fr_given_option *given = &arguments->options.at[i];
+        if (names_file_to_write(&command->options[given->option]) &&
+            would_replace_input(arguments, given->value))
+            return fr_usage_error(command, "%s is one of the inputs, or holds one; write elsewhere",
+                                  given->value);
+    }
     return -1;
 }
 

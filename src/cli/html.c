@@ -5,10 +5,12 @@
 #include "base/save.h"
 #include "base/units.h"
 
+static const fr_file_kind page_file = {"--html", "a page", "*.htm?(l)", " - Forerun</title>"};
+
 int fr_html_check(fr_html_request wanted)
 {
     fr_error err;
-    if (!wanted.path || fr_save_check(wanted.path, "--html", wanted.force, &err) == 0)
+    if (!wanted.path || fr_save_check(wanted.path, &page_file, wanted.force, &err) == 0)
         return 0;
     fr_say("%s", err.text);
     return FR_EXIT_ERROR;
@@ -17,7 +19,7 @@ int fr_html_check(fr_html_request wanted)
 int fr_html_save(fr_html_request wanted, char *page)
 {
     fr_error err;
-    int failed = fr_save_text(page, wanted.path, "--html", wanted.force, &err);
+    int failed = fr_save_text(page, wanted.path, &page_file, wanted.force, &err);
     fflush(stdout);
     if (failed)
         fr_say("%s", err.text);

@@ -33,11 +33,15 @@ static void name_unreadable_lines(const fr_batch_log *log, const char *path)
         fr_say("%s has %s more that cannot be read", path, fr_show_many(rest, "line").text);
 }
 
+static const fr_file_kind schedule_file = {"--schedule", "a schedule", "*.csv",
+                                           "placement,job,user,"};
+
 static int save_schedule(const fr_queue_request *wanted, const fr_queue_study *study)
 {
     fr_error err;
     char *text = fr_queue_schedule_csv(study);
-    int failed = fr_save_text(text, wanted->schedule_path, "--schedule", wanted->html.force, &err);
+    int failed =
+        fr_save_text(text, wanted->schedule_path, &schedule_file, wanted->html.force, &err);
     free(text);
     fflush(stdout);
     if (failed)
@@ -81,7 +85,7 @@ static int simulate(fr_queue_request *wanted, const char *path)
     int status = FR_EXIT_ERROR;
     if (!cluster || read_slowdowns(wanted, &err) != 0 ||
         (wanted->schedule_path &&
-         fr_save_check(wanted->schedule_path, "--schedule", wanted->html.force, &err) != 0) ||
+         fr_save_check(wanted->schedule_path, &schedule_file, wanted->html.force, &err) != 0) ||
         fr_batch_log_read(
             &log, path,
             (fr_log_options){wanted->columns, question->cores_per_node, cluster->largest_job},

@@ -1,5 +1,4 @@
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/number.h"
 #include "base/quantity.h"
@@ -216,21 +215,6 @@ static void warn_of_idle_options(const fr_arguments *arguments, const fr_queue_r
     }
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat x, y;
-    return a && b && stat(a, &x) == 0 && stat(b, &y) == 0 && S_ISREG(x.st_mode) &&
-           x.st_dev == y.st_dev && x.st_ino == y.st_ino;
-}
-
-static bool is_input(const char *path, const char *log, const fr_queue_request *wanted)
-{
-    bool found = is_same_file(path, log) || is_same_file(path, wanted->machine);
-    for (size_t i = 0; i < wanted->slowdown_paths.count; i++)
-        found |= is_same_file(path, wanted->slowdown_paths.at[i]);
-    return found;
-}
-
 int fr_queue_request_read(const fr_arguments *arguments, fr_queue_request *wanted)
 {
     const fr_command *command = arguments->command;
@@ -252,11 +236,6 @@ int fr_queue_request_read(const fr_arguments *arguments, fr_queue_request *wante
     if (wanted->schedule_path && wanted->html.path &&
         strcmp(wanted->schedule_path, wanted->html.path) == 0)
         return fr_usage_error(command, "--html and --schedule need a file each");
-    const char *outputs[] = {wanted->schedule_path, wanted->html.path};
-    for (size_t i = 0; i < FR_COUNT(outputs); i++)
-        if (is_input(outputs[i], arguments->operands[0], wanted))
-            return fr_usage_error(command, "%s is one of the inputs; write to another file",
-                                  outputs[i]);
     warn_of_idle_options(arguments, wanted);
     wanted->question.rules.names_places = wanted->schedule_path;
     wanted->question.rules.keeps_occupancy = wanted->html.path;

@@ -1,11 +1,11 @@
 /* Reads the run's files and nothing else, so the job cannot tell that it is watched. */
-#include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/save.h"
 #include "cli/command.h"
 #include "format/directory.h"
 #include "sources/run.h"
@@ -41,21 +41,24 @@ static int look(const request *wanted, fr_live *live, fr_error *err)
     return 0;
 }
 
-/* A reader sees the old file or the new one, whole. */
+static const fr_file_kind metrics_file = {"--prometheus", "a file of Forerun's metrics", NULL,
+                                          "# HELP forerun_"};
+
 static int keep_metrics(const request *wanted, const fr_live *live)
 {
-    char *draft = fr_format("%s.%d.tmp", wanted->prometheus, (int)getpid());
-    FILE *file = fopen(draft, "wxe");
-    if (file)
-        fr_view_live_prometheus(live, wanted->run, file);
-    bool kept = file && fclose(file) == 0 && rename(draft, wanted->prometheus) == 0;
-    if (!kept)
-        fr_say("cannot write %s: %s; give --prometheus a file in a folder that you can write to",
-               wanted->prometheus, strerror(errno));
-    if (!kept && file)
-        unlink(draft);
-    free(draft);
-    return kept ? 0 : FR_EXIT_ERROR;
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (!out)
+        fr_out_of_memory();
+    fr_view_live_prometheus(live, wanted->run, out);
+    fclose(out);
+    fr_error err;
+    int failed = fr_save_text(text, wanted->prometheus, &metrics_file, true, &err);
+    if (failed)
+        fr_say("%s", err.text);
+    free(text);
+    return failed ? FR_EXIT_ERROR : 0;
 }
 
 /* One write, with each line cleared to its end, does not flicker. */

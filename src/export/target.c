@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <ftw.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -24,16 +23,6 @@ static char *without_last_slashes(const char *path)
     for (size_t end = strlen(copy); end > 1 && copy[end - 1] == '/';)
         copy[--end] = '\0';
     return copy;
-}
-
-size_t fr_read_head(const char *path, char *text, size_t size)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    size_t got = fd < 0 ? 0 : (size_t)fr_max(read(fd, text, size - 1), 0);
-    if (fd >= 0)
-        close(fd);
-    text[got] = '\0';
-    return got;
 }
 
 static bool is_empty_folder(const char *path)
@@ -102,8 +91,8 @@ int fr_target_open(fr_target *target, const fr_export_request *request, fr_error
         return target->out ? 0 : fr_target_fail(request, errno, err);
     }
     char *path = without_last_slashes(request->path), *draft = name_beside(path, "draft");
-    FILE *out = request->format->is_folder ? NULL : fopen(draft, "wxe");
-    if (request->format->is_folder ? mkdir(draft, 0777) != 0 : !out) {
+    FILE *out = request->format->is_folder ? NULL : fr_open_draft(draft, path);
+    if (request->format->is_folder ? fr_make_draft_folder(draft, path) != 0 : !out) {
         fr_target_fail(request, errno, err);
         free(path);
         free(draft);

@@ -2,6 +2,7 @@
 #ifndef FR_EXPORT_TARGET_H
 #define FR_EXPORT_TARGET_H
 
+#include "base/save.h"
 #include "export/export.h"
 
 typedef struct {
@@ -22,8 +23,5 @@ int fr_target_fail(const fr_export_request *request, int error, fr_error *err);
 
 /* Removes the draft, if it is still there. */
 void fr_target_close(fr_target *target);
-
-/* Reads the file's first bytes, and ends them with a zero. Returns their number. */
-size_t fr_read_head(const char *path, char *text, size_t size);
 
 #endif

@@ -14,6 +14,8 @@ typedef struct {
     double budget_ns;
 } request;
 
+static const fr_file_kind machine_file = {"-o", "a machine file", "*.json", "\"hosts\":"};
+
 static void say_step(const char *step)
 {
     fr_say("measuring %s", step);
@@ -23,7 +25,7 @@ static int save(json_t *machine, const request *wanted, fr_error *err)
 {
     char *json = json_dumps(machine, JSON_INDENT(2) | JSON_REAL_PRECISION(6)),
          *text = fr_format("%s\n", json), *word = fr_quote_path(wanted->output);
-    int status = fr_save_text(text, wanted->output, "-o", wanted->force, err);
+    int status = fr_save_text(text, wanted->output, &machine_file, wanted->force, err);
     fr_error ignored;
     fr_machine *saved = status == 0 ? fr_machine_parse(text, wanted->output, &ignored) : NULL;
     char *doubt = saved ? fr_machine_doubt(saved) : NULL;
@@ -41,7 +43,7 @@ static int save(json_t *machine, const request *wanted, fr_error *err)
 
 static bool probe(fr_peers world, const request *wanted, fr_error *err)
 {
-    bool failed = fr_peers_most(world, !world.rank && fr_save_check(wanted->output, "-o",
+    bool failed = fr_peers_most(world, !world.rank && fr_save_check(wanted->output, &machine_file,
                                                                     wanted->force, err) != 0) > 0;
     if (failed)
         return false;
