@@ -160,6 +160,7 @@ fr_energy fr_energy_find(const fr_trace *trace, const fr_waits *waits)
             continue;
         cuts[i] = cut_stretches(trace, &host->energy, zero_ns);
         energy.measured_hosts++;
+        energy.parts |= host->energy_kinds >> FR_ENERGY_NODE & 1 ? 0 : host->energy_kinds;
         energy.joules += energy.hosts[i][FR_ENERGY_TOTAL];
         energy.intervals =
             (size_t)fr_clamp((int64_t)cuts[i].count / 2, (int64_t)energy.intervals, MOST_INTERVALS);
@@ -181,6 +182,14 @@ fr_energy fr_energy_find(const fr_trace *trace, const fr_waits *waits)
         free(cuts[i].at);
     free(cuts);
     return energy;
+}
+
+const char *fr_energy_covers(const fr_energy *energy)
+{
+    static const char *const names[] = {
+        NULL,        "CPUs only",          "memory only",          "CPUs and memory only",
+        "GPUs only", "CPUs and GPUs only", "memory and GPUs only", "CPUs, memory and GPUs only"};
+    return names[(energy->parts >> FR_ENERGY_CPU) % FR_COUNT(names)];
 }
 
 void fr_energy_free(fr_energy *energy)

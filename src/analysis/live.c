@@ -36,6 +36,7 @@ static void find_rates(fr_live *live, const fr_waits *waits)
     live->written_bytes = (double)files.total.bytes[1] / seconds;
     live->watts =
         energy.measured ? energy.joules * 1e9 / (double)fr_max(live->trace->runtime_ns, 1) : NAN;
+    live->watts_cover = fr_energy_covers(&energy);
     free(traffic.pairs.at);
     fr_file_profile_free(&files);
     fr_energy_free(&energy);

@@ -11,6 +11,7 @@ typedef struct {
     fr_profile profile;
     double messages, message_bytes, file_calls, read_bytes, written_bytes; /* a second */
     double watts; /* NaN if not measured */
+    const char *watts_cover; /* as fr_energy_covers gives it */
     fr_ids busiest; /* all processes, the one that waits least first */
     fr_ids stuck; /* locations that have long been in one call, the longest first */
 } fr_live;

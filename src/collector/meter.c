@@ -54,25 +54,32 @@ static void *measure(void *argument)
     fr_meter *meter = argument;
     fr_bytes records = {0};
     fr_sensors *sensors = fr_sensors_find(NULL);
-    unsigned kinds = fr_sensors_kinds(sensors), nodes = 0;
-    fr_record_put(&records, FR_RECORD_SENSORS, FR_NUMBERS(kinds),
-                  FR_TEXTS(fr_sensors_describe(sensors)));
+    bool exist = fr_sensors_exist(sensors);
+    unsigned nodes = 0;
+    char *told = NULL;
     int64_t first_ns = fr_now_ns(), due_ns = 0;
     for (bool last = false, first = true;; first = false) {
         int64_t now_ns = fr_now_ns();
         uint64_t numbers[1 + FR_ENERGY_COUNT] = {(uint64_t)now_ns};
         fr_sensors_read(sensors, now_ns, numbers + 1);
-        if (kinds && (last || now_ns >= due_ns)) {
+        if (!told || strcmp(told, fr_sensors_describe(sensors)) != 0) {
+            free(told);
+            told = fr_copy_text(fr_sensors_describe(sensors));
+            fr_record_put(&records, FR_RECORD_SENSORS, FR_NUMBERS(fr_sensors_kinds(sensors)),
+                          FR_TEXTS(told));
+        }
+        if (exist && (last || now_ns >= due_ns)) {
             fr_record_put(&records, FR_RECORD_ENERGY, numbers, FR_COUNT(numbers), FR_NOTHING);
             due_ns = now_ns + (now_ns - first_ns) / meter->samples_per_age;
         }
         nodes = first ? fr_put_topology(&records, NULL) : nodes;
-        bool stopping = hand_over(meter, &records, nodes, kinds ? READ_EVERY_NS : 0);
-        if (last || !kinds)
+        bool stopping = hand_over(meter, &records, nodes, exist ? READ_EVERY_NS : 0);
+        if (last || !exist)
             break;
         last = stopping;
     }
     fr_sensors_free(sensors);
+    free(told);
     free(records.at);
     return NULL;
 }

@@ -2,17 +2,29 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "format/host.h"
 #include "format/link.h"
+#include "format/names.h"
 
-/* In order of preference. */
-typedef enum { CRAY, POWERCAP, HWMON, NVML, PLATFORM, SOURCES } source;
-static const char *const source_names[SOURCES] = {"Cray pm_counters", "RAPL", "hwmon", "NVML",
+/* In order of preference. Grace's meters hold one another: the module, Grace, and its cores. */
+typedef enum { CRAY, POWERCAP, NVML, HWMON, MODULE, GRACE, GRACE_CORES, PLATFORM, SOURCES } source;
+static const char *const source_names[SOURCES] = {"Cray pm_counters",
+                                                  "RAPL",
+                                                  "NVML",
+                                                  "hwmon",
+                                                  "the meters of its modules",
+                                                  "Grace's meters",
+                                                  "the meters of their cores",
                                                   "RAPL psys"};
+
+/* Above any host. Meters say "unknown" with all bits set, of 16 in watts or of 32 in milliwatts. */
+#define MOST_MICROWATTS 5e10
+#define HWMON_FOLDER "class/hwmon/"
 
 typedef struct {
     source from;
@@ -27,7 +39,8 @@ typedef struct {
 
 struct fr_sensors {
     FR_VEC(sensor) all;
-    unsigned kinds;
+    source best[FR_ENERGY_COUNT];
+    unsigned kinds, readings;
     char *description, *refused;
     int (*nvml_energy)(void *, unsigned long long *), (*nvml_power)(void *, unsigned *),
         (*nvml_shutdown)(void);
@@ -44,8 +57,11 @@ static bool read_number(const char *path, double *value)
 
 static bool read_sensor(const fr_sensors *sensors, const sensor *which, double *value)
 {
+    /* A GPU may be switched off, but a host that runs a job uses power. */
     if (which->path)
-        return read_number(which->path, value);
+        return read_number(which->path, value) &&
+               (!which->is_power ||
+                (*value < MOST_MICROWATTS && (*value > 0 || which->kind == FR_ENERGY_GPU)));
     unsigned long long millijoules = 0;
     unsigned milliwatts = 0;
     int status = which->is_power ? sensors->nvml_power(which->device, &milliwatts)
@@ -57,8 +73,7 @@ static bool read_sensor(const fr_sensors *sensors, const sensor *which, double *
 /* Takes over its path. */
 static bool add(fr_sensors *sensors, sensor found)
 {
-    double value;
-    if (read_sensor(sensors, &found, &value)) {
+    if (read_sensor(sensors, &found, &found.last)) {
         FR_PUSH(sensors->all, found);
         return true;
     }
@@ -122,6 +137,46 @@ static void take_powercap(fr_sensors *sensors, const char *path)
                               fr_copy_text(path), .scale = 1, .range = strtod(range, NULL)});
 }
 
+/* Its power is the package's, or lies within that. Only AMD's APUs have a north bridge. */
+static bool is_integrated(const char *path)
+{
+    char voltage[64], *link = sibling(path, "device"), *device = realpath(link, NULL);
+    read_sibling(path, "in1_label", voltage);
+    bool found = strcmp(voltage, "vddnb") == 0 ||
+                 (device && strcmp(fr_text_basename(device), "0000:00:02.0") == 0);
+    free(link);
+    free(device);
+    return found;
+}
+
+/* An ACPI meter. Grace's say what they measure; any other is taken for the node's. */
+static sensor meter_of(const char *label)
+{
+    static const struct {
+        const char *pattern;
+        source from;
+        fr_energy_counter kind;
+    } known[] = {{"Module Power Socket *", MODULE, FR_ENERGY_NODE},
+                 {"Grace Power Socket *", GRACE, FR_ENERGY_CPU},
+                 {"CPU Power Socket *", GRACE_CORES, FR_ENERGY_CPU},
+                 {"* Power Socket *", HWMON, FR_ENERGY_TOTAL},
+                 {"*", HWMON, FR_ENERGY_NODE}};
+    size_t i = 0;
+    while (fnmatch(known[i].pattern, label, FNM_CASEFOLD) != 0)
+        i++;
+    return (sensor){.from = known[i].from, .kind = known[i].kind};
+}
+
+static bool has_device(const fr_sensors *sensors, const char *path)
+{
+    const char *name = strstr(path, HWMON_FOLDER) + strlen(HWMON_FOLDER);
+    size_t length = (size_t)(name - path) + strcspn(name, "/") + 1;
+    bool found = false;
+    for (size_t i = 0; i < sensors->all.count; i++)
+        found |= sensors->all.at[i].path && strncmp(sensors->all.at[i].path, path, length) == 0;
+    return found;
+}
+
 /* Only drivers whose reach is known: any other might lie within one of these. */
 static void take_hwmon(fr_sensors *sensors, const char *path)
 {
@@ -132,20 +187,20 @@ static void take_hwmon(fr_sensors *sensors, const char *path)
     if (!*driver)
         read_sibling(path, "../name", driver);
     read_sibling(path, label_name, label);
-    bool is_first = strncmp(file + strcspn(file, "0123456789"), "1_", 2) == 0;
-    static const char *const gpus[] = {"amdgpu", "i915", "xe"};
-    fr_energy_counter kind = strncmp(label, "Esocket", 7) == 0           ? FR_ENERGY_CPU
-                             : !is_first                                 ? FR_ENERGY_TOTAL
-                             : strcmp(driver, "power_meter") == 0        ? FR_ENERGY_NODE
-                             : fr_is_named(driver, gpus, FR_COUNT(gpus)) ? FR_ENERGY_GPU
-                                                                         : FR_ENERGY_TOTAL;
-    for (size_t i = 0; i < sensors->all.count && kind != FR_ENERGY_CPU; i++)
-        if (sensors->all.at[i].from == HWMON &&
-            strncmp(sensors->all.at[i].path, path, (size_t)(file - path)) == 0)
-            kind = FR_ENERGY_TOTAL;
-    if (kind != FR_ENERGY_TOTAL)
-        add(sensors,
-            (sensor){HWMON, kind, fr_copy_text(path), .is_power = *file == 'p', .scale = 1});
+    if (!*label)
+        read_sibling(path, "power1_oem_info", label);
+    bool is_first =
+        strncmp(file + strcspn(file, "0123456789"), "1_", 2) == 0 && !has_device(sensors, path);
+    sensor found = {.from = HWMON, .kind = FR_ENERGY_TOTAL};
+    if (fr_name_fits(label, "Esocket*"))
+        found.kind = FR_ENERGY_CPU;
+    else if (is_first && strcmp(driver, "power_meter") == 0)
+        found = meter_of(label);
+    else if (is_first && fr_name_fits(driver, "amdgpu i915 xe") && !is_integrated(path))
+        found.kind = FR_ENERGY_GPU;
+    if (found.kind != FR_ENERGY_TOTAL)
+        add(sensors, (sensor){found.from, found.kind, fr_copy_text(path), .is_power = *file == 'p',
+                              .scale = 1});
     free(label_name);
 }
 
@@ -176,30 +231,49 @@ static void find_nvml(fr_sensors *sensors)
     }
 }
 
-static void keep_one_source_each(fr_sensors *sensors)
+/* A counter that stands still measures nothing, but that takes two readings to tell. */
+static bool is_alive(const fr_sensors *sensors, const sensor *which)
 {
-    source best[FR_ENERGY_COUNT] = {SOURCES, SOURCES, SOURCES, SOURCES, SOURCES};
-    for (const sensor *each = sensors->all.at; each < sensors->all.at + sensors->all.count; each++)
-        best[each->kind] = each->from < best[each->kind] ? each->from : best[each->kind];
-    size_t kept = 0;
-    for (const sensor *each = sensors->all.at; each < sensors->all.at + sensors->all.count;
-         each++) {
-        if (each->from == best[each->kind])
-            sensors->all.at[kept++] = *each;
-        else
-            free(each->path);
-    }
-    sensors->all.count = kept;
+    return (sensors->readings > 1 ? which->microjoules : which->last) > 0;
+}
+
+static char *describe(const fr_sensors *sensors)
+{
     static const char *const kinds[FR_ENERGY_COUNT] = {NULL, "node", "CPUs", "memory", "GPUs"};
+    char *text = NULL;
     for (size_t kind = FR_ENERGY_NODE; kind < FR_ENERGY_COUNT; kind++) {
-        char *before = sensors->description;
-        if (best[kind] == SOURCES)
+        char *before = text;
+        if (sensors->best[kind] == SOURCES)
             continue;
-        sensors->kinds |= 1U << kind | 1U << FR_ENERGY_TOTAL;
-        sensors->description = fr_format("%s%s%s by %s", before ? before : "", before ? ", " : "",
-                                         kinds[kind], source_names[best[kind]]);
+        text = fr_format("%s%s%s by %s", before ? before : "", before ? ", " : "", kinds[kind],
+                         source_names[sensors->best[kind]]);
         free(before);
     }
+    return text               ? text
+           : sensors->refused ? fr_format("only root may read %s", sensors->refused)
+           : sensors->all.count
+               ? fr_copy_text("the host's sensors read zero, or do not say what they measure")
+               : fr_copy_text("the host has no sensor in powercap, hwmon, pm_counters or NVML that "
+                              "gives a value");
+}
+
+static void choose_sources(fr_sensors *sensors)
+{
+    size_t alive[FR_ENERGY_COUNT][SOURCES] = {{0}};
+    for (size_t i = 0; i < sensors->all.count; i++)
+        alive[sensors->all.at[i].kind][sensors->all.at[i].from] +=
+            is_alive(sensors, &sensors->all.at[i]);
+    /* Of several meters without a label, one may hold another. */
+    alive[FR_ENERGY_NODE][HWMON] = alive[FR_ENERGY_NODE][HWMON] == 1;
+    sensors->kinds = 0;
+    for (size_t kind = FR_ENERGY_NODE; kind < FR_ENERGY_COUNT; kind++) {
+        source *best = &sensors->best[kind];
+        for (*best = 0; *best < SOURCES && !alive[kind][*best];)
+            ++*best;
+        sensors->kinds |= *best < SOURCES ? 1U << kind | 1U << FR_ENERGY_TOTAL : 0;
+    }
+    free(sensors->description);
+    sensors->description = describe(sensors);
 }
 
 fr_sensors *fr_sensors_find(const char *root)
@@ -212,18 +286,18 @@ fr_sensors *fr_sensors_find(const char *root)
     static const char *const readings[] = {"energy*_input", "power*_average", "power*_input",
                                            "device/power*_average"};
     for (size_t i = 0; i < FR_COUNT(readings); i++) {
-        char *pattern = fr_format("class/hwmon/*/%s", readings[i]);
+        char *pattern = fr_format(HWMON_FOLDER "*/%s", readings[i]);
         visit(sensors, root, pattern, take_hwmon);
         free(pattern);
     }
     find_nvml(sensors);
-    keep_one_source_each(sensors);
-    if (!sensors->kinds)
-        sensors->description =
-            sensors->refused
-                ? fr_format("only root may read %s", sensors->refused)
-                : fr_copy_text("the host has no sensor in powercap, hwmon, pm_counters or NVML");
+    choose_sources(sensors);
     return sensors;
+}
+
+bool fr_sensors_exist(const fr_sensors *sensors)
+{
+    return sensors->all.count;
 }
 
 unsigned fr_sensors_kinds(const fr_sensors *sensors)
@@ -256,9 +330,12 @@ void fr_sensors_read(fr_sensors *sensors, int64_t now_ns, uint64_t counters[FR_E
         double value;
         if (read_sensor(sensors, each, &value))
             advance(each, value, now_ns);
-        counters[each->kind] +=
-            each->microjoules < 0x1p60 ? (uint64_t)(each->microjoules + 0.5) : 0;
     }
+    sensors->readings += sensors->readings < 2;
+    choose_sources(sensors);
+    for (sensor *each = sensors->all.at; each < sensors->all.at + sensors->all.count; each++)
+        if (each->from == sensors->best[each->kind] && each->microjoules < 0x1p60)
+            counters[each->kind] += (uint64_t)(each->microjoules + 0.5);
     counters[FR_ENERGY_TOTAL] =
         sensors->kinds >> FR_ENERGY_NODE & 1
             ? counters[FR_ENERGY_NODE]

@@ -11,7 +11,10 @@ typedef struct fr_sensors fr_sensors;
 
 /* Looks under `root`, or for NULL under FORERUN_SYSFS or /sys. Never NULL. */
 fr_sensors *fr_sensors_find(const char *root);
-/* A bit for each fr_energy_counter that is measured. */
+/* Whether there is any to read. */
+bool fr_sensors_exist(const fr_sensors *sensors);
+/* A bit for each fr_energy_counter that is measured. A reading may change this and the description,
+ * since a sensor that stays at zero gives way to the next. */
 unsigned fr_sensors_kinds(const fr_sensors *sensors);
 /* The sources in use, or why there is none. */
 const char *fr_sensors_describe(const fr_sensors *sensors);

@@ -41,8 +41,11 @@ void fr_view_energy_line(const fr_report *report, FILE *out)
         return;
     fputs("  Energy: ", out);
     if (energy->measured)
-        fprintf(out, "%s, a mean of %s; %s of it while waiting",
-                fr_show_unit(energy->joules, "J").text,
+        fputs(fr_show_unit(energy->joules, "J").text, out);
+    if (energy->measured && fr_energy_covers(energy))
+        fprintf(out, " (%s)", fr_energy_covers(energy));
+    if (energy->measured)
+        fprintf(out, ", a mean of %s; %s of it while waiting",
                 fr_show_unit(energy->joules / seconds_of(report), "W").text,
                 fr_show_share(energy->split.total.waiting_ns, energy->joules * 1e9).text);
     if (energy->measured && energy->measured_hosts < hosts)
@@ -109,7 +112,9 @@ void fr_view_energy(const fr_report *report, size_t top, FILE *out)
                      why_not_measured(report->trace->source));
         return;
     }
-    fputs("\nEnergy: of whole hosts, shared among the job's threads by their time\n\n", out);
+    const char *covers = fr_energy_covers(&report->energy);
+    fprintf(out, "\nEnergy: of %s, shared among the job's threads by their time\n\n",
+            covers ? covers : "whole hosts");
     print_hosts(report, top, out);
     print_regions(report, top, out);
 }
@@ -132,6 +137,9 @@ void fr_add_energy_json(json_t *result, const fr_report *report)
     }
     json_t *object = fr_json_add_object(result, "energy");
     add_power(object, energy->measured ? energy->joules : batch, seconds);
+    const char *covers = fr_energy_covers(energy);
+    fr_json_set(object, "covers",
+                energy->measured ? json_string(covers ? covers : "whole hosts") : json_null());
     fr_json_set(object, "batch_joules", fr_json_real(batch));
     fr_json_set(object, "waiting_joules",
                 fr_json_real(energy->measured ? energy->split.total.waiting_ns / 1e9 : NAN));

@@ -97,11 +97,14 @@ void fr_view_live(const fr_live *live, size_t top, FILE *out)
         if (part + 1 < PARTS || share_of(&live->profile.total, part) > 0.005)
             fprintf(out, "  %s %s ", part_names[part],
                     fr_show_share(share_of(&live->profile.total, part), 1).text);
-    fprintf(out, "\n  messages %s/s, %s/s    read %s/s, written %s/s    power %s\n",
+    fprintf(out, "\n  messages %s/s, %s/s    read %s/s, written %s/s    power %s",
             fr_show_count((uint64_t)(live->messages + 0.5)).text,
             fr_show_bytes(live->message_bytes).text, fr_show_bytes(live->read_bytes).text,
             fr_show_bytes(live->written_bytes).text,
             isnan(live->watts) ? "not measured" : fr_show_unit(live->watts, "W").text);
+    if (live->watts_cover)
+        fprintf(out, " (%s)", live->watts_cover);
+    fputc('\n', out);
     if (live->running && live->age_ns > 10000 * FR_MS)
         fprintf(out, "  Nothing has been written for %s: the job or its host may be gone.\n",
                 fr_show_time((double)live->age_ns).text);

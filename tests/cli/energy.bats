@@ -35,6 +35,17 @@ needs_no_gpu() {
     is '.energy | [.mean_watts > 225, .mean_watts < 275, .by_host[0].gpu_joules == .joules]' '[true,true,true]'
 }
 
+@test "other graphics do not displace NVML, and a partial total says what it covers" {
+    gcc -shared -fPIC "$ROOT/tests/programs/nvml_mock.c" -o libnvidia-ml.so.1
+    mkdir -p sys/class/hwmon/hwmon0
+    echo i915 >sys/class/hwmon/hwmon0/name
+    echo 5000000 >sys/class/hwmon/hwmon0/power1_average
+    LD_LIBRARY_PATH=$PWD forerun record -o job.run -- sleep 1
+    is '.energy | [.mean_watts > 225, .covers, .by_host[0].sensors]' '[true,"GPUs only","GPUs by NVML"]'
+    has "$(forerun report job.run)" "J (GPUs only), a mean of"
+    has "$(forerun top job.run --once)" "W (GPUs only)"
+}
+
 @test "without sensors, energy is not measured, and one line says why" {
     needs_no_gpu
     forerun record -o job.run -- sleep 0.3

@@ -153,6 +153,69 @@ TEST(hwmon_gives_sockets_and_gpus_and_nothing_of_unknown_reach)
     fr_sensors_free(sensors);
 }
 
+static void set_meter(const char *root, int number, const char *label, const char *microwatts)
+{
+    char *folder = fr_format("class/hwmon/hwmon%d/device", number);
+    put(root, folder, "name", "power_meter");
+    put(root, folder, "power1_oem_info", label);
+    put(root, folder, "power1_average", microwatts);
+    free(folder);
+}
+
+static void expect_second(const char *root, double total, double cpus, const char *description)
+{
+    fr_sensors *sensors = fr_sensors_find(root);
+    expect_joules(sensors, 0, 0, 0, 0, 0);
+    expect_joules(sensors, 1, total, cpus, 0, 0);
+    assert_contains(fr_sensors_describe(sensors), description);
+    fr_sensors_free(sensors);
+}
+
+TEST(of_meters_that_hold_one_another_the_outermost_counts)
+{
+    const char *root = scratch_path();
+    set_meter(root, 0, "SysIO Power Socket 0", "10000000");
+    set_meter(root, 1, "CPU Power Socket 0", "150000000");
+    expect_second(root, 150, 150, "CPUs by the meters of their cores");
+    set_meter(root, 2, "Grace Power Socket 0", "200000000");
+    expect_second(root, 200, 200, "CPUs by Grace's meters");
+    set_meter(root, 3, "Module Power Socket 0", "600000000");
+    set_meter(root, 4, "Module Power Socket 1", "500000000");
+    expect_second(root, 1100, 200, "node by the meters of its modules");
+    set_meter(root, 5, "", "1300000000");
+    put(root, "class/hwmon/hwmon5", "name", "power_meter");
+    put(root, "class/hwmon/hwmon5", "power1_average", "1300000000");
+    expect_second(root, 1300, 200, "node by hwmon");
+    set_meter(root, 6, "", "700000000");
+    expect_second(root, 1100, 200, "node by the meters of its modules");
+}
+
+TEST(a_meter_that_reads_zero_or_unknown_or_stands_still_gives_way)
+{
+    static const char *const readings[] = {"0", "unknown", "4294967295000", "65535000000"};
+    for (size_t i = 0; i < FR_COUNT(readings); i++) {
+        const char *root = scratch_path();
+        set_meter(root, 0, "", readings[i]);
+        put(root, "cray/pm_counters", "energy", "4711 J");
+        expect_second(root, 0, 0, "read zero");
+        set_two_sockets(root, 1);
+        fr_sensors *sensors = fr_sensors_find(root);
+        expect_joules(sensors, 0, 0, 0, 0, 0);
+        set_two_sockets(root, 2);
+        expect_joules(sensors, 1, 170, 150, 20, 0);
+        fr_sensors_free(sensors);
+    }
+}
+
+TEST(graphics_within_the_package_are_left_out)
+{
+    const char *root = scratch_path(), *graphics = "class/hwmon/hwmon0";
+    put(root, graphics, "name", "amdgpu");
+    put(root, graphics, "in1_label", "vddnb");
+    put(root, graphics, "power1_input", "30000000");
+    expect_second(root, 0, 0, "no sensor");
+}
+
 TEST(a_host_without_sensors_says_so)
 {
     const char *root = scratch_path();

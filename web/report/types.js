@@ -70,6 +70,7 @@
  * @property {number} events
  * @property {number} recordingShare
  * @property {number | null} joules
+ * @property {string | null} joulesCover What they are of, unless that is whole hosts.
  * @property {boolean} isProfile
  * @property {boolean} isInstrumented
  * @property {boolean} isThinned

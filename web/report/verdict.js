@@ -87,7 +87,10 @@ export function verdict() {
       parallel >= 0 && [showShare(parallel), "parallel efficiency"],
       balance >= 0 && [showShare(balance), "load balance"],
       communication >= 0 && [showShare(communication), "communication"],
-      report.joules !== null && [showUnit(report.joules, "J"), "energy"],
+      report.joules !== null && [
+        showUnit(report.joules, "J"),
+        report.joulesCover ? `energy, ${report.joulesCover}` : "energy",
+      ],
     ]),
   );
   const list =

@@ -50,6 +50,7 @@ static void add_job(const fr_report_draft *draft, json_t *data)
     fr_json_set(data, "events", fr_json_count(trace->events));
     fr_json_set(data, "recordingShare", json_real(report->recording_share));
     fr_json_set(data, "joules", report->energy.measured ? json_real(report->energy.joules) : NULL);
+    fr_json_set(data, "joulesCover", json_string(fr_energy_covers(&report->energy)));
     fr_json_set(data, "isProfile", json_boolean(source->is_profile));
     fr_json_set(data, "isInstrumented", json_boolean(source->is_instrumented));
     fr_json_set(data, "isThinned", json_boolean(trace->thinned));
