@@ -2,7 +2,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: all demo test test-cluster fuzz package bench lint format clean
+.PHONY: all demo test test-cluster test-mpis fuzz package bench lint format clean
 
 all:
 	@scripts/install-packages build
@@ -19,7 +19,7 @@ $(WEB_TOOLS): package-lock.json
 	npm ci
 
 test: $(WEB_TOOLS)
-	@scripts/install-packages build test web
+	@scripts/install-packages build test programs web
 	cmake --preset default $(CMAKE_FLAGS)
 	cmake --build --preset default -j $(JOBS)
 	ctest --preset default -E '^cluster' -LE once
@@ -32,6 +32,13 @@ test-cluster: all
 	@scripts/install-packages test cluster
 	cmake --preset default $(CMAKE_FLAGS)
 	ctest --preset default -R '^cluster' --verbose
+
+# Downloads five MPIs, an old C library and Julia from conda-forge.
+test-mpis: all
+	@scripts/install-packages test programs
+	scripts/install-mpis $(CURDIR)/build/mpis
+	bats --print-output-on-failure tests/mpis
+	PATH=$$PATH:$(CURDIR)/build/mpis/julia/bin bats --print-output-on-failure -f Julia tests/cli/programs.bats
 
 SECONDS_EACH ?= 60
 fuzz:
