@@ -47,6 +47,10 @@ static char *word_gap(fr_gap gap, const char *detail)
             "%s ran in this job, and is not recorded. It is static, setuid or 32-bit, or "
             "was started without LD_PRELOAD; `forerun doctor PROGRAM` tells which.",
             detail);
+    case FR_GAP_SANDBOX:
+        return fr_format("%s restricts its own system calls with seccomp, and is not recorded from "
+                         "then on. Turn its sandbox off to record it.",
+                         fr_text_basename(detail));
     case FR_GAP_STALL:
         return fr_copy_text("The collector or its disk was stuck, and the job did not wait for it: "
                             "some processes are not recorded, or lack their functions. Record to a "

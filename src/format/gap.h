@@ -15,6 +15,7 @@ typedef enum {
     FR_GAP_MANY_THREADS,
     FR_GAP_NOT_EXPORTED, /* the launcher's option or variable */
     FR_GAP_UNSEEN_PROGRAM, /* its name */
+    FR_GAP_SANDBOX, /* the program's path */
     FR_GAP_STALL,
     FR_GAP_COLLECTOR_LIMITS,
     FR_GAP_KINDS

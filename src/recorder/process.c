@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include "recorder/io/io.h"
 #include "recorder/loader/references.h"
 #include "recorder/loader/start.h"
+#include "recorder/memory.h"
 #include "recorder/mpi/library.h"
 #include "recorder/sampler.h"
 
@@ -32,8 +34,27 @@ static struct {
     fr_settings settings;
 } process;
 
-static void after_fork(void)
+static bool unwiped_mark = true;
+bool *fr_process_mark = &unwiped_mark;
+
+static void place_mark(void)
 {
+    enum { WIPE_ON_FORK = 18 }; /* MADV_WIPEONFORK, since Linux 4.14 */
+    bool *page = fr_memory_new(sizeof *page);
+    if (page && syscall(SYS_madvise, page, sizeof *page, WIPE_ON_FORK) == 0) {
+        *page = true;
+        fr_process_mark = page;
+    }
+}
+
+void fr_process_adopt_child(void)
+{
+    /* The handler of some other library may have led here already. */
+    if (*fr_process_mark && fr_process_mark != &unwiped_mark)
+        return;
+    *fr_process_mark = true;
+    if (process.state == UNWANTED)
+        return;
     int saved = errno;
     bool was_recorded = process.first_ring;
     fr_modules_note_fork(fr_thread_count() > 1);
@@ -92,7 +113,8 @@ static process_state start(void)
     process.kind = words[0] ? fr_program_kind_of(words) : FR_PROGRAM_OTHER;
     fr_thread_note_main_stack();
     fr_modules_refresh();
-    if (read_settings(&process.settings) && fr_after_fork(after_fork)) {
+    if (read_settings(&process.settings) && fr_after_fork(fr_process_adopt_child)) {
+        place_mark();
         fr_environment_remember();
         process.state = IDLE;
     }
@@ -226,6 +248,22 @@ void fr_process_give_up(void)
         synchronise(FR_LINK_SYNC);
     process.state = FAILED;
     fr_connection_close();
+}
+
+void fr_process_withdraw(void)
+{
+    if (start() == UNWANTED || fr_process_is_borrowed())
+        return;
+    int saved = errno;
+    fr_process_check_fork();
+    if (process.kind != FR_PROGRAM_DAEMON)
+        fr_report_gap(FR_GAP_SANDBOX, (const char *)getauxval(AT_EXECFN));
+    announce_exit(0, NULL);
+    fr_timer_stop();
+    fr_thread_disown();
+    process.state = UNWANTED;
+    fr_connection_close();
+    errno = saved;
 }
 
 void fr_process_note_descriptor(int fd)

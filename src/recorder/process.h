@@ -21,11 +21,25 @@ bool fr_process_wants_files(bool transfers);
 /* Whether this is a child of vfork, which runs in its parent's memory. */
 bool fr_process_is_borrowed(void);
 
+/* A child of clone or _Fork runs no handlers, and would write to its parent's rings. It shows by
+ * this mark, which the kernel clears in a child. */
+extern bool *fr_process_mark;
+void fr_process_adopt_child(void);
+
+static inline void fr_process_check_fork(void)
+{
+    if (__builtin_expect(!*fr_process_mark, 0))
+        fr_process_adopt_child();
+}
+
 /* Only for the thread that is attaching. Returns whether this process is being recorded. If it may
  * have nothing to do with MPI, it connects `quietly`: no collector is then no fault. */
 bool fr_process_connect(bool quietly);
 /* Ends the process's recording for good, and lets go of its descriptor. */
 void fr_process_give_up(void);
+/* The same with a gap, and from then on the calling thread makes no system call of ours. Keeps
+ * errno. */
+void fr_process_withdraw(void);
 /* The program has got its lowest free descriptor, or -1. Keeps errno. */
 void fr_process_note_descriptor(int fd);
 

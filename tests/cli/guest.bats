@@ -158,6 +158,27 @@ END
     done
 }
 
+@test "a child of a raw clone has a recording of its own" {
+    rec -- "$(guest children)" clone 5000
+    wrote parent.dat 5001
+    wrote child.dat 5000
+    is '[.complete, .ranks]' '[true,2]'
+}
+
+@test "a program may close every descriptor that it finds" {
+    rec -- "$(guest children)" close
+    wrote later.dat 100
+}
+
+@test "a program that confines itself is not killed for our system calls" {
+    "$(guest children)" confine 1 || skip "strict seccomp is refused here"
+    for sampler in auto timer; do
+        rec --sample $sampler -- "$(guest children)" confine 100000
+        wrote confined.dat 1
+        lacks "children restricts its own system calls"
+    done
+}
+
 # part PROGRAM FLAG SOURCE...: builds ./part from a test's program and some of the recorder's sources.
 part() {
     (cd "$ROOT/src/recorder" && gcc "$2" -D_GNU_SOURCE -I .. -ffunction-sections -Wl,--gc-sections \

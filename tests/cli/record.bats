@@ -92,7 +92,7 @@ END
     library=$BUILD/lib/forerun/libforerun-recorder.so
     run ! grep -vE 'lib(c|dl|pthread|rt)\.so|ld-linux' <(objdump -p "$library" | grep NEEDED)
     symbols() { nm -D --defined-only "$1" | awk '{ sub(/@.*/, "", $3); print $3 }' | sort -u; }
-    [ "$(comm -23 <(symbols "$library") <(symbols "$(gcc -print-file-name=libc.so.6)") | grep -vE 'MPI_|^(__isoc23_|GOMP_|omp_|ompt_|cl[A-Z]|cupti)' | xargs)" = 'forerun_device_hooks forerun_hook' ]
+    [ "$(comm -23 <(symbols "$library") <(symbols "$(gcc -print-file-name=libc.so.6)") | grep -vE 'MPI_|^(__isoc23_|GOMP_|omp_|ompt_|cl[A-Z]|cupti|seccomp_load)' | xargs)" = 'forerun_device_hooks forerun_hook' ]
 }
 
 @test "a script's MPI jobs are steps of one run" {

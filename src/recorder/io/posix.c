@@ -193,10 +193,9 @@ void fr_io_create(fr_io_call *call)
 void fr_io_shut(fr_io_call *call)
 {
     int fd = fr_io_descriptor_of(call);
-    /* A program that closes every descriptor would have found none here. */
+    /* A program that closes all that /proc/self/fd lists expects that to succeed. */
     if (fr_io_has(call, 'f') && fr_connection_owns(fd)) {
-        errno = EBADF;
-        call->result = (fr_word)-1;
+        call->result = 0;
         return;
     }
     FILE *stream = fr_io_has(call, 'S') ? fr_io_pointer(call, 'S') : NULL;

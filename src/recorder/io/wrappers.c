@@ -1,6 +1,7 @@
 /* Generates a wrapper for every row of functions.def. All their arguments are integers or pointers,
  * and a function ignores those that it does not take, so one shape of wrapper serves them all. */
 #include "recorder/io/io.h"
+#include "recorder/process.h"
 
 fr_io_row fr_io_rows[FR_IO_ROWS] = {
 #define FR_IO(symbol, name, handler, action, options, signature) \
@@ -23,6 +24,7 @@ fr_word fr_io_enter(fr_io_row *row, const fr_word *arguments, void *caller, void
 {
     if (__builtin_expect(!atomic_load_explicit(&row->real, memory_order_acquire), 0))
         prepare_row(row);
+    fr_process_check_fork();
     fr_io_call call = {.row = row,
                        .arguments = arguments,
                        .caller = (uintptr_t)caller,

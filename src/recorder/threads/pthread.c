@@ -5,6 +5,7 @@
 #include <threads.h>
 
 #include "recorder/modules.h"
+#include "recorder/process.h"
 #include "recorder/threads/sync.h"
 
 enum { FIRST_CALLEE = 1 << 26, LAUNCHES = 1 << 12, MUTEX_IS_ROBUST = 16 };
@@ -260,6 +261,7 @@ static int wake(sync_call *call)
 #define WRAPPER(name, handler, is_c11) \
     static int wrap_##name(fr_word a, fr_word b, fr_word c, fr_word d) \
     { \
+        fr_process_check_fork(); \
         return handler(&(sync_call){&rows[ROW_##name], \
                                     {a, b, c, d}, \
                                     (uintptr_t)__builtin_return_address(0), \
