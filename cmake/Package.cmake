@@ -40,7 +40,7 @@ endforeach()
 configure_file(${packaging}/modulefile.in modulefile @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/modulefile RENAME ${PROJECT_VERSION}
         DESTINATION share/modulefiles/forerun)
-install(FILES README.md LICENSE DESTINATION share/doc/forerun)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/forerun)
 install(DIRECTORY docs DESTINATION share/doc/forerun)
 
 set(CPACK_GENERATOR TGZ)

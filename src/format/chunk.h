@@ -7,7 +7,7 @@
 #include "format/varint.h"
 
 enum {
-    FR_FORMAT_VERSION = 2,
+    FR_FORMAT_VERSION = 3,
     FR_FIRST_FORMAT_WITH_FILES = 2,
     FR_MAX_CHUNK_BYTES = 256 << 20, /* before compression */
 };

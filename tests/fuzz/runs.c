@@ -134,7 +134,7 @@ static fr_bytes unpack(const char *path)
 
 void fuzz_add_sample_runs(fuzz_inputs *inputs)
 {
-    glob_t found = fr_find_in(FR_TESTS_DIR "/data", "format-2*.run/*" FR_EVENTS_SUFFIX);
+    glob_t found = fr_find_in(FR_TESTS_DIR "/data", "format-[23]*.run/*" FR_EVENTS_SUFFIX);
     for (size_t i = 0; i < found.gl_pathc; i++)
         FR_PUSH(*inputs, unpack(found.gl_pathv[i]));
     globfree(&found);

@@ -222,7 +222,7 @@ TEST(a_newer_format_is_refused_by_name)
     fr_chunk_list list;
     fr_error err;
     assert_int_equal(fr_chunk_scan(fd, "new.run/job", &list, &err), -1);
-    assert_contains(err.text, "new.run/job: run format 3 is newer");
+    assert_contains(err.text, "new.run/job: run format 4 is newer");
     close(fd);
 }
 
