@@ -8,32 +8,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    RBX = 3,
-    RBP = 6,
-    RSP = 7,
-    RETURN_ADDRESS = 16,
-    FRAME = 100,
-    UNCHANGED,
-    UNKNOWN,
-    MOST_RULES = 1 << 16
-};
+#include "format/frame_rule.h"
 
-typedef struct {
-    int32_t offset;
-    uint8_t base;
-    bool loads;
-} formula;
-
-typedef struct {
-    formula frame, return_address, rbx, rbp;
-} rule;
+enum { MOST_RULES = 1 << 16 };
 
 struct fr_unwind_table {
     Elf *elf;
     Dwarf_CFI *frames;
     fr_map ids;
-    FR_VEC(rule) rules;
+    FR_VEC(fr_frame_rule) rules;
 };
 
 fr_unwind_table *fr_unwind_table_open(int fd)
@@ -59,40 +42,41 @@ void fr_unwind_table_free(fr_unwind_table *table)
     free(table);
 }
 
-static formula reduce(const Dwarf_Op *ops, size_t count)
+static fr_frame_formula reduce(const Dwarf_Op *ops, size_t count)
 {
-    formula result = {0, UNCHANGED, false};
+    fr_frame_formula result = {0, FR_BASE_UNCHANGED, false};
     for (const Dwarf_Op *op = ops; op < ops + count; op++) {
         if (op->atom == DW_OP_call_frame_cfa)
-            result = (formula){0, FRAME, false};
-        else if (op->atom == DW_OP_bregx && op->number < RETURN_ADDRESS)
-            result = (formula){(int32_t)op->number2, (uint8_t)op->number, false};
+            result = (fr_frame_formula){0, FR_BASE_FRAME, false};
+        else if (op->atom == DW_OP_bregx && op->number < FR_RETURN_ADDRESS)
+            result = (fr_frame_formula){(int32_t)op->number2, (uint8_t)op->number, false};
         else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg15)
-            result = (formula){(int32_t)op->number, (uint8_t)(op->atom - DW_OP_breg0), false};
+            result =
+                (fr_frame_formula){(int32_t)op->number, (uint8_t)(op->atom - DW_OP_breg0), false};
         else if (op->atom == DW_OP_plus_uconst && !result.loads)
             result.offset = (int32_t)((uint64_t)result.offset + op->number);
         else if (op->atom == DW_OP_deref && !result.loads)
             result.loads = true;
         else
-            return (formula){0, UNKNOWN, false};
+            return (fr_frame_formula){0, FR_BASE_UNKNOWN, false};
     }
     return result;
 }
 
-static formula saved_register(Dwarf_Frame *frame, int number)
+static fr_frame_formula saved_register(Dwarf_Frame *frame, int number)
 {
     Dwarf_Op room[3], *ops;
     size_t count;
-    formula place = dwarf_frame_register(frame, number, room, &ops, &count) == 0
-                        ? reduce(ops, count)
-                        : (formula){0, UNKNOWN, false};
-    place.loads = place.base != UNCHANGED;
+    fr_frame_formula place = dwarf_frame_register(frame, number, room, &ops, &count) == 0
+                                 ? reduce(ops, count)
+                                 : (fr_frame_formula){0, FR_BASE_UNKNOWN, false};
+    place.loads = place.base != FR_BASE_UNCHANGED;
     return place;
 }
 
-static rule find_rule(const fr_unwind_table *table, uint64_t offset)
+static fr_frame_rule find_rule(const fr_unwind_table *table, uint64_t offset)
 {
-    rule found = {.frame.base = UNKNOWN};
+    fr_frame_rule found = {.frame.base = FR_BASE_UNKNOWN};
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(table->elf, i, &segment); i++) {
         Dwarf_Frame *frame;
@@ -103,8 +87,8 @@ static rule find_rule(const fr_unwind_table *table, uint64_t offset)
                                 &frame) != 0)
             continue;
         if (dwarf_frame_cfa(frame, &ops, &count) == 0)
-            found = (rule){reduce(ops, count), saved_register(frame, RETURN_ADDRESS),
-                           saved_register(frame, RBX), saved_register(frame, RBP)};
+            found = (fr_frame_rule){reduce(ops, count), saved_register(frame, FR_RETURN_ADDRESS),
+                                    saved_register(frame, FR_RBX), saved_register(frame, FR_RBP)};
         free(frame);
     }
     return found;
@@ -112,17 +96,17 @@ static rule find_rule(const fr_unwind_table *table, uint64_t offset)
 
 /* 0 if it cannot be known. A register that was just restored is read from below the stack's top,
  * and then holds its value already. */
-static uint64_t evaluate(formula how, uint64_t frame, const fr_ring_stack *stack,
+static uint64_t evaluate(fr_frame_formula how, uint64_t frame, const fr_ring_stack *stack,
                          const fr_registers *registers, uint64_t unchanged)
 {
-    uint64_t base = how.base == RSP     ? registers->rsp
-                    : how.base == RBP   ? registers->rbp
-                    : how.base == RBX   ? registers->rbx
-                    : how.base == FRAME ? frame
-                                        : 0;
+    uint64_t base = how.base == FR_RSP          ? registers->rsp
+                    : how.base == FR_RBP        ? registers->rbp
+                    : how.base == FR_RBX        ? registers->rbx
+                    : how.base == FR_BASE_FRAME ? frame
+                                                : 0;
     uint64_t value = base + (uint64_t)(int64_t)how.offset, at = value - stack->registers.rsp;
     if (!base || (how.loads && value < stack->registers.rsp))
-        return how.base == UNKNOWN ? 0 : unchanged;
+        return how.base == FR_BASE_UNKNOWN ? 0 : unchanged;
     if (how.loads && (at >= stack->size || stack->size - at < sizeof value))
         return 0;
     if (how.loads)
@@ -136,7 +120,7 @@ uint64_t fr_unwind_step(fr_unwind_table *table, uint64_t offset, const fr_ring_s
     if (!table->frames)
         return 0;
     uint32_t known = fr_map_get(&table->ids, offset);
-    rule how = known ? table->rules.at[known - 1] : find_rule(table, offset);
+    fr_frame_rule how = known ? table->rules.at[known - 1] : find_rule(table, offset);
     if (!known && table->rules.count < MOST_RULES) {
         FR_PUSH(table->rules, how);
         fr_map_set(&table->ids, offset, (uint32_t)table->rules.count);

@@ -9,19 +9,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { RBX = 3, RBP = 6, RSP = 7, RETURN_ADDRESS = 16, FRAME, UNCHANGED, UNKNOWN };
+#include "format/frame_rule.h"
+
 enum { SMALLEST_PAGE = 4096, MOST_OWN_FRAMES = 16, REMEMBERED_RULES = 2 };
-
-/* A register or the frame's address, plus an offset; and perhaps the word at that address. */
-typedef struct {
-    int32_t offset;
-    uint8_t base;
-    bool loads;
-} formula;
-
-typedef struct {
-    formula frame, return_address, rbx, rbp;
-} rule;
 
 /* Past its end, a reader gives zeros. */
 typedef struct {
@@ -148,26 +138,26 @@ static bool find_program(const fr_module *module, uintptr_t address, frame_progr
 /* A function that aligns its stack anew has expressions of a register, an offset and perhaps a
  * load.
  */
-static formula read_expression(reader *in, bool loads)
+static fr_frame_formula read_expression(reader *in, bool loads)
 {
     reader expression = read_block(in, (uint64_t)read_leb(in, false));
     uint64_t base = read_bytes(&expression, 1) - DW_OP_breg0;
-    formula result = {(int32_t)read_leb(&expression, true), (uint8_t)base, loads};
+    fr_frame_formula result = {(int32_t)read_leb(&expression, true), (uint8_t)base, loads};
     if (!loads && expression.at < expression.end)
         result.loads = read_bytes(&expression, 1) == DW_OP_deref;
-    return base < RETURN_ADDRESS && expression.at == expression.end && result.loads
+    return base < FR_RETURN_ADDRESS && expression.at == expression.end && result.loads
                ? result
-               : (formula){0, UNKNOWN, false};
+               : (fr_frame_formula){0, FR_BASE_UNKNOWN, false};
 }
 
-static void set_column(rule *now, int64_t column, formula how)
+static void set_column(fr_frame_rule *now, int64_t column, fr_frame_formula how)
 {
-    if (column == RBX || column == RBP || column == RETURN_ADDRESS)
-        *(column == RBX ? &now->rbx : column == RBP ? &now->rbp : &now->return_address) = how;
+    if (column == FR_RBX || column == FR_RBP || column == FR_RETURN_ADDRESS)
+        *(column == FR_RBX ? &now->rbx : column == FR_RBP ? &now->rbp : &now->return_address) = how;
 }
 
 /* Follows one instruction that changes the rule. Returns false for an unknown one. */
-static bool apply(uint8_t code, reader *in, int64_t data_step, rule *now)
+static bool apply(uint8_t code, reader *in, int64_t data_step, fr_frame_rule *now)
 {
     bool is_short = code >= DW_CFA_offset,
          is_scaled = code == DW_CFA_def_cfa_sf || code == DW_CFA_def_cfa_offset_sf;
@@ -186,19 +176,21 @@ static bool apply(uint8_t code, reader *in, int64_t data_step, rule *now)
         now->frame.offset = (int32_t)(read_leb(in, is_scaled) * (is_scaled ? data_step : 1));
         /* fall through */
     case DW_CFA_def_cfa_register:
-        now->frame = (formula){now->frame.offset, (uint8_t)fr_min(column, UNKNOWN), false};
+        now->frame =
+            (fr_frame_formula){now->frame.offset, (uint8_t)fr_min(column, FR_BASE_UNKNOWN), false};
         return true;
     case DW_CFA_offset:
     case DW_CFA_offset_extended:
     case DW_CFA_offset_extended_sf:
         set_column(now, column,
-                   (formula){(int32_t)(read_leb(in, code == DW_CFA_offset_extended_sf) * data_step),
-                             FRAME, true});
+                   (fr_frame_formula){
+                       (int32_t)(read_leb(in, code == DW_CFA_offset_extended_sf) * data_step),
+                       FR_BASE_FRAME, true});
         return true;
     case DW_CFA_restore:
     case DW_CFA_restore_extended:
     case DW_CFA_same_value:
-        set_column(now, column, (formula){0, UNCHANGED, false});
+        set_column(now, column, (fr_frame_formula){0, FR_BASE_UNCHANGED, false});
         return true;
     case DW_CFA_expression:
         set_column(now, column, read_expression(in, true));
@@ -207,16 +199,16 @@ static bool apply(uint8_t code, reader *in, int64_t data_step, rule *now)
         read_leb(in, false);
         /* fall through */
     case DW_CFA_undefined:
-        set_column(now, column, (formula){0, UNKNOWN, false});
+        set_column(now, column, (fr_frame_formula){0, FR_BASE_UNKNOWN, false});
         return true;
     default:
         return code == DW_CFA_GNU_args_size;
     }
 }
 
-static bool run_until(frame_program *program, reader in, uintptr_t address, rule *now)
+static bool run_until(frame_program *program, reader in, uintptr_t address, fr_frame_rule *now)
 {
-    rule remembered[REMEMBERED_RULES];
+    fr_frame_rule remembered[REMEMBERED_RULES];
     for (size_t depth = 0; in.at < in.end && program->location <= address;) {
         uint8_t code = *in.at++;
         if ((code & 0xc0) == DW_CFA_advance_loc)
@@ -234,22 +226,23 @@ static bool run_until(frame_program *program, reader in, uintptr_t address, rule
     return true;
 }
 
-static uintptr_t address_of(const fr_stack_walk *walk, formula how, uintptr_t frame)
+static uintptr_t address_of(const fr_stack_walk *walk, fr_frame_formula how, uintptr_t frame)
 {
-    uintptr_t base = how.base == RSP     ? walk->rsp
-                     : how.base == RBP   ? walk->rbp
-                     : how.base == RBX   ? walk->rbx
-                     : how.base == FRAME ? frame
-                                         : 0;
+    uintptr_t base = how.base == FR_RSP          ? walk->rsp
+                     : how.base == FR_RBP        ? walk->rbp
+                     : how.base == FR_RBX        ? walk->rbx
+                     : how.base == FR_BASE_FRAME ? frame
+                                                 : 0;
     return base ? base + (uintptr_t)how.offset : 0;
 }
 
 /* 0 if it cannot be known. */
-static uintptr_t evaluate(fr_stack_walk *walk, formula how, uintptr_t frame, uintptr_t unchanged)
+static uintptr_t evaluate(fr_stack_walk *walk, fr_frame_formula how, uintptr_t frame,
+                          uintptr_t unchanged)
 {
     uintptr_t address = address_of(walk, how, frame), page = address & -(uintptr_t)SMALLEST_PAGE;
     if (!how.loads)
-        return how.base == UNCHANGED ? unchanged : address;
+        return how.base == FR_BASE_UNCHANGED ? unchanged : address;
     if (!address || address < walk->rsp || address % sizeof address ||
         (page != walk->readable_page && !fr_is_readable((const void *)address)))
         return 0;
@@ -266,8 +259,10 @@ bool fr_unwind_step(fr_stack_walk *walk)
         return false;
     walk->checked = module;
     frame_program program = {0};
-    rule now = {
-        {0, UNKNOWN, false}, {0, UNKNOWN, false}, {0, UNCHANGED, false}, {0, UNCHANGED, false}};
+    fr_frame_rule now = {{0, FR_BASE_UNKNOWN, false},
+                         {0, FR_BASE_UNKNOWN, false},
+                         {0, FR_BASE_UNCHANGED, false},
+                         {0, FR_BASE_UNCHANGED, false}};
     /* A return address may lie just past the end of its function. */
     uintptr_t address = walk->address - 1;
     if (!find_program(module, address, &program) ||
@@ -281,7 +276,7 @@ bool fr_unwind_step(fr_stack_walk *walk)
     uintptr_t rbx = evaluate(walk, now.rbx, frame, walk->rbx),
               rbp = evaluate(walk, now.rbp, frame, walk->rbp);
     walk->found_at = (const uintptr_t *)address_of(walk, now.return_address, frame);
-    walk->had_fixed_size = now.frame.base == RSP && !now.frame.loads;
+    walk->had_fixed_size = now.frame.base == FR_RSP && !now.frame.loads;
     walk->address = caller;
     walk->rsp = frame;
     walk->rbx = rbx;
