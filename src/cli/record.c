@@ -24,7 +24,7 @@
 #include "sources/run.h"
 
 typedef struct {
-    const fr_record_request *request;
+    fr_record_request *request;
     char *const *program; /* the command from the program's name on */
     bool inside, speaks; /* inside a launcher, the first rank speaks for all */
     bool uses_mpi; /* the program is linked with it */
@@ -197,6 +197,8 @@ static bool finish_recording(recording *job, const fr_child_end *end, bool expla
         /* Looking at the run might hang too. */
         if (is_stuck)
             return true;
+        strcpy(gaps,
+               "A collector was killed or ran out of memory, so part of the job is not recorded.");
     }
     if (job->inside && !answer.status.last)
         return true;
@@ -248,6 +250,7 @@ static int run_command(recording *job, const char *path, bool explained)
         job->watch.run = NULL;
     }
     fr_child_release_signals(&end);
+    job->request->was_interrupted = end.signal == SIGINT;
     return end.status;
 }
 
@@ -380,6 +383,9 @@ static int run(const fr_arguments *arguments)
     char *path;
     int status = fr_record_job(&request, &path);
     free(path);
+    /* Only if its command has died of Ctrl-C does a shell stop a loop or a script. */
+    if (request.was_interrupted)
+        raise(SIGINT);
     return status;
 }
 

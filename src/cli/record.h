@@ -14,6 +14,7 @@ typedef struct {
     bool force;
     fr_bytes records; /* for the job file; fr_record_job releases them */
     char *const *command;
+    bool was_interrupted; /* is set if SIGINT has ended the command */
 } fr_record_request;
 
 /* Returns the exit status. Sets *run to the run's path, which the caller frees, or to NULL if

@@ -8,6 +8,7 @@
 #include "cli/sweep.h"
 #include "findings/report.h"
 #include "format/directory.h"
+#include "launch/capture.h"
 #include "launch/program.h"
 #include "launch/worker.h"
 
@@ -30,11 +31,31 @@ static char *partial_pattern(const char *stem)
 }
 
 /* The system's programs and libraries change with its updates, which are no rebuild. */
-static void note_program(const attempt *now, const char *path)
+static bool is_users(const char *path)
 {
-    if (path && *path && !fr_name_fits(path, "/{usr/bin,usr/sbin,usr/lib*,bin,sbin,lib*}/*") &&
-        fr_library_kind_of(path) != FR_LIBRARY_FORERUN)
-        fr_sweep_note_program(now->sweep->folder, path, now->sweep_wall_ns);
+    return path && *path && !fr_name_fits(path, "/{usr/bin,usr/sbin,usr/lib*,bin,sbin,lib*}/*") &&
+           fr_library_kind_of(path) != FR_LIBRARY_FORERUN;
+}
+
+static bool note_program(const attempt *now, const char *path)
+{
+    return is_users(path) && fr_sweep_note_program(now->sweep->folder, path, now->sweep_wall_ns);
+}
+
+/* A run knows only those libraries that it has samples of. */
+static void note_with_libraries(const attempt *now, const char *program)
+{
+    if (!note_program(now, program))
+        return;
+    char *lines = fr_output_of((char *[]){"ldd", "--", (char *)program, NULL}, NULL), *rest = lines;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        char *arrow = strstr(line, " => "), *address = strstr(line, " (0x");
+        if (address) {
+            *address = '\0';
+            note_program(now, arrow ? arrow + strlen(" => ") : line + strspn(line, "\t"));
+        }
+    }
+    free(lines);
 }
 
 /* Those that ran, their libraries, and the scripts that the command names. */
@@ -42,7 +63,7 @@ static void note_programs(const attempt *now, const fr_source *source, char *con
 {
     for (size_t i = 0; i < source->processes.count; i++)
         if (!i || source->processes.at[i].program != source->processes.at[i - 1].program)
-            note_program(now, fr_name(source, source->processes.at[i].program));
+            note_with_libraries(now, fr_name(source, source->processes.at[i].program));
     for (size_t i = 0; i < source->builds.size; i++)
         if (source->builds.entries[i].value)
             note_program(now, fr_name(source, (uint32_t)source->builds.entries[i].key));
@@ -50,7 +71,8 @@ static void note_programs(const attempt *now, const fr_source *source, char *con
         char *path = fr_name_fits(*command, "*.{py,sh,jl,R,pl,js,jar}")
                          ? fr_copy_text(*command)
                          : fr_program_locate(*command, true);
-        note_program(now, path);
+        if (is_users(path))
+            note_program(now, *command);
         free(path);
     }
 }

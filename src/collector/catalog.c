@@ -118,12 +118,24 @@ static fr_mount mount_of(fr_catalog *catalog, pid_t pid, const char *path)
     return fr_mounts_find(&catalog->mounts, path);
 }
 
+/* A program may try a URL as the name of a file. Its login and its query may be secret. */
+static char *without_secrets(const char *path)
+{
+    const char *rest = strstr(path, ":/"), *at = rest ? strrchr(rest, '@') : NULL;
+    if (!rest)
+        return fr_copy_text(path);
+    const char *host = at ? at + 1 : rest + 2;
+    return fr_format("%.*s:/%.*s", (int)(rest - path), path, (int)strcspn(host, "?"), host);
+}
+
 static uint32_t define(fr_catalog *catalog, const char *path, bool is_pattern, fr_mount mount)
 {
     uint32_t file = (uint32_t)catalog->file_paths.count;
     FR_PUSH(catalog->file_paths, path);
+    char *stored = without_secrets(path);
     fr_record_put(catalog->records, FR_RECORD_FILE, FR_NUMBERS(file, is_pattern),
-                  FR_TEXTS(path, mount.point, mount.type));
+                  FR_TEXTS(stored, mount.point, mount.type));
+    free(stored);
     return file;
 }
 

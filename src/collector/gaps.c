@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "format/record.h"
 
+#include <string.h>
+
 enum { MOST_OF_A_KIND = 3 };
 
 static char *word_gap(fr_gap gap, const char *detail)
@@ -16,7 +18,7 @@ static char *word_gap(fr_gap gap, const char *detail)
         return fr_format(
             "MPI calls of %s bypass the recorder, so they are not recorded and count as "
             "computing. Link MPI as a shared library, and load it without "
-            "RTLD_DEEPBIND or dlmopen.",
+            "RTLD_DEEPBIND.",
             *detail ? fr_text_basename(detail) : "the program");
     case FR_GAP_OPENMP_TOOL:
         return fr_copy_text("OpenMP is not recorded: another tool has its interface. Run without "
@@ -51,6 +53,21 @@ static char *word_gap(fr_gap gap, const char *detail)
         return fr_format("%s restricts its own system calls with seccomp, and is not recorded from "
                          "then on. Turn its sandbox off to record it.",
                          fr_text_basename(detail));
+    case FR_GAP_NAMESPACE:
+        return fr_format("The calls of %s bypass the recorder, since dlmopen has loaded it into a "
+                         "namespace of its own. Load it with dlopen to record them.",
+                         fr_text_basename(detail));
+    case FR_GAP_SOCKET_CLOSED:
+        return fr_format("%s has closed the recorder's descriptor by a direct system call, and is "
+                         "not recorded from then on. Close descriptors through the C library.",
+                         fr_text_basename(detail));
+    case FR_GAP_CRASH:
+        return fr_format("A process of the job died of signal %s (%s), so its work may be "
+                         "unfinished. See the job's output.",
+                         detail, strsignal((int)strtol(detail, NULL, 10)));
+    case FR_GAP_NESTED:
+        return fr_copy_text("The job ran `forerun record` itself. What that started is in a run of "
+                            "its own, and not in this one.");
     case FR_GAP_STALL:
         return fr_copy_text("The collector or its disk was stuck, and the job did not wait for it: "
                             "some processes are not recorded, or lack their functions. Record to a "

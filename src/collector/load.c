@@ -56,10 +56,21 @@ pid_t fr_parent_of(pid_t pid)
     return read_stat(pid, fields) ? (pid_t)fields[PARENT] : 0;
 }
 
-uint64_t fr_user_ticks_of(pid_t pid)
+int64_t fr_cpu_ns_of(pid_t pid)
 {
     uint64_t fields[STAT_FIELDS];
-    return read_stat(pid, fields) ? fields[USER_TICKS] : 0;
+    return read_stat(pid, fields) ? (int64_t)ticks_to_ns(fields[USER_TICKS] + fields[SYSTEM_TICKS])
+                                  : 0;
+}
+
+uint64_t fr_moved_bytes_of(pid_t pid)
+{
+    /* The process's own file would add what its children have moved. */
+    char name[64], text[512];
+    snprintf(name, sizeof name, "task/%d/io", (int)pid);
+    return read_entry(pid, name, text, sizeof text)
+               ? number_after(text, "rchar:") + number_after(text, "wchar:")
+               : 0;
 }
 
 /* The kernel states these for living threads alone, so the sums may fall when one ends. */

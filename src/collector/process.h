@@ -98,9 +98,10 @@ void fr_tracked_note_footprint(fr_tracked_process *process, bool exactly);
 /* load.c: unless `at_once`, these take a sample only if one is due. */
 void fr_tracked_note_load(fr_tracked_process *process, bool at_once);
 void fr_note_host_load(fr_output *output, bool at_once);
-/* Both are 0 if the process is gone. */
+/* Each is 0 if the process is gone. */
 pid_t fr_parent_of(pid_t pid);
-uint64_t fr_user_ticks_of(pid_t pid);
+int64_t fr_cpu_ns_of(pid_t pid);
+uint64_t fr_moved_bytes_of(pid_t pid); /* read and written by its main thread */
 
 /* file_events.c */
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "collector/process.h"
+#include "format/link.h"
 #include "format/names.h"
 
 /* Looks grow rarer with the job's age, and take 0.5% of the time at most. */
@@ -16,10 +17,11 @@
 enum {
     PAUSES_PER_AGE = 100,
     PAUSE_PER_COST = 200,
-    /* Less than this between two looks may be a shell's or a loader's last step. */
+    /* Less than this is a passing helper, such as ldconfig. */
     NOTABLE_MS = 30,
-    /* No program takes this long to load. */
-    CERTAIN_MS = 5000,
+    NOTABLE_BYTES = 1 << 20,
+    /* No program takes this many looks to load. */
+    CERTAIN_SIGHTINGS = 60,
     MOST_PROCESSES = 4096,
     MOST_THREADS = 64
 };
@@ -42,9 +44,14 @@ static void add_children(fr_ids *found, uint32_t pid)
         closedir(tasks);
 }
 
-static uint64_t used_ms(const fr_stray *stray)
+static bool is_left_out(pid_t pid)
 {
-    return (stray->last_ticks - stray->first_ticks) * 1000 / (uint64_t)sysconf(_SC_CLK_TCK);
+    static const char mark[] = "\0" FR_ENV_RUN "=";
+    static char text[1 << 17];
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/environ", (int)pid);
+    ssize_t length = fr_read_small_file(path, text + 1, sizeof text - 1);
+    return length > 0 && memmem(text, (size_t)length + 1, mark, sizeof mark);
 }
 
 /* In a container with a network of its own, a process has its own collector. */
@@ -71,10 +78,11 @@ static void sight(fr_strays *strays, pid_t pid)
     if (fr_read_small_file(path, words, sizeof words - 1) <= 0)
         return;
     fr_program_kind kind = fr_program_kind_of((char *[]){words, strchr(words, '\0') + 1});
-    uint64_t ticks = fr_user_ticks_of(pid);
-    if ((kind != FR_PROGRAM_OTHER && kind != FR_PROGRAM_STARTER) || !ticks)
+    bool is_witness = !words[strspn(words, "-")]; /* see launch/child.c */
+    if (is_witness || (kind != FR_PROGRAM_OTHER && kind != FR_PROGRAM_STARTER) ||
+        (fr_cpu_ns_of(pid) < NOTABLE_MS * FR_MS && fr_moved_bytes_of(pid) < NOTABLE_BYTES))
         return;
-    if (has_ring(pid)) {
+    if (has_ring(pid) || is_left_out(pid)) {
         fr_strays_acquit(strays, pid);
         return;
     }
@@ -82,7 +90,7 @@ static void sight(fr_strays *strays, pid_t pid)
     while (stray < end && stray->pid != pid)
         stray++;
     if (stray == end) {
-        FR_PUSH(strays->suspects, (fr_stray){.pid = pid, .first_ticks = ticks});
+        FR_PUSH(strays->suspects, (fr_stray){.pid = pid});
         stray = &FR_LAST(strays->suspects);
         /* Not its first word, where a program may put its arguments, and their secrets. */
         snprintf(path, sizeof path, "/proc/%d/exe", (int)pid);
@@ -93,7 +101,7 @@ static void sight(fr_strays *strays, pid_t pid)
             words[strcspn(words, "\n")] = '\0';
         snprintf(stray->name, sizeof stray->name, "%.63s", fr_text_basename(words));
     }
-    stray->last_ticks = ticks > stray->first_ticks ? ticks : stray->first_ticks;
+    stray->sightings++;
     stray->is_seen = true;
 }
 
@@ -103,7 +111,7 @@ static void judge(fr_strays *strays, fr_output *output)
     size_t kept = 0;
     for (size_t i = 0; i < strays->suspects.count; i++) {
         fr_stray stray = strays->suspects.at[i];
-        if (used_ms(&stray) >= (stray.is_seen ? CERTAIN_MS : NOTABLE_MS))
+        if (!stray.is_seen || stray.sightings == CERTAIN_SIGHTINGS)
             fr_output_gap(output, FR_GAP_UNSEEN_PROGRAM, stray.name);
         if (stray.is_seen) {
             stray.is_seen = false;

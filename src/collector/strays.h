@@ -1,4 +1,4 @@
-/* Finds processes of the job that compute without being recorded, such as static programs, by
+/* Finds processes of the job that work without being recorded, such as static programs, by
  * looking through the descendants of the collector's clients now and then. */
 #ifndef FR_COLLECTOR_STRAYS_H
 #define FR_COLLECTOR_STRAYS_H
@@ -9,7 +9,7 @@
 
 typedef struct {
     pid_t pid;
-    uint64_t first_ticks, last_ticks; /* of user time, at its first sighting and its latest */
+    uint64_t sightings;
     bool is_seen;
     char name[64];
 } fr_stray;

@@ -214,7 +214,8 @@ static bool recognises(const char *path)
             space + 1 + strspn(space + 1, "0123456789") != end)
             return false;
     }
-    return lines;
+    /* A table of settings has that shape too, but no stacks. */
+    return lines && (strpbrk(head, ";(") || fr_name_fits(path, "*.folded"));
 }
 
 const fr_export_format fr_export_folded = {"folded", {".folded"}, false,

@@ -129,16 +129,21 @@ static int publish_job(int directory, uint64_t key, const fr_bytes *records, boo
     return failure;
 }
 
-/* `kept` is the key whose files stay, or NULL. */
-static void remove_events(DIR *directory, const uint64_t *kept)
+/* `kept` is the key whose files stay, or NULL. Returns the permissions that all others had. */
+static mode_t remove_events(DIR *directory, const uint64_t *kept)
 {
+    mode_t shared = 0777;
     rewinddir(directory);
     for (const struct dirent *entry; (entry = readdir(directory));) {
         const char *name = entry->d_name;
         if ((fr_run_is_events_file(name) || fr_run_is_part_file(name) || is_tasks_file(name)) &&
-            !(kept && has_key(name, *kept)))
+            !(kept && has_key(name, *kept))) {
+            struct stat status;
+            shared &= fstatat(dirfd(directory), name, &status, 0) == 0 ? status.st_mode : 0777;
             unlinkat(dirfd(directory), name, 0);
+        }
     }
+    return shared;
 }
 
 uint64_t fr_run_channel(const char *name, uint32_t generation)
@@ -230,16 +235,15 @@ int fr_run_create_events(const char *path, uint64_t key, const char *host, char 
     char *replaced = fr_format("%s/" REPLACED_FILE, path), safe[65];
     DIR *directory = unlink(replaced) == 0 ? opendir(path) : NULL;
     free(replaced);
-    if (directory) {
-        remove_events(directory, &key);
+    mode_t allowed = directory ? remove_events(directory, &key) : 0777;
+    if (directory)
         closedir(directory);
-    }
     name_host(safe, host);
     /* The files of a run that replaces a private one are private too. */
     char *job = fr_format("%s/" FR_JOB_FILE, path);
     struct stat status;
     if (stat(job, &status) == 0)
-        umask(umask(0) | (~status.st_mode & 077));
+        umask(umask(0) | (~(status.st_mode & allowed) & 066));
     free(job);
     for (unsigned attempt = 0;; attempt++) {
         *stem = fr_format("%s/%s.%016" PRIx64 ".%u", path, safe, key, attempt);

@@ -16,6 +16,10 @@ typedef enum {
     FR_GAP_NOT_EXPORTED, /* the launcher's option or variable */
     FR_GAP_UNSEEN_PROGRAM, /* its name */
     FR_GAP_SANDBOX, /* the program's path */
+    FR_GAP_NAMESPACE, /* the library that dlmopen has loaded */
+    FR_GAP_SOCKET_CLOSED, /* the program's path */
+    FR_GAP_CRASH, /* the signal's number */
+    FR_GAP_NESTED,
     FR_GAP_STALL,
     FR_GAP_COLLECTOR_LIMITS,
     FR_GAP_KINDS

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -45,6 +46,7 @@ static _Noreturn void bear_witness(testimony *shared, const sigset_t *signals, p
 {
     /* Under another name, so that `pkill forerun` is not taken for a signal to all. */
     prctl(PR_SET_NAME, "witness");
+    memset(program_invocation_name, '-', strlen(program_invocation_name));
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         close(fd);

@@ -175,7 +175,8 @@ void fr_inject_noise(const fr_noise *noise)
 /* The token is hexadecimal, since it passes through a shell and is split at spaces. */
 void fr_inject_agent(void)
 {
-    const char *noise = getenv(FR_ENV_NOISE);
+    /* Of nested recordings, the last agent has its way. */
+    const char *noise = getenv(FR_ENV_NOISE), *outer = getenv(FR_ENV_AGENT);
     char *self = fr_format("%s/bin/forerun", own_prefix()),
          *settings = fr_format("%s %s %s %s", getenv(FR_ENV_KEY), getenv(FR_ENV_SAMPLE),
                                noise ? noise : "", getenv(FR_ENV_RUN));
@@ -184,7 +185,7 @@ void fr_inject_agent(void)
         snprintf(token + 2 * i, 3, "%02x", (unsigned char)settings[i]);
     char *agent = fr_format("%s start-rank %s", self, token);
     if (!strpbrk(self, " \"'$`\\") && access(self, X_OK) == 0)
-        add_to_list(FR_ENV_AGENT, agent, " ", true);
+        add_to_list(FR_ENV_AGENT, agent, " ", !outer || !strstr(outer, " start-rank "));
     /* Open MPI 5 has no such agent, and is asked to forward the environment as Hydra does. */
     setenv(FR_ENV_FORWARD, "1", 0);
     free(self);

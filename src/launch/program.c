@@ -94,7 +94,8 @@ bool fr_starts_another(char *const *words)
 
 fr_setting_option fr_setting_option_of(const char *word)
 {
-    return fr_name_fits(word, "-{,-}{env,genv,setenv} setenv")            ? FR_SETS_NAME_AND_VALUE
+    return fr_name_fits(word, "-{,-}{env,genv,setenv,{,g,prte,pmix}mca} setenv")
+               ? FR_SETS_NAME_AND_VALUE
            : fr_name_fits(word, "-{x,e,E} --{x,export,envlist,env-list}") ? FR_SETS_ASSIGNMENT
                                                                           : FR_SETS_NOTHING;
 }

@@ -14,13 +14,16 @@ enum { DEEPEST_QUOTING = 4, RANDOM_LETTERS = 32, TOKEN_LETTERS = 16, HARMLESS_DI
 
 typedef FR_VEC(char) builder;
 
+/* What the next word is. */
+typedef enum { ANY, VALUE, SECRET, ASSIGNMENT, NAME, SCRIPT, LOGIN } expectation;
+
 /* Reads a command from left to right, be it a list of words or the text for a shell. */
 typedef struct {
     fr_hiding how;
     int depth;
     bool may_assign; /* at the start of a shell's command, or after env or a launcher */
-    bool after_option;
-    enum { ANY, VALUE, SECRET, ASSIGNMENT, NAME, SCRIPT, LOGIN } expected;
+    bool after_option, after_secret_name;
+    expectation expected;
 } scanner;
 
 static void put(builder *out, const char *text, size_t length)
@@ -60,7 +63,9 @@ static bool is_secret_name(const char *name, size_t length)
         fr_name_fits(finish(&parts),
                      "*_{key,pass,pwd,pw,auth,authorization,bearer,cookie,cred,creds,sig,signature,"
                      "pat}_* *{token,apikey,accesskey,privatekey,secret,secrets}_* "
-                     "*{password,passwd,passphrase,credential}*") &&
+                     "*{password,passwd,passphrase,passcode,credential}* *_{otp,passin,passout}_* "
+                     "*{secret,auth,ssh,license,licence,app,master}{,_}key{,s}_* *api_keys_* "
+                     "*{db,my,user,admin,root,key,store}pass_*") &&
         !fr_name_fits(parts.at, "*_{file,path,dir,length,size,bits}_");
     free(parts.at);
     return is_secret;
@@ -108,7 +113,11 @@ static size_t login_length(const char *text)
 static void put_without_secrets(builder *out, const char *text)
 {
     bool is_first = true;
-    while (*text) {
+    /* A login without a URL, as in me:password@host. */
+    size_t user = strspn(text, NAME_LETTERS "."),
+           login = text[user] == ':' && text[user + 1] != '/' ? login_length(text) : 0;
+    put_hidden(out, text, login);
+    for (text += login; *text;) {
         size_t length = strspn(text, NAME_LETTERS);
         if (!length) {
             length = strncmp(text, "://", 3) == 0 ? 3 : 1;
@@ -156,6 +165,34 @@ static bool keeps_assigning(char *word)
                         "else elif while until do ! : sbatch salloc qsub bsub");
 }
 
+/* A shell takes its -c among other letters. */
+static bool announces_script(const char *word)
+{
+    return (*word == '-' && strchr(word, 'c') && !word[1 + strspn(word + 1, "ceflivxu")]) ||
+           fr_name_fits(word, "-S --{wrap,command,split-string}");
+}
+
+static expectation expect_after(const scanner *in, const char *word)
+{
+    bool has_sign = strchr(word, '=');
+    if ((in->expected == NAME && !has_sign) ||
+        (fr_name_fits(word, "-{env,genv}=*") && !fr_name_fits(word, "*=*=*")))
+        return VALUE;
+    if (fr_setting_option_of(word) != FR_SETS_NOTHING)
+        return fr_setting_option_of(word) == FR_SETS_ASSIGNMENT ? ASSIGNMENT : NAME;
+    if (announces_script(word) || (in->expected == SCRIPT && strcmp(word, "--") == 0))
+        return SCRIPT;
+    if (fr_name_fits(word, "-u --user --proxy-user"))
+        return LOGIN;
+    bool is_label = *word == '-' || fr_name_fits(word, "*: *password *_token *secret*_key");
+    return (!has_sign && is_label && is_secret_name(word, strlen(word))) ||
+                   fr_name_fits(word, "Bearer Basic") ||
+                   (in->after_secret_name && fr_name_fits(word, "= : := =>")) ||
+                   (in->expected == SECRET && fr_name_fits(word, "{t,T}oken bearer basic Digest"))
+               ? SECRET
+               : ANY;
+}
+
 static void advance(scanner *in, char *word)
 {
     bool is_option = *word == '-', has_sign = strchr(word, '=');
@@ -164,17 +201,9 @@ static void advance(scanner *in, char *word)
     else if (!is_option && !has_sign && !in->after_option && in->expected == ANY &&
              !isdigit((unsigned char)*word))
         in->may_assign = false;
-    in->expected =
-        in->expected == NAME && !has_sign                                               ? VALUE
-        : fr_setting_option_of(word) == FR_SETS_NAME_AND_VALUE                          ? NAME
-        : fr_setting_option_of(word) == FR_SETS_ASSIGNMENT                              ? ASSIGNMENT
-        : fr_name_fits(word, "-{,l,e,x,i,ex,eu,eux}c -S --{wrap,command,split-string}") ? SCRIPT
-        : fr_name_fits(word, "-u --user --proxy-user")                                  ? LOGIN
-        : fr_name_fits(word, "Bearer Basic")                                            ? SECRET
-        : !has_sign && (is_option || fr_name_fits(word, "*:")) && is_secret_name(word, strlen(word))
-            ? SECRET
-            : ANY;
+    in->expected = expect_after(in, word);
     in->after_option = is_option && !has_sign;
+    in->after_secret_name = !has_sign && is_secret_name(word, strlen(word));
 }
 
 static void put_word(builder *out, const char *word, scanner *in)
@@ -191,7 +220,9 @@ static void put_word(builder *out, const char *word, scanner *in)
     if ((in->expected == VALUE && hides_variables) ||
         (in->expected == SECRET && !fr_name_fits(plain, "--*") &&
          !is_harmless(plain, strlen(plain))) ||
-        (in->expected == LOGIN && strchr(word, ':')) || strstr(word, "PRIVATE KEY-----")) {
+        ((in->expected == LOGIN || fr_name_fits(word, "-u* --{,proxy-}user=*")) &&
+         strchr(word, ':') && !strstr(word, "://")) ||
+        strstr(word, "PRIVATE KEY-----")) {
         put_hidden(out, word, strlen(word));
     } else if (assigns && hides_variables) {
         put(out, word, (size_t)(sign + 1 - word));
@@ -217,6 +248,8 @@ static size_t token_length(const char *text)
          length++) {
         if (text[length] == '\\' && quote != '\'' && text[length + 1])
             length++;
+        else if (!quote && strchr("=$", text[length]) && text[length + 1] == '(')
+            quote = ')';
         else if (text[length] == quote || (!quote && strchr("'\"", text[length])))
             quote = (char)(quote ? 0 : text[length]);
     }
@@ -238,13 +271,13 @@ static void put_script(builder *out, const char *text, scanner outer, bool is_co
                              : fr_copy_text(text);
     put(out, text, is_quoted ? opening : 0);
     size_t name = strspn(inside, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
-    scanner in = {outer.how, outer.depth + 1, is_command || (name && inside[name] == '='), false,
-                  ANY};
+    scanner in = {outer.how, outer.depth + 1,
+                  .may_assign = is_command || (name && inside[name] == '=')};
     for (const char *at = inside; *at; at += length) {
         length = token_length(at);
         char *token = fr_format("%.*s", (int)length, at);
         if (strchr(SEPARATORS, *at))
-            in = (scanner){in.how, in.depth, true, false, ANY};
+            in = (scanner){in.how, in.depth, .may_assign = true};
         if (length)
             put_word(out, token, &in);
         else
@@ -325,7 +358,7 @@ char *fr_value_to_store(const char *name, const char *value)
     if (is_secret_name(name, strlen(name)) && !is_harmless(value, strlen(value)))
         put_hidden(&out, value, strlen(value));
     else
-        put_without_secrets(&out, value);
+        put_word(&out, value, &(scanner){.how = FR_HIDE_SECRETS});
     return finish(&out);
 }
 

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "format/directory.h"
 #include "launch/digest.h"
+#include "launch/program.h"
 #include "launch/secrets.h"
 
 #define PLAN_FILE "sweep"
@@ -49,6 +50,21 @@ static char *read_plan(const char *path)
     return text;
 }
 
+/* Links stay unresolved and a bare name stays bare, since either may come to mean another build. */
+static char *name_to_note(const char *program)
+{
+    char *here = *program != '/' && strchr(program, '/') ? realpath(".", NULL) : NULL,
+         *name = here ? fr_format("%s/%s", here, program) : fr_copy_text(program);
+    free(here);
+    return name;
+}
+
+static char *find_noted(const char *name)
+{
+    char *located = strchr(name, '/') ? NULL : fr_program_locate(name, true);
+    return located ? located : fr_copy_text(name);
+}
+
 /* The path in the first of these lines whose file has changed, or NULL. Cuts the lines apart. */
 static const char *find_rebuilt(char *lines)
 {
@@ -56,31 +72,37 @@ static const char *find_rebuilt(char *lines)
         if (strncmp(line, PROGRAM_LINE, strlen(PROGRAM_LINE)) != 0)
             continue;
         uint64_t then = strtoull(line + strlen(PROGRAM_LINE), &line, 16);
-        uint64_t now = *line == ' ' ? fr_file_digest(++line) : 0;
+        char *file = find_noted(line += *line == ' ');
+        uint64_t now = fr_file_digest(file);
+        free(file);
         if (now && now != then)
             return line;
     }
     return NULL;
 }
 
-void fr_sweep_note_program(const char *folder, const char *program, int64_t since_ns)
+bool fr_sweep_note_program(const char *folder, const char *program, int64_t since_ns)
 {
-    char *path = fr_format("%s/" PLAN_FILE, folder), *absolute = realpath(program, NULL),
-         *stored = read_plan(path), *ending = fr_format(" %s\n", absolute ? absolute : "");
+    char *path = fr_format("%s/" PLAN_FILE, folder), *absolute = name_to_note(program),
+         *stored = read_plan(path), *ending = fr_format(" %s\n", absolute);
+    char *file = find_noted(absolute);
     struct stat status;
-    if (absolute && !strchr(absolute, '\n') && !strstr(stored, ending) &&
-        stat(absolute, &status) == 0 && S_ISREG(status.st_mode) &&
+    const char *programs = strstr(stored, "\n" PROGRAM_LINE);
+    bool is_new = !programs || !strstr(programs, ending);
+    if (is_new && !strchr(absolute, '\n') && stat(file, &status) == 0 && S_ISREG(status.st_mode) &&
         status.st_mtim.tv_sec * FR_SECOND + status.st_mtim.tv_nsec <= since_ns) {
         FILE *plan = fopen(path, "ae");
         if (plan) {
-            fprintf(plan, PROGRAM_LINE "%016" PRIx64 "%s", fr_file_digest(absolute), ending);
+            fprintf(plan, PROGRAM_LINE "%016" PRIx64 "%s", fr_file_digest(file), ending);
             fclose(plan);
         }
     }
     free(path);
     free(absolute);
+    free(file);
     free(stored);
     free(ending);
+    return is_new;
 }
 
 /* Whether the folder has anything whose name ends so, apart from hidden files. */

@@ -27,7 +27,8 @@ int fr_sweep_settle(const char *stem, const char *suffix, fr_error *err);
 /* The log's last line that has words, printable, or "". The caller frees it. */
 char *fr_sweep_last_words(const char *stem);
 /* A run has used this file, so a later sweep refuses to resume once it has changed. A file that is
- * newer than the sweep's start, `since_ns` by the wall clock, is the command's own work. */
-void fr_sweep_note_program(const char *folder, const char *program, int64_t since_ns);
+ * newer than the sweep's start, `since_ns` by the wall clock, is the command's own work. Returns
+ * whether it was not noted before. */
+bool fr_sweep_note_program(const char *folder, const char *program, int64_t since_ns);
 
 #endif

@@ -1,15 +1,17 @@
 #include "launch/watch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "format/directory.h"
+#include "format/gap.h"
 #include "launch/environment.h"
 #include "launch/naming.h"
 
-enum { MOST_NAMESAKES = 10000, GREETINGS = 5 };
+enum { MOST_NAMESAKES = 10000, GREETINGS = 5, NEEDED_DESCRIPTORS = 4 };
 
 typedef enum { JOINED = 0, REPEAT, CLOSING } greeting;
 
@@ -111,9 +113,34 @@ static char *name_for_user(const char *name, const char *absolute)
     return fr_copy_text(absolute);
 }
 
+/* A recording that this one runs within will not see what this one starts. */
+static void tell_outer_recording(void)
+{
+    const char *run = getenv(FR_ENV_RUN), *key = getenv(FR_ENV_KEY);
+    fr_link outer = FR_NO_LINK;
+    if (run && *run && key && fr_link_open(&outer, fr_link_parse_address(key), NULL) == 0)
+        fr_link_send(outer.socket, (fr_link_message){.type = FR_LINK_GAP, .gap = FR_GAP_NESTED},
+                     (fr_link_parcel){0});
+    fr_link_close(&outer);
+}
+
+static bool has_descriptors(int count)
+{
+    int fd = open("/", O_PATH | O_CLOEXEC);
+    bool enough = fd >= 0 && (count == 1 || has_descriptors(count - 1));
+    if (fd >= 0)
+        close(fd);
+    return enough;
+}
+
 int fr_watch_begin(fr_watch *watch, const fr_watch_request *request, fr_error *err)
 {
     *watch = (fr_watch){.link = FR_NO_LINK, .address.key = request->key};
+    if (!has_descriptors(NEEDED_DESCRIPTORS)) {
+        fr_fail(err, "too few files may be open for recording; raise `ulimit -n`");
+        return FR_WATCH_NO_COLLECTOR;
+    }
+    tell_outer_recording();
     char absolute[FR_LINK_TEXT_BYTES] = "";
     bool is_shared = request->rank < 0 || request->shares_launch;
     int result = CLOSING;

@@ -220,13 +220,26 @@ static bool slurm_drops_us(const char *list)
            !(strstr(list, "LD_PRELOAD") && strstr(list, FR_ENV_RUN));
 }
 
+static bool may_take_value(const char *word)
+{
+    return fr_name_fits(word, "-*") &&
+           !fr_name_fits(word, "*=* -{l,u,v,K,O,Q} -{n,N,c}{1,2,3,4,5,6,7,8,9}# "
+                               "--{label,unbuffered,exclusive,exact,overlap,pty}");
+}
+
 void fr_environment_check_launcher(char *const *words)
 {
     const char *slash = strrchr(words[0], '/'), *list = getenv("SLURM_EXPORT_ENV"),
                *cause = "SLURM_EXPORT_ENV, which `sbatch --export=NONE` sets";
     if (strcmp(slash ? slash + 1 : words[0], "srun") != 0)
         return;
-    for (char *const *word = words + 1; *word; word++) {
+    if (getenv("SRUN_EXPORT_ENV")) {
+        list = getenv("SRUN_EXPORT_ENV");
+        cause = "SRUN_EXPORT_ENV";
+    }
+    /* The program's own arguments begin with a word that is neither an option nor its value. */
+    for (char *const *word = words + 1; *word && (**word == '-' || may_take_value(word[-1]));
+         word++) {
         const char *given = strncmp(*word, "--export=", 9) == 0 ? *word + 9
                             : strcmp(*word, "--export") == 0    ? word[1]
                                                                 : NULL;

@@ -9,7 +9,8 @@
 void *fr_memory_new(size_t bytes);
 /* The same for a part of a file, which is shared. */
 void *fr_memory_share(int fd, size_t offset, size_t bytes);
-/* Doubles a mapping, which may move. This is a comfort, and leaves room for new threads. */
+/* Doubles a mapping, which may move: hold signals until the new address is stored, since a handler
+ * may leave by longjmp. Growth is a comfort, and leaves room for new threads. */
 void *fr_memory_double(void *memory, size_t bytes);
 /* Accepts NULL. */
 void fr_memory_free(void *memory, size_t bytes);

@@ -70,6 +70,7 @@ static int note_object(struct dl_phdr_info *info, size_t size, void *argument)
     module->kind = 0;
     module->is_permanent = pass == 1;
     module->calls_mpi = module->is_reviewed = false;
+    module->wants_pin = false;
     module->last_pass = pass;
     describe(module, info);
     module_count += free_place == count;
@@ -195,10 +196,15 @@ fr_definition fr_define_after(fr_object *object, const char *symbol)
     return search.found;
 }
 
-void fr_module_pin(const fr_module *module)
+void fr_module_pin(fr_module *module)
 {
-    int saved = errno;
     if (module && !module->is_permanent)
-        dlopen(fr_module_path(module), RTLD_LAZY | RTLD_NOLOAD);
-    errno = saved;
+        module->wants_pin = true;
+}
+
+void fr_modules_apply_pins(void)
+{
+    for (fr_module *module = modules; module < modules + module_count; module++)
+        if (module->end && atomic_exchange(&module->wants_pin, false))
+            dlopen(fr_module_path(module), RTLD_LAZY | RTLD_NOLOAD);
 }

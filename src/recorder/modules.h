@@ -15,6 +15,7 @@ typedef struct {
     bool is_permanent; /* it came with the program, and so is never unloaded */
     bool calls_mpi; /* it has been seen on the stack of an MPI call */
     bool is_reviewed; /* see loader/references.c */
+    _Atomic bool wants_pin;
     uint32_t last_pass;
 } fr_module;
 
@@ -59,7 +60,9 @@ static inline void *fr_lookup(const char *symbol)
     return fr_define_after(fr_own_object(), symbol).address;
 }
 
-/* Keeps a module loaded, since we hold pointers into it. */
-void fr_module_pin(const fr_module *module);
+/* Keeps a module loaded, since we hold pointers into it. That takes the loader's lock, which a
+ * constructor that waits for this thread may hold, so it is put off until the next dlclose. */
+void fr_module_pin(fr_module *module);
+void fr_modules_apply_pins(void);
 
 #endif

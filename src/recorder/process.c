@@ -163,6 +163,8 @@ static void announce_exit(int status, void *unused)
     if (!is_recorded())
         return;
     int saved = errno;
+    if (!fr_connection_is_open())
+        fr_report_gap(FR_GAP_SOCKET_CLOSED, (const char *)getauxval(AT_EXECFN));
     if (fr_self && !fr_self->anchor && !fr_self->runtime.state.open) {
         fr_folds_close(fr_self, fr_ticks(fr_self->uses_counter));
         fr_call_mark(fr_self, FR_SLOT_EXIT, NULL, 0);
@@ -279,9 +281,13 @@ void fr_process_note_descriptor(int fd)
 bool fr_process_wants_files(bool transfers)
 {
     process_state state = start();
-    return state == CONNECTED ||
-           (state == IDLE && !process.is_alone && process.kind != FR_PROGRAM_LAUNCHER &&
-            process.kind != FR_PROGRAM_DAEMON && (transfers || process.kind != FR_PROGRAM_SHELL));
+    return state == CONNECTED || (state == IDLE && !process.is_alone && !fr_process_is_launcher() &&
+                                  (transfers || process.kind != FR_PROGRAM_SHELL));
+}
+
+bool fr_process_is_launcher(void)
+{
+    return process.kind == FR_PROGRAM_LAUNCHER || process.kind == FR_PROGRAM_DAEMON;
 }
 
 bool fr_process_is_borrowed(void)

@@ -18,6 +18,8 @@ bool fr_process_is_wanted(void);
 /* Whether a call on a file is a reason to record this process. For a launcher it never is, and for
  * a shell only if the call `transfers` data. */
 bool fr_process_wants_files(bool transfers);
+/* Or one of a launcher's daemons. */
+bool fr_process_is_launcher(void);
 /* Whether this is a child of vfork, which runs in its parent's memory. */
 bool fr_process_is_borrowed(void);
 

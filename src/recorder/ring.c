@@ -59,9 +59,12 @@ static bool grow(fr_thread *thread)
     if (count >= thread->growth.most_slots || 2 * count * busy_threads > SHARED_SLOTS ||
         grown_slots + count > UINT64_C(2) * SHARED_SLOTS)
         return false;
+    uint64_t signals = fr_signals_hold();
     fr_slot *slots = fr_memory_double(thread->slots, count * sizeof *slots);
-    if (!slots)
+    if (!slots) {
+        fr_signals_restore(signals);
         return false;
+    }
     /* A page fault in a later call would count as the program's time. */
     syscall(SYS_madvise, slots + count, count * sizeof *slots, POPULATE_FOR_WRITING);
     memcpy(slots + count, slots, this_round * sizeof *slots);
@@ -71,6 +74,7 @@ static bool grow(fr_thread *thread)
     thread->mask = 2 * count - 1;
     thread->growth.moved_until = this_round ? thread->head : thread->growth.moved_until;
     thread->ring->shape = (fr_ring_shape){(uint32_t)thread->base, (uint32_t)(2 * count)};
+    fr_signals_restore(signals);
     return true;
 }
 

@@ -107,6 +107,7 @@ static void forget_stacks(fr_thread *thread)
 /* The stacks that are still in use are soon learnt again. */
 static void make_room(fr_thread *thread)
 {
+    uint64_t signals = fr_signals_hold();
     forget_stacks(thread);
     fr_site_node *nodes =
         thread->sites.room < FR_MOST_SITE_NODES
@@ -116,6 +117,7 @@ static void make_room(fr_thread *thread)
         thread->sites.nodes = nodes;
         thread->sites.room *= 2;
     }
+    fr_signals_restore(signals);
 }
 
 /* A number is used again only after all others, so whatever still refers to it is long over. */

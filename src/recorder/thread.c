@@ -206,8 +206,7 @@ static fr_thread *attach(bool quietly)
     int saved = errno;
     self.refused = true; /* also keeps out a signal handler that comes now */
     /* A handler that left by longjmp would keep the turn for ever. */
-    uint64_t signals = UINT64_MAX, before;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &signals, &before, sizeof signals);
+    uint64_t mask = fr_signals_hold();
     take_turn();
     has_exit_key = has_exit_key || pthread_key_create(&exit_key, detach) == 0;
     bool connected = !fr_self && has_exit_key && fr_process_connect(quietly);
@@ -223,7 +222,7 @@ static fr_thread *attach(bool quietly)
     }
     end_turn();
     self.refused = !fr_self && (connected || !quietly);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof signals);
+    fr_signals_restore(mask);
     errno = saved;
     return fr_self;
 }
@@ -309,4 +308,16 @@ void *fr_thread_scratch(fr_thread *thread, size_t bytes)
     }
     thread->scratch_bytes = size;
     return thread->scratch = memory;
+}
+
+uint64_t fr_signals_hold(void)
+{
+    uint64_t before;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &(uint64_t){UINT64_MAX}, &before, sizeof before);
+    return before;
+}
+
+void fr_signals_restore(uint64_t mask)
+{
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }

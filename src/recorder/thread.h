@@ -178,4 +178,8 @@ fr_thread *fr_thread_stand_in(void);
 /* Memory that lasts until the next call for more, or NULL. It grows, and never shrinks. */
 void *fr_thread_scratch(fr_thread *thread, size_t bytes);
 
+/* Blocks all signals, and returns the mask to restore. */
+uint64_t fr_signals_hold(void);
+void fr_signals_restore(uint64_t mask);
+
 #endif

@@ -14,7 +14,8 @@ enum {
     TIMER_SIGNAL = __SIGRTMIN + 1, /* glibc's SIGSETXID */
     /* The program's own handlers run here too, if they ask for an alternate stack and it has none.
      */
-    STACK_BYTES = 1 << 18,
+    MAIN_STACK_BYTES = 1 << 23,
+    STACK_BYTES = 1 << 20,
     STACK_BYTES_UNDER_LIMIT = 1 << 16,
     HANDLER_BYTES = 2048, /* what ours needs beside the kernel's frame */
     USUAL_FRAME_BYTES = 3584, /* with AVX-512, for kernels that do not say */
@@ -99,7 +100,9 @@ static bool prepare_stack(void)
 {
     if (timer.ours.ss_sp)
         return true;
-    size_t bytes = fr_memory_is_limited() ? STACK_BYTES_UNDER_LIMIT : STACK_BYTES;
+    size_t bytes = fr_memory_is_limited()                       ? STACK_BYTES_UNDER_LIMIT
+                   : syscall(SYS_gettid) == syscall(SYS_getpid) ? MAIN_STACK_BYTES
+                                                                : STACK_BYTES;
     timer.ours = (stack_t){.ss_sp = fr_memory_new(bytes), .ss_size = bytes};
     if (!timer.ours.ss_sp)
         return false;

@@ -24,6 +24,9 @@ static const char *const source_names[SOURCES] = {"Cray pm_counters",
 
 /* Above any host. Meters say "unknown" with all bits set, of 16 in watts or of 32 in milliwatts. */
 #define MOST_MICROWATTS 5e10
+/* After this long without a reading, a sensor is dropped. A counter can still catch up. */
+#define POWER_SILENCE_NS FR_SECOND
+#define COUNTER_SILENCE_NS (60 * FR_SECOND)
 #define HWMON_FOLDER "class/hwmon/"
 
 typedef struct {
@@ -41,6 +44,7 @@ struct fr_sensors {
     FR_VEC(sensor) all;
     source best[FR_ENERGY_COUNT];
     unsigned kinds, readings;
+    int64_t now_ns;
     char *description, *refused;
     int (*nvml_energy)(void *, unsigned long long *), (*nvml_power)(void *, unsigned *),
         (*nvml_shutdown)(void);
@@ -57,11 +61,13 @@ static bool read_number(const char *path, double *value)
 
 static bool read_sensor(const fr_sensors *sensors, const sensor *which, double *value)
 {
-    /* A GPU may be switched off, but a host that runs a job uses power. */
+    /* A GPU may be switched off, but a host that runs a job uses power. And a counter that has
+     * once been above zero is not right to read that. */
     if (which->path)
         return read_number(which->path, value) &&
-               (!which->is_power ||
-                (*value < MOST_MICROWATTS && (*value > 0 || which->kind == FR_ENERGY_GPU)));
+               (which->is_power
+                    ? *value < MOST_MICROWATTS && (*value > 0 || which->kind == FR_ENERGY_GPU)
+                    : *value > 0 || !which->has_value || !which->last);
     unsigned long long millijoules = 0;
     unsigned milliwatts = 0;
     int status = which->is_power ? sensors->nvml_power(which->device, &milliwatts)
@@ -70,10 +76,18 @@ static bool read_sensor(const fr_sensors *sensors, const sensor *which, double *
     return status == 0;
 }
 
+/* Such a source serves only if the meters of all sockets work. */
+static bool is_by_socket(source from)
+{
+    return from >= MODULE && from <= GRACE_CORES;
+}
+
 /* Takes over its path. */
 static bool add(fr_sensors *sensors, sensor found)
 {
-    if (read_sensor(sensors, &found, &found.last)) {
+    bool is_readable = read_sensor(sensors, &found, &found.last);
+    if (is_readable || is_by_socket(found.from)) {
+        found.last = is_readable ? found.last : 0;
         FR_PUSH(sensors->all, found);
         return true;
     }
@@ -234,7 +248,11 @@ static void find_nvml(fr_sensors *sensors)
 /* A counter that stands still measures nothing, but that takes two readings to tell. */
 static bool is_alive(const fr_sensors *sensors, const sensor *which)
 {
-    return (sensors->readings > 1 ? which->microjoules : which->last) > 0;
+    return sensors->readings < 2
+               ? which->last > 0
+               : which->microjoules > 0 &&
+                     sensors->now_ns - which->last_ns <
+                         (which->is_power ? POWER_SILENCE_NS : COUNTER_SILENCE_NS);
 }
 
 static char *describe(const fr_sensors *sensors)
@@ -263,6 +281,9 @@ static void choose_sources(fr_sensors *sensors)
     for (size_t i = 0; i < sensors->all.count; i++)
         alive[sensors->all.at[i].kind][sensors->all.at[i].from] +=
             is_alive(sensors, &sensors->all.at[i]);
+    for (const sensor *each = sensors->all.at; each < sensors->all.at + sensors->all.count; each++)
+        if (is_by_socket(each->from) && !is_alive(sensors, each))
+            alive[each->kind][each->from] = 0;
     /* Of several meters without a label, one may hold another. */
     alive[FR_ENERGY_NODE][HWMON] = alive[FR_ENERGY_NODE][HWMON] == 1;
     sensors->kinds = 0;
@@ -331,6 +352,7 @@ void fr_sensors_read(fr_sensors *sensors, int64_t now_ns, uint64_t counters[FR_E
         if (read_sensor(sensors, each, &value))
             advance(each, value, now_ns);
     }
+    sensors->now_ns = now_ns;
     sensors->readings += sensors->readings < 2;
     choose_sources(sensors);
     for (sensor *each = sensors->all.at; each < sensors->all.at + sensors->all.count; each++)

@@ -35,7 +35,8 @@ fr_notes fr_notes_for(const fr_trace *trace)
                                  "that cannot be recorded, such as static ones.",
                                  fr_show_time((double)source->command_ns).text));
     if (trace->lost_events)
-        FR_PUSH(notes, fr_format("%s lost, because the collector fell behind.",
+        FR_PUSH(notes, fr_format("%s lost: the collector fell behind, or a signal handler made a "
+                                 "call while another was being recorded.",
                                  fr_show_many(trace->lost_events, "event").text));
     if (trace->lost_samples > trace->samples / 100)
         FR_PUSH(notes, fr_format("%s lost, so the shares of functions are less exact.",

@@ -54,6 +54,54 @@ copied() {
     lacks "signals ran in this job, and is not recorded"
 }
 
+@test "so are many short ones, but not one that is left out on purpose" {
+    script='cat "$0" >copy; for i in $(seq 20); do FORERUN_RUN=$RUN "$0" credentials 30; done'
+    forerun record -o job.run -- sh -c "RUN=\$FORERUN_RUN; $script" "$(guest signals -static)"
+    lacks "signals ran in this job"
+    forerun record --force -o job.run -- sh -c "$script" "$(guest signals)"
+    is .complete true
+}
+
+@test "a call through the C library's handle is recorded; dlmopen and a raw close are named" {
+    forerun record -o job.run -- "$(guest host)" write
+    wrote handle.dat 3
+    library first.so plugin
+    forerun record --force -o job.run -- "$(guest host)" apart
+    lacks "The calls of first.so bypass the recorder"
+    forerun record --force -o job.run -- prlimit --nofile=1024: "$(guest children)" close-raw
+    lacks "has closed the recorder's descriptor"
+}
+
+@test "a recording within another gets its job, and the outer one says so" {
+    for mpi in $MPIS; do
+        forerun record --force -o job.run -- sh -c 'cat /etc/shells; exec "$@"' - \
+            forerun record --force -o inner.run -- "mpiexec.$mpi" -n 2 "$(build "$mpi" scenes.c)"
+        messages_are 200 800 inner.run
+        lacks "in a run of its own"
+    done
+}
+
+@test "a collector that was killed leaves a gap, though the ranks start another" {
+    forerun record -o job.run -- bash -c 'kill -KILL $((16#${FORERUN_KEY##*.})); sleep 0.1; mpiexec.mpich -n 2 "$0"' "$(build mpich scenes.c)"
+    lacks "A collector was killed"
+}
+
+@test "only srun's own --export counts" {
+    cp /bin/true srun
+    forerun record -o job.run -- sh -c './srun -n 2 -l ./app --export=results; SLURM_EXPORT_ENV=NONE SRUN_EXPORT_ENV=ALL ./srun app; cat /etc/shells'
+    is .complete true
+    forerun record --force -o job.run -- sh -c './srun -n 2 -o log --export NONE ./app; cat /etc/shells'
+    lacks "because of --export=NONE"
+}
+
+@test "a solver that crashes is named, though its script succeeds" {
+    ulimit -c 0
+    for signal in SEGV KILL; do
+        forerun record --force -o job.run -- bash -c "python3 -c 'import os, signal; os.kill(os.getpid(), signal.SIG$signal)' | tee log"
+        lacks "died of signal $(kill -l $signal)"
+    done
+}
+
 @test "processes that start while the collector is stuck share one wait, and are not passed over" {
     echo x >in
     forerun record -o job.run -- bash -c 'cat in >first; until [ -e go ]; do sleep 0.1; done
@@ -72,6 +120,7 @@ copied() {
 
 @test "a job that succeeds is complete, however its helpers end" {
     for script in 'seq 300000 | sort | head -1' 'sleep 100 & sleep 0.1; kill $!; wait; cat /etc/passwd' \
+        'sleep 100 & sleep 0.1; kill -9 $!; wait; cat /etc/passwd' \
         'python3 -c "
 import multiprocessing
 with multiprocessing.Pool(2) as pool: pool.map(sum, [range(3000000)] * 4)"'; do

@@ -110,11 +110,43 @@ END
 }
 
 @test "the sampler's signal never reaches the program, and sampling goes on" {
-    for scene in handlers waiting credentials; do
+    for scene in handlers waiting credentials deep-handler aio; do
         rec --sample timer -- "$(guest signals)" $scene 150
         is '[.complete, (.regions[] | select(.name == "crunch") | .inclusive_s > 0.1)]' '[true,true]'
     done
     rec --sample timer -- "$(guest signals)" relay 100
+}
+
+@test "a signal handler may leave by longjmp at any moment" {
+    rec -- bash -c 'for i in {1..100}; do "$0" jump $((200 + 40 * i)) || exit; done' "$(guest signals)"
+    wrote after.dat 100
+}
+
+@test "Ctrl-C stops a script that records in a loop" {
+    run -0 python3 -c '
+import os, signal, subprocess, sys, time
+loop = "for i in 1 2; do forerun record -- sh -c \"touch ran$i; exec sleep 30\"; done"
+shell = subprocess.Popen(["bash", "-c", loop], start_new_session=True,
+                         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+while not os.path.exists("ran1"): time.sleep(0.05)
+os.killpg(shell.pid, signal.SIGINT)
+sys.exit(shell.wait() != -signal.SIGINT)'
+    [ ! -e ran2 ]
+}
+
+@test "the loader's locks hang neither a constructor's thread nor a forked child" {
+    gcc -shared -fPIC -fopenmp -x c -o first.so - <<'END'
+#include <pthread.h>
+static void *team(void *unused) {
+#pragma omp parallel num_threads(2)
+    sched_yield();
+    return unused;
+}
+__attribute__((constructor)) static void begin(void) { pthread_t t; pthread_create(&t, 0, team, 0); pthread_join(t, 0); }
+void work(long ms) {}
+END
+    LIBRARY=./first.so rec -- "$(guest host)" plain
+    rec -- "$(guest host)" forks 200
 }
 
 @test "each signal reaches the program once, whoever else gets it" {
@@ -155,6 +187,9 @@ END
         [ "$(rec -- prlimit --nofile=$limit "$(guest resources)" descriptors)" = \
             "$(prlimit --nofile=$limit "$(guest resources)" descriptors)" ]
         lacks "ulimit -n"
+    done
+    for limit in 4 5 6 7 8; do
+        [ "$(prlimit --nofile=$limit forerun record -- echo ran 3>&- 4>&-)" = ran ]
     done
 }
 

@@ -91,6 +91,7 @@ keeps_secret() {
         mv job.run "${run%:*}.run"
     done
     command_of() { forerun report "$1" --json | jq -r .command; }
+    keeps_secret sh -c 'cat "$0" || true' 'https://me:sesame@example.org/?token=sesame'
     has "$(command_of a.run)" "@example.org --size 4"
     [ "$(command_of a.run)" != "$(command_of b.run)" ]
     [ "$(command_of a.run)" = "$(command_of c.run)" ]

@@ -35,6 +35,8 @@ refuses() {
         has "$output" "is not a page"
         refuses 1 top job.run --once --prometheus "$file"
     done
+    printf 'nx 128\nny 256\n' >input.dat
+    refuses 1 export job.run --format folded -o input.dat --force
     refuses 1 probe -o times.csv --force
     forerun report job.run --html page
     forerun report job.run --html page --force
@@ -84,4 +86,24 @@ refuses() {
     run -1 sweep 1,2,3
     has "$output" "solver"
     [ "$(echo runs/*.run | wc -w)" = 2 ]
+}
+
+@test "nor with a rebuilt library, a link that has moved, or another build first in PATH" {
+    mkdir old new
+    gcc -shared -fPIC -x c -o libsolver.so - <<<'int solve(void) { return 0; }'
+    for build in old new; do
+        gcc -x c -o $build/solver - -L. -lsolver -Wl,-rpath,"$PWD" <<<"int solve(void), $build; int main(void) { return solve(); }"
+    done
+    ln -s old/solver link
+    sweep() { forerun sweep -o "$1.runs" --repeat 1 --param n="$2" -- env N={n} "$3"; }
+    sweep library 1 old/solver
+    sweep link 1 ./link
+    PATH=$PWD/old:$PATH sweep path 1 solver
+    ln -sf new/solver link
+    run -1 sweep link 1,2 ./link
+    PATH=$PWD/new:$PATH run -1 sweep path 1,2 solver
+    has "$output" "solver has changed"
+    gcc -shared -fPIC -x c -o libsolver.so - <<<'int other; int solve(void) { return 0; }'
+    run -1 sweep library 1,2 old/solver
+    has "$output" "libsolver.so has changed"
 }

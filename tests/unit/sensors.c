@@ -207,6 +207,34 @@ TEST(a_meter_that_reads_zero_or_unknown_or_stands_still_gives_way)
     }
 }
 
+TEST(a_meter_that_fails_later_or_for_one_socket_leaves_no_total)
+{
+    const char *root = scratch_path();
+    set_meter(root, 0, "Module Power Socket 0", "600000000");
+    fr_sensors *sensors = fr_sensors_find(root);
+    expect_joules(sensors, 0, 0, 0, 0, 0);
+    expect_joules(sensors, 1, 600, 0, 0, 0);
+    set_meter(root, 0, "Module Power Socket 0", "0");
+    expect_joules(sensors, 3, 0, 0, 0, 0);
+    assert_false(fr_sensors_kinds(sensors) >> FR_ENERGY_NODE & 1);
+    fr_sensors_free(sensors);
+    set_meter(root, 1, "Module Power Socket 1", "600000000");
+    expect_second(root, 0, 0, "read zero");
+}
+
+TEST(a_counter_that_reads_zero_for_a_while_has_not_wrapped)
+{
+    const char *root = scratch_path();
+    set_rapl(root, "intel-rapl:0", "package-0", 1000000000);
+    fr_sensors *sensors = fr_sensors_find(root);
+    expect_joules(sensors, 0, 0, 0, 0, 0);
+    set_rapl(root, "intel-rapl:0", "package-0", 0);
+    expect_joules(sensors, 1, 0, 0, 0, 0);
+    set_rapl(root, "intel-rapl:0", "package-0", 1200000000);
+    expect_joules(sensors, 2, 200, 200, 0, 0);
+    fr_sensors_free(sensors);
+}
+
 TEST(graphics_within_the_package_are_left_out)
 {
     const char *root = scratch_path(), *graphics = "class/hwmon/hwmon0";

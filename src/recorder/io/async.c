@@ -3,6 +3,7 @@
 #include <aio.h>
 
 #include "recorder/io/io.h"
+#include "recorder/timer.h"
 
 static void put_request(const fr_io_call *call, uint32_t handle, const struct aiocb *request,
                         fr_file_action action, uint64_t bytes)
@@ -29,7 +30,9 @@ void fr_io_submit(fr_io_call *call)
     struct aiocb request = {0};
     if (handle && fr_io_begin(call))
         request = *given;
-    if (!fr_io_run(call))
+    bool is_recorded = fr_io_run(call);
+    fr_timer_reclaim(); /* it may have started the process's first thread */
+    if (!is_recorded)
         return;
     put_request(call, handle, &request,
                 call->row->action == FR_FILE_READ ? FR_FILE_OTHER : call->row->action,

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 
+#include "recorder/connection.h"
 #include "recorder/devices/cupti.h"
 #include "recorder/loader/references.h"
 #include "recorder/mpi/library.h"
@@ -35,15 +36,24 @@ void *fr_lookup_for(uintptr_t address, const char *symbol)
     return found;
 }
 
-/* The module of one of glibc's handles, which is its entry in the loader's list; or NULL. */
-static fr_module *module_of_handle(const void *handle)
+static fr_module *known_module(const void *handle)
 {
-    fr_modules_refresh();
     fr_module *module;
     for (size_t i = 0;
          (module = fr_module_number(i)) && !(module->end && module->object == handle);)
         i++;
     return module;
+}
+
+/* The module of one of glibc's handles, which is its entry in the loader's list; or NULL. A refresh
+ * takes a lock that a fork on another thread would leave taken, so it must stay rare. */
+static fr_module *module_of_handle(const void *handle)
+{
+    fr_module *module = known_module(handle);
+    if (module && (uintptr_t)module->object->l_ld - module->begin < module->end - module->begin)
+        return module;
+    fr_modules_refresh();
+    return known_module(handle);
 }
 
 static bool precedes_us(const fr_module *module)
@@ -60,7 +70,8 @@ static void *give(void *answer)
 }
 
 /* The recorder's wrappers are not there for a program that asks whether it has MPI, or a function
- * that this C library lacks. And whoever asks MPI itself for a function gets its wrapper. */
+ * that this C library lacks. And whoever asks MPI or the C library itself for a function gets its
+ * wrapper, unless they wrap it too. */
 static fr_code *steer_dlsym(fr_entry *entry, fr_word *arguments, uintptr_t caller)
 {
     void *scope = (void *)arguments[0];
@@ -85,16 +96,32 @@ static fr_code *steer_dlsym(fr_entry *entry, fr_word *arguments, uintptr_t calle
     }
     if (named && fr_name_fits(symbol, "cupti*"))
         fr_cupti_note_use(caller);
-    if (!fr_mpi_is_worth_wrapping(symbol) || fr_is_runtime_code(caller) || (!named && !asking))
+    if (fr_is_runtime_code(caller) || (!named && !asking))
         return entry->real;
-    void *wrapper = fr_wrapper_for(symbol, named ? fr_dlsym(scope, symbol)
-                                                 : fr_define_after(asking->object, symbol).address);
+    void *wrapper = NULL;
+    if (fr_mpi_is_worth_wrapping(symbol))
+        wrapper = fr_wrapper_for(symbol, named ? fr_dlsym(scope, symbol)
+                                               : fr_define_after(asking->object, symbol).address);
+    else if (named && fr_object_is_libc(named->object) && asking &&
+             !fr_object_find(asking->object, symbol) && fr_lookup(symbol) &&
+             fr_lookup(symbol) == fr_dlsym(scope, symbol))
+        wrapper = fr_object_find(fr_own_object(), symbol);
     if (!wrapper)
         return entry->real;
     arguments[0] = (fr_word)wrapper;
     return (fr_code *)give;
 }
 FR_STEER(dlsym, steer_dlsym)
+
+/* Nothing is preloaded in another namespace. */
+static fr_code *steer_dlmopen(fr_entry *entry, fr_word *arguments,
+                              uintptr_t caller) /* NOLINT(readability-non-const-parameter) */
+{
+    if ((Lmid_t)arguments[0] != LM_ID_BASE && arguments[1] && !fr_is_runtime_code(caller))
+        fr_report_gap(FR_GAP_NAMESPACE, (const char *)arguments[1]);
+    return entry->real;
+}
+FR_STEER(dlmopen, steer_dlmopen)
 
 /* Another library may be loaded at the same addresses next. */
 static int wrap_dlclose(void *handle)
@@ -108,6 +135,7 @@ static int wrap_dlclose(void *handle)
         fr_references_check();
         fr_process_prepare_unload();
     }
+    fr_modules_apply_pins();
     errno = saved;
     int result = FR_REAL(dlclose)(handle);
     fr_modules_refresh();

@@ -20,7 +20,7 @@ static _Atomic uint32_t known_since;
 static const char *const names[] = {FR_GOMP_FUNCTIONS(NAME)};
 
 /* A tool that came with the program may stand in front of the runtime. */
-static void fill(fr_gomp *runtime, const fr_module *module, void *max_threads)
+static void fill(fr_gomp *runtime, fr_module *module, void *max_threads)
 {
     *(void **)&runtime->max_threads = max_threads;
     for (size_t i = 0; i < FR_GOMP_COUNT; i++) {
@@ -36,7 +36,7 @@ static void fill(fr_gomp *runtime, const fr_module *module, void *max_threads)
 
 static const fr_gomp *load(void *max_threads)
 {
-    const fr_module *module = fr_module_at((uintptr_t)max_threads);
+    fr_module *module = fr_module_at((uintptr_t)max_threads);
     if (!module)
         return &none;
     for (size_t i = 0; i < MOST_RUNTIMES; i++)

@@ -40,9 +40,19 @@ static void close_listed(long unused)
     append("later.dat", 100);
 }
 
+static void close_raw(long unused)
+{
+    (void)unused;
+    for (long fd = STDERR_FILENO + 1; fd < 5000; fd++)
+        syscall(SYS_close, fd);
+}
+
 int main(int argc, char **argv)
 {
-    return play(
-        argc, argv,
-        (scene[]){{"clone", clone_raw}, {"confine", confine}, {"close", close_listed}, {0}});
+    return play(argc, argv,
+                (scene[]){{"clone", clone_raw},
+                          {"confine", confine},
+                          {"close", close_listed},
+                          {"close-raw", close_raw},
+                          {0}});
 }

@@ -1,6 +1,9 @@
 /* Reaches libraries through the loader. They are ./first.so and ./second.so, or $LIBRARY. */
 #include <dlfcn.h>
 
+#include <pthread.h>
+#include <sys/wait.h>
+
 #include "scene.h"
 
 static void *call(void *library, long ms)
@@ -64,6 +67,33 @@ static void by_handle(long unused)
     finalize();
 }
 
+static void write_by_handle(long unused)
+{
+    (void)unused;
+    ssize_t (*put)(int, const void *, size_t);
+    *(void **)&put = dlsym(dlopen("libc.so.6", RTLD_NOW), "write");
+    CHECK(put(open("handle.dat", O_WRONLY | O_CREAT, 0600), "abc", 3) == 3);
+}
+
+static void *look_up_for_ever(void *library)
+{
+    while (dlsym(library, "cos"))
+        continue;
+    return NULL;
+}
+
+static void forks(long count)
+{
+    pthread_t thread;
+    void *library = dlopen("libm.so.6", RTLD_NOW);
+    CHECK(dlsym(library, "cos") && pthread_create(&thread, NULL, look_up_for_ever, library) == 0);
+    for (int status; count--;) {
+        if (!fork())
+            _exit(!dlsym(library, "sin"));
+        CHECK(wait(&status) > 0 && !status);
+    }
+}
+
 int main(int argc, char **argv)
 {
     return play(argc, argv,
@@ -72,6 +102,8 @@ int main(int argc, char **argv)
                           {"apart", apart},
                           {"reload", reload},
                           {"probe", probe},
+                          {"write", write_by_handle},
+                          {"forks", forks},
                           {"by-handle", by_handle},
                           {0}});
 }

@@ -47,6 +47,16 @@ bool fr_connection_allows_wait(int64_t *since_ns) /* NOLINT(readability-non-cons
     return true;
 }
 
+uint64_t fr_signals_hold(void)
+{
+    return 0;
+}
+
+void fr_signals_restore(uint64_t mask)
+{
+    (void)mask;
+}
+
 void fr_nap(int64_t ns)
 {
     (void)ns;

@@ -1,7 +1,9 @@
 /* Ways of taking every signal. None is sent, unless the scene says so. */
+#include <aio.h>
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -87,6 +89,51 @@ static void relay(long left)
         execl("/proc/self/exe", "signals", "relay", next, (char *)NULL);
 }
 
+static sigjmp_buf time_limit;
+
+static void leave(int signal)
+{
+    siglongjmp(time_limit, signal);
+}
+
+/* The signal comes while the ring grows, in some runs. */
+static void jump(long after_us)
+{
+    signal(SIGALRM, leave);
+    if (!sigsetjmp(time_limit, 1))
+        for (ualarm((useconds_t)after_us, 0);;)
+            CHECK(access("absent", F_OK) != 0);
+    append("after.dat", 1);
+}
+
+static void use_much_stack(int signal)
+{
+    for (volatile char room[1 << 21], *at = room + sizeof room; at > room;)
+        *--at = (char)signal;
+}
+
+/* It asks for an alternate stack, and has none. */
+static void deep_handler(long ms)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = use_much_stack, .sa_flags = SA_ONSTACK},
+              NULL);
+    raise(SIGUSR1);
+    crunch(ms);
+}
+
+/* The C library starts a thread for this, and takes its signal back. */
+static void asynchronous(long ms)
+{
+    char byte;
+    struct aiocb request = {
+        .aio_fildes = open("/etc/passwd", O_RDONLY), .aio_buf = &byte, .aio_nbytes = 1};
+    CHECK(aio_read(&request) == 0);
+    while (aio_error(&request) == EINPROGRESS)
+        usleep(1000);
+    CHECK(aio_return(&request) == 1);
+    crunch(ms);
+}
+
 /* Prints how often each signal has come once the file `stop` is there. */
 static void tally(long unused)
 {
@@ -109,6 +156,9 @@ int main(int argc, char **argv)
                           {"waiting", waiting},
                           {"credentials", credentials},
                           {"relay", relay},
+                          {"jump", jump},
+                          {"deep-handler", deep_handler},
+                          {"aio", asynchronous},
                           {"tally", tally},
                           {0}});
 }
