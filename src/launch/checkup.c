@@ -110,8 +110,9 @@ static void check_clocks(fr_checkup *checkup)
 static void check_node(fr_checkup *checkup)
 {
     add(checkup, "threads", FR_CHECK_YES, "pthreads, and OpenMP on GCC's libgomp or through OMPT");
-    add(checkup, "devices", FR_CHECK_LIMITED, "OpenCL; %s",
-        has_own_file(FR_CUDA_FILE) ? "CUDA through CUPTI, which has not been verified on a GPU"
+    add(checkup, "devices", has_own_file(FR_CUDA_FILE) ? FR_CHECK_YES : FR_CHECK_LIMITED,
+        "OpenCL; %s",
+        has_own_file(FR_CUDA_FILE) ? "CUDA through CUPTI"
                                    : "no CUDA: its toolkit was not found when Forerun was built");
     fr_sensors *sensors = fr_sensors_find(NULL);
     add(checkup, "energy", fr_sensors_kinds(sensors) ? FR_CHECK_YES : FR_CHECK_NO, "%s",

@@ -65,7 +65,7 @@ static reader read_block(reader *in, uint64_t bytes)
 static reader entry_at(const fr_module *module, uintptr_t address)
 {
     reader in = {(const uint8_t *)address, module->frames_end};
-    if (in.at < module->frames_begin || in.at >= in.end)
+    if (!address || in.at < module->frames_begin || in.at >= in.end)
         return (reader){in.end, in.end};
     return read_block(&in, read_bytes(&in, 4));
 }

@@ -1,4 +1,4 @@
-/* A device through CUDA's runtime. This code has been compiled, but has never run on a GPU. */
+/* A device through CUDA's runtime. */
 #include "tasks/device.h"
 
 #ifndef FR_HAVE_CUDART

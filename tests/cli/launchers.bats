@@ -100,7 +100,7 @@ keeps_secret() {
 }
 
 @test "a sweep stores no secret, and is not resumed with another" {
-    sweep() { forerun sweep -o runs --repeat 1 --param n=1,2 --param token=sesame "${@:2}" -- env A="$1" sh -c 'cat /etc/passwd' {n} --password {token}; }
+    sweep() { forerun sweep -o runs --repeat 1 --param n=1,2 --param token=sesame "${@:2}" -- env A="$1" sh -c 'cat /etc/passwd' '{n}' --password '{token}'; }
     sweep sesame --dry-run | grep -v A=sesame | (! grep sesame)
     sweep sesame
     run ! grep -r -a sesame runs

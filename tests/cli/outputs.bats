@@ -78,7 +78,7 @@ refuses() {
 
 @test "a sweep is not resumed with a rebuilt program" {
     cp /bin/cat solver
-    sweep() { forerun sweep -o runs --repeat 1 --param n="$1" -- env N={n} ./solver times.csv; }
+    sweep() { forerun sweep -o runs --repeat 1 --param n="$1" -- env 'N={n}' ./solver times.csv; }
     sweep 1
     touch solver
     sweep 1,2
@@ -95,7 +95,7 @@ refuses() {
         gcc -x c -o $build/solver - -L. -lsolver -Wl,-rpath,"$PWD" <<<"int solve(void), $build; int main(void) { return solve(); }"
     done
     ln -s old/solver link
-    sweep() { forerun sweep -o "$1.runs" --repeat 1 --param n="$2" -- env N={n} "$3"; }
+    sweep() { forerun sweep -o "$1.runs" --repeat 1 --param n="$2" -- env 'N={n}' "$3"; }
     sweep library 1 old/solver
     sweep link 1 ./link
     PATH=$PWD/old:$PATH sweep path 1 solver

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The MPIs of conda-forge, and its glibc 2.28. `make test-mpis` installs them.
+# shellcheck disable=SC2317 # `each` calls the functions
 
 load ../support/common
 
@@ -55,7 +56,7 @@ each() {
     check() {
         for run in scenes scenes-2; do
             mpiexec -n 3 forerun record -- "$(build "$mpi" scenes.c)" ring 20
-            messages_are 60 240 $run.run
+            messages_are 60 240 "$run.run"
         done
         [ ! -e scenes-3.run ]
     }
@@ -99,15 +100,15 @@ each() {
 }
 
 @test "a program on glibc 2.28 is recorded, from its libraries' constructors on" {
-    root=$CONDA/glibc/x86_64-conda-linux-gnu/sysroot
-    old=(gcc -O1 -g -D_GNU_SOURCE -U_FORTIFY_SOURCE --sysroot "$root" -B "$root/usr/lib64" -L "$root/lib64" -pthread
-        "-Wl,--dynamic-linker,$root/lib64/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,$root/lib64:$PWD,-z,now")
+    sysroot=$CONDA/glibc/x86_64-conda-linux-gnu/sysroot
+    old=(gcc -O1 -g -D_GNU_SOURCE -U_FORTIFY_SOURCE --sysroot "$sysroot" -B "$sysroot/usr/lib64" -L "$sysroot/lib64" -pthread
+        "-Wl,--dynamic-linker,$sysroot/lib64/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,$sysroot/lib64:$PWD,-z,now")
     ln -s "$CONDA/mpich5/lib/libgcc_s.so.1" . # for pthread_cancel
     "${old[@]}" -shared -fPIC -DALLOCATOR "$ROOT/tests/programs/guest/early.c" -o early.so
     for program in stacks signals host; do
         "${old[@]}" "$ROOT/tests/programs/guest/$program.c" -Wl,--no-as-needed "$PWD/early.so" -ldl -o $program
     done
-    has "$(LD_TRACE_LOADED_OBJECTS=1 ./stacks)" "$root/lib64/libc.so.6"
+    has "$(LD_TRACE_LOADED_OBJECTS=1 ./stacks)" "$sysroot/lib64/libc.so.6"
     for scene in "stacks coroutines 8192" "stacks alternate 16384" "signals credentials 50" "host probe"; do
         for options in --sample=auto "--sample=timer --noise=100Hz:100us"; do
             # shellcheck disable=SC2086

@@ -1,4 +1,4 @@
-/* This code has been compiled, but has never run on a GPU. */
+/* The stencil's kernel for CUDA. */
 extern "C" {
 #include "kernel.h"
 }
