@@ -33,7 +33,8 @@ forerun_preload(forerun-noise noise/inject.c noise/sleeps.c)
 # These name their symbols in assembly, or are compiled as one piece already.
 set_property(SOURCE recorder/io/wrappers.c recorder/io/variadic.c recorder/mpi/wrappers.c
              recorder/threads/gomp.c recorder/threads/pthread.c recorder/devices/opencl.c
-             recorder/exec.c recorder/timer.c recorder/loader/dynamic.c recorder/loader/entry.c
+             recorder/children.c recorder/sandbox.c recorder/exec.c recorder/timer.c
+             recorder/loader/dynamic.c recorder/loader/entry.c
              recorder/loader/imports.c recorder/loader/object.c recorder/loader/start.c
              noise/inject.c noise/sleeps.c PROPERTY COMPILE_OPTIONS -fno-lto)
 # These find the C library's functions, and so must call none.

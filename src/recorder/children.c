@@ -8,8 +8,6 @@
 #include "recorder/loader/entry.h"
 #include "recorder/process.h"
 
-typedef int any_function(fr_word, fr_word, fr_word, fr_word);
-
 #define BIT(signal) (UINT64_C(1) << (signal) % 64)
 /* Nobody ends a helper with these, except its parent with SIGKILL. */
 #define FATAL_SIGNALS \
@@ -18,38 +16,47 @@ typedef int any_function(fr_word, fr_word, fr_word, fr_word);
 
 static _Atomic uint64_t sent_signals;
 
-static void note_death(int signal)
+/* Returns the child. */
+static pid_t note_end(pid_t child, const int *status)
 {
-    char number[FR_DIGITS_BYTES];
-    fr_put_digits(number, (uint64_t)signal, 10);
-    if (BIT(signal) & FATAL_SIGNALS & ~sent_signals && !fr_process_is_launcher())
+    if (child > 0 && WIFSIGNALED(*status) &&
+        BIT(WTERMSIG(*status)) & FATAL_SIGNALS & ~sent_signals && !fr_process_is_launcher()) {
+        char number[FR_DIGITS_BYTES];
+        fr_put_digits(number, (uint64_t)WTERMSIG(*status), 10);
         fr_report_gap(FR_GAP_CRASH, number);
-}
-
-/* `place` is that of the status among the four arguments. */
-static pid_t await_child(fr_entry *entry, fr_word *arguments, size_t place)
-{
-    int own = 0, *status = arguments[place] ? (int *)arguments[place] : &own;
-    arguments[place] = (fr_word)status;
-    pid_t child = ((any_function *)fr_entry_real(entry))(arguments[0], arguments[1], arguments[2],
-                                                         arguments[3]);
-    if (child > 0 && WIFSIGNALED(*status))
-        note_death(WTERMSIG(*status));
+    }
     return child;
 }
 
-#define AWAITS(symbol, place) \
-    extern fr_entry fr_entry_##symbol; \
-    static pid_t wrap_##symbol(fr_word a, fr_word b, fr_word c, fr_word d) \
-    { \
-        return await_child(&fr_entry_##symbol, (fr_word[]){a, b, c, d}, place); \
-    } \
-    FR_WRAP(symbol, wrap_##symbol, .only_libc = true)
+extern fr_entry fr_entry_wait4, fr_entry_waitpid;
 
-AWAITS(wait, 0)
-AWAITS(wait3, 0)
-AWAITS(wait4, 1)
-AWAITS(waitpid, 1)
+static pid_t wrap_wait4(pid_t wanted, int *status, int options, struct rusage *usage)
+{
+    int own = 0;
+    status = status ? status : &own;
+    return note_end(FR_REAL(wait4)(wanted, status, options, usage), status);
+}
+FR_WRAP(wait4, wrap_wait4, .only_libc = true)
+
+static pid_t wrap_wait3(int *status, int options, struct rusage *usage)
+{
+    return wrap_wait4(-1, status, options, usage);
+}
+FR_WRAP(wait3, wrap_wait3, .through = &fr_entry_wait4, .only_libc = true)
+
+static pid_t wrap_waitpid(pid_t wanted, int *status, int options)
+{
+    int own = 0;
+    status = status ? status : &own;
+    return note_end(FR_REAL(waitpid)(wanted, status, options), status);
+}
+FR_WRAP(waitpid, wrap_waitpid, .only_libc = true)
+
+static pid_t wrap_wait(int *status)
+{
+    return wrap_waitpid(-1, status, 0);
+}
+FR_WRAP(wait, wrap_wait, .through = &fr_entry_waitpid, .only_libc = true)
 
 #define SENDS(symbol) \
     extern fr_entry fr_entry_##symbol; \
