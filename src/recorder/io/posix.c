@@ -153,6 +153,8 @@ static uint16_t opening_mode(const fr_io_call *call)
                                            : 0);
 }
 
+static _Atomic bool has_listed_descriptors;
+
 void fr_io_open(fr_io_call *call)
 {
     if ((!fr_self && !fr_process_wants_files(true)) || fr_process_is_borrowed()) {
@@ -167,6 +169,8 @@ void fr_io_open(fr_io_call *call)
     int fd = opened_descriptor(call);
     uint32_t handle = recorded || fr_is_runtime_code(call->caller) ? FR_IO_IGNORED : FR_IO_UNSEEN;
     const char *path = recorded ? checked_path(call, 'p') : NULL;
+    if (path && fd >= 0 && fr_name_fits(path, "/{dev,proc/*}/fd{,/}"))
+        has_listed_descriptors = true;
     fr_slot *slot = recorded && fd < FR_IO_DESCRIPTORS && (path || (fd >= 0 && !call->is_foreign))
                         ? fr_io_named_op(call, directory_of(call, 'd'), path, fd)
                         : NULL;
@@ -193,9 +197,11 @@ void fr_io_create(fr_io_call *call)
 void fr_io_shut(fr_io_call *call)
 {
     int fd = fr_io_descriptor_of(call);
-    /* A program that closes all that /proc/self/fd lists expects that to succeed. */
+    /* A program that tries every number would have found none here. One that has seen ours in
+     * /proc/self/fd expects to succeed. */
     if (fr_io_has(call, 'f') && fr_connection_owns(fd)) {
-        call->result = 0;
+        errno = has_listed_descriptors ? errno : EBADF;
+        call->result = has_listed_descriptors ? 0 : (fr_word)-1;
         return;
     }
     FILE *stream = fr_io_has(call, 'S') ? fr_io_pointer(call, 'S') : NULL;
