@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "format/directory.h"
 #include "format/gap.h"
@@ -55,6 +58,7 @@ static int start_collector(fr_watch *watch, const char *absolute, int listener)
     char *collector = fr_own_file(FR_COLLECTOR_FILE);
     int result = fr_link_start(collector, absolute, watch->address.key, listener), failure = errno;
     free(collector);
+    watch->started_ns = fr_now_ns();
     errno = failure;
     return result == 0 ? fr_link_open(&watch->link, watch->address, NULL) : -1;
 }
@@ -167,6 +171,19 @@ int fr_watch_begin(fr_watch *watch, const fr_watch_request *request, fr_error *e
     return result == FR_WATCH_NO_RUN ? result : FR_WATCH_NO_COLLECTOR;
 }
 
+/* Where each rank has a container of its own, the collector dies with the first process of the one
+ * that has started it. So that rank gives the others a moment to end. */
+static void outlast_collector(const fr_watch *watch)
+{
+    pid_t collector = (pid_t)watch->address.collector;
+    if (!watch->started_ns || !collector || (getpid() != 1 && getppid() != 1))
+        return;
+    int64_t end_ns = fr_now_ns() + FR_SECOND + (fr_now_ns() - watch->started_ns) / 10;
+    while (waitpid(collector, NULL, WNOHANG) <= 0 && kill(collector, 0) == 0 &&
+           fr_now_ns() < end_ns)
+        fr_nap(FR_MS);
+}
+
 bool fr_watch_leave(fr_watch *watch, fr_task_end how, fr_link_message *status, char *gaps)
 {
     bool answered =
@@ -176,6 +193,8 @@ bool fr_watch_leave(fr_watch *watch, fr_task_end how, fr_link_message *status, c
     if (!answered)
         *status = (fr_link_message){0};
     fr_link_close(&watch->link);
+    if (answered && !status->status.last && how == FR_TASK_SUCCEEDED)
+        outlast_collector(watch);
     return answered;
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     fr_link link;
     fr_link_address address;
     char *run, *absolute; /* as the user would name it, and for all processes */
+    int64_t started_ns; /* when this process has started the collector, or 0 */
 } fr_watch;
 
 enum { FR_WATCH_NO_RUN = -1, FR_WATCH_NO_COLLECTOR = -2 };

@@ -105,4 +105,10 @@ as_user() {
     for run in whole.run each.run; do
         is '[.complete, .ranks, .messages.count > 0, .messages.unmatched]' '[true,2,true,0]' $run
     done
+    # The collector lies in the container of rank 0, which ends first.
+    # shellcheck disable=SC2016
+    mpiexec.mpich -n 2 sh -c 'until [ $PMI_RANK = 0 ] || [ -e begun ]; do sleep 0.1; done; exec "$@"' - \
+        unshare --pid --fork --mount-proc forerun record -o late.run -- \
+        sh -c 'touch begun $PMI_RANK; until [ -e 1 ]; do sleep 0.1; done; sleep 0.$((2 * PMI_RANK))'
+    is .complete true late.run
 }
