@@ -106,7 +106,7 @@ each() {
     ln -s "$CONDA/mpich5/lib/libgcc_s.so.1" . # for pthread_cancel
     "${old[@]}" -shared -fPIC -DALLOCATOR "$ROOT/tests/programs/guest/early.c" -o early.so
     for program in stacks signals host; do
-        "${old[@]}" "$ROOT/tests/programs/guest/$program.c" -Wl,--no-as-needed "$PWD/early.so" -ldl -o $program
+        "${old[@]}" "$ROOT/tests/programs/guest/$program.c" -Wl,--no-as-needed "$PWD/early.so" -ldl -lrt -o $program
     done
     has "$(LD_TRACE_LOADED_OBJECTS=1 ./stacks)" "$sysroot/lib64/libc.so.6"
     for scene in "stacks coroutines 8192" "stacks alternate 16384" "signals credentials 50" "host probe"; do
