@@ -29,24 +29,49 @@ start_steady() {
         eventually collectors_are_gone
         is "[.complete, .runtime_s > $lived - 1, .messages.count > 0, .messages.unmatched <= 20]" '[false,true,true,true]'
         if [ $victim = collector ]; then
-            [ $status = 0 ] && [ "$(grep -c '^done' out)" = 2 ]
+            [ $status = 0 ]
+            [ "$(grep -c '^done' out)" = 2 ]
             has "$(forerun report job.run)" "its collector was killed"
         fi
     done
 }
 
-@test "a collector that is stuck costs events, which are counted, and not the job" {
+# Sets $recording and $stuck. The job has made its calls, and ends when there is a file `end`.
+flood_a_stuck_collector() {
     forerun record -o job.run -- "$(build mpich scenes.c)" flood 400000 >out 2>err 3>&- &
+    recording=$!
     eventually are_ready 1
     stuck=$(collectors)
     kill -STOP "$stuck"
     touch go
     eventually grep -q '^done' out
-    kill -CONT "$stuck"
-    wait $!
-    has "$(cat err)" "some events were dropped"
+}
+
+lost_calls_are_counted() {
     # A few of the lost calls are to files.
-    is '[.complete, .lost_events > 0, (.lost_events + .by_rank[0].calls - 400004 | . >= 0 and . < 50)]' '[false,true,true]'
+    is '[.complete, .lost_events > 0, (.lost_events + .by_rank[0].calls - 400004 | . >= 0 and . < 10)]' '[false,true,true]'
+}
+
+@test "a collector that is stuck for a while costs events, which are counted, and not the job" {
+    flood_a_stuck_collector
+    kill -CONT "$stuck"
+    eventually is '.lost_events > 0' true
+    touch end
+    wait $recording
+    has "$(cat err)" "some events were dropped"
+    lost_calls_are_counted
+}
+
+@test "record does not wait for a collector that stays stuck, and that finishes the run later" {
+    flood_a_stuck_collector
+    touch end
+    status=0
+    wait $recording || status=$?
+    kill -CONT "$stuck"
+    [ $status = 0 ]
+    has "$(cat err)" "the collector or its disk is stuck"
+    eventually collectors_are_gone
+    lost_calls_are_counted
 }
 
 @test "a run that vanishes is said to be gone" {

@@ -27,7 +27,8 @@ RUN=$ROOT/tests/data/format-2.run
         has "$output" "$place"
         has "$output" --html
     done
-    [ -p pipe ] && [ -L link ]
+    [ -p pipe ]
+    [ -L link ]
 }
 
 @test "a page that cannot be written whole leaves the old one" {

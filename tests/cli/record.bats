@@ -116,10 +116,12 @@ END
     messages_are 3 12 scenes.run
     PBS_JOBID=47 forerun record -- "$program"
     PBS_JOBID=48 forerun record -o 'my %j' -- "$program"
-    [ -d scenes.47.run ] && [ -d 'my 48' ]
+    [ -d scenes.47.run ]
+    [ -d 'my 48' ]
     mkdir data && echo precious >data/job
     forerun record --force -o data -- "$program"
-    [ "$(cat data/job)" = precious ] && [ -d data-2 ]
+    [ "$(cat data/job)" = precious ]
+    [ -d data-2 ]
 }
 
 @test "a missing or unusable program is refused, and leaves no run" {

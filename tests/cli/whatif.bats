@@ -49,14 +49,15 @@ holds() {
     has "$output" "cannot probe nowhere on rank 0: No such file or directory"
     run -1 forerun probe -o new.json --mpi-library libm.so.6
     has "$output" "neither Open MPI nor of the MPICH family"
-    [ "$(ls)" = machine.json ] && [ "$(cat machine.json)" = mine ]
+    [ "$(ls)" = machine.json ]
+    [ "$(cat machine.json)" = mine ]
 }
 
 @test "a probe that is ended removes its files" {
     mkdir disk
     forerun probe --time 4s --dir disk 2>log &
     eventually grep -q 'measuring files' log
-    eventually test -n "$(sleep 0.1 && ls disk)"
+    eventually compgen -G 'disk/*'
     kill $!
     wait $! || true
     [ -z "$(ls -A disk)" ]

@@ -1,4 +1,5 @@
 /* Small situations for two ranks or more, chosen by the first argument. */
+#include <fcntl.h>
 #include <forerun/annotate.h>
 #include <mpi.h>
 #include <pthread.h>
@@ -6,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -53,15 +55,22 @@ static void steady(void)
     printf("done %d\n", rank);
 }
 
-/* Waits for the file `go`, and then makes `amount` calls as fast as it can. */
+/* Goes past the C library, so that its tries are no events. */
+static void await_file(const char *name)
+{
+    while (syscall(SYS_faccessat, AT_FDCWD, name, F_OK) != 0)
+        usleep(1000);
+}
+
+/* Waits for the file `go`, makes `amount` calls as fast as it can, and waits for the file `end`. */
 static void flood(void)
 {
     announce();
-    while (access("go", F_OK) != 0)
-        usleep(1000);
+    await_file("go");
     shift(amount, 0);
     printf("done %d\n", rank);
     fflush(stdout);
+    await_file("end");
 }
 
 /* Balanced for its first quarter. Its work takes a fixed time. */
