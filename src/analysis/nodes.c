@@ -25,6 +25,7 @@ typedef struct {
     uint32_t numbered; /* nodes with operations so far */
     size_t node_count;
     bool paused, started_mpi, ended_mpi;
+    bool may_have_ended_mpi; /* events are missing since the last call that needs MPI */
     bool in_totals;
     int64_t begin_ns, end_ns; /* of the window that is asked for */
     int64_t alive_ns;
@@ -107,7 +108,8 @@ static void add_call(reading *in, thread_state *thread, const fr_event *event)
     count_calls(in, event->id, class,
                 busy || event->kind == FR_EVENT_POLLS ? event->count : !event->resumes);
     in->started_mpi |= class == FR_CLASS_INIT;
-    in->loader->before_init &= !fr_is_mpi_class(class) || class == FR_CLASS_LOCAL;
+    if (fr_is_mpi_class(class) && class != FR_CLASS_LOCAL)
+        in->loader->before_init = in->may_have_ended_mpi = false;
     in->ended_mpi |= class == FR_CLASS_FINALIZE && event->kind == FR_EVENT_CALL;
     thread->pending.kind = FR_EVENT_CALL;
     if (event->op_count) {
@@ -141,6 +143,7 @@ static void note_gap(reading *in, bool dropped)
     FR_LAST(in->loader->summaries).has_pause |= dropped;
     in->loader->counts_hold = in->loader->before_init = false;
     in->loader->requests.count = 0;
+    in->may_have_ended_mpi |= !dropped;
     for (size_t i = 0; i < in->threads.count; i++) {
         in->threads.at[i].line.in_hole = true;
         in->threads.at[i].line.in_dropped = dropped;
@@ -329,8 +332,8 @@ static void end_thread(reading *in, thread_state *thread)
     location->ending = thread->ending;
     if (in->ended_mpi && thread->ending == FR_KILLED)
         location->ending = FR_ENDED_WELL; /* _exit looks the same */
-    else if (in->started_mpi && !in->ended_mpi && !in->trace->source->is_imported &&
-             thread->ending == FR_ENDED_WELL &&
+    else if (in->started_mpi && !in->ended_mpi && !in->may_have_ended_mpi &&
+             !in->trace->source->is_imported && thread->ending == FR_ENDED_WELL &&
              (location->thread == 0 || location->pending_node != FR_NONE))
         location->ending = FR_ENDED_EARLY;
 }

@@ -258,7 +258,7 @@ static void write_losses(fr_tracked_process *process, fr_tracked_thread *thread)
     thread->stall_ns = stall_ns;
 }
 
-static void recover_from_loss(fr_tracked_process *process, fr_tracked_thread *thread)
+void fr_tracked_mark_loss(fr_tracked_process *process, fr_tracked_thread *thread)
 {
     write_losses(process, thread);
     fr_tracked_emit(process, thread,
@@ -357,7 +357,7 @@ void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thre
     if (last->slot.type == FR_SLOT_SITE)
         define_site(process, thread, last);
     else if (last->slot.type == FR_SLOT_LOST)
-        recover_from_loss(process, thread);
+        fr_tracked_mark_loss(process, thread);
     else if (last->slot.type == FR_SLOT_DEVICE)
         fr_tracked_take_device_work(process, data_of(&thread->feed, last),
                                     last->data_end - last->data_begin);

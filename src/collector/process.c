@@ -203,6 +203,9 @@ bool fr_tracked_finish(fr_tracked_process *process)
     /* How it ended must outlast any further thinning. */
     if (process->totals)
         fr_tracked_begin_slice(process, FR_TAIL, INT64_MAX);
+    for (size_t i = 0; i < process->threads.count; i++)
+        if (process->threads.at[i].feed.ring->is_dropping)
+            fr_tracked_mark_loss(process, &process->threads.at[i]);
     drain(process, 0);
     for (size_t i = 0; i < process->threads.count; i++)
         end_thread(process, &process->threads.at[i],

@@ -130,6 +130,8 @@ void fr_tracked_begin_slice(fr_tracked_process *process, uint32_t slice, int64_t
 
 /* Turns the record that fr_feed_peek has returned into events. */
 void fr_tracked_take_record(fr_tracked_process *process, fr_tracked_thread *thread);
+/* Says that events are missing after the thread's last one. */
+void fr_tracked_mark_loss(fr_tracked_process *process, fr_tracked_thread *thread);
 /* Writes the samples that are known to lie outside calls, and any losses. With `pending_after_ns`
  * of 0 or more, it also writes the call that the thread has been in for that long. */
 void fr_tracked_catch_up(fr_tracked_process *process, fr_tracked_thread *thread,

@@ -204,6 +204,7 @@ typedef struct {
     _Atomic uint64_t lost_events, lost_samples, stall_ns;
     _Atomic uint64_t sample_head, stack_head;
     _Atomic uint32_t sampler, call_cost_ps;
+    _Atomic bool is_dropping; /* and no FR_SLOT_LOST says so yet */
     _Atomic fr_ring_shape shape;
     fr_ring_fold folds[FR_RING_FOLDS];
     /* Written by all threads, in a process's first ring. */

@@ -119,7 +119,7 @@ fr_slot *fr_ring_make_room(fr_thread *thread)
     thread->growth.last_ns = begin_ns;
     uint64_t room = (uint64_t)fr_min((int64_t)free_slots(thread), (int64_t)(thread->mask + 1) / 4);
     thread->limit = thread->head + room;
-    thread->dropping = room == 0;
+    thread->ring->is_dropping = thread->dropping = room == 0;
     errno = saved;
     return thread->dropping ? &thread->spare
                             : &thread->slots[(thread->head++ - thread->base) & thread->mask];
@@ -130,7 +130,7 @@ void fr_ring_recover(fr_thread *thread)
     uint64_t quarter = (thread->mask + 1) / 4;
     if (!thread->slots || free_slots(thread) < quarter)
         return;
-    thread->dropping = false;
+    thread->ring->is_dropping = thread->dropping = false;
     thread->limit = thread->head + quarter;
     *fr_ring_slot(thread) = (fr_slot){.type = FR_SLOT_LOST};
     /* Definitions of sites may have been dropped too, and folded polls may refer to them. */

@@ -24,6 +24,8 @@ static char *describe_position(const fr_trace *trace, const fr_location *locatio
 {
     if (location->pending_node != FR_NONE)
         return fr_describe_site(trace->source, fr_pool_of(trace, location->pending_node)->site);
+    if (fr_pool_of(trace, location->end_node - 1)->hole)
+        return fr_copy_text("a part of the job that is not recorded");
     uint32_t before = fr_pool_of(trace, location->end_node - 2)->site;
     char *seen = location->last_place == FR_NONE
                      ? NULL

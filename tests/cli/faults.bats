@@ -49,7 +49,8 @@ flood_a_stuck_collector() {
 
 lost_calls_are_counted() {
     # A few of the lost calls are to files.
-    is '[.complete, .lost_events > 0, (.lost_events + .by_rank[0].calls - 400004 | . >= 0 and . < 10)]' '[false,true,true]'
+    is '[.complete, .lost_events > 0, (.lost_events + .by_rank[0].calls - 400004 | . >= 0 and . < 50)]' '[false,true,true]'
+    is '.regions | any(.name == "(not recorded)")' true
 }
 
 @test "a collector that is stuck for a while costs events, which are counted, and not the job" {
@@ -72,6 +73,17 @@ lost_calls_are_counted() {
     has "$(cat err)" "the collector or its disk is stuck"
     eventually collectors_are_gone
     lost_calls_are_counted
+    # Its MPI_Finalize is among the lost calls.
+    is .blocked '[]'
+}
+
+@test "a rank that is killed while it drops events is not placed at its last recorded call" {
+    flood_a_stuck_collector
+    kill -KILL "$(pid_of 0)"
+    wait $recording || true
+    kill -CONT "$stuck"
+    eventually collectors_are_gone
+    has "$(forerun report job.run)" "Rank 0: in a part of the job that is not recorded."
 }
 
 @test "a run that vanishes is said to be gone" {
