@@ -106,9 +106,11 @@ static void add_blocked(json_t *result, const fr_report *report)
         fr_json_set(row, "rank", json_integer(location->rank));
         fr_json_set(row, "thread", json_integer(location->thread));
         fr_json_set(row, "call", fr_json_name(trace->source, in_call ? site->callee : 0));
+        bool is_lost = !in_call && fr_pool_of(trace, location->end_node - 1)->hole;
         fr_json_set_place(row, trace->source,
-                          in_call || location->last_place == FR_NONE ? site->frames[0]
-                                                                     : location->last_place);
+                          is_lost                                      ? FR_PLACE_NOT_RECORDED
+                          : in_call || location->last_place == FR_NONE ? site->frames[0]
+                                                                       : location->last_place);
         fr_json_set(row, "waits_for", fr_json_ids(&location->waits_for));
         fr_json_set(
             row, "waited_s",

@@ -84,6 +84,7 @@ lost_calls_are_counted() {
     kill -CONT "$stuck"
     eventually collectors_are_gone
     has "$(forerun report job.run)" "Rank 0: in a part of the job that is not recorded."
+    is '.blocked[0].function' '"(not recorded)"'
 }
 
 @test "a run that vanishes is said to be gone" {
