@@ -19,8 +19,9 @@ start_steady() {
         began=$EPOCHREALTIME
         sleep "1.$((RANDOM % 900 + 100))"
         lived=$(jq -n "$EPOCHREALTIME - $began")
+        rank=$((RANDOM % 2))
         case $victim in
-        rank) kill -KILL "$(pid_of $((RANDOM % 2)))" ;;
+        rank) kill -KILL "$(pid_of $rank)" ;;
         launcher) kill -KILL "$(pgrep -P $recording mpiexec)" ;;
         collector) kill -KILL "$(collectors)" ;;
         esac

@@ -103,7 +103,10 @@ region_is() {
 }
 
 @test "no damage to an archive crashes the report" {
+    # A subshell would draw from another seed.
     RANDOM=${FORERUN_SEED:-1}
+    # The OTF2 library asks for as much memory as a damaged size says, and takes no for an answer.
+    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:allocator_may_return_null=1
     for scene in late flawed threads device; do
         write $scene
         mv job.run $scene
@@ -112,9 +115,11 @@ region_is() {
             rm -rf job.run && cp -r $scene job.run
             file=job.run/${files[RANDOM % ${#files[@]}]}
             printf -v byte '\\x%02x' $((RANDOM % 256))
-            printf %b "$byte" | dd of="$file" bs=1 seek=$((RANDOM % $(stat -c %s "$file"))) conv=notrunc status=none
+            offset=$((RANDOM % $(stat -c %s "$file")))
+            printf %b "$byte" | dd of="$file" bs=1 seek=$offset conv=notrunc status=none
             run forerun report job.run --all
-            ((status <= 1)) && [[ $output != *Sanitizer* && $output != *"runtime error"* ]]
+            ((status <= 1))
+            [[ $output != *Sanitizer:* && $output != *"runtime error"* ]]
         done
     done
 }
