@@ -65,7 +65,7 @@ END
     for name in jemalloc.so.2 tcmalloc_minimal.so.4 mimalloc.so.2 tbbmalloc_proxy.so.2; do
         workers g++ -Wl,--no-as-needed "-l:lib$name"
         same 0 ./workers
-        same 0 env LD_PRELOAD="lib$name" sort --parallel=2 /etc/services
+        same 0 env LD_PRELOAD="lib$name" sort --parallel=2 "$ROOT/README.md"
     done
     MALLOC_CONF=background_thread:true same 0 env LD_PRELOAD=libjemalloc.so.2 python3 -c 'print(sum(range(10**6)))'
 }
@@ -153,7 +153,7 @@ END
 @test "Perl, awk, tar, xz and git" {
     same 0 perl -e 'open F, "sort /etc/shells |"; print <F>; if (fork) { wait } else { exit }'
     same 0 sh -c 'tar -C /etc -cf - shells services | xz -T2 | xz -d | tar -xOf - | awk "END { print NR }"'
-    same 0 sh -c 'rm -rf repo; git init -q -b main repo; cp /etc/services repo; cd repo; git add .; git write-tree'
+    same 0 sh -c 'rm -rf repo; git init -q -b main repo; cp "$0" repo; cd repo; git add .; git write-tree' "$ROOT/README.md"
 }
 
 @test "Java" {
