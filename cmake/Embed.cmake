@@ -1,7 +1,7 @@
-# cmake -DFOLDER=web -DOUTPUT=FILE.c -P Embed.cmake: defines the table of views/html/web_files.h.
+# cmake -DFOLDER=web -DOUTPUT=FILE.c -P Embed.cmake: defines the table of present/html/web_files.h.
 file(GLOB_RECURSE names RELATIVE ${FOLDER} ${FOLDER}/*.js ${FOLDER}/*.css)
 list(SORT names)
-set(code "#include \"views/html/web_files.h\"\n\nconst fr_web_file fr_web_files[] = {\n")
+set(code "#include \"present/html/web_files.h\"\n\nconst fr_web_file fr_web_files[] = {\n")
 foreach(name ${names})
   file(READ ${FOLDER}/${name} bytes HEX)
   string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")

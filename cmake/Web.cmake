@@ -1,4 +1,4 @@
-# Compiles the files of web/ into the views, so that a build needs neither npm nor a network.
+# Compiles the files of web/ into the program, so that a build needs neither npm nor a network.
 file(GLOB_RECURSE web_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/*.js
      ${PROJECT_SOURCE_DIR}/web/*.css)
 add_custom_command(
@@ -8,4 +8,4 @@ add_custom_command(
   DEPENDS ${web_files} ${CMAKE_CURRENT_LIST_DIR}/Embed.cmake
   COMMENT "Embedding web/"
   VERBATIM)
-target_sources(fr_views PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/web_files.c)
+target_sources(fr_present PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/web_files.c)

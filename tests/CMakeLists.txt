@@ -18,13 +18,14 @@ endif()
 
 # Linking the whole product anew for each test would take most of the build's time.
 file(GLOB sources CONFIGURE_DEPENDS unit/*.c support/*.c)
-if(NOT TARGET fr_fit)
+if(NOT TARGET fr_models)
   list(FILTER sources EXCLUDE REGEX "/(fit|probe)\\.c$")
 endif()
 add_executable(unit-tests ${sources})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${cmocka_INCLUDE_DIR})
 target_link_libraries(unit-tests PRIVATE fuzz-targets fr_collector fr_distributed
                                          $<TARGET_NAME_IF_EXISTS:fr_probe>
+                                         $<TARGET_NAME_IF_EXISTS:fr_fit_results>
                                          ${cmocka_LIBRARY})
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 file(GLOB groups CONFIGURE_DEPENDS unit/*.c)

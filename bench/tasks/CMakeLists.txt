@@ -1,10 +1,10 @@
 add_executable(bench-tasks main.c)
-target_link_libraries(bench-tasks PRIVATE fr_base dependency::jansson)
+target_link_libraries(bench-tasks PRIVATE fr_present dependency::jansson)
 
 set(folder ${PROJECT_BINARY_DIR}/lib/bench)
 function(forerun_peer name source)
   add_executable(bench-tasks-${name} peer.c ${source})
-  target_link_libraries(bench-tasks-${name} PRIVATE fr_base ${ARGN})
+  target_link_libraries(bench-tasks-${name} PRIVATE fr_present ${ARGN})
   set_target_properties(bench-tasks-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder}
                         INTERPROCEDURAL_OPTIMIZATION OFF)
   add_dependencies(bench-tasks bench-tasks-${name})

@@ -4,8 +4,8 @@
 #include <cholmod.h>
 #include <stdio.h>
 
-#include "../../examples/tasks/cholesky/symbolic.h"
-#include "base/clock.h"
+#include "base/system/clock.h"
+#include "tasks/programs/cholesky/symbolic.h"
 
 int main(int argc, char **argv)
 {

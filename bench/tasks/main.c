@@ -11,10 +11,10 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/table.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "peer.h"
+#include "present/table.h"
 
 enum { WORKERS = 2, ROUNDS = 5, LENGTHS = 21, SERIAL = 0 };
 

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
-#include "base/units.h"
+#include "base/text/units.h"
 
 enum { FR_MAX_NOISE_SOURCES = 8 };
 

@@ -7,13 +7,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/path.h"
-#include "base/quantity.h"
-#include "base/text.h"
+#include "base/system/clock.h"
+#include "base/system/path.h"
+#include "base/text/quantity.h"
+#include "base/text/text.h"
 #include "format/names.h"
-#include "launch/environment.h"
-#include "sources/open.h"
+#include "record/launch/environment.h"
+#include "trace/read/open.h"
 
 enum { FIRST_LONG = 256, HELP_COLUMN = 28 };
 

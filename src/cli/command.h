@@ -3,7 +3,7 @@
 #ifndef FR_CLI_COMMAND_H
 #define FR_CLI_COMMAND_H
 
-#include "analysis/trace.h"
+#include "trace/trace.h"
 
 enum { FR_EXIT_ERROR = 1, FR_EXIT_USAGE = 2, FR_EXIT_GATE = 3, FR_EXIT_CANNOT_RECORD = 125 };
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/html.h"
-#include "views/comparison.h"
+#include "explain/compare/results.h"
 
 enum { FAIL_ABOVE, IGNORE, TOP, WINDOW, STEP, HTML, FORCE, JSON };
 

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/record.h"
-#include "launch/environment.h"
+#include "record/launch/environment.h"
 
 static const fr_option options[] = {
     {"output", 'o', "RUN", "The directory to record to; demo.run by default."},

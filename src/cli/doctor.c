@@ -1,7 +1,7 @@
-#include "base/text.h"
+#include "base/text/text.h"
 #include "cli/command.h"
-#include "launch/checkup.h"
-#include "views/json.h"
+#include "present/json.h"
+#include "record/launch/checkup.h"
 
 static const fr_option options[] = {{"json", 0, NULL, "Print JSON."}, {0}};
 static const char *const verdicts[] = {"yes", "limited", "no"};

@@ -1,9 +1,9 @@
 #include <string.h>
 
-#include "base/units.h"
+#include "base/text/units.h"
 #include "cli/command.h"
-#include "export/export.h"
-#include "sources/open.h"
+#include "trace/export/export.h"
+#include "trace/read/open.h"
 
 enum { FORMAT, OUTPUT, FORCE, WINDOW, STEP };
 

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "base/save.h"
-#include "base/units.h"
+#include "base/system/save.h"
+#include "base/text/units.h"
 
 static const fr_file_kind page_file = {"--html", "a page", "*.htm?(l)", " - Forerun</title>"};
 

@@ -2,7 +2,7 @@
 #ifndef FR_CLI_HTML_H
 #define FR_CLI_HTML_H
 #include "cli/command.h"
-#include "views/html/pages.h"
+#include "explain/report/page/pages.h"
 
 #define FR_FORCE_HELP "Replace the file of --html if it exists."
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/html.h"
-#include "views/html/what_if.h"
+#include "explain/predict/page.h"
 
 enum { SIZE, RANKS, LINK, LATENCY, BANDWIDTH, JSON, HTML, FORCE };
 

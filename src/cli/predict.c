@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "cli/html.h"
-#include "views/html/what_if.h"
+#include "explain/predict/page.h"
 
 enum { RECORDED_ON = FR_KNOBS, DEDICATED_CORES, SWEEP, WINDOW, STEP, JSON, HTML, FORCE };
 

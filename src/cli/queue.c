@@ -1,10 +1,10 @@
 #include "cli/queue.h"
 
-#include "base/save.h"
-#include "base/text.h"
-#include "base/units.h"
-#include "views/json.h"
-#include "views/queue.h"
+#include "base/system/save.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "present/json.h"
+#include "queue/results/results.h"
 
 static int print_machine(const fr_command *command, const char *name)
 {

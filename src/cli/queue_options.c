@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "base/number.h"
-#include "base/quantity.h"
-#include "base/text_file.h"
+#include "base/text/file.h"
+#include "base/text/number.h"
+#include "base/text/quantity.h"
 #include "cli/queue.h"
 
 enum {

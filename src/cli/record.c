@@ -5,23 +5,23 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/quantity.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/system/clock.h"
+#include "base/text/quantity.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "cli/command.h"
 #include "format/directory.h"
 #include "format/host.h"
 #include "format/record.h"
-#include "launch/accounting.h"
-#include "launch/child.h"
-#include "launch/environment.h"
-#include "launch/hosts.h"
-#include "launch/naming.h"
-#include "launch/program.h"
-#include "launch/secrets.h"
-#include "launch/watch.h"
-#include "sources/run.h"
+#include "record/launch/accounting.h"
+#include "record/launch/child.h"
+#include "record/launch/environment.h"
+#include "record/launch/hosts.h"
+#include "record/launch/naming.h"
+#include "record/launch/program.h"
+#include "record/launch/secrets.h"
+#include "record/launch/watch.h"
+#include "trace/read/run.h"
 
 typedef struct {
     fr_record_request *request;

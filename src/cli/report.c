@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/quantity.h"
-#include "sources/run.h"
-#include "views/report.h"
+#include "base/text/quantity.h"
+#include "explain/report/results.h"
+#include "trace/read/run.h"
 
 enum {
     PROFILE,

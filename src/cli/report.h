@@ -3,7 +3,7 @@
 #define FR_CLI_REPORT_H
 
 #include "cli/html.h"
-#include "findings/report.h"
+#include "explain/report/report.h"
 
 typedef struct {
     const char *path;

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "launch/child.h"
-#include "launch/environment.h"
-#include "launch/program.h"
+#include "record/launch/child.h"
+#include "record/launch/environment.h"
+#include "record/launch/program.h"
 
 static int run(const fr_arguments *arguments)
 {

@@ -2,12 +2,12 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/quantity.h"
-#include "base/text_file.h"
+#include "base/text/file.h"
+#include "base/text/quantity.h"
 #include "cli/html.h"
-#include "launch/environment.h"
-#include "views/json.h"
-#include "views/noise_study.h"
+#include "present/json.h"
+#include "record/launch/environment.h"
+#include "tasks/study/results.h"
 
 enum {
     PROGRAMS,

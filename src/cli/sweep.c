@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/units.h"
+#include "base/text/units.h"
 #include "cli/command.h"
-#include "launch/environment.h"
-#include "launch/program.h"
+#include "record/launch/environment.h"
+#include "record/launch/program.h"
 
 enum { OUTPUT, PARAM, REPEAT, BUDGET, SAMPLE, DRY_RUN, JSON };
 

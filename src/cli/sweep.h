@@ -2,7 +2,7 @@
 #ifndef FR_CLI_SWEEP_H
 #define FR_CLI_SWEEP_H
 #include "cli/record.h"
-#include "launch/sweep_folder.h"
+#include "record/launch/sweep_folder.h"
 
 typedef enum { FR_SWEEP_PENDING, FR_SWEEP_KEPT, FR_SWEEP_RECORDED, FR_SWEEP_FAILED } fr_sweep_state;
 

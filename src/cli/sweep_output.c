@@ -3,14 +3,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/number.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/text/number.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "cli/command.h"
 #include "cli/sweep.h"
 #include "format/directory.h"
-#include "launch/secrets.h"
-#include "views/json.h"
+#include "present/json.h"
+#include "record/launch/secrets.h"
 
 enum { PROGRESS_WIDTH = 78 };
 

@@ -3,14 +3,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/system/capture.h"
+#include "base/system/clock.h"
 #include "cli/command.h"
 #include "cli/sweep.h"
-#include "findings/report.h"
+#include "explain/report/report.h"
 #include "format/directory.h"
-#include "launch/capture.h"
-#include "launch/program.h"
-#include "launch/worker.h"
+#include "record/launch/program.h"
+#include "record/launch/worker.h"
 
 typedef struct {
     const fr_sweep *sweep;

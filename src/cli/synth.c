@@ -1,10 +1,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/quantity.h"
+#include "base/text/quantity.h"
 #include "cli/command.h"
 #include "machine/topology.h"
-#include "synth/write.h"
+#include "trace/synth/write.h"
 
 enum { OUTPUT, RANKS, GRID, STEPS, BYTES, WORK, FORCE };
 

@@ -4,12 +4,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/save.h"
+#include "base/system/clock.h"
+#include "base/system/save.h"
 #include "cli/command.h"
+#include "explain/live/results.h"
 #include "format/directory.h"
-#include "sources/run.h"
-#include "views/live.h"
+#include "trace/read/run.h"
 
 #define PERIOD_NS (1000 * FR_MS)
 enum { DEFAULT_ROWS = 8, FIXED_LINES = 13, TABLES = 3, LOWEST_PRIORITY = 19 };

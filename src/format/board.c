@@ -6,8 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/digits.h"
+#include "base/system/clock.h"
+#include "base/text/digits.h"
 #include "format/host.h"
 
 /* A healthy collector answers well within this. */

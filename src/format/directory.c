@@ -11,8 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/hash.h"
+#include "base/containers/hash.h"
+#include "base/system/clock.h"
 #include "format/link.h"
 #include "format/names.h"
 #include "format/record.h"

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "base/index.h"
+#include "base/containers/index.h"
 #include "format/layout.h"
 
 enum {

@@ -9,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/digits.h"
-#include "base/hash.h"
+#include "base/containers/hash.h"
+#include "base/text/digits.h"
 #include "format/link.h"
 
 ssize_t fr_read_small_file(const char *path, char *text, size_t size)

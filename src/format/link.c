@@ -16,8 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/digits.h"
+#include "base/system/clock.h"
+#include "base/text/digits.h"
 
 /* Whoever was elected may need a slow file system to create the run. */
 #define ELECTION_NS (60 * FR_SECOND)

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/expression.h"
 #include "base/memory.h"
-#include "base/text_file.h"
+#include "base/text/expression.h"
+#include "base/text/file.h"
 
 /* A day, which keeps sums of such times within 64 bits. */
 #define LONGEST_NS 864e11

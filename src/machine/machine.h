@@ -2,7 +2,7 @@
 #ifndef FR_MACHINE_MACHINE_H
 #define FR_MACHINE_MACHINE_H
 
-#include "base/index.h"
+#include "base/containers/index.h"
 #include "base/noise.h"
 #include "machine/topology.h"
 #include "machine/wire.h"

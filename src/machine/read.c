@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/quantity.h"
-#include "base/text.h"
+#include "base/text/quantity.h"
+#include "base/text/text.h"
 #include "machine/fields.h"
 #include "machine/machine.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/units.h"
+#include "base/text/units.h"
 
 enum { FR_MAX_DIMENSIONS = 6, FR_MAX_TOPOLOGY_NODES = 1 << 20, FR_MAX_SITES = 64 };
 

@@ -7,8 +7,8 @@
 #include <zlib.h>
 
 #include "base/memory.h"
-#include "base/text_file.h"
-#include "base/units.h"
+#include "base/text/file.h"
+#include "base/text/units.h"
 
 enum { STEP = 1 << 20 };
 

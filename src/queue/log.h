@@ -2,8 +2,8 @@
 #ifndef FR_QUEUE_LOG_H
 #define FR_QUEUE_LOG_H
 
+#include "base/containers/index.h"
 #include "base/error.h"
-#include "base/index.h"
 
 enum { FR_MAX_BATCH_JOBS = 20000000, FR_MAX_NAMED_LINES = 100, FR_FAR_OVERRUN = 4 };
 

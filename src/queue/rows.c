@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/number.h"
-#include "base/text_file.h"
+#include "base/text/file.h"
+#include "base/text/number.h"
 
 /* A quote that stays open for longer is a stray one, and must not swallow other rows. */
 enum { LONGEST_QUOTE_BYTES = 1 << 14, SAMPLE_ROWS = 2000 };

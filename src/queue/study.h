@@ -2,7 +2,7 @@
 #ifndef FR_QUEUE_STUDY_H
 #define FR_QUEUE_STUDY_H
 
-#include "base/progress.h"
+#include "base/system/progress.h"
 #include "queue/schedule.h"
 #include "queue/slowdown.h"
 

@@ -2,7 +2,7 @@
 #ifndef FR_REPLAY_EDITS_H
 #define FR_REPLAY_EDITS_H
 
-#include "base/packed.h"
+#include "base/containers/packed.h"
 
 typedef enum {
     FR_EDIT_BURST, /* adds `value` to the burst before a node */

@@ -3,7 +3,7 @@
 #ifndef FR_REPLAY_ENGINE_H
 #define FR_REPLAY_ENGINE_H
 
-#include "analysis/trace.h"
+#include "trace/trace.h"
 
 typedef struct {
     int64_t end_ns; /* of the last thread */

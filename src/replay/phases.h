@@ -5,7 +5,7 @@
  * start when the one before it has ended. */
 #ifndef FR_REPLAY_PHASES_H
 #define FR_REPLAY_PHASES_H
-#include "analysis/trace.h"
+#include "trace/trace.h"
 
 typedef struct {
     int64_t begin_ns, end_ns;

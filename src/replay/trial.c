@@ -1,6 +1,6 @@
 #include "replay/trial.h"
 
-#include "base/workers.h"
+#include "base/system/workers.h"
 
 /* The edits to bursts are summed for one slab of the nodes at a time. */
 enum { SLABS = 8 };

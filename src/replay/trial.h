@@ -19,7 +19,7 @@ typedef struct {
     int64_t finalize_ns; /* when the last rank enters MPI_Finalize */
 } fr_trial_result;
 
-/* Of the trace it reads what distributed/replays.c passes on. */
+/* Of the trace it reads what explain/distributed/replays.c passes on. */
 fr_trial_result fr_try(const fr_trace *trace, const fr_trial *trial);
 
 /* Carries out trials that do not depend on each other. */

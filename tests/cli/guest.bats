@@ -216,7 +216,7 @@ END
 
 # part PROGRAM FLAG SOURCE...: builds ./part from a test's program and some of the recorder's sources.
 part() {
-    (cd "$ROOT/src/recorder" && gcc "$2" -D_GNU_SOURCE -I .. -ffunction-sections -Wl,--gc-sections \
+    (cd "$ROOT/src/record/preload" && gcc "$2" -D_GNU_SOURCE -I ../.. -ffunction-sections -Wl,--gc-sections \
         "$ROOT/tests/programs/guest/$1.c" "${@:3}" -o "$OLDPWD/part")
 }
 

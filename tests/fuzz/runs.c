@@ -3,13 +3,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "explain/predict/knobs.h"
+#include "explain/report/page/pages.h"
+#include "explain/report/results.h"
 #include "format/directory.h"
 #include "format/record.h"
 #include "fuzz/targets.h"
-#include "predict/knobs.h"
-#include "sources/open.h"
-#include "views/html/pages.h"
-#include "views/report.h"
+#include "trace/read/open.h"
 
 /* That of tests/data/format-2.run. */
 #define KEY UINT64_C(0x1c64bc591e7c6e7c)

@@ -3,28 +3,28 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/expression.h"
-#include "base/mounts.h"
-#include "base/pattern.h"
-#include "base/quantity.h"
-#include "base/text.h"
-#include "base/text_file.h"
-#include "launch/accounting.h"
-#include "launch/grid.h"
-#include "launch/hosts.h"
-#include "measurements/read.h"
-#include "predict/knobs.h"
+#include "base/system/mounts.h"
+#include "base/text/expression.h"
+#include "base/text/file.h"
+#include "base/text/pattern.h"
+#include "base/text/quantity.h"
+#include "base/text/text.h"
+#include "explain/predict/knobs.h"
+#include "fit/read/read.h"
+#include "machine/results/results.h"
 #include "queue/cluster.h"
 #include "queue/log.h"
 #include "queue/slowdown.h"
-#include "sources/demangle.h"
-#include "sources/open.h"
-#include "views/machine.h"
+#include "record/launch/accounting.h"
+#include "record/launch/grid.h"
+#include "record/launch/hosts.h"
+#include "trace/read/demangle.h"
+#include "trace/read/open.h"
 
 #ifdef FR_HAVE_MATRICES
-#include "../../examples/tasks/cholesky/matrix.h"
-#include "launch/program.h"
-#include "launch/secrets.h"
+#include "record/launch/program.h"
+#include "record/launch/secrets.h"
+#include "tasks/programs/cholesky/matrix.h"
 #endif
 
 static fr_error err;

@@ -2,7 +2,7 @@
 #include <mpi.h>
 #include <stdio.h>
 
-#include "recorder/mpi/abi.h"
+#include "base/mpi/abi.h"
 
 #if defined(MPI_ABI_VERSION) && !defined(MPICH)
 static const fr_mpi_abi *const abi = &fr_mpi_abis[2];

@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <stdio.h>
 
-#include "recorder/devices/opencl_abi.h"
-#include "recorder/threads/ompt_abi.h"
+#include "record/preload/devices/opencl_abi.h"
+#include "record/preload/threads/ompt_abi.h"
 
 static int failures;
 

@@ -122,7 +122,7 @@ lacks() {
 # table_has_functions_of MPI: the recorder knows each that its header declares, with its arguments.
 table_has_functions_of() {
     gcc -E -P -x c -D'FR_MPI(name, n, ...)=@name n@' -D'FR_MPI_UNRECORDED(name)=@name any@' \
-        "$ROOT/src/recorder/mpi/functions.def" | grep -oE '@\w+ \w+@' | tr -d @ >table
+        "$ROOT/src/record/preload/mpi/functions.def" | grep -oE '@\w+ \w+@' | tr -d @ >table
     "mpicc.$1" -x c -fsyntax-only -aux-info prototypes - <<<'#include <mpi.h>'
     sed -nE 's/^[^(]* MPI_(\w+) \((.*)\);.*/\1 \2/p' prototypes | grep -vE '^(T_|\w+_(c2f|f2c|f2f|f082|toint|fromint|_FN)|[A-Z_]+ )' |
         awk -F, '{ split($1, words, " "); print words[1], words[2] == "void" && NF == 1 && !/\*/ ? 0 : NF }' >declared

@@ -1,6 +1,6 @@
 #include "support/random_job.h"
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "format/layout.h"
 #include "support/test.h"
 

@@ -6,7 +6,7 @@
 #ifndef FR_TESTS_SUPPORT_SIM_H
 #define FR_TESTS_SUPPORT_SIM_H
 
-#include "findings/report.h"
+#include "explain/report/report.h"
 #include "format/chunk.h"
 
 enum { SIM_EAGER_BYTES = 65536, SIM_EVERYONE = -1 };

@@ -2,15 +2,15 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "base/hash.h"
-#include "collector/topology.h"
-#include "collector/totals.h"
+#include "base/containers/hash.h"
 #include "format/codec.h"
 #include "format/directory.h"
 #include "format/record.h"
-#include "sources/run.h"
+#include "record/collector/topology.h"
+#include "record/collector/totals.h"
 #include "support/sim_state.h"
 #include "support/test.h"
+#include "trace/read/run.h"
 
 #define EPOCH_NS (1000 * FR_SECOND)
 enum { SAMPLE_NS = 99991 };

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/hash.h"
-#include "base/index.h"
-#include "base/text.h"
+#include "base/containers/hash.h"
+#include "base/containers/index.h"
+#include "base/text/text.h"
 
 static FR_VEC(struct CMUnitTest) tests;
 static FR_VEC(const char *) files;

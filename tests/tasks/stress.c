@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "base/random.h"
 
 #ifdef FR_HAVE_OPENCL

@@ -1,11 +1,11 @@
 #include <string.h>
 
-#include "base/components.h"
-#include "base/map.h"
-#include "base/text.h"
-#include "base/units.h"
-#include "sources/demangle.h"
+#include "base/containers/components.h"
+#include "base/containers/map.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "support/test.h"
+#include "trace/read/demangle.h"
 
 TEST(map_agrees_with_an_array)
 {

@@ -1,9 +1,9 @@
 /* Clocks and names of hosts, and the slices that all hosts keep. */
 #include <stdio.h>
 
-#include "base/quantity.h"
-#include "collector/budget.h"
-#include "launch/hosts.h"
+#include "base/text/quantity.h"
+#include "record/collector/budget.h"
+#include "record/launch/hosts.h"
 #include "support/random_job.h"
 #include "support/test.h"
 

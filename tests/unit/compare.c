@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "compare/comparison.h"
+#include "explain/compare/comparison.h"
 #include "support/sim.h"
 #include "support/test.h"
 

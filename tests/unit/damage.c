@@ -3,13 +3,13 @@
 #include <glob.h>
 #include <unistd.h>
 
+#include "explain/report/page/pages.h"
+#include "explain/report/results.h"
 #include "format/codec.h"
 #include "format/directory.h"
 #include "format/record.h"
 #include "support/random_job.h"
 #include "support/test.h"
-#include "views/html/pages.h"
-#include "views/report.h"
 
 static void show_all(const fr_report *report)
 {

@@ -1,7 +1,7 @@
 /* Recorded tasks. A plain simulator, which finds the edges by comparing all pairs of tasks, writes
  * the notes that the runtime would under the policy `priority`. */
-#include "analysis/slack.h"
-#include "predict/predictor.h"
+#include "explain/predict/predictor.h"
+#include "explain/resources/slack.h"
 #include "support/test.h"
 
 enum {

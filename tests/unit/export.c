@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "export/export.h"
-#include "sources/open.h"
 #include "support/random_job.h"
 #include "support/test.h"
+#include "trace/export/export.h"
+#include "trace/read/open.h"
 
 static const char *export_source(fr_source *source, const char *format, fr_window window)
 {

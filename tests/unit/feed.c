@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "collector/feed.h"
+#include "record/collector/feed.h"
 #include "support/test.h"
 
 enum { SLOTS = 64 };

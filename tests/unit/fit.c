@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "fit/scaling.h"
+#include "fit/model/scaling.h"
 #include "support/test.h"
 
 static char *const names[] = {"p", "n", "m", "k"};

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "predict/flows.h"
+#include "replay/network/flows.h"
 #include "support/test.h"
 
 enum { MOST_FLOWS = 600 };

@@ -1,10 +1,10 @@
 /* What a page is made of: every level of detail keeps the sums, and the file keeps its limit. */
 #include <math.h>
 
-#include "analysis/tracks.h"
+#include "explain/report/page/page.h"
+#include "explain/resources/tracks.h"
 #include "support/random_job.h"
 #include "support/test.h"
-#include "views/html/report.h"
 
 static fr_report *random_report(int64_t window_ns)
 {

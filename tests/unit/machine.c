@@ -1,9 +1,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "explain/predict/knobs.h"
 #include "machine/cluster.h"
 #include "machine/kernels.h"
-#include "predict/knobs.h"
 #include "support/test.h"
 
 static fr_machine *parse(const char *members, fr_error *err)

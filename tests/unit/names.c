@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/digits.h"
+#include "base/text/digits.h"
 #include "format/names.h"
 #include "support/test.h"
 

@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/threads.h"
-#include "collector/topology.h"
-#include "sources/callers.h"
+#include "record/collector/topology.h"
 #include "support/sim.h"
 #include "support/test.h"
+#include "trace/read/callers.h"
+#include "trace/threads.h"
 
 static double joules_of(const fr_report *report, const char *function)
 {

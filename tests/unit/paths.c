@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/pattern.h"
-#include "collector/handles.h"
+#include "base/text/pattern.h"
+#include "record/collector/handles.h"
 #include "support/test.h"
 
 TEST(a_pattern_stars_only_the_numbers_that_differ)

@@ -2,13 +2,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "explain/predict/knobs.h"
+#include "explain/predict/results.h"
+#include "explain/predict/tolerance.h"
 #include "machine/topology.h"
-#include "predict/knobs.h"
-#include "predict/tolerance.h"
 #include "support/random_job.h"
 #include "support/test.h"
-#include "synth/write.h"
-#include "views/prediction.h"
+#include "trace/synth/write.h"
 
 static const char *machine_file(const char *members)
 {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "machine/curve.h"
-#include "probe/series.h"
+#include "machine/probe/series.h"
 #include "support/test.h"
 
 static double true_ns(double size, double exponent, double jump)

@@ -1,4 +1,4 @@
-#include "replay/speedup.h"
+#include "replay/changes/speedup.h"
 #include "replay/trial.h"
 #include "support/random_job.h"
 #include "support/test.h"

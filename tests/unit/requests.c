@@ -1,4 +1,4 @@
-#include "collector/requests.h"
+#include "record/collector/requests.h"
 #include "support/test.h"
 
 static void complete(fr_requests *requests, uint64_t handle, int64_t call_ns, fr_ops *out)

@@ -2,15 +2,15 @@
 #include <glob.h>
 #include <unistd.h>
 
-#include "analysis/loader.h"
-#include "analysis/pieces.h"
-#include "base/workers.h"
-#include "distributed/pager.h"
-#include "distributed/shelf.h"
-#include "sources/open.h"
+#include "base/system/workers.h"
+#include "explain/distributed/pager.h"
+#include "explain/distributed/store.h"
+#include "explain/report/results.h"
 #include "support/random_job.h"
 #include "support/test.h"
-#include "views/report.h"
+#include "trace/build/loader.h"
+#include "trace/build/pieces.h"
+#include "trace/read/open.h"
 
 enum { MOST_ROWS = 700 };
 

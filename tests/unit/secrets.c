@@ -1,8 +1,8 @@
 /* What is stored of a command. Words are separated by | here. */
 #include <string.h>
 
-#include "launch/program.h"
-#include "launch/secrets.h"
+#include "record/launch/program.h"
+#include "record/launch/secrets.h"
 #include "support/test.h"
 
 /* The caller frees it. */

@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "launch/accounting.h"
-#include "sensors/counters.h"
-#include "sensors/sensors.h"
+#include "base/system/clock.h"
+#include "record/launch/accounting.h"
+#include "record/sensors/counters.h"
+#include "record/sensors/sensors.h"
 #include "support/test.h"
 
 static void put(const char *root, const char *folder, const char *name, const char *text)

@@ -1,4 +1,4 @@
-/** What src/views/html/study.c puts into the page, and the estimates that follow from it. */
+/** What src/fit/results/page.c puts into the page, and the estimates that follow from it. */
 import { pageData } from "forerun/parts/data.js";
 import { clamp } from "forerun/parts/dom.js";
 

@@ -1,4 +1,4 @@
-/** What src/views/html/page.c puts into a page: JSON, and packed numbers. */
+/** What src/present/html/page.c puts into a page: JSON, and packed numbers. */
 
 /** @param {string} id */
 const textOf = (id) => document.getElementById(id)?.textContent ?? "";
@@ -6,7 +6,7 @@ const textOf = (id) => document.getElementById(id)?.textContent ?? "";
 /** @returns {any} */
 export const pageData = () => JSON.parse(textOf("data"));
 
-/** Reads what src/views/html/pack.h packs. */
+/** Reads what src/present/html/pack.h packs. */
 export class Pack {
   constructor() {
     const text = atob(textOf("pack"));

@@ -1,4 +1,4 @@
-/** What src/views/html/queue.c gives the page, and how its quantities read. */
+/** What src/queue/results/page.c gives the page, and how its quantities read. */
 import { pageData } from "forerun/parts/data.js";
 import { showCount, showShare } from "forerun/parts/format.js";
 import * as state from "forerun/parts/state.js";

@@ -1,4 +1,4 @@
-/** Unpacks a job over time: what src/views/html/levels.c and detail.c pack. */
+/** Unpacks a job over time: what src/explain/report/page/levels.c and detail.c pack. */
 
 /** @typedef {import("forerun/parts/data.js").Pack} Pack */
 /** @typedef {ReturnType<typeof readDetail>} Detail */

@@ -1,4 +1,4 @@
-/** A report's data, unpacked in the order in which src/views/html/report.c packs it. */
+/** A report's data, unpacked in the order in which src/explain/report/page/page.c packs it. */
 import { Pack, pageData } from "forerun/parts/data.js";
 import { plural } from "forerun/parts/format.js";
 import { readLevels, readSlices } from "forerun/report/levels.js";

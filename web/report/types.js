@@ -1,4 +1,4 @@
-/** The shapes of a report's data, which src/views/html/ writes. Times are nanoseconds. */
+/** The shapes of a report's data, which src/explain/report/page/ writes. Times are nanoseconds. */
 
 /** @typedef {{begin: number, end: number}} Stretch */
 

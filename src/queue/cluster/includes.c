@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/text_file.h"
+#include "base/text/file.h"
 #include "queue/input.h"
 
 enum { MOST_DEPTH = 8, MOST_FILES = 1000 };

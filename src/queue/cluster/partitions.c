@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/text_file.h"
+#include "base/text/file.h"
 
 enum { MOST_PARTITIONS = 4096, MOST_PARTS = 4096, MOST_MIDPLANE_NODES = 65536 };
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/text_file.h"
+#include "base/text/file.h"
 
 enum { MOST_NAMES = 2000000, LONGEST_NAME = 255, MOST_RANGES = 8 };
 

@@ -3,7 +3,7 @@
 #ifndef FR_QUEUE_CLUSTER_SETTINGS_H
 #define FR_QUEUE_CLUSTER_SETTINGS_H
 
-#include "base/index.h"
+#include "base/containers/index.h"
 #include "queue/cluster.h"
 #include "queue/cluster/includes.h"
 

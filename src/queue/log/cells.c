@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/quantity.h"
-#include "base/text_file.h"
+#include "base/text/file.h"
+#include "base/text/quantity.h"
 #include "queue/log/columns.h"
 #include "queue/log/times.h"
 

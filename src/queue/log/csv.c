@@ -1,7 +1,7 @@
 /* CSV with named columns, whichever separator it has. */
 #include <string.h>
 
-#include "base/text_file.h"
+#include "base/text/file.h"
 #include "queue/log/columns.h"
 
 /* sacct's steps follow their job here too, but other systems have ids such as 1234.server. */

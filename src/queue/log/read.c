@@ -2,9 +2,9 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "base/hash.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/containers/hash.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "queue/input.h"
 #include "queue/log/columns.h"
 

@@ -2,7 +2,7 @@
 #ifndef FR_QUEUE_LOG_READER_H
 #define FR_QUEUE_LOG_READER_H
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "queue/log.h"
 #include "queue/rows.h"
 

@@ -3,7 +3,7 @@
  * the columns that must have them. */
 #include <string.h>
 
-#include "base/text_file.h"
+#include "base/text/file.h"
 #include "queue/log/columns.h"
 
 #define FREE_TEXT \

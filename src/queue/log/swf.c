@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/number.h"
-#include "base/text_file.h"
+#include "base/text/file.h"
+#include "base/text/number.h"
 #include "queue/log/columns.h"
 
 enum { ID, SUBMIT, WAIT, RUN, SIZE, ASKED_SIZE = 7, REQUEST, USER = 11, PROGRAM = 13, FIELDS = 18 };

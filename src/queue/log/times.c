@@ -3,7 +3,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "base/text_file.h"
+#include "base/text/file.h"
 
 #define DIGITS "0123456789"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/map.h"
+#include "base/containers/map.h"
 
 static double stretch_of(const fr_backlog *backlog, uint32_t job)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "queue/slowdown.h"
 
 /* One application's rows, by ascending size. */

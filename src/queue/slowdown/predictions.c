@@ -2,7 +2,7 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "queue/cluster.h"
 #include "queue/slowdown/sources.h"
 

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "base/text_file.h"
+#include "base/text/file.h"
 #include "queue/input.h"
 #include "queue/rows.h"
 #include "queue/slowdown/sources.h"

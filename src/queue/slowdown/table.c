@@ -1,7 +1,7 @@
 /* A table of slowdowns: a row for each application and size, or a column for each size. */
 #include <string.h>
 
-#include "base/text_file.h"
+#include "base/text/file.h"
 #include "queue/cluster.h"
 #include "queue/rows.h"
 #include "queue/slowdown/sources.h"

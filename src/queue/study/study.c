@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "queue/study/parts.h"
 
 /* What jobs of each size need, since a tree takes long to say. */

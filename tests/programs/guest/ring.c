@@ -2,9 +2,9 @@
  * moments. It is linked with the recorder's ring.c and memory.c. The number is a seed. */
 #include <sys/mman.h>
 
-#include "recorder/call.h"
-#include "recorder/connection.h"
-#include "recorder/process.h"
+#include "record/preload/call.h"
+#include "record/preload/connection.h"
+#include "record/preload/process.h"
 #include "scene.h"
 
 enum { MOST_SLOTS = 1 << 14 };

@@ -4,7 +4,7 @@
 #include <execinfo.h>
 #include <sys/mman.h>
 
-#include "recorder/unwind.h"
+#include "record/preload/unwind.h"
 #include "scene.h"
 
 enum { MOST_FRAMES = 256, PAGE = 4096 };

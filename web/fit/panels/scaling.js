@@ -1,4 +1,4 @@
-/** Speed-up and efficiency against the ranks, reckoned as src/fit/scaling.c does. */
+/** Speed-up and efficiency against the ranks, reckoned as src/fit/model/scaling.c does. */
 import {
   chart,
   heldFixed,

@@ -50,7 +50,7 @@ function namesOn(stack) {
 }
 
 /**
- * As analysis/profile.c sums the whole job: a region includes all that happens in it, a sampled
+ * As explain/profile/profile.c sums the whole job: a region includes all that happens in it, a sampled
  * function the computing that it calls, and a recursive one counts once.
  * @param {{time: number, waiting: number}[]} times
  */

@@ -1,0 +1,35 @@
+#include "base/containers/tally.h"
+
+void fr_tally_add(fr_tally *tally, uint32_t row, uint32_t column, double amount)
+{
+    uint64_t key = (uint64_t)row << 32 | column;
+    uint32_t cell = fr_map_get(&tally->ids, key);
+    if (!cell) {
+        FR_PUSH(tally->cells, (fr_tally_cell){row, column, 0});
+        cell = (uint32_t)tally->cells.count;
+        fr_map_set(&tally->ids, key, cell);
+    }
+    tally->cells.at[cell - 1].sum += amount;
+}
+
+double fr_tally_get(const fr_tally *tally, uint32_t row, uint32_t column)
+{
+    uint32_t cell = fr_map_get(&tally->ids, (uint64_t)row << 32 | column);
+    return cell ? tally->cells.at[cell - 1].sum : 0;
+}
+
+const fr_tally_cell *fr_tally_largest(const fr_tally *tally, uint32_t row)
+{
+    const fr_tally_cell *largest = NULL;
+    for (size_t i = 0; i < tally->cells.count; i++)
+        if (tally->cells.at[i].row == row && (!largest || tally->cells.at[i].sum > largest->sum))
+            largest = &tally->cells.at[i];
+    return largest;
+}
+
+void fr_tally_free(fr_tally *tally)
+{
+    free(tally->ids.entries);
+    free(tally->cells.at);
+    *tally = (fr_tally){0};
+}

@@ -1,0 +1,47 @@
+#include "base/system/path.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+
+char *fr_path_resolve(const char *path)
+{
+    char *head = fr_format("%s%s", *path == '/' ? "" : "./", path), *whole = fr_copy_text(head),
+         *real;
+    size_t length = strlen(head);
+    while (!(real = realpath(length ? head : "/", NULL)) && length) {
+        const char *slash = strrchr(head, '/');
+        length = slash ? (size_t)(slash - head) : 0;
+        head[length] = '\0';
+    }
+    char *result =
+        fr_format("%s%s", !real || (!real[1] && whole[length]) ? "" : real, whole + length);
+    free(real);
+    free(head);
+    free(whole);
+    return result;
+}
+
+void fr_path_make_folders(const char *folder, mode_t mode)
+{
+    char *path = fr_format("%s/", folder);
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, mode);
+        *slash = '/';
+    }
+    free(path);
+}
+
+bool fr_path_holds(const char *outer, const char *inner)
+{
+    struct stat wanted, found;
+    char *path = stat(outer, &wanted) == 0 ? realpath(inner, NULL) : NULL;
+    bool holds = false;
+    for (char *slash; path && !holds && (slash = strrchr(path, '/')); *slash = '\0')
+        holds = stat(path, &found) == 0 && found.st_dev == wanted.st_dev &&
+                found.st_ino == wanted.st_ino;
+    free(path);
+    return holds;
+}

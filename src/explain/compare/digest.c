@@ -1,0 +1,180 @@
+#include "explain/compare/digest.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text/pattern.h"
+#include "base/text/text.h"
+#include "explain/report/report.h"
+
+enum { BYTES_WORTH_A_CALL = 4096 };
+
+void fr_digest_add_trait(fr_digest *digest, fr_trait_kind kind, char *name, char *value)
+{
+    FR_PUSH(digest->traits, (fr_trait){kind, name, value});
+}
+
+/* By calls and bytes, which are the same in every repetition; time is not. */
+static void add_filesystem(fr_digest *digest, const fr_source *source, const fr_file_rows *rows,
+                           bool writes)
+{
+    const fr_file *best = NULL;
+    uint64_t most = 0;
+    for (const fr_file_sums *row = rows->at; row < rows->at + rows->count; row++) {
+        uint64_t weight =
+            row->bytes[writes] / BYTES_WORTH_A_CALL +
+            (writes
+                 ? row->done[FR_FILE_WRITE] + row->done[FR_FILE_CHANGE] + row->done[FR_FILE_REMOVE]
+                 : row->done[FR_FILE_READ] + row->done[FR_FILE_OPEN] + row->done[FR_FILE_LOOKUP]);
+        best = weight > most ? &source->files.at[row->id] : best;
+        most = weight > most ? weight : most;
+    }
+    fr_digest_add_trait(
+        digest, writes ? FR_TRAIT_WRITES_TO : FR_TRAIT_READS_FROM,
+        fr_copy_text(writes ? "writes to" : "reads from"),
+        best ? fr_format("%s on %s", fr_name(source, best->type), fr_name(source, best->mount))
+             : fr_copy_text(writes ? "no output" : "no file"));
+}
+
+/* Repetitions often get a new folder each. Its file system is a trait, but its name is not.
+ * A bare word must be a whole file's name and no number: a folder may be named after a setting. */
+static bool is_output_place(const fr_source *source, const fr_file_profile *files, const char *word)
+{
+    const char *sign = strchr(word, '='), *place = sign ? sign + 1 : word;
+    bool is_bare = !strchr(place, '/');
+    if (is_bare && !place[strspn(place, "0123456789.")])
+        return false;
+    while (strncmp(place, "./", 2) == 0 || strncmp(place, "../", 3) == 0)
+        place = strchr(place, '/') + 1;
+    size_t length = strlen(place);
+    while (length && place[length - 1] == '/')
+        length--;
+    bool found = false;
+    for (const fr_file_sums *row = files->files.at;
+         length && !found && row < files->files.at + files->files.count; row++) {
+        char *path = fr_text_printable(fr_file_path(source, row->id));
+        const char *at =
+            row->writers && !is_bare ? memmem(path, strlen(path), place, length) : NULL;
+        found = at ? (at == path || at[-1] == '/') && (!at[length] || at[length] == '/')
+                   : row->writers && strcmp(fr_text_basename(path), place) == 0;
+        free(path);
+    }
+    return found;
+}
+
+static void add_traits(fr_digest *digest, const fr_source *source, const fr_file_profile *files)
+{
+    for (const fr_parameter *each = source->parameters.at;
+         each < source->parameters.at + source->parameters.count; each++)
+        fr_digest_add_trait(digest, FR_TRAIT_PARAMETER, fr_copy_text(fr_name(source, each->name)),
+                            fr_copy_text(fr_name(source, each->value)));
+    /* How many processes a script starts is seldom what its user has varied. */
+    fr_digest_add_trait(digest, FR_TRAIT_RANKS, fr_copy_text("ranks"),
+                        source->mpi ? fr_format("%u", source->rank_count) : fr_copy_text("no"));
+    fr_digest_add_trait(digest, FR_TRAIT_HOSTS, fr_copy_text("hosts"),
+                        fr_format("%zu", source->hosts.count));
+    for (int writes = 1; writes >= 0 && fr_has_io(source); writes--)
+        add_filesystem(digest, source, &files->filesystems, writes);
+    fr_digest_add_trait(digest, FR_TRAIT_MPI, fr_copy_text("mpi"),
+                        fr_copy_text(source->mpi ? fr_name(source, source->mpi) : "no MPI"));
+    for (size_t i = 0; i < source->words.count; i++) {
+        const char *word = fr_name(source, source->words.at[i]);
+        if (!i)
+            fr_digest_add_trait(digest, FR_TRAIT_PROGRAM, fr_copy_text("program"),
+                                fr_copy_text(fr_text_basename(word)));
+        else
+            fr_digest_add_trait(
+                digest, FR_TRAIT_ARGUMENT, fr_format("argument %zu", i),
+                fr_copy_text(is_output_place(source, files, word) ? "(output)" : word));
+    }
+    for (const fr_map_entry *build = source->builds.entries;
+         build < source->builds.entries + source->builds.size; build++)
+        if (build->value)
+            fr_digest_add_trait(
+                digest, FR_TRAIT_BUILD,
+                fr_format("build of %s", fr_text_basename(fr_name(source, (uint32_t)build->key))),
+                fr_format("%.8s", fr_name(source, build->value)));
+}
+
+static void add_portion(fr_digest *digest, fr_breakdown breakdown, const char *name, double ns)
+{
+    if (ns > 0)
+        FR_PUSH(digest->portions, (fr_portion){breakdown, fr_text_printable(name), ns});
+}
+
+double fr_count_workers(const fr_trace *trace, fr_time_split *split)
+{
+    if (trace->source->mpi || trace->locations.count < 2 || !trace->runtime_ns)
+        return (double)trace->main_locations.count;
+    double awake_ns = fr_split_total(split) - split->blocked_ns,
+           workers = fmax(awake_ns / (double)trace->runtime_ns, 1);
+    double asleep_ns = fmin(workers * (double)trace->runtime_ns - awake_ns, split->blocked_ns);
+    split->compute_ns -= split->blocked_ns - asleep_ns;
+    split->blocked_ns = asleep_ns;
+    return workers;
+}
+
+static void add_portions(fr_digest *digest, const fr_trace *trace, const fr_waits *waits,
+                         const fr_profile *profile, const fr_file_profile *files)
+{
+    const fr_source *source = trace->source;
+    fr_time_split split = profile->total;
+    double workers = fr_count_workers(trace, &split);
+    static const char *const activities[] = {"compute", "waiting",  "transfer",
+                                             "files",   "start-up", "not recorded"};
+    const double activity_ns[] = {split.compute_ns, split.waiting_ns, split.transfer_ns,
+                                  split.files_ns,   split.startup_ns, split.unrecorded_ns};
+    for (size_t i = 0; i < FR_COUNT(activities); i++)
+        add_portion(digest, FR_BY_ACTIVITY, activities[i], activity_ns[i] / workers);
+    for (const fr_region_row *row = profile->regions.at;
+         row < profile->regions.at + profile->regions.count; row++) {
+        bool sleeps = !source->mpi && row->name == fr_place_at(source, FR_PLACE_BLOCKED)->function;
+        if (row->kind != FR_REGION_NAMED && row->kind != FR_REGION_DEVICE_WORK)
+            add_portion(digest, FR_BY_FUNCTION, fr_name(source, row->name),
+                        (sleeps ? split.blocked_ns : row->exclusive_ns) / workers);
+    }
+    for (fr_wait_kind kind = 0; kind < FR_WAIT_INIT; kind++)
+        add_portion(digest, FR_BY_WAIT, fr_wait_name(kind), waits->kind_ns[kind] / workers);
+    /* By name alone, since the folder is what differs between file systems. */
+    for (const fr_file_sums *row = files->patterns.at;
+         row < files->patterns.at + files->patterns.count; row++) {
+        char *name = fr_pattern_widen(fr_text_basename(trace->patterns.at[row->id].path), 0);
+        add_portion(digest, FR_BY_FILE, *name ? name : "/", row->ns / workers);
+        free(name);
+    }
+}
+
+fr_digest fr_digest_make(const fr_trace *trace, const char *path)
+{
+    const fr_source *source = trace->source;
+    fr_digest digest = {.path = path,
+                        .command = fr_copy_text(fr_name(source, source->command)),
+                        .runtime_ns = (double)trace->runtime_ns,
+                        .exit_status = source->exit_status,
+                        .complete = fr_trace_is_complete(trace),
+                        .has_files = fr_has_io(source)};
+    fr_waits waits = fr_waits_find(trace);
+    fr_path critical = fr_path_find(trace);
+    fr_profile profile = fr_profile_make(trace, &waits, &critical);
+    fr_file_profile files = fr_file_profile_make(trace, &waits);
+    add_traits(&digest, source, &files);
+    add_portions(&digest, trace, &waits, &profile, &files);
+    fr_file_profile_free(&files);
+    fr_profile_free(&profile);
+    fr_path_free(&critical);
+    fr_waits_free(&waits);
+    return digest;
+}
+
+void fr_digest_free(fr_digest *digest)
+{
+    for (size_t i = 0; i < digest->traits.count; i++) {
+        free(digest->traits.at[i].name);
+        free(digest->traits.at[i].value);
+    }
+    for (size_t i = 0; i < digest->portions.count; i++)
+        free(digest->portions.at[i].name);
+    free(digest->traits.at);
+    free(digest->portions.at);
+    free(digest->command);
+}

@@ -1,0 +1,116 @@
+#include "explain/distributed/store.h"
+
+#include <string.h>
+#include <zstd.h>
+
+#include "base/memory.h"
+
+enum { FAST_LEVEL = -1 };
+
+/* An array's parcels, by page. */
+typedef struct row {
+    struct row *next;
+    uint64_t array;
+    fr_parcel **parcels;
+    size_t count;
+} row;
+
+struct fr_shelf {
+    row *rows;
+    ZSTD_CCtx *wrapper;
+    ZSTD_DCtx *unwrapper;
+};
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        fr_out_of_memory();
+    return memory;
+}
+
+fr_shelf *fr_shelf_new(void)
+{
+    fr_shelf *shelf = checked(malloc(sizeof *shelf));
+    *shelf = (fr_shelf){NULL, checked(ZSTD_createCCtx()), checked(ZSTD_createDCtx())};
+    return shelf;
+}
+
+void fr_shelf_free(fr_shelf *shelf)
+{
+    while (shelf->rows)
+        fr_shelf_drop(shelf, shelf->rows->array);
+    ZSTD_freeCCtx(shelf->wrapper);
+    ZSTD_freeDCtx(shelf->unwrapper);
+    free(shelf);
+}
+
+static row *find_row(const fr_shelf *shelf, uint64_t array)
+{
+    row *found = shelf->rows;
+    while (found && found->array != array)
+        found = found->next;
+    return found;
+}
+
+void fr_shelf_put(fr_shelf *shelf, uint64_t array, size_t page, const fr_parcel *parcel)
+{
+    row *found = find_row(shelf, array);
+    if (!found) {
+        found = checked(malloc(sizeof *found));
+        *found = (row){shelf->rows, array, NULL, 0};
+        shelf->rows = found;
+    }
+    if (page >= found->count) {
+        size_t count = page + page / 2 + 1;
+        found->parcels = checked(reallocarray(found->parcels, count, sizeof *found->parcels));
+        memset(found->parcels + found->count, 0, (count - found->count) * sizeof *found->parcels);
+        found->count = count;
+    }
+    free(found->parcels[page]);
+    found->parcels[page] =
+        memcpy(checked(malloc(fr_parcel_bytes(parcel))), parcel, fr_parcel_bytes(parcel));
+}
+
+void fr_shelf_get(const fr_shelf *shelf, uint64_t array, size_t page, fr_parcel *parcel)
+{
+    const row *found = find_row(shelf, array);
+    parcel->bytes = 0;
+    if (found && page < found->count && found->parcels[page])
+        memcpy(parcel, found->parcels[page], fr_parcel_bytes(found->parcels[page]));
+}
+
+void fr_shelf_drop(fr_shelf *shelf, uint64_t array)
+{
+    row **link = &shelf->rows;
+    while (*link && (*link)->array != array)
+        link = &(*link)->next;
+    row *gone = *link;
+    if (!gone)
+        return;
+    *link = gone->next;
+    for (size_t page = 0; page < gone->count; page++)
+        free(gone->parcels[page]);
+    free((void *)gone->parcels);
+    free(gone);
+}
+
+size_t fr_parcel_most_bytes(size_t page_bytes)
+{
+    return sizeof(fr_parcel) + ZSTD_compressBound(page_bytes);
+}
+
+void fr_parcel_wrap(fr_shelf *shelf, fr_parcel *parcel, const void *page, size_t page_bytes)
+{
+    size_t bytes = ZSTD_compressCCtx(shelf->wrapper, parcel->data, ZSTD_compressBound(page_bytes),
+                                     page, page_bytes, FAST_LEVEL);
+    if (ZSTD_isError(bytes))
+        fr_out_of_memory();
+    parcel->bytes = (uint32_t)bytes;
+}
+
+void fr_parcel_unwrap(fr_shelf *shelf, const fr_parcel *parcel, void *page, size_t page_bytes)
+{
+    if (parcel->bytes && ZSTD_decompressDCtx(shelf->unwrapper, page, page_bytes, parcel->data,
+                                             parcel->bytes) != page_bytes)
+        abort();
+}

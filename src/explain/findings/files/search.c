@@ -1,0 +1,324 @@
+#include "explain/findings/files/search.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text/pattern.h"
+#include "base/text/text.h"
+
+enum {
+    LARGE_REQUEST_BYTES = 1 << 18,
+    ENOUGH_LARGE_BYTES = 8 << 20,
+    STALL_SAMPLES = 1024,
+    LONGEST_PATH = 48
+};
+#define TIME_SLICE_NS (500 * FR_US) /* a shorter call has not lost its core to another program */
+
+#define MAJOR_PATTERN 0.005
+
+int64_t fr_access_ns(const fr_search *search, const fr_file_access *access)
+{
+    const fr_trace *trace = search->trace;
+    int64_t ns = access->is_call && access->node != FR_NONE ? fr_own_ns(search->trace, access->node)
+                                                            : access->ns;
+    const fr_absence *absence =
+        access->is_call && ns > TIME_SLICE_NS ? fr_absence_from(trace, access->node) : NULL;
+    return absence && absence < trace->absences.at + trace->absences.count &&
+                   absence->node == access->node
+               ? fr_max(ns - absence->call_preempted_ns, 0)
+               : ns;
+}
+
+static void survey_access(const fr_trace *trace, const fr_file_access *access,
+                          fr_file_survey *survey)
+{
+    const fr_file_op *op = &access->op;
+    fr_file_facts *file = &survey->files[op->file];
+    file->is_directory |= op->action == FR_FILE_LIST;
+    file->opens += op->action == FR_FILE_OPEN && !(op->flags & FR_FILE_INNER) ? access->count : 0;
+    if (!fr_is_transfer(op))
+        return;
+    bool writes = op->action == FR_FILE_WRITE;
+    if (op->flags & FR_FILE_MPI) {
+        file->mpi_processes += file->last_mpi_process != access->process + 1;
+        file->last_mpi_process = access->process + 1;
+        return;
+    }
+    file->bytes[writes] += op->bytes;
+    file->read_ns += writes ? 0 : (double)access->ns;
+    if (access->count == 1 && op->moved >= LARGE_REQUEST_BYTES && access->ns &&
+        !(op->flags & (FR_FILE_ASYNC | FR_FILE_SYNCHRONOUS))) {
+        fr_tally_add(&survey->large_bytes, trace->source->files.at[op->file].mount, writes,
+                     (double)op->moved);
+        fr_tally_add(&survey->large_ns, trace->source->files.at[op->file].mount, writes,
+                     (double)access->ns);
+    }
+}
+
+typedef struct {
+    double ns;
+    uint32_t thread; /* that uses its files, + 1; FR_NONE if several do */
+} pattern_use;
+
+static bool is_private(const pattern_use *use, double least_ns)
+{
+    return use->thread != FR_NONE && use->ns > least_ns;
+}
+
+/* Where threads have files of their own, a cure for one of them leaves the others as slow as they
+ * were. So these go together, like the minor ones. */
+static void find_major_patterns(const pattern_use *uses, size_t count, double least_ns, bool *major)
+{
+    uint32_t owner = 0;
+    bool several = false;
+    for (const pattern_use *use = uses; use < uses + count; use++) {
+        if (!is_private(use, least_ns / 4))
+            continue;
+        several |= owner && owner != use->thread;
+        owner = use->thread;
+    }
+    for (size_t i = 0; i < count; i++)
+        major[i] = uses[i].ns > least_ns && !(several && is_private(&uses[i], 0));
+}
+
+fr_file_survey *fr_file_survey_make(const fr_trace *trace)
+{
+    fr_file_survey *survey = FR_NEW(fr_file_survey, 1);
+    survey->files = FR_NEW(fr_file_facts, trace->source->files.count);
+    survey->major_patterns = FR_NEW(bool, trace->patterns.count);
+    pattern_use *uses = FR_NEW(pattern_use, trace->patterns.count);
+    double total_ns = 0;
+    for (const fr_file_access *access = trace->file_accesses.at;
+         access < trace->file_accesses.at + trace->file_accesses.count; access++) {
+        survey_access(trace, access, survey);
+        if (!access->is_call || access->node == FR_NONE)
+            continue;
+        pattern_use *use = &uses[trace->file_patterns[access->op.file]];
+        uint32_t thread = fr_pool_of(trace, access->node)->location + 1;
+        use->thread = !use->thread || use->thread == thread ? thread : FR_NONE;
+        use->ns += (double)fr_own_ns(trace, access->node);
+        total_ns += (double)fr_own_ns(trace, access->node);
+    }
+    find_major_patterns(uses, trace->patterns.count,
+                        MAJOR_PATTERN * fmax((double)trace->traced_ns, 4 * total_ns),
+                        survey->major_patterns);
+    survey->matters = total_ns > 0.005 * (double)trace->traced_ns;
+    free(uses);
+    return survey;
+}
+
+void fr_file_survey_free(fr_file_survey *survey)
+{
+    free(survey->files);
+    free(survey->major_patterns);
+    fr_tally_free(&survey->large_bytes);
+    fr_tally_free(&survey->large_ns);
+    free(survey);
+}
+
+static double measured_ns_per_byte(const fr_search *search, const fr_file_access *access)
+{
+    uint32_t mount = search->trace->source->files.at[access->op.file].mount,
+             writes = access->op.action != FR_FILE_READ;
+    double bytes = fr_tally_get(&search->files->large_bytes, mount, writes);
+    return bytes >= ENOUGH_LARGE_BYTES
+               ? fr_tally_get(&search->files->large_ns, mount, writes) / bytes
+               : 0;
+}
+
+double fr_streaming_ns(const fr_search *search, const fr_file_access *access, uint64_t bytes)
+{
+    double measured = measured_ns_per_byte(search, access);
+    return (double)bytes * (measured > 0 ? measured : 1);
+}
+
+fr_file_case *fr_file_case_for(fr_file_search *in, unsigned variant, const fr_file_access *access)
+{
+    fr_search *search = in->search;
+    uint32_t pattern = search->trace->file_patterns[access->op.file];
+    size_t id = fr_candidate_for(search,
+                                 (uint64_t)variant << 32 |
+                                     (search->files->major_patterns[pattern] ? pattern : FR_NONE),
+                                 FR_PLACE_UNKNOWN) -
+                search->first;
+    FR_EXTEND(in->cases, id + 1);
+    in->cases.at[id].variant = variant;
+    return &in->cases.at[id];
+}
+
+fr_file_case *fr_file_mark_access(fr_file_search *in, unsigned variant,
+                                  const fr_file_access *access, double kept_ns)
+{
+    fr_file_case *found = fr_file_case_for(in, variant, access);
+    FR_PUSH(found->marks, (fr_file_mark){access, (int64_t)fmin(kept_ns, (double)FR_MAX_TIME_NS)});
+    return found;
+}
+
+static int by_length(const void *a, const void *b)
+{
+    return FR_ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static int64_t longest_usual_ns(const fr_search *search, const fr_file_case *found)
+{
+    int64_t lengths_ns[STALL_SAMPLES];
+    size_t count = (size_t)fr_min((int64_t)found->marks.count, STALL_SAMPLES);
+    /* A prime step, to keep out of time with the program's own rhythm. */
+    for (size_t i = 0; i < count; i++)
+        lengths_ns[i] = fr_access_ns(
+            search,
+            found->marks.at[count < STALL_SAMPLES ? i : i * 1000003 % found->marks.count].access);
+    qsort(lengths_ns, count, sizeof *lengths_ns, by_length);
+    return 2 * lengths_ns[count * 9 / 10];
+}
+
+/* What the marks save by site and by file, in rows 0 and 1; and what they keep. */
+static double apply_marks(const fr_file_search *in, fr_finding *candidate, fr_file_case *found,
+                          fr_tally *savings)
+{
+    const fr_search *search = in->search;
+    int64_t longest_ns = in->keeps_stalls ? longest_usual_ns(search, found) : INT64_MAX;
+    double kept_ns = 0, process_ns = 0, most_ns = 0, total_ns = 0;
+    for (const fr_file_mark *mark = found->marks.at; mark < found->marks.at + found->marks.count;
+         mark++) {
+        const fr_file_access *access = mark->access;
+        int64_t ns = fr_min(fr_access_ns(search, access), longest_ns) - mark->kept_ns;
+        int64_t recording_ns = access->is_call && ns > mark->kept_ns
+                                   ? fr_recording_in_burst_ns(search, access->node)
+                                   : 0;
+        /* A cure that costs more than it saves must show as that, on the whole. */
+        ns = access->is_call ? ns : fr_max(ns, 0);
+        /* The time off its core goes with a call, but is no reason for a finding. */
+        int64_t preempted_ns =
+            access->is_call && ns > mark->kept_ns
+                ? fr_own_ns(search->trace, access->node) - fr_access_ns(search, access)
+                : 0;
+        fr_cure(candidate, FR_EDIT_OWN, access->node, -ns - preempted_ns);
+        fr_cure(candidate, FR_EDIT_BURST, access->node, -recording_ns);
+        fr_involve(candidate, search->trace->source->processes.at[access->process].rank);
+        fr_tally_add(savings, 0, access->site, (double)ns);
+        fr_tally_add(savings, 1, access->op.file, (double)ns);
+        process_ns =
+            (mark > found->marks.at && mark[-1].access->process == access->process ? process_ns
+                                                                                   : 0) +
+            (double)(ns + recording_ns);
+        most_ns = fmax(most_ns, process_ns);
+        total_ns += (double)(ns + recording_ns);
+        kept_ns += (double)mark->kept_ns;
+        found->count += fr_is_transfer(&access->op) ? access->count : 0;
+        found->bytes += access->op.flags & (FR_FILE_MPI | FR_FILE_BUFFERED) ? access->op.bytes
+                                                                            : access->op.moved;
+    }
+    found->count = found->count ? found->count : found->marks.count;
+    /* Ranks mostly do their I/O side by side. Processes without MPI may follow each other. */
+    candidate->estimate_ns += search->trace->source->mpi && !in->in_turns ? most_ns : total_ns;
+    return kept_ns;
+}
+
+/* Sets the candidate's path to the files of the pattern that saves most. Returns their description.
+ */
+static char *name_files(const fr_trace *trace, fr_finding *candidate, fr_file_case *found,
+                        const fr_tally *savings)
+{
+    fr_tally patterns = {0};
+    const fr_tally_cell *end = savings->cells.at + savings->cells.count;
+    for (const fr_tally_cell *cell = savings->cells.at; cell < end; cell++)
+        if (cell->row == 1)
+            fr_tally_add(&patterns, 0, trace->file_patterns[cell->column], cell->sum);
+    uint32_t top = fr_tally_largest(&patterns, 0)->column;
+    fr_tally_free(&patterns);
+    size_t others = 0;
+    for (const fr_tally_cell *cell = savings->cells.at; cell < end; cell++) {
+        const char *path = cell->row == 1 && trace->file_patterns[cell->column] == top
+                               ? fr_file_path(trace->source, cell->column)
+                               : NULL;
+        others += cell->row == 1 && !path;
+        char *old = candidate->path;
+        candidate->path = path ? fr_pattern_merge(path, old ? old : path) : old;
+        if (path)
+            free(old);
+    }
+    char *path = fr_text_short_path(candidate->path ? candidate->path : "", LONGEST_PATH);
+    const char *type =
+        fr_name(trace->source, trace->source->files.at[trace->patterns.at[top].file].type);
+    char *text =
+        fr_format("%s%s%s%s%s%s", path, *type ? " (" : "", type, *type ? ")" : "",
+                  others ? " and " : "", others ? fr_show_many(others, "other file").text : "");
+    free(path);
+    found->is = others ? "are" : "is";
+    found->it = others ? "them" : "it";
+    return text;
+}
+
+static void finish_case(const fr_file_search *in, fr_finding *candidate, fr_file_case *found,
+                        fr_file_adviser *advise)
+{
+    const fr_trace *trace = in->search->trace;
+    fr_tally savings = {0};
+    double kept_ns = apply_marks(in, candidate, found, &savings);
+    if (fr_is_promising(in->search, candidate) &&
+        candidate->estimate_ns * (double)trace->runtime_ns >=
+            FR_LEAST_FILE_SAVING_NS * (double)trace->traced_ns) {
+        uint32_t site = fr_tally_largest(&savings, 0)->column;
+        const fr_file_mark *example = found->marks.at;
+        while (example->access->site != site)
+            example++;
+        char *files = name_files(trace, candidate, found, &savings),
+             *call = fr_describe_site(trace->source, site);
+        found->files = files;
+        found->site = call;
+        found->example = example->access;
+        candidate->place = fr_site_at(trace->source, site)->frames[0];
+        char *advice = advise(in->search, candidate, found);
+        bool assumes = in->assumes_streaming && kept_ns > 0.1 * candidate->estimate_ns &&
+                       measured_ns_per_byte(in->search, example->access) <= 0;
+        candidate->advice =
+            fr_format("%s%s", advice,
+                      assumes ? " The saving assumes that large requests would reach 1 GB/s." : "");
+        free(advice);
+        free(files);
+        free(call);
+    }
+    fr_tally_free(&savings);
+}
+
+void fr_file_search_finish(fr_file_search *in, fr_file_adviser *advise)
+{
+    for (size_t i = 0; i < in->cases.count; i++) {
+        if (in->cases.at[i].marks.count && in->cases.at[i].marks.count >= in->least_marks)
+            finish_case(in, &in->search->candidates.at[in->search->first + i], &in->cases.at[i],
+                        advise);
+        free(in->cases.at[i].marks.at);
+    }
+    free(in->cases.at);
+}
+
+void *fr_file_state(fr_file_states *states, const fr_trace *trace, const fr_file_access *access,
+                    uint32_t key)
+{
+    if (!states->states) {
+        states->states = fr_alloc(trace->source->files.count, states->size);
+        states->locations = FR_NEW(uint32_t, trace->source->files.count);
+    }
+    uint32_t location = fr_pool_of(trace, access->node)->location + 1;
+    char *state = states->states + key * states->size;
+    if (states->locations[key] != location)
+        memset(state, 0, states->size);
+    states->locations[key] = location;
+    return state;
+}
+
+void fr_file_states_free(fr_file_states *states)
+{
+    free(states->states);
+    free(states->locations);
+}
+
+const fr_file_access *fr_next_access(const fr_trace *trace, const fr_file_access *access)
+{
+    for (size_t i = access ? (size_t)(access - trace->file_accesses.at) + 1 : 0;
+         i < trace->file_accesses.count; i++)
+        if (trace->file_accesses.at[i].node != FR_NONE)
+            return &trace->file_accesses.at[i];
+    return NULL;
+}

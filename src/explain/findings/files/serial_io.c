@@ -1,0 +1,130 @@
+/* File I/O that one rank does while the others wait. Cure: all do an equal part at once. */
+#include "explain/findings/files/search.h"
+
+enum { SHORTEST_NS = 5000, LONGEST_PAUSE_NS = 100000, LONGEST_UNSAMPLED_NS = 10000000 };
+#define MOSTLY 0.8
+
+/* A rank's file calls with nothing but formatting between them. */
+typedef struct {
+    const fr_file_access *first, *last, *longest;
+    int64_t ns; /* in the calls, and in the formatting */
+    bool others_wait;
+} spell;
+typedef FR_VEC(spell) spells;
+
+/* Formatting is many buffered calls, so the recorder may be what is seen of it. */
+static bool is_formatting(const fr_search *search, uint32_t node)
+{
+    const fr_trace *trace = search->trace;
+    if (fr_pool_of(trace, node - 1)->class != FR_CLASS_IO)
+        return false;
+    uint32_t place = fr_top_place(trace, fr_pool_of(trace, node));
+    return place == FR_PLACE_RECORDER || fr_is_system_code(trace->source, place) ||
+           (place == FR_PLACE_NOT_SAMPLED && fr_work_ns(search, node) <= LONGEST_UNSAMPLED_NS);
+}
+
+static bool continues(const fr_search *search, const spell *open, const fr_file_access *access)
+{
+    const fr_trace *trace = search->trace;
+    return open->last->node + 1 == access->node && !fr_pool_of(trace, access->node)->hole &&
+           (fr_work_ns(search, access->node) <= LONGEST_PAUSE_NS ||
+            is_formatting(search, access->node));
+}
+
+static spells find_spells(const fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    spells found = {0};
+    for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
+        const fr_location *main = fr_main_location(trace, access->process);
+        if (!access->is_call || access->op.flags & FR_FILE_COLLECTIVE ||
+            access->node <= main->init_node || access->node >= main->finalize_node)
+            continue;
+        if (!found.count || !continues(search, &FR_LAST(found), access))
+            FR_PUSH(found, (spell){access, access, access, 0, false});
+        spell *open = &FR_LAST(found);
+        open->ns += fr_access_ns(search, access) +
+                    (access != open->first && is_formatting(search, access->node)
+                         ? fr_work_ns(search, access->node)
+                         : 0);
+        open->longest = access->ns > open->longest->ns ? access : open->longest;
+        open->last = access;
+    }
+    return found;
+}
+
+static void spread(fr_file_search *in, const spell *alone, fr_tally *wait_sites)
+{
+    fr_search *search = in->search;
+    const fr_trace *trace = search->trace;
+    fr_file_case *found = fr_file_case_for(in, 0, alone->longest);
+    uint32_t id = (uint32_t)(search->first + (size_t)(found - in->cases.at));
+    int64_t end_ns = fr_leave_ns(trace, alone->last->node),
+            length_ns = end_ns - fr_enter_ns(trace, alone->first->node);
+    double kept = 1 - (double)fr_share_out(search, id, alone->first->process,
+                                           end_ns - length_ns / 5, alone->ns, wait_sites) /
+                          (double)alone->ns;
+    found->sums[0] += (double)alone->ns;
+    for (const fr_file_access *access = alone->first; access <= alone->last; access++) {
+        found->sums[1 + (access->op.action == FR_FILE_WRITE)] +=
+            access->op.flags & FR_FILE_INNER ? 0 : (double)access->op.bytes;
+        if (!access->is_call)
+            continue;
+        FR_PUSH(found->marks,
+                (fr_file_mark){access, (int64_t)(kept * (double)fr_access_ns(search, access))});
+        if (access == alone->first || !is_formatting(search, access->node))
+            continue;
+        int64_t moved_ns = (int64_t)((1 - kept) * (double)fr_work_ns(search, access->node));
+        fr_cure(&search->candidates.at[id], FR_EDIT_BURST, access->node, -moved_ns);
+        search->candidates.at[id].estimate_ns += (double)moved_ns;
+        fr_add_work(search, access->node, -fr_work_ns(search, access->node));
+    }
+}
+
+static char *advise(const fr_search *search, const fr_finding *candidate, const fr_file_case *found)
+{
+    char *call = fr_describe_site(search->trace->source, found->other_site);
+    bool writes = found->sums[2] >= found->sums[1], alone = candidate->ranks.count == 1;
+    char *text =
+        fr_format("%s %s %s %s %s, by %s, while the others wait in %s. Let every rank %s its own "
+                  "part at once, with MPI-IO or a file each, or let the others work meanwhile. The "
+                  "saving assumes that the file system keeps up.",
+                  fr_subject(candidate).text, alone ? "alone spends" : "take turns, and spend",
+                  fr_show_time(found->sums[0]).text, writes ? "writing" : "reading", found->files,
+                  found->site, call, writes ? "write" : "read");
+    free(call);
+    return text;
+}
+
+void fr_find_serial_io(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    if (trace->main_locations.count < 2)
+        return;
+    fr_file_search in = {.search = search, .in_turns = true};
+    spells all = find_spells(search);
+    fr_tally times = {0}, wait_sites = {0};
+    for (spell *each = all.at; each < all.at + all.count; each++) {
+        int64_t end_ns = fr_leave_ns(trace, each->last->node);
+        each->others_wait = each->ns >= SHORTEST_NS &&
+                            fr_others_wait(trace, each->first->process, end_ns,
+                                           end_ns - fr_enter_ns(trace, each->first->node));
+        fr_tally_add(&times, trace->file_patterns[each->longest->op.file], each->others_wait,
+                     (double)each->ns);
+    }
+    /* Where all ranks do the same, the last of them always has the others waiting. */
+    for (const spell *each = all.at; each < all.at + all.count; each++) {
+        uint32_t pattern = trace->file_patterns[each->longest->op.file];
+        if (each->others_wait && (1 - MOSTLY) * fr_tally_get(&times, pattern, true) >
+                                     MOSTLY * fr_tally_get(&times, pattern, false))
+            spread(&in, each, &wait_sites);
+    }
+    for (size_t i = 0; i < in.cases.count; i++) {
+        const fr_tally_cell *top = fr_tally_largest(&wait_sites, (uint32_t)(search->first + i));
+        in.cases.at[i].other_site = top ? top->column : FR_SITE_UNKNOWN;
+    }
+    fr_file_search_finish(&in, advise);
+    free(all.at);
+    fr_tally_free(&times);
+    fr_tally_free(&wait_sites);
+}

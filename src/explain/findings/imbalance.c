@@ -1,0 +1,355 @@
+/* Uneven work. Cure: in each uneven round, every rank gets the round's mean. */
+#include <math.h>
+#include <string.h>
+
+#include "explain/findings/uneven.h"
+#include "trace/threads.h"
+
+/* A role with less work than this, against the busiest one, coordinates and is meant to idle. */
+#define WORKING_ROLE 0.2
+/* With less work than this, too few samples tell the roles apart. */
+#define KNOWN_ROLE_NS 2e7
+
+typedef struct {
+    uint32_t place, site;
+    double largest_ns, heavy_ns, mean_ns;
+    bool between_roles;
+} culprit;
+
+typedef struct {
+    fr_search *search;
+    FR_VEC(culprit) culprits; /* for each of this finder's candidates */
+    /* By candidate and process: work over the mean; the same, had it always been the heaviest; and
+     * the same, in the rounds in which it was. */
+    fr_tally surplus, ceiling, heaviest;
+    fr_tally wait_sites;
+    fr_span_sums team_sums, member_sums;
+    bool of_threads; /* the members of a round are threads of one process */
+} balancing;
+
+static void move_work(const balancing *in, fr_finding *candidate, uint32_t node, int64_t ns)
+{
+    fr_search *search = in->search;
+    ns = fr_max(ns, -fr_work_ns(search, node));
+    fr_cure(candidate, FR_EDIT_BURST, node, ns);
+    fr_add_work(search, node, ns);
+    if (!in->of_threads)
+        fr_unload_team(search, candidate, node, -ns);
+}
+
+/* The work comes out of the spans in which this rank has more than the others. */
+static void unload(balancing *in, fr_finding *candidate, const fr_team *team,
+                   const fr_stretch *stretch, int64_t excess_ns)
+{
+    fr_span_sums_clear(&in->member_sums);
+    fr_span_sums_add(&in->member_sums, in->search, stretch);
+    const double *own = in->member_sums.ns, *all = in->team_sums.ns;
+    double total_ns = 0;
+    for (size_t i = 0; i < in->member_sums.spans.count; i++)
+        total_ns += fmax(own[in->member_sums.spans.at[i]] -
+                             all[in->member_sums.spans.at[i]] / team->member_count,
+                         0);
+    for (uint32_t node = stretch->first; node < stretch->end && total_ns > 0; node++) {
+        uint32_t span = fr_pool_of(in->search->trace, node)->span;
+        double over_ns = own[span] - all[span] / team->member_count;
+        if (over_ns > 0)
+            move_work(in, candidate, node,
+                      -llround((double)excess_ns * over_ns / total_ns *
+                               (double)fr_work_ns(in->search, node) / own[span]));
+    }
+}
+
+/* The work goes where this rank now waits. */
+static void load(balancing *in, uint32_t id, const fr_stretch *stretch, int64_t deficit_ns)
+{
+    const fr_trace *trace = in->search->trace;
+    fr_finding *candidate = &in->search->candidates.at[id];
+    int64_t total_ns = 0;
+    for (uint32_t node = stretch->first; node < stretch->end; node++)
+        total_ns += fr_waited_ns(trace, node);
+    if (!total_ns && in->of_threads)
+        fr_tally_add(&in->wait_sites, id, fr_pool_of(trace, stretch->end - 1)->site, 1);
+    if (!total_ns)
+        move_work(in, candidate, stretch->end - 1, deficit_ns);
+    for (uint32_t node = stretch->first; node < stretch->end && total_ns; node++) {
+        int64_t waited_ns = fr_waited_ns(trace, node);
+        if (!waited_ns)
+            continue;
+        move_work(in, candidate, node,
+                  llround((double)deficit_ns * (double)waited_ns / (double)total_ns));
+        if (in->of_threads || fr_is_mpi_class(fr_pool_of(trace, node)->class))
+            fr_tally_add(&in->wait_sites, id, fr_pool_of(trace, node)->site, (double)waited_ns);
+    }
+}
+
+static uint32_t candidate_for(balancing *in, fr_phase *phase, bool between_roles)
+{
+    fr_search *search = in->search;
+    uint32_t function = fr_place_at(search->trace->source, phase->place)->function;
+    uint64_t key = (uint64_t)(phase->place < FR_FIRST_REAL_PLACE ? phase->site : 0) << 33 |
+                   (uint64_t)between_roles << 32 | function;
+    uint32_t id = fr_candidate_for(search, key, phase->place);
+    FR_EXTEND(in->culprits, id - search->first + 1);
+    culprit *blamed = &in->culprits.at[id - search->first];
+    if (phase->excess_ns > blamed->largest_ns)
+        *blamed = (culprit){phase->place,     phase->site,     phase->excess_ns,
+                            blamed->heavy_ns, blamed->mean_ns, between_roles};
+    /* A phase's times are added once. */
+    blamed->heavy_ns += phase->heavy_ns;
+    blamed->mean_ns += phase->mean_ns;
+    phase->heavy_ns = phase->mean_ns = 0;
+    return id;
+}
+
+/* Whether each rank's surplus lies in the one span that is the largest on all of them. */
+static bool is_simple(const fr_unevenness *found, const fr_team *team)
+{
+    for (uint32_t i = 0; i < team->member_count && team->mean_top_ns >= 0; i++) {
+        fr_load own = fr_load_at(found, team->members[i]);
+        if (own.work_ns - team->mean_ns > own.top_ns - team->mean_top_ns + team->excess_ns / 8 ||
+            own.work_ns - team->mean_ns > own.top_ns)
+            return false;
+    }
+    return team->mean_top_ns >= 0;
+}
+
+static void unload_team(balancing *in, const fr_unevenness *found, const fr_team *team)
+{
+    fr_span_sums_clear(&in->team_sums);
+    for (uint32_t i = 0; i < team->member_count; i++)
+        fr_span_sums_add(&in->team_sums, in->search, &found->stretches[team->members[i]]);
+    for (uint32_t i = 0; i < team->member_count; i++) {
+        int64_t excess_ns = fr_load_at(found, team->members[i]).work_ns - team->mean_ns;
+        if (excess_ns > 0)
+            unload(in, &in->search->candidates.at[team->candidate], team,
+                   &found->stretches[team->members[i]], excess_ns);
+    }
+}
+
+static void even_out_stretch(balancing *in, const fr_team *team, const fr_stretch *stretch,
+                             fr_load own)
+{
+    fr_search *search = in->search;
+    int64_t surplus_ns = own.work_ns - team->mean_ns;
+    fr_tally_add(&in->surplus, team->candidate, stretch->process, (double)surplus_ns);
+    fr_tally_add(&in->ceiling, team->candidate, stretch->process, (double)team->excess_ns);
+    if (surplus_ns < 0)
+        load(in, team->candidate, stretch, -surplus_ns);
+    for (uint32_t node = stretch->first;
+         node < stretch->end && surplus_ns > 0 && team->mean_top_ns >= 0; node++)
+        if (fr_pool_of(search->trace, node)->span == own.top_span)
+            move_work(in, &search->candidates.at[team->candidate], node,
+                      -llround((double)surplus_ns * (double)fr_work_ns(search, node) /
+                               (double)own.top_ns));
+}
+
+static void even_out(balancing *in, const fr_rounds *rounds, const uint32_t *roles,
+                     bool between_roles)
+{
+    fr_unevenness found = fr_unevenness_find(in->search, rounds, roles);
+    for (fr_team *team = found.teams.at; team < found.teams.at + found.teams.count; team++) {
+        team->candidate = candidate_for(in, &found.phases[team->phase], between_roles);
+        in->search->candidates.at[team->candidate].estimate_ns += (double)team->excess_ns;
+        fr_tally_add(&in->heaviest, team->candidate, found.stretches[team->heaviest].process,
+                     (double)team->excess_ns);
+        if (!is_simple(&found, team)) {
+            team->mean_top_ns = -1;
+            unload_team(in, &found, team);
+        }
+    }
+    for (size_t i = 0; i < found.stretch_count && found.teams.count; i++)
+        if (found.team_of[i])
+            even_out_stretch(in, &found.teams.at[found.team_of[i] - 1], &found.stretches[i],
+                             fr_load_at(&found, i));
+    fr_unevenness_free(&found);
+}
+
+/* Puts all working ranks in role 0 and leaves out the rest. Returns whether they had several. */
+static bool merge_working_roles(const fr_search *search, uint32_t *roles)
+{
+    const fr_trace *trace = search->trace;
+    size_t count = trace->main_locations.count, working = 0;
+    double *work_ns = FR_NEW(double, count), *sizes = FR_NEW(double, count), most_ns = 0;
+    for (uint32_t process = 0; process < count; process++) {
+        const fr_location *location = fr_main_location(trace, process);
+        for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++)
+            work_ns[roles[process]] += trace->has_holes && fr_pool_of(trace, node)->hole
+                                           ? 0
+                                           : (double)fr_work_ns(search, node);
+        sizes[roles[process]]++;
+    }
+    for (size_t role = 0; role < count; role++) {
+        work_ns[role] /= fmax(sizes[role], 1);
+        most_ns = fmax(most_ns, work_ns[role]);
+    }
+    for (size_t role = 0; role < count; role++)
+        working += work_ns[role] > fmax(WORKING_ROLE * most_ns, KNOWN_ROLE_NS);
+    for (size_t process = 0; process < count; process++)
+        roles[process] = work_ns[roles[process]] > WORKING_ROLE * most_ns ? 0 : FR_NONE;
+    free(work_ns);
+    free(sizes);
+    return working > 1;
+}
+
+/* Names the ranks that are heavy throughout. If there are none, the load moves: it then names all
+ * that were ever the heaviest, and returns false. */
+static bool name_ranks(const balancing *in, uint32_t id)
+{
+    const fr_trace *trace = in->search->trace;
+    fr_finding *candidate = &in->search->candidates.at[id];
+    const fr_tally_cell *top = fr_tally_largest(&in->surplus, id);
+    bool steady = top->sum >= 0.5 * fr_tally_get(&in->ceiling, id, top->column);
+    for (uint32_t process = 0; process < trace->main_locations.count; process++)
+        if (steady ? fr_tally_get(&in->surplus, id, process) >= 0.5 * top->sum
+                   : fr_tally_get(&in->heaviest, id, process) > 0)
+            fr_involve(candidate, fr_main_location(trace, process)->rank);
+    return steady;
+}
+
+static void advise(const balancing *in, uint32_t id)
+{
+    const fr_trace *trace = in->search->trace;
+    fr_finding *candidate = &in->search->candidates.at[id];
+    const culprit *blamed = &in->culprits.at[id - in->search->first];
+    bool steady = name_ranks(in, id);
+    char *work = fr_blame_work(trace, candidate, blamed->place, blamed->site),
+         *call = fr_describe_top_site(trace, &in->wait_sites, id);
+    double ratio = blamed->mean_ns > 0 ? blamed->heavy_ns / blamed->mean_ns : 1;
+    if (blamed->between_roles)
+        candidate->advice = fr_format(
+            "%s, busy with %s, take%s longer than the ranks that do other work, which wait in %s. "
+            "Give that work more of the ranks, or move some of it to the others.",
+            fr_subject(candidate).text, work, fr_verb_ending(candidate), call);
+    else if (steady)
+        candidate->advice = fr_format(
+            "%s spend%s %.*fx the mean in %s; the rest wait in %s. Spread that work evenly.",
+            fr_subject(candidate).text, fr_verb_ending(candidate), ratio < 1.25 ? 2 : 1, ratio,
+            work, call);
+    else
+        candidate->advice =
+            fr_format("The load moves between ranks from step to step: each time, one spends %.*fx "
+                      "the mean in %s; the rest wait in %s. Balance every step and not just the "
+                      "totals, or synchronise less often.",
+                      ratio < 1.25 ? 2 : 1, ratio, work, call);
+    free(work);
+    free(call);
+}
+
+static void advise_threads(const balancing *in, uint32_t id)
+{
+    const fr_trace *trace = in->search->trace;
+    fr_finding *candidate = &in->search->candidates.at[id];
+    const culprit *blamed = &in->culprits.at[id - in->search->first];
+    for (uint32_t process = 0; process < trace->main_locations.count; process++)
+        if (fr_tally_get(&in->heaviest, id, process) > 0)
+            fr_involve(candidate, fr_main_location(trace, process)->rank);
+    char *work = fr_blame_work(trace, candidate, blamed->place, blamed->site),
+         *call = fr_describe_top_site(trace, &in->wait_sites, id);
+    double ratio = blamed->mean_ns > 0 ? blamed->heavy_ns / blamed->mean_ns : 1;
+    candidate->advice = fr_format(
+        "%she busiest thread spends %.*fx the mean in %s; the others %s %s. Spread that work "
+        "evenly%s.",
+        fr_on_ranks(trace, candidate, "t").text, ratio < 1.25 ? 2 : 1, ratio, work,
+        strncmp(call, "thread exit", 11) == 0 ? "are early at" : "wait in", call,
+        strncmp(call, "omp", 3) == 0 ? ", for instance with schedule(dynamic) or smaller chunks"
+                                     : "");
+    free(work);
+    free(call);
+}
+
+static balancing start_balancing(fr_search *search, bool of_threads)
+{
+    size_t spans = search->trace->spans.count;
+    return (balancing){.search = search,
+                       .team_sums.ns = FR_NEW(double, spans),
+                       .member_sums.ns = FR_NEW(double, spans),
+                       .of_threads = of_threads};
+}
+
+static void end_balancing(balancing *in)
+{
+    free(in->culprits.at);
+    fr_tally_free(&in->surplus);
+    fr_tally_free(&in->ceiling);
+    fr_tally_free(&in->heaviest);
+    fr_tally_free(&in->wait_sites);
+    fr_span_sums_free(&in->team_sums);
+    fr_span_sums_free(&in->member_sums);
+}
+
+void fr_find_thread_imbalance(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    balancing in = start_balancing(search, true);
+    fr_rounds rounds = fr_movable_team_rounds(search);
+    uint32_t *roles = FR_NEW(uint32_t, trace->main_locations.count);
+    /* With more threads than CPUs, one that ends early leaves its CPU to the others. */
+    for (size_t i = 0; i < trace->main_locations.count; i++)
+        roles[i] = 2 * fr_usable_threads(trace, i) > trace->thread_counts[i] ? 0 : FR_NONE;
+    even_out(&in, &rounds, roles, false);
+    for (size_t id = search->first; id < search->first + in.culprits.count; id++)
+        if (fr_is_promising(search, &search->candidates.at[id]))
+            advise_threads(&in, (uint32_t)id);
+    free(rounds.stretches.at);
+    free(roles);
+    end_balancing(&in);
+}
+
+static bool all_take_part(const fr_trace *trace, const fr_rounds *rounds)
+{
+    uint32_t *sizes = FR_NEW(uint32_t, rounds->count);
+    size_t used = 0;
+    for (size_t i = 0; i < rounds->stretches.count; i++)
+        used += sizes[rounds->stretches.at[i].round]++ == 0;
+    free(sizes);
+    return used * trace->main_locations.count == rounds->stretches.count;
+}
+
+/* Where serial work explained only part of a rank's excess in a function, the two are one fault. */
+static void absorb_serial(fr_search *search, fr_finding *candidate)
+{
+    const fr_source *source = search->trace->source;
+    for (fr_finding *serial = search->candidates.at; serial < search->candidates.at + search->first;
+         serial++) {
+        if (strcmp(serial->kind, "serial") != 0 || candidate->ranks.count != 1 ||
+            candidate->ranks.at[0] != serial->ranks.at[0] ||
+            candidate->estimate_ns < serial->estimate_ns / 8 ||
+            fr_place_at(source, serial->place)->function !=
+                fr_place_at(source, candidate->place)->function)
+            continue;
+        for (size_t i = 0; i < fr_edit_count(&serial->cure); i++)
+            fr_edits_add(&candidate->cure, fr_edit_at(&serial->cure, i));
+        candidate->estimate_ns += serial->estimate_ns;
+        fr_edits_free(&serial->cure);
+        serial->estimate_ns = 0;
+    }
+}
+
+void fr_find_imbalance(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    if (trace->main_locations.count < 2)
+        return;
+    balancing in = start_balancing(search, false);
+    uint32_t *roles = fr_find_roles(trace);
+    fr_rounds rounds = fr_rounds_by_messages(trace);
+    even_out(&in, &rounds, roles, false);
+    bool has_all_ranks = all_take_part(trace, &rounds);
+    size_t fine_stretches = rounds.stretches.count;
+    free(rounds.stretches.at);
+    /* What remains lies between groups that only meet in collectives, or along a pipeline. */
+    rounds = fr_rounds_by_collectives(trace);
+    if (rounds.stretches.count < fine_stretches || !has_all_ranks)
+        even_out(&in, &rounds, roles, false);
+    if (merge_working_roles(search, roles))
+        even_out(&in, &rounds, roles, true);
+    free(rounds.stretches.at);
+    for (size_t id = search->first; id < search->first + in.culprits.count; id++) {
+        if (!fr_is_promising(search, &search->candidates.at[id]))
+            continue;
+        advise(&in, (uint32_t)id);
+        absorb_serial(search, &search->candidates.at[id]);
+    }
+    free(roles);
+    end_balancing(&in);
+}

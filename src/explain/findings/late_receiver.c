@@ -1,0 +1,74 @@
+/* Sends that wait for their receiver. Cure: they no longer do. */
+#include "explain/findings/search.h"
+
+typedef struct {
+    fr_tally senders, receivers, waited; /* by candidate: sites, sites, and whether it was posted */
+} evidence;
+
+static void free_send(fr_search *search, evidence *found, uint32_t node, uint32_t index)
+{
+    const fr_trace *trace = search->trace;
+    fr_dependency dependency = fr_dependency_at(trace, index);
+    fr_message message = fr_message_at(trace, fr_message_of(dependency));
+    uint32_t place = fr_caller_of(trace, node),
+             id = fr_candidate_for(search, fr_place_at(trace->source, place)->function, place);
+    fr_finding *candidate = &search->candidates.at[id];
+    fr_cure(candidate, FR_EDIT_SOURCE, index, FR_NONE);
+    double waited_ns = (double)(fr_enter_ns(trace, dependency.source) - fr_enter_ns(trace, node));
+    if (waited_ns <= 0 || fr_last_cause(trace, node) != dependency.source)
+        return;
+    candidate->estimate_ns += waited_ns;
+    fr_involve(candidate, message.from);
+    fr_tally_add(&found->senders, id, fr_pool_of(trace, node)->site, waited_ns);
+    fr_tally_add(&found->receivers, id, fr_pool_of(trace, dependency.source)->site, waited_ns);
+    fr_tally_add(&found->waited, id,
+                 fr_enter_ns(trace, message.post) - fr_enter_ns(trace, node) <
+                     (int64_t)waited_ns / 2,
+                 waited_ns);
+}
+
+static void advise(const fr_search *search, const evidence *found, uint32_t id)
+{
+    const fr_trace *trace = search->trace;
+    fr_finding *candidate = &search->candidates.at[id];
+    candidate->place =
+        fr_site_at(trace->source, fr_tally_largest(&found->senders, id)->column)->frames[0];
+    char *send = fr_describe_top_site(trace, &found->senders, id),
+         *receive = fr_describe_top_site(trace, &found->receivers, id);
+    bool posted = fr_tally_largest(&found->waited, id)->column;
+    candidate->advice = fr_format(
+        "%s wait%s in %s until the receiver reaches %s. %s", fr_subject(candidate).text,
+        fr_verb_ending(candidate), send, receive,
+        posted
+            ? "The receive is posted, but this MPI moves the data only inside a call. Have the "
+              "receiver call MPI_Test while it works, or send with MPI_Isend and wait for it later."
+            : "Send with MPI_Isend and wait for it only when the buffer is needed again, or "
+              "receive earlier.");
+    free(send);
+    free(receive);
+}
+
+void fr_find_late_receivers(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    evidence found = {0};
+    for (uint32_t node = 0, i = 0; node < trace->nodes.count; node++) {
+        for (uint32_t end = fr_first_dependency(trace, node + 1); i < end; i++) {
+            fr_dependency dependency = fr_dependency_at(trace, i);
+            if (fr_message_of(dependency) == FR_NONE || dependency.weak ||
+                dependency.kind == FR_WAIT_LATE_SENDER)
+                continue;
+            fr_message message = fr_message_at(trace, fr_message_of(dependency));
+            if (message.sent == node && dependency.source != message.send &&
+                !(message.flags & FR_SIGNAL))
+                free_send(search, &found, node, i);
+        }
+    }
+    for (size_t id = search->first; id < search->candidates.count; id++)
+        if (fr_is_promising(search, &search->candidates.at[id]) &&
+            search->candidates.at[id].estimate_ns > 0)
+            advise(search, &found, (uint32_t)id);
+    fr_tally_free(&found.senders);
+    fr_tally_free(&found.receivers);
+    fr_tally_free(&found.waited);
+}

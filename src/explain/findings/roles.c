@@ -1,0 +1,85 @@
+#include "base/containers/tally.h"
+#include "explain/findings/rounds.h"
+
+#define MAJOR_FUNCTION 0.1
+#define ENOUGH_SAMPLES_NS (1e7)
+
+static uint32_t role_of(uint32_t *roles, uint32_t process)
+{
+    while (roles[process] != process)
+        process = roles[process] = roles[roles[process]];
+    return process;
+}
+
+/* `holders` has, for each trait, the last process with it + 1. */
+static void share_trait(uint32_t *roles, uint32_t *holders, uint32_t trait, uint32_t process)
+{
+    if (holders[trait])
+        roles[role_of(roles, process)] = role_of(roles, holders[trait] - 1);
+    holders[trait] = process + 1;
+}
+
+static void join_by_functions(const fr_trace *trace, uint32_t *roles)
+{
+    fr_tally functions = {0};
+    double *totals = FR_NEW(double, trace->main_locations.count);
+    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
+         pool++) {
+        uint32_t process = trace->locations.at[pool->location].process;
+        for (uint32_t i = pool->first_share;
+             i < pool->first_share + pool->share_count && !pool->startup && fr_pool_is_traced(pool);
+             i++) {
+            double ns = pool->burst_ns * trace->shares.at[i].fraction;
+            totals[process] += ns;
+            if (trace->shares.at[i].place >= FR_FIRST_REAL_PLACE)
+                fr_tally_add(&functions, process,
+                             fr_place_at(trace->source, trace->shares.at[i].place)->function, ns);
+        }
+    }
+    uint32_t *holders = FR_NEW(uint32_t, trace->source->names.count);
+    for (size_t i = 0; i < functions.cells.count; i++) {
+        const fr_tally_cell *cell = &functions.cells.at[i];
+        if (cell->sum >= MAJOR_FUNCTION * totals[cell->row] && cell->sum >= ENOUGH_SAMPLES_NS)
+            share_trait(roles, holders, cell->column, cell->row);
+    }
+    free(holders);
+    free(totals);
+    fr_tally_free(&functions);
+}
+
+/* All sites that communicate at least half as often as the rank's busiest one. */
+static void join_by_sites(const fr_trace *trace, uint32_t *roles)
+{
+    size_t site_count = trace->source->sites.count;
+    uint32_t *holders = FR_NEW(uint32_t, site_count), *visits = FR_NEW(uint32_t, site_count);
+    for (uint32_t process = 0; process < trace->main_locations.count; process++) {
+        const fr_location *location = fr_main_location(trace, process);
+        uint32_t most = 0;
+        for (uint32_t node = location->first_node; node < location->end_node; node++) {
+            const fr_pool *pool = fr_pool_of(trace, node);
+            if (pool->class > FR_CLASS_INIT && fr_is_mpi_class(pool->class) &&
+                ++visits[pool->site] > most)
+                most = visits[pool->site];
+        }
+        for (uint32_t node = location->first_node; node < location->end_node; node++) {
+            uint32_t site = fr_pool_of(trace, node)->site;
+            if (visits[site] && 2 * (uint64_t)visits[site] >= most)
+                share_trait(roles, holders, site, process);
+            visits[site] = 0;
+        }
+    }
+    free(holders);
+    free(visits);
+}
+
+uint32_t *fr_find_roles(const fr_trace *trace)
+{
+    uint32_t count = (uint32_t)trace->main_locations.count, *roles = FR_NEW(uint32_t, count);
+    for (uint32_t process = 0; process < count; process++)
+        roles[process] = process;
+    join_by_functions(trace, roles);
+    join_by_sites(trace, roles);
+    for (uint32_t process = 0; process < count; process++)
+        roles[process] = role_of(roles, process);
+    return roles;
+}

@@ -1,0 +1,147 @@
+#include "explain/findings/search.h"
+
+#include <stdio.h>
+
+#include "trace/callers.h"
+
+enum { WITNESSES = 8 };
+#define IDLE 0.8
+
+uint32_t fr_candidate_for(fr_search *search, uint64_t key, uint32_t place)
+{
+    if (!fr_map_get(&search->keys, key)) {
+        FR_PUSH(search->candidates, (fr_finding){.place = place});
+        fr_map_set(&search->keys, key, (uint32_t)search->candidates.count);
+    }
+    return fr_map_get(&search->keys, key) - 1;
+}
+
+void fr_cure(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t value)
+{
+    if (value || kind == FR_EDIT_SOURCE)
+        fr_edits_add(&candidate->cure, (fr_edit){kind, index, value});
+}
+
+void fr_add_work(fr_search *search, uint32_t node, int64_t ns)
+{
+    fr_packed_set(&search->work_ns, 1, node, &(int64_t){fr_work_ns(search, node) + ns});
+}
+
+void fr_involve(fr_finding *candidate, uint32_t rank)
+{
+    fr_ids *ranks = &candidate->ranks;
+    if (ranks->count && FR_LAST(*ranks) == rank)
+        return;
+    if (ranks->count == ranks->capacity) {
+        fr_ids_make_set(ranks);
+        FR_RESERVE(*ranks, 2 * ranks->count + 64);
+    }
+    FR_PUSH(*ranks, rank);
+}
+
+fr_label fr_subject(const fr_finding *candidate)
+{
+    return fr_capital(fr_show_ranks(candidate->ranks.at, candidate->ranks.count));
+}
+
+const char *fr_verb_ending(const fr_finding *candidate)
+{
+    return candidate->ranks.count == 1 ? "s" : "";
+}
+
+fr_label fr_on_ranks(const fr_trace *trace, const fr_finding *candidate, const char *initial)
+{
+    fr_label label = {{*initial}};
+    if (trace->source->mpi && trace->source->rank_count > 1)
+        snprintf(label.text, sizeof label.text, "on %.80s, %.1s",
+                 fr_show_ranks(candidate->ranks.at, candidate->ranks.count).text, initial);
+    return fr_capital(label);
+}
+
+int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t node)
+{
+    const fr_process *process =
+        &search->trace->source->processes.at[fr_location_of(search->trace, node)->process];
+    return fr_min(fr_burst_ns(search->trace, node), (int64_t)(2 * process->call_cost_ns));
+}
+
+/* The call that the process waits in at that time, or FR_NONE. */
+static uint32_t waiting_call(const fr_trace *trace, size_t process, int64_t ns)
+{
+    const fr_location *location = fr_main_location(trace, process);
+    uint32_t node = fr_node_at(trace, location, ns);
+    return node > location->init_node && fr_is_mpi_class(fr_pool_of(trace, node)->class) &&
+                   fr_enter_ns(trace, node) <= ns && ns < fr_leave_ns(trace, node) &&
+                   fr_waited_ns(trace, node) > 0
+               ? node
+               : FR_NONE;
+}
+
+bool fr_others_wait(const fr_trace *trace, size_t process, int64_t end_ns, int64_t length_ns)
+{
+    size_t count = trace->main_locations.count,
+           asked = (size_t)fr_min((int64_t)count - 1, WITNESSES), waiting = 0;
+    for (size_t i = 0; i < asked; i++) {
+        size_t other = (process + 1 + i * (count - 1) / asked) % count;
+        waiting += waiting_call(trace, other, end_ns - length_ns / 5 * 4) != FR_NONE &&
+                   waiting_call(trace, other, end_ns - length_ns / 5) != FR_NONE;
+    }
+    return (double)waiting >= IDLE * (double)asked;
+}
+
+int64_t fr_share_out(fr_search *search, uint32_t id, size_t process, int64_t at_ns, int64_t work_ns,
+                     fr_tally *wait_sites)
+{
+    const fr_trace *trace = search->trace;
+    size_t count = trace->main_locations.count;
+    int64_t each_ns = work_ns / (int64_t)count, moved_ns = 0;
+    for (size_t other = 0; other < count; other++) {
+        uint32_t call = other == process ? FR_NONE : waiting_call(trace, other, at_ns);
+        if (call == FR_NONE)
+            continue;
+        fr_cure(&search->candidates.at[id], FR_EDIT_BURST, call, each_ns);
+        moved_ns += each_ns;
+        fr_tally_add(wait_sites, id, fr_pool_of(trace, call)->site, (double)work_ns);
+    }
+    return moved_ns;
+}
+
+uint32_t fr_caller_of(const fr_trace *trace, uint32_t node)
+{
+    return fr_site_at(trace->source, fr_pool_of(trace, node)->site)->frames[0];
+}
+
+char *fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site)
+{
+    const fr_source *source = trace->source;
+    uint32_t caller = fr_main_caller(trace, site, place);
+    candidate->place = caller == FR_NONE ? place : caller;
+    if (caller != FR_NONE) {
+        char *from = fr_describe_place(source, caller),
+             *text = fr_format("%s, called from %s",
+                               fr_name(source, fr_place_at(source, place)->function), from);
+        free(from);
+        return text;
+    }
+    if (place >= FR_FIRST_REAL_PLACE &&
+        (site < FR_SITE_UNKNOWN || !fr_is_system_code(source, place)))
+        return fr_describe_place(source, place);
+    const char *what = place == FR_PLACE_BLOCKED ? "sleep or I/O" : "the code";
+    if (site < FR_SITE_UNKNOWN)
+        return fr_format("%s %s", what,
+                         site == FR_SITE_MARK ? "before the edge of a named region" : "at the end");
+    candidate->place = fr_site_at(source, site)->frames[0];
+    char *call = fr_describe_site(source, site);
+    char *text = place < FR_FIRST_REAL_PLACE
+                     ? fr_format("%s before %s", what, call)
+                     : fr_format("the code before %s, most in the library's %s", call,
+                                 fr_name(source, fr_place_at(source, place)->function));
+    free(call);
+    return text;
+}
+
+char *fr_describe_top_site(const fr_trace *trace, const fr_tally *sites, uint32_t row)
+{
+    const fr_tally_cell *top = fr_tally_largest(sites, row);
+    return top ? fr_describe_site(trace->source, top->column) : fr_copy_text("MPI");
+}

@@ -1,0 +1,107 @@
+/* What the finders share. Each adds candidates with their cures; findings.c prices them. */
+#ifndef FR_FINDINGS_SEARCH_H
+#define FR_FINDINGS_SEARCH_H
+
+#include "base/containers/tally.h"
+#include "base/text/units.h"
+#include "explain/findings/findings.h"
+#include "explain/findings/rounds.h"
+
+typedef struct fr_file_survey fr_file_survey;
+typedef struct fr_teams fr_teams;
+
+typedef struct {
+    const fr_trace *trace;
+    const fr_file_survey *files;
+    const fr_teams *teams; /* NULL if there are none */
+
+    /* For each node: its burst without preemption, as the cures so far would leave it. Finders
+     * that run beside those have no such table, and get the plain bursts. */
+    fr_packed work_ns;
+    FR_VEC(fr_finding) candidates;
+    fr_map keys; /* of the running finder's candidates */
+    size_t first; /* where those begin */
+} fr_search;
+
+static inline int64_t fr_work_ns(const fr_search *search, uint32_t node)
+{
+    return search->work_ns.count ? fr_packed_get(&search->work_ns, 1, node, 0)
+                                 : fr_burst_ns(search->trace, node);
+}
+
+/* Only for the finders that move work. */
+void fr_add_work(fr_search *search, uint32_t node, int64_t ns);
+
+void fr_find_serial(fr_search *search);
+void fr_find_imbalance(fr_search *search);
+void fr_find_serialised(fr_search *search);
+void fr_find_late_receivers(fr_search *search);
+void fr_find_small_messages(fr_search *search);
+void fr_find_small_calls(fr_search *search);
+void fr_find_turns(fr_search *search);
+void fr_find_shared_cores(fr_search *search);
+void fr_find_surplus_threads(fr_search *search);
+void fr_find_idle_devices(fr_search *search);
+void fr_find_exposed_copies(fr_search *search);
+void fr_find_thread_imbalance(fr_search *search);
+/* In threads/. */
+void fr_find_idle_teams(fr_search *search);
+void fr_find_contention(fr_search *search);
+void fr_find_small_regions(fr_search *search);
+void fr_find_small_tasks(fr_search *search);
+/* In files/. */
+void fr_find_serial_io(fr_search *search);
+void fr_find_reopens(fr_search *search);
+void fr_find_small_io(fr_search *search);
+void fr_find_small_mpi_io(fr_search *search);
+void fr_find_syncs(fr_search *search);
+void fr_find_flushes(fr_search *search);
+void fr_find_metadata_storms(fr_search *search);
+void fr_find_rereads(fr_search *search);
+void fr_find_shared_reads(fr_search *search);
+void fr_find_random_io(fr_search *search);
+void fr_find_independent_io(fr_search *search);
+
+/* The position of the running finder's candidate for `key`, which is added if it is new. */
+uint32_t fr_candidate_for(fr_search *search, uint64_t key, uint32_t place);
+void fr_cure(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t value);
+/* Adds a rank, cheaply if it is the same as the last. */
+void fr_involve(fr_finding *candidate, uint32_t rank);
+/* Whether it could reach the least saving that is shown, and so needs its advice. Sorts its ranks.
+ */
+bool fr_is_promising(const fr_search *search, fr_finding *candidate);
+/* "Ranks 0-7", and the ending for a verb that follows: "" or "s". */
+fr_label fr_subject(const fr_finding *candidate);
+const char *fr_verb_ending(const fr_finding *candidate);
+
+/* The start of a sentence whose first letter is `initial`: "On ranks 0-3, t", or without MPI "T".
+ */
+fr_label fr_on_ranks(const fr_trace *trace, const fr_finding *candidate, const char *initial);
+
+/* threads/teams.c */
+fr_teams *fr_teams_find(const fr_trace *trace);
+void fr_teams_free(fr_teams *teams);
+bool fr_is_team_work(const fr_search *search, uint32_t node);
+/* The teams' rounds whose work could be shared out anew, which excludes tasks that depend on
+ * others. The caller frees the stretches. */
+fr_rounds fr_movable_team_rounds(const fr_search *search);
+/* A rank loses `ns` of its work at `node`, and so do the threads that work beside it there. */
+void fr_unload_team(fr_search *search, fr_finding *candidate, uint32_t node, int64_t ns);
+
+/* The part of the node's burst that goes if the call does: making it, and recording it. */
+int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t node);
+/* Whether most other ranks wait through the `length_ns` up to `end_ns`. */
+bool fr_others_wait(const fr_trace *trace, size_t process, int64_t end_ns, int64_t length_ns);
+/* Gives each other rank that waits at `at_ns` its part of `work_ns`, in candidate `id`'s cure, and
+ * tallies their sites under that id. Returns how much was given away. */
+int64_t fr_share_out(fr_search *search, uint32_t id, size_t process, int64_t at_ns, int64_t work_ns,
+                     fr_tally *wait_sites);
+/* The program's own frame of the node's call. */
+uint32_t fr_caller_of(const fr_trace *trace, uint32_t node);
+/* Describes work at `place` in a burst that ends at `site`, and sets the candidate's place. Where
+ * the place is not the program's code, the call site stands in. The caller frees the text. */
+char *fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site);
+/* The site with the largest sum in the row, described. The caller frees it. */
+char *fr_describe_top_site(const fr_trace *trace, const fr_tally *sites, uint32_t row);
+
+#endif

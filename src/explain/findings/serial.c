@@ -1,0 +1,178 @@
+/* Work that one rank does while the others wait. Cure: it is spread over all of them. */
+#include "explain/findings/search.h"
+
+enum { SHORTEST_NS = 5000 };
+#define ENOUGH_SAMPLES_NS (1e7)
+#define EXCLUSIVE 0.9
+
+/* Time by function and by span: in the column of a process, and under FR_NONE for all. */
+typedef struct {
+    fr_tally functions, spans;
+} ownership;
+
+typedef struct {
+    float fraction; /* of the pool's work that no other rank does */
+    uint32_t place;
+} serial_part;
+
+static bool is_exclusive(const fr_tally *times, uint32_t row, uint32_t process)
+{
+    return fr_tally_get(times, row, process) >= EXCLUSIVE * fr_tally_get(times, row, FR_NONE);
+}
+
+static void add_owned(fr_tally *times, uint32_t row, uint32_t process, double ns)
+{
+    fr_tally_add(times, row, process, ns);
+    fr_tally_add(times, row, FR_NONE, ns);
+}
+
+static ownership find_owners(const fr_trace *trace)
+{
+    ownership owners = {0};
+    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
+         pool++) {
+        uint32_t process = trace->locations.at[pool->location].process;
+        if (!fr_pool_is_traced(pool))
+            continue;
+        add_owned(&owners.spans, pool->span, process, pool->burst_ns - pool->preempted_ns);
+        for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count; i++)
+            add_owned(&owners.functions,
+                      fr_place_at(trace->source, trace->shares.at[i].place)->function, process,
+                      pool->burst_ns * trace->shares.at[i].fraction);
+    }
+    return owners;
+}
+
+static serial_part find_part(const fr_trace *trace, const ownership *owners, const fr_pool *pool)
+{
+    uint32_t process = trace->locations.at[pool->location].process;
+    bool own_span = is_exclusive(&owners->spans, pool->span, process);
+    serial_part own = {0}, all = {0};
+    float own_top = 0, all_top = 0;
+    for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count && !pool->hole;
+         i++) {
+        const fr_share *share = &trace->shares.at[i];
+        uint32_t function = fr_place_at(trace->source, share->place)->function;
+        if (share->place == FR_PLACE_PREEMPTED)
+            continue;
+        all = (serial_part){all.fraction + share->fraction,
+                            share->fraction > all_top ? share->place : all.place};
+        all_top = share->fraction > all_top ? share->fraction : all_top;
+        if ((share->place < FR_FIRST_REAL_PLACE && share->place != FR_PLACE_BLOCKED) ||
+            fr_tally_get(&owners->functions, function, process) < ENOUGH_SAMPLES_NS ||
+            !is_exclusive(&owners->functions, function, process))
+            continue;
+        own = (serial_part){own.fraction + share->fraction,
+                            share->fraction > own_top ? share->place : own.place};
+        own_top = share->fraction > own_top ? share->fraction : own_top;
+    }
+    if (all.fraction <= 0)
+        return all;
+    /* With a call site of its own, a rank has spans of its own for quite ordinary work, so it must
+     * also do more of that work than the others. */
+    uint32_t top = fr_place_at(trace->source, all.place)->function;
+    double mean_ns =
+        fr_tally_get(&owners->functions, top, FR_NONE) / (double)trace->main_locations.count;
+    if (own_span && fr_tally_get(&owners->functions, top, process) > 1.1 * mean_ns &&
+        (own.fraction < 0.1F * all.fraction || own.fraction > 0.5F * all.fraction))
+        return (serial_part){1, all.place};
+    return (serial_part){own.fraction / all.fraction, own.place};
+}
+
+typedef struct {
+    fr_tally wait_sites, pools; /* by candidate */
+    serial_part *parts; /* for each pool */
+    uint32_t *works;
+} evidence;
+
+/* One piece of work runs many functions of a library, so there the call site stands for it. */
+static uint32_t work_of(const fr_trace *trace, const fr_pool *pool, uint32_t place)
+{
+    return place < FR_FIRST_REAL_PLACE || fr_is_system_code(trace->source, place)
+               ? FR_MAX_NODES + pool->site
+               : fr_place_at(trace->source, place)->function;
+}
+
+static void spread(fr_search *search, evidence *found, size_t process, uint32_t node,
+                   int64_t part_ns)
+{
+    const fr_trace *trace = search->trace;
+    uint32_t pool = fr_pool_id(trace, node), place = found->parts[pool].place;
+    uint32_t id = fr_candidate_for(search, (uint64_t)process << 32 | found->works[pool], place);
+    fr_finding *candidate = &search->candidates.at[id];
+    int64_t moved_ns = fr_share_out(search, id, process, fr_enter_ns(trace, node) - part_ns / 5,
+                                    part_ns, &found->wait_sites);
+    fr_cure(candidate, FR_EDIT_BURST, node, -moved_ns);
+    fr_unload_team(search, candidate, node, moved_ns);
+    fr_involve(candidate, fr_main_location(trace, process)->rank);
+    fr_tally_add(&found->pools, id, pool, (double)part_ns);
+    candidate->estimate_ns += (double)part_ns;
+    fr_add_work(search, node, -part_ns);
+}
+
+/* Each function is judged as a whole, or part of one fault would come back as imbalance. */
+static void search_process(fr_search *search, evidence *found, size_t process)
+{
+    const fr_trace *trace = search->trace;
+    const fr_location *location = fr_main_location(trace, process);
+    fr_tally times = {0}; /* by function, and whether the others waited */
+    for (int pass = 0; pass < 1 + (times.cells.count > 0); pass++) {
+        for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++) {
+            const serial_part *part = &found->parts[fr_pool_id(trace, node)];
+            int64_t part_ns = fr_min((int64_t)((double)fr_work_ns(search, node) * part->fraction),
+                                     fr_work_ns(search, node));
+            uint32_t function =
+                part_ns < SHORTEST_NS ? FR_NONE : found->works[fr_pool_id(trace, node)];
+            if (function != FR_NONE && !pass)
+                fr_tally_add(&times, function,
+                             fr_others_wait(trace, process, fr_enter_ns(trace, node), part_ns),
+                             (double)part_ns);
+            else if (function != FR_NONE && fr_tally_get(&times, function, true) >
+                                                4 * fr_tally_get(&times, function, false))
+                spread(search, found, process, node, part_ns);
+        }
+    }
+    fr_tally_free(&times);
+}
+
+static void advise(fr_search *search, const evidence *found, uint32_t id)
+{
+    const fr_trace *trace = search->trace;
+    fr_finding *candidate = &search->candidates.at[id];
+    uint32_t pool = fr_tally_largest(&found->pools, id)->column, place = found->parts[pool].place;
+    char *work = fr_blame_work(trace, candidate, place, trace->pools.at[pool].site),
+         *call = fr_describe_top_site(trace, &found->wait_sites, id);
+    candidate->advice = fr_format(
+        "%s alone spends %s in %s, while the others wait in %s. %s", fr_subject(candidate).text,
+        fr_show_time(candidate->estimate_ns).text, work, call,
+        place == FR_PLACE_BLOCKED
+            ? "Do it less often, let every rank do its part, or let the others work meanwhile."
+            : "Share that work among the ranks, or let the others work meanwhile.");
+    free(work);
+    free(call);
+}
+
+void fr_find_serial(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    if (trace->main_locations.count < 2)
+        return;
+    ownership owners = find_owners(trace);
+    evidence found = {.parts = FR_NEW(serial_part, trace->pools.count),
+                      .works = FR_NEW(uint32_t, trace->pools.count)};
+    for (size_t i = 0; i < trace->pools.count; i++) {
+        found.parts[i] = find_part(trace, &owners, &trace->pools.at[i]);
+        found.works[i] = work_of(trace, &trace->pools.at[i], found.parts[i].place);
+    }
+    for (size_t process = 0; process < trace->main_locations.count; process++)
+        search_process(search, &found, process);
+    for (size_t id = search->first; id < search->candidates.count; id++)
+        if (fr_is_promising(search, &search->candidates.at[id]))
+            advise(search, &found, (uint32_t)id);
+    fr_tally_free(&owners.functions);
+    fr_tally_free(&owners.spans);
+    fr_tally_free(&found.wait_sites);
+    fr_tally_free(&found.pools);
+    free(found.parts);
+    free(found.works);
+}

@@ -1,0 +1,217 @@
+/* Ranks or threads that take a core from each other. Cure: they are not preempted while they share
+ * it, or if they outnumber the CPUs, fewer threads do the same work. */
+#include "explain/findings/search.h"
+#include "replay/changes/cores.h"
+#include "trace/threads.h"
+
+/* The most that a thread with a CPU of its own takes to go on after a wait. */
+enum { WAKING_NS = 50000 };
+
+typedef struct {
+    uint64_t core; /* host and CPU */
+    int64_t begin_ns, end_ns;
+} stay;
+typedef FR_VEC(stay) stays;
+
+static uint64_t core_of(const fr_trace *trace, uint32_t location, uint32_t cpu)
+{
+    return (uint64_t)trace->source->processes.at[trace->locations.at[location].process].host << 32 |
+           cpu;
+}
+
+static int by_core_and_time(const void *a, const void *b)
+{
+    const stay *x = a, *y = b;
+    return x->core != y->core ? FR_ORDER(x->core, y->core) : FR_ORDER(x->begin_ns, y->begin_ns);
+}
+
+/* Fewer threads would mend it. With more ranks than CPUs, they would not. */
+static bool has_too_many_threads(const fr_host_use *host)
+{
+    return host->cpus && host->ranks <= host->cpus && host->threads > host->cpus;
+}
+
+/* Ranks always do. Their further threads do if the host has a CPU for each, as only then can a
+ * binding help. */
+static bool takes_part(const fr_trace *trace, const fr_host_use *hosts, uint32_t location)
+{
+    const fr_location *at = &trace->locations.at[location];
+    const fr_host_use *host = &hosts[trace->source->processes.at[at->process].host];
+    if (has_too_many_threads(host))
+        return false;
+    if (trace->source->mpi && trace->main_locations.at[at->process] == location)
+        return true;
+    return fr_is_working_thread(at) && trace->thread_counts[at->process] > 1 &&
+           host->threads <= host->cpus;
+}
+
+/* The stretches in which a core had two threads or more: disjoint, and sorted. */
+static stays find_crowding(const fr_trace *trace, const fr_host_use *hosts)
+{
+    stays all = {0}, crowded = {0};
+    for (const fr_residence *at = trace->residences.at;
+         at < trace->residences.at + trace->residences.count; at++) {
+        if (takes_part(trace, hosts, at->location))
+            FR_PUSH(all, (stay){core_of(trace, at->location, at->cpu), at->begin_ns, at->end_ns});
+    }
+    FR_SORT(all, by_core_and_time);
+    int64_t taken_until_ns = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        stay both = all.at[i];
+        taken_until_ns = i && all.at[i - 1].core == both.core ? taken_until_ns : INT64_MIN;
+        both.end_ns = fr_min(both.end_ns, taken_until_ns);
+        taken_until_ns = fr_max(taken_until_ns, all.at[i].end_ns);
+        if (both.end_ns <= both.begin_ns)
+            continue;
+        if (crowded.count && FR_LAST(crowded).core == both.core &&
+            FR_LAST(crowded).end_ns >= both.begin_ns)
+            FR_LAST(crowded).end_ns = fr_max(FR_LAST(crowded).end_ns, both.end_ns);
+        else
+            FR_PUSH(crowded, both);
+    }
+    free(all.at);
+    return crowded;
+}
+
+static int by_overlap(const void *key, const void *item)
+{
+    const stay *x = key, *y = item;
+    return x->core != y->core         ? FR_ORDER(x->core, y->core)
+           : x->end_ns <= y->begin_ns ? -1
+                                      : x->begin_ns >= y->end_ns;
+}
+
+static void advise(const fr_search *search, fr_finding *candidate, const fr_host_use *hosts,
+                   const fr_tally *cores, const fr_tally *pools)
+{
+    const fr_trace *trace = search->trace;
+    const fr_tally_cell *worst = cores->cells.at;
+    for (const fr_tally_cell *cell = worst; cell < cores->cells.at + cores->cells.count; cell++)
+        worst = cell->sum > worst->sum ? cell : worst;
+    const fr_pool *pool = &trace->pools.at[fr_tally_largest(pools, 0)->column];
+    candidate->place = fr_site_at(trace->source, pool->site)->frames[0];
+    float most = 0;
+    for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count; i++) {
+        if (trace->shares.at[i].place >= FR_FIRST_REAL_PLACE &&
+            !fr_is_system_code(trace->source, trace->shares.at[i].place) &&
+            trace->shares.at[i].fraction > most) {
+            most = trace->shares.at[i].fraction;
+            candidate->place = trace->shares.at[i].place;
+        }
+    }
+    char *place = fr_describe_place(trace->source, candidate->place);
+    const fr_host_use *host = &hosts[worst->row];
+    if (host->most_threads > 1 && host->threads <= host->cpus) {
+        char *flags = fr_binding_advice(trace, host);
+        candidate->advice =
+            fr_format("%shreads take turns on a core (most on CPU %u of %s, around %s), though the "
+                      "host has %u CPUs for %u threads. Give each its own: %s.",
+                      fr_on_ranks(trace, candidate, "t").text, worst->column,
+                      fr_name(trace->source, trace->source->hosts.at[worst->row].name), place,
+                      host->cpus, host->threads, flags);
+        free(flags);
+        free(place);
+        return;
+    }
+    candidate->advice = fr_format(
+        "%s take%s turns with other ranks on a core (most on CPU %u of %s), and each is off it for "
+        "%s that "
+        "way, most of it around %s. Start no more ranks than there are cores, and bind each to its "
+        "own: mpirun --bind-to core, or srun --cpu-bind=cores.",
+        fr_subject(candidate).text, fr_verb_ending(candidate), worst->column,
+        fr_name(trace->source, trace->source->hosts.at[worst->row].name),
+        fr_show_time(candidate->estimate_ns / (double)candidate->ranks.count).text, place);
+    free(place);
+}
+
+void fr_find_shared_cores(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    fr_host_use *hosts = fr_count_hosts(trace);
+    stays crowded = find_crowding(trace, hosts);
+    fr_tally cores = {0}, pools = {0};
+    fr_finding *candidate = NULL;
+    for (size_t i = 0; i < trace->absences.count && crowded.count; i++) {
+        const fr_absence *absence = &trace->absences.at[i];
+        uint32_t node = absence->node;
+        const fr_pool *pool = fr_pool_of(trace, node);
+        const fr_location *location = &trace->locations.at[pool->location];
+        stay when = {core_of(trace, pool->location, absence->cpu),
+                     fr_enter_ns(trace, node) - fr_burst_ns(search->trace, node),
+                     fr_leave_ns(trace, node)};
+        double lost_ns = (double)absence->preempted_ns + (double)absence->call_preempted_ns;
+        if (node <= location->init_node || node > location->finalize_node || lost_ns <= 0 ||
+            !takes_part(trace, hosts, pool->location) ||
+            !bsearch(&when, crowded.at, crowded.count, sizeof when, by_overlap))
+            continue;
+        uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
+        candidate = &search->candidates.at[id];
+        fr_cure(candidate, FR_EDIT_BURST, node, -absence->preempted_ns);
+        fr_restore_calls(search->trace, &candidate->cure, node,
+                         node < location->finalize_node ? absence->call_preempted_ns : 0);
+        fr_involve(candidate, location->rank);
+        candidate->estimate_ns += lost_ns;
+        fr_tally_add(&cores, (uint32_t)(when.core >> 32), absence->cpu, lost_ns);
+        fr_tally_add(&pools, 0, fr_pool_id(trace, node), lost_ns);
+    }
+    if (candidate && fr_is_promising(search, candidate))
+        advise(search, candidate, hosts, &cores, &pools);
+    free(hosts);
+    free(crowded.at);
+    fr_tally_free(&cores);
+    fr_tally_free(&pools);
+}
+
+/* The threads that are left take on the work of the others, but for a team's serial sections. */
+static double thin_out(fr_search *search, fr_finding *candidate, const fr_location *location,
+                       double factor)
+{
+    const fr_trace *trace = search->trace;
+    const fr_absence *absence = fr_absence_from(trace, location->init_node + 1),
+                     *end = trace->absences.at + trace->absences.count;
+    double lost_ns = 0;
+    for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++) {
+        fr_absence here = absence < end && absence->node == node ? *absence++ : (fr_absence){0};
+        int64_t work_ns = fr_burst_ns(search->trace, node) - here.preempted_ns - here.blocked_ns;
+        bool is_shared = !location->in_team || fr_is_team_work(search, node);
+        fr_cure(candidate, FR_EDIT_BURST, node,
+                (is_shared ? (int64_t)((double)fr_max(work_ns, 0) * (factor - 1)) : 0) -
+                    here.preempted_ns);
+        if (fr_is_thread_class(fr_pool_of(trace, node)->class) && node != location->pending_node)
+            fr_cure(candidate, FR_EDIT_OWN, node,
+                    fr_min(WAKING_NS - fr_own_ns(search->trace, node), 0));
+        else if (node < location->finalize_node)
+            fr_restore_calls(search->trace, &candidate->cure, node, here.call_preempted_ns);
+        lost_ns += (double)(here.preempted_ns + here.call_preempted_ns);
+    }
+    return lost_ns;
+}
+
+void fr_find_surplus_threads(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    fr_host_use *hosts = fr_count_hosts(trace);
+    fr_finding *candidate = NULL;
+    uint32_t example = 0;
+    for (const fr_location *at = trace->locations.at;
+         at < trace->locations.at + trace->locations.count; at++) {
+        uint32_t host = trace->source->processes.at[at->process].host;
+        if (!has_too_many_threads(&hosts[host]) || !fr_is_working_thread(at))
+            continue;
+        uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
+        candidate = &search->candidates.at[id];
+        candidate->estimate_ns += thin_out(search, candidate, at,
+                                           (double)trace->thread_counts[at->process] /
+                                               fr_usable_threads(trace, at->process));
+        fr_involve(candidate, at->rank);
+        example = host;
+    }
+    if (candidate && fr_is_promising(search, candidate))
+        candidate->advice = fr_format(
+            "%u threads take turns on the %s of %s, and keep each other waiting. Start no more "
+            "than there are CPUs: for OpenMP, set OMP_NUM_THREADS=%u.",
+            hosts[example].threads, fr_show_many(hosts[example].cpus, "CPU").text,
+            fr_name(trace->source, trace->source->hosts.at[example].name),
+            hosts[example].cpus / hosts[example].ranks);
+    free(hosts);
+}

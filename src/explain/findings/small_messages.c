@@ -1,0 +1,233 @@
+/* Batches of small messages from one rank to another. Cure: a batch travels as one message, in
+ * the place of its last. */
+#include "explain/findings/search.h"
+
+enum {
+    SMALLEST_BATCH = 8,
+    /* The most work between two messages of a batch. If the sender also receives between them, the
+     * later one might depend on that, so next to no work is allowed. */
+    ONE_WAY_GAP_NS = 20000,
+    TWO_WAY_GAP_NS = 1000,
+    PACKED_BYTES_PER_NS = 4,
+};
+
+/* Running totals along a thread, up to and including each node. */
+enum { WORK_NS, RECEIVES, COLLECTIVES, TOTALS };
+
+typedef struct {
+    fr_ids messages;
+    bool two_way;
+} batch;
+
+typedef struct {
+    fr_search *search;
+    fr_packed totals;
+    uint32_t *ends; /* for each node: how many starts and completions of messages it has */
+    uint32_t *cured_by,
+        *last_of; /* for each message of a batch: its candidate + 1; a node or FR_NONE */
+    fr_tally counts; /* by candidate: 0 messages, 1 bytes, 2 batches */
+    fr_tally sites;
+} packing;
+
+static bool is_small(const fr_trace *trace, size_t index)
+{
+    fr_message message = fr_message_at(trace, index);
+    return message.bytes <= FR_SMALL_BYTES && message.received != FR_NONE &&
+           message.from != message.to && !(message.flags & (FR_SIGNAL | FR_SAME_BUFFER));
+}
+
+static size_t nodes_of(const fr_message *message, uint32_t nodes[4])
+{
+    size_t count = 0;
+    const uint32_t all[] = {message->send, message->sent, message->post, message->received};
+    for (size_t i = 0; i < FR_COUNT(all); i++)
+        if (all[i] != FR_NONE && (i % 2 == 0 || all[i] != all[i - 1]))
+            nodes[count++] = all[i];
+    return count;
+}
+
+/* Waits for the first batch, since most runs have none. */
+static uint32_t *count_ends(const fr_trace *trace)
+{
+    uint32_t *ends = FR_NEW(uint32_t, trace->nodes.count), nodes[4];
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
+        for (size_t i = nodes_of(&message, nodes); i--;)
+            ends[nodes[i]]++;
+    }
+    return ends;
+}
+
+static void take_stock(packing *in)
+{
+    const fr_trace *trace = in->search->trace;
+    bool *receives = FR_NEW(bool, trace->nodes.count);
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
+        if (message.received != FR_NONE)
+            receives[message.received] = true;
+    }
+    int64_t totals[TOTALS] = {0};
+    for (uint32_t node = 0; node < trace->nodes.count; node++) {
+        const fr_pool *pool = fr_pool_of(trace, node);
+        totals[WORK_NS] = pool->site == FR_SITE_START
+                              ? 0
+                              : totals[WORK_NS] + fr_burst_ns(trace, node) +
+                                    (pool->class >= FR_CLASS_FILE ? fr_length_ns(trace, node) : 0);
+        totals[RECEIVES] += receives[node];
+        totals[COLLECTIVES] +=
+            pool->class == FR_CLASS_COLLECTIVE || pool->site == FR_SITE_START || pool->hole;
+        fr_packed_add(&in->totals, TOTALS, totals);
+    }
+    fr_packed_seal(&in->totals, TOTALS);
+    free(receives);
+}
+
+static int64_t growth(const packing *in, size_t total, uint32_t from, uint32_t to)
+{
+    return fr_packed_get(&in->totals, TOTALS, to, total) -
+           fr_packed_get(&in->totals, TOTALS, from, total);
+}
+
+/* The calls go, and with them what it cost to record them. */
+static void remove_calls(const packing *in, fr_finding *candidate, uint32_t index)
+{
+    const fr_search *search = in->search;
+    fr_message message = fr_message_at(search->trace, index);
+    uint32_t nodes[4];
+    for (size_t i = nodes_of(&message, nodes); i--;) {
+        uint32_t node = nodes[i];
+        int64_t own_ns = fr_own_ns(search->trace, node) / in->ends[node],
+                burst_ns = fr_recording_in_burst_ns(search, node) / in->ends[node];
+        fr_cure(candidate, FR_EDIT_OWN, node, -own_ns);
+        fr_cure(candidate, FR_EDIT_BURST, node, -burst_ns);
+        candidate->estimate_ns += (double)(own_ns + burst_ns) +
+                                  (double)fr_waited_ns(search->trace, node) / in->ends[node];
+    }
+}
+
+static void close_batch(packing *in, batch *open)
+{
+    const fr_trace *trace = in->search->trace;
+    size_t count = open->messages.count;
+    open->messages.count = 0;
+    if (count < SMALLEST_BATCH)
+        return;
+    if (!in->ends)
+        in->ends = count_ends(trace);
+    fr_message last = fr_message_at(trace, open->messages.at[count - 1]);
+    uint32_t place = fr_caller_of(trace, last.send),
+             id = fr_candidate_for(in->search, fr_place_at(trace->source, place)->function, place);
+    fr_finding *candidate = &in->search->candidates.at[id];
+    uint64_t bytes = last.bytes;
+    for (size_t i = 0; i + 1 < count; i++) {
+        uint32_t index = open->messages.at[i];
+        remove_calls(in, candidate, index);
+        bytes += fr_message_at(trace, index).bytes;
+        in->cured_by[index] = id + 1;
+        in->last_of[index] = open->two_way ? FR_NONE : last.send;
+    }
+    fr_cure(candidate, FR_EDIT_BURST, last.send, (int64_t)(bytes / PACKED_BYTES_PER_NS));
+    fr_involve(candidate, last.from);
+    fr_tally_add(&in->sites, id, fr_pool_of(trace, last.send)->site, (double)count);
+    fr_tally_add(&in->counts, id, 0, (double)count);
+    fr_tally_add(&in->counts, id, 1, (double)bytes);
+    fr_tally_add(&in->counts, id, 2, 1);
+}
+
+static void add_to_batch(packing *in, batch *open, uint32_t index)
+{
+    const fr_trace *trace = in->search->trace;
+    fr_message message = fr_message_at(trace, index);
+    if (open->messages.count) {
+        fr_message before = fr_message_at(trace, FR_LAST(open->messages));
+        bool two_way = growth(in, RECEIVES, before.send - 1, message.send - 1) != 0;
+        int64_t gap_ns = growth(in, WORK_NS, before.send, message.send);
+        if (before.from != message.from || growth(in, COLLECTIVES, before.send, message.send) ||
+            gap_ns > (two_way ? TWO_WAY_GAP_NS : ONE_WAY_GAP_NS) ||
+            (two_way && !open->two_way && open->messages.count >= SMALLEST_BATCH))
+            close_batch(in, open);
+        else
+            open->two_way |= two_way;
+    }
+    open->two_way &= open->messages.count > 0;
+    FR_PUSH(open->messages, index);
+}
+
+/* The small messages, in the order in which each rank sent them. */
+static fr_ids sort_messages(const fr_trace *trace)
+{
+    uint32_t *keys = FR_NEW(uint32_t, trace->messages.count);
+    for (size_t i = 0; i < trace->messages.count; i++)
+        keys[i] = is_small(trace, i) ? fr_message_at(trace, i).send : FR_NONE;
+    fr_groups sent = fr_group_by(keys, sizeof *keys, trace->messages.count, trace->nodes.count);
+    fr_ids sorted = {sent.order, sent.first[trace->nodes.count], trace->messages.count};
+    free(keys);
+    free(sent.first);
+    return sorted;
+}
+
+static void find_batches(packing *in, const fr_ids *sorted)
+{
+    const fr_trace *trace = in->search->trace;
+    batch *open = FR_NEW(batch, trace->source->rank_count);
+    for (size_t i = 0; i < sorted->count; i++)
+        add_to_batch(in, &open[fr_message_at(trace, sorted->at[i]).to], sorted->at[i]);
+    for (size_t rank = 0; rank < trace->source->rank_count; rank++) {
+        close_batch(in, &open[rank]);
+        free(open[rank].messages.at);
+    }
+    free(open);
+}
+
+static void advise(const packing *in, uint32_t id)
+{
+    const fr_source *source = in->search->trace->source;
+    fr_finding *candidate = &in->search->candidates.at[id];
+    uint32_t site = fr_tally_largest(&in->sites, id)->column;
+    double messages = fr_tally_get(&in->counts, id, 0);
+    char *call = fr_describe_site(source, site);
+    candidate->place = fr_site_at(source, site)->frames[0];
+    candidate->advice = fr_format(
+        "%s send%s %s messages of %s on average from %s, %s in a row to the same rank. Pack each "
+        "such batch into one message.",
+        fr_subject(candidate).text, fr_verb_ending(candidate),
+        fr_show_count((uint64_t)messages).text,
+        fr_show_bytes(fr_tally_get(&in->counts, id, 1) / messages).text, call,
+        fr_show_count((uint64_t)(messages / fr_tally_get(&in->counts, id, 2) + 0.5)).text);
+    free(call);
+}
+
+void fr_find_small_messages(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    size_t small = 0;
+    for (size_t i = 0; i < trace->messages.count && small < SMALLEST_BATCH; i++)
+        small += is_small(trace, i);
+    if (small < SMALLEST_BATCH)
+        return;
+    fr_ids sorted = sort_messages(trace);
+    packing in = {.search = search,
+                  .cured_by = FR_NEW(uint32_t, trace->messages.count),
+                  .last_of = FR_NEW(uint32_t, trace->messages.count)};
+    take_stock(&in);
+    find_batches(&in, &sorted);
+    free(sorted.at);
+    for (uint32_t i = 0; i < trace->dependencies.count && in.counts.cells.count; i++) {
+        uint32_t message = fr_message_of(fr_dependency_at(trace, i));
+        if (message != FR_NONE && in.cured_by[message] && !fr_dependency_at(trace, i).weak)
+            fr_cure(&search->candidates.at[in.cured_by[message] - 1], FR_EDIT_SOURCE, i,
+                    fr_dependency_at(trace, i).source == fr_message_at(trace, message).send
+                        ? in.last_of[message]
+                        : FR_NONE);
+    }
+    for (size_t id = search->first; id < search->candidates.count; id++)
+        if (fr_is_promising(search, &search->candidates.at[id]))
+            advise(&in, (uint32_t)id);
+    fr_packed_free(&in.totals);
+    free(in.ends);
+    free(in.cured_by);
+    free(in.last_of);
+    fr_tally_free(&in.counts);
+    fr_tally_free(&in.sites);
+}

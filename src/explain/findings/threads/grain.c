@@ -1,0 +1,180 @@
+/* Parallel regions and tasks with too little work for what they cost. Cure: they are merged, which
+ * removes that cost. */
+#include "explain/findings/search.h"
+
+/* Of the work: a cost below this is the fair price of being parallel. */
+#define FAIR_COST 0.2
+enum { LEAST_COUNT = 100 };
+enum { COUNT, WORK_NS, COST_NS };
+
+typedef struct {
+    fr_search *search;
+    fr_tally sums, sites;
+    float *runtime_shares; /* for each pool: of its bursts, in the OpenMP library or the recorder */
+} weighing;
+
+static weighing start(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    weighing in = {.search = search, .runtime_shares = FR_NEW(float, trace->pools.count)};
+    for (size_t i = 0; i < trace->pools.count; i++)
+        for (const fr_share *share = trace->shares.at + trace->pools.at[i].first_share,
+                            *end = share + trace->pools.at[i].share_count;
+             share < end; share++)
+            if (share->place == FR_PLACE_RECORDER ||
+                fr_library_of(trace->source, share->place) == FR_LIBRARY_OPENMP)
+                in.runtime_shares[i] += share->fraction;
+    return in;
+}
+
+static uint32_t candidate_at(weighing *in, uint32_t node)
+{
+    const fr_trace *trace = in->search->trace;
+    uint32_t place = fr_caller_of(trace, node),
+             id = fr_candidate_for(in->search, fr_place_at(trace->source, place)->function, place);
+    fr_involve(&in->search->candidates.at[id], fr_location_of(trace, node)->rank);
+    fr_tally_add(&in->sites, id, fr_pool_of(trace, node)->site, 1);
+    return id;
+}
+
+/* Without the time that its thread was kept off the CPU, which is another fault. */
+static int64_t own_cost_ns(const fr_trace *trace, uint32_t node)
+{
+    return fr_max(fr_own_ns(trace, node) - fr_absence_at(trace, node).call_preempted_ns, 0);
+}
+
+static void remove_call(weighing *in, uint32_t id, uint32_t node)
+{
+    const fr_trace *trace = in->search->trace;
+    int64_t ns = node == fr_location_of(trace, node)->pending_node ? 0 : own_cost_ns(trace, node);
+    fr_cure(&in->search->candidates.at[id], FR_EDIT_OWN, node, -ns);
+    fr_tally_add(&in->sums, id, COST_NS, (double)ns);
+}
+
+/* Removes the runtime's part of the node's burst, and returns it. */
+static int64_t trim_burst(weighing *in, uint32_t id, uint32_t node)
+{
+    const fr_trace *trace = in->search->trace;
+    int64_t ns = fr_max(
+        (int64_t)((double)fr_burst_ns(trace, node) * in->runtime_shares[fr_pool_id(trace, node)]),
+        fr_recording_in_burst_ns(in->search, node));
+    fr_cure(&in->search->candidates.at[id], FR_EDIT_BURST, node, -ns);
+    fr_tally_add(&in->sums, id, COST_NS, (double)ns);
+    return ns;
+}
+
+static void finish(weighing *in, const char *noun, const char *remedy)
+{
+    const fr_trace *trace = in->search->trace;
+    for (uint32_t id = (uint32_t)in->search->first; id < in->search->candidates.count; id++) {
+        fr_finding *candidate = &in->search->candidates.at[id];
+        double count = fr_tally_get(&in->sums, id, COUNT),
+               work_ns = fr_tally_get(&in->sums, id, WORK_NS);
+        candidate->estimate_ns = fr_tally_get(&in->sums, id, COST_NS);
+        if (count < LEAST_COUNT || candidate->estimate_ns < FAIR_COST * work_ns ||
+            !fr_is_promising(in->search, candidate))
+            continue;
+        candidate->place =
+            fr_site_at(trace->source, fr_tally_largest(&in->sites, id)->column)->frames[0];
+        char *place = fr_describe_place(trace->source, candidate->place);
+        candidate->advice = fr_format(
+            "%she %s %s at %s have %s of work each, and cost %s each to run. %s",
+            fr_on_ranks(trace, candidate, "t").text, fr_show_count((uint64_t)(count + 0.5)).text,
+            noun, place, fr_show_time(work_ns / count).text,
+            fr_show_time(candidate->estimate_ns / count).text, remedy);
+        free(place);
+    }
+    fr_tally_free(&in->sums);
+    fr_tally_free(&in->sites);
+    free(in->runtime_shares);
+}
+
+/* Its own time is that of waking, which belongs to the region that follows. */
+static bool ends_in_new_region(const fr_trace *trace, uint32_t node)
+{
+    for (uint32_t d = fr_first_dependency(trace, node); d < fr_first_dependency(trace, node + 1);
+         d++)
+        if (fr_dependency_at(trace, d).kind == FR_WAIT_IDLE)
+            return true;
+    return false;
+}
+
+void fr_find_small_regions(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    weighing in = start(search);
+    uint32_t *sizes = FR_NEW(uint32_t, trace->team_rounds);
+    const fr_stretch *end = trace->team_stretches.at + trace->team_stretches.count;
+    for (const fr_stretch *stretch = trace->team_stretches.at; stretch < end; stretch++)
+        sizes[stretch->round]++;
+    for (const fr_stretch *stretch = trace->team_stretches.at; stretch < end; stretch++) {
+        uint32_t last = stretch->end - 1, before = stretch->first - 1;
+        if (fr_pool_of(trace, last)->class != FR_CLASS_TEAM || fr_pool_of(trace, last)->hole)
+            continue;
+        uint32_t id = candidate_at(&in, last);
+        double work_ns = -(double)trim_burst(&in, id, last);
+        for (uint32_t node = stretch->first; node <= last; node++)
+            work_ns += (double)fr_burst_ns(search->trace, node);
+        if (!ends_in_new_region(trace, last))
+            remove_call(&in, id, last);
+        /* A region's start, which for the first thread ends no stretch. */
+        bool forks = !fr_is_team_work(search, before);
+        if (fr_pool_of(trace, before)->class == FR_CLASS_TEAM &&
+            (forks || ends_in_new_region(trace, before))) {
+            remove_call(&in, id, before);
+            if (forks)
+                trim_burst(&in, id, before);
+        }
+        fr_tally_add(&in.sums, id, WORK_NS, work_ns);
+        fr_tally_add(&in.sums, id, COUNT, 1.0 / sizes[stretch->round]);
+    }
+    free(sizes);
+    finish(&in, "parallel sections",
+           "Put more work between barriers, or the region around the outer loop; or run small ones "
+           "on one thread, with an `if` clause.");
+}
+
+/* The replay keeps each task on its thread, so one that is kept off the CPU would hold the job up
+ * for as long as it did. In truth the others take the tasks that it misses. */
+static void remove_absence(weighing *in, uint32_t id, uint32_t node)
+{
+    fr_absence absence = fr_absence_at(in->search->trace, node);
+    fr_finding *candidate = &in->search->candidates.at[id];
+    if (absence.call_preempted_ns)
+        fr_cure(candidate, FR_EDIT_OWN, node, -absence.call_preempted_ns);
+    if (absence.preempted_ns)
+        fr_cure(candidate, FR_EDIT_BURST, node, -absence.preempted_ns);
+}
+
+void fr_find_small_tasks(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    weighing in = start(search);
+    bool *removed = FR_NEW(bool, trace->nodes.count);
+    for (const fr_task *task = trace->tasks.at; task < trace->tasks.at + trace->tasks.count;
+         task++) {
+        if (task->created == FR_NONE)
+            continue;
+        uint32_t id = candidate_at(&in, task->created);
+        /* What follows the start is the task's first burst, and what ends that is its end or a
+         * wait. */
+        const uint32_t nodes[] = {task->created, task->started, task->started + 1};
+        for (size_t i = 0; i < FR_COUNT(nodes); i++) {
+            uint8_t class = fr_pool_of(trace, nodes[i])->class;
+            if (!removed[nodes[i]] && (class == FR_CLASS_TASK || class == FR_CLASS_TEAM)) {
+                remove_call(&in, id, nodes[i]);
+                trim_burst(&in, id, nodes[i]);
+                if (fr_location_of(trace, nodes[i]) != fr_location_of(trace, task->created))
+                    remove_absence(&in, id, nodes[i]);
+            }
+            removed[nodes[i]] = true;
+        }
+        fr_tally_add(&in.sums, id, WORK_NS,
+                     (double)fr_burst_ns(search->trace, task->started + 1) *
+                         (1 - in.runtime_shares[fr_pool_id(trace, task->started + 1)]));
+        fr_tally_add(&in.sums, id, COUNT, 1);
+    }
+    free(removed);
+    finish(&in, "tasks",
+           "Give each more work: raise the grain size, or stop creating tasks below a cut-off.");
+}

@@ -1,0 +1,90 @@
+/* Work outside parallel regions, while a team's other threads have nothing to do. Cure: all of them
+ * share it. */
+#include "explain/findings/search.h"
+#include "trace/threads.h"
+
+/* Less than this would not pay for a region. */
+enum { SHORTEST_NS = 20000 };
+
+typedef struct {
+    double running; /* the part of its bursts that has code, of the part that was not preempted */
+    uint32_t place;
+} pool_work;
+
+static pool_work find_work(const fr_trace *trace, const fr_pool *pool)
+{
+    pool_work found = {0, FR_PLACE_NOT_SAMPLED};
+    double top = 0, own = 0;
+    for (const fr_share *share = trace->shares.at + pool->first_share,
+                        *end = share + pool->share_count;
+         share < end && !pool->hole; share++) {
+        own += share->place == FR_PLACE_PREEMPTED ? 0 : share->fraction;
+        if (share->place < FR_FIRST_REAL_PLACE && share->place != FR_PLACE_NOT_SAMPLED)
+            continue;
+        found.running += share->fraction;
+        found.place = share->fraction > top ? share->place : found.place;
+        top = share->fraction > top ? share->fraction : top;
+    }
+    found.running = own > 0 ? found.running / own : 0;
+    return found;
+}
+
+static void search_process(fr_search *search, size_t process, const pool_work *works,
+                           fr_tally *pools, fr_tally *sums)
+{
+    const fr_trace *trace = search->trace;
+    const fr_location *location = fr_main_location(trace, process);
+    int64_t threads = fr_min(trace->team_sizes[process], fr_usable_threads(trace, process));
+    for (uint32_t node = location->init_node + 1;
+         node <= location->finalize_node && threads > 1 && location->in_team; node++) {
+        uint32_t pool = fr_pool_id(trace, node), place = works[pool].place;
+        int64_t ns = (int64_t)((double)fr_work_ns(search, node) * works[pool].running);
+        if (ns < SHORTEST_NS || fr_is_team_work(search, node))
+            continue;
+        uint32_t id =
+            fr_candidate_for(search,
+                             place < FR_FIRST_REAL_PLACE || fr_is_library_code(trace->source, place)
+                                 ? FR_MAX_NODES + trace->pools.at[pool].site
+                                 : fr_place_at(trace->source, place)->function,
+                             place);
+        fr_finding *candidate = &search->candidates.at[id];
+        fr_cure(candidate, FR_EDIT_BURST, node, ns / threads - ns);
+        fr_involve(candidate, location->rank);
+        fr_tally_add(pools, id, pool, (double)ns);
+        fr_tally_add(sums, id, (uint32_t)process, (double)ns);
+    }
+}
+
+void fr_find_idle_teams(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    pool_work *works = FR_NEW(pool_work, trace->pools.count);
+    for (size_t i = 0; i < trace->pools.count; i++)
+        works[i] = find_work(trace, &trace->pools.at[i]);
+    fr_tally pools = {0}, sums = {0};
+    for (size_t process = 0; process < trace->main_locations.count; process++)
+        search_process(search, process, works, &pools, &sums);
+    for (const fr_tally_cell *cell = sums.cells.at; cell < sums.cells.at + sums.cells.count; cell++)
+        if (cell->sum > search->candidates.at[cell->row].estimate_ns)
+            search->candidates.at[cell->row].estimate_ns = cell->sum;
+    for (uint32_t id = (uint32_t)search->first; id < search->candidates.count; id++) {
+        fr_finding *candidate = &search->candidates.at[id];
+        if (!fr_is_promising(search, candidate))
+            continue;
+        uint32_t pool = fr_tally_largest(&pools, id)->column,
+                 others =
+                     trace
+                         ->team_sizes[trace->locations.at[trace->pools.at[pool].location].process] -
+                     1;
+        char *work = fr_blame_work(trace, candidate, works[pool].place, trace->pools.at[pool].site);
+        candidate->advice = fr_format("%sne thread spends %s outside parallel regions, most of it "
+                                      "in %s, while %s idle. Make that section parallel.",
+                                      fr_on_ranks(trace, candidate, "o").text,
+                                      fr_show_time(candidate->estimate_ns).text, work,
+                                      others == 1 ? "the other is" : "the others are");
+        free(work);
+    }
+    free(works);
+    fr_tally_free(&pools);
+    fr_tally_free(&sums);
+}

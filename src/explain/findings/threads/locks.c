@@ -1,0 +1,57 @@
+/* Threads that wait for each other's locks. Cure: none ever does. */
+#include <string.h>
+
+#include "explain/findings/search.h"
+
+static bool is_release(const fr_source *source, uint32_t site)
+{
+    const char *name = fr_name(source, fr_site_at(source, site)->callee);
+    return strstr(name, "unlock") || strstr(name, "unset") || strstr(name, "release");
+}
+
+void fr_find_contention(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    fr_tally sites = {0}, lines = {0}, counts = {0};
+    for (uint32_t node = 0; node < trace->nodes.count; node++) {
+        const fr_pool *pool = fr_pool_of(trace, node);
+        if (pool->class != FR_CLASS_LOCK ||
+            node == trace->locations.at[pool->location].pending_node)
+            continue;
+        uint32_t place = fr_caller_of(trace, node),
+                 id = fr_candidate_for(search, fr_place_at(trace->source, place)->function, place);
+        fr_finding *candidate = &search->candidates.at[id];
+        fr_node call = fr_node_of(trace, node);
+        fr_cure(candidate, FR_EDIT_OWN, node, -fr_own_ns(search->trace, node));
+        fr_cure(candidate, FR_EDIT_BURST, node, -fr_recording_in_burst_ns(search, node));
+        for (uint32_t d = fr_first_dependency(trace, node);
+             d < fr_first_dependency(trace, node + 1); d++)
+            fr_cure(candidate, FR_EDIT_SOURCE, d, FR_NONE);
+        fr_involve(candidate, trace->locations.at[pool->location].rank);
+        if (is_release(trace->source, pool->site))
+            continue;
+        fr_tally_add(&sites, id, pool->site, (double)(call.leave - call.enter));
+        fr_tally_add(&counts, id, 0, 1);
+        fr_tally_add(&lines, id, place, (double)(call.leave - call.enter));
+        candidate->estimate_ns += (double)(call.leave - call.enter);
+    }
+    for (uint32_t id = (uint32_t)search->first; id < search->candidates.count; id++) {
+        fr_finding *candidate = &search->candidates.at[id];
+        if (!fr_is_promising(search, candidate))
+            continue;
+        uint32_t site = fr_tally_largest(&sites, id)->column;
+        char *call = fr_describe_site(trace->source, site);
+        candidate->place = fr_site_at(trace->source, site)->frames[0];
+        candidate->advice = fr_format(
+            "%shreads wait %s for a lock, %s in all, %sat %s. Do less while holding it, or "
+            "give each thread its own data and combine that at the end.",
+            fr_on_ranks(trace, candidate, "t").text,
+            fr_show_many((uint64_t)fr_tally_get(&counts, id, 0), "time").text,
+            fr_show_time(candidate->estimate_ns).text,
+            fr_tally_largest(&lines, id)->sum < candidate->estimate_ns ? "mostly " : "", call);
+        free(call);
+    }
+    fr_tally_free(&sites);
+    fr_tally_free(&lines);
+    fr_tally_free(&counts);
+}

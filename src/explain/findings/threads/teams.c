@@ -1,0 +1,73 @@
+/* The stretches in which a team's threads work side by side, and cures that must reach them all. */
+#include "explain/findings/search.h"
+
+struct fr_teams {
+    uint32_t *stretch_of; /* for each node: + 1, or 0 outside a team's work */
+    fr_groups rounds;
+};
+
+fr_teams *fr_teams_find(const fr_trace *trace)
+{
+    if (!trace->team_stretches.count)
+        return NULL;
+    fr_teams *teams = FR_NEW(fr_teams, 1);
+    *teams = (fr_teams){FR_NEW(uint32_t, trace->nodes.count),
+                        FR_GROUP_BY(trace->team_stretches, round, trace->team_rounds)};
+    for (uint32_t i = 0; i < trace->team_stretches.count; i++)
+        for (uint32_t node = trace->team_stretches.at[i].first;
+             node < trace->team_stretches.at[i].end; node++)
+            teams->stretch_of[node] = i + 1;
+    return teams;
+}
+
+void fr_teams_free(fr_teams *teams)
+{
+    if (!teams)
+        return;
+    free(teams->stretch_of);
+    fr_groups_free(&teams->rounds);
+    free(teams);
+}
+
+bool fr_is_team_work(const fr_search *search, uint32_t node)
+{
+    return search->teams && search->teams->stretch_of[node];
+}
+
+fr_rounds fr_movable_team_rounds(const fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    const fr_stretch *stretches = trace->team_stretches.at;
+    bool *ordered = FR_NEW(bool, trace->team_rounds);
+    for (const fr_task *task = trace->tasks.at; task < trace->tasks.at + trace->tasks.count; task++)
+        if (task->has_predecessors && fr_is_team_work(search, task->started))
+            ordered[stretches[search->teams->stretch_of[task->started] - 1].round] = true;
+    fr_rounds rounds = {.count = trace->team_rounds};
+    for (size_t i = 0; i < trace->team_stretches.count; i++)
+        if (!ordered[stretches[i].round])
+            FR_PUSH(rounds.stretches, stretches[i]);
+    free(ordered);
+    return rounds;
+}
+
+static void shorten(fr_search *search, fr_finding *candidate, const fr_stretch *stretch, int64_t ns)
+{
+    for (uint32_t node = stretch->first; node < stretch->end && ns > 0; node++) {
+        int64_t here_ns = fr_clamp(fr_work_ns(search, node), 0, ns);
+        fr_cure(candidate, FR_EDIT_BURST, node, -here_ns);
+        fr_add_work(search, node, -here_ns);
+        ns -= here_ns;
+    }
+}
+
+void fr_unload_team(fr_search *search, fr_finding *candidate, uint32_t node, int64_t ns)
+{
+    if (ns <= 0 || !fr_is_team_work(search, node))
+        return;
+    const fr_teams *teams = search->teams;
+    const fr_stretch *stretches = search->trace->team_stretches.at,
+                     *own = &stretches[teams->stretch_of[node] - 1];
+    for (uint32_t i = teams->rounds.first[own->round]; i < teams->rounds.first[own->round + 1]; i++)
+        if (&stretches[teams->rounds.order[i]] != own)
+            shorten(search, candidate, &stretches[teams->rounds.order[i]], ns);
+}

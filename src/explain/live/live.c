@@ -1,0 +1,95 @@
+#include "explain/live/live.h"
+
+#include <math.h>
+
+#include "explain/ending.h"
+#include "explain/resources/energy.h"
+#include "explain/resources/files.h"
+#include "explain/resources/traffic.h"
+
+#define SHOWN_NS (2000 * FR_MS)
+#define STUCK_NS (1000 * FR_MS)
+
+static int by_work(const void *a, const void *b, void *splits)
+{
+    const fr_time_split *x = (fr_time_split *)splits + *(const uint32_t *)a,
+                        *y = (fr_time_split *)splits + *(const uint32_t *)b;
+    return FR_ORDER(fr_split_total(y) - y->waiting_ns, fr_split_total(x) - x->waiting_ns);
+}
+
+static int by_pending(const void *a, const void *b, void *locations)
+{
+    return FR_ORDER(((fr_location *)locations)[*(const uint32_t *)b].pending_ns,
+                    ((fr_location *)locations)[*(const uint32_t *)a].pending_ns);
+}
+
+static void find_rates(fr_live *live, const fr_waits *waits)
+{
+    double seconds = (double)fr_max(live->trace->traced_ns, 1) / 1e9;
+    fr_traffic traffic = fr_traffic_count(live->trace);
+    fr_file_profile files = fr_file_profile_make(live->trace, waits);
+    fr_energy energy = fr_energy_find(live->trace, waits);
+    live->messages = (double)traffic.count / seconds;
+    live->message_bytes = (double)traffic.bytes / seconds;
+    live->file_calls = (double)files.total.calls / seconds;
+    live->read_bytes = (double)files.total.bytes[0] / seconds;
+    live->written_bytes = (double)files.total.bytes[1] / seconds;
+    live->watts =
+        energy.measured ? energy.joules * 1e9 / (double)fr_max(live->trace->runtime_ns, 1) : NAN;
+    live->watts_cover = fr_energy_covers(&energy);
+    free(traffic.pairs.at);
+    fr_file_profile_free(&files);
+    fr_energy_free(&energy);
+}
+
+/* A small budget may keep less than the stretch that is shown. Shares are of what it kept. */
+static void leave_out_holes(fr_time_split *split)
+{
+    if (fr_split_total(split) > split->unrecorded_ns)
+        split->unrecorded_ns = 0;
+}
+
+int fr_live_find(fr_source *source, int64_t length_ns, fr_live *live, fr_error *err)
+{
+    fr_window window = {fr_max(length_ns - SHOWN_NS, 0), INT64_MAX / 4};
+    source->skip_before_ns = window.begin_ns ? source->begin_ns + window.begin_ns : 0;
+    fr_trace *trace = fr_trace_load(source, window, err);
+    *live = (fr_live){.trace = trace};
+    if (!trace)
+        return -1;
+    live->elapsed_ns = window.begin_ns + trace->runtime_ns;
+    fr_waits waits = fr_waits_find(trace);
+    double *nothing = FR_NEW(double, trace->pools.count);
+    live->profile = fr_profile_make(trace, &waits, &(fr_path){nothing, nothing, 0, 0});
+    free(nothing);
+    find_rates(live, &waits);
+    fr_waits_free(&waits);
+
+    leave_out_holes(&live->profile.total);
+    for (uint32_t i = 0; i < source->processes.count; i++) {
+        leave_out_holes(&live->profile.processes[i]);
+        FR_PUSH(live->busiest, i);
+    }
+    qsort_r(live->busiest.at, live->busiest.count, sizeof(uint32_t), by_work,
+            live->profile.processes);
+    fr_job_ending ending = fr_ending_find(trace);
+    live->running = ending.running;
+    for (size_t i = 0; i < ending.blocked.count; i++) {
+        const fr_location *location = &trace->locations.at[ending.blocked.at[i]];
+        if (location->pending_node != FR_NONE && location->pending_ns >= STUCK_NS)
+            FR_PUSH(live->stuck, ending.blocked.at[i]);
+    }
+    if (live->stuck.count)
+        qsort_r(live->stuck.at, live->stuck.count, sizeof(uint32_t), by_pending,
+                trace->locations.at);
+    fr_ending_free(&ending);
+    return 0;
+}
+
+void fr_live_free(fr_live *live)
+{
+    fr_profile_free(&live->profile);
+    free(live->busiest.at);
+    free(live->stuck.at);
+    fr_trace_free(live->trace);
+}

@@ -1,0 +1,12 @@
+/* A prediction and a machine as pages. The caller frees each. */
+#ifndef FR_VIEWS_HTML_WHAT_IF_H
+#define FR_VIEWS_HTML_WHAT_IF_H
+
+#include "explain/predict/results.h"
+#include "machine/results/results.h"
+#include "present/html/page.h"
+
+char *fr_prediction_page(const fr_predictions *results);
+char *fr_machine_page(const fr_machine_question *question);
+
+#endif

@@ -1,0 +1,336 @@
+#include "explain/profile/profile.h"
+
+#include "base/containers/hash.h"
+#include "base/containers/map.h"
+#include "trace/callers.h"
+
+typedef struct {
+    uint32_t rank;
+    double ns;
+} rank_sum;
+
+typedef struct {
+    const fr_trace *trace;
+    fr_profile *profile;
+    fr_map region_ids, line_ids, site_ids;
+    FR_VEC(rank_sum) current; /* for each region: its time on the rank being summed */
+    uint32_t rank;
+    fr_tally called; /* by callers and place */
+    double *context_ns; /* for each nest of regions: its own time, and then that of its calls */
+} summing;
+
+static fr_region_row *region_row(summing *in, fr_region_kind kind, uint32_t name)
+{
+    uint64_t key = (uint64_t)kind << 32 | name;
+    if (!fr_map_get(&in->region_ids, key)) {
+        FR_PUSH(
+            in->profile->regions,
+            (fr_region_row){.kind = kind, .name = name, .place = FR_NONE, .main_caller = FR_NONE});
+        FR_PUSH(in->current, (rank_sum){0});
+        fr_map_set(&in->region_ids, key, (uint32_t)in->current.count);
+    }
+    return &in->profile->regions.at[fr_map_get(&in->region_ids, key) - 1];
+}
+
+static fr_region_row *call_row(summing *in, uint32_t site)
+{
+    const fr_site *at = fr_site_at(in->trace->source, site);
+    return region_row(in,
+                      fr_is_mpi_class(at->class)      ? FR_REGION_CALL
+                      : at->class == FR_CLASS_IO      ? FR_REGION_FILE_CALL
+                      : fr_is_thread_class(at->class) ? FR_REGION_THREAD_CALL
+                      : at->class == FR_CLASS_DEVICE  ? FR_REGION_DEVICE_CALL
+                                                      : FR_REGION_DEVICE_WORK,
+                      at->callee);
+}
+
+/* Pools come rank by rank. */
+static void add_time(summing *in, fr_region_row *row, double inclusive_ns, double exclusive_ns,
+                     double waiting_ns, double critical_ns)
+{
+    rank_sum *sum = &in->current.at[row - in->profile->regions.at];
+    *sum = (rank_sum){in->rank, inclusive_ns + (sum->rank == in->rank ? sum->ns : 0)};
+    if (sum->ns > row->max_rank_ns) {
+        row->max_rank_ns = sum->ns;
+        row->max_rank = in->rank;
+    }
+    row->inclusive_ns += inclusive_ns;
+    row->exclusive_ns += exclusive_ns;
+    row->waiting_ns += waiting_ns;
+    row->critical_ns += critical_ns;
+}
+
+static fr_code_row *code_row(fr_code_rows *rows, fr_map *ids, uint64_t key, uint32_t id)
+{
+    if (!fr_map_get(ids, key)) {
+        FR_PUSH(*rows, (fr_code_row){.id = id});
+        fr_map_set(ids, key, (uint32_t)rows->count);
+    }
+    return &rows->at[fr_map_get(ids, key) - 1];
+}
+
+static uint64_t line_key(const fr_source *source, uint32_t place)
+{
+    const fr_place *at = fr_place_at(source, place);
+    return fr_hash_word(fr_hash_pair(at->function, (uint64_t)at->file << 32 | at->line),
+                        at->module);
+}
+
+/* Sites that would read alike share a row. */
+static fr_code_row *site_row(summing *in, uint32_t site)
+{
+    const fr_site *at = fr_site_at(in->trace->source, site);
+    return code_row(&in->profile->sites, &in->site_ids,
+                    fr_hash_word(line_key(in->trace->source, at->frames[0]), at->callee), site);
+}
+
+static void add_named_regions(summing *in, const fr_pool *pool, double waiting_ns,
+                              double critical_ns)
+{
+    const fr_context *contexts = in->trace->contexts.at;
+    uint32_t innermost = in->trace->spans.at[pool->span].context;
+    for (uint32_t at = innermost; at; at = contexts[at].parent) {
+        uint32_t inner = innermost;
+        while (inner != at && contexts[inner].name != contexts[at].name)
+            inner = contexts[inner].parent;
+        /* A recursive region counts once. */
+        if (inner == at)
+            add_time(in, region_row(in, FR_REGION_NAMED, contexts[at].name),
+                     pool->burst_ns + pool->call_ns, at == innermost ? pool->burst_ns : 0,
+                     waiting_ns, critical_ns);
+    }
+}
+
+static void add_pool(summing *in, const fr_pool *pool, double waiting_ns, double critical_burst_ns,
+                     double critical_call_ns)
+{
+    const fr_source *source = in->trace->source;
+    for (uint32_t i = 0; i < pool->share_count; i++) {
+        const fr_share *share = &in->trace->shares.at[pool->first_share + i];
+        double ns = pool->burst_ns * share->fraction,
+               critical_ns = critical_burst_ns * share->fraction;
+        add_time(in, region_row(in, FR_REGION_SAMPLED, fr_place_at(source, share->place)->function),
+                 ns, ns, 0, critical_ns);
+        uint32_t callers = fr_callers_of(in->trace, pool->site, share->place);
+        if (callers != FR_NONE)
+            fr_tally_add(&in->called, callers, share->place, ns);
+        fr_code_row *line = code_row(&in->profile->lines, &in->line_ids,
+                                     line_key(source, share->place), share->place);
+        line->ns += ns;
+        line->critical_ns += critical_ns;
+    }
+    if (source->is_instrumented) {
+        double *ns = &in->context_ns[2 * (size_t)in->trace->spans.at[pool->span].context];
+        ns[0] += pool->hole ? 0 : pool->burst_ns;
+        ns[1] += pool->call_ns;
+    } else {
+        add_named_regions(in, pool, waiting_ns, critical_burst_ns + critical_call_ns);
+    }
+    if (pool->site < FR_SITE_UNKNOWN)
+        return;
+    add_time(in, call_row(in, pool->site), pool->call_ns, pool->call_ns, waiting_ns,
+             critical_call_ns);
+    if (pool->class >= FR_CLASS_STREAM)
+        return;
+    fr_code_row *site = site_row(in, pool->site);
+    site->ns += pool->call_ns;
+    site->waiting_ns += waiting_ns;
+    site->critical_ns += critical_call_ns;
+}
+
+static void split_pool(fr_time_split *split, const fr_pool *pool, double waiting_ns,
+                       double critical_ns)
+{
+    bool starts_or_ends = pool->class == FR_CLASS_INIT || pool->class == FR_CLASS_FINALIZE;
+    *(starts_or_ends                  ? &split->startup_ns
+      : fr_is_file_class(pool->class) ? &split->files_ns
+                                      : &split->transfer_ns) += pool->call_ns - waiting_ns;
+    split->waiting_ns += waiting_ns;
+    split->critical_ns += critical_ns;
+    if (pool->hole) {
+        split->unrecorded_ns += pool->burst_ns;
+    } else if (pool->startup) {
+        split->startup_ns += pool->burst_ns;
+    } else {
+        split->compute_ns += pool->burst_ns;
+        split->preempted_ns += pool->preempted_ns;
+        split->blocked_ns += pool->blocked_ns < pool->burst_ns ? pool->blocked_ns : pool->burst_ns;
+    }
+}
+
+static void add_visits(summing *in)
+{
+    const fr_trace *trace = in->trace;
+    for (uint32_t site = FR_SITE_UNKNOWN; site < trace->source->sites.count; site++) {
+        if (!trace->site_visits.at[site])
+            continue;
+        call_row(in, site)->visits += trace->site_visits.at[site];
+        if (fr_site_at(trace->source, site)->class < FR_CLASS_STREAM)
+            site_row(in, site)->visits += trace->site_visits.at[site];
+    }
+    for (size_t i = 1; i < trace->contexts.count; i++)
+        region_row(in, trace->source->is_instrumented ? FR_REGION_SAMPLED : FR_REGION_NAMED,
+                   trace->contexts.at[i].name)
+            ->visits += trace->contexts.at[i].visits;
+}
+
+static fr_region_row *function_row(summing *in, uint32_t place)
+{
+    fr_region_row *row =
+        region_row(in, FR_REGION_SAMPLED, fr_place_at(in->trace->source, place)->function);
+    row->place = row->place == FR_NONE ? place : row->place;
+    return row;
+}
+
+/* A recursive function counts once. */
+static void charge_chain(summing *in, uint32_t place, uint32_t innermost, double ns)
+{
+    const fr_source *source = in->trace->source;
+    for (uint32_t at = innermost; at != FR_NONE; at = fr_frame_at(source, at)->caller) {
+        uint32_t caller = fr_frame_at(source, at)->place,
+                 function = fr_place_at(source, caller)->function, inner = innermost;
+        while (fr_place_at(source, fr_frame_at(source, inner)->place)->function != function)
+            inner = fr_frame_at(source, inner)->caller;
+        if (inner == at && caller >= FR_FIRST_REAL_PLACE &&
+            function != fr_place_at(source, place)->function &&
+            (source->is_instrumented || !fr_is_system_code(source, caller)))
+            function_row(in, caller)->callees_ns += ns;
+    }
+}
+
+static int by_path_time(const void *a, const void *b)
+{
+    return FR_ORDER(((const fr_path_row *)b)->ns, ((const fr_path_row *)a)->ns);
+}
+
+/* The functions of an instrumented source are known exactly, with all their callers. */
+static void charge_contexts(summing *in)
+{
+    const fr_source *source = in->trace->source;
+    const fr_context *contexts = in->trace->contexts.at;
+    for (size_t i = 1; i < in->trace->contexts.count && source->is_instrumented; i++) {
+        uint32_t place = fr_map_get(&source->region_places, contexts[i].name),
+                 callers = contexts[contexts[i].parent].frame;
+        const double *ns = &in->context_ns[2 * i];
+        function_row(in, place)->callees_ns += ns[1];
+        charge_chain(in, place, callers, ns[0] + ns[1]);
+        if (ns[0] > 0 && !source->is_profile)
+            FR_PUSH(in->profile->paths, (fr_path_row){callers, contexts[i].name, ns[0]});
+    }
+    if (!source->is_profile)
+        return;
+    /* What no path accounts for is a path without callers. */
+    double *own_ns = FR_NEW(double, 2 * source->names.count),
+           *callees_ns = own_ns + source->names.count;
+    for (const fr_given_time *given = source->given_times.at;
+         given < source->given_times.at + source->given_times.count; given++) {
+        (given->frame == FR_NONE ? callees_ns : own_ns)[given->function] += given->ns;
+        if (given->frame != FR_NONE)
+            FR_PUSH(in->profile->paths, (fr_path_row){given->frame, given->function, given->ns});
+    }
+    for (fr_region_row *row = in->profile->regions.at;
+         row < in->profile->regions.at + in->profile->regions.count; row++) {
+        row->callees_ns = callees_ns[row->name];
+        if (row->kind == FR_REGION_SAMPLED && row->exclusive_ns > own_ns[row->name] + FR_US)
+            FR_PUSH(in->profile->paths,
+                    (fr_path_row){FR_NONE, row->name, row->exclusive_ns - own_ns[row->name]});
+    }
+    free(own_ns);
+}
+
+static void charge_callers(summing *in)
+{
+    const fr_source *source = in->trace->source;
+    fr_tally paths = {0}, charged = {0};
+    fr_map places = {0};
+    for (const fr_tally_cell *cell = in->called.cells.at;
+         cell < in->called.cells.at + in->called.cells.count; cell++) {
+        const fr_chain *chains;
+        uint32_t function = fr_place_at(source, cell->column)->function;
+        fr_map_set(&places, function, cell->column);
+        for (size_t i = fr_chains(in->trace, cell->row, &chains); i--;)
+            fr_tally_add(&paths, function, chains[i].frame, cell->sum * chains[i].fraction);
+    }
+    for (const fr_tally_cell *cell = paths.cells.at; cell < paths.cells.at + paths.cells.count;
+         cell++) {
+        uint32_t place = fr_map_get(&places, cell->row),
+                 caller = fr_is_library_code(source, place) ? fr_own_caller(source, cell->column)
+                                                            : FR_NONE;
+        FR_PUSH(in->profile->paths, (fr_path_row){cell->column, cell->row, cell->sum});
+        charge_chain(in, place, cell->column, cell->sum);
+        if (caller == FR_NONE)
+            continue;
+        function_row(in, caller)->libraries_ns += cell->sum;
+        fr_tally_add(&charged, cell->row, caller, cell->sum);
+        fr_region_row *row = function_row(in, place);
+        if (row->main_caller == FR_NONE || fr_tally_get(&charged, cell->row, caller) >
+                                               fr_tally_get(&charged, cell->row, row->main_caller))
+            row->main_caller = caller;
+    }
+    FR_SORT(in->profile->paths, by_path_time);
+    fr_tally_free(&paths);
+    fr_tally_free(&charged);
+    fr_tally_free(&in->called);
+    free(places.entries);
+}
+
+static int by_inclusive(const void *a, const void *b)
+{
+    const fr_region_row *x = a, *y = b;
+    return x->inclusive_ns != y->inclusive_ns ? FR_ORDER(y->inclusive_ns, x->inclusive_ns)
+                                              : FR_ORDER(x->name, y->name);
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const fr_code_row *x = a, *y = b;
+    return x->ns != y->ns ? FR_ORDER(y->ns, x->ns) : FR_ORDER(x->id, y->id);
+}
+
+fr_profile fr_profile_make(const fr_trace *trace, const fr_waits *waits, const fr_path *path)
+{
+    fr_profile profile = {.processes = FR_NEW(fr_time_split, trace->source->processes.count)};
+    summing in = {.trace = trace,
+                  .profile = &profile,
+                  .context_ns = FR_NEW(double, 2 * trace->contexts.count)};
+    for (size_t i = 0; i < trace->pools.count; i++) {
+        fr_pool counted = trace->pools.at[i], *pool = &counted;
+        if (pool->coverage == FR_WINDOW) {
+            pool->burst_ns = pool->call_ns = pool->preempted_ns = pool->blocked_ns = 0;
+            pool->share_count = pool->dropped ? 0 : pool->share_count;
+        }
+        const fr_location *location = &trace->locations.at[pool->location];
+        in.rank = location->rank;
+        pool->burst_ns = location->is_device ? 0 : pool->burst_ns;
+        add_pool(&in, pool, waits->pool_ns[i], path->burst_ns[i], path->call_ns[i]);
+        pool->call_ns = location->is_device ? 0 : pool->call_ns;
+        split_pool(&profile.processes[location->process], pool, waits->pool_ns[i],
+                   path->burst_ns[i] + path->call_ns[i]);
+        split_pool(&profile.total, pool, waits->pool_ns[i], path->burst_ns[i] + path->call_ns[i]);
+    }
+    add_visits(&in);
+    charge_contexts(&in);
+    charge_callers(&in);
+    FR_SORT(profile.lines, by_time);
+    for (size_t i = profile.lines.count; i--;)
+        region_row(&in, FR_REGION_SAMPLED,
+                   fr_place_at(trace->source, profile.lines.at[i].id)->function)
+            ->place = profile.lines.at[i].id;
+    FR_SORT(profile.regions, by_inclusive);
+    FR_SORT(profile.sites, by_time);
+    free(in.region_ids.entries);
+    free(in.line_ids.entries);
+    free(in.site_ids.entries);
+    free(in.current.at);
+    free(in.context_ns);
+    return profile;
+}
+
+void fr_profile_free(fr_profile *profile)
+{
+    free(profile->regions.at);
+    free(profile->lines.at);
+    free(profile->paths.at);
+    free(profile->sites.at);
+    free(profile->processes);
+}

@@ -1,0 +1,160 @@
+/* How an unfinished job ended, and where its ranks were. */
+#include <string.h>
+
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "explain/report/results.h"
+
+enum { MOST_GROUPS = 8 };
+
+typedef struct {
+    fr_ids ranks, waits_for;
+    const fr_location *example;
+    int64_t shortest_ns;
+} group;
+
+static void say(FILE *out, size_t column, char *text)
+{
+    fprintf(out, "%*s", (int)column, "");
+    fr_text_wrap(out, column, text);
+    free(text);
+}
+
+static char *describe_position(const fr_trace *trace, const fr_location *location)
+{
+    if (location->pending_node != FR_NONE)
+        return fr_describe_site(trace->source, fr_pool_of(trace, location->pending_node)->site);
+    if (fr_pool_of(trace, location->end_node - 1)->hole)
+        return fr_copy_text("a part of the job that is not recorded");
+    uint32_t before = fr_pool_of(trace, location->end_node - 2)->site;
+    char *seen = location->last_place == FR_NONE
+                     ? NULL
+                     : fr_describe_place(trace->source, location->last_place);
+    char *place = fr_format("its own code%s%s", seen ? ", last seen in " : "", seen ? seen : "");
+    free(seen);
+    if (before < FR_SITE_UNKNOWN)
+        return place;
+    char *call = fr_describe_site(trace->source, before),
+         *text = fr_format("%s, after %s", place, call);
+    free(place);
+    free(call);
+    return text;
+}
+
+static void print_group(const fr_trace *trace, group *ranks, FILE *out)
+{
+    fr_ids_make_set(&ranks->ranks);
+    fr_ids_make_set(&ranks->waits_for);
+    char *position = describe_position(trace, ranks->example);
+    fr_label subject = fr_capital(fr_show_ranks(ranks->ranks.at, ranks->ranks.count));
+    if (ranks->waits_for.count)
+        say(out, 4,
+            fr_format("%s: in %s for %s, waiting for %s%s.", subject.text, position,
+                      fr_show_time((double)ranks->shortest_ns).text,
+                      ranks->example->waits_for_any ? "any of " : "",
+                      fr_show_ranks(ranks->waits_for.at, ranks->waits_for.count).text));
+    else
+        say(out, 4, fr_format("%s: in %s.", subject.text, position));
+    free(position);
+}
+
+/* Ranks at the same place share a line, unless there is room for a line each. */
+static void print_positions(const fr_report *report, FILE *out)
+{
+    const fr_trace *trace = report->trace;
+    const fr_ids *blocked = &report->ending.blocked;
+    fr_index keys = {0};
+    FR_VEC(group) groups = {0};
+    for (uint32_t i = 0; i < blocked->count; i++) {
+        const fr_location *location = &trace->locations.at[blocked->at[i]];
+        uint32_t node =
+            location->pending_node == FR_NONE ? location->end_node - 2 : location->pending_node;
+        uint32_t key[] = {blocked->count <= MOST_GROUPS ? i : 0, fr_pool_of(trace, node)->site,
+                          location->pending_node == FR_NONE};
+        size_t id = fr_index_add(&keys, key, sizeof key);
+        if (id >= groups.count)
+            FR_PUSH(groups, (group){.example = location, .shortest_ns = INT64_MAX});
+        group *same = &groups.at[id];
+        FR_PUSH(same->ranks, location->rank);
+        for (size_t k = 0; k < location->waits_for.count; k++)
+            FR_PUSH(same->waits_for, location->waits_for.at[k]);
+        same->shortest_ns =
+            fr_min(same->shortest_ns, fr_leave_ns(trace, node) - fr_enter_ns(trace, node));
+    }
+    for (size_t i = 0; i < groups.count; i++) {
+        if (i < MOST_GROUPS)
+            print_group(trace, &groups.at[i], out);
+        free(groups.at[i].ranks.at);
+        free(groups.at[i].waits_for.at);
+    }
+    if (groups.count > MOST_GROUPS)
+        fprintf(out,
+                "    Other ranks were at %zu more places; --json lists each under \"blocked\".\n",
+                groups.count - MOST_GROUPS);
+    free(groups.at);
+    fr_index_free(&keys);
+}
+
+static void print_cause(const fr_report *report, FILE *out)
+{
+    const fr_job_ending *ending = &report->ending;
+    const fr_trace *trace = report->trace;
+    size_t sending = 0;
+    for (size_t i = 0; i < ending->blocked.count; i++) {
+        uint32_t node = trace->locations.at[ending->blocked.at[i]].pending_node;
+        const char *call =
+            node == FR_NONE
+                ? ""
+                : fr_name(trace->source,
+                          fr_site_at(trace->source, fr_pool_of(trace, node)->site)->callee);
+        sending += strcmp(call, "MPI_Send") == 0 || strcmp(call, "MPI_Ssend") == 0;
+    }
+    if (ending->deadlock.count)
+        say(out, 2,
+            fr_format("Deadlock: %s wait%s. %s",
+                      fr_show_ranks(ending->deadlock.at, ending->deadlock.count).text,
+                      ending->deadlock.count == 1 ? "s for itself" : " for each other",
+                      sending >= ending->deadlock.count
+                          ? "A large or synchronous send blocks until it is received: use "
+                            "MPI_Sendrecv, or post the receives first with MPI_Irecv."
+                          : "Check that each receive has its send, with the same tag, and that all "
+                            "ranks make their collective calls in one order."));
+    if (ending->first_to_end == FR_NONE)
+        return;
+    const fr_location *first = &report->trace->locations.at[ending->first_to_end];
+    char *position = describe_position(report->trace, first);
+    say(out, 2,
+        fr_format("Rank %u went first: it %s in %s.", first->rank,
+                  strncmp(position, "MPI_Abort", 9) == 0 ? "aborted the job"
+                  : first->ending == FR_ENDED_EARLY      ? "exited without MPI_Finalize"
+                                                         : "crashed or was killed",
+                  position));
+    free(position);
+}
+
+void fr_view_ending(const fr_report *report, FILE *out)
+{
+    const fr_job_ending *ending = &report->ending;
+    if (report->complete)
+        return;
+    fprintf(out, "\n  Incomplete: %s.\n",
+            ending->running ? "the recording stops while the job still runs"
+            : ending->blocked.count || report->trace->source->was_killed
+                ? "the job did not reach its end"
+                : "part of the recording is missing, and the figures cover the rest");
+    if (ending->missing.count)
+        say(out, 2,
+            fr_format("Not recorded: %s.",
+                      fr_show_ranks(ending->missing.at, ending->missing.count).text));
+    for (size_t i = 0; i < ending->missing_hosts.count && i < MOST_GROUPS; i++)
+        say(out, 4,
+            fr_format("Nothing came from host %s%s.",
+                      fr_name(report->trace->source, ending->missing_hosts.at[i]),
+                      i + 1 == MOST_GROUPS && i + 1 < ending->missing_hosts.count
+                          ? ", nor from others that --json lists"
+                          : ""));
+    if (ending->missing.count)
+        say(out, 4, fr_copy_text("Every host must see Forerun and the run under the same paths."));
+    print_cause(report, out);
+    print_positions(report, out);
+}

@@ -1,0 +1,247 @@
+/* What a report's page says of the whole job. web/report/types.js describes it. Times are
+ * nanoseconds, like those that are packed. */
+#include "base/text/text.h"
+#include "explain/report/page/page.h"
+#include "explain/report/results.h"
+#include "present/json.h"
+
+enum { LONGEST_SENTENCE = 2000, LONGEST_NAME = 400, MOST_NOTES = 40, ROWS_PER_EXCERPT = 50 };
+enum { MOST_TASK_KINDS = 200 };
+
+static json_t *take_text(char *text, size_t most_bytes)
+{
+    json_t *string = fr_json_clipped(text, most_bytes);
+    free(text);
+    return string;
+}
+
+/* What a view of the first screen prints. */
+static json_t *printed(const fr_report_draft *draft, void (*view)(const fr_report *, FILE *))
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        fr_out_of_memory();
+    view(draft->report, out);
+    fclose(out);
+    return take_text(text, 4 * (size_t)LONGEST_SENTENCE);
+}
+
+static void add_job(const fr_report_draft *draft, json_t *data)
+{
+    const fr_report *report = draft->report;
+    const fr_trace *trace = draft->trace;
+    const fr_source *source = trace->source;
+    uint64_t threads = 0;
+    for (size_t i = 0; i < source->processes.count; i++)
+        threads += trace->thread_counts[i];
+    fr_json_set(data, "run", fr_json_clipped(draft->options.run, LONGEST_SENTENCE));
+    fr_json_set(data, "command", fr_json_clipped(fr_name(source, source->command), LONGEST_NAME));
+    fr_json_set(data, "job", fr_json_clipped(fr_name(source, source->batch_job), LONGEST_NAME));
+    fr_json_set(data, "noun", json_string(fr_member_noun(source)));
+    fr_json_set(data, "ranks", json_integer(source->rank_count));
+    fr_json_set(data, "threads", fr_json_count(fr_has_threads(trace) ? threads : 0));
+    fr_json_set(data, "hosts", fr_json_count(source->hosts.count));
+    fr_json_set(data, "runtime", json_integer(trace->runtime_ns));
+    fr_json_set(
+        data, "offset",
+        json_integer(trace->window.begin_ns ? fr_max(trace->zero_ns - source->begin_ns, 0) : 0));
+    fr_json_set(data, "events", fr_json_count(trace->events));
+    fr_json_set(data, "recordingShare", json_real(report->recording_share));
+    fr_json_set(data, "joules", report->energy.measured ? json_real(report->energy.joules) : NULL);
+    fr_json_set(data, "joulesCover", json_string(fr_energy_covers(&report->energy)));
+    fr_json_set(data, "isProfile", json_boolean(source->is_profile));
+    fr_json_set(data, "isInstrumented", json_boolean(source->is_instrumented));
+    fr_json_set(data, "isThinned", json_boolean(trace->thinned));
+    fr_json_set(data, "isComplete", json_boolean(report->complete));
+    fr_json_set(data, "hasFiles", json_boolean(fr_has_io(source)));
+    fr_add_tasks_json(data, report, MOST_TASK_KINDS);
+    fr_json_set(data, "hiddenThreads", fr_json_count(draft->lanes.hidden_count));
+    fr_json_set(data, "leavesLeftOut", fr_json_count(draft->tree.left_out));
+    fr_json_set(data, "ending", printed(draft, fr_view_ending));
+    json_t *parameters = fr_json_add_array(data, "parameters"),
+           *notes = fr_json_add_array(data, "notes");
+    for (size_t i = 0; i < source->parameters.count && i < MOST_NOTES; i++)
+        json_array_append_new(
+            parameters, take_text(fr_format("%s=%s", fr_name(source, source->parameters.at[i].name),
+                                            fr_name(source, source->parameters.at[i].value)),
+                                  LONGEST_NAME));
+    fr_notes all = fr_summary_notes(report);
+    for (size_t i = 0; i < all.count; i++) {
+        if (i < MOST_NOTES)
+            json_array_append_new(notes, fr_json_clipped(all.at[i], LONGEST_SENTENCE));
+        free(all.at[i]);
+    }
+    if (all.count > MOST_NOTES)
+        json_array_append_new(
+            notes, json_sprintf("`forerun report` prints %zu more notes.", all.count - MOST_NOTES));
+    free(all.at);
+}
+
+static void add_verdict(const fr_report_draft *draft, json_t *data)
+{
+    const fr_report *report = draft->report;
+    const fr_time_split *split = &report->profile.total;
+    const fr_efficiency *of = &report->efficiency;
+    fr_json_set(data, "split",
+                json_pack("[ffffff]", split->compute_ns, split->waiting_ns, split->transfer_ns,
+                          split->files_ns, split->startup_ns, split->unrecorded_ns));
+    fr_json_set(data, "efficiency",
+                of->hybrid.measured ? json_pack("[fff]", of->hybrid.parallel,
+                                                of->hybrid.load_balance, of->hybrid.communication)
+                : of->measured && draft->trace->source->mpi
+                    ? json_pack("[fff]", of->parallel, of->load_balance, of->communication)
+                    : NULL);
+    fr_json_set(data, "combinedSaving", json_integer(report->findings.combined_saving_ns));
+}
+
+/* As first and last of each stretch. */
+static json_t *rank_stretches(const fr_ids *ranks, size_t most)
+{
+    json_t *stretches = json_array();
+    for (size_t i = 0, first = 0; i < ranks->count && json_array_size(stretches) < most; i++) {
+        if (i + 1 < ranks->count && ranks->at[i + 1] == ranks->at[i] + 1)
+            continue;
+        json_array_append_new(stretches,
+                              json_pack("[ii]", (int)ranks->at[first], (int)ranks->at[i]));
+        first = i + 1;
+    }
+    return stretches;
+}
+
+static void add_findings(const fr_report_draft *draft, json_t *data)
+{
+    json_t *findings = fr_json_add_array(data, "findings");
+    for (size_t i = 0; i < draft->report->findings.list.count; i++) {
+        const fr_finding *finding = &draft->report->findings.list.at[i];
+        const fr_moment *moment = &draft->moments[i];
+        json_t *row = fr_json_add_row(findings);
+        fr_json_set(row, "kind", json_string(finding->kind));
+        fr_json_set(row, "advice", fr_json_clipped(finding->advice, LONGEST_SENTENCE));
+        fr_json_set(
+            row, "where",
+            take_text(fr_describe_place(draft->trace->source, finding->place), LONGEST_NAME));
+        fr_json_set(row, "saving", json_integer(finding->saving_ns));
+        fr_json_set(row, "nodeHours", json_real(fr_node_hours(draft->report, finding->saving_ns)));
+        fr_json_set(row, "ranks", rank_stretches(&finding->ranks, draft->rows));
+        fr_json_set(row, "source", fr_excerpt_json(draft, finding->place));
+        fr_json_set(row, "lane", json_integer(draft->lanes.of_location[moment->location]));
+        fr_json_set(
+            row, "view",
+            json_pack("[II]", (json_int_t)moment->view.begin_ns, (json_int_t)moment->view.end_ns));
+        json_t *marks = fr_json_add_array(row, "marks");
+        for (size_t k = 0; k < moment->marks.count && k < draft->rows; k++) {
+            const fr_leg *mark = &moment->marks.at[k];
+            json_array_append_new(marks,
+                                  json_pack("[iII]", (int)draft->lanes.of_location[mark->location],
+                                            (json_int_t)mark->begin_ns, (json_int_t)mark->end_ns));
+        }
+    }
+}
+
+static double inclusive_ns(const fr_region_row *region)
+{
+    return region->inclusive_ns + region->callees_ns;
+}
+
+static int by_inclusive(const void *a, const void *b)
+{
+    const fr_region_row *x = *(const fr_region_row *const *)a,
+                        *y = *(const fr_region_row *const *)b;
+    return inclusive_ns(x) != inclusive_ns(y) ? FR_ORDER(inclusive_ns(y), inclusive_ns(x))
+                                              : FR_ORDER(x, y);
+}
+
+static void add_functions(fr_report_draft *draft, json_t *data)
+{
+    const fr_source *source = draft->trace->source;
+    const fr_profile *profile = &draft->report->profile;
+    FR_VEC(const fr_region_row *) order = {0};
+    for (size_t i = 0; i < profile->regions.count; i++)
+        FR_PUSH(order, &profile->regions.at[i]);
+    FR_SORT(order, by_inclusive);
+    json_t *rows = fr_json_add_array(data, "functions");
+    for (size_t i = 0; i < order.count && i < draft->rows; i++) {
+        const fr_region_row *region = order.at[i];
+
+        json_t *row = fr_json_add_row(rows);
+        fr_json_set(row, "name", json_integer(fr_draft_text(draft, fr_name(source, region->name))));
+        fr_json_set(row, "kind", json_integer(region->kind));
+        fr_json_set(row, "visits",
+                    region->kind == FR_REGION_SAMPLED && !source->is_instrumented
+                        ? NULL
+                        : fr_json_count(region->visits));
+        fr_json_set(row, "inclusive", fr_json_rounded(inclusive_ns(region)));
+        fr_json_set(row, "exclusive", fr_json_rounded(region->exclusive_ns));
+        fr_json_set(row, "waiting", fr_json_rounded(region->waiting_ns));
+        fr_json_set(row, "critical", fr_json_rounded(region->critical_ns));
+        fr_json_set(row, "spread",
+                    region->inclusive_ns > 0
+                        ? json_real(region->max_rank_ns * (double)source->processes.count /
+                                    region->inclusive_ns)
+                        : NULL);
+        fr_json_set(row, "maxRank", json_integer(region->max_rank));
+        if (region->place != FR_NONE && i < draft->rows / ROWS_PER_EXCERPT)
+            fr_json_set(row, "source", fr_excerpt_json(draft, region->place));
+    }
+    fr_json_set(data, "functionCount", fr_json_count(order.count));
+    free((void *)order.at);
+}
+
+static void add_waits(const fr_report_draft *draft, json_t *data)
+{
+    const fr_source *source = draft->trace->source;
+    const fr_waits *waits = &draft->report->waits;
+    json_t *names = fr_json_add_array(data, "waitNames"), *rows = fr_json_add_array(data, "waits");
+    for (fr_wait_kind kind = 0; kind < FR_WAIT_KIND_COUNT; kind++)
+        json_array_append_new(names, json_string(fr_wait_name(kind)));
+    for (size_t i = 0; i < waits->rows.count && i < draft->rows / 8; i++) {
+        const fr_wait_row *wait = &waits->rows.at[i];
+        json_t *row = fr_json_add_row(rows);
+        fr_json_set(row, "kind", json_integer(wait->kind));
+        fr_json_set(row, "time", fr_json_rounded(wait->ns));
+        fr_json_set(row, "count", fr_json_count(wait->count));
+        fr_json_set(row, "call", take_text(fr_describe_site(source, wait->site), LONGEST_NAME));
+        fr_json_set(row, "rank", json_integer(wait->cause_rank));
+        fr_json_set(row, "cause",
+                    take_text(fr_describe_place(source, wait->cause_place), LONGEST_NAME));
+    }
+    fr_json_set(data, "waitCount", fr_json_count(waits->rows.count));
+}
+
+static void add_files(const fr_report_draft *draft, json_t *data)
+{
+    const fr_file_rows *patterns = &draft->report->files.patterns;
+    const fr_file_keys *keys = &draft->file_keys;
+    json_t *rows = fr_json_add_array(data, "files");
+    double sums[FR_SLICE_VALUES + 1] = {0};
+    for (size_t i = 0; i < patterns->count; i++) {
+        const fr_file_sums *file = &patterns->at[i];
+        const fr_file_pattern *pattern = &draft->trace->patterns.at[file->id];
+        const uint64_t *bytes = keys->counts_mpi[file->id] ? file->mpi.bytes : file->bytes;
+        const double values[] = {file->ns, (double)file->calls, (double)bytes[0], (double)bytes[1],
+                                 pattern->file_count};
+        for (size_t k = 0; k < FR_COUNT(sums); k++)
+            sums[k] = values[k] + (i > keys->count ? sums[k] : 0);
+        if (i >= keys->count && i + 1 < patterns->count)
+            continue;
+        json_t *row = fr_json_add_row(rows);
+        fr_json_set(row, "path",
+                    i < keys->count ? take_text(fr_text_printable(pattern->path), LONGEST_NAME)
+                                    : json_string("(all other files)"));
+        fr_json_set(row, "sums", json_pack("[ffff]", sums[0], sums[1], sums[2], sums[3]));
+        fr_json_set(row, "count", fr_json_rounded(sums[FR_SLICE_VALUES]));
+    }
+}
+
+void fr_add_tables(fr_report_draft *draft)
+{
+    json_t *data = draft->page.data;
+    add_job(draft, data);
+    add_verdict(draft, data);
+    add_findings(draft, data);
+    add_functions(draft, data);
+    add_waits(draft, data);
+    add_files(draft, data);
+}

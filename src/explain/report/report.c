@@ -1,0 +1,115 @@
+#include "explain/report/report.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/system/workers.h"
+
+bool fr_trace_is_complete(const fr_trace *trace)
+{
+    for (size_t i = 0; i < trace->locations.count; i++)
+        if (trace->locations.at[i].ending != FR_ENDED_WELL)
+            return false;
+    return !trace->source->damaged && !trace->source->gaps.count && !trace->source->was_killed &&
+           !trace->lost_events && trace->source->processes.count == trace->source->rank_count;
+}
+
+static void describe_time(fr_report *report)
+{
+    const fr_trace *trace = report->trace;
+    report->waits = fr_waits_find(trace);
+    report->path = fr_path_find(trace);
+    report->profile = fr_profile_make(trace, &report->waits, &report->path);
+
+    report->files = fr_file_profile_make(trace, &report->waits);
+
+    report->energy = fr_energy_find(trace, &report->waits);
+}
+
+static void describe_rest(fr_report *report)
+{
+    const fr_trace *trace = report->trace;
+    report->traffic = fr_traffic_count(trace);
+    report->load = fr_system_load_find(trace);
+    report->devices = fr_device_profile_make(trace);
+    report->tasks = fr_task_profile_make(trace);
+    report->locality = fr_locality_find(trace);
+    report->ending = fr_ending_find(trace);
+}
+
+typedef struct {
+    fr_report *report;
+    fr_hunt *hunt;
+} reporting;
+
+/* The first of the hunt's jobs is the longest of all. */
+static void run_job(void *context, size_t job)
+{
+    const reporting *in = context;
+    fr_source_show(in->report->trace->source, "looking for faults",
+                   (double)job / (double)(fr_hunt_job_count() + 2));
+    if (job == 1)
+        describe_time(in->report);
+    else if (job == 2)
+        describe_rest(in->report);
+    else
+        fr_hunt_run(in->hunt, job ? job - 2 : 0);
+}
+
+fr_report *fr_report_make(const fr_trace *trace)
+{
+    return fr_report_make_with(trace, fr_try_here);
+}
+
+fr_report *fr_report_make_with(const fr_trace *trace, fr_trial_runner *run)
+{
+    fr_report *report = FR_NEW(fr_report, 1);
+    report->trace = trace;
+    reporting in = {report, fr_hunt_new(trace)};
+    fr_share_work(fr_hunt_job_count() + 2, SIZE_MAX, run_job, &in);
+    fr_trial_result ideal = {0};
+    report->findings = fr_findings_price(in.hunt, run, fr_has_efficiency(trace) ? &ideal : NULL);
+    report->efficiency = fr_efficiency_find(trace, ideal);
+    fr_source_show(trace->source, NULL, 0);
+
+    report->complete = fr_trace_is_complete(trace);
+    /* Ranks live as long as their job, but other processes and threads may follow one another. */
+    double lived_ns = trace->source->mpi && !fr_has_threads(trace)
+                          ? (double)trace->runtime_ns * (double)trace->main_locations.count
+                          : fmax(fr_split_total(&report->profile.total), (double)trace->runtime_ns);
+    report->recording_share = lived_ns > 0 ? fmin(trace->recording_ns / lived_ns, 1) : 0;
+    return report;
+}
+
+void fr_report_free(fr_report *report)
+{
+    if (!report)
+        return;
+    fr_waits_free(&report->waits);
+    fr_path_free(&report->path);
+    fr_profile_free(&report->profile);
+    free(report->traffic.pairs.at);
+    fr_file_profile_free(&report->files);
+    fr_system_load_free(&report->load);
+    fr_energy_free(&report->energy);
+    free(report->devices.rows.at);
+    free(report->tasks.kinds.at);
+    fr_locality_free(&report->locality);
+    fr_ending_free(&report->ending);
+    fr_findings_free(&report->findings);
+    free(report);
+}
+
+bool fr_has_finding(const fr_report *report, const char *kind)
+{
+    for (size_t i = 0; i < report->findings.list.count; i++)
+        if (strcmp(report->findings.list.at[i].kind, kind) == 0)
+            return true;
+    return false;
+}
+
+double fr_node_hours(const fr_report *report, int64_t ns)
+{
+    return (double)ns / 3600e9 *
+           (double)(report->trace->source->hosts.count + report->ending.missing_hosts.count);
+}

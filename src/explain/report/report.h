@@ -1,0 +1,47 @@
+/* Everything that `forerun report` can say about a job. */
+#ifndef FR_FINDINGS_REPORT_H
+#define FR_FINDINGS_REPORT_H
+
+#include "explain/ending.h"
+#include "explain/findings/findings.h"
+#include "explain/profile/profile.h"
+#include "explain/resources/devices.h"
+#include "explain/resources/energy.h"
+#include "explain/resources/files.h"
+#include "explain/resources/load.h"
+#include "explain/resources/slack.h"
+#include "explain/resources/traffic.h"
+#include "explain/time/efficiency.h"
+#include "trace/threads.h"
+
+typedef struct {
+    const fr_trace *trace;
+    fr_waits waits;
+    fr_path path;
+    fr_profile profile;
+    fr_traffic traffic;
+    fr_file_profile files;
+    fr_system_load load;
+    fr_energy energy;
+    fr_device_profile devices;
+    fr_task_profile tasks;
+    fr_locality locality;
+    fr_job_ending ending;
+    fr_efficiency efficiency;
+    fr_findings findings;
+    bool complete; /* it ended by itself, and nothing was lost */
+    double recording_share; /* of the ranks' time */
+} fr_report;
+
+/* Borrows `trace`. */
+fr_report *fr_report_make(const fr_trace *trace);
+/* The same, with the replays carried out by `run`. */
+fr_report *fr_report_make_with(const fr_trace *trace, fr_trial_runner *run);
+void fr_report_free(fr_report *report);
+
+/* What that much of the job's time costs on all its hosts. */
+double fr_node_hours(const fr_report *report, int64_t ns);
+bool fr_has_finding(const fr_report *report, const char *kind);
+bool fr_trace_is_complete(const fr_trace *trace);
+
+#endif

@@ -1,0 +1,58 @@
+#include "explain/resources/devices.h"
+
+#include "base/containers/hash.h"
+
+static int by_time(const void *a, const void *b)
+{
+    return FR_ORDER(((const fr_device_row *)b)->ns, ((const fr_device_row *)a)->ns);
+}
+
+static fr_device_row *row_for(const fr_trace *trace, fr_device_profile *profile, fr_map *ids,
+                              const fr_work *work)
+{
+    const fr_pool *pool = fr_pool_of(trace, work->node);
+    fr_device_row row = {.name = fr_site_at(trace->source, pool->site)->callee,
+                         .site = work->submitted == FR_NONE
+                                     ? FR_SITE_UNKNOWN
+                                     : fr_pool_of(trace, work->submitted)->site,
+                         .is_copy = pool->class == FR_CLASS_COPY};
+    uint64_t key = fr_hash_pair(row.name, fr_site_at(trace->source, row.site)->frames[0]);
+    if (!fr_map_get(ids, key)) {
+        FR_PUSH(profile->rows, row);
+        fr_map_set(ids, key, (uint32_t)profile->rows.count);
+    }
+    return &profile->rows.at[fr_map_get(ids, key) - 1];
+}
+
+fr_device_profile fr_device_profile_make(const fr_trace *trace)
+{
+    fr_device_profile profile = {0};
+    fr_map ids = {0};
+    for (size_t i = 0; i < trace->locations.count; i++)
+        profile.streams += trace->locations.at[i].is_device;
+    uint32_t process = FR_NONE;
+    int64_t busy_until_ns = 0;
+    for (const fr_work *work = trace->device_work.at;
+         work < trace->device_work.at + trace->device_work.count; work++) {
+        fr_node node = fr_node_of(trace, work->node);
+        if (fr_location_of(trace, work->node)->process != process) {
+            process = fr_location_of(trace, work->node)->process;
+            profile.processes++;
+            busy_until_ns = 0;
+        }
+        fr_device_row *row = row_for(trace, &profile, &ids, work);
+        row->count++;
+        row->bytes += work->bytes;
+        row->ns += (double)(node.leave - node.enter);
+        row->delay_ns += work->submitted == FR_NONE
+                             ? 0
+                             : (double)(node.enter - fr_enter_ns(trace, work->submitted));
+        *(row->is_copy ? &profile.copy_ns : &profile.kernel_ns) +=
+            (double)(node.leave - node.enter);
+        profile.busy_ns += (double)fr_max(node.leave - fr_max(node.enter, busy_until_ns), 0);
+        busy_until_ns = fr_max(busy_until_ns, node.leave);
+    }
+    FR_SORT(profile.rows, by_time);
+    free(ids.entries);
+    return profile;
+}

@@ -1,0 +1,166 @@
+/* Where threads ran, in terms of their host's topology. */
+#include <math.h>
+
+#include "base/containers/tally.h"
+#include "trace/threads.h"
+
+static int by_number(const void *key, const void *cpu)
+{
+    return FR_ORDER(*(const uint32_t *)key, ((const fr_cpu *)cpu)->number);
+}
+
+/* NULL for a CPU that the host's topology lacks. */
+static const fr_cpu *find_cpu(const fr_host *host, uint32_t number)
+{
+    return host->cpus.count
+               ? bsearch(&number, host->cpus.at, host->cpus.count, sizeof(fr_cpu), by_number)
+               : NULL;
+}
+
+static uint32_t count_distinct(const fr_host *host, bool cores)
+{
+    fr_ids ids = {0};
+    for (size_t i = 0; i < host->cpus.count; i++)
+        FR_PUSH(ids, cores ? host->cpus.at[i].core : host->cpus.at[i].numa_node);
+    fr_ids_make_set(&ids);
+    free(ids.at);
+    return (uint32_t)ids.count;
+}
+
+fr_host_use *fr_count_hosts(const fr_trace *trace)
+{
+    const fr_source *source = trace->source;
+    fr_host_use *hosts = FR_NEW(fr_host_use, source->hosts.count);
+    for (size_t i = 0; i < source->hosts.count; i++)
+        hosts[i] = (fr_host_use){.cpus = (uint32_t)source->hosts.at[i].cpus.count,
+                                 .cores = count_distinct(&source->hosts.at[i], true),
+                                 .numa_nodes = count_distinct(&source->hosts.at[i], false)};
+    for (size_t i = 0; i < source->processes.count; i++) {
+        fr_host_use *host = &hosts[source->processes.at[i].host];
+        host->most_threads = (uint32_t)fr_max(host->most_threads, trace->thread_counts[i]);
+        /* Processes without MPI need not run at once. */
+        host->threads = source->mpi ? host->threads + trace->thread_counts[i] : host->most_threads;
+        host->ranks = source->mpi ? host->ranks + 1 : 1;
+    }
+    return hosts;
+}
+
+typedef struct {
+    uint32_t host, core;
+    int64_t begin_ns, end_ns;
+} stay;
+typedef FR_VEC(stay) stays;
+
+static int by_core_and_time(const void *a, const void *b)
+{
+    const stay *x = a, *y = b;
+    return x->host != y->host   ? FR_ORDER(x->host, y->host)
+           : x->core != y->core ? FR_ORDER(x->core, y->core)
+                                : FR_ORDER(x->begin_ns, y->begin_ns);
+}
+
+static void measure_cores(stays *all, fr_host_use *hosts)
+{
+    FR_SORT(*all, by_core_and_time);
+    int64_t taken_until_ns = 0, counted_until_ns = 0;
+    for (const stay *each = all->at; each < all->at + all->count; each++) {
+        if (each == all->at || each[-1].host != each->host || each[-1].core != each->core) {
+            hosts[each->host].used_cores++;
+            taken_until_ns = counted_until_ns = INT64_MIN;
+        }
+        int64_t end_ns = fr_min(each->end_ns, taken_until_ns),
+                begin_ns = fr_max(each->begin_ns, counted_until_ns);
+        hosts[each->host].doubled_ns += end_ns > begin_ns ? (double)(end_ns - begin_ns) : 0;
+        counted_until_ns = fr_max(counted_until_ns, end_ns);
+        taken_until_ns = fr_max(taken_until_ns, each->end_ns);
+    }
+}
+
+/* Adds its time on each NUMA node to its process's row. */
+static fr_placement place_thread(const fr_trace *trace, uint32_t location,
+                                 const fr_groups *residences, fr_tally *node_ns, stays *all)
+{
+    uint32_t process = trace->locations.at[location].process,
+             host_id = trace->source->processes.at[process].host;
+    const fr_host *host = &trace->source->hosts.at[host_id];
+    fr_placement found = {location, FR_NONE, FR_NONE, FR_NONE, 0, 0, 0};
+    fr_tally cpu_ns = {0};
+    for (uint32_t i = residences->first[location], last = FR_NONE;
+         i < residences->first[location + 1]; i++) {
+        const fr_residence *at = &trace->residences.at[residences->order[i]];
+        const fr_cpu *cpu = find_cpu(host, at->cpu), *before = find_cpu(host, last);
+        found.migrations += last != FR_NONE && last != at->cpu;
+        found.numa_moves += cpu && before && cpu->numa_node != before->numa_node;
+        last = at->cpu;
+        fr_tally_add(&cpu_ns, 0, at->cpu, (double)(at->end_ns - at->begin_ns));
+        if (!cpu)
+            continue;
+        fr_tally_add(node_ns, process, cpu->numa_node, (double)(at->end_ns - at->begin_ns));
+        fr_tally_add(node_ns, process, FR_NONE, (double)(at->end_ns - at->begin_ns));
+        FR_PUSH(*all, (stay){host_id, cpu->core, at->begin_ns, at->end_ns});
+    }
+    found.cpu_count = (uint32_t)cpu_ns.cells.count;
+    found.cpu = found.cpu_count ? fr_tally_largest(&cpu_ns, 0)->column : FR_NONE;
+    const fr_cpu *cpu = find_cpu(host, found.cpu);
+    found.core = cpu ? cpu->core : FR_NONE;
+    found.numa_node = cpu ? cpu->numa_node : FR_NONE;
+    fr_tally_free(&cpu_ns);
+    return found;
+}
+
+/* What lies on a node beyond the share of the process's time there is remote, at the least. */
+static double remote_share(const fr_process *process, uint32_t row, const fr_tally *node_ns)
+{
+    double total = 0, remote = 0, all_ns = fr_tally_get(node_ns, row, FR_NONE);
+    for (size_t node = 0; node < process->node_bytes.count; node++)
+        total += (double)process->node_bytes.at[node];
+    if (total <= 0 || all_ns <= 0)
+        return NAN;
+    for (uint32_t node = 0; node < process->node_bytes.count; node++)
+        remote += fmax((double)process->node_bytes.at[node] / total -
+                           fr_tally_get(node_ns, row, node) / all_ns,
+                       0);
+    return remote;
+}
+
+fr_locality fr_locality_find(const fr_trace *trace)
+{
+    const fr_source *source = trace->source;
+    fr_locality locality = {.hosts = fr_count_hosts(trace),
+                            .remote_shares = FR_NEW(double, source->processes.count)};
+    fr_groups residences = FR_GROUP_BY(trace->residences, location, trace->locations.count);
+    fr_tally node_ns = {0};
+    stays all = {0};
+    for (uint32_t i = 0; i < trace->locations.count; i++)
+        if (fr_is_working_thread(&trace->locations.at[i]))
+            FR_PUSH(locality.threads, place_thread(trace, i, &residences, &node_ns, &all));
+    measure_cores(&all, locality.hosts);
+    for (uint32_t i = 0; i < source->processes.count; i++)
+        locality.remote_shares[i] = remote_share(&source->processes.at[i], i, &node_ns);
+    fr_groups_free(&residences);
+    fr_tally_free(&node_ns);
+    free(all.at);
+    return locality;
+}
+
+void fr_locality_free(fr_locality *locality)
+{
+    free(locality->threads.at);
+    free(locality->hosts);
+    free(locality->remote_shares);
+}
+
+char *fr_binding_advice(const fr_trace *trace, const fr_host_use *host)
+{
+    bool by_cores = !host->cores || host->threads <= host->cores;
+    const char *unit = by_cores ? "core" : "hwthread", *units = by_cores ? "cores" : "threads";
+    if (!trace->source->mpi)
+        return fr_format("allow the program %u CPUs, and set OMP_PLACES=%s OMP_PROC_BIND=close",
+                         host->threads, units);
+    if (host->most_threads < 2)
+        return fr_format("mpirun --bind-to %s, or srun --cpu-bind=%s", unit, units);
+    return fr_format("mpirun --map-by slot:PE=%u%s, mpiexec.hydra -bind-to %s:%u, or srun "
+                     "--cpus-per-task=%u --cpu-bind=%s; with OMP_PLACES=%s OMP_PROC_BIND=close",
+                     host->most_threads, by_cores ? "" : " --use-hwthread-cpus", unit,
+                     host->most_threads, host->most_threads, units, units);
+}

@@ -1,0 +1,49 @@
+#include "explain/resources/traffic.h"
+
+#include "base/containers/map.h"
+
+static int by_ranks(const void *a, const void *b)
+{
+    const fr_traffic_pair *x = a, *y = b;
+    return x->from != y->from ? FR_ORDER(x->from, y->from) : FR_ORDER(x->to, y->to);
+}
+
+static void add(const fr_trace *trace, fr_traffic *traffic, fr_map *ids, fr_traffic_pair some)
+{
+    uint64_t mean_bytes = some.bytes / some.count, key = (uint64_t)some.from << 32 | some.to;
+    fr_traffic_pair *size = &traffic->sizes[mean_bytes ? 64 - __builtin_clzll(mean_bytes) : 0];
+    traffic->count += some.count;
+    traffic->bytes += some.bytes;
+    size->count += some.count;
+    size->bytes += some.bytes;
+    if (some.to >= trace->source->rank_count) {
+        traffic->outside += some.count;
+        return;
+    }
+    uint32_t id = fr_map_get(ids, key);
+    if (!id) {
+        FR_PUSH(traffic->pairs, some);
+        fr_map_set(ids, key, (uint32_t)traffic->pairs.count);
+        return;
+    }
+    traffic->pairs.at[id - 1].count += some.count;
+    traffic->pairs.at[id - 1].bytes += some.bytes;
+}
+
+fr_traffic fr_traffic_count(const fr_trace *trace)
+{
+    fr_traffic traffic = {0};
+    fr_map ids = {0};
+    for (size_t m = 0; m < trace->messages.count; m++) {
+        fr_message message = fr_message_at(trace, m);
+        if (!(message.flags & FR_SIGNAL) &&
+            (!trace->source->has_totals || fr_pool_of(trace, message.send)->coverage == FR_WHOLE))
+            add(trace, &traffic, &ids,
+                (fr_traffic_pair){message.from, message.to, 1, message.bytes});
+    }
+    for (size_t i = 0; i < trace->message_totals.count; i++)
+        add(trace, &traffic, &ids, trace->message_totals.at[i]);
+    FR_SORT(traffic.pairs, by_ranks);
+    free(ids.entries);
+    return traffic;
+}

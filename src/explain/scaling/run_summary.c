@@ -1,0 +1,90 @@
+#include "explain/scaling/run_summary.h"
+
+#include <math.h>
+
+#include "explain/compare/digest.h"
+#include "explain/profile/profile.h"
+#include "explain/resources/files.h"
+#include "explain/resources/traffic.h"
+#include "fit/measurements.h"
+
+static fr_run_figures *figures_of(fr_run_summary *run, const char *region)
+{
+    uint32_t number = fr_index_add_text(&run->regions, region);
+    FR_EXTEND(run->figures, (size_t)number + 1);
+    return &run->figures.at[number];
+}
+
+static void add_job(fr_run_summary *run, const fr_trace *trace, const fr_waits *waits,
+                    const fr_time_split *split, double workers)
+{
+    const fr_source *source = trace->source;
+    fr_traffic traffic = fr_traffic_count(trace);
+    fr_file_profile files = fr_file_profile_make(trace, waits);
+    bool has_events = !source->is_profile, has_io = fr_has_io(source);
+    *figures_of(run, FR_WHOLE_JOB) = (fr_run_figures){
+        {[FR_RUN_TIME] = (double)trace->runtime_ns / 1e9,
+         [FR_RUN_WAITING] = has_events ? split->waiting_ns / workers / 1e9 : NAN,
+         [FR_RUN_VISITS] = NAN,
+         [FR_RUN_MESSAGES] = has_events ? (double)traffic.count : NAN,
+         [FR_RUN_BYTES] = has_events ? (double)traffic.bytes : NAN,
+         [FR_RUN_IO_TIME] = has_io ? split->files_ns / workers / 1e9 : NAN,
+         [FR_RUN_IO_BYTES] = has_io ? (double)(files.total.bytes[0] + files.total.bytes[1]) : NAN}};
+    fr_file_profile_free(&files);
+    free(traffic.pairs.at);
+}
+
+/* A named region's time is also that of the functions in it, so the two are never added up. */
+static void add_regions(fr_run_summary *run, const fr_trace *trace, const fr_profile *profile,
+                        const fr_time_split *split, double workers)
+{
+    const fr_source *source = trace->source;
+    for (const fr_region_row *row = profile->regions.at;
+         row < profile->regions.at + profile->regions.count; row++) {
+        const char *name = fr_name(source, row->name);
+        char *marked = row->kind == FR_REGION_NAMED ? fr_format("%s (region)", name) : NULL;
+        bool sleeps = !source->mpi && row->name == fr_place_at(source, FR_PLACE_BLOCKED)->function;
+        fr_run_figures *sum = figures_of(run, marked ? marked : name);
+        sum->of[FR_RUN_TIME] += (sleeps ? split->blocked_ns : row->exclusive_ns) / workers / 1e9;
+        sum->of[FR_RUN_WAITING] += source->is_profile ? NAN : row->waiting_ns / workers / 1e9;
+        sum->of[FR_RUN_VISITS] += row->kind == FR_REGION_SAMPLED && !source->is_instrumented
+                                      ? NAN
+                                      : (double)row->visits / workers;
+        free(marked);
+    }
+}
+
+fr_run_summary fr_run_summarise(const fr_trace *trace, const char *path)
+{
+    const fr_source *source = trace->source;
+    fr_run_summary run = {.path = fr_copy_text(path),
+                          .command = fr_copy_text(fr_name(source, source->command)),
+                          .ranks = source->mpi || source->is_imported ? source->rank_count : 0};
+    for (size_t i = 0; i < source->parameters.count; i++) {
+        fr_index_add_text(&run.parameters, fr_name(source, source->parameters.at[i].name));
+        FR_PUSH(run.settings, fr_copy_text(fr_name(source, source->parameters.at[i].value)));
+    }
+    fr_waits waits = fr_waits_find(trace);
+    fr_path critical = fr_path_find(trace);
+    fr_profile profile = fr_profile_make(trace, &waits, &critical);
+    fr_time_split split = profile.total;
+    double workers = fmax(fr_count_workers(trace, &split), 1);
+    add_job(&run, trace, &waits, &split, workers);
+    add_regions(&run, trace, &profile, &split, workers);
+    fr_profile_free(&profile);
+    fr_path_free(&critical);
+    fr_waits_free(&waits);
+    return run;
+}
+
+void fr_run_summary_free(fr_run_summary *run)
+{
+    for (size_t i = 0; i < run->settings.count; i++)
+        free(run->settings.at[i]);
+    free((void *)run->settings.at);
+    free(run->figures.at);
+    free(run->path);
+    free(run->command);
+    fr_index_free(&run->parameters);
+    fr_index_free(&run->regions);
+}

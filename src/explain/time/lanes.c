@@ -1,0 +1,246 @@
+#include "explain/time/lanes.h"
+
+#include <string.h>
+
+enum { KEPT_NEIGHBOURS = 16 };
+
+/* Returns FR_ACTIVITIES for a device that is idle. */
+static fr_activity burst_activity(const fr_location *location, const fr_pool *pool)
+{
+    return location->is_device ? FR_ACTIVITIES
+           : pool->hole        ? FR_UNRECORDED
+           : pool->startup     ? FR_STARTING
+                               : FR_COMPUTING;
+}
+
+static fr_activity call_activity(const fr_location *location, const fr_pool *pool)
+{
+    if (location->is_device)
+        return pool->class == FR_CLASS_KERNEL ? FR_RUNNING_KERNEL
+               : pool->class == FR_CLASS_COPY ? FR_COPYING
+                                              : FR_ACTIVITIES;
+    return pool->class == FR_CLASS_INIT || pool->class == FR_CLASS_FINALIZE ? FR_STARTING
+           : fr_is_file_class(pool->class)                                  ? FR_USING_FILES
+                                                                            : FR_TRANSFERRING;
+}
+
+static void choose_shown(fr_lanes *lanes)
+{
+    const fr_trace *trace = lanes->trace;
+    bool *has_lane = FR_NEW(bool, trace->main_locations.count);
+    for (size_t i = 0; i < trace->locations.count; i++) {
+        lanes->is_shown[i] = !trace->locations.at[i].is_dormant;
+        has_lane[trace->locations.at[i].process] |= lanes->is_shown[i];
+    }
+    for (size_t i = 0; i < trace->main_locations.count; i++)
+        lanes->is_shown[trace->main_locations.at[i]] |= !has_lane[i];
+    free(has_lane);
+}
+
+static bool continues(const fr_trace *trace, const fr_location *before, const fr_location *after)
+{
+    return before->process == after->process && before->thread == after->thread &&
+           before->is_device == after->is_device &&
+           fr_leave_ns(trace, before->end_node - 1) <= fr_enter_ns(trace, after->first_node);
+}
+
+static void list_plain_lanes(fr_lanes *lanes)
+{
+    const fr_trace *trace = lanes->trace;
+    for (uint32_t i = 0; i < trace->locations.count; i++) {
+        if (!lanes->is_shown[i])
+            lanes->hidden_count++;
+        else if (lanes->list.count &&
+                 continues(trace, &trace->locations.at[FR_LAST(lanes->list).end_location - 1],
+                           &trace->locations.at[i]))
+            FR_LAST(lanes->list).end_location = i + 1;
+        else
+            FR_PUSH(lanes->list, (fr_lane){i, i + 1, 1, {0}});
+    }
+}
+
+static void index_locations(fr_lanes *lanes)
+{
+    const fr_trace *trace = lanes->trace;
+    uint32_t *of_process = FR_NEW(uint32_t, trace->main_locations.count);
+    for (uint32_t lane = (uint32_t)lanes->list.count; lane--;) {
+        for (uint32_t i = lanes->list.at[lane].first_location;
+             i < lanes->list.at[lane].end_location; i++) {
+            lanes->of_location[i] = lane;
+            if (lanes->is_shown[i])
+                of_process[trace->locations.at[i].process] = lane;
+        }
+    }
+    for (size_t i = 0; i < trace->locations.count; i++)
+        if (!lanes->is_shown[i])
+            lanes->of_location[i] = of_process[trace->locations.at[i].process];
+    free(of_process);
+}
+
+static void merge_lanes(fr_lanes *lanes, size_t most, const fr_ids *kept)
+{
+    size_t count = lanes->list.count, width = 1 + (count - 1) / most, merged = 0;
+    bool *stays = FR_NEW(bool, count), is_open = false;
+    for (size_t i = 0; i < kept->count; i++) {
+        int64_t lane = lanes->of_location[kept->at[i]];
+        for (int64_t near = fr_max(lane - KEPT_NEIGHBOURS, 0);
+             near <= lane + KEPT_NEIGHBOURS && near < (int64_t)count; near++)
+            stays[near] = true;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (is_open && !stays[i] && i % width) {
+            lanes->list.at[merged - 1].end_location = lanes->list.at[i].end_location;
+            lanes->list.at[merged - 1].width++;
+            lanes->has_merged = true;
+        } else {
+            lanes->list.at[merged++] = lanes->list.at[i];
+            is_open = !stays[i];
+        }
+    }
+    lanes->list.count = merged;
+    free(stays);
+}
+
+/* As the profile splits its time: windows bring the waiting, and totals the rest. */
+static void sum_pools(fr_lanes *lanes, const fr_waits *waits)
+{
+    const fr_trace *trace = lanes->trace;
+    for (size_t i = 0; i < trace->pools.count; i++) {
+        const fr_pool *pool = &trace->pools.at[i];
+        const fr_location *location = &trace->locations.at[pool->location];
+        if (!lanes->is_shown[pool->location])
+            continue;
+        double *ns = lanes->list.at[lanes->of_location[pool->location]].ns;
+        double counts = pool->coverage != FR_WINDOW;
+        fr_activity burst = burst_activity(location, pool), call = call_activity(location, pool);
+        if (burst < FR_ACTIVITIES)
+            ns[burst] += counts * pool->burst_ns;
+        if (call < FR_ACTIVITIES)
+            ns[call] += counts * pool->call_ns - waits->pool_ns[i];
+        ns[FR_WAITING] += waits->pool_ns[i];
+    }
+}
+
+fr_lanes fr_lanes_make(const fr_trace *trace, const fr_waits *waits, size_t most,
+                       const fr_ids *kept)
+{
+    fr_lanes lanes = {.trace = trace,
+                      .of_location = FR_NEW(uint32_t, trace->locations.count),
+                      .is_shown = FR_NEW(bool, trace->locations.count)};
+    choose_shown(&lanes);
+    list_plain_lanes(&lanes);
+    index_locations(&lanes);
+    if (most && lanes.list.count > most) {
+        merge_lanes(&lanes, most, kept);
+        index_locations(&lanes);
+    }
+    sum_pools(&lanes, waits);
+    return lanes;
+}
+
+void fr_lanes_free(fr_lanes *lanes)
+{
+    free(lanes->list.at);
+    free(lanes->of_location);
+    free(lanes->is_shown);
+}
+
+/* When the call stops waiting, as waits.c counts it, and for what it waited the longest. */
+static int64_t end_of_waiting(const fr_trace *trace, const fr_location *location, uint32_t node,
+                              fr_wait_kind *kind)
+{
+    fr_node call = fr_node_of(trace, node);
+    unsigned class = trace->pools.at[call.pool].class;
+    int64_t longest_ns = 0;
+    *kind = class == FR_CLASS_LOCK     ? FR_WAIT_LOCK
+            : class == FR_CLASS_THREAD ? FR_WAIT_THREAD
+                                       : FR_WAIT_RUNTIME;
+    if (location->is_device)
+        return call.enter;
+    for (uint32_t d = fr_first_dependency(trace, node); d < fr_first_dependency(trace, node + 1);
+         d++) {
+        fr_dependency dependency = fr_dependency_at(trace, d);
+        int64_t ns = dependency.kind == FR_WAIT_INIT ? 0 : fr_lateness_ns(trace, node, dependency);
+        *kind = ns > longest_ns ? dependency.kind : *kind;
+        longest_ns = fr_max(longest_ns, ns);
+    }
+    bool is_pending = node == location->pending_node;
+    if (is_pending && location->waits_for.count)
+        *kind = FR_WAIT_STUCK;
+    else if (is_pending && class == FR_CLASS_TEAM)
+        *kind = FR_WAIT_IDLE;
+    else if (!fr_is_thread_class(class))
+        return fr_min(call.enter + longest_ns, call.leave);
+    return call.leave;
+}
+
+static void walk_location(const fr_trace *trace, const fr_location *location, fr_window window,
+                          fr_segment_sink *sink, void *context)
+{
+    for (uint32_t node = fr_node_at(trace, location, window.begin_ns); node < location->end_node;
+         node++) {
+        fr_node call = fr_node_of(trace, node);
+        const fr_pool *pool = &trace->pools.at[call.pool];
+        fr_wait_kind kind;
+        const int64_t edges[] = {call.enter - fr_burst_ns(trace, node), call.enter,
+                                 end_of_waiting(trace, location, node, &kind), call.leave};
+        const fr_activity activities[] = {burst_activity(location, pool), FR_WAITING,
+                                          call_activity(location, pool)};
+        if (edges[0] >= window.end_ns)
+            return;
+        for (size_t i = 0; i < FR_COUNT(activities); i++) {
+            fr_segment segment = {fr_max(edges[i], window.begin_ns),
+                                  fr_min(edges[i + 1], window.end_ns),
+                                  call.pool,
+                                  activities[i],
+                                  i == 1 ? kind : 0,
+                                  i == 0};
+            if (segment.end_ns > segment.begin_ns && segment.activity < FR_ACTIVITIES)
+                sink(context, &segment);
+        }
+    }
+}
+
+void fr_lane_walk(const fr_lanes *lanes, size_t lane, fr_window window, fr_segment_sink *sink,
+                  void *context)
+{
+    for (uint32_t i = lanes->list.at[lane].first_location; i < lanes->list.at[lane].end_location;
+         i++)
+        if (lanes->is_shown[i])
+            walk_location(lanes->trace, &lanes->trace->locations.at[i], window, sink, context);
+}
+
+size_t fr_lane_nodes(const fr_lanes *lanes, size_t lane, fr_window window)
+{
+    size_t count = 1;
+    for (uint32_t i = lanes->list.at[lane].first_location; i < lanes->list.at[lane].end_location;
+         i++) {
+        const fr_location *location = &lanes->trace->locations.at[i];
+        if (lanes->is_shown[i])
+            count += fr_node_at(lanes->trace, location, window.end_ns) -
+                     fr_node_at(lanes->trace, location, window.begin_ns);
+    }
+    return count;
+}
+
+typedef struct {
+    int64_t bin_ns;
+    int64_t (*bins)[FR_ACTIVITIES];
+} binning;
+
+static void add_to_bins(void *context, const fr_segment *segment)
+{
+    const binning *in = context;
+    for (int64_t bin = segment->begin_ns / in->bin_ns; bin * in->bin_ns < segment->end_ns; bin++)
+        in->bins[bin][segment->activity] += fr_min(segment->end_ns, (bin + 1) * in->bin_ns) -
+                                            fr_max(segment->begin_ns, bin * in->bin_ns);
+}
+
+void fr_lane_bins(const fr_lanes *lanes, size_t lane, int64_t bin_ns, size_t count,
+                  int64_t (*bins)[FR_ACTIVITIES])
+{
+    memset(bins, 0, count * sizeof *bins);
+    fr_lane_walk(lanes, lane,
+                 (fr_window){0, fr_min(bin_ns * (int64_t)count, lanes->trace->runtime_ns)},
+                 add_to_bins, &(binning){bin_ns, bins});
+}

@@ -1,0 +1,209 @@
+#include "explain/time/waits.h"
+
+#include "base/containers/hash.h"
+#include "base/containers/map.h"
+#include "base/containers/tally.h"
+
+enum { LOOK_BACK = 32, BLAME_SAMPLES = 1024 };
+
+typedef struct {
+    const fr_trace *trace;
+    fr_waits *waits;
+    fr_map row_ids;
+    fr_tally blame; /* row, pool */
+    FR_VEC(double) unblamed_ns; /* for each row */
+} search;
+
+const char *fr_wait_name(fr_wait_kind kind)
+{
+    static const char *const names[FR_WAIT_KIND_COUNT] = {
+        "late sender",      "late receiver",  "barrier",     "all-to-all",  "late broadcast",
+        "early reduce",     "polling",        "no progress", "one-sided",   "finalize",
+        "other collective", "thread barrier", "tasks",       "idle thread", "lock",
+        "other thread",     "thread runtime", "device",      "never ended", "start-up"};
+    return names[kind];
+}
+
+/* The longest burst that ran while the wait lasted. Where the late rank was itself waiting, the
+ * search moves on to the rank that it waited for. */
+static uint32_t find_culprit(const fr_trace *trace, uint32_t node, int64_t since_ns)
+{
+    uint32_t best = node;
+    int64_t best_ns = -1;
+    for (int step = 0; step < LOOK_BACK && fr_pool_of(trace, node)->site != FR_SITE_START; step++) {
+        int64_t overlap_ns =
+            fr_enter_ns(trace, node) - fr_max(fr_leave_ns(trace, node - 1), since_ns);
+        if (overlap_ns > best_ns) {
+            best = node;
+            best_ns = overlap_ns;
+        }
+        node = fr_last_cause(trace, node - 1);
+        if (fr_enter_ns(trace, node) - since_ns <= best_ns)
+            break;
+    }
+    return best;
+}
+
+static void charge(search *in, uint32_t node, fr_wait_kind kind, uint32_t cause, int64_t length_ns)
+{
+    const fr_trace *trace = in->trace;
+    double wait_ns = (double)length_ns * fr_pool_of(trace, node)->weight;
+    if (fr_pool_of(trace, node)->weight == 0 && !fr_is_mpi_class(fr_pool_of(trace, node)->class))
+        return;
+    fr_waits *waits = in->waits;
+    waits->kind_ns[kind] += wait_ns;
+    if (kind == FR_WAIT_INIT)
+        return;
+    waits->pool_ns[fr_pool_id(trace, node)] += wait_ns;
+    fr_wait_row row = {.kind = kind,
+                       .site = fr_pool_of(trace, node)->site,
+                       .cause_site = fr_pool_of(trace, cause)->site};
+    /* Sites that differ only further up the stack read alike, and share a row. */
+    const fr_site *site = fr_site_at(trace->source, row.site);
+    uint64_t key = fr_hash_word(fr_hash_pair(kind, (uint64_t)site->callee << 32 | site->frames[0]),
+                                fr_site_at(trace->source, row.cause_site)->frames[0]);
+    if (!fr_map_get(&in->row_ids, key)) {
+        FR_PUSH(waits->rows, row);
+        fr_map_set(&in->row_ids, key, (uint32_t)waits->rows.count);
+    }
+    uint32_t id = fr_map_get(&in->row_ids, key) - 1;
+    waits->rows.at[id].count++;
+    waits->rows.at[id].ns += wait_ns;
+    /* The search is dear, so among very many waits it is done for a sample, drawn by length. */
+    FR_EXTEND(in->unblamed_ns, (size_t)id + 1);
+    in->unblamed_ns.at[id] += wait_ns;
+    if (in->unblamed_ns.at[id] * BLAME_SAMPLES < waits->rows.at[id].ns)
+        return;
+    fr_tally_add(&in->blame, id,
+                 fr_pool_id(trace, find_culprit(trace, cause, fr_enter_ns(trace, node))),
+                 in->unblamed_ns.at[id]);
+    in->unblamed_ns.at[id] = 0;
+}
+
+/* Each moment of the call counts once, for the first kind that was still waiting then. */
+static void split_wait(search *in, uint32_t node)
+{
+    const fr_trace *trace = in->trace;
+    fr_node call = fr_node_of(trace, node);
+    uint32_t causes[FR_WAIT_KIND_COUNT], kinds = 0;
+    int64_t late_ns[FR_WAIT_KIND_COUNT], counted_ns = 0;
+    for (uint32_t d = fr_first_dependency(trace, node); d < fr_first_dependency(trace, node + 1);
+         d++) {
+        fr_dependency dependency = fr_dependency_at(trace, d);
+        int64_t ns = fr_lateness_ns(trace, node, dependency);
+
+        if (ns > (kinds >> dependency.kind & 1 ? late_ns[dependency.kind] : 0)) {
+            causes[dependency.kind] = dependency.source;
+            late_ns[dependency.kind] = ns;
+            kinds |= 1U << dependency.kind;
+        }
+    }
+    for (fr_wait_kind kind = 0; kinds >> kind; kind++) {
+        int64_t until_ns = kinds >> kind & 1 ? fr_min(late_ns[kind], call.leave - call.enter) : 0;
+        if (until_ns > counted_ns) {
+            charge(in, node, kind, causes[kind], until_ns - counted_ns);
+            counted_ns = until_ns;
+        }
+    }
+}
+
+static void name_causes(const search *in)
+{
+    const fr_trace *trace = in->trace;
+    fr_tally places = {0}, ranks = {0};
+    for (size_t i = 0; i < in->blame.cells.count; i++) {
+        const fr_tally_cell *cell = &in->blame.cells.at[i];
+        const fr_pool *pool = &trace->pools.at[cell->column];
+        fr_tally_add(&places, cell->row, fr_top_place(trace, pool), cell->sum);
+        fr_tally_add(&ranks, cell->row, trace->locations.at[pool->location].rank, cell->sum);
+    }
+    double *best = FR_NEW(double, in->waits->rows.count);
+    for (size_t i = 0; i < places.cells.count; i++) {
+        const fr_tally_cell *cell = &places.cells.at[i];
+        if (cell->sum > best[cell->row]) {
+            best[cell->row] = cell->sum;
+            in->waits->rows.at[cell->row].cause_place = cell->column;
+        }
+    }
+    for (size_t i = 0; i < ranks.cells.count; i++) {
+        fr_wait_row *row = &in->waits->rows.at[ranks.cells.at[i].row];
+        if (ranks.cells.at[i].sum > row->cause_rank_ns) {
+            row->cause_rank_ns = ranks.cells.at[i].sum;
+            row->cause_rank = ranks.cells.at[i].column;
+        }
+    }
+    free(best);
+    fr_tally_free(&places);
+    fr_tally_free(&ranks);
+}
+
+static int by_time(const void *a, const void *b)
+{
+    return FR_ORDER(((const fr_wait_row *)b)->ns, ((const fr_wait_row *)a)->ns);
+}
+
+/* No time in a call between threads is work, whatever it depended on. A thread that is left in its
+ * last region has been idle. */
+static void add_rest_of_thread_calls(const fr_trace *trace, fr_waits *waits)
+{
+    for (const fr_location *location = trace->locations.at;
+         location < trace->locations.at + trace->locations.count; location++) {
+        uint32_t node = location->pending_node;
+        if (node == FR_NONE || !location->is_cut_off ||
+            fr_pool_of(trace, node)->class != FR_CLASS_TEAM)
+            continue;
+        double ns = (double)(fr_leave_ns(trace, node) - fr_enter_ns(trace, node) -
+                             fr_waited_ns(trace, node)) *
+                    fr_pool_of(trace, node)->weight;
+        waits->kind_ns[FR_WAIT_IDLE] += ns;
+        waits->pool_ns[fr_pool_id(trace, node)] += ns;
+    }
+    for (size_t i = 0; i < trace->pools.count; i++) {
+        const fr_pool *pool = &trace->pools.at[i];
+        double ns = pool->call_ns * pool->weight - waits->pool_ns[i];
+        if (!fr_is_thread_class(pool->class) || pool->coverage == FR_TOTAL || ns <= 0)
+            continue;
+        waits->kind_ns[pool->class == FR_CLASS_LOCK     ? FR_WAIT_LOCK
+                       : pool->class == FR_CLASS_THREAD ? FR_WAIT_THREAD
+                                                        : FR_WAIT_RUNTIME] += ns;
+        waits->pool_ns[i] += ns;
+    }
+}
+
+fr_waits fr_waits_find(const fr_trace *trace)
+{
+    fr_waits waits = {.pool_ns = FR_NEW(double, trace->pools.count)};
+    search in = {.trace = trace, .waits = &waits};
+    for (uint32_t node = 0; node < trace->nodes.count; node++)
+        if (fr_first_dependency(trace, node) != fr_first_dependency(trace, node + 1))
+            split_wait(&in, node);
+    /* A call that never returned waited to the end for ranks that never came. */
+    for (const fr_location *location = trace->locations.at;
+         location < trace->locations.at + trace->locations.count; location++) {
+        uint32_t node = location->pending_node;
+        if (node == FR_NONE || !location->waits_for.count)
+            continue;
+        int64_t charged_ns = 0;
+        for (uint32_t d = fr_first_dependency(trace, node);
+             d < fr_first_dependency(trace, node + 1); d++)
+            charged_ns =
+                fr_max(charged_ns, fr_lateness_ns(trace, node, fr_dependency_at(trace, d)));
+        double stuck_ns =
+            (double)fr_max(fr_leave_ns(trace, node) - fr_enter_ns(trace, node) - charged_ns, 0);
+        waits.kind_ns[FR_WAIT_STUCK] += stuck_ns;
+        waits.pool_ns[fr_pool_id(trace, node)] += stuck_ns;
+    }
+    add_rest_of_thread_calls(trace, &waits);
+    name_causes(&in);
+    FR_SORT(waits.rows, by_time);
+    free(in.row_ids.entries);
+    free(in.unblamed_ns.at);
+    fr_tally_free(&in.blame);
+    return waits;
+}
+
+void fr_waits_free(fr_waits *waits)
+{
+    free(waits->pool_ns);
+    free(waits->rows.at);
+}

@@ -1,0 +1,27 @@
+/* Wait states, and the code that caused them. */
+#ifndef FR_ANALYSIS_WAITS_H
+#define FR_ANALYSIS_WAITS_H
+
+#include "trace/trace.h"
+
+typedef struct {
+    fr_wait_kind kind;
+    uint32_t site; /* that waited */
+    uint32_t cause_site; /* that the late rank reached too late */
+    uint32_t cause_place; /* where that rank had spent most of the time */
+    uint32_t cause_rank; /* that was late by the most */
+    uint64_t count;
+    double ns, cause_rank_ns;
+} fr_wait_row;
+
+typedef struct {
+    double kind_ns[FR_WAIT_KIND_COUNT];
+    double *pool_ns; /* for each pool: the waiting in its calls, without FR_WAIT_INIT */
+    FR_VEC(fr_wait_row) rows; /* longest first */
+} fr_waits;
+
+fr_waits fr_waits_find(const fr_trace *trace);
+void fr_waits_free(fr_waits *waits);
+const char *fr_wait_name(fr_wait_kind kind);
+
+#endif

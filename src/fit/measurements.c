@@ -1,0 +1,44 @@
+#include "fit/measurements.h"
+
+#include <string.h>
+
+#include "base/text/text.h"
+
+fr_measured *fr_measured_for(fr_measurements *table, const char *region, const char *metric,
+                             const char *unit, const char *origin)
+{
+    char *key = fr_format("%s\n%s", region, metric);
+    uint32_t number = fr_index_add_text(&table->keys, key);
+    free(key);
+    if (number == table->series.count)
+        FR_PUSH(table->series, (fr_measured){fr_text_printable(region), fr_text_printable(metric),
+                                             fr_text_printable(unit), fr_text_printable(origin),
+                                             .measurements = {0}});
+    return &table->series.at[number];
+}
+
+fr_measured *fr_measured_find(const fr_measurements *table, const char *region, const char *metric)
+{
+    char *key = fr_format("%s\n%s", region, metric);
+    uint32_t number = fr_index_find(&table->keys, key, strlen(key));
+    free(key);
+    return number == FR_NONE ? NULL : &table->series.at[number];
+}
+
+void fr_measurements_free(fr_measurements *table)
+{
+    for (size_t i = 0; i < table->series.count; i++) {
+        fr_measured *each = &table->series.at[i];
+        void *blocks[] = {each->region, each->metric, each->unit, each->origin,
+                          each->measurements.at};
+        for (size_t k = 0; k < FR_COUNT(blocks); k++)
+            free(blocks[k]);
+    }
+    for (size_t i = 0; i < table->parameter_count; i++)
+        free(table->parameters[i]);
+    for (size_t i = 0; i < table->notes.count; i++)
+        free(table->notes.at[i]);
+    free(table->series.at);
+    free((void *)table->notes.at);
+    fr_index_free(&table->keys);
+}

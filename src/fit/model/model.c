@@ -1,0 +1,187 @@
+#include "fit/model/model.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "fit/model/pieces.h"
+
+/* A formula with no more error than this, or than the noise, is left as it is. */
+#define GOOD_ERROR 0.03
+
+double fr_model_formula_at(const fr_model *model, const double *at)
+{
+    return model->given.shape
+               ? fr_expression_value(model->given.shape, model->given.coefficients, at)
+               : fr_pieces_value(&model->pieces, at);
+}
+
+static fr_quality judge(const fr_model *model)
+{
+    const fr_data *data = &model->data;
+    double n = (double)data->points.count, mean = 0, total = 0, left = 0;
+    fr_quality quality = {0};
+    for (size_t i = 0; i < data->points.count; i++)
+        mean += data->points.at[i].value / n;
+    for (const fr_datum *point = data->points.at; point < data->points.at + data->points.count;
+         point++) {
+        double miss = fr_model_formula_at(model, point->at) - point->value;
+        quality.error += pow(miss / point->scale, 2) / n;
+        quality.worst = fmax(quality.worst, fabs(miss) / point->scale);
+        left += miss * miss;
+        total += pow(point->value - mean, 2);
+    }
+    quality.error = sqrt(quality.error);
+    quality.explained = total > 1e-24 * mean * mean ? 1 - left / total : NAN;
+    return quality;
+}
+
+/* Takes over the pieces. Keeps them if their error is under that share of the present formula's. */
+static void offer(fr_model *model, fr_pieces pieces, double share)
+{
+    fr_pieces before = model->pieces;
+    model->pieces = pieces;
+    fr_quality quality = pieces.count ? judge(model) : model->quality;
+    bool is_better = !before.count || quality.error < share * model->quality.error;
+    model->pieces = is_better ? pieces : before;
+    model->quality = is_better ? quality : model->quality;
+    free((is_better ? before : pieces).at);
+}
+
+static void offer_formula(fr_model *model, const fr_formula *formula, double share)
+{
+    fr_pieces pieces = {0};
+    FR_PUSH(pieces, (fr_piece){INFINITY, *formula});
+    offer(model, pieces, share);
+}
+
+/* The likeliest formula may suit the last points alone, and then says little to a reader. */
+static void choose_formula(fr_model *model)
+{
+    const fr_data *data = &model->data;
+    double good = fmax(GOOD_ERROR, 1.5 * data->noise / sqrt(data->mean_count));
+    offer_formula(model, &model->found.all.at[model->found.best].formula, 1);
+    if (model->quality.error > good)
+        offer_formula(model, &model->found.plain, 0.7);
+    if (model->quality.error <= good)
+        return;
+    offer(model, fr_find_pieces(data, GOOD_ERROR), 0.5);
+    /* As many pieces may fit exactly. */
+    fr_pieces exact = fr_find_pieces(data, GOOD_ERROR / 10);
+    exact.count = exact.count > model->pieces.count ? 0 : exact.count;
+    offer(model, exact, 0.3);
+}
+
+fr_model *fr_model_fit(const fr_measurement *measurements, size_t count, size_t dimensions,
+                       const fr_expression *shape, fr_error *err)
+{
+    fr_model *model = FR_NEW(fr_model, 1);
+    if (count)
+        model->data = fr_data_summarise(measurements, count, dimensions);
+    size_t points = model->data.points.count;
+    bool is_zero = true;
+    for (size_t i = 0; i < points; i++)
+        is_zero &= model->data.points.at[i].value == 0;
+    int status = 0;
+    if (points > FR_MOST_POINTS)
+        status = fr_fail(
+            err,
+            "%zu different points are more than the %d that can be fitted; keep a sample of them",
+            points, FR_MOST_POINTS);
+    else if (points < (shape ? 1 : FR_LEAST_POINTS))
+        status = fr_fail(err,
+                         "a formula needs %d different points, and there %s %zu; measure at more, "
+                         "best at 5 values of each parameter",
+                         FR_LEAST_POINTS, points == 1 ? "is" : "are", points);
+    else if (is_zero)
+        offer_formula(model, &(fr_formula){.count = 1}, 1);
+    else if (!shape)
+        model->found = fr_explain(&model->data);
+    else if ((status = fr_given_fit(&model->data, shape, &model->given, err)) == 0)
+        model->quality = judge(model);
+    if (model->found.all.count)
+        choose_formula(model);
+    else if (status == 0 && !is_zero && !shape)
+        status =
+            fr_fail(err, "its numbers are too large or too small to fit; give them in other units");
+    if (status == 0)
+        return model;
+    fr_model_free(model);
+    return NULL;
+}
+
+void fr_model_free(fr_model *model)
+{
+    if (!model)
+        return;
+    fr_explanations_free(&model->found);
+    free(model->data.points.at);
+    free(model->pieces.at);
+    free(model);
+}
+
+fr_estimate fr_model_predict(const fr_model *model, const double *at)
+{
+    if (model->given.shape)
+        return fr_given_forecast(&model->given, &model->data, at);
+    for (size_t d = 0; d < model->data.dimensions; d++)
+        if (at[d] <= 0 && model->data.least[d] > 0)
+            return (fr_estimate){NAN, NAN, NAN};
+    return model->found.all.count ? fr_forecast(&model->data, &model->found, at) : (fr_estimate){0};
+}
+
+char *fr_model_text(const fr_model *model, char *const *parameters)
+{
+    return model->given.shape ? fr_expression_text(model->given.shape, model->given.coefficients)
+                              : fr_pieces_text(&model->pieces, parameters);
+}
+
+/* Of the variance at the target, what a measurement elsewhere would explain. Within an explanation,
+ * the two are taken to agree as far as their doubts beyond noise are alike in size. */
+static double gain_of(const fr_belief *here, const fr_belief *target, size_t count)
+{
+    double means[2] = {0}, variance = 0, covariance = 0;
+    for (size_t k = 0; k < count; k++) {
+        means[0] += here[k].weight * here[k].centre;
+        means[1] += here[k].weight * target[k].centre;
+    }
+    for (size_t k = 0; k < count; k++) {
+        double near = fmax(pow(here[k].spread, 2) - pow(here[k].noise, 2), 0),
+               far = fmax(pow(target[k].spread, 2) - pow(target[k].noise, 2), 0);
+        variance += here[k].weight * (pow(here[k].centre - means[0], 2) + pow(here[k].spread, 2));
+        covariance +=
+            here[k].weight *
+            ((here[k].centre - means[0]) * (target[k].centre - means[1]) + fmin(near, far));
+    }
+    return variance > 0 ? covariance * covariance / variance : 0;
+}
+
+bool fr_model_next_point(const fr_model *model, const double *target, double *next)
+{
+    enum { CHOICES = 3 };
+    const fr_data *data = &model->data;
+    fr_belief *wanted = fr_beliefs_at(data, &model->found, target);
+    double most = 0;
+    /* Each parameter is at its least, at the measured value nearest the target, or a step past
+     * that. */
+    for (int choice = 0; choice < pow(CHOICES, (double)data->dimensions); choice++) {
+        double at[FR_MAX_PARAMETERS] = {0};
+        int steps = 0;
+        for (int d = 0, rest = choice; d < (int)data->dimensions; d++, rest /= CHOICES) {
+            double reach = rest % CHOICES == 2 ? 2 : 1;
+            at[d] = rest % CHOICES
+                        ? fmin(fmax(target[d], data->least[d] / reach), data->most[d] * reach)
+                        : data->least[d];
+            at[d] = target[d] == floor(target[d]) ? ceil(at[d]) : at[d];
+            steps += at[d] > data->most[d];
+        }
+        fr_belief *here = fr_beliefs_at(data, &model->found, at);
+        /* A run that is larger in more ways costs more. */
+        double gain = gain_of(here, wanted, model->found.all.count) / pow(1.5, steps);
+        if (gain > most)
+            memcpy(next, at, sizeof at);
+        most = fmax(most, gain);
+        free(here);
+    }
+    free(wanted);
+    return most > 0;
+}

@@ -1,0 +1,128 @@
+#include "fit/model/stops.h"
+
+#include <math.h>
+
+/* As multiples of the largest measured value, or target. Ranks go as far as the advice on them. */
+enum { REACH = 16, REACH_OF_RANKS = 64, REACH_PAST_TARGET = 4 };
+/* A gap counts this much more for a measured value, or a power of the base, than for another. */
+#define MEASURED_WEIGHT 6.0
+#define POWER_WEIGHT 1.6
+
+typedef struct {
+    double value, weight;
+    double gap; /* to the nearest stop, in doublings */
+} candidate;
+
+typedef struct {
+    FR_VEC(candidate) candidates;
+    fr_stops stops;
+    double least_positive;
+} picker;
+
+static int by_size(const void *a, const void *b)
+{
+    return FR_ORDER(*(const double *)a, *(const double *)b);
+}
+
+void fr_stops_make_set(fr_stops *stops)
+{
+    FR_SORT(*stops, by_size);
+    size_t kept = 0;
+    for (size_t i = 0; i < stops->count; i++)
+        if (!kept || stops->at[i] != stops->at[kept - 1])
+            stops->at[kept++] = stops->at[i];
+    stops->count = kept;
+}
+
+static double doublings(const picker *from, double value)
+{
+    return log2(value > 0 ? value : from->least_positive / 2);
+}
+
+static void pick(picker *from, double value)
+{
+    for (size_t i = 0; i < from->stops.count; i++)
+        if (from->stops.at[i] == value)
+            return;
+    FR_PUSH(from->stops, value);
+    for (size_t i = 0; i < from->candidates.count; i++) {
+        candidate *each = &from->candidates.at[i];
+        each->gap = fmin(each->gap, fabs(doublings(from, each->value) - doublings(from, value)));
+    }
+}
+
+/* Powers of two and their quarters if most measured values are such powers, or else decimal ones.
+ * Returns the largest, which is the first from `far` on. */
+static double offer_round_values(picker *from, const fr_stops *measured, double far)
+{
+    static const double binary[] = {1, 1.25, 1.5, 1.75},
+                        decimal[] = {1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8};
+    size_t powers = 0;
+    bool is_whole = true;
+    for (size_t i = 0; i < measured->count; i++) {
+        powers += measured->at[i] == exp2(round(log2(measured->at[i])));
+        is_whole &= measured->at[i] == floor(measured->at[i]);
+    }
+    bool is_binary = 2 * powers > measured->count;
+    double base = is_binary ? 2 : 10;
+    for (int exponent = (int)floor(log(from->least_positive) / log(base));; exponent++) {
+        for (size_t i = 0; i < (is_binary ? FR_COUNT(binary) : FR_COUNT(decimal)); i++) {
+            double value = pow(base, exponent) * (is_binary ? binary : decimal)[i];
+            if (value >= far)
+                return value;
+            if (value > from->least_positive && (!is_whole || value == floor(value)))
+                FR_PUSH(from->candidates, (candidate){value, i ? 1 : POWER_WEIGHT, INFINITY});
+        }
+    }
+}
+
+static void fill_gaps(picker *from, size_t most)
+{
+    while (from->stops.count < most) {
+        const candidate *best = from->candidates.at;
+        for (const candidate *each = best; each < from->candidates.at + from->candidates.count;
+             each++)
+            best = each->gap * each->weight > best->gap * best->weight ? each : best;
+        if (!best || !(best->gap > 1e-6))
+            return;
+        pick(from, best->value);
+    }
+}
+
+fr_stops fr_stops_find(const fr_study *study, size_t dimension, size_t most)
+{
+    const fr_questions *asked = study->questions;
+    fr_stops measured = {0};
+    FR_PUSH(measured, study->most[dimension]);
+    for (size_t i = 0; i < study->fitted.count; i++)
+        for (size_t k = 0; k < study->fitted.at[i].series->measurements.count; k++)
+            FR_PUSH(measured, study->fitted.at[i].series->measurements.at[k].at[dimension]);
+    fr_stops_make_set(&measured);
+    picker from = {.least_positive = 1};
+    for (size_t i = measured.count; i--;) {
+        FR_PUSH(from.candidates, (candidate){measured.at[i], MEASURED_WEIGHT, INFINITY});
+        from.least_positive = measured.at[i] > 0 ? measured.at[i] : from.least_positive;
+    }
+    double far = study->most[dimension] * (dimension == asked->ranks ? REACH_OF_RANKS : REACH);
+    double lowest = study->least[dimension], highest = study->most[dimension];
+    for (size_t t = 0; t < asked->targets.count; t++) {
+        double target = asked->targets.at[t].at[dimension];
+        far = fmax(far, REACH_PAST_TARGET * target);
+        lowest = fmin(lowest, target);
+        highest = fmax(highest, target);
+    }
+    /* Of a parameter that never varied, nothing is known elsewhere. */
+    far = measured.count > 1 ? offer_round_values(&from, &measured, fmin(far, 1e300)) : highest;
+    if (asked->targets.count)
+        pick(&from, FR_LAST(asked->targets).at[dimension]);
+    pick(&from, study->most[dimension]);
+    pick(&from, lowest);
+    pick(&from, far);
+    pick(&from, study->least[dimension]);
+    for (size_t t = asked->targets.count; t--;)
+        pick(&from, asked->targets.at[t].at[dimension]);
+    fill_gaps(&from, most);
+    free(from.candidates.at);
+    free(measured.at);
+    return from.stops;
+}

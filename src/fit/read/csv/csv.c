@@ -1,0 +1,143 @@
+/* CSV and TSV as spreadsheets save them, and columns between blanks. */
+#include <string.h>
+
+#include "base/text/number.h"
+#include "base/text/units.h"
+#include "fit/read/csv/layout.h"
+#include "fit/read/formats.h"
+
+typedef struct {
+    fr_layout layout;
+    size_t value_count; /* of different metrics */
+    size_t gaps, first_gap_line;
+} reading;
+
+static int declare_parameters(reading *in, bool were_named)
+{
+    const fr_layout *layout = &in->layout;
+    FR_VEC(fr_candidate) found = {0};
+    for (const fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
+        in->value_count += column->role == FR_COLUMN_VALUE && !column->is_repetition;
+        if (column->role == FR_COLUMN_PARAMETER)
+            FR_PUSH(found, (fr_candidate){column->name, column->unit,
+                                          were_named ? FR_PARAMETER_STATED : FR_PARAMETER_FOUND});
+    }
+    int result =
+        found.count && found.count <= FR_MAX_CANDIDATES
+            ? fr_collect_parameters(layout->all, layout->heading_line, found.at, found.count)
+            : fr_collect_fail(layout->all, layout->heading_line,
+                              "%zu columns of numbers are left for parameters; give from 1 to %d "
+                              "before the value, or name them with " FR_PARAMETER_OPTION,
+                              found.count, FR_MAX_PARAMETERS);
+    free(found.at);
+    return result;
+}
+
+static int read_number(const fr_layout *layout, const fr_sheet_row *row, const fr_column *column,
+                       double *value)
+{
+    const char *cell = fr_layout_cell(layout, row, column);
+    return fr_read_grouped_number(cell, column->mark, value)
+               ? 0
+               : fr_collect_fail(layout->all, row->line,
+                                 "`%.40s` under `%.80s` is not a number; write a plain one, with "
+                                 "any unit in the heading, or remove the row",
+                                 cell, column->name);
+}
+
+static void append(char **text, const char *separator, const char *more)
+{
+    char *longer = *text ? fr_format("%s%s%s", *text, separator, more) : fr_copy_text(more);
+    free(*text);
+    *text = longer;
+}
+
+typedef struct {
+    double point[FR_MAX_CANDIDATES];
+    char *region, *metric;
+    const char *unit;
+} row_key;
+
+static int read_key(const fr_layout *layout, const fr_sheet_row *row, row_key *key)
+{
+    size_t count = 0;
+    for (const fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
+        const char *cell = fr_layout_cell(layout, row, column);
+        bool may_be_empty = column->role == FR_COLUMN_UNUSED || column->role == FR_COLUMN_UNIT ||
+                            (column->role == FR_COLUMN_VALUE &&
+                             (column->is_repetition || column < layout->columns.at + row->count));
+        if (!*cell && !may_be_empty)
+            return fr_collect_fail(layout->all, row->line,
+                                   "there is nothing under `%.80s`; fill it in, or remove the row",
+                                   column->name);
+        if (column->role == FR_COLUMN_REGION)
+            append(&key->region, ", ", cell);
+        else if (column->role == FR_COLUMN_METRIC)
+            append(&key->metric, ", ", cell);
+        else if (column->role == FR_COLUMN_UNIT)
+            key->unit = cell;
+        else if (column->role == FR_COLUMN_PARAMETER &&
+                 read_number(layout, row, column, &key->point[count++]) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_value(reading *in, const fr_sheet_row *row, const fr_column *column,
+                      const row_key *key)
+{
+    const fr_layout *layout = &in->layout;
+    if (!*fr_layout_cell(layout, row, column)) {
+        in->first_gap_line = in->gaps++ ? in->first_gap_line : row->line;
+        return 0;
+    }
+    char *metric = key->metric ? fr_copy_text(key->metric) : NULL;
+    if (!metric || (in->value_count > 1 && !column->is_repetition))
+        append(&metric, " ", column->is_repetition ? FR_UNNAMED_METRIC : column->name);
+    double value;
+    int result = read_number(layout, row, column, &value) ||
+                 fr_collect_series(layout->all, row->line, key->region ? key->region : FR_WHOLE_JOB,
+                                   metric, *column->unit ? column->unit : key->unit) ||
+                 fr_collect(layout->all, row->line, key->point, value);
+    free(metric);
+    return -result;
+}
+
+static int read_row(reading *in, const fr_sheet_row *row)
+{
+    const fr_layout *layout = &in->layout;
+    row_key key = {.unit = ""};
+    int result = read_key(layout, row, &key);
+    for (const fr_column *column = layout->columns.at;
+         result == 0 && column < fr_layout_end(layout); column++)
+        if (column->role == FR_COLUMN_VALUE)
+            result = read_value(in, row, column, &key);
+    free(key.region);
+    free(key.metric);
+    return result;
+}
+
+static int read_table(const fr_input *input)
+{
+    reading in = {.layout.all = input->all};
+    fr_layout *layout = &in.layout;
+    int result =
+        -(fr_sheet_split(&layout->sheet, input->text, input->all) ||
+          fr_layout_find_headings(layout) || fr_layout_assign_roles(layout, input->columns) ||
+          fr_layout_find_marks(layout) || declare_parameters(&in, input->columns.parameter_count));
+    for (size_t i = 0; result == 0 && i < layout->sheet.rows.count; i++)
+        result = read_row(&in, &layout->sheet.rows.at[i]);
+    if (in.gaps)
+        fr_collect_note(input->all, in.first_gap_line, "%s left out, from this line on.",
+                        fr_show_many(in.gaps, "empty value").text);
+    for (size_t i = 0; i < layout->columns.count; i++) {
+        free(layout->columns.at[i].heading);
+        free(layout->columns.at[i].name);
+        free(layout->columns.at[i].unit);
+    }
+    free(layout->columns.at);
+    fr_sheet_free(&layout->sheet);
+    return result;
+}
+
+const fr_input_format fr_input_csv = {NULL, read_table};

@@ -1,0 +1,226 @@
+/* Finds the measured columns of a table that has several, so that none becomes a parameter. */
+#include <math.h>
+#include <string.h>
+
+#include "base/text/file.h"
+#include "base/text/number.h"
+#include "fit/read/csv/layout.h"
+
+#define SUMMARIES "mean avg average median min max minimum maximum best std stdev stddev sd"
+#define RESULTS \
+    "time times runtime seconds elapsed walltime latency total compute computation comm " \
+    "communication speedup efficiency"
+/* Repetitions mostly lie within this share of each other. */
+#define SPREAD 0.25
+
+/* NaN if there is none. The decimal mark is not known yet, so that one is only tried first. */
+static double number_at(const fr_layout *layout, const fr_sheet_row *row, const fr_column *column,
+                        char mark)
+{
+    const char *cell = fr_layout_cell(layout, row, column);
+    double value;
+    return fr_read_grouped_number(cell, mark, &value) ||
+                   fr_read_grouped_number(cell, mark == '.' ? ',' : '.', &value)
+               ? value
+               : NAN;
+}
+
+static bool lie_apart(double a, double b)
+{
+    return fabs(a - b) > SPREAD * fmax(fabs(a), fabs(b));
+}
+
+static size_t stem_length(const char *name)
+{
+    size_t length = strlen(name);
+    while (length && name[length - 1] >= '0' && name[length - 1] <= '9')
+        length--;
+    return length;
+}
+
+/* Such as t1 and t2. */
+static bool are_siblings(const fr_column *a, const fr_column *b)
+{
+    size_t length = stem_length(a->name);
+    return length && length == stem_length(b->name) && a->name[length] && b->name[length] &&
+           strncasecmp(a->name, b->name, length) == 0 && strcmp(a->unit, b->unit) == 0;
+}
+
+static bool agree(const fr_layout *layout, const fr_column *first, const fr_column *end)
+{
+    for (const fr_column *column = first + 1; column < end; column++) {
+        size_t apart = 0;
+        FR_EACH_ROW(row, layout)
+        {
+            apart +=
+                lie_apart(number_at(layout, row, first, '.'), number_at(layout, row, column, '.'));
+        }
+        if (4 * apart > layout->sheet.rows.count)
+            return false;
+    }
+    return true;
+}
+
+static fr_column *numbers_from(const fr_layout *layout, fr_column *column)
+{
+    while (column < fr_layout_end(layout) && column->role != FR_COLUMN_NUMBERS)
+        column++;
+    return column;
+}
+
+static void take_repetitions(fr_layout *layout, fr_column *first, fr_column *end)
+{
+    if (!first->is_repetition)
+        fr_collect_note(
+            layout->all, layout->heading_line,
+            "`%.80s` to `%.80s` are taken for repetitions. Name each with " FR_VALUE_OPTION
+            " to fit it apart.",
+            first->name, end[-1].name);
+    for (fr_column *column = first; column < end; column++)
+        column->is_repetition = true;
+    for (fr_column *column = end; column < fr_layout_end(layout); column++) {
+        if (column->role != FR_COLUMN_NUMBERS || !fr_column_is_headed(column, SUMMARIES))
+            continue;
+        column->role = FR_COLUMN_UNUSED;
+        fr_collect_note(layout->all, layout->heading_line,
+                        "`%.80s` is left out, since the repetitions before it are read.",
+                        column->name);
+    }
+}
+
+void fr_layout_find_repetitions(fr_layout *layout)
+{
+    bool has_parameter = false;
+    for (fr_column *first = layout->columns.at, *end; first < fr_layout_end(layout); first = end) {
+        for (end = first + 1; end < fr_layout_end(layout) && first->role == FR_COLUMN_NUMBERS &&
+                              end->role == FR_COLUMN_NUMBERS && are_siblings(first, end);)
+            end++;
+        const fr_column *next = numbers_from(layout, end);
+        bool are_last = next == fr_layout_end(layout) || fr_column_is_headed(next, SUMMARIES);
+        if (has_parameter && end > first + 1 &&
+            (first->is_repetition || (are_last && agree(layout, first, end)))) {
+            take_repetitions(layout, first, end);
+            return;
+        }
+        has_parameter |= first->role == FR_COLUMN_NUMBERS || first->role == FR_COLUMN_PARAMETER;
+    }
+}
+
+/* Whether it varies, but hardly among the rows that the parameters and texts so far make alike. */
+static bool follows_point(const fr_layout *layout, const fr_column *column)
+{
+    fr_index points = {0};
+    FR_VEC(double) firsts = {0};
+    size_t apart = 0;
+    bool varies = false;
+    FR_EACH_ROW(row, layout)
+    {
+        double value = number_at(layout, row, column, '.');
+        uint32_t point = fr_layout_point(layout, row, true, &points);
+        if (point >= firsts.count) {
+            FR_PUSH(firsts, value);
+            varies |= fabs(value - firsts.at[0]) > 0;
+        } else {
+            apart += lie_apart(value, firsts.at[point]);
+        }
+    }
+    bool follows = varies && 4 * apart <= layout->sheet.rows.count - firsts.count;
+    free(firsts.at);
+    fr_index_free(&points);
+    return follows;
+}
+
+/* Whether its values come again and again, as the settings of a grid do. */
+static bool recurs(const fr_layout *layout, const fr_column *column)
+{
+    fr_index texts = {0};
+    FR_EACH_ROW(row, layout)
+    {
+        fr_index_add_text(&texts, fr_layout_cell(layout, row, column));
+    }
+    bool found = 2 * texts.count <= layout->sheet.rows.count;
+    fr_index_free(&texts);
+    return found;
+}
+
+static bool has_fraction(const fr_layout *layout, const fr_column *column)
+{
+    FR_EACH_ROW(row, layout)
+    {
+        if (fabs(fmod(number_at(layout, row, column, '.'), 1)) > 0 &&
+            fabs(fmod(number_at(layout, row, column, ','), 1)) > 0)
+            return true;
+    }
+    return false;
+}
+
+/* How often it changes between rising and falling, down the rows. */
+static size_t count_turns(const fr_layout *layout, const fr_column *column)
+{
+    size_t turns = 0;
+    double before = NAN, direction = 0;
+    FR_EACH_ROW(row, layout)
+    {
+        double value = number_at(layout, row, column, '.');
+        if (lie_apart(value, before)) {
+            turns += (value - before) * direction < 0;
+            direction = value - before;
+        }
+        before = isnan(before) || lie_apart(value, before) ? value : before;
+    }
+    return turns;
+}
+
+/* Whether it and the columns of numbers after it add up to the last. */
+static bool is_summand(const fr_layout *layout, const fr_column *column, const fr_column *last)
+{
+    FR_EACH_ROW(row, layout)
+    {
+        double sum = 0, total = number_at(layout, row, last, '.');
+        for (const fr_column *part = column; part < last; part++)
+            sum += part->role == FR_COLUMN_NUMBERS ? number_at(layout, row, part, '.') : 0;
+        if (!(fabs(sum - total) <= 0.01 * fabs(total)))
+            return false;
+    }
+    return column + 1 < last;
+}
+
+bool fr_column_names_result(const fr_column *column)
+{
+    return column->is_repetition || fr_is_one_of(column->unit, "s ms us ns") ||
+           fr_column_is_headed(column, RESULTS " " SUMMARIES);
+}
+
+void fr_layout_find_measured(fr_layout *layout, bool were_values_named)
+{
+    const fr_column *last = fr_layout_end(layout) - 1;
+    while (last->role != FR_COLUMN_VALUE)
+        last--;
+    size_t parameters = 0, turns = 0;
+    bool after_measured = false;
+    for (fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
+        if (column->role != FR_COLUMN_NUMBERS)
+            continue;
+        /* Settings drawn at random turn more often than the parameters before them. */
+        size_t own_turns = count_turns(layout, column);
+        bool is_measured = parameters && parameters <= FR_MAX_CANDIDATES && *column->name &&
+                           (column->is_repetition ||
+                            (follows_point(layout, column) &&
+                             (fr_column_names_result(column) ||
+                              (!recurs(layout, column) &&
+                               (after_measured || is_summand(layout, column, last) ||
+                                (own_turns <= turns + 1 &&
+                                 (has_fraction(layout, column) || are_siblings(column, last))))))));
+        column->role = !is_measured        ? FR_COLUMN_PARAMETER
+                       : were_values_named ? FR_COLUMN_UNUSED
+                                           : FR_COLUMN_VALUE;
+        after_measured |= is_measured;
+        parameters += !is_measured;
+        turns += is_measured ? 0 : own_turns;
+        if (is_measured && !column->is_repetition)
+            fr_collect_note(layout->all, layout->heading_line,
+                            "`%.80s` is taken for a measurement%s. If it was set, name each "
+                            "parameter with " FR_PARAMETER_OPTION ".",
+                            column->name, were_values_named ? ", and left out" : "");
+    }
+}

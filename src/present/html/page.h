@@ -1,0 +1,30 @@
+/* One HTML file that needs nothing else: the shell that every page shares.
+ *
+ * A page is a folder of web/ with a main.js, which may use web/parts/. It is given JSON, and bytes
+ * for what would be too large as that. */
+#ifndef FR_VIEWS_HTML_PAGE_H
+#define FR_VIEWS_HTML_PAGE_H
+#include <jansson.h>
+
+#include "base/error.h"
+#include "present/html/pack.h"
+
+enum { FR_PAGE_LIMIT_BYTES = 10000000 };
+
+typedef struct {
+    const char *folder;
+    const char *title; /* printable */
+    json_t *data;
+    fr_pack pack;
+} fr_page;
+
+/* The whole file. The caller frees it. */
+char *fr_page_render(const fr_page *page);
+/* How many more bytes its pack can take if the file is to stay within the limit; 0 if none. */
+size_t fr_page_room(const fr_page *page, size_t limit_bytes);
+void fr_page_free(fr_page *page);
+
+/* Printable text, cut to about that many bytes, as a new reference. */
+json_t *fr_json_clipped(const char *text, size_t most_bytes);
+
+#endif

@@ -1,0 +1,238 @@
+#include "record/collector/places.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text/text.h"
+#include "format/names.h"
+
+enum { OFFSET_BITS = 44, DEEPEST_STACK = 128, MOST_FRAMES = 1 << 16 };
+
+/* A line is: begin-end permissions offset device inode path. */
+static bool parse_mapping(fr_address_space *space, char *line, fr_mapping *mapping)
+{
+    *mapping = (fr_mapping){.begin = strtoull(line, &line, 16)};
+    mapping->end = strtoull(line + (*line == '-'), &line, 16);
+    if (strlen(line) < 6 || line[3] != 'x')
+        return false;
+    mapping->offset = strtoull(line + 5, &line, 16);
+    line += strcspn(line, "/[\n");
+    line[strcspn(line, "\n")] = '\0';
+    mapping->path = fr_index_add_text(&space->paths, line);
+    if (mapping->path == space->files.count)
+        FR_PUSH(space->files, (fr_mapped_file){.kind = fr_library_kind_of(line)});
+    return true;
+}
+
+void fr_address_space_read(fr_address_space *space)
+{
+    char path[64], *line = NULL;
+    size_t capacity = 0;
+    snprintf(path, sizeof path, "/proc/%d/maps", (int)space->pid);
+    FILE *maps = fopen(path, "re");
+    if (!maps)
+        return;
+    for (bool first = true; getline(&line, &capacity, maps) > 0; first = false) {
+        fr_mapping mapping;
+        if (first)
+            space->mappings.count = 0;
+        if (parse_mapping(space, line, &mapping))
+            FR_PUSH(space->mappings, mapping);
+    }
+    free(line);
+    fclose(maps);
+}
+
+static int locate(const void *address, const void *item)
+{
+    const fr_mapping *mapping = item;
+    return *(const uint64_t *)address < mapping->begin ? -1
+                                                       : *(const uint64_t *)address >= mapping->end;
+}
+
+static fr_mapping *find_mapping(const fr_address_space *space, uint64_t address)
+{
+    return space->mappings.count ? bsearch(&address, space->mappings.at, space->mappings.count,
+                                           sizeof(fr_mapping), locate)
+                                 : NULL;
+}
+
+static fr_mapped_file *file_at(const fr_address_space *space, uint64_t address)
+{
+    const fr_mapping *mapping = find_mapping(space, address);
+    return mapping ? &space->files.at[mapping->path] : NULL;
+}
+
+bool fr_address_is_in_mpi(const fr_address_space *space, uint64_t address)
+{
+    const fr_mapped_file *file = file_at(space, address);
+    return file && fr_is_runtime_kind(file->kind);
+}
+
+void fr_address_note_mpi_caller(fr_address_space *space, uint64_t address)
+{
+    fr_mapped_file *file = file_at(space, address);
+    if (file)
+        file->calls_mpi = fr_may_be_users_kind(file->kind);
+}
+
+bool fr_address_is_in_mpi_caller(const fr_address_space *space, uint64_t address)
+{
+    const fr_mapped_file *file = file_at(space, address);
+    return file && file->calls_mpi;
+}
+
+void fr_address_space_free(fr_address_space *space)
+{
+    free(space->mappings.at);
+    free(space->files.at);
+    fr_index_free(&space->paths);
+}
+
+/* Through the process's own root first: it may run in a container. */
+static int open_module(pid_t pid, const char *path)
+{
+    if (*path != '/')
+        return -1;
+    char *inside = fr_format("/proc/%d/root%s", (int)pid, path);
+    int fd = open(inside, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    free(inside);
+    return fd >= 0 ? fd : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+static uint32_t module_of(fr_places *places, const fr_address_space *space, fr_mapping *mapping)
+{
+    if (mapping->module)
+        return mapping->module;
+    const char *path = fr_index_key(&space->paths, mapping->path);
+    if (!*path)
+        return 0;
+    /* A plug-in may be built anew under its old name, and loaded again. */
+    struct stat status = {0};
+    int fd = open_module(space->pid, path);
+    fstat(fd, &status);
+    char *key = fr_format("%lx %lx %lx %s", (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                          (long)status.st_size, path);
+    size_t known = places->modules.count;
+    uint32_t id = fr_index_add_text(&places->modules, key);
+    free(key);
+    if (id == known) {
+        fr_record_put(&places->output->records, FR_RECORD_MODULE, FR_NUMBERS(id), FR_TEXTS(path));
+        fr_symbols_add_module(places->symbols, fd, path);
+    } else if (fd >= 0) {
+        close(fd);
+    }
+    return mapping->module = id + 1;
+}
+
+uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t address)
+{
+    fr_mapping *mapping = find_mapping(space, address);
+    /* At most once for each pass over the rings. */
+    if (!mapping && space->read_ns != places->output->now_ns) {
+        space->read_ns = places->output->now_ns;
+        fr_address_space_read(space);
+        mapping = find_mapping(space, address);
+    }
+    uint32_t module = mapping ? module_of(places, space, mapping) : 0;
+    uint64_t offset = module ? address - mapping->begin + mapping->offset : 0;
+    uint64_t key = module * (UINT64_C(1) << OFFSET_BITS) ^ offset;
+    uint32_t known = fr_map_get(&places->places, key);
+    if (known)
+        return known - 1;
+    uint32_t id = (uint32_t)places->places.count;
+    fr_map_set(&places->places, key, id + 1);
+    fr_record_put(&places->output->records, FR_RECORD_PLACE, FR_NUMBERS(id, module, offset),
+                  FR_NOTHING);
+    if (module)
+        fr_symbols_ask(places->symbols, id, module - 1, offset);
+    return id;
+}
+
+/* NULL for code that lies in no file. */
+static const fr_module_code *code_of(fr_places *places, const fr_address_space *space,
+                                     fr_mapping *mapping)
+{
+    uint32_t module = mapping ? module_of(places, space, mapping) : 0;
+    if (!module)
+        return NULL;
+    FR_EXTEND(places->code, module);
+    fr_module_code *code = &places->code.at[module - 1];
+    if (!code->table) {
+        const char *path = fr_index_key(&space->paths, mapping->path);
+        code->table = fr_unwind_table_open(open_module(space->pid, path));
+        /* MPI may also be linked into the program. */
+        if (space->files.at[mapping->path].kind == FR_LIBRARY_MPI || !strstr(path, ".so"))
+            code->mpi = fr_mpi_code_read(open_module(space->pid, path));
+    }
+    return code;
+}
+
+/* Returns the number of callers. */
+static size_t find_callers(fr_places *places, const fr_address_space *space, uint64_t address,
+                           const fr_ring_stack *stack, uint64_t callers[DEEPEST_STACK])
+{
+    fr_registers registers = stack->registers;
+    const fr_mapping *bypasser = NULL;
+    size_t depth = 0;
+    fr_mapping *mapping = find_mapping(space, address);
+    for (const fr_module_code *code;
+         depth < DEEPEST_STACK && (code = code_of(places, space, mapping));) {
+        uint64_t offset = address - mapping->begin + mapping->offset;
+        /* A return address belongs to the line after the call. */
+        address = fr_unwind_step(code->table, offset, stack, &registers) - 1;
+        if (!(mapping = find_mapping(space, address)))
+            break;
+        callers[depth++] = address;
+        fr_library_kind kind = space->files.at[mapping->path].kind;
+        if (kind == FR_LIBRARY_FORERUN)
+            bypasser = NULL;
+        else if ((!fr_is_runtime_kind(kind) || kind == FR_LIBRARY_MPI_BINDING) &&
+                 fr_mpi_code_has(&code->mpi, offset))
+            bypasser = mapping;
+    }
+    if (bypasser)
+        fr_output_gap(places->output, FR_GAP_MPI_BYPASSED,
+                      fr_text_basename(fr_index_key(&space->paths, bypasser->path)));
+    return depth;
+}
+
+uint32_t fr_places_unwind(fr_places *places, fr_address_space *space, uint64_t address,
+                          fr_ring_stack *stack)
+{
+    uint64_t callers[DEEPEST_STACK];
+    stack->size = stack->size < FR_STACK_BYTES ? stack->size : FR_STACK_BYTES;
+    size_t depth = find_callers(places, space, address, stack, callers);
+    uint32_t frame = 0;
+    bool has_room =
+        places->frames.count < MOST_FRAMES &&
+        !fr_budget_is_tight(&places->output->budget, fr_chunk_writer_bytes(places->output->writer));
+    while (depth--) {
+        uint32_t place = fr_places_find(places, space, callers[depth]), caller = frame;
+        uint64_t key = (uint64_t)caller << 32 | place;
+        if ((frame = fr_map_get(&places->frames, key)))
+            continue;
+        if (!has_room)
+            return 0;
+        fr_map_set(&places->frames, key, frame = (uint32_t)places->frames.count + 1);
+        fr_record_put(&places->output->records, FR_RECORD_FRAME,
+                      FR_NUMBERS(frame - 1, caller, place), FR_NOTHING);
+    }
+    return frame;
+}
+
+void fr_places_finish(fr_places *places)
+{
+    for (size_t i = 0; i < places->code.count; i++) {
+        fr_unwind_table_free(places->code.at[i].table);
+        free(places->code.at[i].mpi.at);
+    }
+    free(places->code.at);
+    free(places->frames.entries);
+    fr_symbols_finish(places->symbols, &places->output->records);
+    fr_index_free(&places->modules);
+    free(places->places.entries);
+}

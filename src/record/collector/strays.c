@@ -1,0 +1,163 @@
+#include "record/collector/strays.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/system/clock.h"
+#include "base/text/text.h"
+#include "format/link.h"
+#include "format/names.h"
+#include "record/collector/process.h"
+
+/* Looks grow rarer with the job's age, and take 0.5% of the time at most. */
+#define SHORTEST_PAUSE_NS (80 * FR_MS)
+#define LONGEST_PAUSE_NS FR_SECOND
+enum {
+    PAUSES_PER_AGE = 100,
+    PAUSE_PER_COST = 200,
+    /* Less than this is a passing helper, such as ldconfig. */
+    NOTABLE_MS = 30,
+    NOTABLE_BYTES = 1 << 20,
+    /* No program takes this many looks to load. */
+    CERTAIN_SIGHTINGS = 60,
+    MOST_PROCESSES = 4096,
+    MOST_THREADS = 64
+};
+
+static void add_children(fr_ids *found, uint32_t pid)
+{
+    char path[320], text[16384];
+    snprintf(path, sizeof path, "/proc/%u/task", pid);
+    DIR *tasks = opendir(path);
+    int left = MOST_THREADS;
+    for (const struct dirent *task; tasks && left-- && (task = readdir(tasks));) {
+        snprintf(path, sizeof path, "/proc/%u/task/%s/children", pid, task->d_name);
+        if (*task->d_name == '.' || fr_read_small_file(path, text, sizeof text) <= 0)
+            continue;
+        char *at = text;
+        for (unsigned long child; (child = strtoul(at, &at, 10)) && *at == ' ';)
+            FR_PUSH(*found, (uint32_t)child);
+    }
+    if (tasks)
+        closedir(tasks);
+}
+
+static bool is_left_out(pid_t pid)
+{
+    static const char mark[] = "\0" FR_ENV_RUN "=";
+    static char text[1 << 17];
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/environ", (int)pid);
+    ssize_t length = fr_read_small_file(path, text + 1, sizeof text - 1);
+    return length > 0 && memmem(text, (size_t)length + 1, mark, sizeof mark);
+}
+
+/* In a container with a network of its own, a process has its own collector. */
+static bool has_ring(pid_t pid)
+{
+    char path[64], *line = NULL;
+    size_t size = 0;
+    bool found = false;
+    snprintf(path, sizeof path, "/proc/%d/maps", (int)pid);
+    FILE *maps = fopen(path, "re");
+    while (maps && !found && getline(&line, &size, maps) > 0)
+        found = strstr(line, "/memfd:" FR_RING_NAME);
+    if (maps)
+        fclose(maps);
+    free(line);
+    return found;
+}
+
+/* Shells and launchers are left out on purpose. */
+static void sight(fr_strays *strays, pid_t pid)
+{
+    char path[64], words[PATH_MAX + 64] = "";
+    snprintf(path, sizeof path, "/proc/%d/cmdline", (int)pid);
+    if (fr_read_small_file(path, words, sizeof words - 1) <= 0)
+        return;
+    fr_program_kind kind = fr_program_kind_of((char *[]){words, strchr(words, '\0') + 1});
+    bool is_witness = !words[strspn(words, "-")]; /* see record/launch/child.c */
+    if (is_witness || (kind != FR_PROGRAM_OTHER && kind != FR_PROGRAM_STARTER) ||
+        (fr_cpu_ns_of(pid) < NOTABLE_MS * FR_MS && fr_moved_bytes_of(pid) < NOTABLE_BYTES))
+        return;
+    if (has_ring(pid) || is_left_out(pid)) {
+        fr_strays_acquit(strays, pid);
+        return;
+    }
+    fr_stray *stray = strays->suspects.at, *end = stray + strays->suspects.count;
+    while (stray < end && stray->pid != pid)
+        stray++;
+    if (stray == end) {
+        FR_PUSH(strays->suspects, (fr_stray){.pid = pid});
+        stray = &FR_LAST(strays->suspects);
+        /* Not its first word, where a program may put its arguments, and their secrets. */
+        snprintf(path, sizeof path, "/proc/%d/exe", (int)pid);
+        ssize_t length = readlink(path, words, sizeof words - 1);
+        words[length > 0 ? length : 0] = '\0';
+        snprintf(path, sizeof path, "/proc/%d/comm", (int)pid);
+        if (length <= 0 && fr_read_small_file(path, words, sizeof words) > 0)
+            words[strcspn(words, "\n")] = '\0';
+        snprintf(stray->name, sizeof stray->name, "%.63s", fr_text_basename(words));
+    }
+    stray->sightings++;
+    stray->is_seen = true;
+}
+
+/* Reports and drops those that were not seen again. */
+static void judge(fr_strays *strays, fr_output *output)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < strays->suspects.count; i++) {
+        fr_stray stray = strays->suspects.at[i];
+        if (!stray.is_seen || stray.sightings == CERTAIN_SIGHTINGS)
+            fr_output_gap(output, FR_GAP_UNSEEN_PROGRAM, stray.name);
+        if (stray.is_seen) {
+            stray.is_seen = false;
+            strays->suspects.at[kept++] = stray;
+        }
+    }
+    strays->suspects.count = kept;
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return FR_ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+void fr_strays_look(fr_strays *strays, fr_output *output, const fr_ids *clients)
+{
+    int64_t begin_ns = fr_now_ns(), cost_ns = -fr_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    fr_ids found = {0};
+    for (size_t i = 0; i < clients->count; i++)
+        add_children(&found, clients->at[i]);
+    for (size_t i = 0; i < found.count && i < MOST_PROCESSES; i++) {
+        uint32_t pid = found.at[i];
+        if (pid == (uint32_t)getpid() ||
+            bsearch(&pid, clients->at, clients->count, sizeof pid, by_id))
+            continue;
+        sight(strays, (pid_t)pid);
+        add_children(&found, pid);
+    }
+    free(found.at);
+    judge(strays, output);
+    cost_ns += fr_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    strays->due_ns = begin_ns + fr_max(fr_clamp((begin_ns - output->first_ns) / PAUSES_PER_AGE,
+                                                SHORTEST_PAUSE_NS, LONGEST_PAUSE_NS),
+                                       cost_ns * PAUSE_PER_COST);
+}
+
+void fr_strays_acquit(fr_strays *strays, pid_t pid)
+{
+    for (size_t i = strays->suspects.count; i--;)
+        if (strays->suspects.at[i].pid == pid)
+            strays->suspects.at[i] = strays->suspects.at[--strays->suspects.count];
+}
+
+void fr_strays_finish(fr_strays *strays, fr_output *output)
+{
+    judge(strays, output);
+    free(strays->suspects.at);
+    *strays = (fr_strays){0};
+}

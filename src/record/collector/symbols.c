@@ -1,0 +1,124 @@
+/* Each batch of questions gets a thread, which owns the batch until it is joined. */
+#include "record/collector/symbols.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "record/collector/binary.h"
+
+typedef struct {
+    int fd; /* -1 once it has been read */
+    uint32_t id;
+    char *path;
+    fr_binary *binary;
+} module_file;
+
+typedef struct {
+    module_file *module;
+    uint64_t offset;
+    uint32_t place;
+} question;
+typedef FR_VEC(question) questions;
+
+struct fr_symbols {
+    FR_VEC(module_file *) modules;
+    questions asked, batch;
+    fr_bytes answers;
+    pthread_t worker;
+    bool working;
+};
+
+fr_symbols *fr_symbols_new(void)
+{
+    return FR_NEW(fr_symbols, 1);
+}
+
+void fr_symbols_add_module(fr_symbols *symbols, int fd, const char *path)
+{
+    module_file *module = FR_NEW(module_file, 1);
+    *module = (module_file){fd, (uint32_t)symbols->modules.count, fr_copy_text(path), NULL};
+    FR_PUSH(symbols->modules, module);
+}
+
+void fr_symbols_ask(fr_symbols *symbols, uint32_t place, uint32_t module, uint64_t offset)
+{
+    FR_PUSH(symbols->asked, (question){symbols->modules.at[module], offset, place});
+}
+
+static void answer(questions *batch, fr_bytes *records)
+{
+    for (const question *asked = batch->at; asked < batch->at + batch->count; asked++) {
+        module_file *module = asked->module;
+        if (module->fd >= 0) {
+            module->binary = fr_binary_open(module->fd, module->path);
+            module->fd = -1;
+            if (module->binary)
+                fr_record_put(records, FR_RECORD_BUILD_ID, FR_NUMBERS(module->id),
+                              FR_TEXTS(fr_binary_build_id(module->binary)));
+        }
+        if (!module->binary)
+            continue;
+        fr_symbol found = fr_binary_find(module->binary, asked->offset);
+        fr_record_put(records, FR_RECORD_SYMBOL,
+                      FR_NUMBERS(asked->place, found.line, found.address, found.function_address),
+                      FR_TEXTS(found.function, found.inlined, found.file));
+    }
+    batch->count = 0;
+}
+
+static void *work(void *argument)
+{
+    fr_symbols *symbols = argument;
+    setpriority(PRIO_PROCESS, (id_t)syscall(SYS_gettid), 10);
+    answer(&symbols->batch, &symbols->answers);
+    return NULL;
+}
+
+static void take_answers(fr_symbols *symbols, fr_bytes *records)
+{
+    FR_RESERVE(*records, records->count + symbols->answers.count);
+    if (symbols->answers.count)
+        memcpy(records->at + records->count, symbols->answers.at, symbols->answers.count);
+    records->count += symbols->answers.count;
+    symbols->answers.count = 0;
+}
+
+bool fr_symbols_exchange(fr_symbols *symbols, fr_bytes *records)
+{
+    if (symbols->working && pthread_tryjoin_np(symbols->worker, NULL) != 0)
+        return true;
+    take_answers(symbols, records);
+    if (!symbols->batch.count) {
+        questions empty = symbols->batch;
+        symbols->batch = symbols->asked;
+        symbols->asked = empty;
+    }
+    symbols->working =
+        symbols->batch.count && pthread_create(&symbols->worker, NULL, work, symbols) == 0;
+    return symbols->working;
+}
+
+void fr_symbols_finish(fr_symbols *symbols, fr_bytes *records)
+{
+    if (symbols->working)
+        pthread_join(symbols->worker, NULL);
+    take_answers(symbols, records);
+    answer(&symbols->batch, records);
+    answer(&symbols->asked, records);
+    for (size_t i = 0; i < symbols->modules.count; i++) {
+        module_file *module = symbols->modules.at[i];
+        if (module->fd >= 0)
+            close(module->fd);
+        fr_binary_free(module->binary);
+        free(module->path);
+        free(module);
+    }
+    free(symbols->modules.at);
+    free(symbols->asked.at);
+    free(symbols->batch.at);
+    free(symbols->answers.at);
+    free(symbols);
+}

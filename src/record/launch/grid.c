@@ -1,0 +1,244 @@
+#include "record/launch/grid.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/containers/hash.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "record/launch/secrets.h"
+
+enum { LONGEST_FILE_NAME = 160 };
+
+typedef FR_VEC(char) builder;
+
+static void put(builder *out, const char *text)
+{
+    for (; *text; text++)
+        FR_PUSH(*out, *text);
+}
+
+static char *finish(builder *out)
+{
+    FR_PUSH(*out, '\0');
+    return out->at;
+}
+
+static size_t name_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] == '_' || (length ? isalnum : isalpha)((unsigned char)text[length]))
+        length++;
+    return length;
+}
+
+/* The number of axes if there is none. */
+static size_t find_axis(const fr_sweep_grid *grid, const char *name, size_t length)
+{
+    size_t axis = 0;
+    while (axis < grid->axes.count && (strncmp(grid->axes.at[axis].name, name, length) != 0 ||
+                                       grid->axes.at[axis].name[length]))
+        axis++;
+    return axis;
+}
+
+static int add_value(fr_axis *axis, const char **rest, fr_error *err)
+{
+    builder value = {0};
+    const char *at = *rest + strspn(*rest, " ");
+    for (; *at && *at != ','; at++) {
+        at += at[0] == '\\' && at[1] == ',';
+        FR_PUSH(value, *at);
+    }
+    while (value.count && FR_LAST(value) == ' ')
+        value.count--;
+    *rest = *at ? at + 1 : NULL;
+    size_t known = axis->values.count;
+    int result = 0;
+    if (!*finish(&value))
+        result = fr_fail(err, "--param %s has an empty value; remove the spare comma", axis->name);
+    else if (fr_index_add_text(&axis->values, value.at) != known)
+        result = fr_fail(err, "--param %s has `%s` twice; use --repeat for repetitions", axis->name,
+                         value.at);
+    free(value.at);
+    return result;
+}
+
+int fr_sweep_grid_add(fr_sweep_grid *grid, const char *text, fr_error *err)
+{
+    size_t length = name_length(text);
+    if (!length || text[length] != '=' || !text[length + 1])
+        return fr_fail(err,
+                       "--param needs a name of letters, digits and _, and its values, such as "
+                       "n=100,200,400, not `%s`",
+                       text);
+    if (find_axis(grid, text, length) < grid->axes.count)
+        return fr_fail(err, "--param %.*s is given twice; list its values once", (int)length, text);
+    FR_PUSH(grid->axes, (fr_axis){.name = fr_format("%.*s", (int)length, text)});
+    for (const char *rest = text + length + 1; rest;)
+        if (add_value(&FR_LAST(grid->axes), &rest, err) != 0)
+            return -1;
+    return fr_sweep_grid_size(grid) > FR_MAX_SWEEP_RUNS
+               ? fr_fail(err, "the grid has over %s points; give fewer values",
+                         fr_show_count(FR_MAX_SWEEP_RUNS).text)
+               : 0;
+}
+
+void fr_sweep_grid_free(fr_sweep_grid *grid)
+{
+    for (size_t i = 0; i < grid->axes.count; i++) {
+        free(grid->axes.at[i].name);
+        fr_index_free(&grid->axes.at[i].values);
+    }
+    free(grid->axes.at);
+}
+
+size_t fr_sweep_grid_size(const fr_sweep_grid *grid)
+{
+    size_t size = 1;
+    for (size_t i = 0; i < grid->axes.count; i++)
+        size *= grid->axes.at[i].values.count;
+    return size;
+}
+
+const char *fr_sweep_grid_value(const fr_sweep_grid *grid, size_t point, size_t axis)
+{
+    for (size_t later = axis + 1; later < grid->axes.count; later++)
+        point /= grid->axes.at[later].values.count;
+    const fr_index *values = &grid->axes.at[axis].values;
+    return fr_index_key(values, (uint32_t)(point % values->count));
+}
+
+char *fr_sweep_grid_stored_value(const fr_sweep_grid *grid, size_t point, size_t axis)
+{
+    return fr_value_to_store(grid->axes.at[axis].name, fr_sweep_grid_value(grid, point, axis));
+}
+
+/* The length of the name if {NAME} begins at `at`, or 0. */
+static size_t placeholder_at(const char *word, const char *at)
+{
+    size_t length = *at == '{' && (at == word || at[-1] != '$') ? name_length(at + 1) : 0;
+    return length && at[length + 1] == '}' ? length : 0;
+}
+
+/* The first placeholder of that axis, or with the number of axes, of none. */
+static const char *find_placeholder(const fr_sweep_grid *grid, char *const *command, size_t axis)
+{
+    for (; *command; command++)
+        for (const char *at = *command; *at; at++) {
+            size_t length = placeholder_at(*command, at);
+            if (length && find_axis(grid, at + 1, length) == axis)
+                return at;
+        }
+    return NULL;
+}
+
+int fr_sweep_grid_check_command(const fr_sweep_grid *grid, char *const *command, fr_error *err)
+{
+    for (size_t axis = 0; axis < grid->axes.count; axis++)
+        if (!find_placeholder(grid, command, axis))
+            return fr_fail(err,
+                           "the command has no {%s}, so its values would change nothing; add it, "
+                           "or for a variable begin with `env NAME={%s}`",
+                           grid->axes.at[axis].name, grid->axes.at[axis].name);
+    return 0;
+}
+
+char *fr_sweep_grid_stray_name(const fr_sweep_grid *grid, char *const *command)
+{
+    const char *at = find_placeholder(grid, command, grid->axes.count);
+    return at ? fr_format("%.*s", (int)name_length(at + 1) + 2, at) : NULL;
+}
+
+char **fr_sweep_grid_command(const fr_sweep_grid *grid, size_t point, char *const *command)
+{
+    FR_VEC(char *) words = {0};
+    for (; *command; command++) {
+        builder word = {0};
+        for (const char *at = *command; *at; at++) {
+            size_t length = placeholder_at(*command, at),
+                   axis = length ? find_axis(grid, at + 1, length) : grid->axes.count;
+            if (axis == grid->axes.count) {
+                FR_PUSH(word, *at);
+            } else {
+                put(&word, fr_sweep_grid_value(grid, point, axis));
+                at += length + 1;
+            }
+        }
+        FR_PUSH(words, finish(&word));
+    }
+    FR_PUSH(words, NULL);
+    return words.at;
+}
+
+void fr_sweep_grid_command_free(char **command)
+{
+    for (char **word = command; *word; word++)
+        free(*word);
+    free((void *)command);
+}
+
+char *fr_sweep_grid_label(const fr_sweep_grid *grid, size_t point)
+{
+    builder label = {0};
+    for (size_t axis = 0; axis < grid->axes.count; axis++) {
+        char *stored = fr_sweep_grid_stored_value(grid, point, axis),
+             *value = fr_text_shell_word(stored);
+        const char *parts[] = {axis ? " " : "", grid->axes.at[axis].name, "=", value};
+        for (size_t i = 0; i < FR_COUNT(parts); i++)
+            put(&label, parts[i]);
+        free(stored);
+        free(value);
+    }
+    char *printable = fr_text_printable(finish(&label));
+    free(label.at);
+    return printable;
+}
+
+/* The axis whose name has that place in the alphabet. */
+static size_t sorted_axis(const fr_sweep_grid *grid, size_t place)
+{
+    for (size_t axis = 0;; axis++) {
+        size_t before = 0;
+        for (size_t other = 0; other < grid->axes.count; other++)
+            before += strcmp(grid->axes.at[other].name, grid->axes.at[axis].name) < 0;
+        if (before == place)
+            return axis;
+    }
+}
+
+char *fr_sweep_grid_file_name(const fr_sweep_grid *grid, size_t point)
+{
+    builder name = {0};
+    for (size_t place = 0; place < grid->axes.count; place++) {
+        size_t axis = sorted_axis(grid, place);
+        put(&name, place ? "," : "");
+        put(&name, grid->axes.at[axis].name);
+        put(&name, "=");
+        char *value = fr_sweep_grid_stored_value(grid, point, axis);
+        for (const char *at = value; *at; at++) {
+            char letter[4] = {*at};
+            if (!isalnum((unsigned char)*at) && !strchr("+-._", *at))
+                snprintf(letter, sizeof letter, "@%02x", (unsigned char)*at);
+            put(&name, letter);
+        }
+        free(value);
+    }
+    if (strlen(finish(&name)) <= LONGEST_FILE_NAME)
+        return name.at;
+    char *shorter =
+        fr_format("%.*s@@%016" PRIx64, LONGEST_FILE_NAME, name.at, fr_hash_text(0, name.at));
+    free(name.at);
+    return shorter;
+}
+
+char *fr_sweep_grid_names(const fr_sweep_grid *grid)
+{
+    builder names = {0};
+    for (size_t place = 0; place < grid->axes.count; place++) {
+        put(&names, place ? " " : "");
+        put(&names, grid->axes.at[sorted_axis(grid, place)].name);
+    }
+    return finish(&names);
+}

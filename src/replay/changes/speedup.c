@@ -1,0 +1,194 @@
+#include "replay/changes/speedup.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "trace/callers.h"
+
+enum { SUGGESTIONS = 3 };
+
+/* For each name, the time under it, or 0 if it names no code that ran. */
+static double *time_by_name(const fr_trace *trace)
+{
+    const fr_source *source = trace->source;
+    double *times = FR_NEW(double, source->names.count);
+    for (size_t i = 0; i < trace->contexts.count; i++)
+        times[trace->contexts.at[i].name] += 1;
+    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
+         pool++) {
+        if (pool->site >= FR_SITE_UNKNOWN)
+            times[fr_site_at(source, pool->site)->callee] += 1 + pool->call_ns;
+        times[trace->contexts.at[trace->spans.at[pool->span].context].name] += pool->burst_ns;
+        for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count; i++) {
+            const fr_place *place = fr_place_at(source, trace->shares.at[i].place);
+            times[place->function] += 1 + pool->burst_ns * trace->shares.at[i].fraction;
+            times[place->inlined] += 1;
+        }
+    }
+    for (uint32_t i = 0; i < source->frames.count; i++)
+        times[fr_place_at(source, fr_frame_at(source, i)->place)->function] += 1;
+    times[0] = 0;
+    return times;
+}
+
+/* Fortran's names are in lower case, however its source spells them. */
+static bool is_short_for(const char *wanted, const char *name)
+{
+    char *plain = fr_copy_text(name), *to = plain;
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        depth += *at == '<';
+        if (depth <= 0)
+            *to++ = *at;
+        depth -= *at == '>';
+    }
+    *to = '\0';
+    const char *tail = to - fr_min((int64_t)strlen(wanted), to - plain);
+    bool matches = strcasecmp(tail, wanted) == 0 && (tail == plain || tail[-1] == ':');
+    free(plain);
+    return matches;
+}
+
+/* The longest-running names, those that contain the wanted one first. */
+static int suggest(const fr_source *source, const double *times, const char *wanted, fr_error *err)
+{
+    char *list = fr_copy_text("");
+    double ceiling = 1e300;
+    for (int i = 0; i < SUGGESTIONS; i++) {
+        uint32_t best = 0;
+        double best_score = 0;
+        for (uint32_t name = 1; name < source->names.count; name++) {
+            double score =
+                *fr_name(source, name) == '('
+                    ? 0
+                    : times[name] * (strcasestr(fr_name(source, name), wanted) ? 1e30 : 1);
+            if (score > best_score && score < ceiling) {
+                best = name;
+                best_score = score;
+            }
+        }
+        if (!best)
+            break;
+        char *longer = fr_format("%s%s%.200s", list, i ? ", " : "", fr_name(source, best));
+        free(list);
+        list = longer;
+        ceiling = best_score;
+    }
+    fr_fail(err,
+            "--speedup: the run has no time in `%.100s`; it has %s and more, which `forerun report "
+            "RUN --profile function` lists",
+            wanted, list);
+    free(list);
+    return -1;
+}
+
+static int find_names(const fr_source *source, const double *times, fr_speedup *speedup,
+                      fr_error *err)
+{
+    uint32_t exact = fr_index_find(&source->names, speedup->name, strlen(speedup->name));
+    if (exact != FR_NONE && times[exact] > 0) {
+        FR_PUSH(speedup->matches, exact);
+        return 0;
+    }
+    for (uint32_t name = 1; name < source->names.count; name++)
+        if (times[name] > 0 && is_short_for(speedup->name, fr_name(source, name)))
+            FR_PUSH(speedup->matches, name);
+    /* The names of inlined functions lack their class or module. */
+    const char *colon = strrchr(speedup->name, ':');
+    uint32_t bare = colon ? fr_index_find(&source->names, colon + 1, strlen(colon + 1)) : FR_NONE;
+    if (!speedup->matches.count && bare != FR_NONE && times[bare] > 0)
+        FR_PUSH(speedup->matches, bare);
+    return speedup->matches.count ? 0 : suggest(source, times, speedup->name, err);
+}
+
+static bool is_meant(const fr_speedup *speedup, uint32_t name)
+{
+    for (size_t i = 0; i < speedup->matches.count; i++)
+        if (speedup->matches.at[i] == name)
+            return true;
+    return false;
+}
+
+static bool covers(const fr_trace *trace, const fr_speedup *speedup, const fr_pool *pool,
+                   uint32_t place)
+{
+    for (uint32_t at = trace->spans.at[pool->span].context; at; at = trace->contexts.at[at].parent)
+        if (is_meant(speedup, trace->contexts.at[at].name))
+            return true;
+    return is_meant(speedup, fr_place_at(trace->source, place)->function) ||
+           is_meant(speedup, fr_place_at(trace->source, place)->inlined);
+}
+
+/* The part of a place's time that the name stands for: all of its own, and of a library's what it
+ * has called. */
+static double part_meant(const fr_trace *trace, const fr_speedup *speedup, const fr_pool *pool,
+                         uint32_t place)
+{
+    if (covers(trace, speedup, pool, place))
+        return 1;
+    uint32_t callers = fr_is_library_code(trace->source, place)
+                           ? fr_callers_of(trace, pool->site, place)
+                           : FR_NONE;
+    const fr_chain *chains;
+    double part = 0;
+    for (size_t i = callers == FR_NONE ? 0 : fr_chains(trace, callers, &chains); i--;) {
+        uint32_t caller = fr_own_caller(trace->source, chains[i].frame);
+        part += caller != FR_NONE && covers(trace, speedup, pool, caller) ? chains[i].fraction : 0;
+    }
+    return part;
+}
+
+/* Preemption strikes in proportion to the time spent running, so it scales with the rest. */
+static double burst_scale(const fr_trace *trace, const fr_pool *pool, fr_speedup *speedups,
+                          size_t count)
+{
+    double before = 0, after = 0;
+    for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count; i++) {
+        const fr_share *share = &trace->shares.at[i];
+        double fraction = share->place == FR_PLACE_PREEMPTED ? 0 : share->fraction;
+        before += fraction;
+        for (size_t k = 0; k < count; k++) {
+            double part = part_meant(trace, &speedups[k], pool, share->place);
+            speedups[k].affected_ns +=
+                pool->coverage == FR_WINDOW ? 0 : pool->burst_ns * share->fraction * part;
+            fraction *= 1 - part + part / speedups[k].factor;
+        }
+        after += fraction;
+    }
+    return before > 0 ? after / before : 1;
+}
+
+static int64_t scaled(int64_t ns, double scale)
+{
+    double result = (double)ns * scale + 0.5;
+    return result < (double)FR_MAX_TIME_NS ? (int64_t)result : FR_MAX_TIME_NS;
+}
+
+int fr_speed_up(fr_graph *graph, fr_speedup *speedups, size_t count, fr_error *err)
+{
+    const fr_trace *trace = graph->trace;
+    double *times = time_by_name(trace);
+    int result = 0;
+    for (size_t k = 0; k < count && result == 0; k++)
+        result = find_names(trace->source, times, &speedups[k], err);
+    free(times);
+    if (result != 0)
+        return result;
+    double *scales = FR_NEW(double, trace->pools.count);
+    for (size_t i = 0; i < trace->pools.count; i++)
+        scales[i] = burst_scale(trace, &trace->pools.at[i], speedups, count);
+    for (uint32_t node = 0; node < trace->nodes.count; node++) {
+        graph->burst_ns[node] = scaled(graph->burst_ns[node], scales[fr_pool_id(trace, node)]);
+        for (size_t k = 0; k < count; k++) {
+            if (!is_meant(&speedups[k],
+                          fr_site_at(trace->source, fr_pool_of(trace, node)->site)->callee))
+                continue;
+            speedups[k].affected_ns +=
+                (double)graph->own_ns[node] *
+                (fr_location_of(trace, node)->is_device ? 1 : fr_pool_of(trace, node)->weight);
+            graph->own_ns[node] = scaled(graph->own_ns[node], 1 / speedups[k].factor);
+        }
+    }
+    free(scales);
+    return 0;
+}

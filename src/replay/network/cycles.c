@@ -1,0 +1,113 @@
+#include "replay/network/cycles.h"
+
+#include "base/text/units.h"
+#include "replay/future.h"
+
+/* The send that a dependency needs, or FR_NONE. */
+static uint32_t needed_send(const fr_trace *trace, uint32_t index)
+{
+    fr_dependency dependency = fr_dependency_at(trace, index);
+    uint32_t message = fr_message_of(dependency);
+    return message != FR_NONE && dependency.source == fr_message_at(trace, message).send
+               ? dependency.source
+               : FR_NONE;
+}
+
+/* Time cannot pass all the way round a circle. */
+static bool may_have_cycle(const fr_trace *trace)
+{
+    if (trace->source->is_synthetic || trace->has_holes || trace->thinned || trace->lost_events ||
+        trace->source->damaged)
+        return false;
+    bool goes_back = false;
+    for (uint32_t node = 0; node < trace->nodes.count; node++) {
+        fr_node at = fr_node_of(trace, node);
+        for (uint32_t d = fr_first_dependency(trace, node);
+             d < fr_first_dependency(trace, node + 1); d++) {
+            if (fr_lateness_ns(trace, node, fr_dependency_at(trace, d)) >= at.leave - at.enter)
+                goes_back |= needed_send(trace, d) != FR_NONE;
+        }
+    }
+    for (size_t i = 0; i < trace->messages.count && goes_back; i++) {
+        const uint32_t ends[] = {fr_message_at(trace, i).send, fr_message_at(trace, i).received};
+        for (size_t k = 0; k < FR_COUNT(ends); k++)
+            if (ends[k] != FR_NONE &&
+                fr_location_of(trace, ends[k]) !=
+                    fr_main_location(trace, fr_location_of(trace, ends[k])->process))
+                return false;
+    }
+    return goes_back;
+}
+
+typedef struct {
+    uint32_t node, needs; /* the second is the send that it is stuck on, or FR_NONE */
+} position;
+
+static void walk(const fr_trace *trace, fr_waiters *waiters, fr_future *entered, position *at,
+                 uint32_t thread)
+{
+    for (; at->node < trace->locations.at[thread].end_node; at->node++) {
+        fr_resolve(waiters, &entered[at->node], 0);
+        for (uint32_t d = fr_first_dependency(trace, at->node);
+             d < fr_first_dependency(trace, at->node + 1); d++) {
+            at->needs = needed_send(trace, d);
+            if (at->needs != FR_NONE && entered[at->needs] < 0) {
+                fr_wait(waiters, &entered[at->needs], thread);
+                return;
+            }
+        }
+    }
+    at->needs = FR_NONE;
+}
+
+static int describe(const fr_trace *trace, const position *positions, uint32_t thread,
+                    fr_error *err)
+{
+    for (size_t i = 0; i < trace->locations.count; i++)
+        thread = fr_pool_of(trace, positions[thread].needs)->location;
+    fr_ids ranks = {0};
+    uint32_t other = thread;
+    do {
+        FR_PUSH(ranks, trace->locations.at[other].rank);
+        other = fr_pool_of(trace, positions[other].needs)->location;
+    } while (other != thread);
+    fr_ids_make_set(&ranks);
+    uint32_t node = positions[thread].node;
+    char *site = fr_describe_site(trace->source, fr_pool_of(trace, node)->site);
+    fr_fail(err,
+            "the trace is cyclic: on %s, each receive waits for a message that is sent only after "
+            "it, such as %.200s at %s on rank %u. It cannot be replayed; record the job again, or "
+            "leave that stretch out with --window",
+            fr_show_ranks(ranks.at, ranks.count).text, site,
+            fr_show_time((double)fr_enter_ns(trace, node)).text, trace->locations.at[thread].rank);
+    free(site);
+    free(ranks.at);
+    return -1;
+}
+
+int fr_check_for_cycles(const fr_trace *trace, fr_error *err)
+{
+    if (!may_have_cycle(trace))
+        return 0;
+    uint32_t threads = (uint32_t)trace->locations.count;
+    fr_waiters waiters = {FR_NEW(fr_future, threads), {0}};
+    fr_future *entered = fr_futures_new(trace->nodes.count);
+    position *positions = FR_NEW(position, threads);
+    for (uint32_t thread = 0; thread < threads; thread++) {
+        positions[thread].node = trace->locations.at[thread].first_node;
+        FR_PUSH(waiters.runnable, thread);
+    }
+    while (waiters.runnable.count) {
+        uint32_t thread = waiters.runnable.at[--waiters.runnable.count];
+        walk(trace, &waiters, entered, &positions[thread], thread);
+    }
+    int status = 0;
+    for (uint32_t thread = 0; thread < threads && status == 0; thread++)
+        if (positions[thread].needs != FR_NONE)
+            status = describe(trace, positions, thread, err);
+    free(waiters.chain);
+    free(waiters.runnable.at);
+    free(entered);
+    free(positions);
+    return status;
+}

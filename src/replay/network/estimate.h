@@ -1,0 +1,11 @@
+/* The links of the machine that a run was recorded on, from the run's own messages. */
+#ifndef FR_PREDICT_ESTIMATE_H
+#define FR_PREDICT_ESTIMATE_H
+
+#include "machine/machine.h"
+#include "replay/network/plan.h"
+
+/* A kind of link that the run did not use stays unknown. The caller frees the machine. */
+fr_machine *fr_estimate_machine(const fr_plan *plan);
+
+#endif

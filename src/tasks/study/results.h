@@ -1,0 +1,14 @@
+/* The study of tasks under noise, as text, JSON and a page. */
+#ifndef FR_VIEWS_NOISE_STUDY_H
+#define FR_VIEWS_NOISE_STUDY_H
+
+#include <jansson.h>
+
+#include "tasks/study/noise_study.h"
+
+void fr_view_noise_study(const fr_noise_study *study, FILE *out);
+json_t *fr_noise_study_json(const fr_noise_study *study);
+/* The caller frees it. */
+char *fr_noise_study_page(const fr_noise_study *study);
+
+#endif

@@ -1,0 +1,113 @@
+/* Reads file operations into the trace, and groups their files by pattern. */
+#include <string.h>
+
+#include "base/text/pattern.h"
+#include "trace/build/timeline.h"
+
+static fr_file_access access_of(const fr_event *event, uint32_t process, uint32_t node,
+                                fr_coverage coverage)
+{
+    bool is_call = event->kind == FR_EVENT_CALL;
+    return (fr_file_access){*event->file,
+                            process,
+                            event->id,
+                            node,
+                            (uint8_t)coverage,
+                            is_call,
+                            is_call ? 1 : event->count,
+                            is_call ? event->end_ns - event->begin_ns : event->amount_ns};
+}
+
+void fr_add_access(fr_loader *loader, fr_timeline *line, const fr_event *event, bool in_totals)
+{
+    fr_trace *trace = loader->trace;
+    bool is_call = event->kind == FR_EVENT_CALL;
+    fr_file_access access = access_of(event, loader->process, fr_timeline_length(line) - is_call,
+                                      in_totals ? FR_TOTAL : line->coverage);
+    FR_PUSH(line->accesses, access);
+    /* The totals of timed calls have counted those already. */
+    if (is_call || access.coverage == FR_WINDOW || access.op.flags & FR_FILE_INNER ||
+        !(access.op.flags & FR_FILE_BUFFERED))
+        return;
+    fr_count_visits(trace, event->id, event->count);
+    trace->events += event->count;
+    FR_LAST(loader->summaries).recording_ns +=
+        (double)event->count * trace->source->processes.at[loader->process].call_cost_ns / 2;
+}
+
+void fr_append_accesses(fr_trace *trace, const fr_timeline *line)
+{
+    const fr_location *location = &trace->locations.at[line->location];
+    for (size_t i = 0; i < line->accesses.count; i++) {
+        fr_file_access access = line->accesses.at[i];
+        access.node = access.coverage == FR_TOTAL
+                          ? FR_NONE
+                          : (uint32_t)fr_min((int64_t)location->first_node + access.node,
+                                             location->end_node - 1);
+        FR_PUSH(trace->file_accesses, access);
+    }
+}
+
+typedef struct {
+    fr_trace *trace;
+    uint32_t process;
+    bool past_head, in_totals;
+} helper_reading;
+
+static void take_helper_event(void *context, fr_event *event)
+{
+    helper_reading *in = context;
+    fr_trace *trace = in->trace;
+    int64_t ns = event->begin_ns - trace->source->begin_ns;
+    in->past_head |= event->kind == FR_EVENT_HEAD_END && trace->source->has_totals;
+    in->in_totals |= event->kind == FR_EVENT_TOTALS;
+    if (in->in_totals ? !trace->source->has_totals
+                      : in->past_head || (trace->window.end_ns && (ns < trace->window.begin_ns ||
+                                                                   ns > trace->window.end_ns)))
+        return;
+    if (event->kind == FR_EVENT_LOST)
+        trace->lost_events += event->count;
+    if (event->file)
+        FR_PUSH(trace->file_accesses, access_of(event, in->process, FR_NONE, FR_WHOLE));
+}
+
+void fr_load_helpers(fr_trace *trace, uint32_t process)
+{
+    fr_source *source = trace->source;
+    fr_ids helpers = {0};
+    for (uint32_t next = source->processes.at[process].helper_before; next;
+         next = source->helpers.at[next - 1].helper_before)
+        FR_PUSH(helpers, (uint32_t)source->processes.count + next - 1);
+    while (helpers.count)
+        source->read(source, helpers.at[--helpers.count], take_helper_event,
+                     &(helper_reading){.trace = trace, .process = process});
+    free(helpers.at);
+}
+
+static void join_pattern(fr_trace *trace, fr_index *skeletons, uint32_t id)
+{
+    const fr_file *file = &trace->source->files.at[id];
+    const char *path = fr_file_path(trace->source, id);
+    char *skeleton = fr_pattern_skeleton(path), *key = fr_format("%u %s", file->mount, skeleton);
+    uint32_t number = trace->file_patterns[id] = fr_index_add_text(skeletons, key);
+    FR_EXTEND(trace->patterns, (size_t)number + 1);
+    fr_file_pattern *pattern = &trace->patterns.at[number];
+    char *merged = fr_pattern_merge(path, pattern->path ? pattern->path : path);
+    free(pattern->path);
+    *pattern = (fr_file_pattern){merged, id, pattern->file_count + 1,
+                                 pattern->has_more || file->is_pattern};
+    free(skeleton);
+    free(key);
+}
+
+void fr_find_patterns(fr_trace *trace)
+{
+    size_t count = trace->source->files.count;
+    fr_index skeletons = {0};
+    trace->file_patterns = FR_NEW(uint32_t, count);
+    memset(trace->file_patterns, 0xff, count * sizeof *trace->file_patterns);
+    for (size_t i = 0; i < trace->file_accesses.count; i++)
+        if (trace->file_patterns[trace->file_accesses.at[i].op.file] == FR_NONE)
+            join_pattern(trace, &skeletons, trace->file_accesses.at[i].op.file);
+    fr_index_free(&skeletons);
+}

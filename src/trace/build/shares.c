@@ -1,0 +1,76 @@
+/* A burst's length is measured. Samples only say how a pool's time divides among places; a pool
+ * that has none borrows the mix of its span on all threads. */
+#include "trace/build/loader.h"
+
+typedef struct {
+    const fr_tally_cell *cells;
+    fr_groups rows;
+} mixes;
+
+static int by_sum(const void *a, const void *b)
+{
+    const fr_tally_cell *x = a, *y = b;
+    return x->sum != y->sum ? FR_ORDER(y->sum, x->sum) : FR_ORDER(x->column, y->column);
+}
+
+static void add_share(fr_trace *trace, uint32_t place, double fraction)
+{
+    if (fraction > 0)
+        FR_PUSH(trace->shares, (fr_share){place, (float)fraction});
+}
+
+/* Returns false if the row is empty. */
+static bool add_mix(fr_trace *trace, const mixes *from, uint32_t row, uint32_t most,
+                    double fraction)
+{
+    uint32_t first = from->rows.first[row],
+             end = (uint32_t)fr_min(from->rows.first[row + 1], (int64_t)first + most);
+    double total = 0;
+    for (uint32_t i = first; i < end; i++)
+        total += from->cells[from->rows.order[i]].sum;
+    for (uint32_t i = first; i < end; i++)
+        add_share(trace, from->cells[from->rows.order[i]].column,
+                  fraction * from->cells[from->rows.order[i]].sum / total);
+    return end > first;
+}
+
+void fr_share_pools(fr_loader *loader)
+{
+    /* A borrowed mix is cut short, or memory would grow with the square of the ranks. */
+    enum { BORROWED_PLACES = 16 };
+    fr_trace *trace = loader->trace;
+    fr_tally by_span = {0};
+    for (size_t i = 0; i < loader->samples.cells.count; i++)
+        fr_tally_add(&by_span, trace->pools.at[loader->samples.cells.at[i].row].span,
+                     loader->samples.cells.at[i].column, loader->samples.cells.at[i].sum);
+    FR_SORT(by_span.cells, by_sum);
+    mixes own = {loader->samples.cells.at,
+                 FR_GROUP_BY(loader->samples.cells, row, trace->pools.count)};
+    mixes common = {by_span.cells.at, FR_GROUP_BY(by_span.cells, row, trace->spans.count)};
+
+    for (uint32_t i = 0; i < trace->pools.count; i++) {
+        fr_pool *pool = &trace->pools.at[i];
+        pool->first_share = (uint32_t)trace->shares.count;
+        if (pool->hole) {
+            add_share(trace, FR_PLACE_NOT_RECORDED, 1);
+        } else if (trace->source->is_instrumented) {
+            uint32_t name = trace->contexts.at[trace->spans.at[pool->span].context].name;
+            add_share(trace, fr_map_get(&trace->source->region_places, name), pool->burst_ns > 0);
+        } else if (pool->burst_ns > 0) {
+            double preempted = pool->preempted_ns / pool->burst_ns,
+                   blocked = pool->blocked_ns / pool->burst_ns;
+            blocked = blocked < 1 - preempted ? blocked : 1 - preempted;
+            double running = 1 - preempted - blocked;
+            add_share(trace, FR_PLACE_PREEMPTED, preempted);
+            add_share(trace, FR_PLACE_BLOCKED, blocked);
+            if (!add_mix(trace, &own, i, FR_NONE, running) &&
+                !add_mix(trace, &common, pool->span, BORROWED_PLACES, running))
+                add_share(trace, pool->startup ? FR_PLACE_BEFORE_INIT : FR_PLACE_NOT_SAMPLED,
+                          running);
+        }
+        pool->share_count = (uint32_t)trace->shares.count - pool->first_share;
+    }
+    fr_groups_free(&own.rows);
+    fr_groups_free(&common.rows);
+    fr_tally_free(&by_span);
+}

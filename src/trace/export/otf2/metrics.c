@@ -1,0 +1,98 @@
+/* Counters as asynchronous metrics. Those of one process or host share a location of their own. */
+#include "trace/export/job.h"
+#ifdef FR_HAVE_OTF2
+#include "trace/export/otf2/writer.h"
+
+/* In the place of a thread's number. */
+enum { OF_PROCESS = 2 * FR_MAX_THREADS, OF_HOST };
+
+typedef struct {
+    fr_point point;
+    uint32_t metric, order;
+} reading;
+
+typedef struct {
+    fr_otf2_writer *out;
+    uint32_t group, thread;
+    FR_VEC(reading) readings;
+} gathering;
+
+static int by_time(const void *a, const void *b)
+{
+    const reading *x = a, *y = b;
+    return x->point.ns != y->point.ns ? FR_ORDER(x->point.ns, y->point.ns)
+                                      : FR_ORDER(x->order, y->order);
+}
+
+static void write_location(gathering *in)
+{
+    static const OTF2_Type type = OTF2_TYPE_DOUBLE;
+    fr_otf2_writer *out = in->out;
+    if (!in->readings.count)
+        return;
+    FR_SORT(in->readings, by_time);
+    out->group = in->group;
+    fr_otf2_thread location = fr_otf2_open_location(out, in->thread, OTF2_LOCATION_TYPE_METRIC);
+    for (const reading *each = in->readings.at; each < in->readings.at + in->readings.count;
+         each++) {
+        location.now_ns = each->point.ns;
+        FR_OTF2_PUT(out, &location, Metric, each->metric, 1, &type,
+                    &(OTF2_MetricValue){.floating_point = each->point.value});
+    }
+    fr_otf2_close_location(out, &location);
+    in->readings.count = 0;
+}
+
+static uint32_t first_rank_on(const fr_source *source, uint32_t host)
+{
+    for (size_t i = 0; i < source->processes.count; i++)
+        if (source->processes.at[i].host == host)
+            return source->processes.at[i].rank;
+    return FR_NONE;
+}
+
+/* A member has one class, and each counter is an instance of that. */
+static void take_counter(void *context, const fr_counter *counter)
+{
+    gathering *in = context;
+    fr_otf2_writer *out = in->out;
+    bool of_host = counter->process == FR_NONE;
+    uint32_t group = of_host ? first_rank_on(out->source, counter->host)
+                             : out->source->processes.at[counter->process].rank,
+             thread = of_host ? OF_HOST : OF_PROCESS;
+    if (group == FR_NONE)
+        return;
+    if (group != in->group || thread != in->thread)
+        write_location(in);
+    in->group = group;
+    in->thread = thread;
+    char *name = counter->thread && counter->thread != FR_NONE
+                     ? fr_format("%s (thread %u)", counter->name, counter->thread)
+                     : fr_copy_text(counter->name);
+    fr_otf2_member member = {fr_otf2_string(out, name), fr_otf2_string(out, counter->unit),
+                             counter->accumulates ? OTF2_METRIC_ACCUMULATED_START
+                             : counter->is_rate   ? OTF2_METRIC_ABSOLUTE_NEXT
+                                                  : OTF2_METRIC_ABSOLUTE_POINT};
+    free(name);
+    uint32_t id = fr_index_add(&out->members, &member, sizeof member);
+    if (id == out->member_classes.count) {
+        FR_PUSH(out->member_classes, (uint32_t)out->metrics.count);
+        FR_PUSH(out->metrics, (fr_otf2_metric){.member = id, .recorder = OTF2_UNDEFINED_LOCATION});
+    }
+    FR_PUSH(out->metrics,
+            (fr_otf2_metric){id, of_host ? OTF2_SCOPE_SYSTEM_TREE_NODE : OTF2_SCOPE_LOCATION_GROUP,
+                             (uint64_t)thread << 32 | group, of_host ? counter->host + 1 : group});
+    for (size_t i = 0; i < counter->count; i++)
+        FR_PUSH(in->readings, (reading){counter->points[i], (uint32_t)out->metrics.count - 1,
+                                        (uint32_t)in->readings.count});
+}
+
+void fr_otf2_write_metrics(fr_otf2_writer *out)
+{
+    gathering in = {.out = out};
+    fr_export_counters(out->job, take_counter, &in);
+    write_location(&in);
+    free(in.readings.at);
+}
+
+#endif

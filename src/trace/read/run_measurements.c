@@ -1,0 +1,106 @@
+/* The records of a run that are measurements of its hosts and processes, and not definitions. */
+#include "trace/read/run_file.h"
+
+static bool read_reading(fr_series *series, const fr_record *record, size_t first)
+{
+    if (fr_record_number(record, first) >= FR_MAX_TIME_NS)
+        return false;
+    fr_reading sample = {.ns = (int64_t)fr_record_number(record, first)};
+    for (size_t i = 0; i < FR_LOAD_COUNT; i++)
+        sample.counters[i] = fr_record_number(record, first + 1 + i);
+    FR_PUSH(*series, sample);
+    return true;
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return FR_ORDER(((const fr_cpu *)a)->number, ((const fr_cpu *)b)->number);
+}
+
+static void read_topology(fr_cpus *cpus, const fr_record *record)
+{
+    cpus->count = 0;
+    for (const uint64_t *at = record->numbers.at; cpus->count < record->numbers.count / 4; at += 4)
+        FR_PUSH(*cpus,
+                (fr_cpu){(uint32_t)at[0], (uint32_t)at[1], (uint32_t)at[2], (uint32_t)at[3]});
+    FR_SORT(*cpus, by_number);
+}
+
+/* The reading with the most memory counts: the last may come when all has been freed. */
+static void read_memory(fr_process *process, const fr_record *record)
+{
+    double growth = 0;
+    for (size_t i = 0; i < process->node_bytes.count; i++)
+        growth -= (double)process->node_bytes.at[i];
+    for (size_t i = 1; i < record->numbers.count; i++)
+        growth += (double)record->numbers.at[i];
+    process->node_bytes.count = growth < 0 ? process->node_bytes.count : 0;
+    for (size_t i = 1; i < record->numbers.count && growth >= 0; i++)
+        FR_PUSH(process->node_bytes, record->numbers.at[i]);
+}
+
+bool fr_run_file_read_measurement(fr_run_file *file, fr_source *source, const fr_record *record)
+{
+    uint64_t first = fr_record_number(record, 0);
+    fr_run_process *process = record->tag == FR_RECORD_LOAD || record->tag == FR_RECORD_MEMORY
+                                  ? fr_run_process_at(file, first)
+                                  : NULL;
+    switch (record->tag) {
+    case FR_RECORD_LOAD:
+        return process && read_reading(&process->process.load, record, 1);
+    case FR_RECORD_HOST_LOAD:
+        return read_reading(&file->measured.load, record, 0);
+    case FR_RECORD_ENERGY:
+        return read_reading(&file->measured.energy, record, 0);
+    case FR_RECORD_SENSORS:
+        file->measured.energy_kinds = (uint32_t)first;
+        file->measured.sensors = fr_source_add_name(source, fr_record_text(record, 0));
+        return true;
+    case FR_RECORD_TOPOLOGY:
+        read_topology(&file->measured.cpus, record);
+        return true;
+    case FR_RECORD_MEMORY:
+        if (process)
+            read_memory(&process->process, record);
+        return process;
+    case FR_RECORD_OUTCOME:
+        source->exit_status = (uint32_t)first;
+        source->command_ns = (int64_t)(fr_record_number(record, 1) % FR_MAX_TIME_NS);
+        source->batch_joules = fr_record_number(record, 2);
+        source->was_killed |= fr_record_number(record, 3) != 0;
+        source->has_outcome = true;
+        return true;
+    default:
+        return true;
+    }
+}
+
+void fr_copy_series(fr_series *to, const fr_series *from, int64_t shift_ns)
+{
+    for (size_t i = 0; i < from->count; i++) {
+        FR_PUSH(*to, from->at[i]);
+        FR_LAST(*to).ns = fr_clamp(from->at[i].ns + shift_ns, 0, FR_MAX_TIME_NS);
+    }
+}
+
+static int by_time(const void *a, const void *b)
+{
+    return FR_ORDER(((const fr_reading *)a)->ns, ((const fr_reading *)b)->ns);
+}
+
+/* Each collector counts energy from zero, so of a host's files that with the most readings counts.
+ */
+void fr_merge_measurements(fr_host *host, const fr_host *measured, int64_t shift_ns)
+{
+    fr_copy_series(&host->load, &measured->load, shift_ns);
+    FR_SORT(host->load, by_time);
+    for (size_t i = host->cpus.count; i < measured->cpus.count; i++)
+        FR_PUSH(host->cpus, measured->cpus.at[i]);
+    if (measured->energy.count < host->energy.count)
+        return;
+    host->energy.count = 0;
+    fr_copy_series(&host->energy, &measured->energy, shift_ns);
+    FR_SORT(host->energy, by_time);
+    host->energy_kinds = measured->energy_kinds;
+    host->sensors = measured->sensors;
+}

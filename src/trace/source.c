@@ -1,0 +1,209 @@
+#include "trace/source.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/text/pattern.h"
+#include "base/text/text.h"
+
+fr_source *fr_source_new(void)
+{
+    static const char *const places[FR_FIRST_REAL_PLACE] = {
+        "(unknown code)", "(not sampled)", "(preempted)",      "(sleep or I/O)",
+        "(not recorded)", "(recording)",   "(before MPI_Init)"};
+    static const char *const sites[] = {"(start)", "(end)", "(region)", "(unknown call)"};
+    fr_source *source = FR_NEW(fr_source, 1);
+    source->step = source->step_count = 1;
+    fr_source_add_name(source, "");
+    for (size_t i = 0; i < FR_COUNT(places); i++)
+        fr_source_add_place(source, &(fr_place){.function = fr_source_add_name(source, places[i])});
+    for (size_t i = 0; i < FR_COUNT(sites); i++)
+        fr_source_add_site(source, &(fr_site){.callee = fr_source_add_name(source, sites[i])});
+    fr_source_add_file(source, "(unknown file)", "", "", true);
+    return source;
+}
+
+void fr_source_free(fr_source *source)
+{
+    if (!source)
+        return;
+    if (source->release)
+        source->release(source->state);
+    fr_index *indexes[] = {&source->names,  &source->places,     &source->sites, &source->scopes,
+                           &source->groups, &source->file_paths, &source->frames};
+    for (size_t i = 0; i < FR_COUNT(indexes); i++)
+        fr_index_free(indexes[i]);
+    for (size_t i = 0; i < source->hosts.count; i++) {
+        free(source->hosts.at[i].load.at);
+        free(source->hosts.at[i].energy.at);
+        free(source->hosts.at[i].cpus.at);
+    }
+    for (size_t i = 0; i < source->processes.count; i++)
+        free(source->processes.at[i].load.at);
+    for (size_t i = 0; i < source->helpers.count; i++)
+        free(source->helpers.at[i].load.at);
+    for (size_t i = 0; i < source->metrics.count; i++)
+        free(source->metrics.at[i].points.at);
+    free(source->metrics.at);
+    free(source->given_times.at);
+    free(source->region_places.entries);
+    free(source->helpers.at);
+    free(source->files.at);
+    free(source->hosts.at);
+    free(source->expected_hosts.at);
+    free(source->processes.at);
+    free(source->parameters.at);
+    free(source->notes.at);
+    free(source->gaps.at);
+    free(source->words.at);
+    free(source->builds.entries);
+    free(source->scope_groups.at);
+    free(source);
+}
+
+uint32_t fr_source_add_name(fr_source *source, const char *text)
+{
+    char *printable = fr_text_printable(text);
+    uint32_t name = fr_index_add_text(&source->names, printable);
+    free(printable);
+    return name;
+}
+
+uint32_t fr_source_add_place(fr_source *source, const fr_place *place)
+{
+    return fr_index_add(&source->places, place, sizeof *place);
+}
+
+uint32_t fr_source_add_site(fr_source *source, const fr_site *site)
+{
+    return fr_index_add(&source->sites, site, sizeof *site);
+}
+
+uint32_t fr_source_add_file(fr_source *source, const char *path, const char *mount,
+                            const char *type, bool is_pattern)
+{
+    bool widened;
+    uint32_t file = fr_pattern_enter(&source->file_paths, FR_MAX_FILES, path, mount, &widened);
+    if (file == source->files.count)
+        FR_PUSH(source->files, (fr_file){fr_source_add_name(source, mount),
+                                         fr_source_add_name(source, type), false});
+    source->files.at[file].is_pattern |= is_pattern || widened;
+    return file;
+}
+
+void fr_source_add_scope(fr_source *source, uint64_t scope, const uint32_t *members, size_t count)
+{
+    if (fr_index_add(&source->scopes, &scope, sizeof scope) < source->scope_groups.count)
+        return;
+    uint32_t *group = FR_NEW(uint32_t, count + 1);
+    group[0] = (uint32_t)count;
+    if (count)
+        memcpy(group + 1, members, count * sizeof *members);
+    FR_PUSH(source->scope_groups,
+            fr_index_add(&source->groups, group, (count + 1) * sizeof *group));
+    free(group);
+}
+
+uint32_t fr_source_members(const fr_source *source, uint64_t scope, const uint32_t **members)
+{
+    static const uint32_t empty[] = {0};
+    uint32_t number = fr_index_find(&source->scopes, &scope, sizeof scope);
+    const uint32_t *group =
+        number == FR_NONE ? empty : fr_index_key(&source->groups, source->scope_groups.at[number]);
+    *members = group + 1;
+    return group[0];
+}
+
+void fr_source_set_parameter(fr_source *source, const char *name, const char *value)
+{
+    fr_parameter parameter = {fr_source_add_name(source, name), fr_source_add_name(source, value)};
+    size_t at = 0;
+    while (at < source->parameters.count && source->parameters.at[at].name != parameter.name)
+        at++;
+    FR_EXTEND(source->parameters, at + 1);
+    source->parameters.at[at] = parameter;
+}
+
+void fr_source_note(fr_source *source, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (source->is_borrowed) {
+        source->has_news |= fr_index_find(&source->names, text, strlen(text)) == FR_NONE;
+        return;
+    }
+    size_t known = source->names.count;
+    uint32_t name = fr_source_add_name(source, text);
+    if (name == known)
+        FR_PUSH(source->notes, name);
+}
+
+fr_library_kind fr_library_of(const fr_source *source, uint32_t place)
+{
+    return fr_library_kind_of(fr_name(source, fr_place_at(source, place)->module));
+}
+
+bool fr_is_system_code(const fr_source *source, uint32_t place)
+{
+    fr_library_kind kind = fr_library_of(source, place);
+    return kind == FR_LIBRARY_C || kind == FR_LIBRARY_LANGUAGE || fr_is_mpi_interface(kind) ||
+           kind == FR_LIBRARY_MPI_PART ||
+           fr_name_fits(fr_name(source, fr_place_at(source, place)->function),
+                        "std::* __gnu_cxx::*");
+}
+
+bool fr_is_library_code(const fr_source *source, uint32_t place)
+{
+    fr_library_kind kind = fr_library_of(source, place);
+    return kind == FR_LIBRARY_NUMERICAL || fr_is_runtime_kind(kind) ||
+           fr_is_system_code(source, place);
+}
+
+char *fr_describe_place(const fr_source *source, uint32_t place)
+{
+    const fr_place *at = fr_place_at(source, place);
+    const char *function = fr_name(source, at->function),
+               *module = fr_text_basename(fr_name(source, at->module));
+    if (at->line)
+        return fr_format("%s (%s:%u)", function, fr_text_basename(fr_name(source, at->file)),
+                         at->line);
+    return *module && !strstr(function, module) ? fr_format("%s (%s)", function, module)
+                                                : fr_copy_text(function);
+}
+
+char *fr_describe_site(const fr_source *source, uint32_t site)
+{
+    const fr_site *at = fr_site_at(source, site);
+    if (!at->frame_count)
+        return fr_copy_text(fr_name(source, at->callee));
+    char *place = fr_describe_place(source, at->frames[0]);
+    char *text = fr_format("%s%s%s in %s", fr_name(source, at->callee),
+                           at->library ? " through " : "", fr_name(source, at->library), place);
+    free(place);
+    return text;
+}
+
+void fr_source_show(const fr_source *source, const char *task, double fraction)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (!source->progress)
+        return;
+    pthread_mutex_lock(&lock);
+    if (task)
+        fr_progress_show(source->progress, task, fraction);
+    else
+        fr_progress_end(source->progress);
+    pthread_mutex_unlock(&lock);
+}
+
+void fr_source_add_helper(fr_source *source, fr_process helper)
+{
+    fr_process *parent = &source->processes.at[helper.parent];
+    helper.helper_before = parent->helper_before;
+    FR_PUSH(source->helpers, helper);
+    parent->helper_before = (uint32_t)source->helpers.count;
+}

@@ -1,0 +1,100 @@
+#include "trace/threads.h"
+
+#define DORMANT 0.01
+
+static void mark_dormant(fr_trace *trace)
+{
+    double *busy_ns = FR_NEW(double, 2 * trace->locations.count),
+           *all_ns = busy_ns + trace->locations.count;
+    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
+         pool++) {
+        if (pool->hole)
+            continue;
+        busy_ns[pool->location] += pool->burst_ns - pool->blocked_ns - pool->preempted_ns +
+                                   (fr_is_thread_class(pool->class) ? 0 : pool->call_ns);
+        all_ns[pool->location] += pool->burst_ns + pool->call_ns;
+    }
+    for (uint32_t i = 0; i < trace->locations.count; i++) {
+        fr_location *location = &trace->locations.at[i];
+        bool is_main = trace->main_locations.at[location->process] == i,
+             has_others =
+                 i + 1 < trace->locations.count && location[1].process == location->process;
+        bool is_locked_out = location->pending_node != FR_NONE &&
+                             location->ending != FR_ENDED_WELL &&
+                             fr_pool_of(trace, location->pending_node)->class == FR_CLASS_LOCK;
+        location->is_dormant =
+            !is_locked_out && !location->in_team && !location->is_device &&
+            (!is_main || (has_others && !trace->source->mpi && location[1].starter != FR_NONE)) &&
+            (busy_ns[i] < DORMANT * all_ns[i] ||
+             (location->is_cut_off && !location->has_run && !location->has_calls));
+    }
+    free(busy_ns);
+    for (fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++) {
+        const fr_location *location = &trace->locations.at[pool->location];
+        if (!location->is_dormant)
+            continue;
+        pool->weight = fr_is_thread_class(pool->class) ? 0 : pool->weight;
+        pool->call_ns = fr_is_thread_class(pool->class) ? 0 : pool->call_ns;
+        pool->burst_ns = pool->burst_ns > pool->blocked_ns && !pool->hole && location->has_run
+                             ? pool->burst_ns - pool->blocked_ns
+                             : 0;
+        pool->blocked_ns = 0;
+        pool->preempted_ns = pool->burst_ns > 0 ? pool->preempted_ns : 0;
+    }
+}
+
+typedef struct {
+    int64_t ns;
+    int32_t change;
+} turnover;
+
+static int by_time(const void *a, const void *b)
+{
+    const turnover *x = a, *y = b;
+    return x->ns != y->ns ? FR_ORDER(x->ns, y->ns) : FR_ORDER(x->change, y->change);
+}
+
+void fr_count_threads(fr_trace *trace)
+{
+    if (trace->source->has_files && !trace->source->is_imported)
+        mark_dormant(trace);
+    for (fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++)
+        if (trace->locations.at[pool->location].is_device)
+            pool->weight = 0;
+    trace->thread_counts = FR_NEW(uint32_t, trace->main_locations.count);
+    FR_VEC(turnover) changes = {0};
+    for (const fr_location *each = trace->locations.at, *end = each + trace->locations.count;
+         each < end; each++) {
+        if (fr_is_working_thread(each)) {
+            FR_PUSH(changes, (turnover){fr_enter_ns(trace, each->first_node), 1});
+            FR_PUSH(changes, (turnover){fr_leave_ns(trace, each->end_node - 1), -1});
+        }
+        if (each + 1 < end && each[1].process == each->process)
+            continue;
+        FR_SORT(changes, by_time);
+        int64_t living = 0, most = 1;
+        for (size_t i = 0; i < changes.count; i++)
+            most = fr_max(most, living += changes.at[i].change);
+        trace->thread_counts[each->process] = (uint32_t)most;
+        changes.count = 0;
+    }
+    free(changes.at);
+}
+
+bool fr_has_threads(const fr_trace *trace)
+{
+    for (size_t i = 0; i < trace->main_locations.count && trace->source->has_files; i++)
+        if (trace->thread_counts[i] > 1)
+            return true;
+    return false;
+}
+
+uint32_t fr_usable_threads(const fr_trace *trace, size_t process)
+{
+    const fr_source *source = trace->source;
+    const fr_host *host = &source->hosts.at[source->processes.at[process].host];
+    int64_t share = host->cpus.count
+                        ? (int64_t)host->cpus.count / (source->mpi ? host->process_count : 1)
+                        : INT64_MAX;
+    return (uint32_t)fr_clamp(share, 1, trace->thread_counts[process]);
+}

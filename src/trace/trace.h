@@ -1,0 +1,337 @@
+/* A job in compact arrays: what each thread did, and what it depended on.
+ *
+ * A thread is a row of nodes. A node is a call, and owns the burst of computing before it. Times
+ * are nanoseconds since the job's first event. Sums over many nodes are doubles. */
+#ifndef FR_ANALYSIS_TRACE_H
+#define FR_ANALYSIS_TRACE_H
+
+#include "base/containers/packed.h"
+#include "base/error.h"
+#include "trace/source.h"
+
+enum { FR_MAX_NODES = 1 << 30, FR_SMALL_BYTES = 2048 };
+
+typedef struct {
+    int64_t enter, leave;
+    uint32_t pool; /* of its burst */
+} fr_node;
+
+/* The code between two call sites, inside one nest of named regions. */
+typedef struct {
+    uint32_t from, to, context;
+} fr_span;
+
+/* A nest of named regions. Context 0 is none. */
+typedef struct {
+    uint32_t parent, name, depth;
+    uint32_t frame; /* of an instrumented source: the same nest as a chain of callers */
+    uint64_t visits;
+} fr_context;
+
+/* After the head of a thinned run, windows have the nodes and totals have the time. */
+typedef enum { FR_WHOLE, FR_WINDOW, FR_TOTAL } fr_coverage;
+
+/* One thread's bursts of similar length in one span. Samples divide their time among places. */
+typedef struct {
+    uint32_t location, span;
+    uint32_t site; /* the span's `to` */
+    uint8_t class; /* of that site */
+    uint8_t length_class;
+    bool hole; /* the recording was paused, lost or dropped */
+    bool dropped; /* the window before it stands for it */
+    bool startup; /* its bursts come before the end of MPI_Init */
+    uint8_t coverage;
+    double weight; /* how many calls each of its calls stands for */
+    uint32_t first_share, share_count;
+    double burst_ns, call_ns, preempted_ns, blocked_ns;
+} fr_pool;
+
+typedef struct {
+    uint32_t place;
+    float fraction; /* of the pool's burst time; those of a pool add up to 1 */
+} fr_share;
+
+/* Time off the CPU, for the few nodes that have any. Sorted by node. */
+typedef struct {
+    uint32_t node, cpu;
+    int64_t preempted_ns, blocked_ns; /* in the burst */
+    int64_t call_preempted_ns; /* in the call, or in those just before it */
+} fr_absence;
+
+/* A stretch that a thread spent on one CPU. */
+typedef struct {
+    uint32_t location, cpu;
+    int64_t begin_ns, end_ns;
+} fr_residence;
+
+typedef enum { FR_ENDED_WELL, FR_ENDED_EARLY, FR_KILLED, FR_STILL_RUNNING } fr_ending;
+
+typedef struct {
+    uint32_t process, rank, thread;
+    uint32_t first_node, end_node; /* at sites FR_SITE_START and, before the end, FR_SITE_END */
+    uint32_t init_node, finalize_node; /* or the first and the last node */
+    uint32_t pending_node; /* a call that never returned, or FR_NONE */
+    uint32_t last_place; /* sampled after the last call, or FR_NONE */
+    fr_ending ending;
+    fr_ids waits_for; /* the ranks that the pending call needs */
+    bool waits_for_any; /* one of them would do */
+    int64_t pending_ns; /* how long that call had lasted, whatever the window */
+    uint32_t starter; /* the node that started it, or FR_NONE */
+    bool in_team; /* of OpenMP */
+    bool is_device, has_run, has_calls; /* it was sampled or made a call; a call that is no start */
+    bool is_dormant; /* it hardly ever runs, and its waiting is not counted */
+    bool is_cut_off; /* it ended because its process did, which does not wait for it */
+} fr_location;
+
+/* Beside the flags of event.h. */
+enum { FR_RENDEZVOUS = 1 << 8, FR_REUSED_BY_RECEIVE = 1 << 9 };
+
+/* Nodes are FR_NONE where that end was not seen. */
+typedef struct {
+    uint32_t send, sent; /* the calls that start and complete the send */
+    uint32_t post, received;
+    uint32_t from, to; /* ranks */
+    uint32_t flags;
+    uint32_t probe; /* the call that first found it */
+    uint64_t bytes;
+} fr_message;
+
+typedef struct {
+    uint32_t collective, rank;
+    uint32_t start, done; /* nodes; `done` may be FR_NONE */
+} fr_part;
+
+typedef struct {
+    uint32_t first_part, part_count; /* ordered by the time that they start */
+    uint64_t bytes; /* the most that a rank gave; of an all-to-all, to all ranks together */
+    int32_t root;
+    fr_pattern pattern;
+    bool synchronises; /* no rank can leave it before all have entered */
+    bool of_threads; /* a barrier within a process */
+} fr_collective;
+
+typedef struct {
+    uint32_t from, to;
+    uint64_t count, bytes;
+} fr_traffic_pair;
+
+/* In order of precedence, where one call waits for several things. */
+typedef enum {
+    FR_WAIT_LATE_SENDER,
+    FR_WAIT_LATE_RECEIVER,
+    FR_WAIT_BARRIER,
+    FR_WAIT_ALL_TO_ALL,
+    FR_WAIT_LATE_BROADCAST,
+    FR_WAIT_EARLY_REDUCE,
+    FR_WAIT_POLLING,
+    FR_WAIT_PROGRESS,
+    FR_WAIT_ONE_SIDED,
+    FR_WAIT_FINALIZE,
+    FR_WAIT_OTHER,
+    FR_WAIT_TEAM, /* the first of the waits for threads */
+    FR_WAIT_TASKS,
+    FR_WAIT_IDLE,
+    FR_WAIT_LOCK,
+    FR_WAIT_THREAD,
+    FR_WAIT_RUNTIME, /* the last of them: what starting, waking and scheduling take */
+    FR_WAIT_DEVICE,
+    FR_WAIT_STUCK, /* in a call that never returned */
+    FR_WAIT_INIT, /* counted as start-up */
+    FR_WAIT_KIND_COUNT
+} fr_wait_kind;
+
+/* The node cannot end before `source` is entered. */
+typedef struct {
+    uint32_t source;
+    uint32_t subject; /* a message, FR_NONE, or with `on_all` a collective */
+    uint32_t late_ns; /* how long after the node the source was entered; FR_NONE if more */
+    uint8_t kind;
+    bool on_all; /* all parts of the collective must start; `source` was the last */
+    bool weak; /* counts as waiting by definition, but did not hold the call up */
+} fr_dependency;
+
+/* The bursts of one thread's nodes from `first` up to `end`. */
+typedef struct {
+    uint32_t round, process, first, end;
+} fr_stretch;
+
+typedef struct {
+    uint32_t created, started; /* nodes; the first may be FR_NONE */
+    bool has_predecessors;
+} fr_task;
+
+typedef struct fr_dataflow fr_dataflow;
+
+/* A kernel or a copy. */
+typedef struct {
+    uint32_t node, submitted; /* the second is the host's, or FR_NONE */
+    uint64_t bytes;
+} fr_work;
+
+typedef struct {
+    uint32_t frame;
+    double fraction;
+} fr_chain;
+
+/* One file operation, or several of a kind. */
+typedef struct {
+    fr_file_op op;
+    uint32_t process, site;
+    uint32_t node; /* its own, or the next; FR_NONE for totals, and in a rank's helpers */
+    uint8_t coverage;
+    bool is_call; /* it is the node */
+    uint64_t count;
+    int64_t ns;
+} fr_file_access;
+
+/* Files whose paths differ in their numbers alone. */
+typedef struct {
+    char *path; /* not printable */
+    uint32_t file, file_count; /* one of them */
+    bool has_more; /* than were told apart */
+} fr_file_pattern;
+
+/* A stretch of a job, since its first event. All zeros is the whole job. */
+typedef struct {
+    int64_t begin_ns, end_ns;
+} fr_window;
+
+typedef struct {
+    fr_source *source;
+    fr_window window;
+    FR_VEC(fr_location) locations; /* by rank, then thread */
+    fr_ids main_locations; /* for each process: its thread with the most calls, MPI's first */
+    /* The four packed tables are read through the functions of rows.h. */
+    fr_packed nodes, first_dependencies;
+    FR_VEC(fr_span) spans;
+    FR_VEC(fr_context) contexts;
+    FR_VEC(fr_pool) pools;
+    FR_VEC(fr_share) shares;
+    FR_VEC(fr_absence) absences;
+    FR_VEC(fr_residence) residences;
+    fr_packed messages; /* by channel, in order of sending */
+    FR_VEC(fr_traffic_pair) message_totals; /* of one size class each, beside the FR_WHOLE ones */
+    FR_VEC(fr_collective) collectives;
+    FR_VEC(fr_part) parts;
+    fr_ids small_calls; /* nodes: blocking collectives and one-sided transfers of few bytes */
+    fr_packed dependencies;
+
+    FR_VEC(fr_file_access) file_accesses; /* by process, thread and time */
+    FR_VEC(fr_file_pattern) patterns;
+    uint32_t *file_patterns; /* for each file that was used */
+    /* What each thread of a team does between two barriers; they share a round. */
+    FR_VEC(fr_stretch) team_stretches;
+    uint32_t team_rounds;
+    uint32_t *team_sizes, *thread_counts; /* for each process: of OpenMP; that work at once */
+    FR_VEC(fr_task) tasks;
+    uint64_t task_dependencies;
+    fr_dataflow *dataflow; /* of libforerun-tasks, or NULL */
+    FR_VEC(fr_work) device_work; /* by process and start */
+    fr_map caller_ids; /* see callers.h */
+    fr_ids first_chains;
+    FR_VEC(fr_chain) chains;
+    FR_VEC(uint64_t) site_visits;
+    uint64_t *process_calls; /* to MPI */
+    int64_t zero_ns; /* the source's time of the first event */
+    int64_t runtime_ns;
+    int64_t traced_ns; /* the runtime less a rank's mean time in holes */
+    bool has_holes, thinned;
+    double clock_error_ns; /* between hosts; infinite if unknown */
+    uint64_t events, samples, lost_events, lost_samples, unmatched;
+    uint64_t access_count;
+    double access_bytes; /* one-sided */
+    double recording_ns; /* the recorder's and collector's work, summed over ranks */
+} fr_trace;
+
+/* Takes over `source`, even if it fails, which it does past FR_MAX_NODES or for an empty window. */
+fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err);
+void fr_trace_free(fr_trace *trace);
+
+#include "trace/rows.h"
+
+static inline const fr_pool *fr_pool_of(const fr_trace *trace, uint32_t node)
+{
+    return &trace->pools.at[fr_pool_id(trace, node)];
+}
+
+/* Whether its bursts are among the nodes, and known. */
+static inline bool fr_pool_is_traced(const fr_pool *pool)
+{
+    return !pool->hole && pool->coverage != FR_TOTAL;
+}
+
+static inline const fr_location *fr_location_of(const fr_trace *trace, uint32_t node)
+{
+    return &trace->locations.at[fr_pool_of(trace, node)->location];
+}
+
+static inline const fr_location *fr_main_location(const fr_trace *trace, size_t process)
+{
+    return &trace->locations.at[trace->main_locations.at[process]];
+}
+
+static inline int64_t fr_burst_ns(const fr_trace *trace, uint32_t node)
+{
+    return fr_pool_of(trace, node)->site == FR_SITE_START
+               ? 0
+               : fr_enter_ns(trace, node) - fr_leave_ns(trace, node - 1);
+}
+
+/* The message that it is about, or FR_NONE. */
+static inline uint32_t fr_message_of(fr_dependency dependency)
+{
+    return dependency.on_all ? FR_NONE : dependency.subject;
+}
+
+/* Zero if the source came first. Spares a look at another thread's nodes, which is a cache miss. */
+static inline int64_t fr_lateness_ns(const fr_trace *trace, uint32_t node, fr_dependency dependency)
+{
+    return dependency.late_ns != FR_NONE
+               ? dependency.late_ns
+               : fr_enter_ns(trace, dependency.source) - fr_enter_ns(trace, node);
+}
+
+/* How long the node was held up. Sets *cause to the node that it waited for last, or to itself. */
+static inline int64_t fr_longest_wait(const fr_trace *trace, uint32_t node, uint32_t *cause)
+{
+    int64_t longest_ns = 0;
+    *cause = node;
+    for (uint32_t d = fr_first_dependency(trace, node), end = fr_first_dependency(trace, node + 1);
+         d < end; d++) {
+        fr_dependency dependency = fr_dependency_at(trace, d);
+        int64_t ns = dependency.weak ? 0 : fr_lateness_ns(trace, node, dependency);
+        *cause = ns > longest_ns ? dependency.source : *cause;
+        longest_ns = fr_max(longest_ns, ns);
+    }
+    return longest_ns;
+}
+
+static inline uint32_t fr_last_cause(const fr_trace *trace, uint32_t node)
+{
+    uint32_t cause;
+    fr_longest_wait(trace, node, &cause);
+    return cause;
+}
+
+static inline int64_t fr_waited_ns(const fr_trace *trace, uint32_t node)
+{
+    uint32_t cause;
+    return fr_longest_wait(trace, node, &cause);
+}
+
+/* What the call took beyond waiting. */
+static inline int64_t fr_own_ns(const fr_trace *trace, uint32_t node)
+{
+    return fr_length_ns(trace, node) - fr_waited_ns(trace, node);
+}
+
+/* The location's first node that ends after `ns`, or its last. */
+uint32_t fr_node_at(const fr_trace *trace, const fr_location *location, int64_t ns);
+/* The first absence at that node or after it; perhaps the end of the array. */
+const fr_absence *fr_absence_from(const fr_trace *trace, uint32_t node);
+/* All zeros if the node has none. */
+fr_absence fr_absence_at(const fr_trace *trace, uint32_t node);
+/* The place with the largest share of the pool. */
+uint32_t fr_top_place(const fr_trace *trace, const fr_pool *pool);
+
+#endif
