@@ -69,8 +69,8 @@ static void describe_job(void *context, fr_bytes *records)
     fr_words_free(&words);
     for (size_t i = 0; i < job->request->records.count; i++)
         FR_PUSH(*records, job->request->records.at[i]);
-    if (fr_batch_job())
-        fr_record_put(records, FR_RECORD_BATCH_JOB, FR_NOTHING, FR_TEXTS(fr_batch_job()));
+    if (fr_batch_job_id())
+        fr_record_put(records, FR_RECORD_BATCH_JOB, FR_NOTHING, FR_TEXTS(fr_batch_job_id()));
     for (size_t i = 0; i < job->request->noise.count; i++) {
         char *note = fr_format("Noise was injected: interruptions of %s.",
                                fr_show_noise_source(&job->request->noise.sources[i]).text);

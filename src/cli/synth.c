@@ -66,11 +66,11 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
 
 static int check_size(const fr_command *command, const fr_synth_job *job)
 {
-    if (fr_synth_calls(job) + 2.0 * job->ranks > FR_MAX_NODES)
+    if (fr_synth_calls(job) + 2.0 * job->ranks > FR_MAX_EVENTS)
         return fr_usage_error(
             command,
             "that makes more than the %s calls that a run can have; take fewer --steps or --ranks",
-            fr_show_count(FR_MAX_NODES).text);
+            fr_show_count(FR_MAX_EVENTS).text);
     if (((double)job->steps + job->grid[0] + job->grid[1]) * (double)job->work_ns > 1e18)
         return fr_usage_error(command, "that job would take more than 30 years; take less --work");
     return 0;

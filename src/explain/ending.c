@@ -7,10 +7,10 @@
 
 static const char *pending_call(const fr_trace *trace, const fr_location *location)
 {
-    return location->pending_node == FR_NONE
+    return location->pending_event == FR_NONE
                ? ""
                : fr_name(trace->source,
-                         fr_site_at(trace->source, fr_pool_of(trace, location->pending_node)->site)
+                         fr_site_at(trace->source, fr_pool_of(trace, location->pending_event)->site)
                              ->callee);
 }
 
@@ -20,18 +20,18 @@ static bool needs_only_one(const fr_trace *trace, const fr_location *location)
     return location->waits_for_any || strstr(call, "any") || strstr(call, "some");
 }
 
-/* An interruption can split a loop of polls into several nodes. */
+/* An interruption can split a loop of polls into several events. */
 static bool waits_long(const fr_trace *trace, const fr_location *location)
 {
-    uint32_t node = location->pending_node;
-    if (node == FR_NONE || !location->waits_for.count)
+    uint32_t event = location->pending_event;
+    if (event == FR_NONE || !location->waits_for.count)
         return false;
-    const fr_pool *pool = fr_pool_of(trace, node);
-    int64_t waited_ns = fr_leave_ns(trace, node) - fr_enter_ns(trace, node);
-    for (node--; pool->class == FR_CLASS_POLL && fr_pool_of(trace, node)->site == pool->site &&
-                 fr_first_dependency(trace, node) == fr_first_dependency(trace, node + 1);
-         node--)
-        waited_ns += fr_leave_ns(trace, node) - fr_enter_ns(trace, node);
+    const fr_pool *pool = fr_pool_of(trace, event);
+    int64_t waited_ns = fr_leave_ns(trace, event) - fr_enter_ns(trace, event);
+    for (event--; pool->class == FR_CLASS_POLL && fr_pool_of(trace, event)->site == pool->site &&
+                  fr_first_dependency(trace, event) == fr_first_dependency(trace, event + 1);
+         event--)
+        waited_ns += fr_leave_ns(trace, event) - fr_enter_ns(trace, event);
     return waited_ns >= DEADLOCK_NS;
 }
 
@@ -50,8 +50,8 @@ static bool has_thread_in_mpi(const fr_trace *trace, const fr_location *location
 
 static bool can_go_on(const fr_trace *trace, const fr_location *location, const bool *stuck)
 {
-    if (location->pending_node != FR_NONE &&
-        fr_is_thread_class(fr_pool_of(trace, location->pending_node)->class) &&
+    if (location->pending_event != FR_NONE &&
+        fr_is_thread_class(fr_pool_of(trace, location->pending_event)->class) &&
         has_thread_in_mpi(trace, location))
         return false;
     if (!waits_long(trace, location))
@@ -100,7 +100,7 @@ static void find_deadlock(const fr_trace *trace, fr_job_ending *ending)
 
 static int64_t end_of(const fr_trace *trace, uint32_t location)
 {
-    return fr_leave_ns(trace, trace->locations.at[location].end_node - 1);
+    return fr_leave_ns(trace, trace->locations.at[location].end_event - 1);
 }
 
 /* A rank that crashes or aborts goes first, and is not waiting for anyone when it does. */
@@ -149,8 +149,8 @@ static bool is_worth_listing(const fr_trace *trace, uint32_t index)
     const fr_location *location = &trace->locations.at[index];
     return trace->main_locations.at[location->process] == index || location->waits_for.count ||
            (!location->is_device && !location->is_dormant &&
-            (location->pending_node == FR_NONE ||
-             fr_pool_of(trace, location->pending_node)->class != FR_CLASS_TEAM));
+            (location->pending_event == FR_NONE ||
+             fr_pool_of(trace, location->pending_event)->class != FR_CLASS_TEAM));
 }
 
 fr_job_ending fr_ending_find(const fr_trace *trace)

@@ -1,6 +1,6 @@
 /* How a job ended, and if not well, where each rank was. */
-#ifndef FR_ANALYSIS_ENDING_H
-#define FR_ANALYSIS_ENDING_H
+#ifndef FR_EXPLAIN_ENDING_H
+#define FR_EXPLAIN_ENDING_H
 
 #include "trace/trace.h"
 

@@ -1,6 +1,6 @@
 /* Measurements to fit formulas to: for each region and metric, values at points. */
-#ifndef FR_MEASUREMENTS_TABLE_H
-#define FR_MEASUREMENTS_TABLE_H
+#ifndef FR_FIT_MEASUREMENTS_H
+#define FR_FIT_MEASUREMENTS_H
 #include "base/containers/index.h"
 #include "base/memory.h"
 

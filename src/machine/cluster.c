@@ -74,14 +74,15 @@ static bool fits_hosts(const fr_machine *machine, const fr_ids *counts)
 }
 
 /* How many ranks each node gets. */
-static fr_ids count_seats(const fr_machine *machine, const fr_seating *seating, uint32_t ranks,
-                          const uint32_t *hosts, bool keeps_hosts, bool *is_as_recorded)
+static fr_ids count_slots(const fr_machine *machine, const fr_rank_placement *placement,
+                          uint32_t ranks, const uint32_t *hosts, bool keeps_hosts,
+                          bool *is_as_recorded)
 {
-    uint32_t each = seating->ranks_per_node ? seating->ranks_per_node : machine->ranks_per_node;
+    uint32_t each = placement->ranks_per_node ? placement->ranks_per_node : machine->ranks_per_node;
     fr_ids counts = hosts ? count_recorded(hosts, ranks) : (fr_ids){0};
     /* Nobody asks for a topology in order to stay on one node. */
-    bool wants_nodes = seating->has_topology ? seating->topology.kind != FR_NO_TOPOLOGY
-                                             : machine->topology.kind && !machine->hosts.count;
+    bool wants_nodes = placement->has_topology ? placement->topology.kind != FR_NO_TOPOLOGY
+                                               : machine->topology.kind && !machine->hosts.count;
     if (!each && wants_nodes && counts.count < 2)
         each = 1;
     *is_as_recorded = hosts && (keeps_hosts || (!each && fits_hosts(machine, &counts)));
@@ -94,22 +95,22 @@ static fr_ids count_seats(const fr_machine *machine, const fr_seating *seating, 
     return counts;
 }
 
-static void seat_ranks(fr_cluster *cluster, const fr_ids *counts, bool is_cyclic)
+static void place_ranks(fr_cluster *cluster, const fr_ids *counts, bool is_cyclic)
 {
     uint32_t rank = 0;
     if (!is_cyclic) {
         for (uint32_t node = 0; node < counts->count; node++)
-            for (uint32_t seat = 0; seat < counts->at[node]; seat++)
+            for (uint32_t slot = 0; slot < counts->at[node]; slot++)
                 cluster->nodes[rank++] = node;
         return;
     }
     fr_ids open = {0};
     for (uint32_t node = 0; node < counts->count; node++)
         FR_PUSH(open, node);
-    for (uint32_t seat = 0; open.count; seat++) {
+    for (uint32_t slot = 0; open.count; slot++) {
         size_t kept = 0;
         for (size_t i = 0; i < open.count; i++)
-            if (seat < counts->at[open.at[i]])
+            if (slot < counts->at[open.at[i]])
                 cluster->nodes[rank++] = open.at[kept++] = open.at[i];
         open.count = kept;
     }
@@ -167,9 +168,9 @@ static uint32_t along_axes(const fr_topology *grid, const char *axes, uint32_t p
     return node;
 }
 
-static int map_nodes(fr_cluster *cluster, const fr_seating *seating, fr_error *err)
+static int map_nodes(fr_cluster *cluster, const fr_rank_placement *placement, fr_error *err)
 {
-    const fr_mapping *mapping = &seating->mapping;
+    const fr_mapping *mapping = &placement->mapping;
     if (mapping->kind < FR_MAP_RANDOM)
         return 0;
     if (mapping->kind == FR_MAP_AXES && (cluster->topology.kind != FR_GRID ||
@@ -179,7 +180,7 @@ static int map_nodes(fr_cluster *cluster, const fr_seating *seating, fr_error *e
                        "or --topology",
                        mapping->axes, strlen(mapping->axes));
     uint32_t *places = FR_NEW(uint32_t, cluster->node_limit);
-    uint64_t random = seating->seed;
+    uint64_t random = placement->seed;
     for (uint32_t i = 0; i < cluster->node_limit; i++) {
         uint32_t other =
             mapping->kind == FR_MAP_RANDOM ? (uint32_t)(fr_random_word(&random) % (i + 1)) : i;
@@ -240,19 +241,19 @@ static int lay_wires(fr_cluster *cluster, const fr_machine *machine, fr_error *e
     return 0;
 }
 
-fr_cluster *fr_cluster_new(const fr_machine *machine, const fr_seating *seating, uint32_t ranks,
-                           const uint32_t *hosts, bool keeps_hosts, fr_error *err)
+fr_cluster *fr_cluster_new(const fr_machine *machine, const fr_rank_placement *placement,
+                           uint32_t ranks, const uint32_t *hosts, bool keeps_hosts, fr_error *err)
 {
     fr_cluster *cluster = FR_NEW(fr_cluster, 1);
     *cluster =
         (fr_cluster){.rank_count = ranks,
                      .nodes = FR_NEW(uint32_t, ranks),
-                     .topology = seating->has_topology ? seating->topology : machine->topology,
+                     .topology = placement->has_topology ? placement->topology : machine->topology,
                      .hop_ns = machine->hop_ns};
     fr_ids counts =
-        count_seats(machine, seating, ranks, hosts, keeps_hosts, &cluster->is_as_recorded);
+        count_slots(machine, placement, ranks, hosts, keeps_hosts, &cluster->is_as_recorded);
     cluster->lacks_cores = !cluster->is_as_recorded && !fits_hosts(machine, &counts);
-    cluster->is_as_recorded &= !seating->has_mapping;
+    cluster->is_as_recorded &= !placement->has_mapping;
     for (size_t node = 0; node < counts.count; node++) {
         cluster->node_count += counts.at[node] > 0;
         cluster->most_per_node = (uint32_t)fr_max(cluster->most_per_node, counts.at[node]);
@@ -260,10 +261,10 @@ fr_cluster *fr_cluster_new(const fr_machine *machine, const fr_seating *seating,
     if (cluster->is_as_recorded && hosts)
         memcpy(cluster->nodes, hosts, ranks * sizeof *hosts);
     else
-        seat_ranks(cluster, &counts, seating->mapping.is_cyclic);
+        place_ranks(cluster, &counts, placement->mapping.is_cyclic);
     free(counts.at);
     if (choose_topology(cluster, machine, (uint32_t)counts.count, err) == 0 &&
-        map_nodes(cluster, seating, err) == 0) {
+        map_nodes(cluster, placement, err) == 0) {
         describe_nodes(cluster, machine);
         if (lay_wires(cluster, machine, err) == 0)
             return cluster;

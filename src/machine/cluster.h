@@ -24,7 +24,7 @@ typedef struct {
     fr_mapping mapping;
     fr_topology topology;
     uint64_t seed;
-} fr_seating;
+} fr_rank_placement;
 
 typedef struct {
     uint32_t rank_count, node_count; /* the second: that have ranks */
@@ -40,7 +40,7 @@ typedef struct {
      * curves. */
     fr_wire *wires;
     bool is_as_recorded, repeats_hosts;
-    bool lacks_cores; /* the seating gives a host more ranks than it has cores */
+    bool lacks_cores; /* the placement gives a host more ranks than it has cores */
     fr_reach stands_in; /* the link that is used for the other, unknown one; or FR_REACHES */
 } fr_cluster;
 
@@ -50,8 +50,8 @@ bool fr_mapping_parse(const char *text, fr_mapping *mapping);
 
 /* `hosts` has each rank's host in the recording, or is NULL. With `keeps_hosts` they hold whatever
  * the machine's are. Borrows the machine. Fails if the ranks do not fit into the topology. */
-fr_cluster *fr_cluster_new(const fr_machine *machine, const fr_seating *seating, uint32_t ranks,
-                           const uint32_t *hosts, bool keeps_hosts, fr_error *err);
+fr_cluster *fr_cluster_new(const fr_machine *machine, const fr_rank_placement *placement,
+                           uint32_t ranks, const uint32_t *hosts, bool keeps_hosts, fr_error *err);
 void fr_cluster_free(fr_cluster *cluster);
 
 static inline uint32_t fr_cluster_wire_count(const fr_cluster *cluster)

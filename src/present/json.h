@@ -1,6 +1,6 @@
 /* What the JSON views share. Every function returns a new reference. */
-#ifndef FR_VIEWS_JSON_H
-#define FR_VIEWS_JSON_H
+#ifndef FR_PRESENT_JSON_H
+#define FR_PRESENT_JSON_H
 
 #include <jansson.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Text tables with aligned columns. */
-#ifndef FR_BASE_TABLE_H
-#define FR_BASE_TABLE_H
+#ifndef FR_PRESENT_TABLE_H
+#define FR_PRESENT_TABLE_H
 
 #include <stdio.h>
 

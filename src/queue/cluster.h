@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     uint32_t nodes, partition;
     FR_VEC(fr_claim_piece) pieces;
-} fr_claim;
+} fr_queue_claim;
 
 typedef struct fr_batch_cluster fr_batch_cluster;
 
@@ -47,8 +47,8 @@ typedef struct {
     /* Whether the wish fits into a room with enough nodes; if so, adds the pieces to a claim that
      * is not NULL. What fits into a room must fit into any larger one. */
     bool (*find)(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish wish,
-                 fr_claim *claim);
-    char *(*name_place)(const fr_batch_cluster *cluster, const fr_claim *claim);
+                 fr_queue_claim *claim);
+    char *(*name_place)(const fr_batch_cluster *cluster, const fr_queue_claim *claim);
     void (*free)(void *layout);
 } fr_batch_cluster_kind;
 
@@ -74,7 +74,7 @@ void fr_batch_cluster_free(fr_batch_cluster *cluster);
 
 /* Whether the wish fits; if so, replaces a claim that is not NULL. */
 static inline bool fr_room_find(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish wish,
-                                fr_claim *claim)
+                                fr_queue_claim *claim)
 {
     if (room[0] < wish.need->nodes)
         return false;
@@ -87,14 +87,14 @@ static inline bool fr_room_find(const fr_batch_cluster *cluster, const uint64_t 
 
 /* A claim's bits are all in the room that it is taken from and none in the one that it is given
  * to, so arithmetic serves for them as it does for counts. */
-static inline void fr_room_take(uint64_t *room, const fr_claim *claim)
+static inline void fr_room_take(uint64_t *room, const fr_queue_claim *claim)
 {
     room[0] -= claim->nodes;
     for (size_t i = 0; i < claim->pieces.count; i++)
         room[claim->pieces.at[i].word] -= claim->pieces.at[i].amount;
 }
 
-static inline void fr_room_give(uint64_t *room, const fr_claim *claim)
+static inline void fr_room_give(uint64_t *room, const fr_queue_claim *claim)
 {
     room[0] += claim->nodes;
     for (size_t i = 0; i < claim->pieces.count; i++)

@@ -55,7 +55,7 @@ typedef struct {
     double *gains_alone; /* of each window, replayed from an empty machine; NULL in the first */
     fr_queue_spread window_wait_s, window_response_s, window_gain, window_gain_alone;
     fr_wait_match match;
-} fr_scenario;
+} fr_queue_scenario;
 
 typedef struct {
     double slowdown, gain;
@@ -100,7 +100,7 @@ typedef struct {
     double mean_slowdown; /* of those that can relax and are not marked */
     double load; /* what jobs hold, over the machine from the first submission to the last */
     size_t scenario_count;
-    fr_scenario scenarios[FR_PLACEMENTS];
+    fr_queue_scenario scenarios[FR_PLACEMENTS];
     fr_break_even break_even;
 } fr_queue_study;
 

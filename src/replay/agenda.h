@@ -1,6 +1,6 @@
 /* Numbered things, ordered by a key that may change: a binary heap that knows where each is. */
-#ifndef FR_PREDICT_AGENDA_H
-#define FR_PREDICT_AGENDA_H
+#ifndef FR_REPLAY_AGENDA_H
+#define FR_REPLAY_AGENDA_H
 
 #include <math.h>
 

@@ -5,9 +5,9 @@
 #include "base/containers/packed.h"
 
 typedef enum {
-    FR_EDIT_BURST, /* adds `value` to the burst before a node */
-    FR_EDIT_OWN, /* adds `value` to a node's own time */
-    FR_EDIT_SOURCE, /* a dependency now waits for node `value`, or with FR_NONE for nothing */
+    FR_EDIT_BURST, /* adds `value` to the burst before an event */
+    FR_EDIT_OWN, /* adds `value` to an event's own time */
+    FR_EDIT_SOURCE, /* a dependency now waits for event `value`, or with FR_NONE for nothing */
 } fr_edit_kind;
 
 typedef struct {

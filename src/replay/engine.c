@@ -1,5 +1,5 @@
 /* A depth-first replay: a thread runs until it needs a time that is not known yet, and then the
- * thread that has it runs just far enough. Each node and dependency is visited about once. */
+ * thread that has it runs just far enough. Each event and dependency is visited about once. */
 #include "replay/engine.h"
 
 #include <math.h>
@@ -7,8 +7,8 @@
 #include "replay/phases.h"
 
 typedef struct {
-    uint32_t node; /* the last one whose entry is known */
-    uint32_t dependency; /* the next one of that node */
+    uint32_t event; /* the last one whose entry is known */
+    uint32_t dependency; /* the next one of that event */
     int64_t ready_ns; /* by the dependencies before that */
     uint32_t goal;
     bool stacked;
@@ -31,18 +31,18 @@ typedef struct {
     fr_ids stack;
 } engine;
 
-/* Returns false after putting the node's thread on the stack. If it is there already, the node
+/* Returns false after putting the event's thread on the stack. If it is there already, the event
  * depends on the one that asks for it, and counts as entered at time 0. */
-static bool entry_of(engine *run, uint32_t node, int64_t *ns)
+static bool entry_of(engine *run, uint32_t event, int64_t *ns)
 {
-    *ns = run->times_ns[node];
+    *ns = run->times_ns[event];
     if (*ns >= 0)
         return true;
-    uint32_t location = fr_pool_of(run->trace, node)->location;
+    uint32_t location = fr_pool_of(run->trace, event)->location;
     progress *thread = &run->threads[location];
     if (thread->stacked)
         return true;
-    thread->goal = node;
+    thread->goal = event;
     thread->stacked = true;
     FR_PUSH(run->stack, location);
     return false;
@@ -61,27 +61,27 @@ static bool all_started(engine *run, uint32_t index, int64_t *ns)
     return true;
 }
 
-/* `node` is the last of a window, and ends at thread->ready_ns. */
-static void cross_dropped(const engine *run, progress *thread, uint32_t node)
+/* `event` is the last of a window, and ends at thread->ready_ns. */
+static void cross_dropped(const engine *run, progress *thread, uint32_t event)
 {
-    int64_t window_ns = fr_leave_ns(run->trace, node) - thread->window_ns,
-            hole_ns = fr_enter_ns(run->trace, node + 1) - fr_leave_ns(run->trace, node);
-    double gain_ns = (double)(fr_leave_ns(run->trace, node) - thread->ready_ns);
+    int64_t window_ns = fr_leave_ns(run->trace, event) - thread->window_ns,
+            hole_ns = fr_enter_ns(run->trace, event + 1) - fr_leave_ns(run->trace, event);
+    double gain_ns = (double)(fr_leave_ns(run->trace, event) - thread->ready_ns);
     thread->gained_ns +=
         window_ns > 0 ? gain_ns * (double)(window_ns + hole_ns) / (double)window_ns : 0;
     thread->has_windows = true;
-    thread->ready_ns = thread->window_ns = fr_enter_ns(run->trace, node + 1);
+    thread->ready_ns = thread->window_ns = fr_enter_ns(run->trace, event + 1);
 }
 
 /* Returns whether the thread has reached its goal. */
 static bool advance(engine *run, progress *thread)
 {
     const fr_trace *trace = run->trace;
-    while (thread->node < thread->goal) {
-        uint32_t node = thread->node;
+    while (thread->event < thread->goal) {
+        uint32_t event = thread->event;
         /* With many threads there are more streams than the processor follows by itself. */
-        fr_fetch_ahead(&run->times_ns[node]);
-        for (uint32_t end = fr_first_dependency(trace, node + 1); thread->dependency < end;
+        fr_fetch_ahead(&run->times_ns[event]);
+        for (uint32_t end = fr_first_dependency(trace, event + 1); thread->dependency < end;
              thread->dependency++) {
             fr_dependency dependency = fr_dependency_at(trace, thread->dependency);
             uint32_t source = run->sources      ? run->sources[thread->dependency]
@@ -93,12 +93,12 @@ static bool advance(engine *run, progress *thread)
                 return false;
             thread->ready_ns = fr_max(thread->ready_ns, ns);
         }
-        thread->ready_ns += ~run->times_ns[node + 1];
-        if (trace->thinned && fr_pool_of(trace, node + 1)->dropped)
-            cross_dropped(run, thread, node);
+        thread->ready_ns += ~run->times_ns[event + 1];
+        if (trace->thinned && fr_pool_of(trace, event + 1)->dropped)
+            cross_dropped(run, thread, event);
         else
             thread->ready_ns = fr_min(thread->ready_ns, FR_MAX_TIME_NS);
-        run->times_ns[++thread->node] = thread->ready_ns;
+        run->times_ns[++thread->event] = thread->ready_ns;
     }
     return true;
 }
@@ -120,7 +120,7 @@ fr_replayed fr_run_engine(const fr_trace *trace, const uint32_t *sources, int64_
                   FR_NEW(gathering, trace->collectives.count),
                   {0}};
     for (size_t i = 0; i < trace->locations.count; i++) {
-        uint32_t first = trace->locations.at[i].first_node;
+        uint32_t first = trace->locations.at[i].first_event;
         /* A thread that was started waits for that. */
         int64_t begin_ns =
             trace->locations.at[i].starter == FR_NONE ? fr_enter_ns(trace, first) : 0;
@@ -130,7 +130,7 @@ fr_replayed fr_run_engine(const fr_trace *trace, const uint32_t *sources, int64_
     }
     int64_t end_ns = 0, ns;
     for (size_t i = 0; i < trace->locations.count; i++) {
-        uint32_t last = trace->locations.at[i].end_node - 1;
+        uint32_t last = trace->locations.at[i].end_event - 1;
         for (entry_of(&run, last, &ns); run.stack.count;) {
             progress *thread = &run.threads[FR_LAST(run.stack)];
             if (advance(&run, thread)) {

@@ -10,17 +10,17 @@ typedef struct {
     int64_t extrapolated_ns; /* saved up to the last dropped stretch; not in the entries */
 } fr_replayed;
 
-/* What leads to `node`: the own time of the call before it, and its burst. Each counts as zero if
+/* What leads to `event`: the own time of the call before it, and its burst. Each counts as zero if
  * it is negative. The result is negative, which tells it from a time. */
-static inline int64_t fr_step_to(const fr_trace *trace, uint32_t node, int64_t own_ns,
+static inline int64_t fr_step_to(const fr_trace *trace, uint32_t event, int64_t own_ns,
                                  int64_t burst_ns)
 {
-    bool is_dropped = trace->thinned && fr_pool_of(trace, node)->dropped;
+    bool is_dropped = trace->thinned && fr_pool_of(trace, event)->dropped;
     return ~(fr_clamp(own_ns, 0, FR_MAX_TIME_NS) +
              (is_dropped ? 0 : fr_clamp(burst_ns, 0, FR_MAX_TIME_NS)));
 }
 
-/* The node that held the dependency's call up, or FR_NONE. */
+/* The event that held the dependency's call up, or FR_NONE. */
 static inline uint32_t fr_recorded_source(const fr_trace *trace, size_t index)
 {
     fr_dependency dependency = fr_dependency_at(trace, index);
@@ -30,7 +30,7 @@ static inline uint32_t fr_recorded_source(const fr_trace *trace, size_t index)
 /* For each dependency. The caller frees them. */
 uint32_t *fr_recorded_sources(const fr_trace *trace);
 
-/* `times_ns` has fr_step_to for each node but a thread's first, and gets each node's entry.
+/* `times_ns` has fr_step_to for each event but a thread's first, and gets each event's entry.
  * `sources` has one for each dependency, or is NULL for the recorded ones.
  *
  * If changes have made a cycle, one of its dependencies is ignored. In a thinned run each window

@@ -1,6 +1,6 @@
 /* Times that are not known yet, and the simulated threads that wait for them. */
-#ifndef FR_PREDICT_FUTURE_H
-#define FR_PREDICT_FUTURE_H
+#ifndef FR_REPLAY_FUTURE_H
+#define FR_REPLAY_FUTURE_H
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 fr_graph *fr_graph_new(const fr_trace *trace)
 {
-    size_t count = trace->nodes.count;
+    size_t count = trace->events.count;
     fr_graph *graph = FR_NEW(fr_graph, 1);
     *graph = (fr_graph){trace,
                         FR_NEW(int64_t, count),
@@ -10,9 +10,9 @@ fr_graph *fr_graph_new(const fr_trace *trace)
                         FR_NEW(int64_t, count),
                         fr_recorded_sources(trace),
                         fr_lives_find(trace)};
-    for (uint32_t node = 0; node < count; node++) {
-        graph->burst_ns[node] = fr_burst_ns(trace, node);
-        graph->own_ns[node] = fr_own_ns(trace, node);
+    for (uint32_t event = 0; event < count; event++) {
+        graph->burst_ns[event] = fr_burst_ns(trace, event);
+        graph->own_ns[event] = fr_own_ns(trace, event);
     }
 
     return graph;
@@ -57,8 +57,8 @@ void fr_graph_undo(fr_graph *graph, const fr_edits *edits)
 int64_t fr_graph_replay(fr_graph *graph)
 {
     const fr_trace *trace = graph->trace;
-    for (uint32_t node = 1; node < trace->nodes.count; node++)
-        graph->enter_ns[node] =
-            fr_step_to(trace, node, graph->own_ns[node - 1], graph->burst_ns[node]);
+    for (uint32_t event = 1; event < trace->events.count; event++)
+        graph->enter_ns[event] =
+            fr_step_to(trace, event, graph->own_ns[event - 1], graph->burst_ns[event]);
     return fr_run_engine(trace, graph->sources, graph->enter_ns).end_ns;
 }

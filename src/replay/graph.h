@@ -1,4 +1,4 @@
-/* A trace laid out for changes to all of it, at 24 bytes a node. */
+/* A trace laid out for changes to all of it, at 24 bytes an event. */
 #ifndef FR_REPLAY_GRAPH_H
 #define FR_REPLAY_GRAPH_H
 
@@ -8,7 +8,7 @@
 
 typedef struct {
     const fr_trace *trace;
-    /* For each node. A negative length is replayed as zero. */
+    /* For each event. A negative length is replayed as zero. */
     int64_t *burst_ns, *own_ns;
     int64_t *enter_ns; /* in the latest replay */
     uint32_t *sources; /* for each dependency */

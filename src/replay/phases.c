@@ -14,17 +14,19 @@ static int64_t sleep_ns(const fr_trace *trace, const fr_location *location, int6
                         int64_t end_ns)
 {
     int64_t total_ns = 0;
-    for (const fr_absence *absence = fr_absence_from(trace, fr_node_at(trace, location, begin_ns));
-         absence < trace->absences.at + trace->absences.count && absence->node < location->end_node;
-         absence++) {
-        int64_t to_ns = fr_enter_ns(trace, absence->node),
-                from_ns = to_ns - fr_burst_ns(trace, absence->node);
+    for (const fr_off_cpu *off_cpu =
+             fr_off_cpu_from(trace, fr_find_event(trace, location, begin_ns));
+         off_cpu < trace->off_cpus.at + trace->off_cpus.count &&
+         off_cpu->event < location->end_event;
+         off_cpu++) {
+        int64_t to_ns = fr_enter_ns(trace, off_cpu->event),
+                from_ns = to_ns - fr_burst_ns(trace, off_cpu->event);
         if (from_ns >= end_ns)
             break;
         int64_t overlap_ns = fr_max(fr_min(to_ns, end_ns) - fr_max(from_ns, begin_ns), 0);
 
-        if (absence->blocked_ns)
-            total_ns += fr_clamp(absence->blocked_ns + absence->preempted_ns, 0, overlap_ns);
+        if (off_cpu->blocked_ns)
+            total_ns += fr_clamp(off_cpu->blocked_ns + off_cpu->preempted_ns, 0, overlap_ns);
     }
     return total_ns;
 }
@@ -55,8 +57,8 @@ fr_lives fr_lives_find(const fr_trace *trace)
     for (uint32_t i = 0; i < trace->locations.count; i++)
         if (!trace->locations.at[i].is_cut_off)
             FR_PUSH(lives,
-                    (fr_life){fr_enter_ns(trace, trace->locations.at[i].first_node),
-                              fr_enter_ns(trace, trace->locations.at[i].end_node - 1), i, false});
+                    (fr_life){fr_enter_ns(trace, trace->locations.at[i].first_event),
+                              fr_enter_ns(trace, trace->locations.at[i].end_event - 1), i, false});
     FR_SORT(lives, by_begin);
     for (fr_life *life = lives.at; life < lives.at + lives.count; life++)
         life->follows = is_follower(trace, &lives, life);
@@ -66,8 +68,8 @@ fr_lives fr_lives_find(const fr_trace *trace)
 static int64_t gain_at(const fr_trace *trace, const fr_life *life, const int64_t *enter_ns,
                        int64_t ns)
 {
-    uint32_t node = fr_node_at(trace, &trace->locations.at[life->location], ns);
-    return ns <= life->begin_ns ? 0 : fr_enter_ns(trace, node) - enter_ns[node];
+    uint32_t event = fr_find_event(trace, &trace->locations.at[life->location], ns);
+    return ns <= life->begin_ns ? 0 : fr_enter_ns(trace, event) - enter_ns[event];
 }
 
 /* Between two phases, the followers set the pace. */
@@ -101,7 +103,7 @@ int64_t fr_phases_gain_ns(const fr_trace *trace, const fr_lives *lives, const in
         }
         end_ns = fr_max(end_ns, life->end_ns);
         replayed_end_ns =
-            fr_max(replayed_end_ns, enter_ns[trace->locations.at[life->location].end_node - 1]);
+            fr_max(replayed_end_ns, enter_ns[trace->locations.at[life->location].end_event - 1]);
     }
     gain_ns += end_ns - replayed_end_ns +
                gap_gain_ns(trace, &followers, enter_ns, end_ns, trace->runtime_ns);

@@ -16,7 +16,7 @@ typedef FR_VEC(fr_life) fr_lives;
 
 /* In order of their start. A job has none if it uses MPI, has one thread, or was thinned. */
 fr_lives fr_lives_find(const fr_trace *trace);
-/* How much sooner the job ends if each node is entered at `enter_ns`. */
+/* How much sooner the job ends if each event is entered at `enter_ns`. */
 int64_t fr_phases_gain_ns(const fr_trace *trace, const fr_lives *lives, const int64_t *enter_ns);
 
 #endif

@@ -11,7 +11,7 @@ typedef struct {
     uint32_t dependency, action; /* the next ones of the call */
     fr_future *awaited; /* NULL unless it is blocked */
     bool gives_up; /* on the next wait */
-    const fr_absence *absence;
+    const fr_off_cpu *off_cpu;
     fr_noise_stream noise;
     int64_t window_ns, window_lag_ns; /* its recorded start; how much later it is replayed */
     double extrapolated_ns;
@@ -25,7 +25,7 @@ typedef struct {
 } gathering;
 
 typedef struct {
-    const fr_setting *setting;
+    const fr_replay_setting *setting;
     const fr_trace *trace;
     fr_future *enter_ns;
     fr_network *network;
@@ -56,7 +56,7 @@ static bool await_all(simulation *run, uint32_t id, uint32_t index)
     const fr_collective *collective = &run->trace->collectives.at[index];
     gathering *state = &run->gatherings[index];
     if (!state->scout)
-        *state = (gathering){FR_UNKNOWN, 0, run->threads[id].call.node, id + 1};
+        *state = (gathering){FR_UNKNOWN, 0, run->threads[id].call.event, id + 1};
     if (state->scout != id + 1 || state->ns >= 0)
         return await(run, id, &state->ns);
     for (; state->started < collective->part_count; state->started++) {
@@ -86,8 +86,8 @@ static bool await_needs(simulation *run, uint32_t id)
 {
     thread_state *thread = &run->threads[id];
     const fr_trace *trace = run->trace;
-    uint32_t node = thread->call.node;
-    for (; thread->dependency < fr_first_dependency(trace, node + 1); thread->dependency++) {
+    uint32_t event = thread->call.event;
+    for (; thread->dependency < fr_first_dependency(trace, event + 1); thread->dependency++) {
         fr_dependency dependency = fr_dependency_at(trace, thread->dependency);
         uint32_t source = run->setting->graph->sources[thread->dependency];
         if (source == FR_NONE)
@@ -99,7 +99,7 @@ static bool await_needs(simulation *run, uint32_t id)
         take_in(trace, &thread->call, &dependency, source, run->enter_ns[source]);
     }
     const fr_plan *plan = run->setting->wiring.plan;
-    for (; run->network && thread->action < plan->first_action[node + 1]; thread->action++) {
+    for (; run->network && thread->action < plan->first_action[event + 1]; thread->action++) {
         fr_future *future = fr_network_need(run->network, plan->actions[thread->action]);
         if (future && !await(run, id, future))
             return false;
@@ -107,70 +107,71 @@ static bool await_needs(simulation *run, uint32_t id)
     return true;
 }
 
-static void enter(simulation *run, uint32_t id, uint32_t node, int64_t ns)
+static void enter(simulation *run, uint32_t id, uint32_t event, int64_t ns)
 {
-    fr_resolve(&run->waiters, &run->enter_ns[node], ns);
+    fr_resolve(&run->waiters, &run->enter_ns[event], ns);
     run->threads[id].call = (fr_release){
-        node, node, run->network ? fr_network_enter(run->network, id, node) : ns, ns, 0, ns};
+        event, event, run->network ? fr_network_enter(run->network, id, event) : ns, ns, 0, ns};
 }
 
 /* Start-up and shutdown are mostly spent asleep. */
-static bool feels_noise(const simulation *run, uint32_t id, uint32_t node)
+static bool feels_noise(const simulation *run, uint32_t id, uint32_t event)
 {
     const fr_location *location = &run->trace->locations.at[id];
-    return run->setting->noise.count && !location->is_device && node > location->init_node &&
-           node <= location->finalize_node;
+    return run->setting->noise.count && !location->is_device && event > location->init_event &&
+           event <= location->finalize_event;
 }
 
 static int64_t leave(simulation *run, uint32_t id)
 {
     thread_state *thread = &run->threads[id];
     fr_release *call = &thread->call;
-    int64_t ns = run->setting->graph->own_ns[call->node];
+    int64_t ns = run->setting->graph->own_ns[call->event];
     ns += run->network
-              ? fr_network_leave(run->network, call) - run->setting->modelled_ns[call->node]
+              ? fr_network_leave(run->network, call) - run->setting->modelled_ns[call->event]
               : call->ready_ns;
     ns = fr_clamp(ns, run->enter_ns[call->cause], FR_MAX_TIME_NS);
-    if (feels_noise(run, id, call->node) &&
-        call->node < run->trace->locations.at[id].finalize_node) {
+    if (feels_noise(run, id, call->event) &&
+        call->event < run->trace->locations.at[id].finalize_event) {
         int64_t from_ns = fr_min(call->data_ns, ns),
                 end_ns = fr_noise_work(&run->setting->noise, &thread->noise, from_ns, ns - from_ns);
-        run->course.interrupted_ns[call->node] = end_ns - ns;
+        run->course.interrupted_ns[call->event] = end_ns - ns;
         ns = end_ns;
     }
-    run->course.causes[call->node] = call->cause;
-    return run->course.leave_ns[call->node] = ns;
+    run->course.causes[call->event] = call->cause;
+    return run->course.leave_ns[call->event] = ns;
 }
 
 /* A dropped stretch is taken to change as the window before it did. */
-static int64_t cross_dropped(const simulation *run, thread_state *thread, uint32_t node, int64_t ns)
+static int64_t cross_dropped(const simulation *run, thread_state *thread, uint32_t event,
+                             int64_t ns)
 {
-    int64_t length_ns = fr_leave_ns(run->trace, node - 1) - thread->window_ns,
-            hole_ns = fr_enter_ns(run->trace, node) - fr_leave_ns(run->trace, node - 1),
-            lag_ns = ns - fr_leave_ns(run->trace, node - 1);
+    int64_t length_ns = fr_leave_ns(run->trace, event - 1) - thread->window_ns,
+            hole_ns = fr_enter_ns(run->trace, event) - fr_leave_ns(run->trace, event - 1),
+            lag_ns = ns - fr_leave_ns(run->trace, event - 1);
     if (length_ns > 0)
         thread->extrapolated_ns +=
             (double)(lag_ns - thread->window_lag_ns) * (double)hole_ns / (double)length_ns;
     thread->has_windows = true;
-    thread->window_ns = fr_enter_ns(run->trace, node);
+    thread->window_ns = fr_enter_ns(run->trace, event);
     thread->window_lag_ns = lag_ns;
     return ns + hole_ns;
 }
 
-/* Returns when the burst before `node` ends. */
-static int64_t compute(simulation *run, uint32_t id, uint32_t node, int64_t ns)
+/* Returns when the burst before `event` ends. */
+static int64_t compute(simulation *run, uint32_t id, uint32_t event, int64_t ns)
 {
     thread_state *thread = &run->threads[id];
     const fr_trace *trace = run->trace;
-    if (trace->thinned && fr_pool_of(trace, node)->dropped)
-        return cross_dropped(run, thread, node, ns);
-    int64_t burst_ns = fr_max(run->setting->graph->burst_ns[node], 0), asleep_ns = 0;
-    if (!feels_noise(run, id, node))
+    if (trace->thinned && fr_pool_of(trace, event)->dropped)
+        return cross_dropped(run, thread, event, ns);
+    int64_t burst_ns = fr_max(run->setting->graph->burst_ns[event], 0), asleep_ns = 0;
+    if (!feels_noise(run, id, event))
         return ns + burst_ns;
-    for (; thread->absence < trace->absences.at + trace->absences.count &&
-           thread->absence->node <= node;
-         thread->absence++)
-        asleep_ns = thread->absence->node == node ? thread->absence->blocked_ns : 0;
+    for (; thread->off_cpu < trace->off_cpus.at + trace->off_cpus.count &&
+           thread->off_cpu->event <= event;
+         thread->off_cpu++)
+        asleep_ns = thread->off_cpu->event == event ? thread->off_cpu->blocked_ns : 0;
     asleep_ns = fr_clamp(asleep_ns, 0, burst_ns);
     return fr_noise_work(&run->setting->noise, &thread->noise, ns + asleep_ns,
                          burst_ns - asleep_ns);
@@ -183,7 +184,7 @@ static bool pass_task_runs(simulation *run, uint32_t id)
     uint32_t end;
     for (fr_future *done;
          run->task_runs &&
-         (done = fr_task_runs_meet(run->task_runs, thread->call.node, &thread->noise, &end));) {
+         (done = fr_task_runs_meet(run->task_runs, thread->call.event, &thread->noise, &end));) {
         if (!await(run, id, done))
             return false;
         /* If it has given up on the others, it keeps its recorded tasks. */
@@ -201,15 +202,15 @@ static bool pass_task_runs(simulation *run, uint32_t id)
 static void fetch_ahead(const simulation *run, const thread_state *thread)
 {
     const fr_graph *graph = run->setting->graph;
-    uint32_t node = thread->call.node;
-    const void *streams[] = {&graph->own_ns[node],      &graph->burst_ns[node],
-                             &run->enter_ns[node],      &run->course.leave_ns[node],
-                             &run->course.causes[node], &graph->sources[thread->dependency]};
+    uint32_t event = thread->call.event;
+    const void *streams[] = {&graph->own_ns[event],      &graph->burst_ns[event],
+                             &run->enter_ns[event],      &run->course.leave_ns[event],
+                             &run->course.causes[event], &graph->sources[thread->dependency]};
     for (size_t i = 0; i < FR_COUNT(streams); i++)
         fr_fetch_ahead(streams[i]);
     if (run->network) {
-        fr_fetch_ahead(&run->setting->modelled_ns[node]);
-        fr_fetch_ahead(&run->setting->wiring.plan->first_action[node]);
+        fr_fetch_ahead(&run->setting->modelled_ns[event]);
+        fr_fetch_ahead(&run->setting->wiring.plan->first_action[event]);
         fr_fetch_ahead(&run->setting->wiring.plan->actions[thread->action]);
     }
 }
@@ -217,10 +218,10 @@ static void fetch_ahead(const simulation *run, const thread_state *thread)
 static void run_thread(simulation *run, uint32_t id)
 {
     thread_state *thread = &run->threads[id];
-    uint32_t last = run->trace->locations.at[id].end_node - 1;
+    uint32_t last = run->trace->locations.at[id].end_event - 1;
     thread->awaited = NULL;
-    while (pass_task_runs(run, id) && thread->call.node < last && await_needs(run, id)) {
-        uint32_t next = thread->call.node + 1;
+    while (pass_task_runs(run, id) && thread->call.event < last && await_needs(run, id)) {
+        uint32_t next = thread->call.event + 1;
         fetch_ahead(run, thread);
         enter(run, id, next, fr_min(compute(run, id, next, leave(run, id)), FR_MAX_TIME_NS));
     }
@@ -232,8 +233,8 @@ static bool release_one(simulation *run)
     uint32_t first = FR_NONE;
     for (uint32_t id = 0; id < run->trace->locations.count; id++)
         if (run->threads[id].awaited &&
-            (first == FR_NONE || fr_leave_ns(run->trace, run->threads[id].call.node) <
-                                     fr_leave_ns(run->trace, run->threads[first].call.node)))
+            (first == FR_NONE || fr_leave_ns(run->trace, run->threads[id].call.event) <
+                                     fr_leave_ns(run->trace, run->threads[first].call.event)))
             first = id;
     if (first == FR_NONE)
         return false;
@@ -248,16 +249,16 @@ static void start_threads(simulation *run)
     const fr_trace *trace = run->trace;
     for (uint32_t id = (uint32_t)trace->locations.count; id--;) {
         const fr_location *location = &trace->locations.at[id];
-        fr_node first = fr_node_of(trace, location->first_node);
+        fr_trace_event first = fr_event_at(trace, location->first_event);
         run->threads[id] = (thread_state){
-            .dependency = fr_first_dependency(trace, location->first_node),
+            .dependency = fr_first_dependency(trace, location->first_event),
             .action =
-                run->network ? run->setting->wiring.plan->first_action[location->first_node] : 0,
-            .absence = fr_absence_from(trace, location->first_node),
+                run->network ? run->setting->wiring.plan->first_action[location->first_event] : 0,
+            .off_cpu = fr_off_cpu_from(trace, location->first_event),
             .noise = fr_noise_start(&run->setting->noise, location->rank, location->thread, 0),
             .window_ns = first.enter};
         /* A thread that was started waits for that. */
-        enter(run, id, location->first_node, location->starter == FR_NONE ? first.enter : 0);
+        enter(run, id, location->first_event, location->starter == FR_NONE ? first.enter : 0);
         FR_PUSH(run->waiters.runnable, id);
     }
 }
@@ -268,7 +269,7 @@ static void find_runtime(simulation *run)
     const fr_graph *graph = run->setting->graph;
     int64_t end_ns = 0;
     for (size_t id = 0; id < trace->locations.count; id++) {
-        uint32_t last = trace->locations.at[id].end_node - 1;
+        uint32_t last = trace->locations.at[id].end_event - 1;
         run->course.causes[last] = last;
         run->course.leave_ns[last] = run->enter_ns[last];
         end_ns = fr_max(end_ns, trace->locations.at[id].is_cut_off ? 0 : run->enter_ns[last]);
@@ -286,10 +287,10 @@ static void find_runtime(simulation *run)
             : end_ns + run->course.extrapolated_ns;
 }
 
-fr_course fr_simulate(const fr_setting *setting)
+fr_course fr_simulate(const fr_replay_setting *setting)
 {
     const fr_trace *trace = setting->graph->trace;
-    size_t count = trace->nodes.count;
+    size_t count = trace->events.count;
     simulation run = {
         setting,
         trace,
@@ -328,25 +329,25 @@ void fr_course_free(fr_course *course)
 int64_t *fr_model_recording(fr_wiring wiring)
 {
     const fr_trace *trace = wiring.plan->trace;
-    int64_t *enter_ns = FR_NEW(int64_t, trace->nodes.count),
-            *own_ns = FR_NEW(int64_t, trace->nodes.count);
-    for (size_t node = 0; node < trace->nodes.count; node++)
-        enter_ns[node] = fr_enter_ns(trace, node);
+    int64_t *enter_ns = FR_NEW(int64_t, trace->events.count),
+            *own_ns = FR_NEW(int64_t, trace->events.count);
+    for (size_t event = 0; event < trace->events.count; event++)
+        enter_ns[event] = fr_enter_ns(trace, event);
     fr_waiters nobody = {0};
     fr_network *network = fr_network_new(wiring, enter_ns, &nobody);
-    for (uint32_t node = 0; node < trace->nodes.count; node++)
-        own_ns[node] = fr_network_enter(network, fr_pool_of(trace, node)->location, node);
+    for (uint32_t event = 0; event < trace->events.count; event++)
+        own_ns[event] = fr_network_enter(network, fr_pool_of(trace, event)->location, event);
     while (fr_network_advance(network))
         continue;
-    for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        fr_release call = {node, node, own_ns[node], enter_ns[node], 0, 0};
-        for (uint32_t d = fr_first_dependency(trace, node);
-             d < fr_first_dependency(trace, node + 1); d++) {
+    for (uint32_t event = 0; event < trace->events.count; event++) {
+        fr_release call = {event, event, own_ns[event], enter_ns[event], 0, 0};
+        for (uint32_t d = fr_first_dependency(trace, event);
+             d < fr_first_dependency(trace, event + 1); d++) {
             fr_dependency dependency = fr_dependency_at(trace, d);
             if (!dependency.weak)
                 take_in(trace, &call, &dependency, dependency.source, enter_ns[dependency.source]);
         }
-        own_ns[node] = fr_network_leave(network, &call) - call.ready_ns;
+        own_ns[event] = fr_network_leave(network, &call) - call.ready_ns;
     }
     fr_network_free(network);
     free(enter_ns);

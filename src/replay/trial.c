@@ -2,46 +2,46 @@
 
 #include "base/system/workers.h"
 
-/* The edits to bursts are summed for one slab of the nodes at a time. */
+/* The edits to bursts are summed for one slab of the events at a time. */
 enum { SLABS = 8 };
 /* A long trace has only so many replays at once, for the memory that each takes. */
 enum { MOST_LARGE_TRIALS = 2, SMALL_TRIALS_BYTES = 32 << 20 };
 
-/* Sums the edits of one kind to the nodes from `first` up to `end` into `sums_ns`. */
+/* Sums the edits of one kind to the events from `first` up to `end` into `sums_ns`. */
 static void add_edits(const fr_trial *trial, fr_edit_kind kind, size_t first, size_t end,
                       int64_t *sums_ns)
 {
-    for (const fr_edits *cure = trial->cures; cure < trial->cures + trial->cure_count; cure++) {
-        for (size_t i = 0; i < fr_edit_count(cure); i++) {
-            fr_edit edit = fr_edit_at(cure, i);
+    for (const fr_edits *fix = trial->fixes; fix < trial->fixes + trial->fix_count; fix++) {
+        for (size_t i = 0; i < fr_edit_count(fix); i++) {
+            fr_edit edit = fr_edit_at(fix, i);
             if (edit.kind == kind && edit.index >= first && edit.index < end)
                 sums_ns[edit.index - first] += edit.value;
         }
     }
 }
 
-static int64_t own_ns(const fr_trace *trace, const fr_trial *trial, uint32_t node)
+static int64_t own_ns(const fr_trace *trace, const fr_trial *trial, uint32_t event)
 {
-    uint8_t class = fr_pool_of(trace, node)->class;
+    uint8_t class = fr_pool_of(trace, event)->class;
     return !trial->is_ideal || class == FR_CLASS_INIT || fr_is_file_class(class) ||
                    fr_is_within_rank(trace, class)
-               ? fr_own_ns(trace, node)
+               ? fr_own_ns(trace, event)
                : 0;
 }
 
 static int64_t *make_steps(const fr_trace *trace, const fr_trial *trial)
 {
-    size_t count = trace->nodes.count, slab = trial->cure_count ? count / SLABS + 1 : 1024;
+    size_t count = trace->events.count, slab = trial->fix_count ? count / SLABS + 1 : 1024;
     int64_t *steps_ns = FR_NEW(int64_t, count + 1), *bursts_ns = FR_NEW(int64_t, slab);
     add_edits(trial, FR_EDIT_OWN, 0, count, steps_ns + 1);
     for (size_t first = 1; first < count; first += slab) {
         size_t end = first + slab < count ? first + slab : count;
         memset(bursts_ns, 0, slab * sizeof *bursts_ns);
         add_edits(trial, FR_EDIT_BURST, first, end, bursts_ns);
-        for (uint32_t node = (uint32_t)first; node < end; node++)
-            steps_ns[node] =
-                fr_step_to(trace, node, own_ns(trace, trial, node - 1) + steps_ns[node],
-                           fr_burst_ns(trace, node) + bursts_ns[node - first]);
+        for (uint32_t event = (uint32_t)first; event < end; event++)
+            steps_ns[event] =
+                fr_step_to(trace, event, own_ns(trace, trial, event - 1) + steps_ns[event],
+                           fr_burst_ns(trace, event) + bursts_ns[event - first]);
     }
     free(bursts_ns);
     return steps_ns;
@@ -51,9 +51,9 @@ static int64_t *make_steps(const fr_trace *trace, const fr_trial *trial)
 static uint32_t *make_sources(const fr_trace *trace, const fr_trial *trial)
 {
     uint32_t *sources = NULL;
-    for (const fr_edits *cure = trial->cures; cure < trial->cures + trial->cure_count; cure++) {
-        for (size_t i = 0; i < fr_edit_count(cure); i++) {
-            fr_edit edit = fr_edit_at(cure, i);
+    for (const fr_edits *fix = trial->fixes; fix < trial->fixes + trial->fix_count; fix++) {
+        for (size_t i = 0; i < fr_edit_count(fix); i++) {
+            fr_edit edit = fr_edit_at(fix, i);
             if (edit.kind != FR_EDIT_SOURCE)
                 continue;
             sources = sources ? sources : fr_recorded_sources(trace);
@@ -70,7 +70,7 @@ fr_trial_result fr_try(const fr_trace *trace, const fr_trial *trial)
     fr_trial_result result = {fr_run_engine(trace, sources, times_ns), 0};
     for (size_t i = 0; i < trace->main_locations.count; i++)
         result.finalize_ns =
-            fr_max(result.finalize_ns, times_ns[fr_main_location(trace, i)->finalize_node]);
+            fr_max(result.finalize_ns, times_ns[fr_main_location(trace, i)->finalize_event]);
     free(times_ns);
     free(sources);
     return result;
@@ -93,7 +93,7 @@ static void try_one(void *context, size_t i)
 void fr_try_here(const fr_trace *trace, const fr_trial *trials, size_t count,
                  fr_trial_result *results)
 {
-    int64_t fitting = SMALL_TRIALS_BYTES / (int64_t)((trace->nodes.count + 1) * sizeof(int64_t));
+    int64_t fitting = SMALL_TRIALS_BYTES / (int64_t)((trace->events.count + 1) * sizeof(int64_t));
     fr_share_work(count, (size_t)fr_max(fitting, MOST_LARGE_TRIALS), try_one,
                   &(batch){trace, trials, results, count});
 }

@@ -1,17 +1,17 @@
-/* The replays of a report, which need no more than 8 bytes a node, and can run anywhere. */
+/* The replays of a report, which need no more than 8 bytes an event, and can run anywhere. */
 #ifndef FR_REPLAY_TRIAL_H
 #define FR_REPLAY_TRIAL_H
 
 #include "replay/edits.h"
 #include "replay/engine.h"
 
-enum { FR_MOST_CURES = 32 };
+enum { FR_MOST_FIXES = 32 };
 
 typedef struct {
     /* Where two change one dependency, the later counts. They are borrowed. */
-    fr_edits cures[FR_MOST_CURES];
-    uint32_t cure_count;
-    bool is_ideal; /* transfers are instant; it has no cures */
+    fr_edits fixes[FR_MOST_FIXES];
+    uint32_t fix_count;
+    bool is_ideal; /* transfers are instant; it has no fixes */
 } fr_trial;
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Who called the code at a sampled place. Stacks are sampled far more rarely than places, so they
  * only say how a function's time divides among its callers. */
-#ifndef FR_ANALYSIS_CALLERS_H
-#define FR_ANALYSIS_CALLERS_H
+#ifndef FR_TRACE_CALLERS_H
+#define FR_TRACE_CALLERS_H
 #include "base/containers/tally.h"
 #include "trace/trace.h"
 

@@ -1,16 +1,16 @@
 /* The tasks that libforerun-tasks has run, and the edges between them, over all ranks. */
-#ifndef FR_ANALYSIS_DATAFLOW_H
-#define FR_ANALYSIS_DATAFLOW_H
+#ifndef FR_TRACE_DATAFLOW_H
+#define FR_TRACE_DATAFLOW_H
 
 #include "base/task_notes.h"
 #include "trace/trace.h"
 
-/* A task runs from the end of its `start` node to the entry of its `end`. The pieces of the program
- * that submits tasks are among them. */
+/* A task runs from the end of its `start` event to the entry of its `end`. The pieces of the
+ * program that submits tasks are among them. */
 typedef struct {
     uint32_t start, end; /* on the worker that took it */
     uint32_t last; /* the latest end among its team */
-    uint32_t created, parent; /* a node, and the task that it lies in; or FR_NONE */
+    uint32_t created, parent; /* an event, and the task that it lies in; or FR_NONE */
     uint32_t worker; /* FR_NONE if its run's start was not seen */
     uint32_t first_edge, edge_count;
     uint32_t first_member, member_count; /* of its team, beside that worker */

@@ -2,42 +2,43 @@
  * small. Of a whole row, only the fields that the caller uses are unpacked. */
 #include "trace/trace.h"
 
-#ifndef FR_ANALYSIS_ROWS_H
-#define FR_ANALYSIS_ROWS_H
+#ifndef FR_TRACE_ROWS_H
+#define FR_TRACE_ROWS_H
 
-enum { FR_NODE_COLUMNS = 3, FR_MESSAGE_COLUMNS = 9, FR_DEPENDENCY_COLUMNS = 4 };
+enum { FR_EVENT_COLUMNS = 3, FR_MESSAGE_COLUMNS = 9, FR_DEPENDENCY_COLUMNS = 4 };
 #define FR_ROW static inline __attribute__((always_inline))
 
-FR_ROW int64_t fr_enter_ns(const fr_trace *trace, size_t node)
+FR_ROW int64_t fr_enter_ns(const fr_trace *trace, size_t event)
 {
-    return fr_packed_get(&trace->nodes, FR_NODE_COLUMNS, node, 0);
+    return fr_packed_get(&trace->events, FR_EVENT_COLUMNS, event, 0);
 }
 
 /* Of the call. */
-FR_ROW int64_t fr_length_ns(const fr_trace *trace, size_t node)
+FR_ROW int64_t fr_length_ns(const fr_trace *trace, size_t event)
 {
-    return fr_packed_get(&trace->nodes, FR_NODE_COLUMNS, node, 1);
+    return fr_packed_get(&trace->events, FR_EVENT_COLUMNS, event, 1);
 }
 
-FR_ROW int64_t fr_leave_ns(const fr_trace *trace, size_t node)
+FR_ROW int64_t fr_leave_ns(const fr_trace *trace, size_t event)
 {
-    return fr_enter_ns(trace, node) + fr_length_ns(trace, node);
+    return fr_enter_ns(trace, event) + fr_length_ns(trace, event);
 }
 
-FR_ROW uint32_t fr_pool_id(const fr_trace *trace, size_t node)
+FR_ROW uint32_t fr_pool_id(const fr_trace *trace, size_t event)
 {
-    return (uint32_t)fr_packed_get(&trace->nodes, FR_NODE_COLUMNS, node, 2);
+    return (uint32_t)fr_packed_get(&trace->events, FR_EVENT_COLUMNS, event, 2);
 }
 
-FR_ROW fr_node fr_node_of(const fr_trace *trace, size_t node)
+FR_ROW fr_trace_event fr_event_at(const fr_trace *trace, size_t event)
 {
-    return (fr_node){fr_enter_ns(trace, node), fr_leave_ns(trace, node), fr_pool_id(trace, node)};
+    return (fr_trace_event){fr_enter_ns(trace, event), fr_leave_ns(trace, event),
+                            fr_pool_id(trace, event)};
 }
 
-/* A node's dependencies end where those of `node + 1` begin, even if it is the last. */
-FR_ROW uint32_t fr_first_dependency(const fr_trace *trace, size_t node)
+/* An event's dependencies end where those of `event + 1` begin, even if it is the last. */
+FR_ROW uint32_t fr_first_dependency(const fr_trace *trace, size_t event)
 {
-    return (uint32_t)fr_packed_get(&trace->first_dependencies, 1, node, 0);
+    return (uint32_t)fr_packed_get(&trace->first_dependencies, 1, event, 0);
 }
 
 FR_ROW uint32_t fr_message_cell(const fr_trace *trace, size_t index, size_t column)
@@ -78,11 +79,11 @@ FR_ROW fr_dependency fr_dependency_at(const fr_trace *trace, size_t index)
 
 /* The other way, for the loader: each fills in a row's cells. */
 
-static inline void fr_node_cells(fr_node node, int64_t *cells)
+static inline void fr_event_cells(fr_trace_event event, int64_t *cells)
 {
-    cells[0] = node.enter;
-    cells[1] = node.leave - node.enter;
-    cells[2] = node.pool;
+    cells[0] = event.enter;
+    cells[1] = event.leave - event.enter;
+    cells[2] = event.pool;
 }
 
 static inline void fr_message_cells(const fr_message *message, int64_t *cells)

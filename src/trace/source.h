@@ -1,7 +1,7 @@
 /* One job as definitions and a stream of events for each process, wherever it came from. All its
  * texts are printable, except the paths of files. */
-#ifndef FR_SOURCES_SOURCE_H
-#define FR_SOURCES_SOURCE_H
+#ifndef FR_TRACE_SOURCE_H
+#define FR_TRACE_SOURCE_H
 
 #include "base/containers/index.h"
 #include "base/containers/map.h"

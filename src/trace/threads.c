@@ -19,9 +19,9 @@ static void mark_dormant(fr_trace *trace)
         bool is_main = trace->main_locations.at[location->process] == i,
              has_others =
                  i + 1 < trace->locations.count && location[1].process == location->process;
-        bool is_locked_out = location->pending_node != FR_NONE &&
+        bool is_locked_out = location->pending_event != FR_NONE &&
                              location->ending != FR_ENDED_WELL &&
-                             fr_pool_of(trace, location->pending_node)->class == FR_CLASS_LOCK;
+                             fr_pool_of(trace, location->pending_event)->class == FR_CLASS_LOCK;
         location->is_dormant =
             !is_locked_out && !location->in_team && !location->is_device &&
             (!is_main || (has_others && !trace->source->mpi && location[1].starter != FR_NONE)) &&
@@ -66,8 +66,8 @@ void fr_count_threads(fr_trace *trace)
     for (const fr_location *each = trace->locations.at, *end = each + trace->locations.count;
          each < end; each++) {
         if (fr_is_working_thread(each)) {
-            FR_PUSH(changes, (turnover){fr_enter_ns(trace, each->first_node), 1});
-            FR_PUSH(changes, (turnover){fr_leave_ns(trace, each->end_node - 1), -1});
+            FR_PUSH(changes, (turnover){fr_enter_ns(trace, each->first_event), 1});
+            FR_PUSH(changes, (turnover){fr_leave_ns(trace, each->end_event - 1), -1});
         }
         if (each + 1 < end && each[1].process == each->process)
             continue;

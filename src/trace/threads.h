@@ -1,6 +1,6 @@
 /* Which threads do a job's work, how many there are, and where they ran. */
-#ifndef FR_ANALYSIS_THREADS_H
-#define FR_ANALYSIS_THREADS_H
+#ifndef FR_TRACE_THREADS_H
+#define FR_TRACE_THREADS_H
 #include "trace/trace.h"
 
 /* Marks the threads that hardly ever run, and takes their sleep and waiting out of their pools;
@@ -23,7 +23,7 @@ typedef struct {
     uint32_t core, numa_node; /* of that CPU, or FR_NONE */
     uint32_t cpu_count;
     uint64_t migrations, numa_moves;
-} fr_placement;
+} fr_thread_placement;
 
 typedef struct {
     uint32_t threads, ranks; /* that work at once */
@@ -34,7 +34,7 @@ typedef struct {
 } fr_host_use;
 
 typedef struct {
-    FR_VEC(fr_placement) threads; /* the working ones */
+    FR_VEC(fr_thread_placement) threads; /* the working ones */
     fr_host_use *hosts;
     double
         *remote_shares; /* for each process: of its memory, on nodes where it did not run; or NaN */

@@ -10,13 +10,13 @@ static void start_at_zero(fr_trace *trace)
 {
     int64_t first_ns = FR_MAX_TIME_NS;
     for (size_t i = 0; i < trace->locations.count; i++)
-        first_ns = fr_min(first_ns, fr_enter_ns(trace, trace->locations.at[i].first_node));
+        first_ns = fr_min(first_ns, fr_enter_ns(trace, trace->locations.at[i].first_event));
     trace->zero_ns = first_ns;
-    fr_packed_shift(&trace->nodes, FR_NODE_COLUMNS, 0, -first_ns);
+    fr_packed_shift(&trace->events, FR_EVENT_COLUMNS, 0, -first_ns);
     for (size_t i = 0; i < trace->locations.count; i++)
         if (!trace->locations.at[i].is_cut_off)
             trace->runtime_ns =
-                fr_max(trace->runtime_ns, fr_leave_ns(trace, trace->locations.at[i].end_node - 1));
+                fr_max(trace->runtime_ns, fr_leave_ns(trace, trace->locations.at[i].end_event - 1));
     for (size_t i = 0; i < trace->residences.count; i++) {
         trace->residences.at[i].begin_ns -= first_ns;
         trace->residences.at[i].end_ns -= first_ns;
@@ -50,10 +50,10 @@ void fr_loader_free(fr_loader *loader)
 
 static void sum_pools(fr_trace *trace)
 {
-    for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        fr_pool *pool = &trace->pools.at[fr_pool_id(trace, node)];
-        pool->burst_ns += (double)fr_burst_ns(trace, node);
-        pool->call_ns += (double)(fr_leave_ns(trace, node) - fr_enter_ns(trace, node));
+    for (uint32_t event = 0; event < trace->events.count; event++) {
+        fr_pool *pool = &trace->pools.at[fr_pool_id(trace, event)];
+        pool->burst_ns += (double)fr_burst_ns(trace, event);
+        pool->call_ns += (double)(fr_leave_ns(trace, event) - fr_enter_ns(trace, event));
     }
     double holes_ns = 0;
     for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
@@ -88,7 +88,7 @@ static void finish(fr_loader *loader)
     fr_trace *trace = loader->trace;
     sum_processes(loader);
     FR_EXTEND(trace->site_visits, trace->source->sites.count);
-    fr_packed_seal(&trace->nodes, FR_NODE_COLUMNS);
+    fr_packed_seal(&trace->events, FR_EVENT_COLUMNS);
     fr_match(loader);
     fr_align_clocks(trace);
     start_at_zero(trace);
@@ -104,12 +104,12 @@ static void finish(fr_loader *loader)
     fr_find_patterns(trace);
 }
 
-void fr_show_reading(const fr_trace *trace, uint32_t processes, size_t more_nodes)
+void fr_show_reading(const fr_trace *trace, uint32_t processes, size_t more_events)
 {
     if (!trace->source->progress)
         return;
     char *task =
-        fr_format("reading, at %s calls", fr_show_count(trace->nodes.count + more_nodes).text);
+        fr_format("reading, at %s calls", fr_show_count(trace->events.count + more_events).text);
     fr_source_show(trace->source, task, processes / (double)trace->source->processes.count);
     free(task);
 }
@@ -120,14 +120,14 @@ void fr_begin_trace(fr_trace *trace, fr_source *source, fr_window window)
     trace->window = window;
     source->has_totals &= !window.end_ns;
     FR_PUSH(trace->contexts, (fr_context){.frame = FR_NONE});
-    FR_RESERVE(trace->absences, 1);
+    FR_RESERVE(trace->off_cpus, 1);
 }
 
 static bool join_supply(fr_loader *loader, const fr_piece_supply *supply)
 {
     bool fits = true;
     for (size_t i = 0; i < supply->count; i++) {
-        fr_piece *piece = supply->take(supply->context, i);
+        fr_trace_piece *piece = supply->take(supply->context, i);
         fits = fits && fr_join_piece(loader, piece);
         fr_piece_free(piece);
     }
@@ -164,7 +164,7 @@ fr_trace *fr_trace_assemble(fr_source *source, fr_window window, const fr_piece_
         fr_fail(err,
                 "the run has more than %d calls, the most that one analysis holds; look at a part "
                 "with --window",
-                FR_MAX_NODES);
+                FR_MAX_EVENTS);
     fr_trace_free(trace);
     return NULL;
 }
@@ -182,13 +182,13 @@ void fr_trace_free(fr_trace *trace)
                       trace->first_chains.at,   trace->chains.at,         trace->file_accesses.at,
                       trace->patterns.at,       trace->file_patterns,     trace->locations.at,
                       trace->main_locations.at, trace->spans.at,          trace->contexts.at,
-                      trace->pools.at,          trace->shares.at,         trace->absences.at,
+                      trace->pools.at,          trace->shares.at,         trace->off_cpus.at,
                       trace->residences.at,     trace->message_totals.at, trace->collectives.at,
                       trace->parts.at,          trace->small_calls.at,    trace->site_visits.at,
                       trace->process_calls};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
-    fr_packed_free(&trace->nodes);
+    fr_packed_free(&trace->events);
     fr_packed_free(&trace->first_dependencies);
     fr_packed_free(&trace->messages);
     fr_packed_free(&trace->dependencies);
@@ -197,9 +197,9 @@ void fr_trace_free(fr_trace *trace)
     free(trace);
 }
 
-uint32_t fr_node_at(const fr_trace *trace, const fr_location *location, int64_t ns)
+uint32_t fr_find_event(const fr_trace *trace, const fr_location *location, int64_t ns)
 {
-    uint32_t low = location->first_node, high = location->end_node - 1;
+    uint32_t low = location->first_event, high = location->end_event - 1;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (fr_leave_ns(trace, middle) > ns)
@@ -210,25 +210,25 @@ uint32_t fr_node_at(const fr_trace *trace, const fr_location *location, int64_t 
     return low;
 }
 
-const fr_absence *fr_absence_from(const fr_trace *trace, uint32_t node)
+const fr_off_cpu *fr_off_cpu_from(const fr_trace *trace, uint32_t event)
 {
-    size_t low = 0, high = trace->absences.count;
+    size_t low = 0, high = trace->off_cpus.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (trace->absences.at[middle].node < node)
+        if (trace->off_cpus.at[middle].event < event)
             low = middle + 1;
         else
             high = middle;
     }
-    return trace->absences.at + low;
+    return trace->off_cpus.at + low;
 }
 
-fr_absence fr_absence_at(const fr_trace *trace, uint32_t node)
+fr_off_cpu fr_off_cpu_at(const fr_trace *trace, uint32_t event)
 {
-    const fr_absence *found = fr_absence_from(trace, node);
-    return found < trace->absences.at + trace->absences.count && found->node == node
+    const fr_off_cpu *found = fr_off_cpu_from(trace, event);
+    return found < trace->off_cpus.at + trace->off_cpus.count && found->event == event
                ? *found
-               : (fr_absence){0};
+               : (fr_off_cpu){0};
 }
 
 uint32_t fr_top_place(const fr_trace *trace, const fr_pool *pool)

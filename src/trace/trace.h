@@ -1,20 +1,20 @@
 /* A job in compact arrays: what each thread did, and what it depended on.
  *
- * A thread is a row of nodes. A node is a call, and owns the burst of computing before it. Times
- * are nanoseconds since the job's first event. Sums over many nodes are doubles. */
-#ifndef FR_ANALYSIS_TRACE_H
-#define FR_ANALYSIS_TRACE_H
+ * A thread is a row of events. An event is a call, and owns the burst of computing before it. Times
+ * are nanoseconds since the job's first event. Sums over many events are doubles. */
+#ifndef FR_TRACE_TRACE_H
+#define FR_TRACE_TRACE_H
 
 #include "base/containers/packed.h"
 #include "base/error.h"
 #include "trace/source.h"
 
-enum { FR_MAX_NODES = 1 << 30, FR_SMALL_BYTES = 2048 };
+enum { FR_MAX_EVENTS = 1 << 30, FR_SMALL_BYTES = 2048 };
 
 typedef struct {
     int64_t enter, leave;
     uint32_t pool; /* of its burst */
-} fr_node;
+} fr_trace_event;
 
 /* The code between two call sites, inside one nest of named regions. */
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
     uint64_t visits;
 } fr_context;
 
-/* After the head of a thinned run, windows have the nodes and totals have the time. */
+/* After the head of a thinned run, windows have the events and totals have the time. */
 typedef enum { FR_WHOLE, FR_WINDOW, FR_TOTAL } fr_coverage;
 
 /* One thread's bursts of similar length in one span. Samples divide their time among places. */
@@ -51,12 +51,12 @@ typedef struct {
     float fraction; /* of the pool's burst time; those of a pool add up to 1 */
 } fr_share;
 
-/* Time off the CPU, for the few nodes that have any. Sorted by node. */
+/* Time off the CPU, for the few events that have any. Sorted by event. */
 typedef struct {
-    uint32_t node, cpu;
+    uint32_t event, cpu;
     int64_t preempted_ns, blocked_ns; /* in the burst */
     int64_t call_preempted_ns; /* in the call, or in those just before it */
-} fr_absence;
+} fr_off_cpu;
 
 /* A stretch that a thread spent on one CPU. */
 typedef struct {
@@ -68,15 +68,15 @@ typedef enum { FR_ENDED_WELL, FR_ENDED_EARLY, FR_KILLED, FR_STILL_RUNNING } fr_e
 
 typedef struct {
     uint32_t process, rank, thread;
-    uint32_t first_node, end_node; /* at sites FR_SITE_START and, before the end, FR_SITE_END */
-    uint32_t init_node, finalize_node; /* or the first and the last node */
-    uint32_t pending_node; /* a call that never returned, or FR_NONE */
+    uint32_t first_event, end_event; /* at sites FR_SITE_START and, before the end, FR_SITE_END */
+    uint32_t init_event, finalize_event; /* or the first and the last event */
+    uint32_t pending_event; /* a call that never returned, or FR_NONE */
     uint32_t last_place; /* sampled after the last call, or FR_NONE */
     fr_ending ending;
     fr_ids waits_for; /* the ranks that the pending call needs */
     bool waits_for_any; /* one of them would do */
     int64_t pending_ns; /* how long that call had lasted, whatever the window */
-    uint32_t starter; /* the node that started it, or FR_NONE */
+    uint32_t starter; /* the event that started it, or FR_NONE */
     bool in_team; /* of OpenMP */
     bool is_device, has_run, has_calls; /* it was sampled or made a call; a call that is no start */
     bool is_dormant; /* it hardly ever runs, and its waiting is not counted */
@@ -86,7 +86,7 @@ typedef struct {
 /* Beside the flags of event.h. */
 enum { FR_RENDEZVOUS = 1 << 8, FR_REUSED_BY_RECEIVE = 1 << 9 };
 
-/* Nodes are FR_NONE where that end was not seen. */
+/* Events are FR_NONE where that end was not seen. */
 typedef struct {
     uint32_t send, sent; /* the calls that start and complete the send */
     uint32_t post, received;
@@ -98,7 +98,7 @@ typedef struct {
 
 typedef struct {
     uint32_t collective, rank;
-    uint32_t start, done; /* nodes; `done` may be FR_NONE */
+    uint32_t start, done; /* events; `done` may be FR_NONE */
 } fr_part;
 
 typedef struct {
@@ -140,23 +140,23 @@ typedef enum {
     FR_WAIT_KIND_COUNT
 } fr_wait_kind;
 
-/* The node cannot end before `source` is entered. */
+/* The event cannot end before `source` is entered. */
 typedef struct {
     uint32_t source;
     uint32_t subject; /* a message, FR_NONE, or with `on_all` a collective */
-    uint32_t late_ns; /* how long after the node the source was entered; FR_NONE if more */
+    uint32_t late_ns; /* how long after the event the source was entered; FR_NONE if more */
     uint8_t kind;
     bool on_all; /* all parts of the collective must start; `source` was the last */
     bool weak; /* counts as waiting by definition, but did not hold the call up */
 } fr_dependency;
 
-/* The bursts of one thread's nodes from `first` up to `end`. */
+/* The bursts of one thread's events from `first` up to `end`. */
 typedef struct {
     uint32_t round, process, first, end;
 } fr_stretch;
 
 typedef struct {
-    uint32_t created, started; /* nodes; the first may be FR_NONE */
+    uint32_t created, started; /* events; the first may be FR_NONE */
     bool has_predecessors;
 } fr_task;
 
@@ -164,7 +164,7 @@ typedef struct fr_dataflow fr_dataflow;
 
 /* A kernel or a copy. */
 typedef struct {
-    uint32_t node, submitted; /* the second is the host's, or FR_NONE */
+    uint32_t event, submitted; /* the second is the host's, or FR_NONE */
     uint64_t bytes;
 } fr_work;
 
@@ -177,9 +177,9 @@ typedef struct {
 typedef struct {
     fr_file_op op;
     uint32_t process, site;
-    uint32_t node; /* its own, or the next; FR_NONE for totals, and in a rank's helpers */
+    uint32_t event; /* its own, or the next; FR_NONE for totals, and in a rank's helpers */
     uint8_t coverage;
-    bool is_call; /* it is the node */
+    bool is_call; /* it is the event */
     uint64_t count;
     int64_t ns;
 } fr_file_access;
@@ -202,18 +202,18 @@ typedef struct {
     FR_VEC(fr_location) locations; /* by rank, then thread */
     fr_ids main_locations; /* for each process: its thread with the most calls, MPI's first */
     /* The four packed tables are read through the functions of rows.h. */
-    fr_packed nodes, first_dependencies;
+    fr_packed events, first_dependencies;
     FR_VEC(fr_span) spans;
     FR_VEC(fr_context) contexts;
     FR_VEC(fr_pool) pools;
     FR_VEC(fr_share) shares;
-    FR_VEC(fr_absence) absences;
+    FR_VEC(fr_off_cpu) off_cpus;
     FR_VEC(fr_residence) residences;
     fr_packed messages; /* by channel, in order of sending */
     FR_VEC(fr_traffic_pair) message_totals; /* of one size class each, beside the FR_WHOLE ones */
     FR_VEC(fr_collective) collectives;
     FR_VEC(fr_part) parts;
-    fr_ids small_calls; /* nodes: blocking collectives and one-sided transfers of few bytes */
+    fr_ids small_calls; /* events: blocking collectives and one-sided transfers of few bytes */
     fr_packed dependencies;
 
     FR_VEC(fr_file_access) file_accesses; /* by process, thread and time */
@@ -237,32 +237,33 @@ typedef struct {
     int64_t traced_ns; /* the runtime less a rank's mean time in holes */
     bool has_holes, thinned;
     double clock_error_ns; /* between hosts; infinite if unknown */
-    uint64_t events, samples, lost_events, lost_samples, unmatched;
+    uint64_t events_read, samples, lost_events, lost_samples, unmatched;
     uint64_t access_count;
     double access_bytes; /* one-sided */
     double recording_ns; /* the recorder's and collector's work, summed over ranks */
 } fr_trace;
 
-/* Takes over `source`, even if it fails, which it does past FR_MAX_NODES or for an empty window. */
+/* Takes over `source`, even if it fails, which it does past FR_MAX_EVENTS or for an empty window.
+ */
 fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err);
 void fr_trace_free(fr_trace *trace);
 
 #include "trace/rows.h"
 
-static inline const fr_pool *fr_pool_of(const fr_trace *trace, uint32_t node)
+static inline const fr_pool *fr_pool_of(const fr_trace *trace, uint32_t event)
 {
-    return &trace->pools.at[fr_pool_id(trace, node)];
+    return &trace->pools.at[fr_pool_id(trace, event)];
 }
 
-/* Whether its bursts are among the nodes, and known. */
+/* Whether its bursts are among the events, and known. */
 static inline bool fr_pool_is_traced(const fr_pool *pool)
 {
     return !pool->hole && pool->coverage != FR_TOTAL;
 }
 
-static inline const fr_location *fr_location_of(const fr_trace *trace, uint32_t node)
+static inline const fr_location *fr_location_of(const fr_trace *trace, uint32_t event)
 {
-    return &trace->locations.at[fr_pool_of(trace, node)->location];
+    return &trace->locations.at[fr_pool_of(trace, event)->location];
 }
 
 static inline const fr_location *fr_main_location(const fr_trace *trace, size_t process)
@@ -270,11 +271,11 @@ static inline const fr_location *fr_main_location(const fr_trace *trace, size_t 
     return &trace->locations.at[trace->main_locations.at[process]];
 }
 
-static inline int64_t fr_burst_ns(const fr_trace *trace, uint32_t node)
+static inline int64_t fr_burst_ns(const fr_trace *trace, uint32_t event)
 {
-    return fr_pool_of(trace, node)->site == FR_SITE_START
+    return fr_pool_of(trace, event)->site == FR_SITE_START
                ? 0
-               : fr_enter_ns(trace, node) - fr_leave_ns(trace, node - 1);
+               : fr_enter_ns(trace, event) - fr_leave_ns(trace, event - 1);
 }
 
 /* The message that it is about, or FR_NONE. */
@@ -283,54 +284,58 @@ static inline uint32_t fr_message_of(fr_dependency dependency)
     return dependency.on_all ? FR_NONE : dependency.subject;
 }
 
-/* Zero if the source came first. Spares a look at another thread's nodes, which is a cache miss. */
-static inline int64_t fr_lateness_ns(const fr_trace *trace, uint32_t node, fr_dependency dependency)
+/* Zero if the source came first. Spares a look at another thread's events, which is a cache miss.
+ */
+static inline int64_t fr_lateness_ns(const fr_trace *trace, uint32_t event,
+                                     fr_dependency dependency)
 {
     return dependency.late_ns != FR_NONE
                ? dependency.late_ns
-               : fr_enter_ns(trace, dependency.source) - fr_enter_ns(trace, node);
+               : fr_enter_ns(trace, dependency.source) - fr_enter_ns(trace, event);
 }
 
-/* How long the node was held up. Sets *cause to the node that it waited for last, or to itself. */
-static inline int64_t fr_longest_wait(const fr_trace *trace, uint32_t node, uint32_t *cause)
+/* How long the event was held up. Sets *cause to the event that it waited for last, or to itself.
+ */
+static inline int64_t fr_longest_wait(const fr_trace *trace, uint32_t event, uint32_t *cause)
 {
     int64_t longest_ns = 0;
-    *cause = node;
-    for (uint32_t d = fr_first_dependency(trace, node), end = fr_first_dependency(trace, node + 1);
+    *cause = event;
+    for (uint32_t d = fr_first_dependency(trace, event),
+                  end = fr_first_dependency(trace, event + 1);
          d < end; d++) {
         fr_dependency dependency = fr_dependency_at(trace, d);
-        int64_t ns = dependency.weak ? 0 : fr_lateness_ns(trace, node, dependency);
+        int64_t ns = dependency.weak ? 0 : fr_lateness_ns(trace, event, dependency);
         *cause = ns > longest_ns ? dependency.source : *cause;
         longest_ns = fr_max(longest_ns, ns);
     }
     return longest_ns;
 }
 
-static inline uint32_t fr_last_cause(const fr_trace *trace, uint32_t node)
+static inline uint32_t fr_last_cause(const fr_trace *trace, uint32_t event)
 {
     uint32_t cause;
-    fr_longest_wait(trace, node, &cause);
+    fr_longest_wait(trace, event, &cause);
     return cause;
 }
 
-static inline int64_t fr_waited_ns(const fr_trace *trace, uint32_t node)
+static inline int64_t fr_waited_ns(const fr_trace *trace, uint32_t event)
 {
     uint32_t cause;
-    return fr_longest_wait(trace, node, &cause);
+    return fr_longest_wait(trace, event, &cause);
 }
 
 /* What the call took beyond waiting. */
-static inline int64_t fr_own_ns(const fr_trace *trace, uint32_t node)
+static inline int64_t fr_own_ns(const fr_trace *trace, uint32_t event)
 {
-    return fr_length_ns(trace, node) - fr_waited_ns(trace, node);
+    return fr_length_ns(trace, event) - fr_waited_ns(trace, event);
 }
 
-/* The location's first node that ends after `ns`, or its last. */
-uint32_t fr_node_at(const fr_trace *trace, const fr_location *location, int64_t ns);
-/* The first absence at that node or after it; perhaps the end of the array. */
-const fr_absence *fr_absence_from(const fr_trace *trace, uint32_t node);
-/* All zeros if the node has none. */
-fr_absence fr_absence_at(const fr_trace *trace, uint32_t node);
+/* The location's first event that ends after `ns`, or its last. */
+uint32_t fr_find_event(const fr_trace *trace, const fr_location *location, int64_t ns);
+/* The first off-CPU interval at that event or after it; perhaps the end of the array. */
+const fr_off_cpu *fr_off_cpu_from(const fr_trace *trace, uint32_t event);
+/* All zeros if the event has none. */
+fr_off_cpu fr_off_cpu_at(const fr_trace *trace, uint32_t event);
 /* The place with the largest share of the pool. */
 uint32_t fr_top_place(const fr_trace *trace, const fr_pool *pool);
 

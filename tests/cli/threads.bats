@@ -18,7 +18,7 @@ play() {
         forerun record --force -o job.run -- "$BATS_FILE_TMPDIR/$1" "${@:2}" >out
 }
 
-@test "each fault of threads is found in its function, and its cure is not faulted" {
+@test "each fault of threads is found in its function, and its fix is not faulted" {
     judges_time
     for compiler in $COMPILERS; do
         for fault in imbalance:solve_row serial:assemble lock:lock small-regions:small_regions small-tasks:small_tasks; do

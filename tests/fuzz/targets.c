@@ -65,7 +65,7 @@ static bool machine_file(const char *folder, char *text, size_t size)
     fr_view_machine(&question, out);
     fr_json_finish(fr_machine_json(&question, false), out);
     fclose(out);
-    fr_cluster_free(fr_cluster_new(machine, &(fr_seating){0}, 48, NULL, false, &err));
+    fr_cluster_free(fr_cluster_new(machine, &(fr_rank_placement){0}, 48, NULL, false, &err));
     fr_machine_free(machine);
     return true;
 }

@@ -95,7 +95,7 @@ TEST(receives_match_in_the_order_of_posting)
     assert_int_equal(trace->messages.count, 5);
     for (uint32_t i = 0; i < 5; i++)
         assert_int_equal(fr_message_at(trace, i).post,
-                         trace->locations.at[1].first_node + 1 + fr_message_at(trace, i).bytes);
+                         trace->locations.at[1].first_event + 1 + fr_message_at(trace, i).bytes);
     fr_trace_free(trace);
 }
 

@@ -22,8 +22,8 @@ TEST(clocks_with_offsets_and_drift_are_brought_within_the_stated_error)
         fr_trace *trace = sim_trace(random_job(seed, machine, 1));
         assert_in_range(trace->clock_error_ns, 1, 300000);
         int64_t shift_ns = fr_enter_ns(trace, 0);
-        for (size_t node = 0; node < trace->nodes.count; node++)
-            assert_near(fr_enter_ns(trace, node) - shift_ns, fr_enter_ns(truth, node),
+        for (size_t event = 0; event < trace->events.count; event++)
+            assert_near(fr_enter_ns(trace, event) - shift_ns, fr_enter_ns(truth, event),
                         2 * trace->clock_error_ns);
         for (size_t m = 0; m < trace->messages.count; m++) {
             fr_message message = fr_message_at(trace, m);

@@ -65,7 +65,7 @@ TEST(a_lost_chunk_never_mismatches_later_messages)
     }
 }
 
-static void put_node_nonsense(fr_bytes *records, uint64_t id)
+static void put_event_nonsense(fr_bytes *records, uint64_t id)
 {
     fr_record_put(records, FR_RECORD_FRAME, FR_NUMBERS(id, random_below(11), random_below(10)),
                   FR_NOTHING);
@@ -91,7 +91,7 @@ static const char *store_nonsense(void)
     fr_record_put(&records, FR_RECORD_MODULE, FR_NUMBERS(0), FR_TEXTS("\033[2J"));
     uint64_t first_class = random_below(2) ? 0 : random_below(FR_CLASS_COUNT - 7);
     for (uint64_t id = 0; id < 9; id++) {
-        put_node_nonsense(&records, id);
+        put_event_nonsense(&records, id);
         fr_record_put(&records, FR_RECORD_PLACE, FR_NUMBERS(id, id % 3, id), FR_NOTHING);
         fr_record_put(&records, FR_RECORD_SITE, FR_NUMBERS(id, first_class + id, id),
                       FR_TEXTS("MPI_\xff"));

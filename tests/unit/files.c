@@ -83,7 +83,7 @@ TEST(small_writes_keep_the_time_of_their_bytes)
            "in 64,000 small pieces, of 1.00 kB");
 }
 
-TEST(a_buffer_is_no_cure_for_a_slow_device)
+TEST(a_buffer_is_no_fix_for_a_slow_device)
 {
     expect(writing(FR_US, 5 * FR_MS), NULL, NULL, 0, NULL);
 }

@@ -77,7 +77,7 @@ TEST(imbalance_is_found_between_neighbours_without_any_collective)
     expect(job, "imbalance", "push", STEPS * 1.0, "moves between ranks");
 }
 
-TEST(imbalance_is_cured_within_each_sub_communicator)
+TEST(imbalance_is_fixed_within_each_sub_communicator)
 {
     /* In each group of 16, one rank has 2.6 ms to the others' 1, for a mean of 1.1. The groups
      * make different numbers of calls. */

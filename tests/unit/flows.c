@@ -74,10 +74,10 @@ static double worst_error(const char *shape, size_t count, uint32_t spread_ns)
 {
     fr_error err;
     fr_machine *machine = fr_machine_open("bgp", &err);
-    fr_seating seating = {.has_topology = true};
-    assert_int_equal(fr_topology_parse(shape, &seating.topology, &err), 0);
-    uint32_t ranks = fr_topology_nodes(&seating.topology);
-    fr_cluster *cluster = fr_cluster_new(machine, &seating, ranks, NULL, false, &err);
+    fr_rank_placement placement = {.has_topology = true};
+    assert_int_equal(fr_topology_parse(shape, &placement.topology, &err), 0);
+    uint32_t ranks = fr_topology_nodes(&placement.topology);
+    fr_cluster *cluster = fr_cluster_new(machine, &placement, ranks, NULL, false, &err);
     transfer *all = FR_NEW(transfer, count);
     fr_flows *flows = fr_flows_new(cluster, note_end, all);
     for (size_t i = 0; i < count; i++) {

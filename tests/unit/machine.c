@@ -127,17 +127,18 @@ TEST(every_mapping_gives_each_node_its_ranks)
     fr_error err;
     fr_machine *machine = fr_machine_open("bgp", &err);
     for (size_t i = 0; i < FR_COUNT(mappings); i++) {
-        fr_seating seating = {.ranks_per_node = 4, .has_mapping = true, .has_topology = true};
-        assert_true(fr_mapping_parse(mappings[i], &seating.mapping));
-        assert_int_equal(fr_topology_parse("torus:2x3x4", &seating.topology, &err), 0);
-        fr_cluster *cluster = fr_cluster_new(machine, &seating, 96, NULL, false, &err);
+        fr_rank_placement placement = {
+            .ranks_per_node = 4, .has_mapping = true, .has_topology = true};
+        assert_true(fr_mapping_parse(mappings[i], &placement.mapping));
+        assert_int_equal(fr_topology_parse("torus:2x3x4", &placement.topology, &err), 0);
+        fr_cluster *cluster = fr_cluster_new(machine, &placement, 96, NULL, false, &err);
         uint32_t counts[24] = {0};
         for (uint32_t rank = 0; rank < 96; rank++)
             assert_in_range(++counts[cluster->nodes[rank]], 1, 4);
         if (i != 2)
             assert_int_equal(cluster->nodes[4], ((uint32_t[]){1, 4, 0, 6, 2, 6, 2})[i]);
         fr_cluster_free(cluster);
-        assert_null(fr_cluster_new(machine, &seating, 97, NULL, false, &err));
+        assert_null(fr_cluster_new(machine, &placement, 97, NULL, false, &err));
         assert_contains(err.text, "torus:2x3x4 has 24 nodes");
     }
     fr_machine_free(machine);

@@ -103,7 +103,7 @@ TEST(cpus_are_known_by_the_kernels_numbers)
     sim_report_free(report);
 }
 
-TEST(memory_on_a_node_where_the_rank_never_ran_is_remote)
+TEST(memory_on_a_event_where_the_rank_never_ran_is_remote)
 {
     fr_report *report = run_on("numa:2 core:1 pu:1", 2);
     fr_process *second = &report->trace->source->processes.at[1];

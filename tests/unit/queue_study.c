@@ -130,7 +130,7 @@ TEST(a_study_gives_the_figures_worked_out_on_paper)
         fr_slowdowns_apply(&slowdowns, &(fr_insensitive_jobs){0}, &log, &asked.slowdown_use, &err),
         0);
     fr_queue_study *study = fr_queue_study_make(&asked, &(fr_progress){0});
-    const fr_scenario *strict = &study->scenarios[0], *relaxed = &study->scenarios[1];
+    const fr_queue_scenario *strict = &study->scenarios[0], *relaxed = &study->scenarios[1];
     assert_true(study->scenario_count == 3 && study->whole_windows == 2 && study->rounded_up == 1);
     assert_near(strict->all.wait_s, 1800, 1e-9);
     assert_near(strict->all.bounded_slowdown, 1.5, 1e-9);

@@ -16,8 +16,8 @@ TEST(a_replay_agrees_with_simulating_the_faster_program)
         fr_trace *trace = sim_trace(random_job(seed, machine, 1));
         fr_graph *graph = fr_graph_new(trace);
         assert_int_equal(fr_graph_replay(graph), trace->runtime_ns);
-        for (size_t node = 0; node < trace->nodes.count; node++)
-            assert_int_equal(graph->enter_ns[node], fr_enter_ns(trace, node));
+        for (size_t event = 0; event < trace->events.count; event++)
+            assert_int_equal(graph->enter_ns[event], fr_enter_ns(trace, event));
 
         fr_speedup speedup = {.name = "hot", .factor = 3};
         fr_error err;
@@ -38,11 +38,11 @@ TEST(any_edits_replay_and_can_be_undone)
         for (int i = 0; i < 20; i++) {
             uint32_t dependency = random_below(trace->dependencies.count);
             fr_edits_add(&edits,
-                         (fr_edit){(fr_edit_kind)random_below(2), random_below(trace->nodes.count),
+                         (fr_edit){(fr_edit_kind)random_below(2), random_below(trace->events.count),
                                    (int64_t)random_below(2000000) - 1000000});
             if (!fr_dependency_at(trace, dependency).on_all)
                 fr_edits_add(&edits, (fr_edit){FR_EDIT_SOURCE, dependency,
-                                               random_below(trace->nodes.count)});
+                                               random_below(trace->events.count)});
         }
         fr_graph_apply(graph, &edits);
         int64_t end_ns = fr_graph_replay(graph);

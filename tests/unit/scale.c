@@ -115,11 +115,11 @@ static void receive_bytes(void *context, void *data, size_t bytes)
     way->received += bytes;
 }
 
-static fr_piece *take_carried(void *context, size_t number)
+static fr_trace_piece *take_carried(void *context, size_t number)
 {
     courier *way = context;
-    fr_piece *sent = fr_piece_read(way->source, way->window, number, way->count),
-             *received = fr_piece_new();
+    fr_trace_piece *sent = fr_piece_read(way->source, way->window, number, way->count),
+                   *received = fr_piece_new();
     fr_piece_carry(sent, send_bytes, way);
     fr_piece_free(sent);
     fr_piece_carry(received, receive_bytes, way);
@@ -184,27 +184,27 @@ TEST(a_report_is_the_same_from_any_pieces_and_threads)
 
 enum { PAGE_BYTES = 16384, CACHED_PAGES = 8 };
 static struct {
-    fr_shelf *shelf;
+    fr_page_store *store;
     fr_parcel *parcel;
     size_t puts, drops;
 } kept;
 
 static void put_page(uint64_t array, size_t page, const void *data)
 {
-    fr_parcel_wrap(kept.shelf, kept.parcel, data, PAGE_BYTES);
-    fr_shelf_put(kept.shelf, array, page, kept.parcel);
+    fr_parcel_wrap(kept.store, kept.parcel, data, PAGE_BYTES);
+    fr_page_store_put(kept.store, array, page, kept.parcel);
     kept.puts++;
 }
 
 static void get_page(uint64_t array, size_t page, void *data)
 {
-    fr_shelf_get(kept.shelf, array, page, kept.parcel);
-    fr_parcel_unwrap(kept.shelf, kept.parcel, data, PAGE_BYTES);
+    fr_page_store_get(kept.store, array, page, kept.parcel);
+    fr_parcel_unwrap(kept.store, kept.parcel, data, PAGE_BYTES);
 }
 
 static void drop_array(uint64_t array)
 {
-    fr_shelf_drop(kept.shelf, array);
+    fr_page_store_drop(kept.store, array);
     kept.drops++;
 }
 
@@ -212,9 +212,9 @@ TEST(paged_arrays_keep_their_values_through_growth_and_sharing)
 {
     enum { COUNT = 1 << 19, CHANGES = 2000 };
     uint32_t *plain = FR_NEW(uint32_t, COUNT);
-    kept.shelf = fr_shelf_new();
+    kept.store = fr_page_store_new();
     kept.parcel = fr_alloc(fr_parcel_most_bytes(PAGE_BYTES), 1);
-    fr_pager_start(&(fr_page_store){put_page, get_page, drop_array},
+    fr_pager_start(&(fr_page_backend){put_page, get_page, drop_array},
                    (fr_cache_size){PAGE_BYTES, CACHED_PAGES}, 0);
     fr_ids paged = {0};
     for (uint32_t i = 0; i < COUNT; i++)
@@ -240,7 +240,7 @@ TEST(paged_arrays_keep_their_values_through_growth_and_sharing)
     assert_int_equal(puts_by_reading, 0);
     assert_int_equal(kept.drops - drops, 2);
     assert_false(takes_others);
-    fr_shelf_free(kept.shelf);
+    fr_page_store_free(kept.store);
     free(kept.parcel);
     free(plain);
 }

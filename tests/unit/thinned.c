@@ -40,7 +40,7 @@ TEST(the_profile_and_the_messages_of_a_thinned_run_are_exact)
         fr_report *thin = sim_report(random_job(seed, machine, 1));
         assert_true(thin->complete && thin->trace->thinned);
         assert_int_equal(thin->trace->runtime_ns, whole->trace->runtime_ns);
-        assert_int_equal(thin->trace->events, whole->trace->events);
+        assert_int_equal(thin->trace->events_read, whole->trace->events_read);
         assert_int_equal(thin->trace->unmatched, 0);
         assert_memory_equal(thin->traffic.sizes, whole->traffic.sizes, sizeof whole->traffic.sizes);
         for (int rank = 0; rank < machine.ranks; rank++) {

@@ -19,15 +19,15 @@ function headline() {
   }
   if (findings.length) {
     const count = ["Two", "Three", "Four", "Five"][findings.length - 2] ?? findings.length;
-    const cures = findings.length > 1 ? `${count} fixes` : "One fix";
+    const fixes = findings.length > 1 ? `${count} fixes` : "One fix";
     return [
-      `${cures} would save up to ${about}${showShare(combinedSaving, runtime)} of this run`,
+      `${fixes} would save up to ${about}${showShare(combinedSaving, runtime)} of this run`,
       `Replayed without ${findings.length > 1 ? "those faults" : "that fault"}, its ${showTime(runtime)} become ${about}${showTime(runtime - combinedSaving)}.`,
     ];
   }
   return [
     report.isComplete ? "No fault stands out" : "This run is incomplete",
-    "No fault was found whose cure would save 2% of the run or more.",
+    "No fault was found whose fix would save 2% of the run or more.",
   ];
 }
 

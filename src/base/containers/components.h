@@ -1,6 +1,6 @@
 /* Strongly connected components of a directed graph. */
-#ifndef FR_BASE_COMPONENTS_H
-#define FR_BASE_COMPONENTS_H
+#ifndef FR_BASE_CONTAINERS_COMPONENTS_H
+#define FR_BASE_CONTAINERS_COMPONENTS_H
 
 #include "base/containers/packed.h"
 

@@ -1,6 +1,6 @@
 /* Non-cryptographic hashing. Runs store these values, so they must never change. */
-#ifndef FR_BASE_HASH_H
-#define FR_BASE_HASH_H
+#ifndef FR_BASE_CONTAINERS_HASH_H
+#define FR_BASE_CONTAINERS_HASH_H
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Numbers distinct keys 0, 1, 2, ... in order of arrival. Callers keep their data in arrays under
  * those numbers. Keys are compared as bytes, so a struct used as a key must have no padding. */
-#ifndef FR_BASE_INDEX_H
-#define FR_BASE_INDEX_H
+#ifndef FR_BASE_CONTAINERS_INDEX_H
+#define FR_BASE_CONTAINERS_INDEX_H
 
 #include "base/memory.h"
 

@@ -1,7 +1,7 @@
 /* A map from 64-bit keys to non-zero 32-bit values, for lookups on every event. Unlike fr_index it
  * can forget a key, and it allocates nothing for one. */
-#ifndef FR_BASE_MAP_H
-#define FR_BASE_MAP_H
+#ifndef FR_BASE_CONTAINERS_MAP_H
+#define FR_BASE_CONTAINERS_MAP_H
 
 #include "base/memory.h"
 

@@ -2,8 +2,8 @@
  *
  * Rows come in blocks of 128. A block keeps each column's least value, and each cell its distance
  * from that, in as few bytes as the column needs there. So any cell is read in constant time. */
-#ifndef FR_BASE_PACKED_H
-#define FR_BASE_PACKED_H
+#ifndef FR_BASE_CONTAINERS_PACKED_H
+#define FR_BASE_CONTAINERS_PACKED_H
 
 #include <string.h>
 

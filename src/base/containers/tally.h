@@ -1,6 +1,6 @@
 /* Sparse sums, keyed by a row and a column. */
-#ifndef FR_BASE_TALLY_H
-#define FR_BASE_TALLY_H
+#ifndef FR_BASE_CONTAINERS_TALLY_H
+#define FR_BASE_CONTAINERS_TALLY_H
 
 #include "base/containers/map.h"
 

@@ -1,7 +1,7 @@
 /* The binary interfaces of the MPI families. The recorder is built without any mpi.h, so one build
  * serves all, whichever is installed; a test holds these values against the real headers. */
-#ifndef FR_RECORDER_MPI_ABI_H
-#define FR_RECORDER_MPI_ABI_H
+#ifndef FR_BASE_MPI_ABI_H
+#define FR_BASE_MPI_ABI_H
 
 #include "base/common.h"
 

@@ -172,32 +172,32 @@ void fr_peers_receive(fr_peers peers, int from, int tag, void *data, size_t byte
          (word)mpi.abi->status_ignore);
 }
 
-static word next_request(fr_requests *requests)
+static word next_request(fr_peer_requests *requests)
 {
     return (word)requests->handles + (size_t)requests->count++ * mpi.abi->handle_bytes;
 }
 
 void fr_peers_start_send(fr_peers peers, int to, int tag, const void *data, size_t bytes,
-                         fr_requests *requests)
+                         fr_peer_requests *requests)
 {
     CALL(Isend, (word)data, bytes, mpi.handles[BYTE], (word)to, (word)tag, peers.handle,
          next_request(requests));
 }
 
 void fr_peers_start_receive(fr_peers peers, int from, int tag, void *data, size_t bytes,
-                            fr_requests *requests)
+                            fr_peer_requests *requests)
 {
     CALL(Irecv, (word)data, bytes, mpi.handles[BYTE], (word)from, (word)tag, peers.handle,
          next_request(requests));
 }
 
-void fr_peers_wait(fr_requests *requests)
+void fr_peers_wait(fr_peer_requests *requests)
 {
     CALL(Waitall, (word)requests->count, (word)requests->handles, (word)mpi.abi->status_ignore);
     requests->count = 0;
 }
 
-bool fr_peers_test(fr_requests *requests)
+bool fr_peers_test(fr_peer_requests *requests)
 {
     int done = 0;
     CALL(Testall, (word)requests->count, (word)requests->handles, (word)&done,
@@ -253,7 +253,7 @@ void fr_peers_rest(fr_peers peers)
 {
     if (peers.size < 2)
         return;
-    fr_requests barrier = {0};
+    fr_peer_requests barrier = {0};
     CALL(Ibarrier, peers.handle, next_request(&barrier));
     for (int tests = 0; !fr_peers_test(&barrier); tests++)
         if (tests > 64)

@@ -1,8 +1,8 @@
 /* The few MPI calls that the probe and a distributed report make. The library is loaded when it
  * runs, so that one build serves Open MPI and the MPICH family. Outside a launcher there is one
  * rank, and no library. */
-#ifndef FR_PEERS_PEERS_H
-#define FR_PEERS_PEERS_H
+#ifndef FR_BASE_MPI_PEERS_H
+#define FR_BASE_MPI_PEERS_H
 
 #include "base/error.h"
 #include "machine/collectives.h"
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     uint64_t handles[FR_MAX_PEER_REQUESTS];
     int count;
-} fr_requests;
+} fr_peer_requests;
 
 /* `library` may be NULL. */
 int fr_peers_open(const char *library, fr_peers *world, fr_error *err);
@@ -34,12 +34,12 @@ int fr_peers_anyone(void);
 void fr_peers_send(fr_peers peers, int to, int tag, const void *data, size_t bytes);
 void fr_peers_receive(fr_peers peers, int from, int tag, void *data, size_t bytes);
 void fr_peers_start_send(fr_peers peers, int to, int tag, const void *data, size_t bytes,
-                         fr_requests *requests);
+                         fr_peer_requests *requests);
 void fr_peers_start_receive(fr_peers peers, int from, int tag, void *data, size_t bytes,
-                            fr_requests *requests);
+                            fr_peer_requests *requests);
 /* Each of these two empties the requests once they are done. */
-void fr_peers_wait(fr_requests *requests);
-bool fr_peers_test(fr_requests *requests);
+void fr_peers_wait(fr_peer_requests *requests);
+bool fr_peers_test(fr_peer_requests *requests);
 
 /* With rank 0 as the root, and sums of doubles. `bytes` is as in fr_collective_call. */
 void fr_peers_collective(fr_peers peers, fr_collective_kind kind, void *out, void *in,

@@ -1,6 +1,6 @@
 /* Asks a program of the system. */
-#ifndef FR_LAUNCH_CAPTURE_H
-#define FR_LAUNCH_CAPTURE_H
+#ifndef FR_BASE_SYSTEM_CAPTURE_H
+#define FR_BASE_SYSTEM_CAPTURE_H
 
 /* What it prints, or "" if it takes over 3 s. `setting` is NAME=VALUE or NULL. The caller frees it.
  */

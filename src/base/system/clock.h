@@ -1,6 +1,6 @@
 /* The clocks that recorder and collector share. Needs no library. */
-#ifndef FR_BASE_CLOCK_H
-#define FR_BASE_CLOCK_H
+#ifndef FR_BASE_SYSTEM_CLOCK_H
+#define FR_BASE_SYSTEM_CLOCK_H
 
 #include <time.h>
 

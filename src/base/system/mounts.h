@@ -1,6 +1,6 @@
 /* A host's mount points and the types of their file systems. */
-#ifndef FR_BASE_MOUNTS_H
-#define FR_BASE_MOUNTS_H
+#ifndef FR_BASE_SYSTEM_MOUNTS_H
+#define FR_BASE_SYSTEM_MOUNTS_H
 #include <sys/types.h>
 
 #include "base/memory.h"

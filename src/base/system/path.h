@@ -1,6 +1,6 @@
 /* Paths of files and folders. */
-#ifndef FR_BASE_PATH_H
-#define FR_BASE_PATH_H
+#ifndef FR_BASE_SYSTEM_PATH_H
+#define FR_BASE_SYSTEM_PATH_H
 
 #include <stdbool.h>
 #include <sys/types.h>

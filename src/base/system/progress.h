@@ -1,6 +1,6 @@
 /* One line on a terminal that says how far a long task has come. */
-#ifndef FR_BASE_PROGRESS_H
-#define FR_BASE_PROGRESS_H
+#ifndef FR_BASE_SYSTEM_PROGRESS_H
+#define FR_BASE_SYSTEM_PROGRESS_H
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* Puts a text into its file: whole or not at all, and over no other unless told to. */
-#ifndef FR_BASE_SAVE_H
-#define FR_BASE_SAVE_H
+#ifndef FR_BASE_SYSTEM_SAVE_H
+#define FR_BASE_SYSTEM_SAVE_H
 
 #include <stdio.h>
 

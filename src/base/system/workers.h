@@ -1,6 +1,6 @@
 /* Shares independent jobs among the cores that this process may use. */
-#ifndef FR_BASE_WORKERS_H
-#define FR_BASE_WORKERS_H
+#ifndef FR_BASE_SYSTEM_WORKERS_H
+#define FR_BASE_SYSTEM_WORKERS_H
 
 #include "base/common.h"
 

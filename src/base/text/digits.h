@@ -1,7 +1,7 @@
 /* Whole numbers as text, for the recorder: printf needs more stack than a wrapper may take, and
  * newer compilers bind strtoull to a name that older C libraries lack. */
-#ifndef FR_BASE_DIGITS_H
-#define FR_BASE_DIGITS_H
+#ifndef FR_BASE_TEXT_DIGITS_H
+#define FR_BASE_TEXT_DIGITS_H
 
 #include "base/common.h"
 

@@ -1,6 +1,6 @@
 /* A shape that a user gives, such as a + b*n^3/p. Names that are no parameters are coefficients. */
-#ifndef FR_BASE_EXPRESSION_H
-#define FR_BASE_EXPRESSION_H
+#ifndef FR_BASE_TEXT_EXPRESSION_H
+#define FR_BASE_TEXT_EXPRESSION_H
 #include "base/error.h"
 
 enum { FR_MAX_COEFFICIENTS = 12 };

@@ -1,6 +1,6 @@
 /* Numbers as programs print them, and as spreadsheets do. Both include NaN and infinity. */
-#ifndef FR_BASE_NUMBER_H
-#define FR_BASE_NUMBER_H
+#ifndef FR_BASE_TEXT_NUMBER_H
+#define FR_BASE_TEXT_NUMBER_H
 #include "base/common.h"
 
 /* The whole text, in decimal, with a point. */

@@ -1,6 +1,6 @@
 /* Numbered files as one pattern: dump.7.h5 and dump.8.h5 are dump.*.h5. */
-#ifndef FR_BASE_PATTERN_H
-#define FR_BASE_PATTERN_H
+#ifndef FR_BASE_TEXT_PATTERN_H
+#define FR_BASE_TEXT_PATTERN_H
 #include "base/containers/index.h"
 
 /* The path with a star for each run of digits and stars. The caller frees it. */

@@ -1,6 +1,6 @@
 /* Reads quantities that users type. Each function returns false if the text is none. */
-#ifndef FR_BASE_QUANTITY_H
-#define FR_BASE_QUANTITY_H
+#ifndef FR_BASE_TEXT_QUANTITY_H
+#define FR_BASE_TEXT_QUANTITY_H
 
 #include "base/common.h"
 

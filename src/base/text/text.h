@@ -1,6 +1,6 @@
 /* Text that came from users, made safe to show. Every result is the caller's to free. */
-#ifndef FR_BASE_TEXT_H
-#define FR_BASE_TEXT_H
+#ifndef FR_BASE_TEXT_TEXT_H
+#define FR_BASE_TEXT_TEXT_H
 
 #include <stdio.h>
 

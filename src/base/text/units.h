@@ -1,6 +1,6 @@
 /* Quantities as people read them. Results are returned by value, for use as printf arguments. */
-#ifndef FR_BASE_UNITS_H
-#define FR_BASE_UNITS_H
+#ifndef FR_BASE_TEXT_UNITS_H
+#define FR_BASE_TEXT_UNITS_H
 
 #include "base/common.h"
 

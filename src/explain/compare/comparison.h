@@ -1,13 +1,13 @@
 /* Runs side by side: repetitions in groups, and each group against the first. */
-#ifndef FR_COMPARE_COMPARISON_H
-#define FR_COMPARE_COMPARISON_H
+#ifndef FR_EXPLAIN_COMPARE_COMPARISON_H
+#define FR_EXPLAIN_COMPARE_COMPARISON_H
 #include "explain/compare/digest.h"
 
 typedef enum {
     FR_NOISE_UNKNOWN, /* there are too few repetitions to tell */
     FR_WITHIN_NOISE,
     FR_BEYOND_NOISE,
-} fr_verdict;
+} fr_compare_verdict;
 
 typedef struct {
     char *label;
@@ -16,7 +16,7 @@ typedef struct {
     double mean_ns, least_ns, most_ns, deviation_ns;
     /* Against the first group, as fractions. The 95% interval is NaN without repetitions. */
     double change, low, high;
-    fr_verdict verdict;
+    fr_compare_verdict verdict;
 } fr_run_group;
 
 typedef struct {

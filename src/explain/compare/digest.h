@@ -1,6 +1,6 @@
 /* What a comparison keeps of one run, so that any number of them fit into memory. */
-#ifndef FR_COMPARE_DIGEST_H
-#define FR_COMPARE_DIGEST_H
+#ifndef FR_EXPLAIN_COMPARE_DIGEST_H
+#define FR_EXPLAIN_COMPARE_DIGEST_H
 #include "explain/profile/profile.h"
 
 /* In the order in which a label states them. */

@@ -1,6 +1,6 @@
 /* A comparison as text and as JSON. `limit` is that of --fail-above as a fraction, or NaN. */
-#ifndef FR_VIEWS_COMPARISON_H
-#define FR_VIEWS_COMPARISON_H
+#ifndef FR_EXPLAIN_COMPARE_RESULTS_H
+#define FR_EXPLAIN_COMPARE_RESULTS_H
 #include <stdio.h>
 
 #include "explain/compare/comparison.h"

@@ -35,7 +35,7 @@ typedef struct {
 } slot;
 
 static struct {
-    fr_page_store store;
+    fr_page_backend store;
     fr_cache_size size;
     FR_VEC(array *) arrays;
     slot *slots;
@@ -204,7 +204,7 @@ static void *resize(void *items, size_t bytes)
     return added->base;
 }
 
-void fr_pager_start(const fr_page_store *store, fr_cache_size size, uint32_t process)
+void fr_pager_start(const fr_page_backend *store, fr_cache_size size, uint32_t process)
 {
     pager.store = *store;
     pager.size = size;

@@ -4,8 +4,8 @@
  *
  * While it is on, the process must have one thread, and must not hand such an array to the kernel
  * or to MPI. The program must send free() through fr_pager_free. */
-#ifndef FR_DISTRIBUTED_PAGER_H
-#define FR_DISTRIBUTED_PAGER_H
+#ifndef FR_EXPLAIN_DISTRIBUTED_PAGER_H
+#define FR_EXPLAIN_DISTRIBUTED_PAGER_H
 
 #include "base/common.h"
 
@@ -14,7 +14,7 @@ typedef struct {
     void (*put)(uint64_t array, size_t page, const void *data);
     void (*get)(uint64_t array, size_t page, void *data); /* leaves it alone if it was never put */
     void (*drop)(uint64_t array);
-} fr_page_store;
+} fr_page_backend;
 
 typedef struct {
     size_t page_bytes, pages; /* present at most */
@@ -25,7 +25,7 @@ typedef struct {
 fr_cache_size fr_cache_for(size_t processes, double bytes, double most_bytes);
 
 /* From now on, fr_alloc and fr_grow make their large arrays here. `process` numbers the caller. */
-void fr_pager_start(const fr_page_store *store, fr_cache_size size, uint32_t process);
+void fr_pager_start(const fr_page_backend *store, fr_cache_size size, uint32_t process);
 /* No more arrays are made here. Those that exist go on working. */
 void fr_pager_close(void);
 /* Frees what is left of them. */

@@ -11,7 +11,7 @@ typedef struct {
 
 static void pass(handover *in, void *data, size_t bytes)
 {
-    (in->is_leader ? fr_crew_send : fr_crew_receive)(&in->peer, data, bytes);
+    (in->is_leader ? fr_ranks_send : fr_ranks_receive)(&in->peer, data, bytes);
 }
 
 /* A large array is only named, and its pages are fetched as the replay comes to them. */
@@ -48,32 +48,32 @@ static void pass_trial(handover *in, fr_trace *trace, fr_trial *trial)
     PASS(trace->runtime_ns);
     PASS(trace->thinned);
     PASS(trace->dataflow); /* only to tell whether there is one */
-    pass_table(in, &trace->nodes);
+    pass_table(in, &trace->events);
     pass_table(in, &trace->first_dependencies);
     pass_table(in, &trace->dependencies);
     PASS_ALL(trace->locations);
     PASS_ALL(trace->main_locations);
     PASS_ALL(trace->pools);
-    PASS_ALL(trace->absences);
+    PASS_ALL(trace->off_cpus);
     PASS_ALL(trace->collectives);
     PASS_ALL(trace->parts);
     PASS(trial->is_ideal);
-    PASS(trial->cure_count);
-    for (size_t i = 0; i < trial->cure_count; i++)
-        pass_table(in, &trial->cures[i].rows);
+    PASS(trial->fix_count);
+    for (size_t i = 0; i < trial->fix_count; i++)
+        pass_table(in, &trial->fixes[i].rows);
 }
 
 static void hand_out(int rank, fr_trace trace, fr_trial trial)
 {
-    fr_crew_give_task(rank);
+    fr_ranks_give_task(rank);
     pass_trial(&(handover){.peer = rank, .is_leader = true}, &trace, &trial);
 }
 
 /* In rounds of one trial for each rank. */
-void fr_try_on_crew(const fr_trace *trace, const fr_trial *trials, size_t count,
-                    fr_trial_result *results)
+void fr_try_on_followers(const fr_trace *trace, const fr_trial *trials, size_t count,
+                         fr_trial_result *results)
 {
-    size_t ranks = (size_t)fr_crew_size();
+    size_t ranks = (size_t)fr_ranks_size();
     for (size_t first = 0; first < count; first += ranks) {
         int round = (int)(count - first < ranks ? count - first : ranks);
         fr_source_show(trace->source, "replaying", (double)first / (double)count);
@@ -81,18 +81,18 @@ void fr_try_on_crew(const fr_trace *trace, const fr_trial *trials, size_t count,
             hand_out(rank, *trace, trials[first + (size_t)rank]);
         /* The word to start follows once the pages are where the others will look for them. */
         if (round > 1)
-            fr_crew_settle();
+            fr_ranks_settle();
         for (int rank = 1; rank < round; rank++)
-            fr_crew_send(&rank, &(char){0}, 1);
+            fr_ranks_send(&rank, &(char){0}, 1);
         results[first] = fr_try(trace, &trials[first]);
         for (int rank = 1; rank < round; rank++)
-            fr_crew_receive(&rank, &results[first + (size_t)rank], sizeof *results);
+            fr_ranks_receive(&rank, &results[first + (size_t)rank], sizeof *results);
     }
 }
 
 void fr_serve_trials(void)
 {
-    while (fr_crew_await_task()) {
+    while (fr_ranks_await_task()) {
         fr_source source = {0};
         fr_trace trace = {.source = &source};
         fr_trial trial = {0};
@@ -103,7 +103,7 @@ void fr_serve_trials(void)
         for (size_t i = 0; i < in.received.count; i++)
             free(in.received.at[i]);
         free((void *)in.received.at);
-        fr_crew_settle();
-        fr_crew_send(&in.peer, &result, sizeof result);
+        fr_ranks_settle();
+        fr_ranks_send(&in.peer, &result, sizeof result);
     }
 }

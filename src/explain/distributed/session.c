@@ -78,14 +78,14 @@ static bool open_everywhere(reading *in, const fr_session_request *request, fr_e
     return true;
 }
 
-static fr_piece *take_piece(void *context, size_t number)
+static fr_trace_piece *take_piece(void *context, size_t number)
 {
     const reading *in = context;
     int reader = (int)(number % (size_t)in->world.size);
     if (!reader)
         return fr_piece_read(in->source, in->window, number, in->pieces);
-    fr_piece *piece = fr_piece_new();
-    fr_piece_carry(piece, fr_crew_receive, &reader);
+    fr_trace_piece *piece = fr_piece_new();
+    fr_piece_carry(piece, fr_ranks_receive, &reader);
     return piece;
 }
 
@@ -94,16 +94,16 @@ static void assist(const reading *in)
     int leader = 0;
     for (size_t number = (size_t)in->world.rank; number < in->pieces;
          number += (size_t)in->world.size) {
-        fr_piece *piece = fr_piece_read(in->source, in->window, number, in->pieces);
-        fr_piece_carry(piece, fr_crew_send, &leader);
+        fr_trace_piece *piece = fr_piece_read(in->source, in->window, number, in->pieces);
+        fr_piece_carry(piece, fr_ranks_send, &leader);
         fr_piece_free(piece);
     }
     fr_source_free(in->source);
     /* None may stop while another still has orders for it. */
-    fr_crew_settle();
-    fr_crew_send(&leader, &(char){0}, 1);
+    fr_ranks_settle();
+    fr_ranks_send(&leader, &(char){0}, 1);
     fr_serve_trials();
-    fr_crew_stop();
+    fr_ranks_stop();
 }
 
 fr_trace *fr_session_load(fr_peers world, const fr_session_request *request, fr_error *err)
@@ -114,7 +114,7 @@ fr_trace *fr_session_load(fr_peers world, const fr_session_request *request, fr_
         return NULL;
     }
     fr_work_alone();
-    fr_crew_start(world, agree_on_cache(&in, request->cache_bytes));
+    fr_ranks_start(world, agree_on_cache(&in, request->cache_bytes));
     if (world.rank) {
         assist(&in);
         return NULL;
@@ -123,14 +123,14 @@ fr_trace *fr_session_load(fr_peers world, const fr_session_request *request, fr_
     fr_trace *trace = fr_trace_assemble(in.source, in.window,
                                         &(fr_piece_supply){in.pieces, take_piece, &in}, err);
     for (int rank = 1; rank < world.size; rank++)
-        fr_crew_receive(&rank, &(char){0}, 1);
+        fr_ranks_receive(&rank, &(char){0}, 1);
     if (!trace)
-        fr_crew_stop();
+        fr_ranks_stop();
     return trace;
 }
 
 void fr_session_end(fr_trace *trace)
 {
     fr_trace_free(trace);
-    fr_crew_stop();
+    fr_ranks_stop();
 }

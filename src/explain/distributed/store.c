@@ -15,7 +15,7 @@ typedef struct row {
     size_t count;
 } row;
 
-struct fr_shelf {
+struct fr_page_store {
     row *rows;
     ZSTD_CCtx *wrapper;
     ZSTD_DCtx *unwrapper;
@@ -28,37 +28,37 @@ static void *checked(void *memory)
     return memory;
 }
 
-fr_shelf *fr_shelf_new(void)
+fr_page_store *fr_page_store_new(void)
 {
-    fr_shelf *shelf = checked(malloc(sizeof *shelf));
-    *shelf = (fr_shelf){NULL, checked(ZSTD_createCCtx()), checked(ZSTD_createDCtx())};
-    return shelf;
+    fr_page_store *store = checked(malloc(sizeof *store));
+    *store = (fr_page_store){NULL, checked(ZSTD_createCCtx()), checked(ZSTD_createDCtx())};
+    return store;
 }
 
-void fr_shelf_free(fr_shelf *shelf)
+void fr_page_store_free(fr_page_store *store)
 {
-    while (shelf->rows)
-        fr_shelf_drop(shelf, shelf->rows->array);
-    ZSTD_freeCCtx(shelf->wrapper);
-    ZSTD_freeDCtx(shelf->unwrapper);
-    free(shelf);
+    while (store->rows)
+        fr_page_store_drop(store, store->rows->array);
+    ZSTD_freeCCtx(store->wrapper);
+    ZSTD_freeDCtx(store->unwrapper);
+    free(store);
 }
 
-static row *find_row(const fr_shelf *shelf, uint64_t array)
+static row *find_row(const fr_page_store *store, uint64_t array)
 {
-    row *found = shelf->rows;
+    row *found = store->rows;
     while (found && found->array != array)
         found = found->next;
     return found;
 }
 
-void fr_shelf_put(fr_shelf *shelf, uint64_t array, size_t page, const fr_parcel *parcel)
+void fr_page_store_put(fr_page_store *store, uint64_t array, size_t page, const fr_parcel *parcel)
 {
-    row *found = find_row(shelf, array);
+    row *found = find_row(store, array);
     if (!found) {
         found = checked(malloc(sizeof *found));
-        *found = (row){shelf->rows, array, NULL, 0};
-        shelf->rows = found;
+        *found = (row){store->rows, array, NULL, 0};
+        store->rows = found;
     }
     if (page >= found->count) {
         size_t count = page + page / 2 + 1;
@@ -71,17 +71,17 @@ void fr_shelf_put(fr_shelf *shelf, uint64_t array, size_t page, const fr_parcel 
         memcpy(checked(malloc(fr_parcel_bytes(parcel))), parcel, fr_parcel_bytes(parcel));
 }
 
-void fr_shelf_get(const fr_shelf *shelf, uint64_t array, size_t page, fr_parcel *parcel)
+void fr_page_store_get(const fr_page_store *store, uint64_t array, size_t page, fr_parcel *parcel)
 {
-    const row *found = find_row(shelf, array);
+    const row *found = find_row(store, array);
     parcel->bytes = 0;
     if (found && page < found->count && found->parcels[page])
         memcpy(parcel, found->parcels[page], fr_parcel_bytes(found->parcels[page]));
 }
 
-void fr_shelf_drop(fr_shelf *shelf, uint64_t array)
+void fr_page_store_drop(fr_page_store *store, uint64_t array)
 {
-    row **link = &shelf->rows;
+    row **link = &store->rows;
     while (*link && (*link)->array != array)
         link = &(*link)->next;
     row *gone = *link;
@@ -99,18 +99,18 @@ size_t fr_parcel_most_bytes(size_t page_bytes)
     return sizeof(fr_parcel) + ZSTD_compressBound(page_bytes);
 }
 
-void fr_parcel_wrap(fr_shelf *shelf, fr_parcel *parcel, const void *page, size_t page_bytes)
+void fr_parcel_wrap(fr_page_store *store, fr_parcel *parcel, const void *page, size_t page_bytes)
 {
-    size_t bytes = ZSTD_compressCCtx(shelf->wrapper, parcel->data, ZSTD_compressBound(page_bytes),
+    size_t bytes = ZSTD_compressCCtx(store->wrapper, parcel->data, ZSTD_compressBound(page_bytes),
                                      page, page_bytes, FAST_LEVEL);
     if (ZSTD_isError(bytes))
         fr_out_of_memory();
     parcel->bytes = (uint32_t)bytes;
 }
 
-void fr_parcel_unwrap(fr_shelf *shelf, const fr_parcel *parcel, void *page, size_t page_bytes)
+void fr_parcel_unwrap(fr_page_store *store, const fr_parcel *parcel, void *page, size_t page_bytes)
 {
-    if (parcel->bytes && ZSTD_decompressDCtx(shelf->unwrapper, page, page_bytes, parcel->data,
+    if (parcel->bytes && ZSTD_decompressDCtx(store->unwrapper, page, page_bytes, parcel->data,
                                              parcel->bytes) != page_bytes)
         abort();
 }

@@ -1,7 +1,7 @@
 /* The pages that one rank keeps for the others, compressed. It uses malloc alone, and so nothing of
  * it is ever paged. */
-#ifndef FR_DISTRIBUTED_SHELF_H
-#define FR_DISTRIBUTED_SHELF_H
+#ifndef FR_EXPLAIN_DISTRIBUTED_STORE_H
+#define FR_EXPLAIN_DISTRIBUTED_STORE_H
 
 #include "base/common.h"
 
@@ -16,18 +16,18 @@ static inline size_t fr_parcel_bytes(const fr_parcel *parcel)
     return sizeof *parcel + parcel->bytes;
 }
 
-typedef struct fr_shelf fr_shelf;
+typedef struct fr_page_store fr_page_store;
 
-fr_shelf *fr_shelf_new(void);
-void fr_shelf_free(fr_shelf *shelf);
+fr_page_store *fr_page_store_new(void);
+void fr_page_store_free(fr_page_store *store);
 /* These two copy the parcel. */
-void fr_shelf_put(fr_shelf *shelf, uint64_t array, size_t page, const fr_parcel *parcel);
-void fr_shelf_get(const fr_shelf *shelf, uint64_t array, size_t page, fr_parcel *parcel);
-void fr_shelf_drop(fr_shelf *shelf, uint64_t array);
+void fr_page_store_put(fr_page_store *store, uint64_t array, size_t page, const fr_parcel *parcel);
+void fr_page_store_get(const fr_page_store *store, uint64_t array, size_t page, fr_parcel *parcel);
+void fr_page_store_drop(fr_page_store *store, uint64_t array);
 
 size_t fr_parcel_most_bytes(size_t page_bytes);
-/* These two use the shelf's compressor. An empty parcel leaves the page alone. */
-void fr_parcel_wrap(fr_shelf *shelf, fr_parcel *parcel, const void *page, size_t page_bytes);
-void fr_parcel_unwrap(fr_shelf *shelf, const fr_parcel *parcel, void *page, size_t page_bytes);
+/* These two use the store's compressor. An empty parcel leaves the page alone. */
+void fr_parcel_wrap(fr_page_store *store, fr_parcel *parcel, const void *page, size_t page_bytes);
+void fr_parcel_unwrap(fr_page_store *store, const fr_parcel *parcel, void *page, size_t page_bytes);
 
 #endif

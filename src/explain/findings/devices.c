@@ -1,4 +1,4 @@
-/* A device that idles while its host works, and copies with no kernel beside them. Cures: the host
+/* A device that idles while its host works, and copies with no kernel beside them. Fixes: the host
  * does that work while it would otherwise wait; copies run during the kernels around them. */
 #include "explain/findings/search.h"
 
@@ -12,20 +12,20 @@ static void move_host_work(fr_search *search, uint32_t last, uint32_t wait, fr_t
     int64_t room_ns = fr_waited_ns(search->trace, wait);
     const fr_trace *trace = search->trace;
     const fr_location *location = fr_location_of(trace, wait);
-    for (uint32_t node = last + 1; node < location->finalize_node && room_ns > 0; node++) {
-        const fr_pool *pool = fr_pool_of(trace, node);
-        int64_t ns = pool->hole ? 0 : fr_min(fr_work_ns(search, node), room_ns);
+    for (uint32_t event = last + 1; event < location->finalize_event && room_ns > 0; event++) {
+        const fr_pool *pool = fr_pool_of(trace, event);
+        int64_t ns = pool->hole ? 0 : fr_min(fr_work_ns(search, event), room_ns);
         if (ns >= SHORTEST_NS) {
             uint32_t place = fr_top_place(trace, pool),
                      id = fr_candidate_for(search, fr_place_at(trace->source, place)->function,
                                            place);
             fr_finding *candidate = &search->candidates.at[id];
-            fr_cure(candidate, FR_EDIT_BURST, node, -ns);
-            fr_cure(candidate, FR_EDIT_BURST, wait, ns);
+            fr_fix(candidate, FR_EDIT_BURST, event, -ns);
+            fr_fix(candidate, FR_EDIT_BURST, wait, ns);
             fr_involve(candidate, location->rank);
-            fr_tally_add(pools, id, fr_pool_id(trace, node), (double)fr_work_ns(search, node));
+            fr_tally_add(pools, id, fr_pool_id(trace, event), (double)fr_work_ns(search, event));
             fr_tally_add(sites, id, fr_pool_of(trace, wait)->site, (double)ns);
-            candidate->estimate_ns += (double)fr_work_ns(search, node);
+            candidate->estimate_ns += (double)fr_work_ns(search, event);
             room_ns -= ns;
         }
         if (pool->class == FR_CLASS_DEVICE)
@@ -39,17 +39,17 @@ void fr_find_idle_devices(fr_search *search)
     fr_tally pools = {0}, sites = {0};
     /* A wait for a kernel and a blocking copy of its results are one wait. */
     uint32_t longest = FR_NONE;
-    for (uint32_t node = 0; node + 1 < trace->nodes.count; node++) {
-        if (fr_pool_of(trace, node)->class != FR_CLASS_DEVICE)
+    for (uint32_t event = 0; event + 1 < trace->events.count; event++) {
+        if (fr_pool_of(trace, event)->class != FR_CLASS_DEVICE)
             continue;
-        longest = longest == FR_NONE || fr_waited_ns(trace, node) > fr_waited_ns(trace, longest)
-                      ? node
+        longest = longest == FR_NONE || fr_waited_ns(trace, event) > fr_waited_ns(trace, longest)
+                      ? event
                       : longest;
-        if (fr_pool_of(trace, node + 1)->class == FR_CLASS_DEVICE &&
-            fr_work_ns(search, node + 1) < SHORTEST_NS)
+        if (fr_pool_of(trace, event + 1)->class == FR_CLASS_DEVICE &&
+            fr_work_ns(search, event + 1) < SHORTEST_NS)
             continue;
-        if (fr_waited_ns(trace, node) > 0)
-            move_host_work(search, node, longest, &pools, &sites);
+        if (fr_waited_ns(trace, event) > 0)
+            move_host_work(search, event, longest, &pools, &sites);
         longest = FR_NONE;
     }
     for (uint32_t id = (uint32_t)search->first; id < search->candidates.count; id++) {
@@ -73,7 +73,7 @@ void fr_find_idle_devices(fr_search *search)
 
 static int64_t length_of(const fr_trace *trace, const fr_work *work)
 {
-    return fr_leave_ns(trace, work->node) - fr_enter_ns(trace, work->node);
+    return fr_leave_ns(trace, work->event) - fr_enter_ns(trace, work->event);
 }
 
 /* A copy can hide behind the kernel before it, as far as no other copy does. The first has none. */
@@ -84,26 +84,26 @@ static void hide_copies(fr_search *search, const fr_work *first, const fr_work *
     int64_t room_ns = 0, busy_until_ns = 0;
     size_t kernels = 0;
     for (const fr_work *work = first; work < end; work++)
-        kernels += fr_pool_of(trace, work->node)->class == FR_CLASS_KERNEL;
+        kernels += fr_pool_of(trace, work->event)->class == FR_CLASS_KERNEL;
     for (const fr_work *work = first; work < end && kernels >= LEAST_KERNELS; work++) {
-        fr_node node = fr_node_of(trace, work->node);
-        if (fr_pool_of(trace, work->node)->class == FR_CLASS_KERNEL) {
+        fr_trace_event event = fr_event_at(trace, work->event);
+        if (fr_pool_of(trace, work->event)->class == FR_CLASS_KERNEL) {
             room_ns = length_of(trace, work) +
-                      (work > first && fr_pool_of(trace, work[-1].node)->class == FR_CLASS_KERNEL
+                      (work > first && fr_pool_of(trace, work[-1].event)->class == FR_CLASS_KERNEL
                            ? room_ns
                            : 0);
-            busy_until_ns = fr_max(busy_until_ns, node.leave);
+            busy_until_ns = fr_max(busy_until_ns, event.leave);
             continue;
         }
         int64_t alone_until_ns =
-            work + 1 < end ? fr_min(node.leave, fr_enter_ns(trace, work[1].node)) : node.leave;
-        int64_t ns = fr_min(alone_until_ns - fr_max(node.enter, busy_until_ns), room_ns);
+            work + 1 < end ? fr_min(event.leave, fr_enter_ns(trace, work[1].event)) : event.leave;
+        int64_t ns = fr_min(alone_until_ns - fr_max(event.enter, busy_until_ns), room_ns);
         if (ns <= 0 || work->submitted == FR_NONE)
             continue;
         uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
         fr_finding *candidate = &search->candidates.at[id];
-        fr_cure(candidate, FR_EDIT_OWN, work->node, -ns);
-        fr_involve(candidate, fr_location_of(trace, work->node)->rank);
+        fr_fix(candidate, FR_EDIT_OWN, work->event, -ns);
+        fr_involve(candidate, fr_location_of(trace, work->event)->rank);
         fr_tally_add(sites, id, fr_pool_of(trace, work->submitted)->site, (double)ns);
         candidate->estimate_ns += (double)length_of(trace, work);
         *bytes += (double)work->bytes;
@@ -118,8 +118,8 @@ void fr_find_exposed_copies(fr_search *search)
     fr_tally sites = {0};
     double bytes = 0;
     for (const fr_work *first = trace->device_work.at, *end; first < last; first = end) {
-        for (end = first; end < last && fr_location_of(trace, end->node)->process ==
-                                            fr_location_of(trace, first->node)->process;)
+        for (end = first; end < last && fr_location_of(trace, end->event)->process ==
+                                            fr_location_of(trace, first->event)->process;)
             end++;
         hide_copies(search, first, end, &sites, &bytes);
     }

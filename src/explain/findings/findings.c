@@ -46,9 +46,9 @@ static const struct {
 };
 
 enum { JOBS = FR_COUNT(finders) - WORK_FINDERS + 1 };
-_Static_assert((int)MOST_PRICED <= (int)FR_MOST_CURES, "a trial holds all cures");
+_Static_assert((int)MOST_PRICED <= (int)FR_MOST_FIXES, "a trial holds all fixes");
 
-struct fr_hunt {
+struct fr_finders {
     const fr_trace *trace;
     fr_file_survey *files;
     fr_teams *teams;
@@ -66,7 +66,7 @@ static void free_finding(fr_finding *finding)
     free(finding->ranks.at);
     free(finding->advice);
     free(finding->path);
-    fr_edits_free(&finding->cure);
+    fr_edits_free(&finding->fix);
 }
 
 static void run_finders(fr_search *search, size_t first, size_t end)
@@ -94,18 +94,18 @@ static void run_finders(fr_search *search, size_t first, size_t end)
     }
 }
 
-fr_hunt *fr_hunt_new(const fr_trace *trace)
+fr_finders *fr_finders_new(const fr_trace *trace)
 {
-    fr_hunt *hunt = FR_NEW(fr_hunt, 1);
-    hunt->trace = trace;
+    fr_finders *searching = FR_NEW(fr_finders, 1);
+    searching->trace = trace;
     if (!trace->source->is_profile) {
-        hunt->files = fr_file_survey_make(trace);
-        hunt->teams = fr_teams_find(trace);
+        searching->files = fr_file_survey_make(trace);
+        searching->teams = fr_teams_find(trace);
     }
-    return hunt;
+    return searching;
 }
 
-size_t fr_hunt_job_count(void)
+size_t fr_finders_job_count(void)
 {
     return JOBS;
 }
@@ -113,43 +113,44 @@ size_t fr_hunt_job_count(void)
 static fr_packed measure_work(const fr_trace *trace)
 {
     fr_packed work_ns = {0};
-    const fr_absence *absence = trace->absences.at, *end = absence + trace->absences.count;
-    for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        int64_t ns = fr_burst_ns(trace, node);
-        for (; absence < end && absence->node <= node; absence++)
-            ns -= absence->preempted_ns;
+    const fr_off_cpu *off_cpu = trace->off_cpus.at, *end = off_cpu + trace->off_cpus.count;
+    for (uint32_t event = 0; event < trace->events.count; event++) {
+        int64_t ns = fr_burst_ns(trace, event);
+        for (; off_cpu < end && off_cpu->event <= event; off_cpu++)
+            ns -= off_cpu->preempted_ns;
         fr_packed_add(&work_ns, 1, &ns);
     }
     fr_packed_seal(&work_ns, 1);
     return work_ns;
 }
 
-void fr_hunt_run(fr_hunt *hunt, size_t job)
+void fr_finders_run(fr_finders *searching, size_t job)
 {
-    if (hunt->trace->source->is_profile)
+    if (searching->trace->source->is_profile)
         return;
-    fr_search *search = &hunt->searches[job];
-    *search = (fr_search){.trace = hunt->trace, .files = hunt->files, .teams = hunt->teams};
+    fr_search *search = &searching->searches[job];
+    *search = (fr_search){
+        .trace = searching->trace, .files = searching->files, .teams = searching->teams};
     if (!job)
-        search->work_ns = measure_work(hunt->trace);
+        search->work_ns = measure_work(searching->trace);
     run_finders(search, job ? WORK_FINDERS + job - 1 : 0, WORK_FINDERS + job);
     fr_packed_free(&search->work_ns);
 }
 
-/* Returns one search with all candidates, in the order of the finders. */
-static fr_search end_hunt(fr_hunt *hunt)
+/* Returns one search with all candidates, in the order of the searching. */
+static fr_search free_finders(fr_finders *searching)
 {
-    fr_search all = {.trace = hunt->trace};
-    for (fr_search *search = hunt->searches; search < hunt->searches + JOBS; search++) {
+    fr_search all = {.trace = searching->trace};
+    for (fr_search *search = searching->searches; search < searching->searches + JOBS; search++) {
         for (size_t i = 0; i < search->candidates.count; i++)
             FR_PUSH(all.candidates, search->candidates.at[i]);
         free(search->candidates.at);
     }
-    if (hunt->files) {
-        fr_teams_free(hunt->teams);
-        fr_file_survey_free(hunt->files);
+    if (searching->files) {
+        fr_teams_free(searching->teams);
+        fr_file_survey_free(searching->files);
     }
-    free(hunt);
+    free(searching);
     return all;
 }
 
@@ -174,7 +175,7 @@ static int by_saving(const void *a, const void *b)
 }
 
 /* One fault can look like several. A candidate is kept only if it still saves something once the
- * larger ones are cured. */
+ * larger ones are fixed. */
 static void choose(const fr_trace *trace, fr_trial_runner *run, fr_finding *candidate,
                    fr_findings *findings)
 {
@@ -186,9 +187,9 @@ static void choose(const fr_trace *trace, fr_trial_runner *run, fr_finding *cand
     }
     int64_t combined_ns = candidate->saving_ns;
     if (findings->list.count) {
-        fr_trial all = {{candidate->cure}, 1, false};
+        fr_trial all = {{candidate->fix}, 1, false};
         for (size_t i = findings->list.count; i--;)
-            all.cures[all.cure_count++] = findings->list.at[i].cure;
+            all.fixes[all.fix_count++] = findings->list.at[i].fix;
         fr_trial_result result;
         run(trace, &all, 1, &result);
         combined_ns = baseline_ns - result.replayed.end_ns;
@@ -207,7 +208,7 @@ static void price(fr_search *search, fr_trial_runner *run, fr_trial_result *idea
     fr_trial *trials = FR_NEW(fr_trial, count + 1);
     fr_trial_result results[MOST_PRICED + 1];
     for (size_t i = 0; i < count; i++)
-        trials[i] = (fr_trial){{search->candidates.at[i].cure}, 1, false};
+        trials[i] = (fr_trial){{search->candidates.at[i].fix}, 1, false};
     trials[count].is_ideal = true;
     run(search->trace, trials, count + (ideal != NULL), results);
     for (size_t i = 0; i < count; i++)
@@ -217,15 +218,15 @@ static void price(fr_search *search, fr_trial_runner *run, fr_trial_result *idea
     free(trials);
 }
 
-fr_findings fr_findings_price(fr_hunt *hunt, fr_trial_runner *run, fr_trial_result *ideal)
+fr_findings fr_findings_price(fr_finders *searching, fr_trial_runner *run, fr_trial_result *ideal)
 {
-    fr_search search = end_hunt(hunt);
+    fr_search search = free_finders(searching);
     FR_SORT(search.candidates, by_estimate);
     price(&search, run, ideal);
     FR_SORT(search.candidates, by_saving);
     fr_findings findings = {0};
     for (size_t i = 0; i < search.candidates.count; i++) {
-        fr_source_show(search.trace->source, "combining the cures",
+        fr_source_show(search.trace->source, "combining the fixes",
                        (double)i / (double)search.candidates.count);
         choose(search.trace, run, &search.candidates.at[i], &findings);
     }

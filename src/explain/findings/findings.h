@@ -1,6 +1,6 @@
 /* Waste with a remedy, priced by replaying the run with that one fault removed. */
-#ifndef FR_FINDINGS_FINDINGS_H
-#define FR_FINDINGS_FINDINGS_H
+#ifndef FR_EXPLAIN_FINDINGS_FINDINGS_H
+#define FR_EXPLAIN_FINDINGS_FINDINGS_H
 
 #include "replay/trial.h"
 
@@ -10,7 +10,7 @@ typedef struct {
     fr_ids ranks;
     char *path; /* of the files that it is about, or NULL; not printable */
     char *advice; /* what is wrong, and what to do */
-    fr_edits cure;
+    fr_edits fix;
     double estimate_ns; /* the saving cannot be much larger than this */
     int64_t saving_ns;
 } fr_finding;
@@ -21,14 +21,14 @@ typedef struct {
 } fr_findings;
 
 /* The search for candidates, in jobs that threads may carry out at once. The longest come first. */
-typedef struct fr_hunt fr_hunt;
-fr_hunt *fr_hunt_new(const fr_trace *trace);
-size_t fr_hunt_job_count(void);
-void fr_hunt_run(fr_hunt *hunt, size_t job);
+typedef struct fr_finders fr_finders;
+fr_finders *fr_finders_new(const fr_trace *trace);
+size_t fr_finders_job_count(void);
+void fr_finders_run(fr_finders *finders, size_t job);
 
-/* Prices the candidates, and frees the hunt. Unless `ideal` is NULL, the ideal trial runs beside
+/* Prices the candidates, and frees the search. Unless `ideal` is NULL, the ideal trial runs beside
  * theirs. */
-fr_findings fr_findings_price(fr_hunt *hunt, fr_trial_runner *run, fr_trial_result *ideal);
+fr_findings fr_findings_price(fr_finders *finders, fr_trial_runner *run, fr_trial_result *ideal);
 void fr_findings_free(fr_findings *findings);
 
 #endif

@@ -1,4 +1,4 @@
-/* Uneven work. Cure: in each uneven round, every rank gets the round's mean. */
+/* Uneven work. Fix: in each uneven round, every rank gets the round's mean. */
 #include <math.h>
 #include <string.h>
 
@@ -27,14 +27,14 @@ typedef struct {
     bool of_threads; /* the members of a round are threads of one process */
 } balancing;
 
-static void move_work(const balancing *in, fr_finding *candidate, uint32_t node, int64_t ns)
+static void move_work(const balancing *in, fr_finding *candidate, uint32_t event, int64_t ns)
 {
     fr_search *search = in->search;
-    ns = fr_max(ns, -fr_work_ns(search, node));
-    fr_cure(candidate, FR_EDIT_BURST, node, ns);
-    fr_add_work(search, node, ns);
+    ns = fr_max(ns, -fr_work_ns(search, event));
+    fr_fix(candidate, FR_EDIT_BURST, event, ns);
+    fr_add_work(search, event, ns);
     if (!in->of_threads)
-        fr_unload_team(search, candidate, node, -ns);
+        fr_unload_team(search, candidate, event, -ns);
 }
 
 /* The work comes out of the spans in which this rank has more than the others. */
@@ -49,13 +49,13 @@ static void unload(balancing *in, fr_finding *candidate, const fr_team *team,
         total_ns += fmax(own[in->member_sums.spans.at[i]] -
                              all[in->member_sums.spans.at[i]] / team->member_count,
                          0);
-    for (uint32_t node = stretch->first; node < stretch->end && total_ns > 0; node++) {
-        uint32_t span = fr_pool_of(in->search->trace, node)->span;
+    for (uint32_t event = stretch->first; event < stretch->end && total_ns > 0; event++) {
+        uint32_t span = fr_pool_of(in->search->trace, event)->span;
         double over_ns = own[span] - all[span] / team->member_count;
         if (over_ns > 0)
-            move_work(in, candidate, node,
+            move_work(in, candidate, event,
                       -llround((double)excess_ns * over_ns / total_ns *
-                               (double)fr_work_ns(in->search, node) / own[span]));
+                               (double)fr_work_ns(in->search, event) / own[span]));
     }
 }
 
@@ -65,20 +65,20 @@ static void load(balancing *in, uint32_t id, const fr_stretch *stretch, int64_t 
     const fr_trace *trace = in->search->trace;
     fr_finding *candidate = &in->search->candidates.at[id];
     int64_t total_ns = 0;
-    for (uint32_t node = stretch->first; node < stretch->end; node++)
-        total_ns += fr_waited_ns(trace, node);
+    for (uint32_t event = stretch->first; event < stretch->end; event++)
+        total_ns += fr_waited_ns(trace, event);
     if (!total_ns && in->of_threads)
         fr_tally_add(&in->wait_sites, id, fr_pool_of(trace, stretch->end - 1)->site, 1);
     if (!total_ns)
         move_work(in, candidate, stretch->end - 1, deficit_ns);
-    for (uint32_t node = stretch->first; node < stretch->end && total_ns; node++) {
-        int64_t waited_ns = fr_waited_ns(trace, node);
+    for (uint32_t event = stretch->first; event < stretch->end && total_ns; event++) {
+        int64_t waited_ns = fr_waited_ns(trace, event);
         if (!waited_ns)
             continue;
-        move_work(in, candidate, node,
+        move_work(in, candidate, event,
                   llround((double)deficit_ns * (double)waited_ns / (double)total_ns));
-        if (in->of_threads || fr_is_mpi_class(fr_pool_of(trace, node)->class))
-            fr_tally_add(&in->wait_sites, id, fr_pool_of(trace, node)->site, (double)waited_ns);
+        if (in->of_threads || fr_is_mpi_class(fr_pool_of(trace, event)->class))
+            fr_tally_add(&in->wait_sites, id, fr_pool_of(trace, event)->site, (double)waited_ns);
     }
 }
 
@@ -135,11 +135,11 @@ static void even_out_stretch(balancing *in, const fr_team *team, const fr_stretc
     fr_tally_add(&in->ceiling, team->candidate, stretch->process, (double)team->excess_ns);
     if (surplus_ns < 0)
         load(in, team->candidate, stretch, -surplus_ns);
-    for (uint32_t node = stretch->first;
-         node < stretch->end && surplus_ns > 0 && team->mean_top_ns >= 0; node++)
-        if (fr_pool_of(search->trace, node)->span == own.top_span)
-            move_work(in, &search->candidates.at[team->candidate], node,
-                      -llround((double)surplus_ns * (double)fr_work_ns(search, node) /
+    for (uint32_t event = stretch->first;
+         event < stretch->end && surplus_ns > 0 && team->mean_top_ns >= 0; event++)
+        if (fr_pool_of(search->trace, event)->span == own.top_span)
+            move_work(in, &search->candidates.at[team->candidate], event,
+                      -llround((double)surplus_ns * (double)fr_work_ns(search, event) /
                                (double)own.top_ns));
 }
 
@@ -172,10 +172,10 @@ static bool merge_working_roles(const fr_search *search, uint32_t *roles)
     double *work_ns = FR_NEW(double, count), *sizes = FR_NEW(double, count), most_ns = 0;
     for (uint32_t process = 0; process < count; process++) {
         const fr_location *location = fr_main_location(trace, process);
-        for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++)
-            work_ns[roles[process]] += trace->has_holes && fr_pool_of(trace, node)->hole
+        for (uint32_t event = location->init_event + 1; event <= location->finalize_event; event++)
+            work_ns[roles[process]] += trace->has_holes && fr_pool_of(trace, event)->hole
                                            ? 0
-                                           : (double)fr_work_ns(search, node);
+                                           : (double)fr_work_ns(search, event);
         sizes[roles[process]]++;
     }
     for (size_t role = 0; role < count; role++) {
@@ -317,10 +317,10 @@ static void absorb_serial(fr_search *search, fr_finding *candidate)
             fr_place_at(source, serial->place)->function !=
                 fr_place_at(source, candidate->place)->function)
             continue;
-        for (size_t i = 0; i < fr_edit_count(&serial->cure); i++)
-            fr_edits_add(&candidate->cure, fr_edit_at(&serial->cure, i));
+        for (size_t i = 0; i < fr_edit_count(&serial->fix); i++)
+            fr_edits_add(&candidate->fix, fr_edit_at(&serial->fix, i));
         candidate->estimate_ns += serial->estimate_ns;
-        fr_edits_free(&serial->cure);
+        fr_edits_free(&serial->fix);
         serial->estimate_ns = 0;
     }
 }

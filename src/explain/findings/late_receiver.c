@@ -1,28 +1,28 @@
-/* Sends that wait for their receiver. Cure: they no longer do. */
+/* Sends that wait for their receiver. Fix: they no longer do. */
 #include "explain/findings/search.h"
 
 typedef struct {
     fr_tally senders, receivers, waited; /* by candidate: sites, sites, and whether it was posted */
 } evidence;
 
-static void free_send(fr_search *search, evidence *found, uint32_t node, uint32_t index)
+static void free_send(fr_search *search, evidence *found, uint32_t event, uint32_t index)
 {
     const fr_trace *trace = search->trace;
     fr_dependency dependency = fr_dependency_at(trace, index);
     fr_message message = fr_message_at(trace, fr_message_of(dependency));
-    uint32_t place = fr_caller_of(trace, node),
+    uint32_t place = fr_caller_of(trace, event),
              id = fr_candidate_for(search, fr_place_at(trace->source, place)->function, place);
     fr_finding *candidate = &search->candidates.at[id];
-    fr_cure(candidate, FR_EDIT_SOURCE, index, FR_NONE);
-    double waited_ns = (double)(fr_enter_ns(trace, dependency.source) - fr_enter_ns(trace, node));
-    if (waited_ns <= 0 || fr_last_cause(trace, node) != dependency.source)
+    fr_fix(candidate, FR_EDIT_SOURCE, index, FR_NONE);
+    double waited_ns = (double)(fr_enter_ns(trace, dependency.source) - fr_enter_ns(trace, event));
+    if (waited_ns <= 0 || fr_last_cause(trace, event) != dependency.source)
         return;
     candidate->estimate_ns += waited_ns;
     fr_involve(candidate, message.from);
-    fr_tally_add(&found->senders, id, fr_pool_of(trace, node)->site, waited_ns);
+    fr_tally_add(&found->senders, id, fr_pool_of(trace, event)->site, waited_ns);
     fr_tally_add(&found->receivers, id, fr_pool_of(trace, dependency.source)->site, waited_ns);
     fr_tally_add(&found->waited, id,
-                 fr_enter_ns(trace, message.post) - fr_enter_ns(trace, node) <
+                 fr_enter_ns(trace, message.post) - fr_enter_ns(trace, event) <
                      (int64_t)waited_ns / 2,
                  waited_ns);
 }
@@ -52,16 +52,16 @@ void fr_find_late_receivers(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     evidence found = {0};
-    for (uint32_t node = 0, i = 0; node < trace->nodes.count; node++) {
-        for (uint32_t end = fr_first_dependency(trace, node + 1); i < end; i++) {
+    for (uint32_t event = 0, i = 0; event < trace->events.count; event++) {
+        for (uint32_t end = fr_first_dependency(trace, event + 1); i < end; i++) {
             fr_dependency dependency = fr_dependency_at(trace, i);
             if (fr_message_of(dependency) == FR_NONE || dependency.weak ||
                 dependency.kind == FR_WAIT_LATE_SENDER)
                 continue;
             fr_message message = fr_message_at(trace, fr_message_of(dependency));
-            if (message.sent == node && dependency.source != message.send &&
+            if (message.sent == event && dependency.source != message.send &&
                 !(message.flags & FR_SIGNAL))
-                free_send(search, &found, node, i);
+                free_send(search, &found, event, i);
         }
     }
     for (size_t id = search->first; id < search->candidates.count; id++)

@@ -1,17 +1,17 @@
 #include "explain/findings/moment.h"
 
-enum { SIZE_CLASSES = 64, NODES_AROUND = 12, MOST_LENGTHS_AROUND = 6 };
+enum { SIZE_CLASSES = 64, EVENTS_AROUND = 12, MOST_LENGTHS_AROUND = 6 };
 
-/* A burst or call that the cure shortens. */
+/* A burst or call that the fix shortens. */
 typedef struct {
-    uint32_t node;
+    uint32_t event;
     fr_leg leg;
     int64_t saved_ns;
 } fault;
 
-static uint32_t node_of_dependency(const fr_trace *trace, uint32_t dependency)
+static uint32_t event_of_dependency(const fr_trace *trace, uint32_t dependency)
 {
-    uint32_t low = 0, high = (uint32_t)trace->nodes.count - 1;
+    uint32_t low = 0, high = (uint32_t)trace->events.count - 1;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (fr_first_dependency(trace, middle + 1) > dependency)
@@ -25,13 +25,14 @@ static uint32_t node_of_dependency(const fr_trace *trace, uint32_t dependency)
 static bool find_fault(const fr_trace *trace, fr_edit edit, fault *found)
 {
     bool is_wait = edit.kind == FR_EDIT_SOURCE, is_burst = edit.kind == FR_EDIT_BURST;
-    uint32_t node = is_wait ? node_of_dependency(trace, edit.index) : edit.index;
-    fr_node call = fr_node_of(trace, node);
-    *found = (fault){
-        node,
-        {fr_pool_of(trace, node)->location, call.enter - (is_burst ? fr_burst_ns(trace, node) : 0),
-         is_burst ? call.enter : call.leave},
-        is_wait ? fr_lateness_ns(trace, node, fr_dependency_at(trace, edit.index)) : -edit.value};
+    uint32_t event = is_wait ? event_of_dependency(trace, edit.index) : edit.index;
+    fr_trace_event call = fr_event_at(trace, event);
+    *found = (fault){event,
+                     {fr_pool_of(trace, event)->location,
+                      call.enter - (is_burst ? fr_burst_ns(trace, event) : 0),
+                      is_burst ? call.enter : call.leave},
+                     is_wait ? fr_lateness_ns(trace, event, fr_dependency_at(trace, edit.index))
+                             : -edit.value};
     return found->saved_ns > 0 && found->leg.end_ns > found->leg.begin_ns &&
            found->leg.begin_ns < trace->runtime_ns;
 }
@@ -43,13 +44,13 @@ static size_t size_class(const fault *found)
 
 /* The largest fault is often a freak. So this takes the size that saves the most in all, and of
  * that size the fault that comes in the middle. */
-static bool find_typical(const fr_trace *trace, const fr_edits *cure, fault *found)
+static bool find_typical(const fr_trace *trace, const fr_edits *fix, fault *found)
 {
     double saved_ns[SIZE_CLASSES] = {0}, times_ns[SIZE_CLASSES] = {0}, counts[SIZE_CLASSES] = {0};
     size_t best = 0;
     fault each;
-    for (size_t i = 0; i < fr_edit_count(cure); i++) {
-        if (!find_fault(trace, fr_edit_at(cure, i), &each))
+    for (size_t i = 0; i < fr_edit_count(fix); i++) {
+        if (!find_fault(trace, fr_edit_at(fix, i), &each))
             continue;
         size_t class = size_class(&each);
         saved_ns[class] += (double)each.saved_ns;
@@ -60,8 +61,8 @@ static bool find_typical(const fr_trace *trace, const fr_edits *cure, fault *fou
     if (counts[best] == 0)
         return false;
     int64_t middle_ns = (int64_t)(times_ns[best] / counts[best]), nearest_ns = INT64_MAX;
-    for (size_t i = 0; i < fr_edit_count(cure); i++) {
-        if (find_fault(trace, fr_edit_at(cure, i), &each) && size_class(&each) == best &&
+    for (size_t i = 0; i < fr_edit_count(fix); i++) {
+        if (find_fault(trace, fr_edit_at(fix, i), &each) && size_class(&each) == best &&
             llabs(each.leg.begin_ns - middle_ns) < nearest_ns) {
             nearest_ns = llabs(each.leg.begin_ns - middle_ns);
             *found = each;
@@ -74,8 +75,8 @@ static fr_window view_of(const fr_trace *trace, const fault *typical)
 {
     const fr_location *location = &trace->locations.at[typical->leg.location];
     int64_t length_ns = typical->leg.end_ns - typical->leg.begin_ns,
-            first = fr_max((int64_t)typical->node - NODES_AROUND, location->first_node),
-            last = fr_min((int64_t)typical->node + NODES_AROUND, location->end_node - 1),
+            first = fr_max((int64_t)typical->event - EVENTS_AROUND, location->first_event),
+            last = fr_min((int64_t)typical->event + EVENTS_AROUND, location->end_event - 1),
             near_ns = fr_min(typical->leg.begin_ns - fr_enter_ns(trace, (size_t)first),
                              fr_leave_ns(trace, (size_t)last) - typical->leg.end_ns),
             margin_ns = fr_max(length_ns + length_ns / 2, near_ns / MOST_LENGTHS_AROUND < length_ns
@@ -88,12 +89,12 @@ static fr_window view_of(const fr_trace *trace, const fault *typical)
 fr_moment fr_moment_of(const fr_trace *trace, const fr_finding *finding, size_t most_marks)
 {
     fault typical = {0}, each;
-    if (!find_typical(trace, &finding->cure, &typical))
+    if (!find_typical(trace, &finding->fix, &typical))
         return (fr_moment){trace->main_locations.at[0], {0, trace->runtime_ns}, {0}};
     fr_moment moment = {typical.leg.location, view_of(trace, &typical), {0}};
     FR_PUSH(moment.marks, typical.leg);
-    for (size_t i = 0; i < fr_edit_count(&finding->cure) && moment.marks.count < most_marks; i++)
-        if (find_fault(trace, fr_edit_at(&finding->cure, i), &each) && each.node != typical.node &&
+    for (size_t i = 0; i < fr_edit_count(&finding->fix) && moment.marks.count < most_marks; i++)
+        if (find_fault(trace, fr_edit_at(&finding->fix, i), &each) && each.event != typical.event &&
             each.saved_ns >= typical.saved_ns / 4 && each.leg.end_ns > moment.view.begin_ns &&
             each.leg.begin_ns < moment.view.end_ns)
             FR_PUSH(moment.marks, each.leg);

@@ -1,6 +1,6 @@
-/* Where in a run a finding can be seen: a typical one of the places that its cure changes. */
-#ifndef FR_FINDINGS_MOMENT_H
-#define FR_FINDINGS_MOMENT_H
+/* Where in a run a finding can be seen: a typical one of the places that its fix changes. */
+#ifndef FR_EXPLAIN_FINDINGS_MOMENT_H
+#define FR_EXPLAIN_FINDINGS_MOMENT_H
 #include "explain/findings/findings.h"
 #include "explain/time/path.h"
 

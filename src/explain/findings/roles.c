@@ -55,14 +55,14 @@ static void join_by_sites(const fr_trace *trace, uint32_t *roles)
     for (uint32_t process = 0; process < trace->main_locations.count; process++) {
         const fr_location *location = fr_main_location(trace, process);
         uint32_t most = 0;
-        for (uint32_t node = location->first_node; node < location->end_node; node++) {
-            const fr_pool *pool = fr_pool_of(trace, node);
+        for (uint32_t event = location->first_event; event < location->end_event; event++) {
+            const fr_pool *pool = fr_pool_of(trace, event);
             if (pool->class > FR_CLASS_INIT && fr_is_mpi_class(pool->class) &&
                 ++visits[pool->site] > most)
                 most = visits[pool->site];
         }
-        for (uint32_t node = location->first_node; node < location->end_node; node++) {
-            uint32_t site = fr_pool_of(trace, node)->site;
+        for (uint32_t event = location->first_event; event < location->end_event; event++) {
+            uint32_t site = fr_pool_of(trace, event)->site;
             if (visits[site] && 2 * (uint64_t)visits[site] >= most)
                 share_trait(roles, holders, site, process);
             visits[site] = 0;

@@ -1,4 +1,4 @@
-/* Each rank's row of nodes is cut into segments of work and exchange. Messages, collectives and
+/* Each rank's row of events is cut into segments of work and exchange. Messages, collectives and
  * program order join these into a graph, whose strongly connected components are the rounds. */
 #include "explain/findings/rounds.h"
 
@@ -29,9 +29,9 @@ static bool part_hears(const fr_collective *collective, const fr_part *part)
            collective->pattern != (root ? FR_PATTERN_ONE_TO_ALL : FR_PATTERN_ALL_TO_ONE);
 }
 
-static uint8_t *mark_nodes(const fr_trace *trace)
+static uint8_t *mark_events(const fr_trace *trace)
 {
-    uint8_t *marks = FR_NEW(uint8_t, trace->nodes.count);
+    uint8_t *marks = FR_NEW(uint8_t, trace->events.count);
     for (size_t m = 0; m < trace->messages.count; m++) {
         fr_message message = fr_message_at(trace, m);
         if (message.received == FR_NONE || message.from == message.to)
@@ -93,37 +93,37 @@ static void cut_process(const fr_trace *trace, uint32_t process, const uint8_t *
                         const bool *major, fr_rounds *segments)
 {
     const fr_location *location = fr_main_location(trace, process);
-    uint32_t first = location->init_node + 1, completed = first;
+    uint32_t first = location->init_event + 1, completed = first;
     unsigned done = 0, started = 0;
-    for (uint32_t node = first; node <= location->finalize_node; node++) {
-        if (major[fr_pool_id(trace, node)] && done & SENDS && done & HEARS) {
+    for (uint32_t event = first; event <= location->finalize_event; event++) {
+        if (major[fr_pool_id(trace, event)] && done & SENDS && done & HEARS) {
             cut(segments, process, &first, completed);
             done = 0;
         }
-        started |= marks[node];
-        if (marks[node] & COMPLETES) {
+        started |= marks[event];
+        if (marks[event] & COMPLETES) {
             done |= started;
             started = 0;
-            completed = node + 1;
+            completed = event + 1;
         }
-        if (marks[node] & JOINS_ALL) {
-            cut(segments, process, &first, node + 1);
+        if (marks[event] & JOINS_ALL) {
+            cut(segments, process, &first, event + 1);
             done = 0;
         }
     }
-    cut(segments, process, &first, location->finalize_node + 1);
+    cut(segments, process, &first, location->finalize_event + 1);
 }
 
-/* For each node; FR_NONE if it is in none. */
+/* For each event; FR_NONE if it is in none. */
 static fr_packed find_segments(const fr_trace *trace, const fr_rounds *segments)
 {
     fr_packed table = {0};
     size_t i = 0, count = segments->stretches.count;
-    for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        i += i < count && node == segments->stretches.at[i].end;
+    for (uint32_t event = 0; event < trace->events.count; event++) {
+        i += i < count && event == segments->stretches.at[i].end;
         fr_packed_add(
             &table, 1,
-            &(int64_t){i < count && node >= segments->stretches.at[i].first ? (int64_t)i : -1});
+            &(int64_t){i < count && event >= segments->stretches.at[i].first ? (int64_t)i : -1});
     }
     fr_packed_seal(&table, 1);
     return table;
@@ -138,15 +138,15 @@ typedef struct {
     fr_edges edges;
 } graph;
 
-static fr_stretch *segment_at(const graph *in, uint32_t node)
+static fr_stretch *segment_at(const graph *in, uint32_t event)
 {
-    int64_t segment = fr_packed_get(&in->segment_of, 1, node, 0);
+    int64_t segment = fr_packed_get(&in->segment_of, 1, event, 0);
     return segment < 0 ? NULL : &in->segments[segment];
 }
 
-static uint32_t vertex_at(const graph *in, uint32_t node)
+static uint32_t vertex_at(const graph *in, uint32_t event)
 {
-    const fr_stretch *segment = segment_at(in, node);
+    const fr_stretch *segment = segment_at(in, event);
     return segment ? segment->round : FR_NONE;
 }
 
@@ -214,7 +214,7 @@ static uint32_t *connect_segments(const fr_trace *trace, fr_rounds *segments)
 fr_rounds fr_rounds_by_messages(const fr_trace *trace)
 {
     fr_rounds rounds = {0};
-    uint8_t *marks = mark_nodes(trace);
+    uint8_t *marks = mark_events(trace);
     bool *major = find_major_pools(trace);
     for (uint32_t process = 0; process < trace->main_locations.count; process++)
         cut_process(trace, process, marks, major, &rounds);
@@ -241,18 +241,18 @@ fr_rounds fr_rounds_by_collectives(const fr_trace *trace)
 {
     /* Round k + 1 ends at collective k, and round 0 at the end. */
     fr_rounds rounds = {.count = (uint32_t)trace->collectives.count + 1};
-    uint32_t *ends = FR_NEW(uint32_t, trace->nodes.count);
+    uint32_t *ends = FR_NEW(uint32_t, trace->events.count);
     for (const fr_part *part = trace->parts.at; part < trace->parts.at + trace->parts.count; part++)
         if (part->done != FR_NONE && joins_all(trace, &trace->collectives.at[part->collective]))
             ends[part->done] = part->collective + 1;
     for (uint32_t process = 0; process < trace->main_locations.count; process++) {
         const fr_location *location = fr_main_location(trace, process);
-        for (uint32_t first = location->init_node + 1, node = first;
-             node <= location->finalize_node; node++) {
-            if (!ends[node] && node < location->finalize_node)
+        for (uint32_t first = location->init_event + 1, event = first;
+             event <= location->finalize_event; event++) {
+            if (!ends[event] && event < location->finalize_event)
                 continue;
-            FR_PUSH(rounds.stretches, (fr_stretch){ends[node], process, first, node + 1});
-            first = node + 1;
+            FR_PUSH(rounds.stretches, (fr_stretch){ends[event], process, first, event + 1});
+            first = event + 1;
         }
     }
     free(ends);

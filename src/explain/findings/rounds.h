@@ -1,7 +1,7 @@
 /* Rounds: stretches of work that a set of ranks begins and ends together. docs/findings.md
  * defines them. Ranks are never aligned by the number of their calls. */
-#ifndef FR_FINDINGS_ROUNDS_H
-#define FR_FINDINGS_ROUNDS_H
+#ifndef FR_EXPLAIN_FINDINGS_ROUNDS_H
+#define FR_EXPLAIN_FINDINGS_ROUNDS_H
 
 #include "trace/trace.h"
 

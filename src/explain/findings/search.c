@@ -16,15 +16,15 @@ uint32_t fr_candidate_for(fr_search *search, uint64_t key, uint32_t place)
     return fr_map_get(&search->keys, key) - 1;
 }
 
-void fr_cure(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t value)
+void fr_fix(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t value)
 {
     if (value || kind == FR_EDIT_SOURCE)
-        fr_edits_add(&candidate->cure, (fr_edit){kind, index, value});
+        fr_edits_add(&candidate->fix, (fr_edit){kind, index, value});
 }
 
-void fr_add_work(fr_search *search, uint32_t node, int64_t ns)
+void fr_add_work(fr_search *search, uint32_t event, int64_t ns)
 {
-    fr_packed_set(&search->work_ns, 1, node, &(int64_t){fr_work_ns(search, node) + ns});
+    fr_packed_set(&search->work_ns, 1, event, &(int64_t){fr_work_ns(search, event) + ns});
 }
 
 void fr_involve(fr_finding *candidate, uint32_t rank)
@@ -58,22 +58,22 @@ fr_label fr_on_ranks(const fr_trace *trace, const fr_finding *candidate, const c
     return fr_capital(label);
 }
 
-int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t node)
+int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t event)
 {
     const fr_process *process =
-        &search->trace->source->processes.at[fr_location_of(search->trace, node)->process];
-    return fr_min(fr_burst_ns(search->trace, node), (int64_t)(2 * process->call_cost_ns));
+        &search->trace->source->processes.at[fr_location_of(search->trace, event)->process];
+    return fr_min(fr_burst_ns(search->trace, event), (int64_t)(2 * process->call_cost_ns));
 }
 
 /* The call that the process waits in at that time, or FR_NONE. */
 static uint32_t waiting_call(const fr_trace *trace, size_t process, int64_t ns)
 {
     const fr_location *location = fr_main_location(trace, process);
-    uint32_t node = fr_node_at(trace, location, ns);
-    return node > location->init_node && fr_is_mpi_class(fr_pool_of(trace, node)->class) &&
-                   fr_enter_ns(trace, node) <= ns && ns < fr_leave_ns(trace, node) &&
-                   fr_waited_ns(trace, node) > 0
-               ? node
+    uint32_t event = fr_find_event(trace, location, ns);
+    return event > location->init_event && fr_is_mpi_class(fr_pool_of(trace, event)->class) &&
+                   fr_enter_ns(trace, event) <= ns && ns < fr_leave_ns(trace, event) &&
+                   fr_waited_ns(trace, event) > 0
+               ? event
                : FR_NONE;
 }
 
@@ -99,16 +99,16 @@ int64_t fr_share_out(fr_search *search, uint32_t id, size_t process, int64_t at_
         uint32_t call = other == process ? FR_NONE : waiting_call(trace, other, at_ns);
         if (call == FR_NONE)
             continue;
-        fr_cure(&search->candidates.at[id], FR_EDIT_BURST, call, each_ns);
+        fr_fix(&search->candidates.at[id], FR_EDIT_BURST, call, each_ns);
         moved_ns += each_ns;
         fr_tally_add(wait_sites, id, fr_pool_of(trace, call)->site, (double)work_ns);
     }
     return moved_ns;
 }
 
-uint32_t fr_caller_of(const fr_trace *trace, uint32_t node)
+uint32_t fr_caller_of(const fr_trace *trace, uint32_t event)
 {
-    return fr_site_at(trace->source, fr_pool_of(trace, node)->site)->frames[0];
+    return fr_site_at(trace->source, fr_pool_of(trace, event)->site)->frames[0];
 }
 
 char *fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site)

@@ -1,6 +1,6 @@
-/* What the finders share. Each adds candidates with their cures; findings.c prices them. */
-#ifndef FR_FINDINGS_SEARCH_H
-#define FR_FINDINGS_SEARCH_H
+/* What the finders share. Each adds candidates with their fixes; findings.c prices them. */
+#ifndef FR_EXPLAIN_FINDINGS_SEARCH_H
+#define FR_EXPLAIN_FINDINGS_SEARCH_H
 
 #include "base/containers/tally.h"
 #include "base/text/units.h"
@@ -15,7 +15,7 @@ typedef struct {
     const fr_file_survey *files;
     const fr_teams *teams; /* NULL if there are none */
 
-    /* For each node: its burst without preemption, as the cures so far would leave it. Finders
+    /* For each event: its burst without preemption, as the fixes so far would leave it. Finders
      * that run beside those have no such table, and get the plain bursts. */
     fr_packed work_ns;
     FR_VEC(fr_finding) candidates;
@@ -23,14 +23,14 @@ typedef struct {
     size_t first; /* where those begin */
 } fr_search;
 
-static inline int64_t fr_work_ns(const fr_search *search, uint32_t node)
+static inline int64_t fr_work_ns(const fr_search *search, uint32_t event)
 {
-    return search->work_ns.count ? fr_packed_get(&search->work_ns, 1, node, 0)
-                                 : fr_burst_ns(search->trace, node);
+    return search->work_ns.count ? fr_packed_get(&search->work_ns, 1, event, 0)
+                                 : fr_burst_ns(search->trace, event);
 }
 
 /* Only for the finders that move work. */
-void fr_add_work(fr_search *search, uint32_t node, int64_t ns);
+void fr_add_work(fr_search *search, uint32_t event, int64_t ns);
 
 void fr_find_serial(fr_search *search);
 void fr_find_imbalance(fr_search *search);
@@ -64,7 +64,7 @@ void fr_find_independent_io(fr_search *search);
 
 /* The position of the running finder's candidate for `key`, which is added if it is new. */
 uint32_t fr_candidate_for(fr_search *search, uint64_t key, uint32_t place);
-void fr_cure(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t value);
+void fr_fix(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t value);
 /* Adds a rank, cheaply if it is the same as the last. */
 void fr_involve(fr_finding *candidate, uint32_t rank);
 /* Whether it could reach the least saving that is shown, and so needs its advice. Sorts its ranks.
@@ -81,23 +81,23 @@ fr_label fr_on_ranks(const fr_trace *trace, const fr_finding *candidate, const c
 /* threads/teams.c */
 fr_teams *fr_teams_find(const fr_trace *trace);
 void fr_teams_free(fr_teams *teams);
-bool fr_is_team_work(const fr_search *search, uint32_t node);
+bool fr_is_team_work(const fr_search *search, uint32_t event);
 /* The teams' rounds whose work could be shared out anew, which excludes tasks that depend on
  * others. The caller frees the stretches. */
 fr_rounds fr_movable_team_rounds(const fr_search *search);
-/* A rank loses `ns` of its work at `node`, and so do the threads that work beside it there. */
-void fr_unload_team(fr_search *search, fr_finding *candidate, uint32_t node, int64_t ns);
+/* A rank loses `ns` of its work at `event`, and so do the threads that work beside it there. */
+void fr_unload_team(fr_search *search, fr_finding *candidate, uint32_t event, int64_t ns);
 
-/* The part of the node's burst that goes if the call does: making it, and recording it. */
-int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t node);
+/* The part of the event's burst that goes if the call does: making it, and recording it. */
+int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t event);
 /* Whether most other ranks wait through the `length_ns` up to `end_ns`. */
 bool fr_others_wait(const fr_trace *trace, size_t process, int64_t end_ns, int64_t length_ns);
-/* Gives each other rank that waits at `at_ns` its part of `work_ns`, in candidate `id`'s cure, and
+/* Gives each other rank that waits at `at_ns` its part of `work_ns`, in candidate `id`'s fix, and
  * tallies their sites under that id. Returns how much was given away. */
 int64_t fr_share_out(fr_search *search, uint32_t id, size_t process, int64_t at_ns, int64_t work_ns,
                      fr_tally *wait_sites);
-/* The program's own frame of the node's call. */
-uint32_t fr_caller_of(const fr_trace *trace, uint32_t node);
+/* The program's own frame of the event's call. */
+uint32_t fr_caller_of(const fr_trace *trace, uint32_t event);
 /* Describes work at `place` in a burst that ends at `site`, and sets the candidate's place. Where
  * the place is not the program's code, the call site stands in. The caller frees the text. */
 char *fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site);

@@ -1,4 +1,4 @@
-/* Work that one rank does while the others wait. Cure: it is spread over all of them. */
+/* Work that one rank does while the others wait. Fix: it is spread over all of them. */
 #include "explain/findings/search.h"
 
 enum { SHORTEST_NS = 5000 };
@@ -89,25 +89,25 @@ typedef struct {
 static uint32_t work_of(const fr_trace *trace, const fr_pool *pool, uint32_t place)
 {
     return place < FR_FIRST_REAL_PLACE || fr_is_system_code(trace->source, place)
-               ? FR_MAX_NODES + pool->site
+               ? FR_MAX_EVENTS + pool->site
                : fr_place_at(trace->source, place)->function;
 }
 
-static void spread(fr_search *search, evidence *found, size_t process, uint32_t node,
+static void spread(fr_search *search, evidence *found, size_t process, uint32_t event,
                    int64_t part_ns)
 {
     const fr_trace *trace = search->trace;
-    uint32_t pool = fr_pool_id(trace, node), place = found->parts[pool].place;
+    uint32_t pool = fr_pool_id(trace, event), place = found->parts[pool].place;
     uint32_t id = fr_candidate_for(search, (uint64_t)process << 32 | found->works[pool], place);
     fr_finding *candidate = &search->candidates.at[id];
-    int64_t moved_ns = fr_share_out(search, id, process, fr_enter_ns(trace, node) - part_ns / 5,
+    int64_t moved_ns = fr_share_out(search, id, process, fr_enter_ns(trace, event) - part_ns / 5,
                                     part_ns, &found->wait_sites);
-    fr_cure(candidate, FR_EDIT_BURST, node, -moved_ns);
-    fr_unload_team(search, candidate, node, moved_ns);
+    fr_fix(candidate, FR_EDIT_BURST, event, -moved_ns);
+    fr_unload_team(search, candidate, event, moved_ns);
     fr_involve(candidate, fr_main_location(trace, process)->rank);
     fr_tally_add(&found->pools, id, pool, (double)part_ns);
     candidate->estimate_ns += (double)part_ns;
-    fr_add_work(search, node, -part_ns);
+    fr_add_work(search, event, -part_ns);
 }
 
 /* Each function is judged as a whole, or part of one fault would come back as imbalance. */
@@ -117,19 +117,20 @@ static void search_process(fr_search *search, evidence *found, size_t process)
     const fr_location *location = fr_main_location(trace, process);
     fr_tally times = {0}; /* by function, and whether the others waited */
     for (int pass = 0; pass < 1 + (times.cells.count > 0); pass++) {
-        for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++) {
-            const serial_part *part = &found->parts[fr_pool_id(trace, node)];
-            int64_t part_ns = fr_min((int64_t)((double)fr_work_ns(search, node) * part->fraction),
-                                     fr_work_ns(search, node));
+        for (uint32_t event = location->init_event + 1; event <= location->finalize_event;
+             event++) {
+            const serial_part *part = &found->parts[fr_pool_id(trace, event)];
+            int64_t part_ns = fr_min((int64_t)((double)fr_work_ns(search, event) * part->fraction),
+                                     fr_work_ns(search, event));
             uint32_t function =
-                part_ns < SHORTEST_NS ? FR_NONE : found->works[fr_pool_id(trace, node)];
+                part_ns < SHORTEST_NS ? FR_NONE : found->works[fr_pool_id(trace, event)];
             if (function != FR_NONE && !pass)
                 fr_tally_add(&times, function,
-                             fr_others_wait(trace, process, fr_enter_ns(trace, node), part_ns),
+                             fr_others_wait(trace, process, fr_enter_ns(trace, event), part_ns),
                              (double)part_ns);
             else if (function != FR_NONE && fr_tally_get(&times, function, true) >
                                                 4 * fr_tally_get(&times, function, false))
-                spread(search, found, process, node, part_ns);
+                spread(search, found, process, event, part_ns);
         }
     }
     fr_tally_free(&times);

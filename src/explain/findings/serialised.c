@@ -1,4 +1,4 @@
-/* Blocking sends and receives in a row, which make ranks take turns. Cure: all of the row are
+/* Blocking sends and receives in a row, which make ranks take turns. Fix: all of the row are
  * started at its beginning, as MPI_Sendrecv or non-blocking calls would. */
 #include "explain/findings/search.h"
 
@@ -9,8 +9,8 @@ enum { DISTANCE, CANDIDATE, ROW_COLUMNS };
 
 typedef struct {
     fr_search *search;
-    uint32_t *message_of; /* for each node: its one blocking transfer, FR_NONE, or MIXED */
-    fr_packed rows; /* for each node, up to the end of the last row */
+    uint32_t *message_of; /* for each event: its one blocking transfer, FR_NONE, or MIXED */
+    fr_packed rows; /* for each event, up to the end of the last row */
     fr_tally sites;
 } finding_rows;
 
@@ -24,28 +24,28 @@ static void claim(uint32_t *message_of, uint32_t start, uint32_t done, uint32_t 
         message_of[done] = MIXED;
 }
 
-static bool is_send(const finding_rows *in, uint32_t node)
+static bool is_send(const finding_rows *in, uint32_t event)
 {
-    return fr_message_at(in->search->trace, in->message_of[node]).send == node;
+    return fr_message_at(in->search->trace, in->message_of[event]).send == event;
 }
 
-static uint32_t peer_of(const finding_rows *in, uint32_t node)
+static uint32_t peer_of(const finding_rows *in, uint32_t event)
 {
-    fr_message message = fr_message_at(in->search->trace, in->message_of[node]);
-    return is_send(in, node) ? message.to : message.from;
+    fr_message message = fr_message_at(in->search->trace, in->message_of[event]);
+    return is_send(in, event) ? message.to : message.from;
 }
 
-/* Whether the transfer at `node` could have started with the one at `first`. Sending what was just
+/* Whether the transfer at `event` could have started with the one at `first`. Sending what was just
  * received cannot, and coming round to the first call again means that a loop has begun anew. */
-static bool continues(const finding_rows *in, uint32_t first, uint32_t node, int64_t gap_ns)
+static bool continues(const finding_rows *in, uint32_t first, uint32_t event, int64_t gap_ns)
 {
     const fr_trace *trace = in->search->trace;
-    uint32_t flags = fr_message_at(trace, in->message_of[node]).flags;
-    if (flags & (is_send(in, node) ? FR_SAME_BUFFER : FR_REUSED_BY_RECEIVE) ||
-        gap_ns > fr_max(ADJACENT_NS, fr_own_ns(in->search->trace, node) / 4))
+    uint32_t flags = fr_message_at(trace, in->message_of[event]).flags;
+    if (flags & (is_send(in, event) ? FR_SAME_BUFFER : FR_REUSED_BY_RECEIVE) ||
+        gap_ns > fr_max(ADJACENT_NS, fr_own_ns(in->search->trace, event) / 4))
         return false;
-    return fr_pool_of(trace, node)->site != fr_pool_of(trace, first)->site ||
-           peer_of(in, node) != peer_of(in, first);
+    return fr_pool_of(trace, event)->site != fr_pool_of(trace, first)->site ||
+           peer_of(in, event) != peer_of(in, first);
 }
 
 /* A large send only waits while its receiver copies, so sends and receives can overlap. */
@@ -54,15 +54,15 @@ static void overlap(const finding_rows *in, fr_finding *candidate, uint32_t firs
     const fr_search *search = in->search;
     int64_t own_ns[2] = {0, 0};
     for (int pass = 0; pass < 2; pass++) {
-        for (uint32_t node = first; node <= last; node++) {
-            if (in->message_of[node] == FR_NONE ||
-                !(fr_message_at(search->trace, in->message_of[node]).flags & FR_RENDEZVOUS))
+        for (uint32_t event = first; event <= last; event++) {
+            if (in->message_of[event] == FR_NONE ||
+                !(fr_message_at(search->trace, in->message_of[event]).flags & FR_RENDEZVOUS))
                 continue;
-            bool sends = is_send(in, node);
+            bool sends = is_send(in, event);
             if (!pass)
-                own_ns[sends] += fr_own_ns(search->trace, node);
+                own_ns[sends] += fr_own_ns(search->trace, event);
             else if (sends == (own_ns[1] <= own_ns[0]))
-                fr_cure(candidate, FR_EDIT_OWN, node, -fr_own_ns(search->trace, node));
+                fr_fix(candidate, FR_EDIT_OWN, event, -fr_own_ns(search->trace, event));
         }
     }
 }
@@ -76,8 +76,8 @@ static void add_row(finding_rows *in, uint32_t first, uint32_t last)
     fr_finding *candidate = &search->candidates.at[id];
     while (in->rows.count < first)
         fr_packed_add(&in->rows, ROW_COLUMNS, (const int64_t[ROW_COLUMNS]){0});
-    for (uint32_t node = first; node <= last; node++)
-        fr_packed_add(&in->rows, ROW_COLUMNS, (const int64_t[]){node - first, id});
+    for (uint32_t event = first; event <= last; event++)
+        fr_packed_add(&in->rows, ROW_COLUMNS, (const int64_t[]){event - first, id});
     fr_tally_add(&in->sites, id, fr_pool_of(trace, first)->site,
                  (double)(fr_leave_ns(trace, last) - fr_enter_ns(trace, first)));
     candidate->estimate_ns += (double)(fr_leave_ns(trace, last) - fr_enter_ns(trace, first));
@@ -90,22 +90,22 @@ static void find_rows(finding_rows *in)
     const fr_trace *trace = in->search->trace;
     uint32_t first = FR_NONE, last = FR_NONE;
     int64_t gap_ns = 0;
-    for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        const fr_pool *pool = fr_pool_of(trace, node);
-        gap_ns = fr_min(gap_ns + fr_work_ns(in->search, node), FR_SECOND);
+    for (uint32_t event = 0; event < trace->events.count; event++) {
+        const fr_pool *pool = fr_pool_of(trace, event);
+        gap_ns = fr_min(gap_ns + fr_work_ns(in->search, event), FR_SECOND);
         /* Such as MPI_Get_count, or a send to MPI_PROC_NULL. */
-        if (in->message_of[node] == FR_NONE && pool->site >= FR_SITE_MARK &&
+        if (in->message_of[event] == FR_NONE && pool->site >= FR_SITE_MARK &&
             (pool->class == FR_CLASS_LOCAL || pool->class == FR_CLASS_POINT_TO_POINT))
             continue;
-        bool transfers = in->message_of[node] < MIXED;
-        if (first != FR_NONE && !(transfers && continues(in, first, node, gap_ns))) {
+        bool transfers = in->message_of[event] < MIXED;
+        if (first != FR_NONE && !(transfers && continues(in, first, event, gap_ns))) {
             if (last > first)
                 add_row(in, first, last);
             first = FR_NONE;
         }
         if (transfers && first == FR_NONE)
-            first = node;
-        last = node;
+            first = event;
+        last = event;
         gap_ns = 0;
     }
 }
@@ -126,10 +126,10 @@ void fr_find_serialised(fr_search *search)
     const fr_trace *trace = search->trace;
     if (!has_blocking_transfers(trace))
         return;
-    size_t count = trace->nodes.count;
+    size_t count = trace->events.count;
     finding_rows in = {.search = search, .message_of = FR_NEW(uint32_t, count)};
-    for (size_t node = 0; node < count; node++)
-        in.message_of[node] = FR_NONE;
+    for (size_t event = 0; event < count; event++)
+        in.message_of[event] = FR_NONE;
     for (uint32_t i = 0; i < trace->messages.count; i++) {
         fr_message message = fr_message_at(trace, i);
         bool usable = message.from != message.to && !(message.flags & FR_SIGNAL);
@@ -148,9 +148,9 @@ void fr_find_serialised(fr_search *search)
             continue;
         int64_t distance = fr_packed_get(&in.rows, ROW_COLUMNS, dependency.source, DISTANCE);
         if (distance)
-            fr_cure(&search->candidates
-                         .at[fr_packed_get(&in.rows, ROW_COLUMNS, dependency.source, CANDIDATE)],
-                    FR_EDIT_SOURCE, i, dependency.source - distance);
+            fr_fix(&search->candidates
+                        .at[fr_packed_get(&in.rows, ROW_COLUMNS, dependency.source, CANDIDATE)],
+                   FR_EDIT_SOURCE, i, dependency.source - distance);
     }
     for (size_t id = search->first; id < search->candidates.count; id++) {
         fr_finding *candidate = &search->candidates.at[id];

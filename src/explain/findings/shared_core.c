@@ -1,4 +1,4 @@
-/* Ranks or threads that take a core from each other. Cure: they are not preempted while they share
+/* Ranks or threads that take a core from each other. Fix: they are not preempted while they share
  * it, or if they outnumber the CPUs, fewer threads do the same work. */
 #include "explain/findings/search.h"
 #include "replay/changes/cores.h"
@@ -131,28 +131,28 @@ void fr_find_shared_cores(fr_search *search)
     stays crowded = find_crowding(trace, hosts);
     fr_tally cores = {0}, pools = {0};
     fr_finding *candidate = NULL;
-    for (size_t i = 0; i < trace->absences.count && crowded.count; i++) {
-        const fr_absence *absence = &trace->absences.at[i];
-        uint32_t node = absence->node;
-        const fr_pool *pool = fr_pool_of(trace, node);
+    for (size_t i = 0; i < trace->off_cpus.count && crowded.count; i++) {
+        const fr_off_cpu *off_cpu = &trace->off_cpus.at[i];
+        uint32_t event = off_cpu->event;
+        const fr_pool *pool = fr_pool_of(trace, event);
         const fr_location *location = &trace->locations.at[pool->location];
-        stay when = {core_of(trace, pool->location, absence->cpu),
-                     fr_enter_ns(trace, node) - fr_burst_ns(search->trace, node),
-                     fr_leave_ns(trace, node)};
-        double lost_ns = (double)absence->preempted_ns + (double)absence->call_preempted_ns;
-        if (node <= location->init_node || node > location->finalize_node || lost_ns <= 0 ||
+        stay when = {core_of(trace, pool->location, off_cpu->cpu),
+                     fr_enter_ns(trace, event) - fr_burst_ns(search->trace, event),
+                     fr_leave_ns(trace, event)};
+        double lost_ns = (double)off_cpu->preempted_ns + (double)off_cpu->call_preempted_ns;
+        if (event <= location->init_event || event > location->finalize_event || lost_ns <= 0 ||
             !takes_part(trace, hosts, pool->location) ||
             !bsearch(&when, crowded.at, crowded.count, sizeof when, by_overlap))
             continue;
         uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
         candidate = &search->candidates.at[id];
-        fr_cure(candidate, FR_EDIT_BURST, node, -absence->preempted_ns);
-        fr_restore_calls(search->trace, &candidate->cure, node,
-                         node < location->finalize_node ? absence->call_preempted_ns : 0);
+        fr_fix(candidate, FR_EDIT_BURST, event, -off_cpu->preempted_ns);
+        fr_restore_calls(search->trace, &candidate->fix, event,
+                         event < location->finalize_event ? off_cpu->call_preempted_ns : 0);
         fr_involve(candidate, location->rank);
         candidate->estimate_ns += lost_ns;
-        fr_tally_add(&cores, (uint32_t)(when.core >> 32), absence->cpu, lost_ns);
-        fr_tally_add(&pools, 0, fr_pool_id(trace, node), lost_ns);
+        fr_tally_add(&cores, (uint32_t)(when.core >> 32), off_cpu->cpu, lost_ns);
+        fr_tally_add(&pools, 0, fr_pool_id(trace, event), lost_ns);
     }
     if (candidate && fr_is_promising(search, candidate))
         advise(search, candidate, hosts, &cores, &pools);
@@ -167,21 +167,21 @@ static double thin_out(fr_search *search, fr_finding *candidate, const fr_locati
                        double factor)
 {
     const fr_trace *trace = search->trace;
-    const fr_absence *absence = fr_absence_from(trace, location->init_node + 1),
-                     *end = trace->absences.at + trace->absences.count;
+    const fr_off_cpu *off_cpu = fr_off_cpu_from(trace, location->init_event + 1),
+                     *end = trace->off_cpus.at + trace->off_cpus.count;
     double lost_ns = 0;
-    for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++) {
-        fr_absence here = absence < end && absence->node == node ? *absence++ : (fr_absence){0};
-        int64_t work_ns = fr_burst_ns(search->trace, node) - here.preempted_ns - here.blocked_ns;
-        bool is_shared = !location->in_team || fr_is_team_work(search, node);
-        fr_cure(candidate, FR_EDIT_BURST, node,
-                (is_shared ? (int64_t)((double)fr_max(work_ns, 0) * (factor - 1)) : 0) -
-                    here.preempted_ns);
-        if (fr_is_thread_class(fr_pool_of(trace, node)->class) && node != location->pending_node)
-            fr_cure(candidate, FR_EDIT_OWN, node,
-                    fr_min(WAKING_NS - fr_own_ns(search->trace, node), 0));
-        else if (node < location->finalize_node)
-            fr_restore_calls(search->trace, &candidate->cure, node, here.call_preempted_ns);
+    for (uint32_t event = location->init_event + 1; event <= location->finalize_event; event++) {
+        fr_off_cpu here = off_cpu < end && off_cpu->event == event ? *off_cpu++ : (fr_off_cpu){0};
+        int64_t work_ns = fr_burst_ns(search->trace, event) - here.preempted_ns - here.blocked_ns;
+        bool is_shared = !location->in_team || fr_is_team_work(search, event);
+        fr_fix(candidate, FR_EDIT_BURST, event,
+               (is_shared ? (int64_t)((double)fr_max(work_ns, 0) * (factor - 1)) : 0) -
+                   here.preempted_ns);
+        if (fr_is_thread_class(fr_pool_of(trace, event)->class) && event != location->pending_event)
+            fr_fix(candidate, FR_EDIT_OWN, event,
+                   fr_min(WAKING_NS - fr_own_ns(search->trace, event), 0));
+        else if (event < location->finalize_event)
+            fr_restore_calls(search->trace, &candidate->fix, event, here.call_preempted_ns);
         lost_ns += (double)(here.preempted_ns + here.call_preempted_ns);
     }
     return lost_ns;

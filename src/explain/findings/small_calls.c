@@ -1,4 +1,4 @@
-/* Small collectives or one-sided transfers in a tight loop. Cure: one call does for each row. */
+/* Small collectives or one-sided transfers in a tight loop. Fix: one call does for each row. */
 #include "explain/findings/search.h"
 
 enum { SMALLEST_ROW = 8, GAP_NS = 1000 };
@@ -9,12 +9,12 @@ static void merge_row(fr_search *search, fr_tally *counts, uint32_t first, uint3
     uint32_t site = fr_pool_of(trace, first)->site,
              id = fr_candidate_for(search, site, fr_caller_of(trace, first));
     fr_finding *candidate = &search->candidates.at[id];
-    for (uint32_t node = first; node < last; node++) {
-        fr_cure(candidate, FR_EDIT_OWN, node, -fr_own_ns(search->trace, node));
-        fr_cure(candidate, FR_EDIT_BURST, node + 1, -fr_recording_in_burst_ns(search, node + 1));
-        for (uint32_t d = fr_first_dependency(trace, node);
-             d < fr_first_dependency(trace, node + 1); d++)
-            fr_cure(candidate, FR_EDIT_SOURCE, d, FR_NONE);
+    for (uint32_t event = first; event < last; event++) {
+        fr_fix(candidate, FR_EDIT_OWN, event, -fr_own_ns(search->trace, event));
+        fr_fix(candidate, FR_EDIT_BURST, event + 1, -fr_recording_in_burst_ns(search, event + 1));
+        for (uint32_t d = fr_first_dependency(trace, event);
+             d < fr_first_dependency(trace, event + 1); d++)
+            fr_fix(candidate, FR_EDIT_SOURCE, d, FR_NONE);
     }
     candidate->estimate_ns += (double)(fr_enter_ns(trace, last) - fr_enter_ns(trace, first));
     fr_involve(candidate, fr_location_of(trace, first)->rank);

@@ -1,4 +1,4 @@
-/* Batches of small messages from one rank to another. Cure: a batch travels as one message, in
+/* Batches of small messages from one rank to another. Fix: a batch travels as one message, in
  * the place of its last. */
 #include "explain/findings/search.h"
 
@@ -11,7 +11,7 @@ enum {
     PACKED_BYTES_PER_NS = 4,
 };
 
-/* Running totals along a thread, up to and including each node. */
+/* Running totals along a thread, up to and including each event. */
 enum { WORK_NS, RECEIVES, COLLECTIVES, TOTALS };
 
 typedef struct {
@@ -22,9 +22,9 @@ typedef struct {
 typedef struct {
     fr_search *search;
     fr_packed totals;
-    uint32_t *ends; /* for each node: how many starts and completions of messages it has */
-    uint32_t *cured_by,
-        *last_of; /* for each message of a batch: its candidate + 1; a node or FR_NONE */
+    uint32_t *ends; /* for each event: how many starts and completions of messages it has */
+    uint32_t *fixed_by,
+        *last_of; /* for each message of a batch: its candidate + 1; an event or FR_NONE */
     fr_tally counts; /* by candidate: 0 messages, 1 bytes, 2 batches */
     fr_tally sites;
 } packing;
@@ -36,24 +36,24 @@ static bool is_small(const fr_trace *trace, size_t index)
            message.from != message.to && !(message.flags & (FR_SIGNAL | FR_SAME_BUFFER));
 }
 
-static size_t nodes_of(const fr_message *message, uint32_t nodes[4])
+static size_t events_of(const fr_message *message, uint32_t events[4])
 {
     size_t count = 0;
     const uint32_t all[] = {message->send, message->sent, message->post, message->received};
     for (size_t i = 0; i < FR_COUNT(all); i++)
         if (all[i] != FR_NONE && (i % 2 == 0 || all[i] != all[i - 1]))
-            nodes[count++] = all[i];
+            events[count++] = all[i];
     return count;
 }
 
 /* Waits for the first batch, since most runs have none. */
 static uint32_t *count_ends(const fr_trace *trace)
 {
-    uint32_t *ends = FR_NEW(uint32_t, trace->nodes.count), nodes[4];
+    uint32_t *ends = FR_NEW(uint32_t, trace->events.count), events[4];
     for (size_t m = 0; m < trace->messages.count; m++) {
         fr_message message = fr_message_at(trace, m);
-        for (size_t i = nodes_of(&message, nodes); i--;)
-            ends[nodes[i]]++;
+        for (size_t i = events_of(&message, events); i--;)
+            ends[events[i]]++;
     }
     return ends;
 }
@@ -61,20 +61,20 @@ static uint32_t *count_ends(const fr_trace *trace)
 static void take_stock(packing *in)
 {
     const fr_trace *trace = in->search->trace;
-    bool *receives = FR_NEW(bool, trace->nodes.count);
+    bool *receives = FR_NEW(bool, trace->events.count);
     for (size_t m = 0; m < trace->messages.count; m++) {
         fr_message message = fr_message_at(trace, m);
         if (message.received != FR_NONE)
             receives[message.received] = true;
     }
     int64_t totals[TOTALS] = {0};
-    for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        const fr_pool *pool = fr_pool_of(trace, node);
+    for (uint32_t event = 0; event < trace->events.count; event++) {
+        const fr_pool *pool = fr_pool_of(trace, event);
         totals[WORK_NS] = pool->site == FR_SITE_START
                               ? 0
-                              : totals[WORK_NS] + fr_burst_ns(trace, node) +
-                                    (pool->class >= FR_CLASS_FILE ? fr_length_ns(trace, node) : 0);
-        totals[RECEIVES] += receives[node];
+                              : totals[WORK_NS] + fr_burst_ns(trace, event) +
+                                    (pool->class >= FR_CLASS_FILE ? fr_length_ns(trace, event) : 0);
+        totals[RECEIVES] += receives[event];
         totals[COLLECTIVES] +=
             pool->class == FR_CLASS_COLLECTIVE || pool->site == FR_SITE_START || pool->hole;
         fr_packed_add(&in->totals, TOTALS, totals);
@@ -94,15 +94,15 @@ static void remove_calls(const packing *in, fr_finding *candidate, uint32_t inde
 {
     const fr_search *search = in->search;
     fr_message message = fr_message_at(search->trace, index);
-    uint32_t nodes[4];
-    for (size_t i = nodes_of(&message, nodes); i--;) {
-        uint32_t node = nodes[i];
-        int64_t own_ns = fr_own_ns(search->trace, node) / in->ends[node],
-                burst_ns = fr_recording_in_burst_ns(search, node) / in->ends[node];
-        fr_cure(candidate, FR_EDIT_OWN, node, -own_ns);
-        fr_cure(candidate, FR_EDIT_BURST, node, -burst_ns);
+    uint32_t events[4];
+    for (size_t i = events_of(&message, events); i--;) {
+        uint32_t event = events[i];
+        int64_t own_ns = fr_own_ns(search->trace, event) / in->ends[event],
+                burst_ns = fr_recording_in_burst_ns(search, event) / in->ends[event];
+        fr_fix(candidate, FR_EDIT_OWN, event, -own_ns);
+        fr_fix(candidate, FR_EDIT_BURST, event, -burst_ns);
         candidate->estimate_ns += (double)(own_ns + burst_ns) +
-                                  (double)fr_waited_ns(search->trace, node) / in->ends[node];
+                                  (double)fr_waited_ns(search->trace, event) / in->ends[event];
     }
 }
 
@@ -124,10 +124,10 @@ static void close_batch(packing *in, batch *open)
         uint32_t index = open->messages.at[i];
         remove_calls(in, candidate, index);
         bytes += fr_message_at(trace, index).bytes;
-        in->cured_by[index] = id + 1;
+        in->fixed_by[index] = id + 1;
         in->last_of[index] = open->two_way ? FR_NONE : last.send;
     }
-    fr_cure(candidate, FR_EDIT_BURST, last.send, (int64_t)(bytes / PACKED_BYTES_PER_NS));
+    fr_fix(candidate, FR_EDIT_BURST, last.send, (int64_t)(bytes / PACKED_BYTES_PER_NS));
     fr_involve(candidate, last.from);
     fr_tally_add(&in->sites, id, fr_pool_of(trace, last.send)->site, (double)count);
     fr_tally_add(&in->counts, id, 0, (double)count);
@@ -160,8 +160,8 @@ static fr_ids sort_messages(const fr_trace *trace)
     uint32_t *keys = FR_NEW(uint32_t, trace->messages.count);
     for (size_t i = 0; i < trace->messages.count; i++)
         keys[i] = is_small(trace, i) ? fr_message_at(trace, i).send : FR_NONE;
-    fr_groups sent = fr_group_by(keys, sizeof *keys, trace->messages.count, trace->nodes.count);
-    fr_ids sorted = {sent.order, sent.first[trace->nodes.count], trace->messages.count};
+    fr_groups sent = fr_group_by(keys, sizeof *keys, trace->messages.count, trace->events.count);
+    fr_ids sorted = {sent.order, sent.first[trace->events.count], trace->messages.count};
     free(keys);
     free(sent.first);
     return sorted;
@@ -208,25 +208,25 @@ void fr_find_small_messages(fr_search *search)
         return;
     fr_ids sorted = sort_messages(trace);
     packing in = {.search = search,
-                  .cured_by = FR_NEW(uint32_t, trace->messages.count),
+                  .fixed_by = FR_NEW(uint32_t, trace->messages.count),
                   .last_of = FR_NEW(uint32_t, trace->messages.count)};
     take_stock(&in);
     find_batches(&in, &sorted);
     free(sorted.at);
     for (uint32_t i = 0; i < trace->dependencies.count && in.counts.cells.count; i++) {
         uint32_t message = fr_message_of(fr_dependency_at(trace, i));
-        if (message != FR_NONE && in.cured_by[message] && !fr_dependency_at(trace, i).weak)
-            fr_cure(&search->candidates.at[in.cured_by[message] - 1], FR_EDIT_SOURCE, i,
-                    fr_dependency_at(trace, i).source == fr_message_at(trace, message).send
-                        ? in.last_of[message]
-                        : FR_NONE);
+        if (message != FR_NONE && in.fixed_by[message] && !fr_dependency_at(trace, i).weak)
+            fr_fix(&search->candidates.at[in.fixed_by[message] - 1], FR_EDIT_SOURCE, i,
+                   fr_dependency_at(trace, i).source == fr_message_at(trace, message).send
+                       ? in.last_of[message]
+                       : FR_NONE);
     }
     for (size_t id = search->first; id < search->candidates.count; id++)
         if (fr_is_promising(search, &search->candidates.at[id]))
             advise(&in, (uint32_t)id);
     fr_packed_free(&in.totals);
     free(in.ends);
-    free(in.cured_by);
+    free(in.fixed_by);
     free(in.last_of);
     fr_tally_free(&in.counts);
     fr_tally_free(&in.sites);

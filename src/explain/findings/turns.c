@@ -1,41 +1,42 @@
-/* Ranks that do the same work one after another, each when a token arrives. Cure: none waits for
+/* Ranks that do the same work one after another, each when a token arrives. Fix: none waits for
  * the token. */
 #include "explain/findings/search.h"
 
 enum { TOKEN_BYTES = 8, SHORTEST_TURN_NS = 50000, CALLS_AROUND = 4 };
 
-/* The longest burst that ends at `node` or a few calls away from it, in direction `step`. */
-static uint32_t longest_near(const fr_search *search, uint32_t node, int step)
+/* The longest burst that ends at `event` or a few calls away from it, in direction `step`. */
+static uint32_t longest_near(const fr_search *search, uint32_t event, int step)
 {
-    uint32_t longest = node;
-    for (int i = 0; i < CALLS_AROUND && fr_pool_of(search->trace, node)->site > FR_SITE_END &&
-                    fr_pool_of(search->trace, step > 0 ? node : node - 1)->class == FR_CLASS_LOCAL;
+    uint32_t longest = event;
+    for (int i = 0;
+         i < CALLS_AROUND && fr_pool_of(search->trace, event)->site > FR_SITE_END &&
+         fr_pool_of(search->trace, step > 0 ? event : event - 1)->class == FR_CLASS_LOCAL;
          i++) {
-        node += (uint32_t)step;
-        longest = fr_work_ns(search, node) > fr_work_ns(search, longest) ? node : longest;
+        event += (uint32_t)step;
+        longest = fr_work_ns(search, event) > fr_work_ns(search, longest) ? event : longest;
     }
     return longest;
 }
 
-static uint32_t function_before(const fr_trace *trace, uint32_t node)
+static uint32_t function_before(const fr_trace *trace, uint32_t event)
 {
-    return fr_place_at(trace->source, fr_top_place(trace, fr_pool_of(trace, node)))->function;
+    return fr_place_at(trace->source, fr_top_place(trace, fr_pool_of(trace, event)))->function;
 }
 
-static void consider(fr_search *search, fr_tally *pools, uint32_t node, uint32_t index)
+static void consider(fr_search *search, fr_tally *pools, uint32_t event, uint32_t index)
 {
     const fr_trace *trace = search->trace;
     fr_dependency dependency = fr_dependency_at(trace, index);
 
-    int64_t waited_ns = fr_lateness_ns(trace, node, dependency);
+    int64_t waited_ns = fr_lateness_ns(trace, event, dependency);
     if (waited_ns < SHORTEST_TURN_NS)
         return;
     fr_message token = fr_message_at(trace, dependency.subject);
-    if (token.bytes > TOKEN_BYTES || token.received != node || token.post != node ||
+    if (token.bytes > TOKEN_BYTES || token.received != event || token.post != event ||
         token.flags & (FR_WILDCARD | FR_SIGNAL))
         return;
     uint32_t theirs = longest_near(search, token.send, -1),
-             ours = longest_near(search, node + 1, 1);
+             ours = longest_near(search, event + 1, 1);
     int64_t turn_ns = fr_work_ns(search, theirs);
     if (turn_ns < SHORTEST_TURN_NS || waited_ns < turn_ns / 2 ||
         fr_work_ns(search, ours) < turn_ns / 2 || fr_pool_of(trace, ours)->hole ||
@@ -43,7 +44,7 @@ static void consider(fr_search *search, fr_tally *pools, uint32_t node, uint32_t
         return;
     uint32_t id = fr_candidate_for(search, function_before(trace, ours), FR_PLACE_UNKNOWN);
     fr_finding *candidate = &search->candidates.at[id];
-    fr_cure(candidate, FR_EDIT_SOURCE, index, FR_NONE);
+    fr_fix(candidate, FR_EDIT_SOURCE, index, FR_NONE);
     fr_involve(candidate, token.from);
     fr_involve(candidate, token.to);
     candidate->estimate_ns += (double)waited_ns;
@@ -54,11 +55,11 @@ void fr_find_turns(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     fr_tally pools = {0};
-    for (uint32_t node = 0, i = 0; node < trace->nodes.count; node++)
-        for (uint32_t end = fr_first_dependency(trace, node + 1); i < end; i++)
+    for (uint32_t event = 0, i = 0; event < trace->events.count; event++)
+        for (uint32_t end = fr_first_dependency(trace, event + 1); i < end; i++)
             if (fr_dependency_at(trace, i).kind == FR_WAIT_LATE_SENDER &&
                 !fr_dependency_at(trace, i).weak)
-                consider(search, &pools, node, i);
+                consider(search, &pools, event, i);
     for (size_t id = search->first; id < search->candidates.count; id++) {
         fr_finding *candidate = &search->candidates.at[id];
         if (!fr_is_promising(search, candidate))

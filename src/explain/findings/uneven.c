@@ -7,13 +7,13 @@ enum { LEAST_EXCESS_NS = 2000, LEAST_RECURRENCES = 3, MANY_BURSTS = 20 };
 
 void fr_span_sums_add(fr_span_sums *sums, const fr_search *search, const fr_stretch *stretch)
 {
-    for (uint32_t node = stretch->first; node < stretch->end; node++) {
-        uint32_t span = fr_pool_of(search->trace, node)->span;
-        if (fr_work_ns(search, node) <= 0)
+    for (uint32_t event = stretch->first; event < stretch->end; event++) {
+        uint32_t span = fr_pool_of(search->trace, event)->span;
+        if (fr_work_ns(search, event) <= 0)
             continue;
         if (sums->ns[span] == 0)
             FR_PUSH(sums->spans, span);
-        sums->ns[span] += (double)fr_work_ns(search, node);
+        sums->ns[span] += (double)fr_work_ns(search, event);
     }
 }
 
@@ -31,11 +31,11 @@ void fr_span_sums_free(fr_span_sums *sums)
 
 static bool is_whole(const fr_trace *trace, const fr_stretch *stretch)
 {
-    for (uint32_t node = stretch->first; node < stretch->end && trace->has_holes; node++)
-        if (fr_pool_of(trace, node)->hole)
+    for (uint32_t event = stretch->first; event < stretch->end && trace->has_holes; event++)
+        if (fr_pool_of(trace, event)->hole)
             return false;
     const fr_location *location = fr_location_of(trace, stretch->first);
-    return stretch->end < location->end_node || location->ending == FR_ENDED_WELL;
+    return stretch->end < location->end_event || location->ending == FR_ENDED_WELL;
 }
 
 static fr_packed measure_stretches(const fr_search *search, const fr_rounds *rounds)
@@ -164,10 +164,10 @@ static void drop_noise(const fr_trace *trace, fr_unevenness *found)
 static void weigh_pools(const fr_search *search, const fr_stretch *stretch, const fr_team *team,
                         double weight, fr_tally *pools)
 {
-    for (uint32_t node = stretch->first; node < stretch->end; node++)
-        if (fr_work_ns(search, node) > team->mean_ns / 20 / (stretch->end - stretch->first))
-            fr_tally_add(pools, team->phase, fr_pool_id(search->trace, node),
-                         weight * (double)fr_work_ns(search, node));
+    for (uint32_t event = stretch->first; event < stretch->end; event++)
+        if (fr_work_ns(search, event) > team->mean_ns / 20 / (stretch->end - stretch->first))
+            fr_tally_add(pools, team->phase, fr_pool_id(search->trace, event),
+                         weight * (double)fr_work_ns(search, event));
 }
 
 /* From time by pool to time by function, and if `places` is given, by place. */

@@ -1,6 +1,6 @@
 /* Finds the rounds whose work is uneven, and the function to blame. Used by imbalance.c. */
-#ifndef FR_FINDINGS_UNEVEN_H
-#define FR_FINDINGS_UNEVEN_H
+#ifndef FR_EXPLAIN_FINDINGS_UNEVEN_H
+#define FR_EXPLAIN_FINDINGS_UNEVEN_H
 
 #include "explain/findings/rounds.h"
 #include "explain/findings/search.h"
@@ -25,7 +25,7 @@ typedef struct {
     double heavy_ns, mean_ns;
 } fr_phase;
 
-/* A stretch's work. Teams read these, since going from rank to rank among the nodes is slow. */
+/* A stretch's work. Teams read these, since going from rank to rank among the events is slow. */
 typedef struct {
     int64_t work_ns; /* -1 if it is not all known */
     int64_t top_ns; /* in its largest span */

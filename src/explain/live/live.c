@@ -76,7 +76,7 @@ int fr_live_find(fr_source *source, int64_t length_ns, fr_live *live, fr_error *
     live->running = ending.running;
     for (size_t i = 0; i < ending.blocked.count; i++) {
         const fr_location *location = &trace->locations.at[ending.blocked.at[i]];
-        if (location->pending_node != FR_NONE && location->pending_ns >= STUCK_NS)
+        if (location->pending_event != FR_NONE && location->pending_ns >= STUCK_NS)
             FR_PUSH(live->stuck, ending.blocked.at[i]);
     }
     if (live->stuck.count)

@@ -1,6 +1,6 @@
 /* The last moments of a job, which may still be running. */
-#ifndef FR_ANALYSIS_LIVE_H
-#define FR_ANALYSIS_LIVE_H
+#ifndef FR_EXPLAIN_LIVE_LIVE_H
+#define FR_EXPLAIN_LIVE_LIVE_H
 #include "explain/profile/profile.h"
 
 typedef struct {

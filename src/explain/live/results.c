@@ -24,7 +24,7 @@ static const char *state_of(const fr_live *live)
 
 static uint32_t pending_site(const fr_live *live, const fr_location *location)
 {
-    return fr_pool_of(live->trace, location->pending_node)->site;
+    return fr_pool_of(live->trace, location->pending_event)->site;
 }
 
 static void print_stuck(const fr_live *live, size_t top, FILE *out)

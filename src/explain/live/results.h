@@ -1,6 +1,6 @@
 /* A running job: for a terminal, as JSON, and in the text format of Prometheus. */
-#ifndef FR_VIEWS_LIVE_H
-#define FR_VIEWS_LIVE_H
+#ifndef FR_EXPLAIN_LIVE_RESULTS_H
+#define FR_EXPLAIN_LIVE_RESULTS_H
 #include <stdio.h>
 
 #include "explain/live/live.h"

@@ -124,7 +124,7 @@ static bool uses_network(const fr_plan *plan)
     return plan->trace->messages.count;
 }
 
-static void assume_seating(const fr_prediction *prediction, fr_notes *notes)
+static void assume_placement(const fr_prediction *prediction, fr_notes *notes)
 {
     const fr_cluster *cluster = prediction->cluster;
     const fr_scenario *scenario = prediction->scenario;
@@ -134,15 +134,15 @@ static void assume_seating(const fr_prediction *prediction, fr_notes *notes)
         note(notes, fr_format("The job needs more hosts than %s lists, so those are repeated.",
                               machine->origin));
     if (cluster->node_count == 1 && cluster->rank_count > 1 && scenario->machine &&
-        machine->wires[FR_BETWEEN_HOSTS].is_known && !scenario->seating.ranks_per_node)
+        machine->wires[FR_BETWEEN_HOSTS].is_known && !scenario->placement.ranks_per_node)
         note(notes, fr_copy_text("The job stays on one host, and uses no link between hosts; "
                                  "--ranks-per-node spreads it."));
     if (cluster->lacks_cores && machine)
         note(notes, fr_format("A host of %s has fewer cores than ranks, but each rank is taken to "
                               "have its own; --cpu-speed slows them.",
                               machine->origin));
-    if (scenario->seating.has_mapping && !cluster->topology.kind && cluster->site_count == 1 &&
-        (scenario->seating.mapping.kind == FR_MAP_RANDOM || cluster->most_per_node == 1))
+    if (scenario->placement.has_mapping && !cluster->topology.kind && cluster->site_count == 1 &&
+        (scenario->placement.mapping.kind == FR_MAP_RANDOM || cluster->most_per_node == 1))
         note(notes, fr_copy_text("Without --topology all nodes are equally near, whatever the "
                                  "--mapping."));
     if (fr_cluster_reach(cluster) == FR_BETWEEN_SITES && cluster->topology.dimensions &&
@@ -195,7 +195,7 @@ static void assume_machine(const fr_prediction *prediction, fr_notes *notes)
         note(notes, fr_format("The run has no messages or collectives, so the network makes no "
                               "difference%s.",
                               trace->access_count ? "; one-sided transfers keep their times" : ""));
-    assume_seating(prediction, notes);
+    assume_placement(prediction, notes);
     if (machine && fr_noise_share(&machine->noise) >= NOTABLE_NOISE &&
         !prediction->scenario->has_probed_noise)
         note(notes,
@@ -225,10 +225,10 @@ static void assume_cores(const fr_prediction *prediction, fr_notes *notes)
         return;
     }
     double lost_ns = 0, threads = 0;
-    for (const fr_absence *at = trace->absences.at; at < trace->absences.at + trace->absences.count;
+    for (const fr_off_cpu *at = trace->off_cpus.at; at < trace->off_cpus.at + trace->off_cpus.count;
          at++)
         lost_ns += (double)(at->preempted_ns + at->call_preempted_ns) *
-                   fr_pool_of(trace, at->node)->weight;
+                   fr_pool_of(trace, at->event)->weight;
     for (size_t i = 0; i < trace->locations.count; i++)
         threads += !trace->locations.at[i].is_device;
     double whole_ns = threads * (double)trace->runtime_ns;
@@ -275,8 +275,8 @@ static void assume(const fr_prediction *prediction, fr_notes *notes)
         note(notes, fr_copy_text("Noise comes on top of what the recording had, and spares "
                                  "start-up and shutdown. This "
                                  "is one draw of it; --sweep seed=1,2,3 shows others."));
-    if (scenario->seating.seed && !prediction->noise.count &&
-        scenario->seating.mapping.kind != FR_MAP_RANDOM)
+    if (scenario->placement.seed && !prediction->noise.count &&
+        scenario->placement.mapping.kind != FR_MAP_RANDOM)
         note(notes, fr_copy_text("The seed has no effect without --noise or --mapping random."));
     if (scenario->speedups.count)
         note(notes, fr_copy_text("A sampled function stands for its own code, without the "

@@ -87,12 +87,12 @@ static int turn_by_name(fr_scenario *scenario, fr_knob knob, const char *text, f
         scenario->machine = fr_machine_open(text, err);
         return scenario->machine ? 0 : -1;
     case FR_KNOB_TOPOLOGY:
-        scenario->seating.has_topology = true;
-        return fr_topology_parse(text, &scenario->seating.topology, err) == 0 ? 0
-                                                                              : blame(knob, err);
+        scenario->placement.has_topology = true;
+        return fr_topology_parse(text, &scenario->placement.topology, err) == 0 ? 0
+                                                                                : blame(knob, err);
     case FR_KNOB_MAPPING:
-        scenario->seating.has_mapping = true;
-        return fr_mapping_parse(text, &scenario->seating.mapping)
+        scenario->placement.has_mapping = true;
+        return fr_mapping_parse(text, &scenario->placement.mapping)
                    ? 0
                    : fr_fail(err,
                              "--mapping needs block, cyclic, random or an order of axes such as "
@@ -131,9 +131,9 @@ int fr_turn_knob(fr_scenario *scenario, fr_knob knob, const char *text, fr_error
         scenario->has_latency |= *text != '+';
         *(*text == '+' ? &scenario->added_latency_ns : &scenario->latency_ns) = value * 1e9;
     } else if (knob == FR_KNOB_SEED) {
-        scenario->seating.seed = scenario->noise.seed = (uint64_t)value;
+        scenario->placement.seed = scenario->noise.seed = (uint64_t)value;
     } else if (knob == FR_KNOB_RANKS_PER_NODE) {
-        scenario->seating.ranks_per_node = (uint32_t)value;
+        scenario->placement.ranks_per_node = (uint32_t)value;
     } else {
         *(knob == FR_KNOB_BANDWIDTH ? &scenario->bytes_per_s : &scenario->cpu_speed) = value;
     }

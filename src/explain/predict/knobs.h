@@ -1,6 +1,6 @@
 /* The parts of a scenario as users type them. */
-#ifndef FR_PREDICT_KNOBS_H
-#define FR_PREDICT_KNOBS_H
+#ifndef FR_EXPLAIN_PREDICT_KNOBS_H
+#define FR_EXPLAIN_PREDICT_KNOBS_H
 
 #include "explain/predict/predictor.h"
 

@@ -9,38 +9,38 @@ typedef struct {
     double ns[2][FR_SPENT_KINDS], dropped_ns;
 } account;
 
-static bool is_outside(const fr_trace *trace, const fr_pool *pool, uint32_t node)
+static bool is_outside(const fr_trace *trace, const fr_pool *pool, uint32_t event)
 {
     const fr_location *location = &trace->locations.at[pool->location];
-    return node <= location->init_node || node > location->finalize_node;
+    return event <= location->init_event || event > location->finalize_event;
 }
 
-static void add_burst(account *sums, uint32_t node)
+static void add_burst(account *sums, uint32_t event)
 {
     const fr_trace *trace = sums->graph->trace;
-    const fr_pool *pool = fr_pool_of(trace, node);
-    int64_t ns = sums->graph->enter_ns[node] - sums->course->leave_ns[node - 1],
-            work_ns = fr_clamp(sums->graph->burst_ns[node], 0, ns);
+    const fr_pool *pool = fr_pool_of(trace, event);
+    int64_t ns = sums->graph->enter_ns[event] - sums->course->leave_ns[event - 1],
+            work_ns = fr_clamp(sums->graph->burst_ns[event], 0, ns);
     if (pool->dropped) {
         sums->dropped_ns += (double)ns;
-    } else if (!is_outside(trace, pool, node)) {
+    } else if (!is_outside(trace, pool, event)) {
         sums->ns[pool->coverage == FR_WINDOW][FR_SPENT_COMPUTING] += (double)work_ns;
         sums->ns[pool->coverage == FR_WINDOW][FR_SPENT_NOISE] += (double)(ns - work_ns);
     }
 }
 
 /* Returns the call's time beyond waiting and noise. */
-static double add_call(account *sums, uint32_t node, bool with_waiting)
+static double add_call(account *sums, uint32_t event, bool with_waiting)
 {
     const fr_trace *trace = sums->graph->trace;
-    const fr_pool *pool = fr_pool_of(trace, node);
-    if (is_outside(trace, pool, node) || pool->class == FR_CLASS_FINALIZE)
+    const fr_pool *pool = fr_pool_of(trace, event);
+    if (is_outside(trace, pool, event) || pool->class == FR_CLASS_FINALIZE)
         return 0;
-    int64_t ready_ns = sums->graph->enter_ns[sums->course->causes[node]],
-            noise_ns = sums->course->interrupted_ns[node];
+    int64_t ready_ns = sums->graph->enter_ns[sums->course->causes[event]],
+            noise_ns = sums->course->interrupted_ns[event];
     double *ns = sums->ns[pool->coverage == FR_WINDOW],
-           own_ns = (double)(sums->course->leave_ns[node] - ready_ns - noise_ns);
-    ns[FR_SPENT_WAITING] += with_waiting ? (double)(ready_ns - sums->graph->enter_ns[node]) : 0;
+           own_ns = (double)(sums->course->leave_ns[event] - ready_ns - noise_ns);
+    ns[FR_SPENT_WAITING] += with_waiting ? (double)(ready_ns - sums->graph->enter_ns[event]) : 0;
     ns[FR_SPENT_NOISE] += (double)noise_ns;
     ns[fr_is_file_class(pool->class)  ? FR_SPENT_FILES
        : fr_is_mpi_class(pool->class) ? FR_SPENT_COMMUNICATING
@@ -71,12 +71,12 @@ static double close_account(const account *sums, double threads, double *result)
 static uint32_t last_to_end(const fr_graph *graph)
 {
     const fr_trace *trace = graph->trace;
-    uint32_t node = fr_main_location(trace, 0)->end_node - 1;
+    uint32_t event = fr_main_location(trace, 0)->end_event - 1;
     for (const fr_location *at = trace->locations.at;
          at < trace->locations.at + trace->locations.count; at++)
-        if (!at->is_cut_off && graph->enter_ns[at->end_node - 1] > graph->enter_ns[node])
-            node = at->end_node - 1;
-    return node;
+        if (!at->is_cut_off && graph->enter_ns[at->end_event - 1] > graph->enter_ns[event])
+            event = at->end_event - 1;
+    return event;
 }
 
 static void follow_path(const fr_graph *graph, const fr_course *course, fr_outcome *outcome)
@@ -86,18 +86,18 @@ static void follow_path(const fr_graph *graph, const fr_course *course, fr_outco
     account sums = {graph, course, {{0}}, 0};
     double *window_ns = FR_NEW(double, sites), *rank_ns = FR_NEW(double, trace->locations.count);
     /* Calls that end at the very instant of each other's start could lead round in a circle. */
-    uint32_t node = last_to_end(graph);
+    uint32_t event = last_to_end(graph);
     for (size_t steps = 0;
-         fr_pool_of(trace, node)->site != FR_SITE_START && steps < trace->nodes.count; steps++) {
-        const fr_pool *pool = fr_pool_of(trace, node - 1);
-        uint32_t cause = course->causes[node - 1];
-        add_burst(&sums, node);
+         fr_pool_of(trace, event)->site != FR_SITE_START && steps < trace->events.count; steps++) {
+        const fr_pool *pool = fr_pool_of(trace, event - 1);
+        uint32_t cause = course->causes[event - 1];
+        add_burst(&sums, event);
         (pool->coverage == FR_WINDOW ? window_ns : outcome->site_path_ns)[pool->site] +=
-            add_call(&sums, node - 1, false);
-        if (!is_outside(trace, pool, node))
+            add_call(&sums, event - 1, false);
+        if (!is_outside(trace, pool, event))
             rank_ns[trace->locations.at[pool->location].process] +=
-                (double)(graph->enter_ns[node] - graph->enter_ns[cause]);
-        node = cause;
+                (double)(graph->enter_ns[event] - graph->enter_ns[cause]);
+        event = cause;
     }
     double weight = close_account(&sums, 1, outcome->path_ns), whole_ns = 0;
     for (size_t site = 0; site < sites; site++)
@@ -122,9 +122,9 @@ fr_outcome fr_outcome_of(const fr_graph *graph, const fr_course *course)
     account sums = {graph, course, {{0}}, 0};
     for (size_t process = 0; process < trace->main_locations.count; process++) {
         const fr_location *location = fr_main_location(trace, process);
-        for (uint32_t node = location->first_node + 1; node < location->end_node; node++) {
-            add_call(&sums, node - 1, true);
-            add_burst(&sums, node);
+        for (uint32_t event = location->first_event + 1; event < location->end_event; event++) {
+            add_call(&sums, event - 1, true);
+            add_burst(&sums, event);
         }
     }
     close_account(&sums, (double)trace->main_locations.count, outcome.split_ns);

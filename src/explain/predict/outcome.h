@@ -1,6 +1,6 @@
 /* Where the time of a replay went, on the mean rank and along the critical path. */
-#ifndef FR_PREDICT_OUTCOME_H
-#define FR_PREDICT_OUTCOME_H
+#ifndef FR_EXPLAIN_PREDICT_OUTCOME_H
+#define FR_EXPLAIN_PREDICT_OUTCOME_H
 
 #include "replay/simulation.h"
 

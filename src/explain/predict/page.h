@@ -1,6 +1,6 @@
 /* A prediction and a machine as pages. The caller frees each. */
-#ifndef FR_VIEWS_HTML_WHAT_IF_H
-#define FR_VIEWS_HTML_WHAT_IF_H
+#ifndef FR_EXPLAIN_PREDICT_PAGE_H
+#define FR_EXPLAIN_PREDICT_PAGE_H
 
 #include "explain/predict/results.h"
 #include "machine/results/results.h"

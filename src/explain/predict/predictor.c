@@ -10,7 +10,7 @@
 #include "replay/network/flows.h"
 #include "replay/network/protocols.h"
 
-static fr_outcome replay(const fr_setting *setting)
+static fr_outcome replay(const fr_replay_setting *setting)
 {
     fr_course course = fr_simulate(setting);
     fr_outcome outcome = fr_outcome_of(setting->graph, &course);
@@ -23,7 +23,7 @@ fr_predictor *fr_predictor_new(const fr_trace *trace, const fr_machine *recorded
     if (fr_check_for_cycles(trace, err) != 0)
         return NULL;
     fr_predictor *predictor = FR_NEW(fr_predictor, 1);
-    fr_setting unchanged = {.graph = fr_graph_new(trace)};
+    fr_replay_setting unchanged = {.graph = fr_graph_new(trace)};
     *predictor = (fr_predictor){trace, recorded_on, .baseline = replay(&unchanged)};
     fr_graph_free(unchanged.graph);
     return predictor;
@@ -47,8 +47,8 @@ static const fr_machine *old_machine(const fr_predictor *predictor)
     return predictor->recorded_on ? predictor->recorded_on : predictor->estimated;
 }
 
-static fr_cluster *seat(const fr_trace *trace, const fr_machine *machine, const fr_seating *seating,
-                        bool keeps_hosts, fr_error *err)
+static fr_cluster *place_ranks(const fr_trace *trace, const fr_machine *machine,
+                               const fr_rank_placement *placement, bool keeps_hosts, fr_error *err)
 {
     const fr_source *source = trace->source;
     uint32_t ranks = source->rank_count;
@@ -57,7 +57,7 @@ static fr_cluster *seat(const fr_trace *trace, const fr_machine *machine, const 
     uint32_t *hosts = FR_NEW(uint32_t, ranks);
     for (size_t i = 0; i < source->processes.count; i++)
         hosts[source->processes.at[i].rank] = source->processes.at[i].host;
-    fr_cluster *cluster = fr_cluster_new(machine, seating, ranks,
+    fr_cluster *cluster = fr_cluster_new(machine, placement, ranks,
                                          source->is_synthetic ? NULL : hosts, keeps_hosts, err);
     free(hosts);
     return cluster;
@@ -94,14 +94,14 @@ static int model_recording(fr_predictor *predictor, fr_error *err)
     }
     fr_cluster_free(predictor->cluster);
     predictor->cluster =
-        seat(trace, predictor->estimated ? predictor->estimated : predictor->recorded_on,
-             &(fr_seating){0}, true, err);
+        place_ranks(trace, predictor->estimated ? predictor->estimated : predictor->recorded_on,
+                    &(fr_rank_placement){0}, true, err);
     if (!predictor->cluster || check_size(predictor->plan, predictor->cluster, err) != 0)
         return -1;
     predictor->was_rendezvous = fr_recorded_protocols(trace, predictor->cluster);
     predictor->modelled_ns =
         trace->source->is_synthetic
-            ? FR_NEW(int64_t, trace->nodes.count)
+            ? FR_NEW(int64_t, trace->events.count)
             : fr_model_recording(
                   (fr_wiring){predictor->plan, predictor->cluster, predictor->was_rendezvous});
     return 0;
@@ -135,8 +135,8 @@ static void adjust_wires(fr_cluster *cluster, const fr_scenario *scenario)
 static bool changes_network(const fr_scenario *scenario)
 {
     return scenario->machine || scenario->has_latency || scenario->added_latency_ns > 0 ||
-           scenario->bytes_per_s > 0 || scenario->seating.has_topology ||
-           scenario->seating.has_mapping || scenario->seating.ranks_per_node;
+           scenario->bytes_per_s > 0 || scenario->placement.has_topology ||
+           scenario->placement.has_mapping || scenario->placement.ranks_per_node;
 }
 
 static int build_cluster(fr_predictor *predictor, fr_prediction *result, fr_error *err)
@@ -150,9 +150,10 @@ static int build_cluster(fr_predictor *predictor, fr_prediction *result, fr_erro
         memcpy(machine.wires,
                (predictor->estimated ? predictor->estimated : predictor->recorded_on)->wires,
                FR_BETWEEN_SITES * sizeof(fr_wire));
-    bool keeps_hosts = !scenario->machine && !scenario->seating.ranks_per_node &&
-                       !(scenario->seating.has_topology && predictor->cluster->node_count < 2);
-    result->cluster = seat(predictor->trace, &machine, &scenario->seating, keeps_hosts, err);
+    bool keeps_hosts = !scenario->machine && !scenario->placement.ranks_per_node &&
+                       !(scenario->placement.has_topology && predictor->cluster->node_count < 2);
+    result->cluster =
+        place_ranks(predictor->trace, &machine, &scenario->placement, keeps_hosts, err);
     if (!result->cluster)
         return -1;
     adjust_wires(result->cluster, scenario);
@@ -226,7 +227,7 @@ int fr_predict(fr_predictor *predictor, fr_scenario *scenario, fr_prediction *re
     if (gather_noise(result, err) != 0 ||
         (changes_network(scenario) && build_cluster(predictor, result, err) != 0))
         return -1;
-    fr_setting setting = {fr_graph_new(predictor->trace), .noise = result->noise};
+    fr_replay_setting setting = {fr_graph_new(predictor->trace), .noise = result->noise};
     int status = change_graph(setting.graph, scenario, result, err);
     fr_protocols protocols = {0};
     if (status == 0 && result->cluster) {

@@ -1,6 +1,6 @@
 /* Predicts a recorded job under other conditions. */
-#ifndef FR_PREDICT_PREDICTOR_H
-#define FR_PREDICT_PREDICTOR_H
+#ifndef FR_EXPLAIN_PREDICT_PREDICTOR_H
+#define FR_EXPLAIN_PREDICT_PREDICTOR_H
 
 #include "explain/predict/outcome.h"
 #include "replay/changes/speedup.h"
@@ -9,7 +9,7 @@
 /* All zeros changes nothing. What it points to is borrowed, and the two lists get their results. */
 typedef struct {
     const fr_machine *machine; /* NULL for the recorded one */
-    fr_seating seating;
+    fr_rank_placement placement;
     /* These three are for the farthest kind of link that the job uses. */
     bool has_latency;
     double latency_ns, added_latency_ns;

@@ -1,6 +1,6 @@
 /* A prediction as text and as JSON. */
-#ifndef FR_VIEWS_PREDICTION_H
-#define FR_VIEWS_PREDICTION_H
+#ifndef FR_EXPLAIN_PREDICT_RESULTS_H
+#define FR_EXPLAIN_PREDICT_RESULTS_H
 
 #include "explain/predict/knobs.h"
 #include "explain/predict/tolerance.h"

@@ -1,6 +1,6 @@
 /* How much more latency a job can bear. */
-#ifndef FR_PREDICT_TOLERANCE_H
-#define FR_PREDICT_TOLERANCE_H
+#ifndef FR_EXPLAIN_PREDICT_TOLERANCE_H
+#define FR_EXPLAIN_PREDICT_TOLERANCE_H
 
 #include "explain/predict/predictor.h"
 

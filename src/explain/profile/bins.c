@@ -196,13 +196,13 @@ bool fr_file_use_of(const fr_file_keys *keys, const fr_file_access *access, fr_f
 {
     const fr_trace *trace = keys->trace;
     const fr_file_op *op = &access->op;
-    if (access->node == FR_NONE)
+    if (access->event == FR_NONE)
         return false;
-    fr_node node = fr_node_of(trace, access->node);
+    fr_trace_event event = fr_event_at(trace, access->event);
     uint32_t pattern = trace->file_patterns[op->file];
-    int64_t waited_ns = access->is_call ? fr_waited_ns(trace, access->node) : 0;
+    int64_t waited_ns = access->is_call ? fr_waited_ns(trace, access->event) : 0;
     *use = (fr_file_use){
-        keys->keys[pattern], {node.enter, access->is_call ? node.leave : node.enter}, {0}};
+        keys->keys[pattern], {event.enter, access->is_call ? event.leave : event.enter}, {0}};
     if (!(op->flags & FR_FILE_INNER)) {
         use->values[0] = (double)fr_max(access->ns - waited_ns, 0);
         use->values[1] = (double)access->count;

@@ -1,6 +1,6 @@
 /* Sums by key and slice of time, in bounded memory: the slices grow as the table fills. */
-#ifndef FR_ANALYSIS_SLICES_H
-#define FR_ANALYSIS_SLICES_H
+#ifndef FR_EXPLAIN_PROFILE_BINS_H
+#define FR_EXPLAIN_PROFILE_BINS_H
 #include "explain/profile/call_tree.h"
 #include "explain/resources/files.h"
 #include "explain/resources/traffic.h"

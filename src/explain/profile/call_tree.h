@@ -1,7 +1,7 @@
 /* All of a job's time as the leaves of one call tree: sampled functions under their sampled
  * callers, calls under their sites, and instrumented functions under their regions. */
-#ifndef FR_ANALYSIS_CALL_TREE_H
-#define FR_ANALYSIS_CALL_TREE_H
+#ifndef FR_EXPLAIN_PROFILE_CALL_TREE_H
+#define FR_EXPLAIN_PROFILE_CALL_TREE_H
 #include "explain/profile/profile.h"
 #include "explain/time/lanes.h"
 

@@ -1,7 +1,7 @@
 /* Where the time went: by function, source line, call site and rank. Sums are over all threads,
  * and each table is sorted with the longest first, except that of the ranks. */
-#ifndef FR_ANALYSIS_PROFILE_H
-#define FR_ANALYSIS_PROFILE_H
+#ifndef FR_EXPLAIN_PROFILE_PROFILE_H
+#define FR_EXPLAIN_PROFILE_PROFILE_H
 
 #include "explain/time/path.h"
 #include "explain/time/waits.h"

@@ -22,11 +22,11 @@ static void say(FILE *out, size_t column, char *text)
 
 static char *describe_position(const fr_trace *trace, const fr_location *location)
 {
-    if (location->pending_node != FR_NONE)
-        return fr_describe_site(trace->source, fr_pool_of(trace, location->pending_node)->site);
-    if (fr_pool_of(trace, location->end_node - 1)->hole)
+    if (location->pending_event != FR_NONE)
+        return fr_describe_site(trace->source, fr_pool_of(trace, location->pending_event)->site);
+    if (fr_pool_of(trace, location->end_event - 1)->hole)
         return fr_copy_text("a part of the job that is not recorded");
-    uint32_t before = fr_pool_of(trace, location->end_node - 2)->site;
+    uint32_t before = fr_pool_of(trace, location->end_event - 2)->site;
     char *seen = location->last_place == FR_NONE
                      ? NULL
                      : fr_describe_place(trace->source, location->last_place);
@@ -67,10 +67,10 @@ static void print_positions(const fr_report *report, FILE *out)
     FR_VEC(group) groups = {0};
     for (uint32_t i = 0; i < blocked->count; i++) {
         const fr_location *location = &trace->locations.at[blocked->at[i]];
-        uint32_t node =
-            location->pending_node == FR_NONE ? location->end_node - 2 : location->pending_node;
-        uint32_t key[] = {blocked->count <= MOST_GROUPS ? i : 0, fr_pool_of(trace, node)->site,
-                          location->pending_node == FR_NONE};
+        uint32_t event =
+            location->pending_event == FR_NONE ? location->end_event - 2 : location->pending_event;
+        uint32_t key[] = {blocked->count <= MOST_GROUPS ? i : 0, fr_pool_of(trace, event)->site,
+                          location->pending_event == FR_NONE};
         size_t id = fr_index_add(&keys, key, sizeof key);
         if (id >= groups.count)
             FR_PUSH(groups, (group){.example = location, .shortest_ns = INT64_MAX});
@@ -79,7 +79,7 @@ static void print_positions(const fr_report *report, FILE *out)
         for (size_t k = 0; k < location->waits_for.count; k++)
             FR_PUSH(same->waits_for, location->waits_for.at[k]);
         same->shortest_ns =
-            fr_min(same->shortest_ns, fr_leave_ns(trace, node) - fr_enter_ns(trace, node));
+            fr_min(same->shortest_ns, fr_leave_ns(trace, event) - fr_enter_ns(trace, event));
     }
     for (size_t i = 0; i < groups.count; i++) {
         if (i < MOST_GROUPS)
@@ -101,12 +101,12 @@ static void print_cause(const fr_report *report, FILE *out)
     const fr_trace *trace = report->trace;
     size_t sending = 0;
     for (size_t i = 0; i < ending->blocked.count; i++) {
-        uint32_t node = trace->locations.at[ending->blocked.at[i]].pending_node;
+        uint32_t event = trace->locations.at[ending->blocked.at[i]].pending_event;
         const char *call =
-            node == FR_NONE
+            event == FR_NONE
                 ? ""
                 : fr_name(trace->source,
-                          fr_site_at(trace->source, fr_pool_of(trace, node)->site)->callee);
+                          fr_site_at(trace->source, fr_pool_of(trace, event)->site)->callee);
         sending += strcmp(call, "MPI_Send") == 0 || strcmp(call, "MPI_Ssend") == 0;
     }
     if (ending->deadlock.count)

@@ -40,7 +40,7 @@ static void print_threads(const fr_report *report, size_t top, FILE *out)
                  "memory\tallowed",
                  fr_member_noun(source));
     for (size_t i = 0; i < locality->threads.count && i < top; i++) {
-        const fr_placement *thread = &locality->threads.at[i];
+        const fr_thread_placement *thread = &locality->threads.at[i];
         const fr_location *location = &report->trace->locations.at[thread->location];
         double remote = locality->remote_shares[location->process];
         fr_table_row(
@@ -159,7 +159,7 @@ void fr_add_locality_json(json_t *result, const fr_report *report)
         fr_json_set(row, "shared_core_s",
                     host->cpus ? fr_json_seconds(host->doubled_ns) : json_null());
     }
-    for (const fr_placement *thread = locality->threads.at;
+    for (const fr_thread_placement *thread = locality->threads.at;
          thread < locality->threads.at + locality->threads.count; thread++) {
         const fr_location *location = &report->trace->locations.at[thread->location];
         double remote = locality->remote_shares[location->process];

@@ -39,21 +39,21 @@ static void describe_rest(fr_report *report)
 
 typedef struct {
     fr_report *report;
-    fr_hunt *hunt;
+    fr_finders *finders;
 } reporting;
 
-/* The first of the hunt's jobs is the longest of all. */
+/* The first of the search's jobs is the longest of all. */
 static void run_job(void *context, size_t job)
 {
     const reporting *in = context;
     fr_source_show(in->report->trace->source, "looking for faults",
-                   (double)job / (double)(fr_hunt_job_count() + 2));
+                   (double)job / (double)(fr_finders_job_count() + 2));
     if (job == 1)
         describe_time(in->report);
     else if (job == 2)
         describe_rest(in->report);
     else
-        fr_hunt_run(in->hunt, job ? job - 2 : 0);
+        fr_finders_run(in->finders, job ? job - 2 : 0);
 }
 
 fr_report *fr_report_make(const fr_trace *trace)
@@ -65,10 +65,10 @@ fr_report *fr_report_make_with(const fr_trace *trace, fr_trial_runner *run)
 {
     fr_report *report = FR_NEW(fr_report, 1);
     report->trace = trace;
-    reporting in = {report, fr_hunt_new(trace)};
-    fr_share_work(fr_hunt_job_count() + 2, SIZE_MAX, run_job, &in);
+    reporting in = {report, fr_finders_new(trace)};
+    fr_share_work(fr_finders_job_count() + 2, SIZE_MAX, run_job, &in);
     fr_trial_result ideal = {0};
-    report->findings = fr_findings_price(in.hunt, run, fr_has_efficiency(trace) ? &ideal : NULL);
+    report->findings = fr_findings_price(in.finders, run, fr_has_efficiency(trace) ? &ideal : NULL);
     report->efficiency = fr_efficiency_find(trace, ideal);
     fr_source_show(trace->source, NULL, 0);
 

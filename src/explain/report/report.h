@@ -1,6 +1,6 @@
 /* Everything that `forerun report` can say about a job. */
-#ifndef FR_FINDINGS_REPORT_H
-#define FR_FINDINGS_REPORT_H
+#ifndef FR_EXPLAIN_REPORT_REPORT_H
+#define FR_EXPLAIN_REPORT_REPORT_H
 
 #include "explain/ending.h"
 #include "explain/findings/findings.h"

@@ -52,7 +52,7 @@ static void add_job(json_t *result, const fr_report *report)
     fr_json_set(result, "tasks", fr_json_count(trace->tasks.count + (flow ? flow->task_count : 0)));
     fr_json_set(result, "task_dependencies",
                 fr_json_count(trace->task_dependencies + (flow ? flow->edge_count : 0)));
-    fr_json_set(result, "events", fr_json_count(trace->events));
+    fr_json_set(result, "events", fr_json_count(trace->events_read));
     fr_json_set(result, "lost_events", fr_json_count(trace->lost_events));
     fr_json_set(result, "lost_samples", fr_json_count(trace->lost_samples));
     fr_json_set(result, "clock_error_s",
@@ -99,14 +99,14 @@ static void add_blocked(json_t *result, const fr_report *report)
     json_t *blocked = fr_json_add_array(result, "blocked");
     for (size_t i = 0; i < report->ending.blocked.count; i++) {
         const fr_location *location = &trace->locations.at[report->ending.blocked.at[i]];
-        bool in_call = location->pending_node != FR_NONE;
-        uint32_t node = in_call ? location->pending_node : location->end_node - 2;
-        const fr_site *site = fr_site_at(trace->source, fr_pool_of(trace, node)->site);
+        bool in_call = location->pending_event != FR_NONE;
+        uint32_t event = in_call ? location->pending_event : location->end_event - 2;
+        const fr_site *site = fr_site_at(trace->source, fr_pool_of(trace, event)->site);
         json_t *row = fr_json_add_row(blocked);
         fr_json_set(row, "rank", json_integer(location->rank));
         fr_json_set(row, "thread", json_integer(location->thread));
         fr_json_set(row, "call", fr_json_name(trace->source, in_call ? site->callee : 0));
-        bool is_lost = !in_call && fr_pool_of(trace, location->end_node - 1)->hole;
+        bool is_lost = !in_call && fr_pool_of(trace, location->end_event - 1)->hole;
         fr_json_set_place(row, trace->source,
                           is_lost                                      ? FR_PLACE_NOT_RECORDED
                           : in_call || location->last_place == FR_NONE ? site->frames[0]
@@ -114,8 +114,8 @@ static void add_blocked(json_t *result, const fr_report *report)
         fr_json_set(row, "waits_for", fr_json_ids(&location->waits_for));
         fr_json_set(
             row, "waited_s",
-            fr_json_seconds(in_call ? (double)(fr_leave_ns(trace, node) - fr_enter_ns(trace, node))
-                                    : 0));
+            fr_json_seconds(
+                in_call ? (double)(fr_leave_ns(trace, event) - fr_enter_ns(trace, event)) : 0));
     }
     fr_json_set(result, "deadlock", fr_json_ids(&report->ending.deadlock));
 }

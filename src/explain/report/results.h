@@ -1,6 +1,6 @@
 /* A report as text and as JSON. */
-#ifndef FR_VIEWS_REPORT_H
-#define FR_VIEWS_REPORT_H
+#ifndef FR_EXPLAIN_REPORT_RESULTS_H
+#define FR_EXPLAIN_REPORT_RESULTS_H
 
 #include <stdio.h>
 

@@ -134,7 +134,7 @@ static void print_findings(const fr_report *report, FILE *out)
     const fr_findings *findings = &report->findings;
     if (!findings->list.count) {
         if (!report->ending.blocked.count && !report->trace->source->is_profile)
-            fputs("\n  No fault was found whose cure would save 2% of the run or more.\n", out);
+            fputs("\n  No fault was found whose fix would save 2% of the run or more.\n", out);
         return;
     }
     fprintf(out, "\n  %-*swhat holds the job back\n", ADVICE_COLUMN - 2, "saves");
@@ -214,13 +214,13 @@ static void note_lost_time(const fr_report *report, fr_notes *notes)
     if (report->recording_share > 0.1 && report->findings.list.count)
         FR_PUSH(*notes,
                 fr_copy_text("The calls are so many that recording slowed the job. A saving "
-                             "includes the recording of the calls that its cure removes."));
+                             "includes the recording of the calls that its fix removes."));
     const fr_location *last = NULL;
     int64_t longest_ns = trace->runtime_ns / 20;
     for (const fr_location *location = trace->locations.at;
          location < trace->locations.at + trace->locations.count; location++) {
-        int64_t after_ns = fr_leave_ns(trace, location->end_node - 1) -
-                           fr_leave_ns(trace, location->finalize_node);
+        int64_t after_ns = fr_leave_ns(trace, location->end_event - 1) -
+                           fr_leave_ns(trace, location->finalize_event);
         last = after_ns > longest_ns ? location : last;
         longest_ns = fr_max(longest_ns, after_ns);
     }

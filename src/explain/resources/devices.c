@@ -10,7 +10,7 @@ static int by_time(const void *a, const void *b)
 static fr_device_row *row_for(const fr_trace *trace, fr_device_profile *profile, fr_map *ids,
                               const fr_work *work)
 {
-    const fr_pool *pool = fr_pool_of(trace, work->node);
+    const fr_pool *pool = fr_pool_of(trace, work->event);
     fr_device_row row = {.name = fr_site_at(trace->source, pool->site)->callee,
                          .site = work->submitted == FR_NONE
                                      ? FR_SITE_UNKNOWN
@@ -34,23 +34,23 @@ fr_device_profile fr_device_profile_make(const fr_trace *trace)
     int64_t busy_until_ns = 0;
     for (const fr_work *work = trace->device_work.at;
          work < trace->device_work.at + trace->device_work.count; work++) {
-        fr_node node = fr_node_of(trace, work->node);
-        if (fr_location_of(trace, work->node)->process != process) {
-            process = fr_location_of(trace, work->node)->process;
+        fr_trace_event event = fr_event_at(trace, work->event);
+        if (fr_location_of(trace, work->event)->process != process) {
+            process = fr_location_of(trace, work->event)->process;
             profile.processes++;
             busy_until_ns = 0;
         }
         fr_device_row *row = row_for(trace, &profile, &ids, work);
         row->count++;
         row->bytes += work->bytes;
-        row->ns += (double)(node.leave - node.enter);
+        row->ns += (double)(event.leave - event.enter);
         row->delay_ns += work->submitted == FR_NONE
                              ? 0
-                             : (double)(node.enter - fr_enter_ns(trace, work->submitted));
+                             : (double)(event.enter - fr_enter_ns(trace, work->submitted));
         *(row->is_copy ? &profile.copy_ns : &profile.kernel_ns) +=
-            (double)(node.leave - node.enter);
-        profile.busy_ns += (double)fr_max(node.leave - fr_max(node.enter, busy_until_ns), 0);
-        busy_until_ns = fr_max(busy_until_ns, node.leave);
+            (double)(event.leave - event.enter);
+        profile.busy_ns += (double)fr_max(event.leave - fr_max(event.enter, busy_until_ns), 0);
+        busy_until_ns = fr_max(busy_until_ns, event.leave);
     }
     FR_SORT(profile.rows, by_time);
     free(ids.entries);

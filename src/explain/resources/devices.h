@@ -1,6 +1,6 @@
 /* What a job's devices did, by kernel or kind of copy and the host's call that asked for it. */
-#ifndef FR_ANALYSIS_DEVICES_H
-#define FR_ANALYSIS_DEVICES_H
+#ifndef FR_EXPLAIN_RESOURCES_DEVICES_H
+#define FR_EXPLAIN_RESOURCES_DEVICES_H
 #include "trace/trace.h"
 
 typedef struct {

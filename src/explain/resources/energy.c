@@ -89,18 +89,18 @@ static void charge_threads(const fr_trace *trace, stretches *cuts, fr_pool *pool
             if (!fr_is_working_thread(location) || !cut->count)
                 continue;
             if (!pass)
-                cross(cut, &at, fr_enter_ns(trace, location->first_node),
-                      fr_leave_ns(trace, location->end_node - 1), true);
-            for (uint32_t k = location->first_node + 1; pass && k < location->end_node; k++) {
-                fr_node node = fr_node_of(trace, k);
+                cross(cut, &at, fr_enter_ns(trace, location->first_event),
+                      fr_leave_ns(trace, location->end_event - 1), true);
+            for (uint32_t k = location->first_event + 1; pass && k < location->end_event; k++) {
+                fr_trace_event event = fr_event_at(trace, k);
                 int64_t begin_ns = fr_leave_ns(trace, k - 1);
-                double burst_nj = 1e9 * cross(cut, &at, begin_ns, node.enter, false),
-                       call_nj = 1e9 * cross(cut, &at, node.enter, node.leave, false);
-                pools[node.pool].burst_ns += burst_nj;
-                pools[node.pool].call_ns += call_nj;
-                late_nj += pools[node.pool].coverage == FR_WINDOW ? burst_nj + call_nj : 0;
+                double burst_nj = 1e9 * cross(cut, &at, begin_ns, event.enter, false),
+                       call_nj = 1e9 * cross(cut, &at, event.enter, event.leave, false);
+                pools[event.pool].burst_ns += burst_nj;
+                pools[event.pool].call_ns += call_nj;
+                late_nj += pools[event.pool].coverage == FR_WINDOW ? burst_nj + call_nj : 0;
                 late_ns +=
-                    pools[node.pool].coverage == FR_WINDOW ? (double)(node.leave - begin_ns) : 0;
+                    pools[event.pool].coverage == FR_WINDOW ? (double)(event.leave - begin_ns) : 0;
             }
             rates[i] = late_ns > 0 ? late_nj / late_ns : 0;
         }

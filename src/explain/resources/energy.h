@@ -2,8 +2,8 @@
  *
  * Sensors measure a host as a whole. What it used between two readings is shared among its working
  * threads by their time then, whether they computed or waited. */
-#ifndef FR_ANALYSIS_ENERGY_H
-#define FR_ANALYSIS_ENERGY_H
+#ifndef FR_EXPLAIN_RESOURCES_ENERGY_H
+#define FR_EXPLAIN_RESOURCES_ENERGY_H
 #include "explain/profile/profile.h"
 
 typedef struct {

@@ -125,8 +125,8 @@ static double time_of(const fr_trace *trace, const fr_file_access *access, const
 {
     if (access->op.flags & FR_FILE_INNER)
         return 0;
-    if (access->is_call && access->node != FR_NONE)
-        return (double)fr_max(access->ns - fr_waited_ns(trace, access->node), 0);
+    if (access->is_call && access->event != FR_NONE)
+        return (double)fr_max(access->ns - fr_waited_ns(trace, access->event), 0);
     return (double)access->ns * (access->coverage == FR_TOTAL ? own_shares[access->site] : 1);
 }
 

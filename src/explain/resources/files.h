@@ -3,8 +3,8 @@
  * Layers are counted apart, so nothing is counted twice: operations and bytes are those of the C
  * library, whoever called it; `mpi` has what the program asked of MPI-IO; and time is that of the
  * program's own calls, without their waiting for other ranks. */
-#ifndef FR_ANALYSIS_FILES_H
-#define FR_ANALYSIS_FILES_H
+#ifndef FR_EXPLAIN_RESOURCES_FILES_H
+#define FR_EXPLAIN_RESOURCES_FILES_H
 #include "explain/time/waits.h"
 
 enum { FR_REQUEST_CLASSES = 7, FR_KEPT_ERRORS = 4 };

@@ -1,6 +1,6 @@
 /* The system load of a job: what the kernel counted for its processes and on its hosts. */
-#ifndef FR_ANALYSIS_LOAD_H
-#define FR_ANALYSIS_LOAD_H
+#ifndef FR_EXPLAIN_RESOURCES_LOAD_H
+#define FR_EXPLAIN_RESOURCES_LOAD_H
 #include "trace/trace.h"
 
 /* What the counters of load.h rose by in a stretch. A load average and a number of CPUs are those

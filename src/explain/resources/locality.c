@@ -77,13 +77,13 @@ static void measure_cores(stays *all, fr_host_use *hosts)
 }
 
 /* Adds its time on each NUMA node to its process's row. */
-static fr_placement place_thread(const fr_trace *trace, uint32_t location,
-                                 const fr_groups *residences, fr_tally *node_ns, stays *all)
+static fr_thread_placement place_thread(const fr_trace *trace, uint32_t location,
+                                        const fr_groups *residences, fr_tally *node_ns, stays *all)
 {
     uint32_t process = trace->locations.at[location].process,
              host_id = trace->source->processes.at[process].host;
     const fr_host *host = &trace->source->hosts.at[host_id];
-    fr_placement found = {location, FR_NONE, FR_NONE, FR_NONE, 0, 0, 0};
+    fr_thread_placement found = {location, FR_NONE, FR_NONE, FR_NONE, 0, 0, 0};
     fr_tally cpu_ns = {0};
     for (uint32_t i = residences->first[location], last = FR_NONE;
          i < residences->first[location + 1]; i++) {

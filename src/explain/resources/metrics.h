@@ -1,7 +1,7 @@
 /* The metrics of an imported trace, over all its locations. They are of the whole job, whatever the
  * window. */
-#ifndef FR_ANALYSIS_METRICS_H
-#define FR_ANALYSIS_METRICS_H
+#ifndef FR_EXPLAIN_RESOURCES_METRICS_H
+#define FR_EXPLAIN_RESOURCES_METRICS_H
 #include "trace/source.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* What the graph of tasks allows with any number of workers and no time between them: its
  * critical path, its parallelism, and how much later each task could start. */
-#ifndef FR_ANALYSIS_SLACK_H
-#define FR_ANALYSIS_SLACK_H
+#ifndef FR_EXPLAIN_RESOURCES_SLACK_H
+#define FR_EXPLAIN_RESOURCES_SLACK_H
 
 #include "trace/dataflow.h"
 

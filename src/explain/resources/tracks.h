@@ -1,6 +1,6 @@
 /* A job's counters and power over time, in bins of one length, over all ranks or hosts. */
-#ifndef FR_ANALYSIS_TRACKS_H
-#define FR_ANALYSIS_TRACKS_H
+#ifndef FR_EXPLAIN_RESOURCES_TRACKS_H
+#define FR_EXPLAIN_RESOURCES_TRACKS_H
 #include "trace/trace.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* The program's point-to-point messages: between whom, and how large. */
-#ifndef FR_ANALYSIS_TRAFFIC_H
-#define FR_ANALYSIS_TRAFFIC_H
+#ifndef FR_EXPLAIN_RESOURCES_TRAFFIC_H
+#define FR_EXPLAIN_RESOURCES_TRAFFIC_H
 
 #include "trace/trace.h"
 

@@ -1,6 +1,6 @@
 /* What a fit keeps of one run. */
-#ifndef FR_MEASUREMENTS_RUN_SUMMARY_H
-#define FR_MEASUREMENTS_RUN_SUMMARY_H
+#ifndef FR_EXPLAIN_SCALING_RUN_SUMMARY_H
+#define FR_EXPLAIN_SCALING_RUN_SUMMARY_H
 #include "trace/trace.h"
 
 typedef enum {

@@ -1,7 +1,7 @@
 /* Measurements from recorded runs, OTF2 archives and TAU's profiles. Which regions and parameters
  * matter depends on all of them, so each is summed up first. One trace is in memory at a time. */
-#ifndef FR_MEASUREMENTS_RUNS_H
-#define FR_MEASUREMENTS_RUNS_H
+#ifndef FR_EXPLAIN_SCALING_RUNS_H
+#define FR_EXPLAIN_SCALING_RUNS_H
 #include "fit/read/collection.h"
 
 typedef struct fr_run_set fr_run_set;

@@ -64,18 +64,19 @@ fr_efficiency fr_efficiency_find(const fr_trace *trace, fr_trial_result ideal)
     for (size_t i = 0; i < ranks; i++) {
         const fr_location *location = fr_main_location(trace, i);
         int64_t hole_ns = 0, computed_ns = (int64_t)fmin(main_ns[i], (double)trace->runtime_ns);
-        for (uint32_t node = location->init_node + 1; node <= location->finalize_node; node++) {
-            const fr_pool *pool = fr_pool_of(trace, node);
+        for (uint32_t event = location->init_event + 1; event <= location->finalize_event;
+             event++) {
+            const fr_pool *pool = fr_pool_of(trace, event);
             if (pool->coverage != FR_WHOLE)
                 continue;
-            *(pool->hole ? &hole_ns : &computed_ns) += fr_burst_ns(trace, node);
+            *(pool->hole ? &hole_ns : &computed_ns) += fr_burst_ns(trace, event);
             if (fr_is_within_rank(trace, pool->class))
-                within_ns[i] += (double)(fr_leave_ns(trace, node) - fr_enter_ns(trace, node));
+                within_ns[i] += (double)(fr_leave_ns(trace, event) - fr_enter_ns(trace, event));
         }
         main_ns[i] = (double)computed_ns;
         double useful_ns = main_ns[i] + fmin(within_ns[i], (double)trace->runtime_ns);
-        begin_ns = fr_min(begin_ns, fr_leave_ns(trace, location->init_node));
-        end_ns = fr_max(end_ns, fr_enter_ns(trace, location->finalize_node));
+        begin_ns = fr_min(begin_ns, fr_leave_ns(trace, location->init_event));
+        end_ns = fr_max(end_ns, fr_enter_ns(trace, location->finalize_event));
         unknown_ns = fr_min(unknown_ns, hole_ns);
         sum_ns += useful_ns;
         most_ns = fmax(most_ns, useful_ns);

@@ -1,6 +1,6 @@
 /* The POP efficiencies, from the end of MPI_Init to the start of MPI_Finalize. */
-#ifndef FR_FINDINGS_EFFICIENCY_H
-#define FR_FINDINGS_EFFICIENCY_H
+#ifndef FR_EXPLAIN_TIME_EFFICIENCY_H
+#define FR_EXPLAIN_TIME_EFFICIENCY_H
 
 #include "replay/trial.h"
 

@@ -41,7 +41,7 @@ static bool continues(const fr_trace *trace, const fr_location *before, const fr
 {
     return before->process == after->process && before->thread == after->thread &&
            before->is_device == after->is_device &&
-           fr_leave_ns(trace, before->end_node - 1) <= fr_enter_ns(trace, after->first_node);
+           fr_leave_ns(trace, before->end_event - 1) <= fr_enter_ns(trace, after->first_event);
 }
 
 static void list_plain_lanes(fr_lanes *lanes)
@@ -146,10 +146,10 @@ void fr_lanes_free(fr_lanes *lanes)
 }
 
 /* When the call stops waiting, as waits.c counts it, and for what it waited the longest. */
-static int64_t end_of_waiting(const fr_trace *trace, const fr_location *location, uint32_t node,
+static int64_t end_of_waiting(const fr_trace *trace, const fr_location *location, uint32_t event,
                               fr_wait_kind *kind)
 {
-    fr_node call = fr_node_of(trace, node);
+    fr_trace_event call = fr_event_at(trace, event);
     unsigned class = trace->pools.at[call.pool].class;
     int64_t longest_ns = 0;
     *kind = class == FR_CLASS_LOCK     ? FR_WAIT_LOCK
@@ -157,14 +157,14 @@ static int64_t end_of_waiting(const fr_trace *trace, const fr_location *location
                                        : FR_WAIT_RUNTIME;
     if (location->is_device)
         return call.enter;
-    for (uint32_t d = fr_first_dependency(trace, node); d < fr_first_dependency(trace, node + 1);
+    for (uint32_t d = fr_first_dependency(trace, event); d < fr_first_dependency(trace, event + 1);
          d++) {
         fr_dependency dependency = fr_dependency_at(trace, d);
-        int64_t ns = dependency.kind == FR_WAIT_INIT ? 0 : fr_lateness_ns(trace, node, dependency);
+        int64_t ns = dependency.kind == FR_WAIT_INIT ? 0 : fr_lateness_ns(trace, event, dependency);
         *kind = ns > longest_ns ? dependency.kind : *kind;
         longest_ns = fr_max(longest_ns, ns);
     }
-    bool is_pending = node == location->pending_node;
+    bool is_pending = event == location->pending_event;
     if (is_pending && location->waits_for.count)
         *kind = FR_WAIT_STUCK;
     else if (is_pending && class == FR_CLASS_TEAM)
@@ -177,13 +177,13 @@ static int64_t end_of_waiting(const fr_trace *trace, const fr_location *location
 static void walk_location(const fr_trace *trace, const fr_location *location, fr_window window,
                           fr_segment_sink *sink, void *context)
 {
-    for (uint32_t node = fr_node_at(trace, location, window.begin_ns); node < location->end_node;
-         node++) {
-        fr_node call = fr_node_of(trace, node);
+    for (uint32_t event = fr_find_event(trace, location, window.begin_ns);
+         event < location->end_event; event++) {
+        fr_trace_event call = fr_event_at(trace, event);
         const fr_pool *pool = &trace->pools.at[call.pool];
         fr_wait_kind kind;
-        const int64_t edges[] = {call.enter - fr_burst_ns(trace, node), call.enter,
-                                 end_of_waiting(trace, location, node, &kind), call.leave};
+        const int64_t edges[] = {call.enter - fr_burst_ns(trace, event), call.enter,
+                                 end_of_waiting(trace, location, event, &kind), call.leave};
         const fr_activity activities[] = {burst_activity(location, pool), FR_WAITING,
                                           call_activity(location, pool)};
         if (edges[0] >= window.end_ns)
@@ -210,15 +210,15 @@ void fr_lane_walk(const fr_lanes *lanes, size_t lane, fr_window window, fr_segme
             walk_location(lanes->trace, &lanes->trace->locations.at[i], window, sink, context);
 }
 
-size_t fr_lane_nodes(const fr_lanes *lanes, size_t lane, fr_window window)
+size_t fr_lane_events(const fr_lanes *lanes, size_t lane, fr_window window)
 {
     size_t count = 1;
     for (uint32_t i = lanes->list.at[lane].first_location; i < lanes->list.at[lane].end_location;
          i++) {
         const fr_location *location = &lanes->trace->locations.at[i];
         if (lanes->is_shown[i])
-            count += fr_node_at(lanes->trace, location, window.end_ns) -
-                     fr_node_at(lanes->trace, location, window.begin_ns);
+            count += fr_find_event(lanes->trace, location, window.end_ns) -
+                     fr_find_event(lanes->trace, location, window.begin_ns);
     }
     return count;
 }

@@ -1,6 +1,6 @@
 /* A job's threads as the lanes of a timeline, and each lane's time as segments of activity. */
-#ifndef FR_ANALYSIS_LANES_H
-#define FR_ANALYSIS_LANES_H
+#ifndef FR_EXPLAIN_TIME_LANES_H
+#define FR_EXPLAIN_TIME_LANES_H
 #include "explain/time/waits.h"
 
 /* The first six are those of fr_time_split. */
@@ -39,9 +39,9 @@ fr_lanes fr_lanes_make(const fr_trace *trace, const fr_waits *waits, size_t most
                        const fr_ids *kept);
 void fr_lanes_free(fr_lanes *lanes);
 
-static inline uint32_t fr_lane_of(const fr_lanes *lanes, uint32_t node)
+static inline uint32_t fr_lane_of(const fr_lanes *lanes, uint32_t event)
 {
-    return lanes->of_location[fr_pool_of(lanes->trace, node)->location];
+    return lanes->of_location[fr_pool_of(lanes->trace, event)->location];
 }
 
 /* A burst, the waiting in a call, or the rest of a call. It is never empty. */
@@ -57,8 +57,8 @@ typedef void fr_segment_sink(void *context, const fr_segment *segment);
 /* Sends the lane's segments, cut to the window, thread by thread and in order of time. */
 void fr_lane_walk(const fr_lanes *lanes, size_t lane, fr_window window, fr_segment_sink *sink,
                   void *context);
-/* How many nodes that would look at. */
-size_t fr_lane_nodes(const fr_lanes *lanes, size_t lane, fr_window window);
+/* How many events that would look at. */
+size_t fr_lane_events(const fr_lanes *lanes, size_t lane, fr_window window);
 /* Sets the time of each activity in `count` bins of `bin_ns` from the job's start on. */
 void fr_lane_bins(const fr_lanes *lanes, size_t lane, int64_t bin_ns, size_t count,
                   int64_t (*bins)[FR_ACTIVITIES]);

@@ -21,63 +21,63 @@ static void fill_in_dropped(const fr_trace *trace, fr_path *path)
 
 static uint32_t last_to_end(const fr_trace *trace)
 {
-    uint32_t node = fr_main_location(trace, 0)->end_node - 1;
+    uint32_t event = fr_main_location(trace, 0)->end_event - 1;
     for (size_t i = 0; i < trace->locations.count; i++)
         if (!trace->locations.at[i].is_cut_off &&
-            fr_leave_ns(trace, trace->locations.at[i].end_node - 1) > fr_leave_ns(trace, node))
-            node = trace->locations.at[i].end_node - 1;
-    return node;
+            fr_leave_ns(trace, trace->locations.at[i].end_event - 1) > fr_leave_ns(trace, event))
+            event = trace->locations.at[i].end_event - 1;
+    return event;
 }
 
-/* The node at which the path continues before a call: on the thread that it waited for, if any. */
+/* The event at which the path continues before a call: on the thread that it waited for, if any. */
 static uint32_t step_back(const fr_trace *trace, uint32_t call, uint64_t hops)
 {
     /* Calls that end at the very instant of each other's start could lead round in a circle. */
-    uint32_t node = hops < trace->nodes.count ? fr_last_cause(trace, call) : call;
+    uint32_t event = hops < trace->events.count ? fr_last_cause(trace, call) : call;
     /* A rank that is launched late has no past to follow. */
     bool is_late =
         fr_pool_of(trace, call)->class == FR_CLASS_INIT &&
-        fr_enter_ns(trace, fr_location_of(trace, node)->first_node) > fr_enter_ns(trace, call);
-    return is_late ? call : node;
+        fr_enter_ns(trace, fr_location_of(trace, event)->first_event) > fr_enter_ns(trace, call);
+    return is_late ? call : event;
 }
 
-/* Walks back from the last node to end. */
+/* Walks back from the last event to end. */
 fr_path fr_path_find(const fr_trace *trace)
 {
     fr_path path = {FR_NEW(double, trace->pools.count), FR_NEW(double, trace->pools.count), 0, 0};
     if (trace->source->is_profile)
         return path;
-    uint32_t node = last_to_end(trace);
-    while (fr_pool_of(trace, node)->site != FR_SITE_START) {
-        path.burst_ns[fr_pool_id(trace, node)] += (double)fr_burst_ns(trace, node);
-        uint32_t call = node - 1;
-        node = step_back(trace, call, path.hops);
+    uint32_t event = last_to_end(trace);
+    while (fr_pool_of(trace, event)->site != FR_SITE_START) {
+        path.burst_ns[fr_pool_id(trace, event)] += (double)fr_burst_ns(trace, event);
+        uint32_t call = event - 1;
+        event = step_back(trace, call, path.hops);
         path.call_ns[fr_pool_id(trace, call)] +=
-            (double)(fr_leave_ns(trace, call) - fr_enter_ns(trace, node));
-        path.hops += node != call;
+            (double)(fr_leave_ns(trace, call) - fr_enter_ns(trace, event));
+        path.hops += event != call;
     }
     if (trace->source->has_totals)
         fill_in_dropped(trace, &path);
-    path.length_ns = trace->runtime_ns - fr_enter_ns(trace, node);
+    path.length_ns = trace->runtime_ns - fr_enter_ns(trace, event);
     return path;
 }
 
 fr_legs fr_path_legs(const fr_trace *trace)
 {
     fr_legs legs = {0};
-    uint32_t node = last_to_end(trace);
-    int64_t end_ns = fr_leave_ns(trace, node);
-    while (fr_pool_of(trace, node)->site != FR_SITE_START) {
-        uint32_t call = node - 1;
-        node = step_back(trace, call, legs.count);
-        if (node == call)
+    uint32_t event = last_to_end(trace);
+    int64_t end_ns = fr_leave_ns(trace, event);
+    while (fr_pool_of(trace, event)->site != FR_SITE_START) {
+        uint32_t call = event - 1;
+        event = step_back(trace, call, legs.count);
+        if (event == call)
             continue;
         int64_t begin_ns = fr_min(fr_leave_ns(trace, call), end_ns);
         FR_PUSH(legs, (fr_leg){fr_pool_of(trace, call)->location, begin_ns, end_ns});
-        end_ns = fr_min(fr_enter_ns(trace, node), begin_ns);
+        end_ns = fr_min(fr_enter_ns(trace, event), begin_ns);
     }
-    FR_PUSH(legs, (fr_leg){fr_pool_of(trace, node)->location,
-                           fr_min(fr_enter_ns(trace, node), end_ns), end_ns});
+    FR_PUSH(legs, (fr_leg){fr_pool_of(trace, event)->location,
+                           fr_min(fr_enter_ns(trace, event), end_ns), end_ns});
     for (size_t i = 0; i < legs.count / 2; i++) {
         fr_leg later = legs.at[i];
         legs.at[i] = legs.at[legs.count - 1 - i];

@@ -1,6 +1,6 @@
 /* The critical path: the chain of dependent work that sets a run's length. */
-#ifndef FR_ANALYSIS_PATH_H
-#define FR_ANALYSIS_PATH_H
+#ifndef FR_EXPLAIN_TIME_PATH_H
+#define FR_EXPLAIN_TIME_PATH_H
 
 #include "trace/trace.h"
 

@@ -26,37 +26,38 @@ const char *fr_wait_name(fr_wait_kind kind)
 
 /* The longest burst that ran while the wait lasted. Where the late rank was itself waiting, the
  * search moves on to the rank that it waited for. */
-static uint32_t find_culprit(const fr_trace *trace, uint32_t node, int64_t since_ns)
+static uint32_t find_culprit(const fr_trace *trace, uint32_t event, int64_t since_ns)
 {
-    uint32_t best = node;
+    uint32_t best = event;
     int64_t best_ns = -1;
-    for (int step = 0; step < LOOK_BACK && fr_pool_of(trace, node)->site != FR_SITE_START; step++) {
+    for (int step = 0; step < LOOK_BACK && fr_pool_of(trace, event)->site != FR_SITE_START;
+         step++) {
         int64_t overlap_ns =
-            fr_enter_ns(trace, node) - fr_max(fr_leave_ns(trace, node - 1), since_ns);
+            fr_enter_ns(trace, event) - fr_max(fr_leave_ns(trace, event - 1), since_ns);
         if (overlap_ns > best_ns) {
-            best = node;
+            best = event;
             best_ns = overlap_ns;
         }
-        node = fr_last_cause(trace, node - 1);
-        if (fr_enter_ns(trace, node) - since_ns <= best_ns)
+        event = fr_last_cause(trace, event - 1);
+        if (fr_enter_ns(trace, event) - since_ns <= best_ns)
             break;
     }
     return best;
 }
 
-static void charge(search *in, uint32_t node, fr_wait_kind kind, uint32_t cause, int64_t length_ns)
+static void charge(search *in, uint32_t event, fr_wait_kind kind, uint32_t cause, int64_t length_ns)
 {
     const fr_trace *trace = in->trace;
-    double wait_ns = (double)length_ns * fr_pool_of(trace, node)->weight;
-    if (fr_pool_of(trace, node)->weight == 0 && !fr_is_mpi_class(fr_pool_of(trace, node)->class))
+    double wait_ns = (double)length_ns * fr_pool_of(trace, event)->weight;
+    if (fr_pool_of(trace, event)->weight == 0 && !fr_is_mpi_class(fr_pool_of(trace, event)->class))
         return;
     fr_waits *waits = in->waits;
     waits->kind_ns[kind] += wait_ns;
     if (kind == FR_WAIT_INIT)
         return;
-    waits->pool_ns[fr_pool_id(trace, node)] += wait_ns;
+    waits->pool_ns[fr_pool_id(trace, event)] += wait_ns;
     fr_wait_row row = {.kind = kind,
-                       .site = fr_pool_of(trace, node)->site,
+                       .site = fr_pool_of(trace, event)->site,
                        .cause_site = fr_pool_of(trace, cause)->site};
     /* Sites that differ only further up the stack read alike, and share a row. */
     const fr_site *site = fr_site_at(trace->source, row.site);
@@ -75,22 +76,22 @@ static void charge(search *in, uint32_t node, fr_wait_kind kind, uint32_t cause,
     if (in->unblamed_ns.at[id] * BLAME_SAMPLES < waits->rows.at[id].ns)
         return;
     fr_tally_add(&in->blame, id,
-                 fr_pool_id(trace, find_culprit(trace, cause, fr_enter_ns(trace, node))),
+                 fr_pool_id(trace, find_culprit(trace, cause, fr_enter_ns(trace, event))),
                  in->unblamed_ns.at[id]);
     in->unblamed_ns.at[id] = 0;
 }
 
 /* Each moment of the call counts once, for the first kind that was still waiting then. */
-static void split_wait(search *in, uint32_t node)
+static void split_wait(search *in, uint32_t event)
 {
     const fr_trace *trace = in->trace;
-    fr_node call = fr_node_of(trace, node);
+    fr_trace_event call = fr_event_at(trace, event);
     uint32_t causes[FR_WAIT_KIND_COUNT], kinds = 0;
     int64_t late_ns[FR_WAIT_KIND_COUNT], counted_ns = 0;
-    for (uint32_t d = fr_first_dependency(trace, node); d < fr_first_dependency(trace, node + 1);
+    for (uint32_t d = fr_first_dependency(trace, event); d < fr_first_dependency(trace, event + 1);
          d++) {
         fr_dependency dependency = fr_dependency_at(trace, d);
-        int64_t ns = fr_lateness_ns(trace, node, dependency);
+        int64_t ns = fr_lateness_ns(trace, event, dependency);
 
         if (ns > (kinds >> dependency.kind & 1 ? late_ns[dependency.kind] : 0)) {
             causes[dependency.kind] = dependency.source;
@@ -101,7 +102,7 @@ static void split_wait(search *in, uint32_t node)
     for (fr_wait_kind kind = 0; kinds >> kind; kind++) {
         int64_t until_ns = kinds >> kind & 1 ? fr_min(late_ns[kind], call.leave - call.enter) : 0;
         if (until_ns > counted_ns) {
-            charge(in, node, kind, causes[kind], until_ns - counted_ns);
+            charge(in, event, kind, causes[kind], until_ns - counted_ns);
             counted_ns = until_ns;
         }
     }
@@ -148,15 +149,15 @@ static void add_rest_of_thread_calls(const fr_trace *trace, fr_waits *waits)
 {
     for (const fr_location *location = trace->locations.at;
          location < trace->locations.at + trace->locations.count; location++) {
-        uint32_t node = location->pending_node;
-        if (node == FR_NONE || !location->is_cut_off ||
-            fr_pool_of(trace, node)->class != FR_CLASS_TEAM)
+        uint32_t event = location->pending_event;
+        if (event == FR_NONE || !location->is_cut_off ||
+            fr_pool_of(trace, event)->class != FR_CLASS_TEAM)
             continue;
-        double ns = (double)(fr_leave_ns(trace, node) - fr_enter_ns(trace, node) -
-                             fr_waited_ns(trace, node)) *
-                    fr_pool_of(trace, node)->weight;
+        double ns = (double)(fr_leave_ns(trace, event) - fr_enter_ns(trace, event) -
+                             fr_waited_ns(trace, event)) *
+                    fr_pool_of(trace, event)->weight;
         waits->kind_ns[FR_WAIT_IDLE] += ns;
-        waits->pool_ns[fr_pool_id(trace, node)] += ns;
+        waits->pool_ns[fr_pool_id(trace, event)] += ns;
     }
     for (size_t i = 0; i < trace->pools.count; i++) {
         const fr_pool *pool = &trace->pools.at[i];
@@ -174,24 +175,24 @@ fr_waits fr_waits_find(const fr_trace *trace)
 {
     fr_waits waits = {.pool_ns = FR_NEW(double, trace->pools.count)};
     search in = {.trace = trace, .waits = &waits};
-    for (uint32_t node = 0; node < trace->nodes.count; node++)
-        if (fr_first_dependency(trace, node) != fr_first_dependency(trace, node + 1))
-            split_wait(&in, node);
+    for (uint32_t event = 0; event < trace->events.count; event++)
+        if (fr_first_dependency(trace, event) != fr_first_dependency(trace, event + 1))
+            split_wait(&in, event);
     /* A call that never returned waited to the end for ranks that never came. */
     for (const fr_location *location = trace->locations.at;
          location < trace->locations.at + trace->locations.count; location++) {
-        uint32_t node = location->pending_node;
-        if (node == FR_NONE || !location->waits_for.count)
+        uint32_t event = location->pending_event;
+        if (event == FR_NONE || !location->waits_for.count)
             continue;
         int64_t charged_ns = 0;
-        for (uint32_t d = fr_first_dependency(trace, node);
-             d < fr_first_dependency(trace, node + 1); d++)
+        for (uint32_t d = fr_first_dependency(trace, event);
+             d < fr_first_dependency(trace, event + 1); d++)
             charged_ns =
-                fr_max(charged_ns, fr_lateness_ns(trace, node, fr_dependency_at(trace, d)));
+                fr_max(charged_ns, fr_lateness_ns(trace, event, fr_dependency_at(trace, d)));
         double stuck_ns =
-            (double)fr_max(fr_leave_ns(trace, node) - fr_enter_ns(trace, node) - charged_ns, 0);
+            (double)fr_max(fr_leave_ns(trace, event) - fr_enter_ns(trace, event) - charged_ns, 0);
         waits.kind_ns[FR_WAIT_STUCK] += stuck_ns;
-        waits.pool_ns[fr_pool_id(trace, node)] += stuck_ns;
+        waits.pool_ns[fr_pool_id(trace, event)] += stuck_ns;
     }
     add_rest_of_thread_calls(trace, &waits);
     name_causes(&in);

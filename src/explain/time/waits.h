@@ -1,6 +1,6 @@
 /* Wait states, and the code that caused them. */
-#ifndef FR_ANALYSIS_WAITS_H
-#define FR_ANALYSIS_WAITS_H
+#ifndef FR_EXPLAIN_TIME_WAITS_H
+#define FR_EXPLAIN_TIME_WAITS_H
 
 #include "trace/trace.h"
 

@@ -1,7 +1,7 @@
 /* Fits formulas of a given shape to one set of data. Each function returns the logarithm of the
  * evidence, or -infinity for a formula that cannot be. */
-#ifndef FR_FIT_BASIS_H
-#define FR_FIT_BASIS_H
+#ifndef FR_FIT_MODEL_BASIS_H
+#define FR_FIT_MODEL_BASIS_H
 #include "fit/model/evidence.h"
 #include "fit/model/formula.h"
 

@@ -1,6 +1,6 @@
 /* Measurements as one value for each point, without slow outliers, and their noise. */
-#ifndef FR_FIT_DATA_H
-#define FR_FIT_DATA_H
+#ifndef FR_FIT_MODEL_DATA_H
+#define FR_FIT_MODEL_DATA_H
 #include "fit/measurements.h"
 
 typedef struct {

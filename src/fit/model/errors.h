@@ -4,8 +4,8 @@
  * that wanders from doubling to doubling, or by a slope that does. A wandering error is pinned to
  * zero at the largest measured values, so the formula answers to the points nearest to a larger
  * target, and doubt grows with the distance beyond them. */
-#ifndef FR_FIT_ERRORS_H
-#define FR_FIT_ERRORS_H
+#ifndef FR_FIT_MODEL_ERRORS_H
+#define FR_FIT_MODEL_ERRORS_H
 #include "fit/model/data.h"
 
 enum { FR_MAX_HYPOTHESES = 32 };

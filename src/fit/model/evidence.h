@@ -1,7 +1,7 @@
 /* Fits one formula under one hypothesis of its errors, and weighs how well the two explain the
  * data: generalised least squares, with coefficients and the noise's level integrated out. */
-#ifndef FR_FIT_EVIDENCE_H
-#define FR_FIT_EVIDENCE_H
+#ifndef FR_FIT_MODEL_EVIDENCE_H
+#define FR_FIT_MODEL_EVIDENCE_H
 #include "fit/model/errors.h"
 
 enum { FR_MAX_COLUMNS = 5 };

@@ -1,6 +1,6 @@
 /* What all explanations together expect at a point. */
-#ifndef FR_FIT_FORECAST_H
-#define FR_FIT_FORECAST_H
+#ifndef FR_FIT_MODEL_FORECAST_H
+#define FR_FIT_MODEL_FORECAST_H
 #include "fit/model/search.h"
 
 /* The median, and a 90% interval for the mean of as many repetitions as the data have. */

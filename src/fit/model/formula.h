@@ -1,6 +1,6 @@
 /* Formulas: sums of terms, each a coefficient times x^i * log2(x)^j for some of the parameters. */
-#ifndef FR_FIT_FORMULA_H
-#define FR_FIT_FORMULA_H
+#ifndef FR_FIT_MODEL_FORMULA_H
+#define FR_FIT_MODEL_FORMULA_H
 #include "fit/model/data.h"
 
 enum { FR_MAX_TERMS = 5 };

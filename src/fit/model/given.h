@@ -1,6 +1,6 @@
 /* The coefficients of a shape that the user gives, by least squares on relative errors. */
-#ifndef FR_FIT_GIVEN_H
-#define FR_FIT_GIVEN_H
+#ifndef FR_FIT_MODEL_GIVEN_H
+#define FR_FIT_MODEL_GIVEN_H
 #include "base/text/expression.h"
 #include "fit/model/forecast.h"
 

@@ -1,6 +1,6 @@
 /* A study's estimates on a grid of its parameters, as plain data for a view to draw. */
-#ifndef FR_FIT_GRID_H
-#define FR_FIT_GRID_H
+#ifndef FR_FIT_MODEL_GRID_H
+#define FR_FIT_MODEL_GRID_H
 #include "fit/model/stops.h"
 
 typedef struct {

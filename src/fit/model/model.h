@@ -3,8 +3,8 @@
  * Predictions come from all formulas that explain the data, weighed by their evidence, and allow
  * for each being wrong. So they can depart from the one that is printed. docs/fitting.md has the
  * method. Models are independent of each other, and may be made on several threads. */
-#ifndef FR_FIT_MODEL_H
-#define FR_FIT_MODEL_H
+#ifndef FR_FIT_MODEL_MODEL_H
+#define FR_FIT_MODEL_MODEL_H
 #include "fit/model/given.h"
 
 enum { FR_LEAST_POINTS = 3, FR_MOST_POINTS = 20000 };

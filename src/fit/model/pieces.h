@@ -1,6 +1,6 @@
 /* Divides the range of a single parameter into regimes, each with a constant and one term. */
-#ifndef FR_FIT_PIECES_H
-#define FR_FIT_PIECES_H
+#ifndef FR_FIT_MODEL_PIECES_H
+#define FR_FIT_MODEL_PIECES_H
 #include "fit/model/formula.h"
 
 /* At most four, and no more than it takes to come within that relative error. None if the data have

@@ -1,6 +1,6 @@
 /* What a model of time says about the number of ranks to ask for. */
-#ifndef FR_FIT_SCALING_H
-#define FR_FIT_SCALING_H
+#ifndef FR_FIT_MODEL_SCALING_H
+#define FR_FIT_MODEL_SCALING_H
 #include "fit/model/model.h"
 
 typedef enum { FR_SCALING_UNKNOWN, FR_STRONG, FR_WEAK } fr_scaling_kind;

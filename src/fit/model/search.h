@@ -1,6 +1,6 @@
 /* Finds the formulas and hypotheses that explain the data, each with its share of the evidence. */
-#ifndef FR_FIT_SEARCH_H
-#define FR_FIT_SEARCH_H
+#ifndef FR_FIT_MODEL_SEARCH_H
+#define FR_FIT_MODEL_SEARCH_H
 #include "fit/model/basis.h"
 
 typedef struct {

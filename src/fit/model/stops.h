@@ -1,6 +1,6 @@
 /* The values of a parameter at which a study is worth looking at. */
-#ifndef FR_FIT_STOPS_H
-#define FR_FIT_STOPS_H
+#ifndef FR_FIT_MODEL_STOPS_H
+#define FR_FIT_MODEL_STOPS_H
 #include "fit/model/study.h"
 
 typedef FR_VEC(double) fr_stops;

@@ -1,6 +1,6 @@
 /* Fits every series of a table, and answers what the user asks of them. */
-#ifndef FR_FIT_STUDY_H
-#define FR_FIT_STUDY_H
+#ifndef FR_FIT_MODEL_STUDY_H
+#define FR_FIT_MODEL_STUDY_H
 #include "fit/model/scaling.h"
 
 typedef struct {

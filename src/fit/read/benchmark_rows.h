@@ -1,6 +1,6 @@
 /* The rows of a table that an MPI benchmark prints, among whatever else its job printed. */
-#ifndef FR_MEASUREMENTS_BENCHMARK_ROWS_H
-#define FR_MEASUREMENTS_BENCHMARK_ROWS_H
+#ifndef FR_FIT_READ_BENCHMARK_ROWS_H
+#define FR_FIT_READ_BENCHMARK_ROWS_H
 #include "fit/read/formats.h"
 
 /* All zeros is no table. */

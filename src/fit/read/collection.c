@@ -143,7 +143,7 @@ static int match_units(fr_collection *all, size_t line, const char *name, const 
 static int find_slot(fr_collection *all, size_t line, const fr_candidate *candidate, size_t *slot)
 {
     const char *unit = candidate->unit ? candidate->unit : "";
-    if (!*candidate->name || strlen(candidate->name) > FR_MAX_NAME_BYTES)
+    if (!*candidate->name || strlen(candidate->name) > FR_FIT_MAX_NAME_BYTES)
         return fr_collect_fail(all, line, "a parameter has no name, or a huge one; name it");
     for (*slot = 0; *slot < all->parameter_count; ++*slot) {
         parameter *known = &all->parameters[*slot];
@@ -198,9 +198,9 @@ static bool keep_text(char **kept, const char *text)
 int fr_collect_series(fr_collection *all, size_t line, const char *region, const char *metric,
                       const char *unit)
 {
-    if (strlen(region) + strlen(metric) + strlen(unit) > FR_MAX_NAME_BYTES)
+    if (strlen(region) + strlen(metric) + strlen(unit) > FR_FIT_MAX_NAME_BYTES)
         return fr_collect_fail(all, line, "a name is longer than %s; shorten it",
-                               fr_show_many(FR_MAX_NAME_BYTES, "byte").text);
+                               fr_show_many(FR_FIT_MAX_NAME_BYTES, "byte").text);
     int changes = keep_text(&all->region, region) + keep_text(&all->metric, metric) +
                   keep_text(&all->unit, unit);
     all->series = changes ? FR_NONE : all->series;

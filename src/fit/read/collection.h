@@ -2,8 +2,8 @@
  * parameters vary is known only at the end, so there may be more here than a table holds.
  *
  * Functions that return int give -1 after filling the error. A line of 0 is none. */
-#ifndef FR_MEASUREMENTS_COLLECTION_H
-#define FR_MEASUREMENTS_COLLECTION_H
+#ifndef FR_FIT_READ_COLLECTION_H
+#define FR_FIT_READ_COLLECTION_H
 #include "base/error.h"
 #include "fit/read/read.h"
 
@@ -11,7 +11,7 @@ enum {
     FR_MAX_CANDIDATES = 16,
     FR_MAX_MEASUREMENTS = 1000000,
     FR_MAX_SERIES = 100000,
-    FR_MAX_NAME_BYTES = 65536
+    FR_FIT_MAX_NAME_BYTES = 65536
 };
 
 typedef enum {

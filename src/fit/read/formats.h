@@ -1,6 +1,6 @@
 /* A format of text files: one file, and one row in read.c. */
-#ifndef FR_MEASUREMENTS_FORMATS_H
-#define FR_MEASUREMENTS_FORMATS_H
+#ifndef FR_FIT_READ_FORMATS_H
+#define FR_FIT_READ_FORMATS_H
 #include "base/text/file.h"
 #include "fit/read/collection.h"
 

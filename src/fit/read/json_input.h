@@ -1,6 +1,6 @@
 /* What the readers of JSON share. */
-#ifndef FR_MEASUREMENTS_JSON_INPUT_H
-#define FR_MEASUREMENTS_JSON_INPUT_H
+#ifndef FR_FIT_READ_JSON_INPUT_H
+#define FR_FIT_READ_JSON_INPUT_H
 #include <jansson.h>
 
 #include "fit/read/formats.h"

@@ -1,6 +1,6 @@
 /* Reads measurements from runs, spreadsheets and other tools' files, and detects which is which. */
-#ifndef FR_MEASUREMENTS_READ_H
-#define FR_MEASUREMENTS_READ_H
+#ifndef FR_FIT_READ_READ_H
+#define FR_FIT_READ_READ_H
 #include "base/error.h"
 #include "fit/measurements.h"
 

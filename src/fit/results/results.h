@@ -1,6 +1,6 @@
 /* Fitted formulas and their predictions, as text and as JSON. */
-#ifndef FR_VIEWS_STUDY_H
-#define FR_VIEWS_STUDY_H
+#ifndef FR_FIT_RESULTS_RESULTS_H
+#define FR_FIT_RESULTS_RESULTS_H
 #include <jansson.h>
 #include <stdio.h>
 

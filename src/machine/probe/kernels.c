@@ -79,7 +79,7 @@ static int64_t cg_step(void *context)
     const workspace *in = context;
     double *q = in->vectors[0], *p = in->vectors[1], *r = in->vectors[2], *x = in->vectors[3];
     size_t face = in->edge * in->edge;
-    fr_requests requests = {0};
+    fr_peer_requests requests = {0};
     for (int way = 0; way < 2 && in->ring.size > 1; way++) {
         int step = way ? 1 : in->ring.size - 1;
         fr_peers_start_receive(in->ring, (in->ring.rank + in->ring.size - step) % in->ring.size,

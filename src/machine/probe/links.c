@@ -48,7 +48,7 @@ static int64_t ping_pong(void *context)
 static int64_t time_send(void *context)
 {
     const line *on = context;
-    fr_requests request = {0};
+    fr_peer_requests request = {0};
     if (on->pair.rank)
         fr_peers_start_receive(on->pair, on->other, DATA_TAG, on->in, on->bytes, &request);
     nod(on, 1);
@@ -86,7 +86,7 @@ static int window_of(const line *on)
 static int64_t stream(void *context)
 {
     const line *on = context;
-    fr_requests requests = {0};
+    fr_peer_requests requests = {0};
     for (size_t i = 0; i < (size_t)window_of(on); i++)
         if (on->pair.rank)
             fr_peers_start_receive(on->pair, on->other, DATA_TAG, on->in + i * on->bytes, on->bytes,
@@ -102,7 +102,7 @@ static int64_t stream(void *context)
 static int64_t exchange(void *context)
 {
     const line *on = context;
-    fr_requests requests = {0};
+    fr_peer_requests requests = {0};
     write_message(on, 2);
     int64_t begin_ns = fr_now_ns();
     for (size_t i = 0; i < 2; i++)
@@ -119,7 +119,7 @@ static int64_t exchange(void *context)
 static bool is_eager(line *on, size_t bytes)
 {
     enum { ROUND_TRIPS = 16 };
-    fr_requests request = {0};
+    fr_peer_requests request = {0};
     bool done = false;
     if (!on->pair.rank)
         fr_peers_start_send(on->pair, on->other, DATA_TAG, on->out, bytes, &request);

@@ -1,7 +1,7 @@
 /* The parts of `forerun probe`. All ranks of the job call each. What they return is a new
  * reference on rank 0, laid out as in a machine file, and NULL elsewhere. */
-#ifndef FR_PROBE_PROBE_H
-#define FR_PROBE_PROBE_H
+#ifndef FR_MACHINE_PROBE_PROBE_H
+#define FR_MACHINE_PROBE_PROBE_H
 
 #include "machine/probe/series.h"
 

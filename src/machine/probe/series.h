@@ -1,6 +1,6 @@
 /* Times by size, each measured in several passes, and their formula. */
-#ifndef FR_PROBE_SERIES_H
-#define FR_PROBE_SERIES_H
+#ifndef FR_MACHINE_PROBE_SERIES_H
+#define FR_MACHINE_PROBE_SERIES_H
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 /* A machine file as text and as JSON, with what its kernels would take. */
-#ifndef FR_VIEWS_MACHINE_H
-#define FR_VIEWS_MACHINE_H
+#ifndef FR_MACHINE_RESULTS_RESULTS_H
+#define FR_MACHINE_RESULTS_RESULTS_H
 
 #include "machine/kernels.h"
 #include "present/json.h"

@@ -1,6 +1,6 @@
 /* Numbers as bytes, for web/parts/data.js to read. */
-#ifndef FR_VIEWS_HTML_PACK_H
-#define FR_VIEWS_HTML_PACK_H
+#ifndef FR_PRESENT_HTML_PACK_H
+#define FR_PRESENT_HTML_PACK_H
 #include <string.h>
 
 #include "base/memory.h"

@@ -2,8 +2,8 @@
  *
  * A page is a folder of web/ with a main.js, which may use web/parts/. It is given JSON, and bytes
  * for what would be too large as that. */
-#ifndef FR_VIEWS_HTML_PAGE_H
-#define FR_VIEWS_HTML_PAGE_H
+#ifndef FR_PRESENT_HTML_PAGE_H
+#define FR_PRESENT_HTML_PAGE_H
 #include <jansson.h>
 
 #include "base/error.h"

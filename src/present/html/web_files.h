@@ -1,6 +1,6 @@
 /* The scripts and styles of web/, which cmake/Embed.cmake compiles in. */
-#ifndef FR_VIEWS_HTML_WEB_FILES_H
-#define FR_VIEWS_HTML_WEB_FILES_H
+#ifndef FR_PRESENT_HTML_WEB_FILES_H
+#define FR_PRESENT_HTML_WEB_FILES_H
 
 typedef struct {
     const char *name; /* within web/; NULL ends the table */

@@ -6,7 +6,7 @@
 /* A file is of the kind whose key begins one of its lines. */
 static const struct {
     const char *key;
-    int (*read)(fr_settings *in, fr_batch_cluster *cluster);
+    int (*read)(fr_site_settings *in, fr_batch_cluster *cluster);
 } readers[] = {{"Partition", fr_batch_cluster_read_partitions},
                {"SwitchName", fr_batch_cluster_read_tree},
                {"BlockName", fr_batch_cluster_read_blocks}};
@@ -54,7 +54,7 @@ static fr_batch_cluster *parse(char *text, const char *path, const fr_joined_tex
                 path);
         return NULL;
     }
-    fr_settings in = {.path = path, .rest = text, .err = err, .joined = joined};
+    fr_site_settings in = {.path = path, .rest = text, .err = err, .joined = joined};
     fr_batch_cluster *cluster = FR_NEW(fr_batch_cluster, 1);
     int failed = readers[kind].read(&in, cluster);
     free(in.settings.at);

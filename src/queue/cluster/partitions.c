@@ -50,7 +50,7 @@ static void list_free(const fr_partitions *layout, const uint64_t *room, unsigne
 
 /* Takes the partition that blocks the fewest free ones, and of equals the first. */
 static bool find(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish wish,
-                 fr_claim *claim)
+                 fr_queue_claim *claim)
 {
     const fr_partitions *layout = cluster->layout;
     const fr_ids *members = &layout->sizes.at[wish.need->level].members[wish.relaxed];
@@ -76,14 +76,14 @@ static bool find(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish 
     }
     if (best == FR_NONE)
         return false;
-    const fr_claim *own = &layout->all.at[best].claim;
+    const fr_queue_claim *own = &layout->all.at[best].claim;
     claim->partition = best;
     for (size_t i = 0; i < own->pieces.count; i++)
         FR_PUSH(claim->pieces, own->pieces.at[i]);
     return true;
 }
 
-static char *name_place(const fr_batch_cluster *cluster, const fr_claim *claim)
+static char *name_place(const fr_batch_cluster *cluster, const fr_queue_claim *claim)
 {
     const fr_partitions *layout = cluster->layout;
     return fr_copy_text(fr_index_key(&layout->names, claim->partition));
@@ -120,7 +120,7 @@ typedef struct {
     uint32_t midplane_nodes;
 } parts;
 
-static int read_line(fr_settings *in, fr_partitions *layout, parts *known)
+static int read_line(fr_site_settings *in, fr_partitions *layout, parts *known)
 {
     const char *name = fr_settings_get(in, "Partition"),
                *nodes = fr_settings_get(in, "MidplaneNodes"),
@@ -179,7 +179,7 @@ static int by_nodes(const void *a, const void *b)
     return FR_ORDER(((const fr_partition_size *)a)->nodes, ((const fr_partition_size *)b)->nodes);
 }
 
-static int finish(fr_settings *in, fr_batch_cluster *cluster, const parts *known)
+static int finish(fr_site_settings *in, fr_batch_cluster *cluster, const parts *known)
 {
     fr_partitions *layout = cluster->layout;
     if (!known->midplane_nodes)
@@ -231,7 +231,7 @@ static int finish(fr_settings *in, fr_batch_cluster *cluster, const parts *known
     return 0;
 }
 
-int fr_batch_cluster_read_partitions(fr_settings *in, fr_batch_cluster *cluster)
+int fr_batch_cluster_read_partitions(fr_site_settings *in, fr_batch_cluster *cluster)
 {
     parts known = {0};
     cluster->kind = &kind;

@@ -8,7 +8,7 @@ typedef struct {
     fr_ids midplanes, cables;
     size_t line;
     bool is_mesh;
-    fr_claim claim;
+    fr_queue_claim claim;
 } fr_partition;
 
 typedef struct {

@@ -8,13 +8,13 @@
 
 enum { MOST_NAMES = 2000000, LONGEST_NAME = 255, MOST_RANGES = 8 };
 
-char *fr_settings_place(const fr_settings *in, size_t line)
+char *fr_settings_place(const fr_site_settings *in, size_t line)
 {
     return in->joined ? fr_joined_text_place(in->joined, line)
                       : fr_format("%s:%zu", in->path, line);
 }
 
-int fr_settings_fail(const fr_settings *in, const char *format, ...)
+int fr_settings_fail(const fr_site_settings *in, const char *format, ...)
 {
     char text[600];
     va_list arguments;
@@ -28,7 +28,7 @@ int fr_settings_fail(const fr_settings *in, const char *format, ...)
 }
 
 /* The next line without its comment, joined with those that a backslash adds. */
-static char *take_line(fr_settings *in)
+static char *take_line(fr_site_settings *in)
 {
     char *line = in->rest, *to = line;
     in->line = in->lines_read + 1;
@@ -61,7 +61,7 @@ static char *end_value(char *value)
     return from;
 }
 
-int fr_settings_next(fr_settings *in, const char *keys)
+int fr_settings_next(fr_site_settings *in, const char *keys)
 {
     in->settings.count = 0;
     while (in->rest && !in->settings.count) {
@@ -80,13 +80,13 @@ int fr_settings_next(fr_settings *in, const char *keys)
             at = end_value(value);
             if (strchr(value, '='))
                 return fr_settings_fail(in, "%s has no value; give one, or leave it out", key);
-            FR_PUSH(in->settings, (fr_setting){key, value});
+            FR_PUSH(in->settings, (fr_site_setting){key, value});
         }
     }
     return in->settings.count > 0;
 }
 
-const char *fr_settings_get(const fr_settings *in, const char *key)
+const char *fr_settings_get(const fr_site_settings *in, const char *key)
 {
     for (size_t i = 0; i < in->settings.count; i++)
         if (strcasecmp(in->settings.at[i].key, key) == 0)
@@ -95,7 +95,7 @@ const char *fr_settings_get(const fr_settings *in, const char *key)
 }
 
 typedef struct {
-    fr_settings *in;
+    fr_site_settings *in;
     fr_index *names;
     fr_ids *numbers;
     const char *item, *end; /* one pattern of the list */
@@ -156,7 +156,7 @@ static int expand(expansion *list, const char *at, size_t size, int depth)
     return 0;
 }
 
-int fr_settings_expand(fr_settings *in, const char *list, fr_index *names, fr_ids *numbers)
+int fr_settings_expand(fr_site_settings *in, const char *list, fr_index *names, fr_ids *numbers)
 {
     /* That is how scontrol shows an empty list. */
     if (strcmp(list, "(null)") == 0)

@@ -9,33 +9,33 @@
 
 typedef struct {
     const char *key, *value;
-} fr_setting;
+} fr_site_setting;
 
 typedef struct {
     const char *path;
     char *rest;
     size_t line, lines_read; /* the first line of the current settings, and the last */
-    FR_VEC(fr_setting) settings;
+    FR_VEC(fr_site_setting) settings;
     size_t names_listed; /* in the whole file, which bounds the work */
     fr_error *err;
     const fr_joined_text *joined; /* where the lines are from; NULL if all are from `path` */
-} fr_settings;
+} fr_site_settings;
 
 /* Moves to the next line that has settings, whose keys must be among the words of `keys`. Returns
  * 1, or 0 at the end, or -1 after filling err. Free settings.at after the last. */
-int fr_settings_next(fr_settings *in, const char *keys);
+int fr_settings_next(fr_site_settings *in, const char *keys);
 /* The current line's value for a key, in any letter case, or NULL. */
-const char *fr_settings_get(const fr_settings *in, const char *key);
+const char *fr_settings_get(const fr_site_settings *in, const char *key);
 /* Adds the numbers that `names` has, or gets, for a list's names. */
-int fr_settings_expand(fr_settings *in, const char *list, fr_index *names, fr_ids *numbers);
+int fr_settings_expand(fr_site_settings *in, const char *list, fr_index *names, fr_ids *numbers);
 /* "file:line". The caller frees it. */
-char *fr_settings_place(const fr_settings *in, size_t line);
+char *fr_settings_place(const fr_site_settings *in, size_t line);
 /* Fills err, after the file and the line. Returns -1. */
-int fr_settings_fail(const fr_settings *in, const char *format, ...) FR_PRINTF(2, 3);
+int fr_settings_fail(const fr_site_settings *in, const char *format, ...) FR_PRINTF(2, 3);
 
 /* The readers of the kinds of file. Each fills a cluster that is all zeros, or fails. */
-int fr_batch_cluster_read_partitions(fr_settings *in, fr_batch_cluster *cluster);
-int fr_batch_cluster_read_tree(fr_settings *in, fr_batch_cluster *cluster);
-int fr_batch_cluster_read_blocks(fr_settings *in, fr_batch_cluster *cluster);
+int fr_batch_cluster_read_partitions(fr_site_settings *in, fr_batch_cluster *cluster);
+int fr_batch_cluster_read_tree(fr_site_settings *in, fr_batch_cluster *cluster);
+int fr_batch_cluster_read_blocks(fr_site_settings *in, fr_batch_cluster *cluster);
 
 #endif

@@ -29,7 +29,8 @@ static void sift(uint64_t *heap, size_t count, size_t at)
 
 /* Takes the leaves with the most free nodes, and for the rest the one that fits it best. Returns
  * how many those are. The domain must have enough nodes. */
-static uint32_t fill(const fr_domain *domain, const uint64_t *room, uint64_t nodes, fr_claim *claim)
+static uint32_t fill(const fr_domain *domain, const uint64_t *room, uint64_t nodes,
+                     fr_queue_claim *claim)
 {
     /* Free nodes above and the word below, inverted so that of equals the first comes first. */
     uint64_t heap[FR_MAX_LEAVES];
@@ -95,7 +96,7 @@ static bool is_compact(const fr_switches *layout, const fr_domain *domain, const
 
 /* The first leaf of those with the fewest free nodes that are enough. */
 static bool find_leaf(const fr_batch_cluster *cluster, const uint64_t *room, uint32_t nodes,
-                      fr_claim *claim)
+                      fr_queue_claim *claim)
 {
     uint64_t least_spare = UINT32_MAX;
     uint32_t best = 0;
@@ -111,7 +112,7 @@ static bool find_leaf(const fr_batch_cluster *cluster, const uint64_t *room, uin
 
 /* Of the domains that will do, takes the one with the fewest free nodes. */
 static bool find(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish wish,
-                 fr_claim *claim)
+                 fr_queue_claim *claim)
 {
     const fr_switches *layout = cluster->layout;
     const fr_need *need = wish.need;
@@ -138,7 +139,7 @@ static bool find(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish 
     return best != NULL;
 }
 
-static char *name_place(const fr_batch_cluster *cluster, const fr_claim *claim)
+static char *name_place(const fr_batch_cluster *cluster, const fr_queue_claim *claim)
 {
     const fr_switches *layout = cluster->layout;
     char *text = NULL;

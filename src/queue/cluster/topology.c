@@ -14,7 +14,7 @@ typedef struct {
 } branch;
 
 typedef struct {
-    fr_settings *in;
+    fr_site_settings *in;
     fr_batch_cluster *cluster;
     fr_index nodes, names;
     FR_VEC(branch) switches; /* in the order of the names */
@@ -41,7 +41,7 @@ static int add_leaf(reader *all, const char *name, const char *list, uint32_t *w
 
 static int read_switch(reader *all)
 {
-    fr_settings *in = all->in;
+    fr_site_settings *in = all->in;
     const char *name = fr_settings_get(in, "SwitchName"), *nodes = fr_settings_get(in, "Nodes"),
                *children = fr_settings_get(in, "Switches");
     /* `scontrol show topology` gives both, with the switch's level. */
@@ -124,7 +124,7 @@ static int finish(reader *all, int status)
     return status;
 }
 
-int fr_batch_cluster_read_tree(fr_settings *in, fr_batch_cluster *cluster)
+int fr_batch_cluster_read_tree(fr_site_settings *in, fr_batch_cluster *cluster)
 {
     reader all = {.in = in, .cluster = cluster};
     fr_switches_begin(cluster, false);
@@ -136,7 +136,7 @@ int fr_batch_cluster_read_tree(fr_settings *in, fr_batch_cluster *cluster)
 }
 
 /* Turns BlockSizes into how many base blocks each level joins. */
-static int read_sizes(fr_settings *in, const char *list, fr_ids *spans)
+static int read_sizes(fr_site_settings *in, const char *list, fr_ids *spans)
 {
     unsigned long base = 0;
     if (spans->count || in->settings.count > 1)
@@ -175,7 +175,7 @@ static int read_shown_size(reader *all, const char *text, fr_ids *spans)
 
 static int read_block(reader *all, fr_ids *blocks, fr_ids *spans)
 {
-    fr_settings *in = all->in;
+    fr_site_settings *in = all->in;
     const char *name = fr_settings_get(in, "BlockName"), *nodes = fr_settings_get(in, "Nodes"),
                *sizes = fr_settings_get(in, "BlockSizes"),
                *shown = fr_settings_get(in, "BlockSize");
@@ -193,7 +193,7 @@ static int read_block(reader *all, fr_ids *blocks, fr_ids *spans)
     return add_leaf(all, name, nodes ? nodes : "", &FR_LAST(*blocks));
 }
 
-int fr_batch_cluster_read_blocks(fr_settings *in, fr_batch_cluster *cluster)
+int fr_batch_cluster_read_blocks(fr_site_settings *in, fr_batch_cluster *cluster)
 {
     reader all = {.in = in, .cluster = cluster};
     fr_switches *layout = fr_switches_begin(cluster, true);

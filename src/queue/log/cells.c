@@ -26,7 +26,8 @@ static bool is_day_number(const char *cell, double value)
 
 /* Each returns NULL, or what the cell should have been. */
 
-static const char *read_instant(const char *cell, const fr_column *column, char mark, double *value)
+static const char *read_instant(const char *cell, const fr_log_column *column, char mark,
+                                double *value)
 {
     if (fr_read_date(cell, value))
         return NULL;
@@ -38,7 +39,8 @@ static const char *read_instant(const char *cell, const fr_column *column, char 
     return NULL;
 }
 
-static const char *read_length(const char *cell, const fr_column *column, char mark, double *value)
+static const char *read_length(const char *cell, const fr_log_column *column, char mark,
+                               double *value)
 {
     if (fr_read_clock_time(cell, column->is_slurm, value))
         return NULL;
@@ -77,7 +79,7 @@ static const char *read_flag(const char *cell, double *value)
     return *value > 0 || fr_is_one_of(cell, "0 0.0 no n false f") ? NULL : "write yes or no";
 }
 
-static const char *read_cell(const fr_columns *columns, fr_column_role role, const char *cell,
+static const char *read_cell(const fr_log_columns *columns, fr_log_role role, const char *cell,
                              double *value)
 {
     *value = -1;
@@ -94,14 +96,14 @@ static const char *read_cell(const fr_columns *columns, fr_column_role role, con
     return role >= FR_COLUMN_INSENSITIVE ? read_flag(cell, value) : NULL;
 }
 
-bool fr_columns_read(const fr_columns *columns, char *const *cells, size_t count,
+bool fr_columns_read(const fr_log_columns *columns, char *const *cells, size_t count,
                      fr_log_record *record, fr_error *why)
 {
     double values[FR_COLUMN_ROLES];
     const char *texts[FR_COLUMN_ROLES];
     bool has_nodes = columns->of[FR_COLUMN_NODES].at != FR_NONE ||
                      columns->of[FR_COLUMN_ASKED_NODES].at != FR_NONE;
-    for (fr_column_role role = 0; role < FR_COLUMN_ROLES; role++) {
+    for (fr_log_role role = 0; role < FR_COLUMN_ROLES; role++) {
         uint32_t at = columns->of[role].at;
         bool is_unused = has_nodes && (role == FR_COLUMN_CORES || role == FR_COLUMN_ASKED_CORES);
         texts[role] = at < count && !is_unused ? cells[at] : "";

@@ -61,7 +61,7 @@ static double unit_of(const char *word)
 }
 
 /* If the heading is the name, perhaps with a unit, returns that unit's seconds; else 0. */
-static double match(const char *heading, const char *name, size_t size, fr_column_role role)
+static double match(const char *heading, const char *name, size_t size, fr_log_role role)
 {
     if (strncmp(heading, name, size) != 0)
         return 0;
@@ -70,14 +70,14 @@ static double match(const char *heading, const char *name, size_t size, fr_colum
     return role <= FR_COLUMN_REQUEST ? unit_of(heading + size) : 0;
 }
 
-static fr_column column_at(size_t at, const char *heading, double unit_s)
+static fr_log_column column_at(size_t at, const char *heading, double unit_s)
 {
-    return (fr_column){(uint32_t)at, unit_s, fr_is_one_of(heading, "elapsed timelimit")};
+    return (fr_log_column){(uint32_t)at, unit_s, fr_is_one_of(heading, "elapsed timelimit")};
 }
 
 /* Sets *twin if a second column has the same heading. */
-static fr_column find_role(const fr_heading *headings, size_t count, fr_column_role role,
-                           uint32_t *twin)
+static fr_log_column find_role(const fr_heading *headings, size_t count, fr_log_role role,
+                               uint32_t *twin)
 {
     for (const char *name = roles[role].headings; *name; name += *name == ' ') {
         size_t size = strcspn(name, " ");
@@ -91,7 +91,7 @@ static fr_column find_role(const fr_heading *headings, size_t count, fr_column_r
         }
         name += size;
     }
-    return (fr_column){.at = FR_NONE};
+    return (fr_log_column){.at = FR_NONE};
 }
 
 typedef struct {
@@ -136,23 +136,23 @@ static int read_request(fr_log_reader *in, request *asked)
     return 0;
 }
 
-static bool has(const fr_columns *columns, fr_column_role role)
+static bool has(const fr_log_columns *columns, fr_log_role role)
 {
     return columns->of[role].at != FR_NONE;
 }
 
 /* Returns how many roles have a column, and says in `lack` what is missing, if anything. */
-static size_t assign(fr_columns *columns, const request *asked, fr_error *lack)
+static size_t assign(fr_log_columns *columns, const request *asked, fr_error *lack)
 {
     size_t count = (size_t)fr_min((int64_t)columns->headings.used, MOST_COLUMNS), found = 0;
     fr_heading *headings = FR_NEW(fr_heading, count);
     for (size_t i = 0; i < count; i++)
         headings[i] = fr_heading_of(columns->headings.cells.at[i]);
     *lack->text = '\0';
-    for (fr_column_role role = 0; role < FR_COLUMN_ROLES; role++) {
+    for (fr_log_role role = 0; role < FR_COLUMN_ROLES; role++) {
         const struct choice *choice = &asked->chosen[role];
         uint32_t twin = FR_NONE;
-        fr_column *column = &columns->of[role];
+        fr_log_column *column = &columns->of[role];
         *column = find_role(headings, count, role, &twin);
         if (*choice->heading.text) {
             size_t at = 0;
@@ -179,11 +179,11 @@ static size_t assign(fr_columns *columns, const request *asked, fr_error *lack)
                    (has(columns, FR_COLUMN_END) &&
                     (has(columns, FR_COLUMN_START) || has(columns, FR_COLUMN_WAIT))),
          has_size = false;
-    for (fr_column_role role = FR_COLUMN_NODES; role <= FR_COLUMN_ASKED_CORES; role++)
+    for (fr_log_role role = FR_COLUMN_NODES; role <= FR_COLUMN_ASKED_CORES; role++)
         has_size |= has(columns, role);
     for (size_t at = 0; at < count && !has_size; at++)
         if (strcmp(fr_heading_of(columns->headings.cells.at[at]).text, "alloctres") == 0) {
-            columns->of[FR_COLUMN_NODES] = (fr_column){.at = (uint32_t)at};
+            columns->of[FR_COLUMN_NODES] = (fr_log_column){.at = (uint32_t)at};
             has_size = true;
         }
     const char *missing = !has(columns, FR_COLUMN_SUBMIT) ? "submit"
@@ -218,7 +218,7 @@ static char separator_for(const char *text, size_t count)
 
 /* Returns 0 if it finds all that is needed. Otherwise `nearest` says what the best row lacks. */
 static int search(fr_log_reader *in, const char *text, const char *separators, bool heeds_quotes,
-                  fr_columns *columns, fr_error *nearest)
+                  fr_log_columns *columns, fr_error *nearest)
 {
     request asked = {0};
     fr_error lack;
@@ -253,7 +253,7 @@ static int search(fr_log_reader *in, const char *text, const char *separators, b
 }
 
 int fr_columns_find(fr_log_reader *in, const char *text, const char *separators, bool heeds_quotes,
-                    fr_columns *columns)
+                    fr_log_columns *columns)
 {
     fr_error nearest;
     int status = search(in, text, separators, heeds_quotes, columns, &nearest);
@@ -266,7 +266,7 @@ int fr_columns_find(fr_log_reader *in, const char *text, const char *separators,
 
 int fr_columns_explain(fr_log_reader *in, const char *text)
 {
-    fr_columns columns = {0};
+    fr_log_columns columns = {0};
     *in->err->text = '\0';
     search(in, text, FR_ROW_SEPARATORS, true, &columns, in->err);
     fr_row_free(&columns.headings);
@@ -286,7 +286,7 @@ int fr_columns_explain(fr_log_reader *in, const char *text)
                    in->path);
 }
 
-bool fr_columns_are_repeated(const fr_columns *columns, const fr_row *row)
+bool fr_columns_are_repeated(const fr_log_columns *columns, const fr_row *row)
 {
     uint32_t at = columns->of[FR_COLUMN_SUBMIT].at;
     const char *cell = fr_row_cell(row, at);

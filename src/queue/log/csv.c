@@ -17,10 +17,10 @@ static bool is_step(const fr_batch_log *log, const char *id, const char *previou
 }
 
 /* Spreadsheets leave out empty cells at a row's end, but a job's own figures must be there. */
-static size_t least_cells(const fr_columns *columns)
+static size_t least_cells(const fr_log_columns *columns)
 {
     int64_t least = 0;
-    for (fr_column_role role = 0; role <= FR_COLUMN_CORES; role++)
+    for (fr_log_role role = 0; role <= FR_COLUMN_CORES; role++)
         if (columns->of[role].at != FR_NONE &&
             (role == FR_COLUMN_SUBMIT || role == FR_COLUMN_RUN || role == FR_COLUMN_NODES))
             least = fr_max(least, (int64_t)columns->of[role].at + 1);
@@ -36,7 +36,7 @@ static bool is_blank(const fr_log_record *record)
 
 int fr_log_read_csv(fr_log_reader *in, char *text)
 {
-    fr_columns columns = {0};
+    fr_log_columns columns = {0};
     fr_row row = {0};
     char *previous = NULL;
     int status = fr_columns_find(in, text, FR_ROW_SEPARATORS, true, &columns);

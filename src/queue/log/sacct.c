@@ -13,7 +13,7 @@
 enum { MOST_READINGS = 256, MOST_LINES = 64 };
 
 typedef struct {
-    fr_columns columns;
+    fr_log_columns columns;
     size_t width;
     fr_ids free_text; /* the columns that users fill */
     bool ends_in_pipe, has_slurm_ids;

@@ -90,7 +90,7 @@ static int read_record(fr_log_reader *in, size_t line, char **fields, size_t cou
 /* Numbers between tabs may as well be a table with columns of its own. */
 static bool is_named_table(fr_log_reader *in, const char *text)
 {
-    fr_columns columns = {0};
+    fr_log_columns columns = {0};
     bool is_named = fr_columns_find(in, text, "\t", true, &columns) == 0 &&
                     columns.headings.cells.at[0][0] != ';';
     fr_row_free(&columns.headings);

@@ -83,7 +83,8 @@ static void add_names(json_t *rows, const fr_index *names, fr_queue_figures *fig
     free(order);
 }
 
-static void set_windows(json_t *object, const fr_queue_study *study, const fr_scenario *scenario)
+static void set_windows(json_t *object, const fr_queue_study *study,
+                        const fr_queue_scenario *scenario)
 {
     json_t *rows = fr_json_add_array(object, "windows");
     for (size_t i = 0; i < study->windows.count; i++) {
@@ -120,8 +121,8 @@ static json_t *describe_match(const fr_wait_match *match)
     return object;
 }
 
-static void set_scenario(json_t *object, const fr_queue_study *study, const fr_scenario *scenario,
-                         size_t most_names)
+static void set_scenario(json_t *object, const fr_queue_study *study,
+                         const fr_queue_scenario *scenario, size_t most_names)
 {
     const fr_batch_log *log = study->asked.log;
     const fr_batch_schedule *schedule = &scenario->schedule;

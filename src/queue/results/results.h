@@ -1,6 +1,6 @@
 /* A study of a batch queue as text, JSON, CSV and a page. */
-#ifndef FR_VIEWS_QUEUE_H
-#define FR_VIEWS_QUEUE_H
+#ifndef FR_QUEUE_RESULTS_RESULTS_H
+#define FR_QUEUE_RESULTS_RESULTS_H
 
 #include <jansson.h>
 #include <stdio.h>

@@ -24,7 +24,8 @@ static void put_seconds(FILE *out, int64_t ms)
         fprintf(out, ".%03d", (int)(ms % 1000));
 }
 
-static void put_job(FILE *out, const fr_batch_log *log, const fr_scenario *scenario, size_t number)
+static void put_job(FILE *out, const fr_batch_log *log, const fr_queue_scenario *scenario,
+                    size_t number)
 {
     const fr_batch_job *job = &log->jobs.at[number];
     const fr_batch_schedule *schedule = &scenario->schedule;

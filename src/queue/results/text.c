@@ -7,7 +7,7 @@
 
 enum { MOST_NAMES = 3, LONGEST_NAME = 40 };
 
-static const char *name_of(const fr_scenario *scenario)
+static const char *name_of(const fr_queue_scenario *scenario)
 {
     return fr_placement_names[scenario->placement];
 }
@@ -22,7 +22,7 @@ static void say(char *text, FILE *out)
 
 /* The cells from `jobs` on, which every table of figures has. */
 static void add_figures(fr_table *table, const fr_queue_study *study, const char *lead,
-                        const fr_scenario *scenario, const fr_queue_figures *own)
+                        const fr_queue_scenario *scenario, const fr_queue_figures *own)
 {
     double jobs = (double)own->jobs;
     char *cells = fr_format("%s\t%s\t%s\t%.1f\t%s", lead, fr_show_wait(own->wait_s).text,
@@ -45,7 +45,7 @@ static void show_overall(const fr_queue_study *study, FILE *out)
     fr_table table = {.align = compares ? "lrrrrrrr" : "lrrrr"};
     fr_table_row(&table, "placement\twait\tresponse\tbounded slowdown\tutilisation%s",
                  compares ? "\tgain\tsooner\tlater" : "");
-    for (const fr_scenario *each = study->scenarios;
+    for (const fr_queue_scenario *each = study->scenarios;
          each < study->scenarios + study->scenario_count; each++)
         add_figures(&table, study, study->asked.cluster->layout ? name_of(each) : "anywhere", each,
                     &each->all);
@@ -68,7 +68,7 @@ static void show_sizes(const fr_queue_study *study, FILE *out)
                  : "nodes\tjobs\twait\tresponse\tbounded slowdown\tutilisation");
     for (size_t i = 0; i < study->sizes.count; i++)
         for (size_t s = 0; s < study->scenario_count; s++) {
-            const fr_scenario *each = &study->scenarios[s];
+            const fr_queue_scenario *each = &study->scenarios[s];
             const fr_queue_figures *own = &each->groups[FR_BY_SIZE][i];
             char *lead =
                 fr_format("%s\t%s%s%s", s ? "" : fr_show_size_class(study->sizes.at[i]).text,
@@ -81,7 +81,7 @@ static void show_sizes(const fr_queue_study *study, FILE *out)
     fr_table_finish(&table, out);
 }
 
-static double saved_s(const fr_queue_study *study, const fr_scenario *scenario,
+static double saved_s(const fr_queue_study *study, const fr_queue_scenario *scenario,
                       fr_queue_grouping by, size_t i)
 {
     const fr_queue_figures *own = &scenario->groups[by][i];
@@ -92,7 +92,7 @@ static double saved_s(const fr_queue_study *study, const fr_scenario *scenario,
 
 /* Adds those that save the most time, or with a sign of -1 lose it. Returns how many do. */
 static size_t add_extremes(fr_table *table, const fr_queue_study *study,
-                           const fr_scenario *scenario, fr_queue_grouping by, double sign)
+                           const fr_queue_scenario *scenario, fr_queue_grouping by, double sign)
 {
     const fr_batch_log *log = study->asked.log;
     uint32_t top[MOST_NAMES + 1];
@@ -123,8 +123,9 @@ static size_t add_extremes(fr_table *table, const fr_queue_study *study,
 static void show_names(const fr_queue_study *study, fr_queue_grouping by, const char *noun,
                        FILE *out)
 {
-    const fr_scenario *best = &study->scenarios[1];
-    for (const fr_scenario *each = best; each < study->scenarios + study->scenario_count; each++)
+    const fr_queue_scenario *best = &study->scenarios[1];
+    for (const fr_queue_scenario *each = best; each < study->scenarios + study->scenario_count;
+         each++)
         best = each->all.gain > best->all.gain ? each : best;
     if (study->group_counts[by] < 2 || !(best->all.sooner + best->all.later))
         return;
@@ -143,7 +144,7 @@ static void show_idle(const fr_queue_study *study, FILE *out)
     fr_table table = {.align = "lrrr"};
     fr_table_row(&table, "placement\t%s\tdraining\tno demand",
                  study->asked.cluster->kind->hindrance);
-    for (const fr_scenario *each = study->scenarios;
+    for (const fr_queue_scenario *each = study->scenarios;
          each < study->scenarios + study->scenario_count; each++) {
         const fr_batch_schedule *schedule = &each->schedule;
         char cells[3][200];
@@ -176,7 +177,7 @@ static void show_windows(const fr_queue_study *study, FILE *out)
     fr_table_row(&table,
                  compares ? "placement\twait\tgain\tgain, each replayed alone" : "wait\tresponse");
     for (size_t s = 0; s < study->scenario_count; s++) {
-        const fr_scenario *each = &study->scenarios[s];
+        const fr_queue_scenario *each = &study->scenarios[s];
         char *cells[] = {describe_spread(each->window_wait_s, fr_show_wait),
                          describe_spread(each->window_response_s, fr_show_wait),
                          describe_spread(each->window_gain, fr_show_gain),
@@ -201,7 +202,7 @@ static void show_match(const fr_queue_study *study, FILE *out)
                  "wait\tmean\tmedian\t90th percentile\tjobs within 2x or 10 min\tcorrelation");
     fr_table_row(&table, "in the log\t%s\t%s\t%s\t\t", fr_show_wait(real->mean_s).text,
                  fr_show_wait(real->median_s).text, fr_show_wait(real->p90_s).text);
-    for (const fr_scenario *each = study->scenarios;
+    for (const fr_queue_scenario *each = study->scenarios;
          each < study->scenarios + study->scenario_count; each++) {
         const fr_wait_match *match = &each->match;
         char correlation[16] = "none";

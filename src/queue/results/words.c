@@ -35,7 +35,7 @@ fr_label fr_show_size_class(fr_size_class size)
     return label;
 }
 
-static char *describe_windows(const fr_queue_study *study, const fr_scenario *scenario)
+static char *describe_windows(const fr_queue_study *study, const fr_queue_scenario *scenario)
 {
     size_t gains = 0;
     for (size_t i = 0; i < study->whole_windows; i++)
@@ -52,13 +52,13 @@ static char *describe_windows(const fr_queue_study *study, const fr_scenario *sc
 
 char *fr_queue_verdict(const fr_queue_study *study)
 {
-    const fr_scenario *first = study->scenarios, *best = first + 1;
+    const fr_queue_scenario *first = study->scenarios, *best = first + 1;
     if (study->scenario_count == 1)
         return fr_format(
             "Jobs wait %s on average and have their results after %s, and use %s of the machine.",
             fr_show_wait(first->all.wait_s).text, fr_show_wait(first->all.response_s).text,
             fr_show_share(first->all.utilisation, 1).text);
-    for (const fr_scenario *each = best; each < first + study->scenario_count; each++)
+    for (const fr_queue_scenario *each = best; each < first + study->scenario_count; each++)
         best = each->all.gain > best->all.gain ? each : best;
     const char *name = fr_placement_names[best->placement],
                *base = fr_placement_names[first->placement];

@@ -1,6 +1,6 @@
 /* What the text and the page of a queue both say. Every char * is printable, and the caller's. */
-#ifndef FR_VIEWS_QUEUE_WORDS_H
-#define FR_VIEWS_QUEUE_WORDS_H
+#ifndef FR_QUEUE_RESULTS_WORDS_H
+#define FR_QUEUE_RESULTS_WORDS_H
 
 #include "base/text/units.h"
 #include "queue/study.h"

@@ -45,7 +45,7 @@ static void list_sizes(fr_backlog *backlog, const fr_batch_cluster *cluster, fr_
     free(counts.at);
 }
 
-static void seat(fr_backlog *backlog, const fr_batch_cluster *cluster, uint32_t job)
+static void assign_lanes(fr_backlog *backlog, const fr_batch_cluster *cluster, uint32_t job)
 {
     const fr_batch_job *own = &backlog->jobs.at[job];
     fr_job_placement placement = backlog->rules->placement;
@@ -61,7 +61,8 @@ static void seat(fr_backlog *backlog, const fr_batch_cluster *cluster, uint32_t 
             pow(own->nodes, 1 / backlog->rules->wfp_exponent) / own->request_s;
     for (int relaxed = 0; relaxed < 2; relaxed++) {
         fr_queue_lane *lane = fr_backlog_lane(backlog, job, relaxed);
-        backlog->seats[job].leaf[relaxed] = takes[relaxed] ? (uint32_t)lane->jobs.count : FR_NONE;
+        backlog->positions[job].leaf[relaxed] =
+            takes[relaxed] ? (uint32_t)lane->jobs.count : FR_NONE;
         if (!takes[relaxed])
             continue;
         FR_PUSH(lane->jobs, job);
@@ -75,14 +76,14 @@ static void seat(fr_backlog *backlog, const fr_batch_cluster *cluster, uint32_t 
 fr_backlog fr_backlog_make(fr_batch_jobs jobs, const fr_batch_cluster *cluster,
                            const fr_queue_rules *rules)
 {
-    fr_backlog backlog = {jobs, rules, .seats = FR_NEW(fr_seat, jobs.count),
+    fr_backlog backlog = {jobs, rules, .positions = FR_NEW(fr_lane_position, jobs.count),
                           .wfp_weights =
                               rules->policy->ranks_by_wfp ? FR_NEW(double, jobs.count) : NULL};
     fr_map sizes = {0};
     list_sizes(&backlog, cluster, &sizes);
     for (uint32_t job = 0; job < jobs.count; job++) {
-        backlog.seats[job].size = fr_map_get(&sizes, jobs.at[job].nodes) - 1;
-        seat(&backlog, cluster, job);
+        backlog.positions[job].size = fr_map_get(&sizes, jobs.at[job].nodes) - 1;
+        assign_lanes(&backlog, cluster, job);
     }
     free(sizes.entries);
     for (fr_queue_lane *lane = backlog.all.at; lane < backlog.all.at + backlog.all.count; lane++) {
@@ -103,7 +104,7 @@ void fr_backlog_free(fr_backlog *backlog)
         free(backlog->all.at[i].least_ms);
     }
     free(backlog->all.at);
-    free(backlog->seats);
+    free(backlog->positions);
     free(backlog->wfp_weights);
     free(backlog->busy.at);
 }
@@ -125,14 +126,15 @@ static void set_request(fr_backlog *backlog, uint32_t job, bool relaxed, int64_t
     fr_queue_lane *lane = fr_backlog_lane(backlog, job, relaxed);
     int64_t *tree = lane->least_ms;
     bool was_busy = tree[1] != FR_NEVER;
-    for (size_t at = lane->leaves + backlog->seats[job].leaf[relaxed]; at && tree[at] != request_ms;
-         at /= 2) {
+    for (size_t at = lane->leaves + backlog->positions[job].leaf[relaxed];
+         at && tree[at] != request_ms; at /= 2) {
         tree[at] = request_ms;
         request_ms = fr_min(request_ms, tree[at ^ 1]);
     }
     /* Jobs enter a lane in its order. */
     if (tree[1] != FR_NEVER)
-        lane->oldest = was_busy ? find_leaf(lane, FR_NEVER - 1) : backlog->seats[job].leaf[relaxed];
+        lane->oldest =
+            was_busy ? find_leaf(lane, FR_NEVER - 1) : backlog->positions[job].leaf[relaxed];
     if (was_busy == (tree[1] != FR_NEVER))
         return;
     uint32_t number = (uint32_t)(lane - backlog->all.at), *at = backlog->busy.at,
@@ -151,7 +153,7 @@ static void set_request(fr_backlog *backlog, uint32_t job, bool relaxed, int64_t
 
 void fr_backlog_enter(fr_backlog *backlog, uint32_t job, bool relaxed)
 {
-    if (backlog->seats[job].leaf[relaxed] == FR_NONE)
+    if (backlog->positions[job].leaf[relaxed] == FR_NONE)
         return;
     fr_backlog_lane(backlog, job, false)->loosest -= fr_backlog_holds(backlog, job, false);
     fr_backlog_lane(backlog, job, relaxed)->loosest++;

@@ -23,13 +23,13 @@ typedef struct {
 typedef struct {
     uint32_t size; /* its lanes are 2 * size + relaxed */
     uint32_t leaf[2]; /* FR_NONE for a way that it never takes */
-} fr_seat;
+} fr_lane_position;
 
 typedef struct {
     fr_batch_jobs jobs;
     const fr_queue_rules *rules;
     FR_VEC(fr_queue_lane) all; /* by ascending size */
-    fr_seat *seats;
+    fr_lane_position *positions;
     double *wfp_weights;
     fr_ids busy; /* the lanes in which a job waits, ascending */
 } fr_backlog;
@@ -48,13 +48,13 @@ void fr_backlog_free(fr_backlog *backlog);
 
 static inline fr_queue_lane *fr_backlog_lane(const fr_backlog *backlog, uint32_t job, bool relaxed)
 {
-    return &backlog->all.at[2 * backlog->seats[job].size + relaxed];
+    return &backlog->all.at[2 * backlog->positions[job].size + relaxed];
 }
 
 static inline bool fr_backlog_holds(const fr_backlog *backlog, uint32_t job, bool relaxed)
 {
     const fr_queue_lane *lane = fr_backlog_lane(backlog, job, relaxed);
-    uint32_t leaf = backlog->seats[job].leaf[relaxed];
+    uint32_t leaf = backlog->positions[job].leaf[relaxed];
     return leaf != FR_NONE && lane->least_ms[lane->leaves + leaf] != FR_NEVER;
 }
 

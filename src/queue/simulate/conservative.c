@@ -7,7 +7,7 @@ typedef struct {
     uint32_t job;
     bool relaxed;
     int64_t start_ms, length_ms;
-    fr_claim claim;
+    fr_queue_claim claim;
 } reservation;
 
 typedef struct {
@@ -48,7 +48,7 @@ static void book(state *all, const reservation *own, bool takes)
 
 static bool are_alike(const fr_simulation *sim, const reservation *a, const reservation *b)
 {
-    return sim->backlog.seats[a->job].size == sim->backlog.seats[b->job].size &&
+    return sim->backlog.positions[a->job].size == sim->backlog.positions[b->job].size &&
            a->length_ms == b->length_ms && a->relaxed == b->relaxed &&
            fr_backlog_holds(&sim->backlog, a->job, a->relaxed) &&
            !fr_backlog_holds(&sim->backlog, b->job, !b->relaxed);

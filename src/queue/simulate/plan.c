@@ -70,8 +70,8 @@ static void join(fr_room_plan *plan, size_t step)
         shift(plan, step + 1, step);
 }
 
-void fr_room_plan_book(fr_room_plan *plan, const fr_claim *claim, int64_t from_ms, int64_t to_ms,
-                       bool takes)
+void fr_room_plan_book(fr_room_plan *plan, const fr_queue_claim *claim, int64_t from_ms,
+                       int64_t to_ms, bool takes)
 {
     size_t first = split(plan, from_ms), end = split(plan, to_ms);
     for (size_t step = first; step < end; step++)
@@ -102,7 +102,8 @@ static size_t reach_back(const fr_room_plan *plan, fr_wish wish, size_t first, s
     return first;
 }
 
-int64_t fr_room_plan_find(const fr_room_plan *plan, const fr_slot_search *search, fr_claim *claim)
+int64_t fr_room_plan_find(const fr_room_plan *plan, const fr_slot_search *search,
+                          fr_queue_claim *claim)
 {
     const int64_t *times_ms = plan->times_ms.at;
     size_t count = plan->times_ms.count, first = step_at(plan, search->from_ms), end = first;

@@ -24,9 +24,10 @@ void fr_room_plan_free(fr_room_plan *plan);
 /* Forgets the past. */
 void fr_room_plan_advance(fr_room_plan *plan, int64_t now_ms);
 /* Takes the claim for that time, or gives it back. */
-void fr_room_plan_book(fr_room_plan *plan, const fr_claim *claim, int64_t from_ms, int64_t to_ms,
-                       bool takes);
+void fr_room_plan_book(fr_room_plan *plan, const fr_queue_claim *claim, int64_t from_ms,
+                       int64_t to_ms, bool takes);
 /* The earliest start, or INT64_MAX. With one, it replaces a claim that is not NULL. */
-int64_t fr_room_plan_find(const fr_room_plan *plan, const fr_slot_search *search, fr_claim *claim);
+int64_t fr_room_plan_find(const fr_room_plan *plan, const fr_slot_search *search,
+                          fr_queue_claim *claim);
 
 #endif

@@ -58,7 +58,8 @@ static size_t find_due(const fr_simulation *sim, uint32_t slot)
     return low;
 }
 
-void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed, const fr_claim *claim)
+void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed,
+                         const fr_queue_claim *claim)
 {
     const fr_batch_job *own = &sim->backlog.jobs.at[job];
     uint32_t slot = sim->free_slots.count ? sim->free_slots.at[--sim->free_slots.count]
@@ -126,7 +127,7 @@ static int64_t next_overdue_ms(fr_simulation *sim)
         return FR_NEVER;
     for (; sim->overdue < sim->arrived; sim->overdue++)
         if (!sim->schedule.jobs[sim->overdue].held_nodes &&
-            sim->backlog.seats[sim->overdue].leaf[true] != FR_NONE)
+            sim->backlog.positions[sim->overdue].leaf[true] != FR_NONE)
             return 1000 * sim->backlog.jobs.at[sim->overdue].submit_s + sim->rules->patience_ms;
     return FR_NEVER;
 }

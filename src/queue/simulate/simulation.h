@@ -7,7 +7,7 @@
 typedef struct {
     int64_t due_ms; /* when its request runs out */
     uint32_t job;
-    fr_claim claim;
+    fr_queue_claim claim;
 } fr_running_job;
 
 typedef struct {
@@ -26,7 +26,7 @@ struct fr_simulation {
     uint32_t waiting;
     uint64_t demand_nodes, relaxed_nodes; /* of the waiting jobs, and of the running ones */
     uint64_t *room, *spare[2]; /* what is free now, and two rooms for a policy to work in */
-    fr_claim claim; /* for a policy to work in */
+    fr_queue_claim claim; /* for a policy to work in */
     FR_VEC(fr_running_job) running;
     fr_ids free_slots;
     FR_VEC(fr_job_time) ends; /* a heap */
@@ -40,7 +40,8 @@ struct fr_simulation {
 };
 
 /* Starts a waiting job now. It copies the claim, which must fit the room. */
-void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed, const fr_claim *claim);
+void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed,
+                         const fr_queue_claim *claim);
 
 /* Books the time from now until then, in which nothing changes. */
 void fr_simulation_account(fr_simulation *sim, int64_t until_ms);

@@ -31,11 +31,11 @@ static void divide(fr_queue_figures *sum, const fr_queue_figures *first, double 
     sum->gain = 1 - sum->response_s / first->response_s;
 }
 
-void fr_scenario_measure(const fr_queue_study *study, fr_scenario *scenario,
+void fr_scenario_measure(const fr_queue_study *study, fr_queue_scenario *scenario,
                          uint32_t *const groups[FR_GROUPINGS])
 {
     const fr_batch_log *log = study->asked.log;
-    const fr_scenario *first = &study->scenarios[0];
+    const fr_queue_scenario *first = &study->scenarios[0];
     const fr_batch_schedule *schedule = &scenario->schedule;
     for (size_t by = 0; by < FR_GROUPINGS; by++)
         scenario->groups[by] = FR_NEW(fr_queue_figures, study->group_counts[by]);

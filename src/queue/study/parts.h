@@ -8,10 +8,10 @@
 double fr_queue_quantile(double *values, size_t count, double share);
 
 /* Fills the figures of a scenario that has its schedule. `groups` has each job's. */
-void fr_scenario_measure(const fr_queue_study *study, fr_scenario *scenario,
+void fr_scenario_measure(const fr_queue_study *study, fr_queue_scenario *scenario,
                          uint32_t *const groups[FR_GROUPINGS]);
 /* Fills its waits, and holds them against the log's. */
-void fr_scenario_describe_waits(const fr_batch_log *log, fr_scenario *scenario);
+void fr_scenario_describe_waits(const fr_batch_log *log, fr_queue_scenario *scenario);
 
 typedef struct {
     fr_batch_jobs jobs;

@@ -140,7 +140,7 @@ static void replay_windows(fr_queue_study *study, fr_progress *progress)
     }
     fr_queue_replay_all(replays, total, study->asked.cluster, progress, "replaying each window");
     for (size_t s = 1; s < count; s++) {
-        fr_scenario *each = &study->scenarios[s];
+        fr_queue_scenario *each = &study->scenarios[s];
         each->gains_alone = FR_NEW(double, study->windows.count);
         for (size_t i = 0; i < study->windows.count; i++)
             each->gains_alone[i] =
@@ -169,7 +169,7 @@ fr_queue_study *fr_queue_study_make(const fr_queue_question *asked, fr_progress 
     }
     fr_queue_replay_all(replays, study->scenario_count, asked->cluster, progress, "simulating");
     for (size_t s = 0; s < study->scenario_count; s++) {
-        fr_scenario *scenario = &study->scenarios[s];
+        fr_queue_scenario *scenario = &study->scenarios[s];
         fr_scenario_measure(study, scenario, groups);
         fr_scenario_describe_waits(asked->log, scenario);
         const fr_queue_figures *windows = scenario->groups[FR_BY_WINDOW];
@@ -190,8 +190,8 @@ void fr_queue_study_free(fr_queue_study *study)
 {
     if (!study)
         return;
-    for (fr_scenario *each = study->scenarios; each < study->scenarios + study->scenario_count;
-         each++) {
+    for (fr_queue_scenario *each = study->scenarios;
+         each < study->scenarios + study->scenario_count; each++) {
         fr_batch_schedule_free(&each->schedule);
         for (size_t by = 0; by < FR_GROUPINGS; by++)
             free(each->groups[by]);

@@ -79,7 +79,7 @@ static fr_wait_match match(double *real_s, double *simulated_s, size_t count)
     return found;
 }
 
-void fr_scenario_describe_waits(const fr_batch_log *log, fr_scenario *scenario)
+void fr_scenario_describe_waits(const fr_batch_log *log, fr_queue_scenario *scenario)
 {
     size_t count = log->jobs.count, known = 0;
     double *waits_s = FR_NEW(double, count), *real_s = FR_NEW(double, count);

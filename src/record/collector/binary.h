@@ -1,6 +1,6 @@
 /* Looks up functions and source lines in one executable or library. */
-#ifndef FR_COLLECTOR_BINARY_H
-#define FR_COLLECTOR_BINARY_H
+#ifndef FR_RECORD_COLLECTOR_BINARY_H
+#define FR_RECORD_COLLECTOR_BINARY_H
 
 #include "base/common.h"
 

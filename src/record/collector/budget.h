@@ -5,8 +5,8 @@
  * before that, and so on. Each slice has a file, so halving the trace is deleting one. At level L,
  * the first 1/2^L of each period is left, and the rest passes through two short-lived tail files.
  */
-#ifndef FR_COLLECTOR_BUDGET_H
-#define FR_COLLECTOR_BUDGET_H
+#ifndef FR_RECORD_COLLECTOR_BUDGET_H
+#define FR_RECORD_COLLECTOR_BUDGET_H
 
 #include "format/chunk.h"
 

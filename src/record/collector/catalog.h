@@ -1,7 +1,7 @@
 /* The files that a host's processes have used. Its memory is bounded: past a limit, further files
  * are entered under patterns. */
-#ifndef FR_COLLECTOR_CATALOG_H
-#define FR_COLLECTOR_CATALOG_H
+#ifndef FR_RECORD_COLLECTOR_CATALOG_H
+#define FR_RECORD_COLLECTOR_CATALOG_H
 #include "base/containers/index.h"
 #include "base/system/mounts.h"
 #include "format/record.h"

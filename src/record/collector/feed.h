@@ -1,6 +1,6 @@
 /* The reading end of one thread's ring and of its samples. Nothing in them is trusted. */
-#ifndef FR_COLLECTOR_FEED_H
-#define FR_COLLECTOR_FEED_H
+#ifndef FR_RECORD_COLLECTOR_FEED_H
+#define FR_RECORD_COLLECTOR_FEED_H
 
 #include "format/link.h"
 #include "format/ring.h"

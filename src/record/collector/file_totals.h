@@ -1,6 +1,6 @@
 /* The part of a process's totals that sums its file operations. */
-#ifndef FR_COLLECTOR_FILE_TOTALS_H
-#define FR_COLLECTOR_FILE_TOTALS_H
+#ifndef FR_RECORD_COLLECTOR_FILE_TOTALS_H
+#define FR_RECORD_COLLECTOR_FILE_TOTALS_H
 #include "base/containers/map.h"
 #include "format/codec.h"
 #include "record/collector/catalog.h"

@@ -1,6 +1,6 @@
 /* The parts of a job that were not recorded, as sentences for the run. */
-#ifndef FR_COLLECTOR_GAPS_H
-#define FR_COLLECTOR_GAPS_H
+#ifndef FR_RECORD_COLLECTOR_GAPS_H
+#define FR_RECORD_COLLECTOR_GAPS_H
 
 #include "base/containers/index.h"
 #include "format/gap.h"

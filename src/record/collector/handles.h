@@ -1,7 +1,7 @@
 /* One process's open files: turns the recorder's handles into files, and follows their positions.
  */
-#ifndef FR_COLLECTOR_HANDLES_H
-#define FR_COLLECTOR_HANDLES_H
+#ifndef FR_RECORD_COLLECTOR_HANDLES_H
+#define FR_RECORD_COLLECTOR_HANDLES_H
 #include "base/containers/map.h"
 #include "format/ring.h"
 #include "record/collector/catalog.h"

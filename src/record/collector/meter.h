@@ -1,6 +1,6 @@
 /* Reads the host's topology and sensors on a thread of its own, since some take long to answer. */
-#ifndef FR_COLLECTOR_METER_H
-#define FR_COLLECTOR_METER_H
+#ifndef FR_RECORD_COLLECTOR_METER_H
+#define FR_RECORD_COLLECTOR_METER_H
 #include "format/record.h"
 
 typedef struct fr_meter fr_meter;

@@ -1,7 +1,7 @@
 /* Where a file has the MPI functions that the recorder wraps. A sampled stack on which the program
  * calls one of them directly proves that calls bypass the recorder. */
-#ifndef FR_COLLECTOR_MPI_CODE_H
-#define FR_COLLECTOR_MPI_CODE_H
+#ifndef FR_RECORD_COLLECTOR_MPI_CODE_H
+#define FR_RECORD_COLLECTOR_MPI_CODE_H
 
 #include "base/memory.h"
 

@@ -1,6 +1,6 @@
 /* The collector's file in the run, and the clock that its events are stated in. */
-#ifndef FR_COLLECTOR_OUTPUT_H
-#define FR_COLLECTOR_OUTPUT_H
+#ifndef FR_RECORD_COLLECTOR_OUTPUT_H
+#define FR_RECORD_COLLECTOR_OUTPUT_H
 
 #include "base/containers/index.h"
 #include "format/record.h"

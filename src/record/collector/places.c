@@ -12,9 +12,9 @@
 enum { OFFSET_BITS = 44, DEEPEST_STACK = 128, MOST_FRAMES = 1 << 16 };
 
 /* A line is: begin-end permissions offset device inode path. */
-static bool parse_mapping(fr_address_space *space, char *line, fr_mapping *mapping)
+static bool parse_mapping(fr_address_space *space, char *line, fr_module_mapping *mapping)
 {
-    *mapping = (fr_mapping){.begin = strtoull(line, &line, 16)};
+    *mapping = (fr_module_mapping){.begin = strtoull(line, &line, 16)};
     mapping->end = strtoull(line + (*line == '-'), &line, 16);
     if (strlen(line) < 6 || line[3] != 'x')
         return false;
@@ -36,7 +36,7 @@ void fr_address_space_read(fr_address_space *space)
     if (!maps)
         return;
     for (bool first = true; getline(&line, &capacity, maps) > 0; first = false) {
-        fr_mapping mapping;
+        fr_module_mapping mapping;
         if (first)
             space->mappings.count = 0;
         if (parse_mapping(space, line, &mapping))
@@ -48,21 +48,21 @@ void fr_address_space_read(fr_address_space *space)
 
 static int locate(const void *address, const void *item)
 {
-    const fr_mapping *mapping = item;
+    const fr_module_mapping *mapping = item;
     return *(const uint64_t *)address < mapping->begin ? -1
                                                        : *(const uint64_t *)address >= mapping->end;
 }
 
-static fr_mapping *find_mapping(const fr_address_space *space, uint64_t address)
+static fr_module_mapping *find_mapping(const fr_address_space *space, uint64_t address)
 {
     return space->mappings.count ? bsearch(&address, space->mappings.at, space->mappings.count,
-                                           sizeof(fr_mapping), locate)
+                                           sizeof(fr_module_mapping), locate)
                                  : NULL;
 }
 
 static fr_mapped_file *file_at(const fr_address_space *space, uint64_t address)
 {
-    const fr_mapping *mapping = find_mapping(space, address);
+    const fr_module_mapping *mapping = find_mapping(space, address);
     return mapping ? &space->files.at[mapping->path] : NULL;
 }
 
@@ -103,7 +103,8 @@ static int open_module(pid_t pid, const char *path)
     return fd >= 0 ? fd : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-static uint32_t module_of(fr_places *places, const fr_address_space *space, fr_mapping *mapping)
+static uint32_t module_of(fr_places *places, const fr_address_space *space,
+                          fr_module_mapping *mapping)
 {
     if (mapping->module)
         return mapping->module;
@@ -130,7 +131,7 @@ static uint32_t module_of(fr_places *places, const fr_address_space *space, fr_m
 
 uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t address)
 {
-    fr_mapping *mapping = find_mapping(space, address);
+    fr_module_mapping *mapping = find_mapping(space, address);
     /* At most once for each pass over the rings. */
     if (!mapping && space->read_ns != places->output->now_ns) {
         space->read_ns = places->output->now_ns;
@@ -154,7 +155,7 @@ uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t add
 
 /* NULL for code that lies in no file. */
 static const fr_module_code *code_of(fr_places *places, const fr_address_space *space,
-                                     fr_mapping *mapping)
+                                     fr_module_mapping *mapping)
 {
     uint32_t module = mapping ? module_of(places, space, mapping) : 0;
     if (!module)
@@ -176,14 +177,14 @@ static size_t find_callers(fr_places *places, const fr_address_space *space, uin
                            const fr_ring_stack *stack, uint64_t callers[DEEPEST_STACK])
 {
     fr_registers registers = stack->registers;
-    const fr_mapping *bypasser = NULL;
+    const fr_module_mapping *bypasser = NULL;
     size_t depth = 0;
-    fr_mapping *mapping = find_mapping(space, address);
+    fr_module_mapping *mapping = find_mapping(space, address);
     for (const fr_module_code *code;
          depth < DEEPEST_STACK && (code = code_of(places, space, mapping));) {
         uint64_t offset = address - mapping->begin + mapping->offset;
         /* A return address belongs to the line after the call. */
-        address = fr_unwind_step(code->table, offset, stack, &registers) - 1;
+        address = fr_dwarf_step(code->table, offset, stack, &registers) - 1;
         if (!(mapping = find_mapping(space, address)))
             break;
         callers[depth++] = address;

@@ -1,6 +1,6 @@
 /* Turns a process's addresses into places: offsets in files, which mean the same for all. */
-#ifndef FR_COLLECTOR_PLACES_H
-#define FR_COLLECTOR_PLACES_H
+#ifndef FR_RECORD_COLLECTOR_PLACES_H
+#define FR_RECORD_COLLECTOR_PLACES_H
 
 #include <sys/types.h>
 
@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     uint64_t begin, end, offset;
     uint32_t path, module; /* the module + 1, once it has a place */
-} fr_mapping;
+} fr_module_mapping;
 
 typedef struct {
     fr_library_kind kind;
@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
     pid_t pid;
     int64_t read_ns;
-    FR_VEC(fr_mapping) mappings;
+    FR_VEC(fr_module_mapping) mappings;
     fr_index paths;
     FR_VEC(fr_mapped_file) files; /* for each path */
 } fr_address_space;

@@ -1,6 +1,6 @@
 /* One recorded process: merges its threads' rings into one stream of events. */
-#ifndef FR_COLLECTOR_PROCESS_H
-#define FR_COLLECTOR_PROCESS_H
+#ifndef FR_RECORD_COLLECTOR_PROCESS_H
+#define FR_RECORD_COLLECTOR_PROCESS_H
 
 #include "format/codec.h"
 #include "format/load.h"

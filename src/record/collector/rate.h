@@ -1,6 +1,6 @@
 /* How often perf events sample on this host. */
-#ifndef FR_COLLECTOR_RATE_H
-#define FR_COLLECTOR_RATE_H
+#ifndef FR_RECORD_COLLECTOR_RATE_H
+#define FR_RECORD_COLLECTOR_RATE_H
 #include "base/common.h"
 
 typedef struct {

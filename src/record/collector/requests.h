@@ -1,7 +1,7 @@
 /* One process's open requests. MPI reuses handles, and gives the same one to several operations
  * that finished at once, so a handle leads to a stack of requests. */
-#ifndef FR_COLLECTOR_REQUESTS_H
-#define FR_COLLECTOR_REQUESTS_H
+#ifndef FR_RECORD_COLLECTOR_REQUESTS_H
+#define FR_RECORD_COLLECTOR_REQUESTS_H
 
 #include "record/collector/scopes.h"
 

@@ -1,7 +1,7 @@
 /* One process's communicators, windows and files. Each gets an id that all its ranks work out
  * alike, from its parent's id, its members, and the number of collectives on the parent so far. */
-#ifndef FR_COLLECTOR_SCOPES_H
-#define FR_COLLECTOR_SCOPES_H
+#ifndef FR_RECORD_COLLECTOR_SCOPES_H
+#define FR_RECORD_COLLECTOR_SCOPES_H
 
 #include "base/containers/map.h"
 #include "format/ring.h"

@@ -1,6 +1,6 @@
 /* The collector's main loop. */
-#ifndef FR_COLLECTOR_SERVER_H
-#define FR_COLLECTOR_SERVER_H
+#ifndef FR_RECORD_COLLECTOR_SERVER_H
+#define FR_RECORD_COLLECTOR_SERVER_H
 
 #include "format/board.h"
 

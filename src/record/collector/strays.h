@@ -1,7 +1,7 @@
 /* Finds processes of the job that work without being recorded, such as static programs, by
  * looking through the descendants of the collector's clients now and then. */
-#ifndef FR_COLLECTOR_STRAYS_H
-#define FR_COLLECTOR_STRAYS_H
+#ifndef FR_RECORD_COLLECTOR_STRAYS_H
+#define FR_RECORD_COLLECTOR_STRAYS_H
 
 #include <sys/types.h>
 

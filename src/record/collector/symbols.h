@@ -1,7 +1,7 @@
 /* Names places in a background thread, since one large library can take seconds to read and the
  * rings must not wait for it. One thread calls all of these functions. */
-#ifndef FR_COLLECTOR_SYMBOLS_H
-#define FR_COLLECTOR_SYMBOLS_H
+#ifndef FR_RECORD_COLLECTOR_SYMBOLS_H
+#define FR_RECORD_COLLECTOR_SYMBOLS_H
 
 #include "format/record.h"
 

@@ -1,6 +1,6 @@
 /* A host's cores and NUMA nodes, and where a process's memory lies among them. */
-#ifndef FR_COLLECTOR_TOPOLOGY_H
-#define FR_COLLECTOR_TOPOLOGY_H
+#ifndef FR_RECORD_COLLECTOR_TOPOLOGY_H
+#define FR_RECORD_COLLECTOR_TOPOLOGY_H
 #include "format/record.h"
 
 /* Adds an FR_RECORD_TOPOLOGY for this host, or for one that hwloc makes up from a `description`.

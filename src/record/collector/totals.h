@@ -1,7 +1,7 @@
 /* Sums up one process's events after the head of a job, so that its profile stays exact when parts
  * of its trace are dropped. Its size depends on the program's code, and not on the time. */
-#ifndef FR_COLLECTOR_TOTALS_H
-#define FR_COLLECTOR_TOTALS_H
+#ifndef FR_RECORD_COLLECTOR_TOTALS_H
+#define FR_RECORD_COLLECTOR_TOTALS_H
 
 #include "record/collector/file_totals.h"
 

@@ -1,6 +1,6 @@
 /* Turns the recorder's raw MPI operations into those of the run. */
-#ifndef FR_COLLECTOR_TRANSLATE_H
-#define FR_COLLECTOR_TRANSLATE_H
+#ifndef FR_RECORD_COLLECTOR_TRANSLATE_H
+#define FR_RECORD_COLLECTOR_TRANSLATE_H
 
 #include "record/collector/requests.h"
 

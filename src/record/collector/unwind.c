@@ -114,8 +114,8 @@ static uint64_t evaluate(fr_frame_formula how, uint64_t frame, const fr_ring_sta
     return value;
 }
 
-uint64_t fr_unwind_step(fr_unwind_table *table, uint64_t offset, const fr_ring_stack *stack,
-                        fr_registers *registers)
+uint64_t fr_dwarf_step(fr_unwind_table *table, uint64_t offset, const fr_ring_stack *stack,
+                       fr_registers *registers)
 {
     if (!table->frames)
         return 0;

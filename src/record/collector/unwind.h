@@ -1,7 +1,7 @@
 /* Unwinds a copy of a stack's top with the call-frame information that every x86-64 binary has, so
  * that no frame pointers are needed. */
-#ifndef FR_COLLECTOR_UNWIND_H
-#define FR_COLLECTOR_UNWIND_H
+#ifndef FR_RECORD_COLLECTOR_UNWIND_H
+#define FR_RECORD_COLLECTOR_UNWIND_H
 #include "base/containers/map.h"
 #include "format/ring.h"
 
@@ -13,7 +13,7 @@ void fr_unwind_table_free(fr_unwind_table *table);
 
 /* Steps from the code at `offset` in the table's file to its caller. Returns that return address,
  * and updates the registers; or 0 at the end of the stack or of its copy. */
-uint64_t fr_unwind_step(fr_unwind_table *table, uint64_t offset, const fr_ring_stack *stack,
-                        fr_registers *registers);
+uint64_t fr_dwarf_step(fr_unwind_table *table, uint64_t offset, const fr_ring_stack *stack,
+                       fr_registers *registers);
 
 #endif

@@ -1,6 +1,6 @@
 /* What Slurm has counted of the energy of a job's steps. */
-#ifndef FR_LAUNCH_ACCOUNTING_H
-#define FR_LAUNCH_ACCOUNTING_H
+#ifndef FR_RECORD_LAUNCH_ACCOUNTING_H
+#define FR_RECORD_LAUNCH_ACCOUNTING_H
 #include "base/common.h"
 
 /* Joules of the step that this process runs in if `inside`, or else of the steps that began at

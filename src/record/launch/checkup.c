@@ -17,7 +17,8 @@
 #include "record/sensors/sensors.h"
 
 FR_PRINTF(4, 5)
-static void add(fr_checkup *checkup, const char *name, fr_verdict verdict, const char *format, ...)
+static void add(fr_checkup *checkup, const char *name, fr_checkup_verdict verdict,
+                const char *format, ...)
 {
     char text[2048];
     va_list arguments;

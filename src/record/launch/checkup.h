@@ -1,14 +1,14 @@
 /* What can be measured on this host, and why not the rest. */
-#ifndef FR_LAUNCH_CHECKUP_H
-#define FR_LAUNCH_CHECKUP_H
+#ifndef FR_RECORD_LAUNCH_CHECKUP_H
+#define FR_RECORD_LAUNCH_CHECKUP_H
 
 #include "base/memory.h"
 
-typedef enum { FR_CHECK_YES, FR_CHECK_LIMITED, FR_CHECK_NO } fr_verdict;
+typedef enum { FR_CHECK_YES, FR_CHECK_LIMITED, FR_CHECK_NO } fr_checkup_verdict;
 
 typedef struct {
     const char *name;
-    fr_verdict verdict;
+    fr_checkup_verdict verdict;
     char *detail; /* printable */
 } fr_check;
 

@@ -1,6 +1,6 @@
 /* Runs the user's command, and sees to it that each signal reaches it once. */
-#ifndef FR_LAUNCH_CHILD_H
-#define FR_LAUNCH_CHILD_H
+#ifndef FR_RECORD_LAUNCH_CHILD_H
+#define FR_RECORD_LAUNCH_CHILD_H
 
 #include <signal.h>
 

@@ -1,6 +1,6 @@
 /* Short stand-ins for a secret and for a file, by which two can be told apart. */
-#ifndef FR_LAUNCH_DIGEST_H
-#define FR_LAUNCH_DIGEST_H
+#ifndef FR_RECORD_LAUNCH_DIGEST_H
+#define FR_RECORD_LAUNCH_DIGEST_H
 
 #include "base/common.h"
 

@@ -75,7 +75,7 @@ static const char *first_set(const char *const *names, size_t count)
     return NULL;
 }
 
-const char *fr_batch_job(void)
+const char *fr_batch_job_id(void)
 {
     static const char *const names[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID",
                                         "FLUX_ENCLOSING_ID"};
@@ -86,7 +86,7 @@ const char *fr_batch_job(void)
  */
 bool fr_is_batch_job(void)
 {
-    return fr_batch_job() || first_set((const char *[]){"FLUX_URI"}, 1);
+    return fr_batch_job_id() || first_set((const char *[]){"FLUX_URI"}, 1);
 }
 
 bool fr_is_inside_launcher(void)

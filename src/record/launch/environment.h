@@ -1,7 +1,7 @@
 /* Where Forerun's own files are, what kind of job this process is in, and how the recorder gets
  * into the programs that it starts. */
-#ifndef FR_LAUNCH_ENVIRONMENT_H
-#define FR_LAUNCH_ENVIRONMENT_H
+#ifndef FR_RECORD_LAUNCH_ENVIRONMENT_H
+#define FR_RECORD_LAUNCH_ENVIRONMENT_H
 
 #include "base/noise.h"
 #include "format/link.h"
@@ -10,7 +10,7 @@
 char *fr_own_file(const char *name);
 
 /* The batch system's id for this job, or NULL. */
-const char *fr_batch_job(void);
+const char *fr_batch_job_id(void);
 /* Also true for some that have no id. */
 bool fr_is_batch_job(void);
 /* Whether this process is one of several that a launcher started. */

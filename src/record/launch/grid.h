@@ -1,6 +1,6 @@
 /* The points of a sweep: every combination of its parameters' values. */
-#ifndef FR_LAUNCH_GRID_H
-#define FR_LAUNCH_GRID_H
+#ifndef FR_RECORD_LAUNCH_GRID_H
+#define FR_RECORD_LAUNCH_GRID_H
 #include "base/containers/index.h"
 #include "base/error.h"
 

@@ -1,6 +1,6 @@
 /* The hosts that a job is meant to run on, so that a report can name one that was not recorded. */
-#ifndef FR_LAUNCH_HOSTS_H
-#define FR_LAUNCH_HOSTS_H
+#ifndef FR_RECORD_LAUNCH_HOSTS_H
+#define FR_RECORD_LAUNCH_HOSTS_H
 
 #include "base/containers/index.h"
 

@@ -34,10 +34,10 @@ static char *program_name(char *const *program)
 
 char *fr_run_name(const char *output, char *const *program)
 {
-    char *job = file_name_part(fr_batch_job() ? fr_batch_job() : "local"),
+    char *job = file_name_part(fr_batch_job_id() ? fr_batch_job_id() : "local"),
          *stem = program_name(program);
     char *pattern =
-        output ? fr_copy_text(output) : fr_format("%s%s.run", stem, fr_batch_job() ? ".%j" : "");
+        output ? fr_copy_text(output) : fr_format("%s%s.run", stem, fr_batch_job_id() ? ".%j" : "");
     char *name = fr_alloc(strlen(pattern) * (strlen(job) + 1) + 1, 1), *to = name;
     for (const char *at = pattern; *at; at++) {
         bool escape = *at == '%' && (at[1] == 'j' || at[1] == '%');

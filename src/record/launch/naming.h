@@ -1,6 +1,6 @@
 /* Names a new run. */
-#ifndef FR_LAUNCH_NAMING_H
-#define FR_LAUNCH_NAMING_H
+#ifndef FR_RECORD_LAUNCH_NAMING_H
+#define FR_RECORD_LAUNCH_NAMING_H
 
 /* `output` with %j expanded, or without one a name after the program. The caller frees it. */
 char *fr_run_name(const char *output, char *const *program);

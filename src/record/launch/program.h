@@ -1,6 +1,6 @@
 /* What a command will run, and whether that can be recorded. */
-#ifndef FR_LAUNCH_PROGRAM_H
-#define FR_LAUNCH_PROGRAM_H
+#ifndef FR_RECORD_LAUNCH_PROGRAM_H
+#define FR_RECORD_LAUNCH_PROGRAM_H
 
 #include "format/names.h"
 

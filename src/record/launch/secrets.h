@@ -1,8 +1,8 @@
 /* What may be stored of a command. Runs and pages are passed around, so the values of variables and
  * of arguments that look like secrets give way to a digest, such as hidden-3fa1c2. Equal values get
  * equal digests, by a key that only the user can read. */
-#ifndef FR_LAUNCH_SECRETS_H
-#define FR_LAUNCH_SECRETS_H
+#ifndef FR_RECORD_LAUNCH_SECRETS_H
+#define FR_RECORD_LAUNCH_SECRETS_H
 
 #include "base/memory.h"
 

@@ -1,8 +1,8 @@
 /* A sweep on disk. The file `sweep` has its command. A run is recorded as STEM.partial, and renamed
  * to STEM.run or STEM.failed when it ends, so that whatever is interrupted leaves no false result.
  * STEM.log has what it printed. */
-#ifndef FR_LAUNCH_SWEEP_FOLDER_H
-#define FR_LAUNCH_SWEEP_FOLDER_H
+#ifndef FR_RECORD_LAUNCH_SWEEP_FOLDER_H
+#define FR_RECORD_LAUNCH_SWEEP_FOLDER_H
 #include "record/launch/grid.h"
 
 #define FR_RUN_SUFFIX ".run"

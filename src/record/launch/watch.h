@@ -1,7 +1,7 @@
 /* What `record` has to do with the collector of its host: one of the host's ranks creates the run
  * and starts the collector, and the others learn the run from that. */
-#ifndef FR_LAUNCH_WATCH_H
-#define FR_LAUNCH_WATCH_H
+#ifndef FR_RECORD_LAUNCH_WATCH_H
+#define FR_RECORD_LAUNCH_WATCH_H
 
 #include "base/error.h"
 #include "format/link.h"

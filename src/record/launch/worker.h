@@ -1,6 +1,6 @@
 /* Runs one function after another, each in a process of its own, until a signal asks for an end. */
-#ifndef FR_LAUNCH_WORKER_H
-#define FR_LAUNCH_WORKER_H
+#ifndef FR_RECORD_LAUNCH_WORKER_H
+#define FR_RECORD_LAUNCH_WORKER_H
 #include <signal.h>
 
 #include "base/common.h"

@@ -3,8 +3,8 @@
  *     fr_call_open, fr_call_begin, the real function, fr_call_end, fr_ring_slot..., fr_call_close
  *
  * and ends in fr_polls_add instead if it was a poll that found nothing. */
-#ifndef FR_RECORDER_CALL_H
-#define FR_RECORDER_CALL_H
+#ifndef FR_RECORD_PRELOAD_CALL_H
+#define FR_RECORD_PRELOAD_CALL_H
 
 #include "record/preload/modules.h"
 #include "record/preload/thread.h"

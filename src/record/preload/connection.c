@@ -72,7 +72,7 @@ static void move_socket(void)
 
 int fr_connection_open(const char *collector)
 {
-    const fr_settings *settings = fr_process_settings();
+    const fr_recorder_settings *settings = fr_process_settings();
     int listener = -1;
     if (fr_link_open(&own, settings->address, collector ? &listener : NULL) != 0 &&
         (listener < 0 ||

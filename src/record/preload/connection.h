@@ -1,6 +1,6 @@
 /* The process's socket to the collector. Thread-safe unless it says otherwise; may change errno. */
-#ifndef FR_RECORDER_CONNECTION_H
-#define FR_RECORDER_CONNECTION_H
+#ifndef FR_RECORD_PRELOAD_CONNECTION_H
+#define FR_RECORD_PRELOAD_CONNECTION_H
 
 #include "format/gap.h"
 #include "format/link.h"

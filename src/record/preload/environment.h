@@ -1,7 +1,7 @@
 /* Keeps the variables that bring the recorder into a process, also where a script has set
  * LD_PRELOAD for itself or cleared the environment. */
-#ifndef FR_RECORDER_ENVIRONMENT_H
-#define FR_RECORDER_ENVIRONMENT_H
+#ifndef FR_RECORD_PRELOAD_ENVIRONMENT_H
+#define FR_RECORD_PRELOAD_ENVIRONMENT_H
 
 #include "base/common.h"
 

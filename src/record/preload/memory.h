@@ -1,7 +1,7 @@
 /* The recorder's memory, which comes from the kernel and never from the program's allocator. Under
  * a limit on the address space or on data, it takes a hundredth of that limit. Thread-safe. */
-#ifndef FR_RECORDER_MEMORY_H
-#define FR_RECORDER_MEMORY_H
+#ifndef FR_RECORD_PRELOAD_MEMORY_H
+#define FR_RECORD_PRELOAD_MEMORY_H
 
 #include "base/common.h"
 

@@ -1,6 +1,6 @@
 /* The libraries that the program has loaded. None of these changes errno. */
-#ifndef FR_RECORDER_MODULES_H
-#define FR_RECORDER_MODULES_H
+#ifndef FR_RECORD_PRELOAD_MODULES_H
+#define FR_RECORD_PRELOAD_MODULES_H
 
 #include "format/names.h"
 #include "record/preload/loader/entry.h"

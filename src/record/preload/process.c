@@ -31,7 +31,7 @@ static struct {
     bool is_forked;
     fr_program_kind kind;
     fr_ring *_Atomic first_ring;
-    fr_settings settings;
+    fr_recorder_settings settings;
 } process;
 
 static bool unwiped_mark = true;
@@ -80,7 +80,7 @@ static bool host_is_crowded(void)
     return ranks && (long)fr_read_digits(&ranks, 10) > sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-static bool read_settings(fr_settings *settings)
+static bool read_settings(fr_recorder_settings *settings)
 {
     static const char *const samplers[] = {"off", "perf", "timer"};
     const char *run = getenv(FR_ENV_RUN), *key = getenv(FR_ENV_KEY),
@@ -318,7 +318,7 @@ bool fr_process_notify(bool insists)
            fr_connection_send((fr_link_message){.type = FR_LINK_DRAIN}, (fr_link_parcel){0});
 }
 
-const fr_settings *fr_process_settings(void)
+const fr_recorder_settings *fr_process_settings(void)
 {
     return &process.settings;
 }

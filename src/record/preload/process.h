@@ -1,6 +1,6 @@
 /* The recorded process: its settings, its start, its forks and its end. Thread-safe. */
-#ifndef FR_RECORDER_PROCESS_H
-#define FR_RECORDER_PROCESS_H
+#ifndef FR_RECORD_PRELOAD_PROCESS_H
+#define FR_RECORD_PRELOAD_PROCESS_H
 
 #include "format/link.h"
 #include "format/ring.h"
@@ -10,9 +10,9 @@ typedef struct {
     fr_link_address address;
     fr_sampler sampler;
     char run[PATH_MAX], collector[PATH_MAX];
-} fr_settings;
+} fr_recorder_settings;
 
-const fr_settings *fr_process_settings(void);
+const fr_recorder_settings *fr_process_settings(void);
 /* Whether it has asked for a recording at all. */
 bool fr_process_is_wanted(void);
 /* Whether a call on a file is a reason to record this process. For a launcher it never is, and for

@@ -1,6 +1,6 @@
 /* Samples where a thread spends its CPU time. May change errno. */
-#ifndef FR_RECORDER_SAMPLER_H
-#define FR_RECORDER_SAMPLER_H
+#ifndef FR_RECORD_PRELOAD_SAMPLER_H
+#define FR_RECORD_PRELOAD_SAMPLER_H
 
 #include "record/preload/thread.h"
 

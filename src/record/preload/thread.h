@@ -1,7 +1,7 @@
 /* One recording thread: its ring, and what it remembers from call to call. Only that thread
  * touches it. No function of the recorder changes errno. */
-#ifndef FR_RECORDER_THREAD_H
-#define FR_RECORDER_THREAD_H
+#ifndef FR_RECORD_PRELOAD_THREAD_H
+#define FR_RECORD_PRELOAD_THREAD_H
 
 #include <limits.h>
 

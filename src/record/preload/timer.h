@@ -3,8 +3,8 @@
  * glibc keeps two signals for itself: its sigaction refuses them, its masks and signal sets leave
  * them out, and its own handler ignores any that it has not sent. The timer uses one of them. Its
  * handler runs on an alternate stack, so it takes nothing from a small stack or a coroutine's. */
-#ifndef FR_RECORDER_TIMER_H
-#define FR_RECORDER_TIMER_H
+#ifndef FR_RECORD_PRELOAD_TIMER_H
+#define FR_RECORD_PRELOAD_TIMER_H
 
 #include <signal.h>
 #include <ucontext.h>

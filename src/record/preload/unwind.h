@@ -3,8 +3,8 @@
  * It cannot fault: it reads no stack word and no table without knowing that it is there. It stops
  * at whatever it does not understand, such as a signal's frame, generated code or the filler at the
  * bottom of a coroutine. On other processors than x86-64 it finds no frames. */
-#ifndef FR_RECORDER_UNWIND_H
-#define FR_RECORDER_UNWIND_H
+#ifndef FR_RECORD_PRELOAD_UNWIND_H
+#define FR_RECORD_PRELOAD_UNWIND_H
 
 #include "record/preload/modules.h"
 

@@ -1,9 +1,9 @@
 /* Time off the CPU: wall-clock time less the thread's CPU time.
  *
  * The CPU clock is a system call, so it is read at a call's edge only when a while has passed.
- * Any longer absence makes a reading due at the very next edge, and so lands in the right burst or
- * call. Unlike perf's context-switch records this needs no permission, sees time stolen by a
- * hypervisor, and does not flood when crowded ranks yield a million times a second. */
+ * Any longer off-CPU interval makes a reading due at the very next edge, and so lands in the right
+ * burst or call. Unlike perf's context-switch records this needs no permission, sees time stolen by
+ * a hypervisor, and does not flood when crowded ranks yield a million times a second. */
 #include "record/preload/call.h"
 
 #include <errno.h>
@@ -48,7 +48,7 @@ void fr_usage_start(fr_thread *thread)
     thread->checked.cpu = -1;
 }
 
-/* How much of an absence the thread did not ask for. */
+/* How much of an off-CPU interval the thread did not ask for. */
 static int64_t preempted_part(fr_thread *thread, int64_t absent_ns)
 {
     long switches = voluntary_switches();

@@ -1,6 +1,6 @@
 /* A process's hardware counters, where the kernel gives them. */
-#ifndef FR_SENSORS_COUNTERS_H
-#define FR_SENSORS_COUNTERS_H
+#ifndef FR_RECORD_SENSORS_COUNTERS_H
+#define FR_RECORD_SENSORS_COUNTERS_H
 #include <sys/types.h>
 
 #include "base/common.h"

@@ -2,8 +2,8 @@
  *
  * Several may measure the same thing, and one may lie within another. So each kind of load.h is
  * taken from one source alone, and what lies within a package is left out. */
-#ifndef FR_SENSORS_SENSORS_H
-#define FR_SENSORS_SENSORS_H
+#ifndef FR_RECORD_SENSORS_SENSORS_H
+#define FR_RECORD_SENSORS_SENSORS_H
 #include "base/memory.h"
 #include "format/load.h"
 

@@ -177,16 +177,16 @@ int fr_speed_up(fr_graph *graph, fr_speedup *speedups, size_t count, fr_error *e
     double *scales = FR_NEW(double, trace->pools.count);
     for (size_t i = 0; i < trace->pools.count; i++)
         scales[i] = burst_scale(trace, &trace->pools.at[i], speedups, count);
-    for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        graph->burst_ns[node] = scaled(graph->burst_ns[node], scales[fr_pool_id(trace, node)]);
+    for (uint32_t event = 0; event < trace->events.count; event++) {
+        graph->burst_ns[event] = scaled(graph->burst_ns[event], scales[fr_pool_id(trace, event)]);
         for (size_t k = 0; k < count; k++) {
             if (!is_meant(&speedups[k],
-                          fr_site_at(trace->source, fr_pool_of(trace, node)->site)->callee))
+                          fr_site_at(trace->source, fr_pool_of(trace, event)->site)->callee))
                 continue;
             speedups[k].affected_ns +=
-                (double)graph->own_ns[node] *
-                (fr_location_of(trace, node)->is_device ? 1 : fr_pool_of(trace, node)->weight);
-            graph->own_ns[node] = scaled(graph->own_ns[node], 1 / speedups[k].factor);
+                (double)graph->own_ns[event] *
+                (fr_location_of(trace, event)->is_device ? 1 : fr_pool_of(trace, event)->weight);
+            graph->own_ns[event] = scaled(graph->own_ns[event], 1 / speedups[k].factor);
         }
     }
     free(scales);

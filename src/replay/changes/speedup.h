@@ -1,6 +1,6 @@
 /* What if a function, a named region or an MPI call were faster? */
-#ifndef FR_REPLAY_SPEEDUP_H
-#define FR_REPLAY_SPEEDUP_H
+#ifndef FR_REPLAY_CHANGES_SPEEDUP_H
+#define FR_REPLAY_CHANGES_SPEEDUP_H
 
 #include "replay/graph.h"
 

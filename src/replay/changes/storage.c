@@ -90,7 +90,7 @@ static double cost_ns(const fr_file_system *system, const recipe *steps, double 
 
 static bool is_moved(const mover *self, const fr_file_access *access)
 {
-    return self->files[access->op.file].move && access->node != FR_NONE && access->count &&
+    return self->files[access->op.file].move && access->event != FR_NONE && access->count &&
            !(access->op.flags & (FR_FILE_BUFFERED | FR_FILE_ASYNC)) &&
            !(self->has_inner && access->op.flags & FR_FILE_MPI &&
              !(access->op.flags & FR_FILE_INNER));
@@ -98,8 +98,8 @@ static bool is_moved(const mover *self, const fr_file_access *access)
 
 static size_t period_of(const fr_trace *trace, const fr_file_access *access)
 {
-    return (size_t)fr_clamp(fr_enter_ns(trace, access->node) / (trace->runtime_ns / PERIODS + 1), 0,
-                            PERIODS - 1);
+    return (size_t)fr_clamp(fr_enter_ns(trace, access->event) / (trace->runtime_ns / PERIODS + 1),
+                            0, PERIODS - 1);
 }
 
 static void survey(mover *self)
@@ -146,9 +146,9 @@ static int move_access(mover *self, const fr_file_access *access, fr_error *err)
             ? new_ns
             : fmax(new_ns + kept_ns, fmin(new_ns / old_ns, 1) * fmin((double)access->ns, old_ns));
     bool is_in_call = access->is_call || access->op.flags & FR_FILE_INNER;
-    int64_t *ns = &(is_in_call ? self->graph->own_ns : self->graph->burst_ns)[access->node];
+    int64_t *ns = &(is_in_call ? self->graph->own_ns : self->graph->burst_ns)[access->event];
     *ns = fr_clamp(*ns + llround(fmin(after_ns, 1e17)) - access->ns, 0, FR_MAX_TIME_NS);
-    double weight = fr_pool_of(self->trace, access->node)->weight;
+    double weight = fr_pool_of(self->trace, access->event)->weight;
     file->move->operations += (uint64_t)(count * weight + 0.5);
     file->move->before_ns += (double)access->ns * weight;
     file->move->after_ns += after_ns * weight;

@@ -1,6 +1,6 @@
 /* What if files were on another file system? */
-#ifndef FR_PREDICT_STORAGE_H
-#define FR_PREDICT_STORAGE_H
+#ifndef FR_REPLAY_CHANGES_STORAGE_H
+#define FR_REPLAY_CHANGES_STORAGE_H
 
 #include "machine/machine.h"
 #include "replay/graph.h"

@@ -20,11 +20,11 @@ static bool may_have_cycle(const fr_trace *trace)
         trace->source->damaged)
         return false;
     bool goes_back = false;
-    for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        fr_node at = fr_node_of(trace, node);
-        for (uint32_t d = fr_first_dependency(trace, node);
-             d < fr_first_dependency(trace, node + 1); d++) {
-            if (fr_lateness_ns(trace, node, fr_dependency_at(trace, d)) >= at.leave - at.enter)
+    for (uint32_t event = 0; event < trace->events.count; event++) {
+        fr_trace_event at = fr_event_at(trace, event);
+        for (uint32_t d = fr_first_dependency(trace, event);
+             d < fr_first_dependency(trace, event + 1); d++) {
+            if (fr_lateness_ns(trace, event, fr_dependency_at(trace, d)) >= at.leave - at.enter)
                 goes_back |= needed_send(trace, d) != FR_NONE;
         }
     }
@@ -40,16 +40,16 @@ static bool may_have_cycle(const fr_trace *trace)
 }
 
 typedef struct {
-    uint32_t node, needs; /* the second is the send that it is stuck on, or FR_NONE */
+    uint32_t event, needs; /* the second is the send that it is stuck on, or FR_NONE */
 } position;
 
 static void walk(const fr_trace *trace, fr_waiters *waiters, fr_future *entered, position *at,
                  uint32_t thread)
 {
-    for (; at->node < trace->locations.at[thread].end_node; at->node++) {
-        fr_resolve(waiters, &entered[at->node], 0);
-        for (uint32_t d = fr_first_dependency(trace, at->node);
-             d < fr_first_dependency(trace, at->node + 1); d++) {
+    for (; at->event < trace->locations.at[thread].end_event; at->event++) {
+        fr_resolve(waiters, &entered[at->event], 0);
+        for (uint32_t d = fr_first_dependency(trace, at->event);
+             d < fr_first_dependency(trace, at->event + 1); d++) {
             at->needs = needed_send(trace, d);
             if (at->needs != FR_NONE && entered[at->needs] < 0) {
                 fr_wait(waiters, &entered[at->needs], thread);
@@ -72,14 +72,14 @@ static int describe(const fr_trace *trace, const position *positions, uint32_t t
         other = fr_pool_of(trace, positions[other].needs)->location;
     } while (other != thread);
     fr_ids_make_set(&ranks);
-    uint32_t node = positions[thread].node;
-    char *site = fr_describe_site(trace->source, fr_pool_of(trace, node)->site);
+    uint32_t event = positions[thread].event;
+    char *site = fr_describe_site(trace->source, fr_pool_of(trace, event)->site);
     fr_fail(err,
             "the trace is cyclic: on %s, each receive waits for a message that is sent only after "
             "it, such as %.200s at %s on rank %u. It cannot be replayed; record the job again, or "
             "leave that stretch out with --window",
             fr_show_ranks(ranks.at, ranks.count).text, site,
-            fr_show_time((double)fr_enter_ns(trace, node)).text, trace->locations.at[thread].rank);
+            fr_show_time((double)fr_enter_ns(trace, event)).text, trace->locations.at[thread].rank);
     free(site);
     free(ranks.at);
     return -1;
@@ -91,10 +91,10 @@ int fr_check_for_cycles(const fr_trace *trace, fr_error *err)
         return 0;
     uint32_t threads = (uint32_t)trace->locations.count;
     fr_waiters waiters = {FR_NEW(fr_future, threads), {0}};
-    fr_future *entered = fr_futures_new(trace->nodes.count);
+    fr_future *entered = fr_futures_new(trace->events.count);
     position *positions = FR_NEW(position, threads);
     for (uint32_t thread = 0; thread < threads; thread++) {
-        positions[thread].node = trace->locations.at[thread].first_node;
+        positions[thread].event = trace->locations.at[thread].first_event;
         FR_PUSH(waiters.runnable, thread);
     }
     while (waiters.runnable.count) {

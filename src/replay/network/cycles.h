@@ -1,6 +1,6 @@
 /* Finds receives that wait for each other's later sends, which no real job can have made. */
-#ifndef FR_PREDICT_CYCLES_H
-#define FR_PREDICT_CYCLES_H
+#ifndef FR_REPLAY_NETWORK_CYCLES_H
+#define FR_REPLAY_NETWORK_CYCLES_H
 
 #include "trace/trace.h"
 

@@ -75,9 +75,9 @@ static fr_curve *fit_line(samples *from, bool is_one_way)
     return curve;
 }
 
-static uint32_t host_of(const fr_trace *trace, uint32_t node)
+static uint32_t host_of(const fr_trace *trace, uint32_t event)
 {
-    return trace->source->processes.at[fr_location_of(trace, node)->process].host;
+    return trace->source->processes.at[fr_location_of(trace, event)->process].host;
 }
 
 static void sample_message(const fr_plan *plan, size_t index, link_samples *links)
@@ -86,8 +86,8 @@ static void sample_message(const fr_plan *plan, size_t index, link_samples *link
     fr_message message = fr_message_at(trace, index);
     if (message.send == FR_NONE || message.received == FR_NONE || message.from == message.to)
         return;
-    fr_node send = fr_node_of(trace, message.send);
-    fr_node end = fr_node_of(trace, message.received);
+    fr_trace_event send = fr_event_at(trace, message.send);
+    fr_trace_event end = fr_event_at(trace, message.received);
     samples *link = links[host_of(trace, message.send) != host_of(trace, message.received)];
     uint32_t receives = 0, sends = 0;
     const uint32_t *first = &plan->first_action[message.received];

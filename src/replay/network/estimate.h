@@ -1,6 +1,6 @@
 /* The links of the machine that a run was recorded on, from the run's own messages. */
-#ifndef FR_PREDICT_ESTIMATE_H
-#define FR_PREDICT_ESTIMATE_H
+#ifndef FR_REPLAY_NETWORK_ESTIMATE_H
+#define FR_REPLAY_NETWORK_ESTIMATE_H
 
 #include "machine/machine.h"
 #include "replay/network/plan.h"

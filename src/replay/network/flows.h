@@ -4,8 +4,8 @@
  * that is more than FR_EXACT_FLOWS flows, and they crowd their links or far outnumber those that
  * changed, it is done at intervals of 1% of their mean duration, and a flow that starts in between
  * gets an even share of its most crowded link. */
-#ifndef FR_PREDICT_FLOWS_H
-#define FR_PREDICT_FLOWS_H
+#ifndef FR_REPLAY_NETWORK_FLOWS_H
+#define FR_REPLAY_NETWORK_FLOWS_H
 
 #include "machine/cluster.h"
 

@@ -1,7 +1,7 @@
 /* What collectives cost where no links are shared: one step within each node, one between the nodes
  * of each site, and one between the sites. */
-#ifndef FR_PREDICT_LEVELS_H
-#define FR_PREDICT_LEVELS_H
+#ifndef FR_REPLAY_NETWORK_LEVELS_H
+#define FR_REPLAY_NETWORK_LEVELS_H
 
 #include "machine/cluster.h"
 #include "replay/network/plan.h"

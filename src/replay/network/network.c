@@ -104,11 +104,11 @@ static int64_t send_message(fr_network *network, uint32_t thread, uint32_t index
     return network->wiring.is_rendezvous[index] ? fare->offer_ns : fare->cost.send_ns;
 }
 
-int64_t fr_network_enter(fr_network *network, uint32_t thread, uint32_t node)
+int64_t fr_network_enter(fr_network *network, uint32_t thread, uint32_t event)
 {
     const fr_plan *plan = network->wiring.plan;
-    int64_t ns = network->enter_ns[node];
-    for (uint32_t i = plan->first_action[node]; i < plan->first_action[node + 1]; i++) {
+    int64_t ns = network->enter_ns[event];
+    for (uint32_t i = plan->first_action[event]; i < plan->first_action[event + 1]; i++) {
         uint32_t index = plan->actions[i].index;
         fr_action_kind kind = plan->actions[i].kind;
         if (kind == FR_ACT_SEND)
@@ -167,8 +167,8 @@ static chore collective_chore(const fr_network *network, const fr_release *relea
         return (chore){network->enter_ns[part->start] + cost.giving_ns, 0, 0};
     /* The data of a broadcast is on its way before the receiver enters. */
     int64_t from_ns = spreads ? FR_UNKNOWN : network->enter_ns[part->start];
-    for (uint32_t d = fr_first_dependency(trace, release->node);
-         d < fr_first_dependency(trace, release->node + 1); d++) {
+    for (uint32_t d = fr_first_dependency(trace, release->event);
+         d < fr_first_dependency(trace, release->event + 1); d++) {
         fr_dependency dependency = fr_dependency_at(trace, d);
         if (!dependency.weak &&
             dependency.subject == (dependency.on_all ? part->collective : FR_NONE))
@@ -231,8 +231,8 @@ int64_t fr_network_leave(fr_network *network, fr_release *release)
 {
     const fr_plan *plan = network->wiring.plan;
     network->chores.count = 0;
-    for (uint32_t i = plan->first_action[release->node]; i < plan->first_action[release->node + 1];
-         i++)
+    for (uint32_t i = plan->first_action[release->event];
+         i < plan->first_action[release->event + 1]; i++)
         if (plan->actions[i].kind >= FR_ACT_SENT)
             add_chores(network, release, plan->actions[i]);
     sort_chores(network->chores.at, network->chores.count);

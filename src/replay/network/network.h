@@ -1,6 +1,6 @@
 /* How long the calls of a trace take on a cluster, by its model alone. */
-#ifndef FR_PREDICT_NETWORK_H
-#define FR_PREDICT_NETWORK_H
+#ifndef FR_REPLAY_NETWORK_NETWORK_H
+#define FR_REPLAY_NETWORK_NETWORK_H
 
 #include "machine/cluster.h"
 #include "replay/future.h"
@@ -10,7 +10,7 @@ typedef struct fr_network fr_network;
 
 /* A call that is about to end. */
 typedef struct {
-    uint32_t node, cause; /* the second was entered last, of the nodes that it waits for */
+    uint32_t event, cause; /* the second was entered last, of the events that it waits for */
     int64_t busy_ns; /* when it has done what it does on entry */
     int64_t ready_ns; /* when `cause` was entered */
     int64_t progress_ns; /* when the other side of its rendezvous came back into MPI, or 0 */
@@ -28,7 +28,7 @@ fr_network *fr_network_new(fr_wiring wiring, const fr_future *enter_ns, fr_waite
 void fr_network_free(fr_network *network);
 
 /* Starts the call's messages and collectives. Returns its `busy_ns`. */
-int64_t fr_network_enter(fr_network *network, uint32_t thread, uint32_t node);
+int64_t fr_network_enter(fr_network *network, uint32_t thread, uint32_t event);
 /* The time that an action needs, or NULL. */
 fr_future *fr_network_need(fr_network *network, fr_action action);
 /* Returns when the call ends. Sets `data_ns`, and perhaps a later cause. */

@@ -25,16 +25,17 @@ static fr_collective_call call_of(const fr_trace *trace, const fr_collective *co
     return call;
 }
 
-/* Counts the action, or once there is room, puts it before those of its node that were put already.
+/* Counts the action, or once there is room, puts it before those of its event that were put
+ * already.
  */
-static void note(fr_plan *plan, uint32_t node, uint32_t index, fr_action_kind kind)
+static void note(fr_plan *plan, uint32_t event, uint32_t index, fr_action_kind kind)
 {
-    if (node == FR_NONE)
+    if (event == FR_NONE)
         return;
     if (plan->actions)
-        plan->actions[--plan->first_action[node]] = (fr_action){index, kind};
+        plan->actions[--plan->first_action[event]] = (fr_action){index, kind};
     else
-        plan->first_action[node]++;
+        plan->first_action[event]++;
 }
 
 static void note_message(fr_plan *plan, uint32_t index, bool is_entry)
@@ -74,16 +75,16 @@ static void note_all(fr_plan *plan)
 fr_plan *fr_plan_new(const fr_trace *trace)
 {
     fr_plan *plan = FR_NEW(fr_plan, 1);
-    *plan = (fr_plan){trace, FR_NEW(uint32_t, trace->nodes.count + 1), NULL,
+    *plan = (fr_plan){trace, FR_NEW(uint32_t, trace->events.count + 1), NULL,
                       FR_NEW(fr_collective_call, trace->collectives.count)};
     uint8_t *site_kinds = FR_NEW(uint8_t, trace->source->sites.count);
     for (size_t i = 0; i < trace->collectives.count; i++)
         plan->calls[i] = call_of(trace, &trace->collectives.at[i], site_kinds);
     free(site_kinds);
     note_all(plan);
-    for (size_t node = 1; node <= trace->nodes.count; node++)
-        plan->first_action[node] += plan->first_action[node - 1];
-    plan->actions = FR_NEW(fr_action, plan->first_action[trace->nodes.count]);
+    for (size_t event = 1; event <= trace->events.count; event++)
+        plan->first_action[event] += plan->first_action[event - 1];
+    plan->actions = FR_NEW(fr_action, plan->first_action[trace->events.count]);
     note_all(plan);
     return plan;
 }

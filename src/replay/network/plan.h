@@ -1,6 +1,6 @@
 /* What each call of a trace asks of the network. */
-#ifndef FR_PREDICT_PLAN_H
-#define FR_PREDICT_PLAN_H
+#ifndef FR_REPLAY_NETWORK_PLAN_H
+#define FR_REPLAY_NETWORK_PLAN_H
 
 #include "machine/collectives.h"
 #include "trace/trace.h"
@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const fr_trace *trace;
-    uint32_t *first_action; /* for each node, and one more */
+    uint32_t *first_action; /* for each event, and one more */
     fr_action *actions;
     /* For each collective. One that the network has no part in has no ranks. */
     fr_collective_call *calls;

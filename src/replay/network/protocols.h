@@ -1,6 +1,6 @@
 /* Which messages wait for their receive to be posted. */
-#ifndef FR_PREDICT_PROTOCOLS_H
-#define FR_PREDICT_PROTOCOLS_H
+#ifndef FR_REPLAY_NETWORK_PROTOCOLS_H
+#define FR_REPLAY_NETWORK_PROTOCOLS_H
 
 #include "machine/cluster.h"
 #include "replay/graph.h"

@@ -19,7 +19,7 @@ struct fr_rounds_run {
     fr_transport *transport;
     fr_waiters *waiters;
     meeting *meetings; /* for each collective */
-    uint32_t *seats; /* for each part: which member it is */
+    uint32_t *positions; /* for each part: which member it is */
     fr_future *done_ns;
     fr_ids movable; /* parts */
     bool is_moving;
@@ -52,7 +52,7 @@ void fr_rounds_run_free(fr_rounds_run *run)
     for (size_t i = 0; i < run->plan->trace->collectives.count; i++)
         close_meeting(&run->meetings[i]);
     free(run->meetings);
-    free(run->seats);
+    free(run->positions);
     free(run->done_ns);
     free(run->movable.at);
     free(run);
@@ -75,7 +75,7 @@ static void open_meeting(fr_rounds_run *run, uint32_t index)
         members[i] = (member){part, trace->parts.at[part].rank, .unreceived = count - 1};
     qsort_r(members, count, sizeof *members, from_root, &root);
     for (uint32_t i = 0; i < count; i++)
-        run->seats[members[i].part] = i;
+        run->positions[members[i].part] = i;
     run->meetings[index] =
         (meeting){rounds, count, members, fr_futures_new((size_t)count * rounds)};
 }
@@ -95,30 +95,32 @@ static void post(fr_rounds_run *run, member *self, const member *to, uint64_t by
 }
 
 /* Each of these two returns whether the member has finished. */
-static bool go_all_to_all(fr_rounds_run *run, fr_collective_call call, meeting *at, uint32_t seat)
+static bool go_all_to_all(fr_rounds_run *run, fr_collective_call call, meeting *at,
+                          uint32_t position)
 {
-    member *self = &at->members[seat];
+    member *self = &at->members[position];
     for (uint32_t k = 1; k < call.ranks && !self->has_posted; k++)
-        post(run, self, &at->members[(seat + k) % call.ranks], call.bytes, (seat + k) % call.ranks);
+        post(run, self, &at->members[(position + k) % call.ranks], call.bytes,
+             (position + k) % call.ranks);
     for (uint32_t k = 1; k < call.ranks && !self->has_posted; k++)
         self->busy_ns +=
-            fr_transport_fare(run->transport, at->members[(seat + k) % call.ranks].rank, self->rank,
-                              call.bytes, false)
+            fr_transport_fare(run->transport, at->members[(position + k) % call.ranks].rank,
+                              self->rank, call.bytes, false)
                 ->cost.receive_ns;
     self->has_posted = true;
     return !self->unsent && !self->unreceived;
 }
 
 static bool go_through_rounds(fr_rounds_run *run, fr_collective_call call, meeting *at,
-                              uint32_t seat)
+                              uint32_t position)
 {
-    member *self = &at->members[seat];
+    member *self = &at->members[position];
     for (; self->round < at->rounds; self->round++, self->has_posted = false) {
-        fr_exchange exchange = fr_collective_exchange(call, seat, self->round);
+        fr_exchange exchange = fr_collective_exchange(call, position, self->round);
         if (!self->has_posted && exchange.to != FR_NONE)
             post(run, self, &at->members[exchange.to], exchange.bytes, self->round);
         self->has_posted = true;
-        int64_t arrival_ns = at->arrivals_ns[(size_t)seat * at->rounds + self->round];
+        int64_t arrival_ns = at->arrivals_ns[(size_t)position * at->rounds + self->round];
         if (self->unsent || (exchange.from != FR_NONE && arrival_ns < 0))
             return false;
         self->busy_ns = fr_max(self->busy_ns, fr_max(self->ns, arrival_ns));
@@ -140,14 +142,15 @@ static void move_on(fr_rounds_run *run)
     run->is_moving = true;
     while (run->movable.count) {
         uint32_t part = run->movable.at[--run->movable.count],
-                 index = run->plan->trace->parts.at[part].collective, seat = run->seats[part];
+                 index = run->plan->trace->parts.at[part].collective,
+                 position = run->positions[part];
         meeting *at = &run->meetings[index];
-        if (run->done_ns[part] >= 0 || !at->members[seat].has_started ||
+        if (run->done_ns[part] >= 0 || !at->members[position].has_started ||
             !(at->rounds ? go_through_rounds : go_all_to_all)(run, run->plan->calls[index], at,
-                                                              seat))
+                                                              position))
             continue;
         fr_resolve(run->waiters, &run->done_ns[part],
-                   fr_max(at->members[seat].ns, at->members[seat].busy_ns));
+                   fr_max(at->members[position].ns, at->members[position].busy_ns));
         if (!--at->unfinished)
             close_meeting(at);
     }
@@ -159,7 +162,7 @@ void fr_rounds_start(fr_rounds_run *run, uint32_t part, int64_t ns)
     uint32_t index = run->plan->trace->parts.at[part].collective;
     if (!run->meetings[index].members)
         open_meeting(run, index);
-    member *self = &run->meetings[index].members[run->seats[part]];
+    member *self = &run->meetings[index].members[run->positions[part]];
     self->has_started = true;
     self->busy_ns = ns;
     FR_PUSH(run->movable, part);
@@ -171,10 +174,11 @@ void fr_rounds_deliver(fr_rounds_run *run, uint64_t token, int64_t left_ns, int6
     uint32_t part = (uint32_t)token, detail = (uint32_t)((token & ~FR_ROUND_TOKEN) >> 32),
              index = run->plan->trace->parts.at[part].collective;
     meeting *at = &run->meetings[index];
-    uint32_t to = at->rounds
-                      ? fr_collective_exchange(run->plan->calls[index], run->seats[part], detail).to
-                      : detail;
-    member *sender = &at->members[run->seats[part]], *receiver = &at->members[to];
+    uint32_t to =
+        at->rounds
+            ? fr_collective_exchange(run->plan->calls[index], run->positions[part], detail).to
+            : detail;
+    member *sender = &at->members[run->positions[part]], *receiver = &at->members[to];
     sender->unsent--;
     sender->ns = fr_max(sender->ns, left_ns);
     if (at->rounds) {

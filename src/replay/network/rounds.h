@@ -1,6 +1,6 @@
 /* Collectives as their messages, for a network with shared links. */
-#ifndef FR_PREDICT_ROUNDS_H
-#define FR_PREDICT_ROUNDS_H
+#ifndef FR_REPLAY_NETWORK_ROUNDS_H
+#define FR_REPLAY_NETWORK_ROUNDS_H
 
 #include "replay/future.h"
 #include "replay/network/plan.h"

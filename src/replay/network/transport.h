@@ -1,7 +1,7 @@
 /* Carries messages between the ranks of a cluster: at the cost of their wire, or where there is a
  * topology, as flows. */
-#ifndef FR_PREDICT_TRANSPORT_H
-#define FR_PREDICT_TRANSPORT_H
+#ifndef FR_REPLAY_NETWORK_TRANSPORT_H
+#define FR_REPLAY_NETWORK_TRANSPORT_H
 
 #include "replay/network/flows.h"
 

@@ -19,7 +19,8 @@ static int64_t median(samples values)
     return middle;
 }
 
-static int64_t change_ns(const fr_setting *setting, uint32_t from, uint32_t to, uint64_t bytes)
+static int64_t change_ns(const fr_replay_setting *setting, uint32_t from, uint32_t to,
+                         uint64_t bytes)
 {
     const fr_cluster *new = setting->wiring.cluster, *old = setting->recorded_cluster;
     if (!new || !old || from == to)
@@ -29,7 +30,7 @@ static int64_t change_ns(const fr_setting *setting, uint32_t from, uint32_t to, 
 }
 
 typedef struct {
-    const fr_setting *setting;
+    const fr_replay_setting *setting;
     const fr_trace *trace;
     fr_task_costs costs;
     int64_t usual_ns,
@@ -54,28 +55,28 @@ static void find_medians(finder *in)
 }
 
 /* The need that the task waited for shows its delay. Of another, only a bound is known. */
-static int64_t delay_of(finder *in, uint32_t number, uint32_t node, uint64_t bytes)
+static int64_t delay_of(finder *in, uint32_t number, uint32_t event, uint64_t bytes)
 {
     const fr_trace *trace = in->trace;
     uint32_t start = trace->dataflow->tasks.at[number].start,
-             from = fr_location_of(trace, node)->rank, to = fr_location_of(trace, start)->rank;
+             from = fr_location_of(trace, event)->rank, to = fr_location_of(trace, start)->rank;
     int64_t own_ns = fr_max(in->setting->graph->own_ns[start], 0), ns = 0;
-    if (node != start && fr_last_cause(trace, start) == node) {
+    if (event != start && fr_last_cause(trace, start) == event) {
         in->costs.overhead_ns[number] = fr_min(own_ns, in->usual_ns);
         ns = own_ns - in->costs.overhead_ns[number];
     } else if (from != to) {
-        ns = fr_min(in->remote_ns, fr_leave_ns(trace, start) - own_ns - fr_enter_ns(trace, node));
+        ns = fr_min(in->remote_ns, fr_leave_ns(trace, start) - own_ns - fr_enter_ns(trace, event));
     }
     return fr_max(fr_max(ns, 0) + change_ns(in->setting, from, to, bytes), 0);
 }
 
-static void add_need(finder *in, uint32_t from, uint32_t to, uint32_t node, uint64_t bytes)
+static void add_need(finder *in, uint32_t from, uint32_t to, uint32_t event, uint64_t bytes)
 {
     const fr_dataflow *flow = in->trace->dataflow;
     uint32_t first = flow->tasks.at[from].worker, second = flow->tasks.at[to].worker;
     if (first != FR_NONE && second != FR_NONE &&
         flow->workers.at[first].run == flow->workers.at[second].run)
-        FR_PUSH(in->costs.needs, (fr_task_need){from, to, node, delay_of(in, to, node, bytes)});
+        FR_PUSH(in->costs.needs, (fr_task_need){from, to, event, delay_of(in, to, event, bytes)});
 }
 
 static int64_t step_change_ns(const finder *in)
@@ -115,7 +116,7 @@ static void count_ended(finder *in)
     free(ranks);
 }
 
-fr_task_costs fr_task_costs_find(const fr_setting *setting)
+fr_task_costs fr_task_costs_find(const fr_replay_setting *setting)
 {
     const fr_trace *trace = setting->graph->trace;
     const fr_dataflow *flow = trace->dataflow;

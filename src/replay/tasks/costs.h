@@ -1,7 +1,7 @@
 /* What starting each task cost in the recording, divided into what keeps its worker busy and what
  * is a delay on one of its needs. */
-#ifndef FR_PREDICT_TASK_COSTS_H
-#define FR_PREDICT_TASK_COSTS_H
+#ifndef FR_REPLAY_TASKS_COSTS_H
+#define FR_REPLAY_TASKS_COSTS_H
 
 #include "replay/simulation.h"
 #include "trace/dataflow.h"
@@ -9,7 +9,7 @@
 /* That a task is created, or that one before it has ended. */
 typedef struct {
     uint32_t from, to;
-    uint32_t node; /* whose entry meets it */
+    uint32_t event; /* whose entry meets it */
     int64_t delay_ns;
 } fr_task_need;
 
@@ -21,7 +21,7 @@ typedef struct {
 } fr_task_costs;
 
 /* Delays between ranks change as the setting's network differs from the recorded one. */
-fr_task_costs fr_task_costs_find(const fr_setting *setting);
+fr_task_costs fr_task_costs_find(const fr_replay_setting *setting);
 void fr_task_costs_free(fr_task_costs *costs);
 
 #endif

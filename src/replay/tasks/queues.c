@@ -7,7 +7,7 @@ typedef struct {
 
 struct fr_task_queues {
     const fr_dataflow *flow;
-    queue *own, *shared; /* for each worker; a crew shares its first's */
+    queue *own, *shared; /* for each worker; a group shares its first's */
 };
 
 fr_task_queues *fr_task_queues_new(const fr_dataflow *flow)
@@ -72,7 +72,7 @@ static uint32_t take_first(const fr_dataflow *flow, fr_ids *heap)
     return first;
 }
 
-uint32_t fr_task_queues_pop(fr_task_queues *queues, uint32_t worker, const uint32_t *crew,
+uint32_t fr_task_queues_pop(fr_task_queues *queues, uint32_t worker, const uint32_t *group,
                             uint32_t count)
 {
     const fr_flow_worker *workers = queues->flow->workers.at;
@@ -80,12 +80,12 @@ uint32_t fr_task_queues_pop(fr_task_queues *queues, uint32_t worker, const uint3
     if (workers[worker].is_device || order == FR_ORDER_LOCALITY)
         return take(&queues->own[worker], false);
     if (order == FR_ORDER_PRIORITY)
-        return take_first(queues->flow, &queues->shared[*crew].tasks);
+        return take_first(queues->flow, &queues->shared[*group].tasks);
     if (order != FR_ORDER_STEALING)
-        return take(&queues->shared[*crew], order == FR_ORDER_LIFO);
+        return take(&queues->shared[*group], order == FR_ORDER_LIFO);
     uint32_t task = take(&queues->own[worker], true);
     for (uint32_t i = 0; i < count && task == FR_NONE; i++)
-        if (!workers[crew[(worker + i) % count]].is_device)
-            task = take(&queues->own[crew[(worker + i) % count]], false);
+        if (!workers[group[(worker + i) % count]].is_device)
+            task = take(&queues->own[group[(worker + i) % count]], false);
     return task;
 }

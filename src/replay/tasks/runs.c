@@ -9,8 +9,8 @@
 typedef struct {
     fr_noise_stream *noise; /* NULL until it has come to its run */
     int64_t free_ns;
-    uint32_t last; /* the node that it entered when it came free */
-    uint32_t crew, ended; /* the second: tasks that end when it comes free */
+    uint32_t last; /* the event that it entered when it came free */
+    uint32_t group, ended; /* the second: tasks that end when it comes free */
     bool is_idle, is_device;
 } worker_state;
 
@@ -18,15 +18,15 @@ typedef struct {
 typedef struct {
     uint32_t first, count; /* among `by_run` */
     uint32_t ended, piece; /* the second is a piece of the program that waits for room, + 1 */
-} crew_state;
+} group_state;
 
 typedef struct {
-    uint32_t pending, cause, from; /* the last two: a node; the worker that made it ready */
+    uint32_t pending, cause, from; /* the last two: an event; the worker that made it ready */
     int64_t ready_ns;
 } task_state;
 
 struct fr_task_runs {
-    const fr_setting *setting;
+    const fr_replay_setting *setting;
     const fr_trace *trace;
     const fr_dataflow *flow;
     fr_course *course;
@@ -38,11 +38,11 @@ struct fr_task_runs {
     uint32_t *absent;
     fr_future *ends;
     worker_state *workers;
-    FR_VEC(crew_state) crews;
+    FR_VEC(group_state) groups;
     task_state *tasks;
     fr_agenda agenda; /* workers, then tasks */
     const uint32_t *step_next, *run_end; /* among `tasks_by_run` */
-    uint32_t unstarted, latest; /* tasks of this step; the node of the latest end */
+    uint32_t unstarted, latest; /* tasks of this step; the event of the latest end */
 };
 
 bool fr_can_schedule_tasks(const fr_trace *trace)
@@ -51,12 +51,12 @@ bool fr_can_schedule_tasks(const fr_trace *trace)
     if (!flow || trace->has_holes || trace->window.end_ns || trace->lost_events ||
         trace->source->damaged)
         return false;
-    uint64_t nodes = 0;
+    uint64_t events = 0;
     for (const fr_flow_worker *each = flow->workers.at;
          each < flow->workers.at + flow->workers.count; each++) {
         if (each->end == FR_NONE || each->has_mpi_calls || each->index >= FR_MAX_THREADS)
             return false;
-        nodes += each->end - each->begin;
+        events += each->end - each->begin;
     }
     for (const fr_flow_task *task = flow->tasks.at; task < flow->tasks.at + flow->tasks.count;
          task++) {
@@ -64,17 +64,17 @@ bool fr_can_schedule_tasks(const fr_trace *trace)
             (task > flow->tasks.at && task[-1].worker != FR_NONE &&
              flow->workers.at[task[-1].worker].run > flow->workers.at[task->worker].run))
             return false;
-        nodes -= task->end - task->start;
+        events -= task->end - task->start;
         for (uint32_t m = task->first_member; m < task->first_member + task->member_count; m++)
-            nodes -= flow->members.at[m].end - flow->members.at[m].start;
+            events -= flow->members.at[m].end - flow->members.at[m].start;
     }
-    /* Each node of a run must lie in a task. */
-    return nodes == 0;
+    /* Each event of a run must lie in a task. */
+    return events == 0;
 }
 
-static int64_t *enter_of(const fr_task_runs *runs, uint32_t node)
+static int64_t *enter_of(const fr_task_runs *runs, uint32_t event)
 {
-    return &runs->setting->graph->enter_ns[node];
+    return &runs->setting->graph->enter_ns[event];
 }
 
 static int64_t work(const fr_task_runs *runs, uint32_t worker, int64_t ns, int64_t work_ns)
@@ -85,12 +85,12 @@ static int64_t work(const fr_task_runs *runs, uint32_t worker, int64_t ns, int64
                   FR_MAX_TIME_NS);
 }
 
-static void satisfy(fr_task_runs *runs, uint32_t number, uint32_t node, int64_t delay_ns,
+static void satisfy(fr_task_runs *runs, uint32_t number, uint32_t event, int64_t delay_ns,
                     uint32_t worker)
 {
     task_state *task = &runs->tasks[number];
-    if (node != FR_NONE && *enter_of(runs, node) + delay_ns >= task->ready_ns)
-        *task = (task_state){task->pending, node, worker, *enter_of(runs, node) + delay_ns};
+    if (event != FR_NONE && *enter_of(runs, event) + delay_ns >= task->ready_ns)
+        *task = (task_state){task->pending, event, worker, *enter_of(runs, event) + delay_ns};
     if (!--task->pending)
         fr_agenda_set(&runs->agenda, (uint32_t)runs->flow->workers.count + number,
                       (double)task->ready_ns);
@@ -112,35 +112,35 @@ static void open_step(fr_task_runs *runs)
 static double pace_of(const fr_task_runs *runs, const fr_flow_task *task)
 {
     double before_ns = 0, after_ns = 0;
-    for (uint32_t node = task->start + 1; task->member_count && node <= task->end; node++) {
-        before_ns += (double)fr_burst_ns(runs->trace, node);
-        after_ns += (double)fr_max(runs->setting->graph->burst_ns[node], 0);
+    for (uint32_t event = task->start + 1; task->member_count && event <= task->end; event++) {
+        before_ns += (double)fr_burst_ns(runs->trace, event);
+        after_ns += (double)fr_max(runs->setting->graph->burst_ns[event], 0);
     }
     return before_ns > 0 ? after_ns / before_ns : 1;
 }
 
-/* Gives the task's nodes their times, and returns its end. */
+/* Gives the task's events their times, and returns its end. */
 static int64_t play(fr_task_runs *runs, const fr_flow_task *task, uint32_t worker, int64_t ns)
 {
     const fr_graph *graph = runs->setting->graph;
     double pace = pace_of(runs, task);
-    for (uint32_t node = task->start + 1; node <= task->end; node++) {
-        ns = work(runs, worker, ns, fr_max(graph->burst_ns[node], 0));
-        fr_resolve(runs->waiters, enter_of(runs, node), ns);
-        if (node == task->end)
+    for (uint32_t event = task->start + 1; event <= task->end; event++) {
+        ns = work(runs, worker, ns, fr_max(graph->burst_ns[event], 0));
+        fr_resolve(runs->waiters, enter_of(runs, event), ns);
+        if (event == task->end)
             break;
-        int64_t own_ns = fr_max(graph->own_ns[node], 0) +
-                         (int64_t)(pace * (double)fr_waited_ns(runs->trace, node));
-        runs->course->causes[node] = node;
-        runs->course->leave_ns[node] = work(runs, worker, ns, own_ns);
-        runs->course->interrupted_ns[node] = runs->course->leave_ns[node] - ns - own_ns;
-        ns = runs->course->leave_ns[node];
+        int64_t own_ns = fr_max(graph->own_ns[event], 0) +
+                         (int64_t)(pace * (double)fr_waited_ns(runs->trace, event));
+        runs->course->causes[event] = event;
+        runs->course->leave_ns[event] = work(runs, worker, ns, own_ns);
+        runs->course->interrupted_ns[event] = runs->course->leave_ns[event] - ns - own_ns;
+        ns = runs->course->leave_ns[event];
     }
     return ns + (int64_t)(pace * (double)(fr_enter_ns(runs->trace, task->last) -
                                           fr_enter_ns(runs->trace, task->end)));
 }
 
-/* Stretches a member's nodes over the task's new time. */
+/* Stretches a member's events over the task's new time. */
 static void play_member(fr_task_runs *runs, const fr_flow_task *task, const fr_flow_member *member,
                         int64_t end_ns)
 {
@@ -148,19 +148,19 @@ static void play_member(fr_task_runs *runs, const fr_flow_task *task, const fr_f
             old_ns = fr_leave_ns(runs->trace, member->start);
     double scale = (double)(end_ns - begin_ns) /
                    (double)fr_max(fr_enter_ns(runs->trace, task->last) - old_ns, 1);
-    for (uint32_t node = member->start; node <= member->end; node++) {
-        if (node > member->start)
-            fr_resolve(runs->waiters, enter_of(runs, node),
-                       node == task->last
+    for (uint32_t event = member->start; event <= member->end; event++) {
+        if (event > member->start)
+            fr_resolve(runs->waiters, enter_of(runs, event),
+                       event == task->last
                            ? end_ns
-                           : begin_ns + (int64_t)(scale * (double)(fr_enter_ns(runs->trace, node) -
+                           : begin_ns + (int64_t)(scale * (double)(fr_enter_ns(runs->trace, event) -
                                                                    old_ns)));
-        if (node == member->end)
+        if (event == member->end)
             break;
-        runs->course->leave_ns[node] =
-            begin_ns + (int64_t)(scale * (double)(fr_leave_ns(runs->trace, node) - old_ns));
-        runs->course->causes[node] =
-            node > member->start ? node : runs->course->causes[task->start];
+        runs->course->leave_ns[event] =
+            begin_ns + (int64_t)(scale * (double)(fr_leave_ns(runs->trace, event) - old_ns));
+        runs->course->causes[event] =
+            event > member->start ? event : runs->course->causes[task->start];
     }
 }
 
@@ -170,14 +170,14 @@ static int by_freedom(const void *a, const void *b, void *workers)
     return FR_ORDER(all[*(const uint32_t *)a].free_ns, all[*(const uint32_t *)b].free_ns);
 }
 
-/* The worker, and those of its crew that come free first. */
+/* The worker, and those of its group that come free first. */
 static fr_ids call_team(const fr_task_runs *runs, uint32_t worker, uint32_t others)
 {
-    const crew_state *crew = &runs->crews.at[runs->workers[worker].crew];
+    const group_state *group = &runs->groups.at[runs->workers[worker].group];
     fr_ids team = {0};
     FR_PUSH(team, worker);
-    for (uint32_t i = 0; others && i < crew->count; i++) {
-        uint32_t other = runs->by_run.order[crew->first + i];
+    for (uint32_t i = 0; others && i < group->count; i++) {
+        uint32_t other = runs->by_run.order[group->first + i];
         if (other != worker && !runs->workers[other].is_device)
             FR_PUSH(team, other);
     }
@@ -223,7 +223,7 @@ static void start(fr_task_runs *runs, uint32_t number, uint32_t worker, int64_t 
     const fr_groups *needs = &runs->costs.by_source;
     for (uint32_t i = needs->first[number]; i < needs->first[number + 1]; i++) {
         const fr_task_need *need = &runs->costs.needs.at[needs->order[i]];
-        satisfy(runs, need->to, need->node, need->delay_ns, worker);
+        satisfy(runs, need->to, need->event, need->delay_ns, worker);
     }
     if (runs->latest == FR_NONE || end_ns > *enter_of(runs, runs->latest))
         runs->latest = task->last;
@@ -232,10 +232,10 @@ static void start(fr_task_runs *runs, uint32_t number, uint32_t worker, int64_t 
 }
 
 /* Half a nanosecond later, so that all which is ready at that time is queued first. */
-static void wake_crew(fr_task_runs *runs, const crew_state *crew, int64_t ns)
+static void wake_group(fr_task_runs *runs, const group_state *group, int64_t ns)
 {
-    for (uint32_t i = 0; i < crew->count; i++) {
-        uint32_t worker = runs->by_run.order[crew->first + i];
+    for (uint32_t i = 0; i < group->count; i++) {
+        uint32_t worker = runs->by_run.order[group->first + i];
         if (runs->workers[worker].is_idle)
             fr_agenda_set(&runs->agenda, worker, (double)ns + 0.75);
     }
@@ -244,26 +244,26 @@ static void wake_crew(fr_task_runs *runs, const crew_state *crew, int64_t ns)
 static void on_ready(fr_task_runs *runs, uint32_t number, int64_t ns)
 {
     const fr_flow_task *task = &runs->flow->tasks.at[number];
-    uint32_t from = runs->tasks[number].from, crew = runs->workers[task->worker].crew;
+    uint32_t from = runs->tasks[number].from, group = runs->workers[task->worker].group;
     if (fr_is_program_piece(task))
-        runs->crews.at[crew].piece = number + 1;
+        runs->groups.at[group].piece = number + 1;
     else
         fr_task_queues_push(runs->queues, number,
-                            from != FR_NONE && runs->workers[from].crew == crew &&
+                            from != FR_NONE && runs->workers[from].group == group &&
                                     !runs->workers[from].is_device
                                 ? from
                                 : task->worker,
-                            runs->by_run.order[runs->crews.at[crew].first]);
-    wake_crew(runs, &runs->crews.at[crew], ns);
+                            runs->by_run.order[runs->groups.at[group].first]);
+    wake_group(runs, &runs->groups.at[group], ns);
 }
 
 static void on_free(fr_task_runs *runs, uint32_t worker, int64_t ns)
 {
     worker_state *own = &runs->workers[worker];
-    crew_state *crew = &runs->crews.at[own->crew];
-    crew->ended += own->ended;
-    if (own->ended && crew->piece)
-        wake_crew(runs, crew, ns);
+    group_state *group = &runs->groups.at[own->group];
+    group->ended += own->ended;
+    if (own->ended && group->piece)
+        wake_group(runs, group, ns);
     own->ended = 0;
     int64_t awake_ns = work(runs, worker, ns, 0);
     own->is_idle = awake_ns == ns;
@@ -271,13 +271,13 @@ static void on_free(fr_task_runs *runs, uint32_t worker, int64_t ns)
         fr_agenda_set(&runs->agenda, worker, (double)awake_ns + 0.5);
         return;
     }
-    uint32_t number = crew->piece - 1;
-    if (crew->piece && runs->flow->tasks.at[number].worker == worker &&
-        crew->ended >= runs->costs.ended_before[number])
-        crew->piece = 0;
+    uint32_t number = group->piece - 1;
+    if (group->piece && runs->flow->tasks.at[number].worker == worker &&
+        group->ended >= runs->costs.ended_before[number])
+        group->piece = 0;
     else
-        number =
-            fr_task_queues_pop(runs->queues, worker, runs->by_run.order + crew->first, crew->count);
+        number = fr_task_queues_pop(runs->queues, worker, runs->by_run.order + group->first,
+                                    group->count);
     if (number != FR_NONE)
         start(runs, number, worker, ns);
 }
@@ -286,10 +286,10 @@ static void on_free(fr_task_runs *runs, uint32_t worker, int64_t ns)
 static bool release_pieces(fr_task_runs *runs, const uint32_t *workers, uint32_t count, int64_t ns)
 {
     for (uint32_t i = 0; i < count; i++) {
-        crew_state *crew = &runs->crews.at[runs->workers[workers[i]].crew];
-        if (crew->piece && runs->costs.ended_before[crew->piece - 1]) {
-            runs->costs.ended_before[crew->piece - 1] = 0;
-            wake_crew(runs, crew, ns);
+        group_state *group = &runs->groups.at[runs->workers[workers[i]].group];
+        if (group->piece && runs->costs.ended_before[group->piece - 1]) {
+            runs->costs.ended_before[group->piece - 1] = 0;
+            wake_group(runs, group, ns);
         }
     }
     return runs->agenda.items.count;
@@ -329,10 +329,10 @@ static void schedule(fr_task_runs *runs, uint32_t run)
     fr_resolve(runs->waiters, &runs->ends[run], 0);
 }
 
-fr_future *fr_task_runs_meet(fr_task_runs *runs, uint32_t node, fr_noise_stream *noise,
+fr_future *fr_task_runs_meet(fr_task_runs *runs, uint32_t event, fr_noise_stream *noise,
                              uint32_t *end)
 {
-    uint32_t worker = fr_map_get(&runs->begins, node) - 1;
+    uint32_t worker = fr_map_get(&runs->begins, event) - 1;
     if (worker == FR_NONE)
         return NULL;
     uint32_t run = runs->flow->workers.at[worker].run;
@@ -344,7 +344,7 @@ fr_future *fr_task_runs_meet(fr_task_runs *runs, uint32_t node, fr_noise_stream 
     return &runs->ends[run];
 }
 
-static void form_crews(fr_task_runs *runs)
+static void form_groups(fr_task_runs *runs)
 {
     const fr_dataflow *flow = runs->flow;
     const fr_flow_worker *before = NULL;
@@ -354,17 +354,18 @@ static void form_crews(fr_task_runs *runs)
         if (!before || before->run != own->run ||
             runs->trace->locations.at[before->location].process !=
                 runs->trace->locations.at[own->location].process)
-            FR_PUSH(runs->crews, (crew_state){.first = i});
-        FR_LAST(runs->crews).count++;
+            FR_PUSH(runs->groups, (group_state){.first = i});
+        FR_LAST(runs->groups).count++;
         runs->workers[worker] =
-            (worker_state){.crew = (uint32_t)runs->crews.count - 1, .is_device = own->is_device};
+            (worker_state){.group = (uint32_t)runs->groups.count - 1, .is_device = own->is_device};
         runs->absent[own->run]++;
         fr_map_set(&runs->begins, own->begin, worker + 1);
         before = own;
     }
 }
 
-fr_task_runs *fr_task_runs_new(const fr_setting *setting, fr_course *course, fr_waiters *waiters)
+fr_task_runs *fr_task_runs_new(const fr_replay_setting *setting, fr_course *course,
+                               fr_waiters *waiters)
 {
     const fr_trace *trace = setting->graph->trace;
     const fr_dataflow *flow = trace->dataflow;
@@ -383,7 +384,7 @@ fr_task_runs *fr_task_runs_new(const fr_setting *setting, fr_course *course, fr_
                            .ends = fr_futures_new(flow->run_count),
                            .workers = FR_NEW(worker_state, flow->workers.count),
                            .tasks = FR_NEW(task_state, flow->tasks.count)};
-    form_crews(runs);
+    form_groups(runs);
     uint32_t *task_runs = FR_NEW(uint32_t, flow->tasks.count);
     for (size_t t = 0; t < flow->tasks.count; t++) {
         task_runs[t] = flow->workers.at[flow->tasks.at[t].worker].run;
@@ -407,7 +408,7 @@ void fr_task_runs_free(fr_task_runs *runs)
     fr_groups_free(&runs->tasks_by_run);
     fr_agenda_free(&runs->agenda);
     void *blocks[] = {runs->begins.entries, runs->absent, runs->ends, runs->workers,
-                      runs->crews.at,       runs->tasks,  runs};
+                      runs->groups.at,      runs->tasks,  runs};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
 }

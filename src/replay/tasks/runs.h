@@ -1,9 +1,9 @@
 /* Schedules the tasks of libforerun-tasks afresh, one run of the runtime at a time, once all its
  * workers have come to it. Tasks keep their ranks, and the workers of a rank take them as the
- * recorded policy would. A task's nodes get the times of its new place, whichever thread they are
+ * recorded policy would. A task's events get the times of its new place, whichever thread they are
  * on. */
-#ifndef FR_PREDICT_TASK_RUNS_H
-#define FR_PREDICT_TASK_RUNS_H
+#ifndef FR_REPLAY_TASKS_RUNS_H
+#define FR_REPLAY_TASKS_RUNS_H
 
 #include "replay/tasks/costs.h"
 
@@ -13,13 +13,14 @@ typedef struct fr_task_runs fr_task_runs;
 bool fr_can_schedule_tasks(const fr_trace *trace);
 
 /* NULL unless that holds. It writes to the course and the graph's times, and borrows all three. */
-fr_task_runs *fr_task_runs_new(const fr_setting *setting, fr_course *course, fr_waiters *waiters);
+fr_task_runs *fr_task_runs_new(const fr_replay_setting *setting, fr_course *course,
+                               fr_waiters *waiters);
 void fr_task_runs_free(fr_task_runs *runs);
 
-/* If a run begins at this node of a thread, notes that the thread is there, and returns what it
- * must await. After that, *end is the run's last node on the thread, and has been left. Else NULL.
+/* If a run begins at this event of a thread, notes that the thread is there, and returns what it
+ * must await. After that, *end is the run's last event on the thread, and has been left. Else NULL.
  */
-fr_future *fr_task_runs_meet(fr_task_runs *runs, uint32_t node, fr_noise_stream *noise,
+fr_future *fr_task_runs_meet(fr_task_runs *runs, uint32_t event, fr_noise_stream *noise,
                              uint32_t *end);
 
 #endif

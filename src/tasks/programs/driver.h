@@ -1,6 +1,6 @@
 /* What the three programs share: their common options, the runtime's start, and the output. */
-#ifndef FR_EXAMPLES_DRIVER_H
-#define FR_EXAMPLES_DRIVER_H
+#ifndef FR_TASKS_PROGRAMS_DRIVER_H
+#define FR_TASKS_PROGRAMS_DRIVER_H
 
 #include <forerun/tasks.h>
 #include <jansson.h>

@@ -104,9 +104,10 @@ bool fr_stretch_between_runs(fr_worker *worker, const uintptr_t *frame)
     return forerun_hook != NULL;
 }
 
-static void note_accesses(fr_worker *worker, const fr_job *job)
+static void note_accesses(fr_worker *worker, const fr_runtime_job *job)
 {
-    for (const fr_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++) {
+    for (const fr_data_claim *claim = job->claims; claim < job->claims + job->claim_count;
+         claim++) {
         const fr_copy *copy = claim->copy;
         fr_note_add(worker,
                     claim->mode & FORERUN_WRITE ? FR_NOTE_WRITE
@@ -122,7 +123,7 @@ static void note_accesses(fr_worker *worker, const fr_job *job)
 void fr_record_start(const forerun_task *task)
 {
     fr_worker *worker = task->worker;
-    const fr_job *job = task->job;
+    const fr_runtime_job *job = task->job;
     uint64_t step = worker->runtime->step << FR_START_STEP_SHIFT;
     if (!job) {
         fr_note_add(worker, FR_NOTE_START, task->id, step | FR_START_PROGRAM);

@@ -1,7 +1,7 @@
 /* Where a worker's time goes: its phases, the noise that it is made to suffer, and what it tells
  * the recorder. A worker is in exactly one phase from the start of a run to its end. */
-#ifndef FR_TASKS_ACCOUNT_H
-#define FR_TASKS_ACCOUNT_H
+#ifndef FR_TASKS_RUNTIME_ACCOUNT_H
+#define FR_TASKS_RUNTIME_ACCOUNT_H
 
 #include "base/system/clock.h"
 #include "tasks/runtime/runtime.h"

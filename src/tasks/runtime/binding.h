@@ -1,7 +1,7 @@
 /* Where workers run. If they fill the rank's share of the CPUs, each keeps to one during a run: the
  * kernel often wakes two on one core, and takes many milliseconds to part them. */
-#ifndef FR_TASKS_BINDING_H
-#define FR_TASKS_BINDING_H
+#ifndef FR_TASKS_RUNTIME_BINDING_H
+#define FR_TASKS_RUNTIME_BINDING_H
 
 #include "tasks/runtime/runtime.h"
 

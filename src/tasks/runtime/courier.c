@@ -167,7 +167,7 @@ static void send_loot(fr_worker *worker, int thief)
 }
 
 /* The task keeps its turns: each passes to a proxy. */
-static void surrender(fr_worker *worker, fr_job *job, int thief)
+static void surrender(fr_worker *worker, fr_runtime_job *job, int thief)
 {
     fr_net *net = worker->runtime->net;
     sent_task task = {job->id,           job->kind, thief, job->priority,
@@ -177,7 +177,7 @@ static void surrender(fr_worker *worker, fr_job *job, int thief)
         send_loot(worker, thief);
     sent_access *accesses = pack(net, &task, fr_argument_of(job));
     for (uint32_t i = 0; i < job->claim_count; i++) {
-        const fr_claim *claim = &job->claims[i];
+        const fr_data_claim *claim = &job->claims[i];
         accesses[i] = describe(claim->data, claim->mode, 0);
         fr_net_post(net, fr_new_proxy(worker, &(forerun_access){claim->data, claim->mode, 0}, thief,
                                       job->id + 1 + i));
@@ -192,7 +192,8 @@ void fr_take_steal(fr_worker *worker, const fr_header *message, size_t size)
 {
     (void)size;
     worker->runtime->net->scratch.count = 0;
-    for (fr_job *job = fr_queue_surrender(worker->runtime, MOST_STOLEN), *next; job; job = next) {
+    for (fr_runtime_job *job = fr_queue_surrender(worker->runtime, MOST_STOLEN), *next; job;
+         job = next) {
         next = job->next;
         surrender(worker, job, message->from);
     }

@@ -61,9 +61,9 @@ forerun_data *fr_data_find(forerun_runtime *runtime, uint64_t key, int owner, si
 }
 
 /* The turns at both ends are kept in the datum, which spares a look at other tasks' memory. */
-static inline void insert(forerun_data *data, fr_claim *claim)
+static inline void insert(forerun_data *data, fr_data_claim *claim)
 {
-    fr_claim **link = &data->first;
+    fr_data_claim **link = &data->first;
     if (!data->first || data->last_turn <= claim->turn) {
         link = data->first ? &data->last->next : link;
         claim->next = NULL;
@@ -78,7 +78,7 @@ static inline void insert(forerun_data *data, fr_claim *claim)
     data->first_turn = link == &data->first ? claim->turn : data->first_turn;
 }
 
-bool fr_claim_queue(fr_claim *claim, uint64_t turn)
+bool fr_claim_queue(fr_data_claim *claim, uint64_t turn)
 {
     forerun_data *data = claim->data;
     bool is_exclusive = fr_is_exclusive(claim->mode);
@@ -94,7 +94,7 @@ bool fr_claim_queue(fr_claim *claim, uint64_t turn)
     return is_due;
 }
 
-void fr_claim_end(fr_worker *worker, const fr_claim *claim)
+void fr_claim_end(fr_worker *worker, const fr_data_claim *claim)
 {
     forerun_data *data = claim->data;
     if (claim->mode == FORERUN_CONSUME && data->is_managed) {
@@ -108,7 +108,7 @@ void fr_claim_end(fr_worker *worker, const fr_claim *claim)
         data->version++;
         FR_POKE(data->home, worker->index);
     }
-    fr_claim *due = data->first, *rest = due;
+    fr_data_claim *due = data->first, *rest = due;
     if (rest && data->first_turn <= data->ended) {
         while (rest && rest->turn <= data->ended)
             rest = rest->next;
@@ -117,13 +117,13 @@ void fr_claim_end(fr_worker *worker, const fr_claim *claim)
     }
     fr_unlock(&data->lock);
     while (due != rest) {
-        fr_claim *next = due->next;
+        fr_data_claim *next = due->next;
         fr_grant(worker, due->job, 1);
         due = next;
     }
 }
 
-void fr_data_provide(const fr_claim *claim)
+void fr_data_provide(const fr_data_claim *claim)
 {
     forerun_data *data = claim->data;
     fr_take_lock(&data->lock);
@@ -137,16 +137,16 @@ void fr_data_provide(const fr_claim *claim)
 
 void fr_data_blame(forerun_runtime *runtime)
 {
-    const fr_claim *earliest = NULL;
+    const fr_data_claim *earliest = NULL;
     for (size_t i = 0; i < runtime->data.count; i++) {
-        const fr_claim *claim = runtime->data.at[i]->first;
+        const fr_data_claim *claim = runtime->data.at[i]->first;
         if (claim && (!earliest || earliest->job->kind == FR_PROXY ||
                       (claim->job->kind != FR_PROXY && claim->job->id < earliest->job->id)))
             earliest = claim;
     }
     if (!earliest)
         return;
-    const fr_job *job = earliest->job;
+    const fr_runtime_job *job = earliest->job;
     fr_run_fail(runtime,
                 "dependency cycle: no task can start. A task%s%.200s on rank %d waits for turn "
                 "%" PRIu64 " at datum %" PRIu64 ", where %" PRIu64

@@ -1,7 +1,7 @@
 /* A rank's device: its driver, the data staged in its memory, and which tasks go there. One more
  * worker drives it, a task at a time. */
-#ifndef FR_TASKS_DEVICE_H
-#define FR_TASKS_DEVICE_H
+#ifndef FR_TASKS_RUNTIME_DEVICE_H
+#define FR_TASKS_RUNTIME_DEVICE_H
 
 #include "tasks/runtime/settings.h"
 
@@ -42,18 +42,18 @@ struct fr_device {
 
 /* placement.c */
 
-int fr_device_open(forerun_runtime *runtime, const fr_settings *settings, fr_error *err);
+int fr_device_open(forerun_runtime *runtime, const fr_runtime_settings *settings, fr_error *err);
 void fr_device_close(forerun_runtime *runtime);
 /* Whether a task that is ready goes to the device. */
-bool fr_device_place(forerun_runtime *runtime, fr_job *job);
+bool fr_device_place(forerun_runtime *runtime, fr_runtime_job *job);
 /* For a task that was placed on the CPUs and leaves the rank. */
-void fr_device_withdraw(forerun_runtime *runtime, const fr_job *job);
-void fr_device_learn(fr_worker *worker, const fr_job *job, int64_t ticks);
+void fr_device_withdraw(forerun_runtime *runtime, const fr_runtime_job *job);
+void fr_device_learn(fr_worker *worker, const fr_runtime_job *job, int64_t ticks);
 
 /* staging.c. A fault of the device fails the run. */
 
 /* Brings a task's data to where this worker needs it. */
-int fr_stage(fr_worker *worker, const fr_job *job);
+int fr_stage(fr_worker *worker, const fr_runtime_job *job);
 /* Waits for a task's kernels. Only staging for the next task evicts, so its data is safe. */
 void fr_device_finish(fr_worker *worker);
 /* These two do nothing without a device. */

@@ -1,6 +1,6 @@
 /* A spin lock that gives up its core when it has waited a while. All zeros is unlocked. */
-#ifndef FR_TASKS_LOCK_H
-#define FR_TASKS_LOCK_H
+#ifndef FR_TASKS_RUNTIME_LOCK_H
+#define FR_TASKS_RUNTIME_LOCK_H
 
 #include <sched.h>
 #include <stdatomic.h>

@@ -63,7 +63,7 @@ void fr_net_send(fr_worker *worker, int rank, fr_message_type type, void *head, 
     net->transport->send(net->transport, rank, (fr_bytes_view){head, head_size}, body);
 }
 
-void fr_net_post(fr_net *net, fr_job *job)
+void fr_net_post(fr_net *net, fr_runtime_job *job)
 {
     job->next = FR_PEEK(net->post);
     while (!atomic_compare_exchange_weak(&net->post, &job->next, job))
@@ -74,14 +74,14 @@ static bool open_post(fr_worker *worker, fr_net *net)
 {
     if (!fr_net_has_post(net))
         return false;
-    fr_job *oldest = NULL;
-    for (fr_job *job = atomic_exchange(&net->post, NULL), *next; job; job = next) {
+    fr_runtime_job *oldest = NULL;
+    for (fr_runtime_job *job = atomic_exchange(&net->post, NULL), *next; job; job = next) {
         next = job->next;
         job->next = oldest;
         oldest = job;
     }
     fr_task_phase before = fr_switch(worker, FR_PHASE_REMOTE);
-    for (fr_job *job = oldest, *next; job; job = next) {
+    for (fr_runtime_job *job = oldest, *next; job; job = next) {
         next = job->next;
         (job->kind == FR_PROXY ? fr_remote_grant : fr_remote_finish)(worker, job);
     }

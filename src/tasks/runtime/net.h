@@ -1,7 +1,7 @@
 /* What the ranks tell each other. All of it happens under one lock, which idle workers try for and
  * busy ones try for between tasks. Others hand tasks to the lock's holder by post. */
-#ifndef FR_TASKS_NET_H
-#define FR_TASKS_NET_H
+#ifndef FR_TASKS_RUNTIME_NET_H
+#define FR_TASKS_RUNTIME_NET_H
 
 #include "tasks/runtime/transport.h"
 
@@ -16,9 +16,9 @@ struct fr_copy {
     uint32_t users;
     bool is_filled;
     uint64_t version;
-    fr_job *proxy; /* in the owner's memory, if that awaits word */
+    fr_runtime_job *proxy; /* in the owner's memory, if that awaits word */
     void *handle; /* of the owner's memory, if the bytes do not travel in messages */
-    fr_claim *waiters;
+    fr_data_claim *waiters;
 };
 
 /* Those from FR_SEND_WAVE_UP on cannot make work, so termination detection does not count them. */
@@ -46,7 +46,7 @@ typedef struct {
 /* Sums over ranks that are at rest. */
 typedef struct {
     uint64_t sent, received, tasks, deferred, throttled, unfinished, failed;
-} fr_census;
+} fr_net_census;
 
 typedef enum {
     FR_UNDECIDED,
@@ -56,20 +56,20 @@ typedef enum {
     FR_ALL_DONE,
     FR_STUCK,
     FR_FAILED
-} fr_verdict;
+} fr_net_verdict;
 
 typedef struct {
-    fr_claim *claim;
+    fr_data_claim *claim;
     fr_copy *copy;
 } fr_rendezvous;
 
 struct fr_net {
-    _Alignas(FR_LINE) _Atomic(fr_job *) post;
+    _Alignas(FR_LINE) _Atomic(fr_runtime_job *) post;
     _Atomic uint32_t unordered; /* spawns that have yet to come back from the sequencer */
     _Alignas(FR_LINE) fr_lock lock;
     _Atomic int waiters; /* for the lock */
     forerun_runtime *runtime;
-    fr_transport *transport;
+    fr_net_transport *transport;
     fr_worker *worker; /* that polls; NULL while closing */
     uint64_t epoch, sent, received, all_sent, all_received;
     FR_VEC(fr_buffer) early; /* messages of the next epoch */
@@ -93,9 +93,9 @@ struct fr_net {
     /* waves.c */
     bool has_reported;
     int reports;
-    fr_census sum;
+    fr_net_census sum;
     uint64_t received_before;
-    fr_verdict verdict;
+    fr_net_verdict verdict;
 };
 
 /* net.c */
@@ -107,7 +107,7 @@ void fr_net_close(forerun_runtime *runtime);
  * Returns whether anything happened. */
 bool fr_net_poll(fr_worker *worker, unsigned idle_turns);
 /* For a proxy whose turn has come, or a task with remote data that has ended. Needs no lock. */
-void fr_net_post(fr_net *net, fr_job *job);
+void fr_net_post(fr_net *net, fr_runtime_job *job);
 /* These two take the lock. */
 void fr_net_next_epoch(fr_worker *worker);
 void fr_net_flush(fr_worker *worker);
@@ -167,16 +167,16 @@ fr_receiver fr_take_grant, fr_take_release, fr_take_spawn, fr_take_sequence, fr_
 /* remote.c */
 
 /* Returns true if the datum is here already. */
-bool fr_remote_expect(fr_worker *worker, fr_claim *claim, uint64_t ticket);
+bool fr_remote_expect(fr_worker *worker, fr_data_claim *claim, uint64_t ticket);
 /* Takes what came by post. */
-void fr_remote_grant(fr_worker *worker, fr_job *proxy);
-void fr_remote_finish(fr_worker *worker, fr_job *job);
+void fr_remote_grant(fr_worker *worker, fr_runtime_job *proxy);
+void fr_remote_finish(fr_worker *worker, fr_runtime_job *job);
 /* Fails the run with a description of an access that found no partner. Takes the lock. */
 void fr_remote_blame(fr_worker *worker);
 void fr_copy_drop(fr_worker *worker, fr_copy *copy);
 void fr_remote_close(fr_net *net);
 
-static inline fr_block *fr_block_of(const fr_claim *claim)
+static inline fr_block *fr_block_of(const fr_data_claim *claim)
 {
     return claim->copy ? &claim->copy->block : &claim->data->block;
 }
@@ -190,8 +190,8 @@ void fr_courier_ask(fr_worker *worker);
 
 /* waves.c */
 
-fr_verdict fr_judge(const fr_census *census);
+fr_net_verdict fr_judge(const fr_net_census *census);
 /* For a rank at rest, again and again until there is a verdict. */
-fr_verdict fr_waves_advance(fr_worker *worker, const fr_census *own);
+fr_net_verdict fr_waves_advance(fr_worker *worker, const fr_net_census *own);
 
 #endif

@@ -10,7 +10,7 @@
 enum { CPU, DEVICE, TRIALS = 4, RETRY_AFTER = 256 };
 #define NEW_WEIGHT 0.125
 
-int fr_device_open(forerun_runtime *runtime, const fr_settings *settings, fr_error *err)
+int fr_device_open(forerun_runtime *runtime, const fr_runtime_settings *settings, fr_error *err)
 {
     fr_driver *driver = (settings->device == FR_DEVICE_CUDA ? fr_cuda_driver : fr_opencl_driver)(
         runtime->world ? (unsigned)runtime->world->host_rank : 0, err);
@@ -44,10 +44,11 @@ typedef struct {
     double missing[2]; /* bytes that would have to be copied */
 } footprint;
 
-static footprint measure(const fr_job *job)
+static footprint measure(const fr_runtime_job *job)
 {
     footprint print = {0};
-    for (const fr_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++) {
+    for (const fr_data_claim *claim = job->claims; claim < job->claims + job->claim_count;
+         claim++) {
         fr_block *block = fr_block_of(claim);
         uint8_t state = FR_PEEK(block->state);
         double read = claim->mode & FORERUN_READ ? (double)block->size : 0;
@@ -83,7 +84,7 @@ static int choose(const forerun_runtime *runtime, fr_cost *cost, const footprint
     return cost->streak % RETRY_AFTER == RETRY_AFTER - 1 ? !side : side;
 }
 
-bool fr_device_place(forerun_runtime *runtime, fr_job *job)
+bool fr_device_place(forerun_runtime *runtime, fr_runtime_job *job)
 {
     fr_device *device = runtime->device;
     fr_kind *kind = &runtime->kinds.at[job->kind];
@@ -103,14 +104,14 @@ bool fr_device_place(forerun_runtime *runtime, fr_job *job)
     return side == DEVICE;
 }
 
-void fr_device_withdraw(forerun_runtime *runtime, const fr_job *job)
+void fr_device_withdraw(forerun_runtime *runtime, const fr_runtime_job *job)
 {
     fr_take_lock(&runtime->device->placing);
     runtime->device->backlog[CPU] -= job->expected_ticks;
     fr_unlock(&runtime->device->placing);
 }
 
-void fr_device_learn(fr_worker *worker, const fr_job *job, int64_t ticks)
+void fr_device_learn(fr_worker *worker, const fr_runtime_job *job, int64_t ticks)
 {
     fr_device *device = worker->runtime->device;
     int side = fr_drives_device(worker);

@@ -1,33 +1,33 @@
 #include "tasks/runtime/policy.h"
 
-static inline fr_job **nth(const fr_queue *queue, size_t position)
+static inline fr_runtime_job **nth(const fr_queue *queue, size_t position)
 {
     return &queue->at[(queue->oldest + position) & (queue->size - 1)];
 }
 
-static void add_last(fr_queue *queue, fr_job *job)
+static void add_last(fr_queue *queue, fr_runtime_job *job)
 {
     *nth(queue, FR_PEEK(queue->count)) = job;
 }
 
-static fr_job *take_newest(fr_queue *queue)
+static fr_runtime_job *take_newest(fr_queue *queue)
 {
     return *nth(queue, FR_PEEK(queue->count) - 1);
 }
 
-static fr_job *take_oldest(fr_queue *queue)
+static fr_runtime_job *take_oldest(fr_queue *queue)
 {
-    fr_job *job = *nth(queue, 0);
+    fr_runtime_job *job = *nth(queue, 0);
     queue->oldest++;
     return job;
 }
 
-static bool precedes(const fr_job *a, const fr_job *b)
+static bool precedes(const fr_runtime_job *a, const fr_runtime_job *b)
 {
     return a->priority != b->priority ? a->priority > b->priority : a->id < b->id;
 }
 
-static void add_to_heap(fr_queue *queue, fr_job *job)
+static void add_to_heap(fr_queue *queue, fr_runtime_job *job)
 {
     size_t at = FR_PEEK(queue->count);
     for (; at && precedes(job, queue->at[(at - 1) / 2]); at = (at - 1) / 2)
@@ -35,10 +35,10 @@ static void add_to_heap(fr_queue *queue, fr_job *job)
     queue->at[at] = job;
 }
 
-static fr_job *take_from_heap(fr_queue *queue)
+static fr_runtime_job *take_from_heap(fr_queue *queue)
 {
     size_t count = FR_PEEK(queue->count) - 1, at = 0;
-    fr_job *first = queue->at[0], *last = queue->at[count];
+    fr_runtime_job *first = queue->at[0], *last = queue->at[count];
     for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
         child += child + 1 < count && precedes(queue->at[child + 1], queue->at[child]);
         if (!precedes(queue->at[child], last))
@@ -50,11 +50,12 @@ static fr_job *take_from_heap(fr_queue *queue)
 }
 
 /* The worker that last wrote the largest of its data. Others are dealt out in turn. */
-static int choose_home(fr_worker *worker, const fr_job *job)
+static int choose_home(fr_worker *worker, const fr_runtime_job *job)
 {
     int home = -1, count = worker->runtime->worker_count;
     size_t largest = 0;
-    for (const fr_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++) {
+    for (const fr_data_claim *claim = job->claims; claim < job->claims + job->claim_count;
+         claim++) {
         int writer = FR_PEEK(claim->data->home);
         if (writer >= 0 && writer < count && claim->data->block.size >= largest) {
             home = writer;
@@ -80,7 +81,7 @@ const fr_policy *fr_policy_at(size_t index)
 static void grow(fr_queue *queue)
 {
     size_t size = queue->size ? 2 * queue->size : 256;
-    fr_job **at = fr_alloc_lines(size * sizeof *at);
+    fr_runtime_job **at = fr_alloc_lines(size * sizeof *at);
     for (size_t i = 0; i < queue->size; i++)
         at[i] = *nth(queue, i);
     free(queue->at);
@@ -89,7 +90,8 @@ static void grow(fr_queue *queue)
     queue->oldest = 0;
 }
 
-static inline void push(fr_queue *queue, fr_job *job, void (*add)(fr_queue *, fr_job *))
+static inline void push(fr_queue *queue, fr_runtime_job *job,
+                        void (*add)(fr_queue *, fr_runtime_job *))
 {
     fr_take_lock(&queue->lock);
     if (FR_PEEK(queue->count) == queue->size)
@@ -99,18 +101,18 @@ static inline void push(fr_queue *queue, fr_job *job, void (*add)(fr_queue *, fr
     fr_unlock(&queue->lock);
 }
 
-static inline fr_job *pop(fr_queue *queue, fr_job *(*take)(fr_queue *))
+static inline fr_runtime_job *pop(fr_queue *queue, fr_runtime_job *(*take)(fr_queue *))
 {
     if (!FR_PEEK(queue->count))
         return NULL;
     fr_take_lock(&queue->lock);
-    fr_job *job = FR_PEEK(queue->count) ? take(queue) : NULL;
+    fr_runtime_job *job = FR_PEEK(queue->count) ? take(queue) : NULL;
     FR_POKE(queue->count, FR_PEEK(queue->count) - (job != NULL));
     fr_unlock(&queue->lock);
     return job;
 }
 
-void fr_queue_push(fr_worker *worker, fr_job *job)
+void fr_queue_push(fr_worker *worker, fr_runtime_job *job)
 {
     const fr_policy *policy = worker->runtime->policy;
     int index = policy->choose                                   ? policy->choose(worker, job)
@@ -119,12 +121,12 @@ void fr_queue_push(fr_worker *worker, fr_job *job)
     push(&worker->runtime->queues[index], job, policy->add);
 }
 
-void fr_queue_push_for_device(forerun_runtime *runtime, fr_job *job)
+void fr_queue_push_for_device(forerun_runtime *runtime, fr_runtime_job *job)
 {
     push(&runtime->queues[runtime->worker_count], job, add_last);
 }
 
-fr_job *fr_queue_pop(fr_worker *worker)
+fr_runtime_job *fr_queue_pop(fr_worker *worker)
 {
     const forerun_runtime *runtime = worker->runtime;
     if (fr_drives_device(worker))
@@ -133,31 +135,31 @@ fr_job *fr_queue_pop(fr_worker *worker)
                runtime->policy->take);
 }
 
-fr_job *fr_queue_steal(fr_worker *worker)
+fr_runtime_job *fr_queue_steal(fr_worker *worker)
 {
     const forerun_runtime *runtime = worker->runtime;
     unsigned count = (unsigned)runtime->worker_count,
              first = (unsigned)(fr_random_word(&worker->random) >> 48);
     for (unsigned i = 0; i < count; i++) {
-        fr_job *job = pop(&runtime->queues[(first + i) % count], runtime->policy->steal);
+        fr_runtime_job *job = pop(&runtime->queues[(first + i) % count], runtime->policy->steal);
         if (job)
             return job;
     }
     return NULL;
 }
 
-fr_job *fr_queue_surrender(forerun_runtime *runtime, size_t limit)
+fr_runtime_job *fr_queue_surrender(forerun_runtime *runtime, size_t limit)
 {
-    fr_job *list = NULL;
+    fr_runtime_job *list = NULL;
     bool from_oldest = runtime->policy->take == take_newest;
     for (fr_queue *queue = runtime->queues; queue < runtime->queues + runtime->worker_count;
          queue++) {
         fr_take_lock(&queue->lock);
         for (size_t wanted = FR_PEEK(queue->count) / 2; wanted && limit; wanted--, limit--) {
-            const fr_job *next = *nth(queue, from_oldest ? 0 : FR_PEEK(queue->count) - 1);
+            const fr_runtime_job *next = *nth(queue, from_oldest ? 0 : FR_PEEK(queue->count) - 1);
             if (!next->is_movable || next->has_remote)
                 break;
-            fr_job *job = from_oldest ? take_oldest(queue) : take_newest(queue);
+            fr_runtime_job *job = from_oldest ? take_oldest(queue) : take_newest(queue);
             FR_POKE(queue->count, FR_PEEK(queue->count) - 1);
             job->next = list;
             list = job;

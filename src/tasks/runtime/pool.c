@@ -12,7 +12,7 @@ void *fr_alloc_lines(size_t size)
     return memory;
 }
 
-void fr_pool_refill(fr_task_pool *pool, fr_shelf *shelf, unsigned class)
+void fr_pool_refill(fr_task_pool *pool, fr_free_list *free_list, unsigned class)
 {
     fr_take_lock(&pool->lock);
     if (!pool->spare[class].count) {
@@ -25,18 +25,18 @@ void fr_pool_refill(fr_task_pool *pool, fr_shelf *shelf, unsigned class)
         while (count--)
             FR_PUSH(pool->spare[class], slab + count * size);
     }
-    shelf->count = (uint32_t)fr_min((int64_t)pool->spare[class].count, FR_POOL_BATCH);
-    pool->spare[class].count -= shelf->count;
-    memcpy(shelf->at, pool->spare[class].at + pool->spare[class].count,
-           shelf->count * sizeof(void *));
+    free_list->count = (uint32_t)fr_min((int64_t)pool->spare[class].count, FR_POOL_BATCH);
+    pool->spare[class].count -= free_list->count;
+    memcpy(free_list->at, pool->spare[class].at + pool->spare[class].count,
+           free_list->count * sizeof(void *));
     fr_unlock(&pool->lock);
 }
 
-void fr_pool_spill(fr_task_pool *pool, fr_shelf *shelf, unsigned class)
+void fr_pool_spill(fr_task_pool *pool, fr_free_list *free_list, unsigned class)
 {
     fr_take_lock(&pool->lock);
-    while (shelf->count > FR_POOL_BATCH)
-        FR_PUSH(pool->spare[class], shelf->at[--shelf->count]);
+    while (free_list->count > FR_POOL_BATCH)
+        FR_PUSH(pool->spare[class], free_list->at[--free_list->count]);
     fr_unlock(&pool->lock);
 }
 

@@ -1,7 +1,7 @@
 /* Memory for tasks. Each worker has a cache, and they trade whole batches through one pool, since
  * one worker often creates what the others delete. */
-#ifndef FR_TASKS_POOL_H
-#define FR_TASKS_POOL_H
+#ifndef FR_TASKS_RUNTIME_POOL_H
+#define FR_TASKS_RUNTIME_POOL_H
 
 #include "base/memory.h"
 #include "tasks/runtime/lock.h"
@@ -17,10 +17,10 @@ typedef struct {
 typedef struct {
     uint32_t count;
     void *at[2 * FR_POOL_BATCH];
-} fr_shelf;
+} fr_free_list;
 
-void fr_pool_refill(fr_task_pool *pool, fr_shelf *shelf, unsigned class);
-void fr_pool_spill(fr_task_pool *pool, fr_shelf *shelf, unsigned class);
+void fr_pool_refill(fr_task_pool *pool, fr_free_list *free_list, unsigned class);
+void fr_pool_spill(fr_task_pool *pool, fr_free_list *free_list, unsigned class);
 /* Also frees what was never given back. */
 void fr_pool_clear(fr_task_pool *pool);
 /* Aligned to a cache line, not zeroed, and never NULL. Release with free(). */
@@ -33,23 +33,24 @@ static inline unsigned fr_pool_class(size_t size)
                                    : FR_FINE_CLASSES + 59 - (unsigned)__builtin_clzll(lines);
 }
 
-static inline void *fr_pool_take(fr_task_pool *pool, fr_shelf *shelves, unsigned class)
+static inline void *fr_pool_take(fr_task_pool *pool, fr_free_list *shelves, unsigned class)
 {
-    fr_shelf *shelf = &shelves[class];
-    if (!shelf->count)
-        fr_pool_refill(pool, shelf, class);
+    fr_free_list *free_list = &shelves[class];
+    if (!free_list->count)
+        fr_pool_refill(pool, free_list, class);
     /* The next one was last touched by another core. */
-    for (size_t line = 0; shelf->count > 1 && line <= class && line < 6; line++)
-        __builtin_prefetch((char *)shelf->at[shelf->count - 2] + line * FR_LINE, 1);
-    return shelf->at[--shelf->count];
+    for (size_t line = 0; free_list->count > 1 && line <= class && line < 6; line++)
+        __builtin_prefetch((char *)free_list->at[free_list->count - 2] + line * FR_LINE, 1);
+    return free_list->at[--free_list->count];
 }
 
-static inline void fr_pool_give(fr_task_pool *pool, fr_shelf *shelves, unsigned class, void *item)
+static inline void fr_pool_give(fr_task_pool *pool, fr_free_list *shelves, unsigned class,
+                                void *item)
 {
-    fr_shelf *shelf = &shelves[class];
-    if (shelf->count == FR_COUNT(shelf->at))
-        fr_pool_spill(pool, shelf, class);
-    shelf->at[shelf->count++] = item;
+    fr_free_list *free_list = &shelves[class];
+    if (free_list->count == FR_COUNT(free_list->at))
+        fr_pool_spill(pool, free_list, class);
+    free_list->at[free_list->count++] = item;
 }
 
 #endif

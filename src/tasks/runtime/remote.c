@@ -18,13 +18,13 @@ enum { EAGER_BYTES = 1 << 15, PILE_BYTES = 1 << 18, LEAST_PILE = 3 };
 typedef struct {
     fr_header header;
     uint64_t ticket, key, size, version;
-    fr_job *proxy; /* if it awaits a release */
+    fr_runtime_job *proxy; /* if it awaits a release */
     int32_t mode, is_held;
 } grant; /* followed by the bytes or the handle */
 
 typedef struct {
     fr_header header;
-    fr_job *proxy;
+    fr_runtime_job *proxy;
 } release; /* followed by the result, unless that was put */
 
 static bool is_eager(size_t size)
@@ -46,9 +46,9 @@ static bool asks_for_release(const forerun_data *data)
     return fr_hash_pair(data->version, data->key) % most_copies(data) == 0;
 }
 
-static void end_proxy(fr_worker *worker, fr_job *proxy)
+static void end_proxy(fr_worker *worker, fr_runtime_job *proxy)
 {
-    fr_transport *transport = worker->runtime->net->transport;
+    fr_net_transport *transport = worker->runtime->net->transport;
     if (proxy->exposure)
         transport->conceal(transport, proxy->exposure);
     fr_claim_end(worker, proxy->claims);
@@ -71,9 +71,9 @@ static bool is_held(const forerun_runtime *runtime, forerun_data *data, int rank
     return false;
 }
 
-void fr_remote_grant(fr_worker *worker, fr_job *proxy)
+void fr_remote_grant(fr_worker *worker, fr_runtime_job *proxy)
 {
-    fr_transport *transport = worker->runtime->net->transport;
+    fr_net_transport *transport = worker->runtime->net->transport;
     forerun_data *data = proxy->claims->data;
     fr_block *block = &data->block;
     int mode = proxy->claims->mode;
@@ -167,7 +167,7 @@ static void got(void *context, void *subject)
     fr_task_phase before = fr_switch(net->worker, FR_PHASE_REMOTE);
     copy->is_filled = true;
     end_reading(net->worker, copy);
-    for (fr_claim *claim = copy->waiters, *next; claim; claim = next) {
+    for (fr_data_claim *claim = copy->waiters, *next; claim; claim = next) {
         next = claim->next;
         fr_grant(net->worker, claim->job, 1);
     }
@@ -215,7 +215,7 @@ static fr_copy *new_copy(fr_worker *worker, forerun_data *data, const grant *mes
 }
 
 /* Returns true if the claim can be granted now. */
-static bool attach(forerun_runtime *runtime, fr_claim *claim, fr_copy *copy)
+static bool attach(forerun_runtime *runtime, fr_data_claim *claim, fr_copy *copy)
 {
     if (copy->data != claim->data || copy->mode != claim->mode) {
         fr_run_fail(runtime,
@@ -251,7 +251,7 @@ static fr_rendezvous meet(fr_net *net, uint64_t ticket, fr_rendezvous own)
     return (fr_rendezvous){0};
 }
 
-bool fr_remote_expect(fr_worker *worker, fr_claim *claim, uint64_t ticket)
+bool fr_remote_expect(fr_worker *worker, fr_data_claim *claim, uint64_t ticket)
 {
     fr_copy *copy = meet(worker->runtime->net, ticket, (fr_rendezvous){.claim = claim}).copy;
     return copy && attach(worker->runtime, claim, copy);
@@ -265,7 +265,8 @@ void fr_take_grant(fr_worker *worker, const fr_header *message, size_t size)
         return;
     fr_copy *copy = own->is_held ? data->cached : new_copy(worker, data, own, size - sizeof *own);
     copy->users++;
-    fr_claim *claim = meet(worker->runtime->net, own->ticket, (fr_rendezvous){.copy = copy}).claim;
+    fr_data_claim *claim =
+        meet(worker->runtime->net, own->ticket, (fr_rendezvous){.copy = copy}).claim;
     if (claim && attach(worker->runtime, claim, copy))
         fr_grant(worker, claim->job, 1);
 }
@@ -285,9 +286,10 @@ static void send_result(fr_worker *worker, fr_copy *copy)
     fr_switch(worker, FR_PHASE_REMOTE);
 }
 
-void fr_remote_finish(fr_worker *worker, fr_job *job)
+void fr_remote_finish(fr_worker *worker, fr_runtime_job *job)
 {
-    for (const fr_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++) {
+    for (const fr_data_claim *claim = job->claims; claim < job->claims + job->claim_count;
+         claim++) {
         forerun_data *data = claim->data;
         if (!claim->copy)
             continue;

@@ -52,7 +52,7 @@ static void *serve(void *argument)
     fr_worker *worker = argument;
     for (uint64_t seen = 0; await_run(worker->runtime, &seen);) {
         fr_account_begin_run(worker, __builtin_frame_address(0));
-        fr_work(worker);
+        fr_runtime_work(worker);
         fr_account_end_run(worker);
         worker->runtime->busy_threads--;
     }

@@ -17,7 +17,7 @@ static void *new_lines(size_t count, size_t size)
     return memset(fr_alloc_lines(count * size), 0, count * size);
 }
 
-static void configure(forerun_runtime *runtime, const fr_settings *settings)
+static void configure(forerun_runtime *runtime, const fr_runtime_settings *settings)
 {
     runtime->rank = runtime->world ? runtime->world->rank : 0;
     runtime->ranks = runtime->world ? runtime->world->ranks : 1;
@@ -25,11 +25,11 @@ static void configure(forerun_runtime *runtime, const fr_settings *settings)
                                 ? (int)settings->workers
                                 : (int)fr_min(fr_own_cpus(runtime->world), FORERUN_MAX_WORKERS);
     runtime->thread_count = runtime->worker_count + (settings->device != FR_DEVICE_NONE);
-    runtime->model = (fr_model)settings->model;
+    runtime->model = (fr_runtime_model)settings->model;
     runtime->policy = fr_policy_at(settings->policy);
     runtime->transport_name = fr_transport_names[settings->transport];
     runtime->device_name = fr_device_names[settings->device];
-    runtime->placement_name = fr_placement_names[settings->placement];
+    runtime->placement_name = fr_device_choice_names[settings->placement];
     runtime->noise = settings->noise;
     runtime->window =
         settings->window ? settings->window : (uint64_t)runtime->worker_count * TASKS_PER_WORKER;
@@ -53,7 +53,7 @@ static void configure(forerun_runtime *runtime, const fr_settings *settings)
     fr_account_start(runtime);
 }
 
-static int check_alike(forerun_runtime *runtime, const fr_settings *settings, fr_error *err)
+static int check_alike(forerun_runtime *runtime, const fr_runtime_settings *settings, fr_error *err)
 {
     double both = (double)(settings->model * 8 + settings->transport), range[] = {both, -both};
     forerun_reduce(runtime, range, FR_COUNT(range), FORERUN_MAX);
@@ -64,7 +64,7 @@ static int check_alike(forerun_runtime *runtime, const fr_settings *settings, fr
 
 static int set_up(forerun_runtime *runtime, const char *const *texts, bool *is_usage, fr_error *err)
 {
-    fr_settings settings;
+    fr_runtime_settings settings;
     bool has_failed = fr_settings_read(&settings, texts, err) != 0;
     if (settings.transport != FR_TRANSPORT_NONE && !(runtime->world = fr_world_open(err)))
         return -1;

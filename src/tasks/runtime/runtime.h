@@ -2,8 +2,8 @@
  *
  * There are no edges between tasks. A datum counts the accesses that have ended, and each access
  * waits for a count: its turn. An access from another rank has a proxy at the datum's owner. */
-#ifndef FR_TASKS_RUNTIME_H
-#define FR_TASKS_RUNTIME_H
+#ifndef FR_TASKS_RUNTIME_RUNTIME_H
+#define FR_TASKS_RUNTIME_RUNTIME_H
 
 #include <pthread.h>
 
@@ -13,17 +13,17 @@
 #include "forerun/tasks.h"
 #include "tasks/runtime/pool.h"
 
-typedef struct fr_job fr_job;
+typedef struct fr_runtime_job fr_runtime_job;
 typedef struct fr_copy fr_copy;
 typedef struct fr_net fr_net;
 typedef struct fr_device fr_device;
 typedef struct fr_policy fr_policy;
 typedef struct fr_queue fr_queue;
-typedef struct fr_team fr_team;
+typedef struct fr_worker_team fr_worker_team;
 typedef struct fr_world fr_world;
 typedef FR_VEC(char) fr_buffer;
 
-typedef enum { FR_MODEL_BULK, FR_MODEL_STATIC, FR_MODEL_DYNAMIC } fr_model;
+typedef enum { FR_MODEL_BULK, FR_MODEL_STATIC, FR_MODEL_DYNAMIC } fr_runtime_model;
 
 /* Bytes that tasks work on, and their twin on the device. All but `memory` is staging.c's. */
 typedef struct fr_block {
@@ -36,22 +36,22 @@ typedef struct fr_block {
 } fr_block;
 
 /* One access of one task. */
-typedef struct fr_claim {
-    struct fr_claim *next;
-    fr_job *job;
+typedef struct fr_data_claim {
+    struct fr_data_claim *next;
+    fr_runtime_job *job;
     uint64_t turn; /* how many accesses must have ended */
     forerun_data *data;
     fr_copy *copy; /* if another rank owns the datum */
     int mode;
     bool is_remote;
-} fr_claim;
+} fr_data_claim;
 
 struct forerun_data {
     /* Under the lock. */
     fr_lock lock;
     _Atomic int home; /* the worker that last wrote it, or -1 */
     uint64_t ended, version;
-    fr_claim *first, *last; /* by turn */
+    fr_data_claim *first, *last; /* by turn */
     uint64_t first_turn, last_turn;
     /* Under the runtime's order lock. */
     _Alignas(FR_LINE) uint64_t issued;
@@ -72,7 +72,7 @@ struct forerun_data {
 enum { FR_PROXY = -1 };
 
 /* A task from its creation to its end. Its argument follows the claims. */
-struct fr_job {
+struct fr_runtime_job {
     _Atomic uint32_t pending; /* claims that are not granted */
     int32_t kind; /* or FR_PROXY */
     int32_t priority;
@@ -83,9 +83,9 @@ struct fr_job {
     int32_t peer; /* of a proxy: the rank that runs the task */
     float expected_ticks; /* on the side where it was placed */
     uint64_t id; /* of a proxy: the ticket of the access */
-    fr_job *next;
+    fr_runtime_job *next;
     void *exposure; /* of a proxy's datum */
-    fr_claim claims[];
+    fr_data_claim claims[];
 };
 
 /* On the CPU and on the device. */
@@ -131,13 +131,13 @@ typedef struct {
     const uintptr_t *frame;
     double seconds[FR_PHASE_COUNT]; /* of earlier runs */
     pthread_t thread;
-    fr_shelf shelves[FR_POOL_CLASSES];
+    fr_free_list shelves[FR_POOL_CLASSES];
 } fr_worker;
 
 struct forerun_task {
     fr_worker *worker;
-    fr_job *job; /* NULL for the program */
-    fr_team *team;
+    fr_runtime_job *job; /* NULL for the program */
+    fr_worker_team *team;
     int member;
     bool is_on_device;
     uint64_t id;
@@ -147,7 +147,7 @@ struct forerun_task {
 struct forerun_runtime {
     int rank, ranks;
     int worker_count, thread_count; /* a device has one more thread */
-    fr_model model;
+    fr_runtime_model model;
     const fr_policy *policy;
     fr_worker *workers;
     fr_queue *queues;
@@ -163,7 +163,7 @@ struct forerun_runtime {
     int64_t begin_ticks; /* of this run */
     _Atomic bool is_running, has_failed;
 
-    _Alignas(FR_LINE) _Atomic(fr_team *) forming;
+    _Alignas(FR_LINE) _Atomic(fr_worker_team *) forming;
     _Alignas(FR_LINE) fr_lock order_lock;
     uint64_t window; /* the program pauses while more tasks exist */
     fr_buffer deferred; /* under that lock: children for the next step, in their order */
@@ -189,7 +189,7 @@ struct forerun_runtime {
     double ns_per_tick, wall_s;
 };
 
-static inline void *fr_argument_of(const fr_job *job)
+static inline void *fr_argument_of(const fr_runtime_job *job)
 {
     return (void *)&job->claims[job->claim_count];
 }
@@ -219,15 +219,15 @@ void fr_threads_stop(forerun_runtime *runtime);
 /* worker.c */
 
 /* Runs tasks until the run ends. */
-void fr_work(fr_worker *worker);
+void fr_runtime_work(fr_worker *worker);
 /* Does one piece of work if there is any, and else idles briefly. `idle_turns` starts at 0. */
 bool fr_work_once(fr_worker *worker, unsigned *idle_turns);
 /* Calls a task's function on this worker. */
 void fr_call_task(forerun_task *task);
-void fr_make_ready(fr_worker *worker, fr_job *job);
-void fr_delete_job(fr_worker *worker, fr_job *job);
+void fr_make_ready(fr_worker *worker, fr_runtime_job *job);
+void fr_delete_job(fr_worker *worker, fr_runtime_job *job);
 
-static inline void fr_grant(fr_worker *worker, fr_job *job, uint32_t claims)
+static inline void fr_grant(fr_worker *worker, fr_runtime_job *job, uint32_t claims)
 {
     if (atomic_fetch_sub_explicit(&job->pending, claims, memory_order_acq_rel) == claims)
         fr_make_ready(worker, job);
@@ -239,11 +239,11 @@ static inline void fr_grant(fr_worker *worker, fr_job *job, uint32_t claims)
  * should own it but does not. */
 forerun_data *fr_data_find(forerun_runtime *runtime, uint64_t key, int owner, size_t size);
 /* Needs the order lock. Returns true if it is the claim's turn already. */
-bool fr_claim_queue(fr_claim *claim, uint64_t turn);
+bool fr_claim_queue(fr_data_claim *claim, uint64_t turn);
 /* Grants the claims whose turn has come. */
-void fr_claim_end(fr_worker *worker, const fr_claim *claim);
+void fr_claim_end(fr_worker *worker, const fr_data_claim *claim);
 /* Gives the datum of a granted claim memory if it has none. */
-void fr_data_provide(const fr_claim *claim);
+void fr_data_provide(const fr_data_claim *claim);
 /* Fails the run with a description of a task that waits, if this rank has one. */
 void fr_data_blame(forerun_runtime *runtime);
 void fr_data_end_run(forerun_runtime *runtime);
@@ -256,7 +256,8 @@ enum { FR_SUBMITTED = 0 };
 /* Does this rank's part for a task: creates it, or proxies. Its tickets follow `id`, unless that
  * is FR_SUBMITTED. Needs the network's lock if another rank is concerned. */
 void fr_admit(fr_worker *worker, const forerun_spec *spec, int rank, uint64_t id);
-fr_job *fr_new_proxy(fr_worker *worker, const forerun_access *access, int rank, uint64_t ticket);
+fr_runtime_job *fr_new_proxy(fr_worker *worker, const forerun_access *access, int rank,
+                             uint64_t ticket);
 /* Creates the children that were put off to this step. */
 void fr_spawn_deferred(fr_worker *worker, const fr_buffer *deferred);
 
@@ -271,7 +272,7 @@ static inline uint64_t fr_new_id(fr_worker *worker, int reserved)
 /* team.c */
 
 /* Gathers a team, and runs the task with it. */
-void fr_team_lead(fr_worker *worker, fr_job *job);
+void fr_team_lead(fr_worker *worker, fr_runtime_job *job);
 /* Returns false if no team wants a member. */
 bool fr_team_join(fr_worker *worker);
 

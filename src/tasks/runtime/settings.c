@@ -12,7 +12,7 @@
 const char *const fr_model_names[] = {"bulk", "static", "dynamic", NULL};
 const char *const fr_transport_names[] = {"mpi", "ucx", "none", NULL};
 const char *const fr_device_names[] = {"none", "opencl", "cuda", NULL};
-const char *const fr_placement_names[] = {"cost", "device", NULL};
+const char *const fr_device_choice_names[] = {"cost", "device", NULL};
 
 static int read_choice(const char *name, const char *value, const char *const *choices,
                        size_t *choice, fr_error *err)
@@ -45,7 +45,8 @@ static int read_number(const char *name, const char *value, uint64_t least, uint
     return 0;
 }
 
-static int read_setting(fr_settings *settings, const char *name, const char *value, fr_error *err)
+static int read_setting(fr_runtime_settings *settings, const char *name, const char *value,
+                        fr_error *err)
 {
     const char *policies[FR_ORDER_COUNT + 1] = {0};
     for (size_t i = 0; fr_policy_at(i); i++)
@@ -65,7 +66,7 @@ static int read_setting(fr_settings *settings, const char *name, const char *val
     if (strcmp(name, "device") == 0)
         return read_choice(name, value, fr_device_names, &settings->device, err);
     if (strcmp(name, "placement") == 0)
-        return read_choice(name, value, fr_placement_names, &settings->placement, err);
+        return read_choice(name, value, fr_device_choice_names, &settings->placement, err);
     if (strcmp(name, "binding") == 0)
         return read_choice(name, value, (const char *[]){"auto", "none", NULL},
                            &settings->is_unbound, err);
@@ -82,10 +83,10 @@ static int read_setting(fr_settings *settings, const char *name, const char *val
     return fr_fail(err, "device-memory needs a size such as 64MB, not `%.100s`", value);
 }
 
-int fr_settings_read(fr_settings *settings, const char *const *texts, fr_error *err)
+int fr_settings_read(fr_runtime_settings *settings, const char *const *texts, fr_error *err)
 {
     int status = 0;
-    *settings = (fr_settings){.model = FR_MODEL_DYNAMIC};
+    *settings = (fr_runtime_settings){.model = FR_MODEL_DYNAMIC};
     for (; texts && *texts; texts++) {
         fr_error later;
         char *name = fr_copy_text(*texts), *value = name + strcspn(name, "=");

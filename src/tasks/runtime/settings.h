@@ -1,6 +1,6 @@
 /* The settings of forerun_start. */
-#ifndef FR_TASKS_SETTINGS_H
-#define FR_TASKS_SETTINGS_H
+#ifndef FR_TASKS_RUNTIME_SETTINGS_H
+#define FR_TASKS_RUNTIME_SETTINGS_H
 
 #include "tasks/runtime/runtime.h"
 
@@ -10,16 +10,16 @@ typedef enum { FR_PLACE_BY_COST, FR_PLACE_ON_DEVICE } fr_placement_choice;
 
 /* These end in NULL. */
 extern const char *const fr_model_names[],
-    *const fr_transport_names[], *const fr_device_names[], *const fr_placement_names[];
+    *const fr_transport_names[], *const fr_device_names[], *const fr_device_choice_names[];
 
 typedef struct {
     uint64_t workers, window; /* 0 for the default */
     size_t model, policy, transport, device, placement, is_unbound;
     double device_bytes;
     fr_noise noise;
-} fr_settings;
+} fr_runtime_settings;
 
 /* Reads all that it can, also after a fault. */
-int fr_settings_read(fr_settings *settings, const char *const *texts, fr_error *err);
+int fr_settings_read(fr_runtime_settings *settings, const char *const *texts, fr_error *err);
 
 #endif

@@ -110,16 +110,16 @@ void fr_stage_home(fr_worker *worker, fr_block *block, int mode)
     fr_switch(worker, before);
 }
 
-static void pin(const fr_job *job, bool is_pinned)
+static void pin(const fr_runtime_job *job, bool is_pinned)
 {
-    for (const fr_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++)
+    for (const fr_data_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++)
         fr_block_of(claim)->is_pinned = is_pinned;
 }
 
-int fr_stage(fr_worker *worker, const fr_job *job)
+int fr_stage(fr_worker *worker, const fr_runtime_job *job)
 {
     fr_device *device = worker->runtime->device;
-    const fr_claim *end = job->claims + job->claim_count;
+    const fr_data_claim *end = job->claims + job->claim_count;
     int status = 0;
     fr_switch(worker, FR_PHASE_TRANSFERS);
     if (fr_drives_device(worker)) {
@@ -127,12 +127,12 @@ int fr_stage(fr_worker *worker, const fr_job *job)
         if (device->driver->enter)
             status = check(worker->runtime, device->driver->enter(device->driver), "a task");
         pin(job, true);
-        for (const fr_claim *claim = job->claims; claim < end && status == 0; claim++)
+        for (const fr_data_claim *claim = job->claims; claim < end && status == 0; claim++)
             status = stage_on_device(worker, fr_block_of(claim), claim->mode);
         pin(job, false);
         fr_unlock(&device->lock);
     } else {
-        for (const fr_claim *claim = job->claims; claim < end; claim++)
+        for (const fr_data_claim *claim = job->claims; claim < end; claim++)
             fr_stage_home(worker, fr_block_of(claim), claim->mode);
     }
     fr_switch(worker, FR_PHASE_QUEUES);

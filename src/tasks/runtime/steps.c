@@ -37,23 +37,23 @@ static bool has_room(const forerun_runtime *runtime)
     return count_tasks(runtime) <= runtime->window / 2;
 }
 
-static fr_census take_census(const forerun_runtime *runtime, purpose why)
+static fr_net_census take_census(const forerun_runtime *runtime, purpose why)
 {
-    fr_census census = {.tasks = count_tasks(runtime),
-                        .deferred = runtime->deferred.count,
-                        .throttled = why == FOR_ROOM,
-                        .unfinished = why != FOR_END,
-                        .failed = fr_has_failed(runtime)};
+    fr_net_census census = {.tasks = count_tasks(runtime),
+                            .deferred = runtime->deferred.count,
+                            .throttled = why == FOR_ROOM,
+                            .unfinished = why != FOR_END,
+                            .failed = fr_has_failed(runtime)};
     for (int i = 0; i < runtime->thread_count; i++)
         census.deferred += runtime->workers[i].deferred.count;
     return census;
 }
 
-static fr_verdict seek_verdict(fr_worker *worker, purpose why)
+static fr_net_verdict seek_verdict(fr_worker *worker, purpose why)
 {
     forerun_runtime *runtime = worker->runtime;
     fr_net *net = runtime->net;
-    fr_verdict verdict = FR_UNDECIDED;
+    fr_net_verdict verdict = FR_UNDECIDED;
     if (!is_passive(runtime))
         return verdict;
     if (net)
@@ -62,7 +62,7 @@ static fr_verdict seek_verdict(fr_worker *worker, purpose why)
     /* Only a message can rouse a passive rank, and none is handled without the lock. */
     if ((!net || (is_passive(runtime) && fr_net_is_quiet(net))) &&
         !(why == FOR_ROOM && (has_room(runtime) || fr_has_failed(runtime)))) {
-        fr_census census = take_census(runtime, why);
+        fr_net_census census = take_census(runtime, why);
         verdict = net ? fr_waves_advance(worker, &census) : fr_judge(&census);
     }
     if (net)
@@ -74,7 +74,7 @@ static fr_verdict seek_verdict(fr_worker *worker, purpose why)
 }
 
 /* All ranks have come to rest, and no task can start here before the next epoch. */
-static void move_on(fr_worker *worker, fr_verdict verdict, purpose why)
+static void move_on(fr_worker *worker, fr_net_verdict verdict, purpose why)
 {
     forerun_runtime *runtime = worker->runtime;
     fr_buffer *lists = FR_NEW(fr_buffer, (size_t)runtime->thread_count + 1);
@@ -122,7 +122,7 @@ static void wait_for(forerun_task *program, purpose why, const void *code)
             continue;
         if (why == FOR_ROOM && (has_room(runtime) || fr_has_failed(runtime)))
             break;
-        fr_verdict verdict = has_worked ? FR_UNDECIDED : seek_verdict(worker, why);
+        fr_net_verdict verdict = has_worked ? FR_UNDECIDED : seek_verdict(worker, why);
         if (!verdict)
             continue;
         move_on(worker, verdict, why);

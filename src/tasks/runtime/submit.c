@@ -6,27 +6,28 @@
 
 enum { SUBMITS_BETWEEN_LOOKS = 64 };
 
-static fr_job *new_job(fr_worker *worker, int claims, size_t argument_size)
+static fr_runtime_job *new_job(fr_worker *worker, int claims, size_t argument_size)
 {
-    unsigned class =
-        fr_pool_class(sizeof(fr_job) + (size_t)claims * sizeof(fr_claim) + argument_size);
-    fr_job *job = fr_pool_take(&worker->runtime->pool, worker->shelves, class);
-    *job = (fr_job){.pending = (uint32_t)claims + 1,
-                    .claim_count = (uint32_t)claims,
-                    .argument_size = (uint32_t)argument_size,
-                    .class = (uint8_t) class};
+    unsigned class = fr_pool_class(sizeof(fr_runtime_job) + (size_t)claims * sizeof(fr_data_claim) +
+                                   argument_size);
+    fr_runtime_job *job = fr_pool_take(&worker->runtime->pool, worker->shelves, class);
+    *job = (fr_runtime_job){.pending = (uint32_t)claims + 1,
+                            .claim_count = (uint32_t)claims,
+                            .argument_size = (uint32_t)argument_size,
+                            .class = (uint8_t) class};
     FR_BUMP(worker->created);
     return job;
 }
 
-fr_job *fr_new_proxy(fr_worker *worker, const forerun_access *access, int rank, uint64_t ticket)
+fr_runtime_job *fr_new_proxy(fr_worker *worker, const forerun_access *access, int rank,
+                             uint64_t ticket)
 {
-    fr_job *job = new_job(worker, 1, 0);
+    fr_runtime_job *job = new_job(worker, 1, 0);
     job->kind = FR_PROXY;
     job->peer = rank;
     job->id = ticket;
     job->pending = 1;
-    job->claims[0] = (fr_claim){.job = job, .data = access->data, .mode = access->mode};
+    job->claims[0] = (fr_data_claim){.job = job, .data = access->data, .mode = access->mode};
     return job;
 }
 
@@ -38,7 +39,7 @@ static void admit_proxies(fr_worker *worker, const forerun_spec *spec, int rank,
         const forerun_access *access = &spec->accesses[i];
         if (access->data->owner != runtime->rank)
             continue;
-        fr_job *proxy =
+        fr_runtime_job *proxy =
             fr_new_proxy(worker, access, rank,
                          id ? id + 1 + (uint64_t)i : fr_next_ticket(runtime, runtime->rank, rank));
         if (fr_claim_queue(proxy->claims, access->turn))
@@ -47,9 +48,9 @@ static void admit_proxies(fr_worker *worker, const forerun_spec *spec, int rank,
     fr_unlock(&runtime->order_lock);
 }
 
-static inline fr_job *describe(fr_worker *worker, const forerun_spec *spec, uint64_t id)
+static inline fr_runtime_job *describe(fr_worker *worker, const forerun_spec *spec, uint64_t id)
 {
-    fr_job *job = new_job(worker, spec->access_count, spec->argument_size);
+    fr_runtime_job *job = new_job(worker, spec->access_count, spec->argument_size);
     job->kind = spec->kind;
     job->priority = spec->priority;
     job->team = (uint16_t)fr_clamp(spec->team, 1, worker->runtime->worker_count);
@@ -69,15 +70,15 @@ void fr_admit(fr_worker *worker, const forerun_spec *spec, int rank, uint64_t id
         admit_proxies(worker, spec, rank, id);
         return;
     }
-    fr_job *job = describe(worker, spec, id);
+    fr_runtime_job *job = describe(worker, spec, id);
     uint32_t granted = 1;
     if (spec->access_count)
         fr_take_lock(&runtime->order_lock);
     for (int i = 0; i < spec->access_count; i++) {
         const forerun_access *access = &spec->accesses[i];
         int owner = access->data->owner;
-        fr_claim *claim = &job->claims[i];
-        *claim = (fr_claim){
+        fr_data_claim *claim = &job->claims[i];
+        *claim = (fr_data_claim){
             .job = job, .data = access->data, .mode = access->mode, .is_remote = owner != rank};
         job->has_remote |= claim->is_remote;
         granted += claim->is_remote ? fr_remote_expect(worker, claim,

@@ -3,8 +3,8 @@
 #include "tasks/runtime/account.h"
 #include "tasks/runtime/net.h"
 
-struct fr_team {
-    fr_job *job;
+struct fr_worker_team {
+    fr_runtime_job *job;
     int size;
     _Atomic int joined, left;
     _Alignas(FR_LINE) _Atomic uint64_t arrivals;
@@ -12,7 +12,7 @@ struct fr_team {
 };
 
 /* Stands in `forming` while a worker signs up, so that the team cannot end under it. */
-static fr_team signing;
+static fr_worker_team signing;
 
 static void wait_a_little(fr_worker *worker, unsigned *turns)
 {
@@ -22,7 +22,7 @@ static void wait_a_little(fr_worker *worker, unsigned *turns)
     fr_suffer_noise(worker, false);
 }
 
-static void take_part(fr_worker *worker, fr_team *team, int member)
+static void take_part(fr_worker *worker, fr_worker_team *team, int member)
 {
     fr_switch(worker, FR_PHASE_IDLE);
     for (unsigned turns = 0; FR_ACQUIRE(team->joined) < team->size;)
@@ -33,8 +33,8 @@ static void take_part(fr_worker *worker, fr_team *team, int member)
 
 bool fr_team_join(fr_worker *worker)
 {
-    _Atomic(fr_team *) *forming = &worker->runtime->forming;
-    fr_team *team = FR_PEEK(*forming);
+    _Atomic(fr_worker_team *) *forming = &worker->runtime->forming;
+    fr_worker_team *team = FR_PEEK(*forming);
     if (!team || team == &signing || !atomic_compare_exchange_strong(forming, &team, &signing))
         return false;
     int member = team->joined++;
@@ -43,12 +43,12 @@ bool fr_team_join(fr_worker *worker)
     return true;
 }
 
-void fr_team_lead(fr_worker *worker, fr_job *job)
+void fr_team_lead(fr_worker *worker, fr_runtime_job *job)
 {
-    fr_team team = {.job = job, .size = job->team, .joined = 1};
+    fr_worker_team team = {.job = job, .size = job->team, .joined = 1};
     unsigned turns = 0;
     fr_switch(worker, FR_PHASE_IDLE);
-    for (fr_team *none = NULL;
+    for (fr_worker_team *none = NULL;
          !atomic_compare_exchange_strong(&worker->runtime->forming, &none, &team); none = NULL)
         if (!fr_team_join(worker))
             fr_relax(&turns);
@@ -73,7 +73,7 @@ static int meet(forerun_task *task, const void *code)
 {
     fr_worker *worker = task->worker;
     forerun_runtime *runtime = worker->runtime;
-    fr_team *team = task->team;
+    fr_worker_team *team = task->team;
     if (!team || fr_has_failed(runtime))
         return -fr_has_failed(runtime);
     fr_suffer_noise(worker, true);

@@ -1,8 +1,8 @@
 /* How ranks talk: active messages, and get and put. One thread at a time may call a transport.
  * Handlers and completions are called from `poll` alone, and may call all but that. A fault of the
  * network ends the job. */
-#ifndef FR_TASKS_TRANSPORT_H
-#define FR_TASKS_TRANSPORT_H
+#ifndef FR_TASKS_RUNTIME_TRANSPORT_H
+#define FR_TASKS_RUNTIME_TRANSPORT_H
 
 #include "tasks/runtime/world.h"
 
@@ -27,27 +27,27 @@ typedef struct {
     void *subject;
 } fr_transfer;
 
-typedef struct fr_transport fr_transport;
+typedef struct fr_net_transport fr_net_transport;
 
-struct fr_transport {
+struct fr_net_transport {
     /* Copies both parts as one message. Messages between two ranks keep their order. */
-    void (*send)(fr_transport *self, int rank, fr_bytes_view head, fr_bytes_view body);
+    void (*send)(fr_net_transport *self, int rank, fr_bytes_view head, fr_bytes_view body);
     /* Lets others get and put this memory. The handle, to send them, lasts as long as the result.
      */
-    void *(*expose)(fr_transport *self, void *memory, size_t size, fr_bytes_view *handle);
-    void (*conceal)(fr_transport *self, void *exposure);
-    void (*transfer)(fr_transport *self, const fr_transfer *transfer);
+    void *(*expose)(fr_net_transport *self, void *memory, size_t size, fr_bytes_view *handle);
+    void (*conceal)(fr_net_transport *self, void *exposure);
+    void (*transfer)(fr_net_transport *self, const fr_transfer *transfer);
     /* Returns whether anything happened. */
-    bool (*poll)(fr_transport *self);
-    bool (*is_sending)(const fr_transport *self);
+    bool (*poll)(fr_net_transport *self);
+    bool (*is_sending)(const fr_net_transport *self);
     /* Collective, once all messages have been received. */
-    void (*close)(fr_transport *self);
+    void (*close)(fr_net_transport *self);
 };
 
 /* Collective. They return NULL and fill err on all ranks. */
-fr_transport *fr_mpi_transport(const fr_world *world, fr_message_handler *handler, void *context,
-                               fr_error *err);
-fr_transport *fr_ucx_transport(const fr_world *world, fr_message_handler *handler, void *context,
-                               fr_error *err);
+fr_net_transport *fr_mpi_transport(const fr_world *world, fr_message_handler *handler,
+                                   void *context, fr_error *err);
+fr_net_transport *fr_ucx_transport(const fr_world *world, fr_message_handler *handler,
+                                   void *context, fr_error *err);
 
 #endif

@@ -31,7 +31,7 @@ typedef struct pending {
 } pending;
 
 typedef struct {
-    fr_transport calls;
+    fr_net_transport calls;
     MPI_Comm messages, transfers;
     fr_message_handler *handler;
     void *context;
@@ -70,7 +70,7 @@ static void send_tagged(mpi *self, int rank, int tag, fr_bytes_view head, fr_byt
     post_sends(self);
 }
 
-static void send_message(fr_transport *self, int rank, fr_bytes_view head, fr_bytes_view body)
+static void send_message(fr_net_transport *self, int rank, fr_bytes_view head, fr_bytes_view body)
 {
     send_tagged((mpi *)self, rank, TAG_MESSAGE, head, body);
 }
@@ -80,7 +80,7 @@ static void send_control(mpi *self, int rank, control order)
     send_tagged(self, rank, TAG_CONTROL, (fr_bytes_view){&order, sizeof order}, (fr_bytes_view){0});
 }
 
-static void *expose(fr_transport *self, void *memory, size_t size, fr_bytes_view *handle)
+static void *expose(fr_net_transport *self, void *memory, size_t size, fr_bytes_view *handle)
 {
     (void)self;
     (void)size;
@@ -90,7 +90,7 @@ static void *expose(fr_transport *self, void *memory, size_t size, fr_bytes_view
     return address;
 }
 
-static void conceal(fr_transport *self, void *exposure)
+static void conceal(fr_net_transport *self, void *exposure)
 {
     (void)self;
     free(exposure);
@@ -115,7 +115,7 @@ static pending *start(mpi *self, fr_transfer transfer, int tag, bool sends)
     return own;
 }
 
-static void start_transfer(fr_transport *transport, const fr_transfer *transfer)
+static void start_transfer(fr_net_transport *transport, const fr_transfer *transfer)
 {
     mpi *self = (mpi *)transport;
     control order = {transfer->is_put ? SERVE_PUT : SERVE_GET,
@@ -205,7 +205,7 @@ static bool poll_transfers(mpi *self)
     return count > 0;
 }
 
-static bool poll_all(fr_transport *transport)
+static bool poll_all(fr_net_transport *transport)
 {
     mpi *self = (mpi *)transport;
     bool has_news = poll_receives(self);
@@ -214,13 +214,13 @@ static bool poll_all(fr_transport *transport)
     return has_news;
 }
 
-static bool is_sending(const fr_transport *transport)
+static bool is_sending(const fr_net_transport *transport)
 {
     const mpi *self = (const mpi *)transport;
     return self->first || self->requests.count;
 }
 
-static void close_all(fr_transport *transport)
+static void close_all(fr_net_transport *transport)
 {
     mpi *self = (mpi *)transport;
     while (is_sending(transport))
@@ -239,8 +239,8 @@ static void close_all(fr_transport *transport)
     free(self);
 }
 
-fr_transport *fr_mpi_transport(const fr_world *world, fr_message_handler *handler, void *context,
-                               fr_error *err)
+fr_net_transport *fr_mpi_transport(const fr_world *world, fr_message_handler *handler,
+                                   void *context, fr_error *err)
 {
     (void)err;
     mpi *self = FR_NEW(mpi, 1);

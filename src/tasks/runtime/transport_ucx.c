@@ -4,8 +4,8 @@
 
 #ifndef FR_HAVE_UCX
 
-fr_transport *fr_ucx_transport(const fr_world *world, fr_message_handler *handler, void *context,
-                               fr_error *err)
+fr_net_transport *fr_ucx_transport(const fr_world *world, fr_message_handler *handler,
+                                   void *context, fr_error *err)
 {
     (void)world;
     (void)handler;
@@ -47,7 +47,7 @@ typedef struct exposure {
 } exposure;
 
 typedef struct {
-    fr_transport calls;
+    fr_net_transport calls;
     const fr_world *world;
     fr_message_handler *handler;
     void *context;
@@ -100,7 +100,8 @@ static void post_sends(ucx *self)
     }
 }
 
-static void send_message(fr_transport *transport, int rank, fr_bytes_view head, fr_bytes_view body)
+static void send_message(fr_net_transport *transport, int rank, fr_bytes_view head,
+                         fr_bytes_view body)
 {
     ucx *self = (ucx *)transport;
     outgoing *message = malloc(sizeof *message + head.size + body.size);
@@ -115,7 +116,7 @@ static void send_message(fr_transport *transport, int rank, fr_bytes_view head, 
     post_sends(self);
 }
 
-static void *expose(fr_transport *transport, void *memory, size_t size, fr_bytes_view *handle)
+static void *expose(fr_net_transport *transport, void *memory, size_t size, fr_bytes_view *handle)
 {
     ucx *self = (ucx *)transport;
     ucp_mem_map_params_t range = {.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS |
@@ -137,7 +138,7 @@ static void *expose(fr_transport *transport, void *memory, size_t size, fr_bytes
     return own;
 }
 
-static void conceal(fr_transport *transport, void *exposed)
+static void conceal(fr_net_transport *transport, void *exposed)
 {
     ucx *self = (ucx *)transport;
     exposure *own = exposed;
@@ -146,7 +147,7 @@ static void conceal(fr_transport *transport, void *exposed)
     free(own);
 }
 
-static void start_transfer(fr_transport *transport, const fr_transfer *transfer)
+static void start_transfer(fr_net_transport *transport, const fr_transfer *transfer)
 {
     ucx *self = (ucx *)transport;
     ucp_ep_h peer = self->peers[transfer->rank];
@@ -212,7 +213,7 @@ static bool poll_transfers(ucx *self)
     return has_news;
 }
 
-static bool poll_all(fr_transport *transport)
+static bool poll_all(fr_net_transport *transport)
 {
     ucx *self = (ucx *)transport;
     ucp_worker_progress(self->worker);
@@ -227,7 +228,7 @@ static bool poll_all(fr_transport *transport)
     return has_news;
 }
 
-static bool is_sending(const fr_transport *transport)
+static bool is_sending(const fr_net_transport *transport)
 {
     const ucx *self = (const ucx *)transport;
     return self->sends || self->transfers;
@@ -262,7 +263,7 @@ static void release(ucx *self)
     free(self);
 }
 
-static void close_all(fr_transport *transport)
+static void close_all(fr_net_transport *transport)
 {
     ucx *self = (ucx *)transport;
     while (is_sending(transport))
@@ -316,8 +317,8 @@ static bool fails_anywhere(const ucx *self, ucs_status_t status, fr_error *err)
     return fr_world_agree(self->world, status != UCS_OK, err);
 }
 
-fr_transport *fr_ucx_transport(const fr_world *world, fr_message_handler *handler, void *context,
-                               fr_error *err)
+fr_net_transport *fr_ucx_transport(const fr_world *world, fr_message_handler *handler,
+                                   void *context, fr_error *err)
 {
     ucx *self = FR_NEW(ucx, 1);
     *self = (ucx){{send_message, expose, conceal, start_transfer, poll_all, is_sending, close_all},

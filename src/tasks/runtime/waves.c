@@ -7,7 +7,7 @@ enum { FAN_OUT = 4 };
 
 typedef struct {
     fr_header header;
-    fr_census sum;
+    fr_net_census sum;
 } wave_up;
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     uint64_t verdict; /* FR_UNDECIDED starts another wave */
 } wave_down;
 
-fr_verdict fr_judge(const fr_census *census)
+fr_net_verdict fr_judge(const fr_net_census *census)
 {
     return census->failed       ? FR_FAILED
            : census->throttled  ? FR_CRAMPED
@@ -25,12 +25,12 @@ fr_verdict fr_judge(const fr_census *census)
                                 : FR_ALL_DONE;
 }
 
-static void add(fr_census *sum, const fr_census *more)
+static void add(fr_net_census *sum, const fr_net_census *more)
 {
-    *sum = (fr_census){sum->sent + more->sent,           sum->received + more->received,
-                       sum->tasks + more->tasks,         sum->deferred + more->deferred,
-                       sum->throttled + more->throttled, sum->unfinished + more->unfinished,
-                       sum->failed + more->failed};
+    *sum = (fr_net_census){sum->sent + more->sent,           sum->received + more->received,
+                           sum->tasks + more->tasks,         sum->deferred + more->deferred,
+                           sum->throttled + more->throttled, sum->unfinished + more->unfinished,
+                           sum->failed + more->failed};
 }
 
 static int count_children(const forerun_runtime *runtime)
@@ -38,7 +38,7 @@ static int count_children(const forerun_runtime *runtime)
     return (int)fr_clamp(runtime->ranks - 1 - (int64_t)runtime->rank * FAN_OUT, 0, FAN_OUT);
 }
 
-static void pass_down(fr_worker *worker, fr_verdict verdict)
+static void pass_down(fr_worker *worker, fr_net_verdict verdict)
 {
     const forerun_runtime *runtime = worker->runtime;
     for (int child = 1; child <= count_children(runtime); child++)
@@ -58,10 +58,10 @@ void fr_take_wave_up(fr_worker *worker, const fr_header *message, size_t size)
 void fr_take_wave_down(fr_worker *worker, const fr_header *message, size_t size)
 {
     (void)size;
-    pass_down(worker, (fr_verdict)((const wave_down *)message)->verdict);
+    pass_down(worker, (fr_net_verdict)((const wave_down *)message)->verdict);
 }
 
-fr_verdict fr_waves_advance(fr_worker *worker, const fr_census *own)
+fr_net_verdict fr_waves_advance(fr_worker *worker, const fr_net_census *own)
 {
     const forerun_runtime *runtime = worker->runtime;
     fr_net *net = runtime->net;
@@ -70,8 +70,8 @@ fr_verdict fr_waves_advance(fr_worker *worker, const fr_census *own)
     wave_up wave = {.sum = net->sum};
     add(&wave.sum, own);
     add(&wave.sum,
-        &(fr_census){.sent = net->sent, .received = net->received, .tasks = net->unclaimed});
-    net->sum = (fr_census){0};
+        &(fr_net_census){.sent = net->sent, .received = net->received, .tasks = net->unclaimed});
+    net->sum = (fr_net_census){0};
     net->reports = 0;
     net->has_reported = true;
     if (runtime->rank) {

@@ -9,7 +9,7 @@
 /* A worker that finds nothing spins, then yields, and in the end naps. */
 enum { POLL_US = 10, TURNS_BEFORE_NAP = 1 << 15, DEVICE_TURNS_BEFORE_NAP = 1 << 8, NAP_NS = 30000 };
 
-void fr_make_ready(fr_worker *worker, fr_job *job)
+void fr_make_ready(fr_worker *worker, fr_runtime_job *job)
 {
     forerun_runtime *runtime = worker->runtime;
     if (job->kind == FR_PROXY) {
@@ -25,7 +25,7 @@ void fr_make_ready(fr_worker *worker, fr_job *job)
     fr_switch(worker, before);
 }
 
-void fr_delete_job(fr_worker *worker, fr_job *job)
+void fr_delete_job(fr_worker *worker, fr_runtime_job *job)
 {
     fr_pool_give(&worker->runtime->pool, worker->shelves, job->class, job);
     FR_BUMP(worker->deleted);
@@ -48,10 +48,10 @@ void fr_call_task(forerun_task *task)
         fr_record_end(task, (const char *)function + 1);
 }
 
-static void execute(fr_worker *worker, fr_job *job)
+static void execute(fr_worker *worker, fr_runtime_job *job)
 {
     forerun_runtime *runtime = worker->runtime;
-    for (fr_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++) {
+    for (fr_data_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++) {
         if (claim->data->is_managed)
             fr_data_provide(claim);
         /* Its end will need this line, which the last task at the datum took. */
@@ -70,12 +70,12 @@ static void execute(fr_worker *worker, fr_job *job)
         fr_device_learn(worker, job, worker->since - begin);
 }
 
-static void run_job(fr_worker *worker, fr_job *job)
+static void run_job(fr_worker *worker, fr_runtime_job *job)
 {
     forerun_runtime *runtime = worker->runtime;
     if (!fr_has_failed(runtime))
         execute(worker, job);
-    for (const fr_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++)
+    for (const fr_data_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++)
         if (!claim->is_remote)
             fr_claim_end(worker, claim);
     fr_switch(worker, FR_PHASE_DELETION);
@@ -112,7 +112,7 @@ bool fr_work_once(fr_worker *worker, unsigned *idle_turns)
         *idle_turns = 0;
         return true;
     }
-    fr_job *job = fr_queue_pop(worker);
+    fr_runtime_job *job = fr_queue_pop(worker);
     worker->phase = FR_PHASE_QUEUES;
     if (!job && is_cpu && runtime->policy->steal && (job = fr_queue_steal(worker))) {
         worker->phase = FR_PHASE_STEALING;
@@ -129,7 +129,7 @@ bool fr_work_once(fr_worker *worker, unsigned *idle_turns)
     return false;
 }
 
-void fr_work(fr_worker *worker)
+void fr_runtime_work(fr_worker *worker)
 {
     for (unsigned idle_turns = 0; FR_ACQUIRE(worker->runtime->is_running);)
         fr_work_once(worker, &idle_turns);

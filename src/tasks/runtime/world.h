@@ -1,7 +1,7 @@
 /* The ranks of a job, as MPI starts them. A NULL world is one rank without MPI. These calls are
  * collective, and are made between runs. */
-#ifndef FR_TASKS_WORLD_H
-#define FR_TASKS_WORLD_H
+#ifndef FR_TASKS_RUNTIME_WORLD_H
+#define FR_TASKS_RUNTIME_WORLD_H
 
 #include <mpi.h>
 

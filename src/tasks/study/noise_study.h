@@ -1,6 +1,6 @@
 /* Runs the task programs under each model, grain and noise, and with teams of each size. */
-#ifndef FR_STUDY_NOISE_STUDY_H
-#define FR_STUDY_NOISE_STUDY_H
+#ifndef FR_TASKS_STUDY_NOISE_STUDY_H
+#define FR_TASKS_STUDY_NOISE_STUDY_H
 
 #include "base/error.h"
 #include "base/memory.h"

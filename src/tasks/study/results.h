@@ -1,6 +1,6 @@
 /* The study of tasks under noise, as text, JSON and a page. */
-#ifndef FR_VIEWS_NOISE_STUDY_H
-#define FR_VIEWS_NOISE_STUDY_H
+#ifndef FR_TASKS_STUDY_RESULTS_H
+#define FR_TASKS_STUDY_RESULTS_H
 
 #include <jansson.h>
 

@@ -4,35 +4,35 @@
 #include "base/text/pattern.h"
 #include "trace/build/timeline.h"
 
-static fr_file_access access_of(const fr_event *event, uint32_t process, uint32_t node,
+static fr_file_access access_of(const fr_event *input, uint32_t process, uint32_t event,
                                 fr_coverage coverage)
 {
-    bool is_call = event->kind == FR_EVENT_CALL;
-    return (fr_file_access){*event->file,
+    bool is_call = input->kind == FR_EVENT_CALL;
+    return (fr_file_access){*input->file,
                             process,
-                            event->id,
-                            node,
+                            input->id,
+                            event,
                             (uint8_t)coverage,
                             is_call,
-                            is_call ? 1 : event->count,
-                            is_call ? event->end_ns - event->begin_ns : event->amount_ns};
+                            is_call ? 1 : input->count,
+                            is_call ? input->end_ns - input->begin_ns : input->amount_ns};
 }
 
-void fr_add_access(fr_loader *loader, fr_timeline *line, const fr_event *event, bool in_totals)
+void fr_add_access(fr_loader *loader, fr_timeline *line, const fr_event *input, bool in_totals)
 {
     fr_trace *trace = loader->trace;
-    bool is_call = event->kind == FR_EVENT_CALL;
-    fr_file_access access = access_of(event, loader->process, fr_timeline_length(line) - is_call,
+    bool is_call = input->kind == FR_EVENT_CALL;
+    fr_file_access access = access_of(input, loader->process, fr_timeline_length(line) - is_call,
                                       in_totals ? FR_TOTAL : line->coverage);
     FR_PUSH(line->accesses, access);
     /* The totals of timed calls have counted those already. */
     if (is_call || access.coverage == FR_WINDOW || access.op.flags & FR_FILE_INNER ||
         !(access.op.flags & FR_FILE_BUFFERED))
         return;
-    fr_count_visits(trace, event->id, event->count);
-    trace->events += event->count;
+    fr_count_visits(trace, input->id, input->count);
+    trace->events_read += input->count;
     FR_LAST(loader->summaries).recording_ns +=
-        (double)event->count * trace->source->processes.at[loader->process].call_cost_ns / 2;
+        (double)input->count * trace->source->processes.at[loader->process].call_cost_ns / 2;
 }
 
 void fr_append_accesses(fr_trace *trace, const fr_timeline *line)
@@ -40,10 +40,10 @@ void fr_append_accesses(fr_trace *trace, const fr_timeline *line)
     const fr_location *location = &trace->locations.at[line->location];
     for (size_t i = 0; i < line->accesses.count; i++) {
         fr_file_access access = line->accesses.at[i];
-        access.node = access.coverage == FR_TOTAL
-                          ? FR_NONE
-                          : (uint32_t)fr_min((int64_t)location->first_node + access.node,
-                                             location->end_node - 1);
+        access.event = access.coverage == FR_TOTAL
+                           ? FR_NONE
+                           : (uint32_t)fr_min((int64_t)location->first_event + access.event,
+                                              location->end_event - 1);
         FR_PUSH(trace->file_accesses, access);
     }
 }
@@ -54,21 +54,21 @@ typedef struct {
     bool past_head, in_totals;
 } helper_reading;
 
-static void take_helper_event(void *context, fr_event *event)
+static void take_helper_event(void *context, fr_event *input)
 {
     helper_reading *in = context;
     fr_trace *trace = in->trace;
-    int64_t ns = event->begin_ns - trace->source->begin_ns;
-    in->past_head |= event->kind == FR_EVENT_HEAD_END && trace->source->has_totals;
-    in->in_totals |= event->kind == FR_EVENT_TOTALS;
+    int64_t ns = input->begin_ns - trace->source->begin_ns;
+    in->past_head |= input->kind == FR_EVENT_HEAD_END && trace->source->has_totals;
+    in->in_totals |= input->kind == FR_EVENT_TOTALS;
     if (in->in_totals ? !trace->source->has_totals
                       : in->past_head || (trace->window.end_ns && (ns < trace->window.begin_ns ||
                                                                    ns > trace->window.end_ns)))
         return;
-    if (event->kind == FR_EVENT_LOST)
-        trace->lost_events += event->count;
-    if (event->file)
-        FR_PUSH(trace->file_accesses, access_of(event, in->process, FR_NONE, FR_WHOLE));
+    if (input->kind == FR_EVENT_LOST)
+        trace->lost_events += input->count;
+    if (input->file)
+        FR_PUSH(trace->file_accesses, access_of(input, in->process, FR_NONE, FR_WHOLE));
 }
 
 void fr_load_helpers(fr_trace *trace, uint32_t process)

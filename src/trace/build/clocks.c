@@ -40,9 +40,9 @@ typedef struct {
 
 typedef void order_visitor(aligning *in, uint32_t before, uint32_t after);
 
-static uint32_t host_of(const fr_trace *trace, uint32_t node)
+static uint32_t host_of(const fr_trace *trace, uint32_t event)
 {
-    return fr_clock_of(trace->source, fr_location_of(trace, node)->process);
+    return fr_clock_of(trace->source, fr_location_of(trace, event)->process);
 }
 
 static void add_bound(aligning *in, uint32_t before, uint32_t after)
@@ -219,20 +219,20 @@ static void move_clocks(const aligning *in)
          location < trace->locations.at + trace->locations.count; location++) {
         const double *leads_ns = in->leads_ns[fr_clock_of(trace->source, location->process)];
         int64_t last_ns = 0;
-        for (uint32_t i = location->first_node; i < location->end_node; i++) {
-            fr_node node = fr_node_of(trace, i);
+        for (uint32_t i = location->first_event; i < location->end_event; i++) {
+            fr_trace_event event = fr_event_at(trace, i);
             if (leads_ns) {
-                node.enter = fr_max(corrected(in, leads_ns, node.enter), last_ns);
-                last_ns = node.leave = fr_max(corrected(in, leads_ns, node.leave), node.enter);
+                event.enter = fr_max(corrected(in, leads_ns, event.enter), last_ns);
+                last_ns = event.leave = fr_max(corrected(in, leads_ns, event.leave), event.enter);
             }
-            int64_t cells[FR_NODE_COLUMNS];
-            fr_node_cells(node, cells);
-            fr_packed_add(&moved, FR_NODE_COLUMNS, cells);
+            int64_t cells[FR_EVENT_COLUMNS];
+            fr_event_cells(event, cells);
+            fr_packed_add(&moved, FR_EVENT_COLUMNS, cells);
         }
     }
-    fr_packed_seal(&moved, FR_NODE_COLUMNS);
-    fr_packed_free(&trace->nodes);
-    trace->nodes = moved;
+    fr_packed_seal(&moved, FR_EVENT_COLUMNS);
+    fr_packed_free(&trace->events);
+    trace->events = moved;
     for (fr_residence *stay = trace->residences.at;
          stay < trace->residences.at + trace->residences.count; stay++) {
         const double *leads_ns =
@@ -252,10 +252,10 @@ static void delay(aligning *in, uint32_t before, uint32_t after)
         return;
     in->delay_ns = fmax(in->delay_ns, (double)(ns - fr_leave_ns(in->trace, after)));
     in->delayed = true;
-    fr_set_node(in->trace, after, fr_enter_ns(in->trace, after), ns);
-    for (uint32_t node = after + 1, end = fr_location_of(in->trace, after)->end_node;
-         node < end && fr_enter_ns(in->trace, node) < ns; node++)
-        fr_set_node(in->trace, node, ns, fr_max(fr_leave_ns(in->trace, node), ns));
+    fr_set_event(in->trace, after, fr_enter_ns(in->trace, after), ns);
+    for (uint32_t event = after + 1, end = fr_location_of(in->trace, after)->end_event;
+         event < end && fr_enter_ns(in->trace, event) < ns; event++)
+        fr_set_event(in->trace, event, ns, fr_max(fr_leave_ns(in->trace, event), ns));
 }
 
 static void check_order(aligning *in, uint32_t before, uint32_t after)
@@ -287,10 +287,10 @@ void fr_align_clocks(fr_trace *trace)
         return;
     const fr_location *first = fr_main_location(trace, 0);
     aligning in = {.trace = trace,
-                   .begin_ns = fr_enter_ns(trace, first->first_node),
+                   .begin_ns = fr_enter_ns(trace, first->first_event),
                    .leads_ns = FR_NEW(double *, host_count),
                    .errors_ns = FR_NEW(double, host_count)};
-    int64_t length_ns = fr_max(fr_leave_ns(trace, first->end_node - 1) - in.begin_ns, FR_MS);
+    int64_t length_ns = fr_max(fr_leave_ns(trace, first->end_event - 1) - in.begin_ns, FR_MS);
     in.stretches = (size_t)fr_clamp(length_ns / STRETCH_NS, FEWEST_STRETCHES, MOST_STRETCHES);
     in.stretch_ns = (double)length_ns / (double)in.stretches;
     visit_orders(&in, add_bound, false);

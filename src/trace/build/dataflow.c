@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     uint64_t task, number; /* the task's id; of the barrier */
-    uint32_t node;
+    uint32_t event;
 } team_event;
 
 typedef struct {
@@ -38,11 +38,11 @@ typedef struct {
 
 static void open_task(builder *in, thread_state *thread, const fr_sync_op *op)
 {
-    FR_PUSH(in->drafts, (draft){{op->node, FR_NONE, FR_NONE, FR_NONE, FR_NONE, thread->worker - 1,
+    FR_PUSH(in->drafts, (draft){{op->event, FR_NONE, FR_NONE, FR_NONE, FR_NONE, thread->worker - 1,
                                  .flags = (uint32_t)(op->extra & FR_START_FLAGS),
                                  .step = op->extra >> FR_START_STEP_SHIFT},
                                 op->key,
-                                .ns = fr_leave_ns(in->trace, op->node)});
+                                .ns = fr_leave_ns(in->trace, op->event)});
     thread->draft = (uint32_t)in->drafts.count;
     thread->member = 0;
 }
@@ -51,7 +51,7 @@ static void open_run(builder *in, thread_state *thread, const fr_sync_op *op, ui
 {
     if (!fr_map_get(&in->runs, op->extra))
         fr_map_set(&in->runs, op->extra, ++in->flow->run_count);
-    FR_PUSH(in->flow->workers, (fr_flow_worker){location, op->node, FR_NONE, (uint32_t)op->key,
+    FR_PUSH(in->flow->workers, (fr_flow_worker){location, op->event, FR_NONE, (uint32_t)op->key,
                                                 .run = fr_map_get(&in->runs, op->extra) - 1});
     *thread = (thread_state){.worker = (uint32_t)in->flow->workers.count};
 }
@@ -59,7 +59,7 @@ static void open_run(builder *in, thread_state *thread, const fr_sync_op *op, ui
 static void take_note(builder *in, const fr_sync_op *op)
 {
     fr_dataflow *flow = in->flow;
-    uint32_t location = fr_pool_of(in->trace, op->node)->location,
+    uint32_t location = fr_pool_of(in->trace, op->event)->location,
              position = (uint32_t)(op - in->loader->syncs.at) + 1;
     thread_state *thread = &in->threads[location];
     draft *open = thread->draft ? &in->drafts.at[thread->draft - 1] : NULL;
@@ -70,26 +70,26 @@ static void take_note(builder *in, const fr_sync_op *op)
     if (kind == FR_NOTE_START) {
         open_task(in, thread, op);
     } else if (kind == FR_NOTE_JOIN) {
-        FR_PUSH(flow->members, (fr_flow_member){FR_NONE, op->node, FR_NONE});
+        FR_PUSH(flow->members, (fr_flow_member){FR_NONE, op->event, FR_NONE});
         FR_PUSH(in->member_ids, op->key);
         thread->draft = 0;
         thread->member = (uint32_t)flow->members.count;
     } else if (kind == FR_NOTE_END) {
-        if (open && op->key == thread->running && op->node > open->task.start)
-            open->task.end = open->task.last = op->node;
+        if (open && op->key == thread->running && op->event > open->task.start)
+            open->task.end = open->task.last = op->event;
         if (thread->member && op->key == thread->running)
-            flow->members.at[thread->member - 1].end = op->node;
+            flow->members.at[thread->member - 1].end = op->event;
         thread->draft = thread->member = 0;
     } else if (kind == FR_NOTE_CREATE) {
-        FR_PUSH(in->creations, (team_event){op->key, thread->running, op->node});
+        FR_PUSH(in->creations, (team_event){op->key, thread->running, op->event});
     } else if (kind == FR_NOTE_BARRIER) {
-        FR_PUSH(in->barriers, (team_event){op->key, op->extra, op->node});
+        FR_PUSH(in->barriers, (team_event){op->key, op->extra, op->event});
     } else if (kind == FR_NOTE_BEGIN_RUN) {
         open_run(in, thread, op, location);
     } else if (kind == FR_NOTE_PHASE && op->key < FR_PHASE_COUNT) {
         flow->phase_ns[op->key] += (double)op->extra;
     } else if (worker && kind == FR_NOTE_END_RUN) {
-        worker->end = op->node;
+        worker->end = op->event;
         *thread = (thread_state){0};
     } else if (worker && kind == FR_NOTE_POLICY) {
         worker->order = op->key < FR_ORDER_COUNT ? (fr_task_order)op->key : FR_ORDER_FIFO;
@@ -180,10 +180,10 @@ static void add_parents(builder *in)
         if (child == FR_NONE || parent >= child)
             continue;
         fr_flow_task *task = &in->flow->tasks.at[child];
-        task->created = made->node;
+        task->created = made->event;
         task->parent = parent;
         in->flow->stolen +=
-            task->flags & FR_START_MOVABLE && fr_location_of(in->trace, made->node)->process !=
+            task->flags & FR_START_MOVABLE && fr_location_of(in->trace, made->event)->process !=
                                                   fr_location_of(in->trace, task->start)->process;
     }
 }
@@ -212,20 +212,20 @@ static void add_members(builder *in)
     }
 }
 
-static void link_to(builder *in, uint32_t node, uint32_t source, fr_wait_kind kind)
+static void link_to(builder *in, uint32_t event, uint32_t source, fr_wait_kind kind)
 {
-    fr_add_link(in->loader, node,
+    fr_add_link(in->loader, event,
                 (fr_dependency){.source = source, .subject = FR_NONE, .kind = (uint8_t)kind},
                 false);
 }
 
-static void link_start(builder *in, const fr_flow_task *task, uint32_t node, uint32_t step_end)
+static void link_start(builder *in, const fr_flow_task *task, uint32_t event, uint32_t step_end)
 {
     const fr_dataflow *flow = in->flow;
-    link_to(in, node, task->created, FR_WAIT_TASKS);
-    link_to(in, node, step_end, FR_WAIT_TEAM);
+    link_to(in, event, task->created, FR_WAIT_TASKS);
+    link_to(in, event, step_end, FR_WAIT_TEAM);
     for (uint32_t e = task->first_edge; e < task->first_edge + task->edge_count; e++)
-        link_to(in, node, flow->tasks.at[flow->edges.at[e].from].last, FR_WAIT_TASKS);
+        link_to(in, event, flow->tasks.at[flow->edges.at[e].from].last, FR_WAIT_TASKS);
 }
 
 static void link_tasks(builder *in)
@@ -251,8 +251,8 @@ static void link_tasks(builder *in)
     for (fr_flow_worker *each = flow->workers.at; each < flow->workers.at + flow->workers.count;
          each++) {
         link_to(in, each->end, run_ends[each->run] - 1, FR_WAIT_TASKS);
-        for (uint32_t node = each->begin; each->end != FR_NONE && node < each->end; node++) {
-            const fr_pool *pool = fr_pool_of(in->trace, node);
+        for (uint32_t event = each->begin; each->end != FR_NONE && event < each->end; event++) {
+            const fr_pool *pool = fr_pool_of(in->trace, event);
             each->has_mpi_calls |= pool->class > FR_CLASS_LOCAL && fr_is_mpi_class(pool->class);
         }
     }
@@ -273,9 +273,9 @@ static void link_barriers(builder *in)
         uint32_t last = FR_NONE;
         for (end = first; end < in->barriers.count && by_barrier(all + first, all + end) == 0;
              end++)
-            last = later_of(in->trace, last, all[end].node);
+            last = later_of(in->trace, last, all[end].event);
         for (size_t i = first; i < end; i++)
-            link_to(in, all[i].node, last, FR_WAIT_TEAM);
+            link_to(in, all[i].event, last, FR_WAIT_TEAM);
     }
 }
 

@@ -5,13 +5,13 @@
 enum { START, DONE, PROBE, LOCATION, FLAGS, NUMBER, BYTES, END_COLUMNS };
 enum { CHANNEL = END_COLUMNS, ORDER, ALL_COLUMNS };
 
-/* Odd, or 0 for FR_NONE. It stays the same when a piece's nodes are moved. */
-static int64_t distance_of(uint32_t node, uint32_t start)
+/* Odd, or 0 for FR_NONE. It stays the same when a piece's events are moved. */
+static int64_t distance_of(uint32_t event, uint32_t start)
 {
-    return node == FR_NONE ? 0 : 2 * ((int64_t)node - start) + 1;
+    return event == FR_NONE ? 0 : 2 * ((int64_t)event - start) + 1;
 }
 
-static uint32_t node_at_distance(int64_t distance, uint32_t start)
+static uint32_t event_at_distance(int64_t distance, uint32_t start)
 {
     return distance ? (uint32_t)(start + (distance - 1) / 2) : FR_NONE;
 }
@@ -35,8 +35,8 @@ FR_ROW fr_end end_in(const fr_packed *table, size_t columns, size_t row)
     return (fr_end){
         .channel = columns > CHANNEL ? (uint32_t)fr_packed_get(table, columns, row, CHANNEL) : 0,
         .start = start,
-        .done = node_at_distance(fr_packed_get(table, columns, row, DONE), start),
-        .probe = node_at_distance(fr_packed_get(table, columns, row, PROBE), start),
+        .done = event_at_distance(fr_packed_get(table, columns, row, DONE), start),
+        .probe = event_at_distance(fr_packed_get(table, columns, row, PROBE), start),
         .location = (uint32_t)fr_packed_get(table, columns, row, LOCATION),
         .flags = (uint32_t)fr_packed_get(table, columns, row, FLAGS),
         .number = (uint64_t)fr_packed_get(table, columns, row, NUMBER),
@@ -166,9 +166,9 @@ void fr_seal_ends(fr_loader *loader)
     fr_packed_seal(&loader->ends, END_COLUMNS);
 }
 
-uint32_t fr_take_ends(fr_loader *loader, fr_packed *ends, uint32_t node, uint32_t location)
+uint32_t fr_take_ends(fr_loader *loader, fr_packed *ends, uint32_t event, uint32_t location)
 {
-    fr_packed_shift(ends, END_COLUMNS, START, node);
+    fr_packed_shift(ends, END_COLUMNS, START, event);
     fr_packed_shift(ends, END_COLUMNS, LOCATION, location);
     return (uint32_t)fr_packed_splice(&loader->ends, END_COLUMNS, ends);
 }

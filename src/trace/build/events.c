@@ -4,7 +4,7 @@
 
 /* In plain calls, as bench/write-cost.sh and bench/call-cost.sh compare them. */
 enum { FILE_CALL_COST = 3 };
-enum { NODES_PER_SHOWING = 1 << 16 };
+enum { EVENTS_PER_SHOWING = 1 << 16 };
 
 typedef struct {
     fr_timeline line;
@@ -22,8 +22,8 @@ typedef struct {
     FR_VEC(thread_state) threads;
     thread_state *recent;
     uint32_t recent_id;
-    uint32_t numbered; /* nodes with operations so far */
-    size_t node_count;
+    uint32_t numbered; /* events with operations so far */
+    size_t event_count;
     bool paused, started_mpi, ended_mpi;
     bool may_have_ended_mpi; /* events are missing since the last call that needs MPI */
     bool in_totals;
@@ -31,12 +31,12 @@ typedef struct {
     int64_t alive_ns;
 } reading;
 
-static thread_state *find_thread(reading *in, const fr_event *event)
+static thread_state *find_thread(reading *in, const fr_event *input)
 {
-    bool begins = event->kind == FR_EVENT_THREAD_BEGIN;
-    if (in->recent && in->recent_id == event->thread && !begins)
+    bool begins = input->kind == FR_EVENT_THREAD_BEGIN;
+    if (in->recent && in->recent_id == input->thread && !begins)
         return in->recent;
-    if (begins || !fr_map_get(&in->thread_ids, event->thread)) {
+    if (begins || !fr_map_get(&in->thread_ids, input->thread)) {
         fr_trace *trace = in->trace;
         FR_PUSH(in->threads, (thread_state){.line = {.location = (uint32_t)trace->locations.count,
                                                      .cpu = FR_NONE},
@@ -45,35 +45,35 @@ static thread_state *find_thread(reading *in, const fr_event *event)
                                                 .rank = in->process->rank,
                                                 .thread = in->trace->source->has_files
                                                               ? (uint32_t)in->threads.count - 1
-                                                              : event->thread,
+                                                              : input->thread,
                                                 .starter = FR_NONE,
-                                                .pending_node = FR_NONE,
+                                                .pending_event = FR_NONE,
                                                 .last_place = FR_NONE});
-        fr_map_set(&in->thread_ids, event->thread, (uint32_t)in->threads.count);
-        /* A thread that only the totals know of has no time among the nodes. */
-        int64_t begin_ns = fr_clamp(in->in_totals ? in->trace->source->begin_ns : event->begin_ns,
+        fr_map_set(&in->thread_ids, input->thread, (uint32_t)in->threads.count);
+        /* A thread that only the totals know of has no time among the events. */
+        int64_t begin_ns = fr_clamp(in->in_totals ? in->trace->source->begin_ns : input->begin_ns,
                                     in->begin_ns, in->end_ns);
         FR_LAST(in->threads).line.coverage = in->loader->past_head ? FR_WINDOW : FR_WHOLE;
         fr_timeline_add(in->loader, &FR_LAST(in->threads).line, FR_SITE_START, begin_ns, begin_ns);
         FR_LAST(in->threads).line.in_hole = in->paused || in->in_totals;
     }
-    in->recent_id = event->thread;
-    return in->recent = &in->threads.at[fr_map_get(&in->thread_ids, event->thread) - 1];
+    in->recent_id = input->thread;
+    return in->recent = &in->threads.at[fr_map_get(&in->thread_ids, input->thread) - 1];
 }
 
-static void add_node(reading *in, thread_state *thread, uint32_t site, int64_t enter_ns,
-                     int64_t leave_ns)
+static void add_event(reading *in, thread_state *thread, uint32_t site, int64_t enter_ns,
+                      int64_t leave_ns)
 {
     fr_timeline_add(in->loader, &thread->line, site, enter_ns, leave_ns);
     thread->line.in_hole = in->paused;
     thread->line.in_dropped = false;
-    if (++in->node_count % NODES_PER_SHOWING == 0 && !in->loader->is_piece)
-        fr_show_reading(in->trace, in->loader->process, in->node_count);
+    if (++in->event_count % EVENTS_PER_SHOWING == 0 && !in->loader->is_piece)
+        fr_show_reading(in->trace, in->loader->process, in->event_count);
 }
 
 static void add_mark(reading *in, thread_state *thread, int64_t ns)
 {
-    add_node(in, thread, FR_SITE_MARK, ns, ns);
+    add_event(in, thread, FR_SITE_MARK, ns, ns);
     thread->line.idle_polls = 0;
 }
 
@@ -85,45 +85,45 @@ static void count_calls(reading *in, uint32_t site, uint8_t class, uint64_t coun
     fr_count_calls(in->loader, class, count);
 }
 
-static void add_call(reading *in, thread_state *thread, const fr_event *event)
+static void add_call(reading *in, thread_state *thread, const fr_event *input)
 {
     fr_timeline *line = &thread->line;
-    bool busy = event->kind == FR_EVENT_BUSY_POLLS;
+    bool busy = input->kind == FR_EVENT_BUSY_POLLS;
     /* The work between busy polls is gathered into one burst before them. */
-    add_node(in, thread, event->id,
-             busy ? fr_max(event->end_ns - event->amount_ns, event->begin_ns) : event->begin_ns,
-             event->end_ns);
-    fr_draft *node = &FR_LAST(line->nodes);
-    uint8_t class = in->trace->pools.at[node->pool].class;
+    add_event(in, thread, input->id,
+              busy ? fr_max(input->end_ns - input->amount_ns, input->begin_ns) : input->begin_ns,
+              input->end_ns);
+    fr_draft *event = &FR_LAST(line->events);
+    uint8_t class = in->trace->pools.at[event->pool].class;
     if (class == FR_CLASS_POLL && !busy)
-        node = fr_timeline_join_polls(in->trace, line);
-    line->idle_polls = event->kind == FR_EVENT_POLLS && !line->in_hole ? line->idle_polls + 1 : 0;
+        event = fr_timeline_join_polls(in->trace, line);
+    line->idle_polls = input->kind == FR_EVENT_POLLS && !line->in_hole ? line->idle_polls + 1 : 0;
     fr_location *location = &in->trace->locations.at[line->location];
     line->mpi_calls += fr_is_mpi_class(class);
     location->is_device |= class >= FR_CLASS_STREAM;
     location->has_calls |= fr_timeline_length(line) > 2 || class != FR_CLASS_THREAD;
     location->has_run |= location->has_calls;
-    if (event->file)
-        fr_add_access(in->loader, line, event, false);
-    count_calls(in, event->id, class,
-                busy || event->kind == FR_EVENT_POLLS ? event->count : !event->resumes);
+    if (input->file)
+        fr_add_access(in->loader, line, input, false);
+    count_calls(in, input->id, class,
+                busy || input->kind == FR_EVENT_POLLS ? input->count : !input->resumes);
     in->started_mpi |= class == FR_CLASS_INIT;
     if (fr_is_mpi_class(class) && class != FR_CLASS_LOCAL)
         in->loader->before_init = in->may_have_ended_mpi = false;
-    in->ended_mpi |= class == FR_CLASS_FINALIZE && event->kind == FR_EVENT_CALL;
+    in->ended_mpi |= class == FR_CLASS_FINALIZE && input->kind == FR_EVENT_CALL;
     thread->pending.kind = FR_EVENT_CALL;
-    if (event->op_count) {
-        node->number = in->numbered++;
-        fr_add_operations(in->loader, event, line->location, node->number);
+    if (input->op_count) {
+        event->number = in->numbered++;
+        fr_add_operations(in->loader, input, line->location, event->number);
     }
 }
 
-static void keep_pending(thread_state *thread, const fr_event *event)
+static void keep_pending(thread_state *thread, const fr_event *input)
 {
-    thread->pending = *event;
+    thread->pending = *input;
     thread->pending_ops.count = 0;
-    for (uint32_t i = 0; i < event->op_count; i++)
-        FR_PUSH(thread->pending_ops, event->ops[i]);
+    for (uint32_t i = 0; i < input->op_count; i++)
+        FR_PUSH(thread->pending_ops, input->ops[i]);
     thread->pending.ops = thread->pending_ops.at;
 }
 
@@ -152,16 +152,16 @@ static void note_gap(reading *in, bool dropped)
     }
 }
 
-static void add_region(reading *in, thread_state *thread, const fr_event *event)
+static void add_region(reading *in, thread_state *thread, const fr_event *input)
 {
-    add_mark(in, thread, event->begin_ns);
+    add_mark(in, thread, input->begin_ns);
     thread->pending.kind = FR_EVENT_CALL;
     FR_LAST(in->loader->summaries).recording_ns += in->process->call_cost_ns;
 
-    if (event->kind == FR_EVENT_REGION_BEGIN)
-        fr_timeline_enter_region(in->loader, &thread->line, event->id, !in->loader->past_head);
+    if (input->kind == FR_EVENT_REGION_BEGIN)
+        fr_timeline_enter_region(in->loader, &thread->line, input->id, !in->loader->past_head);
     else
-        fr_timeline_leave_region(in->loader, &thread->line, event->id);
+        fr_timeline_leave_region(in->loader, &thread->line, input->id);
 }
 
 /* A hole of no length keeps what is saved in the head from being scaled up with the windows. */
@@ -177,136 +177,136 @@ static void end_head(reading *in, thread_state *thread, int64_t ns)
     /* The totals count a visit when it ends. */
     for (uint32_t open = thread->line.context; open; open = in->trace->contexts.at[open].parent) {
         in->trace->contexts.at[open].visits--;
-        in->trace->events--;
+        in->trace->events_read--;
     }
 }
 
 /* Clips the event to the window. Returns false if nothing is left, but follows the regions. */
-static bool is_in_window(reading *in, thread_state *thread, fr_event *event)
+static bool is_in_window(reading *in, thread_state *thread, fr_event *input)
 {
-    if (event->begin_ns > in->end_ns && event->kind != FR_EVENT_SAMPLE &&
-        event->kind != FR_EVENT_STACK) {
+    if (input->begin_ns > in->end_ns && input->kind != FR_EVENT_SAMPLE &&
+        input->kind != FR_EVENT_STACK) {
         thread->ending = FR_ENDED_WELL;
         thread->end_ns = in->end_ns;
         in->ended_mpi = true;
     }
-    if (event->begin_ns > in->end_ns)
+    if (input->begin_ns > in->end_ns)
         return false;
-    if (event->end_ns < in->begin_ns) {
-        if (event->kind == FR_EVENT_REGION_END)
-            fr_timeline_leave_region(in->loader, &thread->line, event->id);
-        if (event->kind == FR_EVENT_REGION_BEGIN)
-            event->kind = FR_EVENT_OPEN_REGION;
-        if (event->kind == FR_EVENT_CALL)
+    if (input->end_ns < in->begin_ns) {
+        if (input->kind == FR_EVENT_REGION_END)
+            fr_timeline_leave_region(in->loader, &thread->line, input->id);
+        if (input->kind == FR_EVENT_REGION_BEGIN)
+            input->kind = FR_EVENT_OPEN_REGION;
+        if (input->kind == FR_EVENT_CALL)
             thread->line.in_hole = thread->line.in_dropped = false;
-        if (event->kind == FR_EVENT_THREAD_END)
+        if (input->kind == FR_EVENT_THREAD_END)
             thread->ending = FR_ENDED_WELL;
-        return event->kind == FR_EVENT_NO_REGIONS || event->kind == FR_EVENT_OPEN_REGION ||
-               event->kind == FR_EVENT_CPU;
+        return input->kind == FR_EVENT_NO_REGIONS || input->kind == FR_EVENT_OPEN_REGION ||
+               input->kind == FR_EVENT_CPU;
     }
-    event->begin_ns = fr_max(event->begin_ns, in->begin_ns);
-    event->end_ns = fr_min(event->end_ns, in->end_ns);
+    input->begin_ns = fr_max(input->begin_ns, in->begin_ns);
+    input->end_ns = fr_min(input->end_ns, in->end_ns);
     return true;
 }
 
-static void take_loss(reading *in, const fr_event *event)
+static void take_loss(reading *in, const fr_event *input)
 {
     if (in->loader->past_head && !in->in_totals)
         return;
-    if (event->kind == FR_EVENT_STALL)
-        FR_LAST(in->loader->summaries).recording_ns += (double)event->amount_ns;
+    if (input->kind == FR_EVENT_STALL)
+        FR_LAST(in->loader->summaries).recording_ns += (double)input->amount_ns;
     else
-        *(event->kind == FR_EVENT_LOST ? &in->trace->lost_events : &in->trace->lost_samples) +=
-            event->count;
+        *(input->kind == FR_EVENT_LOST ? &in->trace->lost_events : &in->trace->lost_samples) +=
+            input->count;
 }
 
-static void take_event(void *context, fr_event *event)
+static void take_event(void *context, fr_event *input)
 {
     reading *in = context;
     fr_trace *trace = in->trace;
-    if (event->kind == FR_EVENT_GAP || event->kind == FR_EVENT_DROPPED) {
-        note_gap(in, event->kind == FR_EVENT_DROPPED);
+    if (input->kind == FR_EVENT_GAP || input->kind == FR_EVENT_DROPPED) {
+        note_gap(in, input->kind == FR_EVENT_DROPPED);
         return;
     }
-    in->in_totals |= event->kind == FR_EVENT_TOTALS;
-    if (event->kind == FR_EVENT_TOTALS || (in->in_totals && !trace->source->has_totals))
+    in->in_totals |= input->kind == FR_EVENT_TOTALS;
+    if (input->kind == FR_EVENT_TOTALS || (in->in_totals && !trace->source->has_totals))
         return;
-    if (trace->nodes.count + in->node_count >= FR_MAX_NODES)
+    if (trace->events.count + in->event_count >= FR_MAX_EVENTS)
         return;
-    thread_state *thread = find_thread(in, event);
-    if (event->kind == FR_EVENT_PENDING)
-        trace->locations.at[thread->line.location].pending_ns = event->end_ns - event->begin_ns;
-    if (trace->window.end_ns && !is_in_window(in, thread, event))
+    thread_state *thread = find_thread(in, input);
+    if (input->kind == FR_EVENT_PENDING)
+        trace->locations.at[thread->line.location].pending_ns = input->end_ns - input->begin_ns;
+    if (trace->window.end_ns && !is_in_window(in, thread, input))
         return;
-    thread->end_ns = fr_max(thread->end_ns, event->end_ns);
-    switch (event->kind) {
+    thread->end_ns = fr_max(thread->end_ns, input->end_ns);
+    switch (input->kind) {
     case FR_EVENT_CALL:
     case FR_EVENT_POLLS:
     case FR_EVENT_BUSY_POLLS:
-        add_call(in, thread, event);
+        add_call(in, thread, input);
         break;
     case FR_EVENT_MORE_POLLS:
-        count_calls(in, event->id, FR_CLASS_POLL, event->count);
+        count_calls(in, input->id, FR_CLASS_POLL, input->count);
         break;
     case FR_EVENT_FILE:
-        fr_add_access(in->loader, &thread->line, event, in->in_totals);
+        fr_add_access(in->loader, &thread->line, input, in->in_totals);
         break;
     case FR_EVENT_SAMPLE:
-        FR_PUSH(thread->line.samples, (fr_timed_sample){event->begin_ns, event->id, FR_NONE});
+        FR_PUSH(thread->line.samples, (fr_timed_sample){input->begin_ns, input->id, FR_NONE});
         trace->samples += !in->loader->past_head;
         trace->locations.at[thread->line.location].has_run = true;
         break;
     case FR_EVENT_STACK:
-        if (event->count)
+        if (input->count)
             FR_PUSH(thread->line.samples,
-                    (fr_timed_sample){event->begin_ns, event->id, (uint32_t)event->count - 1});
+                    (fr_timed_sample){input->begin_ns, input->id, (uint32_t)input->count - 1});
         break;
     case FR_EVENT_BURST_OFF_CPU:
-        thread->line.off_cpu.preempted_ns = event->amount_ns;
-        thread->line.off_cpu.blocked_ns = (int64_t)event->count;
+        thread->line.off_cpu.preempted_ns = input->amount_ns;
+        thread->line.off_cpu.blocked_ns = (int64_t)input->count;
         break;
     case FR_EVENT_CALL_OFF_CPU:
-        thread->line.off_cpu.call_preempted_ns = event->amount_ns;
+        thread->line.off_cpu.call_preempted_ns = input->amount_ns;
         break;
     case FR_EVENT_CPU:
-        fr_timeline_move(in->loader, &thread->line, event->id);
+        fr_timeline_move(in->loader, &thread->line, input->id);
         break;
     case FR_EVENT_REGION_BEGIN:
     case FR_EVENT_REGION_END:
-        add_region(in, thread, event);
+        add_region(in, thread, input);
         break;
     case FR_EVENT_PAUSE:
     case FR_EVENT_RESUME:
-        set_paused(in, event->kind == FR_EVENT_PAUSE, event->begin_ns);
+        set_paused(in, input->kind == FR_EVENT_PAUSE, input->begin_ns);
         break;
     case FR_EVENT_LOST:
     case FR_EVENT_LOST_SAMPLES:
     case FR_EVENT_STALL:
-        take_loss(in, event);
+        take_loss(in, input);
         break;
     case FR_EVENT_HEAD_END:
-        end_head(in, thread, event->begin_ns);
+        end_head(in, thread, input->begin_ns);
         break;
     case FR_EVENT_NO_REGIONS:
         thread->line.context = 0;
         break;
     case FR_EVENT_OPEN_REGION:
-        fr_timeline_enter_region(in->loader, &thread->line, event->id, false);
+        fr_timeline_enter_region(in->loader, &thread->line, input->id, false);
         break;
     case FR_EVENT_PENDING:
-        keep_pending(thread, event);
+        keep_pending(thread, input);
         break;
     case FR_EVENT_ALIVE:
-        in->alive_ns = event->begin_ns;
+        in->alive_ns = input->begin_ns;
         break;
     case FR_EVENT_THREAD_END:
-        thread->ending = event->count ? FR_ENDED_WELL : FR_KILLED;
+        thread->ending = input->count ? FR_ENDED_WELL : FR_KILLED;
         break;
     default:
-        if (event->kind > FR_EVENT_TOTALS)
-            fr_add_total(in->loader, &thread->line, event);
-        in->ended_mpi |= event->kind == FR_EVENT_TOTAL_CALLS &&
-                         fr_site_at(trace->source, event->id)->class == FR_CLASS_FINALIZE &&
+        if (input->kind > FR_EVENT_TOTALS)
+            fr_add_total(in->loader, &thread->line, input);
+        in->ended_mpi |= input->kind == FR_EVENT_TOTAL_CALLS &&
+                         fr_site_at(trace->source, input->id)->class == FR_CLASS_FINALIZE &&
                          thread->pending.kind != FR_EVENT_PENDING;
     }
 }
@@ -323,50 +323,50 @@ static void end_thread(reading *in, thread_state *thread)
         fr_event pending = thread->pending;
         pending.end_ns = end_ns;
         add_call(in, thread, &pending);
-        location->pending_node = fr_timeline_length(line) - 1;
+        location->pending_event = fr_timeline_length(line) - 1;
     } else if (line->samples.count) {
         location->last_place = FR_LAST(line->samples).place;
     }
-    add_node(in, thread, FR_SITE_END, end_ns, end_ns);
+    add_event(in, thread, FR_SITE_END, end_ns, end_ns);
     fr_timeline_move(in->loader, line, FR_NONE);
     location->ending = thread->ending;
     if (in->ended_mpi && thread->ending == FR_KILLED)
         location->ending = FR_ENDED_WELL; /* _exit looks the same */
     else if (in->started_mpi && !in->ended_mpi && !in->may_have_ended_mpi &&
              !in->trace->source->is_imported && thread->ending == FR_ENDED_WELL &&
-             (location->thread == 0 || location->pending_node != FR_NONE))
+             (location->thread == 0 || location->pending_event != FR_NONE))
         location->ending = FR_ENDED_EARLY;
 }
 
 static void append_thread(fr_trace *trace, const fr_timeline *line, uint32_t *numbers)
 {
     fr_location *location = &trace->locations.at[line->location];
-    uint32_t first = location->first_node = location->init_node = (uint32_t)trace->nodes.count;
-    location->end_node = first + fr_timeline_length(line);
-    location->finalize_node = location->end_node - 1;
-    if (location->pending_node != FR_NONE)
-        location->pending_node += first;
-    for (uint32_t i = first; i < location->end_node; i++) {
-        fr_draft node = fr_timeline_node(line, i - first);
-        int64_t cells[FR_NODE_COLUMNS];
-        fr_node_cells((fr_node){node.enter, node.leave, node.pool}, cells);
-        fr_packed_add(&trace->nodes, FR_NODE_COLUMNS, cells);
-        fr_pool *pool = &trace->pools.at[node.pool];
-        if (node.number != FR_NONE)
-            numbers[node.number] = i;
-        if (pool->class == FR_CLASS_INIT && location->init_node == first &&
-            location->finalize_node > i)
-            location->init_node = i;
+    uint32_t first = location->first_event = location->init_event = (uint32_t)trace->events.count;
+    location->end_event = first + fr_timeline_length(line);
+    location->finalize_event = location->end_event - 1;
+    if (location->pending_event != FR_NONE)
+        location->pending_event += first;
+    for (uint32_t i = first; i < location->end_event; i++) {
+        fr_draft event = fr_timeline_event(line, i - first);
+        int64_t cells[FR_EVENT_COLUMNS];
+        fr_event_cells((fr_trace_event){event.enter, event.leave, event.pool}, cells);
+        fr_packed_add(&trace->events, FR_EVENT_COLUMNS, cells);
+        fr_pool *pool = &trace->pools.at[event.pool];
+        if (event.number != FR_NONE)
+            numbers[event.number] = i;
+        if (pool->class == FR_CLASS_INIT && location->init_event == first &&
+            location->finalize_event > i)
+            location->init_event = i;
         else if (pool->class == FR_CLASS_FINALIZE)
-            location->finalize_node = i;
+            location->finalize_event = i;
     }
-    for (size_t i = 0; i < line->absences.count; i++) {
-        fr_absence absence = line->absences.at[i];
-        fr_pool *pool = &trace->pools.at[fr_timeline_node(line, absence.node).pool];
-        absence.node += first;
-        pool->preempted_ns += (double)absence.preempted_ns;
-        pool->blocked_ns += (double)absence.blocked_ns;
-        FR_PUSH(trace->absences, absence);
+    for (size_t i = 0; i < line->off_cpus.count; i++) {
+        fr_off_cpu off_cpu = line->off_cpus.at[i];
+        fr_pool *pool = &trace->pools.at[fr_timeline_event(line, off_cpu.event).pool];
+        off_cpu.event += first;
+        pool->preempted_ns += (double)off_cpu.preempted_ns;
+        pool->blocked_ns += (double)off_cpu.blocked_ns;
+        FR_PUSH(trace->off_cpus, off_cpu);
     }
 }
 
@@ -405,7 +405,7 @@ static void load_process(fr_loader *loader)
             busiest = thread;
     }
     FR_PUSH(trace->main_locations, busiest->line.location);
-    int64_t main_end_ns = FR_LAST(busiest->line.nodes).enter;
+    int64_t main_end_ns = FR_LAST(busiest->line.events).enter;
     uint32_t *numbers = FR_NEW(uint32_t, in.numbered);
     for (thread_state *thread = in.threads.at; thread < in.threads.at + in.threads.count;
          thread++) {
@@ -413,8 +413,8 @@ static void load_process(fr_loader *loader)
         fr_location *location = &trace->locations.at[thread->line.location];
         location->is_cut_off =
             thread != busiest && trace->source->has_files &&
-            (location->is_device || FR_LAST(thread->line.nodes).enter == main_end_ns ||
-             (location->pending_node != FR_NONE && !thread->line.mpi_calls));
+            (location->is_device || FR_LAST(thread->line.events).enter == main_end_ns ||
+             (location->pending_event != FR_NONE && !thread->line.mpi_calls));
         fr_append_accesses(trace, &thread->line);
         fr_timeline_free(&thread->line);
         free(thread->pending_ops.at);
@@ -425,7 +425,7 @@ static void load_process(fr_loader *loader)
     uint64_t calls =
                  FR_LAST(loader->summaries).mpi_calls + loader->file_calls + loader->other_calls,
              samples = trace->samples - samples_before;
-    trace->events += calls + samples;
+    trace->events_read += calls + samples;
     FR_LAST(loader->summaries).recording_ns +=
         (double)(calls + (FILE_CALL_COST - 1) * loader->file_calls) * in.process->call_cost_ns +
         (double)samples * in.process->sample_cost_ns;
@@ -437,11 +437,11 @@ static void load_process(fr_loader *loader)
 bool fr_load_processes(fr_loader *loader, uint32_t first, uint32_t end)
 {
     const fr_trace *trace = loader->trace;
-    for (loader->process = first; loader->process < end && trace->nodes.count < FR_MAX_NODES;
+    for (loader->process = first; loader->process < end && trace->events.count < FR_MAX_EVENTS;
          loader->process++) {
         if (!loader->is_piece)
             fr_show_reading(trace, loader->process, 0);
         load_process(loader);
     }
-    return trace->nodes.count < FR_MAX_NODES;
+    return trace->events.count < FR_MAX_EVENTS;
 }

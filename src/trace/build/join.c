@@ -5,13 +5,13 @@
 typedef struct {
     fr_loader *loader;
     fr_trace *trace;
-    fr_piece *piece;
-    uint32_t node, location, pool;
+    fr_trace_piece *piece;
+    uint32_t event, location, pool;
 } joining;
 
-static uint32_t moved(const joining *in, uint32_t node)
+static uint32_t moved(const joining *in, uint32_t event)
 {
-    return node == FR_NONE ? FR_NONE : in->node + node;
+    return event == FR_NONE ? FR_NONE : in->event + event;
 }
 
 static void join_pools(const joining *in)
@@ -42,25 +42,25 @@ static void join_threads(const joining *in)
 {
     fr_trace *trace = in->trace;
     fr_trace *part = in->piece->trace;
-    fr_packed_shift(&part->nodes, FR_NODE_COLUMNS, 2, in->pool);
-    for (size_t i = 0; i < part->nodes.count; i++) {
-        int64_t cells[FR_NODE_COLUMNS];
-        fr_node_cells(fr_node_of(part, i), cells);
-        fr_packed_add(&trace->nodes, FR_NODE_COLUMNS, cells);
+    fr_packed_shift(&part->events, FR_EVENT_COLUMNS, 2, in->pool);
+    for (size_t i = 0; i < part->events.count; i++) {
+        int64_t cells[FR_EVENT_COLUMNS];
+        fr_event_cells(fr_event_at(part, i), cells);
+        fr_packed_add(&trace->events, FR_EVENT_COLUMNS, cells);
     }
     for (size_t i = 0; i < part->locations.count; i++) {
         fr_location location = part->locations.at[i];
-        uint32_t *nodes[] = {&location.first_node, &location.end_node, &location.init_node,
-                             &location.finalize_node, &location.pending_node};
-        for (size_t k = 0; k < FR_COUNT(nodes); k++)
-            *nodes[k] = moved(in, *nodes[k]);
+        uint32_t *events[] = {&location.first_event, &location.end_event, &location.init_event,
+                              &location.finalize_event, &location.pending_event};
+        for (size_t k = 0; k < FR_COUNT(events); k++)
+            *events[k] = moved(in, *events[k]);
         FR_PUSH(trace->locations, location);
     }
     for (size_t i = 0; i < part->main_locations.count; i++)
         FR_PUSH(trace->main_locations, in->location + part->main_locations.at[i]);
-    for (size_t i = 0; i < part->absences.count; i++) {
-        FR_PUSH(trace->absences, part->absences.at[i]);
-        FR_LAST(trace->absences).node += in->node;
+    for (size_t i = 0; i < part->off_cpus.count; i++) {
+        FR_PUSH(trace->off_cpus, part->off_cpus.at[i]);
+        FR_LAST(trace->off_cpus).event += in->event;
     }
     for (size_t i = 0; i < part->residences.count; i++) {
         FR_PUSH(trace->residences, part->residences.at[i]);
@@ -68,7 +68,7 @@ static void join_threads(const joining *in)
     }
     for (size_t i = 0; i < part->file_accesses.count; i++) {
         FR_PUSH(trace->file_accesses, part->file_accesses.at[i]);
-        FR_LAST(trace->file_accesses).node = moved(in, part->file_accesses.at[i].node);
+        FR_LAST(trace->file_accesses).event = moved(in, part->file_accesses.at[i].event);
     }
 }
 
@@ -77,7 +77,7 @@ static void join_counts(const joining *in)
     fr_trace *trace = in->trace;
     const fr_trace *part = in->piece->trace;
     const fr_loader *from = &in->piece->loader;
-    trace->events += part->events;
+    trace->events_read += part->events_read;
     trace->samples += part->samples;
     trace->lost_events += part->lost_events;
     trace->lost_samples += part->lost_samples;
@@ -104,7 +104,7 @@ static void join_counts(const joining *in)
 static void join_channels(const joining *in)
 {
     fr_loader *loader = in->loader, *from = &in->piece->loader;
-    uint32_t first_end = fr_take_ends(loader, &from->ends, in->node, in->location);
+    uint32_t first_end = fr_take_ends(loader, &from->ends, in->event, in->location);
     for (size_t i = 0; i < from->channels.count; i++) {
         const fr_channel *channel = &from->channels.at[i];
         uint32_t number = fr_map_number(&loader->channel_ids, in->piece->channel_keys.at[i]);
@@ -165,23 +165,23 @@ static void join_operations(const joining *in)
     }
     for (size_t i = 0; i < from->syncs.count; i++) {
         fr_sync_op op = from->syncs.at[i];
-        op.node = moved(in, op.node);
+        op.event = moved(in, op.event);
         op.order = (uint32_t)loader->syncs.count;
         FR_PUSH(loader->syncs, op);
     }
 }
 
-bool fr_join_piece(fr_loader *loader, fr_piece *piece)
+bool fr_join_piece(fr_loader *loader, fr_trace_piece *piece)
 {
     fr_trace *trace = loader->trace;
-    if (trace->nodes.count + piece->trace->nodes.count >= FR_MAX_NODES)
+    if (trace->events.count + piece->trace->events.count >= FR_MAX_EVENTS)
         return false;
     if (piece->must_reread)
         return fr_load_processes(loader, piece->first, piece->end);
     joining in = {loader,
                   trace,
                   piece,
-                  (uint32_t)trace->nodes.count,
+                  (uint32_t)trace->events.count,
                   (uint32_t)trace->locations.count,
                   (uint32_t)trace->pools.count};
     join_pools(&in);

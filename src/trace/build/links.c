@@ -5,21 +5,21 @@
 enum { WAITER = FR_DEPENDENCY_COLUMNS, TENTATIVE, LINK_COLUMNS };
 
 typedef struct {
-    uint32_t node; /* counted from the first of its table */
+    uint32_t event; /* counted from the first of its table */
     fr_dependency dependency;
     bool tentative;
 } link;
 
-static uint32_t nodes_per_table(const fr_trace *trace)
+static uint32_t events_per_table(const fr_trace *trace)
 {
-    return (uint32_t)(trace->nodes.count / FR_LINK_TABLES) + 1;
+    return (uint32_t)(trace->events.count / FR_LINK_TABLES) + 1;
 }
 
 /* Scalasca's wait states are for blocking calls, so other ways of waiting get kinds of their own.
  */
-static uint8_t kind_in(const fr_trace *trace, uint32_t node, uint8_t kind)
+static uint8_t kind_in(const fr_trace *trace, uint32_t event, uint8_t kind)
 {
-    switch (fr_pool_of(trace, node)->class) {
+    switch (fr_pool_of(trace, event)->class) {
     case FR_CLASS_INIT:
         return FR_WAIT_INIT;
     case FR_CLASS_FINALIZE:
@@ -33,39 +33,39 @@ static uint8_t kind_in(const fr_trace *trace, uint32_t node, uint8_t kind)
     }
 }
 
-bool fr_add_link(fr_loader *loader, uint32_t node, fr_dependency dependency, bool tentative)
+bool fr_add_link(fr_loader *loader, uint32_t event, fr_dependency dependency, bool tentative)
 {
     const fr_trace *trace = loader->trace;
-    if (node == FR_NONE || dependency.source == FR_NONE)
+    if (event == FR_NONE || dependency.source == FR_NONE)
         return false;
     /* Program order already says so. */
-    if (!dependency.on_all && dependency.source <= node &&
-        dependency.source >= fr_location_of(trace, node)->first_node)
+    if (!dependency.on_all && dependency.source <= event &&
+        dependency.source >= fr_location_of(trace, event)->first_event)
         return false;
-    dependency.kind = kind_in(trace, node, dependency.kind);
-    int64_t late_ns = fr_enter_ns(trace, dependency.source) - fr_enter_ns(trace, node);
-    dependency.weak = late_ns > fr_length_ns(trace, node);
+    dependency.kind = kind_in(trace, event, dependency.kind);
+    int64_t late_ns = fr_enter_ns(trace, dependency.source) - fr_enter_ns(trace, event);
+    dependency.weak = late_ns > fr_length_ns(trace, event);
     dependency.late_ns = (uint32_t)fr_clamp(late_ns, 0, FR_NONE);
-    int64_t cells[LINK_COLUMNS] = {[WAITER] = node, [TENTATIVE] = tentative};
+    int64_t cells[LINK_COLUMNS] = {[WAITER] = event, [TENTATIVE] = tentative};
     fr_dependency_cells(dependency, cells);
-    fr_packed_add(&loader->links[node / nodes_per_table(trace)], LINK_COLUMNS, cells);
+    fr_packed_add(&loader->links[event / events_per_table(trace)], LINK_COLUMNS, cells);
     return dependency.weak;
 }
 
-/* The last of the parts to start while `node` ran, or FR_NONE. */
+/* The last of the parts to start while `event` ran, or FR_NONE. */
 static uint32_t last_arrival(const fr_trace *trace, const fr_part *parts, uint32_t count,
-                             uint32_t node)
+                             uint32_t event)
 {
     uint32_t low = 0;
     while (low < count) {
         uint32_t middle = low + (count - low) / 2;
-        if (fr_enter_ns(trace, parts[middle].start) <= fr_leave_ns(trace, node))
+        if (fr_enter_ns(trace, parts[middle].start) <= fr_leave_ns(trace, event))
             low = middle + 1;
         else
             count = middle;
     }
     return low && fr_enter_ns(trace, parts[low - 1].start) >
-                       fr_enter_ns(trace, node) + FR_REAL_WAIT_NS
+                       fr_enter_ns(trace, event) + FR_REAL_WAIT_NS
                ? parts[low - 1].start
                : FR_NONE;
 }
@@ -146,13 +146,13 @@ static void link_locks(fr_loader *loader)
 
 /* A tentative link holds if it came last, by a margin, and explains most of what the others leave.
  */
-static void keep_links(fr_trace *trace, uint32_t node, const link *links, const uint32_t *order,
+static void keep_links(fr_trace *trace, uint32_t event, const link *links, const uint32_t *order,
                        uint32_t count)
 {
-    int64_t certain_ns = 0, latest_ns = 0, length_ns = fr_length_ns(trace, node);
+    int64_t certain_ns = 0, latest_ns = 0, length_ns = fr_length_ns(trace, event);
     for (uint32_t i = 0; i < count; i++) {
         const link *each = &links[order[i]];
-        int64_t ns = each->dependency.weak ? 0 : fr_lateness_ns(trace, node, each->dependency);
+        int64_t ns = each->dependency.weak ? 0 : fr_lateness_ns(trace, event, each->dependency);
         certain_ns = each->tentative ? certain_ns : fr_max(certain_ns, ns);
         latest_ns = fr_max(latest_ns, ns);
     }
@@ -161,7 +161,7 @@ static void keep_links(fr_trace *trace, uint32_t node, const link *links, const 
         link each = links[order[i]];
         each.dependency.weak |=
             each.tentative &&
-            !(explains && fr_lateness_ns(trace, node, each.dependency) == latest_ns);
+            !(explains && fr_lateness_ns(trace, event, each.dependency) == latest_ns);
         if (each.tentative && each.dependency.weak && each.dependency.kind != FR_WAIT_LATE_RECEIVER)
             continue;
         int64_t cells[FR_DEPENDENCY_COLUMNS];
@@ -175,7 +175,7 @@ static void begin_dependencies(fr_trace *trace)
     fr_packed_add(&trace->first_dependencies, 1, &(int64_t){(int64_t)trace->dependencies.count});
 }
 
-/* Turns one table into the dependencies of its nodes, from `first` up to `end`, and frees it. */
+/* Turns one table into the dependencies of its events, from `first` up to `end`, and frees it. */
 static void settle_links(fr_trace *trace, fr_packed *table, uint32_t first, uint32_t end)
 {
     link *links = FR_NEW(link, table->count);
@@ -184,7 +184,7 @@ static void settle_links(fr_trace *trace, fr_packed *table, uint32_t first, uint
         links[i] = (link){(uint32_t)fr_packed_get(table, LINK_COLUMNS, i, WAITER) - first,
                           fr_dependency_in(table, LINK_COLUMNS, i),
                           fr_packed_get(table, LINK_COLUMNS, i, TENTATIVE)};
-    fr_groups groups = fr_group_by(&links->node, sizeof *links, table->count, end - first);
+    fr_groups groups = fr_group_by(&links->event, sizeof *links, table->count, end - first);
     fr_packed_free(table);
     for (uint32_t i = 0; i < end - first; i++) {
         begin_dependencies(trace);
@@ -204,7 +204,7 @@ void fr_link_all(fr_loader *loader)
         link_collective(loader, i);
     link_locks(loader);
 
-    uint32_t each = nodes_per_table(trace), count = (uint32_t)trace->nodes.count;
+    uint32_t each = events_per_table(trace), count = (uint32_t)trace->events.count;
     for (uint32_t first = 0; first < count; first += each) {
         fr_source_show(trace->source, "finding the waits", first / (double)count);
         settle_links(trace, &loader->links[first / each], first,

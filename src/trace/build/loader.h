@@ -1,6 +1,6 @@
 /* The state of fr_trace_load, shared by the files that do its steps. */
-#ifndef FR_ANALYSIS_LOADER_H
-#define FR_ANALYSIS_LOADER_H
+#ifndef FR_TRACE_BUILD_LOADER_H
+#define FR_TRACE_BUILD_LOADER_H
 
 #include "base/containers/map.h"
 #include "base/containers/tally.h"
@@ -10,13 +10,13 @@
 typedef struct {
     uint32_t channel;
     uint32_t location;
-    uint32_t start, done, probe; /* nodes */
+    uint32_t start, done, probe; /* events */
     uint32_t flags;
     uint64_t number, order; /* on its channel; of posting */
     uint64_t bytes;
 } fr_end;
 
-/* A long process is packed while it is read, so many nodes or ends at a time. */
+/* A long process is packed while it is read, so many events or ends at a time. */
 enum { FR_MOST_UNPACKED = 1 << 16 };
 
 typedef struct {
@@ -44,13 +44,13 @@ typedef struct {
 
 typedef struct {
     uint8_t kind; /* of the operation that opened it, + 1; or 0 */
-    uint32_t index; /* of the send or the part; for a receive, the node that posted it */
+    uint32_t index; /* of the send or the part; for a receive, the event that posted it */
     uint64_t order;
 } fr_open_request;
 
 typedef struct {
     uint64_t target; /* a hash of window and rank */
-    uint32_t lock, unlock; /* nodes */
+    uint32_t lock, unlock; /* events */
     bool exclusive;
 } fr_epoch;
 
@@ -59,13 +59,13 @@ typedef struct {
     uint64_t scope;
 } fr_awaited_collective;
 
-/* Links wait in a table for each stretch of nodes, so that few are unpacked at a time. */
+/* Links wait in a table for each stretch of events, so that few are unpacked at a time. */
 enum { FR_LINK_TABLES = 64 };
 
 typedef struct {
     int64_t ns;
     uint64_t key, extra;
-    uint32_t process, node, order;
+    uint32_t process, event, order;
     uint8_t kind, what;
 } fr_sync_op;
 
@@ -113,7 +113,7 @@ typedef FR_VEC(uint64_t) fr_keys;
 
 /* Whatever reading a process adds to the trace or the loader must also be carried, in pieces.c, and
  * joined, in join.c. */
-struct fr_piece {
+struct fr_trace_piece {
     fr_trace *trace; /* has no source */
     fr_loader loader;
     uint32_t first, end; /* processes */
@@ -124,33 +124,33 @@ struct fr_piece {
 /* trace.c */
 void fr_begin_trace(fr_trace *trace, fr_source *source, fr_window window);
 void fr_loader_free(fr_loader *loader);
-/* So many processes are done, and so many nodes are not in the trace yet. */
-void fr_show_reading(const fr_trace *trace, uint32_t processes, size_t more_nodes);
+/* So many processes are done, and so many events are not in the trace yet. */
+void fr_show_reading(const fr_trace *trace, uint32_t processes, size_t more_events);
 
-/* These three return false past FR_MAX_NODES. */
-/* nodes.c: appends the processes' locations and nodes. While one is read, its nodes have
+/* These three return false past FR_MAX_EVENTS. */
+/* events.c: appends the processes' locations and events. While one is read, its events have
  * provisional numbers, which it passes to fr_renumber_operations. */
 bool fr_load_processes(fr_loader *loader, uint32_t first, uint32_t end);
 /* pieces.c: the same for all processes. */
 bool fr_load_on_threads(fr_loader *loader);
 /* join.c */
-bool fr_join_piece(fr_loader *loader, fr_piece *piece);
+bool fr_join_piece(fr_loader *loader, fr_trace_piece *piece);
 
 /* timeline.c: each adds what is new. */
 uint32_t fr_span_for(fr_loader *loader, fr_span span);
 uint32_t fr_context_for(fr_loader *loader, uint32_t parent, uint32_t name);
 
-static inline void fr_set_node(fr_trace *trace, uint32_t node, int64_t enter_ns, int64_t leave_ns)
+static inline void fr_set_event(fr_trace *trace, uint32_t event, int64_t enter_ns, int64_t leave_ns)
 {
-    int64_t cells[FR_NODE_COLUMNS];
-    fr_node_cells((fr_node){enter_ns, leave_ns, fr_pool_id(trace, node)}, cells);
-    fr_packed_set(&trace->nodes, FR_NODE_COLUMNS, node, cells);
+    int64_t cells[FR_EVENT_COLUMNS];
+    fr_event_cells((fr_trace_event){enter_ns, leave_ns, fr_pool_id(trace, event)}, cells);
+    fr_packed_set(&trace->events, FR_EVENT_COLUMNS, event, cells);
 }
 
-static inline void fr_renumber(uint32_t *node, const uint32_t *numbers)
+static inline void fr_renumber(uint32_t *event, const uint32_t *numbers)
 {
-    if (*node != FR_NONE)
-        *node = numbers[*node];
+    if (*event != FR_NONE)
+        *event = numbers[*event];
 }
 
 /* A source may define sites while it is read. */
@@ -178,7 +178,7 @@ static inline void fr_describe_collective(fr_collective *collective, int32_t roo
 /* operations.c */
 /* Holds the collective + 1, or 0. */
 uint32_t *fr_collective_slot(fr_loader *loader, uint64_t scope, uint64_t number);
-void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t location, uint32_t node);
+void fr_add_operations(fr_loader *loader, const fr_event *input, uint32_t location, uint32_t event);
 typedef struct {
     size_t parts, epochs, small_calls, syncs;
 } fr_operation_counts;
@@ -196,12 +196,12 @@ void fr_share_pools(fr_loader *loader);
 uint32_t fr_add_end(fr_ends *ends, const fr_end *end);
 void fr_complete_end(fr_ends *ends, uint32_t position, uint32_t done, uint32_t more_flags);
 void fr_ends_free(fr_ends *ends);
-/* Packs the ends of the current process by channel, with the final numbers of their nodes. */
+/* Packs the ends of the current process by channel, with the final numbers of their events. */
 void fr_pack_ends(fr_loader *loader, const uint32_t *numbers);
 /* After the last process. */
 void fr_seal_ends(fr_loader *loader);
-/* Adds a piece's ends, given its first node and location. Returns where they begin. */
-uint32_t fr_take_ends(fr_loader *loader, fr_packed *ends, uint32_t node, uint32_t location);
+/* Adds a piece's ends, given its first event and location. Returns where they begin. */
+uint32_t fr_take_ends(fr_loader *loader, fr_packed *ends, uint32_t event, uint32_t location);
 /* Returns false past the range's end. */
 bool fr_unpack_end(const fr_loader *loader, fr_end_range range, uint32_t position, fr_end *end);
 
@@ -222,9 +222,9 @@ void fr_pair_syncs(fr_loader *loader);
 /* message_links.c and links.c: work out the dependencies. */
 void fr_link_messages(fr_loader *loader);
 void fr_link_all(fr_loader *loader);
-/* Does nothing if either node is FR_NONE. A `tentative` link holds only if it explains the call's
+/* Does nothing if either event is FR_NONE. A `tentative` link holds only if it explains the call's
  * length. Returns whether the link is weak. */
-bool fr_add_link(fr_loader *loader, uint32_t node, fr_dependency dependency, bool tentative);
+bool fr_add_link(fr_loader *loader, uint32_t event, fr_dependency dependency, bool tentative);
 
 /* A shorter wait may be coincidence. */
 enum { FR_REAL_WAIT_NS = 2000 };

@@ -90,7 +90,7 @@ static uint32_t progress_call(const fr_trace *trace, view side, bool any)
     uint32_t call = side.other_start + 1;
     if (fr_leave_ns(trace, call) <= fr_enter_ns(trace, side.start))
         call = (uint32_t)fr_min(
-            fr_node_at(trace, fr_location_of(trace, call), fr_enter_ns(trace, side.start)),
+            fr_find_event(trace, fr_location_of(trace, call), fr_enter_ns(trace, side.start)),
             side.other_done);
     for (int step = 0; step < OTHER_CALL_SEARCH && call < side.other_done &&
                        !fr_is_mpi_class(fr_pool_of(trace, call)->class);

@@ -6,7 +6,7 @@
 
 typedef struct {
     fr_loader *loader;
-    uint32_t location, node;
+    uint32_t location, event;
     int32_t rank;
     bool pending;
     uint32_t site;
@@ -69,8 +69,8 @@ static void add_send(const call *in, const fr_op *op)
     uint32_t channel = find_channel(in, op->scope, in->rank, op->peer, op->tag);
     fr_end end = {channel,
                   in->location,
-                  in->node,
-                  op->request ? FR_NONE : in->node,
+                  in->event,
+                  op->request ? FR_NONE : in->event,
                   FR_NONE,
                   (op->flags & 0xffU) | (in->pending ? FR_END_PENDING | FR_END_AWAITED : 0),
                   number_of(in, channel, op),
@@ -85,8 +85,8 @@ static void add_receive(const call *in, const fr_op *op)
     uint32_t channel = find_channel(in, op->scope, op->peer, in->rank, op->tag);
     fr_end end = {channel,
                   in->location,
-                  in->node,
-                  op->flags & FR_FREED ? FR_NONE : in->node,
+                  in->event,
+                  op->flags & FR_FREED ? FR_NONE : in->event,
                   loader->channels.at[channel].probe,
                   (op->flags & 0xffU) | (in->pending ? FR_END_PENDING | FR_END_AWAITED : 0),
                   number_of(in, channel, op),
@@ -111,7 +111,7 @@ static void add_probe(const call *in, const fr_op *op)
     uint32_t number = find_channel(in, op->scope, op->peer, in->rank, op->tag);
     fr_channel *channel = &in->loader->channels.at[number];
     if (channel->probe == FR_NONE)
-        channel->probe = in->node;
+        channel->probe = in->event;
 }
 
 /* Neighbouring numbers share a block, which stays in the cache. */
@@ -147,7 +147,7 @@ static void add_part(const call *in, const fr_op *op)
     fr_trace *trace = loader->trace;
     uint64_t number = number_of(in, find_channel(in, op->scope, FR_PEER_NONE, FR_PEER_NONE, 0), op);
     bool was_posted = op->flags & FR_COMPLETES && request_of(loader, op)->kind == FR_OP_POST + 1;
-    uint32_t start = was_posted ? request_of(loader, op)->index : in->node;
+    uint32_t start = was_posted ? request_of(loader, op)->index : in->event;
     if (op->request)
         request_of(loader, op)->kind = 0;
     if (!op->scope || number == FR_NUMBER_UNKNOWN)
@@ -175,7 +175,7 @@ static void add_part(const call *in, const fr_op *op)
     if (stays_open)
         open_request(in, op, trace->parts.count);
     FR_PUSH(trace->parts,
-            (fr_part){id - 1, (uint32_t)in->rank, start, stays_open ? FR_NONE : in->node});
+            (fr_part){id - 1, (uint32_t)in->rank, start, stays_open ? FR_NONE : in->event});
 }
 
 /* For FR_OP_DONE, FR_OP_CANCELLED, and what a pending call awaits. */
@@ -183,7 +183,7 @@ static void close_request(const call *in, const fr_op *op)
 {
     fr_loader *loader = in->loader;
     fr_open_request *request = request_of(loader, op);
-    uint32_t done = op->flags & FR_FREED ? FR_NONE : in->node;
+    uint32_t done = op->flags & FR_FREED ? FR_NONE : in->event;
     if (request->kind == FR_OP_SEND + 1) {
         fr_complete_end(&loader->sends, request->index, done,
                         op->kind == FR_OP_CANCELLED ? FR_END_CANCELLED
@@ -205,28 +205,28 @@ static void add_lock(const call *in, const fr_op *op)
     uint64_t target = fr_hash_word(fr_hash_word(3, op->scope), (uint32_t)op->peer),
              key = fr_hash_word(target, loader->process);
     if (op->kind == FR_OP_LOCK)
-        FR_PUSH(loader->epochs, (fr_epoch){target, in->node, FR_NONE, op->flags & FR_EXCLUSIVE});
+        FR_PUSH(loader->epochs, (fr_epoch){target, in->event, FR_NONE, op->flags & FR_EXCLUSIVE});
     uint32_t open = fr_map_set(&loader->open_epochs, key,
                                op->kind == FR_OP_LOCK ? (uint32_t)loader->epochs.count : 0);
     if (open && op->kind == FR_OP_UNLOCK)
-        loader->epochs.at[open - 1].unlock = in->node;
+        loader->epochs.at[open - 1].unlock = in->event;
 }
 
-void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t location, uint32_t node)
+void fr_add_operations(fr_loader *loader, const fr_event *input, uint32_t location, uint32_t event)
 {
     call in = {loader,
                location,
-               node,
+               event,
                (int32_t)loader->trace->locations.at[location].rank,
-               event->kind == FR_EVENT_PENDING,
-               event->id};
-    for (const fr_op *op = event->ops; op < event->ops + event->op_count; op++) {
+               input->kind == FR_EVENT_PENDING,
+               input->id};
+    for (const fr_op *op = input->ops; op < input->ops + input->op_count; op++) {
         if ((op->kind == FR_OP_COLLECTIVE || op->kind == FR_OP_ACCESS) && !op->request &&
             op->bytes && op->bytes <= FR_SMALL_BYTES && !in.pending)
-            FR_PUSH(loader->trace->small_calls, node);
+            FR_PUSH(loader->trace->small_calls, event);
         if (op->kind >= FR_OP_SIGNAL) {
             FR_PUSH(loader->syncs,
-                    (fr_sync_op){0, op->scope, op->bytes, loader->process, node,
+                    (fr_sync_op){0, op->scope, op->bytes, loader->process, event,
                                  (uint32_t)loader->syncs.count, op->kind, op->detail});
         } else if (op->kind == FR_OP_RECEIVE) {
             add_receive(&in, op);
@@ -235,7 +235,7 @@ void fr_add_operations(fr_loader *loader, const fr_event *event, uint32_t locati
         } else if (op->kind == FR_OP_SEND) {
             add_send(&in, op);
         } else if (op->kind == FR_OP_POST) {
-            open_request(&in, op, node);
+            open_request(&in, op, event);
         } else if (op->kind == FR_OP_COLLECTIVE) {
             add_part(&in, op);
         } else if (op->kind == FR_OP_PROBE) {
@@ -260,7 +260,7 @@ void fr_renumber_operations(fr_loader *loader, fr_operation_counts since, const 
     for (size_t i = since.small_calls; i < loader->trace->small_calls.count; i++)
         fr_renumber(&loader->trace->small_calls.at[i], numbers);
     for (size_t i = since.syncs; i < loader->syncs.count; i++)
-        fr_renumber(&loader->syncs.at[i].node, numbers);
+        fr_renumber(&loader->syncs.at[i].event, numbers);
     for (size_t i = since.parts; i < loader->trace->parts.count; i++) {
         fr_renumber(&loader->trace->parts.at[i].start, numbers);
         fr_renumber(&loader->trace->parts.at[i].done, numbers);

@@ -13,9 +13,9 @@ size_t fr_piece_count(const fr_source *source, size_t readers)
                : 0;
 }
 
-fr_piece *fr_piece_new(void)
+fr_trace_piece *fr_piece_new(void)
 {
-    fr_piece *piece = FR_NEW(fr_piece, 1);
+    fr_trace_piece *piece = FR_NEW(fr_trace_piece, 1);
     piece->loader.trace = piece->trace = FR_NEW(fr_trace, 1);
     return piece;
 }
@@ -29,11 +29,12 @@ static void list_keys(const fr_map *map, fr_keys *keys)
             keys->at[map->entries[i].value - 1] = map->entries[i].key;
 }
 
-fr_piece *fr_piece_read(const fr_source *source, fr_window window, size_t number, size_t count)
+fr_trace_piece *fr_piece_read(const fr_source *source, fr_window window, size_t number,
+                              size_t count)
 {
     fr_source borrowed = *source;
     borrowed.is_borrowed = true;
-    fr_piece *piece = fr_piece_new();
+    fr_trace_piece *piece = fr_piece_new();
     fr_trace *trace = piece->trace;
     fr_begin_trace(trace, &borrowed, window);
     piece->first = (uint32_t)(source->processes.count * number / count);
@@ -42,14 +43,14 @@ fr_piece *fr_piece_read(const fr_source *source, fr_window window, size_t number
     piece->must_reread = !fr_load_processes(&piece->loader, piece->first, piece->end) ||
                          borrowed.has_news || borrowed.damaged != source->damaged;
     trace->source = NULL;
-    fr_packed_seal(&trace->nodes, FR_NODE_COLUMNS);
+    fr_packed_seal(&trace->events, FR_EVENT_COLUMNS);
     fr_seal_ends(&piece->loader);
     list_keys(&piece->loader.channel_ids, &piece->channel_keys);
     list_keys(&trace->caller_ids, &piece->caller_keys);
     return piece;
 }
 
-void fr_piece_free(fr_piece *piece)
+void fr_piece_free(fr_trace_piece *piece)
 {
     fr_loader_free(&piece->loader);
     fr_trace_free(piece->trace);
@@ -79,7 +80,7 @@ static void carry_table(fr_packed *table, fr_carrier *carry, void *context)
 }
 
 /* All that join.c takes from a piece. */
-void fr_piece_carry(fr_piece *piece, fr_carrier *carry, void *context)
+void fr_piece_carry(fr_trace_piece *piece, fr_carrier *carry, void *context)
 {
     fr_trace *trace = piece->trace;
     fr_loader *loader = &piece->loader;
@@ -88,13 +89,13 @@ void fr_piece_carry(fr_piece *piece, fr_carrier *carry, void *context)
     CARRY(piece->must_reread);
     CARRY_ALL(piece->channel_keys);
     CARRY_ALL(piece->caller_keys);
-    carry_table(&trace->nodes, carry, context);
+    carry_table(&trace->events, carry, context);
     CARRY_ALL(trace->locations);
     CARRY_ALL(trace->main_locations);
     CARRY_ALL(trace->spans);
     CARRY_ALL(trace->contexts);
     CARRY_ALL(trace->pools);
-    CARRY_ALL(trace->absences);
+    CARRY_ALL(trace->off_cpus);
     CARRY_ALL(trace->residences);
     CARRY_ALL(trace->message_totals);
     CARRY_ALL(trace->collectives);
@@ -102,7 +103,7 @@ void fr_piece_carry(fr_piece *piece, fr_carrier *carry, void *context)
     CARRY_ALL(trace->small_calls);
     CARRY_ALL(trace->file_accesses);
     CARRY_ALL(trace->site_visits);
-    CARRY(trace->events);
+    CARRY(trace->events_read);
     CARRY(trace->samples);
     CARRY(trace->lost_events);
     CARRY(trace->lost_samples);
@@ -122,7 +123,7 @@ void fr_piece_carry(fr_piece *piece, fr_carrier *carry, void *context)
 /* Threads read one wave of pieces while the wave before it is joined. */
 typedef struct {
     fr_loader *loader;
-    fr_piece **pieces;
+    fr_trace_piece **pieces;
     size_t count, joined, read;
     bool fits;
 } waves;
@@ -130,7 +131,7 @@ typedef struct {
 static void join_wave(waves *in)
 {
     for (; in->joined < in->read; in->joined++) {
-        fr_piece *piece = in->pieces[in->joined];
+        fr_trace_piece *piece = in->pieces[in->joined];
         in->fits = in->fits && fr_join_piece(in->loader, piece);
         fr_piece_free(piece);
     }
@@ -155,7 +156,7 @@ bool fr_load_on_threads(fr_loader *loader)
     waves in = {loader, .count = fr_piece_count(source, threads), .fits = true};
     if (threads < 2 || !in.count)
         return fr_load_processes(loader, 0, (uint32_t)source->processes.count);
-    in.pieces = FR_NEW(fr_piece *, in.count);
+    in.pieces = FR_NEW(fr_trace_piece *, in.count);
     while (in.read < in.count && in.fits) {
         size_t wave = (size_t)fr_min((int64_t)(in.count - in.read), 3 * (int64_t)threads - 1);
         fr_share_work(wave + 1, threads, work_on_wave, &in);

@@ -9,20 +9,20 @@ typedef struct {
 
 typedef struct {
     uint64_t id, parent;
-    uint32_t created, done; /* nodes */
+    uint32_t created, done; /* events */
     uint32_t predecessors; /* a list of tasks */
 } task;
 
 typedef struct {
     fr_loader *loader;
     fr_trace *trace;
-    fr_map latest; /* by kind and key: the node + 1 */
+    fr_map latest; /* by kind and key: the event + 1 */
     fr_map task_ids, children, writers, readers, gatherings;
     FR_VEC(task) tasks;
     FR_VEC(list_item) items;
     FR_VEC(int64_t) first_leaves_ns; /* of each gathering */
     FR_VEC(fr_part) arrivals;
-    uint32_t *boundaries; /* for each location: the last node at which its team met or began */
+    uint32_t *boundaries; /* for each location: the last event at which its team met or began */
 } pairing;
 
 static int by_process_and_time(const void *a, const void *b)
@@ -68,28 +68,28 @@ static void take_signal(pairing *in, const fr_sync_op *op)
 {
     task *done = op->what == FR_SYNC_TASK_DONE ? find_task(in, op->key) : NULL;
     if (op->what == FR_SYNC_TASK) {
-        FR_PUSH(in->tasks, (task){op->key, op->extra, op->node, FR_NONE, 0});
+        FR_PUSH(in->tasks, (task){op->key, op->extra, op->event, FR_NONE, 0});
         fr_map_set(&in->task_ids, op->key, (uint32_t)in->tasks.count);
     } else if (op->what == FR_SYNC_READS || op->what == FR_SYNC_WRITES) {
         add_dependency(in, op);
     } else if (done) {
-        done->done = op->node;
+        done->done = op->event;
         fr_map_set(&in->children, done->parent,
-                   prepend(in, fr_map_get(&in->children, done->parent), op->node));
+                   prepend(in, fr_map_get(&in->children, done->parent), op->event));
     } else if (op->what != FR_SYNC_TASK_DONE) {
-        fr_map_set(&in->latest, fr_hash_pair(op->what, op->key), op->node + 1);
+        fr_map_set(&in->latest, fr_hash_pair(op->what, op->key), op->event + 1);
     }
     if (op->what == FR_SYNC_TASK_DONE || op->what == FR_SYNC_WORK)
         fr_map_set(&in->latest,
                    fr_hash_pair(op->what == FR_SYNC_WORK ? FR_SYNC_ANY_WORK : FR_SYNC_ANY_TASK, 0),
-                   op->node + 1);
+                   op->event + 1);
     if (op->what == FR_SYNC_TEAM)
-        in->boundaries[fr_pool_of(in->trace, op->node)->location] = op->node;
+        in->boundaries[fr_pool_of(in->trace, op->event)->location] = op->event;
 }
 
-static void link_to(pairing *in, uint32_t node, uint32_t source, fr_wait_kind kind)
+static void link_to(pairing *in, uint32_t event, uint32_t source, fr_wait_kind kind)
 {
-    fr_add_link(in->loader, node,
+    fr_add_link(in->loader, event,
                 (fr_dependency){.source = source, .subject = FR_NONE, .kind = (uint8_t)kind},
                 false);
 }
@@ -98,27 +98,27 @@ static void start_task(pairing *in, const fr_sync_op *op)
 {
     const task *own = find_task(in, op->key);
     FR_PUSH(in->trace->tasks,
-            (fr_task){own ? own->created : FR_NONE, op->node, own && own->predecessors});
+            (fr_task){own ? own->created : FR_NONE, op->event, own && own->predecessors});
     if (!own)
         return;
-    link_to(in, op->node, own->created, FR_WAIT_TASKS);
+    link_to(in, op->event, own->created, FR_WAIT_TASKS);
     for (uint32_t at = own->predecessors; at; at = in->items.at[at - 1].next) {
-        link_to(in, op->node, in->tasks.at[in->items.at[at - 1].value].done, FR_WAIT_TASKS);
+        link_to(in, op->event, in->tasks.at[in->items.at[at - 1].value].done, FR_WAIT_TASKS);
         in->trace->task_dependencies++;
     }
 }
 
 /* A new thread's first call is made to begin with the call that started it. */
-static void tie_start(pairing *in, uint32_t node, uint32_t source)
+static void tie_start(pairing *in, uint32_t event, uint32_t source)
 {
-    fr_location *location = &in->trace->locations.at[fr_pool_of(in->trace, node)->location];
-    if (node != location->first_node + 1 ||
-        fr_enter_ns(in->trace, source) > fr_enter_ns(in->trace, node - 1) ||
+    fr_location *location = &in->trace->locations.at[fr_pool_of(in->trace, event)->location];
+    if (event != location->first_event + 1 ||
+        fr_enter_ns(in->trace, source) > fr_enter_ns(in->trace, event - 1) ||
         !fr_enter_ns(in->trace, source))
         return;
     int64_t ns = fr_enter_ns(in->trace, source) - 1;
-    fr_set_node(in->trace, node - 1, ns, ns);
-    fr_set_node(in->trace, node, ns, fr_leave_ns(in->trace, node));
+    fr_set_event(in->trace, event - 1, ns, ns);
+    fr_set_event(in->trace, event, ns, fr_leave_ns(in->trace, event));
     location->starter = source;
 }
 
@@ -136,22 +136,22 @@ static void take_await(pairing *in, const fr_sync_op *op)
     if (op->what == FR_SYNC_CHILDREN)
         for (uint32_t at = fr_map_set(&in->children, op->key, 0); at;
              at = in->items.at[at - 1].next)
-            link_to(in, op->node, in->items.at[at - 1].value, FR_WAIT_TASKS);
-    if (op->what == FR_SYNC_SUBMIT && fr_pool_of(trace, op->node + 1)->class >= FR_CLASS_KERNEL)
-        FR_PUSH(trace->device_work, (fr_work){op->node + 1, source, op->extra});
+            link_to(in, op->event, in->items.at[at - 1].value, FR_WAIT_TASKS);
+    if (op->what == FR_SYNC_SUBMIT && fr_pool_of(trace, op->event + 1)->class >= FR_CLASS_KERNEL)
+        FR_PUSH(trace->device_work, (fr_work){op->event + 1, source, op->extra});
     if (op->what == FR_SYNC_TEAM) {
-        in->boundaries[fr_pool_of(trace, op->node)->location] = op->node;
-        trace->locations.at[fr_pool_of(trace, op->node)->location].in_team = true;
+        in->boundaries[fr_pool_of(trace, op->event)->location] = op->event;
+        trace->locations.at[fr_pool_of(trace, op->event)->location].in_team = true;
     }
     /* An earlier release, or wake-up, was for someone else. */
     bool is_fleeting =
         op->what == FR_SYNC_LOCK || op->what == FR_SYNC_CONDITION || op->what == FR_SYNC_ANY_TASK;
     if (source == FR_NONE ||
-        (is_fleeting && fr_enter_ns(trace, source) < fr_enter_ns(trace, op->node)))
+        (is_fleeting && fr_enter_ns(trace, source) < fr_enter_ns(trace, op->event)))
         return;
     if (op->what == FR_SYNC_THREAD || op->what == FR_SYNC_TEAM)
-        tie_start(in, op->node, source);
-    link_to(in, op->node, source, op->what >= FR_SYNC_SUBMIT ? FR_WAIT_DEVICE : kinds[op->what]);
+        tie_start(in, op->event, source);
+    link_to(in, op->event, source, op->what >= FR_SYNC_SUBMIT ? FR_WAIT_DEVICE : kinds[op->what]);
 }
 
 /* Whoever arrives after another has left is at the next barrier. */
@@ -159,21 +159,21 @@ static void take_arrival(pairing *in, const fr_sync_op *op)
 {
     fr_trace *trace = in->trace;
     uint32_t gathering = fr_map_get(&in->gatherings, op->key),
-             location = fr_pool_of(trace, op->node)->location;
+             location = fr_pool_of(trace, op->event)->location;
     if (!gathering || op->ns >= in->first_leaves_ns.at[gathering - 1]) {
         FR_PUSH(in->first_leaves_ns, INT64_MAX);
         fr_map_set(&in->gatherings, op->key, gathering = (uint32_t)in->first_leaves_ns.count);
     }
     in->first_leaves_ns.at[gathering - 1] =
-        fr_min(in->first_leaves_ns.at[gathering - 1], fr_leave_ns(trace, op->node));
+        fr_min(in->first_leaves_ns.at[gathering - 1], fr_leave_ns(trace, op->event));
     FR_PUSH(in->arrivals,
-            (fr_part){gathering - 1, trace->locations.at[location].rank, op->node, op->node});
+            (fr_part){gathering - 1, trace->locations.at[location].rank, op->event, op->event});
     uint32_t since =
-        (uint32_t)fr_max(in->boundaries[location], trace->locations.at[location].first_node);
-    if (since < op->node)
+        (uint32_t)fr_max(in->boundaries[location], trace->locations.at[location].first_event);
+    if (since < op->event)
         FR_PUSH(trace->team_stretches,
-                (fr_stretch){gathering - 1, op->process, since + 1, op->node + 1});
-    in->boundaries[location] = op->node;
+                (fr_stretch){gathering - 1, op->process, since + 1, op->event + 1});
+    in->boundaries[location] = op->event;
     trace->locations.at[location].in_team |= op->what == FR_SYNC_TEAM;
 }
 
@@ -218,13 +218,14 @@ static void add_started_teams(pairing *in)
             continue;
         if (!leader || leader->process != each->process ||
             fr_pool_of(trace, leader->starter)->site != fr_pool_of(trace, each->starter)->site ||
-            fr_enter_ns(trace, leader->end_node - 1) < fr_enter_ns(trace, each->starter)) {
+            fr_enter_ns(trace, leader->end_event - 1) < fr_enter_ns(trace, each->starter)) {
             leader = each;
             trace->team_rounds++;
         }
-        if (each->end_node > each->first_node + 3)
-            FR_PUSH(trace->team_stretches, (fr_stretch){trace->team_rounds - 1, each->process,
-                                                        each->first_node + 2, each->end_node - 1});
+        if (each->end_event > each->first_event + 3)
+            FR_PUSH(trace->team_stretches,
+                    (fr_stretch){trace->team_rounds - 1, each->process, each->first_event + 2,
+                                 each->end_event - 1});
     }
 }
 
@@ -247,7 +248,7 @@ void fr_pair_syncs(fr_loader *loader)
     trace->team_sizes = FR_NEW(uint32_t, trace->main_locations.count);
     for (fr_sync_op *op = loader->syncs.at; op < loader->syncs.at + loader->syncs.count; op++)
         op->ns =
-            op->kind == FR_OP_AWAIT ? fr_leave_ns(trace, op->node) : fr_enter_ns(trace, op->node);
+            op->kind == FR_OP_AWAIT ? fr_leave_ns(trace, op->event) : fr_enter_ns(trace, op->event);
     FR_SORT(loader->syncs, by_process_and_time);
     for (const fr_sync_op *op = loader->syncs.at; op < loader->syncs.at + loader->syncs.count;
          op++) {

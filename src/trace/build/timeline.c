@@ -8,8 +8,8 @@
 enum {
     HOLE_CLASS = 254,
     DROPPED_CLASS = 255,
-    /* The recorder looks at the CPU clock at most this often, so the absence that it reports with
-     * a shorter burst may belong to the calls before. */
+    /* The recorder looks at the CPU clock at most this often, so the off-CPU interval that it
+     * reports with a shorter burst may belong to the calls before. */
     TRUSTED_BURST_NS = 400000,
     SPIN_GAP_NS = 10000,
     WAKE_UP_NS = 40000,
@@ -84,41 +84,41 @@ static void take_samples(fr_loader *loader, fr_timeline *line, uint32_t pool, in
     line->samples.count = kept;
 }
 
-static void take_absence(fr_timeline *line, int64_t burst_ns)
+static void take_off_cpu(fr_timeline *line, int64_t burst_ns)
 {
-    fr_absence absence = line->off_cpu;
-    line->off_cpu = (fr_absence){0};
-    int64_t in_burst_ns = burst_ns < TRUSTED_BURST_NS && absence.preempted_ns > burst_ns
+    fr_off_cpu off_cpu = line->off_cpu;
+    line->off_cpu = (fr_off_cpu){0};
+    int64_t in_burst_ns = burst_ns < TRUSTED_BURST_NS && off_cpu.preempted_ns > burst_ns
                               ? 0
-                              : fr_min(absence.preempted_ns, burst_ns);
-    absence.call_preempted_ns += absence.preempted_ns - in_burst_ns;
-    absence.preempted_ns = in_burst_ns;
-    absence.node = fr_timeline_length(line);
-    absence.cpu = line->cpu;
-    FR_PUSH(line->absences, absence);
+                              : fr_min(off_cpu.preempted_ns, burst_ns);
+    off_cpu.call_preempted_ns += off_cpu.preempted_ns - in_burst_ns;
+    off_cpu.preempted_ns = in_burst_ns;
+    off_cpu.event = fr_timeline_length(line);
+    off_cpu.cpu = line->cpu;
+    FR_PUSH(line->off_cpus, off_cpu);
 }
 
-/* The last node stays, and the polls that may yet be joined. */
+/* The last event stays, and the polls that may yet be joined. */
 static void pack_older(fr_timeline *line)
 {
     size_t kept = (size_t)line->idle_polls + 1;
-    const fr_draft *end = line->nodes.at + line->nodes.count - kept;
-    for (const fr_draft *node = line->nodes.at; node < end; node++)
-        fr_packed_add(&line->older_nodes, DRAFT_COLUMNS,
-                      (const int64_t[]){[ENTER] = node->enter,
-                                        [LENGTH] = node->leave - node->enter,
-                                        [POOL] = node->pool,
-                                        [NUMBER] = fr_packed_index(node->number)});
-    fr_packed_seal(&line->older_nodes, DRAFT_COLUMNS);
-    memmove(line->nodes.at, end, kept * sizeof *end);
-    line->nodes.count = kept;
+    const fr_draft *end = line->events.at + line->events.count - kept;
+    for (const fr_draft *event = line->events.at; event < end; event++)
+        fr_packed_add(&line->older_events, DRAFT_COLUMNS,
+                      (const int64_t[]){[ENTER] = event->enter,
+                                        [LENGTH] = event->leave - event->enter,
+                                        [POOL] = event->pool,
+                                        [NUMBER] = fr_packed_index(event->number)});
+    fr_packed_seal(&line->older_events, DRAFT_COLUMNS);
+    memmove(line->events.at, end, kept * sizeof *end);
+    line->events.count = kept;
 }
 
-fr_draft fr_timeline_node(const fr_timeline *line, size_t position)
+fr_draft fr_timeline_event(const fr_timeline *line, size_t position)
 {
-    const fr_packed *older = &line->older_nodes;
+    const fr_packed *older = &line->older_events;
     if (position >= older->count)
-        return line->nodes.at[position - older->count];
+        return line->events.at[position - older->count];
     int64_t enter_ns = fr_packed_get(older, DRAFT_COLUMNS, position, ENTER);
     return (fr_draft){enter_ns, enter_ns + fr_packed_get(older, DRAFT_COLUMNS, position, LENGTH),
                       (uint32_t)fr_packed_get(older, DRAFT_COLUMNS, position, POOL),
@@ -130,24 +130,24 @@ void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_
 {
     fr_span span = {FR_SITE_START, site, line->context};
     int64_t burst_ns = 0;
-    if (line->nodes.count) {
-        enter_ns = fr_max(enter_ns, FR_LAST(line->nodes).leave);
-        burst_ns = enter_ns - FR_LAST(line->nodes).leave;
-        span.from = loader->trace->pools.at[FR_LAST(line->nodes).pool].site;
+    if (line->events.count) {
+        enter_ns = fr_max(enter_ns, FR_LAST(line->events).leave);
+        burst_ns = enter_ns - FR_LAST(line->events).leave;
+        span.from = loader->trace->pools.at[FR_LAST(line->events).pool].site;
     }
-    fr_draft node = {enter_ns, fr_max(leave_ns, enter_ns),
-                     find_pool(loader, line, span,
-                               line->in_dropped ? DROPPED_CLASS
-                               : line->in_hole  ? HOLE_CLASS
-                                                : length_class(burst_ns)),
-                     FR_NONE};
+    fr_draft event = {enter_ns, fr_max(leave_ns, enter_ns),
+                      find_pool(loader, line, span,
+                                line->in_dropped ? DROPPED_CLASS
+                                : line->in_hole  ? HOLE_CLASS
+                                                 : length_class(burst_ns)),
+                      FR_NONE};
     if (line->samples.count)
-        take_samples(loader, line, node.pool, node.leave);
+        take_samples(loader, line, event.pool, event.leave);
     if (line->off_cpu.preempted_ns || line->off_cpu.blocked_ns || line->off_cpu.call_preempted_ns)
-        take_absence(line, burst_ns);
-    if (line->nodes.count > (size_t)line->idle_polls + FR_MOST_UNPACKED)
+        take_off_cpu(line, burst_ns);
+    if (line->events.count > (size_t)line->idle_polls + FR_MOST_UNPACKED)
         pack_older(line);
-    FR_PUSH(line->nodes, node);
+    FR_PUSH(line->events, event);
 }
 
 fr_draft *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line)
@@ -156,13 +156,13 @@ fr_draft *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line)
      */
     int64_t credit_ns = 0;
     for (; line->idle_polls; line->idle_polls--) {
-        fr_draft *last = &FR_LAST(line->nodes);
-        fr_absence *absence =
-            line->absences.count && FR_LAST(line->absences).node + 1 == fr_timeline_length(line)
-                ? &FR_LAST(line->absences)
+        fr_draft *last = &FR_LAST(line->events);
+        fr_off_cpu *off_cpu =
+            line->off_cpus.count && FR_LAST(line->off_cpus).event + 1 == fr_timeline_length(line)
+                ? &FR_LAST(line->off_cpus)
                 : NULL;
         int64_t gap_ns = last->enter - last[-1].leave;
-        credit_ns += absence ? absence->preempted_ns + absence->blocked_ns : 0;
+        credit_ns += off_cpu ? off_cpu->preempted_ns + off_cpu->blocked_ns : 0;
         /* A hiccup does not end a long wait at one site. */
         bool same_site = trace->pools.at[last->pool].site == trace->pools.at[last[-1].pool].site;
         int64_t hiccup_ns =
@@ -171,18 +171,18 @@ fr_draft *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line)
             break;
         credit_ns = fr_clamp(credit_ns - gap_ns, 0, TRUSTED_BURST_NS);
         last[-1].leave = last->leave;
-        line->nodes.count--;
-        if (!absence)
+        line->events.count--;
+        if (!off_cpu)
             continue;
-        *absence = (fr_absence){absence->node - 1, absence->cpu, 0, 0,
-                                absence->call_preempted_ns + absence->preempted_ns};
-        if (line->absences.count > 1 && absence[-1].node == absence->node) {
-            absence[-1].call_preempted_ns =
-                fr_min(absence[-1].call_preempted_ns + absence->call_preempted_ns, FR_MAX_TIME_NS);
-            line->absences.count--;
+        *off_cpu = (fr_off_cpu){off_cpu->event - 1, off_cpu->cpu, 0, 0,
+                                off_cpu->call_preempted_ns + off_cpu->preempted_ns};
+        if (line->off_cpus.count > 1 && off_cpu[-1].event == off_cpu->event) {
+            off_cpu[-1].call_preempted_ns =
+                fr_min(off_cpu[-1].call_preempted_ns + off_cpu->call_preempted_ns, FR_MAX_TIME_NS);
+            line->off_cpus.count--;
         }
     }
-    return &FR_LAST(line->nodes);
+    return &FR_LAST(line->events);
 }
 
 uint32_t fr_context_for(fr_loader *loader, uint32_t parent, uint32_t name)
@@ -217,7 +217,7 @@ void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t nam
     }
     line->context = fr_context_for(loader, line->context, name);
     trace->contexts.at[line->context].visits += is_visit;
-    trace->events += is_visit;
+    trace->events_read += is_visit;
 }
 
 void fr_timeline_leave_region(fr_loader *loader, fr_timeline *line, uint32_t name)
@@ -240,7 +240,7 @@ void fr_timeline_leave_region(fr_loader *loader, fr_timeline *line, uint32_t nam
 /* The move is seen at the end of a burst, most of which probably ran on the new CPU. */
 void fr_timeline_move(fr_loader *loader, fr_timeline *line, uint32_t cpu)
 {
-    int64_t ns = FR_LAST(line->nodes).leave;
+    int64_t ns = FR_LAST(line->events).leave;
     if (line->cpu != FR_NONE && ns > line->cpu_since_ns)
         FR_PUSH(loader->trace->residences,
                 (fr_residence){line->location, line->cpu, line->cpu_since_ns, ns});
@@ -250,9 +250,9 @@ void fr_timeline_move(fr_loader *loader, fr_timeline *line, uint32_t cpu)
 
 void fr_timeline_free(fr_timeline *line)
 {
-    fr_packed_free(&line->older_nodes);
-    free(line->nodes.at);
-    free(line->absences.at);
+    fr_packed_free(&line->older_events);
+    free(line->events.at);
+    free(line->off_cpus.at);
     free(line->accesses.at);
     free(line->samples.at);
     free(line->pools.entries);

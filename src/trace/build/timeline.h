@@ -1,6 +1,6 @@
-/* Builds one thread's row of nodes. Used while a process is read. */
-#ifndef FR_ANALYSIS_TIMELINE_H
-#define FR_ANALYSIS_TIMELINE_H
+/* Builds one thread's row of events. Used while a process is read. */
+#ifndef FR_TRACE_BUILD_TIMELINE_H
+#define FR_TRACE_BUILD_TIMELINE_H
 
 #include "trace/build/loader.h"
 
@@ -10,7 +10,7 @@ typedef struct {
     uint32_t frame; /* of its caller; FR_NONE for a sample without a stack */
 } fr_timed_sample;
 
-/* A node, until its process has been read. */
+/* An event, until its process has been read. */
 typedef struct {
     int64_t enter, leave;
     uint32_t pool;
@@ -24,28 +24,28 @@ typedef struct {
     int64_t cpu_since_ns;
     bool in_hole, in_dropped;
     fr_coverage coverage;
-    fr_packed older_nodes;
-    FR_VEC(fr_draft) nodes; /* those since, and at least the last */
-    FR_VEC(fr_absence) absences;
-    FR_VEC(fr_file_access) accesses; /* their nodes are counted from the thread's first */
+    fr_packed older_events;
+    FR_VEC(fr_draft) events; /* those since, and at least the last */
+    FR_VEC(fr_off_cpu) off_cpus;
+    FR_VEC(fr_file_access) accesses; /* their events are counted from the thread's first */
     uint64_t mpi_calls;
-    fr_absence off_cpu; /* of the coming node */
+    fr_off_cpu off_cpu; /* of the coming event */
     FR_VEC(fr_timed_sample) samples; /* not yet in a burst */
     fr_map pools;
-    uint32_t idle_polls; /* how many of the last nodes are polls that found nothing */
+    uint32_t idle_polls; /* how many of the last events are polls that found nothing */
 } fr_timeline;
 
 static inline uint32_t fr_timeline_length(const fr_timeline *line)
 {
-    return (uint32_t)(line->older_nodes.count + line->nodes.count);
+    return (uint32_t)(line->older_events.count + line->events.count);
 }
 
-fr_draft fr_timeline_node(const fr_timeline *line, size_t position);
-/* Appends a node, no earlier than the last one ends, and gives its burst the samples so far. */
+fr_draft fr_timeline_event(const fr_timeline *line, size_t position);
+/* Appends an event, no earlier than the last one ends, and gives its burst the samples so far. */
 void fr_timeline_add(fr_loader *loader, fr_timeline *line, uint32_t site, int64_t enter_ns,
                      int64_t leave_ns);
-/* The last node is a poll. Joins it to the fruitless ones before it, if the thread only spun or
- * slept in between. Returns the node that results. */
+/* The last event is a poll. Joins it to the fruitless ones before it, if the thread only spun or
+ * slept in between. Returns the event that results. */
 fr_draft *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line);
 void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t name, bool is_visit);
 void fr_timeline_leave_region(fr_loader *loader, fr_timeline *line, uint32_t name);
@@ -53,9 +53,9 @@ void fr_timeline_leave_region(fr_loader *loader, fr_timeline *line, uint32_t nam
 void fr_timeline_move(fr_loader *loader, fr_timeline *line, uint32_t cpu);
 void fr_timeline_free(fr_timeline *line);
 
-/* accesses.c: takes an event with a `file`; a call must have its node already. */
-void fr_add_access(fr_loader *loader, fr_timeline *line, const fr_event *event, bool in_totals);
-/* Once the thread's nodes are in the trace. */
+/* accesses.c: takes an event with a `file`; a call must have its event already. */
+void fr_add_access(fr_loader *loader, fr_timeline *line, const fr_event *input, bool in_totals);
+/* Once the thread's events are in the trace. */
 void fr_append_accesses(fr_trace *trace, const fr_timeline *line);
 
 #endif

@@ -12,10 +12,10 @@ static void add_bursts(fr_trace *trace, fr_timeline *line, const fr_event *event
                       .burst_ns = burst_ns,
                       .preempted_ns = (double)fr_min(line->off_cpu.preempted_ns, event->amount_ns),
                       .blocked_ns = (double)line->off_cpu.blocked_ns});
-    line->off_cpu = (fr_absence){0};
+    line->off_cpu = (fr_off_cpu){0};
     if (line->context) {
         trace->contexts.at[line->context].visits += event->count;
-        trace->events += event->count;
+        trace->events_read += event->count;
     }
 }
 

@@ -1,12 +1,12 @@
 /* Reads a process's totals, which stand for all that followed the head of a thinned run. Used by
- * nodes.c alone. */
-#ifndef FR_ANALYSIS_TOTALS_H
-#define FR_ANALYSIS_TOTALS_H
+ * events.c alone. */
+#ifndef FR_TRACE_BUILD_TOTALS_H
+#define FR_TRACE_BUILD_TOTALS_H
 
 #include "trace/build/timeline.h"
 
 /* Takes one of the FR_EVENT_TOTAL_ events of the thread that `line` is for. */
-void fr_add_total(fr_loader *loader, fr_timeline *line, const fr_event *event);
+void fr_add_total(fr_loader *loader, fr_timeline *line, const fr_event *input);
 /* Gives each pool of the windows the weight by which its calls stand for all of their site. */
 void fr_weigh_windows(fr_trace *trace);
 

@@ -1,7 +1,7 @@
 /* The two ends of each message, and of each submission to a device, under an id that they share.
  * Each end is found while its own process is walked. */
-#ifndef FR_EXPORT_ARROWS_H
-#define FR_EXPORT_ARROWS_H
+#ifndef FR_TRACE_EXPORT_ARROWS_H
+#define FR_TRACE_EXPORT_ARROWS_H
 
 #include "trace/export/job.h"
 

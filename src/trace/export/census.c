@@ -17,7 +17,7 @@ typedef struct {
     uint32_t parties;
 } channel_side;
 
-struct fr_census {
+struct fr_export_census {
     fr_map ids;
     FR_VEC(channel_side) sides;
     fr_ids touched; /* by the current process */
@@ -37,7 +37,7 @@ uint64_t fr_channel_key(uint32_t rank, const fr_op *op)
                         (uint32_t)op->tag);
 }
 
-static void add_number(fr_census *census, const fr_op *op)
+static void add_number(fr_export_census *census, const fr_op *op)
 {
     uint64_t key = fr_hash_word(fr_channel_key(census->rank, op), op->kind);
     uint32_t id = fr_map_get(&census->ids, key);
@@ -56,7 +56,7 @@ static void add_number(fr_census *census, const fr_op *op)
 
 static void take_event(void *context, fr_event *event)
 {
-    fr_census *census = context;
+    fr_export_census *census = context;
     census->events++;
     census->end_ns = fr_max(census->end_ns, event->end_ns);
     for (const fr_op *op = event->ops; op < event->ops + event->op_count; op++) {
@@ -81,7 +81,7 @@ static ranges intersect(const ranges *a, const ranges *b)
     return both;
 }
 
-static void end_process(fr_census *census)
+static void end_process(fr_export_census *census)
 {
     for (size_t i = 0; i < census->touched.count; i++) {
         channel_side *side = &census->sides.at[census->touched.at[i]];
@@ -97,7 +97,7 @@ static void take_census(fr_export_job *job, const char *task)
 {
     uint32_t count = fr_export_process_count(job->source);
     fr_census_free(job->census);
-    fr_census *census = job->census = FR_NEW(fr_census, 1);
+    fr_export_census *census = job->census = FR_NEW(fr_export_census, 1);
     census->has_syncs = FR_NEW(bool, count);
     job->task = task;
     for (; census->process < job->source->processes.count; census->process++) {
@@ -155,7 +155,7 @@ bool fr_census_has_syncs(const fr_export_job *job, uint32_t process)
     return job->census->has_syncs[process];
 }
 
-void fr_census_free(fr_census *census)
+void fr_census_free(fr_export_census *census)
 {
     if (!census)
         return;

@@ -17,7 +17,7 @@ enum { MARGIN_NS = 20 };
 
 /* A call that the analysis was given. */
 typedef struct {
-    uint32_t location, node; /* the second counts within the first */
+    uint32_t location, event; /* the second counts within the first */
     int64_t end_ns;
 } sampled_call;
 
@@ -37,11 +37,11 @@ typedef struct {
     FR_VEC(sampled_call) latest; /* for each thread */
 } sampling;
 
-static void take_event(void *context, fr_event *event)
+static void take_event(void *context, fr_event *input)
 {
     sampling *in = context;
     in->ops.count = 0;
-    for (const fr_op *op = event->ops; op < event->ops + event->op_count; op++) {
+    for (const fr_op *op = input->ops; op < input->ops + input->op_count; op++) {
         if (!fr_op_is_numbered(op) || op->number == FR_NUMBER_UNKNOWN ||
             (op->kind == FR_OP_COLLECTIVE && op->request) ||
             (fr_hash_word(fr_channel_key(in->rank, op), op->number) >> 16) % sample.rarity)
@@ -49,25 +49,25 @@ static void take_event(void *context, fr_event *event)
         FR_PUSH(in->ops, *op);
         FR_LAST(in->ops).request = 0;
     }
-    FR_EXTEND(in->latest, (size_t)event->thread + 1);
-    sampled_call *latest = &in->latest.at[event->thread];
-    if (event->kind == FR_EVENT_THREAD_BEGIN)
+    FR_EXTEND(in->latest, (size_t)input->thread + 1);
+    sampled_call *latest = &in->latest.at[input->thread];
+    if (input->kind == FR_EVENT_THREAD_BEGIN)
         *latest = (sampled_call){.location = sample.locations++};
     if (in->ops.count) {
         *latest =
-            (sampled_call){latest->location, latest->node + 1, event->end_ns + in->job->zero_ns};
+            (sampled_call){latest->location, latest->event + 1, input->end_ns + in->job->zero_ns};
         FR_PUSH(sample.calls, *latest);
-        /* The analysis would join polls into one node. */
-        if (fr_site_at(in->job->source, event->id)->class == FR_CLASS_POLL)
-            event->id = FR_SITE_UNKNOWN;
+        /* The analysis would join polls into one event. */
+        if (fr_site_at(in->job->source, input->id)->class == FR_CLASS_POLL)
+            input->id = FR_SITE_UNKNOWN;
     }
-    if (in->ops.count || event->kind <= FR_EVENT_THREAD_END)
-        in->sink(in->context, &(fr_event){.kind = event->kind,
-                                          .thread = event->thread,
-                                          .id = event->id,
+    if (in->ops.count || input->kind <= FR_EVENT_THREAD_END)
+        in->sink(in->context, &(fr_event){.kind = input->kind,
+                                          .thread = input->thread,
+                                          .id = input->id,
                                           .op_count = (uint32_t)in->ops.count,
-                                          .begin_ns = event->begin_ns + in->job->zero_ns,
-                                          .end_ns = event->end_ns + in->job->zero_ns,
+                                          .begin_ns = input->begin_ns + in->job->zero_ns,
+                                          .end_ns = input->end_ns + in->job->zero_ns,
                                           .ops = in->ops.at});
 }
 
@@ -117,11 +117,11 @@ static int64_t read_rulers(fr_export_job *job, const fr_trace *trace)
         fr_clock_shifts *shifts = &job->shifts[job->source->processes.at[location->process].host];
         if (shifts->count ||
             (i + 1 < trace->locations.count && location[1].process == location->process)) {
-            first_ns = fr_min(first_ns, fr_enter_ns(trace, location->first_node) + trace->zero_ns);
+            first_ns = fr_min(first_ns, fr_enter_ns(trace, location->first_event) + trace->zero_ns);
             continue;
         }
         for (int64_t mark = 0; mark <= RULER_STEPS; mark++)
-            FR_PUSH(*shifts, fr_enter_ns(trace, location->first_node + (size_t)mark) +
+            FR_PUSH(*shifts, fr_enter_ns(trace, location->first_event + (size_t)mark) +
                                  trace->zero_ns - mark_ns(job, mark));
     }
     return first_ns < FR_MAX_TIME_NS ? first_ns : job->zero_ns;
@@ -133,7 +133,8 @@ static void read_delays(fr_export_job *job, const fr_trace *trace)
          call++) {
         const fr_location *location = &trace->locations.at[call->location];
         int64_t delay_ns =
-            fr_leave_ns(trace, location->first_node + call->node) + trace->zero_ns - job->zero_ns -
+            fr_leave_ns(trace, location->first_event + call->event) + trace->zero_ns -
+            job->zero_ns -
             fr_export_time(job, job->source->processes.at[location->process].host, call->end_ns);
         if (delay_ns > MARGIN_NS)
             fr_map_set(&job->delays, fr_hash_pair(location->process, (uint64_t)call->end_ns),
@@ -156,7 +157,7 @@ void fr_export_align(fr_export_job *job, uint64_t operations)
     sample.rarity = operations / MOST_OPERATIONS + 1;
     job->task = "Aligning clocks";
     job->shift_step_ns = job->length_ns / RULER_STEPS + 1;
-    /* Without a window, and with so few nodes, it cannot fail. */
+    /* Without a window, and with so few events, it cannot fail. */
     fr_trace *trace = fr_export_trace(job, read_sample, (fr_window){0}, &err);
     job->zero_ns = read_rulers(job, trace);
     read_delays(job, trace);

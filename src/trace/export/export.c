@@ -111,7 +111,7 @@ static void note_flaws(fr_export_job *job)
 static int write_target(fr_export_job *job, fr_error *err)
 {
     const fr_export_request *request = job->request;
-    fr_target target;
+    fr_export_target target;
     if (job->source->is_profile && request->format->needs_events)
         return fr_fail(err,
                        "a profile has sums and no events, so it cannot be exported as %s; use "

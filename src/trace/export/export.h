@@ -1,6 +1,6 @@
 /* A source in other tools' formats. A format is one file or folder here, and a row in export.c. */
-#ifndef FR_EXPORT_EXPORT_H
-#define FR_EXPORT_EXPORT_H
+#ifndef FR_TRACE_EXPORT_EXPORT_H
+#define FR_TRACE_EXPORT_EXPORT_H
 
 #include <signal.h>
 

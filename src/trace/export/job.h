@@ -1,6 +1,6 @@
 /* What the formats share: the state of an export, and the passes over its source. */
-#ifndef FR_EXPORT_JOB_H
-#define FR_EXPORT_JOB_H
+#ifndef FR_TRACE_EXPORT_JOB_H
+#define FR_TRACE_EXPORT_JOB_H
 
 #include "trace/export/export.h"
 
@@ -10,7 +10,7 @@ typedef void fr_process_reader(fr_source *source, uint32_t process, fr_event_sin
 /* What to add to one host's times, at even steps from the source's first event. */
 typedef FR_VEC(int64_t) fr_clock_shifts;
 
-typedef struct fr_census fr_census;
+typedef struct fr_export_census fr_export_census;
 
 struct fr_export_job {
     fr_source *source;
@@ -23,7 +23,7 @@ struct fr_export_job {
     int write_error; /* the errno of the first write that failed */
 
     const char *task; /* for the progress line */
-    fr_census *census;
+    fr_export_census *census;
     int64_t length_ns; /* of the whole source, by the hosts' own clocks; 0 before the census */
     bool has_holes;
     uint64_t lost_events;
@@ -87,7 +87,7 @@ int fr_export_survey(fr_export_job *job, fr_error *err);
 bool fr_census_has_partner(const fr_export_job *job, uint32_t rank, const fr_op *op);
 /* Whether threads of the process signal or await each other. */
 bool fr_census_has_syncs(const fr_export_job *job, uint32_t process);
-void fr_census_free(fr_census *census);
+void fr_census_free(fr_export_census *census);
 /* The same on all ranks that take part in a send, a receive or a collective. */
 uint64_t fr_channel_key(uint32_t rank, const fr_op *op);
 

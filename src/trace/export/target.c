@@ -81,9 +81,9 @@ static char *name_beside(const char *path, const char *purpose)
                      purpose, (long)getpid(), (unsigned long long)fr_now_ns());
 }
 
-int fr_target_open(fr_target *target, const fr_export_request *request, fr_error *err)
+int fr_target_open(fr_export_target *target, const fr_export_request *request, fr_error *err)
 {
-    *target = (fr_target){0};
+    *target = (fr_export_target){0};
     if (is_standard_output(request)) {
         /* A stream of its own, so that a failure is told once. */
         int fd = dup(STDOUT_FILENO);
@@ -100,7 +100,7 @@ int fr_target_open(fr_target *target, const fr_export_request *request, fr_error
     }
     if (out)
         setvbuf(out, NULL, _IOFBF, BUFFER_BYTES);
-    *target = (fr_target){path, draft, out};
+    *target = (fr_export_target){path, draft, out};
     return 0;
 }
 
@@ -126,7 +126,7 @@ static int count_entry(const char *path, const struct stat *found, int type, str
 }
 
 /* A rename replaces neither a folder that holds something, nor a file by a folder. */
-static int swap_in(const fr_target *target)
+static int swap_in(const fr_export_target *target)
 {
     char *old = name_beside(target->path, "old");
     int error = rename(target->path, old) == 0 ? 0 : errno;
@@ -140,8 +140,8 @@ static int swap_in(const fr_target *target)
     return error;
 }
 
-int fr_target_commit(fr_target *target, const fr_export_request *request, uint64_t *size_bytes,
-                     fr_error *err)
+int fr_target_commit(fr_export_target *target, const fr_export_request *request,
+                     uint64_t *size_bytes, fr_error *err)
 {
     FILE *out = target->out;
     target->out = NULL;
@@ -159,7 +159,7 @@ int fr_target_commit(fr_target *target, const fr_export_request *request, uint64
     return error ? fr_target_fail(request, error, err) : 0;
 }
 
-void fr_target_close(fr_target *target)
+void fr_target_close(fr_export_target *target)
 {
     if (target->out)
         fclose(target->out);

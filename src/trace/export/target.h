@@ -1,6 +1,6 @@
 /* Where an export goes. It is written beside its path as a draft, which is then renamed. */
-#ifndef FR_EXPORT_TARGET_H
-#define FR_EXPORT_TARGET_H
+#ifndef FR_TRACE_EXPORT_TARGET_H
+#define FR_TRACE_EXPORT_TARGET_H
 
 #include "base/system/save.h"
 #include "trace/export/export.h"
@@ -8,20 +8,20 @@
 typedef struct {
     char *path, *draft; /* NULL for standard output */
     FILE *out; /* NULL for a folder */
-} fr_target;
+} fr_export_target;
 
 /* Each of these returns -1 and fills err, or 0. */
 
 /* Only what one of the formats recognises may be replaced. */
 int fr_target_check(const fr_export_request *request, const fr_export_format *const *formats,
                     size_t count, fr_error *err);
-int fr_target_open(fr_target *target, const fr_export_request *request, fr_error *err);
-int fr_target_commit(fr_target *target, const fr_export_request *request, uint64_t *size_bytes,
-                     fr_error *err);
+int fr_target_open(fr_export_target *target, const fr_export_request *request, fr_error *err);
+int fr_target_commit(fr_export_target *target, const fr_export_request *request,
+                     uint64_t *size_bytes, fr_error *err);
 /* Words a failure to write, with that errno. */
 int fr_target_fail(const fr_export_request *request, int error, fr_error *err);
 
 /* Removes the draft, if it is still there. */
-void fr_target_close(fr_target *target);
+void fr_target_close(fr_export_target *target);
 
 #endif

@@ -1,6 +1,6 @@
 /* What the text formats share: words for the event model, and fast output. */
-#ifndef FR_EXPORT_WORDS_H
-#define FR_EXPORT_WORDS_H
+#ifndef FR_TRACE_EXPORT_WORDS_H
+#define FR_TRACE_EXPORT_WORDS_H
 
 #include <stdio.h>
 

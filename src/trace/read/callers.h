@@ -1,6 +1,6 @@
 /* Picks the program's own frames from the stack of a call. */
-#ifndef FR_SOURCES_CALLERS_H
-#define FR_SOURCES_CALLERS_H
+#ifndef FR_TRACE_READ_CALLERS_H
+#define FR_TRACE_READ_CALLERS_H
 #include "trace/source.h"
 
 /* Enters a site whose stack is `count` of the source's places, from the inside out. */

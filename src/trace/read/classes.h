@@ -1,6 +1,6 @@
 /* What a function of another tool's trace does, as far as its name tells. */
-#ifndef FR_SOURCES_CLASSES_H
-#define FR_SOURCES_CLASSES_H
+#ifndef FR_TRACE_READ_CLASSES_H
+#define FR_TRACE_READ_CLASSES_H
 #include "format/event.h"
 
 /* As a class: no call, but the program's own code. */

@@ -1,6 +1,6 @@
 /* Function names as programmers write them. */
-#ifndef FR_SOURCES_DEMANGLE_H
-#define FR_SOURCES_DEMANGLE_H
+#ifndef FR_TRACE_READ_DEMANGLE_H
+#define FR_TRACE_READ_DEMANGLE_H
 
 /* Demangles C++ and Fortran, and drops parameters, return types and the compiler's suffixes, so
  * that overloads and clones share a name. The caller frees the result. */

@@ -1,6 +1,6 @@
 /* Opens whatever a path holds: a run, an OTF2 archive or TAU's profiles. */
-#ifndef FR_SOURCES_OPEN_H
-#define FR_SOURCES_OPEN_H
+#ifndef FR_TRACE_READ_OPEN_H
+#define FR_TRACE_READ_OPEN_H
 #include <glob.h>
 
 #include "trace/read/run.h"

@@ -170,7 +170,7 @@ static void add_to_step(run *self, uint32_t number, fr_run_process *process)
  * Processes that never started MPI count only if none did. */
 static void find_steps(run *self, bool with_rank)
 {
-    fr_index seats = {0}, steps = {0};
+    fr_index slots = {0}, steps = {0};
     fr_ids taken = {0};
     for (uint32_t f = 0; f < self->files.count; f++) {
         for (size_t i = 0; i < self->files.at[f].processes.count; i++) {
@@ -179,15 +179,15 @@ static void find_steps(run *self, bool with_rank)
             if (!process->chunks.count || process->has_rank != with_rank)
                 continue;
             if (!with_rank)
-                process->process.rank = (uint32_t)seats.count;
+                process->process.rank = (uint32_t)slots.count;
             uint64_t key[] = {process->job, process->job_size, process->process.rank};
-            uint32_t seat = fr_index_add(&seats, key, sizeof key);
-            FR_EXTEND(taken, (size_t)seat + 1);
-            key[2] = taken.at[seat]++;
+            uint32_t slot = fr_index_add(&slots, key, sizeof key);
+            FR_EXTEND(taken, (size_t)slot + 1);
+            key[2] = taken.at[slot]++;
             add_to_step(self, fr_index_add(&steps, key, sizeof key), process);
         }
     }
-    fr_index_free(&seats);
+    fr_index_free(&slots);
     fr_index_free(&steps);
     free(taken.at);
 }

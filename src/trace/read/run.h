@@ -1,6 +1,6 @@
 /* A recorded run as a source. Reading never writes to it, and works while it grows. */
-#ifndef FR_SOURCES_RUN_H
-#define FR_SOURCES_RUN_H
+#ifndef FR_TRACE_READ_RUN_H
+#define FR_TRACE_READ_RUN_H
 
 #include "base/error.h"
 #include "trace/source.h"

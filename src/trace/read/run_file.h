@@ -1,6 +1,6 @@
 /* One events file of a run: its definitions, entered into a source, and its chunks. */
-#ifndef FR_SOURCES_RUN_FILE_H
-#define FR_SOURCES_RUN_FILE_H
+#ifndef FR_TRACE_READ_RUN_FILE_H
+#define FR_TRACE_READ_RUN_FILE_H
 
 #include "format/chunk.h"
 #include "format/record.h"

@@ -1,6 +1,6 @@
 /* TAU's profile.NODE.CONTEXT.THREAD files as a source, which has totals and no events. */
-#ifndef FR_SOURCES_TAU_H
-#define FR_SOURCES_TAU_H
+#ifndef FR_TRACE_READ_TAU_H
+#define FR_TRACE_READ_TAU_H
 #include "base/error.h"
 #include "trace/source.h"
 

@@ -1,6 +1,6 @@
 /* Standard patterns of communication, as the calls that one rank makes in one step. */
-#ifndef FR_SYNTH_PATTERNS_H
-#define FR_SYNTH_PATTERNS_H
+#ifndef FR_TRACE_SYNTH_PATTERNS_H
+#define FR_TRACE_SYNTH_PATTERNS_H
 
 #include "base/memory.h"
 #include "format/event.h"

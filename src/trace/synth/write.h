@@ -1,6 +1,6 @@
 /* Writes a pattern as a run, as if on a network that takes no time. */
-#ifndef FR_SYNTH_WRITE_H
-#define FR_SYNTH_WRITE_H
+#ifndef FR_TRACE_SYNTH_WRITE_H
+#define FR_TRACE_SYNTH_WRITE_H
 
 #include "base/error.h"
 #include "trace/synth/patterns.h"

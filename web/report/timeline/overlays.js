@@ -204,7 +204,7 @@ export function drawPath(pen, frame) {
 }
 
 /**
- * Frames what the chosen finding's cure would shorten: boldly the first, which is its typical one.
+ * Frames what the chosen finding's fix would shorten: boldly the first, which is its typical one.
  * @param {Pen} pen
  * @param {Frame} frame
  */

@@ -1,4 +1,4 @@
-/* Storms of calls that move no data. Cure: a thread asks about each path once, does not search for
+/* Storms of calls that move no data. Fix: a thread asks about each path once, does not search for
  * what is not there, and keeps what it had in very many small files in one. */
 #include <errno.h>
 

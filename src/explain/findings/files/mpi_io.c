@@ -1,4 +1,4 @@
-/* Small or scattered requests through MPI-IO. Cure: they are gathered into large ones, which on a
+/* Small or scattered requests through MPI-IO. Fix: they are gathered into large ones, which on a
  * shared file takes a collective call and an exchange between the ranks. */
 #include <math.h>
 

@@ -1,4 +1,4 @@
-/* Small requests that jump about in a file. Cure: the thread streams the stretch that they span,
+/* Small requests that jump about in a file. Fix: the thread streams the stretch that they span,
  * once, and does the jumping in memory. */
 #include <math.h>
 
@@ -84,8 +84,8 @@ void fr_find_random_io(fr_search *search)
     fr_file_search in = {.search = search, .assumes_streaming = true};
     fr_file_states states = {.size = sizeof(file_state)};
     for (const fr_file_access *first = fr_next_access(trace, NULL), *end; first; first = end) {
-        const fr_location *thread = fr_location_of(trace, first->node);
-        for (end = first; end && end->node < thread->end_node; end = fr_next_access(trace, end))
+        const fr_location *thread = fr_location_of(trace, first->event);
+        for (end = first; end && end->event < thread->end_event; end = fr_next_access(trace, end))
             if (takes_part(end) && fr_is_one_file(trace, end))
                 measure(search, fr_file_state(&states, trace, end, end->op.file), end);
         for (const fr_file_access *access = first; access != end;

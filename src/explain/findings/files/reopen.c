@@ -1,4 +1,4 @@
-/* A file that is closed and opened again and again. Cure: it stays open. */
+/* A file that is closed and opened again and again. Fix: it stays open. */
 #include "explain/findings/files/search.h"
 
 enum { LEAST_REOPENINGS = 8, MOST_LOOKUPS = 8 };

@@ -1,4 +1,4 @@
-/* The same bytes, read again while the file has not changed. Cures: a process keeps them in memory;
+/* The same bytes, read again while the file has not changed. Fixes: a process keeps them in memory;
  * ranks that all need them read a share each, and exchange them. */
 #include <math.h>
 
@@ -118,7 +118,7 @@ static void search_reads(fr_search *search, bool across_ranks, fr_file_adviser *
             continue;
         if (changes_file(op) ||
             (op->action == FR_FILE_READ && op->bytes && op->offset != FR_OFFSET_UNKNOWN))
-            FR_PUSH(all, (timed_access){access, fr_enter_ns(trace, access->node)});
+            FR_PUSH(all, (timed_access){access, fr_enter_ns(trace, access->event)});
     }
     FR_SORT(all, by_file_and_time);
     for (size_t first = 0, end; first < all.count; first = end + (end == first)) {

@@ -19,13 +19,14 @@ enum {
 int64_t fr_access_ns(const fr_search *search, const fr_file_access *access)
 {
     const fr_trace *trace = search->trace;
-    int64_t ns = access->is_call && access->node != FR_NONE ? fr_own_ns(search->trace, access->node)
-                                                            : access->ns;
-    const fr_absence *absence =
-        access->is_call && ns > TIME_SLICE_NS ? fr_absence_from(trace, access->node) : NULL;
-    return absence && absence < trace->absences.at + trace->absences.count &&
-                   absence->node == access->node
-               ? fr_max(ns - absence->call_preempted_ns, 0)
+    int64_t ns = access->is_call && access->event != FR_NONE
+                     ? fr_own_ns(search->trace, access->event)
+                     : access->ns;
+    const fr_off_cpu *off_cpu =
+        access->is_call && ns > TIME_SLICE_NS ? fr_off_cpu_from(trace, access->event) : NULL;
+    return off_cpu && off_cpu < trace->off_cpus.at + trace->off_cpus.count &&
+                   off_cpu->event == access->event
+               ? fr_max(ns - off_cpu->call_preempted_ns, 0)
                : ns;
 }
 
@@ -65,7 +66,7 @@ static bool is_private(const pattern_use *use, double least_ns)
     return use->thread != FR_NONE && use->ns > least_ns;
 }
 
-/* Where threads have files of their own, a cure for one of them leaves the others as slow as they
+/* Where threads have files of their own, a fix for one of them leaves the others as slow as they
  * were. So these go together, like the minor ones. */
 static void find_major_patterns(const pattern_use *uses, size_t count, double least_ns, bool *major)
 {
@@ -91,13 +92,13 @@ fr_file_survey *fr_file_survey_make(const fr_trace *trace)
     for (const fr_file_access *access = trace->file_accesses.at;
          access < trace->file_accesses.at + trace->file_accesses.count; access++) {
         survey_access(trace, access, survey);
-        if (!access->is_call || access->node == FR_NONE)
+        if (!access->is_call || access->event == FR_NONE)
             continue;
         pattern_use *use = &uses[trace->file_patterns[access->op.file]];
-        uint32_t thread = fr_pool_of(trace, access->node)->location + 1;
+        uint32_t thread = fr_pool_of(trace, access->event)->location + 1;
         use->thread = !use->thread || use->thread == thread ? thread : FR_NONE;
-        use->ns += (double)fr_own_ns(trace, access->node);
-        total_ns += (double)fr_own_ns(trace, access->node);
+        use->ns += (double)fr_own_ns(trace, access->event);
+        total_ns += (double)fr_own_ns(trace, access->event);
     }
     find_major_patterns(uses, trace->patterns.count,
                         MAJOR_PATTERN * fmax((double)trace->traced_ns, 4 * total_ns),
@@ -184,17 +185,17 @@ static double apply_marks(const fr_file_search *in, fr_finding *candidate, fr_fi
         const fr_file_access *access = mark->access;
         int64_t ns = fr_min(fr_access_ns(search, access), longest_ns) - mark->kept_ns;
         int64_t recording_ns = access->is_call && ns > mark->kept_ns
-                                   ? fr_recording_in_burst_ns(search, access->node)
+                                   ? fr_recording_in_burst_ns(search, access->event)
                                    : 0;
-        /* A cure that costs more than it saves must show as that, on the whole. */
+        /* A fix that costs more than it saves must show as that, on the whole. */
         ns = access->is_call ? ns : fr_max(ns, 0);
         /* The time off its core goes with a call, but is no reason for a finding. */
         int64_t preempted_ns =
             access->is_call && ns > mark->kept_ns
-                ? fr_own_ns(search->trace, access->node) - fr_access_ns(search, access)
+                ? fr_own_ns(search->trace, access->event) - fr_access_ns(search, access)
                 : 0;
-        fr_cure(candidate, FR_EDIT_OWN, access->node, -ns - preempted_ns);
-        fr_cure(candidate, FR_EDIT_BURST, access->node, -recording_ns);
+        fr_fix(candidate, FR_EDIT_OWN, access->event, -ns - preempted_ns);
+        fr_fix(candidate, FR_EDIT_BURST, access->event, -recording_ns);
         fr_involve(candidate, search->trace->source->processes.at[access->process].rank);
         fr_tally_add(savings, 0, access->site, (double)ns);
         fr_tally_add(savings, 1, access->op.file, (double)ns);
@@ -300,7 +301,7 @@ void *fr_file_state(fr_file_states *states, const fr_trace *trace, const fr_file
         states->states = fr_alloc(trace->source->files.count, states->size);
         states->locations = FR_NEW(uint32_t, trace->source->files.count);
     }
-    uint32_t location = fr_pool_of(trace, access->node)->location + 1;
+    uint32_t location = fr_pool_of(trace, access->event)->location + 1;
     char *state = states->states + key * states->size;
     if (states->locations[key] != location)
         memset(state, 0, states->size);
@@ -318,7 +319,7 @@ const fr_file_access *fr_next_access(const fr_trace *trace, const fr_file_access
 {
     for (size_t i = access ? (size_t)(access - trace->file_accesses.at) + 1 : 0;
          i < trace->file_accesses.count; i++)
-        if (trace->file_accesses.at[i].node != FR_NONE)
+        if (trace->file_accesses.at[i].event != FR_NONE)
             return &trace->file_accesses.at[i];
     return NULL;
 }

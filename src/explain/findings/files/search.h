@@ -1,14 +1,14 @@
-/* What the finders of faults in file I/O share. Each marks the accesses that its cure would remove
+/* What the finders of faults in file I/O share. Each marks the accesses that its fix would remove
  * or shorten; fr_file_search_finish turns the marks into edits, and asks for the advice. */
-#ifndef FR_FINDINGS_FILES_SEARCH_H
-#define FR_FINDINGS_FILES_SEARCH_H
+#ifndef FR_EXPLAIN_FINDINGS_FILES_SEARCH_H
+#define FR_EXPLAIN_FINDINGS_FILES_SEARCH_H
 #include "explain/findings/search.h"
 
 enum {
     FR_LEAST_FILE_SAVING_NS = 10000000,
     FR_SMALL_REQUEST_BYTES = 1 << 16,
-    FR_BUFFER_BYTES = 1 << 20, /* that a cure gathers requests into */
-    FR_EXCHANGE_BYTES_PER_NS = 5, /* where a cure has ranks pass data to each other */
+    FR_BUFFER_BYTES = 1 << 20, /* that a fix gathers requests into */
+    FR_EXCHANGE_BYTES_PER_NS = 5, /* where a fix has ranks pass data to each other */
 };
 
 /* What is known of each file, over all ranks. */
@@ -52,7 +52,7 @@ typedef struct {
     fr_search *search;
     FR_VEC(fr_file_case) cases;
     size_t least_marks;
-    /* The slowest tenth of a case's calls has waited for the device, which the cure leaves as it
+    /* The slowest tenth of a case's calls has waited for the device, which the fix leaves as it
      * is. */
     bool keeps_stalls;
     bool in_turns; /* the ranks' savings add up */
@@ -61,7 +61,7 @@ typedef struct {
 
 /* The case for this access's files. Valid until the next call. */
 fr_file_case *fr_file_case_for(fr_file_search *in, unsigned variant, const fr_file_access *access);
-/* After the cure the access takes `kept_ns`. Returns its case, as above. */
+/* After the fix the access takes `kept_ns`. Returns its case, as above. */
 fr_file_case *fr_file_mark_access(fr_file_search *in, unsigned variant,
                                   const fr_file_access *access, double kept_ns);
 /* Returns text that the caller frees. */
@@ -87,7 +87,7 @@ void *fr_file_state(fr_file_states *states, const fr_trace *trace, const fr_file
                     uint32_t key);
 void fr_file_states_free(fr_file_states *states);
 
-/* Steps through the accesses that have nodes: start from NULL, and stop at NULL. */
+/* Steps through the accesses that have events: start from NULL, and stop at NULL. */
 const fr_file_access *fr_next_access(const fr_trace *trace, const fr_file_access *access);
 
 static inline bool fr_is_one_file(const fr_trace *trace, const fr_file_access *access)

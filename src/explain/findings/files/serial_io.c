@@ -1,4 +1,4 @@
-/* File I/O that one rank does while the others wait. Cure: all do an equal part at once. */
+/* File I/O that one rank does while the others wait. Fix: all do an equal part at once. */
 #include "explain/findings/files/search.h"
 
 enum { SHORTEST_NS = 5000, LONGEST_PAUSE_NS = 100000, LONGEST_UNSAMPLED_NS = 10000000 };
@@ -13,22 +13,22 @@ typedef struct {
 typedef FR_VEC(spell) spells;
 
 /* Formatting is many buffered calls, so the recorder may be what is seen of it. */
-static bool is_formatting(const fr_search *search, uint32_t node)
+static bool is_formatting(const fr_search *search, uint32_t event)
 {
     const fr_trace *trace = search->trace;
-    if (fr_pool_of(trace, node - 1)->class != FR_CLASS_IO)
+    if (fr_pool_of(trace, event - 1)->class != FR_CLASS_IO)
         return false;
-    uint32_t place = fr_top_place(trace, fr_pool_of(trace, node));
+    uint32_t place = fr_top_place(trace, fr_pool_of(trace, event));
     return place == FR_PLACE_RECORDER || fr_is_system_code(trace->source, place) ||
-           (place == FR_PLACE_NOT_SAMPLED && fr_work_ns(search, node) <= LONGEST_UNSAMPLED_NS);
+           (place == FR_PLACE_NOT_SAMPLED && fr_work_ns(search, event) <= LONGEST_UNSAMPLED_NS);
 }
 
 static bool continues(const fr_search *search, const spell *open, const fr_file_access *access)
 {
     const fr_trace *trace = search->trace;
-    return open->last->node + 1 == access->node && !fr_pool_of(trace, access->node)->hole &&
-           (fr_work_ns(search, access->node) <= LONGEST_PAUSE_NS ||
-            is_formatting(search, access->node));
+    return open->last->event + 1 == access->event && !fr_pool_of(trace, access->event)->hole &&
+           (fr_work_ns(search, access->event) <= LONGEST_PAUSE_NS ||
+            is_formatting(search, access->event));
 }
 
 static spells find_spells(const fr_search *search)
@@ -38,14 +38,14 @@ static spells find_spells(const fr_search *search)
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
         const fr_location *main = fr_main_location(trace, access->process);
         if (!access->is_call || access->op.flags & FR_FILE_COLLECTIVE ||
-            access->node <= main->init_node || access->node >= main->finalize_node)
+            access->event <= main->init_event || access->event >= main->finalize_event)
             continue;
         if (!found.count || !continues(search, &FR_LAST(found), access))
             FR_PUSH(found, (spell){access, access, access, 0, false});
         spell *open = &FR_LAST(found);
         open->ns += fr_access_ns(search, access) +
-                    (access != open->first && is_formatting(search, access->node)
-                         ? fr_work_ns(search, access->node)
+                    (access != open->first && is_formatting(search, access->event)
+                         ? fr_work_ns(search, access->event)
                          : 0);
         open->longest = access->ns > open->longest->ns ? access : open->longest;
         open->last = access;
@@ -59,8 +59,8 @@ static void spread(fr_file_search *in, const spell *alone, fr_tally *wait_sites)
     const fr_trace *trace = search->trace;
     fr_file_case *found = fr_file_case_for(in, 0, alone->longest);
     uint32_t id = (uint32_t)(search->first + (size_t)(found - in->cases.at));
-    int64_t end_ns = fr_leave_ns(trace, alone->last->node),
-            length_ns = end_ns - fr_enter_ns(trace, alone->first->node);
+    int64_t end_ns = fr_leave_ns(trace, alone->last->event),
+            length_ns = end_ns - fr_enter_ns(trace, alone->first->event);
     double kept = 1 - (double)fr_share_out(search, id, alone->first->process,
                                            end_ns - length_ns / 5, alone->ns, wait_sites) /
                           (double)alone->ns;
@@ -72,12 +72,12 @@ static void spread(fr_file_search *in, const spell *alone, fr_tally *wait_sites)
             continue;
         FR_PUSH(found->marks,
                 (fr_file_mark){access, (int64_t)(kept * (double)fr_access_ns(search, access))});
-        if (access == alone->first || !is_formatting(search, access->node))
+        if (access == alone->first || !is_formatting(search, access->event))
             continue;
-        int64_t moved_ns = (int64_t)((1 - kept) * (double)fr_work_ns(search, access->node));
-        fr_cure(&search->candidates.at[id], FR_EDIT_BURST, access->node, -moved_ns);
+        int64_t moved_ns = (int64_t)((1 - kept) * (double)fr_work_ns(search, access->event));
+        fr_fix(&search->candidates.at[id], FR_EDIT_BURST, access->event, -moved_ns);
         search->candidates.at[id].estimate_ns += (double)moved_ns;
-        fr_add_work(search, access->node, -fr_work_ns(search, access->node));
+        fr_add_work(search, access->event, -fr_work_ns(search, access->event));
     }
 }
 
@@ -105,10 +105,10 @@ void fr_find_serial_io(fr_search *search)
     spells all = find_spells(search);
     fr_tally times = {0}, wait_sites = {0};
     for (spell *each = all.at; each < all.at + all.count; each++) {
-        int64_t end_ns = fr_leave_ns(trace, each->last->node);
+        int64_t end_ns = fr_leave_ns(trace, each->last->event);
         each->others_wait = each->ns >= SHORTEST_NS &&
                             fr_others_wait(trace, each->first->process, end_ns,
-                                           end_ns - fr_enter_ns(trace, each->first->node));
+                                           end_ns - fr_enter_ns(trace, each->first->event));
         fr_tally_add(&times, trace->file_patterns[each->longest->op.file], each->others_wait,
                      (double)each->ns);
     }

@@ -1,4 +1,4 @@
-/* Small reads or writes, each of which goes on where the last one ended. Cure: they pass through a
+/* Small reads or writes, each of which goes on where the last one ended. Fix: they pass through a
  * large buffer, which a sync or a transfer in the other direction empties. */
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* Syncs and flushes with little to write. Cures: a thread syncs its files of one pattern once a
+/* Syncs and flushes with little to write. Fixes: a thread syncs its files of one pattern once a
  * second, and flushes a stream when its buffer is full. */
 #include "explain/findings/files/search.h"
 
@@ -40,7 +40,7 @@ void fr_find_syncs(fr_search *search)
             (op->action != FR_FILE_SYNC &&
              !(op->action == FR_FILE_WRITE && op->flags & FR_FILE_SYNCHRONOUS)))
             continue;
-        int64_t now_ns = fr_enter_ns(trace, access->node);
+        int64_t now_ns = fr_enter_ns(trace, access->event);
         unsigned variant = op->action == FR_FILE_SYNC ? BY_CALL : BY_MODE;
         if (state->last && now_ns - state->kept_ns < FR_SECOND &&
             state->last_bytes < FR_BUFFER_BYTES)

@@ -1,4 +1,4 @@
-/* Parallel regions and tasks with too little work for what they cost. Cure: they are merged, which
+/* Parallel regions and tasks with too little work for what they cost. Fix: they are merged, which
  * removes that cost. */
 #include "explain/findings/search.h"
 
@@ -27,38 +27,39 @@ static weighing start(fr_search *search)
     return in;
 }
 
-static uint32_t candidate_at(weighing *in, uint32_t node)
+static uint32_t candidate_at(weighing *in, uint32_t event)
 {
     const fr_trace *trace = in->search->trace;
-    uint32_t place = fr_caller_of(trace, node),
+    uint32_t place = fr_caller_of(trace, event),
              id = fr_candidate_for(in->search, fr_place_at(trace->source, place)->function, place);
-    fr_involve(&in->search->candidates.at[id], fr_location_of(trace, node)->rank);
-    fr_tally_add(&in->sites, id, fr_pool_of(trace, node)->site, 1);
+    fr_involve(&in->search->candidates.at[id], fr_location_of(trace, event)->rank);
+    fr_tally_add(&in->sites, id, fr_pool_of(trace, event)->site, 1);
     return id;
 }
 
 /* Without the time that its thread was kept off the CPU, which is another fault. */
-static int64_t own_cost_ns(const fr_trace *trace, uint32_t node)
+static int64_t own_cost_ns(const fr_trace *trace, uint32_t event)
 {
-    return fr_max(fr_own_ns(trace, node) - fr_absence_at(trace, node).call_preempted_ns, 0);
+    return fr_max(fr_own_ns(trace, event) - fr_off_cpu_at(trace, event).call_preempted_ns, 0);
 }
 
-static void remove_call(weighing *in, uint32_t id, uint32_t node)
+static void remove_call(weighing *in, uint32_t id, uint32_t event)
 {
     const fr_trace *trace = in->search->trace;
-    int64_t ns = node == fr_location_of(trace, node)->pending_node ? 0 : own_cost_ns(trace, node);
-    fr_cure(&in->search->candidates.at[id], FR_EDIT_OWN, node, -ns);
+    int64_t ns =
+        event == fr_location_of(trace, event)->pending_event ? 0 : own_cost_ns(trace, event);
+    fr_fix(&in->search->candidates.at[id], FR_EDIT_OWN, event, -ns);
     fr_tally_add(&in->sums, id, COST_NS, (double)ns);
 }
 
-/* Removes the runtime's part of the node's burst, and returns it. */
-static int64_t trim_burst(weighing *in, uint32_t id, uint32_t node)
+/* Removes the runtime's part of the event's burst, and returns it. */
+static int64_t trim_burst(weighing *in, uint32_t id, uint32_t event)
 {
     const fr_trace *trace = in->search->trace;
     int64_t ns = fr_max(
-        (int64_t)((double)fr_burst_ns(trace, node) * in->runtime_shares[fr_pool_id(trace, node)]),
-        fr_recording_in_burst_ns(in->search, node));
-    fr_cure(&in->search->candidates.at[id], FR_EDIT_BURST, node, -ns);
+        (int64_t)((double)fr_burst_ns(trace, event) * in->runtime_shares[fr_pool_id(trace, event)]),
+        fr_recording_in_burst_ns(in->search, event));
+    fr_fix(&in->search->candidates.at[id], FR_EDIT_BURST, event, -ns);
     fr_tally_add(&in->sums, id, COST_NS, (double)ns);
     return ns;
 }
@@ -90,9 +91,9 @@ static void finish(weighing *in, const char *noun, const char *remedy)
 }
 
 /* Its own time is that of waking, which belongs to the region that follows. */
-static bool ends_in_new_region(const fr_trace *trace, uint32_t node)
+static bool ends_in_new_region(const fr_trace *trace, uint32_t event)
 {
-    for (uint32_t d = fr_first_dependency(trace, node); d < fr_first_dependency(trace, node + 1);
+    for (uint32_t d = fr_first_dependency(trace, event); d < fr_first_dependency(trace, event + 1);
          d++)
         if (fr_dependency_at(trace, d).kind == FR_WAIT_IDLE)
             return true;
@@ -113,8 +114,8 @@ void fr_find_small_regions(fr_search *search)
             continue;
         uint32_t id = candidate_at(&in, last);
         double work_ns = -(double)trim_burst(&in, id, last);
-        for (uint32_t node = stretch->first; node <= last; node++)
-            work_ns += (double)fr_burst_ns(search->trace, node);
+        for (uint32_t event = stretch->first; event <= last; event++)
+            work_ns += (double)fr_burst_ns(search->trace, event);
         if (!ends_in_new_region(trace, last))
             remove_call(&in, id, last);
         /* A region's start, which for the first thread ends no stretch. */
@@ -136,21 +137,21 @@ void fr_find_small_regions(fr_search *search)
 
 /* The replay keeps each task on its thread, so one that is kept off the CPU would hold the job up
  * for as long as it did. In truth the others take the tasks that it misses. */
-static void remove_absence(weighing *in, uint32_t id, uint32_t node)
+static void remove_off_cpu(weighing *in, uint32_t id, uint32_t event)
 {
-    fr_absence absence = fr_absence_at(in->search->trace, node);
+    fr_off_cpu off_cpu = fr_off_cpu_at(in->search->trace, event);
     fr_finding *candidate = &in->search->candidates.at[id];
-    if (absence.call_preempted_ns)
-        fr_cure(candidate, FR_EDIT_OWN, node, -absence.call_preempted_ns);
-    if (absence.preempted_ns)
-        fr_cure(candidate, FR_EDIT_BURST, node, -absence.preempted_ns);
+    if (off_cpu.call_preempted_ns)
+        fr_fix(candidate, FR_EDIT_OWN, event, -off_cpu.call_preempted_ns);
+    if (off_cpu.preempted_ns)
+        fr_fix(candidate, FR_EDIT_BURST, event, -off_cpu.preempted_ns);
 }
 
 void fr_find_small_tasks(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     weighing in = start(search);
-    bool *removed = FR_NEW(bool, trace->nodes.count);
+    bool *removed = FR_NEW(bool, trace->events.count);
     for (const fr_task *task = trace->tasks.at; task < trace->tasks.at + trace->tasks.count;
          task++) {
         if (task->created == FR_NONE)
@@ -158,16 +159,16 @@ void fr_find_small_tasks(fr_search *search)
         uint32_t id = candidate_at(&in, task->created);
         /* What follows the start is the task's first burst, and what ends that is its end or a
          * wait. */
-        const uint32_t nodes[] = {task->created, task->started, task->started + 1};
-        for (size_t i = 0; i < FR_COUNT(nodes); i++) {
-            uint8_t class = fr_pool_of(trace, nodes[i])->class;
-            if (!removed[nodes[i]] && (class == FR_CLASS_TASK || class == FR_CLASS_TEAM)) {
-                remove_call(&in, id, nodes[i]);
-                trim_burst(&in, id, nodes[i]);
-                if (fr_location_of(trace, nodes[i]) != fr_location_of(trace, task->created))
-                    remove_absence(&in, id, nodes[i]);
+        const uint32_t events[] = {task->created, task->started, task->started + 1};
+        for (size_t i = 0; i < FR_COUNT(events); i++) {
+            uint8_t class = fr_pool_of(trace, events[i])->class;
+            if (!removed[events[i]] && (class == FR_CLASS_TASK || class == FR_CLASS_TEAM)) {
+                remove_call(&in, id, events[i]);
+                trim_burst(&in, id, events[i]);
+                if (fr_location_of(trace, events[i]) != fr_location_of(trace, task->created))
+                    remove_off_cpu(&in, id, events[i]);
             }
-            removed[nodes[i]] = true;
+            removed[events[i]] = true;
         }
         fr_tally_add(&in.sums, id, WORK_NS,
                      (double)fr_burst_ns(search->trace, task->started + 1) *

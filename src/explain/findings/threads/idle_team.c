@@ -1,4 +1,4 @@
-/* Work outside parallel regions, while a team's other threads have nothing to do. Cure: all of them
+/* Work outside parallel regions, while a team's other threads have nothing to do. Fix: all of them
  * share it. */
 #include "explain/findings/search.h"
 #include "trace/threads.h"
@@ -35,20 +35,20 @@ static void search_process(fr_search *search, size_t process, const pool_work *w
     const fr_trace *trace = search->trace;
     const fr_location *location = fr_main_location(trace, process);
     int64_t threads = fr_min(trace->team_sizes[process], fr_usable_threads(trace, process));
-    for (uint32_t node = location->init_node + 1;
-         node <= location->finalize_node && threads > 1 && location->in_team; node++) {
-        uint32_t pool = fr_pool_id(trace, node), place = works[pool].place;
-        int64_t ns = (int64_t)((double)fr_work_ns(search, node) * works[pool].running);
-        if (ns < SHORTEST_NS || fr_is_team_work(search, node))
+    for (uint32_t event = location->init_event + 1;
+         event <= location->finalize_event && threads > 1 && location->in_team; event++) {
+        uint32_t pool = fr_pool_id(trace, event), place = works[pool].place;
+        int64_t ns = (int64_t)((double)fr_work_ns(search, event) * works[pool].running);
+        if (ns < SHORTEST_NS || fr_is_team_work(search, event))
             continue;
         uint32_t id =
             fr_candidate_for(search,
                              place < FR_FIRST_REAL_PLACE || fr_is_library_code(trace->source, place)
-                                 ? FR_MAX_NODES + trace->pools.at[pool].site
+                                 ? FR_MAX_EVENTS + trace->pools.at[pool].site
                                  : fr_place_at(trace->source, place)->function,
                              place);
         fr_finding *candidate = &search->candidates.at[id];
-        fr_cure(candidate, FR_EDIT_BURST, node, ns / threads - ns);
+        fr_fix(candidate, FR_EDIT_BURST, event, ns / threads - ns);
         fr_involve(candidate, location->rank);
         fr_tally_add(pools, id, pool, (double)ns);
         fr_tally_add(sums, id, (uint32_t)process, (double)ns);

@@ -1,4 +1,4 @@
-/* Threads that wait for each other's locks. Cure: none ever does. */
+/* Threads that wait for each other's locks. Fix: none ever does. */
 #include <string.h>
 
 #include "explain/findings/search.h"
@@ -13,20 +13,20 @@ void fr_find_contention(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     fr_tally sites = {0}, lines = {0}, counts = {0};
-    for (uint32_t node = 0; node < trace->nodes.count; node++) {
-        const fr_pool *pool = fr_pool_of(trace, node);
+    for (uint32_t event = 0; event < trace->events.count; event++) {
+        const fr_pool *pool = fr_pool_of(trace, event);
         if (pool->class != FR_CLASS_LOCK ||
-            node == trace->locations.at[pool->location].pending_node)
+            event == trace->locations.at[pool->location].pending_event)
             continue;
-        uint32_t place = fr_caller_of(trace, node),
+        uint32_t place = fr_caller_of(trace, event),
                  id = fr_candidate_for(search, fr_place_at(trace->source, place)->function, place);
         fr_finding *candidate = &search->candidates.at[id];
-        fr_node call = fr_node_of(trace, node);
-        fr_cure(candidate, FR_EDIT_OWN, node, -fr_own_ns(search->trace, node));
-        fr_cure(candidate, FR_EDIT_BURST, node, -fr_recording_in_burst_ns(search, node));
-        for (uint32_t d = fr_first_dependency(trace, node);
-             d < fr_first_dependency(trace, node + 1); d++)
-            fr_cure(candidate, FR_EDIT_SOURCE, d, FR_NONE);
+        fr_trace_event call = fr_event_at(trace, event);
+        fr_fix(candidate, FR_EDIT_OWN, event, -fr_own_ns(search->trace, event));
+        fr_fix(candidate, FR_EDIT_BURST, event, -fr_recording_in_burst_ns(search, event));
+        for (uint32_t d = fr_first_dependency(trace, event);
+             d < fr_first_dependency(trace, event + 1); d++)
+            fr_fix(candidate, FR_EDIT_SOURCE, d, FR_NONE);
         fr_involve(candidate, trace->locations.at[pool->location].rank);
         if (is_release(trace->source, pool->site))
             continue;

@@ -1,8 +1,8 @@
-/* The stretches in which a team's threads work side by side, and cures that must reach them all. */
+/* The stretches in which a team's threads work side by side, and fixes that must reach them all. */
 #include "explain/findings/search.h"
 
 struct fr_teams {
-    uint32_t *stretch_of; /* for each node: + 1, or 0 outside a team's work */
+    uint32_t *stretch_of; /* for each event: + 1, or 0 outside a team's work */
     fr_groups rounds;
 };
 
@@ -11,12 +11,12 @@ fr_teams *fr_teams_find(const fr_trace *trace)
     if (!trace->team_stretches.count)
         return NULL;
     fr_teams *teams = FR_NEW(fr_teams, 1);
-    *teams = (fr_teams){FR_NEW(uint32_t, trace->nodes.count),
+    *teams = (fr_teams){FR_NEW(uint32_t, trace->events.count),
                         FR_GROUP_BY(trace->team_stretches, round, trace->team_rounds)};
     for (uint32_t i = 0; i < trace->team_stretches.count; i++)
-        for (uint32_t node = trace->team_stretches.at[i].first;
-             node < trace->team_stretches.at[i].end; node++)
-            teams->stretch_of[node] = i + 1;
+        for (uint32_t event = trace->team_stretches.at[i].first;
+             event < trace->team_stretches.at[i].end; event++)
+            teams->stretch_of[event] = i + 1;
     return teams;
 }
 
@@ -29,9 +29,9 @@ void fr_teams_free(fr_teams *teams)
     free(teams);
 }
 
-bool fr_is_team_work(const fr_search *search, uint32_t node)
+bool fr_is_team_work(const fr_search *search, uint32_t event)
 {
-    return search->teams && search->teams->stretch_of[node];
+    return search->teams && search->teams->stretch_of[event];
 }
 
 fr_rounds fr_movable_team_rounds(const fr_search *search)
@@ -52,21 +52,21 @@ fr_rounds fr_movable_team_rounds(const fr_search *search)
 
 static void shorten(fr_search *search, fr_finding *candidate, const fr_stretch *stretch, int64_t ns)
 {
-    for (uint32_t node = stretch->first; node < stretch->end && ns > 0; node++) {
-        int64_t here_ns = fr_clamp(fr_work_ns(search, node), 0, ns);
-        fr_cure(candidate, FR_EDIT_BURST, node, -here_ns);
-        fr_add_work(search, node, -here_ns);
+    for (uint32_t event = stretch->first; event < stretch->end && ns > 0; event++) {
+        int64_t here_ns = fr_clamp(fr_work_ns(search, event), 0, ns);
+        fr_fix(candidate, FR_EDIT_BURST, event, -here_ns);
+        fr_add_work(search, event, -here_ns);
         ns -= here_ns;
     }
 }
 
-void fr_unload_team(fr_search *search, fr_finding *candidate, uint32_t node, int64_t ns)
+void fr_unload_team(fr_search *search, fr_finding *candidate, uint32_t event, int64_t ns)
 {
-    if (ns <= 0 || !fr_is_team_work(search, node))
+    if (ns <= 0 || !fr_is_team_work(search, event))
         return;
     const fr_teams *teams = search->teams;
     const fr_stretch *stretches = search->trace->team_stretches.at,
-                     *own = &stretches[teams->stretch_of[node] - 1];
+                     *own = &stretches[teams->stretch_of[event] - 1];
     for (uint32_t i = teams->rounds.first[own->round]; i < teams->rounds.first[own->round + 1]; i++)
         if (&stretches[teams->rounds.order[i]] != own)
             shorten(search, candidate, &stretches[teams->rounds.order[i]], ns);

@@ -144,7 +144,7 @@ static void pack_file_uses(const packing *in, fr_pack *pack)
     for (uint32_t i = 0; i < draft->trace->file_accesses.count; i++)
         if (fr_file_use_of(&draft->file_keys, &accesses[i], &use) &&
             overlaps(in, use.stretch.begin_ns, use.stretch.end_ns) &&
-            has_lane(in, fr_lane_of(&draft->lanes, accesses[i].node)))
+            has_lane(in, fr_lane_of(&draft->lanes, accesses[i].event)))
             FR_PUSH(chosen, (timed){use.stretch.begin_ns, i});
     FR_SORT(chosen, by_time);
     fr_pack_count(pack, chosen.count);
@@ -153,7 +153,7 @@ static void pack_file_uses(const packing *in, fr_pack *pack)
         fr_file_use_of(&draft->file_keys, access, &use);
         fr_pack_time(pack, chosen.at[i].ns - (i ? chosen.at[i - 1].ns : 0));
         fr_pack_time(pack, use.stretch.end_ns - use.stretch.begin_ns);
-        fr_pack_count(pack, fr_lane_of(&draft->lanes, access->node));
+        fr_pack_count(pack, fr_lane_of(&draft->lanes, access->event));
         fr_pack_count(pack, use.key);
         for (size_t k = 0; k < FR_SLICE_VALUES; k++)
             fr_pack_rounded(pack, use.values[k]);

@@ -3,8 +3,8 @@
 #include "explain/report/page/page.h"
 
 enum {
-    LEAST_NODE_BYTES = 2,
-    USUAL_NODE_BYTES = 12,
+    LEAST_EVENT_BYTES = 2,
+    USUAL_EVENT_BYTES = 12,
     USUAL_BIN_BYTES = 3,
     USUAL_CELL_BYTES = 6,
     MOST_BINS = 1 << 15,
@@ -153,12 +153,12 @@ typedef struct {
     uint32_t first_lane, end_lane;
 } area;
 
-static size_t count_nodes(const fr_report_draft *draft, area part)
+static size_t count_events(const fr_report_draft *draft, area part)
 {
     size_t count = 0;
     for (uint32_t lane = part.first_lane; lane < part.end_lane; lane++)
         if (draft->lanes.list.at[lane].width == 1)
-            count += fr_lane_nodes(&draft->lanes, lane, part.window);
+            count += fr_lane_events(&draft->lanes, lane, part.window);
     return count;
 }
 
@@ -176,17 +176,17 @@ static area area_around(const fr_report_draft *draft, uint32_t lane, int64_t lan
 }
 
 /* First as many lanes as fit with the view, and then as much time as fits with those. */
-static area choose_area(const fr_report_draft *draft, uint32_t lane, fr_window view, size_t nodes)
+static area choose_area(const fr_report_draft *draft, uint32_t lane, fr_window view, size_t events)
 {
     int64_t lanes = (int64_t)draft->lanes.list.count, low_ns = 1,
             high_ns = draft->trace->runtime_ns;
     while (lanes > FEWEST_LANES &&
-           count_nodes(draft, area_around(draft, lane, lanes, view, view.end_ns - view.begin_ns)) >
-               nodes)
+           count_events(draft, area_around(draft, lane, lanes, view, view.end_ns - view.begin_ns)) >
+               events)
         lanes = fr_max(lanes * 3 / 4, FEWEST_LANES);
     while (high_ns - low_ns > low_ns / 64) {
         int64_t middle_ns = low_ns + (high_ns - low_ns + 1) / 2;
-        if (count_nodes(draft, area_around(draft, lane, lanes, view, middle_ns)) <= nodes)
+        if (count_events(draft, area_around(draft, lane, lanes, view, middle_ns)) <= events)
             low_ns = middle_ns;
         else
             high_ns = middle_ns - 1;
@@ -213,8 +213,8 @@ static void pack_windows(fr_report_draft *draft, size_t limit)
         for (size_t k = 0; k < i; k++)
             done |= holds(packed[k], lane, view);
         size_t room = (limit - draft->page.pack.count) / (count - i);
-        for (size_t nodes = room / USUAL_NODE_BYTES; nodes && !done; nodes = nodes * 2 / 3) {
-            area part = choose_area(draft, lane, view, nodes);
+        for (size_t events = room / USUAL_EVENT_BYTES; events && !done; events = events * 2 / 3) {
+            area part = choose_area(draft, lane, view, events);
             done = fr_pack_detail(draft, part.window, part.first_lane, part.end_lane, room);
             packed[i] = done ? part : packed[i];
         }
@@ -229,7 +229,7 @@ void fr_pack_levels(fr_report_draft *draft, size_t room)
     size_t limit = pack->count + room;
     area all = {{0, fr_max(draft->trace->runtime_ns, 1)}, 0, (uint32_t)draft->lanes.list.count};
     fr_pack_count(pack, false);
-    if (room && !draft->lanes.has_merged && count_nodes(draft, all) < room / LEAST_NODE_BYTES &&
+    if (room && !draft->lanes.has_merged && count_events(draft, all) < room / LEAST_EVENT_BYTES &&
         fr_pack_detail(draft, all.window, all.first_lane, all.end_lane, room - 1))
         return;
     FR_LAST(*pack) = true;

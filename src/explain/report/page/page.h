@@ -1,6 +1,6 @@
 /* What the parts of a report's page share. web/report/model.js reads what they pack, in order. */
-#ifndef FR_VIEWS_HTML_REPORT_H
-#define FR_VIEWS_HTML_REPORT_H
+#ifndef FR_EXPLAIN_REPORT_PAGE_PAGE_H
+#define FR_EXPLAIN_REPORT_PAGE_PAGE_H
 #include "explain/findings/moment.h"
 #include "explain/profile/bins.h"
 #include "explain/report/page/pages.h"

@@ -1,6 +1,6 @@
 /* Results as pages. Each returns a whole file of at most `limit_bytes`, which the caller frees. */
-#ifndef FR_VIEWS_HTML_PAGES_H
-#define FR_VIEWS_HTML_PAGES_H
+#ifndef FR_EXPLAIN_REPORT_PAGE_PAGES_H
+#define FR_EXPLAIN_REPORT_PAGE_PAGES_H
 #include "explain/compare/comparison.h"
 #include "explain/report/report.h"
 #include "fit/model/grid.h"

@@ -47,7 +47,7 @@ static void add_job(const fr_report_draft *draft, json_t *data)
     fr_json_set(
         data, "offset",
         json_integer(trace->window.begin_ns ? fr_max(trace->zero_ns - source->begin_ns, 0) : 0));
-    fr_json_set(data, "events", fr_json_count(trace->events));
+    fr_json_set(data, "events", fr_json_count(trace->events_read));
     fr_json_set(data, "recordingShare", json_real(report->recording_share));
     fr_json_set(data, "joules", report->energy.measured ? json_real(report->energy.joules) : NULL);
     fr_json_set(data, "joulesCover", json_string(fr_energy_covers(&report->energy)));

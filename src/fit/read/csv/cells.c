@@ -19,12 +19,12 @@ bool fr_cell_is_number(const char *cell)
     return fr_read_grouped_number(cell, '.', &value) || fr_read_grouped_number(cell, ',', &value);
 }
 
-const char *fr_sheet_cell(const fr_sheet *sheet, const fr_sheet_row *row, size_t column)
+const char *fr_sheet_cell(const fr_csv_sheet *sheet, const fr_sheet_row *row, size_t column)
 {
     return column < row->count ? sheet->cells.at[row->first + column] : "";
 }
 
-size_t fr_sheet_count_numbers(const fr_sheet *sheet, const fr_sheet_row *row)
+size_t fr_sheet_count_numbers(const fr_csv_sheet *sheet, const fr_sheet_row *row)
 {
     size_t count = 0;
     for (size_t i = 0; i < row->used; i++)
@@ -75,7 +75,7 @@ static char *take_cell(cursor *in, bool heeds_quotes, bool *last)
 }
 
 /* Returns NULL, or what is wrong at *line. */
-static const char *split(fr_sheet *sheet, char *text, uint32_t *line)
+static const char *split(fr_csv_sheet *sheet, char *text, uint32_t *line)
 {
     for (cursor in = {text, 1, sheet->separator}; *in.at;) {
         skip_blanks(&in);
@@ -91,7 +91,7 @@ static const char *split(fr_sheet *sheet, char *text, uint32_t *line)
             char *cell = take_cell(&in, !is_comment, &last);
             if (!cell)
                 return "a quote is never closed; close it, and double those within a cell";
-            if (row.count < FR_MAX_COLUMNS) {
+            if (row.count < FR_CSV_MAX_COLUMNS) {
                 FR_PUSH(sheet->cells, cell);
                 row.count++;
                 row.used = *cell ? row.count : row.used;
@@ -113,7 +113,7 @@ static const char *split(fr_sheet *sheet, char *text, uint32_t *line)
 static size_t try_separator(const char *text, char separator)
 {
     char *sample = fr_format("%.*s", SAMPLE_BYTES, text);
-    fr_sheet sheet = {.separator = separator};
+    fr_csv_sheet sheet = {.separator = separator};
     uint32_t line;
     size_t score = 0;
     split(&sheet, sample, &line);
@@ -128,7 +128,7 @@ static size_t try_separator(const char *text, char separator)
     return score;
 }
 
-int fr_sheet_split(fr_sheet *sheet, char *text, fr_collection *all)
+int fr_sheet_split(fr_csv_sheet *sheet, char *text, fr_collection *all)
 {
     /* Commas and blanks also occur within numbers, so they must do clearly better. */
     static const char separators[] = "\t;|, ";
@@ -146,7 +146,7 @@ int fr_sheet_split(fr_sheet *sheet, char *text, fr_collection *all)
     return fault ? fr_collect_fail(all, line, "%s", fault) : 0;
 }
 
-void fr_sheet_free(fr_sheet *sheet)
+void fr_sheet_free(fr_csv_sheet *sheet)
 {
     free(sheet->rows.at);
     free((void *)sheet->cells.at);

@@ -1,9 +1,9 @@
 /* Splits a table's text into rows of cells, whichever separator it has. */
-#ifndef FR_MEASUREMENTS_CSV_CELLS_H
-#define FR_MEASUREMENTS_CSV_CELLS_H
+#ifndef FR_FIT_READ_CSV_CELLS_H
+#define FR_FIT_READ_CSV_CELLS_H
 #include "fit/read/collection.h"
 
-enum { FR_MAX_COLUMNS = 1024, FR_MAX_CELLS = 16000000 };
+enum { FR_CSV_MAX_COLUMNS = 1024, FR_MAX_CELLS = 16000000 };
 
 typedef struct {
     uint32_t line, first, count;
@@ -16,15 +16,15 @@ typedef struct {
     char separator; /* ' ' for any run of blanks */
     FR_VEC(fr_sheet_row) rows;
     FR_VEC(char *) cells;
-} fr_sheet;
+} fr_csv_sheet;
 
 /* Fills an empty sheet, which points into the text and must be freed either way. */
-int fr_sheet_split(fr_sheet *sheet, char *text, fr_collection *all);
-void fr_sheet_free(fr_sheet *sheet);
+int fr_sheet_split(fr_csv_sheet *sheet, char *text, fr_collection *all);
+void fr_sheet_free(fr_csv_sheet *sheet);
 
 /* "" past the row's end. */
-const char *fr_sheet_cell(const fr_sheet *sheet, const fr_sheet_row *row, size_t column);
-size_t fr_sheet_count_numbers(const fr_sheet *sheet, const fr_sheet_row *row);
+const char *fr_sheet_cell(const fr_csv_sheet *sheet, const fr_sheet_row *row, size_t column);
+size_t fr_sheet_count_numbers(const fr_csv_sheet *sheet, const fr_sheet_row *row);
 /* With either decimal mark. */
 bool fr_cell_is_number(const char *cell);
 

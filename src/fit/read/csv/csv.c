@@ -16,7 +16,8 @@ static int declare_parameters(reading *in, bool were_named)
 {
     const fr_layout *layout = &in->layout;
     FR_VEC(fr_candidate) found = {0};
-    for (const fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
+    for (const fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout);
+         column++) {
         in->value_count += column->role == FR_COLUMN_VALUE && !column->is_repetition;
         if (column->role == FR_COLUMN_PARAMETER)
             FR_PUSH(found, (fr_candidate){column->name, column->unit,
@@ -33,8 +34,8 @@ static int declare_parameters(reading *in, bool were_named)
     return result;
 }
 
-static int read_number(const fr_layout *layout, const fr_sheet_row *row, const fr_column *column,
-                       double *value)
+static int read_number(const fr_layout *layout, const fr_sheet_row *row,
+                       const fr_csv_column *column, double *value)
 {
     const char *cell = fr_layout_cell(layout, row, column);
     return fr_read_grouped_number(cell, column->mark, value)
@@ -61,7 +62,8 @@ typedef struct {
 static int read_key(const fr_layout *layout, const fr_sheet_row *row, row_key *key)
 {
     size_t count = 0;
-    for (const fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
+    for (const fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout);
+         column++) {
         const char *cell = fr_layout_cell(layout, row, column);
         bool may_be_empty = column->role == FR_COLUMN_UNUSED || column->role == FR_COLUMN_UNIT ||
                             (column->role == FR_COLUMN_VALUE &&
@@ -83,7 +85,7 @@ static int read_key(const fr_layout *layout, const fr_sheet_row *row, row_key *k
     return 0;
 }
 
-static int read_value(reading *in, const fr_sheet_row *row, const fr_column *column,
+static int read_value(reading *in, const fr_sheet_row *row, const fr_csv_column *column,
                       const row_key *key)
 {
     const fr_layout *layout = &in->layout;
@@ -108,7 +110,7 @@ static int read_row(reading *in, const fr_sheet_row *row)
     const fr_layout *layout = &in->layout;
     row_key key = {.unit = ""};
     int result = read_key(layout, row, &key);
-    for (const fr_column *column = layout->columns.at;
+    for (const fr_csv_column *column = layout->columns.at;
          result == 0 && column < fr_layout_end(layout); column++)
         if (column->role == FR_COLUMN_VALUE)
             result = read_value(in, row, column, &key);

@@ -51,7 +51,7 @@ static void add_column(fr_layout *layout, const char *heading, const char *unit_
     for (char *at = copy; (at = strchr(at, '\n'));)
         *at = ' ';
     below[strcspn(below, ")]")] = '\0';
-    fr_column column = {.heading = fr_copy_text(copy)};
+    fr_csv_column column = {.heading = fr_copy_text(copy)};
     char *unit = cut_unit(copy);
     column.unit = usual_unit(*unit || strcmp(below, "-") == 0 ? unit : below);
     column.name = fr_copy_text(fr_trim(copy));
@@ -60,7 +60,7 @@ static void add_column(fr_layout *layout, const char *heading, const char *unit_
     free(below);
 }
 
-static bool has_units_only(const fr_sheet *sheet, const fr_sheet_row *row)
+static bool has_units_only(const fr_csv_sheet *sheet, const fr_sheet_row *row)
 {
     for (size_t i = 0; i < row->used; i++) {
         const char *cell = fr_sheet_cell(sheet, row, i);
@@ -72,7 +72,7 @@ static bool has_units_only(const fr_sheet *sheet, const fr_sheet_row *row)
 
 /* The last row before `data` that has words alone, and several. A comment will do if no other row
  * does, and it is as wide as the data. */
-static const fr_sheet_row *find_above(const fr_sheet *sheet, const fr_sheet_row *data,
+static const fr_sheet_row *find_above(const fr_csv_sheet *sheet, const fr_sheet_row *data,
                                       const fr_sheet_row **units)
 {
     const fr_sheet_row *comment = NULL;
@@ -90,7 +90,8 @@ static const fr_sheet_row *find_above(const fr_sheet *sheet, const fr_sheet_row 
     return comment;
 }
 
-static bool repeats(const fr_sheet *sheet, const fr_sheet_row *row, const fr_sheet_row *headings)
+static bool repeats(const fr_csv_sheet *sheet, const fr_sheet_row *row,
+                    const fr_sheet_row *headings)
 {
     for (size_t i = 0; i < headings->used; i++)
         if (strcasecmp(fr_sheet_cell(sheet, row, i), fr_sheet_cell(sheet, headings, i)) != 0)
@@ -124,7 +125,7 @@ static const fr_sheet_row *find_data(const fr_layout *layout)
     return NULL;
 }
 
-static const char *first_text(const fr_sheet *sheet, const fr_sheet_row *row)
+static const char *first_text(const fr_csv_sheet *sheet, const fr_sheet_row *row)
 {
     size_t column = 0;
     while (!*fr_sheet_cell(sheet, row, column))
@@ -135,7 +136,7 @@ static const char *first_text(const fr_sheet *sheet, const fr_sheet_row *row)
 /* A region may be called "total" too, but then it has several rows. */
 static void drop_summaries(fr_layout *layout)
 {
-    fr_sheet *sheet = &layout->sheet;
+    fr_csv_sheet *sheet = &layout->sheet;
     while (sheet->rows.count > 1) {
         const char *label = first_text(sheet, &FR_LAST(sheet->rows));
         if (!fr_is_one_of(label, "total total: totals sum average mean median min max"))
@@ -150,7 +151,7 @@ static void drop_summaries(fr_layout *layout)
 
 int fr_layout_find_headings(fr_layout *layout)
 {
-    fr_sheet *sheet = &layout->sheet;
+    fr_csv_sheet *sheet = &layout->sheet;
     const fr_sheet_row *data = find_data(layout), *units = NULL;
     if (!data)
         return fr_collect_fail(layout->all, 0,

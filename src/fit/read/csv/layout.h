@@ -1,6 +1,6 @@
 /* What the rows and columns of a sheet mean. Functions return -1 after filling the error. */
-#ifndef FR_MEASUREMENTS_CSV_LAYOUT_H
-#define FR_MEASUREMENTS_CSV_LAYOUT_H
+#ifndef FR_FIT_READ_CSV_LAYOUT_H
+#define FR_FIT_READ_CSV_LAYOUT_H
 #include "fit/read/csv/cells.h"
 
 typedef enum {
@@ -12,27 +12,27 @@ typedef enum {
     FR_COLUMN_UNIT,
     FR_COLUMN_TEXT, /* of unknown meaning */
     FR_COLUMN_NUMBERS /* until it is known to be a parameter or a value */
-} fr_column_role;
+} fr_csv_role;
 
 typedef struct {
     char *heading, *name, *unit; /* the first is the other two together */
-    fr_column_role role;
+    fr_csv_role role;
     bool is_repetition; /* one of several such as "run 1" and "run 2" */
     char mark; /* before the decimals */
-} fr_column;
+} fr_csv_column;
 
 typedef struct {
     fr_collection *all;
-    fr_sheet sheet; /* with the rows of measurements alone */
+    fr_csv_sheet sheet; /* with the rows of measurements alone */
     uint32_t heading_line;
-    FR_VEC(fr_column) columns;
+    FR_VEC(fr_csv_column) columns;
 } fr_layout;
 
 /* Names the columns, and removes titles, headings and comments from the sheet. */
 int fr_layout_find_headings(fr_layout *layout);
 int fr_layout_assign_roles(fr_layout *layout, fr_columns wanted);
 /* Without spaces, punctuation and the digits at its end: "Run #2" and "call_path" are known too. */
-bool fr_column_is_headed(const fr_column *column, const char *words);
+bool fr_column_is_headed(const fr_csv_column *column, const char *words);
 /* Numbers the row by its parameters, region and metric, and if asked by its other text. */
 uint32_t fr_layout_point(const fr_layout *layout, const fr_sheet_row *row, bool with_text,
                          fr_index *points);
@@ -41,7 +41,7 @@ void fr_layout_find_repetitions(fr_layout *layout);
 /* Once there is a value, makes each remaining column of numbers a parameter or a measurement. */
 void fr_layout_find_measured(fr_layout *layout, bool were_values_named);
 /* Whether its heading or unit is that of something measured. */
-bool fr_column_names_result(const fr_column *column);
+bool fr_column_names_result(const fr_csv_column *column);
 /* Decides between 1.234 and 1,234 for each column of parameters or values. */
 int fr_layout_find_marks(fr_layout *layout);
 
@@ -50,12 +50,12 @@ int fr_layout_find_marks(fr_layout *layout);
          (row) < (layout)->sheet.rows.at + (layout)->sheet.rows.count; (row)++)
 
 static inline const char *fr_layout_cell(const fr_layout *layout, const fr_sheet_row *row,
-                                         const fr_column *column)
+                                         const fr_csv_column *column)
 {
     return fr_sheet_cell(&layout->sheet, row, (size_t)(column - layout->columns.at));
 }
 
-static inline fr_column *fr_layout_end(const fr_layout *layout)
+static inline fr_csv_column *fr_layout_end(const fr_layout *layout)
 {
     return layout->columns.at + layout->columns.count;
 }

@@ -12,12 +12,12 @@ typedef struct {
     bool has_short, has_long; /* whole numbers without a mark: below 1000, and from there up */
 } evidence;
 
-static bool has_numbers(const fr_column *column)
+static bool has_numbers(const fr_csv_column *column)
 {
     return column->role == FR_COLUMN_PARAMETER || column->role == FR_COLUMN_VALUE;
 }
 
-static evidence weigh(const fr_layout *layout, const fr_column *column)
+static evidence weigh(const fr_layout *layout, const fr_csv_column *column)
 {
     evidence seen = {0};
     FR_EACH_ROW(row, layout)
@@ -39,7 +39,7 @@ static evidence weigh(const fr_layout *layout, const fr_column *column)
 }
 
 /* `usual` is the mark of the file's other columns, or 0. */
-static int settle_doubt(fr_layout *layout, fr_column *column, const evidence *seen, char usual)
+static int settle_doubt(fr_layout *layout, fr_csv_column *column, const evidence *seen, char usual)
 {
     const char *cell = fr_layout_cell(layout, seen->doubt, column);
     char sign = *strpbrk(cell, ".,"), separator = layout->sheet.separator;
@@ -75,7 +75,7 @@ int fr_layout_find_marks(fr_layout *layout)
     }
     int result = 0;
     for (size_t i = 0; result == 0 && i < layout->columns.count; i++) {
-        fr_column *column = &layout->columns.at[i];
+        fr_csv_column *column = &layout->columns.at[i];
         const fr_sheet_row *point = seen[i].point, *comma = seen[i].comma;
         column->mark = comma ? ',' : '.';
         if (point && comma)

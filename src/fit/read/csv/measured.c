@@ -14,8 +14,8 @@
 #define SPREAD 0.25
 
 /* NaN if there is none. The decimal mark is not known yet, so that one is only tried first. */
-static double number_at(const fr_layout *layout, const fr_sheet_row *row, const fr_column *column,
-                        char mark)
+static double number_at(const fr_layout *layout, const fr_sheet_row *row,
+                        const fr_csv_column *column, char mark)
 {
     const char *cell = fr_layout_cell(layout, row, column);
     double value;
@@ -39,16 +39,16 @@ static size_t stem_length(const char *name)
 }
 
 /* Such as t1 and t2. */
-static bool are_siblings(const fr_column *a, const fr_column *b)
+static bool are_siblings(const fr_csv_column *a, const fr_csv_column *b)
 {
     size_t length = stem_length(a->name);
     return length && length == stem_length(b->name) && a->name[length] && b->name[length] &&
            strncasecmp(a->name, b->name, length) == 0 && strcmp(a->unit, b->unit) == 0;
 }
 
-static bool agree(const fr_layout *layout, const fr_column *first, const fr_column *end)
+static bool agree(const fr_layout *layout, const fr_csv_column *first, const fr_csv_column *end)
 {
-    for (const fr_column *column = first + 1; column < end; column++) {
+    for (const fr_csv_column *column = first + 1; column < end; column++) {
         size_t apart = 0;
         FR_EACH_ROW(row, layout)
         {
@@ -61,14 +61,14 @@ static bool agree(const fr_layout *layout, const fr_column *first, const fr_colu
     return true;
 }
 
-static fr_column *numbers_from(const fr_layout *layout, fr_column *column)
+static fr_csv_column *numbers_from(const fr_layout *layout, fr_csv_column *column)
 {
     while (column < fr_layout_end(layout) && column->role != FR_COLUMN_NUMBERS)
         column++;
     return column;
 }
 
-static void take_repetitions(fr_layout *layout, fr_column *first, fr_column *end)
+static void take_repetitions(fr_layout *layout, fr_csv_column *first, fr_csv_column *end)
 {
     if (!first->is_repetition)
         fr_collect_note(
@@ -76,9 +76,9 @@ static void take_repetitions(fr_layout *layout, fr_column *first, fr_column *end
             "`%.80s` to `%.80s` are taken for repetitions. Name each with " FR_VALUE_OPTION
             " to fit it apart.",
             first->name, end[-1].name);
-    for (fr_column *column = first; column < end; column++)
+    for (fr_csv_column *column = first; column < end; column++)
         column->is_repetition = true;
-    for (fr_column *column = end; column < fr_layout_end(layout); column++) {
+    for (fr_csv_column *column = end; column < fr_layout_end(layout); column++) {
         if (column->role != FR_COLUMN_NUMBERS || !fr_column_is_headed(column, SUMMARIES))
             continue;
         column->role = FR_COLUMN_UNUSED;
@@ -91,11 +91,12 @@ static void take_repetitions(fr_layout *layout, fr_column *first, fr_column *end
 void fr_layout_find_repetitions(fr_layout *layout)
 {
     bool has_parameter = false;
-    for (fr_column *first = layout->columns.at, *end; first < fr_layout_end(layout); first = end) {
+    for (fr_csv_column *first = layout->columns.at, *end; first < fr_layout_end(layout);
+         first = end) {
         for (end = first + 1; end < fr_layout_end(layout) && first->role == FR_COLUMN_NUMBERS &&
                               end->role == FR_COLUMN_NUMBERS && are_siblings(first, end);)
             end++;
-        const fr_column *next = numbers_from(layout, end);
+        const fr_csv_column *next = numbers_from(layout, end);
         bool are_last = next == fr_layout_end(layout) || fr_column_is_headed(next, SUMMARIES);
         if (has_parameter && end > first + 1 &&
             (first->is_repetition || (are_last && agree(layout, first, end)))) {
@@ -107,7 +108,7 @@ void fr_layout_find_repetitions(fr_layout *layout)
 }
 
 /* Whether it varies, but hardly among the rows that the parameters and texts so far make alike. */
-static bool follows_point(const fr_layout *layout, const fr_column *column)
+static bool follows_point(const fr_layout *layout, const fr_csv_column *column)
 {
     fr_index points = {0};
     FR_VEC(double) firsts = {0};
@@ -131,7 +132,7 @@ static bool follows_point(const fr_layout *layout, const fr_column *column)
 }
 
 /* Whether its values come again and again, as the settings of a grid do. */
-static bool recurs(const fr_layout *layout, const fr_column *column)
+static bool recurs(const fr_layout *layout, const fr_csv_column *column)
 {
     fr_index texts = {0};
     FR_EACH_ROW(row, layout)
@@ -143,7 +144,7 @@ static bool recurs(const fr_layout *layout, const fr_column *column)
     return found;
 }
 
-static bool has_fraction(const fr_layout *layout, const fr_column *column)
+static bool has_fraction(const fr_layout *layout, const fr_csv_column *column)
 {
     FR_EACH_ROW(row, layout)
     {
@@ -155,7 +156,7 @@ static bool has_fraction(const fr_layout *layout, const fr_column *column)
 }
 
 /* How often it changes between rising and falling, down the rows. */
-static size_t count_turns(const fr_layout *layout, const fr_column *column)
+static size_t count_turns(const fr_layout *layout, const fr_csv_column *column)
 {
     size_t turns = 0;
     double before = NAN, direction = 0;
@@ -172,12 +173,13 @@ static size_t count_turns(const fr_layout *layout, const fr_column *column)
 }
 
 /* Whether it and the columns of numbers after it add up to the last. */
-static bool is_summand(const fr_layout *layout, const fr_column *column, const fr_column *last)
+static bool is_summand(const fr_layout *layout, const fr_csv_column *column,
+                       const fr_csv_column *last)
 {
     FR_EACH_ROW(row, layout)
     {
         double sum = 0, total = number_at(layout, row, last, '.');
-        for (const fr_column *part = column; part < last; part++)
+        for (const fr_csv_column *part = column; part < last; part++)
             sum += part->role == FR_COLUMN_NUMBERS ? number_at(layout, row, part, '.') : 0;
         if (!(fabs(sum - total) <= 0.01 * fabs(total)))
             return false;
@@ -185,7 +187,7 @@ static bool is_summand(const fr_layout *layout, const fr_column *column, const f
     return column + 1 < last;
 }
 
-bool fr_column_names_result(const fr_column *column)
+bool fr_column_names_result(const fr_csv_column *column)
 {
     return column->is_repetition || fr_is_one_of(column->unit, "s ms us ns") ||
            fr_column_is_headed(column, RESULTS " " SUMMARIES);
@@ -193,12 +195,12 @@ bool fr_column_names_result(const fr_column *column)
 
 void fr_layout_find_measured(fr_layout *layout, bool were_values_named)
 {
-    const fr_column *last = fr_layout_end(layout) - 1;
+    const fr_csv_column *last = fr_layout_end(layout) - 1;
     while (last->role != FR_COLUMN_VALUE)
         last--;
     size_t parameters = 0, turns = 0;
     bool after_measured = false;
-    for (fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
+    for (fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
         if (column->role != FR_COLUMN_NUMBERS)
             continue;
         /* Settings drawn at random turn more often than the parameters before them. */

@@ -9,7 +9,7 @@
 #define DIGITS "0123456789"
 #define REPETITIONS "rep repetition repeat replicate run trial"
 
-bool fr_column_is_headed(const fr_column *column, const char *words)
+bool fr_column_is_headed(const fr_csv_column *column, const char *words)
 {
     char letters[32];
     size_t count = 0;
@@ -34,7 +34,7 @@ static bool resembles_number(const char *cell)
 }
 
 /* As pandas and R write before the first column. */
-static bool counts_rows(const fr_layout *layout, const fr_column *column)
+static bool counts_rows(const fr_layout *layout, const fr_csv_column *column)
 {
     FR_EACH_ROW(row, layout)
     {
@@ -45,7 +45,7 @@ static bool counts_rows(const fr_layout *layout, const fr_column *column)
     return column == layout->columns.at;
 }
 
-static fr_column_role guess_role(const fr_layout *layout, fr_column *column)
+static fr_csv_role guess_role(const fr_layout *layout, fr_csv_column *column)
 {
     size_t filled = 0, numbers = 0;
     FR_EACH_ROW(row, layout)
@@ -80,21 +80,20 @@ static fr_column_role guess_role(const fr_layout *layout, fr_column *column)
     return is_numeric ? FR_COLUMN_NUMBERS : FR_COLUMN_TEXT;
 }
 
-static fr_column *find_column(const fr_layout *layout, const char *name)
+static fr_csv_column *find_column(const fr_layout *layout, const char *name)
 {
     int (*const comparisons[])(const char *, const char *) = {strcmp, strcasecmp};
     for (size_t i = 0; i < FR_COUNT(comparisons); i++)
-        for (fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
+        for (fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
             if (!comparisons[i](column->heading, name) || !comparisons[i](column->name, name))
                 return column;
     return NULL;
 }
 
-static int assign_named(fr_layout *layout, const char *const *names, size_t count,
-                        fr_column_role role)
+static int assign_named(fr_layout *layout, const char *const *names, size_t count, fr_csv_role role)
 {
     for (size_t i = 0; i < count; i++) {
-        fr_column *column = find_column(layout, names[i]);
+        fr_csv_column *column = find_column(layout, names[i]);
         if (column && column->role == FR_COLUMN_VALUE && role != FR_COLUMN_VALUE)
             return fr_collect_fail(layout->all, layout->heading_line,
                                    "`%.80s` cannot be both a value and a parameter; name it once",
@@ -115,13 +114,13 @@ static int assign_named(fr_layout *layout, const char *const *names, size_t coun
 
 static int assign_last(fr_layout *layout)
 {
-    fr_column *last = NULL;
-    for (fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
+    fr_csv_column *last = NULL;
+    for (fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
         last = column->role == FR_COLUMN_NUMBERS ? column : last;
     if (!last)
         return fr_collect_fail(layout->all, layout->heading_line,
                                "no column is left for the values; add one after the parameters");
-    for (fr_column *column = layout->columns.at; column <= last; column++)
+    for (fr_csv_column *column = layout->columns.at; column <= last; column++)
         if (column == last ||
             (last->is_repetition && column->is_repetition && column->role == FR_COLUMN_NUMBERS))
             column->role = FR_COLUMN_VALUE;
@@ -133,7 +132,8 @@ uint32_t fr_layout_point(const fr_layout *layout, const fr_sheet_row *row, bool 
 {
     FR_VEC(char) key = {0};
     FR_PUSH(key, '\0');
-    for (const fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
+    for (const fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout);
+         column++) {
         if (column->role != FR_COLUMN_PARAMETER && column->role != FR_COLUMN_REGION &&
             column->role != FR_COLUMN_METRIC && !(with_text && column->role == FR_COLUMN_TEXT))
             continue;
@@ -149,7 +149,7 @@ uint32_t fr_layout_point(const fr_layout *layout, const fr_sheet_row *row, bool 
 
 /* Text such as a kernel's name tells series apart: it differs at one point, and each text is at
  * several. Other text, such as a host's name, is only about its row. */
-static void settle_text(fr_layout *layout, fr_column *column)
+static void settle_text(fr_layout *layout, fr_csv_column *column)
 {
     fr_index texts = {0}, points = {0}, pairs = {0};
     bool has_gaps = false;
@@ -176,11 +176,11 @@ static void settle_text(fr_layout *layout, fr_column *column)
 }
 
 /* A size or a count is whole, and a tolerance or the like recurs when it is not the first. */
-static bool looks_measured(const fr_layout *layout, const fr_column *column)
+static bool looks_measured(const fr_layout *layout, const fr_csv_column *column)
 {
     if (fr_column_names_result(column))
         return true;
-    const fr_column *first = layout->columns.at;
+    const fr_csv_column *first = layout->columns.at;
     while (first->role != FR_COLUMN_PARAMETER)
         first++;
     fr_index fractions = {0};
@@ -195,13 +195,13 @@ static bool looks_measured(const fr_layout *layout, const fr_column *column)
     return mostly;
 }
 
-static int check_column(fr_layout *layout, const fr_column *column, bool was_guessed)
+static int check_column(fr_layout *layout, const fr_csv_column *column, bool was_guessed)
 {
     if (!*column->name && (column->role == FR_COLUMN_PARAMETER || column->role == FR_COLUMN_VALUE))
         return fr_collect_fail(layout->all, layout->heading_line,
                                "column %zu has no heading; give it one",
                                (size_t)(column - layout->columns.at) + 1);
-    for (const fr_column *other = layout->columns.at; other < column; other++)
+    for (const fr_csv_column *other = layout->columns.at; other < column; other++)
         if (column->role == other->role && column->role >= FR_COLUMN_VALUE &&
             strcmp(column->name, other->name) == 0)
             return fr_collect_fail(layout->all, layout->heading_line,
@@ -216,7 +216,7 @@ static int check_column(fr_layout *layout, const fr_column *column, bool was_gue
 
 int fr_layout_assign_roles(fr_layout *layout, fr_columns wanted)
 {
-    for (fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
+    for (fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
         column->role = guess_role(layout, column);
     if (assign_named(layout, wanted.values, wanted.value_count, FR_COLUMN_VALUE) ||
         assign_named(layout, wanted.parameters, wanted.parameter_count, FR_COLUMN_PARAMETER))
@@ -228,10 +228,10 @@ int fr_layout_assign_roles(fr_layout *layout, fr_columns wanted)
     }
     if (!wanted.parameter_count)
         fr_layout_find_measured(layout, wanted.value_count);
-    for (fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
+    for (fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
         if (column->role == FR_COLUMN_NUMBERS)
             column->role = FR_COLUMN_UNUSED;
-    for (fr_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
+    for (fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
         if (column->role == FR_COLUMN_TEXT)
             settle_text(layout, column);
         if (check_column(layout, column, !wanted.parameter_count) != 0)

@@ -1,6 +1,6 @@
 /* Who has CUPTI: the program, or the module for CUDA. */
-#ifndef FR_RECORDER_DEVICES_CUPTI_H
-#define FR_RECORDER_DEVICES_CUPTI_H
+#ifndef FR_RECORD_PRELOAD_DEVICES_CUPTI_H
+#define FR_RECORD_PRELOAD_DEVICES_CUPTI_H
 
 #include "base/common.h"
 

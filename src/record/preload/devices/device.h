@@ -1,6 +1,6 @@
 /* What the recorder is told of work on a device, also by the module for CUDA. */
-#ifndef FR_RECORDER_DEVICES_DEVICE_H
-#define FR_RECORDER_DEVICES_DEVICE_H
+#ifndef FR_RECORD_PRELOAD_DEVICES_DEVICE_H
+#define FR_RECORD_PRELOAD_DEVICES_DEVICE_H
 #include "format/ring.h"
 
 typedef struct {

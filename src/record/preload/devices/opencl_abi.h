@@ -1,6 +1,6 @@
 /* The constants of OpenCL that the recorder needs. A test holds them against the real header. */
-#ifndef FR_RECORDER_DEVICES_OPENCL_ABI_H
-#define FR_RECORDER_DEVICES_OPENCL_ABI_H
+#ifndef FR_RECORD_PRELOAD_DEVICES_OPENCL_ABI_H
+#define FR_RECORD_PRELOAD_DEVICES_OPENCL_ABI_H
 
 #define FR_OPENCL_VALUES(X) \
     X(CL_COMPLETE, 0) \

@@ -3,8 +3,8 @@
  * A handler goes through fr_io_begin, fr_io_run, fr_io_op and fr_io_close. The recorder knows an
  * open file by a handle, a number that is never reused; the collector keeps its name and position.
  */
-#ifndef FR_RECORDER_IO_IO_H
-#define FR_RECORDER_IO_IO_H
+#ifndef FR_RECORD_PRELOAD_IO_IO_H
+#define FR_RECORD_PRELOAD_IO_IO_H
 #include <errno.h>
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* dlsym and dlclose, as the program sees them and as the recorder needs them. */
-#ifndef FR_RECORDER_LOADER_DYNAMIC_H
-#define FR_RECORDER_LOADER_DYNAMIC_H
+#ifndef FR_RECORD_PRELOAD_LOADER_DYNAMIC_H
+#define FR_RECORD_PRELOAD_LOADER_DYNAMIC_H
 
 #include "record/preload/modules.h"
 

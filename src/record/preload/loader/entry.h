@@ -3,8 +3,8 @@
  * Each is a jump through a pointer, which its first call sets. So a wrapper works whenever it is
  * called, also before any constructor has run. Where the name turns out to belong to some library's
  * own function, the jump goes straight there, and no register or stack word changes on the way. */
-#ifndef FR_RECORDER_LOADER_ENTRY_H
-#define FR_RECORDER_LOADER_ENTRY_H
+#ifndef FR_RECORD_PRELOAD_LOADER_ENTRY_H
+#define FR_RECORD_PRELOAD_LOADER_ENTRY_H
 
 #include <stdatomic.h>
 

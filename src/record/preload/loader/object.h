@@ -1,8 +1,8 @@
 /* Reads the symbols of a loaded object. Unlike dlsym this takes no lock, allocates nothing and
  * calls no other function, so it works inside an allocator, in a signal handler, and before the C
  * library is ready. */
-#ifndef FR_RECORDER_LOADER_OBJECT_H
-#define FR_RECORDER_LOADER_OBJECT_H
+#ifndef FR_RECORD_PRELOAD_LOADER_OBJECT_H
+#define FR_RECORD_PRELOAD_LOADER_OBJECT_H
 
 #include <link.h>
 

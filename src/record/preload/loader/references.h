@@ -1,6 +1,6 @@
 /* The references that the loader has bound in the program's libraries. */
-#ifndef FR_RECORDER_LOADER_REFERENCES_H
-#define FR_RECORDER_LOADER_REFERENCES_H
+#ifndef FR_RECORD_PRELOAD_LOADER_REFERENCES_H
+#define FR_RECORD_PRELOAD_LOADER_REFERENCES_H
 
 #include "record/preload/modules.h"
 

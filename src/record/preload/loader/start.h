@@ -1,7 +1,7 @@
 /* What a preloaded library may need before the C library has been initialised. It also gets a
  * getenv that works then. */
-#ifndef FR_RECORDER_LOADER_START_H
-#define FR_RECORDER_LOADER_START_H
+#ifndef FR_RECORD_PRELOAD_LOADER_START_H
+#define FR_RECORD_PRELOAD_LOADER_START_H
 
 #include "base/common.h"
 

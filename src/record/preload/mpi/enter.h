@@ -1,6 +1,6 @@
 /* Decides whether a call is recorded, and hands it to its handler or straight to MPI. */
-#ifndef FR_RECORDER_MPI_ENTER_H
-#define FR_RECORDER_MPI_ENTER_H
+#ifndef FR_RECORD_PRELOAD_MPI_ENTER_H
+#define FR_RECORD_PRELOAD_MPI_ENTER_H
 
 #include "record/preload/mpi/wrapper.h"
 

@@ -1,6 +1,6 @@
 /* The MPI library that the program has loaded. */
-#ifndef FR_RECORDER_MPI_LIBRARY_H
-#define FR_RECORDER_MPI_LIBRARY_H
+#ifndef FR_RECORD_PRELOAD_MPI_LIBRARY_H
+#define FR_RECORD_PRELOAD_MPI_LIBRARY_H
 
 #include "base/mpi/abi.h"
 #include "record/preload/modules.h"

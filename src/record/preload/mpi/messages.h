@@ -1,6 +1,6 @@
 /* Sends, receives and probes. Compiled into the wrappers: see wrappers.c. */
-#ifndef FR_RECORDER_MPI_MESSAGES_H
-#define FR_RECORDER_MPI_MESSAGES_H
+#ifndef FR_RECORD_PRELOAD_MPI_MESSAGES_H
+#define FR_RECORD_PRELOAD_MPI_MESSAGES_H
 
 #include "record/preload/mpi/wrapper.h"
 

@@ -1,7 +1,7 @@
 /* Starting, completing, cancelling and freeing requests. Compiled into the wrappers: see
  * wrappers.c. */
-#ifndef FR_RECORDER_MPI_REQUESTS_H
-#define FR_RECORDER_MPI_REQUESTS_H
+#ifndef FR_RECORD_PRELOAD_MPI_REQUESTS_H
+#define FR_RECORD_PRELOAD_MPI_REQUESTS_H
 
 #include "record/preload/mpi/wrapper.h"
 

@@ -1,6 +1,6 @@
 /* What the generated wrappers and their handlers share. functions.def explains the signatures. */
-#ifndef FR_RECORDER_MPI_WRAPPER_H
-#define FR_RECORDER_MPI_WRAPPER_H
+#ifndef FR_RECORD_PRELOAD_MPI_WRAPPER_H
+#define FR_RECORD_PRELOAD_MPI_WRAPPER_H
 
 #include "record/preload/call.h"
 #include "record/preload/mpi/library.h"

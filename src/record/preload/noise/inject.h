@@ -1,6 +1,6 @@
 /* What the two files of libforerun-noise share. */
-#ifndef FR_NOISE_INJECT_H
-#define FR_NOISE_INJECT_H
+#ifndef FR_RECORD_PRELOAD_NOISE_INJECT_H
+#define FR_RECORD_PRELOAD_NOISE_INJECT_H
 
 #include <signal.h>
 

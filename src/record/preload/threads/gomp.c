@@ -138,7 +138,7 @@ static void run_task(void *argument)
                                   : (fr_runtime_state){0};
     header->body(data);
     if (thread && thread == fr_self)
-        fr_task_end(thread, &before, true);
+        fr_end_task(thread, &before, true);
     fr_gomp_current = outer;
 }
 

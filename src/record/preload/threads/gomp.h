@@ -1,7 +1,7 @@
 /* GCC's OpenMP runtime has no interface for tools, so the calls that the compiler makes are
  * wrapped. */
-#ifndef FR_RECORDER_THREADS_GOMP_H
-#define FR_RECORDER_THREADS_GOMP_H
+#ifndef FR_RECORD_PRELOAD_THREADS_GOMP_H
+#define FR_RECORD_PRELOAD_THREADS_GOMP_H
 #include "record/preload/threads/sync.h"
 
 /* X(name, handler, construct) */

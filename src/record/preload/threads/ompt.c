@@ -138,7 +138,7 @@ static void on_task_schedule(const uint64_t *prior, int status, const uint64_t *
     if (frame ? frame->resumes == next : thread->runtime.depth && !goes_on) {
         thread->runtime.depth--;
         if (frame)
-            fr_task_end(thread, &frame->before, !goes_on);
+            fr_end_task(thread, &frame->before, !goes_on);
     } else if (goes_on && (frame = push(thread))) {
         frame->resumes = prior;
         frame->before = fr_task_begin(thread, *next, thread->runtime.task_address);

@@ -1,7 +1,7 @@
 /* What the recorder needs of the OpenMP tool interface. The standard fixes these values, so no
  * runtime's header is needed to build; a test holds them against LLVM's. */
-#ifndef FR_RECORDER_THREADS_OMPT_ABI_H
-#define FR_RECORDER_THREADS_OMPT_ABI_H
+#ifndef FR_RECORD_PRELOAD_THREADS_OMPT_ABI_H
+#define FR_RECORD_PRELOAD_THREADS_OMPT_ABI_H
 #include "base/common.h"
 
 /* X(our name, the standard's name, value) */

@@ -130,7 +130,7 @@ fr_runtime_state fr_task_begin(fr_thread *thread, uint64_t task, uintptr_t addre
     return before;
 }
 
-void fr_task_end(fr_thread *thread, const fr_runtime_state *before, bool done)
+void fr_end_task(fr_thread *thread, const fr_runtime_state *before, bool done)
 {
     uint64_t task = thread->runtime.state.task;
     fr_runtime_enter(thread, before->open ? before->construct : FR_OMP_TASK, before->address);
@@ -164,7 +164,7 @@ void fr_lock_taken(fr_thread *thread, fr_construct construct, uint64_t lock, uin
             fr_ticks(thread->uses_counter) - thread->runtime.lock_begin <
                 SLOW_LOCK_US * thread->ticks_per_us)
             return;
-        /* Any absence that is due to be noticed fell into the wait. */
+        /* Any off-CPU interval that is due to be noticed fell into the wait. */
         int64_t due = thread->checked.due;
         thread->checked.due = INT64_MAX;
         fr_runtime_enter(thread, construct, address);

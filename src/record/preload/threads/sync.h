@@ -3,8 +3,8 @@
  * An OpenMP runtime calls the program's code as much as the other way round. So a recorded call is
  * here any stretch that a thread spends in the runtime, from fr_runtime_enter to fr_runtime_leave.
  */
-#ifndef FR_RECORDER_THREADS_SYNC_H
-#define FR_RECORDER_THREADS_SYNC_H
+#ifndef FR_RECORD_PRELOAD_THREADS_SYNC_H
+#define FR_RECORD_PRELOAD_THREADS_SYNC_H
 #include "record/preload/call.h"
 
 static inline fr_slot fr_sync_slot(fr_op_kind kind, fr_sync what, uint64_t key, uint64_t extra)
@@ -69,7 +69,7 @@ void fr_team_begin(fr_thread *thread, uint64_t team, uintptr_t address);
 uint64_t fr_task_new(fr_thread *thread);
 /* These surround a task's code; the first returns what the second needs. */
 fr_runtime_state fr_task_begin(fr_thread *thread, uint64_t task, uintptr_t address);
-void fr_task_end(fr_thread *thread, const fr_runtime_state *before, bool done);
+void fr_end_task(fr_thread *thread, const fr_runtime_state *before, bool done);
 
 /* Locks are recorded only while they are contended, which a table of hints tells. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* What libforerun-tasks sends through the hook. */
-#ifndef FR_RECORDER_THREADS_TASKS_H
-#define FR_RECORDER_THREADS_TASKS_H
+#ifndef FR_RECORD_PRELOAD_THREADS_TASKS_H
+#define FR_RECORD_PRELOAD_THREADS_TASKS_H
 
 #include "base/task_notes.h"
 

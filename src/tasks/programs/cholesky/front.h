@@ -1,6 +1,6 @@
 /* The arithmetic of one supernode, by the multifrontal method. */
-#ifndef FR_EXAMPLES_CHOLESKY_FRONT_H
-#define FR_EXAMPLES_CHOLESKY_FRONT_H
+#ifndef FR_TASKS_PROGRAMS_CHOLESKY_FRONT_H
+#define FR_TASKS_PROGRAMS_CHOLESKY_FRONT_H
 
 #include <forerun/tasks.h>
 

@@ -1,6 +1,6 @@
 /* A symmetric sparse matrix. */
-#ifndef FR_EXAMPLES_CHOLESKY_MATRIX_H
-#define FR_EXAMPLES_CHOLESKY_MATRIX_H
+#ifndef FR_TASKS_PROGRAMS_CHOLESKY_MATRIX_H
+#define FR_TASKS_PROGRAMS_CHOLESKY_MATRIX_H
 
 #include "base/error.h"
 #include "base/memory.h"

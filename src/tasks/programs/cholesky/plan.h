@@ -1,6 +1,6 @@
 /* Cuts the tree of supernodes into tasks, and gives those to ranks. */
-#ifndef FR_EXAMPLES_CHOLESKY_PLAN_H
-#define FR_EXAMPLES_CHOLESKY_PLAN_H
+#ifndef FR_TASKS_PROGRAMS_CHOLESKY_PLAN_H
+#define FR_TASKS_PROGRAMS_CHOLESKY_PLAN_H
 
 #include <forerun/tasks.h>
 

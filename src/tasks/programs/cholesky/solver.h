@@ -1,7 +1,7 @@
 /* The factorisation and a solve, as tasks. A piece's panels stay on its rank; only updates and
  * vectors on borders travel. */
-#ifndef FR_EXAMPLES_CHOLESKY_SOLVER_H
-#define FR_EXAMPLES_CHOLESKY_SOLVER_H
+#ifndef FR_TASKS_PROGRAMS_CHOLESKY_SOLVER_H
+#define FR_TASKS_PROGRAMS_CHOLESKY_SOLVER_H
 
 #include "tasks/programs/cholesky/front.h"
 #include "tasks/programs/cholesky/plan.h"

@@ -1,6 +1,6 @@
 /* The shape of a Cholesky factor: its ordering, its supernodes, and the rows of each. */
-#ifndef FR_EXAMPLES_CHOLESKY_SYMBOLIC_H
-#define FR_EXAMPLES_CHOLESKY_SYMBOLIC_H
+#ifndef FR_TASKS_PROGRAMS_CHOLESKY_SYMBOLIC_H
+#define FR_TASKS_PROGRAMS_CHOLESKY_SYMBOLIC_H
 
 #include "tasks/programs/cholesky/matrix.h"
 

@@ -1,7 +1,7 @@
 /* One Jacobi step of the seven-point stencil on a block, on the CPU and on devices. All versions
  * add in the same order, so they agree to the bit. */
-#ifndef FR_EXAMPLES_STENCIL_KERNEL_H
-#define FR_EXAMPLES_STENCIL_KERNEL_H
+#ifndef FR_TASKS_PROGRAMS_STENCIL_KERNEL_H
+#define FR_TASKS_PROGRAMS_STENCIL_KERNEL_H
 
 #include <forerun/tasks.h>
 

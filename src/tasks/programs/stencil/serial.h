@@ -1,6 +1,6 @@
 /* The grid's first values, and the plain computation that the tasks are checked against. */
-#ifndef FR_EXAMPLES_STENCIL_SERIAL_H
-#define FR_EXAMPLES_STENCIL_SERIAL_H
+#ifndef FR_TASKS_PROGRAMS_STENCIL_SERIAL_H
+#define FR_TASKS_PROGRAMS_STENCIL_SERIAL_H
 
 #include <stdint.h>
 

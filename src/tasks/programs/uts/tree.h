@@ -1,6 +1,6 @@
 /* The trees of the Unbalanced Tree Search benchmark (Olivier et al., LCPC 2006). */
-#ifndef FR_EXAMPLES_UTS_TREE_H
-#define FR_EXAMPLES_UTS_TREE_H
+#ifndef FR_TASKS_PROGRAMS_UTS_TREE_H
+#define FR_TASKS_PROGRAMS_UTS_TREE_H
 
 #include <stdint.h>
 

@@ -212,7 +212,7 @@ static int write_archive(fr_export_job *job, fr_error *err)
                           .end_ns = job->window.begin_ns};
     current = &out;
     OTF2_Error_RegisterCallback(take_error, NULL);
-    fr_otf2_string(&out, "");
+    fr_otf2_string_ref(&out, "");
     open_archive(&out);
     write_events(&out);
     close_archive(&out);

@@ -20,7 +20,7 @@ typedef struct {
 
 static uint32_t text(defining *in, const char *string)
 {
-    uint32_t id = fr_otf2_string(in->out, string);
+    uint32_t id = fr_otf2_string_ref(in->out, string);
     for (; in->strings < in->out->strings.count; in->strings++)
         DEFINE(in, String, in->strings, fr_index_key(&in->out->strings, in->strings));
     return id;
@@ -115,7 +115,7 @@ static void define_system(defining *in)
     }
 }
 
-static char *name_location(const fr_otf2_location *location)
+static char *name_location(const fr_otf2_location_ref *location)
 {
     if (location->type == OTF2_LOCATION_TYPE_METRIC)
         return fr_copy_text(location->thread % 2 ? "Host metrics" : "Metrics");
@@ -131,7 +131,7 @@ static void define_code(defining *in)
 {
     const fr_otf2_writer *out = in->out;
     for (uint32_t i = 0; i < out->regions.count; i++) {
-        const fr_otf2_region *region = fr_index_key(&out->regions, i);
+        const fr_otf2_region_ref *region = fr_index_key(&out->regions, i);
         DEFINE(in, Region, i, region->name, region->name, 0, (OTF2_RegionRole)region->role,
                (OTF2_Paradigm)region->paradigm, OTF2_REGION_FLAG_NONE, region->file, region->line,
                0);
@@ -141,7 +141,7 @@ static void define_code(defining *in)
         DEFINE(in, SourceCodeLocation, i, line->file, line->line);
     }
     for (uint32_t i = 0; i < out->contexts.count; i++) {
-        const fr_otf2_context *context = fr_index_key(&out->contexts, i);
+        const fr_otf2_context_ref *context = fr_index_key(&out->contexts, i);
         DEFINE(in, CallingContext, i, context->region, context->line, context->parent);
     }
     /* A run does not store its sampling rates: these are the recorder's usual ones. */
@@ -165,7 +165,7 @@ static void define_locations_of(defining *in, uint32_t paradigm)
     const fr_otf2_writer *out = in->out;
     if (fr_map_set(&in->group_ids, paradigm, 1))
         return;
-    for (const fr_otf2_location *each = out->locations.at;
+    for (const fr_otf2_location_ref *each = out->locations.at;
          each < out->locations.at + out->locations.count; each++)
         if (each->group < out->source->rank_count && each->type != OTF2_LOCATION_TYPE_METRIC &&
             (paradigm != OTF2_PARADIGM_MPI || !each->thread))
@@ -235,7 +235,7 @@ static void define_files(defining *in)
                    (OTF2_AttributeValue){.stringRef = text(in, fr_name(source, file->type))});
     }
     for (uint32_t i = 0; i < out->handles.count; i++) {
-        const fr_otf2_handle *handle = fr_index_key(&out->handles, i);
+        const fr_otf2_handle_ref *handle = fr_index_key(&out->handles, i);
         DEFINE(in, IoHandle, i, names[handle->file], handle->file,
                (OTF2_IoParadigmRef)handle->paradigm,
                handle->depth ? OTF2_IO_HANDLE_FLAG_NONE : OTF2_IO_HANDLE_FLAG_PRE_CREATED, FR_NONE,
@@ -251,12 +251,12 @@ static void define_metrics(defining *in)
 {
     const fr_otf2_writer *out = in->out;
     for (uint32_t i = 0; i < out->members.count; i++) {
-        const fr_otf2_member *member = fr_index_key(&out->members, i);
+        const fr_otf2_member_ref *member = fr_index_key(&out->members, i);
         DEFINE(in, MetricMember, i, member->name, member->name, OTF2_METRIC_TYPE_OTHER,
                (OTF2_MetricMode)member->mode, OTF2_TYPE_DOUBLE, OTF2_BASE_DECIMAL, 0, member->unit);
     }
     for (uint32_t i = 0; i < out->metrics.count; i++) {
-        const fr_otf2_metric *metric = &out->metrics.at[i];
+        const fr_otf2_metric_ref *metric = &out->metrics.at[i];
         if (metric->recorder == OTF2_UNDEFINED_LOCATION)
             DEFINE(in, MetricClass, i, 1, &metric->member, OTF2_METRIC_ASYNCHRONOUS,
                    OTF2_RECORDER_KIND_ABSTRACT);
@@ -278,7 +278,7 @@ void fr_otf2_write_definitions(fr_otf2_writer *out)
     define_paradigms(in);
     define_attributes(in);
     define_system(in);
-    for (const fr_otf2_location *each = out->locations.at;
+    for (const fr_otf2_location_ref *each = out->locations.at;
          each < out->locations.at + out->locations.count; each++)
         DEFINE(in, Location, each->id, own_text(in, name_location(each)), each->type, each->events,
                each->group);

@@ -4,18 +4,18 @@
 #ifdef FR_HAVE_OTF2
 #include "trace/export/otf2/writer.h"
 
-fr_otf2_thread fr_otf2_open_location(fr_otf2_writer *out, uint32_t thread, uint8_t type)
+fr_otf2_thread_ref fr_otf2_open_location(fr_otf2_writer *out, uint32_t thread, uint8_t type)
 {
     uint64_t id = (uint64_t)thread << 32 | out->group;
     FR_PUSH(out->locations,
-            (fr_otf2_location){.id = id, .group = out->group, .thread = thread, .type = type});
+            (fr_otf2_location_ref){.id = id, .group = out->group, .thread = thread, .type = type});
     OTF2_EvtWriter *events = out->error ? NULL : OTF2_Archive_GetEvtWriter(out->archive, id);
     fr_otf2_check(out, events ? OTF2_SUCCESS : OTF2_ERROR_PROCESSED_WITH_FAULTS);
-    return (fr_otf2_thread){
+    return (fr_otf2_thread_ref){
         .events = events, .location = (uint32_t)out->locations.count - 1, .context = FR_NONE};
 }
 
-void fr_otf2_close_location(fr_otf2_writer *out, fr_otf2_thread *thread)
+void fr_otf2_close_location(fr_otf2_writer *out, fr_otf2_thread_ref *thread)
 {
     uint64_t *count = &out->locations.at[thread->location].events;
     if (!out->error) {
@@ -28,14 +28,14 @@ void fr_otf2_close_location(fr_otf2_writer *out, fr_otf2_thread *thread)
     free(thread->inner.at);
 }
 
-void fr_otf2_enter(fr_otf2_writer *out, fr_otf2_thread *thread, fr_otf2_nest nest)
+void fr_otf2_enter(fr_otf2_writer *out, fr_otf2_thread_ref *thread, fr_otf2_nest nest)
 {
     FR_PUSH(thread->nests, nest);
     if (nest.region != FR_NONE)
         FR_OTF2_PUT(out, thread, Enter, nest.region);
 }
 
-void fr_otf2_leave(fr_otf2_writer *out, fr_otf2_thread *thread, size_t position)
+void fr_otf2_leave(fr_otf2_writer *out, fr_otf2_thread_ref *thread, size_t position)
 {
     for (size_t i = thread->nests.count; i-- > position;)
         if (thread->nests.at[i].region != FR_NONE)
@@ -48,7 +48,7 @@ void fr_otf2_leave(fr_otf2_writer *out, fr_otf2_thread *thread, size_t position)
     }
 }
 
-void fr_otf2_enter_call(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_otf2_site *site,
+void fr_otf2_enter_call(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_otf2_site *site,
                         uint64_t count)
 {
     if (site->line != FR_NONE)
@@ -61,7 +61,7 @@ void fr_otf2_enter_call(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_ot
     FR_OTF2_PUT(out, thread, Enter, site->region);
 }
 
-static void write_call(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_event *call)
+static void write_call(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_event *call)
 {
     fr_otf2_site site = fr_otf2_site_of(out, call->id);
     if (site.class >= FR_CLASS_STREAM)
@@ -91,16 +91,16 @@ static void write_call(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_eve
     FR_OTF2_PUT(out, thread, Leave, site.region);
 }
 
-static void begin_program(fr_otf2_writer *out, fr_otf2_thread *thread)
+static void begin_program(fr_otf2_writer *out, fr_otf2_thread_ref *thread)
 {
     const fr_process *process = fr_export_process(out->source, out->process);
     if (process->pid)
         fr_otf2_add_number(out, FR_OTF2_PROCESS_ID, process->pid);
-    uint32_t name = fr_otf2_string(out, fr_name(out->source, process->program));
+    uint32_t name = fr_otf2_string_ref(out, fr_name(out->source, process->program));
     FR_OTF2_PUT(out, thread, ProgramBegin, name, 0, NULL);
 }
 
-static void end_region(fr_otf2_writer *out, fr_otf2_thread *thread)
+static void end_region(fr_otf2_writer *out, fr_otf2_thread_ref *thread)
 {
     for (size_t i = thread->nests.count; i--;) {
         if (thread->nests.at[i].kind == FR_OTF2_IN_REGION) {
@@ -116,7 +116,7 @@ static void take_event(void *context, fr_event *event)
     while (out->threads.count <= event->thread)
         FR_PUSH(out->threads, fr_otf2_open_location(out, (uint32_t)out->threads.count,
                                                     OTF2_LOCATION_TYPE_CPU_THREAD));
-    fr_otf2_thread *thread = &out->threads.at[event->thread];
+    fr_otf2_thread_ref *thread = &out->threads.at[event->thread];
     thread->now_ns = event->kind == FR_EVENT_REGION_END ? event->end_ns : event->begin_ns;
     switch (event->kind) {
     case FR_EVENT_CALL:

@@ -23,16 +23,16 @@ static uint32_t file_of(fr_otf2_writer *out, const fr_file_op *op)
 
 static uint32_t handle_of(fr_otf2_writer *out, const fr_file_op *op)
 {
-    fr_otf2_handle handle = {out->group, file_of(out, op), paradigm_of(op),
-                             fr_map_get(&out->open_files, key_of(op)), FR_NONE};
+    fr_otf2_handle_ref handle = {out->group, file_of(out, op), paradigm_of(op),
+                                 fr_map_get(&out->open_files, key_of(op)), FR_NONE};
     if (op->flags & FR_FILE_INNER) {
-        fr_otf2_handle outer = {out->group, handle.file, FR_OTF2_MPI_IO, 1, FR_NONE};
+        fr_otf2_handle_ref outer = {out->group, handle.file, FR_OTF2_MPI_IO, 1, FR_NONE};
         handle.parent = fr_index_find(&out->handles, &outer, sizeof outer);
     }
     return fr_index_add(&out->handles, &handle, sizeof handle);
 }
 
-static void create_handle(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_file_op *op)
+static void create_handle(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_file_op *op)
 {
     FR_OTF2_PUT(out, thread, IoCreateHandle, handle_of(out, op), OTF2_IO_ACCESS_MODE_READ_WRITE,
                 op->flags & FR_FILE_TRUNCATE ? OTF2_IO_CREATION_FLAG_TRUNCATE : 0,
@@ -40,7 +40,7 @@ static void create_handle(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_
                     (op->flags & FR_FILE_SYNCHRONOUS ? OTF2_IO_STATUS_FLAG_SYNC : 0));
 }
 
-uint32_t fr_otf2_begin_file(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_file_op *op)
+uint32_t fr_otf2_begin_file(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_file_op *op)
 {
     bool transfers = fr_is_transfer(op);
     if (op->action == FR_FILE_OPEN && !op->error) {
@@ -62,7 +62,7 @@ uint32_t fr_otf2_begin_file(fr_otf2_writer *out, fr_otf2_thread *thread, const f
     return handle;
 }
 
-void fr_otf2_end_file(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_file_op *op,
+void fr_otf2_end_file(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_file_op *op,
                       uint32_t handle, uint64_t id)
 {
     uint32_t depth = fr_map_get(&out->open_files, key_of(op));
@@ -85,7 +85,8 @@ void fr_otf2_end_file(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_file
     }
 }
 
-void fr_otf2_write_untimed(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_otf2_inner *calls)
+void fr_otf2_write_untimed(fr_otf2_writer *out, fr_otf2_thread_ref *thread,
+                           const fr_otf2_inner *calls)
 {
     fr_otf2_site site = fr_otf2_site_of(out, calls->site);
     /* What MPI does has the site of the call that it is in. */
@@ -98,7 +99,7 @@ void fr_otf2_write_untimed(fr_otf2_writer *out, fr_otf2_thread *thread, const fr
         FR_OTF2_PUT(out, thread, Leave, site.region);
 }
 
-void fr_otf2_write_inner(fr_otf2_writer *out, fr_otf2_thread *thread)
+void fr_otf2_write_inner(fr_otf2_writer *out, fr_otf2_thread_ref *thread)
 {
     for (size_t i = 0; i < thread->inner.count; i++)
         fr_otf2_write_untimed(out, thread, &thread->inner.at[i]);

@@ -32,7 +32,7 @@ static void write_location(gathering *in)
         return;
     FR_SORT(in->readings, by_time);
     out->group = in->group;
-    fr_otf2_thread location = fr_otf2_open_location(out, in->thread, OTF2_LOCATION_TYPE_METRIC);
+    fr_otf2_thread_ref location = fr_otf2_open_location(out, in->thread, OTF2_LOCATION_TYPE_METRIC);
     for (const reading *each = in->readings.at; each < in->readings.at + in->readings.count;
          each++) {
         location.now_ns = each->point.ns;
@@ -69,19 +69,21 @@ static void take_counter(void *context, const fr_counter *counter)
     char *name = counter->thread && counter->thread != FR_NONE
                      ? fr_format("%s (thread %u)", counter->name, counter->thread)
                      : fr_copy_text(counter->name);
-    fr_otf2_member member = {fr_otf2_string(out, name), fr_otf2_string(out, counter->unit),
-                             counter->accumulates ? OTF2_METRIC_ACCUMULATED_START
-                             : counter->is_rate   ? OTF2_METRIC_ABSOLUTE_NEXT
-                                                  : OTF2_METRIC_ABSOLUTE_POINT};
+    fr_otf2_member_ref member = {fr_otf2_string_ref(out, name),
+                                 fr_otf2_string_ref(out, counter->unit),
+                                 counter->accumulates ? OTF2_METRIC_ACCUMULATED_START
+                                 : counter->is_rate   ? OTF2_METRIC_ABSOLUTE_NEXT
+                                                      : OTF2_METRIC_ABSOLUTE_POINT};
     free(name);
     uint32_t id = fr_index_add(&out->members, &member, sizeof member);
     if (id == out->member_classes.count) {
         FR_PUSH(out->member_classes, (uint32_t)out->metrics.count);
-        FR_PUSH(out->metrics, (fr_otf2_metric){.member = id, .recorder = OTF2_UNDEFINED_LOCATION});
+        FR_PUSH(out->metrics,
+                (fr_otf2_metric_ref){.member = id, .recorder = OTF2_UNDEFINED_LOCATION});
     }
-    FR_PUSH(out->metrics,
-            (fr_otf2_metric){id, of_host ? OTF2_SCOPE_SYSTEM_TREE_NODE : OTF2_SCOPE_LOCATION_GROUP,
-                             (uint64_t)thread << 32 | group, of_host ? counter->host + 1 : group});
+    FR_PUSH(out->metrics, (fr_otf2_metric_ref){
+                              id, of_host ? OTF2_SCOPE_SYSTEM_TREE_NODE : OTF2_SCOPE_LOCATION_GROUP,
+                              (uint64_t)thread << 32 | group, of_host ? counter->host + 1 : group});
     for (size_t i = 0; i < counter->count; i++)
         FR_PUSH(in->readings, (reading){counter->points[i], (uint32_t)out->metrics.count - 1,
                                         (uint32_t)in->readings.count});

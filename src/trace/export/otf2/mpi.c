@@ -72,7 +72,7 @@ static uint64_t open_request(fr_otf2_writer *out, const fr_op *op, fr_otf2_reque
     return request.id;
 }
 
-static void write_send(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_op *op)
+static void write_send(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_op *op)
 {
     address to = address_of(out, op);
     if (to.peer == FR_NONE || !is_whole(out, op)) {
@@ -85,7 +85,7 @@ static void write_send(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_op 
     }
 }
 
-static void write_receive(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_op *op)
+static void write_receive(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_op *op)
 {
     address from = address_of(out, op);
     fr_otf2_request *request = request_of(out, op);
@@ -171,7 +171,7 @@ static uint32_t window_of(fr_otf2_writer *out, uint32_t comm)
     return fr_index_add(&out->windows, &comm, sizeof comm);
 }
 
-static void write_collective(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_op *op,
+static void write_collective(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_op *op,
                              const fr_otf2_site *site, const char *name, bool ends)
 {
     fr_otf2_request all = {.collective = operation_of(op, site, name)};
@@ -207,7 +207,7 @@ static void write_collective(fr_otf2_writer *out, fr_otf2_thread *thread, const 
 }
 
 /* When a transfer completes is not recorded, so it does with its call. */
-static void write_one_sided(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_op *op,
+static void write_one_sided(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_op *op,
                             const char *name)
 {
     address target = address_of(out, op);
@@ -235,7 +235,7 @@ static void write_one_sided(fr_otf2_writer *out, fr_otf2_thread *thread, const f
         FR_OTF2_PUT(out, thread, RmaOpCompleteBlocking, window, id);
 }
 
-static void close_request(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_op *op)
+static void close_request(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_op *op)
 {
     fr_otf2_request *request = request_of(out, op);
     if (request->kind && op->kind == FR_OP_CANCELLED)
@@ -248,7 +248,7 @@ static void close_request(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_
     request->kind = 0;
 }
 
-void fr_otf2_begin_mpi(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_event *call,
+void fr_otf2_begin_mpi(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_event *call,
                        const fr_otf2_site *site)
 {
     for (const fr_op *op = call->ops; op < call->ops + call->op_count; op++) {
@@ -268,7 +268,7 @@ void fr_otf2_begin_mpi(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_eve
     }
 }
 
-void fr_otf2_end_mpi(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_event *call,
+void fr_otf2_end_mpi(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_event *call,
                      const fr_otf2_site *site)
 {
     for (const fr_op *op = call->ops; op < call->ops + call->op_count; op++) {

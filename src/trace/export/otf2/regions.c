@@ -123,8 +123,8 @@ static size_t find_collective(const char *name)
 static uint32_t add_region(fr_otf2_writer *out, const char *name, uint8_t role, uint8_t paradigm,
                            const char *file, uint32_t line)
 {
-    fr_otf2_region region = {fr_otf2_string(out, name), role, paradigm, fr_otf2_string(out, file),
-                             line};
+    fr_otf2_region_ref region = {fr_otf2_string_ref(out, name), role, paradigm,
+                                 fr_otf2_string_ref(out, file), line};
     return fr_index_add(&out->regions, &region, sizeof region);
 }
 
@@ -132,7 +132,7 @@ static uint32_t add_line(fr_otf2_writer *out, const fr_place *place)
 {
     if (!place->line)
         return FR_NONE;
-    fr_otf2_line line = {fr_otf2_string(out, fr_name(out->source, place->file)), place->line};
+    fr_otf2_line line = {fr_otf2_string_ref(out, fr_name(out->source, place->file)), place->line};
     return fr_index_add(&out->lines, &line, sizeof line);
 }
 
@@ -161,7 +161,7 @@ fr_otf2_site fr_otf2_site_of(fr_otf2_writer *out, uint32_t id)
     if (at->frame_count) {
         const fr_place *place = fr_place_at(out->source, at->frames[0]);
         site->line = add_line(out, place);
-        site->caller = fr_otf2_string(out, fr_name(out->source, place->function));
+        site->caller = fr_otf2_string_ref(out, fr_name(out->source, place->function));
     }
     return *site;
 }
@@ -206,23 +206,24 @@ static uint32_t add_context(fr_otf2_writer *out, uint32_t parent, uint32_t place
     uint64_t key = (uint64_t)parent << 32 | place;
     if (!fr_map_get(&out->context_ids, key)) {
         const fr_place *at = fr_place_at(out->source, place);
-        fr_otf2_context context = {add_region(out, fr_name(out->source, at->function),
-                                              OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_SAMPLING, "",
-                                              0),
-                                   add_line(out, at), parent};
+        fr_otf2_context_ref context = {add_region(out, fr_name(out->source, at->function),
+                                                  OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_SAMPLING,
+                                                  "", 0),
+                                       add_line(out, at), parent};
         fr_map_set(&out->context_ids, key,
                    fr_index_add(&out->contexts, &context, sizeof context) + 1);
     }
     return fr_map_get(&out->context_ids, key) - 1;
 }
 
-static const fr_otf2_context *context_at(const fr_otf2_writer *out, uint32_t context)
+static const fr_otf2_context_ref *context_at(const fr_otf2_writer *out, uint32_t context)
 {
     return fr_index_key(&out->contexts, context);
 }
 
 /* Whether the context, or one of its callers, is that function under the same callers. */
-static bool is_within(const fr_otf2_writer *out, uint32_t context, const fr_otf2_context *function)
+static bool is_within(const fr_otf2_writer *out, uint32_t context,
+                      const fr_otf2_context_ref *function)
 {
     for (; context != FR_NONE; context = context_at(out, context)->parent)
         if (context_at(out, context)->parent == function->parent)
@@ -230,7 +231,7 @@ static bool is_within(const fr_otf2_writer *out, uint32_t context, const fr_otf2
     return false;
 }
 
-void fr_otf2_write_sample(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_event *sample)
+void fr_otf2_write_sample(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_event *sample)
 {
     uint32_t places[FR_MAX_REGION_DEPTH] = {sample->id}, depth = 1, context = FR_NONE;
     bool is_stack = sample->kind == FR_EVENT_STACK;

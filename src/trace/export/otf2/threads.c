@@ -10,13 +10,13 @@ typedef enum { BEFORE, AT_START, AT_END, AFTER } moment;
 
 typedef struct {
     fr_otf2_writer *out;
-    fr_otf2_thread *thread;
+    fr_otf2_thread_ref *thread;
     const fr_event *event;
     const fr_otf2_site *site;
 } call;
 
 /* The position + 1 of the innermost nest of that kind, or 0. A `number` of FR_NONE is any. */
-static size_t find_nest(const fr_otf2_thread *thread, fr_otf2_nest_kind kind, uint32_t number)
+static size_t find_nest(const fr_otf2_thread_ref *thread, fr_otf2_nest_kind kind, uint32_t number)
 {
     size_t at = thread->nests.count;
     for (; at; at--) {
@@ -40,7 +40,7 @@ static uint32_t rank_in_team(const fr_otf2_writer *out, uint32_t team, uint32_t 
     return FR_NONE;
 }
 
-static void end_nest(fr_otf2_writer *out, fr_otf2_thread *thread, size_t position)
+static void end_nest(fr_otf2_writer *out, fr_otf2_thread_ref *thread, size_t position)
 {
     fr_otf2_nest nest = thread->nests.at[position];
     fr_otf2_leave(out, thread, position);
@@ -61,13 +61,13 @@ static void end_nest(fr_otf2_writer *out, fr_otf2_thread *thread, size_t positio
     }
 }
 
-void fr_otf2_unwind(fr_otf2_writer *out, fr_otf2_thread *thread, size_t position)
+void fr_otf2_unwind(fr_otf2_writer *out, fr_otf2_thread_ref *thread, size_t position)
 {
     while (thread->nests.count > position)
         end_nest(out, thread, thread->nests.count - 1);
 }
 
-void fr_otf2_end_spent_teams(fr_otf2_writer *out, fr_otf2_thread *thread)
+void fr_otf2_end_spent_teams(fr_otf2_writer *out, fr_otf2_thread_ref *thread)
 {
     while (thread->nests.count && FR_LAST(thread->nests).is_over)
         end_nest(out, thread, thread->nests.count - 1);
@@ -100,7 +100,7 @@ static void write_team(const call *in, const fr_op *op, const fr_otf2_pairing *t
         return;
     }
     in->thread->now_ns = in->event->end_ns;
-    fr_otf2_location *location = &out->locations.at[in->thread->location];
+    fr_otf2_location_ref *location = &out->locations.at[in->thread->location];
     location->paradigm = OTF2_PARADIGM_OPENMP;
     FR_OTF2_PUT(out, in->thread, ThreadTeamBegin, team->number);
     fr_otf2_enter(out, in->thread,
@@ -115,7 +115,7 @@ static void write_team(const call *in, const fr_op *op, const fr_otf2_pairing *t
 static void write_task(const call *in, const fr_op *op, const fr_otf2_pairing *task, moment when)
 {
     fr_otf2_writer *out = in->out;
-    fr_otf2_thread *thread = in->thread;
+    fr_otf2_thread_ref *thread = in->thread;
     if (op->detail == FR_SYNC_TASK_DONE) {
         size_t running = when == BEFORE ? find_nest(thread, FR_OTF2_IN_TASK, task->number) : 0;
         if (running)
@@ -144,7 +144,7 @@ static void write_task(const call *in, const fr_op *op, const fr_otf2_pairing *t
 static void write_op(const call *in, const fr_op *op, const fr_otf2_pairing *pair, moment when)
 {
     fr_otf2_writer *out = in->out;
-    fr_otf2_thread *thread = in->thread;
+    fr_otf2_thread_ref *thread = in->thread;
     bool signals = op->kind == FR_OP_SIGNAL;
     if (op->detail >= FR_SYNC_NOTE)
         return;
@@ -197,7 +197,7 @@ static int64_t write_ops(const call *in, moment when)
 /* OTF2 has no record for the launch of a kernel, so an attribute ties the two together. */
 static void add_device_attributes(const call *in)
 {
-    fr_otf2_thread *thread = in->thread;
+    fr_otf2_thread_ref *thread = in->thread;
     uint64_t work = 0;
     for (const fr_op *op = in->event->ops; op < in->event->ops + in->event->op_count; op++) {
         uint32_t number = fr_submission_number(&in->out->submissions, in->out->process, op);
@@ -220,8 +220,8 @@ static void add_device_attributes(const call *in)
         fr_otf2_add_number(in->out, FR_OTF2_CORRELATION, work);
 }
 
-void fr_otf2_write_thread_call(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_event *event,
-                               const fr_otf2_site *site)
+void fr_otf2_write_thread_call(fr_otf2_writer *out, fr_otf2_thread_ref *thread,
+                               const fr_event *event, const fr_otf2_site *site)
 {
     call in = {out, thread, event, site};
     int64_t end_ns = write_ops(&in, BEFORE);

@@ -1,7 +1,7 @@
 /* The state of an OTF2 export. Events are written process by process. What they refer to is
  * numbered on first use, and defined at the end. */
-#ifndef FR_EXPORT_OTF2_WRITER_H
-#define FR_EXPORT_OTF2_WRITER_H
+#ifndef FR_TRACE_EXPORT_OTF2_WRITER_H
+#define FR_TRACE_EXPORT_OTF2_WRITER_H
 
 #include <otf2/otf2.h>
 
@@ -25,7 +25,7 @@ enum { FR_OTF2_SAMPLES, FR_OTF2_STACKS };
 /* The keys of definitions. Their texts are OTF2 strings. */
 typedef struct {
     uint32_t name, role, paradigm, file, line;
-} fr_otf2_region;
+} fr_otf2_region_ref;
 
 typedef struct {
     uint32_t file, line;
@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
     uint32_t region, line, parent;
-} fr_otf2_context;
+} fr_otf2_context_ref;
 
 /* An MPI scope, or a group of threads. */
 typedef struct {
@@ -45,22 +45,22 @@ typedef struct {
     uint32_t group, file, paradigm;
     uint32_t depth; /* among those open on that file; 0 if its opening was not seen */
     uint32_t parent;
-} fr_otf2_handle;
+} fr_otf2_handle_ref;
 
 typedef struct {
     uint32_t name, unit, mode;
-} fr_otf2_member;
+} fr_otf2_member_ref;
 
 typedef struct {
     uint32_t member, scope_kind;
     uint64_t recorder, scope; /* a class has no recorder */
-} fr_otf2_metric;
+} fr_otf2_metric_ref;
 
 typedef struct {
     uint64_t id, events;
     uint32_t group, thread;
     uint8_t type, paradigm;
-} fr_otf2_location;
+} fr_otf2_location_ref;
 
 typedef struct {
     uint32_t region, line, caller; /* FR_NONE where there is none */
@@ -103,7 +103,7 @@ typedef struct {
     bool has_begun;
     FR_VEC(fr_otf2_nest) nests;
     FR_VEC(fr_otf2_inner) inner; /* what MPI does to files within the next call */
-} fr_otf2_thread;
+} fr_otf2_thread_ref;
 
 /* What only the other threads' operations tell about a signal, an await or a barrier. */
 typedef struct {
@@ -130,15 +130,15 @@ typedef struct {
     fr_index thread_groups; /* a key is a count, and then positions in `locations` */
     fr_map region_ids, context_ids, comm_ids; /* numbers + 1, for what each event needs */
     FR_VEC(fr_otf2_site) sites;
-    FR_VEC(fr_otf2_location) locations;
-    FR_VEC(fr_otf2_metric) metrics;
+    FR_VEC(fr_otf2_location_ref) locations;
+    FR_VEC(fr_otf2_metric_ref) metrics;
     fr_submissions submissions;
     fr_ids member_classes; /* positions in `metrics` */
     fr_ids helpers; /* the processes whose location groups follow the ranks' */
 
     /* Of the current process. */
     uint32_t process, rank, group, first_location;
-    FR_VEC(fr_otf2_thread) threads;
+    FR_VEC(fr_otf2_thread_ref) threads;
     FR_VEC(fr_otf2_request) requests;
     fr_map open_files;
     FR_VEC(fr_otf2_pairing) pairings;
@@ -164,7 +164,7 @@ static inline void fr_otf2_add_number(fr_otf2_writer *out, uint32_t attribute, u
     OTF2_AttributeList_AddUint64(out->attributes, attribute, value);
 }
 
-static inline uint32_t fr_otf2_string(fr_otf2_writer *out, const char *text)
+static inline uint32_t fr_otf2_string_ref(fr_otf2_writer *out, const char *text)
 {
     return fr_index_add_text(&out->strings, text);
 }
@@ -172,13 +172,13 @@ static inline uint32_t fr_otf2_string(fr_otf2_writer *out, const char *text)
 /* events.c */
 void fr_otf2_write_process(fr_otf2_writer *out, uint32_t process);
 /* Opens a location of the current group. Its `events` are NULL after an error. */
-fr_otf2_thread fr_otf2_open_location(fr_otf2_writer *out, uint32_t thread, uint8_t type);
-void fr_otf2_close_location(fr_otf2_writer *out, fr_otf2_thread *thread);
-void fr_otf2_enter_call(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_otf2_site *site,
+fr_otf2_thread_ref fr_otf2_open_location(fr_otf2_writer *out, uint32_t thread, uint8_t type);
+void fr_otf2_close_location(fr_otf2_writer *out, fr_otf2_thread_ref *thread);
+void fr_otf2_enter_call(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_otf2_site *site,
                         uint64_t count);
-void fr_otf2_enter(fr_otf2_writer *out, fr_otf2_thread *thread, fr_otf2_nest nest);
+void fr_otf2_enter(fr_otf2_writer *out, fr_otf2_thread_ref *thread, fr_otf2_nest nest);
 /* Leaves that nest alone: those within it are left, and entered again. */
-void fr_otf2_leave(fr_otf2_writer *out, fr_otf2_thread *thread, size_t position);
+void fr_otf2_leave(fr_otf2_writer *out, fr_otf2_thread_ref *thread, size_t position);
 
 /* regions.c */
 fr_otf2_site fr_otf2_site_of(fr_otf2_writer *out, uint32_t site);
@@ -186,31 +186,32 @@ uint32_t fr_otf2_named_region(fr_otf2_writer *out, uint32_t name);
 /* The body of a parallel region or a task that is started at that site. FR_NONE for an imported
  * trace, which has such regions already. */
 uint32_t fr_otf2_body_region(fr_otf2_writer *out, uint32_t site, uint8_t role);
-void fr_otf2_write_sample(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_event *sample);
+void fr_otf2_write_sample(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_event *sample);
 
 /* mpi.c and files.c: the records at a call's start, and at its end. */
-void fr_otf2_begin_mpi(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_event *call,
+void fr_otf2_begin_mpi(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_event *call,
                        const fr_otf2_site *site);
-void fr_otf2_end_mpi(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_event *call,
+void fr_otf2_end_mpi(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_event *call,
                      const fr_otf2_site *site);
 /* Returns what fr_otf2_end_file needs. */
-uint32_t fr_otf2_begin_file(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_file_op *op);
-void fr_otf2_end_file(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_file_op *op,
+uint32_t fr_otf2_begin_file(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_file_op *op);
+void fr_otf2_end_file(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_file_op *op,
                       uint32_t handle, uint64_t id);
 /* A call of no length. */
-void fr_otf2_write_untimed(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_otf2_inner *calls);
-void fr_otf2_write_inner(fr_otf2_writer *out, fr_otf2_thread *thread);
+void fr_otf2_write_untimed(fr_otf2_writer *out, fr_otf2_thread_ref *thread,
+                           const fr_otf2_inner *calls);
+void fr_otf2_write_inner(fr_otf2_writer *out, fr_otf2_thread_ref *thread);
 
 /* pairing.c: fills in `pairings`, one for each such operation of the current process. */
 void fr_otf2_pair_threads(fr_otf2_writer *out);
 
 /* threads.c: writes a call that has such operations. */
-void fr_otf2_write_thread_call(fr_otf2_writer *out, fr_otf2_thread *thread, const fr_event *call,
-                               const fr_otf2_site *site);
+void fr_otf2_write_thread_call(fr_otf2_writer *out, fr_otf2_thread_ref *thread,
+                               const fr_event *call, const fr_otf2_site *site);
 /* Ends the teams that were only waiting for the regions within them to end. */
-void fr_otf2_end_spent_teams(fr_otf2_writer *out, fr_otf2_thread *thread);
+void fr_otf2_end_spent_teams(fr_otf2_writer *out, fr_otf2_thread_ref *thread);
 /* Leaves the nests from that position on, with the ends of their teams. */
-void fr_otf2_unwind(fr_otf2_writer *out, fr_otf2_thread *thread, size_t position);
+void fr_otf2_unwind(fr_otf2_writer *out, fr_otf2_thread_ref *thread, size_t position);
 
 /* metrics.c */
 void fr_otf2_write_metrics(fr_otf2_writer *out);

@@ -1,6 +1,6 @@
 /* What the files of the OTF2 reader share. */
-#ifndef FR_SOURCES_OTF2_ARCHIVE_H
-#define FR_SOURCES_OTF2_ARCHIVE_H
+#ifndef FR_TRACE_READ_OTF2_ARCHIVE_H
+#define FR_TRACE_READ_OTF2_ARCHIVE_H
 
 #include <otf2/otf2.h>
 

@@ -1,6 +1,6 @@
 /* An OTF2 archive as a source. What is unsound in it is left out, and counted in the notes. */
-#ifndef FR_SOURCES_OTF2_OTF2_H
-#define FR_SOURCES_OTF2_OTF2_H
+#ifndef FR_TRACE_READ_OTF2_OTF2_H
+#define FR_TRACE_READ_OTF2_OTF2_H
 #include "base/error.h"
 #include "trace/source.h"
 
