@@ -139,8 +139,9 @@ static int work_out(fr_predictor *predictor, request *wanted, fr_predictions *re
     for (size_t i = 0; i < wanted->sweep.values.count; i++)
         if (fr_predict(predictor, &wanted->points[i], &results->points[i], err) != 0)
             return -1;
-    results->has_tolerances = predictor->trace->source->rank_count > 1 &&
-                              predictor->trace->source->mpi && results->main.outcome.runtime_ns > 0;
+    results->has_tolerances = fr_trace_source(predictor->trace)->rank_count > 1 &&
+                              fr_trace_source(predictor->trace)->mpi &&
+                              results->main.outcome.runtime_ns > 0;
     return results->has_tolerances
                ? fr_find_tolerances(predictor, &wanted->scenario, results->tolerances, err)
                : 0;
@@ -148,7 +149,7 @@ static int work_out(fr_predictor *predictor, request *wanted, fr_predictions *re
 
 static int predict(const char *path, const fr_trace *trace, request *wanted)
 {
-    if (trace->source->is_profile) {
+    if (!fr_trace_has(trace).event_times) {
         fr_say("%s is a profile, and only events can be replayed; use `forerun record`, or a trace",
                path);
         return FR_EXIT_ERROR;

@@ -83,11 +83,12 @@ static bool accept_run(const attempt *now, const char *path, char *const *comman
     fr_trace *trace = fr_load_run(path, 0, (fr_window){0});
     bool whole = trace && fr_trace_is_complete(trace);
     if (whole)
-        note_programs(now, trace->source, command);
+        note_programs(now, fr_trace_source(trace), command);
     else if (trace)
         fr_say("the run is incomplete: %s",
-               trace->source->gaps.count ? fr_name(trace->source, trace->source->gaps.at[0])
-                                         : "a process did not end well, or events were lost");
+               fr_trace_source(trace)->gaps.count
+                   ? fr_trace_name(trace, fr_trace_source(trace)->gaps.at[0])
+                   : "a process did not end well, or events were lost");
     fr_trace_free(trace);
     return whole;
 }

@@ -9,9 +9,9 @@ static const char *pending_call(const fr_trace *trace, const fr_location *locati
 {
     return location->pending_event == FR_NONE
                ? ""
-               : fr_name(trace->source,
-                         fr_site_at(trace->source, fr_pool_of(trace, location->pending_event)->site)
-                             ->callee);
+               : fr_trace_name(trace, fr_site_at(fr_trace_source(trace),
+                                                 fr_pool_of(trace, location->pending_event)->site)
+                                          ->callee);
 }
 
 static bool needs_only_one(const fr_trace *trace, const fr_location *location)
@@ -38,11 +38,10 @@ static bool waits_long(const fr_trace *trace, const fr_location *location)
 /* A thread that waits for others of its rank cannot free one that is stuck in MPI. */
 static bool has_thread_in_mpi(const fr_trace *trace, const fr_location *location)
 {
-    while (location > trace->locations.at && location[-1].process == location->process)
+    while (location > fr_locations(trace).at && location[-1].process == location->process)
         location--;
     for (uint32_t process = location->process;
-         location < trace->locations.at + trace->locations.count && location->process == process;
-         location++)
+         location < FR_END(fr_locations(trace)) && location->process == process; location++)
         if (location->waits_for.count)
             return true;
     return false;
@@ -58,7 +57,7 @@ static bool can_go_on(const fr_trace *trace, const fr_location *location, const 
         return true;
     size_t stuck_count = 0;
     for (size_t i = 0; i < location->waits_for.count; i++)
-        stuck_count += location->waits_for.at[i] < trace->source->rank_count &&
+        stuck_count += location->waits_for.at[i] < fr_trace_source(trace)->rank_count &&
                        stuck[location->waits_for.at[i]];
     return needs_only_one(trace, location) ? stuck_count < location->waits_for.count : !stuck_count;
 }
@@ -67,22 +66,22 @@ static bool can_go_on(const fr_trace *trace, const fr_location *location, const 
  * left to free. Then drops those that nobody waits for: they are victims, and not the cause. */
 static void find_deadlock(const fr_trace *trace, fr_job_ending *ending)
 {
-    uint32_t rank_count = trace->source->rank_count;
+    uint32_t rank_count = fr_trace_source(trace)->rank_count;
     bool *stuck = FR_NEW(bool, rank_count), *needed = FR_NEW(bool, rank_count);
     for (size_t i = 0; i < ending->blocked.count; i++)
-        stuck[trace->locations.at[ending->blocked.at[i]].rank] = true;
+        stuck[fr_location_at(trace, ending->blocked.at[i])->rank] = true;
     for (int trimming = 0; trimming < 2; trimming++) {
         for (bool changed = true; changed;) {
             changed = false;
             memset(needed, 0, rank_count);
             for (size_t i = 0; trimming && i < ending->blocked.count; i++) {
-                const fr_location *location = &trace->locations.at[ending->blocked.at[i]];
+                const fr_location *location = fr_location_at(trace, ending->blocked.at[i]);
                 for (size_t k = 0; stuck[location->rank] && k < location->waits_for.count; k++)
                     if (location->waits_for.at[k] < rank_count)
                         needed[location->waits_for.at[k]] = true;
             }
             for (size_t i = 0; i < ending->blocked.count; i++) {
-                const fr_location *location = &trace->locations.at[ending->blocked.at[i]];
+                const fr_location *location = fr_location_at(trace, ending->blocked.at[i]);
                 bool leaves =
                     stuck[location->rank] &&
                     (trimming ? !needed[location->rank] : can_go_on(trace, location, stuck));
@@ -100,7 +99,7 @@ static void find_deadlock(const fr_trace *trace, fr_job_ending *ending)
 
 static int64_t end_of(const fr_trace *trace, uint32_t location)
 {
-    return fr_leave_ns(trace, trace->locations.at[location].end_event - 1);
+    return fr_leave_ns(trace, fr_location_at(trace, location)->end_event - 1);
 }
 
 /* A rank that crashes or aborts goes first, and is not waiting for anyone when it does. */
@@ -109,13 +108,13 @@ static uint32_t find_first_to_end(const fr_trace *trace, const fr_ids *blocked)
     uint32_t first = blocked->at[0];
     for (size_t i = 0; i < blocked->count; i++) {
         /* The launcher may well kill it after the others. */
-        if (strcmp(pending_call(trace, &trace->locations.at[blocked->at[i]]), "MPI_Abort") == 0)
+        if (strcmp(pending_call(trace, fr_location_at(trace, blocked->at[i])), "MPI_Abort") == 0)
             return blocked->at[i];
         if (end_of(trace, blocked->at[i]) < end_of(trace, first))
             first = blocked->at[i];
     }
-    const fr_location *location = &trace->locations.at[first];
-    bool early = trace->runtime_ns - end_of(trace, first) > 50 * FR_MS;
+    const fr_location *location = fr_location_at(trace, first);
+    bool early = fr_runtime_ns(trace) - end_of(trace, first) > 50 * FR_MS;
     return location->ending != FR_STILL_RUNNING && !location->waits_for.count &&
                    (early || location->ending == FR_ENDED_EARLY)
                ? first
@@ -146,8 +145,8 @@ static void find_missing_hosts(const fr_source *source, fr_ids *missing)
 /* Devices and idle threads only wait for the rest of their process. */
 static bool is_worth_listing(const fr_trace *trace, uint32_t index)
 {
-    const fr_location *location = &trace->locations.at[index];
-    return trace->main_locations.at[location->process] == index || location->waits_for.count ||
+    const fr_location *location = fr_location_at(trace, index);
+    return fr_main_location_id(trace, location->process) == index || location->waits_for.count ||
            (!location->is_device && !location->is_dormant &&
             (location->pending_event == FR_NONE ||
              fr_pool_of(trace, location->pending_event)->class != FR_CLASS_TEAM));
@@ -155,7 +154,7 @@ static bool is_worth_listing(const fr_trace *trace, uint32_t index)
 
 fr_job_ending fr_ending_find(const fr_trace *trace)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     fr_job_ending ending = {.first_to_end = FR_NONE};
     for (uint32_t rank = 0, next = 0; rank < source->rank_count; rank++) {
         if (next < source->processes.count && source->processes.at[next].rank == rank)
@@ -163,10 +162,10 @@ fr_job_ending fr_ending_find(const fr_trace *trace)
         else
             FR_PUSH(ending.missing, rank);
     }
-    for (uint32_t i = 0; i < trace->locations.count; i++) {
-        if (trace->locations.at[i].ending != FR_ENDED_WELL && is_worth_listing(trace, i))
+    for (uint32_t i = 0; i < fr_location_count(trace); i++) {
+        if (fr_location_at(trace, i)->ending != FR_ENDED_WELL && is_worth_listing(trace, i))
             FR_PUSH(ending.blocked, i);
-        ending.running |= trace->locations.at[i].ending == FR_STILL_RUNNING;
+        ending.running |= fr_location_at(trace, i)->ending == FR_STILL_RUNNING;
     }
     if (ending.missing.count)
         find_missing_hosts(source, &ending.missing_hosts);

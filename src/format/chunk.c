@@ -164,6 +164,10 @@ int fr_chunk_scan(int fd, const char *path, fr_chunk_list *list, fr_error *err)
                            "%s: run format %u is newer than this build reads (%d); open it with "
                            "the release that recorded it, or a later one",
                            path, header->version, FR_FORMAT_VERSION);
+        if (sound && header->version < FR_OLDEST_FORMAT)
+            return fr_fail(
+                err, "%s: run format %u is older than any release reads; record the job again",
+                path, header->version);
         if (!sound || header->raw_bytes > FR_MAX_CHUNK_BYTES ||
             header->stored_bytes > ZSTD_compressBound(header->raw_bytes)) {
             if (list->damage_offset < 0)

@@ -8,7 +8,7 @@
 
 enum {
     FR_FORMAT_VERSION = 3,
-    FR_FIRST_FORMAT_WITH_FILES = 2,
+    FR_OLDEST_FORMAT = 2,
     FR_MAX_CHUNK_BYTES = 256 << 20, /* before compression */
 };
 
@@ -59,8 +59,8 @@ typedef struct {
     bool closed; /* it ends in FR_CHUNK_CLOSE */
 } fr_chunk_list;
 
-/* Lists a file's chunks, stepping over damage. Fails if the file cannot be read or has a newer
- * format. The caller frees list->chunks.at either way. */
+/* Lists a file's chunks, stepping over damage. Fails if the file cannot be read or has a
+ * format that this build does not read. The caller frees list->chunks.at either way. */
 int fr_chunk_scan(int fd, const char *path, fr_chunk_list *list, fr_error *err);
 
 typedef struct fr_chunk_reader fr_chunk_reader;

@@ -50,10 +50,11 @@ static bool entry_of(engine *run, uint32_t event, int64_t *ns)
 
 static bool all_started(engine *run, uint32_t index, int64_t *ns)
 {
-    const fr_collective *collective = &run->trace->collectives.at[index];
+    const fr_collective *collective = fr_collective_at(run->trace, index);
     gathering *state = &run->collectives[index];
     for (; state->started < collective->part_count; state->started++) {
-        if (!entry_of(run, run->trace->parts.at[collective->first_part + state->started].start, ns))
+        if (!entry_of(run, fr_part_at(run->trace, collective->first_part + state->started)->start,
+                      ns))
             return false;
         state->latest_ns = fr_max(state->latest_ns, *ns);
     }
@@ -94,7 +95,7 @@ static bool advance(engine *run, progress *thread)
             thread->ready_ns = fr_max(thread->ready_ns, ns);
         }
         thread->ready_ns += ~run->times_ns[event + 1];
-        if (trace->thinned && fr_pool_of(trace, event + 1)->dropped)
+        if (fr_is_thinned(trace) && fr_pool_of(trace, event + 1)->dropped)
             cross_dropped(run, thread, event);
         else
             thread->ready_ns = fr_min(thread->ready_ns, FR_MAX_TIME_NS);
@@ -105,8 +106,8 @@ static bool advance(engine *run, progress *thread)
 
 uint32_t *fr_recorded_sources(const fr_trace *trace)
 {
-    uint32_t *sources = FR_NEW(uint32_t, trace->dependencies.count);
-    for (size_t i = 0; i < trace->dependencies.count; i++)
+    uint32_t *sources = FR_NEW(uint32_t, fr_dependency_count(trace));
+    for (size_t i = 0; i < fr_dependency_count(trace); i++)
         sources[i] = fr_recorded_source(trace, i);
     return sources;
 }
@@ -116,21 +117,21 @@ fr_replayed fr_run_engine(const fr_trace *trace, const uint32_t *sources, int64_
     engine run = {trace,
                   sources,
                   times_ns,
-                  FR_NEW(progress, trace->locations.count),
-                  FR_NEW(gathering, trace->collectives.count),
+                  FR_NEW(progress, fr_location_count(trace)),
+                  FR_NEW(gathering, fr_collective_count(trace)),
                   {0}};
-    for (size_t i = 0; i < trace->locations.count; i++) {
-        uint32_t first = trace->locations.at[i].first_event;
+    for (size_t i = 0; i < fr_location_count(trace); i++) {
+        uint32_t first = fr_location_at(trace, i)->first_event;
         /* A thread that was started waits for that. */
         int64_t begin_ns =
-            trace->locations.at[i].starter == FR_NONE ? fr_enter_ns(trace, first) : 0;
+            fr_location_at(trace, i)->starter == FR_NONE ? fr_enter_ns(trace, first) : 0;
         run.threads[i] = (progress){first, fr_first_dependency(trace, first), begin_ns, first,
                                     .window_ns = fr_enter_ns(trace, first)};
         times_ns[first] = begin_ns;
     }
     int64_t end_ns = 0, ns;
-    for (size_t i = 0; i < trace->locations.count; i++) {
-        uint32_t last = trace->locations.at[i].end_event - 1;
+    for (size_t i = 0; i < fr_location_count(trace); i++) {
+        uint32_t last = fr_location_at(trace, i)->end_event - 1;
         for (entry_of(&run, last, &ns); run.stack.count;) {
             progress *thread = &run.threads[FR_LAST(run.stack)];
             if (advance(&run, thread)) {
@@ -138,12 +139,12 @@ fr_replayed fr_run_engine(const fr_trace *trace, const uint32_t *sources, int64_
                 run.stack.count--;
             }
         }
-        end_ns = fr_max(end_ns, trace->locations.at[i].is_cut_off ? 0 : times_ns[last]);
+        end_ns = fr_max(end_ns, fr_location_at(trace, i)->is_cut_off ? 0 : times_ns[last]);
     }
     double gained_ns = 0, ranks = 0;
-    for (size_t i = 0; i < trace->main_locations.count; i++) {
-        gained_ns += run.threads[trace->main_locations.at[i]].gained_ns;
-        ranks += run.threads[trace->main_locations.at[i]].has_windows;
+    for (size_t i = 0; i < fr_process_count(trace); i++) {
+        gained_ns += run.threads[fr_main_location_id(trace, i)].gained_ns;
+        ranks += run.threads[fr_main_location_id(trace, i)].has_windows;
     }
     int64_t extrapolated_ns =
         ranks > 0 ? (int64_t)fmax(fmin(gained_ns / ranks, (double)end_ns), -(double)FR_MAX_TIME_NS)
@@ -154,7 +155,7 @@ fr_replayed fr_run_engine(const fr_trace *trace, const uint32_t *sources, int64_
 
     fr_lives lives = fr_lives_find(trace);
     if (lives.count)
-        end_ns = trace->runtime_ns - fr_phases_gain_ns(trace, &lives, times_ns);
+        end_ns = fr_runtime_ns(trace) - fr_phases_gain_ns(trace, &lives, times_ns);
     free(lives.at);
     return (fr_replayed){end_ns - extrapolated_ns, extrapolated_ns};
 }

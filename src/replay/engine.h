@@ -15,7 +15,7 @@ typedef struct {
 static inline int64_t fr_step_to(const fr_trace *trace, uint32_t event, int64_t own_ns,
                                  int64_t burst_ns)
 {
-    bool is_dropped = trace->thinned && fr_pool_of(trace, event)->dropped;
+    bool is_dropped = fr_is_thinned(trace) && fr_pool_of(trace, event)->dropped;
     return ~(fr_clamp(own_ns, 0, FR_MAX_TIME_NS) +
              (is_dropped ? 0 : fr_clamp(burst_ns, 0, FR_MAX_TIME_NS)));
 }

@@ -2,7 +2,7 @@
 
 fr_graph *fr_graph_new(const fr_trace *trace)
 {
-    size_t count = trace->events.count;
+    size_t count = fr_event_count(trace);
     fr_graph *graph = FR_NEW(fr_graph, 1);
     *graph = (fr_graph){trace,
                         FR_NEW(int64_t, count),
@@ -57,7 +57,7 @@ void fr_graph_undo(fr_graph *graph, const fr_edits *edits)
 int64_t fr_graph_replay(fr_graph *graph)
 {
     const fr_trace *trace = graph->trace;
-    for (uint32_t event = 1; event < trace->events.count; event++)
+    for (uint32_t event = 1; event < fr_event_count(trace); event++)
         graph->enter_ns[event] =
             fr_step_to(trace, event, graph->own_ns[event - 1], graph->burst_ns[event]);
     return fr_run_engine(trace, graph->sources, graph->enter_ns).end_ns;

@@ -16,9 +16,7 @@ static int64_t sleep_ns(const fr_trace *trace, const fr_location *location, int6
     int64_t total_ns = 0;
     for (const fr_off_cpu *off_cpu =
              fr_off_cpu_from(trace, fr_find_event(trace, location, begin_ns));
-         off_cpu < trace->off_cpus.at + trace->off_cpus.count &&
-         off_cpu->event < location->end_event;
-         off_cpu++) {
+         off_cpu < FR_END(fr_off_cpus(trace)) && off_cpu->event < location->end_event; off_cpu++) {
         int64_t to_ns = fr_enter_ns(trace, off_cpu->event),
                 from_ns = to_ns - fr_burst_ns(trace, off_cpu->event);
         if (from_ns >= end_ns)
@@ -33,7 +31,7 @@ static int64_t sleep_ns(const fr_trace *trace, const fr_location *location, int6
 
 static bool is_follower(const fr_trace *trace, const fr_lives *lives, const fr_life *life)
 {
-    const fr_location *location = &trace->locations.at[life->location];
+    const fr_location *location = fr_location_at(trace, life->location);
     if ((double)sleep_ns(trace, location, life->begin_ns, life->end_ns) >
         ASLEEP * (double)(life->end_ns - life->begin_ns))
         return true;
@@ -52,13 +50,13 @@ static bool is_follower(const fr_trace *trace, const fr_lives *lives, const fr_l
 fr_lives fr_lives_find(const fr_trace *trace)
 {
     fr_lives lives = {0};
-    if (trace->source->mpi || trace->locations.count < 2 || trace->thinned)
+    if (fr_trace_source(trace)->mpi || fr_location_count(trace) < 2 || fr_is_thinned(trace))
         return lives;
-    for (uint32_t i = 0; i < trace->locations.count; i++)
-        if (!trace->locations.at[i].is_cut_off)
-            FR_PUSH(lives,
-                    (fr_life){fr_enter_ns(trace, trace->locations.at[i].first_event),
-                              fr_enter_ns(trace, trace->locations.at[i].end_event - 1), i, false});
+    for (uint32_t i = 0; i < fr_location_count(trace); i++)
+        if (!fr_location_at(trace, i)->is_cut_off)
+            FR_PUSH(lives, (fr_life){fr_enter_ns(trace, fr_location_at(trace, i)->first_event),
+                                     fr_enter_ns(trace, fr_location_at(trace, i)->end_event - 1), i,
+                                     false});
     FR_SORT(lives, by_begin);
     for (fr_life *life = lives.at; life < lives.at + lives.count; life++)
         life->follows = is_follower(trace, &lives, life);
@@ -68,7 +66,7 @@ fr_lives fr_lives_find(const fr_trace *trace)
 static int64_t gain_at(const fr_trace *trace, const fr_life *life, const int64_t *enter_ns,
                        int64_t ns)
 {
-    uint32_t event = fr_find_event(trace, &trace->locations.at[life->location], ns);
+    uint32_t event = fr_find_event(trace, fr_location_at(trace, life->location), ns);
     return ns <= life->begin_ns ? 0 : fr_enter_ns(trace, event) - enter_ns[event];
 }
 
@@ -103,10 +101,10 @@ int64_t fr_phases_gain_ns(const fr_trace *trace, const fr_lives *lives, const in
         }
         end_ns = fr_max(end_ns, life->end_ns);
         replayed_end_ns =
-            fr_max(replayed_end_ns, enter_ns[trace->locations.at[life->location].end_event - 1]);
+            fr_max(replayed_end_ns, enter_ns[fr_location_at(trace, life->location)->end_event - 1]);
     }
     gain_ns += end_ns - replayed_end_ns +
-               gap_gain_ns(trace, &followers, enter_ns, end_ns, trace->runtime_ns);
+               gap_gain_ns(trace, &followers, enter_ns, end_ns, fr_runtime_ns(trace));
     free(followers.at);
     return gain_ns;
 }

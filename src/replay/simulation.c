@@ -53,14 +53,14 @@ static bool await(simulation *run, uint32_t id, fr_future *future)
 
 static bool await_all(simulation *run, uint32_t id, uint32_t index)
 {
-    const fr_collective *collective = &run->trace->collectives.at[index];
+    const fr_collective *collective = fr_collective_at(run->trace, index);
     gathering *state = &run->gatherings[index];
     if (!state->scout)
         *state = (gathering){FR_UNKNOWN, 0, run->threads[id].call.event, id + 1};
     if (state->scout != id + 1 || state->ns >= 0)
         return await(run, id, &state->ns);
     for (; state->started < collective->part_count; state->started++) {
-        uint32_t start = run->trace->parts.at[collective->first_part + state->started].start;
+        uint32_t start = fr_part_at(run->trace, collective->first_part + state->started)->start;
         if (!await(run, id, &run->enter_ns[start]))
             return false;
         if (run->enter_ns[start] > run->enter_ns[state->last] || !state->started)
@@ -117,7 +117,7 @@ static void enter(simulation *run, uint32_t id, uint32_t event, int64_t ns)
 /* Start-up and shutdown are mostly spent asleep. */
 static bool feels_noise(const simulation *run, uint32_t id, uint32_t event)
 {
-    const fr_location *location = &run->trace->locations.at[id];
+    const fr_location *location = fr_location_at(run->trace, id);
     return run->setting->noise.count && !location->is_device && event > location->init_event &&
            event <= location->finalize_event;
 }
@@ -132,7 +132,7 @@ static int64_t leave(simulation *run, uint32_t id)
               : call->ready_ns;
     ns = fr_clamp(ns, run->enter_ns[call->cause], FR_MAX_TIME_NS);
     if (feels_noise(run, id, call->event) &&
-        call->event < run->trace->locations.at[id].finalize_event) {
+        call->event < fr_location_at(run->trace, id)->finalize_event) {
         int64_t from_ns = fr_min(call->data_ns, ns),
                 end_ns = fr_noise_work(&run->setting->noise, &thread->noise, from_ns, ns - from_ns);
         run->course.interrupted_ns[call->event] = end_ns - ns;
@@ -163,13 +163,12 @@ static int64_t compute(simulation *run, uint32_t id, uint32_t event, int64_t ns)
 {
     thread_state *thread = &run->threads[id];
     const fr_trace *trace = run->trace;
-    if (trace->thinned && fr_pool_of(trace, event)->dropped)
+    if (fr_is_thinned(trace) && fr_pool_of(trace, event)->dropped)
         return cross_dropped(run, thread, event, ns);
     int64_t burst_ns = fr_max(run->setting->graph->burst_ns[event], 0), asleep_ns = 0;
     if (!feels_noise(run, id, event))
         return ns + burst_ns;
-    for (; thread->off_cpu < trace->off_cpus.at + trace->off_cpus.count &&
-           thread->off_cpu->event <= event;
+    for (; thread->off_cpu < FR_END(fr_off_cpus(trace)) && thread->off_cpu->event <= event;
          thread->off_cpu++)
         asleep_ns = thread->off_cpu->event == event ? thread->off_cpu->blocked_ns : 0;
     asleep_ns = fr_clamp(asleep_ns, 0, burst_ns);
@@ -218,7 +217,7 @@ static void fetch_ahead(const simulation *run, const thread_state *thread)
 static void run_thread(simulation *run, uint32_t id)
 {
     thread_state *thread = &run->threads[id];
-    uint32_t last = run->trace->locations.at[id].end_event - 1;
+    uint32_t last = fr_location_at(run->trace, id)->end_event - 1;
     thread->awaited = NULL;
     while (pass_task_runs(run, id) && thread->call.event < last && await_needs(run, id)) {
         uint32_t next = thread->call.event + 1;
@@ -231,7 +230,7 @@ static void run_thread(simulation *run, uint32_t id)
 static bool release_one(simulation *run)
 {
     uint32_t first = FR_NONE;
-    for (uint32_t id = 0; id < run->trace->locations.count; id++)
+    for (uint32_t id = 0; id < fr_location_count(run->trace); id++)
         if (run->threads[id].awaited &&
             (first == FR_NONE || fr_leave_ns(run->trace, run->threads[id].call.event) <
                                      fr_leave_ns(run->trace, run->threads[first].call.event)))
@@ -247,8 +246,8 @@ static bool release_one(simulation *run)
 static void start_threads(simulation *run)
 {
     const fr_trace *trace = run->trace;
-    for (uint32_t id = (uint32_t)trace->locations.count; id--;) {
-        const fr_location *location = &trace->locations.at[id];
+    for (uint32_t id = (uint32_t)fr_location_count(trace); id--;) {
+        const fr_location *location = fr_location_at(trace, id);
         fr_trace_event first = fr_event_at(trace, location->first_event);
         run->threads[id] = (thread_state){
             .dependency = fr_first_dependency(trace, location->first_event),
@@ -268,37 +267,37 @@ static void find_runtime(simulation *run)
     const fr_trace *trace = run->trace;
     const fr_graph *graph = run->setting->graph;
     int64_t end_ns = 0;
-    for (size_t id = 0; id < trace->locations.count; id++) {
-        uint32_t last = trace->locations.at[id].end_event - 1;
+    for (size_t id = 0; id < fr_location_count(trace); id++) {
+        uint32_t last = fr_location_at(trace, id)->end_event - 1;
         run->course.causes[last] = last;
         run->course.leave_ns[last] = run->enter_ns[last];
-        end_ns = fr_max(end_ns, trace->locations.at[id].is_cut_off ? 0 : run->enter_ns[last]);
+        end_ns = fr_max(end_ns, fr_location_at(trace, id)->is_cut_off ? 0 : run->enter_ns[last]);
     }
     double sum_ns = 0, ranks = 0;
-    for (size_t i = 0; i < trace->main_locations.count; i++) {
-        sum_ns += run->threads[trace->main_locations.at[i]].extrapolated_ns;
-        ranks += run->threads[trace->main_locations.at[i]].has_windows;
+    for (size_t i = 0; i < fr_process_count(trace); i++) {
+        sum_ns += run->threads[fr_main_location_id(trace, i)].extrapolated_ns;
+        ranks += run->threads[fr_main_location_id(trace, i)].has_windows;
     }
     run->course.extrapolated_ns =
         llround(fmax(fmin(sum_ns / fmax(ranks, 1), (double)FR_MAX_TIME_NS), -(double)end_ns));
     run->course.runtime_ns =
         graph->lives.count
-            ? trace->runtime_ns - fr_phases_gain_ns(trace, &graph->lives, run->enter_ns)
+            ? fr_runtime_ns(trace) - fr_phases_gain_ns(trace, &graph->lives, run->enter_ns)
             : end_ns + run->course.extrapolated_ns;
 }
 
 fr_course fr_simulate(const fr_replay_setting *setting)
 {
     const fr_trace *trace = setting->graph->trace;
-    size_t count = trace->events.count;
+    size_t count = fr_event_count(trace);
     simulation run = {
         setting,
         trace,
         memset(setting->graph->enter_ns, 0xff, count * sizeof(fr_future)),
         NULL,
-        {FR_NEW(fr_future, trace->locations.count), {0}},
-        FR_NEW(thread_state, trace->locations.count),
-        FR_NEW(gathering, trace->collectives.count),
+        {FR_NEW(fr_future, fr_location_count(trace)), {0}},
+        FR_NEW(thread_state, fr_location_count(trace)),
+        FR_NEW(gathering, fr_collective_count(trace)),
         {0, 0, FR_NEW(int64_t, count), FR_NEW(int64_t, count), FR_NEW(uint32_t, count), 0},
         NULL};
     run.task_runs = fr_task_runs_new(setting, &run.course, &run.waiters);
@@ -329,17 +328,17 @@ void fr_course_free(fr_course *course)
 int64_t *fr_model_recording(fr_wiring wiring)
 {
     const fr_trace *trace = wiring.plan->trace;
-    int64_t *enter_ns = FR_NEW(int64_t, trace->events.count),
-            *own_ns = FR_NEW(int64_t, trace->events.count);
-    for (size_t event = 0; event < trace->events.count; event++)
+    int64_t *enter_ns = FR_NEW(int64_t, fr_event_count(trace)),
+            *own_ns = FR_NEW(int64_t, fr_event_count(trace));
+    for (size_t event = 0; event < fr_event_count(trace); event++)
         enter_ns[event] = fr_enter_ns(trace, event);
     fr_waiters nobody = {0};
     fr_network *network = fr_network_new(wiring, enter_ns, &nobody);
-    for (uint32_t event = 0; event < trace->events.count; event++)
+    for (uint32_t event = 0; event < fr_event_count(trace); event++)
         own_ns[event] = fr_network_enter(network, fr_pool_of(trace, event)->location, event);
     while (fr_network_advance(network))
         continue;
-    for (uint32_t event = 0; event < trace->events.count; event++) {
+    for (uint32_t event = 0; event < fr_event_count(trace); event++) {
         fr_release call = {event, event, own_ns[event], enter_ns[event], 0, 0};
         for (uint32_t d = fr_first_dependency(trace, event);
              d < fr_first_dependency(trace, event + 1); d++) {

@@ -112,9 +112,31 @@ typedef struct {
     double ns;
 } fr_given_time;
 
+/* What a source can tell. Its reader declares this, and other code asks this, never which tool or
+ * format the source came from. */
+typedef struct {
+    bool event_times; /* without them it is a profile, which has only sums */
+    bool file_calls;
+    /* Functions are instrumented regions with a count of visits, and each burst lies wholly in its
+     * innermost region. Without this, samples divide a burst among functions. */
+    bool function_visits;
+    bool team_regions; /* the bodies of OpenMP's constructs are among the named regions */
+    bool all_mpi_calls; /* none were filtered out, so a rank that lacks MPI_Finalize ended early */
+    bool merged_threads; /* the events of a process's threads are read together, not one by one */
+    bool process_tree; /* processes without MPI are whatever a command started, and no ranks */
+    bool binaries; /* places were looked up in the program's files, so -g would give them lines */
+    bool recording_cost;
+    bool host_clocks; /* a host has one clock; without this, each process may have its own */
+    bool cpu_times; /* when a thread was preempted or asleep */
+    bool cpu_placement; /* which CPU a thread ran on */
+    bool host_load; /* the hosts' load and energy; without this, any counters are in `metrics` */
+    bool real_machine; /* without it the job ran nowhere, and its communication takes no time */
+} fr_capabilities;
+
 typedef struct fr_source fr_source;
 
 struct fr_source {
+    fr_capabilities has;
     uint32_t command, mpi, batch_job; /* names */
     fr_ids words; /* names: those of the command */
     fr_map builds; /* from the name of a module to that of its build-id */
@@ -127,15 +149,8 @@ struct fr_source {
     /* What ranks have started. Only their files count, as those of their `parent`. They are read
      * under the numbers that follow the processes'. */
     FR_VEC(fr_process) helpers;
-    bool has_files; /* file operations, threads and devices were recorded */
-    bool is_imported; /* another tool recorded it, and has aligned its clocks */
-    bool lacks_io; /* that tool did not look at files */
-    /* Its functions are regions with visits, not samples: each burst lies wholly in the place of
-     * its innermost region, which `region_places` gives by that region's name. */
-    bool is_instrumented;
+    /* With `has.function_visits`: from the name of a region to the place of the bursts in it. */
     fr_map region_places;
-    bool is_synthetic; /* it ran nowhere, and its communication takes no time */
-    bool is_profile; /* it has sums alone, and no times of events */
     /* Of a profile: each function's time in its callees, without a frame; and its own under one. */
     FR_VEC(fr_given_time) given_times;
     FR_VEC(fr_metric) metrics; /* whole once the events have been read */
@@ -210,20 +225,14 @@ static inline const char *fr_file_path(const fr_source *source, uint32_t file)
     return fr_index_key(&source->file_paths, file);
 }
 
-/* A host has one clock. Other tools may count from each process's own start. */
 static inline size_t fr_clock_count(const fr_source *source)
 {
-    return source->is_imported ? source->processes.count : source->hosts.count;
+    return source->has.host_clocks ? source->hosts.count : source->processes.count;
 }
 
 static inline uint32_t fr_clock_of(const fr_source *source, uint32_t process)
 {
-    return source->is_imported ? process : source->processes.at[process].host;
-}
-
-static inline bool fr_has_io(const fr_source *source)
-{
-    return source->has_files && !source->lacks_io;
+    return source->has.host_clocks ? source->processes.at[process].host : process;
 }
 
 /* "rank", or without MPI "process". */

@@ -6,8 +6,7 @@ static void mark_dormant(fr_trace *trace)
 {
     double *busy_ns = FR_NEW(double, 2 * trace->locations.count),
            *all_ns = busy_ns + trace->locations.count;
-    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
-         pool++) {
+    FR_EACH (pool, trace->pools) {
         if (pool->hole)
             continue;
         busy_ns[pool->location] += pool->burst_ns - pool->blocked_ns - pool->preempted_ns +
@@ -29,7 +28,7 @@ static void mark_dormant(fr_trace *trace)
              (location->is_cut_off && !location->has_run && !location->has_calls));
     }
     free(busy_ns);
-    for (fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++) {
+    FR_EACH (pool, trace->pools) {
         const fr_location *location = &trace->locations.at[pool->location];
         if (!location->is_dormant)
             continue;
@@ -56,9 +55,9 @@ static int by_time(const void *a, const void *b)
 
 void fr_count_threads(fr_trace *trace)
 {
-    if (trace->source->has_files && !trace->source->is_imported)
+    if (trace->source->has.cpu_times)
         mark_dormant(trace);
-    for (fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++)
+    FR_EACH (pool, trace->pools)
         if (trace->locations.at[pool->location].is_device)
             pool->weight = 0;
     trace->thread_counts = FR_NEW(uint32_t, trace->main_locations.count);
@@ -83,7 +82,7 @@ void fr_count_threads(fr_trace *trace)
 
 bool fr_has_threads(const fr_trace *trace)
 {
-    for (size_t i = 0; i < trace->main_locations.count && trace->source->has_files; i++)
+    for (size_t i = 0; i < trace->main_locations.count; i++)
         if (trace->thread_counts[i] > 1)
             return true;
     return false;

@@ -56,10 +56,9 @@ static void sum_pools(fr_trace *trace)
         pool->call_ns += (double)(fr_leave_ns(trace, event) - fr_enter_ns(trace, event));
     }
     double holes_ns = 0;
-    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
-         pool++) {
+    FR_EACH (pool, trace->pools) {
         trace->has_holes |= pool->hole;
-        trace->thinned |= pool->dropped && pool->burst_ns > 0 && !trace->source->is_profile;
+        trace->thinned |= pool->dropped && pool->burst_ns > 0 && trace->source->has.event_times;
         if (pool->hole &&
             trace->main_locations.at[trace->locations.at[pool->location].process] == pool->location)
             holes_ns += pool->burst_ns;
@@ -75,10 +74,10 @@ static void sum_processes(fr_loader *loader)
     trace->process_calls = FR_NEW(uint64_t, source->processes.count);
     loader->has_pause = FR_NEW(bool, source->rank_count);
     for (size_t i = 0; i < source->hosts.count && !trace->window.end_ns; i++)
-        trace->recording_ns += source->hosts.at[i].collector_cpu_ns;
+        trace->sums.recording_ns += source->hosts.at[i].collector_cpu_ns;
     for (size_t i = 0; i < loader->summaries.count; i++) {
         trace->process_calls[i] = loader->summaries.at[i].mpi_calls;
-        trace->recording_ns += loader->summaries.at[i].recording_ns;
+        trace->sums.recording_ns += loader->summaries.at[i].recording_ns;
         loader->has_pause[source->processes.at[i].rank] = loader->summaries.at[i].has_pause;
     }
 }
@@ -142,7 +141,7 @@ fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err)
 fr_trace *fr_trace_assemble(fr_source *source, fr_window window, const fr_piece_supply *supply,
                             fr_error *err)
 {
-    if (source->is_profile && window.end_ns) {
+    if (!source->has.event_times && window.end_ns) {
         fr_source_free(source);
         fr_fail(err, "a profile has no times of events; leave out --window");
         return NULL;
@@ -175,12 +174,12 @@ void fr_trace_free(fr_trace *trace)
         return;
     for (size_t i = 0; i < trace->locations.count; i++)
         free(trace->locations.at[i].waits_for.at);
-    for (size_t i = 0; i < trace->patterns.count; i++)
-        free(trace->patterns.at[i].path);
+    for (size_t i = 0; i < trace->file_patterns.count; i++)
+        free(trace->file_patterns.at[i].path);
     void *blocks[] = {trace->team_stretches.at, trace->team_sizes,        trace->thread_counts,
                       trace->tasks.at,          trace->device_work.at,    trace->caller_ids.entries,
                       trace->first_chains.at,   trace->chains.at,         trace->file_accesses.at,
-                      trace->patterns.at,       trace->file_patterns,     trace->locations.at,
+                      trace->file_patterns.at,  trace->pattern_ids,       trace->locations.at,
                       trace->main_locations.at, trace->spans.at,          trace->contexts.at,
                       trace->pools.at,          trace->shares.at,         trace->off_cpus.at,
                       trace->residences.at,     trace->message_totals.at, trace->collectives.at,
@@ -223,7 +222,7 @@ const fr_off_cpu *fr_off_cpu_from(const fr_trace *trace, uint32_t event)
     return trace->off_cpus.at + low;
 }
 
-fr_off_cpu fr_off_cpu_at(const fr_trace *trace, uint32_t event)
+fr_off_cpu fr_off_cpu_of(const fr_trace *trace, uint32_t event)
 {
     const fr_off_cpu *found = fr_off_cpu_from(trace, event);
     return found < trace->off_cpus.at + trace->off_cpus.count && found->event == event

@@ -196,52 +196,134 @@ typedef struct {
     int64_t begin_ns, end_ns;
 } fr_window;
 
+/* Counts over the whole job. */
+typedef struct {
+    uint64_t events_read, samples, lost_events, lost_samples;
+    uint64_t unmatched; /* messages and collectives that lack an end */
+    uint64_t task_dependencies;
+    uint64_t access_count; /* one-sided transfers */
+    double access_bytes;
+    double recording_ns; /* the recorder's and collector's work, summed over ranks */
+} fr_sums;
+
+/* The arrays of a trace. The row of pools, for example, declares these functions:
+ *
+ *     size_t fr_pool_count(trace)
+ *     const fr_pool *fr_pool_at(trace, i)
+ *     fr_pool_range fr_pools(trace)         for FR_EACH (pool, fr_pools(trace))
+ */
+#define FR_TRACE_ARRAYS(X) \
+    X(fr_location, location, locations) /* by rank, then thread */ \
+    X(fr_span, span, spans) \
+    X(fr_context, context, contexts) \
+    X(fr_pool, pool, pools) \
+    X(fr_share, share, shares) \
+    X(fr_off_cpu, off_cpu, off_cpus) /* by event */ \
+    X(fr_residence, residence, residences) \
+    X(fr_traffic_pair, message_total, message_totals) /* beside the FR_WHOLE messages */ \
+    X(fr_collective, collective, collectives) \
+    X(fr_part, part, parts) \
+    X(uint32_t, small_call, small_calls) /* collectives and one-sided transfers of few bytes */ \
+    X(fr_file_access, file_access, file_accesses) /* by process, thread and time */ \
+    X(fr_file_pattern, file_pattern, file_patterns) \
+    X(fr_stretch, team_stretch, team_stretches) \
+    X(fr_task, task, tasks) \
+    X(fr_work, work, device_work) /* by process and start */
+
+/* Only src/trace touches these fields. All other code calls the functions below. */
 typedef struct {
     fr_source *source;
     fr_window window;
-    FR_VEC(fr_location) locations; /* by rank, then thread */
-    fr_ids main_locations; /* for each process: its thread with the most calls, MPI's first */
+#define FR_FIELD(type, one, all) FR_VEC(type) all;
+    FR_TRACE_ARRAYS(FR_FIELD)
+#undef FR_FIELD
+    fr_ids main_locations;
     /* The four packed tables are read through the functions of rows.h. */
-    fr_packed events, first_dependencies;
-    FR_VEC(fr_span) spans;
-    FR_VEC(fr_context) contexts;
-    FR_VEC(fr_pool) pools;
-    FR_VEC(fr_share) shares;
-    FR_VEC(fr_off_cpu) off_cpus;
-    FR_VEC(fr_residence) residences;
+    fr_packed events, first_dependencies, dependencies;
     fr_packed messages; /* by channel, in order of sending */
-    FR_VEC(fr_traffic_pair) message_totals; /* of one size class each, beside the FR_WHOLE ones */
-    FR_VEC(fr_collective) collectives;
-    FR_VEC(fr_part) parts;
-    fr_ids small_calls; /* events: blocking collectives and one-sided transfers of few bytes */
-    fr_packed dependencies;
-
-    FR_VEC(fr_file_access) file_accesses; /* by process, thread and time */
-    FR_VEC(fr_file_pattern) patterns;
-    uint32_t *file_patterns; /* for each file that was used */
-    /* What each thread of a team does between two barriers; they share a round. */
-    FR_VEC(fr_stretch) team_stretches;
+    uint32_t *pattern_ids;
     uint32_t team_rounds;
-    uint32_t *team_sizes, *thread_counts; /* for each process: of OpenMP; that work at once */
-    FR_VEC(fr_task) tasks;
-    uint64_t task_dependencies;
-    fr_dataflow *dataflow; /* of libforerun-tasks, or NULL */
-    FR_VEC(fr_work) device_work; /* by process and start */
+    uint32_t *team_sizes, *thread_counts;
+    fr_dataflow *dataflow;
     fr_map caller_ids; /* see callers.h */
     fr_ids first_chains;
     FR_VEC(fr_chain) chains;
     FR_VEC(uint64_t) site_visits;
-    uint64_t *process_calls; /* to MPI */
-    int64_t zero_ns; /* the source's time of the first event */
-    int64_t runtime_ns;
-    int64_t traced_ns; /* the runtime less a rank's mean time in holes */
+    uint64_t *process_calls;
+    int64_t zero_ns, runtime_ns, traced_ns;
     bool has_holes, thinned;
-    double clock_error_ns; /* between hosts; infinite if unknown */
-    uint64_t events_read, samples, lost_events, lost_samples, unmatched;
-    uint64_t access_count;
-    double access_bytes; /* one-sided */
-    double recording_ns; /* the recorder's and collector's work, summed over ranks */
+    double clock_error_ns;
+    fr_sums sums;
 } fr_trace;
+
+// clang-format off
+#define FR_READERS(type, one, all) \
+    typedef struct { const type *at; size_t count; } fr_##one##_range; \
+    static inline size_t fr_##one##_count(const fr_trace *trace) { return trace->all.count; } \
+    static inline const type *fr_##one##_at(const fr_trace *trace, size_t i) \
+        { return &trace->all.at[i]; } \
+    static inline fr_##one##_range fr_##all(const fr_trace *trace) \
+        { return (fr_##one##_range){trace->all.at, trace->all.count}; }
+FR_TRACE_ARRAYS(FR_READERS)
+#undef FR_READERS
+
+/* Declares `type name(trace)`, or `type name(trace, i)`. */
+#define FR_GET(type, name, field) \
+    static inline type name(const fr_trace *trace) { return trace->field; }
+#define FR_GET_AT(type, name, array) \
+    static inline type name(const fr_trace *trace, size_t i) { return trace->array[i]; }
+
+FR_GET(fr_source *, fr_trace_source, source)
+FR_GET(fr_capabilities, fr_trace_has, source->has)
+FR_GET(fr_window, fr_trace_window, window)
+FR_GET(fr_sums, fr_trace_sums, sums)
+FR_GET(const fr_dataflow *, fr_trace_dataflow, dataflow) /* of libforerun-tasks, or NULL */
+FR_GET(size_t, fr_process_count, main_locations.count)
+FR_GET(size_t, fr_event_count, events.count)
+FR_GET(size_t, fr_message_count, messages.count)
+FR_GET(size_t, fr_dependency_count, dependencies.count)
+FR_GET(uint32_t, fr_team_rounds, team_rounds) /* the team stretches' rounds are below this */
+FR_GET(int64_t, fr_zero_ns, zero_ns) /* the source's time of the first event */
+FR_GET(int64_t, fr_runtime_ns, runtime_ns)
+FR_GET(int64_t, fr_traced_ns, traced_ns) /* the runtime less a rank's mean time in holes */
+FR_GET(bool, fr_has_holes, has_holes)
+FR_GET(bool, fr_is_thinned, thinned) /* stretches of events were dropped to save space */
+FR_GET(double, fr_clock_error_ns, clock_error_ns) /* between hosts; infinite if unknown */
+
+/* Of a process. Its main thread is the one with the most calls to MPI, or else its first. */
+FR_GET_AT(uint32_t, fr_main_location_id, main_locations.at)
+FR_GET_AT(uint32_t, fr_team_size, team_sizes) /* of OpenMP */
+FR_GET_AT(uint32_t, fr_thread_count, thread_counts) /* the most that work at once */
+FR_GET_AT(uint64_t, fr_mpi_call_count, process_calls)
+/* Of a site, and of a file that was used. */
+FR_GET_AT(uint64_t, fr_site_visits, site_visits.at)
+FR_GET_AT(uint32_t, fr_pattern_of_file, pattern_ids)
+#undef FR_GET
+#undef FR_GET_AT
+// clang-format on
+
+static inline const char *fr_trace_name(const fr_trace *trace, uint32_t name)
+{
+    return fr_name(trace->source, name);
+}
+
+static inline fr_share_range fr_shares_of(const fr_trace *trace, const fr_pool *pool)
+{
+    return (fr_share_range){trace->shares.at + pool->first_share, pool->share_count};
+}
+
+static inline fr_part_range fr_parts_of(const fr_trace *trace, const fr_collective *collective)
+{
+    return (fr_part_range){trace->parts.at + collective->first_part, collective->part_count};
+}
+
+/* A view of the trace with other values in its pools. It borrows both, and is not freed. */
+static inline fr_trace fr_trace_with_pools(const fr_trace *trace, fr_pool *pools)
+{
+    fr_trace view = *trace;
+    view.pools.at = pools;
+    return view;
+}
 
 /* Takes over `source`, even if it fails, which it does past FR_MAX_EVENTS or for an empty window.
  */
@@ -335,7 +417,7 @@ uint32_t fr_find_event(const fr_trace *trace, const fr_location *location, int64
 /* The first off-CPU interval at that event or after it; perhaps the end of the array. */
 const fr_off_cpu *fr_off_cpu_from(const fr_trace *trace, uint32_t event);
 /* All zeros if the event has none. */
-fr_off_cpu fr_off_cpu_at(const fr_trace *trace, uint32_t event);
+fr_off_cpu fr_off_cpu_of(const fr_trace *trace, uint32_t event);
 /* The place with the largest share of the pool. */
 uint32_t fr_top_place(const fr_trace *trace, const fr_pool *pool);
 

@@ -61,15 +61,14 @@ says() {
 }
 
 @test "an incomplete run cannot pass the gate" {
-    cp -r "$ROOT/tests/data/format-1.run" cut.run && truncate -s -1 cut.run/*.events
-    run -1 forerun compare "$ROOT/tests/data/format-1.run" cut.run --fail-above 5%
+    cp -r "$ROOT/tests/data/heat.run" cut.run && truncate -s -1 cut.run/*.events
+    run -1 forerun compare "$ROOT/tests/data/heat.run" cut.run --fail-above 5%
     has "$output" "cut.run is incomplete"
     run -0 forerun compare "$ROOT"/tests/data/*.run cut.run
-    has "$output" "recorded without file I/O"
 }
 
 @test "the gate refuses runs that form no groups" {
-    for name in a b c; do cp -r "$ROOT/tests/data/format-1.run" $name.run; done
+    for name in a b c; do cp -r "$ROOT/tests/data/heat.run" $name.run; done
     run -1 forerun compare a.run b.run c.run --fail-above 5%
     has "$output" "name them like old-1"
     run -0 forerun compare a.run b.run --fail-above 5%
@@ -88,7 +87,7 @@ says() {
 }
 
 @test "wrong usage is refused" {
-    sample=$ROOT/tests/data/format-1.run
+    sample=$ROOT/tests/data/heat.run
     run -2 forerun compare "$sample"
     for bad in 5 -5% % nan% 5%%; do
         run -2 forerun compare "$sample" "$sample" --fail-above "$bad"

@@ -174,10 +174,10 @@ FLOWS='map(select(.cat == "message")) | group_by(.id) | map(sort_by(.ph) |
         gives 0 events "$FLOWS | .[1]"
         forerun export "$run" -o out.folded --force
     done
-    end=$(forerun report "$DATA/format-1.run" --json | jq '.runtime_s * 1e6 | floor')
-    to_otf2 0 "$DATA/format-1.run" --window "$((end * 7 / 10))us:$((end * 8 / 10))us"
+    end=$(forerun report "$DATA/heat.run" --json | jq '.runtime_s * 1e6 | floor')
+    to_otf2 0 "$DATA/heat.run" --window "$((end * 7 / 10))us:$((end * 8 / 10))us"
     gives 0 awk -v end="$end" '/^[A-Z_]+ +[0-9]/ { n += $3 < end * 699 || $3 > end * 801 } END { print n }' listing
-    run -1 forerun export "$DATA/format-1.run" --window 1h: -o late.csv
+    run -1 forerun export "$DATA/heat.run" --window 1h: -o late.csv
     has "$output" "nothing in the window"
     [ ! -e late.csv ]
 }
@@ -243,7 +243,7 @@ FLOWS='map(select(.cat == "message")) | group_by(.id) | map(sort_by(.ph) |
         forerun export "$DATA/format-2.run" --format $format -o $format
         cp -r $format before
         for blocks in 1 300; do
-            run -1 bash -c "ulimit -f $blocks; forerun export $DATA/format-1-thinned.run --format $format -o $format --force"
+            run -1 bash -c "ulimit -f $blocks; forerun export $DATA/format-2-thinned.run --format $format -o $format --force"
             [ "$output" = "forerun: cannot write $format: File too large; make room, choose another -o, or export less with --window" ]
         done
         diff -r before $format
@@ -254,18 +254,18 @@ FLOWS='map(select(.cat == "message")) | group_by(.id) | map(sort_by(.ph) |
     run -1 bash -c "ulimit -f 5000; forerun export job.run --format otf2 -o large"
     has "$output" "cannot write large: File too large"
     gives "" find . -name '.forerun*'
-    run -1 bash -c "forerun export $DATA/format-1.run --format csv -o - >/dev/full"
+    run -1 bash -c "forerun export $DATA/heat.run --format csv -o - >/dev/full"
     has "$output" "No space left on device"
-    run -1 forerun export "$DATA/format-1.run" -o absent/out.csv
+    run -1 forerun export "$DATA/heat.run" -o absent/out.csv
     has "$output" "cannot write absent/out.csv: No such file"
-    run -2 forerun export "$DATA/format-1.run" -o out
-    run -2 forerun export "$DATA/format-1.run" --format xml -o out
-    run -1 forerun export "$DATA/format-1.run" --format otf2 -o -
+    run -2 forerun export "$DATA/heat.run" -o out
+    run -2 forerun export "$DATA/heat.run" --format xml -o out
+    run -1 forerun export "$DATA/heat.run" --format otf2 -o -
 }
 
 @test "progress shows on a terminal alone" {
-    run -0 --separate-stderr forerun export "$DATA/format-1.run" -o out.csv
+    run -0 --separate-stderr forerun export "$DATA/heat.run" -o out.csv
     [ -z "$stderr" ]
-    script -qec "forerun export $DATA/format-1.run -o out.json" screen </dev/null
+    script -qec "forerun export $DATA/heat.run -o out.json" screen </dev/null
     grep -E 'Reading: [0-9]+%' screen
 }

@@ -4,7 +4,7 @@
 
 load ../support/common
 
-SAMPLE=$ROOT/tests/data/format-1.run
+SAMPLE=$ROOT/tests/data/heat.run
 
 @test "each stored sample gives the figures that it always gave" {
     for sample in "$ROOT"/tests/data/*.run; do
@@ -20,7 +20,7 @@ SAMPLE=$ROOT/tests/data/format-1.run
     cp -r "$SAMPLE" job.run
     before=$(ls -lR --full-time job.run)
     run -0 forerun report job.run --all --top 3
-    for heading in "parallel efficiency" Functions: "Source lines:" "Call sites:" Ranks Messages: Waiting: "Files: not measured" "Critical path:" Efficiencies; do
+    for heading in "parallel efficiency" Functions: "Source lines:" "Call sites:" Ranks Messages: Waiting: Files "Critical path:" Efficiencies; do
         has "$output" "$heading"
     done
     [ "$(ls -lR --full-time job.run)" = "$before" ]

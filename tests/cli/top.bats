@@ -76,6 +76,6 @@ shows() {
 @test "a missing run, or a file that cannot be written, is an error that names it" {
     run -1 forerun top nowhere.run --once
     has "$output" nowhere.run
-    run -1 forerun top "$ROOT/tests/data/format-1.run" --prometheus no/such/file
+    run -1 forerun top "$ROOT/tests/data/heat.run" --prometheus no/such/file
     has "$output" "cannot write no/such/file"
 }

@@ -50,7 +50,7 @@ bool fuzz_use_source(const char *path)
     fr_view_report_json(report, out);
     fclose(out);
     fr_report_free(report);
-    if (!source->is_profile)
+    if (source->has.event_times)
         predict(trace);
     fr_trace_free(trace);
     return true;

@@ -6,7 +6,7 @@
 static const fr_region_row *region(const fr_report *report, const char *name)
 {
     for (size_t i = 0; i < report->profile.regions.count; i++)
-        if (strcmp(fr_name(report->trace->source, report->profile.regions.at[i].name), name) == 0)
+        if (strcmp(fr_trace_name(report->trace, report->profile.regions.at[i].name), name) == 0)
             return &report->profile.regions.at[i];
     fail_msg("no region %s", name);
     abort();
@@ -27,7 +27,7 @@ TEST(the_path_follows_the_late_sender)
     assert_near(region(report, "consume")->critical_ns, 20e6, 10);
     assert_near(region(report, "idle_work")->critical_ns, 0, 0);
     assert_near(report->waits.kind_ns[FR_WAIT_LATE_SENDER], 60e6, 0);
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     assert_string_equal(
         fr_name(source, fr_place_at(source, report->waits.rows.at[0].cause_place)->function),
         "produce");
@@ -92,10 +92,10 @@ TEST(receives_match_in_the_order_of_posting)
     }
     WAITALL(job, 1);
     fr_trace *trace = sim_trace(job);
-    assert_int_equal(trace->messages.count, 5);
+    assert_int_equal(fr_message_count(trace), 5);
     for (uint32_t i = 0; i < 5; i++)
         assert_int_equal(fr_message_at(trace, i).post,
-                         trace->locations.at[1].first_event + 1 + fr_message_at(trace, i).bytes);
+                         fr_location_at(trace, 1)->first_event + 1 + fr_message_at(trace, i).bytes);
     fr_trace_free(trace);
 }
 
@@ -107,12 +107,12 @@ TEST(time_adds_up_in_random_jobs)
             random_word(),
             (sim_machine){.ranks = ranks, .call_ns = 100, .latency_ns = 1500, .ns_per_kb = 100},
             1));
-        double runtime_ns = (double)report->trace->runtime_ns, exclusive_ns = 0, critical_ns = 0;
+        double runtime_ns = (double)fr_runtime_ns(report->trace), exclusive_ns = 0, critical_ns = 0;
         for (size_t i = 0; i < report->profile.regions.count; i++) {
             exclusive_ns += report->profile.regions.at[i].exclusive_ns;
             critical_ns += report->profile.regions.at[i].critical_ns;
         }
-        assert_int_equal(report->trace->unmatched, 0);
+        assert_int_equal(fr_trace_sums(report->trace).unmatched, 0);
         assert_near(exclusive_ns, ranks * runtime_ns, 1e-6 * ranks * runtime_ns);
         assert_near(fr_split_total(&report->profile.total), ranks * runtime_ns, 1);
         assert_near(critical_ns, runtime_ns, 1e-6 * runtime_ns);
@@ -142,11 +142,11 @@ TEST(a_deadlock_is_named_without_its_victims)
     assert_false(report->complete);
     assert_int_equal(report->ending.blocked.count, 64);
     assert_int_equal(report->ending.deadlock.count, 3);
-    const fr_location *locations = report->trace->locations.at;
+    const fr_location *locations = fr_locations(report->trace).at;
     assert_int_equal(locations[2].waits_for.count, 1);
     assert_int_equal(locations[2].waits_for.at[0], 0);
     assert_int_equal(locations[40].waits_for.count, 3);
-    assert_int_equal(report->trace->unmatched, 0);
+    assert_int_equal(fr_trace_sums(report->trace).unmatched, 0);
     sim_report_free(report);
 }
 

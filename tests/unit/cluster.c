@@ -20,12 +20,12 @@ TEST(clocks_with_offsets_and_drift_are_brought_within_the_stated_error)
         machine.clock_offset_ns = (int64_t)random_below(2000000) - 1000000;
         machine.clock_drift_ppm = (int64_t)random_below(60) - 30;
         fr_trace *trace = sim_trace(random_job(seed, machine, 1));
-        assert_in_range(trace->clock_error_ns, 1, 300000);
+        assert_in_range(fr_clock_error_ns(trace), 1, 300000);
         int64_t shift_ns = fr_enter_ns(trace, 0);
-        for (size_t event = 0; event < trace->events.count; event++)
+        for (size_t event = 0; event < fr_event_count(trace); event++)
             assert_near(fr_enter_ns(trace, event) - shift_ns, fr_enter_ns(truth, event),
-                        2 * trace->clock_error_ns);
-        for (size_t m = 0; m < trace->messages.count; m++) {
+                        2 * fr_clock_error_ns(trace));
+        for (size_t m = 0; m < fr_message_count(trace); m++) {
             fr_message message = fr_message_at(trace, m);
             assert_true(fr_enter_ns(trace, message.send) <= fr_leave_ns(trace, message.received));
         }
@@ -43,11 +43,11 @@ TEST(no_receive_precedes_its_send_even_if_no_line_fits_the_clocks)
                            .ranks_per_host = 2,
                            .clock_drift_ppm = 5000};
     fr_trace *trace = sim_trace(random_job(1, machine, 1));
-    for (size_t m = 0; m < trace->messages.count; m++) {
+    for (size_t m = 0; m < fr_message_count(trace); m++) {
         fr_message message = fr_message_at(trace, m);
         assert_true(fr_enter_ns(trace, message.send) <= fr_leave_ns(trace, message.received));
     }
-    assert_true(trace->clock_error_ns > 1000);
+    assert_true(fr_clock_error_ns(trace) > 1000);
     fr_trace_free(trace);
 }
 

@@ -114,7 +114,7 @@ static fr_digest simulated(int64_t write_ns, uint32_t exit_status)
         ALLREDUCE(job, rank);
     }
     fr_trace *trace = sim_trace(job);
-    trace->source->exit_status = exit_status;
+    fr_trace_source(trace)->exit_status = exit_status;
     fr_digest digest = fr_digest_make(trace, "r");
     fr_trace_free(trace);
     return digest;

@@ -48,7 +48,7 @@ TEST(a_lost_chunk_never_mismatches_later_messages)
         fr_report *report = fr_report_make(load_trace(path));
         const fr_trace *trace = report->trace;
         size_t matched = 0;
-        for (size_t m = 0; m < trace->messages.count; m++) {
+        for (size_t m = 0; m < fr_message_count(trace); m++) {
             fr_message message = fr_message_at(trace, m);
             matched += message.received != FR_NONE;
             if (message.received != FR_NONE)
@@ -56,7 +56,7 @@ TEST(a_lost_chunk_never_mismatches_later_messages)
         }
         assert_false(report->complete);
         assert_in_range(matched, 500 - 64, 499);
-        assert_int_equal(trace->unmatched, 500 - matched);
+        assert_int_equal(fr_trace_sums(trace).unmatched, 500 - matched);
         show_all(report);
         sim_report_free(report);
         globfree(&found);
@@ -132,7 +132,7 @@ TEST(any_events_at_all_give_a_report)
     for (int trial = 0; trial < 600; trial++) {
         fr_report *report = fr_report_make(load_trace(store_nonsense()));
         assert_false(report->complete);
-        assert_in_range(report->findings.combined_saving_ns, 0, report->trace->runtime_ns);
+        assert_in_range(report->findings.combined_saving_ns, 0, fr_runtime_ns(report->trace));
         show_all(report);
         sim_report_free(report);
     }

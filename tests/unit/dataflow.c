@@ -3,6 +3,7 @@
 #include "explain/predict/predictor.h"
 #include "explain/resources/slack.h"
 #include "support/test.h"
+#include "trace/read/run.h"
 
 enum {
     MOST_TASKS = 60,
@@ -160,6 +161,7 @@ static void read_job(fr_source *source, uint32_t process, fr_event_sink *sink, v
 static fr_trace *record(plain_job *job)
 {
     fr_source *source = fr_source_new();
+    source->has = fr_run_capabilities;
     fr_error err;
     simulate(job, 1);
     job->names[0] = fr_source_add_name(source, "cold");
@@ -170,7 +172,6 @@ static fr_trace *record(plain_job *job)
     FR_PUSH(source->processes, (fr_process){.parent = FR_NONE});
     source->mpi = fr_source_add_name(source, "an MPI");
     source->rank_count = 1;
-    source->has_files = true;
     source->read = read_job;
     source->state = job;
     fr_trace *trace = fr_trace_load(source, (fr_window){0}, &err);
@@ -201,11 +202,11 @@ TEST(a_diamond_has_its_path_and_slack)
                      .workers = 2};
     fr_trace *trace = record(&job);
     fr_task_profile profile = fr_task_profile_make(trace);
-    assert_int_equal(trace->dataflow->task_count, 4);
-    assert_int_equal(trace->dataflow->edge_count, 4);
+    assert_int_equal(fr_trace_dataflow(trace)->task_count, 4);
+    assert_int_equal(fr_trace_dataflow(trace)->edge_count, 4);
     assert_near(profile.work_ns, PROGRAM_NS + 90000, 0);
     assert_near(profile.path_ns, PROGRAM_NS + 70000, 0);
-    assert_string_equal(fr_name(trace->source, profile.kinds.at[1].name), "hot");
+    assert_string_equal(fr_trace_name(trace, profile.kinds.at[1].name), "hot");
     assert_near(profile.kinds.at[1].slack_ns, 30000, 0);
     assert_near(profile.kinds.at[1].critical_ns, 0, 0);
     assert_near(profile.kinds.at[0].critical_ns, 70000, 0);
@@ -246,7 +247,7 @@ TEST(free_tasks_absorb_noise_that_steps_amplify)
             slowdowns[has_steps] +=
                 (double)predict(trace,
                                 (fr_scenario){.noise = {{{20, 5e6, FR_NOISE_FIXED}}, 1, seed}}) /
-                (double)trace->runtime_ns / 100;
+                (double)fr_runtime_ns(trace) / 100;
         fr_trace_free(trace);
     }
     /* A worker alone takes 1.11 times as long; a step waits for 5 ms or more in over half the

@@ -8,6 +8,7 @@
 #include "support/test.h"
 #include "trace/export/export.h"
 #include "trace/read/open.h"
+#include "trace/read/run.h"
 
 static const char *export_source(fr_source *source, const char *format, fr_window window)
 {
@@ -62,7 +63,7 @@ enum { MARGIN_NS = 50 };
 static bool is_message(const fr_trace *trace, const json_t *start, const json_t *finish)
 {
 
-    for (size_t m = 0; m < trace->messages.count; m++) {
+    for (size_t m = 0; m < fr_message_count(trace); m++) {
         fr_message each = fr_message_at(trace, m);
         if (each.from == rank_of(start) && each.to == rank_of(finish) &&
             llabs(fr_enter_ns(trace, each.send) - ns_of(start)) < MARGIN_NS &&
@@ -105,7 +106,7 @@ TEST(arrows_are_the_reports_messages_at_the_reports_times)
     for (int trial = 0; trial < 12; trial++) {
         const char *run = sim_store(random_job(random_word(), random_machine(trial), 1), NULL);
         fr_trace *trace = load_trace(run);
-        assert_int_equal(check_flows(export_run(run, "perfetto"), trace), trace->messages.count);
+        assert_int_equal(check_flows(export_run(run, "perfetto"), trace), fr_message_count(trace));
         fr_trace_free(trace);
     }
 }
@@ -135,6 +136,7 @@ static void read_crossing(fr_source *source, uint32_t process, fr_event_sink *si
 static fr_source *crossing(void)
 {
     fr_source *source = fr_source_new();
+    source->has = fr_run_capabilities;
     FR_EXTEND(source->hosts, 1);
     for (; source->rank_count < 2; source->rank_count++)
         FR_PUSH(source->processes, (fr_process){.rank = source->rank_count});
@@ -148,7 +150,7 @@ TEST(an_arrow_ends_at_the_receive_that_was_posted_for_it)
     fr_trace *trace = fr_trace_load(crossing(), (fr_window){0}, &err);
     assert_int_equal(fr_enter_ns(trace, fr_message_at(trace, 0).received), 30 * FR_US);
     fr_source *source = crossing();
-    source->begin_ns = trace->zero_ns;
+    source->begin_ns = fr_zero_ns(trace);
     assert_int_equal(check_flows(export_source(source, "perfetto", (fr_window){0}), trace), 2);
     fr_trace_free(trace);
 }
@@ -194,6 +196,7 @@ static void read_nonsense(fr_source *source, uint32_t process, fr_event_sink *si
 static fr_source *nonsense(void)
 {
     fr_source *source = fr_source_new();
+    source->has = fr_run_capabilities;
     uint32_t first_class = random_below(FR_CLASS_COUNT);
     for (uint32_t i = 0; i < KINDS; i++) {
         char *text = fr_format("%s\"%u", i % 2 ? "omp barrier" : "MPI_Put", i);
@@ -219,7 +222,6 @@ static fr_source *nonsense(void)
         }
     }
     source->mpi = fr_source_add_name(source, "MPI");
-    source->has_files = true;
     source->rank_count = PROCESSES + random_below(2);
     source->read = read_nonsense;
     source->release = free;
@@ -275,9 +277,9 @@ TEST(an_archive_reads_back_with_the_same_messages_and_waits)
         fr_report *before = fr_report_make(load_trace(run)),
                   *after = fr_report_make(fr_trace_load(source, (fr_window){0}, &err));
         assert_listed(archive);
-        assert_int_equal(after->trace->messages.count, before->trace->messages.count);
-        assert_int_equal(after->trace->unmatched, 0);
-        assert_int_equal(after->trace->runtime_ns, before->trace->runtime_ns);
+        assert_int_equal(fr_message_count(after->trace), fr_message_count(before->trace));
+        assert_int_equal(fr_trace_sums(after->trace).unmatched, 0);
+        assert_int_equal(fr_runtime_ns(after->trace), fr_runtime_ns(before->trace));
         for (int kind = 0; kind <= FR_WAIT_EARLY_REDUCE; kind++)
             assert_near(after->waits.kind_ns[kind], before->waits.kind_ns[kind], 1);
         sim_report_free(before);
@@ -294,8 +296,8 @@ TEST(messages_are_kept_even_if_their_scope_lacks_their_ranks)
     const char *archive = export_source(source, "otf2", (fr_window){0});
     assert_listed(archive);
     fr_trace *trace = fr_trace_load(fr_source_open(archive, 0, false, &err), (fr_window){0}, &err);
-    assert_int_equal(trace->messages.count, 2);
-    assert_int_equal(trace->unmatched, 0);
+    assert_int_equal(fr_message_count(trace), 2);
+    assert_int_equal(fr_trace_sums(trace).unmatched, 0);
     fr_trace_free(trace);
 }
 

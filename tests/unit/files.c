@@ -24,7 +24,7 @@ static void expect(sim *job, const char *kind, const char *path, double ms, cons
         assert_string_equal(finding->kind, kind);
         assert_string_equal(finding->path, path);
         assert_contains(finding->advice, advice);
-        assert_near(finding->saving_ns, ms * 1e6, 0.005 * (double)report->trace->runtime_ns);
+        assert_near(finding->saving_ns, ms * 1e6, 0.005 * (double)fr_runtime_ns(report->trace));
     }
     sim_report_free(report);
 }
@@ -57,12 +57,12 @@ TEST(a_thinned_run_has_exact_counts_and_a_scaled_price)
 {
     fr_report *report =
         sim_report(reopening((sim_machine){.ranks = P, .window_ns = 16 * FR_MS}, 200 * FR_US));
-    assert_true(report->trace->thinned);
+    assert_true(fr_is_thinned(report->trace));
     assert_int_equal(report->files.total.done[FR_FILE_OPEN], 400 * P);
     assert_int_equal(report->files.total.bytes[1], 40 * 400 * P);
     assert_near(report->files.total.ns, 300100.0 * 400 * P, 1);
     assert_near(report->findings.list.at[0].saving_ns, 399 * 0.3e6,
-                0.03 * (double)report->trace->runtime_ns);
+                0.03 * (double)fr_runtime_ns(report->trace));
     sim_report_free(report);
 }
 

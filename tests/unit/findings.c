@@ -24,12 +24,12 @@ static void expect(sim *job, const char *kind, const char *function, double ms, 
         fail_msg("also: %s", report->findings.list.at[i].advice);
     assert_int_equal(report->findings.list.count, 1);
     const fr_finding *finding = report->findings.list.at;
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     assert_contains(finding->advice, advice);
     assert_string_equal(finding->kind, kind);
     assert_string_equal(fr_name(source, fr_place_at(source, finding->place)->function), function);
     assert_true(fr_place_at(source, finding->place)->line > 0);
-    assert_near(finding->saving_ns, ms * 1e6, 0.005 * (double)report->trace->runtime_ns);
+    assert_near(finding->saving_ns, ms * 1e6, 0.005 * (double)fr_runtime_ns(report->trace));
     sim_report_free(report);
 }
 

@@ -213,17 +213,23 @@ TEST(repeating_a_round_equals_adding_its_calls)
     }
 }
 
-TEST(a_newer_format_is_refused_by_name)
+static void assert_refused(uint16_t version, const char *message)
 {
-    fr_chunk_header header = {.magic = {'F', 'R', 'U', 'N'}, .version = FR_FORMAT_VERSION + 1};
+    fr_chunk_header header = {.magic = {'F', 'R', 'U', 'N'}, .version = version};
     header.checksum = fr_chunk_checksum(&header);
     int fd = open(scratch_path(), O_RDWR | O_CREAT, 0600);
     assert_int_equal(write(fd, &header, sizeof header), sizeof header);
     fr_chunk_list list;
     fr_error err;
-    assert_int_equal(fr_chunk_scan(fd, "new.run/job", &list, &err), -1);
-    assert_contains(err.text, "new.run/job: run format 4 is newer");
+    assert_int_equal(fr_chunk_scan(fd, "other.run/job", &list, &err), -1);
+    assert_contains(err.text, message);
     close(fd);
+}
+
+TEST(a_newer_or_older_format_is_refused_by_name)
+{
+    assert_refused(FR_FORMAT_VERSION + 1, "other.run/job: run format 4 is newer");
+    assert_refused(1, "other.run/job: run format 1 is older");
 }
 
 TEST(scopes_survive_as_runs_of_ranks)

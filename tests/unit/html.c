@@ -30,7 +30,8 @@ TEST(bins_of_any_length_add_up_to_each_ranks_profile)
         fr_report *report = random_report(0);
         fr_lanes lanes = fr_lanes_make(report->trace, &report->waits, 100, &(fr_ids){0});
         size_t count = 1 + random_below(300);
-        int64_t bins[300][FR_ACTIVITIES], bin_ns = report->trace->runtime_ns / (int64_t)count + 1;
+        int64_t bins[300][FR_ACTIVITIES],
+            bin_ns = fr_runtime_ns(report->trace) / (int64_t)count + 1;
         for (size_t lane = 0; lane < lanes.list.count; lane++) {
             double ns[FR_ACTIVITIES] = {0};
             fr_lane_bins(&lanes, lane, bin_ns, count, bins);
@@ -53,7 +54,7 @@ TEST(merged_lanes_keep_the_sums_and_spare_the_chosen_rank_also_in_a_thinned_run)
 {
     for (int trial = 0; trial < 10; trial++) {
         fr_report *report = random_report(trial % 2 ? 3 * FR_MS : 0);
-        uint32_t chosen = random_below(report->trace->locations.count);
+        uint32_t chosen = random_below(fr_location_count(report->trace));
         fr_lanes lanes = fr_lanes_make(report->trace, &report->waits, 3, &(fr_ids){&chosen, 1, 1});
         double ns[FR_ACTIVITIES] = {0};
         size_t width = 0;
@@ -63,7 +64,7 @@ TEST(merged_lanes_keep_the_sums_and_spare_the_chosen_rank_also_in_a_thinned_run)
                 ns[k] += lanes.list.at[lane].ns[k];
         }
         assert_split(ns, &report->profile.total);
-        assert_int_equal(width, report->trace->locations.count);
+        assert_int_equal(width, fr_location_count(report->trace));
         assert_true(lanes.list.count <= 3 + 33 + 1);
         assert_int_equal(lanes.list.at[lanes.of_location[chosen]].width, 1);
         fr_lanes_free(&lanes);
@@ -139,7 +140,7 @@ TEST(the_paths_legs_follow_the_late_sender)
     /* The message's 1 ms lies between two legs. */
     assert_int_equal(held_ns[0], 70 * FR_MS);
     assert_int_equal(held_ns[1], 20 * FR_MS);
-    assert_int_equal(FR_LAST(legs).end_ns, trace->runtime_ns);
+    assert_int_equal(FR_LAST(legs).end_ns, fr_runtime_ns(trace));
     free(legs.at);
     fr_trace_free(trace);
 }
@@ -169,12 +170,12 @@ TEST(tracks_sum_the_hosts_power_and_take_the_slope_of_a_metric)
         WORK(job, rank, "solve", FR_SECOND);
     fr_trace *trace = sim_trace(job);
     for (uint32_t process = 0; process < 2; process++) {
-        fr_metric metric = {.name = fr_source_add_name(trace->source, "flops"),
+        fr_metric metric = {.name = fr_source_add_name(fr_trace_source(trace), "flops"),
                             .process = process,
                             .accumulates = true};
-        FR_PUSH(metric.points, (fr_point){trace->zero_ns, 7});
-        FR_PUSH(metric.points, (fr_point){trace->zero_ns + FR_SECOND / 2, 17 + 20 * process});
-        FR_PUSH(trace->source->metrics, metric);
+        FR_PUSH(metric.points, (fr_point){fr_zero_ns(trace), 7});
+        FR_PUSH(metric.points, (fr_point){fr_zero_ns(trace) + FR_SECOND / 2, 17 + 20 * process});
+        FR_PUSH(fr_trace_source(trace)->metrics, metric);
     }
     fr_tracks tracks = fr_tracks_make(trace, 10, 10);
     assert_string_equal(tracks.list.at[0].name, "Power");

@@ -2,17 +2,18 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "explain/resources/locality.h"
 #include "record/collector/topology.h"
 #include "support/sim.h"
 #include "support/test.h"
 #include "trace/read/callers.h"
-#include "trace/threads.h"
+#include "trace/read/run.h"
 
 static double joules_of(const fr_report *report, const char *function)
 {
     const fr_profile *split = &report->energy.split;
     for (size_t i = 0; i < split->regions.count; i++)
-        if (strcmp(fr_name(report->trace->source, split->regions.at[i].name), function) == 0)
+        if (strcmp(fr_trace_name(report->trace, split->regions.at[i].name), function) == 0)
             return split->regions.at[i].inclusive_ns / 1e9;
     return 0;
 }
@@ -106,7 +107,7 @@ TEST(cpus_are_known_by_the_kernels_numbers)
 TEST(memory_on_a_event_where_the_rank_never_ran_is_remote)
 {
     fr_report *report = run_on("numa:2 core:1 pu:1", 2);
-    fr_process *second = &report->trace->source->processes.at[1];
+    fr_process *second = &fr_trace_source(report->trace)->processes.at[1];
     second->node_bytes.at = (uint64_t[]){300, 100};
     second->node_bytes.count = 2;
     fr_locality locality = fr_locality_find(report->trace);
@@ -147,6 +148,7 @@ TEST(call_paths_begin_in_the_program_whether_files_are_stripped_or_not)
         {"libc.so.6:clone3", "libc.so.6:start_thread", "app:Work"},
         {"libc.so.6:libc.so.6+0x30", "libc.so.6:libc.so.6+0x40", "libgomp.so.1:x", "app:Work"}};
     fr_source *source = fr_source_new();
+    source->has = fr_run_capabilities;
     for (size_t i = 0; i < FR_COUNT(stacks); i++) {
         uint32_t frame = FR_NONE;
         for (size_t k = 0; k < FR_COUNT(stacks[i]) && stacks[i][k]; k++) {

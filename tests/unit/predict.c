@@ -71,7 +71,7 @@ static double predict(const fr_trace *trace, const char *recorded_on, const char
     fr_prediction prediction = {0};
     if (!predictor || fr_predict(predictor, &scenario, &prediction, &err) != 0)
         fail_msg("%s", err.text);
-    assert_int_equal(predictor ? predictor->baseline.runtime_ns : -1, trace->runtime_ns);
+    assert_int_equal(predictor ? predictor->baseline.runtime_ns : -1, fr_runtime_ns(trace));
     last = prediction.outcome;
     fr_prediction_free(&prediction);
     fr_predictor_free(predictor);
@@ -93,8 +93,8 @@ TEST(the_recorded_machine_gives_the_recorded_time_whatever_its_model)
                      "'receive_overhead_us': '1 + 0.001*m', 'gap_us': 4, 'eager_limit': 500}}");
     for (int trial = 0; trial < 20; trial++) {
         fr_trace *trace = sim_trace(random_job(random_word(), random_machine(), 1));
-        assert_near(predict(trace, NULL, "latency=+0.000001ns"), trace->runtime_ns, 0);
-        assert_near(predict(trace, odd, "machine=%s", odd), trace->runtime_ns, 0);
+        assert_near(predict(trace, NULL, "latency=+0.000001ns"), fr_runtime_ns(trace), 0);
+        assert_near(predict(trace, odd, "machine=%s", odd), fr_runtime_ns(trace), 0);
         fr_trace_free(trace);
     }
 }
@@ -167,7 +167,7 @@ TEST(a_thinned_run_is_predicted_as_the_whole_one)
             ALLREDUCE(job, SIM_EVERYONE);
         }
         fr_trace *trace = sim_trace(job);
-        assert_int_equal(trace->thinned, thinned);
+        assert_int_equal(fr_is_thinned(trace), thinned);
         ns[thinned] = predict(trace, NULL, "latency=+50us");
         assert_near(last.split_ns[FR_SPENT_COMPUTING], 400 * FR_MS, 8 * FR_MS);
         fr_trace_free(trace);

@@ -1,5 +1,5 @@
+#include "replay/replay.h"
 #include "replay/changes/speedup.h"
-#include "replay/trial.h"
 #include "support/random_job.h"
 #include "support/test.h"
 
@@ -15,8 +15,8 @@ TEST(a_replay_agrees_with_simulating_the_faster_program)
         sim_store(random_job(seed, machine, 3), &faster_ns);
         fr_trace *trace = sim_trace(random_job(seed, machine, 1));
         fr_graph *graph = fr_graph_new(trace);
-        assert_int_equal(fr_graph_replay(graph), trace->runtime_ns);
-        for (size_t event = 0; event < trace->events.count; event++)
+        assert_int_equal(fr_graph_replay(graph), fr_runtime_ns(trace));
+        for (size_t event = 0; event < fr_event_count(trace); event++)
             assert_int_equal(graph->enter_ns[event], fr_enter_ns(trace, event));
 
         fr_speedup speedup = {.name = "hot", .factor = 3};
@@ -36,20 +36,21 @@ TEST(any_edits_replay_and_can_be_undone)
     for (int trial = 0; trial < 50; trial++) {
         fr_edits edits = {0};
         for (int i = 0; i < 20; i++) {
-            uint32_t dependency = random_below(trace->dependencies.count);
-            fr_edits_add(&edits,
-                         (fr_edit){(fr_edit_kind)random_below(2), random_below(trace->events.count),
-                                   (int64_t)random_below(2000000) - 1000000});
+            uint32_t dependency = random_below(fr_dependency_count(trace));
+            fr_edits_add(&edits, (fr_edit){(fr_edit_kind)random_below(2),
+                                           random_below(fr_event_count(trace)),
+                                           (int64_t)random_below(2000000) - 1000000});
             if (!fr_dependency_at(trace, dependency).on_all)
                 fr_edits_add(&edits, (fr_edit){FR_EDIT_SOURCE, dependency,
-                                               random_below(trace->events.count)});
+                                               random_below(fr_event_count(trace))});
         }
         fr_graph_apply(graph, &edits);
         int64_t end_ns = fr_graph_replay(graph);
-        assert_true(end_ns > trace->runtime_ns / 2);
-        assert_int_equal(fr_try(trace, &(fr_trial){{edits}, 1, false}).replayed.end_ns, end_ns);
+        assert_true(end_ns > fr_runtime_ns(trace) / 2);
+        assert_int_equal(fr_replay_run(trace, &(fr_replay){{edits}, 1, false}).replayed.end_ns,
+                         end_ns);
         fr_graph_undo(graph, &edits);
-        assert_int_equal(fr_graph_replay(graph), trace->runtime_ns);
+        assert_int_equal(fr_graph_replay(graph), fr_runtime_ns(trace));
         fr_edits_free(&edits);
     }
     fr_graph_free(graph);

@@ -287,8 +287,8 @@ TEST(a_rank_too_long_to_read_unpacked_keeps_every_message_and_wait)
     }
     WAITALL(job, 0);
     fr_trace *trace = sim_trace(job);
-    assert_int_equal(trace->messages.count, MESSAGES);
-    assert_int_equal(trace->unmatched, 0);
+    assert_int_equal(fr_message_count(trace), MESSAGES);
+    assert_int_equal(fr_trace_sums(trace).unmatched, 0);
     fr_message first = fr_message_at(trace, 0);
     for (uint32_t i = 1; i < MESSAGES; i++) {
         fr_message message = fr_message_at(trace, i);

@@ -19,12 +19,12 @@ static sim *late_fault(int64_t window_ns)
 TEST(savings_are_scaled_up_from_the_windows_but_not_from_the_head)
 {
     fr_report *report = sim_report(late_fault(33 * FR_MS));
-    assert_true(report->complete && report->trace->thinned);
-    assert_true(report->trace->traced_ns < report->trace->runtime_ns / 2);
+    assert_true(report->complete && fr_is_thinned(report->trace));
+    assert_true(fr_traced_ns(report->trace) < fr_runtime_ns(report->trace) / 2);
     assert_int_equal(report->findings.list.count, 2);
     /* 600 steps of 0.25 ms; the windows cannot tell just when in a period of 132 ms that begins. */
     assert_near(report->findings.list.at[0].saving_ns, 150e6,
-                0.05 * (double)report->trace->runtime_ns);
+                0.05 * (double)fr_runtime_ns(report->trace));
     assert_near(report->findings.list.at[1].saving_ns, 31.5e6, 1e6);
     sim_report_free(report);
 }
@@ -38,20 +38,21 @@ TEST(the_profile_and_the_messages_of_a_thinned_run_are_exact)
         fr_report *whole = sim_report(random_job(seed, machine, 1));
         machine.window_ns = (2 + random_below(5)) * FR_MS;
         fr_report *thin = sim_report(random_job(seed, machine, 1));
-        assert_true(thin->complete && thin->trace->thinned);
-        assert_int_equal(thin->trace->runtime_ns, whole->trace->runtime_ns);
-        assert_int_equal(thin->trace->events_read, whole->trace->events_read);
-        assert_int_equal(thin->trace->unmatched, 0);
+        assert_true(thin->complete && fr_is_thinned(thin->trace));
+        assert_int_equal(fr_runtime_ns(thin->trace), fr_runtime_ns(whole->trace));
+        assert_int_equal(fr_trace_sums(thin->trace).events_read,
+                         fr_trace_sums(whole->trace).events_read);
+        assert_int_equal(fr_trace_sums(thin->trace).unmatched, 0);
         assert_memory_equal(thin->traffic.sizes, whole->traffic.sizes, sizeof whole->traffic.sizes);
         for (int rank = 0; rank < machine.ranks; rank++) {
             assert_near(thin->profile.processes[rank].compute_ns,
                         whole->profile.processes[rank].compute_ns, 1);
-            assert_near(fr_split_total(&thin->profile.processes[rank]), whole->trace->runtime_ns,
+            assert_near(fr_split_total(&thin->profile.processes[rank]), fr_runtime_ns(whole->trace),
                         1);
         }
         assert_near(thin->efficiency.parallel, whole->efficiency.parallel, 1e-6);
         fr_graph *graph = fr_graph_new(thin->trace);
-        assert_int_equal(fr_graph_replay(graph), whole->trace->runtime_ns);
+        assert_int_equal(fr_graph_replay(graph), fr_runtime_ns(whole->trace));
         fr_graph_free(graph);
         sim_report_free(thin);
         sim_report_free(whole);

@@ -27,7 +27,7 @@ static int report_together(fr_peers world, const fr_report_request *wanted)
         fr_say("%s", err.text);
     if (!trace)
         return *err.text ? FR_EXIT_ERROR : 0;
-    fr_report *report = fr_report_make_with(trace, fr_try_on_followers);
+    fr_report *report = fr_report_make_with(trace, fr_replay_on_followers);
     /* What is made from here on may be written out, which the kernel cannot do from absent pages.
      */
     fr_pager_close();

@@ -73,7 +73,7 @@ static void add_traits(fr_digest *digest, const fr_source *source, const fr_file
                         source->mpi ? fr_format("%u", source->rank_count) : fr_copy_text("no"));
     fr_digest_add_trait(digest, FR_TRAIT_HOSTS, fr_copy_text("hosts"),
                         fr_format("%zu", source->hosts.count));
-    for (int writes = 1; writes >= 0 && fr_has_io(source); writes--)
+    for (int writes = 1; writes >= 0 && source->has.file_calls; writes--)
         add_filesystem(digest, source, &files->filesystems, writes);
     fr_digest_add_trait(digest, FR_TRAIT_MPI, fr_copy_text("mpi"),
                         fr_copy_text(source->mpi ? fr_name(source, source->mpi) : "no MPI"));
@@ -104,11 +104,11 @@ static void add_portion(fr_digest *digest, fr_breakdown breakdown, const char *n
 
 double fr_count_workers(const fr_trace *trace, fr_time_split *split)
 {
-    if (trace->source->mpi || trace->locations.count < 2 || !trace->runtime_ns)
-        return (double)trace->main_locations.count;
+    if (fr_trace_source(trace)->mpi || fr_location_count(trace) < 2 || !fr_runtime_ns(trace))
+        return (double)fr_process_count(trace);
     double awake_ns = fr_split_total(split) - split->blocked_ns,
-           workers = fmax(awake_ns / (double)trace->runtime_ns, 1);
-    double asleep_ns = fmin(workers * (double)trace->runtime_ns - awake_ns, split->blocked_ns);
+           workers = fmax(awake_ns / (double)fr_runtime_ns(trace), 1);
+    double asleep_ns = fmin(workers * (double)fr_runtime_ns(trace) - awake_ns, split->blocked_ns);
     split->compute_ns -= split->blocked_ns - asleep_ns;
     split->blocked_ns = asleep_ns;
     return workers;
@@ -117,7 +117,7 @@ double fr_count_workers(const fr_trace *trace, fr_time_split *split)
 static void add_portions(fr_digest *digest, const fr_trace *trace, const fr_waits *waits,
                          const fr_profile *profile, const fr_file_profile *files)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     fr_time_split split = profile->total;
     double workers = fr_count_workers(trace, &split);
     static const char *const activities[] = {"compute", "waiting",  "transfer",
@@ -138,7 +138,8 @@ static void add_portions(fr_digest *digest, const fr_trace *trace, const fr_wait
     /* By name alone, since the folder is what differs between file systems. */
     for (const fr_file_sums *row = files->patterns.at;
          row < files->patterns.at + files->patterns.count; row++) {
-        char *name = fr_pattern_widen(fr_text_basename(trace->patterns.at[row->id].path), 0);
+        char *name =
+            fr_pattern_widen(fr_text_basename(fr_file_pattern_at(trace, row->id)->path), 0);
         add_portion(digest, FR_BY_FILE, *name ? name : "/", row->ns / workers);
         free(name);
     }
@@ -146,13 +147,13 @@ static void add_portions(fr_digest *digest, const fr_trace *trace, const fr_wait
 
 fr_digest fr_digest_make(const fr_trace *trace, const char *path)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     fr_digest digest = {.path = path,
                         .command = fr_copy_text(fr_name(source, source->command)),
-                        .runtime_ns = (double)trace->runtime_ns,
+                        .runtime_ns = (double)fr_runtime_ns(trace),
                         .exit_status = source->exit_status,
                         .complete = fr_trace_is_complete(trace),
-                        .has_files = fr_has_io(source)};
+                        .has_files = source->has.file_calls};
     fr_waits waits = fr_waits_find(trace);
     fr_path critical = fr_path_find(trace);
     fr_profile profile = fr_profile_make(trace, &waits, &critical);

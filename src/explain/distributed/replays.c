@@ -2,7 +2,7 @@
 
 #include "explain/distributed/ranks.h"
 
-/* One side of handing a trial over. */
+/* One side of handing a replay over. */
 typedef struct {
     int peer;
     bool is_leader;
@@ -41,8 +41,8 @@ static void pass_table(handover *in, fr_packed *table)
     PASS_ALL(table->added);
 }
 
-/* All that fr_try reads. */
-static void pass_trial(handover *in, fr_trace *trace, fr_trial *trial)
+/* All that fr_replay_run reads. */
+static void pass_replay(handover *in, fr_trace *trace, fr_replay *replay)
 {
     PASS(trace->source->mpi);
     PASS(trace->runtime_ns);
@@ -57,49 +57,49 @@ static void pass_trial(handover *in, fr_trace *trace, fr_trial *trial)
     PASS_ALL(trace->off_cpus);
     PASS_ALL(trace->collectives);
     PASS_ALL(trace->parts);
-    PASS(trial->is_ideal);
-    PASS(trial->fix_count);
-    for (size_t i = 0; i < trial->fix_count; i++)
-        pass_table(in, &trial->fixes[i].rows);
+    PASS(replay->is_ideal);
+    PASS(replay->fix_count);
+    for (size_t i = 0; i < replay->fix_count; i++)
+        pass_table(in, &replay->fixes[i].rows);
 }
 
-static void hand_out(int rank, fr_trace trace, fr_trial trial)
+static void hand_out(int rank, fr_trace trace, fr_replay replay)
 {
     fr_ranks_give_task(rank);
-    pass_trial(&(handover){.peer = rank, .is_leader = true}, &trace, &trial);
+    pass_replay(&(handover){.peer = rank, .is_leader = true}, &trace, &replay);
 }
 
-/* In rounds of one trial for each rank. */
-void fr_try_on_followers(const fr_trace *trace, const fr_trial *trials, size_t count,
-                         fr_trial_result *results)
+/* In rounds of one replay for each rank. */
+void fr_replay_on_followers(const fr_trace *trace, const fr_replay *replays, size_t count,
+                            fr_replay_result *results)
 {
     size_t ranks = (size_t)fr_ranks_size();
     for (size_t first = 0; first < count; first += ranks) {
         int round = (int)(count - first < ranks ? count - first : ranks);
         fr_source_show(trace->source, "replaying", (double)first / (double)count);
         for (int rank = 1; rank < round; rank++)
-            hand_out(rank, *trace, trials[first + (size_t)rank]);
+            hand_out(rank, *trace, replays[first + (size_t)rank]);
         /* The word to start follows once the pages are where the others will look for them. */
         if (round > 1)
             fr_ranks_settle();
         for (int rank = 1; rank < round; rank++)
             fr_ranks_send(&rank, &(char){0}, 1);
-        results[first] = fr_try(trace, &trials[first]);
+        results[first] = fr_replay_run(trace, &replays[first]);
         for (int rank = 1; rank < round; rank++)
             fr_ranks_receive(&rank, &results[first + (size_t)rank], sizeof *results);
     }
 }
 
-void fr_serve_trials(void)
+void fr_serve_replays(void)
 {
     while (fr_ranks_await_task()) {
         fr_source source = {0};
         fr_trace trace = {.source = &source};
-        fr_trial trial = {0};
+        fr_replay replay = {0};
         handover in = {0};
-        pass_trial(&in, &trace, &trial);
+        pass_replay(&in, &trace, &replay);
         pass(&in, &(char){0}, 1);
-        fr_trial_result result = fr_try(&trace, &trial);
+        fr_replay_result result = fr_replay_run(&trace, &replay);
         for (size_t i = 0; i < in.received.count; i++)
             free(in.received.at[i]);
         free((void *)in.received.at);

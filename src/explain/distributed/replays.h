@@ -2,11 +2,11 @@
 #ifndef FR_EXPLAIN_DISTRIBUTED_REPLAYS_H
 #define FR_EXPLAIN_DISTRIBUTED_REPLAYS_H
 
-#include "replay/trial.h"
+#include "replay/replay.h"
 
 /* For the leader. */
-fr_trial_runner fr_try_on_followers;
-/* For the others: carries out the leader's trials until it stops. */
-void fr_serve_trials(void);
+fr_replay_runner fr_replay_on_followers;
+/* For the others: carries out the leader's replays until it stops. */
+void fr_serve_replays(void);
 
 #endif

@@ -102,7 +102,7 @@ static void assist(const reading *in)
     /* None may stop while another still has orders for it. */
     fr_ranks_settle();
     fr_ranks_send(&leader, &(char){0}, 1);
-    fr_serve_trials();
+    fr_serve_replays();
     fr_ranks_stop();
 }
 

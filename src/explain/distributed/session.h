@@ -14,7 +14,7 @@ typedef struct {
 } fr_session_request;
 
 /* All ranks call it, of which there must be two or more. On rank 0 it returns the trace, whose
- * trials go to fr_try_on_followers. The other ranks return NULL when that rank has called
+ * replays go to fr_replay_on_followers. The other ranks return NULL when that rank has called
  * fr_session_end. After a failure all return NULL, and one has filled `err`. */
 fr_trace *fr_session_load(fr_peers world, const fr_session_request *request, fr_error *err);
 /* For rank 0: frees the trace, and lets the others go. */

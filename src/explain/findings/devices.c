@@ -17,8 +17,8 @@ static void move_host_work(fr_search *search, uint32_t last, uint32_t wait, fr_t
         int64_t ns = pool->hole ? 0 : fr_min(fr_work_ns(search, event), room_ns);
         if (ns >= SHORTEST_NS) {
             uint32_t place = fr_top_place(trace, pool),
-                     id = fr_candidate_for(search, fr_place_at(trace->source, place)->function,
-                                           place);
+                     id = fr_candidate_for(
+                         search, fr_place_at(fr_trace_source(trace), place)->function, place);
             fr_finding *candidate = &search->candidates.at[id];
             fr_fix(candidate, FR_EDIT_BURST, event, -ns);
             fr_fix(candidate, FR_EDIT_BURST, wait, ns);
@@ -39,7 +39,7 @@ void fr_find_idle_devices(fr_search *search)
     fr_tally pools = {0}, sites = {0};
     /* A wait for a kernel and a blocking copy of its results are one wait. */
     uint32_t longest = FR_NONE;
-    for (uint32_t event = 0; event + 1 < trace->events.count; event++) {
+    for (uint32_t event = 0; event + 1 < fr_event_count(trace); event++) {
         if (fr_pool_of(trace, event)->class != FR_CLASS_DEVICE)
             continue;
         longest = longest == FR_NONE || fr_waited_ns(trace, event) > fr_waited_ns(trace, longest)
@@ -56,7 +56,7 @@ void fr_find_idle_devices(fr_search *search)
         fr_finding *candidate = &search->candidates.at[id];
         if (!fr_is_promising(search, candidate))
             continue;
-        const fr_pool *pool = &trace->pools.at[fr_tally_largest(&pools, id)->column];
+        const fr_pool *pool = fr_pool_at(trace, fr_tally_largest(&pools, id)->column);
         char *work = fr_blame_work(trace, candidate, fr_top_place(trace, pool), pool->site),
              *call = fr_describe_top_site(trace, &sites, id);
         candidate->advice = fr_format(
@@ -114,10 +114,10 @@ static void hide_copies(fr_search *search, const fr_work *first, const fr_work *
 void fr_find_exposed_copies(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    const fr_work *last = trace->device_work.at + trace->device_work.count;
+    const fr_work *last = FR_END(fr_device_work(trace));
     fr_tally sites = {0};
     double bytes = 0;
-    for (const fr_work *first = trace->device_work.at, *end; first < last; first = end) {
+    for (const fr_work *first = fr_device_work(trace).at, *end; first < last; first = end) {
         for (end = first; end < last && fr_location_of(trace, end->event)->process ==
                                             fr_location_of(trace, first->event)->process;)
             end++;
@@ -127,8 +127,8 @@ void fr_find_exposed_copies(fr_search *search)
         search->candidates.count > search->first ? &search->candidates.at[search->first] : NULL;
     if (candidate && fr_is_promising(search, candidate)) {
         uint32_t site = fr_tally_largest(&sites, (uint32_t)search->first)->column;
-        char *call = fr_describe_site(trace->source, site);
-        candidate->place = fr_site_at(trace->source, site)->frames[0];
+        char *call = fr_describe_site(fr_trace_source(trace), site);
+        candidate->place = fr_site_at(fr_trace_source(trace), site)->frames[0];
         candidate->advice =
             fr_format("%sopies of %s take %s while no kernel runs, most from %s. Keep the data on "
                       "the device, or copy one piece on a second stream or queue while a kernel "

@@ -46,7 +46,7 @@ static const struct {
 };
 
 enum { JOBS = FR_COUNT(finders) - WORK_FINDERS + 1 };
-_Static_assert((int)MOST_PRICED <= (int)FR_MOST_FIXES, "a trial holds all fixes");
+_Static_assert((int)MOST_PRICED <= (int)FR_MOST_FIXES, "a replay holds all fixes");
 
 struct fr_finders {
     const fr_trace *trace;
@@ -58,7 +58,7 @@ struct fr_finders {
 bool fr_is_promising(const fr_search *search, fr_finding *candidate)
 {
     fr_ids_make_set(&candidate->ranks);
-    return candidate->estimate_ns * 100 >= (double)search->trace->traced_ns * LEAST_PERCENT;
+    return candidate->estimate_ns * 100 >= (double)fr_traced_ns(search->trace) * LEAST_PERCENT;
 }
 
 static void free_finding(fr_finding *finding)
@@ -71,10 +71,10 @@ static void free_finding(fr_finding *finding)
 
 static void run_finders(fr_search *search, size_t first, size_t end)
 {
-    unsigned present = (search->trace->source->mpi ? MPI : 0) |
+    unsigned present = (fr_trace_source(search->trace)->mpi ? MPI : 0) |
                        (search->files->matters ? FILES : 0) | (search->teams ? TEAMS : 0) |
                        (fr_has_threads(search->trace) ? THREADS : 0) |
-                       (search->trace->device_work.count ? DEVICES : 0);
+                       (fr_work_count(search->trace) ? DEVICES : 0);
     for (size_t i = first; i < end; i++) {
         size_t kept = search->first = search->candidates.count;
         if (!(finders[i].needs & ~present))
@@ -98,7 +98,7 @@ fr_finders *fr_finders_new(const fr_trace *trace)
 {
     fr_finders *searching = FR_NEW(fr_finders, 1);
     searching->trace = trace;
-    if (!trace->source->is_profile) {
+    if (fr_trace_has(trace).event_times) {
         searching->files = fr_file_survey_make(trace);
         searching->teams = fr_teams_find(trace);
     }
@@ -113,8 +113,8 @@ size_t fr_finders_job_count(void)
 static fr_packed measure_work(const fr_trace *trace)
 {
     fr_packed work_ns = {0};
-    const fr_off_cpu *off_cpu = trace->off_cpus.at, *end = off_cpu + trace->off_cpus.count;
-    for (uint32_t event = 0; event < trace->events.count; event++) {
+    const fr_off_cpu *off_cpu = fr_off_cpus(trace).at, *end = off_cpu + fr_off_cpu_count(trace);
+    for (uint32_t event = 0; event < fr_event_count(trace); event++) {
         int64_t ns = fr_burst_ns(trace, event);
         for (; off_cpu < end && off_cpu->event <= event; off_cpu++)
             ns -= off_cpu->preempted_ns;
@@ -126,7 +126,7 @@ static fr_packed measure_work(const fr_trace *trace)
 
 void fr_finders_run(fr_finders *searching, size_t job)
 {
-    if (searching->trace->source->is_profile)
+    if (!fr_trace_has(searching->trace).event_times)
         return;
     fr_search *search = &searching->searches[job];
     *search = (fr_search){
@@ -176,10 +176,10 @@ static int by_saving(const void *a, const void *b)
 
 /* One fault can look like several. A candidate is kept only if it still saves something once the
  * larger ones are fixed. */
-static void choose(const fr_trace *trace, fr_trial_runner *run, fr_finding *candidate,
+static void choose(const fr_trace *trace, fr_replay_runner *run, fr_finding *candidate,
                    fr_findings *findings)
 {
-    int64_t baseline_ns = trace->runtime_ns;
+    int64_t baseline_ns = fr_runtime_ns(trace);
     if (candidate->saving_ns < baseline_ns / 100 * LEAST_PERCENT ||
         candidate->saving_ns <= (candidate->path ? FR_LEAST_FILE_SAVING_NS : 0)) {
         free_finding(candidate);
@@ -187,10 +187,10 @@ static void choose(const fr_trace *trace, fr_trial_runner *run, fr_finding *cand
     }
     int64_t combined_ns = candidate->saving_ns;
     if (findings->list.count) {
-        fr_trial all = {{candidate->fix}, 1, false};
+        fr_replay all = {{candidate->fix}, 1, false};
         for (size_t i = findings->list.count; i--;)
             all.fixes[all.fix_count++] = findings->list.at[i].fix;
-        fr_trial_result result;
+        fr_replay_result result;
         run(trace, &all, 1, &result);
         combined_ns = baseline_ns - result.replayed.end_ns;
     }
@@ -202,23 +202,24 @@ static void choose(const fr_trace *trace, fr_trial_runner *run, fr_finding *cand
     FR_PUSH(findings->list, *candidate);
 }
 
-static void price(fr_search *search, fr_trial_runner *run, fr_trial_result *ideal)
+static void price(fr_search *search, fr_replay_runner *run, fr_replay_result *ideal)
 {
     size_t count = (size_t)fr_min((int64_t)search->candidates.count, MOST_PRICED);
-    fr_trial *trials = FR_NEW(fr_trial, count + 1);
-    fr_trial_result results[MOST_PRICED + 1];
+    fr_replay *replays = FR_NEW(fr_replay, count + 1);
+    fr_replay_result results[MOST_PRICED + 1];
     for (size_t i = 0; i < count; i++)
-        trials[i] = (fr_trial){{search->candidates.at[i].fix}, 1, false};
-    trials[count].is_ideal = true;
-    run(search->trace, trials, count + (ideal != NULL), results);
+        replays[i] = (fr_replay){{search->candidates.at[i].fix}, 1, false};
+    replays[count].is_ideal = true;
+    run(search->trace, replays, count + (ideal != NULL), results);
     for (size_t i = 0; i < count; i++)
-        search->candidates.at[i].saving_ns = search->trace->runtime_ns - results[i].replayed.end_ns;
+        search->candidates.at[i].saving_ns =
+            fr_runtime_ns(search->trace) - results[i].replayed.end_ns;
     if (ideal)
         *ideal = results[count];
-    free(trials);
+    free(replays);
 }
 
-fr_findings fr_findings_price(fr_finders *searching, fr_trial_runner *run, fr_trial_result *ideal)
+fr_findings fr_findings_price(fr_finders *searching, fr_replay_runner *run, fr_replay_result *ideal)
 {
     fr_search search = free_finders(searching);
     FR_SORT(search.candidates, by_estimate);
@@ -226,7 +227,7 @@ fr_findings fr_findings_price(fr_finders *searching, fr_trial_runner *run, fr_tr
     FR_SORT(search.candidates, by_saving);
     fr_findings findings = {0};
     for (size_t i = 0; i < search.candidates.count; i++) {
-        fr_source_show(search.trace->source, "combining the fixes",
+        fr_source_show(fr_trace_source(search.trace), "combining the fixes",
                        (double)i / (double)search.candidates.count);
         choose(search.trace, run, &search.candidates.at[i], &findings);
     }

@@ -2,7 +2,7 @@
 #ifndef FR_EXPLAIN_FINDINGS_FINDINGS_H
 #define FR_EXPLAIN_FINDINGS_FINDINGS_H
 
-#include "replay/trial.h"
+#include "replay/replay.h"
 
 typedef struct {
     const char *kind;
@@ -26,9 +26,9 @@ fr_finders *fr_finders_new(const fr_trace *trace);
 size_t fr_finders_job_count(void);
 void fr_finders_run(fr_finders *finders, size_t job);
 
-/* Prices the candidates, and frees the search. Unless `ideal` is NULL, the ideal trial runs beside
+/* Prices the candidates, and frees the search. Unless `ideal` is NULL, the ideal replay runs beside
  * theirs. */
-fr_findings fr_findings_price(fr_finders *finders, fr_trial_runner *run, fr_trial_result *ideal);
+fr_findings fr_findings_price(fr_finders *finders, fr_replay_runner *run, fr_replay_result *ideal);
 void fr_findings_free(fr_findings *findings);
 
 #endif

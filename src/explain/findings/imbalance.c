@@ -85,7 +85,7 @@ static void load(balancing *in, uint32_t id, const fr_stretch *stretch, int64_t 
 static uint32_t candidate_for(balancing *in, fr_phase *phase, bool between_roles)
 {
     fr_search *search = in->search;
-    uint32_t function = fr_place_at(search->trace->source, phase->place)->function;
+    uint32_t function = fr_place_at(fr_trace_source(search->trace), phase->place)->function;
     uint64_t key = (uint64_t)(phase->place < FR_FIRST_REAL_PLACE ? phase->site : 0) << 33 |
                    (uint64_t)between_roles << 32 | function;
     uint32_t id = fr_candidate_for(search, key, phase->place);
@@ -168,12 +168,12 @@ static void even_out(balancing *in, const fr_rounds *rounds, const uint32_t *rol
 static bool merge_working_roles(const fr_search *search, uint32_t *roles)
 {
     const fr_trace *trace = search->trace;
-    size_t count = trace->main_locations.count, working = 0;
+    size_t count = fr_process_count(trace), working = 0;
     double *work_ns = FR_NEW(double, count), *sizes = FR_NEW(double, count), most_ns = 0;
     for (uint32_t process = 0; process < count; process++) {
         const fr_location *location = fr_main_location(trace, process);
         for (uint32_t event = location->init_event + 1; event <= location->finalize_event; event++)
-            work_ns[roles[process]] += trace->has_holes && fr_pool_of(trace, event)->hole
+            work_ns[roles[process]] += fr_has_holes(trace) && fr_pool_of(trace, event)->hole
                                            ? 0
                                            : (double)fr_work_ns(search, event);
         sizes[roles[process]]++;
@@ -199,7 +199,7 @@ static bool name_ranks(const balancing *in, uint32_t id)
     fr_finding *candidate = &in->search->candidates.at[id];
     const fr_tally_cell *top = fr_tally_largest(&in->surplus, id);
     bool steady = top->sum >= 0.5 * fr_tally_get(&in->ceiling, id, top->column);
-    for (uint32_t process = 0; process < trace->main_locations.count; process++)
+    for (uint32_t process = 0; process < fr_process_count(trace); process++)
         if (steady ? fr_tally_get(&in->surplus, id, process) >= 0.5 * top->sum
                    : fr_tally_get(&in->heaviest, id, process) > 0)
             fr_involve(candidate, fr_main_location(trace, process)->rank);
@@ -240,7 +240,7 @@ static void advise_threads(const balancing *in, uint32_t id)
     const fr_trace *trace = in->search->trace;
     fr_finding *candidate = &in->search->candidates.at[id];
     const culprit *blamed = &in->culprits.at[id - in->search->first];
-    for (uint32_t process = 0; process < trace->main_locations.count; process++)
+    for (uint32_t process = 0; process < fr_process_count(trace); process++)
         if (fr_tally_get(&in->heaviest, id, process) > 0)
             fr_involve(candidate, fr_main_location(trace, process)->rank);
     char *work = fr_blame_work(trace, candidate, blamed->place, blamed->site),
@@ -259,7 +259,7 @@ static void advise_threads(const balancing *in, uint32_t id)
 
 static balancing start_balancing(fr_search *search, bool of_threads)
 {
-    size_t spans = search->trace->spans.count;
+    size_t spans = fr_span_count(search->trace);
     return (balancing){.search = search,
                        .team_sums.ns = FR_NEW(double, spans),
                        .member_sums.ns = FR_NEW(double, spans),
@@ -282,10 +282,10 @@ void fr_find_thread_imbalance(fr_search *search)
     const fr_trace *trace = search->trace;
     balancing in = start_balancing(search, true);
     fr_rounds rounds = fr_movable_team_rounds(search);
-    uint32_t *roles = FR_NEW(uint32_t, trace->main_locations.count);
+    uint32_t *roles = FR_NEW(uint32_t, fr_process_count(trace));
     /* With more threads than CPUs, one that ends early leaves its CPU to the others. */
-    for (size_t i = 0; i < trace->main_locations.count; i++)
-        roles[i] = 2 * fr_usable_threads(trace, i) > trace->thread_counts[i] ? 0 : FR_NONE;
+    for (size_t i = 0; i < fr_process_count(trace); i++)
+        roles[i] = 2 * fr_usable_threads(trace, i) > fr_thread_count(trace, i) ? 0 : FR_NONE;
     even_out(&in, &rounds, roles, false);
     for (size_t id = search->first; id < search->first + in.culprits.count; id++)
         if (fr_is_promising(search, &search->candidates.at[id]))
@@ -302,13 +302,13 @@ static bool all_take_part(const fr_trace *trace, const fr_rounds *rounds)
     for (size_t i = 0; i < rounds->stretches.count; i++)
         used += sizes[rounds->stretches.at[i].round]++ == 0;
     free(sizes);
-    return used * trace->main_locations.count == rounds->stretches.count;
+    return used * fr_process_count(trace) == rounds->stretches.count;
 }
 
 /* Where serial work explained only part of a rank's excess in a function, the two are one fault. */
 static void absorb_serial(fr_search *search, fr_finding *candidate)
 {
-    const fr_source *source = search->trace->source;
+    const fr_source *source = fr_trace_source(search->trace);
     for (fr_finding *serial = search->candidates.at; serial < search->candidates.at + search->first;
          serial++) {
         if (strcmp(serial->kind, "serial") != 0 || candidate->ranks.count != 1 ||
@@ -328,7 +328,7 @@ static void absorb_serial(fr_search *search, fr_finding *candidate)
 void fr_find_imbalance(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    if (trace->main_locations.count < 2)
+    if (fr_process_count(trace) < 2)
         return;
     balancing in = start_balancing(search, false);
     uint32_t *roles = fr_find_roles(trace);

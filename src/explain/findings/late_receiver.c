@@ -11,7 +11,8 @@ static void free_send(fr_search *search, evidence *found, uint32_t event, uint32
     fr_dependency dependency = fr_dependency_at(trace, index);
     fr_message message = fr_message_at(trace, fr_message_of(dependency));
     uint32_t place = fr_caller_of(trace, event),
-             id = fr_candidate_for(search, fr_place_at(trace->source, place)->function, place);
+             id = fr_candidate_for(search, fr_place_at(fr_trace_source(trace), place)->function,
+                                   place);
     fr_finding *candidate = &search->candidates.at[id];
     fr_fix(candidate, FR_EDIT_SOURCE, index, FR_NONE);
     double waited_ns = (double)(fr_enter_ns(trace, dependency.source) - fr_enter_ns(trace, event));
@@ -32,7 +33,8 @@ static void advise(const fr_search *search, const evidence *found, uint32_t id)
     const fr_trace *trace = search->trace;
     fr_finding *candidate = &search->candidates.at[id];
     candidate->place =
-        fr_site_at(trace->source, fr_tally_largest(&found->senders, id)->column)->frames[0];
+        fr_site_at(fr_trace_source(trace), fr_tally_largest(&found->senders, id)->column)
+            ->frames[0];
     char *send = fr_describe_top_site(trace, &found->senders, id),
          *receive = fr_describe_top_site(trace, &found->receivers, id);
     bool posted = fr_tally_largest(&found->waited, id)->column;
@@ -52,7 +54,7 @@ void fr_find_late_receivers(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     evidence found = {0};
-    for (uint32_t event = 0, i = 0; event < trace->events.count; event++) {
+    for (uint32_t event = 0, i = 0; event < fr_event_count(trace); event++) {
         for (uint32_t end = fr_first_dependency(trace, event + 1); i < end; i++) {
             fr_dependency dependency = fr_dependency_at(trace, i);
             if (fr_message_of(dependency) == FR_NONE || dependency.weak ||

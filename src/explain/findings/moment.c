@@ -11,7 +11,7 @@ typedef struct {
 
 static uint32_t event_of_dependency(const fr_trace *trace, uint32_t dependency)
 {
-    uint32_t low = 0, high = (uint32_t)trace->events.count - 1;
+    uint32_t low = 0, high = (uint32_t)fr_event_count(trace) - 1;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (fr_first_dependency(trace, middle + 1) > dependency)
@@ -34,7 +34,7 @@ static bool find_fault(const fr_trace *trace, fr_edit edit, fault *found)
                      is_wait ? fr_lateness_ns(trace, event, fr_dependency_at(trace, edit.index))
                              : -edit.value};
     return found->saved_ns > 0 && found->leg.end_ns > found->leg.begin_ns &&
-           found->leg.begin_ns < trace->runtime_ns;
+           found->leg.begin_ns < fr_runtime_ns(trace);
 }
 
 static size_t size_class(const fault *found)
@@ -73,7 +73,7 @@ static bool find_typical(const fr_trace *trace, const fr_edits *fix, fault *foun
 
 static fr_window view_of(const fr_trace *trace, const fault *typical)
 {
-    const fr_location *location = &trace->locations.at[typical->leg.location];
+    const fr_location *location = fr_location_at(trace, typical->leg.location);
     int64_t length_ns = typical->leg.end_ns - typical->leg.begin_ns,
             first = fr_max((int64_t)typical->event - EVENTS_AROUND, location->first_event),
             last = fr_min((int64_t)typical->event + EVENTS_AROUND, location->end_event - 1),
@@ -83,14 +83,14 @@ static fr_window view_of(const fr_trace *trace, const fault *typical)
                                                               ? near_ns
                                                               : MOST_LENGTHS_AROUND * length_ns);
     return (fr_window){fr_max(typical->leg.begin_ns - margin_ns, 0),
-                       fr_min(typical->leg.end_ns + margin_ns, trace->runtime_ns)};
+                       fr_min(typical->leg.end_ns + margin_ns, fr_runtime_ns(trace))};
 }
 
 fr_moment fr_moment_of(const fr_trace *trace, const fr_finding *finding, size_t most_marks)
 {
     fault typical = {0}, each;
     if (!find_typical(trace, &finding->fix, &typical))
-        return (fr_moment){trace->main_locations.at[0], {0, trace->runtime_ns}, {0}};
+        return (fr_moment){fr_main_location_id(trace, 0), {0, fr_runtime_ns(trace)}, {0}};
     fr_moment moment = {typical.leg.location, view_of(trace, &typical), {0}};
     FR_PUSH(moment.marks, typical.leg);
     for (size_t i = 0; i < fr_edit_count(&finding->fix) && moment.marks.count < most_marks; i++)

@@ -22,21 +22,22 @@ static void share_trait(uint32_t *roles, uint32_t *holders, uint32_t trait, uint
 static void join_by_functions(const fr_trace *trace, uint32_t *roles)
 {
     fr_tally functions = {0};
-    double *totals = FR_NEW(double, trace->main_locations.count);
-    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
-         pool++) {
-        uint32_t process = trace->locations.at[pool->location].process;
+    double *totals = FR_NEW(double, fr_process_count(trace));
+    FR_EACH (pool, fr_pools(trace)) {
+        uint32_t process = fr_location_at(trace, pool->location)->process;
         for (uint32_t i = pool->first_share;
              i < pool->first_share + pool->share_count && !pool->startup && fr_pool_is_traced(pool);
              i++) {
-            double ns = pool->burst_ns * trace->shares.at[i].fraction;
+            double ns = pool->burst_ns * fr_share_at(trace, i)->fraction;
             totals[process] += ns;
-            if (trace->shares.at[i].place >= FR_FIRST_REAL_PLACE)
-                fr_tally_add(&functions, process,
-                             fr_place_at(trace->source, trace->shares.at[i].place)->function, ns);
+            if (fr_share_at(trace, i)->place >= FR_FIRST_REAL_PLACE)
+                fr_tally_add(
+                    &functions, process,
+                    fr_place_at(fr_trace_source(trace), fr_share_at(trace, i)->place)->function,
+                    ns);
         }
     }
-    uint32_t *holders = FR_NEW(uint32_t, trace->source->names.count);
+    uint32_t *holders = FR_NEW(uint32_t, fr_trace_source(trace)->names.count);
     for (size_t i = 0; i < functions.cells.count; i++) {
         const fr_tally_cell *cell = &functions.cells.at[i];
         if (cell->sum >= MAJOR_FUNCTION * totals[cell->row] && cell->sum >= ENOUGH_SAMPLES_NS)
@@ -50,9 +51,9 @@ static void join_by_functions(const fr_trace *trace, uint32_t *roles)
 /* All sites that communicate at least half as often as the rank's busiest one. */
 static void join_by_sites(const fr_trace *trace, uint32_t *roles)
 {
-    size_t site_count = trace->source->sites.count;
+    size_t site_count = fr_trace_source(trace)->sites.count;
     uint32_t *holders = FR_NEW(uint32_t, site_count), *visits = FR_NEW(uint32_t, site_count);
-    for (uint32_t process = 0; process < trace->main_locations.count; process++) {
+    for (uint32_t process = 0; process < fr_process_count(trace); process++) {
         const fr_location *location = fr_main_location(trace, process);
         uint32_t most = 0;
         for (uint32_t event = location->first_event; event < location->end_event; event++) {
@@ -74,7 +75,7 @@ static void join_by_sites(const fr_trace *trace, uint32_t *roles)
 
 uint32_t *fr_find_roles(const fr_trace *trace)
 {
-    uint32_t count = (uint32_t)trace->main_locations.count, *roles = FR_NEW(uint32_t, count);
+    uint32_t count = (uint32_t)fr_process_count(trace), *roles = FR_NEW(uint32_t, count);
     for (uint32_t process = 0; process < count; process++)
         roles[process] = process;
     join_by_functions(trace, roles);

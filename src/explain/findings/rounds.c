@@ -10,7 +10,7 @@ enum { SENDS = 1, HEARS = 2, COMPLETES = 4, JOINS_ALL = 8 };
 
 static bool joins_all(const fr_trace *trace, const fr_collective *collective)
 {
-    return collective->part_count == trace->main_locations.count &&
+    return collective->part_count == fr_process_count(trace) &&
            (collective->pattern <= FR_PATTERN_ALL_TO_ALL ||
             collective->pattern == FR_PATTERN_MANAGEMENT);
 }
@@ -31,8 +31,8 @@ static bool part_hears(const fr_collective *collective, const fr_part *part)
 
 static uint8_t *mark_events(const fr_trace *trace)
 {
-    uint8_t *marks = FR_NEW(uint8_t, trace->events.count);
-    for (size_t m = 0; m < trace->messages.count; m++) {
+    uint8_t *marks = FR_NEW(uint8_t, fr_event_count(trace));
+    for (size_t m = 0; m < fr_message_count(trace); m++) {
         fr_message message = fr_message_at(trace, m);
         if (message.received == FR_NONE || message.from == message.to)
             continue;
@@ -41,9 +41,8 @@ static uint8_t *mark_events(const fr_trace *trace)
         if (message.sent != FR_NONE)
             marks[message.sent] |= COMPLETES;
     }
-    for (const fr_part *part = trace->parts.at; part < trace->parts.at + trace->parts.count;
-         part++) {
-        const fr_collective *collective = &trace->collectives.at[part->collective];
+    FR_EACH (part, fr_parts(trace)) {
+        const fr_collective *collective = fr_collective_at(trace, part->collective);
         if (collective->of_threads || collective->part_count < 2 || part->done == FR_NONE)
             continue;
         marks[part->start] |= part_sends(collective, part) ? SENDS : 0;
@@ -58,9 +57,8 @@ static uint8_t *mark_events(const fr_trace *trace)
 static bool *find_major_pools(const fr_trace *trace)
 {
     fr_tally spans = {0};
-    double *totals = FR_NEW(double, trace->locations.count), total = 0;
-    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
-         pool++) {
+    double *totals = FR_NEW(double, fr_location_count(trace)), total = 0;
+    FR_EACH (pool, fr_pools(trace)) {
         if (!fr_pool_is_traced(pool))
             continue;
         fr_tally_add(&spans, pool->span, pool->location, pool->burst_ns);
@@ -68,13 +66,13 @@ static bool *find_major_pools(const fr_trace *trace)
         totals[pool->location] += pool->burst_ns;
         total += pool->burst_ns;
     }
-    bool *major = FR_NEW(bool, trace->pools.count);
-    for (size_t i = 0; i < trace->pools.count; i++) {
-        const fr_pool *pool = &trace->pools.at[i];
+    bool *major = FR_NEW(bool, fr_pool_count(trace));
+    for (size_t i = 0; i < fr_pool_count(trace); i++) {
+        const fr_pool *pool = fr_pool_at(trace, i);
         double own = fr_tally_get(&spans, pool->span, pool->location);
         major[i] = fr_tally_get(&spans, pool->span, FR_NONE) > MAJOR_SPAN * total ||
                    (own > MAJOR_SPAN * totals[pool->location] &&
-                    own > MAJOR_SPAN * total / (double)trace->locations.count);
+                    own > MAJOR_SPAN * total / (double)fr_location_count(trace));
     }
     fr_tally_free(&spans);
     free(totals);
@@ -119,7 +117,7 @@ static fr_packed find_segments(const fr_trace *trace, const fr_rounds *segments)
 {
     fr_packed table = {0};
     size_t i = 0, count = segments->stretches.count;
-    for (uint32_t event = 0; event < trace->events.count; event++) {
+    for (uint32_t event = 0; event < fr_event_count(trace); event++) {
         i += i < count && event == segments->stretches.at[i].end;
         fr_packed_add(
             &table, 1,
@@ -166,9 +164,8 @@ static void connect(graph *in, uint32_t from, uint32_t to)
  * its vertex. Returns how many vertices there are. */
 static uint32_t number_vertices(const fr_trace *trace, graph *in, size_t segment_count)
 {
-    for (const fr_part *part = trace->parts.at; part < trace->parts.at + trace->parts.count;
-         part++) {
-        const fr_collective *collective = &trace->collectives.at[part->collective];
+    FR_EACH (part, fr_parts(trace)) {
+        const fr_collective *collective = fr_collective_at(trace, part->collective);
         fr_stretch *segment = segment_at(in, part->start);
         if (segment && part_sends(collective, part) && part_hears(collective, part) &&
             segment == segment_at(in, part->done))
@@ -186,21 +183,20 @@ static uint32_t *connect_segments(const fr_trace *trace, fr_rounds *segments)
 {
     graph in = {segments->stretches.at,
                 find_segments(trace, segments),
-                (uint32_t)trace->collectives.count,
-                FR_NEW(uint32_t, trace->collectives.count),
+                (uint32_t)fr_collective_count(trace),
+                FR_NEW(uint32_t, fr_collective_count(trace)),
                 {{0}}};
     uint32_t vertex_count = number_vertices(trace, &in, segments->stretches.count);
     for (size_t i = 1; i < segments->stretches.count; i++)
         if (in.segments[i - 1].process == in.segments[i].process)
             connect(&in, in.segments[i - 1].round, in.segments[i].round);
-    for (size_t m = 0; m < trace->messages.count; m++) {
+    for (size_t m = 0; m < fr_message_count(trace); m++) {
         fr_message message = fr_message_at(trace, m);
         if (message.received != FR_NONE)
             connect(&in, vertex_at(&in, message.send), vertex_at(&in, message.received));
     }
-    for (const fr_part *part = trace->parts.at; part < trace->parts.at + trace->parts.count;
-         part++) {
-        const fr_collective *collective = &trace->collectives.at[part->collective];
+    FR_EACH (part, fr_parts(trace)) {
+        const fr_collective *collective = fr_collective_at(trace, part->collective);
         if (part_sends(collective, part))
             connect(&in, vertex_at(&in, part->start), part->collective);
         if (part_hears(collective, part))
@@ -216,7 +212,7 @@ fr_rounds fr_rounds_by_messages(const fr_trace *trace)
     fr_rounds rounds = {0};
     uint8_t *marks = mark_events(trace);
     bool *major = find_major_pools(trace);
-    for (uint32_t process = 0; process < trace->main_locations.count; process++)
+    for (uint32_t process = 0; process < fr_process_count(trace); process++)
         cut_process(trace, process, marks, major, &rounds);
     free(marks);
     free(major);
@@ -240,12 +236,12 @@ fr_rounds fr_rounds_by_messages(const fr_trace *trace)
 fr_rounds fr_rounds_by_collectives(const fr_trace *trace)
 {
     /* Round k + 1 ends at collective k, and round 0 at the end. */
-    fr_rounds rounds = {.count = (uint32_t)trace->collectives.count + 1};
-    uint32_t *ends = FR_NEW(uint32_t, trace->events.count);
-    for (const fr_part *part = trace->parts.at; part < trace->parts.at + trace->parts.count; part++)
-        if (part->done != FR_NONE && joins_all(trace, &trace->collectives.at[part->collective]))
+    fr_rounds rounds = {.count = (uint32_t)fr_collective_count(trace) + 1};
+    uint32_t *ends = FR_NEW(uint32_t, fr_event_count(trace));
+    FR_EACH (part, fr_parts(trace))
+        if (part->done != FR_NONE && joins_all(trace, fr_collective_at(trace, part->collective)))
             ends[part->done] = part->collective + 1;
-    for (uint32_t process = 0; process < trace->main_locations.count; process++) {
+    for (uint32_t process = 0; process < fr_process_count(trace); process++) {
         const fr_location *location = fr_main_location(trace, process);
         for (uint32_t first = location->init_event + 1, event = first;
              event <= location->finalize_event; event++) {

@@ -52,7 +52,7 @@ const char *fr_verb_ending(const fr_finding *candidate)
 fr_label fr_on_ranks(const fr_trace *trace, const fr_finding *candidate, const char *initial)
 {
     fr_label label = {{*initial}};
-    if (trace->source->mpi && trace->source->rank_count > 1)
+    if (fr_trace_source(trace)->mpi && fr_trace_source(trace)->rank_count > 1)
         snprintf(label.text, sizeof label.text, "on %.80s, %.1s",
                  fr_show_ranks(candidate->ranks.at, candidate->ranks.count).text, initial);
     return fr_capital(label);
@@ -60,8 +60,8 @@ fr_label fr_on_ranks(const fr_trace *trace, const fr_finding *candidate, const c
 
 int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t event)
 {
-    const fr_process *process =
-        &search->trace->source->processes.at[fr_location_of(search->trace, event)->process];
+    const fr_process *process = &fr_trace_source(search->trace)
+                                     ->processes.at[fr_location_of(search->trace, event)->process];
     return fr_min(fr_burst_ns(search->trace, event), (int64_t)(2 * process->call_cost_ns));
 }
 
@@ -79,8 +79,8 @@ static uint32_t waiting_call(const fr_trace *trace, size_t process, int64_t ns)
 
 bool fr_others_wait(const fr_trace *trace, size_t process, int64_t end_ns, int64_t length_ns)
 {
-    size_t count = trace->main_locations.count,
-           asked = (size_t)fr_min((int64_t)count - 1, WITNESSES), waiting = 0;
+    size_t count = fr_process_count(trace), asked = (size_t)fr_min((int64_t)count - 1, WITNESSES),
+           waiting = 0;
     for (size_t i = 0; i < asked; i++) {
         size_t other = (process + 1 + i * (count - 1) / asked) % count;
         waiting += waiting_call(trace, other, end_ns - length_ns / 5 * 4) != FR_NONE &&
@@ -93,7 +93,7 @@ int64_t fr_share_out(fr_search *search, uint32_t id, size_t process, int64_t at_
                      fr_tally *wait_sites)
 {
     const fr_trace *trace = search->trace;
-    size_t count = trace->main_locations.count;
+    size_t count = fr_process_count(trace);
     int64_t each_ns = work_ns / (int64_t)count, moved_ns = 0;
     for (size_t other = 0; other < count; other++) {
         uint32_t call = other == process ? FR_NONE : waiting_call(trace, other, at_ns);
@@ -108,12 +108,12 @@ int64_t fr_share_out(fr_search *search, uint32_t id, size_t process, int64_t at_
 
 uint32_t fr_caller_of(const fr_trace *trace, uint32_t event)
 {
-    return fr_site_at(trace->source, fr_pool_of(trace, event)->site)->frames[0];
+    return fr_site_at(fr_trace_source(trace), fr_pool_of(trace, event)->site)->frames[0];
 }
 
 char *fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     uint32_t caller = fr_main_caller(trace, site, place);
     candidate->place = caller == FR_NONE ? place : caller;
     if (caller != FR_NONE) {
@@ -143,5 +143,5 @@ char *fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place
 char *fr_describe_top_site(const fr_trace *trace, const fr_tally *sites, uint32_t row)
 {
     const fr_tally_cell *top = fr_tally_largest(sites, row);
-    return top ? fr_describe_site(trace->source, top->column) : fr_copy_text("MPI");
+    return top ? fr_describe_site(fr_trace_source(trace), top->column) : fr_copy_text("MPI");
 }

@@ -29,30 +29,29 @@ static void add_owned(fr_tally *times, uint32_t row, uint32_t process, double ns
 static ownership find_owners(const fr_trace *trace)
 {
     ownership owners = {0};
-    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
-         pool++) {
-        uint32_t process = trace->locations.at[pool->location].process;
+    FR_EACH (pool, fr_pools(trace)) {
+        uint32_t process = fr_location_at(trace, pool->location)->process;
         if (!fr_pool_is_traced(pool))
             continue;
         add_owned(&owners.spans, pool->span, process, pool->burst_ns - pool->preempted_ns);
-        for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count; i++)
+        FR_EACH (share, fr_shares_of(trace, pool))
             add_owned(&owners.functions,
-                      fr_place_at(trace->source, trace->shares.at[i].place)->function, process,
-                      pool->burst_ns * trace->shares.at[i].fraction);
+                      fr_place_at(fr_trace_source(trace), share->place)->function, process,
+                      pool->burst_ns * share->fraction);
     }
     return owners;
 }
 
 static serial_part find_part(const fr_trace *trace, const ownership *owners, const fr_pool *pool)
 {
-    uint32_t process = trace->locations.at[pool->location].process;
+    uint32_t process = fr_location_at(trace, pool->location)->process;
     bool own_span = is_exclusive(&owners->spans, pool->span, process);
     serial_part own = {0}, all = {0};
     float own_top = 0, all_top = 0;
     for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count && !pool->hole;
          i++) {
-        const fr_share *share = &trace->shares.at[i];
-        uint32_t function = fr_place_at(trace->source, share->place)->function;
+        const fr_share *share = fr_share_at(trace, i);
+        uint32_t function = fr_place_at(fr_trace_source(trace), share->place)->function;
         if (share->place == FR_PLACE_PREEMPTED)
             continue;
         all = (serial_part){all.fraction + share->fraction,
@@ -70,9 +69,9 @@ static serial_part find_part(const fr_trace *trace, const ownership *owners, con
         return all;
     /* With a call site of its own, a rank has spans of its own for quite ordinary work, so it must
      * also do more of that work than the others. */
-    uint32_t top = fr_place_at(trace->source, all.place)->function;
+    uint32_t top = fr_place_at(fr_trace_source(trace), all.place)->function;
     double mean_ns =
-        fr_tally_get(&owners->functions, top, FR_NONE) / (double)trace->main_locations.count;
+        fr_tally_get(&owners->functions, top, FR_NONE) / (double)fr_process_count(trace);
     if (own_span && fr_tally_get(&owners->functions, top, process) > 1.1 * mean_ns &&
         (own.fraction < 0.1F * all.fraction || own.fraction > 0.5F * all.fraction))
         return (serial_part){1, all.place};
@@ -88,9 +87,9 @@ typedef struct {
 /* One piece of work runs many functions of a library, so there the call site stands for it. */
 static uint32_t work_of(const fr_trace *trace, const fr_pool *pool, uint32_t place)
 {
-    return place < FR_FIRST_REAL_PLACE || fr_is_system_code(trace->source, place)
+    return place < FR_FIRST_REAL_PLACE || fr_is_system_code(fr_trace_source(trace), place)
                ? FR_MAX_EVENTS + pool->site
-               : fr_place_at(trace->source, place)->function;
+               : fr_place_at(fr_trace_source(trace), place)->function;
 }
 
 static void spread(fr_search *search, evidence *found, size_t process, uint32_t event,
@@ -141,7 +140,7 @@ static void advise(fr_search *search, const evidence *found, uint32_t id)
     const fr_trace *trace = search->trace;
     fr_finding *candidate = &search->candidates.at[id];
     uint32_t pool = fr_tally_largest(&found->pools, id)->column, place = found->parts[pool].place;
-    char *work = fr_blame_work(trace, candidate, place, trace->pools.at[pool].site),
+    char *work = fr_blame_work(trace, candidate, place, fr_pool_at(trace, pool)->site),
          *call = fr_describe_top_site(trace, &found->wait_sites, id);
     candidate->advice = fr_format(
         "%s alone spends %s in %s, while the others wait in %s. %s", fr_subject(candidate).text,
@@ -156,16 +155,16 @@ static void advise(fr_search *search, const evidence *found, uint32_t id)
 void fr_find_serial(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    if (trace->main_locations.count < 2)
+    if (fr_process_count(trace) < 2)
         return;
     ownership owners = find_owners(trace);
-    evidence found = {.parts = FR_NEW(serial_part, trace->pools.count),
-                      .works = FR_NEW(uint32_t, trace->pools.count)};
-    for (size_t i = 0; i < trace->pools.count; i++) {
-        found.parts[i] = find_part(trace, &owners, &trace->pools.at[i]);
-        found.works[i] = work_of(trace, &trace->pools.at[i], found.parts[i].place);
+    evidence found = {.parts = FR_NEW(serial_part, fr_pool_count(trace)),
+                      .works = FR_NEW(uint32_t, fr_pool_count(trace))};
+    for (size_t i = 0; i < fr_pool_count(trace); i++) {
+        found.parts[i] = find_part(trace, &owners, fr_pool_at(trace, i));
+        found.works[i] = work_of(trace, fr_pool_at(trace, i), found.parts[i].place);
     }
-    for (size_t process = 0; process < trace->main_locations.count; process++)
+    for (size_t process = 0; process < fr_process_count(trace); process++)
         search_process(search, &found, process);
     for (size_t id = search->first; id < search->candidates.count; id++)
         if (fr_is_promising(search, &search->candidates.at[id]))

@@ -72,7 +72,8 @@ static void add_row(finding_rows *in, uint32_t first, uint32_t last)
     fr_search *search = in->search;
     const fr_trace *trace = search->trace;
     uint32_t place = fr_caller_of(trace, first),
-             id = fr_candidate_for(search, fr_place_at(trace->source, place)->function, place);
+             id = fr_candidate_for(search, fr_place_at(fr_trace_source(trace), place)->function,
+                                   place);
     fr_finding *candidate = &search->candidates.at[id];
     while (in->rows.count < first)
         fr_packed_add(&in->rows, ROW_COLUMNS, (const int64_t[ROW_COLUMNS]){0});
@@ -90,7 +91,7 @@ static void find_rows(finding_rows *in)
     const fr_trace *trace = in->search->trace;
     uint32_t first = FR_NONE, last = FR_NONE;
     int64_t gap_ns = 0;
-    for (uint32_t event = 0; event < trace->events.count; event++) {
+    for (uint32_t event = 0; event < fr_event_count(trace); event++) {
         const fr_pool *pool = fr_pool_of(trace, event);
         gap_ns = fr_min(gap_ns + fr_work_ns(in->search, event), FR_SECOND);
         /* Such as MPI_Get_count, or a send to MPI_PROC_NULL. */
@@ -112,7 +113,7 @@ static void find_rows(finding_rows *in)
 
 static bool has_blocking_transfers(const fr_trace *trace)
 {
-    for (uint32_t i = 0; i < trace->messages.count; i++) {
+    for (uint32_t i = 0; i < fr_message_count(trace); i++) {
         fr_message message = fr_message_at(trace, i);
         if (message.send == message.sent ||
             (message.post != FR_NONE && message.post == message.received))
@@ -126,11 +127,11 @@ void fr_find_serialised(fr_search *search)
     const fr_trace *trace = search->trace;
     if (!has_blocking_transfers(trace))
         return;
-    size_t count = trace->events.count;
+    size_t count = fr_event_count(trace);
     finding_rows in = {.search = search, .message_of = FR_NEW(uint32_t, count)};
     for (size_t event = 0; event < count; event++)
         in.message_of[event] = FR_NONE;
-    for (uint32_t i = 0; i < trace->messages.count; i++) {
+    for (uint32_t i = 0; i < fr_message_count(trace); i++) {
         fr_message message = fr_message_at(trace, i);
         bool usable = message.from != message.to && !(message.flags & FR_SIGNAL);
         claim(in.message_of, message.send, message.sent, i, usable);
@@ -141,7 +142,7 @@ void fr_find_serialised(fr_search *search)
     find_rows(&in);
     free(in.message_of);
     fr_packed_seal(&in.rows, ROW_COLUMNS);
-    for (uint32_t i = 0; i < trace->dependencies.count; i++) {
+    for (uint32_t i = 0; i < fr_dependency_count(trace); i++) {
         fr_dependency dependency = fr_dependency_at(trace, i);
         if (fr_message_of(dependency) == FR_NONE || dependency.weak ||
             dependency.source >= in.rows.count)
@@ -157,8 +158,8 @@ void fr_find_serialised(fr_search *search)
         if (!fr_is_promising(search, candidate))
             continue;
         uint32_t site = fr_tally_largest(&in.sites, (uint32_t)id)->column;
-        char *call = fr_describe_site(trace->source, site);
-        candidate->place = fr_site_at(trace->source, site)->frames[0];
+        char *call = fr_describe_site(fr_trace_source(trace), site);
+        candidate->place = fr_site_at(fr_trace_source(trace), site)->frames[0];
         candidate->advice = fr_format(
             "%s make%s blocking transfers one after another, from %s on, so that the ranks take "
             "turns. Unless one needs the data of another, start them together: use MPI_Sendrecv, "

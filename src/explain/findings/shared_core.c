@@ -1,8 +1,8 @@
 /* Ranks or threads that take a core from each other. Fix: they are not preempted while they share
  * it, or if they outnumber the CPUs, fewer threads do the same work. */
 #include "explain/findings/search.h"
+#include "explain/resources/locality.h"
 #include "replay/changes/cores.h"
-#include "trace/threads.h"
 
 /* The most that a thread with a CPU of its own takes to go on after a wait. */
 enum { WAKING_NS = 50000 };
@@ -15,7 +15,10 @@ typedef FR_VEC(stay) stays;
 
 static uint64_t core_of(const fr_trace *trace, uint32_t location, uint32_t cpu)
 {
-    return (uint64_t)trace->source->processes.at[trace->locations.at[location].process].host << 32 |
+    return (uint64_t)fr_trace_source(trace)
+                   ->processes.at[fr_location_at(trace, location)->process]
+                   .host
+               << 32 |
            cpu;
 }
 
@@ -35,13 +38,13 @@ static bool has_too_many_threads(const fr_host_use *host)
  * binding help. */
 static bool takes_part(const fr_trace *trace, const fr_host_use *hosts, uint32_t location)
 {
-    const fr_location *at = &trace->locations.at[location];
-    const fr_host_use *host = &hosts[trace->source->processes.at[at->process].host];
+    const fr_location *at = fr_location_at(trace, location);
+    const fr_host_use *host = &hosts[fr_trace_source(trace)->processes.at[at->process].host];
     if (has_too_many_threads(host))
         return false;
-    if (trace->source->mpi && trace->main_locations.at[at->process] == location)
+    if (fr_trace_source(trace)->mpi && fr_main_location_id(trace, at->process) == location)
         return true;
-    return fr_is_working_thread(at) && trace->thread_counts[at->process] > 1 &&
+    return fr_is_working_thread(at) && fr_thread_count(trace, at->process) > 1 &&
            host->threads <= host->cpus;
 }
 
@@ -49,8 +52,7 @@ static bool takes_part(const fr_trace *trace, const fr_host_use *hosts, uint32_t
 static stays find_crowding(const fr_trace *trace, const fr_host_use *hosts)
 {
     stays all = {0}, crowded = {0};
-    for (const fr_residence *at = trace->residences.at;
-         at < trace->residences.at + trace->residences.count; at++) {
+    FR_EACH (at, fr_residences(trace)) {
         if (takes_part(trace, hosts, at->location))
             FR_PUSH(all, (stay){core_of(trace, at->location, at->cpu), at->begin_ns, at->end_ns});
     }
@@ -88,18 +90,17 @@ static void advise(const fr_search *search, fr_finding *candidate, const fr_host
     const fr_tally_cell *worst = cores->cells.at;
     for (const fr_tally_cell *cell = worst; cell < cores->cells.at + cores->cells.count; cell++)
         worst = cell->sum > worst->sum ? cell : worst;
-    const fr_pool *pool = &trace->pools.at[fr_tally_largest(pools, 0)->column];
-    candidate->place = fr_site_at(trace->source, pool->site)->frames[0];
+    const fr_pool *pool = fr_pool_at(trace, fr_tally_largest(pools, 0)->column);
+    candidate->place = fr_site_at(fr_trace_source(trace), pool->site)->frames[0];
     float most = 0;
-    for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count; i++) {
-        if (trace->shares.at[i].place >= FR_FIRST_REAL_PLACE &&
-            !fr_is_system_code(trace->source, trace->shares.at[i].place) &&
-            trace->shares.at[i].fraction > most) {
-            most = trace->shares.at[i].fraction;
-            candidate->place = trace->shares.at[i].place;
+    FR_EACH (share, fr_shares_of(trace, pool)) {
+        if (share->place >= FR_FIRST_REAL_PLACE &&
+            !fr_is_system_code(fr_trace_source(trace), share->place) && share->fraction > most) {
+            most = share->fraction;
+            candidate->place = share->place;
         }
     }
-    char *place = fr_describe_place(trace->source, candidate->place);
+    char *place = fr_describe_place(fr_trace_source(trace), candidate->place);
     const fr_host_use *host = &hosts[worst->row];
     if (host->most_threads > 1 && host->threads <= host->cpus) {
         char *flags = fr_binding_advice(trace, host);
@@ -107,8 +108,8 @@ static void advise(const fr_search *search, fr_finding *candidate, const fr_host
             fr_format("%shreads take turns on a core (most on CPU %u of %s, around %s), though the "
                       "host has %u CPUs for %u threads. Give each its own: %s.",
                       fr_on_ranks(trace, candidate, "t").text, worst->column,
-                      fr_name(trace->source, trace->source->hosts.at[worst->row].name), place,
-                      host->cpus, host->threads, flags);
+                      fr_trace_name(trace, fr_trace_source(trace)->hosts.at[worst->row].name),
+                      place, host->cpus, host->threads, flags);
         free(flags);
         free(place);
         return;
@@ -119,7 +120,7 @@ static void advise(const fr_search *search, fr_finding *candidate, const fr_host
         "way, most of it around %s. Start no more ranks than there are cores, and bind each to its "
         "own: mpirun --bind-to core, or srun --cpu-bind=cores.",
         fr_subject(candidate).text, fr_verb_ending(candidate), worst->column,
-        fr_name(trace->source, trace->source->hosts.at[worst->row].name),
+        fr_trace_name(trace, fr_trace_source(trace)->hosts.at[worst->row].name),
         fr_show_time(candidate->estimate_ns / (double)candidate->ranks.count).text, place);
     free(place);
 }
@@ -131,11 +132,11 @@ void fr_find_shared_cores(fr_search *search)
     stays crowded = find_crowding(trace, hosts);
     fr_tally cores = {0}, pools = {0};
     fr_finding *candidate = NULL;
-    for (size_t i = 0; i < trace->off_cpus.count && crowded.count; i++) {
-        const fr_off_cpu *off_cpu = &trace->off_cpus.at[i];
+    for (size_t i = 0; i < fr_off_cpu_count(trace) && crowded.count; i++) {
+        const fr_off_cpu *off_cpu = fr_off_cpu_at(trace, i);
         uint32_t event = off_cpu->event;
         const fr_pool *pool = fr_pool_of(trace, event);
-        const fr_location *location = &trace->locations.at[pool->location];
+        const fr_location *location = fr_location_at(trace, pool->location);
         stay when = {core_of(trace, pool->location, off_cpu->cpu),
                      fr_enter_ns(trace, event) - fr_burst_ns(search->trace, event),
                      fr_leave_ns(trace, event)};
@@ -168,7 +169,7 @@ static double thin_out(fr_search *search, fr_finding *candidate, const fr_locati
 {
     const fr_trace *trace = search->trace;
     const fr_off_cpu *off_cpu = fr_off_cpu_from(trace, location->init_event + 1),
-                     *end = trace->off_cpus.at + trace->off_cpus.count;
+                     *end = FR_END(fr_off_cpus(trace));
     double lost_ns = 0;
     for (uint32_t event = location->init_event + 1; event <= location->finalize_event; event++) {
         fr_off_cpu here = off_cpu < end && off_cpu->event == event ? *off_cpu++ : (fr_off_cpu){0};
@@ -193,15 +194,14 @@ void fr_find_surplus_threads(fr_search *search)
     fr_host_use *hosts = fr_count_hosts(trace);
     fr_finding *candidate = NULL;
     uint32_t example = 0;
-    for (const fr_location *at = trace->locations.at;
-         at < trace->locations.at + trace->locations.count; at++) {
-        uint32_t host = trace->source->processes.at[at->process].host;
+    FR_EACH (at, fr_locations(trace)) {
+        uint32_t host = fr_trace_source(trace)->processes.at[at->process].host;
         if (!has_too_many_threads(&hosts[host]) || !fr_is_working_thread(at))
             continue;
         uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
         candidate = &search->candidates.at[id];
         candidate->estimate_ns += thin_out(search, candidate, at,
-                                           (double)trace->thread_counts[at->process] /
+                                           (double)fr_thread_count(trace, at->process) /
                                                fr_usable_threads(trace, at->process));
         fr_involve(candidate, at->rank);
         example = host;
@@ -211,7 +211,7 @@ void fr_find_surplus_threads(fr_search *search)
             "%u threads take turns on the %s of %s, and keep each other waiting. Start no more "
             "than there are CPUs: for OpenMP, set OMP_NUM_THREADS=%u.",
             hosts[example].threads, fr_show_many(hosts[example].cpus, "CPU").text,
-            fr_name(trace->source, trace->source->hosts.at[example].name),
+            fr_trace_name(trace, fr_trace_source(trace)->hosts.at[example].name),
             hosts[example].cpus / hosts[example].ranks);
     free(hosts);
 }

@@ -24,23 +24,23 @@ static void merge_row(fr_search *search, fr_tally *counts, uint32_t first, uint3
 void fr_find_small_calls(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    const fr_ids *calls = &trace->small_calls;
+    fr_small_call_range calls = fr_small_calls(trace);
     fr_tally counts = {0};
-    for (size_t first = 0, end; first < calls->count; first = end) {
-        uint32_t site = fr_pool_of(trace, calls->at[first])->site;
-        for (end = first + 1; end < calls->count && calls->at[end] == calls->at[end - 1] + 1 &&
-                              fr_pool_of(trace, calls->at[end])->site == site &&
-                              fr_work_ns(search, calls->at[end]) <= GAP_NS;)
+    for (size_t first = 0, end; first < calls.count; first = end) {
+        uint32_t site = fr_pool_of(trace, calls.at[first])->site;
+        for (end = first + 1; end < calls.count && calls.at[end] == calls.at[end - 1] + 1 &&
+                              fr_pool_of(trace, calls.at[end])->site == site &&
+                              fr_work_ns(search, calls.at[end]) <= GAP_NS;)
             end++;
         if (end - first >= SMALLEST_ROW)
-            merge_row(search, &counts, calls->at[first], calls->at[end - 1]);
+            merge_row(search, &counts, calls.at[first], calls.at[end - 1]);
     }
     for (size_t id = search->first; id < search->candidates.count; id++) {
         fr_finding *candidate = &search->candidates.at[id];
         if (!fr_is_promising(search, candidate))
             continue;
         const fr_tally_cell *count = fr_tally_largest(&counts, (uint32_t)id);
-        char *call = fr_describe_site(trace->source, count->column);
+        char *call = fr_describe_site(fr_trace_source(trace), count->column);
         candidate->advice = fr_format("%s make%s %s small calls to %s, in tight loops. Gather the "
                                       "values of each loop in an array, and make one call for it.",
                                       fr_subject(candidate).text, fr_verb_ending(candidate),

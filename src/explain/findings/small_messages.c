@@ -49,8 +49,8 @@ static size_t events_of(const fr_message *message, uint32_t events[4])
 /* Waits for the first batch, since most runs have none. */
 static uint32_t *count_ends(const fr_trace *trace)
 {
-    uint32_t *ends = FR_NEW(uint32_t, trace->events.count), events[4];
-    for (size_t m = 0; m < trace->messages.count; m++) {
+    uint32_t *ends = FR_NEW(uint32_t, fr_event_count(trace)), events[4];
+    for (size_t m = 0; m < fr_message_count(trace); m++) {
         fr_message message = fr_message_at(trace, m);
         for (size_t i = events_of(&message, events); i--;)
             ends[events[i]]++;
@@ -61,14 +61,14 @@ static uint32_t *count_ends(const fr_trace *trace)
 static void take_stock(packing *in)
 {
     const fr_trace *trace = in->search->trace;
-    bool *receives = FR_NEW(bool, trace->events.count);
-    for (size_t m = 0; m < trace->messages.count; m++) {
+    bool *receives = FR_NEW(bool, fr_event_count(trace));
+    for (size_t m = 0; m < fr_message_count(trace); m++) {
         fr_message message = fr_message_at(trace, m);
         if (message.received != FR_NONE)
             receives[message.received] = true;
     }
     int64_t totals[TOTALS] = {0};
-    for (uint32_t event = 0; event < trace->events.count; event++) {
+    for (uint32_t event = 0; event < fr_event_count(trace); event++) {
         const fr_pool *pool = fr_pool_of(trace, event);
         totals[WORK_NS] = pool->site == FR_SITE_START
                               ? 0
@@ -117,7 +117,8 @@ static void close_batch(packing *in, batch *open)
         in->ends = count_ends(trace);
     fr_message last = fr_message_at(trace, open->messages.at[count - 1]);
     uint32_t place = fr_caller_of(trace, last.send),
-             id = fr_candidate_for(in->search, fr_place_at(trace->source, place)->function, place);
+             id = fr_candidate_for(in->search, fr_place_at(fr_trace_source(trace), place)->function,
+                                   place);
     fr_finding *candidate = &in->search->candidates.at[id];
     uint64_t bytes = last.bytes;
     for (size_t i = 0; i + 1 < count; i++) {
@@ -157,11 +158,12 @@ static void add_to_batch(packing *in, batch *open, uint32_t index)
 /* The small messages, in the order in which each rank sent them. */
 static fr_ids sort_messages(const fr_trace *trace)
 {
-    uint32_t *keys = FR_NEW(uint32_t, trace->messages.count);
-    for (size_t i = 0; i < trace->messages.count; i++)
+    uint32_t *keys = FR_NEW(uint32_t, fr_message_count(trace));
+    for (size_t i = 0; i < fr_message_count(trace); i++)
         keys[i] = is_small(trace, i) ? fr_message_at(trace, i).send : FR_NONE;
-    fr_groups sent = fr_group_by(keys, sizeof *keys, trace->messages.count, trace->events.count);
-    fr_ids sorted = {sent.order, sent.first[trace->events.count], trace->messages.count};
+    fr_groups sent =
+        fr_group_by(keys, sizeof *keys, fr_message_count(trace), fr_event_count(trace));
+    fr_ids sorted = {sent.order, sent.first[fr_event_count(trace)], fr_message_count(trace)};
     free(keys);
     free(sent.first);
     return sorted;
@@ -170,10 +172,10 @@ static fr_ids sort_messages(const fr_trace *trace)
 static void find_batches(packing *in, const fr_ids *sorted)
 {
     const fr_trace *trace = in->search->trace;
-    batch *open = FR_NEW(batch, trace->source->rank_count);
+    batch *open = FR_NEW(batch, fr_trace_source(trace)->rank_count);
     for (size_t i = 0; i < sorted->count; i++)
         add_to_batch(in, &open[fr_message_at(trace, sorted->at[i]).to], sorted->at[i]);
-    for (size_t rank = 0; rank < trace->source->rank_count; rank++) {
+    for (size_t rank = 0; rank < fr_trace_source(trace)->rank_count; rank++) {
         close_batch(in, &open[rank]);
         free(open[rank].messages.at);
     }
@@ -182,7 +184,7 @@ static void find_batches(packing *in, const fr_ids *sorted)
 
 static void advise(const packing *in, uint32_t id)
 {
-    const fr_source *source = in->search->trace->source;
+    const fr_source *source = fr_trace_source(in->search->trace);
     fr_finding *candidate = &in->search->candidates.at[id];
     uint32_t site = fr_tally_largest(&in->sites, id)->column;
     double messages = fr_tally_get(&in->counts, id, 0);
@@ -202,18 +204,18 @@ void fr_find_small_messages(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     size_t small = 0;
-    for (size_t i = 0; i < trace->messages.count && small < SMALLEST_BATCH; i++)
+    for (size_t i = 0; i < fr_message_count(trace) && small < SMALLEST_BATCH; i++)
         small += is_small(trace, i);
     if (small < SMALLEST_BATCH)
         return;
     fr_ids sorted = sort_messages(trace);
     packing in = {.search = search,
-                  .fixed_by = FR_NEW(uint32_t, trace->messages.count),
-                  .last_of = FR_NEW(uint32_t, trace->messages.count)};
+                  .fixed_by = FR_NEW(uint32_t, fr_message_count(trace)),
+                  .last_of = FR_NEW(uint32_t, fr_message_count(trace))};
     take_stock(&in);
     find_batches(&in, &sorted);
     free(sorted.at);
-    for (uint32_t i = 0; i < trace->dependencies.count && in.counts.cells.count; i++) {
+    for (uint32_t i = 0; i < fr_dependency_count(trace) && in.counts.cells.count; i++) {
         uint32_t message = fr_message_of(fr_dependency_at(trace, i));
         if (message != FR_NONE && in.fixed_by[message] && !fr_dependency_at(trace, i).weak)
             fr_fix(&search->candidates.at[in.fixed_by[message] - 1], FR_EDIT_SOURCE, i,

@@ -20,7 +20,8 @@ static uint32_t longest_near(const fr_search *search, uint32_t event, int step)
 
 static uint32_t function_before(const fr_trace *trace, uint32_t event)
 {
-    return fr_place_at(trace->source, fr_top_place(trace, fr_pool_of(trace, event)))->function;
+    return fr_place_at(fr_trace_source(trace), fr_top_place(trace, fr_pool_of(trace, event)))
+        ->function;
 }
 
 static void consider(fr_search *search, fr_tally *pools, uint32_t event, uint32_t index)
@@ -55,7 +56,7 @@ void fr_find_turns(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     fr_tally pools = {0};
-    for (uint32_t event = 0, i = 0; event < trace->events.count; event++)
+    for (uint32_t event = 0, i = 0; event < fr_event_count(trace); event++)
         for (uint32_t end = fr_first_dependency(trace, event + 1); i < end; i++)
             if (fr_dependency_at(trace, i).kind == FR_WAIT_LATE_SENDER &&
                 !fr_dependency_at(trace, i).weak)
@@ -64,7 +65,7 @@ void fr_find_turns(fr_search *search)
         fr_finding *candidate = &search->candidates.at[id];
         if (!fr_is_promising(search, candidate))
             continue;
-        const fr_pool *pool = &trace->pools.at[fr_tally_largest(&pools, (uint32_t)id)->column];
+        const fr_pool *pool = fr_pool_at(trace, fr_tally_largest(&pools, (uint32_t)id)->column);
         char *work = fr_blame_work(trace, candidate, fr_top_place(trace, pool), pool->site);
         candidate->advice = fr_format("%s take turns at %s: each starts only when a token arrives "
                                       "from the one before. Unless it needs that rank's result, "

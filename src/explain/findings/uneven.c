@@ -31,7 +31,7 @@ void fr_span_sums_free(fr_span_sums *sums)
 
 static bool is_whole(const fr_trace *trace, const fr_stretch *stretch)
 {
-    for (uint32_t event = stretch->first; event < stretch->end && trace->has_holes; event++)
+    for (uint32_t event = stretch->first; event < stretch->end && fr_has_holes(trace); event++)
         if (fr_pool_of(trace, event)->hole)
             return false;
     const fr_location *location = fr_location_of(trace, stretch->first);
@@ -41,7 +41,7 @@ static bool is_whole(const fr_trace *trace, const fr_stretch *stretch)
 static fr_packed measure_stretches(const fr_search *search, const fr_rounds *rounds)
 {
     fr_packed loads = {0};
-    fr_span_sums sums = {FR_NEW(double, search->trace->spans.count), {0}};
+    fr_span_sums sums = {FR_NEW(double, fr_span_count(search->trace)), {0}};
     for (size_t i = 0; i < rounds->stretches.count; i++) {
         fr_load load = {0};
         fr_span_sums_clear(&sums);
@@ -84,9 +84,10 @@ static bool measure(const fr_search *search, const fr_unevenness *found, fr_team
         if (team->members[i] != team->heaviest &&
             fr_load_at(found, team->members[i]).work_ns > most_ns / 16)
             typical = team->members[i];
-    team->phase = search->trace->spans
-                      .at[fr_load_at(found, typical == FR_NONE ? team->heaviest : typical).top_span]
-                      .to;
+    team->phase =
+        fr_span_at(search->trace,
+                   fr_load_at(found, typical == FR_NONE ? team->heaviest : typical).top_span)
+            ->to;
     team->mean_top_ns = alike ? (int64_t)(top_ns / team->member_count) : -1;
     team->mean_ns = (int64_t)(total_ns / team->member_count);
     team->excess_ns = most_ns - team->mean_ns;
@@ -107,8 +108,8 @@ static fr_groups group_stretches(const fr_trace *trace, const fr_rounds *rounds,
     uint32_t *keys = FR_NEW(uint32_t, count);
     for (size_t i = 0; i < count; i++)
         keys[i] = roles[rounds->stretches.at[i].process];
-    fr_groups by_role = fr_group_by(keys, sizeof *keys, count, trace->main_locations.count);
-    count = by_role.first[trace->main_locations.count];
+    fr_groups by_role = fr_group_by(keys, sizeof *keys, count, fr_process_count(trace));
+    count = by_role.first[fr_process_count(trace)];
     for (size_t i = 0; i < count; i++)
         keys[i] = rounds->stretches.at[by_role.order[i]].round;
     fr_groups by_round = fr_group_by(keys, sizeof *keys, count, rounds->count);
@@ -151,7 +152,7 @@ static void drop_noise(const fr_trace *trace, fr_unevenness *found)
             fr_phase *phase = &found->phases[team.phase];
             bool recurs =
                 phase->uneven >= LEAST_RECURRENCES && phase->uneven >= RECURRING * phase->teams;
-            if (pass ? phase->excess_ns < WORTH_A_LOOK * (double)trace->traced_ns
+            if (pass ? phase->excess_ns < WORTH_A_LOOK * (double)fr_traced_ns(trace)
                      : !recurs && !team.stark)
                 continue;
             phase->excess_ns += pass ? 0 : (double)team.excess_ns;
@@ -176,17 +177,17 @@ static fr_tally divide(const fr_trace *trace, const fr_tally *pools, fr_tally *p
     fr_tally functions = {0};
     for (const fr_tally_cell *cell = pools->cells.at; cell < pools->cells.at + pools->cells.count;
          cell++) {
-        const fr_pool *pool = &trace->pools.at[cell->column];
+        const fr_pool *pool = fr_pool_at(trace, cell->column);
         for (uint32_t i = pool->first_share;
              i < pool->first_share + pool->share_count && pool->preempted_ns < pool->burst_ns;
              i++) {
-            const fr_share *share = &trace->shares.at[i];
+            const fr_share *share = fr_share_at(trace, i);
             double ns = cell->sum * share->fraction * pool->burst_ns /
                         (pool->burst_ns - pool->preempted_ns);
             if (share->place == FR_PLACE_PREEMPTED)
                 continue;
-            fr_tally_add(&functions, cell->row, fr_place_at(trace->source, share->place)->function,
-                         ns);
+            fr_tally_add(&functions, cell->row,
+                         fr_place_at(fr_trace_source(trace), share->place)->function, ns);
             if (places)
                 fr_tally_add(places, cell->row, share->place, ns);
         }
@@ -207,15 +208,15 @@ static void find_culprits(const fr_search *search, fr_unevenness *found)
             weigh_pools(search, &found->stretches[i], team, 1, &heavy_pools);
     }
     fr_tally heavy = divide(trace, &heavy_pools, &places), mean = divide(trace, &mean_pools, NULL);
-    double *best_ns = FR_NEW(double, 2 * trace->source->sites.count);
+    double *best_ns = FR_NEW(double, 2 * fr_trace_source(trace)->sites.count);
     for (const fr_tally_cell *cell = places.cells.at; cell < places.cells.at + places.cells.count;
          cell++) {
         fr_phase *phase = &found->phases[cell->row];
-        uint32_t function = fr_place_at(trace->source, cell->column)->function;
+        uint32_t function = fr_place_at(fr_trace_source(trace), cell->column)->function;
         double heavy_ns = fr_tally_get(&heavy, cell->row, function),
                mean_ns = fr_tally_get(&mean, cell->row, function);
         bool same = best_ns[cell->row] > 0 &&
-                    function == fr_place_at(trace->source, phase->place)->function;
+                    function == fr_place_at(fr_trace_source(trace), phase->place)->function;
         if (same ? cell->sum <= best_ns[cell->row]
                  : best_ns[cell->row] > 0 && heavy_ns - mean_ns <= phase->heavy_ns - phase->mean_ns)
             continue;
@@ -224,12 +225,12 @@ static void find_culprits(const fr_search *search, fr_unevenness *found)
         phase->heavy_ns = heavy_ns;
         phase->mean_ns = mean_ns;
     }
-    double *longest_ns = best_ns + trace->source->sites.count;
+    double *longest_ns = best_ns + fr_trace_source(trace)->sites.count;
     for (const fr_tally_cell *cell = heavy_pools.cells.at;
          cell < heavy_pools.cells.at + heavy_pools.cells.count; cell++) {
         if (cell->sum > longest_ns[cell->row]) {
             longest_ns[cell->row] = cell->sum;
-            found->phases[cell->row].site = trace->pools.at[cell->column].site;
+            found->phases[cell->row].site = fr_pool_at(trace, cell->column)->site;
         }
     }
     free(best_ns);
@@ -243,7 +244,7 @@ fr_unevenness fr_unevenness_find(const fr_search *search, const fr_rounds *round
 {
     fr_unevenness found = {.stretches = rounds->stretches.at,
                            .stretch_count = rounds->stretches.count,
-                           .phases = FR_NEW(fr_phase, search->trace->source->sites.count),
+                           .phases = FR_NEW(fr_phase, fr_trace_source(search->trace)->sites.count),
                            .groups = group_stretches(search->trace, rounds, roles)};
     found.loads = measure_stretches(search, rounds);
     find_teams(search, rounds, roles, &found);

@@ -25,7 +25,7 @@ static int by_pending(const void *a, const void *b, void *locations)
 
 static void find_rates(fr_live *live, const fr_waits *waits)
 {
-    double seconds = (double)fr_max(live->trace->traced_ns, 1) / 1e9;
+    double seconds = (double)fr_max(fr_traced_ns(live->trace), 1) / 1e9;
     fr_traffic traffic = fr_traffic_count(live->trace);
     fr_file_profile files = fr_file_profile_make(live->trace, waits);
     fr_energy energy = fr_energy_find(live->trace, waits);
@@ -35,7 +35,7 @@ static void find_rates(fr_live *live, const fr_waits *waits)
     live->read_bytes = (double)files.total.bytes[0] / seconds;
     live->written_bytes = (double)files.total.bytes[1] / seconds;
     live->watts =
-        energy.measured ? energy.joules * 1e9 / (double)fr_max(live->trace->runtime_ns, 1) : NAN;
+        energy.measured ? energy.joules * 1e9 / (double)fr_max(fr_runtime_ns(live->trace), 1) : NAN;
     live->watts_cover = fr_energy_covers(&energy);
     free(traffic.pairs.at);
     fr_file_profile_free(&files);
@@ -57,9 +57,9 @@ int fr_live_find(fr_source *source, int64_t length_ns, fr_live *live, fr_error *
     *live = (fr_live){.trace = trace};
     if (!trace)
         return -1;
-    live->elapsed_ns = window.begin_ns + trace->runtime_ns;
+    live->elapsed_ns = window.begin_ns + fr_runtime_ns(trace);
     fr_waits waits = fr_waits_find(trace);
-    double *nothing = FR_NEW(double, trace->pools.count);
+    double *nothing = FR_NEW(double, fr_pool_count(trace));
     live->profile = fr_profile_make(trace, &waits, &(fr_path){nothing, nothing, 0, 0});
     free(nothing);
     find_rates(live, &waits);
@@ -75,13 +75,13 @@ int fr_live_find(fr_source *source, int64_t length_ns, fr_live *live, fr_error *
     fr_job_ending ending = fr_ending_find(trace);
     live->running = ending.running;
     for (size_t i = 0; i < ending.blocked.count; i++) {
-        const fr_location *location = &trace->locations.at[ending.blocked.at[i]];
+        const fr_location *location = fr_location_at(trace, ending.blocked.at[i]);
         if (location->pending_event != FR_NONE && location->pending_ns >= STUCK_NS)
             FR_PUSH(live->stuck, ending.blocked.at[i]);
     }
     if (live->stuck.count)
         qsort_r(live->stuck.at, live->stuck.count, sizeof(uint32_t), by_pending,
-                trace->locations.at);
+                (void *)fr_locations(trace).at);
     fr_ending_free(&ending);
     return 0;
 }

@@ -29,11 +29,11 @@ static uint32_t pending_site(const fr_live *live, const fr_location *location)
 
 static void print_stuck(const fr_live *live, size_t top, FILE *out)
 {
-    const fr_source *source = live->trace->source;
+    const fr_source *source = fr_trace_source(live->trace);
     fr_table table = {.align = "rrll"};
     fr_table_row(&table, "%s\tfor\twaits for\tstuck in", fr_member_noun(source));
     for (size_t i = 0; i < live->stuck.count && i < top; i++) {
-        const fr_location *location = &live->trace->locations.at[live->stuck.at[i]];
+        const fr_location *location = fr_location_at(live->trace, live->stuck.at[i]);
         char *site = fr_describe_site(source, pending_site(live, location));
         fr_table_row(&table, "%u\t%s\t%s\t%s", location->rank,
                      fr_show_time((double)location->pending_ns).text,
@@ -51,7 +51,7 @@ static void print_stuck(const fr_live *live, size_t top, FILE *out)
 
 static void print_busiest(const fr_live *live, size_t top, FILE *out)
 {
-    const fr_source *source = live->trace->source;
+    const fr_source *source = fr_trace_source(live->trace);
     fr_table table = {.align = "rrrrrl"};
     fr_table_row(&table, "slowest %s\tcompute\twaiting\ttransfer\tfiles\thost",
                  fr_member_noun(source));
@@ -79,7 +79,7 @@ static void print_functions(const fr_live *live, size_t top, FILE *out)
         const fr_region_row *row = &live->profile.regions.at[i];
         if (row->inclusive_ns > 0.005 * total_ns)
             fr_table_row(&table, "%s\t%s", fr_show_share(row->inclusive_ns, total_ns).text,
-                         fr_name(live->trace->source, row->name));
+                         fr_trace_name(live->trace, row->name));
     }
     fputc('\n', out);
     fr_table_finish(&table, out);
@@ -87,12 +87,13 @@ static void print_functions(const fr_live *live, size_t top, FILE *out)
 
 void fr_view_live(const fr_live *live, size_t top, FILE *out)
 {
-    const fr_source *source = live->trace->source;
+    const fr_source *source = fr_trace_source(live->trace);
     fprintf(out, "%s on %s    %s %s %s    %s\n\n  last %s:",
             fr_show_many(source->rank_count, fr_member_noun(source)).text,
             fr_show_many(source->hosts.count, "host").text, state_of(live),
             live->running ? "for" : "after", fr_show_time((double)live->elapsed_ns).text,
-            fr_name(source, source->command), fr_show_time((double)live->trace->runtime_ns).text);
+            fr_name(source, source->command),
+            fr_show_time((double)fr_runtime_ns(live->trace)).text);
     for (size_t part = 0; part < PARTS; part++)
         if (part + 1 < PARTS || share_of(&live->profile.total, part) > 0.005)
             fprintf(out, "  %s %s ", part_names[part],
@@ -141,7 +142,7 @@ static void add_shares(json_t *object, const fr_time_split *split)
 
 void fr_view_live_json(const fr_live *live, FILE *out)
 {
-    const fr_source *source = live->trace->source;
+    const fr_source *source = fr_trace_source(live->trace);
     json_t *result = fr_json_result();
     fr_json_set(result, "running", json_boolean(live->running));
     fr_json_set(result, "ranks", json_integer(source->rank_count));
@@ -158,7 +159,7 @@ void fr_view_live_json(const fr_live *live, FILE *out)
         add_shares(row, &live->profile.processes[live->busiest.at[i]]);
     }
     for (size_t i = 0; i < live->stuck.count; i++) {
-        const fr_location *location = &live->trace->locations.at[live->stuck.at[i]];
+        const fr_location *location = fr_location_at(live->trace, live->stuck.at[i]);
         const fr_site *site = fr_site_at(source, pending_site(live, location));
         json_t *row = fr_json_add_row(stuck);
         fr_json_set(row, "rank", json_integer(location->rank));
@@ -187,7 +188,7 @@ static void declare(const char *name, const char *help, FILE *out)
 /* Leaves the braces open for more labels. */
 static void open_series(const fr_live *live, const char *name, const char *run, FILE *out)
 {
-    const fr_source *source = live->trace->source;
+    const fr_source *source = fr_trace_source(live->trace);
     fprintf(out, "forerun_%s{", name);
     print_label("run", run, out);
     if (source->batch_job)
@@ -206,7 +207,7 @@ static void print_figure(const fr_live *live, figure each, const char *run, FILE
 /* Ranks are labels only for the few that matter: each label is a time series for the site. */
 static void print_rank_series(const fr_live *live, const char *run, FILE *out)
 {
-    const fr_source *source = live->trace->source;
+    const fr_source *source = fr_trace_source(live->trace);
     declare("rank_busy_ratio", "Time not spent waiting, for the slowest ranks.", out);
     for (size_t i = 0; i < live->busiest.count && i < MOST_RANK_SERIES; i++) {
         const fr_time_split *split = &live->profile.processes[live->busiest.at[i]];
@@ -216,7 +217,7 @@ static void print_rank_series(const fr_live *live, const char *run, FILE *out)
     }
     declare("stuck_seconds", "Time in one call, for the threads that are stuck longest.", out);
     for (size_t i = 0; i < live->stuck.count && i < MOST_RANK_SERIES; i++) {
-        const fr_location *location = &live->trace->locations.at[live->stuck.at[i]];
+        const fr_location *location = fr_location_at(live->trace, live->stuck.at[i]);
         open_series(live, "stuck_seconds", run, out);
         fprintf(out, ",rank=\"%u\",thread=\"%u\"", location->rank, location->thread);
         print_label(",call",
@@ -230,7 +231,7 @@ void fr_view_live_prometheus(const fr_live *live, const char *run, FILE *out)
     char *name = fr_text_printable(run);
     const figure counts[] = {
         {"running", "1 until the job ends.", live->running},
-        {"ranks", "Ranks, or processes.", live->trace->source->rank_count},
+        {"ranks", "Ranks, or processes.", fr_trace_source(live->trace)->rank_count},
         {"stuck_threads", "Threads in one call for a second or more.", (double)live->stuck.count}};
     for (size_t i = 0; i < FR_COUNT(counts); i++)
         print_figure(live, counts[i], name, out);

@@ -59,33 +59,27 @@ static void describe_network(const fr_prediction *prediction, fr_notes *changes)
                                 reach_phrases[fr_cluster_reach(cluster)]));
 }
 
-static bool has_cpu_times(const fr_source *source)
-{
-    return !source->is_imported && !source->is_synthetic;
-}
-
 fr_notes fr_prediction_changes(const fr_prediction *prediction)
 {
     const fr_scenario *scenario = prediction->scenario;
     const fr_trace *trace = prediction->predictor->trace;
     fr_notes changes = {0};
     for (size_t i = 0; i < scenario->speedups.count; i++)
-        FR_PUSH(changes, describe_speedup(trace->source, &scenario->speedups.at[i]));
+        FR_PUSH(changes, describe_speedup(fr_trace_source(trace), &scenario->speedups.at[i]));
     if (prediction->cluster)
         describe_network(prediction, &changes);
     if (scenario->cpu_speed > 0)
         FR_PUSH(changes, fr_format("cores %g times as fast", scenario->cpu_speed));
-    if (scenario->has_dedicated_cores && !has_cpu_times(trace->source))
+    if (scenario->has_dedicated_cores && !fr_trace_has(trace).cpu_times)
         FR_PUSH(changes, fr_copy_text("a core for each thread"));
     else if (scenario->has_dedicated_cores)
         FR_PUSH(changes,
                 fr_format(
                     "a core for each thread; a %s was kept off its core for %s on average",
-                    fr_member_noun(trace->source),
-                    fr_show_time(prediction->preempted_ns / (double)trace->source->processes.count)
-                        .text));
+                    fr_member_noun(fr_trace_source(trace)),
+                    fr_show_time(prediction->preempted_ns / (double)fr_process_count(trace)).text));
     for (size_t i = 0; i < scenario->moves.count; i++)
-        FR_PUSH(changes, describe_move(trace->source, &scenario->moves.at[i]));
+        FR_PUSH(changes, describe_move(fr_trace_source(trace), &scenario->moves.at[i]));
     for (size_t i = 0; i < prediction->noise.count; i++)
         FR_PUSH(changes, fr_format("interruptions of %s",
                                    fr_show_noise_source(&prediction->noise.sources[i]).text));
@@ -105,7 +99,7 @@ static void note(fr_notes *notes, char *text)
 
 static void assume_recorded_machine(const fr_predictor *predictor, fr_notes *notes)
 {
-    if (!predictor->estimated || predictor->trace->source->is_synthetic)
+    if (!predictor->estimated || !fr_trace_has(predictor->trace).real_machine)
         return;
     for (size_t reach = 0; reach < FR_BETWEEN_SITES; reach++)
         if (predictor->estimated->wires[reach].is_known)
@@ -118,10 +112,10 @@ static void assume_recorded_machine(const fr_predictor *predictor, fr_notes *not
 
 static bool uses_network(const fr_plan *plan)
 {
-    for (size_t i = 0; i < plan->trace->collectives.count; i++)
+    for (size_t i = 0; i < fr_collective_count(plan->trace); i++)
         if (plan->calls[i].ranks)
             return true;
-    return plan->trace->messages.count;
+    return fr_message_count(plan->trace);
 }
 
 static void assume_placement(const fr_prediction *prediction, fr_notes *notes)
@@ -181,7 +175,7 @@ static void assume_links(const fr_prediction *prediction, fr_notes *notes)
     if (prediction->made_rendezvous)
         note(notes, fr_format("Above the new eager limit, %s now wait for the receiver.",
                               fr_show_many(prediction->made_rendezvous, "send").text));
-    if (trace->access_count)
+    if (fr_trace_sums(trace).access_count)
         note(notes, fr_copy_text("One-sided transfers keep their recorded times."));
 }
 
@@ -192,15 +186,17 @@ static void assume_machine(const fr_prediction *prediction, fr_notes *notes)
     if (uses_network(prediction->predictor->plan))
         assume_links(prediction, notes);
     else
-        note(notes, fr_format("The run has no messages or collectives, so the network makes no "
-                              "difference%s.",
-                              trace->access_count ? "; one-sided transfers keep their times" : ""));
+        note(notes,
+             fr_format("The run has no messages or collectives, so the network makes no "
+                       "difference%s.",
+                       fr_trace_sums(trace).access_count ? "; one-sided transfers keep their times"
+                                                         : ""));
     assume_placement(prediction, notes);
     if (machine && fr_noise_share(&machine->noise) >= NOTABLE_NOISE &&
         !prediction->scenario->has_probed_noise)
         note(notes,
              fr_format("The noise of %s is left out; --noise probed adds it.", machine->origin));
-    if (machine && isnan(prediction->core_speed) && !trace->source->is_synthetic)
+    if (machine && isnan(prediction->core_speed) && fr_trace_has(trace).real_machine)
         note(notes, fr_copy_text("Cores are taken to be as fast as the recorded ones, unless the "
                                  "hosts have a speed. "
                                  "To compare them, probe both machines and add --recorded-on, or "
@@ -217,7 +213,7 @@ static void assume_cores(const fr_prediction *prediction, fr_notes *notes)
     const fr_trace *trace = prediction->predictor->trace;
     if (scenario->has_dedicated_cores) {
         note(notes,
-             fr_copy_text(has_cpu_times(trace->source)
+             fr_copy_text(fr_trace_has(trace).cpu_times
                               ? "Dedicated cores are a first estimate from CPU time: caches "
                                 "and memory bandwidth will differ on a larger machine."
                               : "CPU time was not measured in this run, so --dedicated-cores "
@@ -225,13 +221,12 @@ static void assume_cores(const fr_prediction *prediction, fr_notes *notes)
         return;
     }
     double lost_ns = 0, threads = 0;
-    for (const fr_off_cpu *at = trace->off_cpus.at; at < trace->off_cpus.at + trace->off_cpus.count;
-         at++)
+    FR_EACH (at, fr_off_cpus(trace))
         lost_ns += (double)(at->preempted_ns + at->call_preempted_ns) *
                    fr_pool_of(trace, at->event)->weight;
-    for (size_t i = 0; i < trace->locations.count; i++)
-        threads += !trace->locations.at[i].is_device;
-    double whole_ns = threads * (double)trace->runtime_ns;
+    for (size_t i = 0; i < fr_location_count(trace); i++)
+        threads += !fr_location_at(trace, i)->is_device;
+    double whole_ns = threads * (double)fr_runtime_ns(trace);
     if (lost_ns > NOTABLE_PREEMPTION * whole_ns)
         note(notes, fr_format("Threads were kept off their cores for %s of the recording, and the "
                               "prediction keeps that time; --dedicated-cores takes it out.",
@@ -286,7 +281,7 @@ static void assume(const fr_prediction *prediction, fr_notes *notes)
 static void assume_of_trace(const fr_trace *trace, fr_notes *notes)
 {
     size_t wildcards = 0;
-    for (size_t i = 0; i < trace->messages.count; i++)
+    for (size_t i = 0; i < fr_message_count(trace); i++)
         wildcards += (fr_message_at(trace, i).flags & FR_WILDCARD) != 0;
     if (!fr_trace_is_complete(trace))
         note(notes, fr_copy_text("The run is incomplete, and only what was recorded is replayed."));
@@ -295,21 +290,19 @@ static void assume_of_trace(const fr_trace *trace, fr_notes *notes)
              fr_format("%s from any source keep the senders that they had in the recording. A "
                        "job that hands out work as ranks come free would adapt.",
                        fr_show_many(wildcards, "receive").text));
-    if (!trace->source->mpi && trace->source->processes.count > 1)
+    if (!fr_trace_source(trace)->mpi && fr_process_count(trace) > 1)
         note(notes,
              fr_copy_text("A process that sleeps while others work is taken to wait for them."));
     if (fr_can_schedule_tasks(trace))
         note(notes,
              fr_format("Tasks are scheduled afresh on the workers of the rank, or the device, that "
                        "ran them.%s",
-                       trace->dataflow->stolen
+                       fr_trace_dataflow(trace)->stolen
                            ? " Steals between ranks stay as recorded, though they would adapt."
                            : ""));
-    else if (fr_has_threads(trace) || trace->dataflow)
+    else if (fr_has_threads(trace) || fr_trace_dataflow(trace))
         note(notes, fr_copy_text("Threads keep the loop iterations, tasks and order of locks that "
                                  "they had in the recording. A dynamic schedule would adapt."));
-    else if (!trace->source->has_files && trace->locations.count > trace->main_locations.count)
-        note(notes, fr_copy_text("Threads of one rank are replayed as independent of each other."));
 }
 
 fr_notes fr_prediction_assumptions(const fr_predictions *results)
@@ -322,7 +315,7 @@ fr_notes fr_prediction_assumptions(const fr_predictions *results)
         assume(&results->points[i], &notes);
     if (results->has_tolerances)
         assume_recorded_machine(predictor, &notes);
-    if (!predictor->trace->source->is_synthetic)
+    if (fr_trace_has(predictor->trace).real_machine)
         note(&notes, fr_copy_text("Everything else takes as long as it did."));
     return notes;
 }

@@ -30,7 +30,7 @@ static void set_prediction(json_t *object, const fr_prediction *prediction)
 
 static void set_lists(json_t *result, const fr_prediction *prediction)
 {
-    const fr_source *source = prediction->predictor->trace->source;
+    const fr_source *source = fr_trace_source(prediction->predictor->trace);
     const fr_scenario *scenario = prediction->scenario;
     json_t *rows = fr_json_add_array(result, "speedups");
     for (size_t i = 0; i < scenario->speedups.count; i++) {
@@ -78,14 +78,14 @@ json_t *fr_prediction_json(const fr_predictions *results)
 {
     const fr_prediction *prediction = &results->main;
     const fr_trace *trace = prediction->predictor->trace;
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     json_t *result = fr_json_result();
     fr_json_set(result, "command", fr_json_name(source, source->command));
     fr_json_set(result, "program",
                 json_string(fr_text_basename(fr_name(source, source->processes.at[0].program))));
     fr_json_set(result, "ranks", fr_json_count(source->rank_count));
     fr_json_set(result, "complete", json_boolean(fr_trace_is_complete(trace)));
-    fr_json_set(result, "recorded_s", fr_json_seconds((double)trace->runtime_ns));
+    fr_json_set(result, "recorded_s", fr_json_seconds((double)fr_runtime_ns(trace)));
     fr_json_set(result, "baseline_s",
                 fr_json_seconds((double)prediction->predictor->baseline.runtime_ns));
     set_prediction(result, prediction);

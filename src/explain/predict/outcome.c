@@ -11,7 +11,7 @@ typedef struct {
 
 static bool is_outside(const fr_trace *trace, const fr_pool *pool, uint32_t event)
 {
-    const fr_location *location = &trace->locations.at[pool->location];
+    const fr_location *location = fr_location_at(trace, pool->location);
     return event <= location->init_event || event > location->finalize_event;
 }
 
@@ -72,8 +72,7 @@ static uint32_t last_to_end(const fr_graph *graph)
 {
     const fr_trace *trace = graph->trace;
     uint32_t event = fr_main_location(trace, 0)->end_event - 1;
-    for (const fr_location *at = trace->locations.at;
-         at < trace->locations.at + trace->locations.count; at++)
+    FR_EACH (at, fr_locations(trace))
         if (!at->is_cut_off && graph->enter_ns[at->end_event - 1] > graph->enter_ns[event])
             event = at->end_event - 1;
     return event;
@@ -82,20 +81,21 @@ static uint32_t last_to_end(const fr_graph *graph)
 static void follow_path(const fr_graph *graph, const fr_course *course, fr_outcome *outcome)
 {
     const fr_trace *trace = graph->trace;
-    size_t sites = trace->source->sites.count;
+    size_t sites = fr_trace_source(trace)->sites.count;
     account sums = {graph, course, {{0}}, 0};
-    double *window_ns = FR_NEW(double, sites), *rank_ns = FR_NEW(double, trace->locations.count);
+    double *window_ns = FR_NEW(double, sites), *rank_ns = FR_NEW(double, fr_location_count(trace));
     /* Calls that end at the very instant of each other's start could lead round in a circle. */
     uint32_t event = last_to_end(graph);
     for (size_t steps = 0;
-         fr_pool_of(trace, event)->site != FR_SITE_START && steps < trace->events.count; steps++) {
+         fr_pool_of(trace, event)->site != FR_SITE_START && steps < fr_event_count(trace);
+         steps++) {
         const fr_pool *pool = fr_pool_of(trace, event - 1);
         uint32_t cause = course->causes[event - 1];
         add_burst(&sums, event);
         (pool->coverage == FR_WINDOW ? window_ns : outcome->site_path_ns)[pool->site] +=
             add_call(&sums, event - 1, false);
         if (!is_outside(trace, pool, event))
-            rank_ns[trace->locations.at[pool->location].process] +=
+            rank_ns[fr_location_at(trace, pool->location)->process] +=
                 (double)(graph->enter_ns[event] - graph->enter_ns[cause]);
         event = cause;
     }
@@ -103,7 +103,7 @@ static void follow_path(const fr_graph *graph, const fr_course *course, fr_outco
     for (size_t site = 0; site < sites; site++)
         outcome->site_path_ns[site] += weight * window_ns[site];
     size_t longest = 0;
-    for (size_t process = 0; process < trace->main_locations.count; process++) {
+    for (size_t process = 0; process < fr_process_count(trace); process++) {
         longest = rank_ns[process] > rank_ns[longest] ? process : longest;
         whole_ns += rank_ns[process];
     }
@@ -117,17 +117,17 @@ fr_outcome fr_outcome_of(const fr_graph *graph, const fr_course *course)
 {
     const fr_trace *trace = graph->trace;
     fr_outcome outcome = {course->runtime_ns,
-                          .site_path_ns = FR_NEW(double, trace->source->sites.count),
+                          .site_path_ns = FR_NEW(double, fr_trace_source(trace)->sites.count),
                           .released = course->released};
     account sums = {graph, course, {{0}}, 0};
-    for (size_t process = 0; process < trace->main_locations.count; process++) {
+    for (size_t process = 0; process < fr_process_count(trace); process++) {
         const fr_location *location = fr_main_location(trace, process);
         for (uint32_t event = location->first_event + 1; event < location->end_event; event++) {
             add_call(&sums, event - 1, true);
             add_burst(&sums, event);
         }
     }
-    close_account(&sums, (double)trace->main_locations.count, outcome.split_ns);
+    close_account(&sums, (double)fr_process_count(trace), outcome.split_ns);
     follow_path(graph, course, &outcome);
     return outcome;
 }

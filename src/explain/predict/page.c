@@ -15,7 +15,7 @@ static char *render(const char *folder, const char *subject, json_t *data)
 
 char *fr_prediction_page(const fr_predictions *results)
 {
-    const fr_source *source = results->main.predictor->trace->source;
+    const fr_source *source = fr_trace_source(results->main.predictor->trace);
     return render("predict", fr_name(source, source->command), fr_prediction_json(results));
 }
 

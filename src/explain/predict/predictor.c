@@ -50,7 +50,7 @@ static const fr_machine *old_machine(const fr_predictor *predictor)
 static fr_cluster *place_ranks(const fr_trace *trace, const fr_machine *machine,
                                const fr_rank_placement *placement, bool keeps_hosts, fr_error *err)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     uint32_t ranks = source->rank_count;
     for (size_t i = 0; i < source->processes.count; i++)
         ranks = (uint32_t)fr_max(ranks, (int64_t)source->processes.at[i].rank + 1);
@@ -58,14 +58,14 @@ static fr_cluster *place_ranks(const fr_trace *trace, const fr_machine *machine,
     for (size_t i = 0; i < source->processes.count; i++)
         hosts[source->processes.at[i].rank] = source->processes.at[i].host;
     fr_cluster *cluster = fr_cluster_new(machine, placement, ranks,
-                                         source->is_synthetic ? NULL : hosts, keeps_hosts, err);
+                                         source->has.real_machine ? hosts : NULL, keeps_hosts, err);
     free(hosts);
     return cluster;
 }
 
 static int check_size(const fr_plan *plan, const fr_cluster *cluster, fr_error *err)
 {
-    for (size_t i = 0; i < plan->trace->collectives.count && cluster->topology.kind; i++) {
+    for (size_t i = 0; i < fr_collective_count(plan->trace) && cluster->topology.kind; i++) {
         fr_collective_call call = plan->calls[i];
         if (call.kind == FR_ALLTOALL && (uint64_t)call.ranks * (call.ranks - 1) > FR_MAX_FLOWS)
             return fr_fail(err,
@@ -89,7 +89,7 @@ static int model_recording(fr_predictor *predictor, fr_error *err)
     if (!predictor->plan) {
         predictor->plan = fr_plan_new(trace);
         if (!predictor->recorded_on || !has_links(predictor->recorded_on) ||
-            trace->source->is_synthetic)
+            !fr_trace_has(trace).real_machine)
             predictor->estimated = fr_estimate_machine(predictor->plan);
     }
     fr_cluster_free(predictor->cluster);
@@ -100,8 +100,8 @@ static int model_recording(fr_predictor *predictor, fr_error *err)
         return -1;
     predictor->was_rendezvous = fr_recorded_protocols(trace, predictor->cluster);
     predictor->modelled_ns =
-        trace->source->is_synthetic
-            ? FR_NEW(int64_t, trace->events.count)
+        !fr_trace_has(trace).real_machine
+            ? FR_NEW(int64_t, fr_event_count(trace))
             : fr_model_recording(
                   (fr_wiring){predictor->plan, predictor->cluster, predictor->was_rendezvous});
     return 0;
@@ -176,7 +176,7 @@ static void change_speeds(fr_graph *graph, fr_prediction *result)
     result->core_speed = core_speed(scenario->machine, result->predictor->recorded_on);
     double speed = (scenario->cpu_speed > 0 ? scenario->cpu_speed : 1) *
                    (isnan(result->core_speed) ? 1 : result->core_speed);
-    uint32_t ranks = FR_LAST(graph->trace->source->processes).rank + 1;
+    uint32_t ranks = FR_LAST(fr_trace_source(graph->trace)->processes).rank + 1;
     double *speeds = FR_NEW(double, ranks);
     for (uint32_t rank = 0; rank < ranks; rank++)
         speeds[rank] =

@@ -27,8 +27,8 @@ fr_ids fr_changed_sites(const fr_prediction *prediction)
     fr_ids sites = {0};
     double longer_ns =
         (double)fr_max(prediction->outcome.runtime_ns, prediction->predictor->baseline.runtime_ns);
-    for (uint32_t site = FR_SITE_UNKNOWN; site < prediction->predictor->trace->source->sites.count;
-         site++)
+    for (uint32_t site = FR_SITE_UNKNOWN;
+         site < fr_trace_source(prediction->predictor->trace)->sites.count; site++)
         if (site_change_ns(prediction, site) > 0.01 * longer_ns)
             FR_PUSH(sites, site);
     if (sites.count)
@@ -58,7 +58,7 @@ static fr_label show_change(double before_ns, double after_ns)
 
 static void print_split(const fr_prediction *prediction, FILE *out)
 {
-    const fr_source *source = prediction->predictor->trace->source;
+    const fr_source *source = fr_trace_source(prediction->predictor->trace);
     const fr_outcome *old = &prediction->predictor->baseline, *new = &prediction->outcome;
     fr_table table = {.align = "lrrrr"};
     fr_table_row(&table, "\tmean %s\tpredicted\tcritical path\tpredicted", fr_member_noun(source));
@@ -85,7 +85,7 @@ static void print_split(const fr_prediction *prediction, FILE *out)
     fputs(sites.count ? "\n" : "", out);
     fr_table_finish(&table, out);
     free(sites.at);
-    if (source->processes.count > 1 && source->mpi && !source->is_synthetic)
+    if (source->processes.count > 1 && source->mpi && source->has.real_machine)
         fprintf(
             out,
             "\n  The path is longest on rank %u (%s of it); in the recording, on rank %u (%s).\n",
@@ -129,15 +129,15 @@ void fr_view_prediction(const fr_predictions *results, FILE *out)
 {
     const fr_prediction *prediction = &results->main;
     const fr_trace *trace = prediction->predictor->trace;
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     double baseline_ns = (double)prediction->predictor->baseline.runtime_ns,
            predicted_ns = (double)prediction->outcome.runtime_ns,
            saving_ns = baseline_ns - predicted_ns;
     fr_notes changes = fr_prediction_changes(prediction);
     fprintf(out, "%s    %s\n\n  recorded   %s\n", fr_name(source, source->command),
             fr_show_many(source->rank_count, fr_member_noun(source)).text,
-            fr_show_time((double)trace->runtime_ns).text);
-    if (fabs(baseline_ns - (double)trace->runtime_ns) > 0.005 * baseline_ns)
+            fr_show_time((double)fr_runtime_ns(trace)).text);
+    if (fabs(baseline_ns - (double)fr_runtime_ns(trace)) > 0.005 * baseline_ns)
         fprintf(out, "  replayed   %s    with nothing changed\n", fr_show_time(baseline_ns).text);
     if (changes.count || !results->sweep->values.count) {
         fprintf(out, "  predicted  %s    %s %s", fr_show_time(predicted_ns).text,

@@ -112,14 +112,14 @@ static void slice_segment(void *context, const fr_segment *segment)
 fr_slices fr_slice_code(const fr_lanes *lanes, const fr_call_tree *tree, size_t most_cells)
 {
     const fr_trace *trace = lanes->trace;
-    slicing in = {.slices = new_slices(trace->runtime_ns, most_cells),
+    slicing in = {.slices = new_slices(fr_runtime_ns(trace), most_cells),
                   .tree = tree,
-                  .burst_ns = FR_NEW(int64_t, trace->pools.count)};
+                  .burst_ns = FR_NEW(int64_t, fr_pool_count(trace))};
     /* Each lane costs a step for each slice, whether or not it has that many calls. */
     while (lanes->list.count * (size_t)(in.slices.length_ns / in.slices.slice_ns) > 1 << 21)
         fr_slices_coarsen(&in.slices);
     for (size_t lane = 0; lane < lanes->list.count; lane++)
-        fr_lane_walk(lanes, lane, (fr_window){0, trace->runtime_ns}, slice_segment, &in);
+        fr_lane_walk(lanes, lane, (fr_window){0, fr_runtime_ns(trace)}, slice_segment, &in);
     divide_bursts(&in);
     free(in.burst_ns);
     free(in.pools.at);
@@ -146,7 +146,7 @@ unsigned fr_shift_for_pairs(const fr_traffic *traffic, size_t most)
 
 fr_slices fr_sum_messages(const fr_trace *trace, const fr_traffic *traffic, unsigned shift)
 {
-    fr_slices slices = new_slices(trace->runtime_ns, SIZE_MAX);
+    fr_slices slices = new_slices(fr_runtime_ns(trace), SIZE_MAX);
     slices.slice_ns = slices.length_ns;
     for (size_t i = 0; i < traffic->pairs.count; i++) {
         const fr_traffic_pair *pair = &traffic->pairs.at[i];
@@ -158,11 +158,11 @@ fr_slices fr_sum_messages(const fr_trace *trace, const fr_traffic *traffic, unsi
 
 fr_slices fr_slice_messages(const fr_trace *trace, unsigned shift, size_t most_cells)
 {
-    fr_slices slices = new_slices(trace->runtime_ns, most_cells);
-    for (size_t i = 0; i < trace->messages.count; i++) {
+    fr_slices slices = new_slices(fr_runtime_ns(trace), most_cells);
+    for (size_t i = 0; i < fr_message_count(trace); i++) {
         fr_message message = fr_message_at(trace, i);
         if (message.flags & FR_SIGNAL || message.send == FR_NONE ||
-            message.to >= trace->source->rank_count)
+            message.to >= fr_trace_source(trace)->rank_count)
             continue;
         int64_t ns = fr_enter_ns(trace, message.send);
         add_to_slices(&slices, pair_key(message.from, message.to, shift), (fr_window){ns, ns},
@@ -174,9 +174,9 @@ fr_slices fr_slice_messages(const fr_trace *trace, unsigned shift, size_t most_c
 fr_file_keys fr_file_keys_make(const fr_trace *trace, const fr_file_profile *files, size_t most)
 {
     fr_file_keys keys = {trace, (uint32_t)fr_min((int64_t)files->patterns.count, (int64_t)most),
-                         FR_NEW(uint32_t, trace->patterns.count),
-                         FR_NEW(bool, trace->patterns.count)};
-    for (size_t i = 0; i < trace->patterns.count; i++)
+                         FR_NEW(uint32_t, fr_file_pattern_count(trace)),
+                         FR_NEW(bool, fr_file_pattern_count(trace))};
+    for (size_t i = 0; i < fr_file_pattern_count(trace); i++)
         keys.keys[i] = keys.count;
     for (size_t i = 0; i < files->patterns.count; i++) {
         const fr_file_sums *sums = &files->patterns.at[i];
@@ -199,7 +199,7 @@ bool fr_file_use_of(const fr_file_keys *keys, const fr_file_access *access, fr_f
     if (access->event == FR_NONE)
         return false;
     fr_trace_event event = fr_event_at(trace, access->event);
-    uint32_t pattern = trace->file_patterns[op->file];
+    uint32_t pattern = fr_pattern_of_file(trace, op->file);
     int64_t waited_ns = access->is_call ? fr_waited_ns(trace, access->event) : 0;
     *use = (fr_file_use){
         keys->keys[pattern], {event.enter, access->is_call ? event.leave : event.enter}, {0}};
@@ -215,10 +215,10 @@ bool fr_file_use_of(const fr_file_keys *keys, const fr_file_access *access, fr_f
 fr_slices fr_slice_files(const fr_file_keys *keys, size_t most_cells)
 {
     const fr_trace *trace = keys->trace;
-    fr_slices slices = new_slices(trace->runtime_ns, most_cells);
+    fr_slices slices = new_slices(fr_runtime_ns(trace), most_cells);
     fr_file_use use;
-    for (size_t i = 0; i < trace->file_accesses.count; i++)
-        if (fr_file_use_of(keys, &trace->file_accesses.at[i], &use))
+    for (size_t i = 0; i < fr_file_access_count(trace); i++)
+        if (fr_file_use_of(keys, fr_file_access_at(trace, i), &use))
             add_to_slices(&slices, use.key, use.stretch, use.values);
     return slices;
 }

@@ -42,20 +42,19 @@ static uint32_t find_candidate(growing *in, candidate wanted)
 static void add_bursts(growing *in, const fr_pool *pool, uint32_t context)
 {
     const fr_trace *trace = in->trace;
-    for (uint32_t i = 0; i < pool->share_count; i++) {
-        const fr_share *share = &trace->shares.at[pool->first_share + i];
-        uint32_t name = fr_place_at(trace->source, share->place)->function;
-        bool is_region =
-            trace->source->is_instrumented && context && trace->contexts.at[context].name == name;
+    FR_EACH (share, fr_shares_of(trace, pool)) {
+        uint32_t name = fr_place_at(fr_trace_source(trace), share->place)->function;
+        bool is_region = fr_trace_has(trace).function_visits && context &&
+                         fr_context_at(trace, context)->name == name;
         uint32_t id = find_candidate(
             in, (candidate){.leaf = {name, FR_REGION_SAMPLED,
                                      pool->hole                             ? FR_UNRECORDED
                                      : share->place == FR_PLACE_BEFORE_INIT ? FR_STARTING
                                                                             : FR_COMPUTING,
                                      FR_NONE},
-                            .context = is_region ? trace->contexts.at[context].parent : context,
+                            .context = is_region ? fr_context_at(trace, context)->parent : context,
                             .site = FR_NONE,
-                            .callers = trace->source->is_instrumented
+                            .callers = fr_trace_has(trace).function_visits
                                            ? FR_NONE
                                            : fr_callers_of(trace, pool->site, share->place)});
         in->candidates.at[id].leaf.ns +=
@@ -66,7 +65,7 @@ static void add_bursts(growing *in, const fr_pool *pool, uint32_t context)
 
 static uint32_t add_calls(growing *in, const fr_pool *pool, uint32_t context, double waiting_ns)
 {
-    const fr_site *site = fr_site_at(in->trace->source, pool->site);
+    const fr_site *site = fr_site_at(fr_trace_source(in->trace), pool->site);
     fr_leaf leaf = {site->callee, FR_REGION_CALL, FR_TRANSFERRING, site->frames[0], 0, 0, 0, 0, 0};
     leaf.kind = fr_is_mpi_class(pool->class)      ? FR_REGION_CALL
                 : pool->class == FR_CLASS_IO      ? FR_REGION_FILE_CALL
@@ -114,8 +113,8 @@ static uint32_t stack_of_context(growing *in, uint32_t context)
 {
     uint32_t names[DEEPEST];
     size_t count = 0;
-    for (; context && count < DEEPEST; context = in->trace->contexts.at[context].parent)
-        names[count++] = in->trace->contexts.at[context].name;
+    for (; context && count < DEEPEST; context = fr_context_at(in->trace, context)->parent)
+        names[count++] = fr_context_at(in->trace, context)->name;
     return push_names(in, names, count);
 }
 
@@ -123,7 +122,7 @@ static uint32_t stack_of_context(growing *in, uint32_t context)
  * rest. That also leaves out the frames of the C library, which sampled stacks lack. */
 static uint32_t stack_of_site(growing *in, uint32_t id)
 {
-    const fr_source *source = in->trace->source;
+    const fr_source *source = fr_trace_source(in->trace);
     const fr_site *site = fr_site_at(source, id);
     uint32_t names[DEEPEST], lender = 0;
     size_t count = 0, own = 0;
@@ -141,7 +140,7 @@ static uint32_t stack_of_site(growing *in, uint32_t id)
 
 static void index_frames(growing *in, const fr_profile *profile)
 {
-    const fr_source *source = in->trace->source;
+    const fr_source *source = fr_trace_source(in->trace);
     for (size_t i = 0; i < profile->paths.count; i++) {
         for (uint32_t frame = profile->paths.at[i].frame; frame != FR_NONE;
              frame = fr_frame_at(source, frame)->caller) {
@@ -171,7 +170,7 @@ static void add_given_callers(growing *in, uint32_t name)
         size_t depth = 0;
         for (uint32_t frame = path->frame; frame != FR_NONE;) {
             size_t known = depth;
-            depth = name_frames(in->trace->source, frame, names, depth);
+            depth = name_frames(fr_trace_source(in->trace), frame, names, depth);
             frame = depth > known ? only_caller(in, names[depth - 1]) : FR_NONE;
         }
         double fraction = fmin(path->ns / fmax(in->own_ns[name], 1), rest);
@@ -183,7 +182,7 @@ static void add_given_callers(growing *in, uint32_t name)
 
 static void index_given_paths(growing *in, const fr_profile *profile)
 {
-    size_t names = in->trace->source->names.count;
+    size_t names = fr_trace_source(in->trace)->names.count;
     in->profile = profile;
     in->paths = FR_GROUP_BY(profile->paths, function, names);
     in->own_ns = FR_NEW(double, names);
@@ -229,13 +228,13 @@ static void add_leaf(growing *in, const candidate *chosen)
     size_t count = chosen->callers == FR_NONE ? 0 : fr_chains(in->trace, chosen->callers, &chains);
     for (size_t i = 0; i < count; i++) {
         uint32_t names[DEEPEST];
-        size_t depth = name_frames(in->trace->source, chains[i].frame, names, 0);
+        size_t depth = name_frames(fr_trace_source(in->trace), chains[i].frame, names, 0);
         FR_PUSH(tree->callers, (fr_branch){push_names(in, names, depth), chains[i].fraction});
     }
     if (in->profile) {
         add_given_callers(in, leaf.name);
     } else if (!count) {
-        uint32_t stack = chosen->site == FR_NONE || in->trace->source->is_instrumented
+        uint32_t stack = chosen->site == FR_NONE || fr_trace_has(in->trace).function_visits
                              ? 0
                              : stack_of_site(in, chosen->site);
         FR_PUSH(tree->callers, (fr_branch){stack ? stack : leaf.regions, 1});
@@ -276,14 +275,14 @@ static void renumber_pools(fr_call_tree *tree, size_t pool_count, const uint32_t
 fr_call_tree fr_call_tree_make(const fr_trace *trace, const fr_waits *waits,
                                const fr_profile *profile, size_t most)
 {
-    fr_call_tree tree = {.first_mix = FR_NEW(uint32_t, trace->pools.count + 1),
-                         .call_leaves = FR_NEW(uint32_t, trace->pools.count)};
+    fr_call_tree tree = {.first_mix = FR_NEW(uint32_t, fr_pool_count(trace) + 1),
+                         .call_leaves = FR_NEW(uint32_t, fr_pool_count(trace))};
     growing in = {.trace = trace, .tree = &tree, .most_stacks = most * STACKS_PER_LEAF};
     FR_RESERVE(tree.mixes, 1);
-    for (size_t i = 0; i < trace->pools.count; i++) {
-        const fr_pool *pool = &trace->pools.at[i];
-        uint32_t context = trace->spans.at[pool->span].context;
-        if (!trace->locations.at[pool->location].is_device)
+    for (size_t i = 0; i < fr_pool_count(trace); i++) {
+        const fr_pool *pool = fr_pool_at(trace, i);
+        uint32_t context = fr_span_at(trace, pool->span)->context;
+        if (!fr_location_at(trace, pool->location)->is_device)
             add_bursts(&in, pool, context);
         tree.first_mix[i + 1] = (uint32_t)tree.mixes.count;
         tree.call_leaves[i] = pool->site < FR_SITE_UNKNOWN || pool->class == FR_CLASS_STREAM
@@ -292,7 +291,7 @@ fr_call_tree fr_call_tree_make(const fr_trace *trace, const fr_waits *waits,
     }
     FR_SORT(in.candidates, by_time);
     index_frames(&in, profile);
-    if (trace->source->is_profile)
+    if (!fr_trace_has(trace).event_times)
         index_given_paths(&in, profile);
     FR_PUSH(tree.stacks, (fr_stack){0});
     add_leaf(&in, &(candidate){.leaf = {.kind = FR_REGION_SAMPLED, .place = FR_NONE},
@@ -310,7 +309,7 @@ fr_call_tree fr_call_tree_make(const fr_trace *trace, const fr_waits *waits,
             tree.left_out++;
         }
     }
-    renumber_pools(&tree, trace->pools.count, numbers);
+    renumber_pools(&tree, fr_pool_count(trace), numbers);
     free(numbers);
     free(in.own_ns);
     fr_groups_free(&in.paths);

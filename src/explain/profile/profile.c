@@ -34,7 +34,7 @@ static fr_region_row *region_row(summing *in, fr_region_kind kind, uint32_t name
 
 static fr_region_row *call_row(summing *in, uint32_t site)
 {
-    const fr_site *at = fr_site_at(in->trace->source, site);
+    const fr_site *at = fr_site_at(fr_trace_source(in->trace), site);
     return region_row(in,
                       fr_is_mpi_class(at->class)      ? FR_REGION_CALL
                       : at->class == FR_CLASS_IO      ? FR_REGION_FILE_CALL
@@ -79,16 +79,17 @@ static uint64_t line_key(const fr_source *source, uint32_t place)
 /* Sites that would read alike share a row. */
 static fr_code_row *site_row(summing *in, uint32_t site)
 {
-    const fr_site *at = fr_site_at(in->trace->source, site);
+    const fr_site *at = fr_site_at(fr_trace_source(in->trace), site);
     return code_row(&in->profile->sites, &in->site_ids,
-                    fr_hash_word(line_key(in->trace->source, at->frames[0]), at->callee), site);
+                    fr_hash_word(line_key(fr_trace_source(in->trace), at->frames[0]), at->callee),
+                    site);
 }
 
 static void add_named_regions(summing *in, const fr_pool *pool, double waiting_ns,
                               double critical_ns)
 {
-    const fr_context *contexts = in->trace->contexts.at;
-    uint32_t innermost = in->trace->spans.at[pool->span].context;
+    const fr_context *contexts = fr_contexts(in->trace).at;
+    uint32_t innermost = fr_span_at(in->trace, pool->span)->context;
     for (uint32_t at = innermost; at; at = contexts[at].parent) {
         uint32_t inner = innermost;
         while (inner != at && contexts[inner].name != contexts[at].name)
@@ -104,9 +105,8 @@ static void add_named_regions(summing *in, const fr_pool *pool, double waiting_n
 static void add_pool(summing *in, const fr_pool *pool, double waiting_ns, double critical_burst_ns,
                      double critical_call_ns)
 {
-    const fr_source *source = in->trace->source;
-    for (uint32_t i = 0; i < pool->share_count; i++) {
-        const fr_share *share = &in->trace->shares.at[pool->first_share + i];
+    const fr_source *source = fr_trace_source(in->trace);
+    FR_EACH (share, fr_shares_of(in->trace, pool)) {
         double ns = pool->burst_ns * share->fraction,
                critical_ns = critical_burst_ns * share->fraction;
         add_time(in, region_row(in, FR_REGION_SAMPLED, fr_place_at(source, share->place)->function),
@@ -119,8 +119,8 @@ static void add_pool(summing *in, const fr_pool *pool, double waiting_ns, double
         line->ns += ns;
         line->critical_ns += critical_ns;
     }
-    if (source->is_instrumented) {
-        double *ns = &in->context_ns[2 * (size_t)in->trace->spans.at[pool->span].context];
+    if (source->has.function_visits) {
+        double *ns = &in->context_ns[2 * (size_t)fr_span_at(in->trace, pool->span)->context];
         ns[0] += pool->hole ? 0 : pool->burst_ns;
         ns[1] += pool->call_ns;
     } else {
@@ -161,23 +161,23 @@ static void split_pool(fr_time_split *split, const fr_pool *pool, double waiting
 static void add_visits(summing *in)
 {
     const fr_trace *trace = in->trace;
-    for (uint32_t site = FR_SITE_UNKNOWN; site < trace->source->sites.count; site++) {
-        if (!trace->site_visits.at[site])
+    for (uint32_t site = FR_SITE_UNKNOWN; site < fr_trace_source(trace)->sites.count; site++) {
+        if (!fr_site_visits(trace, site))
             continue;
-        call_row(in, site)->visits += trace->site_visits.at[site];
-        if (fr_site_at(trace->source, site)->class < FR_CLASS_STREAM)
-            site_row(in, site)->visits += trace->site_visits.at[site];
+        call_row(in, site)->visits += fr_site_visits(trace, site);
+        if (fr_site_at(fr_trace_source(trace), site)->class < FR_CLASS_STREAM)
+            site_row(in, site)->visits += fr_site_visits(trace, site);
     }
-    for (size_t i = 1; i < trace->contexts.count; i++)
-        region_row(in, trace->source->is_instrumented ? FR_REGION_SAMPLED : FR_REGION_NAMED,
-                   trace->contexts.at[i].name)
-            ->visits += trace->contexts.at[i].visits;
+    for (size_t i = 1; i < fr_context_count(trace); i++)
+        region_row(in, fr_trace_has(trace).function_visits ? FR_REGION_SAMPLED : FR_REGION_NAMED,
+                   fr_context_at(trace, i)->name)
+            ->visits += fr_context_at(trace, i)->visits;
 }
 
 static fr_region_row *function_row(summing *in, uint32_t place)
 {
     fr_region_row *row =
-        region_row(in, FR_REGION_SAMPLED, fr_place_at(in->trace->source, place)->function);
+        region_row(in, FR_REGION_SAMPLED, fr_place_at(fr_trace_source(in->trace), place)->function);
     row->place = row->place == FR_NONE ? place : row->place;
     return row;
 }
@@ -185,7 +185,7 @@ static fr_region_row *function_row(summing *in, uint32_t place)
 /* A recursive function counts once. */
 static void charge_chain(summing *in, uint32_t place, uint32_t innermost, double ns)
 {
-    const fr_source *source = in->trace->source;
+    const fr_source *source = fr_trace_source(in->trace);
     for (uint32_t at = innermost; at != FR_NONE; at = fr_frame_at(source, at)->caller) {
         uint32_t caller = fr_frame_at(source, at)->place,
                  function = fr_place_at(source, caller)->function, inner = innermost;
@@ -193,7 +193,7 @@ static void charge_chain(summing *in, uint32_t place, uint32_t innermost, double
             inner = fr_frame_at(source, inner)->caller;
         if (inner == at && caller >= FR_FIRST_REAL_PLACE &&
             function != fr_place_at(source, place)->function &&
-            (source->is_instrumented || !fr_is_system_code(source, caller)))
+            (source->has.function_visits || !fr_is_system_code(source, caller)))
             function_row(in, caller)->callees_ns += ns;
     }
 }
@@ -206,18 +206,18 @@ static int by_path_time(const void *a, const void *b)
 /* The functions of an instrumented source are known exactly, with all their callers. */
 static void charge_contexts(summing *in)
 {
-    const fr_source *source = in->trace->source;
-    const fr_context *contexts = in->trace->contexts.at;
-    for (size_t i = 1; i < in->trace->contexts.count && source->is_instrumented; i++) {
+    const fr_source *source = fr_trace_source(in->trace);
+    const fr_context *contexts = fr_contexts(in->trace).at;
+    for (size_t i = 1; i < fr_context_count(in->trace) && source->has.function_visits; i++) {
         uint32_t place = fr_map_get(&source->region_places, contexts[i].name),
                  callers = contexts[contexts[i].parent].frame;
         const double *ns = &in->context_ns[2 * i];
         function_row(in, place)->callees_ns += ns[1];
         charge_chain(in, place, callers, ns[0] + ns[1]);
-        if (ns[0] > 0 && !source->is_profile)
+        if (ns[0] > 0 && source->has.event_times)
             FR_PUSH(in->profile->paths, (fr_path_row){callers, contexts[i].name, ns[0]});
     }
-    if (!source->is_profile)
+    if (source->has.event_times)
         return;
     /* What no path accounts for is a path without callers. */
     double *own_ns = FR_NEW(double, 2 * source->names.count),
@@ -240,7 +240,7 @@ static void charge_contexts(summing *in)
 
 static void charge_callers(summing *in)
 {
-    const fr_source *source = in->trace->source;
+    const fr_source *source = fr_trace_source(in->trace);
     fr_tally paths = {0}, charged = {0};
     fr_map places = {0};
     for (const fr_tally_cell *cell = in->called.cells.at;
@@ -289,17 +289,17 @@ static int by_time(const void *a, const void *b)
 
 fr_profile fr_profile_make(const fr_trace *trace, const fr_waits *waits, const fr_path *path)
 {
-    fr_profile profile = {.processes = FR_NEW(fr_time_split, trace->source->processes.count)};
+    fr_profile profile = {.processes = FR_NEW(fr_time_split, fr_process_count(trace))};
     summing in = {.trace = trace,
                   .profile = &profile,
-                  .context_ns = FR_NEW(double, 2 * trace->contexts.count)};
-    for (size_t i = 0; i < trace->pools.count; i++) {
-        fr_pool counted = trace->pools.at[i], *pool = &counted;
+                  .context_ns = FR_NEW(double, 2 * fr_context_count(trace))};
+    for (size_t i = 0; i < fr_pool_count(trace); i++) {
+        fr_pool counted = *fr_pool_at(trace, i), *pool = &counted;
         if (pool->coverage == FR_WINDOW) {
             pool->burst_ns = pool->call_ns = pool->preempted_ns = pool->blocked_ns = 0;
             pool->share_count = pool->dropped ? 0 : pool->share_count;
         }
-        const fr_location *location = &trace->locations.at[pool->location];
+        const fr_location *location = fr_location_at(trace, pool->location);
         in.rank = location->rank;
         pool->burst_ns = location->is_device ? 0 : pool->burst_ns;
         add_pool(&in, pool, waits->pool_ns[i], path->burst_ns[i], path->call_ns[i]);
@@ -314,7 +314,7 @@ fr_profile fr_profile_make(const fr_trace *trace, const fr_waits *waits, const f
     FR_SORT(profile.lines, by_time);
     for (size_t i = profile.lines.count; i--;)
         region_row(&in, FR_REGION_SAMPLED,
-                   fr_place_at(trace->source, profile.lines.at[i].id)->function)
+                   fr_place_at(fr_trace_source(trace), profile.lines.at[i].id)->function)
             ->place = profile.lines.at[i].id;
     FR_SORT(profile.regions, by_inclusive);
     FR_SORT(profile.sites, by_time);

@@ -5,7 +5,7 @@
 
 static double device_time(const fr_report *report)
 {
-    return (double)report->trace->traced_ns * report->devices.processes;
+    return (double)fr_traced_ns(report->trace) * report->devices.processes;
 }
 
 void fr_view_devices_line(const fr_report *report, FILE *out)
@@ -19,7 +19,7 @@ void fr_view_devices_line(const fr_report *report, FILE *out)
 
 void fr_view_devices(const fr_report *report, size_t top, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     const fr_device_profile *devices = &report->devices;
     if (!devices->rows.count) {
         fputs("\nDevices: no kernel or copy of OpenCL or CUDA was recorded\n", out);
@@ -46,7 +46,7 @@ void fr_view_devices(const fr_report *report, size_t top, FILE *out)
 
 void fr_add_devices_json(json_t *result, const fr_report *report)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     const fr_device_profile *devices = &report->devices;
     if (!devices->rows.count) {
         fr_json_set(result, "devices", json_null());

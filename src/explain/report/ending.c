@@ -23,18 +23,19 @@ static void say(FILE *out, size_t column, char *text)
 static char *describe_position(const fr_trace *trace, const fr_location *location)
 {
     if (location->pending_event != FR_NONE)
-        return fr_describe_site(trace->source, fr_pool_of(trace, location->pending_event)->site);
+        return fr_describe_site(fr_trace_source(trace),
+                                fr_pool_of(trace, location->pending_event)->site);
     if (fr_pool_of(trace, location->end_event - 1)->hole)
         return fr_copy_text("a part of the job that is not recorded");
     uint32_t before = fr_pool_of(trace, location->end_event - 2)->site;
     char *seen = location->last_place == FR_NONE
                      ? NULL
-                     : fr_describe_place(trace->source, location->last_place);
+                     : fr_describe_place(fr_trace_source(trace), location->last_place);
     char *place = fr_format("its own code%s%s", seen ? ", last seen in " : "", seen ? seen : "");
     free(seen);
     if (before < FR_SITE_UNKNOWN)
         return place;
-    char *call = fr_describe_site(trace->source, before),
+    char *call = fr_describe_site(fr_trace_source(trace), before),
          *text = fr_format("%s, after %s", place, call);
     free(place);
     free(call);
@@ -66,7 +67,7 @@ static void print_positions(const fr_report *report, FILE *out)
     fr_index keys = {0};
     FR_VEC(group) groups = {0};
     for (uint32_t i = 0; i < blocked->count; i++) {
-        const fr_location *location = &trace->locations.at[blocked->at[i]];
+        const fr_location *location = fr_location_at(trace, blocked->at[i]);
         uint32_t event =
             location->pending_event == FR_NONE ? location->end_event - 2 : location->pending_event;
         uint32_t key[] = {blocked->count <= MOST_GROUPS ? i : 0, fr_pool_of(trace, event)->site,
@@ -101,12 +102,13 @@ static void print_cause(const fr_report *report, FILE *out)
     const fr_trace *trace = report->trace;
     size_t sending = 0;
     for (size_t i = 0; i < ending->blocked.count; i++) {
-        uint32_t event = trace->locations.at[ending->blocked.at[i]].pending_event;
+        uint32_t event = fr_location_at(trace, ending->blocked.at[i])->pending_event;
         const char *call =
             event == FR_NONE
                 ? ""
-                : fr_name(trace->source,
-                          fr_site_at(trace->source, fr_pool_of(trace, event)->site)->callee);
+                : fr_trace_name(
+                      trace,
+                      fr_site_at(fr_trace_source(trace), fr_pool_of(trace, event)->site)->callee);
         sending += strcmp(call, "MPI_Send") == 0 || strcmp(call, "MPI_Ssend") == 0;
     }
     if (ending->deadlock.count)
@@ -121,7 +123,7 @@ static void print_cause(const fr_report *report, FILE *out)
                             "ranks make their collective calls in one order."));
     if (ending->first_to_end == FR_NONE)
         return;
-    const fr_location *first = &report->trace->locations.at[ending->first_to_end];
+    const fr_location *first = fr_location_at(report->trace, ending->first_to_end);
     char *position = describe_position(report->trace, first);
     say(out, 2,
         fr_format("Rank %u went first: it %s in %s.", first->rank,
@@ -139,7 +141,7 @@ void fr_view_ending(const fr_report *report, FILE *out)
         return;
     fprintf(out, "\n  Incomplete: %s.\n",
             ending->running ? "the recording stops while the job still runs"
-            : ending->blocked.count || report->trace->source->was_killed
+            : ending->blocked.count || fr_trace_source(report->trace)->was_killed
                 ? "the job did not reach its end"
                 : "part of the recording is missing, and the figures cover the rest");
     if (ending->missing.count)
@@ -149,7 +151,7 @@ void fr_view_ending(const fr_report *report, FILE *out)
     for (size_t i = 0; i < ending->missing_hosts.count && i < MOST_GROUPS; i++)
         say(out, 4,
             fr_format("Nothing came from host %s%s.",
-                      fr_name(report->trace->source, ending->missing_hosts.at[i]),
+                      fr_trace_name(report->trace, ending->missing_hosts.at[i]),
                       i + 1 == MOST_GROUPS && i + 1 < ending->missing_hosts.count
                           ? ", nor from others that --json lists"
                           : ""));

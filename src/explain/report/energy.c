@@ -11,14 +11,15 @@ static const char *const kinds[FR_ENERGY_COUNT] = {"joules", "node_joules", "cpu
 
 static double seconds_of(const fr_report *report)
 {
-    return (double)fr_max(report->trace->runtime_ns, 1) / 1e9;
+    return (double)fr_max(fr_runtime_ns(report->trace), 1) / 1e9;
 }
 
 /* Slurm counts whole steps, so its total fits no part of a run. */
 static double batch_joules(const fr_trace *trace)
 {
-    return trace->source->batch_joules && !trace->window.end_ns && trace->source->step_count <= 1
-               ? (double)trace->source->batch_joules
+    return fr_trace_source(trace)->batch_joules && !fr_trace_window(trace).end_ns &&
+                   fr_trace_source(trace)->step_count <= 1
+               ? (double)fr_trace_source(trace)->batch_joules
                : NAN;
 }
 
@@ -27,15 +28,14 @@ static const char *why_not_measured(const fr_source *source)
     for (size_t i = 0; i < source->hosts.count; i++)
         if (!source->hosts.at[i].energy_kinds && source->hosts.at[i].sensors)
             return fr_name(source, source->hosts.at[i].sensors);
-    return source->is_imported ? "an imported trace has its readings among the metrics of --load"
-           : source->has_files ? "the sensors were read fewer than two times"
-                               : "the run is of a format without it";
+    return source->has.host_load ? "the sensors were read fewer than two times"
+                                 : "an imported trace has its readings among the metrics of --load";
 }
 
 void fr_view_energy_line(const fr_report *report, FILE *out)
 {
     const fr_energy *energy = &report->energy;
-    size_t hosts = report->trace->source->hosts.count;
+    size_t hosts = fr_trace_source(report->trace)->hosts.count;
     double batch = batch_joules(report->trace);
     if (!energy->measured && isnan(batch))
         return;
@@ -63,7 +63,7 @@ static fr_label joules_or_blank(double joules)
 
 static void print_hosts(const fr_report *report, size_t top, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     fr_table table = {.align = "rrrrrrrl"};
     fr_table_row(&table, "energy\tmean\tpeak\tenergy-delay\tCPUs\tmemory\tGPUs\thost");
     for (size_t i = 0; i < source->hosts.count && i < top; i++) {
@@ -98,7 +98,7 @@ static void print_regions(const fr_report *report, size_t top, FILE *out)
             fr_table_row(&table, "%s\t%s\t%s\t%s", fr_show_unit(row->inclusive_ns / 1e9, "J").text,
                          fr_show_share(row->inclusive_ns, report->energy.joules * 1e9).text,
                          joules_or_blank(row->waiting_ns > 0 ? row->waiting_ns / 1e9 : NAN).text,
-                         fr_name(report->trace->source, row->name));
+                         fr_trace_name(report->trace, row->name));
     }
     fputc('\n', out);
     fr_table_finish(&table, out);
@@ -109,7 +109,7 @@ void fr_view_energy(const fr_report *report, size_t top, FILE *out)
 {
     if (!report->energy.measured) {
         fr_text_wrap(out, (size_t)fprintf(out, "\nEnergy: not measured: ") - 1,
-                     why_not_measured(report->trace->source));
+                     why_not_measured(fr_trace_source(report->trace)));
         return;
     }
     const char *covers = fr_energy_covers(&report->energy);
@@ -129,7 +129,7 @@ static void add_power(json_t *object, double joules, double seconds)
 void fr_add_energy_json(json_t *result, const fr_report *report)
 {
     const fr_energy *energy = &report->energy;
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     double batch = batch_joules(report->trace), seconds = seconds_of(report);
     if (!energy->measured && isnan(batch)) {
         fr_json_set(result, "energy", json_null());

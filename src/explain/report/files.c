@@ -31,7 +31,7 @@ static fr_label bandwidth_of(const fr_file_sums *sums)
 /* The caller frees it. */
 static char *name_pattern(const fr_trace *trace, uint32_t id)
 {
-    return fr_text_short_path(trace->patterns.at[id].path, LONGEST_PATH);
+    return fr_text_short_path(fr_file_pattern_at(trace, id)->path, LONGEST_PATH);
 }
 
 static void start_table(fr_table *table, const char *name)
@@ -57,7 +57,7 @@ typedef enum { BY_PATTERN, BY_FILESYSTEM, BY_PROCESS } row_kind;
 
 static char *name_row(const fr_trace *trace, row_kind kind, uint32_t id)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     if (kind == BY_PATTERN)
         return name_pattern(trace, id);
     if (kind == BY_FILESYSTEM)
@@ -77,7 +77,7 @@ static void print_rows(const fr_trace *trace, const fr_file_rows *rows, row_kind
     fr_table table;
     start_table(&table, kind == BY_PATTERN      ? "file"
                         : kind == BY_FILESYSTEM ? "file system"
-                                                : fr_member_noun(trace->source));
+                                                : fr_member_noun(fr_trace_source(trace)));
     for (size_t i = 0; i < rows->count && i < top; i++)
         add_sums(&table, &rows->at[i], name_row(trace, kind, rows->at[i].id));
     fputc('\n', out);
@@ -96,31 +96,31 @@ static void print_habits(const fr_report *report, size_t top, FILE *out)
 {
     const fr_trace *trace = report->trace;
     const fr_file_rows *rows = &report->files.patterns;
-    uint32_t *sharers = FR_NEW(uint32_t, trace->patterns.count);
+    uint32_t *sharers = FR_NEW(uint32_t, fr_file_pattern_count(trace));
     for (const fr_file_sums *file = report->files.files.at;
          file < report->files.files.at + report->files.files.count; file++)
-        if (!trace->source->files.at[file->id].is_pattern &&
-            file->processes > sharers[trace->file_patterns[file->id]])
-            sharers[trace->file_patterns[file->id]] = file->processes;
+        if (!fr_trace_source(trace)->files.at[file->id].is_pattern &&
+            file->processes > sharers[fr_pattern_of_file(trace, file->id)])
+            sharers[fr_pattern_of_file(trace, file->id)] = file->processes;
     fr_table table = {.align = "rrrlrrll"};
     fr_table_row(&table, "files\tshared by\tmean request\torder\tbuffered\tmapped\ttype\tfile");
     for (const fr_file_sums *row = rows->at;
          row < rows->at + rows->count && (size_t)(row - rows->at) < top; row++) {
-        const fr_file_pattern *pattern = &trace->patterns.at[row->id];
+        const fr_file_pattern *pattern = fr_file_pattern_at(trace, row->id);
         char *name = name_pattern(trace, row->id);
-        fr_table_row(&table, "%s%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s",
-                     fr_show_count(pattern->file_count).text, pattern->has_more ? "+" : "",
-                     sharers[row->id] > 1
-                         ? fr_show_many(sharers[row->id], fr_member_noun(trace->source)).text
-                         : "",
-                     usual_request(row).text, fr_access_pattern(row) ? fr_access_pattern(row) : "",
-                     row->buffered
-                         ? fr_show_share((double)row->buffered, (double)(row->done[FR_FILE_READ] +
-                                                                         row->done[FR_FILE_WRITE]))
-                               .text
-                         : "",
-                     bytes_or_blank(row->mapped_bytes).text,
-                     fr_name(trace->source, trace->source->files.at[pattern->file].type), name);
+        fr_table_row(
+            &table, "%s%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", fr_show_count(pattern->file_count).text,
+            pattern->has_more ? "+" : "",
+            sharers[row->id] > 1
+                ? fr_show_many(sharers[row->id], fr_member_noun(fr_trace_source(trace))).text
+                : "",
+            usual_request(row).text, fr_access_pattern(row) ? fr_access_pattern(row) : "",
+            row->buffered ? fr_show_share((double)row->buffered, (double)(row->done[FR_FILE_READ] +
+                                                                          row->done[FR_FILE_WRITE]))
+                                .text
+                          : "",
+            bytes_or_blank(row->mapped_bytes).text,
+            fr_trace_name(trace, fr_trace_source(trace)->files.at[pattern->file].type), name);
         free(name);
     }
     fputc('\n', out);
@@ -162,9 +162,9 @@ static void print_sites(const fr_report *report, size_t top, FILE *out)
     fr_table_row(&table, "time\tcalls\tbytes\tbandwidth\tmost on\tcall");
     for (size_t i = 0; i < rows->count && i < top; i++) {
         const fr_file_sums *row = &rows->at[i];
-        char *site = fr_describe_site(report->trace->source, row->id),
+        char *site = fr_describe_site(fr_trace_source(report->trace), row->id),
              *file = fr_text_printable(
-                 fr_text_basename(report->trace->patterns.at[row->main_pattern].path));
+                 fr_text_basename(fr_file_pattern_at(report->trace, row->main_pattern)->path));
         fr_table_row(&table, "%s\t%s\t%s\t%s\t%s\t%s", fr_show_time(row->ns).text,
                      count_or_blank(row->calls).text,
                      bytes_or_blank(row->bytes[0] + row->bytes[1]).text, bandwidth_of(row).text,
@@ -231,18 +231,19 @@ void fr_view_files(const fr_report *report, size_t top, FILE *out)
 {
     const fr_trace *trace = report->trace;
     const fr_file_profile *files = &report->files;
-    if (!fr_has_io(trace->source) || !files->patterns.count) {
-        fprintf(out, "\nFiles: %s\n", fr_has_io(trace->source) ? "none was used" : "not measured");
+    if (!fr_trace_has(trace).file_calls || !files->patterns.count) {
+        fprintf(out, "\nFiles: %s\n",
+                fr_trace_has(trace).file_calls ? "none was used" : "not measured");
         return;
     }
     fprintf(out, "\nFiles: %s in %s, summed over %s\n", fr_show_time(files->total.ns).text,
             fr_show_many(files->total.calls, "call").text,
-            trace->source->mpi ? "ranks" : "processes");
+            fr_trace_source(trace)->mpi ? "ranks" : "processes");
     print_rows(trace, &files->patterns, BY_PATTERN, top, out);
     print_habits(report, top, out);
     print_sites(report, top, out);
     print_rows(trace, &files->filesystems, BY_FILESYSTEM, top, out);
-    if (trace->source->processes.count > 1)
+    if (fr_process_count(trace) > 1)
         print_rows(trace, &files->processes, BY_PROCESS, top, out);
     print_requests(&files->total, out);
     print_failures(report, top, out);
@@ -257,14 +258,14 @@ void fr_view_files_line(const fr_report *report, FILE *out)
     if (total->ns <= 0.01 * fr_split_total(&report->profile.total))
         return;
     const fr_file_sums *most = report->files.patterns.at;
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     char *name = name_pattern(report->trace, most->id);
     char *kernel = cpu_ns >= 100 * (double)FR_MS
                        ? fr_format(" The kernel took %s of the job's CPU time.",
                                    fr_show_share(job[FR_LOAD_SYSTEM_NS], cpu_ns).text)
                        : fr_copy_text("");
     const char *type =
-        fr_name(source, source->files.at[report->trace->patterns.at[most->id].file].type);
+        fr_name(source, source->files.at[fr_file_pattern_at(report->trace, most->id)->file].type);
     char *text = fr_format(
         "%s read and %s written in %s; %s of that time on %s%s%s%s.%s",
         fr_show_bytes((double)total->bytes[0]).text, fr_show_bytes((double)total->bytes[1]).text,

@@ -80,7 +80,7 @@ static json_t *add_file_row(json_t *array, const fr_source *source, const char *
 static void add_files(json_t *result, const fr_report *report)
 {
     const fr_trace *trace = report->trace;
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     const fr_file_profile *profile = &report->files;
     json_t *files = fr_json_add_array(result, "files"),
            *patterns = fr_json_add_array(result, "file_patterns");
@@ -90,14 +90,14 @@ static void add_files(json_t *result, const fr_report *report)
             listed ? &profile->files.at[i] : &profile->other_files.at[i - profile->files.count];
         json_t *row =
             listed ? add_file_row(files, source, fr_file_path(source, sums->id), sums->id, sums)
-                   : add_file_row(files, source, trace->patterns.at[sums->id].path,
-                                  trace->patterns.at[sums->id].file, sums);
+                   : add_file_row(files, source, fr_file_pattern_at(trace, sums->id)->path,
+                                  fr_file_pattern_at(trace, sums->id)->file, sums);
         bool is_pattern = !listed || source->files.at[sums->id].is_pattern;
         fr_json_set(row, "is_pattern", json_boolean(is_pattern));
         fr_json_set(row, "shared", is_pattern ? NULL : json_boolean(sums->processes > 1));
     }
     for (size_t i = 0; i < profile->patterns.count && i < FR_LISTED_FILES; i++) {
-        const fr_file_pattern *pattern = &trace->patterns.at[profile->patterns.at[i].id];
+        const fr_file_pattern *pattern = fr_file_pattern_at(trace, profile->patterns.at[i].id);
         json_t *row =
             add_file_row(patterns, source, pattern->path, pattern->file, &profile->patterns.at[i]);
         set_count(row, "files", pattern->file_count);
@@ -109,11 +109,11 @@ void fr_add_files_json(json_t *result, const fr_report *report)
 {
     static const char *const keys[] = {"files",      "file_patterns", "filesystems",
                                        "file_ranks", "file_sites",    "file_totals"};
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     const fr_file_profile *profile = &report->files;
     for (size_t i = 0; i < FR_COUNT(keys); i++)
         fr_json_set(result, keys[i], NULL);
-    if (!fr_has_io(source))
+    if (!source->has.file_calls)
         return;
     add_files(result, report);
     json_t *filesystems = fr_json_add_array(result, "filesystems"),
@@ -134,9 +134,9 @@ void fr_add_files_json(json_t *result, const fr_report *report)
         fr_json_set(row, "call", fr_json_name(source, site->callee));
         fr_json_set(row, "library", fr_json_name(source, site->library));
         fr_json_set_place(row, source, site->frames[0]);
-        fr_json_set(
-            row, "path",
-            fr_json_text(fr_text_printable(report->trace->patterns.at[sums->main_pattern].path)));
+        fr_json_set(row, "path",
+                    fr_json_text(fr_text_printable(
+                        fr_file_pattern_at(report->trace, sums->main_pattern)->path)));
         add_sums(row, sums);
     }
     add_sums(fr_json_add_object(result, "file_totals"), &profile->total);
@@ -170,7 +170,7 @@ static void add_history(json_t *row, const fr_system_load *load, size_t member, 
 void fr_add_load_json(json_t *result, const fr_report *report)
 {
     const fr_system_load *load = &report->load;
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     fr_json_set(result, "load", NULL);
     if (!load->measured)
         return;

@@ -25,7 +25,7 @@ static int by_system_time(const void *a, const void *b, void *context)
 
 static void print_processes(const fr_report *report, size_t top, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     size_t count = source->processes.count;
     uint32_t *order = FR_NEW(uint32_t, count);
     for (uint32_t i = 0; i < count; i++)
@@ -67,7 +67,7 @@ static char *host_cells(const double *row, double load_percent)
 
 static void print_hosts(const fr_report *report, size_t top, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     fr_table table = {.align = "rrrrrrrl"};
     fr_table_row(&table, "CPUs\tload average\tuser\tsystem\tI/O wait\tidle\tstolen\thost, with all "
                          "else that ran on it");
@@ -98,7 +98,7 @@ static fr_load_change sum_rows(const fr_system_load *load, const fr_load_change 
 static void print_history(const fr_report *report, FILE *out)
 {
     const fr_system_load *load = &report->load;
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     size_t step = (load->intervals + MOST_INTERVALS_SHOWN - 1) / MOST_INTERVALS_SHOWN;
     if (load->intervals < 2)
         return;
@@ -116,8 +116,8 @@ static void print_history(const fr_report *report, FILE *out)
                                                      (double)((end - first) * source->hosts.count));
         fr_table_row(
             &table, "%s\t%s\t%s\t%s\t%s\t%s\t|\t%s",
-            fr_show_time(
-                (double)(report->trace->window.begin_ns + (int64_t)end * load->interval_ns))
+            fr_show_time((double)(fr_trace_window(report->trace).begin_ns +
+                                  (int64_t)end * load->interval_ns))
                 .text,
             fr_show_share(rose[FR_LOAD_USER_NS], ns).text,
             fr_show_share(rose[FR_LOAD_SYSTEM_NS], ns).text,
@@ -170,7 +170,7 @@ void fr_view_load(const fr_report *report, size_t top, FILE *out)
 void fr_note_missed_bytes(const fr_report *report, fr_notes *notes)
 {
     const fr_system_load *load = &report->load;
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     double least = UNSEEN_BYTES_A_PROCESS * (double)source->processes.count;
     for (size_t i = 0; i < 2 && load->has_bytes; i++) {
         if (load->missed_bytes[i] > fmax(least, 0.05 * load->recorded_bytes[i]))

@@ -16,7 +16,7 @@ static fr_label show_id(uint32_t id)
 
 static void print_hosts(const fr_report *report, size_t top, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     fr_table table = {.align = "rrrrrrrl"};
     fr_table_row(&table, "ranks\tthreads\tcores used\tcores\tCPUs\tNUMA nodes\tcores shared\thost");
     for (size_t i = 0; i < source->hosts.count && i < top; i++) {
@@ -32,7 +32,7 @@ static void print_hosts(const fr_report *report, size_t top, FILE *out)
 
 static void print_threads(const fr_report *report, size_t top, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     const fr_locality *locality = &report->locality;
     fr_table table = {.align = "rrrrrrrrrl"};
     fr_table_row(&table,
@@ -41,7 +41,7 @@ static void print_threads(const fr_report *report, size_t top, FILE *out)
                  fr_member_noun(source));
     for (size_t i = 0; i < locality->threads.count && i < top; i++) {
         const fr_thread_placement *thread = &locality->threads.at[i];
-        const fr_location *location = &report->trace->locations.at[thread->location];
+        const fr_location *location = fr_location_at(report->trace, thread->location);
         double remote = locality->remote_shares[location->process];
         fr_table_row(
             &table, "%u\t%u\t%s\t%s\t%s\t%u\t%s\t%s\t%s\t%s", location->rank, location->thread,
@@ -65,11 +65,11 @@ static const double *hardware_counts(const fr_report *report)
 
 void fr_view_locality(const fr_report *report, size_t top, FILE *out)
 {
-    if (report->trace->source->is_imported) {
+    if (!fr_trace_has(report->trace).cpu_placement) {
         fputs("\nLocality: not measured\n", out);
         return;
     }
-    bool known = report->trace->source->hosts.at[0].cpus.count;
+    bool known = fr_trace_source(report->trace)->hosts.at[0].cpus.count;
     fputs(known ? "\nLocality\n\n" : "\nLocality: the hosts' topology was not recorded\n", out);
     if (known)
         print_hosts(report, top, out);
@@ -89,11 +89,11 @@ void fr_view_locality(const fr_report *report, size_t top, FILE *out)
  * be measured. */
 static void note_shared_cores(const fr_report *report, fr_notes *notes)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     for (size_t i = 0; i < source->hosts.count; i++) {
         const fr_host_use *host = &report->locality.hosts[i];
         if (host->cpus <= host->cores || host->threads > host->cores ||
-            host->doubled_ns < NOTABLE_DOUBLED_SHARE * (double)report->trace->traced_ns)
+            host->doubled_ns < NOTABLE_DOUBLED_SHARE * (double)fr_traced_ns(report->trace))
             continue;
         char *advice = fr_binding_advice(report->trace, host);
         FR_PUSH(*notes, fr_format("On %s, threads shared cores for %s while other cores were idle. "
@@ -107,7 +107,7 @@ static void note_shared_cores(const fr_report *report, fr_notes *notes)
 
 static void note_remote_memory(const fr_report *report, fr_notes *notes)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     for (size_t i = 0; i < source->processes.count; i++) {
         if (!(report->locality.remote_shares[i] > NOTABLE_REMOTE_SHARE))
             continue;
@@ -142,7 +142,7 @@ static json_t *count_or_null(uint32_t count)
 
 void fr_add_locality_json(json_t *result, const fr_report *report)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     const fr_locality *locality = &report->locality;
     json_t *object = fr_json_add_object(result, "locality"),
            *hosts = fr_json_add_array(object, "by_host"),
@@ -161,7 +161,7 @@ void fr_add_locality_json(json_t *result, const fr_report *report)
     }
     for (const fr_thread_placement *thread = locality->threads.at;
          thread < locality->threads.at + locality->threads.count; thread++) {
-        const fr_location *location = &report->trace->locations.at[thread->location];
+        const fr_location *location = fr_location_at(report->trace, thread->location);
         double remote = locality->remote_shares[location->process];
         json_t *row = fr_json_add_row(threads);
         fr_json_set(row, "rank", json_integer(location->rank));

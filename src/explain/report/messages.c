@@ -86,16 +86,17 @@ void fr_view_messages(const fr_report *report, size_t top, FILE *out)
     const fr_trace *trace = report->trace;
     fprintf(out, "\nMessages: %s point-to-point, %s, %s unmatched\n",
             fr_show_count(traffic->count).text, fr_show_bytes((double)traffic->bytes).text,
-            fr_show_count(trace->unmatched).text);
+            fr_show_count(fr_trace_sums(trace).unmatched).text);
     if (traffic->outside)
         fprintf(out, "  %s went to other jobs.\n", fr_show_count(traffic->outside).text);
-    if (trace->access_count)
-        fprintf(out, "  One-sided: %s, %s.\n", fr_show_many(trace->access_count, "transfer").text,
-                fr_show_bytes(trace->access_bytes).text);
+    if (fr_trace_sums(trace).access_count)
+        fprintf(out, "  One-sided: %s, %s.\n",
+                fr_show_many(fr_trace_sums(trace).access_count, "transfer").text,
+                fr_show_bytes(fr_trace_sums(trace).access_bytes).text);
     if (!traffic->count)
         return;
     fputc('\n', out);
-    print_matrix(traffic, trace->source->rank_count, out);
+    print_matrix(traffic, fr_trace_source(trace)->rank_count, out);
     fputc('\n', out);
     print_pairs(traffic, top, out);
     fputc('\n', out);

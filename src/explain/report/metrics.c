@@ -6,7 +6,7 @@
 
 void fr_view_metrics(const fr_report *report, size_t top, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     fr_metric_rows rows = fr_metrics_sum(source);
     fputs(rows.count ? "\nMetrics: of the whole job; a counter's total, or a gauge's readings\n\n"
                      : "\nMetrics: none was imported\n",
@@ -30,7 +30,7 @@ void fr_view_metrics(const fr_report *report, size_t top, FILE *out)
 
 void fr_add_metrics_json(json_t *result, const fr_report *report)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     fr_metric_rows rows = fr_metrics_sum(source);
     json_t *array = fr_json_add_array(result, "metrics");
     for (const fr_metric_row *metric = rows.at; metric < rows.at + rows.count; metric++) {

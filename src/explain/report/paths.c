@@ -7,7 +7,7 @@ enum { CALLERS_SHOWN = 4, MOST_JSON_PATHS = 2000 };
 
 void fr_view_call_paths(const fr_report *report, size_t top, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     const fr_profile *profile = &report->profile;
     if (!profile->paths.count) {
         fputs("\nCall paths: no stack was sampled\n", out);
@@ -38,7 +38,7 @@ void fr_view_call_paths(const fr_report *report, size_t top, FILE *out)
 
 void fr_add_call_paths_json(json_t *result, const fr_report *report)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     json_t *paths = fr_json_add_array(result, "call_paths");
     for (size_t i = 0; i < report->profile.paths.count && i < MOST_JSON_PATHS; i++) {
         const fr_path_row *path = &report->profile.paths.at[i];

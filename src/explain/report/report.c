@@ -7,11 +7,12 @@
 
 bool fr_trace_is_complete(const fr_trace *trace)
 {
-    for (size_t i = 0; i < trace->locations.count; i++)
-        if (trace->locations.at[i].ending != FR_ENDED_WELL)
+    for (size_t i = 0; i < fr_location_count(trace); i++)
+        if (fr_location_at(trace, i)->ending != FR_ENDED_WELL)
             return false;
-    return !trace->source->damaged && !trace->source->gaps.count && !trace->source->was_killed &&
-           !trace->lost_events && trace->source->processes.count == trace->source->rank_count;
+    return !fr_trace_source(trace)->damaged && !fr_trace_source(trace)->gaps.count &&
+           !fr_trace_source(trace)->was_killed && !fr_trace_sums(trace).lost_events &&
+           fr_process_count(trace) == fr_trace_source(trace)->rank_count;
 }
 
 static void describe_time(fr_report *report)
@@ -46,7 +47,7 @@ typedef struct {
 static void run_job(void *context, size_t job)
 {
     const reporting *in = context;
-    fr_source_show(in->report->trace->source, "looking for faults",
+    fr_source_show(fr_trace_source(in->report->trace), "looking for faults",
                    (double)job / (double)(fr_finders_job_count() + 2));
     if (job == 1)
         describe_time(in->report);
@@ -58,26 +59,28 @@ static void run_job(void *context, size_t job)
 
 fr_report *fr_report_make(const fr_trace *trace)
 {
-    return fr_report_make_with(trace, fr_try_here);
+    return fr_report_make_with(trace, fr_replay_here);
 }
 
-fr_report *fr_report_make_with(const fr_trace *trace, fr_trial_runner *run)
+fr_report *fr_report_make_with(const fr_trace *trace, fr_replay_runner *run)
 {
     fr_report *report = FR_NEW(fr_report, 1);
     report->trace = trace;
     reporting in = {report, fr_finders_new(trace)};
     fr_share_work(fr_finders_job_count() + 2, SIZE_MAX, run_job, &in);
-    fr_trial_result ideal = {0};
+    fr_replay_result ideal = {0};
     report->findings = fr_findings_price(in.finders, run, fr_has_efficiency(trace) ? &ideal : NULL);
     report->efficiency = fr_efficiency_find(trace, ideal);
-    fr_source_show(trace->source, NULL, 0);
+    fr_source_show(fr_trace_source(trace), NULL, 0);
 
     report->complete = fr_trace_is_complete(trace);
     /* Ranks live as long as their job, but other processes and threads may follow one another. */
-    double lived_ns = trace->source->mpi && !fr_has_threads(trace)
-                          ? (double)trace->runtime_ns * (double)trace->main_locations.count
-                          : fmax(fr_split_total(&report->profile.total), (double)trace->runtime_ns);
-    report->recording_share = lived_ns > 0 ? fmin(trace->recording_ns / lived_ns, 1) : 0;
+    double lived_ns =
+        fr_trace_source(trace)->mpi && !fr_has_threads(trace)
+            ? (double)fr_runtime_ns(trace) * (double)fr_process_count(trace)
+            : fmax(fr_split_total(&report->profile.total), (double)fr_runtime_ns(trace));
+    report->recording_share =
+        lived_ns > 0 ? fmin(fr_trace_sums(trace).recording_ns / lived_ns, 1) : 0;
     return report;
 }
 
@@ -111,5 +114,6 @@ bool fr_has_finding(const fr_report *report, const char *kind)
 double fr_node_hours(const fr_report *report, int64_t ns)
 {
     return (double)ns / 3600e9 *
-           (double)(report->trace->source->hosts.count + report->ending.missing_hosts.count);
+           (double)(fr_trace_source(report->trace)->hosts.count +
+                    report->ending.missing_hosts.count);
 }

@@ -9,10 +9,10 @@
 #include "explain/resources/energy.h"
 #include "explain/resources/files.h"
 #include "explain/resources/load.h"
+#include "explain/resources/locality.h"
 #include "explain/resources/slack.h"
 #include "explain/resources/traffic.h"
 #include "explain/time/efficiency.h"
-#include "trace/threads.h"
 
 typedef struct {
     const fr_trace *trace;
@@ -36,7 +36,7 @@ typedef struct {
 /* Borrows `trace`. */
 fr_report *fr_report_make(const fr_trace *trace);
 /* The same, with the replays carried out by `run`. */
-fr_report *fr_report_make_with(const fr_trace *trace, fr_trial_runner *run);
+fr_report *fr_report_make_with(const fr_trace *trace, fr_replay_runner *run);
 void fr_report_free(fr_report *report);
 
 /* What that much of the job's time costs on all its hosts. */

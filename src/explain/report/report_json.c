@@ -10,7 +10,7 @@
 static void add_job(json_t *result, const fr_report *report)
 {
     const fr_trace *trace = report->trace;
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     fr_json_set(result, "command", fr_json_name(source, source->command));
     fr_json_set(result, "mpi", fr_json_name(source, source->mpi));
     json_t *parameters = fr_json_add_object(result, "parameters");
@@ -26,10 +26,10 @@ static void add_job(json_t *result, const fr_report *report)
     fr_note_locality(report, &notes);
     fr_note_missed_bytes(report, &notes);
     fr_json_set(result, "notes", fr_notes_json(notes));
-    fr_json_set(result, "runtime_s", fr_json_seconds((double)trace->runtime_ns));
-    fr_json_set(result, "traced_s", fr_json_seconds((double)trace->traced_ns));
+    fr_json_set(result, "runtime_s", fr_json_seconds((double)fr_runtime_ns(trace)));
+    fr_json_set(result, "traced_s", fr_json_seconds((double)fr_traced_ns(trace)));
     fr_json_set(result, "recording_cost",
-                source->is_imported ? json_null() : json_real(report->recording_share));
+                source->has.recording_cost ? json_real(report->recording_share) : json_null());
     fr_json_set(result, "ranks", json_integer(source->rank_count));
     fr_json_set(result, "missing_ranks", fr_json_ids(&report->ending.missing));
     fr_json_set(result, "hosts", fr_json_count(source->hosts.count));
@@ -39,25 +39,27 @@ static void add_job(json_t *result, const fr_report *report)
         json_t *row = fr_json_add_row(hosts);
         fr_json_set(row, "host", fr_json_name(source, source->hosts.at[i].name));
         fr_json_set(row, "collector_cpu_s",
-                    source->step_count == 1 && !source->is_imported
+                    source->step_count == 1 && source->has.recording_cost
                         ? fr_json_seconds(source->hosts.at[i].collector_cpu_ns)
                         : json_null());
     }
     for (size_t i = 0; i < report->ending.missing_hosts.count; i++)
         json_array_append_new(missing, fr_json_name(source, report->ending.missing_hosts.at[i]));
     fr_json_set(result, "job_id", fr_json_name(source, source->batch_job));
-    fr_json_set(result, "node_hours", json_real(fr_node_hours(report, trace->runtime_ns)));
-    fr_json_set(result, "locations", fr_json_count(trace->locations.count));
-    const fr_dataflow *flow = trace->dataflow;
-    fr_json_set(result, "tasks", fr_json_count(trace->tasks.count + (flow ? flow->task_count : 0)));
-    fr_json_set(result, "task_dependencies",
-                fr_json_count(trace->task_dependencies + (flow ? flow->edge_count : 0)));
-    fr_json_set(result, "events", fr_json_count(trace->events_read));
-    fr_json_set(result, "lost_events", fr_json_count(trace->lost_events));
-    fr_json_set(result, "lost_samples", fr_json_count(trace->lost_samples));
+    fr_json_set(result, "node_hours", json_real(fr_node_hours(report, fr_runtime_ns(trace))));
+    fr_json_set(result, "locations", fr_json_count(fr_location_count(trace)));
+    const fr_dataflow *flow = fr_trace_dataflow(trace);
+    fr_json_set(result, "tasks",
+                fr_json_count(fr_task_count(trace) + (flow ? flow->task_count : 0)));
+    fr_json_set(
+        result, "task_dependencies",
+        fr_json_count(fr_trace_sums(trace).task_dependencies + (flow ? flow->edge_count : 0)));
+    fr_json_set(result, "events", fr_json_count(fr_trace_sums(trace).events_read));
+    fr_json_set(result, "lost_events", fr_json_count(fr_trace_sums(trace).lost_events));
+    fr_json_set(result, "lost_samples", fr_json_count(fr_trace_sums(trace).lost_samples));
     fr_json_set(result, "clock_error_s",
-                isfinite(trace->clock_error_ns) ? fr_json_seconds(trace->clock_error_ns)
-                                                : json_null());
+                isfinite(fr_clock_error_ns(trace)) ? fr_json_seconds(fr_clock_error_ns(trace))
+                                                   : json_null());
 }
 
 static void add_split(json_t *object, const fr_time_split *split)
@@ -80,13 +82,13 @@ static void add_findings(json_t *result, const fr_report *report)
         const fr_finding *finding = &report->findings.list.at[i];
         json_t *row = fr_json_add_row(findings);
         fr_json_set(row, "kind", json_string(finding->kind));
-        fr_json_set_place(row, report->trace->source, finding->place);
+        fr_json_set_place(row, fr_trace_source(report->trace), finding->place);
         fr_json_set(row, "path",
                     finding->path ? fr_json_text(fr_text_printable(finding->path)) : NULL);
         fr_json_set(row, "ranks", fr_json_ids(&finding->ranks));
         fr_json_set(row, "saving_s", fr_json_seconds((double)finding->saving_ns));
         fr_json_set(row, "saving_node_hours", json_real(fr_node_hours(report, finding->saving_ns)));
-        fr_json_set(row, "extrapolated", json_boolean(report->trace->thinned));
+        fr_json_set(row, "extrapolated", json_boolean(fr_is_thinned(report->trace)));
         fr_json_set(row, "advice", json_string(finding->advice));
     }
     fr_json_set(result, "combined_saving_s",
@@ -98,16 +100,16 @@ static void add_blocked(json_t *result, const fr_report *report)
     const fr_trace *trace = report->trace;
     json_t *blocked = fr_json_add_array(result, "blocked");
     for (size_t i = 0; i < report->ending.blocked.count; i++) {
-        const fr_location *location = &trace->locations.at[report->ending.blocked.at[i]];
+        const fr_location *location = fr_location_at(trace, report->ending.blocked.at[i]);
         bool in_call = location->pending_event != FR_NONE;
         uint32_t event = in_call ? location->pending_event : location->end_event - 2;
-        const fr_site *site = fr_site_at(trace->source, fr_pool_of(trace, event)->site);
+        const fr_site *site = fr_site_at(fr_trace_source(trace), fr_pool_of(trace, event)->site);
         json_t *row = fr_json_add_row(blocked);
         fr_json_set(row, "rank", json_integer(location->rank));
         fr_json_set(row, "thread", json_integer(location->thread));
-        fr_json_set(row, "call", fr_json_name(trace->source, in_call ? site->callee : 0));
+        fr_json_set(row, "call", fr_json_name(fr_trace_source(trace), in_call ? site->callee : 0));
         bool is_lost = !in_call && fr_pool_of(trace, location->end_event - 1)->hole;
-        fr_json_set_place(row, trace->source,
+        fr_json_set_place(row, fr_trace_source(trace),
                           is_lost                                      ? FR_PLACE_NOT_RECORDED
                           : in_call || location->last_place == FR_NONE ? site->frames[0]
                                                                        : location->last_place);
@@ -143,7 +145,7 @@ static void add_waits(json_t *result, const fr_report *report)
 {
     static const char *const names[] = {"late_sender_s", "late_receiver_s",  "barrier_s",
                                         "all_to_all_s",  "late_broadcast_s", "early_reduce_s"};
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     json_t *waits = fr_json_add_object(result, "waits");
     double other_ns = 0, threads_ns = 0;
     for (size_t kind = 0; kind < FR_WAIT_INIT; kind++) {
@@ -154,10 +156,8 @@ static void add_waits(json_t *result, const fr_report *report)
         else if (kind != FR_WAIT_DEVICE)
             other_ns += report->waits.kind_ns[kind];
     }
-    fr_json_set(waits, "threads_s", source->has_files ? fr_json_seconds(threads_ns) : json_null());
-    fr_json_set(waits, "devices_s",
-                source->has_files ? fr_json_seconds(report->waits.kind_ns[FR_WAIT_DEVICE])
-                                  : json_null());
+    fr_json_set(waits, "threads_s", fr_json_seconds(threads_ns));
+    fr_json_set(waits, "devices_s", fr_json_seconds(report->waits.kind_ns[FR_WAIT_DEVICE]));
     fr_json_set(waits, "other_s", fr_json_seconds(other_ns));
     json_t *causes = fr_json_add_array(result, "wait_causes");
     for (const fr_wait_row *wait = report->waits.rows.at;
@@ -186,10 +186,11 @@ static void add_messages(json_t *result, const fr_report *report)
     const fr_traffic *traffic = &report->traffic;
     json_t *messages = fr_json_add_object(result, "messages");
     add_amount(messages, traffic->count, traffic->bytes);
-    fr_json_set(messages, "unmatched", fr_json_count(report->trace->unmatched));
-    add_amount(fr_json_add_object(result, "one_sided"), report->trace->access_count,
-               report->trace->access_bytes < 0x1p63 ? (uint64_t)report->trace->access_bytes
-                                                    : INT64_MAX);
+    fr_json_set(messages, "unmatched", fr_json_count(fr_trace_sums(report->trace).unmatched));
+    add_amount(fr_json_add_object(result, "one_sided"), fr_trace_sums(report->trace).access_count,
+               fr_trace_sums(report->trace).access_bytes < 0x1p63
+                   ? (uint64_t)fr_trace_sums(report->trace).access_bytes
+                   : INT64_MAX);
     json_t *matrix = fr_json_add_array(result, "message_matrix"),
            *sizes = fr_json_add_array(result, "message_sizes");
     for (const fr_traffic_pair *pair = traffic->pairs.at;
@@ -222,8 +223,8 @@ static void add_regions(json_t *result, const fr_report *report)
          region < report->profile.regions.at + report->profile.regions.count; region++) {
         json_t *row = fr_json_add_row(regions);
         bool is_function =
-            region->kind == FR_REGION_SAMPLED && report->trace->source->is_instrumented;
-        fr_json_set(row, "name", json_string(fr_name(report->trace->source, region->name)));
+            region->kind == FR_REGION_SAMPLED && fr_trace_has(report->trace).function_visits;
+        fr_json_set(row, "name", json_string(fr_trace_name(report->trace, region->name)));
         fr_json_set(row, "kind",
                     json_string(is_function ? "function" : fr_region_kind_name(region->kind)));
         fr_json_set(row, "visits",
@@ -258,7 +259,7 @@ static void add_code(json_t *array, const fr_source *source, const fr_code_rows 
 
 static void add_ranks(json_t *result, const fr_report *report)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     json_t *ranks = fr_json_add_array(result, "by_rank");
     for (size_t i = 0; i < source->processes.count; i++) {
         json_t *row = fr_json_add_row(ranks);
@@ -271,8 +272,8 @@ static void add_ranks(json_t *result, const fr_report *report)
                     source->processes.at[i].peak_bytes
                         ? fr_json_count(source->processes.at[i].peak_bytes)
                         : json_null());
-        fr_json_set(row, "threads", json_integer(report->trace->thread_counts[i]));
-        fr_json_set(row, "calls", fr_json_count(report->trace->process_calls[i]));
+        fr_json_set(row, "threads", json_integer(fr_thread_count(report->trace, i)));
+        fr_json_set(row, "calls", fr_json_count(fr_mpi_call_count(report->trace, i)));
         add_split(row, &report->profile.processes[i]);
     }
 }
@@ -308,10 +309,10 @@ void fr_view_report_json(const fr_report *report, FILE *out)
     add_waits(result, report);
     add_messages(result, report);
     add_regions(result, report);
-    add_code(fr_json_add_array(result, "sites"), report->trace->source, &report->profile.sites,
-             true);
-    add_code(fr_json_add_array(result, "lines"), report->trace->source, &report->profile.lines,
-             false);
+    add_code(fr_json_add_array(result, "sites"), fr_trace_source(report->trace),
+             &report->profile.sites, true);
+    add_code(fr_json_add_array(result, "lines"), fr_trace_source(report->trace),
+             &report->profile.lines, false);
     add_ranks(result, report);
     fr_add_files_json(result, report);
     fr_add_load_json(result, report);
@@ -320,7 +321,7 @@ void fr_view_report_json(const fr_report *report, FILE *out)
     fr_add_tasks_json(result, report, SIZE_MAX);
     fr_add_energy_json(result, report);
     fr_add_metrics_json(result, report);
-    if (report->trace->source->is_profile)
+    if (!fr_trace_has(report->trace).event_times)
         blank_for_profile(result);
     fr_add_locality_json(result, report);
     fr_json_finish(result, out);

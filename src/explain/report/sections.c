@@ -34,7 +34,7 @@ static char *describe_region(const fr_source *source, const fr_region_row *row)
 
 static void print_functions(const fr_report *report, size_t top, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     fputs("\nFunctions: time summed over ranks, with each one's hottest line\n\n", out);
     fr_table table = {.align = "rrrrrrrl"};
     fr_table_row(&table, "time\tshare\twith callees\tcalls\twaiting\tmax/mean\tcritical\tfunction");
@@ -68,7 +68,8 @@ static void print_code(const fr_report *report, bool sites, size_t top, FILE *ou
                  sites ? "calls\twaiting\tcritical\tcall" : "critical\tline");
     for (size_t i = 0; i < rows->count && i < top; i++) {
         const fr_code_row *row = &rows->at[i];
-        char *name = (sites ? fr_describe_site : fr_describe_place)(report->trace->source, row->id);
+        char *name =
+            (sites ? fr_describe_site : fr_describe_place)(fr_trace_source(report->trace), row->id);
         char *calls = sites ? fr_format("%s\t%s\t", fr_show_count(row->visits).text,
                                         time_or_blank(row->waiting_ns).text)
                             : fr_copy_text("");
@@ -91,7 +92,7 @@ static int by_compute(const void *a, const void *b, void *splits)
 /* If not all fit, those that compute most and least are shown. */
 static void print_ranks(const fr_report *report, size_t top, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     size_t count = source->processes.count;
     uint32_t *order = FR_NEW(uint32_t, count);
     for (uint32_t i = 0; i < count; i++)
@@ -112,7 +113,7 @@ static void print_ranks(const fr_report *report, size_t top, FILE *out)
                          fr_show_time(split->startup_ns).text,
                          fr_show_time(split->preempted_ns).text,
                          fr_show_time(split->blocked_ns).text,
-                         fr_show_count(report->trace->process_calls[order[i]]).text,
+                         fr_show_count(fr_mpi_call_count(report->trace, order[i])).text,
                          process->peak_bytes ? fr_show_bytes((double)process->peak_bytes).text : "",
                          fr_name(source, process->cpus),
                          fr_name(source, source->hosts.at[process->host].name));
@@ -124,7 +125,7 @@ static void print_ranks(const fr_report *report, size_t top, FILE *out)
 
 static void print_wait(const fr_report *report, const fr_wait_row *row, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     char *site = fr_describe_site(source, row->site),
          *cause = fr_describe_place(source, row->cause_place),
          *late = fr_describe_site(source, row->cause_site);
@@ -167,7 +168,7 @@ static int by_critical(const void *a, const void *b)
 
 static void print_path(const fr_report *report, size_t top, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     double length_ns = (double)report->path.length_ns;
     size_t most = 0;
     for (size_t i = 0; i < source->processes.count; i++)
@@ -237,7 +238,7 @@ static void print_efficiency(const fr_efficiency *efficiency, FILE *out)
 
 void fr_view_sections(const fr_report *report, unsigned sections, size_t top, FILE *out)
 {
-    if (report->trace->source->is_profile)
+    if (!fr_trace_has(report->trace).event_times)
         sections &= FR_SHOW_FUNCTIONS | FR_SHOW_LINES | FR_SHOW_CALL_PATHS | FR_SHOW_SITES |
                     FR_SHOW_EFFICIENCY;
     if (sections & FR_SHOW_FUNCTIONS)
@@ -254,7 +255,7 @@ void fr_view_sections(const fr_report *report, unsigned sections, size_t top, FI
         fr_view_messages(report, top, out);
     if (sections & FR_SHOW_FILES)
         fr_view_files(report, top, out);
-    if (sections & FR_SHOW_LOAD && !report->trace->source->is_imported)
+    if (sections & FR_SHOW_LOAD && fr_trace_has(report->trace).host_load)
         fr_view_load(report, top, out);
     if (sections & FR_SHOW_DEVICES)
         fr_view_devices(report, top, out);
@@ -264,7 +265,7 @@ void fr_view_sections(const fr_report *report, unsigned sections, size_t top, FI
         fr_view_energy(report, top, out);
     if (sections & FR_SHOW_LOCALITY)
         fr_view_locality(report, top, out);
-    if (sections & FR_SHOW_LOAD && report->trace->source->is_imported)
+    if (sections & FR_SHOW_LOAD && !fr_trace_has(report->trace).host_load)
         fr_view_metrics(report, top, out);
     if (sections & FR_SHOW_WAITS)
         print_waits(report, top, out);

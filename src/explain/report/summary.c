@@ -10,23 +10,23 @@ enum { ADVICE_COLUMN = 17, LONGEST_COMMAND = 200, BUSIEST = 3 };
 
 static void print_heading(const fr_report *report, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     const char *command = fr_name(source, source->command);
     int length = (int)strnlen(command, LONGEST_COMMAND);
     while (((unsigned char)command[length] & 0xc0) == 0x80)
         length--;
     uint64_t threads = 0;
     for (size_t i = 0; i < source->processes.count; i++)
-        threads += report->trace->thread_counts[i];
+        threads += fr_thread_count(report->trace, i);
     bool has_threads = fr_has_threads(report->trace);
     fprintf(out, "%.*s%s    %s%s%s on %s    %s%s%s\n", length, command,
             command[length] ? "..." : "",
             fr_show_many(source->rank_count, fr_member_noun(source)).text,
             has_threads ? " with " : "", has_threads ? fr_show_many(threads, "thread").text : "",
             fr_show_many(source->hosts.count, "host").text,
-            fr_show_time((double)report->trace->runtime_ns).text,
-            source->is_imported ? "" : "    recording cost ",
-            source->is_imported ? "" : fr_show_share(report->recording_share, 1).text);
+            fr_show_time((double)fr_runtime_ns(report->trace)).text,
+            source->has.recording_cost ? "    recording cost " : "",
+            source->has.recording_cost ? fr_show_share(report->recording_share, 1).text : "");
     for (size_t i = 0; i < source->parameters.count; i++)
         fprintf(out, "%s%s=%s%s", i ? "  " : "", fr_name(source, source->parameters.at[i].name),
                 fr_name(source, source->parameters.at[i].value),
@@ -36,7 +36,7 @@ static void print_heading(const fr_report *report, FILE *out)
 /* How the ranks were bound, by the number of CPUs that each may use. */
 static fr_label describe_binding(const fr_report *report)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     fr_index seen = {0};
     size_t single = 0;
     for (const fr_process *process = source->processes.at;
@@ -61,7 +61,7 @@ static fr_label describe_binding(const fr_report *report)
 
 static void print_allocation(const fr_report *report, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     const fr_process *largest = source->processes.at;
     for (const fr_process *process = largest;
          process < source->processes.at + source->processes.count; process++)
@@ -74,20 +74,22 @@ static void print_allocation(const fr_report *report, FILE *out)
         if (source->hosts.count > 1)
             fprintf(out, "%s%s", source->hosts.count > 2 ? " ... " : ", ",
                     fr_name(source, FR_LAST(source->hosts).name));
-        fprintf(out, "    %.3g node-hours    ", fr_node_hours(report, report->trace->runtime_ns));
+        fprintf(out, "    %.3g node-hours    ",
+                fr_node_hours(report, fr_runtime_ns(report->trace)));
     }
     fprintf(out, "%s    peak memory %s (%s %u)",
             source->mpi ? describe_binding(report).text : "no MPI",
             fr_show_bytes((double)largest->peak_bytes).text, fr_member_noun(source), largest->rank);
-    if (source->hosts.count > 1 && isfinite(report->trace->clock_error_ns))
-        fprintf(out, "    clocks within %s", fr_show_time(report->trace->clock_error_ns).text);
+    if (source->hosts.count > 1 && isfinite(fr_clock_error_ns(report->trace)))
+        fprintf(out, "    clocks within %s", fr_show_time(fr_clock_error_ns(report->trace)).text);
     fputc('\n', out);
 }
 
 static void print_split(const fr_report *report, FILE *out)
 {
     const fr_time_split *split = &report->profile.total;
-    bool has_mpi = report->trace->source->mpi, is_profile = report->trace->source->is_profile;
+    bool has_mpi = fr_trace_source(report->trace)->mpi,
+         is_profile = !fr_trace_has(report->trace).event_times;
     const struct {
         const char *name;
         double ns;
@@ -116,11 +118,11 @@ static void print_split(const fr_report *report, FILE *out)
 
 static void print_saving(const fr_report *report, int64_t saving_ns, const char *text, FILE *out)
 {
-    int used = fprintf(out, " %c%7s %4s", report->trace->thinned ? '~' : ' ',
+    int used = fprintf(out, " %c%7s %4s", fr_is_thinned(report->trace) ? '~' : ' ',
                        fr_show_time((double)saving_ns).text,
-                       fr_show_share((double)saving_ns, (double)report->trace->runtime_ns).text);
+                       fr_show_share((double)saving_ns, (double)fr_runtime_ns(report->trace)).text);
     fprintf(out, "%*s", (int)fr_max(ADVICE_COLUMN - used, 1), "");
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     char *priced =
         source->batch_job || source->hosts.count > 1
             ? fr_format("%s Worth %.3g node-hours.", text, fr_node_hours(report, saving_ns))
@@ -133,7 +135,7 @@ static void print_findings(const fr_report *report, FILE *out)
 {
     const fr_findings *findings = &report->findings;
     if (!findings->list.count) {
-        if (!report->ending.blocked.count && !report->trace->source->is_profile)
+        if (!report->ending.blocked.count && fr_trace_has(report->trace).event_times)
             fputs("\n  No fault was found whose fix would save 2% of the run or more.\n", out);
         return;
     }
@@ -146,7 +148,7 @@ static void print_findings(const fr_report *report, FILE *out)
 
 static void print_busiest(const fr_report *report, FILE *out)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     double total_ns = fr_split_total(&report->profile.total);
     char *text = NULL;
     for (size_t i = 0, shown = 0; i < report->profile.regions.count && shown < BUSIEST; i++) {
@@ -172,7 +174,7 @@ static void print_busiest(const fr_report *report, FILE *out)
 /* Says how to get better names, if those that the reader will look for are poor. */
 static void note_names(const fr_report *report, fr_notes *notes)
 {
-    const fr_source *source = report->trace->source;
+    const fr_source *source = fr_trace_source(report->trace);
     double unnamed_ns = 0;
     const char *stripped = NULL;
     for (const fr_code_row *row = report->profile.lines.at;
@@ -190,7 +192,7 @@ static void note_names(const fr_report *report, fr_notes *notes)
         FR_PUSH(*notes, fr_format("%s is stripped, so its functions appear as addresses. Record an "
                                   "unstripped build, or install its debug symbols first.",
                                   stripped));
-    else if (blamed && !source->is_imported &&
+    else if (blamed && source->has.binaries &&
              !fr_is_system_code(source, report->findings.list.at[0].place) &&
              *fr_name(source, blamed->module) == '/' && !blamed->line)
         FR_PUSH(
@@ -216,9 +218,8 @@ static void note_lost_time(const fr_report *report, fr_notes *notes)
                 fr_copy_text("The calls are so many that recording slowed the job. A saving "
                              "includes the recording of the calls that its fix removes."));
     const fr_location *last = NULL;
-    int64_t longest_ns = trace->runtime_ns / 20;
-    for (const fr_location *location = trace->locations.at;
-         location < trace->locations.at + trace->locations.count; location++) {
+    int64_t longest_ns = fr_runtime_ns(trace) / 20;
+    FR_EACH (location, fr_locations(trace)) {
         int64_t after_ns = fr_leave_ns(trace, location->end_event - 1) -
                            fr_leave_ns(trace, location->finalize_event);
         last = after_ns > longest_ns ? location : last;

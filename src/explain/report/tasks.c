@@ -20,7 +20,8 @@ static double overhead_ns(const fr_dataflow *flow)
 /* The runtime's costs are of whole runs, whatever was traced. */
 static bool is_whole(const fr_trace *trace)
 {
-    return !trace->has_holes && !trace->window.end_ns && !trace->lost_events;
+    return !fr_has_holes(trace) && !fr_trace_window(trace).end_ns &&
+           !fr_trace_sums(trace).lost_events;
 }
 
 static double parallelism(const fr_task_profile *tasks)
@@ -30,12 +31,12 @@ static double parallelism(const fr_task_profile *tasks)
 
 static const char *name_of(const fr_report *report, const fr_task_kind_row *row)
 {
-    return row->name ? fr_name(report->trace->source, row->name) : "(the program)";
+    return row->name ? fr_trace_name(report->trace, row->name) : "(the program)";
 }
 
 void fr_view_tasks_line(const fr_report *report, FILE *out)
 {
-    const fr_dataflow *flow = report->trace->dataflow;
+    const fr_dataflow *flow = fr_trace_dataflow(report->trace);
     if (!report->tasks.kinds.count)
         return;
     fprintf(out, "  Tasks: %s%s, with a parallelism of %s", fr_show_count(flow->task_count).text,
@@ -50,7 +51,7 @@ void fr_view_tasks_line(const fr_report *report, FILE *out)
 
 static void print_phases(const fr_trace *trace, FILE *out)
 {
-    const fr_dataflow *flow = trace->dataflow;
+    const fr_dataflow *flow = fr_trace_dataflow(trace);
     if (!(all_phases_ns(flow) > 0)) {
         fputs("\n  The runtime's costs were not measured: they are stored when a run of it ends.\n",
               out);
@@ -74,7 +75,7 @@ static void print_phases(const fr_trace *trace, FILE *out)
 void fr_view_tasks(const fr_report *report, size_t top, FILE *out)
 {
     const fr_task_profile *tasks = &report->tasks;
-    const fr_dataflow *flow = report->trace->dataflow;
+    const fr_dataflow *flow = fr_trace_dataflow(report->trace);
     if (!tasks->kinds.count) {
         fputs("\nTasks: none of libforerun-tasks was recorded\n", out);
         return;
@@ -104,7 +105,7 @@ void fr_view_tasks(const fr_report *report, size_t top, FILE *out)
 void fr_add_tasks_json(json_t *result, const fr_report *report, size_t top)
 {
     const fr_task_profile *tasks = &report->tasks;
-    const fr_dataflow *flow = report->trace->dataflow;
+    const fr_dataflow *flow = fr_trace_dataflow(report->trace);
     if (!tasks->kinds.count) {
         fr_json_set(result, "task_graph", json_null());
         return;

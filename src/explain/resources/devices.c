@@ -11,12 +11,12 @@ static fr_device_row *row_for(const fr_trace *trace, fr_device_profile *profile,
                               const fr_work *work)
 {
     const fr_pool *pool = fr_pool_of(trace, work->event);
-    fr_device_row row = {.name = fr_site_at(trace->source, pool->site)->callee,
+    fr_device_row row = {.name = fr_site_at(fr_trace_source(trace), pool->site)->callee,
                          .site = work->submitted == FR_NONE
                                      ? FR_SITE_UNKNOWN
                                      : fr_pool_of(trace, work->submitted)->site,
                          .is_copy = pool->class == FR_CLASS_COPY};
-    uint64_t key = fr_hash_pair(row.name, fr_site_at(trace->source, row.site)->frames[0]);
+    uint64_t key = fr_hash_pair(row.name, fr_site_at(fr_trace_source(trace), row.site)->frames[0]);
     if (!fr_map_get(ids, key)) {
         FR_PUSH(profile->rows, row);
         fr_map_set(ids, key, (uint32_t)profile->rows.count);
@@ -28,12 +28,11 @@ fr_device_profile fr_device_profile_make(const fr_trace *trace)
 {
     fr_device_profile profile = {0};
     fr_map ids = {0};
-    for (size_t i = 0; i < trace->locations.count; i++)
-        profile.streams += trace->locations.at[i].is_device;
+    for (size_t i = 0; i < fr_location_count(trace); i++)
+        profile.streams += fr_location_at(trace, i)->is_device;
     uint32_t process = FR_NONE;
     int64_t busy_until_ns = 0;
-    for (const fr_work *work = trace->device_work.at;
-         work < trace->device_work.at + trace->device_work.count; work++) {
+    FR_EACH (work, fr_device_work(trace)) {
         fr_trace_event event = fr_event_at(trace, work->event);
         if (fr_location_of(trace, work->event)->process != process) {
             process = fr_location_of(trace, work->event)->process;

@@ -48,8 +48,9 @@ static stretches cut_stretches(const fr_trace *trace, const fr_series *series, i
     stretches cut = {0};
     for (size_t i = 0; i <= series->count; i++) {
         int64_t begin_ns = cut.count ? FR_LAST(cut).end_ns : 0,
-                end_ns = i < series->count ? fr_min(series->at[i].ns - zero_ns, trace->runtime_ns)
-                                           : trace->runtime_ns;
+                end_ns = i < series->count
+                             ? fr_min(series->at[i].ns - zero_ns, fr_runtime_ns(trace))
+                             : fr_runtime_ns(trace);
         if (end_ns > begin_ns)
             FR_PUSH(cut, (stretch){end_ns,
                                    joules_in(series, FR_ENERGY_TOTAL, zero_ns + begin_ns,
@@ -80,9 +81,9 @@ static double cross(stretches *cut, size_t *at, int64_t begin_ns, int64_t end_ns
 static void charge_threads(const fr_trace *trace, stretches *cuts, fr_pool *pools, double *rates)
 {
     for (int pass = 0; pass < 2; pass++) {
-        for (uint32_t i = 0; i < trace->locations.count; i++) {
-            const fr_location *location = &trace->locations.at[i];
-            stretches *cut = &cuts[trace->source->processes.at[location->process].host];
+        for (uint32_t i = 0; i < fr_location_count(trace); i++) {
+            const fr_location *location = fr_location_at(trace, i);
+            stretches *cut = &cuts[fr_trace_source(trace)->processes.at[location->process].host];
 
             size_t at = 0;
             double late_nj = 0, late_ns = 0;
@@ -110,20 +111,20 @@ static void charge_threads(const fr_trace *trace, stretches *cuts, fr_pool *pool
 /* The profile of a trace whose pools hold energy in the place of time. */
 static fr_profile split_energy(const fr_trace *trace, const fr_waits *waits, stretches *cuts)
 {
-    size_t count = trace->pools.count;
-    fr_trace weighed = *trace;
-    weighed.pools.at = FR_NEW(fr_pool, count);
+    size_t count = fr_pool_count(trace);
+    fr_pool *pools = FR_NEW(fr_pool, count);
+    fr_trace weighed = fr_trace_with_pools(trace, pools);
     for (size_t i = 0; i < count; i++) {
-        fr_pool *pool = &weighed.pools.at[i];
-        *pool = trace->pools.at[i];
+        fr_pool *pool = &pools[i];
+        *pool = *fr_pool_at(trace, i);
         pool->burst_ns = pool->call_ns = pool->preempted_ns = pool->blocked_ns = 0;
     }
-    double *rates = FR_NEW(double, trace->locations.count), *nothing = FR_NEW(double, count);
-    charge_threads(trace, cuts, weighed.pools.at, rates);
+    double *rates = FR_NEW(double, fr_location_count(trace)), *nothing = FR_NEW(double, count);
+    charge_threads(trace, cuts, pools, rates);
     fr_waits weighed_waits = {.pool_ns = FR_NEW(double, count)};
     for (size_t i = 0; i < count; i++) {
-        const fr_pool *timed = &trace->pools.at[i];
-        fr_pool *pool = &weighed.pools.at[i];
+        const fr_pool *timed = fr_pool_at(trace, i);
+        fr_pool *pool = &pools[i];
         if (pool->coverage == FR_TOTAL) {
             pool->burst_ns = timed->burst_ns * rates[pool->location];
             pool->call_ns = timed->call_ns * rates[pool->location];
@@ -135,7 +136,7 @@ static fr_profile split_energy(const fr_trace *trace, const fr_waits *waits, str
     }
     fr_profile profile =
         fr_profile_make(&weighed, &weighed_waits, &(fr_path){nothing, nothing, 0, 0});
-    free(weighed.pools.at);
+    free(pools);
     free(weighed_waits.pool_ns);
     free(rates);
     free(nothing);
@@ -144,8 +145,8 @@ static fr_profile split_energy(const fr_trace *trace, const fr_waits *waits, str
 
 fr_energy fr_energy_find(const fr_trace *trace, const fr_waits *waits)
 {
-    const fr_source *source = trace->source;
-    int64_t zero_ns = source->begin_ns + trace->window.begin_ns;
+    const fr_source *source = fr_trace_source(trace);
+    int64_t zero_ns = source->begin_ns + fr_trace_window(trace).begin_ns;
     fr_energy energy = {.hosts = fr_alloc(source->hosts.count, sizeof *energy.hosts),
                         .intervals = 1};
     stretches *cuts = FR_NEW(stretches, source->hosts.count);
@@ -154,7 +155,7 @@ fr_energy fr_energy_find(const fr_trace *trace, const fr_waits *waits)
         for (fr_energy_counter kind = 0; kind < FR_ENERGY_COUNT; kind++)
             energy.hosts[i][kind] =
                 host->energy.count > 1 && host->energy_kinds >> kind & 1
-                    ? joules_in(&host->energy, kind, zero_ns, zero_ns + trace->runtime_ns)
+                    ? joules_in(&host->energy, kind, zero_ns, zero_ns + fr_runtime_ns(trace))
                     : NAN;
         if (isnan(energy.hosts[i][FR_ENERGY_TOTAL]))
             continue;
@@ -165,9 +166,9 @@ fr_energy fr_energy_find(const fr_trace *trace, const fr_waits *waits)
         energy.intervals =
             (size_t)fr_clamp((int64_t)cuts[i].count / 2, (int64_t)energy.intervals, MOST_INTERVALS);
     }
-    energy.measured = energy.measured_hosts && trace->runtime_ns;
+    energy.measured = energy.measured_hosts && fr_runtime_ns(trace);
     energy.watts = FR_NEW(double, source->hosts.count *energy.intervals);
-    int64_t interval_ns = fr_max(trace->runtime_ns / (int64_t)energy.intervals, 1);
+    int64_t interval_ns = fr_max(fr_runtime_ns(trace) / (int64_t)energy.intervals, 1);
     for (size_t i = 0; i < source->hosts.count * energy.intervals; i++) {
         int64_t begin_ns = zero_ns + (int64_t)(i % energy.intervals) * interval_ns;
         energy.watts[i] = cuts[i / energy.intervals].count

@@ -109,10 +109,10 @@ static void finish(table *done)
 /* For each site: the part of its calls in the windows that was not waiting. */
 static double *find_own_shares(const fr_trace *trace, const fr_waits *waits)
 {
-    size_t count = trace->source->sites.count;
+    size_t count = fr_trace_source(trace)->sites.count;
     double *shares = FR_NEW(double, 2 * count), *waiting_ns = shares + count;
-    for (size_t i = 0; i < trace->pools.count; i++) {
-        const fr_pool *pool = &trace->pools.at[i];
+    for (size_t i = 0; i < fr_pool_count(trace); i++) {
+        const fr_pool *pool = fr_pool_at(trace, i);
         shares[pool->site] += pool->coverage == FR_TOTAL ? pool->call_ns : 0;
         waiting_ns[pool->site] += pool->coverage == FR_WINDOW ? waits->pool_ns[i] : 0;
     }
@@ -156,14 +156,13 @@ static void name_main_patterns(fr_file_rows *sites, const fr_tally *weights)
 static void sum_other_files(const fr_trace *trace, const double *own_shares,
                             fr_file_profile *profile)
 {
-    bool *listed = FR_NEW(bool, trace->source->files.count);
+    bool *listed = FR_NEW(bool, fr_trace_source(trace)->files.count);
     profile->files.count = FR_LISTED_FILES;
     for (size_t i = 0; i < profile->files.count; i++)
         listed[profile->files.at[i].id] = true;
     table others = {&profile->other_files, {0}};
-    for (const fr_file_access *access = trace->file_accesses.at;
-         access < trace->file_accesses.at + trace->file_accesses.count; access++) {
-        uint32_t pattern = trace->file_patterns[access->op.file];
+    FR_EACH (access, fr_file_accesses(trace)) {
+        uint32_t pattern = fr_pattern_of_file(trace, access->op.file);
         if (access->coverage != FR_WINDOW && !listed[access->op.file])
             add(row_for(&others, pattern, pattern), access, time_of(trace, access, own_shares));
     }
@@ -173,7 +172,7 @@ static void sum_other_files(const fr_trace *trace, const double *own_shares,
 
 fr_file_profile fr_file_profile_make(const fr_trace *trace, const fr_waits *waits)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     fr_file_profile profile = {0};
     table tables[] = {{&profile.files, {0}},
                       {&profile.patterns, {0}},
@@ -182,11 +181,10 @@ fr_file_profile fr_file_profile_make(const fr_trace *trace, const fr_waits *wait
                       {&profile.sites, {0}}};
     double *own_shares = find_own_shares(trace, waits);
     fr_tally weights = {0};
-    for (const fr_file_access *access = trace->file_accesses.at;
-         access < trace->file_accesses.at + trace->file_accesses.count; access++) {
+    FR_EACH (access, fr_file_accesses(trace)) {
         if (access->coverage == FR_WINDOW)
             continue;
-        uint32_t file = access->op.file, pattern = trace->file_patterns[file];
+        uint32_t file = access->op.file, pattern = fr_pattern_of_file(trace, file);
         const uint32_t ids[] = {file, pattern, file, access->process, access->site};
         const uint64_t keys[] = {file, pattern, source->files.at[file].mount, access->process,
                                  site_key(source, access->site)};

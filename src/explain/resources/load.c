@@ -37,17 +37,18 @@ static fr_load_change change_of(const fr_series *series, int64_t begin_ns, int64
 static fr_load_change process_change(const fr_trace *trace, const fr_process *process,
                                      int64_t begin_ns, int64_t end_ns)
 {
-    int64_t zero_ns = trace->source->begin_ns + trace->window.begin_ns;
-    return change_of(&process->load, begin_ns || trace->window.begin_ns ? zero_ns + begin_ns : 0,
-                     end_ns < trace->runtime_ns || trace->window.end_ns ? zero_ns + end_ns
-                                                                        : 2 * FR_MAX_TIME_NS,
-                     false);
+    int64_t zero_ns = fr_trace_source(trace)->begin_ns + fr_trace_window(trace).begin_ns;
+    return change_of(
+        &process->load, begin_ns || fr_trace_window(trace).begin_ns ? zero_ns + begin_ns : 0,
+        end_ns < fr_runtime_ns(trace) || fr_trace_window(trace).end_ns ? zero_ns + end_ns
+                                                                       : 2 * FR_MAX_TIME_NS,
+        false);
 }
 
 /* The kernel adds a child's bytes to its parent's when it ends. */
 static void add_bytes(const fr_trace *trace, const fr_process *process, fr_system_load *load)
 {
-    fr_load_change change = process_change(trace, process, 0, trace->runtime_ns);
+    fr_load_change change = process_change(trace, process, 0, fr_runtime_ns(trace));
     bool is_root = process->parent == FR_NONE;
     load->has_bytes &=
         !is_root || (process->load.count > 1 && change.counters[FR_LOAD_HAS_KERNEL_BYTES] > 0);
@@ -65,15 +66,16 @@ static size_t count_samples(const fr_trace *trace, const fr_series *series)
 {
     size_t count = 0;
     for (size_t i = 0; i < series->count; i++) {
-        int64_t ns = series->at[i].ns - trace->source->begin_ns - trace->window.begin_ns;
-        count += ns > trace->runtime_ns / 10 && ns < trace->runtime_ns;
+        int64_t ns =
+            series->at[i].ns - fr_trace_source(trace)->begin_ns - fr_trace_window(trace).begin_ns;
+        count += ns > fr_runtime_ns(trace) / 10 && ns < fr_runtime_ns(trace);
     }
     return count;
 }
 
 fr_system_load fr_system_load_find(const fr_trace *trace)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     fr_system_load load = {.has_bytes = true};
     size_t samples = 1;
     for (size_t i = 0; i < source->processes.count; i++) {
@@ -87,14 +89,14 @@ fr_system_load fr_system_load_find(const fr_trace *trace)
     load.intervals = (size_t)fr_clamp(
         fr_min(MOST_ROWS / fr_max((int64_t)source->processes.count, 1), (int64_t)samples), 1,
         MOST_INTERVALS);
-    load.interval_ns = trace->runtime_ns / (int64_t)load.intervals;
+    load.interval_ns = fr_runtime_ns(trace) / (int64_t)load.intervals;
     size_t rows = load.intervals + 1;
     load.processes = FR_NEW(fr_load_change, source->processes.count * rows);
     load.hosts = FR_NEW(fr_load_change, source->hosts.count * rows);
     for (size_t row = 0; row < rows; row++) {
         int64_t begin_ns = row ? (int64_t)(row - 1) * load.interval_ns : 0,
-                end_ns = row % load.intervals ? begin_ns + load.interval_ns : trace->runtime_ns;
-        int64_t zero_ns = source->begin_ns + trace->window.begin_ns;
+                end_ns = row % load.intervals ? begin_ns + load.interval_ns : fr_runtime_ns(trace);
+        int64_t zero_ns = source->begin_ns + fr_trace_window(trace).begin_ns;
         for (size_t i = 0; i < source->processes.count; i++)
             load.processes[i * rows + row] =
                 process_change(trace, &source->processes.at[i], begin_ns, end_ns);

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/containers/tally.h"
-#include "trace/threads.h"
+#include "explain/resources/locality.h"
 
 static int by_number(const void *key, const void *cpu)
 {
@@ -29,7 +29,7 @@ static uint32_t count_distinct(const fr_host *host, bool cores)
 
 fr_host_use *fr_count_hosts(const fr_trace *trace)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     fr_host_use *hosts = FR_NEW(fr_host_use, source->hosts.count);
     for (size_t i = 0; i < source->hosts.count; i++)
         hosts[i] = (fr_host_use){.cpus = (uint32_t)source->hosts.at[i].cpus.count,
@@ -37,9 +37,10 @@ fr_host_use *fr_count_hosts(const fr_trace *trace)
                                  .numa_nodes = count_distinct(&source->hosts.at[i], false)};
     for (size_t i = 0; i < source->processes.count; i++) {
         fr_host_use *host = &hosts[source->processes.at[i].host];
-        host->most_threads = (uint32_t)fr_max(host->most_threads, trace->thread_counts[i]);
+        host->most_threads = (uint32_t)fr_max(host->most_threads, fr_thread_count(trace, i));
         /* Processes without MPI need not run at once. */
-        host->threads = source->mpi ? host->threads + trace->thread_counts[i] : host->most_threads;
+        host->threads =
+            source->mpi ? host->threads + fr_thread_count(trace, i) : host->most_threads;
         host->ranks = source->mpi ? host->ranks + 1 : 1;
     }
     return hosts;
@@ -80,14 +81,14 @@ static void measure_cores(stays *all, fr_host_use *hosts)
 static fr_thread_placement place_thread(const fr_trace *trace, uint32_t location,
                                         const fr_groups *residences, fr_tally *node_ns, stays *all)
 {
-    uint32_t process = trace->locations.at[location].process,
-             host_id = trace->source->processes.at[process].host;
-    const fr_host *host = &trace->source->hosts.at[host_id];
+    uint32_t process = fr_location_at(trace, location)->process,
+             host_id = fr_trace_source(trace)->processes.at[process].host;
+    const fr_host *host = &fr_trace_source(trace)->hosts.at[host_id];
     fr_thread_placement found = {location, FR_NONE, FR_NONE, FR_NONE, 0, 0, 0};
     fr_tally cpu_ns = {0};
     for (uint32_t i = residences->first[location], last = FR_NONE;
          i < residences->first[location + 1]; i++) {
-        const fr_residence *at = &trace->residences.at[residences->order[i]];
+        const fr_residence *at = fr_residence_at(trace, residences->order[i]);
         const fr_cpu *cpu = find_cpu(host, at->cpu), *before = find_cpu(host, last);
         found.migrations += last != FR_NONE && last != at->cpu;
         found.numa_moves += cpu && before && cpu->numa_node != before->numa_node;
@@ -125,14 +126,14 @@ static double remote_share(const fr_process *process, uint32_t row, const fr_tal
 
 fr_locality fr_locality_find(const fr_trace *trace)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     fr_locality locality = {.hosts = fr_count_hosts(trace),
                             .remote_shares = FR_NEW(double, source->processes.count)};
-    fr_groups residences = FR_GROUP_BY(trace->residences, location, trace->locations.count);
+    fr_groups residences = FR_GROUP_BY(fr_residences(trace), location, fr_location_count(trace));
     fr_tally node_ns = {0};
     stays all = {0};
-    for (uint32_t i = 0; i < trace->locations.count; i++)
-        if (fr_is_working_thread(&trace->locations.at[i]))
+    for (uint32_t i = 0; i < fr_location_count(trace); i++)
+        if (fr_is_working_thread(fr_location_at(trace, i)))
             FR_PUSH(locality.threads, place_thread(trace, i, &residences, &node_ns, &all));
     measure_cores(&all, locality.hosts);
     for (uint32_t i = 0; i < source->processes.count; i++)
@@ -154,7 +155,7 @@ char *fr_binding_advice(const fr_trace *trace, const fr_host_use *host)
 {
     bool by_cores = !host->cores || host->threads <= host->cores;
     const char *unit = by_cores ? "core" : "hwthread", *units = by_cores ? "cores" : "threads";
-    if (!trace->source->mpi)
+    if (!fr_trace_source(trace)->mpi)
         return fr_format("allow the program %u CPUs, and set OMP_PLACES=%s OMP_PROC_BIND=close",
                          host->threads, units);
     if (host->most_threads < 2)

@@ -26,7 +26,7 @@ static int64_t end_of(const timing *all, uint32_t task)
 /* Returns the task that ends last. */
 static uint32_t pass_forward(const fr_trace *trace, timing *all)
 {
-    const fr_dataflow *flow = trace->dataflow;
+    const fr_dataflow *flow = fr_trace_dataflow(trace);
     uint32_t last = FR_NONE, step_end = FR_NONE;
     for (uint32_t t = 0; t < flow->tasks.count; t++) {
         const fr_flow_task *task = &flow->tasks.at[t];
@@ -75,8 +75,9 @@ static fr_task_kind_row *row_of(const fr_trace *trace, fr_task_profile *profile,
 {
     uint32_t name = 0;
     if (!fr_is_program_piece(task) && task->start + 2 <= task->end)
-        name = trace->contexts.at[trace->spans.at[fr_pool_of(trace, task->start + 2)->span].context]
-                   .name;
+        name = fr_context_at(trace,
+                             fr_span_at(trace, fr_pool_of(trace, task->start + 2)->span)->context)
+                   ->name;
     if (!fr_map_get(rows, name)) {
         FR_PUSH(profile->kinds, (fr_task_kind_row){.name = name});
         fr_map_set(rows, name, (uint32_t)profile->kinds.count);
@@ -97,7 +98,7 @@ static int by_value(const void *a, const void *b)
 fr_task_profile fr_task_profile_make(const fr_trace *trace)
 {
     fr_task_profile profile = {0};
-    const fr_dataflow *flow = trace->dataflow;
+    const fr_dataflow *flow = fr_trace_dataflow(trace);
     if (!flow || !flow->task_count)
         return profile;
     timing *all = FR_NEW(timing, flow->tasks.count);

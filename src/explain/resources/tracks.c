@@ -41,9 +41,9 @@ typedef struct {
 /* The member had that value from one time of the source to another. */
 static void hold(tracking *in, int64_t from_ns, int64_t to_ns, double value)
 {
-    double bin_ns = (double)fr_max(in->trace->runtime_ns, 1) / (double)in->tracks->bin_count,
-           begin_ns = fmax((double)(from_ns - in->trace->zero_ns), 0),
-           end_ns = fmin((double)(to_ns - in->trace->zero_ns), (double)in->trace->runtime_ns);
+    double bin_ns = (double)fr_max(fr_runtime_ns(in->trace), 1) / (double)in->tracks->bin_count,
+           begin_ns = fmax((double)(from_ns - fr_zero_ns(in->trace)), 0),
+           end_ns = fmin((double)(to_ns - fr_zero_ns(in->trace)), (double)fr_runtime_ns(in->trace));
     if (!isfinite(value) || end_ns <= begin_ns)
         return;
     for (size_t bin = (size_t)(begin_ns / bin_ns);
@@ -100,7 +100,7 @@ static void add_series(tracking *in, fr_track *track, size_t kind, const fr_seri
 
 static fr_track known_track(tracking *in, size_t kind)
 {
-    const fr_source *source = in->trace->source;
+    const fr_source *source = fr_trace_source(in->trace);
     origin from = known[kind].origin;
     fr_track track = {known[kind].name,
                       known[kind].unit,
@@ -125,8 +125,9 @@ static void add_metric(tracking *in, fr_track *track, const fr_metric *metric)
 {
     for (size_t i = 0; i + metric->accumulates < metric->points.count; i++) {
         const fr_point *point = &metric->points.at[i];
-        int64_t end_ns =
-            i + 1 < metric->points.count ? point[1].ns : in->trace->zero_ns + in->trace->runtime_ns;
+        int64_t end_ns = i + 1 < metric->points.count
+                             ? point[1].ns
+                             : fr_zero_ns(in->trace) + fr_runtime_ns(in->trace);
         hold(in, point->ns, end_ns,
              metric->accumulates
                  ? (point[1].value - point->value) * 1e9 / (double)fr_max(end_ns - point->ns, 1)
@@ -137,7 +138,7 @@ static void add_metric(tracking *in, fr_track *track, const fr_metric *metric)
 
 static void add_metrics(tracking *in, size_t most)
 {
-    const fr_source *source = in->trace->source;
+    const fr_source *source = fr_trace_source(in->trace);
     fr_groups by_name = FR_GROUP_BY(source->metrics, name, source->names.count);
     for (size_t name = 0; name < source->names.count; name++) {
         if (by_name.first[name] == by_name.first[name + 1])

@@ -16,7 +16,7 @@ static void add(const fr_trace *trace, fr_traffic *traffic, fr_map *ids, fr_traf
     traffic->bytes += some.bytes;
     size->count += some.count;
     size->bytes += some.bytes;
-    if (some.to >= trace->source->rank_count) {
+    if (some.to >= fr_trace_source(trace)->rank_count) {
         traffic->outside += some.count;
         return;
     }
@@ -34,15 +34,15 @@ fr_traffic fr_traffic_count(const fr_trace *trace)
 {
     fr_traffic traffic = {0};
     fr_map ids = {0};
-    for (size_t m = 0; m < trace->messages.count; m++) {
+    for (size_t m = 0; m < fr_message_count(trace); m++) {
         fr_message message = fr_message_at(trace, m);
-        if (!(message.flags & FR_SIGNAL) &&
-            (!trace->source->has_totals || fr_pool_of(trace, message.send)->coverage == FR_WHOLE))
+        if (!(message.flags & FR_SIGNAL) && (!fr_trace_source(trace)->has_totals ||
+                                             fr_pool_of(trace, message.send)->coverage == FR_WHOLE))
             add(trace, &traffic, &ids,
                 (fr_traffic_pair){message.from, message.to, 1, message.bytes});
     }
-    for (size_t i = 0; i < trace->message_totals.count; i++)
-        add(trace, &traffic, &ids, trace->message_totals.at[i]);
+    for (size_t i = 0; i < fr_message_total_count(trace); i++)
+        add(trace, &traffic, &ids, *fr_message_total_at(trace, i));
     FR_SORT(traffic.pairs, by_ranks);
     free(ids.entries);
     return traffic;

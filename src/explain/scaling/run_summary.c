@@ -18,12 +18,12 @@ static fr_run_figures *figures_of(fr_run_summary *run, const char *region)
 static void add_job(fr_run_summary *run, const fr_trace *trace, const fr_waits *waits,
                     const fr_time_split *split, double workers)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     fr_traffic traffic = fr_traffic_count(trace);
     fr_file_profile files = fr_file_profile_make(trace, waits);
-    bool has_events = !source->is_profile, has_io = fr_has_io(source);
+    bool has_events = source->has.event_times, has_io = source->has.file_calls;
     *figures_of(run, FR_WHOLE_JOB) = (fr_run_figures){
-        {[FR_RUN_TIME] = (double)trace->runtime_ns / 1e9,
+        {[FR_RUN_TIME] = (double)fr_runtime_ns(trace) / 1e9,
          [FR_RUN_WAITING] = has_events ? split->waiting_ns / workers / 1e9 : NAN,
          [FR_RUN_VISITS] = NAN,
          [FR_RUN_MESSAGES] = has_events ? (double)traffic.count : NAN,
@@ -38,7 +38,7 @@ static void add_job(fr_run_summary *run, const fr_trace *trace, const fr_waits *
 static void add_regions(fr_run_summary *run, const fr_trace *trace, const fr_profile *profile,
                         const fr_time_split *split, double workers)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     for (const fr_region_row *row = profile->regions.at;
          row < profile->regions.at + profile->regions.count; row++) {
         const char *name = fr_name(source, row->name);
@@ -46,8 +46,8 @@ static void add_regions(fr_run_summary *run, const fr_trace *trace, const fr_pro
         bool sleeps = !source->mpi && row->name == fr_place_at(source, FR_PLACE_BLOCKED)->function;
         fr_run_figures *sum = figures_of(run, marked ? marked : name);
         sum->of[FR_RUN_TIME] += (sleeps ? split->blocked_ns : row->exclusive_ns) / workers / 1e9;
-        sum->of[FR_RUN_WAITING] += source->is_profile ? NAN : row->waiting_ns / workers / 1e9;
-        sum->of[FR_RUN_VISITS] += row->kind == FR_REGION_SAMPLED && !source->is_instrumented
+        sum->of[FR_RUN_WAITING] += source->has.event_times ? row->waiting_ns / workers / 1e9 : NAN;
+        sum->of[FR_RUN_VISITS] += row->kind == FR_REGION_SAMPLED && !source->has.function_visits
                                       ? NAN
                                       : (double)row->visits / workers;
         free(marked);
@@ -56,10 +56,11 @@ static void add_regions(fr_run_summary *run, const fr_trace *trace, const fr_pro
 
 fr_run_summary fr_run_summarise(const fr_trace *trace, const char *path)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     fr_run_summary run = {.path = fr_copy_text(path),
                           .command = fr_copy_text(fr_name(source, source->command)),
-                          .ranks = source->mpi || source->is_imported ? source->rank_count : 0};
+                          .ranks =
+                              source->mpi || !source->has.process_tree ? source->rank_count : 0};
     for (size_t i = 0; i < source->parameters.count; i++) {
         fr_index_add_text(&run.parameters, fr_name(source, source->parameters.at[i].name));
         FR_PUSH(run.settings, fr_copy_text(fr_name(source, source->parameters.at[i].value)));

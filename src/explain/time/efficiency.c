@@ -4,12 +4,12 @@
 
 #include "trace/threads.h"
 
-static int64_t ideal_end_ns(const fr_trace *trace, fr_trial_result ideal, int64_t unknown_ns)
+static int64_t ideal_end_ns(const fr_trace *trace, fr_replay_result ideal, int64_t unknown_ns)
 {
     /* Without totals, dropped stretches are left out, and so is what they would gain. */
-    double kept = trace->source->has_totals || !trace->runtime_ns
+    double kept = fr_trace_source(trace)->has_totals || !fr_runtime_ns(trace)
                       ? 1
-                      : 1 - (double)unknown_ns / (double)trace->runtime_ns;
+                      : 1 - (double)unknown_ns / (double)fr_runtime_ns(trace);
     return ideal.finalize_ns - (int64_t)((double)ideal.replayed.extrapolated_ns * kept);
 }
 
@@ -17,18 +17,18 @@ static int64_t ideal_end_ns(const fr_trace *trace, fr_trial_result ideal, int64_
 static void add_hybrid(const fr_trace *trace, const double *main_ns, double runtime_ns,
                        fr_efficiency *efficiency)
 {
-    double *useful_ns = FR_NEW(double, trace->locations.count), sum_ns = 0, most_ns = 0,
+    double *useful_ns = FR_NEW(double, fr_location_count(trace)), sum_ns = 0, most_ns = 0,
            threads = 0;
-    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++)
+    FR_EACH (pool, fr_pools(trace))
         if (!pool->hole && !pool->startup && pool->coverage != FR_WINDOW)
             useful_ns[pool->location] += pool->burst_ns;
-    for (size_t i = 0; i < trace->main_locations.count; i++) {
-        useful_ns[trace->main_locations.at[i]] = main_ns[i];
-        threads += trace->thread_counts[i];
+    for (size_t i = 0; i < fr_process_count(trace); i++) {
+        useful_ns[fr_main_location_id(trace, i)] = main_ns[i];
+        threads += fr_thread_count(trace, i);
     }
-    for (size_t i = 0; i < trace->locations.count; i++) {
+    for (size_t i = 0; i < fr_location_count(trace); i++) {
         double ns =
-            fr_is_working_thread(&trace->locations.at[i]) ? fmin(useful_ns[i], runtime_ns) : 0;
+            fr_is_working_thread(fr_location_at(trace, i)) ? fmin(useful_ns[i], runtime_ns) : 0;
         sum_ns += ns;
         most_ns = fmax(most_ns, ns);
     }
@@ -46,24 +46,23 @@ static void add_hybrid(const fr_trace *trace, const double *main_ns, double runt
 
 /* A rank with several threads in MPI is represented by the one with the most calls. Time in which
  * all ranks had paused the recording is left out. */
-fr_efficiency fr_efficiency_find(const fr_trace *trace, fr_trial_result ideal)
+fr_efficiency fr_efficiency_find(const fr_trace *trace, fr_replay_result ideal)
 {
     int64_t begin_ns = INT64_MAX, end_ns = 0, unknown_ns = INT64_MAX;
-    size_t ranks = trace->main_locations.count;
+    size_t ranks = fr_process_count(trace);
     double sum_ns = 0, most_ns = 0, *main_ns = FR_NEW(double, 2 * ranks),
            *within_ns = main_ns + ranks;
-    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
-         pool++) {
-        uint32_t process = trace->locations.at[pool->location].process;
+    FR_EACH (pool, fr_pools(trace)) {
+        uint32_t process = fr_location_at(trace, pool->location)->process;
         if (pool->coverage != FR_TOTAL || pool->class == FR_CLASS_INIT ||
-            trace->main_locations.at[process] != pool->location)
+            fr_main_location_id(trace, process) != pool->location)
             continue;
         main_ns[process] += pool->burst_ns;
         within_ns[process] += fr_is_within_rank(trace, pool->class) ? pool->call_ns : 0;
     }
     for (size_t i = 0; i < ranks; i++) {
         const fr_location *location = fr_main_location(trace, i);
-        int64_t hole_ns = 0, computed_ns = (int64_t)fmin(main_ns[i], (double)trace->runtime_ns);
+        int64_t hole_ns = 0, computed_ns = (int64_t)fmin(main_ns[i], (double)fr_runtime_ns(trace));
         for (uint32_t event = location->init_event + 1; event <= location->finalize_event;
              event++) {
             const fr_pool *pool = fr_pool_of(trace, event);
@@ -74,7 +73,7 @@ fr_efficiency fr_efficiency_find(const fr_trace *trace, fr_trial_result ideal)
                 within_ns[i] += (double)(fr_leave_ns(trace, event) - fr_enter_ns(trace, event));
         }
         main_ns[i] = (double)computed_ns;
-        double useful_ns = main_ns[i] + fmin(within_ns[i], (double)trace->runtime_ns);
+        double useful_ns = main_ns[i] + fmin(within_ns[i], (double)fr_runtime_ns(trace));
         begin_ns = fr_min(begin_ns, fr_leave_ns(trace, location->init_event));
         end_ns = fr_max(end_ns, fr_enter_ns(trace, location->finalize_event));
         unknown_ns = fr_min(unknown_ns, hole_ns);
@@ -94,7 +93,7 @@ fr_efficiency fr_efficiency_find(const fr_trace *trace, fr_trial_result ideal)
                                      .communication = most_ns / runtime_ns,
                                      .serialisation = most_ns / ideal_ns,
                                      .transfer = ideal_ns / runtime_ns};
-        if (trace->source->is_profile)
+        if (!fr_trace_has(trace).event_times)
             efficiency.serialisation = efficiency.transfer = NAN;
         if (fr_has_threads(trace))
             add_hybrid(trace, main_ns, runtime_ns, &efficiency);

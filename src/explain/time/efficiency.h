@@ -2,7 +2,7 @@
 #ifndef FR_EXPLAIN_TIME_EFFICIENCY_H
 #define FR_EXPLAIN_TIME_EFFICIENCY_H
 
-#include "replay/trial.h"
+#include "replay/replay.h"
 
 typedef struct {
     bool measured; /* false if no time was recorded in that stretch */
@@ -17,10 +17,10 @@ typedef struct {
 /* Several processes without MPI have none. */
 static inline bool fr_has_efficiency(const fr_trace *trace)
 {
-    return trace->source->mpi || trace->main_locations.count == 1;
+    return fr_trace_source(trace)->mpi || fr_process_count(trace) == 1;
 }
 
-/* `ideal` is the result of the ideal trial, if the trace has an efficiency. */
-fr_efficiency fr_efficiency_find(const fr_trace *trace, fr_trial_result ideal);
+/* `ideal` is the result of the ideal replay, if the trace has an efficiency. */
+fr_efficiency fr_efficiency_find(const fr_trace *trace, fr_replay_result ideal);
 
 #endif

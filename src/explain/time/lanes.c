@@ -27,13 +27,13 @@ static fr_activity call_activity(const fr_location *location, const fr_pool *poo
 static void choose_shown(fr_lanes *lanes)
 {
     const fr_trace *trace = lanes->trace;
-    bool *has_lane = FR_NEW(bool, trace->main_locations.count);
-    for (size_t i = 0; i < trace->locations.count; i++) {
-        lanes->is_shown[i] = !trace->locations.at[i].is_dormant;
-        has_lane[trace->locations.at[i].process] |= lanes->is_shown[i];
+    bool *has_lane = FR_NEW(bool, fr_process_count(trace));
+    for (size_t i = 0; i < fr_location_count(trace); i++) {
+        lanes->is_shown[i] = !fr_location_at(trace, i)->is_dormant;
+        has_lane[fr_location_at(trace, i)->process] |= lanes->is_shown[i];
     }
-    for (size_t i = 0; i < trace->main_locations.count; i++)
-        lanes->is_shown[trace->main_locations.at[i]] |= !has_lane[i];
+    for (size_t i = 0; i < fr_process_count(trace); i++)
+        lanes->is_shown[fr_main_location_id(trace, i)] |= !has_lane[i];
     free(has_lane);
 }
 
@@ -47,12 +47,12 @@ static bool continues(const fr_trace *trace, const fr_location *before, const fr
 static void list_plain_lanes(fr_lanes *lanes)
 {
     const fr_trace *trace = lanes->trace;
-    for (uint32_t i = 0; i < trace->locations.count; i++) {
+    for (uint32_t i = 0; i < fr_location_count(trace); i++) {
         if (!lanes->is_shown[i])
             lanes->hidden_count++;
         else if (lanes->list.count &&
-                 continues(trace, &trace->locations.at[FR_LAST(lanes->list).end_location - 1],
-                           &trace->locations.at[i]))
+                 continues(trace, fr_location_at(trace, FR_LAST(lanes->list).end_location - 1),
+                           fr_location_at(trace, i)))
             FR_LAST(lanes->list).end_location = i + 1;
         else
             FR_PUSH(lanes->list, (fr_lane){i, i + 1, 1, {0}});
@@ -62,18 +62,18 @@ static void list_plain_lanes(fr_lanes *lanes)
 static void index_locations(fr_lanes *lanes)
 {
     const fr_trace *trace = lanes->trace;
-    uint32_t *of_process = FR_NEW(uint32_t, trace->main_locations.count);
+    uint32_t *of_process = FR_NEW(uint32_t, fr_process_count(trace));
     for (uint32_t lane = (uint32_t)lanes->list.count; lane--;) {
         for (uint32_t i = lanes->list.at[lane].first_location;
              i < lanes->list.at[lane].end_location; i++) {
             lanes->of_location[i] = lane;
             if (lanes->is_shown[i])
-                of_process[trace->locations.at[i].process] = lane;
+                of_process[fr_location_at(trace, i)->process] = lane;
         }
     }
-    for (size_t i = 0; i < trace->locations.count; i++)
+    for (size_t i = 0; i < fr_location_count(trace); i++)
         if (!lanes->is_shown[i])
-            lanes->of_location[i] = of_process[trace->locations.at[i].process];
+            lanes->of_location[i] = of_process[fr_location_at(trace, i)->process];
     free(of_process);
 }
 
@@ -105,9 +105,9 @@ static void merge_lanes(fr_lanes *lanes, size_t most, const fr_ids *kept)
 static void sum_pools(fr_lanes *lanes, const fr_waits *waits)
 {
     const fr_trace *trace = lanes->trace;
-    for (size_t i = 0; i < trace->pools.count; i++) {
-        const fr_pool *pool = &trace->pools.at[i];
-        const fr_location *location = &trace->locations.at[pool->location];
+    for (size_t i = 0; i < fr_pool_count(trace); i++) {
+        const fr_pool *pool = fr_pool_at(trace, i);
+        const fr_location *location = fr_location_at(trace, pool->location);
         if (!lanes->is_shown[pool->location])
             continue;
         double *ns = lanes->list.at[lanes->of_location[pool->location]].ns;
@@ -125,8 +125,8 @@ fr_lanes fr_lanes_make(const fr_trace *trace, const fr_waits *waits, size_t most
                        const fr_ids *kept)
 {
     fr_lanes lanes = {.trace = trace,
-                      .of_location = FR_NEW(uint32_t, trace->locations.count),
-                      .is_shown = FR_NEW(bool, trace->locations.count)};
+                      .of_location = FR_NEW(uint32_t, fr_location_count(trace)),
+                      .is_shown = FR_NEW(bool, fr_location_count(trace))};
     choose_shown(&lanes);
     list_plain_lanes(&lanes);
     index_locations(&lanes);
@@ -150,7 +150,7 @@ static int64_t end_of_waiting(const fr_trace *trace, const fr_location *location
                               fr_wait_kind *kind)
 {
     fr_trace_event call = fr_event_at(trace, event);
-    unsigned class = trace->pools.at[call.pool].class;
+    unsigned class = fr_pool_at(trace, call.pool)->class;
     int64_t longest_ns = 0;
     *kind = class == FR_CLASS_LOCK     ? FR_WAIT_LOCK
             : class == FR_CLASS_THREAD ? FR_WAIT_THREAD
@@ -180,7 +180,7 @@ static void walk_location(const fr_trace *trace, const fr_location *location, fr
     for (uint32_t event = fr_find_event(trace, location, window.begin_ns);
          event < location->end_event; event++) {
         fr_trace_event call = fr_event_at(trace, event);
-        const fr_pool *pool = &trace->pools.at[call.pool];
+        const fr_pool *pool = fr_pool_at(trace, call.pool);
         fr_wait_kind kind;
         const int64_t edges[] = {call.enter - fr_burst_ns(trace, event), call.enter,
                                  end_of_waiting(trace, location, event, &kind), call.leave};
@@ -207,7 +207,7 @@ void fr_lane_walk(const fr_lanes *lanes, size_t lane, fr_window window, fr_segme
     for (uint32_t i = lanes->list.at[lane].first_location; i < lanes->list.at[lane].end_location;
          i++)
         if (lanes->is_shown[i])
-            walk_location(lanes->trace, &lanes->trace->locations.at[i], window, sink, context);
+            walk_location(lanes->trace, fr_location_at(lanes->trace, i), window, sink, context);
 }
 
 size_t fr_lane_events(const fr_lanes *lanes, size_t lane, fr_window window)
@@ -215,7 +215,7 @@ size_t fr_lane_events(const fr_lanes *lanes, size_t lane, fr_window window)
     size_t count = 1;
     for (uint32_t i = lanes->list.at[lane].first_location; i < lanes->list.at[lane].end_location;
          i++) {
-        const fr_location *location = &lanes->trace->locations.at[i];
+        const fr_location *location = fr_location_at(lanes->trace, i);
         if (lanes->is_shown[i])
             count += fr_find_event(lanes->trace, location, window.end_ns) -
                      fr_find_event(lanes->trace, location, window.begin_ns);
@@ -241,6 +241,6 @@ void fr_lane_bins(const fr_lanes *lanes, size_t lane, int64_t bin_ns, size_t cou
 {
     memset(bins, 0, count * sizeof *bins);
     fr_lane_walk(lanes, lane,
-                 (fr_window){0, fr_min(bin_ns * (int64_t)count, lanes->trace->runtime_ns)},
+                 (fr_window){0, fr_min(bin_ns * (int64_t)count, fr_runtime_ns(lanes->trace))},
                  add_to_bins, &(binning){bin_ns, bins});
 }

@@ -4,16 +4,16 @@
 static void fill_in_dropped(const fr_trace *trace, fr_path *path)
 {
     double dropped_ns = 0, seen_ns = 0;
-    for (size_t i = 0; i < trace->pools.count; i++) {
-        if (trace->pools.at[i].dropped) {
+    for (size_t i = 0; i < fr_pool_count(trace); i++) {
+        if (fr_pool_at(trace, i)->dropped) {
             dropped_ns += path->burst_ns[i];
             path->burst_ns[i] = 0;
         }
         seen_ns +=
-            trace->pools.at[i].coverage == FR_WINDOW ? path->burst_ns[i] + path->call_ns[i] : 0;
+            fr_pool_at(trace, i)->coverage == FR_WINDOW ? path->burst_ns[i] + path->call_ns[i] : 0;
     }
-    for (size_t i = 0; i < trace->pools.count && seen_ns > 0; i++) {
-        double scale = trace->pools.at[i].coverage == FR_WINDOW ? 1 + dropped_ns / seen_ns : 1;
+    for (size_t i = 0; i < fr_pool_count(trace) && seen_ns > 0; i++) {
+        double scale = fr_pool_at(trace, i)->coverage == FR_WINDOW ? 1 + dropped_ns / seen_ns : 1;
         path->burst_ns[i] *= scale;
         path->call_ns[i] *= scale;
     }
@@ -22,10 +22,10 @@ static void fill_in_dropped(const fr_trace *trace, fr_path *path)
 static uint32_t last_to_end(const fr_trace *trace)
 {
     uint32_t event = fr_main_location(trace, 0)->end_event - 1;
-    for (size_t i = 0; i < trace->locations.count; i++)
-        if (!trace->locations.at[i].is_cut_off &&
-            fr_leave_ns(trace, trace->locations.at[i].end_event - 1) > fr_leave_ns(trace, event))
-            event = trace->locations.at[i].end_event - 1;
+    for (size_t i = 0; i < fr_location_count(trace); i++)
+        if (!fr_location_at(trace, i)->is_cut_off &&
+            fr_leave_ns(trace, fr_location_at(trace, i)->end_event - 1) > fr_leave_ns(trace, event))
+            event = fr_location_at(trace, i)->end_event - 1;
     return event;
 }
 
@@ -33,7 +33,7 @@ static uint32_t last_to_end(const fr_trace *trace)
 static uint32_t step_back(const fr_trace *trace, uint32_t call, uint64_t hops)
 {
     /* Calls that end at the very instant of each other's start could lead round in a circle. */
-    uint32_t event = hops < trace->events.count ? fr_last_cause(trace, call) : call;
+    uint32_t event = hops < fr_event_count(trace) ? fr_last_cause(trace, call) : call;
     /* A rank that is launched late has no past to follow. */
     bool is_late =
         fr_pool_of(trace, call)->class == FR_CLASS_INIT &&
@@ -44,8 +44,9 @@ static uint32_t step_back(const fr_trace *trace, uint32_t call, uint64_t hops)
 /* Walks back from the last event to end. */
 fr_path fr_path_find(const fr_trace *trace)
 {
-    fr_path path = {FR_NEW(double, trace->pools.count), FR_NEW(double, trace->pools.count), 0, 0};
-    if (trace->source->is_profile)
+    fr_path path = {FR_NEW(double, fr_pool_count(trace)), FR_NEW(double, fr_pool_count(trace)), 0,
+                    0};
+    if (!fr_trace_has(trace).event_times)
         return path;
     uint32_t event = last_to_end(trace);
     while (fr_pool_of(trace, event)->site != FR_SITE_START) {
@@ -56,9 +57,9 @@ fr_path fr_path_find(const fr_trace *trace)
             (double)(fr_leave_ns(trace, call) - fr_enter_ns(trace, event));
         path.hops += event != call;
     }
-    if (trace->source->has_totals)
+    if (fr_trace_source(trace)->has_totals)
         fill_in_dropped(trace, &path);
-    path.length_ns = trace->runtime_ns - fr_enter_ns(trace, event);
+    path.length_ns = fr_runtime_ns(trace) - fr_enter_ns(trace, event);
     return path;
 }
 

@@ -60,9 +60,9 @@ static void charge(search *in, uint32_t event, fr_wait_kind kind, uint32_t cause
                        .site = fr_pool_of(trace, event)->site,
                        .cause_site = fr_pool_of(trace, cause)->site};
     /* Sites that differ only further up the stack read alike, and share a row. */
-    const fr_site *site = fr_site_at(trace->source, row.site);
+    const fr_site *site = fr_site_at(fr_trace_source(trace), row.site);
     uint64_t key = fr_hash_word(fr_hash_pair(kind, (uint64_t)site->callee << 32 | site->frames[0]),
-                                fr_site_at(trace->source, row.cause_site)->frames[0]);
+                                fr_site_at(fr_trace_source(trace), row.cause_site)->frames[0]);
     if (!fr_map_get(&in->row_ids, key)) {
         FR_PUSH(waits->rows, row);
         fr_map_set(&in->row_ids, key, (uint32_t)waits->rows.count);
@@ -114,9 +114,9 @@ static void name_causes(const search *in)
     fr_tally places = {0}, ranks = {0};
     for (size_t i = 0; i < in->blame.cells.count; i++) {
         const fr_tally_cell *cell = &in->blame.cells.at[i];
-        const fr_pool *pool = &trace->pools.at[cell->column];
+        const fr_pool *pool = fr_pool_at(trace, cell->column);
         fr_tally_add(&places, cell->row, fr_top_place(trace, pool), cell->sum);
-        fr_tally_add(&ranks, cell->row, trace->locations.at[pool->location].rank, cell->sum);
+        fr_tally_add(&ranks, cell->row, fr_location_at(trace, pool->location)->rank, cell->sum);
     }
     double *best = FR_NEW(double, in->waits->rows.count);
     for (size_t i = 0; i < places.cells.count; i++) {
@@ -147,8 +147,7 @@ static int by_time(const void *a, const void *b)
  * last region has been idle. */
 static void add_rest_of_thread_calls(const fr_trace *trace, fr_waits *waits)
 {
-    for (const fr_location *location = trace->locations.at;
-         location < trace->locations.at + trace->locations.count; location++) {
+    FR_EACH (location, fr_locations(trace)) {
         uint32_t event = location->pending_event;
         if (event == FR_NONE || !location->is_cut_off ||
             fr_pool_of(trace, event)->class != FR_CLASS_TEAM)
@@ -159,8 +158,8 @@ static void add_rest_of_thread_calls(const fr_trace *trace, fr_waits *waits)
         waits->kind_ns[FR_WAIT_IDLE] += ns;
         waits->pool_ns[fr_pool_id(trace, event)] += ns;
     }
-    for (size_t i = 0; i < trace->pools.count; i++) {
-        const fr_pool *pool = &trace->pools.at[i];
+    for (size_t i = 0; i < fr_pool_count(trace); i++) {
+        const fr_pool *pool = fr_pool_at(trace, i);
         double ns = pool->call_ns * pool->weight - waits->pool_ns[i];
         if (!fr_is_thread_class(pool->class) || pool->coverage == FR_TOTAL || ns <= 0)
             continue;
@@ -173,14 +172,13 @@ static void add_rest_of_thread_calls(const fr_trace *trace, fr_waits *waits)
 
 fr_waits fr_waits_find(const fr_trace *trace)
 {
-    fr_waits waits = {.pool_ns = FR_NEW(double, trace->pools.count)};
+    fr_waits waits = {.pool_ns = FR_NEW(double, fr_pool_count(trace))};
     search in = {.trace = trace, .waits = &waits};
-    for (uint32_t event = 0; event < trace->events.count; event++)
+    for (uint32_t event = 0; event < fr_event_count(trace); event++)
         if (fr_first_dependency(trace, event) != fr_first_dependency(trace, event + 1))
             split_wait(&in, event);
     /* A call that never returned waited to the end for ranks that never came. */
-    for (const fr_location *location = trace->locations.at;
-         location < trace->locations.at + trace->locations.count; location++) {
+    FR_EACH (location, fr_locations(trace)) {
         uint32_t event = location->pending_event;
         if (event == FR_NONE || !location->waits_for.count)
             continue;

@@ -24,8 +24,8 @@ double fr_dedicate_cores(fr_graph *graph)
     const fr_trace *trace = graph->trace;
     fr_edits edits = {0};
     double lost_ns = 0;
-    for (size_t i = 0; i < trace->off_cpus.count; i++) {
-        const fr_off_cpu *off_cpu = &trace->off_cpus.at[i];
+    for (size_t i = 0; i < fr_off_cpu_count(trace); i++) {
+        const fr_off_cpu *off_cpu = fr_off_cpu_at(trace, i);
         graph->burst_ns[off_cpu->event] -=
             fr_min(off_cpu->preempted_ns, graph->burst_ns[off_cpu->event]);
 
@@ -41,9 +41,8 @@ double fr_dedicate_cores(fr_graph *graph)
 void fr_change_speeds(fr_graph *graph, const double *speeds)
 {
     const fr_trace *trace = graph->trace;
-    const fr_off_cpu *end = trace->off_cpus.at + trace->off_cpus.count;
-    for (const fr_location *at = trace->locations.at;
-         at < trace->locations.at + trace->locations.count; at++) {
+    const fr_off_cpu *end = FR_END(fr_off_cpus(trace));
+    FR_EACH (at, fr_locations(trace)) {
         if (at->is_device || speeds[at->rank] == 1)
             continue;
         const fr_off_cpu *off_cpu = fr_off_cpu_from(trace, at->init_event + 1);

@@ -10,18 +10,17 @@ enum { SUGGESTIONS = 3 };
 /* For each name, the time under it, or 0 if it names no code that ran. */
 static double *time_by_name(const fr_trace *trace)
 {
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     double *times = FR_NEW(double, source->names.count);
-    for (size_t i = 0; i < trace->contexts.count; i++)
-        times[trace->contexts.at[i].name] += 1;
-    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count;
-         pool++) {
+    for (size_t i = 0; i < fr_context_count(trace); i++)
+        times[fr_context_at(trace, i)->name] += 1;
+    FR_EACH (pool, fr_pools(trace)) {
         if (pool->site >= FR_SITE_UNKNOWN)
             times[fr_site_at(source, pool->site)->callee] += 1 + pool->call_ns;
-        times[trace->contexts.at[trace->spans.at[pool->span].context].name] += pool->burst_ns;
-        for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count; i++) {
-            const fr_place *place = fr_place_at(source, trace->shares.at[i].place);
-            times[place->function] += 1 + pool->burst_ns * trace->shares.at[i].fraction;
+        times[fr_context_at(trace, fr_span_at(trace, pool->span)->context)->name] += pool->burst_ns;
+        FR_EACH (share, fr_shares_of(trace, pool)) {
+            const fr_place *place = fr_place_at(source, share->place);
+            times[place->function] += 1 + pool->burst_ns * share->fraction;
             times[place->inlined] += 1;
         }
     }
@@ -112,11 +111,12 @@ static bool is_meant(const fr_speedup *speedup, uint32_t name)
 static bool covers(const fr_trace *trace, const fr_speedup *speedup, const fr_pool *pool,
                    uint32_t place)
 {
-    for (uint32_t at = trace->spans.at[pool->span].context; at; at = trace->contexts.at[at].parent)
-        if (is_meant(speedup, trace->contexts.at[at].name))
+    for (uint32_t at = fr_span_at(trace, pool->span)->context; at;
+         at = fr_context_at(trace, at)->parent)
+        if (is_meant(speedup, fr_context_at(trace, at)->name))
             return true;
-    return is_meant(speedup, fr_place_at(trace->source, place)->function) ||
-           is_meant(speedup, fr_place_at(trace->source, place)->inlined);
+    return is_meant(speedup, fr_place_at(fr_trace_source(trace), place)->function) ||
+           is_meant(speedup, fr_place_at(fr_trace_source(trace), place)->inlined);
 }
 
 /* The part of a place's time that the name stands for: all of its own, and of a library's what it
@@ -126,13 +126,13 @@ static double part_meant(const fr_trace *trace, const fr_speedup *speedup, const
 {
     if (covers(trace, speedup, pool, place))
         return 1;
-    uint32_t callers = fr_is_library_code(trace->source, place)
+    uint32_t callers = fr_is_library_code(fr_trace_source(trace), place)
                            ? fr_callers_of(trace, pool->site, place)
                            : FR_NONE;
     const fr_chain *chains;
     double part = 0;
     for (size_t i = callers == FR_NONE ? 0 : fr_chains(trace, callers, &chains); i--;) {
-        uint32_t caller = fr_own_caller(trace->source, chains[i].frame);
+        uint32_t caller = fr_own_caller(fr_trace_source(trace), chains[i].frame);
         part += caller != FR_NONE && covers(trace, speedup, pool, caller) ? chains[i].fraction : 0;
     }
     return part;
@@ -143,8 +143,7 @@ static double burst_scale(const fr_trace *trace, const fr_pool *pool, fr_speedup
                           size_t count)
 {
     double before = 0, after = 0;
-    for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count; i++) {
-        const fr_share *share = &trace->shares.at[i];
+    FR_EACH (share, fr_shares_of(trace, pool)) {
         double fraction = share->place == FR_PLACE_PREEMPTED ? 0 : share->fraction;
         before += fraction;
         for (size_t k = 0; k < count; k++) {
@@ -170,18 +169,19 @@ int fr_speed_up(fr_graph *graph, fr_speedup *speedups, size_t count, fr_error *e
     double *times = time_by_name(trace);
     int result = 0;
     for (size_t k = 0; k < count && result == 0; k++)
-        result = find_names(trace->source, times, &speedups[k], err);
+        result = find_names(fr_trace_source(trace), times, &speedups[k], err);
     free(times);
     if (result != 0)
         return result;
-    double *scales = FR_NEW(double, trace->pools.count);
-    for (size_t i = 0; i < trace->pools.count; i++)
-        scales[i] = burst_scale(trace, &trace->pools.at[i], speedups, count);
-    for (uint32_t event = 0; event < trace->events.count; event++) {
+    double *scales = FR_NEW(double, fr_pool_count(trace));
+    for (size_t i = 0; i < fr_pool_count(trace); i++)
+        scales[i] = burst_scale(trace, fr_pool_at(trace, i), speedups, count);
+    for (uint32_t event = 0; event < fr_event_count(trace); event++) {
         graph->burst_ns[event] = scaled(graph->burst_ns[event], scales[fr_pool_id(trace, event)]);
         for (size_t k = 0; k < count; k++) {
-            if (!is_meant(&speedups[k],
-                          fr_site_at(trace->source, fr_pool_of(trace, event)->site)->callee))
+            if (!is_meant(
+                    &speedups[k],
+                    fr_site_at(fr_trace_source(trace), fr_pool_of(trace, event)->site)->callee))
                 continue;
             speedups[k].affected_ns +=
                 (double)graph->own_ns[event] *

@@ -98,18 +98,18 @@ static bool is_moved(const mover *self, const fr_file_access *access)
 
 static size_t period_of(const fr_trace *trace, const fr_file_access *access)
 {
-    return (size_t)fr_clamp(fr_enter_ns(trace, access->event) / (trace->runtime_ns / PERIODS + 1),
-                            0, PERIODS - 1);
+    return (size_t)fr_clamp(
+        fr_enter_ns(trace, access->event) / (fr_runtime_ns(trace) / PERIODS + 1), 0, PERIODS - 1);
 }
 
 static void survey(mover *self)
 {
     const fr_trace *trace = self->trace;
     uint32_t last_users[PERIODS] = {0};
-    for (size_t i = 0; i < trace->file_accesses.count; i++)
-        self->has_inner |= (trace->file_accesses.at[i].op.flags & FR_FILE_INNER) != 0;
-    for (size_t i = 0; i < trace->file_accesses.count; i++) {
-        const fr_file_access *access = &trace->file_accesses.at[i];
+    for (size_t i = 0; i < fr_file_access_count(trace); i++)
+        self->has_inner |= (fr_file_access_at(trace, i)->op.flags & FR_FILE_INNER) != 0;
+    for (size_t i = 0; i < fr_file_access_count(trace); i++) {
+        const fr_file_access *access = fr_file_access_at(trace, i);
         self->files[access->op.file].is_written |= access->op.action == FR_FILE_WRITE;
         if (!is_moved(self, access))
             continue;
@@ -122,7 +122,7 @@ static void survey(mover *self)
 static int move_access(mover *self, const fr_file_access *access, fr_error *err)
 {
     file_state *file = &self->files[access->op.file];
-    uint32_t host = self->trace->source->processes.at[access->process].host;
+    uint32_t host = fr_trace_source(self->trace)->processes.at[access->process].host;
     file->unsynced_bytes = file->process == access->process ? file->unsynced_bytes : 0;
     file->cached_bytes = file->host == host ? file->cached_bytes : 0;
     file->process = access->process;
@@ -176,7 +176,7 @@ static int find_target(fr_move *move, const fr_machine *machine, fr_error *err)
 static void assign_file(mover *self, uint32_t id, fr_move *moves, size_t count,
                         const fr_machine *recorded_on)
 {
-    const fr_source *source = self->trace->source;
+    const fr_source *source = fr_trace_source(self->trace);
     const char *path = fr_file_path(source, id);
     file_state *file = &self->files[id];
     for (fr_move *move = moves; move < moves + count; move++)
@@ -199,9 +199,10 @@ int fr_move_files(fr_graph *graph, fr_move *moves, size_t count, const fr_machin
     for (size_t i = 0; i < count; i++)
         if (find_target(&moves[i], machine ? machine : recorded_on, err) != 0)
             return -1;
-    mover self = {graph, trace, FR_NEW(file_state, trace->source->files.count), {0}, false};
-    for (uint32_t id = 0; id < trace->source->files.count; id++)
-        if (trace->file_patterns[id] != FR_NONE)
+    mover self = {
+        graph, trace, FR_NEW(file_state, fr_trace_source(trace)->files.count), {0}, false};
+    for (uint32_t id = 0; id < fr_trace_source(trace)->files.count; id++)
+        if (fr_pattern_of_file(trace, id) != FR_NONE)
             assign_file(&self, id, moves, count, recorded_on);
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++)
@@ -211,9 +212,9 @@ int fr_move_files(fr_graph *graph, fr_move *moves, size_t count, const fr_machin
                              "the paths that it used",
                              moves[i].from);
     survey(&self);
-    for (size_t i = 0; i < trace->file_accesses.count && status == 0; i++)
-        if (is_moved(&self, &trace->file_accesses.at[i]))
-            status = move_access(&self, &trace->file_accesses.at[i], err);
+    for (size_t i = 0; i < fr_file_access_count(trace) && status == 0; i++)
+        if (is_moved(&self, fr_file_access_at(trace, i)))
+            status = move_access(&self, fr_file_access_at(trace, i), err);
     free(self.files);
     return status;
 }

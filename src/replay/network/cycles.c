@@ -16,11 +16,11 @@ static uint32_t needed_send(const fr_trace *trace, uint32_t index)
 /* Time cannot pass all the way round a circle. */
 static bool may_have_cycle(const fr_trace *trace)
 {
-    if (trace->source->is_synthetic || trace->has_holes || trace->thinned || trace->lost_events ||
-        trace->source->damaged)
+    if (!fr_trace_has(trace).real_machine || fr_has_holes(trace) || fr_is_thinned(trace) ||
+        fr_trace_sums(trace).lost_events || fr_trace_source(trace)->damaged)
         return false;
     bool goes_back = false;
-    for (uint32_t event = 0; event < trace->events.count; event++) {
+    for (uint32_t event = 0; event < fr_event_count(trace); event++) {
         fr_trace_event at = fr_event_at(trace, event);
         for (uint32_t d = fr_first_dependency(trace, event);
              d < fr_first_dependency(trace, event + 1); d++) {
@@ -28,7 +28,7 @@ static bool may_have_cycle(const fr_trace *trace)
                 goes_back |= needed_send(trace, d) != FR_NONE;
         }
     }
-    for (size_t i = 0; i < trace->messages.count && goes_back; i++) {
+    for (size_t i = 0; i < fr_message_count(trace) && goes_back; i++) {
         const uint32_t ends[] = {fr_message_at(trace, i).send, fr_message_at(trace, i).received};
         for (size_t k = 0; k < FR_COUNT(ends); k++)
             if (ends[k] != FR_NONE &&
@@ -46,7 +46,7 @@ typedef struct {
 static void walk(const fr_trace *trace, fr_waiters *waiters, fr_future *entered, position *at,
                  uint32_t thread)
 {
-    for (; at->event < trace->locations.at[thread].end_event; at->event++) {
+    for (; at->event < fr_location_at(trace, thread)->end_event; at->event++) {
         fr_resolve(waiters, &entered[at->event], 0);
         for (uint32_t d = fr_first_dependency(trace, at->event);
              d < fr_first_dependency(trace, at->event + 1); d++) {
@@ -63,23 +63,24 @@ static void walk(const fr_trace *trace, fr_waiters *waiters, fr_future *entered,
 static int describe(const fr_trace *trace, const position *positions, uint32_t thread,
                     fr_error *err)
 {
-    for (size_t i = 0; i < trace->locations.count; i++)
+    for (size_t i = 0; i < fr_location_count(trace); i++)
         thread = fr_pool_of(trace, positions[thread].needs)->location;
     fr_ids ranks = {0};
     uint32_t other = thread;
     do {
-        FR_PUSH(ranks, trace->locations.at[other].rank);
+        FR_PUSH(ranks, fr_location_at(trace, other)->rank);
         other = fr_pool_of(trace, positions[other].needs)->location;
     } while (other != thread);
     fr_ids_make_set(&ranks);
     uint32_t event = positions[thread].event;
-    char *site = fr_describe_site(trace->source, fr_pool_of(trace, event)->site);
+    char *site = fr_describe_site(fr_trace_source(trace), fr_pool_of(trace, event)->site);
     fr_fail(err,
             "the trace is cyclic: on %s, each receive waits for a message that is sent only after "
             "it, such as %.200s at %s on rank %u. It cannot be replayed; record the job again, or "
             "leave that stretch out with --window",
             fr_show_ranks(ranks.at, ranks.count).text, site,
-            fr_show_time((double)fr_enter_ns(trace, event)).text, trace->locations.at[thread].rank);
+            fr_show_time((double)fr_enter_ns(trace, event)).text,
+            fr_location_at(trace, thread)->rank);
     free(site);
     free(ranks.at);
     return -1;
@@ -89,12 +90,12 @@ int fr_check_for_cycles(const fr_trace *trace, fr_error *err)
 {
     if (!may_have_cycle(trace))
         return 0;
-    uint32_t threads = (uint32_t)trace->locations.count;
+    uint32_t threads = (uint32_t)fr_location_count(trace);
     fr_waiters waiters = {FR_NEW(fr_future, threads), {0}};
-    fr_future *entered = fr_futures_new(trace->events.count);
+    fr_future *entered = fr_futures_new(fr_event_count(trace));
     position *positions = FR_NEW(position, threads);
     for (uint32_t thread = 0; thread < threads; thread++) {
-        positions[thread].event = trace->locations.at[thread].first_event;
+        positions[thread].event = fr_location_at(trace, thread)->first_event;
         FR_PUSH(waiters.runnable, thread);
     }
     while (waiters.runnable.count) {

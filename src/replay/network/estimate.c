@@ -77,7 +77,7 @@ static fr_curve *fit_line(samples *from, bool is_one_way)
 
 static uint32_t host_of(const fr_trace *trace, uint32_t event)
 {
-    return trace->source->processes.at[fr_location_of(trace, event)->process].host;
+    return fr_trace_source(trace)->processes.at[fr_location_of(trace, event)->process].host;
 }
 
 static void sample_message(const fr_plan *plan, size_t index, link_samples *links)
@@ -111,11 +111,12 @@ static void sample_message(const fr_plan *plan, size_t index, link_samples *link
 static void sample_collective(const fr_plan *plan, size_t index, link_samples *links)
 {
     const fr_trace *trace = plan->trace;
-    const fr_collective *collective = &trace->collectives.at[index];
+    const fr_collective *collective = fr_collective_at(trace, index);
     fr_collective_call call = plan->calls[index];
     if (!call.ranks || collective->pattern > FR_PATTERN_ALL_TO_ALL)
         return;
-    const fr_part *parts = &trace->parts.at[collective->first_part], *last = &parts[call.ranks - 1];
+    const fr_part *parts = fr_part_at(trace, collective->first_part),
+                  *last = &parts[call.ranks - 1];
     bool spans_hosts = false;
     double ns = 0;
     for (const fr_part *part = parts; part <= last; part++) {
@@ -134,12 +135,12 @@ fr_machine *fr_estimate_machine(const fr_plan *plan)
 {
     const fr_trace *trace = plan->trace;
     fr_machine *machine = fr_machine_new("the recorded machine");
-    if (trace->source->is_synthetic)
+    if (!fr_trace_has(trace).real_machine)
         return machine;
     link_samples *links = FR_NEW(link_samples, FR_BETWEEN_SITES);
-    for (size_t i = 0; i < trace->messages.count; i++)
+    for (size_t i = 0; i < fr_message_count(trace); i++)
         sample_message(plan, i, links);
-    for (size_t i = 0; i < trace->collectives.count; i++)
+    for (size_t i = 0; i < fr_collective_count(trace); i++)
         sample_collective(plan, i, links);
     for (size_t reach = 0; reach < FR_BETWEEN_SITES; reach++) {
         fr_wire *wire = &machine->wires[reach];

@@ -17,8 +17,8 @@ typedef struct {
 static spread spread_of(const survey *seen, const fr_trace *trace, uint32_t index)
 {
     const fr_cluster *cluster = seen->cluster;
-    const fr_collective *collective = &trace->collectives.at[index];
-    const fr_part *parts = &trace->parts.at[collective->first_part];
+    const fr_collective *collective = fr_collective_at(trace, index);
+    const fr_part *parts = fr_part_at(trace, collective->first_part);
     spread result = {{collective->part_count, 0, 0, 1},
                      {FR_WITHIN_HOST, FR_BETWEEN_HOSTS, FR_BETWEEN_HOSTS}};
     for (uint32_t i = 0; i < collective->part_count; i++) {
@@ -84,11 +84,11 @@ static fr_collective_cost price(const fr_cluster *cluster, fr_collective_call ca
 fr_collective_cost *fr_price_collectives(const fr_plan *plan, const fr_cluster *cluster)
 {
     const fr_trace *trace = plan->trace;
-    fr_collective_cost *costs = FR_NEW(fr_collective_cost, trace->collectives.count);
+    fr_collective_cost *costs = FR_NEW(fr_collective_cost, fr_collective_count(trace));
     survey seen = {cluster, FR_NEW(uint32_t, cluster->node_limit),
                    FR_NEW(uint32_t, cluster->site_count)};
     fr_map alike = {0};
-    for (uint32_t i = 0; i < trace->collectives.count; i++) {
+    for (uint32_t i = 0; i < fr_collective_count(trace); i++) {
         fr_collective_call call = plan->calls[i];
         if (!call.ranks)
             continue;

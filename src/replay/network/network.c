@@ -46,9 +46,9 @@ fr_network *fr_network_new(fr_wiring wiring, const fr_future *enter_ns, fr_waite
                             enter_ns,
                             waiters,
                             fr_transport_new(wiring.cluster, deliver, network),
-                            .passages = FR_NEW(passage, trace->messages.count),
-                            .outlet_ns = FR_NEW(int64_t, trace->locations.count)};
-    memset(network->passages, 0xff, trace->messages.count * sizeof(passage));
+                            .passages = FR_NEW(passage, fr_message_count(trace)),
+                            .outlet_ns = FR_NEW(int64_t, fr_location_count(trace))};
+    memset(network->passages, 0xff, fr_message_count(trace) * sizeof(passage));
     if (wiring.cluster->topology.kind)
         network->rounds = fr_rounds_run_new(wiring.plan, network->transport, waiters);
     network->costs = fr_price_collectives(wiring.plan, wiring.cluster);
@@ -129,7 +129,7 @@ static bool waits_for_rounds(const fr_network *network, uint32_t index)
     if (!network->rounds)
         return false;
     const fr_trace *trace = network->trace;
-    const fr_part *part = &trace->parts.at[index];
+    const fr_part *part = fr_part_at(trace, index);
     for (uint32_t d = fr_first_dependency(trace, part->done);
          d < fr_first_dependency(trace, part->done + 1); d++) {
         fr_dependency dependency = fr_dependency_at(trace, d);
@@ -154,8 +154,8 @@ fr_future *fr_network_need(fr_network *network, fr_action action)
 static chore collective_chore(const fr_network *network, const fr_release *release, uint32_t index)
 {
     const fr_trace *trace = network->trace;
-    const fr_part *part = &trace->parts.at[index];
-    const fr_collective *collective = &trace->collectives.at[part->collective];
+    const fr_part *part = fr_part_at(trace, index);
+    const fr_collective *collective = fr_collective_at(trace, part->collective);
     fr_collective_cost cost = network->costs[part->collective];
     bool is_root = (int32_t)part->rank == collective->root,
          spreads = collective->pattern == FR_PATTERN_ONE_TO_ALL;

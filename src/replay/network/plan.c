@@ -7,13 +7,14 @@ static fr_collective_call call_of(const fr_trace *trace, const fr_collective *co
 {
     if (collective->of_threads || collective->part_count < 2)
         return (fr_collective_call){0};
-    const fr_pool *pool = fr_pool_of(trace, trace->parts.at[collective->first_part].start);
+    const fr_pool *pool = fr_pool_of(trace, fr_part_at(trace, collective->first_part)->start);
     if (pool->class == FR_CLASS_INIT || pool->class == FR_CLASS_FINALIZE)
         return (fr_collective_call){0};
     if (!site_kinds[pool->site])
         site_kinds[pool->site] =
-            (uint8_t)(1 + fr_collective_by_function(fr_name(
-                              trace->source, fr_site_at(trace->source, pool->site)->callee)));
+            (uint8_t)(1 + fr_collective_by_function(
+                              fr_name(fr_trace_source(trace),
+                                      fr_site_at(fr_trace_source(trace), pool->site)->callee)));
     fr_collective_call call = {site_kinds[pool->site] - 1, collective->part_count,
                                collective->bytes};
     /* Whatever else synchronises, such as a fence or a new communicator, costs a barrier. */
@@ -41,7 +42,7 @@ static void note(fr_plan *plan, uint32_t event, uint32_t index, fr_action_kind k
 static void note_message(fr_plan *plan, uint32_t index, bool is_entry)
 {
     fr_message message = fr_message_at(plan->trace, index);
-    if (message.send == FR_NONE || message.to >= plan->trace->source->rank_count)
+    if (message.send == FR_NONE || message.to >= fr_trace_source(plan->trace)->rank_count)
         return;
     if (is_entry) {
         note(plan, message.send, index, FR_ACT_SEND);
@@ -61,13 +62,13 @@ static void note_all(fr_plan *plan)
 {
     const fr_trace *trace = plan->trace;
     for (int is_entry = 0; is_entry < 2; is_entry++) {
-        for (uint32_t i = (uint32_t)trace->parts.count; i--;) {
-            const fr_part *part = &trace->parts.at[i];
+        for (uint32_t i = (uint32_t)fr_part_count(trace); i--;) {
+            const fr_part *part = fr_part_at(trace, i);
             if (plan->calls[part->collective].ranks)
                 note(plan, is_entry ? part->start : part->done, i,
                      is_entry ? FR_ACT_START : FR_ACT_DONE);
         }
-        for (uint32_t i = (uint32_t)trace->messages.count; i--;)
+        for (uint32_t i = (uint32_t)fr_message_count(trace); i--;)
             note_message(plan, i, is_entry);
     }
 }
@@ -75,16 +76,16 @@ static void note_all(fr_plan *plan)
 fr_plan *fr_plan_new(const fr_trace *trace)
 {
     fr_plan *plan = FR_NEW(fr_plan, 1);
-    *plan = (fr_plan){trace, FR_NEW(uint32_t, trace->events.count + 1), NULL,
-                      FR_NEW(fr_collective_call, trace->collectives.count)};
-    uint8_t *site_kinds = FR_NEW(uint8_t, trace->source->sites.count);
-    for (size_t i = 0; i < trace->collectives.count; i++)
-        plan->calls[i] = call_of(trace, &trace->collectives.at[i], site_kinds);
+    *plan = (fr_plan){trace, FR_NEW(uint32_t, fr_event_count(trace) + 1), NULL,
+                      FR_NEW(fr_collective_call, fr_collective_count(trace))};
+    uint8_t *site_kinds = FR_NEW(uint8_t, fr_trace_source(trace)->sites.count);
+    for (size_t i = 0; i < fr_collective_count(trace); i++)
+        plan->calls[i] = call_of(trace, fr_collective_at(trace, i), site_kinds);
     free(site_kinds);
     note_all(plan);
-    for (size_t event = 1; event <= trace->events.count; event++)
+    for (size_t event = 1; event <= fr_event_count(trace); event++)
         plan->first_action[event] += plan->first_action[event - 1];
-    plan->actions = FR_NEW(fr_action, plan->first_action[trace->events.count]);
+    plan->actions = FR_NEW(fr_action, plan->first_action[fr_event_count(trace)]);
     note_all(plan);
     return plan;
 }

@@ -32,9 +32,9 @@ fr_rounds_run *fr_rounds_run_new(const fr_plan *plan, fr_transport *transport, f
     *run = (fr_rounds_run){plan,
                            transport,
                            waiters,
-                           FR_NEW(meeting, trace->collectives.count),
-                           FR_NEW(uint32_t, trace->parts.count),
-                           .done_ns = fr_futures_new(trace->parts.count)};
+                           FR_NEW(meeting, fr_collective_count(trace)),
+                           FR_NEW(uint32_t, fr_part_count(trace)),
+                           .done_ns = fr_futures_new(fr_part_count(trace))};
     return run;
 }
 
@@ -49,7 +49,7 @@ void fr_rounds_run_free(fr_rounds_run *run)
 {
     if (!run)
         return;
-    for (size_t i = 0; i < run->plan->trace->collectives.count; i++)
+    for (size_t i = 0; i < fr_collective_count(run->plan->trace); i++)
         close_meeting(&run->meetings[i]);
     free(run->meetings);
     free(run->positions);
@@ -67,12 +67,12 @@ static int from_root(const void *a, const void *b, void *root)
 static void open_meeting(fr_rounds_run *run, uint32_t index)
 {
     const fr_trace *trace = run->plan->trace;
-    const fr_collective *collective = &trace->collectives.at[index];
+    const fr_collective *collective = fr_collective_at(trace, index);
     uint32_t count = collective->part_count, rounds = fr_collective_rounds(run->plan->calls[index]),
              root = (uint32_t)fr_max(collective->root, 0);
     member *members = FR_NEW(member, count);
     for (uint32_t i = 0, part = collective->first_part; i < count; i++, part++)
-        members[i] = (member){part, trace->parts.at[part].rank, .unreceived = count - 1};
+        members[i] = (member){part, fr_part_at(trace, part)->rank, .unreceived = count - 1};
     qsort_r(members, count, sizeof *members, from_root, &root);
     for (uint32_t i = 0; i < count; i++)
         run->positions[members[i].part] = i;
@@ -142,7 +142,7 @@ static void move_on(fr_rounds_run *run)
     run->is_moving = true;
     while (run->movable.count) {
         uint32_t part = run->movable.at[--run->movable.count],
-                 index = run->plan->trace->parts.at[part].collective,
+                 index = fr_part_at(run->plan->trace, part)->collective,
                  position = run->positions[part];
         meeting *at = &run->meetings[index];
         if (run->done_ns[part] >= 0 || !at->members[position].has_started ||
@@ -159,7 +159,7 @@ static void move_on(fr_rounds_run *run)
 
 void fr_rounds_start(fr_rounds_run *run, uint32_t part, int64_t ns)
 {
-    uint32_t index = run->plan->trace->parts.at[part].collective;
+    uint32_t index = fr_part_at(run->plan->trace, part)->collective;
     if (!run->meetings[index].members)
         open_meeting(run, index);
     member *self = &run->meetings[index].members[run->positions[part]];
@@ -172,7 +172,7 @@ void fr_rounds_start(fr_rounds_run *run, uint32_t part, int64_t ns)
 void fr_rounds_deliver(fr_rounds_run *run, uint64_t token, int64_t left_ns, int64_t arrival_ns)
 {
     uint32_t part = (uint32_t)token, detail = (uint32_t)((token & ~FR_ROUND_TOKEN) >> 32),
-             index = run->plan->trace->parts.at[part].collective;
+             index = fr_part_at(run->plan->trace, part)->collective;
     meeting *at = &run->meetings[index];
     uint32_t to =
         at->rounds

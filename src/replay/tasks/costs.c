@@ -39,7 +39,7 @@ typedef struct {
 
 static void find_medians(finder *in)
 {
-    const fr_dataflow *flow = in->trace->dataflow;
+    const fr_dataflow *flow = fr_trace_dataflow(in->trace);
     samples usual = {0}, remote = {0};
     for (const fr_flow_task *task = flow->tasks.at; task < flow->tasks.at + flow->tasks.count;
          task++) {
@@ -58,7 +58,7 @@ static void find_medians(finder *in)
 static int64_t delay_of(finder *in, uint32_t number, uint32_t event, uint64_t bytes)
 {
     const fr_trace *trace = in->trace;
-    uint32_t start = trace->dataflow->tasks.at[number].start,
+    uint32_t start = fr_trace_dataflow(trace)->tasks.at[number].start,
              from = fr_location_of(trace, event)->rank, to = fr_location_of(trace, start)->rank;
     int64_t own_ns = fr_max(in->setting->graph->own_ns[start], 0), ns = 0;
     if (event != start && fr_last_cause(trace, start) == event) {
@@ -72,7 +72,7 @@ static int64_t delay_of(finder *in, uint32_t number, uint32_t event, uint64_t by
 
 static void add_need(finder *in, uint32_t from, uint32_t to, uint32_t event, uint64_t bytes)
 {
-    const fr_dataflow *flow = in->trace->dataflow;
+    const fr_dataflow *flow = fr_trace_dataflow(in->trace);
     uint32_t first = flow->tasks.at[from].worker, second = flow->tasks.at[to].worker;
     if (first != FR_NONE && second != FR_NONE &&
         flow->workers.at[first].run == flow->workers.at[second].run)
@@ -81,7 +81,7 @@ static void add_need(finder *in, uint32_t from, uint32_t to, uint32_t event, uin
 
 static int64_t step_change_ns(const finder *in)
 {
-    uint32_t last = FR_LAST(in->trace->source->processes).rank;
+    uint32_t last = FR_LAST(fr_trace_source(in->trace)->processes).rank;
     int64_t trips = 0;
     for (uint32_t rank = last; rank; rank = (rank - 1) / FAN_OUT)
         trips += TRIPS_PER_LEVEL;
@@ -93,13 +93,13 @@ static int64_t step_change_ns(const finder *in)
 static void count_ended(finder *in)
 {
     const fr_trace *trace = in->trace;
-    const fr_dataflow *flow = trace->dataflow;
+    const fr_dataflow *flow = fr_trace_dataflow(trace);
     struct {
         uint32_t run, started, others;
-    } *ranks = fr_alloc(trace->main_locations.count, sizeof *ranks);
+    } *ranks = fr_alloc(fr_process_count(trace), sizeof *ranks);
     for (const fr_flow_worker *each = flow->workers.at;
          each < flow->workers.at + flow->workers.count; each++) {
-        uint32_t *others = &ranks[trace->locations.at[each->location].process].others;
+        uint32_t *others = &ranks[fr_location_at(trace, each->location)->process].others;
         *others = each->index > *others ? each->index : *others;
     }
     for (uint32_t t = 0; t < flow->tasks.count; t++) {
@@ -119,7 +119,7 @@ static void count_ended(finder *in)
 fr_task_costs fr_task_costs_find(const fr_replay_setting *setting)
 {
     const fr_trace *trace = setting->graph->trace;
-    const fr_dataflow *flow = trace->dataflow;
+    const fr_dataflow *flow = fr_trace_dataflow(trace);
     size_t count = flow->tasks.count;
     finder in = {setting, trace,
                  .costs = {FR_NEW(int64_t, count), FR_NEW(int64_t, count),

@@ -47,9 +47,9 @@ struct fr_task_runs {
 
 bool fr_can_schedule_tasks(const fr_trace *trace)
 {
-    const fr_dataflow *flow = trace->dataflow;
-    if (!flow || trace->has_holes || trace->window.end_ns || trace->lost_events ||
-        trace->source->damaged)
+    const fr_dataflow *flow = fr_trace_dataflow(trace);
+    if (!flow || fr_has_holes(trace) || fr_trace_window(trace).end_ns ||
+        fr_trace_sums(trace).lost_events || fr_trace_source(trace)->damaged)
         return false;
     uint64_t events = 0;
     for (const fr_flow_worker *each = flow->workers.at;
@@ -352,8 +352,8 @@ static void form_groups(fr_task_runs *runs)
         uint32_t worker = runs->by_run.order[i];
         const fr_flow_worker *own = &flow->workers.at[worker];
         if (!before || before->run != own->run ||
-            runs->trace->locations.at[before->location].process !=
-                runs->trace->locations.at[own->location].process)
+            fr_location_at(runs->trace, before->location)->process !=
+                fr_location_at(runs->trace, own->location)->process)
             FR_PUSH(runs->groups, (group_state){.first = i});
         FR_LAST(runs->groups).count++;
         runs->workers[worker] =
@@ -368,7 +368,7 @@ fr_task_runs *fr_task_runs_new(const fr_replay_setting *setting, fr_course *cour
                                fr_waiters *waiters)
 {
     const fr_trace *trace = setting->graph->trace;
-    const fr_dataflow *flow = trace->dataflow;
+    const fr_dataflow *flow = fr_trace_dataflow(trace);
     if (!fr_can_schedule_tasks(trace))
         return NULL;
     fr_task_runs *runs = FR_NEW(fr_task_runs, 1);

@@ -30,7 +30,7 @@ void fr_add_access(fr_loader *loader, fr_timeline *line, const fr_event *input, 
         !(access.op.flags & FR_FILE_BUFFERED))
         return;
     fr_count_visits(trace, input->id, input->count);
-    trace->events_read += input->count;
+    trace->sums.events_read += input->count;
     FR_LAST(loader->summaries).recording_ns +=
         (double)input->count * trace->source->processes.at[loader->process].call_cost_ns / 2;
 }
@@ -66,7 +66,7 @@ static void take_helper_event(void *context, fr_event *input)
                                                                    ns > trace->window.end_ns)))
         return;
     if (input->kind == FR_EVENT_LOST)
-        trace->lost_events += input->count;
+        trace->sums.lost_events += input->count;
     if (input->file)
         FR_PUSH(trace->file_accesses, access_of(input, in->process, FR_NONE, FR_WHOLE));
 }
@@ -89,9 +89,9 @@ static void join_pattern(fr_trace *trace, fr_index *skeletons, uint32_t id)
     const fr_file *file = &trace->source->files.at[id];
     const char *path = fr_file_path(trace->source, id);
     char *skeleton = fr_pattern_skeleton(path), *key = fr_format("%u %s", file->mount, skeleton);
-    uint32_t number = trace->file_patterns[id] = fr_index_add_text(skeletons, key);
-    FR_EXTEND(trace->patterns, (size_t)number + 1);
-    fr_file_pattern *pattern = &trace->patterns.at[number];
+    uint32_t number = trace->pattern_ids[id] = fr_index_add_text(skeletons, key);
+    FR_EXTEND(trace->file_patterns, (size_t)number + 1);
+    fr_file_pattern *pattern = &trace->file_patterns.at[number];
     char *merged = fr_pattern_merge(path, pattern->path ? pattern->path : path);
     free(pattern->path);
     *pattern = (fr_file_pattern){merged, id, pattern->file_count + 1,
@@ -104,10 +104,10 @@ void fr_find_patterns(fr_trace *trace)
 {
     size_t count = trace->source->files.count;
     fr_index skeletons = {0};
-    trace->file_patterns = FR_NEW(uint32_t, count);
-    memset(trace->file_patterns, 0xff, count * sizeof *trace->file_patterns);
+    trace->pattern_ids = FR_NEW(uint32_t, count);
+    memset(trace->pattern_ids, 0xff, count * sizeof *trace->pattern_ids);
     for (size_t i = 0; i < trace->file_accesses.count; i++)
-        if (trace->file_patterns[trace->file_accesses.at[i].op.file] == FR_NONE)
+        if (trace->pattern_ids[trace->file_accesses.at[i].op.file] == FR_NONE)
             join_pattern(trace, &skeletons, trace->file_accesses.at[i].op.file);
     fr_index_free(&skeletons);
 }

@@ -79,8 +79,7 @@ static void visit_orders(aligning *in, order_visitor *visit, bool against_last)
         if (message.received != FR_NONE)
             visit(in, message.send, message.received);
     }
-    for (const fr_collective *collective = trace->collectives.at;
-         collective < trace->collectives.at + trace->collectives.count; collective++) {
+    FR_EACH (collective, trace->collectives) {
         const fr_part *parts = &trace->parts.at[collective->first_part], *hub = parts;
         for (uint32_t i = 0; i < collective->part_count && against_last; i++)
             hub = fr_enter_ns(trace, parts[i].start) > fr_enter_ns(trace, hub->start) ? &parts[i]
@@ -215,8 +214,7 @@ static void move_clocks(const aligning *in)
 {
     fr_trace *trace = in->trace;
     fr_packed moved = {0};
-    for (const fr_location *location = trace->locations.at;
-         location < trace->locations.at + trace->locations.count; location++) {
+    FR_EACH (location, trace->locations) {
         const double *leads_ns = in->leads_ns[fr_clock_of(trace->source, location->process)];
         int64_t last_ns = 0;
         for (uint32_t i = location->first_event; i < location->end_event; i++) {
@@ -233,8 +231,7 @@ static void move_clocks(const aligning *in)
     fr_packed_seal(&moved, FR_EVENT_COLUMNS);
     fr_packed_free(&trace->events);
     trace->events = moved;
-    for (fr_residence *stay = trace->residences.at;
-         stay < trace->residences.at + trace->residences.count; stay++) {
+    FR_EACH (stay, trace->residences) {
         const double *leads_ns =
             in->leads_ns[trace->source->processes.at[trace->locations.at[stay->location].process]
                              .host];
@@ -268,7 +265,7 @@ static void check_order(aligning *in, uint32_t before, uint32_t after)
 static bool keeps_given_clocks(fr_trace *trace)
 {
     aligning in = {.trace = trace};
-    if (!trace->source->is_imported)
+    if (trace->source->has.host_clocks)
         return false;
     visit_orders(&in, check_order, true);
     bool keeps = in.delay_ns < FR_MS;

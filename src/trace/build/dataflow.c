@@ -153,7 +153,7 @@ static void add_tasks(builder *in)
 {
     fr_dataflow *flow = in->flow;
     FR_SORT(in->drafts, by_step_and_start);
-    for (const draft *each = in->drafts.at; each < in->drafts.at + in->drafts.count; each++) {
+    FR_EACH (each, in->drafts) {
         if (each->task.end == FR_NONE)
             continue;
         uint32_t number = (uint32_t)flow->tasks.count,
@@ -232,8 +232,7 @@ static void link_tasks(builder *in)
 {
     const fr_dataflow *flow = in->flow;
     uint32_t step_end = FR_NONE, latest = FR_NONE, *run_ends = FR_NEW(uint32_t, flow->run_count);
-    for (const fr_flow_task *task = flow->tasks.at; task < flow->tasks.at + flow->tasks.count;
-         task++) {
+    FR_EACH (task, flow->tasks) {
         step_end = task > flow->tasks.at && task[-1].step != task->step ? latest : step_end;
         latest = later_of(in->trace, latest, task->last);
         if (task->worker != FR_NONE)
@@ -248,8 +247,7 @@ static void link_tasks(builder *in)
             link_to(in, flow->members.at[task->first_member + m].start, arrival, FR_WAIT_TEAM);
         }
     }
-    for (fr_flow_worker *each = flow->workers.at; each < flow->workers.at + flow->workers.count;
-         each++) {
+    FR_EACH (each, flow->workers) {
         link_to(in, each->end, run_ends[each->run] - 1, FR_WAIT_TASKS);
         for (uint32_t event = each->begin; each->end != FR_NONE && event < each->end; event++) {
             const fr_pool *pool = fr_pool_of(in->trace, event);
@@ -290,7 +288,7 @@ void fr_build_dataflow(fr_loader *loader)
     builder in = {loader, trace, trace->dataflow = FR_NEW(fr_dataflow, 1),
                   FR_NEW(thread_state, trace->locations.count),
                   .later = FR_NEW(uint32_t, loader->syncs.count)};
-    for (const fr_sync_op *op = loader->syncs.at; op < loader->syncs.at + loader->syncs.count; op++)
+    FR_EACH (op, loader->syncs)
         if (op->what >= FR_SYNC_NOTE)
             take_note(&in, op);
     memset(in.threads, 0, trace->locations.count * sizeof *in.threads);

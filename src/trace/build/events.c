@@ -43,9 +43,7 @@ static thread_state *find_thread(reading *in, const fr_event *input)
                                             .ending = FR_STILL_RUNNING});
         FR_PUSH(trace->locations, (fr_location){.process = in->loader->process,
                                                 .rank = in->process->rank,
-                                                .thread = in->trace->source->has_files
-                                                              ? (uint32_t)in->threads.count - 1
-                                                              : input->thread,
+                                                .thread = (uint32_t)in->threads.count - 1,
                                                 .starter = FR_NONE,
                                                 .pending_event = FR_NONE,
                                                 .last_place = FR_NONE});
@@ -177,7 +175,7 @@ static void end_head(reading *in, thread_state *thread, int64_t ns)
     /* The totals count a visit when it ends. */
     for (uint32_t open = thread->line.context; open; open = in->trace->contexts.at[open].parent) {
         in->trace->contexts.at[open].visits--;
-        in->trace->events_read--;
+        in->trace->sums.events_read--;
     }
 }
 
@@ -216,8 +214,8 @@ static void take_loss(reading *in, const fr_event *input)
     if (input->kind == FR_EVENT_STALL)
         FR_LAST(in->loader->summaries).recording_ns += (double)input->amount_ns;
     else
-        *(input->kind == FR_EVENT_LOST ? &in->trace->lost_events : &in->trace->lost_samples) +=
-            input->count;
+        *(input->kind == FR_EVENT_LOST ? &in->trace->sums.lost_events
+                                       : &in->trace->sums.lost_samples) += input->count;
 }
 
 static void take_event(void *context, fr_event *input)
@@ -253,7 +251,7 @@ static void take_event(void *context, fr_event *input)
         break;
     case FR_EVENT_SAMPLE:
         FR_PUSH(thread->line.samples, (fr_timed_sample){input->begin_ns, input->id, FR_NONE});
-        trace->samples += !in->loader->past_head;
+        trace->sums.samples += !in->loader->past_head;
         trace->locations.at[thread->line.location].has_run = true;
         break;
     case FR_EVENT_STACK:
@@ -333,7 +331,7 @@ static void end_thread(reading *in, thread_state *thread)
     if (in->ended_mpi && thread->ending == FR_KILLED)
         location->ending = FR_ENDED_WELL; /* _exit looks the same */
     else if (in->started_mpi && !in->ended_mpi && !in->may_have_ended_mpi &&
-             !in->trace->source->is_imported && thread->ending == FR_ENDED_WELL &&
+             in->trace->source->has.all_mpi_calls && thread->ending == FR_ENDED_WELL &&
              (location->thread == 0 || location->pending_event != FR_NONE))
         location->ending = FR_ENDED_EARLY;
 }
@@ -376,16 +374,15 @@ static void load_process(fr_loader *loader)
     reading in = {
         .loader = loader, .trace = trace, .process = &trace->source->processes.at[loader->process]};
     fr_operation_counts before = fr_count_operations(loader);
-    uint64_t samples_before = trace->samples;
+    uint64_t samples_before = trace->sums.samples;
     in.begin_ns = trace->window.end_ns ? trace->source->begin_ns + trace->window.begin_ns : 0;
     in.end_ns =
         trace->window.end_ns ? trace->source->begin_ns + trace->window.end_ns : FR_MAX_TIME_NS;
     loader->counts_hold = !trace->window.end_ns;
     FR_PUSH(loader->summaries, (fr_process_summary){.has_pause = trace->window.end_ns});
     loader->past_head = false;
-    loader->before_init = trace->source->mpi && trace->source->has_files &&
-                          !trace->window.begin_ns &&
-                          (!trace->source->is_imported ||
+    loader->before_init = trace->source->mpi && !trace->window.begin_ns &&
+                          (trace->source->has.all_mpi_calls ||
                            fr_index_find(&trace->source->names, "MPI_Init", 8) != FR_NONE);
     loader->file_calls = loader->other_calls = 0;
     loader->requests.count = 0;
@@ -395,24 +392,19 @@ static void load_process(fr_loader *loader)
         find_thread(&in, &(fr_event){.begin_ns = trace->source->begin_ns});
 
     const thread_state *busiest = in.threads.at;
-    for (thread_state *thread = in.threads.at; thread < in.threads.at + in.threads.count;
-         thread++) {
+    FR_EACH (thread, in.threads) {
         end_thread(&in, thread);
-        if (thread->line.mpi_calls != busiest->line.mpi_calls
-                ? thread->line.mpi_calls > busiest->line.mpi_calls
-                : !trace->source->has_files &&
-                      fr_timeline_length(&thread->line) > fr_timeline_length(&busiest->line))
+        if (thread->line.mpi_calls > busiest->line.mpi_calls)
             busiest = thread;
     }
     FR_PUSH(trace->main_locations, busiest->line.location);
     int64_t main_end_ns = FR_LAST(busiest->line.events).enter;
     uint32_t *numbers = FR_NEW(uint32_t, in.numbered);
-    for (thread_state *thread = in.threads.at; thread < in.threads.at + in.threads.count;
-         thread++) {
+    FR_EACH (thread, in.threads) {
         append_thread(trace, &thread->line, numbers);
         fr_location *location = &trace->locations.at[thread->line.location];
         location->is_cut_off =
-            thread != busiest && trace->source->has_files &&
+            thread != busiest &&
             (location->is_device || FR_LAST(thread->line.events).enter == main_end_ns ||
              (location->pending_event != FR_NONE && !thread->line.mpi_calls));
         fr_append_accesses(trace, &thread->line);
@@ -424,8 +416,8 @@ static void load_process(fr_loader *loader)
     fr_load_helpers(trace, loader->process);
     uint64_t calls =
                  FR_LAST(loader->summaries).mpi_calls + loader->file_calls + loader->other_calls,
-             samples = trace->samples - samples_before;
-    trace->events_read += calls + samples;
+             samples = trace->sums.samples - samples_before;
+    trace->sums.events_read += calls + samples;
     FR_LAST(loader->summaries).recording_ns +=
         (double)(calls + (FILE_CALL_COST - 1) * loader->file_calls) * in.process->call_cost_ns +
         (double)samples * in.process->sample_cost_ns;

@@ -77,12 +77,12 @@ static void join_counts(const joining *in)
     fr_trace *trace = in->trace;
     const fr_trace *part = in->piece->trace;
     const fr_loader *from = &in->piece->loader;
-    trace->events_read += part->events_read;
-    trace->samples += part->samples;
-    trace->lost_events += part->lost_events;
-    trace->lost_samples += part->lost_samples;
-    trace->access_count += part->access_count;
-    trace->access_bytes += part->access_bytes;
+    trace->sums.events_read += part->sums.events_read;
+    trace->sums.samples += part->sums.samples;
+    trace->sums.lost_events += part->sums.lost_events;
+    trace->sums.lost_samples += part->sums.lost_samples;
+    trace->sums.access_count += part->sums.access_count;
+    trace->sums.access_bytes += part->sums.access_bytes;
     for (uint32_t site = 0; site < part->site_visits.count; site++)
         fr_count_visits(trace, site, part->site_visits.at[site]);
     for (size_t i = 0; i < part->message_totals.count; i++)

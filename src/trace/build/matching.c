@@ -33,7 +33,7 @@ static void count_unmatched(fr_loader *loader, const fr_channel *channel, const 
     add_awaited(loader->trace, channel, end, sending);
     bool excused =
         peer < 0 || ((uint32_t)peer < loader->trace->source->rank_count && loader->has_pause[peer]);
-    loader->trace->unmatched += !excused && !(end->flags & (FR_END_PENDING | FR_SIGNAL));
+    loader->trace->sums.unmatched += !excused && !(end->flags & (FR_END_PENDING | FR_SIGNAL));
 }
 
 static void add_message(fr_loader *loader, const fr_channel *channel, const fr_end *send,
@@ -154,8 +154,7 @@ static void gather_parts(fr_trace *trace)
 
 void fr_sort_parts(fr_trace *trace)
 {
-    for (const fr_collective *collective = trace->collectives.at;
-         collective < trace->collectives.at + trace->collectives.count; collective++)
+    FR_EACH (collective, trace->collectives)
         qsort_r(trace->parts.at + collective->first_part, collective->part_count, sizeof(fr_part),
                 by_start, trace);
 }

@@ -241,8 +241,8 @@ void fr_add_operations(fr_loader *loader, const fr_event *input, uint32_t locati
         } else if (op->kind == FR_OP_PROBE) {
             add_probe(&in, op);
         } else if (op->kind == FR_OP_ACCESS) {
-            loader->trace->access_count += !loader->past_head;
-            loader->trace->access_bytes += loader->past_head ? 0 : (double)op->bytes;
+            loader->trace->sums.access_count += !loader->past_head;
+            loader->trace->sums.access_bytes += loader->past_head ? 0 : (double)op->bytes;
         } else {
             add_lock(&in, op);
         }

@@ -103,12 +103,12 @@ void fr_piece_carry(fr_trace_piece *piece, fr_carrier *carry, void *context)
     CARRY_ALL(trace->small_calls);
     CARRY_ALL(trace->file_accesses);
     CARRY_ALL(trace->site_visits);
-    CARRY(trace->events_read);
-    CARRY(trace->samples);
-    CARRY(trace->lost_events);
-    CARRY(trace->lost_samples);
-    CARRY(trace->access_count);
-    CARRY(trace->access_bytes);
+    CARRY(trace->sums.events_read);
+    CARRY(trace->sums.samples);
+    CARRY(trace->sums.lost_events);
+    CARRY(trace->sums.lost_samples);
+    CARRY(trace->sums.access_count);
+    CARRY(trace->sums.access_bytes);
     carry_table(&loader->ends, carry, context);
     CARRY_ALL(loader->summaries);
     CARRY_ALL(loader->samples.cells);

@@ -53,7 +53,7 @@ void fr_share_pools(fr_loader *loader)
         pool->first_share = (uint32_t)trace->shares.count;
         if (pool->hole) {
             add_share(trace, FR_PLACE_NOT_RECORDED, 1);
-        } else if (trace->source->is_instrumented) {
+        } else if (trace->source->has.function_visits) {
             uint32_t name = trace->contexts.at[trace->spans.at[pool->span].context].name;
             add_share(trace, fr_map_get(&trace->source->region_places, name), pool->burst_ns > 0);
         } else if (pool->burst_ns > 0) {

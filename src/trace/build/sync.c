@@ -104,7 +104,7 @@ static void start_task(pairing *in, const fr_sync_op *op)
     link_to(in, op->event, own->created, FR_WAIT_TASKS);
     for (uint32_t at = own->predecessors; at; at = in->items.at[at - 1].next) {
         link_to(in, op->event, in->tasks.at[in->items.at[at - 1].value].done, FR_WAIT_TASKS);
-        in->trace->task_dependencies++;
+        in->trace->sums.task_dependencies++;
     }
 }
 
@@ -211,8 +211,7 @@ static void add_started_teams(pairing *in)
 {
     fr_trace *trace = in->trace;
     const fr_location *leader = NULL;
-    for (const fr_location *each = trace->locations.at;
-         each < trace->locations.at + trace->locations.count; each++) {
+    FR_EACH (each, trace->locations) {
         if (each->starter == FR_NONE || each->is_cut_off ||
             in->boundaries[each - trace->locations.at])
             continue;
@@ -246,12 +245,11 @@ void fr_pair_syncs(fr_loader *loader)
     pairing in = {
         .loader = loader, .trace = trace, .boundaries = FR_NEW(uint32_t, trace->locations.count)};
     trace->team_sizes = FR_NEW(uint32_t, trace->main_locations.count);
-    for (fr_sync_op *op = loader->syncs.at; op < loader->syncs.at + loader->syncs.count; op++)
+    FR_EACH (op, loader->syncs)
         op->ns =
             op->kind == FR_OP_AWAIT ? fr_leave_ns(trace, op->event) : fr_enter_ns(trace, op->event);
     FR_SORT(loader->syncs, by_process_and_time);
-    for (const fr_sync_op *op = loader->syncs.at; op < loader->syncs.at + loader->syncs.count;
-         op++) {
+    FR_EACH (op, loader->syncs) {
         if (op > loader->syncs.at && op[-1].process != op->process)
             forget_process(&in);
         (op->kind == FR_OP_SIGNAL  ? take_signal

@@ -43,9 +43,9 @@ uint32_t fr_span_for(fr_loader *loader, fr_span span)
 static uint32_t find_pool(fr_loader *loader, fr_timeline *line, fr_span span, uint8_t class)
 {
     fr_trace *trace = loader->trace;
-    /* An imported process's threads are read one after another, and its first starts MPI. */
-    bool before_init = loader->before_init &&
-                       (!trace->source->is_imported || !trace->locations.at[line->location].thread);
+    /* Where threads are read one after another, only the first is known to come before MPI_Init. */
+    bool before_init = loader->before_init && (trace->source->has.merged_threads ||
+                                               !trace->locations.at[line->location].thread);
     uint64_t key =
         key_of(span) + class + 256 * (uint64_t)line->coverage + 1024 * (uint64_t)before_init;
     uint32_t known = fr_map_get(&line->pools, key);
@@ -195,7 +195,7 @@ uint32_t fr_context_for(fr_loader *loader, uint32_t parent, uint32_t name)
                           fr_map_get(&trace->source->region_places, name)};
         FR_PUSH(trace->contexts,
                 (fr_context){parent, name, trace->contexts.at[parent].depth + 1,
-                             trace->source->is_instrumented
+                             trace->source->has.function_visits
                                  ? fr_index_add(&trace->source->frames, &frame, sizeof frame)
                                  : FR_NONE,
                              0});
@@ -210,14 +210,14 @@ void fr_timeline_enter_region(fr_loader *loader, fr_timeline *line, uint32_t nam
     if (depth == FR_MAX_REGION_DEPTH) {
         if (!line->regions_too_deep++)
             fr_source_note(trace->source,
-                           "Regions nest more than %d deep, and the deeper ones are left out.%s",
-                           FR_MAX_REGION_DEPTH,
-                           trace->source->is_imported ? "" : " Is a forerun_end missing?");
+                           "Regions nest more than %d deep, and the deeper ones are left out. "
+                           "Is the end of a region, such as a forerun_end, missing?",
+                           FR_MAX_REGION_DEPTH);
         return;
     }
     line->context = fr_context_for(loader, line->context, name);
     trace->contexts.at[line->context].visits += is_visit;
-    trace->events_read += is_visit;
+    trace->sums.events_read += is_visit;
 }
 
 void fr_timeline_leave_region(fr_loader *loader, fr_timeline *line, uint32_t name)

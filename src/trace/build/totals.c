@@ -15,7 +15,7 @@ static void add_bursts(fr_trace *trace, fr_timeline *line, const fr_event *event
     line->off_cpu = (fr_off_cpu){0};
     if (line->context) {
         trace->contexts.at[line->context].visits += event->count;
-        trace->events_read += event->count;
+        trace->sums.events_read += event->count;
     }
 }
 
@@ -37,25 +37,25 @@ void fr_add_total(fr_loader *loader, fr_timeline *line, const fr_event *event)
     } else if (event->kind == FR_EVENT_TOTAL_SAMPLES && pool && event->count) {
         fr_tally_add(&loader->samples, (uint32_t)trace->pools.count - 1, event->id,
                      (double)event->count);
-        trace->samples += event->count;
+        trace->sums.samples += event->count;
     } else if (event->kind == FR_EVENT_TOTAL_MESSAGES && event->count) {
         FR_PUSH(trace->message_totals,
                 (fr_traffic_pair){trace->locations.at[line->location].rank, event->id - 1,
                                   event->count, (uint64_t)event->amount_ns});
     } else if (event->kind == FR_EVENT_TOTAL_ACCESSES) {
-        trace->access_count += event->count;
-        trace->access_bytes += (double)event->amount_ns;
+        trace->sums.access_count += event->count;
+        trace->sums.access_bytes += (double)event->amount_ns;
     }
 }
 
 void fr_weigh_windows(fr_trace *trace)
 {
     fr_tally seen = {0}, all = {0};
-    for (const fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++)
+    FR_EACH (pool, trace->pools)
         if (pool->coverage != FR_WHOLE)
             fr_tally_add(pool->coverage == FR_TOTAL ? &all : &seen, pool->location, pool->site,
                          pool->call_ns);
-    for (fr_pool *pool = trace->pools.at; pool < trace->pools.at + trace->pools.count; pool++) {
+    FR_EACH (pool, trace->pools) {
         double seen_ns =
             pool->coverage == FR_WINDOW ? fr_tally_get(&seen, pool->location, pool->site) : 0;
         pool->weight = seen_ns > 0 ? fr_tally_get(&all, pool->location, pool->site) / seen_ns : 1;

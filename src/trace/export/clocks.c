@@ -129,8 +129,7 @@ static int64_t read_rulers(fr_export_job *job, const fr_trace *trace)
 
 static void read_delays(fr_export_job *job, const fr_trace *trace)
 {
-    for (const sampled_call *call = sample.calls.at; call < sample.calls.at + sample.calls.count;
-         call++) {
+    FR_EACH (call, sample.calls) {
         const fr_location *location = &trace->locations.at[call->location];
         int64_t delay_ns =
             fr_leave_ns(trace, location->first_event + call->event) + trace->zero_ns -

@@ -112,7 +112,7 @@ static int write_target(fr_export_job *job, fr_error *err)
 {
     const fr_export_request *request = job->request;
     fr_export_target target;
-    if (job->source->is_profile && request->format->needs_events)
+    if (!job->source->has.event_times && request->format->needs_events)
         return fr_fail(err,
                        "a profile has sums and no events, so it cannot be exported as %s; use "
                        "--format folded, or `forerun report --json`",

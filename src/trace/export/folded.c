@@ -71,7 +71,7 @@ static uint32_t stack_of_frame(folding *in, uint32_t innermost)
 
 static uint32_t stack_of_context(folding *in, uint32_t context)
 {
-    const fr_context *at = &in->trace->contexts.at[context];
+    const fr_context *at = fr_context_at(in->trace, context);
     if (context && !fr_map_get(&in->stacks, context))
         fr_map_set(&in->stacks, context, child(in, stack_of_context(in, at->parent), at->name) + 2);
     return context ? fr_map_get(&in->stacks, context) - 2 : FR_NONE;
@@ -80,7 +80,7 @@ static uint32_t stack_of_context(folding *in, uint32_t context)
 static void add_sampled(folding *in, const fr_pool *pool, double burst_ns)
 {
     for (uint32_t i = 0; i < pool->share_count && burst_ns > 0; i++) {
-        const fr_share *share = &in->trace->shares.at[pool->first_share + i];
+        const fr_share *share = fr_share_at(in->trace, pool->first_share + i);
         uint32_t function = fr_place_at(in->source, share->place)->function,
                  callers = fr_callers_of(in->trace, pool->site, share->place);
         const fr_chain *chains = &(fr_chain){FR_NONE, 1};
@@ -92,16 +92,16 @@ static void add_sampled(folding *in, const fr_pool *pool, double burst_ns)
 
 static bool has_regions(const folding *in)
 {
-    return in->source->is_instrumented || in->source->is_profile;
+    return in->source->has.function_visits || !in->source->has.event_times;
 }
 
 static void add_bursts(folding *in, const fr_pool *pool)
 {
     const fr_trace *trace = in->trace;
-    double burst_ns = trace->locations.at[pool->location].is_device ? 0 : pool->burst_ns;
-    uint32_t context = trace->spans.at[pool->span].context,
+    double burst_ns = fr_location_at(trace, pool->location)->is_device ? 0 : pool->burst_ns;
+    uint32_t context = fr_span_at(trace, pool->span)->context,
              outside = pool->hole ? FR_PLACE_NOT_RECORDED : FR_PLACE_NOT_SAMPLED;
-    const fr_context *at = &trace->contexts.at[context];
+    const fr_context *at = fr_context_at(trace, context);
     if (!has_regions(in))
         add_sampled(in, pool, burst_ns);
     else if (context && !pool->hole)
@@ -118,14 +118,14 @@ static void add_calls(folding *in, const fr_pool *pool)
     for (uint32_t i = 0; i < site->frame_count && !has_regions(in); i++)
         FR_PUSH(in->path, site->frames[i]);
     add(in,
-        has_regions(in) ? stack_of_context(in, in->trace->spans.at[pool->span].context)
+        has_regions(in) ? stack_of_context(in, fr_span_at(in->trace, pool->span)->context)
                         : descend(in),
         site->callee, pool->call_ns);
 }
 
 static void fold(folding *in)
 {
-    const fr_pool *first = in->trace->pools.at, *end = first + in->trace->pools.count;
+    const fr_pool *first = fr_pools(in->trace).at, *end = first + fr_pool_count(in->trace);
     for (const fr_pool *pool = first; pool < end; pool++)
         if (pool->coverage != FR_WINDOW)
             add_bursts(in, pool);
@@ -191,7 +191,7 @@ static int write_stacks(fr_export_job *job, fr_error *err)
     folding in = {.trace = trace, .source = job->source};
     fold(&in);
     put_stacks(&in, job);
-    job->lost_events = trace->lost_events;
+    job->lost_events = fr_trace_sums(trace).lost_events;
     fr_index_free(&in.frames);
     free(in.own_ns.at);
     free(in.stacks.entries);

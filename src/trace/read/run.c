@@ -222,10 +222,8 @@ static void find_helpers(fr_source *source, run *self)
 {
     const fr_run_process *busiest = NULL;
     uint64_t most_bytes = 0, other_bytes = 0;
-    for (const fr_run_file *file = self->files.at; file < self->files.at + self->files.count;
-         file++) {
-        for (const fr_run_process *process = file->processes.at;
-             process < file->processes.at + file->processes.count; process++) {
+    FR_EACH (file, self->files) {
+        FR_EACH (process, file->processes) {
             if (process->has_rank || process->number || !process->chunks.count)
                 continue;
             fr_process helper = describe_process(self, process);
@@ -303,8 +301,7 @@ static void choose_level(fr_source *source, run *self, bool fit_memory)
         self->level = process->totals.count && self->files.at[process->file].level > self->level
                           ? self->files.at[process->file].level
                           : self->level;
-        for (const fr_stored_chunk *stored = process->chunks.at;
-             stored < process->chunks.at + process->chunks.count; stored++) {
+        FR_EACH (stored, process->chunks) {
             raw_bytes[fr_min(stored->slice, LEVELS - 1)] += stored->chunk->header.raw_bytes;
             total += stored->chunk->header.raw_bytes;
             deepest = stored->slice < LEVELS && stored->slice > deepest ? stored->slice : deepest;
@@ -367,8 +364,7 @@ static int choose_step(fr_source *source, run *self, const char *path, uint32_t 
 static void find_kill(fr_source *source, const run *self)
 {
     bool is_closed = true;
-    for (const fr_run_file *file = self->files.at; file < self->files.at + self->files.count;
-         file++) {
+    FR_EACH (file, self->files) {
         source->was_killed |= file->task_end == FR_TASK_KILLED;
         is_closed &= file->list.closed;
     }
@@ -381,9 +377,23 @@ static void find_kill(fr_source *source, const run *self)
                        "time limit, or the command still runs.");
 }
 
+const fr_capabilities fr_run_capabilities = {.event_times = true,
+                                             .file_calls = true,
+                                             .all_mpi_calls = true,
+                                             .merged_threads = true,
+                                             .process_tree = true,
+                                             .binaries = true,
+                                             .recording_cost = true,
+                                             .host_clocks = true,
+                                             .cpu_times = true,
+                                             .cpu_placement = true,
+                                             .host_load = true,
+                                             .real_machine = true};
+
 fr_source *fr_run_open(const char *path, uint32_t step, bool fit_memory, fr_error *err)
 {
     fr_source *source = fr_source_new();
+    source->has = fr_run_capabilities;
     run *self = FR_NEW(run, 1);
     pthread_mutex_init(&self->lock, NULL);
     source->is_shareable = true;
@@ -406,14 +416,12 @@ fr_run_totals fr_run_measure(const fr_source *source)
 {
     const run *self = source->state;
     fr_run_totals totals = {.length_ns = self->chosen->end_ns - self->chosen->begin_ns};
-    for (const fr_run_file *file = self->files.at; file < self->files.at + self->files.count;
-         file++) {
+    FR_EACH (file, self->files) {
         totals.size_bytes += (uint64_t)file->list.size_bytes;
         for (size_t i = 0; i < file->list.chunks.count; i++)
             totals.calls += file->list.chunks.at[i].header.calls;
         /* Totals count the calls of the other parts. */
-        for (const fr_run_part *part = file->parts.at; part < file->parts.at + file->parts.count;
-             part++) {
+        FR_EACH (part, file->parts) {
             totals.size_bytes += (uint64_t)part->list.size_bytes;
             for (size_t i = 0; i < part->list.chunks.count && part->is_totals; i++)
                 totals.calls += part->list.chunks.at[i].header.calls;

@@ -10,6 +10,8 @@
 /* As a step: the MPI job that began last. */
 #define FR_LATEST_STEP (UINT32_MAX - 1)
 
+extern const fr_capabilities fr_run_capabilities;
+
 /* A run may hold several MPI jobs, its steps. `step` counts them from 1 in order of their start,
  * and 0 asks for the longest. With `fit_memory`, a long trace is thinned further if it has to be.
  * Returns NULL and fills err if nothing can be read. */

@@ -57,8 +57,7 @@ static void read_chunk(fr_run_reading *reading, const fr_stored_chunk *stored)
 void fr_run_read_process(fr_run_reading *reading, const fr_run_process *process)
 {
     uint32_t serial = 0;
-    for (const fr_stored_chunk *stored = process->chunks.at;
-         stored < process->chunks.at + process->chunks.count; stored++) {
+    FR_EACH (stored, process->chunks) {
         if (stored->slice < reading->level)
             continue;
         if (stored->chunk->header.end_ns + reading->shift_ns < reading->source->skip_before_ns) {

@@ -255,7 +255,7 @@ static bool read_record(reading *in, const fr_record *record)
             (uint32_t)fr_record_number(record, 0);
         return true;
     case FR_RECORD_SYNTHETIC:
-        in->source->is_synthetic = true;
+        in->source->has.real_machine = in->source->has.cpu_times = false;
         return true;
     case FR_RECORD_GAP:
         read_gap(in->source, fr_record_text(record, 0));
@@ -360,7 +360,7 @@ static void read_chunks(fr_run_file *file, fr_source *source, int fd)
         bool sound =
             chunk->header.type != FR_CHUNK_EVENTS ||
             fr_run_file_add_chunk(file, (fr_stored_chunk){file->path, chunk, FR_NONE}, false);
-        source->has_files |= chunk->header.version >= FR_FIRST_FORMAT_WITH_FILES;
+
         if (chunk->header.type == FR_CHUNK_RECORDS) {
             sound = read_records(&in, reader, fd, chunk) && chunk->header.serial == serial;
             serial = chunk->header.serial + 1;
@@ -373,7 +373,7 @@ static void read_chunks(fr_run_file *file, fr_source *source, int fd)
         FR_PUSH(file->places, enter_place(source, in.places.at[i]));
     for (size_t i = 0; i < in.sites.count; i++)
         FR_PUSH(file->sites, enter_site(&in, &in.sites.at[i]));
-    for (const fr_frame *stored = in.frames.at; stored < in.frames.at + in.frames.count; stored++) {
+    FR_EACH (stored, in.frames) {
         fr_frame frame = {stored->caller ? file->frames.at[stored->caller - 1] : FR_NONE,
                           stored->place < file->places.count ? file->places.at[stored->place]
                                                              : FR_PLACE_UNKNOWN};

@@ -13,8 +13,7 @@ static int by_serial(const void *a, const void *b)
 
 static void list_part(fr_run_file *file, const fr_run_part *part, fr_source *source)
 {
-    for (const fr_chunk *chunk = part->list.chunks.at;
-         chunk < part->list.chunks.at + part->list.chunks.count; chunk++) {
+    FR_EACH (chunk, part->list.chunks) {
         fr_stored_chunk stored = {part->path, chunk, part->slice};
         bool sound = chunk->header.type != FR_CHUNK_EVENTS ||
                      fr_run_file_add_chunk(file, stored, part->is_totals);

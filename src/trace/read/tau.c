@@ -328,8 +328,9 @@ fr_source *fr_tau_open(const char *folder, fr_error *err)
     folder_state *all = source->state = FR_NEW(folder_state, 1);
     source->read = read_events;
     source->release = release;
-    source->is_imported = source->is_instrumented = source->is_profile = true;
-    source->has_files = source->lacks_io = source->has_totals = true;
+    source->has =
+        (fr_capabilities){.function_visits = true, .team_regions = true, .real_machine = true};
+    source->has_totals = true;
     source->begin_ns = BEGIN_NS;
     source->command = fr_source_add_name(source, folder);
     glob_t found = find_profiles(folder);

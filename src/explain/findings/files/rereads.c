@@ -114,7 +114,7 @@ static void search_reads(fr_search *search, bool across_ranks, fr_file_adviser *
         const fr_file_facts *file = &search->files->files[op->file];
         /* A write may hide where the trace has a hole. */
         if (file->read_ns <= 0 || op->error || op->flags & FR_FILE_MPI ||
-            !fr_is_one_file(trace, access) || (trace->has_holes && file->bytes[1]))
+            !fr_is_one_file(trace, access) || (fr_has_holes(trace) && file->bytes[1]))
             continue;
         if (changes_file(op) ||
             (op->action == FR_FILE_READ && op->bytes && op->offset != FR_OFFSET_UNKNOWN))

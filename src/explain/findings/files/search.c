@@ -24,8 +24,7 @@ int64_t fr_access_ns(const fr_search *search, const fr_file_access *access)
                      : access->ns;
     const fr_off_cpu *off_cpu =
         access->is_call && ns > TIME_SLICE_NS ? fr_off_cpu_from(trace, access->event) : NULL;
-    return off_cpu && off_cpu < trace->off_cpus.at + trace->off_cpus.count &&
-                   off_cpu->event == access->event
+    return off_cpu && off_cpu < FR_END(fr_off_cpus(trace)) && off_cpu->event == access->event
                ? fr_max(ns - off_cpu->call_preempted_ns, 0)
                : ns;
 }
@@ -49,9 +48,9 @@ static void survey_access(const fr_trace *trace, const fr_file_access *access,
     file->read_ns += writes ? 0 : (double)access->ns;
     if (access->count == 1 && op->moved >= LARGE_REQUEST_BYTES && access->ns &&
         !(op->flags & (FR_FILE_ASYNC | FR_FILE_SYNCHRONOUS))) {
-        fr_tally_add(&survey->large_bytes, trace->source->files.at[op->file].mount, writes,
+        fr_tally_add(&survey->large_bytes, fr_trace_source(trace)->files.at[op->file].mount, writes,
                      (double)op->moved);
-        fr_tally_add(&survey->large_ns, trace->source->files.at[op->file].mount, writes,
+        fr_tally_add(&survey->large_ns, fr_trace_source(trace)->files.at[op->file].mount, writes,
                      (double)access->ns);
     }
 }
@@ -85,25 +84,24 @@ static void find_major_patterns(const pattern_use *uses, size_t count, double le
 fr_file_survey *fr_file_survey_make(const fr_trace *trace)
 {
     fr_file_survey *survey = FR_NEW(fr_file_survey, 1);
-    survey->files = FR_NEW(fr_file_facts, trace->source->files.count);
-    survey->major_patterns = FR_NEW(bool, trace->patterns.count);
-    pattern_use *uses = FR_NEW(pattern_use, trace->patterns.count);
+    survey->files = FR_NEW(fr_file_facts, fr_trace_source(trace)->files.count);
+    survey->major_patterns = FR_NEW(bool, fr_file_pattern_count(trace));
+    pattern_use *uses = FR_NEW(pattern_use, fr_file_pattern_count(trace));
     double total_ns = 0;
-    for (const fr_file_access *access = trace->file_accesses.at;
-         access < trace->file_accesses.at + trace->file_accesses.count; access++) {
+    FR_EACH (access, fr_file_accesses(trace)) {
         survey_access(trace, access, survey);
         if (!access->is_call || access->event == FR_NONE)
             continue;
-        pattern_use *use = &uses[trace->file_patterns[access->op.file]];
+        pattern_use *use = &uses[fr_pattern_of_file(trace, access->op.file)];
         uint32_t thread = fr_pool_of(trace, access->event)->location + 1;
         use->thread = !use->thread || use->thread == thread ? thread : FR_NONE;
         use->ns += (double)fr_own_ns(trace, access->event);
         total_ns += (double)fr_own_ns(trace, access->event);
     }
-    find_major_patterns(uses, trace->patterns.count,
-                        MAJOR_PATTERN * fmax((double)trace->traced_ns, 4 * total_ns),
+    find_major_patterns(uses, fr_file_pattern_count(trace),
+                        MAJOR_PATTERN * fmax((double)fr_traced_ns(trace), 4 * total_ns),
                         survey->major_patterns);
-    survey->matters = total_ns > 0.005 * (double)trace->traced_ns;
+    survey->matters = total_ns > 0.005 * (double)fr_traced_ns(trace);
     free(uses);
     return survey;
 }
@@ -119,7 +117,7 @@ void fr_file_survey_free(fr_file_survey *survey)
 
 static double measured_ns_per_byte(const fr_search *search, const fr_file_access *access)
 {
-    uint32_t mount = search->trace->source->files.at[access->op.file].mount,
+    uint32_t mount = fr_trace_source(search->trace)->files.at[access->op.file].mount,
              writes = access->op.action != FR_FILE_READ;
     double bytes = fr_tally_get(&search->files->large_bytes, mount, writes);
     return bytes >= ENOUGH_LARGE_BYTES
@@ -136,7 +134,7 @@ double fr_streaming_ns(const fr_search *search, const fr_file_access *access, ui
 fr_file_case *fr_file_case_for(fr_file_search *in, unsigned variant, const fr_file_access *access)
 {
     fr_search *search = in->search;
-    uint32_t pattern = search->trace->file_patterns[access->op.file];
+    uint32_t pattern = fr_pattern_of_file(search->trace, access->op.file);
     size_t id = fr_candidate_for(search,
                                  (uint64_t)variant << 32 |
                                      (search->files->major_patterns[pattern] ? pattern : FR_NONE),
@@ -196,7 +194,7 @@ static double apply_marks(const fr_file_search *in, fr_finding *candidate, fr_fi
                 : 0;
         fr_fix(candidate, FR_EDIT_OWN, access->event, -ns - preempted_ns);
         fr_fix(candidate, FR_EDIT_BURST, access->event, -recording_ns);
-        fr_involve(candidate, search->trace->source->processes.at[access->process].rank);
+        fr_involve(candidate, fr_trace_source(search->trace)->processes.at[access->process].rank);
         fr_tally_add(savings, 0, access->site, (double)ns);
         fr_tally_add(savings, 1, access->op.file, (double)ns);
         process_ns =
@@ -212,7 +210,8 @@ static double apply_marks(const fr_file_search *in, fr_finding *candidate, fr_fi
     }
     found->count = found->count ? found->count : found->marks.count;
     /* Ranks mostly do their I/O side by side. Processes without MPI may follow each other. */
-    candidate->estimate_ns += search->trace->source->mpi && !in->in_turns ? most_ns : total_ns;
+    candidate->estimate_ns +=
+        fr_trace_source(search->trace)->mpi && !in->in_turns ? most_ns : total_ns;
     return kept_ns;
 }
 
@@ -225,13 +224,13 @@ static char *name_files(const fr_trace *trace, fr_finding *candidate, fr_file_ca
     const fr_tally_cell *end = savings->cells.at + savings->cells.count;
     for (const fr_tally_cell *cell = savings->cells.at; cell < end; cell++)
         if (cell->row == 1)
-            fr_tally_add(&patterns, 0, trace->file_patterns[cell->column], cell->sum);
+            fr_tally_add(&patterns, 0, fr_pattern_of_file(trace, cell->column), cell->sum);
     uint32_t top = fr_tally_largest(&patterns, 0)->column;
     fr_tally_free(&patterns);
     size_t others = 0;
     for (const fr_tally_cell *cell = savings->cells.at; cell < end; cell++) {
-        const char *path = cell->row == 1 && trace->file_patterns[cell->column] == top
-                               ? fr_file_path(trace->source, cell->column)
+        const char *path = cell->row == 1 && fr_pattern_of_file(trace, cell->column) == top
+                               ? fr_file_path(fr_trace_source(trace), cell->column)
                                : NULL;
         others += cell->row == 1 && !path;
         char *old = candidate->path;
@@ -240,8 +239,8 @@ static char *name_files(const fr_trace *trace, fr_finding *candidate, fr_file_ca
             free(old);
     }
     char *path = fr_text_short_path(candidate->path ? candidate->path : "", LONGEST_PATH);
-    const char *type =
-        fr_name(trace->source, trace->source->files.at[trace->patterns.at[top].file].type);
+    const char *type = fr_trace_name(
+        trace, fr_trace_source(trace)->files.at[fr_file_pattern_at(trace, top)->file].type);
     char *text =
         fr_format("%s%s%s%s%s%s", path, *type ? " (" : "", type, *type ? ")" : "",
                   others ? " and " : "", others ? fr_show_many(others, "other file").text : "");
@@ -258,18 +257,18 @@ static void finish_case(const fr_file_search *in, fr_finding *candidate, fr_file
     fr_tally savings = {0};
     double kept_ns = apply_marks(in, candidate, found, &savings);
     if (fr_is_promising(in->search, candidate) &&
-        candidate->estimate_ns * (double)trace->runtime_ns >=
-            FR_LEAST_FILE_SAVING_NS * (double)trace->traced_ns) {
+        candidate->estimate_ns * (double)fr_runtime_ns(trace) >=
+            FR_LEAST_FILE_SAVING_NS * (double)fr_traced_ns(trace)) {
         uint32_t site = fr_tally_largest(&savings, 0)->column;
         const fr_file_mark *example = found->marks.at;
         while (example->access->site != site)
             example++;
         char *files = name_files(trace, candidate, found, &savings),
-             *call = fr_describe_site(trace->source, site);
+             *call = fr_describe_site(fr_trace_source(trace), site);
         found->files = files;
         found->site = call;
         found->example = example->access;
-        candidate->place = fr_site_at(trace->source, site)->frames[0];
+        candidate->place = fr_site_at(fr_trace_source(trace), site)->frames[0];
         char *advice = advise(in->search, candidate, found);
         bool assumes = in->assumes_streaming && kept_ns > 0.1 * candidate->estimate_ns &&
                        measured_ns_per_byte(in->search, example->access) <= 0;
@@ -298,8 +297,8 @@ void *fr_file_state(fr_file_states *states, const fr_trace *trace, const fr_file
                     uint32_t key)
 {
     if (!states->states) {
-        states->states = fr_alloc(trace->source->files.count, states->size);
-        states->locations = FR_NEW(uint32_t, trace->source->files.count);
+        states->states = fr_alloc(fr_trace_source(trace)->files.count, states->size);
+        states->locations = FR_NEW(uint32_t, fr_trace_source(trace)->files.count);
     }
     uint32_t location = fr_pool_of(trace, access->event)->location + 1;
     char *state = states->states + key * states->size;
@@ -317,9 +316,9 @@ void fr_file_states_free(fr_file_states *states)
 
 const fr_file_access *fr_next_access(const fr_trace *trace, const fr_file_access *access)
 {
-    for (size_t i = access ? (size_t)(access - trace->file_accesses.at) + 1 : 0;
-         i < trace->file_accesses.count; i++)
-        if (trace->file_accesses.at[i].event != FR_NONE)
-            return &trace->file_accesses.at[i];
+    for (size_t i = access ? (size_t)(access - fr_file_accesses(trace).at) + 1 : 0;
+         i < fr_file_access_count(trace); i++)
+        if (fr_file_access_at(trace, i)->event != FR_NONE)
+            return fr_file_access_at(trace, i);
     return NULL;
 }

@@ -92,7 +92,7 @@ const fr_file_access *fr_next_access(const fr_trace *trace, const fr_file_access
 
 static inline bool fr_is_one_file(const fr_trace *trace, const fr_file_access *access)
 {
-    return !trace->source->files.at[access->op.file].is_pattern;
+    return !fr_trace_source(trace)->files.at[access->op.file].is_pattern;
 }
 
 #endif

@@ -19,7 +19,7 @@ static bool is_formatting(const fr_search *search, uint32_t event)
     if (fr_pool_of(trace, event - 1)->class != FR_CLASS_IO)
         return false;
     uint32_t place = fr_top_place(trace, fr_pool_of(trace, event));
-    return place == FR_PLACE_RECORDER || fr_is_system_code(trace->source, place) ||
+    return place == FR_PLACE_RECORDER || fr_is_system_code(fr_trace_source(trace), place) ||
            (place == FR_PLACE_NOT_SAMPLED && fr_work_ns(search, event) <= LONGEST_UNSAMPLED_NS);
 }
 
@@ -83,7 +83,7 @@ static void spread(fr_file_search *in, const spell *alone, fr_tally *wait_sites)
 
 static char *advise(const fr_search *search, const fr_finding *candidate, const fr_file_case *found)
 {
-    char *call = fr_describe_site(search->trace->source, found->other_site);
+    char *call = fr_describe_site(fr_trace_source(search->trace), found->other_site);
     bool writes = found->sums[2] >= found->sums[1], alone = candidate->ranks.count == 1;
     char *text =
         fr_format("%s %s %s %s %s, by %s, while the others wait in %s. Let every rank %s its own "
@@ -99,7 +99,7 @@ static char *advise(const fr_search *search, const fr_finding *candidate, const 
 void fr_find_serial_io(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    if (trace->main_locations.count < 2)
+    if (fr_process_count(trace) < 2)
         return;
     fr_file_search in = {.search = search, .in_turns = true};
     spells all = find_spells(search);
@@ -109,12 +109,12 @@ void fr_find_serial_io(fr_search *search)
         each->others_wait = each->ns >= SHORTEST_NS &&
                             fr_others_wait(trace, each->first->process, end_ns,
                                            end_ns - fr_enter_ns(trace, each->first->event));
-        fr_tally_add(&times, trace->file_patterns[each->longest->op.file], each->others_wait,
+        fr_tally_add(&times, fr_pattern_of_file(trace, each->longest->op.file), each->others_wait,
                      (double)each->ns);
     }
     /* Where all ranks do the same, the last of them always has the others waiting. */
     for (const spell *each = all.at; each < all.at + all.count; each++) {
-        uint32_t pattern = trace->file_patterns[each->longest->op.file];
+        uint32_t pattern = fr_pattern_of_file(trace, each->longest->op.file);
         if (each->others_wait && (1 - MOSTLY) * fr_tally_get(&times, pattern, true) >
                                      MOSTLY * fr_tally_get(&times, pattern, false))
             spread(&in, each, &wait_sites);

@@ -16,7 +16,7 @@ typedef struct {
 static char *advise(const fr_search *search, const fr_finding *candidate, const fr_file_case *found)
 {
     (void)candidate;
-    const fr_source *source = search->trace->source;
+    const fr_source *source = fr_trace_source(search->trace);
     const char *library = fr_name(source, fr_site_at(source, found->example->site)->library);
     bool writes = found->variant == FR_FILE_WRITE;
     const char *remedy = found->example->op.flags & FR_FILE_STDIO

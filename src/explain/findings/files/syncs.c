@@ -34,7 +34,8 @@ void fr_find_syncs(fr_search *search)
     fr_file_states states = {.size = sizeof(file_state)};
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
         const fr_file_op *op = &access->op;
-        file_state *state = fr_file_state(&states, trace, access, trace->file_patterns[op->file]);
+        file_state *state =
+            fr_file_state(&states, trace, access, fr_pattern_of_file(trace, op->file));
         state->bytes += op->action == FR_FILE_WRITE && !(op->flags & FR_FILE_MPI) ? op->bytes : 0;
         if (!access->is_call || op->error || op->flags & FR_FILE_ASYNC ||
             (op->action != FR_FILE_SYNC &&

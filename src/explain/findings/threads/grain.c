@@ -16,13 +16,11 @@ typedef struct {
 static weighing start(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    weighing in = {.search = search, .runtime_shares = FR_NEW(float, trace->pools.count)};
-    for (size_t i = 0; i < trace->pools.count; i++)
-        for (const fr_share *share = trace->shares.at + trace->pools.at[i].first_share,
-                            *end = share + trace->pools.at[i].share_count;
-             share < end; share++)
+    weighing in = {.search = search, .runtime_shares = FR_NEW(float, fr_pool_count(trace))};
+    for (size_t i = 0; i < fr_pool_count(trace); i++)
+        FR_EACH (share, fr_shares_of(trace, fr_pool_at(trace, i)))
             if (share->place == FR_PLACE_RECORDER ||
-                fr_library_of(trace->source, share->place) == FR_LIBRARY_OPENMP)
+                fr_library_of(fr_trace_source(trace), share->place) == FR_LIBRARY_OPENMP)
                 in.runtime_shares[i] += share->fraction;
     return in;
 }
@@ -31,7 +29,8 @@ static uint32_t candidate_at(weighing *in, uint32_t event)
 {
     const fr_trace *trace = in->search->trace;
     uint32_t place = fr_caller_of(trace, event),
-             id = fr_candidate_for(in->search, fr_place_at(trace->source, place)->function, place);
+             id = fr_candidate_for(in->search, fr_place_at(fr_trace_source(trace), place)->function,
+                                   place);
     fr_involve(&in->search->candidates.at[id], fr_location_of(trace, event)->rank);
     fr_tally_add(&in->sites, id, fr_pool_of(trace, event)->site, 1);
     return id;
@@ -40,7 +39,7 @@ static uint32_t candidate_at(weighing *in, uint32_t event)
 /* Without the time that its thread was kept off the CPU, which is another fault. */
 static int64_t own_cost_ns(const fr_trace *trace, uint32_t event)
 {
-    return fr_max(fr_own_ns(trace, event) - fr_off_cpu_at(trace, event).call_preempted_ns, 0);
+    return fr_max(fr_own_ns(trace, event) - fr_off_cpu_of(trace, event).call_preempted_ns, 0);
 }
 
 static void remove_call(weighing *in, uint32_t id, uint32_t event)
@@ -76,8 +75,8 @@ static void finish(weighing *in, const char *noun, const char *remedy)
             !fr_is_promising(in->search, candidate))
             continue;
         candidate->place =
-            fr_site_at(trace->source, fr_tally_largest(&in->sites, id)->column)->frames[0];
-        char *place = fr_describe_place(trace->source, candidate->place);
+            fr_site_at(fr_trace_source(trace), fr_tally_largest(&in->sites, id)->column)->frames[0];
+        char *place = fr_describe_place(fr_trace_source(trace), candidate->place);
         candidate->advice = fr_format(
             "%she %s %s at %s have %s of work each, and cost %s each to run. %s",
             fr_on_ranks(trace, candidate, "t").text, fr_show_count((uint64_t)(count + 0.5)).text,
@@ -104,11 +103,11 @@ void fr_find_small_regions(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     weighing in = start(search);
-    uint32_t *sizes = FR_NEW(uint32_t, trace->team_rounds);
-    const fr_stretch *end = trace->team_stretches.at + trace->team_stretches.count;
-    for (const fr_stretch *stretch = trace->team_stretches.at; stretch < end; stretch++)
+    uint32_t *sizes = FR_NEW(uint32_t, fr_team_rounds(trace));
+    const fr_stretch *end = FR_END(fr_team_stretches(trace));
+    for (const fr_stretch *stretch = fr_team_stretches(trace).at; stretch < end; stretch++)
         sizes[stretch->round]++;
-    for (const fr_stretch *stretch = trace->team_stretches.at; stretch < end; stretch++) {
+    for (const fr_stretch *stretch = fr_team_stretches(trace).at; stretch < end; stretch++) {
         uint32_t last = stretch->end - 1, before = stretch->first - 1;
         if (fr_pool_of(trace, last)->class != FR_CLASS_TEAM || fr_pool_of(trace, last)->hole)
             continue;
@@ -139,7 +138,7 @@ void fr_find_small_regions(fr_search *search)
  * for as long as it did. In truth the others take the tasks that it misses. */
 static void remove_off_cpu(weighing *in, uint32_t id, uint32_t event)
 {
-    fr_off_cpu off_cpu = fr_off_cpu_at(in->search->trace, event);
+    fr_off_cpu off_cpu = fr_off_cpu_of(in->search->trace, event);
     fr_finding *candidate = &in->search->candidates.at[id];
     if (off_cpu.call_preempted_ns)
         fr_fix(candidate, FR_EDIT_OWN, event, -off_cpu.call_preempted_ns);
@@ -151,9 +150,8 @@ void fr_find_small_tasks(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     weighing in = start(search);
-    bool *removed = FR_NEW(bool, trace->events.count);
-    for (const fr_task *task = trace->tasks.at; task < trace->tasks.at + trace->tasks.count;
-         task++) {
+    bool *removed = FR_NEW(bool, fr_event_count(trace));
+    FR_EACH (task, fr_tasks(trace)) {
         if (task->created == FR_NONE)
             continue;
         uint32_t id = candidate_at(&in, task->created);

@@ -15,7 +15,7 @@ static pool_work find_work(const fr_trace *trace, const fr_pool *pool)
 {
     pool_work found = {0, FR_PLACE_NOT_SAMPLED};
     double top = 0, own = 0;
-    for (const fr_share *share = trace->shares.at + pool->first_share,
+    for (const fr_share *share = fr_shares(trace).at + pool->first_share,
                         *end = share + pool->share_count;
          share < end && !pool->hole; share++) {
         own += share->place == FR_PLACE_PREEMPTED ? 0 : share->fraction;
@@ -34,19 +34,19 @@ static void search_process(fr_search *search, size_t process, const pool_work *w
 {
     const fr_trace *trace = search->trace;
     const fr_location *location = fr_main_location(trace, process);
-    int64_t threads = fr_min(trace->team_sizes[process], fr_usable_threads(trace, process));
+    int64_t threads = fr_min(fr_team_size(trace, process), fr_usable_threads(trace, process));
     for (uint32_t event = location->init_event + 1;
          event <= location->finalize_event && threads > 1 && location->in_team; event++) {
         uint32_t pool = fr_pool_id(trace, event), place = works[pool].place;
         int64_t ns = (int64_t)((double)fr_work_ns(search, event) * works[pool].running);
         if (ns < SHORTEST_NS || fr_is_team_work(search, event))
             continue;
-        uint32_t id =
-            fr_candidate_for(search,
-                             place < FR_FIRST_REAL_PLACE || fr_is_library_code(trace->source, place)
-                                 ? FR_MAX_EVENTS + trace->pools.at[pool].site
-                                 : fr_place_at(trace->source, place)->function,
-                             place);
+        uint32_t id = fr_candidate_for(search,
+                                       place < FR_FIRST_REAL_PLACE ||
+                                               fr_is_library_code(fr_trace_source(trace), place)
+                                           ? FR_MAX_EVENTS + fr_pool_at(trace, pool)->site
+                                           : fr_place_at(fr_trace_source(trace), place)->function,
+                                       place);
         fr_finding *candidate = &search->candidates.at[id];
         fr_fix(candidate, FR_EDIT_BURST, event, ns / threads - ns);
         fr_involve(candidate, location->rank);
@@ -58,11 +58,11 @@ static void search_process(fr_search *search, size_t process, const pool_work *w
 void fr_find_idle_teams(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    pool_work *works = FR_NEW(pool_work, trace->pools.count);
-    for (size_t i = 0; i < trace->pools.count; i++)
-        works[i] = find_work(trace, &trace->pools.at[i]);
+    pool_work *works = FR_NEW(pool_work, fr_pool_count(trace));
+    for (size_t i = 0; i < fr_pool_count(trace); i++)
+        works[i] = find_work(trace, fr_pool_at(trace, i));
     fr_tally pools = {0}, sums = {0};
-    for (size_t process = 0; process < trace->main_locations.count; process++)
+    for (size_t process = 0; process < fr_process_count(trace); process++)
         search_process(search, process, works, &pools, &sums);
     for (const fr_tally_cell *cell = sums.cells.at; cell < sums.cells.at + sums.cells.count; cell++)
         if (cell->sum > search->candidates.at[cell->row].estimate_ns)
@@ -73,10 +73,11 @@ void fr_find_idle_teams(fr_search *search)
             continue;
         uint32_t pool = fr_tally_largest(&pools, id)->column,
                  others =
-                     trace
-                         ->team_sizes[trace->locations.at[trace->pools.at[pool].location].process] -
+                     fr_team_size(
+                         trace, fr_location_at(trace, fr_pool_at(trace, pool)->location)->process) -
                      1;
-        char *work = fr_blame_work(trace, candidate, works[pool].place, trace->pools.at[pool].site);
+        char *work =
+            fr_blame_work(trace, candidate, works[pool].place, fr_pool_at(trace, pool)->site);
         candidate->advice = fr_format("%sne thread spends %s outside parallel regions, most of it "
                                       "in %s, while %s idle. Make that section parallel.",
                                       fr_on_ranks(trace, candidate, "o").text,

@@ -13,13 +13,14 @@ void fr_find_contention(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     fr_tally sites = {0}, lines = {0}, counts = {0};
-    for (uint32_t event = 0; event < trace->events.count; event++) {
+    for (uint32_t event = 0; event < fr_event_count(trace); event++) {
         const fr_pool *pool = fr_pool_of(trace, event);
         if (pool->class != FR_CLASS_LOCK ||
-            event == trace->locations.at[pool->location].pending_event)
+            event == fr_location_at(trace, pool->location)->pending_event)
             continue;
         uint32_t place = fr_caller_of(trace, event),
-                 id = fr_candidate_for(search, fr_place_at(trace->source, place)->function, place);
+                 id = fr_candidate_for(search, fr_place_at(fr_trace_source(trace), place)->function,
+                                       place);
         fr_finding *candidate = &search->candidates.at[id];
         fr_trace_event call = fr_event_at(trace, event);
         fr_fix(candidate, FR_EDIT_OWN, event, -fr_own_ns(search->trace, event));
@@ -27,8 +28,8 @@ void fr_find_contention(fr_search *search)
         for (uint32_t d = fr_first_dependency(trace, event);
              d < fr_first_dependency(trace, event + 1); d++)
             fr_fix(candidate, FR_EDIT_SOURCE, d, FR_NONE);
-        fr_involve(candidate, trace->locations.at[pool->location].rank);
-        if (is_release(trace->source, pool->site))
+        fr_involve(candidate, fr_location_at(trace, pool->location)->rank);
+        if (is_release(fr_trace_source(trace), pool->site))
             continue;
         fr_tally_add(&sites, id, pool->site, (double)(call.leave - call.enter));
         fr_tally_add(&counts, id, 0, 1);
@@ -40,8 +41,8 @@ void fr_find_contention(fr_search *search)
         if (!fr_is_promising(search, candidate))
             continue;
         uint32_t site = fr_tally_largest(&sites, id)->column;
-        char *call = fr_describe_site(trace->source, site);
-        candidate->place = fr_site_at(trace->source, site)->frames[0];
+        char *call = fr_describe_site(fr_trace_source(trace), site);
+        candidate->place = fr_site_at(fr_trace_source(trace), site)->frames[0];
         candidate->advice = fr_format(
             "%shreads wait %s for a lock, %s in all, %sat %s. Do less while holding it, or "
             "give each thread its own data and combine that at the end.",

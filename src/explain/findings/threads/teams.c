@@ -8,14 +8,14 @@ struct fr_teams {
 
 fr_teams *fr_teams_find(const fr_trace *trace)
 {
-    if (!trace->team_stretches.count)
+    if (!fr_team_stretch_count(trace))
         return NULL;
     fr_teams *teams = FR_NEW(fr_teams, 1);
-    *teams = (fr_teams){FR_NEW(uint32_t, trace->events.count),
-                        FR_GROUP_BY(trace->team_stretches, round, trace->team_rounds)};
-    for (uint32_t i = 0; i < trace->team_stretches.count; i++)
-        for (uint32_t event = trace->team_stretches.at[i].first;
-             event < trace->team_stretches.at[i].end; event++)
+    *teams = (fr_teams){FR_NEW(uint32_t, fr_event_count(trace)),
+                        FR_GROUP_BY(fr_team_stretches(trace), round, fr_team_rounds(trace))};
+    for (uint32_t i = 0; i < fr_team_stretch_count(trace); i++)
+        for (uint32_t event = fr_team_stretch_at(trace, i)->first;
+             event < fr_team_stretch_at(trace, i)->end; event++)
             teams->stretch_of[event] = i + 1;
     return teams;
 }
@@ -37,13 +37,13 @@ bool fr_is_team_work(const fr_search *search, uint32_t event)
 fr_rounds fr_movable_team_rounds(const fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    const fr_stretch *stretches = trace->team_stretches.at;
-    bool *ordered = FR_NEW(bool, trace->team_rounds);
-    for (const fr_task *task = trace->tasks.at; task < trace->tasks.at + trace->tasks.count; task++)
+    const fr_stretch *stretches = fr_team_stretches(trace).at;
+    bool *ordered = FR_NEW(bool, fr_team_rounds(trace));
+    FR_EACH (task, fr_tasks(trace))
         if (task->has_predecessors && fr_is_team_work(search, task->started))
             ordered[stretches[search->teams->stretch_of[task->started] - 1].round] = true;
-    fr_rounds rounds = {.count = trace->team_rounds};
-    for (size_t i = 0; i < trace->team_stretches.count; i++)
+    fr_rounds rounds = {.count = fr_team_rounds(trace)};
+    for (size_t i = 0; i < fr_team_stretch_count(trace); i++)
         if (!ordered[stretches[i].round])
             FR_PUSH(rounds.stretches, stretches[i]);
     free(ordered);
@@ -65,7 +65,7 @@ void fr_unload_team(fr_search *search, fr_finding *candidate, uint32_t event, in
     if (ns <= 0 || !fr_is_team_work(search, event))
         return;
     const fr_teams *teams = search->teams;
-    const fr_stretch *stretches = search->trace->team_stretches.at,
+    const fr_stretch *stretches = fr_team_stretches(search->trace).at,
                      *own = &stretches[teams->stretch_of[event] - 1];
     for (uint32_t i = teams->rounds.first[own->round]; i < teams->rounds.first[own->round + 1]; i++)
         if (&stretches[teams->rounds.order[i]] != own)

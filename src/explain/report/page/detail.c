@@ -108,10 +108,10 @@ static void pack_messages(const packing *in, fr_pack *pack)
     const fr_trace *trace = in->draft->trace;
     const fr_lanes *lanes = &in->draft->lanes;
     timed_list chosen = {0};
-    for (uint32_t i = 0; i < trace->messages.count; i++) {
+    for (uint32_t i = 0; i < fr_message_count(trace); i++) {
         fr_message message = fr_message_at(trace, i);
         if (message.flags & FR_SIGNAL || message.send == FR_NONE ||
-            message.to >= trace->source->rank_count)
+            message.to >= fr_trace_source(trace)->rank_count)
             continue;
         uint32_t last = message.received == FR_NONE ? message.send : message.received;
         int64_t ns = fr_enter_ns(trace, message.send);
@@ -138,10 +138,10 @@ static void pack_messages(const packing *in, fr_pack *pack)
 static void pack_file_uses(const packing *in, fr_pack *pack)
 {
     const fr_report_draft *draft = in->draft;
-    const fr_file_access *accesses = draft->trace->file_accesses.at;
+    const fr_file_access *accesses = fr_file_accesses(draft->trace).at;
     timed_list chosen = {0};
     fr_file_use use;
-    for (uint32_t i = 0; i < draft->trace->file_accesses.count; i++)
+    for (uint32_t i = 0; i < fr_file_access_count(draft->trace); i++)
         if (fr_file_use_of(&draft->file_keys, &accesses[i], &use) &&
             overlaps(in, use.stretch.begin_ns, use.stretch.end_ns) &&
             has_lane(in, fr_lane_of(&draft->lanes, accesses[i].event)))

@@ -55,7 +55,7 @@ static json_t *line_json(const char *line, bool is_first)
 /* What was sampled on each line, and what the calls made there took. */
 static json_t *line_times(const fr_report_draft *draft, uint32_t file, uint32_t first, size_t count)
 {
-    const fr_source *source = draft->trace->source;
+    const fr_source *source = fr_trace_source(draft->trace);
     const fr_code_rows *tables[] = {&draft->report->profile.lines, &draft->report->profile.sites};
     double ns[2 * LINES_AROUND + 1] = {0};
     for (size_t t = 0; t < FR_COUNT(tables); t++) {
@@ -75,7 +75,7 @@ static json_t *line_times(const fr_report_draft *draft, uint32_t file, uint32_t 
 
 json_t *fr_excerpt_json(const fr_report_draft *draft, uint32_t place)
 {
-    const fr_source *source = draft->trace->source;
+    const fr_source *source = fr_trace_source(draft->trace);
     const fr_place *at = fr_place_at(source, place);
     struct stat status, built;
     FILE *file = draft->options.with_source && at->line

@@ -75,7 +75,7 @@ static void pack_bins(fr_report_draft *draft, size_t room)
 {
     const fr_lanes *lanes = &draft->lanes;
     fr_pack *pack = &draft->page.pack;
-    int64_t runtime_ns = fr_max(draft->trace->runtime_ns, 1),
+    int64_t runtime_ns = fr_max(fr_runtime_ns(draft->trace), 1),
             wanted = fr_clamp((int64_t)(room / USUAL_BIN_BYTES / lanes->list.count), 1, MOST_BINS);
     int64_t(*bins)[FR_ACTIVITIES] = fr_alloc((size_t)wanted, sizeof *bins);
     for (size_t start = pack->count;; pack->count = start) {
@@ -102,7 +102,7 @@ static void pack_bins(fr_report_draft *draft, size_t room)
 static void pack_path(fr_report_draft *draft, size_t room)
 {
     enum { MOST_LEG_BYTES = 14 };
-    int64_t runtime_ns = draft->trace->runtime_ns,
+    int64_t runtime_ns = fr_runtime_ns(draft->trace),
             step_ns = runtime_ns / fr_max((int64_t)room / MOST_LEG_BYTES, 1) + 1;
     int64_t *held_ns = FR_NEW(int64_t, draft->lanes.list.count);
     const fr_leg *first = draft->legs.at, *end = first + draft->legs.count;
@@ -166,7 +166,7 @@ static size_t count_events(const fr_report_draft *draft, area part)
 static area area_around(const fr_report_draft *draft, uint32_t lane, int64_t lanes, fr_window view,
                         int64_t length_ns)
 {
-    int64_t all = (int64_t)draft->lanes.list.count, runtime_ns = draft->trace->runtime_ns;
+    int64_t all = (int64_t)draft->lanes.list.count, runtime_ns = fr_runtime_ns(draft->trace);
     lanes = fr_min(lanes, all);
     length_ns = fr_min(length_ns, runtime_ns);
     int64_t first = fr_clamp(lane - lanes / 2, 0, all - lanes),
@@ -179,7 +179,7 @@ static area area_around(const fr_report_draft *draft, uint32_t lane, int64_t lan
 static area choose_area(const fr_report_draft *draft, uint32_t lane, fr_window view, size_t events)
 {
     int64_t lanes = (int64_t)draft->lanes.list.count, low_ns = 1,
-            high_ns = draft->trace->runtime_ns;
+            high_ns = fr_runtime_ns(draft->trace);
     while (lanes > FEWEST_LANES &&
            count_events(draft, area_around(draft, lane, lanes, view, view.end_ns - view.begin_ns)) >
                events)
@@ -205,7 +205,7 @@ static void pack_windows(fr_report_draft *draft, size_t limit)
 {
     size_t findings = draft->report->findings.list.count, count = findings ? findings : 1;
     area *packed = FR_NEW(area, count);
-    int64_t middle_ns = draft->trace->runtime_ns / 2;
+    int64_t middle_ns = fr_runtime_ns(draft->trace) / 2;
     for (size_t i = 0; i < count && draft->page.pack.count < limit; i++) {
         uint32_t lane = findings ? draft->lanes.of_location[draft->moments[i].location] : 0;
         fr_window view = findings ? draft->moments[i].view : (fr_window){middle_ns, middle_ns + 1};
@@ -227,7 +227,7 @@ void fr_pack_levels(fr_report_draft *draft, size_t room)
 {
     fr_pack *pack = &draft->page.pack;
     size_t limit = pack->count + room;
-    area all = {{0, fr_max(draft->trace->runtime_ns, 1)}, 0, (uint32_t)draft->lanes.list.count};
+    area all = {{0, fr_max(fr_runtime_ns(draft->trace), 1)}, 0, (uint32_t)draft->lanes.list.count};
     fr_pack_count(pack, false);
     if (room && !draft->lanes.has_merged && count_events(draft, all) < room / LEAST_EVENT_BYTES &&
         fr_pack_detail(draft, all.window, all.first_lane, all.end_lane, room - 1))

@@ -25,7 +25,7 @@ uint32_t fr_draft_text(fr_report_draft *draft, const char *text)
 
 static void pack_name(fr_report_draft *draft, uint32_t name)
 {
-    fr_pack_count(&draft->page.pack, fr_draft_text(draft, fr_name(draft->trace->source, name)));
+    fr_pack_count(&draft->page.pack, fr_draft_text(draft, fr_trace_name(draft->trace, name)));
 }
 
 static void pack_lanes(fr_report_draft *draft)
@@ -35,14 +35,15 @@ static void pack_lanes(fr_report_draft *draft)
     fr_pack_count(pack, draft->lanes.list.count);
     for (size_t i = 0; i < draft->lanes.list.count; i++) {
         const fr_lane *lane = &draft->lanes.list.at[i];
-        const fr_location *first = &trace->locations.at[lane->first_location];
+        const fr_location *first = fr_location_at(trace, lane->first_location);
         fr_pack_count(pack, first->rank);
-        fr_pack_count(pack, trace->locations.at[lane->end_location - 1].rank - first->rank);
+        fr_pack_count(pack, fr_location_at(trace, lane->end_location - 1)->rank - first->rank);
         fr_pack_count(pack, first->thread);
         fr_pack_count(pack, first->is_device);
         fr_pack_count(pack, lane->width);
-        pack_name(draft,
-                  trace->source->hosts.at[trace->source->processes.at[first->process].host].name);
+        pack_name(draft, fr_trace_source(trace)
+                             ->hosts.at[fr_trace_source(trace)->processes.at[first->process].host]
+                             .name);
         for (size_t k = 0; k < FR_ACTIVITIES; k++)
             fr_pack_rounded(pack, lane->ns[k]);
     }
@@ -62,7 +63,7 @@ static void pack_tree(fr_report_draft *draft)
         const fr_leaf *leaf = &tree->leaves.at[i];
         char *where = leaf->place == FR_NONE || leaf->place < FR_FIRST_REAL_PLACE
                           ? fr_copy_text("")
-                          : fr_describe_place(draft->trace->source, leaf->place);
+                          : fr_describe_place(fr_trace_source(draft->trace), leaf->place);
         pack_name(draft, leaf->name);
         fr_pack_count(pack, fr_draft_text(draft, where));
         free(where);
@@ -146,9 +147,10 @@ static void clear_draft(fr_report_draft *draft)
 char *fr_report_page(const fr_report *report, fr_report_page_options options)
 {
     const fr_trace *trace = report->trace;
-    json_t *title = fr_json_clipped(
-        trace->source->command ? fr_name(trace->source, trace->source->command) : options.run,
-        LONGEST_TITLE);
+    json_t *title = fr_json_clipped(fr_trace_source(trace)->command
+                                        ? fr_trace_name(trace, fr_trace_source(trace)->command)
+                                        : options.run,
+                                    LONGEST_TITLE);
     fr_report_draft draft = {.report = report,
                              .trace = trace,
                              .options = options,
@@ -165,7 +167,7 @@ char *fr_report_page(const fr_report *report, fr_report_page_options options)
             break;
         clear_draft(&draft);
     }
-    if (!trace->source->is_profile) {
+    if (fr_trace_has(trace).event_times) {
         draft.legs = fr_path_legs(trace);
         fr_pack_levels(&draft, room);
     }

@@ -32,10 +32,10 @@ static void add_job(const fr_report_draft *draft, json_t *data)
 {
     const fr_report *report = draft->report;
     const fr_trace *trace = draft->trace;
-    const fr_source *source = trace->source;
+    const fr_source *source = fr_trace_source(trace);
     uint64_t threads = 0;
     for (size_t i = 0; i < source->processes.count; i++)
-        threads += trace->thread_counts[i];
+        threads += fr_thread_count(trace, i);
     fr_json_set(data, "run", fr_json_clipped(draft->options.run, LONGEST_SENTENCE));
     fr_json_set(data, "command", fr_json_clipped(fr_name(source, source->command), LONGEST_NAME));
     fr_json_set(data, "job", fr_json_clipped(fr_name(source, source->batch_job), LONGEST_NAME));
@@ -43,19 +43,20 @@ static void add_job(const fr_report_draft *draft, json_t *data)
     fr_json_set(data, "ranks", json_integer(source->rank_count));
     fr_json_set(data, "threads", fr_json_count(fr_has_threads(trace) ? threads : 0));
     fr_json_set(data, "hosts", fr_json_count(source->hosts.count));
-    fr_json_set(data, "runtime", json_integer(trace->runtime_ns));
-    fr_json_set(
-        data, "offset",
-        json_integer(trace->window.begin_ns ? fr_max(trace->zero_ns - source->begin_ns, 0) : 0));
-    fr_json_set(data, "events", fr_json_count(trace->events_read));
+    fr_json_set(data, "runtime", json_integer(fr_runtime_ns(trace)));
+    fr_json_set(data, "offset",
+                json_integer(fr_trace_window(trace).begin_ns
+                                 ? fr_max(fr_zero_ns(trace) - source->begin_ns, 0)
+                                 : 0));
+    fr_json_set(data, "events", fr_json_count(fr_trace_sums(trace).events_read));
     fr_json_set(data, "recordingShare", json_real(report->recording_share));
     fr_json_set(data, "joules", report->energy.measured ? json_real(report->energy.joules) : NULL);
     fr_json_set(data, "joulesCover", json_string(fr_energy_covers(&report->energy)));
-    fr_json_set(data, "isProfile", json_boolean(source->is_profile));
-    fr_json_set(data, "isInstrumented", json_boolean(source->is_instrumented));
-    fr_json_set(data, "isThinned", json_boolean(trace->thinned));
+    fr_json_set(data, "isProfile", json_boolean(!source->has.event_times));
+    fr_json_set(data, "isInstrumented", json_boolean(source->has.function_visits));
+    fr_json_set(data, "isThinned", json_boolean(fr_is_thinned(trace)));
     fr_json_set(data, "isComplete", json_boolean(report->complete));
-    fr_json_set(data, "hasFiles", json_boolean(fr_has_io(source)));
+    fr_json_set(data, "hasFiles", json_boolean(source->has.file_calls));
     fr_add_tasks_json(data, report, MOST_TASK_KINDS);
     fr_json_set(data, "hiddenThreads", fr_json_count(draft->lanes.hidden_count));
     fr_json_set(data, "leavesLeftOut", fr_json_count(draft->tree.left_out));
@@ -90,7 +91,7 @@ static void add_verdict(const fr_report_draft *draft, json_t *data)
     fr_json_set(data, "efficiency",
                 of->hybrid.measured ? json_pack("[fff]", of->hybrid.parallel,
                                                 of->hybrid.load_balance, of->hybrid.communication)
-                : of->measured && draft->trace->source->mpi
+                : of->measured && fr_trace_source(draft->trace)->mpi
                     ? json_pack("[fff]", of->parallel, of->load_balance, of->communication)
                     : NULL);
     fr_json_set(data, "combinedSaving", json_integer(report->findings.combined_saving_ns));
@@ -119,9 +120,9 @@ static void add_findings(const fr_report_draft *draft, json_t *data)
         json_t *row = fr_json_add_row(findings);
         fr_json_set(row, "kind", json_string(finding->kind));
         fr_json_set(row, "advice", fr_json_clipped(finding->advice, LONGEST_SENTENCE));
-        fr_json_set(
-            row, "where",
-            take_text(fr_describe_place(draft->trace->source, finding->place), LONGEST_NAME));
+        fr_json_set(row, "where",
+                    take_text(fr_describe_place(fr_trace_source(draft->trace), finding->place),
+                              LONGEST_NAME));
         fr_json_set(row, "saving", json_integer(finding->saving_ns));
         fr_json_set(row, "nodeHours", json_real(fr_node_hours(draft->report, finding->saving_ns)));
         fr_json_set(row, "ranks", rank_stretches(&finding->ranks, draft->rows));
@@ -155,7 +156,7 @@ static int by_inclusive(const void *a, const void *b)
 
 static void add_functions(fr_report_draft *draft, json_t *data)
 {
-    const fr_source *source = draft->trace->source;
+    const fr_source *source = fr_trace_source(draft->trace);
     const fr_profile *profile = &draft->report->profile;
     FR_VEC(const fr_region_row *) order = {0};
     for (size_t i = 0; i < profile->regions.count; i++)
@@ -169,7 +170,7 @@ static void add_functions(fr_report_draft *draft, json_t *data)
         fr_json_set(row, "name", json_integer(fr_draft_text(draft, fr_name(source, region->name))));
         fr_json_set(row, "kind", json_integer(region->kind));
         fr_json_set(row, "visits",
-                    region->kind == FR_REGION_SAMPLED && !source->is_instrumented
+                    region->kind == FR_REGION_SAMPLED && !source->has.function_visits
                         ? NULL
                         : fr_json_count(region->visits));
         fr_json_set(row, "inclusive", fr_json_rounded(inclusive_ns(region)));
@@ -191,7 +192,7 @@ static void add_functions(fr_report_draft *draft, json_t *data)
 
 static void add_waits(const fr_report_draft *draft, json_t *data)
 {
-    const fr_source *source = draft->trace->source;
+    const fr_source *source = fr_trace_source(draft->trace);
     const fr_waits *waits = &draft->report->waits;
     json_t *names = fr_json_add_array(data, "waitNames"), *rows = fr_json_add_array(data, "waits");
     for (fr_wait_kind kind = 0; kind < FR_WAIT_KIND_COUNT; kind++)
@@ -218,7 +219,7 @@ static void add_files(const fr_report_draft *draft, json_t *data)
     double sums[FR_SLICE_VALUES + 1] = {0};
     for (size_t i = 0; i < patterns->count; i++) {
         const fr_file_sums *file = &patterns->at[i];
-        const fr_file_pattern *pattern = &draft->trace->patterns.at[file->id];
+        const fr_file_pattern *pattern = fr_file_pattern_at(draft->trace, file->id);
         const uint64_t *bytes = keys->counts_mpi[file->id] ? file->mpi.bytes : file->bytes;
         const double values[] = {file->ns, (double)file->calls, (double)bytes[0], (double)bytes[1],
                                  pattern->file_count};

@@ -171,11 +171,11 @@ uint32_t fr_otf2_named_region(fr_otf2_writer *out, uint32_t name)
     const fr_source *source = out->source;
     if (!fr_map_get(&out->region_ids, name)) {
         const fr_place *place = fr_place_at(source, fr_map_get(&source->region_places, name));
-        uint32_t region =
-            add_region(out, fr_name(source, name),
-                       source->is_instrumented ? OTF2_REGION_ROLE_FUNCTION : OTF2_REGION_ROLE_CODE,
-                       source->is_instrumented ? OTF2_PARADIGM_COMPILER : OTF2_PARADIGM_USER,
-                       fr_name(source, place->file), place->line);
+        uint32_t region = add_region(
+            out, fr_name(source, name),
+            source->has.function_visits ? OTF2_REGION_ROLE_FUNCTION : OTF2_REGION_ROLE_CODE,
+            source->has.function_visits ? OTF2_PARADIGM_COMPILER : OTF2_PARADIGM_USER,
+            fr_name(source, place->file), place->line);
         fr_map_set(&out->region_ids, name, region + 1);
     }
     return fr_map_get(&out->region_ids, name) - 1;
@@ -183,7 +183,7 @@ uint32_t fr_otf2_named_region(fr_otf2_writer *out, uint32_t name)
 
 uint32_t fr_otf2_body_region(fr_otf2_writer *out, uint32_t site, uint8_t role)
 {
-    if (out->source->is_imported)
+    if (out->source->has.team_regions)
         return FR_NONE;
     uint64_t key = (uint64_t)role << 32 | site;
     if (!fr_map_get(&out->region_ids, key)) {

@@ -78,7 +78,7 @@ void fr_otf2_end_spent_teams(fr_otf2_writer *out, fr_otf2_thread_ref *thread)
 static void end_team(const call *in, uint32_t team)
 {
     size_t position = find_nest(in->thread, FR_OTF2_IN_TEAM, team);
-    if (position && in->out->source->is_imported) {
+    if (position && in->out->source->has.team_regions) {
         in->thread->nests.at[position - 1].is_over = true;
         fr_otf2_end_spent_teams(in->out, in->thread);
         return;
@@ -183,10 +183,11 @@ static int64_t write_ops(const call *in, moment when)
         if (pair->number == FR_NONE)
             continue;
         write_op(in, op, pair, when);
-        if (op->kind == FR_OP_GATHER && !in->out->source->is_imported)
+        if (op->kind == FR_OP_GATHER && !in->out->source->has.team_regions)
             end_ns = fr_clamp(pair->join_ns, in->event->begin_ns, end_ns);
         /* Readers take the time from the fork to the team's beginning for the fork's own. */
-        if (op->kind == FR_OP_SIGNAL && op->detail == FR_SYNC_TEAM && !in->out->source->is_imported)
+        if (op->kind == FR_OP_SIGNAL && op->detail == FR_SYNC_TEAM &&
+            !in->out->source->has.team_regions)
             end_ns = in->event->begin_ns;
     }
     if (when == AFTER)

@@ -32,7 +32,7 @@ static OTF2_CallbackCode add(fr_otf2_thread *thread, fr_file_op op)
 {
     fr_otf2_deliver_held(thread);
     unsigned class = fr_otf2_open_class(thread);
-    thread->process->archive->source->lacks_io = false;
+    thread->process->archive->source->has.file_calls = true;
     op.flags |= thread->mpi_depth && !(op.flags & FR_FILE_MPI) ? FR_FILE_INNER : 0;
     if (fr_is_file_class(class) && !thread->has_file && !(op.flags & FR_FILE_INNER)) {
         thread->file = op;

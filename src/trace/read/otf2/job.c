@@ -206,9 +206,12 @@ static void add_scopes(fr_otf2_archive *archive)
 void fr_otf2_describe_job(fr_otf2_archive *archive)
 {
     fr_source *source = archive->source;
-    source->is_imported = source->has_files = true;
-    source->lacks_io = !archive->io_paradigms.count && !archive->handles.count;
-    source->is_instrumented = !archive->has_samples;
+    source->has =
+        (fr_capabilities){.event_times = true,
+                          .file_calls = archive->io_paradigms.count || archive->handles.count,
+                          .function_visits = !archive->has_samples,
+                          .team_regions = true,
+                          .real_machine = true};
     for (size_t i = 0; i < archive->regions.count; i++)
         describe_region(archive, &archive->regions.at[i]);
     fr_map_set(&source->region_places, 0,
@@ -216,8 +219,7 @@ void fr_otf2_describe_job(fr_otf2_archive *archive)
                                                            source, "(outside regions)")}));
     add_processes(archive);
     add_scopes(archive);
-    for (fr_otf2_file *file = archive->files.at; file < archive->files.at + archive->files.count;
-         file++)
+    FR_EACH (file, archive->files)
         file->file = fr_source_add_file(source, fr_otf2_string(archive, file->path),
                                         fr_otf2_string(archive, file->mount),
                                         fr_otf2_string(archive, file->type), false);
