@@ -1,24 +1,22 @@
 #include "replay/agenda.h"
 
-static void put(fr_agenda *agenda, size_t at, fr_agenda_item item)
+#include "base/containers/heap.h"
+
+static bool is_earlier(const void *a, const void *b, const void *agenda)
 {
-    agenda->items.at[at] = item;
-    agenda->positions.at[item.id] = (uint32_t)at + 1;
+    (void)agenda;
+    return ((const fr_agenda_item *)a)->key < ((const fr_agenda_item *)b)->key;
 }
 
-static void settle(fr_agenda *agenda, size_t at, fr_agenda_item item)
+static void note_position(const void *item, size_t at, const void *agenda)
 {
-    const fr_agenda_item *items = agenda->items.at;
-    for (; at && item.key < items[(at - 1) / 2].key; at = (at - 1) / 2)
-        put(agenda, at, items[(at - 1) / 2]);
-    for (size_t child = 2 * at + 1; child < agenda->items.count; child = 2 * at + 1) {
-        child += child + 1 < agenda->items.count && items[child + 1].key < items[child].key;
-        if (items[child].key >= item.key)
-            break;
-        put(agenda, at, items[child]);
-        at = child;
-    }
-    put(agenda, at, item);
+    ((const fr_agenda *)agenda)->positions.at[((const fr_agenda_item *)item)->id] =
+        (uint32_t)at + 1;
+}
+
+static fr_heap heap_of(fr_agenda *agenda)
+{
+    return (fr_heap){agenda->items.at, sizeof(fr_agenda_item), is_earlier, agenda, note_position};
 }
 
 void fr_agenda_set(fr_agenda *agenda, uint32_t id, double key)
@@ -29,14 +27,15 @@ void fr_agenda_set(fr_agenda *agenda, uint32_t id, double key)
         FR_PUSH(agenda->items, item);
         agenda->positions.at[id] = (uint32_t)agenda->items.count;
     }
-    settle(agenda, agenda->positions.at[id] - 1, item);
+    size_t at = agenda->positions.at[id] - 1;
+    if (fr_heap_rise(heap_of(agenda), at, &item) == at)
+        fr_heap_sink(heap_of(agenda), agenda->items.count, at, &item);
 }
 
 uint32_t fr_agenda_take(fr_agenda *agenda)
 {
     uint32_t id = agenda->items.at[0].id;
-    if (--agenda->items.count)
-        settle(agenda, 0, agenda->items.at[agenda->items.count]);
+    fr_heap_remove_first(heap_of(agenda), --agenda->items.count);
     agenda->positions.at[id] = 0;
     return id;
 }

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/containers/heap.h"
+
 enum { SMALL_LEAF_NODES = 128 };
 
 static uint64_t free_in(const fr_domain *domain, const uint64_t *room)
@@ -15,16 +17,10 @@ static uint64_t free_in(const fr_domain *domain, const uint64_t *room)
     return nodes;
 }
 
-static void sift(uint64_t *heap, size_t count, size_t at)
+static bool is_larger(const void *a, const void *b, const void *context)
 {
-    uint64_t moving = heap[at];
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && heap[child + 1] > heap[child];
-        if (heap[child] <= moving)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moving;
+    (void)context;
+    return *(const uint64_t *)a > *(const uint64_t *)b;
 }
 
 /* Takes the leaves with the most free nodes, and for the rest the one that fits it best. Returns
@@ -39,15 +35,15 @@ static uint32_t fill(const fr_domain *domain, const uint64_t *room, uint64_t nod
     for (size_t i = 0; i < domain->words.count; i++)
         if (room[domain->words.at[i]])
             heap[count++] = room[domain->words.at[i]] << 32 | ~domain->words.at[i];
+    const fr_heap largest_first = {heap, sizeof *heap, is_larger, NULL, NULL};
     for (size_t i = count / 2; i-- > 0;)
-        sift(heap, count, i);
+        fr_heap_sink(largest_first, count, i, &(uint64_t){heap[i]});
     uint32_t leaves = 1;
     for (; count > 1 && heap[0] >> 32 < nodes; leaves++) {
         if (claim)
             FR_PUSH(claim->pieces, (fr_claim_piece){~(uint32_t)heap[0], heap[0] >> 32});
         nodes -= heap[0] >> 32;
-        heap[0] = heap[--count];
-        sift(heap, count, 0);
+        fr_heap_remove_first(largest_first, --count);
     }
     if (claim) {
         uint64_t best = UINT64_MAX;

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/containers/heap.h"
+
 const char *const fr_placement_names[FR_PLACEMENTS] = {"strict", "relaxed", "insensitive",
                                                        "wait-then-relax"};
 
@@ -19,27 +21,15 @@ const fr_batch_policy *fr_batch_policy_find(const char *name)
     return NULL;
 }
 
-static void push_end(fr_simulation *sim, fr_job_time end)
+static bool is_earlier(const void *a, const void *b, const void *context)
 {
-    FR_PUSH(sim->ends, end);
-    size_t at = sim->ends.count - 1;
-    for (; at && sim->ends.at[(at - 1) / 2].ms > end.ms; at = (at - 1) / 2)
-        sim->ends.at[at] = sim->ends.at[(at - 1) / 2];
-    sim->ends.at[at] = end;
+    (void)context;
+    return ((const fr_job_time *)a)->ms < ((const fr_job_time *)b)->ms;
 }
 
-static uint32_t pop_end(fr_simulation *sim)
+static fr_heap ends_of(fr_simulation *sim)
 {
-    fr_job_time *heap = sim->ends.at, first = heap[0], moving = heap[--sim->ends.count];
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < sim->ends.count; at = child) {
-        child += child + 1 < sim->ends.count && heap[child + 1].ms < heap[child].ms;
-        if (heap[child].ms >= moving.ms)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moving;
-    return first.slot;
+    return (fr_heap){sim->ends.at, sizeof(fr_job_time), is_earlier, NULL, NULL};
 }
 
 /* Where the slot's due time stands, or belongs. */
@@ -77,7 +67,8 @@ void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed,
 
     int64_t end_ms = sim->now_ms + fr_backlog_stretch_ms(&sim->backlog, job, relaxed, own->run_s);
     sim->schedule.jobs[job] = (fr_job_outcome){sim->now_ms, end_ms, claim->nodes, relaxed};
-    push_end(sim, (fr_job_time){end_ms, slot});
+    FR_RESERVE(sim->ends, sim->ends.count + 1);
+    fr_heap_rise(ends_of(sim), sim->ends.count++, &(fr_job_time){end_ms, slot});
     FR_RESERVE(sim->dues, sim->dues.count + 1);
     size_t at = find_due(sim, slot);
     memmove(sim->dues.at + at + 1, sim->dues.at + at,
@@ -101,7 +92,8 @@ static void end_jobs(fr_simulation *sim)
 {
     sim->ended.count = 0;
     while (sim->ends.count && sim->ends.at[0].ms == sim->now_ms) {
-        uint32_t slot = pop_end(sim);
+        uint32_t slot = sim->ends.at[0].slot;
+        fr_heap_remove_first(ends_of(sim), --sim->ends.count);
         const fr_running_job *running = &sim->running.at[slot];
         size_t at = find_due(sim, slot);
         memmove(sim->dues.at + at, sim->dues.at + at + 1,

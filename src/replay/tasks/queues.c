@@ -1,5 +1,7 @@
 #include "replay/tasks/queues.h"
 
+#include "base/containers/heap.h"
+
 typedef struct {
     fr_ids tasks; /* from `oldest` on, or a heap */
     size_t oldest;
@@ -26,10 +28,17 @@ void fr_task_queues_free(fr_task_queues *queues)
     free(queues);
 }
 
-static bool precedes(const fr_dataflow *flow, uint32_t a, uint32_t b)
+static bool precedes(const void *first, const void *second, const void *context)
 {
+    const fr_dataflow *flow = context;
+    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
     int32_t x = flow->tasks.at[a].priority, y = flow->tasks.at[b].priority;
     return x != y ? x > y : a < b;
+}
+
+static fr_heap by_priority(const fr_dataflow *flow, fr_ids *tasks)
+{
+    return (fr_heap){tasks->at, sizeof *tasks->at, precedes, flow, NULL};
 }
 
 void fr_task_queues_push(fr_task_queues *queues, uint32_t task, uint32_t maker, uint32_t first)
@@ -41,12 +50,8 @@ void fr_task_queues_push(fr_task_queues *queues, uint32_t task, uint32_t maker, 
                     : worker->order == FR_ORDER_STEALING ? &queues->own[maker].tasks
                                                          : &queues->shared[first].tasks;
     FR_PUSH(*tasks, task);
-    for (size_t at = tasks->count - 1; !is_bound && worker->order == FR_ORDER_PRIORITY && at &&
-                                       precedes(queues->flow, task, tasks->at[(at - 1) / 2]);
-         at = (at - 1) / 2) {
-        tasks->at[at] = tasks->at[(at - 1) / 2];
-        tasks->at[(at - 1) / 2] = task;
-    }
+    if (!is_bound && worker->order == FR_ORDER_PRIORITY)
+        fr_heap_rise(by_priority(queues->flow, tasks), tasks->count - 1, &task);
 }
 
 static uint32_t take(queue *from, bool newest)
@@ -60,15 +65,8 @@ static uint32_t take_first(const fr_dataflow *flow, fr_ids *heap)
 {
     if (!heap->count)
         return FR_NONE;
-    uint32_t first = heap->at[0], last = heap->at[--heap->count];
-    size_t at = 0;
-    for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
-        child += child + 1 < heap->count && precedes(flow, heap->at[child + 1], heap->at[child]);
-        if (!precedes(flow, heap->at[child], last))
-            break;
-        heap->at[at] = heap->at[child];
-    }
-    heap->at[at] = last;
+    uint32_t first = heap->at[0];
+    fr_heap_remove_first(by_priority(flow, heap), --heap->count);
     return first;
 }
 

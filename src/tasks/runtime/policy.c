@@ -1,5 +1,7 @@
 #include "tasks/runtime/policy.h"
 
+#include "base/containers/heap.h"
+
 static inline fr_runtime_job **nth(const fr_queue *queue, size_t position)
 {
     return &queue->at[(queue->oldest + position) & (queue->size - 1)];
@@ -22,30 +24,28 @@ static fr_runtime_job *take_oldest(fr_queue *queue)
     return job;
 }
 
-static bool precedes(const fr_runtime_job *a, const fr_runtime_job *b)
+static bool precedes(const void *first, const void *second, const void *context)
 {
+    (void)context;
+    const fr_runtime_job *a = *(fr_runtime_job *const *)first,
+                         *b = *(fr_runtime_job *const *)second;
     return a->priority != b->priority ? a->priority > b->priority : a->id < b->id;
+}
+
+static fr_heap heap_of(fr_queue *queue)
+{
+    return (fr_heap){(void *)queue->at, sizeof *queue->at, precedes, NULL, NULL};
 }
 
 static void add_to_heap(fr_queue *queue, fr_runtime_job *job)
 {
-    size_t at = FR_PEEK(queue->count);
-    for (; at && precedes(job, queue->at[(at - 1) / 2]); at = (at - 1) / 2)
-        queue->at[at] = queue->at[(at - 1) / 2];
-    queue->at[at] = job;
+    fr_heap_rise(heap_of(queue), FR_PEEK(queue->count), (const void *)&job);
 }
 
 static fr_runtime_job *take_from_heap(fr_queue *queue)
 {
-    size_t count = FR_PEEK(queue->count) - 1, at = 0;
-    fr_runtime_job *first = queue->at[0], *last = queue->at[count];
-    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && precedes(queue->at[child + 1], queue->at[child]);
-        if (!precedes(queue->at[child], last))
-            break;
-        queue->at[at] = queue->at[child];
-    }
-    queue->at[at] = last;
+    fr_runtime_job *first = queue->at[0];
+    fr_heap_remove_first(heap_of(queue), FR_PEEK(queue->count) - 1);
     return first;
 }
 
