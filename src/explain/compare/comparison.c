@@ -2,16 +2,10 @@
 
 #include <math.h>
 
+#include "base/student.h"
+
 /* With fewer degrees of freedom the interval is so wide that it would hide any change. */
 enum { LEAST_FREEDOM = 3 };
-
-/* The 97.5% point of Student's t; past the table, within 0.3% of it. */
-static double t_quantile(size_t freedom)
-{
-    static const double table[] = {12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262};
-    double n = (double)freedom;
-    return freedom <= FR_COUNT(table) ? table[freedom - 1] : 1.96 + 2.372 / n + 2.82 / (n * n);
-}
 
 static void summarise(const fr_comparison *comparison, fr_run_group *group)
 {
@@ -42,7 +36,7 @@ static void judge(const fr_run_group *base, fr_run_group *group)
     size_t freedom = base->runs.count + group->runs.count - 2;
     double margin =
         !freedom ? NAN
-                 : t_quantile(freedom) *
+                 : fr_student_quantile(0.975, (double)freedom) *
                        sqrt((relative_squares(base) + relative_squares(group)) / (double)freedom *
                             (1 / (double)base->runs.count + 1 / (double)group->runs.count));
     group->change = ratio - 1;

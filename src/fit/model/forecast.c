@@ -1,6 +1,9 @@
 #include "fit/model/forecast.h"
 
+#include <float.h>
 #include <math.h>
+
+#include "base/student.h"
 
 /* Of a logarithm: keeps a formula that is zero or infinite at the point among the numbers. */
 #define FARTHEST 600.0
@@ -80,16 +83,12 @@ fr_belief *fr_beliefs_at(const fr_data *data, const fr_explanations *found, cons
     return beliefs;
 }
 
-/* Student's distribution by Wallace's approximation. */
 static double share_below(const fr_belief *beliefs, size_t count, double limit)
 {
     double sum = 0;
-    for (const fr_belief *each = beliefs; each < beliefs + count; each++) {
-        double t = (limit - each->centre) / fmax(each->spread, 1e-300),
-               z = sqrt(each->freedom * log1p(t * t / each->freedom)) * (8 * each->freedom + 1) /
-                   (8 * each->freedom + 3);
-        sum += each->weight * erfc(-copysign(z, t) / M_SQRT2) / 2;
-    }
+    for (const fr_belief *each = beliefs; each < beliefs + count; each++)
+        sum += each->weight * fr_student_below((limit - each->centre) / fmax(each->spread, DBL_MIN),
+                                               each->freedom);
     return sum;
 }
 
