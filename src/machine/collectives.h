@@ -4,20 +4,7 @@
 #define FR_MACHINE_COLLECTIVES_H
 
 #include "base/common.h"
-
-typedef enum {
-    FR_BARRIER,
-    FR_BROADCAST,
-    FR_REDUCE,
-    FR_ALLREDUCE,
-    FR_GATHER,
-    FR_SCATTER,
-    FR_ALLGATHER,
-    FR_ALLTOALL,
-    FR_REDUCE_SCATTER,
-    FR_SCAN,
-    FR_COLLECTIVE_KINDS
-} fr_collective_kind;
+#include "base/mpi/collective_kind.h"
 
 typedef struct {
     fr_collective_kind kind;

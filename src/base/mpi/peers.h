@@ -5,7 +5,7 @@
 #define FR_BASE_MPI_PEERS_H
 
 #include "base/error.h"
-#include "machine/collectives.h"
+#include "base/mpi/collective_kind.h"
 
 enum { FR_MAX_PEER_REQUESTS = 16 };
 
@@ -41,7 +41,8 @@ void fr_peers_start_receive(fr_peers peers, int from, int tag, void *data, size_
 void fr_peers_wait(fr_peer_requests *requests);
 bool fr_peers_test(fr_peer_requests *requests);
 
-/* With rank 0 as the root, and sums of doubles. `bytes` is as in fr_collective_call. */
+/* Rank 0 is the root, and reductions add doubles. `bytes` is the whole vector of a broadcast, a
+ * reduction or a scan, and otherwise one rank's block. */
 void fr_peers_collective(fr_peers peers, fr_collective_kind kind, void *out, void *in,
                          size_t bytes);
 double fr_peers_most(fr_peers peers, double value);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "machine/collectives.h"
 #include "machine/probe/probe.h"
 
 enum { LARGEST_BYTES = 1 << 21, BUFFER_BYTES = 1 << 25 };
