@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/system/capture.h"
 #include "base/system/clock.h"
+#include "base/system/process.h"
 #include "cli/command.h"
 #include "cli/sweep.h"
 #include "explain/report/report.h"

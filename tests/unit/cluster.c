@@ -95,7 +95,7 @@ TEST(host_lists_and_files_are_read_as_people_write_them)
     fr_index hosts = {0};
     fr_hosts_add_list(&hosts, "n[08-10,3],big:4,,r[1-2]c[0],big");
     assert_hosts(&hosts, (const char *[]){"n08", "n09", "n10", "n3", "big", "r1c0", "r2c0"}, 7);
-    fr_hosts_add_list(&hosts, "n[0-99999999999][0-99999999999]");
+    fr_hosts_add_list(&hosts, "n[0-999999999][0-999999999]");
     assert_int_equal(hosts.count, FR_MAX_HOSTS);
     fr_index_free(&hosts);
 

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "base/text/file.h"
+#include "base/text/host_list.h"
 
-enum { MOST_NAMES = 2000000, LONGEST_NAME = 255, MOST_RANGES = 8 };
+enum { MOST_NAMES = 2000000 };
 
 char *fr_settings_place(const fr_site_settings *in, size_t line)
 {
@@ -95,65 +96,14 @@ const char *fr_settings_get(const fr_site_settings *in, const char *key)
 }
 
 typedef struct {
-    fr_site_settings *in;
     fr_index *names;
     fr_ids *numbers;
-    const char *item, *end; /* one pattern of the list */
-    char name[LONGEST_NAME + 16];
-} expansion;
+} numbering;
 
-static int fail_item(const expansion *list, const char *fault)
+static void number_name(const char *name, void *context)
 {
-    return fr_settings_fail(list->in, "`%.*s` %s; write lists as tux[0-3,12],login1",
-                            (int)fr_min(list->end - list->item, 80), list->item, fault);
-}
-
-static bool take_bound(const char **at, unsigned long *value, int *digits)
-{
-    *digits = (int)strspn(*at, "0123456789");
-    *value = strtoul(*at, NULL, 10);
-    *at += *digits;
-    return *digits > 0 && *digits < 10;
-}
-
-/* Adds the names that begin with `size` letters of list->name and go on as `at` says. */
-static int expand(expansion *list, const char *at, size_t size, int depth)
-{
-    for (; at < list->end && *at != '[' && size <= LONGEST_NAME; at++) {
-        if (*at == ']')
-            return fail_item(list, "closes a bracket that is not open");
-        list->name[size++] = *at;
-    }
-    if (size > LONGEST_NAME || depth > MOST_RANGES)
-        return fail_item(list, "has over 255 letters or 8 ranges");
-    if (at == list->end) {
-        if (++list->in->names_listed > MOST_NAMES)
-            return fr_settings_fail(list->in,
-                                    "the file lists over 2 million names; check the ranges");
-        list->name[size] = '\0';
-        FR_PUSH(*list->numbers, fr_index_add_text(list->names, list->name));
-        return 0;
-    }
-    const char *close = memchr(at, ']', (size_t)(list->end - at));
-    if (!close)
-        return fail_item(list, "leaves a bracket open");
-    while (at < close) {
-        unsigned long low, high;
-        int width, digits;
-        at++;
-        bool is_sound = take_bound(&at, &low, &width);
-        high = low;
-        if (is_sound && *at == '-' && at++)
-            is_sound = take_bound(&at, &high, &digits);
-        if (!is_sound || high < low || (*at != ',' && at != close))
-            return fail_item(list, "has a range that is not from a number up to another");
-        for (unsigned long number = low; number <= high; number++) {
-            int added = snprintf(list->name + size, 16, "%0*lu", width, number);
-            if (expand(list, close + 1, size + (size_t)added, depth + 1) != 0)
-                return -1;
-        }
-    }
-    return 0;
+    numbering *to = context;
+    FR_PUSH(*to->numbers, fr_index_add_text(to->names, name));
 }
 
 int fr_settings_expand(fr_site_settings *in, const char *list, fr_index *names, fr_ids *numbers)
@@ -161,13 +111,12 @@ int fr_settings_expand(fr_site_settings *in, const char *list, fr_index *names, 
     /* That is how scontrol shows an empty list. */
     if (strcmp(list, "(null)") == 0)
         return 0;
-    expansion each = {in, names, numbers, list, list, {0}};
-    for (; *each.item; each.item = each.end + (*each.end != '\0')) {
-        bool is_inside = false;
-        for (each.end = each.item; *each.end && (is_inside || !strchr(", ", *each.end)); each.end++)
-            is_inside = *each.end == '[' || (is_inside && *each.end != ']');
-        if (each.end > each.item && expand(&each, each.item, 0, 0) != 0)
-            return -1;
-    }
-    return 0;
+    fr_host_visitor visitor = {number_name, &(numbering){names, numbers},
+                               MOST_NAMES - in->names_listed};
+    fr_error why;
+    int status = fr_host_list_expand(list, &visitor, &why);
+    in->names_listed = MOST_NAMES - visitor.names_left;
+    if (status && !visitor.names_left)
+        return fr_settings_fail(in, "the file lists over 2 million names; check the ranges");
+    return status ? fr_settings_fail(in, "%s", why.text) : 0;
 }

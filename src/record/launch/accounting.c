@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/system/capture.h"
+#include "base/system/process.h"
 
 /* The job as a whole, its batch script and its extern step cover the others again. */
 uint64_t fr_sum_step_joules(char *lines, int64_t since_s)

@@ -14,6 +14,7 @@
 
 #include "base/memory.h"
 #include "base/system/clock.h"
+#include "base/system/process.h"
 
 /* Whoever signals the processes of a job one by one gets through them within this. */
 #define BROADCAST_NS (100 * FR_MS)
@@ -62,17 +63,6 @@ static _Noreturn void bear_witness(testimony *shared, const sigset_t *signals, p
             setpgid(0, 0);
     }
     _exit(0);
-}
-
-static _Noreturn void become(const char *path, char *const *command, bool inside_launcher,
-                             int *failure)
-{
-    /* A launcher that kills this process alone means to kill the rank. */
-    if (inside_launcher)
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-    execvp(path, command);
-    *failure = errno;
-    _exit(FR_EXIT_CANNOT_RUN);
 }
 
 static void pass_on_due(supervision *self)
@@ -128,11 +118,15 @@ fr_child_end fr_run_child(const char *path, char *const *command, bool inside_la
     } *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t parent = getpid(), witness = -1;
-    self.child = shared == MAP_FAILED ? -1 : fork();
+    /* A launcher that kills this process alone means to kill the rank. */
+    fr_fork_setup setup = {.parent_death_signal = inside_launcher ? SIGKILL : 0,
+                           .blocked_signals = &end.mask_before};
+    self.child = shared == MAP_FAILED ? -1 : fr_fork(setup);
     if (self.child == 0) {
         signal(SIGCHLD, on_child);
-        sigprocmask(SIG_SETMASK, &end.mask_before, NULL);
-        become(path, command, inside_launcher, &shared->failure);
+        execvp(path, command);
+        shared->failure = errno;
+        _exit(FR_EXIT_CANNOT_RUN);
     }
     end.failure = self.child < 0 ? errno : 0;
     if (self.child > 0) {
@@ -142,7 +136,7 @@ fr_child_end fr_run_child(const char *path, char *const *command, bool inside_la
         self.witness = witness > 0 ? &shared->witness : NULL;
         int status = supervise(&self);
         end.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-        end.status = end.signal ? 128 + end.signal : WEXITSTATUS(status);
+        end.status = fr_shell_status(status);
         end.failure = shared->failure;
     }
     if (witness > 0 && kill(witness, SIGKILL) == 0)

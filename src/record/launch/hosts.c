@@ -1,71 +1,45 @@
 #include "record/launch/hosts.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LONGEST_NAME = 255, MOST_BRACKETS = 4, MOST_STEPS = 4 * FR_MAX_HOSTS };
+#include "base/text/file.h"
+#include "base/text/host_list.h"
 
-/* Expands the first bracket of `pattern`, and calls itself for the rest. */
-static void expand(fr_index *hosts, const char *pattern, int brackets_left, size_t *steps_left)
+/* Ranges may overlap, so they may give more names than there are hosts. */
+enum { MOST_NAMES = 4 * FR_MAX_HOSTS, MOST_FILE_BYTES = 1 << 26 };
+
+/* Launchers write a host's slots after a colon. */
+static void add_host(const char *name, void *context)
 {
-    const char *open = strchr(pattern, '['), *close = open ? strchr(open, ']') : NULL;
-    if (!close || !brackets_left) {
-        size_t length = strcspn(pattern, ":");
-        if (length && !open && hosts->count < FR_MAX_HOSTS)
-            fr_index_add(hosts, pattern, length);
-        return;
-    }
-    for (const char *at = open + 1; at < close; at += strcspn(at, ",]") + 1) {
-        char *end;
-        unsigned long first = strtoul(at, &end, 10),
-                      last = *end == '-' ? strtoul(end + 1, NULL, 10) : first;
-        for (unsigned long number = first; number <= last && end > at && *steps_left; number++) {
-            char name[LONGEST_NAME + 1];
-            --*steps_left;
-            if (snprintf(name, sizeof name, "%.*s%0*lu%s", (int)(open - pattern), pattern,
-                         (int)(end - at), number, close + 1) <= LONGEST_NAME)
-                expand(hosts, name, brackets_left - 1, steps_left);
-        }
-    }
+    fr_index *hosts = context;
+    if (*name != ':' && hosts->count < FR_MAX_HOSTS)
+        fr_index_add(hosts, name, strcspn(name, ":"));
 }
 
-static void add_list(fr_index *hosts, const char *list, size_t *steps_left)
-{
-    while (*list) {
-        size_t length = 0;
-        for (bool inside = false; list[length] && (inside || list[length] != ','); length++)
-            inside = list[length] == '[' || (inside && list[length] != ']');
-        char *pattern = fr_format("%.*s", (int)length, list);
-        expand(hosts, pattern, MOST_BRACKETS, steps_left);
-        free(pattern);
-        list += length + (list[length] == ',');
-    }
-}
-
+/* A faulty list is for the launcher to refuse, so errors are ignored here and below. */
 void fr_hosts_add_list(fr_index *hosts, const char *list)
 {
-    add_list(hosts, list, &(size_t){MOST_STEPS});
+    fr_host_list_expand(list, &(fr_host_visitor){add_host, hosts, MOST_NAMES}, &(fr_error){0});
 }
 
 void fr_hosts_add_file(fr_index *hosts, const char *path)
 {
     /* Reading a pipe would take its lines from the launcher. */
     struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size < 1 << 26
-                     ? fopen(path, "re")
+    fr_error ignored;
+    char *text = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                     ? fr_text_file_load(path, &ignored)
                      : NULL;
-    char *line = NULL;
-    size_t steps_left = MOST_STEPS;
-    for (size_t capacity = 0; file && getline(&line, &capacity, file) > 0;) {
-        char *name = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-        name += strspn(name, " \t");
-        name[strcspn(name, " \t\r\n#")] = '\0';
-        add_list(hosts, name, &steps_left);
+    fr_host_visitor visitor = {add_host, hosts, MOST_NAMES};
+    fr_lines lines = {.rest = text};
+    for (char *line; (line = fr_next_line(&lines));) {
+        line[strcspn(line, " \t#")] = '\0';
+        /* Only ranges count, since the file may have a line for each of a million ranks. */
+        visitor.names_left += !strchr(line, '[');
+        fr_host_list_expand(line, &visitor, &ignored);
     }
-    free(line);
-    if (file)
-        fclose(file);
+    free(text);
 }
 
 static bool is_option(const char *word, const char *names)

@@ -1,10 +1,10 @@
 #include "record/launch/worker.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "base/system/process.h"
 
 fr_workers fr_workers_begin(void)
 {
@@ -35,27 +35,16 @@ void fr_workers_end(fr_workers *workers)
     sigprocmask(SIG_SETMASK, &workers->before, NULL);
 }
 
-static _Noreturn void become(const fr_workers *workers, const fr_assignment *assignment)
-{
-    /* No one would take the result. */
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    dup2(assignment->log, STDOUT_FILENO);
-    dup2(assignment->log, STDERR_FILENO);
-    int nothing = open("/dev/null", O_RDONLY);
-    if (nothing > STDIN_FILENO) {
-        dup2(nothing, STDIN_FILENO);
-        close(nothing);
-    }
-    sigprocmask(SIG_SETMASK, &workers->before, NULL);
-    _exit(assignment->work(assignment->context));
-}
-
 int fr_workers_run(fr_workers *workers, const fr_assignment *assignment)
 {
     fflush(NULL);
-    pid_t child = fork();
+    pid_t child = fr_fork((fr_fork_setup){.redirects = true,
+                                          .output = assignment->log,
+                                          .errors = assignment->log,
+                                          .parent_death_signal = SIGTERM,
+                                          .blocked_signals = &workers->before});
     if (child == 0)
-        become(workers, assignment);
+        _exit(assignment->work(assignment->context));
     if (child < 0)
         return -1;
     int status = 0;
@@ -70,5 +59,5 @@ int fr_workers_run(fr_workers *workers, const fr_assignment *assignment)
         if (info.si_code != SI_KERNEL)
             kill(child, found);
     }
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return fr_shell_status(status);
 }
