@@ -1,7 +1,12 @@
+#include <math.h>
 #include <string.h>
 
 #include "base/containers/components.h"
+#include "base/containers/hash.h"
+#include "base/containers/heap.h"
 #include "base/containers/map.h"
+#include "base/student.h"
+#include "base/text/host_list.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "support/test.h"
@@ -97,4 +102,75 @@ TEST(a_line_never_breaks_between_a_number_and_its_unit)
     assert_contains(text, "it is\n");
     assert_contains(text, " 3.68 ms,\n");
     free(text);
+}
+
+static bool is_less(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return *(const uint32_t *)a < *(const uint32_t *)b;
+}
+
+TEST(a_heap_always_gives_its_least_item)
+{
+    uint32_t items[2000], held[50] = {0};
+    fr_heap heap = {items, sizeof *items, is_less, NULL, NULL};
+    for (size_t step = 0, count = 0; step < FR_COUNT(items); step++) {
+        uint32_t item = random_below(FR_COUNT(held)), least = 0;
+        held[item]++;
+        fr_heap_rise(heap, count++, &item);
+        while (!held[least])
+            least++;
+        assert_int_equal(items[0], least);
+        if (random_below(2)) {
+            held[least]--;
+            fr_heap_remove_first(heap, --count);
+        }
+    }
+}
+
+TEST(students_t_agrees_with_the_tables)
+{
+    static const double points[][2] = {{1, 12.706}, {2, 4.303},  {3, 3.182},
+                                       {5, 2.571},  {30, 2.042}, {1e6, 1.960}};
+    for (size_t i = 0; i < FR_COUNT(points); i++) {
+        assert_near(fr_student_quantile(0.975, points[i][0]) / points[i][1], 1, 0.001);
+        assert_near(fr_student_below(-points[i][1], points[i][0]), 0.025, 5e-5);
+        assert_near(fr_student_below(INFINITY, points[i][0]), 1, 1e-12);
+    }
+}
+
+static void append_host(const char *name, void *text)
+{
+    stpcpy(stpcpy(strchr(text, '\0'), name), " ");
+}
+
+TEST(a_host_list_is_expanded_up_to_its_first_fault)
+{
+    static const char *const cases[][3] = {
+        {"n[08-10,3], r[1-2]c[0],,x", "n08 n09 n10 n3 r1c0 r2c0 x ", ""},
+        {"a,n[3-1],b", "a ", "`n[3-1]` has a range"},
+        {"n[1,]", "n1 ", "has a range"},
+        {"n[1", "", "leaves a bracket open"},
+        {"[1-9]", "1 2 3 4 5 6 7 8 ", "too many names"}};
+    for (size_t i = 0; i < FR_COUNT(cases); i++) {
+        char names[100] = "";
+        fr_error err = {""};
+        int status =
+            fr_host_list_expand(cases[i][0], &(fr_host_visitor){append_host, names, 8}, &err);
+        assert_int_equal(status, *cases[i][2] ? -1 : 0);
+        assert_string_equal(names, cases[i][1]);
+        assert_contains(err.text, cases[i][2]);
+    }
+}
+
+TEST(numbered_names_spread_over_a_table)
+{
+    for (int length = 0; length <= 16; length++) {
+        uint16_t buckets[1 << 14] = {0};
+        for (int number = 0; number < 1 << 14; number++) {
+            char name[32];
+            int size = snprintf(name, sizeof name, "%.*s%d", length, "job_of_the_array", number);
+            assert_in_range(++buckets[fr_hash_for_table(name, (size_t)size) % (1 << 14)], 1, 12);
+        }
+    }
 }

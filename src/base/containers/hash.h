@@ -38,4 +38,12 @@ static inline uint64_t fr_hash_text(uint64_t hash, const char *text)
     return fr_hash_bytes(hash, text, strlen(text));
 }
 
+/* Tables pick a bucket by the lowest bits, which in fr_hash_bytes do not depend on the last bytes
+ * of a word. Names such as job_123 differ only there, so this mixes once more. It is never stored.
+ */
+static inline uint32_t fr_hash_for_table(const void *data, size_t size)
+{
+    return (uint32_t)(fr_hash_word(0, fr_hash_bytes(0, data, size)) >> 32);
+}
+
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/containers/hash.h"
 
-#define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)fr_hash_bytes(0, key, size))
+#define HASH_FUNCTION(key, size, hash) ((hash) = fr_hash_for_table(key, size))
 #define uthash_fatal(message) fr_out_of_memory()
 #include <uthash.h>
 
