@@ -56,15 +56,20 @@ char *fr_copy_text(const char *text)
     return memcpy(fr_alloc(size, 1), text, size);
 }
 
-char *fr_format(const char *format, ...)
+char *fr_format_list(const char *format, va_list arguments)
 {
     char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        fr_out_of_memory();
+    return text;
+}
+
+char *fr_format(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = fr_format_list(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        fr_out_of_memory();
     return text;
 }
 

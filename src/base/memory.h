@@ -6,6 +6,7 @@
 #ifndef FR_BASE_MEMORY_H
 #define FR_BASE_MEMORY_H
 
+#include <stdarg.h>
 #include <stdlib.h>
 
 #include "base/common.h"
@@ -17,6 +18,7 @@ void *fr_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc
 #define FR_NEW(type, count) ((type *)fr_alloc(count, sizeof(type)))
 char *fr_copy_text(const char *text) __attribute__((returns_nonnull, malloc));
 char *fr_format(const char *format, ...) FR_PRINTF(1, 2) __attribute__((returns_nonnull));
+char *fr_format_list(const char *format, va_list arguments) FR_PRINTF(1, 0);
 
 /* Another home for arrays of FR_LARGE_BYTES or more, for a whole program that sends free() there
  * too. It works as realloc does, with zeros in a new array, or declines with NULL. */

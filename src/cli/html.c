@@ -28,3 +28,28 @@ int fr_html_save(fr_html_request wanted, char *page)
     free(page);
     return failed ? FR_EXIT_ERROR : 0;
 }
+
+int fr_read_output(const fr_arguments *arguments, uint32_t top, fr_output *output)
+{
+    *output = (fr_output){.top = top};
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        const fr_given_option *given = &arguments->options.at[i];
+        const char *name = arguments->command->options[given->option].name;
+        output->as_json |= strcmp(name, "json") == 0;
+        output->html.force |= strcmp(name, "force") == 0;
+        if (strcmp(name, "html") == 0)
+            output->html.path = given->value;
+        if (strcmp(name, "top") == 0 && fr_read_count(arguments, given, &output->top) != 0)
+            return FR_EXIT_USAGE;
+    }
+    return fr_html_check(output->html);
+}
+
+int fr_present(fr_output output, const char *folder, fr_describer *describe, const void *subject)
+{
+    fr_print_result(describe, subject, output.as_json, output.top, stdout);
+    if (!output.html.path)
+        return 0;
+    fr_page page = fr_page_of(folder, describe, subject, true, FR_PAGE_ROWS);
+    return fr_html_save(output.html, fr_page_fitted(page, FR_PAGE_LIMIT_BYTES));
+}

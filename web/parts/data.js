@@ -3,8 +3,10 @@
 /** @param {string} id */
 const textOf = (id) => document.getElementById(id)?.textContent ?? "";
 
+const data = JSON.parse(textOf("data"));
+
 /** @returns {any} */
-export const pageData = () => JSON.parse(textOf("data"));
+export const pageData = () => data;
 
 /** Reads what src/present/html/pack.h packs. */
 export class Pack {

@@ -1,13 +1,14 @@
 /** Builds elements. Strings become text nodes, so a name from a user can never become markup. */
 
-/** @typedef {Node | string | null | undefined | false} Child */
+/** @typedef {Node | string | null | undefined | false | Children} Child */
+/** @typedef {Child[]} Children */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Record<string, string | number | boolean | undefined | ((event: any) => void)>} attributes
  *   A function listens to the event of that name; false and undefined are left out.
- * @param {(Child | Child[])[]} children
+ * @param {Child[]} children
  * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function make(tag, attributes = {}, ...children) {
@@ -21,12 +22,18 @@ export function make(tag, attributes = {}, ...children) {
 }
 
 /**
+ * @param {Child} child
+ * @returns {(Node | string)[]}
+ */
+const flatten = (child) => (Array.isArray(child) ? child.flatMap(flatten) : child ? [child] : []);
+
+/**
  * Replaces an element's children.
  * @param {Element} element
- * @param {(Child | Child[])[]} children
+ * @param {Child[]} children
  */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat().flatMap((child) => (child ? [child] : [])));
+  element.replaceChildren(...flatten(children));
 }
 
 /**

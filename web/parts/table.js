@@ -13,7 +13,7 @@ import * as state from "forerun/parts/state.js";
  * @property {string} [help]
  */
 
-const FIRST_ROWS = 15;
+export const FIRST_ROWS = 15;
 
 /**
  * A column of quantities. One that was not measured is null.

@@ -5,6 +5,8 @@
 
 #include "present/html/web_files.h"
 
+enum { LONGEST_TITLE = 80 };
+
 static void put_base64(const uint8_t *bytes, size_t count, FILE *out)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -69,7 +71,11 @@ char *fr_page_render(const fr_page *page)
           "script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:\">\n"
           "<link rel=\"icon\" href=\"data:,\">\n<title>",
           out);
-    put_escaped(page->title, "&lt;", "&amp;", out);
+    const char *subject = "";
+    json_unpack(page->data, "{s[{s[[s]]}]}", "view", "rows", &subject);
+    json_t *title = fr_json_clipped(page->title ? page->title : subject, LONGEST_TITLE);
+    put_escaped(json_string_value(title), "&lt;", "&amp;", out);
+    json_decref(title);
     fputs(" - Forerun</title>\n", out);
     put_code(page, out);
     fputs("</head>\n<body>\n<p id=\"loading\">If this line stays, save the file and open it in a "

@@ -1,15 +1,16 @@
 /* One HTML file that needs nothing else: the shell that every page shares.
  *
- * A page is a folder of web/ with a main.js, which may use web/parts/. It is given JSON, and bytes
- * for what would be too large as that. */
+ * A page is a folder of web/ with a main.js, which may use web/parts/. It is given a result as
+ * JSON, and packed bytes for what would be too large as that. */
 #ifndef FR_PRESENT_HTML_PAGE_H
 #define FR_PRESENT_HTML_PAGE_H
 #include <jansson.h>
 
 #include "base/error.h"
 #include "present/html/pack.h"
+#include "present/result.h"
 
-enum { FR_PAGE_LIMIT_BYTES = 10000000 };
+enum { FR_PAGE_LIMIT_BYTES = 10000000, FR_PAGE_ROWS = 5000 };
 
 typedef struct {
     const char *folder;
@@ -17,6 +18,13 @@ typedef struct {
     json_t *data;
     fr_pack pack;
 } fr_page;
+
+/* The data has what people see under `view`, with at most `top` rows in a table. With `has_json` it
+ * has the fields of the result's JSON too. */
+fr_page fr_page_of(const char *folder, fr_describer *describe, const void *subject, bool has_json,
+                   size_t top);
+/* Cuts the page's lists until it fits, renders it and frees it. The caller frees the file. */
+char *fr_page_fitted(fr_page page, size_t limit_bytes);
 
 /* The whole file. The caller frees it. */
 char *fr_page_render(const fr_page *page);
