@@ -58,22 +58,29 @@ static int print_help(const fr_command *command)
     return 0;
 }
 
-/* After getopt_long has refused the word. */
+/* getopt_long takes any unique prefix for an option, which would read --ranks as --ranks-per-node.
+ */
+static bool is_written_out(const fr_option *option, const char *word)
+{
+    return strcspn(word, "=") == 2 + strlen(option->name);
+}
+
 static int refuse_option(const fr_command *command, const char *word)
 {
-    if (optopt >= FIRST_LONG)
-        return fr_usage_error(command, "--%s takes no value",
-                              command->options[optopt - FIRST_LONG].name);
-    if (optopt)
-        return fr_usage_error(command, "`%s` has no option -%c", command->name, optopt);
-    size_t length = strcspn(word, "=");
+    int length = (int)strcspn(word, "=");
     const char *meant[2] = {0};
-    for (const fr_option *option = command->options; option->name && length > 2; option++)
-        if (strncmp(option->name, word + 2, length - 2) == 0 && !meant[1])
-            meant[meant[0] != NULL] = option->name;
-    return meant[1] ? fr_usage_error(command, "%.*s could be --%s or --%s; write it out",
-                                     (int)length, word, meant[0], meant[1])
-                    : fr_usage_error(command, "`%s` has no option %s", command->name, word);
+    for (const fr_option *option = command->options; option->name && length > 2; option++) {
+        if (strncmp(option->name, word + 2, (size_t)length - 2) != 0)
+            continue;
+        if (is_written_out(option, word))
+            return fr_usage_error(command,
+                                  option->value ? "--%s needs a value" : "--%s takes no value",
+                                  option->name);
+        meant[meant[0] != NULL] = meant[1] ? meant[1] : option->name;
+    }
+    return fr_usage_error(command, "`%s` has no option %.*s%s%s%s%s", command->name, length, word,
+                          meant[0] ? ", but it has --" : "", meant[0] ? meant[0] : "",
+                          meant[1] ? " and --" : "", meant[1] ? meant[1] : "");
 }
 
 /* A run's or a sweep's folder is never replaced whole. */
@@ -115,11 +122,14 @@ static int parse(const fr_command *command, int argc, char **argv, fr_arguments 
          (found = getopt_long(argc, argv, letters + !command->runs_command, table, NULL)) != -1;) {
         if (found == 'h')
             return print_help(command);
-        if (found == '?')
-            return refuse_option(command, argv[optind - 1]);
-        if (found == ':')
-            return fr_usage_error(command, "`%s` needs a value after %s", command->name,
-                                  argv[optind - 1]);
+        if (found == '?' && optopt && optopt < FIRST_LONG)
+            return fr_usage_error(command, "`%s` has no option -%c", command->name, optopt);
+        if (found == ':' && optopt < FIRST_LONG)
+            return fr_usage_error(command, "-%c needs a value", optopt);
+        const char *word = argv[optind - 1 - (found >= FIRST_LONG && optarg == argv[optind - 1])];
+        if (found == '?' || found == ':' ||
+            (found >= FIRST_LONG && !is_written_out(&command->options[found - FIRST_LONG], word)))
+            return refuse_option(command, word);
         size_t position = found >= FIRST_LONG ? (size_t)(found - FIRST_LONG) : 0;
         while (found < FIRST_LONG && command->options[position].letter != found)
             position++;

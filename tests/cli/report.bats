@@ -66,7 +66,16 @@ SAMPLE=$ROOT/tests/data/heat.run
     run -2 forerun report "$SAMPLE" --json=1
     has "$output" "--json takes no value"
     run -2 forerun report "$SAMPLE" --w
-    has "$output" "--w could be --"
+    has "$output" "has no option --w, but it has --waits and --window"
+    for words in "--ranks 4" "--ranks=4" "--ranks"; do
+        # shellcheck disable=SC2086
+        run -2 forerun predict x.run $words
+        has "$output" "has no option --ranks, but it has --ranks-per-node"
+    done
+    run -2 forerun report x.run --js
+    has "$output" "has no option --js, but it has --json"
+    run -2 forerun report x.run --top
+    has "$output" "--top needs a value"
     run -2 forerun report "$SAMPLE" --no-source
     has "$output" "--no-source needs --html"
     for command in record report compare predict doctor demo; do
