@@ -3,8 +3,8 @@
 #define FR_QUEUE_LOG_READER_H
 
 #include "base/containers/map.h"
+#include "base/sheet/rows.h"
 #include "queue/log.h"
-#include "queue/rows.h"
 
 /* Titles and comments above the first record may take this many lines. */
 enum { FR_MAX_TITLE_LINES = 200 };

@@ -1,8 +1,8 @@
 #include <string.h>
 
+#include "base/sheet/rows.h"
 #include "base/text/file.h"
 #include "queue/input.h"
-#include "queue/rows.h"
 #include "queue/slowdown/sources.h"
 
 bool fr_read_percentage(const char *text, double *fraction)

@@ -1,9 +1,9 @@
 /* A table of slowdowns: a row for each application and size, or a column for each size. */
 #include <string.h>
 
+#include "base/sheet/rows.h"
 #include "base/text/file.h"
 #include "queue/cluster.h"
-#include "queue/rows.h"
 #include "queue/slowdown/sources.h"
 
 enum { MOST_TITLE_LINES = 200 };

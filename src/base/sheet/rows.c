@@ -1,4 +1,4 @@
-#include "queue/rows.h"
+#include "base/sheet/rows.h"
 
 #include <ctype.h>
 #include <math.h>

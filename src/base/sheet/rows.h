@@ -1,6 +1,6 @@
 /* Walks a table's text row by row, without changing it, so that a reader can go back. */
-#ifndef FR_QUEUE_ROWS_H
-#define FR_QUEUE_ROWS_H
+#ifndef FR_BASE_SHEET_ROWS_H
+#define FR_BASE_SHEET_ROWS_H
 
 #include "base/memory.h"
 
