@@ -103,7 +103,7 @@ TEST(slow_outliers_are_dropped_and_move_nothing)
         fr_model *model = fit(with_overhead, (plan){1, 7, .repetitions = 7, 0.005, 0.12});
         const double at[4] = {512};
         assert_near(fr_model_predict(model, at).value / with_overhead(at), 1, 0.25);
-        assert_near(model->data.noise, 0.005, 0.1);
+        assert_near(model->data.noise, 0.005, 0.003);
         fr_model_free(model);
     }
     fr_measurement once[7];
