@@ -50,6 +50,14 @@ void *fr_alloc(size_t count, size_t size)
     return items ? items : checked(calloc(count ? count : 1, size), count * size);
 }
 
+void *fr_alloc_bytes(size_t size)
+{
+    void *block = malloc(size ? size : 1);
+    if (!block)
+        fr_out_of_memory();
+    return block;
+}
+
 char *fr_copy_text(const char *text)
 {
     size_t size = strlen(text) + 1;

@@ -1,5 +1,6 @@
 #include "cli/fit.h"
 
+#include "cli/encoding.h"
 #include "cli/html.h"
 
 static const fr_option options[] = {
@@ -20,6 +21,7 @@ static const fr_option options[] = {
     [FR_FIT_PARAM] = {"param", 0, "COLUMN",
                       "Of a table, take this column as a parameter; by default all other numbers. "
                       "May be repeated."},
+    [FR_FIT_ENCODING] = FR_ENCODING_OPTION,
     [FR_FIT_TOP] = {"top", 0, "N", "Show the N costliest regions; 15 by default."},
     [FR_FIT_HTML] = {"html", 0, "FILE",
                      "Also write the formulas and their charts as one interactive file."},

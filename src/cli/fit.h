@@ -13,6 +13,7 @@ typedef enum {
     FR_FIT_REGION,
     FR_FIT_VALUE,
     FR_FIT_PARAM,
+    FR_FIT_ENCODING,
     FR_FIT_TOP,
     FR_FIT_HTML,
     FR_FIT_FORCE,

@@ -1,10 +1,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/encoding.h"
 #include "cli/html.h"
 #include "explain/predict/page.h"
 
-enum { SIZE, RANKS, LINK, LATENCY, BANDWIDTH, JSON, HTML, FORCE };
+enum { SIZE, RANKS, LINK, LATENCY, BANDWIDTH, ENCODING, JSON, HTML, FORCE };
 
 static const fr_option options[] = {
     [SIZE] = {"size", 0, "N",
@@ -16,6 +17,7 @@ static const fr_option options[] = {
               "file has it."},
     [LATENCY] = {"latency", 0, "[+]TIME", "Give the link this latency, or with + that much more."},
     [BANDWIDTH] = {"bandwidth", 0, "RATE", "Give the link this bandwidth, such as 10GB/s."},
+    [ENCODING] = FR_ENCODING_OPTION,
     [JSON] = {"json", 0, NULL, "Print JSON."},
     [HTML] = {"html", 0, "FILE", "Also write a page, with plots by size and rank count."},
     [FORCE] = {"force", 0, NULL, FR_FORCE_HELP},
@@ -99,6 +101,8 @@ static int run(const fr_arguments *arguments)
     for (size_t i = 0; i < arguments->options.count; i++)
         values[arguments->options.at[i].option] =
             arguments->options.at[i].value ? arguments->options.at[i].value : "";
+    if (fr_apply_encoding(arguments, ENCODING) != 0)
+        return FR_EXIT_USAGE;
     fr_error err;
     fr_machine *machine = fr_machine_open(arguments->operands[0], &err);
     if (!machine) {

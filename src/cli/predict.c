@@ -1,9 +1,10 @@
 #include <string.h>
 
+#include "cli/encoding.h"
 #include "cli/html.h"
 #include "explain/predict/page.h"
 
-enum { RECORDED_ON = FR_KNOBS, DEDICATED_CORES, SWEEP, WINDOW, STEP, JSON, HTML, FORCE };
+enum { RECORDED_ON = FR_KNOBS, DEDICATED_CORES, SWEEP, WINDOW, STEP, ENCODING, JSON, HTML, FORCE };
 
 static const fr_option options[] = {
     [FR_KNOB_SPEEDUP] =
@@ -45,6 +46,7 @@ static const fr_option options[] = {
     [WINDOW] = {"window", 0, "FROM:TO",
                 "Look only at that stretch since the start, such as 10s:20s."},
     [STEP] = {"step", 0, "N", FR_STEP_HELP},
+    [ENCODING] = FR_ENCODING_OPTION,
     [JSON] = {"json", 0, NULL, "Print JSON."},
     [HTML] = {"html", 0, "FILE", "Also write the prediction as a page, with a plot of the sweep."},
     [FORCE] = {"force", 0, NULL, FR_FORCE_HELP},
@@ -178,7 +180,8 @@ static int predict(const char *path, const fr_trace *trace, request *wanted)
 static int run(const fr_arguments *arguments)
 {
     request wanted = {.arguments = arguments};
-    int status = read_scenario(&wanted, &wanted.scenario);
+    int status = fr_apply_encoding(arguments, ENCODING);
+    status = status ? status : read_scenario(&wanted, &wanted.scenario);
     for (size_t i = 0; i < arguments->options.count && !status; i++)
         status = read_option(&wanted, &arguments->options.at[i]);
     status = status ? status : fr_html_check(wanted.html);

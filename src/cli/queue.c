@@ -16,11 +16,19 @@ static int print_machine(const fr_command *command, const char *name)
     return 0;
 }
 
+static void say_assumptions(const fr_assumptions *made, const char *path)
+{
+    for (size_t i = 0; i < made->count; i++)
+        fr_say("%s:%zu: %s", path, made->at[i].line, made->at[i].text);
+}
+
 static int read_slowdowns(fr_queue_request *wanted, fr_error *err)
 {
-    for (size_t i = 0; i < wanted->slowdown_paths.count; i++)
+    for (size_t i = 0; i < wanted->slowdown_paths.count; i++) {
         if (fr_slowdowns_read(&wanted->slowdowns, wanted->slowdown_paths.at[i], err) != 0)
             return -1;
+        say_assumptions(&wanted->slowdowns.assumptions, wanted->slowdown_paths.at[i]);
+    }
     return fr_slowdowns_finish(&wanted->slowdowns, err);
 }
 
@@ -95,6 +103,7 @@ static int simulate(fr_queue_request *wanted, const char *path)
         fr_say("%s", err.text);
     } else {
         name_unreadable_lines(&log, path);
+        say_assumptions(&log.assumptions, path);
         const fr_slowdown_row *unmatched = question->slowdown_use.unmatched;
         if (unmatched)
             fr_say("%s: no job's application is `%.60s`; check the name, or write * for all others",

@@ -3,6 +3,7 @@
 #include "base/text/file.h"
 #include "base/text/number.h"
 #include "base/text/quantity.h"
+#include "cli/encoding.h"
 #include "cli/queue.h"
 
 enum {
@@ -10,6 +11,7 @@ enum {
     MACHINE,
     CORES,
     COLUMNS,
+    ENCODING,
     POLICY,
     EXPONENT,
     RESERVATIONS,
@@ -34,6 +36,7 @@ const fr_option fr_queue_options[] = {
         {"columns", 0, "LIST",
          "All columns of a log without headings, such as JobID,Submit,Start,Elapsed,NNodes; "
          "or which heading holds what, such as submit=qtime,run=used:min,nodes=size."},
+    [ENCODING] = FR_ENCODING_OPTION,
     [POLICY] = {"policy", 0, "NAME", "easy (the default), fcfs, conservative or wfp."},
     [EXPONENT] = {"wfp-exponent", 0, "X",
                   "WFP ranks by (wait / request)^X times nodes; 3 by default."},
@@ -166,6 +169,8 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
     case COLUMNS:
         wanted->columns = given->value;
         return 0;
+    case ENCODING:
+        return fr_apply_encoding(arguments, ENCODING);
     case SCHEDULE:
         wanted->schedule_path = given->value;
         return 0;

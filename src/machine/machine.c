@@ -2,7 +2,7 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/text/file.h"
 #include "base/text/text.h"
@@ -44,15 +44,13 @@ fr_machine *fr_machine_open(const char *name, fr_error *err)
 {
     if (strcasecmp(name, "bgp") == 0)
         return fr_machine_parse(blue_gene_p, "bgp", err);
-    struct stat status;
-    if (stat(name, &status) != 0 || status.st_size > FR_MAX_MACHINE_BYTES) {
+    if (strcmp(name, "-") != 0 && access(name, F_OK) != 0) {
         fr_fail(err,
-                "%s is no machine file of %d MB or less; name one that `forerun probe` wrote, or "
-                "the preset bgp",
-                name, FR_MAX_MACHINE_BYTES / 1000000);
+                "%s is no machine file; name one that `forerun probe` wrote, or the preset bgp",
+                name);
         return NULL;
     }
-    char *text = fr_text_file_load(name, err);
+    char *text = fr_text_file_load(name, FR_MAX_MACHINE_BYTES, err);
     fr_machine *machine = text ? fr_machine_parse(text, name, err) : NULL;
     free(text);
     return machine;

@@ -8,6 +8,9 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+/* Of a file that describes a cluster, or slowdowns on it. */
+enum { FR_MAX_DESCRIPTION_BYTES = 64000000 };
+
 enum { FR_MAX_CLUSTER_NODES = 1000000000 };
 
 /* What jobs of one size need. */

@@ -3,7 +3,7 @@
 #define FR_QUEUE_LOG_H
 
 #include "base/containers/index.h"
-#include "base/error.h"
+#include "base/sheet/numbers.h"
 
 enum { FR_MAX_BATCH_JOBS = 20000000, FR_MAX_NAMED_LINES = 100, FR_FAR_OVERRUN = 4 };
 
@@ -42,6 +42,7 @@ typedef struct {
     fr_index users, applications;
     size_t dropped[FR_DROP_REASONS];
     FR_VEC(fr_unreadable_line) unreadable; /* the first FR_MAX_NAMED_LINES */
+    fr_assumptions assumptions;
     size_t steps; /* which are parts of jobs, and so not dropped ones */
     size_t name_lines; /* lines taken for the rest of a name in the last column */
     size_t overran, without_request, unfinished; /* among those kept */

@@ -131,3 +131,30 @@ gives() {
     has "$(forerun fit parts.csv --at n=500)" "pairs alone is predicted to take longer"
     run -1 grep "alone is predicted" <(forerun fit parts.csv --at n=10)
 }
+
+@test "a table may be gzipped, piped or in a named encoding, within the limit of size" {
+    printf 'p,Größe\n1,2\n2,4\n4,8\n8,16\n' | iconv -f UTF-8 -t WINDOWS-1252 | gzip >latin.csv.gz
+    run -1 forerun fit latin.csv.gz
+    has "$output" "latin.csv.gz:1: this is not text in UTF-8"
+    gives '.models[0].metric' '"Größe"' - --encoding WINDOWS-1252 <latin.csv.gz
+    head -c 256000001 /dev/zero | gzip -1 >large.gz
+    run -1 forerun fit large.gz
+    has "$output" "large.gz holds over 256 MB"
+}
+
+@test "other tools' files that are not read are named, with a way forward" {
+    mkdir -p study/p4
+    touch study/p4/profile.cubex tauprofile.xml job.ppk saved.extra-p
+    while read -r path words; do
+        for command in fit report predict "compare $path"; do
+            # shellcheck disable=SC2086 # compare takes two
+            run -1 forerun $command "$path"
+            has "$output" "$words"
+        done
+    done <<<"study SCOREP_ENABLE_TRACING
+study/p4 is a Cube profile
+study/p4/profile.cubex is a Cube profile
+tauprofile.xml TAU's merged profile
+job.ppk paraprof --dump
+saved.extra-p saved Extra-P experiment"
+}

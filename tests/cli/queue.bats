@@ -68,9 +68,13 @@ gives() {
         '7|a|b|2025-03-01T10:00:00|2025-03-01T10:00:00|00:01:00|2|10:00' >plain.txt
     { printf '\xef\xbb\xbf' && sed 's/$/\r/' plain.txt; } | gzip >windows.gz
     iconv -f UTF-8 -t UTF-16 plain.txt >wide.txt
-    for log in plain.txt windows.gz wide.txt; do
+    for log in plain.txt windows.gz; do
         gives '[.jobs, .mean_wait_s, .scenarios[0].applications[].name]' '[2,25,"é","a|b"]' "$log" --nodes 4
     done
+    run -1 forerun queue wide.txt --nodes 4
+    has "$output" "wide.txt:1: this is not text in UTF-8; name its encoding, as in --encoding"
+    gives '.scenarios[0].applications[0].name' '"é"' wide.txt --nodes 4 --encoding UTF-16
+    run -2 forerun queue wide.txt --nodes 4 --encoding klingon
     tail -n +2 plain.txt | gives .mean_wait_s 25 - --nodes 4 --columns "$(head -1 plain.txt | tr '|' ,)"
     head -c 60 windows.gz >short.gz
     run -1 forerun queue short.gz --nodes 4

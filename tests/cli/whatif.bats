@@ -66,6 +66,10 @@ holds() {
 @test "the first format of machine files opens, also as an editor saves it" {
     forerun machine "$SAMPLE" --size 128^3 --ranks 8 --json >expected.json
     diff <(jq -S . expected.json) <(jq -S . "$ROOT/tests/data/machine-1-shown.json")
+    iconv -f UTF-8 -t UTF-16 "$SAMPLE" >wide.json
+    run -1 forerun machine wide.json
+    has "$output" --encoding
+    forerun machine wide.json --encoding UTF-16
     (printf '\xef\xbb\xbf# my machine\r\n' && sed 's/$/\r/; s/"links"/"Links"/' "$SAMPLE") >saved.json
     forerun machine saved.json --size 128^3 --ranks 8 --json | diff - expected.json
     run -0 forerun machine "$SAMPLE" --link between-sites --latency 1ms

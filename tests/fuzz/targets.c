@@ -10,7 +10,7 @@
 #include "base/text/quantity.h"
 #include "base/text/text.h"
 #include "explain/predict/knobs.h"
-#include "fit/read/read.h"
+#include "explain/scaling/runs.h"
 #include "machine/results/results.h"
 #include "queue/cluster.h"
 #include "queue/log.h"
@@ -155,7 +155,7 @@ static bool system_text(const char *folder, char *text, size_t size)
                        fr_text_shell_word(text),
                        fr_text_short_path(text, 20),
                        fr_pattern_widen(text, (int)(size % 3)),
-                       fr_text_decode(text, size, "input", &err)};
+                       fr_text_file_load(path, size, &err)};
     for (size_t i = 0; i < FR_COUNT(results); i++)
         free(results[i]);
     fr_sum_step_joules(text, 0);

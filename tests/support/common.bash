@@ -10,6 +10,7 @@ export PATH="$BUILD/bin:$PATH"
 source "$ROOT/scripts/local-mpi.sh"
 unset SLURM_JOB_ID PBS_JOBID LSB_JOBID FLUX_JOB_ID
 export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-180}
+export TZ=UTC0
 export MPIS="openmpi mpich"
 export XDG_STATE_HOME=$BATS_RUN_TMPDIR/state
 

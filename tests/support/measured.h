@@ -1,7 +1,7 @@
 /* Measurements read from text, and shown as text. */
 #ifndef FR_TESTS_SUPPORT_MEASURED_H
 #define FR_TESTS_SUPPORT_MEASURED_H
-#include "fit/read/read.h"
+#include "explain/scaling/runs.h"
 
 const char *file_of(const void *bytes, size_t size);
 /* "p,n; region|metric|unit 2,10=3 4,10=5; ...", then " NOTE " before each note; or "ERROR " and the

@@ -76,6 +76,7 @@ static int remove_entry(const char *path, __attribute__((unused)) const struct s
 
 int main(int argc, char **argv)
 {
+    setenv("TZ", "UTC0", 1);
     size_t kept = 0;
     for (size_t i = 0; i < tests.count; i++)
         if (argc < 2 || (strncmp(files.at[i], argv[1], strlen(argv[1])) == 0 &&

@@ -130,7 +130,7 @@ static sample random_sample(void)
     return made;
 }
 
-/* With any line ending, and as UTF-8 or UTF-16. */
+/* With any line ending, and with or without a byte order mark. */
 static const char *save(const sample *in, size_t format, int damages)
 {
     char *text;
@@ -142,17 +142,13 @@ static const char *save(const sample *in, size_t format, int damages)
     while (damages--)
         text[random_below(size)] = harmful[random_below(sizeof harmful - 1)];
     const char *ending = (const char *[]){"\n", "\r\n", "\r"}[random_below(3)];
-    bool is_wide = random_below(2);
     FR_VEC(char) bytes = {0};
-    for (const char *mark = is_wide ? "\xfe\xff" : random_below(2) ? "\ufeff" : ""; *mark; mark++)
+    for (const char *mark = random_below(2) ? "\ufeff" : ""; *mark; mark++)
         FR_PUSH(bytes, *mark);
     for (size_t i = 0; i < size; i++) {
         const char letter[] = {text[i], '\0'};
-        for (const char *at = text[i] == '\n' ? ending : letter; *at; at++) {
-            if (is_wide)
-                FR_PUSH(bytes, '\0');
+        for (const char *at = text[i] == '\n' ? ending : letter; *at; at++)
             FR_PUSH(bytes, *at);
-        }
     }
     const char *path = file_of(bytes.at, bytes.count);
     free(bytes.at);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text/file.h"
 #include "format/directory.h"
 #include "format/record.h"
 #include "support/measured.h"
@@ -16,21 +17,37 @@ TEST(a_table_reads_alike_however_it_was_saved)
         "\ufeffStrong scaling;\r\n;\r\np;Time [s];;\r\n2;1,5;;\r\n;;;\r\n1.024;0,25;;\r\n",
         "sep=;\rp;Time in seconds\r2;1.5\r1'024;2.5E-1",
         "\"p\"\t\"Time\n(s)\"\n2\t1,50\n1\u00a0024\t0,25\n",
-        "\"p\", \"Time(s)\"\n\"2\", \"1.5\"\n\"1,024\", .25\n\x1a",
+        "\"p\", \"Time(s)\"\n\"2\", \"1.5\"\n\"1,024\", .25\n",
         "p,\tTime (s)\n2,\t1.5\n1024,\t0.25\n",
         "p,Time (s)\n2,\"1,5\"\n1024,\"0,25\"\n",
-        "# by Ren\xe9\n#  p   Time (s)\n   2   1.5\n# later\n1024   0.25\n",
+        "# by Ren\u00e9\n#  p   Time (s)\n   2   1.5\n# later\n1024   0.25\n",
         "Report,2024\n,p,Time\n,,s\n,2,1.5\n,p,Time\n,1024,0.25\n",
         ",Rep,p,host,Time (s),Date\n0,1,2,n1,1.5,2024-01-02\n1,1,1024,n1,0.25,3.1.2024\n",
-        "```csv\n\x1b[1mp\x1b[0m,Time \uff08s\uff09\n2,1.5\n1024,0.25\n```",
+        "```csv\np,Time (s)\n2,1.5\n1024,0.25\n```",
+        "|   | p | Time (s) |\n|---|--:|:--------:|\n| 0 | 2 | 1.5 |\n| 1 | 1024 | 0.25 |\n",
+        "p    Time (s)\n---- --------\n2    1.5\n1024 0.25\n",
         "#|p|Time (s)|Comment\n1|2|1.5|1st, of two\n2|1024|0.25\n"};
     for (size_t i = 0; i < FR_COUNT(sheets); i++)
         assert_text(SHOW(sheets[i]), "p; (job)|Time|s 2=1.5 1024=0.25");
-    static const char wide[] = "\xff\xfep\0\t\0\xb5\0\r\0\n\0002\0\t\0003\0";
-    for (size_t skip = 0; skip <= 2; skip += 2)
-        assert_text(show_inputs(&(const char *){file_of(wide + skip, sizeof wide - 1 - skip)}, 1,
-                                (fr_columns){0}),
-                    "p; (job)|\u00b5| 2=3");
+    assert_has(SHOW("p|t\n-|-\n1|2\n1K|3"),
+               "p; (job)|t| 1=2 1024=3 NOTE F:4: `1K` is read as a multiple of 1,024");
+}
+
+TEST(text_is_utf8_unless_its_encoding_is_named)
+{
+    static const char wide[] = "\xff\xfep\0\t\0\xb5\0\r\0\n\0002\0\t\0003\0",
+                      latin[] = "\rp,\xb5\r2,3";
+    const char *path = file_of(wide, sizeof wide - 1);
+    assert_has(show_inputs(&path, 1, (fr_columns){0}), "F:1: this is not text in UTF-8");
+    assert_has(SHOW(latin), "F:2: this is not text in UTF-8; name its encoding, as in --encoding");
+    assert_false(fr_text_set_encoding("no such encoding"));
+    assert_true(fr_text_set_encoding("UTF-16"));
+    char *from_wide = show_inputs(&path, 1, (fr_columns){0});
+    fr_text_set_encoding("latin1");
+    char *from_latin = SHOW(latin);
+    fr_text_set_encoding(NULL);
+    assert_text(from_wide, "p; (job)|\u00b5| 2=3");
+    assert_text(from_latin, "p; (job)|\u00b5| 2=3");
 }
 
 TEST(columns_give_regions_metrics_and_repetitions)
@@ -143,6 +160,24 @@ TEST(benchmark_tables_are_found_among_other_output)
         "bytes,p; Bcast|time|us 0,2=2 4,2=4 4,4=6; Barrier|time|us 0,4=2 NOTE F:8: IMB gave up");
 }
 
+#define OSU_PAIRS(pairs, rate) \
+    "# OSU Rate v7.5\n# [ pairs: " pairs " ] [ window size: 64 ]\n# Size MB/s Messages/s\n4 " rate \
+    " 9\n"
+
+TEST(osu_gives_its_pairs_and_its_pure_communication)
+{
+    assert_text(SHOW(OSU_PAIRS("1", "8") OSU_PAIRS("2", "16")),
+                "bytes,pairs; OSU Rate|bandwidth|MB/s 4,1=8 4,2=16");
+    assert_text(SHOW(OSU_PAIRS("2", "8") "# OSU Ping\n# Size Latency (us)\n4 1\n"),
+                "bytes; OSU Rate|bandwidth|MB/s 4=8; OSU Ping|time|us 4=1");
+    assert_text(
+        SHOW("# OSU I\n# Size Overall(us) Compute(us) Pure Comm.(us) Overlap(%)\n4 5 3 2 0\n"
+             "# OSU I\n# Size Overall(us) Compute(us) Coll. Init(us) MPI_Test(us) MPI_Wait(us) "
+             "Pure Comm.(us) Overlap(%)\n8 9 5 1 0 3 4 0\n"),
+        "bytes; OSU I|time|us 4=2 8=4 NOTE F: another table of OSU I counts as a repetition, "
+        "since OSU does not state the number of ranks.");
+}
+
 TEST(inputs_are_merged_by_the_names_of_their_parameters)
 {
     assert_text(
@@ -177,7 +212,7 @@ TEST(a_fault_is_reported_with_its_line)
         {"p,p,t\n1,2,3", "F:1: two parameters"},
         {"n,1,2\n10,3,4\n20,5,6", "F:1: the columns have no headings"},
         {"a,b,c,d,e,t\n1,1,1,1,1,1\n2,2,2,2,2,2", "F:1: there are 5 parameters"},
-        {"PK\3\4\x81", "F is a workbook"},
+        {"PK\3\4\x81", "F:1: this is not text"},
         {"PARAMETER p\nPOINTS 1 2\nDATA 7,0", "F:3: `7,0` is not a number"},
         {"PARAMETER p\nPOINTS 1\nDATA nan", "F:3: the value is NaN"},
         {"PARAMETER p\nPOINTS 1\nDATA 1\nDATA 2", "F:4: there are more DATA lines"},
@@ -209,12 +244,18 @@ TEST(inputs_past_the_limits_are_refused)
 {
     const char *path = file_of("", 0);
     assert_int_equal(truncate(path, 256000001), 0);
-    assert_has(show_inputs(&path, 1, (fr_columns){0}), "F is larger than 256 MB");
+    assert_has(show_inputs(&path, 1, (fr_columns){0}), "F holds over 256 MB");
     enum { COUNT = 1000001 };
     char *text = fr_alloc(2 * COUNT + 64, 1), *to = stpcpy(text, "PARAMETER p\nPOINTS 1\nDATA");
     for (size_t i = 0; i < COUNT; i++)
         to = stpcpy(to, " 1");
     assert_has(SHOW(text), "F:3: there are over 1,000,000 measurements");
+    char *document = fr_alloc(COUNT, 16);
+    to = stpcpy(document, "{\"parameters\":[\"p\"],\"measurements\":[");
+    for (size_t i = 0; i < COUNT + COUNT / 5; i++)
+        to = stpcpy(to, "{\"value\":1},");
+    assert_has(SHOW(document), "F: there are over 1,000,000 measurements");
+    free(document);
     memset(text, '[', 5000);
     text[5000] = '\0';
     assert_has(SHOW(text), "F:1: the JSON is nested over");

@@ -76,6 +76,8 @@ TEST(a_table_reads_alike_however_it_is_saved)
          "01:00,1 Mar 2025 10:01:00,Sat Mar  1 11:31:00 2025,2h,\"1,024\"\n"},
         {"id\tsubmit\twait\trun\trequest\tnodes\ta\tb\tc\td\n1\t1740823200\t60\t5400\t7200\t1024\t0"
          "\t0\t0\t0\n"},
+        {"| id | submit | wait | run | request | nodes |\n|---|---|---|---|---|--:|\n| 1 | "
+         "1740823200 | 60 | 5400 | 7200 | 1K |\n"},
         {"n,q,w,used,asked,k\n1,1740823200000,60,90,7200,1024\n",
          "id=n,submit=q:ms,wait=w,run=used:min,request=asked,nodes=k"},
         {"JobID|Submit|Start|Elapsed|Timelimit|AllocTRES\n"
@@ -100,6 +102,9 @@ TEST(what_could_mean_two_things_is_refused)
         {"submit,run,nodes\n1.54E+09,5,1\n", "all their digits"},
         {"submit,run,nodes\n0,30:00,1\n", "log:2: run is `30:00`"},
         {"submit,run,nodes,nodes\n0,5,1,2\n", "two columns are named `nodes`"},
+        {"submit;run;nodes\n0;1.5;1\n0;0,5;1\n", "log:3: `run` has both `1.5` (line 2) and `0,5`"},
+        {"submit;run;nodes\n0;1.500;1\n",
+         "log:2: `1.500` under `run` may have decimals or thousands"},
         {"submit,run,width\n0,5,1\n", "--columns nodes=HEADING"},
         {"JobID|Submit|Elapsed|NNodes\n7.0|0|5|1\n", "only job steps"},
         {"7|0|5|1\n", "name all its columns"},
@@ -114,6 +119,23 @@ TEST(what_could_mean_two_things_is_refused)
         fr_batch_log_free(&log);
         free(text);
     }
+}
+
+TEST(dates_without_a_zone_follow_the_local_summer_time)
+{
+    setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
+    fr_batch_log log =
+        batch_log_from("id,submit,start,end,nodes\n"
+                       "1,2025-03-30T01:50:00,2025-03-30T03:10:00,30 Mar 2025 03:11:00,1\n"
+                       "2,2025-10-26T02:50:00,2025-10-26T02:10:00,2025-10-26T02:55:00,1\n"
+                       "3,2025-10-26T02:30:00Z,2025-10-26T03:30:00,2025-10-26T03:31:00,1\n",
+                       NULL);
+    setenv("TZ", "UTC0", 1);
+    tzset();
+    job_is(&log, 0, "1 at 1743295800 waits 1200 runs 60 of 60 on 1");
+    job_is(&log, 1, "2 at 1761439800 waits 1200 runs 2700 of 2700 on 1");
+    job_is(&log, 2, "3 at 1761445800 waits 0 runs 60 of 60 on 1");
+    fr_batch_log_free(&log);
 }
 
 static void put_job(FILE *out, size_t format, size_t id, const fr_batch_job *job)

@@ -53,6 +53,7 @@ TEST(unclear_slowdowns_are_refused)
         {"application,slowdown\nlmp,0.05\n", "s:2: the slowdown is `0.05`"},
         {"application,slowdown\nlmp,5%\nLMP,6%\n", "s:3: s:2 has another slowdown"},
         {"application,slowdown\nlmp,-90%\n", "from -50% to 1000%"},
+        {"application;slowdown\nlmp;1.5%\nnek;2,5%\n", "s:3: `slowdown` has both"},
         {"application,cores,time\n", "no headings"},
         {PREDICTION("torus:4x4", "1"), "--topology mesh:4x4"},
         {PREDICTION("torus:4x4", "1") PREDICTION("mesh:2x8", "1"), "lacks its partner"},

@@ -1,27 +1,26 @@
 #include "base/sheet/rows.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/text/file.h"
-#include "base/text/number.h"
 
 /* A quote that stays open for longer is a stray one, and must not swallow other rows. */
-enum { LONGEST_QUOTE_BYTES = 1 << 14, SAMPLE_ROWS = 2000 };
+enum { LONGEST_QUOTE_BYTES = 1 << 16 };
 
-/* Cuts the text, whose cells each end in a zero, into cells. */
-static void list_cells(fr_row *row)
+/* Cuts the row's text, whose cells each end in a zero, into cells. */
+static void list_cells(fr_sheet_row *row)
 {
     row->cells.count = row->used = 0;
     for (char *cell = row->text.at, *next; cell < row->text.at + row->text.count; cell = next) {
         next = cell + strlen(cell) + 1;
-        FR_PUSH(row->cells, fr_trim(cell));
+        bool is_trim = next > cell + 1 && *cell > ' ' && next[-2] > ' ';
+        FR_PUSH(row->cells, is_trim ? cell : fr_trim(cell));
         row->used = *FR_LAST(row->cells) ? row->cells.count : row->used;
     }
 }
 
-void fr_row_split(fr_row *row, const char *text, size_t size, char separator)
+void fr_sheet_row_split(fr_sheet_row *row, const char *text, size_t size, char separator)
 {
     FR_RESERVE(row->text, size + 1);
     for (size_t i = 0; i < size; i++)
@@ -31,116 +30,123 @@ void fr_row_split(fr_row *row, const char *text, size_t size, char separator)
     list_cells(row);
 }
 
+static const char *skip_padding(const char *at, char separator)
+{
+    while (*at == ' ' || (*at == '\t' && separator != '\t'))
+        at++;
+    return at;
+}
+
+static const char *end_of_cell(const char *at, char separator)
+{
+    if (separator != ' ') {
+        while (*at && *at != '\n' && *at != separator)
+            at++;
+        return at;
+    }
+    /* Between blanks, a unit in brackets stays with its heading. */
+    for (const char *next = at;;) {
+        at = next + strcspn(next, " \t\n");
+        next = skip_padding(at, separator);
+        if (*next != '(' && *next != '[')
+            return at;
+    }
+}
+
 /* The quote that closes the cell which begins with the one at `open`, or NULL. */
 static const char *closing_quote(const char *open, char separator)
 {
-    for (const char *at = open + 1; *at && at - open < LONGEST_QUOTE_BYTES; at++) {
-        if (*at != '"' || *++at == '"')
-            continue;
-        const char *next = at + strspn(at, " ");
-        return !*next || *next == '\n' || *next == separator ? at - 1 : NULL;
-    }
+    for (const char *at = open + 1; *at && at - open < LONGEST_QUOTE_BYTES; at++)
+        if (*at == '"' && *++at != '"')
+            return end_of_cell(at, separator) <= skip_padding(at, separator) ? at - 1 : NULL;
     return NULL;
 }
 
-bool fr_row_take(fr_row *row, fr_text_place *place, char separator, bool heeds_quotes)
+/* Leaves the sheet at the separator or the line end after the cell. */
+static void take_cell(fr_sheet_reader *sheet, fr_sheet_row *row)
 {
-    if (!*place->at)
-        return false;
-    const char *at = place->at;
-    row->line = place->line;
-    row->text.count = 0;
-    row->has_open_quote = false;
-    do {
-        at += strspn(at, " ");
-        const char *close = heeds_quotes && *at == '"' ? closing_quote(at, separator) : NULL;
-        row->has_open_quote |= heeds_quotes && *at == '"' && !close;
-        for (at += close != NULL; close && at < close; at += 1 + (*at == '"')) {
-            place->line += *at == '\n';
-            FR_PUSH(row->text, *at);
-        }
-        for (at += close != NULL; *at && *at != '\n' && *at != separator; at++)
-            FR_PUSH(row->text, *at);
-        FR_PUSH(row->text, '\0');
-    } while (*at == separator && at++);
-    place->at = at;
-    fr_skip_line(place);
-    list_cells(row);
-    return true;
+    const char *at = skip_padding(sheet->at, sheet->separator);
+    bool is_quoted = *at == '"' && !sheet->ignores_quotes;
+    const char *close = is_quoted ? closing_quote(at, sheet->separator) : NULL;
+    row->has_open_quote |= is_quoted && !close;
+    sheet->at = end_of_cell(close ? close : at, sheet->separator);
+    FR_RESERVE(row->text, row->text.count + (size_t)(sheet->at - at) + 1);
+    char *to = row->text.at + row->text.count;
+    if (close)
+        for (at++; at < close; at += 1 + (*at == '"'))
+            sheet->line += (*to++ = *at) == '\n';
+    else
+        to = mempcpy(to, at, (size_t)(sheet->at - at));
+    *to++ = '\0';
+    row->text.count = (size_t)(to - row->text.at);
 }
 
-const char *fr_row_cell(const fr_row *row, size_t column)
+/* A cell "#" is the heading of row numbers, and "#DIV/0!" or "#N/A" is a spreadsheet's error. */
+static bool starts_comment(const char *cell, char separator)
+{
+    return *cell == '#' && (cell[1] || separator == ' ') &&
+           !fr_is_one_of(cell + 1, "DIV/0! N/A NAME? NULL! NUM! REF! VALUE!");
+}
+
+bool fr_sheet_line_is_empty(const char *line)
+{
+    return strchr("\n", line[strspn(line, FR_SHEET_SEPARATORS " -:=+")]) ||
+           strncmp(line, "```", 3) == 0;
+}
+
+bool fr_sheet_next(fr_sheet_reader *sheet, fr_sheet_row *row)
+{
+    for (row->used = 0; !row->used && *sheet->at; fr_sheet_skip_line(sheet)) {
+        if (fr_sheet_line_is_empty(sheet->at))
+            continue;
+        row->line = sheet->line;
+        row->text.count = 0;
+        row->has_open_quote = false;
+        for (take_cell(sheet, row); *sheet->at && *sheet->at != '\n'; take_cell(sheet, row))
+            sheet->at++;
+        list_cells(row);
+        row->is_comment = starts_comment(row->cells.at[0], sheet->separator);
+    }
+    return row->used;
+}
+
+bool fr_sheet_find_headings(fr_sheet_reader *sheet, const char *separators, fr_sheet_row *headings,
+                            bool (*accepts)(void *context), void *context)
+{
+    for (fr_sheet_reader line = *sheet; *line.at && line.line < FR_MAX_TITLE_LINES;
+         fr_sheet_skip_line(&line))
+        for (const char *each = separators; *each && !fr_sheet_line_is_empty(line.at); each++) {
+            *sheet = line;
+            sheet->separator = *each;
+            if (fr_sheet_next(sheet, headings) && accepts(context))
+                return true;
+        }
+    return false;
+}
+
+void fr_sheet_skip_line(fr_sheet_reader *sheet)
+{
+    sheet->at = strchrnul(sheet->at, '\n');
+    sheet->at += *sheet->at == '\n';
+    sheet->line++;
+}
+
+const char *fr_sheet_cell(const fr_sheet_row *row, size_t column)
 {
     return column < row->cells.count ? row->cells.at[column] : "";
 }
 
-void fr_row_free(fr_row *row)
+void fr_sheet_row_free(fr_sheet_row *row)
 {
     free((void *)row->cells.at);
     free(row->text.at);
 }
 
-void fr_skip_line(fr_text_place *place)
+fr_heading_key fr_heading_key_of(const char *cell)
 {
-    place->at = strchrnul(place->at, '\n');
-    place->at += *place->at == '\n';
-    place->line++;
-}
-
-fr_heading fr_heading_of(const char *cell)
-{
-    fr_heading heading = {{0}};
-    for (size_t size = 0; *cell && size + 1 < sizeof heading.text; cell++)
+    fr_heading_key key = {{0}};
+    for (size_t size = 0; *cell && size + 1 < sizeof key.text; cell++)
         if (isalnum((unsigned char)*cell) || (unsigned char)*cell > 127)
-            heading.text[size++] = (char)tolower((unsigned char)*cell);
-    return heading;
-}
-
-char fr_find_decimal_mark(fr_text_place place, char separator)
-{
-    fr_row row = {0};
-    size_t points = 0, commas = 0;
-    for (size_t n = 0; n < SAMPLE_ROWS && fr_row_take(&row, &place, separator, true); n++) {
-        for (size_t i = 0; i < row.used; i++) {
-            double value;
-            row.cells.at[i][strcspn(row.cells.at[i], "%")] = '\0';
-            const char *cell = fr_trim(row.cells.at[i]);
-            bool by_point = fr_read_grouped_number(cell, '.', &value),
-                 by_comma = fr_read_grouped_number(cell, ',', &value);
-            points += by_point && !by_comma;
-            commas += by_comma && !by_point;
-        }
-    }
-    fr_row_free(&row);
-    if (points || commas)
-        return points >= commas ? '.' : ',';
-    return strchr(",|", separator) ? '.' : '\0';
-}
-
-bool fr_read_cell_number(const char *cell, char mark, double *value)
-{
-    double by_point, by_comma;
-    bool point = fr_read_grouped_number(cell, '.', &by_point),
-         comma = (!point || (mark != '.' && strpbrk(cell, ".,"))) &&
-                 fr_read_grouped_number(cell, ',', &by_comma);
-    if ((!point && !comma) || (point && comma && !mark && by_point != by_comma))
-        return false;
-    *value = comma ? by_comma : by_point;
-    return isfinite(*value);
-}
-
-bool fr_read_cell_count(const char *cell, double *value)
-{
-    size_t size = strlen(cell);
-    if (size > 1 && size < 32 && toupper((unsigned char)cell[size - 1]) == 'K') {
-        char digits[32] = {0};
-        memcpy(digits, cell, size - 1);
-        if (!fr_read_cell_number(digits, '.', value))
-            return false;
-        *value = round(*value * 1024);
-        return true;
-    }
-    /* Of 1.024 and 1,024 only one reading is whole. */
-    return (fr_read_cell_number(cell, '.', value) && *value == floor(*value)) ||
-           (fr_read_cell_number(cell, ',', value) && *value == floor(*value));
+            key.text[size++] = (char)tolower((unsigned char)*cell);
+    return key;
 }

@@ -1,47 +1,53 @@
-/* Walks a table's text row by row, without changing it, so that a reader can go back. */
+/* Reads a table as people save it: CSV, TSV, Markdown, or columns between blanks. It walks the text
+ * row by row and leaves it unchanged, so a copy of the fr_sheet_reader can read the same rows
+ * again. */
 #ifndef FR_BASE_SHEET_ROWS_H
 #define FR_BASE_SHEET_ROWS_H
 
 #include "base/memory.h"
 
-/* Those that a reader should try, in this order. */
-#define FR_ROW_SEPARATORS "|\t;,"
+/* In the order in which to try them. The comma is last, because it also occurs within numbers. */
+#define FR_SHEET_SEPARATORS "|\t;,"
+
+enum { FR_MAX_TITLE_LINES = 200, FR_MAX_SHEET_COLUMNS = 1024 };
 
 typedef struct {
     const char *at;
     size_t line; /* of `at`, from 1 */
-} fr_text_place;
+    char separator; /* ' ' stands for any run of blanks */
+    bool ignores_quotes;
+} fr_sheet_reader;
 
 /* All zeros is an empty row. */
 typedef struct {
     FR_VEC(char *) cells; /* trimmed, without quotes, and valid until the next row */
     size_t used; /* up to the last cell that is not empty */
     size_t line;
-    bool has_open_quote; /* then only its first line was taken */
+    bool is_comment; /* its first cell begins with a # that starts a comment */
+    bool has_open_quote; /* which was then taken as plain text */
     FR_VEC(char) text;
-} fr_row;
+} fr_sheet_row;
 
-/* Takes the next row, which may be empty, and moves on. Returns false at the end. */
-bool fr_row_take(fr_row *row, fr_text_place *place, char separator, bool heeds_quotes);
+/* Takes the next row that has any content. Returns false at the end. */
+bool fr_sheet_next(fr_sheet_reader *sheet, fr_sheet_row *row);
+/* Tries each line among the titles with each of the separators, until `accepts` returns true for
+ * the row. The sheet then has that separator, and stands after the row. */
+bool fr_sheet_find_headings(fr_sheet_reader *sheet, const char *separators, fr_sheet_row *headings,
+                            bool (*accepts)(void *context), void *context);
+void fr_sheet_skip_line(fr_sheet_reader *sheet);
+/* Whether the line has only separators, or is a rule such as |---|---| or Markdown's fence. */
+bool fr_sheet_line_is_empty(const char *line);
+
 /* Splits `size` bytes at every separator, whatever else they hold. */
-void fr_row_split(fr_row *row, const char *text, size_t size, char separator);
+void fr_sheet_row_split(fr_sheet_row *row, const char *text, size_t size, char separator);
 /* "" past the row's end. */
-const char *fr_row_cell(const fr_row *row, size_t column);
-void fr_row_free(fr_row *row);
+const char *fr_sheet_cell(const fr_sheet_row *row, size_t column);
+void fr_sheet_row_free(fr_sheet_row *row);
 
-void fr_skip_line(fr_text_place *place);
-
-/* A heading's letters and digits in lower case, so that "Run Time" is "run_time". */
+/* A heading's letters and digits in lower case, so that "Run Time" equals "run_time". */
 typedef struct {
     char text[64];
-} fr_heading;
-fr_heading fr_heading_of(const char *cell);
-
-/* '.' or ',' if the numbers in the next rows show which is their decimal mark, or else 0. */
-char fr_find_decimal_mark(fr_text_place place, char separator);
-/* A finite number. With a mark of 0, one such as 1,024 that could mean two things is none. */
-bool fr_read_cell_number(const char *cell, char mark, double *value);
-/* A whole number, which may end in K for 1,024. */
-bool fr_read_cell_count(const char *cell, double *value);
+} fr_heading_key;
+fr_heading_key fr_heading_key_of(const char *cell);
 
 #endif

@@ -2,99 +2,69 @@
 
 #include <errno.h>
 #include <iconv.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
 
 #include "base/memory.h"
+#include "base/text/units.h"
 
 #define BLANKS " \t\n\f\v"
 
+enum { STEP_BYTES = 1 << 18, MOST_UTF8_BYTES = 4 };
+
 typedef FR_VEC(char) bytes;
 
-static int read_all(const char *path, bytes *raw, fr_error *err)
-{
-    enum { STEP = 1 << 16 };
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return fr_fail(err, "cannot read %s: %s; check the path", path, strerror(errno));
-    struct stat status;
-    bool too_large = fstat(fileno(file), &status) == 0 && status.st_size > FR_MAX_TEXT_BYTES;
-    for (size_t got = STEP; got == STEP && !too_large;) {
-        FR_RESERVE(*raw, raw->count + STEP);
-        got = fread(raw->at + raw->count, 1, STEP, file);
-        raw->count += got;
-        too_large = raw->count > FR_MAX_TEXT_BYTES;
-    }
-    int failure = ferror(file) ? errno : 0;
-    fclose(file);
-    if (failure)
-        return fr_fail(err, "cannot read %s: %s; check the path", path, strerror(failure));
-    return too_large
-               ? fr_fail(err,
-                         "%s is larger than %d MB; split it, or check that it is the right file",
-                         path, FR_MAX_TEXT_BYTES / 1000000)
-               : 0;
-}
+static const char *encoding;
 
-static bool begins(const bytes *raw, const char *mark, size_t size)
+bool fr_text_set_encoding(const char *name)
 {
-    return raw->count >= size && memcmp(raw->at, mark, size) == 0;
-}
-
-static const char *encoding_of(const bytes *raw)
-{
-    if (begins(raw, "\xff\xfe\0\0", 4) || begins(raw, "\0\0\xfe\xff", 4))
-        return "UTF-32";
-    if (begins(raw, "\xff\xfe", 2) || begins(raw, "\xfe\xff", 2))
-        return "UTF-16";
-    if (raw->count >= 2 && !raw->at[0] != !raw->at[1])
-        return raw->at[0] ? "UTF-16LE" : "UTF-16BE";
-    return "UTF-8";
-}
-
-/* NULL unless all of it is text in that encoding. */
-static char *decode(const bytes *raw, const char *encoding)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
+    iconv_t converter = iconv_open("UTF-8", name ? name : "UTF-8");
     if ((intptr_t)converter == -1)
-        return NULL;
-    size_t left = raw->count, room = strcmp(encoding, "UTF-8") == 0 ? left : 3 * left;
-    char *text = fr_alloc(room + 1, 1), *from = raw->at, *to = text;
-    bool sound = iconv(converter, &from, &left, &to, &room) != (size_t)-1;
+        return false;
     iconv_close(converter);
-    if (sound && text + strlen(text) == to)
-        return text;
-    free(text);
-    return NULL;
+    encoding = name;
+    return true;
 }
 
-/* The size of a terminal's colour code, or of the fence of a pasted block, at `at`; or 0. */
-static size_t decoration_size(const char *at, bool begins_line)
+/* Leaves a zero after the bytes. */
+static int unpack(const char *path, size_t most_bytes, bytes *raw, fr_error *err)
 {
-    if (begins_line && strncmp(at, "```", 3) == 0)
-        return strcspn(at, "\r\n");
-    size_t size = at[0] == '\x1b' && at[1] == '[' ? 2 + strspn(at + 2, "0123456789;") : 0;
-    return size && at[size] == 'm' ? size + 1 : 0;
+    gzFile file = strcmp(path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
+    int status = Z_ERRNO;
+    for (int got = file != NULL; got > 0 && raw->count <= most_bytes;) {
+        FR_RESERVE(*raw, raw->count + STEP_BYTES + 1);
+        got = gzread(file, raw->at + raw->count, STEP_BYTES);
+        raw->count += got > 0 ? (size_t)got : 0;
+        raw->at[raw->count] = '\0';
+        gzerror(file, &status);
+    }
+    int failure = errno;
+    gzclose(file);
+    if (status == Z_ERRNO)
+        return fr_fail(err, "cannot read %s: %s; check the path", path, strerror(failure));
+    if (raw->count > most_bytes)
+        return fr_fail(
+            err, "%s holds over %s of text; take a part of it, or check that it is the right file",
+            path, fr_show_bytes((double)most_bytes).text);
+    return status == Z_OK ? 0
+                          : fr_fail(err, "%s is %s; copy it again", path,
+                                    status == Z_BUF_ERROR ? "cut short" : "damaged");
 }
 
-/* Also drops byte-order marks, of which joined files have several, and DOS's end mark. Spreadsheets
- * and word processors have their own spaces and minus sign. */
+/* Turns line ends into LF, and drops byte order marks, of which joined files have several. The
+ * spaces and the minus sign that spreadsheets put into numbers become the plain ones. */
 static void normalise(char *text)
 {
     static const char *const swaps[][2] = {{"\r\r\n", "\n"}, {"\r\n", "\n"},  {"\r", "\n"},
-                                           {"\x1a", ""},     {"\ufeff", ""},  {"\u200b", ""},
-                                           {"\u00a0", " "},  {"\u202f", " "}, {"\u2009", " "},
-                                           {"\u2212", "-"},  {"\uff08", "("}, {"\uff09", ")"}};
+                                           {"\ufeff", ""},   {"\u200b", ""},  {"\u00a0", " "},
+                                           {"\u202f", " "},  {"\u2009", " "}, {"\u2212", "-"}};
     char *to = text;
     for (const char *from = text; *from;) {
         size_t i = *from >= ' ' && *from <= '~' ? FR_COUNT(swaps) : 0;
         while (i < FR_COUNT(swaps) && strncmp(from, swaps[i][0], strlen(swaps[i][0])) != 0)
             i++;
-        size_t decoration = decoration_size(from, to == text || to[-1] == '\n');
-        if (decoration) {
-            from += decoration;
-        } else if (i == FR_COUNT(swaps)) {
+        if (i == FR_COUNT(swaps)) {
             *to++ = *from++;
         } else {
             from += strlen(swaps[i][0]);
@@ -104,24 +74,43 @@ static void normalise(char *text)
     *to = '\0';
 }
 
-char *fr_text_decode(const char *data, size_t size, const char *path, fr_error *err)
+static char *decode(bytes raw, const char *path, fr_error *err)
 {
-    const bytes raw = {(char *)data, size, size};
-    char *text = decode(&raw, encoding_of(&raw));
-    text = text ? text : decode(&raw, "WINDOWS-1252");
-    if (text)
-        normalise(text);
-    else if (begins(&raw, "PK\3\4", 4) || begins(&raw, "\xd0\xcf\x11\xe0", 4))
-        fr_fail(err, "%s is a workbook or an archive; save its table as CSV", path);
-    else
-        fr_fail(err, "%s is not text; unpack it, or save it as UTF-8", path);
-    return text;
+    size_t space = encoding ? MOST_UTF8_BYTES * raw.count : raw.count, line = 1;
+    char *text = fr_alloc(space + 1, 1), *to = text;
+    iconv_t converter = iconv_open("UTF-8", encoding ? encoding : "UTF-8");
+    iconv(converter, &raw.at, &raw.count, &to, &space);
+    iconv_close(converter);
+    bool is_text = !raw.count && text + strlen(text) == to;
+    normalise(text);
+    if (is_text)
+        return text;
+    for (const char *at = text; (at = strchr(at, '\n')); at++)
+        line++;
+    fr_fail(err,
+            "%s:%zu: this is not text in %s; name its encoding, as in --encoding WINDOWS-1252 or "
+            "--encoding UTF-16, or if it is a workbook save it as CSV",
+            path, line, encoding ? encoding : "UTF-8");
+    free(text);
+    return NULL;
 }
 
-char *fr_text_file_load(const char *path, fr_error *err)
+static bool is_ascii_with_lf(bytes raw)
+{
+    unsigned char other = 0;
+    for (const unsigned char *at = (void *)raw.at; raw.count--; at++)
+        other |= (*at == 0) | (*at == '\r') | (*at > 127);
+    return !other;
+}
+
+char *fr_text_file_load(const char *path, size_t most_bytes, fr_error *err)
 {
     bytes raw = {0};
-    char *text = read_all(path, &raw, err) ? NULL : fr_text_decode(raw.at, raw.count, path, err);
+    int failed = unpack(path, most_bytes, &raw, err);
+    /* Nearly all accounting logs need no decoding, which would take as long as their simulation. */
+    if (!failed && !encoding && is_ascii_with_lf(raw))
+        return raw.at;
+    char *text = failed ? NULL : decode(raw, path, err);
     free(raw.at);
     return text;
 }

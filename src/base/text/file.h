@@ -3,12 +3,13 @@
 #define FR_BASE_TEXT_FILE_H
 #include "base/error.h"
 
-enum { FR_MAX_TEXT_BYTES = 256000000 };
+/* Sets the encoding of all files that this process loads, by a name that iconv knows. It is UTF-8
+ * at first, and for NULL. Borrows the name. Returns false if it is unknown. */
+bool fr_text_set_encoding(const char *name);
 
-/* Takes UTF-8, UTF-16, UTF-32 and Windows-1252. Returns NULL and fills err; the caller frees it. */
-char *fr_text_file_load(const char *path, fr_error *err);
-/* The same from bytes in memory. `path` is for messages. */
-char *fr_text_decode(const char *data, size_t size, const char *path, fr_error *err);
+/* Reads a plain or gzipped file, or standard input for "-". `most_bytes` holds after unpacking.
+ * Returns NULL and fills err; the caller frees the text. */
+char *fr_text_file_load(const char *path, size_t most_bytes, fr_error *err);
 
 typedef struct {
     char *rest;

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "base/text/text.h"
+#include "cli/encoding.h"
 #include "cli/html.h"
-#include "fit/read/read.h"
+#include "explain/scaling/runs.h"
 #include "fit/results/results.h"
 
 typedef struct {
@@ -51,6 +52,8 @@ static int read_option(request *wanted, const fr_given_option *given)
                    ? fr_usage_error(command, "--scaling takes strong or weak, not `%s`",
                                     given->value)
                    : 0;
+    case FR_FIT_ENCODING:
+        return fr_apply_encoding(wanted->arguments, FR_FIT_ENCODING);
     case FR_FIT_TOP:
         return fr_read_count(wanted->arguments, given, &wanted->top);
     case FR_FIT_HTML:

@@ -6,40 +6,24 @@
 
 #include "base/text/number.h"
 #include "base/text/text.h"
+#include "base/unread_formats.h"
 #include "explain/report/report.h"
 #include "explain/scaling/run_summary.h"
 #include "format/directory.h"
 #include "trace/read/open.h"
 #include "trace/read/tau.h"
 
+/* A function is fitted if it takes this share of some run. */
 #define LEAST_SHARE 0.01
 
-struct fr_run_set {
+typedef struct {
     fr_collection *all;
     fr_error *err;
     FR_VEC(fr_run_summary) runs;
     fr_error first_left_out; /* and why */
     fr_candidate parameters[FR_MAX_CANDIDATES]; /* the rank count, if it is one, is the last */
     size_t parameter_count;
-};
-
-fr_run_set *fr_run_set_new(fr_collection *all, fr_error *err)
-{
-    fr_run_set *set = FR_NEW(fr_run_set, 1);
-    set->all = all;
-    set->err = err;
-    return set;
-}
-
-void fr_run_set_free(fr_run_set *set)
-{
-    if (!set)
-        return;
-    for (size_t i = 0; i < set->runs.count; i++)
-        fr_run_summary_free(&set->runs.at[i]);
-    free(set->runs.at);
-    free(set);
-}
+} run_set;
 
 static bool has_suffix(const char *path, const char *suffix)
 {
@@ -53,7 +37,7 @@ static bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-bool fr_holds_runs(const char *path)
+static bool holds_runs(const char *path)
 {
     const char *name = fr_text_basename(path);
     return is_folder(path) || has_suffix(path, ".otf2") ||
@@ -73,10 +57,10 @@ static bool is_run(const char *path)
     return is_folder(path)
                ? has_match(path, FR_JOB_FILE) || has_match(path, "*" FR_EVENTS_SUFFIX) ||
                      has_match(path, "*.otf2") || fr_tau_is_in(path)
-               : fr_holds_runs(path);
+               : holds_runs(path);
 }
 
-static int leave_out(fr_run_set *set, const char *path, const char *reason)
+static int leave_out(run_set *set, const char *path, const char *reason)
 {
     fr_collect_note(set->all, 0, "left out, since %s.", reason);
     if (!*set->first_left_out.text)
@@ -85,7 +69,7 @@ static int leave_out(fr_run_set *set, const char *path, const char *reason)
 }
 
 /* In a folder, one run that cannot be read does not stop the others. */
-static int add_run(fr_run_set *set, const char *path, bool in_folder)
+static int add_run(run_set *set, const char *path, bool in_folder)
 {
     if (!fr_collect_begin(set->all, path))
         return 0;
@@ -117,7 +101,7 @@ static int by_version(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-int fr_run_set_add(fr_run_set *set, const char *path)
+static int add_runs(run_set *set, const char *path)
 {
     if (is_run(path))
         return add_run(set, path, false);
@@ -136,6 +120,8 @@ int fr_run_set_add(fr_run_set *set, const char *path)
     fr_collect_from(set->all, path);
     globfree(&found);
     free(folder);
+    if (!count && fr_refuse_unread_format(path, set->err) != 0)
+        return -1;
     return count ? 0
                  : fr_collect_fail(set->all, 0,
                                    "it is no run, and holds none; record some with `forerun "
@@ -149,7 +135,7 @@ static const char *setting_of(const fr_run_summary *run, const char *name)
     return number == FR_NONE ? NULL : run->settings.at[number];
 }
 
-static int refuse_lack(fr_run_set *set, const fr_run_summary *run, const fr_run_summary *other)
+static int refuse_lack(run_set *set, const fr_run_summary *run, const fr_run_summary *other)
 {
     for (uint32_t i = 0; i < other->parameters.count; i++) {
         const char *name = fr_index_key(&other->parameters, i);
@@ -163,7 +149,7 @@ static int refuse_lack(fr_run_set *set, const fr_run_summary *run, const fr_run_
 }
 
 /* Sets *is_ranks if it is the rank count of every run. */
-static int consider(fr_run_set *set, const char *name, bool *is_ranks)
+static int consider(run_set *set, const char *name, bool *is_ranks)
 {
     const fr_run_summary *first = set->runs.at, *other = NULL;
     bool is_numeric = true, equals_ranks = true;
@@ -192,7 +178,7 @@ static int consider(fr_run_set *set, const char *name, bool *is_ranks)
     return 0;
 }
 
-static int find_parameters(fr_run_set *set)
+static int find_parameters(run_set *set)
 {
     const fr_run_summary *first = set->runs.at;
     bool has_ranks = false, is_ranks = false;
@@ -214,7 +200,7 @@ static int find_parameters(fr_run_set *set)
                                           first->path);
 }
 
-static void find_point(const fr_run_set *set, const fr_run_summary *run, double *point)
+static void find_point(const run_set *set, const fr_run_summary *run, double *point)
 {
     for (size_t i = 0; i < set->parameter_count; i++)
         if (set->parameters[i].kind == FR_PARAMETER_IMPLIED)
@@ -223,7 +209,7 @@ static void find_point(const fr_run_set *set, const fr_run_summary *run, double 
             fr_read_number(setting_of(run, set->parameters[i].name), &point[i]);
 }
 
-static void note_other_commands(fr_run_set *set)
+static void note_other_commands(run_set *set)
 {
     fr_index points = {0};
     FR_VEC(const fr_run_summary *) firsts = {0};
@@ -254,7 +240,7 @@ static double figure_of(const fr_run_summary *run, const char *region, fr_run_me
 }
 
 /* A metric that is nowhere above zero has nothing to fit. */
-static int collect_series(fr_run_set *set, const char *region, fr_run_metric metric)
+static int collect_series(run_set *set, const char *region, fr_run_metric metric)
 {
     static const char *const names[FR_RUN_METRICS][2] = {
         {"time", "s"},  {"waiting", "s"},  {"visits", ""},    {"messages", ""},
@@ -276,7 +262,7 @@ static int collect_series(fr_run_set *set, const char *region, fr_run_metric met
     return 0;
 }
 
-int fr_run_set_collect(fr_run_set *set)
+static int collect_runs(run_set *set)
 {
     if (!set->runs.count)
         return *set->first_left_out.text && !fr_collected(set->all)
@@ -300,4 +286,25 @@ int fr_run_set_collect(fr_run_set *set)
             result = collect_series(set, fr_index_key(&regions, i), metric);
     fr_index_free(&regions);
     return result;
+}
+
+int fr_measurements_read(fr_measurements *table, char *const *paths, size_t count,
+                         fr_columns columns, fr_error *err)
+{
+    run_set set = {.all = fr_collection_new(table, err), .err = err};
+    FR_VEC(char *) files = {0};
+    int failed = 0;
+    for (size_t i = 0; !failed && i < count; i++)
+        if (holds_runs(paths[i]))
+            failed = add_runs(&set, paths[i]);
+        else
+            FR_PUSH(files, paths[i]);
+    failed = failed || fr_collect_files(set.all, files.at, files.count, columns, err) ||
+             collect_runs(&set) || fr_collection_finish(set.all);
+    for (size_t i = 0; i < set.runs.count; i++)
+        fr_run_summary_free(&set.runs.at[i]);
+    free(set.runs.at);
+    free((void *)files.at);
+    fr_collection_free(set.all);
+    return -failed;
 }

@@ -2,18 +2,11 @@
  * matter depends on all of them, so each is summed up first. One trace is in memory at a time. */
 #ifndef FR_EXPLAIN_SCALING_RUNS_H
 #define FR_EXPLAIN_SCALING_RUNS_H
-#include "fit/read/collection.h"
+#include "fit/read/read.h"
 
-typedef struct fr_run_set fr_run_set;
-
-/* Whether the path is for fr_run_set_add, and no text file. */
-bool fr_holds_runs(const char *path);
-
-/* Borrows both. */
-fr_run_set *fr_run_set_new(fr_collection *all, fr_error *err);
-/* Adds a run, or a folder of them. */
-int fr_run_set_add(fr_run_set *set, const char *path);
-int fr_run_set_collect(fr_run_set *set);
-void fr_run_set_free(fr_run_set *set);
+/* Fills an empty table from the inputs of `forerun fit`: runs, folders of runs, and the files that
+ * fr_collect_files reads. Fails at the first fault; free the table either way. */
+int fr_measurements_read(fr_measurements *table, char *const *paths, size_t count,
+                         fr_columns columns, fr_error *err);
 
 #endif

@@ -1,5 +1,6 @@
 #include "fit/read/collection.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -230,6 +231,12 @@ static int enter_series(fr_collection *all, size_t line)
     return 0;
 }
 
+int fr_collect_refuse_count(fr_collection *all, size_t line)
+{
+    return fr_collect_fail(all, line, "there are over %s; fit them in parts",
+                           fr_show_many(FR_MAX_MEASUREMENTS, "measurement").text);
+}
+
 int fr_collect(fr_collection *all, size_t line, const double *point, double value)
 {
     double whole[FR_MAX_CANDIDATES];
@@ -247,8 +254,7 @@ int fr_collect(fr_collection *all, size_t line, const double *point, double valu
         return fr_collect_fail(all, line, "the value is %s; remove it, or measure it again",
                                isnan(value) ? "NaN" : "infinite");
     if (all->rows.count == FR_MAX_MEASUREMENTS)
-        return fr_collect_fail(all, line, "there are over %s; fit them in parts",
-                               fr_show_many(FR_MAX_MEASUREMENTS, "measurement").text);
+        return fr_collect_refuse_count(all, line);
     if (all->series == FR_NONE && enter_series(all, line) != 0)
         return -1;
     FR_PUSH(all->rows, (row){all->series, (uint32_t)width, all->points.count, value});
@@ -260,6 +266,39 @@ int fr_collect(fr_collection *all, size_t line, const double *point, double valu
 size_t fr_collected(const fr_collection *all)
 {
     return all->rows.count;
+}
+
+/* Without letter case, blanks and full stops. */
+static char *outline(const fr_measured *series)
+{
+    char *text = fr_format("%s\n%s", series->region, series->metric), *to = text;
+    for (const char *from = text; *from; from++)
+        if (*from != ' ' && *from != '.')
+            *to++ = (char)tolower((unsigned char)*from);
+    *to = '\0';
+    return text;
+}
+
+void fr_collect_note_namesakes(fr_collection *all)
+{
+    const fr_measurements *table = all->table;
+    fr_index outlines = {0};
+    FR_VEC(const fr_measured *) firsts = {0};
+    for (size_t i = 0; i < table->series.count; i++) {
+        const fr_measured *series = &table->series.at[i];
+        char *text = outline(series);
+        uint32_t number = fr_index_add_text(&outlines, text);
+        free(text);
+        if (number >= firsts.count) {
+            FR_PUSH(firsts, series);
+            continue;
+        }
+        fr_collect_from(all, series->origin);
+        fr_collect_note(all, 0, "`%.80s` of `%.80s` is spelt almost as at %s, and is fitted apart.",
+                        series->metric, series->region, firsts.at[number]->origin);
+    }
+    free((void *)firsts.at);
+    fr_index_free(&outlines);
 }
 
 static double coordinate(const fr_collection *all, const row *at, size_t slot)

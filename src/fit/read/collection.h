@@ -5,7 +5,11 @@
 #ifndef FR_FIT_READ_COLLECTION_H
 #define FR_FIT_READ_COLLECTION_H
 #include "base/error.h"
-#include "fit/read/read.h"
+#include "fit/measurements.h"
+
+/* The options that name a table's columns, for messages. */
+#define FR_VALUE_OPTION "--value"
+#define FR_PARAMETER_OPTION "--param"
 
 enum {
     FR_MAX_CANDIDATES = 16,
@@ -45,9 +49,15 @@ int fr_collect_parameters(fr_collection *all, size_t line, const fr_candidate *c
 int fr_collect_series(fr_collection *all, size_t line, const char *region, const char *metric,
                       const char *unit);
 int fr_collect(fr_collection *all, size_t line, const double *point, double value);
+/* Fails, and says that there are more than FR_MAX_MEASUREMENTS. */
+int fr_collect_refuse_count(fr_collection *all, size_t line);
 size_t fr_collected(const fr_collection *all);
 /* Whether the current series has measurements. */
 bool fr_collect_continues(const fr_collection *all);
+
+/* Notes the series so far whose names are almost the same, so that a typing error does not split a
+ * series unnoticed. */
+void fr_collect_note_namesakes(fr_collection *all);
 
 /* Both put "FILE:LINE: " first. Of many notes, the first few are kept. */
 int fr_collect_fail(fr_collection *all, size_t line, const char *format, ...) FR_PRINTF(3, 4);

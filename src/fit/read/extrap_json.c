@@ -170,6 +170,8 @@ static int read_by_ids(reading *in, const json_t *measurements)
 
 static int read_document(const fr_input *input)
 {
+    if (fr_json_check_size(input->all, input->text) != 0)
+        return -1;
     size_t line = 1;
     json_error_t fault;
     json_t *root = json_loads(fr_json_skip(input->text, &line), FR_JSON_FLAGS, &fault);

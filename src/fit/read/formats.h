@@ -2,7 +2,7 @@
 #ifndef FR_FIT_READ_FORMATS_H
 #define FR_FIT_READ_FORMATS_H
 #include "base/text/file.h"
-#include "fit/read/collection.h"
+#include "fit/read/read.h"
 
 /* For a format that does not say what was measured. */
 #define FR_UNNAMED_METRIC "value"
@@ -11,6 +11,8 @@ typedef struct {
     fr_collection *all;
     char *text; /* a reader may overwrite it */
     fr_columns columns;
+    const char *path;
+    fr_error *err;
 } fr_input;
 
 typedef struct {

@@ -15,6 +15,16 @@ const char *fr_json_skip(const char *text, size_t *line)
     }
 }
 
+int fr_json_check_size(fr_collection *all, const char *text)
+{
+    size_t count = 0;
+    for (const char *at = text; (at = strchr(at, '"')); at++)
+        count += strncasecmp(at, "\"value\"", strlen("\"value\"")) == 0 ||
+                 strncasecmp(at, "\"values\"", strlen("\"values\"")) == 0;
+    /* The name of a metric may be "value" too. */
+    return count > FR_MAX_MEASUREMENTS + FR_MAX_SERIES ? fr_collect_refuse_count(all, 0) : 0;
+}
+
 int fr_json_refuse(fr_collection *all, size_t line, const json_error_t *fault)
 {
     line += (size_t)fr_max(fault->line - 1, 0);

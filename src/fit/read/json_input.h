@@ -9,6 +9,9 @@ enum { FR_JSON_FLAGS = JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL };
 
 /* Past blank lines and comment lines, which are added to *line. */
 const char *fr_json_skip(const char *text, size_t *line);
+/* Refuses a document with too many measurements before it is parsed, since the parsed tree takes
+ * over ten times the text's memory. */
+int fr_json_check_size(fr_collection *all, const char *text);
 /* Reports a fault of the parser, which had started on `line`. Returns -1. */
 int fr_json_refuse(fr_collection *all, size_t line, const json_error_t *fault);
 /* The member that has one of the space-separated names, in any letter case; NULL if it is null. */

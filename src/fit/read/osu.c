@@ -1,4 +1,4 @@
-/* The output of the OSU micro-benchmarks. Of each table, the column after the size is read. */
+/* The output of the OSU micro-benchmarks. Of each table, one column is read. */
 #include <string.h>
 
 #include "fit/read/benchmark_rows.h"
@@ -8,6 +8,7 @@ typedef struct {
     size_t line;
     const char *title, *datatype, *first_datatype;
     bool awaits_headings;
+    double pairs; /* of ranks, or 0 if the benchmark does not state them */
     fr_benchmark_table table;
 } reading;
 
@@ -19,9 +20,23 @@ static const char *without_version(char *title)
     return fr_trim(title);
 }
 
+/* A non-blocking collective's first column, Overall, includes the benchmark's own busy loop, so
+ * Pure Comm. is read there. Each heading before that one has a unit in parentheses. */
+static size_t choose_column(char **headings)
+{
+    char *pure = strcasestr(*headings, "Pure Comm");
+    size_t column = 1;
+    for (; pure && *headings < pure; ++*headings)
+        column += **headings == '(';
+    return column;
+}
+
 /* The headings after the size begin like "Avg Latency(us)", "Bandwidth (MB/s)" or "MB/s". */
 static int open_table(reading *in, char *headings)
 {
+    static const fr_candidate parameters[] = {{"bytes", NULL, FR_PARAMETER_STATED},
+                                              {"pairs", NULL, FR_PARAMETER_IMPLIED}};
+    size_t column = choose_column(&headings);
     char *open = strchr(headings, '('), *unit = open ? open + 1 : headings;
     unit[strcspn(unit, ") \t")] = '\0';
     const char *metric = fr_is_one_of(unit, "us ns ms s") ? "time"
@@ -30,16 +45,17 @@ static int open_table(reading *in, char *headings)
     char *region = in->datatype && strcmp(in->datatype, in->first_datatype) != 0
                        ? fr_format("%s, %s", in->title, in->datatype)
                        : fr_copy_text(in->title);
-    int result = fr_collect_parameters(in->all, in->line, &(fr_candidate){.name = "bytes"}, 1) ||
+    int result = fr_collect_parameters(in->all, in->line, parameters, in->pairs > 0 ? 2 : 1) ||
                  fr_collect_series(in->all, in->line, region, metric, unit);
-    if (result == 0 && fr_collect_continues(in->all))
+    if (result == 0 && !(in->pairs > 0) && fr_collect_continues(in->all))
         fr_collect_note(in->all, 0,
                         "another table of %.80s counts as a repetition, since OSU does not state "
                         "the number of ranks.",
                         region);
     free(region);
     in->awaits_headings = false;
-    in->table = (fr_benchmark_table){.is_open = true, .has_size = true, .value_column = 1};
+    in->table = (fr_benchmark_table){
+        .is_open = true, .has_size = true, .value_column = column, .processes = in->pairs};
     return -result;
 }
 
@@ -49,12 +65,15 @@ static int read_comment(reading *in, char *text)
     if (fr_after_word(text, "OSU")) {
         in->title = without_version(text);
         in->datatype = NULL;
+        in->pairs = 0;
         in->awaits_headings = true;
         in->table.is_open = false;
     } else if ((rest = fr_after_word(text, "Datatype:"))) {
         in->datatype = rest;
         *strchrnul(text, '.') = '\0';
         in->first_datatype = in->first_datatype ? in->first_datatype : rest;
+    } else if ((rest = fr_after_word(text, "[ pairs:"))) {
+        in->pairs = strtod(rest, NULL);
     } else if ((rest = fr_after_word(text, "Size"))) {
         return open_table(in, text + (rest - text));
     }

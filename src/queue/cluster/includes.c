@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/text/file.h"
-#include "queue/input.h"
+#include "queue/cluster.h"
 
 enum { MOST_DEPTH = 8, MOST_FILES = 1000 };
 
@@ -53,7 +53,7 @@ static int include(fr_joined_text *joined, const char *path, size_t line, const 
 
 static int add_file(fr_joined_text *joined, const char *path, size_t depth, fr_error *err)
 {
-    char *text = fr_queue_load_text(path, FR_MAX_DESCRIPTION_BYTES, err);
+    char *text = fr_text_file_load(path, FR_MAX_DESCRIPTION_BYTES, err);
     int status = text ? 0 : -1;
     bool begins = true;
     size_t number = 1;

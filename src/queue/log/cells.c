@@ -24,14 +24,19 @@ static bool is_day_number(const char *cell, double value)
     return value > 32000 && value < 60000 && mark && strlen(mark) > 4 && value != floor(value);
 }
 
+static bool read_finite(const char *cell, const fr_log_column *column, double *value)
+{
+    return fr_read_cell_number(cell, column->mark, value) && isfinite(*value);
+}
+
 /* Each returns NULL, or what the cell should have been. */
 
-static const char *read_instant(const char *cell, const fr_log_column *column, char mark,
+static const char *read_instant(const char *cell, const fr_log_column *column, double not_before,
                                 double *value)
 {
-    if (fr_read_date(cell, value))
+    if (fr_read_date(cell, not_before, value))
         return NULL;
-    if (!fr_read_cell_number(cell, mark, value) || has_lost_digits(cell))
+    if (!read_finite(cell, column, value) || has_lost_digits(cell))
         return "write a date as 2025-03-01T10:00:00, or as seconds with all their digits";
     if (column->unit_s == 1 && is_day_number(cell, *value))
         return "that looks like a spreadsheet's count of days; write 2025-03-01T10:00:00";
@@ -39,33 +44,32 @@ static const char *read_instant(const char *cell, const fr_log_column *column, c
     return NULL;
 }
 
-static const char *read_length(const char *cell, const fr_log_column *column, char mark,
-                               double *value)
+static const char *read_length(const char *cell, const fr_log_column *column, double *value)
 {
     if (fr_read_clock_time(cell, column->is_slurm, value))
         return NULL;
-    if (fr_read_cell_number(cell, mark, value)) {
-        /* Hours with a few decimals stand for whole seconds. */
-        *value = column->unit_s > 1 ? round(*value * column->unit_s) : *value * column->unit_s;
-        return NULL;
-    }
     if (cell[strlen(cell) - 1] > '9' && fr_parse_time_with_unit(cell, value)) {
         *value = round(*value / 1e6) / 1e3;
+        return NULL;
+    }
+    if (read_finite(cell, column, value)) {
+        /* Hours with a few decimals stand for whole seconds. */
+        *value = column->unit_s > 1 ? round(*value * column->unit_s) : *value * column->unit_s;
         return NULL;
     }
     return "write a time as [DAYS-]HH:MM:SS, or as seconds without a mark between thousands";
 }
 
 /* sacct's lists of resources, such as cpu=8,mem=24G,node=2, have both kinds of size. */
-static const char *read_size(const char *cell, const char *resource, double *value)
+static const char *read_size(const char *cell, const char *resource, char mark, double *value)
 {
     if (!strchr(cell, '=') || (!strcasestr(cell, "cpu=") && !strcasestr(cell, "node=")))
-        return fr_read_cell_count(cell, value) ? NULL : "write a whole number";
+        return fr_read_cell_count(cell, mark, value) ? NULL : "write a whole number";
     for (const char *at = cell; *at; at += *at == ',') {
         size_t size = strcspn(at, ","), name = strlen(resource);
         char count[32] = "";
         if (strncasecmp(at, resource, name) == 0 && size - name < sizeof count)
-            return fr_read_cell_count(memcpy(count, at + name, size - name), value)
+            return fr_read_cell_count(memcpy(count, at + name, size - name), '.', value)
                        ? NULL
                        : "write whole numbers, as in cpu=8,node=2";
         at += size;
@@ -79,20 +83,23 @@ static const char *read_flag(const char *cell, double *value)
     return *value > 0 || fr_is_one_of(cell, "0 0.0 no n false f") ? NULL : "write yes or no";
 }
 
+/* Sets values[role]. Those of the roles before it are set already. */
 static const char *read_cell(const fr_log_columns *columns, fr_log_role role, const char *cell,
-                             double *value)
+                             double *values)
 {
+    double *value = &values[role];
     *value = -1;
     bool is_word = *cell < '0' || *cell > '9';
     if (!*cell || (is_word && fr_is_one_of(cell, NOTHING)) ||
         (is_word && role == FR_COLUMN_REQUEST && fr_is_one_of(cell, NO_LIMIT)))
         return NULL;
     if (role <= FR_COLUMN_END)
-        return read_instant(cell, &columns->of[role], columns->decimal_mark, value);
+        return read_instant(cell, &columns->of[role], role ? fmax(values[0], value[-1]) : 0, value);
     if (role <= FR_COLUMN_REQUEST)
-        return read_length(cell, &columns->of[role], columns->decimal_mark, value);
+        return read_length(cell, &columns->of[role], value);
     if (role <= FR_COLUMN_ASKED_CORES)
-        return read_size(cell, role < FR_COLUMN_CORES ? "node=" : "cpu=", value);
+        return read_size(cell, role < FR_COLUMN_CORES ? "node=" : "cpu=", columns->of[role].mark,
+                         value);
     return role >= FR_COLUMN_INSENSITIVE ? read_flag(cell, value) : NULL;
 }
 
@@ -107,7 +114,7 @@ bool fr_columns_read(const fr_log_columns *columns, char *const *cells, size_t c
         uint32_t at = columns->of[role].at;
         bool is_unused = has_nodes && (role == FR_COLUMN_CORES || role == FR_COLUMN_ASKED_CORES);
         texts[role] = at < count && !is_unused ? cells[at] : "";
-        const char *remedy = read_cell(columns, role, texts[role], &values[role]);
+        const char *remedy = read_cell(columns, role, texts[role], values);
         if (remedy) {
             fr_fail(why, "%.40s is `%.40s`; %s", columns->headings.cells.at[at], texts[role],
                     remedy);

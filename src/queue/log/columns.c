@@ -6,9 +6,7 @@
 #include "base/text/file.h"
 #include "base/text/text.h"
 
-enum { MOST_COLUMNS = 1024 };
-
-/* Headings are as fr_heading_of gives them, and of several the first listed wins. */
+/* Headings are as fr_heading_key_of gives them, and of several the first listed wins. */
 static const struct {
     const char *name, *headings;
 } roles[FR_COLUMN_ROLES] = {
@@ -72,11 +70,11 @@ static double match(const char *heading, const char *name, size_t size, fr_log_r
 
 static fr_log_column column_at(size_t at, const char *heading, double unit_s)
 {
-    return (fr_log_column){(uint32_t)at, unit_s, fr_is_one_of(heading, "elapsed timelimit")};
+    return (fr_log_column){(uint32_t)at, unit_s, fr_is_one_of(heading, "elapsed timelimit"), '.'};
 }
 
 /* Sets *twin if a second column has the same heading. */
-static fr_log_column find_role(const fr_heading *headings, size_t count, fr_log_role role,
+static fr_log_column find_role(const fr_heading_key *headings, size_t count, fr_log_role role,
                                uint32_t *twin)
 {
     for (const char *name = roles[role].headings; *name; name += *name == ' ') {
@@ -95,9 +93,9 @@ static fr_log_column find_role(const fr_heading *headings, size_t count, fr_log_
 }
 
 typedef struct {
-    fr_row names; /* of a file without headings */
+    fr_sheet_row names; /* of a file without headings */
     struct choice {
-        fr_heading heading;
+        fr_heading_key heading;
         double unit_s; /* or 0 */
     } chosen[FR_COLUMN_ROLES];
 } request;
@@ -116,14 +114,14 @@ static int read_choice(fr_log_reader *in, char *item, request *asked)
     char *colon = strrchr(item, ':');
     if (colon && (asked->chosen[role].unit_s = unit_of(fr_trim(colon + 1))) > 0)
         *colon = '\0';
-    asked->chosen[role].heading = fr_heading_of(item);
+    asked->chosen[role].heading = fr_heading_key_of(item);
     return 0;
 }
 
 static int read_request(fr_log_reader *in, request *asked)
 {
     const char *text = in->options.columns ? in->options.columns : "";
-    fr_row_split(&asked->names, text, strlen(text), strchr(text, '|') ? '|' : ',');
+    fr_sheet_row_split(&asked->names, text, strlen(text), strchr(text, '|') ? '|' : ',');
     size_t count = 0;
     for (size_t i = 0; *text && i < asked->names.cells.count; i++) {
         char *item = asked->names.cells.at[i];
@@ -144,10 +142,10 @@ static bool has(const fr_log_columns *columns, fr_log_role role)
 /* Returns how many roles have a column, and says in `lack` what is missing, if anything. */
 static size_t assign(fr_log_columns *columns, const request *asked, fr_error *lack)
 {
-    size_t count = (size_t)fr_min((int64_t)columns->headings.used, MOST_COLUMNS), found = 0;
-    fr_heading *headings = FR_NEW(fr_heading, count);
+    size_t count = (size_t)fr_min((int64_t)columns->headings.used, FR_MAX_SHEET_COLUMNS), found = 0;
+    fr_heading_key *headings = FR_NEW(fr_heading_key, count);
     for (size_t i = 0; i < count; i++)
-        headings[i] = fr_heading_of(columns->headings.cells.at[i]);
+        headings[i] = fr_heading_key_of(columns->headings.cells.at[i]);
     *lack->text = '\0';
     for (fr_log_role role = 0; role < FR_COLUMN_ROLES; role++) {
         const struct choice *choice = &asked->chosen[role];
@@ -182,7 +180,7 @@ static size_t assign(fr_log_columns *columns, const request *asked, fr_error *la
     for (fr_log_role role = FR_COLUMN_NODES; role <= FR_COLUMN_ASKED_CORES; role++)
         has_size |= has(columns, role);
     for (size_t at = 0; at < count && !has_size; at++)
-        if (strcmp(fr_heading_of(columns->headings.cells.at[at]).text, "alloctres") == 0) {
+        if (strcmp(fr_heading_key_of(columns->headings.cells.at[at]).text, "alloctres") == 0) {
             columns->of[FR_COLUMN_NODES] = (fr_log_column){.at = (uint32_t)at};
             has_size = true;
         }
@@ -203,73 +201,87 @@ static char separator_for(const char *text, size_t count)
 {
     size_t best = 0;
     char found = 0;
-    fr_row row = {0};
-    for (const char *separator = FR_ROW_SEPARATORS; *separator; separator++) {
+    fr_sheet_row row = {0};
+    for (const char *separator = FR_SHEET_SEPARATORS; *separator; separator++) {
         size_t fitting = 0;
-        for (fr_text_place place = {text, 1};
-             place.line < FR_MAX_TITLE_LINES && fr_row_take(&row, &place, *separator, true);)
+        for (fr_sheet_reader sheet = {text, 1, *separator, false};
+             sheet.line < FR_MAX_TITLE_LINES && fr_sheet_next(&sheet, &row);)
             fitting += row.used <= count && row.cells.count >= count;
         found = (char)(fitting > best ? *separator : found);
         best = fitting > best ? fitting : best;
     }
-    fr_row_free(&row);
+    fr_sheet_row_free(&row);
     return found;
 }
 
-/* Returns 0 if it finds all that is needed. Otherwise `nearest` says what the best row lacks. */
-static int search(fr_log_reader *in, const char *text, const char *separators, bool heeds_quotes,
-                  fr_log_columns *columns, fr_error *nearest)
+typedef struct {
+    const char *path;
+    fr_log_columns *columns;
+    request asked;
+    size_t most_found;
+    fr_error *nearest; /* what the row with the most known headings lacks */
+} heading_search;
+
+static bool has_all_headings(void *context)
 {
-    request asked = {0};
+    heading_search *search = context;
     fr_error lack;
-    size_t best = 1;
-    int status = read_request(in, &asked) ? -1 : 1;
-    if (status > 0 && asked.names.used) {
-        columns->headings = asked.names;
-        columns->body = (fr_text_place){text, 1};
-        columns->separator = separator_for(text, asked.names.used);
-        assign(columns, &asked, &lack);
-        if (*lack.text)
-            return fr_fail(in->err, "--columns: %s", lack.text);
-        if (!columns->separator)
-            return fr_fail(in->err, "%s has no rows of %zu columns; name them all in --columns",
-                           in->path, asked.names.used);
-        return !strchr(separators, columns->separator);
+    size_t found = assign(search->columns, &search->asked, &lack);
+    if (*lack.text && found > search->most_found) {
+        fr_fail(search->nearest, "%s:%zu: %s", search->path, search->columns->headings.line,
+                lack.text);
+        search->most_found = found;
     }
-    for (fr_text_place line = {text, 1}; status > 0 && *line.at && line.line < FR_MAX_TITLE_LINES;
-         fr_skip_line(&line))
-        for (const char *separator = separators; status > 0 && *separator; separator++) {
-            columns->body = line;
-            columns->separator = *separator;
-            fr_row_take(&columns->headings, &columns->body, *separator, heeds_quotes);
-            size_t found = assign(columns, &asked, &lack);
-            status = *lack.text != '\0';
-            if (status && found > best)
-                fr_fail(nearest, "%s:%zu: %s", in->path, line.line, lack.text);
-            best = found > best ? found : best;
-        }
-    fr_row_free(&asked.names);
-    return status;
+    return !*lack.text;
 }
 
 int fr_columns_find(fr_log_reader *in, const char *text, const char *separators, bool heeds_quotes,
                     fr_log_columns *columns)
 {
-    fr_error nearest;
-    int status = search(in, text, separators, heeds_quotes, columns, &nearest);
-    if (status)
-        return status;
-    columns->decimal_mark = fr_find_decimal_mark(columns->body, columns->separator);
+    heading_search search = {in->path, columns, .most_found = 1, .nearest = in->err};
+    *in->err->text = '\0';
+    columns->body = (fr_sheet_reader){text, 1, .ignores_quotes = !heeds_quotes};
+    int status = read_request(in, &search.asked);
+    if (!status && search.asked.names.used) {
+        columns->headings = search.asked.names;
+        columns->body.separator = separator_for(text, columns->headings.used);
+        fr_error lack;
+        assign(columns, &search.asked, &lack);
+        if (*lack.text)
+            return fr_fail(in->err, "--columns: %s", lack.text);
+        if (!columns->body.separator)
+            return fr_fail(in->err, "%s has no rows of %zu columns; name them all in --columns",
+                           in->path, columns->headings.used);
+        return !strchr(separators, columns->body.separator);
+    }
+    if (!status)
+        status = !fr_sheet_find_headings(&columns->body, separators, &columns->headings,
+                                         has_all_headings, &search);
+    fr_sheet_row_free(&search.asked.names);
+    return status;
+}
+
+int fr_columns_find_marks(fr_log_reader *in, fr_log_columns *columns)
+{
     in->log->counts_cores = !has(columns, FR_COLUMN_NODES) && !has(columns, FR_COLUMN_ASKED_NODES);
-    return 0;
+    fr_log_role last = in->log->counts_cores ? FR_COLUMN_ASKED_CORES : FR_COLUMN_ASKED_NODES;
+    fr_number_column *numbers = FR_NEW(fr_number_column, columns->headings.cells.count);
+    for (fr_log_role role = 0; role <= last; role++)
+        if (has(columns, role))
+            numbers[columns->of[role].at] =
+                (fr_number_column){columns->headings.cells.at[columns->of[role].at],
+                                   .is_count = role >= FR_COLUMN_NODES};
+    int status = fr_sheet_find_marks(columns->body, numbers, columns->headings.cells.count,
+                                     in->path, &in->log->assumptions, in->err);
+    for (fr_log_role role = 0; role <= last; role++)
+        if (has(columns, role))
+            columns->of[role].mark = numbers[columns->of[role].at].mark;
+    free(numbers);
+    return status;
 }
 
 int fr_columns_explain(fr_log_reader *in, const char *text)
 {
-    fr_log_columns columns = {0};
-    *in->err->text = '\0';
-    search(in, text, FR_ROW_SEPARATORS, true, &columns, in->err);
-    fr_row_free(&columns.headings);
     if (*in->err->text)
         return -1;
     if (!text[strspn(text, " \t\n")])
@@ -286,11 +298,11 @@ int fr_columns_explain(fr_log_reader *in, const char *text)
                    in->path);
 }
 
-bool fr_columns_are_repeated(const fr_log_columns *columns, const fr_row *row)
+bool fr_columns_are_repeated(const fr_log_columns *columns, const fr_sheet_row *row)
 {
     uint32_t at = columns->of[FR_COLUMN_SUBMIT].at;
-    const char *cell = fr_row_cell(row, at);
+    const char *cell = fr_sheet_cell(row, at);
     return (*cell < '0' || *cell > '9') &&
-           strcmp(fr_heading_of(cell).text, fr_heading_of(columns->headings.cells.at[at]).text) ==
-               0;
+           strcmp(fr_heading_key_of(cell).text,
+                  fr_heading_key_of(columns->headings.cells.at[at]).text) == 0;
 }

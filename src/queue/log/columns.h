@@ -27,24 +27,27 @@ typedef struct {
     uint32_t at; /* FR_NONE if there is none */
     double unit_s; /* of a bare number */
     bool is_slurm; /* it has one of sacct's headings */
+    char mark; /* before the decimals */
 } fr_log_column;
 
 typedef struct {
-    char separator, decimal_mark;
-    fr_row headings;
+    fr_sheet_row headings;
     fr_log_column of[FR_COLUMN_ROLES];
-    fr_text_place body; /* what follows the headings */
+    fr_sheet_reader body; /* what follows the headings */
 } fr_log_columns;
 
 /* Finds the row of headings, or takes those of --columns, with one of the separators. Returns as
- * a format's reader does. Free the headings either way. */
+ * a format's reader does; after 1, in->err is empty or says what the likeliest row lacks. Free the
+ * headings either way. */
 int fr_columns_find(fr_log_reader *in, const char *text, const char *separators, bool heeds_quotes,
                     fr_log_columns *columns);
-/* Fails, and says why the text is in no format. */
+/* Sets each column's decimal mark, and whether the log counts cores. */
+int fr_columns_find_marks(fr_log_reader *in, fr_log_columns *columns);
+/* After the last fr_columns_find has returned 1: fails, and says why the text is in no format. */
 int fr_columns_explain(fr_log_reader *in, const char *text);
 
 /* Whether the row repeats the headings, as it does in joined files. */
-bool fr_columns_are_repeated(const fr_log_columns *columns, const fr_row *row);
+bool fr_columns_are_repeated(const fr_log_columns *columns, const fr_sheet_row *row);
 /* Returns false after filling `why`. The record points into the cells. */
 bool fr_columns_read(const fr_log_columns *columns, char *const *cells, size_t count,
                      fr_log_record *record, fr_error *why);

@@ -27,7 +27,7 @@ static size_t least_cells(const fr_log_columns *columns)
     return (size_t)least;
 }
 
-/* A row of units, or of dashes, says nothing of a job. */
+/* A row of units, or of placeholders, says nothing of a job. */
 static bool is_blank(const fr_log_record *record)
 {
     return record->submit < 0 && record->run < 0 && record->size < 0 &&
@@ -37,17 +37,17 @@ static bool is_blank(const fr_log_record *record)
 int fr_log_read_csv(fr_log_reader *in, char *text)
 {
     fr_log_columns columns = {0};
-    fr_row row = {0};
+    fr_sheet_row row = {0};
     char *previous = NULL;
-    int status = fr_columns_find(in, text, FR_ROW_SEPARATORS, true, &columns);
+    int status = fr_columns_find(in, text, FR_SHEET_SEPARATORS, true, &columns);
+    status = status ? status : fr_columns_find_marks(in, &columns);
     size_t least = least_cells(&columns), most = columns.headings.cells.count;
-    while (!status && fr_row_take(&row, &columns.body, columns.separator, true)) {
+    while (!status && fr_sheet_next(&columns.body, &row)) {
         fr_log_record record;
         fr_error why;
-        if (!row.used || fr_columns_are_repeated(&columns, &row) ||
-            (*row.cells.at[0] == '#' && row.cells.count < most))
+        if (fr_columns_are_repeated(&columns, &row) || (row.is_comment && row.cells.count < most))
             continue;
-        if (is_step(in->log, fr_row_cell(&row, columns.of[FR_COLUMN_ID].at), previous)) {
+        if (is_step(in->log, fr_sheet_cell(&row, columns.of[FR_COLUMN_ID].at), previous)) {
             in->log->steps++;
         } else if (row.cells.count < least || row.used > most) {
             fr_log_add_unreadable(in, row.line, "it has %zu cells for %zu columns; %s",
@@ -64,7 +64,7 @@ int fr_log_read_csv(fr_log_reader *in, char *text)
         }
     }
     free(previous);
-    fr_row_free(&row);
-    fr_row_free(&columns.headings);
+    fr_sheet_row_free(&row);
+    fr_sheet_row_free(&columns.headings);
     return status;
 }

@@ -1,12 +1,15 @@
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/containers/hash.h"
+#include "base/text/file.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
-#include "queue/input.h"
 #include "queue/log/columns.h"
+
+enum { MOST_LOG_BYTES = 2000000000 };
 
 /* These keep the simulation's milliseconds far from overflow. */
 #define LATEST_SUBMIT_S 1e11
@@ -160,6 +163,7 @@ int fr_batch_log_parse(fr_batch_log *log, char *text, const char *path, fr_log_o
     *log = (fr_batch_log){0};
     fr_log_reader in = {.log = log, .path = path, .options = options, .err = err};
     int status = 1;
+    tzset();
     for (size_t i = 0; i < FR_COUNT(formats) && status > 0; i++) {
         log->format = formats[i].name;
         status = formats[i].read(&in, text);
@@ -173,7 +177,7 @@ int fr_batch_log_parse(fr_batch_log *log, char *text, const char *path, fr_log_o
 int fr_batch_log_read(fr_batch_log *log, const char *path, fr_log_options options, fr_error *err)
 {
     *log = (fr_batch_log){0};
-    char *text = fr_queue_load_text(path, FR_MAX_LOG_BYTES, err);
+    char *text = fr_text_file_load(path, MOST_LOG_BYTES, err);
     int status = text ? fr_batch_log_parse(log, text, path, options, err) : -1;
     free(text);
     return status;
@@ -192,6 +196,7 @@ void fr_batch_log_free(fr_batch_log *log)
     for (size_t i = 0; i < log->unreadable.count; i++)
         free(log->unreadable.at[i].why);
     free(log->unreadable.at);
+    free(log->assumptions.at);
     free(log->jobs.at);
     free(log->ids.at);
     fr_index_free(&log->users);

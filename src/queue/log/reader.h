@@ -3,11 +3,7 @@
 #define FR_QUEUE_LOG_READER_H
 
 #include "base/containers/map.h"
-#include "base/sheet/rows.h"
 #include "queue/log.h"
-
-/* Titles and comments above the first record may take this many lines. */
-enum { FR_MAX_TITLE_LINES = 200 };
 
 /* Seconds and sizes as the file has them; negative where it has none. */
 typedef struct {

@@ -17,7 +17,7 @@ typedef struct {
     size_t width;
     fr_ids free_text; /* the columns that users fill */
     bool ends_in_pipe, has_slurm_ids;
-    fr_row row;
+    fr_sheet_row row;
     FR_VEC(char *) cells; /* one reading of the row */
     FR_VEC(char) joined;
     fr_ids shares; /* how many of the spare pipes each column of free text has */
@@ -69,7 +69,7 @@ static bool next_shares(fr_ids *shares)
 /* Whether the text from `begin` to `end` is one record, which is then in->record. */
 static bool read_record(reader *in, const char *begin, const char *end)
 {
-    fr_row_split(&in->row, begin, (size_t)(end - begin), '|');
+    fr_sheet_row_split(&in->row, begin, (size_t)(end - begin), '|');
     size_t count = in->row.cells.count;
     /* What -p ends each line with, or an editor pads it with, belongs to no name. */
     if (count > in->width && in->row.used < count && (in->ends_in_pipe || !in->free_text.count))
@@ -89,11 +89,11 @@ static bool read_record(reader *in, const char *begin, const char *end)
 }
 
 /* Joins the lines at `place` until they make a record, and then moves past them. */
-static bool read_lines(reader *in, fr_text_place *place)
+static bool read_lines(reader *in, fr_sheet_reader *place)
 {
-    fr_text_place last = *place;
+    fr_sheet_reader last = *place;
     for (size_t n = 0; n < MOST_LINES && in->free_text.count; n++) {
-        fr_skip_line(&last);
+        fr_sheet_skip_line(&last);
         const char *end = strchrnul(last.at, '\n');
         if (!*last.at || read_record(in, last.at, end))
             return false;
@@ -107,19 +107,19 @@ static bool read_lines(reader *in, fr_text_place *place)
 
 static void survey(reader *in)
 {
-    const fr_row *headings = &in->columns.headings;
+    const fr_sheet_row *headings = &in->columns.headings;
     in->width = headings->used;
     FR_EXTEND(in->cells, in->width);
     for (uint32_t i = 0; i < in->width; i++)
-        if (fr_is_one_of(fr_heading_of(headings->cells.at[i]).text, FREE_TEXT))
+        if (fr_is_one_of(fr_heading_key_of(headings->cells.at[i]).text, FREE_TEXT))
             FR_PUSH(in->free_text, i);
     FR_EXTEND(in->shares, in->free_text.count);
     in->has_slurm_ids =
-        fr_is_one_of(fr_row_cell(headings, in->columns.of[FR_COLUMN_ID].at), "JobID JobIDRaw");
+        fr_is_one_of(fr_sheet_cell(headings, in->columns.of[FR_COLUMN_ID].at), "JobID JobIDRaw");
     in->ends_in_pipe = headings->cells.count > in->width;
     if (in->columns.body.line == 1) {
-        fr_text_place first = in->columns.body;
-        fr_row_take(&in->row, &first, '|', false);
+        fr_sheet_reader first = in->columns.body;
+        fr_sheet_next(&first, &in->row);
         in->ends_in_pipe = in->row.cells.count == in->width + 1 && in->row.used <= in->width;
     }
 }
@@ -130,10 +130,11 @@ static int read_body(fr_log_reader *log, reader *in)
         in->free_text.count && FR_LAST(in->free_text) + 1 == in->width && !in->ends_in_pipe;
     bool follows_record = false;
     int status = 0;
-    for (fr_text_place place = in->columns.body; *place.at && !status; fr_skip_line(&place)) {
+    for (fr_sheet_reader place = in->columns.body; *place.at && !status;
+         fr_sheet_skip_line(&place)) {
         size_t line = place.line;
         if (!read_record(in, place.at, strchrnul(place.at, '\n'))) {
-            if (!in->row.used || fr_columns_are_repeated(&in->columns, &in->row))
+            if (fr_sheet_line_is_empty(place.at) || fr_columns_are_repeated(&in->columns, &in->row))
                 continue;
             fr_error why = in->why;
             bool is_name = ends_in_text && follows_record && 2 * in->row.cells.count <= in->width &&
@@ -160,15 +161,16 @@ int fr_log_read_sacct(fr_log_reader *log, char *text)
     reader in = {0};
     int status = fr_columns_find(log, text, "|", false, &in.columns);
     /* With quotes it is CSV. */
-    if (!status && *fr_row_cell(&in.columns.headings, in.columns.of[FR_COLUMN_SUBMIT].at) == '"')
+    if (!status && *fr_sheet_cell(&in.columns.headings, in.columns.of[FR_COLUMN_SUBMIT].at) == '"')
         status = 1;
+    status = status ? status : fr_columns_find_marks(log, &in.columns);
     if (!status) {
         survey(&in);
         log->drops_repeats = in.has_slurm_ids;
         status = read_body(log, &in);
     }
-    fr_row_free(&in.columns.headings);
-    fr_row_free(&in.row);
+    fr_sheet_row_free(&in.columns.headings);
+    fr_sheet_row_free(&in.row);
     free(in.free_text.at);
     free(in.shares.at);
     free((void *)in.cells.at);

@@ -47,9 +47,9 @@ static bool read_field(const char *text, double *value)
 static size_t usual_fields(const char *text)
 {
     size_t votes[FIELDS + 1] = {0}, usual = 0, others = 0;
-    for (fr_text_place place = {text, 1};
+    for (fr_sheet_reader place = {.at = text};
          *place.at && votes[usual] < SAMPLE_LINES && others < FR_MAX_TITLE_LINES;
-         fr_skip_line(&place)) {
+         fr_sheet_skip_line(&place)) {
         char *line =
                  fr_format("%.*s", (int)fr_min((int64_t)strcspn(place.at, "\n"), 999), place.at),
              *fields[FIELDS];
@@ -93,7 +93,7 @@ static bool is_named_table(fr_log_reader *in, const char *text)
     fr_log_columns columns = {0};
     bool is_named = fr_columns_find(in, text, "\t", true, &columns) == 0 &&
                     columns.headings.cells.at[0][0] != ';';
-    fr_row_free(&columns.headings);
+    fr_sheet_row_free(&columns.headings);
     return is_named;
 }
 

@@ -7,6 +7,8 @@
 
 #define DIGITS "0123456789"
 
+enum { DAY_S = 86400 };
+
 /* From one to `most` digits. */
 static bool take_number(const char **at, size_t most, int *value)
 {
@@ -37,6 +39,23 @@ static size_t take_clock(const char **at, size_t first_digits, int parts[3])
     return count;
 }
 
+static time_t local_offset_s(time_t instant)
+{
+    struct tm date = {0};
+    localtime_r(&instant, &date);
+    return date.tm_gmtoff;
+}
+
+/* `wall` is what the local clock showed, counted as if it were UTC. mktime() would look at the
+ * zone's file for each date, and cannot be told which of two equal hours to take. */
+static double from_local_time(time_t wall, double not_before)
+{
+    time_t old = wall - local_offset_s(wall - DAY_S), new = wall - local_offset_s(wall + DAY_S);
+    bool is_old = old == new || (old + local_offset_s(old) == wall &&
+                                 ((double)old >= not_before || new + local_offset_s(new) != wall));
+    return (double)(is_old ? old : new);
+}
+
 static bool read_zone(const char *at, int *east_s)
 {
     int sign = *at == '-' ? -1 : 1, hours, minutes = 0;
@@ -52,7 +71,7 @@ static bool read_zone(const char *at, int *east_s)
 }
 
 /* As spreadsheets, `date` and PBS write them. */
-static bool read_named_month(const char *text, double *seconds)
+static bool read_named_month(const char *text, double not_before, double *seconds)
 {
     static const char *const forms[] = {"%d %b %Y %H:%M:%S", "%d-%b-%Y %H:%M:%S",
                                         "%b %d, %Y %H:%M:%S", "%b %d %Y %H:%M:%S",
@@ -61,14 +80,16 @@ static bool read_named_month(const char *text, double *seconds)
         struct tm date = {0};
         const char *end = strptime(text, forms[i], &date);
         int day = date.tm_mday;
-        *seconds = end && !*end && date.tm_year >= 70 ? (double)timegm(&date) : -1;
-        if (*seconds >= 0 && date.tm_mday == day)
+        time_t wall = end && !*end && date.tm_year >= 70 ? timegm(&date) : -1;
+        if (wall >= 0 && date.tm_mday == day) {
+            *seconds = from_local_time(wall, not_before);
             return true;
+        }
     }
     return false;
 }
 
-bool fr_read_date(const char *text, double *seconds)
+bool fr_read_date(const char *text, double not_before, double *seconds)
 {
     const char *at = text;
     bool year_first = strspn(at, DIGITS) == 4;
@@ -76,7 +97,7 @@ bool fr_read_date(const char *text, double *seconds)
     int first, month, last, clock[3] = {0}, east_s;
     if (!take_number(&at, 4, &first) || !take(&at, between) || !take_number(&at, 2, &month) ||
         !take(&at, between) || !take_number(&at, year_first ? 2 : 4, &last) || !take(&at, "Tt -"))
-        return strchr(text, ':') && read_named_month(text, seconds);
+        return strchr(text, ':') && read_named_month(text, not_before, seconds);
     at += strspn(at, " ");
     if (take_clock(&at, 2, clock) < 2 || clock[0] > 24)
         return false;
@@ -90,7 +111,8 @@ bool fr_read_date(const char *text, double *seconds)
     time_t midnight = timegm(&date);
     if (!read_zone(at, &east_s) || year < 1970 || date.tm_mon != month - 1 || date.tm_mday != day)
         return false;
-    *seconds = (double)(midnight + (clock[0] * 3600 + clock[1] * 60 + clock[2] - east_s));
+    time_t wall = midnight + (clock[0] * 3600 + clock[1] * 60 + clock[2]);
+    *seconds = *at ? (double)(wall - east_s) : from_local_time(wall, not_before);
     return true;
 }
 

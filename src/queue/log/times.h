@@ -5,9 +5,10 @@
 #include "base/common.h"
 
 /* 2025-03-01T10:00:00 and its relatives, 01.03.2025 10:00 or 1 Mar 2025 10:00:00, as seconds since
- * 1970. Without a zone it is taken for UTC. A date such as 01/03/2025, which has two readings, is
- * none. */
-bool fr_read_date(const char *text, double *seconds);
+ * 1970. A date such as 01/03/2025, which has two readings, is none. Without a zone it is in local
+ * time. When summer time ends, an hour occurs twice: the first is taken, unless that would lie
+ * before `not_before`. */
+bool fr_read_date(const char *text, double not_before, double *seconds);
 
 /* [DAYS-]HH:MM:SS, DAYS-HH[:MM], or "2 days, 03:00:00". Two parts alone, such as 30:00, are minutes
  * and seconds if `is_slurm`, and otherwise too unclear to read. */

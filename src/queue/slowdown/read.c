@@ -1,8 +1,7 @@
 #include <string.h>
 
-#include "base/sheet/rows.h"
 #include "base/text/file.h"
-#include "queue/input.h"
+#include "queue/cluster.h"
 #include "queue/slowdown/sources.h"
 
 bool fr_read_percentage(const char *text, double *fraction)
@@ -11,7 +10,7 @@ bool fr_read_percentage(const char *text, double *fraction)
     bool is_sound = sign && !*fr_trim(sign + 1);
     if (is_sound) {
         *sign = '\0';
-        is_sound = fr_read_cell_number(fr_trim(copy), '.', fraction);
+        is_sound = fr_read_cell_preferring(fr_trim(copy), '.', fraction);
     }
     if (is_sound)
         *fraction /= 100;
@@ -39,6 +38,7 @@ int fr_slowdowns_add(fr_slowdowns *all, fr_slowdown_row row, fr_error *err)
 
 int fr_slowdowns_parse(fr_slowdowns *all, const char *text, const char *path, fr_error *err)
 {
+    all->assumptions.count = 0;
     char first = text[strspn(text, " \t\n")];
     return first == '{' || first == '[' ? fr_slowdowns_parse_predictions(all, text, path, err)
                                         : fr_slowdowns_parse_table(all, text, path, err);
@@ -46,7 +46,7 @@ int fr_slowdowns_parse(fr_slowdowns *all, const char *text, const char *path, fr
 
 int fr_slowdowns_read(fr_slowdowns *all, const char *path, fr_error *err)
 {
-    char *text = fr_queue_load_text(path, FR_MAX_DESCRIPTION_BYTES, err);
+    char *text = fr_text_file_load(path, FR_MAX_DESCRIPTION_BYTES, err);
     int status = text ? fr_slowdowns_parse(all, text, path, err) : -1;
     free(text);
     return status;
@@ -87,5 +87,6 @@ void fr_slowdowns_free(fr_slowdowns *all)
         free(all->predictions.at[i].origin);
     }
     free(all->rows.at);
+    free(all->assumptions.at);
     free(all->predictions.at);
 }

@@ -29,7 +29,7 @@ void fr_hosts_add_file(fr_index *hosts, const char *path)
     struct stat status;
     fr_error ignored;
     char *text = stat(path, &status) == 0 && S_ISREG(status.st_mode)
-                     ? fr_text_file_load(path, &ignored)
+                     ? fr_text_file_load(path, MOST_FILE_BYTES, &ignored)
                      : NULL;
     fr_host_visitor visitor = {add_host, hosts, MOST_NAMES};
     fr_lines lines = {.rest = text};

@@ -1,10 +1,12 @@
 #include "trace/read/open.h"
 
+#include <ctype.h>
 #include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/text/text.h"
+#include "base/unread_formats.h"
 #include "trace/read/otf2/otf2.h"
 #include "trace/read/tau.h"
 
@@ -47,7 +49,8 @@ static fr_source *open_archive(const char *anchor, fr_error *err)
 static bool open_foreign(const char *path, fr_source **source, fr_error *err)
 {
     if (!is_folder(path)) {
-        bool is_profile = strncmp(fr_text_basename(path), "profile.", 8) == 0;
+        bool is_profile = strncmp(fr_text_basename(path), "profile.", 8) == 0 &&
+                          isdigit((unsigned char)fr_text_basename(path)[8]);
         char *folder = fr_format("%.*s.", (int)(fr_text_basename(path) - path), path);
         *source = ends_with(path, ".otf2") ? open_archive(path, err)
                   : is_profile             ? fr_tau_open(folder, err)
@@ -71,9 +74,12 @@ static bool open_foreign(const char *path, fr_source **source, fr_error *err)
 fr_source *fr_source_open(const char *path, uint32_t step, bool fit_memory, fr_error *err)
 {
     fr_source *source = NULL;
-    if (!open_foreign(path, &source, err))
-        return fr_run_open(path, step, fit_memory, err);
-    if (!source || step <= 1)
+    bool is_foreign = open_foreign(path, &source, err);
+    if (!is_foreign)
+        source = fr_run_open(path, step, fit_memory, err);
+    if (!source && !(is_foreign && is_folder(path)))
+        fr_refuse_unread_format(path, err);
+    if (!source || !is_foreign || step <= 1)
         return source;
     fr_source_free(source);
     fr_fail(err, "%s has one job only; leave out --step", path);

@@ -1,7 +1,6 @@
 /* CSV and TSV as spreadsheets save them, and columns between blanks. */
 #include <string.h>
 
-#include "base/text/number.h"
 #include "base/text/units.h"
 #include "fit/read/csv/layout.h"
 #include "fit/read/formats.h"
@@ -11,6 +10,31 @@ typedef struct {
     size_t value_count; /* of different metrics */
     size_t gaps, first_gap_line;
 } reading;
+
+static int find_marks(fr_layout *layout, const fr_input *input)
+{
+    size_t count = layout->columns.count;
+    fr_number_column *numbers = FR_NEW(fr_number_column, count);
+    for (size_t i = 0; i < count; i++)
+        if (layout->columns.at[i].role == FR_COLUMN_PARAMETER ||
+            layout->columns.at[i].role == FR_COLUMN_VALUE)
+            numbers[i].name = layout->columns.at[i].name;
+    FR_EACH_ROW(row, layout)
+    {
+        fr_number_columns_see(numbers, count, layout->sheet.cells.at + row->first, row->used,
+                              row->line);
+    }
+    fr_assumptions made = {0};
+    int result = fr_number_columns_decide(numbers, count, layout->sheet.separator, input->path,
+                                          &made, input->err);
+    for (size_t i = 0; i < count; i++)
+        layout->columns.at[i].mark = numbers[i].mark;
+    for (size_t i = 0; i < made.count; i++)
+        fr_collect_note(layout->all, made.at[i].line, "%s", made.at[i].text);
+    free(made.at);
+    free(numbers);
+    return result;
+}
 
 static int declare_parameters(reading *in, bool were_named)
 {
@@ -34,11 +58,11 @@ static int declare_parameters(reading *in, bool were_named)
     return result;
 }
 
-static int read_number(const fr_layout *layout, const fr_sheet_row *row,
-                       const fr_csv_column *column, double *value)
+static int read_number(const fr_layout *layout, const fr_csv_row *row, const fr_csv_column *column,
+                       double *value)
 {
     const char *cell = fr_layout_cell(layout, row, column);
-    return fr_read_grouped_number(cell, column->mark, value)
+    return fr_read_cell_number(cell, column->mark, value)
                ? 0
                : fr_collect_fail(layout->all, row->line,
                                  "`%.40s` under `%.80s` is not a number; write a plain one, with "
@@ -59,7 +83,7 @@ typedef struct {
     const char *unit;
 } row_key;
 
-static int read_key(const fr_layout *layout, const fr_sheet_row *row, row_key *key)
+static int read_key(const fr_layout *layout, const fr_csv_row *row, row_key *key)
 {
     size_t count = 0;
     for (const fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout);
@@ -85,7 +109,7 @@ static int read_key(const fr_layout *layout, const fr_sheet_row *row, row_key *k
     return 0;
 }
 
-static int read_value(reading *in, const fr_sheet_row *row, const fr_csv_column *column,
+static int read_value(reading *in, const fr_csv_row *row, const fr_csv_column *column,
                       const row_key *key)
 {
     const fr_layout *layout = &in->layout;
@@ -105,7 +129,7 @@ static int read_value(reading *in, const fr_sheet_row *row, const fr_csv_column 
     return -result;
 }
 
-static int read_row(reading *in, const fr_sheet_row *row)
+static int read_row(reading *in, const fr_csv_row *row)
 {
     const fr_layout *layout = &in->layout;
     row_key key = {.unit = ""};
@@ -124,9 +148,9 @@ static int read_table(const fr_input *input)
     reading in = {.layout.all = input->all};
     fr_layout *layout = &in.layout;
     int result =
-        -(fr_sheet_split(&layout->sheet, input->text, input->all) ||
+        -(fr_csv_split(&layout->sheet, input->text, input->all) ||
           fr_layout_find_headings(layout) || fr_layout_assign_roles(layout, input->columns) ||
-          fr_layout_find_marks(layout) || declare_parameters(&in, input->columns.parameter_count));
+          find_marks(layout, input) || declare_parameters(&in, input->columns.parameter_count));
     for (size_t i = 0; result == 0 && i < layout->sheet.rows.count; i++)
         result = read_row(&in, &layout->sheet.rows.at[i]);
     if (in.gaps)
@@ -138,7 +162,7 @@ static int read_table(const fr_input *input)
         free(layout->columns.at[i].unit);
     }
     free(layout->columns.at);
-    fr_sheet_free(&layout->sheet);
+    fr_csv_free(&layout->sheet);
     return result;
 }
 

@@ -60,10 +60,10 @@ static void add_column(fr_layout *layout, const char *heading, const char *unit_
     free(below);
 }
 
-static bool has_units_only(const fr_csv_sheet *sheet, const fr_sheet_row *row)
+static bool has_units_only(const fr_csv_sheet *sheet, const fr_csv_row *row)
 {
     for (size_t i = 0; i < row->used; i++) {
-        const char *cell = fr_sheet_cell(sheet, row, i);
+        const char *cell = fr_csv_cell(sheet, row, i);
         if (!strchr("([-", *cell) && !fr_is_one_of(cell, UNITS))
             return false;
     }
@@ -72,12 +72,12 @@ static bool has_units_only(const fr_csv_sheet *sheet, const fr_sheet_row *row)
 
 /* The last row before `data` that has words alone, and several. A comment will do if no other row
  * does, and it is as wide as the data. */
-static const fr_sheet_row *find_above(const fr_csv_sheet *sheet, const fr_sheet_row *data,
-                                      const fr_sheet_row **units)
+static const fr_csv_row *find_above(const fr_csv_sheet *sheet, const fr_csv_row *data,
+                                    const fr_csv_row **units)
 {
-    const fr_sheet_row *comment = NULL;
-    for (const fr_sheet_row *row = data; row-- > sheet->rows.at;) {
-        if (row->used < 2 || fr_sheet_count_numbers(sheet, row))
+    const fr_csv_row *comment = NULL;
+    for (const fr_csv_row *row = data; row-- > sheet->rows.at;) {
+        if (row->used < 2 || fr_csv_count_numbers(sheet, row))
             continue;
         if (row->is_comment)
             comment = comment || row->used != data->used ? comment : row;
@@ -90,17 +90,16 @@ static const fr_sheet_row *find_above(const fr_csv_sheet *sheet, const fr_sheet_
     return comment;
 }
 
-static bool repeats(const fr_csv_sheet *sheet, const fr_sheet_row *row,
-                    const fr_sheet_row *headings)
+static bool repeats(const fr_csv_sheet *sheet, const fr_csv_row *row, const fr_csv_row *headings)
 {
     for (size_t i = 0; i < headings->used; i++)
-        if (strcasecmp(fr_sheet_cell(sheet, row, i), fr_sheet_cell(sheet, headings, i)) != 0)
+        if (strcasecmp(fr_csv_cell(sheet, row, i), fr_csv_cell(sheet, headings, i)) != 0)
             return false;
     return true;
 }
 
 /* Without headings, more than two columns could mean anything. */
-static int name_bare_columns(fr_layout *layout, const fr_sheet_row *data)
+static int name_bare_columns(fr_layout *layout, const fr_csv_row *data)
 {
     if (data->used != 2)
         return fr_collect_fail(layout->all, data->line,
@@ -113,24 +112,24 @@ static int name_bare_columns(fr_layout *layout, const fr_sheet_row *data)
 }
 
 /* The first row with two numbers, or else with one. */
-static const fr_sheet_row *find_data(const fr_layout *layout)
+static const fr_csv_row *find_data(const fr_layout *layout)
 {
     for (size_t least = 2; least; least--)
         FR_EACH_ROW(row, layout)
         {
             if (!row->is_comment && row->used > 1 &&
-                fr_sheet_count_numbers(&layout->sheet, row) >= least)
+                fr_csv_count_numbers(&layout->sheet, row) >= least)
                 return row;
         }
     return NULL;
 }
 
-static const char *first_text(const fr_csv_sheet *sheet, const fr_sheet_row *row)
+static const char *first_text(const fr_csv_sheet *sheet, const fr_csv_row *row)
 {
     size_t column = 0;
-    while (!*fr_sheet_cell(sheet, row, column))
+    while (!*fr_csv_cell(sheet, row, column))
         column++;
-    return fr_sheet_cell(sheet, row, column);
+    return fr_csv_cell(sheet, row, column);
 }
 
 /* A region may be called "total" too, but then it has several rows. */
@@ -152,18 +151,18 @@ static void drop_summaries(fr_layout *layout)
 int fr_layout_find_headings(fr_layout *layout)
 {
     fr_csv_sheet *sheet = &layout->sheet;
-    const fr_sheet_row *data = find_data(layout), *units = NULL;
+    const fr_csv_row *data = find_data(layout), *units = NULL;
     if (!data)
         return fr_collect_fail(layout->all, 0,
                                "no row has a parameter and a value; give a table with headings "
                                "such as p,time, a file of Extra-P, OSU or IMB, or runs");
-    const fr_sheet_row *found = find_above(sheet, data, &units);
-    fr_sheet_row headings = found ? *found : (fr_sheet_row){0};
+    const fr_csv_row *found = find_above(sheet, data, &units);
+    fr_csv_row headings = found ? *found : (fr_csv_row){0};
     if (!found && name_bare_columns(layout, data) != 0)
         return -1;
     for (size_t i = 0; i < headings.used; i++)
-        add_column(layout, fr_sheet_cell(sheet, &headings, i),
-                   units ? fr_sheet_cell(sheet, units, i) : "");
+        add_column(layout, fr_csv_cell(sheet, &headings, i),
+                   units ? fr_csv_cell(sheet, units, i) : "");
     layout->heading_line = found ? headings.line : data->line;
     size_t kept = 0;
     FR_EACH_ROW(row, layout)
@@ -172,6 +171,10 @@ int fr_layout_find_headings(fr_layout *layout)
         if (is_title || row == units || row->is_comment ||
             (found && repeats(sheet, row, &headings)))
             continue;
+        if (row->has_open_quote)
+            return fr_collect_fail(
+                layout->all, row->line,
+                "a quote is never closed; close it, and double those within a cell");
         if (row->used > layout->columns.count)
             return fr_collect_fail(
                 layout->all, row->line, "this row has %u cells, but line %u has %zu; %s", row->used,

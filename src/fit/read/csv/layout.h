@@ -34,7 +34,7 @@ int fr_layout_assign_roles(fr_layout *layout, fr_columns wanted);
 /* Without spaces, punctuation and the digits at its end: "Run #2" and "call_path" are known too. */
 bool fr_column_is_headed(const fr_csv_column *column, const char *words);
 /* Numbers the row by its parameters, region and metric, and if asked by its other text. */
-uint32_t fr_layout_point(const fr_layout *layout, const fr_sheet_row *row, bool with_text,
+uint32_t fr_layout_point(const fr_layout *layout, const fr_csv_row *row, bool with_text,
                          fr_index *points);
 /* Marks numbered columns that repeat one measurement, and leaves out their mean and the like. */
 void fr_layout_find_repetitions(fr_layout *layout);
@@ -42,17 +42,15 @@ void fr_layout_find_repetitions(fr_layout *layout);
 void fr_layout_find_measured(fr_layout *layout, bool were_values_named);
 /* Whether its heading or unit is that of something measured. */
 bool fr_column_names_result(const fr_csv_column *column);
-/* Decides between 1.234 and 1,234 for each column of parameters or values. */
-int fr_layout_find_marks(fr_layout *layout);
 
 #define FR_EACH_ROW(row, layout) \
-    for (const fr_sheet_row *(row) = (layout)->sheet.rows.at; \
+    for (const fr_csv_row *(row) = (layout)->sheet.rows.at; \
          (row) < (layout)->sheet.rows.at + (layout)->sheet.rows.count; (row)++)
 
-static inline const char *fr_layout_cell(const fr_layout *layout, const fr_sheet_row *row,
+static inline const char *fr_layout_cell(const fr_layout *layout, const fr_csv_row *row,
                                          const fr_csv_column *column)
 {
-    return fr_sheet_cell(&layout->sheet, row, (size_t)(column - layout->columns.at));
+    return fr_csv_cell(&layout->sheet, row, (size_t)(column - layout->columns.at));
 }
 
 static inline fr_csv_column *fr_layout_end(const fr_layout *layout)

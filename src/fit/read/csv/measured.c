@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text/file.h"
-#include "base/text/number.h"
 #include "fit/read/csv/layout.h"
 
 #define SUMMARIES "mean avg average median min max minimum maximum best std stdev stddev sd"
@@ -14,15 +13,12 @@
 #define SPREAD 0.25
 
 /* NaN if there is none. The decimal mark is not known yet, so that one is only tried first. */
-static double number_at(const fr_layout *layout, const fr_sheet_row *row,
-                        const fr_csv_column *column, char mark)
+static double number_at(const fr_layout *layout, const fr_csv_row *row, const fr_csv_column *column,
+                        char mark)
 {
     const char *cell = fr_layout_cell(layout, row, column);
     double value;
-    return fr_read_grouped_number(cell, mark, &value) ||
-                   fr_read_grouped_number(cell, mark == '.' ? ',' : '.', &value)
-               ? value
-               : NAN;
+    return fr_read_cell_preferring(cell, mark, &value) ? value : NAN;
 }
 
 static bool lie_apart(double a, double b)

@@ -42,7 +42,9 @@ static bool counts_rows(const fr_layout *layout, const fr_csv_column *column)
         if (cell[strspn(cell, DIGITS)])
             return false;
     }
-    return column == layout->columns.at;
+    /* Before it, Markdown has the empty cell that its first | leaves. */
+    const fr_csv_column *first = layout->columns.at;
+    return column == first + (column > first && !*first->name && layout->sheet.separator == '|');
 }
 
 static fr_csv_role guess_role(const fr_layout *layout, fr_csv_column *column)
@@ -127,7 +129,7 @@ static int assign_last(fr_layout *layout)
     return 0;
 }
 
-uint32_t fr_layout_point(const fr_layout *layout, const fr_sheet_row *row, bool with_text,
+uint32_t fr_layout_point(const fr_layout *layout, const fr_csv_row *row, bool with_text,
                          fr_index *points)
 {
     FR_VEC(char) key = {0};

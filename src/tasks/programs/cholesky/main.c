@@ -61,12 +61,14 @@ int main(int argc, char **argv)
 {
     solver all = {.grain = 1e7};
     double edge = 0;
-    const char *ordering = NULL;
+    const char *ordering = NULL, *encoding = NULL;
     const program_option options[] = {
         {"laplacian", 0, "N", "Points on an edge of the cube; 40 by default.", &edge, 1, 400,
          .is_whole = true},
         {"ordering", 0, "NAME", "metis, which is the default where it is built in, amd or natural.",
          .text = &ordering},
+        {"encoding", 0, "NAME", "Of the matrix, as iconv names it; UTF-8 by default.",
+         .text = &encoding},
         {"grain", 0, "FLOPS", "Small supernodes share a task up to this; 1e7 by default.",
          &all.grain, 1, .most = 1e18},
         {"team", 0, "N", "Workers for a large supernode; all of its rank's by default.", &all.team,
@@ -85,6 +87,8 @@ int main(int argc, char **argv)
         return program_misuse(&all.program, "give a file or --laplacian, not both");
     if (ordering && !fr_is_one_of(ordering, "metis amd natural"))
         return program_misuse(&all.program, "--ordering takes metis, amd or natural");
+    if (!fr_text_set_encoding(encoding))
+        return program_misuse(&all.program, "--encoding takes a name that `iconv -l` lists");
     openblas_set_num_threads(1);
     /* Updates come and go all the time, and fresh pages are slow. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);

@@ -8,6 +8,8 @@
 
 #define SYMMETRY_TOLERANCE 1e-12
 
+enum { MOST_FILE_BYTES = 256000000 };
+
 typedef struct {
     const char *path;
     fr_lines lines;
@@ -92,7 +94,7 @@ static int read_size(reader *in)
     double count = !in->is_dense      ? sizes[2]
                    : in->is_symmetric ? sizes[0] * (sizes[0] + 1) / 2
                                       : sizes[0] * sizes[0];
-    if (count > FR_MAX_TEXT_BYTES)
+    if (count > MOST_FILE_BYTES)
         return fail_at(in, "no file of at most 256 MB has that many entries; check this line");
     if (count < sizes[0])
         return fail_at(in,
@@ -185,7 +187,7 @@ static int check_symmetry(const reader *in, const sparse_matrix *matrix)
 
 int matrix_read(const char *path, sparse_matrix *matrix, fr_error *err)
 {
-    char *text = fr_text_file_load(path, err);
+    char *text = fr_text_file_load(path, MOST_FILE_BYTES, err);
     reader in = {path, {text, 0}, .err = err};
     entry_list entries = {0};
     int status =
