@@ -1,7 +1,6 @@
-/* The machine that a queue feeds: what is free on it, and where a job can go.
- *
- * A *room* says what is free, in `width` words. The first counts nodes. Each other one counts the
- * nodes of a leaf switch, or has a bit for each of 64 midplanes and cables. */
+/* The machine that a queue feeds: what is free on it, and where a job can go. Free resources are an
+ * array of `width` words. The first word counts nodes. Each other one counts the nodes of a leaf
+ * switch, or has a bit for each of 64 midplanes and cables. */
 #ifndef FR_QUEUE_CLUSTER_H
 #define FR_QUEUE_CLUSTER_H
 
@@ -26,7 +25,7 @@ typedef struct {
     const fr_need *need;
     bool relaxed;
     unsigned uses; /* which places are worth keeping free for other jobs that can relax */
-} fr_wish;
+} fr_place_request;
 
 typedef struct {
     uint32_t word;
@@ -47,10 +46,10 @@ typedef struct {
     bool has_bits;
     bool relaxes_always; /* a job that is told to relax does so even where it need not */
     fr_need (*need)(const fr_batch_cluster *cluster, uint32_t nodes);
-    /* Whether the wish fits into a room with enough nodes; if so, adds the pieces to a claim that
-     * is not NULL. What fits into a room must fit into any larger one. */
-    bool (*find)(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish wish,
-                 fr_queue_claim *claim);
+    /* Whether the job fits into the free resources, which have enough nodes. If so, adds the pieces
+     * to a claim that is not NULL. A job that fits must still fit when more is free. */
+    bool (*find)(const fr_batch_cluster *cluster, const uint64_t *available,
+                 fr_place_request request, fr_queue_claim *claim);
     char *(*name_place)(const fr_batch_cluster *cluster, const fr_queue_claim *claim);
     void (*free)(void *layout);
 } fr_batch_cluster_kind;
@@ -60,7 +59,7 @@ struct fr_batch_cluster {
     const fr_batch_cluster_kind *kind;
     uint32_t nodes, largest_job;
     size_t width;
-    uint64_t *empty; /* the room when nothing runs */
+    uint64_t *empty; /* what is free when nothing runs */
     size_t shared_nodes; /* those under several leaves, which count for the first */
     void *layout; /* NULL if it is flat */
 };
@@ -75,44 +74,44 @@ fr_batch_cluster *fr_batch_cluster_parse(char *text, const char *path, fr_error 
 char *fr_batch_cluster_built_in(const char *name);
 void fr_batch_cluster_free(fr_batch_cluster *cluster);
 
-/* Whether the wish fits; if so, replaces a claim that is not NULL. */
-static inline bool fr_room_find(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish wish,
-                                fr_queue_claim *claim)
+/* Whether the job fits; if so, replaces a claim that is not NULL. */
+static inline bool fr_resources_find(const fr_batch_cluster *cluster, const uint64_t *available,
+                                     fr_place_request request, fr_queue_claim *claim)
 {
-    if (room[0] < wish.need->nodes)
+    if (available[0] < request.need->nodes)
         return false;
     if (claim) {
-        claim->nodes = wish.need->nodes;
+        claim->nodes = request.need->nodes;
         claim->pieces.count = 0;
     }
-    return !cluster->layout || cluster->kind->find(cluster, room, wish, claim);
+    return !cluster->layout || cluster->kind->find(cluster, available, request, claim);
 }
 
-/* A claim's bits are all in the room that it is taken from and none in the one that it is given
- * to, so arithmetic serves for them as it does for counts. */
-static inline void fr_room_take(uint64_t *room, const fr_queue_claim *claim)
+/* A claim's bits are all free when it is taken, and none is when it is given back, so arithmetic
+ * works for bits as it does for counts. */
+static inline void fr_resources_take(uint64_t *available, const fr_queue_claim *claim)
 {
-    room[0] -= claim->nodes;
+    available[0] -= claim->nodes;
     for (size_t i = 0; i < claim->pieces.count; i++)
-        room[claim->pieces.at[i].word] -= claim->pieces.at[i].amount;
+        available[claim->pieces.at[i].word] -= claim->pieces.at[i].amount;
 }
 
-static inline void fr_room_give(uint64_t *room, const fr_queue_claim *claim)
+static inline void fr_resources_give(uint64_t *available, const fr_queue_claim *claim)
 {
-    room[0] += claim->nodes;
+    available[0] += claim->nodes;
     for (size_t i = 0; i < claim->pieces.count; i++)
-        room[claim->pieces.at[i].word] += claim->pieces.at[i].amount;
+        available[claim->pieces.at[i].word] += claim->pieces.at[i].amount;
 }
 
 /* Keeps what is also free in `other`. The count of nodes is then only an upper bound. */
-static inline void fr_room_meet(const fr_batch_cluster *cluster, uint64_t *room,
-                                const uint64_t *other)
+static inline void fr_resources_intersect(const fr_batch_cluster *cluster, uint64_t *available,
+                                          const uint64_t *other)
 {
     size_t counts = cluster->kind->has_bits ? 1 : cluster->width;
     for (size_t i = 0; i < counts; i++)
-        room[i] = other[i] < room[i] ? other[i] : room[i];
+        available[i] = other[i] < available[i] ? other[i] : available[i];
     for (size_t i = counts; i < cluster->width; i++)
-        room[i] &= other[i];
+        available[i] &= other[i];
 }
 
 #endif

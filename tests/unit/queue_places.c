@@ -313,9 +313,9 @@ TEST(a_damaged_machine_is_refused_or_can_run_its_largest_job)
         fr_error err;
         fr_batch_cluster *cluster = fr_batch_cluster_parse(text, "m", &err);
         fr_need need = cluster ? cluster->kind->need(cluster, cluster->largest_job) : (fr_need){0};
-        assert_true(cluster
-                        ? fr_room_find(cluster, cluster->empty, (fr_wish){&need, false, 0}, NULL)
-                        : *err.text == 'm');
+        assert_true(cluster ? fr_resources_find(cluster, cluster->empty,
+                                                (fr_place_request){&need, false, 0}, NULL)
+                            : *err.text == 'm');
         fr_batch_cluster_free(cluster);
         free(text);
     }

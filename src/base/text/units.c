@@ -71,7 +71,7 @@ fr_label fr_show_many(uint64_t count, const char *noun)
 
 fr_label fr_show_ranks(const uint32_t *ranks, size_t count)
 {
-    enum { ROOM = 36 };
+    enum { LONGEST_LIST = 36 };
     fr_label label;
     char *at = label.text, *end = label.text + sizeof label.text;
     at += snprintf(at, (size_t)(end - at),
@@ -79,7 +79,7 @@ fr_label fr_show_ranks(const uint32_t *ranks, size_t count)
                    : count == 1 ? "rank "
                                 : "ranks ");
     size_t next = 0;
-    while (next < count && at - label.text < ROOM) {
+    while (next < count && at - label.text < LONGEST_LIST) {
         size_t last = next;
         while (last + 1 < count && ranks[last + 1] == ranks[last] + 1)
             last++;

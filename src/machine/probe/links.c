@@ -17,7 +17,7 @@ typedef struct {
     int64_t one_way_ns;
 } line;
 
-static void nod(const line *on, int sender)
+static void handshake(const line *on, int sender)
 {
     if (on->pair.rank == sender)
         fr_peers_send(on->pair, on->other, CONTROL_TAG, on->out, 0);
@@ -51,7 +51,7 @@ static int64_t time_send(void *context)
     fr_peer_requests request = {0};
     if (on->pair.rank)
         fr_peers_start_receive(on->pair, on->other, DATA_TAG, on->in, on->bytes, &request);
-    nod(on, 1);
+    handshake(on, 1);
     int64_t begin_ns = fr_now_ns();
     if (!on->pair.rank)
         fr_peers_start_send(on->pair, on->other, DATA_TAG, on->out, on->bytes, &request);
@@ -66,11 +66,11 @@ static int64_t time_receive(void *context)
     const line *on = context;
     if (on->pair.rank) {
         write_message(on, 1);
-        nod(on, 0);
+        handshake(on, 0);
         fr_peers_send(on->pair, on->other, DATA_TAG, on->out, on->bytes);
         return 0;
     }
-    nod(on, 0);
+    handshake(on, 0);
     int64_t begin_ns = fr_now_ns();
     for (int64_t until_ns = begin_ns + 4 * on->one_way_ns; begin_ns < until_ns;)
         begin_ns = fr_now_ns();
@@ -95,7 +95,7 @@ static int64_t stream(void *context)
             fr_peers_start_send(on->pair, on->other, DATA_TAG, on->out + i * on->bytes, on->bytes,
                                 &requests);
     fr_peers_wait(&requests);
-    nod(on, 1);
+    handshake(on, 1);
     return -1;
 }
 
@@ -124,9 +124,9 @@ static bool is_eager(line *on, size_t bytes)
     if (!on->pair.rank)
         fr_peers_start_send(on->pair, on->other, DATA_TAG, on->out, bytes, &request);
     for (int i = 0; i < ROUND_TRIPS; i++) {
-        nod(on, 1);
+        handshake(on, 1);
         done = done || (!on->pair.rank && fr_peers_test(&request));
-        nod(on, 0);
+        handshake(on, 0);
     }
     if (on->pair.rank)
         fr_peers_receive(on->pair, on->other, DATA_TAG, on->in, bytes);

@@ -50,9 +50,9 @@ json_t *fr_probe_noise(fr_peers world, double budget_ns)
                spread = sqrt(fmax(all.square_ns / all.count / mean_ns / mean_ns - 1, 0));
         char source[64];
         /* A source past what the model allows would be left out, and a busy host seem quiet. */
-        double room = MOST_SHARE - fr_noise_share(&known);
+        double share_left = MOST_SHARE - fr_noise_share(&known);
         snprintf(source, sizeof source, "%.3gHz:%.4gus:%s",
-                 1e9 * fmin(all.count / watched_ns, room / mean_ns), mean_ns / 1000,
+                 1e9 * fmin(all.count / watched_ns, share_left / mean_ns), mean_ns / 1000,
                  fr_noise_shape_names[spread < 0.3   ? FR_NOISE_FIXED
                                       : spread < 0.8 ? FR_NOISE_UNIFORM
                                                      : FR_NOISE_EXPONENTIAL]);

@@ -6,18 +6,18 @@
 
 enum { MOST_PARTITIONS = 4096, MOST_PARTS = 4096, MOST_MIDPLANE_NODES = 65536 };
 
-static bool is_free(const fr_partition *partition, const uint64_t *room)
+static bool is_free(const fr_partition *partition, const uint64_t *available)
 {
     for (size_t i = 0; i < partition->claim.pieces.count; i++)
-        if (partition->claim.pieces.at[i].amount & ~room[partition->claim.pieces.at[i].word])
+        if (partition->claim.pieces.at[i].amount & ~available[partition->claim.pieces.at[i].word])
             return false;
     return true;
 }
 
-static bool is_open(const fr_partitions *layout, uint32_t number, const uint64_t *room)
+static bool is_open(const fr_partitions *layout, uint32_t number, const uint64_t *available)
 {
     fr_claim_piece first = layout->first_pieces[number];
-    return !(first.amount & ~room[first.word]) && is_free(&layout->all.at[number], room);
+    return !(first.amount & ~available[first.word]) && is_free(&layout->all.at[number], available);
 }
 
 static fr_need need_of(const fr_batch_cluster *cluster, uint32_t nodes)
@@ -31,7 +31,7 @@ static fr_need need_of(const fr_batch_cluster *cluster, uint32_t nodes)
 }
 
 /* Leaves in the set those free partitions that some job could be given. */
-static void list_free(const fr_partitions *layout, const uint64_t *room, unsigned uses,
+static void list_free(const fr_partitions *layout, const uint64_t *available, unsigned uses,
                       uint64_t *set)
 {
     memset(set, 0, layout->words * sizeof(uint64_t));
@@ -42,29 +42,29 @@ static void list_free(const fr_partitions *layout, const uint64_t *room, unsigne
                 continue;
             for (size_t i = 0; i < members[mesh].count; i++) {
                 uint32_t each = members[mesh].at[i];
-                set[each / 64] |= (uint64_t)is_open(layout, each, room) << each % 64;
+                set[each / 64] |= (uint64_t)is_open(layout, each, available) << each % 64;
             }
         }
     }
 }
 
 /* Takes the partition that blocks the fewest free ones, and of equals the first. */
-static bool find(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish wish,
-                 fr_queue_claim *claim)
+static bool find(const fr_batch_cluster *cluster, const uint64_t *available,
+                 fr_place_request request, fr_queue_claim *claim)
 {
     const fr_partitions *layout = cluster->layout;
-    const fr_ids *members = &layout->sizes.at[wish.need->level].members[wish.relaxed];
+    const fr_ids *members = &layout->sizes.at[request.need->level].members[request.relaxed];
     uint32_t best = FR_NONE;
     int fewest = 0;
     uint64_t set[MOST_PARTITIONS / 64];
     for (size_t i = 0; i < members->count; i++) {
         uint32_t each = members->at[i];
-        if (!is_open(layout, each, room))
+        if (!is_open(layout, each, available))
             continue;
         if (!claim)
             return true;
         if (best == FR_NONE)
-            list_free(layout, room, wish.uses, set);
+            list_free(layout, available, request.uses, set);
         int blocked = 0;
         for (size_t word = 0; word < layout->words; word++)
             blocked +=
@@ -158,20 +158,21 @@ static int read_line(fr_site_settings *in, fr_partitions *layout, parts *known)
     return 0;
 }
 
-/* Sets the partition's bits in a room that is all zeros, and makes its claim from them. */
-static void make_claim(fr_partition *partition, const parts *known, uint64_t *room, size_t width)
+/* Sets the partition's bits in resources that are all zeros, and makes its claim from them. */
+static void make_claim(fr_partition *partition, const parts *known, uint64_t *available,
+                       size_t width)
 {
     for (size_t i = 0; i < partition->midplanes.count + partition->cables.count; i++) {
         size_t bit =
             i < partition->midplanes.count
                 ? partition->midplanes.at[i]
                 : known->midplanes.count + partition->cables.at[i - partition->midplanes.count];
-        room[1 + bit / 64] |= UINT64_C(1) << bit % 64;
+        available[1 + bit / 64] |= UINT64_C(1) << bit % 64;
     }
     partition->claim.nodes = (uint32_t)partition->midplanes.count * known->midplane_nodes;
     for (uint32_t word = 1; word < width; word++)
-        if (room[word])
-            FR_PUSH(partition->claim.pieces, (fr_claim_piece){word, room[word]});
+        if (available[word])
+            FR_PUSH(partition->claim.pieces, (fr_claim_piece){word, available[word]});
 }
 
 static int by_nodes(const void *a, const void *b)
@@ -192,17 +193,17 @@ static int finish(fr_site_settings *in, fr_batch_cluster *cluster, const parts *
     layout->words = (layout->all.count + 63) / 64;
     layout->conflicts = FR_NEW(uint64_t, layout->all.count * layout->words);
     layout->first_pieces = FR_NEW(fr_claim_piece, layout->all.count);
-    uint64_t *room = cluster->empty;
+    uint64_t *available = cluster->empty;
     for (uint32_t a = 0; a < layout->all.count; a++) {
         fr_partition *partition = &layout->all.at[a];
-        memset(room, 0, cluster->width * sizeof *room);
-        make_claim(partition, known, room, cluster->width);
+        memset(available, 0, cluster->width * sizeof *available);
+        make_claim(partition, known, available, cluster->width);
         if (partition->claim.pieces.count)
             layout->first_pieces[a] = partition->claim.pieces.at[0];
         for (size_t word = 0; word < cluster->width; word++)
-            room[word] = ~room[word];
+            available[word] = ~available[word];
         for (uint32_t b = 0; b <= a; b++)
-            if (!is_free(&layout->all.at[b], room)) {
+            if (!is_free(&layout->all.at[b], available)) {
                 layout->conflicts[a * layout->words + b / 64] |= UINT64_C(1) << b % 64;
                 layout->conflicts[b * layout->words + a / 64] |= UINT64_C(1) << a % 64;
             }
@@ -215,8 +216,8 @@ static int finish(fr_site_settings *in, fr_batch_cluster *cluster, const parts *
         FR_PUSH(layout->sizes.at[level].members[partition->is_mesh], a);
     }
     FR_SORT(layout->sizes, by_nodes);
-    memset(room, 0xff, cluster->width * sizeof *room);
-    room[0] = cluster->nodes = (uint32_t)known->midplanes.count * known->midplane_nodes;
+    memset(available, 0xff, cluster->width * sizeof *available);
+    available[0] = cluster->nodes = (uint32_t)known->midplanes.count * known->midplane_nodes;
     for (size_t level = 0; level < layout->sizes.count; level++) {
         const fr_partition_size *size = &layout->sizes.at[level];
         cluster->largest_job = size->nodes;

@@ -9,11 +9,11 @@
 
 enum { SMALL_LEAF_NODES = 128 };
 
-static uint64_t free_in(const fr_domain *domain, const uint64_t *room)
+static uint64_t free_in(const fr_domain *domain, const uint64_t *available)
 {
     uint64_t nodes = 0;
     for (size_t i = 0; i < domain->words.count; i++)
-        nodes += room[domain->words.at[i]];
+        nodes += available[domain->words.at[i]];
     return nodes;
 }
 
@@ -25,7 +25,7 @@ static bool is_larger(const void *a, const void *b, const void *context)
 
 /* Takes the leaves with the most free nodes, and for the rest the one that fits it best. Returns
  * how many those are. The domain must have enough nodes. */
-static uint32_t fill(const fr_domain *domain, const uint64_t *room, uint64_t nodes,
+static uint32_t fill(const fr_domain *domain, const uint64_t *available, uint64_t nodes,
                      fr_queue_claim *claim)
 {
     /* Free nodes above and the word below, inverted so that of equals the first comes first. */
@@ -33,8 +33,8 @@ static uint32_t fill(const fr_domain *domain, const uint64_t *room, uint64_t nod
     heap[0] = 0;
     size_t count = 0;
     for (size_t i = 0; i < domain->words.count; i++)
-        if (room[domain->words.at[i]])
-            heap[count++] = room[domain->words.at[i]] << 32 | ~domain->words.at[i];
+        if (available[domain->words.at[i]])
+            heap[count++] = available[domain->words.at[i]] << 32 | ~domain->words.at[i];
     const fr_heap largest_first = {heap, sizeof *heap, is_larger, NULL, NULL};
     for (size_t i = count / 2; i-- > 0;)
         fr_heap_sink(largest_first, count, i, &(uint64_t){heap[i]});
@@ -72,17 +72,17 @@ static fr_need need_of(const fr_batch_cluster *cluster, uint32_t nodes)
 
 /* Whether the need's number of leaves is enough. It is asked far more often than a job starts, so
  * leaves of the usual sizes are sorted by counting. */
-static bool is_compact(const fr_switches *layout, const fr_domain *domain, const uint64_t *room,
-                       const fr_need *need)
+static bool is_compact(const fr_switches *layout, const fr_domain *domain,
+                       const uint64_t *available, const fr_need *need)
 {
     if (domain->words.count <= need->leaves)
         return true;
     if (layout->largest_leaf > SMALL_LEAF_NODES)
-        return fill(domain, room, need->nodes, NULL) <= need->leaves;
+        return fill(domain, available, need->nodes, NULL) <= need->leaves;
     uint16_t counts[SMALL_LEAF_NODES + 1] = {0};
     for (size_t i = 0; i < domain->words.count; i++)
-        if (room[domain->words.at[i]])
-            counts[room[domain->words.at[i]]]++;
+        if (available[domain->words.at[i]])
+            counts[available[domain->words.at[i]]]++;
     int64_t nodes = 0;
     for (int64_t each = layout->largest_leaf, left = need->leaves; each && left > 0;
          left -= counts[each--])
@@ -91,14 +91,14 @@ static bool is_compact(const fr_switches *layout, const fr_domain *domain, const
 }
 
 /* The first leaf of those with the fewest free nodes that are enough. */
-static bool find_leaf(const fr_batch_cluster *cluster, const uint64_t *room, uint32_t nodes,
+static bool find_leaf(const fr_batch_cluster *cluster, const uint64_t *available, uint32_t nodes,
                       fr_queue_claim *claim)
 {
     uint64_t least_spare = UINT32_MAX;
     uint32_t best = 0;
     for (uint32_t word = 1; word < cluster->width && least_spare; word++)
-        if (room[word] - nodes < least_spare) {
-            least_spare = claim ? room[word] - nodes : 0;
+        if (available[word] - nodes < least_spare) {
+            least_spare = claim ? available[word] - nodes : 0;
             best = word;
         }
     if (best && claim)
@@ -107,23 +107,23 @@ static bool find_leaf(const fr_batch_cluster *cluster, const uint64_t *room, uin
 }
 
 /* Of the domains that will do, takes the one with the fewest free nodes. */
-static bool find(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish wish,
-                 fr_queue_claim *claim)
+static bool find(const fr_batch_cluster *cluster, const uint64_t *available,
+                 fr_place_request request, fr_queue_claim *claim)
 {
     const fr_switches *layout = cluster->layout;
-    const fr_need *need = wish.need;
-    if (!need->level && !wish.relaxed)
-        return find_leaf(cluster, room, need->nodes, claim);
-    if (wish.relaxed && !claim && FR_LAST(layout->domains).words.count == layout->leaves.count)
-        return free_in(&FR_LAST(layout->domains), room) >= need->nodes;
+    const fr_need *need = request.need;
+    if (!need->level && !request.relaxed)
+        return find_leaf(cluster, available, need->nodes, claim);
+    if (request.relaxed && !claim && FR_LAST(layout->domains).words.count == layout->leaves.count)
+        return free_in(&FR_LAST(layout->domains), available) >= need->nodes;
     const fr_domain *best = NULL;
     uint64_t fewest = UINT64_MAX;
-    size_t end = wish.relaxed ? layout->domains.count : layout->level_starts.at[need->level + 1];
+    size_t end = request.relaxed ? layout->domains.count : layout->level_starts.at[need->level + 1];
     for (size_t i = layout->level_starts.at[need->level]; i < end && fewest > need->nodes; i++) {
         const fr_domain *domain = &layout->domains.at[i];
-        uint64_t nodes = free_in(domain, room);
+        uint64_t nodes = free_in(domain, available);
         if (nodes < need->nodes || nodes >= fewest ||
-            (!wish.relaxed && !is_compact(layout, domain, room, need)))
+            (!request.relaxed && !is_compact(layout, domain, available, need)))
             continue;
         if (!claim)
             return true;
@@ -131,7 +131,7 @@ static bool find(const fr_batch_cluster *cluster, const uint64_t *room, fr_wish 
         fewest = nodes;
     }
     if (best)
-        fill(best, room, need->nodes, claim);
+        fill(best, available, need->nodes, claim);
     return best != NULL;
 }
 

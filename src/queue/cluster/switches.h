@@ -9,7 +9,7 @@ enum { FR_MAX_LEAVES = 4096 };
 /* A switch with all that lies below it, or a block of whichever size. */
 typedef struct {
     uint32_t level; /* 0 for a leaf */
-    fr_ids words; /* its leaves, as places in a room */
+    fr_ids words; /* its leaves, as positions in the free resources */
 } fr_domain;
 
 typedef struct {

@@ -36,20 +36,20 @@ static void list_sizes(fr_backlog *backlog, const fr_batch_cluster *cluster, fr_
         fr_need need = cluster->kind->need(cluster, counts.at[i]);
         bool is_new = !backlog->all.count || FR_LAST(backlog->all).need.nodes != need.nodes;
         for (int relaxed = 0; is_new && relaxed < 2; relaxed++) {
-            fr_queue_lane *lane = &backlog->all.at[backlog->all.count++];
-            *lane = (fr_queue_lane){
-                need, {&lane->need, relaxed, uses[backlog->rules->placement]}, .leaves = 1};
+            fr_job_class *class = &backlog->all.at[backlog->all.count++];
+            *class = (fr_job_class){
+                need, {&class->need, relaxed, uses[backlog->rules->placement]}, .leaves = 1};
         }
         fr_map_set(sizes, counts.at[i], (uint32_t)backlog->all.count / 2);
     }
     free(counts.at);
 }
 
-static void assign_lanes(fr_backlog *backlog, const fr_batch_cluster *cluster, uint32_t job)
+static void assign_classes(fr_backlog *backlog, const fr_batch_cluster *cluster, uint32_t job)
 {
     const fr_batch_job *own = &backlog->jobs.at[job];
     fr_job_placement placement = backlog->rules->placement;
-    bool relaxes = fr_backlog_lane(backlog, job, false)->need.can_relax &&
+    bool relaxes = fr_backlog_class(backlog, job, false)->need.can_relax &&
                    placement != FR_PLACE_STRICT &&
                    (placement != FR_PLACE_INSENSITIVE || own->is_insensitive),
          takes[2] = {!relaxes || !cluster->kind->relaxes_always ||
@@ -60,38 +60,39 @@ static void assign_lanes(fr_backlog *backlog, const fr_batch_cluster *cluster, u
         backlog->wfp_weights[job] =
             pow(own->nodes, 1 / backlog->rules->wfp_exponent) / own->request_s;
     for (int relaxed = 0; relaxed < 2; relaxed++) {
-        fr_queue_lane *lane = fr_backlog_lane(backlog, job, relaxed);
+        fr_job_class *class = fr_backlog_class(backlog, job, relaxed);
         backlog->positions[job].leaf[relaxed] =
-            takes[relaxed] ? (uint32_t)lane->jobs.count : FR_NONE;
+            takes[relaxed] ? (uint32_t) class->jobs.count : FR_NONE;
         if (!takes[relaxed])
             continue;
-        FR_PUSH(lane->jobs, job);
+        FR_PUSH(class->jobs, job);
         double request_ms = (double)fr_backlog_stretch_ms(backlog, job, relaxed, own->request_s);
         if (backlog->wfp_weights)
-            lane->wfp_bound =
-                fmax(lane->wfp_bound, backlog->wfp_weights[job] * request_ms * (1 + 1e-9));
+            class->wfp_bound =
+                fmax(class->wfp_bound, backlog->wfp_weights[job] * request_ms * (1 + 1e-9));
     }
 }
 
 fr_backlog fr_backlog_make(fr_batch_jobs jobs, const fr_batch_cluster *cluster,
                            const fr_queue_rules *rules)
 {
-    fr_backlog backlog = {jobs, rules, .positions = FR_NEW(fr_lane_position, jobs.count),
+    fr_backlog backlog = {jobs, rules, .positions = FR_NEW(fr_class_position, jobs.count),
                           .wfp_weights =
                               rules->policy->ranks_by_wfp ? FR_NEW(double, jobs.count) : NULL};
     fr_map sizes = {0};
     list_sizes(&backlog, cluster, &sizes);
     for (uint32_t job = 0; job < jobs.count; job++) {
         backlog.positions[job].size = fr_map_get(&sizes, jobs.at[job].nodes) - 1;
-        assign_lanes(&backlog, cluster, job);
+        assign_classes(&backlog, cluster, job);
     }
     free(sizes.entries);
-    for (fr_queue_lane *lane = backlog.all.at; lane < backlog.all.at + backlog.all.count; lane++) {
-        while (lane->leaves < lane->jobs.count)
-            lane->leaves *= 2;
-        lane->least_ms = FR_NEW(int64_t, 2 * lane->leaves);
-        for (size_t i = 0; i < 2 * lane->leaves; i++)
-            lane->least_ms[i] = FR_NEVER;
+    for (fr_job_class *class = backlog.all.at; class < backlog.all.at + backlog.all.count;
+         class ++) {
+        while (class->leaves < class->jobs.count)
+            class->leaves *= 2;
+        class->least_ms = FR_NEW(int64_t, 2 * class->leaves);
+        for (size_t i = 0; i < 2 * class->leaves; i++)
+            class->least_ms[i] = FR_NEVER;
     }
     FR_RESERVE(backlog.busy, backlog.all.count);
     return backlog;
@@ -111,33 +112,33 @@ void fr_backlog_free(fr_backlog *backlog)
 
 /* The first leaf within the limit, of which there must be one. It climbs from the oldest, so it
  * costs the logarithm of the distance rather than of the log's length. */
-static size_t find_leaf(const fr_queue_lane *lane, int64_t limit_ms)
+static size_t find_leaf(const fr_job_class *class, int64_t limit_ms)
 {
-    size_t at = lane->leaves + lane->oldest;
-    while (lane->least_ms[at] > limit_ms)
+    size_t at = class->leaves + class->oldest;
+    while (class->least_ms[at] > limit_ms)
         at = (at + 1) >> __builtin_ctzll(at + 1);
-    while (at < lane->leaves)
-        at = 2 * at + (lane->least_ms[2 * at] > limit_ms);
-    return at - lane->leaves;
+    while (at < class->leaves)
+        at = 2 * at + (class->least_ms[2 * at] > limit_ms);
+    return at - class->leaves;
 }
 
 static void set_request(fr_backlog *backlog, uint32_t job, bool relaxed, int64_t request_ms)
 {
-    fr_queue_lane *lane = fr_backlog_lane(backlog, job, relaxed);
-    int64_t *tree = lane->least_ms;
+    fr_job_class *class = fr_backlog_class(backlog, job, relaxed);
+    int64_t *tree = class->least_ms;
     bool was_busy = tree[1] != FR_NEVER;
-    for (size_t at = lane->leaves + backlog->positions[job].leaf[relaxed];
+    for (size_t at = class->leaves + backlog->positions[job].leaf[relaxed];
          at && tree[at] != request_ms; at /= 2) {
         tree[at] = request_ms;
         request_ms = fr_min(request_ms, tree[at ^ 1]);
     }
-    /* Jobs enter a lane in its order. */
+    /* Jobs enter a class in its order. */
     if (tree[1] != FR_NEVER)
-        lane->oldest =
-            was_busy ? find_leaf(lane, FR_NEVER - 1) : backlog->positions[job].leaf[relaxed];
+        class->oldest =
+            was_busy ? find_leaf(class, FR_NEVER - 1) : backlog->positions[job].leaf[relaxed];
     if (was_busy == (tree[1] != FR_NEVER))
         return;
-    uint32_t number = (uint32_t)(lane - backlog->all.at), *at = backlog->busy.at,
+    uint32_t number = (uint32_t)(class - backlog->all.at), *at = backlog->busy.at,
              *end = at + backlog->busy.count;
     while (at < end && *at < number)
         at++;
@@ -155,15 +156,15 @@ void fr_backlog_enter(fr_backlog *backlog, uint32_t job, bool relaxed)
 {
     if (backlog->positions[job].leaf[relaxed] == FR_NONE)
         return;
-    fr_backlog_lane(backlog, job, false)->loosest -= fr_backlog_holds(backlog, job, false);
-    fr_backlog_lane(backlog, job, relaxed)->loosest++;
+    fr_backlog_class(backlog, job, false)->loosest -= fr_backlog_holds(backlog, job, false);
+    fr_backlog_class(backlog, job, relaxed)->loosest++;
     set_request(backlog, job, relaxed,
                 fr_backlog_stretch_ms(backlog, job, relaxed, backlog->jobs.at[job].request_s));
 }
 
 void fr_backlog_leave(fr_backlog *backlog, uint32_t job)
 {
-    fr_backlog_lane(backlog, job, fr_backlog_holds(backlog, job, true))->loosest--;
+    fr_backlog_class(backlog, job, fr_backlog_holds(backlog, job, true))->loosest--;
     for (int relaxed = 0; relaxed < 2; relaxed++)
         if (fr_backlog_holds(backlog, job, relaxed))
             set_request(backlog, job, relaxed, FR_NEVER);
@@ -171,7 +172,7 @@ void fr_backlog_leave(fr_backlog *backlog, uint32_t job)
 
 typedef struct {
     const fr_backlog *backlog;
-    const fr_queue_lane *lane;
+    const fr_job_class *class;
     int64_t now_ms, limit_ms;
     fr_pick *pick;
 } search;
@@ -179,13 +180,13 @@ typedef struct {
 /* Branch and bound: no job below a node is older than its first, or shorter than its minimum. */
 static void pick_by_wfp(const search *by, size_t at, size_t span)
 {
-    const fr_queue_lane *lane = by->lane;
-    if (lane->least_ms[at] > by->limit_ms)
+    const fr_job_class *class = by->class;
+    if (class->least_ms[at] > by->limit_ms)
         return;
-    uint32_t job = lane->jobs.at[at * span - lane->leaves];
+    uint32_t job = class->jobs.at[at * span - class->leaves];
     double wait_ms = (double)(by->now_ms - 1000 * by->backlog->jobs.at[job].submit_s),
            priority = wait_ms * (span == 1 ? by->backlog->wfp_weights[job]
-                                           : lane->wfp_bound / (double)lane->least_ms[at]);
+                                           : class->wfp_bound / (double)class->least_ms[at]);
     if (priority < by->pick->priority || (priority == by->pick->priority && job >= by->pick->job))
         return;
     if (span == 1) {
@@ -196,13 +197,13 @@ static void pick_by_wfp(const search *by, size_t at, size_t span)
     pick_by_wfp(by, 2 * at + 1, span / 2);
 }
 
-void fr_backlog_pick(const fr_backlog *backlog, const fr_queue_lane *lane, int64_t now_ms,
+void fr_backlog_pick(const fr_backlog *backlog, const fr_job_class *class, int64_t now_ms,
                      int64_t limit_ms, fr_pick *pick)
 {
     limit_ms = fr_min(limit_ms, FR_NEVER - 1);
     if (backlog->wfp_weights) {
-        pick_by_wfp(&(search){backlog, lane, now_ms, limit_ms, pick}, 1, lane->leaves);
-    } else if (lane->least_ms[1] <= limit_ms && lane->jobs.at[lane->oldest] < pick->job) {
-        pick->job = (uint32_t)fr_min(pick->job, lane->jobs.at[find_leaf(lane, limit_ms)]);
+        pick_by_wfp(&(search){backlog, class, now_ms, limit_ms, pick}, 1, class->leaves);
+    } else if (class->least_ms[1] <= limit_ms && class->jobs.at[class->oldest] < pick->job) {
+        pick->job = (uint32_t)fr_min(pick->job, class->jobs.at[find_leaf(class, limit_ms)]);
     }
 }

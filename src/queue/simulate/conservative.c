@@ -11,7 +11,7 @@ typedef struct {
 } reservation;
 
 typedef struct {
-    fr_room_plan plan;
+    fr_availability plan;
     FR_VEC(reservation) held; /* in the order of submission */
     uint32_t planned; /* how many jobs have, or had, one */
 } state;
@@ -26,10 +26,10 @@ static bool find_slot(const fr_simulation *sim, reservation *own, fr_slot_search
     for (int relaxed = 0; relaxed < 2; relaxed++) {
         if (!fr_backlog_holds(backlog, own->job, relaxed))
             continue;
-        search.wish = fr_backlog_lane(backlog, own->job, relaxed)->wish;
+        search.request = fr_backlog_class(backlog, own->job, relaxed)->request;
         search.length_ms =
             fr_backlog_stretch_ms(backlog, own->job, relaxed, backlog->jobs.at[own->job].request_s);
-        int64_t start_ms = fr_room_plan_find(&all->plan, &search, moves ? &own->claim : NULL);
+        int64_t start_ms = fr_availability_find(&all->plan, &search, moves ? &own->claim : NULL);
         if (start_ms == FR_NEVER)
             continue;
         found = true;
@@ -42,8 +42,8 @@ static bool find_slot(const fr_simulation *sim, reservation *own, fr_slot_search
 
 static void book(state *all, const reservation *own, bool takes)
 {
-    fr_room_plan_book(&all->plan, &own->claim, own->start_ms, own->start_ms + own->length_ms,
-                      takes);
+    fr_availability_book(&all->plan, &own->claim, own->start_ms, own->start_ms + own->length_ms,
+                         takes);
 }
 
 static bool are_alike(const fr_simulation *sim, const reservation *a, const reservation *b)
@@ -98,15 +98,15 @@ static void pass(fr_simulation *sim)
 {
     if (!sim->policy_state) {
         sim->policy_state = FR_NEW(state, 1);
-        ((state *)sim->policy_state)->plan = fr_room_plan_make(sim->cluster, sim->now_ms);
+        ((state *)sim->policy_state)->plan = fr_availability_make(sim->cluster, sim->now_ms);
     }
     state *all = sim->policy_state;
-    fr_room_plan_advance(&all->plan, sim->now_ms);
+    fr_availability_advance(&all->plan, sim->now_ms);
     bool may_move = sim->has_new_choices;
     for (size_t i = 0; i < sim->ended.count; i++) {
         const fr_running_job *ended = &sim->running.at[sim->ended.at[i]];
         if (ended->due_ms > sim->now_ms)
-            fr_room_plan_book(&all->plan, &ended->claim, sim->now_ms, ended->due_ms, false);
+            fr_availability_book(&all->plan, &ended->claim, sim->now_ms, ended->due_ms, false);
         may_move |= ended->due_ms > sim->now_ms;
     }
     if (may_move && all->held.count)
@@ -128,7 +128,7 @@ static void pass(fr_simulation *sim)
 static void finish(fr_simulation *sim)
 {
     state *all = sim->policy_state;
-    fr_room_plan_free(&all->plan);
+    fr_availability_free(&all->plan);
     free(all->held.at);
     free(all);
 }

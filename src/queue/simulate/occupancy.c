@@ -6,14 +6,14 @@ enum { MOST_STEPS = 1500 };
 /* How many idle nodes the waiting jobs that have no place would fill, the largest first. */
 static uint64_t count_fragmented(const fr_simulation *sim)
 {
-    uint64_t left = sim->room[0];
+    uint64_t left = sim->available[0];
     for (size_t i = sim->backlog.busy.count; sim->cluster->layout && i-- > 0;) {
-        const fr_queue_lane *lane = &sim->backlog.all.at[sim->backlog.busy.at[i]];
-        uint64_t jobs = (uint64_t)fr_min(lane->loosest, (int64_t)(left / lane->need.nodes));
-        if (jobs && !fr_room_find(sim->cluster, sim->room, lane->wish, NULL))
-            left -= jobs * lane->need.nodes;
+        const fr_job_class *class = &sim->backlog.all.at[sim->backlog.busy.at[i]];
+        uint64_t jobs = (uint64_t)fr_min(class->loosest, (int64_t)(left / class->need.nodes));
+        if (jobs && !fr_resources_find(sim->cluster, sim->available, class->request, NULL))
+            left -= jobs * class->need.nodes;
     }
-    return sim->room[0] - left;
+    return sim->available[0] - left;
 }
 
 static void add(fr_occupancy *sum, const fr_occupancy *part, double times)
@@ -38,7 +38,7 @@ static void double_steps(fr_batch_schedule *schedule)
 void fr_simulation_account(fr_simulation *sim, int64_t until_ms)
 {
     fr_batch_schedule *schedule = &sim->schedule;
-    uint64_t idle = sim->room[0], wanted = idle < sim->demand_nodes ? idle : sim->demand_nodes,
+    uint64_t idle = sim->available[0], wanted = idle < sim->demand_nodes ? idle : sim->demand_nodes,
              fragmented = count_fragmented(sim);
     fr_occupancy each_ms = {
         {[FR_NODE_STRICT] = (double)(sim->cluster->nodes - idle - sim->relaxed_nodes),

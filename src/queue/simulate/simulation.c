@@ -63,7 +63,7 @@ void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed,
     running->claim.pieces.count = 0;
     for (size_t i = 0; i < claim->pieces.count; i++)
         FR_PUSH(running->claim.pieces, claim->pieces.at[i]);
-    fr_room_take(sim->room, claim);
+    fr_resources_take(sim->available, claim);
 
     int64_t end_ms = sim->now_ms + fr_backlog_stretch_ms(&sim->backlog, job, relaxed, own->run_s);
     sim->schedule.jobs[job] = (fr_job_outcome){sim->now_ms, end_ms, claim->nodes, relaxed};
@@ -98,7 +98,7 @@ static void end_jobs(fr_simulation *sim)
         size_t at = find_due(sim, slot);
         memmove(sim->dues.at + at, sim->dues.at + at + 1,
                 (--sim->dues.count - at) * sizeof(fr_job_time));
-        fr_room_give(sim->room, &running->claim);
+        fr_resources_give(sim->available, &running->claim);
         sim->relaxed_nodes -=
             sim->schedule.jobs[running->job].is_relaxed ? running->claim.nodes : 0;
         FR_PUSH(sim->free_slots, slot);
@@ -129,7 +129,7 @@ static void admit_jobs(fr_simulation *sim)
     while (next_arrival_ms(sim) == sim->now_ms) {
         uint32_t job = sim->arrived++;
         sim->waiting++;
-        sim->demand_nodes += fr_backlog_lane(&sim->backlog, job, false)->need.nodes;
+        sim->demand_nodes += fr_backlog_class(&sim->backlog, job, false)->need.nodes;
         fr_backlog_enter(&sim->backlog, job, false);
         if (sim->rules->placement != FR_PLACE_WAIT_THEN_RELAX)
             fr_backlog_enter(&sim->backlog, job, true);
@@ -151,7 +151,7 @@ static void release(fr_simulation *sim)
     for (size_t i = 0; i < sim->running.count; i++)
         free(sim->running.at[i].claim.pieces.at);
     fr_backlog_free(&sim->backlog);
-    free(sim->room);
+    free(sim->available);
     free(sim->claim.pieces.at);
     free(sim->running.at);
     free(sim->free_slots.at);
@@ -169,11 +169,11 @@ fr_batch_schedule fr_batch_schedule_make(fr_batch_jobs jobs, const fr_batch_clus
                                       1000 * jobs.at[0].submit_s, .step_ms = 1000},
                          .backlog = fr_backlog_make(jobs, cluster, rules),
                          .now_ms = 1000 * jobs.at[0].submit_s,
-                         .room = FR_NEW(uint64_t, 3 * cluster->width),
+                         .available = FR_NEW(uint64_t, 3 * cluster->width),
                          .wake_ms = FR_NEVER};
-    memcpy(sim.room, cluster->empty, cluster->width * sizeof *sim.room);
-    sim.spare[0] = sim.room + cluster->width;
-    sim.spare[1] = sim.room + 2 * cluster->width;
+    memcpy(sim.available, cluster->empty, cluster->width * sizeof *sim.available);
+    sim.spare[0] = sim.available + cluster->width;
+    sim.spare[1] = sim.available + 2 * cluster->width;
     if (rules->names_places && cluster->layout)
         sim.schedule.places = FR_NEW(uint32_t, jobs.count);
     for (int64_t next_ms = sim.now_ms; next_ms != FR_NEVER;) {

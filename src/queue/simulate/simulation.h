@@ -25,21 +25,21 @@ struct fr_simulation {
     uint32_t overdue; /* how many have run out of patience, or started */
     uint32_t waiting;
     uint64_t demand_nodes, relaxed_nodes; /* of the waiting jobs, and of the running ones */
-    uint64_t *room, *spare[2]; /* what is free now, and two rooms for a policy to work in */
+    uint64_t *available, *spare[2]; /* what is free now, and two copies for a policy to work in */
     fr_queue_claim claim; /* for a policy to work in */
     FR_VEC(fr_running_job) running;
     fr_ids free_slots;
     FR_VEC(fr_job_time) ends; /* a heap */
     FR_VEC(fr_job_time) dues; /* the latest first */
 
-    /* Since the last pass: the slots of the jobs that ended, and whether one gained a lane. */
+    /* Since the last pass: the slots of the jobs that ended, and whether a job may now relax. */
     fr_ids ended;
     bool has_new_choices;
     int64_t wake_ms; /* when the policy wants a pass though nothing happens */
     void *policy_state;
 };
 
-/* Starts a waiting job now. It copies the claim, which must fit the room. */
+/* Starts a waiting job now. It copies the claim, whose resources must be free. */
 void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed,
                          const fr_queue_claim *claim);
 

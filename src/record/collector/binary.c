@@ -162,23 +162,23 @@ const char *fr_binary_build_id(const fr_binary *binary)
 }
 
 /* Fills `chain` with the function at `address` and those inlined there, from the outside in. */
-static size_t find_scopes(Dwarf_Die *parent, uint64_t address, Dwarf_Die *chain, size_t room,
+static size_t find_scopes(Dwarf_Die *parent, uint64_t address, Dwarf_Die *chain, size_t capacity,
                           int depth_left)
 {
     Dwarf_Die child;
-    if (!room || !depth_left || dwarf_child(parent, &child) != 0)
+    if (!capacity || !depth_left || dwarf_child(parent, &child) != 0)
         return 0;
     do {
         int tag = dwarf_tag(&child);
         bool function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
         if (function && dwarf_haspc(&child, address) > 0) {
             chain[0] = child;
-            return 1 + find_scopes(&child, address, chain + 1, room - 1, depth_left - 1);
+            return 1 + find_scopes(&child, address, chain + 1, capacity - 1, depth_left - 1);
         }
         /* Fortran's internal procedures and OpenMP's outlined ones lie inside other functions. */
         if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_namespace ||
             tag == DW_TAG_module) {
-            size_t found = find_scopes(&child, address, chain, room, depth_left - 1);
+            size_t found = find_scopes(&child, address, chain, capacity, depth_left - 1);
             if (found)
                 return found;
         }

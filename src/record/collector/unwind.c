@@ -65,9 +65,9 @@ static fr_frame_formula reduce(const Dwarf_Op *ops, size_t count)
 
 static fr_frame_formula saved_register(Dwarf_Frame *frame, int number)
 {
-    Dwarf_Op room[3], *ops;
+    Dwarf_Op buffer[3], *ops;
     size_t count;
-    fr_frame_formula place = dwarf_frame_register(frame, number, room, &ops, &count) == 0
+    fr_frame_formula place = dwarf_frame_register(frame, number, buffer, &ops, &count) == 0
                                  ? reduce(ops, count)
                                  : (fr_frame_formula){0, FR_BASE_UNKNOWN, false};
     place.loads = place.base != FR_BASE_UNCHANGED;

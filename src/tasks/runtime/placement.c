@@ -7,7 +7,7 @@
 
 /* The first task on each side is not believed, as it pays for compiling and for fresh pages. The
  * side that keeps losing is tried again now and then. */
-enum { CPU, DEVICE, TRIALS = 4, RETRY_AFTER = 256 };
+enum { CPU, DEVICE, WARM_UP_TASKS = 4, RETRY_AFTER = 256 };
 #define NEW_WEIGHT 0.125
 
 int fr_device_open(forerun_runtime *runtime, const fr_runtime_settings *settings, fr_error *err)
@@ -70,7 +70,7 @@ static fr_cost *cost_of(fr_kind *kind, size_t bytes)
 static int choose(const forerun_runtime *runtime, fr_cost *cost, const footprint *print)
 {
     fr_device *device = runtime->device;
-    if (cost->tried[DEVICE] < TRIALS || cost->tried[CPU] < TRIALS)
+    if (cost->tried[DEVICE] < WARM_UP_TASKS || cost->tried[CPU] < WARM_UP_TASKS)
         return cost->tried[DEVICE] <= cost->tried[CPU];
     if (cost->measured[DEVICE] < 2 || cost->measured[CPU] < 2)
         return CPU;
@@ -96,7 +96,7 @@ bool fr_device_place(forerun_runtime *runtime, fr_runtime_job *job)
                : !kind->device || !fits ? CPU
                : device->is_preferred   ? DEVICE
                                         : choose(runtime, cost, &print);
-    cost->tried[side] += cost->tried[side] < TRIALS;
+    cost->tried[side] += cost->tried[side] < WARM_UP_TASKS;
     job->expected_ticks =
         (float)(cost->ticks[side] + print.missing[side] * FR_PEEK(device->ticks_per_byte));
     device->backlog[side] += job->expected_ticks;
@@ -118,7 +118,7 @@ void fr_device_learn(fr_worker *worker, const fr_runtime_job *job, int64_t ticks
     size_t bytes = measure(job).bytes;
     fr_take_lock(&device->placing);
     fr_cost *cost = cost_of(&worker->runtime->kinds.at[job->kind], bytes);
-    cost->measured[side] += cost->measured[side] < TRIALS;
+    cost->measured[side] += cost->measured[side] < WARM_UP_TASKS;
     cost->ticks[side] +=
         ((double)ticks - cost->ticks[side]) * (cost->measured[side] <= 2 ? 1 : NEW_WEIGHT);
     device->backlog[side] -= job->expected_ticks;

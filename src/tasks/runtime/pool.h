@@ -33,9 +33,9 @@ static inline unsigned fr_pool_class(size_t size)
                                    : FR_FINE_CLASSES + 59 - (unsigned)__builtin_clzll(lines);
 }
 
-static inline void *fr_pool_take(fr_task_pool *pool, fr_free_list *shelves, unsigned class)
+static inline void *fr_pool_take(fr_task_pool *pool, fr_free_list *free_lists, unsigned class)
 {
-    fr_free_list *free_list = &shelves[class];
+    fr_free_list *free_list = &free_lists[class];
     if (!free_list->count)
         fr_pool_refill(pool, free_list, class);
     /* The next one was last touched by another core. */
@@ -44,10 +44,10 @@ static inline void *fr_pool_take(fr_task_pool *pool, fr_free_list *shelves, unsi
     return free_list->at[--free_list->count];
 }
 
-static inline void fr_pool_give(fr_task_pool *pool, fr_free_list *shelves, unsigned class,
+static inline void fr_pool_give(fr_task_pool *pool, fr_free_list *free_lists, unsigned class,
                                 void *item)
 {
-    fr_free_list *free_list = &shelves[class];
+    fr_free_list *free_list = &free_lists[class];
     if (free_list->count == FR_COUNT(free_list->at))
         fr_pool_spill(pool, free_list, class);
     free_list->at[free_list->count++] = item;

@@ -131,7 +131,7 @@ typedef struct {
     const uintptr_t *frame;
     double seconds[FR_PHASE_COUNT]; /* of earlier runs */
     pthread_t thread;
-    fr_free_list shelves[FR_POOL_CLASSES];
+    fr_free_list free_lists[FR_POOL_CLASSES];
 } fr_worker;
 
 struct forerun_task {

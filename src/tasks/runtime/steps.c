@@ -5,7 +5,7 @@
 #include "tasks/runtime/net.h"
 
 /* FOR_DATA is FOR_STEP, after which the program may read and change its data. */
-typedef enum { FOR_ROOM, FOR_STEP, FOR_DATA, FOR_END } purpose;
+typedef enum { FOR_CAPACITY, FOR_STEP, FOR_DATA, FOR_END } purpose;
 
 /* Reading the others' counters costs them a cache miss. */
 enum { TURNS_BETWEEN_LOOKS = 4, TASKS_BETWEEN_LOOKS = 32 };
@@ -32,7 +32,7 @@ static bool is_passive(const forerun_runtime *runtime)
     return count == 0;
 }
 
-static bool has_room(const forerun_runtime *runtime)
+static bool has_capacity(const forerun_runtime *runtime)
 {
     return count_tasks(runtime) <= runtime->window / 2;
 }
@@ -41,7 +41,7 @@ static fr_net_census take_census(const forerun_runtime *runtime, purpose why)
 {
     fr_net_census census = {.tasks = count_tasks(runtime),
                             .deferred = runtime->deferred.count,
-                            .throttled = why == FOR_ROOM,
+                            .throttled = why == FOR_CAPACITY,
                             .unfinished = why != FOR_END,
                             .failed = fr_has_failed(runtime)};
     for (int i = 0; i < runtime->thread_count; i++)
@@ -61,7 +61,7 @@ static fr_net_verdict seek_verdict(fr_worker *worker, purpose why)
     fr_switch(worker, FR_PHASE_TERMINATION);
     /* Only a message can rouse a passive rank, and none is handled without the lock. */
     if ((!net || (is_passive(runtime) && fr_net_is_quiet(net))) &&
-        !(why == FOR_ROOM && (has_room(runtime) || fr_has_failed(runtime)))) {
+        !(why == FOR_CAPACITY && (has_capacity(runtime) || fr_has_failed(runtime)))) {
         fr_net_census census = take_census(runtime, why);
         verdict = net ? fr_waves_advance(worker, &census) : fr_judge(&census);
     }
@@ -120,7 +120,7 @@ static void wait_for(forerun_task *program, purpose why, const void *code)
         if (turn % (has_worked ? TASKS_BETWEEN_LOOKS : TURNS_BETWEEN_LOOKS) &&
             idle_turns < FR_SPINS)
             continue;
-        if (why == FOR_ROOM && (has_room(runtime) || fr_has_failed(runtime)))
+        if (why == FOR_CAPACITY && (has_capacity(runtime) || fr_has_failed(runtime)))
             break;
         fr_net_verdict verdict = has_worked ? FR_UNDECIDED : seek_verdict(worker, why);
         if (!verdict)
@@ -144,7 +144,7 @@ void fr_throttle(forerun_task *program, const void *code)
 {
     const forerun_runtime *runtime = program->worker->runtime;
     if (count_tasks(runtime) > runtime->window)
-        wait_for(program, FOR_ROOM, code);
+        wait_for(program, FOR_CAPACITY, code);
 }
 
 void fr_finish_program(forerun_task *program, const void *code)

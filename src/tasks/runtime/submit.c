@@ -10,7 +10,7 @@ static fr_runtime_job *new_job(fr_worker *worker, int claims, size_t argument_si
 {
     unsigned class = fr_pool_class(sizeof(fr_runtime_job) + (size_t)claims * sizeof(fr_data_claim) +
                                    argument_size);
-    fr_runtime_job *job = fr_pool_take(&worker->runtime->pool, worker->shelves, class);
+    fr_runtime_job *job = fr_pool_take(&worker->runtime->pool, worker->free_lists, class);
     *job = (fr_runtime_job){.pending = (uint32_t)claims + 1,
                             .claim_count = (uint32_t)claims,
                             .argument_size = (uint32_t)argument_size,

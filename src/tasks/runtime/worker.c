@@ -27,7 +27,7 @@ void fr_make_ready(fr_worker *worker, fr_runtime_job *job)
 
 void fr_delete_job(fr_worker *worker, fr_runtime_job *job)
 {
-    fr_pool_give(&worker->runtime->pool, worker->shelves, job->class, job);
+    fr_pool_give(&worker->runtime->pool, worker->free_lists, job->class, job);
     FR_BUMP(worker->deleted);
 }
 

@@ -11,7 +11,7 @@ enum { BLOCK = 192, STRIP = 192, ASSEMBLY_STRIP = 64, SMALLEST_SOLVE = 48 };
 
 typedef struct {
     const factor_state *factor;
-    const supernode *node;
+    const supernode *snode;
     double *panel, *update;
     int height;
     int block_begin, block_end;
@@ -28,9 +28,9 @@ static void add_children(const front *own, int begin, int end, double *target, i
 {
     const factor_shape *shape = own->factor->shape;
     size_t stride = (size_t)(own->height - offset);
-    for (int32_t c = own->node->first_child; c >= 0; c = shape->nodes.at[c].next_sibling) {
-        const int32_t *places = shape->places + shape->nodes.at[c].border_at;
-        size_t size = (size_t)shape->nodes.at[c].border;
+    for (int32_t c = own->snode->first_child; c >= 0; c = shape->supernodes.at[c].next_sibling) {
+        const int32_t *places = shape->places + shape->supernodes.at[c].border_at;
+        size_t size = (size_t)shape->supernodes.at[c].border;
         for (size_t j = 0; j < size && places[j] < end; j++) {
             if (places[j] < begin)
                 continue;
@@ -48,7 +48,7 @@ static void assemble(void *context, int64_t begin, int64_t end)
     const sparse_matrix *matrix = own->factor->matrix;
     const factor_shape *shape = own->factor->shape;
     for (int j = (int)begin; j < end; j++) {
-        int32_t column = shape->order[own->node->first + j];
+        int32_t column = shape->order[own->snode->first + j];
         memset(entry(own, j, j), 0, (size_t)(own->height - j) * sizeof(double));
         for (int32_t at = matrix->starts[column]; at < matrix->starts[column + 1]; at++)
             if (shape->entry_places[at] >= 0)
@@ -97,7 +97,7 @@ static void update_panel(void *context, int64_t begin, int64_t end)
 static void update_border(void *context, int64_t begin, int64_t end)
 {
     const front *own = context;
-    int width = own->node->width, border = own->node->border;
+    int width = own->snode->width, border = own->snode->border;
     subtract(own, width + (int)begin, (int)(end - begin), 0, width, 0,
              own->update + begin * (border + 1), border);
     add_children(own, width + (int)begin, width + (int)end, own->update, width);
@@ -105,48 +105,48 @@ static void update_border(void *context, int64_t begin, int64_t end)
 
 int32_t front_factor(forerun_task *task, const factor_state *factor, int32_t index)
 {
-    const supernode *node = &factor->shape->nodes.at[index];
-    front own = {factor, node, factor->panels[index], factor->updates[index],
-                 .height = node->width + node->border};
+    const supernode *snode = &factor->shape->supernodes.at[index];
+    front own = {factor, snode, factor->panels[index], factor->updates[index],
+                 .height = snode->width + snode->border};
     int members = forerun_team_size(task);
-    forerun_team_for(task, node->width, ASSEMBLY_STRIP, assemble, &own);
-    for (; own.block_begin < node->width; own.block_begin = own.block_end) {
-        int width = (int)fr_min(BLOCK, node->width - own.block_begin), info = 0;
+    forerun_team_for(task, snode->width, ASSEMBLY_STRIP, assemble, &own);
+    for (; own.block_begin < snode->width; own.block_begin = own.block_end) {
+        int width = (int)fr_min(BLOCK, snode->width - own.block_begin), info = 0;
         own.block_end = own.block_begin + width;
         if (forerun_team_member(task) == 0)
             dpotrf_("L", &width, entry(&own, own.block_begin, own.block_begin), &own.height, &info);
         if (info)
-            return node->first + own.block_begin + info - 1;
+            return snode->first + own.block_begin + info - 1;
         if (forerun_team_barrier(task) != 0)
             return -1;
         int rows = own.height - own.block_end;
         forerun_team_for(task, rows, fr_clamp(rows / members / 2 + 1, 64, 512), solve_rows, &own);
-        forerun_team_for(task, node->width - own.block_end, STRIP, update_panel, &own);
+        forerun_team_for(task, snode->width - own.block_end, STRIP, update_panel, &own);
     }
-    forerun_team_for(task, node->border, STRIP, update_border, &own);
+    forerun_team_for(task, snode->border, STRIP, update_border, &own);
     return -1;
 }
 
 double front_log_determinant(const factor_state *factor, int32_t index)
 {
-    const supernode *node = &factor->shape->nodes.at[index];
+    const supernode *snode = &factor->shape->supernodes.at[index];
     double sum = 0;
-    for (size_t j = 0; j < (size_t)node->width; j++)
-        sum += 2 * log(factor->panels[index][j * (size_t)(node->width + node->border + 1)]);
+    for (size_t j = 0; j < (size_t)snode->width; j++)
+        sum += 2 * log(factor->panels[index][j * (size_t)(snode->width + snode->border + 1)]);
     return sum;
 }
 
 /* Adds the children's borders to the front's vector, or fills them from it. */
-static void exchange(const factor_shape *shape, const supernode *node, double *x, double *borders,
+static void exchange(const factor_shape *shape, const supernode *snode, double *x, double *borders,
                      bool is_forward)
 {
-    for (int32_t c = node->first_child; c >= 0; c = shape->nodes.at[c].next_sibling) {
-        const supernode *child = &shape->nodes.at[c];
+    for (int32_t c = snode->first_child; c >= 0; c = shape->supernodes.at[c].next_sibling) {
+        const supernode *child = &shape->supernodes.at[c];
         for (size_t at = child->border_at; at < child->border_at + (size_t)child->border; at++) {
             int32_t place = shape->places[at];
-            double *own = place < node->width
-                              ? &x[node->first + place]
-                              : &borders[node->border_at + (size_t)(place - node->width)];
+            double *own = place < snode->width
+                              ? &x[snode->first + place]
+                              : &borders[snode->border_at + (size_t)(place - snode->width)];
             if (is_forward)
                 *own += borders[at];
             else
@@ -157,24 +157,24 @@ static void exchange(const factor_shape *shape, const supernode *node, double *x
 
 void front_forward(const factor_state *factor, int32_t index, double *x, double *borders)
 {
-    const supernode *node = &factor->shape->nodes.at[index];
+    const supernode *snode = &factor->shape->supernodes.at[index];
     const double *panel = factor->panels[index];
-    int height = node->width + node->border;
-    exchange(factor->shape, node, x, borders, true);
-    cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, node->width, panel, height,
-                x + node->first, 1);
-    cblas_dgemv(CblasColMajor, CblasNoTrans, node->border, node->width, -1, panel + node->width,
-                height, x + node->first, 1, 1, borders + node->border_at, 1);
+    int height = snode->width + snode->border;
+    exchange(factor->shape, snode, x, borders, true);
+    cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, snode->width, panel, height,
+                x + snode->first, 1);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, snode->border, snode->width, -1, panel + snode->width,
+                height, x + snode->first, 1, 1, borders + snode->border_at, 1);
 }
 
 void front_backward(const factor_state *factor, int32_t index, double *x, double *borders)
 {
-    const supernode *node = &factor->shape->nodes.at[index];
+    const supernode *snode = &factor->shape->supernodes.at[index];
     const double *panel = factor->panels[index];
-    int height = node->width + node->border;
-    cblas_dgemv(CblasColMajor, CblasTrans, node->border, node->width, -1, panel + node->width,
-                height, borders + node->border_at, 1, 1, x + node->first, 1);
-    cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, node->width, panel, height,
-                x + node->first, 1);
-    exchange(factor->shape, node, x, borders, false);
+    int height = snode->width + snode->border;
+    cblas_dgemv(CblasColMajor, CblasTrans, snode->border, snode->width, -1, panel + snode->width,
+                height, borders + snode->border_at, 1, 1, x + snode->first, 1);
+    cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, snode->width, panel, height,
+                x + snode->first, 1);
+    exchange(factor->shape, snode, x, borders, false);
 }

@@ -17,12 +17,12 @@ typedef struct {
 /* Fills the supernode's panel and update from the matrix and its children's updates. All of the
  * task's team call it. Returns -1, or to its first member the column of a pivot that is not
  * positive. */
-int32_t front_factor(forerun_task *task, const factor_state *factor, int32_t node);
-double front_log_determinant(const factor_state *factor, int32_t node);
+int32_t front_factor(forerun_task *task, const factor_state *factor, int32_t snode);
+double front_log_determinant(const factor_state *factor, int32_t snode);
 
 /* The two halves of a solve. `x` is in the order of elimination, and `borders` like the shape's
  * rows. Forward takes the children's borders and fills its own; backward the other way round. */
-void front_forward(const factor_state *factor, int32_t node, double *x, double *borders);
-void front_backward(const factor_state *factor, int32_t node, double *x, double *borders);
+void front_forward(const factor_state *factor, int32_t snode, double *x, double *borders);
+void front_backward(const factor_state *factor, int32_t snode, double *x, double *borders);
 
 #endif

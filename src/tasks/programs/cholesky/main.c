@@ -33,7 +33,8 @@ static int load(solver *all, double edge, const char *ordering, fr_error *err)
     json_object_set_new(result, "rows", json_integer(all->matrix.n));
     json_object_set_new(result, "factor_entries", json_integer((json_int_t)all->shape.entries));
     json_object_set_new(result, "flops", json_integer((json_int_t)all->shape.flops));
-    json_object_set_new(result, "supernodes", json_integer((json_int_t)all->shape.nodes.count));
+    json_object_set_new(result, "supernodes",
+                        json_integer((json_int_t)all->shape.supernodes.count));
     json_object_set_new(result, "analysis_s", json_real((double)(fr_now_ns() - begin_ns) / 1e9));
     return 0;
 }

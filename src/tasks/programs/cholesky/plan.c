@@ -6,9 +6,9 @@
 enum { MOST_CHILDREN = 767 };
 
 /* With what moving its entries costs. */
-static double flops_of(const supernode *node)
+static double flops_of(const supernode *snode)
 {
-    double width = node->width, border = node->border;
+    double width = snode->width, border = snode->border;
     return width * width * (width / 3 + border) + width * border * border +
            10 * (width + border) * (width + border);
 }
@@ -16,9 +16,9 @@ static double flops_of(const supernode *node)
 static piece_list cut(const factor_shape *shape, double grain)
 {
     piece_list pieces = {0};
-    for (int32_t s = 0; s < (int32_t)shape->nodes.count; s++) {
-        const supernode *node = &shape->nodes.at[s];
-        piece own = {s, s + 1, node->parent, -1, -1, .flops = flops_of(node)};
+    for (int32_t s = 0; s < (int32_t)shape->supernodes.count; s++) {
+        const supernode *snode = &shape->supernodes.at[s];
+        piece own = {s, s + 1, snode->parent, -1, -1, .flops = flops_of(snode)};
         while (pieces.count && FR_LAST(pieces).flops + own.flops <= grain &&
                (FR_LAST(pieces).parent == own.parent ||
                 (FR_LAST(pieces).parent >= 0 && FR_LAST(pieces).parent < own.end))) {
@@ -31,9 +31,9 @@ static piece_list cut(const factor_shape *shape, double grain)
 }
 
 /* Parents are supernodes until now. */
-static void link_pieces(piece_list *pieces, size_t node_count)
+static void link_pieces(piece_list *pieces, size_t supernode_count)
 {
-    int32_t *homes = FR_NEW(int32_t, node_count);
+    int32_t *homes = FR_NEW(int32_t, supernode_count);
     for (int32_t p = (int32_t)pieces->count; p-- > 0;) {
         piece *own = &pieces->at[p];
         for (int32_t s = own->first; s < own->end; s++)
@@ -55,7 +55,7 @@ static piece_list cut_and_link(const factor_shape *shape, double grain)
 {
     for (int doublings = 0;; doublings++) {
         piece_list pieces = cut(shape, ldexp(grain, doublings));
-        link_pieces(&pieces, shape->nodes.count);
+        link_pieces(&pieces, shape->supernodes.count);
         bool is_crowded = false;
         for (size_t p = 0; p < pieces.count; p++)
             is_crowded |= pieces.at[p].children > MOST_CHILDREN;

@@ -21,9 +21,9 @@ typedef FR_VEC(piece) piece_list;
 /* Joins supernodes up to `grain` flops. A subtree has ranks in proportion to its work. */
 piece_list plan_pieces(const factor_shape *shape, double grain, int ranks);
 
-static inline bool is_root_of(const piece *own, const supernode *node)
+static inline bool is_root_of(const piece *own, const supernode *snode)
 {
-    return node->parent >= own->end;
+    return snode->parent >= own->end;
 }
 
 #endif

@@ -57,26 +57,27 @@ static void create(forerun_task *task, const solver *all, int32_t index, stage w
 static void locate_updates(const solver *all, const piece *own, double *memory)
 {
     for (int32_t s = own->first; s < own->end; s++) {
-        const supernode *node = &all->shape.nodes.at[s];
-        if (!is_root_of(own, node))
+        const supernode *snode = &all->shape.supernodes.at[s];
+        if (!is_root_of(own, snode))
             continue;
         all->factor.updates[s] = memory;
-        memory += (size_t)node->border * (size_t)node->border;
+        memory += (size_t)snode->border * (size_t)snode->border;
     }
 }
 
 /* The first member's work between two supernodes: updates within a piece are its own. */
 static void turn_to(const solver *all, const piece *own, int32_t index)
 {
-    const supernode *nodes = all->shape.nodes.at;
-    for (int32_t c = index > own->first ? nodes[index - 1].first_child : -1; c >= 0;
-         c = nodes[c].next_sibling) {
+    const supernode *supernodes = all->shape.supernodes.at;
+    for (int32_t c = index > own->first ? supernodes[index - 1].first_child : -1; c >= 0;
+         c = supernodes[c].next_sibling) {
         if (c >= own->first)
             free(all->factor.updates[c]);
         all->factor.updates[c] = NULL;
     }
-    size_t border =
-        index < own->end && !is_root_of(own, &nodes[index]) ? (size_t)nodes[index].border : 0;
+    size_t border = index < own->end && !is_root_of(own, &supernodes[index])
+                        ? (size_t)supernodes[index].border
+                        : 0;
     if (border && !(all->factor.updates[index] = malloc(border * border * sizeof(double))))
         fr_out_of_memory();
 }
@@ -138,13 +139,13 @@ static void factor_all(forerun_task *task, const void *argument)
 static void move_borders(const solver *all, const piece *own, double *datum, bool to_datum)
 {
     for (int32_t s = own->first; s < own->end; s++) {
-        const supernode *node = &all->shape.nodes.at[s];
-        if (!is_root_of(own, node))
+        const supernode *snode = &all->shape.supernodes.at[s];
+        if (!is_root_of(own, snode))
             continue;
-        double *local = all->borders + node->border_at;
+        double *local = all->borders + snode->border_at;
         memcpy(to_datum ? datum : local, to_datum ? local : datum,
-               (size_t)node->border * sizeof *local);
-        datum += node->border;
+               (size_t)snode->border * sizeof *local);
+        datum += snode->border;
     }
 }
 
@@ -188,8 +189,8 @@ static void declare(solver *all, piece *own)
 {
     size_t matrices = 0, vectors = 0;
     for (int32_t s = own->first; s < own->end; s++) {
-        const supernode *node = &all->shape.nodes.at[s];
-        size_t border = is_root_of(own, node) ? (size_t)node->border : 0;
+        const supernode *snode = &all->shape.supernodes.at[s];
+        size_t border = is_root_of(own, snode) ? (size_t)snode->border : 0;
         matrices += border * border;
         vectors += border;
     }
@@ -206,9 +207,9 @@ static size_t lay_out(solver *all)
     size_t count = 0;
     for (const piece *own = all->pieces.at; own < all->pieces.at + all->pieces.count; own++) {
         for (int32_t s = own->first; s < own->end && own->rank == all->program.rank; s++) {
-            const supernode *node = &all->shape.nodes.at[s];
+            const supernode *snode = &all->shape.supernodes.at[s];
             all->factor.panels[s] = all->memory ? all->memory + count : NULL;
-            count += (size_t)node->width * (size_t)(node->width + node->border);
+            count += (size_t)snode->width * (size_t)(snode->width + snode->border);
         }
     }
     return count;
@@ -217,14 +218,14 @@ static size_t lay_out(solver *all)
 void solver_prepare(solver *all)
 {
     const program_state *program = &all->program;
-    size_t nodes = all->shape.nodes.count;
+    size_t supernodes = all->shape.supernodes.count;
     all->pieces = plan_pieces(&all->shape, all->grain, program->ranks);
     all->team = all->team > 0 ? all->team : FORERUN_MAX_WORKERS;
     if (!(all->team_above > 0))
         all->team_above =
             fmax(all->shape.flops / 32 / program->ranks / program->workers, LEAST_TEAM_FLOPS);
-    all->factor =
-        (factor_state){&all->matrix, &all->shape, FR_NEW(double *, nodes), FR_NEW(double *, nodes)};
+    all->factor = (factor_state){&all->matrix, &all->shape, FR_NEW(double *, supernodes),
+                                 FR_NEW(double *, supernodes)};
     size_t bytes = (lay_out(all) * sizeof(double) / HUGE_PAGE + 1) * HUGE_PAGE;
     if (!(all->memory = aligned_alloc(HUGE_PAGE, bytes)))
         fr_out_of_memory();
@@ -245,7 +246,7 @@ int solver_factor(solver *all)
 double solver_log_determinant(const solver *all)
 {
     double sum = 0;
-    for (int32_t s = 0; s < (int32_t)all->shape.nodes.count; s++)
+    for (int32_t s = 0; s < (int32_t)all->shape.supernodes.count; s++)
         sum += all->factor.panels[s] ? front_log_determinant(&all->factor, s) : 0;
     forerun_reduce(all->program.runtime, &sum, 1, FORERUN_SUM);
     return sum;
@@ -255,9 +256,10 @@ int solver_solve(solver *all, double *b)
 {
     all->x = FR_NEW(double, (size_t)all->matrix.n);
     all->borders = FR_NEW(double, all->shape.rows.count);
-    for (size_t s = 0; s < all->shape.nodes.count; s++) {
-        const supernode *node = &all->shape.nodes.at[s];
-        for (int32_t j = node->first; j < node->first + node->width && all->factor.panels[s]; j++)
+    for (size_t s = 0; s < all->shape.supernodes.count; s++) {
+        const supernode *snode = &all->shape.supernodes.at[s];
+        for (int32_t j = snode->first; j < snode->first + snode->width && all->factor.panels[s];
+             j++)
             all->x[j] = b[all->shape.order[j]];
     }
     if (program_run(&all->program, solve_all, all, false) != 0)
@@ -273,7 +275,7 @@ void solver_free(solver *all)
     /* A failure leaves updates within pieces behind. */
     for (const piece *own = all->pieces.at; own < all->pieces.at + all->pieces.count; own++)
         for (int32_t s = own->first; s < own->end; s++)
-            if (!is_root_of(own, &all->shape.nodes.at[s]))
+            if (!is_root_of(own, &all->shape.supernodes.at[s]))
                 free(all->factor.updates[s]);
     free(all->factor.panels);
     free(all->factor.updates);

@@ -122,28 +122,28 @@ static void find_supernodes(factor_shape *shape, int32_t n, const int32_t *paren
         for (end = first + 1;
              end < n && parents[end - 1] == end && counts[end - 1] == counts[end] + 1;)
             own += counts[end++];
-        supernode node = {first, end - first, counts[end - 1] - 1, -1, -1, -1, 0};
-        while (entries.count && parents[node.first - 1] >= 0 && parents[node.first - 1] < end &&
-               is_worth_merging(FR_LAST(shape->nodes).width + node.width, node.border,
+        supernode snode = {first, end - first, counts[end - 1] - 1, -1, -1, -1, 0};
+        while (entries.count && parents[snode.first - 1] >= 0 && parents[snode.first - 1] < end &&
+               is_worth_merging(FR_LAST(shape->supernodes).width + snode.width, snode.border,
                                 own + FR_LAST(entries))) {
-            node.first = shape->nodes.at[--shape->nodes.count].first;
-            node.width = end - node.first;
+            snode.first = shape->supernodes.at[--shape->supernodes.count].first;
+            snode.width = end - snode.first;
             own += entries.at[--entries.count];
         }
-        FR_PUSH(shape->nodes, node);
+        FR_PUSH(shape->supernodes, snode);
         FR_PUSH(entries, own);
     }
     free(entries.at);
     int32_t *homes = FR_NEW(int32_t, (size_t)n);
-    for (int32_t s = (int32_t)shape->nodes.count; s-- > 0;) {
-        supernode *node = &shape->nodes.at[s];
-        for (int32_t j = 0; j < node->width; j++)
-            homes[node->first + j] = s;
-        if (!node->border)
+    for (int32_t s = (int32_t)shape->supernodes.count; s-- > 0;) {
+        supernode *snode = &shape->supernodes.at[s];
+        for (int32_t j = 0; j < snode->width; j++)
+            homes[snode->first + j] = s;
+        if (!snode->border)
             continue;
-        node->parent = homes[parents[node->first + node->width - 1]];
-        node->next_sibling = shape->nodes.at[node->parent].first_child;
-        shape->nodes.at[node->parent].first_child = s;
+        snode->parent = homes[parents[snode->first + snode->width - 1]];
+        snode->next_sibling = shape->supernodes.at[snode->parent].first_child;
+        shape->supernodes.at[snode->parent].first_child = s;
     }
     free(homes);
 }
@@ -161,34 +161,35 @@ static void add_row(factor_shape *shape, int32_t *seen, int32_t row, int32_t end
 }
 
 /* A border is what lies below the supernode, of its columns and of its children's borders. */
-static void find_border(factor_shape *shape, const sparse_matrix *matrix, supernode *node,
+static void find_border(factor_shape *shape, const sparse_matrix *matrix, supernode *snode,
                         int32_t *seen, int32_t *places)
 {
-    int32_t end = node->first + node->width;
-    const supernode *nodes = shape->nodes.at;
-    node->border_at = shape->rows.count;
-    for (int32_t j = node->first; j < end; j++)
+    int32_t end = snode->first + snode->width;
+    const supernode *supernodes = shape->supernodes.at;
+    snode->border_at = shape->rows.count;
+    for (int32_t j = snode->first; j < end; j++)
         for (int32_t at = matrix->starts[shape->order[j]]; at < matrix->starts[shape->order[j] + 1];
              at++)
             add_row(shape, seen, shape->position[matrix->rows[at]], end);
-    for (int32_t c = node->first_child; c >= 0; c = nodes[c].next_sibling)
-        for (int32_t i = 0; i < nodes[c].border; i++)
-            add_row(shape, seen, shape->rows.at[nodes[c].border_at + (size_t)i], end);
-    qsort(shape->rows.at + node->border_at, (size_t)node->border, sizeof(int32_t), by_number);
+    for (int32_t c = snode->first_child; c >= 0; c = supernodes[c].next_sibling)
+        for (int32_t i = 0; i < supernodes[c].border; i++)
+            add_row(shape, seen, shape->rows.at[supernodes[c].border_at + (size_t)i], end);
+    qsort(shape->rows.at + snode->border_at, (size_t)snode->border, sizeof(int32_t), by_number);
 
-    for (int32_t i = 0; i < node->width + node->border; i++)
-        places[i < node->width ? node->first + i
-                               : shape->rows.at[node->border_at + (size_t)(i - node->width)]] = i;
-    for (int32_t j = node->first; j < end; j++) {
+    for (int32_t i = 0; i < snode->width + snode->border; i++)
+        places[i < snode->width ? snode->first + i
+                                : shape->rows.at[snode->border_at + (size_t)(i - snode->width)]] =
+            i;
+    for (int32_t j = snode->first; j < end; j++) {
         for (int32_t at = matrix->starts[shape->order[j]]; at < matrix->starts[shape->order[j] + 1];
              at++) {
             int32_t row = shape->position[matrix->rows[at]];
             shape->entry_places[at] = row < j ? -1 : places[row];
         }
     }
-    for (int32_t c = node->first_child; c >= 0; c = nodes[c].next_sibling)
-        for (size_t at = nodes[c].border_at; at < nodes[c].border_at + (size_t)nodes[c].border;
-             at++)
+    for (int32_t c = snode->first_child; c >= 0; c = supernodes[c].next_sibling)
+        for (size_t at = supernodes[c].border_at;
+             at < supernodes[c].border_at + (size_t)supernodes[c].border; at++)
             shape->places[at] = places[shape->rows.at[at]];
 }
 
@@ -201,14 +202,14 @@ static void invert_order(factor_shape *shape, int32_t n)
 static void find_fronts(factor_shape *shape, const sparse_matrix *matrix)
 {
     size_t n = (size_t)matrix->n, total = 0;
-    for (size_t s = 0; s < shape->nodes.count; s++)
-        total += (size_t)shape->nodes.at[s].border;
+    for (size_t s = 0; s < shape->supernodes.count; s++)
+        total += (size_t)shape->supernodes.at[s].border;
     FR_RESERVE(shape->rows, total + 1);
     shape->places = FR_NEW(int32_t, total);
     shape->entry_places = FR_NEW(int32_t, (size_t)matrix->starts[n]);
     int32_t *scratch = FR_NEW(int32_t, 2 * n);
-    for (size_t s = 0; s < shape->nodes.count; s++)
-        find_border(shape, matrix, &shape->nodes.at[s], scratch, scratch + n);
+    for (size_t s = 0; s < shape->supernodes.count; s++)
+        find_border(shape, matrix, &shape->supernodes.at[s], scratch, scratch + n);
     free(scratch);
 }
 
@@ -241,7 +242,7 @@ void shape_free(factor_shape *shape)
 {
     free(shape->order);
     free(shape->position);
-    free(shape->nodes.at);
+    free(shape->supernodes.at);
     free(shape->rows.at);
     free(shape->places);
     free(shape->entry_places);

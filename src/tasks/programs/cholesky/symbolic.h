@@ -14,7 +14,7 @@ typedef struct {
 /* Columns and rows are numbered in the order of elimination, in which children come first. */
 typedef struct {
     int32_t *order, *position; /* the matrix's number of each, and the reverse */
-    FR_VEC(supernode) nodes;
+    FR_VEC(supernode) supernodes;
     FR_VEC(int32_t) rows; /* of the borders, ascending */
     int32_t *places; /* of those rows in the parent's front */
     int32_t *entry_places; /* for each entry of the matrix: its row in the front, or -1 above it */
