@@ -16,7 +16,7 @@ _Noreturn void fr_out_of_memory(void);
 /* Zeroed; never NULL, even for no items. Release with free(). */
 void *fr_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 #define FR_NEW(type, count) ((type *)fr_alloc(count, sizeof(type)))
-/* For a library that takes a function like malloc. */
+/* As malloc, but never NULL. */
 void *fr_alloc_bytes(size_t size);
 char *fr_copy_text(const char *text) __attribute__((returns_nonnull, malloc));
 char *fr_format(const char *format, ...) FR_PRINTF(1, 2) __attribute__((returns_nonnull));

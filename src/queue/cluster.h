@@ -68,8 +68,6 @@ fr_batch_cluster *fr_batch_cluster_flat(uint32_t nodes);
 /* "intrepid", or a file: a description of partitions, or Slurm's topology.conf. Returns NULL and
  * fills err. */
 fr_batch_cluster *fr_batch_cluster_open(const char *name, fr_error *err);
-/* The same from a text, which it changes. `path` is for messages. */
-fr_batch_cluster *fr_batch_cluster_parse(char *text, const char *path, fr_error *err);
 /* The description of a built-in machine, which the caller frees, or NULL. */
 char *fr_batch_cluster_built_in(const char *name);
 void fr_batch_cluster_free(fr_batch_cluster *cluster);

@@ -81,8 +81,9 @@ static bool accounting_log(const char *folder, char *text, size_t size)
 
 static bool batch_cluster(const char *folder, char *text, size_t size)
 {
-    (void)folder, (void)size;
-    fr_batch_cluster *cluster = fr_batch_cluster_parse(text, "input", &err);
+    char *path = fuzz_write(folder, "input", text, size);
+    fr_batch_cluster *cluster = fr_batch_cluster_open(path, &err);
+    free(path);
     bool accepted = cluster;
     if (cluster)
         fr_batch_cluster_free(cluster);

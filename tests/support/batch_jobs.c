@@ -1,5 +1,9 @@
 #include "support/batch_jobs.h"
 
+#include <stdio.h>
+#include <string.h>
+
+#include "support/measured.h"
 #include "support/test.h"
 
 fr_batch_log batch_log_from(const char *text, const char *columns)
@@ -13,12 +17,20 @@ fr_batch_log batch_log_from(const char *text, const char *columns)
     return log;
 }
 
+fr_batch_cluster *open_cluster_text(const char *text, fr_error *err)
+{
+    const char *draft = file_of(text, strlen(text));
+    char *path = fr_format("%s.m", draft);
+    assert_int_equal(rename(draft, path), 0);
+    fr_batch_cluster *cluster = fr_batch_cluster_open(path, err);
+    free(path);
+    return cluster;
+}
+
 fr_batch_cluster *cluster_from(const char *text)
 {
     fr_error err;
-    char *copy = fr_copy_text(text);
-    fr_batch_cluster *cluster = fr_batch_cluster_parse(copy, "machine", &err);
-    free(copy);
+    fr_batch_cluster *cluster = open_cluster_text(text, &err);
     if (!cluster)
         fail_msg("%s", err.text);
     return cluster;

@@ -6,6 +6,8 @@
 
 /* Each fails the test if the text is refused. */
 fr_batch_log batch_log_from(const char *text, const char *columns);
+/* From a file whose name ends in m. Returns NULL and fills err. */
+fr_batch_cluster *open_cluster_text(const char *text, fr_error *err);
 fr_batch_cluster *cluster_from(const char *text);
 
 /* Up to that many jobs, with many ties among their times and sizes. */

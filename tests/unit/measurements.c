@@ -23,7 +23,7 @@ TEST(a_table_reads_alike_however_it_was_saved)
         "# by Ren\u00e9\n#  p   Time (s)\n   2   1.5\n# later\n1024   0.25\n",
         "Report,2024\n,p,Time\n,,s\n,2,1.5\n,p,Time\n,1024,0.25\n",
         ",Rep,p,host,Time (s),Date\n0,1,2,n1,1.5,2024-01-02\n1,1,1024,n1,0.25,3.1.2024\n",
-        "```csv\np,Time (s)\n2,1.5\n1024,0.25\n```",
+        "```csv\np,Time \uff08S\uff09\n2,1.5\n1024,0.25\n```",
         "|   | p | Time (s) |\n|---|--:|:--------:|\n| 0 | 2 | 1.5 |\n| 1 | 1024 | 0.25 |\n",
         "p    Time (s)\n---- --------\n2    1.5\n1024 0.25\n",
         "#|p|Time (s)|Comment\n1|2|1.5|1st, of two\n2|1024|0.25\n"};

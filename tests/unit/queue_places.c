@@ -28,10 +28,14 @@ static bool share_a_midplane(const fr_partition *a, const fr_partition *b)
     return false;
 }
 
+static bool conflict(const fr_partitions *layout, uint32_t a, uint32_t b)
+{
+    return layout->conflicts[a * layout->words + b / 64] >> b % 64 & 1;
+}
+
 static bool conflict_by_wire(const fr_partitions *layout, uint32_t a, uint32_t b)
 {
-    return fr_partitions_conflict(layout, a, b) &&
-           !share_a_midplane(&layout->all.at[a], &layout->all.at[b]);
+    return conflict(layout, a, b) && !share_a_midplane(&layout->all.at[a], &layout->all.at[b]);
 }
 
 static uint32_t partition_named(const fr_partitions *layout, const char *name)
@@ -140,9 +144,8 @@ static void check_instant(const fr_batch_cluster *cluster, const fr_batch_schedu
         nodes += schedule->jobs[i].held_nodes;
         add_place(cluster, place, used);
         if (cluster->kind->has_bits && i != job)
-            assert_false(fr_partitions_conflict(cluster->layout,
-                                                partition_named(cluster->layout, place),
-                                                partition_named(cluster->layout, own)));
+            assert_false(conflict(cluster->layout, partition_named(cluster->layout, place),
+                                  partition_named(cluster->layout, own)));
     }
     assert_true(nodes <= cluster->nodes);
     for (size_t leaf = 1; leaf < 5; leaf++)
@@ -293,10 +296,8 @@ TEST(a_bad_machine_is_refused_with_its_line)
         {"NodeName=n1", "SwitchName="}};
     for (size_t i = 0; i < FR_COUNT(cases); i++) {
         fr_error err;
-        char *text = fr_copy_text(cases[i][0]);
-        assert_null(fr_batch_cluster_parse(text, "m", &err));
+        assert_null(open_cluster_text(cases[i][0], &err));
         assert_contains(err.text, cases[i][1]);
-        free(text);
     }
 }
 
@@ -311,11 +312,11 @@ TEST(a_damaged_machine_is_refused_or_can_run_its_largest_job)
         for (size_t n = 1 + random_below(3), size = strlen(text); n; n--)
             text[random_below(size)] = "[]-,=\n\\# 019sg\""[random_below(15)];
         fr_error err;
-        fr_batch_cluster *cluster = fr_batch_cluster_parse(text, "m", &err);
+        fr_batch_cluster *cluster = open_cluster_text(text, &err);
         fr_need need = cluster ? cluster->kind->need(cluster, cluster->largest_job) : (fr_need){0};
         assert_true(cluster ? fr_resources_find(cluster, cluster->empty,
                                                 (fr_place_request){&need, false, 0}, NULL)
-                            : *err.text == 'm');
+                            : *err.text == '/');
         fr_batch_cluster_free(cluster);
         free(text);
     }

@@ -32,14 +32,14 @@ TEST(a_packed_table_holds_what_a_plain_array_does)
     static int64_t plain[MOST_ROWS * FR_PACKED_MOST_COLUMNS];
     for (int trial = 0; trial < 200; trial++) {
         size_t columns = 1 + random_below(FR_PACKED_MOST_COLUMNS),
-               rows = 1 + random_below(MOST_ROWS - 1), zeros = trial % 4 ? 0 : random_below(rows);
+               rows = 1 + random_below(MOST_ROWS - 1);
         unsigned bits[FR_PACKED_MOST_COLUMNS] = {0};
         for (size_t c = 0; c < columns; c++)
             bits[c] = random_below(3) ? random_below(65) : 0;
         int64_t base = (int64_t)random_word();
-        fr_packed table = fr_packed_zeros(columns, zeros), both = {0};
+        fr_packed table = {0}, both = {0};
         memset(plain, 0, sizeof plain);
-        for (size_t row = zeros; row < rows; row++) {
+        for (size_t row = 0; row < rows; row++) {
             for (size_t c = 0; c < columns; c++)
                 plain[row * columns + c] = random_cell(bits[c], base);
             fr_packed_add(&table, columns, &plain[row * columns]);

@@ -102,14 +102,6 @@ void fr_packed_seal(fr_packed *table, size_t columns)
     memset(&table->added, 0, sizeof table->added);
 }
 
-fr_packed fr_packed_zeros(size_t columns, size_t count)
-{
-    fr_packed table = {.count = count};
-    FR_EXTEND(table.heads, (count + FR_PACKED_ROWS - 1) / FR_PACKED_ROWS * head_words(columns));
-    FR_EXTEND(table.cells, sizeof(uint64_t));
-    return table;
-}
-
 static void widen(fr_packed *table, size_t columns, size_t row, const int64_t *values)
 {
     int64_t block[FR_PACKED_ROWS * FR_PACKED_MOST_COLUMNS];

@@ -25,8 +25,6 @@ typedef struct {
 
 /* Packs the rows that were added. Only then can all rows be read or set. More may follow. */
 void fr_packed_seal(fr_packed *table, size_t columns);
-/* A new sealed table of zeros. */
-fr_packed fr_packed_zeros(size_t columns, size_t count);
 /* Cheap while the values stay within the range of their block, which is widened otherwise. */
 void fr_packed_set(fr_packed *table, size_t columns, size_t row, const int64_t *values);
 /* Adds `amount` to a whole column of a sealed table. */

@@ -53,12 +53,13 @@ static int unpack(const char *path, size_t most_bytes, bytes *raw, fr_error *err
 }
 
 /* Turns line ends into LF, and drops byte order marks, of which joined files have several. The
- * spaces and the minus sign that spreadsheets put into numbers become the plain ones. */
+ * spaces, minus sign and parentheses that spreadsheets write become the plain ones. */
 static void normalise(char *text)
 {
     static const char *const swaps[][2] = {{"\r\r\n", "\n"}, {"\r\n", "\n"},  {"\r", "\n"},
                                            {"\ufeff", ""},   {"\u200b", ""},  {"\u00a0", " "},
-                                           {"\u202f", " "},  {"\u2009", " "}, {"\u2212", "-"}};
+                                           {"\u202f", " "},  {"\u2009", " "}, {"\u2212", "-"},
+                                           {"\uff08", "("},  {"\uff09", ")"}};
     char *to = text;
     for (const char *from = text; *from;) {
         size_t i = *from >= ' ' && *from <= '~' ? FR_COUNT(swaps) : 0;

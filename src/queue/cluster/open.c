@@ -64,11 +64,6 @@ static fr_batch_cluster *parse(char *text, const char *path, const fr_joined_tex
     return NULL;
 }
 
-fr_batch_cluster *fr_batch_cluster_parse(char *text, const char *path, fr_error *err)
-{
-    return parse(text, path, NULL, err);
-}
-
 fr_batch_cluster *fr_batch_cluster_open(const char *name, fr_error *err)
 {
     char *text = fr_batch_cluster_built_in(name);

@@ -110,11 +110,6 @@ static void free_layout(void *own)
 static const fr_batch_cluster_kind kind = {
     "partitions", "wiring or fragmentation", true, true, need_of, find, name_place, free_layout};
 
-bool fr_partitions_conflict(const fr_partitions *layout, uint32_t a, uint32_t b)
-{
-    return layout->conflicts[a * layout->words + b / 64] >> b % 64 & 1;
-}
-
 typedef struct {
     fr_index midplanes, cables;
     uint32_t midplane_nodes;

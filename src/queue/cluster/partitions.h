@@ -25,7 +25,4 @@ typedef struct {
     uint64_t *conflicts; /* such a set for each */
 } fr_partitions;
 
-/* Whether they share a midplane or a cable. */
-bool fr_partitions_conflict(const fr_partitions *layout, uint32_t a, uint32_t b);
-
 #endif

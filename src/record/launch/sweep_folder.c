@@ -18,19 +18,19 @@
 #include "record/launch/secrets.h"
 
 #define PLAN_FILE "sweep"
-/* The first version of the plan has the command as it was typed, and no programs. */
 #define PLAN_TITLE "forerun sweep "
 enum { PLAN_VERSION = 2, LARGEST_PLAN_BYTES = 1 << 22 };
 #define PROGRAM_LINE "program: "
 
-/* It is only ever compared with another. Lines about the programs follow it. */
-static char *word_plan(const fr_sweep_grid *grid, char *const *command, int version)
+/* The start of the plan file, which is compared but never parsed. Lines about the programs follow.
+ */
+static char *word_plan(const fr_sweep_grid *grid, char *const *command)
 {
     fr_words hidden = fr_words_hide(command, FR_HIDE_VARIABLES_TOO);
     char *names = fr_sweep_grid_names(grid),
-         *words = fr_text_command((const char *const *)(version == 1 ? command : hidden.at),
-                                  hidden.count),
-         *plan = fr_format(PLAN_TITLE "%d\nparameters: %s\ncommand: %s\n", version, names, words);
+         *words = fr_text_command((const char *const *)hidden.at, hidden.count),
+         *plan =
+             fr_format(PLAN_TITLE "%d\nparameters: %s\ncommand: %s\n", PLAN_VERSION, names, words);
     fr_words_free(&hidden);
     free(names);
     free(words);
@@ -127,8 +127,7 @@ int fr_sweep_folder_check(const char *folder, const fr_sweep_grid *grid, char *c
     int failure = errno, result = 0;
     bool has_title = strncmp(stored, PLAN_TITLE, strlen(PLAN_TITLE)) == 0,
          has_runs = has_entry(folder, FR_RUN_SUFFIX);
-    char *plan =
-        word_plan(grid, command, has_title && stored[strlen(PLAN_TITLE)] == '1' ? 1 : PLAN_VERSION);
+    char *plan = word_plan(grid, command);
     const char *rebuilt = NULL;
     if (failure && failure != ENOENT)
         result = fr_fail(err, "cannot use the folder %s: %s; choose another with -o", folder,
@@ -158,7 +157,7 @@ static bool store_plan(int fd, const char *folder, const fr_sweep_grid *grid, ch
 {
     if (has_entry(folder, FR_RUN_SUFFIX))
         return true;
-    char *plan = word_plan(grid, command, PLAN_VERSION);
+    char *plan = word_plan(grid, command);
     errno = ENOSPC;
     bool stored = ftruncate(fd, 0) == 0 && write(fd, plan, strlen(plan)) == (ssize_t)strlen(plan) &&
                   fsync(fd) == 0;

@@ -57,9 +57,7 @@ static void post_sends(mpi *self)
 
 static void send_tagged(mpi *self, int rank, int tag, fr_bytes_view head, fr_bytes_view body)
 {
-    outgoing *message = malloc(sizeof *message + head.size + body.size);
-    if (!message)
-        fr_out_of_memory();
+    outgoing *message = fr_alloc_bytes(sizeof *message + head.size + body.size);
     *message = (outgoing){.rank = rank, .tag = tag, .size = (int)(head.size + body.size)};
     memcpy(message->bytes, head.at, head.size);
     if (body.size)

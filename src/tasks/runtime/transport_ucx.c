@@ -104,9 +104,7 @@ static void send_message(fr_net_transport *transport, int rank, fr_bytes_view he
                          fr_bytes_view body)
 {
     ucx *self = (ucx *)transport;
-    outgoing *message = malloc(sizeof *message + head.size + body.size);
-    if (!message)
-        fr_out_of_memory();
+    outgoing *message = fr_alloc_bytes(sizeof *message + head.size + body.size);
     *message = (outgoing){.rank = rank, .size = head.size + body.size};
     memcpy(message->bytes, head.at, head.size);
     if (body.size)

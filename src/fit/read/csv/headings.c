@@ -9,7 +9,7 @@
 
 static char *usual_unit(char *unit)
 {
-    static const char *const spellings[][2] = {{"sec secs second seconds", "s"},
+    static const char *const spellings[][2] = {{"s sec secs second seconds", "s"},
                                                {"msec milliseconds", "ms"},
                                                {"usec microseconds \u00b5s \u03bcs", "us"},
                                                {"nsec nanoseconds", "ns"},
