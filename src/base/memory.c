@@ -132,7 +132,8 @@ static uint32_t key_at(const void *keys, size_t stride, size_t item)
 
 fr_groups fr_group_by(const void *keys, size_t stride, size_t count, size_t key_count)
 {
-    /* Counts go two places to the right, so that filling moves each start into its own place. */
+    /* Each key is counted two positions to the right. Filling then advances each start by its
+     * count, which leaves it at the right position. */
     fr_groups groups = {FR_NEW(uint32_t, key_count + 2), FR_NEW(uint32_t, count)};
     for (size_t i = 0; i < count; i++)
         if (key_at(keys, stride, i) != FR_NONE)

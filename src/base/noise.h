@@ -10,6 +10,9 @@
 
 enum { FR_MAX_NOISE_SOURCES = 8 };
 
+/* Three years, which keeps sums of such times within 64 bits. */
+#define FR_LONGEST_NOISE_NS 1e17
+
 typedef enum {
     FR_NOISE_FIXED,
     FR_NOISE_UNIFORM, /* from nothing to twice the mean */
@@ -79,9 +82,12 @@ static inline void fr_noise_next(const fr_noise *noise, fr_noise_stream *stream)
         pick -= source->rate_hz;
     double gap_ns = fr_random_exponential(&stream->random) * 1e9 / rate_hz,
            length_ns = fr_noise_draw_ns(source, &stream->random);
-    stream->arrival_ns += (int64_t)(gap_ns < 1e17 ? gap_ns + 0.5 : 1e17);
+    stream->arrival_ns +=
+        (int64_t)(gap_ns < FR_LONGEST_NOISE_NS ? gap_ns + 0.5 : FR_LONGEST_NOISE_NS);
     stream->begin_ns = fr_max(stream->arrival_ns, stream->end_ns);
-    stream->end_ns = stream->begin_ns + (int64_t)(length_ns < 1e17 ? length_ns + 0.5 : 1e17);
+    stream->end_ns =
+        stream->begin_ns +
+        (int64_t)(length_ns < FR_LONGEST_NOISE_NS ? length_ns + 0.5 : FR_LONGEST_NOISE_NS);
 }
 
 /* The first interruption after `now_ns` of the thread that `rank` and `thread` name. */

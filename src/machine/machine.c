@@ -106,7 +106,7 @@ bool fr_is_under(const char *path, const char *directory)
            (!path[length] || path[length] == '/');
 }
 
-/* Every path lies under the root's mount, so that alone proves nothing. */
+/* Every path lies under the root's mount point, so a match with that one proves nothing. */
 const fr_file_system *fr_machine_file_system(const fr_machine *machine, const char *path,
                                              const char *mount)
 {

@@ -42,7 +42,7 @@ static void read_wire(fr_fields *in, fr_wire *wire)
     fr_fields_close(in);
     if (in->object && !wire->curves[FR_ONE_WAY] && (isnan(latency_ns) || isnan(bandwidth)))
         fr_field_fail(in, "", "it is incomplete; give latency and bandwidth, or one_way_us");
-    /* The curves of a link without one_way_us are parts of its latency. */
+    /* If a link has no one_way_us, its other curves count as parts of its latency. */
     if (!isnan(latency_ns))
         fr_wire_set_latency(wire, latency_ns);
     if (!isnan(bandwidth))

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #define LONG_BYTES 0x1p26
-/* Of one message, so that sums stay within 64 bits. */
+/* The longest time of one message, so that sums stay within 64 bits. */
 #define LONGEST_NS 1e15
 
 static double curve_ns(const fr_wire *wire, fr_wire_curve which, double bytes)
@@ -135,7 +135,8 @@ double fr_wire_collective_ns(const fr_wire *wire, fr_collective_call call)
     if (below && above)
         factor += (measured_factor(&plain, above, call.bytes) - factor) *
                   log((double)call.ranks / below->ranks) / log((double)above->ranks / below->ranks);
-    /* What a slower link adds is on the wire, and does not share the library's own factor. */
+    /* The time that a slower link adds is spent on the wire, so the library's own overhead is not
+     * multiplied. */
     return ns + (factor - 1) * fmin(ns, rounds_ns(&plain, call));
 }
 

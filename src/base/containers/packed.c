@@ -110,7 +110,7 @@ static void widen(fr_packed *table, size_t columns, size_t row, const int64_t *v
     size_t bytes = rows_of_block(table, first) * ((const uint8_t *)(head + 1))[columns];
     unpack(table, columns, first, block);
     memcpy(block + (row - first) * columns, values, columns * sizeof *values);
-    /* Its old place can be used again only if it is the last. */
+    /* The block's old cells can be reused only if they are at the end of the array. */
     if (bytes && head[0] + bytes == table->cells.count)
         table->cells.count -= bytes;
     pack(table, columns, first, block, true);

@@ -20,6 +20,9 @@
 enum { FUNCTIONS(NUMBER) FUNCTION_COUNT };
 enum { WORLD, BYTE, DOUBLE, MAX, SUM, HANDLE_COUNT };
 
+/* A barrier that all have reached ends within this many tests, so sleeping begins only then. */
+#define TESTS_BEFORE_SLEEP 64
+
 /* Every argument is an integer or a pointer, and travels as one word; the callee ignores the rest.
  */
 typedef uintptr_t word;
@@ -256,6 +259,6 @@ void fr_peers_rest(fr_peers peers)
     fr_peer_requests barrier = {0};
     CALL(Ibarrier, peers.handle, next_request(&barrier));
     for (int tests = 0; !fr_peers_test(&barrier); tests++)
-        if (tests > 64)
+        if (tests > TESTS_BEFORE_SLEEP)
             usleep(1000);
 }

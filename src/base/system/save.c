@@ -77,7 +77,8 @@ static int rename_unless_there(const char *draft, const char *path)
     return errno == EEXIST ? -1 : rename(draft, path);
 }
 
-/* A group that cannot be kept passes no rights on to the new one. */
+/* Returns the old file's mode for its replacement. If the replacement cannot have the old group,
+ * its group gets no rights. */
 static mode_t inherit(const char *draft, const struct stat *old)
 {
     bool has_group = chown(draft, (uid_t)-1, old->st_gid) == 0;

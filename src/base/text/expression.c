@@ -250,7 +250,8 @@ static double combine(int sign, double a, double b)
 double fr_expression_value(const fr_expression *expression, const double *coefficients,
                            const double *at)
 {
-    /* A level of nesting leaves at most the operands of a pair, a sum, a product and a power. */
+    /* Each level of nesting keeps at most four values on the stack: one each for a function's first
+     * argument, a sum, a product and a power. */
     double stack[4 * MOST_DEPTH + 4] = {0}, *top = stack + 1;
     for (const step *each = expression->code.at;
          each < expression->code.at + expression->code.count; each++) {

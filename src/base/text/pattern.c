@@ -4,6 +4,11 @@
 
 #include "base/text/text.h"
 
+/* Each level of wider patterns may take the table this fraction past its limit, so that a full
+ * table still has space for them. */
+#define PATTERN_LEVELS 3
+#define SPARE_FRACTION 32
+
 static size_t number_length(const char *text)
 {
     size_t length = 0;
@@ -72,10 +77,14 @@ uint32_t fr_pattern_enter(fr_index *paths, size_t limit, const char *path, const
     uint32_t id = enter_below(paths, limit, path);
     *is_pattern = false;
     for (int level = 0; id == FR_NONE; level++) {
-        char *pattern = level < 3 ? fr_pattern_widen(path, level)
-                                  : fr_format("%s/**", strcmp(mount, "/") == 0 ? "" : mount);
-        id = enter_below(
-            paths, level < 3 ? limit + (size_t)(level + 1) * (limit / 32 + 1) : SIZE_MAX, pattern);
+        char *pattern = level < PATTERN_LEVELS
+                            ? fr_pattern_widen(path, level)
+                            : fr_format("%s/**", strcmp(mount, "/") == 0 ? "" : mount);
+        id = enter_below(paths,
+                         level < PATTERN_LEVELS
+                             ? limit + (size_t)(level + 1) * (limit / SPARE_FRACTION + 1)
+                             : SIZE_MAX,
+                         pattern);
         *is_pattern = strcmp(pattern, path) != 0;
         free(pattern);
     }

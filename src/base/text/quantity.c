@@ -5,6 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
+/* Larger quantities would not survive being rounded to 64 bits and added. */
+#define LARGEST_QUANTITY 1e18
+
 typedef struct {
     const char *name;
     double size;
@@ -19,7 +22,7 @@ static bool parse(const char *text, const unit *units, size_t count, double *val
     for (size_t i = 0; i < count; i++) {
         *value = number * units[i].size;
         if (strcasecmp(end + strspn(end, " "), units[i].name) == 0)
-            return *value < 1e18;
+            return *value < LARGEST_QUANTITY;
     }
     return false;
 }

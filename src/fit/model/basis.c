@@ -5,14 +5,20 @@
 
 #include "base/containers/map.h"
 
-/* A term's largest share of a value is taken as evenly likely, by its logarithm, from this to 1. */
+/* The prior of a term's largest share of a value is uniform in its logarithm, from this to 1. */
 #define LEAST_SHARE 0.003
+/* The standard deviation of the prior on a power law's exponent. */
 #define EXPONENT_SPREAD 1.2
 /* Gauss and Newton's steps end once no coefficient changes by more than this share. */
 #define SETTLED 0.03
 enum { MOST_STEPS = 8 };
 
-/* A term over the values, scaled so that its largest is 1. */
+/* One step changes a coefficient by at most this factor, since the logarithm is only nearly linear.
+ * A coefficient that keeps wanting to be negative rules the formula out. */
+#define LARGEST_STEP 4.0
+#define MOST_NEGATIVE_STEPS 3
+
+/* A term divided by the measured values, and scaled so that its largest entry is 1. */
 typedef struct {
     double norm; /* 0 if it cannot be used */
     double *values, *whitened[FR_MAX_HYPOTHESES];
@@ -218,7 +224,7 @@ double fr_fit_logarithms(fr_basis *basis, const fr_shape *shape, size_t errors, 
     double around[FR_MAX_TERMS], *solved = found->solution.coefficients;
     for (size_t k = 0; k < shape->count; k++)
         around[k] = solved[k] > 0 ? solved[k] : 10 * LEAST_SHARE;
-    for (int step = 0, refusals = 0; step < MOST_STEPS && refusals < 3; step++) {
+    for (int step = 0, refusals = 0; step < MOST_STEPS && refusals < MOST_NEGATIVE_STEPS; step++) {
         if (!linearise(basis, shape, errors, around, &system) || !solve(basis, &system, found))
             return -INFINITY;
         double change = 0;
@@ -227,7 +233,7 @@ double fr_fit_logarithms(fr_basis *basis, const fr_shape *shape, size_t errors, 
             double ratio = solved[k] / around[k];
             change = fmax(change, fabs(ratio - 1));
             is_negative |= ratio < 0;
-            around[k] *= fmin(fmax(ratio, 0.25), 4);
+            around[k] *= fmin(fmax(ratio, 1 / LARGEST_STEP), LARGEST_STEP);
         }
         refusals += is_negative;
         if (change < SETTLED)

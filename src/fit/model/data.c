@@ -7,6 +7,12 @@
  * that of the fast side alone, which delays do not touch. */
 #define OUTLIER_SPREADS 4.5
 #define LEAST_SPREAD 0.0025
+/* With fewer repetitions, an outlier cannot be told from the others. */
+#define LEAST_REPETITIONS 3
+/* In a normal distribution, this percentile lies about one standard deviation below the median. */
+#define FAST_PERCENTILE 15
+/* Values are divided by their scale, so none may be smaller than this share of the largest. */
+#define LEAST_SCALE 1e-30
 
 static int by_point(const fr_measurement *x, const fr_measurement *y)
 {
@@ -47,8 +53,8 @@ static double fast_spread(const fr_measurement *sorted, size_t count, double *sc
     for (size_t i = 0, n; i < count; i += n) {
         n = repetitions(sorted + i, sorted + count);
         double middle = sorted[i + (n - 1) / 2].value;
-        if (n >= 3 && middle > 0)
-            scratch[found++] = 1 - sorted[i + n * 3 / 20].value / middle;
+        if (n >= LEAST_REPETITIONS && middle > 0)
+            scratch[found++] = 1 - sorted[i + n * FAST_PERCENTILE / 100].value / middle;
     }
     return fmax(median(scratch, found), LEAST_SPREAD);
 }
@@ -65,7 +71,7 @@ static void find_scales(fr_data *data, double *scratch)
     double for_zero = found ? median(scratch, found) : 1;
     for (fr_datum *point = data->points.at; point < data->points.at + data->points.count; point++)
         point->scale = data->is_signed && largest > 0 ? largest
-                       : point->value > 0             ? fmax(point->value, largest * 1e-30)
+                       : point->value > 0             ? fmax(point->value, largest * LEAST_SCALE)
                                                       : for_zero;
 }
 
@@ -99,7 +105,7 @@ fr_data fr_data_summarise(const fr_measurement *measurements, size_t count, size
     for (size_t i = 0, n; i < count; i += n) {
         n = repetitions(sorted + i, sorted + count);
         double usual = sorted[i + (n + 1) / 3 - (n > 3)].value;
-        fr_datum point = {.limit = n >= 3 && usual > 0 && !data.is_signed
+        fr_datum point = {.limit = n >= LEAST_REPETITIONS && usual > 0 && !data.is_signed
                                        ? usual * (1 + OUTLIER_SPREADS * spread)
                                        : INFINITY};
         memcpy(point.at, sorted[i].at, sizeof point.at);

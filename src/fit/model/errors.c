@@ -3,16 +3,31 @@
 #include <lapacke.h>
 #include <math.h>
 
-/* Without repetitions: what timings usually have, held loosely. */
+/* Without repetitions, the noise is assumed to be that of usual timings, with little confidence. */
 #define USUAL_NOISE 0.02
 #define LEAST_NOISE 1e-5
 /* Noise differs from point to point, so no number of repetitions pins it down. */
 #define MOST_FREEDOM 30
-/* The variance of what wanders beyond a settled regime, as a share of that before it. */
+/* Once the data has settled into its last regime, the drift's variance is this share of what it was
+ * before. */
 #define LATER_CHANGE 0.03
 enum { MOST_CORRELATED_POINTS = 700 };
 
-/* Brownian motion, and its integral, from the pin to two distances on one side of it. */
+/* The prior weights of the hypotheses about errors, with and without repetitions. Repetitions can
+ * show that a formula is right; without them, that is seldom safe to assume. */
+#define NOISE_ONLY_PRIOR(repeats) ((repeats) ? 0.7 : 0.15)
+#define DEPARTURE_PRIOR(repeats) ((repeats) ? 0.03 : 0.08)
+#define EXACT_DATA_PRIOR 0.05
+#define OUTLIER_PRIOR 0.05
+/* An outlier may miss by half of its value, and so hardly pulls on the formula. */
+#define OUTLIER_VARIANCE 0.25
+/* If the last points have a regime of their own, the earlier ones may drift from the formula this
+ * much for each doubling. A regime of more points than this needs no hypothesis of its own. */
+#define EARLY_DRIFT 0.25
+#define LONGEST_REGIME 64
+
+/* The covariance of the drift at two distances from the point where it is zero. The drift is
+ * Brownian motion plus its integral, and its two sides are independent. */
 static double wandering(const fr_errors *errors, double a, double b)
 {
     double near = fmin(fabs(a), fabs(b)), far = fmax(fabs(a), fabs(b));
@@ -54,8 +69,9 @@ static bool prepare(fr_errors *errors, const fr_data *data)
     for (size_t i = 0; i < n; i++) {
         for (size_t j = 0; stride && j <= i; j++)
             matrix[i * n + j] = fr_errors_covariance(errors, data, points[i].at, points[j].at);
-        matrix[i * stride + i] += fr_errors_variance(errors, points[i].count) +
-                                  (i + 1 == errors->outlier ? 0.25 / pow(errors->noise, 2) : 0);
+        matrix[i * stride + i] +=
+            fr_errors_variance(errors, points[i].count) +
+            (i + 1 == errors->outlier ? OUTLIER_VARIANCE / pow(errors->noise, 2) : 0);
         if (!stride)
             matrix[i] = 1 / sqrt(matrix[i]);
     }
@@ -87,11 +103,10 @@ fr_errors_list fr_errors_for(const fr_data *data)
     bool repeats = data->noise_freedom > 0;
     fr_errors plain = {.noise = repeats ? fmax(data->noise, LEAST_NOISE) : USUAL_NOISE,
                        .freedom = repeats ? fmin(data->noise_freedom, MOST_FREEDOM) : 1};
-    /* Repetitions can show that a formula is right. Without them, that is seldom safe to assume. */
-    add(&list, data, plain, repeats ? 0.7 : 0.15);
+    add(&list, data, plain, NOISE_ONLY_PRIOR(repeats));
     if (!repeats)
-        add(&list, data, (fr_errors){.noise = 10 * LEAST_NOISE, .freedom = 1}, 0.05);
-    double each = repeats ? 0.03 : 0.08;
+        add(&list, data, (fr_errors){.noise = 10 * LEAST_NOISE, .freedom = 1}, EXACT_DATA_PRIOR);
+    double each = DEPARTURE_PRIOR(repeats);
     static const double sizes[] = {0.01, 0.04, 0.16};
     for (size_t i = 0; i < FR_COUNT(sizes); i++) {
         fr_errors scattered = plain, walking = plain, bending = plain;
@@ -113,11 +128,11 @@ fr_errors_list fr_errors_for(const fr_data *data)
         }
     }
     /* The last few points are in a regime of their own. */
-    for (size_t last = 3;
-         data->dimensions == 1 && data->is_positive && last + 2 <= data->points.count && last < 64;
+    for (size_t last = 3; data->dimensions == 1 && data->is_positive &&
+                          last + 2 <= data->points.count && last < LONGEST_REGIME;
          last += last / 2) {
         fr_errors settling = plain;
-        settling.walk = 0.25;
+        settling.walk = EARLY_DRIFT;
         settling.settled = data->points.at[data->points.count - last].at[0];
         add(&list, data, settling, each);
     }
@@ -128,7 +143,7 @@ void fr_errors_add_outlier(fr_errors_list *list, const fr_data *data, size_t poi
 {
     fr_errors errors = *list->at;
     errors.outlier = point + 1;
-    add(list, data, errors, exp(errors.log_prior) * 0.05);
+    add(list, data, errors, exp(errors.log_prior) * OUTLIER_PRIOR);
 }
 
 void fr_errors_free(fr_errors_list *list)

@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-/* Of a column's squared length: less than this, beside the others, is rounding. */
+/* A column depends on the others if less than this share of its squared length is left after they
+ * are removed. */
 #define INDEPENDENT 1e-11
 
 double fr_least_squares(const double *const *columns, size_t count, const double *response,

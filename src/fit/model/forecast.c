@@ -5,11 +5,19 @@
 
 #include "base/student.h"
 
-/* Of a logarithm: keeps a formula that is zero or infinite at the point among the numbers. */
+/* Logarithms are limited to this, so that a formula that is zero or infinite at a point still gives
+ * a finite number. */
 #define FARTHEST 600.0
 
 /* However well a formula fits, a program may change beyond what was measured. */
 #define UNSEEN_CHANGE 0.01
+/* A quantile is sought within this many spreads of the centres, until its probability is this
+ * close. The steps are bounded in case rounding keeps it from getting there. */
+#define BRACKET_SPREADS 8
+#define QUANTILE_TOLERANCE 1e-4
+#define MOST_QUANTILE_STEPS 60
+/* A spread of a factor of 20 already says that nothing is known. */
+#define WIDEST_LOG_SPREAD 3
 
 static double unseen_variance(const fr_data *data, const double *at)
 {
@@ -24,8 +32,8 @@ static double unseen_variance(const fr_data *data, const double *at)
     return sum;
 }
 
-/* `nearby` is the whitened covariance of the wandering here with that at each point, which lets
- * the residuals there correct the formula here. */
+/* `nearby` is the whitened covariance between the drift at `at` and the drift at each measured
+ * point. Through it, the residuals of nearby points correct the formula. */
 static fr_belief belief_of(const fr_data *data, const fr_explanation *one, const fr_errors *errors,
                            const double *at, const double *nearby)
 {
@@ -53,7 +61,8 @@ static fr_belief belief_of(const fr_data *data, const fr_explanation *one, const
         return belief;
     }
     belief.centre = fmin(log(scale) + shift, FARTHEST);
-    belief.spread = isfinite(belief.spread) ? fmin(belief.spread, 3) : 3;
+    belief.spread =
+        isfinite(belief.spread) ? fmin(belief.spread, WIDEST_LOG_SPREAD) : WIDEST_LOG_SPREAD;
     return belief;
 }
 
@@ -97,15 +106,15 @@ static double quantile(const fr_belief *beliefs, size_t count, double share)
 {
     double ends[2] = {INFINITY, -INFINITY}, misses[2];
     for (const fr_belief *each = beliefs; each < beliefs + count; each++) {
-        ends[0] = fmin(ends[0], each->centre - 8 * each->spread);
-        ends[1] = fmax(ends[1], each->centre + 8 * each->spread);
+        ends[0] = fmin(ends[0], each->centre - BRACKET_SPREADS * each->spread);
+        ends[1] = fmax(ends[1], each->centre + BRACKET_SPREADS * each->spread);
     }
     for (int side = 0; side < 2; side++)
         misses[side] = share_below(beliefs, count, ends[side]) - share;
     double at = beliefs->centre;
-    for (int step = 0, last = -1; step < 60 && misses[1] > misses[0]; step++) {
+    for (int step = 0, last = -1; step < MOST_QUANTILE_STEPS && misses[1] > misses[0]; step++) {
         double miss = share_below(beliefs, count, at) - share;
-        if (fabs(miss) < 1e-4)
+        if (fabs(miss) < QUANTILE_TOLERANCE)
             break;
         int side = miss > 0;
         misses[!side] /= side == last ? 2 : 1;

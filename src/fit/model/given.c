@@ -7,6 +7,17 @@
 
 enum { MOST = FR_MAX_COEFFICIENTS, MOST_STEPS = 200 };
 #define LEAST_DAMPING 1e-14
+/* The descent ends when the damping leaves no step worth taking, or when a step gains no more than
+ * rounding could. */
+#define MOST_DAMPING 1e6
+#define LEAST_GAIN 1e-12
+/* Slopes are central differences. The step is a share of the coefficient, or fixed at 0, and a
+ * smaller relative change of the value than this is mostly rounding. */
+#define RELATIVE_STEP 1e-5
+#define STEP_AT_ZERO 1e-7
+#define VISIBLE_CHANGE 1e-8
+/* A column of length 1 that leaves less than this after the others are removed depends on them. */
+#define LEAST_PIVOT 1e-7
 
 typedef struct {
     const fr_data *data;
@@ -26,17 +37,17 @@ static double slope_of(const fr_expression *shape, const double *coefficients, s
 {
     double moved[MOST], ends[2];
     memcpy(moved, coefficients, sizeof moved);
-    double step = moved[which] == 0 ? 1e-7 : 1e-5 * fabs(moved[which]);
+    double step = moved[which] == 0 ? STEP_AT_ZERO : RELATIVE_STEP * fabs(moved[which]);
     for (;;) {
         for (int side = 0; side < 2; side++) {
             moved[which] = coefficients[which] + (side ? step : -step);
             ends[side] = fr_expression_value(shape, moved, at);
         }
         /* Near 0, the step of an exponent grows until rounding no longer hides its effect. */
-        if (!fr_expression_is_inner(shape, which) || !(step > 0 && step < 1e-7) ||
-            fabs(ends[1] - ends[0]) > 1e-8 * fabs(ends[0]))
+        if (!fr_expression_is_inner(shape, which) || !(step > 0 && step < STEP_AT_ZERO) ||
+            fabs(ends[1] - ends[0]) > VISIBLE_CHANGE * fabs(ends[0]))
             return (ends[1] - ends[0]) / (2 * step);
-        step = fmin(100 * step, 1e-7);
+        step = fmin(100 * step, STEP_AT_ZERO);
     }
 }
 
@@ -77,7 +88,7 @@ static double descend(problem *in, double *coefficients, bool holds_inner)
 {
     lapack_int rows = (lapack_int)in->rows;
     double squares = squares_at(in, coefficients), damping = LEAST_DAMPING, tried[MOST] = {0};
-    for (int step = 0; step < MOST_STEPS && damping < 1e6 && isfinite(squares); step++) {
+    for (int step = 0; step < MOST_STEPS && damping < MOST_DAMPING && isfinite(squares); step++) {
         fill_matrix(in, coefficients, damping, holds_inner);
         squares_at(in, coefficients);
         if (LAPACKE_dgels(LAPACK_COL_MAJOR, 'N', rows, (lapack_int)in->count, 1, in->matrix, rows,
@@ -91,7 +102,7 @@ static double descend(problem *in, double *coefficients, bool holds_inner)
             memcpy(coefficients, tried, sizeof tried);
             squares = after;
         }
-        if (gain >= 0 && gain <= 1e-12 * squares)
+        if (gain >= 0 && gain <= LEAST_GAIN * squares)
             break;
     }
     return squares;
@@ -105,7 +116,7 @@ static size_t find_covariance(problem *in, fr_given *given)
     double reflectors[MOST];
     LAPACKE_dgeqrf(LAPACK_COL_MAJOR, rows, count, in->matrix, rows, reflectors);
     for (size_t k = 0; k < in->count; k++)
-        if (fabs(in->matrix[k * in->rows + k]) < 1e-7)
+        if (fabs(in->matrix[k * in->rows + k]) < LEAST_PIVOT)
             return k;
     LAPACKE_dpotri(LAPACK_COL_MAJOR, 'U', count, in->matrix, rows);
     for (size_t k = 0; k < in->count; k++)

@@ -5,12 +5,12 @@
 
 /* Work is counted in predictions from a few points, of which some 3,000 take a second. */
 #define MOST_WORK 10000.0
-/* So many series get the finest grid; the cells of later ones fall with their place. */
+/* This many series get the finest grid. The later a series ranks, the fewer cells it gets. */
 #define FINEST_SERIES 2.0
-/* A region of a further metric comes after those of the first that are this much further down. */
+/* A region of any metric but the first ranks this many times further down. */
 enum { FURTHER_METRIC = 3 };
 
-/* Stops along each parameter, by the number of those that vary. */
+/* The number of grid values along each parameter, by how many parameters vary. */
 static const double finest[] = {1, 120, 30, 12, 7}, coarsest[] = {1, 40, 8, 5, 4};
 
 typedef struct {

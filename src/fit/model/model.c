@@ -7,6 +7,13 @@
 
 /* A formula with no more error than this, or than the noise, is left as it is. */
 #define GOOD_ERROR 0.03
+/* Another formula replaces the likeliest only if its error is under this share of the present one.
+ * The harder it is to read, the more it must gain. */
+#define PLAIN_FORMULA_SHARE 0.7
+#define PIECES_SHARE 0.5
+#define EXACT_PIECES_SHARE 0.3
+/* Data that varies less, relative to the square of its mean, is constant up to rounding. */
+#define LEAST_VARIANCE 1e-24
 
 double fr_model_formula_at(const fr_model *model, const double *at)
 {
@@ -31,7 +38,7 @@ static fr_quality judge(const fr_model *model)
         total += pow(point->value - mean, 2);
     }
     quality.error = sqrt(quality.error);
-    quality.explained = total > 1e-24 * mean * mean ? 1 - left / total : NAN;
+    quality.explained = total > LEAST_VARIANCE * mean * mean ? 1 - left / total : NAN;
     return quality;
 }
 
@@ -61,14 +68,14 @@ static void choose_formula(fr_model *model)
     double good = fmax(GOOD_ERROR, 1.5 * data->noise / sqrt(data->mean_count));
     offer_formula(model, &model->found.all.at[model->found.best].formula, 1);
     if (model->quality.error > good)
-        offer_formula(model, &model->found.plain, 0.7);
+        offer_formula(model, &model->found.plain, PLAIN_FORMULA_SHARE);
     if (model->quality.error <= good)
         return;
-    offer(model, fr_find_pieces(data, GOOD_ERROR), 0.5);
-    /* As many pieces may fit exactly. */
+    offer(model, fr_find_pieces(data, GOOD_ERROR), PIECES_SHARE);
+    /* A tighter tolerance may find an exact fit with no more pieces. */
     fr_pieces exact = fr_find_pieces(data, GOOD_ERROR / 10);
     exact.count = exact.count > model->pieces.count ? 0 : exact.count;
-    offer(model, exact, 0.3);
+    offer(model, exact, EXACT_PIECES_SHARE);
 }
 
 fr_model *fr_model_fit(const fr_measurement *measurements, size_t count, size_t dimensions,
@@ -135,8 +142,9 @@ char *fr_model_text(const fr_model *model, char *const *parameters)
                               : fr_pieces_text(&model->pieces, parameters);
 }
 
-/* Of the variance at the target, what a measurement elsewhere would explain. Within an explanation,
- * the two are taken to agree as far as their doubts beyond noise are alike in size. */
+/* How much of the variance at the target a measurement at another point would explain. Within one
+ * explanation, the two points are taken to be correlated as far as their uncertainties beyond noise
+ * are of similar size. */
 static double gain_of(const fr_belief *here, const fr_belief *target, size_t count)
 {
     double means[2] = {0}, variance = 0, covariance = 0;

@@ -7,8 +7,10 @@
 enum { REACH = 64, STEPS_PER_DOUBLING = 8 };
 /* The least fall, as an exponent of the ranks, that is taken for strong scaling. */
 #define STRONG_EXPONENT 0.15
+/* A time within this factor of the best is as good for a user, and takes fewer ranks. */
+#define NEARLY_FASTEST 1.05
 
-/* Against the least ranks that were measured. */
+/* The efficiency is relative to the fewest ranks that were measured. */
 static double efficiency_at(const fr_scaling *scaling, size_t dimension, double ranks, double time)
 {
     return scaling->base / time * (scaling->kind == FR_STRONG ? scaling->at[dimension] / ranks : 1);
@@ -23,7 +25,8 @@ static fr_estimate time_with(const fr_model *model, const fr_scaling *scaling, s
     return fr_model_predict(model, at);
 }
 
-/* At any of the first counts, since the time may be rising again by the second doubling. */
+/* Tries several of the first rank counts, since the time may be rising again by the second
+ * doubling. */
 static bool falls_at_first(const fr_model *model, const fr_scaling *scaling, size_t dimension)
 {
     double least = model->data.least[dimension];
@@ -70,7 +73,7 @@ fr_scaling fr_scaling_find(const fr_model *model, size_t dimension, const double
         }
     }
     for (size_t i = tried.count; i--;)
-        if (tried.at[i].value <= 1.05 * found.fastest_time.value)
+        if (tried.at[i].value <= NEARLY_FASTEST * found.fastest_time.value)
             found.nearly_fastest = tried.at[i].at[0];
     free(tried.at);
     return found;

@@ -1,6 +1,6 @@
-/* A best-first search. From the constant it goes on to the neighbours of the best formula that it
- * has not yet left: those with a factor changed, or a term more or less. It ends when all that it
- * has not left are far behind the best. */
+/* A best-first search. It starts from the constant, and always expands the best formula that it has
+ * not expanded yet, by changing a factor or by adding or removing a term. It ends when all
+ * unexpanded formulas are far behind the best. */
 #include "fit/model/search.h"
 
 #include <math.h>
@@ -9,20 +9,30 @@
 #include "base/containers/hash.h"
 #include "base/containers/map.h"
 
-/* Logarithms of evidence: how far behind the best a formula is still left, or kept. */
+/* How far a formula's log evidence may be behind the best for its neighbours to be searched, and
+ * for it to be kept. */
 #define WINDOW 3.0
 #define KEPT_WINDOW 9.0
-/* Of a new term, one's own factors are those with at least this weight. */
+/* A factor with at least this prior weight is common, and is tried even in a long formula. */
 #define COMMON_WEIGHT 0.03
+/* Simpler formulas are likelier. These weigh each further term, the lack of a constant, and a
+ * factor that two terms share. */
 #define TERM_PRIOR 0.5
 #define NO_CONSTANT_PRIOR 0.2
 #define SHARED_FACTOR_PRIOR 0.5
-/* A constant, or a power law, against all sums with one term beside the constant. */
+/* The priors of a constant and of a power law, relative to all sums of a constant and one term. */
 #define CONSTANT_PRIOR 0.15
 #define POWER_LAW_PRIOR 0.15
 /* A relative error up to this is near enough to that of the logarithm. */
 #define SMALL_ERROR 0.1
 enum { MOST_KEPT = 300, REFINED = 24, STEPS = 8, STEPS_PER_DIMENSION = 8 };
+
+/* A point is suspected of a delay if it lies this many times the noise above the formula. That
+ * takes enough other points to fix the formula, and too few repetitions to show the delay
+ * directly. */
+#define OUTLIER_NOISES 3
+#define POINTS_TO_SUSPECT 5
+#define TELLING_REPETITIONS 3
 
 typedef fr_shape shape;
 
@@ -57,7 +67,8 @@ static void add_score(search *in, score found)
         FR_PUSH(in->scores, found);
 }
 
-/* Under the hypotheses from `first` on in which errors are independent, which is quick. */
+/* Scores the formula under the hypotheses from `first` on that have independent errors, which is
+ * quick. */
 static void try_plainly(search *in, size_t which, size_t first)
 {
     candidate *self = &in->candidates.at[which];
@@ -175,7 +186,7 @@ static void leave(search *in, size_t which)
     }
 }
 
-/* FR_NONE if all that are near the best have been left. */
+/* Returns FR_NONE if the neighbours of all formulas near the best have been searched. */
 static size_t most_promising(const search *in, bool plainly)
 {
     size_t found = FR_NONE;
@@ -190,8 +201,8 @@ static size_t most_promising(const search *in, bool plainly)
     return found;
 }
 
-/* Noise alone leads every second step: a hypothesis that forgives any formula cannot tell the way
- * to the right one. */
+/* Every second step follows the hypothesis that all errors are noise, because a hypothesis that
+ * forgives any formula cannot lead to the right one. */
 static void walk(search *in, size_t steps)
 {
     for (size_t step = 0; step < steps; step++) {
@@ -276,13 +287,13 @@ static const shape *plain_shape(const search *in)
     return &best->shape;
 }
 
-/* Where a point has too few repetitions to show it, a delay shows against the other points. One at
- * the edge of the data may be the start of a trend, and stays. */
+/* If a point has too few repetitions to reveal a delay, the delay can still show against the other
+ * points. The last point is never suspected, since it may be the start of a trend. */
 static void suspect_outlier(search *in)
 {
     const fr_data *data = in->data;
     size_t n = data->points.count, worst = 0;
-    if (n < 5 || in->errors.count == FR_MAX_HYPOTHESES || data->is_signed)
+    if (n < POINTS_TO_SUSPECT || in->errors.count == FR_MAX_HYPOTHESES || data->is_signed)
         return;
     fr_explanation found = {0};
     if (!isfinite(fr_fit_sum(in->basis, plain_shape(in), 0, true, &found))) {
@@ -292,7 +303,8 @@ static void suspect_outlier(search *in)
     const double *residuals = found.whitened + found.count * n;
     for (size_t i = 0; i + 1 < n; i++)
         worst = residuals[i] > residuals[worst] ? i : worst;
-    if (data->points.at[worst].count < 3 && residuals[worst] > 3 * in->errors.at->noise) {
+    if (data->points.at[worst].count < TELLING_REPETITIONS &&
+        residuals[worst] > OUTLIER_NOISES * in->errors.at->noise) {
         fr_errors_add_outlier(&in->errors, data, worst);
         for (size_t i = 0; i < in->candidates.count; i++)
             try_plainly(in, i, in->errors.count - 1);

@@ -2,11 +2,14 @@
 
 #include <math.h>
 
-/* As multiples of the largest measured value, or target. Ranks go as far as the advice on them. */
+/* How far the grid reaches, as multiples of the largest measured value or target. For ranks it
+ * reaches as far as the advice on ranks does. */
 enum { REACH = 16, REACH_OF_RANKS = 64, REACH_PAST_TARGET = 4 };
 /* A gap counts this much more for a measured value, or a power of the base, than for another. */
 #define MEASURED_WEIGHT 6.0
 #define POWER_WEIGHT 1.6
+/* A candidate that is nearer than this to a chosen value is that value. */
+#define LEAST_GAP 1e-6
 
 typedef struct {
     double value, weight;
@@ -51,8 +54,9 @@ static void pick(picker *from, double value)
     }
 }
 
-/* Powers of two and their quarters if most measured values are such powers, or else decimal ones.
- * Returns the largest, which is the first from `far` on. */
+/* Offers round values: powers of two and the quarters between them if most measured values are
+ * powers of two, or else round decimal ones. Returns the largest, which is the first at or above
+ * `far`. */
 static double offer_round_values(picker *from, const fr_stops *measured, double far)
 {
     static const double binary[] = {1, 1.25, 1.5, 1.75},
@@ -83,7 +87,7 @@ static void fill_gaps(picker *from, size_t most)
         for (const candidate *each = best; each < from->candidates.at + from->candidates.count;
              each++)
             best = each->gap * each->weight > best->gap * best->weight ? each : best;
-        if (!best || !(best->gap > 1e-6))
+        if (!best || !(best->gap > LEAST_GAP))
             return;
         pick(from, best->value);
     }

@@ -4,7 +4,10 @@
 #include <math.h>
 #include <string.h>
 
+/* A prediction that differs from the printed formula by more would puzzle a reader, so it is
+ * flagged. */
 #define DEPARTURE 0.05
+/* An interval whose ends differ by a larger factor is too wide to act on. */
 #define UNCLEAR_RATIO 2.0
 /* An interval wider than this is worth another measurement. */
 #define WIDE_RATIO 1.25
@@ -302,8 +305,8 @@ fr_study *fr_study_make(const fr_measurements *table, const fr_questions *questi
             compare_regions(first, end, t);
         note_outgrowing(study, first, end);
     }
-    /* The time of a message or a collective has no efficiency, and ranks that never varied alone
-     * have none that the data could tell. */
+    /* The time of a message or a collective has no efficiency. Nor can the data give one if the
+     * ranks only ever varied together with another parameter. */
     bool has_sizes = false;
     for (size_t d = 0; d < table->parameter_count; d++)
         has_sizes |= strcmp(table->parameters[d], "bytes") == 0;

@@ -16,7 +16,8 @@ typedef struct {
     fr_parameter_kind kind;
 } parameter;
 
-/* Its point has the first `width` parameters, of which those that its input lacks are NaN. */
+/* One measurement. Its point has the first `width` parameters, with NaN for those that its input
+ * lacks. */
 typedef struct {
     uint32_t series, width;
     size_t point;

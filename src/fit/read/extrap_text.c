@@ -165,7 +165,7 @@ static int read_text(const fr_input *input)
     return result;
 }
 
-/* A table's title or first heading may be one of these words, but hardly two lines' are. */
+/* A table's title or first heading may be one of these keywords, so two lines must have one. */
 static bool recognises(const char *text)
 {
     return fr_has_line_with(text, " \t", "PARAMETER") + fr_has_line_with(text, " \t", "POINTS") +

@@ -8,6 +8,12 @@
 
 enum { LARGEST_BYTES = 1 << 21, BUFFER_BYTES = 1 << 25 };
 
+/* Sizes up to this are measured however many ranks there are, since a formula needs two points. */
+#define SMALL_BYTES 64
+/* Subtracting the barrier's time leaves at least this share, in case the barrier was measured too
+ * long. */
+#define LEAST_OWN_SHARE (1.0 / 3)
+
 typedef struct {
     fr_peers peers;
     fr_collective_kind kind;
@@ -37,7 +43,7 @@ static json_t *measure(fr_peers peers, double budget_ns)
     size_t largest = 0, cases = 0;
     for (size_t kind = 0; kind < FR_COLLECTIVE_KINDS; kind++)
         for (size_t bytes = 8; bytes <= (kind == FR_BARRIER ? 8 : LARGEST_BYTES) &&
-                               (bytes <= 64 || bytes * (size_t)peers.size <= BUFFER_BYTES);
+                               (bytes <= SMALL_BYTES || bytes * (size_t)peers.size <= BUFFER_BYTES);
              bytes *= 4, cases++)
             series[kind].sizes[series[kind].count++] = (double)(largest = bytes);
     meeting at = {peers, .out = FR_NEW(char, largest *(size_t)peers.size),
@@ -51,7 +57,9 @@ static json_t *measure(fr_peers peers, double budget_ns)
                 /* The root leaves the barrier no later than the others, so little of it overlaps.
                  */
                 series[at.kind].ns[i][pass] =
-                    lets_ranks_go(at.kind) ? fmax(ns - series[FR_BARRIER].ns[0][pass], ns / 3) : ns;
+                    lets_ranks_go(at.kind)
+                        ? fmax(ns - series[FR_BARRIER].ns[0][pass], ns * LEAST_OWN_SHARE)
+                        : ns;
             }
     json_t *times = peers.rank ? NULL : json_object();
     for (size_t kind = 0; kind < FR_COLLECTIVE_KINDS && times; kind++)

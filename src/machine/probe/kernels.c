@@ -7,6 +7,14 @@
 
 enum { PARALLEL_CG = FR_KERNELS, EXPERIMENTS, VECTORS = 4, LARGEST_EDGE = 96, STREAM_FACTOR = 4 };
 
+/* All passes over one cell take about this long. The largest cube may use a quarter of the budget,
+ * but a formula needs four sizes. Timing gets this share of the budget, and setting up takes the
+ * rest. */
+#define NS_PER_CELL 500
+#define LARGEST_CUBE_SHARE 0.25
+#define LEAST_SIZES 4
+#define TIMED_SHARE 0.7
+
 typedef struct {
     fr_peers ring; /* of one rank, except for the step with its communication */
     size_t edge, count;
@@ -39,7 +47,7 @@ static int64_t multiply(void *context)
     return -1;
 }
 
-/* The cube is walked as one row, with a plane of room on each side. */
+/* The cube is walked as one row, with a plane of padding on each side. */
 static int64_t stencil(void *context)
 {
     const workspace *in = context;
@@ -167,7 +175,8 @@ json_t *fr_probe_kernels(fr_peers world, double budget_ns, double *sample_ns)
             in.vectors[v][i] = 1 + (double)(i % 7);
     }
     /* A short probe leaves out the sizes of which one repetition would take too long. */
-    while (sizes > 4 && 500 * pow((double)edges[sizes - 1], 3) > budget_ns / 4)
+    while (sizes > LEAST_SIZES &&
+           NS_PER_CELL * pow((double)edges[sizes - 1], 3) > LARGEST_CUBE_SHARE * budget_ns)
         sizes--;
     fr_series_of_times *series = FR_NEW(fr_series_of_times, EXPERIMENTS);
     for (size_t pass = 0; pass < FR_PASSES; pass++) {
@@ -175,7 +184,7 @@ json_t *fr_probe_kernels(fr_peers world, double budget_ns, double *sample_ns)
             series[kernel].count = 0;
         for (size_t i = 0; i < sizes; i++)
             measure_size(&in, world, series, edges[i], pass,
-                         0.7 * budget_ns / (double)(sizes * FR_PASSES * EXPERIMENTS));
+                         TIMED_SHARE * budget_ns / (double)(sizes * FR_PASSES * EXPERIMENTS));
     }
     *sample_ns = 1;
     for (size_t kernel = 0; kernel < FR_KERNELS; kernel++)

@@ -9,6 +9,18 @@
 enum { LARGEST_BYTES = 1 << 22, DATA_TAG = 1, CONTROL_TAG, WINDOW = FR_MAX_PEER_REQUESTS };
 enum { EXCHANGE = FR_WIRE_CURVES, EXPERIMENTS };
 
+/* After this many one-way times, a message has certainly arrived. */
+#define ARRIVAL_TIMES 4
+/* Below this size the time hardly changes, so fewer sizes are measured. */
+#define SMALL_BYTES 256
+/* An exchange must exceed what the model explains by this factor, or the excess may be noise. */
+#define CLEAR_EXCESS 1.1
+/* An overhead below this share of the largest message's one-way time does not include its
+ * transfer. */
+#define TRANSFER_SHARE 0.1
+/* Point-to-point messages get this share of a link's budget, and collectives the rest. */
+#define PAIR_SHARE 0.6
+
 typedef struct {
     fr_peers pair;
     int other;
@@ -72,7 +84,7 @@ static int64_t time_receive(void *context)
     }
     handshake(on, 0);
     int64_t begin_ns = fr_now_ns();
-    for (int64_t until_ns = begin_ns + 4 * on->one_way_ns; begin_ns < until_ns;)
+    for (int64_t until_ns = begin_ns + ARRIVAL_TIMES * on->one_way_ns; begin_ns < until_ns;)
         begin_ns = fr_now_ns();
     fr_peers_receive(on->pair, on->other, DATA_TAG, on->in, on->bytes);
     return fr_now_ns() - begin_ns;
@@ -150,7 +162,7 @@ static fr_series_of_times choose_sizes(size_t eager_bytes)
 {
     fr_series_of_times series = {0};
     for (size_t bytes = 1, before = 0; bytes <= LARGEST_BYTES;
-         before = bytes, bytes *= bytes < 256 ? 4 : 2) {
+         before = bytes, bytes *= bytes < SMALL_BYTES ? 4 : 2) {
         if (eager_bytes > before && eager_bytes < bytes)
             series.sizes[series.count++] = (double)eager_bytes;
         series.sizes[series.count++] = (double)bytes;
@@ -158,8 +170,8 @@ static fr_series_of_times choose_sizes(size_t eager_bytes)
     return series;
 }
 
-/* Two messages each way must take the model what they took. Whatever the stream does not explain is
- * work that the send has left to the wait. */
+/* Adjusts the overheads so that the model predicts the measured time of two messages each way. Time
+ * that a stream of messages does not explain is work that the send has left to the wait. */
 static void correct_overheads(fr_series_of_times *series, size_t eager_bytes)
 {
     double empty_ns = fr_typical_ns(series[FR_ONE_WAY].ns[0]);
@@ -176,7 +188,7 @@ static void correct_overheads(fr_series_of_times *series, size_t eager_bytes)
         if (missing_ns < 0)
             ns[FR_RECEIVE_OVERHEAD] =
                 fmax(ns[FR_RECEIVE_OVERHEAD] + missing_ns, ns[FR_RECEIVE_OVERHEAD] / 4);
-        else if (ns[EXCHANGE] > 1.1 * (ns[FR_GAP] + ns[FR_ONE_WAY]))
+        else if (ns[EXCHANGE] > CLEAR_EXCESS * (ns[FR_GAP] + ns[FR_ONE_WAY]))
             ns[FR_SEND_OVERHEAD] += missing_ns;
         for (size_t pass = 0; pass < FR_PASSES; pass++) {
             series[FR_SEND_OVERHEAD].ns[i][pass] = ns[FR_SEND_OVERHEAD];
@@ -224,7 +236,7 @@ static json_t *measure_pair(fr_peers pair, double budget_ns)
         const fr_series_of_times *times = &series[kind];
         bool grows = kind == FR_ONE_WAY || kind == FR_GAP ||
                      fr_typical_ns(times->ns[times->count - 1]) >
-                         0.1 * fr_typical_ns(series->ns[times->count - 1]);
+                         TRANSFER_SHARE * fr_typical_ns(series->ns[times->count - 1]);
         json_object_set_new(
             link, fr_wire_curve_names[kind],
             fr_series_formula(times, (fr_formula_rules){"m", (double)eager_bytes, grows}));
@@ -235,9 +247,9 @@ static json_t *measure_pair(fr_peers pair, double budget_ns)
 json_t *fr_probe_link(fr_peers members, double budget_ns)
 {
     fr_peers pair = fr_peers_choose(members, members.rank < 2);
-    json_t *link = pair.size ? measure_pair(pair, 0.6 * budget_ns) : NULL;
+    json_t *link = pair.size ? measure_pair(pair, PAIR_SHARE * budget_ns) : NULL;
     fr_peers_rest(members);
-    json_t *collectives = fr_probe_collectives(members, 0.4 * budget_ns);
+    json_t *collectives = fr_probe_collectives(members, (1 - PAIR_SHARE) * budget_ns);
     if (link)
         json_object_set_new(link, "collectives", collectives);
     return link;

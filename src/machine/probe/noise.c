@@ -11,7 +11,14 @@
 /* Each class is ten times as long as the one before, from the shortest that counts. */
 enum { CLASSES = 5, SHORTEST_NS = 1000 };
 
+/* All sources together must stay below the share of time that the noise model accepts. */
 #define MOST_SHARE 0.85
+/* Reading the clock may itself take this many times as long as it does at best. */
+#define CLOCK_JITTER 4
+/* The coefficient of variation is 0 for fixed lengths, 0.58 for uniform ones and 1 for exponential
+ * ones. These limits lie between them. */
+#define MOST_FIXED_SPREAD 0.3
+#define MOST_UNIFORM_SPREAD 0.8
 
 typedef struct {
     double count, ns, square_ns;
@@ -25,7 +32,7 @@ static double watch_clock(jumps *classes, double budget_ns)
         int64_t ns = fr_now_ns() - last_ns;
         last_ns += ns;
         step_ns = fr_min(step_ns, ns);
-        if (ns < SHORTEST_NS + 4 * step_ns)
+        if (ns < SHORTEST_NS + CLOCK_JITTER * step_ns)
             continue;
         jumps *class = &classes[fr_min((int64_t)log10((double)ns / SHORTEST_NS), CLASSES - 1)];
         *class = (jumps){class->count + 1, class->ns + (double)ns,
@@ -49,13 +56,14 @@ json_t *fr_probe_noise(fr_peers world, double budget_ns)
         double mean_ns = all.ns / all.count,
                spread = sqrt(fmax(all.square_ns / all.count / mean_ns / mean_ns - 1, 0));
         char source[64];
-        /* A source past what the model allows would be left out, and a busy host seem quiet. */
+        /* A source above the model's limit would be left out, and a busy host would then seem
+         * quiet. */
         double share_left = MOST_SHARE - fr_noise_share(&known);
         snprintf(source, sizeof source, "%.3gHz:%.4gus:%s",
                  1e9 * fmin(all.count / watched_ns, share_left / mean_ns), mean_ns / 1000,
-                 fr_noise_shape_names[spread < 0.3   ? FR_NOISE_FIXED
-                                      : spread < 0.8 ? FR_NOISE_UNIFORM
-                                                     : FR_NOISE_EXPONENTIAL]);
+                 fr_noise_shape_names[spread < MOST_FIXED_SPREAD     ? FR_NOISE_FIXED
+                                      : spread < MOST_UNIFORM_SPREAD ? FR_NOISE_UNIFORM
+                                                                     : FR_NOISE_EXPONENTIAL]);
         fr_error err;
         fr_noise more = known;
         if (fr_noise_parse(&more, source, &err) != 0)

@@ -7,9 +7,15 @@
 #include "fit/model/pieces.h"
 #include "machine/curve.h"
 
+/* Relative errors: what the fitter's pieces aim for, what a straight line may have at any point,
+ * and the most at any point for which the fitter's pieces are still preferred to lines. */
 #define TOLERANCE 0.05
 #define LINE_ERROR 0.1
 #define WORST_ERROR 0.15
+/* The first round is a single, cold repetition, so the second plans for only a fraction of what
+ * seems to fit. No round is more than this many times as long as the one before. */
+#define SECOND_ROUND_FRACTION 8
+#define MOST_GROWTH 32
 
 static int by_value(const void *a, const void *b)
 {
@@ -183,8 +189,10 @@ double fr_repeat(fr_peers peers, fr_repetition *repetition, void *context, doubl
         ns = mean_of(repetition, context, count, &whole_ns);
         whole_ns = fr_peers_most(peers, whole_ns);
         budget_ns -= (double)count * whole_ns;
-        int64_t fitting = (int64_t)fmin(budget_ns / fmax(whole_ns, 1), (double)count * 32);
-        count = round == 0 ? fr_max(fitting / 8, 1) : fitting > count ? fitting : 0;
+        int64_t fitting = (int64_t)fmin(budget_ns / fmax(whole_ns, 1), (double)count * MOST_GROWTH);
+        count = round == 0        ? fr_max(fitting / SECOND_ROUND_FRACTION, 1)
+                : fitting > count ? fitting
+                                  : 0;
     }
     return ns;
 }

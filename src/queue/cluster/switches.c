@@ -28,7 +28,8 @@ static bool is_larger(const void *a, const void *b, const void *context)
 static uint32_t fill(const fr_domain *domain, const uint64_t *available, uint64_t nodes,
                      fr_queue_claim *claim)
 {
-    /* Free nodes above and the word below, inverted so that of equals the first comes first. */
+    /* An entry has the leaf's free nodes in its upper half and its position in the lower. The
+     * position is inverted, so that the first of equal leaves comes first. */
     uint64_t heap[FR_MAX_LEAVES];
     heap[0] = 0;
     size_t count = 0;

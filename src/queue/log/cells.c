@@ -9,6 +9,9 @@
 
 #define NOTHING "unknown none n/a #n/a na nan nat null \\N - -- \u2013 \u2014 ? invalid"
 #define NO_LIMIT "unlimited partition_limit infinite inf"
+/* The days from 1987 to 2064, as a spreadsheet counts them. */
+#define FIRST_DAY 32000
+#define LAST_DAY 60000
 
 /* A spreadsheet shows 1535348017 as 1.54E+09, and saves it so. */
 static bool has_lost_digits(const char *cell)
@@ -21,7 +24,8 @@ static bool has_lost_digits(const char *cell)
 static bool is_day_number(const char *cell, double value)
 {
     const char *mark = strpbrk(cell, ".,");
-    return value > 32000 && value < 60000 && mark && strlen(mark) > 4 && value != floor(value);
+    return value > FIRST_DAY && value < LAST_DAY && mark && strlen(mark) > 4 &&
+           value != floor(value);
 }
 
 static bool read_finite(const char *cell, const fr_log_column *column, double *value)

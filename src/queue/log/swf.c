@@ -9,6 +9,9 @@
 enum { ID, SUBMIT, WAIT, RUN, SIZE, ASKED_SIZE = 7, REQUEST, USER = 11, PROGRAM = 13, FIELDS = 18 };
 enum { SAMPLE_LINES = 10 };
 
+/* A double holds a whole number of this many digits exactly. */
+#define EXACT_DIGITS 15
+
 static bool is_blank(char letter)
 {
     return letter == ' ' || letter == '\t';
@@ -37,7 +40,7 @@ static bool read_field(const char *text, double *value)
 {
     const char *first = text + (*text == '-'), *at = first;
     int64_t whole = 0;
-    for (; *at >= '0' && *at <= '9' && at - first < 15; at++)
+    for (; *at >= '0' && *at <= '9' && at - first < EXACT_DIGITS; at++)
         whole = 10 * whole + (*at - '0');
     *value = (double)(first == text ? whole : -whole);
     return (at > first && !*at) || (fr_read_number(text, value) && isfinite(*value));

@@ -9,6 +9,9 @@
 
 enum { DAY_S = 86400 };
 
+/* No zone is 30 hours from UTC, so such a number is hours and minutes, as in +0530. */
+#define LEAST_HHMM 30
+
 /* From one to `most` digits. */
 static bool take_number(const char **at, size_t most, int *value)
 {
@@ -66,7 +69,8 @@ static bool read_zone(const char *at, int *east_s)
         return false;
     if (take(&at, ":") && !take_number(&at, 2, &minutes))
         return false;
-    *east_s = sign * 60 * (hours >= 30 ? hours / 100 * 60 + hours % 100 : hours * 60 + minutes);
+    *east_s =
+        sign * 60 * (hours >= LEAST_HHMM ? hours / 100 * 60 + hours % 100 : hours * 60 + minutes);
     return !*at;
 }
 

@@ -18,7 +18,7 @@ int64_t fr_backlog_stretch_ms(const fr_backlog *backlog, uint32_t job, bool rela
     return relaxed ? llround(1e3 * length_s * stretch_of(backlog, job)) : 1000 * (int64_t)length_s;
 }
 
-/* Fills `sizes` with one more than the size's number, for each count of nodes that a job has. */
+/* Maps each count of nodes that a job has to the number of its size, plus one. */
 static void list_sizes(fr_backlog *backlog, const fr_batch_cluster *cluster, fr_map *sizes)
 {
     static const unsigned uses[FR_PLACEMENTS] = {FR_USES_STRICT, FR_USES_RELAXED,
@@ -55,7 +55,7 @@ static void assign_classes(fr_backlog *backlog, const fr_batch_cluster *cluster,
          takes[2] = {!relaxes || !cluster->kind->relaxes_always ||
                          placement == FR_PLACE_WAIT_THEN_RELAX,
                      relaxes};
-    /* WFP's order is that of its root, in which the wait is linear. */
+    /* Taking the root of WFP's priority keeps its order, and makes it linear in the wait. */
     if (backlog->wfp_weights)
         backlog->wfp_weights[job] =
             pow(own->nodes, 1 / backlog->rules->wfp_exponent) / own->request_s;
@@ -177,7 +177,8 @@ typedef struct {
     fr_pick *pick;
 } search;
 
-/* Branch and bound: no job below a node is older than its first, or shorter than its minimum. */
+/* Branch and bound: no job in a subtree is older than its first job, or shorter than its
+ * minimum. */
 static void pick_by_wfp(const search *by, size_t at, size_t span)
 {
     const fr_job_class *class = by->class;

@@ -59,10 +59,10 @@ static void move_forward(fr_simulation *sim, state *all)
     for (reservation *own = all->held.at; own < all->held.at + all->held.count; own++) {
         fr_slot_search search = {
             .from_ms = sim->now_ms, .before_ms = own->start_ms, .horizon_ms = own->start_ms};
-        /* One that has lost its patience changes to a mesh if that does not delay it. */
+        /* A job that has waited past --relax-after changes to a mesh if that does not delay it. */
         search.before_ms += !fr_backlog_holds(&sim->backlog, own->job, own->relaxed);
-        /* Arrays are common. What was no slot for the job before is none for its twin, unless it
-         * reaches into the twin's own reservation. */
+        /* Job arrays are common. A time at which the previous job did not fit is no better for an
+         * equal job, unless the slot would overlap that job's own reservation. */
         if (own > all->held.at && are_alike(sim, own - 1, own))
             search.from_ms = fr_min(own[-1].start_ms, own->start_ms - own->length_ms);
         /* Most cannot move, and that shows without giving the reservation up. */

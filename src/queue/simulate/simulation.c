@@ -112,7 +112,7 @@ static int64_t next_arrival_ms(const fr_simulation *sim)
     return sim->arrived < jobs->count ? 1000 * jobs->at[sim->arrived].submit_s : FR_NEVER;
 }
 
-/* When the next waiting job loses its patience. */
+/* When the next waiting job will have waited long enough to relax. */
 static int64_t next_overdue_ms(fr_simulation *sim)
 {
     if (sim->rules->placement != FR_PLACE_WAIT_THEN_RELAX)

@@ -4,6 +4,10 @@
 #include "queue/cluster.h"
 #include "queue/slowdown/sources.h"
 
+/* A slowdown outside FR_SLOWDOWN_RANGE is more likely a mistaken unit. */
+#define LEAST_SLOWDOWN (-0.5)
+#define MOST_SLOWDOWN 10
+
 bool fr_read_percentage(const char *text, double *fraction)
 {
     char *copy = fr_copy_text(text), *sign = strchr(copy, '%');
@@ -20,7 +24,7 @@ bool fr_read_percentage(const char *text, double *fraction)
 
 bool fr_slowdown_is_plausible(double fraction)
 {
-    return fraction >= -0.5 && fraction <= 10;
+    return fraction >= LEAST_SLOWDOWN && fraction <= MOST_SLOWDOWN;
 }
 
 int fr_slowdowns_add(fr_slowdowns *all, fr_slowdown_row row, fr_error *err)

@@ -127,8 +127,8 @@ static fr_queue_spread spread(const fr_queue_study *study, const double *first, 
     return found;
 }
 
-/* A long replay carries its backlog from one window into the next; alone, each is a trial of its
- * own. */
+/* A long replay carries its backlog from one window into the next. Replayed alone, each window is
+ * an independent sample. */
 static void replay_windows(fr_queue_study *study, fr_progress *progress)
 {
     size_t count = study->scenario_count, total = count * study->windows.count;

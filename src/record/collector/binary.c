@@ -118,7 +118,8 @@ static bool find_segment(const fr_binary *binary, GElf_Word type, uint64_t offse
     return false;
 }
 
-/* Their lines help nobody, and unpacking them would take a tenth of a second from the job. */
+/* These libraries' source lines help nobody, and unpacking them would take a tenth of a second from
+ * the job. */
 static bool is_runtime(const char *path)
 {
     fr_library_kind kind = fr_library_kind_of(path);

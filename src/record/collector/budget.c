@@ -9,15 +9,28 @@
 
 #include "format/directory.h"
 
-/* Periods grow with the job's age, so that a long job gets long windows. Only a few slices below
- * the level are told apart, since each costs chunks; by the time that the level passes them, they
- * cover a small part of the job. */
+/* Periods grow with the job's age, so that a long job gets long windows. Each slice costs chunks,
+ * so only the next few slices to be deleted get files of their own. By the time that thinning
+ * reaches the rest, they cover a small part of the job. */
 enum { PERIODS_PER_DOUBLING = 16, SLICES_AHEAD = 4 };
 #define SHORTEST_PERIOD_NS (INT64_C(1) << 30)
 #define TAIL_NS (3 * FR_SECOND)
 #define PEERS_EVERY_NS (2 * FR_SECOND)
 #define LARGEST_HEAD_BYTES 64e6
 #define SMALL_SHARE_BYTES 20e6
+/* Parts of a host's share of the budget. A late collector still gets the first, even if earlier
+ * ones have used it all. The head is kept small, since it cannot be thinned. Once the events file
+ * is past the third, optional records are left out. */
+#define LEAST_PART (1.0 / 64)
+#define HEAD_PART (1.0 / 16)
+#define TIGHT_PART (1.0 / 3)
+/* Slices are thinned when all files pass the first of these parts. Once there are tails, the limit
+ * is the second, which leaves the two tails a quarter. Slices below the last part are not worth
+ * thinning. */
+#define FULL_PART 0.95
+#define FULL_PART_WITH_TAILS 0.72
+#define TAIL_PART 0.1
+#define LEAST_SLICES_PART 0.125
 
 void fr_budget_start(fr_budget *budget, const char *run, uint64_t key, char *stem)
 {
@@ -35,7 +48,7 @@ static double share_bytes(const fr_budget *budget)
 {
     double share = budget->run_bytes * budget->host_fraction,
            left = share - (double)budget->earlier_bytes;
-    return left > share / 64 ? left : share / 64;
+    return left > share * LEAST_PART ? left : share * LEAST_PART;
 }
 
 uint32_t fr_budget_slice_at(const fr_budget *budget, int64_t wall_ns, int64_t *left_ns)
@@ -100,7 +113,8 @@ static double bytes_of(const fr_part_file *parts, size_t count)
     return bytes;
 }
 
-/* Hosts tell each other their level by empty files. Level 0 says that the head is over. */
+/* Hosts tell each other their level of thinning through empty files. Level 0 says that the head,
+ * which is recorded whole, has ended. */
 static bool marker(const fr_budget *budget, uint32_t level, bool set)
 {
     char *path =
@@ -127,7 +141,7 @@ static void turn_tail(fr_budget *budget, int64_t now_ns)
 
 bool fr_budget_is_tight(const fr_budget *budget, uint64_t events_bytes)
 {
-    return (double)events_bytes > share_bytes(budget) / 3;
+    return (double)events_bytes > share_bytes(budget) * TIGHT_PART;
 }
 
 size_t fr_budget_chunk_bytes(const fr_budget *budget, uint32_t local_ranks)
@@ -149,12 +163,13 @@ static bool is_over(const fr_budget *budget, uint64_t events_bytes)
 {
     double share = share_bytes(budget);
     if (!budget->sliced)
-        return (double)events_bytes > share / 16 ||
+        return (double)events_bytes > share * HEAD_PART ||
                (double)events_bytes > LARGEST_HEAD_BYTES * budget->host_fraction;
-    /* Once there are tails, they have a quarter. The totals exist twice while they are replaced. */
+    /* The totals exist twice while they are replaced. */
     double slices = bytes_of(budget->slices, FR_SLICES),
            others = (double)(events_bytes + 2 * budget->totals_bytes);
-    return slices > share / 8 && slices + others > share * (budget->level ? 0.72 : 0.95);
+    return slices > share * LEAST_SLICES_PART &&
+           slices + others > share * (budget->level ? FULL_PART_WITH_TAILS : FULL_PART);
 }
 
 bool fr_budget_enforce(fr_budget *budget, uint64_t events_bytes, int64_t now_ns)
@@ -171,7 +186,7 @@ bool fr_budget_enforce(fr_budget *budget, uint64_t events_bytes, int64_t now_ns)
             break;
         thin(budget);
     }
-    if (bytes_of(&budget->tails[budget->tail_count % 2], 1) > share_bytes(budget) / 10)
+    if (bytes_of(&budget->tails[budget->tail_count % 2], 1) > share_bytes(budget) * TAIL_PART)
         turn_tail(budget, now_ns);
     return budget->level != level;
 }

@@ -123,7 +123,8 @@ static void write_usage(fr_tracked_process *process, fr_tracked_thread *thread, 
         fr_tracked_emit(process, thread,
                         &(fr_event){.kind = FR_EVENT_CPU, .id = slot->id, .begin_ns = ns});
     }
-    /* Sleep in short file calls is noticed later, and perhaps at the end of a burst. */
+    /* Time asleep in short file calls is only noticed later, which may be at the end of a burst of
+     * computing. */
     int64_t blocked_ns = (int64_t)sane(slot->time.count), burst_ns = ns - thread->last_ns;
     if (thread->file_ns)
         blocked_ns -= fr_tracked_take_io_wait(process, thread, blocked_ns,
@@ -394,7 +395,8 @@ void fr_tracked_catch_up(fr_tracked_process *process, fr_tracked_thread *thread,
     int64_t since_ns = call.since ? to_ns(process, thread, call.since, thread->last_ns) : now_ns;
     int64_t polled_ns =
         call.polled ? to_ns(process, thread, call.polled, thread->last_ns) : thread->last_ns;
-    /* An open fold of polls needs its samples, unless the thread has long moved on. */
+    /* A series of polls that is still being merged needs its samples, unless its last poll was long
+     * ago. */
     if (!call.polled || now_ns - polled_ns > FOLD_PATIENCE_NS) {
         while (sample_before(&thread->feed, polled_ns))
             continue;

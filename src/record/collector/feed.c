@@ -145,7 +145,8 @@ static void follow_growth(fr_feed *feed)
 
 void fr_feed_look(fr_feed *feed)
 {
-    /* The head first: every sample from before its records has then arrived. */
+    /* The head is read before the samples, so that every sample from before its records has
+     * arrived. */
     uint64_t head = atomic_load_explicit(&feed->ring->head, memory_order_acquire);
     follow_growth(feed);
     feed->broken |= head - feed->tail > feed->slot_count;
@@ -205,7 +206,8 @@ void fr_feed_consume(fr_feed *feed)
     feed->record.count = feed->data.count = feed->data_used = 0;
 }
 
-/* A polling loop writes on while the collector looks. Its folds leave what it awaits as it is. */
+/* A polling loop keeps writing while the collector reads. Its merged polls do not change what it
+ * waits for, so they do not count. */
 static bool is_caught_up(const fr_feed *feed, bool polling)
 {
     uint64_t head = atomic_load_explicit(&feed->ring->head, memory_order_acquire);

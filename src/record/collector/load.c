@@ -13,6 +13,11 @@
 /* Samples grow further apart with age, so that a job of any length has a few hundred. */
 enum { SAMPLES_PER_AGE = 32, MOST_THREADS = 256 };
 
+/* A small budget has space for fewer samples. */
+#define FEW_SAMPLES_PER_AGE 4
+/* A younger process has hardly touched its memory. */
+#define LEAST_MEMORY_AGE_NS (FR_SECOND / 4)
+
 static uint64_t number_after(const char *text, const char *label)
 {
     const char *found = strstr(text, label);
@@ -119,7 +124,7 @@ static bool is_due(const fr_output *output, int64_t *due_ns, int64_t since_ns, b
     if (!at_once && (output->now_ns < *due_ns ||
                      fr_budget_is_tight(&output->budget, fr_chunk_writer_bytes(output->writer))))
         return false;
-    int64_t samples = fr_budget_is_small(&output->budget) ? SAMPLES_PER_AGE / 8 : SAMPLES_PER_AGE;
+    int64_t samples = fr_budget_is_small(&output->budget) ? FEW_SAMPLES_PER_AGE : SAMPLES_PER_AGE;
     *due_ns = output->now_ns + (output->now_ns - since_ns) / samples;
     return true;
 }
@@ -129,7 +134,8 @@ static void note_memory(fr_tracked_process *process)
 {
     fr_output *output = process->output;
     int64_t age_ns = output->now_ns - process->begin_ns;
-    if (output->numa_nodes < 2 || age_ns < FR_SECOND / 4 || output->now_ns < process->memory_due_ns)
+    if (output->numa_nodes < 2 || age_ns < LEAST_MEMORY_AGE_NS ||
+        output->now_ns < process->memory_due_ns)
         return;
     char *path = fr_format("/proc/%d/numa_maps", (int)process->space.pid);
     fr_put_memory_placement(&output->records, process->id, path);

@@ -17,7 +17,8 @@ static bool is_wrapped(const char *function)
     return false;
 }
 
-/* Returns whether the table is MPI's. A tool may define PMPI_Init, but has no use for this one. */
+/* Returns whether the symbol table is that of an MPI library. A tool may define PMPI_Init too, so a
+ * symbol that tools have no use for decides. */
 static bool read_table(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, fr_mpi_code *code)
 {
     bool is_mpi = false;

@@ -10,7 +10,7 @@
 #include "format/event.h"
 
 enum { CALLEE_BYTES = 256, REMEMBERED_SCOPES = 1 << 16 };
-/* Of energy, in a time as long as the job has run. */
+/* How many readings of energy are kept in a time as long as the job has run so far. */
 enum { FEW_READINGS = 16, MANY_READINGS = 1024 };
 
 /* The tightest of a few readings, since an interrupt may fall between the two clocks. */
@@ -164,7 +164,8 @@ void fr_output_flush(fr_output *output, bool with_totals)
         return;
     fr_output_read_clocks(output);
     fr_output_keep_budget(output);
-    /* After the head, the clocks go with the totals, or this file would grow for ever. */
+    /* Once the job is being thinned, clock readings are stored with the totals, or this file would
+     * grow for ever. */
     if (!output->totals.count || !output->has_clock)
         put_clock(output, &output->records);
     output->has_clock = true;

@@ -59,7 +59,7 @@ static inline const fr_slot *find_timed(const fr_slot *slots, const fr_slot *end
     return slots < end && slots->type == FR_SLOT_CALL ? slots : NULL;
 }
 
-/* Takes the slots as one more of that round, if they are. */
+/* If the slots repeat that round of a loop, encodes them and returns true. */
 static inline bool repeat_round(fr_encoder *encoder, call_clock *clock, const loop_round *round,
                                 const fr_slot *slots, const fr_slot *end)
 {

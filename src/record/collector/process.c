@@ -6,6 +6,8 @@
 
 #define PENDING_AFTER_NS (50 * FR_MS)
 #define FOOTPRINT_EVERY_NS (900 * FR_MS)
+/* No record can end this far ahead of the clock, in nanoseconds or in ticks. */
+#define FAR_FUTURE (10 * FR_SECOND)
 
 fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid, const char *program,
                                    fr_ring *first_ring, const fr_tracked_process *ancestor)
@@ -95,7 +97,7 @@ static fr_tracked_thread *next_thread(fr_tracked_process *process)
         int64_t end = last->slot.type >= FR_SLOT_CALL ? last->slot.time.end : INT64_MIN;
         int64_t now = thread->uses_counter ? process->output->now_ticks : process->output->now_ns;
         /* A time far in the future is garbage, and must not block the ring. */
-        if (end < best_end && (end <= now || end - now > 10 * FR_SECOND)) {
+        if (end < best_end && (end <= now || end - now > FAR_FUTURE)) {
             best = thread;
             best_end = end;
         }
@@ -127,7 +129,8 @@ static void drain(fr_tracked_process *process, int64_t pending_after_ns)
         fr_feed_look(&process->threads.at[i].feed);
         FR_PUSH(process->busy, i);
     }
-    /* After the look: a library that was loaded before any of those records is in the new map. */
+    /* This is read after the rings, so that any library that their records refer to is in the new
+     * map. */
     uint32_t unloads = process->first_ring->unloads;
     if (process->unloads != unloads)
         fr_address_space_read(&process->space);
@@ -200,7 +203,7 @@ void fr_tracked_prepare_unload(fr_tracked_process *process)
 bool fr_tracked_finish(fr_tracked_process *process)
 {
     drain(process, -1);
-    /* How it ended must outlast any further thinning. */
+    /* The last events go to the tail, so that further thinning keeps how the process ended. */
     if (process->totals)
         fr_tracked_begin_slice(process, FR_TAIL, INT64_MAX);
     for (size_t i = 0; i < process->threads.count; i++)

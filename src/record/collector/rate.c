@@ -12,6 +12,9 @@
 enum { SLOWEST = 4 }; /* times the usual period */
 enum { FEW_CPUS = 16 }; /* with more, the one collector has too many stacks to unwind */
 
+/* A longer interruption was no sample, but another process's turn. */
+#define LONGEST_SAMPLE_NS (100 * FR_US)
+
 /* Spins through a few samples and takes the median of the longest interruptions. */
 static uint32_t measure_cost_ns(void)
 {
@@ -26,9 +29,10 @@ static uint32_t measure_cost_ns(void)
     }
     int64_t median_ns = fr_clamp(longest_ns[2], fr_min(longest_ns[0], longest_ns[1]),
                                  fr_max(longest_ns[0], longest_ns[1]));
-    /* Anything longer was another process's turn. */
     int64_t least_ns = fr_min(longest_ns[2], fr_min(longest_ns[0], longest_ns[1]));
-    return (uint32_t)(median_ns < 100 * FR_US ? median_ns : least_ns < 100 * FR_US ? least_ns : 0);
+    return (uint32_t)(median_ns < LONGEST_SAMPLE_NS  ? median_ns
+                      : least_ns < LONGEST_SAMPLE_NS ? least_ns
+                                                     : 0);
 }
 
 static int64_t namespace_offset_ns(void)
@@ -41,12 +45,13 @@ static int64_t namespace_offset_ns(void)
     return seconds * FR_SECOND + strtoll(end, NULL, 10);
 }
 
-/* Virtual machines make a sample dear. There the rate drops, to keep the cost under 1%. */
+/* Samples are expensive in virtual machines. The rate is lowered there, to keep the cost under
+ * 1%. */
 fr_sample_rate fr_sample_rate_measure(void)
 {
     int fd = fr_perf_open(false);
     uint32_t cost_ns = fd < 0 ? 0 : measure_cost_ns();
-    /* It stays open: the kernel takes milliseconds to open a host's first event. */
+    /* The event stays open, because the kernel takes milliseconds to open a host's first one. */
     if (fd >= 0)
         ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
     return (fr_sample_rate){

@@ -22,6 +22,9 @@
 #define FIRST_WORD_NS (200 * FR_MS)
 enum { LISTENER, SIGNALS, FIRST_CLIENT, MESSAGES_AT_ONCE = 64, MOST_ANCESTORS = 16 };
 
+/* Less CPU time than this may come from reading the two clocks one after the other. */
+#define LEAST_PROGRESS_NS (FR_MS / 10)
+
 typedef struct {
     int socket; /* -1 once it has left */
     pid_t pid;
@@ -92,7 +95,8 @@ static void answer(const server *self, const client *to, fr_link_type question, 
                                          self->has_lost_events, is_repeat}};
     fr_link_parcel parcel = {question == FR_LINK_WATCH ? self->output.run : self->gaps, &board,
                              question != FR_LINK_LEAVE};
-    /* A user may have only so many descriptors on their way. */
+    /* The kernel limits how many descriptors a user has in transit, so the answer may have to go
+     * without. */
     if (fr_link_send(to->socket, status, parcel) != 0)
         fr_link_send(to->socket, status, (fr_link_parcel){.text = parcel.text});
 }
@@ -292,7 +296,7 @@ static void see_off(server *self)
     for (size_t i = 0; i < self->clients.count; i++) {
         client *each = &self->clients.at[i];
         if (each->leaving && (flushed || !has_unheard_client(self))) {
-            /* Whoever stays will see to a rank's data. */
+            /* A rank need not wait for a flush, since a client that stays will cause one later. */
             if (!flushed && !each->is_rank)
                 flush(self);
             flushed |= !each->is_rank;
@@ -338,7 +342,7 @@ static void await_names(server *self)
          fr_nap(FR_MS / 4)) {
         int64_t now_ns =
             fr_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - fr_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        if (now_ns > others_ns + FR_MS / 10) {
+        if (now_ns > others_ns + LEAST_PROGRESS_NS) {
             others_ns = now_ns;
             show_progress(self);
         }

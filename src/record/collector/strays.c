@@ -11,16 +11,17 @@
 #include "format/names.h"
 #include "record/collector/process.h"
 
-/* Looks grow rarer with the job's age, and take 0.5% of the time at most. */
+/* Scans for unrecorded processes grow rarer with the job's age, and take 0.5% of the time at
+ * most. */
 #define SHORTEST_PAUSE_NS (80 * FR_MS)
 #define LONGEST_PAUSE_NS FR_SECOND
 enum {
     PAUSES_PER_AGE = 100,
     PAUSE_PER_COST = 200,
-    /* Less than this is a passing helper, such as ldconfig. */
+    /* A process that is seen less than this is a short-lived helper, such as ldconfig. */
     NOTABLE_MS = 30,
     NOTABLE_BYTES = 1 << 20,
-    /* No program takes this many looks to load. */
+    /* No program is still loading after this many scans. */
     CERTAIN_SIGHTINGS = 60,
     MOST_PROCESSES = 4096,
     MOST_THREADS = 64

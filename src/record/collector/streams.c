@@ -7,8 +7,8 @@
 /* A device's clock may lose this much against the host's. */
 enum { DRIFT_DIVISOR = 10000, MOST_STREAMS = 1 << 10, OVERLAP_NS = 1000 };
 
-/* The host's time at submitting comes before the device's, so the largest difference is the best.
- */
+/* The host notes the time of a submission before the device does, so the largest difference between
+ * the two is the best estimate of the offset. */
 static int64_t clock_offset_ns(fr_tracked_process *process, const fr_ring_device_work *work)
 {
     if (!work->submitted_ns)

@@ -17,6 +17,9 @@
 #include "record/sensors/sensors.h"
 
 FR_PRINTF(4, 5)
+/* With less free space, a run of an ordinary job may not fit. */
+#define LEAST_FREE_BYTES 1e8
+
 static void add(fr_checkup *checkup, const char *name, fr_checkup_verdict verdict,
                 const char *format, ...)
 {
@@ -161,7 +164,7 @@ static void check_output(fr_checkup *checkup)
         return;
     }
     double bytes = (double)space.f_bavail * (double)space.f_frsize;
-    add(checkup, "output", bytes < 1e8 ? FR_CHECK_LIMITED : FR_CHECK_YES,
+    add(checkup, "output", bytes < LEAST_FREE_BYTES ? FR_CHECK_LIMITED : FR_CHECK_YES,
         "%s free in this directory", fr_show_bytes(bytes).text);
 }
 

@@ -19,6 +19,9 @@
 /* Whoever signals the processes of a job one by one gets through them within this. */
 #define BROADCAST_NS (100 * FR_MS)
 #define LONGEST_LOOK_NS (2 * FR_SECOND)
+/* While a signal is held, the witness is checked this often, so that it is passed on soon after it
+ * is due. */
+#define RECHECK_NS (BROADCAST_NS / 20)
 
 typedef struct {
     _Atomic pid_t command;
@@ -45,7 +48,8 @@ static struct timespec timespec_of(int64_t ns)
 static _Noreturn void bear_witness(testimony *shared, const sigset_t *signals, pid_t parent,
                                    int link)
 {
-    /* Under another name, so that `pkill forerun` is not taken for a signal to all. */
+    /* The witness takes another name, so that `pkill forerun` is not mistaken for a signal to
+     * all. */
     prctl(PR_SET_NAME, "witness");
     memset(program_invocation_name, '-', strlen(program_invocation_name));
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -93,10 +97,11 @@ static int supervise(supervision *self)
         if (changed && WSTOPSIG(status) != SIGSTOP)
             raise(SIGSTOP);
         held_signal new = {.came_ns = 0};
-        struct timespec pause = timespec_of(BROADCAST_NS / 20);
+        struct timespec pause = timespec_of(RECHECK_NS);
         int signal = sigtimedwait(&self->signals, &new.info, self->held.count ? &pause : NULL);
         new.came_ns = fr_now_ns();
-        /* SIGCHLD is ours unless somebody has sent it, and so is what the command sends us. */
+        /* A SIGCHLD from the kernel is meant for this process, and so is any signal from the
+         * command. Neither is passed on. */
         if (signal > 0 && (signal != SIGCHLD || new.info.si_code <= 0) &&
             new.info.si_pid != self->child && (self->witness || new.info.si_code != SI_KERNEL))
             FR_PUSH(self->held, new);
@@ -111,7 +116,8 @@ fr_child_end fr_run_child(const char *path, char *const *command, bool inside_la
     sigfillset(&self.signals);
     sigprocmask(SIG_BLOCK, &self.signals, &end.mask_before);
     void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
-    /* Memory, where a pipe would take descriptors that a low limit may not leave. */
+    /* Shared memory is used because a pipe would need descriptors, which a low limit may not
+     * leave. */
     struct {
         testimony witness;
         int failure;

@@ -48,7 +48,8 @@ static user_key find_key(void)
     user_key key;
     if (!read_key(path, &key) && home && access(home, W_OK) == 0)
         create_key(folder, path);
-    /* Without a home, the host's own id is at least no part of a run. */
+    /* Without a home folder, the key comes from the host's id, which at least is stored in no
+     * run. */
     if (!read_key(path, &key)) {
         fr_read_small_file("/etc/machine-id", machine, sizeof machine);
         key = (user_key){{fr_hash_text(1, machine), fr_hash_text(geteuid(), machine)}};

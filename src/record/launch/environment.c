@@ -175,7 +175,7 @@ void fr_inject_noise(const fr_noise *noise)
 /* The token is hexadecimal, since it passes through a shell and is split at spaces. */
 void fr_inject_agent(void)
 {
-    /* Of nested recordings, the last agent has its way. */
+    /* If recordings are nested, the settings of the last agent win. */
     const char *noise = getenv(FR_ENV_NOISE), *outer = getenv(FR_ENV_AGENT);
     char *self = fr_format("%s/bin/forerun", own_prefix()),
          *settings = fr_format("%s %s %s %s", getenv(FR_ENV_KEY), getenv(FR_ENV_SAMPLE),

@@ -122,7 +122,8 @@ static size_t placeholder_at(const char *word, const char *at)
     return length && at[length + 1] == '}' ? length : 0;
 }
 
-/* The first placeholder of that axis, or with the number of axes, of none. */
+/* The first placeholder of that axis. With the number of axes for `axis`, the first that names no
+ * axis. */
 static const char *find_placeholder(const fr_sweep_grid *grid, char *const *command, size_t axis)
 {
     for (; *command; command++)

@@ -24,6 +24,9 @@ enum {
     MOST_MARGIN = 32,
 };
 
+/* This fraction of the limit on descriptors is left to the program. */
+#define MARGIN_FRACTION 16
+
 static fr_link own = FR_NO_LINK;
 static ino_t socket_inode;
 static _Atomic int scarce_from = INT_MAX;
@@ -46,7 +49,7 @@ static struct rlimit read_limit(void)
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
     int64_t most = limit.rlim_cur < INT_MAX ? (int64_t)limit.rlim_cur : INT_MAX;
-    scarce_from = (int)(most - fr_clamp(most / 16, LEAST_MARGIN, MOST_MARGIN));
+    scarce_from = (int)(most - fr_clamp(most / MARGIN_FRACTION, LEAST_MARGIN, MOST_MARGIN));
     return limit;
 }
 

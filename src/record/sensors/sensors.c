@@ -61,8 +61,8 @@ static bool read_number(const char *path, double *value)
 
 static bool read_sensor(const fr_sensors *sensors, const sensor *which, double *value)
 {
-    /* A GPU may be switched off, but a host that runs a job uses power. And a counter that has
-     * once been above zero is not right to read that. */
+    /* A power of zero is a fault, except for a GPU, which may be switched off. A counter that reads
+     * zero after a higher value is faulty too. */
     if (which->path)
         return read_number(which->path, value) &&
                (which->is_power
@@ -76,7 +76,7 @@ static bool read_sensor(const fr_sensors *sensors, const sensor *which, double *
     return status == 0;
 }
 
-/* Such a source serves only if the meters of all sockets work. */
+/* A source with a meter for each socket is used only if all of those meters work. */
 static bool is_by_socket(source from)
 {
     return from >= MODULE && from <= GRACE_CORES;

@@ -8,6 +8,9 @@
 #include "tasks/runtime/net.h"
 #include "tasks/runtime/policy.h"
 
+/* Long enough to give the rate of the counter to about 0.1%. */
+#define CALIBRATION_NS (50 * FR_US)
+
 static const char *const tally_names[FR_TALLY_COUNT] = {
     "tasks", "steals", "remote_steals", "messages", "bytes_sent", "device_bytes", "evictions"};
 
@@ -27,7 +30,7 @@ void fr_account_start(forerun_runtime *runtime)
 {
     runtime->uses_counter = trusts_counter();
     int64_t begin_ns = fr_now_ns(), begin = fr_ticks(runtime->uses_counter), ns;
-    while ((ns = fr_now_ns() - begin_ns) < 50 * FR_US)
+    while ((ns = fr_now_ns() - begin_ns) < CALIBRATION_NS)
         continue;
     runtime->ticks_per_us = fr_max((fr_ticks(runtime->uses_counter) - begin) * FR_US / ns, 1);
 }
@@ -54,7 +57,8 @@ void fr_account_begin_run(fr_worker *worker, const uintptr_t *frame)
 void fr_account_end_run(fr_worker *worker)
 {
     const forerun_runtime *runtime = worker->runtime;
-    /* The worker has idled on past the end until it saw it. */
+    /* The worker has gone on idling between the end of the run and noticing it, and that time is
+     * taken off. */
     fr_switch(worker, FR_PHASE_IDLE);
     int64_t excess = worker->since - FR_PEEK(runtime->end_ticks);
     for (fr_task_phase phase = FR_PHASE_COUNT; phase-- > 0;) {

@@ -16,8 +16,8 @@ void fr_binding_choose(forerun_runtime *runtime)
     if (sched_getaffinity(0, sizeof *cpus, cpus) != 0 ||
         runtime->thread_count != fr_own_cpus(world))
         return;
-    /* Who has which is clear only if the CPUs are this rank's alone, or those of all on the host.
-     */
+    /* Threads are bound only if it is clear which CPUs are this rank's: either it has exactly
+     * enough, or all ranks of the host share exactly enough. */
     int count = runtime->thread_count, skipped = 0;
     if (world && CPU_COUNT(cpus) != count) {
         if (CPU_COUNT(cpus) != world->host_cpus || world->host_cpus != count * world->host_ranks)

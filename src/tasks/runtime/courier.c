@@ -166,7 +166,8 @@ static void send_loot(fr_worker *worker, int thief)
     loot->count = 0;
 }
 
-/* The task keeps its turns: each passes to a proxy. */
+/* Gives a task to another rank. A proxy takes over each of its places in the order of access to its
+ * data. */
 static void surrender(fr_worker *worker, fr_runtime_job *job, int thief)
 {
     fr_net *net = worker->runtime->net;

@@ -60,7 +60,8 @@ forerun_data *fr_data_find(forerun_runtime *runtime, uint64_t key, int owner, si
     return NULL;
 }
 
-/* The turns at both ends are kept in the datum, which spares a look at other tasks' memory. */
+/* The datum keeps the turns of its first and last claim, which saves reading other tasks'
+ * memory. */
 static inline void insert(forerun_data *data, fr_data_claim *claim)
 {
     fr_data_claim **link = &data->first;

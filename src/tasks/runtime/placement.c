@@ -8,7 +8,10 @@
 /* The first task on each side is not believed, as it pays for compiling and for fresh pages. The
  * side that keeps losing is tried again now and then. */
 enum { CPU, DEVICE, WARM_UP_TASKS = 4, RETRY_AFTER = 256 };
+/* The weight of the latest task in the moving average of a kind's cost. */
 #define NEW_WEIGHT 0.125
+/* The driver and the kernels need some of the device's memory too. */
+#define USABLE_SHARE 0.9
 
 int fr_device_open(forerun_runtime *runtime, const fr_runtime_settings *settings, fr_error *err)
 {
@@ -16,7 +19,7 @@ int fr_device_open(forerun_runtime *runtime, const fr_runtime_settings *settings
         runtime->world ? (unsigned)runtime->world->host_rank : 0, err);
     if (!driver)
         return -1;
-    double usable = 0.9 * (double)driver->memory_bytes;
+    double usable = USABLE_SHARE * (double)driver->memory_bytes;
     runtime->device = memset(fr_alloc_lines(sizeof(fr_device)), 0, sizeof(fr_device));
     runtime->device->driver = driver;
     runtime->device->capacity =

@@ -9,6 +9,9 @@
 /* Classes go up by a cache line to 1 KiB, and then double. */
 enum { FR_LINE = 64, FR_FINE_CLASSES = 16, FR_POOL_CLASSES = 30, FR_POOL_BATCH = 32 };
 
+/* Creating a task writes to about this many of its cache lines. */
+#define FR_PREFETCHED_LINES 6
+
 typedef struct {
     fr_lock lock;
     FR_VEC(void *) spare[FR_POOL_CLASSES], slabs;
@@ -39,7 +42,8 @@ static inline void *fr_pool_take(fr_task_pool *pool, fr_free_list *free_lists, u
     if (!free_list->count)
         fr_pool_refill(pool, free_list, class);
     /* The next one was last touched by another core. */
-    for (size_t line = 0; free_list->count > 1 && line <= class && line < 6; line++)
+    for (size_t line = 0; free_list->count > 1 && line <= class && line < FR_PREFETCHED_LINES;
+         line++)
         __builtin_prefetch((char *)free_list->at[free_list->count - 2] + line * FR_LINE, 1);
     return free_list->at[--free_list->count];
 }

@@ -39,8 +39,8 @@ static size_t most_copies(const forerun_data *data)
 
 /* The owner's side. */
 
-/* A small datum needs no release, but asks for one now and then. The hash keeps a reader of every
- * other version from missing them all. */
+/* A copy of a small datum asks for a release only now and then. The versions are picked by a hash,
+ * so that a rank that reads every other version cannot miss them all. */
 static bool asks_for_release(const forerun_data *data)
 {
     return fr_hash_pair(data->version, data->key) % most_copies(data) == 0;

@@ -6,6 +6,9 @@
 #include "tasks/runtime/device.h"
 #include "tasks/runtime/net.h"
 
+/* The speed of copying is a moving average over about the last 20 copies. */
+#define OLD_WEIGHT 0.95
+
 static int check(forerun_runtime *runtime, int status, const char *what)
 {
     return status ? fr_run_fail(runtime,
@@ -26,8 +29,8 @@ static int copy(fr_worker *worker, fr_block *block, bool to_device)
         device->driver->copy(device->driver, block->buffer, block->memory, block->size, to_device);
     fr_switch(worker, FR_PHASE_TRANSFERS);
     worker->tallies[FR_TALLY_DEVICE_BYTES] += block->size;
-    device->copied_ticks = device->copied_ticks * 0.95 + (double)(worker->since - begin);
-    device->copied_bytes = device->copied_bytes * 0.95 + (double)block->size;
+    device->copied_ticks = device->copied_ticks * OLD_WEIGHT + (double)(worker->since - begin);
+    device->copied_bytes = device->copied_bytes * OLD_WEIGHT + (double)block->size;
     FR_POKE(device->ticks_per_byte, device->copied_ticks / device->copied_bytes);
     return check(worker->runtime, status, "a copy");
 }

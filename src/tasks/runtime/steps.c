@@ -67,7 +67,7 @@ static fr_net_verdict seek_verdict(fr_worker *worker, purpose why)
     }
     if (net)
         fr_net_unlock(net);
-    /* To look again and again for an answer is to idle. */
+    /* Polling repeatedly for an answer counts as idling. */
     worker->phase = verdict ? FR_PHASE_TERMINATION : FR_PHASE_IDLE;
     fr_switch(worker, FR_PHASE_IDLE);
     return verdict;

@@ -94,7 +94,7 @@ static void conceal(fr_net_transport *self, void *exposure)
     free(exposure);
 }
 
-/* A put is one part more, its acknowledgement. */
+/* A put has one more part than a get: its acknowledgement. */
 static pending *start(mpi *self, fr_transfer transfer, int tag, bool sends)
 {
     pending *own = FR_NEW(pending, 1);

@@ -54,7 +54,8 @@ static void execute(fr_worker *worker, fr_runtime_job *job)
     for (fr_data_claim *claim = job->claims; claim < job->claims + job->claim_count; claim++) {
         if (claim->data->is_managed)
             fr_data_provide(claim);
-        /* Its end will need this line, which the last task at the datum took. */
+        /* Finishing the task will write this cache line, which the datum's previous task has left
+         * on another core. */
         __builtin_prefetch(claim->data, 1);
     }
     if (runtime->device && fr_stage(worker, job) != 0)

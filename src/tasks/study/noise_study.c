@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "base/text/text.h"
 
+/* Noise that takes more of the time than this is left out, since such a run would say little. */
 #define MOST_SHARE 0.5
 
 const fr_study_program fr_study_programs[] = {

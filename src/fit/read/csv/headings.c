@@ -70,8 +70,8 @@ static bool has_units_only(const fr_csv_sheet *sheet, const fr_csv_row *row)
     return true;
 }
 
-/* The last row before `data` that has words alone, and several. A comment will do if no other row
- * does, and it is as wide as the data. */
+/* Finds the headings: the last row before `data` that has several cells and no numbers. A comment
+ * serves if it is as wide as the data and no other row is. */
 static const fr_csv_row *find_above(const fr_csv_sheet *sheet, const fr_csv_row *data,
                                     const fr_csv_row **units)
 {

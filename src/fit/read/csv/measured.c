@@ -11,6 +11,10 @@
     "communication speedup efficiency"
 /* Repetitions mostly lie within this share of each other. */
 #define SPREAD 0.25
+/* Delays disturb some runs, so one row in this many may lie further apart. */
+#define ROWS_PER_EXCEPTION 4
+/* Rounded parts miss their total by up to this share. */
+#define SUM_TOLERANCE 0.01
 
 /* NaN if there is none. The decimal mark is not known yet, so that one is only tried first. */
 static double number_at(const fr_layout *layout, const fr_csv_row *row, const fr_csv_column *column,
@@ -51,7 +55,7 @@ static bool agree(const fr_layout *layout, const fr_csv_column *first, const fr_
             apart +=
                 lie_apart(number_at(layout, row, first, '.'), number_at(layout, row, column, '.'));
         }
-        if (4 * apart > layout->sheet.rows.count)
+        if (ROWS_PER_EXCEPTION * apart > layout->sheet.rows.count)
             return false;
     }
     return true;
@@ -103,7 +107,8 @@ void fr_layout_find_repetitions(fr_layout *layout)
     }
 }
 
-/* Whether it varies, but hardly among the rows that the parameters and texts so far make alike. */
+/* Whether the column varies overall, but hardly among rows that agree in the parameters and texts
+ * found so far. */
 static bool follows_point(const fr_layout *layout, const fr_csv_column *column)
 {
     fr_index points = {0};
@@ -121,7 +126,7 @@ static bool follows_point(const fr_layout *layout, const fr_csv_column *column)
             apart += lie_apart(value, firsts.at[point]);
         }
     }
-    bool follows = varies && 4 * apart <= layout->sheet.rows.count - firsts.count;
+    bool follows = varies && ROWS_PER_EXCEPTION * apart <= layout->sheet.rows.count - firsts.count;
     free(firsts.at);
     fr_index_free(&points);
     return follows;
@@ -177,7 +182,7 @@ static bool is_summand(const fr_layout *layout, const fr_csv_column *column,
         double sum = 0, total = number_at(layout, row, last, '.');
         for (const fr_csv_column *part = column; part < last; part++)
             sum += part->role == FR_COLUMN_NUMBERS ? number_at(layout, row, part, '.') : 0;
-        if (!(fabs(sum - total) <= 0.01 * fabs(total)))
+        if (!(fabs(sum - total) <= SUM_TOLERANCE * fabs(total)))
             return false;
     }
     return column + 1 < last;

@@ -60,7 +60,8 @@ static fr_csv_role guess_role(const fr_layout *layout, fr_csv_column *column)
          is_numbered = *column->name && strchr(DIGITS, column->name[strlen(column->name) - 1]);
     if (fr_column_is_headed(column, "note notes comment comments remark remarks date timestamp"))
         return FR_COLUMN_UNUSED;
-    /* Or the column before the last would silently become the value. */
+    /* An empty last column must stay the value, or the one before it would silently take its
+     * place. */
     if (!filled && *column->name && column + 1 == fr_layout_end(layout))
         return FR_COLUMN_NUMBERS;
     if (!filled && *column->name)
@@ -177,7 +178,8 @@ static void settle_text(fr_layout *layout, fr_csv_column *column)
     fr_index_free(&pairs);
 }
 
-/* A size or a count is whole, and a tolerance or the like recurs when it is not the first. */
+/* A parameter looks measured if it has many different fractions: sizes and counts are whole, and a
+ * setting such as a tolerance recurs unless it is the first parameter. */
 static bool looks_measured(const fr_layout *layout, const fr_csv_column *column)
 {
     if (fr_column_names_result(column))

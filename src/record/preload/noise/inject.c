@@ -18,6 +18,10 @@
 #include "record/preload/loader/start.h"
 #include "record/preload/noise/inject.h"
 
+/* A thread that ran for less than an eighth of the time was asleep, and not just sharing its
+ * core. */
+#define IDLE_FRACTION 8
+
 typedef struct {
     fr_noise_stream stream;
     int timer;
@@ -58,7 +62,7 @@ static void injected_noise(int signal, siginfo_t *info, void *context)
     int64_t now_ns = fr_clock_ns(CLOCK_MONOTONIC);
     int64_t ran_ns = fr_clock_ns(CLOCK_THREAD_CPUTIME_ID) - self.cpu_ns,
             passed_ns = now_ns - self.wall_ns;
-    bool is_idle = 8 * ran_ns < passed_ns;
+    bool is_idle = IDLE_FRACTION * ran_ns < passed_ns;
     self.dormant_ns = is_idle ? self.dormant_ns + passed_ns : 0;
     for (; self.stream.begin_ns <= now_ns; fr_noise_next(&noise, &self.stream)) {
         struct timespec end = timespec_of(self.stream.end_ns);

@@ -11,12 +11,15 @@
 
 enum { USUAL_EDGE = 40 };
 
+/* An entry of the factor takes 8 bytes, and the updates may take as much again. */
+#define BYTES_PER_ENTRY 16
+
 static int load(solver *all, double edge, const char *ordering, fr_error *err)
 {
     const char *path = all->program.operand;
     all->name = path ? path : "the Laplacian";
-    double most_entries =
-        (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) * all->program.ranks / 16;
+    double most_entries = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) *
+                          all->program.ranks / BYTES_PER_ENTRY;
     /* Nested dissection leaves more than this, and would take long to say so. */
     if (4 * pow(edge, 4) > most_entries)
         return fr_fail(err,

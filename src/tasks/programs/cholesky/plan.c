@@ -5,12 +5,15 @@
 /* A task that is spawned across ranks has 768 accesses at most, and one is to its own datum. */
 enum { MOST_CHILDREN = 767 };
 
-/* With what moving its entries costs. */
+/* Moving one entry of a front takes about as long as this many flops. */
+#define FLOPS_PER_MOVE 10
+
+/* The supernode's flops, plus the cost of moving its entries. */
 static double flops_of(const supernode *snode)
 {
     double width = snode->width, border = snode->border;
     return width * width * (width / 3 + border) + width * border * border +
-           10 * (width + border) * (width + border);
+           FLOPS_PER_MOVE * (width + border) * (width + border);
 }
 
 static piece_list cut(const factor_shape *shape, double grain)
@@ -30,7 +33,8 @@ static piece_list cut(const factor_shape *shape, double grain)
     return pieces;
 }
 
-/* Parents are supernodes until now. */
+/* Each piece's parent is a supernode so far. This replaces it by the piece that holds that
+ * supernode. */
 static void link_pieces(piece_list *pieces, size_t supernode_count)
 {
     int32_t *homes = FR_NEW(int32_t, supernode_count);

@@ -8,6 +8,9 @@
 
 enum { HUGE_PAGE = 1 << 21 };
 #define LEAST_TEAM_FLOPS 2e7
+/* By default a team takes a supernode with over this fraction of one worker's flops, since one
+ * worker would then keep the others waiting. */
+#define TEAM_FRACTION 32
 
 typedef enum { FACTOR, FORWARD, BACKWARD } stage;
 
@@ -222,8 +225,8 @@ void solver_prepare(solver *all)
     all->pieces = plan_pieces(&all->shape, all->grain, program->ranks);
     all->team = all->team > 0 ? all->team : FORERUN_MAX_WORKERS;
     if (!(all->team_above > 0))
-        all->team_above =
-            fmax(all->shape.flops / 32 / program->ranks / program->workers, LEAST_TEAM_FLOPS);
+        all->team_above = fmax(all->shape.flops / TEAM_FRACTION / program->ranks / program->workers,
+                               LEAST_TEAM_FLOPS);
     all->factor = (factor_state){&all->matrix, &all->shape, FR_NEW(double *, supernodes),
                                  FR_NEW(double *, supernodes)};
     size_t bytes = (lay_out(all) * sizeof(double) / HUGE_PAGE + 1) * HUGE_PAGE;

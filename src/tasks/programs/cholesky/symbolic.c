@@ -1,6 +1,7 @@
 #include "tasks/programs/cholesky/symbolic.h"
 
 #include <amd.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 #ifdef FR_HAVE_METIS
@@ -110,7 +111,14 @@ static void put_in_postorder(factor_shape *shape, int32_t n, int32_t *parents, i
 static bool is_worth_merging(double width, double border, double entries)
 {
     double zeros = 1 - entries / (width * (width + 1) / 2 + width * border);
-    return zeros < (width <= 4 ? 1 : width <= 16 ? 0.7 : width <= 48 ? 0.2 : 0.04);
+    /* The narrower a supernode is, the slower BLAS is on it, and the more zeros pay. */
+    static const struct {
+        double widest, most_zeros;
+    } limits[] = {{4, 1}, {16, 0.7}, {48, 0.2}, {INFINITY, 0.04}};
+    size_t i = 0;
+    while (width > limits[i].widest)
+        i++;
+    return zeros < limits[i].most_zeros;
 }
 
 static void find_supernodes(factor_shape *shape, int32_t n, const int32_t *parents,

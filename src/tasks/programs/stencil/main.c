@@ -72,8 +72,8 @@ static block *block_at(const grid *all, int64_t index)
     return &all->blocks[index - all->first_known];
 }
 
-/* Each datum is read, written, read and so on, or the other way round: so the step tells the turn.
- */
+/* Each datum is read and written in alternation, so the step number gives the turn of each
+ * access. */
 static void create(forerun_task *task, const grid *all, move next)
 {
     bool is_dynamic = all->program.is_dynamic;
