@@ -40,7 +40,7 @@ json_t *fr_document_parse(fr_document *document, const char *text)
     return root;
 }
 
-void fr_field_fail(fr_fields *in, const char *name, const char *format, ...)
+void fr_field_fail(fr_field_reader *in, const char *name, const char *format, ...)
 {
     char text[sizeof(fr_error)];
     va_list arguments;
@@ -53,7 +53,7 @@ void fr_field_fail(fr_fields *in, const char *name, const char *format, ...)
     in->document->failed = true;
 }
 
-static fr_fields open_object(fr_fields in)
+static fr_field_reader open_object(fr_field_reader in)
 {
     if (in.object && !json_is_object(in.object)) {
         fr_field_fail(&in, "", "it must be an object; put its members between { and }");
@@ -62,27 +62,27 @@ static fr_fields open_object(fr_fields in)
     return in;
 }
 
-fr_fields fr_fields_of(fr_document *document, json_t *object)
+fr_field_reader fr_fields_of(fr_document *document, json_t *object)
 {
-    return open_object((fr_fields){.document = document, .object = object});
+    return open_object((fr_field_reader){.document = document, .object = object});
 }
 
-fr_fields fr_fields_in(fr_fields *outer, const char *name)
+fr_field_reader fr_fields_in(fr_field_reader *outer, const char *name)
 {
-    fr_fields in = {.document = outer->document, .object = fr_field(outer, name)};
+    fr_field_reader in = {.document = outer->document, .object = fr_field(outer, name)};
     snprintf(in.path, sizeof in.path, "%.80s%s%.40s", outer->path, *outer->path ? "." : "", name);
     return open_object(in);
 }
 
-fr_fields fr_fields_at(fr_fields *outer, const char *name, json_t *list, size_t item)
+fr_field_reader fr_fields_at(fr_field_reader *outer, const char *name, json_t *list, size_t item)
 {
-    fr_fields in = {.document = outer->document, .object = json_array_get(list, item)};
+    fr_field_reader in = {.document = outer->document, .object = json_array_get(list, item)};
     snprintf(in.path, sizeof in.path, "%.60s%s%.40s[%zu]", outer->path, *outer->path ? "." : "",
              name, item);
     return open_object(in);
 }
 
-void fr_fields_close(fr_fields *in)
+void fr_fields_close(fr_field_reader *in)
 {
     const char *key;
     json_t *member;
@@ -101,7 +101,7 @@ void fr_fields_close(fr_fields *in)
     }
 }
 
-json_t *fr_field(fr_fields *in, const char *name)
+json_t *fr_field(fr_field_reader *in, const char *name)
 {
     if (in->asked_count < FR_COUNT(in->asked))
         in->asked[in->asked_count++] = name;
@@ -116,7 +116,7 @@ json_t *fr_field(fr_fields *in, const char *name)
     return in->document->failed || json_is_null(found) ? NULL : found;
 }
 
-json_t *fr_field_list(fr_fields *in, const char *name)
+json_t *fr_field_list(fr_field_reader *in, const char *name)
 {
     json_t *member = fr_field(in, name);
     if (member && !json_is_array(member))
@@ -124,7 +124,7 @@ json_t *fr_field_list(fr_fields *in, const char *name)
     return json_is_array(member) ? member : NULL;
 }
 
-const char *fr_field_text(fr_fields *in, const char *name, const char *absent)
+const char *fr_field_text(fr_field_reader *in, const char *name, const char *absent)
 {
     json_t *member = fr_field(in, name);
     if (member && !json_is_string(member))
@@ -133,7 +133,7 @@ const char *fr_field_text(fr_fields *in, const char *name, const char *absent)
 }
 
 /* A number or a text, as a text without blanks around it. NULL if it is absent. */
-static char *spelling_of(fr_fields *in, const char *name)
+static char *spelling_of(fr_field_reader *in, const char *name)
 {
     json_t *member = fr_field(in, name);
     if (!json_is_string(member))
@@ -147,7 +147,8 @@ static char *spelling_of(fr_fields *in, const char *name)
     return fr_format("%.*s", (int)length, text);
 }
 
-double fr_field_number(fr_fields *in, const char *name, double least, double most, double absent)
+double fr_field_number(fr_field_reader *in, const char *name, double least, double most,
+                       double absent)
 {
     char *text = spelling_of(in, name), *end = NULL;
     double value = text ? strtod(text, &end) : absent;
@@ -160,7 +161,7 @@ double fr_field_number(fr_fields *in, const char *name, double least, double mos
     return value;
 }
 
-uint32_t fr_field_count(fr_fields *in, const char *name, uint32_t most, uint32_t absent)
+uint32_t fr_field_count(fr_field_reader *in, const char *name, uint32_t most, uint32_t absent)
 {
     double value = fr_field_number(in, name, 1, most, absent);
     if (value != floor(value))
@@ -168,8 +169,8 @@ uint32_t fr_field_count(fr_fields *in, const char *name, uint32_t most, uint32_t
     return (uint32_t)value;
 }
 
-double fr_field_quantity(fr_fields *in, const char *name, bool (*parse)(const char *, double *),
-                         const char *example)
+double fr_field_quantity(fr_field_reader *in, const char *name,
+                         bool (*parse)(const char *, double *), const char *example)
 {
     char *text = spelling_of(in, name);
     double value = NAN;
@@ -182,7 +183,7 @@ double fr_field_quantity(fr_fields *in, const char *name, bool (*parse)(const ch
     return value;
 }
 
-fr_curve *fr_field_curve(fr_fields *in, const char *name, const char *variable)
+fr_curve *fr_field_curve(fr_field_reader *in, const char *name, const char *variable)
 {
     char *text = spelling_of(in, name);
     fr_error err;

@@ -9,15 +9,15 @@
 
 enum { MOST_RANKS = 1 << 22 };
 
-static void read_collectives(fr_fields *link, fr_wire *wire)
+static void read_collectives(fr_field_reader *link, fr_wire *wire)
 {
     json_t *list = fr_field_list(link, "collectives");
     if (json_array_size(list) && !wire->curves[FR_ONE_WAY])
         fr_field_fail(link, "collectives", "they need one_way_us beside them; add that");
     for (size_t i = 0; i < json_array_size(list) && !link->document->failed; i++) {
-        fr_fields in = fr_fields_at(link, "collectives", list, i);
+        fr_field_reader in = fr_fields_at(link, "collectives", list, i);
         uint32_t ranks = fr_field_count(&in, "ranks", MOST_RANKS, 0);
-        fr_fields times = fr_fields_in(&in, "us");
+        fr_field_reader times = fr_fields_in(&in, "us");
         for (fr_collective_kind kind = 0; kind < FR_COLLECTIVE_KINDS; kind++) {
             fr_curve *curve = fr_field_curve(&times, fr_collective_names[kind], "m");
             if (curve)
@@ -30,7 +30,7 @@ static void read_collectives(fr_fields *link, fr_wire *wire)
     }
 }
 
-static void read_wire(fr_fields *in, fr_wire *wire)
+static void read_wire(fr_field_reader *in, fr_wire *wire)
 {
     wire->is_known = in->object;
     double latency_ns = fr_field_quantity(in, "latency", fr_parse_time_with_unit, "2us"),
@@ -50,11 +50,11 @@ static void read_wire(fr_fields *in, fr_wire *wire)
     wire->eager_bytes = isnan(eager_bytes) ? 0 : fmax(eager_bytes, 0.5);
 }
 
-static void read_hosts(fr_fields *root, fr_machine *machine)
+static void read_hosts(fr_field_reader *root, fr_machine *machine)
 {
     json_t *list = fr_field_list(root, "hosts");
     for (size_t i = 0; i < json_array_size(list) && !root->document->failed; i++) {
-        fr_fields in = fr_fields_at(root, "hosts", list, i);
+        fr_field_reader in = fr_fields_at(root, "hosts", list, i);
         fr_host_group group = {.name = fr_text_printable(fr_field_text(&in, "name", "host"))};
         group.count = fr_field_count(&in, "count", FR_MAX_TOPOLOGY_NODES, 1);
         group.cores = fr_field_count(&in, "cores", MOST_RANKS, 1);
@@ -69,11 +69,11 @@ static void read_hosts(fr_fields *root, fr_machine *machine)
     }
 }
 
-static void read_site_links(fr_fields *root, fr_machine *machine)
+static void read_site_links(fr_field_reader *root, fr_machine *machine)
 {
     json_t *list = fr_field_list(root, "site_links");
     for (size_t i = 0; i < json_array_size(list) && !root->document->failed; i++) {
-        fr_fields in = fr_fields_at(root, "site_links", list, i);
+        fr_field_reader in = fr_fields_at(root, "site_links", list, i);
         json_t *sites = fr_field_list(&in, "sites");
         fr_site_link link = {0};
         for (size_t end = 0; end < 2; end++) {
@@ -88,11 +88,11 @@ static void read_site_links(fr_fields *root, fr_machine *machine)
     }
 }
 
-static void read_network(fr_fields *root, fr_machine *machine)
+static void read_network(fr_field_reader *root, fr_machine *machine)
 {
-    fr_fields links = fr_fields_in(root, "links");
+    fr_field_reader links = fr_fields_in(root, "links");
     for (size_t reach = 0; reach < FR_REACHES; reach++) {
-        fr_fields in = fr_fields_in(&links, fr_reach_names[reach]);
+        fr_field_reader in = fr_fields_in(&links, fr_reach_names[reach]);
         read_wire(&in, &machine->wires[reach]);
     }
     fr_fields_close(&links);
@@ -118,11 +118,11 @@ static void read_network(fr_fields *root, fr_machine *machine)
     }
 }
 
-static void read_kernels(fr_fields *root, fr_machine *machine)
+static void read_kernels(fr_field_reader *root, fr_machine *machine)
 {
-    fr_fields kernels = fr_fields_in(root, "kernels");
+    fr_field_reader kernels = fr_fields_in(root, "kernels");
     for (size_t kernel = 0; kernel < FR_KERNELS; kernel++) {
-        fr_fields in = fr_fields_in(&kernels, fr_kernel_names[kernel]);
+        fr_field_reader in = fr_fields_in(&kernels, fr_kernel_names[kernel]);
         machine->kernels[kernel] = fr_field_curve(&in, "us", "n");
         machine->largest_kernel_sizes[kernel] = fr_field_number(&in, "measured_up_to", 1, 1e18, 0);
         if (kernel == FR_KERNEL_CG) {
@@ -136,19 +136,19 @@ static void read_kernels(fr_fields *root, fr_machine *machine)
     fr_fields_close(&kernels);
 }
 
-static void read_storage_times(fr_fields *system, const char *name, fr_curve **curves)
+static void read_storage_times(fr_field_reader *system, const char *name, fr_curve **curves)
 {
-    fr_fields in = fr_fields_in(system, name);
+    fr_field_reader in = fr_fields_in(system, name);
     for (size_t op = 0; op < FR_STORAGE_OPS; op++)
         curves[op] = fr_field_curve(&in, fr_storage_names[op], "m");
     fr_fields_close(&in);
 }
 
-static void read_file_systems(fr_fields *root, fr_machine *machine)
+static void read_file_systems(fr_field_reader *root, fr_machine *machine)
 {
     json_t *list = fr_field_list(root, "file_systems");
     for (size_t i = 0; i < json_array_size(list) && !root->document->failed; i++) {
-        fr_fields in = fr_fields_at(root, "file_systems", list, i);
+        fr_field_reader in = fr_fields_at(root, "file_systems", list, i);
         fr_file_system system = {.directory = fr_copy_text(fr_field_text(&in, "directory", ""))};
         system.mount = fr_copy_text(fr_field_text(&in, "mount", ""));
         system.type = fr_text_printable(fr_field_text(&in, "type", ""));
@@ -173,7 +173,7 @@ fr_machine *fr_machine_parse(const char *text, const char *origin, fr_error *err
 {
     fr_document document = {origin, err, false};
     json_t *json = fr_document_parse(&document, text);
-    fr_fields root = fr_fields_of(&document, json);
+    fr_field_reader root = fr_fields_of(&document, json);
     uint32_t version = fr_field_count(&root, "version", INT32_MAX, 0);
     if (!version)
         fr_field_fail(&root, "version",

@@ -47,7 +47,7 @@ void fr_tracked_begin_slice(fr_tracked_process *process, uint32_t slice, int64_t
 
 void fr_tracked_keep_budget(fr_tracked_process *process, int64_t ns)
 {
-    const fr_output *output = process->output;
+    const fr_collector_output *output = process->output;
     if (!output->budget.sliced || ns < process->slice_end_ns)
         return;
     if (!process->totals)

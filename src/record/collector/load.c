@@ -119,7 +119,8 @@ static void count_bytes(const fr_tracked_process *process, uint64_t *counters)
     }
 }
 
-static bool is_due(const fr_output *output, int64_t *due_ns, int64_t since_ns, bool at_once)
+static bool is_due(const fr_collector_output *output, int64_t *due_ns, int64_t since_ns,
+                   bool at_once)
 {
     if (!at_once && (output->now_ns < *due_ns ||
                      fr_budget_is_tight(&output->budget, fr_chunk_writer_bytes(output->writer))))
@@ -132,7 +133,7 @@ static bool is_due(const fr_output *output, int64_t *due_ns, int64_t since_ns, b
 /* Reading numa_maps holds up the process's page faults, so it is done ever more rarely. */
 static void note_memory(fr_tracked_process *process)
 {
-    fr_output *output = process->output;
+    fr_collector_output *output = process->output;
     int64_t age_ns = output->now_ns - process->begin_ns;
     if (output->numa_nodes < 2 || age_ns < LEAST_MEMORY_AGE_NS ||
         output->now_ns < process->memory_due_ns)
@@ -146,7 +147,7 @@ static void note_memory(fr_tracked_process *process)
 /* Of a process that is gone, the kernel's last counts stand beside all that was recorded. */
 void fr_tracked_note_load(fr_tracked_process *process, bool at_once)
 {
-    fr_output *output = process->output;
+    fr_collector_output *output = process->output;
     uint64_t numbers[2 + FR_LOAD_COUNT] = {process->id, (uint64_t)output->now_ns},
                          *counters = process->last_load, fields[STAT_FIELDS];
     if (!is_due(output, &process->load_due_ns, process->begin_ns, at_once))
@@ -167,7 +168,7 @@ void fr_tracked_note_load(fr_tracked_process *process, bool at_once)
     fr_record_put(&output->records, FR_RECORD_LOAD, numbers, FR_COUNT(numbers), FR_NOTHING);
 }
 
-void fr_note_host_load(fr_output *output, bool at_once)
+void fr_note_host_load(fr_collector_output *output, bool at_once)
 {
     enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, INTERRUPTS, SOFT_INTERRUPTS, STOLEN, COLUMNS };
     char text[256];

@@ -27,22 +27,22 @@ static void read_pair(int64_t *ticks, int64_t *ns)
     }
 }
 
-void fr_output_init(fr_output *output, const char *run, uint64_t key)
+void fr_output_init(fr_collector_output *output, const char *run, uint64_t key)
 {
-    *output = (fr_output){.run = run, .key = key, .catalog.records = &output->records};
+    *output = (fr_collector_output){.run = run, .key = key, .catalog.records = &output->records};
     read_pair(&output->first_ticks, &output->first_ns);
     output->wall_offset_ns = fr_clock_ns(CLOCK_REALTIME) - fr_now_ns();
 }
 
 /* The raw clock is linear in the counter, so the longest base line gives the best slope. */
-void fr_output_read_clocks(fr_output *output)
+void fr_output_read_clocks(fr_collector_output *output)
 {
     read_pair(&output->now_ticks, &output->now_ns);
     output->ns_per_tick = (uint64_t)(((__int128)(output->now_ns - output->first_ns) << 48) /
                                      fr_max(output->now_ticks - output->first_ticks, 1));
 }
 
-void fr_output_open(fr_output *output)
+void fr_output_open(fr_collector_output *output)
 {
     if (output->writer)
         return;
@@ -58,7 +58,7 @@ void fr_output_open(fr_output *output)
         fr_meter_start(fr_budget_is_small(&output->budget) ? FEW_READINGS : MANY_READINGS);
 }
 
-uint32_t fr_output_name(fr_output *output, const char *name)
+uint32_t fr_output_name(fr_collector_output *output, const char *name)
 {
     size_t known = output->names.count;
     uint32_t id = fr_index_add_text(&output->names, name);
@@ -67,7 +67,7 @@ uint32_t fr_output_name(fr_output *output, const char *name)
     return id;
 }
 
-uint32_t fr_output_site(fr_output *output, const char *callee, unsigned class,
+uint32_t fr_output_site(fr_collector_output *output, const char *callee, unsigned class,
                         const uint32_t *places, size_t place_count)
 {
     struct {
@@ -87,7 +87,8 @@ uint32_t fr_output_site(fr_output *output, const char *callee, unsigned class,
     return id;
 }
 
-void fr_output_scope(fr_output *output, uint64_t scope, const uint32_t *members, size_t count)
+void fr_output_scope(fr_collector_output *output, uint64_t scope, const uint32_t *members,
+                     size_t count)
 {
     /* A repeated definition does no harm, and a program may create communicators for ever. */
     if (output->scopes.count == REMEMBERED_SCOPES)
@@ -98,7 +99,7 @@ void fr_output_scope(fr_output *output, uint64_t scope, const uint32_t *members,
         fr_record_put_scope(&output->records, scope, members, count);
 }
 
-void fr_output_write_records(fr_output *output)
+void fr_output_write_records(fr_collector_output *output)
 {
     if (!output->writer)
         return;
@@ -109,7 +110,7 @@ void fr_output_write_records(fr_output *output)
     output->records.count = 0;
 }
 
-void fr_output_add_rank(fr_output *output, uint64_t job, uint32_t size)
+void fr_output_add_rank(fr_collector_output *output, uint64_t job, uint32_t size)
 {
     output->local_ranks =
         job == output->job && output->local_ranks < size ? output->local_ranks + 1 : 1;
@@ -117,7 +118,7 @@ void fr_output_add_rank(fr_output *output, uint64_t job, uint32_t size)
     output->budget.host_fraction = (double)output->local_ranks / size;
 }
 
-void fr_output_keep_budget(fr_output *output)
+void fr_output_keep_budget(fr_collector_output *output)
 {
     output->catalog.most_bytes = fr_budget_name_bytes(&output->budget);
     if (output->writer &&
@@ -126,7 +127,7 @@ void fr_output_keep_budget(fr_output *output)
                       FR_NOTHING);
 }
 
-static void put_clock(const fr_output *output, fr_bytes *records)
+static void put_clock(const fr_collector_output *output, fr_bytes *records)
 {
     fr_record_put(records, FR_RECORD_CLOCK,
                   FR_NUMBERS((uint64_t)output->now_ns, (uint64_t)fr_clock_ns(CLOCK_REALTIME),
@@ -135,7 +136,7 @@ static void put_clock(const fr_output *output, fr_bytes *records)
                   FR_NOTHING);
 }
 
-static void write_totals(fr_output *output)
+static void write_totals(fr_collector_output *output)
 {
     fr_chunk_writer *writer = fr_budget_begin_totals(&output->budget);
     fr_bytes clock = {0};
@@ -151,14 +152,14 @@ static void write_totals(fr_output *output)
     fr_budget_end_totals(&output->budget, writer);
 }
 
-static void note_failure(fr_output *output, int failure)
+static void note_failure(fr_collector_output *output, int failure)
 {
     output->failure = output->failure ? output->failure
                       : failure       ? failure
                                       : output->budget.failure;
 }
 
-void fr_output_flush(fr_output *output, bool with_totals)
+void fr_output_flush(fr_collector_output *output, bool with_totals)
 {
     if (!output->writer)
         return;
@@ -178,7 +179,7 @@ void fr_output_flush(fr_output *output, bool with_totals)
     note_failure(output, failure);
 }
 
-void fr_output_close(fr_output *output)
+void fr_output_close(fr_collector_output *output)
 {
     if (output->writer) {
         fr_meter_stop(output->meter, &output->records);
@@ -202,5 +203,5 @@ void fr_output_close(fr_output *output)
     fr_index_free(&output->sites);
     fr_index_free(&output->scopes);
     fr_index_free(&output->groups);
-    *output = (fr_output){.failure = output->failure};
+    *output = (fr_collector_output){.failure = output->failure};
 }

@@ -19,7 +19,7 @@ typedef struct {
 
 /* One for the collector. */
 typedef struct {
-    fr_output *output;
+    fr_collector_output *output;
     fr_symbols *symbols;
     fr_index modules;
     fr_map places; /* module and offset: id + 1 */

@@ -24,7 +24,7 @@ static inline call_clock clock_for(const fr_tracked_process *process,
                                    const fr_tracked_thread *thread)
 {
     const fr_feed *feed = &thread->feed;
-    const fr_output *output = process->output;
+    const fr_collector_output *output = process->output;
     int64_t stop_ns = feed->next_sample < feed->samples.count
                           ? feed->samples.at[feed->next_sample].ns
                           : output->now_ns;

@@ -12,7 +12,7 @@
 fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid, const char *program,
                                    fr_ring *first_ring, const fr_tracked_process *ancestor)
 {
-    fr_output *output = places->output;
+    fr_collector_output *output = places->output;
     /* Its id may be another program's by now. */
     if (first_ring->has_moved_on)
         pid = 0;

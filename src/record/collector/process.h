@@ -34,7 +34,7 @@ typedef struct {
 } fr_tracked_stream;
 
 typedef struct {
-    fr_output *output;
+    fr_collector_output *output;
     fr_places *places;
     fr_encoder *encoder;
     fr_ring *first_ring; /* outlasts its thread */
@@ -97,7 +97,7 @@ void fr_tracked_note_footprint(fr_tracked_process *process, bool exactly);
 
 /* load.c: unless `at_once`, these take a sample only if one is due. */
 void fr_tracked_note_load(fr_tracked_process *process, bool at_once);
-void fr_note_host_load(fr_output *output, bool at_once);
+void fr_note_host_load(fr_collector_output *output, bool at_once);
 /* Each is 0 if the process is gone. */
 pid_t fr_parent_of(pid_t pid);
 int64_t fr_cpu_ns_of(pid_t pid);

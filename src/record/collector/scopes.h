@@ -23,7 +23,7 @@ typedef struct {
 
 /* Start from zeros and an output. */
 typedef struct {
-    fr_output *output;
+    fr_collector_output *output;
     fr_map handles; /* position + 1 */
     fr_map occurrences; /* of communicators without a parent */
     FR_VEC(fr_scope) all;

@@ -37,7 +37,7 @@ typedef struct {
     int listener;
     int spare; /* a descriptor to give up when there is no other for turning a client away */
     fr_board *board;
-    fr_output output;
+    fr_collector_output output;
     fr_places places;
     fr_strays strays;
     FR_VEC(client) clients;

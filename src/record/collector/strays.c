@@ -107,7 +107,7 @@ static void sight(fr_strays *strays, pid_t pid)
 }
 
 /* Reports and drops those that were not seen again. */
-static void judge(fr_strays *strays, fr_output *output)
+static void judge(fr_strays *strays, fr_collector_output *output)
 {
     size_t kept = 0;
     for (size_t i = 0; i < strays->suspects.count; i++) {
@@ -127,7 +127,7 @@ static int by_id(const void *a, const void *b)
     return FR_ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-void fr_strays_look(fr_strays *strays, fr_output *output, const fr_ids *clients)
+void fr_strays_look(fr_strays *strays, fr_collector_output *output, const fr_ids *clients)
 {
     int64_t begin_ns = fr_now_ns(), cost_ns = -fr_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     fr_ids found = {0};
@@ -156,7 +156,7 @@ void fr_strays_acquit(fr_strays *strays, pid_t pid)
             strays->suspects.at[i] = strays->suspects.at[--strays->suspects.count];
 }
 
-void fr_strays_finish(fr_strays *strays, fr_output *output)
+void fr_strays_finish(fr_strays *strays, fr_collector_output *output)
 {
     judge(strays, output);
     free(strays->suspects.at);

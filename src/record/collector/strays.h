@@ -21,10 +21,10 @@ typedef struct {
 } fr_strays;
 
 /* Sets when the next look is due. `clients` are process ids, ascending. */
-void fr_strays_look(fr_strays *strays, fr_output *output, const fr_ids *clients);
+void fr_strays_look(fr_strays *strays, fr_collector_output *output, const fr_ids *clients);
 /* The process has become a client, so it was only being loaded. */
 void fr_strays_acquit(fr_strays *strays, pid_t pid);
 /* Reports those that still run, and releases everything. */
-void fr_strays_finish(fr_strays *strays, fr_output *output);
+void fr_strays_finish(fr_strays *strays, fr_collector_output *output);
 
 #endif

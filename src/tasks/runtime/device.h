@@ -32,7 +32,7 @@ struct fr_device {
 
     fr_lock lock; /* of staging */
     size_t used;
-    fr_block *blocks; /* that have a buffer, the least recently used first */
+    fr_data_block *blocks; /* that have a buffer, the least recently used first */
     double copied_ticks, copied_bytes; /* lately */
     _Atomic double ticks_per_byte;
 
@@ -57,8 +57,8 @@ int fr_stage(fr_worker *worker, const fr_runtime_job *job);
 /* Waits for a task's kernels. Only staging for the next task evicts, so its data is safe. */
 void fr_device_finish(fr_worker *worker);
 /* These two do nothing without a device. */
-void fr_stage_home(fr_worker *worker, fr_block *block, int mode);
-void fr_block_forget(fr_worker *worker, fr_block *block);
+void fr_stage_home(fr_worker *worker, fr_data_block *block, int mode);
+void fr_block_forget(fr_worker *worker, fr_data_block *block);
 /* Empties the device. */
 void fr_stage_all_home(fr_worker *worker);
 

@@ -9,7 +9,7 @@ enum { FR_MAX_SENT_ACCESSES = 768 };
 
 /* This rank's instance of another's datum. Readers of one version share it. */
 struct fr_copy {
-    fr_block block;
+    fr_data_block block;
     fr_copy *next, *prev;
     forerun_data *data;
     int mode;
@@ -176,7 +176,7 @@ void fr_remote_blame(fr_worker *worker);
 void fr_copy_drop(fr_worker *worker, fr_copy *copy);
 void fr_remote_close(fr_net *net);
 
-static inline fr_block *fr_block_of(const fr_data_claim *claim)
+static inline fr_data_block *fr_block_of(const fr_data_claim *claim)
 {
     return claim->copy ? &claim->copy->block : &claim->data->block;
 }

@@ -52,7 +52,7 @@ static footprint measure(const fr_runtime_job *job)
     footprint print = {0};
     for (const fr_data_claim *claim = job->claims; claim < job->claims + job->claim_count;
          claim++) {
-        fr_block *block = fr_block_of(claim);
+        fr_data_block *block = fr_block_of(claim);
         uint8_t state = FR_PEEK(block->state);
         double read = claim->mode & FORERUN_READ ? (double)block->size : 0;
         print.bytes += block->size;

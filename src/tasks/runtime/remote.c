@@ -75,7 +75,7 @@ void fr_remote_grant(fr_worker *worker, fr_runtime_job *proxy)
 {
     fr_net_transport *transport = worker->runtime->net->transport;
     forerun_data *data = proxy->claims->data;
-    fr_block *block = &data->block;
+    fr_data_block *block = &data->block;
     int mode = proxy->claims->mode;
     grant message = {.ticket = proxy->id,
                      data->key,

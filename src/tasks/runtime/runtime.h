@@ -26,14 +26,14 @@ typedef FR_VEC(char) fr_buffer;
 typedef enum { FR_MODEL_BULK, FR_MODEL_STATIC, FR_MODEL_DYNAMIC } fr_runtime_model;
 
 /* Bytes that tasks work on, and their twin on the device. All but `memory` is staging.c's. */
-typedef struct fr_block {
+typedef struct fr_data_block {
     void *memory;
     size_t size;
     void *buffer;
     _Atomic uint8_t state;
     bool is_pinned;
-    struct fr_block *prev, *next;
-} fr_block;
+    struct fr_data_block *prev, *next;
+} fr_data_block;
 
 /* One access of one task. */
 typedef struct fr_data_claim {
@@ -66,7 +66,7 @@ struct forerun_data {
     _Alignas(FR_LINE) uint64_t key;
     int owner;
     bool is_managed; /* the memory is the runtime's */
-    fr_block block;
+    fr_data_block block;
 };
 
 enum { FR_PROXY = -1 };

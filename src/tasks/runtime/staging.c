@@ -18,7 +18,7 @@ static int check(forerun_runtime *runtime, int status, const char *what)
                   : 0;
 }
 
-static int copy(fr_worker *worker, fr_block *block, bool to_device)
+static int copy(fr_worker *worker, fr_data_block *block, bool to_device)
 {
     fr_device *device = worker->runtime->device;
     if (!block->size)
@@ -35,14 +35,14 @@ static int copy(fr_worker *worker, fr_block *block, bool to_device)
     return check(worker->runtime, status, "a copy");
 }
 
-static void write_back(fr_worker *worker, fr_block *block)
+static void write_back(fr_worker *worker, fr_data_block *block)
 {
     if (FR_PEEK(block->state) & FR_STALE_ON_HOST)
         copy(worker, block, false);
 }
 
 /* Returns the buffer that it had. */
-static void *detach(fr_device *device, fr_block *block)
+static void *detach(fr_device *device, fr_data_block *block)
 {
     void *buffer = block->buffer;
     DL_DELETE(device->blocks, block);
@@ -52,14 +52,14 @@ static void *detach(fr_device *device, fr_block *block)
     return buffer;
 }
 
-static int make_room(fr_worker *worker, fr_block *block)
+static int make_room(fr_worker *worker, fr_data_block *block)
 {
     fr_device *device = worker->runtime->device;
     fr_driver *driver = device->driver;
     void *buffer = NULL;
     while (!buffer && (device->used + block->size > device->capacity ||
                        !(buffer = driver->allocate(driver, block->size ? block->size : 1)))) {
-        fr_block *victim = device->blocks;
+        fr_data_block *victim = device->blocks;
         while (victim && victim->is_pinned)
             victim = victim->next;
         if (!victim)
@@ -81,7 +81,7 @@ static int make_room(fr_worker *worker, fr_block *block)
     return 0;
 }
 
-static int stage_on_device(fr_worker *worker, fr_block *block, int mode)
+static int stage_on_device(fr_worker *worker, fr_data_block *block, int mode)
 {
     fr_device *device = worker->runtime->device;
     if (block->buffer) {
@@ -98,7 +98,7 @@ static int stage_on_device(fr_worker *worker, fr_block *block, int mode)
     return 0;
 }
 
-void fr_stage_home(fr_worker *worker, fr_block *block, int mode)
+void fr_stage_home(fr_worker *worker, fr_data_block *block, int mode)
 {
     fr_device *device = worker->runtime->device;
     uint8_t in_the_way = mode & FORERUN_WRITE ? FR_ON_DEVICE : FR_STALE_ON_HOST;
@@ -148,7 +148,7 @@ void fr_device_finish(fr_worker *worker)
     check(worker->runtime, driver->finish(driver), "a task");
 }
 
-void fr_block_forget(fr_worker *worker, fr_block *block)
+void fr_block_forget(fr_worker *worker, fr_data_block *block)
 {
     fr_device *device = worker->runtime->device;
     if (!device || !FR_ACQUIRE(block->state))

@@ -140,7 +140,7 @@ void *forerun_memory(const forerun_task *task, int access)
 {
     if (!task->job || access < 0 || (uint32_t)access >= task->job->claim_count)
         return NULL;
-    const fr_block *block = fr_block_of(&task->job->claims[access]);
+    const fr_data_block *block = fr_block_of(&task->job->claims[access]);
     return task->is_on_device ? block->buffer : block->memory;
 }
 
