@@ -43,10 +43,11 @@ typedef FR_VEC(uint32_t) fr_ids;
 /* These take anything that has an `at` and a `count`, and evaluate it twice. FR_EACH points `item`
  * at each in turn; the loop must not add any. */
 #define FR_END(items) ((items).at + (items).count)
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FR_EACH(item, items) \
     for (__typeof__(*(items).at) *item = (items).at, *item##_end = FR_END(items); \
          item < item##_end; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Makes room for `needed` items. Behind FR_RESERVE. */
 void *fr_grow(void *items, size_t *capacity, size_t needed, size_t size)
