@@ -8,7 +8,7 @@ endif()
 add_library(fuzz-targets STATIC fuzz/targets.c fuzz/runs.c)
 target_include_directories(fuzz-targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(fuzz-targets PUBLIC fr_cli $<TARGET_NAME_IF_EXISTS:cholesky-shape>)
-target_compile_definitions(fuzz-targets PRIVATE FR_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
+target_compile_definitions(fuzz-targets PUBLIC FR_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
                            $<$<TARGET_EXISTS:cholesky-shape>:FR_HAVE_MATRICES>)
 if(FORERUN_FUZZ)
   add_executable(fuzzer fuzz/libfuzzer.c)

@@ -9,7 +9,7 @@ enum { FAIL_ABOVE, IGNORE, TOP, WINDOW, STEP, HTML, FORCE, JSON };
 static const fr_option options[] = {
     [FAIL_ABOVE] = {"fail-above", 0, "PERCENT",
                     "Exit with 3 if a group is slower than the first by more than that, such as "
-                    "5%, unless its repetitions show this to be noise."},
+                    "5%, on average."},
     [IGNORE] = {"ignore", 0, "WHAT",
                 "Take runs for repetitions though they differ in this: a parameter's name, "
                 "arguments, build, filesystem, hosts, mpi, program or ranks. May be repeated."},
@@ -25,10 +25,9 @@ static const fr_option options[] = {
 typedef struct {
     double limit;
     FR_VEC(const char *) ignored;
-    uint32_t top, step;
+    uint32_t step;
     fr_window window;
-    fr_html_request html;
-    bool json;
+    fr_output output;
 } request;
 
 static int read_option(const fr_arguments *arguments, const fr_given_option *given, request *wanted)
@@ -47,20 +46,11 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
     case IGNORE:
         FR_PUSH(wanted->ignored, given->value);
         return 0;
-    case TOP:
-        return fr_read_count(arguments, given, &wanted->top);
     case WINDOW:
         return fr_read_window(arguments->command, given->value, &wanted->window);
     case STEP:
         return fr_read_step(arguments, given, &wanted->step);
-    case HTML:
-        wanted->html.path = given->value;
-        return 0;
-    case FORCE:
-        wanted->html.force = true;
-        return 0;
     default:
-        wanted->json = true;
         return 0;
     }
 }
@@ -93,14 +83,8 @@ static int compare(const fr_command *command, const request *wanted, fr_digest *
         fr_comparison_free(&comparison);
         return FR_EXIT_ERROR;
     }
-    if (wanted->json)
-        fr_view_comparison_json(&comparison, wanted->limit, stdout);
-    else
-        fr_view_comparison(&comparison, wanted->limit, wanted->top, stdout);
-    int status = wanted->html.path
-                     ? fr_html_save(wanted->html, fr_comparison_page(&comparison, wanted->limit,
-                                                                     FR_PAGE_LIMIT_BYTES))
-                     : 0;
+    int status = fr_present(wanted->output, "compare", fr_describe_comparison,
+                            &(fr_comparison_view){&comparison, wanted->limit});
     for (size_t g = 1; g < comparison.groups.count; g++)
         status = fr_group_fails(&comparison.groups.at[g], wanted->limit) ? FR_EXIT_GATE : status;
     fr_comparison_free(&comparison);
@@ -109,11 +93,12 @@ static int compare(const fr_command *command, const request *wanted, fr_digest *
 
 static int run(const fr_arguments *arguments)
 {
-    request wanted = {.limit = NAN, .top = 8};
+    request wanted = {.limit = NAN};
     int status = 0;
     for (size_t i = 0; i < arguments->options.count && !status; i++)
         status = read_option(arguments, &arguments->options.at[i], &wanted);
-    status = status ? status : fr_html_check(wanted.html);
+    status = status ? status : fr_read_output(arguments, 8, &wanted.output);
+    status = status ? status : fr_html_check(wanted.output.html);
     FR_VEC(fr_digest) runs = {0};
     while (runs.count < arguments->operand_count && !status) {
         const char *path = arguments->operands[runs.count];

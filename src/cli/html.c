@@ -42,7 +42,7 @@ int fr_read_output(const fr_arguments *arguments, uint32_t top, fr_output *outpu
         if (strcmp(name, "top") == 0 && fr_read_count(arguments, given, &output->top) != 0)
             return FR_EXIT_USAGE;
     }
-    return fr_html_check(output->html);
+    return 0;
 }
 
 int fr_present(fr_output output, const char *folder, fr_describer *describe, const void *subject)

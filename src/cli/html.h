@@ -2,8 +2,7 @@
 #ifndef FR_CLI_HTML_H
 #define FR_CLI_HTML_H
 #include "cli/command.h"
-#include "explain/report/page/pages.h"
-#include "present/result.h"
+#include "present/html/page.h"
 
 #define FR_FORCE_HELP "Replace the file of --html if it exists."
 
@@ -25,7 +24,7 @@ typedef struct {
     fr_html_request html;
 } fr_output;
 
-/* `top` is the default. Also checks that the page can be written. Returns 0, or the exit status
+/* `top` is the default. Returns 0, or the exit status
  * after saying why. */
 int fr_read_output(const fr_arguments *arguments, uint32_t top, fr_output *output);
 /* Prints the result, and if a page is wanted, saves the one of that folder in web/. Returns as

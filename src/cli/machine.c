@@ -3,7 +3,8 @@
 
 #include "cli/encoding.h"
 #include "cli/html.h"
-#include "explain/predict/page.h"
+#include "explain/predict/knobs.h"
+#include "machine/results/results.h"
 
 enum { SIZE, RANKS, LINK, LATENCY, BANDWIDTH, ENCODING, JSON, HTML, FORCE };
 
@@ -122,7 +123,10 @@ static int run(const fr_arguments *arguments)
     else if (!status)
         fr_view_machine(&question, stdout);
     if (!status && html.path)
-        status = fr_html_save(html, fr_machine_page(&question));
+        status = fr_html_save(
+            html, fr_page_fitted(
+                      (fr_page){"machine", machine->name, fr_machine_json(&question, true), {0}},
+                      FR_PAGE_LIMIT_BYTES));
     fr_machine_free(machine);
     return status;
 }

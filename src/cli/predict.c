@@ -2,7 +2,7 @@
 
 #include "cli/encoding.h"
 #include "cli/html.h"
-#include "explain/predict/page.h"
+#include "explain/predict/results.h"
 
 enum { RECORDED_ON = FR_KNOBS, DEDICATED_CORES, SWEEP, WINDOW, STEP, ENCODING, JSON, HTML, FORCE };
 
@@ -60,8 +60,7 @@ typedef struct {
     fr_machine *recorded_on;
     uint32_t step;
     fr_window window;
-    bool json;
-    fr_html_request html;
+    fr_output output;
 } request;
 
 static int turn(const request *wanted, fr_scenario *scenario, fr_knob knob, const char *text)
@@ -108,12 +107,7 @@ static int read_sweep(request *wanted, const char *text)
 static int read_option(request *wanted, const fr_given_option *given)
 {
     fr_error err;
-    wanted->json |= given->option == JSON;
-    wanted->html.force |= given->option == FORCE;
     switch (given->option) {
-    case HTML:
-        wanted->html.path = given->value;
-        return 0;
     case WINDOW:
         return fr_read_window(wanted->arguments->command, given->value, &wanted->window);
     case STEP:
@@ -163,12 +157,8 @@ static int predict(const char *path, const fr_trace *trace, request *wanted)
     int status = predictor && work_out(predictor, wanted, &results, &err) == 0 ? 0 : FR_EXIT_ERROR;
     if (status)
         fr_say("%s: %s", path, err.text);
-    else if (wanted->json)
-        fr_json_finish(fr_prediction_json(&results), stdout);
     else
-        fr_view_prediction(&results, stdout);
-    if (!status && wanted->html.path)
-        status = fr_html_save(wanted->html, fr_prediction_page(&results));
+        status = fr_present(wanted->output, "predict", fr_describe_predictions, &results);
     fr_prediction_free(&results.main);
     for (size_t i = 0; i < wanted->sweep.values.count; i++)
         fr_prediction_free(&results.points[i]);
@@ -184,7 +174,8 @@ static int run(const fr_arguments *arguments)
     status = status ? status : read_scenario(&wanted, &wanted.scenario);
     for (size_t i = 0; i < arguments->options.count && !status; i++)
         status = read_option(&wanted, &arguments->options.at[i]);
-    status = status ? status : fr_html_check(wanted.html);
+    status = status ? status : fr_read_output(arguments, UINT32_MAX, &wanted.output);
+    status = status ? status : fr_html_check(wanted.output.html);
     if (!status) {
         fr_trace *trace = fr_load_run(arguments->operands[0], wanted.step, wanted.window);
         status = trace ? predict(arguments->operands[0], trace, &wanted) : FR_EXIT_ERROR;

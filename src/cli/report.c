@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "base/text/quantity.h"
-#include "explain/report/results.h"
+#include "explain/report/page/page.h"
 #include "trace/read/run.h"
 
+/* The options up to ALL are named after the sections that they add. */
 enum {
     PROFILE,
     MESSAGES,
@@ -30,6 +31,7 @@ enum {
     LIBRARY,
     JSON
 };
+enum { USUAL_TOP = 15 };
 
 static const fr_option options[] = {
     [PROFILE] = {"profile", 0, "BY",
@@ -70,20 +72,9 @@ static const fr_option options[] = {
 static int read_option(const fr_arguments *arguments, const fr_given_option *given,
                        fr_report_request *wanted)
 {
-    static const char *const profiles[] = {"function", "line", "site", "rank", "path"};
-    static const unsigned shown[] = {FR_SHOW_FUNCTIONS, FR_SHOW_LINES, FR_SHOW_SITES, FR_SHOW_RANKS,
-                                     FR_SHOW_CALL_PATHS};
-    static const unsigned sections[JSON + 1] = {
-        [MESSAGES] = FR_SHOW_MESSAGES,     [FILES] = FR_SHOW_FILES, [LOAD] = FR_SHOW_LOAD,
-        [DEVICES] = FR_SHOW_DEVICES,       [TASKS] = FR_SHOW_TASKS, [ENERGY] = FR_SHOW_ENERGY,
-        [LOCALITY] = FR_SHOW_LOCALITY,     [WAITS] = FR_SHOW_WAITS, [CRITICAL_PATH] = FR_SHOW_PATH,
-        [EFFICIENCY] = FR_SHOW_EFFICIENCY, [ALL] = FR_SHOW_ALL};
-    wanted->sections |= sections[given->option];
-    wanted->json |= given->option == JSON;
-    wanted->html.force |= given->option == FORCE;
+    wanted->sections |=
+        given->option == ALL ? FR_ALL_SECTIONS : fr_report_section(options[given->option].name);
     wanted->no_source |= given->option == NO_SOURCE;
-    if (given->option == HTML)
-        wanted->html.path = given->value;
     wanted->is_distributed |= given->option == DISTRIBUTED;
     if (given->option == LIBRARY)
         wanted->library = given->value;
@@ -92,19 +83,15 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
         return fr_usage_error(arguments->command,
                               "--cache needs a size from 1MB to 10TB, such as 4GB, not `%s`",
                               given->value);
-    if (given->option == TOP)
-        return fr_read_count(arguments, given, &wanted->top);
     if (given->option == STEP)
         return fr_read_step(arguments, given, &wanted->step);
     if (given->option == WINDOW)
         return fr_read_window(arguments->command, given->value, &wanted->window);
     if (given->option != PROFILE)
         return 0;
-    for (size_t i = 0; i < FR_COUNT(profiles); i++) {
-        if (strcmp(given->value, profiles[i]) == 0) {
-            wanted->sections |= shown[i];
-            return 0;
-        }
+    if (fr_name_fits(given->value, "function line site rank path")) {
+        wanted->sections |= fr_report_section(given->value);
+        return 0;
     }
     return fr_usage_error(arguments->command,
                           "--profile takes function, line, site, rank or path, not `%s`",
@@ -113,14 +100,16 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
 
 int fr_report_read(const fr_arguments *arguments, fr_report_request *wanted)
 {
-    *wanted = (fr_report_request){.path = arguments->operands[0], .top = 15};
+    *wanted = (fr_report_request){.path = arguments->operands[0]};
     for (size_t i = 0; i < arguments->options.count; i++)
         if (read_option(arguments, &arguments->options.at[i], wanted) != 0)
             return FR_EXIT_USAGE;
     if (!wanted->is_distributed && (wanted->library || wanted->cache_bytes > 0))
         return fr_usage_error(arguments->command, "--%s needs --distributed",
                               options[wanted->library ? LIBRARY : CACHE].name);
-    if (wanted->no_source && !wanted->html.path)
+    if (fr_read_output(arguments, USUAL_TOP, &wanted->output) != 0)
+        return FR_EXIT_USAGE;
+    if (wanted->no_source && !wanted->output.html.path)
         return fr_usage_error(arguments->command, "--no-source needs --html");
     return 0;
 }
@@ -131,15 +120,14 @@ int fr_report_present(const fr_report *report, const fr_report_request *wanted)
          *again = wanted->step == FR_OTHER_STEP ? fr_format("%s --step other", path)
                   : wanted->step                ? fr_format("%s --step %u", path, wanted->step)
                                                 : fr_copy_text(path);
-    if (wanted->json) {
-        fr_view_report_json(report, stdout);
-    } else {
-        fr_view_summary(report, again,
-                        !wanted->sections && !wanted->window.end_ns && !wanted->html.path, stdout);
-        fr_view_sections(report, wanted->sections, wanted->top, stdout);
-    }
+    fr_report_view view = {report, again, wanted->sections,
+                           !wanted->sections && !wanted->window.end_ns &&
+                               !wanted->output.html.path};
+    fr_print_result(fr_describe_report, &view, wanted->output.as_json, wanted->output.top, stdout);
     fr_report_page_options page = {again, !wanted->no_source, FR_PAGE_LIMIT_BYTES};
-    int status = wanted->html.path ? fr_html_save(wanted->html, fr_report_page(report, page)) : 0;
+    int status = wanted->output.html.path
+                     ? fr_html_save(wanted->output.html, fr_report_page(report, page))
+                     : 0;
     free(path);
     free(again);
     return status;
@@ -147,7 +135,7 @@ int fr_report_present(const fr_report *report, const fr_report_request *wanted)
 
 int fr_report_alone(const fr_report_request *wanted)
 {
-    if (fr_html_check(wanted->html) != 0)
+    if (fr_html_check(wanted->output.html) != 0)
         return FR_EXIT_ERROR;
     fr_trace *trace = fr_load_run(wanted->path, wanted->step, wanted->window);
     if (!trace)

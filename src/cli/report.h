@@ -8,10 +8,10 @@
 typedef struct {
     const char *path;
     unsigned sections;
-    uint32_t top, step;
+    uint32_t step;
     fr_window window;
-    fr_html_request html;
-    bool json, no_source, is_distributed;
+    fr_output output;
+    bool no_source, is_distributed;
     double cache_bytes; /* or 0 */
     const char *library; /* or NULL */
 } fr_report_request;

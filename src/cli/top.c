@@ -51,7 +51,7 @@ static int keep_metrics(const request *wanted, const fr_live *live)
     FILE *out = open_memstream(&text, &length);
     if (!out)
         fr_out_of_memory();
-    fr_view_live_prometheus(live, wanted->run, out);
+    fr_print_prometheus(live, wanted->run, out);
     fclose(out);
     fr_error err;
     int failed = fr_save_text(text, wanted->prometheus, &metrics_file, true, &err);
@@ -72,8 +72,9 @@ static void redraw(const fr_live *live)
     FILE *screen = open_memstream(&text, &length);
     if (!screen)
         return;
-    fr_view_live(
-        live, (size_t)fr_max((rows - FIXED_LINES) / (live->stuck.count ? TABLES : TABLES - 1), 1),
+    fr_print_result(
+        fr_describe_live, live, false,
+        (size_t)fr_max((rows - FIXED_LINES) / (live->stuck.count ? TABLES : TABLES - 1), 1),
         screen);
     fclose(screen);
     fputs("\033[H\033[?7l", stdout);
@@ -86,11 +87,11 @@ static void redraw(const fr_live *live)
 static void show(const request *wanted, const fr_live *live)
 {
     if (wanted->json)
-        fr_view_live_json(live, stdout);
+        fr_print_result(fr_describe_live, live, true, SIZE_MAX, stdout);
     else if (wanted->redraws)
         redraw(live);
     else
-        fr_view_live(live, DEFAULT_ROWS, stdout);
+        fr_print_result(fr_describe_live, live, false, DEFAULT_ROWS, stdout);
     if (!wanted->once && !wanted->redraws && live->running)
         fputc('\n', stdout);
 }

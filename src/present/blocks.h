@@ -2,6 +2,7 @@
 #ifndef FR_PRESENT_BLOCKS_H
 #define FR_PRESENT_BLOCKS_H
 
+#include "base/containers/index.h"
 #include "present/result.h"
 
 typedef enum {
@@ -52,6 +53,7 @@ struct fr_result {
     json_t *json;
     FR_VEC(fr_block *) blocks;
     FR_VEC(char *) kept;
+    fr_index notes;
 };
 
 fr_result *fr_result_make(fr_describer *describe, const void *subject, fr_medium medium);

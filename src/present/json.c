@@ -76,18 +76,3 @@ json_t *fr_json_text(char *text)
     free(text);
     return string;
 }
-
-json_t *fr_json_name(const fr_source *source, uint32_t name)
-{
-    return name ? json_string(fr_name(source, name)) : json_null();
-}
-
-void fr_json_set_place(json_t *object, const fr_source *source, uint32_t place)
-{
-    const fr_place *at = fr_place_at(source, place);
-    fr_json_set(object, "where", fr_json_text(fr_describe_place(source, place)));
-    fr_json_set(object, "function", fr_json_name(source, at->function));
-    fr_json_set(object, "source", fr_json_name(source, at->file));
-    fr_json_set(object, "line", at->line ? json_integer(at->line) : json_null());
-    fr_json_set(object, "module", fr_json_name(source, at->module));
-}

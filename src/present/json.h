@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "trace/source.h"
+#include "base/memory.h"
 
 /* An object that has its "schema". */
 json_t *fr_json_result(void);
@@ -28,9 +28,5 @@ json_t *fr_json_rounded(double count);
 json_t *fr_json_ids(const fr_ids *ids);
 /* Takes over printable text. */
 json_t *fr_json_text(char *text);
-/* null for the empty name. */
-json_t *fr_json_name(const fr_source *source, uint32_t name);
-/* Sets where, function, source, line and module. */
-void fr_json_set_place(json_t *object, const fr_source *source, uint32_t place);
 
 #endif

@@ -82,7 +82,7 @@ static fr_block *open_row(fr_rows *rows)
                                 rows->caption ? fr_text_printable(rows->caption) : NULL);
         rows->block->limit = rows->limit;
         rows->block->wraps = rows->wraps;
-        rows->block->follows_top = rows->limit == result->medium.top;
+        rows->block->follows_top = rows->follows_top && rows->limit == result->medium.top;
     }
     fr_block *block = rows->block;
     if (!rows->has_open_row) {
@@ -142,6 +142,12 @@ fr_fields fr_shown_if(fr_fields out, bool is_shown)
     return out;
 }
 
+fr_fields fr_for_people(fr_fields out)
+{
+    out.json = NULL;
+    return out;
+}
+
 bool fr_is_used(fr_fields out)
 {
     return out.json || out.is_shown;
@@ -154,7 +160,7 @@ bool fr_is_for_page(fr_fields out)
 
 fr_rows fr_add_table(fr_fields out, const char *key)
 {
-    return (fr_rows){out.result->medium.top, .key = key, .parent = out,
+    return (fr_rows){out.result->medium.top, .follows_top = true, .key = key, .parent = out,
                      .array = fr_add_array(out, key).json};
 }
 
@@ -206,8 +212,12 @@ fr_sentences fr_add_sentences(fr_fields out, const char *key, fr_tone tone)
 
 static void add_sentence(fr_sentences list, char *text)
 {
-    fr_set(list.out, "", NULL, fr_string(text));
-    if (list.out.is_shown)
+    fr_index *notes = &list.out.result->notes;
+    size_t known = notes->count;
+    bool is_new = list.tone != FR_TONE_NOTE || fr_index_add_text(notes, text) == known;
+    if (is_new)
+        fr_set(list.out, "", NULL, fr_string(text));
+    if (is_new && list.out.is_shown)
         add_block(list.out.result, FR_BLOCK_SENTENCE, list.lead, text)->tone = list.tone;
     else
         free(text);
@@ -224,8 +234,7 @@ void fr_add_line(fr_fields out, const char *lead, const char *format, ...)
 {
     char *text;
     FORMAT_ARGUMENTS(text, format);
-    out.json = NULL;
-    add_sentence((fr_sentences){out, FR_TONE_PLAIN, lead}, text);
+    add_sentence((fr_sentences){fr_for_people(out), FR_TONE_PLAIN, lead}, text);
 }
 
 const char *fr_keep(fr_fields out, char *text)
@@ -274,6 +283,7 @@ void fr_result_free(fr_result *result)
         free(result->kept.at[i]);
     free((void *)result->blocks.at);
     free((void *)result->kept.at);
+    fr_index_free(&result->notes);
     json_decref(result->json);
     free(result);
 }

@@ -44,15 +44,18 @@ fr_fields fr_add_group(fr_fields out, const char *key);
 fr_fields fr_add_array(fr_fields out, const char *key);
 /* The same place, but unless `is_shown`, what is set there is in the JSON alone. */
 fr_fields fr_shown_if(fr_fields out, bool is_shown);
+/* The same place, without the JSON: for another view of fields that it has already. */
+fr_fields fr_for_people(fr_fields out);
 /* Whether anything that is set there is used, so that a describer can skip work. */
 bool fr_is_used(fr_fields out);
 /* Whether the result is for a page, whose script may need more data than `--json` has. */
 bool fr_is_for_page(fr_fields out);
 
-/* Between fr_add_table and the first row, the caller may change the first three fields. */
+/* Between fr_add_table and the first row, the caller may change the first four fields. */
 struct fr_rows {
     size_t limit; /* of the rows that people see; the result's `top` at first */
     const char *caption; /* printable */
+    bool follows_top; /* --top would show more, which is said where rows are left out */
     bool wraps; /* its last column has sentences */
     const char *key;
     fr_fields parent;
@@ -90,7 +93,7 @@ typedef struct {
 } fr_sentences;
 
 /* A list of sentences, which with a key is also an array in the JSON. Every note or warning needs
- * one. Adding to a key again continues its array. */
+ * one. Adding to a key again continues its array. A repeated note is kept once. */
 fr_sentences fr_add_sentences(fr_fields out, const char *key, fr_tone tone);
 void fr_sentence(fr_sentences list, const char *format, ...) FR_PRINTF(2, 3);
 /* One plain sentence that restates fields of the JSON. `lead` may be NULL. */

@@ -20,6 +20,13 @@ static fr_label show_ratio(double fraction)
     return fr_show_share(fraction, 1);
 }
 
+fr_label fr_show_decimals(double number)
+{
+    fr_label label;
+    snprintf(label.text, sizeof label.text, "%.2f", number);
+    return label;
+}
+
 fr_value fr_real(double number, fr_formatter *show)
 {
     return isfinite(number) ? (fr_value){FR_VALUE_REAL, .number = number, .show = show} : FR_NULL;

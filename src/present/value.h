@@ -38,6 +38,8 @@ fr_value fr_rounded_size(double bytes);
 fr_value fr_ratio(double fraction);
 /* Without `show`, people read four significant digits. */
 fr_value fr_real(double number, fr_formatter *show);
+/* With two decimals. */
+fr_formatter fr_show_decimals;
 /* Such as "1.25 kJ". */
 fr_value fr_in_unit(double number, const char *unit);
 fr_value fr_byte_rate(double bytes_per_s);

@@ -317,14 +317,6 @@ static inline fr_part_range fr_parts_of(const fr_trace *trace, const fr_collecti
     return (fr_part_range){trace->parts.at + collective->first_part, collective->part_count};
 }
 
-/* A view of the trace with other values in its pools. It borrows both, and is not freed. */
-static inline fr_trace fr_trace_with_pools(const fr_trace *trace, fr_pool *pools)
-{
-    fr_trace view = *trace;
-    view.pools.at = pools;
-    return view;
-}
-
 /* Takes over `source`, even if it fails, which it does past FR_MAX_EVENTS or for an empty window.
  */
 fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err);

@@ -56,8 +56,12 @@ says() {
 @test "repetitions show what is noise" {
     judges_time
     nap old-1.run 0.1 && nap old-2.run 0.6 && nap new-1.run 0.3 && nap new-2.run 0.7
-    run -0 forerun compare old-?.run new-?.run --fail-above 5%
+    run -3 forerun compare old-?.run new-?.run --fail-above 5%
     has "$output" "within the noise"
+    has "$output" "Not passed: B is"
+    run -3 forerun compare old-?.run new-?.run --fail-above 5% --json
+    has "$(jq -r '.warnings[0]' <<<"$output")" "record more of each"
+    run -0 forerun compare old-?.run new-?.run --fail-above 100%
 }
 
 @test "an incomplete run cannot pass the gate" {

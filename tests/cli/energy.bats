@@ -24,7 +24,7 @@ needs_no_gpu() {
     is '.energy.by_host[0].watts | map(round) | unique' '[250]'
     is '.energy | [.waiting_joules > 0, ([.regions[].joules] | add) / .joules > 0.95]' '[true,true]'
     has "$(forerun report job.run)" "a mean of 250 W"
-    has "$(forerun report job.run --energy)" "from node by hwmon"
+    has "$(forerun report job.run --energy)" "node by hwmon"
     has "$(forerun top job.run --once)" "power 250 W"
     has "$(forerun doctor)" "node by hwmon"
 }

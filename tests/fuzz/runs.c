@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "explain/predict/knobs.h"
-#include "explain/report/page/pages.h"
+#include "explain/report/page/page.h"
 #include "explain/report/results.h"
 #include "format/directory.h"
 #include "format/record.h"
@@ -45,9 +45,9 @@ bool fuzz_use_source(const char *path)
         return false;
     fr_report *report = fr_report_make(trace);
     FILE *out = fopen("/dev/null", "w");
-    fr_view_summary(report, "run", true, out);
-    fr_view_sections(report, FR_SHOW_ALL, 5, out);
-    fr_view_report_json(report, out);
+    for (int as_json = 0; as_json < 2; as_json++)
+        fr_print_result(fr_describe_report, &(fr_report_view){report, "run", FR_ALL_SECTIONS, true},
+                        as_json, 5, out);
     fclose(out);
     fr_report_free(report);
     if (source->has.event_times)

@@ -26,10 +26,11 @@ TEST(the_path_follows_the_late_sender)
     assert_near(region(report, "produce")->critical_ns, 70e6, 10);
     assert_near(region(report, "consume")->critical_ns, 20e6, 10);
     assert_near(region(report, "idle_work")->critical_ns, 0, 0);
-    assert_near(report->waits.kind_ns[FR_WAIT_LATE_SENDER], 60e6, 0);
+    assert_near(report->account.waits.kind_ns[FR_WAIT_LATE_SENDER], 60e6, 0);
     const fr_source *source = fr_trace_source(report->trace);
     assert_string_equal(
-        fr_name(source, fr_place_at(source, report->waits.rows.at[0].cause_place)->function),
+        fr_name(source,
+                fr_place_at(source, report->account.waits.rows.at[0].cause_place)->function),
         "produce");
     /* Useful: 70 and 30 ms. With instant transfers it would take 90. */
     assert_near(report->efficiency.load_balance, 50.0 / 70, 1e-9);
@@ -58,8 +59,8 @@ TEST(collectives_wait_as_scalasca_defines)
         }
         fr_report *report = sim_report(job);
         for (fr_wait_kind kind = 0; kind < FR_WAIT_FINALIZE; kind++)
-            assert_near(report->waits.kind_ns[kind], kind == cases[i].kind ? cases[i].ms * 1e6 : 0,
-                        0);
+            assert_near(report->account.waits.kind_ns[kind],
+                        kind == cases[i].kind ? cases[i].ms * 1e6 : 0, 0);
         sim_report_free(report);
     }
 }
@@ -77,8 +78,8 @@ TEST(a_call_that_completes_several_counts_each_moment_once)
         sim_add(job, rank, (sim_step){.kind = rank < 3 ? SIM_SEND : SIM_RECV});
     }
     fr_report *report = sim_report(job);
-    assert_near(report->waits.kind_ns[FR_WAIT_LATE_SENDER], 8e6, 0);
-    assert_near(report->waits.kind_ns[FR_WAIT_LATE_RECEIVER], 3e6, 0);
+    assert_near(report->account.waits.kind_ns[FR_WAIT_LATE_SENDER], 8e6, 0);
+    assert_near(report->account.waits.kind_ns[FR_WAIT_LATE_RECEIVER], 3e6, 0);
     sim_report_free(report);
 }
 
@@ -114,7 +115,7 @@ TEST(time_adds_up_in_random_jobs)
         }
         assert_int_equal(fr_trace_sums(report->trace).unmatched, 0);
         assert_near(exclusive_ns, ranks * runtime_ns, 1e-6 * ranks * runtime_ns);
-        assert_near(fr_split_total(&report->profile.total), ranks * runtime_ns, 1);
+        assert_near(fr_split_total(&report->account.total), ranks * runtime_ns, 1);
         assert_near(critical_ns, runtime_ns, 1e-6 * runtime_ns);
         assert_near(report->efficiency.parallel,
                     report->efficiency.load_balance * report->efficiency.serialisation *

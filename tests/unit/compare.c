@@ -94,13 +94,14 @@ TEST(the_interval_holds_the_true_change_95_times_in_100)
     }
 }
 
-TEST(noise_alone_does_not_fail_the_gate)
+TEST(noise_does_not_excuse_a_mean_over_the_limit)
 {
     fr_digest runs[] = {made_up("r", 80, "1", "x"), made_up("r", 120, "1", "x"),
                         made_up("r", 90, "2", "x"), made_up("r", 130, "2", "x")};
     fr_comparison comparison = fr_compare(runs, 4, (fr_grouping){0});
     assert_int_equal(comparison.groups.at[1].verdict, FR_WITHIN_NOISE);
-    assert_false(fr_group_fails(&comparison.groups.at[1], 0.05));
+    assert_true(fr_group_fails(&comparison.groups.at[1], 0.05));
+    assert_false(fr_group_fails(&comparison.groups.at[1], 0.15));
     release(&comparison);
 }
 

@@ -3,7 +3,7 @@
 #include <glob.h>
 #include <unistd.h>
 
-#include "explain/report/page/pages.h"
+#include "explain/report/page/page.h"
 #include "explain/report/results.h"
 #include "format/codec.h"
 #include "format/directory.h"
@@ -14,9 +14,9 @@
 static void show_all(const fr_report *report)
 {
     FILE *out = fopen("/dev/null", "w");
-    fr_view_summary(report, "run", true, out);
-    fr_view_sections(report, FR_SHOW_ALL, 5, out);
-    fr_view_report_json(report, out);
+    for (int as_json = 0; as_json < 2; as_json++)
+        fr_print_result(fr_describe_report, &(fr_report_view){report, "run", FR_ALL_SECTIONS, true},
+                        as_json, 5, out);
     free(fr_report_page(report, (fr_report_page_options){"run", true, 500000}));
     fclose(out);
 }

@@ -167,7 +167,7 @@ TEST(folded_stacks_add_up_to_the_profile_of_whole_and_thinned_runs)
         for (char line[256]; fgets(line, sizeof line, file); lines++)
             us += strtod(strrchr(line, ' '), NULL);
         fclose(file);
-        assert_near(us, fr_split_total(&report->profile.total) / 1000, lines + 2);
+        assert_near(us, fr_split_total(&report->account.total) / 1000, lines + 2);
         sim_report_free(report);
     }
 }
@@ -281,7 +281,7 @@ TEST(an_archive_reads_back_with_the_same_messages_and_waits)
         assert_int_equal(fr_trace_sums(after->trace).unmatched, 0);
         assert_int_equal(fr_runtime_ns(after->trace), fr_runtime_ns(before->trace));
         for (int kind = 0; kind <= FR_WAIT_EARLY_REDUCE; kind++)
-            assert_near(after->waits.kind_ns[kind], before->waits.kind_ns[kind], 1);
+            assert_near(after->account.waits.kind_ns[kind], before->account.waits.kind_ns[kind], 1);
         sim_report_free(before);
         sim_report_free(after);
     }

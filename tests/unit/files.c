@@ -316,7 +316,7 @@ TEST(every_table_adds_up_to_what_was_done)
             assert_int_equal(bytes_in(tables[i]), bytes);
         assert_int_equal(files->patterns.count, 2);
         assert_near(files->total.ns, total_ns, 1e-4 * (double)total_ns);
-        assert_near(files->total.ns, report->profile.total.files_ns, 1);
+        assert_near(files->total.ns, report->account.total.ns[FR_USING_FILES], 1);
         sim_report_free(report);
     }
 }

@@ -1,7 +1,8 @@
 /* What a page is made of: every level of detail keeps the sums, and the file keeps its limit. */
 #include <math.h>
 
-#include "explain/report/page/page.h"
+#include "explain/compare/results.h"
+#include "explain/report/page/draft.h"
 #include "explain/resources/tracks.h"
 #include "support/random_job.h"
 #include "support/test.h"
@@ -15,20 +16,17 @@ static fr_report *random_report(int64_t window_ns)
     return sim_report(random_job(random_word(), machine, 1));
 }
 
-static void assert_split(const double *ns, const fr_time_split *split)
+static void assert_split(const double *ns, const fr_split *split)
 {
-    const double expected[FR_ACTIVITIES] = {split->compute_ns,  split->waiting_ns,
-                                            split->transfer_ns, split->files_ns,
-                                            split->startup_ns,  split->unrecorded_ns};
     for (size_t i = 0; i < FR_ACTIVITIES; i++)
-        assert_near(ns[i], expected[i], 1);
+        assert_near(ns[i], split->ns[i], 1);
 }
 
 TEST(bins_of_any_length_add_up_to_each_ranks_profile)
 {
     for (int trial = 0; trial < 10; trial++) {
         fr_report *report = random_report(0);
-        fr_lanes lanes = fr_lanes_make(report->trace, &report->waits, 100, &(fr_ids){0});
+        fr_lanes lanes = fr_lanes_make(&report->account, 100, &(fr_ids){0});
         size_t count = 1 + random_below(300);
         int64_t bins[300][FR_ACTIVITIES],
             bin_ns = fr_runtime_ns(report->trace) / (int64_t)count + 1;
@@ -43,7 +41,7 @@ TEST(bins_of_any_length_add_up_to_each_ranks_profile)
                 }
                 assert_true(filled_ns <= bin_ns);
             }
-            assert_split(ns, &report->profile.processes[lane]);
+            assert_split(ns, &report->account.processes[lane]);
         }
         fr_lanes_free(&lanes);
         sim_report_free(report);
@@ -55,15 +53,15 @@ TEST(merged_lanes_keep_the_sums_and_spare_the_chosen_rank_also_in_a_thinned_run)
     for (int trial = 0; trial < 10; trial++) {
         fr_report *report = random_report(trial % 2 ? 3 * FR_MS : 0);
         uint32_t chosen = random_below(fr_location_count(report->trace));
-        fr_lanes lanes = fr_lanes_make(report->trace, &report->waits, 3, &(fr_ids){&chosen, 1, 1});
+        fr_lanes lanes = fr_lanes_make(&report->account, 3, &(fr_ids){&chosen, 1, 1});
         double ns[FR_ACTIVITIES] = {0};
         size_t width = 0;
         for (size_t lane = 0; lane < lanes.list.count; lane++) {
             width += lanes.list.at[lane].width;
             for (size_t k = 0; k < FR_ACTIVITIES; k++)
-                ns[k] += lanes.list.at[lane].ns[k];
+                ns[k] += lanes.list.at[lane].split.ns[k];
         }
-        assert_split(ns, &report->profile.total);
+        assert_split(ns, &report->account.total);
         assert_int_equal(width, fr_location_count(report->trace));
         assert_true(lanes.list.count <= 3 + 33 + 1);
         assert_int_equal(lanes.list.at[lanes.of_location[chosen]].width, 1);
@@ -86,15 +84,14 @@ TEST(slices_keep_each_functions_time_however_few_they_are)
 {
     for (int trial = 0; trial < 10; trial++) {
         fr_report *report = random_report(0);
-        fr_lanes lanes = fr_lanes_make(report->trace, &report->waits, 100, &(fr_ids){0});
+        fr_lanes lanes = fr_lanes_make(&report->account, 100, &(fr_ids){0});
         size_t most_leaves = 1 + random_below(30), most_cells = 40 + random_below(3000);
-        fr_call_tree tree =
-            fr_call_tree_make(report->trace, &report->waits, &report->profile, most_leaves);
+        fr_call_tree tree = fr_call_tree_make(&report->account, &report->profile, most_leaves);
         fr_slices slices = fr_slice_code(&lanes, &tree, most_cells);
         assert_true(slices.cells.count <= most_cells && tree.leaves.count <= most_leaves + 1);
-        double total_ns = fr_split_total(&report->profile.total);
+        double total_ns = fr_split_total(&report->account.total);
         assert_near(sum_of(&slices, UINT64_MAX, 0), total_ns, total_ns / 1e6);
-        assert_near(sum_of(&slices, UINT64_MAX, 1), report->profile.total.waiting_ns, 1);
+        assert_near(sum_of(&slices, UINT64_MAX, 1), report->account.total.ns[FR_WAITING], 1);
         for (size_t leaf = 0; leaf < tree.leaves.count; leaf++)
             assert_near(sum_of(&slices, leaf, 0), tree.leaves.at[leaf].ns, 1);
         fr_slices_free(&slices);
@@ -240,10 +237,13 @@ TEST(a_comparison_keeps_its_limit)
                                                    (double)(i + 1) * (k + 1)});
     }
     fr_comparison comparison = fr_compare(runs, 2, (fr_grouping){0});
-    char *page = fr_comparison_page(&comparison, NAN, 500000);
+    char *page =
+        fr_page_fitted(fr_page_of("compare", fr_describe_comparison,
+                                  &(fr_comparison_view){&comparison, NAN}, true, FR_PAGE_ROWS),
+                       500000);
     assert_true(strlen(page) <= 500000);
     assert_contains(page, "0003999\"");
-    assert_contains(page, "\"most_rows\"");
+    assert_contains(page, "\"most_entries\"");
     free(page);
     fr_comparison_free(&comparison);
     for (size_t i = 0; i < FR_COUNT(runs); i++)

@@ -32,7 +32,7 @@ TEST(energy_follows_the_power_at_the_time_of_each_function_and_wait)
     assert_near(report->energy.joules, 300, 0.01);
     assert_near(joules_of(report, "cool"), 100, 0.1);
     assert_near(joules_of(report, "hot"), 100, 0.1);
-    assert_near(report->energy.split.total.waiting_ns / 1e9, 100, 0.1);
+    assert_near(report->energy.waiting_joules, 100, 0.1);
     assert_near(report->energy.watts[0], 100, 0.1);
     assert_near(report->energy.watts[report->energy.intervals - 1], 200, 0.1);
     sim_report_free(report);
@@ -58,7 +58,10 @@ TEST(the_split_of_energy_adds_up_to_the_hosts)
             by_host += report->energy.hosts[host][FR_ENERGY_TOTAL];
         assert_true(by_host > 0);
         assert_near(report->energy.joules, by_host, 1e-6);
-        assert_near(fr_split_total(&report->energy.split.total) / 1e9, by_host, by_host / 1000);
+        double by_region = 0;
+        FR_EACH (region, report->energy.split.regions)
+            by_region += region->exclusive_ns / 1e9;
+        assert_near(by_region, by_host, by_host / 1000);
         sim_report_free(report);
     }
 }

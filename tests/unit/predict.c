@@ -108,15 +108,11 @@ TEST(any_scenario_ends_and_its_parts_add_up)
         "bandwidth=10MB/s topology=sites:2x8 speedup=hot=2"};
     for (size_t trial = 0; trial < 24; trial++) {
         fr_trace *trace = sim_trace(random_job(random_word(), random_machine(), 1));
-        double ns = predict(trace, NULL, "%s", scenarios[trial % FR_COUNT(scenarios)]),
-               split_ns = 0, path_ns = 0;
-        for (size_t kind = 0; kind < FR_SPENT_KINDS; kind++) {
-            assert_true(last.split_ns[kind] >= 0 && last.path_ns[kind] >= 0);
-            split_ns += last.split_ns[kind];
-            path_ns += last.path_ns[kind];
-        }
-        assert_near(split_ns, ns, 1);
-        assert_near(path_ns, ns, 1);
+        double ns = predict(trace, NULL, "%s", scenarios[trial % FR_COUNT(scenarios)]);
+        for (size_t i = 0; i < FR_ACTIVITIES; i++)
+            assert_true(last.split.ns[i] >= 0 && last.path.ns[i] >= 0);
+        assert_near(fr_split_total(&last.split), ns, 1);
+        assert_near(fr_split_total(&last.path) + last.other_calls_ns, ns, 1);
         assert_near(predict(trace, NULL, "%s", scenarios[trial % FR_COUNT(scenarios)]), ns, 0);
         fr_trace_free(trace);
     }
@@ -169,7 +165,7 @@ TEST(a_thinned_run_is_predicted_as_the_whole_one)
         fr_trace *trace = sim_trace(job);
         assert_int_equal(fr_is_thinned(trace), thinned);
         ns[thinned] = predict(trace, NULL, "latency=+50us");
-        assert_near(last.split_ns[FR_SPENT_COMPUTING], 400 * FR_MS, 8 * FR_MS);
+        assert_near(last.split.ns[FR_COMPUTING], 400 * FR_MS, 8 * FR_MS);
         fr_trace_free(trace);
     }
     assert_near(ns[0], 806 * FR_MS, 2 * FR_MS);
@@ -371,14 +367,13 @@ TEST(dedicated_cores_take_the_preemption_out)
     fr_predictions results = {.sweep = &(fr_knob_sweep){0}};
     scenario = (fr_scenario){.cpu_speed = 2};
     assert_int_equal(fr_predict(predictor, &scenario, &results.main, &err), 0);
-    fr_notes notes = fr_prediction_assumptions(&results);
-    size_t told = 0;
-    for (size_t i = 0; i < notes.count; i++) {
-        told += strstr(notes.at[i], "off their cores for 50% of the recording") != NULL;
-        free(notes.at[i]);
-    }
-    free(notes.at);
-    assert_int_equal(told, 1);
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    fr_print_result(fr_describe_predictions, &results, true, 1, out);
+    fclose(out);
+    assert_contains(text, "off their cores for 50% of the recording");
+    free(text);
     fr_prediction_free(&results.main);
     fr_predictor_free(predictor);
     fr_trace_free(trace);

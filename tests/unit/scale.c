@@ -138,8 +138,9 @@ static char *report_text(const char *path, fr_window window, const char *threads
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    fr_view_report_json(report, out);
-    fr_view_sections(report, FR_SHOW_ALL, 100, out);
+    for (int as_json = 0; as_json < 2; as_json++)
+        fr_print_result(fr_describe_report, &(fr_report_view){report, "run", FR_ALL_SECTIONS, true},
+                        as_json, 100, out);
     fclose(out);
     sim_report_free(report);
     free(way.wire.at);

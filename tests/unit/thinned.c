@@ -45,9 +45,9 @@ TEST(the_profile_and_the_messages_of_a_thinned_run_are_exact)
         assert_int_equal(fr_trace_sums(thin->trace).unmatched, 0);
         assert_memory_equal(thin->traffic.sizes, whole->traffic.sizes, sizeof whole->traffic.sizes);
         for (int rank = 0; rank < machine.ranks; rank++) {
-            assert_near(thin->profile.processes[rank].compute_ns,
-                        whole->profile.processes[rank].compute_ns, 1);
-            assert_near(fr_split_total(&thin->profile.processes[rank]), fr_runtime_ns(whole->trace),
+            assert_near(thin->account.processes[rank].ns[FR_COMPUTING],
+                        whole->account.processes[rank].ns[FR_COMPUTING], 1);
+            assert_near(fr_split_total(&thin->account.processes[rank]), fr_runtime_ns(whole->trace),
                         1);
         }
         assert_near(thin->efficiency.parallel, whole->efficiency.parallel, 1e-6);

@@ -202,7 +202,7 @@ pageTest(
       /sums alone, so this page has no timeline/,
     );
     assert.equal(await page.locator("#timeline").count(), 0);
-    assert.equal((await visitTabs(page)).length, 3);
+    assert.equal((await visitTabs(page)).length, 4);
     await goTo(page, "tab=flame&range=0,0.001");
     await page.reload();
     const frames = await page
@@ -227,9 +227,12 @@ function compare() {
 pageTest("a comparison gives the change, its causes and the gate", compare, async (page) => {
   assert.match(
     await page.locator("h1").innerText(),
-    /^B takes (100% longer than|2.0× as long as) A$/,
+    /^B takes (100% longer than|2 times as long as) A$/,
   );
-  assert.match(await page.locator(".notice").innerText(), /Failed: B is more than 5% slower/);
+  assert.match(
+    await page.locator(".notice").innerText(),
+    /Failed: B is 100% slower than A, and the limit is 5%/,
+  );
   const changes = await column(page, "functions", "function", "B − A");
   assert.deepEqual(Object.entries(changes)[0], ["update", "+20.0 ms"]);
   await page.getByRole("searchbox").fill("</s");

@@ -26,6 +26,9 @@ const report = () => makePage("report", join(root, "tests/data/format-2-tasks.ru
 
 pageTest("a report lists the kinds of tasks and the runtime's costs", report, async (page) => {
   await click(page, "tab", "Tasks");
-  assert.equal((await column(page, "task-kinds", "kind", "count")).stencil, "24");
-  assert.ok("remote dependencies" in (await column(page, "task-phases", "phase", "time")));
+  assert.equal((await column(page, "kinds", "kind", "count")).stencil, "24");
+  assert.match(
+    await page.getByRole("tabpanel").innerText(),
+    /what the workers did[^]*dependencies/,
+  );
 });

@@ -20,14 +20,18 @@ pageTest(
   makePage("predict", "allreduce.run", "--cpu-speed", 2, "--sweep", "latency=12.5us,125us"),
   async (page) => {
     assert.equal(await page.locator("h1").innerText(), "5.00 ms instead of 10.0 ms");
-    assert.deepEqual(await column(page, "sweep", "latency", "runtime"), {
+    assert.deepEqual(await column(page, "points", "latency", "predicted"), {
       "12.5us": "5.50 ms",
       "125us": "10.0 ms",
     });
-    assert.match(
-      await page.locator(".figures").innerText(),
-      /\+1\.25 µs\s+of latency slows it by 1%/,
+    const tolerated = await column(
+      page,
+      "latency_tolerance",
+      "slower by",
+      "at this much more latency",
     );
+    assert.equal(tolerated["1%"], "1.25 µs");
+    await page.locator("canvas").scrollIntoViewIfNeeded();
     const box = await page.locator("canvas").boundingBox();
     assert.match(
       await tipAt(page, [box.x + box.width - 40, box.y + 100]),

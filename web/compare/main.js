@@ -1,50 +1,29 @@
-/** The page of `forerun compare --html`. Its data is that of `--json`, so times are seconds. */
+/** The page of `forerun compare --html`: its result, and tables from its JSON for any one group. */
 import { changeBar, dotPlot, legend, stackedBar } from "forerun/parts/charts.js";
 import { pageData } from "forerun/parts/data.js";
 import { largest, make, sum } from "forerun/parts/dom.js";
-import { showCount, showMany, showShare, showTime } from "forerun/parts/format.js";
-import { choice, empty, noteList, searchBox, showPage, tabs } from "forerun/parts/shell.js";
+import { showCount, showSeconds, showShare } from "forerun/parts/format.js";
+import { drawTable, sectionCard, sections, showResult } from "forerun/parts/result.js";
+import { choice, empty, searchBox, tabs } from "forerun/parts/shell.js";
 import * as state from "forerun/parts/state.js";
 import { Table, quantity } from "forerun/parts/table.js";
 
 /** @typedef {{name: string, time_s: number[]}} Row */
 /** @typedef {{path: string, command: string, runtime_s: number, complete: boolean}} Run */
 
-/**
- * @typedef {object} Group
- * @property {string} label
- * @property {Run[]} runs
- * @property {number} runtime_s
- * @property {number} change
- * @property {number | null} change_low
- * @property {number | null} change_high
- * @property {boolean | null} within_noise
- * @property {boolean | null} failed
- * @property {string | null} explanation
- */
+/** @typedef {{label: string, runs: Run[], runtime_s: number}} Group */
 
 /**
  * @type {Record<"activities" | "functions" | "waits" | "files", Row[]> &
- *   {groups: Group[], fail_above: number | null, failed: boolean | null, notes: string[], most_rows?: number}}
+ *   {groups: Group[], notable_group: number, activity_colours: {name: string, colour: string}[]}}
  */
 const comparison = pageData();
 const { groups } = comparison;
 
-/** @type {Record<string, string>} */
-const COLOURS = {
-  compute: "blue",
-  waiting: "orange",
-  transfer: "green",
-  files: "purple",
-  "start-up": "slate",
-  "not recorded": "grey",
-};
-const activities = Object.keys(COLOURS).flatMap((name) =>
-  comparison.activities.filter((row) => row.name === name),
+const activities = comparison.activity_colours.flatMap(({ name, colour }) =>
+  comparison.activities.filter((row) => row.name === name).map((row) => ({ ...row, colour })),
 );
 
-/** @param {number} seconds */
-const showSeconds = (seconds) => showTime(seconds * 1e9);
 /** @param {number} seconds */
 const showDifference = (seconds) => (seconds > 0 ? "+" : "−") + showSeconds(Math.abs(seconds));
 /** @param {number} change */
@@ -55,12 +34,7 @@ const showChange = (change) =>
 /** @param {number} group */
 const letterOf = (group) => (group < 26 ? String.fromCharCode(65 + group) : showCount(group + 1));
 
-/** The group whose change is the largest that noise does not explain. */
-const notable = groups
-  .map((group, i) => ({ i, size: i && group.within_noise !== true ? Math.abs(group.change) : -1 }))
-  .reduce((best, each) => (each.size > best.size ? each : best)).i;
-
-const usual = notable || Math.min(1, groups.length - 1);
+const usual = comparison.notable_group || Math.min(1, groups.length - 1);
 
 /** The group that the tables hold against the first. */
 function chosenGroup() {
@@ -68,43 +42,17 @@ function chosenGroup() {
   return wanted > 0 && wanted < groups.length ? wanted : usual;
 }
 
-function headline() {
-  if (groups.length === 1) return `${showMany(groups[0].runs.length, "repetition")} of one job`;
-  if (!notable) return "No difference beyond the noise";
-  const { change } = groups[notable];
-  return `${letterOf(notable)} takes ${change >= 1 ? `${showChange(change)} as long as` : `${showShare(Math.abs(change))} ${change < 0 ? "less time" : "longer"} than`} A`;
-}
-
-function gate() {
-  if (comparison.fail_above === null) return null;
-  const limit = `${Number((100 * comparison.fail_above).toPrecision(6))}%`;
-  const failing = groups.flatMap(({ failed }, i) => (i && failed ? [letterOf(i)] : []));
-  return comparison.failed
-    ? make(
-        "p",
-        { class: "notice" },
-        make("b", {}, "Failed: "),
-        `${failing.join(", ")} ${failing.length > 1 ? "are" : "is"} more than ${limit} slower than A.`,
-      )
-    : make(
-        "p",
-        {},
-        make("span", { class: "chip" }, "Passed"),
-        ` Nothing is shown to be more than ${limit} slower than A.`,
-      );
-}
-
 /**
- * What an average rank did, scaled to the runtime, with a dot for each run.
+ * What a mean thread did, scaled to the runtime, with a dot for each run.
  * @param {Group} group
  * @param {number} index
  * @param {number} longest
  */
 function runtimeBar({ runs, runtime_s: runtime }, index, longest) {
   const total = sum(activities.map(({ time_s }) => time_s[index])) || 1;
-  const parts = activities.map(({ name, time_s }) => ({
+  const parts = activities.map(({ name, colour, time_s }) => ({
     name: `${name}: ${showShare(time_s[index], total)}`,
-    colour: COLOURS[name],
+    colour,
     value: (runtime * time_s[index]) / total,
   }));
   const points = runs.map(({ path, runtime_s }) => ({
@@ -114,63 +62,12 @@ function runtimeBar({ runs, runtime_s: runtime }, index, longest) {
   return dotPlot(points, longest, stackedBar(parts, longest));
 }
 
-/** @param {Group} group */
-function noiseOf({ within_noise, change_low, change_high }) {
-  if (within_noise === null || change_low === null || change_high === null)
-    return "too few runs to know the noise";
-  return `${within_noise ? "within" : "beyond"} the noise: ${showChange(change_low)} to ${showChange(change_high)}`;
-}
-
-function groupTable() {
+/** @param {import("forerun/parts/result.js").Block} block */
+function groupTable(block) {
   const longest = 1.02 * largest(groups.flatMap(({ runs }) => runs.map((run) => run.runtime_s)));
-  /** @type {Table<number>} */
-  const table = new Table("groups", "group");
-  table.show(
-    [
-      {
-        label: "group",
-        value: (i) => i,
-        show: (i) =>
-          make(
-            "span",
-            { class: "group", title: groups[i].label },
-            make("span", { class: "chip" }, letterOf(i)),
-            ` ${groups[i].label}`,
-          ),
-      },
-      quantity("runs", (i) => groups[i].runs.length, showCount),
-      quantity("runtime", (i) => groups[i].runtime_s, showSeconds, "The mean of the runs"),
-      { label: "", style: "wide", show: (i) => runtimeBar(groups[i], i, longest) },
-      groups.length > 1 && quantity("change", (i) => (i ? groups[i].change : null), showChange),
-      groups.length > 1 && {
-        label: "95% interval",
-        show: (i) => i > 0 && make("span", { class: "muted" }, noiseOf(groups[i])),
-      },
-    ],
-    groups.map((_, i) => i),
-  );
-  return table.element;
-}
-
-function verdict() {
-  const explanations = groups.map(
-    ({ explanation, within_noise }) =>
-      within_noise !== true && explanation && make("p", { class: "explanation" }, explanation),
-  );
-  const key = legend(activities.map(({ name }) => ({ name, colour: COLOURS[name] })));
+  const key = legend(activities.map(({ name, colour }) => ({ name, colour })));
   key.append(make("span", {}, make("i", { class: "swatch run" }), "a run"));
-  const cut = comparison.most_rows
-    ? [`To keep the file small, each list is cut to ${showCount(comparison.most_rows)} entries.`]
-    : [];
-  return make(
-    "section",
-    { class: "card stack" },
-    make("div", {}, make("h1", {}, headline()), explanations.slice(0, 12)),
-    gate(),
-    groupTable(),
-    key,
-    noteList([...comparison.notes, ...cut]),
-  );
+  return [drawTable(block, (i) => runtimeBar(groups[i], i, longest)), key];
 }
 
 /**
@@ -223,7 +120,7 @@ function breakdown(id, label, noun) {
       "div",
       { class: "row" },
       searchBox(`${id}-find`, "Search"),
-      make("span", { class: "muted small" }, "The time of an average rank."),
+      make("span", { class: "muted small" }, "The time of a mean rank or thread."),
     );
     return { element: make("div", { class: "stack" }, tools, table.element), update };
   };
@@ -247,10 +144,8 @@ function runsPanel() {
 }
 
 const others = Object.fromEntries(groups.slice(1).map((_, i) => [i + 2, letterOf(i + 1)]));
-showPage(
-  groups[0].runs[0].command,
-  [showMany(sum(groups.map(({ runs }) => runs.length)), "run"), showMany(groups.length, "group")],
-  verdict(),
+showResult(
+  sectionCard(sections[0], { groups: groupTable }),
   tabs(
     [
       breakdown("functions", "Functions", "function"),

@@ -26,6 +26,9 @@ function scaled(value, units) {
 /** @param {number} ns */
 export const showTime = (ns) => (Math.abs(ns) < 0.5 ? "0 s" : scaled(ns, ["ns", "µs", "ms", "s"]));
 
+/** @param {number} seconds */
+export const showSeconds = (seconds) => showTime(seconds * 1e9);
+
 /** @param {number} bytes */
 export const showBytes = (bytes) => scaled(bytes, ["B", "kB", "MB", "GB", "TB", "PB"]);
 

@@ -4,16 +4,6 @@ import { plural } from "forerun/parts/format.js";
 import { readLevels, readSlices } from "forerun/report/levels.js";
 
 /** As fr_activity has them. */
-export const ACTIVITIES = [
-  { name: "compute", colour: "blue" },
-  { name: "waiting", colour: "orange" },
-  { name: "transfer", colour: "green" },
-  { name: "files", colour: "purple" },
-  { name: "start-up", colour: "slate" },
-  { name: "not recorded", colour: "grey" },
-  { name: "kernel", colour: "sky" },
-  { name: "copy", colour: "yellow" },
-];
 export const [COMPUTING, WAITING, TRANSFERRING, USING_FILES, STARTING, UNRECORDED] = [
   0, 1, 2, 3, 4, 5,
 ];
@@ -23,9 +13,8 @@ export const [NAMED, SAMPLED, DEVICE_WORK] = [0, 2, 6];
 
 /** @type {import("forerun/report/types.js").Report} */
 export const report = pageData();
+export const { activities: ACTIVITIES } = report;
 const { texts, noun } = report;
-/* A profile cannot tell waiting from transfer. */
-if (report.isProfile) ACTIVITIES[TRANSFERRING].name = "MPI";
 const pack = new Pack();
 const text = () => texts[pack.count()];
 

@@ -1,71 +1,27 @@
-/** The first screen: where the time went, and what each fix would save. */
-import { figures, legend, stackedBar } from "forerun/parts/charts.js";
-import { make, sum } from "forerun/parts/dom.js";
-import { showShare, showTime, showUnit } from "forerun/parts/format.js";
-import { noteList } from "forerun/parts/shell.js";
+/** The first screen of the result, with its findings as links into the timeline. */
+import { make } from "forerun/parts/dom.js";
+import { drawBlocks, sections, textOf } from "forerun/parts/result.js";
 import * as state from "forerun/parts/state.js";
-import { ACTIVITIES, report } from "forerun/report/model.js";
+import { report } from "forerun/report/model.js";
 import { chosenFinding, goToFinding } from "forerun/report/view.js";
 
-const { findings, runtime, combinedSaving } = report;
-const about = report.isThinned ? "~" : "";
-
-function headline() {
-  if (report.isProfile) {
-    return [
-      "Where the time went",
-      "A profile has sums alone, so this page has no timeline and no findings.",
-    ];
-  }
-  if (findings.length) {
-    const count = ["Two", "Three", "Four", "Five"][findings.length - 2] ?? findings.length;
-    const fixes = findings.length > 1 ? `${count} fixes` : "One fix";
-    return [
-      `${fixes} would save up to ${about}${showShare(combinedSaving, runtime)} of this run`,
-      `Replayed without ${findings.length > 1 ? "those faults" : "that fault"}, its ${showTime(runtime)} become ${about}${showTime(runtime - combinedSaving)}.`,
-    ];
-  }
-  return [
-    report.isComplete ? "No fault stands out" : "This run is incomplete",
-    "No fault was found whose fix would save 2% of the run or more.",
-  ];
-}
-
-function split() {
-  const total = sum(report.split);
-  const parts = report.split
-    .map((value, i) => ({ ...ACTIVITIES[i], value }))
-    .filter(({ value }) => value > 0.0005 * total);
-  return [
-    stackedBar(parts, total, true),
-    legend(parts.map((part) => ({ ...part, value: showShare(part.value, total) }))),
-  ];
-}
-
 /**
- * @param {import("forerun/report/types.js").Finding} finding
+ * @param {import("forerun/parts/result.js").Cell[]} cells
  * @param {number} index
  */
-function findingButton(finding, index) {
-  const worth =
-    (report.job || report.hosts > 1) && `${Number(finding.nodeHours.toPrecision(3))} node-hours`;
+function findingButton(cells, index) {
+  const finding = report.findings[index];
+  const [time, share, ...sentences] = cells.map(textOf);
   const element = make(
     "button",
     { class: "finding", click: () => goToFinding(index) },
     make(
       "span",
       { class: "saving" },
-      make("b", {}, about + showShare(finding.saving, runtime)),
-      make("span", { class: "muted small" }, about + showTime(finding.saving)),
+      make("b", {}, share),
+      make("span", { class: "muted small" }, time),
     ),
-    make(
-      "span",
-      {},
-      make("span", { class: "chip" }, finding.kind),
-      " ",
-      finding.advice,
-      worth && make("span", { class: "muted" }, ` Worth ${worth}.`),
-    ),
+    make("span", {}, make("span", { class: "chip" }, finding.kind), " ", sentences.join(" ")),
     make("span", { class: "link small" }, "Show →"),
   );
   state.watch(["finding"], () =>
@@ -74,50 +30,33 @@ function findingButton(finding, index) {
   return element;
 }
 
-export function verdict() {
-  const [title, subtitle] = headline();
-  const [parallel, balance, communication] = report.efficiency ?? [];
-  const summary = make(
+/** @param {import("forerun/parts/result.js").Block} block */
+const findingList = ({ columns, rows }) =>
+  make(
     "div",
-    { class: "stack" },
-    make("div", {}, make("h1", {}, title), make("p", { class: "muted" }, subtitle)),
-    make("div", { class: "split" }, split()),
-    figures([
-      [showTime(runtime), "runtime"],
-      parallel >= 0 && [showShare(parallel), "parallel efficiency"],
-      balance >= 0 && [showShare(balance), "load balance"],
-      communication >= 0 && [showShare(communication), "communication"],
-      report.joules !== null && [
-        showUnit(report.joules, "J"),
-        report.joulesCover ? `energy, ${report.joulesCover}` : "energy",
-      ],
-    ]),
-  );
-  const list =
-    findings.length > 0 &&
+    { class: "findings" },
     make(
       "div",
-      { class: "findings" },
-      make(
-        "div",
-        { class: "heading muted small" },
-        make("span", {}, "saves"),
-        "what holds the job back",
-      ),
-      findings.map(findingButton),
-      findings.length > 1 &&
-        make(
-          "p",
-          { class: "muted small" },
-          "Each saving is that of its fix alone, so they do not add up.",
-        ),
-    );
-  const ending = report.ending.replace(/^\n+|\s+$/g, "").replace(/^ {2}/gm, "");
+      { class: "heading muted small" },
+      make("span", {}, columns[0].label),
+      columns[2].label,
+    ),
+    rows.map(findingButton),
+  );
+
+export function verdict() {
+  const { blocks } = sections[0];
+  const summary = blocks.filter(({ kind, tone }) => kind === "figures" || tone === "headline");
+  const findings = blocks.find(({ lead }) => lead === "findings");
   return make(
     "section",
     { class: "card stack", id: "verdict" },
-    make("div", { class: list ? "verdict" : "verdict plain" }, summary, list),
-    ending && make("pre", { class: "notice" }, ending),
-    noteList(report.notes),
+    make(
+      "div",
+      { class: findings ? "verdict" : "verdict plain" },
+      make("div", { class: "stack" }, drawBlocks(summary)),
+      findings && findingList(findings),
+    ),
+    drawBlocks(blocks.filter((block) => block !== findings && !summary.includes(block))),
   );
 }

@@ -90,6 +90,14 @@ size_t fr_text_width(const char *text)
     return width_of(text, strlen(text));
 }
 
+size_t fr_text_prefix_size(const char *text, size_t most)
+{
+    size_t size = strnlen(text, most);
+    while (size && ((unsigned char)text[size] & 0xc0) == 0x80)
+        size--;
+    return size;
+}
+
 bool fr_text_starts_with_any(const char *text, const char *const *prefixes, size_t count)
 {
     for (size_t i = 0; i < count; i++)

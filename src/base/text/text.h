@@ -17,6 +17,8 @@ char *fr_text_command(const char *const *words, size_t count);
 
 /* Columns that valid UTF-8 takes, at one for each character. */
 size_t fr_text_width(const char *text);
+/* The size of the longest start of valid UTF-8 that has whole characters, and at most that size. */
+size_t fr_text_prefix_size(const char *text, size_t most);
 bool fr_text_starts_with_any(const char *text, const char *const *prefixes, size_t count);
 /* What follows the last slash. Points into `path`. */
 const char *fr_text_basename(const char *path);

@@ -17,7 +17,7 @@ void __wrap_free(void *items)
 
 static int report_together(fr_peers world, const fr_report_request *wanted)
 {
-    if (fr_peers_most(world, !world.rank && fr_html_check(wanted->html) != 0) > 0)
+    if (fr_peers_most(world, !world.rank && fr_html_check(wanted->output.html) != 0) > 0)
         return FR_EXIT_ERROR;
     fr_error err = {""};
     fr_session_request request = {wanted->path, wanted->step, wanted->window, wanted->cache_bytes,

@@ -96,7 +96,7 @@ fr_comparison fr_compare(fr_digest *runs, size_t count, fr_grouping how)
 
 bool fr_group_fails(const fr_run_group *group, double limit)
 {
-    return group->change > limit && group->verdict != FR_WITHIN_NOISE;
+    return group->change > limit;
 }
 
 char *fr_gate_objection(const fr_comparison *comparison)

@@ -44,7 +44,8 @@ extern const char *const fr_trait_words[FR_TRAIT_KINDS];
 /* Borrows the runs, and may add a trait to each. */
 fr_comparison fr_compare(fr_digest *runs, size_t count, fr_grouping how);
 void fr_comparison_free(fr_comparison *comparison);
-/* Whether the group is slower than the first by more than that fraction, and not by noise alone. */
+/* Whether the group's mean is slower than the first's by more than that fraction. Noise excuses
+ * nothing: runs that vary widely would otherwise pass at any speed. */
 bool fr_group_fails(const fr_run_group *group, double limit);
 /* Why a gate cannot judge these runs, or NULL. The caller frees it. */
 char *fr_gate_objection(const fr_comparison *comparison);

@@ -102,30 +102,15 @@ static void add_portion(fr_digest *digest, fr_breakdown breakdown, const char *n
         FR_PUSH(digest->portions, (fr_portion){breakdown, fr_text_printable(name), ns});
 }
 
-double fr_count_workers(const fr_trace *trace, fr_time_split *split)
+static void add_portions(fr_digest *digest, const fr_account *account, const fr_profile *profile,
+                         const fr_file_profile *files)
 {
-    if (fr_trace_source(trace)->mpi || fr_location_count(trace) < 2 || !fr_runtime_ns(trace))
-        return (double)fr_process_count(trace);
-    double awake_ns = fr_split_total(split) - split->blocked_ns,
-           workers = fmax(awake_ns / (double)fr_runtime_ns(trace), 1);
-    double asleep_ns = fmin(workers * (double)fr_runtime_ns(trace) - awake_ns, split->blocked_ns);
-    split->compute_ns -= split->blocked_ns - asleep_ns;
-    split->blocked_ns = asleep_ns;
-    return workers;
-}
-
-static void add_portions(fr_digest *digest, const fr_trace *trace, const fr_waits *waits,
-                         const fr_profile *profile, const fr_file_profile *files)
-{
+    const fr_trace *trace = account->trace;
     const fr_source *source = fr_trace_source(trace);
-    fr_time_split split = profile->total;
-    double workers = fr_count_workers(trace, &split);
-    static const char *const activities[] = {"compute", "waiting",  "transfer",
-                                             "files",   "start-up", "not recorded"};
-    const double activity_ns[] = {split.compute_ns, split.waiting_ns, split.transfer_ns,
-                                  split.files_ns,   split.startup_ns, split.unrecorded_ns};
-    for (size_t i = 0; i < FR_COUNT(activities); i++)
-        add_portion(digest, FR_BY_ACTIVITY, activities[i], activity_ns[i] / workers);
+    fr_split split = account->total;
+    double workers = fr_mean_workers(trace, &split);
+    for (fr_activity i = 0; i < FR_THREAD_ACTIVITIES; i++)
+        add_portion(digest, FR_BY_ACTIVITY, fr_activity_words[i].name, split.ns[i] / workers);
     for (const fr_region_row *row = profile->regions.at;
          row < profile->regions.at + profile->regions.count; row++) {
         bool sleeps = !source->mpi && row->name == fr_place_at(source, FR_PLACE_BLOCKED)->function;
@@ -134,7 +119,7 @@ static void add_portions(fr_digest *digest, const fr_trace *trace, const fr_wait
                         (sleeps ? split.blocked_ns : row->exclusive_ns) / workers);
     }
     for (fr_wait_kind kind = 0; kind < FR_WAIT_INIT; kind++)
-        add_portion(digest, FR_BY_WAIT, fr_wait_name(kind), waits->kind_ns[kind] / workers);
+        add_portion(digest, FR_BY_WAIT, fr_wait_name(kind), account->waits.kind_ns[kind] / workers);
     /* By name alone, since the folder is what differs between file systems. */
     for (const fr_file_sums *row = files->patterns.at;
          row < files->patterns.at + files->patterns.count; row++) {
@@ -154,16 +139,14 @@ fr_digest fr_digest_make(const fr_trace *trace, const char *path)
                         .exit_status = source->exit_status,
                         .complete = fr_trace_is_complete(trace),
                         .has_files = source->has.file_calls};
-    fr_waits waits = fr_waits_find(trace);
-    fr_path critical = fr_path_find(trace);
-    fr_profile profile = fr_profile_make(trace, &waits, &critical);
-    fr_file_profile files = fr_file_profile_make(trace, &waits);
+    fr_account account = fr_account_make(trace);
+    fr_profile profile = fr_profile_make(&account, NULL);
+    fr_file_profile files = fr_file_profile_make(&account);
     add_traits(&digest, source, &files);
-    add_portions(&digest, trace, &waits, &profile, &files);
+    add_portions(&digest, &account, &profile, &files);
     fr_file_profile_free(&files);
     fr_profile_free(&profile);
-    fr_path_free(&critical);
-    fr_waits_free(&waits);
+    fr_account_free(&account);
     return digest;
 }
 

@@ -31,7 +31,7 @@ typedef enum { FR_BY_ACTIVITY, FR_BY_FUNCTION, FR_BY_WAIT, FR_BY_FILE, FR_BREAKD
 typedef struct {
     fr_breakdown breakdown;
     char *name;
-    double ns; /* of an average rank */
+    double ns; /* of a mean thread */
 } fr_portion;
 
 typedef struct {
@@ -43,11 +43,6 @@ typedef struct {
     FR_VEC(fr_trait) traits;
     FR_VEC(fr_portion) portions;
 } fr_digest;
-
-/* What to divide by for the time of an average rank. Processes without MPI may follow each other,
- * or sleep while their children work. Their time is divided by the number that work at once, and
- * their sleep in `split` becomes what then remains of the runtime. */
-double fr_count_workers(const fr_trace *trace, fr_time_split *split);
 
 fr_digest fr_digest_make(const fr_trace *trace, const char *path);
 /* Takes over the texts. */

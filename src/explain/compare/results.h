@@ -1,13 +1,16 @@
-/* A comparison as text and as JSON. `limit` is that of --fail-above as a fraction, or NaN. */
+/* A comparison as a result. */
 #ifndef FR_EXPLAIN_COMPARE_RESULTS_H
 #define FR_EXPLAIN_COMPARE_RESULTS_H
-#include <stdio.h>
 
 #include "explain/compare/comparison.h"
+#include "present/result.h"
 
-void fr_view_comparison(const fr_comparison *comparison, double limit, size_t top, FILE *out);
-void fr_view_comparison_json(const fr_comparison *comparison, double limit, FILE *out);
-/* What that prints, as a new reference. */
-struct json_t *fr_comparison_json(const fr_comparison *comparison, double limit);
+typedef struct {
+    const fr_comparison *comparison;
+    double limit; /* of --fail-above as a fraction, or NaN */
+} fr_comparison_view;
+
+/* Takes an fr_comparison_view. */
+fr_describer fr_describe_comparison;
 
 #endif

@@ -12,9 +12,9 @@
 
 static int by_work(const void *a, const void *b, void *splits)
 {
-    const fr_time_split *x = (fr_time_split *)splits + *(const uint32_t *)a,
-                        *y = (fr_time_split *)splits + *(const uint32_t *)b;
-    return FR_ORDER(fr_split_total(y) - y->waiting_ns, fr_split_total(x) - x->waiting_ns);
+    const fr_split *x = (fr_split *)splits + *(const uint32_t *)a,
+                   *y = (fr_split *)splits + *(const uint32_t *)b;
+    return FR_ORDER(fr_split_total(y) - y->ns[FR_WAITING], fr_split_total(x) - x->ns[FR_WAITING]);
 }
 
 static int by_pending(const void *a, const void *b, void *locations)
@@ -23,12 +23,12 @@ static int by_pending(const void *a, const void *b, void *locations)
                     ((fr_location *)locations)[*(const uint32_t *)a].pending_ns);
 }
 
-static void find_rates(fr_live *live, const fr_waits *waits)
+static void find_rates(fr_live *live)
 {
     double seconds = (double)fr_max(fr_traced_ns(live->trace), 1) / 1e9;
     fr_traffic traffic = fr_traffic_count(live->trace);
-    fr_file_profile files = fr_file_profile_make(live->trace, waits);
-    fr_energy energy = fr_energy_find(live->trace, waits);
+    fr_file_profile files = fr_file_profile_make(&live->account);
+    fr_energy energy = fr_energy_find(&live->account);
     live->messages = (double)traffic.count / seconds;
     live->message_bytes = (double)traffic.bytes / seconds;
     live->file_calls = (double)files.total.calls / seconds;
@@ -43,10 +43,10 @@ static void find_rates(fr_live *live, const fr_waits *waits)
 }
 
 /* A small budget may keep less than the stretch that is shown. Shares are of what it kept. */
-static void leave_out_holes(fr_time_split *split)
+static void leave_out_holes(fr_split *split)
 {
-    if (fr_split_total(split) > split->unrecorded_ns)
-        split->unrecorded_ns = 0;
+    if (fr_split_total(split) > split->ns[FR_UNRECORDED])
+        split->ns[FR_UNRECORDED] = 0;
 }
 
 int fr_live_find(fr_source *source, int64_t length_ns, fr_live *live, fr_error *err)
@@ -58,20 +58,16 @@ int fr_live_find(fr_source *source, int64_t length_ns, fr_live *live, fr_error *
     if (!trace)
         return -1;
     live->elapsed_ns = window.begin_ns + fr_runtime_ns(trace);
-    fr_waits waits = fr_waits_find(trace);
-    double *nothing = FR_NEW(double, fr_pool_count(trace));
-    live->profile = fr_profile_make(trace, &waits, &(fr_path){nothing, nothing, 0, 0});
-    free(nothing);
-    find_rates(live, &waits);
-    fr_waits_free(&waits);
-
-    leave_out_holes(&live->profile.total);
+    live->account = fr_account_make(trace);
+    live->profile = fr_profile_make(&live->account, NULL);
+    find_rates(live);
+    leave_out_holes(&live->account.total);
     for (uint32_t i = 0; i < source->processes.count; i++) {
-        leave_out_holes(&live->profile.processes[i]);
+        leave_out_holes(&live->account.processes[i]);
         FR_PUSH(live->busiest, i);
     }
     qsort_r(live->busiest.at, live->busiest.count, sizeof(uint32_t), by_work,
-            live->profile.processes);
+            live->account.processes);
     fr_job_ending ending = fr_ending_find(trace);
     live->running = ending.running;
     for (size_t i = 0; i < ending.blocked.count; i++) {
@@ -89,6 +85,7 @@ int fr_live_find(fr_source *source, int64_t length_ns, fr_live *live, fr_error *
 void fr_live_free(fr_live *live)
 {
     fr_profile_free(&live->profile);
+    fr_account_free(&live->account);
     free(live->busiest.at);
     free(live->stuck.at);
     fr_trace_free(live->trace);

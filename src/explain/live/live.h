@@ -8,6 +8,7 @@ typedef struct {
     int64_t elapsed_ns; /* since the job's start */
     int64_t age_ns; /* since the run was last written to; set by the caller */
     bool running;
+    fr_account account;
     fr_profile profile;
     double messages, message_bytes, file_calls, read_bytes, written_bytes; /* a second */
     double watts; /* NaN if not measured */

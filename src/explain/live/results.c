@@ -3,116 +3,29 @@
 #include <math.h>
 
 #include "base/text/text.h"
-#include "base/text/units.h"
-#include "present/json.h"
-#include "present/table.h"
+#include "explain/fields.h"
 
-enum { PARTS = 5, MOST_RANK_SERIES = 16 };
-static const char *const part_names[PARTS] = {"compute", "waiting", "transfer", "files", "other"};
+/* The parts of the time are the activities before start-up, and then all others as one. */
+enum { OTHER = FR_STARTING, PARTS, MOST_RANK_SERIES = 16 };
+/* A smaller share would fill the screen with rows that flicker. */
+#define LEAST_SHARE 0.005
+/* A collector writes at least every second, so this is no delay of a job that lives. */
+#define SILENT_NS (10 * FR_SECOND)
 
-static double share_of(const fr_time_split *split, size_t part)
+static const char *part_name(size_t part)
 {
-    const double ns[PARTS] = {split->compute_ns, split->waiting_ns, split->transfer_ns,
-                              split->files_ns, split->startup_ns + split->unrecorded_ns};
-    return fr_split_total(split) > 0 ? ns[part] / fr_split_total(split) : 0;
+    return part == OTHER ? "other" : fr_activity_words[part].name;
 }
 
-static const char *state_of(const fr_live *live)
+static double share_of(const fr_split *split, size_t part)
 {
-    return live->running ? "running" : "ended";
+    double ns = split->ns[part] + (part == OTHER ? split->ns[FR_UNRECORDED] : 0);
+    return fr_split_total(split) > 0 ? ns / fr_split_total(split) : 0;
 }
 
 static uint32_t pending_site(const fr_live *live, const fr_location *location)
 {
     return fr_pool_of(live->trace, location->pending_event)->site;
-}
-
-static void print_stuck(const fr_live *live, size_t top, FILE *out)
-{
-    const fr_source *source = fr_trace_source(live->trace);
-    fr_table table = {.align = "rrll"};
-    fr_table_row(&table, "%s\tfor\twaits for\tstuck in", fr_member_noun(source));
-    for (size_t i = 0; i < live->stuck.count && i < top; i++) {
-        const fr_location *location = fr_location_at(live->trace, live->stuck.at[i]);
-        char *site = fr_describe_site(source, pending_site(live, location));
-        fr_table_row(&table, "%u\t%s\t%s\t%s", location->rank,
-                     fr_show_time((double)location->pending_ns).text,
-                     location->waits_for.count
-                         ? fr_show_ranks(location->waits_for.at, location->waits_for.count).text
-                         : "",
-                     site);
-        free(site);
-    }
-    fputc('\n', out);
-    fr_table_finish(&table, out);
-    if (live->stuck.count > top)
-        fprintf(out, "  and %s more\n", fr_show_count(live->stuck.count - top).text);
-}
-
-static void print_busiest(const fr_live *live, size_t top, FILE *out)
-{
-    const fr_source *source = fr_trace_source(live->trace);
-    fr_table table = {.align = "rrrrrl"};
-    fr_table_row(&table, "slowest %s\tcompute\twaiting\ttransfer\tfiles\thost",
-                 fr_member_noun(source));
-    for (size_t i = 0; i < live->busiest.count && i < top; i++) {
-        const fr_process *process = &source->processes.at[live->busiest.at[i]];
-        const fr_time_split *split = &live->profile.processes[live->busiest.at[i]];
-        if (fr_split_total(split) > 0)
-            fr_table_row(&table, "%u\t%s\t%s\t%s\t%s\t%s", process->rank,
-                         fr_show_share(share_of(split, 0), 1).text,
-                         fr_show_share(share_of(split, 1), 1).text,
-                         fr_show_share(share_of(split, 2), 1).text,
-                         fr_show_share(share_of(split, 3), 1).text,
-                         fr_name(source, source->hosts.at[process->host].name));
-    }
-    fputc('\n', out);
-    fr_table_finish(&table, out);
-}
-
-static void print_functions(const fr_live *live, size_t top, FILE *out)
-{
-    double total_ns = fr_split_total(&live->profile.total);
-    fr_table table = {.align = "rl"};
-    fr_table_row(&table, "share\tfunction");
-    for (size_t i = 0; i < live->profile.regions.count && i < top; i++) {
-        const fr_region_row *row = &live->profile.regions.at[i];
-        if (row->inclusive_ns > 0.005 * total_ns)
-            fr_table_row(&table, "%s\t%s", fr_show_share(row->inclusive_ns, total_ns).text,
-                         fr_trace_name(live->trace, row->name));
-    }
-    fputc('\n', out);
-    fr_table_finish(&table, out);
-}
-
-void fr_view_live(const fr_live *live, size_t top, FILE *out)
-{
-    const fr_source *source = fr_trace_source(live->trace);
-    fprintf(out, "%s on %s    %s %s %s    %s\n\n  last %s:",
-            fr_show_many(source->rank_count, fr_member_noun(source)).text,
-            fr_show_many(source->hosts.count, "host").text, state_of(live),
-            live->running ? "for" : "after", fr_show_time((double)live->elapsed_ns).text,
-            fr_name(source, source->command),
-            fr_show_time((double)fr_runtime_ns(live->trace)).text);
-    for (size_t part = 0; part < PARTS; part++)
-        if (part + 1 < PARTS || share_of(&live->profile.total, part) > 0.005)
-            fprintf(out, "  %s %s ", part_names[part],
-                    fr_show_share(share_of(&live->profile.total, part), 1).text);
-    fprintf(out, "\n  messages %s/s, %s/s    read %s/s, written %s/s    power %s",
-            fr_show_count((uint64_t)(live->messages + 0.5)).text,
-            fr_show_bytes(live->message_bytes).text, fr_show_bytes(live->read_bytes).text,
-            fr_show_bytes(live->written_bytes).text,
-            isnan(live->watts) ? "not measured" : fr_show_unit(live->watts, "W").text);
-    if (live->watts_cover)
-        fprintf(out, " (%s)", live->watts_cover);
-    fputc('\n', out);
-    if (live->running && live->age_ns > 10000 * FR_MS)
-        fprintf(out, "  Nothing has been written for %s: the job or its host may be gone.\n",
-                fr_show_time((double)live->age_ns).text);
-    if (live->stuck.count)
-        print_stuck(live, top, out);
-    print_busiest(live, top, out);
-    print_functions(live, top, out);
 }
 
 typedef struct {
@@ -134,42 +47,94 @@ static figure figure_at(const fr_live *live, size_t i)
         {"age_seconds", "Time since the run was written to.", (double)live->age_ns / 1e9}}[i];
 }
 
-static void add_shares(json_t *object, const fr_time_split *split)
-{
-    for (size_t part = 0; part < PARTS; part++)
-        fr_json_set(object, part_names[part], json_real(share_of(split, part)));
-}
-
-void fr_view_live_json(const fr_live *live, FILE *out)
+static void add_stuck(fr_fields out, const fr_live *live)
 {
     const fr_source *source = fr_trace_source(live->trace);
-    json_t *result = fr_json_result();
-    fr_json_set(result, "running", json_boolean(live->running));
-    fr_json_set(result, "ranks", json_integer(source->rank_count));
-    for (size_t i = 0; i < FIGURES; i++) {
-        figure each = figure_at(live, i);
-        fr_json_set(result, each.name, isnan(each.value) ? json_null() : json_real(each.value));
+    fr_rows rows = fr_add_table(out, "stuck");
+    rows.follows_top = false;
+    FR_EACH (index, live->stuck) {
+        const fr_location *location = fr_location_at(live->trace, *index);
+        fr_fields row = fr_add_row(&rows);
+        fr_set(row, "rank", fr_member_noun(source), fr_id(location->rank));
+        fr_set(row, "thread", NULL, fr_id(location->thread));
+        fr_set(row, "waited_s", "for", fr_time((double)location->pending_ns));
+        fr_set(row, "waits_for", "waits for", fr_ranks(&location->waits_for));
+        fr_set_site(row, "stuck in", source, pending_site(live, location));
     }
-    add_shares(fr_json_add_object(result, "shares"), &live->profile.total);
-    json_t *slowest = fr_json_add_array(result, "slowest"),
-           *stuck = fr_json_add_array(result, "stuck");
+}
+
+static void add_slowest(fr_fields out, const fr_live *live)
+{
+    const fr_source *source = fr_trace_source(live->trace);
+    fr_rows rows = fr_add_table(out, "slowest");
     for (size_t i = 0; i < live->busiest.count; i++) {
-        json_t *row = fr_json_add_row(slowest);
-        fr_json_set(row, "rank", json_integer(source->processes.at[live->busiest.at[i]].rank));
-        add_shares(row, &live->profile.processes[live->busiest.at[i]]);
+        uint32_t process = live->busiest.at[i];
+        const fr_split *split = &live->account.processes[process];
+        fr_fields row = fr_shown_if(fr_add_row(&rows), i < rows.limit && fr_split_total(split) > 0);
+        fr_set(row, "rank", source->mpi ? "slowest rank" : "slowest process",
+               fr_id(source->processes.at[process].rank));
+        for (size_t part = 0; part < PARTS; part++)
+            fr_set(row, part_name(part), part == OTHER ? NULL : part_name(part),
+                   fr_ratio(share_of(split, part)));
+        fr_set(row, "host", "host", fr_host_of(source, process));
     }
-    for (size_t i = 0; i < live->stuck.count; i++) {
-        const fr_location *location = fr_location_at(live->trace, live->stuck.at[i]);
-        const fr_site *site = fr_site_at(source, pending_site(live, location));
-        json_t *row = fr_json_add_row(stuck);
-        fr_json_set(row, "rank", json_integer(location->rank));
-        fr_json_set(row, "thread", json_integer(location->thread));
-        fr_json_set(row, "call", fr_json_name(source, site->callee));
-        fr_json_set_place(row, source, site->frames[0]);
-        fr_json_set(row, "waits_for", fr_json_ids(&location->waits_for));
-        fr_json_set(row, "waited_s", fr_json_seconds((double)location->pending_ns));
+}
+
+static void add_functions(fr_fields out, const fr_live *live)
+{
+    double total_ns = fr_split_total(&live->account.total);
+    fr_rows rows = fr_add_table(out, "functions");
+    for (size_t i = 0; i < live->profile.regions.count; i++) {
+        const fr_region_row *region = &live->profile.regions.at[i];
+        if (region->inclusive_ns <= LEAST_SHARE * total_ns)
+            break;
+        fr_fields row = fr_shown_if(fr_add_row(&rows), i < rows.limit);
+        fr_set(row, "share", "share", fr_part_of(region->inclusive_ns, total_ns));
+        fr_set(row, "name", "function", fr_string(fr_trace_name(live->trace, region->name)));
     }
-    fr_json_finish(result, out);
+}
+
+void fr_describe_live(fr_fields out, const void *subject)
+{
+    const fr_live *live = subject;
+    const fr_source *source = fr_trace_source(live->trace);
+    fr_add_fact(out, "%s on %s", fr_show_many(source->rank_count, fr_member_noun(source)).text,
+                fr_show_many(source->hosts.count, "host").text);
+    fr_add_fact(out, "%s %s", live->running ? "running for" : "ended after",
+                fr_show_time((double)live->elapsed_ns).text);
+    fr_add_fact(out, "%s", fr_name(source, source->command));
+    fr_set(out, "running", NULL, fr_flag(live->running));
+    fr_set(out, "ranks", NULL, fr_count(source->rank_count));
+    for (size_t i = 0; i < FIGURES; i++)
+        fr_set(out, figure_at(live, i).name, NULL, fr_real(figure_at(live, i).value, NULL));
+    fr_set(out, NULL, "last",
+           fr_owned(fr_format("%s:", fr_show_time((double)fr_runtime_ns(live->trace)).text)));
+    fr_fields shares = fr_add_group(out, "shares");
+    for (size_t part = 0; part < PARTS; part++) {
+        double share = share_of(&live->account.total, part);
+        fr_set(fr_shown_if(shares, part != OTHER || share > LEAST_SHARE), part_name(part),
+               part_name(part), fr_ratio(share));
+    }
+    fr_end_line(out);
+    fr_set(out, NULL, "messages",
+           fr_shown_as(fr_rounded(live->messages), "%s/s, %s/s",
+                       fr_show_count((uint64_t)llround(live->messages)).text,
+                       fr_show_bytes(live->message_bytes).text));
+    fr_set(out, NULL, "read", fr_owned(fr_format("%s/s", fr_show_bytes(live->read_bytes).text)));
+    fr_set(out, NULL, "written",
+           fr_owned(fr_format("%s/s", fr_show_bytes(live->written_bytes).text)));
+    fr_set(out, NULL, "power",
+           isnan(live->watts)
+               ? fr_string("not measured")
+               : fr_owned(fr_format(live->watts_cover ? "%s (%s)" : "%s",
+                                    fr_show_unit(live->watts, "W").text, live->watts_cover)));
+    fr_sentences warnings = fr_add_sentences(out, "warnings", FR_TONE_WARNING);
+    if (live->running && live->age_ns > SILENT_NS)
+        fr_sentence(warnings, "Nothing has been written for %s: the job or its host may be gone.",
+                    fr_show_time((double)live->age_ns).text);
+    add_stuck(out, live);
+    add_slowest(out, live);
+    add_functions(out, live);
 }
 
 static void print_label(const char *name, const char *printable, FILE *out)
@@ -210,10 +175,10 @@ static void print_rank_series(const fr_live *live, const char *run, FILE *out)
     const fr_source *source = fr_trace_source(live->trace);
     declare("rank_busy_ratio", "Time not spent waiting, for the slowest ranks.", out);
     for (size_t i = 0; i < live->busiest.count && i < MOST_RANK_SERIES; i++) {
-        const fr_time_split *split = &live->profile.processes[live->busiest.at[i]];
+        const fr_split *split = &live->account.processes[live->busiest.at[i]];
         open_series(live, "rank_busy_ratio", run, out);
         fprintf(out, ",rank=\"%u\"} %.6g\n", source->processes.at[live->busiest.at[i]].rank,
-                fr_split_total(split) > 0 ? 1 - share_of(split, 1) : 0);
+                fr_split_total(split) > 0 ? 1 - share_of(split, FR_WAITING) : 0);
     }
     declare("stuck_seconds", "Time in one call, for the threads that are stuck longest.", out);
     for (size_t i = 0; i < live->stuck.count && i < MOST_RANK_SERIES; i++) {
@@ -226,7 +191,7 @@ static void print_rank_series(const fr_live *live, const char *run, FILE *out)
     }
 }
 
-void fr_view_live_prometheus(const fr_live *live, const char *run, FILE *out)
+void fr_print_prometheus(const fr_live *live, const char *run, FILE *out)
 {
     char *name = fr_text_printable(run);
     const figure counts[] = {
@@ -240,8 +205,7 @@ void fr_view_live_prometheus(const fr_live *live, const char *run, FILE *out)
     declare("time_ratio", "The split of the last two seconds.", out);
     for (size_t part = 0; part < PARTS; part++) {
         open_series(live, "time_ratio", name, out);
-        fprintf(out, ",part=\"%s\"} %.6g\n", part_names[part],
-                share_of(&live->profile.total, part));
+        fprintf(out, ",part=\"%s\"} %.6g\n", part_name(part), share_of(&live->account.total, part));
     }
     print_rank_series(live, name, out);
     free(name);

@@ -1,30 +1,26 @@
-/* Where the time of a replay went, on the mean rank and along the critical path. */
+/* Where the time of a replay went, on a mean thread and along the critical path. */
 #ifndef FR_EXPLAIN_PREDICT_OUTCOME_H
 #define FR_EXPLAIN_PREDICT_OUTCOME_H
 
-#include "replay/simulation.h"
-
-typedef enum {
-    FR_SPENT_COMPUTING,
-    FR_SPENT_WAITING, /* never on the path */
-    FR_SPENT_COMMUNICATING,
-    FR_SPENT_FILES,
-    FR_SPENT_OTHER_CALLS, /* to threads and devices */
-    FR_SPENT_NOISE,
-    FR_SPENT_OUTSIDE, /* in start-up and shutdown, or not running */
-    FR_SPENT_KINDS
-} fr_spent;
+#include "explain/time/path.h"
 
 typedef struct {
     int64_t runtime_ns;
-    double split_ns[FR_SPENT_KINDS], path_ns[FR_SPENT_KINDS]; /* each adds up to the runtime */
+    /* Each adds up to the runtime: time in which a rank does not run counts as start-up. */
+    fr_split split, path;
+    double
+        other_calls_ns; /* on the path, beside its split: calls to threads, and work on devices */
     double *site_path_ns; /* the path's time in the calls of each site */
     uint32_t path_rank; /* on which it is longest */
     double path_rank_share;
     uint64_t released;
 } fr_outcome;
 
-fr_outcome fr_outcome_of(const fr_graph *graph, const fr_course *course);
+/* What the recorded account has beyond the events of the unchanged replay: the totals of a thinned
+ * run, and waiting that held no call up. Every outcome keeps it, so with no change a prediction
+ * divides the time as a report does. */
+fr_split fr_outcome_offset(const fr_graph *graph, const fr_course *unchanged);
+fr_outcome fr_outcome_of(const fr_graph *graph, const fr_course *course, const fr_split *offset);
 void fr_outcome_free(fr_outcome *outcome);
 
 #endif

@@ -10,21 +10,17 @@
 #include "replay/network/flows.h"
 #include "replay/network/protocols.h"
 
-static fr_outcome replay(const fr_replay_setting *setting)
-{
-    fr_course course = fr_simulate(setting);
-    fr_outcome outcome = fr_outcome_of(setting->graph, &course);
-    fr_course_free(&course);
-    return outcome;
-}
-
 fr_predictor *fr_predictor_new(const fr_trace *trace, const fr_machine *recorded_on, fr_error *err)
 {
     if (fr_check_for_cycles(trace, err) != 0)
         return NULL;
     fr_predictor *predictor = FR_NEW(fr_predictor, 1);
     fr_replay_setting unchanged = {.graph = fr_graph_new(trace)};
-    *predictor = (fr_predictor){trace, recorded_on, .baseline = replay(&unchanged)};
+    fr_course course = fr_simulate(&unchanged);
+    *predictor =
+        (fr_predictor){trace, recorded_on, .offset = fr_outcome_offset(unchanged.graph, &course)};
+    predictor->baseline = fr_outcome_of(unchanged.graph, &course, &predictor->offset);
+    fr_course_free(&course);
     fr_graph_free(unchanged.graph);
     return predictor;
 }
@@ -239,8 +235,11 @@ int fr_predict(fr_predictor *predictor, fr_scenario *scenario, fr_prediction *re
         setting.modelled_ns = predictor->modelled_ns;
         setting.recorded_cluster = predictor->cluster;
     }
-    if (status == 0)
-        result->outcome = replay(&setting);
+    if (status == 0) {
+        fr_course course = fr_simulate(&setting);
+        result->outcome = fr_outcome_of(setting.graph, &course, &predictor->offset);
+        fr_course_free(&course);
+    }
     if (status == 0 && result->outcome.runtime_ns >= FR_MAX_TIME_NS)
         status =
             fr_fail(err, "the job would take more than 70 years; check the units of the options");

@@ -25,6 +25,7 @@ typedef struct {
     const fr_trace *trace;
     const fr_machine *recorded_on; /* or NULL */
     fr_outcome baseline;
+    fr_split offset; /* see fr_outcome_offset */
     /* The rest is made when a scenario first changes the network. */
     fr_plan *plan;
     fr_machine *estimated;

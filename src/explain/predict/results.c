@@ -3,12 +3,54 @@
 #include <math.h>
 
 #include "base/text/text.h"
-#include "present/table.h"
+#include "explain/report/report.h"
 
+/* So many call sites are listed, if their time on the path changes by this share of the runtime. */
 enum { MOST_SITES = 5 };
+#define LEAST_SITE_CHANGE 0.01
+/* A replay without changes is mentioned if it differs from the recording by this share. */
+#define NOTABLE_REPLAY_ERROR 0.005
+/* A smaller change would read as 0.0%. */
+#define LEAST_SHOWN_CHANGE 0.0005
 
-const char *const fr_spent_names[] = {
-    "compute", "waiting", "transfer", "files", "threads and devices", "noise", "start-up"};
+/* A prediction's split has the activities of threads, and then these two. */
+enum { OTHER_CALLS = FR_THREAD_ACTIVITIES, NOISE, PARTS };
+
+static struct fr_activity_words words_of(size_t part)
+{
+    return part == OTHER_CALLS
+               ? (struct fr_activity_words){"threads and devices", "other_calls_s", "sky"}
+           : part == NOISE ? (struct fr_activity_words){"noise", "noise_s", "yellow"}
+                           : fr_activity_words[part];
+}
+
+static double part_ns(const fr_outcome *outcome, bool on_path, size_t part)
+{
+    const fr_split *split = on_path ? &outcome->path : &outcome->split;
+    return part == OTHER_CALLS ? on_path * outcome->other_calls_ns
+           : part == NOISE     ? split->noise_ns
+                               : split->ns[part];
+}
+
+/* People see the split of a mean thread, if anything. */
+static void set_outcome(fr_fields out, const fr_outcome *outcome)
+{
+    for (int on_path = 0; on_path < 2; on_path++) {
+        fr_fields split = fr_add_group(out, on_path ? "critical_path" : "split");
+        for (size_t part = 0; part < PARTS; part++)
+            fr_set(split, words_of(part).key, on_path ? NULL : words_of(part).name,
+                   fr_time(part_ns(outcome, on_path, part)));
+    }
+    fr_set(out, "critical_rank", NULL, fr_id(outcome->path_rank));
+}
+
+static void set_topology(fr_fields out, const fr_cluster *cluster)
+{
+    fr_set(out, "topology", NULL,
+           cluster && cluster->topology.kind
+               ? fr_owned(fr_copy_text(fr_show_topology(&cluster->topology).text))
+               : FR_NULL);
+}
 
 static double site_change_ns(const fr_prediction *prediction, uint32_t site)
 {
@@ -22,138 +64,161 @@ static int by_change(const void *a, const void *b, void *prediction)
                     site_change_ns(prediction, *(const uint32_t *)a));
 }
 
-fr_ids fr_changed_sites(const fr_prediction *prediction)
-{
-    fr_ids sites = {0};
-    double longer_ns =
-        (double)fr_max(prediction->outcome.runtime_ns, prediction->predictor->baseline.runtime_ns);
-    for (uint32_t site = FR_SITE_UNKNOWN;
-         site < fr_trace_source(prediction->predictor->trace)->sites.count; site++)
-        if (site_change_ns(prediction, site) > 0.01 * longer_ns)
-            FR_PUSH(sites, site);
-    if (sites.count)
-        qsort_r(sites.at, sites.count, sizeof *sites.at, by_change, (void *)prediction);
-    sites.count = (size_t)fr_min((int64_t)sites.count, MOST_SITES);
-    return sites;
-}
-
-static fr_label show_amount(double ns)
-{
-    return ns < 0.5 ? (fr_label){"-"} : fr_show_time(ns);
-}
-
-static fr_label show_change(double before_ns, double after_ns)
-{
-    fr_label label = {""};
-    if (before_ns > 0 && after_ns >= 2 * before_ns)
-        snprintf(label.text, sizeof label.text, "%.40s times",
-                 fr_show_factor(after_ns / before_ns).text);
-    else if (fabs(after_ns - before_ns) < 0.0005 * before_ns)
-        label = (fr_label){"0%"};
-    else if (before_ns > 0)
-        snprintf(label.text, sizeof label.text, "%c%.40s", after_ns < before_ns ? '-' : '+',
-                 fr_show_share(fabs(after_ns - before_ns), before_ns).text);
-    return label;
-}
-
-static void print_split(const fr_prediction *prediction, FILE *out)
+static void add_critical_calls(fr_fields out, const fr_prediction *prediction)
 {
     const fr_source *source = fr_trace_source(prediction->predictor->trace);
     const fr_outcome *old = &prediction->predictor->baseline, *new = &prediction->outcome;
-    fr_table table = {.align = "lrrrr"};
-    fr_table_row(&table, "\tmean %s\tpredicted\tcritical path\tpredicted", fr_member_noun(source));
-    for (size_t kind = 0; kind < FR_SPENT_KINDS; kind++)
-        if (fmax(old->split_ns[kind], new->split_ns[kind]) +
-                fmax(old->path_ns[kind], new->path_ns[kind]) >=
-            0.5)
-            fr_table_row(
-                &table, "%s\t%s\t%s\t%s\t%s", fr_spent_names[kind],
-                show_amount(old->split_ns[kind]).text, show_amount(new->split_ns[kind]).text,
-                show_amount(old->path_ns[kind]).text, show_amount(new->path_ns[kind]).text);
-    fputc('\n', out);
-    fr_table_finish(&table, out);
-    fr_ids sites = fr_changed_sites(prediction);
-    table = (fr_table){.align = "rrl"};
+    fr_ids sites = {0};
+    for (uint32_t site = FR_SITE_UNKNOWN; site < source->sites.count; site++)
+        if (site_change_ns(prediction, site) >
+            LEAST_SITE_CHANGE * (double)fr_max(old->runtime_ns, new->runtime_ns))
+            FR_PUSH(sites, site);
     if (sites.count)
-        fr_table_row(&table, "on the path\tpredicted\tcall");
-    for (size_t i = 0; i < sites.count; i++) {
-        char *site = fr_describe_site(source, sites.at[i]);
-        fr_table_row(&table, "%s\t%s\t%s", show_amount(old->site_path_ns[sites.at[i]]).text,
-                     show_amount(new->site_path_ns[sites.at[i]]).text, site);
-        free(site);
+        qsort_r(sites.at, sites.count, sizeof *sites.at, by_change, (void *)prediction);
+    fr_rows rows = fr_add_table(out, "critical_calls");
+    for (size_t i = 0; i < sites.count && i < MOST_SITES; i++) {
+        fr_fields row = fr_add_row(&rows);
+        fr_set(row, "baseline_s", "on the path", fr_time(old->site_path_ns[sites.at[i]]));
+        fr_set(row, "predicted_s", "predicted", fr_time(new->site_path_ns[sites.at[i]]));
+        fr_set(row, "where", "call", fr_owned(fr_describe_site(source, sites.at[i])));
     }
-    fputs(sites.count ? "\n" : "", out);
-    fr_table_finish(&table, out);
     free(sites.at);
-    if (source->processes.count > 1 && source->mpi && source->has.real_machine)
-        fprintf(
-            out,
-            "\n  The path is longest on rank %u (%s of it); in the recording, on rank %u (%s).\n",
-            new->path_rank, fr_show_share(new->path_rank_share, 1).text, old->path_rank,
-            fr_show_share(old->path_rank_share, 1).text);
 }
 
-static void print_sweep(const fr_predictions *results, FILE *out)
+static void add_splits(fr_fields out, const fr_prediction *prediction)
 {
-    fr_table table = {.align = "lrrrrrrr"};
-    fr_table_row(&table, "%s\tpredicted\tchange\tcompute\twaiting\ttransfer\tfiles\tnoise",
-                 fr_knob_names[results->sweep->knob]);
-    for (size_t i = 0; i < results->sweep->values.count; i++) {
-        const fr_outcome *outcome = &results->points[i].outcome;
-        const double *ns = outcome->split_ns;
-        char *value = fr_text_printable(results->sweep->values.at[i]);
-        fr_table_row(
-            &table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", value,
-            fr_show_time((double)outcome->runtime_ns).text,
-            show_change((double)results->main.outcome.runtime_ns, (double)outcome->runtime_ns).text,
-            show_amount(ns[FR_SPENT_COMPUTING]).text, show_amount(ns[FR_SPENT_WAITING]).text,
-            show_amount(ns[FR_SPENT_COMMUNICATING]).text, show_amount(ns[FR_SPENT_FILES]).text,
-            show_amount(ns[FR_SPENT_NOISE]).text);
-        free(value);
+    const fr_source *source = fr_trace_source(prediction->predictor->trace);
+    const fr_outcome *old = &prediction->predictor->baseline, *new = &prediction->outcome;
+    const char *labels[] = {
+        source->mpi && !fr_has_threads(prediction->predictor->trace) ? "mean rank" : "mean thread",
+        "predicted", "critical path", "predicted"};
+    set_outcome(fr_shown_if(out, false), new);
+    set_outcome(fr_add_group(fr_shown_if(out, false), "baseline"), old);
+    fr_rows rows = fr_add_table(fr_for_people(out), "splits");
+    for (size_t part = 0; part < PARTS; part++) {
+        double ns[FR_COUNT(labels)], all_ns = 0;
+        for (size_t i = 0; i < FR_COUNT(labels); i++)
+            all_ns += ns[i] = part_ns(i % 2 ? new : old, i / 2, part);
+        fr_fields row = fr_shown_if(fr_add_row(&rows), all_ns >= 1);
+        fr_set(row, NULL, "", fr_string(words_of(part).name));
+        for (size_t i = 0; i < FR_COUNT(labels); i++)
+            fr_set(row, NULL, labels[i], fr_time(ns[i]));
     }
-    fputc('\n', out);
-    fr_table_finish(&table, out);
-    if (!results->has_tolerances)
-        return;
-    table = (fr_table){.align = "rr"};
-    fr_table_row(&table, "slower by\tat this much more latency");
-    for (const fr_tolerance *at = results->tolerances; at < results->tolerances + FR_TOLERANCES;
-         at++)
-        fr_table_row(&table, "%g%%\t%s", 100 * at->slowdown,
-                     isinf(at->added_ns) ? "never" : fr_show_time(at->added_ns).text);
-    fputc('\n', out);
-    fr_table_finish(&table, out);
+    add_critical_calls(out, prediction);
+    if (source->processes.count > 1 && source->mpi && source->has.real_machine)
+        fr_add_line(out, NULL,
+                    "The path is longest on rank %u (%s of it); in the recording, on rank %u (%s).",
+                    new->path_rank, fr_show_share(new->path_rank_share, 1).text, old->path_rank,
+                    fr_show_share(old->path_rank_share, 1).text);
 }
 
-void fr_view_prediction(const fr_predictions *results, FILE *out)
+static fr_label show_change(double ratio)
 {
+    fr_label label = {"0%"};
+    if (ratio >= 2)
+        snprintf(label.text, sizeof label.text, "%.40s times", fr_show_factor(ratio).text);
+    else if (fabs(ratio - 1) >= LEAST_SHOWN_CHANGE)
+        snprintf(label.text, sizeof label.text, "%c%.40s", ratio < 1 ? '-' : '+',
+                 fr_show_share(fabs(ratio - 1), 1).text);
+    return label;
+}
+
+static void add_sweep(fr_fields out, const fr_predictions *results)
+{
+    const fr_knob_sweep *sweep = results->sweep;
+    const char *knob = fr_knob_names[sweep->knob];
+    fr_fields group = fr_add_group(out, "sweep");
+    fr_set(group, "knob", NULL, fr_string(knob));
+    fr_rows rows = fr_add_table(group, "points");
+    for (size_t i = 0; i < sweep->values.count; i++) {
+        fr_fields row = fr_add_row(&rows);
+        double ns = (double)results->points[i].outcome.runtime_ns;
+        fr_set(row, "value", knob, fr_string(sweep->values.at[i]));
+        fr_set(row, "number", NULL,
+               fr_real(fr_knob_number(sweep->knob, sweep->values.at[i]), NULL));
+        fr_set(row, "predicted_s", "predicted", fr_time(ns));
+        fr_set(row, NULL, "change",
+               fr_real(ns / (double)results->main.outcome.runtime_ns, show_change));
+        set_topology(row, results->points[i].cluster);
+        set_outcome(row, &results->points[i].outcome);
+    }
+    rows = fr_add_table(out, "latency_tolerance");
+    for (size_t i = 0; i < FR_TOLERANCES && results->has_tolerances; i++) {
+        const fr_tolerance *at = &results->tolerances[i];
+        fr_fields row = fr_add_row(&rows);
+        fr_set(row, "slowdown", "slower by",
+               fr_shown_as(fr_ratio(at->slowdown), "%g%%", 100 * at->slowdown));
+        fr_set(row, "added_latency_s", NULL, fr_real(at->added_ns / 1e9, NULL));
+        fr_set(row, NULL, "at this much more latency",
+               isinf(at->added_ns) ? fr_string("never") : fr_time(at->added_ns));
+    }
+}
+
+static void add_runtimes(fr_fields out, const fr_predictions *results)
+{
+    const fr_prediction *prediction = &results->main;
+    double recorded_ns = (double)fr_runtime_ns(prediction->predictor->trace),
+           baseline_ns = (double)prediction->predictor->baseline.runtime_ns,
+           predicted_ns = (double)prediction->outcome.runtime_ns,
+           saving_ns = baseline_ns - predicted_ns;
+    bool is_changed = fr_changes_anything(prediction);
+    fr_sentence(fr_add_sentences(out, NULL, FR_TONE_HEADLINE),
+                is_changed ? "%s instead of %s" : "%s as recorded", fr_show_time(predicted_ns).text,
+                fr_show_time(baseline_ns).text);
+    fr_set(out, "recorded_s", "recorded", fr_time(recorded_ns));
+    fr_set(fr_shown_if(out, fabs(baseline_ns - recorded_ns) > NOTABLE_REPLAY_ERROR * baseline_ns),
+           "baseline_s", "replayed with nothing changed", fr_time(baseline_ns));
+    out = fr_shown_if(out, is_changed || !results->sweep->values.count);
+    fr_set(out, "predicted_s", "predicted", fr_time(predicted_ns));
+    fr_set(out, NULL, saving_ns < 0 ? "costs" : "saves",
+           fr_shown_as(fr_time(saving_ns), baseline_ns > 0 ? "%s (%s)" : "%s",
+                       fr_show_time(fabs(saving_ns)).text,
+                       fr_show_share(fabs(saving_ns), baseline_ns).text));
+}
+
+static void add_speedups(fr_fields out, const fr_prediction *prediction)
+{
+    fr_rows rows = fr_add_table(out, "speedups");
+    FR_EACH (speedup, prediction->scenario->speedups) {
+        fr_fields row = fr_add_row(&rows), names = fr_add_array(row, "regions");
+        FR_EACH (name, speedup->matches)
+            fr_set(names, "", NULL, fr_named(fr_trace_source(prediction->predictor->trace), *name));
+        fr_set(row, "factor", NULL, fr_real(speedup->factor, NULL));
+        fr_set(row, "affected_s", NULL, fr_time(speedup->affected_ns));
+    }
+}
+
+void fr_describe_predictions(fr_fields out, const void *subject)
+{
+    const fr_predictions *results = subject;
     const fr_prediction *prediction = &results->main;
     const fr_trace *trace = prediction->predictor->trace;
     const fr_source *source = fr_trace_source(trace);
-    double baseline_ns = (double)prediction->predictor->baseline.runtime_ns,
-           predicted_ns = (double)prediction->outcome.runtime_ns,
-           saving_ns = baseline_ns - predicted_ns;
-    fr_notes changes = fr_prediction_changes(prediction);
-    fprintf(out, "%s    %s\n\n  recorded   %s\n", fr_name(source, source->command),
-            fr_show_many(source->rank_count, fr_member_noun(source)).text,
-            fr_show_time((double)fr_runtime_ns(trace)).text);
-    if (fabs(baseline_ns - (double)fr_runtime_ns(trace)) > 0.005 * baseline_ns)
-        fprintf(out, "  replayed   %s    with nothing changed\n", fr_show_time(baseline_ns).text);
-    if (changes.count || !results->sweep->values.count) {
-        fprintf(out, "  predicted  %s    %s %s", fr_show_time(predicted_ns).text,
-                saving_ns < 0 ? "costs" : "saves", fr_show_time(fabs(saving_ns)).text);
-        fprintf(out, baseline_ns > 0 ? " (%s)\n" : "\n",
-                fr_show_share(fabs(saving_ns), baseline_ns).text);
+    bool has_sweep = results->sweep->values.count;
+    fr_add_fact(out, "%s", fr_name(source, source->command));
+    fr_add_fact(out, "%s", fr_show_many(source->rank_count, fr_member_noun(source)).text);
+    fr_set(out, "command", NULL, fr_named(source, source->command));
+    fr_set(out, "program", NULL,
+           fr_string(fr_text_basename(fr_name(source, source->processes.at->program))));
+    fr_set(out, "ranks", NULL, fr_count(source->rank_count));
+    fr_set(out, "complete", NULL, fr_flag(fr_trace_is_complete(trace)));
+    set_topology(out, prediction->cluster);
+    add_runtimes(out, results);
+    fr_sentences changes = fr_add_sentences(out, "changes", FR_TONE_PLAIN);
+    changes.lead = "with";
+    fr_add_changes(changes, prediction);
+    add_speedups(out, prediction);
+    add_splits(fr_shown_if(out, !has_sweep || fr_is_for_page(out)), prediction);
+    if (has_sweep)
+        add_sweep(out, results);
+    fr_add_assumptions(fr_add_sentences(out, "assumptions", FR_TONE_NOTE), results);
+    if (!fr_is_for_page(out))
+        return;
+    fr_rows parts = fr_add_table(out, "parts");
+    for (size_t part = 0; part < PARTS; part++) {
+        fr_fields row = fr_add_row(&parts);
+        fr_set(row, "name", NULL, fr_string(words_of(part).name));
+        fr_set(row, "key", NULL, fr_string(words_of(part).key));
+        fr_set(row, "colour", NULL, fr_string(words_of(part).colour));
     }
-    for (size_t i = 0; i < changes.count; i++) {
-        fputs(i ? "  with " : "\n  with ", out);
-        fr_text_wrap(out, sizeof "  with", changes.at[i]);
-        free(changes.at[i]);
-    }
-    free(changes.at);
-    if (results->sweep->values.count)
-        print_sweep(results, out);
-    else
-        print_split(prediction, out);
-    fr_notes_print(fr_prediction_assumptions(results), out);
 }

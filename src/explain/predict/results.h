@@ -1,11 +1,10 @@
-/* A prediction as text and as JSON. */
+/* A prediction as a result. */
 #ifndef FR_EXPLAIN_PREDICT_RESULTS_H
 #define FR_EXPLAIN_PREDICT_RESULTS_H
 
+#include "explain/fields.h"
 #include "explain/predict/knobs.h"
 #include "explain/predict/tolerance.h"
-#include "explain/report/results.h"
-#include "present/json.h"
 
 /* All that one command has predicted. */
 typedef struct {
@@ -16,17 +15,12 @@ typedef struct {
     fr_tolerance tolerances[FR_TOLERANCES];
 } fr_predictions;
 
-void fr_view_prediction(const fr_predictions *results, FILE *out);
-/* prediction_json.c */
-json_t *fr_prediction_json(const fr_predictions *results);
+/* Takes fr_predictions. */
+fr_describer fr_describe_predictions;
 
 /* conditions.c: what was changed, as phrases that follow "with"; and what was assumed. */
-fr_notes fr_prediction_changes(const fr_prediction *prediction);
-fr_notes fr_prediction_assumptions(const fr_predictions *results);
-
-/* The call sites whose time on the critical path has changed by 1% of the runtime or more, the
- * largest change first. The caller frees them. */
-fr_ids fr_changed_sites(const fr_prediction *prediction);
-extern const char *const fr_spent_names[FR_SPENT_KINDS];
+bool fr_changes_anything(const fr_prediction *prediction);
+void fr_add_changes(fr_sentences changes, const fr_prediction *prediction);
+void fr_add_assumptions(fr_sentences notes, const fr_predictions *results);
 
 #endif

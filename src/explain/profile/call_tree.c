@@ -39,7 +39,7 @@ static uint32_t find_candidate(growing *in, candidate wanted)
     return fr_map_get(&in->candidate_ids, key) - 1;
 }
 
-static void add_bursts(growing *in, const fr_pool *pool, uint32_t context)
+static void add_bursts(growing *in, const fr_pool *pool, uint32_t context, double burst_ns)
 {
     const fr_trace *trace = in->trace;
     FR_EACH (share, fr_shares_of(trace, pool)) {
@@ -47,40 +47,26 @@ static void add_bursts(growing *in, const fr_pool *pool, uint32_t context)
         bool is_region = fr_trace_has(trace).function_visits && context &&
                          fr_context_at(trace, context)->name == name;
         uint32_t id = find_candidate(
-            in, (candidate){.leaf = {name, FR_REGION_SAMPLED,
-                                     pool->hole                             ? FR_UNRECORDED
-                                     : share->place == FR_PLACE_BEFORE_INIT ? FR_STARTING
-                                                                            : FR_COMPUTING,
-                                     FR_NONE},
-                            .context = is_region ? fr_context_at(trace, context)->parent : context,
-                            .site = FR_NONE,
-                            .callers = fr_trace_has(trace).function_visits
-                                           ? FR_NONE
-                                           : fr_callers_of(trace, pool->site, share->place)});
-        in->candidates.at[id].leaf.ns +=
-            pool->coverage == FR_WINDOW ? 0 : pool->burst_ns * share->fraction;
+            in,
+            (candidate){.leaf = {name, FR_REGION_SAMPLED, fr_burst_activity(trace, pool), FR_NONE},
+                        .context = is_region ? fr_context_at(trace, context)->parent : context,
+                        .site = FR_NONE,
+                        .callers = fr_trace_has(trace).function_visits
+                                       ? FR_NONE
+                                       : fr_callers_of(trace, pool->site, share->place)});
+        in->candidates.at[id].leaf.ns += burst_ns * share->fraction;
         FR_PUSH(in->tree->mixes, (fr_branch){id, share->fraction});
     }
 }
 
-static uint32_t add_calls(growing *in, const fr_pool *pool, uint32_t context, double waiting_ns)
+static uint32_t add_calls(growing *in, const fr_pool *pool, uint32_t context, fr_pool_time time)
 {
     const fr_site *site = fr_site_at(fr_trace_source(in->trace), pool->site);
-    fr_leaf leaf = {site->callee, FR_REGION_CALL, FR_TRANSFERRING, site->frames[0], 0, 0, 0, 0, 0};
-    leaf.kind = fr_is_mpi_class(pool->class)      ? FR_REGION_CALL
-                : pool->class == FR_CLASS_IO      ? FR_REGION_FILE_CALL
-                : fr_is_thread_class(pool->class) ? FR_REGION_THREAD_CALL
-                : pool->class == FR_CLASS_DEVICE  ? FR_REGION_DEVICE_CALL
-                                                  : FR_REGION_DEVICE_WORK;
-    leaf.activity = fr_is_file_class(pool->class)    ? FR_USING_FILES
-                    : pool->class == FR_CLASS_KERNEL ? FR_RUNNING_KERNEL
-                    : pool->class == FR_CLASS_COPY   ? FR_COPYING
-                    : pool->class == FR_CLASS_INIT || pool->class == FR_CLASS_FINALIZE
-                        ? FR_STARTING
-                        : FR_TRANSFERRING;
+    fr_leaf leaf = {site->callee, fr_kind_of_call(pool->class), fr_call_activity(in->trace, pool),
+                    .place = site->frames[0]};
     uint32_t id = find_candidate(in, (candidate){leaf, 0, context, pool->site, FR_NONE});
-    in->candidates.at[id].leaf.ns += pool->coverage == FR_WINDOW ? 0 : pool->call_ns;
-    in->candidates.at[id].leaf.waiting_ns += waiting_ns;
+    in->candidates.at[id].leaf.ns += time.call_ns;
+    in->candidates.at[id].leaf.waiting_ns += time.waiting_ns;
     return id;
 }
 
@@ -272,9 +258,9 @@ static void renumber_pools(fr_call_tree *tree, size_t pool_count, const uint32_t
     tree->first_mix[pool_count] = (uint32_t)(tree->mixes.count = kept);
 }
 
-fr_call_tree fr_call_tree_make(const fr_trace *trace, const fr_waits *waits,
-                               const fr_profile *profile, size_t most)
+fr_call_tree fr_call_tree_make(const fr_account *account, const fr_profile *profile, size_t most)
 {
+    const fr_trace *trace = account->trace;
     fr_call_tree tree = {.first_mix = FR_NEW(uint32_t, fr_pool_count(trace) + 1),
                          .call_leaves = FR_NEW(uint32_t, fr_pool_count(trace))};
     growing in = {.trace = trace, .tree = &tree, .most_stacks = most * STACKS_PER_LEAF};
@@ -283,11 +269,11 @@ fr_call_tree fr_call_tree_make(const fr_trace *trace, const fr_waits *waits,
         const fr_pool *pool = fr_pool_at(trace, i);
         uint32_t context = fr_span_at(trace, pool->span)->context;
         if (!fr_location_at(trace, pool->location)->is_device)
-            add_bursts(&in, pool, context);
+            add_bursts(&in, pool, context, account->pools[i].burst_ns);
         tree.first_mix[i + 1] = (uint32_t)tree.mixes.count;
         tree.call_leaves[i] = pool->site < FR_SITE_UNKNOWN || pool->class == FR_CLASS_STREAM
                                   ? FR_NONE
-                                  : add_calls(&in, pool, context, waits->pool_ns[i]);
+                                  : add_calls(&in, pool, context, account->pools[i]);
     }
     FR_SORT(in.candidates, by_time);
     index_frames(&in, profile);

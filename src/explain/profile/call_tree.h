@@ -37,8 +37,7 @@ typedef struct {
 } fr_call_tree;
 
 /* Keeps the `most` leaves with the most time. */
-fr_call_tree fr_call_tree_make(const fr_trace *trace, const fr_waits *waits,
-                               const fr_profile *profile, size_t most);
+fr_call_tree fr_call_tree_make(const fr_account *account, const fr_profile *profile, size_t most);
 void fr_call_tree_free(fr_call_tree *tree);
 
 #endif

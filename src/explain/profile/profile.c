@@ -32,16 +32,19 @@ static fr_region_row *region_row(summing *in, fr_region_kind kind, uint32_t name
     return &in->profile->regions.at[fr_map_get(&in->region_ids, key) - 1];
 }
 
+fr_region_kind fr_kind_of_call(unsigned class)
+{
+    return fr_is_mpi_class(class)      ? FR_REGION_CALL
+           : class == FR_CLASS_IO      ? FR_REGION_FILE_CALL
+           : fr_is_thread_class(class) ? FR_REGION_THREAD_CALL
+           : class == FR_CLASS_DEVICE  ? FR_REGION_DEVICE_CALL
+                                       : FR_REGION_DEVICE_WORK;
+}
+
 static fr_region_row *call_row(summing *in, uint32_t site)
 {
     const fr_site *at = fr_site_at(fr_trace_source(in->trace), site);
-    return region_row(in,
-                      fr_is_mpi_class(at->class)      ? FR_REGION_CALL
-                      : at->class == FR_CLASS_IO      ? FR_REGION_FILE_CALL
-                      : fr_is_thread_class(at->class) ? FR_REGION_THREAD_CALL
-                      : at->class == FR_CLASS_DEVICE  ? FR_REGION_DEVICE_CALL
-                                                      : FR_REGION_DEVICE_WORK,
-                      at->callee);
+    return region_row(in, fr_kind_of_call(at->class), at->callee);
 }
 
 /* Pools come rank by rank. */
@@ -85,7 +88,7 @@ static fr_code_row *site_row(summing *in, uint32_t site)
                     site);
 }
 
-static void add_named_regions(summing *in, const fr_pool *pool, double waiting_ns,
+static void add_named_regions(summing *in, const fr_pool *pool, fr_pool_time time,
                               double critical_ns)
 {
     const fr_context *contexts = fr_contexts(in->trace).at;
@@ -97,18 +100,17 @@ static void add_named_regions(summing *in, const fr_pool *pool, double waiting_n
         /* A recursive region counts once. */
         if (inner == at)
             add_time(in, region_row(in, FR_REGION_NAMED, contexts[at].name),
-                     pool->burst_ns + pool->call_ns, at == innermost ? pool->burst_ns : 0,
-                     waiting_ns, critical_ns);
+                     time.burst_ns + time.call_ns, at == innermost ? time.burst_ns : 0,
+                     time.waiting_ns, critical_ns);
     }
 }
 
-static void add_pool(summing *in, const fr_pool *pool, double waiting_ns, double critical_burst_ns,
-                     double critical_call_ns)
+static void add_pool(summing *in, const fr_pool *pool, fr_pool_time time, fr_pool_time critical)
 {
     const fr_source *source = fr_trace_source(in->trace);
     FR_EACH (share, fr_shares_of(in->trace, pool)) {
-        double ns = pool->burst_ns * share->fraction,
-               critical_ns = critical_burst_ns * share->fraction;
+        double ns = time.burst_ns * share->fraction,
+               critical_ns = critical.burst_ns * share->fraction;
         add_time(in, region_row(in, FR_REGION_SAMPLED, fr_place_at(source, share->place)->function),
                  ns, ns, 0, critical_ns);
         uint32_t callers = fr_callers_of(in->trace, pool->site, share->place);
@@ -121,41 +123,21 @@ static void add_pool(summing *in, const fr_pool *pool, double waiting_ns, double
     }
     if (source->has.function_visits) {
         double *ns = &in->context_ns[2 * (size_t)fr_span_at(in->trace, pool->span)->context];
-        ns[0] += pool->hole ? 0 : pool->burst_ns;
-        ns[1] += pool->call_ns;
+        ns[0] += pool->hole ? 0 : time.burst_ns;
+        ns[1] += time.call_ns;
     } else {
-        add_named_regions(in, pool, waiting_ns, critical_burst_ns + critical_call_ns);
+        add_named_regions(in, pool, time, critical.burst_ns + critical.call_ns);
     }
     if (pool->site < FR_SITE_UNKNOWN)
         return;
-    add_time(in, call_row(in, pool->site), pool->call_ns, pool->call_ns, waiting_ns,
-             critical_call_ns);
+    add_time(in, call_row(in, pool->site), time.call_ns, time.call_ns, time.waiting_ns,
+             critical.call_ns);
     if (pool->class >= FR_CLASS_STREAM)
         return;
     fr_code_row *site = site_row(in, pool->site);
-    site->ns += pool->call_ns;
-    site->waiting_ns += waiting_ns;
-    site->critical_ns += critical_call_ns;
-}
-
-static void split_pool(fr_time_split *split, const fr_pool *pool, double waiting_ns,
-                       double critical_ns)
-{
-    bool starts_or_ends = pool->class == FR_CLASS_INIT || pool->class == FR_CLASS_FINALIZE;
-    *(starts_or_ends                  ? &split->startup_ns
-      : fr_is_file_class(pool->class) ? &split->files_ns
-                                      : &split->transfer_ns) += pool->call_ns - waiting_ns;
-    split->waiting_ns += waiting_ns;
-    split->critical_ns += critical_ns;
-    if (pool->hole) {
-        split->unrecorded_ns += pool->burst_ns;
-    } else if (pool->startup) {
-        split->startup_ns += pool->burst_ns;
-    } else {
-        split->compute_ns += pool->burst_ns;
-        split->preempted_ns += pool->preempted_ns;
-        split->blocked_ns += pool->blocked_ns < pool->burst_ns ? pool->blocked_ns : pool->burst_ns;
-    }
+    site->ns += time.call_ns;
+    site->waiting_ns += time.waiting_ns;
+    site->critical_ns += critical.call_ns;
 }
 
 static void add_visits(summing *in)
@@ -287,26 +269,19 @@ static int by_time(const void *a, const void *b)
     return x->ns != y->ns ? FR_ORDER(y->ns, x->ns) : FR_ORDER(x->id, y->id);
 }
 
-fr_profile fr_profile_make(const fr_trace *trace, const fr_waits *waits, const fr_path *path)
+fr_profile fr_profile_make(const fr_account *account, const fr_path *path)
 {
-    fr_profile profile = {.processes = FR_NEW(fr_time_split, fr_process_count(trace))};
+    const fr_trace *trace = account->trace;
+    fr_profile profile = {0};
     summing in = {.trace = trace,
                   .profile = &profile,
                   .context_ns = FR_NEW(double, 2 * fr_context_count(trace))};
     for (size_t i = 0; i < fr_pool_count(trace); i++) {
-        fr_pool counted = *fr_pool_at(trace, i), *pool = &counted;
-        if (pool->coverage == FR_WINDOW) {
-            pool->burst_ns = pool->call_ns = pool->preempted_ns = pool->blocked_ns = 0;
-            pool->share_count = pool->dropped ? 0 : pool->share_count;
-        }
-        const fr_location *location = fr_location_at(trace, pool->location);
-        in.rank = location->rank;
-        pool->burst_ns = location->is_device ? 0 : pool->burst_ns;
-        add_pool(&in, pool, waits->pool_ns[i], path->burst_ns[i], path->call_ns[i]);
-        pool->call_ns = location->is_device ? 0 : pool->call_ns;
-        split_pool(&profile.processes[location->process], pool, waits->pool_ns[i],
-                   path->burst_ns[i] + path->call_ns[i]);
-        split_pool(&profile.total, pool, waits->pool_ns[i], path->burst_ns[i] + path->call_ns[i]);
+        fr_pool pool = *fr_pool_at(trace, i);
+        /* The totals have the time of a dropped stretch. */
+        pool.share_count = pool.coverage == FR_WINDOW && pool.dropped ? 0 : pool.share_count;
+        in.rank = fr_location_at(trace, pool.location)->rank;
+        add_pool(&in, &pool, account->pools[i], path ? path->pools[i] : (fr_pool_time){0});
     }
     add_visits(&in);
     charge_contexts(&in);
@@ -332,5 +307,4 @@ void fr_profile_free(fr_profile *profile)
     free(profile->lines.at);
     free(profile->paths.at);
     free(profile->sites.at);
-    free(profile->processes);
 }

@@ -1,10 +1,9 @@
-/* Where the time went: by function, source line, call site and rank. Sums are over all threads,
- * and each table is sorted with the longest first, except that of the ranks. */
+/* Where the time went: by function, source line, call site and call path. Sums are over all
+ * threads, and each table is sorted with the longest first. */
 #ifndef FR_EXPLAIN_PROFILE_PROFILE_H
 #define FR_EXPLAIN_PROFILE_PROFILE_H
 
 #include "explain/time/path.h"
-#include "explain/time/waits.h"
 
 typedef enum {
     FR_REGION_NAMED,
@@ -38,14 +37,6 @@ typedef struct {
 typedef FR_VEC(fr_code_row) fr_code_rows;
 
 typedef struct {
-    double compute_ns, waiting_ns, transfer_ns, files_ns;
-    double startup_ns; /* up to the end of MPI_Init, and MPI_Finalize without its waiting */
-    double unrecorded_ns;
-    double preempted_ns, blocked_ns; /* parts of compute_ns */
-    double critical_ns;
-} fr_time_split;
-
-typedef struct {
     uint32_t frame, function; /* the innermost caller, and the name of what it called */
     double ns;
 } fr_path_row;
@@ -54,16 +45,13 @@ typedef struct {
     FR_VEC(fr_path_row) paths;
     FR_VEC(fr_region_row) regions;
     fr_code_rows lines, sites;
-    fr_time_split *processes, total;
 } fr_profile;
 
-fr_profile fr_profile_make(const fr_trace *trace, const fr_waits *waits, const fr_path *path);
-void fr_profile_free(fr_profile *profile);
+/* The kind of the calls at a site of that class. */
+fr_region_kind fr_kind_of_call(unsigned class);
 
-static inline double fr_split_total(const fr_time_split *split)
-{
-    return split->compute_ns + split->waiting_ns + split->transfer_ns + split->files_ns +
-           split->startup_ns + split->unrecorded_ns;
-}
+/* `path` may be NULL. */
+fr_profile fr_profile_make(const fr_account *account, const fr_path *path);
+void fr_profile_free(fr_profile *profile);
 
 #endif

@@ -1,8 +1,6 @@
 /* How an unfinished job ended, and where its ranks were. */
 #include <string.h>
 
-#include "base/text/text.h"
-#include "base/text/units.h"
 #include "explain/report/results.h"
 
 enum { MOST_GROUPS = 8 };
@@ -12,13 +10,6 @@ typedef struct {
     const fr_location *example;
     int64_t shortest_ns;
 } group;
-
-static void say(FILE *out, size_t column, char *text)
-{
-    fprintf(out, "%*s", (int)column, "");
-    fr_text_wrap(out, column, text);
-    free(text);
-}
 
 static char *describe_position(const fr_trace *trace, const fr_location *location)
 {
@@ -42,25 +33,24 @@ static char *describe_position(const fr_trace *trace, const fr_location *locatio
     return text;
 }
 
-static void print_group(const fr_trace *trace, group *ranks, FILE *out)
+static void describe_group(const fr_trace *trace, group *ranks, fr_sentences out)
 {
     fr_ids_make_set(&ranks->ranks);
     fr_ids_make_set(&ranks->waits_for);
     char *position = describe_position(trace, ranks->example);
     fr_label subject = fr_capital(fr_show_ranks(ranks->ranks.at, ranks->ranks.count));
     if (ranks->waits_for.count)
-        say(out, 4,
-            fr_format("%s: in %s for %s, waiting for %s%s.", subject.text, position,
-                      fr_show_time((double)ranks->shortest_ns).text,
-                      ranks->example->waits_for_any ? "any of " : "",
-                      fr_show_ranks(ranks->waits_for.at, ranks->waits_for.count).text));
+        fr_sentence(out, "%s: in %s for %s, waiting for %s%s.", subject.text, position,
+                    fr_show_time((double)ranks->shortest_ns).text,
+                    ranks->example->waits_for_any ? "any of " : "",
+                    fr_show_ranks(ranks->waits_for.at, ranks->waits_for.count).text);
     else
-        say(out, 4, fr_format("%s: in %s.", subject.text, position));
+        fr_sentence(out, "%s: in %s.", subject.text, position);
     free(position);
 }
 
 /* Ranks at the same place share a line, unless there is room for a line each. */
-static void print_positions(const fr_report *report, FILE *out)
+static void describe_positions(const fr_report *report, fr_sentences out)
 {
     const fr_trace *trace = report->trace;
     const fr_ids *blocked = &report->ending.blocked;
@@ -84,19 +74,19 @@ static void print_positions(const fr_report *report, FILE *out)
     }
     for (size_t i = 0; i < groups.count; i++) {
         if (i < MOST_GROUPS)
-            print_group(trace, &groups.at[i], out);
+            describe_group(trace, &groups.at[i], out);
         free(groups.at[i].ranks.at);
         free(groups.at[i].waits_for.at);
     }
     if (groups.count > MOST_GROUPS)
-        fprintf(out,
-                "    Other ranks were at %zu more places; --json lists each under \"blocked\".\n",
-                groups.count - MOST_GROUPS);
+        fr_sentence(out,
+                    "Other ranks were at %zu more places; --json lists each under \"blocked\".",
+                    groups.count - MOST_GROUPS);
     free(groups.at);
     fr_index_free(&keys);
 }
 
-static void print_cause(const fr_report *report, FILE *out)
+static void describe_cause(const fr_report *report, fr_sentences out)
 {
     const fr_job_ending *ending = &report->ending;
     const fr_trace *trace = report->trace;
@@ -112,51 +102,80 @@ static void print_cause(const fr_report *report, FILE *out)
         sending += strcmp(call, "MPI_Send") == 0 || strcmp(call, "MPI_Ssend") == 0;
     }
     if (ending->deadlock.count)
-        say(out, 2,
-            fr_format("Deadlock: %s wait%s. %s",
-                      fr_show_ranks(ending->deadlock.at, ending->deadlock.count).text,
-                      ending->deadlock.count == 1 ? "s for itself" : " for each other",
-                      sending >= ending->deadlock.count
-                          ? "A large or synchronous send blocks until it is received: use "
-                            "MPI_Sendrecv, or post the receives first with MPI_Irecv."
-                          : "Check that each receive has its send, with the same tag, and that all "
-                            "ranks make their collective calls in one order."));
+        fr_sentence(out, "Deadlock: %s wait%s. %s",
+                    fr_show_ranks(ending->deadlock.at, ending->deadlock.count).text,
+                    ending->deadlock.count == 1 ? "s for itself" : " for each other",
+                    sending >= ending->deadlock.count
+                        ? "A large or synchronous send blocks until it is received: use "
+                          "MPI_Sendrecv, or post the receives first with MPI_Irecv."
+                        : "Check that each receive has its send, with the same tag, and that all "
+                          "ranks make their collective calls in one order.");
     if (ending->first_to_end == FR_NONE)
         return;
     const fr_location *first = fr_location_at(report->trace, ending->first_to_end);
     char *position = describe_position(report->trace, first);
-    say(out, 2,
-        fr_format("Rank %u went first: it %s in %s.", first->rank,
-                  strncmp(position, "MPI_Abort", 9) == 0 ? "aborted the job"
-                  : first->ending == FR_ENDED_EARLY      ? "exited without MPI_Finalize"
-                                                         : "crashed or was killed",
-                  position));
+    fr_sentence(out, "Rank %u went first: it %s in %s.", first->rank,
+                strncmp(position, "MPI_Abort", 9) == 0 ? "aborted the job"
+                : first->ending == FR_ENDED_EARLY      ? "exited without MPI_Finalize"
+                                                       : "crashed or was killed",
+                position);
     free(position);
 }
 
-void fr_view_ending(const fr_report *report, FILE *out)
+static void describe_ending(const fr_report *report, fr_sentences out)
 {
     const fr_job_ending *ending = &report->ending;
-    if (report->complete)
-        return;
-    fprintf(out, "\n  Incomplete: %s.\n",
-            ending->running ? "the recording stops while the job still runs"
-            : ending->blocked.count || fr_trace_source(report->trace)->was_killed
-                ? "the job did not reach its end"
-                : "part of the recording is missing, and the figures cover the rest");
+    fr_sentence(out, "Incomplete: %s.",
+                ending->running ? "the recording stops while the job still runs"
+                : ending->blocked.count || fr_trace_source(report->trace)->was_killed
+                    ? "the job did not reach its end"
+                    : "part of the recording is missing, and the figures cover the rest");
     if (ending->missing.count)
-        say(out, 2,
-            fr_format("Not recorded: %s.",
-                      fr_show_ranks(ending->missing.at, ending->missing.count).text));
+        fr_sentence(out, "Not recorded: %s.",
+                    fr_show_ranks(ending->missing.at, ending->missing.count).text);
     for (size_t i = 0; i < ending->missing_hosts.count && i < MOST_GROUPS; i++)
-        say(out, 4,
-            fr_format("Nothing came from host %s%s.",
-                      fr_trace_name(report->trace, ending->missing_hosts.at[i]),
-                      i + 1 == MOST_GROUPS && i + 1 < ending->missing_hosts.count
-                          ? ", nor from others that --json lists"
-                          : ""));
+        fr_sentence(out, "Nothing came from host %s%s.",
+                    fr_trace_name(report->trace, ending->missing_hosts.at[i]),
+                    i + 1 == MOST_GROUPS && i + 1 < ending->missing_hosts.count
+                        ? ", nor from others that --json lists"
+                        : "");
     if (ending->missing.count)
-        say(out, 4, fr_copy_text("Every host must see Forerun and the run under the same paths."));
-    print_cause(report, out);
-    print_positions(report, out);
+        fr_sentence(out, "Every host must see Forerun and the run under the same paths.");
+    describe_cause(report, out);
+    describe_positions(report, out);
+}
+
+static void add_blocked(fr_fields row, const fr_trace *trace, const fr_location *location)
+{
+    const fr_source *source = fr_trace_source(trace);
+    bool in_call = location->pending_event != FR_NONE;
+    uint32_t event = in_call ? location->pending_event : location->end_event - 2;
+    const fr_site *site = fr_site_at(source, fr_pool_of(trace, event)->site);
+    bool is_lost = !in_call && fr_pool_of(trace, location->end_event - 1)->hole;
+    fr_set(row, "rank", NULL, fr_id(location->rank));
+    fr_set(row, "thread", NULL, fr_id(location->thread));
+    fr_set(row, "call", NULL, fr_if(in_call, fr_named(source, site->callee)));
+    fr_set_place(row, NULL, source,
+                 is_lost                                      ? FR_PLACE_NOT_RECORDED
+                 : in_call || location->last_place == FR_NONE ? site->frames[0]
+                                                              : location->last_place);
+    fr_set(row, "waits_for", NULL, fr_ranks(&location->waits_for));
+    fr_set(row, "waited_s", NULL, fr_time(in_call ? (double)fr_length_ns(trace, event) : 0));
+}
+
+void fr_add_ending(fr_fields out, const fr_report *report)
+{
+    const fr_job_ending *ending = &report->ending;
+    fr_set(out, "complete", NULL, fr_flag(report->complete));
+    fr_set(out, "missing_ranks", NULL, fr_ranks(&ending->missing));
+    fr_set(out, "deadlock", NULL, fr_ranks(&ending->deadlock));
+    fr_fields hosts = fr_add_array(out, "missing_hosts");
+    FR_EACH (host, ending->missing_hosts)
+        fr_set(hosts, "", NULL, fr_named(fr_trace_source(report->trace), *host));
+    fr_rows rows = fr_add_table(out, "blocked");
+    FR_EACH (location, ending->blocked)
+        add_blocked(fr_add_row(&rows), report->trace, fr_location_at(report->trace, *location));
+    fr_sentences warnings = fr_add_sentences(out, "warnings", FR_TONE_WARNING);
+    if (!report->complete)
+        describe_ending(report, warnings);
 }

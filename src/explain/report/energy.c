@@ -1,13 +1,7 @@
-/* Energy, as text and as JSON. */
+/* Energy by host and function. */
 #include <math.h>
 
-#include "base/text/text.h"
 #include "explain/report/results.h"
-#include "present/json.h"
-#include "present/table.h"
-
-static const char *const kinds[FR_ENERGY_COUNT] = {"joules", "node_joules", "cpu_joules",
-                                                   "memory_joules", "gpu_joules"};
 
 static double seconds_of(const fr_report *report)
 {
@@ -32,138 +26,90 @@ static const char *why_not_measured(const fr_source *source)
                                  : "an imported trace has its readings among the metrics of --load";
 }
 
-void fr_view_energy_line(const fr_report *report, FILE *out)
+void fr_add_energy_line(fr_fields out, const fr_report *report)
 {
     const fr_energy *energy = &report->energy;
+    const char *covers = fr_energy_covers(energy), *text = "";
     size_t hosts = fr_trace_source(report->trace)->hosts.count;
     double batch = batch_joules(report->trace);
-    if (!energy->measured && isnan(batch))
-        return;
-    fputs("  Energy: ", out);
     if (energy->measured)
-        fputs(fr_show_unit(energy->joules, "J").text, out);
-    if (energy->measured && fr_energy_covers(energy))
-        fprintf(out, " (%s)", fr_energy_covers(energy));
-    if (energy->measured)
-        fprintf(out, ", a mean of %s; %s of it while waiting",
-                fr_show_unit(energy->joules / seconds_of(report), "W").text,
-                fr_show_share(energy->split.total.waiting_ns, energy->joules * 1e9).text);
+        text = fr_keep(out, fr_format("%s%s%s%s, a mean of %s; %s of it while waiting",
+                                      fr_show_unit(energy->joules, "J").text, covers ? " (" : "",
+                                      covers ? covers : "", covers ? ")" : "",
+                                      fr_show_unit(energy->joules / seconds_of(report), "W").text,
+                                      fr_show_share(energy->waiting_joules, energy->joules).text));
     if (energy->measured && energy->measured_hosts < hosts)
-        fprintf(out, ", on %zu of %zu hosts", energy->measured_hosts, hosts);
+        text =
+            fr_keep(out, fr_format("%s, on %zu of %zu hosts", text, energy->measured_hosts, hosts));
     if (!isnan(batch))
-        fprintf(out, "%sSlurm counts %s", energy->measured ? ". " : "",
-                fr_show_unit(batch, "J").text);
-    fputc('\n', out);
+        fr_add_line(out, "Energy:", "%s%sSlurm counts %s", text, *text ? ". " : "",
+                    fr_show_unit(batch, "J").text);
+    else if (energy->measured)
+        fr_add_line(out, "Energy:", "%s", text);
 }
 
-static fr_label joules_or_blank(double joules)
+static void set_power(fr_fields out, double joules, double seconds)
 {
-    return isnan(joules) ? (fr_label){""} : fr_show_unit(joules, "J");
+    fr_set(out, "joules", "energy", fr_in_unit(joules, "J"));
+    fr_set(out, "mean_watts", "mean", fr_in_unit(joules / seconds, "W"));
+    fr_set(out, "energy_delay_js", "energy-delay", fr_in_unit(joules * seconds, "J s"));
 }
 
-static void print_hosts(const fr_report *report, size_t top, FILE *out)
+static void add_hosts(fr_fields out, const fr_report *report)
 {
     const fr_source *source = fr_trace_source(report->trace);
-    fr_table table = {.align = "rrrrrrrl"};
-    fr_table_row(&table, "energy\tmean\tpeak\tenergy-delay\tCPUs\tmemory\tGPUs\thost");
-    for (size_t i = 0; i < source->hosts.count && i < top; i++) {
-        const double *joules = report->energy.hosts[i], seconds = seconds_of(report);
-        const char *name = fr_name(source, source->hosts.at[i].name),
-                   *sensors = fr_name(source, source->hosts.at[i].sensors);
-        double peak = 0;
-        for (size_t k = 0; k < report->energy.intervals; k++)
-            peak = fmax(peak, report->energy.watts[i * report->energy.intervals + k]);
-        if (isnan(joules[FR_ENERGY_TOTAL]))
-            fr_table_row(&table, "not measured\t\t\t\t\t\t\t%s: %s", name, sensors);
-        else
-            fr_table_row(&table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s, from %s",
-                         fr_show_unit(*joules, "J").text, fr_show_unit(*joules / seconds, "W").text,
-                         fr_show_unit(peak, "W").text, fr_show_unit(*joules * seconds, "J s").text,
-                         joules_or_blank(joules[FR_ENERGY_CPU]).text,
-                         joules_or_blank(joules[FR_ENERGY_MEMORY]).text,
-                         joules_or_blank(joules[FR_ENERGY_GPU]).text, name, sensors);
+    const fr_energy *energy = &report->energy;
+    fr_rows rows = fr_add_table(out, "by_host");
+    for (size_t i = 0; i < source->hosts.count; i++) {
+        const double *joules = energy->hosts[i];
+        fr_fields row = fr_add_row(&rows), watts = fr_add_array(row, "watts");
+        double peak = NAN;
+        for (size_t k = 0; k < energy->intervals && !isnan(joules[FR_ENERGY_TOTAL]); k++) {
+            fr_set(watts, "", NULL, fr_real(energy->watts[i * energy->intervals + k], NULL));
+            peak = fmax(peak, energy->watts[i * energy->intervals + k]);
+        }
+        set_power(row, joules[FR_ENERGY_TOTAL], seconds_of(report));
+        fr_set(row, NULL, "peak", fr_in_unit(peak, "W"));
+        fr_set(row, "node_joules", NULL, fr_real(joules[FR_ENERGY_NODE], NULL));
+        fr_set(row, "cpu_joules", "CPUs", fr_in_unit(joules[FR_ENERGY_CPU], "J"));
+        fr_set(row, "memory_joules", "memory", fr_in_unit(joules[FR_ENERGY_MEMORY], "J"));
+        fr_set(row, "gpu_joules", "GPUs", fr_in_unit(joules[FR_ENERGY_GPU], "J"));
+        fr_set(row, "host", "host", fr_named(source, source->hosts.at[i].name));
+        fr_set(row, "sensors", "sensors", fr_named(source, source->hosts.at[i].sensors));
     }
-    fr_table_finish(&table, out);
-    fr_table_rest(source->hosts.count, top, out);
 }
 
-static void print_regions(const fr_report *report, size_t top, FILE *out)
-{
-    const fr_profile *split = &report->energy.split;
-    fr_table table = {.align = "rrrl"};
-    fr_table_row(&table, "energy\tshare\twaiting\tfunction");
-    for (size_t i = 0; i < split->regions.count && i < top; i++) {
-        const fr_region_row *row = &split->regions.at[i];
-        if (row->inclusive_ns > 0)
-            fr_table_row(&table, "%s\t%s\t%s\t%s", fr_show_unit(row->inclusive_ns / 1e9, "J").text,
-                         fr_show_share(row->inclusive_ns, report->energy.joules * 1e9).text,
-                         joules_or_blank(row->waiting_ns > 0 ? row->waiting_ns / 1e9 : NAN).text,
-                         fr_trace_name(report->trace, row->name));
-    }
-    fputc('\n', out);
-    fr_table_finish(&table, out);
-    fr_table_rest(split->regions.count, top, out);
-}
-
-void fr_view_energy(const fr_report *report, size_t top, FILE *out)
-{
-    if (!report->energy.measured) {
-        fr_text_wrap(out, (size_t)fprintf(out, "\nEnergy: not measured: ") - 1,
-                     why_not_measured(fr_trace_source(report->trace)));
-        return;
-    }
-    const char *covers = fr_energy_covers(&report->energy);
-    fprintf(out, "\nEnergy: of %s, shared among the job's threads by their time\n\n",
-            covers ? covers : "whole hosts");
-    print_hosts(report, top, out);
-    print_regions(report, top, out);
-}
-
-static void add_power(json_t *object, double joules, double seconds)
-{
-    fr_json_set(object, "joules", fr_json_real(joules));
-    fr_json_set(object, "mean_watts", fr_json_real(joules / seconds));
-    fr_json_set(object, "energy_delay_js", fr_json_real(joules * seconds));
-}
-
-void fr_add_energy_json(json_t *result, const fr_report *report)
+void fr_add_energy(fr_fields out, const fr_report *report)
 {
     const fr_energy *energy = &report->energy;
-    const fr_source *source = fr_trace_source(report->trace);
-    double batch = batch_joules(report->trace), seconds = seconds_of(report);
+    const char *covers = fr_energy_covers(energy) ? fr_energy_covers(energy) : "whole hosts";
+    double batch = batch_joules(report->trace);
+    if (energy->measured)
+        fr_add_section(out, "Energy", "of %s, shared among the job's threads by their time",
+                       covers);
+    else
+        fr_add_section(out, "Energy", "not measured: %s",
+                       why_not_measured(fr_trace_source(report->trace)));
     if (!energy->measured && isnan(batch)) {
-        fr_json_set(result, "energy", json_null());
+        fr_set(out, "energy", NULL, FR_NULL);
         return;
     }
-    json_t *object = fr_json_add_object(result, "energy");
-    add_power(object, energy->measured ? energy->joules : batch, seconds);
-    const char *covers = fr_energy_covers(energy);
-    fr_json_set(object, "covers",
-                energy->measured ? json_string(covers ? covers : "whole hosts") : json_null());
-    fr_json_set(object, "batch_joules", fr_json_real(batch));
-    fr_json_set(object, "waiting_joules",
-                fr_json_real(energy->measured ? energy->split.total.waiting_ns / 1e9 : NAN));
-    json_t *hosts = fr_json_add_array(object, "by_host"),
-           *regions = fr_json_add_array(object, "regions");
-    for (size_t i = 0; i < source->hosts.count; i++) {
-        json_t *row = fr_json_add_row(hosts);
-        fr_json_set(row, "host", fr_json_name(source, source->hosts.at[i].name));
-        fr_json_set(row, "sensors", fr_json_name(source, source->hosts.at[i].sensors));
-        add_power(row, energy->hosts[i][FR_ENERGY_TOTAL], seconds);
-        for (size_t kind = FR_ENERGY_NODE; kind < FR_ENERGY_COUNT; kind++)
-            fr_json_set(row, kinds[kind], fr_json_real(energy->hosts[i][kind]));
-        json_t *watts = fr_json_add_array(row, "watts");
-        for (size_t k = 0; k < energy->intervals && !isnan(*energy->hosts[i]); k++)
-            json_array_append_new(watts, fr_json_real(energy->watts[i * energy->intervals + k]));
-    }
-    for (size_t i = 0; i < energy->split.regions.count; i++) {
-        const fr_region_row *region = &energy->split.regions.at[i];
+    out = fr_add_group(fr_shown_if(out, energy->measured), "energy");
+    set_power(out, energy->measured ? energy->joules : batch, seconds_of(report));
+    fr_set(out, "covers", NULL, fr_if(energy->measured, fr_string(covers)));
+    fr_set(out, "batch_joules", "counted by Slurm", fr_in_unit(batch, "J"));
+    fr_set(out, "waiting_joules", "while waiting",
+           fr_if(energy->measured, fr_in_unit(energy->waiting_joules, "J")));
+    add_hosts(out, report);
+    fr_rows rows = fr_add_table(out, "regions");
+    FR_EACH (region, energy->split.regions) {
         if (region->inclusive_ns <= 0)
             continue;
-        json_t *row = fr_json_add_row(regions);
-        fr_json_set(row, "name", json_string(fr_name(source, region->name)));
-        fr_json_set(row, "kind", json_string(fr_region_kind_name(region->kind)));
-        fr_json_set(row, "joules", json_real(region->inclusive_ns / 1e9));
-        fr_json_set(row, "waiting_joules", json_real(region->waiting_ns / 1e9));
+        fr_fields row = fr_add_row(&rows);
+        fr_set(row, "joules", "energy", fr_in_unit(region->inclusive_ns / 1e9, "J"));
+        fr_set(row, NULL, "share", fr_part_of(region->inclusive_ns / 1e9, energy->joules));
+        fr_set(row, "waiting_joules", "waiting", fr_in_unit(region->waiting_ns / 1e9, "J"));
+        fr_set(row, "name", "function", fr_string(fr_trace_name(report->trace, region->name)));
+        fr_set(row, "kind", NULL, fr_string(fr_region_kind_name(region->kind)));
     }
 }

@@ -1,278 +1,275 @@
-/* The tables of file I/O. */
+/* File I/O by file, call site, file system and rank. */
 #include <string.h>
 
 #include "base/text/text.h"
-#include "base/text/units.h"
 #include "explain/report/results.h"
-#include "present/table.h"
 
 enum { LONGEST_PATH = 60 };
+/* The first screen names files from this share of the time on. */
+#define NOTABLE_FILES 0.01
+/* The kernel counts CPU time in ticks, so a share of less than this is too coarse. */
+#define LEAST_CPU_NS (100 * (double)FR_MS)
 
-static fr_label count_or_blank(uint64_t count)
-{
-    return count ? fr_show_count(count) : (fr_label){""};
-}
-
-static fr_label bytes_or_blank(uint64_t bytes)
-{
-    return bytes ? fr_show_bytes((double)bytes) : (fr_label){""};
-}
-
-static fr_label bandwidth_of(const fr_file_sums *sums)
-{
-    double bytes = (double)sums->bytes[0] + (double)sums->bytes[1];
-    fr_label label = {""};
-    if (bytes > 0 && sums->ns > 0)
-        snprintf(label.text, sizeof label.text, "%.30s/s",
-                 fr_show_bytes(bytes / sums->ns * 1e9).text);
-    return label;
-}
-
-/* The caller frees it. */
 static char *name_pattern(const fr_trace *trace, uint32_t id)
 {
     return fr_text_short_path(fr_file_pattern_at(trace, id)->path, LONGEST_PATH);
 }
 
-static void start_table(fr_table *table, const char *name)
-{
-    *table = (fr_table){.align = "rrrrrrrrrl"};
-    fr_table_row(table, "time\topens\treads\tread\twrites\twritten\tsyncs\tmetadata\tbandwidth\t%s",
-                 name);
-}
-
-/* Takes over `name`. */
-static void add_sums(fr_table *table, const fr_file_sums *sums, char *name)
-{
-    fr_table_row(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", fr_show_time(sums->ns).text,
-                 count_or_blank(sums->done[FR_FILE_OPEN]).text,
-                 count_or_blank(sums->done[FR_FILE_READ]).text, bytes_or_blank(sums->bytes[0]).text,
-                 count_or_blank(sums->done[FR_FILE_WRITE]).text,
-                 bytes_or_blank(sums->bytes[1]).text, count_or_blank(sums->done[FR_FILE_SYNC]).text,
-                 count_or_blank(fr_metadata_calls(sums)).text, bandwidth_of(sums).text, name);
-    free(name);
-}
-
-typedef enum { BY_PATTERN, BY_FILESYSTEM, BY_PROCESS } row_kind;
-
-static char *name_row(const fr_trace *trace, row_kind kind, uint32_t id)
-{
-    const fr_source *source = fr_trace_source(trace);
-    if (kind == BY_PATTERN)
-        return name_pattern(trace, id);
-    if (kind == BY_FILESYSTEM)
-        return source->files.at[id].type
-                   ? fr_format("%s on %s", fr_name(source, source->files.at[id].type),
-                               fr_name(source, source->files.at[id].mount))
-                   : fr_copy_text("unknown");
-    const fr_process *process = &source->processes.at[id];
-    return source->mpi ? fr_format("%u", process->rank)
-                       : fr_format("%u %s", process->rank,
-                                   fr_text_basename(fr_name(source, process->program)));
-}
-
-static void print_rows(const fr_trace *trace, const fr_file_rows *rows, row_kind kind, size_t top,
-                       FILE *out)
-{
-    fr_table table;
-    start_table(&table, kind == BY_PATTERN      ? "file"
-                        : kind == BY_FILESYSTEM ? "file system"
-                                                : fr_member_noun(fr_trace_source(trace)));
-    for (size_t i = 0; i < rows->count && i < top; i++)
-        add_sums(&table, &rows->at[i], name_row(trace, kind, rows->at[i].id));
-    fputc('\n', out);
-    fr_table_finish(&table, out);
-    fr_table_rest(rows->count, top, out);
-}
-
-static fr_label usual_request(const fr_file_sums *sums)
-{
-    uint64_t count = sums->done[FR_FILE_READ] + sums->done[FR_FILE_WRITE];
-    return count ? fr_show_bytes(((double)sums->bytes[0] + (double)sums->bytes[1]) / (double)count)
-                 : (fr_label){""};
-}
-
-static void print_habits(const fr_report *report, size_t top, FILE *out)
-{
-    const fr_trace *trace = report->trace;
-    const fr_file_rows *rows = &report->files.patterns;
-    uint32_t *sharers = FR_NEW(uint32_t, fr_file_pattern_count(trace));
-    for (const fr_file_sums *file = report->files.files.at;
-         file < report->files.files.at + report->files.files.count; file++)
-        if (!fr_trace_source(trace)->files.at[file->id].is_pattern &&
-            file->processes > sharers[fr_pattern_of_file(trace, file->id)])
-            sharers[fr_pattern_of_file(trace, file->id)] = file->processes;
-    fr_table table = {.align = "rrrlrrll"};
-    fr_table_row(&table, "files\tshared by\tmean request\torder\tbuffered\tmapped\ttype\tfile");
-    for (const fr_file_sums *row = rows->at;
-         row < rows->at + rows->count && (size_t)(row - rows->at) < top; row++) {
-        const fr_file_pattern *pattern = fr_file_pattern_at(trace, row->id);
-        char *name = name_pattern(trace, row->id);
-        fr_table_row(
-            &table, "%s%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", fr_show_count(pattern->file_count).text,
-            pattern->has_more ? "+" : "",
-            sharers[row->id] > 1
-                ? fr_show_many(sharers[row->id], fr_member_noun(fr_trace_source(trace))).text
-                : "",
-            usual_request(row).text, fr_access_pattern(row) ? fr_access_pattern(row) : "",
-            row->buffered ? fr_show_share((double)row->buffered, (double)(row->done[FR_FILE_READ] +
-                                                                          row->done[FR_FILE_WRITE]))
-                                .text
-                          : "",
-            bytes_or_blank(row->mapped_bytes).text,
-            fr_trace_name(trace, fr_trace_source(trace)->files.at[pattern->file].type), name);
-        free(name);
-    }
-    fputc('\n', out);
-    fr_table_finish(&table, out);
-    free(sharers);
-}
-
-static void print_mpi(const fr_report *report, size_t top, FILE *out)
-{
-    if (!report->files.total.mpi.calls)
-        return;
-    fputs("\nAsked of MPI-IO; the tables above count what MPI made of it\n\n", out);
-    fr_table table = {.align = "rrrrrrl"};
-    fr_table_row(&table, "opens\treads\tread\twrites\twritten\tcollective\tfile");
-    const fr_file_rows *rows = &report->files.patterns;
-    size_t count = 0;
-    for (const fr_file_sums *row = rows->at; row < rows->at + rows->count; row++) {
-        if (!row->mpi.calls || count++ >= top)
-            continue;
-        char *name = name_pattern(report->trace, row->id);
-        fr_table_row(
-            &table, "%s\t%s\t%s\t%s\t%s\t%s\t%s", count_or_blank(row->mpi.opens).text,
-            count_or_blank(row->mpi.transfers[0]).text, bytes_or_blank(row->mpi.bytes[0]).text,
-            count_or_blank(row->mpi.transfers[1]).text, bytes_or_blank(row->mpi.bytes[1]).text,
-            fr_show_share((double)row->mpi.collective,
-                          (double)(row->mpi.transfers[0] + row->mpi.transfers[1]))
-                .text,
-            name);
-        free(name);
-    }
-    fr_table_finish(&table, out);
-    fr_table_rest(count, top, out);
-}
-
-static void print_sites(const fr_report *report, size_t top, FILE *out)
-{
-    const fr_file_rows *rows = &report->files.sites;
-    fr_table table = {.align = "rrrrll"};
-    fr_table_row(&table, "time\tcalls\tbytes\tbandwidth\tmost on\tcall");
-    for (size_t i = 0; i < rows->count && i < top; i++) {
-        const fr_file_sums *row = &rows->at[i];
-        char *site = fr_describe_site(fr_trace_source(report->trace), row->id),
-             *file = fr_text_printable(
-                 fr_text_basename(fr_file_pattern_at(report->trace, row->main_pattern)->path));
-        fr_table_row(&table, "%s\t%s\t%s\t%s\t%s\t%s", fr_show_time(row->ns).text,
-                     count_or_blank(row->calls).text,
-                     bytes_or_blank(row->bytes[0] + row->bytes[1]).text, bandwidth_of(row).text,
-                     file, site);
-        free(site);
-        free(file);
-    }
-    fputc('\n', out);
-    fr_table_finish(&table, out);
-    fr_table_rest(rows->count, top, out);
-}
-
-static void print_requests(const fr_file_sums *total, FILE *out)
-{
-    static const char *const names[FR_REQUEST_CLASSES] = {
-        "under 64 B", "64 B up", "512 B up", "4 KiB up", "64 KiB up", "1 MiB up", "16 MiB up"};
-    if (!total->done[FR_FILE_READ] && !total->done[FR_FILE_WRITE])
-        return;
-    fr_table table = {.align = "rrl"};
-    fr_table_row(&table, "reads\twrites\trequest size");
-    for (size_t i = 0; i < FR_REQUEST_CLASSES; i++)
-        if (total->requests[0][i] || total->requests[1][i])
-            fr_table_row(&table, "%s\t%s\t%s", count_or_blank(total->requests[0][i]).text,
-                         count_or_blank(total->requests[1][i]).text, names[i]);
-    fputc('\n', out);
-    fr_table_finish(&table, out);
-}
-
-static int by_failures(const void *a, const void *b)
-{
-    return FR_ORDER((*(const fr_file_sums *const *)b)->failed,
-                    (*(const fr_file_sums *const *)a)->failed);
-}
-
-static void print_failures(const fr_report *report, size_t top, FILE *out)
-{
-    FR_VEC(const fr_file_sums *) rows = {0};
-    for (size_t i = 0; i < report->files.patterns.count; i++)
-        if (report->files.patterns.at[i].failed)
-            FR_PUSH(rows, &report->files.patterns.at[i]);
-    if (!rows.count)
-        return;
-    qsort((void *)rows.at, rows.count, sizeof(void *), by_failures);
-    fr_table table = {.align = "rll"};
-    fr_table_row(&table, "failed\tfirst error\tfile");
-    for (size_t i = 0; i < rows.count && i < top; i++) {
-        char *name = name_pattern(report->trace, rows.at[i]->id);
-        fr_table_row(&table, "%s\t%s\t%s", fr_show_count(rows.at[i]->failed).text,
-                     fr_file_error_text(rows.at[i]->errors[0].number), name);
-        free(name);
-    }
-    fputc('\n', out);
-    fr_table_finish(&table, out);
-    fr_table_rest(rows.count, top, out);
-    free((void *)rows.at);
-}
-
-const char *fr_file_error_text(uint8_t number)
+static const char *error_text(uint8_t number)
 {
     return number == FR_MPI_FILE_ERROR ? "MPI error" : strerror(number);
 }
 
-void fr_view_files(const fr_report *report, size_t top, FILE *out)
+static double all_bytes(const fr_file_sums *sums)
 {
-    const fr_trace *trace = report->trace;
-    const fr_file_profile *files = &report->files;
-    if (!fr_trace_has(trace).file_calls || !files->patterns.count) {
-        fprintf(out, "\nFiles: %s\n",
-                fr_trace_has(trace).file_calls ? "none was used" : "not measured");
-        return;
-    }
-    fprintf(out, "\nFiles: %s in %s, summed over %s\n", fr_show_time(files->total.ns).text,
-            fr_show_many(files->total.calls, "call").text,
-            fr_trace_source(trace)->mpi ? "ranks" : "processes");
-    print_rows(trace, &files->patterns, BY_PATTERN, top, out);
-    print_habits(report, top, out);
-    print_sites(report, top, out);
-    print_rows(trace, &files->filesystems, BY_FILESYSTEM, top, out);
-    if (fr_process_count(trace) > 1)
-        print_rows(trace, &files->processes, BY_PROCESS, top, out);
-    print_requests(&files->total, out);
-    print_failures(report, top, out);
-    print_mpi(report, top, out);
+    return (double)sums->bytes[0] + (double)sums->bytes[1];
 }
 
-void fr_view_files_line(const fr_report *report, FILE *out)
+static fr_value bandwidth_of(const fr_file_sums *sums)
 {
+    return fr_byte_rate(all_bytes(sums) / sums->ns * 1e9);
+}
+
+static void add_request_sizes(fr_fields out, const fr_file_sums *sums)
+{
+    static const char *const names[FR_REQUEST_CLASSES] = {
+        "under 64 B", "64 B up", "512 B up", "4 KiB up", "64 KiB up", "1 MiB up", "16 MiB up"};
+    fr_rows rows = fr_add_table(out, "request_sizes");
+    rows.limit = FR_REQUEST_CLASSES;
+    for (size_t i = 0; i < FR_REQUEST_CLASSES; i++) {
+        if (!sums->requests[0][i] && !sums->requests[1][i])
+            continue;
+        fr_fields row = fr_add_row(&rows);
+        fr_set(row, "from_bytes", NULL, fr_size(fr_request_classes[i]));
+        fr_set(row, "reads", "reads", fr_count(sums->requests[0][i]));
+        fr_set(row, "writes", "writes", fr_count(sums->requests[1][i]));
+        fr_set(row, NULL, "request size", fr_string(names[i]));
+    }
+}
+
+static void set_mpi_io(fr_fields out, const fr_file_sums *sums)
+{
+    fr_set(out, "opens", "opens", fr_count(sums->mpi.opens));
+    fr_set(out, "reads", "reads", fr_count(sums->mpi.transfers[0]));
+    fr_set(out, "bytes_read", "read", fr_size(sums->mpi.bytes[0]));
+    fr_set(out, "writes", "writes", fr_count(sums->mpi.transfers[1]));
+    fr_set(out, "bytes_written", "written", fr_size(sums->mpi.bytes[1]));
+    fr_set(out, "syncs", "syncs", fr_count(sums->mpi.syncs));
+    fr_set(out, "collective", NULL, fr_count(sums->mpi.collective));
+    fr_set(out, NULL, "collective",
+           fr_part_of((double)sums->mpi.collective,
+                      (double)(sums->mpi.transfers[0] + sums->mpi.transfers[1])));
+}
+
+static void set_sums(fr_fields row, const fr_file_sums *sums)
+{
+    fr_set(row, "seconds", "time", fr_time(sums->ns));
+    fr_set(row, "opens", "opens", fr_count(sums->done[FR_FILE_OPEN]));
+    fr_set(row, "reads", "reads", fr_count(sums->done[FR_FILE_READ]));
+    fr_set(row, "bytes_read", "read", fr_size(sums->bytes[0]));
+    fr_set(row, "writes", "writes", fr_count(sums->done[FR_FILE_WRITE]));
+    fr_set(row, "bytes_written", "written", fr_size(sums->bytes[1]));
+    fr_set(row, "syncs", "syncs", fr_count(sums->done[FR_FILE_SYNC]));
+    fr_set(row, "metadata", "metadata", fr_count(fr_metadata_calls(sums)));
+    fr_set(row, "bytes_per_s", "bandwidth", bandwidth_of(sums));
+    fr_set(row, "closes", NULL, fr_count(sums->done[FR_FILE_CLOSE]));
+    fr_set(row, "seeks", NULL, fr_count(sums->done[FR_FILE_SEEK]));
+    fr_set(row, "flushes", NULL, fr_count(sums->done[FR_FILE_FLUSH]));
+    fr_set(row, "locks", NULL, fr_count(sums->done[FR_FILE_LOCK]));
+    fr_set(row, "calls", NULL, fr_count(sums->calls));
+    fr_set(row, "failed", NULL, fr_count(sums->failed));
+    fr_set(row, "buffered", NULL, fr_count(sums->buffered));
+    fr_set(row, "bytes_mapped", NULL, fr_size(sums->mapped_bytes));
+    fr_set(row, "read_s", NULL, fr_time(sums->action_ns[FR_FILE_READ]));
+    fr_set(row, "write_s", NULL, fr_time(sums->action_ns[FR_FILE_WRITE]));
+    fr_set(row, "sync_s", NULL,
+           fr_time(sums->action_ns[FR_FILE_SYNC] + sums->action_ns[FR_FILE_FLUSH]));
+    fr_set(row, "order", NULL, fr_string(fr_access_pattern(sums)));
+    fr_set(row, "ranks", NULL, fr_count(sums->processes));
+    fr_set(row, "writers", NULL, fr_count(sums->writers));
+    fr_fields details = fr_shown_if(row, false), errors = fr_add_group(details, "errors");
+    for (size_t i = 0; i < FR_KEPT_ERRORS && sums->errors[i].number; i++)
+        fr_set(errors, error_text(sums->errors[i].number), NULL, fr_count(sums->errors[i].count));
+    add_request_sizes(details, sums);
+    if (sums->mpi.calls)
+        set_mpi_io(fr_add_group(details, "mpi_io"), sums);
+    else
+        fr_set(row, "mpi_io", NULL, FR_NULL);
+}
+
+static fr_fields add_file_row(fr_rows *rows, const fr_source *source, uint32_t file,
+                              const fr_file_sums *sums)
+{
+    fr_fields row = fr_add_row(rows);
+    fr_set(row, "filesystem", NULL, fr_named(source, source->files.at[file].type));
+    fr_set(row, "mount", NULL, fr_named(source, source->files.at[file].mount));
+    set_sums(row, sums);
+    return row;
+}
+
+/* People see patterns in the place of single files. */
+static void add_single_files(fr_fields out, const fr_report *report)
+{
+    const fr_source *source = fr_trace_source(report->trace);
+    fr_rows rows = fr_add_table(fr_shown_if(out, false), "files");
+    FR_EACH (sums, report->files.files) {
+        fr_fields row = add_file_row(&rows, source, sums->id, sums);
+        bool is_pattern = source->files.at[sums->id].is_pattern;
+        fr_set(row, "path", NULL, fr_string(fr_file_path(source, sums->id)));
+        fr_set(row, "is_pattern", NULL, fr_flag(is_pattern));
+        fr_set(row, "shared", NULL, fr_if(!is_pattern, fr_flag(sums->processes > 1)));
+    }
+    FR_EACH (sums, report->files.other_files) {
+        const fr_file_pattern *pattern = fr_file_pattern_at(report->trace, sums->id);
+        fr_fields row = add_file_row(&rows, source, pattern->file, sums);
+        fr_set(row, "path", NULL, fr_string(pattern->path));
+        fr_set(row, "is_pattern", NULL, fr_flag(true));
+        fr_set(row, "shared", NULL, FR_NULL);
+    }
+}
+
+static void add_patterns(fr_fields out, const fr_report *report)
+{
+    const fr_trace *trace = report->trace;
+    const fr_source *source = fr_trace_source(trace);
+    uint32_t *sharers = FR_NEW(uint32_t, fr_file_pattern_count(trace));
+    FR_EACH (file, report->files.files) {
+        uint32_t *most = &sharers[fr_pattern_of_file(trace, file->id)];
+        if (!source->files.at[file->id].is_pattern && file->processes > *most)
+            *most = file->processes;
+    }
+    fr_rows rows = fr_add_table(out, "file_patterns"), habits = fr_add_table(out, NULL);
+    for (size_t i = 0; i < report->files.patterns.count && i < FR_LISTED_FILES; i++) {
+        const fr_file_sums *sums = &report->files.patterns.at[i];
+        const fr_file_pattern *pattern = fr_file_pattern_at(trace, sums->id);
+        double requests = (double)(sums->done[FR_FILE_READ] + sums->done[FR_FILE_WRITE]);
+        fr_fields row = add_file_row(&rows, source, pattern->file, sums);
+        fr_set(row, "path", NULL, fr_string(pattern->path));
+        fr_set(row, "files", NULL, fr_count(pattern->file_count));
+        fr_set(row, "has_more_files", NULL, fr_flag(pattern->has_more));
+        fr_set(row, NULL, "file", fr_owned(name_pattern(trace, sums->id)));
+        row = fr_add_row(&habits);
+        fr_set(row, NULL, "files",
+               fr_shown_as(fr_count(pattern->file_count), "%s%s",
+                           fr_show_count(pattern->file_count).text, pattern->has_more ? "+" : ""));
+        fr_set(row, NULL, "shared by",
+               fr_shown_as(fr_if(sharers[sums->id] > 1, fr_count(sharers[sums->id])), "%s",
+                           fr_show_many(sharers[sums->id], fr_member_noun(source)).text));
+        fr_set(row, NULL, "mean request", fr_rounded_size(all_bytes(sums) / requests));
+        fr_set(row, NULL, "order", fr_string(fr_access_pattern(sums)));
+        fr_set(row, NULL, "buffered",
+               fr_if(sums->buffered, fr_part_of((double)sums->buffered, requests)));
+        fr_set(row, NULL, "mapped", fr_size(sums->mapped_bytes));
+        fr_set(row, NULL, "type", fr_named(source, source->files.at[pattern->file].type));
+        fr_set(row, NULL, "file", fr_owned(name_pattern(trace, sums->id)));
+    }
+    free(sharers);
+}
+
+static void add_sites(fr_fields out, const fr_report *report)
+{
+    const fr_source *source = fr_trace_source(report->trace);
+    fr_rows rows = fr_add_table(out, "file_sites");
+    FR_EACH (sums, report->files.sites) {
+        const char *path = fr_file_pattern_at(report->trace, sums->main_pattern)->path;
+        fr_fields row = fr_add_row(&rows);
+        set_sums(fr_shown_if(row, false), sums);
+        fr_set(row, NULL, "time", fr_time(sums->ns));
+        fr_set(row, NULL, "calls", fr_count(sums->calls));
+        fr_set(row, NULL, "bytes", fr_rounded_size(all_bytes(sums)));
+        fr_set(row, NULL, "bandwidth", bandwidth_of(sums));
+        fr_set(row, NULL, "most on", fr_string(fr_text_basename(path)));
+        fr_set(row, "path", NULL, fr_string(path));
+        fr_set(row, "library", NULL, fr_named(source, fr_site_at(source, sums->id)->library));
+        fr_set_site(row, "call", source, sums->id);
+    }
+}
+
+static void add_file_systems_and_ranks(fr_fields out, const fr_report *report)
+{
+    const fr_source *source = fr_trace_source(report->trace);
+    fr_rows rows = fr_add_table(out, "filesystems");
+    FR_EACH (sums, report->files.filesystems) {
+        const fr_file *file = &source->files.at[sums->id];
+        fr_set(add_file_row(&rows, source, sums->id, sums), NULL, "file system",
+               file->type ? fr_owned(fr_format("%s on %s", fr_name(source, file->type),
+                                               fr_name(source, file->mount)))
+                          : fr_string("unknown"));
+    }
+    rows = fr_add_table(fr_shown_if(out, source->processes.count > 1), "file_ranks");
+    FR_EACH (sums, report->files.processes) {
+        const fr_process *process = &source->processes.at[sums->id];
+        fr_fields row = fr_add_row(&rows);
+        set_sums(row, sums);
+        fr_set(row, "rank", fr_member_noun(source), fr_id(process->rank));
+        fr_set(row, NULL, "",
+               fr_if(!source->mpi, fr_string(fr_text_basename(fr_name(source, process->program)))));
+    }
+}
+
+/* The JSON has these within each row of sums. */
+static void add_failures_and_mpi_io(fr_fields out, const fr_report *report)
+{
+    fr_rows failures = fr_add_table(fr_for_people(out), NULL), mpi = failures;
+    mpi.caption = "Asked of MPI-IO; the tables above count what MPI made of it";
+    FR_EACH (sums, report->files.patterns) {
+        fr_fields row =
+            fr_shown_if(fr_add_weighted_row(&failures, (double)sums->failed), sums->failed);
+        fr_set(row, NULL, "failed", fr_count(sums->failed));
+        fr_set(row, NULL, "first error", fr_string(error_text(sums->errors[0].number)));
+        fr_set(row, NULL, "file", fr_owned(name_pattern(report->trace, sums->id)));
+    }
+    FR_EACH (sums, report->files.patterns) {
+        fr_fields row = fr_shown_if(fr_add_row(&mpi), sums->mpi.calls);
+        set_mpi_io(row, sums);
+        fr_set(row, NULL, "file", fr_owned(name_pattern(report->trace, sums->id)));
+    }
+}
+
+void fr_add_files(fr_fields out, const fr_report *report)
+{
+    static const char *const keys[] = {"files",      "file_patterns", "filesystems",
+                                       "file_ranks", "file_sites",    "file_totals"};
+    const fr_source *source = fr_trace_source(report->trace);
     const fr_file_sums *total = &report->files.total;
+    if (!source->has.file_calls) {
+        fr_add_section(out, "Files", "not measured");
+        for (size_t i = 0; i < FR_COUNT(keys); i++)
+            fr_set(out, keys[i], NULL, FR_NULL);
+        return;
+    }
+    fr_add_section(out, "Files",
+                   report->files.patterns.count ? "%s in %s, summed over %s" : "none was used",
+                   fr_show_time(total->ns).text, fr_show_many(total->calls, "call").text,
+                   source->mpi ? "ranks" : "processes");
+    add_single_files(out, report);
+    add_patterns(out, report);
+    add_sites(out, report);
+    add_file_systems_and_ranks(out, report);
+    set_sums(fr_add_group(fr_shown_if(out, false), "file_totals"), total);
+    add_request_sizes(fr_for_people(out), total);
+    add_failures_and_mpi_io(out, report);
+}
+
+void fr_add_files_line(fr_fields out, const fr_report *report)
+{
+    const fr_source *source = fr_trace_source(report->trace);
+    const fr_file_sums *total = &report->files.total, *most = report->files.patterns.at;
     const double *job = report->load.job.counters,
                  cpu_ns = job[FR_LOAD_USER_NS] + job[FR_LOAD_SYSTEM_NS];
-    if (total->ns <= 0.01 * fr_split_total(&report->profile.total))
+    if (total->ns <= NOTABLE_FILES * fr_split_total(&report->account.total))
         return;
-    const fr_file_sums *most = report->files.patterns.at;
-    const fr_source *source = fr_trace_source(report->trace);
-    char *name = name_pattern(report->trace, most->id);
-    char *kernel = cpu_ns >= 100 * (double)FR_MS
-                       ? fr_format(" The kernel took %s of the job's CPU time.",
-                                   fr_show_share(job[FR_LOAD_SYSTEM_NS], cpu_ns).text)
-                       : fr_copy_text("");
     const char *type =
         fr_name(source, source->files.at[fr_file_pattern_at(report->trace, most->id)->file].type);
-    char *text = fr_format(
-        "%s read and %s written in %s; %s of that time on %s%s%s%s.%s",
-        fr_show_bytes((double)total->bytes[0]).text, fr_show_bytes((double)total->bytes[1]).text,
-        fr_show_many(total->calls, "call").text, fr_show_share(most->ns, total->ns).text, name,
-        *type ? " (" : "", type, *type ? ")" : "", kernel);
-    fr_text_wrap(out, (size_t)fprintf(out, "  Files:     "), text);
-    free(name);
-    free(kernel);
-    free(text);
+    const char *kernel =
+        cpu_ns < LEAST_CPU_NS
+            ? ""
+            : fr_keep(out, fr_format(" The kernel took %s of the job's CPU time.",
+                                     fr_show_share(job[FR_LOAD_SYSTEM_NS], cpu_ns).text));
+    fr_add_line(out, "Files:", "%s read and %s written in %s; %s of that time on %s%s%s%s.%s",
+                fr_show_bytes((double)total->bytes[0]).text,
+                fr_show_bytes((double)total->bytes[1]).text,
+                fr_show_many(total->calls, "call").text, fr_show_share(most->ns, total->ns).text,
+                fr_keep(out, name_pattern(report->trace, most->id)), *type ? " (" : "", type,
+                *type ? ")" : "", kernel);
 }

@@ -1,89 +1,82 @@
-#include <math.h>
+/* What limits the trust in a report's figures. */
+#include <string.h>
 
 #include "base/text/text.h"
-#include "base/text/units.h"
 #include "explain/report/results.h"
-#include "present/json.h"
 
-static void note_sampling(const fr_source *source, fr_notes *notes)
-{
-    size_t counts[FR_SAMPLER_AUTO] = {0};
-    for (size_t i = 0; i < source->processes.count; i++)
-        counts[source->processes.at[i].sampler]++;
-    if (counts[FR_SAMPLER_OFF])
-        FR_PUSH(*notes, fr_format("Functions were not measured on %s: sampling was off.",
-                                  fr_show_many(counts[FR_SAMPLER_OFF], "rank").text));
-    if (counts[FR_SAMPLER_TIMER])
-        FR_PUSH(*notes,
-                fr_format(
-                    "On %s, samples came from CPU-time timers, which are coarser: perf events were "
-                    "refused (see `forerun doctor`) or not wanted, or ranks outnumbered the CPUs.",
-                    fr_show_many(counts[FR_SAMPLER_TIMER], "rank").text));
-}
+/* Shares from which on a reader would otherwise be misled: of the computing that has no names, of
+ * the time lost to other processes, of the recording's cost, and of the runtime after MPI_Finalize.
+ */
+#define NOTABLE_UNNAMED 0.1
+#define NOTABLE_PREEMPTION 0.05
+#define NOTABLE_RECORDING 0.1
+#define NOTABLE_TAIL 0.05
 
-fr_notes fr_notes_for(const fr_trace *trace)
+/* Says how to get better names, if those that the reader will look for are poor. */
+static void note_names(fr_sentences notes, const fr_report *report)
 {
-    const fr_source *source = fr_trace_source(trace);
-    fr_notes notes = {0};
-    for (size_t i = 0; i < source->notes.count; i++)
-        FR_PUSH(notes, fr_copy_text(fr_name(source, source->notes.at[i])));
-    if (source->command_ns && source->exit_status)
-        FR_PUSH(notes, fr_format("The command exited with status %u.", source->exit_status));
-    if (!source->mpi && source->step_count <= 1 && !fr_trace_window(trace).end_ns &&
-        source->command_ns > fr_runtime_ns(trace) + fr_runtime_ns(trace) / 4 + 200 * FR_MS)
-        FR_PUSH(notes, fr_format("The command ran for %s. The rest went to shells, or to programs "
-                                 "that cannot be recorded, such as static ones.",
-                                 fr_show_time((double)source->command_ns).text));
-    if (fr_trace_sums(trace).lost_events)
-        FR_PUSH(notes, fr_format("%s lost: the collector fell behind, or a signal handler made a "
-                                 "call while another was being recorded.",
-                                 fr_show_many(fr_trace_sums(trace).lost_events, "event").text));
-    if (fr_trace_sums(trace).lost_samples > fr_trace_sums(trace).samples / 100)
-        FR_PUSH(notes, fr_format("%s lost, so the shares of functions are less exact.",
-                                 fr_show_many(fr_trace_sums(trace).lost_samples, "sample").text));
-    if (fr_trace_sums(trace).unmatched)
-        FR_PUSH(
-            notes,
-            fr_format(
-                "%s unmatched: only one end was recorded, so waiting for it counts as transfer.",
-                fr_show_many(fr_trace_sums(trace).unmatched, "message").text));
-    if (fr_trace_window(trace).end_ns)
-        FR_PUSH(notes, fr_format("This covers only the %s from %s after the start.",
-                                 fr_show_time((double)fr_runtime_ns(trace)).text,
-                                 fr_show_time((double)fr_trace_window(trace).begin_ns).text));
-    if (fr_is_thinned(trace))
-        FR_PUSH(
-            notes,
-            fr_format("To keep within its budget, the trace has windows that cover %s of the time. "
-                      "%s scaled up from them; amounts in the advice are those of the windows.",
-                      fr_show_share((double)fr_traced_ns(trace), (double)fr_runtime_ns(trace)).text,
-                      source->has_totals ? "The profile and the messages are exact. Savings (~), "
-                                           "waiting and the critical path are"
-                                         : "Savings (~) are"));
-    if (!source->has.host_clocks)
-        return notes;
-    if (!isfinite(fr_clock_error_ns(trace)))
-        FR_PUSH(notes, fr_copy_text("Some hosts did not exchange messages both ways, so their "
-                                    "times agree only as well as their wall clocks."));
-    note_sampling(source, &notes);
-    return notes;
-}
-
-void fr_notes_print(fr_notes notes, FILE *out)
-{
-    for (size_t i = 0; i < notes.count; i++) {
-        fputs(i ? "  Note: " : "\n  Note: ", out);
-        fr_text_wrap(out, 8, notes.at[i]);
-        free(notes.at[i]);
+    const fr_source *source = fr_trace_source(report->trace);
+    double unnamed_ns = 0;
+    const char *stripped = NULL;
+    FR_EACH (row, report->profile.lines) {
+        const fr_place *place = fr_place_at(source, row->id);
+        if (!strstr(fr_name(source, place->function), "+0x"))
+            continue;
+        unnamed_ns += row->ns;
+        stripped = stripped ? stripped : fr_text_basename(fr_name(source, place->module));
     }
-    free(notes.at);
+    uint32_t blamed =
+        report->findings.list.count ? report->findings.list.at->place : FR_PLACE_UNKNOWN;
+    const char *module = fr_name(source, fr_place_at(source, blamed)->module);
+    if (unnamed_ns > NOTABLE_UNNAMED * report->account.total.ns[FR_COMPUTING])
+        fr_sentence(notes,
+                    "%s is stripped, so its functions appear as addresses. Record an unstripped "
+                    "build, or install its debug symbols first.",
+                    stripped);
+    else if (source->has.binaries && *module == '/' && !fr_place_at(source, blamed)->line &&
+             !fr_is_system_code(source, blamed))
+        fr_sentence(
+            notes,
+            "%s has no source lines. If it is yours, build it with -g, which costs no speed.",
+            fr_text_basename(module));
 }
 
-json_t *fr_notes_json(fr_notes notes)
+/* Time that no finding accounts for, and that would otherwise pass for useful work. */
+static void note_lost_time(fr_sentences notes, const fr_report *report)
 {
-    json_t *array = json_array();
-    for (size_t i = 0; i < notes.count; i++)
-        json_array_append_new(array, fr_json_text(notes.at[i]));
-    free(notes.at);
-    return array;
+    const fr_trace *trace = report->trace;
+    const fr_split *split = &report->account.total;
+    if (!fr_has_finding(report, "shared-core") &&
+        split->preempted_ns > NOTABLE_PREEMPTION * fr_split_total(split))
+        fr_sentence(
+            notes,
+            "Other threads or processes, such as the collector, had the ranks' cores for %s "
+            "of the time. That also causes waiting, and blurs the savings.",
+            fr_show_share(split->preempted_ns, fr_split_total(split)).text);
+    if (report->recording_share > NOTABLE_RECORDING && report->findings.list.count)
+        fr_sentence(notes, "The calls are so many that recording slowed the job. A saving includes "
+                           "the recording of the calls that its fix removes.");
+    const fr_location *last = NULL;
+    int64_t longest_ns = (int64_t)(NOTABLE_TAIL * (double)fr_runtime_ns(trace));
+    FR_EACH (location, fr_locations(trace)) {
+        int64_t after_ns = fr_leave_ns(trace, location->end_event - 1) -
+                           fr_leave_ns(trace, location->finalize_event);
+        last = after_ns > longest_ns ? location : last;
+        longest_ns = fr_max(longest_ns, after_ns);
+    }
+    if (last)
+        fr_sentence(notes,
+                    "Rank %u runs on for %s after MPI_Finalize, where no other rank can help. The "
+                    "efficiencies and findings leave that out.",
+                    last->rank, fr_show_time((double)longest_ns).text);
+}
+
+void fr_add_report_notes(fr_fields out, const fr_report *report)
+{
+    fr_sentences notes = fr_add_sentences(out, "notes", FR_TONE_NOTE);
+    fr_note_trace(notes, report->trace);
+    note_lost_time(notes, report);
+    fr_note_locality(notes, report);
+    fr_note_missed_bytes(notes, report);
+    note_names(notes, report);
 }

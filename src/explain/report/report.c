@@ -18,13 +18,11 @@ bool fr_trace_is_complete(const fr_trace *trace)
 static void describe_time(fr_report *report)
 {
     const fr_trace *trace = report->trace;
-    report->waits = fr_waits_find(trace);
+    report->account = fr_account_make(trace);
     report->path = fr_path_find(trace);
-    report->profile = fr_profile_make(trace, &report->waits, &report->path);
-
-    report->files = fr_file_profile_make(trace, &report->waits);
-
-    report->energy = fr_energy_find(trace, &report->waits);
+    report->profile = fr_profile_make(&report->account, &report->path);
+    report->files = fr_file_profile_make(&report->account);
+    report->energy = fr_energy_find(&report->account);
 }
 
 static void describe_rest(fr_report *report)
@@ -74,11 +72,8 @@ fr_report *fr_report_make_with(const fr_trace *trace, fr_replay_runner *run)
     fr_source_show(fr_trace_source(trace), NULL, 0);
 
     report->complete = fr_trace_is_complete(trace);
-    /* Ranks live as long as their job, but other processes and threads may follow one another. */
-    double lived_ns =
-        fr_trace_source(trace)->mpi && !fr_has_threads(trace)
-            ? (double)fr_runtime_ns(trace) * (double)fr_process_count(trace)
-            : fmax(fr_split_total(&report->profile.total), (double)fr_runtime_ns(trace));
+    double lived_ns = (double)fr_runtime_ns(trace) *
+                      fr_mean_threads(trace, &report->account.total, fr_runtime_ns(trace));
     report->recording_share =
         lived_ns > 0 ? fmin(fr_trace_sums(trace).recording_ns / lived_ns, 1) : 0;
     return report;
@@ -88,7 +83,7 @@ void fr_report_free(fr_report *report)
 {
     if (!report)
         return;
-    fr_waits_free(&report->waits);
+    fr_account_free(&report->account);
     fr_path_free(&report->path);
     fr_profile_free(&report->profile);
     free(report->traffic.pairs.at);

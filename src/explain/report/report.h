@@ -16,7 +16,7 @@
 
 typedef struct {
     const fr_trace *trace;
-    fr_waits waits;
+    fr_account account;
     fr_path path;
     fr_profile profile;
     fr_traffic traffic;

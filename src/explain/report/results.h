@@ -1,82 +1,47 @@
-/* A report as text and as JSON. */
+/* A report as a result. Released fields are never renamed or removed: docs/json.md lists them. */
 #ifndef FR_EXPLAIN_REPORT_RESULTS_H
 #define FR_EXPLAIN_REPORT_RESULTS_H
 
-#include <stdio.h>
-
-#include "base/text/units.h"
+#include "explain/fields.h"
 #include "explain/report/report.h"
 
-typedef enum {
-    FR_SHOW_FUNCTIONS = 1,
-    FR_SHOW_LINES = 2,
-    FR_SHOW_SITES = 4,
-    FR_SHOW_RANKS = 8,
-    FR_SHOW_MESSAGES = 16,
-    FR_SHOW_WAITS = 32,
-    FR_SHOW_PATH = 64,
-    FR_SHOW_EFFICIENCY = 128,
-    FR_SHOW_FILES = 256,
-    FR_SHOW_LOAD = 512,
-    FR_SHOW_CALL_PATHS = 1024,
-    FR_SHOW_DEVICES = 2048,
-    FR_SHOW_ENERGY = 4096,
-    FR_SHOW_LOCALITY = 8192,
-    FR_SHOW_ALL = 16383,
-    FR_SHOW_TASKS = 16384, /* among all, if there are any */
-} fr_sections;
+typedef struct {
+    const fr_report *report;
+    const char *run; /* what the user would type to name the run again */
+    unsigned sections; /* that the text has after its first screen; JSON and pages have all */
+    bool has_hint; /* of how to see more */
+} fr_report_view;
 
-/* The first screen. `run` is what the user would type to name the run again. */
-void fr_view_summary(const fr_report *report, const char *run, bool with_hint, FILE *out);
-/* Each table has at most `top` rows. */
-void fr_view_sections(const fr_report *report, unsigned sections, size_t top, FILE *out);
-void fr_view_report_json(const fr_report *report, FILE *out);
+enum { FR_ALL_SECTIONS = 1 << 30 /* but those that have nothing to say of most jobs */ };
 
-/* For the views themselves. */
+/* The bit of the section with that name, or 0. */
+unsigned fr_report_section(const char *name);
+/* Takes an fr_report_view. */
+fr_describer fr_describe_report;
 
-/* ending.c: how an unfinished job ended, and where its ranks were. */
-void fr_view_ending(const fr_report *report, FILE *out);
-/* messages.c */
-void fr_view_messages(const fr_report *report, size_t top, FILE *out);
+/* The parts, each in the file of its topic. */
+typedef void fr_report_part(fr_fields out, const fr_report *report);
 
-typedef FR_VEC(char *) fr_notes;
-/* files.c, load.c and files_json.c */
-struct json_t;
-void fr_view_files(const fr_report *report, size_t top, FILE *out);
-/* For the first screen, if files take long enough. */
-void fr_view_files_line(const fr_report *report, FILE *out);
-const char *fr_file_error_text(uint8_t number);
-void fr_view_load(const fr_report *report, size_t top, FILE *out);
-void fr_note_missed_bytes(const fr_report *report, fr_notes *notes);
-void fr_add_files_json(struct json_t *result, const fr_report *report);
-void fr_add_load_json(struct json_t *result, const fr_report *report);
+/* Of the first screen. A line may be none. */
+fr_report_part fr_add_job, fr_add_headline, fr_add_ending, fr_add_split, fr_add_findings,
+    fr_add_busiest_line, fr_add_files_line, fr_add_devices_line, fr_add_tasks_line,
+    fr_add_energy_line, fr_add_report_notes;
+void fr_note_locality(fr_sentences notes, const fr_report *report);
+void fr_note_missed_bytes(fr_sentences notes, const fr_report *report);
 
-/* paths.c, devices.c, tasks.c, energy.c and locality.c. A line is for the first screen, and may be
- * none. */
-void fr_view_call_paths(const fr_report *report, size_t top, FILE *out);
-void fr_add_call_paths_json(struct json_t *result, const fr_report *report);
-void fr_view_devices(const fr_report *report, size_t top, FILE *out);
-void fr_view_devices_line(const fr_report *report, FILE *out);
-void fr_add_devices_json(struct json_t *result, const fr_report *report);
-void fr_view_tasks(const fr_report *report, size_t top, FILE *out);
-void fr_view_tasks_line(const fr_report *report, FILE *out);
-void fr_add_tasks_json(struct json_t *result, const fr_report *report, size_t top);
-void fr_view_metrics(const fr_report *report, size_t top, FILE *out);
-void fr_view_energy(const fr_report *report, size_t top, FILE *out);
-void fr_view_energy_line(const fr_report *report, FILE *out);
-void fr_add_metrics_json(struct json_t *result, const fr_report *report);
-void fr_add_energy_json(struct json_t *result, const fr_report *report);
-void fr_view_locality(const fr_report *report, size_t top, FILE *out);
-void fr_note_locality(const fr_report *report, fr_notes *notes);
-void fr_add_locality_json(struct json_t *result, const fr_report *report);
+/* The sections. */
+fr_report_part fr_add_functions, fr_add_lines, fr_add_call_paths, fr_add_sites, fr_add_ranks,
+    fr_add_messages, fr_add_files, fr_add_load, fr_add_metrics, fr_add_devices, fr_add_tasks,
+    fr_add_energy, fr_add_locality, fr_add_waits, fr_add_critical_path, fr_add_efficiency;
+
+/* A share of the time of all threads. */
+static inline fr_value fr_share_of_all(const fr_report *report, double ns)
+{
+    return fr_part_of(ns, fr_split_total(&report->account.total));
+}
+
+/* profile.c */
 const char *fr_region_kind_name(fr_region_kind kind);
-
-/* notes.c: what limits the trust in a trace's figures, as sentences. */
-fr_notes fr_notes_for(const fr_trace *trace);
-/* summary.c: those, and all others of the first screen. */
-fr_notes fr_summary_notes(const fr_report *report);
-/* Each of these releases the notes. */
-void fr_notes_print(fr_notes notes, FILE *out);
-struct json_t *fr_notes_json(fr_notes notes);
+char *fr_describe_region(const fr_source *source, const fr_region_row *region);
 
 #endif

@@ -1,7 +1,5 @@
-/* The tasks of libforerun-tasks, as text and as JSON. */
+/* The tasks of libforerun-tasks. */
 #include "explain/report/results.h"
-#include "present/json.h"
-#include "present/table.h"
 
 static double all_phases_ns(const fr_dataflow *flow)
 {
@@ -29,107 +27,77 @@ static double parallelism(const fr_task_profile *tasks)
     return tasks->path_ns > 0 ? tasks->work_ns / tasks->path_ns : 1;
 }
 
-static const char *name_of(const fr_report *report, const fr_task_kind_row *row)
-{
-    return row->name ? fr_trace_name(report->trace, row->name) : "(the program)";
-}
-
-void fr_view_tasks_line(const fr_report *report, FILE *out)
+void fr_add_tasks_line(fr_fields out, const fr_report *report)
 {
     const fr_dataflow *flow = fr_trace_dataflow(report->trace);
     if (!report->tasks.kinds.count)
         return;
-    fprintf(out, "  Tasks: %s%s, with a parallelism of %s", fr_show_count(flow->task_count).text,
-            is_whole(report->trace) ? "" : " traced",
-            fr_show_factor(parallelism(&report->tasks)).text);
-    if (all_phases_ns(flow) > 0)
-        fprintf(out, "; the runtime takes %s of the workers' time, and idling %s",
-                fr_show_share(overhead_ns(flow), all_phases_ns(flow)).text,
-                fr_show_share(flow->phase_ns[FR_PHASE_IDLE], all_phases_ns(flow)).text);
-    fputc('\n', out);
+    double all_ns = all_phases_ns(flow);
+    fr_add_line(out, "Tasks:",
+                all_ns > 0 ? "%s%s, with a parallelism of %s; the runtime takes %s of the workers' "
+                             "time, and idling %s"
+                           : "%s%s, with a parallelism of %s",
+                fr_show_count(flow->task_count).text, is_whole(report->trace) ? "" : " traced",
+                fr_show_factor(parallelism(&report->tasks)).text,
+                fr_show_share(overhead_ns(flow), all_ns).text,
+                fr_show_share(flow->phase_ns[FR_PHASE_IDLE], all_ns).text);
 }
 
-static void print_phases(const fr_trace *trace, FILE *out)
+static void add_phases(fr_fields out, const fr_trace *trace)
 {
     const fr_dataflow *flow = fr_trace_dataflow(trace);
-    if (!(all_phases_ns(flow) > 0)) {
-        fputs("\n  The runtime's costs were not measured: they are stored when a run of it ends.\n",
-              out);
-        return;
+    double all_ns = all_phases_ns(flow);
+    if (!(all_ns > 0))
+        fr_add_line(
+            out, NULL,
+            "The runtime's costs were not measured: they are stored when a run of it ends.");
+    fr_rows rows = fr_add_table(fr_add_group(fr_shown_if(out, all_ns > 0), "time"), NULL);
+    rows.limit = FR_PHASE_COUNT;
+    for (fr_task_phase phase = 0; phase < FR_PHASE_COUNT; phase++) {
+        fr_fields row = fr_add_row(&rows);
+        double ns = flow->phase_ns[phase];
+        fr_set(row, fr_phase_field(phase), "time", fr_if(all_ns > 0, fr_time(ns)));
+        fr_set(row, NULL, "share", fr_part_of(ns, all_ns));
+        fr_set(row, NULL, "for a task",
+               fr_if(is_whole(trace), fr_time(ns / (double)flow->task_count)));
+        fr_set(row, NULL,
+               is_whole(trace) ? "what the workers did"
+                               : "what the workers did, also outside what was traced",
+               fr_string(fr_phase_words(phase)));
     }
-    fputc('\n', out);
-    fr_table table = {.align = "rrrl"};
-    fr_table_row(&table, "time\tshare\t%s\twhat the workers did%s",
-                 is_whole(trace) ? "for a task" : "",
-                 is_whole(trace) ? "" : ", also outside what was traced");
-    for (fr_task_phase phase = 0; phase < FR_PHASE_COUNT; phase++)
-        fr_table_row(&table, "%s\t%s\t%s\t%s", fr_show_time(flow->phase_ns[phase]).text,
-                     fr_show_share(flow->phase_ns[phase], all_phases_ns(flow)).text,
-                     is_whole(trace)
-                         ? fr_show_time(flow->phase_ns[phase] / (double)flow->task_count).text
-                         : "",
-                     fr_phase_words(phase));
-    fr_table_finish(&table, out);
 }
 
-void fr_view_tasks(const fr_report *report, size_t top, FILE *out)
+void fr_add_tasks(fr_fields out, const fr_report *report)
 {
     const fr_task_profile *tasks = &report->tasks;
     const fr_dataflow *flow = fr_trace_dataflow(report->trace);
     if (!tasks->kinds.count) {
-        fputs("\nTasks: none of libforerun-tasks was recorded\n", out);
+        fr_add_section(out, "Tasks", "none of libforerun-tasks was recorded");
+        fr_set(out, "task_graph", NULL, FR_NULL);
         return;
     }
-    fprintf(out,
-            "\nTasks: %s with %s%s\n\n  work %s   critical path %s   parallelism %s   median slack "
-            "%s\n\n",
-            fr_show_count(flow->task_count).text, fr_show_many(flow->edge_count, "edge").text,
-            !is_whole(report->trace) ? ", in what was traced" : "",
-            fr_show_time(tasks->work_ns).text, fr_show_time(tasks->path_ns).text,
-            fr_show_factor(parallelism(tasks)).text, fr_show_time(tasks->median_slack_ns).text);
-    fr_table table = {.align = "rrrrrl"};
-    fr_table_row(&table, "time\tcount\tmean\ton the path\tmean slack\tkind");
-    for (size_t i = 0; i < tasks->kinds.count && i < top; i++) {
-        const fr_task_kind_row *row = &tasks->kinds.at[i];
-        fr_table_row(&table, "%s\t%s\t%s\t%s\t%s\t%s", fr_show_time(row->ns).text,
-                     fr_show_count(row->count).text,
-                     fr_show_time(row->ns / (double)row->count).text,
-                     fr_show_time(row->critical_ns).text,
-                     fr_show_time(row->slack_ns / (double)row->count).text, name_of(report, row));
+    fr_add_section(out, "Tasks", "%s with %s%s", fr_show_count(flow->task_count).text,
+                   fr_show_many(flow->edge_count, "edge").text,
+                   is_whole(report->trace) ? "" : ", in what was traced");
+    out = fr_add_group(out, "task_graph");
+    fr_set(out, "whole", NULL, fr_flag(is_whole(report->trace)));
+    fr_set(out, "tasks", NULL, fr_count(flow->task_count));
+    fr_set(out, "edges", NULL, fr_count(flow->edge_count));
+    fr_set(out, "work_s", "work", fr_time(tasks->work_ns));
+    fr_set(out, "critical_path_s", "critical path", fr_time(tasks->path_ns));
+    fr_set(out, "parallelism", "parallelism", fr_real(parallelism(tasks), fr_show_factor));
+    fr_set(out, "mean_slack_s", NULL, fr_time(tasks->slack_ns));
+    fr_set(out, "median_slack_s", "median slack", fr_time(tasks->median_slack_ns));
+    fr_rows rows = fr_add_table(out, "kinds");
+    FR_EACH (kind, tasks->kinds) {
+        fr_fields row = fr_add_row(&rows);
+        fr_set(row, "time_s", "time", fr_time(kind->ns));
+        fr_set(row, "count", "count", fr_count(kind->count));
+        fr_set(row, NULL, "mean", fr_time(kind->ns / (double)kind->count));
+        fr_set(row, "critical_s", "on the path", fr_time(kind->critical_ns));
+        fr_set(row, "mean_slack_s", "mean slack", fr_time(kind->slack_ns / (double)kind->count));
+        fr_set(row, "name", "kind",
+               fr_string(kind->name ? fr_trace_name(report->trace, kind->name) : "(the program)"));
     }
-    fr_table_finish(&table, out);
-    fr_table_rest(tasks->kinds.count, top, out);
-    print_phases(report->trace, out);
-}
-
-void fr_add_tasks_json(json_t *result, const fr_report *report, size_t top)
-{
-    const fr_task_profile *tasks = &report->tasks;
-    const fr_dataflow *flow = fr_trace_dataflow(report->trace);
-    if (!tasks->kinds.count) {
-        fr_json_set(result, "task_graph", json_null());
-        return;
-    }
-    json_t *object = fr_json_add_object(result, "task_graph");
-    fr_json_set(object, "whole", json_boolean(is_whole(report->trace)));
-    fr_json_set(object, "tasks", fr_json_count(flow->task_count));
-    fr_json_set(object, "edges", fr_json_count(flow->edge_count));
-    fr_json_set(object, "work_s", fr_json_seconds(tasks->work_ns));
-    fr_json_set(object, "critical_path_s", fr_json_seconds(tasks->path_ns));
-    fr_json_set(object, "parallelism", fr_json_real(parallelism(tasks)));
-    fr_json_set(object, "mean_slack_s", fr_json_seconds(tasks->slack_ns));
-    fr_json_set(object, "median_slack_s", fr_json_seconds(tasks->median_slack_ns));
-    json_t *time = fr_json_add_object(object, "time"), *rows = fr_json_add_array(object, "kinds");
-    for (fr_task_phase phase = 0; phase < FR_PHASE_COUNT; phase++)
-        fr_json_set(time, fr_phase_field(phase),
-                    all_phases_ns(flow) > 0 ? fr_json_seconds(flow->phase_ns[phase]) : json_null());
-    for (const fr_task_kind_row *kind = tasks->kinds.at;
-         kind < tasks->kinds.at + tasks->kinds.count && json_array_size(rows) < top; kind++) {
-        json_t *row = fr_json_add_row(rows);
-        fr_json_set(row, "name", json_string(name_of(report, kind)));
-        fr_json_set(row, "count", fr_json_count(kind->count));
-        fr_json_set(row, "time_s", fr_json_seconds(kind->ns));
-        fr_json_set(row, "critical_s", fr_json_seconds(kind->critical_ns));
-        fr_json_set(row, "mean_slack_s", fr_json_seconds(kind->slack_ns / (double)kind->count));
-    }
+    add_phases(out, report->trace);
 }

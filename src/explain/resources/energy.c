@@ -78,7 +78,8 @@ static double cross(stretches *cut, size_t *at, int64_t begin_ns, int64_t end_ns
 }
 
 /* Fills `pools` with nanojoules. In a thinned run the totals take all that follows the head. */
-static void charge_threads(const fr_trace *trace, stretches *cuts, fr_pool *pools, double *rates)
+static void charge_threads(const fr_trace *trace, stretches *cuts, fr_pool_time *pools,
+                           double *rates)
 {
     for (int pass = 0; pass < 2; pass++) {
         for (uint32_t i = 0; i < fr_location_count(trace); i++) {
@@ -99,52 +100,44 @@ static void charge_threads(const fr_trace *trace, stretches *cuts, fr_pool *pool
                        call_nj = 1e9 * cross(cut, &at, event.enter, event.leave, false);
                 pools[event.pool].burst_ns += burst_nj;
                 pools[event.pool].call_ns += call_nj;
-                late_nj += pools[event.pool].coverage == FR_WINDOW ? burst_nj + call_nj : 0;
-                late_ns +=
-                    pools[event.pool].coverage == FR_WINDOW ? (double)(event.leave - begin_ns) : 0;
+                late_nj +=
+                    fr_pool_at(trace, event.pool)->coverage == FR_WINDOW ? burst_nj + call_nj : 0;
+                late_ns += fr_pool_at(trace, event.pool)->coverage == FR_WINDOW
+                               ? (double)(event.leave - begin_ns)
+                               : 0;
             }
             rates[i] = late_ns > 0 ? late_nj / late_ns : 0;
         }
     }
 }
 
-/* The profile of a trace whose pools hold energy in the place of time. */
-static fr_profile split_energy(const fr_trace *trace, const fr_waits *waits, stretches *cuts)
+/* The profile of an account that has nanojoules in the place of nanoseconds. */
+static void split_energy(fr_energy *energy, const fr_account *timed, stretches *cuts)
 {
-    size_t count = fr_pool_count(trace);
-    fr_pool *pools = FR_NEW(fr_pool, count);
-    fr_trace weighed = fr_trace_with_pools(trace, pools);
-    for (size_t i = 0; i < count; i++) {
-        fr_pool *pool = &pools[i];
-        *pool = *fr_pool_at(trace, i);
-        pool->burst_ns = pool->call_ns = pool->preempted_ns = pool->blocked_ns = 0;
-    }
-    double *rates = FR_NEW(double, fr_location_count(trace)), *nothing = FR_NEW(double, count);
+    const fr_trace *trace = timed->trace;
+    fr_pool_time *pools = FR_NEW(fr_pool_time, fr_pool_count(trace));
+    double *rates = FR_NEW(double, fr_location_count(trace));
     charge_threads(trace, cuts, pools, rates);
-    fr_waits weighed_waits = {.pool_ns = FR_NEW(double, count)};
-    for (size_t i = 0; i < count; i++) {
-        const fr_pool *timed = fr_pool_at(trace, i);
-        fr_pool *pool = &pools[i];
-        if (pool->coverage == FR_TOTAL) {
-            pool->burst_ns = timed->burst_ns * rates[pool->location];
-            pool->call_ns = timed->call_ns * rates[pool->location];
-        }
-        weighed_waits.pool_ns[i] =
-            waits->pool_ns[i] * (pool->coverage != FR_WHOLE ? rates[pool->location]
-                                 : timed->call_ns > 0       ? pool->call_ns / timed->call_ns
-                                                            : 0);
+    for (size_t i = 0; i < fr_pool_count(trace); i++) {
+        const fr_pool *pool = fr_pool_at(trace, i);
+        fr_pool_time time = timed->pools[i];
+        double rate = rates[pool->location];
+        if (pool->coverage != FR_WHOLE)
+            pools[i] = (fr_pool_time){rate * time.burst_ns, rate * time.call_ns,
+                                      .waiting_ns = rate * time.waiting_ns};
+        else if (time.call_ns > 0)
+            pools[i].waiting_ns = time.waiting_ns * pools[i].call_ns / time.call_ns;
     }
-    fr_profile profile =
-        fr_profile_make(&weighed, &weighed_waits, &(fr_path){nothing, nothing, 0, 0});
-    free(pools);
-    free(weighed_waits.pool_ns);
+    fr_account account = fr_account_of_pools(trace, pools);
+    energy->split = fr_profile_make(&account, NULL);
+    energy->waiting_joules = account.total.ns[FR_WAITING] / 1e9;
+    fr_account_free(&account);
     free(rates);
-    free(nothing);
-    return profile;
 }
 
-fr_energy fr_energy_find(const fr_trace *trace, const fr_waits *waits)
+fr_energy fr_energy_find(const fr_account *account)
 {
+    const fr_trace *trace = account->trace;
     const fr_source *source = fr_trace_source(trace);
     int64_t zero_ns = source->begin_ns + fr_trace_window(trace).begin_ns;
     fr_energy energy = {.hosts = fr_alloc(source->hosts.count, sizeof *energy.hosts),
@@ -178,7 +171,7 @@ fr_energy fr_energy_find(const fr_trace *trace, const fr_waits *waits)
                               : NAN;
     }
     if (energy.measured)
-        energy.split = split_energy(trace, waits, cuts);
+        split_energy(&energy, account, cuts);
     for (size_t i = 0; i < source->hosts.count; i++)
         free(cuts[i].at);
     free(cuts);

@@ -9,14 +9,14 @@
 typedef struct {
     bool measured; /* on at least one host */
     size_t measured_hosts, intervals;
-    double joules;
+    double joules, waiting_joules;
     unsigned parts; /* a bit for each fr_energy_counter of the hosts that lack the node's */
     double (*hosts)[FR_ENERGY_COUNT]; /* joules of each kind; NaN where it is not measured */
     double *watts; /* for each host and interval */
     fr_profile split; /* with nanojoules in the place of nanoseconds */
 } fr_energy;
 
-fr_energy fr_energy_find(const fr_trace *trace, const fr_waits *waits);
+fr_energy fr_energy_find(const fr_account *account);
 /* Such as "CPUs and memory only", or NULL if the total is of whole hosts. */
 const char *fr_energy_covers(const fr_energy *energy);
 void fr_energy_free(fr_energy *energy);

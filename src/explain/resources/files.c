@@ -170,8 +170,9 @@ static void sum_other_files(const fr_trace *trace, const double *own_shares,
     free(listed);
 }
 
-fr_file_profile fr_file_profile_make(const fr_trace *trace, const fr_waits *waits)
+fr_file_profile fr_file_profile_make(const fr_account *account)
 {
+    const fr_trace *trace = account->trace;
     const fr_source *source = fr_trace_source(trace);
     fr_file_profile profile = {0};
     table tables[] = {{&profile.files, {0}},
@@ -179,7 +180,7 @@ fr_file_profile fr_file_profile_make(const fr_trace *trace, const fr_waits *wait
                       {&profile.filesystems, {0}},
                       {&profile.processes, {0}},
                       {&profile.sites, {0}}};
-    double *own_shares = find_own_shares(trace, waits);
+    double *own_shares = find_own_shares(trace, &account->waits);
     fr_tally weights = {0};
     FR_EACH (access, fr_file_accesses(trace)) {
         if (access->coverage == FR_WINDOW)

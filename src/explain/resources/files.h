@@ -5,7 +5,7 @@
  * program's own calls, without their waiting for other ranks. */
 #ifndef FR_EXPLAIN_RESOURCES_FILES_H
 #define FR_EXPLAIN_RESOURCES_FILES_H
-#include "explain/time/waits.h"
+#include "explain/time/account.h"
 
 enum { FR_REQUEST_CLASSES = 7, FR_KEPT_ERRORS = 4 };
 /* The least size in each class. */
@@ -43,7 +43,7 @@ typedef struct {
 
 enum { FR_LISTED_FILES = 10000 };
 
-fr_file_profile fr_file_profile_make(const fr_trace *trace, const fr_waits *waits);
+fr_file_profile fr_file_profile_make(const fr_account *account);
 void fr_file_profile_free(fr_file_profile *profile);
 
 /* Lookups, listings, changes and removals that succeeded. */

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "explain/compare/digest.h"
 #include "explain/profile/profile.h"
 #include "explain/resources/files.h"
 #include "explain/resources/traffic.h"
@@ -15,20 +14,21 @@ static fr_run_figures *figures_of(fr_run_summary *run, const char *region)
     return &run->figures.at[number];
 }
 
-static void add_job(fr_run_summary *run, const fr_trace *trace, const fr_waits *waits,
-                    const fr_time_split *split, double workers)
+static void add_job(fr_run_summary *run, const fr_account *account, const fr_split *split,
+                    double workers)
 {
+    const fr_trace *trace = account->trace;
     const fr_source *source = fr_trace_source(trace);
     fr_traffic traffic = fr_traffic_count(trace);
-    fr_file_profile files = fr_file_profile_make(trace, waits);
+    fr_file_profile files = fr_file_profile_make(account);
     bool has_events = source->has.event_times, has_io = source->has.file_calls;
     *figures_of(run, FR_WHOLE_JOB) = (fr_run_figures){
         {[FR_RUN_TIME] = (double)fr_runtime_ns(trace) / 1e9,
-         [FR_RUN_WAITING] = has_events ? split->waiting_ns / workers / 1e9 : NAN,
+         [FR_RUN_WAITING] = has_events ? split->ns[FR_WAITING] / workers / 1e9 : NAN,
          [FR_RUN_VISITS] = NAN,
          [FR_RUN_MESSAGES] = has_events ? (double)traffic.count : NAN,
          [FR_RUN_BYTES] = has_events ? (double)traffic.bytes : NAN,
-         [FR_RUN_IO_TIME] = has_io ? split->files_ns / workers / 1e9 : NAN,
+         [FR_RUN_IO_TIME] = has_io ? split->ns[FR_USING_FILES] / workers / 1e9 : NAN,
          [FR_RUN_IO_BYTES] = has_io ? (double)(files.total.bytes[0] + files.total.bytes[1]) : NAN}};
     fr_file_profile_free(&files);
     free(traffic.pairs.at);
@@ -36,7 +36,7 @@ static void add_job(fr_run_summary *run, const fr_trace *trace, const fr_waits *
 
 /* A named region's time is also that of the functions in it, so the two are never added up. */
 static void add_regions(fr_run_summary *run, const fr_trace *trace, const fr_profile *profile,
-                        const fr_time_split *split, double workers)
+                        const fr_split *split, double workers)
 {
     const fr_source *source = fr_trace_source(trace);
     for (const fr_region_row *row = profile->regions.at;
@@ -65,16 +65,14 @@ fr_run_summary fr_run_summarise(const fr_trace *trace, const char *path)
         fr_index_add_text(&run.parameters, fr_name(source, source->parameters.at[i].name));
         FR_PUSH(run.settings, fr_copy_text(fr_name(source, source->parameters.at[i].value)));
     }
-    fr_waits waits = fr_waits_find(trace);
-    fr_path critical = fr_path_find(trace);
-    fr_profile profile = fr_profile_make(trace, &waits, &critical);
-    fr_time_split split = profile.total;
-    double workers = fmax(fr_count_workers(trace, &split), 1);
-    add_job(&run, trace, &waits, &split, workers);
+    fr_account account = fr_account_make(trace);
+    fr_profile profile = fr_profile_make(&account, NULL);
+    fr_split split = account.total;
+    double workers = fr_mean_workers(trace, &split);
+    add_job(&run, &account, &split, workers);
     add_regions(&run, trace, &profile, &split, workers);
     fr_profile_free(&profile);
-    fr_path_free(&critical);
-    fr_waits_free(&waits);
+    fr_account_free(&account);
     return run;
 }
 

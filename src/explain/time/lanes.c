@@ -4,26 +4,6 @@
 
 enum { KEPT_NEIGHBOURS = 16 };
 
-/* Returns FR_ACTIVITIES for a device that is idle. */
-static fr_activity burst_activity(const fr_location *location, const fr_pool *pool)
-{
-    return location->is_device ? FR_ACTIVITIES
-           : pool->hole        ? FR_UNRECORDED
-           : pool->startup     ? FR_STARTING
-                               : FR_COMPUTING;
-}
-
-static fr_activity call_activity(const fr_location *location, const fr_pool *pool)
-{
-    if (location->is_device)
-        return pool->class == FR_CLASS_KERNEL ? FR_RUNNING_KERNEL
-               : pool->class == FR_CLASS_COPY ? FR_COPYING
-                                              : FR_ACTIVITIES;
-    return pool->class == FR_CLASS_INIT || pool->class == FR_CLASS_FINALIZE ? FR_STARTING
-           : fr_is_file_class(pool->class)                                  ? FR_USING_FILES
-                                                                            : FR_TRANSFERRING;
-}
-
 static void choose_shown(fr_lanes *lanes)
 {
     const fr_trace *trace = lanes->trace;
@@ -55,7 +35,7 @@ static void list_plain_lanes(fr_lanes *lanes)
                            fr_location_at(trace, i)))
             FR_LAST(lanes->list).end_location = i + 1;
         else
-            FR_PUSH(lanes->list, (fr_lane){i, i + 1, 1, {0}});
+            FR_PUSH(lanes->list, (fr_lane){i, i + 1, .width = 1});
     }
 }
 
@@ -101,29 +81,20 @@ static void merge_lanes(fr_lanes *lanes, size_t most, const fr_ids *kept)
     free(stays);
 }
 
-/* As the profile splits its time: windows bring the waiting, and totals the rest. */
-static void sum_pools(fr_lanes *lanes, const fr_waits *waits)
+static void sum_pools(fr_lanes *lanes, const fr_account *account)
 {
     const fr_trace *trace = lanes->trace;
     for (size_t i = 0; i < fr_pool_count(trace); i++) {
         const fr_pool *pool = fr_pool_at(trace, i);
-        const fr_location *location = fr_location_at(trace, pool->location);
-        if (!lanes->is_shown[pool->location])
-            continue;
-        double *ns = lanes->list.at[lanes->of_location[pool->location]].ns;
-        double counts = pool->coverage != FR_WINDOW;
-        fr_activity burst = burst_activity(location, pool), call = call_activity(location, pool);
-        if (burst < FR_ACTIVITIES)
-            ns[burst] += counts * pool->burst_ns;
-        if (call < FR_ACTIVITIES)
-            ns[call] += counts * pool->call_ns - waits->pool_ns[i];
-        ns[FR_WAITING] += waits->pool_ns[i];
+        if (lanes->is_shown[pool->location])
+            fr_split_add(&lanes->list.at[lanes->of_location[pool->location]].split, trace, pool,
+                         account->pools[i]);
     }
 }
 
-fr_lanes fr_lanes_make(const fr_trace *trace, const fr_waits *waits, size_t most,
-                       const fr_ids *kept)
+fr_lanes fr_lanes_make(const fr_account *account, size_t most, const fr_ids *kept)
 {
+    const fr_trace *trace = account->trace;
     fr_lanes lanes = {.trace = trace,
                       .of_location = FR_NEW(uint32_t, fr_location_count(trace)),
                       .is_shown = FR_NEW(bool, fr_location_count(trace))};
@@ -134,7 +105,7 @@ fr_lanes fr_lanes_make(const fr_trace *trace, const fr_waits *waits, size_t most
         merge_lanes(&lanes, most, kept);
         index_locations(&lanes);
     }
-    sum_pools(&lanes, waits);
+    sum_pools(&lanes, account);
     return lanes;
 }
 
@@ -143,35 +114,6 @@ void fr_lanes_free(fr_lanes *lanes)
     free(lanes->list.at);
     free(lanes->of_location);
     free(lanes->is_shown);
-}
-
-/* When the call stops waiting, as waits.c counts it, and for what it waited the longest. */
-static int64_t end_of_waiting(const fr_trace *trace, const fr_location *location, uint32_t event,
-                              fr_wait_kind *kind)
-{
-    fr_trace_event call = fr_event_at(trace, event);
-    unsigned class = fr_pool_at(trace, call.pool)->class;
-    int64_t longest_ns = 0;
-    *kind = class == FR_CLASS_LOCK     ? FR_WAIT_LOCK
-            : class == FR_CLASS_THREAD ? FR_WAIT_THREAD
-                                       : FR_WAIT_RUNTIME;
-    if (location->is_device)
-        return call.enter;
-    for (uint32_t d = fr_first_dependency(trace, event); d < fr_first_dependency(trace, event + 1);
-         d++) {
-        fr_dependency dependency = fr_dependency_at(trace, d);
-        int64_t ns = dependency.kind == FR_WAIT_INIT ? 0 : fr_lateness_ns(trace, event, dependency);
-        *kind = ns > longest_ns ? dependency.kind : *kind;
-        longest_ns = fr_max(longest_ns, ns);
-    }
-    bool is_pending = event == location->pending_event;
-    if (is_pending && location->waits_for.count)
-        *kind = FR_WAIT_STUCK;
-    else if (is_pending && class == FR_CLASS_TEAM)
-        *kind = FR_WAIT_IDLE;
-    else if (!fr_is_thread_class(class))
-        return fr_min(call.enter + longest_ns, call.leave);
-    return call.leave;
 }
 
 static void walk_location(const fr_trace *trace, const fr_location *location, fr_window window,
@@ -183,9 +125,9 @@ static void walk_location(const fr_trace *trace, const fr_location *location, fr
         const fr_pool *pool = fr_pool_at(trace, call.pool);
         fr_wait_kind kind;
         const int64_t edges[] = {call.enter - fr_burst_ns(trace, event), call.enter,
-                                 end_of_waiting(trace, location, event, &kind), call.leave};
-        const fr_activity activities[] = {burst_activity(location, pool), FR_WAITING,
-                                          call_activity(location, pool)};
+                                 fr_end_of_waiting(trace, location, event, &kind), call.leave};
+        const fr_activity activities[] = {fr_burst_activity(trace, pool), FR_WAITING,
+                                          fr_call_activity(trace, pool)};
         if (edges[0] >= window.end_ns)
             return;
         for (size_t i = 0; i < FR_COUNT(activities); i++) {
@@ -195,7 +137,7 @@ static void walk_location(const fr_trace *trace, const fr_location *location, fr
                                   activities[i],
                                   i == 1 ? kind : 0,
                                   i == 0};
-            if (segment.end_ns > segment.begin_ns && segment.activity < FR_ACTIVITIES)
+            if (segment.end_ns > segment.begin_ns && segment.activity != FR_DEVICE_IDLE)
                 sink(context, &segment);
         }
     }

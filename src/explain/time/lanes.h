@@ -1,27 +1,14 @@
 /* A job's threads as the lanes of a timeline, and each lane's time as segments of activity. */
 #ifndef FR_EXPLAIN_TIME_LANES_H
 #define FR_EXPLAIN_TIME_LANES_H
-#include "explain/time/waits.h"
-
-/* The first six are those of fr_time_split. */
-typedef enum {
-    FR_COMPUTING,
-    FR_WAITING,
-    FR_TRANSFERRING,
-    FR_USING_FILES,
-    FR_STARTING,
-    FR_UNRECORDED,
-    FR_RUNNING_KERNEL,
-    FR_COPYING,
-    FR_ACTIVITIES
-} fr_activity;
+#include "explain/time/account.h"
 
 /* Threads that follow each other under one number share a lane. Where there are too many lanes,
  * neighbours are merged too. */
 typedef struct {
     uint32_t first_location, end_location; /* the dormant ones among them are not shown */
     uint32_t width; /* how many lanes it merges; 1 for a plain one */
-    double ns[FR_ACTIVITIES]; /* of the whole job, also if that was thinned */
+    fr_split split; /* of the whole job, also if that was thinned */
 } fr_lane;
 
 typedef struct {
@@ -34,9 +21,8 @@ typedef struct {
 } fr_lanes;
 
 /* Makes at most about `most` lanes. The locations in `kept` and those next to them are not merged.
- * Borrows `trace`. */
-fr_lanes fr_lanes_make(const fr_trace *trace, const fr_waits *waits, size_t most,
-                       const fr_ids *kept);
+ * Borrows the trace. */
+fr_lanes fr_lanes_make(const fr_account *account, size_t most, const fr_ids *kept);
 void fr_lanes_free(fr_lanes *lanes);
 
 static inline uint32_t fr_lane_of(const fr_lanes *lanes, uint32_t event)

@@ -4,6 +4,8 @@
 #include "base/containers/map.h"
 #include "base/containers/tally.h"
 
+/* The search for the code to blame goes back over at most so many calls, and is made for about so
+ * many of a row's waits. Both bound its cost. */
 enum { LOOK_BACK = 32, BLAME_SAMPLES = 1024 };
 
 typedef struct {
@@ -143,6 +145,13 @@ static int by_time(const void *a, const void *b)
     return FR_ORDER(((const fr_wait_row *)b)->ns, ((const fr_wait_row *)a)->ns);
 }
 
+static fr_wait_kind kind_of_thread_call(unsigned class)
+{
+    return class == FR_CLASS_LOCK     ? FR_WAIT_LOCK
+           : class == FR_CLASS_THREAD ? FR_WAIT_THREAD
+                                      : FR_WAIT_RUNTIME;
+}
+
 /* No time in a call between threads is work, whatever it depended on. A thread that is left in its
  * last region has been idle. */
 static void add_rest_of_thread_calls(const fr_trace *trace, fr_waits *waits)
@@ -163,9 +172,7 @@ static void add_rest_of_thread_calls(const fr_trace *trace, fr_waits *waits)
         double ns = pool->call_ns * pool->weight - waits->pool_ns[i];
         if (!fr_is_thread_class(pool->class) || pool->coverage == FR_TOTAL || ns <= 0)
             continue;
-        waits->kind_ns[pool->class == FR_CLASS_LOCK     ? FR_WAIT_LOCK
-                       : pool->class == FR_CLASS_THREAD ? FR_WAIT_THREAD
-                                                        : FR_WAIT_RUNTIME] += ns;
+        waits->kind_ns[kind_of_thread_call(pool->class)] += ns;
         waits->pool_ns[i] += ns;
     }
 }
@@ -199,6 +206,32 @@ fr_waits fr_waits_find(const fr_trace *trace)
     free(in.unblamed_ns.at);
     fr_tally_free(&in.blame);
     return waits;
+}
+
+int64_t fr_end_of_waiting(const fr_trace *trace, const fr_location *location, uint32_t event,
+                          fr_wait_kind *kind)
+{
+    fr_trace_event call = fr_event_at(trace, event);
+    unsigned class = fr_pool_at(trace, call.pool)->class;
+    int64_t longest_ns = 0;
+    *kind = kind_of_thread_call(class);
+    if (location->is_device)
+        return call.enter;
+    for (uint32_t d = fr_first_dependency(trace, event); d < fr_first_dependency(trace, event + 1);
+         d++) {
+        fr_dependency dependency = fr_dependency_at(trace, d);
+        int64_t ns = dependency.kind == FR_WAIT_INIT ? 0 : fr_lateness_ns(trace, event, dependency);
+        *kind = ns > longest_ns ? dependency.kind : *kind;
+        longest_ns = fr_max(longest_ns, ns);
+    }
+    bool is_pending = event == location->pending_event;
+    if (is_pending && location->waits_for.count)
+        *kind = FR_WAIT_STUCK;
+    else if (is_pending && class == FR_CLASS_TEAM)
+        *kind = FR_WAIT_IDLE;
+    else if (!fr_is_thread_class(class))
+        return fr_min(call.enter + longest_ns, call.leave);
+    return call.leave;
 }
 
 void fr_waits_free(fr_waits *waits)

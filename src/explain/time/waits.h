@@ -24,4 +24,15 @@ fr_waits fr_waits_find(const fr_trace *trace);
 void fr_waits_free(fr_waits *waits);
 const char *fr_wait_name(fr_wait_kind kind);
 
+/* How much of calls that take `call_ns` is waiting, if they were held up for `held_ns`. No time in
+ * a call between threads is work, and all of MPI_Init is start-up. */
+static inline double fr_waiting_in(const fr_pool *pool, double call_ns, double held_ns)
+{
+    return fr_is_thread_class(pool->class) ? call_ns : pool->class == FR_CLASS_INIT ? 0 : held_ns;
+}
+
+/* When one call stops waiting. Sets `kind` to what it waited for the longest. */
+int64_t fr_end_of_waiting(const fr_trace *trace, const fr_location *location, uint32_t event,
+                          fr_wait_kind *kind);
+
 #endif

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "explain/report/page/pages.h"
+#include "present/html/page.h"
 #include "present/json.h"
 
 enum { LONGEST_TITLE = 80, LONGEST_TEXT = 1000, MOST_NOTES = 100 };

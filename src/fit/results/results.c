@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text/text.h"
-#include "explain/report/results.h"
+#include "base/text/units.h"
 #include "present/table.h"
 
 static fr_label show_number(double value)
@@ -249,10 +249,15 @@ void fr_view_study(const fr_study *study, size_t top, FILE *out)
         print_section(study, &part, out);
     }
     print_section(study, &others, out);
-    fr_notes notes = {0};
+    FR_VEC(char *) notes = {0};
     for (size_t i = 0; i < study->notes.count; i++)
         FR_PUSH(notes, fr_copy_text(study->notes.at[i]));
     if (has_hidden)
         FR_PUSH(notes, fr_copy_text("The regions have further metrics, which --metric shows."));
-    fr_notes_print(notes, out);
+    FR_EACH (note, notes) {
+        fputs(note == notes.at ? "\n  Note: " : "  Note: ", out);
+        fr_text_wrap(out, 8, *note);
+        free(*note);
+    }
+    free((void *)notes.at);
 }

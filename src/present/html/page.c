@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text/text.h"
 #include "present/html/web_files.h"
 
 enum { LONGEST_TITLE = 80 };
@@ -111,8 +112,6 @@ void fr_page_free(fr_page *page)
 
 json_t *fr_json_clipped(const char *text, size_t most_bytes)
 {
-    size_t length = strnlen(text, most_bytes);
-    while (length && ((unsigned char)text[length] & 0xc0) == 0x80)
-        length--;
+    size_t length = fr_text_prefix_size(text, most_bytes);
     return json_sprintf("%.*s%s", (int)length, text, text[length] ? "\u2026" : "");
 }

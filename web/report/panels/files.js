@@ -3,7 +3,7 @@ import { Surface, label, timeAxis } from "forerun/parts/canvas.js";
 import { keyed, legend } from "forerun/parts/charts.js";
 import { largest, make } from "forerun/parts/dom.js";
 import { showBytes, showCount, showMany, showTime } from "forerun/parts/format.js";
-import { choice, empty, searchBox } from "forerun/parts/shell.js";
+import { choice, searchBox } from "forerun/parts/shell.js";
 import * as state from "forerun/parts/state.js";
 import { Table, quantity } from "forerun/parts/table.js";
 import { themed } from "forerun/parts/theme.js";
@@ -101,11 +101,7 @@ function columnAt({ range, count, step }, x) {
 
 /** @returns {import("forerun/parts/shell.js").Panel} */
 export function filesPanel() {
-  if (!report.files.length) {
-    return {
-      element: empty(report.hasFiles ? "The job used no file." : "No file operation was recorded."),
-    };
-  }
+  if (!report.files.length) return { element: make("div") };
   /** @type {Table<Row>} */
   const table = new Table("files", "-time");
   const caveat = make("p", { class: "muted small" });

@@ -1,5 +1,5 @@
 /* A window of a job in full: its segments, messages, file operations and critical path. */
-#include "explain/report/page/page.h"
+#include "explain/report/page/draft.h"
 
 /* A leaf's part of a burst is packed in units of one over this. */
 #define MIX_UNITS 16383.0

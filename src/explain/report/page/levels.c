@@ -1,6 +1,6 @@
 /* A job over time, at the levels of detail that fit. If all of it does, that is one window in full.
  * Otherwise it is a summary of everything in bins, and a window in full around each finding. */
-#include "explain/report/page/page.h"
+#include "explain/report/page/draft.h"
 
 enum {
     LEAST_EVENT_BYTES = 2,

@@ -1,6 +1,6 @@
 /* The page of a report. What describes the whole job comes first, and is cut down until it leaves
  * most of the room to the timeline. */
-#include "explain/report/page/page.h"
+#include "explain/report/page/draft.h"
 
 #include <math.h>
 
@@ -11,7 +11,7 @@ enum {
     BYTES_PER_ROW = 2400, /* so that a page of 10 MB has two lanes for each of 4,096 ranks */
     LEAST_ROWS = 8,
     LONGEST_TEXT = 400,
-    LONGEST_TITLE = 80,
+    ROWS_PER_TABLE_ROW = 16, /* since the result has about that many tables */
     MOST_MARKS = 400,
     MOST_FILES = 200,
     MOST_TRACKS = 40,
@@ -45,7 +45,7 @@ static void pack_lanes(fr_report_draft *draft)
                              ->hosts.at[fr_trace_source(trace)->processes.at[first->process].host]
                              .name);
         for (size_t k = 0; k < FR_ACTIVITIES; k++)
-            fr_pack_rounded(pack, lane->ns[k]);
+            fr_pack_rounded(pack, lane->split.ns[k]);
     }
 }
 
@@ -116,12 +116,13 @@ static void start_draft(fr_report_draft *draft)
     fr_ids kept = {0};
     for (size_t i = 0; i < report->findings.list.count; i++)
         FR_PUSH(kept, draft->moments[i].location);
-    draft->lanes = fr_lanes_make(trace, &report->waits, 2 * draft->rows, &kept);
+    draft->lanes = fr_lanes_make(&report->account, 2 * draft->rows, &kept);
     free(kept.at);
-    draft->tree = fr_call_tree_make(trace, &report->waits, &report->profile, draft->rows);
+    draft->tree = fr_call_tree_make(&report->account, &report->profile, draft->rows);
     draft->file_keys =
         fr_file_keys_make(trace, &report->files, (size_t)fr_min((int64_t)draft->rows, MOST_FILES));
-    draft->page.data = fr_json_result();
+    draft->page = fr_page_of("report", fr_describe_report, &(fr_report_view){.report = report},
+                             false, draft->rows / ROWS_PER_TABLE_ROW + 1);
     fr_add_tables(draft);
     pack_lanes(draft);
     pack_tree(draft);
@@ -141,21 +142,15 @@ static void clear_draft(fr_report_draft *draft)
     fr_file_keys_free(&draft->file_keys);
     fr_index_free(&draft->texts);
     fr_page_free(&draft->page);
-    draft->page.pack = (fr_pack){0};
 }
 
 char *fr_report_page(const fr_report *report, fr_report_page_options options)
 {
     const fr_trace *trace = report->trace;
-    json_t *title = fr_json_clipped(fr_trace_source(trace)->command
-                                        ? fr_trace_name(trace, fr_trace_source(trace)->command)
-                                        : options.run,
-                                    LONGEST_TITLE);
     fr_report_draft draft = {.report = report,
                              .trace = trace,
                              .options = options,
                              .rows = options.limit_bytes / BYTES_PER_ROW,
-                             .page = {.folder = "report", .title = json_string_value(title)},
                              .moments = FR_NEW(fr_moment, report->findings.list.count)};
     for (size_t i = 0; i < report->findings.list.count; i++)
         draft.moments[i] = fr_moment_of(trace, &report->findings.list.at[i], MOST_MARKS);
@@ -177,6 +172,5 @@ char *fr_report_page(const fr_report *report, fr_report_page_options options)
         free(draft.moments[i].marks.at);
     free(draft.moments);
     free(draft.legs.at);
-    json_decref(title);
     return text;
 }

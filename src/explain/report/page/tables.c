@@ -1,12 +1,10 @@
-/* What a report's page says of the whole job. web/report/types.js describes it. Times are
- * nanoseconds, like those that are packed. */
+/* What the timeline and the interactive panels of a report's page need of the whole job.
+ * web/report/types.js describes it. Times are nanoseconds, like those that are packed. */
 #include "base/text/text.h"
-#include "explain/report/page/page.h"
-#include "explain/report/results.h"
+#include "explain/report/page/draft.h"
 #include "present/json.h"
 
-enum { LONGEST_SENTENCE = 2000, LONGEST_NAME = 400, MOST_NOTES = 40, ROWS_PER_EXCERPT = 50 };
-enum { MOST_TASK_KINDS = 200 };
+enum { LONGEST_SENTENCE = 2000, LONGEST_NAME = 400, ROWS_PER_EXCERPT = 50 };
 
 static json_t *take_text(char *text, size_t most_bytes)
 {
@@ -15,33 +13,14 @@ static json_t *take_text(char *text, size_t most_bytes)
     return string;
 }
 
-/* What a view of the first screen prints. */
-static json_t *printed(const fr_report_draft *draft, void (*view)(const fr_report *, FILE *))
-{
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        fr_out_of_memory();
-    view(draft->report, out);
-    fclose(out);
-    return take_text(text, 4 * (size_t)LONGEST_SENTENCE);
-}
-
 static void add_job(const fr_report_draft *draft, json_t *data)
 {
-    const fr_report *report = draft->report;
     const fr_trace *trace = draft->trace;
     const fr_source *source = fr_trace_source(trace);
-    uint64_t threads = 0;
-    for (size_t i = 0; i < source->processes.count; i++)
-        threads += fr_thread_count(trace, i);
     fr_json_set(data, "run", fr_json_clipped(draft->options.run, LONGEST_SENTENCE));
-    fr_json_set(data, "command", fr_json_clipped(fr_name(source, source->command), LONGEST_NAME));
-    fr_json_set(data, "job", fr_json_clipped(fr_name(source, source->batch_job), LONGEST_NAME));
     fr_json_set(data, "noun", json_string(fr_member_noun(source)));
     fr_json_set(data, "ranks", json_integer(source->rank_count));
-    fr_json_set(data, "threads", fr_json_count(fr_has_threads(trace) ? threads : 0));
+    fr_json_set(data, "hasThreads", json_boolean(fr_has_threads(trace)));
     fr_json_set(data, "hosts", fr_json_count(source->hosts.count));
     fr_json_set(data, "runtime", json_integer(fr_runtime_ns(trace)));
     fr_json_set(data, "offset",
@@ -49,52 +28,18 @@ static void add_job(const fr_report_draft *draft, json_t *data)
                                  ? fr_max(fr_zero_ns(trace) - source->begin_ns, 0)
                                  : 0));
     fr_json_set(data, "events", fr_json_count(fr_trace_sums(trace).events_read));
-    fr_json_set(data, "recordingShare", json_real(report->recording_share));
-    fr_json_set(data, "joules", report->energy.measured ? json_real(report->energy.joules) : NULL);
-    fr_json_set(data, "joulesCover", json_string(fr_energy_covers(&report->energy)));
     fr_json_set(data, "isProfile", json_boolean(!source->has.event_times));
     fr_json_set(data, "isInstrumented", json_boolean(source->has.function_visits));
     fr_json_set(data, "isThinned", json_boolean(fr_is_thinned(trace)));
-    fr_json_set(data, "isComplete", json_boolean(report->complete));
-    fr_json_set(data, "hasFiles", json_boolean(source->has.file_calls));
-    fr_add_tasks_json(data, report, MOST_TASK_KINDS);
     fr_json_set(data, "hiddenThreads", fr_json_count(draft->lanes.hidden_count));
     fr_json_set(data, "leavesLeftOut", fr_json_count(draft->tree.left_out));
-    fr_json_set(data, "ending", printed(draft, fr_view_ending));
-    json_t *parameters = fr_json_add_array(data, "parameters"),
-           *notes = fr_json_add_array(data, "notes");
-    for (size_t i = 0; i < source->parameters.count && i < MOST_NOTES; i++)
-        json_array_append_new(
-            parameters, take_text(fr_format("%s=%s", fr_name(source, source->parameters.at[i].name),
-                                            fr_name(source, source->parameters.at[i].value)),
-                                  LONGEST_NAME));
-    fr_notes all = fr_summary_notes(report);
-    for (size_t i = 0; i < all.count; i++) {
-        if (i < MOST_NOTES)
-            json_array_append_new(notes, fr_json_clipped(all.at[i], LONGEST_SENTENCE));
-        free(all.at[i]);
-    }
-    if (all.count > MOST_NOTES)
-        json_array_append_new(
-            notes, json_sprintf("`forerun report` prints %zu more notes.", all.count - MOST_NOTES));
-    free(all.at);
-}
-
-static void add_verdict(const fr_report_draft *draft, json_t *data)
-{
-    const fr_report *report = draft->report;
-    const fr_time_split *split = &report->profile.total;
-    const fr_efficiency *of = &report->efficiency;
-    fr_json_set(data, "split",
-                json_pack("[ffffff]", split->compute_ns, split->waiting_ns, split->transfer_ns,
-                          split->files_ns, split->startup_ns, split->unrecorded_ns));
-    fr_json_set(data, "efficiency",
-                of->hybrid.measured ? json_pack("[fff]", of->hybrid.parallel,
-                                                of->hybrid.load_balance, of->hybrid.communication)
-                : of->measured && fr_trace_source(draft->trace)->mpi
-                    ? json_pack("[fff]", of->parallel, of->load_balance, of->communication)
-                    : NULL);
-    fr_json_set(data, "combinedSaving", json_integer(report->findings.combined_saving_ns));
+    json_t *activities = fr_json_add_array(data, "activities"),
+           *waits = fr_json_add_array(data, "waitNames");
+    for (fr_activity i = 0; i < FR_ACTIVITIES; i++)
+        json_array_append_new(activities, json_pack("{ssss}", "name", fr_activity_name(trace, i),
+                                                    "colour", fr_activity_words[i].colour));
+    for (fr_wait_kind kind = 0; kind < FR_WAIT_KIND_COUNT; kind++)
+        json_array_append_new(waits, json_string(fr_wait_name(kind)));
 }
 
 /* As first and last of each stretch. */
@@ -124,7 +69,6 @@ static void add_findings(const fr_report_draft *draft, json_t *data)
                     take_text(fr_describe_place(fr_trace_source(draft->trace), finding->place),
                               LONGEST_NAME));
         fr_json_set(row, "saving", json_integer(finding->saving_ns));
-        fr_json_set(row, "nodeHours", json_real(fr_node_hours(draft->report, finding->saving_ns)));
         fr_json_set(row, "ranks", rank_stretches(&finding->ranks, draft->rows));
         fr_json_set(row, "source", fr_excerpt_json(draft, finding->place));
         fr_json_set(row, "lane", json_integer(draft->lanes.of_location[moment->location]));
@@ -190,27 +134,6 @@ static void add_functions(fr_report_draft *draft, json_t *data)
     free((void *)order.at);
 }
 
-static void add_waits(const fr_report_draft *draft, json_t *data)
-{
-    const fr_source *source = fr_trace_source(draft->trace);
-    const fr_waits *waits = &draft->report->waits;
-    json_t *names = fr_json_add_array(data, "waitNames"), *rows = fr_json_add_array(data, "waits");
-    for (fr_wait_kind kind = 0; kind < FR_WAIT_KIND_COUNT; kind++)
-        json_array_append_new(names, json_string(fr_wait_name(kind)));
-    for (size_t i = 0; i < waits->rows.count && i < draft->rows / 8; i++) {
-        const fr_wait_row *wait = &waits->rows.at[i];
-        json_t *row = fr_json_add_row(rows);
-        fr_json_set(row, "kind", json_integer(wait->kind));
-        fr_json_set(row, "time", fr_json_rounded(wait->ns));
-        fr_json_set(row, "count", fr_json_count(wait->count));
-        fr_json_set(row, "call", take_text(fr_describe_site(source, wait->site), LONGEST_NAME));
-        fr_json_set(row, "rank", json_integer(wait->cause_rank));
-        fr_json_set(row, "cause",
-                    take_text(fr_describe_place(source, wait->cause_place), LONGEST_NAME));
-    }
-    fr_json_set(data, "waitCount", fr_json_count(waits->rows.count));
-}
-
 static void add_files(const fr_report_draft *draft, json_t *data)
 {
     const fr_file_rows *patterns = &draft->report->files.patterns;
@@ -240,9 +163,7 @@ void fr_add_tables(fr_report_draft *draft)
 {
     json_t *data = draft->page.data;
     add_job(draft, data);
-    add_verdict(draft, data);
     add_findings(draft, data);
     add_functions(draft, data);
-    add_waits(draft, data);
     add_files(draft, data);
 }
