@@ -27,7 +27,8 @@ setup_file() {
 
 @test "a missing part of a thinned run is noticed" {
     for part in "$THIN"/*.{slice,tail,totals}*; do
-        rm -rf job.run && cp -r "$THIN" job.run
+        rm -rf job.run
+        cp -r "$THIN" job.run
         rm "job.run/${part##*/}"
         is .complete false
     done

@@ -16,7 +16,6 @@ says() {
 }
 
 @test "runs are grouped by file system, whatever their folders are called" {
-    judges_time
     mpicc.openmpi -O2 -g "$ROOT/bench/file_faults.c" -o faults
     type=$(findmnt -n -o FSTYPE -T . | tail -1)
     [ "$type" != tmpfs ] || skip "the tests' own folder is a tmpfs"
@@ -26,7 +25,7 @@ says() {
         rm -r "$folder"
     done
     says '[.groups[] | [.label, (.runs | length)]]' "[[\"tmpfs\",2],[\"$type\",2]]" job.run job-*.run
-    says '.files | map(select(.time_s[0] > 0.01).name)' '["out.*.log"]' job.run job-*.run
+    timing says '.files | map(select(.time_s[0] > 0.01).name)' '["out.*.log"]' job.run job-*.run
     says '.groups | length' 1 job.run job-*.run --ignore filesystem
 }
 
@@ -40,32 +39,35 @@ says() {
 }
 
 @test "the gate exits with 3 for a slower run, and explains it" {
-    judges_time
-    nap old.run 0.1 && nap new.run 0.9
-    run -3 forerun compare old.run new.run --fail-above 5%
-    has "$output" "longer than A"
-    has "$output" "(sleep or I/O)"
-    has "$output" "Failed: B is"
-    run -3 forerun compare old.run new.run --fail-above 5% --json
+    nap old.run 0.1
+    nap new.run 0.9
+    timing run -3 forerun compare old.run new.run --fail-above 5%
+    timing has "$output" "longer than A"
+    timing has "$output" "(sleep or I/O)"
+    timing has "$output" "Failed: B is"
+    timing run -3 forerun compare old.run new.run --fail-above 5% --json
     [ "$(jq -c '[.schema, .failed, .groups[1].within_noise]' <<<"$output")" = '[1,true,null]' ]
-    run -0 forerun compare new.run old.run --fail-above 5%
-    run -0 forerun compare old.run new.run --fail-above 5000%
-    run -0 forerun compare old.run new.run
+    timing run -0 forerun compare new.run old.run --fail-above 5%
+    timing run -0 forerun compare old.run new.run --fail-above 5000%
+    timing run -0 forerun compare old.run new.run
 }
 
 @test "repetitions show what is noise" {
-    judges_time
-    nap old-1.run 0.1 && nap old-2.run 0.6 && nap new-1.run 0.3 && nap new-2.run 0.7
-    run -3 forerun compare old-?.run new-?.run --fail-above 5%
-    has "$output" "within the noise"
-    has "$output" "Not passed: B is"
-    run -3 forerun compare old-?.run new-?.run --fail-above 5% --json
-    has "$(jq -r '.warnings[0]' <<<"$output")" "record more of each"
-    run -0 forerun compare old-?.run new-?.run --fail-above 100%
+    nap old-1.run 0.1
+    nap old-2.run 0.6
+    nap new-1.run 0.3
+    nap new-2.run 0.7
+    timing run -3 forerun compare old-?.run new-?.run --fail-above 5%
+    timing has "$output" "within the noise"
+    timing has "$output" "Not passed: B is"
+    timing run -3 forerun compare old-?.run new-?.run --fail-above 5% --json
+    timing has "$(jq -r '.warnings[0]' <<<"$output")" "record more of each"
+    timing run -0 forerun compare old-?.run new-?.run --fail-above 100%
 }
 
 @test "an incomplete run cannot pass the gate" {
-    cp -r "$ROOT/tests/data/heat.run" cut.run && truncate -s -1 cut.run/*.events
+    cp -r "$ROOT/tests/data/heat.run" cut.run
+    truncate -s -1 cut.run/*.events
     run -1 forerun compare "$ROOT/tests/data/heat.run" cut.run --fail-above 5%
     has "$output" "cut.run is incomplete"
     run -0 forerun compare "$ROOT"/tests/data/*.run cut.run

@@ -45,11 +45,10 @@ DEVICE_FINDINGS='[.findings[] | select(.kind == "device-idle" or .kind == "copy-
 }
 
 @test "the host waits for a chain of kernels across queues, behind a user event" {
-    judges_time
     record_opencl chain
     visits_are device "copy to device 1, copy to host 1, stir 20"
-    is '[.wait_causes[] | select(.call == "clWaitForEvents") | [.kind, .count]]' '[["device",1]]'
-    is '.regions[] | select(.name == "stir") | .critical_s > 0.5 * .inclusive_s' true
+    timing is '[.wait_causes[] | select(.call == "clWaitForEvents") | [.kind, .count]]' '[["device",1]]'
+    timing is '.regions[] | select(.name == "stir") | .critical_s > 0.5 * .inclusive_s' true
 }
 
 @test "thousands of commands may be queued at once" {
@@ -59,19 +58,17 @@ DEVICE_FINDINGS='[.findings[] | select(.kind == "device-idle" or .kind == "copy-
 }
 
 @test "a device that idles while the host works is found" {
-    judges_time
     record_opencl idle
-    is "$DEVICE_FINDINGS | [.[0].kind, .[0].function]" '["device-idle","prepare"]'
-    is "${DEVICE_FINDINGS}[0].saving_s / .runtime_s | . > 0.05 and . < 0.6" true
-    has "$(forerun report job.run)" "waits for it in clFinish in"
+    timing is "$DEVICE_FINDINGS | [.[0].kind, .[0].function]" '["device-idle","prepare"]'
+    timing is "${DEVICE_FINDINGS}[0].saving_s / .runtime_s | . > 0.05 and . < 0.6" true
+    timing has "$(forerun report job.run)" "waits for it in clFinish in"
 }
 
 @test "copies that could overlap are found, at the call that asked for them" {
-    judges_time
     record_opencl copies
     line=$(grep -n 'clEnqueueWriteBuffer(copies' "$ROOT/tests/programs/opencl.c" | cut -d: -f1)
-    is "$DEVICE_FINDINGS | map([.kind, .line])" "[[\"copy-overlap\",$line]]"
-    is "${DEVICE_FINDINGS}[0].saving_s <= (.regions[] | select(.name == \"copy to device\").inclusive_s) * 1.01" true
+    timing is "$DEVICE_FINDINGS | map([.kind, .line])" "[[\"copy-overlap\",$line]]"
+    timing is "${DEVICE_FINDINGS}[0].saving_s <= (.regions[] | select(.name == \"copy to device\").inclusive_s) * 1.01" true
     has "$(forerun report job.run)" "Copies of 1.01 GB"
 }
 
@@ -86,16 +83,15 @@ DEVICE_FINDINGS='[.findings[] | select(.kind == "device-idle" or .kind == "copy-
 }
 
 @test "CUDA's work is counted once, in order, and linked to the program's calls" {
-    judges_time
     record_cuda
     is .complete true
     is '[.regions[] | select(.name | test("stir")) | [.visits, (.inclusive_s * 1000 | round)]]' '[[12,120]]'
     is '[.regions[] | select(.kind == "device" and (.name | test("stir|idle") | not)) | "\(.name) \(.visits)"] | sort' \
         '["copy between devices 3","copy to device 3","copy to host 1","fill 3"]'
     visits_are device-call "cudaDeviceSynchronize 1, cudaFree 1, cudaLaunchKernel 12, cudaMemcpy 1, cudaMemcpyAsync 3, cudaMemcpyPeerAsync 3, cudaMemsetAsync 3"
-    is '[.wait_causes[] | select(.kind == "device" and (.call | startswith("cuda"))) | [.call, .function]] | sort' \
+    timing is '[.wait_causes[] | select(.kind == "device" and (.call | startswith("cuda"))) | [.call, .function]] | sort' \
         '[["cudaDeviceSynchronize","step"],["cudaFree","step"],["cudaMemcpy","step"]]'
-    is '.regions[] | select(.name | test("stir")) | .critical_s > 0.06' true
+    timing is '.regions[] | select(.name | test("stir")) | .critical_s > 0.06' true
 }
 
 @test "records that CUPTI drops make the run incomplete" {

@@ -14,7 +14,6 @@ needs_no_gpu() {
 }
 
 @test "a host's power gives joules, energy-delay and the share of waiting" {
-    judges_time
     mkdir -p sys/class/hwmon/hwmon0
     echo power_meter >sys/class/hwmon/hwmon0/name
     echo 250000000 >sys/class/hwmon/hwmon0/power1_average
@@ -22,7 +21,7 @@ needs_no_gpu() {
     is '.energy.mean_watts | round' 250
     is '[.energy.joules / .runtime_s, .energy.energy_delay_js / .runtime_s / .runtime_s | round]' '[250,250]'
     is '.energy.by_host[0].watts | map(round) | unique' '[250]'
-    is '.energy | [.waiting_joules > 0, ([.regions[].joules] | add) / .joules > 0.95]' '[true,true]'
+    timing is '.energy | [.waiting_joules > 0, ([.regions[].joules] | add) / .joules > 0.95]' '[true,true]'
     has "$(forerun report job.run)" "a mean of 250 W"
     has "$(forerun report job.run --energy)" "node by hwmon"
     has "$(forerun top job.run --once)" "power 250 W"

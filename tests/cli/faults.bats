@@ -12,7 +12,6 @@ start_steady() {
 }
 
 @test "SIGKILL of a rank, the launcher or the collector loses at most a second" {
-    judges_time
     RANDOM=${FORERUN_SEED:-1}
     for victim in rank launcher collector; do
         start_steady 2500

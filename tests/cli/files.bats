@@ -83,7 +83,8 @@ line_of() {
     file_is log '.writes, .bytes_written, .bytes_read' '[1000,5000,5000]'
     is '.file_sites[] | select(.writes > 0) | [.library, .line]' "[\"libstdc++\",$(line_of streams.cpp '// flushes')]"
     for mpi in $MPIS; do
-        rm -f table && record "$mpi" 1 "$(build "$mpi" units.F90)"
+        rm -f table
+        record "$mpi" 1 "$(build "$mpi" units.F90)"
         file_is table .bytes_written '[10000]'
         is '[.file_sites[] | select(.writes > 0 and .line)] | max_by(.writes) | [.library, .line]' "[\"libgfortran\",$(line_of units.F90 '! formatted')]"
     done
@@ -91,7 +92,8 @@ line_of() {
 
 @test "MPI-IO and the calls beneath it are counted apart, without MPI's own files" {
     for mpi in $MPIS; do
-        rm -f field && record "$mpi" 2 "$(build "$mpi" mpi_io.c)" | cat
+        rm -f field
+        record "$mpi" 2 "$(build "$mpi" mpi_io.c)" | cat
         file_is field '.mpi_io[]' '[2,4,8,2,4,16000,32000]'
         file_is field '.bytes_written, .bytes_read, .shared' '[32000,16000,true]'
         file_is note .bytes_written '[6]'
@@ -111,7 +113,8 @@ line_of() {
 }
 
 @test "failing calls give what they give without the recorder, and closing all does not end it" {
-    mkdir plain && (cd plain && "$(build none files.c)" failures | cat >../expected)
+    mkdir plain
+    env -C plain "$(build none files.c)" failures | cat >expected
     forerun record -o job.run -- "$(build none files.c)" failures | cat >seen
     diff expected seen
     file_is absent .failed '[2]'
@@ -130,10 +133,10 @@ line_of() {
 }
 
 @test "files are followed across fork, vfork and exec" {
-    judges_time
     play family
     file_is shared '.writes, .bytes_written, .ranks' '[5,31,4]'
-    is '[.complete, .findings]' '[true,[]]'
+    is .complete true
+    timing is .findings '[]'
 }
 
 @test "threads share a stream, and a signal handler interrupts the recorder" {
@@ -146,12 +149,12 @@ line_of() {
 }
 
 @test "past the limit of files, the rest are counted under their pattern" {
-    judges_time
     memory=$(mktemp -d -p /dev/shm)
     (cd "$memory" && forerun record -o "$OLDPWD/job.run" -- "$(build none files.c)" many 70000)
     rmdir "$memory"
     is '.file_patterns | map([(.path | sub(".*/"; "")), .filesystem, .opens, .has_more_files])' '[["part.*.h5","tmpfs",70000,true]]'
-    is '[(.files | length), (.files | map(.bytes_written) | add), .findings[0].kind]' '[10001,140000,"metadata"]'
+    is '[(.files | length), (.files | map(.bytes_written) | add)]' '[10001,140000]'
+    timing is '.findings[0].kind' '"metadata"'
 }
 
 @test "a thinned run keeps its counts of file I/O" {
@@ -187,15 +190,14 @@ line_of() {
 }
 
 @test "real faults are found, with their file and line, and cheap ones raise no alarm" {
-    judges_time
     mpicc.openmpi -O2 -g "$ROOT/bench/file_faults.c" -o faults
     memory=$(mktemp -d -p /dev/shm)
     truncate -s 16M "$memory/table"
     for fault in reopen small-io flush metadata reread random-io serial-io; do
         record openmpi 2 ./faults $fault "$memory" | cat
-        is "[.findings[] | select(.kind == \"$fault\") | [(.source | endswith(\"file_faults.c\")), (.path | startswith(\"$memory/\"))]]" '[[true,true]]'
+        timing is "[.findings[] | select(.kind == \"$fault\") | [(.source | endswith(\"file_faults.c\")), (.path | startswith(\"$memory/\"))]]" '[[true,true]]'
     done
     record openmpi 2 ./faults cheap "$memory" | cat
     rm -r "$memory"
-    is '[.findings[] | select(.path)]' '[]'
+    timing is '[.findings[] | select(.path)]' '[]'
 }

@@ -216,8 +216,8 @@ END
 
 # part PROGRAM FLAG SOURCE...: builds ./part from a test's program and some of the recorder's sources.
 part() {
-    (cd "$ROOT/src/record/preload" && gcc "$2" -D_GNU_SOURCE -I ../.. -ffunction-sections -Wl,--gc-sections \
-        "$ROOT/tests/programs/guest/$1.c" "${@:3}" -o "$OLDPWD/part")
+    env -C "$ROOT/src/record/preload" gcc "$2" -D_GNU_SOURCE -I ../.. -ffunction-sections -Wl,--gc-sections \
+        "$ROOT/tests/programs/guest/$1.c" "${@:3}" -o "$PWD/part"
 }
 
 @test "the unwinder agrees with the C library's, and no stack makes it fault" {

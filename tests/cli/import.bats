@@ -40,7 +40,8 @@ region_is() {
     write late
     forerun predict job.run/traces.otf2 --speedup solve=2 --json | jq -e '.predicted_s * 1000 | round == 200'
     forerun report job.run --window 35ms:105ms --json | jq -e '.messages.count == 2 and (.waits.late_sender_s * 1000 | round) == 40'
-    mv job.run 'old [1].run' && write offsets
+    mv job.run 'old [1].run'
+    write offsets
     has "$(forerun compare 'old [1].run' job.run)" "B takes as long as A"
     run -1 forerun report job.run --step 2
     has "$output" "leave out --step"
@@ -91,14 +92,17 @@ region_is() {
     mv job.run whole
     for file in traces/1000003.evt traces/1000003.def traces.def traces.otf2; do
         for harm in "truncate -s -3" "truncate -s 30" "cp $ROOT/README.md" rm; do
-            rm -rf job.run && cp -r whole job.run && $harm job.run/$file
+            rm -rf job.run
+            cp -r whole job.run
+            $harm job.run/$file
             run forerun report job.run/traces.otf2
             ((status <= 1))
             [ "$harm$file" = "truncate -s -3traces.otf2" ] || has "$output" job.run/$file
             ((status)) || [ $file = traces.otf2 ] || is '[.complete, .messages.count <= 40000, .runtime_s < 0.25]' '[false,true,true]'
         done
     done
-    cp -r whole/. job.run && truncate -s 700000 job.run/traces/0.evt
+    cp -r whole/. job.run
+    truncate -s 700000 job.run/traces/0.evt
     is '.messages.count | . > 25000 and . < 40000' true
 }
 
@@ -112,7 +116,8 @@ region_is() {
         mv job.run $scene
         mapfile -t files < <(cd $scene && find . -type f | sort)
         for _ in {1..25}; do
-            rm -rf job.run && cp -r $scene job.run
+            rm -rf job.run
+            cp -r $scene job.run
             file=job.run/${files[RANDOM % ${#files[@]}]}
             printf -v byte '\\x%02x' $((RANDOM % 256))
             offset=$((RANDOM % $(stat -c %s "$file")))
@@ -151,7 +156,9 @@ END
     is '[.command, .ranks, .runtime_s, .efficiency.load_balance, .call_paths[0].callers]' '["./heat <in",2,0.041,0.75,["main (heat.c:70)"]]'
     is '[.waits, .messages, .critical_path_s, .efficiency.transfer, .time.waiting_s, .findings]' '[null,null,null,null,null,[]]'
     is .ranks 2 job.run/profile.0.0.0
-    mkdir -p several && cp -r job.run several/MULTI__TIME && cp -r job.run several/MULTI__PAPI_FP_OPS
+    mkdir -p several
+    cp -r job.run several/MULTI__TIME
+    cp -r job.run several/MULTI__PAPI_FP_OPS
     profile several/MULTI__TIME/profile.1.0.0 9000
     has "$(forerun compare job.run several)" "void solve(int)"
     run -1 forerun predict job.run --speedup main=2

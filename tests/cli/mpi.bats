@@ -78,13 +78,12 @@ load ../support/common
 }
 
 @test "a polling loop is one wait, whether it spins or sleeps" {
-    judges_time
     for mpi in $MPIS; do
         for nap_us in 0 100; do
             record "$mpi" 2 "$(build "$mpi" scenes.c)" nap "$nap_us"
             messages_are 1 4
-            is '.wait_causes[0] | [.kind, .call, .cause.function]' '["polling","MPI_Test","(sleep or I/O)"]'
-            is '.by_rank[0].sleeping_s > 0.35 and .waits.late_sender_s == 0' true
+            timing is '.wait_causes[0] | [.kind, .call, .cause.function]' '["polling","MPI_Test","(sleep or I/O)"]'
+            timing is '.by_rank[0].sleeping_s > 0.35 and .waits.late_sender_s == 0' true
         done
     done
 }
@@ -101,7 +100,6 @@ load ../support/common
 }
 
 @test "fine-grained work between polls is computing" {
-    judges_time
     record mpich 1 "$(build mpich scenes.c)" probing
-    is '.time.compute_s > 0.1' true
+    timing is '.time.compute_s > 0.1' true
 }

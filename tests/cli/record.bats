@@ -22,12 +22,11 @@ load ../support/common
 }
 
 @test "compute time has functions and lines, with perf events or without" {
-    judges_time
     gcc "$ROOT/tests/programs/without_perf.c" -o without_perf
     for wrapper in env ./without_perf; do
         $wrapper forerun record --force -o job.run -- mpiexec.openmpi -n 2 "$(build openmpi scenes.c)" uneven
-        is '.regions[] | select(.name == "crunch") | [.visits, .max_rank, .exclusive_s > 0.6 and .exclusive_s < 0.9]' '[null,1,true]'
-        is '.findings[] | select(.kind == "imbalance" and .function == "crunch") | [.ranks, .line > 0]' '[[1],true]'
+        timing is '.regions[] | select(.name == "crunch") | [.visits, .max_rank, .exclusive_s > 0.6 and .exclusive_s < 0.9]' '[null,1,true]'
+        timing is '.findings[] | select(.kind == "imbalance" and .function == "crunch") | [.ranks, .line > 0]' '[[1],true]'
     done
     has "$(forerun report job.run)" "samples came from CPU-time timers"
     has "$(./without_perf forerun doctor)" "perf_event_open is refused"
@@ -40,9 +39,8 @@ load ../support/common
 }
 
 @test "ranks that are bound to one core are told so" {
-    judges_time
     OMPI_MCA_mpi_yield_when_idle=1 record openmpi 2 --bind-to none taskset -c 0 "$(build openmpi scenes.c)" uneven
-    is '.findings[] | select(.kind == "shared-core") | .ranks' '[0,1]'
+    timing is '.findings[] | select(.kind == "shared-core") | .ranks' '[0,1]'
 }
 
 @test "regions and parameters need no library, and their names stay text" {
@@ -60,7 +58,8 @@ load ../support/common
 
 @test "forks, wrapper scripts and another preload do no harm" {
     gcc -shared -fPIC -x c -o other.so - <<<'int other;'
-    printf '#!/bin/sh\ngrep -q other.so /proc/self/maps && exec "$@"\n' >wrap && chmod +x wrap
+    printf '#!/bin/sh\ngrep -q other.so /proc/self/maps && exec "$@"\n' >wrap
+    chmod +x wrap
     for mpi in $MPIS; do
         ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$PWD/other.so record "$mpi" 2 ./wrap "$(build "$mpi" scenes.c)" forks
         messages_are 200 800
@@ -118,7 +117,8 @@ END
     PBS_JOBID=48 forerun record -o 'my %j' -- "$program"
     [ -d scenes.47.run ]
     [ -d 'my 48' ]
-    mkdir data && echo precious >data/job
+    mkdir data
+    echo precious >data/job
     forerun record --force -o data -- "$program"
     [ "$(cat data/job)" = precious ]
     [ -d data-2 ]
@@ -169,7 +169,9 @@ END
 }
 
 @test "the build works from a path with a space" {
-    mkdir -p 'a b/lib' && cp -r "$BUILD/bin" 'a b' && cp -r "$BUILD/lib/forerun" 'a b/lib'
+    mkdir -p 'a b/lib'
+    cp -r "$BUILD/bin" 'a b'
+    cp -r "$BUILD/lib/forerun" 'a b/lib'
     'a b/bin/forerun' record -o job.run -- mpiexec.openmpi -n 2 "$(build openmpi scenes.c)"
     messages_are 200 800
 }

@@ -38,7 +38,8 @@ SAMPLE=$ROOT/tests/data/heat.run
 }
 
 @test "what is no run is refused by name" {
-    mkdir empty && touch file
+    mkdir empty
+    touch file
     for path in empty file absent; do
         run -1 forerun report "$path"
         has "$output" "$path"
@@ -93,6 +94,7 @@ SAMPLE=$ROOT/tests/data/heat.run
 }
 
 @test "the demo finds the example's two faults" {
-    judges_time
-    [ "$(forerun demo --json | jq -c '[.findings[] | [.kind, .function]] | contains([["serial", "spectrum"], ["imbalance", "burn"]])')" = true ]
+    forerun demo --json >report.json
+    jq -e .complete report.json
+    timing jq -e '[.findings[] | [.kind, .function]] | contains([["serial", "spectrum"], ["imbalance", "burn"]])' report.json
 }

@@ -100,7 +100,8 @@ states() {
     run -0 --separate-stderr forerun sweep -o runs --param 'n=1,a b' --dry-run -- echo '{n}'
     [ "$output" = $'echo 1\necho \'a b\'' ]
     [ ! -e runs ]
-    mkdir mine && touch mine/notes
+    mkdir mine
+    touch mine/notes
     run -1 forerun sweep -o mine --param n=1 -- echo '{n}'
     has "$output" "mine is not empty"
 }

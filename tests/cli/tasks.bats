@@ -161,12 +161,11 @@ END
 }
 
 @test "a recorded run has the tasks and edges of all ranks, and can be exported" {
-    judges_time
     env ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 forerun record -o job.run -- \
         mpiexec.openmpi -n 2 tasks-scenes slack workers=1
     is '[.complete, .messages[], .tasks, .task_dependencies, .task_graph.kinds[0].name]' \
         '[true,0,0,0,3,2,"naps"]'
-    is '.efficiency.parallel < 0.9' true
+    timing is '.efficiency.parallel < 0.9' true
     is '.task_graph | [.critical_path_s >= 0.08, .work_s >= 0.1, .time.execution_s >= 0.1]' '[true,true,true]'
     run -0 forerun report job.run --tasks --html page.html
     has "$output" "for a task what the workers did"
@@ -174,7 +173,7 @@ END
     has "$output" "share what the workers did, also outside what was traced"
     # A saving counts from the replay, so that is shown where it is not the recorded time.
     differs=$(forerun predict job.run --json | jq '(.baseline_s - .recorded_s | fabs) > 0.005 * .baseline_s | if . then 1 else 0 end')
-    [ "$(forerun predict job.run --cpu-speed 2 | grep -c '^  replayed ')" = "$differs" ]
+    [ "$(forerun predict job.run --cpu-speed 2 | grep -c 'replayed with nothing changed')" = "$differs" ]
     run -0 forerun predict job.run --latency +1s --json
     jq -e '.predicted_s - .baseline_s > 0.9' <<<"$output"
     for format in otf2 perfetto csv; do

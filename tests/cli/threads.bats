@@ -19,44 +19,42 @@ play() {
 }
 
 @test "each fault of threads is found in its function, and its fix is not faulted" {
-    judges_time
     for compiler in $COMPILERS; do
         for fault in imbalance:solve_row serial:assemble lock:lock small-regions:small_regions small-tasks:small_tasks; do
             play "$compiler" "${fault%:*}"
-            is "[.complete, .by_rank[0].threads, (.findings[0] | .kind, .function)]" "[true,2,\"${fault%:*}\",\"${fault#*:}\"]"
+            is '[.complete, .by_rank[0].threads]' '[true,2]'
+            timing is ".findings[0] | [.kind, .function]" "[\"${fault%:*}\",\"${fault#*:}\"]"
             play "$compiler" "${fault%:*}" cured
-            is "[.runtime_s as \$all | .findings[] | select(.kind == \"${fault%:*}\" and .saving_s > 0.2 * \$all)]" '[]'
+            timing is "[.runtime_s as \$all | .findings[] | select(.kind == \"${fault%:*}\" and .saving_s > 0.2 * \$all)]" '[]'
         done
     done
 }
 
 @test "small tasks are found although another program keeps a thread off its core" {
-    judges_time
     taskset -c 1 timeout 30 sh -c 'while :; do :; done' 3>&- &
     OMP_NUM_THREADS=2 OMP_PROC_BIND=true forerun record -o job.run -- \
         nice -n 19 "$BATS_FILE_TMPDIR/clang" small-tasks >out
     kill $!
-    is '.runtime_s as $all | [.findings[] | select(.kind == "small-tasks") | .saving_s > 0.25 * $all]' '[true]'
+    timing is '.runtime_s as $all | [.findings[] | select(.kind == "small-tasks") | .saving_s > 0.25 * $all]' '[true]'
 }
 
 @test "spinning is waiting, as sleeping is" {
-    judges_time
     for compiler in $COMPILERS; do
         for policy in active passive; do
             OMP_WAIT_POLICY=$policy play "$compiler" imbalance
             # One thread has three times the other's work.
-            is '.efficiency.hybrid.load_balance | . > 0.55 and . < 0.8' true
-            is '.waits.threads_s / .runtime_s | . > 0.4 and . < 0.95' true
+            timing is '.efficiency.hybrid.load_balance | . > 0.55 and . < 0.8' true
+            timing is '.waits.threads_s / .runtime_s | . > 0.4 and . < 0.95' true
         done
     done
 }
 
 @test "a chain of dependent tasks is the critical path, and no imbalance" {
-    judges_time
     for compiler in $COMPILERS; do
         play "$compiler" chain
-        is '[.tasks, .task_dependencies, [.findings[] | select(.kind == "imbalance")]]' '[50,49,[]]'
-        is '.regions[] | select(.name == "solve_row") | .critical_s > 0.9 * .inclusive_s' true
+        is '[.tasks, .task_dependencies]' '[50,49]'
+        timing is '[.findings[] | select(.kind == "imbalance")]' '[]'
+        timing is '.regions[] | select(.name == "solve_row") | .critical_s > 0.9 * .inclusive_s' true
     done
 }
 
@@ -92,41 +90,37 @@ play() {
 }
 
 @test "threads on one core are told how to get their own" {
-    judges_time
     for compiler in $COMPILERS; do
         OMP_PLACES='{0},{0}' OMP_WAIT_POLICY=passive play "$compiler" imbalance cured
-        is '[.findings[0].kind, .locality.by_host[0].shared_core_s > 0.5 * .runtime_s]' '["shared-core",true]'
-        has "$(forerun report job.run)" "OMP_PLACES=cores OMP_PROC_BIND=close"
+        timing is '[.findings[0].kind, .locality.by_host[0].shared_core_s > 0.5 * .runtime_s]' '["shared-core",true]'
+        timing has "$(forerun report job.run)" "OMP_PLACES=cores OMP_PROC_BIND=close"
     done
 }
 
 @test "more spinning threads than CPUs are told to be fewer, and not that their regions are small" {
-    judges_time
     OMP_WAIT_POLICY=active OMP_NUM_THREADS=$(getconf _NPROCESSORS_ONLN) record mpich 2 "$(build mpich hybrid.c -fopenmp)" brief
-    is '[.findings[].kind | select(. != "imbalance" and . != "serial")]' '["shared-core"]'
-    has "$(forerun report job.run)" "set OMP_NUM_THREADS=$(($(getconf _NPROCESSORS_ONLN) / 2))"
+    timing is '[.findings[].kind | select(. != "imbalance" and . != "serial")]' '["shared-core"]'
+    timing has "$(forerun report job.run)" "set OMP_NUM_THREADS=$(($(getconf _NPROCESSORS_ONLN) / 2))"
 }
 
 @test "the hybrid efficiencies tell MPI's share from that of the threads" {
-    judges_time
     for mpi in $MPIS; do
         OMPI_MCA_hwloc_base_binding_policy=none OMP_NUM_THREADS=2 OMP_PROC_BIND=true \
             record "$mpi" 1 "$(build "$mpi" hybrid.c -fopenmp)"
-        is '.efficiency.hybrid | [.mpi > 0.95, .threads > 0.5, .threads < 0.8, (.mpi * .threads - .parallel | fabs < 1e-6)]' \
+        timing is '.efficiency.hybrid | [.mpi > 0.95, .threads > 0.5, .threads < 0.8, (.mpi * .threads - .parallel | fabs < 1e-6)]' \
             '[true,true,true,true]'
-        is '.findings[0] | [.kind, .function]' '["imbalance","relax"]'
+        timing is '.findings[0] | [.kind, .function]' '["imbalance","relax"]'
     done
 }
 
 @test "a mutex is priced, and a condition passes the critical path on" {
-    judges_time
     program=$(build none pthreads.c)
     forerun record -o job.run -- "$program" lock
-    is '.findings[0] | [.kind, .function]' '["lock","contend"]'
+    timing is '.findings[0] | [.kind, .function]' '["lock","contend"]'
     forerun record --force -o job.run -- "$program" turns
-    is '.regions[] | select(.name == "work") | .critical_s > 0.9 * .inclusive_s' true
-    forerun predict job.run --speedup work=2 --json |
-        jq -e '.predicted_s / .baseline_s | . > 0.45 and . < 0.75'
+    timing is '.regions[] | select(.name == "work") | .critical_s > 0.9 * .inclusive_s' true
+    forerun predict job.run --speedup work=2 --json >answer.json
+    timing jq -e '.predicted_s / .baseline_s | . > 0.45 and . < 0.75' answer.json
 }
 
 @test "a thread that is cancelled in a wait runs its clean-up" {
@@ -142,11 +136,11 @@ play() {
 }
 
 @test "C11 threads and timed locks are recorded, and the finding counts every caller's waits" {
-    judges_time
     forerun record -o job.run -- "$(build none pthreads.c)" c11 | grep -x "answer -14"
-    is '[.locations, (.findings[0] | .kind, .function)]' '[2,"lock","contend_in_c11"]'
+    is .locations 2
+    timing is '.findings[0] | [.kind, .function]' '["lock","contend_in_c11"]'
     waits=$(forerun report job.run --json | jq '.regions[] | select(.name == "mtx_timedlock").visits')
-    has "$(forerun report job.run)" "wait $waits times"
+    timing has "$(forerun report job.run)" "wait $waits times"
 }
 
 @test "threads that never get their lock are all named, and no saving is promised" {
@@ -163,13 +157,12 @@ play() {
 }
 
 @test "time in memcpy is charged to its callers without frame pointers, with either sampler" {
-    judges_time
     for sampler in auto timer; do
         forerun record --force --sample $sampler -o job.run -- "$(build none pthreads.c -fomit-frame-pointer)" copies 500
-        is '[.regions[] | select(.name == "pack_halo" or .name == "save_state") | .library_s] | add > 0' true
-        is '.runtime_s as $all | .regions[] | select(.name == "pack_halo") | .library_s / $all | . > 0.35 and . < 0.99' true
-        is '.call_paths[0].callers | map(sub(" .*"; ""))' '["pack_halo","main"]'
-        has "$(forerun report job.run)" "(mostly for pack_halo)"
+        timing is '[.regions[] | select(.name == "pack_halo" or .name == "save_state") | .library_s] | add > 0' true
+        timing is '.runtime_s as $all | .regions[] | select(.name == "pack_halo") | .library_s / $all | . > 0.35 and . < 0.99' true
+        timing is '.call_paths[0].callers | map(sub(" .*"; ""))' '["pack_halo","main"]'
+        timing has "$(forerun report job.run)" "(mostly for pack_halo)"
     done
 }
 

@@ -13,10 +13,9 @@ shows() {
 }
 
 @test "a running job is followed to its end, and the watcher never writes to it" {
-    judges_time
     record mpich 2 "$(build mpich scenes.c)" steady 3000 >out 3>&- &
     recording=$!
-    eventually shows '[.running, .ranks, .messages_per_second > 100, .stuck]' '[true,2,true,[]]'
+    timing eventually shows '[.running, .ranks, .messages_per_second > 100, .stuck]' '[true,2,true,[]]'
     shows '.shares | add * 100 | round' 100
     ASAN_OPTIONS=detect_leaks=0 run -0 strace -f -o trace -e trace=%file,%network forerun top job.run --prometheus job.prom
     wait $recording
@@ -29,12 +28,11 @@ shows() {
 }
 
 @test "ranks that are stuck are named with their call and whom they wait for" {
-    judges_time
     record mpich 2 "$(build mpich scenes.c)" hang >out 3>&- &
     eventually are_ready 2
-    eventually shows '[.stuck | sort_by(.rank)[] | [.call, .function, .waits_for]]' \
+    timing eventually shows '[.stuck | sort_by(.rank)[] | [.call, .function, .waits_for]]' \
         '[["MPI_Wait","hang",[1]],["MPI_Barrier","hang",[0]]]'
-    shows '.shares.waiting > 0.5' true
+    timing shows '.shares.waiting > 0.5' true
     text=$(forerun top job.run --once --prometheus job.prom)
     kill -KILL "$(pid_of 0)" "$(pid_of 1)" || true
     wait $! || true
@@ -43,10 +41,9 @@ shows() {
 }
 
 @test "a job past its budget is still shown as it is now" {
-    judges_time
     forerun record -o job.run --budget 1MB -- mpiexec.mpich -n 2 "$(build mpich scenes.c)" marathon 60000 >out 3>&- &
     eventually compgen -G 'job.run/*tail*'
-    eventually shows '[.elapsed_seconds > 4, .messages_per_second > 1000, .slowest[0].rank, .shares.other < 0.1]' '[true,true,1,true]'
+    timing eventually shows '[.elapsed_seconds > 4, .messages_per_second > 1000, .slowest[0].rank, .shares.other < 0.1]' '[true,true,1,true]'
     wait $!
 }
 

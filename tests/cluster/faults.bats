@@ -28,7 +28,8 @@ as_user() {
 }
 
 @test "a full disk ends the run, and not the job" {
-    mkdir disk && mount -t tmpfs -o size=128k none disk
+    mkdir disk
+    mount -t tmpfs -o size=128k none disk
     run -0 forerun record -o disk/job.run -- mpiexec.mpich -n 1 "$(build mpich scenes.c)" ring 2000000
     has "$output" "could not write all of disk/job.run: No space left on device"
     is '[.complete, .messages.count > 0]' '[false,true]' disk/job.run
@@ -69,7 +70,6 @@ as_user() {
 }
 
 @test "without locked memory, ranks that get no perf buffer still have function names" {
-    judges_time
     publish
     ranks=$(($(cat /proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN) / 68 + 2))
     ((ranks <= 40)) || skip "this host allows too many perf buffers to use them up"
@@ -78,14 +78,16 @@ as_user() {
     timers=0
     for step in $(seq "$ranks"); do
         forerun report job.run --step "$step" --json >report.json
-        jq -e '.regions[] | select(.name == "crunch") | .exclusive_s > 0.1' report.json
+        timing jq -e '.regions[] | select(.name == "crunch") | .exclusive_s > 0.1' report.json
         if grep -q "CPU-time timers" report.json; then timers=$((timers + 1)); fi
     done
     ((timers > 0))
 }
 
 @test "each file has its mount and type, and a full disk shows as its error" {
-    truncate -s 8M image && mkfs.ext4 -q image && mkdir behind 'a loop' fuse small
+    truncate -s 8M image
+    mkfs.ext4 -q image
+    mkdir behind 'a loop' fuse small
     export PROGRAM
     PROGRAM=$(build none files.c)
     # shellcheck disable=SC2016 # for the inner shell

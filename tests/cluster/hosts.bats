@@ -30,9 +30,9 @@ teardown() {
 }
 
 @test "samples fall into their bursts though each host's clock is shifted" {
-    judges_time
     on node1 forerun record -o job.run -- $MPICH "$(build mpich scenes.c)" uneven
-    is '[.complete, .hosts, (.regions[] | select(.name == "crunch") | .exclusive_s > 1)]' '[true,3,true]'
+    is '[.complete, .hosts]' '[true,3]'
+    timing is '.regions[] | select(.name == "crunch") | .exclusive_s > 1' true
 }
 
 @test "inside the launcher, ranks on all hosts create one run" {
@@ -61,10 +61,9 @@ teardown() {
 }
 
 @test "hosts keep the same windows within one budget" {
-    judges_time
     on node1 forerun record --budget 400kB -o job.run -- $OPENMPI "$(build openmpi scenes.c)" ring 40000
     messages_are 160000 640000
-    is '.traced_s < 0.7 * .runtime_s' true
+    timing is '.traced_s < 0.7 * .runtime_s' true
     [ "$(cat job.run/* | wc -c)" -le 400000 ]
 }
 

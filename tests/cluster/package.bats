@@ -8,7 +8,8 @@ load ../support/hosts
 # The package is unpacked in one place, and then moved to another.
 setup_file() {
     needs_root
-    PUBLIC=$(mktemp -d) && export PUBLIC PREFIX=$PUBLIC/moved
+    PUBLIC=$(mktemp -d)
+    export PUBLIC PREFIX=$PUBLIC/moved
     cpack --config "$BUILD/CPackConfig.cmake" -B "$PUBLIC/package"
     tar -C "$PUBLIC" -xf "$PUBLIC"/package/forerun-*.tar.gz
     mv "$PUBLIC"/forerun-* "$PREFIX"
@@ -53,7 +54,7 @@ reports_lammps() {
         [ -z "$stderr" ]
     done
     run -0 as_user 'source $PREFIX/share/bash-completion/completions/forerun
-        COMP_WORDS=(forerun pr) COMP_CWORD=1 && _forerun $PREFIX/bin/forerun && echo "${COMPREPLY[*]}"
+        COMP_WORDS=(forerun pr) COMP_CWORD=1; _forerun $PREFIX/bin/forerun; echo "${COMPREPLY[*]}"
         COMP_WORDS=(forerun record --o) COMP_CWORD=2 && _forerun $PREFIX/bin/forerun && echo "${COMPREPLY[*]}"'
     [ "$output" = $'predict probe\n--output' ]
 }
@@ -75,7 +76,8 @@ EOF
 
 @test "a clone builds without any optional library, says what is off, and reports LAMMPS" {
     git -C "$ROOT" rev-parse HEAD >/dev/null || skip "this is no git checkout"
-    git clone -q "file://$ROOT" source && chown -R 4242 source
+    git clone -q "file://$ROOT" source
+    chown -R 4242 source
     as_user 'cmake -S source -B build -DCMAKE_INSTALL_PREFIX=$HOME/.local -DFORERUN_WITHOUT=all -DFORERUN_TESTS=OFF \
             -DCMAKE_BUILD_TYPE=None -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=OFF
         cmake --build build -j "$(nproc)" && cmake --install build && rm -rf source build' >log

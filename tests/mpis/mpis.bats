@@ -26,7 +26,8 @@ setup_file() {
     for name in mpich43 mpich5 mvapich; do
         offer $name $name "$CONDA/$name/include" mpi mpifort
     done
-    mkdir standard && ln -s "$CONDA/mpich5/include/mpi_abi.h" standard/mpi.h
+    mkdir standard
+    ln -s "$CONDA/mpich5/include/mpi_abi.h" standard/mpi.h
     offer standard mpich5 "$PWD/standard" mpi_abi
     # Intel's runtime comes without headers. It has MPICH's ABI.
     offer intel intel "$CONDA/mpich43/include" mpi mpifort

@@ -18,11 +18,13 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
-# First in a test that judges where a real program's time went. Another load on the machine can
-# change the true answer, so such a test has three tries. Tests of anything else have one.
-judges_time() {
+# timing COMMAND...: an assertion on where a real program's time went. Another load on the machine can
+# change the true answer, so if it fails, the test has three tries. Any other failure is final.
+timing() {
+    "$@" && return
     # shellcheck disable=SC2034 # bats reads it
     BATS_TEST_RETRIES=2
+    return 1
 }
 
 # build MPI SOURCE [FLAG]...: compiles a program of tests/programs once, and prints its path. The

@@ -31,6 +31,9 @@ const { view, most_entries: mostEntries } = pageData();
 export const textOf = (cell) =>
   (typeof cell === "string" ? cell : cell[0]).replace(/(?<=\d )us\b/g, "µs");
 
+/** @param {Cell} cell */
+const valueOf = (cell) => (typeof cell === "string" ? cell || null : cell[1]);
+
 /** @type {Section[]} The first has no title: it is the first screen. */
 export const sections = [{ title: "", about: null, blocks: [] }];
 for (const block of view) {
@@ -55,21 +58,18 @@ export function drawTable(block, chart) {
   /** @type {import("forerun/parts/table.js").Column<number>[]} */
   const shown = columns.map(({ label, isNumber }, i) => ({
     label,
-    style: isNumber ? "number" : block.wraps || i + 1 < columns.length ? undefined : "wide",
-    value: (row) => {
-      const cell = rows[row][i];
-      return typeof cell === "string" ? cell || null : cell[1];
-    },
+    style: isNumber ? "number" : block.wraps || chart || i + 1 < columns.length ? undefined : "wide",
+    value: label ? (row) => valueOf(rows[row][i]) : undefined,
     show: (row) => textOf(rows[row][i]),
   }));
-  if (chart) shown.push({ label: "", style: "wide", show: chart });
+  if (chart || columns.at(-1)?.isNumber) shown.push({ label: "", style: "wide", show: chart });
   /** @type {Table<number>} */
   const table = new Table(id, "");
   table.show(shown, [...rows.keys()]);
   const isSearched = rows.length > FIRST_ROWS && columns.some(({ isNumber }) => !isNumber);
   return make(
     "div",
-    { class: "stack" },
+    { class: `stack result ${block.wraps ? "wraps" : ""}` },
     block.text && make("p", { class: "muted" }, block.text),
     isSearched && make("div", { class: "row" }, searchBox(`${id}-find`, "Search")),
     table.element,

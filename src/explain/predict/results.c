@@ -91,7 +91,7 @@ static void add_splits(fr_fields out, const fr_prediction *prediction)
     const fr_outcome *old = &prediction->predictor->baseline, *new = &prediction->outcome;
     const char *labels[] = {
         source->mpi && !fr_has_threads(prediction->predictor->trace) ? "mean rank" : "mean thread",
-        "predicted", "critical path", "predicted"};
+        "predicted", "critical path", "predicted path"};
     set_outcome(fr_shown_if(out, false), new);
     set_outcome(fr_add_group(fr_shown_if(out, false), "baseline"), old);
     fr_rows rows = fr_add_table(fr_for_people(out), "splits");
