@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/html.h"
+#include "cli/output.h"
 #include "explain/compare/results.h"
 
 enum { FAIL_ABOVE, IGNORE, TOP, WINDOW, STEP, HTML, FORCE, JSON };

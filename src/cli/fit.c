@@ -1,7 +1,7 @@
 #include "cli/fit.h"
 
 #include "cli/encoding.h"
-#include "cli/html.h"
+#include "cli/output.h"
 
 static const fr_option options[] = {
     [FR_FIT_AT] = {"at", 0, "POINT", "Predict at a point such as p=256,n=2000. May be repeated."},

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/encoding.h"
-#include "cli/html.h"
+#include "cli/output.h"
 #include "explain/predict/knobs.h"
 #include "machine/results/results.h"
 

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "cli/encoding.h"
-#include "cli/html.h"
+#include "cli/output.h"
 #include "explain/predict/results.h"
 
 enum { RECORDED_ON = FR_KNOBS, DEDICATED_CORES, SWEEP, WINDOW, STEP, ENCODING, JSON, HTML, FORCE };

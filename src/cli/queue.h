@@ -2,7 +2,7 @@
 #ifndef FR_CLI_QUEUE_H
 #define FR_CLI_QUEUE_H
 
-#include "cli/html.h"
+#include "cli/output.h"
 #include "queue/study.h"
 
 typedef struct {

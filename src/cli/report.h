@@ -2,7 +2,7 @@
 #ifndef FR_CLI_REPORT_H
 #define FR_CLI_REPORT_H
 
-#include "cli/html.h"
+#include "cli/output.h"
 #include "explain/report/report.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "base/text/file.h"
 #include "base/text/quantity.h"
-#include "cli/html.h"
+#include "cli/output.h"
 #include "present/json.h"
 #include "record/launch/environment.h"
 #include "tasks/study/results.h"

@@ -58,7 +58,11 @@ export function drawTable(block, chart) {
   /** @type {import("forerun/parts/table.js").Column<number>[]} */
   const shown = columns.map(({ label, isNumber }, i) => ({
     label,
-    style: isNumber ? "number" : block.wraps || chart || i + 1 < columns.length ? undefined : "wide",
+    style: isNumber
+      ? "number"
+      : block.wraps || chart || i + 1 < columns.length
+        ? undefined
+        : "wide",
     value: label ? (row) => valueOf(rows[row][i]) : undefined,
     show: (row) => textOf(rows[row][i]),
   }));

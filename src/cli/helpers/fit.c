@@ -6,7 +6,7 @@
 
 #include "base/text/text.h"
 #include "cli/encoding.h"
-#include "cli/html.h"
+#include "cli/output.h"
 #include "explain/scaling/runs.h"
 #include "fit/results/results.h"
 

@@ -1,6 +1,6 @@
-/* The --html and --force options, for every command that has a page. */
-#ifndef FR_CLI_HTML_H
-#define FR_CLI_HTML_H
+/* The options --json, --top, --html and --force, and the output that they ask for. */
+#ifndef FR_CLI_OUTPUT_H
+#define FR_CLI_OUTPUT_H
 #include "cli/command.h"
 #include "present/html/page.h"
 

@@ -1,4 +1,4 @@
-#include "cli/html.h"
+#include "cli/output.h"
 
 #include <stdio.h>
 
