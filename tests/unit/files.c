@@ -1,6 +1,7 @@
 /* File I/O on 64 ranks: each price and count against the answer on paper. */
 #include <errno.h>
 
+#include "explain/findings/words.h"
 #include "support/sim.h"
 #include "support/test.h"
 
@@ -17,13 +18,15 @@ static void expect(sim *job, const char *kind, const char *path, double ms, cons
 {
     fr_report *report = sim_report(job);
     for (size_t i = kind != NULL; i < report->findings.list.count; i++)
-        fail_msg("also: %s", report->findings.list.at[i].advice);
+        fail_msg("also: %s", fr_finding_advice(report->trace, &report->findings.list.at[i]));
     assert_int_equal(report->findings.list.count, kind != NULL);
     const fr_finding *finding = report->findings.list.at;
     if (kind) {
         assert_string_equal(finding->kind, kind);
         assert_string_equal(finding->path, path);
-        assert_contains(finding->advice, advice);
+        char *text = fr_finding_advice(report->trace, finding);
+        assert_contains(text, advice);
+        free(text);
         assert_near(finding->saving_ns, ms * 1e6, 0.005 * (double)fr_runtime_ns(report->trace));
     }
     sim_report_free(report);

@@ -1,4 +1,5 @@
 /* Each price, on 64 ranks and more, against the answer on paper. */
+#include "explain/findings/words.h"
 #include "support/sim.h"
 #include "support/test.h"
 
@@ -21,11 +22,13 @@ static void expect(sim *job, const char *kind, const char *function, double ms, 
 {
     fr_report *report = sim_report(job);
     for (size_t i = 1; i < report->findings.list.count; i++)
-        fail_msg("also: %s", report->findings.list.at[i].advice);
+        fail_msg("also: %s", fr_finding_advice(report->trace, &report->findings.list.at[i]));
     assert_int_equal(report->findings.list.count, 1);
     const fr_finding *finding = report->findings.list.at;
     const fr_source *source = fr_trace_source(report->trace);
-    assert_contains(finding->advice, advice);
+    char *text = fr_finding_advice(report->trace, finding);
+    assert_contains(text, advice);
+    free(text);
     assert_string_equal(finding->kind, kind);
     assert_string_equal(fr_name(source, fr_place_at(source, finding->place)->function), function);
     assert_true(fr_place_at(source, finding->place)->line > 0);
@@ -38,7 +41,7 @@ static void expect_nothing(sim *job)
     fr_report *report = sim_report(job);
     assert_true(report->complete);
     if (report->findings.list.count)
-        fail_msg("false alarm: %s", report->findings.list.at[0].advice);
+        fail_msg("false alarm: %s", fr_finding_advice(report->trace, &report->findings.list.at[0]));
     sim_report_free(report);
 }
 
@@ -282,6 +285,8 @@ TEST(an_uneven_pipeline_names_its_function)
         SEND(job, i % 2, i % 2 + 1, 100);
     }
     fr_report *report = sim_report(job);
-    assert_contains(report->findings.list.at[0].advice, "Rank 1 spends 1.5x the mean in stage");
+    char *text = fr_finding_advice(report->trace, report->findings.list.at);
+    assert_contains(text, "Rank 1 spends 1.5x the mean in stage");
+    free(text);
     sim_report_free(report);
 }

@@ -2,19 +2,30 @@
  * does that work while it would otherwise wait; copies run during the kernels around them. */
 #include "explain/findings/search.h"
 
+/* Shorter work is about what a launch costs. With fewer kernels there is no loop to pipeline. */
 enum { SHORTEST_NS = 20000, LEAST_KERNELS = 4 };
+
+static const fr_fault idle_device = {
+    .symptom = "{on_ranks}the device idles for {time_s} while the host runs {work}, and the host "
+               "then waits for it in {waits_in}.",
+    .remedies = {
+        {FR_CHANGE_CODE, "Unless that work needs the device's results, do it before that wait."}}};
+static const fr_fault exposed_copies = {
+    .symptom = "{on_ranks}copies of {bytes} take {time_s} while no kernel runs, most from {call}.",
+    .remedies = {{FR_CHANGE_CODE, "Keep the data on the device, or copy one piece on a second "
+                                  "stream or queue while a kernel works on another."}}};
 
 /* The host's work between a wait for the device and its next call to it can be moved before that
  * wait. */
 static void move_host_work(fr_search *search, uint32_t last, uint32_t wait, fr_tally *pools,
                            fr_tally *sites)
 {
-    int64_t room_ns = fr_waited_ns(search->trace, wait);
+    int64_t spare_ns = fr_waited_ns(search->trace, wait);
     const fr_trace *trace = search->trace;
     const fr_location *location = fr_location_of(trace, wait);
-    for (uint32_t event = last + 1; event < location->finalize_event && room_ns > 0; event++) {
+    for (uint32_t event = last + 1; event < location->finalize_event && spare_ns > 0; event++) {
         const fr_pool *pool = fr_pool_of(trace, event);
-        int64_t ns = pool->hole ? 0 : fr_min(fr_work_ns(search, event), room_ns);
+        int64_t ns = pool->hole ? 0 : fr_min(fr_work_ns(search, event), spare_ns);
         if (ns >= SHORTEST_NS) {
             uint32_t place = fr_top_place(trace, pool),
                      id = fr_candidate_for(
@@ -26,7 +37,7 @@ static void move_host_work(fr_search *search, uint32_t last, uint32_t wait, fr_t
             fr_tally_add(pools, id, fr_pool_id(trace, event), (double)fr_work_ns(search, event));
             fr_tally_add(sites, id, fr_pool_of(trace, wait)->site, (double)ns);
             candidate->estimate_ns += (double)fr_work_ns(search, event);
-            room_ns -= ns;
+            spare_ns -= ns;
         }
         if (pool->class == FR_CLASS_DEVICE)
             return;
@@ -57,15 +68,10 @@ void fr_find_idle_devices(fr_search *search)
         if (!fr_is_promising(search, candidate))
             continue;
         const fr_pool *pool = fr_pool_at(trace, fr_tally_largest(&pools, id)->column);
-        char *work = fr_blame_work(trace, candidate, fr_top_place(trace, pool), pool->site),
-             *call = fr_describe_top_site(trace, &sites, id);
-        candidate->advice = fr_format(
-            "%she device idles for %s while the host runs %s, and the host then waits for it in "
-            "%s. Unless that work needs the device's results, do it before that wait.",
-            fr_on_ranks(trace, candidate, "t").text, fr_show_time(candidate->estimate_ns).text,
-            work, call);
-        free(work);
-        free(call);
+        candidate->fault = &idle_device;
+        candidate->evidence =
+            (fr_evidence){.wait_site = fr_top_site(&sites, id), .ns = candidate->estimate_ns};
+        fr_blame_work(trace, candidate, fr_top_place(trace, pool), pool->site);
     }
     fr_tally_free(&pools);
     fr_tally_free(&sites);
@@ -78,26 +84,26 @@ static int64_t length_of(const fr_trace *trace, const fr_work *work)
 
 /* A copy can hide behind the kernel before it, as far as no other copy does. The first has none. */
 static void hide_copies(fr_search *search, const fr_work *first, const fr_work *end,
-                        fr_tally *sites, double *bytes)
+                        fr_tally *sites)
 {
     const fr_trace *trace = search->trace;
-    int64_t room_ns = 0, busy_until_ns = 0;
+    int64_t spare_ns = 0, busy_until_ns = 0;
     size_t kernels = 0;
     for (const fr_work *work = first; work < end; work++)
         kernels += fr_pool_of(trace, work->event)->class == FR_CLASS_KERNEL;
     for (const fr_work *work = first; work < end && kernels >= LEAST_KERNELS; work++) {
         fr_trace_event event = fr_event_at(trace, work->event);
         if (fr_pool_of(trace, work->event)->class == FR_CLASS_KERNEL) {
-            room_ns = length_of(trace, work) +
-                      (work > first && fr_pool_of(trace, work[-1].event)->class == FR_CLASS_KERNEL
-                           ? room_ns
-                           : 0);
+            spare_ns = length_of(trace, work) +
+                       (work > first && fr_pool_of(trace, work[-1].event)->class == FR_CLASS_KERNEL
+                            ? spare_ns
+                            : 0);
             busy_until_ns = fr_max(busy_until_ns, event.leave);
             continue;
         }
         int64_t alone_until_ns =
             work + 1 < end ? fr_min(event.leave, fr_enter_ns(trace, work[1].event)) : event.leave;
-        int64_t ns = fr_min(alone_until_ns - fr_max(event.enter, busy_until_ns), room_ns);
+        int64_t ns = fr_min(alone_until_ns - fr_max(event.enter, busy_until_ns), spare_ns);
         if (ns <= 0 || work->submitted == FR_NONE)
             continue;
         uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
@@ -106,8 +112,8 @@ static void hide_copies(fr_search *search, const fr_work *first, const fr_work *
         fr_involve(candidate, fr_location_of(trace, work->event)->rank);
         fr_tally_add(sites, id, fr_pool_of(trace, work->submitted)->site, (double)ns);
         candidate->estimate_ns += (double)length_of(trace, work);
-        *bytes += (double)work->bytes;
-        room_ns -= ns;
+        candidate->evidence.bytes += (double)work->bytes;
+        spare_ns -= ns;
     }
 }
 
@@ -116,26 +122,18 @@ void fr_find_exposed_copies(fr_search *search)
     const fr_trace *trace = search->trace;
     const fr_work *last = FR_END(fr_device_work(trace));
     fr_tally sites = {0};
-    double bytes = 0;
     for (const fr_work *first = fr_device_work(trace).at, *end; first < last; first = end) {
         for (end = first; end < last && fr_location_of(trace, end->event)->process ==
                                             fr_location_of(trace, first->event)->process;)
             end++;
-        hide_copies(search, first, end, &sites, &bytes);
+        hide_copies(search, first, end, &sites);
     }
     fr_finding *candidate =
         search->candidates.count > search->first ? &search->candidates.at[search->first] : NULL;
     if (candidate && fr_is_promising(search, candidate)) {
-        uint32_t site = fr_tally_largest(&sites, (uint32_t)search->first)->column;
-        char *call = fr_describe_site(fr_trace_source(trace), site);
-        candidate->place = fr_site_at(fr_trace_source(trace), site)->frames[0];
-        candidate->advice =
-            fr_format("%sopies of %s take %s while no kernel runs, most from %s. Keep the data on "
-                      "the device, or copy one piece on a second stream or queue while a kernel "
-                      "works on another.",
-                      fr_on_ranks(trace, candidate, "c").text, fr_show_bytes(bytes).text,
-                      fr_show_time(candidate->estimate_ns).text, call);
-        free(call);
+        candidate->fault = &exposed_copies;
+        candidate->evidence.ns = candidate->estimate_ns;
+        fr_blame_call(trace, candidate, fr_top_site(&sites, (uint32_t)search->first));
     }
     fr_tally_free(&sites);
 }

@@ -5,6 +5,8 @@
 
 /* Starting threads, and the recorder with them, can take this long, and is no fault. */
 #define LEAST_THREAD_FAULT_NS (5 * FR_MS)
+/* Each priced candidate costs a replay. Runs of one job differ by about 2%, so a smaller saving
+ * could not be confirmed. */
 enum { MOST_PRICED = 20, LEAST_PERCENT = 2, LEAST_FURTHER_PERCENT = 1 };
 
 /* The first five move work about, in this order, since none must count the same work again. The
@@ -64,7 +66,6 @@ bool fr_is_promising(const fr_search *search, fr_finding *candidate)
 static void free_finding(fr_finding *finding)
 {
     free(finding->ranks.at);
-    free(finding->advice);
     free(finding->path);
     fr_edits_free(&finding->fix);
 }
@@ -81,7 +82,7 @@ static void run_finders(fr_search *search, size_t first, size_t end)
             finders[i].find(search);
         for (size_t k = search->first; k < search->candidates.count; k++) {
             search->candidates.at[k].kind = finders[i].kind;
-            if (search->candidates.at[k].advice &&
+            if (search->candidates.at[k].fault &&
                 (!(finders[i].needs & (TEAMS | THREADS)) ||
                  search->candidates.at[k].estimate_ns > LEAST_THREAD_FAULT_NS))
                 search->candidates.at[kept++] = search->candidates.at[k];
@@ -137,7 +138,7 @@ void fr_finders_run(fr_finders *searching, size_t job)
     fr_packed_free(&search->work_ns);
 }
 
-/* Returns one search with all candidates, in the order of the searching. */
+/* Returns one search with all candidates, in the order of the finders. */
 static fr_search free_finders(fr_finders *searching)
 {
     fr_search all = {.trace = searching->trace};

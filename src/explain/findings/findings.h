@@ -2,18 +2,8 @@
 #ifndef FR_EXPLAIN_FINDINGS_FINDINGS_H
 #define FR_EXPLAIN_FINDINGS_FINDINGS_H
 
+#include "explain/findings/finding.h"
 #include "replay/replay.h"
-
-typedef struct {
-    const char *kind;
-    uint32_t place; /* the program's code that is at fault */
-    fr_ids ranks;
-    char *path; /* of the files that it is about, or NULL; not printable */
-    char *advice; /* what is wrong, and what to do */
-    fr_edits fix;
-    double estimate_ns; /* the saving cannot be much larger than this */
-    int64_t saving_ns;
-} fr_finding;
 
 typedef struct {
     FR_VEC(fr_finding) list; /* largest saving first */

@@ -9,6 +9,12 @@
 #define WORKING_ROLE 0.2
 /* With less work than this, too few samples tell the roles apart. */
 #define KNOWN_ROLE_NS 2e7
+/* A rank is heavy throughout if it has this share of the surplus that it could have had, and others
+ * are named with it if they have this share of its surplus. */
+#define HEAVY_SHARE 0.5
+/* An eighth of an excess is within the jitter of single bursts, and tells nothing about its cause.
+ */
+enum { NEGLIGIBLE_PART = 8 };
 
 typedef struct {
     uint32_t place, site;
@@ -26,6 +32,31 @@ typedef struct {
     fr_span_sums team_sums, member_sums;
     bool of_threads; /* the members of a round are threads of one process */
 } balancing;
+
+static const fr_fault steady_imbalance = {
+    .symptom =
+        "{ranks} spend{one_rank?s|} {over_mean} the mean in {work}; the rest wait in {waits_in}.",
+    .remedies = {{FR_CHANGE_CODE, "Spread that work evenly."}}};
+static const fr_fault moving_imbalance = {
+    .symptom = "The load moves between ranks from step to step: each time, one spends {over_mean} "
+               "the mean in {work}; the rest wait in {waits_in}.",
+    .remedies = {{FR_CHANGE_CODE,
+                  "Balance every step and not just the totals, or synchronise less often."}}};
+static const fr_fault uneven_roles = {
+    .symptom = "{ranks}, busy with {work}, take{one_rank?s|} longer than the ranks that do other "
+               "work, which wait in {waits_in}.",
+    .remedies = {
+        {FR_CHANGE_CODE, "Give that work more of the ranks, or move some of it to the others."}}};
+static const fr_fault uneven_loop = {
+    .symptom = "{on_ranks}the busiest thread spends {over_mean} the mean in {work}; the others "
+               "wait in {waits_in}.",
+    .remedies = {
+        {FR_CHANGE_CODE,
+         "Spread that work evenly, for instance with schedule(dynamic) or smaller chunks."}}};
+static const fr_fault uneven_threads = {
+    .symptom = "{on_ranks}the busiest thread spends {over_mean} the mean in {work}; the others "
+               "{special?are early at|wait in} {waits_in}.",
+    .remedies = {{FR_CHANGE_CODE, "Spread that work evenly."}}};
 
 static void move_work(const balancing *in, fr_finding *candidate, uint32_t event, int64_t ns)
 {
@@ -106,7 +137,8 @@ static bool is_simple(const fr_unevenness *found, const fr_team *team)
 {
     for (uint32_t i = 0; i < team->member_count && team->mean_top_ns >= 0; i++) {
         fr_load own = fr_load_at(found, team->members[i]);
-        if (own.work_ns - team->mean_ns > own.top_ns - team->mean_top_ns + team->excess_ns / 8 ||
+        if (own.work_ns - team->mean_ns >
+                own.top_ns - team->mean_top_ns + team->excess_ns / NEGLIGIBLE_PART ||
             own.work_ns - team->mean_ns > own.top_ns)
             return false;
     }
@@ -198,63 +230,47 @@ static bool name_ranks(const balancing *in, uint32_t id)
     const fr_trace *trace = in->search->trace;
     fr_finding *candidate = &in->search->candidates.at[id];
     const fr_tally_cell *top = fr_tally_largest(&in->surplus, id);
-    bool steady = top->sum >= 0.5 * fr_tally_get(&in->ceiling, id, top->column);
+    bool steady = top->sum >= HEAVY_SHARE * fr_tally_get(&in->ceiling, id, top->column);
     for (uint32_t process = 0; process < fr_process_count(trace); process++)
-        if (steady ? fr_tally_get(&in->surplus, id, process) >= 0.5 * top->sum
+        if (steady ? fr_tally_get(&in->surplus, id, process) >= HEAVY_SHARE * top->sum
                    : fr_tally_get(&in->heaviest, id, process) > 0)
             fr_involve(candidate, fr_main_location(trace, process)->rank);
     return steady;
 }
 
-static void advise(const balancing *in, uint32_t id)
+static const culprit *gather_evidence(const balancing *in, uint32_t id)
 {
-    const fr_trace *trace = in->search->trace;
     fr_finding *candidate = &in->search->candidates.at[id];
     const culprit *blamed = &in->culprits.at[id - in->search->first];
-    bool steady = name_ranks(in, id);
-    char *work = fr_blame_work(trace, candidate, blamed->place, blamed->site),
-         *call = fr_describe_top_site(trace, &in->wait_sites, id);
-    double ratio = blamed->mean_ns > 0 ? blamed->heavy_ns / blamed->mean_ns : 1;
-    if (blamed->between_roles)
-        candidate->advice = fr_format(
-            "%s, busy with %s, take%s longer than the ranks that do other work, which wait in %s. "
-            "Give that work more of the ranks, or move some of it to the others.",
-            fr_subject(candidate).text, work, fr_verb_ending(candidate), call);
-    else if (steady)
-        candidate->advice = fr_format(
-            "%s spend%s %.*fx the mean in %s; the rest wait in %s. Spread that work evenly.",
-            fr_subject(candidate).text, fr_verb_ending(candidate), ratio < 1.25 ? 2 : 1, ratio,
-            work, call);
-    else
-        candidate->advice =
-            fr_format("The load moves between ranks from step to step: each time, one spends %.*fx "
-                      "the mean in %s; the rest wait in %s. Balance every step and not just the "
-                      "totals, or synchronise less often.",
-                      ratio < 1.25 ? 2 : 1, ratio, work, call);
-    free(work);
-    free(call);
+    candidate->evidence = (fr_evidence){.wait_site = fr_top_site(&in->wait_sites, id),
+                                        .ns = blamed->heavy_ns,
+                                        .base = blamed->mean_ns};
+    fr_blame_work(in->search->trace, candidate, blamed->place, blamed->site);
+    return blamed;
 }
 
-static void advise_threads(const balancing *in, uint32_t id)
+static void conclude(const balancing *in, uint32_t id)
+{
+    bool is_steady = name_ranks(in, id);
+    in->search->candidates.at[id].fault = gather_evidence(in, id)->between_roles ? &uneven_roles
+                                          : is_steady                            ? &steady_imbalance
+                                                      : &moving_imbalance;
+}
+
+static void conclude_threads(const balancing *in, uint32_t id)
 {
     const fr_trace *trace = in->search->trace;
     fr_finding *candidate = &in->search->candidates.at[id];
-    const culprit *blamed = &in->culprits.at[id - in->search->first];
     for (uint32_t process = 0; process < fr_process_count(trace); process++)
         if (fr_tally_get(&in->heaviest, id, process) > 0)
             fr_involve(candidate, fr_main_location(trace, process)->rank);
-    char *work = fr_blame_work(trace, candidate, blamed->place, blamed->site),
-         *call = fr_describe_top_site(trace, &in->wait_sites, id);
-    double ratio = blamed->mean_ns > 0 ? blamed->heavy_ns / blamed->mean_ns : 1;
-    candidate->advice = fr_format(
-        "%she busiest thread spends %.*fx the mean in %s; the others %s %s. Spread that work "
-        "evenly%s.",
-        fr_on_ranks(trace, candidate, "t").text, ratio < 1.25 ? 2 : 1, ratio, work,
-        strncmp(call, "thread exit", 11) == 0 ? "are early at" : "wait in", call,
-        strncmp(call, "omp", 3) == 0 ? ", for instance with schedule(dynamic) or smaller chunks"
-                                     : "");
-    free(work);
-    free(call);
+    gather_evidence(in, id);
+    uint32_t site = candidate->evidence.wait_site;
+    const char *call = site == FR_NONE
+                           ? ""
+                           : fr_trace_name(trace, fr_site_at(fr_trace_source(trace), site)->callee);
+    candidate->evidence.is_special = strcmp(call, "thread exit") == 0;
+    candidate->fault = strncmp(call, "omp", 3) == 0 ? &uneven_loop : &uneven_threads;
 }
 
 static balancing start_balancing(fr_search *search, bool of_threads)
@@ -289,7 +305,7 @@ void fr_find_thread_imbalance(fr_search *search)
     even_out(&in, &rounds, roles, false);
     for (size_t id = search->first; id < search->first + in.culprits.count; id++)
         if (fr_is_promising(search, &search->candidates.at[id]))
-            advise_threads(&in, (uint32_t)id);
+            conclude_threads(&in, (uint32_t)id);
     free(rounds.stretches.at);
     free(roles);
     end_balancing(&in);
@@ -313,7 +329,7 @@ static void absorb_serial(fr_search *search, fr_finding *candidate)
          serial++) {
         if (strcmp(serial->kind, "serial") != 0 || candidate->ranks.count != 1 ||
             candidate->ranks.at[0] != serial->ranks.at[0] ||
-            candidate->estimate_ns < serial->estimate_ns / 8 ||
+            candidate->estimate_ns < serial->estimate_ns / NEGLIGIBLE_PART ||
             fr_place_at(source, serial->place)->function !=
                 fr_place_at(source, candidate->place)->function)
             continue;
@@ -347,7 +363,7 @@ void fr_find_imbalance(fr_search *search)
     for (size_t id = search->first; id < search->first + in.culprits.count; id++) {
         if (!fr_is_promising(search, &search->candidates.at[id]))
             continue;
-        advise(&in, (uint32_t)id);
+        conclude(&in, (uint32_t)id);
         absorb_serial(search, &search->candidates.at[id]);
     }
     free(roles);

@@ -5,6 +5,16 @@ typedef struct {
     fr_tally senders, receivers, waited; /* by candidate: sites, sites, and whether it was posted */
 } evidence;
 
+static const fr_fault late_receive = {
+    .symptom = "{ranks} wait{one_rank?s|} in {call} until the receiver reaches {waits_in}.",
+    .remedies = {{FR_CHANGE_CODE, "Send with MPI_Isend and wait for it only when the buffer is "
+                                  "needed again, or receive earlier."}}};
+static const fr_fault no_progress = {
+    .symptom = "{ranks} wait{one_rank?s|} in {call} until the receiver reaches {waits_in}. The "
+               "receive is posted, but this MPI moves the data only inside a call.",
+    .remedies = {{FR_CHANGE_CODE, "Have the receiver call MPI_Test while it works, or send with "
+                                  "MPI_Isend and wait for it later."}}};
+
 static void free_send(fr_search *search, evidence *found, uint32_t event, uint32_t index)
 {
     const fr_trace *trace = search->trace;
@@ -28,26 +38,13 @@ static void free_send(fr_search *search, evidence *found, uint32_t event, uint32
                  waited_ns);
 }
 
-static void advise(const fr_search *search, const evidence *found, uint32_t id)
+static void conclude(const fr_search *search, const evidence *found, uint32_t id)
 {
-    const fr_trace *trace = search->trace;
     fr_finding *candidate = &search->candidates.at[id];
-    candidate->place =
-        fr_site_at(fr_trace_source(trace), fr_tally_largest(&found->senders, id)->column)
-            ->frames[0];
-    char *send = fr_describe_top_site(trace, &found->senders, id),
-         *receive = fr_describe_top_site(trace, &found->receivers, id);
-    bool posted = fr_tally_largest(&found->waited, id)->column;
-    candidate->advice = fr_format(
-        "%s wait%s in %s until the receiver reaches %s. %s", fr_subject(candidate).text,
-        fr_verb_ending(candidate), send, receive,
-        posted
-            ? "The receive is posted, but this MPI moves the data only inside a call. Have the "
-              "receiver call MPI_Test while it works, or send with MPI_Isend and wait for it later."
-            : "Send with MPI_Isend and wait for it only when the buffer is needed again, or "
-              "receive earlier.");
-    free(send);
-    free(receive);
+    bool is_posted = fr_tally_largest(&found->waited, id)->column;
+    candidate->fault = is_posted ? &no_progress : &late_receive;
+    candidate->evidence.wait_site = fr_top_site(&found->receivers, id);
+    fr_blame_call(search->trace, candidate, fr_top_site(&found->senders, id));
 }
 
 void fr_find_late_receivers(fr_search *search)
@@ -69,7 +66,7 @@ void fr_find_late_receivers(fr_search *search)
     for (size_t id = search->first; id < search->candidates.count; id++)
         if (fr_is_promising(search, &search->candidates.at[id]) &&
             search->candidates.at[id].estimate_ns > 0)
-            advise(search, &found, (uint32_t)id);
+            conclude(search, &found, (uint32_t)id);
     fr_tally_free(&found.senders);
     fr_tally_free(&found.receivers);
     fr_tally_free(&found.waited);

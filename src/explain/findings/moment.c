@@ -1,6 +1,10 @@
 #include "explain/findings/moment.h"
 
-enum { SIZE_CLASSES = 64, EVENTS_AROUND = 12, MOST_LENGTHS_AROUND = 6 };
+enum { SIZE_CLASSES = 64 };
+/* The view shows so many events on each side, but no more than so many times the fault's length. */
+enum { EVENTS_AROUND = 12, MOST_LENGTHS_AROUND = 6 };
+/* Other places are marked if they save this part of what the typical one does. */
+enum { MARKED_PART = 4 };
 
 /* A burst or call that the fix shortens. */
 typedef struct {
@@ -95,8 +99,8 @@ fr_moment fr_moment_of(const fr_trace *trace, const fr_finding *finding, size_t 
     FR_PUSH(moment.marks, typical.leg);
     for (size_t i = 0; i < fr_edit_count(&finding->fix) && moment.marks.count < most_marks; i++)
         if (find_fault(trace, fr_edit_at(&finding->fix, i), &each) && each.event != typical.event &&
-            each.saved_ns >= typical.saved_ns / 4 && each.leg.end_ns > moment.view.begin_ns &&
-            each.leg.begin_ns < moment.view.end_ns)
+            each.saved_ns >= typical.saved_ns / MARKED_PART &&
+            each.leg.end_ns > moment.view.begin_ns && each.leg.begin_ns < moment.view.end_ns)
             FR_PUSH(moment.marks, each.leg);
     return moment;
 }

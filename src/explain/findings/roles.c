@@ -1,6 +1,8 @@
 #include "base/containers/tally.h"
 #include "explain/findings/rounds.h"
 
+/* Ranks have one role if they share a function with this part of their time, and with enough time
+ * that samples cannot have fallen there by chance. */
 #define MAJOR_FUNCTION 0.1
 #define ENOUGH_SAMPLES_NS (1e7)
 

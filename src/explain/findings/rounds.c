@@ -6,6 +6,8 @@
 #include "base/containers/tally.h"
 
 enum { SENDS = 1, HEARS = 2, COMPLETES = 4, JOINS_ALL = 8 };
+/* A span with this share of the work is a step's work, and not the bookkeeping between two calls.
+ */
 #define MAJOR_SPAN 0.02
 
 static bool joins_all(const fr_trace *trace, const fr_collective *collective)

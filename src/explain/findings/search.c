@@ -1,9 +1,10 @@
 #include "explain/findings/search.h"
 
-#include <stdio.h>
-
 #include "trace/callers.h"
 
+/* Asking every rank would take time with the square of the ranks, so a few stand for all. The
+ * others count as waiting if this share of those is in a wait a fifth from either end of the
+ * stretch. */
 enum { WITNESSES = 8 };
 #define IDLE 0.8
 
@@ -37,25 +38,6 @@ void fr_involve(fr_finding *candidate, uint32_t rank)
         FR_RESERVE(*ranks, 2 * ranks->count + 64);
     }
     FR_PUSH(*ranks, rank);
-}
-
-fr_label fr_subject(const fr_finding *candidate)
-{
-    return fr_capital(fr_show_ranks(candidate->ranks.at, candidate->ranks.count));
-}
-
-const char *fr_verb_ending(const fr_finding *candidate)
-{
-    return candidate->ranks.count == 1 ? "s" : "";
-}
-
-fr_label fr_on_ranks(const fr_trace *trace, const fr_finding *candidate, const char *initial)
-{
-    fr_label label = {{*initial}};
-    if (fr_trace_source(trace)->mpi && fr_trace_source(trace)->rank_count > 1)
-        snprintf(label.text, sizeof label.text, "on %.80s, %.1s",
-                 fr_show_ranks(candidate->ranks.at, candidate->ranks.count).text, initial);
-    return fr_capital(label);
 }
 
 int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t event)
@@ -111,37 +93,26 @@ uint32_t fr_caller_of(const fr_trace *trace, uint32_t event)
     return fr_site_at(fr_trace_source(trace), fr_pool_of(trace, event)->site)->frames[0];
 }
 
-char *fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site)
+void fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site)
 {
     const fr_source *source = fr_trace_source(trace);
     uint32_t caller = fr_main_caller(trace, site, place);
-    candidate->place = caller == FR_NONE ? place : caller;
-    if (caller != FR_NONE) {
-        char *from = fr_describe_place(source, caller),
-             *text = fr_format("%s, called from %s",
-                               fr_name(source, fr_place_at(source, place)->function), from);
-        free(from);
-        return text;
-    }
-    if (place >= FR_FIRST_REAL_PLACE &&
-        (site < FR_SITE_UNKNOWN || !fr_is_system_code(source, place)))
-        return fr_describe_place(source, place);
-    const char *what = place == FR_PLACE_BLOCKED ? "sleep or I/O" : "the code";
-    if (site < FR_SITE_UNKNOWN)
-        return fr_format("%s %s", what,
-                         site == FR_SITE_MARK ? "before the edge of a named region" : "at the end");
-    candidate->place = fr_site_at(source, site)->frames[0];
-    char *call = fr_describe_site(source, site);
-    char *text = place < FR_FIRST_REAL_PLACE
-                     ? fr_format("%s before %s", what, call)
-                     : fr_format("the code before %s, most in the library's %s", call,
-                                 fr_name(source, fr_place_at(source, place)->function));
-    free(call);
-    return text;
+    bool is_own = place >= FR_FIRST_REAL_PLACE && !fr_is_system_code(source, place);
+    candidate->place = caller != FR_NONE                  ? caller
+                       : is_own || site < FR_SITE_UNKNOWN ? place
+                                                          : fr_site_at(source, site)->frames[0];
+    candidate->evidence.work_place = place;
+    candidate->evidence.work_site = site;
 }
 
-char *fr_describe_top_site(const fr_trace *trace, const fr_tally *sites, uint32_t row)
+void fr_blame_call(const fr_trace *trace, fr_finding *candidate, uint32_t site)
+{
+    candidate->place = fr_site_at(fr_trace_source(trace), site)->frames[0];
+    candidate->evidence.site = site;
+}
+
+uint32_t fr_top_site(const fr_tally *sites, uint32_t row)
 {
     const fr_tally_cell *top = fr_tally_largest(sites, row);
-    return top ? fr_describe_site(fr_trace_source(trace), top->column) : fr_copy_text("MPI");
+    return top ? top->column : FR_NONE;
 }

@@ -3,7 +3,6 @@
 #define FR_EXPLAIN_FINDINGS_SEARCH_H
 
 #include "base/containers/tally.h"
-#include "base/text/units.h"
 #include "explain/findings/findings.h"
 #include "explain/findings/rounds.h"
 
@@ -67,16 +66,9 @@ uint32_t fr_candidate_for(fr_search *search, uint64_t key, uint32_t place);
 void fr_fix(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t value);
 /* Adds a rank, cheaply if it is the same as the last. */
 void fr_involve(fr_finding *candidate, uint32_t rank);
-/* Whether it could reach the least saving that is shown, and so needs its advice. Sorts its ranks.
- */
+/* Whether it could reach the least saving that is shown, and so needs its fault and evidence. Sorts
+ * its ranks. */
 bool fr_is_promising(const fr_search *search, fr_finding *candidate);
-/* "Ranks 0-7", and the ending for a verb that follows: "" or "s". */
-fr_label fr_subject(const fr_finding *candidate);
-const char *fr_verb_ending(const fr_finding *candidate);
-
-/* The start of a sentence whose first letter is `initial`: "On ranks 0-3, t", or without MPI "T".
- */
-fr_label fr_on_ranks(const fr_trace *trace, const fr_finding *candidate, const char *initial);
 
 /* threads/teams.c */
 fr_teams *fr_teams_find(const fr_trace *trace);
@@ -98,10 +90,12 @@ int64_t fr_share_out(fr_search *search, uint32_t id, size_t process, int64_t at_
                      fr_tally *wait_sites);
 /* The program's own frame of the event's call. */
 uint32_t fr_caller_of(const fr_trace *trace, uint32_t event);
-/* Describes work at `place` in a burst that ends at `site`, and sets the candidate's place. Where
- * the place is not the program's code, the call site stands in. The caller frees the text. */
-char *fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site);
-/* The site with the largest sum in the row, described. The caller frees it. */
-char *fr_describe_top_site(const fr_trace *trace, const fr_tally *sites, uint32_t row);
+/* These two set the candidate's place, and its evidence. The first blames work at `place` in a
+ * burst that ends at `site`; where that is not the program's code, its caller or the site stands
+ * in. */
+void fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site);
+void fr_blame_call(const fr_trace *trace, fr_finding *candidate, uint32_t site);
+/* The site with the largest sum in the row, or FR_NONE. */
+uint32_t fr_top_site(const fr_tally *sites, uint32_t row);
 
 #endif

@@ -1,9 +1,19 @@
 /* Work that one rank does while the others wait. Fix: it is spread over all of them. */
 #include "explain/findings/search.h"
 
+/* Shorter work would cost as much to share as it takes. */
 enum { SHORTEST_NS = 5000 };
+/* With less time than this, a function may lack samples on other ranks by chance. */
 #define ENOUGH_SAMPLES_NS (1e7)
+/* A rank owns a function or a span if it has this share of its time. */
 #define EXCLUSIVE 0.9
+/* Sampling alone puts a rank this far above the mean. */
+#define ABOVE_MEAN 1.1
+/* If a rank's own functions are between these shares of its own span, they alone are the fault. */
+#define LEAST_OWN_PART 0.1F
+#define MOST_OWN_PART 0.5F
+/* Work is serial if the others wait through this many times as much of it as they do not. */
+enum { MOSTLY_ALONE = 4 };
 
 /* Time by function and by span: in the column of a process, and under FR_NONE for all. */
 typedef struct {
@@ -14,6 +24,12 @@ typedef struct {
     float fraction; /* of the pool's work that no other rank does */
     uint32_t place;
 } serial_part;
+
+static const fr_fault serial_work = {
+    .symptom = "{ranks} alone spends {time_s} in {work}, while the others wait in {waits_in}.",
+    .remedies = {{FR_CHANGE_CODE,
+                  "{special?Do it less often, let every rank do its part|Share that work "
+                  "among the ranks}, or let the others work meanwhile."}}};
 
 static bool is_exclusive(const fr_tally *times, uint32_t row, uint32_t process)
 {
@@ -72,8 +88,9 @@ static serial_part find_part(const fr_trace *trace, const ownership *owners, con
     uint32_t top = fr_place_at(fr_trace_source(trace), all.place)->function;
     double mean_ns =
         fr_tally_get(&owners->functions, top, FR_NONE) / (double)fr_process_count(trace);
-    if (own_span && fr_tally_get(&owners->functions, top, process) > 1.1 * mean_ns &&
-        (own.fraction < 0.1F * all.fraction || own.fraction > 0.5F * all.fraction))
+    if (own_span && fr_tally_get(&owners->functions, top, process) > ABOVE_MEAN * mean_ns &&
+        (own.fraction < LEAST_OWN_PART * all.fraction ||
+         own.fraction > MOST_OWN_PART * all.fraction))
         return (serial_part){1, all.place};
     return (serial_part){own.fraction / all.fraction, own.place};
 }
@@ -99,6 +116,7 @@ static void spread(fr_search *search, evidence *found, size_t process, uint32_t 
     uint32_t pool = fr_pool_id(trace, event), place = found->parts[pool].place;
     uint32_t id = fr_candidate_for(search, (uint64_t)process << 32 | found->works[pool], place);
     fr_finding *candidate = &search->candidates.at[id];
+    /* The others are sure to have arrived shortly before its end. */
     int64_t moved_ns = fr_share_out(search, id, process, fr_enter_ns(trace, event) - part_ns / 5,
                                     part_ns, &found->wait_sites);
     fr_fix(candidate, FR_EDIT_BURST, event, -moved_ns);
@@ -127,29 +145,25 @@ static void search_process(fr_search *search, evidence *found, size_t process)
                 fr_tally_add(&times, function,
                              fr_others_wait(trace, process, fr_enter_ns(trace, event), part_ns),
                              (double)part_ns);
-            else if (function != FR_NONE && fr_tally_get(&times, function, true) >
-                                                4 * fr_tally_get(&times, function, false))
+            else if (function != FR_NONE &&
+                     fr_tally_get(&times, function, true) >
+                         MOSTLY_ALONE * fr_tally_get(&times, function, false))
                 spread(search, found, process, event, part_ns);
         }
     }
     fr_tally_free(&times);
 }
 
-static void advise(fr_search *search, const evidence *found, uint32_t id)
+static void conclude(fr_search *search, const evidence *found, uint32_t id)
 {
     const fr_trace *trace = search->trace;
     fr_finding *candidate = &search->candidates.at[id];
     uint32_t pool = fr_tally_largest(&found->pools, id)->column, place = found->parts[pool].place;
-    char *work = fr_blame_work(trace, candidate, place, fr_pool_at(trace, pool)->site),
-         *call = fr_describe_top_site(trace, &found->wait_sites, id);
-    candidate->advice = fr_format(
-        "%s alone spends %s in %s, while the others wait in %s. %s", fr_subject(candidate).text,
-        fr_show_time(candidate->estimate_ns).text, work, call,
-        place == FR_PLACE_BLOCKED
-            ? "Do it less often, let every rank do its part, or let the others work meanwhile."
-            : "Share that work among the ranks, or let the others work meanwhile.");
-    free(work);
-    free(call);
+    candidate->fault = &serial_work;
+    candidate->evidence = (fr_evidence){.wait_site = fr_top_site(&found->wait_sites, id),
+                                        .ns = candidate->estimate_ns,
+                                        .is_special = place == FR_PLACE_BLOCKED};
+    fr_blame_work(trace, candidate, place, fr_pool_at(trace, pool)->site);
 }
 
 void fr_find_serial(fr_search *search)
@@ -168,7 +182,7 @@ void fr_find_serial(fr_search *search)
         search_process(search, &found, process);
     for (size_t id = search->first; id < search->candidates.count; id++)
         if (fr_is_promising(search, &search->candidates.at[id]))
-            advise(search, &found, (uint32_t)id);
+            conclude(search, &found, (uint32_t)id);
     fr_tally_free(&owners.functions);
     fr_tally_free(&owners.spans);
     fr_tally_free(&found.wait_sites);

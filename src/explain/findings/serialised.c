@@ -2,7 +2,10 @@
  * started at its beginning, as MPI_Sendrecv or non-blocking calls would. */
 #include "explain/findings/search.h"
 
-enum { ADJACENT_NS = 5000, MIXED = FR_NONE - 1 };
+/* Two transfers are in a row if the work between them takes no longer than this, or than this part
+ * of the second transfer. More work might use the data of the first. */
+enum { ADJACENT_NS = 5000, ADJACENT_PART = 4 };
+enum { MIXED = FR_NONE - 1 };
 
 /* How far back the row starts, and its candidate. Both are zero outside a row. */
 enum { DISTANCE, CANDIDATE, ROW_COLUMNS };
@@ -13,6 +16,13 @@ typedef struct {
     fr_packed rows; /* for each event, up to the end of the last row */
     fr_tally sites;
 } finding_rows;
+
+static const fr_fault serialised = {
+    .symptom = "{ranks} make{one_rank?s|} blocking transfers one after another, from {call} on, so "
+               "that the ranks take turns.",
+    .remedies = {{FR_CHANGE_CODE,
+                  "Unless one needs the data of another, start them together: use "
+                  "MPI_Sendrecv, or MPI_Irecv and MPI_Isend with one MPI_Waitall."}}};
 
 static void claim(uint32_t *message_of, uint32_t start, uint32_t done, uint32_t message,
                   bool usable)
@@ -42,7 +52,7 @@ static bool continues(const finding_rows *in, uint32_t first, uint32_t event, in
     const fr_trace *trace = in->search->trace;
     uint32_t flags = fr_message_at(trace, in->message_of[event]).flags;
     if (flags & (is_send(in, event) ? FR_SAME_BUFFER : FR_REUSED_BY_RECEIVE) ||
-        gap_ns > fr_max(ADJACENT_NS, fr_own_ns(in->search->trace, event) / 4))
+        gap_ns > fr_max(ADJACENT_NS, fr_own_ns(in->search->trace, event) / ADJACENT_PART))
         return false;
     return fr_pool_of(trace, event)->site != fr_pool_of(trace, first)->site ||
            peer_of(in, event) != peer_of(in, first);
@@ -157,15 +167,8 @@ void fr_find_serialised(fr_search *search)
         fr_finding *candidate = &search->candidates.at[id];
         if (!fr_is_promising(search, candidate))
             continue;
-        uint32_t site = fr_tally_largest(&in.sites, (uint32_t)id)->column;
-        char *call = fr_describe_site(fr_trace_source(trace), site);
-        candidate->place = fr_site_at(fr_trace_source(trace), site)->frames[0];
-        candidate->advice = fr_format(
-            "%s make%s blocking transfers one after another, from %s on, so that the ranks take "
-            "turns. Unless one needs the data of another, start them together: use MPI_Sendrecv, "
-            "or MPI_Irecv and MPI_Isend with one MPI_Waitall.",
-            fr_subject(candidate).text, fr_verb_ending(candidate), call);
-        free(call);
+        candidate->fault = &serialised;
+        fr_blame_call(trace, candidate, fr_top_site(&in.sites, (uint32_t)id));
     }
     fr_packed_free(&in.rows);
     fr_tally_free(&in.sites);

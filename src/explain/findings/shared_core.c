@@ -13,6 +13,24 @@ typedef struct {
 } stay;
 typedef FR_VEC(stay) stays;
 
+static const fr_fault threads_share = {
+    .symptom = "{on_ranks}threads take turns on a core (most on CPU {cpu} of {host}, around "
+               "{place}), though the host has {cpus} CPUs for {threads} threads.",
+    .remedies = {{FR_CHANGE_JOB_SCRIPT, "Give each its own: {binding}."}}};
+static const fr_fault ranks_share = {
+    .symptom =
+        "{ranks} take{one_rank?s|} turns with other ranks on a core (most on CPU {cpu} of {host}), "
+        "and each is off it for {time_a_rank_s} that way, most of it around {place}.",
+    .remedies = {{FR_CHANGE_JOB_SCRIPT,
+                  "Start no more ranks than there are cores, and bind each to its "
+                  "own: mpirun --bind-to core, or srun --cpu-bind=cores."}}};
+static const fr_fault surplus_threads = {
+    .symptom = "{threads} threads take turns on the {cpus} CPU{special?|s} of {host}, and keep "
+               "each other waiting.",
+    .remedies = {
+        {FR_CHANGE_JOB_SCRIPT,
+         "Start no more than there are CPUs: for OpenMP, set OMP_NUM_THREADS={cpus_a_rank}."}}};
+
 static uint64_t core_of(const fr_trace *trace, uint32_t location, uint32_t cpu)
 {
     return (uint64_t)fr_trace_source(trace)
@@ -83,8 +101,8 @@ static int by_overlap(const void *key, const void *item)
                                       : x->begin_ns >= y->end_ns;
 }
 
-static void advise(const fr_search *search, fr_finding *candidate, const fr_host_use *hosts,
-                   const fr_tally *cores, const fr_tally *pools)
+static void conclude(const fr_search *search, fr_finding *candidate, const fr_host_use *hosts,
+                     const fr_tally *cores, const fr_tally *pools)
 {
     const fr_trace *trace = search->trace;
     const fr_tally_cell *worst = cores->cells.at;
@@ -100,29 +118,11 @@ static void advise(const fr_search *search, fr_finding *candidate, const fr_host
             candidate->place = share->place;
         }
     }
-    char *place = fr_describe_place(fr_trace_source(trace), candidate->place);
     const fr_host_use *host = &hosts[worst->row];
-    if (host->most_threads > 1 && host->threads <= host->cpus) {
-        char *flags = fr_binding_advice(trace, host);
-        candidate->advice =
-            fr_format("%shreads take turns on a core (most on CPU %u of %s, around %s), though the "
-                      "host has %u CPUs for %u threads. Give each its own: %s.",
-                      fr_on_ranks(trace, candidate, "t").text, worst->column,
-                      fr_trace_name(trace, fr_trace_source(trace)->hosts.at[worst->row].name),
-                      place, host->cpus, host->threads, flags);
-        free(flags);
-        free(place);
-        return;
-    }
-    candidate->advice = fr_format(
-        "%s take%s turns with other ranks on a core (most on CPU %u of %s), and each is off it for "
-        "%s that "
-        "way, most of it around %s. Start no more ranks than there are cores, and bind each to its "
-        "own: mpirun --bind-to core, or srun --cpu-bind=cores.",
-        fr_subject(candidate).text, fr_verb_ending(candidate), worst->column,
-        fr_trace_name(trace, fr_trace_source(trace)->hosts.at[worst->row].name),
-        fr_show_time(candidate->estimate_ns / (double)candidate->ranks.count).text, place);
-    free(place);
+    candidate->fault =
+        host->most_threads > 1 && host->threads <= host->cpus ? &threads_share : &ranks_share;
+    candidate->evidence = (fr_evidence){
+        .ns = candidate->estimate_ns, .host = worst->row, .cpu = worst->column, .host_use = *host};
 }
 
 void fr_find_shared_cores(fr_search *search)
@@ -156,7 +156,7 @@ void fr_find_shared_cores(fr_search *search)
         fr_tally_add(&pools, 0, fr_pool_id(trace, event), lost_ns);
     }
     if (candidate && fr_is_promising(search, candidate))
-        advise(search, candidate, hosts, &cores, &pools);
+        conclude(search, candidate, hosts, &cores, &pools);
     free(hosts);
     free(crowded.at);
     fr_tally_free(&cores);
@@ -206,12 +206,10 @@ void fr_find_surplus_threads(fr_search *search)
         fr_involve(candidate, at->rank);
         example = host;
     }
-    if (candidate && fr_is_promising(search, candidate))
-        candidate->advice = fr_format(
-            "%u threads take turns on the %s of %s, and keep each other waiting. Start no more "
-            "than there are CPUs: for OpenMP, set OMP_NUM_THREADS=%u.",
-            hosts[example].threads, fr_show_many(hosts[example].cpus, "CPU").text,
-            fr_trace_name(trace, fr_trace_source(trace)->hosts.at[example].name),
-            hosts[example].cpus / hosts[example].ranks);
+    if (candidate && fr_is_promising(search, candidate)) {
+        candidate->fault = &surplus_threads;
+        candidate->evidence = (fr_evidence){
+            .is_special = hosts[example].cpus == 1, .host = example, .host_use = hosts[example]};
+    }
     free(hosts);
 }

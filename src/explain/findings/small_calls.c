@@ -1,7 +1,14 @@
 /* Small collectives or one-sided transfers in a tight loop. Fix: one call does for each row. */
 #include "explain/findings/search.h"
 
+/* A shorter row is not worth an array. With more work between them, one call might need the last.
+ */
 enum { SMALLEST_ROW = 8, GAP_NS = 1000 };
+
+static const fr_fault small_calls = {
+    .symptom = "{ranks} make{one_rank?s|} {count} small calls to {call}, in tight loops.",
+    .remedies = {
+        {FR_CHANGE_CODE, "Gather the values of each loop in an array, and make one call for it."}}};
 
 static void merge_row(fr_search *search, fr_tally *counts, uint32_t first, uint32_t last)
 {
@@ -40,12 +47,8 @@ void fr_find_small_calls(fr_search *search)
         if (!fr_is_promising(search, candidate))
             continue;
         const fr_tally_cell *count = fr_tally_largest(&counts, (uint32_t)id);
-        char *call = fr_describe_site(fr_trace_source(trace), count->column);
-        candidate->advice = fr_format("%s make%s %s small calls to %s, in tight loops. Gather the "
-                                      "values of each loop in an array, and make one call for it.",
-                                      fr_subject(candidate).text, fr_verb_ending(candidate),
-                                      fr_show_count((uint64_t)count->sum).text, call);
-        free(call);
+        candidate->fault = &small_calls;
+        candidate->evidence = (fr_evidence){.site = count->column, .count = count->sum};
     }
     fr_tally_free(&counts);
 }

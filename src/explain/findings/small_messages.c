@@ -3,12 +3,12 @@
 #include "explain/findings/search.h"
 
 enum {
-    SMALLEST_BATCH = 8,
+    SMALLEST_BATCH = 8, /* a smaller one is an ordinary exchange with neighbours */
     /* The most work between two messages of a batch. If the sender also receives between them, the
      * later one might depend on that, so next to no work is allowed. */
     ONE_WAY_GAP_NS = 20000,
     TWO_WAY_GAP_NS = 1000,
-    PACKED_BYTES_PER_NS = 4,
+    PACKED_BYTES_PER_NS = 4, /* what packing costs: a copy in memory */
 };
 
 /* Running totals along a thread, up to and including each event. */
@@ -25,9 +25,13 @@ typedef struct {
     uint32_t *ends; /* for each event: how many starts and completions of messages it has */
     uint32_t *fixed_by,
         *last_of; /* for each message of a batch: its candidate + 1; an event or FR_NONE */
-    fr_tally counts; /* by candidate: 0 messages, 1 bytes, 2 batches */
     fr_tally sites;
 } packing;
+
+static const fr_fault small_messages = {
+    .symptom = "{ranks} send{one_rank?s|} {count} messages of {mean_bytes} on average from {call}, "
+               "{count_a_batch} in a row to the same rank.",
+    .remedies = {{FR_CHANGE_CODE, "Pack each such batch into one message."}}};
 
 static bool is_small(const fr_trace *trace, size_t index)
 {
@@ -131,9 +135,9 @@ static void close_batch(packing *in, batch *open)
     fr_fix(candidate, FR_EDIT_BURST, last.send, (int64_t)(bytes / PACKED_BYTES_PER_NS));
     fr_involve(candidate, last.from);
     fr_tally_add(&in->sites, id, fr_pool_of(trace, last.send)->site, (double)count);
-    fr_tally_add(&in->counts, id, 0, (double)count);
-    fr_tally_add(&in->counts, id, 1, (double)bytes);
-    fr_tally_add(&in->counts, id, 2, 1);
+    candidate->evidence.count += (double)count;
+    candidate->evidence.bytes += (double)bytes;
+    candidate->evidence.base++;
 }
 
 static void add_to_batch(packing *in, batch *open, uint32_t index)
@@ -182,22 +186,11 @@ static void find_batches(packing *in, const fr_ids *sorted)
     free(open);
 }
 
-static void advise(const packing *in, uint32_t id)
+static void conclude(const packing *in, uint32_t id)
 {
-    const fr_source *source = fr_trace_source(in->search->trace);
     fr_finding *candidate = &in->search->candidates.at[id];
-    uint32_t site = fr_tally_largest(&in->sites, id)->column;
-    double messages = fr_tally_get(&in->counts, id, 0);
-    char *call = fr_describe_site(source, site);
-    candidate->place = fr_site_at(source, site)->frames[0];
-    candidate->advice = fr_format(
-        "%s send%s %s messages of %s on average from %s, %s in a row to the same rank. Pack each "
-        "such batch into one message.",
-        fr_subject(candidate).text, fr_verb_ending(candidate),
-        fr_show_count((uint64_t)messages).text,
-        fr_show_bytes(fr_tally_get(&in->counts, id, 1) / messages).text, call,
-        fr_show_count((uint64_t)(messages / fr_tally_get(&in->counts, id, 2) + 0.5)).text);
-    free(call);
+    candidate->fault = &small_messages;
+    fr_blame_call(in->search->trace, candidate, fr_top_site(&in->sites, id));
 }
 
 void fr_find_small_messages(fr_search *search)
@@ -215,7 +208,7 @@ void fr_find_small_messages(fr_search *search)
     take_stock(&in);
     find_batches(&in, &sorted);
     free(sorted.at);
-    for (uint32_t i = 0; i < fr_dependency_count(trace) && in.counts.cells.count; i++) {
+    for (uint32_t i = 0; i < fr_dependency_count(trace) && in.sites.cells.count; i++) {
         uint32_t message = fr_message_of(fr_dependency_at(trace, i));
         if (message != FR_NONE && in.fixed_by[message] && !fr_dependency_at(trace, i).weak)
             fr_fix(&search->candidates.at[in.fixed_by[message] - 1], FR_EDIT_SOURCE, i,
@@ -225,11 +218,10 @@ void fr_find_small_messages(fr_search *search)
     }
     for (size_t id = search->first; id < search->candidates.count; id++)
         if (fr_is_promising(search, &search->candidates.at[id]))
-            advise(&in, (uint32_t)id);
+            conclude(&in, (uint32_t)id);
     fr_packed_free(&in.totals);
     free(in.ends);
     free(in.fixed_by);
     free(in.last_of);
-    fr_tally_free(&in.counts);
     fr_tally_free(&in.sites);
 }

@@ -2,7 +2,17 @@
  * the token. */
 #include "explain/findings/search.h"
 
-enum { TOKEN_BYTES = 8, SHORTEST_TURN_NS = 50000, CALLS_AROUND = 4 };
+enum {
+    TOKEN_BYTES = 8, /* one number; a larger message carries data that the work may need */
+    SHORTEST_TURN_NS = 50000, /* well above a message's latency */
+    CALLS_AROUND = 4 /* local calls, such as MPI_Wtime, between the token and the work */
+};
+
+static const fr_fault turns = {
+    .symptom =
+        "{ranks} take turns at {work}: each starts only when a token arrives from the one before.",
+    .remedies = {{FR_CHANGE_CODE, "Unless it needs that rank's result, let all work at once; "
+                                  "MPI_Exscan gives each an offset."}}};
 
 /* The longest burst that ends at `event` or a few calls away from it, in direction `step`. */
 static uint32_t longest_near(const fr_search *search, uint32_t event, int step)
@@ -66,12 +76,8 @@ void fr_find_turns(fr_search *search)
         if (!fr_is_promising(search, candidate))
             continue;
         const fr_pool *pool = fr_pool_at(trace, fr_tally_largest(&pools, (uint32_t)id)->column);
-        char *work = fr_blame_work(trace, candidate, fr_top_place(trace, pool), pool->site);
-        candidate->advice = fr_format("%s take turns at %s: each starts only when a token arrives "
-                                      "from the one before. Unless it needs that rank's result, "
-                                      "let all work at once; MPI_Exscan gives each an offset.",
-                                      fr_subject(candidate).text, work);
-        free(work);
+        candidate->fault = &turns;
+        fr_blame_work(trace, candidate, fr_top_place(trace, pool), pool->site);
     }
     fr_tally_free(&pools);
 }

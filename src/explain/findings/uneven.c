@@ -1,9 +1,24 @@
 #include "explain/findings/uneven.h"
 
-enum { LEAST_EXCESS_NS = 2000, LEAST_RECURRENCES = 3, MANY_BURSTS = 20 };
+/* A round is uneven if its heaviest member exceeds the mean by this time and this share. Less is
+ * jitter. */
+enum { LEAST_EXCESS_NS = 2000 };
 #define TOLERANCE 0.1
+/* Noise strikes single rounds, so a phase must be uneven this often, and in this share of its
+ * rounds. */
+enum { LEAST_RECURRENCES = 3 };
 #define RECURRING 0.2
+/* One round is enough if its excess is stark, which means more than a busy host explains: a long
+ * excess, a medium one that has built up over many bursts, or a short one of half the mean. */
+enum { MANY_BURSTS = 20 };
+#define LONG_EXCESS_NS (50 * FR_MS)
+#define MEDIUM_EXCESS_NS (20 * FR_MS)
+#define SHORT_EXCESS_NS (2 * FR_MS)
+/* A tenth of the least saving that is shown: a phase with less cannot add up to a finding. */
 #define WORTH_A_LOOK 0.002
+/* A member with less than this part of the heaviest's work is not typical, and bursts that together
+ * have less than this part of the mean are not the culprit. */
+enum { TYPICAL_PART = 16, MINOR_PART = 20 };
 
 void fr_span_sums_add(fr_span_sums *sums, const fr_search *search, const fr_stretch *stretch)
 {
@@ -82,7 +97,7 @@ static bool measure(const fr_search *search, const fr_unevenness *found, fr_team
     /* Not the heaviest's largest span, or a spike anywhere would make a phase of its own. */
     for (uint32_t i = 0; i < team->member_count && typical == FR_NONE; i++)
         if (team->members[i] != team->heaviest &&
-            fr_load_at(found, team->members[i]).work_ns > most_ns / 16)
+            fr_load_at(found, team->members[i]).work_ns > most_ns / TYPICAL_PART)
             typical = team->members[i];
     team->phase =
         fr_span_at(search->trace,
@@ -93,10 +108,10 @@ static bool measure(const fr_search *search, const fr_unevenness *found, fr_team
     team->excess_ns = most_ns - team->mean_ns;
     bool accumulated =
         stretches[team->heaviest].end - stretches[team->heaviest].first >= MANY_BURSTS;
-    team->stark =
-        team->excess_ns >= 50 * FR_MS ||
-        (team->excess_ns >= 2 * FR_MS &&
-         (2 * team->excess_ns >= team->mean_ns || (accumulated && team->excess_ns >= 20 * FR_MS)));
+    team->stark = team->excess_ns >= LONG_EXCESS_NS ||
+                  (team->excess_ns >= SHORT_EXCESS_NS &&
+                   (2 * team->excess_ns >= team->mean_ns ||
+                    (accumulated && team->excess_ns >= MEDIUM_EXCESS_NS)));
     return most_ns > 0;
 }
 
@@ -166,7 +181,8 @@ static void weigh_pools(const fr_search *search, const fr_stretch *stretch, cons
                         double weight, fr_tally *pools)
 {
     for (uint32_t event = stretch->first; event < stretch->end; event++)
-        if (fr_work_ns(search, event) > team->mean_ns / 20 / (stretch->end - stretch->first))
+        if (fr_work_ns(search, event) >
+            team->mean_ns / MINOR_PART / (stretch->end - stretch->first))
             fr_tally_add(pools, team->phase, fr_pool_id(search->trace, event),
                          weight * (double)fr_work_ns(search, event));
 }

@@ -1,6 +1,8 @@
 /* The verdict on a report's first screen: the split of the time, and the findings. */
 #include "explain/report/results.h"
 
+#include "explain/findings/words.h"
+
 /* The line of the busiest functions has so many, of this share or more. */
 enum { BUSIEST = 3 };
 #define LEAST_BUSY_SHARE 0.01
@@ -86,11 +88,13 @@ void fr_add_findings(fr_fields out, const fr_report *report)
         fr_set(row, NULL, "", fr_part_of(ns, runtime_ns));
         fr_set(row, "saving_node_hours", NULL, fr_real(hours, NULL));
         fr_set(row, "extrapolated", NULL, fr_flag(fr_is_thinned(trace)));
-        fr_set(row, "advice", NULL, fr_string(finding->advice));
+        const char *advice = fr_keep(out, fr_finding_advice(trace, finding));
+        fr_set(row, "advice", NULL, fr_string(advice));
+        fr_set_evidence(row, trace, finding);
         fr_set(row, NULL, "what holds the job back",
                source->batch_job || source->hosts.count > 1
-                   ? fr_owned(fr_format("%s Worth %.3g node-hours.", finding->advice, hours))
-                   : fr_string(finding->advice));
+                   ? fr_owned(fr_format("%s Worth %.3g node-hours.", advice, hours))
+                   : fr_string(advice));
     }
     fr_set(out, "combined_saving_s", NULL, fr_timed(trace, all_ns));
     if (findings->list.count > 1)

@@ -4,6 +4,8 @@
 
 #include "explain/findings/files/search.h"
 
+/* Any program makes some dozens of calls to a few dozen files as it starts, and may try a path a
+ * few times without waiting for it. */
 enum { LEAST_CALLS = 64, MANY_FILES = 64, LEAST_POLLS = 8 };
 enum { REPEATED, MISSING, SCATTERED, CAUSES };
 
@@ -12,22 +14,26 @@ typedef struct {
     bool seen, known;
 } file_state;
 
-static char *advise(const fr_search *search, const fr_finding *candidate, const fr_file_case *found)
+static const fr_fault repeated = {.symptom =
+                                      "{count} metadata calls go to {files}, the dearest from "
+                                      "{call}; most ask again what they have asked before.",
+                                  .remedies = {{FR_CHANGE_CODE, "Ask once, and keep the answer."}}};
+static const fr_fault missing = {
+    .symptom = "{count} metadata calls go to {files}, the dearest from {call}; most look for files "
+               "that do not exist.",
+    .remedies = {{FR_CHANGE_CODE, "Shorten the search path, or list each directory once."}}};
+static const fr_fault scattered = {
+    .symptom = "{count} metadata calls go to {files}, the dearest from {call}; they come from "
+               "using very many small files.",
+    .remedies = {{FR_CHANGE_CODE, "Keep their contents in one file, such as an archive or HDF5."}}};
+
+static void conclude(fr_finding *candidate, const fr_file_case *found)
 {
-    static const char *const causes[CAUSES] = {
-        "most ask again what they have asked before. Ask once, and keep the answer",
-        "most look for files that do not exist. Shorten the search path, or list each directory "
-        "once",
-        "they come from using very many small files. Keep their contents in one file, such as an "
-        "archive or HDF5"};
-    (void)search;
-    (void)candidate;
     size_t main = 0;
     for (size_t i = 1; i < CAUSES; i++)
         main = found->sums[i] > found->sums[main] ? i : main;
-    return fr_format("%s metadata calls go to %s, the dearest from %s; %s.",
-                     fr_show_count(found->marks.count).text, found->files, found->site,
-                     causes[main]);
+    candidate->fault = main == REPEATED ? &repeated : main == MISSING ? &missing : &scattered;
+    candidate->evidence.count = (double)found->marks.count;
 }
 
 /* By process: under FR_NONE, how many files it uses; under a file, that it waited for it to appear.
@@ -97,7 +103,7 @@ void fr_find_metadata_storms(fr_search *search)
             fr_file_mark_access(&in, 0, access, fr_streaming_ns(search, access, op->moved))
                 ->sums[cause] += (double)access->ns;
     }
-    fr_file_search_finish(&in, advise);
+    fr_file_search_finish(&in, conclude);
     fr_file_states_free(&states);
     fr_tally_free(&processes);
 }

@@ -4,30 +4,33 @@
 
 #include "explain/findings/files/search.h"
 
+/* Fewer are headers and the like. */
 enum { LEAST_PIECES = 16 };
 /* What a collective call spends on putting one piece in its place. */
 enum { SORTING_NS = 1000 };
 enum { PIECES };
 enum { PRIVATE, SHARED, COLLECTIVE };
 
-static char *advise(const fr_search *search, const fr_finding *candidate, const fr_file_case *found)
+static const fr_fault small_requests = {
+    .symptom = "{files} {one_file?is|are} given {count} small {special?collective |}requests, of "
+               "{mean_bytes} on average, by {call}.",
+    .remedies = {{FR_CHANGE_CODE, "Gather them into calls of about 1 MB{special? a rank, with a "
+                                  "file view if they lie apart|}."}}};
+static const fr_fault independent_requests = {
+    .symptom = "{ranks} {writes?write|read}{one_rank?s|} the shared file {files} independently, in "
+               "{count} pieces of {mean_bytes} on average, by {call}.",
+    .remedies = {
+        {FR_CHANGE_CODE,
+         "Describe each rank's pieces with a file view, and {writes?write|read} them in few "
+         "collective calls (MPI_File_{writes?write|read}_all; in HDF5, H5FD_MPIO_COLLECTIVE)."}}};
+
+static void conclude(fr_finding *candidate, const fr_file_case *found)
 {
-    (void)search;
-    const char *verb = found->example->op.action == FR_FILE_READ ? "read" : "write";
-    fr_label size = fr_show_bytes((double)found->bytes / found->sums[PIECES]),
-             pieces = fr_show_count((uint64_t)found->sums[PIECES]);
-    if (found->variant != SHARED)
-        return fr_format(
-            "%s %s given %s small %srequests, of %s on average, by %s. Gather them into "
-            "calls of about 1 MB%s.",
-            found->files, found->is, pieces.text, found->variant == COLLECTIVE ? "collective " : "",
-            size.text, found->site,
-            found->variant == COLLECTIVE ? " a rank, with a file view if they lie apart" : "");
-    return fr_format("%s %s%s the shared file %s independently, in %s pieces of %s on average, by "
-                     "%s. Describe each rank's pieces with a file view, and %s them in few "
-                     "collective calls (MPI_File_%s_all; in HDF5, H5FD_MPIO_COLLECTIVE).",
-                     fr_subject(candidate).text, verb, fr_verb_ending(candidate), found->files,
-                     pieces.text, size.text, found->site, verb, verb);
+    candidate->fault = found->variant == SHARED ? &independent_requests : &small_requests;
+    candidate->evidence.is_special = found->variant == COLLECTIVE;
+    candidate->evidence.writes = found->example->op.action != FR_FILE_READ;
+    candidate->evidence.count = found->sums[PIECES];
+    candidate->evidence.bytes = (double)found->bytes;
 }
 
 /* Takes the independent calls on shared files, or else all the others. */
@@ -64,7 +67,7 @@ static void search_calls(fr_search *search, bool independent)
     }
     for (fr_file_case *found = in.cases.at; found < in.cases.at + in.cases.count; found++)
         found->marks.count = found->sums[PIECES] < LEAST_PIECES ? 0 : found->marks.count;
-    fr_file_search_finish(&in, advise);
+    fr_file_search_finish(&in, conclude);
 }
 
 void fr_find_independent_io(fr_search *search)

@@ -4,7 +4,12 @@
 
 #include "explain/findings/files/search.h"
 
-enum { LEAST_JUMPS = 32, LARGEST_REQUEST_BYTES = 1 << 18, LEAST_PLACES = 8, MOST_PASSES = 4 };
+enum {
+    LEAST_JUMPS = 32, /* fewer are those to a file's header and index */
+    LARGEST_REQUEST_BYTES = 1 << 18, /* a larger one runs at full bandwidth wherever it lies */
+    LEAST_PLACES = 8, /* going over fewer, or reading all more often, is reading again */
+    MOST_PASSES = 4
+};
 enum { JUMPS, STRIDES, BYTES };
 
 typedef struct {
@@ -13,19 +18,20 @@ typedef struct {
     double ns;
 } file_state;
 
-static char *advise(const fr_search *search, const fr_finding *candidate, const fr_file_case *found)
+static const fr_fault jumps = {
+    .symptom = "{files} {one_file?is|are} {writes?written|read} {special?with gaps|at random "
+               "places}, in {count} requests of {mean_bytes} on average, by {call}.",
+    .remedies = {{FR_CHANGE_CODE,
+                  "{writes?Put the pieces together in memory, and write them in order|Read "
+                  "in order and in large pieces, and pick from memory}."}}};
+
+static void conclude(fr_finding *candidate, const fr_file_case *found)
 {
-    (void)search;
-    (void)candidate;
-    bool writes = found->variant == FR_FILE_WRITE;
-    return fr_format("%s %s %s %s, in %s requests of %s on average, by %s. %s", found->files,
-                     found->is, writes ? "written" : "read",
-                     found->sums[STRIDES] > found->sums[JUMPS] / 2 ? "with gaps"
-                                                                   : "at random places",
-                     fr_show_count((uint64_t)found->sums[JUMPS]).text,
-                     fr_show_bytes(found->sums[BYTES] / found->sums[JUMPS]).text, found->site,
-                     writes ? "Put the pieces together in memory, and write them in order."
-                            : "Read in order and in large pieces, and pick from memory.");
+    candidate->fault = &jumps;
+    candidate->evidence.is_special = found->sums[STRIDES] > found->sums[JUMPS] / 2;
+    candidate->evidence.writes = found->variant == FR_FILE_WRITE;
+    candidate->evidence.count = found->sums[JUMPS];
+    candidate->evidence.bytes = found->sums[BYTES];
 }
 
 static bool takes_part(const fr_file_access *access)
@@ -93,6 +99,6 @@ void fr_find_random_io(fr_search *search)
             if (takes_part(access) && fr_is_one_file(trace, access))
                 mark(&in, fr_file_state(&states, trace, access, access->op.file), access);
     }
-    fr_file_search_finish(&in, advise);
+    fr_file_search_finish(&in, conclude);
     fr_file_states_free(&states);
 }

@@ -1,6 +1,7 @@
 /* A file that is closed and opened again and again. Fix: it stays open. */
 #include "explain/findings/files/search.h"
 
+/* Libraries open a file a few times to learn its format, and look it up a few times before each. */
 enum { LEAST_REOPENINGS = 8, MOST_LOOKUPS = 8 };
 enum { OPENS, TRUNCATIONS };
 
@@ -11,17 +12,17 @@ typedef struct {
     bool settling; /* it has been opened again, and not yet used */
 } file_state;
 
-static char *advise(const fr_search *search, const fr_finding *candidate, const fr_file_case *found)
+static const fr_fault reopening = {
+    .symptom = "{files} {one_file?is|are} closed and opened again {count} times, most of that time "
+               "in {call}.",
+    .remedies = {{FR_CHANGE_CODE, "Keep {one_file?it|them} open{special? and overwrite in place, "
+                                  "or rewrite less often|}."}}};
+
+static void conclude(fr_finding *candidate, const fr_file_case *found)
 {
-    (void)search;
-    (void)candidate;
-    return fr_format(
-        "%s %s closed and opened again %s times, most of that time in %s. Keep %s open%s.",
-        found->files, found->is, fr_show_count((uint64_t)found->sums[OPENS]).text, found->site,
-        found->it,
-        found->sums[TRUNCATIONS] > found->sums[OPENS] / 2
-            ? " and overwrite in place, or rewrite less often"
-            : "");
+    candidate->fault = &reopening;
+    candidate->evidence.is_special = found->sums[TRUNCATIONS] > found->sums[OPENS] / 2;
+    candidate->evidence.count = found->sums[OPENS];
 }
 
 static void follow(fr_file_search *in, file_state *state, const fr_file_access *access)
@@ -65,7 +66,7 @@ void fr_find_reopens(fr_search *search)
             continue;
         follow(&in, fr_file_state(&states, trace, access, op->file), access);
     }
-    fr_file_search_finish(&in, advise);
+    fr_file_search_finish(&in, conclude);
     fr_file_states_free(&states);
     fr_tally_free(&opens);
 }

@@ -4,6 +4,7 @@
 
 #include "explain/findings/files/search.h"
 
+/* Reading ahead and reading a header twice stay below this factor. */
 #define REDUNDANT 1.5
 enum { ALL_BYTES, DISTINCT_BYTES };
 
@@ -104,7 +105,7 @@ static bool changes_file(const fr_file_op *op)
            op->flags & FR_FILE_TRUNCATE;
 }
 
-static void search_reads(fr_search *search, bool across_ranks, fr_file_adviser *advise)
+static void search_reads(fr_search *search, bool across_ranks, fr_file_concluder *conclude)
 {
     const fr_trace *trace = search->trace;
     fr_file_search in = {.search = search};
@@ -128,38 +129,41 @@ static void search_reads(fr_search *search, bool across_ranks, fr_file_adviser *
         judge(&in, all.at + first, end - first, across_ranks);
     }
     free(all.at);
-    fr_file_search_finish(&in, advise);
+    fr_file_search_finish(&in, conclude);
 }
 
-static char *advise_rereads(const fr_search *search, const fr_finding *candidate,
-                            const fr_file_case *found)
+static const fr_fault rereads = {
+    .symptom = "{files} {one_file?is|are} read {times_over} times over without having changed, "
+               "{bytes} in all, by {call}.",
+    .remedies = {
+        {FR_CHANGE_CODE, "Read {one_file?it|them} once, and keep {one_file?it|them} in memory."}}};
+
+static void conclude_rereads(fr_finding *candidate, const fr_file_case *found)
 {
-    (void)search;
-    (void)candidate;
-    return fr_format("%s %s read %s times over without having changed, %s in all, by %s. Read %s "
-                     "once, and keep %s in memory.",
-                     found->files, found->is,
-                     fr_show_factor(found->sums[ALL_BYTES] / found->sums[DISTINCT_BYTES]).text,
-                     fr_show_bytes(found->sums[ALL_BYTES]).text, found->site, found->it, found->it);
+    candidate->fault = &rereads;
+    candidate->evidence.bytes = found->sums[ALL_BYTES];
+    candidate->evidence.base = found->sums[DISTINCT_BYTES];
 }
 
 void fr_find_rereads(fr_search *search)
 {
-    search_reads(search, false, advise_rereads);
+    search_reads(search, false, conclude_rereads);
 }
 
-static char *advise_shared_reads(const fr_search *search, const fr_finding *candidate,
-                                 const fr_file_case *found)
+static const fr_fault shared_reads = {
+    .symptom = "{ranks} read the same {distinct_bytes} of {files}, each for itself, by {call}.",
+    .remedies = {{FR_CHANGE_CODE,
+                  "Let each read a share and gather them with MPI_Allgather, or let one "
+                  "read it for MPI_Bcast, which spares the file system but saves less."}}};
+
+static void conclude_shared_reads(fr_finding *candidate, const fr_file_case *found)
 {
-    (void)search;
-    return fr_format("%s read the same %s of %s, each for itself, by %s. Let each read a share and "
-                     "gather them with MPI_Allgather, or let one read it for MPI_Bcast, which "
-                     "spares the file system but saves less.",
-                     fr_subject(candidate).text, fr_show_bytes(found->sums[DISTINCT_BYTES]).text,
-                     found->files, found->site);
+    candidate->fault = &shared_reads;
+    candidate->evidence.bytes = found->sums[ALL_BYTES];
+    candidate->evidence.base = found->sums[DISTINCT_BYTES];
 }
 
 void fr_find_shared_reads(fr_search *search)
 {
-    search_reads(search, true, advise_shared_reads);
+    search_reads(search, true, conclude_shared_reads);
 }

@@ -4,17 +4,24 @@
 #include <string.h>
 
 #include "base/text/pattern.h"
-#include "base/text/text.h"
 
 enum {
+    /* Requests of this size run at a file system's bandwidth, which so many bytes of them tell. */
     LARGE_REQUEST_BYTES = 1 << 18,
     ENOUGH_LARGE_BYTES = 8 << 20,
+    /* A call has stalled if it takes this many times the 90th percentile of so many of its kind. */
+    STALL_FACTOR = 2,
     STALL_SAMPLES = 1024,
-    LONGEST_PATH = 48
+    /* A pattern's threshold is this many times higher against the time in files, and this many
+     * times lower for finding that threads have files of their own. */
+    PATTERN_MARGIN = 4,
 };
 #define TIME_SLICE_NS (500 * FR_US) /* a shorter call has not lost its core to another program */
-
+/* Files, or one pattern of them, matter from this share of the runtime on: a quarter of the least
+ * saving, since the time of one rank may hold up all. */
 #define MAJOR_PATTERN 0.005
+/* An assumed bandwidth is mentioned if the time that rests on it is this share of the saving. */
+#define NOTABLE_ASSUMPTION 0.1
 
 int64_t fr_access_ns(const fr_search *search, const fr_file_access *access)
 {
@@ -72,7 +79,7 @@ static void find_major_patterns(const pattern_use *uses, size_t count, double le
     uint32_t owner = 0;
     bool several = false;
     for (const pattern_use *use = uses; use < uses + count; use++) {
-        if (!is_private(use, least_ns / 4))
+        if (!is_private(use, least_ns / PATTERN_MARGIN))
             continue;
         several |= owner && owner != use->thread;
         owner = use->thread;
@@ -99,9 +106,10 @@ fr_file_survey *fr_file_survey_make(const fr_trace *trace)
         total_ns += (double)fr_own_ns(trace, access->event);
     }
     find_major_patterns(uses, fr_file_pattern_count(trace),
-                        MAJOR_PATTERN * fmax((double)fr_traced_ns(trace), 4 * total_ns),
+                        MAJOR_PATTERN *
+                            fmax((double)fr_traced_ns(trace), PATTERN_MARGIN * total_ns),
                         survey->major_patterns);
-    survey->matters = total_ns > 0.005 * (double)fr_traced_ns(trace);
+    survey->matters = total_ns > MAJOR_PATTERN * (double)fr_traced_ns(trace);
     free(uses);
     return survey;
 }
@@ -168,7 +176,7 @@ static int64_t longest_usual_ns(const fr_search *search, const fr_file_case *fou
             search,
             found->marks.at[count < STALL_SAMPLES ? i : i * 1000003 % found->marks.count].access);
     qsort(lengths_ns, count, sizeof *lengths_ns, by_length);
-    return 2 * lengths_ns[count * 9 / 10];
+    return STALL_FACTOR * lengths_ns[count * 9 / 10];
 }
 
 /* What the marks save by site and by file, in rows 0 and 1; and what they keep. */
@@ -215,10 +223,8 @@ static double apply_marks(const fr_file_search *in, fr_finding *candidate, fr_fi
     return kept_ns;
 }
 
-/* Sets the candidate's path to the files of the pattern that saves most. Returns their description.
- */
-static char *name_files(const fr_trace *trace, fr_finding *candidate, fr_file_case *found,
-                        const fr_tally *savings)
+/* Sets the candidate's path to the files of the pattern that saves most. */
+static void name_files(const fr_trace *trace, fr_finding *candidate, const fr_tally *savings)
 {
     fr_tally patterns = {0};
     const fr_tally_cell *end = savings->cells.at + savings->cells.count;
@@ -227,31 +233,21 @@ static char *name_files(const fr_trace *trace, fr_finding *candidate, fr_file_ca
             fr_tally_add(&patterns, 0, fr_pattern_of_file(trace, cell->column), cell->sum);
     uint32_t top = fr_tally_largest(&patterns, 0)->column;
     fr_tally_free(&patterns);
-    size_t others = 0;
+    candidate->evidence.file = fr_file_pattern_at(trace, top)->file;
     for (const fr_tally_cell *cell = savings->cells.at; cell < end; cell++) {
         const char *path = cell->row == 1 && fr_pattern_of_file(trace, cell->column) == top
                                ? fr_file_path(fr_trace_source(trace), cell->column)
                                : NULL;
-        others += cell->row == 1 && !path;
+        candidate->evidence.other_files += cell->row == 1 && !path;
         char *old = candidate->path;
         candidate->path = path ? fr_pattern_merge(path, old ? old : path) : old;
         if (path)
             free(old);
     }
-    char *path = fr_text_short_path(candidate->path ? candidate->path : "", LONGEST_PATH);
-    const char *type = fr_trace_name(
-        trace, fr_trace_source(trace)->files.at[fr_file_pattern_at(trace, top)->file].type);
-    char *text =
-        fr_format("%s%s%s%s%s%s", path, *type ? " (" : "", type, *type ? ")" : "",
-                  others ? " and " : "", others ? fr_show_many(others, "other file").text : "");
-    free(path);
-    found->is = others ? "are" : "is";
-    found->it = others ? "them" : "it";
-    return text;
 }
 
 static void finish_case(const fr_file_search *in, fr_finding *candidate, fr_file_case *found,
-                        fr_file_adviser *advise)
+                        fr_file_concluder *conclude)
 {
     const fr_trace *trace = in->search->trace;
     fr_tally savings = {0};
@@ -263,31 +259,24 @@ static void finish_case(const fr_file_search *in, fr_finding *candidate, fr_file
         const fr_file_mark *example = found->marks.at;
         while (example->access->site != site)
             example++;
-        char *files = name_files(trace, candidate, found, &savings),
-             *call = fr_describe_site(fr_trace_source(trace), site);
-        found->files = files;
-        found->site = call;
         found->example = example->access;
-        candidate->place = fr_site_at(fr_trace_source(trace), site)->frames[0];
-        char *advice = advise(in->search, candidate, found);
-        bool assumes = in->assumes_streaming && kept_ns > 0.1 * candidate->estimate_ns &&
-                       measured_ns_per_byte(in->search, example->access) <= 0;
-        candidate->advice =
-            fr_format("%s%s", advice,
-                      assumes ? " The saving assumes that large requests would reach 1 GB/s." : "");
-        free(advice);
-        free(files);
-        free(call);
+        found->library = fr_trace_name(trace, fr_site_at(fr_trace_source(trace), site)->library);
+        name_files(trace, candidate, &savings);
+        fr_blame_call(trace, candidate, site);
+        candidate->evidence.assumes_streaming =
+            in->assumes_streaming && kept_ns > NOTABLE_ASSUMPTION * candidate->estimate_ns &&
+            measured_ns_per_byte(in->search, example->access) <= 0;
+        conclude(candidate, found);
     }
     fr_tally_free(&savings);
 }
 
-void fr_file_search_finish(fr_file_search *in, fr_file_adviser *advise)
+void fr_file_search_finish(fr_file_search *in, fr_file_concluder *conclude)
 {
     for (size_t i = 0; i < in->cases.count; i++) {
         if (in->cases.at[i].marks.count && in->cases.at[i].marks.count >= in->least_marks)
             finish_case(in, &in->search->candidates.at[in->search->first + i], &in->cases.at[i],
-                        advise);
+                        conclude);
         free(in->cases.at[i].marks.at);
     }
     free(in->cases.at);

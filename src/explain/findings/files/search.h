@@ -1,12 +1,12 @@
 /* What the finders of faults in file I/O share. Each marks the accesses that its fix would remove
- * or shorten; fr_file_search_finish turns the marks into edits, and asks for the advice. */
+ * or shorten; fr_file_search_finish turns the marks into edits, and asks for the fault. */
 #ifndef FR_EXPLAIN_FINDINGS_FILES_SEARCH_H
 #define FR_EXPLAIN_FINDINGS_FILES_SEARCH_H
 #include "explain/findings/search.h"
 
 enum {
-    FR_LEAST_FILE_SAVING_NS = 10000000,
-    FR_SMALL_REQUEST_BYTES = 1 << 16,
+    FR_LEAST_FILE_SAVING_NS = 10000000, /* one wait for a disk can take this long */
+    FR_SMALL_REQUEST_BYTES = 1 << 16, /* below this, a call costs more than its bytes */
     FR_BUFFER_BYTES = 1 << 20, /* that a fix gathers requests into */
     FR_EXCHANGE_BYTES_PER_NS = 5, /* where a fix has ranks pass data to each other */
 };
@@ -39,12 +39,11 @@ typedef struct {
     FR_VEC(fr_file_mark) marks;
     unsigned variant;
     double sums[3]; /* the finder's own */
-    uint32_t other_site; /* and so is this */
-    /* For the advice. */
+    uint32_t wait_site; /* and so is this */
+    /* Set before the finder concludes. */
     uint64_t count, bytes; /* of the marked transfers, or if there are none, of all marks */
-    const char *files, *site;
-    const char *is, *it; /* or "are" and "them", to go with the files */
-    const fr_file_access *example; /* at that site */
+    const fr_file_access *example; /* at the site that saves most */
+    const char *library; /* that made the calls there for the program, or "" */
 } fr_file_case;
 
 /* Start from zeros and a search. */
@@ -64,10 +63,9 @@ fr_file_case *fr_file_case_for(fr_file_search *in, unsigned variant, const fr_fi
 /* After the fix the access takes `kept_ns`. Returns its case, as above. */
 fr_file_case *fr_file_mark_access(fr_file_search *in, unsigned variant,
                                   const fr_file_access *access, double kept_ns);
-/* Returns text that the caller frees. */
-typedef char *fr_file_adviser(const fr_search *search, const fr_finding *candidate,
-                              const fr_file_case *found);
-void fr_file_search_finish(fr_file_search *in, fr_file_adviser *advise);
+/* Sets the candidate's fault, and the evidence that is the finder's own. */
+typedef void fr_file_concluder(fr_finding *candidate, const fr_file_case *found);
+void fr_file_search_finish(fr_file_search *in, fr_file_concluder *conclude);
 
 /* Its time without waiting for other ranks, or for its core. */
 int64_t fr_access_ns(const fr_search *search, const fr_file_access *access);

@@ -1,7 +1,13 @@
 /* File I/O that one rank does while the others wait. Fix: all do an equal part at once. */
 #include "explain/findings/files/search.h"
 
-enum { SHORTEST_NS = 5000, LONGEST_PAUSE_NS = 100000, LONGEST_UNSAMPLED_NS = 10000000 };
+enum {
+    SHORTEST_NS = 5000, /* shorter I/O would cost as much to share as it takes */
+    LONGEST_PAUSE_NS =
+        100000, /* longer work between two calls is no formatting, unless samples say so */
+    LONGEST_UNSAMPLED_NS = 10000000 /* work that has no sample can be this long by chance */
+};
+/* Of a pattern's time: the others must wait through this share of it. */
 #define MOSTLY 0.8
 
 /* A rank's file calls with nothing but formatting between them. */
@@ -9,8 +15,8 @@ typedef struct {
     const fr_file_access *first, *last, *longest;
     int64_t ns; /* in the calls, and in the formatting */
     bool others_wait;
-} spell;
-typedef FR_VEC(spell) spells;
+} io_phase;
+typedef FR_VEC(io_phase) io_phases;
 
 /* Formatting is many buffered calls, so the recorder may be what is seen of it. */
 static bool is_formatting(const fr_search *search, uint32_t event)
@@ -23,7 +29,7 @@ static bool is_formatting(const fr_search *search, uint32_t event)
            (place == FR_PLACE_NOT_SAMPLED && fr_work_ns(search, event) <= LONGEST_UNSAMPLED_NS);
 }
 
-static bool continues(const fr_search *search, const spell *open, const fr_file_access *access)
+static bool continues(const fr_search *search, const io_phase *open, const fr_file_access *access)
 {
     const fr_trace *trace = search->trace;
     return open->last->event + 1 == access->event && !fr_pool_of(trace, access->event)->hole &&
@@ -31,18 +37,18 @@ static bool continues(const fr_search *search, const spell *open, const fr_file_
             is_formatting(search, access->event));
 }
 
-static spells find_spells(const fr_search *search)
+static io_phases find_io_phases(const fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    spells found = {0};
+    io_phases found = {0};
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
         const fr_location *main = fr_main_location(trace, access->process);
         if (!access->is_call || access->op.flags & FR_FILE_COLLECTIVE ||
             access->event <= main->init_event || access->event >= main->finalize_event)
             continue;
         if (!found.count || !continues(search, &FR_LAST(found), access))
-            FR_PUSH(found, (spell){access, access, access, 0, false});
-        spell *open = &FR_LAST(found);
+            FR_PUSH(found, (io_phase){access, access, access, 0, false});
+        io_phase *open = &FR_LAST(found);
         open->ns += fr_access_ns(search, access) +
                     (access != open->first && is_formatting(search, access->event)
                          ? fr_work_ns(search, access->event)
@@ -53,7 +59,7 @@ static spells find_spells(const fr_search *search)
     return found;
 }
 
-static void spread(fr_file_search *in, const spell *alone, fr_tally *wait_sites)
+static void spread(fr_file_search *in, const io_phase *alone, fr_tally *wait_sites)
 {
     fr_search *search = in->search;
     const fr_trace *trace = search->trace;
@@ -81,19 +87,19 @@ static void spread(fr_file_search *in, const spell *alone, fr_tally *wait_sites)
     }
 }
 
-static char *advise(const fr_search *search, const fr_finding *candidate, const fr_file_case *found)
+static const fr_fault serial_io = {
+    .symptom = "{ranks} {one_rank?alone spends|take turns, and spend} {time_s} "
+               "{writes?writing|reading} {files}, by {call}, while the others wait in {waits_in}.",
+    .remedies = {{FR_CHANGE_CODE, "Let every rank {writes?write|read} its own part at once, with "
+                                  "MPI-IO or a file each, or let the others work meanwhile."}},
+    .assumption = "The saving assumes that the file system keeps up."};
+
+static void conclude(fr_finding *candidate, const fr_file_case *found)
 {
-    char *call = fr_describe_site(fr_trace_source(search->trace), found->other_site);
-    bool writes = found->sums[2] >= found->sums[1], alone = candidate->ranks.count == 1;
-    char *text =
-        fr_format("%s %s %s %s %s, by %s, while the others wait in %s. Let every rank %s its own "
-                  "part at once, with MPI-IO or a file each, or let the others work meanwhile. The "
-                  "saving assumes that the file system keeps up.",
-                  fr_subject(candidate).text, alone ? "alone spends" : "take turns, and spend",
-                  fr_show_time(found->sums[0]).text, writes ? "writing" : "reading", found->files,
-                  found->site, call, writes ? "write" : "read");
-    free(call);
-    return text;
+    candidate->fault = &serial_io;
+    candidate->evidence.wait_site = found->wait_site;
+    candidate->evidence.ns = found->sums[0];
+    candidate->evidence.writes = found->sums[2] >= found->sums[1];
 }
 
 void fr_find_serial_io(fr_search *search)
@@ -102,9 +108,9 @@ void fr_find_serial_io(fr_search *search)
     if (fr_process_count(trace) < 2)
         return;
     fr_file_search in = {.search = search, .in_turns = true};
-    spells all = find_spells(search);
+    io_phases all = find_io_phases(search);
     fr_tally times = {0}, wait_sites = {0};
-    for (spell *each = all.at; each < all.at + all.count; each++) {
+    for (io_phase *each = all.at; each < all.at + all.count; each++) {
         int64_t end_ns = fr_leave_ns(trace, each->last->event);
         each->others_wait = each->ns >= SHORTEST_NS &&
                             fr_others_wait(trace, each->first->process, end_ns,
@@ -113,7 +119,7 @@ void fr_find_serial_io(fr_search *search)
                      (double)each->ns);
     }
     /* Where all ranks do the same, the last of them always has the others waiting. */
-    for (const spell *each = all.at; each < all.at + all.count; each++) {
+    for (const io_phase *each = all.at; each < all.at + all.count; each++) {
         uint32_t pattern = fr_pattern_of_file(trace, each->longest->op.file);
         if (each->others_wait && (1 - MOSTLY) * fr_tally_get(&times, pattern, true) >
                                      MOSTLY * fr_tally_get(&times, pattern, false))
@@ -121,9 +127,9 @@ void fr_find_serial_io(fr_search *search)
     }
     for (size_t i = 0; i < in.cases.count; i++) {
         const fr_tally_cell *top = fr_tally_largest(&wait_sites, (uint32_t)(search->first + i));
-        in.cases.at[i].other_site = top ? top->column : FR_SITE_UNKNOWN;
+        in.cases.at[i].wait_site = top ? top->column : FR_SITE_UNKNOWN;
     }
-    fr_file_search_finish(&in, advise);
+    fr_file_search_finish(&in, conclude);
     free(all.at);
     fr_tally_free(&times);
     fr_tally_free(&wait_sites);

@@ -4,6 +4,7 @@
 
 #include "explain/findings/files/search.h"
 
+/* Fewer are headers and the like. */
 enum { LEAST_REQUESTS = 16 };
 
 typedef struct {
@@ -13,27 +14,34 @@ typedef struct {
     uint8_t action;
 } file_state;
 
-static char *advise(const fr_search *search, const fr_finding *candidate, const fr_file_case *found)
+static const char pieces[] = "{files} {one_file?is|are} {writes?written|read} in {count} small "
+                             "pieces, of {mean_bytes} on average, by {call}.";
+static const fr_fault in_stdio = {
+    .symptom = pieces,
+    .remedies = {{FR_CHANGE_CODE, "Give the stream a buffer of 1 MB with setvbuf."}}};
+static const fr_fault in_iostream = {
+    .symptom = pieces,
+    .remedies = {{FR_CHANGE_CODE, "{writes?Write '\\n' in the place of std::endl, and give|Give} "
+                                  "the stream a buffer of 1 MB with pubsetbuf."}}};
+static const fr_fault in_fortran = {
+    .symptom = pieces,
+    .remedies = {{FR_CHANGE_JOB_SCRIPT,
+                  "Set GFORTRAN_FORMATTED_BUFFER_SIZE or its UNFORMATTED twin to 1048576."},
+                 {FR_CHANGE_CODE, "Leave out any FLUSH, and transfer whole arrays."}}};
+static const fr_fault unbuffered = {
+    .symptom = pieces,
+    .remedies = {{FR_CHANGE_CODE,
+                  "{writes?Gather them in a buffer of about 1 MB|Read about 1 MB at a time}."}}};
+
+static void conclude(fr_finding *candidate, const fr_file_case *found)
 {
-    (void)candidate;
-    const fr_source *source = fr_trace_source(search->trace);
-    const char *library = fr_name(source, fr_site_at(source, found->example->site)->library);
-    bool writes = found->variant == FR_FILE_WRITE;
-    const char *remedy = found->example->op.flags & FR_FILE_STDIO
-                             ? "Give the stream a buffer of 1 MB with setvbuf"
-                         : strcmp(library, "libstdc++") == 0
-                             ? (writes ? "Write '\\n' in the place of std::endl, and give the "
-                                         "stream a buffer of 1 MB with pubsetbuf"
-                                       : "Give the stream a buffer of 1 MB with pubsetbuf")
-                         : strcmp(library, "libgfortran") == 0
-                             ? "Leave out any FLUSH, transfer whole arrays, and set "
-                               "GFORTRAN_FORMATTED_BUFFER_SIZE or its UNFORMATTED twin to 1048576"
-                         : writes ? "Gather them in a buffer of about 1 MB"
-                                  : "Read about 1 MB at a time";
-    return fr_format(
-        "%s %s %s in %s small pieces, of %s on average, by %s. %s.", found->files, found->is,
-        writes ? "written" : "read", fr_show_count((uint64_t)found->sums[0]).text,
-        fr_show_bytes((double)found->bytes / (double)found->count).text, found->site, remedy);
+    candidate->fault = found->example->op.flags & FR_FILE_STDIO     ? &in_stdio
+                       : strcmp(found->library, "libstdc++") == 0   ? &in_iostream
+                       : strcmp(found->library, "libgfortran") == 0 ? &in_fortran
+                                                                    : &unbuffered;
+    candidate->evidence.writes = found->variant == FR_FILE_WRITE;
+    candidate->evidence.count = found->sums[0];
+    candidate->evidence.bytes = found->sums[0] * (double)found->bytes / (double)found->count;
 }
 
 static void follow(fr_file_search *in, file_state *state, const fr_file_access *access)
@@ -85,6 +93,6 @@ void fr_find_small_io(fr_search *search)
                   (op->flags & FR_FILE_TRUNCATE || !fr_is_one_file(trace, access))))
             *state = (file_state){0};
     }
-    fr_file_search_finish(&in, advise);
+    fr_file_search_finish(&in, conclude);
     fr_file_states_free(&states);
 }

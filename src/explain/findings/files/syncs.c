@@ -2,8 +2,10 @@
  * second, and flushes a stream when its buffer is full. */
 #include "explain/findings/files/search.h"
 
+/* Fewer calls are those of checkpoints. The size is that of glibc's buffer. */
 enum { LEAST_CALLS = 8, STREAM_BUFFER_BYTES = 4096 };
-/* What the data of a sync that goes adds to the one that stays: that of a disk with 200 MB/s. */
+/* When syncs are merged, the remaining one must also write the others' data, at this rate: 200
+ * MB/s. */
 enum { DEVICE_NS_PER_BYTE = 5 };
 enum { BY_CALL, BY_MODE };
 
@@ -13,18 +15,19 @@ typedef struct {
     int64_t kept_ns; /* when the latest that stays was made */
 } file_state;
 
-static char *advise_syncs(const fr_search *search, const fr_finding *candidate,
-                          const fr_file_case *found)
+static const fr_fault syncs = {
+    .symptom = "{files} {one_file?is|are} forced to the device {count} times, after {mean_bytes} "
+               "on average, by {call}{special?, as it was opened with O_SYNC or O_DSYNC|}.",
+    .remedies = {{FR_CHANGE_CODE,
+                  "Unless each piece must survive a crash of the host, {special?drop that "
+                  "flag and |}sync once a second, or at checkpoints."}}};
+
+static void conclude_syncs(fr_finding *candidate, const fr_file_case *found)
 {
-    (void)search;
-    (void)candidate;
-    return fr_format(
-        "%s %s forced to the device %s times, after %s on average, by %s%s. Unless each piece must "
-        "survive a crash of the host, %ssync once a second, or at checkpoints.",
-        found->files, found->is, fr_show_count((uint64_t)found->sums[0]).text,
-        fr_show_bytes(found->sums[1] / found->sums[0]).text, found->site,
-        found->variant == BY_MODE ? ", as it was opened with O_SYNC or O_DSYNC" : "",
-        found->variant == BY_MODE ? "drop that flag and " : "");
+    candidate->fault = &syncs;
+    candidate->evidence.count = found->sums[0];
+    candidate->evidence.bytes = found->sums[1];
+    candidate->evidence.is_special = found->variant == BY_MODE;
 }
 
 void fr_find_syncs(fr_search *search)
@@ -54,19 +57,22 @@ void fr_find_syncs(fr_search *search)
         found->sums[1] += (double)state->bytes;
         *state = (file_state){access, state->bytes, 0, state->kept_ns};
     }
-    fr_file_search_finish(&in, advise_syncs);
+    fr_file_search_finish(&in, conclude_syncs);
     fr_file_states_free(&states);
 }
 
-static char *advise_flushes(const fr_search *search, const fr_finding *candidate,
-                            const fr_file_case *found)
+static const fr_fault flushes = {
+    .symptom =
+        "{files} {one_file?is|are} flushed {count} times, with {mean_bytes} on average, by {call}.",
+    .remedies = {
+        {FR_CHANGE_CODE,
+         "Flush only where someone must see the output at once, such as at the end of a step."}}};
+
+static void conclude_flushes(fr_finding *candidate, const fr_file_case *found)
 {
-    (void)search;
-    (void)candidate;
-    return fr_format("%s %s flushed %s times, with %s on average, by %s. Flush only where someone "
-                     "must see the output at once, such as at the end of a step.",
-                     found->files, found->is, fr_show_count((uint64_t)found->sums[0]).text,
-                     fr_show_bytes(found->sums[1] / found->sums[0]).text, found->site);
+    candidate->fault = &flushes;
+    candidate->evidence.count = found->sums[0];
+    candidate->evidence.bytes = found->sums[1];
 }
 
 void fr_find_flushes(fr_search *search)
@@ -92,6 +98,6 @@ void fr_find_flushes(fr_search *search)
         state->last = access;
         state->bytes += op->moved;
     }
-    fr_file_search_finish(&in, advise_flushes);
+    fr_file_search_finish(&in, conclude_flushes);
     fr_file_states_free(&states);
 }

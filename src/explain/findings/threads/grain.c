@@ -4,14 +4,26 @@
 
 /* Of the work: a cost below this is the fair price of being parallel. */
 #define FAIR_COST 0.2
+/* Among fewer, the first ones dominate, which also start the threads. */
 enum { LEAST_COUNT = 100 };
-enum { COUNT, WORK_NS, COST_NS };
 
 typedef struct {
     fr_search *search;
-    fr_tally sums, sites;
+    fr_tally sites;
     float *runtime_shares; /* for each pool: of its bursts, in the OpenMP library or the recorder */
 } weighing;
+
+static const fr_fault small_regions = {
+    .symptom = "{on_ranks}the {count} parallel sections at {place} have {mean_work_s} of work "
+               "each, and cost {mean_time_s} each to run.",
+    .remedies = {{FR_CHANGE_CODE, "Put more work between barriers, or the region around the outer "
+                                  "loop; or run small ones on one thread, with an `if` clause."}}};
+static const fr_fault small_tasks = {
+    .symptom = "{on_ranks}the {count} tasks at {place} have {mean_work_s} of work each, and cost "
+               "{mean_time_s} each to run.",
+    .remedies = {
+        {FR_CHANGE_CODE,
+         "Give each more work: raise the grain size, or stop creating tasks below a cut-off."}}};
 
 static weighing start(fr_search *search)
 {
@@ -48,7 +60,7 @@ static void remove_call(weighing *in, uint32_t id, uint32_t event)
     int64_t ns =
         event == fr_location_of(trace, event)->pending_event ? 0 : own_cost_ns(trace, event);
     fr_fix(&in->search->candidates.at[id], FR_EDIT_OWN, event, -ns);
-    fr_tally_add(&in->sums, id, COST_NS, (double)ns);
+    in->search->candidates.at[id].evidence.ns += (double)ns;
 }
 
 /* Removes the runtime's part of the event's burst, and returns it. */
@@ -59,32 +71,23 @@ static int64_t trim_burst(weighing *in, uint32_t id, uint32_t event)
         (int64_t)((double)fr_burst_ns(trace, event) * in->runtime_shares[fr_pool_id(trace, event)]),
         fr_recording_in_burst_ns(in->search, event));
     fr_fix(&in->search->candidates.at[id], FR_EDIT_BURST, event, -ns);
-    fr_tally_add(&in->sums, id, COST_NS, (double)ns);
+    in->search->candidates.at[id].evidence.ns += (double)ns;
     return ns;
 }
 
-static void finish(weighing *in, const char *noun, const char *remedy)
+static void finish(weighing *in, const fr_fault *fault)
 {
     const fr_trace *trace = in->search->trace;
     for (uint32_t id = (uint32_t)in->search->first; id < in->search->candidates.count; id++) {
         fr_finding *candidate = &in->search->candidates.at[id];
-        double count = fr_tally_get(&in->sums, id, COUNT),
-               work_ns = fr_tally_get(&in->sums, id, WORK_NS);
-        candidate->estimate_ns = fr_tally_get(&in->sums, id, COST_NS);
-        if (count < LEAST_COUNT || candidate->estimate_ns < FAIR_COST * work_ns ||
+        const fr_evidence *sums = &candidate->evidence;
+        candidate->estimate_ns = sums->ns;
+        if (sums->count < LEAST_COUNT || sums->ns < FAIR_COST * sums->base ||
             !fr_is_promising(in->search, candidate))
             continue;
-        candidate->place =
-            fr_site_at(fr_trace_source(trace), fr_tally_largest(&in->sites, id)->column)->frames[0];
-        char *place = fr_describe_place(fr_trace_source(trace), candidate->place);
-        candidate->advice = fr_format(
-            "%she %s %s at %s have %s of work each, and cost %s each to run. %s",
-            fr_on_ranks(trace, candidate, "t").text, fr_show_count((uint64_t)(count + 0.5)).text,
-            noun, place, fr_show_time(work_ns / count).text,
-            fr_show_time(candidate->estimate_ns / count).text, remedy);
-        free(place);
+        candidate->fault = fault;
+        fr_blame_call(trace, candidate, fr_top_site(&in->sites, id));
     }
-    fr_tally_free(&in->sums);
     fr_tally_free(&in->sites);
     free(in->runtime_shares);
 }
@@ -125,13 +128,11 @@ void fr_find_small_regions(fr_search *search)
             if (forks)
                 trim_burst(&in, id, before);
         }
-        fr_tally_add(&in.sums, id, WORK_NS, work_ns);
-        fr_tally_add(&in.sums, id, COUNT, 1.0 / sizes[stretch->round]);
+        search->candidates.at[id].evidence.base += work_ns;
+        search->candidates.at[id].evidence.count += 1.0 / sizes[stretch->round];
     }
     free(sizes);
-    finish(&in, "parallel sections",
-           "Put more work between barriers, or the region around the outer loop; or run small ones "
-           "on one thread, with an `if` clause.");
+    finish(&in, &small_regions);
 }
 
 /* The replay keeps each task on its thread, so one that is kept off the CPU would hold the job up
@@ -168,12 +169,11 @@ void fr_find_small_tasks(fr_search *search)
             }
             removed[events[i]] = true;
         }
-        fr_tally_add(&in.sums, id, WORK_NS,
-                     (double)fr_burst_ns(search->trace, task->started + 1) *
-                         (1 - in.runtime_shares[fr_pool_id(trace, task->started + 1)]));
-        fr_tally_add(&in.sums, id, COUNT, 1);
+        search->candidates.at[id].evidence.base +=
+            (double)fr_burst_ns(search->trace, task->started + 1) *
+            (1 - in.runtime_shares[fr_pool_id(trace, task->started + 1)]);
+        search->candidates.at[id].evidence.count += 1;
     }
     free(removed);
-    finish(&in, "tasks",
-           "Give each more work: raise the grain size, or stop creating tasks below a cut-off.");
+    finish(&in, &small_tasks);
 }

@@ -11,6 +11,11 @@ typedef struct {
     uint32_t place;
 } pool_work;
 
+static const fr_fault idle_team = {
+    .symptom = "{on_ranks}one thread spends {time_s} outside parallel regions, most of it in "
+               "{work}, while {special?the other is|the others are} idle.",
+    .remedies = {{FR_CHANGE_CODE, "Make that section parallel."}}};
+
 static pool_work find_work(const fr_trace *trace, const fr_pool *pool)
 {
     pool_work found = {0, FR_PLACE_NOT_SAMPLED};
@@ -72,18 +77,11 @@ void fr_find_idle_teams(fr_search *search)
         if (!fr_is_promising(search, candidate))
             continue;
         uint32_t pool = fr_tally_largest(&pools, id)->column,
-                 others =
-                     fr_team_size(
-                         trace, fr_location_at(trace, fr_pool_at(trace, pool)->location)->process) -
-                     1;
-        char *work =
-            fr_blame_work(trace, candidate, works[pool].place, fr_pool_at(trace, pool)->site);
-        candidate->advice = fr_format("%sne thread spends %s outside parallel regions, most of it "
-                                      "in %s, while %s idle. Make that section parallel.",
-                                      fr_on_ranks(trace, candidate, "o").text,
-                                      fr_show_time(candidate->estimate_ns).text, work,
-                                      others == 1 ? "the other is" : "the others are");
-        free(work);
+                 process = fr_location_at(trace, fr_pool_at(trace, pool)->location)->process;
+        candidate->fault = &idle_team;
+        candidate->evidence = (fr_evidence){.ns = candidate->estimate_ns,
+                                            .is_special = fr_team_size(trace, process) == 2};
+        fr_blame_work(trace, candidate, works[pool].place, fr_pool_at(trace, pool)->site);
     }
     free(works);
     fr_tally_free(&pools);

@@ -3,6 +3,12 @@
 
 #include "explain/findings/search.h"
 
+static const fr_fault contention = {
+    .symptom = "{on_ranks}threads wait {count} time{once?|s} for a lock, {time_s} in all, "
+               "{special?mostly |}at {call}.",
+    .remedies = {{FR_CHANGE_CODE, "Do less while holding it, or give each thread its own data and "
+                                  "combine that at the end."}}};
+
 static bool is_release(const fr_source *source, uint32_t site)
 {
     const char *name = fr_name(source, fr_site_at(source, site)->callee);
@@ -12,7 +18,7 @@ static bool is_release(const fr_source *source, uint32_t site)
 void fr_find_contention(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    fr_tally sites = {0}, lines = {0}, counts = {0};
+    fr_tally sites = {0}, lines = {0};
     for (uint32_t event = 0; event < fr_event_count(trace); event++) {
         const fr_pool *pool = fr_pool_of(trace, event);
         if (pool->class != FR_CLASS_LOCK ||
@@ -32,7 +38,7 @@ void fr_find_contention(fr_search *search)
         if (is_release(fr_trace_source(trace), pool->site))
             continue;
         fr_tally_add(&sites, id, pool->site, (double)(call.leave - call.enter));
-        fr_tally_add(&counts, id, 0, 1);
+        candidate->evidence.count++;
         fr_tally_add(&lines, id, place, (double)(call.leave - call.enter));
         candidate->estimate_ns += (double)(call.leave - call.enter);
     }
@@ -40,19 +46,11 @@ void fr_find_contention(fr_search *search)
         fr_finding *candidate = &search->candidates.at[id];
         if (!fr_is_promising(search, candidate))
             continue;
-        uint32_t site = fr_tally_largest(&sites, id)->column;
-        char *call = fr_describe_site(fr_trace_source(trace), site);
-        candidate->place = fr_site_at(fr_trace_source(trace), site)->frames[0];
-        candidate->advice = fr_format(
-            "%shreads wait %s for a lock, %s in all, %sat %s. Do less while holding it, or "
-            "give each thread its own data and combine that at the end.",
-            fr_on_ranks(trace, candidate, "t").text,
-            fr_show_many((uint64_t)fr_tally_get(&counts, id, 0), "time").text,
-            fr_show_time(candidate->estimate_ns).text,
-            fr_tally_largest(&lines, id)->sum < candidate->estimate_ns ? "mostly " : "", call);
-        free(call);
+        candidate->fault = &contention;
+        candidate->evidence.ns = candidate->estimate_ns;
+        candidate->evidence.is_special = fr_tally_largest(&lines, id)->sum < candidate->estimate_ns;
+        fr_blame_call(trace, candidate, fr_top_site(&sites, id));
     }
     fr_tally_free(&sites);
     fr_tally_free(&lines);
-    fr_tally_free(&counts);
 }

@@ -1,6 +1,7 @@
 /* What the timeline and the interactive panels of a report's page need of the whole job.
  * web/report/types.js describes it. Times are nanoseconds, like those that are packed. */
 #include "base/text/text.h"
+#include "explain/findings/words.h"
 #include "explain/report/page/draft.h"
 #include "present/json.h"
 
@@ -64,7 +65,8 @@ static void add_findings(const fr_report_draft *draft, json_t *data)
         const fr_moment *moment = &draft->moments[i];
         json_t *row = fr_json_add_row(findings);
         fr_json_set(row, "kind", json_string(finding->kind));
-        fr_json_set(row, "advice", fr_json_clipped(finding->advice, LONGEST_SENTENCE));
+        fr_json_set(row, "advice",
+                    take_text(fr_finding_advice(draft->trace, finding), LONGEST_SENTENCE));
         fr_json_set(row, "where",
                     take_text(fr_describe_place(fr_trace_source(draft->trace), finding->place),
                               LONGEST_NAME));

@@ -1,0 +1,193 @@
+/* In a template, {term} stands for a value of the evidence, and {question?yes|no} for one of two
+ * texts. A sentence that starts with ranks gets a capital letter. */
+#include "explain/findings/words.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text/text.h"
+#include "trace/callers.h"
+
+enum { LONGEST_PATH = 48 };
+/* A ratio below this would read as 1.0 to 1.2 with one decimal. */
+#define FINE_RATIO 1.25
+
+/* Where the place is not the program's code, the call that follows stands in. */
+static char *describe_work(const fr_trace *trace, uint32_t place, uint32_t site)
+{
+    const fr_source *source = fr_trace_source(trace);
+    const char *function = fr_name(source, fr_place_at(source, place)->function),
+               *what = place == FR_PLACE_BLOCKED ? "sleep or I/O" : "the code";
+    uint32_t caller = fr_main_caller(trace, site, place);
+    if (caller == FR_NONE && place >= FR_FIRST_REAL_PLACE &&
+        (site < FR_SITE_UNKNOWN || !fr_is_system_code(source, place)))
+        return fr_describe_place(source, place);
+    if (caller == FR_NONE && site < FR_SITE_UNKNOWN)
+        return fr_format("%s %s", what,
+                         site == FR_SITE_MARK ? "before the edge of a named region" : "at the end");
+    char *other =
+             caller != FR_NONE ? fr_describe_place(source, caller) : fr_describe_site(source, site),
+         *text = caller != FR_NONE ? fr_format("%s, called from %s", function, other)
+                 : place < FR_FIRST_REAL_PLACE
+                     ? fr_format("%s before %s", what, other)
+                     : fr_format("the code before %s, most in the library's %s", other, function);
+    free(other);
+    return text;
+}
+
+static char *describe_files(const fr_source *source, const fr_finding *finding)
+{
+    uint32_t others = finding->evidence.other_files;
+    const char *type = fr_name(source, source->files.at[finding->evidence.file].type);
+    char *path = fr_text_short_path(finding->path ? finding->path : "", LONGEST_PATH),
+         *text = fr_format("%s%s%s%s%s%s", path, *type ? " (" : "", type, *type ? ")" : "",
+                           others ? " and " : "",
+                           others ? fr_show_many(others, "other file").text : "");
+    free(path);
+    return text;
+}
+
+static fr_label show_ratio(double ratio)
+{
+    fr_label label;
+    snprintf(label.text, sizeof label.text, "%.*fx", ratio < FINE_RATIO ? 2 : 1, ratio);
+    return label;
+}
+
+#define IS(name) (strcmp(term, name) == 0)
+
+/* The terms that are evidence. Each is also its key in the JSON. */
+static fr_value evidence_of(const fr_trace *trace, const fr_finding *finding, const char *term)
+{
+    const fr_source *source = fr_trace_source(trace);
+    const fr_evidence *of = &finding->evidence;
+    const fr_host_use *host = &of->host_use;
+    const struct {
+        const char *term;
+        fr_value value;
+    } numbers[] = {
+        {"time_s", fr_time(of->ns)},
+        {"time_a_rank_s", fr_time(of->ns / (double)finding->ranks.count)},
+        {"mean_time_s", fr_time(of->ns / of->count)},
+        {"mean_work_s", fr_time(of->base / of->count)},
+        {"over_mean", fr_real(of->base > 0 ? of->ns / of->base : 1, show_ratio)},
+        {"count", fr_rounded(of->count)},
+        {"count_a_batch", fr_rounded(of->count / of->base)},
+        {"bytes", fr_rounded_size(of->bytes)},
+        {"mean_bytes", fr_real(of->bytes / of->count, fr_show_bytes)},
+        {"distinct_bytes", fr_rounded_size(of->base)},
+        {"times_over", fr_real(of->bytes / of->base, fr_show_factor)},
+        {"cpu", fr_id(of->cpu)},
+        {"cpus", fr_count(host->cpus)},
+        {"threads", fr_count(host->threads)},
+        {"cpus_a_rank", fr_id(host->ranks ? host->cpus / host->ranks : FR_NONE)},
+    };
+    for (size_t i = 0; i < FR_COUNT(numbers); i++)
+        if (IS(numbers[i].term))
+            return numbers[i].value;
+    if (IS("call") || IS("waits_in")) {
+        uint32_t site = IS("call") ? of->site : of->wait_site;
+        return site == FR_NONE ? fr_string("MPI") : fr_owned(fr_describe_site(source, site));
+    }
+    if (IS("work"))
+        return fr_owned(describe_work(trace, of->work_place, of->work_site));
+    if (IS("files"))
+        return fr_owned(describe_files(source, finding));
+    assert(IS("host"));
+    return fr_string(fr_name(source, source->hosts.at[of->host].name));
+}
+
+/* The terms that restate other fields of the finding. Returns NULL for any other. */
+static char *phrase_of(const fr_trace *trace, const fr_finding *finding, const char *term)
+{
+    const fr_source *source = fr_trace_source(trace);
+    fr_label ranks = fr_show_ranks(finding->ranks.at, finding->ranks.count);
+    if (IS("on_ranks"))
+        return fr_format(source->mpi && source->rank_count > 1 ? "on %s, " : "%.0s", ranks.text);
+    if (IS("place"))
+        return fr_describe_place(source, finding->place);
+    if (IS("binding"))
+        return fr_binding_advice(trace, &finding->evidence.host_use);
+    return IS("ranks") ? fr_copy_text(ranks.text) : NULL;
+}
+
+static bool answer_of(const fr_finding *finding, const char *term)
+{
+    const fr_evidence *of = &finding->evidence;
+    assert(IS("one_rank") || IS("one_file") || IS("once") || IS("writes") || IS("special"));
+    return IS("one_rank")   ? finding->ranks.count == 1
+           : IS("one_file") ? !of->other_files
+           : IS("once")     ? of->count == 1
+           : IS("writes")   ? of->writes
+                            : of->is_special;
+}
+
+/* With `evidence`, it also sets each value that it uses there. */
+static char *fill(const fr_trace *trace, const fr_finding *finding, const char *template,
+                  const fr_fields *evidence)
+{
+    char *text, *copy = fr_copy_text(template), *rest = copy;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        fr_out_of_memory();
+    for (fputs(strsep(&rest, "{"), out); rest; fputs(strsep(&rest, "{"), out)) {
+        char *choices = strsep(&rest, "}"), *term = strsep(&choices, "?");
+        if (choices) {
+            const char *yes = strsep(&choices, "|");
+            fputs(answer_of(finding, term) ? yes : choices, out);
+            continue;
+        }
+        char *words = phrase_of(trace, finding, term);
+        if (!words) {
+            fr_value value = evidence_of(trace, finding, term);
+            words = fr_value_text(value);
+            if (evidence)
+                fr_set(*evidence, term, NULL, value);
+            else
+                fr_value_free(value);
+        }
+        fputs(words, out);
+        free(words);
+    }
+    fclose(out);
+    free(copy);
+    if (strncmp(template, "{ranks}", 7) == 0 || strncmp(template, "{on_ranks}", 10) == 0)
+        *text = (char)toupper((unsigned char)*text);
+    return text;
+}
+
+char *fr_finding_advice(const fr_trace *trace, const fr_finding *finding)
+{
+    const fr_fault *fault = finding->fault;
+    const char *further[] = {fault->remedies[0].text, fault->remedies[1].text, fault->assumption,
+                             finding->evidence.assumes_streaming
+                                 ? "The saving assumes that large requests would reach 1 GB/s."
+                                 : NULL};
+    char *text = fill(trace, finding, fault->symptom, NULL);
+    for (size_t i = 0; i < FR_COUNT(further); i++) {
+        if (!further[i])
+            continue;
+        char *sentence = fill(trace, finding, further[i], NULL),
+             *longer = fr_format("%s %s", text, sentence);
+        free(sentence);
+        free(text);
+        text = longer;
+    }
+    return text;
+}
+
+void fr_set_evidence(fr_fields out, const fr_trace *trace, const fr_finding *finding)
+{
+    static const char *const changes[] = {"code", "job-script", "input", "build"};
+    fr_fields evidence = fr_add_group(out, "evidence");
+    free(fill(trace, finding, finding->fault->symptom, &evidence));
+    fr_rows rows = fr_add_table(out, "remedies");
+    for (const fr_remedy *remedy = finding->fault->remedies;
+         remedy < finding->fault->remedies + FR_MOST_REMEDIES && remedy->text; remedy++) {
+        fr_fields row = fr_add_row(&rows);
+        fr_set(row, "changes", NULL, fr_string(changes[remedy->changes]));
+        fr_set(row, "text", NULL, fr_owned(fill(trace, finding, remedy->text, NULL)));
+    }
+}
