@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* A launcher ends all ranks within this time, so one that ends earlier went by itself. */
+#define TOGETHER_NS (50 * FR_MS)
+
 /* A cycle of shorter waits may be a snapshot of messages in flight. */
 #define DEADLOCK_NS (500 * FR_MS)
 
@@ -114,7 +117,7 @@ static uint32_t find_first_to_end(const fr_trace *trace, const fr_ids *blocked)
             first = blocked->at[i];
     }
     const fr_location *location = fr_location_at(trace, first);
-    bool early = fr_runtime_ns(trace) - end_of(trace, first) > 50 * FR_MS;
+    bool early = fr_runtime_ns(trace) - end_of(trace, first) > TOGETHER_NS;
     return location->ending != FR_STILL_RUNNING && !location->waits_for.count &&
                    (early || location->ending == FR_ENDED_EARLY)
                ? first

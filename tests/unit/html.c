@@ -71,12 +71,12 @@ TEST(merged_lanes_keep_the_sums_and_spare_the_chosen_rank_also_in_a_thinned_run)
 }
 
 /* Over all keys if `key` is UINT64_MAX. */
-static double sum_of(const fr_slices *slices, uint64_t key, size_t value)
+static double sum_of(const fr_binned *binned, uint64_t key, size_t value)
 {
     double sum = 0;
-    for (size_t i = 0; i < slices->cells.count; i++)
-        if (key == UINT64_MAX || slices->cells.at[i].key == key)
-            sum += slices->cells.at[i].values[value];
+    for (size_t i = 0; i < binned->cells.count; i++)
+        if (key == UINT64_MAX || binned->cells.at[i].key == key)
+            sum += binned->cells.at[i].values[value];
     return sum;
 }
 
@@ -87,14 +87,14 @@ TEST(slices_keep_each_functions_time_however_few_they_are)
         fr_lanes lanes = fr_lanes_make(&report->account, 100, &(fr_ids){0});
         size_t most_leaves = 1 + random_below(30), most_cells = 40 + random_below(3000);
         fr_call_tree tree = fr_call_tree_make(&report->account, &report->profile, most_leaves);
-        fr_slices slices = fr_slice_code(&lanes, &tree, most_cells);
-        assert_true(slices.cells.count <= most_cells && tree.leaves.count <= most_leaves + 1);
+        fr_binned binned = fr_bin_code(&lanes, &tree, most_cells);
+        assert_true(binned.cells.count <= most_cells && tree.leaves.count <= most_leaves + 1);
         double total_ns = fr_split_total(&report->account.total);
-        assert_near(sum_of(&slices, UINT64_MAX, 0), total_ns, total_ns / 1e6);
-        assert_near(sum_of(&slices, UINT64_MAX, 1), report->account.total.ns[FR_WAITING], 1);
+        assert_near(sum_of(&binned, UINT64_MAX, 0), total_ns, total_ns / 1e6);
+        assert_near(sum_of(&binned, UINT64_MAX, 1), report->account.total.ns[FR_WAITING], 1);
         for (size_t leaf = 0; leaf < tree.leaves.count; leaf++)
-            assert_near(sum_of(&slices, leaf, 0), tree.leaves.at[leaf].ns, 1);
-        fr_slices_free(&slices);
+            assert_near(sum_of(&binned, leaf, 0), tree.leaves.at[leaf].ns, 1);
+        fr_binned_free(&binned);
         fr_call_tree_free(&tree);
         fr_lanes_free(&lanes);
         sim_report_free(report);
@@ -107,15 +107,15 @@ TEST(blocks_of_ranks_keep_all_messages)
         fr_report *report = random_report(0);
         size_t most = 1 + random_below(60);
         unsigned shift = fr_shift_for_pairs(&report->traffic, most);
-        fr_slices whole = fr_sum_messages(report->trace, &report->traffic, shift),
-                  sliced = fr_slice_messages(report->trace, shift, 4 * most);
+        fr_binned whole = fr_sum_messages(report->trace, &report->traffic, shift),
+                  sliced = fr_bin_messages(report->trace, shift, 4 * most);
         assert_true(whole.cells.count <= most && sliced.cells.count <= 4 * most);
         assert_near(sum_of(&whole, UINT64_MAX, 0), report->traffic.count, 0);
         assert_near(sum_of(&whole, UINT64_MAX, 1), report->traffic.bytes, 0);
         for (size_t i = 0; i < whole.cells.count; i++)
             assert_near(sum_of(&sliced, whole.cells.at[i].key, 1), whole.cells.at[i].values[1], 0);
-        fr_slices_free(&whole);
-        fr_slices_free(&sliced);
+        fr_binned_free(&whole);
+        fr_binned_free(&sliced);
         sim_report_free(report);
     }
 }

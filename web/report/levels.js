@@ -2,7 +2,7 @@
 
 /** @typedef {import("forerun/parts/data.js").Pack} Pack */
 /** @typedef {ReturnType<typeof readDetail>} Detail */
-/** @typedef {ReturnType<typeof readSlices>} Slices */
+/** @typedef {ReturnType<typeof readBinned>} Slices */
 /** @typedef {ReturnType<typeof readLegs>} Legs */
 
 export const ACTIVITY_COUNT = 8;
@@ -22,7 +22,7 @@ const columns = (count, length) => Array.from({ length: count }, () => new Float
  * @param {Pack} pack
  * @param {number} valueCount
  */
-export function readSlices(pack, valueCount) {
+export function readBinned(pack, valueCount) {
   const length = pack.count();
   const count = pack.count();
   const [keys, numbers, ...values] = columns(2 + valueCount, count);
@@ -65,9 +65,9 @@ function readSummary(pack, laneCount) {
     binCount,
     bins,
     legs: readLegs(pack),
-    code: readSlices(pack, 2),
-    traffic: { shift: pack.count(), slices: readSlices(pack, 2) },
-    files: readSlices(pack, 4),
+    code: readBinned(pack, 2),
+    traffic: { shift: pack.count(), slices: readBinned(pack, 2) },
+    files: readBinned(pack, 4),
   };
 }
 

@@ -1,7 +1,7 @@
 /** A report's data, unpacked in the order in which src/explain/report/page/page.c packs it. */
 import { Pack, pageData } from "forerun/parts/data.js";
 import { plural } from "forerun/parts/format.js";
-import { readLevels, readSlices } from "forerun/report/levels.js";
+import { readLevels, readBinned } from "forerun/report/levels.js";
 
 /** As fr_activity has them. */
 export const [COMPUTING, WAITING, TRANSFERRING, USING_FILES, STARTING, UNRECORDED] = [
@@ -88,7 +88,7 @@ export const counters = pack.list(() => {
 });
 
 /** All messages of the job, between blocks of 2 ** shift ranks. */
-export const traffic = { shift: pack.count(), slices: readSlices(pack, 2) };
+export const traffic = { shift: pack.count(), slices: readBinned(pack, 2) };
 
 /** Without a summary, one detail holds everything; and a profile has neither. */
 export const { summary, details } = readLevels(pack, lanes);

@@ -7,6 +7,7 @@
 #include "base/text/text.h"
 #include "explain/report/report.h"
 
+/* Moving a page costs about as much as a call. */
 enum { BYTES_WORTH_A_CALL = 4096 };
 
 void fr_digest_add_trait(fr_digest *digest, fr_trait_kind kind, char *name, char *value)

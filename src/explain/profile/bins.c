@@ -1,129 +1,131 @@
 #include "explain/profile/bins.h"
 
-static fr_slices new_slices(int64_t length_ns, size_t most_cells)
+/* Of the walk over all lanes and bins, which then takes a fraction of a second. */
+enum { MOST_STEPS = 1 << 21 };
+
+static fr_binned new_binned(int64_t length_ns, size_t most_cells)
 {
     length_ns = fr_max(length_ns, 1);
-    return (fr_slices){.length_ns = length_ns,
-                       .slice_ns = (length_ns + FR_MOST_SLICES - 1) / FR_MOST_SLICES,
+    return (fr_binned){.length_ns = length_ns,
+                       .bin_ns = (length_ns + FR_MOST_BINS - 1) / FR_MOST_BINS,
                        .most_cells = most_cells};
 }
 
-static void add_to_cell(fr_slices *slices, uint64_t key, uint32_t slice, const double *values,
+static void add_to_cell(fr_binned *binned, uint64_t key, uint32_t bin, const double *values,
                         double fraction)
 {
-    uint32_t id = fr_map_get(&slices->ids, key * FR_MOST_SLICES + slice);
+    uint32_t id = fr_map_get(&binned->ids, key * FR_MOST_BINS + bin);
     if (!id) {
-        FR_PUSH(slices->cells, (fr_slice_cell){key, slice, {0}});
-        fr_map_set(&slices->ids, key * FR_MOST_SLICES + slice, id = (uint32_t)slices->cells.count);
+        FR_PUSH(binned->cells, (fr_bin_cell){key, bin, {0}});
+        fr_map_set(&binned->ids, key * FR_MOST_BINS + bin, id = (uint32_t)binned->cells.count);
     }
-    for (size_t i = 0; i < FR_SLICE_VALUES; i++)
-        slices->cells.at[id - 1].values[i] += values[i] * fraction;
+    for (size_t i = 0; i < FR_BIN_VALUES; i++)
+        binned->cells.at[id - 1].values[i] += values[i] * fraction;
 }
 
-bool fr_slices_coarsen(fr_slices *slices)
+bool fr_binned_coarsen(fr_binned *binned)
 {
-    if (slices->slice_ns >= slices->length_ns)
+    if (binned->bin_ns >= binned->length_ns)
         return false;
-    fr_slices coarse = {slices->length_ns, 2 * slices->slice_ns, slices->most_cells, {0}, {0}};
-    for (size_t i = 0; i < slices->cells.count; i++)
-        add_to_cell(&coarse, slices->cells.at[i].key, slices->cells.at[i].slice / 2,
-                    slices->cells.at[i].values, 1);
-    fr_slices_free(slices);
-    *slices = coarse;
+    fr_binned coarse = {binned->length_ns, 2 * binned->bin_ns, binned->most_cells, {0}, {0}};
+    for (size_t i = 0; i < binned->cells.count; i++)
+        add_to_cell(&coarse, binned->cells.at[i].key, binned->cells.at[i].bin / 2,
+                    binned->cells.at[i].values, 1);
+    fr_binned_free(binned);
+    *binned = coarse;
     return true;
 }
 
-/* Spreads FR_SLICE_VALUES values evenly over a stretch, which may be an instant. */
-static void add_to_slices(fr_slices *slices, uint64_t key, fr_window stretch, const double *values)
+/* Spreads FR_BIN_VALUES values evenly over a stretch, which may be an instant. */
+static void add_to_bins(fr_binned *binned, uint64_t key, fr_window stretch, const double *values)
 {
-    int64_t begin_ns = fr_clamp(stretch.begin_ns, 0, slices->length_ns - 1),
-            end_ns = fr_clamp(stretch.end_ns, begin_ns + 1, slices->length_ns),
-            slice_ns = slices->slice_ns;
-    for (int64_t slice = begin_ns / slice_ns; slice * slice_ns < end_ns; slice++)
-        add_to_cell(
-            slices, key, (uint32_t)slice, values,
-            (double)(fr_min(end_ns, (slice + 1) * slice_ns) - fr_max(begin_ns, slice * slice_ns)) /
-                (double)(end_ns - begin_ns));
-    while (slices->cells.count > slices->most_cells && fr_slices_coarsen(slices))
+    int64_t begin_ns = fr_clamp(stretch.begin_ns, 0, binned->length_ns - 1),
+            end_ns = fr_clamp(stretch.end_ns, begin_ns + 1, binned->length_ns),
+            bin_ns = binned->bin_ns;
+    for (int64_t bin = begin_ns / bin_ns; bin * bin_ns < end_ns; bin++)
+        add_to_cell(binned, key, (uint32_t)bin, values,
+                    (double)(fr_min(end_ns, (bin + 1) * bin_ns) - fr_max(begin_ns, bin * bin_ns)) /
+                        (double)(end_ns - begin_ns));
+    while (binned->cells.count > binned->most_cells && fr_binned_coarsen(binned))
         continue;
 }
 
 static int by_key(const void *a, const void *b)
 {
-    const fr_slice_cell *x = a, *y = b;
-    return x->key != y->key ? FR_ORDER(x->key, y->key) : FR_ORDER(x->slice, y->slice);
+    const fr_bin_cell *x = a, *y = b;
+    return x->key != y->key ? FR_ORDER(x->key, y->key) : FR_ORDER(x->bin, y->bin);
 }
 
-void fr_slices_sort(fr_slices *slices)
+void fr_binned_sort(fr_binned *binned)
 {
-    FR_SORT(slices->cells, by_key);
+    FR_SORT(binned->cells, by_key);
 }
 
-void fr_slices_free(fr_slices *slices)
+void fr_binned_free(fr_binned *binned)
 {
-    free(slices->cells.at);
-    free(slices->ids.entries);
+    free(binned->cells.at);
+    free(binned->ids.entries);
 }
 
-/* A pool's bursts are summed over a slice before they are divided among its many leaves. */
+/* A pool's bursts are summed over a bin before they are divided among its many leaves. */
 typedef struct {
-    fr_slices slices;
+    fr_binned binned;
     const fr_call_tree *tree;
-    fr_window slice;
+    fr_window bin;
     int64_t *burst_ns; /* for each pool */
     fr_ids pools; /* that have any */
-} slicing;
+} binning;
 
-static void divide_bursts(slicing *in)
+static void divide_bursts(binning *in)
 {
     for (size_t i = 0; i < in->pools.count; i++) {
         uint32_t pool = in->pools.at[i];
         for (uint32_t k = in->tree->first_mix[pool]; k < in->tree->first_mix[pool + 1]; k++)
-            add_to_slices(&in->slices, in->tree->mixes.at[k].id, in->slice,
-                          (double[FR_SLICE_VALUES]){(double)in->burst_ns[pool] *
-                                                    in->tree->mixes.at[k].fraction});
+            add_to_bins(&in->binned, in->tree->mixes.at[k].id, in->bin,
+                        (double[FR_BIN_VALUES]){(double)in->burst_ns[pool] *
+                                                in->tree->mixes.at[k].fraction});
         in->burst_ns[pool] = 0;
     }
     in->pools.count = 0;
 }
 
-static void slice_segment(void *context, const fr_segment *segment)
+static void bin_segment(void *context, const fr_segment *segment)
 {
-    slicing *in = context;
+    binning *in = context;
     if (!segment->is_burst) {
         double ns = (double)(segment->end_ns - segment->begin_ns);
-        add_to_slices(&in->slices, in->tree->call_leaves[segment->pool],
-                      (fr_window){segment->begin_ns, segment->end_ns},
-                      (double[FR_SLICE_VALUES]){ns, segment->activity == FR_WAITING ? ns : 0});
+        add_to_bins(&in->binned, in->tree->call_leaves[segment->pool],
+                    (fr_window){segment->begin_ns, segment->end_ns},
+                    (double[FR_BIN_VALUES]){ns, segment->activity == FR_WAITING ? ns : 0});
         return;
     }
-    for (int64_t ns = segment->begin_ns; ns < segment->end_ns; ns = in->slice.end_ns) {
-        if (ns < in->slice.begin_ns || ns >= in->slice.end_ns) {
+    for (int64_t ns = segment->begin_ns; ns < segment->end_ns; ns = in->bin.end_ns) {
+        if (ns < in->bin.begin_ns || ns >= in->bin.end_ns) {
             divide_bursts(in);
-            in->slice.begin_ns = ns - ns % in->slices.slice_ns;
-            in->slice.end_ns = in->slice.begin_ns + in->slices.slice_ns;
+            in->bin.begin_ns = ns - ns % in->binned.bin_ns;
+            in->bin.end_ns = in->bin.begin_ns + in->binned.bin_ns;
         }
         if (!in->burst_ns[segment->pool])
             FR_PUSH(in->pools, segment->pool);
-        in->burst_ns[segment->pool] += fr_min(segment->end_ns, in->slice.end_ns) - ns;
+        in->burst_ns[segment->pool] += fr_min(segment->end_ns, in->bin.end_ns) - ns;
     }
 }
 
-fr_slices fr_slice_code(const fr_lanes *lanes, const fr_call_tree *tree, size_t most_cells)
+fr_binned fr_bin_code(const fr_lanes *lanes, const fr_call_tree *tree, size_t most_cells)
 {
     const fr_trace *trace = lanes->trace;
-    slicing in = {.slices = new_slices(fr_runtime_ns(trace), most_cells),
+    binning in = {.binned = new_binned(fr_runtime_ns(trace), most_cells),
                   .tree = tree,
                   .burst_ns = FR_NEW(int64_t, fr_pool_count(trace))};
-    /* Each lane costs a step for each slice, whether or not it has that many calls. */
-    while (lanes->list.count * (size_t)(in.slices.length_ns / in.slices.slice_ns) > 1 << 21)
-        fr_slices_coarsen(&in.slices);
+    /* Each lane costs a step for each bin, whether or not it has that many calls. */
+    while (lanes->list.count * (size_t)(in.binned.length_ns / in.binned.bin_ns) > MOST_STEPS)
+        fr_binned_coarsen(&in.binned);
     for (size_t lane = 0; lane < lanes->list.count; lane++)
-        fr_lane_walk(lanes, lane, (fr_window){0, fr_runtime_ns(trace)}, slice_segment, &in);
+        fr_lane_walk(lanes, lane, (fr_window){0, fr_runtime_ns(trace)}, bin_segment, &in);
     divide_bursts(&in);
     free(in.burst_ns);
     free(in.pools.at);
-    return in.slices;
+    return in.binned;
 }
 
 static uint64_t pair_key(uint32_t from, uint32_t to, unsigned shift)
@@ -144,31 +146,31 @@ unsigned fr_shift_for_pairs(const fr_traffic *traffic, size_t most)
     }
 }
 
-fr_slices fr_sum_messages(const fr_trace *trace, const fr_traffic *traffic, unsigned shift)
+fr_binned fr_sum_messages(const fr_trace *trace, const fr_traffic *traffic, unsigned shift)
 {
-    fr_slices slices = new_slices(fr_runtime_ns(trace), SIZE_MAX);
-    slices.slice_ns = slices.length_ns;
+    fr_binned binned = new_binned(fr_runtime_ns(trace), SIZE_MAX);
+    binned.bin_ns = binned.length_ns;
     for (size_t i = 0; i < traffic->pairs.count; i++) {
         const fr_traffic_pair *pair = &traffic->pairs.at[i];
-        add_to_slices(&slices, pair_key(pair->from, pair->to, shift), (fr_window){0},
-                      (double[FR_SLICE_VALUES]){(double)pair->count, (double)pair->bytes});
+        add_to_bins(&binned, pair_key(pair->from, pair->to, shift), (fr_window){0},
+                    (double[FR_BIN_VALUES]){(double)pair->count, (double)pair->bytes});
     }
-    return slices;
+    return binned;
 }
 
-fr_slices fr_slice_messages(const fr_trace *trace, unsigned shift, size_t most_cells)
+fr_binned fr_bin_messages(const fr_trace *trace, unsigned shift, size_t most_cells)
 {
-    fr_slices slices = new_slices(fr_runtime_ns(trace), most_cells);
+    fr_binned binned = new_binned(fr_runtime_ns(trace), most_cells);
     for (size_t i = 0; i < fr_message_count(trace); i++) {
         fr_message message = fr_message_at(trace, i);
         if (message.flags & FR_SIGNAL || message.send == FR_NONE ||
             message.to >= fr_trace_source(trace)->rank_count)
             continue;
         int64_t ns = fr_enter_ns(trace, message.send);
-        add_to_slices(&slices, pair_key(message.from, message.to, shift), (fr_window){ns, ns},
-                      (double[FR_SLICE_VALUES]){1, (double)message.bytes});
+        add_to_bins(&binned, pair_key(message.from, message.to, shift), (fr_window){ns, ns},
+                    (double[FR_BIN_VALUES]){1, (double)message.bytes});
     }
-    return slices;
+    return binned;
 }
 
 fr_file_keys fr_file_keys_make(const fr_trace *trace, const fr_file_profile *files, size_t most)
@@ -212,13 +214,13 @@ bool fr_file_use_of(const fr_file_keys *keys, const fr_file_access *access, fr_f
     return use->values[1] + use->values[2] + use->values[3] > 0;
 }
 
-fr_slices fr_slice_files(const fr_file_keys *keys, size_t most_cells)
+fr_binned fr_bin_files(const fr_file_keys *keys, size_t most_cells)
 {
     const fr_trace *trace = keys->trace;
-    fr_slices slices = new_slices(fr_runtime_ns(trace), most_cells);
+    fr_binned binned = new_binned(fr_runtime_ns(trace), most_cells);
     fr_file_use use;
     for (size_t i = 0; i < fr_file_access_count(trace); i++)
         if (fr_file_use_of(keys, fr_file_access_at(trace, i), &use))
-            add_to_slices(&slices, use.key, use.stretch, use.values);
-    return slices;
+            add_to_bins(&binned, use.key, use.stretch, use.values);
+    return binned;
 }

@@ -5,6 +5,9 @@
 #include "base/containers/hash.h"
 #include "base/containers/tally.h"
 
+/* Headers and indices break any order now and then, so this share of the requests decides it. */
+#define DOMINANT_ORDER 0.8
+
 const uint64_t fr_request_classes[FR_REQUEST_CLASSES] = {0,       64,      512,    1 << 12,
                                                          1 << 16, 1 << 20, 1 << 24};
 
@@ -225,7 +228,7 @@ uint64_t fr_metadata_calls(const fr_file_sums *sums)
 
 const char *fr_access_pattern(const fr_file_sums *sums)
 {
-    double most = 0.8 * (double)(sums->sequential + sums->strided + sums->random);
+    double most = DOMINANT_ORDER * (double)(sums->sequential + sums->strided + sums->random);
     return most <= 0                          ? NULL
            : (double)sums->sequential >= most ? "sequential"
            : (double)sums->strided >= most    ? "strided"

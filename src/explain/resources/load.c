@@ -2,7 +2,11 @@
 
 #include <math.h>
 
+/* These bound the size of the JSON: of one rank or host, and of all. */
 enum { MOST_INTERVALS = 60, MOST_ROWS = 20000 };
+/* Readings are denser in this first part of a job, so those do not tell how fine intervals can be.
+ */
+enum { STARTUP_PART = 10 };
 
 /* Between two samples a counter is taken to rise evenly. */
 static fr_load_change value_at(const fr_series *series, int64_t ns)
@@ -68,7 +72,7 @@ static size_t count_samples(const fr_trace *trace, const fr_series *series)
     for (size_t i = 0; i < series->count; i++) {
         int64_t ns =
             series->at[i].ns - fr_trace_source(trace)->begin_ns - fr_trace_window(trace).begin_ns;
-        count += ns > fr_runtime_ns(trace) / 10 && ns < fr_runtime_ns(trace);
+        count += ns > fr_runtime_ns(trace) / STARTUP_PART && ns < fr_runtime_ns(trace);
     }
     return count;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+/* A screen of lanes around a finding stays unmerged. */
 enum { KEPT_NEIGHBOURS = 16 };
 
 static void choose_shown(fr_lanes *lanes)

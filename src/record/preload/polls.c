@@ -40,7 +40,7 @@ static uint32_t find_place(const fr_thread *thread)
 static void absorb_usage(fr_thread *thread, bool first)
 {
     for (int inside = 0; inside < 2; inside++) {
-        fr_off_cpu *sum = &thread->polls.usage.part[first ? inside : 1];
+        fr_off_cpu_clock *sum = &thread->polls.usage.part[first ? inside : 1];
         sum->preempted_ns += thread->usage.part[inside].preempted_ns;
         sum->blocked_ns += thread->usage.part[inside].blocked_ns;
     }

@@ -57,7 +57,7 @@ void fr_process_adopt_child(void)
         return;
     int saved = errno;
     bool was_recorded = process.first_ring;
-    fr_modules_note_fork(fr_thread_count() > 1);
+    fr_modules_note_fork(fr_recorded_threads() > 1);
     fr_thread_forget_all();
     fr_io_forget_descriptors();
     fr_connection_close();

@@ -276,7 +276,7 @@ void fr_thread_forget_all(void)
     attaching = thread_count = 0;
 }
 
-uint32_t fr_thread_count(void)
+uint32_t fr_recorded_threads(void)
 {
     return thread_count;
 }

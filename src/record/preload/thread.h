@@ -40,11 +40,11 @@ typedef struct {
 
 typedef struct {
     int64_t preempted_ns, blocked_ns;
-} fr_off_cpu;
+} fr_off_cpu_clock;
 
 /* Time off the CPU before a call and inside it. */
 typedef struct {
-    fr_off_cpu part[2];
+    fr_off_cpu_clock part[2];
     bool changed;
 } fr_usage;
 
@@ -170,7 +170,7 @@ void fr_thread_disown(void);
 /* In a forked child, which has none of its parent's. */
 void fr_thread_forget_all(void);
 /* How many are attached. */
-uint32_t fr_thread_count(void);
+uint32_t fr_recorded_threads(void);
 /* For a call that ends on another thread than it began on, or in a forked child: takes what its
  * wrapper still writes. */
 fr_thread *fr_thread_stand_in(void);

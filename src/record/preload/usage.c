@@ -94,7 +94,7 @@ void fr_usage_check(fr_thread *thread, int64_t now, bool inside_call)
 void fr_usage_write(fr_thread *thread, fr_usage *usage)
 {
     for (uint8_t inside = 0; inside < 2; inside++) {
-        const fr_off_cpu *part = &usage->part[inside];
+        const fr_off_cpu_clock *part = &usage->part[inside];
         *fr_ring_slot(thread) =
             (fr_slot){.type = FR_SLOT_USAGE,
                       .detail = inside,

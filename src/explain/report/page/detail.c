@@ -155,7 +155,7 @@ static void pack_file_uses(const packing *in, fr_pack *pack)
         fr_pack_time(pack, use.stretch.end_ns - use.stretch.begin_ns);
         fr_pack_count(pack, fr_lane_of(&draft->lanes, access->event));
         fr_pack_count(pack, use.key);
-        for (size_t k = 0; k < FR_SLICE_VALUES; k++)
+        for (size_t k = 0; k < FR_BIN_VALUES; k++)
             fr_pack_rounded(pack, use.values[k]);
     }
     free(chosen.at);

@@ -29,8 +29,8 @@ json_t *fr_excerpt_json(const fr_report_draft *draft, uint32_t place);
 
 /* levels.c: the job over time, in no more than `room` bytes. */
 void fr_pack_levels(fr_report_draft *draft, size_t room);
-/* Makes the slices coarser until they fit, if they can. Releases them. */
-void fr_pack_slices(fr_pack *pack, fr_slices slices, size_t value_count, size_t room);
+/* Makes the bins coarser until they fit, if they can. Releases them. */
+void fr_pack_binned(fr_pack *pack, fr_binned binned, size_t value_count, size_t room);
 /* Legs in order of time, whose `location` is a lane. */
 void fr_pack_legs(fr_pack *pack, const fr_legs *legs);
 

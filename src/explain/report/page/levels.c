@@ -10,6 +10,7 @@ enum {
     MOST_BINS = 1 << 15,
     FEWEST_LANES = 16,
     FULL_BIN = 255,
+    BINS_A_PAIR = 48, /* ranks are joined so far that each pair of them can have that many */
     /* Of the room. */
     BINS_PERCENT = 42,
     CODE_PERCENT = 8,
@@ -18,30 +19,30 @@ enum {
     PATH_PERCENT = 1,
 };
 
-void fr_pack_slices(fr_pack *pack, fr_slices slices, size_t value_count, size_t room)
+void fr_pack_binned(fr_pack *pack, fr_binned binned, size_t value_count, size_t room)
 {
     size_t start = pack->count;
     do {
         pack->count = start;
-        fr_slices_sort(&slices);
-        fr_pack_time(pack, slices.slice_ns);
-        fr_pack_count(pack, slices.cells.count);
-        fr_slice_cell last = {0};
-        double rests[FR_SLICE_VALUES] = {0};
-        for (size_t i = 0; i < slices.cells.count; last = slices.cells.at[i++]) {
-            const fr_slice_cell *cell = &slices.cells.at[i];
+        fr_binned_sort(&binned);
+        fr_pack_time(pack, binned.bin_ns);
+        fr_pack_count(pack, binned.cells.count);
+        fr_bin_cell last = {0};
+        double rests[FR_BIN_VALUES] = {0};
+        for (size_t i = 0; i < binned.cells.count; last = binned.cells.at[i++]) {
+            const fr_bin_cell *cell = &binned.cells.at[i];
             bool goes_on = cell->key == last.key;
             fr_pack_count(pack, cell->key - last.key);
-            fr_pack_count(pack, cell->slice - (goes_on ? last.slice : 0));
-            /* What rounding takes from a slice goes to the next, so that a key's sum holds. */
+            fr_pack_count(pack, cell->bin - (goes_on ? last.bin : 0));
+            /* What rounding takes from a bin goes to the next, so that a key's sum holds. */
             for (size_t k = 0; k < value_count; k++) {
                 double value = cell->values[k] + (goes_on ? rests[k] : 0);
                 rests[k] = value - __builtin_rint(value);
                 fr_pack_rounded(pack, __builtin_rint(value));
             }
         }
-    } while (pack->count - start > room && fr_slices_coarsen(&slices));
-    fr_slices_free(&slices);
+    } while (pack->count - start > room && fr_binned_coarsen(&binned));
+    fr_binned_free(&binned);
 }
 
 void fr_pack_legs(fr_pack *pack, const fr_legs *legs)
@@ -92,6 +93,7 @@ static void pack_bins(fr_report_draft *draft, size_t room)
         }
         if (pack->count - start <= room || wanted == 1)
             break;
+        /* A little less than what would just fit, so that the next try is the last. */
         wanted = fr_max(
             (int64_t)(0.97 * (double)wanted * (double)room / (double)(pack->count - start)), 1);
     }
@@ -136,16 +138,16 @@ static void pack_summary(fr_report_draft *draft, size_t percent)
     pack_bins(draft, BINS_PERCENT * percent);
     pack_path(draft, PATH_PERCENT * percent);
     size_t room = CODE_PERCENT * percent;
-    fr_pack_slices(pack, fr_slice_code(&draft->lanes, &draft->tree, room / USUAL_CELL_BYTES), 2,
+    fr_pack_binned(pack, fr_bin_code(&draft->lanes, &draft->tree, room / USUAL_CELL_BYTES), 2,
                    room);
-    /* Ranks are joined so far that each pair can have some dozens of slices. */
     room = MESSAGES_PERCENT * percent;
-    unsigned shift = fr_shift_for_pairs(&draft->report->traffic, room / USUAL_CELL_BYTES / 48 + 1);
+    unsigned shift =
+        fr_shift_for_pairs(&draft->report->traffic, room / USUAL_CELL_BYTES / BINS_A_PAIR + 1);
     fr_pack_count(pack, shift);
-    fr_pack_slices(pack, fr_slice_messages(draft->trace, shift, room / USUAL_CELL_BYTES), 2, room);
+    fr_pack_binned(pack, fr_bin_messages(draft->trace, shift, room / USUAL_CELL_BYTES), 2, room);
     room = FILES_PERCENT * percent;
-    fr_pack_slices(pack, fr_slice_files(&draft->file_keys, room / USUAL_CELL_BYTES),
-                   FR_SLICE_VALUES, room);
+    fr_pack_binned(pack, fr_bin_files(&draft->file_keys, room / USUAL_CELL_BYTES), FR_BIN_VALUES,
+                   room);
 }
 
 typedef struct {

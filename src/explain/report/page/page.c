@@ -9,6 +9,10 @@
 
 enum {
     BYTES_PER_ROW = 2400, /* so that a page of 10 MB has two lanes for each of 4,096 ranks */
+    /* So each of these takes about a tenth of the page. */
+    ROWS_PER_TRACK_BIN = 4,
+    PAIRS_PER_ROW = 16,
+    TIMELINE_PART = 3, /* of the page at least */
     LEAST_ROWS = 8,
     LONGEST_TEXT = 400,
     ROWS_PER_TABLE_ROW = 16, /* since the result has about that many tables */
@@ -84,7 +88,9 @@ static void pack_tracks(fr_report_draft *draft)
 {
     fr_pack *pack = &draft->page.pack;
     fr_tracks tracks = fr_tracks_make(
-        draft->trace, (size_t)fr_clamp((int64_t)draft->rows / 4, 1, MOST_TRACK_BINS), MOST_TRACKS);
+        draft->trace,
+        (size_t)fr_clamp((int64_t)draft->rows / ROWS_PER_TRACK_BIN, 1, MOST_TRACK_BINS),
+        MOST_TRACKS);
     fr_pack_count(pack, tracks.left_out);
     fr_pack_count(pack, tracks.bin_count);
     fr_pack_count(pack, tracks.list.count);
@@ -127,9 +133,9 @@ static void start_draft(fr_report_draft *draft)
     pack_lanes(draft);
     pack_tree(draft);
     pack_tracks(draft);
-    unsigned shift = fr_shift_for_pairs(&report->traffic, 16 * draft->rows);
+    unsigned shift = fr_shift_for_pairs(&report->traffic, PAIRS_PER_ROW * draft->rows);
     fr_pack_count(&draft->page.pack, shift);
-    fr_pack_slices(&draft->page.pack, fr_sum_messages(trace, &report->traffic, shift), 2, SIZE_MAX);
+    fr_pack_binned(&draft->page.pack, fr_sum_messages(trace, &report->traffic, shift), 2, SIZE_MAX);
     json_t *texts = fr_json_add_array(draft->page.data, "texts");
     for (uint32_t i = 0; i < draft->texts.count; i++)
         json_array_append_new(texts, fr_json_clipped(fr_index_key(&draft->texts, i), LONGEST_TEXT));
@@ -158,7 +164,7 @@ char *fr_report_page(const fr_report *report, fr_report_page_options options)
     for (;; draft.rows /= 2) {
         start_draft(&draft);
         room = fr_page_room(&draft.page, options.limit_bytes);
-        if (room >= options.limit_bytes / 3 || draft.rows < LEAST_ROWS)
+        if (room >= options.limit_bytes / TIMELINE_PART || draft.rows < LEAST_ROWS)
             break;
         clear_draft(&draft);
     }

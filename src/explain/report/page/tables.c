@@ -141,7 +141,7 @@ static void add_files(const fr_report_draft *draft, json_t *data)
     const fr_file_rows *patterns = &draft->report->files.patterns;
     const fr_file_keys *keys = &draft->file_keys;
     json_t *rows = fr_json_add_array(data, "files");
-    double sums[FR_SLICE_VALUES + 1] = {0};
+    double sums[FR_BIN_VALUES + 1] = {0};
     for (size_t i = 0; i < patterns->count; i++) {
         const fr_file_sums *file = &patterns->at[i];
         const fr_file_pattern *pattern = fr_file_pattern_at(draft->trace, file->id);
@@ -157,7 +157,7 @@ static void add_files(const fr_report_draft *draft, json_t *data)
                     i < keys->count ? take_text(fr_text_printable(pattern->path), LONGEST_NAME)
                                     : json_string("(all other files)"));
         fr_json_set(row, "sums", json_pack("[ffff]", sums[0], sums[1], sums[2], sums[3]));
-        fr_json_set(row, "count", fr_json_rounded(sums[FR_SLICE_VALUES]));
+        fr_json_set(row, "count", fr_json_rounded(sums[FR_BIN_VALUES]));
     }
 }
 

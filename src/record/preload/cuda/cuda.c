@@ -69,7 +69,7 @@ static const char *name_of_copy(unsigned kind)
     .end_ns = (int64_t)(record)->end
 
 /* Later versions of these records only add fields. Any other record has no name. */
-static fr_device_work work_of(const CUpti_Activity *record)
+static fr_device_record work_of(const CUpti_Activity *record)
 {
     const CUpti_ActivityKernel5 *kernel = (const CUpti_ActivityKernel5 *)record;
     const CUpti_ActivityMemcpy *copy = (const CUpti_ActivityMemcpy *)record;
@@ -77,24 +77,24 @@ static fr_device_work work_of(const CUpti_Activity *record)
     const CUpti_ActivityMemset *fill = (const CUpti_ActivityMemset *)record;
     switch (record->kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-        return (fr_device_work){kernel->name ? kernel->name : "kernel", {WORK_OF(kernel)}};
+        return (fr_device_record){kernel->name ? kernel->name : "kernel", {WORK_OF(kernel)}};
     case CUPTI_ACTIVITY_KIND_MEMCPY:
-        return (fr_device_work){name_of_copy(copy->copyKind),
-                                {WORK_OF(copy), .bytes = copy->bytes, .is_copy = true}};
+        return (fr_device_record){name_of_copy(copy->copyKind),
+                                  {WORK_OF(copy), .bytes = copy->bytes, .is_copy = true}};
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
-        return (fr_device_work){"copy between devices",
-                                {WORK_OF(peer), .bytes = peer->bytes, .is_copy = true}};
+        return (fr_device_record){"copy between devices",
+                                  {WORK_OF(peer), .bytes = peer->bytes, .is_copy = true}};
     case CUPTI_ACTIVITY_KIND_MEMSET:
-        return (fr_device_work){"fill", {WORK_OF(fill), .bytes = fill->bytes, .is_copy = true}};
+        return (fr_device_record){"fill", {WORK_OF(fill), .bytes = fill->bytes, .is_copy = true}};
     default:
-        return (fr_device_work){0};
+        return (fr_device_record){0};
     }
 }
 
 static int by_start(const void *a, const void *b)
 {
-    int64_t x = ((const fr_device_work *)a)->work.begin_ns,
-            y = ((const fr_device_work *)b)->work.begin_ns;
+    int64_t x = ((const fr_device_record *)a)->work.begin_ns,
+            y = ((const fr_device_record *)b)->work.begin_ns;
     return (x > y) - (x < y);
 }
 
@@ -112,10 +112,10 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     (void)size;
     size_t count = 0, lost = 0, most = used / sizeof(CUpti_ActivityMemset) + 1;
     cuptiActivityGetNumDroppedRecords(context, stream, &lost);
-    fr_device_work *all = calloc(most, sizeof *all);
+    fr_device_record *all = calloc(most, sizeof *all);
     for (CUpti_Activity *record = NULL;
          used && cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;) {
-        fr_device_work done = work_of(record);
+        fr_device_record done = work_of(record);
         if (!done.name || !done.work.begin_ns || done.work.end_ns < done.work.begin_ns)
             continue;
         if (all && count < most)

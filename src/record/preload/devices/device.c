@@ -11,7 +11,7 @@ enum { FIRST_CALLEE = 1 << 27 };
 static _Thread_local unsigned depth;
 static _Thread_local fr_thread *recording;
 
-void fr_device_put(fr_thread *thread, const fr_device_work *done)
+void fr_device_put(fr_thread *thread, const fr_device_record *done)
 {
     if (thread->dropping)
         fr_ring_recover(thread);
@@ -54,7 +54,7 @@ static void end_call(uint64_t key, bool waited)
 }
 
 /* On a thread of the driver's, or within a call that flushes. */
-static void put_finished(const fr_device_work *done)
+static void put_finished(const fr_device_record *done)
 {
     fr_thread *thread = fr_self ? fr_self : fr_thread_attach();
     if (thread)

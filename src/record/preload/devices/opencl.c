@@ -108,7 +108,7 @@ static void lock_commands(void)
 /* Returns false if the command has not finished. */
 static bool harvest_command(fr_thread *thread, size_t place)
 {
-    fr_device_work done = {commands.at[place].name, commands.at[place].work};
+    fr_device_record done = {commands.at[place].name, commands.at[place].work};
     fr_word event = done.work.key;
     int status = -1;
     library.event_info(event, FR_CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);

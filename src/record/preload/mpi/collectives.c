@@ -9,7 +9,7 @@ typedef struct {
 static uint64_t bytes_for(const fr_mpi_call *call, side letters, int first, int end)
 {
     if (fr_has(call, letters.count))
-        return fr_bytes_of(fr_count(call, letters.count) * (end - first),
+        return fr_bytes_of(fr_count_argument(call, letters.count) * (end - first),
                            fr_handle_of(call, letters.type));
     if (!fr_has(call, letters.counts))
         return 0;

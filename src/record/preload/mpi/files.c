@@ -17,7 +17,7 @@ static void put_operation(const fr_mpi_call *call, fr_handle file, bool collecti
 {
     call->thread->runs_mpi_io = false;
     uint64_t bytes = !call->result && fr_has(call, 'c')
-                         ? fr_bytes_of(fr_count(call, 'c'), fr_handle_of(call, 't'))
+                         ? fr_bytes_of(fr_count_argument(call, 'c'), fr_handle_of(call, 't'))
                          : 0;
     /* MPI's error classes are no errno. */
     const fr_io_row row = {.action = (uint8_t)fr_detail(call),

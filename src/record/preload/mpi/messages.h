@@ -33,7 +33,8 @@ static inline uint16_t note_buffer(const fr_mpi_call *call, bool sent, uint64_t 
 static inline void write_send(const fr_mpi_call *call)
 {
     int64_t partitions = fr_has(call, 'p') ? fr_int(call, 'p') : 1;
-    uint64_t bytes = fr_bytes_of(partitions * fr_count(call, 'c'), fr_handle_of(call, 't'));
+    uint64_t bytes =
+        fr_bytes_of(partitions * fr_count_argument(call, 'c'), fr_handle_of(call, 't'));
     fr_slot *slot = fr_mpi_started(call, FR_RING_SEND, fr_handle_of(call, 'm'));
     slot->flags |= note_buffer(call, true, bytes);
     slot->op.peer = fr_peer(fr_int(call, 'd'));

@@ -4,8 +4,8 @@
 static void record_access(fr_mpi_call *call)
 {
     if (fr_mpi_run(call) && fr_has(call, 'd')) {
-        uint64_t bytes =
-            fr_bytes_of(fr_has(call, 'c') ? fr_count(call, 'c') : 1, fr_handle_of(call, 't'));
+        uint64_t bytes = fr_bytes_of(fr_has(call, 'c') ? fr_count_argument(call, 'c') : 1,
+                                     fr_handle_of(call, 't'));
         fr_slot *slot = fr_mpi_op(call, FR_RING_ACCESS, fr_handle_of(call, 'm'));
         slot->op.peer = fr_peer(fr_int(call, 'd'));
         slot->op.bytes = bytes;

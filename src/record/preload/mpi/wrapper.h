@@ -90,7 +90,7 @@ static inline int fr_int(const fr_mpi_call *call, char letter)
     return (int)*fr_argument(call, letter);
 }
 
-static inline int64_t fr_count(const fr_mpi_call *call, char letter)
+static inline int64_t fr_count_argument(const fr_mpi_call *call, char letter)
 {
     return call->row->options & FR_MPI_LARGE ? (int64_t)*fr_argument(call, letter)
                                              : fr_int(call, letter);
