@@ -19,11 +19,17 @@ for _ in {1..7}; do
     forerun-uts "${tree[@]}" --transport none --workers 2 | jq .seconds >>workers
     mpiexec.openmpi -n 2 forerun-uts "${tree[@]}" --workers 1 | jq .seconds >>ranks
     forerun-cholesky --transport none --workers 2 --json | jq .seconds >>ours
-    OPENBLAS_NUM_THREADS=2 OMP_NUM_THREADS=2 "$(dirname "$(command -v bench-tasks)")/../lib/bench/bench-cholmod" 40 |
-        jq .seconds >>cholmod
+    # Debian's CHOLMOD asks OpenMP for four threads whatever OMP_NUM_THREADS says; only a limit holds.
+    for blas in 1 2; do
+        for limit in 1 2; do
+            OPENBLAS_NUM_THREADS=$blas OMP_THREAD_LIMIT=$limit "$(dirname "$(command -v bench-tasks)")/../lib/bench/bench-cholmod" 40 |
+                jq .seconds >>"cholmod.$blas.$limit"
+        done
+    done
 done
+for setting in cholmod.*; do median "$setting"; done >best
 show "UTS T3, speed-up on 2 workers" "%.2f" "$(median one) / $(median workers)" ">= 1.7"
 show "  on 2 ranks" "%.2f" "$(median one) / $(median ranks)" ">= 1.7"
 show "Cholesky of the 40^3 Laplacian, 2 workers" "%.3f s" "$(median ours)"
-show "  CHOLMOD, 2 threads" "%.3f s" "$(median cholmod)"
-show "  ratio" "%.2f" "$(median ours) / $(median cholmod)" "< 1"
+show "  CHOLMOD at its best setting" "%.3f s" "$(least best)"
+show "  ratio" "%.2f" "$(median ours) / $(least best)" "< 1"

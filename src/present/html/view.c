@@ -5,7 +5,7 @@
 #include "present/blocks.h"
 #include "present/html/page.h"
 
-enum { LONGEST_CELL = 400, LONGEST_SENTENCE = 2000 };
+enum { LONGEST_CELL = 400, LONGEST_SENTENCE = 2000, LEAST_NOTES = 20 };
 
 static json_t *text_or_null(const char *text)
 {
@@ -50,9 +50,13 @@ fr_page fr_page_of(const char *folder, fr_describer *describe, const void *subje
     fr_result *result = fr_result_make(describe, subject, (fr_medium){has_json, true, true, top});
     fr_page page = {folder, NULL, json_incref(result->json), {0}};
     json_t *view = json_array();
-    for (size_t i = 0; i < result->blocks.count; i++)
-        if (result->blocks.at[i]->tone != FR_TONE_HINT)
-            json_array_append_new(view, block_json(result->blocks.at[i]));
+    size_t notes = 0, most_notes = top > LEAST_NOTES ? top : LEAST_NOTES;
+    FR_EACH (block, result->blocks)
+        if ((*block)->tone != FR_TONE_HINT &&
+            ((*block)->tone != FR_TONE_NOTE || notes++ < most_notes))
+            json_array_append_new(view, block_json(*block));
+    if (notes > most_notes)
+        json_object_set_new(page.data, "most_entries", json_integer((json_int_t)most_notes));
     json_object_set_new(page.data, "view", view);
     fr_result_free(result);
     return page;
