@@ -6,9 +6,10 @@
 
 #include "base/memory.h"
 
-/* A time, if it is not negative. Otherwise FR_UNKNOWN, or the head of a chain of waiters. */
+/* A time, if it is not negative. Until the time is known, a future holds the complement of a number
+ * of its owner's choice, up to 2^62. Threads that wait are chained in front of that. */
 typedef int64_t fr_future;
-enum { FR_UNKNOWN = -1 };
+enum { FR_UNKNOWN = ~0 };
 
 typedef struct {
     fr_future *chain; /* for each thread: who else waits for the same */
@@ -20,24 +21,42 @@ static inline fr_future *fr_futures_new(size_t count)
     return memset(FR_NEW(fr_future, count), 0xff, count * sizeof(fr_future));
 }
 
+static inline fr_future fr_waiter_link(uint32_t thread)
+{
+    return INT64_MIN + thread;
+}
+
+static inline bool fr_has_waiter(fr_future future)
+{
+    return future <= fr_waiter_link(UINT32_MAX);
+}
+
+/* The number that was left in a future that is still unknown. */
+static inline int64_t fr_future_note(const fr_waiters *waiters, fr_future future)
+{
+    while (fr_has_waiter(future))
+        future = waiters->chain[(uint32_t)future];
+    return ~future;
+}
+
 static inline void fr_resolve(fr_waiters *waiters, fr_future *future, int64_t ns)
 {
-    for (fr_future link = *future; link < FR_UNKNOWN; link = waiters->chain[-2 - link])
-        FR_PUSH(waiters->runnable, (uint32_t)(-2 - link));
+    for (fr_future link = *future; fr_has_waiter(link); link = waiters->chain[(uint32_t)link])
+        FR_PUSH(waiters->runnable, (uint32_t)link);
     *future = ns;
 }
 
 static inline void fr_wait(fr_waiters *waiters, fr_future *future, uint32_t thread)
 {
     waiters->chain[thread] = *future;
-    *future = -2 - (int64_t)thread;
+    *future = fr_waiter_link(thread);
 }
 
 /* Makes a waiting thread runnable, although its future stays unknown. */
 static inline void fr_stop_waiting(fr_waiters *waiters, fr_future *future, uint32_t thread)
 {
-    while (*future != -2 - (int64_t)thread)
-        future = &waiters->chain[-2 - *future];
+    while (*future != fr_waiter_link(thread))
+        future = &waiters->chain[(uint32_t)*future];
     *future = waiters->chain[thread];
     FR_PUSH(waiters->runnable, thread);
 }

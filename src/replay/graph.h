@@ -3,8 +3,7 @@
 #define FR_REPLAY_GRAPH_H
 
 #include "replay/edits.h"
-#include "replay/engine.h"
-#include "replay/phases.h"
+#include "trace/trace.h"
 
 typedef struct {
     const fr_trace *trace;
@@ -12,17 +11,20 @@ typedef struct {
     int64_t *burst_ns, *own_ns;
     int64_t *enter_ns; /* in the latest replay */
     uint32_t *sources; /* for each dependency */
-    fr_lives lives;
 } fr_graph;
 
 /* Borrows `trace`. Unchanged, it replays to the recorded times. */
 fr_graph *fr_graph_new(const fr_trace *trace);
 void fr_graph_free(fr_graph *graph);
-
 void fr_graph_apply(fr_graph *graph, const fr_edits *edits);
-/* Dependencies go back to the recorded ones, whatever other edits had made of them. */
-void fr_graph_undo(fr_graph *graph, const fr_edits *edits);
-/* Returns when the last thread ends. */
-int64_t fr_graph_replay(fr_graph *graph);
+
+/* The event that held the dependency's call up, or FR_NONE. */
+static inline uint32_t fr_recorded_source(fr_dependency dependency)
+{
+    return dependency.weak ? FR_NONE : dependency.source;
+}
+
+/* The same for each dependency. The caller frees them. */
+uint32_t *fr_recorded_sources(const fr_trace *trace);
 
 #endif

@@ -1,10 +1,18 @@
 #include "replay/phases.h"
 
+/* A follower sleeps for more than this share of its life, or of the lives that lie within it. */
 #define ASLEEP 0.75
+
+typedef struct {
+    int64_t begin_ns, end_ns;
+    uint32_t location;
+    bool follows;
+} thread_life;
+typedef FR_VEC(thread_life) thread_lives;
 
 static int by_begin(const void *a, const void *b)
 {
-    const fr_life *x = a, *y = b;
+    const thread_life *x = a, *y = b;
     return x->begin_ns != y->begin_ns ? FR_ORDER(x->begin_ns, y->begin_ns)
                                       : FR_ORDER(y->end_ns, x->end_ns);
 }
@@ -29,14 +37,14 @@ static int64_t sleep_ns(const fr_trace *trace, const fr_location *location, int6
     return total_ns;
 }
 
-static bool is_follower(const fr_trace *trace, const fr_lives *lives, const fr_life *life)
+static bool is_follower(const fr_trace *trace, const thread_lives *lives, const thread_life *life)
 {
     const fr_location *location = fr_location_at(trace, life->location);
     if ((double)sleep_ns(trace, location, life->begin_ns, life->end_ns) >
         ASLEEP * (double)(life->end_ns - life->begin_ns))
         return true;
     int64_t covered_ns = 0, asleep_ns = 0, until_ns = 0;
-    for (const fr_life *other = life + 1;
+    for (const thread_life *other = life + 1;
          other < lives->at + lives->count && other->begin_ns < life->end_ns; other++) {
         int64_t from_ns = fr_max(other->begin_ns, until_ns);
         if (other->end_ns > life->end_ns || other->end_ns <= from_ns)
@@ -47,23 +55,23 @@ static bool is_follower(const fr_trace *trace, const fr_lives *lives, const fr_l
     return (double)asleep_ns > ASLEEP * (double)covered_ns;
 }
 
-fr_lives fr_lives_find(const fr_trace *trace)
+static thread_lives find_lives(const fr_trace *trace)
 {
-    fr_lives lives = {0};
-    if (fr_trace_source(trace)->mpi || fr_location_count(trace) < 2 || fr_is_thinned(trace))
-        return lives;
+    thread_lives lives = {0};
+
     for (uint32_t i = 0; i < fr_location_count(trace); i++)
         if (!fr_location_at(trace, i)->is_cut_off)
-            FR_PUSH(lives, (fr_life){fr_enter_ns(trace, fr_location_at(trace, i)->first_event),
-                                     fr_enter_ns(trace, fr_location_at(trace, i)->end_event - 1), i,
-                                     false});
+            FR_PUSH(lives,
+                    (thread_life){fr_enter_ns(trace, fr_location_at(trace, i)->first_event),
+                                  fr_enter_ns(trace, fr_location_at(trace, i)->end_event - 1), i,
+                                  false});
     FR_SORT(lives, by_begin);
-    for (fr_life *life = lives.at; life < lives.at + lives.count; life++)
+    FR_EACH (life, lives)
         life->follows = is_follower(trace, &lives, life);
     return lives;
 }
 
-static int64_t gain_at(const fr_trace *trace, const fr_life *life, const int64_t *enter_ns,
+static int64_t gain_at(const fr_trace *trace, const thread_life *life, const int64_t *enter_ns,
                        int64_t ns)
 {
     uint32_t event = fr_find_event(trace, fr_location_at(trace, life->location), ns);
@@ -71,11 +79,11 @@ static int64_t gain_at(const fr_trace *trace, const fr_life *life, const int64_t
 }
 
 /* Between two phases, the followers set the pace. */
-static int64_t gap_gain_ns(const fr_trace *trace, const fr_lives *followers,
+static int64_t gap_gain_ns(const fr_trace *trace, const thread_lives *followers,
                            const int64_t *enter_ns, int64_t begin_ns, int64_t end_ns)
 {
     int64_t best_ns = 0;
-    for (const fr_life *life = followers->at;
+    for (const thread_life *life = followers->at;
          life < followers->at + followers->count && life->begin_ns < end_ns; life++) {
         int64_t ns = life->end_ns > begin_ns ? gain_at(trace, life, enter_ns, end_ns) -
                                                    gain_at(trace, life, enter_ns, begin_ns)
@@ -85,11 +93,13 @@ static int64_t gap_gain_ns(const fr_trace *trace, const fr_lives *followers,
     return fr_min(best_ns, fr_max(end_ns - begin_ns, 0));
 }
 
-int64_t fr_phases_gain_ns(const fr_trace *trace, const fr_lives *lives, const int64_t *enter_ns)
+int64_t fr_phased_runtime_ns(const fr_trace *trace, const int64_t *enter_ns)
 {
-    fr_lives followers = {0};
+    if (fr_trace_source(trace)->mpi || fr_location_count(trace) < 2 || fr_is_thinned(trace))
+        return -1;
+    thread_lives lives = find_lives(trace), followers = {0};
     int64_t gain_ns = 0, end_ns = 0, replayed_end_ns = 0;
-    for (const fr_life *life = lives->at; life < lives->at + lives->count; life++) {
+    FR_EACH (life, lives) {
         if (life->follows) {
             FR_PUSH(followers, *life);
             continue;
@@ -106,5 +116,6 @@ int64_t fr_phases_gain_ns(const fr_trace *trace, const fr_lives *lives, const in
     gain_ns += end_ns - replayed_end_ns +
                gap_gain_ns(trace, &followers, enter_ns, end_ns, fr_runtime_ns(trace));
     free(followers.at);
-    return gain_ns;
+    free(lives.at);
+    return fr_runtime_ns(trace) - gain_ns;
 }

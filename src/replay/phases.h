@@ -7,16 +7,8 @@
 #define FR_REPLAY_PHASES_H
 #include "trace/trace.h"
 
-typedef struct {
-    int64_t begin_ns, end_ns;
-    uint32_t location;
-    bool follows;
-} fr_life;
-typedef FR_VEC(fr_life) fr_lives;
-
-/* In order of their start. A job has none if it uses MPI, has one thread, or was thinned. */
-fr_lives fr_lives_find(const fr_trace *trace);
-/* How much sooner the job ends if each event is entered at `enter_ns`. */
-int64_t fr_phases_gain_ns(const fr_trace *trace, const fr_lives *lives, const int64_t *enter_ns);
+/* If each event is entered at `enter_ns`. It is -1 for a job that needs no phases, because it uses
+ * MPI or has one thread, and for a thinned one. */
+int64_t fr_phased_runtime_ns(const fr_trace *trace, const int64_t *enter_ns);
 
 #endif

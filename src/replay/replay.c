@@ -1,6 +1,7 @@
 #include "replay/replay.h"
 
 #include "base/system/workers.h"
+#include "replay/simulation.h"
 
 /* The edits to bursts are summed for one slab of the events at a time. */
 enum { SLABS = 8 };
@@ -33,6 +34,7 @@ static int64_t *make_steps(const fr_trace *trace, const fr_replay *replay)
 {
     size_t count = fr_event_count(trace), slab = replay->fix_count ? count / SLABS + 1 : 1024;
     int64_t *steps_ns = FR_NEW(int64_t, count + 1), *bursts_ns = FR_NEW(int64_t, slab);
+    steps_ns[0] = FR_UNKNOWN;
     add_edits(replay, FR_EDIT_OWN, 0, count, steps_ns + 1);
     for (size_t first = 1; first < count; first += slab) {
         size_t end = first + slab < count ? first + slab : count;
@@ -67,7 +69,8 @@ fr_replay_result fr_replay_run(const fr_trace *trace, const fr_replay *replay)
 {
     int64_t *times_ns = make_steps(trace, replay);
     uint32_t *sources = make_sources(trace, replay);
-    fr_replay_result result = {fr_run_engine(trace, sources, times_ns), 0};
+    fr_course course = fr_simulate_steps(trace, sources, times_ns);
+    fr_replay_result result = {course.runtime_ns, course.extrapolated_ns, 0};
     for (size_t i = 0; i < fr_process_count(trace); i++)
         result.finalize_ns =
             fr_max(result.finalize_ns, times_ns[fr_main_location(trace, i)->finalize_event]);

@@ -3,7 +3,7 @@
 #define FR_REPLAY_REPLAY_H
 
 #include "replay/edits.h"
-#include "replay/engine.h"
+#include "trace/trace.h"
 
 enum { FR_MOST_FIXES = 32 };
 
@@ -15,8 +15,9 @@ typedef struct {
 } fr_replay;
 
 typedef struct {
-    fr_replayed replayed;
-    int64_t finalize_ns; /* when the last rank enters MPI_Finalize */
+    int64_t runtime_ns;
+    int64_t extrapolated_ns; /* the part of it that dropped stretches add to their length */
+    int64_t finalize_ns; /* when the last rank enters MPI_Finalize, without that part */
 } fr_replay_result;
 
 /* Of the trace it reads what explain/distributed/replays.c passes on. */

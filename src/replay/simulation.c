@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "base/containers/heap.h"
+#include "replay/phases.h"
 #include "replay/tasks/runs.h"
 
 typedef struct {
@@ -11,11 +13,11 @@ typedef struct {
     uint32_t dependency, action; /* the next ones of the call */
     fr_future *awaited; /* NULL unless it is blocked */
     bool gives_up; /* on the next wait */
+    bool has_started, has_windows;
     const fr_off_cpu *off_cpu;
     fr_noise_stream noise;
     int64_t window_ns, window_lag_ns; /* its recorded start; how much later it is replayed */
     double extrapolated_ns;
-    bool has_windows;
 } thread_state;
 
 /* One thread looks through the parts, and the others wait for its answer. */
@@ -25,8 +27,14 @@ typedef struct {
 } gathering;
 
 typedef struct {
-    const fr_replay_setting *setting;
+    int64_t leave_ns; /* recorded: of the thread's call, or of an earlier one */
+    uint32_t thread;
+} blocked_thread;
+
+typedef struct {
+    const fr_replay_setting *setting; /* NULL in a replay of steps */
     const fr_trace *trace;
+    const uint32_t *sources;
     fr_future *enter_ns;
     fr_network *network;
     fr_waiters waiters;
@@ -34,6 +42,7 @@ typedef struct {
     gathering *gatherings;
     fr_course course;
     fr_task_runs *task_runs;
+    FR_VEC(blocked_thread) blocked; /* a heap, made when the first cycle is met */
 } simulation;
 
 /* Returns whether the thread can go on. */
@@ -70,16 +79,21 @@ static bool await_all(simulation *run, uint32_t id, uint32_t index)
     return true;
 }
 
-static void take_in(const fr_trace *trace, fr_release *call, const fr_dependency *dependency,
-                    uint32_t source, int64_t ns)
+static void take_in(fr_release *call, uint32_t source, int64_t ns)
+{
+    call->cause = ns > call->ready_ns ? source : call->cause;
+    call->data_ns = call->ready_ns = fr_max(call->ready_ns, ns);
+}
+
+/* A message may need a third call, which is neither its send nor its post, to make progress. */
+static void note_progress(const fr_trace *trace, fr_release *call, const fr_dependency *dependency,
+                          uint32_t source, int64_t ns)
 {
     /* The first test spares most looks at a message, which are cache misses. */
     uint32_t index = dependency->kind == FR_WAIT_LATE_SENDER ? FR_NONE : fr_message_of(*dependency);
     if (index != FR_NONE && source != fr_message_at(trace, index).send &&
         source != fr_message_at(trace, index).post)
         call->progress_ns = fr_max(call->progress_ns, ns);
-    call->cause = ns > call->ready_ns ? source : call->cause;
-    call->data_ns = call->ready_ns = fr_max(call->ready_ns, ns);
 }
 
 static bool await_needs(simulation *run, uint32_t id)
@@ -87,19 +101,23 @@ static bool await_needs(simulation *run, uint32_t id)
     thread_state *thread = &run->threads[id];
     const fr_trace *trace = run->trace;
     uint32_t event = thread->call.event;
-    for (; thread->dependency < fr_first_dependency(trace, event + 1); thread->dependency++) {
+    for (uint32_t end = fr_first_dependency(trace, event + 1); thread->dependency < end;
+         thread->dependency++) {
         fr_dependency dependency = fr_dependency_at(trace, thread->dependency);
-        uint32_t source = run->setting->graph->sources[thread->dependency];
+        uint32_t source =
+            run->sources ? run->sources[thread->dependency] : fr_recorded_source(dependency);
         if (source == FR_NONE)
             continue;
         if (!(dependency.on_all ? await_all(run, id, dependency.subject)
                                 : await(run, id, &run->enter_ns[source])))
             return false;
         source = dependency.on_all ? run->gatherings[dependency.subject].last : source;
-        take_in(trace, &thread->call, &dependency, source, run->enter_ns[source]);
+        take_in(&thread->call, source, run->enter_ns[source]);
+        if (run->network)
+            note_progress(trace, &thread->call, &dependency, source, run->enter_ns[source]);
     }
-    const fr_plan *plan = run->setting->wiring.plan;
-    for (; run->network && thread->action < plan->first_action[event + 1]; thread->action++) {
+    const fr_plan *plan = run->network ? run->setting->wiring.plan : NULL;
+    for (; plan && thread->action < plan->first_action[event + 1]; thread->action++) {
         fr_future *future = fr_network_need(run->network, plan->actions[thread->action]);
         if (future && !await(run, id, future))
             return false;
@@ -163,7 +181,7 @@ static int64_t compute(simulation *run, uint32_t id, uint32_t event, int64_t ns)
 {
     thread_state *thread = &run->threads[id];
     const fr_trace *trace = run->trace;
-    if (fr_is_thinned(trace) && fr_pool_of(trace, event)->dropped)
+    if (fr_is_dropped(trace, event))
         return cross_dropped(run, thread, event, ns);
     int64_t burst_ns = fr_max(run->setting->graph->burst_ns[event], 0), asleep_ns = 0;
     if (!feels_noise(run, id, event))
@@ -197,14 +215,27 @@ static bool pass_task_runs(simulation *run, uint32_t id)
     return true;
 }
 
+/* Returns when the thread enters `event`, once the call before it has all that it needs. */
+static int64_t reach(simulation *run, uint32_t id, uint32_t event)
+{
+    if (run->setting)
+        return compute(run, id, event, leave(run, id));
+    thread_state *thread = &run->threads[id];
+    int64_t ns = thread->call.ready_ns + fr_future_note(&run->waiters, run->enter_ns[event]);
+    return fr_is_dropped(run->trace, event) ? cross_dropped(run, thread, event, ns) : ns;
+}
+
 /* With many threads there are more streams than the processor follows by itself. */
 static void fetch_ahead(const simulation *run, const thread_state *thread)
 {
-    const fr_graph *graph = run->setting->graph;
     uint32_t event = thread->call.event;
-    const void *streams[] = {&graph->own_ns[event],      &graph->burst_ns[event],
-                             &run->enter_ns[event],      &run->course.leave_ns[event],
-                             &run->course.causes[event], &graph->sources[thread->dependency]};
+    fr_fetch_ahead(&run->enter_ns[event]);
+    if (!run->setting)
+        return;
+    const fr_graph *graph = run->setting->graph;
+    const void *streams[] = {&graph->own_ns[event], &graph->burst_ns[event],
+                             &run->course.leave_ns[event], &run->course.causes[event],
+                             &graph->sources[thread->dependency]};
     for (size_t i = 0; i < FR_COUNT(streams); i++)
         fr_fetch_ahead(streams[i]);
     if (run->network) {
@@ -214,107 +245,160 @@ static void fetch_ahead(const simulation *run, const thread_state *thread)
     }
 }
 
+/* A thread that another has started begins at 0, and its first call waits for that one. In a
+ * thinned run the start may have been dropped, and then the thread begins as early or late as its
+ * process's main thread is at that time. Returns whether it has begun. */
+static bool start(simulation *run, uint32_t id)
+{
+    const fr_trace *trace = run->trace;
+    thread_state *thread = &run->threads[id];
+    const fr_location *location = fr_location_at(trace, id),
+                      *leader = fr_main_location(trace, location->process);
+    int64_t ns = thread->window_ns;
+    if (location->starter != FR_NONE) {
+        ns = 0;
+    } else if (fr_is_thinned(trace) && ns > fr_enter_ns(trace, leader->first_event)) {
+        uint32_t before = fr_find_event(trace, leader, ns - 1);
+        before -= fr_enter_ns(trace, before) >= ns;
+        if (!await(run, id, &run->enter_ns[before]))
+            return false;
+        if (run->enter_ns[before] >= 0)
+            thread->window_lag_ns = run->enter_ns[before] - fr_enter_ns(trace, before);
+        ns = fr_min(ns + thread->window_lag_ns, FR_MAX_TIME_NS);
+    }
+    enter(run, id, location->first_event, ns);
+    return thread->has_started = true;
+}
+
 static void run_thread(simulation *run, uint32_t id)
 {
     thread_state *thread = &run->threads[id];
     uint32_t last = fr_location_at(run->trace, id)->end_event - 1;
     thread->awaited = NULL;
+    if (!thread->has_started && !start(run, id))
+        return;
     while (pass_task_runs(run, id) && thread->call.event < last && await_needs(run, id)) {
         uint32_t next = thread->call.event + 1;
         fetch_ahead(run, thread);
-        enter(run, id, next, fr_min(compute(run, id, next, leave(run, id)), FR_MAX_TIME_NS));
+        enter(run, id, next, fr_min(reach(run, id, next), FR_MAX_TIME_NS));
     }
 }
 
-/* In the recording the call that ended first cannot have needed any of the others. */
+static bool left_earlier(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    const blocked_thread *x = a, *y = b;
+    return x->leave_ns != y->leave_ns ? x->leave_ns < y->leave_ns : x->thread < y->thread;
+}
+
+/* Breaks a cycle, when no thread can go on. In the recording the call that ended first cannot have
+ * needed any of the others. Returns false if all threads have ended. */
 static bool release_one(simulation *run)
 {
-    uint32_t first = FR_NONE;
-    for (uint32_t id = 0; id < fr_location_count(run->trace); id++)
-        if (run->threads[id].awaited &&
-            (first == FR_NONE || fr_leave_ns(run->trace, run->threads[id].call.event) <
-                                     fr_leave_ns(run->trace, run->threads[first].call.event)))
-            first = id;
-    if (first == FR_NONE)
-        return false;
-    fr_stop_waiting(&run->waiters, run->threads[first].awaited, first);
-    run->threads[first].gives_up = true;
-    run->course.released++;
-    return true;
+    for (uint32_t id = 0; !run->course.released && id < fr_location_count(run->trace); id++)
+        if (run->threads[id].awaited)
+            FR_PUSH(run->blocked, (blocked_thread){0, id});
+    fr_heap heap = {run->blocked.at, sizeof(blocked_thread), left_earlier, NULL, NULL};
+    while (run->blocked.count) {
+        uint32_t id = run->blocked.at->thread;
+        thread_state *thread = &run->threads[id];
+        blocked_thread now = {fr_leave_ns(run->trace, thread->call.event), id};
+        if (!thread->awaited) {
+            fr_heap_remove_first(heap, --run->blocked.count);
+        } else if (now.leave_ns != run->blocked.at->leave_ns) {
+            fr_heap_sink(heap, run->blocked.count, 0, &now);
+        } else {
+            fr_stop_waiting(&run->waiters, thread->awaited, id);
+            thread->gives_up = true;
+            run->course.released++;
+            return true;
+        }
+    }
+    return false;
 }
 
-static void start_threads(simulation *run)
+static void add_thread(simulation *run, uint32_t id)
 {
-    const fr_trace *trace = run->trace;
-    for (uint32_t id = (uint32_t)fr_location_count(trace); id--;) {
-        const fr_location *location = fr_location_at(trace, id);
-        fr_trace_event first = fr_event_at(trace, location->first_event);
-        run->threads[id] = (thread_state){
-            .dependency = fr_first_dependency(trace, location->first_event),
-            .action =
-                run->network ? run->setting->wiring.plan->first_action[location->first_event] : 0,
-            .off_cpu = fr_off_cpu_from(trace, location->first_event),
-            .noise = fr_noise_start(&run->setting->noise, location->rank, location->thread, 0),
-            .window_ns = first.enter};
-        /* A thread that was started waits for that. */
-        enter(run, id, location->first_event, location->starter == FR_NONE ? first.enter : 0);
-        FR_PUSH(run->waiters.runnable, id);
+    const fr_location *location = fr_location_at(run->trace, id);
+    uint32_t first = location->first_event;
+    thread_state *thread = &run->threads[id];
+    *thread =
+        (thread_state){.call.event = first,
+                       .dependency = fr_first_dependency(run->trace, first),
+                       .action = run->network ? run->setting->wiring.plan->first_action[first] : 0,
+                       .window_ns = fr_enter_ns(run->trace, first)};
+    if (run->setting) {
+        thread->off_cpu = fr_off_cpu_from(run->trace, first);
+        thread->noise = fr_noise_start(&run->setting->noise, location->rank, location->thread, 0);
     }
+    FR_PUSH(run->waiters.runnable, id);
 }
 
 static void find_runtime(simulation *run)
 {
     const fr_trace *trace = run->trace;
-    const fr_graph *graph = run->setting->graph;
     int64_t end_ns = 0;
-    for (size_t id = 0; id < fr_location_count(trace); id++) {
-        uint32_t last = fr_location_at(trace, id)->end_event - 1;
-        run->course.causes[last] = last;
-        run->course.leave_ns[last] = run->enter_ns[last];
-        end_ns = fr_max(end_ns, fr_location_at(trace, id)->is_cut_off ? 0 : run->enter_ns[last]);
-    }
+    FR_EACH (location, fr_locations(trace))
+        end_ns = fr_max(end_ns, location->is_cut_off ? 0 : run->enter_ns[location->end_event - 1]);
     double sum_ns = 0, ranks = 0;
     for (size_t i = 0; i < fr_process_count(trace); i++) {
         sum_ns += run->threads[fr_main_location_id(trace, i)].extrapolated_ns;
         ranks += run->threads[fr_main_location_id(trace, i)].has_windows;
     }
     run->course.extrapolated_ns =
-        llround(fmax(fmin(sum_ns / fmax(ranks, 1), (double)FR_MAX_TIME_NS), -(double)end_ns));
-    run->course.runtime_ns =
-        graph->lives.count
-            ? fr_runtime_ns(trace) - fr_phases_gain_ns(trace, &graph->lives, run->enter_ns)
-            : end_ns + run->course.extrapolated_ns;
+        (int64_t)(fmax(fmin(sum_ns / fmax(ranks, 1), (double)FR_MAX_TIME_NS), -(double)end_ns));
+    int64_t phased_ns = fr_phased_runtime_ns(trace, run->enter_ns);
+    run->course.runtime_ns = phased_ns >= 0 ? phased_ns : end_ns + run->course.extrapolated_ns;
+}
+
+static fr_course run_all(simulation *run)
+{
+    size_t threads = fr_location_count(run->trace);
+    run->waiters.chain = FR_NEW(fr_future, threads);
+    run->threads = FR_NEW(thread_state, threads);
+    run->gatherings = FR_NEW(gathering, fr_collective_count(run->trace));
+    while (threads--)
+        add_thread(run, (uint32_t)threads);
+    do {
+        while (run->waiters.runnable.count)
+            run_thread(run, run->waiters.runnable.at[--run->waiters.runnable.count]);
+    } while ((run->network && fr_network_advance(run->network)) || release_one(run));
+    find_runtime(run);
+    free(run->waiters.chain);
+    free(run->waiters.runnable.at);
+    free(run->threads);
+    free(run->gatherings);
+    free(run->blocked.at);
+    return run->course;
+}
+
+/* Inlining all of it lets the compiler leave out the network, the noise and the tasks. */
+__attribute__((flatten)) fr_course fr_simulate_steps(const fr_trace *trace, const uint32_t *sources,
+                                                     fr_future *times_ns)
+{
+    return run_all(&(simulation){.trace = trace, .sources = sources, .enter_ns = times_ns});
 }
 
 fr_course fr_simulate(const fr_replay_setting *setting)
 {
-    const fr_trace *trace = setting->graph->trace;
-    size_t count = fr_event_count(trace);
-    simulation run = {
-        setting,
-        trace,
-        memset(setting->graph->enter_ns, 0xff, count * sizeof(fr_future)),
-        NULL,
-        {FR_NEW(fr_future, fr_location_count(trace)), {0}},
-        FR_NEW(thread_state, fr_location_count(trace)),
-        FR_NEW(gathering, fr_collective_count(trace)),
-        {0, 0, FR_NEW(int64_t, count), FR_NEW(int64_t, count), FR_NEW(uint32_t, count), 0},
-        NULL};
+    const fr_graph *graph = setting->graph;
+    size_t count = fr_event_count(graph->trace);
+    simulation run = {setting, graph->trace, graph->sources,
+                      memset(graph->enter_ns, 0xff, count * sizeof(fr_future)),
+                      .course = {.leave_ns = FR_NEW(int64_t, count),
+                                 .interrupted_ns = FR_NEW(int64_t, count),
+                                 .causes = FR_NEW(uint32_t, count)}};
     run.task_runs = fr_task_runs_new(setting, &run.course, &run.waiters);
     if (setting->wiring.cluster)
         run.network = fr_network_new(setting->wiring, run.enter_ns, &run.waiters);
-    start_threads(&run);
-    do {
-        while (run.waiters.runnable.count)
-            run_thread(&run, run.waiters.runnable.at[--run.waiters.runnable.count]);
-    } while ((run.network && fr_network_advance(run.network)) || release_one(&run));
-    find_runtime(&run);
+    run_all(&run);
+    FR_EACH (location, fr_locations(graph->trace)) {
+        uint32_t last = location->end_event - 1;
+        run.course.causes[last] = last;
+        run.course.leave_ns[last] = run.enter_ns[last];
+    }
     fr_task_runs_free(run.task_runs);
     fr_network_free(run.network);
-    free(run.waiters.chain);
-    free(run.waiters.runnable.at);
-    free(run.threads);
-    free(run.gatherings);
     return run.course;
 }
 
@@ -343,8 +427,11 @@ int64_t *fr_model_recording(fr_wiring wiring)
         for (uint32_t d = fr_first_dependency(trace, event);
              d < fr_first_dependency(trace, event + 1); d++) {
             fr_dependency dependency = fr_dependency_at(trace, d);
-            if (!dependency.weak)
-                take_in(trace, &call, &dependency, dependency.source, enter_ns[dependency.source]);
+            if (dependency.weak)
+                continue;
+            take_in(&call, dependency.source, enter_ns[dependency.source]);
+            note_progress(trace, &call, &dependency, dependency.source,
+                          enter_ns[dependency.source]);
         }
         own_ns[event] = fr_network_leave(network, &call) - call.ready_ns;
     }

@@ -335,6 +335,12 @@ static inline bool fr_pool_is_traced(const fr_pool *pool)
     return !pool->hole && pool->coverage != FR_TOTAL;
 }
 
+/* Whether the burst before the event is a stretch that thinning has dropped. */
+static inline bool fr_is_dropped(const fr_trace *trace, uint32_t event)
+{
+    return trace->thinned && fr_pool_of(trace, event)->dropped;
+}
+
 static inline const fr_location *fr_location_of(const fr_trace *trace, uint32_t event)
 {
     return &trace->locations.at[fr_pool_of(trace, event)->location];

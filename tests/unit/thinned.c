@@ -1,5 +1,5 @@
 /* Runs that keep only windows, against the same runs in full. */
-#include "replay/graph.h"
+#include "replay/replay.h"
 #include "support/random_job.h"
 #include "support/test.h"
 
@@ -51,9 +51,8 @@ TEST(the_profile_and_the_messages_of_a_thinned_run_are_exact)
                         1);
         }
         assert_near(thin->efficiency.parallel, whole->efficiency.parallel, 1e-6);
-        fr_graph *graph = fr_graph_new(thin->trace);
-        assert_int_equal(fr_graph_replay(graph), fr_runtime_ns(whole->trace));
-        fr_graph_free(graph);
+        assert_int_equal(fr_replay_run(thin->trace, &(fr_replay){0}).runtime_ns,
+                         fr_runtime_ns(whole->trace));
         sim_report_free(thin);
         sim_report_free(whole);
     }

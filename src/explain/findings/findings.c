@@ -193,7 +193,7 @@ static void choose(const fr_trace *trace, fr_replay_runner *run, fr_finding *can
             all.fixes[all.fix_count++] = findings->list.at[i].fix;
         fr_replay_result result;
         run(trace, &all, 1, &result);
-        combined_ns = baseline_ns - result.replayed.end_ns;
+        combined_ns = baseline_ns - result.runtime_ns;
     }
     if (combined_ns - findings->combined_saving_ns < baseline_ns / 100 * LEAST_FURTHER_PERCENT) {
         free_finding(candidate);
@@ -213,8 +213,7 @@ static void price(fr_search *search, fr_replay_runner *run, fr_replay_result *id
     replays[count].is_ideal = true;
     run(search->trace, replays, count + (ideal != NULL), results);
     for (size_t i = 0; i < count; i++)
-        search->candidates.at[i].saving_ns =
-            fr_runtime_ns(search->trace) - results[i].replayed.end_ns;
+        search->candidates.at[i].saving_ns = fr_runtime_ns(search->trace) - results[i].runtime_ns;
     if (ideal)
         *ideal = results[count];
     free(replays);

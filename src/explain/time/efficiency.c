@@ -4,13 +4,10 @@
 
 #include "trace/threads.h"
 
-static int64_t ideal_end_ns(const fr_trace *trace, fr_replay_result ideal, int64_t unknown_ns)
+static int64_t ideal_end_ns(const fr_trace *trace, fr_replay_result ideal)
 {
     /* Without totals, dropped stretches are left out, and so is what they would gain. */
-    double kept = fr_trace_source(trace)->has_totals || !fr_runtime_ns(trace)
-                      ? 1
-                      : 1 - (double)unknown_ns / (double)fr_runtime_ns(trace);
-    return ideal.finalize_ns - (int64_t)((double)ideal.replayed.extrapolated_ns * kept);
+    return ideal.finalize_ns + (fr_trace_source(trace)->has_totals ? ideal.extrapolated_ns : 0);
 }
 
 /* `main_ns` has the computing of each rank's main thread. */
@@ -83,9 +80,9 @@ fr_efficiency fr_efficiency_find(const fr_trace *trace, fr_replay_result ideal)
     fr_efficiency efficiency = {0};
     if (most_ns > 0 && fr_has_efficiency(trace)) {
         double runtime_ns = fmax((double)(end_ns - begin_ns - unknown_ns), most_ns);
-        double ideal_ns = fmin(
-            fmax((double)(ideal_end_ns(trace, ideal, unknown_ns) - begin_ns - unknown_ns), most_ns),
-            runtime_ns);
+        double ideal_ns =
+            fmin(fmax((double)(ideal_end_ns(trace, ideal) - begin_ns - unknown_ns), most_ns),
+                 runtime_ns);
         double mean_ns = sum_ns / (double)ranks;
         efficiency = (fr_efficiency){.measured = true,
                                      .parallel = mean_ns / runtime_ns,
