@@ -1,8 +1,8 @@
 /** The kernels of a machine at a chosen size and link, on more and more ranks. */
 import { stackedBar } from "forerun/parts/charts.js";
 import { make } from "forerun/parts/dom.js";
-import { showCount, showTime } from "forerun/parts/format.js";
-import { lineChart } from "forerun/parts/lines.js";
+import { showCount, showSeconds } from "forerun/parts/format.js";
+import { lineChart } from "forerun/parts/chart.js";
 import { choice } from "forerun/parts/shell.js";
 import * as state from "forerun/parts/state.js";
 import { Table, quantity } from "forerun/parts/table.js";
@@ -16,9 +16,6 @@ import { Table, quantity } from "forerun/parts/table.js";
  *   size and of the ranks: the seconds of computing and of communication.
  */
 /** @typedef {{kernels: Kernel[], size: number, ranks: number, link: string}} Question */
-
-/** @param {number} seconds */
-export const showSeconds = (seconds) => showTime(seconds * 1e9);
 
 /**
  * A power of two.
@@ -62,12 +59,13 @@ export function kernelPanel({ kernels, size, ranks, link }) {
     largest !== null && 2 ** (elements.power() - count.power()) > largest;
   const chart = lineChart("A kernel's time by the number of ranks", () => {
     const times = byRanks(kernels.find(({ name }) => name === state.get("kernel")) ?? kernels[0]);
+    /** @param {(time: [number, number]) => number} part */
+    const pointsOf = (part) => times.map((time, power) => ({ x: 2 ** power, y: part(time) }));
     return {
-      xs: times.map((_, power) => 2 ** power),
       lines: [
-        { name: "time", colour: "ink", ys: times.map(([a, b]) => a + b) },
-        { name: "computing", colour: "blue", ys: times.map(([a]) => a) },
-        { name: "communication", colour: "green", ys: times.map(([, b]) => b) },
+        { name: "time", colour: "ink", points: pointsOf(([a, b]) => a + b) },
+        { name: "computing", colour: "blue", points: pointsOf(([a]) => a) },
+        { name: "communication", colour: "green", points: pointsOf(([, b]) => b) },
       ],
       x: { title: "ranks", show: showCount, isLog: true, isBinary: true },
       y: { title: "time", show: showSeconds, isLog: true },

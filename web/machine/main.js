@@ -1,9 +1,9 @@
 /** The page of `forerun machine --html`. Times are seconds. */
-import { kernelPanel, showSeconds } from "forerun/machine/kernels.js";
+import { kernelPanel } from "forerun/machine/kernels.js";
 import { pageData } from "forerun/parts/data.js";
 import { make, sum } from "forerun/parts/dom.js";
-import { showBytes, showCount, showMany, showShare } from "forerun/parts/format.js";
-import { lineChart } from "forerun/parts/lines.js";
+import { showBytes, showCount, showMany, showSeconds, showShare } from "forerun/parts/format.js";
+import { lineChart } from "forerun/parts/chart.js";
 import { empty, showPage, tabs } from "forerun/parts/shell.js";
 import { Table, quantity } from "forerun/parts/table.js";
 
@@ -39,8 +39,11 @@ function tableOf(id, columns, rows) {
 function linkPanel() {
   const shown = machine.links.slice(0, COLOURS.length);
   const chart = lineChart("A message's time by its size", () => ({
-    xs: shown[0].one_way_s.map((_, power) => 2 ** power),
-    lines: shown.map(({ name, one_way_s }, i) => ({ name, colour: COLOURS[i], ys: one_way_s })),
+    lines: shown.map(({ name, one_way_s }, i) => ({
+      name,
+      colour: COLOURS[i],
+      points: one_way_s.map((y, power) => ({ x: 2 ** power, y })),
+    })),
     x: { title: "size", show: showBytes, isLog: true },
     y: { title: "one way", show: showSeconds, isLog: true },
   }));

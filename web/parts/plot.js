@@ -57,6 +57,15 @@ export class Plot {
   }
 
   /**
+   * A line from left to right.
+   * @param {number} y
+   * @param {string} colour
+   */
+  level(y, colour) {
+    this.rule(this.left, Math.round(this.y.at(y)), this.right - this.left, 1, colour);
+  }
+
+  /**
    * Draws a path that stays within the axes.
    * @param {Stroke} stroke
    * @param {(pen: CanvasRenderingContext2D) => void} draw

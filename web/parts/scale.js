@@ -41,6 +41,12 @@ export class Scale {
     return this.from + fraction * (this.to - this.from);
   }
 
+  /** @param {number} pixel */
+  valueAt(pixel) {
+    const bent = this.start + (this.span * (pixel - this.from)) / (this.to - this.from);
+    return this.axis.isLog ? Math.exp(bent) : bent;
+  }
+
   /**
    * The one of the values that lies nearest to a pixel.
    * @param {number[]} values

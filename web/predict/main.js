@@ -3,7 +3,7 @@ import { legend, stackedBar } from "forerun/parts/charts.js";
 import { pageData } from "forerun/parts/data.js";
 import { largest, make, sum } from "forerun/parts/dom.js";
 import { showBytes, showSeconds } from "forerun/parts/format.js";
-import { lineChart } from "forerun/parts/lines.js";
+import { lineChart } from "forerun/parts/chart.js";
 import { drawTable, sectionCard, sections, showResult } from "forerun/parts/result.js";
 
 /** @typedef {Record<string, number>} Split */
@@ -62,11 +62,11 @@ function sweepChart({ knob, points }) {
   const lines = partsOf(sorted.map(({ split }) => split)).map(({ key, name, colour }) => ({
     name,
     colour,
-    ys: sorted.map(({ split }) => split[key]),
+    points: sorted.map(({ split }, i) => ({ x: xs[i], y: split[key] })),
   }));
+  const runtimes = sorted.map((at, i) => ({ x: xs[i], y: at.predicted_s }));
   return lineChart(`The predicted runtime by ${knob}`, () => ({
-    xs,
-    lines: [{ name: "runtime", colour: "ink", ys: sorted.map((at) => at.predicted_s) }, ...lines],
+    lines: [{ name: "runtime", colour: "ink", points: runtimes }, ...lines],
     x: {
       title: points[0].value.startsWith("+") ? "added latency" : knob,
       show: writers[knob] ?? ((value) => String(Number(value.toPrecision(3)))),

@@ -1,20 +1,22 @@
 /** One series along one parameter: its measurements, its formula, its estimate and the interval. */
 import {
   alongChoice,
-  chart,
+  HEIGHT,
   heldFixed,
   markExtrapolation,
+  moveSliders,
   parameterAxis,
   pointFinder,
   reachChoice,
   scaleChoice,
   spanning,
   tickWriter,
-} from "forerun/fit/chart.js";
+} from "forerun/fit/axes.js";
 import { estimateAt, isSame, moved } from "forerun/fit/model.js";
 import { along, chosenPoint, chosenSeries, stopsInView } from "forerun/fit/view.js";
 import { metricName, showEstimate, showInterval, showPoint, showValue } from "forerun/fit/words.js";
 import { label } from "forerun/parts/canvas.js";
+import { chart } from "forerun/parts/chart.js";
 import { fill, make, sum } from "forerun/parts/dom.js";
 import { Plot, markLegend } from "forerun/parts/plot.js";
 import * as state from "forerun/parts/state.js";
@@ -104,7 +106,7 @@ export function describe(series, point) {
   return { title: showPoint(point), rows };
 }
 
-/** @type {Parameters<typeof chart>[1]} */
+/** @type {import("forerun/parts/chart.js").Painter} */
 function paint(pen, width, height) {
   const [series, point, d] = [chosenSeries(), chosenPoint(), along()];
   const stops = stopsInView(d);
@@ -146,11 +148,15 @@ function paint(pen, width, height) {
     for (const value of dropped) plot.mark([at[d], value], "cross", { colour: "mark" });
   }
   const pointAt = pointFinder(plot, d, stops);
-  return { plot, pointAt, tip: (x) => describe(series, pointAt(x)) };
+  return { plot, click: (x) => moveSliders(pointAt(x)), tip: (x) => describe(series, pointAt(x)) };
 }
 
 export function curvePanel() {
-  const surface = chart("The measurements, the formula, and the estimate with its interval", paint);
+  const surface = chart(
+    "The measurements, the formula, and the estimate with its interval",
+    HEIGHT,
+    paint,
+  );
   const key = make("div");
   const tools = [alongChoice(), scaleChoice("x"), scaleChoice("y"), reachChoice()];
   const update = () => {

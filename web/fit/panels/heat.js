@@ -1,19 +1,21 @@
 /** One series over two parameters. */
 import {
   alongChoice,
-  chart,
+  HEIGHT,
   heldFixed,
+  moveSliders,
   named,
   parameterAxis,
   reachChoice,
   scaleChoice,
-} from "forerun/fit/chart.js";
+} from "forerun/fit/axes.js";
 import { estimateAt, isSame, moved, parameters, varying } from "forerun/fit/model.js";
 import { describe } from "forerun/fit/panels/curve.js";
 import { along, chosenPoint, chosenSeries, stopsInView } from "forerun/fit/view.js";
 import { metricName, showDigits, showValue } from "forerun/fit/words.js";
 import { label } from "forerun/parts/canvas.js";
 import { heat } from "forerun/parts/charts.js";
+import { chart } from "forerun/parts/chart.js";
 import { make } from "forerun/parts/dom.js";
 import { Plot, markLegend } from "forerun/parts/plot.js";
 import { Scale } from "forerun/parts/scale.js";
@@ -55,7 +57,7 @@ function drawKey({ pen, right, top, bottom }, colours) {
     label(pen, colours.axis.show(value), right + 34, scale.at(value));
 }
 
-/** @type {Parameters<typeof chart>[1]} */
+/** @type {import("forerun/parts/chart.js").Painter} */
 function paint(pen, width, height) {
   const [series, point, d, e] = [chosenSeries(), chosenPoint(), along(), upwards()];
   const [columns, rows] = [stopsInView(d), stopsInView(e)];
@@ -107,11 +109,15 @@ function paint(pen, width, height) {
   /** @type {(x: number, y: number) => number[]} */
   const pointAt = (x, y) =>
     moved(moved(point, d, plot.x.nearest(columns, x)), e, plot.y.nearest(rows, y));
-  return { plot, pointAt, tip: (x, y) => describe(series, pointAt(x, y)) };
+  return {
+    plot,
+    click: (x, y) => moveSliders(pointAt(x, y)),
+    tip: (x, y) => describe(series, pointAt(x, y)),
+  };
 }
 
 export function heatPanel() {
-  const surface = chart("A heat map over two parameters", paint);
+  const surface = chart("A heat map over two parameters", HEIGHT, paint);
   const ups = varying.map((d) =>
     make(
       "button",

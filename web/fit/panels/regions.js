@@ -1,21 +1,23 @@
 /** The regions of a metric on top of each other, to show which takes over. */
 import {
   alongChoice,
-  chart,
+  HEIGHT,
   heldFixed,
   markExtrapolation,
   named,
+  moveSliders,
   parameterAxis,
   pointFinder,
   reachChoice,
   scaleChoice,
   tickWriter,
-} from "forerun/fit/chart.js";
+} from "forerun/fit/axes.js";
 import { estimateAt, moved, parameters, partsOf, start, takeover } from "forerun/fit/model.js";
 import { along, chosenPoint, chosenSeries, stopsInView } from "forerun/fit/view.js";
 import { INTERPOLATED, metricName, showNumber, showPoint, showValue } from "forerun/fit/words.js";
 import { label } from "forerun/parts/canvas.js";
 import { keyed, legend } from "forerun/parts/charts.js";
+import { chart } from "forerun/parts/chart.js";
 import { fill, largest, make, sum } from "forerun/parts/dom.js";
 import { showMany, showShare } from "forerun/parts/format.js";
 import { Plot } from "forerun/parts/plot.js";
@@ -85,7 +87,7 @@ function nameLayer(plot, { name, colour }, band) {
   label(plot.pen, name, best.x, best.y, { colour: inkOn(colour), width });
 }
 
-/** @type {Parameters<typeof chart>[1]} */
+/** @type {import("forerun/parts/chart.js").Painter} */
 function paint(pen, width, height) {
   const [series, point, d] = [chosenSeries(), chosenPoint(), along()];
   const [layers, stops] = [layersOf(series.metric), stopsInView(d)];
@@ -131,11 +133,11 @@ function paint(pen, width, height) {
       rows: rows.reverse(),
     };
   };
-  return { plot, pointAt, tip };
+  return { plot, click: (x) => moveSliders(pointAt(x)), tip };
 }
 
 export function regionsPanel() {
-  const surface = chart("The regions, stacked", paint);
+  const surface = chart("The regions, stacked", HEIGHT, paint);
   const [key, element] = [make("div", { class: "stack" }), make("div")];
   const tools = [
     alongChoice(),

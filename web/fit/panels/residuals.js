@@ -1,7 +1,8 @@
 /** How far each measurement lies from the printed formula. */
-import { alongChoice, chart, parameterAxis, scaleChoice } from "forerun/fit/chart.js";
+import { alongChoice, HEIGHT, parameterAxis, scaleChoice } from "forerun/fit/axes.js";
 import { along, chosenSeries } from "forerun/fit/view.js";
 import { showDigits, showPoint, showValue } from "forerun/fit/words.js";
+import { chart } from "forerun/parts/chart.js";
 import { fill, largest, make } from "forerun/parts/dom.js";
 import { Plot, markLegend } from "forerun/parts/plot.js";
 
@@ -22,7 +23,7 @@ function showMiss(miss) {
   return `${percent > 0 ? "+" : percent < 0 ? "−" : ""}${showDigits(Math.abs(percent), 3)}%`;
 }
 
-/** @type {Parameters<typeof chart>[1]} */
+/** @type {import("forerun/parts/chart.js").Painter} */
 function paint(pen, width, height) {
   const [series, d] = [chosenSeries(), along()];
   const points = series.measured.filter(({ formula }) => formula !== null);
@@ -39,7 +40,7 @@ function paint(pen, width, height) {
     const top = plot.y.at(noise);
     pen.fillRect(plot.left, top, plot.right - plot.left, plot.y.at(-noise) - top);
   });
-  plot.rule(plot.left, Math.round(plot.y.at(0)), plot.right - plot.left, 1, "muted");
+  plot.level(0, "muted");
   for (const point of points) {
     /** @type {(value: number) => [number, number]} */
     const place = (value) => [point.at[d], missOf(point, value)];
@@ -49,7 +50,7 @@ function paint(pen, width, height) {
   }
   for (const point of points)
     plot.mark([point.at[d], missOf(point, point.mean)], "dot", { colour: "ink" }, 4.5);
-  /** @type {import("forerun/fit/chart.js").Drawn["tip"]} */
+  /** @type {import("forerun/parts/chart.js").Drawn["tip"]} */
   const tip = (across, down) => {
     /** @param {Measured} point */
     const distance = (point) =>
@@ -69,7 +70,7 @@ function paint(pen, width, height) {
 }
 
 export function residualsPanel() {
-  const surface = chart("The residuals of the formula", paint);
+  const surface = chart("The residuals of the formula", HEIGHT, paint);
   const key = make("div");
   const element = make(
     "div",

@@ -1,18 +1,20 @@
 /** Speed-up and efficiency against the ranks, reckoned as src/fit/model/scaling.c does. */
 import {
-  chart,
+  HEIGHT,
   heldFixed,
   markExtrapolation,
+  moveSliders,
   parameterAxis,
   pointFinder,
   reachChoice,
   scaleChoice,
   spanning,
-} from "forerun/fit/chart.js";
+} from "forerun/fit/axes.js";
 import { estimateAt, isSame, moved, parameters, seriesOf, study } from "forerun/fit/model.js";
 import { chosenPoint, chosenSeries, stopsInView } from "forerun/fit/view.js";
 import { INTERPOLATED, showDigits, showNumber, showPoint } from "forerun/fit/words.js";
 import { label } from "forerun/parts/canvas.js";
+import { chart } from "forerun/parts/chart.js";
 import { fill, make } from "forerun/parts/dom.js";
 import { showShare } from "forerun/parts/format.js";
 import { Plot, markLegend } from "forerun/parts/plot.js";
@@ -36,7 +38,7 @@ const showEfficiency = (share) => (Number.isFinite(share) ? showShare(share) : "
 
 /**
  * @param {boolean} isSpeedUp
- * @returns {Parameters<typeof chart>[1]}
+ * @returns {import("forerun/parts/chart.js").Painter}
  */
 const painter = (isSpeedUp) => (pen, width, height) => {
   const [series, point, scaling] = [chosenSeries(), chosenPoint(), chosenScaling()];
@@ -98,7 +100,7 @@ const painter = (isSpeedUp) => (pen, width, height) => {
   plot.mark([point[d], gainAt(point[d]).value], "ring", { colour: "mark" }, 6);
   for (const { at, mean } of dots) plot.mark([at[d], gain(at[d], mean)], "dot", { colour: "ink" });
   const pointAt = pointFinder(plot, d, stops);
-  /** @type {import("forerun/fit/chart.js").Drawn["tip"]} */
+  /** @type {import("forerun/parts/chart.js").Drawn["tip"]} */
   const tip = (x) => {
     const { value, low, high } = gainAt(pointAt(x)[d]);
     /** @param {number} each */
@@ -112,11 +114,14 @@ const painter = (isSpeedUp) => (pen, width, height) => {
       ],
     };
   };
-  return { plot, pointAt, tip };
+  return { plot, click: (x) => moveSliders(pointAt(x)), tip };
 };
 
 export function scalingPanel() {
-  const charts = [chart("Speed-up", painter(true)), chart("Efficiency", painter(false))];
+  const charts = [
+    chart("Speed-up", HEIGHT, painter(true)),
+    chart("Efficiency", HEIGHT, painter(false)),
+  ];
   const [key, element] = [make("div", { class: "stack" }), make("div")];
   const body = make(
     "div",

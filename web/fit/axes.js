@@ -2,39 +2,18 @@
 import { isSame, moved, parameters, varying, within } from "forerun/fit/model.js";
 import { along, chosenPoint, usualAlong } from "forerun/fit/view.js";
 import { showNumber, showPoint, showValue } from "forerun/fit/words.js";
-import { Surface } from "forerun/parts/canvas.js";
 import { largest, make } from "forerun/parts/dom.js";
 import { choice } from "forerun/parts/shell.js";
 import * as state from "forerun/parts/state.js";
-import { addTip } from "forerun/parts/tooltip.js";
 
 /** @typedef {import("forerun/fit/model.js").Series} Series */
 /** @typedef {import("forerun/parts/scale.js").Axis} Axis */
 /** @typedef {import("forerun/parts/plot.js").Plot} Plot */
 
-/**
- * A chart as it was last drawn.
- * @typedef {object} Drawn
- * @property {Plot} plot
- * @property {(x: number, y: number) => import("forerun/parts/tooltip.js").Tip | null} tip
- * @property {(x: number, y: number) => number[]} [pointAt] Where a click moves the sliders to.
- */
+export const HEIGHT = 420;
 
-/**
- * @param {string} name
- * @param {(pen: CanvasRenderingContext2D, width: number, height: number) => Drawn} paint
- */
-export function chart(name, paint) {
-  /** @type {Drawn | undefined} */
-  let drawn;
-  const surface = new Surface(name, (...where) => (drawn = paint(...where)));
-  surface.setHeight(420);
-  addTip(surface.element, (x, y) => (drawn?.plot.holds(x, y) ? drawn.tip(x, y) : null));
-  surface.element.addEventListener("click", ({ offsetX: x, offsetY: y }) => {
-    if (drawn?.pointAt && drawn.plot.holds(x, y)) state.set({ at: drawn.pointAt(x, y).join() });
-  });
-  return surface;
-}
+/** @param {number[]} point */
+export const moveSliders = (point) => state.set({ at: point.join() });
 
 /**
  * @param {number} d
