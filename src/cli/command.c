@@ -13,6 +13,7 @@
 #include "base/text/text.h"
 #include "format/names.h"
 #include "record/launch/environment.h"
+#include "trace/build/load.h"
 #include "trace/read/open.h"
 
 enum { FIRST_LONG = 256, HELP_COLUMN = 28 };

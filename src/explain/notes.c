@@ -64,9 +64,9 @@ void fr_note_trace(fr_sentences notes, const fr_trace *trace)
                     "To keep within its budget, the trace has windows that cover %s of the time. "
                     "%s scaled up from them; amounts in the advice are those of the windows.",
                     fr_show_share((double)fr_traced_ns(trace), runtime_ns).text,
-                    source->has_totals ? "The profile and the messages are exact. Savings (~), "
-                                         "waiting and the critical path are"
-                                       : "Savings (~) are");
+                    fr_has_totals(trace) ? "The profile and the messages are exact. Savings (~), "
+                                           "waiting and the critical path are"
+                                         : "Savings (~) are");
     if (source->has.host_clocks && !isfinite(fr_clock_error_ns(trace)))
         fr_sentence(notes, "Some hosts did not exchange messages both ways, so their times agree "
                            "only as well as their wall clocks.");

@@ -48,8 +48,6 @@ struct fr_dataflow {
     double phase_ns[FR_PHASE_COUNT]; /* summed over workers */
 };
 
-void fr_dataflow_free(fr_dataflow *flow);
-
 static inline bool fr_is_program_piece(const fr_flow_task *task)
 {
     return task->flags & FR_START_PROGRAM;

@@ -116,6 +116,7 @@ typedef struct {
  * format the source came from. */
 typedef struct {
     bool event_times; /* without them it is a profile, which has only sums */
+    bool totals; /* it lacks some or all events, and has their sums */
     bool file_calls;
     /* Functions are instrumented regions with a count of visits, and each burst lies wholly in its
      * innermost region. Without this, samples divide a burst among functions. */
@@ -144,7 +145,6 @@ struct fr_source {
     FR_VEC(fr_host) hosts;
     fr_ids expected_hosts; /* names */
     int64_t begin_ns; /* of the first event */
-    bool has_totals; /* events were dropped, and totals stand in for them */
     FR_VEC(fr_process) processes; /* by ascending rank, at most one for each */
     /* What ranks have started. Only their files count, as those of their `parent`. They are read
      * under the numbers that follow the processes'. */

@@ -7,6 +7,7 @@
 
 #include "base/containers/packed.h"
 #include "base/error.h"
+#include "trace/clocks.h"
 #include "trace/source.h"
 
 enum { FR_MAX_EVENTS = 1 << 30, FR_SMALL_BYTES = 2048 };
@@ -160,6 +161,11 @@ typedef struct {
     bool has_predecessors;
 } fr_task;
 
+typedef struct {
+    uint32_t in_team; /* the largest team of OpenMP */
+    uint32_t at_once; /* the most that work at the same time */
+} fr_thread_numbers;
+
 typedef struct fr_dataflow fr_dataflow;
 
 /* A kernel or a copy. */
@@ -196,68 +202,96 @@ typedef struct {
     int64_t begin_ns, end_ns;
 } fr_window;
 
-/* Counts over the whole job. */
+/* A call whose end was moved, since even the corrected clocks put it before its cause. */
 typedef struct {
-    uint64_t events_read, samples, lost_events, lost_samples;
-    uint64_t unmatched; /* messages and collectives that lack an end */
-    uint64_t task_dependencies;
-    uint64_t access_count; /* one-sided transfers */
-    double access_bytes;
-    double recording_ns; /* the recorder's and collector's work, summed over ranks */
+    uint32_t event;
+    int64_t ns;
+} fr_delay;
+
+/* Counts over the whole job. */
+#define FR_SUMS(X) \
+    X(uint64_t, events_read) \
+    X(uint64_t, samples) \
+    X(uint64_t, lost_events) \
+    X(uint64_t, lost_samples) \
+    X(uint64_t, unmatched) /* messages and collectives that lack an end */ \
+    X(uint64_t, task_dependencies) \
+    X(uint64_t, access_count) /* one-sided transfers */ \
+    X(double, access_bytes) \
+    X(double, recording_ns) /* the recorder's and collector's work, summed over ranks */
+
+typedef struct {
+#define FR_SUM(type, name) type name;
+    FR_SUMS(FR_SUM)
+#undef FR_SUM
 } fr_sums;
 
-/* The arrays of a trace. The row of pools, for example, declares these functions:
+/* The arrays of a trace. A line here is all that an array needs in order to be read, freed, sent to
+ * another rank, and joined from the pieces of a job. That of the pools gives these functions:
  *
  *     size_t fr_pool_count(trace)
  *     const fr_pool *fr_pool_at(trace, i)
  *     fr_pool_range fr_pools(trace)         for FR_EACH (pool, fr_pools(trace))
- */
+ *
+ * The last column says how pieces are joined. APPEND adds their rows, and lists the fields that are
+ * numbers of other rows; an OPERATION is an event that has a provisional number while its process
+ * is read. MERGE is for rows that several pieces share, and needs a function in build/join.c. An
+ * array that is DERIVED is made after the pieces are joined. */
+// clang-format off
 #define FR_TRACE_ARRAYS(X) \
-    X(fr_location, location, locations) /* by rank, then thread */ \
-    X(fr_span, span, spans) \
-    X(fr_context, context, contexts) \
-    X(fr_pool, pool, pools) \
-    X(fr_share, share, shares) \
-    X(fr_off_cpu, off_cpu, off_cpus) /* by event */ \
-    X(fr_residence, residence, residences) \
-    X(fr_traffic_pair, message_total, message_totals) /* beside the FR_WHOLE messages */ \
-    X(fr_collective, collective, collectives) \
-    X(fr_part, part, parts) \
-    X(uint32_t, small_call, small_calls) /* collectives and one-sided transfers of few bytes */ \
-    X(fr_file_access, file_access, file_accesses) /* by process, thread and time */ \
-    X(fr_file_pattern, file_pattern, file_patterns) \
-    X(fr_stretch, team_stretch, team_stretches) \
-    X(fr_task, task, tasks) \
-    X(fr_work, work, device_work) /* by process and start */
+    X(fr_context, context, contexts, MERGE) \
+    X(fr_span, span, spans, MERGE) \
+    X(fr_collective, collective, collectives, MERGE) \
+    X(uint64_t, visit_count, visit_counts, MERGE) \
+    X(fr_location, location, locations, /* by rank, then thread */ \
+      APPEND(EVENT(row->first_event), EVENT(row->end_event), EVENT(row->init_event), \
+             EVENT(row->finalize_event), EVENT(row->pending_event))) \
+    X(uint32_t, main_thread, main_locations, APPEND(LOCATION(*row))) \
+    X(uint64_t, process_call, process_calls, APPEND(row)) \
+    X(fr_pool, pool, pools, APPEND(LOCATION(row->location), SPAN(row->span))) \
+    X(fr_off_cpu, off_cpu, off_cpus, APPEND(EVENT(row->event))) /* by event */ \
+    X(fr_residence, residence, residences, APPEND(LOCATION(row->location))) \
+    X(fr_traffic_pair, message_total, message_totals, APPEND(row)) /* beside FR_WHOLE messages */ \
+    X(fr_part, part, parts, \
+      APPEND(COLLECTIVE(row->collective), OPERATION(row->start), OPERATION(row->done))) \
+    X(uint32_t, small_call, small_calls, /* collectives and one-sided transfers of few bytes */ \
+      APPEND(OPERATION(*row))) \
+    X(fr_file_access, file_access, file_accesses, /* by process, thread and time */ \
+      APPEND(EVENT(row->event))) \
+    X(fr_delay, delay, delays, DERIVED) \
+    X(fr_share, share, shares, DERIVED) \
+    X(fr_chain, chain, chains, DERIVED) \
+    X(uint32_t, first_chain, first_chains, DERIVED) \
+    X(fr_file_pattern, file_pattern, file_patterns, DERIVED) \
+    X(uint32_t, pattern_id, pattern_ids, DERIVED) \
+    X(fr_thread_numbers, process_thread, process_threads, DERIVED) \
+    X(fr_stretch, team_stretch, team_stretches, DERIVED) \
+    X(fr_task, task, tasks, DERIVED) \
+    X(fr_work, work, device_work, DERIVED) /* by process and start */
+// clang-format on
+
+#define FR_ARRAY_FIELD(type, one, all, joining) FR_VEC(type) all;
 
 /* Only src/trace touches these fields. All other code calls the functions below. */
 typedef struct {
     fr_source *source;
     fr_window window;
-#define FR_FIELD(type, one, all) FR_VEC(type) all;
-    FR_TRACE_ARRAYS(FR_FIELD)
-#undef FR_FIELD
-    fr_ids main_locations;
+    FR_TRACE_ARRAYS(FR_ARRAY_FIELD)
     /* The four packed tables are read through the functions of rows.h. */
     fr_packed events, first_dependencies, dependencies;
     fr_packed messages; /* by channel, in order of sending */
-    uint32_t *pattern_ids;
     uint32_t team_rounds;
-    uint32_t *team_sizes, *thread_counts;
     fr_dataflow *dataflow;
     fr_map caller_ids; /* see callers.h */
-    fr_ids first_chains;
-    FR_VEC(fr_chain) chains;
-    FR_VEC(uint64_t) site_visits;
-    uint64_t *process_calls;
+    fr_clocks *clocks; /* NULL unless they were corrected */
     int64_t zero_ns, runtime_ns, traced_ns;
-    bool has_holes, thinned;
+    bool has_holes, has_totals, thinned;
     double clock_error_ns;
     fr_sums sums;
 } fr_trace;
 
 // clang-format off
-#define FR_READERS(type, one, all) \
+#define FR_READERS(type, one, all, joining) \
     typedef struct { const type *at; size_t count; } fr_##one##_range; \
     static inline size_t fr_##one##_count(const fr_trace *trace) { return trace->all.count; } \
     static inline const type *fr_##one##_at(const fr_trace *trace, size_t i) \
@@ -267,11 +301,10 @@ typedef struct {
 FR_TRACE_ARRAYS(FR_READERS)
 #undef FR_READERS
 
-/* Declares `type name(trace)`, or `type name(trace, i)`. */
 #define FR_GET(type, name, field) \
     static inline type name(const fr_trace *trace) { return trace->field; }
-#define FR_GET_AT(type, name, array) \
-    static inline type name(const fr_trace *trace, size_t i) { return trace->array[i]; }
+#define FR_GET_AT(type, name, field) \
+    static inline type name(const fr_trace *trace, size_t i) { return trace->field; }
 
 FR_GET(fr_source *, fr_trace_source, source)
 FR_GET(fr_capabilities, fr_trace_has, source->has)
@@ -288,16 +321,17 @@ FR_GET(int64_t, fr_runtime_ns, runtime_ns)
 FR_GET(int64_t, fr_traced_ns, traced_ns) /* the runtime less a rank's mean time in holes */
 FR_GET(bool, fr_has_holes, has_holes)
 FR_GET(bool, fr_is_thinned, thinned) /* stretches of events were dropped to save space */
+FR_GET(bool, fr_has_totals, has_totals) /* they stand for what was dropped; never in a window */
 FR_GET(double, fr_clock_error_ns, clock_error_ns) /* between hosts; infinite if unknown */
 
 /* Of a process. Its main thread is the one with the most calls to MPI, or else its first. */
-FR_GET_AT(uint32_t, fr_main_location_id, main_locations.at)
-FR_GET_AT(uint32_t, fr_team_size, team_sizes) /* of OpenMP */
-FR_GET_AT(uint32_t, fr_thread_count, thread_counts) /* the most that work at once */
-FR_GET_AT(uint64_t, fr_mpi_call_count, process_calls)
+FR_GET_AT(uint32_t, fr_main_location_id, main_locations.at[i])
+FR_GET_AT(uint32_t, fr_team_size, process_threads.at[i].in_team)
+FR_GET_AT(uint32_t, fr_thread_count, process_threads.at[i].at_once)
+FR_GET_AT(uint64_t, fr_mpi_call_count, process_calls.at[i])
 /* Of a site, and of a file that was used. */
-FR_GET_AT(uint64_t, fr_site_visits, site_visits.at)
-FR_GET_AT(uint32_t, fr_pattern_of_file, pattern_ids)
+FR_GET_AT(uint64_t, fr_site_visits, visit_counts.at[i])
+FR_GET_AT(uint32_t, fr_pattern_of_file, pattern_ids.at[i])
 #undef FR_GET
 #undef FR_GET_AT
 // clang-format on
@@ -317,9 +351,7 @@ static inline fr_part_range fr_parts_of(const fr_trace *trace, const fr_collecti
     return (fr_part_range){trace->parts.at + collective->first_part, collective->part_count};
 }
 
-/* Takes over `source`, even if it fails, which it does past FR_MAX_EVENTS or for an empty window.
- */
-fr_trace *fr_trace_load(fr_source *source, fr_window window, fr_error *err);
+/* Frees its source too. build/load.h makes a trace. */
 void fr_trace_free(fr_trace *trace);
 
 #include "trace/rows.h"
@@ -418,5 +450,15 @@ const fr_off_cpu *fr_off_cpu_from(const fr_trace *trace, uint32_t event);
 fr_off_cpu fr_off_cpu_of(const fr_trace *trace, uint32_t event);
 /* The place with the largest share of the pool. */
 uint32_t fr_top_place(const fr_trace *trace, const fr_pool *pool);
+
+static inline bool fr_is_working_thread(const fr_location *location)
+{
+    return !location->is_device && !location->is_dormant;
+}
+
+/* Whether any process has more than one thread at work. */
+bool fr_has_threads(const fr_trace *trace);
+/* How many of a process's threads can run at once, if the ranks share their host's CPUs evenly. */
+uint32_t fr_usable_threads(const fr_trace *trace, size_t process);
 
 #endif

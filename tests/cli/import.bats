@@ -165,6 +165,23 @@ END
     has "$output" "is a profile"
 }
 
+@test "OpenMP's barriers, locks and idle workers in TAU's profiles are no computing" {
+    mkdir job.run
+    for waiting in 'for (barrier enter/exit) [OpenMP location: file:sum.c <10, 20>]' 'critical enter/exit [OpenMP]' \
+        'OpenMP_Sync_Region_Barrier_Implicit main [{sum.c} {20, 0}]' 'OpenMP_Mutex_Waiting_Lock ADDR <4011f0>' \
+        OpenMP_Thread_Type_ompt_thread_worker '.TAU application'; do
+        for thread in 0 1; do
+            cat >job.run/profile.0.0.$thread <<END
+2 templated_functions_MULTI_TIME
+# Name Calls Subrs Excl Incl ProfileCalls
+"for (loop body) [OpenMP location: file:sum.c <10, 20>]" 1 0 $((10000 - 8000 * thread)) 0 0 GROUP="OpenMP"
+"$waiting" 1 0 $((8000 * thread)) 0 0 GROUP="OpenMP"
+END
+        done
+        is '.efficiency.hybrid.parallel * 100 | round' 60
+    done
+}
+
 @test "a profile that is cut short, or of another metric, is refused with its line" {
     mkdir job.run
     profile whole 1000

@@ -91,6 +91,15 @@ holds() {
     has "$output" "add --force"
 }
 
+@test "a faster function is so with its part of its callees, and without a namesake" {
+    for flag in -g -g0; do
+        forerun record --force -o job.run -- "$(build none callees.c "$flag")"
+        is '[.regions[].name | select(startswith("solve"))] | index("solve_") != null' true
+        timing holds '.speedups[0].affected_s / .baseline_s | . > 0.15 and . < 0.5' predict job.run --speedup solve=2
+        timing holds '.speedups[0].affected_s / .baseline_s > 0.9' predict job.run --speedup main=2
+    done
+}
+
 @test "a sweep gives a table and the latency that is tolerated" {
     forerun synth allreduce --ranks 16 --work 1ms
     run -0 forerun predict allreduce.run --sweep latency=25us,250us

@@ -9,6 +9,7 @@
 #include "format/directory.h"
 #include "format/record.h"
 #include "fuzz/targets.h"
+#include "trace/build/load.h"
 #include "trace/read/open.h"
 
 /* That of tests/data/format-2.run. */

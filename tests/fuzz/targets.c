@@ -152,6 +152,7 @@ static bool system_text(const char *folder, char *text, size_t size)
     fr_index_free(&hosts);
     char *results[] = {path,
                        fr_demangle(text),
+                       fr_fortran_name(text, ""),
                        fr_text_printable(text),
                        fr_text_shell_word(text),
                        fr_text_short_path(text, 20),

@@ -10,6 +10,7 @@
 #include "record/collector/totals.h"
 #include "support/sim_state.h"
 #include "support/test.h"
+#include "trace/build/load.h"
 #include "trace/read/run.h"
 
 #define EPOCH_NS (1000 * FR_SECOND)

@@ -3,6 +3,7 @@
 #include "explain/predict/predictor.h"
 #include "support/random_job.h"
 #include "support/test.h"
+#include "trace/build/load.h"
 #include "trace/read/open.h"
 
 static void assert_commands_agree(const fr_trace *trace)

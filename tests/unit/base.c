@@ -83,8 +83,10 @@ TEST(symbols_read_as_their_authors_wrote_them)
     assert_text(fr_demangle("_ZNK4GridclEi"), "Grid::operator()");
     assert_text(fr_demangle("_ZN12_GLOBAL__N_14stepEv"), "(anonymous namespace)::step");
     assert_text(fr_demangle("__ocean_MOD_advect"), "ocean::advect");
-    assert_text(fr_demangle("ocean_mp_advect_"), "ocean::advect");
-    assert_text(fr_demangle("dgemm_"), "dgemm");
+    assert_text(fr_fortran_name("ocean_mp_advect_", "src/ocean.F90"), "ocean::advect");
+    assert_text(fr_fortran_name("dgemm_", ""), "dgemm");
+    assert_null(fr_fortran_name("foo_", "foo.c"));
+    assert_null(fr_fortran_name("grid::size_", ""));
     assert_text(fr_demangle("solve.constprop.0"), "solve");
     assert_text(fr_demangle("_ZNSt6vectorIS_IS_IdSaIdEESaIS1_EESaIS3_EE5clearEv"),
                 "std::vector<>::clear");

@@ -3,6 +3,7 @@
 #include "explain/predict/predictor.h"
 #include "explain/resources/slack.h"
 #include "support/test.h"
+#include "trace/build/load.h"
 #include "trace/read/run.h"
 
 enum {

@@ -6,6 +6,7 @@
 
 #include "support/random_job.h"
 #include "support/test.h"
+#include "trace/build/load.h"
 #include "trace/export/export.h"
 #include "trace/read/open.h"
 #include "trace/read/run.h"

@@ -3,6 +3,7 @@
 #include "replay/simulation.h"
 #include "support/random_job.h"
 #include "support/test.h"
+#include "trace/build/load.h"
 #include "trace/read/run.h"
 
 static int64_t replay_graph(fr_graph *graph)

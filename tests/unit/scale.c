@@ -8,8 +8,7 @@
 #include "explain/report/results.h"
 #include "support/random_job.h"
 #include "support/test.h"
-#include "trace/build/loader.h"
-#include "trace/build/pieces.h"
+#include "trace/build/load.h"
 #include "trace/read/open.h"
 
 enum { MOST_ROWS = 700 };

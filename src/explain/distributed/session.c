@@ -6,7 +6,7 @@
 #include "base/system/workers.h"
 #include "explain/distributed/ranks.h"
 #include "explain/distributed/replays.h"
-#include "trace/build/pieces.h"
+#include "trace/build/load.h"
 #include "trace/read/open.h"
 #include "trace/read/run.h"
 

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "explain/findings/files/search.h"
-#include "trace/threads.h"
 
 /* Starting threads, and the recorder with them, can take this long, and is no fault. */
 #define LEAST_THREAD_FAULT_NS (5 * FR_MS)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "explain/findings/uneven.h"
-#include "trace/threads.h"
 
 /* A role with less work than this, against the busiest one, coordinates and is meant to idle. */
 #define WORKING_ROLE 0.2

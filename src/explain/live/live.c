@@ -6,6 +6,7 @@
 #include "explain/resources/energy.h"
 #include "explain/resources/files.h"
 #include "explain/resources/traffic.h"
+#include "trace/build/load.h"
 
 #define SHOWN_NS (2000 * FR_MS)
 #define STUCK_NS (1000 * FR_MS)

@@ -5,7 +5,6 @@
 #include "explain/report/report.h"
 #include "machine/results/results.h"
 #include "replay/tasks/runs.h"
-#include "trace/threads.h"
 
 /* Shares of the time from which on leaving them in, or out, would mislead. */
 #define NOTABLE_PREEMPTION 0.1
@@ -221,6 +220,7 @@ static void doubt(const fr_machine *machine, fr_sentences notes)
 static void assume(const fr_prediction *prediction, fr_sentences notes)
 {
     const fr_scenario *scenario = prediction->scenario;
+    const fr_trace *trace = prediction->predictor->trace;
     doubt(prediction->predictor->recorded_on, notes);
     doubt(scenario->machine, notes);
     if (prediction->cluster)
@@ -246,10 +246,9 @@ static void assume(const fr_prediction *prediction, fr_sentences notes)
     if (scenario->placement.seed && !prediction->noise.count &&
         scenario->placement.mapping.kind != FR_MAP_RANDOM)
         fr_sentence(notes, "The seed has no effect without --noise or --mapping random.");
-    if (scenario->speedups.count)
-        fr_sentence(
-            notes,
-            "A sampled function stands for its own code, without the functions that it calls.");
+    if (scenario->speedups.count && !fr_chain_count(trace) && fr_trace_sums(trace).samples)
+        fr_sentence(notes, "The run has no sampled stacks, so a function stands for its own code, "
+                           "without the functions that it calls.");
 }
 
 static void assume_of_trace(const fr_trace *trace, fr_sentences notes)

@@ -210,23 +210,21 @@ static void add_leaf(growing *in, const candidate *chosen)
     fr_leaf leaf = chosen->leaf;
     leaf.regions = stack_of_context(in, chosen->context);
     leaf.first_caller = (uint32_t)tree->callers.count;
-    const fr_chain *chains = NULL;
-    size_t count = chosen->callers == FR_NONE ? 0 : fr_chains(in->trace, chosen->callers, &chains);
-    for (size_t i = 0; i < count; i++) {
+    FR_EACH (chain, fr_chains_of(in->trace, chosen->callers)) {
         uint32_t names[DEEPEST];
-        size_t depth = name_frames(fr_trace_source(in->trace), chains[i].frame, names, 0);
-        FR_PUSH(tree->callers, (fr_branch){push_names(in, names, depth), chains[i].fraction});
+        size_t depth = name_frames(fr_trace_source(in->trace), chain->frame, names, 0);
+        FR_PUSH(tree->callers, (fr_branch){push_names(in, names, depth), chain->fraction});
     }
     if (in->profile) {
         add_given_callers(in, leaf.name);
-    } else if (!count) {
+    } else if (chosen->callers == FR_NONE) {
         uint32_t stack = chosen->site == FR_NONE || fr_trace_has(in->trace).function_visits
                              ? 0
                              : stack_of_site(in, chosen->site);
         FR_PUSH(tree->callers, (fr_branch){stack ? stack : leaf.regions, 1});
     }
     fr_branch *callers = tree->callers.at + leaf.first_caller;
-    count = join_branches(callers, tree->callers.count - leaf.first_caller);
+    size_t count = join_branches(callers, tree->callers.count - leaf.first_caller);
     for (; count > MOST_CALLERS; count--)
         callers[MOST_CALLERS - 1] =
             (fr_branch){0, callers[MOST_CALLERS - 1].fraction + callers[count - 1].fraction};

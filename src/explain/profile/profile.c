@@ -2,6 +2,7 @@
 
 #include "base/containers/hash.h"
 #include "base/containers/map.h"
+#include "base/containers/tally.h"
 #include "trace/callers.h"
 
 typedef struct {
@@ -227,11 +228,10 @@ static void charge_callers(summing *in)
     fr_map places = {0};
     for (const fr_tally_cell *cell = in->called.cells.at;
          cell < in->called.cells.at + in->called.cells.count; cell++) {
-        const fr_chain *chains;
         uint32_t function = fr_place_at(source, cell->column)->function;
         fr_map_set(&places, function, cell->column);
-        for (size_t i = fr_chains(in->trace, cell->row, &chains); i--;)
-            fr_tally_add(&paths, function, chains[i].frame, cell->sum * chains[i].fraction);
+        FR_EACH (chain, fr_chains_of(in->trace, cell->row))
+            fr_tally_add(&paths, function, chain->frame, cell->sum * chain->fraction);
     }
     for (const fr_tally_cell *cell = paths.cells.at; cell < paths.cells.at + paths.cells.count;
          cell++) {

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "trace/threads.h"
-
 enum { MOST_INTERVALS = 60 };
 
 /* The first reading after `ns`, but not the first of all; or the last. */

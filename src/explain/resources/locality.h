@@ -2,7 +2,7 @@
 #ifndef FR_EXPLAIN_RESOURCES_LOCALITY_H
 #define FR_EXPLAIN_RESOURCES_LOCALITY_H
 
-#include "trace/threads.h"
+#include "trace/trace.h"
 
 typedef struct {
     uint32_t location;

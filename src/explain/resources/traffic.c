@@ -36,8 +36,8 @@ fr_traffic fr_traffic_count(const fr_trace *trace)
     fr_map ids = {0};
     for (size_t m = 0; m < fr_message_count(trace); m++) {
         fr_message message = fr_message_at(trace, m);
-        if (!(message.flags & FR_SIGNAL) && (!fr_trace_source(trace)->has_totals ||
-                                             fr_pool_of(trace, message.send)->coverage == FR_WHOLE))
+        if (!(message.flags & FR_SIGNAL) &&
+            (!fr_has_totals(trace) || fr_pool_of(trace, message.send)->coverage == FR_WHOLE))
             add(trace, &traffic, &ids,
                 (fr_traffic_pair){message.from, message.to, 1, message.bytes});
     }

@@ -10,6 +10,7 @@
 #include "explain/report/report.h"
 #include "explain/scaling/run_summary.h"
 #include "format/directory.h"
+#include "trace/build/load.h"
 #include "trace/read/open.h"
 #include "trace/read/tau.h"
 

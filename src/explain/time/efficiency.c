@@ -2,12 +2,10 @@
 
 #include <math.h>
 
-#include "trace/threads.h"
-
 static int64_t ideal_end_ns(const fr_trace *trace, fr_replay_result ideal)
 {
     /* Without totals, dropped stretches are left out, and so is what they would gain. */
-    return ideal.finalize_ns + (fr_trace_source(trace)->has_totals ? ideal.extrapolated_ns : 0);
+    return ideal.finalize_ns + (fr_has_totals(trace) ? ideal.extrapolated_ns : 0);
 }
 
 /* `main_ns` has the computing of each rank's main thread. */

@@ -106,7 +106,7 @@ static fr_path follow(timing times, int64_t runtime_ns, int64_t extrapolated_ns)
         within->noise_ns += (double)noise_ns;
         path.hops += event != call;
     }
-    if (fr_trace_source(trace)->has_totals)
+    if (fr_has_totals(trace))
         fill_in_dropped(trace, path.pools, (double)extrapolated_ns);
     path.length_ns = runtime_ns - enter_ns(times, event);
     sum_processes(trace, &path);

@@ -24,13 +24,17 @@ static double *time_by_name(const fr_trace *trace)
             times[place->inlined] += 1;
         }
     }
-    for (uint32_t i = 0; i < source->frames.count; i++)
-        times[fr_place_at(source, fr_frame_at(source, i)->place)->function] += 1;
+    for (uint32_t i = 0; i < source->frames.count; i++) {
+        const fr_place *caller = fr_place_at(source, fr_frame_at(source, i)->place);
+        times[caller->function] += 1;
+        times[caller->inlined] += 1;
+    }
     times[0] = 0;
     return times;
 }
 
-/* Fortran's names are in lower case, however its source spells them. */
+/* Fortran's names are in lower case, however its source spells them, and a library that offers
+ * them from C ends them in an underscore. */
 static bool is_short_for(const char *wanted, const char *name)
 {
     char *plain = fr_copy_text(name), *to = plain;
@@ -41,6 +45,7 @@ static bool is_short_for(const char *wanted, const char *name)
             *to++ = *at;
         depth -= *at == '>';
     }
+    to -= to > plain && to[-1] == '_' && strrchr(wanted, '_') != wanted + strlen(wanted) - 1;
     *to = '\0';
     const char *tail = to - fr_min((int64_t)strlen(wanted), to - plain);
     bool matches = strcasecmp(tail, wanted) == 0 && (tail == plain || tail[-1] == ':');
@@ -108,32 +113,30 @@ static bool is_meant(const fr_speedup *speedup, uint32_t name)
     return false;
 }
 
-static bool covers(const fr_trace *trace, const fr_speedup *speedup, const fr_pool *pool,
-                   uint32_t place)
+static bool is_meant_at(const fr_source *source, const fr_speedup *speedup, uint32_t place)
 {
-    for (uint32_t at = fr_span_at(trace, pool->span)->context; at;
-         at = fr_context_at(trace, at)->parent)
-        if (is_meant(speedup, fr_context_at(trace, at)->name))
-            return true;
-    return is_meant(speedup, fr_place_at(fr_trace_source(trace), place)->function) ||
-           is_meant(speedup, fr_place_at(fr_trace_source(trace), place)->inlined);
+    return is_meant(speedup, fr_place_at(source, place)->function) ||
+           is_meant(speedup, fr_place_at(source, place)->inlined);
 }
 
-/* The part of a place's time that the name stands for: all of its own, and of a library's what it
- * has called. */
+/* The part of a place's time that the name stands for: all of it within that region or function,
+ * and otherwise as much as the sampled stacks show below the function. */
 static double part_meant(const fr_trace *trace, const fr_speedup *speedup, const fr_pool *pool,
                          uint32_t place)
 {
-    if (covers(trace, speedup, pool, place))
+    const fr_source *source = fr_trace_source(trace);
+    for (uint32_t at = fr_span_at(trace, pool->span)->context; at;
+         at = fr_context_at(trace, at)->parent)
+        if (is_meant(speedup, fr_context_at(trace, at)->name))
+            return 1;
+    if (is_meant_at(source, speedup, place))
         return 1;
-    uint32_t callers = fr_is_library_code(fr_trace_source(trace), place)
-                           ? fr_callers_of(trace, pool->site, place)
-                           : FR_NONE;
-    const fr_chain *chains;
     double part = 0;
-    for (size_t i = callers == FR_NONE ? 0 : fr_chains(trace, callers, &chains); i--;) {
-        uint32_t caller = fr_own_caller(fr_trace_source(trace), chains[i].frame);
-        part += caller != FR_NONE && covers(trace, speedup, pool, caller) ? chains[i].fraction : 0;
+    FR_EACH (chain, fr_chains_of(trace, fr_callers_of(trace, pool->site, place))) {
+        uint32_t at = chain->frame;
+        while (at != FR_NONE && !is_meant_at(source, speedup, fr_frame_at(source, at)->place))
+            at = fr_frame_at(source, at)->caller;
+        part += at == FR_NONE ? 0 : chain->fraction;
     }
     return part;
 }

@@ -12,9 +12,10 @@ typedef struct {
     double affected_ns;
 } fr_speedup;
 
-/* A name is that of a named region, an MPI call, a function, or one inlined into it; failing
- * those, it may lack its namespaces and template arguments. Fails, and suggests names, if one
- * matches nothing. The caller frees each matches.at. */
+/* A name is that of a named region, an MPI call, a function, or one inlined into it. A function
+ * stands for the computing in all that it calls. Failing those, a name may lack its namespaces and
+ * template arguments. Fails, and suggests names, if one matches nothing. The caller frees each
+ * matches.at. */
 int fr_speed_up(fr_graph *graph, fr_speedup *speedups, size_t count, fr_error *err);
 
 #endif

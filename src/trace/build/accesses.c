@@ -1,8 +1,6 @@
-/* Reads file operations into the trace, and groups their files by pattern. */
-#include <string.h>
-
+#include "trace/build/accesses.h"
 #include "base/text/pattern.h"
-#include "trace/build/timeline.h"
+#include "trace/build/passes.h"
 
 static fr_file_access access_of(const fr_event *input, uint32_t process, uint32_t event,
                                 fr_coverage coverage)
@@ -59,9 +57,9 @@ static void take_helper_event(void *context, fr_event *input)
     helper_reading *in = context;
     fr_trace *trace = in->trace;
     int64_t ns = input->begin_ns - trace->source->begin_ns;
-    in->past_head |= input->kind == FR_EVENT_HEAD_END && trace->source->has_totals;
+    in->past_head |= input->kind == FR_EVENT_HEAD_END && trace->has_totals;
     in->in_totals |= input->kind == FR_EVENT_TOTALS;
-    if (in->in_totals ? !trace->source->has_totals
+    if (in->in_totals ? !trace->has_totals
                       : in->past_head || (trace->window.end_ns && (ns < trace->window.begin_ns ||
                                                                    ns > trace->window.end_ns)))
         return;
@@ -71,16 +69,18 @@ static void take_helper_event(void *context, fr_event *input)
         FR_PUSH(trace->file_accesses, access_of(input, in->process, FR_NONE, FR_WHOLE));
 }
 
-void fr_load_helpers(fr_trace *trace, uint32_t process)
+void fr_load_helpers(fr_loader *loader)
 {
+    fr_trace *trace = loader->trace;
+    uint32_t process = loader->process;
     fr_source *source = trace->source;
     fr_ids helpers = {0};
     for (uint32_t next = source->processes.at[process].helper_before; next;
          next = source->helpers.at[next - 1].helper_before)
         FR_PUSH(helpers, (uint32_t)source->processes.count + next - 1);
     while (helpers.count)
-        source->read(source, helpers.at[--helpers.count], take_helper_event,
-                     &(helper_reading){.trace = trace, .process = process});
+        fr_loader_read(loader, helpers.at[--helpers.count], take_helper_event,
+                       &(helper_reading){.trace = trace, .process = process});
     free(helpers.at);
 }
 
@@ -89,7 +89,7 @@ static void join_pattern(fr_trace *trace, fr_index *skeletons, uint32_t id)
     const fr_file *file = &trace->source->files.at[id];
     const char *path = fr_file_path(trace->source, id);
     char *skeleton = fr_pattern_skeleton(path), *key = fr_format("%u %s", file->mount, skeleton);
-    uint32_t number = trace->pattern_ids[id] = fr_index_add_text(skeletons, key);
+    uint32_t number = trace->pattern_ids.at[id] = fr_index_add_text(skeletons, key);
     FR_EXTEND(trace->file_patterns, (size_t)number + 1);
     fr_file_pattern *pattern = &trace->file_patterns.at[number];
     char *merged = fr_pattern_merge(path, pattern->path ? pattern->path : path);
@@ -102,12 +102,11 @@ static void join_pattern(fr_trace *trace, fr_index *skeletons, uint32_t id)
 
 void fr_find_patterns(fr_trace *trace)
 {
-    size_t count = trace->source->files.count;
     fr_index skeletons = {0};
-    trace->pattern_ids = FR_NEW(uint32_t, count);
-    memset(trace->pattern_ids, 0xff, count * sizeof *trace->pattern_ids);
-    for (size_t i = 0; i < trace->file_accesses.count; i++)
-        if (trace->pattern_ids[trace->file_accesses.at[i].op.file] == FR_NONE)
-            join_pattern(trace, &skeletons, trace->file_accesses.at[i].op.file);
+    while (trace->pattern_ids.count < trace->source->files.count)
+        FR_PUSH(trace->pattern_ids, FR_NONE);
+    FR_EACH (access, trace->file_accesses)
+        if (trace->pattern_ids.at[access->op.file] == FR_NONE)
+            join_pattern(trace, &skeletons, access->op.file);
     fr_index_free(&skeletons);
 }

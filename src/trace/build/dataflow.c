@@ -3,7 +3,8 @@
 #include "trace/dataflow.h"
 
 #include "base/containers/hash.h"
-#include "trace/build/loader.h"
+#include "trace/build/links.h"
+#include "trace/build/passes.h"
 
 /* A task while it is read. Its notes on accesses are chained through `later`. */
 typedef struct {
@@ -212,20 +213,13 @@ static void add_members(builder *in)
     }
 }
 
-static void link_to(builder *in, uint32_t event, uint32_t source, fr_wait_kind kind)
-{
-    fr_add_link(in->loader, event,
-                (fr_dependency){.source = source, .subject = FR_NONE, .kind = (uint8_t)kind},
-                false);
-}
-
 static void link_start(builder *in, const fr_flow_task *task, uint32_t event, uint32_t step_end)
 {
     const fr_dataflow *flow = in->flow;
-    link_to(in, event, task->created, FR_WAIT_TASKS);
-    link_to(in, event, step_end, FR_WAIT_TEAM);
+    fr_link(in->loader, event, task->created, FR_WAIT_TASKS);
+    fr_link(in->loader, event, step_end, FR_WAIT_TEAM);
     for (uint32_t e = task->first_edge; e < task->first_edge + task->edge_count; e++)
-        link_to(in, event, flow->tasks.at[flow->edges.at[e].from].last, FR_WAIT_TASKS);
+        fr_link(in->loader, event, flow->tasks.at[flow->edges.at[e].from].last, FR_WAIT_TASKS);
 }
 
 static void link_tasks(builder *in)
@@ -241,14 +235,15 @@ static void link_tasks(builder *in)
         link_start(in, task, task->start, step_end);
         for (uint32_t m = 0; m < task->member_count; m++)
             arrival = later_of(in->trace, arrival, flow->members.at[task->first_member + m].start);
-        link_to(in, task->start, arrival, FR_WAIT_TEAM);
+        fr_link(in->loader, task->start, arrival, FR_WAIT_TEAM);
         for (uint32_t m = 0; m < task->member_count; m++) {
             link_start(in, task, flow->members.at[task->first_member + m].start, step_end);
-            link_to(in, flow->members.at[task->first_member + m].start, arrival, FR_WAIT_TEAM);
+            fr_link(in->loader, flow->members.at[task->first_member + m].start, arrival,
+                    FR_WAIT_TEAM);
         }
     }
     FR_EACH (each, flow->workers) {
-        link_to(in, each->end, run_ends[each->run] - 1, FR_WAIT_TASKS);
+        fr_link(in->loader, each->end, run_ends[each->run] - 1, FR_WAIT_TASKS);
         for (uint32_t event = each->begin; each->end != FR_NONE && event < each->end; event++) {
             const fr_pool *pool = fr_pool_of(in->trace, event);
             each->has_mpi_calls |= pool->class > FR_CLASS_LOCAL && fr_is_mpi_class(pool->class);
@@ -273,7 +268,7 @@ static void link_barriers(builder *in)
              end++)
             last = later_of(in->trace, last, all[end].event);
         for (size_t i = first; i < end; i++)
-            link_to(in, all[i].event, last, FR_WAIT_TEAM);
+            fr_link(in->loader, all[i].event, last, FR_WAIT_TEAM);
     }
 }
 
@@ -307,15 +302,4 @@ void fr_build_dataflow(fr_loader *loader)
                       in.writers.entries, in.readers.entries, in.reads.at};
     for (size_t i = 0; i < FR_COUNT(blocks); i++)
         free(blocks[i]);
-}
-
-void fr_dataflow_free(fr_dataflow *flow)
-{
-    if (!flow)
-        return;
-    free(flow->tasks.at);
-    free(flow->edges.at);
-    free(flow->members.at);
-    free(flow->workers.at);
-    free(flow);
 }

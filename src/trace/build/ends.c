@@ -1,5 +1,4 @@
-/* Holds the ends of messages: in order of time while their process is read, then by channel. */
-#include "trace/build/loader.h"
+#include "trace/build/ends.h"
 
 /* The last two columns are needed only until the ends are by channel. */
 enum { START, DONE, PROBE, LOCATION, FLAGS, NUMBER, BYTES, END_COLUMNS };
@@ -79,13 +78,6 @@ void fr_complete_end(fr_ends *ends, uint32_t position, uint32_t done, uint32_t m
     fr_packed_set(&ends->older, ALL_COLUMNS, position, cells);
 }
 
-void fr_ends_free(fr_ends *ends)
-{
-    fr_packed_free(&ends->older);
-    free(ends->recent.at);
-    *ends = (fr_ends){0};
-}
-
 static int by_posting(const void *a, const void *b, void *ends)
 {
     return FR_ORDER(end_at(ends, *(const uint32_t *)a).order,
@@ -114,9 +106,9 @@ static void pack_channel(fr_packed *table, fr_ends *ends, size_t side, const uin
     for (uint32_t i = 0; i < count; i++) {
         fr_end end = end_at(ends, posted ? posted[i] : positions[i]);
         end.number = (posted ? end_at(ends, positions[i]).number : end.number) - i;
-        fr_renumber(&end.start, numbers);
-        fr_renumber(&end.done, numbers);
-        fr_renumber(&end.probe, numbers);
+        end.start = fr_renumbered(end.start, numbers);
+        end.done = fr_renumbered(end.done, numbers);
+        end.probe = fr_renumbered(end.probe, numbers);
         int64_t cells[ALL_COLUMNS];
         end_cells(&end, cells);
         fr_packed_add(table, END_COLUMNS, cells);
@@ -161,8 +153,9 @@ void fr_pack_ends(fr_loader *loader, const uint32_t *numbers)
 
 void fr_seal_ends(fr_loader *loader)
 {
-    fr_ends_free(&loader->sends);
-    fr_ends_free(&loader->receives);
+    free(loader->sends.recent.at);
+    free(loader->receives.recent.at);
+    loader->sends = loader->receives = (fr_ends){0};
     fr_packed_seal(&loader->ends, END_COLUMNS);
 }
 

@@ -1,5 +1,8 @@
-/* Reads one process's events into the trace. */
+#include "trace/build/events.h"
 
+#include "trace/build/accesses.h"
+#include "trace/build/ends.h"
+#include "trace/build/operations.h"
 #include "trace/build/totals.h"
 
 /* In plain calls, as bench/write-cost.sh and bench/call-cost.sh compare them. */
@@ -165,7 +168,7 @@ static void add_region(reading *in, thread_state *thread, const fr_event *input)
 /* A hole of no length keeps what is saved in the head from being scaled up with the windows. */
 static void end_head(reading *in, thread_state *thread, int64_t ns)
 {
-    if (!in->trace->source->has_totals)
+    if (!in->trace->has_totals)
         return;
     add_mark(in, thread, ns);
     in->loader->past_head = true;
@@ -227,7 +230,7 @@ static void take_event(void *context, fr_event *input)
         return;
     }
     in->in_totals |= input->kind == FR_EVENT_TOTALS;
-    if (input->kind == FR_EVENT_TOTALS || (in->in_totals && !trace->source->has_totals))
+    if (input->kind == FR_EVENT_TOTALS || (in->in_totals && !trace->has_totals))
         return;
     if (trace->events.count + in->event_count >= FR_MAX_EVENTS)
         return;
@@ -346,9 +349,7 @@ static void append_thread(fr_trace *trace, const fr_timeline *line, uint32_t *nu
         location->pending_event += first;
     for (uint32_t i = first; i < location->end_event; i++) {
         fr_draft event = fr_timeline_event(line, i - first);
-        int64_t cells[FR_EVENT_COLUMNS];
-        fr_event_cells((fr_trace_event){event.enter, event.leave, event.pool}, cells);
-        fr_packed_add(&trace->events, FR_EVENT_COLUMNS, cells);
+        fr_add_event(&trace->events, (fr_trace_event){event.enter, event.leave, event.pool});
         fr_pool *pool = &trace->pools.at[event.pool];
         if (event.number != FR_NONE)
             numbers[event.number] = i;
@@ -368,13 +369,40 @@ static void append_thread(fr_trace *trace, const fr_timeline *line, uint32_t *nu
     }
 }
 
+/* The threads of a process are read at once, so the numbers of their events are known only at its
+ * end. This gives them to the rows that were added since `trace_before` and `before`. */
+static void renumber_operations(fr_loader *loader, const fr_trace *trace_before,
+                                const fr_loader *before, const uint32_t *numbers)
+{
+#define OPERATION(field) (void)((field) = fr_renumbered(field, numbers))
+#define EVENT(field) (void)(field)
+#define LOCATION EVENT
+#define SPAN EVENT
+#define COLLECTIVE EVENT
+#define APPEND(...) (void)(__VA_ARGS__)
+#define MERGE (void)row
+#define DERIVED MERGE
+#define KEY MERGE
+#define RENUMBER(type, array, first, joining) \
+    for (size_t i = first; i < (array).count; i++) { \
+        __typeof__((array).at) row = &(array).at[i]; \
+        joining; \
+    }
+#define IN_TRACE(type, one, all, joining) \
+    RENUMBER(type, loader->trace->all, trace_before->all.count, joining)
+#define IN_LOADER(type, one, all, joining) RENUMBER(type, loader->all, before->all.count, joining)
+    FR_TRACE_ARRAYS(IN_TRACE)
+    FR_LOADER_ARRAYS(IN_LOADER)
+}
+
 static void load_process(fr_loader *loader)
 {
     fr_trace *trace = loader->trace;
     reading in = {
         .loader = loader, .trace = trace, .process = &trace->source->processes.at[loader->process]};
-    fr_operation_counts before = fr_count_operations(loader);
-    uint64_t samples_before = trace->sums.samples;
+    const fr_trace trace_before = *trace;
+    const fr_loader before = *loader;
+    FR_PUSH(trace->process_calls, 0);
     in.begin_ns = trace->window.end_ns ? trace->source->begin_ns + trace->window.begin_ns : 0;
     in.end_ns =
         trace->window.end_ns ? trace->source->begin_ns + trace->window.end_ns : FR_MAX_TIME_NS;
@@ -386,7 +414,7 @@ static void load_process(fr_loader *loader)
                            fr_index_find(&trace->source->names, "MPI_Init", 8) != FR_NONE);
     loader->file_calls = loader->other_calls = 0;
     loader->requests.count = 0;
-    trace->source->read(trace->source, loader->process, take_event, &in);
+    fr_loader_read(loader, loader->process, take_event, &in);
     /* All of its chunks were damaged. */
     if (!in.threads.count)
         find_thread(&in, &(fr_event){.begin_ns = trace->source->begin_ns});
@@ -411,12 +439,11 @@ static void load_process(fr_loader *loader)
         fr_timeline_free(&thread->line);
         free(thread->pending_ops.at);
     }
-    fr_renumber_operations(loader, before, numbers);
+    renumber_operations(loader, &trace_before, &before, numbers);
     fr_pack_ends(loader, numbers);
-    fr_load_helpers(trace, loader->process);
-    uint64_t calls =
-                 FR_LAST(loader->summaries).mpi_calls + loader->file_calls + loader->other_calls,
-             samples = trace->sums.samples - samples_before;
+    fr_load_helpers(loader);
+    uint64_t calls = FR_LAST(trace->process_calls) + loader->file_calls + loader->other_calls,
+             samples = trace->sums.samples - trace_before.sums.samples;
     trace->sums.events_read += calls + samples;
     FR_LAST(loader->summaries).recording_ns +=
         (double)(calls + (FILE_CALL_COST - 1) * loader->file_calls) * in.process->call_cost_ns +

@@ -1,6 +1,12 @@
 /* MPI does not let messages of one channel overtake each other, so the nth send meets the nth
  * receive to be posted. The numbers come from the source, so a gap cannot shift later pairs. */
-#include "trace/build/loader.h"
+#include "trace/build/ends.h"
+#include "trace/build/passes.h"
+
+typedef struct {
+    fr_trace *trace;
+    bool *has_pause; /* for each rank */
+} matching;
 
 /* For an end that has found no partner. */
 static void add_awaited(fr_trace *trace, const fr_channel *channel, const fr_end *end, bool sending)
@@ -26,21 +32,21 @@ static void add_awaited(fr_trace *trace, const fr_channel *channel, const fr_end
 }
 
 /* An end without a partner is no fault if the partner is in another job or paused its recording. */
-static void count_unmatched(fr_loader *loader, const fr_channel *channel, const fr_end *end,
+static void count_unmatched(const matching *in, const fr_channel *channel, const fr_end *end,
                             bool sending)
 {
     int32_t peer = sending ? channel->to : channel->from;
-    add_awaited(loader->trace, channel, end, sending);
+    add_awaited(in->trace, channel, end, sending);
     bool excused =
-        peer < 0 || ((uint32_t)peer < loader->trace->source->rank_count && loader->has_pause[peer]);
-    loader->trace->sums.unmatched += !excused && !(end->flags & (FR_END_PENDING | FR_SIGNAL));
+        peer < 0 || ((uint32_t)peer < in->trace->source->rank_count && in->has_pause[peer]);
+    in->trace->sums.unmatched += !excused && !(end->flags & (FR_END_PENDING | FR_SIGNAL));
 }
 
-static void add_message(fr_loader *loader, const fr_channel *channel, const fr_end *send,
+static void add_message(const matching *in, const fr_channel *channel, const fr_end *send,
                         const fr_end *receive)
 {
     if (!receive)
-        count_unmatched(loader, channel, send, true);
+        count_unmatched(in, channel, send, true);
     if (!receive && send->flags & FR_END_PENDING)
         return;
     fr_message message = {send->start,
@@ -63,10 +69,10 @@ static void add_message(fr_loader *loader, const fr_channel *channel, const fr_e
     }
     int64_t cells[FR_MESSAGE_COLUMNS];
     fr_message_cells(&message, cells);
-    fr_packed_add(&loader->trace->messages, FR_MESSAGE_COLUMNS, cells);
+    fr_packed_add(&in->trace->messages, FR_MESSAGE_COLUMNS, cells);
 }
 
-static void match_channel(fr_loader *loader, const fr_channel *channel)
+static void match_channel(const fr_loader *loader, const matching *in, const fr_channel *channel)
 {
     fr_end_range receives = channel->ends[FR_RECEIVES];
     uint32_t next = 0;
@@ -82,13 +88,13 @@ static void match_channel(fr_loader *loader, const fr_channel *channel)
         for (; fr_unpack_end(loader, receives, next, &receive) && numbered &&
                receive.number < send.number - cancelled;
              next++)
-            count_unmatched(loader, channel, &receive, false);
+            count_unmatched(in, channel, &receive, false);
         bool met = next < receives.count && numbered && receive.number == send.number - cancelled;
-        add_message(loader, channel, &send, met ? &receive : NULL);
+        add_message(in, channel, &send, met ? &receive : NULL);
         next += met;
     }
     for (; fr_unpack_end(loader, receives, next, &receive); next++)
-        count_unmatched(loader, channel, &receive, false);
+        count_unmatched(in, channel, &receive, false);
 }
 
 /* A rank that is in another collective at this point will never come. A longer name is the same
@@ -162,11 +168,15 @@ void fr_sort_parts(fr_trace *trace)
 void fr_match(fr_loader *loader)
 {
     fr_trace *trace = loader->trace;
+    matching in = {trace, FR_NEW(bool, trace->source->rank_count)};
+    for (size_t i = 0; i < loader->summaries.count; i++)
+        in.has_pause[trace->source->processes.at[i].rank] = loader->summaries.at[i].has_pause;
     fr_seal_ends(loader);
     for (uint32_t i = 0; i < loader->channels.count; i++) {
         fr_source_show(trace->source, "matching messages", i / (double)loader->channels.count);
-        match_channel(loader, &loader->channels.at[i]);
+        match_channel(loader, &in, &loader->channels.at[i]);
     }
+    free(in.has_pause);
     fr_packed_seal(&trace->messages, FR_MESSAGE_COLUMNS);
     fr_packed_free(&loader->ends);
     gather_parts(trace);

@@ -1,6 +1,7 @@
 /* The dependencies of messages. A receive always needs its send. What else a message needs depends
  * on the MPI library and the network, and is inferred from how this run's messages behaved. */
-#include "trace/build/loader.h"
+#include "trace/build/links.h"
+#include "trace/build/passes.h"
 
 enum { USUAL_EAGER_LIMIT = 65536, OTHER_CALL_SEARCH = 1024, PROGRESS_SEARCH = 64 };
 

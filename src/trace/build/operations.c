@@ -1,8 +1,8 @@
-/* Files each call's operations as ends of messages, parts of collectives, and lock epochs. */
 #include <string.h>
 
 #include "base/containers/hash.h"
-#include "trace/build/loader.h"
+#include "trace/build/ends.h"
+#include "trace/build/operations.h"
 
 typedef struct {
     fr_loader *loader;
@@ -19,22 +19,16 @@ static uint32_t find_channel(const call *in, uint64_t scope, int32_t from, int32
     uint64_t key = fr_hash_word(
         fr_hash_word(fr_hash_word(1, scope), (uint64_t)(uint32_t)from << 32 | (uint32_t)to),
         (uint32_t)tag);
-    uint32_t number = fr_map_get(&loader->channel_ids, key);
-    if (!number) {
-        FR_PUSH(loader->channels, (fr_channel){.from = from, .to = to, .scope = scope});
-        number = (uint32_t)loader->channels.count;
-        fr_map_set(&loader->channel_ids, key, number);
+    uint32_t number = fr_map_number(&loader->channel_ids, key);
+    if (number == loader->channels.count)
+        FR_PUSH(loader->channels, (fr_channel){.key = key, .from = from, .to = to, .scope = scope});
+    fr_channel *channel = &loader->channels.at[number];
+    if (channel->process != loader->process + 1) {
+        channel->process = loader->process + 1;
+        channel->probe = FR_NONE;
+        channel->counts[0] = channel->counts[1] = 0;
     }
-    fr_channel *channel = &loader->channels.at[number - 1];
-    if (channel->process != loader->process + 1)
-        *channel = (fr_channel){from,
-                                to,
-                                scope,
-                                loader->process + 1,
-                                FR_NONE,
-                                {0, 0},
-                                {channel->ends[0], channel->ends[1]}};
-    return number - 1;
+    return number;
 }
 
 /* Where the source has no number, counting gives it, as long as nothing was missed. */
@@ -246,27 +240,5 @@ void fr_add_operations(fr_loader *loader, const fr_event *input, uint32_t locati
         } else {
             add_lock(&in, op);
         }
-    }
-}
-
-fr_operation_counts fr_count_operations(const fr_loader *loader)
-{
-    return (fr_operation_counts){loader->trace->parts.count, loader->epochs.count,
-                                 loader->trace->small_calls.count, loader->syncs.count};
-}
-
-void fr_renumber_operations(fr_loader *loader, fr_operation_counts since, const uint32_t *numbers)
-{
-    for (size_t i = since.small_calls; i < loader->trace->small_calls.count; i++)
-        fr_renumber(&loader->trace->small_calls.at[i], numbers);
-    for (size_t i = since.syncs; i < loader->syncs.count; i++)
-        fr_renumber(&loader->syncs.at[i].event, numbers);
-    for (size_t i = since.parts; i < loader->trace->parts.count; i++) {
-        fr_renumber(&loader->trace->parts.at[i].start, numbers);
-        fr_renumber(&loader->trace->parts.at[i].done, numbers);
-    }
-    for (size_t i = since.epochs; i < loader->epochs.count; i++) {
-        fr_renumber(&loader->epochs.at[i].lock, numbers);
-        fr_renumber(&loader->epochs.at[i].unlock, numbers);
     }
 }

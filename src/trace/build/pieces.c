@@ -1,5 +1,15 @@
+#include "trace/build/pieces.h"
+
 #include "base/system/workers.h"
-#include "trace/build/loader.h"
+#include "trace/build/ends.h"
+#include "trace/build/events.h"
+#include "trace/build/join.h"
+
+struct fr_trace_piece {
+    fr_loader loader; /* its trace has no source */
+    uint32_t first, end; /* processes */
+    bool must_reread; /* it has something to note in the source, such as damage */
+};
 
 enum { FEWEST_PIECES = 64, PIECES_PER_READER = 16 };
 /* A process takes several times its final memory while it is read, so only a few may be at once. */
@@ -16,17 +26,8 @@ size_t fr_piece_count(const fr_source *source, size_t readers)
 fr_trace_piece *fr_piece_new(void)
 {
     fr_trace_piece *piece = FR_NEW(fr_trace_piece, 1);
-    piece->loader.trace = piece->trace = FR_NEW(fr_trace, 1);
+    piece->loader.trace = FR_NEW(fr_trace, 1);
     return piece;
-}
-
-/* Of a map whose values are 1, 2, 3, ...: the keys in that order. */
-static void list_keys(const fr_map *map, fr_keys *keys)
-{
-    FR_EXTEND(*keys, map->count);
-    for (size_t i = 0; i < map->size; i++)
-        if (map->entries[i].value)
-            keys->at[map->entries[i].value - 1] = map->entries[i].key;
 }
 
 fr_trace_piece *fr_piece_read(const fr_source *source, fr_window window, size_t number,
@@ -34,9 +35,9 @@ fr_trace_piece *fr_piece_read(const fr_source *source, fr_window window, size_t 
 {
     fr_source borrowed = *source;
     borrowed.is_borrowed = true;
-    fr_trace_piece *piece = fr_piece_new();
-    fr_trace *trace = piece->trace;
-    fr_begin_trace(trace, &borrowed, window);
+    fr_trace_piece *piece = FR_NEW(fr_trace_piece, 1);
+    piece->loader = fr_loader_start(&borrowed, window);
+    fr_trace *trace = piece->loader.trace;
     piece->first = (uint32_t)(source->processes.count * number / count);
     piece->end = (uint32_t)(source->processes.count * (number + 1) / count);
     piece->loader.is_piece = true;
@@ -45,17 +46,13 @@ fr_trace_piece *fr_piece_read(const fr_source *source, fr_window window, size_t 
     trace->source = NULL;
     fr_packed_seal(&trace->events, FR_EVENT_COLUMNS);
     fr_seal_ends(&piece->loader);
-    list_keys(&piece->loader.channel_ids, &piece->channel_keys);
-    list_keys(&trace->caller_ids, &piece->caller_keys);
     return piece;
 }
 
 void fr_piece_free(fr_trace_piece *piece)
 {
     fr_loader_free(&piece->loader);
-    fr_trace_free(piece->trace);
-    free(piece->channel_keys.at);
-    free(piece->caller_keys.at);
+    fr_trace_free(piece->loader.trace);
     free(piece);
 }
 
@@ -79,45 +76,34 @@ static void carry_table(fr_packed *table, fr_carrier *carry, void *context)
     CARRY_ALL(table->cells);
 }
 
-/* All that join.c takes from a piece. */
 void fr_piece_carry(fr_trace_piece *piece, fr_carrier *carry, void *context)
 {
-    fr_trace *trace = piece->trace;
     fr_loader *loader = &piece->loader;
     CARRY(piece->first);
     CARRY(piece->end);
     CARRY(piece->must_reread);
-    CARRY_ALL(piece->channel_keys);
-    CARRY_ALL(piece->caller_keys);
-    carry_table(&trace->events, carry, context);
-    CARRY_ALL(trace->locations);
-    CARRY_ALL(trace->main_locations);
-    CARRY_ALL(trace->spans);
-    CARRY_ALL(trace->contexts);
-    CARRY_ALL(trace->pools);
-    CARRY_ALL(trace->off_cpus);
-    CARRY_ALL(trace->residences);
-    CARRY_ALL(trace->message_totals);
-    CARRY_ALL(trace->collectives);
-    CARRY_ALL(trace->parts);
-    CARRY_ALL(trace->small_calls);
-    CARRY_ALL(trace->file_accesses);
-    CARRY_ALL(trace->site_visits);
-    CARRY(trace->sums.events_read);
-    CARRY(trace->sums.samples);
-    CARRY(trace->sums.lost_events);
-    CARRY(trace->sums.lost_samples);
-    CARRY(trace->sums.access_count);
-    CARRY(trace->sums.access_bytes);
-    carry_table(&loader->ends, carry, context);
-    CARRY_ALL(loader->summaries);
+    CARRY(loader->trace->sums);
+#define IN_TRACE(type, one, all, joining) CARRY_ALL(loader->trace->all);
+#define IN_LOADER(type, one, all, joining) CARRY_ALL(loader->all);
+    FR_TRACE_ARRAYS(IN_TRACE)
+    FR_LOADER_ARRAYS(IN_LOADER)
     CARRY_ALL(loader->samples.cells);
     CARRY_ALL(loader->stacks.cells);
-    CARRY_ALL(loader->channels);
-    CARRY_ALL(loader->collective_names);
-    CARRY_ALL(loader->epochs);
-    CARRY_ALL(loader->awaited);
-    CARRY_ALL(loader->syncs);
+    carry_table(&loader->trace->events, carry, context);
+    carry_table(&loader->ends, carry, context);
+}
+
+bool fr_piece_join(fr_loader *loader, fr_trace_piece *piece, bool fits)
+{
+    fits &= fr_event_count(loader->trace) + fr_event_count(piece->loader.trace) < FR_MAX_EVENTS;
+    if (fits && piece->must_reread) {
+        fits = fr_load_processes(loader, piece->first, piece->end);
+    } else if (fits) {
+        fr_join(loader, &piece->loader);
+        fr_show_reading(loader->trace, piece->end, 0);
+    }
+    fr_piece_free(piece);
+    return fits;
 }
 
 /* Threads read one wave of pieces while the wave before it is joined. */
@@ -130,11 +116,8 @@ typedef struct {
 
 static void join_wave(waves *in)
 {
-    for (; in->joined < in->read; in->joined++) {
-        fr_trace_piece *piece = in->pieces[in->joined];
-        in->fits = in->fits && fr_join_piece(in->loader, piece);
-        fr_piece_free(piece);
-    }
+    for (; in->joined < in->read; in->joined++)
+        in->fits = fr_piece_join(in->loader, in->pieces[in->joined], in->fits);
 }
 
 static void work_on_wave(void *context, size_t job)
@@ -154,7 +137,7 @@ bool fr_load_on_threads(fr_loader *loader)
     size_t threads = (size_t)fr_min((int64_t)fr_worker_count(),
                                     (int64_t)source->processes.count / PROCESSES_PER_THREAD);
     waves in = {loader, .count = fr_piece_count(source, threads), .fits = true};
-    if (threads < 2 || !in.count)
+    if (threads < 2 || !in.count || loader->feed)
         return fr_load_processes(loader, 0, (uint32_t)source->processes.count);
     in.pieces = FR_NEW(fr_trace_piece *, in.count);
     while (in.read < in.count && in.fits) {

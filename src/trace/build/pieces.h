@@ -3,7 +3,7 @@
 #ifndef FR_TRACE_BUILD_PIECES_H
 #define FR_TRACE_BUILD_PIECES_H
 
-#include "trace/trace.h"
+#include "trace/build/loader.h"
 
 typedef struct fr_trace_piece fr_trace_piece;
 
@@ -21,14 +21,10 @@ typedef void fr_carrier(void *context, void *data, size_t bytes);
 /* Moves a piece between two processes of the same program; each calls it with its carrier. */
 void fr_piece_carry(fr_trace_piece *piece, fr_carrier *carry, void *context);
 
-typedef struct {
-    size_t count;
-    fr_trace_piece *(*take)(void *context, size_t number); /* called for each in turn */
-    void *context;
-} fr_piece_supply;
-
-/* As fr_trace_load, from pieces that others have read. */
-fr_trace *fr_trace_assemble(fr_source *source, fr_window window, const fr_piece_supply *supply,
-                            fr_error *err);
+/* These two return false past FR_MAX_EVENTS. The first frees the piece, and joins it only if the
+ * pieces so far fit. */
+bool fr_piece_join(fr_loader *loader, fr_trace_piece *piece, bool fits);
+/* Reads all processes, in pieces if there are enough of them. */
+bool fr_load_on_threads(fr_loader *loader);
 
 #endif

@@ -1,6 +1,6 @@
 /* A burst's length is measured. Samples only say how a pool's time divides among places; a pool
  * that has none borrows the mix of its span on all threads. */
-#include "trace/build/loader.h"
+#include "trace/build/passes.h"
 
 typedef struct {
     const fr_tally_cell *cells;
@@ -34,15 +34,31 @@ static bool add_mix(fr_trace *trace, const mixes *from, uint32_t row, uint32_t m
     return end > first;
 }
 
+static void build_chains(fr_trace *trace, const fr_tally *stacks)
+{
+    fr_groups rows = FR_GROUP_BY(stacks->cells, row, trace->caller_ids.count);
+    for (size_t row = 0; row < trace->caller_ids.count; row++) {
+        double total = 0;
+        FR_PUSH(trace->first_chains, rows.first[row]);
+        for (uint32_t i = rows.first[row]; i < rows.first[row + 1]; i++)
+            total += stacks->cells.at[rows.order[i]].sum;
+        for (uint32_t i = rows.first[row]; i < rows.first[row + 1]; i++)
+            FR_PUSH(trace->chains, (fr_chain){stacks->cells.at[rows.order[i]].column,
+                                              stacks->cells.at[rows.order[i]].sum / total});
+    }
+    FR_PUSH(trace->first_chains, (uint32_t)trace->chains.count);
+    fr_groups_free(&rows);
+}
+
 void fr_share_pools(fr_loader *loader)
 {
     /* A borrowed mix is cut short, or memory would grow with the square of the ranks. */
     enum { BORROWED_PLACES = 16 };
     fr_trace *trace = loader->trace;
+    build_chains(trace, &loader->stacks);
     fr_tally by_span = {0};
-    for (size_t i = 0; i < loader->samples.cells.count; i++)
-        fr_tally_add(&by_span, trace->pools.at[loader->samples.cells.at[i].row].span,
-                     loader->samples.cells.at[i].column, loader->samples.cells.at[i].sum);
+    FR_EACH (cell, loader->samples.cells)
+        fr_tally_add(&by_span, trace->pools.at[cell->row].span, cell->column, cell->sum);
     FR_SORT(by_span.cells, by_sum);
     mixes own = {loader->samples.cells.at,
                  FR_GROUP_BY(loader->samples.cells, row, trace->pools.count)};

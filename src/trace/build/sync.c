@@ -1,7 +1,8 @@
 /* Pairs the signals and awaits within each process, which gives the dependencies between its
  * threads and devices. Pairs are found by time, so that a hole in the trace cannot confuse them. */
 #include "base/containers/hash.h"
-#include "trace/build/loader.h"
+#include "trace/build/links.h"
+#include "trace/build/passes.h"
 
 typedef struct {
     uint32_t value, next; /* `next` is a position + 1, or 0 */
@@ -87,13 +88,6 @@ static void take_signal(pairing *in, const fr_sync_op *op)
         in->boundaries[fr_pool_of(in->trace, op->event)->location] = op->event;
 }
 
-static void link_to(pairing *in, uint32_t event, uint32_t source, fr_wait_kind kind)
-{
-    fr_add_link(in->loader, event,
-                (fr_dependency){.source = source, .subject = FR_NONE, .kind = (uint8_t)kind},
-                false);
-}
-
 static void start_task(pairing *in, const fr_sync_op *op)
 {
     const task *own = find_task(in, op->key);
@@ -101,9 +95,10 @@ static void start_task(pairing *in, const fr_sync_op *op)
             (fr_task){own ? own->created : FR_NONE, op->event, own && own->predecessors});
     if (!own)
         return;
-    link_to(in, op->event, own->created, FR_WAIT_TASKS);
+    fr_link(in->loader, op->event, own->created, FR_WAIT_TASKS);
     for (uint32_t at = own->predecessors; at; at = in->items.at[at - 1].next) {
-        link_to(in, op->event, in->tasks.at[in->items.at[at - 1].value].done, FR_WAIT_TASKS);
+        fr_link(in->loader, op->event, in->tasks.at[in->items.at[at - 1].value].done,
+                FR_WAIT_TASKS);
         in->trace->sums.task_dependencies++;
     }
 }
@@ -136,7 +131,7 @@ static void take_await(pairing *in, const fr_sync_op *op)
     if (op->what == FR_SYNC_CHILDREN)
         for (uint32_t at = fr_map_set(&in->children, op->key, 0); at;
              at = in->items.at[at - 1].next)
-            link_to(in, op->event, in->items.at[at - 1].value, FR_WAIT_TASKS);
+            fr_link(in->loader, op->event, in->items.at[at - 1].value, FR_WAIT_TASKS);
     if (op->what == FR_SYNC_SUBMIT && fr_pool_of(trace, op->event + 1)->class >= FR_CLASS_KERNEL)
         FR_PUSH(trace->device_work, (fr_work){op->event + 1, source, op->extra});
     if (op->what == FR_SYNC_TEAM) {
@@ -151,7 +146,8 @@ static void take_await(pairing *in, const fr_sync_op *op)
         return;
     if (op->what == FR_SYNC_THREAD || op->what == FR_SYNC_TEAM)
         tie_start(in, op->event, source);
-    link_to(in, op->event, source, op->what >= FR_SYNC_SUBMIT ? FR_WAIT_DEVICE : kinds[op->what]);
+    fr_link(in->loader, op->event, source,
+            op->what >= FR_SYNC_SUBMIT ? FR_WAIT_DEVICE : kinds[op->what]);
 }
 
 /* Whoever arrives after another has left is at the next barrier. */
@@ -188,8 +184,8 @@ static void add_gatherings(pairing *in)
         const uint32_t *order = groups.order + groups.first[g];
         uint32_t last = in->arrivals.at[order[count - 1]].start;
         const fr_location *location = fr_location_of(trace, last);
-        if (location->in_team && count > trace->team_sizes[location->process])
-            trace->team_sizes[location->process] = count;
+        if (location->in_team && count > fr_team_size(trace, location->process))
+            trace->process_threads.at[location->process].in_team = count;
         if (count < 2)
             continue;
         FR_PUSH(trace->collectives, (fr_collective){(uint32_t)trace->parts.count, count, 0,
@@ -244,7 +240,6 @@ void fr_pair_syncs(fr_loader *loader)
     fr_trace *trace = loader->trace;
     pairing in = {
         .loader = loader, .trace = trace, .boundaries = FR_NEW(uint32_t, trace->locations.count)};
-    trace->team_sizes = FR_NEW(uint32_t, trace->main_locations.count);
     FR_EACH (op, loader->syncs)
         op->ns =
             op->kind == FR_OP_AWAIT ? fr_leave_ns(trace, op->event) : fr_enter_ns(trace, op->event);

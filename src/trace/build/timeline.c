@@ -31,6 +31,14 @@ static uint64_t key_of(fr_span span)
     return fr_hash_word(fr_hash_word(0, (uint64_t)span.from << 32 | span.to), span.context);
 }
 
+uint32_t fr_stack_row(fr_loader *loader, uint64_t key)
+{
+    uint32_t row = fr_map_number(&loader->trace->caller_ids, key);
+    if (row == loader->caller_keys.count)
+        FR_PUSH(loader->caller_keys, key);
+    return row;
+}
+
 uint32_t fr_span_for(fr_loader *loader, fr_span span)
 {
     if (!fr_map_get(&loader->span_ids, key_of(span))) {
@@ -66,6 +74,17 @@ static uint32_t find_pool(fr_loader *loader, fr_timeline *line, fr_span span, ui
     return (uint32_t)trace->pools.count - 1;
 }
 
+static void count_stack(fr_loader *loader, uint32_t site, fr_timed_sample stack)
+{
+    const fr_source *source = loader->trace->source;
+    /* One that ends inside the library does not tell whom to charge. */
+    if (fr_is_library_code(source, stack.place) && fr_own_caller(source, stack.frame) == FR_NONE)
+        return;
+    uint64_t keys[FR_CALLER_KEYS];
+    for (size_t i = fr_caller_keys(source, site, stack.place, keys); i--;)
+        fr_tally_add(&loader->stacks, fr_stack_row(loader, keys[i]), stack.frame, 1);
+}
+
 static void take_samples(fr_loader *loader, fr_timeline *line, uint32_t pool, int64_t until_ns)
 {
     size_t kept = 0;
@@ -78,8 +97,7 @@ static void take_samples(fr_loader *loader, fr_timeline *line, uint32_t pool, in
         if (sample.frame == FR_NONE)
             fr_tally_add(&loader->samples, pool, sample.place, 1);
         else
-            fr_count_stack(loader->trace, &loader->stacks, loader->trace->pools.at[pool].site,
-                           sample.place, sample.frame);
+            count_stack(loader, loader->trace->pools.at[pool].site, sample);
     }
     line->samples.count = kept;
 }

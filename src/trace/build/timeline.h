@@ -53,9 +53,9 @@ void fr_timeline_leave_region(fr_loader *loader, fr_timeline *line, uint32_t nam
 void fr_timeline_move(fr_loader *loader, fr_timeline *line, uint32_t cpu);
 void fr_timeline_free(fr_timeline *line);
 
-/* accesses.c: takes an event with a `file`; a call must have its event already. */
-void fr_add_access(fr_loader *loader, fr_timeline *line, const fr_event *input, bool in_totals);
-/* Once the thread's events are in the trace. */
-void fr_append_accesses(fr_trace *trace, const fr_timeline *line);
+/* Each adds what is new. */
+uint32_t fr_stack_row(fr_loader *loader, uint64_t key);
+uint32_t fr_span_for(fr_loader *loader, fr_span span);
+uint32_t fr_context_for(fr_loader *loader, uint32_t parent, uint32_t name);
 
 #endif

@@ -1,5 +1,7 @@
 #include "trace/build/totals.h"
 
+#include "trace/build/passes.h"
+
 static void add_bursts(fr_trace *trace, fr_timeline *line, const fr_event *event)
 {
     double burst_ns = (double)event->amount_ns;

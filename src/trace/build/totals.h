@@ -7,7 +7,5 @@
 
 /* Takes one of the FR_EVENT_TOTAL_ events of the thread that `line` is for. */
 void fr_add_total(fr_loader *loader, fr_timeline *line, const fr_event *input);
-/* Gives each pool of the windows the weight by which its calls stand for all of their site. */
-void fr_weigh_windows(fr_trace *trace);
 
 #endif

@@ -47,10 +47,10 @@ typedef struct {
 } listing;
 
 /* The last point before the window moves to its start. */
-static void add_point(listing *in, uint32_t host, int64_t ns, double value)
+static void add_point(listing *in, uint32_t clock, int64_t ns, double value)
 {
     fr_window window = in->job->window;
-    ns = fr_export_time(in->job, host, ns);
+    ns = fr_export_time(in->job, clock, ns);
     if (!isfinite(value) || (window.end_ns && ns > window.end_ns))
         return;
     if (ns < window.begin_ns)
@@ -96,8 +96,8 @@ static void list_metric(listing *in, const fr_metric *metric)
     const fr_source *source = in->job->source;
     bool is_owned = metric->process < source->processes.count;
     uint32_t host = is_owned ? source->processes.at[metric->process].host : 0;
-    for (size_t i = 0; i < metric->points.count; i++)
-        add_point(in, host, metric->points.at[i].ns, metric->points.at[i].value);
+    FR_EACH (point, metric->points)
+        add_point(in, is_owned ? fr_clock_of(source, metric->process) : 0, point->ns, point->value);
     finish(in,
            (fr_counter){fr_name(source, metric->name), fr_name(source, metric->unit), host,
                         is_owned ? metric->process : FR_NONE, is_owned ? metric->thread : FR_NONE,

@@ -54,40 +54,6 @@ void fr_export_tick(fr_export_job *job, uint32_t process, int64_t ns)
                          (process + part) / (double)job->source->processes.count);
 }
 
-/* A source's reader has no room for a context. */
-static _Thread_local struct {
-    fr_export_job *job;
-    fr_job_reader *read;
-} stand_in;
-
-static void read_instead(fr_source *source, uint32_t process, fr_event_sink *sink, void *context)
-{
-    (void)source;
-    stand_in.read(stand_in.job, process, sink, context);
-}
-
-fr_trace *fr_export_trace(fr_export_job *job, fr_job_reader *read, fr_window window, fr_error *err)
-{
-    stand_in.job = job;
-    stand_in.read = read;
-    job->source->read = read_instead;
-    job->source->is_shareable = false;
-    fr_trace *trace = fr_trace_load(job->source, window, err);
-    stand_in.job = NULL;
-    if (trace)
-        job->source->read = job->read;
-    else
-        job->source = NULL;
-    return trace;
-}
-
-void fr_export_trace_free(fr_trace *trace)
-{
-    if (trace)
-        trace->source = NULL;
-    fr_trace_free(trace);
-}
-
 int fr_export_check(const fr_export_request *request, fr_error *err)
 {
     return fr_target_check(request, formats, FR_COUNT(formats), err);
@@ -140,19 +106,15 @@ int fr_export(fr_source *source, fr_export_request *request, fr_export_result *r
 {
     *result = (fr_export_result){0};
     fr_export_job job = {.source = source,
-                         .read = source->read,
                          .request = request,
                          .result = result,
                          .window = request->window,
                          .zero_ns = source->begin_ns};
-    size_t host_count = source->hosts.count;
     int status = write_target(&job, err);
     fr_progress_end(&request->progress);
     if (status == 0)
         note_flaws(&job);
-    for (size_t i = 0; i < host_count && job.shifts; i++)
-        free(job.shifts[i].at);
-    free(job.shifts);
+    fr_clocks_free(job.clocks);
     free(job.delays.entries);
     fr_census_free(job.census);
     fr_source_free(job.source);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "trace/build/load.h"
 #include "trace/callers.h"
 #include "trace/export/job.h"
 #include "trace/export/target.h"
@@ -83,10 +84,11 @@ static void add_sampled(folding *in, const fr_pool *pool, double burst_ns)
         const fr_share *share = fr_share_at(in->trace, pool->first_share + i);
         uint32_t function = fr_place_at(in->source, share->place)->function,
                  callers = fr_callers_of(in->trace, pool->site, share->place);
-        const fr_chain *chains = &(fr_chain){FR_NONE, 1};
-        for (size_t c = callers == FR_NONE ? 1 : fr_chains(in->trace, callers, &chains); c--;)
-            add(in, stack_of_frame(in, chains[c].frame), function,
-                burst_ns * share->fraction * chains[c].fraction);
+        if (callers == FR_NONE)
+            add(in, FR_NONE, function, burst_ns * share->fraction);
+        FR_EACH (chain, fr_chains_of(in->trace, callers))
+            add(in, stack_of_frame(in, chain->frame), function,
+                burst_ns * share->fraction * chain->fraction);
     }
 }
 
@@ -175,17 +177,18 @@ static void put_stacks(folding *in, fr_export_job *job)
     fr_escaped_free(&texts);
 }
 
-static void read_process(fr_export_job *job, uint32_t process, fr_event_sink *sink, void *context)
+static void feed(void *context, uint32_t process, fr_event_sink *sink, void *sink_context)
 {
+    fr_export_job *job = context;
     fr_export_tick(job, process, 0);
     if (!fr_export_has_stopped(job))
-        job->read(job->source, process, sink, context);
+        job->source->read(job->source, process, sink, sink_context);
 }
 
 static int write_stacks(fr_export_job *job, fr_error *err)
 {
     job->task = "Reading";
-    fr_trace *trace = fr_export_trace(job, read_process, job->window, err);
+    fr_trace *trace = fr_trace_borrow(job->source, job->window, feed, job, err);
     if (!trace)
         return -1;
     folding in = {.trace = trace, .source = job->source};
@@ -197,7 +200,7 @@ static int write_stacks(fr_export_job *job, fr_error *err)
     free(in.stacks.entries);
     free(in.sampled.entries);
     free(in.path.at);
-    fr_export_trace_free(trace);
+    fr_trace_give_back(trace);
     return 0;
 }
 

@@ -4,17 +4,10 @@
 
 #include "trace/export/export.h"
 
-typedef void fr_process_reader(fr_source *source, uint32_t process, fr_event_sink *sink,
-                               void *context);
-
-/* What to add to one host's times, at even steps from the source's first event. */
-typedef FR_VEC(int64_t) fr_clock_shifts;
-
 typedef struct fr_export_census fr_export_census;
 
 struct fr_export_job {
     fr_source *source;
-    fr_process_reader *read; /* the source's own */
     fr_export_request *request;
     fr_export_result *result;
     fr_window window;
@@ -28,8 +21,8 @@ struct fr_export_job {
     bool has_holes;
     uint64_t lost_events;
 
-    fr_clock_shifts *shifts; /* for each host, or NULL */
-    int64_t shift_step_ns, zero_ns;
+    fr_clocks *clocks; /* NULL unless they were corrected */
+    int64_t zero_ns;
     fr_map delays; /* of the calls that would end too early, by process and time */
 };
 
@@ -39,12 +32,6 @@ void fr_export_note(fr_export_job *job, const char *format, ...) FR_PRINTF(2, 3)
 bool fr_export_has_stopped(fr_export_job *job);
 /* Shows that a pass has come to that time of that process. */
 void fr_export_tick(fr_export_job *job, uint32_t process, int64_t ns);
-/* The analysis of what `read` makes of each process. The trace borrows job->source, so release it
- * with fr_export_trace_free. On failure the source is gone, and job->source is NULL. */
-typedef void fr_job_reader(fr_export_job *job, uint32_t process, fr_event_sink *sink,
-                           void *context);
-fr_trace *fr_export_trace(fr_export_job *job, fr_job_reader *read, fr_window window, fr_error *err);
-void fr_export_trace_free(fr_trace *trace);
 
 /* Processes are followed by their helpers. */
 static inline uint32_t fr_export_process_count(const fr_source *source)
@@ -96,12 +83,11 @@ static inline bool fr_op_is_numbered(const fr_op *op)
     return op->kind <= FR_OP_COLLECTIVE;
 }
 
-/* clocks.c: fills in job->shifts, from a source with that many sends, receives and collectives. */
+/* clocks.c: fills in job->clocks, from a source with that many sends, receives and collectives. */
 void fr_export_align(fr_export_job *job, uint64_t operations);
-/* A time of the source's, as that host's clock gave it, since the job's start. */
-int64_t fr_export_time(const fr_export_job *job, uint32_t host, int64_t ns);
-
-/* How much later the call that ends at that time of the source's must end. */
+/* A time of the source's, as that clock gave it, since the job's start. */
+int64_t fr_export_time(const fr_export_job *job, uint32_t clock, int64_t ns);
+/* How much later the call that ends at that time of the export's must end. */
 int64_t fr_export_delay_ns(const fr_export_job *job, uint32_t process, int64_t end_ns);
 
 /* counters.c: a metric, a load or a power over time. Its points are in order and in the window. */

@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
     fr_export_job *job;
-    uint32_t process, host, rank;
+    uint32_t process, clock, rank;
     bool is_helper, paused, in_totals, counts_hold;
     fr_event_sink *sink;
     void *context;
@@ -327,10 +327,10 @@ static void take_event(void *context, fr_event *event)
     in->in_totals |= event->kind == FR_EVENT_TOTALS;
     if (in->in_totals || fr_export_has_stopped(job))
         return;
-    int64_t delay_ns = event->op_count ? fr_export_delay_ns(job, in->process, event->end_ns) : 0;
-    event->begin_ns = fr_export_time(job, in->host, event->begin_ns);
-    event->end_ns =
-        fr_max(fr_export_time(job, in->host, event->end_ns) + delay_ns, event->begin_ns);
+    int64_t end_ns = fr_export_time(job, in->clock, event->end_ns);
+    end_ns += event->op_count ? fr_export_delay_ns(job, in->process, end_ns) : 0;
+    event->begin_ns = fr_export_time(job, in->clock, event->begin_ns);
+    event->end_ns = fr_max(end_ns, event->begin_ns);
     if (in->seen++ % TICK_EVENTS == 0)
         fr_export_tick(job, in->process, event->end_ns);
     uint8_t kind = event->kind;
@@ -353,7 +353,7 @@ void fr_export_walk(fr_export_job *job, uint32_t process, fr_event_sink *sink, v
         return;
     walk in = {.job = job,
                .process = process,
-               .host = own->host,
+               .clock = job->source->has.host_clocks ? own->host : process,
                .rank = own->rank,
                .is_helper = process >= job->source->processes.count,
                .counts_hold = true,
@@ -361,7 +361,7 @@ void fr_export_walk(fr_export_job *job, uint32_t process, fr_event_sink *sink, v
                .context = context,
                .begin_ns = job->window.begin_ns,
                .end_ns = job->window.end_ns ? job->window.end_ns : FR_MAX_TIME_NS};
-    job->read(job->source, process, take_event, &in);
+    job->source->read(job->source, process, take_event, &in);
     for (thread_state *thread = in.threads.at; thread < in.threads.at + in.threads.count;
          thread++) {
         if (thread->lives)

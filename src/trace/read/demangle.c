@@ -1,6 +1,7 @@
 #include "trace/read/demangle.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -69,23 +70,28 @@ static char *demangle_cxx(const char *symbol)
     return name;
 }
 
-/* gfortran writes __module_MOD_name, Intel module_mp_name_, and both name_ outside modules. */
+/* gfortran writes __module_MOD_name. */
 static char *demangle_fortran(const char *symbol)
 {
-    int length = (int)strlen(symbol);
-    const char *gnu = strncmp(symbol, "__", 2) == 0 ? strstr(symbol + 2, "_MOD_") : NULL,
-               *intel = strstr(symbol, "_mp_");
+    const char *gnu = strncmp(symbol, "__", 2) == 0 ? strstr(symbol + 2, "_MOD_") : NULL;
     if (gnu)
         return fr_format("%.*s::%s", (int)(gnu - symbol - 2), symbol + 2, gnu + 5);
-    if (strcmp(symbol, "MAIN__") == 0)
-        return fr_copy_text("MAIN");
-    if (length < 2 || !islower((unsigned char)*symbol) || symbol[length - 1] != '_' ||
-        symbol[length - 2] == '_')
+    return strcmp(symbol, "MAIN__") == 0 ? fr_copy_text("MAIN") : NULL;
+}
+
+char *fr_fortran_name(const char *name, const char *file)
+{
+    int length = (int)strlen(name);
+    if (length < 2 || !islower((unsigned char)*name) || name[length - 1] != '_' ||
+        name[length - 2] == '_' || strpbrk(name, ":< ") ||
+        (*file && fnmatch("*.@(f|f[0-9][0-9]|for|ftn|fpp|fypp|cuf|inc)", file,
+                          FNM_EXTMATCH | FNM_CASEFOLD) != 0))
         return NULL;
-    if (intel && intel + 4 < symbol + length)
-        return fr_format("%.*s::%.*s", (int)(intel - symbol), symbol,
-                         (int)(symbol + length - intel - 5), intel + 4);
-    return fr_format("%.*s", length - 1, symbol);
+    const char *intel = strstr(name, "_mp_");
+    if (intel && intel + 4 < name + length)
+        return fr_format("%.*s::%.*s", (int)(intel - name), name, (int)(name + length - intel - 5),
+                         intel + 4);
+    return fr_format("%.*s", length - 1, name);
 }
 
 char *fr_demangle(const char *symbol)

@@ -316,7 +316,7 @@ static void choose_level(fr_source *source, run *self, bool fit_memory)
         fr_source_note(source, "Part of the stored trace was left out to fit this machine's "
                                "memory; --window reads a stretch in full.");
     }
-    source->has_totals = self->level > 0;
+    source->has.totals = self->level > 0;
 }
 
 static int choose_step(fr_source *source, run *self, const char *path, uint32_t wanted,

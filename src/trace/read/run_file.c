@@ -272,6 +272,23 @@ static bool read_record(reading *in, const fr_record *record)
     }
 }
 
+/* Two functions of a module never get one name. */
+static void name_fortran(reading *in)
+{
+    fr_map taken = {0};
+    FR_EACH (place, in->places)
+        fr_map_set(&taken, (uint64_t)place->module << 32 | place->function, 1);
+    FR_EACH (place, in->places) {
+        char *plain =
+            fr_fortran_name(fr_name(in->source, place->function), fr_name(in->source, place->file));
+        uint32_t name = plain ? fr_source_add_name(in->source, plain) : place->function;
+        if (!fr_map_get(&taken, (uint64_t)place->module << 32 | name))
+            place->function = name;
+        free(plain);
+    }
+    free(taken.entries);
+}
+
 static uint32_t enter_place(fr_source *source, fr_place place)
 {
     const char *module = fr_text_basename(fr_name(source, place.module));
@@ -369,6 +386,7 @@ static void read_chunks(fr_run_file *file, fr_source *source, int fd)
             fr_note_damage(source, file->path, chunk->offset);
     }
     /* Only now: a place's symbol comes later than the place. */
+    name_fortran(&in);
     for (size_t i = 0; i < in.places.count; i++)
         FR_PUSH(file->places, enter_place(source, in.places.at[i]));
     for (size_t i = 0; i < in.sites.count; i++)

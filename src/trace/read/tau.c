@@ -117,9 +117,34 @@ static uint32_t place_of(fr_source *source, char *name)
     return fr_map_get(&source->region_places, place.function);
 }
 
+/* The timers of Opari, OMPT and the older collector interface whose own time is spent in OpenMP's
+ * runtime. Opari also has one for each construct, such as "for (barrier enter/exit) [...]". */
+static unsigned class_in_openmp(const char *name)
+{
+    static const struct {
+        const char *part;
+        fr_class class;
+    } timers[] = {{"barrier enter/exit", FR_CLASS_TEAM},
+                  {"parallel fork/join", FR_CLASS_TEAM},
+                  {"Sync_Region_Barrier", FR_CLASS_TEAM},
+                  {"ompt_thread_worker", FR_CLASS_TEAM},
+                  {"_BARRIER", FR_CLASS_TEAM},
+                  {"OpenMP_IDLE", FR_CLASS_TEAM},
+                  {"taskwait", FR_CLASS_TASK},
+                  {"Sync_Region_Taskwait", FR_CLASS_TASK},
+                  {"critical enter/exit", FR_CLASS_LOCK},
+                  {"ordered enter/exit", FR_CLASS_LOCK},
+                  {"Mutex_Waiting", FR_CLASS_LOCK}};
+    for (size_t i = 0; i < FR_COUNT(timers); i++)
+        if (strstr(name, timers[i].part))
+            return timers[i].class;
+    return FR_NO_CALL;
+}
+
 static unsigned class_of(const char *name, const char *groups)
 {
     return strstr(groups, "TAU_IO") && fr_is_file_function(name) ? FR_CLASS_IO
+           : strstr(name, "OpenMP")                              ? class_in_openmp(name)
                                                                  : fr_class_of_name(name);
 }
 
@@ -199,6 +224,22 @@ static int complain(const parser *in, const profile *which, const char *expected
                    in->line_number, expected);
 }
 
+/* What an OpenMP worker spends in no timer but TAU's outermost is the time between two teams. */
+static void mark_idle(parser *in, const profile *which)
+{
+    row *outermost = NULL;
+    bool is_worker = false;
+    for (size_t i = which->first_row; i < which->end_row; i++) {
+        const char *name = fr_name(in->source, in->all->rows.at[i].name);
+        outermost = strcmp(name, ".TAU application") == 0 ? &in->all->rows.at[i] : outermost;
+        is_worker |= which->thread && strstr(name, "OpenMP");
+    }
+    if (outermost && is_worker)
+        outermost->site = fr_source_add_site(
+            in->source, &(fr_site){.callee = fr_source_add_name(in->source, "(OpenMP idle)"),
+                                   .class = FR_CLASS_TEAM});
+}
+
 static int read_profile(parser *in, profile *which)
 {
     char *line = next_line(in), *kind = NULL;
@@ -218,6 +259,7 @@ static int read_profile(parser *in, profile *which)
         if (!(line = next_line(in)) || !read_row(in, line))
             return complain(in, which, "a function's name in quotes, its calls and its times");
     which->end_row = in->all->rows.count;
+    mark_idle(in, which);
     for (size_t i = which->first_row; i < which->end_row; i++)
         which->length_ns = fr_min(which->length_ns + in->all->rows.at[i].ns, FR_MAX_TIME_NS / 2);
     return 0;
@@ -328,9 +370,8 @@ fr_source *fr_tau_open(const char *folder, fr_error *err)
     folder_state *all = source->state = FR_NEW(folder_state, 1);
     source->read = read_events;
     source->release = release;
-    source->has =
-        (fr_capabilities){.function_visits = true, .team_regions = true, .real_machine = true};
-    source->has_totals = true;
+    source->has = (fr_capabilities){
+        .function_visits = true, .team_regions = true, .totals = true, .real_machine = true};
     source->begin_ns = BEGIN_NS;
     source->command = fr_source_add_name(source, folder);
     glob_t found = find_profiles(folder);

@@ -1,7 +1,6 @@
 /* Work outside parallel regions, while a team's other threads have nothing to do. Fix: all of them
  * share it. */
 #include "explain/findings/search.h"
-#include "trace/threads.h"
 
 /* Less than this would not pay for a region. */
 enum { SHORTEST_NS = 20000 };

@@ -1,5 +1,7 @@
-#include "trace/threads.h"
+/* Finds which threads do a job's work, and how many there are. */
+#include "trace/build/passes.h"
 
+/* A thread that runs for less of its life is a helper, such as a progress thread of MPI. */
 #define DORMANT 0.01
 
 static void mark_dormant(fr_trace *trace)
@@ -60,7 +62,6 @@ void fr_count_threads(fr_trace *trace)
     FR_EACH (pool, trace->pools)
         if (trace->locations.at[pool->location].is_device)
             pool->weight = 0;
-    trace->thread_counts = FR_NEW(uint32_t, trace->main_locations.count);
     FR_VEC(turnover) changes = {0};
     for (const fr_location *each = trace->locations.at, *end = each + trace->locations.count;
          each < end; each++) {
@@ -74,26 +75,8 @@ void fr_count_threads(fr_trace *trace)
         int64_t living = 0, most = 1;
         for (size_t i = 0; i < changes.count; i++)
             most = fr_max(most, living += changes.at[i].change);
-        trace->thread_counts[each->process] = (uint32_t)most;
+        trace->process_threads.at[each->process].at_once = (uint32_t)most;
         changes.count = 0;
     }
     free(changes.at);
-}
-
-bool fr_has_threads(const fr_trace *trace)
-{
-    for (size_t i = 0; i < trace->main_locations.count; i++)
-        if (trace->thread_counts[i] > 1)
-            return true;
-    return false;
-}
-
-uint32_t fr_usable_threads(const fr_trace *trace, size_t process)
-{
-    const fr_source *source = trace->source;
-    const fr_host *host = &source->hosts.at[source->processes.at[process].host];
-    int64_t share = host->cpus.count
-                        ? (int64_t)host->cpus.count / (source->mpi ? host->process_count : 1)
-                        : INT64_MAX;
-    return (uint32_t)fr_clamp(share, 1, trace->thread_counts[process]);
 }
