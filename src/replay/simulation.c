@@ -13,11 +13,11 @@ typedef struct {
     uint32_t dependency, action; /* the next ones of the call */
     fr_future *awaited; /* NULL unless it is blocked */
     bool gives_up; /* on the next wait */
-    bool has_started, has_windows;
+    bool has_started;
     const fr_off_cpu *off_cpu;
     fr_noise_stream noise;
     int64_t window_ns, window_lag_ns; /* its recorded start; how much later it is replayed */
-    double extrapolated_ns;
+    int64_t windows_ns, windows_loss_ns, dropped_ns; /* sums over those that have ended */
 } thread_state;
 
 /* One thread looks through the parts, and the others wait for its answer. */
@@ -160,20 +160,24 @@ static int64_t leave(simulation *run, uint32_t id)
     return run->course.leave_ns[call->event] = ns;
 }
 
-/* A dropped stretch is taken to change as the window before it did. */
+/* Adds the window that ends now, `lag_ns` later than it did, to the thread's sums. */
+static void end_window(thread_state *thread, int64_t recorded_ns, int64_t lag_ns)
+{
+    thread->windows_ns += recorded_ns - thread->window_ns;
+    thread->windows_loss_ns += lag_ns - thread->window_lag_ns;
+}
+
 static int64_t cross_dropped(const simulation *run, thread_state *thread, uint32_t event,
                              int64_t ns)
 {
-    int64_t length_ns = fr_leave_ns(run->trace, event - 1) - thread->window_ns,
-            hole_ns = fr_enter_ns(run->trace, event) - fr_leave_ns(run->trace, event - 1),
-            lag_ns = ns - fr_leave_ns(run->trace, event - 1);
-    if (length_ns > 0)
-        thread->extrapolated_ns +=
-            (double)(lag_ns - thread->window_lag_ns) * (double)hole_ns / (double)length_ns;
-    thread->has_windows = true;
-    thread->window_ns = fr_enter_ns(run->trace, event);
-    thread->window_lag_ns = lag_ns;
-    return ns + hole_ns;
+    int64_t from_ns = fr_leave_ns(run->trace, event - 1), to_ns = fr_enter_ns(run->trace, event);
+    /* A stretch of no length follows the head, which stands for nothing but itself. */
+    if (to_ns > from_ns)
+        end_window(thread, from_ns, ns - from_ns);
+    thread->dropped_ns += to_ns - from_ns;
+    thread->window_ns = to_ns;
+    thread->window_lag_ns = ns - from_ns;
+    return ns + to_ns - from_ns;
 }
 
 /* Returns when the burst before `event` ends. */
@@ -342,8 +346,17 @@ static void find_runtime(simulation *run)
         end_ns = fr_max(end_ns, location->is_cut_off ? 0 : run->enter_ns[location->end_event - 1]);
     double sum_ns = 0, ranks = 0;
     for (size_t i = 0; i < fr_process_count(trace); i++) {
-        sum_ns += run->threads[fr_main_location_id(trace, i)].extrapolated_ns;
-        ranks += run->threads[fr_main_location_id(trace, i)].has_windows;
+        thread_state *thread = &run->threads[fr_main_location_id(trace, i)];
+        uint32_t last = fr_main_location(trace, i)->end_event - 1;
+        /* The job's end is always kept and is often unlike the rest, so it is the last resort. */
+        if (!thread->windows_ns)
+            end_window(thread, fr_enter_ns(trace, last),
+                       run->enter_ns[last] - fr_enter_ns(trace, last));
+        if (!thread->dropped_ns || thread->windows_ns <= 0)
+            continue;
+        sum_ns += (double)thread->windows_loss_ns * (double)thread->dropped_ns /
+                  (double)thread->windows_ns;
+        ranks++;
     }
     run->course.extrapolated_ns =
         (int64_t)(fmax(fmin(sum_ns / fmax(ranks, 1), (double)FR_MAX_TIME_NS), -(double)end_ns));

@@ -7,8 +7,8 @@
  * recorded machine gives the recorded times.
  *
  * In a thinned run, a thread leaves a dropped stretch as early or late as it entered it. What it
- * gained or lost in the window before is scaled to the stretch's length, and the mean of that over
- * the ranks is added to the runtime. */
+ * gained or lost in its windows is scaled to the length of those stretches, and the mean of that
+ * over the ranks is added to the runtime. */
 #ifndef FR_REPLAY_SIMULATION_H
 #define FR_REPLAY_SIMULATION_H
 

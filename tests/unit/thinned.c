@@ -1,5 +1,6 @@
 /* Runs that keep only windows, against the same runs in full. */
 #include "replay/replay.h"
+#include "replay/simulation.h"
 #include "support/random_job.h"
 #include "support/test.h"
 
@@ -55,5 +56,30 @@ TEST(the_profile_and_the_messages_of_a_thinned_run_are_exact)
                          fr_runtime_ns(whole->trace));
         sim_report_free(thin);
         sim_report_free(whole);
+    }
+}
+
+/* The head ends, and the next window opens, at any point of the period. */
+TEST(every_dropped_stretch_gains_what_the_windows_do)
+{
+    for (int steps = 30; steps < 200; steps += 13) {
+        sim *job = sim_new((sim_machine){.ranks = 2, .window_ns = 10 * FR_MS});
+        for (int rank = 0; rank < 2; rank++) {
+            WORK(job, rank, "set_up", 25 * FR_MS);
+            for (int step = 0; step < steps; step++) {
+                ALLREDUCE(job, rank);
+                WORK(job, rank, "solve", FR_MS);
+            }
+        }
+        fr_trace *trace = sim_trace(job);
+        fr_graph *graph = fr_graph_new(trace);
+        for (size_t event = 0; event < fr_event_count(trace); event++)
+            graph->burst_ns[event] /= 2;
+        fr_course course = fr_simulate(&(fr_replay_setting){.graph = graph});
+        assert_true(fr_is_thinned(trace));
+        assert_near(course.runtime_ns, (double)fr_runtime_ns(trace) / 2, FR_US);
+        fr_course_free(&course);
+        fr_graph_free(graph);
+        fr_trace_free(trace);
     }
 }
