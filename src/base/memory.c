@@ -74,11 +74,28 @@ char *fr_format_list(const char *format, va_list arguments)
 
 char *fr_format(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = fr_format_list(format, arguments);
-    va_end(arguments);
-    return text;
+    return FR_FORMAT_ARGUMENTS(format);
+}
+
+void fr_append(char **text, const char *separator, const char *format, ...)
+{
+    char *before = *text, *more = FR_FORMAT_ARGUMENTS(format);
+    *text = before && *before ? fr_format("%s%s%s", before, separator, more) : fr_copy_text(more);
+    FR_FREE(before, more);
+}
+
+void fr_free_all(const void *const *blocks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        free((void *)blocks[i]);
+}
+
+void fr_texts_free(fr_texts *texts)
+{
+    FR_EACH (text, *texts)
+        free(*text);
+    FR_FREE(texts->at);
+    *texts = (fr_texts){0};
 }
 
 static size_t grown(size_t capacity, size_t needed)
@@ -108,6 +125,11 @@ void *fr_extend(void *items, size_t *count, size_t *capacity, size_t needed, siz
     memset((char *)items + *count * size, 0, (needed - *count) * size);
     *count = needed;
     return items;
+}
+
+int fr_by_number(const void *a, const void *b)
+{
+    return FR_ORDER(*(const double *)a, *(const double *)b);
 }
 
 static int by_value(const void *a, const void *b)

@@ -21,6 +21,24 @@ void *fr_alloc_bytes(size_t size);
 char *fr_copy_text(const char *text) __attribute__((returns_nonnull, malloc));
 char *fr_format(const char *format, ...) FR_PRINTF(1, 2) __attribute__((returns_nonnull));
 char *fr_format_list(const char *format, va_list arguments) FR_PRINTF(1, 0);
+/* In a function whose parameters are `format` and `...`: their text, which the caller frees. */
+#define FR_FORMAT_ARGUMENTS(format) \
+    __extension__({ \
+        va_list arguments_; \
+        va_start(arguments_, format); \
+        char *text_ = fr_format_list(format, arguments_); \
+        va_end(arguments_); \
+        text_; \
+    })
+/* Lengthens an allocated text, which may be NULL at first. The separator comes before the new part,
+ * unless the text was empty. Each call takes time in proportion to the whole text. */
+void fr_append(char **text, const char *separator, const char *format, ...) FR_PRINTF(3, 4);
+
+/* Frees each of its arguments. */
+#define FR_FREE(...) \
+    fr_free_all((const void *[]){__VA_ARGS__}, \
+                sizeof((const void *[]){__VA_ARGS__}) / sizeof(void *))
+void fr_free_all(const void *const *blocks, size_t count);
 
 /* Another home for arrays of FR_LARGE_BYTES or more, for a whole program that sends free() there
  * too. It works as realloc does, with zeros in a new array, or declines with NULL. */
@@ -39,6 +57,9 @@ void *fr_grow_here(void *items, size_t *capacity, size_t needed, size_t size)
     }
 
 typedef FR_VEC(uint32_t) fr_ids;
+/* It owns its texts. */
+typedef FR_VEC(char *) fr_texts;
+void fr_texts_free(fr_texts *texts);
 
 /* These take anything that has an `at` and a `count`, and evaluate it twice. FR_EACH points `item`
  * at each in turn; the loop must not add any. */
@@ -69,6 +90,8 @@ void *fr_extend(void *items, size_t *count, size_t *capacity, size_t needed, siz
 #define FR_SORT(vec, compare) \
     ((vec).count > 1 ? qsort((vec).at, (vec).count, sizeof *(vec).at, compare) : (void)0)
 
+/* Compares two doubles, for qsort. */
+int fr_by_number(const void *a, const void *b);
 /* Sorts ascending and removes repeats. */
 void fr_ids_make_set(fr_ids *ids);
 

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <jansson.h>
 #include <malloc.h>
-#include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -16,28 +16,29 @@
 #include "trace/build/load.h"
 #include "trace/read/open.h"
 
-enum { FIRST_LONG = 256, HELP_COLUMN = 28 };
+enum { FIRST_LONG = 256, HELP_COLUMN = 28, LONGEST_MESSAGE = 8192 };
 
 void fr_say(const char *format, ...)
 {
-    char text[4096];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    char *printable = fr_text_printable(text);
-    fprintf(stderr, "forerun: %s\n", printable);
-    free(printable);
+    char *text = FR_FORMAT_ARGUMENTS(format), *printable = fr_text_printable(text);
+    fprintf(stderr, "forerun: %.*s\n", (int)fr_text_prefix_size(printable, LONGEST_MESSAGE),
+            printable);
+    FR_FREE(text, printable);
+}
+
+int fr_say_error(const char *format, ...)
+{
+    char *text = FR_FORMAT_ARGUMENTS(format);
+    fr_say("%s", text);
+    free(text);
+    return FR_EXIT_ERROR;
 }
 
 int fr_usage_error(const fr_command *command, const char *format, ...)
 {
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    fr_say("%s; see `forerun %s --help`", text, command->name);
+    char *text = FR_FORMAT_ARGUMENTS(format);
+    fr_say("%.1000s; see `forerun %s --help`", text, command->name);
+    free(text);
     return command->runs_command ? FR_EXIT_CANNOT_RECORD : FR_EXIT_USAGE;
 }
 
@@ -96,8 +97,7 @@ static bool would_replace_input(const fr_arguments *arguments, const char *outpu
     bool found = false;
     for (size_t i = 0; i < arguments->operand_count; i++)
         found |= fr_path_holds(output, arguments->operands[i]);
-    for (size_t i = 0; i < arguments->options.count; i++) {
-        const fr_given_option *given = &arguments->options.at[i];
+    FR_EACH (given, arguments->options) {
         const fr_option *option = &arguments->command->options[given->option];
         found |= option->value && strstr(option->value, "FILE") && !names_file_to_write(option) &&
                  fr_path_holds(output, given->value);
@@ -143,8 +143,7 @@ static int parse(const fr_command *command, int argc, char **argv, fr_arguments 
     if (arguments->operand_count > command->most_operands)
         return fr_usage_error(command, "`%s` does not expect `%s`", command->name,
                               arguments->operands[command->most_operands]);
-    for (size_t i = 0; i < arguments->options.count; i++) {
-        const fr_given_option *given = &arguments->options.at[i];
+    FR_EACH (given, arguments->options) {
         if (names_file_to_write(&command->options[given->option]) &&
             would_replace_input(arguments, given->value))
             return fr_usage_error(command, "%s is one of the inputs, or holds one; write elsewhere",
@@ -155,6 +154,8 @@ static int parse(const fr_command *command, int argc, char **argv, fr_arguments 
 
 int fr_command_run(const fr_command *command, int argc, char **argv)
 {
+    /* Otherwise jansson would report a lack of memory as a fault in the text that it reads. */
+    json_set_alloc_funcs(fr_alloc_bytes, free);
     fr_arguments arguments = {.command = command, .words = argv};
     int status = parse(command, argc, argv, &arguments);
     if (status < 0)
@@ -181,8 +182,25 @@ int fr_finish_output(int status)
 {
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
-    fr_say("cannot write the output: %s", strerror(errno));
-    return FR_EXIT_ERROR;
+    return fr_say_error("cannot write the output: %s", strerror(errno));
+}
+
+fr_option_list fr_option_values(const fr_arguments *arguments, size_t option)
+{
+    fr_option_list values = {0};
+    FR_EACH (given, arguments->options)
+        if (given->option == option)
+            FR_PUSH(values, given->value);
+    return values;
+}
+
+const char *fr_option_value(const fr_arguments *arguments, size_t option)
+{
+    const char *value = NULL;
+    FR_EACH (given, arguments->options)
+        if (given->option == option)
+            value = given->value ? given->value : "";
+    return value;
 }
 
 int fr_read_count(const fr_arguments *arguments, const fr_given_option *given, uint32_t *count)

@@ -55,8 +55,16 @@ int fr_finish_output(int status);
 
 /* Prints "forerun: ..." to standard error, in one write. */
 void fr_say(const char *format, ...) FR_PRINTF(1, 2);
+/* Says that, and returns FR_EXIT_ERROR. */
+int fr_say_error(const char *format, ...) FR_PRINTF(1, 2);
 /* Says what is wrong and where help is. Returns the exit status. */
 int fr_usage_error(const fr_command *command, const char *format, ...) FR_PRINTF(2, 3);
+/* The last value of the option at that position of the table: "" if it takes none, and NULL if it
+ * was not given. */
+const char *fr_option_value(const fr_arguments *arguments, size_t option);
+/* All its values, in order. The caller frees `at`. */
+typedef FR_VEC(const char *) fr_option_list;
+fr_option_list fr_option_values(const fr_arguments *arguments, size_t option);
 /* Reads a whole number from 1 up. Returns 0, or the status of a usage error. */
 int fr_read_count(const fr_arguments *arguments, const fr_given_option *given, uint32_t *count);
 /* Reads a step's number, or `other`. Returns as fr_read_count does. */

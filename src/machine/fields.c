@@ -28,8 +28,6 @@ json_t *fr_document_parse(fr_document *document, const char *text)
 {
     char *copy = fr_copy_text(text);
     blank_extras(copy);
-    /* Or jansson would report a lack of memory as a fault in the text. */
-    json_set_alloc_funcs(fr_alloc_bytes, free);
     json_error_t fault;
     json_t *root = json_loads(copy, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &fault);
     free(copy);

@@ -1,6 +1,5 @@
 #include "fit/read/read.h"
 
-#include <jansson.h>
 #include <string.h>
 
 #include "base/unread_formats.h"
@@ -21,8 +20,6 @@ static int read_file(fr_collection *all, const char *path, fr_columns columns, b
     fr_input input = {all, fr_text_file_load(path, MOST_FILE_BYTES, err), columns, path, err};
     if (!input.text)
         return -1;
-    /* Or jansson would report a lack of memory as a fault in the text. */
-    json_set_alloc_funcs(fr_alloc_bytes, free);
     size_t format = 0, before = fr_collected(all);
     while (format + 1 < FR_COUNT(formats) && !formats[format]->recognises(input.text))
         format++;

@@ -55,8 +55,6 @@ static int add_run(fr_slowdowns *all, const json_t *result, const char *origin, 
 int fr_slowdowns_parse_predictions(fr_slowdowns *all, const char *text, const char *path,
                                    fr_error *err)
 {
-    /* Or jansson would report a lack of memory as a fault in the text. */
-    json_set_alloc_funcs(fr_alloc_bytes, free);
     int status = 0;
     size_t line = 1;
     /* Several may follow each other, as `>>` leaves them. */
