@@ -40,4 +40,20 @@ static inline void fr_fetch_ahead(const void *item)
 /* -1, 0 or 1, for qsort. */
 #define FR_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Defines a function for qsort that orders structs by their fields, the first one first:
+ *
+ *     FR_ORDERING(by_time, row, FR_DOWN(ns), FR_UP(name)) */
+#define FR_UP(field) FR_ORDER(x->field, y->field)
+#define FR_DOWN(field) FR_ORDER(y->field, x->field)
+#define FR_ORDERING(name, type, ...) \
+    static int name(const void *a, const void *b) \
+    { \
+        const type *x = a, *y = b; \
+        const int orders[] = {__VA_ARGS__}; \
+        size_t i = 0; \
+        while (!orders[i] && i + 1 < FR_COUNT(orders)) \
+            i++; \
+        return orders[i]; \
+    }
+
 #endif

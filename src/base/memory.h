@@ -8,6 +8,7 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/common.h"
 
@@ -40,6 +41,19 @@ void fr_append(char **text, const char *separator, const char *format, ...) FR_P
                 sizeof((const void *[]){__VA_ARGS__}) / sizeof(void *))
 void fr_free_all(const void *const *blocks, size_t count);
 
+/* A local variable that is released when its block is left. FR_AUTO goes before the declaration of
+ * a pointer, an FR_VEC or an fr_map. FR_SCOPED(fr_x) stands for a type that has an fr_x_free. The
+ * variable must have an initial value. */
+#define FR_AUTO __attribute__((cleanup(fr_free_variable)))
+#define FR_SCOPED(type) __attribute__((cleanup(type##_free))) type
+
+static inline void fr_free_variable(const void *variable)
+{
+    void *block;
+    memcpy((void *)&block, variable, sizeof block);
+    free(block);
+}
+
 /* Another home for arrays of FR_LARGE_BYTES or more, for a whole program that sends free() there
  * too. It works as realloc does, with zeros in a new array, or declines with NULL. */
 enum { FR_LARGE_BYTES = 256 << 10 };
@@ -64,11 +78,9 @@ void fr_texts_free(fr_texts *texts);
 /* These take anything that has an `at` and a `count`, and evaluate it twice. FR_EACH points `item`
  * at each in turn; the loop must not add any. */
 #define FR_END(items) ((items).at + (items).count)
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FR_EACH(item, items) \
     for (__typeof__(*(items).at) *item = (items).at, *item##_end = FR_END(items); \
          item < item##_end; item++)
-// NOLINTEND(bugprone-macro-parentheses)
 
 /* Makes room for `needed` items. Behind FR_RESERVE. */
 void *fr_grow(void *items, size_t *capacity, size_t needed, size_t size)

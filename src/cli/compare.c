@@ -61,9 +61,8 @@ static bool can_be_ignored(const char *word, const fr_digest *runs, size_t count
         if (fr_trait_words[kind] && strcmp(word, fr_trait_words[kind]) == 0)
             return true;
     for (const fr_digest *run = runs; run < runs + count; run++)
-        for (size_t i = 0; i < run->traits.count; i++)
-            if (run->traits.at[i].kind == FR_TRAIT_PARAMETER &&
-                strcmp(word, run->traits.at[i].name) == 0)
+        FR_EACH (trait, run->traits)
+            if (trait->kind == FR_TRAIT_PARAMETER && strcmp(word, trait->name) == 0)
                 return true;
     return false;
 }
@@ -74,20 +73,18 @@ static int compare(const fr_command *command, const request *wanted, fr_digest *
         if (!can_be_ignored(wanted->ignored.at[i], runs, count))
             return fr_usage_error(command, "--ignore: no run has a parameter `%s`",
                                   wanted->ignored.at[i]);
-    fr_comparison comparison =
+    FR_SCOPED(fr_comparison) comparison =
         fr_compare(runs, count, (fr_grouping){wanted->ignored.at, wanted->ignored.count});
     char *objection = isnan(wanted->limit) ? NULL : fr_gate_objection(&comparison);
     if (objection) {
         fr_say("%s", objection);
         free(objection);
-        fr_comparison_free(&comparison);
         return FR_EXIT_ERROR;
     }
     int status = fr_present(wanted->output, "compare", fr_describe_comparison,
                             &(fr_comparison_view){&comparison, wanted->limit});
     for (size_t g = 1; g < comparison.groups.count; g++)
         status = fr_group_fails(&comparison.groups.at[g], wanted->limit) ? FR_EXIT_GATE : status;
-    fr_comparison_free(&comparison);
     return status;
 }
 
@@ -99,7 +96,7 @@ static int run(const fr_arguments *arguments)
         status = read_option(arguments, &arguments->options.at[i], &wanted);
     status = status ? status : fr_read_output(arguments, 8, &wanted.output);
     status = status ? status : fr_html_check(wanted.output.html);
-    FR_VEC(fr_digest) runs = {0};
+    FR_AUTO FR_VEC(fr_digest) runs = {0};
     while (runs.count < arguments->operand_count && !status) {
         const char *path = arguments->operands[runs.count];
         fr_trace *trace = fr_load_run(path, wanted.step, wanted.window);
@@ -112,9 +109,8 @@ static int run(const fr_arguments *arguments)
     }
     if (!status)
         status = compare(arguments->command, &wanted, runs.at, runs.count);
-    for (size_t i = 0; i < runs.count; i++)
-        fr_digest_free(&runs.at[i]);
-    free(runs.at);
+    FR_EACH (each, runs)
+        fr_digest_free(each);
     free((void *)wanted.ignored.at);
     return status;
 }

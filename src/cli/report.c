@@ -101,8 +101,8 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
 int fr_report_read(const fr_arguments *arguments, fr_report_request *wanted)
 {
     *wanted = (fr_report_request){.path = arguments->operands[0]};
-    for (size_t i = 0; i < arguments->options.count; i++)
-        if (read_option(arguments, &arguments->options.at[i], wanted) != 0)
+    FR_EACH (option, arguments->options)
+        if (read_option(arguments, option, wanted) != 0)
             return FR_EXIT_USAGE;
     if (!wanted->is_distributed && (wanted->library || wanted->cache_bytes > 0))
         return fr_usage_error(arguments->command, "--%s needs --distributed",
@@ -116,21 +116,18 @@ int fr_report_read(const fr_arguments *arguments, fr_report_request *wanted)
 
 int fr_report_present(const fr_report *report, const fr_report_request *wanted)
 {
-    char *path = fr_quote_path(wanted->path),
-         *again = wanted->step == FR_OTHER_STEP ? fr_format("%s --step other", path)
-                  : wanted->step                ? fr_format("%s --step %u", path, wanted->step)
-                                                : fr_copy_text(path);
+    FR_AUTO char *path = fr_quote_path(wanted->path),
+                 *again = wanted->step == FR_OTHER_STEP ? fr_format("%s --step other", path)
+                          : wanted->step ? fr_format("%s --step %u", path, wanted->step)
+                                         : fr_copy_text(path);
     fr_report_view view = {report, again, wanted->sections,
                            !wanted->sections && !wanted->window.end_ns &&
                                !wanted->output.html.path};
     fr_print_result(fr_describe_report, &view, wanted->output.as_json, wanted->output.top, stdout);
     fr_report_page_options page = {again, !wanted->no_source, FR_PAGE_LIMIT_BYTES};
-    int status = wanted->output.html.path
-                     ? fr_html_save(wanted->output.html, fr_report_page(report, page))
-                     : 0;
-    free(path);
-    free(again);
-    return status;
+    return wanted->output.html.path
+               ? fr_html_save(wanted->output.html, fr_report_page(report, page))
+               : 0;
 }
 
 int fr_report_alone(const fr_report_request *wanted)

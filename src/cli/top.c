@@ -46,7 +46,7 @@ static const fr_file_kind metrics_file = {"--prometheus", "a file of Forerun's m
 
 static int keep_metrics(const request *wanted, const fr_live *live)
 {
-    char *text = NULL;
+    FR_AUTO char *text = NULL;
     size_t length;
     FILE *out = open_memstream(&text, &length);
     if (!out)
@@ -57,7 +57,6 @@ static int keep_metrics(const request *wanted, const fr_live *live)
     int failed = fr_save_text(text, wanted->prometheus, &metrics_file, true, &err);
     if (failed)
         fr_say("%s", err.text);
-    free(text);
     return failed ? FR_EXIT_ERROR : 0;
 }
 
@@ -125,8 +124,7 @@ static int watch(const request *wanted)
 static int run(const fr_arguments *arguments)
 {
     request wanted = {.run = arguments->operands[0]};
-    for (const fr_given_option *given = arguments->options.at;
-         given < arguments->options.at + arguments->options.count; given++) {
+    FR_EACH (given, arguments->options) {
         wanted.once |= given->option == ONCE || given->option == JSON;
         wanted.json |= given->option == JSON;
         wanted.prometheus = given->option == PROMETHEUS ? given->value : wanted.prometheus;

@@ -70,7 +70,7 @@ static bool can_go_on(const fr_trace *trace, const fr_location *location, const 
 static void find_deadlock(const fr_trace *trace, fr_job_ending *ending)
 {
     uint32_t rank_count = fr_trace_source(trace)->rank_count;
-    bool *stuck = FR_NEW(bool, rank_count), *needed = FR_NEW(bool, rank_count);
+    FR_AUTO bool *stuck = FR_NEW(bool, rank_count), *needed = FR_NEW(bool, rank_count);
     for (size_t i = 0; i < ending->blocked.count; i++)
         stuck[fr_location_at(trace, ending->blocked.at[i])->rank] = true;
     for (int trimming = 0; trimming < 2; trimming++) {
@@ -96,8 +96,6 @@ static void find_deadlock(const fr_trace *trace, fr_job_ending *ending)
     for (uint32_t rank = 0; rank < rank_count; rank++)
         if (stuck[rank])
             FR_PUSH(ending->deadlock, rank);
-    free(stuck);
-    free(needed);
 }
 
 static int64_t end_of(const fr_trace *trace, uint32_t location)
@@ -133,16 +131,15 @@ static uint32_t add_short_name(fr_index *names, const char *name)
 
 static void find_missing_hosts(const fr_source *source, fr_ids *missing)
 {
-    fr_index names = {0};
+    FR_SCOPED(fr_index) names = {0};
     add_short_name(&names, "localhost");
-    for (size_t i = 0; i < source->hosts.count; i++)
-        add_short_name(&names, fr_name(source, source->hosts.at[i].name));
-    for (size_t i = 0; i < source->expected_hosts.count; i++) {
+    FR_EACH (host, source->hosts)
+        add_short_name(&names, fr_name(source, host->name));
+    FR_EACH (expected_host, source->expected_hosts) {
         size_t known = names.count;
-        if (add_short_name(&names, fr_name(source, source->expected_hosts.at[i])) == known)
-            FR_PUSH(*missing, source->expected_hosts.at[i]);
+        if (add_short_name(&names, fr_name(source, *expected_host)) == known)
+            FR_PUSH(*missing, *expected_host);
     }
-    fr_index_free(&names);
 }
 
 /* Devices and idle threads only wait for the rest of their process. */

@@ -247,9 +247,8 @@ int fr_run_create_events(const char *path, uint64_t key, const char *host, char 
     free(job);
     for (unsigned attempt = 0;; attempt++) {
         *stem = fr_format("%s/%s.%016" PRIx64 ".%u", path, safe, key, attempt);
-        char *name = fr_format("%s" FR_EVENTS_SUFFIX, *stem);
+        FR_AUTO char *name = fr_format("%s" FR_EVENTS_SUFFIX, *stem);
         int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), failure = errno;
-        free(name);
         errno = failure;
         if (fd >= 0 || failure != EEXIST)
             return fd;
@@ -262,10 +261,8 @@ static int open_tasks(const char *path, uint64_t key, int flags)
     char host[256] = "", safe[65];
     gethostname(host, sizeof host - 1);
     name_host(safe, host);
-    char *name = fr_format("%s/.%s.%016" PRIx64 TASKS_SUFFIX, path, safe, key);
-    int fd = open(name, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
-    free(name);
-    return fd;
+    FR_AUTO char *name = fr_format("%s/.%s.%016" PRIx64 TASKS_SUFFIX, path, safe, key);
+    return open(name, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
 }
 
 fr_ids fr_run_read_tasks(const char *path, uint64_t key)
@@ -294,7 +291,7 @@ uint64_t fr_run_host_bytes(const char *stem)
 {
     uint64_t bytes = 0;
     const char *name = strrchr(stem, '/') + 1;
-    char *path = fr_format("%.*s", (int)(name - stem), stem);
+    FR_AUTO char *path = fr_format("%.*s", (int)(name - stem), stem);
     /* The first collector of a host is spared listing a directory that all hosts write to. */
     DIR *directory = fr_name_fits(name, "*.0") ? NULL : opendir(path);
     struct stat status;
@@ -304,19 +301,18 @@ uint64_t fr_run_host_bytes(const char *stem)
             bytes += (uint64_t)status.st_size;
     if (directory)
         closedir(directory);
-    free(path);
     return bytes;
 }
 
 fr_job_settings fr_run_read_settings(const char *path)
 {
     fr_job_settings settings = {fr_clock_ns(CLOCK_REALTIME), FR_DEFAULT_BUDGET_BYTES};
-    char *name = fr_format("%s/" FR_JOB_FILE, path);
+    FR_AUTO char *name = fr_format("%s/" FR_JOB_FILE, path);
     int fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     fr_chunk_list list;
     fr_error err;
     fr_cursor payload;
-    fr_record record = {0};
+    FR_SCOPED(fr_record) record = {0};
     fr_chunk_reader *reader = fr_chunk_reader_new();
     if (fr_chunk_scan(fd, name, &list, &err) == 0 && list.chunks.count &&
         fr_chunk_read(reader, fd, list.chunks.at, &payload))
@@ -325,9 +321,7 @@ fr_job_settings fr_run_read_settings(const char *path)
                 settings = (fr_job_settings){(int64_t)(fr_record_number(&record, 0) % INT64_MAX),
                                              fr_record_number(&record, 1)};
     fr_chunk_reader_free(reader);
-    fr_record_free(&record);
     free(list.chunks.at);
-    free(name);
     if (fd >= 0)
         close(fd);
     return settings;
@@ -335,7 +329,7 @@ fr_job_settings fr_run_read_settings(const char *path)
 
 void fr_run_add_to_job(const char *path, uint64_t key, uint32_t serial, const fr_bytes *records)
 {
-    char *name = fr_format("%s/" FR_JOB_FILE, path);
+    FR_AUTO char *name = fr_format("%s/" FR_JOB_FILE, path);
     uint64_t owner;
     int fd = read_key(AT_FDCWD, name, &owner) && owner == key
                  ? open(name, O_WRONLY | O_APPEND | O_CLOEXEC)
@@ -350,7 +344,6 @@ void fr_run_add_to_job(const char *path, uint64_t key, uint32_t serial, const fr
     } else if (fd >= 0) {
         close(fd);
     }
-    free(name);
 }
 
 int64_t fr_run_written_ns(const char *path)
@@ -369,10 +362,9 @@ int64_t fr_run_written_ns(const char *path)
 
 bool fr_run_is_starting(const char *path)
 {
-    char *name = fr_format("%s/" FR_JOB_FILE, path);
+    FR_AUTO char *name = fr_format("%s/" FR_JOB_FILE, path);
     uint64_t key;
     bool is_run = read_key(AT_FDCWD, name, &key);
-    free(name);
     return is_run && fr_clock_ns(CLOCK_REALTIME) - fr_run_written_ns(path) < STARTING_NS;
 }
 

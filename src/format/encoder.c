@@ -302,8 +302,8 @@ void fr_encoder_skip(fr_encoder *encoder, const fr_event *event)
 void fr_encoder_forget_counts(fr_encoder *encoder)
 {
     encoder->counts_known = false;
-    for (size_t i = 0; i < encoder->channels.count; i++)
-        encoder->channels.at[i].chunk = 0;
+    FR_EACH (each, encoder->channels)
+        each->chunk = 0;
 }
 
 void fr_encoder_flush(fr_encoder *encoder)

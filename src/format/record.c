@@ -16,7 +16,7 @@ void fr_record_put(fr_bytes *bytes, fr_record_tag tag, const uint64_t *numbers, 
 
 void fr_record_put_scope(fr_bytes *bytes, uint64_t scope, const uint32_t *members, size_t count)
 {
-    FR_VEC(uint64_t) numbers = {0};
+    FR_AUTO FR_VEC(uint64_t) numbers = {0};
     FR_PUSH(numbers, scope);
     for (size_t first = 0, next; first < count; first = next) {
         uint32_t stride = first + 1 < count ? members[first + 1] - members[first] : 1;
@@ -27,7 +27,6 @@ void fr_record_put_scope(fr_bytes *bytes, uint64_t scope, const uint32_t *member
         FR_PUSH(numbers, stride);
     }
     fr_record_put(bytes, FR_RECORD_SCOPE, numbers.at, numbers.count, FR_NOTHING);
-    free(numbers.at);
 }
 
 bool fr_record_get(fr_cursor *cursor, fr_record *record)

@@ -10,12 +10,7 @@ typedef struct {
 } thread_life;
 typedef FR_VEC(thread_life) thread_lives;
 
-static int by_begin(const void *a, const void *b)
-{
-    const thread_life *x = a, *y = b;
-    return x->begin_ns != y->begin_ns ? FR_ORDER(x->begin_ns, y->begin_ns)
-                                      : FR_ORDER(y->end_ns, x->end_ns);
-}
+FR_ORDERING(by_begin, thread_life, FR_UP(begin_ns), FR_DOWN(end_ns))
 
 /* The most that the thread can have slept between the two times. */
 static int64_t sleep_ns(const fr_trace *trace, const fr_location *location, int64_t begin_ns,
@@ -97,7 +92,7 @@ int64_t fr_phased_runtime_ns(const fr_trace *trace, const int64_t *enter_ns)
 {
     if (fr_trace_source(trace)->mpi || fr_location_count(trace) < 2 || fr_is_thinned(trace))
         return -1;
-    thread_lives lives = find_lives(trace), followers = {0};
+    FR_AUTO thread_lives lives = find_lives(trace), followers = {0};
     int64_t gain_ns = 0, end_ns = 0, replayed_end_ns = 0;
     FR_EACH (life, lives) {
         if (life->follows) {
@@ -115,7 +110,5 @@ int64_t fr_phased_runtime_ns(const fr_trace *trace, const int64_t *enter_ns)
     }
     gain_ns += end_ns - replayed_end_ns +
                gap_gain_ns(trace, &followers, enter_ns, end_ns, fr_runtime_ns(trace));
-    free(followers.at);
-    free(lives.at);
     return fr_runtime_ns(trace) - gain_ns;
 }

@@ -67,15 +67,13 @@ static uint32_t *make_sources(const fr_trace *trace, const fr_replay *replay)
 
 fr_replay_result fr_replay_run(const fr_trace *trace, const fr_replay *replay)
 {
-    int64_t *times_ns = make_steps(trace, replay);
-    uint32_t *sources = make_sources(trace, replay);
+    FR_AUTO int64_t *times_ns = make_steps(trace, replay);
+    FR_AUTO uint32_t *sources = make_sources(trace, replay);
     fr_course course = fr_simulate_steps(trace, sources, times_ns);
     fr_replay_result result = {course.runtime_ns, course.extrapolated_ns, 0};
     for (size_t i = 0; i < fr_process_count(trace); i++)
         result.finalize_ns =
             fr_max(result.finalize_ns, times_ns[fr_main_location(trace, i)->finalize_event]);
-    free(times_ns);
-    free(sources);
     return result;
 }
 

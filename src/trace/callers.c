@@ -39,10 +39,8 @@ uint32_t fr_main_caller(const fr_trace *trace, uint32_t site, uint32_t place)
         fr_is_library_code(trace->source, place) ? fr_callers_of(trace, site, place) : FR_NONE;
     if (callers == FR_NONE)
         return FR_NONE;
-    fr_tally places = {0};
+    FR_SCOPED(fr_tally) places = {0};
     FR_EACH (chain, fr_chains_of(trace, callers))
         fr_tally_add(&places, 0, fr_own_caller(trace->source, chain->frame), chain->fraction);
-    uint32_t best = fr_tally_largest(&places, 0)->column;
-    fr_tally_free(&places);
-    return best;
+    return fr_tally_largest(&places, 0)->column;
 }

@@ -34,17 +34,17 @@ void fr_source_free(fr_source *source)
                            &source->groups, &source->file_paths, &source->frames};
     for (size_t i = 0; i < FR_COUNT(indexes); i++)
         fr_index_free(indexes[i]);
-    for (size_t i = 0; i < source->hosts.count; i++) {
-        free(source->hosts.at[i].load.at);
-        free(source->hosts.at[i].energy.at);
-        free(source->hosts.at[i].cpus.at);
+    FR_EACH (host, source->hosts) {
+        free(host->load.at);
+        free(host->energy.at);
+        free(host->cpus.at);
     }
-    for (size_t i = 0; i < source->processes.count; i++)
-        free(source->processes.at[i].load.at);
-    for (size_t i = 0; i < source->helpers.count; i++)
-        free(source->helpers.at[i].load.at);
-    for (size_t i = 0; i < source->metrics.count; i++)
-        free(source->metrics.at[i].points.at);
+    FR_EACH (process, source->processes)
+        free(process->load.at);
+    FR_EACH (helper, source->helpers)
+        free(helper->load.at);
+    FR_EACH (metric, source->metrics)
+        free(metric->points.at);
     free(source->metrics.at);
     free(source->given_times.at);
     free(source->region_places.entries);
@@ -64,10 +64,8 @@ void fr_source_free(fr_source *source)
 
 uint32_t fr_source_add_name(fr_source *source, const char *text)
 {
-    char *printable = fr_text_printable(text);
-    uint32_t name = fr_index_add_text(&source->names, printable);
-    free(printable);
-    return name;
+    FR_AUTO char *printable = fr_text_printable(text);
+    return fr_index_add_text(&source->names, printable);
 }
 
 uint32_t fr_source_add_place(fr_source *source, const fr_place *place)
@@ -96,13 +94,12 @@ void fr_source_add_scope(fr_source *source, uint64_t scope, const uint32_t *memb
 {
     if (fr_index_add(&source->scopes, &scope, sizeof scope) < source->scope_groups.count)
         return;
-    uint32_t *group = FR_NEW(uint32_t, count + 1);
+    FR_AUTO uint32_t *group = FR_NEW(uint32_t, count + 1);
     group[0] = (uint32_t)count;
     if (count)
         memcpy(group + 1, members, count * sizeof *members);
     FR_PUSH(source->scope_groups,
             fr_index_add(&source->groups, group, (count + 1) * sizeof *group));
-    free(group);
 }
 
 uint32_t fr_source_members(const fr_source *source, uint64_t scope, const uint32_t **members)
@@ -180,11 +177,9 @@ char *fr_describe_site(const fr_source *source, uint32_t site)
     const fr_site *at = fr_site_at(source, site);
     if (!at->frame_count)
         return fr_copy_text(fr_name(source, at->callee));
-    char *place = fr_describe_place(source, at->frames[0]);
-    char *text = fr_format("%s%s%s in %s", fr_name(source, at->callee),
-                           at->library ? " through " : "", fr_name(source, at->library), place);
-    free(place);
-    return text;
+    FR_AUTO char *place = fr_describe_place(source, at->frames[0]);
+    return fr_format("%s%s%s in %s", fr_name(source, at->callee), at->library ? " through " : "",
+                     fr_name(source, at->library), place);
 }
 
 void fr_source_show(const fr_source *source, const char *task, double fraction)

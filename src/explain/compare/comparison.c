@@ -11,8 +11,8 @@ static void summarise(const fr_comparison *comparison, fr_run_group *group)
 {
     double count = (double)group->runs.count, squares = 0;
     group->least_ns = INFINITY;
-    for (size_t i = 0; i < group->runs.count; i++) {
-        double ns = fmax(comparison->runs[group->runs.at[i]].runtime_ns, 1);
+    FR_EACH (run, group->runs) {
+        double ns = fmax(comparison->runs[*run].runtime_ns, 1);
         group->mean_ns += ns / count;
         group->least_ns = fmin(group->least_ns, ns);
         group->most_ns = fmax(group->most_ns, ns);
@@ -48,18 +48,11 @@ static void judge(const fr_run_group *base, fr_run_group *group)
                                                                          : FR_NOISE_UNKNOWN;
 }
 
-static int by_change(const void *a, const void *b)
-{
-    const fr_compared_row *x = a, *y = b;
-    return x->largest_change_ns != y->largest_change_ns
-               ? FR_ORDER(y->largest_change_ns, x->largest_change_ns)
-               : FR_ORDER(y->ns[0], x->ns[0]);
-}
+FR_ORDERING(by_change, fr_compared_row, FR_DOWN(largest_change_ns), FR_DOWN(ns[0]))
 
 static void add_run(fr_comparison *comparison, fr_index *names, size_t group, const fr_digest *run)
 {
-    for (const fr_portion *portion = run->portions.at;
-         portion < run->portions.at + run->portions.count; portion++) {
+    FR_EACH (portion, run->portions) {
         uint32_t id = fr_index_add_text(&names[portion->breakdown], portion->name);
         if (id == comparison->rows[portion->breakdown].count)
             FR_PUSH(comparison->rows[portion->breakdown],
@@ -79,8 +72,8 @@ fr_comparison fr_compare(fr_digest *runs, size_t count, fr_grouping how)
         summarise(&comparison, group);
         if (g)
             judge(comparison.groups.at, group);
-        for (size_t i = 0; i < group->runs.count; i++)
-            add_run(&comparison, names, g, &runs[group->runs.at[i]]);
+        FR_EACH (run, group->runs)
+            add_run(&comparison, names, g, &runs[*run]);
     }
     for (size_t b = 0; b < FR_BREAKDOWNS; b++) {
         for (fr_compared_row *row = comparison.rows[b].at;
@@ -122,10 +115,10 @@ char *fr_gate_objection(const fr_comparison *comparison)
 
 void fr_comparison_free(fr_comparison *comparison)
 {
-    for (size_t g = 0; g < comparison->groups.count; g++) {
-        free(comparison->groups.at[g].label);
-        free(comparison->groups.at[g].runs.at);
-        free((void *)comparison->groups.at[g].traits.at);
+    FR_EACH (group, comparison->groups) {
+        free(group->label);
+        free(group->runs.at);
+        free((void *)group->traits.at);
     }
     free(comparison->groups.at);
     for (size_t b = 0; b < FR_BREAKDOWNS; b++) {

@@ -53,20 +53,18 @@ static bool is_output_place(const fr_source *source, const fr_file_profile *file
     bool found = false;
     for (const fr_file_sums *row = files->files.at;
          length && !found && row < files->files.at + files->files.count; row++) {
-        char *path = fr_text_printable(fr_file_path(source, row->id));
+        FR_AUTO char *path = fr_text_printable(fr_file_path(source, row->id));
         const char *at =
             row->writers && !is_bare ? memmem(path, strlen(path), place, length) : NULL;
         found = at ? (at == path || at[-1] == '/') && (!at[length] || at[length] == '/')
                    : row->writers && strcmp(fr_text_basename(path), place) == 0;
-        free(path);
     }
     return found;
 }
 
 static void add_traits(fr_digest *digest, const fr_source *source, const fr_file_profile *files)
 {
-    for (const fr_parameter *each = source->parameters.at;
-         each < source->parameters.at + source->parameters.count; each++)
+    FR_EACH (each, source->parameters)
         fr_digest_add_trait(digest, FR_TRAIT_PARAMETER, fr_copy_text(fr_name(source, each->name)),
                             fr_copy_text(fr_name(source, each->value)));
     /* How many processes a script starts is seldom what its user has varied. */
@@ -112,8 +110,7 @@ static void add_portions(fr_digest *digest, const fr_account *account, const fr_
     double workers = fr_mean_workers(trace, &split);
     for (fr_activity i = 0; i < FR_THREAD_ACTIVITIES; i++)
         add_portion(digest, FR_BY_ACTIVITY, fr_activity_words[i].name, split.ns[i] / workers);
-    for (const fr_region_row *row = profile->regions.at;
-         row < profile->regions.at + profile->regions.count; row++) {
+    FR_EACH (row, profile->regions) {
         bool sleeps = !source->mpi && row->name == fr_place_at(source, FR_PLACE_BLOCKED)->function;
         if (row->kind != FR_REGION_NAMED && row->kind != FR_REGION_DEVICE_WORK)
             add_portion(digest, FR_BY_FUNCTION, fr_name(source, row->name),
@@ -122,12 +119,10 @@ static void add_portions(fr_digest *digest, const fr_account *account, const fr_
     for (fr_wait_kind kind = 0; kind < FR_WAIT_INIT; kind++)
         add_portion(digest, FR_BY_WAIT, fr_wait_name(kind), account->waits.kind_ns[kind] / workers);
     /* By name alone, since the folder is what differs between file systems. */
-    for (const fr_file_sums *row = files->patterns.at;
-         row < files->patterns.at + files->patterns.count; row++) {
-        char *name =
+    FR_EACH (row, files->patterns) {
+        FR_AUTO char *name =
             fr_pattern_widen(fr_text_basename(fr_file_pattern_at(trace, row->id)->path), 0);
         add_portion(digest, FR_BY_FILE, *name ? name : "/", row->ns / workers);
-        free(name);
     }
 }
 
@@ -140,25 +135,22 @@ fr_digest fr_digest_make(const fr_trace *trace, const char *path)
                         .exit_status = source->exit_status,
                         .complete = fr_trace_is_complete(trace),
                         .has_files = source->has.file_calls};
-    fr_account account = fr_account_make(trace);
-    fr_profile profile = fr_profile_make(&account, NULL);
-    fr_file_profile files = fr_file_profile_make(&account);
+    FR_SCOPED(fr_account) account = fr_account_make(trace);
+    FR_SCOPED(fr_profile) profile = fr_profile_make(&account, NULL);
+    FR_SCOPED(fr_file_profile) files = fr_file_profile_make(&account);
     add_traits(&digest, source, &files);
     add_portions(&digest, &account, &profile, &files);
-    fr_file_profile_free(&files);
-    fr_profile_free(&profile);
-    fr_account_free(&account);
     return digest;
 }
 
 void fr_digest_free(fr_digest *digest)
 {
-    for (size_t i = 0; i < digest->traits.count; i++) {
-        free(digest->traits.at[i].name);
-        free(digest->traits.at[i].value);
+    FR_EACH (trait, digest->traits) {
+        free(trait->name);
+        free(trait->value);
     }
-    for (size_t i = 0; i < digest->portions.count; i++)
-        free(digest->portions.at[i].name);
+    FR_EACH (portion, digest->portions)
+        free(portion->name);
     free(digest->traits.at);
     free(digest->portions.at);
     free(digest->command);

@@ -13,8 +13,7 @@ typedef FR_VEC(const fr_trait *) trait_list;
 
 static const fr_trait *find_trait(const fr_digest *run, const fr_trait *like)
 {
-    for (const fr_trait *trait = run->traits.at; trait < run->traits.at + run->traits.count;
-         trait++)
+    FR_EACH (trait, run->traits)
         if (trait->kind == like->kind && strcmp(trait->name, like->name) == 0)
             return trait;
     return NULL;
@@ -52,18 +51,16 @@ static trait_list find_differences(const fr_comparison *comparison, fr_grouping 
 {
     trait_list found = {0};
     for (fr_trait_kind kind = 0; kind < FR_TRAIT_KINDS; kind++) {
-        fr_index seen = {0};
+        FR_SCOPED(fr_index) seen = {0};
         for (const fr_digest *run = comparison->runs;
              run < comparison->runs + comparison->run_count; run++) {
-            for (const fr_trait *trait = run->traits.at; trait < run->traits.at + run->traits.count;
-                 trait++) {
+            FR_EACH (trait, run->traits) {
                 size_t known = seen.count;
                 if (trait->kind == kind && fr_index_add_text(&seen, trait->name) == known &&
                     !is_ignored(trait, how) && differs(comparison, trait))
                     FR_PUSH(found, trait);
             }
         }
-        fr_index_free(&seen);
     }
     return found;
 }
@@ -71,15 +68,12 @@ static trait_list find_differences(const fr_comparison *comparison, fr_grouping 
 /* Splits the groups, which are numbered in order of their first run. Returns how many there are. */
 static size_t refine(const fr_comparison *comparison, uint32_t *group_of, const fr_trait *trait)
 {
-    fr_index keys = {0};
+    FR_SCOPED(fr_index) keys = {0};
     for (size_t i = 0; i < comparison->run_count; i++) {
-        char *key = fr_format("%u %s", group_of[i], value_in(&comparison->runs[i], trait));
+        FR_AUTO char *key = fr_format("%u %s", group_of[i], value_in(&comparison->runs[i], trait));
         group_of[i] = fr_index_add_text(&keys, key);
-        free(key);
     }
-    size_t count = keys.count;
-    fr_index_free(&keys);
-    return count;
+    return keys.count;
 }
 
 /* The mount point is stated only where the type does not tell file systems apart. */
@@ -119,8 +113,7 @@ static char *describe(const fr_comparison *comparison, const fr_trait *like, con
 
 static void label_groups(fr_comparison *comparison, const fr_trait *trait, bool stated)
 {
-    for (fr_run_group *group = comparison->groups.at;
-         group < comparison->groups.at + comparison->groups.count; group++) {
+    FR_EACH (group, comparison->groups) {
         const fr_trait *own = find_trait(&comparison->runs[group->runs.at[0]], trait);
         if (own)
             FR_PUSH(group->traits, own);
@@ -138,7 +131,7 @@ static void label_groups(fr_comparison *comparison, const fr_trait *trait, bool 
 
 static size_t stems_without_numbers(const fr_comparison *comparison, uint32_t *stem_of)
 {
-    fr_index stems = {0};
+    FR_SCOPED(fr_index) stems = {0};
     for (size_t i = 0; i < comparison->run_count; i++) {
         char *stem = fr_pattern_skeleton(comparison->runs[i].path), *to = stem;
         for (const char *at = stem; *at; at++)
@@ -148,9 +141,7 @@ static size_t stems_without_numbers(const fr_comparison *comparison, uint32_t *s
         stem_of[i] = fr_index_add_text(&stems, stem);
         free(stem);
     }
-    size_t count = stems.count;
-    fr_index_free(&stems);
-    return count;
+    return stems.count;
 }
 
 /* v1-2.run/ is v1-2, or without its count, v1. The caller frees it. */
@@ -170,24 +161,18 @@ static char *bare_name(const char *path, bool with_count)
 /* The first of a series may have no count: n-8 goes with n-8-2, and not with n-16. */
 static size_t stems_without_counts(const fr_comparison *comparison, uint32_t *stem_of)
 {
-    fr_index series = {0}, stems = {0};
+    FR_SCOPED(fr_index) series = {0}, stems = {0};
     for (size_t i = 0; i < comparison->run_count; i++) {
-        char *stem = bare_name(comparison->runs[i].path, false);
+        FR_AUTO char *stem = bare_name(comparison->runs[i].path, false);
         fr_index_add_text(&series, stem);
-        free(stem);
     }
     for (size_t i = 0; i < comparison->run_count; i++) {
-        char *name = bare_name(comparison->runs[i].path, true),
-             *stem = bare_name(comparison->runs[i].path,
-                               fr_index_find(&series, name, strlen(name)) != FR_NONE);
+        FR_AUTO char *name = bare_name(comparison->runs[i].path, true),
+                     *stem = bare_name(comparison->runs[i].path,
+                                       fr_index_find(&series, name, strlen(name)) != FR_NONE);
         stem_of[i] = fr_index_add_text(&stems, stem);
-        free(name);
-        free(stem);
     }
-    size_t count = stems.count;
-    fr_index_free(&series);
-    fr_index_free(&stems);
-    return count;
+    return stems.count;
 }
 
 /* What was changed may be something that no run records, such as a variable. Then names such as
@@ -210,7 +195,7 @@ static bool find_stems(const fr_comparison *comparison, uint32_t *stem_of)
 
 static void add_names(fr_comparison *comparison)
 {
-    uint32_t *stem_of = FR_NEW(uint32_t, comparison->run_count);
+    FR_AUTO uint32_t *stem_of = FR_NEW(uint32_t, comparison->run_count);
     comparison->split_by_order = comparison->run_count == 2;
     if (comparison->split_by_order)
         stem_of[1] = 1;
@@ -221,25 +206,23 @@ static void add_names(fr_comparison *comparison)
             first++;
         for (size_t k = first + 1; k < comparison->run_count; k++)
             others += stem_of[k] == stem_of[i];
-        char *name = fr_text_printable(comparison->runs[first].path);
+        FR_AUTO char *name = fr_text_printable(comparison->runs[first].path);
         bool is_twin = first && strcmp(comparison->runs[0].path, comparison->runs[first].path) == 0;
         fr_digest_add_trait(
             &comparison->runs[i], FR_TRAIT_NAME, fr_copy_text("name"),
             fr_format("%s%s%s", name, is_twin ? " again" : "", others ? " and the like" : ""));
-        free(name);
     }
-    free(stem_of);
 }
 
 void fr_group_runs(fr_comparison *comparison, fr_grouping how)
 {
-    trait_list traits = find_differences(comparison, how);
+    FR_AUTO trait_list traits = find_differences(comparison, how);
     if (!traits.count) {
         add_names(comparison);
         traits = find_differences(comparison, how);
     }
-    uint32_t *group_of = FR_NEW(uint32_t, comparison->run_count);
-    bool *stated = FR_NEW(bool, traits.count);
+    FR_AUTO uint32_t *group_of = FR_NEW(uint32_t, comparison->run_count);
+    FR_AUTO bool *stated = FR_NEW(bool, traits.count);
     size_t count = 1;
     for (size_t i = 0; i < traits.count; i++) {
         size_t before = count;
@@ -253,7 +236,4 @@ void fr_group_runs(fr_comparison *comparison, fr_grouping how)
         FR_PUSH(comparison->groups.at[group_of[i]].runs, i);
     for (size_t i = 0; i < traits.count; i++)
         label_groups(comparison, traits.at[i], stated[i]);
-    free(group_of);
-    free(stated);
-    free((void *)traits.at);
 }

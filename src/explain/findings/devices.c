@@ -47,7 +47,7 @@ static void move_host_work(fr_search *search, uint32_t last, uint32_t wait, fr_t
 void fr_find_idle_devices(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    fr_tally pools = {0}, sites = {0};
+    FR_SCOPED(fr_tally) pools = {0}, sites = {0};
     /* A wait for a kernel and a blocking copy of its results are one wait. */
     uint32_t longest = FR_NONE;
     for (uint32_t event = 0; event + 1 < fr_event_count(trace); event++) {
@@ -73,8 +73,6 @@ void fr_find_idle_devices(fr_search *search)
             (fr_evidence){.wait_site = fr_top_site(&sites, id), .ns = candidate->estimate_ns};
         fr_blame_work(trace, candidate, fr_top_place(trace, pool), pool->site);
     }
-    fr_tally_free(&pools);
-    fr_tally_free(&sites);
 }
 
 static int64_t length_of(const fr_trace *trace, const fr_work *work)
@@ -121,7 +119,7 @@ void fr_find_exposed_copies(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     const fr_work *last = FR_END(fr_device_work(trace));
-    fr_tally sites = {0};
+    FR_SCOPED(fr_tally) sites = {0};
     for (const fr_work *first = fr_device_work(trace).at, *end; first < last; first = end) {
         for (end = first; end < last && fr_location_of(trace, end->event)->process ==
                                             fr_location_of(trace, first->event)->process;)
@@ -135,5 +133,4 @@ void fr_find_exposed_copies(fr_search *search)
         candidate->evidence.ns = candidate->estimate_ns;
         fr_blame_call(trace, candidate, fr_top_site(&sites, (uint32_t)search->first));
     }
-    fr_tally_free(&sites);
 }

@@ -154,10 +154,7 @@ static fr_search free_finders(fr_finders *searching)
     return all;
 }
 
-static int by_estimate(const void *a, const void *b)
-{
-    return FR_ORDER(((const fr_finding *)b)->estimate_ns, ((const fr_finding *)a)->estimate_ns);
-}
+FR_ORDERING(by_estimate, fr_finding, FR_DOWN(estimate_ns))
 
 static size_t position_of(const char *kind)
 {
@@ -205,7 +202,7 @@ static void choose(const fr_trace *trace, fr_replay_runner *run, fr_finding *can
 static void price(fr_search *search, fr_replay_runner *run, fr_replay_result *ideal)
 {
     size_t count = (size_t)fr_min((int64_t)search->candidates.count, MOST_PRICED);
-    fr_replay *replays = FR_NEW(fr_replay, count + 1);
+    FR_AUTO fr_replay *replays = FR_NEW(fr_replay, count + 1);
     fr_replay_result results[MOST_PRICED + 1];
     for (size_t i = 0; i < count; i++)
         replays[i] = (fr_replay){{search->candidates.at[i].fix}, 1, false};
@@ -215,7 +212,6 @@ static void price(fr_search *search, fr_replay_runner *run, fr_replay_result *id
         search->candidates.at[i].saving_ns = fr_runtime_ns(search->trace) - results[i].runtime_ns;
     if (ideal)
         *ideal = results[count];
-    free(replays);
 }
 
 fr_findings fr_findings_price(fr_finders *searching, fr_replay_runner *run, fr_replay_result *ideal)
@@ -236,7 +232,7 @@ fr_findings fr_findings_price(fr_finders *searching, fr_replay_runner *run, fr_r
 
 void fr_findings_free(fr_findings *findings)
 {
-    for (size_t i = 0; i < findings->list.count; i++)
-        free_finding(&findings->list.at[i]);
+    FR_EACH (each, findings->list)
+        free_finding(each);
     free(findings->list.at);
 }

@@ -177,8 +177,8 @@ static void even_out_stretch(balancing *in, const fr_team *team, const fr_stretc
 static void even_out(balancing *in, const fr_rounds *rounds, const uint32_t *roles,
                      bool between_roles)
 {
-    fr_unevenness found = fr_unevenness_find(in->search, rounds, roles);
-    for (fr_team *team = found.teams.at; team < found.teams.at + found.teams.count; team++) {
+    FR_SCOPED(fr_unevenness) found = fr_unevenness_find(in->search, rounds, roles);
+    FR_EACH (team, found.teams) {
         team->candidate = candidate_for(in, &found.phases[team->phase], between_roles);
         in->search->candidates.at[team->candidate].estimate_ns += (double)team->excess_ns;
         fr_tally_add(&in->heaviest, team->candidate, found.stretches[team->heaviest].process,
@@ -192,7 +192,6 @@ static void even_out(balancing *in, const fr_rounds *rounds, const uint32_t *rol
         if (found.team_of[i])
             even_out_stretch(in, &found.teams.at[found.team_of[i] - 1], &found.stretches[i],
                              fr_load_at(&found, i));
-    fr_unevenness_free(&found);
 }
 
 /* Puts all working ranks in role 0 and leaves out the rest. Returns whether they had several. */
@@ -297,7 +296,7 @@ void fr_find_thread_imbalance(fr_search *search)
     const fr_trace *trace = search->trace;
     balancing in = start_balancing(search, true);
     fr_rounds rounds = fr_movable_team_rounds(search);
-    uint32_t *roles = FR_NEW(uint32_t, fr_process_count(trace));
+    FR_AUTO uint32_t *roles = FR_NEW(uint32_t, fr_process_count(trace));
     /* With more threads than CPUs, one that ends early leaves its CPU to the others. */
     for (size_t i = 0; i < fr_process_count(trace); i++)
         roles[i] = 2 * fr_usable_threads(trace, i) > fr_thread_count(trace, i) ? 0 : FR_NONE;
@@ -306,17 +305,15 @@ void fr_find_thread_imbalance(fr_search *search)
         if (fr_is_promising(search, &search->candidates.at[id]))
             conclude_threads(&in, (uint32_t)id);
     free(rounds.stretches.at);
-    free(roles);
     end_balancing(&in);
 }
 
 static bool all_take_part(const fr_trace *trace, const fr_rounds *rounds)
 {
-    uint32_t *sizes = FR_NEW(uint32_t, rounds->count);
+    FR_AUTO uint32_t *sizes = FR_NEW(uint32_t, rounds->count);
     size_t used = 0;
-    for (size_t i = 0; i < rounds->stretches.count; i++)
-        used += sizes[rounds->stretches.at[i].round]++ == 0;
-    free(sizes);
+    FR_EACH (stretch, rounds->stretches)
+        used += sizes[stretch->round]++ == 0;
     return used * fr_process_count(trace) == rounds->stretches.count;
 }
 
@@ -346,7 +343,7 @@ void fr_find_imbalance(fr_search *search)
     if (fr_process_count(trace) < 2)
         return;
     balancing in = start_balancing(search, false);
-    uint32_t *roles = fr_find_roles(trace);
+    FR_AUTO uint32_t *roles = fr_find_roles(trace);
     fr_rounds rounds = fr_rounds_by_messages(trace);
     even_out(&in, &rounds, roles, false);
     bool has_all_ranks = all_take_part(trace, &rounds);
@@ -365,6 +362,5 @@ void fr_find_imbalance(fr_search *search)
         conclude(&in, (uint32_t)id);
         absorb_serial(search, &search->candidates.at[id]);
     }
-    free(roles);
     end_balancing(&in);
 }

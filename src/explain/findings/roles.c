@@ -23,8 +23,8 @@ static void share_trait(uint32_t *roles, uint32_t *holders, uint32_t trait, uint
 
 static void join_by_functions(const fr_trace *trace, uint32_t *roles)
 {
-    fr_tally functions = {0};
-    double *totals = FR_NEW(double, fr_process_count(trace));
+    FR_SCOPED(fr_tally) functions = {0};
+    FR_AUTO double *totals = FR_NEW(double, fr_process_count(trace));
     FR_EACH (pool, fr_pools(trace)) {
         uint32_t process = fr_location_at(trace, pool->location)->process;
         for (uint32_t i = pool->first_share;
@@ -39,22 +39,19 @@ static void join_by_functions(const fr_trace *trace, uint32_t *roles)
                     ns);
         }
     }
-    uint32_t *holders = FR_NEW(uint32_t, fr_trace_source(trace)->names.count);
-    for (size_t i = 0; i < functions.cells.count; i++) {
-        const fr_tally_cell *cell = &functions.cells.at[i];
+    FR_AUTO uint32_t *holders = FR_NEW(uint32_t, fr_trace_source(trace)->names.count);
+    FR_EACH (cell, functions.cells) {
         if (cell->sum >= MAJOR_FUNCTION * totals[cell->row] && cell->sum >= ENOUGH_SAMPLES_NS)
             share_trait(roles, holders, cell->column, cell->row);
     }
-    free(holders);
-    free(totals);
-    fr_tally_free(&functions);
 }
 
 /* All sites that communicate at least half as often as the rank's busiest one. */
 static void join_by_sites(const fr_trace *trace, uint32_t *roles)
 {
     size_t site_count = fr_trace_source(trace)->sites.count;
-    uint32_t *holders = FR_NEW(uint32_t, site_count), *visits = FR_NEW(uint32_t, site_count);
+    FR_AUTO uint32_t *holders = FR_NEW(uint32_t, site_count),
+                     *visits = FR_NEW(uint32_t, site_count);
     for (uint32_t process = 0; process < fr_process_count(trace); process++) {
         const fr_location *location = fr_main_location(trace, process);
         uint32_t most = 0;
@@ -71,8 +68,6 @@ static void join_by_sites(const fr_trace *trace, uint32_t *roles)
             visits[site] = 0;
         }
     }
-    free(holders);
-    free(visits);
 }
 
 uint32_t *fr_find_roles(const fr_trace *trace)

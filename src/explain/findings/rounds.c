@@ -58,7 +58,7 @@ static uint8_t *mark_events(const fr_trace *trace)
  * span that is major in the job is so on every rank, even one that has nothing to do there. */
 static bool *find_major_pools(const fr_trace *trace)
 {
-    fr_tally spans = {0};
+    FR_SCOPED(fr_tally) spans = {0};
     double *totals = FR_NEW(double, fr_location_count(trace)), total = 0;
     FR_EACH (pool, fr_pools(trace)) {
         if (!fr_pool_is_traced(pool))
@@ -76,7 +76,6 @@ static bool *find_major_pools(const fr_trace *trace)
                    (own > MAJOR_SPAN * totals[pool->location] &&
                     own > MAJOR_SPAN * total / (double)fr_location_count(trace));
     }
-    fr_tally_free(&spans);
     free(totals);
     return major;
 }
@@ -219,7 +218,7 @@ fr_rounds fr_rounds_by_messages(const fr_trace *trace)
     free(marks);
     free(major);
 
-    uint32_t *components = connect_segments(trace, &rounds);
+    FR_AUTO uint32_t *components = connect_segments(trace, &rounds);
     size_t kept = 0;
     for (size_t i = 0; i < rounds.stretches.count; i++) {
         fr_stretch segment = rounds.stretches.at[i],
@@ -231,7 +230,6 @@ fr_rounds fr_rounds_by_messages(const fr_trace *trace)
             rounds.stretches.at[kept++] = segment;
     }
     rounds.stretches.count = kept;
-    free(components);
     return rounds;
 }
 
@@ -239,7 +237,7 @@ fr_rounds fr_rounds_by_collectives(const fr_trace *trace)
 {
     /* Round k + 1 ends at collective k, and round 0 at the end. */
     fr_rounds rounds = {.count = (uint32_t)fr_collective_count(trace) + 1};
-    uint32_t *ends = FR_NEW(uint32_t, fr_event_count(trace));
+    FR_AUTO uint32_t *ends = FR_NEW(uint32_t, fr_event_count(trace));
     FR_EACH (part, fr_parts(trace))
         if (part->done != FR_NONE && joins_all(trace, fr_collective_at(trace, part->collective)))
             ends[part->done] = part->collective + 1;
@@ -253,6 +251,5 @@ fr_rounds fr_rounds_by_collectives(const fr_trace *trace)
             first = event + 1;
         }
     }
-    free(ends);
     return rounds;
 }

@@ -40,11 +40,7 @@ static uint64_t core_of(const fr_trace *trace, uint32_t location, uint32_t cpu)
            cpu;
 }
 
-static int by_core_and_time(const void *a, const void *b)
-{
-    const stay *x = a, *y = b;
-    return x->core != y->core ? FR_ORDER(x->core, y->core) : FR_ORDER(x->begin_ns, y->begin_ns);
-}
+FR_ORDERING(by_core_and_time, stay, FR_UP(core), FR_UP(begin_ns))
 
 /* Fewer threads would mend it. With more ranks than CPUs, they would not. */
 static bool has_too_many_threads(const fr_host_use *host)
@@ -128,9 +124,9 @@ static void conclude(const fr_search *search, fr_finding *candidate, const fr_ho
 void fr_find_shared_cores(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    fr_host_use *hosts = fr_count_hosts(trace);
-    stays crowded = find_crowding(trace, hosts);
-    fr_tally cores = {0}, pools = {0};
+    FR_AUTO fr_host_use *hosts = fr_count_hosts(trace);
+    FR_AUTO stays crowded = find_crowding(trace, hosts);
+    FR_SCOPED(fr_tally) cores = {0}, pools = {0};
     fr_finding *candidate = NULL;
     for (size_t i = 0; i < fr_off_cpu_count(trace) && crowded.count; i++) {
         const fr_off_cpu *off_cpu = fr_off_cpu_at(trace, i);
@@ -157,10 +153,6 @@ void fr_find_shared_cores(fr_search *search)
     }
     if (candidate && fr_is_promising(search, candidate))
         conclude(search, candidate, hosts, &cores, &pools);
-    free(hosts);
-    free(crowded.at);
-    fr_tally_free(&cores);
-    fr_tally_free(&pools);
 }
 
 /* The threads that are left take on the work of the others, but for a team's serial sections. */
@@ -191,7 +183,7 @@ static double thin_out(fr_search *search, fr_finding *candidate, const fr_locati
 void fr_find_surplus_threads(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    fr_host_use *hosts = fr_count_hosts(trace);
+    FR_AUTO fr_host_use *hosts = fr_count_hosts(trace);
     fr_finding *candidate = NULL;
     uint32_t example = 0;
     FR_EACH (at, fr_locations(trace)) {
@@ -211,5 +203,4 @@ void fr_find_surplus_threads(fr_search *search)
         candidate->evidence = (fr_evidence){
             .is_special = hosts[example].cpus == 1, .host = example, .host_use = hosts[example]};
     }
-    free(hosts);
 }

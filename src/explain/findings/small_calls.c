@@ -32,7 +32,7 @@ void fr_find_small_calls(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     fr_small_call_range calls = fr_small_calls(trace);
-    fr_tally counts = {0};
+    FR_SCOPED(fr_tally) counts = {0};
     for (size_t first = 0, end; first < calls.count; first = end) {
         uint32_t site = fr_pool_of(trace, calls.at[first])->site;
         for (end = first + 1; end < calls.count && calls.at[end] == calls.at[end - 1] + 1 &&
@@ -50,5 +50,4 @@ void fr_find_small_calls(fr_search *search)
         candidate->fault = &small_calls;
         candidate->evidence = (fr_evidence){.site = count->column, .count = count->sum};
     }
-    fr_tally_free(&counts);
 }

@@ -65,7 +65,7 @@ static uint32_t *count_ends(const fr_trace *trace)
 static void take_stock(packing *in)
 {
     const fr_trace *trace = in->search->trace;
-    bool *receives = FR_NEW(bool, fr_event_count(trace));
+    FR_AUTO bool *receives = FR_NEW(bool, fr_event_count(trace));
     for (size_t m = 0; m < fr_message_count(trace); m++) {
         fr_message message = fr_message_at(trace, m);
         if (message.received != FR_NONE)
@@ -84,7 +84,6 @@ static void take_stock(packing *in)
         fr_packed_add(&in->totals, TOTALS, totals);
     }
     fr_packed_seal(&in->totals, TOTALS);
-    free(receives);
 }
 
 static int64_t growth(const packing *in, size_t total, uint32_t from, uint32_t to)
@@ -162,13 +161,12 @@ static void add_to_batch(packing *in, batch *open, uint32_t index)
 /* The small messages, in the order in which each rank sent them. */
 static fr_ids sort_messages(const fr_trace *trace)
 {
-    uint32_t *keys = FR_NEW(uint32_t, fr_message_count(trace));
+    FR_AUTO uint32_t *keys = FR_NEW(uint32_t, fr_message_count(trace));
     for (size_t i = 0; i < fr_message_count(trace); i++)
         keys[i] = is_small(trace, i) ? fr_message_at(trace, i).send : FR_NONE;
     fr_groups sent =
         fr_group_by(keys, sizeof *keys, fr_message_count(trace), fr_event_count(trace));
     fr_ids sorted = {sent.order, sent.first[fr_event_count(trace)], fr_message_count(trace)};
-    free(keys);
     free(sent.first);
     return sorted;
 }
@@ -176,14 +174,13 @@ static fr_ids sort_messages(const fr_trace *trace)
 static void find_batches(packing *in, const fr_ids *sorted)
 {
     const fr_trace *trace = in->search->trace;
-    batch *open = FR_NEW(batch, fr_trace_source(trace)->rank_count);
+    FR_AUTO batch *open = FR_NEW(batch, fr_trace_source(trace)->rank_count);
     for (size_t i = 0; i < sorted->count; i++)
         add_to_batch(in, &open[fr_message_at(trace, sorted->at[i]).to], sorted->at[i]);
     for (size_t rank = 0; rank < fr_trace_source(trace)->rank_count; rank++) {
         close_batch(in, &open[rank]);
         free(open[rank].messages.at);
     }
-    free(open);
 }
 
 static void conclude(const packing *in, uint32_t id)

@@ -65,7 +65,7 @@ static void consider(fr_search *search, fr_tally *pools, uint32_t event, uint32_
 void fr_find_turns(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    fr_tally pools = {0};
+    FR_SCOPED(fr_tally) pools = {0};
     for (uint32_t event = 0, i = 0; event < fr_event_count(trace); event++)
         for (uint32_t end = fr_first_dependency(trace, event + 1); i < end; i++)
             if (fr_dependency_at(trace, i).kind == FR_WAIT_LATE_SENDER &&
@@ -79,5 +79,4 @@ void fr_find_turns(fr_search *search)
         candidate->fault = &turns;
         fr_blame_work(trace, candidate, fr_top_place(trace, pool), pool->site);
     }
-    fr_tally_free(&pools);
 }

@@ -56,23 +56,22 @@ static bool is_whole(const fr_trace *trace, const fr_stretch *stretch)
 static fr_packed measure_stretches(const fr_search *search, const fr_rounds *rounds)
 {
     fr_packed loads = {0};
-    fr_span_sums sums = {FR_NEW(double, fr_span_count(search->trace)), {0}};
-    for (size_t i = 0; i < rounds->stretches.count; i++) {
+    FR_SCOPED(fr_span_sums) sums = {FR_NEW(double, fr_span_count(search->trace)), {0}};
+    FR_EACH (stretch, rounds->stretches) {
         fr_load load = {0};
         fr_span_sums_clear(&sums);
-        fr_span_sums_add(&sums, search, &rounds->stretches.at[i]);
-        for (size_t k = 0; k < sums.spans.count; k++) {
-            int64_t ns = (int64_t)sums.ns[sums.spans.at[k]];
+        fr_span_sums_add(&sums, search, stretch);
+        FR_EACH (span, sums.spans) {
+            int64_t ns = (int64_t)sums.ns[*span];
             load.work_ns += ns;
-            load.top_span = ns > load.top_ns ? sums.spans.at[k] : load.top_span;
+            load.top_span = ns > load.top_ns ? *span : load.top_span;
             load.top_ns = fr_max(load.top_ns, ns);
         }
-        load.work_ns = is_whole(search->trace, &rounds->stretches.at[i]) ? load.work_ns : -1;
+        load.work_ns = is_whole(search->trace, stretch) ? load.work_ns : -1;
         fr_packed_add(&loads, FR_LOAD_COLUMNS,
                       (const int64_t[]){load.work_ns - load.top_ns, load.top_ns, load.top_span});
     }
     fr_packed_seal(&loads, FR_LOAD_COLUMNS);
-    fr_span_sums_free(&sums);
     return loads;
 }
 
@@ -120,18 +119,16 @@ static fr_groups group_stretches(const fr_trace *trace, const fr_rounds *rounds,
                                  const uint32_t *roles)
 {
     size_t count = rounds->stretches.count;
-    uint32_t *keys = FR_NEW(uint32_t, count);
+    FR_AUTO uint32_t *keys = FR_NEW(uint32_t, count);
     for (size_t i = 0; i < count; i++)
         keys[i] = roles[rounds->stretches.at[i].process];
-    fr_groups by_role = fr_group_by(keys, sizeof *keys, count, fr_process_count(trace));
+    FR_SCOPED(fr_groups) by_role = fr_group_by(keys, sizeof *keys, count, fr_process_count(trace));
     count = by_role.first[fr_process_count(trace)];
     for (size_t i = 0; i < count; i++)
         keys[i] = rounds->stretches.at[by_role.order[i]].round;
     fr_groups by_round = fr_group_by(keys, sizeof *keys, count, rounds->count);
     for (size_t i = 0; i < count; i++)
         by_round.order[i] = by_role.order[by_round.order[i]];
-    fr_groups_free(&by_role);
-    free(keys);
     return by_round;
 }
 
@@ -191,8 +188,7 @@ static void weigh_pools(const fr_search *search, const fr_stretch *stretch, cons
 static fr_tally divide(const fr_trace *trace, const fr_tally *pools, fr_tally *places)
 {
     fr_tally functions = {0};
-    for (const fr_tally_cell *cell = pools->cells.at; cell < pools->cells.at + pools->cells.count;
-         cell++) {
+    FR_EACH (cell, pools->cells) {
         const fr_pool *pool = fr_pool_at(trace, cell->column);
         for (uint32_t i = pool->first_share;
              i < pool->first_share + pool->share_count && pool->preempted_ns < pool->burst_ns;
@@ -225,8 +221,7 @@ static void find_culprits(const fr_search *search, fr_unevenness *found)
     }
     fr_tally heavy = divide(trace, &heavy_pools, &places), mean = divide(trace, &mean_pools, NULL);
     double *best_ns = FR_NEW(double, 2 * fr_trace_source(trace)->sites.count);
-    for (const fr_tally_cell *cell = places.cells.at; cell < places.cells.at + places.cells.count;
-         cell++) {
+    FR_EACH (cell, places.cells) {
         fr_phase *phase = &found->phases[cell->row];
         uint32_t function = fr_place_at(fr_trace_source(trace), cell->column)->function;
         double heavy_ns = fr_tally_get(&heavy, cell->row, function),
@@ -242,8 +237,7 @@ static void find_culprits(const fr_search *search, fr_unevenness *found)
         phase->mean_ns = mean_ns;
     }
     double *longest_ns = best_ns + fr_trace_source(trace)->sites.count;
-    for (const fr_tally_cell *cell = heavy_pools.cells.at;
-         cell < heavy_pools.cells.at + heavy_pools.cells.count; cell++) {
+    FR_EACH (cell, heavy_pools.cells) {
         if (cell->sum > longest_ns[cell->row]) {
             longest_ns[cell->row] = cell->sum;
             found->phases[cell->row].site = fr_pool_at(trace, cell->column)->site;

@@ -139,7 +139,7 @@ static char *fill(const fr_trace *trace, const fr_finding *finding, const char *
             fputs(answer_of(finding, term) ? yes : choices, out);
             continue;
         }
-        char *words = phrase_of(trace, finding, term);
+        FR_AUTO char *words = phrase_of(trace, finding, term);
         if (!words) {
             fr_value value = evidence_of(trace, finding, term);
             words = fr_value_text(value);
@@ -149,7 +149,6 @@ static char *fill(const fr_trace *trace, const fr_finding *finding, const char *
                 fr_value_free(value);
         }
         fputs(words, out);
-        free(words);
     }
     fclose(out);
     free(copy);

@@ -28,8 +28,8 @@ static void find_rates(fr_live *live)
 {
     double seconds = (double)fr_max(fr_traced_ns(live->trace), 1) / 1e9;
     fr_traffic traffic = fr_traffic_count(live->trace);
-    fr_file_profile files = fr_file_profile_make(&live->account);
-    fr_energy energy = fr_energy_find(&live->account);
+    FR_SCOPED(fr_file_profile) files = fr_file_profile_make(&live->account);
+    FR_SCOPED(fr_energy) energy = fr_energy_find(&live->account);
     live->messages = (double)traffic.count / seconds;
     live->message_bytes = (double)traffic.bytes / seconds;
     live->file_calls = (double)files.total.calls / seconds;
@@ -39,8 +39,6 @@ static void find_rates(fr_live *live)
         energy.measured ? energy.joules * 1e9 / (double)fr_max(fr_runtime_ns(live->trace), 1) : NAN;
     live->watts_cover = fr_energy_covers(&energy);
     free(traffic.pairs.at);
-    fr_file_profile_free(&files);
-    fr_energy_free(&energy);
 }
 
 /* A small budget may keep less than the stretch that is shown. Shares are of what it kept. */

@@ -193,7 +193,7 @@ static void print_rank_series(const fr_live *live, const char *run, FILE *out)
 
 void fr_print_prometheus(const fr_live *live, const char *run, FILE *out)
 {
-    char *name = fr_text_printable(run);
+    FR_AUTO char *name = fr_text_printable(run);
     const figure counts[] = {
         {"running", "1 until the job ends.", live->running},
         {"ranks", "Ranks, or processes.", fr_trace_source(live->trace)->rank_count},
@@ -208,5 +208,4 @@ void fr_print_prometheus(const fr_live *live, const char *run, FILE *out)
         fprintf(out, ",part=\"%s\"} %.6g\n", part_name(part), share_of(&live->account.total, part));
     }
     print_rank_series(live, name, out);
-    free(name);
 }

@@ -59,8 +59,8 @@ void fr_add_changes(fr_sentences changes, const fr_prediction *prediction)
 {
     const fr_scenario *scenario = prediction->scenario;
     const fr_trace *trace = prediction->predictor->trace;
-    for (size_t i = 0; i < scenario->speedups.count; i++)
-        describe_speedup(changes, fr_trace_source(trace), &scenario->speedups.at[i]);
+    FR_EACH (speedup, scenario->speedups)
+        describe_speedup(changes, fr_trace_source(trace), speedup);
     if (prediction->cluster)
         describe_network(prediction, changes);
     if (scenario->cpu_speed > 0)
@@ -71,8 +71,8 @@ void fr_add_changes(fr_sentences changes, const fr_prediction *prediction)
         fr_sentence(changes, "a core for each thread; a %s was kept off its core for %s on average",
                     fr_member_noun(fr_trace_source(trace)),
                     fr_show_time(prediction->preempted_ns / (double)fr_process_count(trace)).text);
-    for (size_t i = 0; i < scenario->moves.count; i++)
-        describe_move(changes, fr_trace_source(trace), &scenario->moves.at[i]);
+    FR_EACH (move, scenario->moves)
+        describe_move(changes, fr_trace_source(trace), move);
     for (size_t i = 0; i < prediction->noise.count; i++)
         fr_sentence(changes, "interruptions of %s",
                     fr_show_noise_source(&prediction->noise.sources[i]).text);
@@ -233,10 +233,10 @@ static void assume(const fr_prediction *prediction, fr_sentences notes)
                     prediction->outcome.released > 1 ? "are" : "is");
     if (scenario->has_dedicated_cores || prediction->cluster || scenario->cpu_speed > 0)
         assume_cores(prediction, notes);
-    for (size_t i = 0; i < scenario->moves.count; i++) {
+    FR_EACH (move, scenario->moves) {
         fr_sentence(notes, "A moved file's operations cost what the probe's did. Caches, other "
                            "users and mapped files are not modelled.");
-        if (scenario->moves.at[i].lacks_source)
+        if (move->lacks_source)
             fr_sentence(notes, "The file system that files are moved from was not probed, so their "
                                "recorded times are left out; probe it too for --recorded-on.");
     }

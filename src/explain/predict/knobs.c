@@ -142,13 +142,13 @@ int fr_turn_knob(fr_scenario *scenario, fr_knob knob, const char *text, fr_error
 
 void fr_scenario_free(fr_scenario *scenario)
 {
-    for (size_t i = 0; i < scenario->speedups.count; i++) {
-        free((char *)scenario->speedups.at[i].name);
-        free(scenario->speedups.at[i].matches.at);
+    FR_EACH (speedup, scenario->speedups) {
+        free((char *)speedup->name);
+        free(speedup->matches.at);
     }
-    for (size_t i = 0; i < scenario->moves.count; i++) {
-        free((char *)scenario->moves.at[i].from);
-        free((char *)scenario->moves.at[i].to);
+    FR_EACH (move, scenario->moves) {
+        free((char *)move->from);
+        free((char *)move->to);
     }
     free(scenario->speedups.at);
     free(scenario->moves.at);

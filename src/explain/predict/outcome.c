@@ -22,7 +22,7 @@ static double *find_scales(const fr_trace *trace)
 static fr_split split_replay(const fr_graph *graph, const fr_course *course)
 {
     const fr_trace *trace = graph->trace;
-    fr_pool_time *pools = FR_NEW(fr_pool_time, fr_pool_count(trace));
+    FR_AUTO fr_pool_time *pools = FR_NEW(fr_pool_time, fr_pool_count(trace));
     FR_EACH (location, fr_locations(trace)) {
         for (uint32_t event = location->first_event + 1; event < location->end_event; event++) {
             fr_pool_time *time = &pools[fr_pool_id(trace, event)];
@@ -38,7 +38,7 @@ static fr_split split_replay(const fr_graph *graph, const fr_course *course)
         }
     }
     fr_split split = {0};
-    double *scales = find_scales(trace);
+    FR_AUTO double *scales = find_scales(trace);
     for (size_t i = 0; i < fr_pool_count(trace); i++) {
         const fr_pool *pool = fr_pool_at(trace, i);
         /* What has no weight, such as the waiting of a dormant thread, is in no account. */
@@ -50,8 +50,6 @@ static fr_split split_replay(const fr_graph *graph, const fr_course *course)
                      (fr_pool_time){weight * pools[i].burst_ns, weight * pools[i].call_ns,
                                     weight * waiting_ns, .noise_ns = weight * pools[i].noise_ns});
     }
-    free(pools);
-    free(scales);
     return split;
 }
 
@@ -67,7 +65,7 @@ static void fit_runtime(fr_split *split, double threads, double runtime_ns)
 static void split_path(const fr_graph *graph, const fr_course *course, fr_outcome *outcome)
 {
     const fr_trace *trace = graph->trace;
-    fr_path path = fr_path_of_replay(graph, course);
+    FR_SCOPED(fr_path) path = fr_path_of_replay(graph, course);
     for (size_t i = 0; i < fr_pool_count(trace); i++) {
         const fr_pool *pool = fr_pool_at(trace, i);
         fr_pool_time time = path.pools[i];
@@ -86,7 +84,6 @@ static void split_path(const fr_graph *graph, const fr_course *course, fr_outcom
     fit_runtime(&outcome->path, 1, (double)course->runtime_ns - outcome->other_calls_ns);
     outcome->path_rank = fr_main_location(trace, path.main_process)->rank;
     outcome->path_rank_share = path.main_share;
-    fr_path_free(&path);
 }
 
 fr_outcome fr_outcome_of(const fr_graph *graph, const fr_course *course, const fr_split *offset)
@@ -106,12 +103,11 @@ fr_outcome fr_outcome_of(const fr_graph *graph, const fr_course *course, const f
 
 fr_split fr_outcome_offset(const fr_graph *graph, const fr_course *unchanged)
 {
-    fr_account recorded = fr_account_make(graph->trace);
+    FR_SCOPED(fr_account) recorded = fr_account_make(graph->trace);
     fr_split offset = recorded.total, replayed = split_replay(graph, unchanged);
     for (size_t i = 0; i < FR_THREAD_ACTIVITIES; i++)
         offset.ns[i] -= replayed.ns[i];
     offset.noise_ns = -replayed.noise_ns;
-    fr_account_free(&recorded);
     return offset;
 }
 

@@ -16,11 +16,10 @@ fr_predictor *fr_predictor_new(const fr_trace *trace, const fr_machine *recorded
         return NULL;
     fr_predictor *predictor = FR_NEW(fr_predictor, 1);
     fr_replay_setting unchanged = {.graph = fr_graph_new(trace)};
-    fr_course course = fr_simulate(&unchanged);
+    FR_SCOPED(fr_course) course = fr_simulate(&unchanged);
     *predictor =
         (fr_predictor){trace, recorded_on, .offset = fr_outcome_offset(unchanged.graph, &course)};
     predictor->baseline = fr_outcome_of(unchanged.graph, &course, &predictor->offset);
-    fr_course_free(&course);
     fr_graph_free(unchanged.graph);
     return predictor;
 }
@@ -48,15 +47,13 @@ static fr_cluster *place_ranks(const fr_trace *trace, const fr_machine *machine,
 {
     const fr_source *source = fr_trace_source(trace);
     uint32_t ranks = source->rank_count;
-    for (size_t i = 0; i < source->processes.count; i++)
-        ranks = (uint32_t)fr_max(ranks, (int64_t)source->processes.at[i].rank + 1);
-    uint32_t *hosts = FR_NEW(uint32_t, ranks);
-    for (size_t i = 0; i < source->processes.count; i++)
-        hosts[source->processes.at[i].rank] = source->processes.at[i].host;
-    fr_cluster *cluster = fr_cluster_new(machine, placement, ranks,
-                                         source->has.real_machine ? hosts : NULL, keeps_hosts, err);
-    free(hosts);
-    return cluster;
+    FR_EACH (process, source->processes)
+        ranks = (uint32_t)fr_max(ranks, (int64_t)process->rank + 1);
+    FR_AUTO uint32_t *hosts = FR_NEW(uint32_t, ranks);
+    FR_EACH (each, source->processes)
+        hosts[each->rank] = each->host;
+    return fr_cluster_new(machine, placement, ranks, source->has.real_machine ? hosts : NULL,
+                          keeps_hosts, err);
 }
 
 static int check_size(const fr_plan *plan, const fr_cluster *cluster, fr_error *err)
@@ -173,12 +170,11 @@ static void change_speeds(fr_graph *graph, fr_prediction *result)
     double speed = (scenario->cpu_speed > 0 ? scenario->cpu_speed : 1) *
                    (isnan(result->core_speed) ? 1 : result->core_speed);
     uint32_t ranks = FR_LAST(fr_trace_source(graph->trace)->processes).rank + 1;
-    double *speeds = FR_NEW(double, ranks);
+    FR_AUTO double *speeds = FR_NEW(double, ranks);
     for (uint32_t rank = 0; rank < ranks; rank++)
         speeds[rank] =
             new ? speed *new->speeds[new->nodes[rank]] / old->speeds[old->nodes[rank]] : speed;
     fr_change_speeds(graph, speeds);
-    free(speeds);
 }
 
 static int gather_noise(fr_prediction *result, fr_error *err)
@@ -204,9 +200,9 @@ static int change_graph(fr_graph *graph, fr_scenario *scenario, fr_prediction *r
     if (scenario->has_dedicated_cores)
         result->preempted_ns = fr_dedicate_cores(graph);
     change_speeds(graph, result);
-    for (size_t i = 0; i < scenario->speedups.count; i++) {
-        scenario->speedups.at[i].matches.count = 0;
-        scenario->speedups.at[i].affected_ns = 0;
+    FR_EACH (speedup, scenario->speedups) {
+        speedup->matches.count = 0;
+        speedup->affected_ns = 0;
     }
     if (scenario->moves.count &&
         fr_move_files(graph, scenario->moves.at, scenario->moves.count,
@@ -236,9 +232,8 @@ int fr_predict(fr_predictor *predictor, fr_scenario *scenario, fr_prediction *re
         setting.recorded_cluster = predictor->cluster;
     }
     if (status == 0) {
-        fr_course course = fr_simulate(&setting);
+        FR_SCOPED(fr_course) course = fr_simulate(&setting);
         result->outcome = fr_outcome_of(setting.graph, &course, &predictor->offset);
-        fr_course_free(&course);
     }
     if (status == 0 && result->outcome.runtime_ns >= FR_MAX_TIME_NS)
         status =

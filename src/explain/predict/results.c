@@ -68,7 +68,7 @@ static void add_critical_calls(fr_fields out, const fr_prediction *prediction)
 {
     const fr_source *source = fr_trace_source(prediction->predictor->trace);
     const fr_outcome *old = &prediction->predictor->baseline, *new = &prediction->outcome;
-    fr_ids sites = {0};
+    FR_AUTO fr_ids sites = {0};
     for (uint32_t site = FR_SITE_UNKNOWN; site < source->sites.count; site++)
         if (site_change_ns(prediction, site) >
             LEAST_SITE_CHANGE * (double)fr_max(old->runtime_ns, new->runtime_ns))
@@ -82,7 +82,6 @@ static void add_critical_calls(fr_fields out, const fr_prediction *prediction)
         fr_set(row, "predicted_s", "predicted", fr_time(new->site_path_ns[sites.at[i]]));
         fr_set(row, "where", "call", fr_owned(fr_describe_site(source, sites.at[i])));
     }
-    free(sites.at);
 }
 
 static void add_splits(fr_fields out, const fr_prediction *prediction)

@@ -50,11 +50,7 @@ static void add_to_bins(fr_binned *binned, uint64_t key, fr_window stretch, cons
         continue;
 }
 
-static int by_key(const void *a, const void *b)
-{
-    const fr_bin_cell *x = a, *y = b;
-    return x->key != y->key ? FR_ORDER(x->key, y->key) : FR_ORDER(x->bin, y->bin);
-}
+FR_ORDERING(by_key, fr_bin_cell, FR_UP(key), FR_UP(bin))
 
 void fr_binned_sort(fr_binned *binned)
 {
@@ -150,8 +146,7 @@ fr_binned fr_sum_messages(const fr_trace *trace, const fr_traffic *traffic, unsi
 {
     fr_binned binned = new_binned(fr_runtime_ns(trace), SIZE_MAX);
     binned.bin_ns = binned.length_ns;
-    for (size_t i = 0; i < traffic->pairs.count; i++) {
-        const fr_traffic_pair *pair = &traffic->pairs.at[i];
+    FR_EACH (pair, traffic->pairs) {
         add_to_bins(&binned, pair_key(pair->from, pair->to, shift), (fr_window){0},
                     (double[FR_BIN_VALUES]){(double)pair->count, (double)pair->bytes});
     }

@@ -127,8 +127,8 @@ static uint32_t stack_of_site(growing *in, uint32_t id)
 static void index_frames(growing *in, const fr_profile *profile)
 {
     const fr_source *source = fr_trace_source(in->trace);
-    for (size_t i = 0; i < profile->paths.count; i++) {
-        for (uint32_t frame = profile->paths.at[i].frame; frame != FR_NONE;
+    FR_EACH (path, profile->paths) {
+        for (uint32_t frame = path->frame; frame != FR_NONE;
              frame = fr_frame_at(source, frame)->caller) {
             uint32_t name = fr_place_at(source, fr_frame_at(source, frame)->place)->function;
             if (!fr_map_get(&in->frame_of_function, name))
@@ -172,20 +172,13 @@ static void index_given_paths(growing *in, const fr_profile *profile)
     in->profile = profile;
     in->paths = FR_GROUP_BY(profile->paths, function, names);
     in->own_ns = FR_NEW(double, names);
-    for (size_t i = 0; i < profile->regions.count; i++)
-        in->own_ns[profile->regions.at[i].name] += profile->regions.at[i].exclusive_ns;
+    FR_EACH (region, profile->regions)
+        in->own_ns[region->name] += region->exclusive_ns;
 }
 
-static int by_fraction(const void *a, const void *b)
-{
-    const fr_branch *x = a, *y = b;
-    return x->fraction != y->fraction ? FR_ORDER(y->fraction, x->fraction) : FR_ORDER(x->id, y->id);
-}
+FR_ORDERING(by_fraction, fr_branch, FR_DOWN(fraction), FR_UP(id))
 
-static int by_id(const void *a, const void *b)
-{
-    return FR_ORDER(((const fr_branch *)a)->id, ((const fr_branch *)b)->id);
-}
+FR_ORDERING(by_id, fr_branch, FR_UP(id))
 
 /* Joins the branches of one id, and puts the largest first. Returns how many are left. */
 static size_t join_branches(fr_branch *branches, size_t count)
@@ -233,12 +226,7 @@ static void add_leaf(growing *in, const candidate *chosen)
     FR_PUSH(tree->leaves, leaf);
 }
 
-static int by_time(const void *a, const void *b)
-{
-    const candidate *x = a, *y = b;
-    return x->leaf.ns != y->leaf.ns ? FR_ORDER(y->leaf.ns, x->leaf.ns)
-                                    : FR_ORDER(x->number, y->number);
-}
+FR_ORDERING(by_time, candidate, FR_DOWN(leaf.ns), FR_UP(number))
 
 static void renumber_pools(fr_call_tree *tree, size_t pool_count, const uint32_t *numbers)
 {
@@ -281,7 +269,7 @@ fr_call_tree fr_call_tree_make(const fr_account *account, const fr_profile *prof
     add_leaf(&in, &(candidate){.leaf = {.kind = FR_REGION_SAMPLED, .place = FR_NONE},
                                .site = FR_NONE,
                                .callers = FR_NONE});
-    uint32_t *numbers = FR_NEW(uint32_t, in.candidates.count);
+    FR_AUTO uint32_t *numbers = FR_NEW(uint32_t, in.candidates.count);
     for (size_t i = 0; i < in.candidates.count; i++) {
         const candidate *each = &in.candidates.at[i];
         if (i < most) {
@@ -294,7 +282,6 @@ fr_call_tree fr_call_tree_make(const fr_account *account, const fr_profile *prof
         }
     }
     renumber_pools(&tree, fr_pool_count(trace), numbers);
-    free(numbers);
     free(in.own_ns);
     fr_groups_free(&in.paths);
     free(in.candidates.at);

@@ -181,10 +181,7 @@ static void charge_chain(summing *in, uint32_t place, uint32_t innermost, double
     }
 }
 
-static int by_path_time(const void *a, const void *b)
-{
-    return FR_ORDER(((const fr_path_row *)b)->ns, ((const fr_path_row *)a)->ns);
-}
+FR_ORDERING(by_path_time, fr_path_row, FR_DOWN(ns))
 
 /* The functions of an instrumented source are known exactly, with all their callers. */
 static void charge_contexts(summing *in)
@@ -205,14 +202,12 @@ static void charge_contexts(summing *in)
     /* What no path accounts for is a path without callers. */
     double *own_ns = FR_NEW(double, 2 * source->names.count),
            *callees_ns = own_ns + source->names.count;
-    for (const fr_given_time *given = source->given_times.at;
-         given < source->given_times.at + source->given_times.count; given++) {
+    FR_EACH (given, source->given_times) {
         (given->frame == FR_NONE ? callees_ns : own_ns)[given->function] += given->ns;
         if (given->frame != FR_NONE)
             FR_PUSH(in->profile->paths, (fr_path_row){given->frame, given->function, given->ns});
     }
-    for (fr_region_row *row = in->profile->regions.at;
-         row < in->profile->regions.at + in->profile->regions.count; row++) {
+    FR_EACH (row, in->profile->regions) {
         row->callees_ns = callees_ns[row->name];
         if (row->kind == FR_REGION_SAMPLED && row->exclusive_ns > own_ns[row->name] + FR_US)
             FR_PUSH(in->profile->paths,
@@ -224,17 +219,15 @@ static void charge_contexts(summing *in)
 static void charge_callers(summing *in)
 {
     const fr_source *source = fr_trace_source(in->trace);
-    fr_tally paths = {0}, charged = {0};
-    fr_map places = {0};
-    for (const fr_tally_cell *cell = in->called.cells.at;
-         cell < in->called.cells.at + in->called.cells.count; cell++) {
+    FR_SCOPED(fr_tally) paths = {0}, charged = {0};
+    FR_AUTO fr_map places = {0};
+    FR_EACH (cell, in->called.cells) {
         uint32_t function = fr_place_at(source, cell->column)->function;
         fr_map_set(&places, function, cell->column);
         FR_EACH (chain, fr_chains_of(in->trace, cell->row))
             fr_tally_add(&paths, function, chain->frame, cell->sum * chain->fraction);
     }
-    for (const fr_tally_cell *cell = paths.cells.at; cell < paths.cells.at + paths.cells.count;
-         cell++) {
+    FR_EACH (cell, paths.cells) {
         uint32_t place = fr_map_get(&places, cell->row),
                  caller = fr_is_library_code(source, place) ? fr_own_caller(source, cell->column)
                                                             : FR_NONE;
@@ -250,24 +243,12 @@ static void charge_callers(summing *in)
             row->main_caller = caller;
     }
     FR_SORT(in->profile->paths, by_path_time);
-    fr_tally_free(&paths);
-    fr_tally_free(&charged);
     fr_tally_free(&in->called);
-    free(places.entries);
 }
 
-static int by_inclusive(const void *a, const void *b)
-{
-    const fr_region_row *x = a, *y = b;
-    return x->inclusive_ns != y->inclusive_ns ? FR_ORDER(y->inclusive_ns, x->inclusive_ns)
-                                              : FR_ORDER(x->name, y->name);
-}
+FR_ORDERING(by_inclusive, fr_region_row, FR_DOWN(inclusive_ns), FR_UP(name))
 
-static int by_time(const void *a, const void *b)
-{
-    const fr_code_row *x = a, *y = b;
-    return x->ns != y->ns ? FR_ORDER(y->ns, x->ns) : FR_ORDER(x->id, y->id);
-}
+FR_ORDERING(by_time, fr_code_row, FR_DOWN(ns), FR_UP(id))
 
 fr_profile fr_profile_make(const fr_account *account, const fr_path *path)
 {

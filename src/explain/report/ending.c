@@ -37,7 +37,7 @@ static void describe_group(const fr_trace *trace, group *ranks, fr_sentences out
 {
     fr_ids_make_set(&ranks->ranks);
     fr_ids_make_set(&ranks->waits_for);
-    char *position = describe_position(trace, ranks->example);
+    FR_AUTO char *position = describe_position(trace, ranks->example);
     fr_label subject = fr_capital(fr_show_ranks(ranks->ranks.at, ranks->ranks.count));
     if (ranks->waits_for.count)
         fr_sentence(out, "%s: in %s for %s, waiting for %s%s.", subject.text, position,
@@ -46,7 +46,6 @@ static void describe_group(const fr_trace *trace, group *ranks, fr_sentences out
                     fr_show_ranks(ranks->waits_for.at, ranks->waits_for.count).text);
     else
         fr_sentence(out, "%s: in %s.", subject.text, position);
-    free(position);
 }
 
 /* Ranks at the same place share a line, unless there is room for a line each. */
@@ -54,8 +53,8 @@ static void describe_positions(const fr_report *report, fr_sentences out)
 {
     const fr_trace *trace = report->trace;
     const fr_ids *blocked = &report->ending.blocked;
-    fr_index keys = {0};
-    FR_VEC(group) groups = {0};
+    FR_SCOPED(fr_index) keys = {0};
+    FR_AUTO FR_VEC(group) groups = {0};
     for (uint32_t i = 0; i < blocked->count; i++) {
         const fr_location *location = fr_location_at(trace, blocked->at[i]);
         uint32_t event =
@@ -82,8 +81,6 @@ static void describe_positions(const fr_report *report, fr_sentences out)
         fr_sentence(out,
                     "Other ranks were at %zu more places; --json lists each under \"blocked\".",
                     groups.count - MOST_GROUPS);
-    free(groups.at);
-    fr_index_free(&keys);
 }
 
 static void describe_cause(const fr_report *report, fr_sentences out)
@@ -113,13 +110,12 @@ static void describe_cause(const fr_report *report, fr_sentences out)
     if (ending->first_to_end == FR_NONE)
         return;
     const fr_location *first = fr_location_at(report->trace, ending->first_to_end);
-    char *position = describe_position(report->trace, first);
+    FR_AUTO char *position = describe_position(report->trace, first);
     fr_sentence(out, "Rank %u went first: it %s in %s.", first->rank,
                 strncmp(position, "MPI_Abort", 9) == 0 ? "aborted the job"
                 : first->ending == FR_ENDED_EARLY      ? "exited without MPI_Finalize"
                                                        : "crashed or was killed",
                 position);
-    free(position);
 }
 
 static void describe_ending(const fr_report *report, fr_sentences out)

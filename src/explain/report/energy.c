@@ -19,9 +19,9 @@ static double batch_joules(const fr_trace *trace)
 
 static const char *why_not_measured(const fr_source *source)
 {
-    for (size_t i = 0; i < source->hosts.count; i++)
-        if (!source->hosts.at[i].energy_kinds && source->hosts.at[i].sensors)
-            return fr_name(source, source->hosts.at[i].sensors);
+    FR_EACH (host, source->hosts)
+        if (!host->energy_kinds && host->sensors)
+            return fr_name(source, host->sensors);
     return source->has.host_load ? "the sensors were read fewer than two times"
                                  : "an imported trace has its readings among the metrics of --load";
 }

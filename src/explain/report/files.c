@@ -132,7 +132,7 @@ static void add_patterns(fr_fields out, const fr_report *report)
 {
     const fr_trace *trace = report->trace;
     const fr_source *source = fr_trace_source(trace);
-    uint32_t *sharers = FR_NEW(uint32_t, fr_file_pattern_count(trace));
+    FR_AUTO uint32_t *sharers = FR_NEW(uint32_t, fr_file_pattern_count(trace));
     FR_EACH (file, report->files.files) {
         uint32_t *most = &sharers[fr_pattern_of_file(trace, file->id)];
         if (!source->files.at[file->id].is_pattern && file->processes > *most)
@@ -163,7 +163,6 @@ static void add_patterns(fr_fields out, const fr_report *report)
         fr_set(row, NULL, "type", fr_named(source, source->files.at[pattern->file].type));
         fr_set(row, NULL, "file", fr_owned(name_pattern(trace, sums->id)));
     }
-    free(sharers);
 }
 
 static void add_sites(fr_fields out, const fr_report *report)

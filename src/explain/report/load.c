@@ -166,7 +166,7 @@ void fr_add_load(fr_fields out, const fr_report *report)
 void fr_add_metrics(fr_fields out, const fr_report *report)
 {
     const fr_source *source = fr_trace_source(report->trace);
-    fr_metric_rows metrics = fr_metrics_sum(source);
+    FR_AUTO fr_metric_rows metrics = fr_metrics_sum(source);
     out = fr_shown_if(out, !source->has.host_load);
     fr_add_section(out, "Metrics", "%s",
                    metrics.count ? "of the whole job; a counter's total, or a gauge's readings"
@@ -183,7 +183,6 @@ void fr_add_metrics(fr_fields out, const fr_report *report)
         fr_set(row, "locations", NULL, fr_count(metric->locations));
         fr_set(row, "readings", NULL, fr_count(metric->readings));
     }
-    free(metrics.at);
 }
 
 void fr_note_missed_bytes(fr_sentences notes, const fr_report *report)

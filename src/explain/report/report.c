@@ -100,8 +100,8 @@ void fr_report_free(fr_report *report)
 
 bool fr_has_finding(const fr_report *report, const char *kind)
 {
-    for (size_t i = 0; i < report->findings.list.count; i++)
-        if (strcmp(report->findings.list.at[i].kind, kind) == 0)
+    FR_EACH (each, report->findings.list)
+        if (strcmp(each->kind, kind) == 0)
             return true;
     return false;
 }

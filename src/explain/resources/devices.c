@@ -2,10 +2,7 @@
 
 #include "base/containers/hash.h"
 
-static int by_time(const void *a, const void *b)
-{
-    return FR_ORDER(((const fr_device_row *)b)->ns, ((const fr_device_row *)a)->ns);
-}
+FR_ORDERING(by_time, fr_device_row, FR_DOWN(ns))
 
 static fr_device_row *row_for(const fr_trace *trace, fr_device_profile *profile, fr_map *ids,
                               const fr_work *work)
@@ -27,7 +24,7 @@ static fr_device_row *row_for(const fr_trace *trace, fr_device_profile *profile,
 fr_device_profile fr_device_profile_make(const fr_trace *trace)
 {
     fr_device_profile profile = {0};
-    fr_map ids = {0};
+    FR_AUTO fr_map ids = {0};
     for (size_t i = 0; i < fr_location_count(trace); i++)
         profile.streams += fr_location_at(trace, i)->is_device;
     uint32_t process = FR_NONE;
@@ -52,6 +49,5 @@ fr_device_profile fr_device_profile_make(const fr_trace *trace)
         busy_until_ns = fr_max(busy_until_ns, event.leave);
     }
     FR_SORT(profile.rows, by_time);
-    free(ids.entries);
     return profile;
 }

@@ -114,7 +114,7 @@ static void split_energy(fr_energy *energy, const fr_account *timed, stretches *
 {
     const fr_trace *trace = timed->trace;
     fr_pool_time *pools = FR_NEW(fr_pool_time, fr_pool_count(trace));
-    double *rates = FR_NEW(double, fr_location_count(trace));
+    FR_AUTO double *rates = FR_NEW(double, fr_location_count(trace));
     charge_threads(trace, cuts, pools, rates);
     for (size_t i = 0; i < fr_pool_count(trace); i++) {
         const fr_pool *pool = fr_pool_at(trace, i);
@@ -126,11 +126,9 @@ static void split_energy(fr_energy *energy, const fr_account *timed, stretches *
         else if (time.call_ns > 0)
             pools[i].waiting_ns = time.waiting_ns * pools[i].call_ns / time.call_ns;
     }
-    fr_account account = fr_account_of_pools(trace, pools);
+    FR_SCOPED(fr_account) account = fr_account_of_pools(trace, pools);
     energy->split = fr_profile_make(&account, NULL);
     energy->waiting_joules = account.total.ns[FR_WAITING] / 1e9;
-    fr_account_free(&account);
-    free(rates);
 }
 
 fr_energy fr_energy_find(const fr_account *account)
@@ -140,7 +138,7 @@ fr_energy fr_energy_find(const fr_account *account)
     int64_t zero_ns = source->begin_ns + fr_trace_window(trace).begin_ns;
     fr_energy energy = {.hosts = fr_alloc(source->hosts.count, sizeof *energy.hosts),
                         .intervals = 1};
-    stretches *cuts = FR_NEW(stretches, source->hosts.count);
+    FR_AUTO stretches *cuts = FR_NEW(stretches, source->hosts.count);
     for (size_t i = 0; i < source->hosts.count; i++) {
         const fr_host *host = &source->hosts.at[i];
         for (fr_energy_counter kind = 0; kind < FR_ENERGY_COUNT; kind++)
@@ -172,7 +170,6 @@ fr_energy fr_energy_find(const fr_account *account)
         split_energy(&energy, account, cuts);
     for (size_t i = 0; i < source->hosts.count; i++)
         free(cuts[i].at);
-    free(cuts);
     return energy;
 }
 

@@ -97,11 +97,7 @@ static fr_file_sums *row_for(table *to, uint64_t key, uint32_t id)
     return &to->rows->at[number - 1];
 }
 
-static int by_time(const void *a, const void *b)
-{
-    const fr_file_sums *x = a, *y = b;
-    return x->ns != y->ns ? FR_ORDER(y->ns, x->ns) : FR_ORDER(x->id, y->id);
-}
+FR_ORDERING(by_time, fr_file_sums, FR_DOWN(ns), FR_UP(id))
 
 static void finish(table *done)
 {
@@ -145,24 +141,22 @@ static uint64_t site_key(const fr_source *source, uint32_t site)
 
 static void name_main_patterns(fr_file_rows *sites, const fr_tally *weights)
 {
-    double *best = FR_NEW(double, sites->count);
-    for (const fr_tally_cell *cell = weights->cells.at;
-         cell < weights->cells.at + weights->cells.count; cell++) {
+    FR_AUTO double *best = FR_NEW(double, sites->count);
+    FR_EACH (cell, weights->cells) {
         if (cell->sum >= best[cell->row]) {
             best[cell->row] = cell->sum;
             sites->at[cell->row].main_pattern = cell->column;
         }
     }
-    free(best);
 }
 
 static void sum_other_files(const fr_trace *trace, const double *own_shares,
                             fr_file_profile *profile)
 {
-    bool *listed = FR_NEW(bool, fr_trace_source(trace)->files.count);
+    FR_AUTO bool *listed = FR_NEW(bool, fr_trace_source(trace)->files.count);
     profile->files.count = FR_LISTED_FILES;
-    for (size_t i = 0; i < profile->files.count; i++)
-        listed[profile->files.at[i].id] = true;
+    FR_EACH (file, profile->files)
+        listed[file->id] = true;
     table others = {&profile->other_files, {0}};
     FR_EACH (access, fr_file_accesses(trace)) {
         uint32_t pattern = fr_pattern_of_file(trace, access->op.file);
@@ -170,7 +164,6 @@ static void sum_other_files(const fr_trace *trace, const double *own_shares,
             add(row_for(&others, pattern, pattern), access, time_of(trace, access, own_shares));
     }
     finish(&others);
-    free(listed);
 }
 
 fr_file_profile fr_file_profile_make(const fr_account *account)
@@ -183,8 +176,8 @@ fr_file_profile fr_file_profile_make(const fr_account *account)
                       {&profile.filesystems, {0}},
                       {&profile.processes, {0}},
                       {&profile.sites, {0}}};
-    double *own_shares = find_own_shares(trace, &account->waits);
-    fr_tally weights = {0};
+    FR_AUTO double *own_shares = find_own_shares(trace, &account->waits);
+    FR_SCOPED(fr_tally) weights = {0};
     FR_EACH (access, fr_file_accesses(trace)) {
         if (access->coverage == FR_WINDOW)
             continue;
@@ -205,8 +198,6 @@ fr_file_profile fr_file_profile_make(const fr_account *account)
         finish(&tables[i]);
     if (profile.files.count > FR_LISTED_FILES)
         sum_other_files(trace, own_shares, &profile);
-    fr_tally_free(&weights);
-    free(own_shares);
     return profile;
 }
 

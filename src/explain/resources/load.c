@@ -82,14 +82,13 @@ fr_system_load fr_system_load_find(const fr_trace *trace)
     const fr_source *source = fr_trace_source(trace);
     fr_system_load load = {.has_bytes = true};
     size_t samples = 1;
-    for (size_t i = 0; i < source->processes.count; i++) {
-        load.measured |= source->processes.at[i].load.count > 1;
-        samples = (size_t)fr_max((int64_t)samples,
-                                 (int64_t)count_samples(trace, &source->processes.at[i].load));
-        add_bytes(trace, &source->processes.at[i], &load);
+    FR_EACH (process, source->processes) {
+        load.measured |= process->load.count > 1;
+        samples = (size_t)fr_max((int64_t)samples, (int64_t)count_samples(trace, &process->load));
+        add_bytes(trace, process, &load);
     }
-    for (size_t i = 0; i < source->helpers.count; i++)
-        add_bytes(trace, &source->helpers.at[i], &load);
+    FR_EACH (helper, source->helpers)
+        add_bytes(trace, helper, &load);
     load.intervals = (size_t)fr_clamp(
         fr_min(MOST_ROWS / fr_max((int64_t)source->processes.count, 1), (int64_t)samples), 1,
         MOST_INTERVALS);

@@ -20,8 +20,8 @@ static const fr_cpu *find_cpu(const fr_host *host, uint32_t number)
 static uint32_t count_distinct(const fr_host *host, bool cores)
 {
     fr_ids ids = {0};
-    for (size_t i = 0; i < host->cpus.count; i++)
-        FR_PUSH(ids, cores ? host->cpus.at[i].core : host->cpus.at[i].numa_node);
+    FR_EACH (cpu, host->cpus)
+        FR_PUSH(ids, cores ? cpu->core : cpu->numa_node);
     fr_ids_make_set(&ids);
     free(ids.at);
     return (uint32_t)ids.count;
@@ -52,13 +52,7 @@ typedef struct {
 } stay;
 typedef FR_VEC(stay) stays;
 
-static int by_core_and_time(const void *a, const void *b)
-{
-    const stay *x = a, *y = b;
-    return x->host != y->host   ? FR_ORDER(x->host, y->host)
-           : x->core != y->core ? FR_ORDER(x->core, y->core)
-                                : FR_ORDER(x->begin_ns, y->begin_ns);
-}
+FR_ORDERING(by_core_and_time, stay, FR_UP(host), FR_UP(core), FR_UP(begin_ns))
 
 static void measure_cores(stays *all, fr_host_use *hosts)
 {
@@ -85,7 +79,7 @@ static fr_thread_placement place_thread(const fr_trace *trace, uint32_t location
              host_id = fr_trace_source(trace)->processes.at[process].host;
     const fr_host *host = &fr_trace_source(trace)->hosts.at[host_id];
     fr_thread_placement found = {location, FR_NONE, FR_NONE, FR_NONE, 0, 0, 0};
-    fr_tally cpu_ns = {0};
+    FR_SCOPED(fr_tally) cpu_ns = {0};
     for (uint32_t i = residences->first[location], last = FR_NONE;
          i < residences->first[location + 1]; i++) {
         const fr_residence *at = fr_residence_at(trace, residences->order[i]);
@@ -105,7 +99,6 @@ static fr_thread_placement place_thread(const fr_trace *trace, uint32_t location
     const fr_cpu *cpu = find_cpu(host, found.cpu);
     found.core = cpu ? cpu->core : FR_NONE;
     found.numa_node = cpu ? cpu->numa_node : FR_NONE;
-    fr_tally_free(&cpu_ns);
     return found;
 }
 
@@ -129,18 +122,16 @@ fr_locality fr_locality_find(const fr_trace *trace)
     const fr_source *source = fr_trace_source(trace);
     fr_locality locality = {.hosts = fr_count_hosts(trace),
                             .remote_shares = FR_NEW(double, source->processes.count)};
-    fr_groups residences = FR_GROUP_BY(fr_residences(trace), location, fr_location_count(trace));
-    fr_tally node_ns = {0};
-    stays all = {0};
+    FR_SCOPED(fr_groups) residences =
+        FR_GROUP_BY(fr_residences(trace), location, fr_location_count(trace));
+    FR_SCOPED(fr_tally) node_ns = {0};
+    FR_AUTO stays all = {0};
     for (uint32_t i = 0; i < fr_location_count(trace); i++)
         if (fr_is_working_thread(fr_location_at(trace, i)))
             FR_PUSH(locality.threads, place_thread(trace, i, &residences, &node_ns, &all));
     measure_cores(&all, locality.hosts);
     for (uint32_t i = 0; i < source->processes.count; i++)
         locality.remote_shares[i] = remote_share(&source->processes.at[i], i, &node_ns);
-    fr_groups_free(&residences);
-    fr_tally_free(&node_ns);
-    free(all.at);
     return locality;
 }
 

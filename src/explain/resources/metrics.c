@@ -5,9 +5,8 @@
 fr_metric_rows fr_metrics_sum(const fr_source *source)
 {
     fr_metric_rows rows = {0};
-    fr_map ids = {0};
-    for (const fr_metric *metric = source->metrics.at;
-         metric < source->metrics.at + source->metrics.count; metric++) {
+    FR_AUTO fr_map ids = {0};
+    FR_EACH (metric, source->metrics) {
         if (!fr_map_get(&ids, metric->name)) {
             FR_PUSH(rows, (fr_metric_row){metric->name, metric->unit, .accumulates = true,
                                           .least = INFINITY, .most = -INFINITY});
@@ -22,6 +21,5 @@ fr_metric_rows fr_metrics_sum(const fr_source *source)
         row->most = fmax(row->most, metric->most);
         row->sum += metric->sum;
     }
-    free(ids.entries);
     return rows;
 }

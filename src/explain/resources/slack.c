@@ -85,10 +85,7 @@ static fr_task_kind_row *row_of(const fr_trace *trace, fr_task_profile *profile,
     return &profile->kinds.at[fr_map_get(rows, name) - 1];
 }
 
-static int by_time(const void *a, const void *b)
-{
-    return FR_ORDER(((const fr_task_kind_row *)b)->ns, ((const fr_task_kind_row *)a)->ns);
-}
+FR_ORDERING(by_time, fr_task_kind_row, FR_DOWN(ns))
 
 static int by_value(const void *a, const void *b)
 {
@@ -101,11 +98,11 @@ fr_task_profile fr_task_profile_make(const fr_trace *trace)
     const fr_dataflow *flow = fr_trace_dataflow(trace);
     if (!flow || !flow->task_count)
         return profile;
-    timing *all = FR_NEW(timing, flow->tasks.count);
+    FR_AUTO timing *all = FR_NEW(timing, flow->tasks.count);
     uint32_t last = pass_forward(trace, all);
     pass_backward(flow, all, end_of(all, last));
     profile.path_ns = (double)end_of(all, last);
-    fr_map rows = {0};
+    FR_AUTO fr_map rows = {0};
     int64_t *slacks = FR_NEW(int64_t, flow->task_count), count = 0;
     for (size_t t = 0; t < flow->tasks.count; t++) {
         const fr_flow_task *task = &flow->tasks.at[t];
@@ -129,7 +126,5 @@ fr_task_profile fr_task_profile_make(const fr_trace *trace)
     profile.median_slack_ns = (double)median_ns;
     FR_SORT(profile.kinds, by_time);
     free(slacks);
-    free(rows.entries);
-    free(all);
     return profile;
 }

@@ -139,7 +139,7 @@ static void add_metric(tracking *in, fr_track *track, const fr_metric *metric)
 static void add_metrics(tracking *in, size_t most)
 {
     const fr_source *source = fr_trace_source(in->trace);
-    fr_groups by_name = FR_GROUP_BY(source->metrics, name, source->names.count);
+    FR_SCOPED(fr_groups) by_name = FR_GROUP_BY(source->metrics, name, source->names.count);
     for (size_t name = 0; name < source->names.count; name++) {
         if (by_name.first[name] == by_name.first[name + 1])
             continue;
@@ -156,7 +156,6 @@ static void add_metrics(tracking *in, size_t most)
             add_metric(in, &track, &source->metrics.at[by_name.order[i]]);
         keep_if_used(in->tracks, track, most);
     }
-    fr_groups_free(&by_name);
 }
 
 fr_tracks fr_tracks_make(const fr_trace *trace, size_t bin_count, size_t most)
@@ -173,7 +172,7 @@ fr_tracks fr_tracks_make(const fr_trace *trace, size_t bin_count, size_t most)
 
 void fr_tracks_free(fr_tracks *tracks)
 {
-    for (size_t i = 0; i < tracks->list.count; i++)
-        free(tracks->list.at[i].bins);
+    FR_EACH (each, tracks->list)
+        free(each->bins);
     free(tracks->list.at);
 }

@@ -2,11 +2,7 @@
 
 #include "base/containers/map.h"
 
-static int by_ranks(const void *a, const void *b)
-{
-    const fr_traffic_pair *x = a, *y = b;
-    return x->from != y->from ? FR_ORDER(x->from, y->from) : FR_ORDER(x->to, y->to);
-}
+FR_ORDERING(by_ranks, fr_traffic_pair, FR_UP(from), FR_UP(to))
 
 static void add(const fr_trace *trace, fr_traffic *traffic, fr_map *ids, fr_traffic_pair some)
 {
@@ -33,7 +29,7 @@ static void add(const fr_trace *trace, fr_traffic *traffic, fr_map *ids, fr_traf
 fr_traffic fr_traffic_count(const fr_trace *trace)
 {
     fr_traffic traffic = {0};
-    fr_map ids = {0};
+    FR_AUTO fr_map ids = {0};
     for (size_t m = 0; m < fr_message_count(trace); m++) {
         fr_message message = fr_message_at(trace, m);
         if (!(message.flags & FR_SIGNAL) &&
@@ -44,6 +40,5 @@ fr_traffic fr_traffic_count(const fr_trace *trace)
     for (size_t i = 0; i < fr_message_total_count(trace); i++)
         add(trace, &traffic, &ids, *fr_message_total_at(trace, i));
     FR_SORT(traffic.pairs, by_ranks);
-    free(ids.entries);
     return traffic;
 }

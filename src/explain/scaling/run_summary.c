@@ -20,7 +20,7 @@ static void add_job(fr_run_summary *run, const fr_account *account, const fr_spl
     const fr_trace *trace = account->trace;
     const fr_source *source = fr_trace_source(trace);
     fr_traffic traffic = fr_traffic_count(trace);
-    fr_file_profile files = fr_file_profile_make(account);
+    FR_SCOPED(fr_file_profile) files = fr_file_profile_make(account);
     bool has_events = source->has.event_times, has_io = source->has.file_calls;
     *figures_of(run, FR_WHOLE_JOB) = (fr_run_figures){
         {[FR_RUN_TIME] = (double)fr_runtime_ns(trace) / 1e9,
@@ -30,7 +30,6 @@ static void add_job(fr_run_summary *run, const fr_account *account, const fr_spl
          [FR_RUN_BYTES] = has_events ? (double)traffic.bytes : NAN,
          [FR_RUN_IO_TIME] = has_io ? split->ns[FR_USING_FILES] / workers / 1e9 : NAN,
          [FR_RUN_IO_BYTES] = has_io ? (double)(files.total.bytes[0] + files.total.bytes[1]) : NAN}};
-    fr_file_profile_free(&files);
     free(traffic.pairs.at);
 }
 
@@ -39,10 +38,9 @@ static void add_regions(fr_run_summary *run, const fr_trace *trace, const fr_pro
                         const fr_split *split, double workers)
 {
     const fr_source *source = fr_trace_source(trace);
-    for (const fr_region_row *row = profile->regions.at;
-         row < profile->regions.at + profile->regions.count; row++) {
+    FR_EACH (row, profile->regions) {
         const char *name = fr_name(source, row->name);
-        char *marked = row->kind == FR_REGION_NAMED ? fr_format("%s (region)", name) : NULL;
+        FR_AUTO char *marked = row->kind == FR_REGION_NAMED ? fr_format("%s (region)", name) : NULL;
         bool sleeps = !source->mpi && row->name == fr_place_at(source, FR_PLACE_BLOCKED)->function;
         fr_run_figures *sum = figures_of(run, marked ? marked : name);
         sum->of[FR_RUN_TIME] += (sleeps ? split->blocked_ns : row->exclusive_ns) / workers / 1e9;
@@ -50,7 +48,6 @@ static void add_regions(fr_run_summary *run, const fr_trace *trace, const fr_pro
         sum->of[FR_RUN_VISITS] += row->kind == FR_REGION_SAMPLED && !source->has.function_visits
                                       ? NAN
                                       : (double)row->visits / workers;
-        free(marked);
     }
 }
 
@@ -61,18 +58,16 @@ fr_run_summary fr_run_summarise(const fr_trace *trace, const char *path)
                           .command = fr_copy_text(fr_name(source, source->command)),
                           .ranks =
                               source->mpi || !source->has.process_tree ? source->rank_count : 0};
-    for (size_t i = 0; i < source->parameters.count; i++) {
-        fr_index_add_text(&run.parameters, fr_name(source, source->parameters.at[i].name));
-        FR_PUSH(run.settings, fr_copy_text(fr_name(source, source->parameters.at[i].value)));
+    FR_EACH (parameter, source->parameters) {
+        fr_index_add_text(&run.parameters, fr_name(source, parameter->name));
+        FR_PUSH(run.settings, fr_copy_text(fr_name(source, parameter->value)));
     }
-    fr_account account = fr_account_make(trace);
-    fr_profile profile = fr_profile_make(&account, NULL);
+    FR_SCOPED(fr_account) account = fr_account_make(trace);
+    FR_SCOPED(fr_profile) profile = fr_profile_make(&account, NULL);
     fr_split split = account.total;
     double workers = fr_mean_workers(trace, &split);
     add_job(&run, &account, &split, workers);
     add_regions(&run, trace, &profile, &split, workers);
-    fr_profile_free(&profile);
-    fr_account_free(&account);
     return run;
 }
 

@@ -212,9 +212,9 @@ static void find_point(const run_set *set, const fr_run_summary *run, double *po
 
 static void note_other_commands(run_set *set)
 {
-    fr_index points = {0};
-    FR_VEC(const fr_run_summary *) firsts = {0};
-    for (const fr_run_summary *run = set->runs.at; run < set->runs.at + set->runs.count; run++) {
+    FR_SCOPED(fr_index) points = {0};
+    FR_AUTO FR_VEC(const fr_run_summary *) firsts = {0};
+    FR_EACH (run, set->runs) {
         double point[FR_MAX_CANDIDATES] = {0};
         find_point(set, run, point);
         uint32_t number = fr_index_add(&points, point, sizeof point);
@@ -229,8 +229,6 @@ static void note_other_commands(run_set *set)
             break;
         }
     }
-    free((void *)firsts.at);
-    fr_index_free(&points);
 }
 
 /* A region that a run lacks took no time there. */
@@ -275,8 +273,8 @@ static int collect_runs(run_set *set)
         fr_collect_parameters(set->all, 0, set->parameters, set->parameter_count))
         return -1;
     note_other_commands(set);
-    fr_index regions = {0};
-    for (const fr_run_summary *run = set->runs.at; run < set->runs.at + set->runs.count; run++)
+    FR_SCOPED(fr_index) regions = {0};
+    FR_EACH (run, set->runs)
         for (uint32_t i = 0; i < run->regions.count; i++)
             if (run->figures.at[i].of[FR_RUN_TIME] >=
                 LEAST_SHARE * run->figures.at->of[FR_RUN_TIME])
@@ -285,7 +283,6 @@ static int collect_runs(run_set *set)
     for (uint32_t i = 0; i < regions.count; i++)
         for (fr_run_metric metric = 0; result == 0 && metric < FR_RUN_METRICS; metric++)
             result = collect_series(set, fr_index_key(&regions, i), metric);
-    fr_index_free(&regions);
     return result;
 }
 
@@ -293,7 +290,7 @@ int fr_measurements_read(fr_measurements *table, char *const *paths, size_t coun
                          fr_columns columns, fr_error *err)
 {
     run_set set = {.all = fr_collection_new(table, err), .err = err};
-    FR_VEC(char *) files = {0};
+    FR_AUTO FR_VEC(char *) files = {0};
     int failed = 0;
     for (size_t i = 0; !failed && i < count; i++)
         if (holds_runs(paths[i]))
@@ -302,10 +299,9 @@ int fr_measurements_read(fr_measurements *table, char *const *paths, size_t coun
             FR_PUSH(files, paths[i]);
     failed = failed || fr_collect_files(set.all, files.at, files.count, columns, err) ||
              collect_runs(&set) || fr_collection_finish(set.all);
-    for (size_t i = 0; i < set.runs.count; i++)
-        fr_run_summary_free(&set.runs.at[i]);
+    FR_EACH (run, set.runs)
+        fr_run_summary_free(run);
     free(set.runs.at);
-    free((void *)files.at);
     fr_collection_free(set.all);
     return -failed;
 }

@@ -8,14 +8,13 @@ enum { KEPT_NEIGHBOURS = 16 };
 static void choose_shown(fr_lanes *lanes)
 {
     const fr_trace *trace = lanes->trace;
-    bool *has_lane = FR_NEW(bool, fr_process_count(trace));
+    FR_AUTO bool *has_lane = FR_NEW(bool, fr_process_count(trace));
     for (size_t i = 0; i < fr_location_count(trace); i++) {
         lanes->is_shown[i] = !fr_location_at(trace, i)->is_dormant;
         has_lane[fr_location_at(trace, i)->process] |= lanes->is_shown[i];
     }
     for (size_t i = 0; i < fr_process_count(trace); i++)
         lanes->is_shown[fr_main_location_id(trace, i)] |= !has_lane[i];
-    free(has_lane);
 }
 
 static bool continues(const fr_trace *trace, const fr_location *before, const fr_location *after)
@@ -43,7 +42,7 @@ static void list_plain_lanes(fr_lanes *lanes)
 static void index_locations(fr_lanes *lanes)
 {
     const fr_trace *trace = lanes->trace;
-    uint32_t *of_process = FR_NEW(uint32_t, fr_process_count(trace));
+    FR_AUTO uint32_t *of_process = FR_NEW(uint32_t, fr_process_count(trace));
     for (uint32_t lane = (uint32_t)lanes->list.count; lane--;) {
         for (uint32_t i = lanes->list.at[lane].first_location;
              i < lanes->list.at[lane].end_location; i++) {
@@ -55,7 +54,6 @@ static void index_locations(fr_lanes *lanes)
     for (size_t i = 0; i < fr_location_count(trace); i++)
         if (!lanes->is_shown[i])
             lanes->of_location[i] = of_process[fr_location_at(trace, i)->process];
-    free(of_process);
 }
 
 static void merge_lanes(fr_lanes *lanes, size_t most, const fr_ids *kept)

@@ -113,37 +113,29 @@ static void split_wait(search *in, uint32_t event)
 static void name_causes(const search *in)
 {
     const fr_trace *trace = in->trace;
-    fr_tally places = {0}, ranks = {0};
-    for (size_t i = 0; i < in->blame.cells.count; i++) {
-        const fr_tally_cell *cell = &in->blame.cells.at[i];
+    FR_SCOPED(fr_tally) places = {0}, ranks = {0};
+    FR_EACH (cell, in->blame.cells) {
         const fr_pool *pool = fr_pool_at(trace, cell->column);
         fr_tally_add(&places, cell->row, fr_top_place(trace, pool), cell->sum);
         fr_tally_add(&ranks, cell->row, fr_location_at(trace, pool->location)->rank, cell->sum);
     }
-    double *best = FR_NEW(double, in->waits->rows.count);
-    for (size_t i = 0; i < places.cells.count; i++) {
-        const fr_tally_cell *cell = &places.cells.at[i];
+    FR_AUTO double *best = FR_NEW(double, in->waits->rows.count);
+    FR_EACH (cell, places.cells) {
         if (cell->sum > best[cell->row]) {
             best[cell->row] = cell->sum;
             in->waits->rows.at[cell->row].cause_place = cell->column;
         }
     }
-    for (size_t i = 0; i < ranks.cells.count; i++) {
-        fr_wait_row *row = &in->waits->rows.at[ranks.cells.at[i].row];
-        if (ranks.cells.at[i].sum > row->cause_rank_ns) {
-            row->cause_rank_ns = ranks.cells.at[i].sum;
-            row->cause_rank = ranks.cells.at[i].column;
+    FR_EACH (each, ranks.cells) {
+        fr_wait_row *row = &in->waits->rows.at[each->row];
+        if (each->sum > row->cause_rank_ns) {
+            row->cause_rank_ns = each->sum;
+            row->cause_rank = each->column;
         }
     }
-    free(best);
-    fr_tally_free(&places);
-    fr_tally_free(&ranks);
 }
 
-static int by_time(const void *a, const void *b)
-{
-    return FR_ORDER(((const fr_wait_row *)b)->ns, ((const fr_wait_row *)a)->ns);
-}
+FR_ORDERING(by_time, fr_wait_row, FR_DOWN(ns))
 
 static fr_wait_kind kind_of_thread_call(unsigned class)
 {

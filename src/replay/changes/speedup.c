@@ -107,8 +107,8 @@ static int find_names(const fr_source *source, const double *times, fr_speedup *
 
 static bool is_meant(const fr_speedup *speedup, uint32_t name)
 {
-    for (size_t i = 0; i < speedup->matches.count; i++)
-        if (speedup->matches.at[i] == name)
+    FR_EACH (match, speedup->matches)
+        if (*match == name)
             return true;
     return false;
 }
@@ -176,7 +176,7 @@ int fr_speed_up(fr_graph *graph, fr_speedup *speedups, size_t count, fr_error *e
     free(times);
     if (result != 0)
         return result;
-    double *scales = FR_NEW(double, fr_pool_count(trace));
+    FR_AUTO double *scales = FR_NEW(double, fr_pool_count(trace));
     for (size_t i = 0; i < fr_pool_count(trace); i++)
         scales[i] = burst_scale(trace, fr_pool_at(trace, i), speedups, count);
     for (uint32_t event = 0; event < fr_event_count(trace); event++) {
@@ -192,6 +192,5 @@ int fr_speed_up(fr_graph *graph, fr_speedup *speedups, size_t count, fr_error *e
             graph->own_ns[event] = scaled(graph->own_ns[event], 1 / speedups[k].factor);
         }
     }
-    free(scales);
     return 0;
 }

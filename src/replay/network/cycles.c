@@ -65,7 +65,7 @@ static int describe(const fr_trace *trace, const position *positions, uint32_t t
 {
     for (size_t i = 0; i < fr_location_count(trace); i++)
         thread = fr_pool_of(trace, positions[thread].needs)->location;
-    fr_ids ranks = {0};
+    FR_AUTO fr_ids ranks = {0};
     uint32_t other = thread;
     do {
         FR_PUSH(ranks, fr_location_at(trace, other)->rank);
@@ -73,7 +73,7 @@ static int describe(const fr_trace *trace, const position *positions, uint32_t t
     } while (other != thread);
     fr_ids_make_set(&ranks);
     uint32_t event = positions[thread].event;
-    char *site = fr_describe_site(fr_trace_source(trace), fr_pool_of(trace, event)->site);
+    FR_AUTO char *site = fr_describe_site(fr_trace_source(trace), fr_pool_of(trace, event)->site);
     fr_fail(err,
             "the trace is cyclic: on %s, each receive waits for a message that is sent only after "
             "it, such as %.200s at %s on rank %u. It cannot be replayed; record the job again, or "
@@ -81,8 +81,6 @@ static int describe(const fr_trace *trace, const position *positions, uint32_t t
             fr_show_ranks(ranks.at, ranks.count).text, site,
             fr_show_time((double)fr_enter_ns(trace, event)).text,
             fr_location_at(trace, thread)->rank);
-    free(site);
-    free(ranks.at);
     return -1;
 }
 
@@ -92,8 +90,8 @@ int fr_check_for_cycles(const fr_trace *trace, fr_error *err)
         return 0;
     uint32_t threads = (uint32_t)fr_location_count(trace);
     fr_waiters waiters = {FR_NEW(fr_future, threads), {0}};
-    fr_future *entered = fr_futures_new(fr_event_count(trace));
-    position *positions = FR_NEW(position, threads);
+    FR_AUTO fr_future *entered = fr_futures_new(fr_event_count(trace));
+    FR_AUTO position *positions = FR_NEW(position, threads);
     for (uint32_t thread = 0; thread < threads; thread++) {
         positions[thread].event = fr_location_at(trace, thread)->first_event;
         FR_PUSH(waiters.runnable, thread);
@@ -108,7 +106,5 @@ int fr_check_for_cycles(const fr_trace *trace, fr_error *err)
             status = describe(trace, positions, thread, err);
     free(waiters.chain);
     free(waiters.runnable.at);
-    free(entered);
-    free(positions);
     return status;
 }

@@ -68,11 +68,10 @@ static fr_curve *fit_line(samples *from, bool is_one_way)
         bytes[0] = 0;
     }
     double slope = (ns[1] - ns[0]) / fmax(bytes[1] - bytes[0], 1);
-    char *text = fr_format("%.6g + %.6g*m", fmax(ns[0] - slope * bytes[0], 0) / 1000, slope / 1000);
+    FR_AUTO char *text =
+        fr_format("%.6g + %.6g*m", fmax(ns[0] - slope * bytes[0], 0) / 1000, slope / 1000);
     fr_error err;
-    fr_curve *curve = fr_curve_parse(text, "m", &err);
-    free(text);
-    return curve;
+    return fr_curve_parse(text, "m", &err);
 }
 
 static uint32_t host_of(const fr_trace *trace, uint32_t event)
@@ -137,7 +136,7 @@ fr_machine *fr_estimate_machine(const fr_plan *plan)
     fr_machine *machine = fr_machine_new("the recorded machine");
     if (!fr_trace_has(trace).real_machine)
         return machine;
-    link_samples *links = FR_NEW(link_samples, FR_BETWEEN_SITES);
+    FR_AUTO link_samples *links = FR_NEW(link_samples, FR_BETWEEN_SITES);
     for (size_t i = 0; i < fr_message_count(trace); i++)
         sample_message(plan, i, links);
     for (size_t i = 0; i < fr_collective_count(trace); i++)
@@ -160,6 +159,5 @@ fr_machine *fr_estimate_machine(const fr_plan *plan)
         for (size_t i = 0; i < (size_t)SAMPLE_KINDS * SIZE_CLASSES; i++)
             free(link[i / SIZE_CLASSES].classes[i % SIZE_CLASSES].ns.at);
     }
-    free(links);
     return machine;
 }

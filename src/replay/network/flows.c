@@ -66,9 +66,9 @@ void fr_flows_free(fr_flows *flows)
 {
     if (!flows)
         return;
-    for (size_t i = 0; i < flows->motions.count; i++)
-        if (flows->motions.at[i].step_count > INLINE_STEPS)
-            free(flows->motions.at[i].many);
+    FR_EACH (each, flows->motions)
+        if (each->step_count > INLINE_STEPS)
+            free(each->many);
     for (size_t i = 0; i < flows->links.count; i++)
         free(flows->links.at[i].users.at);
     fr_agenda_free(&flows->due);
@@ -223,8 +223,8 @@ static void fill_link(fr_flows *flows, uint32_t id, double rate)
 {
     shared_link *link = &flows->links.at[id];
     link->level = rate;
-    for (size_t k = 0; k < link->users.count; k++) {
-        motion *flow = &flows->motions.at[link->users.at[k] / 2];
+    FR_EACH (user, link->users) {
+        motion *flow = &flows->motions.at[*user / 2];
         if (flow->new_rate >= 0)
             continue;
         flow->new_rate = rate;
@@ -266,13 +266,13 @@ static bool open_unfair(fr_flows *flows)
     for (size_t i = 0, count = flows->changed.count; i < count; i++) {
         uint32_t id = flows->changed.at[i];
         const shared_link *link = &flows->links.at[id];
-        for (size_t k = 0; k < link->users.count; k++) {
-            const motion *flow = &flows->motions.at[link->users.at[k] / 2];
+        FR_EACH (user, link->users) {
+            const motion *flow = &flows->motions.at[*user / 2];
             double margin = SAME_RATE * flow->rate;
             if (flow->rate - margin > link->level ||
                 (flow->bottleneck == id &&
                  (link->spare > margin || link->top > flow->rate + margin)))
-                open_flow(flows, link->users.at[k] / 2);
+                open_flow(flows, *user / 2);
         }
     }
     return flows->open.count > before;

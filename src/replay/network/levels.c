@@ -87,7 +87,7 @@ fr_collective_cost *fr_price_collectives(const fr_plan *plan, const fr_cluster *
     fr_collective_cost *costs = FR_NEW(fr_collective_cost, fr_collective_count(trace));
     survey seen = {cluster, FR_NEW(uint32_t, cluster->node_limit),
                    FR_NEW(uint32_t, cluster->site_count)};
-    fr_map alike = {0};
+    FR_AUTO fr_map alike = {0};
     for (uint32_t i = 0; i < fr_collective_count(trace); i++) {
         fr_collective_call call = plan->calls[i];
         if (!call.ranks)
@@ -99,7 +99,6 @@ fr_collective_cost *fr_price_collectives(const fr_plan *plan, const fr_cluster *
         uint32_t earlier = fr_map_set(&alike, key, i + 1);
         costs[i] = earlier ? costs[earlier - 1] : price(cluster, call, levels);
     }
-    free(alike.entries);
     free(seen.node_marks);
     free(seen.site_marks);
     return costs;

@@ -206,10 +206,7 @@ static void add_chores(fr_network *network, fr_release *release, fr_action actio
     }
 }
 
-static int by_time(const void *a, const void *b)
-{
-    return FR_ORDER(((const chore *)a)->from_ns, ((const chore *)b)->from_ns);
-}
+FR_ORDERING(by_time, chore, FR_UP(from_ns))
 
 static void sort_chores(chore *chores, size_t count)
 {

@@ -41,8 +41,7 @@ static void find_medians(finder *in)
 {
     const fr_dataflow *flow = fr_trace_dataflow(in->trace);
     samples usual = {0}, remote = {0};
-    for (const fr_flow_task *task = flow->tasks.at; task < flow->tasks.at + flow->tasks.count;
-         task++) {
+    FR_EACH (task, flow->tasks) {
         uint32_t cause = fr_last_cause(in->trace, task->start);
         if (cause == task->start)
             FR_PUSH(usual, in->setting->graph->own_ns[task->start]);
@@ -97,8 +96,7 @@ static void count_ended(finder *in)
     struct {
         uint32_t run, started, others;
     } *ranks = fr_alloc(fr_process_count(trace), sizeof *ranks);
-    for (const fr_flow_worker *each = flow->workers.at;
-         each < flow->workers.at + flow->workers.count; each++) {
+    FR_EACH (each, flow->workers) {
         uint32_t *others = &ranks[fr_location_at(trace, each->location)->process].others;
         *others = each->index > *others ? each->index : *others;
     }

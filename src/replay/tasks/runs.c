@@ -52,14 +52,12 @@ bool fr_can_schedule_tasks(const fr_trace *trace)
         fr_trace_sums(trace).lost_events || fr_trace_source(trace)->damaged)
         return false;
     uint64_t events = 0;
-    for (const fr_flow_worker *each = flow->workers.at;
-         each < flow->workers.at + flow->workers.count; each++) {
+    FR_EACH (each, flow->workers) {
         if (each->end == FR_NONE || each->has_mpi_calls || each->index >= FR_MAX_THREADS)
             return false;
         events += each->end - each->begin;
     }
-    for (const fr_flow_task *task = flow->tasks.at; task < flow->tasks.at + flow->tasks.count;
-         task++) {
+    FR_EACH (task, flow->tasks) {
         if (task->worker == FR_NONE ||
             (task > flow->tasks.at && task[-1].worker != FR_NONE &&
              flow->workers.at[task[-1].worker].run > flow->workers.at[task->worker].run))
@@ -385,16 +383,15 @@ fr_task_runs *fr_task_runs_new(const fr_replay_setting *setting, fr_course *cour
                            .workers = FR_NEW(worker_state, flow->workers.count),
                            .tasks = FR_NEW(task_state, flow->tasks.count)};
     form_groups(runs);
-    uint32_t *task_runs = FR_NEW(uint32_t, flow->tasks.count);
+    FR_AUTO uint32_t *task_runs = FR_NEW(uint32_t, flow->tasks.count);
     for (size_t t = 0; t < flow->tasks.count; t++) {
         task_runs[t] = flow->workers.at[flow->tasks.at[t].worker].run;
         runs->tasks[t] = (task_state){1, FR_NONE, FR_NONE, 0};
     }
-    for (size_t i = 0; i < runs->costs.needs.count; i++)
-        runs->tasks[runs->costs.needs.at[i].to].pending++;
+    FR_EACH (need, runs->costs.needs)
+        runs->tasks[need->to].pending++;
     runs->tasks_by_run =
         fr_group_by(task_runs, sizeof *task_runs, flow->tasks.count, flow->run_count);
-    free(task_runs);
     return runs;
 }
 

@@ -74,21 +74,21 @@ void fr_load_helpers(fr_loader *loader)
     fr_trace *trace = loader->trace;
     uint32_t process = loader->process;
     fr_source *source = trace->source;
-    fr_ids helpers = {0};
+    FR_AUTO fr_ids helpers = {0};
     for (uint32_t next = source->processes.at[process].helper_before; next;
          next = source->helpers.at[next - 1].helper_before)
         FR_PUSH(helpers, (uint32_t)source->processes.count + next - 1);
     while (helpers.count)
         fr_loader_read(loader, helpers.at[--helpers.count], take_helper_event,
                        &(helper_reading){.trace = trace, .process = process});
-    free(helpers.at);
 }
 
 static void join_pattern(fr_trace *trace, fr_index *skeletons, uint32_t id)
 {
     const fr_file *file = &trace->source->files.at[id];
     const char *path = fr_file_path(trace->source, id);
-    char *skeleton = fr_pattern_skeleton(path), *key = fr_format("%u %s", file->mount, skeleton);
+    FR_AUTO char *skeleton = fr_pattern_skeleton(path),
+                 *key = fr_format("%u %s", file->mount, skeleton);
     uint32_t number = trace->pattern_ids.at[id] = fr_index_add_text(skeletons, key);
     FR_EXTEND(trace->file_patterns, (size_t)number + 1);
     fr_file_pattern *pattern = &trace->file_patterns.at[number];
@@ -96,17 +96,14 @@ static void join_pattern(fr_trace *trace, fr_index *skeletons, uint32_t id)
     free(pattern->path);
     *pattern = (fr_file_pattern){merged, id, pattern->file_count + 1,
                                  pattern->has_more || file->is_pattern};
-    free(skeleton);
-    free(key);
 }
 
 void fr_find_patterns(fr_trace *trace)
 {
-    fr_index skeletons = {0};
+    FR_SCOPED(fr_index) skeletons = {0};
     while (trace->pattern_ids.count < trace->source->files.count)
         FR_PUSH(trace->pattern_ids, FR_NONE);
     FR_EACH (access, trace->file_accesses)
         if (trace->pattern_ids.at[access->op.file] == FR_NONE)
             join_pattern(trace, &skeletons, access->op.file);
-    fr_index_free(&skeletons);
 }

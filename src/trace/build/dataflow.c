@@ -103,13 +103,7 @@ static void take_note(builder *in, const fr_sync_op *op)
     }
 }
 
-static int by_step_and_start(const void *a, const void *b)
-{
-    const draft *x = a, *y = b;
-    return x->task.step != y->task.step ? FR_ORDER(x->task.step, y->task.step)
-           : x->ns != y->ns             ? FR_ORDER(x->ns, y->ns)
-                                        : FR_ORDER(x->task.start, y->task.start);
-}
+FR_ORDERING(by_step_and_start, draft, FR_UP(task.step), FR_UP(ns), FR_UP(task.start))
 
 static void add_edge(fr_dataflow *flow, fr_flow_task *task, uint32_t from, uint64_t bytes)
 {
@@ -174,8 +168,7 @@ static void add_tasks(builder *in)
 
 static void add_parents(builder *in)
 {
-    for (size_t i = 0; i < in->creations.count; i++) {
-        const team_event *made = &in->creations.at[i];
+    FR_EACH (made, in->creations) {
         uint32_t child = fr_map_get(&in->ids, made->task) - 1,
                  parent = fr_map_get(&in->ids, made->number) - 1;
         if (child == FR_NONE || parent >= child)
@@ -189,10 +182,7 @@ static void add_parents(builder *in)
     }
 }
 
-static int by_task(const void *a, const void *b)
-{
-    return FR_ORDER(((const fr_flow_member *)a)->task, ((const fr_flow_member *)b)->task);
-}
+FR_ORDERING(by_task, fr_flow_member, FR_UP(task))
 
 static uint32_t later_of(const fr_trace *trace, uint32_t a, uint32_t b)
 {
@@ -252,11 +242,7 @@ static void link_tasks(builder *in)
     free(run_ends);
 }
 
-static int by_barrier(const void *a, const void *b)
-{
-    const team_event *x = a, *y = b;
-    return x->task != y->task ? FR_ORDER(x->task, y->task) : FR_ORDER(x->number, y->number);
-}
+FR_ORDERING(by_barrier, team_event, FR_UP(task), FR_UP(number))
 
 static void link_barriers(builder *in)
 {
@@ -276,8 +262,8 @@ void fr_build_dataflow(fr_loader *loader)
 {
     fr_trace *trace = loader->trace;
     size_t others = 0;
-    for (size_t i = 0; i < loader->syncs.count; i++)
-        others += loader->syncs.at[i].what < FR_SYNC_NOTE;
+    FR_EACH (each, loader->syncs)
+        others += each->what < FR_SYNC_NOTE;
     if (others == loader->syncs.count)
         return;
     builder in = {loader, trace, trace->dataflow = FR_NEW(fr_dataflow, 1),

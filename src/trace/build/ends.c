@@ -52,9 +52,9 @@ FR_ROW fr_end end_at(const fr_ends *ends, size_t position)
 uint32_t fr_add_end(fr_ends *ends, const fr_end *end)
 {
     if (ends->recent.count == FR_MOST_UNPACKED) {
-        for (size_t i = 0; i < ends->recent.count; i++) {
+        FR_EACH (each, ends->recent) {
             int64_t cells[ALL_COLUMNS];
-            end_cells(&ends->recent.at[i], cells);
+            end_cells(each, cells);
             fr_packed_add(&ends->older, ALL_COLUMNS, cells);
         }
         fr_packed_seal(&ends->older, ALL_COLUMNS);
@@ -102,7 +102,7 @@ static uint32_t *sort_by_posting(fr_ends *receives, const uint32_t *positions, u
 static void pack_channel(fr_packed *table, fr_ends *ends, size_t side, const uint32_t *positions,
                          uint32_t count, const uint32_t *numbers)
 {
-    uint32_t *posted = side == FR_RECEIVES ? sort_by_posting(ends, positions, count) : NULL;
+    FR_AUTO uint32_t *posted = side == FR_RECEIVES ? sort_by_posting(ends, positions, count) : NULL;
     for (uint32_t i = 0; i < count; i++) {
         fr_end end = end_at(ends, posted ? posted[i] : positions[i]);
         end.number = (posted ? end_at(ends, positions[i]).number : end.number) - i;
@@ -113,7 +113,6 @@ static void pack_channel(fr_packed *table, fr_ends *ends, size_t side, const uin
         end_cells(&end, cells);
         fr_packed_add(table, END_COLUMNS, cells);
     }
-    free(posted);
 }
 
 /* The process's channels get numbers of their own, so that sorting costs by its size alone. */
@@ -121,7 +120,7 @@ static void pack_side(fr_loader *loader, fr_ends *ends, size_t side, const uint3
 {
     size_t count = ends->older.count + ends->recent.count;
     uint32_t *keys = FR_NEW(uint32_t, count);
-    fr_ids channels = {0};
+    FR_AUTO fr_ids channels = {0};
     for (size_t i = 0; i < count; i++) {
         uint32_t channel = end_at(ends, i).channel;
         fr_end_range *range = &loader->channels.at[channel].ends[side];
@@ -131,7 +130,7 @@ static void pack_side(fr_loader *loader, fr_ends *ends, size_t side, const uint3
         }
         keys[i] = range->first;
     }
-    fr_groups groups = fr_group_by(keys, sizeof *keys, count, channels.count);
+    FR_SCOPED(fr_groups) groups = fr_group_by(keys, sizeof *keys, count, channels.count);
     free(keys);
     for (size_t i = 0; i < channels.count; i++) {
         fr_end_range range = {(uint32_t)loader->ends.count, groups.first[i + 1] - groups.first[i]};
@@ -139,8 +138,6 @@ static void pack_side(fr_loader *loader, fr_ends *ends, size_t side, const uint3
         pack_channel(&loader->ends, ends, side, groups.order + groups.first[i], range.count,
                      numbers);
     }
-    fr_groups_free(&groups);
-    free(channels.at);
     fr_packed_free(&ends->older);
     ends->recent.count = 0;
 }

@@ -133,10 +133,10 @@ static void set_paused(reading *in, bool paused, int64_t ns)
     in->paused = paused;
     in->loader->counts_hold = false;
     FR_LAST(in->loader->summaries).has_pause = true;
-    for (size_t i = 0; i < in->threads.count; i++)
-        if (in->threads.at[i].ending == FR_STILL_RUNNING &&
-            !in->trace->locations.at[in->threads.at[i].line.location].is_device)
-            add_mark(in, &in->threads.at[i], ns);
+    FR_EACH (thread, in->threads)
+        if (thread->ending == FR_STILL_RUNNING &&
+            !in->trace->locations.at[thread->line.location].is_device)
+            add_mark(in, thread, ns);
 }
 
 static void note_gap(reading *in, bool dropped)
@@ -145,11 +145,11 @@ static void note_gap(reading *in, bool dropped)
     in->loader->counts_hold = in->loader->before_init = false;
     in->loader->requests.count = 0;
     in->may_have_ended_mpi |= !dropped;
-    for (size_t i = 0; i < in->threads.count; i++) {
-        in->threads.at[i].line.in_hole = true;
-        in->threads.at[i].line.in_dropped = dropped;
-        in->threads.at[i].line.idle_polls = 0;
-        in->threads.at[i].pending.kind = FR_EVENT_CALL;
+    FR_EACH (thread, in->threads) {
+        thread->line.in_hole = true;
+        thread->line.in_dropped = dropped;
+        thread->line.idle_polls = 0;
+        thread->pending.kind = FR_EVENT_CALL;
     }
 }
 
@@ -427,7 +427,7 @@ static void load_process(fr_loader *loader)
     }
     FR_PUSH(trace->main_locations, busiest->line.location);
     int64_t main_end_ns = FR_LAST(busiest->line.events).enter;
-    uint32_t *numbers = FR_NEW(uint32_t, in.numbered);
+    FR_AUTO uint32_t *numbers = FR_NEW(uint32_t, in.numbered);
     FR_EACH (thread, in.threads) {
         append_thread(trace, &thread->line, numbers);
         fr_location *location = &trace->locations.at[thread->line.location];
@@ -448,7 +448,6 @@ static void load_process(fr_loader *loader)
     FR_LAST(loader->summaries).recording_ns +=
         (double)(calls + (FILE_CALL_COST - 1) * loader->file_calls) * in.process->call_cost_ns +
         (double)samples * in.process->sample_cost_ns;
-    free(numbers);
     free(in.threads.at);
     free(in.thread_ids.entries);
 }

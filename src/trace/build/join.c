@@ -15,12 +15,13 @@ typedef struct {
 
 static void merge_contexts(joining *in)
 {
-    FR_EACH (context, in->piece->trace->contexts) {
-        uint32_t id = context->depth ? fr_context_for(in->loader, in->contexts.at[context->parent],
-                                                      context->name)
-                                     : 0;
-        in->loader->trace->contexts.at[id].visits += context->visits;
-        FR_PUSH(in->contexts, id);
+    const fr_trace *part = in->piece->trace;
+    FR_EXTEND(in->contexts, part->contexts.count);
+    for (size_t i = 1; i < part->contexts.count; i++) {
+        const fr_context *context = fr_context_at(part, i);
+        in->contexts.at[i] =
+            fr_context_for(in->loader, in->contexts.at[context->parent], context->name);
+        in->loader->trace->contexts.at[in->contexts.at[i]].visits += context->visits;
     }
 }
 

@@ -85,13 +85,14 @@ static void begin_dependencies(fr_trace *trace)
 /* Turns one table into the dependencies of its events, from `first` up to `end`, and frees it. */
 static void settle_links(fr_trace *trace, fr_packed *table, uint32_t first, uint32_t end)
 {
-    link *links = FR_NEW(link, table->count);
+    FR_AUTO link *links = FR_NEW(link, table->count);
     fr_packed_seal(table, LINK_COLUMNS);
     for (size_t i = 0; i < table->count; i++)
         links[i] = (link){(uint32_t)fr_packed_get(table, LINK_COLUMNS, i, WAITER) - first,
                           fr_dependency_in(table, LINK_COLUMNS, i),
                           fr_packed_get(table, LINK_COLUMNS, i, TENTATIVE)};
-    fr_groups groups = fr_group_by(&links->event, sizeof *links, table->count, end - first);
+    FR_SCOPED(fr_groups) groups =
+        fr_group_by(&links->event, sizeof *links, table->count, end - first);
     fr_packed_free(table);
     for (uint32_t i = 0; i < end - first; i++) {
         begin_dependencies(trace);
@@ -99,8 +100,6 @@ static void settle_links(fr_trace *trace, fr_packed *table, uint32_t first, uint
             keep_links(trace, first + i, links, groups.order + groups.first[i],
                        groups.first[i + 1] - groups.first[i]);
     }
-    fr_groups_free(&groups);
-    free(links);
 }
 
 void fr_settle_links(fr_loader *loader)

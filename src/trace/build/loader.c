@@ -41,8 +41,7 @@ void fr_show_reading(const fr_trace *trace, uint32_t processes, size_t more_even
 {
     if (!trace->source->progress)
         return;
-    char *task =
+    FR_AUTO char *task =
         fr_format("reading, at %s calls", fr_show_count(trace->events.count + more_events).text);
     fr_source_show(trace->source, task, processes / (double)trace->source->processes.count);
-    free(task);
 }

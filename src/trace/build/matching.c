@@ -143,7 +143,7 @@ static int by_start(const void *a, const void *b, void *trace)
 
 static void gather_parts(fr_trace *trace)
 {
-    fr_groups groups = FR_GROUP_BY(trace->parts, collective, trace->collectives.count);
+    FR_SCOPED(fr_groups) groups = FR_GROUP_BY(trace->parts, collective, trace->collectives.count);
     fr_part *parts = FR_NEW(fr_part, trace->parts.count);
     for (size_t i = 0; i < trace->parts.count; i++)
         parts[i] = trace->parts.at[groups.order[i]];
@@ -155,7 +155,6 @@ static void gather_parts(fr_trace *trace)
         collective->first_part = groups.first[i];
         collective->part_count = groups.first[i + 1] - groups.first[i];
     }
-    fr_groups_free(&groups);
 }
 
 void fr_sort_parts(fr_trace *trace)
@@ -181,6 +180,6 @@ void fr_match(fr_loader *loader)
     fr_packed_free(&loader->ends);
     gather_parts(trace);
     add_awaited_collectives(loader);
-    for (size_t i = 0; i < trace->locations.count; i++)
-        fr_ids_make_set(&trace->locations.at[i].waits_for);
+    FR_EACH (location, trace->locations)
+        fr_ids_make_set(&location->waits_for);
 }

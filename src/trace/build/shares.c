@@ -7,11 +7,7 @@ typedef struct {
     fr_groups rows;
 } mixes;
 
-static int by_sum(const void *a, const void *b)
-{
-    const fr_tally_cell *x = a, *y = b;
-    return x->sum != y->sum ? FR_ORDER(y->sum, x->sum) : FR_ORDER(x->column, y->column);
-}
+FR_ORDERING(by_sum, fr_tally_cell, FR_DOWN(sum), FR_UP(column))
 
 static void add_share(fr_trace *trace, uint32_t place, double fraction)
 {
@@ -36,7 +32,7 @@ static bool add_mix(fr_trace *trace, const mixes *from, uint32_t row, uint32_t m
 
 static void build_chains(fr_trace *trace, const fr_tally *stacks)
 {
-    fr_groups rows = FR_GROUP_BY(stacks->cells, row, trace->caller_ids.count);
+    FR_SCOPED(fr_groups) rows = FR_GROUP_BY(stacks->cells, row, trace->caller_ids.count);
     for (size_t row = 0; row < trace->caller_ids.count; row++) {
         double total = 0;
         FR_PUSH(trace->first_chains, rows.first[row]);
@@ -47,7 +43,6 @@ static void build_chains(fr_trace *trace, const fr_tally *stacks)
                                               stacks->cells.at[rows.order[i]].sum / total});
     }
     FR_PUSH(trace->first_chains, (uint32_t)trace->chains.count);
-    fr_groups_free(&rows);
 }
 
 void fr_share_pools(fr_loader *loader)
@@ -56,7 +51,7 @@ void fr_share_pools(fr_loader *loader)
     enum { BORROWED_PLACES = 16 };
     fr_trace *trace = loader->trace;
     build_chains(trace, &loader->stacks);
-    fr_tally by_span = {0};
+    FR_SCOPED(fr_tally) by_span = {0};
     FR_EACH (cell, loader->samples.cells)
         fr_tally_add(&by_span, trace->pools.at[cell->row].span, cell->column, cell->sum);
     FR_SORT(by_span.cells, by_sum);
@@ -88,5 +83,4 @@ void fr_share_pools(fr_loader *loader)
     }
     fr_groups_free(&own.rows);
     fr_groups_free(&common.rows);
-    fr_tally_free(&by_span);
 }

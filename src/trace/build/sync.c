@@ -26,13 +26,7 @@ typedef struct {
     uint32_t *boundaries; /* for each location: the last event at which its team met or began */
 } pairing;
 
-static int by_process_and_time(const void *a, const void *b)
-{
-    const fr_sync_op *x = a, *y = b;
-    return x->process != y->process ? FR_ORDER(x->process, y->process)
-           : x->ns != y->ns         ? FR_ORDER(x->ns, y->ns)
-                                    : FR_ORDER(x->order, y->order);
-}
+FR_ORDERING(by_process_and_time, fr_sync_op, FR_UP(process), FR_UP(ns), FR_UP(order))
 
 static uint32_t prepend(pairing *in, uint32_t list, uint32_t value)
 {
@@ -176,7 +170,7 @@ static void take_arrival(pairing *in, const fr_sync_op *op)
 static void add_gatherings(pairing *in)
 {
     fr_trace *trace = in->trace;
-    fr_groups groups = FR_GROUP_BY(in->arrivals, collective, in->first_leaves_ns.count);
+    FR_SCOPED(fr_groups) groups = FR_GROUP_BY(in->arrivals, collective, in->first_leaves_ns.count);
     trace->team_rounds = (uint32_t)in->first_leaves_ns.count;
     for (uint32_t g = 0; g < trace->team_rounds; g++) {
         uint32_t count = groups.first[g + 1] - groups.first[g],
@@ -199,7 +193,6 @@ static void add_gatherings(pairing *in)
                         false);
         }
     }
-    fr_groups_free(&groups);
 }
 
 /* Threads that one site starts, and that live at once and meet at no barrier, are a team too. */

@@ -49,11 +49,7 @@ typedef struct {
     int32_t change;
 } turnover;
 
-static int by_time(const void *a, const void *b)
-{
-    const turnover *x = a, *y = b;
-    return x->ns != y->ns ? FR_ORDER(x->ns, y->ns) : FR_ORDER(x->change, y->change);
-}
+FR_ORDERING(by_time, turnover, FR_UP(ns), FR_UP(change))
 
 void fr_count_threads(fr_trace *trace)
 {
@@ -62,7 +58,7 @@ void fr_count_threads(fr_trace *trace)
     FR_EACH (pool, trace->pools)
         if (trace->locations.at[pool->location].is_device)
             pool->weight = 0;
-    FR_VEC(turnover) changes = {0};
+    FR_AUTO FR_VEC(turnover) changes = {0};
     for (const fr_location *each = trace->locations.at, *end = each + trace->locations.count;
          each < end; each++) {
         if (fr_is_working_thread(each)) {
@@ -73,10 +69,9 @@ void fr_count_threads(fr_trace *trace)
             continue;
         FR_SORT(changes, by_time);
         int64_t living = 0, most = 1;
-        for (size_t i = 0; i < changes.count; i++)
-            most = fr_max(most, living += changes.at[i].change);
+        FR_EACH (change, changes)
+            most = fr_max(most, living += change->change);
         trace->process_threads.at[each->process].at_once = (uint32_t)most;
         changes.count = 0;
     }
-    free(changes.at);
 }

@@ -52,7 +52,7 @@ void fr_add_total(fr_loader *loader, fr_timeline *line, const fr_event *event)
 
 void fr_weigh_windows(fr_trace *trace)
 {
-    fr_tally seen = {0}, all = {0};
+    FR_SCOPED(fr_tally) seen = {0}, all = {0};
     FR_EACH (pool, trace->pools)
         if (pool->coverage != FR_WHOLE)
             fr_tally_add(pool->coverage == FR_TOTAL ? &all : &seen, pool->location, pool->site,
@@ -62,6 +62,4 @@ void fr_weigh_windows(fr_trace *trace)
             pool->coverage == FR_WINDOW ? fr_tally_get(&seen, pool->location, pool->site) : 0;
         pool->weight = seen_ns > 0 ? fr_tally_get(&all, pool->location, pool->site) / seen_ns : 1;
     }
-    fr_tally_free(&seen);
-    fr_tally_free(&all);
 }

@@ -65,10 +65,8 @@ static uint32_t name_library(fr_source *source, uint32_t called, uint32_t caller
     if (is_binding(source, called) || fr_is_runtime_kind(fr_library_of(source, called)) ||
         strcmp(module, module_of(source, caller)) == 0)
         return 0;
-    char *name = fr_format("%.*s", (int)strcspn(module, "."), module);
-    uint32_t library = fr_source_add_name(source, name);
-    free(name);
-    return library;
+    FR_AUTO char *name = fr_format("%.*s", (int)strcspn(module, "."), module);
+    return fr_source_add_name(source, name);
 }
 
 uint32_t fr_source_add_call(fr_source *source, uint32_t callee, fr_class class,

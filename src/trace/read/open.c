@@ -51,11 +51,10 @@ static bool open_foreign(const char *path, fr_source **source, fr_error *err)
     if (!is_folder(path)) {
         bool is_profile = strncmp(fr_text_basename(path), "profile.", 8) == 0 &&
                           isdigit((unsigned char)fr_text_basename(path)[8]);
-        char *folder = fr_format("%.*s.", (int)(fr_text_basename(path) - path), path);
+        FR_AUTO char *folder = fr_format("%.*s.", (int)(fr_text_basename(path) - path), path);
         *source = ends_with(path, ".otf2") ? open_archive(path, err)
                   : is_profile             ? fr_tau_open(folder, err)
                                            : NULL;
-        free(folder);
         return is_profile || ends_with(path, ".otf2");
     }
     glob_t job = fr_find_in(path, "job"), anchors = fr_find_in(path, "*.otf2");

@@ -32,11 +32,11 @@ typedef struct {
 
 static void release(void *state)
 {
-    run *self = state;
-    for (size_t i = 0; i < self->files.count; i++)
-        fr_run_file_free(&self->files.at[i]);
-    for (size_t i = 0; i < self->steps.count; i++)
-        free(self->steps.at[i].processes.at);
+    FR_AUTO run *self = state;
+    FR_EACH (file, self->files)
+        fr_run_file_free(file);
+    FR_EACH (step, self->steps)
+        free(step->processes.at);
     free(self->files.at);
     free(self->shifts_ns.at);
     free(self->steps.at);
@@ -46,7 +46,6 @@ static void release(void *state)
         fr_chunk_reader_free(self->readers.at[--self->readers.count]);
     free((void *)self->readers.at);
     pthread_mutex_destroy(&self->lock);
-    free(self);
 }
 
 static fr_chunk_reader *take_reader(run *self)
@@ -89,7 +88,7 @@ static int is_events_entry(const struct dirent *entry)
 
 static int load_job(fr_source *source, const char *path, bool has_events, fr_error *err)
 {
-    fr_run_file job = {.path = fr_format("%s/" FR_JOB_FILE, path)};
+    FR_SCOPED(fr_run_file) job = {.path = fr_format("%s/" FR_JOB_FILE, path)};
     bool present = access(job.path, F_OK) == 0;
     int result = present ? fr_run_file_load(&job, source, err) : 0;
     if (result == 0 && !job.list.chunks.count && !has_events)
@@ -99,7 +98,6 @@ static int load_job(fr_source *source, const char *path, bool has_events, fr_err
                          path);
     else if (result == 0 && !job.list.chunks.count)
         fr_note_damage(source, job.path, 0);
-    fr_run_file_free(&job);
     return result;
 }
 
@@ -112,7 +110,7 @@ static int load_files(fr_source *source, run *self, const char *path, fr_error *
                        "cannot open the run %s: %s; name the directory that `forerun record` made",
                        path, strerror(errno));
     int result = load_job(source, path, count > 0, err);
-    FR_VEC(char *) parts = {0};
+    FR_AUTO FR_VEC(char *) parts = {0};
     for (int i = 0; i < count; i++) {
         char *name = fr_format("%s/%s", path, entries[i]->d_name);
         if (fr_run_is_part_file(entries[i]->d_name))
@@ -128,7 +126,6 @@ static int load_files(fr_source *source, run *self, const char *path, fr_error *
     }
     while (parts.count)
         free(parts.at[--parts.count]);
-    free((void *)parts.at);
     free((void *)entries);
     return result;
 }
@@ -136,8 +133,8 @@ static int load_files(fr_source *source, run *self, const char *path, fr_error *
 /* Files of one host share a clock. Hosts are set against the first by their wall clocks. */
 static void align_files(run *self)
 {
-    fr_index hosts = {0};
-    fr_ids first_files = {0};
+    FR_SCOPED(fr_index) hosts = {0};
+    FR_AUTO fr_ids first_files = {0};
     for (uint32_t i = 0; i < self->files.count; i++) {
         const fr_run_file *file = &self->files.at[i];
         uint32_t host = fr_index_add(&hosts, &file->host, sizeof file->host);
@@ -151,8 +148,6 @@ static void align_files(run *self)
                          ? fr_clamp(offset_ns - base_ns, -FR_MAX_TIME_NS, FR_MAX_TIME_NS)
                          : 0));
     }
-    fr_index_free(&hosts);
-    free(first_files.at);
 }
 
 static void add_to_step(run *self, uint32_t number, fr_run_process *process)
@@ -170,8 +165,8 @@ static void add_to_step(run *self, uint32_t number, fr_run_process *process)
  * Processes that never started MPI count only if none did. */
 static void find_steps(run *self, bool with_rank)
 {
-    fr_index slots = {0}, steps = {0};
-    fr_ids taken = {0};
+    FR_SCOPED(fr_index) slots = {0}, steps = {0};
+    FR_AUTO fr_ids taken = {0};
     for (uint32_t f = 0; f < self->files.count; f++) {
         for (size_t i = 0; i < self->files.at[f].processes.count; i++) {
             fr_run_process *process = &self->files.at[f].processes.at[i];
@@ -187,15 +182,9 @@ static void find_steps(run *self, bool with_rank)
             add_to_step(self, fr_index_add(&steps, key, sizeof key), process);
         }
     }
-    fr_index_free(&slots);
-    fr_index_free(&steps);
-    free(taken.at);
 }
 
-static int by_start(const void *a, const void *b)
-{
-    return FR_ORDER(((const run_step *)a)->begin_ns, ((const run_step *)b)->begin_ns);
-}
+FR_ORDERING(by_start, run_step, FR_UP(begin_ns))
 
 static int by_rank(const void *a, const void *b)
 {
@@ -252,8 +241,8 @@ static void find_helpers(fr_source *source, run *self)
 
 static void describe_step(fr_source *source, const run *self, const run_step *step)
 {
-    fr_index hosts = {0};
-    bool *seen = FR_NEW(bool, self->files.count);
+    FR_SCOPED(fr_index) hosts = {0};
+    FR_AUTO bool *seen = FR_NEW(bool, self->files.count);
     for (uint32_t i = 0; i < step->processes.count; i++)
         step->processes.at[i]->number = i + 1;
     for (size_t i = 0; i < step->processes.count; i++) {
@@ -283,8 +272,6 @@ static void describe_step(fr_source *source, const run *self, const run_step *st
 
     if (!source->command)
         source->command = step->processes.at[0]->process.program;
-    fr_index_free(&hosts);
-    free(seen);
 }
 
 /* All hosts are read at one level, so that their windows agree. It is raised further if the trace
@@ -418,8 +405,8 @@ fr_run_totals fr_run_measure(const fr_source *source)
     fr_run_totals totals = {.length_ns = self->chosen->end_ns - self->chosen->begin_ns};
     FR_EACH (file, self->files) {
         totals.size_bytes += (uint64_t)file->list.size_bytes;
-        for (size_t i = 0; i < file->list.chunks.count; i++)
-            totals.calls += file->list.chunks.at[i].header.calls;
+        FR_EACH (chunk, file->list.chunks)
+            totals.calls += chunk->header.calls;
         /* Totals count the calls of the other parts. */
         FR_EACH (part, file->parts) {
             totals.size_bytes += (uint64_t)part->list.size_bytes;

@@ -77,6 +77,6 @@ void fr_run_read_process(fr_run_reading *reading, const fr_run_process *process)
     if (!reading->level || !process->totals.count || reading->source->skip_before_ns)
         return;
     announce(reading, FR_EVENT_TOTALS);
-    for (size_t i = 0; i < process->totals.count; i++)
-        read_chunk(reading, &process->totals.at[i]);
+    FR_EACH (total, process->totals)
+        read_chunk(reading, total);
 }

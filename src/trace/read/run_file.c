@@ -107,13 +107,12 @@ static bool read_site(reading *in, const fr_record *record)
     uint64_t id = fr_record_number(record, 0), class = fr_record_number(record, 1);
     if (!is_plausible(id, in->sites.count))
         return false;
-    char *callee = class == FR_CLASS_KERNEL ? fr_demangle(fr_record_text(record, 0))
-                                            : fr_copy_text(fr_record_text(record, 0));
+    FR_AUTO char *callee = class == FR_CLASS_KERNEL ? fr_demangle(fr_record_text(record, 0))
+                                                    : fr_copy_text(fr_record_text(record, 0));
     stored_site site = {.callee = fr_source_add_name(in->source, callee),
                         .class = class < FR_CLASS_COUNT ? (uint32_t) class : FR_CLASS_LOCAL};
     for (size_t i = 2; i < record->numbers.count && site.count < FR_MAX_STACK; i++)
         site.stack[site.count++] = (uint32_t)record->numbers.at[i];
-    free(callee);
     FR_EXTEND(in->sites, id + 1);
     in->sites.at[id] = site;
     return true;
@@ -149,7 +148,7 @@ static bool read_build(const reading *in, const fr_record *record)
 
 static bool read_scope(const reading *in, const fr_record *record)
 {
-    fr_ids members = {0};
+    FR_AUTO fr_ids members = {0};
     bool sound = true;
     for (size_t i = 1; i + 2 < record->numbers.count && sound; i += 3) {
         const uint64_t *run = &record->numbers.at[i];
@@ -160,7 +159,6 @@ static bool read_scope(const reading *in, const fr_record *record)
     }
     if (sound)
         fr_source_add_scope(in->source, fr_record_number(record, 0), members.at, members.count);
-    free(members.at);
     return sound;
 }
 
@@ -275,18 +273,16 @@ static bool read_record(reading *in, const fr_record *record)
 /* Two functions of a module never get one name. */
 static void name_fortran(reading *in)
 {
-    fr_map taken = {0};
+    FR_AUTO fr_map taken = {0};
     FR_EACH (place, in->places)
         fr_map_set(&taken, (uint64_t)place->module << 32 | place->function, 1);
     FR_EACH (place, in->places) {
-        char *plain =
+        FR_AUTO char *plain =
             fr_fortran_name(fr_name(in->source, place->function), fr_name(in->source, place->file));
         uint32_t name = plain ? fr_source_add_name(in->source, plain) : place->function;
         if (!fr_map_get(&taken, (uint64_t)place->module << 32 | name))
             place->function = name;
-        free(plain);
     }
-    free(taken.entries);
 }
 
 static uint32_t enter_place(fr_source *source, fr_place place)
@@ -324,11 +320,10 @@ void fr_note_damage(fr_source *source, const char *path, int64_t offset)
 static bool read_records(reading *in, fr_chunk_reader *reader, int fd, const fr_chunk *chunk)
 {
     fr_cursor payload;
-    fr_record record = {0};
+    FR_SCOPED(fr_record) record = {0};
     bool sound = fr_chunk_read(reader, fd, chunk, &payload);
     while (sound && fr_record_get(&payload, &record))
         sound = read_record(in, &record);
-    fr_record_free(&record);
     return sound && !payload.failed;
 }
 
@@ -355,12 +350,11 @@ bool fr_run_file_read_clock(fr_run_file *file, fr_stored_chunk stored)
     int fd = open(stored.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     fr_chunk_reader *reader = fr_chunk_reader_new();
     fr_cursor payload;
-    fr_record record = {0};
+    FR_SCOPED(fr_record) record = {0};
     bool sound =
         fr_chunk_read(reader, fd, stored.chunk, &payload) && fr_record_get(&payload, &record);
     if (sound && record.tag == FR_RECORD_CLOCK)
         read_clock(file, &record);
-    fr_record_free(&record);
     fr_chunk_reader_free(reader);
     if (fd >= 0)
         close(fd);
@@ -430,15 +424,15 @@ int fr_run_file_load(fr_run_file *file, fr_source *source, fr_error *err)
 
 void fr_run_file_free(fr_run_file *file)
 {
-    for (size_t i = 0; i < file->processes.count; i++) {
-        free(file->processes.at[i].chunks.at);
-        free(file->processes.at[i].totals.at);
-        free(file->processes.at[i].process.load.at);
-        free(file->processes.at[i].process.node_bytes.at);
+    FR_EACH (process, file->processes) {
+        free(process->chunks.at);
+        free(process->totals.at);
+        free(process->process.load.at);
+        free(process->process.node_bytes.at);
     }
-    for (size_t i = 0; i < file->parts.count; i++) {
-        free(file->parts.at[i].path);
-        free(file->parts.at[i].list.chunks.at);
+    FR_EACH (part, file->parts) {
+        free(part->path);
+        free(part->list.chunks.at);
     }
     free(file->parts.at);
     free(file->processes.at);

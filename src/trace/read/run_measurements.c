@@ -12,10 +12,7 @@ static bool read_reading(fr_series *series, const fr_record *record, size_t firs
     return true;
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return FR_ORDER(((const fr_cpu *)a)->number, ((const fr_cpu *)b)->number);
-}
+FR_ORDERING(by_number, fr_cpu, FR_UP(number))
 
 static void read_topology(fr_cpus *cpus, const fr_record *record)
 {
@@ -83,10 +80,7 @@ void fr_copy_series(fr_series *to, const fr_series *from, int64_t shift_ns)
     }
 }
 
-static int by_time(const void *a, const void *b)
-{
-    return FR_ORDER(((const fr_reading *)a)->ns, ((const fr_reading *)b)->ns);
-}
+FR_ORDERING(by_time, fr_reading, FR_UP(ns))
 
 /* Each collector counts energy from zero, so of a host's files that with the most readings counts.
  */

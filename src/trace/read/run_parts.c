@@ -5,11 +5,7 @@
 #include "format/directory.h"
 #include "trace/read/run_file.h"
 
-static int by_serial(const void *a, const void *b)
-{
-    return FR_ORDER(((const fr_stored_chunk *)a)->chunk->header.serial,
-                    ((const fr_stored_chunk *)b)->chunk->header.serial);
-}
+FR_ORDERING(by_serial, fr_stored_chunk, FR_UP(chunk->header.serial))
 
 static void list_part(fr_run_file *file, const fr_run_part *part, fr_source *source)
 {
@@ -45,8 +41,8 @@ int fr_run_file_load_parts(fr_run_file *file, char *const *paths, size_t count, 
             (file->list.closed || FR_LAST(file->parts).list.size_bytes))
             return -1;
     }
-    for (size_t i = 0; i < file->parts.count; i++)
-        list_part(file, &file->parts.at[i], source);
+    FR_EACH (each, file->parts)
+        list_part(file, each, source);
     if (file->list.closed && file->parts.count != file->part_count) {
         fr_source_note(source,
                        "%s should have %u files beside it that end in " FR_PART_SUFFIX
@@ -54,7 +50,7 @@ int fr_run_file_load_parts(fr_run_file *file, char *const *paths, size_t count, 
                        file->path, file->part_count, file->parts.count);
         source->damaged = true;
     }
-    for (size_t i = 0; i < file->processes.count; i++)
-        FR_SORT(file->processes.at[i].chunks, by_serial);
+    FR_EACH (process, file->processes)
+        FR_SORT(process->chunks, by_serial);
     return 0;
 }

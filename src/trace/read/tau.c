@@ -202,7 +202,8 @@ static bool read_row(parser *in, char *line)
 static void add_process(parser *in, const profile *first, const char *heading)
 {
     fr_source *source = in->source;
-    char *name = attribute(heading, "Hostname"), *command = attribute(heading, "Command Line");
+    FR_AUTO char *name = attribute(heading, "Hostname"),
+                 *command = attribute(heading, "Command Line");
     uint32_t host = fr_index_add_text(&in->hosts, name);
     if (host == source->hosts.count)
         FR_PUSH(source->hosts,
@@ -214,8 +215,6 @@ static void add_process(parser *in, const profile *first, const char *heading)
     FR_PUSH(source->processes,
             (fr_process){.host = host, .rank = source->rank_count - 1, .parent = FR_NONE});
     FR_PUSH(in->all->first_profiles, (uint32_t)(first - in->all->profiles.at));
-    free(name);
-    free(command);
 }
 
 static int complain(const parser *in, const profile *which, const char *expected)
@@ -311,11 +310,10 @@ static void read_events(fr_source *source, uint32_t process, fr_event_sink *sink
 
 static void release(void *state)
 {
-    folder_state *all = state;
+    FR_AUTO folder_state *all = state;
     free(all->profiles.at);
     free(all->rows.at);
     free(all->first_profiles.at);
-    free(all);
 }
 
 static glob_t find_profiles(const char *folder)
@@ -323,10 +321,9 @@ static glob_t find_profiles(const char *folder)
     static const char *const places[] = {"", "MULTI__TIME/", "MULTI__*TIME*/", "MULTI__*/"};
     glob_t found = {0};
     for (size_t i = 0; i < FR_COUNT(places) && !found.gl_pathc; i++) {
-        char *pattern = fr_format("%sprofile.[0-9]*.[0-9]*.[0-9]*", places[i]);
+        FR_AUTO char *pattern = fr_format("%sprofile.[0-9]*.[0-9]*.[0-9]*", places[i]);
         globfree(&found);
         found = fr_find_in(folder, pattern);
-        free(pattern);
     }
     return found;
 }
@@ -339,13 +336,7 @@ bool fr_tau_is_in(const char *folder)
     return any;
 }
 
-static int by_numbers(const void *a, const void *b)
-{
-    const profile *x = a, *y = b;
-    return x->node != y->node         ? FR_ORDER(x->node, y->node)
-           : x->context != y->context ? FR_ORDER(x->context, y->context)
-                                      : FR_ORDER(x->thread, y->thread);
-}
+FR_ORDERING(by_numbers, profile, FR_UP(node), FR_UP(context), FR_UP(thread))
 
 /* Leaves out copies such as profile.0.0.0.bak, and the folders of further metrics. */
 static void list_profiles(folder_state *all, const glob_t *found)
@@ -388,10 +379,8 @@ fr_source *fr_tau_open(const char *folder, fr_error *err)
             fclose(in.file);
     }
     FR_PUSH(all->first_profiles, (uint32_t)all->profiles.count);
-    for (size_t i = 0; i < in.times.cells.count; i++)
-        FR_PUSH(source->given_times,
-                (fr_given_time){in.times.cells.at[i].row, in.times.cells.at[i].column,
-                                in.times.cells.at[i].sum});
+    FR_EACH (cell, in.times.cells)
+        FR_PUSH(source->given_times, (fr_given_time){cell->row, cell->column, cell->sum});
     fr_source_note(source, "A profile has no times of events, so waiting, messages, the critical "
                            "path and findings are not measured.");
     globfree(&found);

@@ -122,7 +122,7 @@ static void write_move(writing *out, const fr_synth_move *move, uint32_t step)
 static void write_ranks(const fr_synth_job *job, fr_chunk_writer *writer)
 {
     writing out = {.job = job};
-    fr_synth_moves moves = {0};
+    FR_AUTO fr_synth_moves moves = {0};
     define_job(&out);
     for (uint32_t rank = 0; rank < job->ranks && fr_chunk_flush(writer) == 0; rank++) {
         moves.count = 0;
@@ -139,27 +139,25 @@ static void write_ranks(const fr_synth_job *job, fr_chunk_writer *writer)
         fr_encoder_add(out.encoder,
                        &(fr_event){FR_EVENT_THREAD_BEGIN, .begin_ns = out.ns, .end_ns = out.ns});
         for (uint32_t step = 0; step < job->steps; step++)
-            for (size_t i = 0; i < moves.count; i++)
-                write_move(&out, &moves.at[i], step);
+            FR_EACH (move, moves)
+                write_move(&out, move, step);
         fr_encoder_add(out.encoder, &(fr_event){FR_EVENT_THREAD_END, .begin_ns = out.ns,
                                                 .end_ns = out.ns, .count = 1});
         fr_encoder_flush(out.encoder);
         fr_encoder_free(out.encoder);
     }
     fr_chunk_write(writer, (fr_chunk_header){.type = FR_CHUNK_CLOSE}, &(fr_bytes){0});
-    free(moves.at);
     free(out.records.at);
     free(out.open.at);
 }
 
 double fr_synth_calls(const fr_synth_job *job)
 {
-    fr_synth_moves moves = {0};
+    FR_AUTO fr_synth_moves moves = {0};
     job->pattern->add_step(job->grid, (job->ranks + job->grid[0]) / 2 % job->ranks, &moves);
     double calls = 0;
-    for (size_t i = 0; i < moves.count; i++)
-        calls += moves.at[i].action != FR_SYNTH_WORK;
-    free(moves.at);
+    FR_EACH (move, moves)
+        calls += move->action != FR_SYNTH_WORK;
     return calls * job->ranks * job->steps;
 }
 
@@ -174,10 +172,9 @@ static void describe(const fr_synth_job *job, fr_bytes *records)
     fr_record_put(records, FR_RECORD_JOB, FR_NUMBERS((uint64_t)fr_clock_ns(CLOCK_REALTIME)),
                   FR_TEXTS(job->pattern->name));
     for (size_t i = 0; i < FR_COUNT(parameters); i++) {
-        char *value = fr_format("%.15g", parameters[i].value);
+        FR_AUTO char *value = fr_format("%.15g", parameters[i].value);
         fr_record_put(records, FR_RECORD_PARAMETER, FR_NOTHING,
                       FR_TEXTS(parameters[i].name, value));
-        free(value);
     }
 }
 

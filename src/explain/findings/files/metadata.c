@@ -41,7 +41,7 @@ static void conclude(fr_finding *candidate, const fr_file_case *found)
 static fr_tally survey_processes(const fr_trace *trace)
 {
     fr_tally found = {0};
-    fr_file_states states = {.size = sizeof(file_state)};
+    FR_SCOPED(fr_file_states) states = {.size = sizeof(file_state)};
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
         const fr_file_op *op = &access->op;
         file_state *state = fr_file_state(&states, trace, access, op->file);
@@ -55,7 +55,6 @@ static fr_tally survey_processes(const fr_trace *trace)
         state->seen = op->error ? state->seen : op->action != FR_FILE_REMOVE;
         state->misses = asks && op->error == ENOENT ? state->misses + 1 : 0;
     }
-    fr_file_states_free(&states);
     return found;
 }
 
@@ -88,8 +87,8 @@ void fr_find_metadata_storms(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     fr_file_search in = {.search = search, .least_marks = LEAST_CALLS};
-    fr_file_states states = {.size = sizeof(file_state)};
-    fr_tally processes = survey_processes(trace);
+    FR_SCOPED(fr_file_states) states = {.size = sizeof(file_state)};
+    FR_SCOPED(fr_tally) processes = survey_processes(trace);
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
         const fr_file_op *op = &access->op;
         bool is_metadata = op->action <= FR_FILE_CLOSE ||
@@ -104,6 +103,4 @@ void fr_find_metadata_storms(fr_search *search)
                 ->sums[cause] += (double)access->ns;
     }
     fr_file_search_finish(&in, conclude);
-    fr_file_states_free(&states);
-    fr_tally_free(&processes);
 }

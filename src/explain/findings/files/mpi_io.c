@@ -65,7 +65,7 @@ static void search_calls(fr_search *search, bool independent)
         }
         pieces = moved = 0;
     }
-    for (fr_file_case *found = in.cases.at; found < in.cases.at + in.cases.count; found++)
+    FR_EACH (found, in.cases)
         found->marks.count = found->sums[PIECES] < LEAST_PIECES ? 0 : found->marks.count;
     fr_file_search_finish(&in, conclude);
 }

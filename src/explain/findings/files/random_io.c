@@ -88,7 +88,7 @@ void fr_find_random_io(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     fr_file_search in = {.search = search, .assumes_streaming = true};
-    fr_file_states states = {.size = sizeof(file_state)};
+    FR_SCOPED(fr_file_states) states = {.size = sizeof(file_state)};
     for (const fr_file_access *first = fr_next_access(trace, NULL), *end; first; first = end) {
         const fr_location *thread = fr_location_of(trace, first->event);
         for (end = first; end && end->event < thread->end_event; end = fr_next_access(trace, end))
@@ -100,5 +100,4 @@ void fr_find_random_io(fr_search *search)
                 mark(&in, fr_file_state(&states, trace, access, access->op.file), access);
     }
     fr_file_search_finish(&in, conclude);
-    fr_file_states_free(&states);
 }

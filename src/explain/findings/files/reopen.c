@@ -53,8 +53,8 @@ void fr_find_reopens(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     fr_file_search in = {.search = search};
-    fr_file_states states = {.size = sizeof(file_state)};
-    fr_tally opens = {0};
+    FR_SCOPED(fr_file_states) states = {.size = sizeof(file_state)};
+    FR_SCOPED(fr_tally) opens = {0};
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));)
         if (access->is_call && access->op.action == FR_FILE_OPEN && !access->op.error)
             fr_tally_add(&opens, access->process, access->op.file, 1);
@@ -67,6 +67,4 @@ void fr_find_reopens(fr_search *search)
         follow(&in, fr_file_state(&states, trace, access, op->file), access);
     }
     fr_file_search_finish(&in, conclude);
-    fr_file_states_free(&states);
-    fr_tally_free(&opens);
 }

@@ -14,20 +14,9 @@ typedef struct {
 } timed_access;
 typedef FR_VEC(timed_access) timed_accesses;
 
-static int by_file_and_time(const void *a, const void *b)
-{
-    const timed_access *x = a, *y = b;
-    return x->access->op.file != y->access->op.file
-               ? FR_ORDER(x->access->op.file, y->access->op.file)
-           : x->ns != y->ns ? FR_ORDER(x->ns, y->ns)
-                            : FR_ORDER(x->access, y->access);
-}
+FR_ORDERING(by_file_and_time, timed_access, FR_UP(access->op.file), FR_UP(ns), FR_UP(access))
 
-static int by_offset(const void *a, const void *b)
-{
-    return FR_ORDER(((const timed_access *)a)->access->op.offset,
-                    ((const timed_access *)b)->access->op.offset);
-}
+FR_ORDERING(by_offset, timed_access, FR_UP(access->op.offset))
 
 static int by_process_and_offset(const void *a, const void *b)
 {
@@ -109,7 +98,7 @@ static void search_reads(fr_search *search, bool across_ranks, fr_file_concluder
 {
     const fr_trace *trace = search->trace;
     fr_file_search in = {.search = search};
-    timed_accesses all = {0};
+    FR_AUTO timed_accesses all = {0};
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
         const fr_file_op *op = &access->op;
         const fr_file_facts *file = &search->files->files[op->file];
@@ -128,7 +117,6 @@ static void search_reads(fr_search *search, bool across_ranks, fr_file_concluder
             end++;
         judge(&in, all.at + first, end - first, across_ranks);
     }
-    free(all.at);
     fr_file_search_finish(&in, conclude);
 }
 

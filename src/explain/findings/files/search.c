@@ -93,7 +93,7 @@ fr_file_survey *fr_file_survey_make(const fr_trace *trace)
     fr_file_survey *survey = FR_NEW(fr_file_survey, 1);
     survey->files = FR_NEW(fr_file_facts, fr_trace_source(trace)->files.count);
     survey->major_patterns = FR_NEW(bool, fr_file_pattern_count(trace));
-    pattern_use *uses = FR_NEW(pattern_use, fr_file_pattern_count(trace));
+    FR_AUTO pattern_use *uses = FR_NEW(pattern_use, fr_file_pattern_count(trace));
     double total_ns = 0;
     FR_EACH (access, fr_file_accesses(trace)) {
         survey_access(trace, access, survey);
@@ -110,7 +110,6 @@ fr_file_survey *fr_file_survey_make(const fr_trace *trace)
                             fmax((double)fr_traced_ns(trace), PATTERN_MARGIN * total_ns),
                         survey->major_patterns);
     survey->matters = total_ns > MAJOR_PATTERN * (double)fr_traced_ns(trace);
-    free(uses);
     return survey;
 }
 
@@ -186,8 +185,7 @@ static double apply_marks(const fr_file_search *in, fr_finding *candidate, fr_fi
     const fr_search *search = in->search;
     int64_t longest_ns = in->keeps_stalls ? longest_usual_ns(search, found) : INT64_MAX;
     double kept_ns = 0, process_ns = 0, most_ns = 0, total_ns = 0;
-    for (const fr_file_mark *mark = found->marks.at; mark < found->marks.at + found->marks.count;
-         mark++) {
+    FR_EACH (mark, found->marks) {
         const fr_file_access *access = mark->access;
         int64_t ns = fr_min(fr_access_ns(search, access), longest_ns) - mark->kept_ns;
         int64_t recording_ns = access->is_call && ns > mark->kept_ns
@@ -250,7 +248,7 @@ static void finish_case(const fr_file_search *in, fr_finding *candidate, fr_file
                         fr_file_concluder *conclude)
 {
     const fr_trace *trace = in->search->trace;
-    fr_tally savings = {0};
+    FR_SCOPED(fr_tally) savings = {0};
     double kept_ns = apply_marks(in, candidate, found, &savings);
     if (fr_is_promising(in->search, candidate) &&
         candidate->estimate_ns * (double)fr_runtime_ns(trace) >=
@@ -268,7 +266,6 @@ static void finish_case(const fr_file_search *in, fr_finding *candidate, fr_file
             measured_ns_per_byte(in->search, example->access) <= 0;
         conclude(candidate, found);
     }
-    fr_tally_free(&savings);
 }
 
 void fr_file_search_finish(fr_file_search *in, fr_file_concluder *conclude)

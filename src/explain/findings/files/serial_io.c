@@ -108,9 +108,9 @@ void fr_find_serial_io(fr_search *search)
     if (fr_process_count(trace) < 2)
         return;
     fr_file_search in = {.search = search, .in_turns = true};
-    io_phases all = find_io_phases(search);
-    fr_tally times = {0}, wait_sites = {0};
-    for (io_phase *each = all.at; each < all.at + all.count; each++) {
+    FR_AUTO io_phases all = find_io_phases(search);
+    FR_SCOPED(fr_tally) times = {0}, wait_sites = {0};
+    FR_EACH (each, all) {
         int64_t end_ns = fr_leave_ns(trace, each->last->event);
         each->others_wait = each->ns >= SHORTEST_NS &&
                             fr_others_wait(trace, each->first->process, end_ns,
@@ -119,7 +119,7 @@ void fr_find_serial_io(fr_search *search)
                      (double)each->ns);
     }
     /* Where all ranks do the same, the last of them always has the others waiting. */
-    for (const io_phase *each = all.at; each < all.at + all.count; each++) {
+    FR_EACH (each, all) {
         uint32_t pattern = fr_pattern_of_file(trace, each->longest->op.file);
         if (each->others_wait && (1 - MOSTLY) * fr_tally_get(&times, pattern, true) >
                                      MOSTLY * fr_tally_get(&times, pattern, false))
@@ -130,7 +130,4 @@ void fr_find_serial_io(fr_search *search)
         in.cases.at[i].wait_site = top ? top->column : FR_SITE_UNKNOWN;
     }
     fr_file_search_finish(&in, conclude);
-    free(all.at);
-    fr_tally_free(&times);
-    fr_tally_free(&wait_sites);
 }

@@ -78,7 +78,7 @@ void fr_find_small_io(fr_search *search)
                          .least_marks = LEAST_REQUESTS,
                          .keeps_stalls = true,
                          .assumes_streaming = true};
-    fr_file_states states = {.size = sizeof(file_state)};
+    FR_SCOPED(fr_file_states) states = {.size = sizeof(file_state)};
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
         const fr_file_op *op = &access->op;
         if (op->error || op->flags & (FR_FILE_INNER | FR_FILE_MPI))
@@ -94,5 +94,4 @@ void fr_find_small_io(fr_search *search)
             *state = (file_state){0};
     }
     fr_file_search_finish(&in, conclude);
-    fr_file_states_free(&states);
 }

@@ -34,7 +34,7 @@ void fr_find_syncs(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     fr_file_search in = {.search = search, .least_marks = LEAST_CALLS};
-    fr_file_states states = {.size = sizeof(file_state)};
+    FR_SCOPED(fr_file_states) states = {.size = sizeof(file_state)};
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
         const fr_file_op *op = &access->op;
         file_state *state =
@@ -58,7 +58,6 @@ void fr_find_syncs(fr_search *search)
         *state = (file_state){access, state->bytes, 0, state->kept_ns};
     }
     fr_file_search_finish(&in, conclude_syncs);
-    fr_file_states_free(&states);
 }
 
 static const fr_fault flushes = {
@@ -79,7 +78,7 @@ void fr_find_flushes(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     fr_file_search in = {.search = search, .least_marks = LEAST_CALLS, .keeps_stalls = true};
-    fr_file_states states = {.size = sizeof(file_state)};
+    FR_SCOPED(fr_file_states) states = {.size = sizeof(file_state)};
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
         const fr_file_op *op = &access->op;
         file_state *state = fr_file_state(&states, trace, access, op->file);
@@ -99,5 +98,4 @@ void fr_find_flushes(fr_search *search)
         state->bytes += op->moved;
     }
     fr_file_search_finish(&in, conclude_flushes);
-    fr_file_states_free(&states);
 }

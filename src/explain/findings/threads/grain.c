@@ -106,7 +106,7 @@ void fr_find_small_regions(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     weighing in = start(search);
-    uint32_t *sizes = FR_NEW(uint32_t, fr_team_rounds(trace));
+    FR_AUTO uint32_t *sizes = FR_NEW(uint32_t, fr_team_rounds(trace));
     const fr_stretch *end = FR_END(fr_team_stretches(trace));
     for (const fr_stretch *stretch = fr_team_stretches(trace).at; stretch < end; stretch++)
         sizes[stretch->round]++;
@@ -131,7 +131,6 @@ void fr_find_small_regions(fr_search *search)
         search->candidates.at[id].evidence.base += work_ns;
         search->candidates.at[id].evidence.count += 1.0 / sizes[stretch->round];
     }
-    free(sizes);
     finish(&in, &small_regions);
 }
 
@@ -151,7 +150,7 @@ void fr_find_small_tasks(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     weighing in = start(search);
-    bool *removed = FR_NEW(bool, fr_event_count(trace));
+    FR_AUTO bool *removed = FR_NEW(bool, fr_event_count(trace));
     FR_EACH (task, fr_tasks(trace)) {
         if (task->created == FR_NONE)
             continue;
@@ -174,6 +173,5 @@ void fr_find_small_tasks(fr_search *search)
             (1 - in.runtime_shares[fr_pool_id(trace, task->started + 1)]);
         search->candidates.at[id].evidence.count += 1;
     }
-    free(removed);
     finish(&in, &small_tasks);
 }

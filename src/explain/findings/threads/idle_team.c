@@ -62,13 +62,13 @@ static void search_process(fr_search *search, size_t process, const pool_work *w
 void fr_find_idle_teams(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    pool_work *works = FR_NEW(pool_work, fr_pool_count(trace));
+    FR_AUTO pool_work *works = FR_NEW(pool_work, fr_pool_count(trace));
     for (size_t i = 0; i < fr_pool_count(trace); i++)
         works[i] = find_work(trace, fr_pool_at(trace, i));
-    fr_tally pools = {0}, sums = {0};
+    FR_SCOPED(fr_tally) pools = {0}, sums = {0};
     for (size_t process = 0; process < fr_process_count(trace); process++)
         search_process(search, process, works, &pools, &sums);
-    for (const fr_tally_cell *cell = sums.cells.at; cell < sums.cells.at + sums.cells.count; cell++)
+    FR_EACH (cell, sums.cells)
         if (cell->sum > search->candidates.at[cell->row].estimate_ns)
             search->candidates.at[cell->row].estimate_ns = cell->sum;
     for (uint32_t id = (uint32_t)search->first; id < search->candidates.count; id++) {
@@ -82,7 +82,4 @@ void fr_find_idle_teams(fr_search *search)
                                             .is_special = fr_team_size(trace, process) == 2};
         fr_blame_work(trace, candidate, works[pool].place, fr_pool_at(trace, pool)->site);
     }
-    free(works);
-    fr_tally_free(&pools);
-    fr_tally_free(&sums);
 }

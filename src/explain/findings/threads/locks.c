@@ -18,7 +18,7 @@ static bool is_release(const fr_source *source, uint32_t site)
 void fr_find_contention(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    fr_tally sites = {0}, lines = {0};
+    FR_SCOPED(fr_tally) sites = {0}, lines = {0};
     for (uint32_t event = 0; event < fr_event_count(trace); event++) {
         const fr_pool *pool = fr_pool_of(trace, event);
         if (pool->class != FR_CLASS_LOCK ||
@@ -51,6 +51,4 @@ void fr_find_contention(fr_search *search)
         candidate->evidence.is_special = fr_tally_largest(&lines, id)->sum < candidate->estimate_ns;
         fr_blame_call(trace, candidate, fr_top_site(&sites, id));
     }
-    fr_tally_free(&sites);
-    fr_tally_free(&lines);
 }

@@ -38,7 +38,7 @@ fr_rounds fr_movable_team_rounds(const fr_search *search)
 {
     const fr_trace *trace = search->trace;
     const fr_stretch *stretches = fr_team_stretches(trace).at;
-    bool *ordered = FR_NEW(bool, fr_team_rounds(trace));
+    FR_AUTO bool *ordered = FR_NEW(bool, fr_team_rounds(trace));
     FR_EACH (task, fr_tasks(trace))
         if (task->has_predecessors && fr_is_team_work(search, task->started))
             ordered[stretches[search->teams->stretch_of[task->started] - 1].round] = true;
@@ -46,7 +46,6 @@ fr_rounds fr_movable_team_rounds(const fr_search *search)
     for (size_t i = 0; i < fr_team_stretch_count(trace); i++)
         if (!ordered[stretches[i].round])
             FR_PUSH(rounds.stretches, stretches[i]);
-    free(ordered);
     return rounds;
 }
 

@@ -97,17 +97,13 @@ typedef struct {
 } timed;
 typedef FR_VEC(timed) timed_list;
 
-static int by_time(const void *a, const void *b)
-{
-    const timed *x = a, *y = b;
-    return x->ns != y->ns ? FR_ORDER(x->ns, y->ns) : FR_ORDER(x->index, y->index);
-}
+FR_ORDERING(by_time, timed, FR_UP(ns), FR_UP(index))
 
 static void pack_messages(const packing *in, fr_pack *pack)
 {
     const fr_trace *trace = in->draft->trace;
     const fr_lanes *lanes = &in->draft->lanes;
-    timed_list chosen = {0};
+    FR_AUTO timed_list chosen = {0};
     for (uint32_t i = 0; i < fr_message_count(trace); i++) {
         fr_message message = fr_message_at(trace, i);
         if (message.flags & FR_SIGNAL || message.send == FR_NONE ||
@@ -132,14 +128,13 @@ static void pack_messages(const packing *in, fr_pack *pack)
         fr_pack_time(pack,
                      arrived ? fr_leave_ns(trace, message.received) - chosen.at[i].ns : message.to);
     }
-    free(chosen.at);
 }
 
 static void pack_file_uses(const packing *in, fr_pack *pack)
 {
     const fr_report_draft *draft = in->draft;
     const fr_file_access *accesses = fr_file_accesses(draft->trace).at;
-    timed_list chosen = {0};
+    FR_AUTO timed_list chosen = {0};
     fr_file_use use;
     for (uint32_t i = 0; i < fr_file_access_count(draft->trace); i++)
         if (fr_file_use_of(&draft->file_keys, &accesses[i], &use) &&
@@ -158,13 +153,12 @@ static void pack_file_uses(const packing *in, fr_pack *pack)
         for (size_t k = 0; k < FR_BIN_VALUES; k++)
             fr_pack_rounded(pack, use.values[k]);
     }
-    free(chosen.at);
 }
 
 static void pack_path(const packing *in, fr_pack *pack)
 {
     const fr_report_draft *draft = in->draft;
-    fr_legs legs = {0};
+    FR_AUTO fr_legs legs = {0};
     for (size_t i = 0; i < draft->legs.count; i++) {
         const fr_leg *leg = &draft->legs.at[i];
         if (overlaps(in, leg->begin_ns, leg->end_ns))
@@ -173,7 +167,6 @@ static void pack_path(const packing *in, fr_pack *pack)
                                    fr_min(leg->end_ns, in->window.end_ns)});
     }
     fr_pack_legs(pack, &legs);
-    free(legs.at);
 }
 
 bool fr_pack_detail(fr_report_draft *draft, fr_window window, uint32_t first_lane,

@@ -27,12 +27,10 @@ static bool is_source_name(const char *path)
 
 static FILE *open_source(const char *path, struct stat *status)
 {
-    char *real = realpath(path, NULL);
+    FR_AUTO char *real = realpath(path, NULL);
     bool is_sound = real && is_source_name(real) && stat(real, status) == 0 &&
                     S_ISREG(status->st_mode) && status->st_size <= LARGEST_FILE;
-    FILE *file = is_sound ? fopen(real, "re") : NULL;
-    free(real);
-    return file;
+    return is_sound ? fopen(real, "re") : NULL;
 }
 
 static json_t *line_json(const char *line, bool is_first)
@@ -46,10 +44,8 @@ static json_t *line_json(const char *line, bool is_first)
         while (*line == '\t' && length % TAB_WIDTH);
     }
     plain[length] = '\0';
-    char *printable = fr_text_printable(plain);
-    json_t *text = fr_json_clipped(printable, LONGEST_LINE);
-    free(printable);
-    return text;
+    FR_AUTO char *printable = fr_text_printable(plain);
+    return fr_json_clipped(printable, LONGEST_LINE);
 }
 
 /* What was sampled on each line, and what the calls made there took. */

@@ -106,9 +106,9 @@ static void pack_path(fr_report_draft *draft, size_t room)
     enum { MOST_LEG_BYTES = 14 };
     int64_t runtime_ns = fr_runtime_ns(draft->trace),
             step_ns = runtime_ns / fr_max((int64_t)room / MOST_LEG_BYTES, 1) + 1;
-    int64_t *held_ns = FR_NEW(int64_t, draft->lanes.list.count);
+    FR_AUTO int64_t *held_ns = FR_NEW(int64_t, draft->lanes.list.count);
     const fr_leg *first = draft->legs.at, *end = first + draft->legs.count;
-    fr_legs legs = {0};
+    FR_AUTO fr_legs legs = {0};
     for (int64_t ns = 0; ns < runtime_ns; ns += step_ns) {
         int64_t until_ns = fr_min(ns + step_ns, runtime_ns), most_ns = 0;
         uint32_t best = FR_NONE;
@@ -128,8 +128,6 @@ static void pack_path(fr_report_draft *draft, size_t room)
             FR_PUSH(legs, (fr_leg){best, ns, until_ns});
     }
     fr_pack_legs(&draft->page.pack, &legs);
-    free(legs.at);
-    free(held_ns);
 }
 
 static void pack_summary(fr_report_draft *draft, size_t percent)
@@ -206,7 +204,7 @@ static bool holds(area outer, uint32_t lane, fr_window view)
 static void pack_windows(fr_report_draft *draft, size_t limit)
 {
     size_t findings = draft->report->findings.list.count, count = findings ? findings : 1;
-    area *packed = FR_NEW(area, count);
+    FR_AUTO area *packed = FR_NEW(area, count);
     int64_t middle_ns = fr_runtime_ns(draft->trace) / 2;
     for (size_t i = 0; i < count && draft->page.pack.count < limit; i++) {
         uint32_t lane = findings ? draft->lanes.of_location[draft->moments[i].location] : 0;
@@ -221,7 +219,6 @@ static void pack_windows(fr_report_draft *draft, size_t limit)
             packed[i] = done ? part : packed[i];
         }
     }
-    free(packed);
 }
 
 /* Packs whether there is a summary, then that, and then windows up to the end. */

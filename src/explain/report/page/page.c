@@ -37,8 +37,7 @@ static void pack_lanes(fr_report_draft *draft)
     const fr_trace *trace = draft->trace;
     fr_pack *pack = &draft->page.pack;
     fr_pack_count(pack, draft->lanes.list.count);
-    for (size_t i = 0; i < draft->lanes.list.count; i++) {
-        const fr_lane *lane = &draft->lanes.list.at[i];
+    FR_EACH (lane, draft->lanes.list) {
         const fr_location *first = fr_location_at(trace, lane->first_location);
         fr_pack_count(pack, first->rank);
         fr_pack_count(pack, fr_location_at(trace, lane->end_location - 1)->rank - first->rank);
@@ -58,13 +57,12 @@ static void pack_tree(fr_report_draft *draft)
     const fr_call_tree *tree = &draft->tree;
     fr_pack *pack = &draft->page.pack;
     fr_pack_count(pack, tree->stacks.count);
-    for (size_t i = 0; i < tree->stacks.count; i++) {
-        fr_pack_count(pack, tree->stacks.at[i].parent);
-        pack_name(draft, tree->stacks.at[i].name);
+    FR_EACH (stack, tree->stacks) {
+        fr_pack_count(pack, stack->parent);
+        pack_name(draft, stack->name);
     }
     fr_pack_count(pack, tree->leaves.count);
-    for (size_t i = 0; i < tree->leaves.count; i++) {
-        const fr_leaf *leaf = &tree->leaves.at[i];
+    FR_EACH (leaf, tree->leaves) {
         char *where = leaf->place == FR_NONE || leaf->place < FR_FIRST_REAL_PLACE
                           ? fr_copy_text("")
                           : fr_describe_place(fr_trace_source(draft->trace), leaf->place);
@@ -87,15 +85,14 @@ static void pack_tree(fr_report_draft *draft)
 static void pack_tracks(fr_report_draft *draft)
 {
     fr_pack *pack = &draft->page.pack;
-    fr_tracks tracks = fr_tracks_make(
+    FR_SCOPED(fr_tracks) tracks = fr_tracks_make(
         draft->trace,
         (size_t)fr_clamp((int64_t)draft->rows / ROWS_PER_TRACK_BIN, 1, MOST_TRACK_BINS),
         MOST_TRACKS);
     fr_pack_count(pack, tracks.left_out);
     fr_pack_count(pack, tracks.bin_count);
     fr_pack_count(pack, tracks.list.count);
-    for (size_t i = 0; i < tracks.list.count; i++) {
-        const fr_track *track = &tracks.list.at[i];
+    FR_EACH (track, tracks.list) {
         fr_pack_count(pack, fr_draft_text(draft, track->name));
         fr_pack_count(pack, fr_draft_text(draft, track->unit));
         fr_pack_count(pack, fr_draft_text(draft, track->member));
@@ -112,7 +109,6 @@ static void pack_tracks(fr_report_draft *draft)
             }
         }
     }
-    fr_tracks_free(&tracks);
 }
 
 static void start_draft(fr_report_draft *draft)

@@ -104,9 +104,9 @@ static void add_functions(fr_report_draft *draft, json_t *data)
 {
     const fr_source *source = fr_trace_source(draft->trace);
     const fr_profile *profile = &draft->report->profile;
-    FR_VEC(const fr_region_row *) order = {0};
-    for (size_t i = 0; i < profile->regions.count; i++)
-        FR_PUSH(order, &profile->regions.at[i]);
+    FR_AUTO FR_VEC(const fr_region_row *) order = {0};
+    FR_EACH (each, profile->regions)
+        FR_PUSH(order, each);
     FR_SORT(order, by_inclusive);
     json_t *rows = fr_json_add_array(data, "functions");
     for (size_t i = 0; i < order.count && i < draft->rows; i++) {
@@ -133,7 +133,6 @@ static void add_functions(fr_report_draft *draft, json_t *data)
             fr_json_set(row, "source", fr_excerpt_json(draft, region->place));
     }
     fr_json_set(data, "functionCount", fr_json_count(order.count));
-    free((void *)order.at);
 }
 
 static void add_files(const fr_report_draft *draft, json_t *data)

@@ -199,7 +199,7 @@ static void read_process(fr_source *source, uint32_t number, fr_event_sink *sink
 
 static void release(void *state)
 {
-    fr_otf2_archive *archive = state;
+    FR_AUTO fr_otf2_archive *archive = state;
     if (archive->reader)
         OTF2_Reader_Close(archive->reader);
     if (archive->callbacks)
@@ -211,7 +211,6 @@ static void release(void *state)
     free(archive->series.entries);
     free(archive->was_read);
     free(archive->stem);
-    free(archive);
 }
 
 static OTF2_CallbackCode on_first_enter(FR_OTF2_EVENT, UNUSED OTF2_RegionRef region)
@@ -228,7 +227,8 @@ static void find_origin(fr_otf2_archive *archive)
     bool is_stated = false;
     for (size_t i = 0; i < archive->locations.count && !is_stated; i++) {
         fr_otf2_location *location = &archive->locations.at[i];
-        fr_otf2_thread *thread = open_thread(&(fr_otf2_process){.archive = archive}, location, 0);
+        FR_AUTO fr_otf2_thread *thread =
+            open_thread(&(fr_otf2_process){.archive = archive}, location, 0);
         if (thread->reader) {
             fr_otf2_guard(thread->path);
             OTF2_EvtReader_SetCallbacks(thread->reader, archive->callbacks, &first);
@@ -237,7 +237,6 @@ static void find_origin(fr_otf2_archive *archive)
             fr_otf2_guard(NULL);
         }
         free(thread->path);
-        free(thread);
         is_stated = archive->origin && first - archive->origin < archive->length;
     }
     archive->origin = is_stated || first == UINT64_MAX ? archive->origin : first;
@@ -256,7 +255,7 @@ static int open_definitions(fr_otf2_archive *archive, const char *anchor, fr_err
     OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_UNDEFINED;
     if (is_open)
         OTF2_Reader_GetFileSubstrate(archive->reader, &substrate);
-    char *path = fr_format("%s.def", archive->stem);
+    FR_AUTO char *path = fr_format("%s.def", archive->stem);
     fr_otf2_guard(path);
     fr_otf2_extent extent = fr_otf2_measure(path, 0);
     int status = 0;
@@ -270,7 +269,6 @@ static int open_definitions(fr_otf2_archive *archive, const char *anchor, fr_err
             fr_fail(err, "%s is %s; copy the archive again, whole", path,
                     access(path, R_OK) == 0 ? "damaged or cut short" : "missing or unreadable");
     fr_otf2_guard(NULL);
-    free(path);
     return status;
 }
 
@@ -299,11 +297,10 @@ fr_source *fr_otf2_open(const char *anchor, fr_error *err)
     if (!archive->resolution)
         fr_source_note(source, "The archive has no clock, so its ticks are taken as nanoseconds.");
     archive->ns_per_tick = archive->resolution ? 1e9 / (double)archive->resolution : 1;
-    for (size_t i = 0; i < archive->locations.count; i++) {
-        OTF2_Reader_SelectLocation(archive->reader, archive->locations.at[i].id);
-        char *path = path_of(archive, &archive->locations.at[i], "def");
+    FR_EACH (location, archive->locations) {
+        OTF2_Reader_SelectLocation(archive->reader, location->id);
+        FR_AUTO char *path = path_of(archive, location, "def");
         archive->has_local_definitions = archive->has_local_definitions || access(path, F_OK) == 0;
-        free(path);
     }
     uint64_t definition_bytes;
     OTF2_Reader_GetChunkSize(archive->reader, &archive->chunk_bytes, &definition_bytes);

@@ -360,16 +360,14 @@ static OTF2_CallbackCode on_program_begin(FR_OTF2_EVENT, OTF2_StringRef name, ui
     source->processes.at[process->number].program = fr_source_add_name(source, program);
     if (source->words.count || !*program)
         return OTF2_CALLBACK_SUCCESS;
-    const char **words = FR_NEW(const char *, (size_t)count + 1);
+    FR_AUTO const char **words = FR_NEW(const char *, (size_t)count + 1);
     for (size_t i = 0; i <= count; i++) {
         words[i] =
             i ? fr_otf2_string(process->archive, arguments[i - 1]) : fr_text_basename(program);
         FR_PUSH(source->words, fr_source_add_name(source, words[i]));
     }
-    char *command = fr_text_command(words, source->words.count);
+    FR_AUTO char *command = fr_text_command(words, source->words.count);
     source->command = fr_source_add_name(source, command);
-    free(command);
-    free((void *)words);
     return OTF2_CALLBACK_SUCCESS;
 }
 

@@ -259,10 +259,10 @@ void fr_otf2_free_definitions(fr_otf2_archive *archive)
 {
     for (size_t i = 0; i < archive->strings.count; i++)
         free(archive->strings.at[i]);
-    for (size_t i = 0; i < archive->groups.count; i++)
-        free(archive->groups.at[i].ranks.at);
-    for (size_t i = 0; i < archive->metrics.count; i++)
-        free(archive->metrics.at[i].members.at);
+    FR_EACH (group, archive->groups)
+        free(group->ranks.at);
+    FR_EACH (metric, archive->metrics)
+        free(metric->members.at);
 #define BLOCKS(table) (void *)archive->table.at, archive->table.ids.entries
     void *blocks[] = {BLOCKS(strings),   BLOCKS(attributes),        BLOCKS(nodes),
                       BLOCKS(windows),   BLOCKS(io_paradigms),      BLOCKS(regions),

@@ -50,7 +50,7 @@ fr_otf2_extent fr_otf2_measure(const char *path, uint64_t chunk_bytes)
 bool fr_otf2_is_anchor(const char *path)
 {
     enum { FIXED_BYTES = 46, TEXTS = 3, MOST_BYTES = 1 << 20 };
-    char *bytes = fr_alloc(MOST_BYTES + 8, 1);
+    FR_AUTO char *bytes = fr_alloc(MOST_BYTES + 8, 1);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     size_t size = fd < 0 ? 0 : (size_t)fr_max(read(fd, bytes, MOST_BYTES), 0), at = FIXED_BYTES;
     for (int i = 0; i < TEXTS; i++)
@@ -61,7 +61,6 @@ bool fr_otf2_is_anchor(const char *path)
                     (bytes[1] == BIG_ENDIAN_MARK ? be32toh(count) : le32toh(count)) < size;
     if (fd >= 0)
         close(fd);
-    free(bytes);
     return is_sound;
 }
 

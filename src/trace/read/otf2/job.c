@@ -148,7 +148,7 @@ static bool add_helper(fr_otf2_archive *archive, fr_otf2_location_group *group)
 static void add_processes(fr_otf2_archive *archive)
 {
     fr_source *source = archive->source;
-    fr_index hosts = {0};
+    FR_SCOPED(fr_index) hosts = {0};
     for (uint32_t rank = 0; rank < archive->rank_locations.count; rank++) {
         const fr_otf2_location *location =
             FR_FIND(archive->locations, archive->rank_locations.at[rank]);
@@ -173,13 +173,12 @@ static void add_processes(fr_otf2_archive *archive)
     archive->process_locations =
         FR_GROUP_BY(archive->locations, process, source->processes.count + source->helpers.count);
     archive->was_read = FR_NEW(bool, source->processes.count + source->helpers.count);
-    fr_index_free(&hosts);
 }
 
 static void add_scopes(fr_otf2_archive *archive)
 {
     fr_source *source = archive->source;
-    fr_ids members = {0};
+    FR_AUTO fr_ids members = {0};
     const fr_map *ids = &archive->communicators.ids;
     for (const fr_map_entry *entry = ids->entries; entry < ids->entries + ids->size; entry++) {
         members.count = 0;
@@ -200,7 +199,6 @@ static void add_scopes(fr_otf2_archive *archive)
     for (uint32_t rank = 0; rank < archive->rank_locations.count; rank++)
         FR_PUSH(members, rank);
     fr_source_add_scope(source, fr_otf2_scope(OTF2_UNDEFINED_COMM), members.at, members.count);
-    free(members.at);
 }
 
 void fr_otf2_describe_job(fr_otf2_archive *archive)
@@ -212,8 +210,8 @@ void fr_otf2_describe_job(fr_otf2_archive *archive)
                           .function_visits = !archive->has_samples,
                           .team_regions = true,
                           .real_machine = true};
-    for (size_t i = 0; i < archive->regions.count; i++)
-        describe_region(archive, &archive->regions.at[i]);
+    FR_EACH (region, archive->regions)
+        describe_region(archive, region);
     fr_map_set(&source->region_places, 0,
                fr_source_add_place(source, &(fr_place){.function = fr_source_add_name(
                                                            source, "(outside regions)")}));
