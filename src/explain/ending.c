@@ -178,8 +178,5 @@ fr_job_ending fr_ending_find(const fr_trace *trace)
 
 void fr_ending_free(fr_job_ending *ending)
 {
-    free(ending->blocked.at);
-    free(ending->missing.at);
-    free(ending->missing_hosts.at);
-    free(ending->deadlock.at);
+    FR_FREE(ending->blocked.at, ending->missing.at, ending->missing_hosts.at, ending->deadlock.at);
 }

@@ -14,6 +14,8 @@
 #define USUAL_ANSWER_NS (20 * FR_MS)
 /* Under a second, which leaves room for the naps in which the limit is reached. */
 #define GRACE_NS (900 * FR_MS)
+/* Beyond that, the job may be delayed by this part of its runtime. */
+enum { DELAY_PART = 10 };
 /* A collector that can run is only waiting for a core, unless this has passed. */
 #define LONGEST_TURN_NS (5 * FR_SECOND)
 
@@ -82,7 +84,7 @@ bool fr_board_allows_wait(fr_board *board, pid_t collector, int64_t *since_ns, b
     from_ns = fr_max(from_ns, atomic_exchange(&board->charged_until_ns, now_ns));
     board->delay_ns += fr_clamp(now_ns - from_ns, 0, 4 * FR_BOARD_NAP_NS);
     int64_t delay_ns = board->delay_ns;
-    bool has_time = delay_ns < GRACE_NS + (now_ns - board->begin_ns - delay_ns) / 10,
+    bool has_time = delay_ns < GRACE_NS + (now_ns - board->begin_ns - delay_ns) / DELAY_PART,
          has_answered = now_ns - asked_ns < GRACE_NS;
     return is_leaving ? has_time || has_answered : has_time && has_answered;
 }

@@ -104,8 +104,7 @@ int fr_chunk_writer_close(fr_chunk_writer *writer)
     if (close(writer->fd) != 0 && !failure)
         failure = errno;
     ZSTD_freeCCtx(writer->zstd);
-    free(writer->buffer.at);
-    free(writer);
+    FR_FREE(writer->buffer.at, writer);
     return failure;
 }
 
@@ -210,7 +209,5 @@ void fr_chunk_reader_free(fr_chunk_reader *reader)
     if (!reader)
         return;
     ZSTD_freeDCtx(reader->zstd);
-    free(reader->stored.at);
-    free(reader->raw.at);
-    free(reader);
+    FR_FREE(reader->stored.at, reader->raw.at, reader);
 }

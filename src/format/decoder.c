@@ -133,7 +133,6 @@ bool fr_decode_events(fr_cursor payload, fr_event_sink *sink, void *context)
         if (!has_failed(&in))
             sink(context, &event);
     }
-    free(in.channels.at);
-    free(in.ops.at);
+    FR_FREE(in.channels.at, in.ops.at);
     return !has_failed(&in);
 }

@@ -332,11 +332,8 @@ void fr_encoder_free(fr_encoder *encoder)
 {
     if (!encoder)
         return;
-    free(encoder->shape.at);
-    free(encoder->times.at);
-    free(encoder->values.at);
-    free(encoder->payload.at);
-    free(encoder->channels.at);
+    FR_FREE(encoder->shape.at, encoder->times.at, encoder->values.at, encoder->payload.at,
+            encoder->channels.at);
     fr_index_free(&encoder->channel_index);
     free(encoder);
 }

@@ -59,7 +59,6 @@ const char *fr_record_text(const fr_record *record, size_t field)
 
 void fr_record_free(fr_record *record)
 {
-    free(record->numbers.at);
-    free(record->texts.at);
+    FR_FREE(record->numbers.at, record->texts.at);
     *record = (fr_record){0};
 }

@@ -42,6 +42,5 @@ uint32_t fr_agenda_take(fr_agenda *agenda)
 
 void fr_agenda_free(fr_agenda *agenda)
 {
-    free(agenda->items.at);
-    free(agenda->positions.at);
+    FR_FREE(agenda->items.at, agenda->positions.at);
 }

@@ -25,11 +25,7 @@ void fr_graph_free(fr_graph *graph)
 {
     if (!graph)
         return;
-    free(graph->burst_ns);
-    free(graph->own_ns);
-    free(graph->enter_ns);
-    free(graph->sources);
-    free(graph);
+    FR_FREE(graph->burst_ns, graph->own_ns, graph->enter_ns, graph->sources, graph);
 }
 void fr_graph_apply(fr_graph *graph, const fr_edits *edits)
 {

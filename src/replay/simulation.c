@@ -377,11 +377,8 @@ static fr_course run_all(simulation *run)
             run_thread(run, run->waiters.runnable.at[--run->waiters.runnable.count]);
     } while ((run->network && fr_network_advance(run->network)) || release_one(run));
     find_runtime(run);
-    free(run->waiters.chain);
-    free(run->waiters.runnable.at);
-    free(run->threads);
-    free(run->gatherings);
-    free(run->blocked.at);
+    FR_FREE(run->waiters.chain, run->waiters.runnable.at, run->threads, run->gatherings,
+            run->blocked.at);
     return run->course;
 }
 
@@ -417,9 +414,7 @@ fr_course fr_simulate(const fr_replay_setting *setting)
 
 void fr_course_free(fr_course *course)
 {
-    free(course->leave_ns);
-    free(course->interrupted_ns);
-    free(course->causes);
+    FR_FREE(course->leave_ns, course->interrupted_ns, course->causes);
 }
 
 int64_t *fr_model_recording(fr_wiring wiring)

@@ -10,6 +10,10 @@ enum { FEWEST_STRETCHES = 32, MOST_STRETCHES = 512 };
 #define STRETCH_NS (10 * FR_SECOND)
 /* Twice the most by which NTP slews a clock. */
 #define MOST_DRIFT 1e-3
+/* A search that ends this near its limit has found no peak. */
+#define AT_LIMIT 0.99
+/* Enough to find a drift to well under a nanosecond an hour. */
+enum { TERNARY_STEPS = 60, BINARY_STEPS = 40 };
 
 /* The receiver's clock is ahead of the sender's by at most `lead_ns` at time `at_ns`. */
 typedef struct {
@@ -50,11 +54,7 @@ void fr_clocks_free(fr_clocks *in)
         free(in->leads_ns[i]);
     FR_EACH (both, in->pairs)
         free(both->bounds[0]);
-    free(in->pairs.at);
-    free(in->ids.entries);
-    free((void *)in->leads_ns);
-    free(in->errors_ns);
-    free(in);
+    FR_FREE(in->pairs.at, in->ids.entries, in->leads_ns, in->errors_ns, in);
 }
 
 void fr_clocks_order(fr_clocks *in, uint32_t from, int64_t before_ns, uint32_t to, int64_t after_ns)
@@ -94,7 +94,7 @@ static void find_range(const pair *both, size_t first, size_t end, double drift,
 static double find_drift(const pair *both, size_t first, size_t end)
 {
     double low = -MOST_DRIFT, high = MOST_DRIFT, left[2], right[2];
-    for (int step = 0; step < 60; step++) {
+    for (int step = 0; step < TERNARY_STEPS; step++) {
         double a = low + (high - low) / 3, b = high - (high - low) / 3;
         find_range(both, first, end, a, left);
         find_range(both, first, end, b, right);
@@ -103,7 +103,7 @@ static double find_drift(const pair *both, size_t first, size_t end)
         else
             high = b;
     }
-    return fabs(low) < 0.99 * MOST_DRIFT ? low : 0;
+    return fabs(low) < AT_LIMIT * MOST_DRIFT ? low : 0;
 }
 
 /* How far the steepest and the flattest line that fit can be from the chosen one, at either end. */
@@ -112,7 +112,7 @@ static double drift_error_ns(const fr_clocks *in, const pair *both, double drift
     double error_ns = 0, range[2];
     for (int sign = -1; sign <= 1; sign += 2) {
         double fits = drift, fails = sign * MOST_DRIFT;
-        for (int step = 0; step < 40; step++) {
+        for (int step = 0; step < BINARY_STEPS; step++) {
             find_range(both, 0, in->stretches, (fits + fails) / 2, range);
             *(range[0] <= range[1] ? &fits : &fails) = (fits + fails) / 2;
         }

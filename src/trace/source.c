@@ -1,11 +1,12 @@
 #include "trace/source.h"
 
 #include <pthread.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/text/pattern.h"
 #include "base/text/text.h"
+
+enum { LONGEST_NOTE = 1023 };
 
 fr_source *fr_source_new(void)
 {
@@ -35,9 +36,7 @@ void fr_source_free(fr_source *source)
     for (size_t i = 0; i < FR_COUNT(indexes); i++)
         fr_index_free(indexes[i]);
     FR_EACH (host, source->hosts) {
-        free(host->load.at);
-        free(host->energy.at);
-        free(host->cpus.at);
+        FR_FREE(host->load.at, host->energy.at, host->cpus.at);
     }
     FR_EACH (process, source->processes)
         free(process->load.at);
@@ -45,21 +44,10 @@ void fr_source_free(fr_source *source)
         free(helper->load.at);
     FR_EACH (metric, source->metrics)
         free(metric->points.at);
-    free(source->metrics.at);
-    free(source->given_times.at);
-    free(source->region_places.entries);
-    free(source->helpers.at);
-    free(source->files.at);
-    free(source->hosts.at);
-    free(source->expected_hosts.at);
-    free(source->processes.at);
-    free(source->parameters.at);
-    free(source->notes.at);
-    free(source->gaps.at);
-    free(source->words.at);
-    free(source->builds.entries);
-    free(source->scope_groups.at);
-    free(source);
+    FR_FREE(source->metrics.at, source->given_times.at, source->region_places.entries,
+            source->helpers.at, source->files.at, source->hosts.at, source->expected_hosts.at,
+            source->processes.at, source->parameters.at, source->notes.at, source->gaps.at,
+            source->words.at, source->builds.entries, source->scope_groups.at, source);
 }
 
 uint32_t fr_source_add_name(fr_source *source, const char *text)
@@ -124,11 +112,8 @@ void fr_source_set_parameter(fr_source *source, const char *name, const char *va
 
 void fr_source_note(fr_source *source, const char *format, ...)
 {
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    FR_AUTO char *text = FR_FORMAT_ARGUMENTS(format);
+    text[strnlen(text, LONGEST_NOTE)] = '\0';
     if (source->is_borrowed) {
         source->has_news |= fr_index_find(&source->names, text, strlen(text)) == FR_NONE;
         return;

@@ -6,11 +6,7 @@ static void free_dataflow(fr_dataflow *flow)
 {
     if (!flow)
         return;
-    free(flow->tasks.at);
-    free(flow->edges.at);
-    free(flow->members.at);
-    free(flow->workers.at);
-    free(flow);
+    FR_FREE(flow->tasks.at, flow->edges.at, flow->members.at, flow->workers.at, flow);
 }
 
 void fr_trace_free(fr_trace *trace)

@@ -346,11 +346,6 @@ static inline fr_share_range fr_shares_of(const fr_trace *trace, const fr_pool *
     return (fr_share_range){trace->shares.at + pool->first_share, pool->share_count};
 }
 
-static inline fr_part_range fr_parts_of(const fr_trace *trace, const fr_collective *collective)
-{
-    return (fr_part_range){trace->parts.at + collective->first_part, collective->part_count};
-}
-
 /* Frees its source too. build/load.h makes a trace. */
 void fr_trace_free(fr_trace *trace);
 

@@ -116,9 +116,7 @@ char *fr_gate_objection(const fr_comparison *comparison)
 void fr_comparison_free(fr_comparison *comparison)
 {
     FR_EACH (group, comparison->groups) {
-        free(group->label);
-        free(group->runs.at);
-        free((void *)group->traits.at);
+        FR_FREE(group->label, group->runs.at, group->traits.at);
     }
     free(comparison->groups.at);
     for (size_t b = 0; b < FR_BREAKDOWNS; b++) {

@@ -146,12 +146,9 @@ fr_digest fr_digest_make(const fr_trace *trace, const char *path)
 void fr_digest_free(fr_digest *digest)
 {
     FR_EACH (trait, digest->traits) {
-        free(trait->name);
-        free(trait->value);
+        FR_FREE(trait->name, trait->value);
     }
     FR_EACH (portion, digest->portions)
         free(portion->name);
-    free(digest->traits.at);
-    free(digest->portions.at);
-    free(digest->command);
+    FR_FREE(digest->traits.at, digest->portions.at, digest->command);
 }

@@ -119,11 +119,8 @@ static void label_groups(fr_comparison *comparison, const fr_trait *trait, bool 
             FR_PUSH(group->traits, own);
         if (!stated)
             continue;
-        char *part = describe(comparison, trait, own),
-             *label = fr_format("%s%s%s", group->label, *group->label ? ", " : "", part);
-        free(part);
-        free(group->label);
-        group->label = label;
+        FR_AUTO char *part = describe(comparison, trait, own);
+        fr_append(&group->label, ", ", "%s", part);
     }
 }
 

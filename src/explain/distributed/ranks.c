@@ -171,9 +171,7 @@ void fr_ranks_stop(void)
     for (int rank = 1; rank < followers.world.size && !followers.world.rank; rank++)
         give(rank, (order){.kind = STOP});
     fr_page_store_free(followers.store);
-    free(followers.own);
-    free(followers.served);
-    free(followers.carried);
+    FR_FREE(followers.own, followers.served, followers.carried);
 }
 
 int fr_ranks_size(void)

@@ -90,8 +90,7 @@ void fr_page_store_drop(fr_page_store *store, uint64_t array)
     *link = gone->next;
     for (size_t page = 0; page < gone->count; page++)
         free(gone->parcels[page]);
-    free((void *)gone->parcels);
-    free(gone);
+    FR_FREE(gone->parcels, gone);
 }
 
 size_t fr_parcel_most_bytes(size_t page_bytes)

@@ -64,8 +64,7 @@ bool fr_is_promising(const fr_search *search, fr_finding *candidate)
 
 static void free_finding(fr_finding *finding)
 {
-    free(finding->ranks.at);
-    free(finding->path);
+    FR_FREE(finding->ranks.at, finding->path);
     fr_edits_free(&finding->fix);
 }
 

@@ -216,8 +216,7 @@ static bool merge_working_roles(const fr_search *search, uint32_t *roles)
         working += work_ns[role] > fmax(WORKING_ROLE * most_ns, KNOWN_ROLE_NS);
     for (size_t process = 0; process < count; process++)
         roles[process] = work_ns[roles[process]] > WORKING_ROLE * most_ns ? 0 : FR_NONE;
-    free(work_ns);
-    free(sizes);
+    FR_FREE(work_ns, sizes);
     return working > 1;
 }
 

@@ -215,8 +215,7 @@ fr_rounds fr_rounds_by_messages(const fr_trace *trace)
     bool *major = find_major_pools(trace);
     for (uint32_t process = 0; process < fr_process_count(trace); process++)
         cut_process(trace, process, marks, major, &rounds);
-    free(marks);
-    free(major);
+    FR_FREE(marks, major);
 
     FR_AUTO uint32_t *components = connect_segments(trace, &rounds);
     size_t kept = 0;

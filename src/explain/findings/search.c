@@ -3,7 +3,7 @@
 #include "trace/callers.h"
 
 /* Asking every rank would take time with the square of the ranks, so a few stand for all. The
- * others count as waiting if this share of those is in a wait a fifth from either end of the
+ * others count as waiting if this share of those is in a wait near both ends of the
  * stretch. */
 enum { WITNESSES = 8 };
 #define IDLE 0.8
@@ -65,8 +65,10 @@ bool fr_others_wait(const fr_trace *trace, size_t process, int64_t end_ns, int64
            waiting = 0;
     for (size_t i = 0; i < asked; i++) {
         size_t other = (process + 1 + i * (count - 1) / asked) % count;
-        waiting += waiting_call(trace, other, end_ns - length_ns / 5 * 4) != FR_NONE &&
-                   waiting_call(trace, other, end_ns - length_ns / 5) != FR_NONE;
+        waiting +=
+            waiting_call(trace, other, end_ns - length_ns / FR_EDGE_PART * (FR_EDGE_PART - 1)) !=
+                FR_NONE &&
+            waiting_call(trace, other, end_ns - length_ns / FR_EDGE_PART) != FR_NONE;
     }
     return (double)waiting >= IDLE * (double)asked;
 }

@@ -82,6 +82,9 @@ void fr_unload_team(fr_search *search, fr_finding *candidate, uint32_t event, in
 
 /* The part of the event's burst that goes if the call does: making it, and recording it. */
 int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t event);
+/* The others may arrive a little after one rank's work has begun, and leave a little before it
+ * ends. So whether they wait is asked this part of the work's length from its ends. */
+enum { FR_EDGE_PART = 5 };
 /* Whether most other ranks wait through the `length_ns` up to `end_ns`. */
 bool fr_others_wait(const fr_trace *trace, size_t process, int64_t end_ns, int64_t length_ns);
 /* Gives each other rank that waits at `at_ns` its part of `work_ns`, in candidate `id`'s fix, and

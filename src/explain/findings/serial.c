@@ -116,9 +116,9 @@ static void spread(fr_search *search, evidence *found, size_t process, uint32_t 
     uint32_t pool = fr_pool_id(trace, event), place = found->parts[pool].place;
     uint32_t id = fr_candidate_for(search, (uint64_t)process << 32 | found->works[pool], place);
     fr_finding *candidate = &search->candidates.at[id];
-    /* The others are sure to have arrived shortly before its end. */
-    int64_t moved_ns = fr_share_out(search, id, process, fr_enter_ns(trace, event) - part_ns / 5,
-                                    part_ns, &found->wait_sites);
+    int64_t moved_ns =
+        fr_share_out(search, id, process, fr_enter_ns(trace, event) - part_ns / FR_EDGE_PART,
+                     part_ns, &found->wait_sites);
     fr_fix(candidate, FR_EDIT_BURST, event, -moved_ns);
     fr_unload_team(search, candidate, event, moved_ns);
     fr_involve(candidate, fr_main_location(trace, process)->rank);
@@ -187,6 +187,5 @@ void fr_find_serial(fr_search *search)
     fr_tally_free(&owners.spans);
     fr_tally_free(&found.wait_sites);
     fr_tally_free(&found.pools);
-    free(found.parts);
-    free(found.works);
+    FR_FREE(found.parts, found.works);
 }

@@ -217,8 +217,6 @@ void fr_find_small_messages(fr_search *search)
         if (fr_is_promising(search, &search->candidates.at[id]))
             conclude(&in, (uint32_t)id);
     fr_packed_free(&in.totals);
-    free(in.ends);
-    free(in.fixed_by);
-    free(in.last_of);
+    FR_FREE(in.ends, in.fixed_by, in.last_of);
     fr_tally_free(&in.sites);
 }

@@ -40,8 +40,7 @@ void fr_span_sums_clear(fr_span_sums *sums)
 
 void fr_span_sums_free(fr_span_sums *sums)
 {
-    free(sums->ns);
-    free(sums->spans.at);
+    FR_FREE(sums->ns, sums->spans.at);
 }
 
 static bool is_whole(const fr_trace *trace, const fr_stretch *stretch)
@@ -270,8 +269,7 @@ fr_unevenness fr_unevenness_find(const fr_search *search, const fr_rounds *round
 
 void fr_unevenness_free(fr_unevenness *found)
 {
-    free(found->teams.at);
-    free(found->phases);
+    FR_FREE(found->teams.at, found->phases);
     fr_packed_free(&found->loads);
     free(found->team_of);
     fr_groups_free(&found->groups);

@@ -168,11 +168,8 @@ char *fr_finding_advice(const fr_trace *trace, const fr_finding *finding)
     for (size_t i = 0; i < FR_COUNT(further); i++) {
         if (!further[i])
             continue;
-        char *sentence = fill(trace, finding, further[i], NULL),
-             *longer = fr_format("%s %s", text, sentence);
-        free(sentence);
-        free(text);
-        text = longer;
+        FR_AUTO char *sentence = fill(trace, finding, further[i], NULL);
+        fr_append(&text, " ", "%s", sentence);
     }
     return text;
 }

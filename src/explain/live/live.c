@@ -85,7 +85,6 @@ void fr_live_free(fr_live *live)
 {
     fr_profile_free(&live->profile);
     fr_account_free(&live->account);
-    free(live->busiest.at);
-    free(live->stuck.at);
+    FR_FREE(live->busiest.at, live->stuck.at);
     fr_trace_free(live->trace);
 }

@@ -67,8 +67,7 @@ static int add_move(fr_scenario *scenario, const char *text, fr_error *err)
     while (at < scenario->moves.count && strcmp(scenario->moves.at[at].from, move.from) != 0)
         at++;
     FR_EXTEND(scenario->moves, at + 1);
-    free((char *)scenario->moves.at[at].from);
-    free((char *)scenario->moves.at[at].to);
+    FR_FREE(scenario->moves.at[at].from, scenario->moves.at[at].to);
     scenario->moves.at[at] = move;
     return 0;
 }
@@ -143,15 +142,12 @@ int fr_turn_knob(fr_scenario *scenario, fr_knob knob, const char *text, fr_error
 void fr_scenario_free(fr_scenario *scenario)
 {
     FR_EACH (speedup, scenario->speedups) {
-        free((char *)speedup->name);
-        free(speedup->matches.at);
+        FR_FREE(speedup->name, speedup->matches.at);
     }
     FR_EACH (move, scenario->moves) {
-        free((char *)move->from);
-        free((char *)move->to);
+        FR_FREE(move->from, move->to);
     }
-    free(scenario->speedups.at);
-    free(scenario->moves.at);
+    FR_FREE(scenario->speedups.at, scenario->moves.at);
     fr_machine_free((fr_machine *)scenario->machine);
 }
 
@@ -182,8 +178,7 @@ static int add_range(fr_knob_sweep *sweep, const char *name, const char *first, 
 {
     char *ends[] = {fr_format("%s%s", name, first), fr_format("%s%s", name, last)};
     double from = fr_knob_number(sweep->knob, ends[0]), to = fr_knob_number(sweep->knob, ends[1]);
-    free(ends[0]);
-    free(ends[1]);
+    FR_FREE(ends[0], ends[1]);
     if (isnan(from) || isnan(to))
         return fr_fail(err,
                        "--sweep: `%s..%s` is no range of %s; give two quantities as for that "
@@ -236,8 +231,7 @@ int fr_knob_sweep_parse(const char *text, fr_knob_sweep *sweep, fr_error *err)
         if (sweep->values.count > FR_MAX_SWEEP_VALUES)
             status = fr_fail(err, "--sweep takes %d values at most", FR_MAX_SWEEP_VALUES);
     }
-    free(copy);
-    free(name);
+    FR_FREE(copy, name);
     return status;
 }
 

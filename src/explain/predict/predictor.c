@@ -32,9 +32,7 @@ void fr_predictor_free(fr_predictor *predictor)
     fr_plan_free(predictor->plan);
     fr_cluster_free(predictor->cluster);
     fr_machine_free(predictor->estimated);
-    free(predictor->was_rendezvous);
-    free(predictor->modelled_ns);
-    free(predictor);
+    FR_FREE(predictor->was_rendezvous, predictor->modelled_ns, predictor);
 }
 
 static const fr_machine *old_machine(const fr_predictor *predictor)

@@ -59,8 +59,7 @@ void fr_binned_sort(fr_binned *binned)
 
 void fr_binned_free(fr_binned *binned)
 {
-    free(binned->cells.at);
-    free(binned->ids.entries);
+    FR_FREE(binned->cells.at, binned->ids.entries);
 }
 
 /* A pool's bursts are summed over a bin before they are divided among its many leaves. */
@@ -119,8 +118,7 @@ fr_binned fr_bin_code(const fr_lanes *lanes, const fr_call_tree *tree, size_t mo
     for (size_t lane = 0; lane < lanes->list.count; lane++)
         fr_lane_walk(lanes, lane, (fr_window){0, fr_runtime_ns(trace)}, bin_segment, &in);
     divide_bursts(&in);
-    free(in.burst_ns);
-    free(in.pools.at);
+    FR_FREE(in.burst_ns, in.pools.at);
     return in.binned;
 }
 
@@ -185,8 +183,7 @@ fr_file_keys fr_file_keys_make(const fr_trace *trace, const fr_file_profile *fil
 
 void fr_file_keys_free(fr_file_keys *keys)
 {
-    free(keys->keys);
-    free(keys->counts_mpi);
+    FR_FREE(keys->keys, keys->counts_mpi);
 }
 
 bool fr_file_use_of(const fr_file_keys *keys, const fr_file_access *access, fr_file_use *use)

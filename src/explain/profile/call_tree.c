@@ -284,19 +284,13 @@ fr_call_tree fr_call_tree_make(const fr_account *account, const fr_profile *prof
     renumber_pools(&tree, fr_pool_count(trace), numbers);
     free(in.own_ns);
     fr_groups_free(&in.paths);
-    free(in.candidates.at);
-    free(in.candidate_ids.entries);
-    free(in.stack_ids.entries);
-    free(in.frame_of_function.entries);
+    FR_FREE(in.candidates.at, in.candidate_ids.entries, in.stack_ids.entries,
+            in.frame_of_function.entries);
     return tree;
 }
 
 void fr_call_tree_free(fr_call_tree *tree)
 {
-    free(tree->stacks.at);
-    free(tree->leaves.at);
-    free(tree->callers.at);
-    free(tree->mixes.at);
-    free(tree->first_mix);
-    free(tree->call_leaves);
+    FR_FREE(tree->stacks.at, tree->leaves.at, tree->callers.at, tree->mixes.at, tree->first_mix,
+            tree->call_leaves);
 }

@@ -274,18 +274,12 @@ fr_profile fr_profile_make(const fr_account *account, const fr_path *path)
             ->place = profile.lines.at[i].id;
     FR_SORT(profile.regions, by_inclusive);
     FR_SORT(profile.sites, by_time);
-    free(in.region_ids.entries);
-    free(in.line_ids.entries);
-    free(in.site_ids.entries);
-    free(in.current.at);
-    free(in.context_ns);
+    FR_FREE(in.region_ids.entries, in.line_ids.entries, in.site_ids.entries, in.current.at,
+            in.context_ns);
     return profile;
 }
 
 void fr_profile_free(fr_profile *profile)
 {
-    free(profile->regions.at);
-    free(profile->lines.at);
-    free(profile->paths.at);
-    free(profile->sites.at);
+    FR_FREE(profile->regions.at, profile->lines.at, profile->paths.at, profile->sites.at);
 }

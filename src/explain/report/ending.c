@@ -28,8 +28,7 @@ static char *describe_position(const fr_trace *trace, const fr_location *locatio
         return place;
     char *call = fr_describe_site(fr_trace_source(trace), before),
          *text = fr_format("%s, after %s", place, call);
-    free(place);
-    free(call);
+    FR_FREE(place, call);
     return text;
 }
 
@@ -74,8 +73,7 @@ static void describe_positions(const fr_report *report, fr_sentences out)
     for (size_t i = 0; i < groups.count; i++) {
         if (i < MOST_GROUPS)
             describe_group(trace, &groups.at[i], out);
-        free(groups.at[i].ranks.at);
-        free(groups.at[i].waits_for.at);
+        FR_FREE(groups.at[i].ranks.at, groups.at[i].waits_for.at);
     }
     if (groups.count > MOST_GROUPS)
         fr_sentence(out,

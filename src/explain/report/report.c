@@ -90,8 +90,7 @@ void fr_report_free(fr_report *report)
     fr_file_profile_free(&report->files);
     fr_system_load_free(&report->load);
     fr_energy_free(&report->energy);
-    free(report->devices.rows.at);
-    free(report->tasks.kinds.at);
+    FR_FREE(report->devices.rows.at, report->tasks.kinds.at);
     fr_locality_free(&report->locality);
     fr_ending_free(&report->ending);
     fr_findings_free(&report->findings);

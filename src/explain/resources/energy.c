@@ -183,7 +183,6 @@ const char *fr_energy_covers(const fr_energy *energy)
 
 void fr_energy_free(fr_energy *energy)
 {
-    free((void *)energy->hosts);
-    free(energy->watts);
+    FR_FREE(energy->hosts, energy->watts);
     fr_profile_free(&energy->split);
 }

@@ -203,12 +203,8 @@ fr_file_profile fr_file_profile_make(const fr_account *account)
 
 void fr_file_profile_free(fr_file_profile *profile)
 {
-    free(profile->files.at);
-    free(profile->patterns.at);
-    free(profile->filesystems.at);
-    free(profile->processes.at);
-    free(profile->sites.at);
-    free(profile->other_files.at);
+    FR_FREE(profile->files.at, profile->patterns.at, profile->filesystems.at, profile->processes.at,
+            profile->sites.at, profile->other_files.at);
 }
 
 uint64_t fr_metadata_calls(const fr_file_sums *sums)

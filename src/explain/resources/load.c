@@ -115,6 +115,5 @@ fr_system_load fr_system_load_find(const fr_trace *trace)
 
 void fr_system_load_free(fr_system_load *load)
 {
-    free(load->processes);
-    free(load->hosts);
+    FR_FREE(load->processes, load->hosts);
 }

@@ -137,9 +137,7 @@ fr_locality fr_locality_find(const fr_trace *trace)
 
 void fr_locality_free(fr_locality *locality)
 {
-    free(locality->threads.at);
-    free(locality->hosts);
-    free(locality->remote_shares);
+    FR_FREE(locality->threads.at, locality->hosts, locality->remote_shares);
 }
 
 char *fr_binding_advice(const fr_trace *trace, const fr_host_use *host)

@@ -165,8 +165,7 @@ fr_tracks fr_tracks_make(const fr_trace *trace, size_t bin_count, size_t most)
     for (size_t kind = 0; kind < FR_COUNT(known); kind++)
         keep_if_used(&tracks, known_track(&in, kind), most);
     add_metrics(&in, most);
-    free(in.amounts);
-    free(in.covered_ns);
+    FR_FREE(in.amounts, in.covered_ns);
     return tracks;
 }
 

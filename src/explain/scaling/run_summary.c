@@ -75,10 +75,7 @@ void fr_run_summary_free(fr_run_summary *run)
 {
     for (size_t i = 0; i < run->settings.count; i++)
         free(run->settings.at[i]);
-    free((void *)run->settings.at);
-    free(run->figures.at);
-    free(run->path);
-    free(run->command);
+    FR_FREE(run->settings.at, run->figures.at, run->path, run->command);
     fr_index_free(&run->parameters);
     fr_index_free(&run->regions);
 }

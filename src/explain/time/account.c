@@ -75,8 +75,7 @@ fr_account fr_account_make(const fr_trace *trace)
 void fr_account_free(fr_account *account)
 {
     fr_waits_free(&account->waits);
-    free(account->pools);
-    free(account->processes);
+    FR_FREE(account->pools, account->processes);
 }
 
 double fr_mean_threads(const fr_trace *trace, const fr_split *total, int64_t runtime_ns)

@@ -110,9 +110,7 @@ fr_lanes fr_lanes_make(const fr_account *account, size_t most, const fr_ids *kep
 
 void fr_lanes_free(fr_lanes *lanes)
 {
-    free(lanes->list.at);
-    free(lanes->of_location);
-    free(lanes->is_shown);
+    FR_FREE(lanes->list.at, lanes->of_location, lanes->is_shown);
 }
 
 static void walk_location(const fr_trace *trace, const fr_location *location, fr_window window,

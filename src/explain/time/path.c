@@ -150,6 +150,5 @@ fr_legs fr_path_legs(const fr_trace *trace)
 
 void fr_path_free(fr_path *path)
 {
-    free(path->pools);
-    free(path->process_ns);
+    FR_FREE(path->pools, path->process_ns);
 }

@@ -194,8 +194,7 @@ fr_waits fr_waits_find(const fr_trace *trace)
     add_rest_of_thread_calls(trace, &waits);
     name_causes(&in);
     FR_SORT(waits.rows, by_time);
-    free(in.row_ids.entries);
-    free(in.unblamed_ns.at);
+    FR_FREE(in.row_ids.entries, in.unblamed_ns.at);
     fr_tally_free(&in.blame);
     return waits;
 }
@@ -228,6 +227,5 @@ int64_t fr_end_of_waiting(const fr_trace *trace, const fr_location *location, ui
 
 void fr_waits_free(fr_waits *waits)
 {
-    free(waits->pool_ns);
-    free(waits->rows.at);
+    FR_FREE(waits->pool_ns, waits->rows.at);
 }

@@ -56,7 +56,7 @@ static bool is_short_for(const char *wanted, const char *name)
 /* The longest-running names, those that contain the wanted one first. */
 static int suggest(const fr_source *source, const double *times, const char *wanted, fr_error *err)
 {
-    char *list = fr_copy_text("");
+    FR_AUTO char *list = fr_copy_text("");
     double ceiling = 1e300;
     for (int i = 0; i < SUGGESTIONS; i++) {
         uint32_t best = 0;
@@ -73,17 +73,14 @@ static int suggest(const fr_source *source, const double *times, const char *wan
         }
         if (!best)
             break;
-        char *longer = fr_format("%s%s%.200s", list, i ? ", " : "", fr_name(source, best));
-        free(list);
-        list = longer;
+        fr_append(&list, ", ", "%.200s", fr_name(source, best));
         ceiling = best_score;
     }
-    fr_fail(err,
-            "--speedup: the run has no time in `%.100s`; it has %s and more, which `forerun report "
-            "RUN --profile function` lists",
-            wanted, list);
-    free(list);
-    return -1;
+    return fr_fail(
+        err,
+        "--speedup: the run has no time in `%.100s`; it has %s and more, which `forerun report "
+        "RUN --profile function` lists",
+        wanted, list);
 }
 
 static int find_names(const fr_source *source, const double *times, fr_speedup *speedup,

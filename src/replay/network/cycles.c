@@ -104,7 +104,6 @@ int fr_check_for_cycles(const fr_trace *trace, fr_error *err)
     for (uint32_t thread = 0; thread < threads && status == 0; thread++)
         if (positions[thread].needs != FR_NONE)
             status = describe(trace, positions, thread, err);
-    free(waiters.chain);
-    free(waiters.runnable.at);
+    FR_FREE(waiters.chain, waiters.runnable.at);
     return status;
 }

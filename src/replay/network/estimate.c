@@ -8,6 +8,9 @@
 enum { SIZE_CLASSES = 65, MOST_SAMPLES = 4096, LEAST_SAMPLES = 5 };
 /* If all messages are long, no more of their time than this is put down to latency. */
 #define USUAL_LATENCY_NS 2000.0
+/* Sizes that differ by less than a factor of 2 and this much give a slope that is mostly noise. */
+enum { LEAST_SPREAD_BYTES = 256 };
+enum { FASTEST_PART = 10 };
 
 typedef struct {
     FR_VEC(double) ns;
@@ -38,11 +41,6 @@ static void add_sample(samples *to, uint64_t bytes, double ns)
         class->ns.at[slot] = ns;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return FR_ORDER(*(const double *)a, *(const double *)b);
-}
-
 /* NULL without samples. With `is_one_way`, a single size is divided into latency and bandwidth. */
 static fr_curve *fit_line(samples *from, bool is_one_way)
 {
@@ -53,16 +51,16 @@ static fr_curve *fit_line(samples *from, bool is_one_way)
     for (size_class *class = from->classes; class < from->classes + SIZE_CLASSES; class ++) {
         if (!class->seen || (class->seen < LEAST_SAMPLES && class->seen < most))
             continue;
-        FR_SORT(class->ns, by_value);
+        FR_SORT(class->ns, fr_by_number);
         for (size_t end = isnan(bytes[0]) ? 0U : 1U; end < 2; end++) {
             bytes[end] = class->bytes / (double)class->seen;
-            ns[end] = class->ns.at[class->ns.count / 10];
+            ns[end] = class->ns.at[class->ns.count / FASTEST_PART];
         }
     }
     if (!most)
         return NULL;
     /* Long messages that were no slower than short ones say nothing about the bandwidth. */
-    if (ns[1] <= ns[0] || bytes[1] <= 2 * bytes[0] + 256) {
+    if (ns[1] <= ns[0] || bytes[1] <= 2 * bytes[0] + LEAST_SPREAD_BYTES) {
         bool is_long = is_one_way && bytes[1] > FR_SMALL_BYTES;
         ns[0] = is_long ? fmin(ns[1] / 2, USUAL_LATENCY_NS) : ns[1];
         bytes[0] = 0;

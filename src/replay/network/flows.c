@@ -73,11 +73,8 @@ void fr_flows_free(fr_flows *flows)
         free(flows->links.at[i].users.at);
     fr_agenda_free(&flows->due);
     fr_agenda_free(&flows->bottlenecks);
-    void *blocks[] = {
-        flows->flows.at, flows->motions.at, flows->links.at, flows->numbers, flows->changed.at,
-        flows->ended.at, flows->unused.at,  flows->route.at, flows->open.at, flows};
-    for (size_t i = 0; i < FR_COUNT(blocks); i++)
-        free(blocks[i]);
+    FR_FREE(flows->flows.at, flows->motions.at, flows->links.at, flows->numbers, flows->changed.at,
+            flows->ended.at, flows->unused.at, flows->route.at, flows->open.at, flows);
 }
 
 void fr_flows_add(fr_flows *flows, fr_flow flow, int64_t start_ns)

@@ -99,7 +99,6 @@ fr_collective_cost *fr_price_collectives(const fr_plan *plan, const fr_cluster *
         uint32_t earlier = fr_map_set(&alike, key, i + 1);
         costs[i] = earlier ? costs[earlier - 1] : price(cluster, call, levels);
     }
-    free(seen.node_marks);
-    free(seen.site_marks);
+    FR_FREE(seen.node_marks, seen.site_marks);
     return costs;
 }

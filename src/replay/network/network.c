@@ -61,11 +61,7 @@ void fr_network_free(fr_network *network)
         return;
     fr_rounds_run_free(network->rounds);
     fr_transport_free(network->transport);
-    free(network->costs);
-    free(network->passages);
-    free(network->outlet_ns);
-    free(network->chores.at);
-    free(network);
+    FR_FREE(network->costs, network->passages, network->outlet_ns, network->chores.at, network);
 }
 
 static const fr_fare *fare_of(const fr_network *network, uint32_t index)

@@ -94,8 +94,5 @@ void fr_plan_free(fr_plan *plan)
 {
     if (!plan)
         return;
-    free(plan->first_action);
-    free(plan->actions);
-    free(plan->calls);
-    free(plan);
+    FR_FREE(plan->first_action, plan->actions, plan->calls, plan);
 }

@@ -40,8 +40,7 @@ fr_rounds_run *fr_rounds_run_new(const fr_plan *plan, fr_transport *transport, f
 
 static void close_meeting(meeting *at)
 {
-    free(at->members);
-    free(at->arrivals_ns);
+    FR_FREE(at->members, at->arrivals_ns);
     *at = (meeting){0};
 }
 
@@ -51,11 +50,7 @@ void fr_rounds_run_free(fr_rounds_run *run)
         return;
     for (size_t i = 0; i < fr_collective_count(run->plan->trace); i++)
         close_meeting(&run->meetings[i]);
-    free(run->meetings);
-    free(run->positions);
-    free(run->done_ns);
-    free(run->movable.at);
-    free(run);
+    FR_FREE(run->meetings, run->positions, run->done_ns, run->movable.at, run);
 }
 
 static int from_root(const void *a, const void *b, void *root)

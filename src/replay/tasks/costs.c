@@ -146,9 +146,6 @@ fr_task_costs fr_task_costs_find(const fr_replay_setting *setting)
 
 void fr_task_costs_free(fr_task_costs *costs)
 {
-    free(costs->overhead_ns);
-    free(costs->step_delay_ns);
-    free(costs->ended_before);
-    free(costs->needs.at);
+    FR_FREE(costs->overhead_ns, costs->step_delay_ns, costs->ended_before, costs->needs.at);
     fr_groups_free(&costs->by_source);
 }

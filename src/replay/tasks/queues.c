@@ -24,8 +24,7 @@ void fr_task_queues_free(fr_task_queues *queues)
 {
     for (size_t i = 0; i < 2 * queues->flow->workers.count; i++)
         free(queues->own[i].tasks.at);
-    free(queues->own);
-    free(queues);
+    FR_FREE(queues->own, queues);
 }
 
 static bool precedes(const void *first, const void *second, const void *context)

@@ -404,8 +404,6 @@ void fr_task_runs_free(fr_task_runs *runs)
     fr_groups_free(&runs->by_run);
     fr_groups_free(&runs->tasks_by_run);
     fr_agenda_free(&runs->agenda);
-    void *blocks[] = {runs->begins.entries, runs->absent, runs->ends, runs->workers,
-                      runs->groups.at,      runs->tasks,  runs};
-    for (size_t i = 0; i < FR_COUNT(blocks); i++)
-        free(blocks[i]);
+    FR_FREE(runs->begins.entries, runs->absent, runs->ends, runs->workers, runs->groups.at,
+            runs->tasks, runs);
 }

@@ -110,7 +110,8 @@ static void add_edge(fr_dataflow *flow, fr_flow_task *task, uint32_t from, uint6
     if (from >= task - flow->tasks.at)
         return;
     /* A task often has two edges from one other, and then close together. */
-    for (uint32_t back = 1; back <= task->edge_count && back <= 16; back++) {
+    enum { NEARBY_EDGES = 16 };
+    for (uint32_t back = 1; back <= task->edge_count && back <= NEARBY_EDGES; back++) {
         if (flow->edges.at[flow->edges.count - back].from == from) {
             flow->edges.at[flow->edges.count - back].bytes += bytes;
             return;
@@ -283,9 +284,6 @@ void fr_build_dataflow(fr_loader *loader)
         if (loader->syncs.at[i].what < FR_SYNC_NOTE)
             loader->syncs.at[others++] = loader->syncs.at[i];
     loader->syncs.count = others;
-    void *blocks[] = {in.threads,         in.later,           in.drafts.at,    in.creations.at,
-                      in.barriers.at,     in.member_ids.at,   in.runs.entries, in.ids.entries,
-                      in.writers.entries, in.readers.entries, in.reads.at};
-    for (size_t i = 0; i < FR_COUNT(blocks); i++)
-        free(blocks[i]);
+    FR_FREE(in.threads, in.later, in.drafts.at, in.creations.at, in.barriers.at, in.member_ids.at,
+            in.runs.entries, in.ids.entries, in.writers.entries, in.readers.entries, in.reads.at);
 }

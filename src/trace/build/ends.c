@@ -150,8 +150,7 @@ void fr_pack_ends(fr_loader *loader, const uint32_t *numbers)
 
 void fr_seal_ends(fr_loader *loader)
 {
-    free(loader->sends.recent.at);
-    free(loader->receives.recent.at);
+    FR_FREE(loader->sends.recent.at, loader->receives.recent.at);
     loader->sends = loader->receives = (fr_ends){0};
     fr_packed_seal(&loader->ends, END_COLUMNS);
 }

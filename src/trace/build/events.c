@@ -7,6 +7,9 @@
 
 /* In plain calls, as bench/write-cost.sh and bench/call-cost.sh compare them. */
 enum { FILE_CALL_COST = 3 };
+/* A pending call is written anew at each flush, so an older one is a polling loop that has ended.
+ */
+#define STALE_PENDING_NS (100 * FR_MS)
 enum { EVENTS_PER_SHOWING = 1 << 16 };
 
 typedef struct {
@@ -318,9 +321,8 @@ static void end_thread(reading *in, thread_state *thread)
     fr_location *location = &in->trace->locations.at[line->location];
     int64_t end_ns =
         thread->ending == FR_STILL_RUNNING ? fr_max(thread->end_ns, in->alive_ns) : thread->end_ns;
-    /* A pending call is written anew at each flush, so an old one is a polling loop that has ended.
-     */
-    if (thread->pending.kind == FR_EVENT_PENDING && end_ns - thread->pending.end_ns < 100 * FR_MS) {
+    if (thread->pending.kind == FR_EVENT_PENDING &&
+        end_ns - thread->pending.end_ns < STALE_PENDING_NS) {
         fr_event pending = thread->pending;
         pending.end_ns = end_ns;
         add_call(in, thread, &pending);
@@ -448,8 +450,7 @@ static void load_process(fr_loader *loader)
     FR_LAST(loader->summaries).recording_ns +=
         (double)(calls + (FILE_CALL_COST - 1) * loader->file_calls) * in.process->call_cost_ns +
         (double)samples * in.process->sample_cost_ns;
-    free(in.threads.at);
-    free(in.thread_ids.entries);
+    FR_FREE(in.threads.at, in.thread_ids.entries);
 }
 
 bool fr_load_processes(fr_loader *loader, uint32_t first, uint32_t end)

@@ -128,7 +128,5 @@ void fr_join(fr_loader *loader, fr_loader *piece)
     fr_packed_shift(&part->events, FR_EVENT_COLUMNS, 2, in.pool);
     for (size_t i = 0; i < part->events.count; i++)
         fr_add_event(&trace->events, fr_event_at(part, i));
-    free(in.contexts.at);
-    free(in.spans.at);
-    free(in.collectives.at);
+    FR_FREE(in.contexts.at, in.spans.at, in.collectives.at);
 }

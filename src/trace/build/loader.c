@@ -20,13 +20,10 @@ void fr_loader_free(fr_loader *loader)
     fr_tally_free(&loader->samples);
     fr_tally_free(&loader->stacks);
     fr_packed_free(&loader->ends);
-    void *blocks[] = {loader->span_ids.entries,    loader->context_ids.entries,
-                      loader->channel_ids.entries, loader->collective_blocks.entries,
-                      loader->open_epochs.entries, loader->collective_ids.at,
-                      loader->requests.at,         loader->sends.recent.at,
-                      loader->receives.recent.at};
-    for (size_t i = 0; i < FR_COUNT(blocks); i++)
-        free(blocks[i]);
+    FR_FREE(loader->span_ids.entries, loader->context_ids.entries, loader->channel_ids.entries,
+            loader->collective_blocks.entries, loader->open_epochs.entries,
+            loader->collective_ids.at, loader->requests.at, loader->sends.recent.at,
+            loader->receives.recent.at);
 }
 
 void fr_loader_read(fr_loader *loader, uint32_t process, fr_event_sink *sink, void *context)

@@ -4,6 +4,13 @@
 #include "trace/build/passes.h"
 
 enum { USUAL_EAGER_LIMIT = 65536, OTHER_CALL_SEARCH = 1024, PROGRESS_SEARCH = 64 };
+/* Every MPI sends a message of this size eagerly, so if such a send is slow, the cause is another.
+ */
+enum { ALWAYS_EAGER_BYTES = 256 };
+/* One send decides the protocol of all larger ones, so its wait must be beyond doubt. */
+enum { PROVING_WAIT_NS = 10 * FR_REAL_WAIT_NS };
+/* Waits also coincide with the other side's calls by chance, while one counterexample is proof. */
+enum { SEEN_PER_DISPROOF = 10 };
 
 /* How often one side of a rendezvous seemed to wait until the other entered MPI again, and how
  * often it finished without that. */
@@ -63,9 +70,8 @@ static void find_eager_limits(fr_trace *trace, protocol *both)
                               : NULL;
         if (known && message.bytes > known->eager_bytes &&
             message.bytes < known->rendezvous_bytes &&
-            fr_enter_ns(trace, message.post) >
-                fr_enter_ns(trace, message.sent) + 10 * (int64_t)FR_REAL_WAIT_NS &&
-            message.bytes > 256)
+            fr_enter_ns(trace, message.post) > fr_enter_ns(trace, message.sent) + PROVING_WAIT_NS &&
+            message.bytes > ALWAYS_EAGER_BYTES)
             known->rendezvous_bytes = message.bytes;
     }
     for (size_t m = 0; m < trace->messages.count; m++) {
@@ -144,7 +150,8 @@ static void link_message(fr_loader *loader, uint32_t index, protocol *both)
     for (int sender = 0; sender < 2 && message.from != message.to; sender++) {
         const evidence *found = &known->progress[sender];
         bool certain = message.flags & FR_RENDEZVOUS;
-        if (certain ? found->seen <= 10 * found->disproved : !sender || message.flags & FR_BUFFERED)
+        if (certain ? found->seen <= SEEN_PER_DISPROOF * found->disproved
+                    : !sender || message.flags & FR_BUFFERED)
             continue;
         view side = view_of(&message, sender);
         if (!certain &&

@@ -247,9 +247,5 @@ void fr_pair_syncs(fr_loader *loader)
     add_gatherings(&in);
     add_started_teams(&in);
     forget_process(&in);
-    free(in.tasks.at);
-    free(in.items.at);
-    free(in.first_leaves_ns.at);
-    free(in.arrivals.at);
-    free(in.boundaries);
+    FR_FREE(in.tasks.at, in.items.at, in.first_leaves_ns.at, in.arrivals.at, in.boundaries);
 }

@@ -11,8 +11,11 @@ enum {
     /* The recorder looks at the CPU clock at most this often, so the off-CPU interval that it
      * reports with a shorter burst may belong to the calls before. */
     TRUSTED_BURST_NS = 400000,
+    /* Between two polls of one wait there is no more than a loop takes, or waking from a nap. */
     SPIN_GAP_NS = 10000,
     WAKE_UP_NS = 40000,
+    /* An interruption of this part of a wait so far, up to 1 ms, does not end the wait. */
+    HICCUP_PART = 20,
 };
 
 enum { ENTER, LENGTH, POOL, NUMBER, DRAFT_COLUMNS };
@@ -181,10 +184,9 @@ fr_draft *fr_timeline_join_polls(const fr_trace *trace, fr_timeline *line)
                 : NULL;
         int64_t gap_ns = last->enter - last[-1].leave;
         credit_ns += off_cpu ? off_cpu->preempted_ns + off_cpu->blocked_ns : 0;
-        /* A hiccup does not end a long wait at one site. */
         bool same_site = trace->pools.at[last->pool].site == trace->pools.at[last[-1].pool].site;
         int64_t hiccup_ns =
-            same_site ? fr_min((last->leave - last[-1].enter - gap_ns) / 20, FR_MS) : 0;
+            same_site ? fr_min((last->leave - last[-1].enter - gap_ns) / HICCUP_PART, FR_MS) : 0;
         if (gap_ns > credit_ns + hiccup_ns + (credit_ns ? WAKE_UP_NS : SPIN_GAP_NS))
             break;
         credit_ns = fr_clamp(credit_ns - gap_ns, 0, TRUSTED_BURST_NS);
@@ -269,9 +271,6 @@ void fr_timeline_move(fr_loader *loader, fr_timeline *line, uint32_t cpu)
 void fr_timeline_free(fr_timeline *line)
 {
     fr_packed_free(&line->older_events);
-    free(line->events.at);
-    free(line->off_cpus.at);
-    free(line->accesses.at);
-    free(line->samples.at);
-    free(line->pools.entries);
+    FR_FREE(line->events.at, line->off_cpus.at, line->accesses.at, line->samples.at,
+            line->pools.entries);
 }

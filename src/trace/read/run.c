@@ -37,10 +37,7 @@ static void release(void *state)
         fr_run_file_free(file);
     FR_EACH (step, self->steps)
         free(step->processes.at);
-    free(self->files.at);
-    free(self->shifts_ns.at);
-    free(self->steps.at);
-    free((void *)self->helpers.at);
+    FR_FREE(self->files.at, self->shifts_ns.at, self->steps.at, self->helpers.at);
 
     while (self->readers.count)
         fr_chunk_reader_free(self->readers.at[--self->readers.count]);

@@ -392,10 +392,7 @@ static void read_chunks(fr_run_file *file, fr_source *source, int fd)
         FR_PUSH(file->frames, fr_source_add_frame(source, frame));
     }
     fr_chunk_reader_free(reader);
-    free(in.frames.at);
-    free(in.modules.at);
-    free(in.places.at);
-    free(in.sites.at);
+    FR_FREE(in.frames.at, in.modules.at, in.places.at, in.sites.at);
 }
 
 int fr_scan_file(const char *path, fr_chunk_list *list, fr_source *source, fr_error *err)
@@ -425,25 +422,13 @@ int fr_run_file_load(fr_run_file *file, fr_source *source, fr_error *err)
 void fr_run_file_free(fr_run_file *file)
 {
     FR_EACH (process, file->processes) {
-        free(process->chunks.at);
-        free(process->totals.at);
-        free(process->process.load.at);
-        free(process->process.node_bytes.at);
+        FR_FREE(process->chunks.at, process->totals.at, process->process.load.at,
+                process->process.node_bytes.at);
     }
     FR_EACH (part, file->parts) {
-        free(part->path);
-        free(part->list.chunks.at);
+        FR_FREE(part->path, part->list.chunks.at);
     }
-    free(file->parts.at);
-    free(file->processes.at);
-    free(file->list.chunks.at);
-    free(file->places.at);
-    free(file->sites.at);
-    free(file->names.at);
-    free(file->files.at);
-    free(file->frames.at);
-    free(file->measured.load.at);
-    free(file->measured.energy.at);
-    free(file->measured.cpus.at);
-    free(file->path);
+    FR_FREE(file->parts.at, file->processes.at, file->list.chunks.at, file->places.at,
+            file->sites.at, file->names.at, file->files.at, file->frames.at, file->measured.load.at,
+            file->measured.energy.at, file->measured.cpus.at, file->path);
 }

@@ -311,9 +311,7 @@ static void read_events(fr_source *source, uint32_t process, fr_event_sink *sink
 static void release(void *state)
 {
     FR_AUTO folder_state *all = state;
-    free(all->profiles.at);
-    free(all->rows.at);
-    free(all->first_profiles.at);
+    FR_FREE(all->profiles.at, all->rows.at, all->first_profiles.at);
 }
 
 static glob_t find_profiles(const char *folder)

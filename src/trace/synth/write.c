@@ -147,8 +147,7 @@ static void write_ranks(const fr_synth_job *job, fr_chunk_writer *writer)
         fr_encoder_free(out.encoder);
     }
     fr_chunk_write(writer, (fr_chunk_header){.type = FR_CHUNK_CLOSE}, &(fr_bytes){0});
-    free(out.records.at);
-    free(out.open.at);
+    FR_FREE(out.records.at, out.open.at);
 }
 
 double fr_synth_calls(const fr_synth_job *job)

@@ -115,8 +115,7 @@ fr_file_survey *fr_file_survey_make(const fr_trace *trace)
 
 void fr_file_survey_free(fr_file_survey *survey)
 {
-    free(survey->files);
-    free(survey->major_patterns);
+    FR_FREE(survey->files, survey->major_patterns);
     fr_tally_free(&survey->large_bytes);
     fr_tally_free(&survey->large_ns);
     free(survey);
@@ -296,8 +295,7 @@ void *fr_file_state(fr_file_states *states, const fr_trace *trace, const fr_file
 
 void fr_file_states_free(fr_file_states *states)
 {
-    free(states->states);
-    free(states->locations);
+    FR_FREE(states->states, states->locations);
 }
 
 const fr_file_access *fr_next_access(const fr_trace *trace, const fr_file_access *access)

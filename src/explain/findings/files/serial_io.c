@@ -67,9 +67,10 @@ static void spread(fr_file_search *in, const io_phase *alone, fr_tally *wait_sit
     uint32_t id = (uint32_t)(search->first + (size_t)(found - in->cases.at));
     int64_t end_ns = fr_leave_ns(trace, alone->last->event),
             length_ns = end_ns - fr_enter_ns(trace, alone->first->event);
-    double kept = 1 - (double)fr_share_out(search, id, alone->first->process,
-                                           end_ns - length_ns / 5, alone->ns, wait_sites) /
-                          (double)alone->ns;
+    double kept =
+        1 - (double)fr_share_out(search, id, alone->first->process,
+                                 end_ns - length_ns / FR_EDGE_PART, alone->ns, wait_sites) /
+                (double)alone->ns;
     found->sums[0] += (double)alone->ns;
     for (const fr_file_access *access = alone->first; access <= alone->last; access++) {
         found->sums[1 + (access->op.action == FR_FILE_WRITE)] +=

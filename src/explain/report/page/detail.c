@@ -188,8 +188,6 @@ bool fr_pack_detail(fr_report_draft *draft, fr_window window, uint32_t first_lan
     fits &= pack->count - start <= room;
     pack->count = fits ? pack->count : start;
     fr_index_free(&in.distinct);
-    free(in.state_ids.entries);
-    free(in.states.at);
-    free(in.segments.at);
+    FR_FREE(in.state_ids.entries, in.states.at, in.segments.at);
     return fits;
 }

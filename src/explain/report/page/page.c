@@ -172,7 +172,6 @@ char *fr_report_page(const fr_report *report, fr_report_page_options options)
     clear_draft(&draft);
     for (size_t i = 0; i < report->findings.list.count; i++)
         free(draft.moments[i].marks.at);
-    free(draft.moments);
-    free(draft.legs.at);
+    FR_FREE(draft.moments, draft.legs.at);
     return text;
 }

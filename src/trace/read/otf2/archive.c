@@ -76,11 +76,7 @@ static void close_thread(fr_otf2_thread *thread, bool is_damaged)
         fr_otf2_count(thread, FR_WRONG_EVENT_COUNT);
     if (thread->reader)
         OTF2_Reader_CloseEvtReader(archive->reader, thread->reader);
-    free(thread->path);
-    free(thread->visits.at);
-    free(thread->ops.at);
-    free(thread->teams.at);
-    free(thread);
+    FR_FREE(thread->path, thread->visits.at, thread->ops.at, thread->teams.at, thread);
 }
 
 /* Reads on until the thread holds a call back. Returns false, and frees it, if it has ended. */
@@ -139,19 +135,13 @@ static void note_defects(fr_otf2_archive *archive)
                                                        "locations without events",
                                                        "wrong event counts",
                                                        "readings of undefined or too many metrics"};
-    char *list = NULL;
-    for (size_t i = 0; i < FR_DEFECT_COUNT; i++) {
-        if (!archive->defects[i])
-            continue;
-        char *longer = fr_format("%s%s%s (%s)", list ? list : "", list ? ", " : "", texts[i],
-                                 fr_show_count(archive->defects[i]).text);
-        free(list);
-        list = longer;
-    }
+    FR_AUTO char *list = NULL;
+    for (size_t i = 0; i < FR_DEFECT_COUNT; i++)
+        if (archive->defects[i])
+            fr_append(&list, ", ", "%s (%s)", texts[i], fr_show_count(archive->defects[i]).text);
     if (list)
         fr_source_note(archive->source, "The archive has flaws, which were worked around: %s.",
                        list);
-    free(list);
 }
 
 /* Messages are numbered in the order of their calls, so threads that use MPI are merged by time. */
@@ -189,12 +179,9 @@ static void read_process(fr_source *source, uint32_t number, fr_event_sink *sink
         process.is_first_reading ? process.open_receives : 0;
     if (process.is_first_reading && number + 1 == source->processes.count)
         note_defects(archive);
-    void *blocks[] = {(void *)open.at,          process.channels.entries,
-                      process.requests.entries, process.transfers.entries,
-                      process.tasks.entries,    process.free_requests.at,
-                      process.positions.at,     process.positions.ids.entries};
-    for (size_t i = 0; i < FR_COUNT(blocks); i++)
-        free(blocks[i]);
+    FR_FREE((void *)open.at, process.channels.entries, process.requests.entries,
+            process.transfers.entries, process.tasks.entries, process.free_requests.at,
+            process.positions.at, process.positions.ids.entries);
 }
 
 static void release(void *state)
@@ -206,11 +193,8 @@ static void release(void *state)
         OTF2_EvtReaderCallbacks_Delete(archive->callbacks);
     fr_otf2_free_definitions(archive);
     fr_groups_free(&archive->process_locations);
-    free(archive->sites.entries);
-    free(archive->places.entries);
-    free(archive->series.entries);
-    free(archive->was_read);
-    free(archive->stem);
+    FR_FREE(archive->sites.entries, archive->places.entries, archive->series.entries,
+            archive->was_read, archive->stem);
 }
 
 static OTF2_CallbackCode on_first_enter(FR_OTF2_EVENT, UNUSED OTF2_RegionRef region)

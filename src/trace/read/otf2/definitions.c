@@ -263,13 +263,9 @@ void fr_otf2_free_definitions(fr_otf2_archive *archive)
         free(group->ranks.at);
     FR_EACH (metric, archive->metrics)
         free(metric->members.at);
-#define BLOCKS(table) (void *)archive->table.at, archive->table.ids.entries
-    void *blocks[] = {BLOCKS(strings),   BLOCKS(attributes),        BLOCKS(nodes),
-                      BLOCKS(windows),   BLOCKS(io_paradigms),      BLOCKS(regions),
-                      BLOCKS(locations), BLOCKS(location_groups),   BLOCKS(groups),
-                      BLOCKS(files),     BLOCKS(communicators),     BLOCKS(handles),
-                      BLOCKS(members),   BLOCKS(metrics),           BLOCKS(contexts),
-                      BLOCKS(codes),     archive->rank_locations.at};
-    for (size_t i = 0; i < FR_COUNT(blocks); i++)
-        free(blocks[i]);
+#define BLOCKS(table) archive->table.at, archive->table.ids.entries
+    FR_FREE(BLOCKS(strings), BLOCKS(attributes), BLOCKS(nodes), BLOCKS(windows),
+            BLOCKS(io_paradigms), BLOCKS(regions), BLOCKS(locations), BLOCKS(location_groups),
+            BLOCKS(groups), BLOCKS(files), BLOCKS(communicators), BLOCKS(handles), BLOCKS(members),
+            BLOCKS(metrics), BLOCKS(contexts), BLOCKS(codes), archive->rank_locations.at);
 }
