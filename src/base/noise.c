@@ -74,11 +74,8 @@ int fr_noise_parse(fr_noise *noise, const char *text, fr_error *err)
 
 fr_label fr_show_noise_source(const fr_noise_source *source)
 {
-    fr_label label;
     bool is_fixed = source->shape == FR_NOISE_FIXED;
-    snprintf(label.text, sizeof label.text, "%.30s%s%s%s at %.30s",
-             fr_show_time(source->mean_ns).text, is_fixed ? "" : " (",
-             is_fixed ? "" : fr_noise_shape_names[source->shape], is_fixed ? "" : ")",
-             fr_show_unit(source->rate_hz, "Hz").text);
-    return label;
+    return fr_label_of("%.30s%s%s%s at %.30s", fr_show_time(source->mean_ns).text,
+                       is_fixed ? "" : " (", is_fixed ? "" : fr_noise_shape_names[source->shape],
+                       is_fixed ? "" : ")", fr_show_unit(source->rate_hz, "Hz").text);
 }

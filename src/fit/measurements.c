@@ -27,18 +27,11 @@ fr_measured *fr_measured_find(const fr_measurements *table, const char *region, 
 
 void fr_measurements_free(fr_measurements *table)
 {
-    for (size_t i = 0; i < table->series.count; i++) {
-        fr_measured *each = &table->series.at[i];
-        void *blocks[] = {each->region, each->metric, each->unit, each->origin,
-                          each->measurements.at};
-        for (size_t k = 0; k < FR_COUNT(blocks); k++)
-            free(blocks[k]);
-    }
+    FR_EACH (each, table->series)
+        FR_FREE(each->region, each->metric, each->unit, each->origin, each->measurements.at);
     for (size_t i = 0; i < table->parameter_count; i++)
         free(table->parameters[i]);
-    for (size_t i = 0; i < table->notes.count; i++)
-        free(table->notes.at[i]);
     free(table->series.at);
-    free((void *)table->notes.at);
+    fr_texts_free(&table->notes);
     fr_index_free(&table->keys);
 }

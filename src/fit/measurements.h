@@ -28,7 +28,7 @@ typedef struct {
     size_t parameter_count;
     char *parameters[FR_MAX_PARAMETERS]; /* printable */
     FR_VEC(fr_measured) series; /* in order of arrival */
-    FR_VEC(char *) notes; /* what the user must know of the input */
+    fr_texts notes; /* what the user must know of the input */
     fr_index keys;
 } fr_measurements;
 

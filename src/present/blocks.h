@@ -40,7 +40,7 @@ struct fr_block {
     FR_VEC(fr_block_row) rows;
     size_t row_count, limit; /* of all rows; of those that are kept */
     double least_weight; /* that a further row needs in order to be kept */
-    bool wraps, is_closed, follows_top;
+    bool wraps, has_pieces, is_closed, follows_top;
 };
 
 typedef struct {
@@ -52,7 +52,7 @@ struct fr_result {
     fr_medium medium;
     json_t *json;
     FR_VEC(fr_block *) blocks;
-    FR_VEC(char *) kept;
+    fr_texts kept;
     fr_index notes;
 };
 

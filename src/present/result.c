@@ -2,20 +2,16 @@
 
 #include <assert.h>
 #include <math.h>
-#include <stdarg.h>
 
 #include "base/text/text.h"
 
-/* Sets `text` to the printable form of a function's format and arguments. */
-#define FORMAT_ARGUMENTS(text, format) \
-    do { \
-        va_list arguments; \
-        va_start(arguments, format); \
-        char *raw = fr_format_list(format, arguments); \
-        va_end(arguments); \
-        (text) = fr_text_printable(raw); \
-        free(raw); \
-    } while (0)
+/* Takes over the text. */
+static char *printable(char *text)
+{
+    char *result = fr_text_printable(text);
+    free(text);
+    return result;
+}
 
 /* Returns the value, which now belongs to the object or array. */
 static json_t *attach(json_t *parent, const char *key, json_t *value)
@@ -82,6 +78,7 @@ static fr_block *open_row(fr_rows *rows)
                                 rows->caption ? fr_text_printable(rows->caption) : NULL);
         rows->block->limit = rows->limit;
         rows->block->wraps = rows->wraps;
+        rows->block->has_pieces = rows->has_pieces;
         rows->block->follows_top = rows->follows_top && rows->limit == result->medium.top;
     }
     fr_block *block = rows->block;
@@ -181,8 +178,7 @@ fr_fields fr_add_row(fr_rows *rows)
 
 void fr_add_fact(fr_fields out, const char *format, ...)
 {
-    char *text;
-    FORMAT_ARGUMENTS(text, format);
+    char *text = FR_FORMAT_ARGUMENTS(format);
     if (out.is_shown)
         add_cell(open_line(out.result, FR_BLOCK_FACTS), "", fr_string(text));
     free(text);
@@ -196,11 +192,9 @@ void fr_end_line(fr_fields out)
 
 void fr_add_section(fr_fields out, const char *title, const char *about, ...)
 {
-    char *text = NULL;
-    if (out.is_shown && about)
-        FORMAT_ARGUMENTS(text, about);
     if (out.is_shown)
-        add_block(out.result, FR_BLOCK_SECTION, title, text);
+        add_block(out.result, FR_BLOCK_SECTION, title,
+                  about ? printable(FR_FORMAT_ARGUMENTS(about)) : NULL);
 }
 
 fr_sentences fr_add_sentences(fr_fields out, const char *key, fr_tone tone)
@@ -225,16 +219,13 @@ static void add_sentence(fr_sentences list, char *text)
 
 void fr_sentence(fr_sentences list, const char *format, ...)
 {
-    char *text;
-    FORMAT_ARGUMENTS(text, format);
-    add_sentence(list, text);
+    add_sentence(list, printable(FR_FORMAT_ARGUMENTS(format)));
 }
 
 void fr_add_line(fr_fields out, const char *lead, const char *format, ...)
 {
-    char *text;
-    FORMAT_ARGUMENTS(text, format);
-    add_sentence((fr_sentences){fr_for_people(out), FR_TONE_PLAIN, lead}, text);
+    add_sentence((fr_sentences){fr_for_people(out), FR_TONE_PLAIN, lead},
+                 printable(FR_FORMAT_ARGUMENTS(format)));
 }
 
 const char *fr_keep(fr_fields out, char *text)
@@ -267,22 +258,16 @@ fr_result *fr_result_make(fr_describer *describe, const void *subject, fr_medium
 
 void fr_result_free(fr_result *result)
 {
-    for (size_t i = 0; i < result->blocks.count; i++) {
-        fr_block *block = result->blocks.at[i];
-        for (size_t k = 0; k < block->rows.count; k++)
-            free_row(&block->rows.at[k]);
-        for (size_t k = 0; k < block->columns.count; k++)
-            free(block->columns.at[k].label);
-        free(block->rows.at);
-        free(block->columns.at);
-        free(block->lead);
-        free(block->text);
-        free(block);
+    FR_EACH (each, result->blocks) {
+        fr_block *block = *each;
+        FR_EACH (row, block->rows)
+            free_row(row);
+        FR_EACH (column, block->columns)
+            free(column->label);
+        FR_FREE(block->rows.at, block->columns.at, block->lead, block->text, block);
     }
-    for (size_t i = 0; i < result->kept.count; i++)
-        free(result->kept.at[i]);
     free((void *)result->blocks.at);
-    free((void *)result->kept.at);
+    fr_texts_free(&result->kept);
     fr_index_free(&result->notes);
     json_decref(result->json);
     free(result);

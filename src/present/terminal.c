@@ -1,4 +1,6 @@
 /* A result as text. */
+#include <string.h>
+
 #include "base/text/text.h"
 #include "present/blocks.h"
 
@@ -40,6 +42,12 @@ static void print_row(const fr_block *block, const fr_block_row *row, const size
             fprintf(out, "%*s", (int)blanks, "");
             fr_text_wrap(out, column + GAP, text);
             return;
+        }
+        for (const char *end;
+             block->has_pieces && i + 1 == block->columns.count && (end = strstr(text, "; "));
+             text = end + 2) {
+            fprintf(out, "%*s%.*s\n", (int)blanks, "", (int)(end - text), text);
+            blanks = column + GAP;
         }
         if (*text) {
             fprintf(out, "%*s%s", (int)blanks, "", text);

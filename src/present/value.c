@@ -22,9 +22,7 @@ static fr_label show_ratio(double fraction)
 
 fr_label fr_show_decimals(double number)
 {
-    fr_label label;
-    snprintf(label.text, sizeof label.text, "%.2f", number);
-    return label;
+    return fr_label_of("%.2f", number);
 }
 
 fr_value fr_real(double number, fr_formatter *show)
@@ -62,10 +60,7 @@ fr_value fr_in_unit(double number, const char *unit)
 
 static fr_label show_byte_rate(double bytes_per_s)
 {
-    fr_label label = {""};
-    if (bytes_per_s > 0)
-        snprintf(label.text, sizeof label.text, "%.30s/s", fr_show_bytes(bytes_per_s).text);
-    return label;
+    return bytes_per_s > 0 ? fr_label_of("%s/s", fr_show_bytes(bytes_per_s).text) : (fr_label){""};
 }
 
 fr_value fr_byte_rate(double bytes_per_s)
@@ -126,10 +121,7 @@ fr_value fr_shown_as(fr_value value, const char *format, ...)
     if (value.type == FR_VALUE_NULL)
         return value;
     fr_value_free(value);
-    va_list arguments;
-    va_start(arguments, format);
-    value.text = fr_format_list(format, arguments);
-    va_end(arguments);
+    value.text = FR_FORMAT_ARGUMENTS(format);
     value.owns_text = true;
     return value;
 }

@@ -31,6 +31,9 @@ gives() {
     has "$output" "21.0 s"
     has "$output" "halo grows faster than the rest"
     has "$output" "and 2 more"
+    has "$output" "halo overtakes solve between p=256 and 320."
+    gives '.findings | map(select(.kind != "ranks") | [.kind, .region])' '[["takes-over","halo"],["grows","halo"]]' times.csv --at p=1024,n=400
+    gives '.findings | map(select(.kind == "takes-over"))' '[]' times.csv --at p=128,n=400
 }
 
 @test "the ranks to ask for are given for a whole job" {
@@ -129,6 +132,7 @@ gives() {
     run -1 grep "Strong scaling" <(forerun fit fixed.jsonl --at p=64,n=50)
     awk 'BEGIN { print "region,n,time"; for (n = 1; n <= 5; n++) print "(job)," n ",100\npairs," n "," n * n / 100 }' >parts.csv
     has "$(forerun fit parts.csv --at n=500)" "pairs alone is predicted to take longer"
+    gives '.findings | map(.kind) | index("conflict") != null' true parts.csv --at n=500
     run -1 grep "alone is predicted" <(forerun fit parts.csv --at n=10)
 }
 

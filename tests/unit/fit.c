@@ -234,7 +234,7 @@ TEST(a_given_shape_gets_its_coefficients_with_honest_errors)
     for (int trial = 0; trial < 200; trial++) {
         fr_model *model = fit(dense, (plan){2, 4, .repetitions = 2, 0.02, 0,
                                             trial % 2 ? "a + b*n^3/p" : "a + b * n**c / p"});
-        fr_estimate b = fr_given_coefficient(&model->given, 1);
+        fr_estimate b = fr_given_coefficient(model->given, 1);
         assert_near(log(b.value), log(0.001), trial % 2 ? 0.1 : 2);
         covered += b.low <= 0.001 && 0.001 <= b.high;
         fr_model_free(model);

@@ -75,10 +75,10 @@ pageTest(
       const words = [row.estimate, row["90% interval"], row.share.replace("–", ""), row.region];
       assert.ok(printed.includes(words.filter(Boolean).join(" ")), `${words} is not in ${printed}`);
     }
-    assert.match(await text(page, "h1"), /^Time at p=1,000, n=400: 25\.1 s$/);
+    assert.match(await text(page, "h1"), /^Time at p=1000, n=400: 25\.1 s$/);
     assert.match(
       await text(page, ".findings"),
-      /<\/script><b>halo takes over from solve between p=256 and \d+\./,
+      /<\/script><b>halo overtakes solve between p=256 and \d+\./,
     );
     await page.locator(".finding", { hasText: "takes over" }).click();
     await settled(page);
@@ -172,7 +172,7 @@ pageTest(
   "regions that outgrow the whole job are pointed out",
   () => makePage("fit", table("hidden.csv", "region,n,time (s)", hidden), "--at", "n=1000"),
   async (page) => {
-    assert.match(await text(page, ".lead"), /The measurements end at n=32\.$/);
+    assert.match(await text(page, "h1 + p"), /The measurements end at n=32\.\s*$/);
     assert.match(await text(page, ".findings"), /add up to 1900 s: more than the whole job's/);
   },
 );

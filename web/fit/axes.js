@@ -1,6 +1,6 @@
 /** What the charts share: their axes, their controls, and how extrapolation is set apart. */
-import { isSame, moved, parameters, varying, within } from "forerun/fit/model.js";
-import { along, chosenPoint, usualAlong } from "forerun/fit/view.js";
+import { isSame, moved, parameters, study, varying, within } from "forerun/fit/model.js";
+import { along, chosenPoint } from "forerun/fit/view.js";
 import { showNumber, showPoint, showValue } from "forerun/fit/words.js";
 import { largest, make } from "forerun/parts/dom.js";
 import { choice } from "forerun/parts/shell.js";
@@ -112,7 +112,7 @@ export const alongChoice = () =>
     choice(
       "along",
       Object.fromEntries(varying.map((d) => [parameters[d].name, parameters[d].name])),
-      parameters[usualAlong].name,
+      parameters[study.along].name,
     ),
   );
 

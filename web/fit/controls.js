@@ -14,7 +14,6 @@ import {
   INTERPOLATED,
   metricName,
   regionName,
-  remarksOn,
   showDigits,
   showEstimate,
   showInterval,
@@ -100,7 +99,7 @@ function readout() {
   const asked = series.predictions[targets.findIndex((target) => isSame(target, point))];
   const remarks = [
     ...(isSame(point, within(series, point)) ? [] : ["extrapolated"]),
-    ...(asked ? remarksOn(series, asked) : []),
+    ...(asked?.remarks?.split("; ") ?? []),
     ...(estimate.isExact ? [] : [INTERPOLATED]),
   ];
   return [

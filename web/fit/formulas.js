@@ -2,7 +2,7 @@
 import { estimateAt, isSame, partsOf, seriesOf, targets } from "forerun/fit/model.js";
 import { costOf } from "forerun/fit/panels/regions.js";
 import { chosenPoint, chosenSeries, choosing, revealCharts } from "forerun/fit/view.js";
-import { metricName, remarksOn, showEstimate, showInterval, showPoint } from "forerun/fit/words.js";
+import { metricName, showEstimate, showInterval, showPoint } from "forerun/fit/words.js";
 import { make } from "forerun/parts/dom.js";
 import { showShare } from "forerun/parts/format.js";
 import { searchBox } from "forerun/parts/shell.js";
@@ -66,9 +66,8 @@ function columns(metric, point) {
     parts.length > 1 && quantity("share", shareOf, showShare, "Of the sum over the regions"),
     target >= 0 && {
       label: "remarks",
-      value: ({ series }) => remarksOn(series, series.predictions[target]).join("; "),
-      show: ({ series }) =>
-        make("span", { class: "remark" }, remarksOn(series, series.predictions[target]).join("; ")),
+      value: ({ series }) => series.predictions[target].remarks,
+      show: ({ series }) => make("span", { class: "remark" }, series.predictions[target].remarks),
     },
   ];
 }

@@ -9,26 +9,17 @@ import { residualsPanel } from "forerun/fit/panels/residuals.js";
 import { scalingPanel } from "forerun/fit/panels/scaling.js";
 import { verdict } from "forerun/fit/verdict.js";
 import { KEYS } from "forerun/fit/view.js";
-import { make, sum } from "forerun/parts/dom.js";
-import { showMany } from "forerun/parts/format.js";
-import { showPage, tabs } from "forerun/parts/shell.js";
+import { make } from "forerun/parts/dom.js";
+import { showResult } from "forerun/parts/result.js";
+import { tabs } from "forerun/parts/shell.js";
 
 /** @type {import("forerun/parts/shell.js").Tab[]} */
 const panels = [{ id: "curve", label: "Formula", create: curvePanel }];
 if (metrics.some((metric) => partsOf(metric).length > 1))
   panels.push({ id: "regions", label: "Regions", create: regionsPanel });
 if (varying.length > 1) panels.push({ id: "heat", label: "Heat map", create: heatPanel });
-if (study.series.some(({ scaling }) => scaling))
+if (study.models.some(({ scaling }) => scaling))
   panels.push({ id: "scaling", label: "Speed-up", create: scalingPanel });
 panels.push({ id: "residuals", label: "Residuals", create: residualsPanel });
 
-showPage(
-  study.subject,
-  [
-    showMany(study.series.length, "formula"),
-    showMany(sum(study.series.map(({ measurements }) => measurements)), "measurement"),
-  ],
-  verdict(),
-  make("div", { id: "explorer" }, tabs(panels, KEYS), controls()),
-  formulas(),
-);
+showResult(verdict(), make("div", { id: "explorer" }, tabs(panels, KEYS), controls()), formulas());

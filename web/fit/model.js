@@ -1,4 +1,4 @@
-/** What src/fit/results/page.c puts into the page, and the estimates that follow from it. */
+/** What src/fit/results puts into the page, and the estimates that follow from it. */
 import { pageData } from "forerun/parts/data.js";
 import { clamp } from "forerun/parts/dom.js";
 
@@ -18,16 +18,13 @@ import { clamp } from "forerun/parts/dom.js";
 
 /**
  * @typedef {object} Prediction
+ * @property {Point} at
  * @property {number | null} value
  * @property {number | null} low
  * @property {number | null} high
  * @property {number | null} formula_value
  * @property {number | null} share
- * @property {number | null} growth
- * @property {boolean} departs
- * @property {boolean} unclear
- * @property {boolean} grows_faster
- * @property {Point | null} measure_next
+ * @property {string | null} remarks
  */
 
 /**
@@ -38,6 +35,7 @@ import { clamp } from "forerun/parts/dom.js";
  * @property {number | null} fastest
  * @property {number} efficiency
  * @property {Range} largest_efficient
+ * @property {string} advice
  */
 
 /**
@@ -55,35 +53,33 @@ import { clamp } from "forerun/parts/dom.js";
  * @property {Record<string, Range>} coefficients
  * @property {Prediction[]} predictions
  * @property {Scaling | null} scaling
- * @property {string | null} advice
- * @property {number} order
+ * @property {boolean} is_part It does not overlap other regions.
  * @property {Point} least
  * @property {Point} most
  * @property {number[]} breaks
  * @property {number[][]} axes
  * @property {(number | null)[][]} cells The estimate, its interval's ends, and the formula.
  * @property {Measured[]} measured
- * @property {boolean} thinned
  */
 
 /** @typedef {Range & {formula: number, isExact: boolean}} Estimate NaN where it is not defined. */
 
+/** @typedef {{kind: string, region: string, metric: string, text: string}} Finding */
+
 /**
- * @type {{subject: string, fitted: number, ranks: number, parameters: Parameter[],
- *   targets: Point[], notes: string[], series: Series[]}}
+ * `ranks` and `along` are positions among the parameters.
+ * @type {{ranks: number | null, along: number, parameters: Parameter[], models: Series[],
+ *   findings: Finding[]}}
  */
 export const study = pageData();
-study.series.sort((a, b) => a.order - b.order);
 
-export const { parameters, targets } = study;
-export const metrics = [...new Set(study.series.map(({ metric }) => metric))];
+export const { parameters } = study;
+export const targets = study.models[0].predictions.map(({ at }) => at);
+export const metrics = [...new Set(study.models.map(({ metric }) => metric))];
 /** Where the sliders begin. */
 export const start = targets.at(-1) ?? parameters.map(({ most }) => most);
 /** The parameters that were measured at several values. */
 export const varying = parameters.flatMap(({ least, most }, d) => (least < most ? [d] : []));
-
-/** @param {Series} series */
-export const isJob = ({ region }) => region === "(job)";
 
 /**
  * @param {Point} point
@@ -169,23 +165,17 @@ export function estimateAt(series, point) {
   return { value, low, high, formula, isExact: corners.length === 1 };
 }
 
-const ranked = study.series
-  .map((series) => ({ series, cost: estimateAt(series, start).value || 0 }))
-  .sort((a, b) => Number(isJob(b.series)) - Number(isJob(a.series)) || b.cost - a.cost)
-  .map(({ series }) => series);
-
 /**
  * The whole job, and then the regions by falling cost at the start.
  * @param {string} metric
  */
-export const seriesOf = (metric) => ranked.filter((each) => each.metric === metric);
+export const seriesOf = (metric) => study.models.filter((each) => each.metric === metric);
 
 /**
  * The regions that do not overlap each other.
  * @param {string} metric
  */
-export const partsOf = (metric) =>
-  seriesOf(metric).filter((each) => !isJob(each) && !each.region.endsWith(" (region)"));
+export const partsOf = (metric) => seriesOf(metric).filter((each) => each.is_part);
 
 /**
  * Where another region becomes the costliest along a parameter, for the last time up to `end`.

@@ -11,16 +11,8 @@ import {
 import { clamp } from "forerun/parts/dom.js";
 import * as state from "forerun/parts/state.js";
 
-/** @typedef {import("forerun/fit/model.js").Series} Series */
-
 /** The URL's parameters that every chart depends on. */
 export const KEYS = ["metric", "region", "at", "along", "x", "y", "reach"];
-
-/** The parameter in which the target lies furthest beyond the data, or else the ranks. */
-export const usualAlong = varying.reduce(
-  (best, d) => (start[d] / parameters[d].most > start[best] / parameters[best].most ? d : best),
-  varying.includes(study.ranks) ? study.ranks : (varying[0] ?? 0),
-);
 
 export function chosenSeries() {
   const all = seriesOf(metrics.find((metric) => metric === state.get("metric")) ?? metrics[0]);
@@ -29,7 +21,7 @@ export function chosenSeries() {
 
 /**
  * The changes to the URL that choose it.
- * @param {Series} series
+ * @param {{metric: string, region: string}} series
  */
 export const choosing = ({ metric, region }) => ({
   metric: metric === metrics[0] ? null : metric,
@@ -44,7 +36,7 @@ export const chosenPoint = () =>
 
 /** The parameter on the horizontal axis. */
 export const along = () =>
-  varying.find((d) => parameters[d].name === state.get("along")) ?? usualAlong;
+  varying.find((d) => parameters[d].name === state.get("along")) ?? study.along;
 
 /**
  * The values of a parameter that a chart spans. Unless the reader says otherwise, they end a little

@@ -62,7 +62,7 @@ export const showEstimate = (series, { value, isExact }) =>
 export const showPoint = (point, ...without) =>
   point
     .flatMap((value, d) =>
-      without.includes(d) ? [] : [`${parameters[d].name}=${showNumber(value)}`],
+      without.includes(d) ? [] : [`${parameters[d].name}=${showDigits(value, 10)}`],
     )
     .join(", ");
 
@@ -72,15 +72,3 @@ export const metricName = (metric) => (metric && metric !== "<default>" ? metric
 /** @param {Series} series */
 export const regionName = ({ region, metric }) =>
   region === "(job)" ? "the whole job" : region || metricName(metric);
-
-/**
- * What the command line remarks on a prediction.
- * @param {Series} series
- * @param {import("forerun/fit/model.js").Prediction} prediction
- */
-export const remarksOn = (series, { grows_faster, unclear, departs, formula_value }) =>
-  [
-    grows_faster && "grows faster than the rest",
-    unclear && "the data cannot tell",
-    departs && `the formula gives ${showValue(series, formula_value ?? NaN)}`,
-  ].flatMap((remark) => (remark ? [remark] : []));

@@ -20,6 +20,7 @@ import { FIRST_ROWS, Table } from "forerun/parts/table.js";
  * @property {Cell[][]} rows
  * @property {number} rowCount With those that were left out.
  * @property {boolean} wraps The last column has sentences.
+ * @property {boolean} hasPieces In the last column, what follows a "; " gets a line of its own.
  */
 
 /** @typedef {{title: string, about: string | null, blocks: Block[]}} Section */
@@ -64,7 +65,12 @@ export function drawTable(block, chart) {
         ? undefined
         : "wide",
     value: label ? (row) => valueOf(rows[row][i]) : undefined,
-    show: (row) => textOf(rows[row][i]),
+    show: (row) =>
+      block.hasPieces && i + 1 === columns.length
+        ? textOf(rows[row][i])
+            .split("; ")
+            .map((piece) => make("div", {}, piece))
+        : textOf(rows[row][i]),
   }));
   if (chart || columns.at(-1)?.isNumber) shown.push({ label: "", style: "wide", show: chart });
   /** @type {Table<number>} */
@@ -129,7 +135,11 @@ function drawSentences(blocks) {
         "div",
         {},
         make("h1", {}, lines[0]),
-        make("p", { class: "muted" }, lines.slice(1)),
+        make(
+          "p",
+          { class: "muted" },
+          lines.slice(1).map((line) => [line, " "]),
+        ),
       );
     default:
       return make("div", { class: "sentences" }, each("p"));

@@ -3,8 +3,19 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+
+fr_label fr_label_of(const char *format, ...)
+{
+    fr_label label;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(label.text, sizeof label.text, format, arguments);
+    va_end(arguments);
+    return label;
+}
 
 static fr_label scaled(double value, const char *const units[], size_t unit_count)
 {
@@ -12,9 +23,7 @@ static fr_label scaled(double value, const char *const units[], size_t unit_coun
     for (; unit + 1 < unit_count && fabs(value) >= 999.5; unit++)
         value /= 1000;
     int decimals = unit == 0 || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
-    fr_label label;
-    snprintf(label.text, sizeof label.text, "%.*f %s", decimals, value, units[unit]);
-    return label;
+    return fr_label_of("%.*f %s", decimals, value, units[unit]);
 }
 
 fr_label fr_show_time(double ns)
@@ -45,28 +54,21 @@ fr_label fr_show_count(uint64_t count)
 fr_label fr_show_share(double part, double whole)
 {
     double percent = whole > 0 ? 100 * part / whole : 0;
-    fr_label label;
-    snprintf(label.text, sizeof label.text, "%.*f%%", percent != 0 && fabs(percent) < 9.95,
-             percent);
-    return label;
+    return fr_label_of("%.*f%%", percent != 0 && fabs(percent) < 9.95, percent);
 }
 
 fr_label fr_show_factor(double factor)
 {
-    fr_label label = fr_show_count(factor < 1e18 ? (uint64_t)(factor + 0.5) : 0);
-    if (factor < 9.95)
-        snprintf(label.text, sizeof label.text, "%.2g", factor);
-    return label;
+    return factor < 9.95 ? fr_label_of("%.2g", factor)
+                         : fr_show_count(factor < 1e18 ? (uint64_t)(factor + 0.5) : 0);
 }
 
 fr_label fr_show_many(uint64_t count, const char *noun)
 {
-    fr_label label;
-    snprintf(label.text, sizeof label.text, "%.30s %s%s", fr_show_count(count).text, noun,
-             count == 1                      ? ""
-             : noun[strlen(noun) - 1] == 's' ? "es"
-                                             : "s");
-    return label;
+    return fr_label_of("%.30s %s%s", fr_show_count(count).text, noun,
+                       count == 1                      ? ""
+                       : noun[strlen(noun) - 1] == 's' ? "es"
+                                                       : "s");
 }
 
 fr_label fr_show_ranks(const uint32_t *ranks, size_t count)
@@ -106,8 +108,6 @@ fr_label fr_show_unit(double value, const char *unit)
     value *= prefix ? 1 : 1000;
     for (; value >= 999.5 && prefix + 1 < FR_COUNT(prefixes); prefix++)
         value /= 1000;
-    fr_label label;
-    snprintf(label.text, sizeof label.text, "%.*f %s%s", (value < 99.95) + (value < 9.995), value,
-             prefixes[prefix], unit);
-    return label;
+    return fr_label_of("%.*f %s%s", (value < 99.95) + (value < 9.995), value, prefixes[prefix],
+                       unit);
 }

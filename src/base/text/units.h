@@ -8,6 +8,8 @@ typedef struct {
     char text[96];
 } fr_label;
 
+/* Cut to the size of a label. */
+fr_label fr_label_of(const char *format, ...) FR_PRINTF(1, 2);
 /* Three significant digits: "412 s", "3.50 ms". */
 fr_label fr_show_time(double ns);
 /* Decimal units: "8.19 kB". */

@@ -10,69 +10,48 @@
 #include "explain/scaling/runs.h"
 #include "fit/results/results.h"
 
+enum { USUAL_TOP = 15 };
+#define USUAL_EFFICIENCY 0.7
+
 typedef struct {
     const fr_arguments *arguments;
     fr_measurements table;
     fr_questions questions;
-    const char *formula, *ranks;
-    FR_VEC(const char *) points, values, parameters;
-    uint32_t top;
-    fr_html_request html;
-    bool json;
+    fr_output output;
 } request;
 
-static int read_efficiency(const fr_command *command, const char *text, double *efficiency)
+static int read_questions(const fr_arguments *arguments, fr_questions *questions)
 {
-    char *end;
-    *efficiency = strtod(text, &end);
-    *efficiency /= strcmp(end, "%") == 0 ? 100 : 1;
-    return (*end && strcmp(end, "%") != 0) || !(*efficiency > 0 && *efficiency <= 1)
-               ? fr_usage_error(command, "--efficiency needs a share such as 70%%, not `%s`", text)
+    const char *scaling = fr_option_value(arguments, FR_FIT_SCALING),
+               *share = fr_option_value(arguments, FR_FIT_EFFICIENCY);
+    questions->metric = fr_option_value(arguments, FR_FIT_METRIC);
+    questions->region = fr_option_value(arguments, FR_FIT_REGION);
+    char *end = "";
+    questions->efficiency = share ? strtod(share, &end) : USUAL_EFFICIENCY;
+    questions->efficiency /= strcmp(end, "%") == 0 ? 100 : 1;
+    if ((*end && strcmp(end, "%") != 0) ||
+        !(questions->efficiency > 0 && questions->efficiency <= 1))
+        return fr_usage_error(arguments->command,
+                              "--efficiency needs a share such as 70%%, not `%s`", share);
+    if (scaling)
+        questions->scaling = strcmp(scaling, "strong") == 0 ? FR_STRONG : FR_WEAK;
+    return questions->scaling == FR_WEAK && strcmp(scaling, "weak") != 0
+               ? fr_usage_error(arguments->command, "--scaling takes strong or weak, not `%s`",
+                                scaling)
                : 0;
 }
 
-static int read_option(request *wanted, const fr_given_option *given)
+static int read_inputs(request *wanted)
 {
-    const fr_command *command = wanted->arguments->command;
-    switch (given->option) {
-    case FR_FIT_AT:
-        FR_PUSH(wanted->points, given->value);
-        return 0;
-    case FR_FIT_VALUE:
-        FR_PUSH(wanted->values, given->value);
-        return 0;
-    case FR_FIT_PARAM:
-        FR_PUSH(wanted->parameters, given->value);
-        return 0;
-    case FR_FIT_EFFICIENCY:
-        return read_efficiency(command, given->value, &wanted->questions.efficiency);
-    case FR_FIT_SCALING:
-        wanted->questions.scaling = strcmp(given->value, "strong") == 0 ? FR_STRONG : FR_WEAK;
-        return wanted->questions.scaling == FR_WEAK && strcmp(given->value, "weak") != 0
-                   ? fr_usage_error(command, "--scaling takes strong or weak, not `%s`",
-                                    given->value)
-                   : 0;
-    case FR_FIT_ENCODING:
-        return fr_apply_encoding(wanted->arguments, FR_FIT_ENCODING);
-    case FR_FIT_TOP:
-        return fr_read_count(wanted->arguments, given, &wanted->top);
-    case FR_FIT_HTML:
-        wanted->html.path = given->value;
-        return 0;
-    case FR_FIT_FORCE:
-        wanted->html.force = true;
-        return 0;
-    case FR_FIT_JSON:
-        wanted->json = true;
-        return 0;
-    default:
-        *(const char **[]){[FR_FIT_FORMULA] = &wanted->formula,
-                           [FR_FIT_RANKS] = &wanted->ranks,
-                           [FR_FIT_METRIC] = &wanted->questions.metric,
-                           [FR_FIT_REGION] = &wanted->questions.region}[given->option] =
-            given->value;
-        return 0;
-    }
+    const fr_arguments *arguments = wanted->arguments;
+    fr_option_list values = fr_option_values(arguments, FR_FIT_VALUE),
+                   parameters = fr_option_values(arguments, FR_FIT_PARAM);
+    fr_error err;
+    int failed = fr_measurements_read(
+        &wanted->table, arguments->operands, arguments->operand_count,
+        (fr_columns){values.at, parameters.at, values.count, parameters.count}, &err);
+    FR_FREE(values.at, parameters.at);
+    return failed ? fr_say_error("%s", err.text) : 0;
 }
 
 /* By its exact name, or else in any letter case. Returns FR_NONE after saying which there are. */
@@ -83,12 +62,9 @@ static size_t find_parameter(const request *wanted, const char *option, const ch
         for (size_t d = 0; d < table->parameter_count; d++)
             if ((exactly ? strcmp : strcasecmp)(table->parameters[d], name) == 0)
                 return d;
-    char *names = fr_copy_text("");
-    for (size_t d = 0; d < table->parameter_count; d++) {
-        char *longer = fr_format("%s%s%s", names, d ? ", " : "", table->parameters[d]);
-        free(names);
-        names = longer;
-    }
+    char *names = NULL;
+    for (size_t d = 0; d < table->parameter_count; d++)
+        fr_append(&names, ", ", "%s", table->parameters[d]);
     fr_usage_error(wanted->arguments->command, "%s: the input has no parameter `%s`, but %s",
                    option, name, names);
     free(names);
@@ -99,10 +75,9 @@ static size_t find_parameter(const request *wanted, const char *option, const ch
 static double only_value(const fr_measurements *table, size_t d)
 {
     double value = table->series.at->measurements.at->at[d];
-    for (const fr_measured *series = table->series.at;
-         series < table->series.at + table->series.count; series++)
-        for (size_t i = 0; i < series->measurements.count; i++)
-            value = series->measurements.at[i].at[d] == value ? value : NAN;
+    FR_EACH (series, table->series)
+        FR_EACH (each, series->measurements)
+            value = each->at[d] == value ? value : NAN;
     return value;
 }
 
@@ -154,44 +129,42 @@ static int read_target(request *wanted, const char *text)
     return status;
 }
 
-static int save_page(const request *wanted, const fr_study *made)
+static int present(const request *wanted, const fr_study *study)
 {
-    fr_grid *grid = fr_grid_make(made);
+    fr_output output = wanted->output;
+    fr_print_result(fr_describe_fit, &(fr_fit_view){.study = study}, output.as_json, output.top,
+                    stdout);
+    if (!output.html.path)
+        return 0;
     char *inputs = fr_text_command((const char *const *)wanted->arguments->operands,
-                                   wanted->arguments->operand_count),
-         *subject = fr_text_printable(inputs);
-    int status = fr_html_save(wanted->html, fr_study_page(grid, subject, FR_PAGE_LIMIT_BYTES));
-    free(subject);
+                                   wanted->arguments->operand_count);
+    int status = fr_html_save(output.html, fr_fit_page(study, inputs, FR_PAGE_LIMIT_BYTES));
     free(inputs);
-    fr_grid_free(grid);
     return status;
 }
 
 static int study(request *wanted)
 {
+    const fr_arguments *arguments = wanted->arguments;
+    const char *ranks = fr_option_value(arguments, FR_FIT_RANKS),
+               *formula = fr_option_value(arguments, FR_FIT_FORMULA);
     fr_questions *questions = &wanted->questions;
-    questions->ranks = wanted->ranks ? find_parameter(wanted, "--ranks", wanted->ranks)
-                                     : fr_find_rank_parameter(&wanted->table);
-    int status = wanted->ranks && questions->ranks == FR_NONE ? FR_EXIT_USAGE : 0;
-    for (size_t i = 0; i < wanted->points.count && !status; i++)
-        status = read_target(wanted, wanted->points.at[i]);
+    questions->ranks =
+        ranks ? find_parameter(wanted, "--ranks", ranks) : fr_find_rank_parameter(&wanted->table);
+    if (ranks && questions->ranks == FR_NONE)
+        return FR_EXIT_USAGE;
+    FR_EACH (given, arguments->options)
+        if (given->option == FR_FIT_AT && read_target(wanted, given->value) != 0)
+            return FR_EXIT_USAGE;
     fr_error err;
-    fr_expression *shape = NULL;
-    if (!status && wanted->formula &&
-        !(questions->shape = shape = fr_expression_parse(wanted->formula, wanted->table.parameters,
-                                                         wanted->table.parameter_count, &err)))
-        status = fr_usage_error(wanted->arguments->command, "--formula: %s", err.text);
-    fr_study *made = status ? NULL : fr_study_make(&wanted->table, questions, &err);
-    if (made && wanted->json) {
-        fr_view_study_json(made, stdout);
-    } else if (made) {
-        fr_view_study(made, wanted->top, stdout);
-    } else if (!status) {
-        fr_say("%s", err.text);
-        status = FR_EXIT_ERROR;
-    }
-    if (made && wanted->html.path)
-        status = save_page(wanted, made);
+    fr_expression *shape = formula ? fr_expression_parse(formula, wanted->table.parameters,
+                                                         wanted->table.parameter_count, &err)
+                                   : NULL;
+    if (formula && !shape)
+        return fr_usage_error(arguments->command, "--formula: %s", err.text);
+    questions->shape = shape;
+    fr_study *made = fr_study_make(&wanted->table, questions, &err);
+    int status = made ? present(wanted, made) : fr_say_error("%s", err.text);
     fr_study_free(made);
     fr_expression_free(shape);
     return status;
@@ -199,25 +172,15 @@ static int study(request *wanted)
 
 static int run(const fr_arguments *arguments)
 {
-    request wanted = {arguments, .questions = {.efficiency = 0.7}, .top = 15};
-    int status = 0;
-    for (size_t i = 0; i < arguments->options.count && !status; i++)
-        status = read_option(&wanted, &arguments->options.at[i]);
-    status = status ? status : fr_html_check(wanted.html);
-    fr_error err;
-    fr_columns columns = {wanted.values.at, wanted.parameters.at, wanted.values.count,
-                          wanted.parameters.count};
-    if (!status && fr_measurements_read(&wanted.table, arguments->operands,
-                                        arguments->operand_count, columns, &err) != 0) {
-        fr_say("%s", err.text);
-        status = FR_EXIT_ERROR;
-    }
+    request wanted = {.arguments = arguments};
+    int status = read_questions(arguments, &wanted.questions);
+    status = status ? status : fr_apply_encoding(arguments, FR_FIT_ENCODING);
+    status = status ? status : fr_read_output(arguments, USUAL_TOP, &wanted.output);
+    status = status ? status : fr_html_check(wanted.output.html);
+    status = status ? status : read_inputs(&wanted);
     status = status ? status : study(&wanted);
     fr_measurements_free(&wanted.table);
-    void *blocks[] = {wanted.questions.targets.at, (void *)wanted.points.at,
-                      (void *)wanted.values.at, (void *)wanted.parameters.at};
-    for (size_t i = 0; i < FR_COUNT(blocks); i++)
-        free(blocks[i]);
+    free(wanted.questions.targets.at);
     return status;
 }
 

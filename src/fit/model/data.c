@@ -14,35 +14,32 @@
 /* Values are divided by their scale, so none may be smaller than this share of the largest. */
 #define LEAST_SCALE 1e-30
 
-static int by_point(const fr_measurement *x, const fr_measurement *y)
+int fr_by_point(const void *a, const void *b)
 {
+    const double *x = a, *y = b;
     for (size_t d = 0; d < FR_MAX_PARAMETERS; d++)
-        if (x->at[d] != y->at[d])
-            return FR_ORDER(x->at[d], y->at[d]);
+        if (x[d] != y[d])
+            return FR_ORDER(x[d], y[d]);
     return 0;
 }
 
 static int by_point_and_value(const void *a, const void *b)
 {
     const fr_measurement *x = a, *y = b;
-    return by_point(x, y) ? by_point(x, y) : FR_ORDER(x->value, y->value);
-}
-
-static int by_size(const void *a, const void *b)
-{
-    return FR_ORDER(*(const double *)a, *(const double *)b);
+    int order = fr_by_point(x->at, y->at);
+    return order ? order : FR_ORDER(x->value, y->value);
 }
 
 static double median(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, by_size);
+    qsort(values, count, sizeof *values, fr_by_number);
     return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : 0;
 }
 
 static size_t repetitions(const fr_measurement *first, const fr_measurement *end)
 {
     size_t count = 1;
-    while (first + count < end && !by_point(first, first + count))
+    while (first + count < end && !fr_by_point(first, first + count))
         count++;
     return count;
 }
@@ -81,7 +78,7 @@ static void find_ranges(fr_data *data, double *scratch)
         size_t count = data->points.count;
         for (size_t i = 0; i < count; i++)
             scratch[i] = data->points.at[i].at[d];
-        qsort(scratch, count, sizeof *scratch, by_size);
+        qsort(scratch, count, sizeof *scratch, fr_by_number);
         data->least[d] = scratch[0];
         data->most[d] = scratch[count - 1];
         data->least_positive[d] = 1;

@@ -8,8 +8,8 @@ typedef struct {
     double value; /* the mean of the repetitions that were kept */
     double count; /* of those */
     double limit; /* a repetition above this was dropped */
-    double
-        scale; /* what errors here are relative to: the value, unless that is 0 or signs differ */
+    /* What errors here are relative to: the value, unless that is 0 or signs differ. */
+    double scale;
 } fr_datum;
 
 typedef struct {
@@ -27,6 +27,8 @@ typedef struct {
 /* There must be a measurement. The caller frees `points.at`. */
 fr_data fr_data_summarise(const fr_measurement *measurements, size_t count, size_t dimensions);
 
+/* Compares two things that begin with a point, for qsort. */
+int fr_by_point(const void *a, const void *b);
 /* A parameter in doublings. Zero lies one below the least other value. */
 double fr_doublings(const fr_data *data, size_t dimension, double value);
 

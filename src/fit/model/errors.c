@@ -11,7 +11,6 @@
 /* Once the data has settled into its last regime, the drift's variance is this share of what it was
  * before. */
 #define LATER_CHANGE 0.03
-enum { MOST_CORRELATED_POINTS = 700 };
 
 /* The prior weights of the hypotheses about errors, with and without repetitions. Repetitions can
  * show that a formula is right; without them, that is seldom safe to assume. */
@@ -89,7 +88,7 @@ static bool prepare(fr_errors *errors, const fr_data *data)
 static void add(fr_errors_list *list, const fr_data *data, fr_errors errors, double prior)
 {
     errors.log_prior = log(prior);
-    if (!fr_errors_are_diagonal(&errors) && data->points.count > MOST_CORRELATED_POINTS)
+    if (!fr_errors_are_diagonal(&errors) && data->points.count > FR_MOST_CORRELATED_POINTS)
         return;
     if (prepare(&errors, data))
         FR_PUSH(*list, errors);

@@ -9,6 +9,8 @@
 #include "fit/model/data.h"
 
 enum { FR_MAX_HYPOTHESES = 32 };
+/* With more points, errors are taken to be independent, since the work grows with their cube. */
+enum { FR_MOST_CORRELATED_POINTS = 700 };
 
 typedef struct {
     double log_prior;

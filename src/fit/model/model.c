@@ -1,5 +1,6 @@
 #include "fit/model/model.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -17,9 +18,8 @@
 
 double fr_model_formula_at(const fr_model *model, const double *at)
 {
-    return model->given.shape
-               ? fr_expression_value(model->given.shape, model->given.coefficients, at)
-               : fr_pieces_value(&model->pieces, at);
+    return model->given ? fr_expression_value(model->given->shape, model->given->coefficients, at)
+                        : fr_pieces_value(&model->pieces, at);
 }
 
 static fr_quality judge(const fr_model *model)
@@ -103,7 +103,8 @@ fr_model *fr_model_fit(const fr_measurement *measurements, size_t count, size_t 
         offer_formula(model, &(fr_formula){.count = 1}, 1);
     else if (!shape)
         model->found = fr_explain(&model->data);
-    else if ((status = fr_given_fit(&model->data, shape, &model->given, err)) == 0)
+    else if ((status =
+                  fr_given_fit(&model->data, shape, model->given = FR_NEW(fr_given, 1), err)) == 0)
         model->quality = judge(model);
     if (model->found.all.count)
         choose_formula(model);
@@ -121,25 +122,52 @@ void fr_model_free(fr_model *model)
     if (!model)
         return;
     fr_explanations_free(&model->found);
-    free(model->data.points.at);
-    free(model->pieces.at);
-    free(model);
+    FR_FREE(model->data.points.at, model->pieces.at, model->given, model);
+}
+
+void fr_model_forget(fr_model *model)
+{
+    model->has_forgotten |= model->found.all.count > 0;
+    fr_explanations_free(&model->found);
+    model->found = (fr_explanations){0};
+}
+
+void fr_model_recall(fr_model *model)
+{
+    if (model->has_forgotten)
+        model->found = fr_explain(&model->data);
+    model->has_forgotten = false;
+}
+
+bool fr_model_is_blind_at(const fr_model *model, const double *at)
+{
+    for (size_t d = 0; d < model->data.dimensions && !model->given; d++)
+        if (model->data.levels[d] < 2 && at[d] != model->data.least[d])
+            return true;
+    return false;
 }
 
 fr_estimate fr_model_predict(const fr_model *model, const double *at)
 {
-    if (model->given.shape)
-        return fr_given_forecast(&model->given, &model->data, at);
-    for (size_t d = 0; d < model->data.dimensions; d++)
-        if (at[d] <= 0 && model->data.least[d] > 0)
-            return (fr_estimate){NAN, NAN, NAN};
-    return model->found.all.count ? fr_forecast(&model->data, &model->found, at) : (fr_estimate){0};
+    const fr_data *data = &model->data;
+    assert(!model->has_forgotten);
+    if (model->given)
+        return fr_given_forecast(model->given, data, at);
+    bool is_defined = true;
+    for (size_t d = 0; d < data->dimensions; d++)
+        is_defined &= at[d] > 0 || data->least[d] <= 0;
+    fr_estimate estimate = !is_defined              ? (fr_estimate){NAN, NAN, NAN}
+                           : model->found.all.count ? fr_forecast(data, &model->found, at)
+                                                    : (fr_estimate){0};
+    return fr_model_is_blind_at(model, at)
+               ? (fr_estimate){estimate.value, data->is_signed ? -INFINITY : 0, INFINITY}
+               : estimate;
 }
 
 char *fr_model_text(const fr_model *model, char *const *parameters)
 {
-    return model->given.shape ? fr_expression_text(model->given.shape, model->given.coefficients)
-                              : fr_pieces_text(&model->pieces, parameters);
+    return model->given ? fr_expression_text(model->given->shape, model->given->coefficients)
+                        : fr_pieces_text(&model->pieces, parameters);
 }
 
 /* How much of the variance at the target a measurement at another point would explain. Within one
@@ -167,6 +195,13 @@ bool fr_model_next_point(const fr_model *model, const double *target, double *ne
 {
     enum { CHOICES = 3 };
     const fr_data *data = &model->data;
+    if (fr_model_is_blind_at(model, target)) {
+        for (size_t d = 0; d < data->dimensions; d++) {
+            double reach = data->levels[d] > 1 ? 1 : 2;
+            next[d] = fmin(fmax(target[d], data->least[d] / reach), data->most[d] * reach);
+        }
+        return true;
+    }
     fr_belief *wanted = fr_beliefs_at(data, &model->found, target);
     double most = 0;
     /* Each parameter is at its least, at the measured value nearest the target, or a step past

@@ -10,8 +10,8 @@
 enum { FR_LEAST_POINTS = 3, FR_MOST_POINTS = 20000 };
 
 typedef struct {
-    double error,
-        worst; /* relative: the root of the mean square over the points, and the largest */
+    double error; /* relative: the root of the mean square over the points */
+    double worst;
     double explained; /* the share of the variance; NaN if the values are all the same */
 } fr_quality;
 
@@ -20,7 +20,8 @@ typedef struct {
     fr_pieces pieces; /* the printed formula; none with a given shape */
     fr_quality quality; /* of the printed formula */
     fr_explanations found; /* none if all values are 0, or with a given shape */
-    fr_given given; /* its shape is NULL if there is none */
+    fr_given *given; /* NULL without a shape */
+    bool has_forgotten;
 } fr_model;
 
 /* `shape` may be NULL, and must outlive the model. Returns NULL and fills err, without the series'
@@ -28,8 +29,15 @@ typedef struct {
 fr_model *fr_model_fit(const fr_measurement *measurements, size_t count, size_t dimensions,
                        const fr_expression *shape, fr_error *err);
 void fr_model_free(fr_model *model);
+/* The explanations take most of a model's memory, and only predictions need them. Recalling them
+ * takes about as long as the fit did. */
+void fr_model_forget(fr_model *model);
+void fr_model_recall(fr_model *model);
 
-/* Never negative, unless a measurement is. NaN where the formula is not defined, as 1/p at 0. */
+/* Whether the point differs in a parameter that never varied, so that the data say nothing. */
+bool fr_model_is_blind_at(const fr_model *model, const double *at);
+/* Never negative, unless a measurement is. NaN where the formula is not defined, as 1/p at 0. Where
+ * the model is blind, the interval is endless. */
 fr_estimate fr_model_predict(const fr_model *model, const double *at);
 double fr_model_formula_at(const fr_model *model, const double *at);
 /* The caller frees it. */

@@ -22,14 +22,9 @@ typedef struct {
     double least_positive;
 } picker;
 
-static int by_size(const void *a, const void *b)
-{
-    return FR_ORDER(*(const double *)a, *(const double *)b);
-}
-
 void fr_stops_make_set(fr_stops *stops)
 {
-    FR_SORT(*stops, by_size);
+    FR_SORT(*stops, fr_by_number);
     size_t kept = 0;
     for (size_t i = 0; i < stops->count; i++)
         if (!kept || stops->at[i] != stops->at[kept - 1])
@@ -93,14 +88,22 @@ static void fill_gaps(picker *from, size_t most)
     }
 }
 
-fr_stops fr_stops_find(const fr_study *study, size_t dimension, size_t most)
+size_t fr_varying_parameters(const fr_study *study)
+{
+    size_t count = 0;
+    for (size_t d = 0; d < study->table->parameter_count; d++)
+        count += study->least[d] < study->most[d];
+    return count;
+}
+
+fr_stops fr_stops_find(const fr_study *study, size_t dimension)
 {
     const fr_questions *asked = study->questions;
     fr_stops measured = {0};
     FR_PUSH(measured, study->most[dimension]);
-    for (size_t i = 0; i < study->fitted.count; i++)
-        for (size_t k = 0; k < study->fitted.at[i].series->measurements.count; k++)
-            FR_PUSH(measured, study->fitted.at[i].series->measurements.at[k].at[dimension]);
+    FR_EACH (fitted, study->fitted)
+        FR_EACH (point, fitted->model->data.points)
+            FR_PUSH(measured, point->at[dimension]);
     fr_stops_make_set(&measured);
     picker from = {.least_positive = 1};
     for (size_t i = measured.count; i--;) {
@@ -125,8 +128,7 @@ fr_stops fr_stops_find(const fr_study *study, size_t dimension, size_t most)
     pick(&from, study->least[dimension]);
     for (size_t t = asked->targets.count; t--;)
         pick(&from, asked->targets.at[t].at[dimension]);
-    fill_gaps(&from, most);
-    free(from.candidates.at);
-    free(measured.at);
+    fill_gaps(&from, fr_finest_stops[fr_varying_parameters(study)]);
+    FR_FREE(from.candidates.at, measured.at);
     return from.stops;
 }

@@ -1,161 +1,172 @@
-/* The page of fitted formulas: each series' JSON, its grid of estimates and its measurements. */
-#include "fit/results/results.h"
-
+/* What the page needs beyond the result: each series' estimates on a grid, and its measurements. */
 #include <math.h>
 
+#include "fit/results/results.h"
 #include "present/html/page.h"
-#include "present/json.h"
 
-enum { LONGEST_TITLE = 80, LONGEST_TEXT = 1000, MOST_NOTES = 100 };
-/* Measurements: of all series together, and of one. */
+/* Work is counted in predictions from a few points, of which some 3,000 take a second. */
+#define MOST_WORK 10000.0
+/* This many series get the finest grid. The later a series ranks, the fewer cells it gets. */
+#define FINEST_SERIES 2.0
+/* A region of any metric but the first ranks this many times further down. */
+enum { FURTHER_METRIC = 3 };
+/* The measurements that are drawn: of all series together, and of one. */
 enum { MOST_IN_ALL = 100000, MOST_IN_ONE = 5000 };
 
-static json_t *numbers(const double *values, size_t count)
+static void set_numbers(fr_fields out, const char *key, const double *values, size_t count)
 {
-    json_t *array = json_array();
+    fr_fields array = fr_add_array(out, key);
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, fr_json_real(values[i]));
-    return array;
+        fr_set(array, "", NULL, fr_real(values[i], NULL));
 }
 
-/* Turns a point's object into an array, which keeps its order and repeats no names. */
-static void unname(json_t *owner, const char *key)
+static fr_stops sorted_stops(const fr_stops *stops, size_t count)
 {
-    json_t *point = json_object_get(owner, key), *value;
-    if (!json_is_object(point))
-        return;
-    json_t *array = json_array();
-    const char *name;
-    json_object_foreach(point, name, value) json_array_append(array, value);
-    fr_json_set(owner, key, array);
+    fr_stops sorted = {0};
+    for (size_t i = 0; i < count && i < stops->count; i++)
+        FR_PUSH(sorted, stops->at[i]);
+    fr_stops_make_set(&sorted);
+    return sorted;
 }
 
-static void clip_texts(json_t *value)
+void fr_fit_set_stops(fr_fields out, const char *key, const fr_stops *stops)
 {
-    const char *key;
-    json_t *inner;
-    for (size_t i = 0; i < json_array_size(value); i++)
-        clip_texts(json_array_get(value, i));
-    json_object_foreach(value, key, inner) clip_texts(inner);
-    if (json_string_length(value) > LONGEST_TEXT) {
-        json_t *shorter = fr_json_clipped(json_string_value(value), LONGEST_TEXT);
-        json_string_set(value, json_string_value(shorter));
-        json_decref(shorter);
+    fr_stops sorted = sorted_stops(stops, SIZE_MAX);
+    set_numbers(out, key, sorted.at, sorted.count);
+    free(sorted.at);
+}
+
+/* The first parameter changes fastest. */
+static void set_grid(fr_fields row, const fr_fit_view *view, fr_model *model, size_t stop_count)
+{
+    fr_fields all_axes = fr_add_array(row, "axes"), cells = fr_add_array(row, "cells");
+    fr_stops axes[FR_MAX_PARAMETERS] = {0};
+    size_t cell_count = 1, dimensions = model->data.dimensions;
+    for (size_t d = 0; d < dimensions; d++) {
+        axes[d] = sorted_stops(&view->stops[d], stop_count);
+        set_numbers(all_axes, "", axes[d].at, axes[d].count);
+        cell_count *= axes[d].count;
     }
-}
-
-static int by_point(const void *measurement, const void *point)
-{
-    const double *x = ((const fr_measurement *)measurement)->at, *y = ((const fr_datum *)point)->at;
-    for (size_t d = 0; d < FR_MAX_PARAMETERS; d++)
-        if (x[d] != y[d])
-            return FR_ORDER(x[d], y[d]);
-    return 0;
+    fr_model_recall(model);
+    for (size_t cell = 0; cell < cell_count; cell++) {
+        double at[FR_MAX_PARAMETERS] = {0};
+        for (size_t d = 0, rest = cell; d < dimensions; rest /= axes[d++].count)
+            at[d] = axes[d].at[rest % axes[d].count];
+        fr_estimate found = fr_model_predict(model, at);
+        double values[] = {found.value, found.low, found.high, fr_model_formula_at(model, at)};
+        set_numbers(cells, "", values, FR_COUNT(values));
+    }
+    fr_model_forget(model);
+    for (size_t d = 0; d < dimensions; d++)
+        free(axes[d].at);
 }
 
 /* Past about `most` measurements: evenly spaced points, and the first repetitions of each. Returns
  * whether any are left out. */
-static bool add_points(json_t *row, const fr_sheet *sheet, size_t most)
+static bool set_measured(fr_fields row, const fr_fitted *fitted, size_t most)
 {
-    const fr_data *data = &sheet->data;
-    const fr_measured *series = sheet->fitted->series;
+    const fr_data *data = &fitted->model->data;
+    /* A point takes about as much of the page as three repetitions do. */
     size_t count = data->points.count, stride = 1 + 3 * count / (most + 1), shown = 0,
            repetitions = data->measurements > most ? most * stride / count : most;
-    json_t *points = fr_json_add_array(row, "measured");
+    struct list {
+        fr_fields values;
+        size_t count;
+    } *lists = FR_NEW(struct list, 2 * count); /* each point's kept values, and its dropped ones */
+    fr_rows points = fr_add_table(row, "measured");
     for (size_t i = 0; i < count; i += stride) {
         const fr_datum *point = &data->points.at[i];
-        json_array_append_new(
-            points,
-            json_pack("{s:o,s:o,s:o,s:o,s:[],s:[]}", "at", numbers(point->at, data->dimensions),
-                      "mean", fr_json_real(point->value), "scale", fr_json_real(point->scale),
-                      "formula", fr_json_real(sheet->formula_at_points[i]), "kept", "dropped"));
+        fr_fields out = fr_add_row(&points);
+        set_numbers(out, "at", point->at, data->dimensions);
+        fr_set(out, "mean", NULL, fr_real(point->value, NULL));
+        fr_set(out, "scale", NULL, fr_real(point->scale, NULL));
+        fr_set(out, "formula", NULL, fr_real(fr_model_formula_at(fitted->model, point->at), NULL));
+        lists[2 * i].values = fr_add_array(out, "kept");
+        lists[2 * i + 1].values = fr_add_array(out, "dropped");
     }
-    for (size_t i = 0; i < series->measurements.count; i++) {
-        const fr_measurement *each = &series->measurements.at[i];
-        const fr_datum *point = bsearch(each, data->points.at, count, sizeof *point, by_point);
-        if (!point || (size_t)(point - data->points.at) % stride)
+    FR_EACH (each, fitted->series->measurements) {
+        const fr_datum *point =
+            bsearch(each->at, data->points.at, count, sizeof *point, fr_by_point);
+        size_t i = (size_t)(point - data->points.at);
+        struct list *list = &lists[2 * i + (each->value > point->limit)];
+        if (i % stride || list->count++ >= repetitions)
             continue;
-        json_t *values =
-            json_object_get(json_array_get(points, (size_t)(point - data->points.at) / stride),
-                            each->value > point->limit ? "dropped" : "kept");
-        if (json_array_size(values) < repetitions)
-            shown += json_array_append_new(values, json_real(each->value)) == 0;
+        fr_set(list->values, "", NULL, fr_real(each->value, NULL));
+        shown++;
     }
-    return shown < series->measurements.count;
+    free(lists);
+    return shown < data->measurements;
 }
 
-static json_t *series_json(const fr_study *study, const fr_sheet *sheet)
+bool fr_fit_set_chart_data(fr_fields row, const fr_fit_view *view, const fr_fitted *fitted)
 {
-    const fr_fitted *fitted = sheet->fitted;
-    size_t dimensions = sheet->data.dimensions;
-    json_t *row = fr_fitted_json(study, fitted), *axes = fr_json_add_array(row, "axes"),
-           *cells = fr_json_add_array(row, "cells");
-    for (size_t t = 0; t < study->questions->targets.count; t++) {
-        json_t *prediction = json_array_get(json_object_get(row, "predictions"), t);
-        json_object_del(prediction, "at");
-        unname(prediction, "measure_next");
-    }
-    unname(json_object_get(row, "scaling"), "base");
-    fr_json_set(row, "advice",
-                fitted->scaling.kind ? fr_json_text(fr_describe_scaling(study, fitted))
-                                     : json_null());
-    fr_json_set(row, "order", fr_json_count((size_t)(fitted - study->fitted.at)));
-    fr_json_set(row, "least", numbers(sheet->data.least, dimensions));
-    fr_json_set(row, "most", numbers(sheet->data.most, dimensions));
-    fr_json_set(row, "breaks", numbers(sheet->breaks.at, sheet->breaks.count));
-    for (size_t d = 0; d < dimensions; d++)
-        json_array_append_new(axes, numbers(sheet->axes[d].at, sheet->axes[d].count));
-    for (size_t i = 0; i < sheet->cells.count; i++) {
-        const fr_cell *cell = &sheet->cells.at[i];
-        double values[] = {cell->estimate.value, cell->estimate.low, cell->estimate.high,
-                           cell->formula};
-        json_array_append_new(cells, numbers(values, FR_COUNT(values)));
-    }
-    return row;
+    fr_model *model = fitted->model;
+    fr_set(row, "is_part", NULL, fr_flag(fr_is_part(fitted->series)));
+    set_numbers(row, "least", model->data.least, model->data.dimensions);
+    set_numbers(row, "most", model->data.most, model->data.dimensions);
+    fr_fields breaks = fr_add_array(row, "breaks");
+    for (size_t i = 0; i + 1 < model->pieces.count; i++)
+        fr_set(breaks, "", NULL, fr_real(model->pieces.at[i].until, NULL));
+    set_grid(row, view, model, view->stop_counts[fitted - view->study->fitted.at]);
+    return set_measured(row, fitted,
+                        (size_t)fr_min(MOST_IN_ALL / (int64_t)view->shown_count, MOST_IN_ONE));
 }
 
-/* With the first `count` sheets. */
-static json_t *grid_json(const fr_grid *grid, const char *subject, size_t count)
+/* A prediction solves a triangular system in the points, until there are too many for that. */
+static double work_of_cell(const fr_fitted *fitted)
 {
-    const fr_study *study = grid->study;
-    const fr_questions *asked = study->questions;
-    json_t *data = json_pack("{s:s,s:I,s:I}", "subject", subject, "fitted",
-                             (json_int_t)study->fitted.count, "ranks",
-                             asked->ranks == FR_NONE ? (json_int_t)-1 : (json_int_t)asked->ranks),
-           *parameters = fr_json_add_array(data, "parameters"),
-           *targets = fr_json_add_array(data, "targets"), *notes = fr_json_add_array(data, "notes"),
-           *series = fr_json_add_array(data, "series");
+    return 1 +
+           pow(fmin((double)fitted->model->data.points.count, FR_MOST_CORRELATED_POINTS) / 100, 2);
+}
+
+/* Gives the costliest series the finest grids, and those past a limit of work none. */
+static void plan_grids(fr_fit_view *view, size_t most_series)
+{
+    static const double coarsest[] = {1, 40, 8, 5, 4};
+    const fr_study *study = view->study;
+    fr_ids places = {0};
+    FR_EACH (metric, study->metrics)
+        for (uint32_t i = 1; i <= metric->count; i++)
+            FR_PUSH(places, i * (metric > study->metrics.at ? FURTHER_METRIC : 1));
+    fr_groups ranked =
+        fr_group_by(places.at, sizeof *places.at, places.count, FURTHER_METRIC * places.count + 1);
+    size_t varying = fr_varying_parameters(study);
+    view->stop_counts = FR_NEW(size_t, places.count);
+    view->shown_count = 0;
+    for (double work = 0; view->shown_count < most_series && work < MOST_WORK;) {
+        uint32_t which = ranked.order[view->shown_count++];
+        double each = work_of_cell(&study->fitted.at[which]), cells = 1,
+               share = fmin(FINEST_SERIES / (double)view->shown_count / each, 1),
+               finest = (double)fr_finest_stops[varying],
+               stops = fmax(round(finest * pow(share, 1 / fmax((double)varying, 2))),
+                            coarsest[varying]);
+        for (size_t d = 0; d < study->table->parameter_count; d++)
+            cells *= fmin(stops, (double)view->stops[d].count);
+        view->stop_counts[which] = (size_t)stops;
+        work += cells * each;
+    }
+    fr_groups_free(&ranked);
+    free(places.at);
+}
+
+char *fr_fit_page(const fr_study *study, const char *inputs, size_t limit_bytes)
+{
+    fr_fit_view view = {study, .inputs = inputs};
     for (size_t d = 0; d < study->table->parameter_count; d++)
-        json_array_append_new(parameters,
-                              json_pack("{s:s,s:f,s:f,s:o}", "name", study->table->parameters[d],
-                                        "least", study->least[d], "most", study->most[d], "stops",
-                                        numbers(grid->stops[d].at, grid->stops[d].count)));
-    for (size_t t = 0; t < asked->targets.count; t++)
-        json_array_append_new(targets,
-                              numbers(asked->targets.at[t].at, study->table->parameter_count));
-    for (size_t i = 0; i < study->notes.count && i < MOST_NOTES; i++)
-        json_array_append_new(notes, json_string(study->notes.at[i]));
-    size_t most = (size_t)fr_min(MOST_IN_ALL / (int64_t)grid->sheets.count, MOST_IN_ONE);
-    for (size_t i = 0; i < count; i++) {
-        json_t *row = series_json(study, &grid->sheets.at[i]);
-        fr_json_set(row, "thinned", json_boolean(add_points(row, &grid->sheets.at[i], most)));
-        json_array_append_new(series, row);
-    }
-    clip_texts(data);
-    return data;
-}
-
-char *fr_study_page(const fr_grid *grid, const char *subject, size_t limit_bytes)
-{
-    json_t *title = fr_json_clipped(subject, LONGEST_TITLE);
+        view.stops[d] = fr_stops_find(study, d);
     char *text = NULL;
-    for (size_t count = grid->sheets.count; count && (!text || strlen(text) > limit_bytes);
-         count /= 2) {
-        fr_page page = {"fit", json_string_value(title), grid_json(grid, subject, count), {0}};
-        free(text);
-        text = fr_page_render(&page);
-        fr_page_free(&page);
+    /* Cutting the lists of a page that is too large would spoil its grids, so it gets fewer series.
+     */
+    for (size_t most = study->fitted.count; !text; most = view.shown_count / 2) {
+        plan_grids(&view, most);
+        fr_page page = fr_page_of("fit", fr_describe_fit, &view, true, FR_PAGE_ROWS);
+        if (view.shown_count == 1 || fr_page_room(&page, limit_bytes))
+            text = fr_page_fitted(page, limit_bytes);
+        else
+            fr_page_free(&page);
+        free(view.stop_counts);
     }
-    json_decref(title);
+    for (size_t d = 0; d < study->table->parameter_count; d++)
+        free(view.stops[d].at);
     return text;
 }

@@ -38,10 +38,10 @@ static json_t *block_json(const fr_block *block)
                 json_array_append_new(cells, cell_json(block, &row->cells.at[i]));
         json_array_append_new(rows, cells);
     }
-    return json_pack("{sssssososososIsb}", "kind", kinds[block->kind], "tone", tones[block->tone],
+    return json_pack("{sssssososososIsbsb}", "kind", kinds[block->kind], "tone", tones[block->tone],
                      "lead", text_or_null(block->lead), "text", text_or_null(block->text),
                      "columns", columns, "rows", rows, "rowCount", (json_int_t)block->row_count,
-                     "wraps", block->wraps);
+                     "wraps", block->wraps, "hasPieces", block->has_pieces);
 }
 
 fr_page fr_page_of(const char *folder, fr_describer *describe, const void *subject, bool has_json,

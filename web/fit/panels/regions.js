@@ -63,7 +63,7 @@ export function layersOf(metric) {
 }
 
 /** @param {NonNullable<ReturnType<typeof takeover>>} change */
-export const tellTakeover = ({ from, to, after, by, isSure }, d = along()) =>
+const tellTakeover = ({ from, to, after, by, isSure }, d = along()) =>
   `${to.region} takes over from ${from.region} between ${parameters[d].name}=${showNumber(after)} and ${showNumber(by)}${isSure ? "" : ", though their intervals overlap"}`;
 
 /**

@@ -22,7 +22,7 @@ import { empty } from "forerun/parts/shell.js";
 import * as state from "forerun/parts/state.js";
 import { themed } from "forerun/parts/theme.js";
 
-const d = study.ranks;
+const d = study.ranks ?? 0;
 
 /** A region without advice of its own is judged like the first of its metric that has some. */
 function chosenScaling() {
@@ -152,7 +152,7 @@ export function scalingPanel() {
       make(
         "p",
         { class: "small muted" },
-        series.advice ?? `Reckoned for ${scaling.kind} scaling, against ${against}.`,
+        series.scaling?.advice ?? `Reckoned for ${scaling.kind} scaling, against ${against}.`,
       ),
     );
     for (const each of charts) each.redraw();
