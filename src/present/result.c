@@ -165,6 +165,7 @@ fr_fields fr_add_weighted_row(fr_rows *rows, double weight)
 {
     rows->has_open_row = false;
     rows->weight = weight;
+    rows->row_count++;
     fr_fields row = rows->parent;
     row.json = rows->array ? attach(rows->array, "", json_object()) : row.json;
     row.rows = rows;

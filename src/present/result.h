@@ -54,10 +54,11 @@ bool fr_is_for_page(fr_fields out);
 /* Between fr_add_table and the first row, the caller may change the first five fields. */
 struct fr_rows {
     size_t limit; /* of the rows that people see; the result's `top` at first */
-    const char *caption; /* printable */
+    const char *caption; /* is made printable */
     bool follows_top; /* --top would show more, which is said where rows are left out */
     bool wraps; /* its last column has sentences */
     bool has_pieces; /* in its last column, what follows a "; " gets a line of its own */
+    size_t row_count; /* so far */
     const char *key;
     fr_fields parent;
     json_t *array;

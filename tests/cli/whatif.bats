@@ -65,7 +65,7 @@ holds() {
 
 @test "the first format of machine files opens, also as an editor saves it" {
     forerun machine "$SAMPLE" --size 128^3 --ranks 8 --json >expected.json
-    diff <(jq -S . expected.json) <(jq -S . "$ROOT/tests/data/machine-1-shown.json")
+    diff <(jq -S 'del(.notes, .kernel_checks)' expected.json) <(jq -S . "$ROOT/tests/data/machine-1-shown.json")
     iconv -f UTF-8 -t UTF-16 "$SAMPLE" >wide.json
     run -1 forerun machine wide.json
     has "$output" --encoding
@@ -144,6 +144,7 @@ EOF
     echo '{"version": 1, "kernels": {"stencil": {"us": "n"}}}' >bare.json
     run -0 forerun machine bare.json
     has "$output" "has no links, so messages take no time"
+    holds '.notes[0] | test("has no links")' machine bare.json
     run -1 forerun machine bare.json --link between_hosts --latency 1ms
     holds '.kernels[0].communication_s | . > 0.001 and . < 0.00101' \
         machine bare.json --link between_hosts --latency 1ms --bandwidth 1GB/s --size 1000 --ranks 2

@@ -11,7 +11,7 @@
 #include "base/text/text.h"
 #include "explain/predict/knobs.h"
 #include "explain/scaling/runs.h"
-#include "machine/results/results.h"
+#include "machine/results.h"
 #include "queue/cluster.h"
 #include "queue/log.h"
 #include "queue/slowdown.h"
@@ -60,10 +60,11 @@ static bool machine_file(const char *folder, char *text, size_t size)
     fr_machine *machine = fr_machine_parse(text, "input", &err);
     if (!machine)
         return false;
-    fr_machine_question question = {machine, 1e6, 48, machine->wires[FR_WITHIN_HOST], "link"};
+    fr_machine_question question = {machine, 1e6, 48, machine->wires[FR_WITHIN_HOST],
+                                    .link = "link"};
     FILE *out = fopen("/dev/null", "w");
-    fr_view_machine(&question, out);
-    fr_json_finish(fr_machine_json(&question, false), out);
+    for (int as_json = 0; as_json < 2; as_json++)
+        fr_print_result(fr_describe_machine, &question, as_json, SIZE_MAX, out);
     fclose(out);
     fr_cluster_free(fr_cluster_new(machine, &(fr_rank_placement){0}, 48, NULL, false, &err));
     fr_machine_free(machine);

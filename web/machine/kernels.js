@@ -91,7 +91,7 @@ export function kernelPanel({ kernels, size, ranks, link }) {
         quantity("computing", (kernel) => timeOf(kernel)[0], showSeconds),
         quantity("communication", (kernel) => timeOf(kernel)[1], showSeconds),
         { label: "", style: "wide", show: (kernel) => bar(timeOf(kernel)) },
-        { label: "size", show: (kernel) => (isBeyond(kernel) ? "extrapolated" : "measured") },
+        { label: "size", show: (kernel) => (isBeyond(kernel) ? "extrapolated" : "") },
       ],
       kernels,
     );

@@ -7,11 +7,14 @@
 #include "machine/machine.h"
 #include "machine/probe/probe.h"
 
+/* Less time gives too few repetitions, and more gains nothing. */
+#define LEAST_BUDGET_NS 1e8
+#define MOST_BUDGET_NS 36e11
+
 typedef struct {
-    const char *output, *library;
+    const char *output;
     bool force;
-    FR_VEC(const char *) directories;
-    double budget_ns;
+    fr_probe_request parts;
 } request;
 
 static const fr_file_kind machine_file = {"-o", "a machine file", "*.json", "\"hosts\":"};
@@ -32,12 +35,9 @@ static int save(json_t *machine, const request *wanted, fr_error *err)
     if (doubt)
         fr_say("%s", doubt);
     fr_machine_free(saved);
-    free(doubt);
     if (status == 0)
         fr_say("next: forerun machine %s, or forerun predict RUN --machine %s", word, word);
-    free(json);
-    free(text);
-    free(word);
+    FR_FREE(doubt, json, text, word);
     return status;
 }
 
@@ -49,9 +49,7 @@ static bool probe(fr_peers world, const request *wanted, fr_error *err)
         return false;
     if (world.size < 2)
         fr_say("with one rank, no link is measured; start it as `mpirun -np 2 forerun probe`");
-    fr_probe_request parts = {wanted->directories.at, wanted->directories.count, wanted->budget_ns,
-                              say_step};
-    json_t *machine = fr_probe_machine(world, &parts, &failed, err);
+    json_t *machine = fr_probe_machine(world, &wanted->parts, &failed, err);
     failed = failed || (machine && save(machine, wanted, err) != 0);
     json_decref(machine);
     return !failed;
@@ -59,31 +57,25 @@ static bool probe(fr_peers world, const request *wanted, fr_error *err)
 
 static int run(const fr_arguments *arguments)
 {
-    request wanted = {"machine.json", .budget_ns = 20e9};
-    int status = 0;
-    for (size_t i = 0; i < arguments->options.count && !status; i++) {
-        const fr_given_option *given = &arguments->options.at[i];
-        wanted.force |= given->option == FR_PROBE_FORCE;
-        wanted.output = given->option == FR_PROBE_OUTPUT ? given->value : wanted.output;
-        wanted.library = given->option == FR_PROBE_LIBRARY ? given->value : wanted.library;
-        if (given->option == FR_PROBE_DIR)
-            FR_PUSH(wanted.directories, given->value);
-        if (given->option == FR_PROBE_TIME &&
-            !(fr_parse_time(given->value, &wanted.budget_ns) && wanted.budget_ns >= 1e8 &&
-              wanted.budget_ns <= 36e11))
-            status = fr_usage_error(arguments->command,
-                                    "--time needs a time from 100ms to 1h, not `%s`", given->value);
-    }
+    const char *output = fr_option_value(arguments, FR_PROBE_OUTPUT),
+               *time = fr_option_value(arguments, FR_PROBE_TIME);
+    double ns = 20e9;
+    if (time && !(fr_parse_time(time, &ns) && ns >= LEAST_BUDGET_NS && ns <= MOST_BUDGET_NS))
+        return fr_usage_error(arguments->command, "--time needs a time from 100ms to 1h, not `%s`",
+                              time);
+    fr_option_list directories = fr_option_values(arguments, FR_PROBE_DIR);
+    request wanted = {output ? output : "machine.json",
+                      fr_option_value(arguments, FR_PROBE_FORCE),
+                      {directories.at, directories.count, ns, say_step}};
     fr_error err = {""};
     fr_peers world;
-    if (!status &&
-        !(fr_peers_open(wanted.library, &world, &err) == 0 && probe(world, &wanted, &err)))
-        status = FR_EXIT_ERROR;
+    bool is_done = fr_peers_open(fr_option_value(arguments, FR_PROBE_LIBRARY), &world, &err) == 0 &&
+                   probe(world, &wanted, &err);
     if (*err.text)
         fr_say("%s", err.text);
     fr_peers_close();
-    free((void *)wanted.directories.at);
-    return status;
+    free((void *)directories.at);
+    return is_done ? 0 : FR_EXIT_ERROR;
 }
 
 int main(int argc, char **argv)

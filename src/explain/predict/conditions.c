@@ -3,7 +3,7 @@
 
 #include "explain/predict/results.h"
 #include "explain/report/report.h"
-#include "machine/results/results.h"
+#include "machine/results.h"
 #include "replay/tasks/runs.h"
 
 /* Shares of the time from which on leaving them in, or out, would mislead. */
