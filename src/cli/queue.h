@@ -10,10 +10,10 @@ typedef struct {
     uint32_t nodes;
     const char *machine, *columns, *schedule_path;
     fr_slowdowns slowdowns;
-    FR_VEC(const char *) slowdown_paths;
+    fr_option_list slowdown_paths;
     fr_insensitive_jobs insensitive;
-    fr_html_request html;
-    bool json, prints_machine;
+    fr_output output;
+    bool prints_machine;
 } fr_queue_request;
 
 extern const fr_option fr_queue_options[];

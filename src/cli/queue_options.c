@@ -130,12 +130,14 @@ static int read_rule(const fr_arguments *arguments, const fr_given_option *given
                               given->value);
     case RESERVATIONS:
         return fr_read_count(arguments, given, &rules->most_reservations);
-    default:
+    case RELAX_AFTER:
         if (!fr_parse_time_with_unit(given->value, &ns) || !(ns >= 0 && ns <= 1e17))
             return fr_usage_error(
                 command, "--relax-after needs a time with its unit, such as 30min or 2h, not `%s`",
                 given->value);
         rules->patience_ms = (int64_t)(ns / 1e6 + 0.5);
+        return 0;
+    default:
         return 0;
     }
 }
@@ -163,27 +165,8 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
                                   "--insensitive needs a share from 0%% to 100%%, not `%s`",
                                   given->value);
         return 0;
-    case MACHINE:
-        wanted->machine = given->value;
-        return 0;
-    case COLUMNS:
-        wanted->columns = given->value;
-        return 0;
     case ENCODING:
         return fr_apply_encoding(arguments, ENCODING);
-    case SCHEDULE:
-        wanted->schedule_path = given->value;
-        return 0;
-    case HTML:
-        wanted->html.path = given->value;
-        return 0;
-    case FORCE:
-    case JSON:
-    case PRINT_MACHINE:
-        wanted->html.force |= given->option == FORCE;
-        wanted->json |= given->option == JSON;
-        wanted->prints_machine |= given->option == PRINT_MACHINE;
-        return 0;
     default:
         return read_rule(arguments, given, &wanted->question.rules);
     }
@@ -202,8 +185,8 @@ static bool may_relax(const fr_queue_question *question, bool after_waiting)
 static void warn_of_idle_options(const fr_arguments *arguments, const fr_queue_request *wanted)
 {
     const fr_batch_policy *policy = wanted->question.rules.policy;
-    for (size_t i = 0; i < arguments->options.count; i++) {
-        size_t option = arguments->options.at[i].option;
+    FR_EACH (given, arguments->options) {
+        size_t option = given->option;
         const char *lack =
             option >= PLACEMENT && option <= RELAX_AFTER && !wanted->machine
                 ? "a topology from --machine"
@@ -223,13 +206,17 @@ static void warn_of_idle_options(const fr_arguments *arguments, const fr_queue_r
 int fr_queue_request_read(const fr_arguments *arguments, fr_queue_request *wanted)
 {
     const fr_command *command = arguments->command;
-    *wanted =
-        (fr_queue_request){.question = {.cores_per_node = 1,
-                                        .rules = {&fr_batch_policy_easy, .patience_ms = 3600000,
-                                                  .wfp_exponent = 3, .most_reservations = 500}}};
-    int status = 0;
-    for (size_t i = 0; i < arguments->options.count && !status; i++)
-        status = read_option(arguments, &arguments->options.at[i], wanted);
+    *wanted = (fr_queue_request){
+        .question = {.cores_per_node = 1,
+                     .rules = {&fr_batch_policy_easy, .patience_ms = FR_HOUR_MS, .wfp_exponent = 3,
+                               .most_reservations = 500}},
+        .machine = fr_option_value(arguments, MACHINE),
+        .columns = fr_option_value(arguments, COLUMNS),
+        .schedule_path = fr_option_value(arguments, SCHEDULE),
+        .prints_machine = fr_option_value(arguments, PRINT_MACHINE)};
+    int status = fr_read_output(arguments, UINT32_MAX, &wanted->output);
+    FR_EACH (given, arguments->options)
+        status = status ? status : read_option(arguments, given, wanted);
     if (status || wanted->prints_machine)
         return status;
     if (!arguments->operand_count)
@@ -238,18 +225,17 @@ int fr_queue_request_read(const fr_arguments *arguments, fr_queue_request *wante
         return fr_usage_error(command, "queue needs either --nodes N or --machine intrepid|FILE");
     if (wanted->nodes > FR_MAX_CLUSTER_NODES)
         return fr_usage_error(command, "--nodes needs at most a billion");
-    if (wanted->schedule_path && wanted->html.path &&
-        strcmp(wanted->schedule_path, wanted->html.path) == 0)
+    const char *page = wanted->output.html.path;
+    if (wanted->schedule_path && page && strcmp(wanted->schedule_path, page) == 0)
         return fr_usage_error(command, "--html and --schedule need a file each");
     warn_of_idle_options(arguments, wanted);
     wanted->question.rules.names_places = wanted->schedule_path;
-    wanted->question.rules.keeps_occupancy = wanted->html.path;
+    wanted->question.rules.keeps_occupancy = page;
     return 0;
 }
 
 void fr_queue_request_free(fr_queue_request *wanted)
 {
     fr_slowdowns_free(&wanted->slowdowns);
-    free((void *)wanted->slowdown_paths.at);
-    free((void *)wanted->insensitive.applications.at);
+    FR_FREE(wanted->slowdown_paths.at, wanted->insensitive.applications.at);
 }

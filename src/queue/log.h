@@ -66,6 +66,12 @@ int fr_batch_log_parse(fr_batch_log *log, char *text, const char *path, fr_log_o
 size_t fr_batch_log_dropped(const fr_batch_log *log);
 void fr_batch_log_free(fr_batch_log *log);
 
+/* From the first submission to the last. */
+static inline int64_t fr_batch_log_span_s(const fr_batch_log *log)
+{
+    return FR_LAST(log->jobs).submit_s - log->jobs.at->submit_s;
+}
+
 /* Each reason as a JSON key, and in words that follow a number. */
 extern const struct fr_drop_name {
     const char *key, *words;

@@ -85,4 +85,10 @@ fr_batch_schedule fr_batch_schedule_make(fr_batch_jobs jobs, const fr_batch_clus
                                          const fr_queue_rules *rules);
 void fr_batch_schedule_free(fr_batch_schedule *schedule);
 
+static inline double fr_capacity_node_ms(const fr_batch_cluster *cluster,
+                                         const fr_batch_schedule *schedule)
+{
+    return cluster->nodes * (double)(schedule->end_ms - schedule->begin_ms);
+}
+
 #endif

@@ -30,7 +30,7 @@ typedef struct {
     double figure;
     FR_VEC(fr_slowdown_row) rows;
     FR_VEC(fr_predicted_run) predictions;
-    fr_assumptions assumptions; /* about the file that was read last */
+    fr_texts assumptions; /* how cells were read, each with its file and line */
 } fr_slowdowns;
 
 /* Whether the text is a number and a percent sign. */

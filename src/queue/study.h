@@ -6,12 +6,12 @@
 #include "queue/schedule.h"
 #include "queue/slowdown.h"
 
-enum { FR_QUEUE_WINDOW_S = 14 * 86400 };
+enum { FR_QUEUE_WINDOW_S = 14 * 86400, FR_HOUR_MS = 3600000 };
 
 /* Over some jobs. */
 typedef struct {
-    size_t jobs, relaxed, sooner,
-        later; /* those end before or after they do in the first scenario */
+    size_t jobs, relaxed;
+    size_t sooner, later; /* jobs that end before or after they do in the first scenario */
     double wait_s, response_s, bounded_slowdown; /* means; NaN without jobs */
     double utilisation; /* their part of the scenario's */
     double gain; /* the share of the first scenario's mean response that is saved */
@@ -87,7 +87,7 @@ typedef struct {
     uint32_t cores_per_node;
     size_t placement_count; /* with none, all that can differ on this machine and log */
     fr_job_placement placements[FR_PLACEMENTS];
-    const char *log_name, *machine_name; /* printable */
+    const char *log_name, *machine_name;
 } fr_queue_question;
 
 typedef struct {
@@ -100,6 +100,7 @@ typedef struct {
     double mean_slowdown; /* of those that can relax and are not marked */
     double load; /* what jobs hold, over the machine from the first submission to the last */
     size_t scenario_count;
+    size_t best; /* the scenario after the first with the most gain; 0 if there is only one */
     fr_queue_scenario scenarios[FR_PLACEMENTS];
     fr_break_even break_even;
 } fr_queue_study;
@@ -108,9 +109,16 @@ typedef struct {
 fr_queue_study *fr_queue_study_make(const fr_queue_question *asked, fr_progress *progress);
 void fr_queue_study_free(fr_queue_study *study);
 
+static inline const char *fr_queue_scenario_name(const fr_queue_study *study, size_t scenario)
+{
+    return fr_placement_names[study->scenarios[scenario].placement];
+}
+
+/* Whether any job may be relaxed in any scenario. */
 static inline bool fr_queue_study_relaxes(const fr_queue_study *study)
 {
-    return study->scenario_count > 1 || study->scenarios[0].placement != FR_PLACE_STRICT;
+    return study->can_relax &&
+           (study->scenario_count > 1 || study->scenarios[0].placement != FR_PLACE_STRICT);
 }
 
 #endif

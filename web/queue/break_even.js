@@ -1,59 +1,37 @@
 /** The gain of relaxed placement as the slowdown grows. */
-import { make } from "forerun/parts/dom.js";
+import { axisAround, chart } from "forerun/parts/chart.js";
 import { showShare } from "forerun/parts/format.js";
-import { markLegend } from "forerun/parts/plot.js";
-import { axisAround, chart } from "forerun/queue/chart.js";
+import { markLegend, Plot } from "forerun/parts/plot.js";
 import { showGain, study } from "forerun/queue/model.js";
 
-/** @returns {import("forerun/parts/shell.js").Panel} */
-export function breakEvenPanel() {
+export function breakEvenChart() {
   const curve = study.break_even?.curve ?? [];
   const even = study.break_even?.slowdown ?? null;
+  const slowdowns = curve.map(({ slowdown }) => slowdown);
+  const gains = curve.map(({ gain }) => gain);
+  const x = axisAround(slowdowns, showShare, "slowdown of a relaxed job");
+  const y = axisAround(gains, showGain, "Gain in response over strict placement");
   /** @type {[number, number][]} */
   const points = curve.map(({ slowdown, gain }) => [slowdown, gain]);
-  const x = axisAround(
-    points.map(([slowdown]) => slowdown),
-    showShare,
-    "slowdown of a relaxed job",
-  );
-  const y = axisAround(
-    points.map(([, gain]) => gain),
-    showGain,
-    "Gain in response over strict placement",
-  );
-  /** @param {import("forerun/parts/plot.js").Plot} plot */
-  const draw = (plot) => {
-    plot.rule(plot.left, Math.round(plot.y.at(0)), plot.right - plot.left, 1, "ink");
+  const { element } = chart("The break-even curve", 340, (pen, width, height) => {
+    const plot = new Plot(pen, { width, height, x, y });
+    plot.level(0, "ink");
     if (study.slowdown)
       plot.upright(study.slowdown.mean, { colour: "orange", width: 2, dash: [6, 4] });
     plot.line(points, { colour: "blue", width: 2 });
     for (const point of points) plot.mark(point, "dot", { colour: "ink" });
     if (even !== null) plot.mark([even, 0], "ring", { colour: "mark" }, 6);
-  };
-  const { surface } = chart(
-    "The break-even curve",
-    340,
-    () => ({ x, y }),
-    draw,
-    (at) => {
-      const [slowdown, gain] = points.reduce((a, b) =>
-        Math.abs(b[0] - at) < Math.abs(a[0] - at) ? b : a,
-      );
+    /** @type {import("forerun/parts/chart.js").Drawn["tip"]} */
+    const tip = (across) => {
+      const { slowdown, gain } = curve[slowdowns.indexOf(plot.x.nearest(slowdowns, across))];
       return { title: `${showShare(slowdown)} slower`, rows: [["gain", showGain(gain)]] };
-    },
-  );
+    };
+    return { plot, tip };
+  });
   const key = markLegend([
     ["dot", "a replay"],
     even !== null && ["ring", "break-even"],
     ["dashed", "the mean of --slowdown"],
   ]);
-  return {
-    element: make(
-      "div",
-      { class: "stack" },
-      make("p", {}, study.break_even_words),
-      surface.element,
-      key,
-    ),
-  };
+  return [element, key];
 }

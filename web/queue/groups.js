@@ -1,147 +1,83 @@
-/** The figures by size, by window, by user and by application. */
-import { legend } from "forerun/parts/charts.js";
-import { make } from "forerun/parts/dom.js";
-import { showCount } from "forerun/parts/format.js";
-import { choice, searchBox } from "forerun/parts/shell.js";
-import { quantity, Table } from "forerun/parts/table.js";
-import { barChart } from "forerun/queue/chart.js";
-import {
-  gainColumns,
-  meanColumns,
-  realWaitColumn,
-  utilisationColumn,
-} from "forerun/queue/columns.js";
-import {
-  chosen,
-  colourOf,
-  compares,
-  nameOf,
-  scenarios,
-  showGain,
-  showMoment,
-  showSize,
-  showWait,
-  study,
-} from "forerun/queue/model.js";
+/** The sections that have a table for each scenario, of which the reader chooses one. */
+import { barChart } from "forerun/parts/chart.js";
+import { changeBar, legend } from "forerun/parts/charts.js";
+import { fill, largest, make } from "forerun/parts/dom.js";
+import { drawSection, drawTable, textOf } from "forerun/parts/result.js";
+import { choice } from "forerun/parts/shell.js";
+import * as state from "forerun/parts/state.js";
+import { colourOf, nameOf, scenarios, showGain, showWait, study } from "forerun/queue/model.js";
 
-/** @typedef {import("forerun/queue/model.js").Scenario} Scenario */
-/** @typedef {import("forerun/parts/shell.js").Panel} Panel */
+/** @typedef {import("forerun/parts/result.js").Block} Block */
 
-/** Which scenario a table shows. */
-function chooser() {
-  const others = Object.fromEntries(
-    scenarios.slice(1).map(({ placement }) => [placement, placement]),
-  );
-  return (
-    compares &&
-    make(
-      "div",
-      { class: "row small scroller" },
-      choice("placement", others),
-      `against ${scenarios[0].placement}`,
-    )
-  );
+const compares = scenarios.length > 1;
+const placements = scenarios.map(({ placement }) => placement);
+
+/**
+ * A column's numbers, with 0 for a blank cell.
+ * @param {Block} block
+ * @param {string} label
+ */
+export function numbersOf({ columns, rows }, label) {
+  const at = columns.findIndex((column) => column.label === label);
+  return rows.map((cells) => (Array.isArray(cells[at]) ? cells[at][1] : 0));
+}
+
+/**
+ * With a bar for each gain.
+ * @param {Block} block
+ */
+export function gainTable(block) {
+  const gains = numbersOf(block, "gain");
+  const most = largest(gains.map(Math.abs));
+  return drawTable(block, most ? (row) => changeBar(-gains[row], most) : undefined);
 }
 
 /**
  * The gains, or the waits if there is one scenario.
- * @param {{title: string, names: string[]}} groups
- * @param {(scenario: Scenario) => import("forerun/queue/model.js").Figures[]} rowsOf
+ * @param {string} title
+ * @param {Block[]} tables
  */
-function bars(groups, rowsOf) {
-  const series = scenarios.slice(compares ? 1 : 0).map((each) => ({
+function bars(title, tables) {
+  const groups = { title, names: tables[0].rows.map(([name]) => textOf(name)) };
+  const series = scenarios.map((each, i) => ({
     name: nameOf(each),
     colour: colourOf(each),
-    values: rowsOf(each).map((row) => (compares ? row.gain : row.mean_wait_s / 3600)),
+    values: i ? numbersOf(tables[i], "gain") : numbersOf(tables[i], "wait").map((s) => s / 3600),
   }));
-  const drawn = compares
-    ? barChart("Gain in response", groups, series, showGain)
+  return compares
+    ? [barChart("Gain in response", groups, series.slice(1), showGain), legend(series.slice(1))]
     : barChart("Mean wait", groups, series, (hours) => showWait(3600 * hours));
-  return [drawn, compares && legend(series)];
-}
-
-/** @returns {Panel} */
-export function sizesPanel() {
-  /** @type {Table<import("forerun/queue/model.js").Size>} */
-  const table = new Table("sizes", "nodes");
-  const drawn = bars(
-    { title: "nodes", names: scenarios[0].sizes.map(showSize) },
-    ({ sizes }) => sizes,
-  );
-  const update = () =>
-    table.show(
-      [
-        { label: "nodes", value: (size) => size.max_nodes, show: showSize },
-        ...meanColumns(),
-        utilisationColumn(),
-        realWaitColumn(),
-        ...gainColumns(chosen().sizes),
-      ],
-      chosen().sizes,
-    );
-  return { element: make("div", { class: "stack" }, drawn, chooser(), table.element), update };
-}
-
-/** @returns {Panel} */
-export function windowsPanel() {
-  /** @type {Table<import("forerun/queue/model.js").Window>} */
-  const table = new Table("windows", "from");
-  /** @param {import("forerun/queue/model.js").Window} window */
-  const name = ({ begin_s, whole }) =>
-    showMoment(begin_s - study.log.first_submit_s) + (whole ? "" : " (part)");
-  const drawn = bars(
-    { title: "two-week window", names: scenarios[0].windows.map(name) },
-    ({ windows }) => windows,
-  );
-  const update = () =>
-    table.show(
-      [
-        { label: "from", value: (window) => window.begin_s, show: name },
-        ...meanColumns(),
-        realWaitColumn(),
-        ...gainColumns(chosen().windows),
-        compares &&
-          quantity(
-            "gain alone",
-            (window) => window.gain_alone,
-            showGain,
-            "With only this window's jobs, from an empty machine.",
-          ),
-      ],
-      chosen().windows,
-    );
-  return { element: make("div", { class: "stack" }, drawn, chooser(), table.element), update };
 }
 
 /**
- * @param {"users" | "applications"} key
- * @returns {Panel}
+ * @param {import("forerun/parts/result.js").Section} section
+ * @param {string} key Of its tables.
+ * @param {string} [axis] What the rows are, if they are also to be a chart.
+ * @returns {import("forerun/parts/shell.js").Panel}
  */
-export function namesPanel(key) {
-  /** @type {Table<import("forerun/queue/model.js").Named>} */
-  const table = new Table(key, "-jobs");
-  const shown = scenarios[0][key].length;
-  const tools = make(
+export function groupPanel(section, key, axis) {
+  const tables = section.blocks.filter(({ lead }) => lead === key);
+  const others = section.blocks.filter(({ lead }) => lead !== key);
+  const drawn = tables.map(gainTable);
+  const shown = make("div", {});
+  const labels = Object.fromEntries(placements.map((name) => [name, name]));
+  const element = make(
     "div",
-    { class: "row" },
-    searchBox(`${key}-find`, "Search"),
-    chooser(),
-    shown < study.log[key] &&
+    { class: "stack" },
+    others.length > 0 && drawSection({ ...section, blocks: others }),
+    axis && bars(axis, tables),
+    compares &&
       make(
-        "span",
-        { class: "muted small" },
-        `The ${showCount(shown)} with the most jobs; --json has all.`,
+        "div",
+        { class: "row small scroller" },
+        choice("placement", labels, placements[study.best_scenario]),
       ),
+    shown,
   );
   const update = () =>
-    table.show(
-      [
-        { label: "name", value: (row) => row.name, style: "wide" },
-        ...meanColumns(),
-        realWaitColumn(),
-        ...gainColumns(chosen()[key]),
-      ],
-      chosen()[key],
+    fill(
+      shown,
+      drawn[placements.indexOf(state.get("placement") ?? "")] ?? drawn[study.best_scenario],
     );
-  return { element: make("div", { class: "stack" }, tools, table.element), update };
+  return { element, update };
 }

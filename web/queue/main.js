@@ -1,39 +1,57 @@
-/** The page of `forerun queue --html`. */
-import { make } from "forerun/parts/dom.js";
-import { showMany } from "forerun/parts/format.js";
-import { showPage, tabs } from "forerun/parts/shell.js";
-import { breakEvenPanel } from "forerun/queue/break_even.js";
-import { namesPanel, sizesPanel, windowsPanel } from "forerun/queue/groups.js";
-import { scenarios, study } from "forerun/queue/model.js";
-import { occupancyPanel } from "forerun/queue/occupancy.js";
-import { idlePanel, realWaitsPanel, verdict } from "forerun/queue/verdict.js";
+/** The page of `forerun queue --html`: its result, with charts. */
+import { legend, stackedBar } from "forerun/parts/charts.js";
+import { largest, make, sum } from "forerun/parts/dom.js";
+import {
+  drawSection,
+  drawTable,
+  sectionCard,
+  sections,
+  sectionTab,
+  showResult,
+} from "forerun/parts/result.js";
+import { tabs } from "forerun/parts/shell.js";
+import { breakEvenChart } from "forerun/queue/break_even.js";
+import { gainTable, groupPanel, numbersOf } from "forerun/queue/groups.js";
+import { STATES } from "forerun/queue/model.js";
+import { occupancyCard } from "forerun/queue/occupancy.js";
 
-const [first] = scenarios;
-/** @type {import("forerun/parts/shell.js").Tab[]} */
-const panels = [{ id: "sizes", label: "Sizes", create: sizesPanel }];
-if (study.break_even)
-  panels.push({ id: "break-even", label: "Break-even", create: breakEvenPanel });
-panels.push({ id: "idle", label: "Idle nodes", create: idlePanel });
-if (first.windows.length > 1)
-  panels.push({ id: "windows", label: "Windows", create: windowsPanel });
-if (first.users.length)
-  panels.push({ id: "users", label: "Users", create: () => namesPanel("users") });
-if (first.applications.length)
-  panels.push({
-    id: "applications",
-    label: "Applications",
-    create: () => namesPanel("applications"),
-  });
-if (first.real_waits) panels.push({ id: "real", label: "Real waits", create: realWaitsPanel });
+/** @typedef {import("forerun/parts/result.js").Section} Section */
 
-showPage(
-  study.log.path,
-  [
-    showMany(study.jobs, "job"),
-    `${study.machine.name}, ${showMany(study.machine.nodes, "node")}`,
-    study.policy_words,
-  ],
-  verdict(),
-  tabs(panels, ["placement"]),
-  make("section", { class: "card stack" }, make("h2", {}, "Occupancy"), occupancyPanel().element),
+/** @param {import("forerun/parts/result.js").Block} block */
+function idleTable(block) {
+  const states = STATES.slice(2);
+  const hours = states.map(({ name }) => numbersOf(block, name));
+  const most = largest(block.rows.map((_, row) => sum(hours.map((column) => column[row]))));
+  /** @param {number} row */
+  const bar = (row) =>
+    stackedBar(
+      states.map((state, i) => ({ ...state, value: hours[i][row] })),
+      most,
+    );
+  return [drawTable(block, bar), legend(states)];
+}
+
+/** @type {Record<string, (section: Section) => import("forerun/parts/shell.js").Panel>} */
+const panels = {
+  Sizes: (section) => groupPanel(section, "sizes", "nodes"),
+  "Break-even": (section) => ({
+    element: make("div", { class: "stack" }, drawSection(section), breakEvenChart()),
+  }),
+  "Idle nodes": (section) => ({ element: drawSection(section, { idle: idleTable }) }),
+  Windows: (section) => groupPanel(section, "windows", "two-week window"),
+  Users: (section) => groupPanel(section, "users"),
+  Applications: (section) => groupPanel(section, "applications"),
+};
+
+const [first, ...others] = sections;
+showResult(
+  sectionCard(first, { scenarios: gainTable }),
+  tabs(
+    others.map((section) => ({
+      ...sectionTab(section),
+      ...(section.title in panels && { create: () => panels[section.title](section) }),
+    })),
+    ["placement"],
+  ),
+  occupancyCard(),
 );

@@ -1,10 +1,11 @@
 /** What the nodes do over time, in each scenario. A drag zooms all charts. */
+import { axisAround, chart } from "forerun/parts/chart.js";
 import { keyed, legend } from "forerun/parts/charts.js";
 import { largest, make } from "forerun/parts/dom.js";
 import { showCount, showShare } from "forerun/parts/format.js";
+import { Plot } from "forerun/parts/plot.js";
 import { button } from "forerun/parts/shell.js";
 import * as state from "forerun/parts/state.js";
-import { axisAround, chart } from "forerun/queue/chart.js";
 import { colourOf, nameOf, scenarios, showMoment, STATES, study } from "forerun/queue/model.js";
 
 /** @typedef {import("forerun/queue/model.js").Scenario} Scenario */
@@ -47,17 +48,21 @@ function stairs({ steps, step_s, makespan_s }, height) {
   ]);
 }
 
-/** @param {ReturnType<typeof chart>} made */
-function zoomable({ surface, valueAt }) {
-  let from = NaN;
-  surface.element.addEventListener("pointerdown", (event) => {
-    from = event.offsetX;
-    surface.element.setPointerCapture(event.pointerId);
-  });
-  surface.element.addEventListener("pointerup", ({ offsetX: to }) => {
-    const ends = [from, to].map((pixel) => Math.round(valueAt(pixel) * unit)).sort((a, b) => a - b);
-    if (Math.abs(to - from) > 5) state.go({ time: ends.join() });
-    from = NaN;
+/**
+ * @param {import("forerun/parts/scale.js").Axis} y
+ * @param {(plot: Plot) => void} draw
+ * @param {(at: number) => import("forerun/parts/tooltip.js").Tip | null} describe In the axis's unit.
+ */
+function timeChart(y, draw, describe) {
+  const surface = chart(y.title ?? "", 210, (pen, width, height) => {
+    const plot = new Plot(pen, { width, height, x: timeAxis(), y, inset: 0 });
+    draw(plot);
+    return {
+      plot,
+      tip: (x) => describe(plot.x.valueAt(x)),
+      drag: (...ends) =>
+        state.go({ time: ends.map((x) => Math.round(plot.x.valueAt(x) * unit)).join() }),
+    };
   });
   state.watch(["time"], () => surface.redraw());
   return surface.element;
@@ -73,7 +78,7 @@ function nodesChart(scenario) {
     show: showShare,
     title: `Nodes, placed ${nameOf(scenario)}`,
   };
-  /** @param {import("forerun/parts/plot.js").Plot} plot */
+  /** @param {Plot} plot */
   const draw = (plot) => {
     for (let top = STATES.length; top > 0; top--) {
       const line = stairs(scenario, (step) => step.slice(0, top).reduce((a, b) => a + b) / nodes);
@@ -83,22 +88,18 @@ function nodesChart(scenario) {
       );
     }
   };
-  const made = chart(
-    y.title,
-    210,
-    () => ({ x: timeAxis(), y, inset: 0 }),
+  return timeChart(y,
     draw,
     (at) => {
       const step = stepAt(scenario, at);
       if (!step) return null;
       return {
-        title: showMoment(at * unit, true),
+        title: showMoment(at * unit),
         detail: "mean nodes",
         rows: STATES.map(({ name, colour }, i) => [keyed(colour, name), showCount(step[i])]),
       };
     },
   );
-  return zoomable(made);
 }
 
 function queueChart() {
@@ -106,14 +107,11 @@ function queueChart() {
   const waiting = (step) => step[STATES.length];
   const most = largest(scenarios.flatMap(({ steps }) => steps.map(waiting)));
   const y = { ...axisAround([most, 1], showCount, "Waiting jobs"), isWhole: true };
-  const made = chart(
-    "Waiting jobs",
-    210,
-    () => ({ x: timeAxis(), y, inset: 0 }),
+  return timeChart(y,
     (plot) =>
       scenarios.forEach((each) => plot.line(stairs(each, waiting), { colour: colourOf(each) })),
     (at) => ({
-      title: showMoment(Math.max(at, 0) * unit, true),
+      title: showMoment(Math.max(at, 0) * unit),
       detail: "mean waiting jobs",
       rows: scenarios.map((each) => [
         keyed(colourOf(each), nameOf(each)),
@@ -121,11 +119,9 @@ function queueChart() {
       ]),
     }),
   );
-  return zoomable(made);
 }
 
-/** @returns {import("forerun/parts/shell.js").Panel} */
-export function occupancyPanel() {
+export function occupancyCard() {
   const occurring = STATES.filter((_, i) =>
     scenarios.some(({ steps }) => steps.some((step) => step[i])),
   );
@@ -137,14 +133,13 @@ export function occupancyPanel() {
     button("Show all", () => state.go({ time: null })),
   );
   const key = legend(scenarios.map((each) => ({ name: nameOf(each), colour: colourOf(each) })));
-  return {
-    element: make(
-      "div",
-      { class: "stack", id: "occupancy" },
-      tools,
-      scenarios.map(nodesChart),
-      queueChart(),
-      key,
-    ),
-  };
+  return make(
+    "section",
+    { class: "card stack", id: "occupancy" },
+    make("h2", {}, "Occupancy"),
+    tools,
+    scenarios.map(nodesChart),
+    queueChart(),
+    key,
+  );
 }

@@ -1,19 +1,14 @@
-/* A study of a batch queue as text, JSON, CSV and a page. */
+/* A study of a batch queue as a result, and its schedules as CSV. */
 #ifndef FR_QUEUE_RESULTS_RESULTS_H
 #define FR_QUEUE_RESULTS_RESULTS_H
 
-#include <jansson.h>
-#include <stdio.h>
-
+#include "present/result.h"
 #include "queue/study.h"
 
-void fr_view_queue(const fr_queue_study *study, FILE *out);
-/* A new reference. Of users and applications it has at most `most_names`, those with most jobs. */
-json_t *fr_queue_json(const fr_queue_study *study, size_t most_names);
+/* The subject is a fr_queue_study. A page needs the rule keeps_occupancy. */
+fr_describer fr_describe_queue;
 
-/* Each returns a whole file, which the caller frees. The first needs the rule names_places, and the
- * second keeps_occupancy. */
+/* A whole file, which the caller frees. It needs the rule names_places. */
 char *fr_queue_schedule_csv(const fr_queue_study *study);
-char *fr_queue_page(const fr_queue_study *study);
 
 #endif

@@ -42,7 +42,6 @@ int fr_slowdowns_add(fr_slowdowns *all, fr_slowdown_row row, fr_error *err)
 
 int fr_slowdowns_parse(fr_slowdowns *all, const char *text, const char *path, fr_error *err)
 {
-    all->assumptions.count = 0;
     char first = text[strspn(text, " \t\n")];
     return first == '{' || first == '[' ? fr_slowdowns_parse_predictions(all, text, path, err)
                                         : fr_slowdowns_parse_table(all, text, path, err);
@@ -81,16 +80,10 @@ int fr_slowdowns_finish(fr_slowdowns *all, fr_error *err)
 
 void fr_slowdowns_free(fr_slowdowns *all)
 {
-    for (size_t i = 0; i < all->rows.count; i++) {
-        free(all->rows.at[i].application);
-        free(all->rows.at[i].origin);
-    }
-    for (size_t i = 0; i < all->predictions.count; i++) {
-        free(all->predictions.at[i].program);
-        free(all->predictions.at[i].shape);
-        free(all->predictions.at[i].origin);
-    }
-    free(all->rows.at);
-    free(all->assumptions.at);
-    free(all->predictions.at);
+    FR_EACH (row, all->rows)
+        FR_FREE(row->application, row->origin);
+    FR_EACH (run, all->predictions)
+        FR_FREE(run->program, run->shape, run->origin);
+    fr_texts_free(&all->assumptions);
+    FR_FREE(all->rows.at, all->predictions.at);
 }

@@ -84,8 +84,7 @@ static int add(reader *in, uint32_t nodes, size_t column)
     else
         status = fr_slowdowns_add(
             in->all, (fr_slowdown_row){(char *)name, nodes, percent / 100, origin}, in->err);
-    free(origin);
-    free(digits);
+    FR_FREE(origin, digits);
     return status;
 }
 
@@ -119,8 +118,13 @@ static int find_marks(reader *in, fr_sheet_reader body)
         if (in->slowdown == FR_NONE ? i != in->application : i == in->slowdown || i == in->nodes)
             in->numbers[i] =
                 (fr_number_column){in->headings.cells.at[i], .is_count = i == in->nodes};
-    return fr_sheet_find_marks(body, in->numbers, in->headings.used, in->path,
-                               &in->all->assumptions, in->err);
+    fr_assumptions made = {0};
+    int status =
+        fr_sheet_find_marks(body, in->numbers, in->headings.used, in->path, &made, in->err);
+    FR_EACH (each, made)
+        FR_PUSH(in->all->assumptions, fr_format("%s:%zu: %s", in->path, each->line, each->text));
+    free(made.at);
+    return status;
 }
 
 static bool is_data(const reader *in)

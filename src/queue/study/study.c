@@ -172,6 +172,8 @@ fr_queue_study *fr_queue_study_make(const fr_queue_question *asked, fr_progress 
         fr_queue_scenario *scenario = &study->scenarios[s];
         fr_scenario_measure(study, scenario, groups);
         fr_scenario_describe_waits(asked->log, scenario);
+        if (s == 1 || scenario->all.gain > study->scenarios[study->best].all.gain)
+            study->best = s;
         const fr_queue_figures *windows = scenario->groups[FR_BY_WINDOW];
         scenario->window_wait_s = spread(study, &windows->wait_s, sizeof *windows);
         scenario->window_response_s = spread(study, &windows->response_s, sizeof *windows);
