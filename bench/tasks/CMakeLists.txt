@@ -1,5 +1,5 @@
 add_executable(bench-tasks main.c)
-target_link_libraries(bench-tasks PRIVATE fr_present dependency::jansson)
+target_link_libraries(bench-tasks PRIVATE fr_present)
 
 set(folder ${PROJECT_BINARY_DIR}/lib/bench)
 function(forerun_peer name source)

@@ -4,17 +4,14 @@
  *
  * Efficiency is the serial time over the workers' time. Runtimes take turns in each round, and the
  * median round counts. */
-#include <jansson.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "base/text/text.h"
-#include "base/text/units.h"
 #include "peer.h"
-#include "present/table.h"
+#include "present/result.h"
 
 enum { WORKERS = 2, ROUNDS = 5, LENGTHS = 21, SERIAL = 0 };
 
@@ -35,41 +32,29 @@ static long steps_at(int length)
 static bool run_peer(const char *peer, int workers, int lengths, double (*seconds)[ROUNDS],
                      int round)
 {
-    char own[4096] = "", *command = NULL;
-    size_t size;
+    char own[4096] = "";
     if (readlink("/proc/self/exe", own, sizeof own - 1) < 0)
         return false;
     char *path = fr_format("%.*s../lib/bench/bench-tasks-%s", (int)(fr_text_basename(own) - own),
                            own, peer),
          *word = fr_text_shell_word(path);
-    FILE *text = open_memstream(&command, &size);
-    if (!text)
-        fr_out_of_memory();
     /* The first pair warms up. */
-    fprintf(text, "%s %d 1000 1000", word, workers);
+    char *command = fr_format("%s %d 1000 1000", word, workers);
     for (int length = 0; length < lengths; length++)
-        fprintf(text, " %ld %ld", turns_at(length), steps_at(length));
-    fclose(text);
+        fr_append(&command, " ", "%ld %ld", turns_at(length), steps_at(length));
     FILE *output = access(path, X_OK) == 0 ? popen(command, "r") : NULL;
     int count = -1;
     for (char line[64]; output && fgets(line, sizeof line, output); count++)
         if (count >= 0 && count < lengths)
             seconds[count][round] = strtod(line, NULL);
     bool is_sound = output && pclose(output) == 0 && count == lengths;
-    free(path);
-    free(word);
-    free(command);
+    FR_FREE(path, word, command);
     return is_sound;
-}
-
-static int by_value(const void *a, const void *b)
-{
-    return FR_ORDER(*(const double *)a, *(const double *)b);
 }
 
 static double task_ns(double (*seconds)[ROUNDS], int length)
 {
-    qsort(seconds[length], ROUNDS, sizeof(double), by_value);
+    qsort(seconds[length], ROUNDS, sizeof(double), fr_by_number);
     return seconds[length][ROUNDS / 2] * 1e9 / (double)(steps_at(length) * WIDTH);
 }
 
@@ -87,31 +72,31 @@ static double find_metg_us(double (*serial)[ROUNDS], double (*parallel)[ROUNDS])
     return above_ns / 1e3;
 }
 
-static void set(json_t *result, const char *group, const char *peer, double value)
+/* NaN for what was not measured. */
+typedef struct {
+    double metg_us[FR_COUNT(peers)], task_ns[FR_COUNT(peers)], alone_ns;
+} figures;
+
+static void set_time(fr_fields row, fr_fields group, const char *peer, const char *label,
+                     double number, double unit_ns)
 {
-    if (!json_object_get(result, group))
-        json_object_set_new(result, group, json_object());
-    json_object_set_new(json_object_get(result, group), peer,
-                        isfinite(value) ? json_real(value) : json_null());
+    fr_set(group, peer, NULL, fr_real(number, NULL));
+    fr_set(row, NULL, label, isnan(number) ? fr_string("not measured") : fr_time(number * unit_ns));
 }
 
-static fr_label show(const json_t *result, const char *group, const char *peer, double unit_ns)
+static void describe(fr_fields out, const void *subject)
 {
-    const json_t *value = json_object_get(json_object_get(result, group), peer);
-    return json_is_number(value) ? fr_show_time(json_number_value(value) * unit_ns)
-                                 : (fr_label){"not measured"};
-}
-
-static void print_table(const json_t *result)
-{
-    fr_table table = {.align = "lrr"};
-    fr_table_row(&table, "on 2 workers\tshortest task at 50%%\tan empty task");
-    for (size_t p = 0; p < FR_COUNT(peers); p++)
-        fr_table_row(&table, "%s\t%s\t%s", peers[p], show(result, "metg_us", peers[p], 1e3).text,
-                     show(result, "task_ns", peers[p], 1).text);
-    fr_table_row(&table, "%s on one\t\t%s", peers[0],
-                 show(result, "task_on_one_worker_ns", peers[0], 1).text);
-    fr_table_finish(&table, stdout);
+    const figures *all = subject;
+    fr_fields metg = fr_add_group(out, "metg_us"), empty = fr_add_group(out, "task_ns");
+    fr_rows table = fr_add_table(out, NULL);
+    for (size_t p = 0; p < FR_COUNT(peers); p++) {
+        fr_fields row = fr_add_row(&table);
+        fr_set(row, NULL, "on 2 workers", fr_string(peers[p]));
+        set_time(row, metg, peers[p], "shortest task at 50%", all->metg_us[p], 1e3);
+        set_time(row, empty, peers[p], "an empty task", all->task_ns[p], 1);
+    }
+    set_time(out, fr_add_group(out, "task_on_one_worker_ns"), peers[0],
+             "an empty task of forerun on one worker", all->alone_ns, 1);
 }
 
 int main(int argc, char **argv)
@@ -133,19 +118,12 @@ int main(int argc, char **argv)
                             !run_peer(peers[p], WORKERS, LENGTHS, parallel[p], round) ||
                             (p == 0 && !run_peer(peers[p], 1, 1, alone, round));
     }
-    json_t *result = json_pack("{s:i}", "schema", 1);
+    figures all = {.alone_ns = is_missing[0] ? NAN : task_ns(alone, 0)};
     for (size_t p = 0; p < FR_COUNT(peers); p++) {
         bool is_known = !is_missing[p] && !is_missing[0];
-        set(result, "metg_us", peers[p], is_known ? find_metg_us(serial, parallel[p]) : NAN);
-        set(result, "task_ns", peers[p], is_known ? task_ns(parallel[p], 0) : NAN);
+        all.metg_us[p] = is_known ? find_metg_us(serial, parallel[p]) : NAN;
+        all.task_ns[p] = is_known ? task_ns(parallel[p], 0) : NAN;
     }
-    set(result, "task_on_one_worker_ns", peers[0], is_missing[0] ? NAN : task_ns(alone, 0));
-    if (wants_json) {
-        json_dumpf(result, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
-        putchar('\n');
-    } else {
-        print_table(result);
-    }
-    json_decref(result);
+    fr_print_result(describe, &all, wants_json, SIZE_MAX, stdout);
     return is_missing[0];
 }

@@ -1,11 +1,9 @@
-#include <math.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/text/file.h"
 #include "base/text/quantity.h"
 #include "cli/output.h"
-#include "present/json.h"
 #include "record/launch/environment.h"
 #include "tasks/study/results.h"
 
@@ -68,26 +66,20 @@ static bool parse_values(const char *text, bool (*parse)(const char *, double *)
     return is_sound;
 }
 
-static const char *name_at(bool is_model, size_t i)
+/* The position among the names of the text's first `length` letters, or -1. */
+static int find_name(const char *const *names, size_t count, const char *text, size_t length)
 {
-    return is_model ? fr_study_models[i] : fr_study_programs[i].name;
-}
-
-/* The position of the first `length` letters among the models or the programs, or -1. */
-static int find_name(bool is_model, const char *text, size_t length)
-{
-    for (size_t i = 0; i < FR_STUDY_PROGRAMS; i++)
-        if (strlen(name_at(is_model, i)) == length &&
-            strncasecmp(name_at(is_model, i), text, length) == 0)
+    for (size_t i = 0; i < count; i++)
+        if (strlen(names[i]) == length && strncasecmp(names[i], text, length) == 0)
             return (int)i;
     return -1;
 }
 
-static bool parse_names(const char *text, bool is_model, bool *chosen)
+static bool parse_names(const char *text, const char *const *names, size_t count, bool *chosen)
 {
-    memset(chosen, 0, FR_STUDY_PROGRAMS * sizeof *chosen);
+    memset(chosen, 0, count * sizeof *chosen);
     for (;; text++) {
-        int found = find_name(is_model, text, strcspn(text, ","));
+        int found = find_name(names, count, text, strcspn(text, ","));
         if (found < 0)
             return false;
         chosen[found] = true;
@@ -96,53 +88,61 @@ static bool parse_names(const char *text, bool is_model, bool *chosen)
     }
 }
 
-static bool parse_for_program(const fr_given_option *given, fr_study_plan *plan)
+/* Returns NULL, or an example of what the value should have been. */
+static const char *read_list(const fr_given_option *given, fr_study_plan *plan)
 {
-    const char *value = strchr(given->value, '=');
-    int program = value ? find_name(false, given->value, (size_t)(value - given->value)) : -1;
-    if (program >= 0 && given->option == ARGUMENTS)
-        plan->arguments[program] = value + 1;
-    return program >= 0 && (given->option == ARGUMENTS ||
-                            parse_values(value + 1, parse_grain, &plan->grains[program]));
+    const char *programs[FR_STUDY_PROGRAMS], *text = given->value ? given->value : "",
+                                             *equals = strchr(text, '=');
+    for (size_t p = 0; p < FR_STUDY_PROGRAMS; p++)
+        programs[p] = fr_study_programs[p].name;
+    int named = equals ? find_name(programs, FR_STUDY_PROGRAMS, text, (size_t)(equals - text)) : -1;
+    switch (given->option) {
+    case PROGRAMS:
+        return parse_names(text, programs, FR_STUDY_PROGRAMS, plan->has_program)
+                   ? NULL
+                   : "stencil,cholesky,uts";
+    case MODELS:
+        return parse_names(text, fr_study_models, FR_STUDY_MODELS, plan->has_model)
+                   ? NULL
+                   : "bulk,static,dynamic";
+    case RATES:
+        return parse_values(text, fr_parse_rate, &plan->rates_hz) ? NULL : "10Hz,1kHz";
+    case DURATIONS:
+        return parse_values(text, fr_parse_time_with_unit, &plan->durations_ns) ? NULL : "100us,2ms";
+    case GRAINS:
+        return named >= 0 && parse_values(equals + 1, parse_grain, &plan->grains[named])
+                   ? NULL
+                   : "stencil=8,16";
+    case ARGUMENTS:
+        if (named >= 0)
+            plan->arguments[named] = equals + 1;
+        return named >= 0 ? NULL : "cholesky=my.mtx";
+    default:
+        return NULL;
+    }
 }
 
 static int read_option(const fr_arguments *arguments, const fr_given_option *given,
                        fr_study_plan *plan)
 {
-    static const char *const examples[] = {
-        "stencil,cholesky,uts", "bulk,static,dynamic", "10Hz,1kHz", "100us,2ms",
-        "stencil=8,16",         "cholesky=my.mtx"};
     size_t option = given->option;
     if (option == REPEAT || option == WORKERS)
         return fr_read_count(arguments, given, option == REPEAT ? &plan->repeats : &plan->workers);
-    if (option == POLICY || option == LAUNCHER)
-        *(option == POLICY ? &plan->policy : &plan->launcher) = given->value;
-    bool is_sound = option == PROGRAMS ? parse_names(given->value, false, plan->has_program)
-                    : option == MODELS ? parse_names(given->value, true, plan->has_model)
-                    : option == RATES  ? parse_values(given->value, fr_parse_rate, &plan->rates_hz)
-                    : option == DURATIONS
-                        ? parse_values(given->value, fr_parse_time_with_unit, &plan->durations_ns)
-                        : option > ARGUMENTS || parse_for_program(given, plan);
-    return is_sound ? 0
-                    : fr_usage_error(arguments->command, "--%s needs something like %s, not `%s`",
-                                     options[option].name, examples[option], given->value);
+    const char *example = read_list(given, plan);
+    return example ? fr_usage_error(arguments->command, "--%s needs something like %s, not `%s`",
+                                    options[option].name, example, given->value)
+                   : 0;
 }
 
-static int carry_out(const fr_study_plan *plan, fr_html_request html, bool json)
+static int carry_out(const fr_study_plan *plan, fr_output output)
 {
     fr_progress progress = fr_progress_start(stderr);
     fr_noise_study study;
     fr_error err;
-    int status = fr_noise_study_run(&study, plan, &progress, &err) ? FR_EXIT_ERROR : 0;
+    int failed = fr_noise_study_run(&study, plan, &progress, &err);
     fr_progress_end(&progress);
-    if (status)
-        fr_say("%s", err.text);
-    else if (json)
-        fr_json_finish(fr_noise_study_json(&study), stdout);
-    else
-        fr_view_noise_study(&study, stdout);
-    if (!status && html.path)
-        status = fr_html_save(html, fr_noise_study_page(&study));
+    int status = failed ? fr_say_error("%s", err.text)
+                        : fr_present(output, "study", fr_describe_noise_study, &study);
     fr_noise_study_free(&study);
     return status;
 }
@@ -150,10 +150,8 @@ static int carry_out(const fr_study_plan *plan, fr_html_request html, bool json)
 static int run(const fr_arguments *arguments)
 {
     char *folder = fr_own_file("../../bin"), *plain = realpath(folder, NULL);
-    fr_study_plan plan = {plain ? plain : folder, .repeats = 3, .has_program = {true, true, true},
+    fr_study_plan plan = {plain ? plain : folder, fr_option_value(arguments, LAUNCHER), fr_option_value(arguments, POLICY), .repeats = 3, .has_program = {true, true, true},
                           .has_model = {true, true, true}};
-    fr_html_request html = {0};
-    bool json = false;
     parse_values("10Hz,100Hz,1kHz", fr_parse_rate, &plan.rates_hz);
     parse_values("200us,2ms,20ms", fr_parse_time, &plan.durations_ns);
     for (size_t p = 0; p < FR_STUDY_PROGRAMS; p++) {
@@ -161,31 +159,22 @@ static int run(const fr_arguments *arguments)
         for (size_t g = 0; g < FR_COUNT(fr_study_programs[p].grains); g++)
             FR_PUSH(plan.grains[p], fr_study_programs[p].grains[g]);
     }
-    int status = 0;
-    for (const fr_given_option *given = arguments->options.at;
-         given < arguments->options.at + arguments->options.count && !status; given++) {
-        status = read_option(arguments, given, &plan);
-        html.path = given->option == HTML ? given->value : html.path;
-        html.force |= given->option == FORCE;
-        json |= given->option == JSON;
-    }
-    status = status ? status : fr_html_check(html);
-    status = status ? status : carry_out(&plan, html, json);
+    fr_output output;
+    int status = fr_read_output(arguments, UINT32_MAX, &output);
+    FR_EACH (given, arguments->options)
+        status = status ? status : read_option(arguments, given, &plan);
+    status = status ? status : fr_html_check(output.html);
+    status = status ? status : carry_out(&plan, output);
     for (size_t p = 0; p < FR_STUDY_PROGRAMS; p++)
         free(plan.grains[p].at);
-    free(plan.rates_hz.at);
-    free(plan.durations_ns.at);
-    free(plain);
-    free(folder);
+    FR_FREE(plan.rates_hz.at, plan.durations_ns.at, plain, folder);
     return status;
 }
 
 const fr_command fr_command_study = {
     "study",
     "",
-    "Measure how much noise each model of tasks absorbs. It runs the stencil, Cholesky and tree "
-    "search "
-    "under each model, grain and noise, and with teams of each size, which takes a few minutes.",
+    "Measure how much noise each model of tasks absorbs. It runs the stencil, Cholesky and tree search under each model, grain and noise, and with teams of each size, which takes a few minutes.",
     options,
     0,
     0,

@@ -3,14 +3,11 @@
 #include <errno.h>
 #include <getopt.h>
 #include <math.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/text/text.h"
-#include "base/text/units.h"
-#include "present/table.h"
 
-enum { MOST_OPTIONS = 32, FIRST_LONG = 256, HELP_COLUMN = 28, MOST_MEASURES = 32 };
+enum { MOST_OPTIONS = 32, FIRST_LONG = 256, HELP_COLUMN = 28 };
 
 static const program_option common[] = {
     {"workers", 0, "N", .help = "Workers on each rank; by default its share of the cores."},
@@ -29,18 +26,11 @@ static const program_option common[] = {
 typedef struct {
     const program_option *at[MOST_OPTIONS];
     size_t count;
-    FR_VEC(char *) settings;
+    fr_texts settings;
 } parser;
 
-static void say(const program_state *program, const char *format, ...) FR_PRINTF(2, 3);
-
-static void say(const program_state *program, const char *format, ...)
+static void say(const program_state *program, const char *text)
 {
-    char text[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     char *printable = fr_text_printable(text);
     fprintf(stderr, "%s: %s\n", program->text->name, printable);
     free(printable);
@@ -48,7 +38,9 @@ static void say(const program_state *program, const char *format, ...)
 
 static int misuse(const program_state *program, const char *fault, const char *word)
 {
-    say(program, "%s%s; see `%s --help`", fault, word, program->text->name);
+    fr_error err;
+    fr_fail(&err, "%s%.400s; see `%s --help`", fault, word, program->text->name);
+    say(program, err.text);
     return EXIT_USAGE;
 }
 
@@ -139,12 +131,10 @@ int program_start(program_state *program, const program_text *text, int argc, ch
     forerun_error error;
     FR_PUSH(in.settings, NULL);
     if (status < 0 && !(program->runtime = forerun_start((const char **)in.settings.at, &error))) {
-        say(program, "%s", error.text);
+        say(program, error.text);
         status = error.is_usage ? EXIT_USAGE : EXIT_FAILURE;
     }
-    for (size_t i = 0; i < in.settings.count; i++)
-        free(in.settings.at[i]);
-    free(in.settings.at);
+    fr_texts_free(&in.settings);
     if (status >= 0)
         return status;
     program->rank = forerun_rank(program->runtime);
@@ -152,7 +142,6 @@ int program_start(program_state *program, const program_text *text, int argc, ch
     program->workers = forerun_workers(program->runtime);
     program->is_bulk = strcmp(forerun_setting(program->runtime, "model"), "bulk") == 0;
     program->is_dynamic = strcmp(forerun_setting(program->runtime, "model"), "dynamic") == 0;
-    program->result = json_pack("{s:i}", "schema", 1);
     return -1;
 }
 
@@ -161,22 +150,13 @@ bool program_fails(const program_state *program, bool has_failed, const char *wh
     double last = has_failed ? program->ranks - program->rank : 0;
     forerun_reduce(program->runtime, &last, 1, FORERUN_MAX);
     if (last == program->ranks - program->rank)
-        say(program, "%s", why);
+        say(program, why);
     return last > 0;
 }
 
-static bool is_time(const char *name)
+static program_measures take_measures(const program_state *program)
 {
-    return strlen(name) > 2 && strcmp(name + strlen(name) - 2, "_s") == 0;
-}
-
-typedef struct {
-    double sums[MOST_MEASURES], wall_s, device_tasks;
-} measures;
-
-static measures take_measures(const program_state *program)
-{
-    measures all = {.wall_s = forerun_measure(program->runtime, 0, "wall")};
+    program_measures all = {.wall_s = forerun_measure(program->runtime, 0, "wall")};
     double on_device = forerun_measure(program->runtime, program->workers, "tasks");
     all.device_tasks = isnan(on_device) ? 0 : on_device;
     for (int i = 0; forerun_measure_name(i); i++)
@@ -185,9 +165,10 @@ static measures take_measures(const program_state *program)
     return all;
 }
 
-static void describe_run(program_state *program, const measures *before)
+/* Of all ranks. */
+static program_measures measures_since(const program_state *program, const program_measures *before)
 {
-    measures all = take_measures(program);
+    program_measures all = take_measures(program);
     for (size_t i = 0; i < MOST_MEASURES; i++)
         all.sums[i] -= before->sums[i];
     all.wall_s -= before->wall_s;
@@ -195,42 +176,46 @@ static void describe_run(program_state *program, const measures *before)
     forerun_reduce(program->runtime, all.sums, MOST_MEASURES, FORERUN_SUM);
     forerun_reduce(program->runtime, &all.device_tasks, 1, FORERUN_SUM);
     forerun_reduce(program->runtime, &all.wall_s, 1, FORERUN_MAX);
-    json_t *result = program->result, *time = json_object();
-    json_object_set_new(result, "seconds", json_real(all.wall_s));
-    json_object_set_new(result, "ranks", json_integer(program->ranks));
-    json_object_set_new(result, "workers", json_integer(program->workers));
-    const char *const settings[] = {"model", "policy", "transport", "device"};
-    for (size_t i = 0; i < FR_COUNT(settings); i++)
-        json_object_set_new(result, settings[i],
-                            json_string(forerun_setting(program->runtime, settings[i])));
-    for (int i = 0; forerun_measure_name(i); i++) {
-        const char *name = forerun_measure_name(i);
-        if (is_time(name))
-            json_object_set_new(time, name, json_real(all.sums[i]));
-        else
-            json_object_set_new(result, strcmp(name, "wall") == 0 ? "worker_s" : name,
-                                strcmp(name, "wall") == 0 ? json_real(all.sums[i])
-                                                          : json_integer((json_int_t)all.sums[i]));
-    }
-    json_object_set_new(result, "device_tasks", json_integer((json_int_t)all.device_tasks));
-    json_object_set_new(result, "time", time);
+    return all;
 }
 
 int program_run(program_state *program, forerun_function *function, void *context, bool is_measured)
 {
     forerun_error error;
-    measures before = take_measures(program);
+    program_measures before = take_measures(program);
     if (forerun_run(program->runtime, function, context, &error) != 0) {
         if (program->rank == 0)
-            say(program, "%s", error.text);
+            say(program, error.text);
         return -1;
     }
     if (is_measured)
-        describe_run(program, &before);
+        program->measured = measures_since(program, &before);
     return 0;
 }
 
-/* A field's name as words, without its unit. */
+void program_set(program_state *program, const char *key, const char *label, fr_value value)
+{
+    FR_PUSH(program->figures, (program_figure){key, label, value});
+}
+
+static fr_label show_digits(double number)
+{
+    fr_label label;
+    snprintf(label.text, sizeof label.text, "%.15g", number);
+    return label;
+}
+
+void program_set_real(program_state *program, const char *key, const char *label, double number)
+{
+    program_set(program, key, label, fr_real(number, show_digits));
+}
+
+static bool is_time(const char *name)
+{
+    return strlen(name) > 2 && strcmp(name + strlen(name) - 2, "_s") == 0;
+}
+
+/* A measure's name as words, without its unit. */
 static fr_label in_words(const char *name)
 {
     fr_label label;
@@ -240,58 +225,69 @@ static fr_label in_words(const char *name)
     return label;
 }
 
-static void print_text(json_t *result)
+static void describe_settings(fr_fields out, const program_state *program)
 {
-    fr_table facts = {.align = "ll"}, time = {.align = "lrr"};
-    const char *name;
-    json_t *value;
-    bool has_device = strcmp(json_string_value(json_object_get(result, "device")), "none") != 0;
-    json_object_foreach(result, name, value)
-    {
-        bool is_seconds = strcmp(name, "seconds") == 0;
-        double number = json_number_value(value);
-        if (json_is_string(value) && strcmp(json_string_value(value), "none") != 0)
-            fr_table_row(&facts, "%s\t%s", in_words(name).text, json_string_value(value));
-        else if (json_is_boolean(value))
-            fr_table_row(&facts, "%s\t%s", in_words(name).text, json_is_true(value) ? "yes" : "no");
-        else if (json_is_integer(value) && strcmp(name, "schema") != 0 &&
-                 (number > 0 || (has_device && strcmp(name, "device_tasks") == 0)))
-            fr_table_row(&facts, "%s\t%s", in_words(name).text,
-                         fr_show_count((uint64_t)number).text);
-        else if (json_is_real(value) && (is_seconds || is_time(name)) &&
-                 strcmp(name, "worker_s") != 0)
-            fr_table_row(&facts, "%s\t%s", is_seconds ? "time" : in_words(name).text,
-                         fr_show_time(number * 1e9).text);
-        else if (json_is_real(value) && !is_time(name))
-            fr_table_row(&facts, "%s\t%.15g", in_words(name).text, number);
+    static const char *const settings[] = {"model", "policy", "transport", "device"};
+    fr_set(out, "ranks", "ranks", fr_count((uint64_t)program->ranks));
+    fr_set(out, "workers", "workers", fr_count((uint64_t)program->workers));
+    for (size_t i = 0; i < FR_COUNT(settings); i++) {
+        const char *value = forerun_setting(program->runtime, settings[i]);
+        fr_set(fr_shown_if(out, strcmp(value, "none") != 0), settings[i], settings[i],
+               fr_string(value));
     }
-    fr_table_finish(&facts, stdout);
-    puts("\nWhere the workers' time went");
-    double all_s = json_number_value(json_object_get(result, "worker_s"));
-    json_object_foreach(json_object_get(result, "time"), name, value)
-    {
-        fr_table_row(&time, "%s\t%s\t%s", in_words(name).text,
-                     fr_show_time(json_number_value(value) * 1e9).text,
-                     fr_show_share(json_number_value(value), all_s).text);
+}
+
+static void describe_measures(fr_fields out, const program_measures *all, bool has_device)
+{
+    double worker_s = 0;
+    fr_set(out, "seconds", "time", fr_time(all->wall_s * 1e9));
+    for (int i = 0; forerun_measure_name(i); i++) {
+        const char *name = forerun_measure_name(i);
+        if (strcmp(name, "wall") == 0)
+            worker_s = all->sums[i];
+        else if (!is_time(name))
+            fr_set(fr_shown_if(out, all->sums[i] > 0), name, in_words(name).text,
+                   fr_rounded(all->sums[i]));
     }
-    fr_table_finish(&time, stdout);
+    fr_set(fr_shown_if(out, has_device), "device_tasks", "device tasks",
+           fr_rounded(all->device_tasks));
+    fr_set(out, "worker_s", NULL, fr_time(worker_s * 1e9));
+    fr_add_section(out, "Where the workers' time went", NULL);
+    fr_rows table = fr_add_table(fr_add_group(out, "time"), NULL);
+    for (int i = 0; forerun_measure_name(i); i++) {
+        const char *name = forerun_measure_name(i);
+        if (!is_time(name))
+            continue;
+        fr_fields row = fr_add_row(&table);
+        fr_set(row, NULL, "", fr_string(in_words(name).text));
+        fr_set(row, name, "", fr_time(all->sums[i] * 1e9));
+        fr_set(row, NULL, "", fr_part_of(all->sums[i], worker_s));
+    }
+}
+
+static void describe(fr_fields out, const void *subject)
+{
+    const program_state *program = subject;
+    FR_EACH (figure, program->figures)
+        fr_set(out, figure->key, figure->label, figure->value);
+    fr_end_line(out);
+    describe_settings(out, program);
+    fr_end_line(out);
+    describe_measures(out, &program->measured,
+                      strcmp(forerun_setting(program->runtime, "device"), "none") != 0);
 }
 
 int program_finish(program_state *program, int status)
 {
     if (status == 0 && program->rank == 0) {
-        if (program->wants_json) {
-            json_dumpf(program->result, stdout, JSON_INDENT(2));
-            putchar('\n');
-        } else {
-            print_text(program->result);
-        }
+        fr_print_result(describe, program, program->wants_json, SIZE_MAX, stdout);
+        fr_error err;
         if (fflush(stdout) != 0 || ferror(stdout)) {
-            say(program, "cannot write the output: %s", strerror(errno));
-            status = EXIT_FAILURE;
+            status = fr_fail(&err, "cannot write the output: %s", strerror(errno));
+            say(program, err.text);
         }
     }
-    json_decref(program->result);
+    free(program->figures.at);
     forerun_stop(program->runtime);
     return status < 0 ? EXIT_FAILURE : status;
 }

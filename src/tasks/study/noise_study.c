@@ -18,35 +18,38 @@ const fr_study_program fr_study_programs[] = {
 };
 const char *const fr_study_models[] = {"bulk", "static", "dynamic"};
 
-enum { STATIC = 1 };
+enum { STATIC = 1 }; /* its place among the models */
+
+static char *path_of(const fr_study_plan *plan, size_t program)
+{
+    return fr_format("%s/forerun-%s", plan->folder, fr_study_programs[program].name);
+}
+
+static bool is_left_out(double rate_hz, double duration_ns)
+{
+    return rate_hz * duration_ns / 1e9 > MOST_SHARE;
+}
 
 static char *command_for(const fr_study_plan *plan, const fr_study_point *point, uint32_t seed)
 {
-    char *path = fr_format("%s/forerun-%s", plan->folder, fr_study_programs[point->program].name),
-         *program = fr_text_shell_word(path), *command = NULL;
-    size_t size;
-    FILE *text = open_memstream(&command, &size);
-    if (!text)
-        fr_out_of_memory();
-    fprintf(text, "%s %s%s %s --json --model %s --grain %.17g",
-            plan->launcher ? plan->launcher : "exec", program,
-            plan->launcher ? "" : " --transport none", plan->arguments[point->program],
-            fr_study_models[point->model], point->grain);
+    char *path = path_of(plan, point->program), *program = fr_text_shell_word(path),
+         *policy = fr_text_shell_word(plan->policy ? plan->policy : ""),
+         *command = fr_format("%s %s%s %s --json --model %s --grain %.17g",
+                              plan->launcher ? plan->launcher : "exec", program,
+                              plan->launcher ? "" : " --transport none",
+                              plan->arguments[point->program], fr_study_models[point->model],
+                              point->grain);
     if (plan->workers)
-        fprintf(text, " --workers %u", plan->workers);
-    if (plan->policy) {
-        char *policy = fr_text_shell_word(plan->policy);
-        fprintf(text, " --policy %s", policy);
-        free(policy);
-    }
+        fr_append(&command, " ", "--workers %u", plan->workers);
+    if (plan->policy)
+        fr_append(&command, " ", "--policy %s", policy);
     if (point->team)
-        fprintf(text, " --team %u", point->team);
+        fr_append(&command, " ", "--team %u", point->team);
     if (point->rate_hz > 0)
-        fprintf(text, " --noise %.9fHz:%.0fns --seed %u", point->rate_hz, point->duration_ns, seed);
-    fputs(" </dev/null", text);
-    fclose(text);
-    free(path);
-    free(program);
+        fr_append(&command, " ", "--noise %.9fHz:%.0fns --seed %u", point->rate_hz,
+                  point->duration_ns, seed);
+    fr_append(&command, " ", "</dev/null");
+    FR_FREE(path, program, policy);
     return command;
 }
 
@@ -89,17 +92,15 @@ static void add_noises(fr_noise_study *study, fr_study_point point)
     const fr_study_plan *plan = study->plan;
     point.quiet = (uint32_t)study->points.count;
     FR_PUSH(study->points, point);
-    study->left_out = 0;
-    for (size_t r = 0; r < plan->rates_hz.count; r++) {
-        for (size_t d = 0; d < plan->durations_ns.count; d++) {
-            point.rate_hz = plan->rates_hz.at[r];
-            point.duration_ns = plan->durations_ns.at[d];
-            if (point.rate_hz * point.duration_ns / 1e9 > MOST_SHARE)
-                study->left_out++;
+    FR_EACH (rate_hz, plan->rates_hz)
+        FR_EACH (duration_ns, plan->durations_ns) {
+            point.rate_hz = *rate_hz;
+            point.duration_ns = *duration_ns;
+            if (is_left_out(*rate_hz, *duration_ns))
+                study->leaves_noise_out = true;
             else
                 FR_PUSH(study->points, point);
         }
-    }
 }
 
 /* The static tree search has no grain. */
@@ -117,26 +118,19 @@ static void add_models(fr_noise_study *study, uint32_t program)
 /* Teams of 1, 2, 4 and so on up to all workers, in the static model. */
 static void add_teams(fr_noise_study *study, uint32_t program)
 {
-    const fr_values *grains = &study->plan->grains[program];
-    for (size_t g = 0; g < grains->count; g++)
+    FR_EACH (grain, study->plan->grains[program])
         for (uint32_t team = 1; team / 2 < study->workers; team *= 2)
             FR_PUSH(study->points,
                     (fr_study_point){program, STATIC, (uint32_t)fr_min(team, study->workers),
-                                     grains->at[g], .quiet = (uint32_t)study->points.count});
-}
-
-static int by_value(const void *a, const void *b)
-{
-    return FR_ORDER(*(const double *)a, *(const double *)b);
+                                     *grain, .quiet = (uint32_t)study->points.count});
 }
 
 static void sum_up(fr_noise_study *study)
 {
-    for (fr_study_point *point = study->points.at; point < study->points.at + study->points.count;
-         point++) {
+    FR_EACH (point, study->points) {
         size_t count = point->seconds.count;
         double *sorted = memcpy(FR_NEW(double, count), point->seconds.at, count * sizeof(double));
-        qsort(sorted, count, sizeof *sorted, by_value);
+        qsort(sorted, count, sizeof *sorted, fr_by_number);
         fr_spread time = {(sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted[0],
                           sorted[count - 1]};
         point->time_s = time;
@@ -175,9 +169,9 @@ static int check_choices(const fr_study_plan *plan, fr_error *err)
                            "--arguments, and give --models or --grains",
                            usual->name);
     }
-    for (size_t r = 0; r < plan->rates_hz.count; r++)
-        for (size_t d = 0; d < plan->durations_ns.count; d++)
-            if (plan->rates_hz.at[r] * plan->durations_ns.at[d] / 1e9 <= MOST_SHARE)
+    FR_EACH (rate_hz, plan->rates_hz)
+        FR_EACH (duration_ns, plan->durations_ns)
+            if (!is_left_out(*rate_hz, *duration_ns))
                 return 0;
     return fr_fail(
         err, "each noise would take more than half of the time; lower --rates or --durations");
@@ -187,7 +181,7 @@ static int check_programs(const fr_study_plan *plan, fr_error *err)
 {
     double runs = 0;
     for (size_t p = 0; p < FR_STUDY_PROGRAMS; p++) {
-        char *path = fr_format("%s/forerun-%s", plan->folder, fr_study_programs[p].name);
+        char *path = path_of(plan, p);
         bool is_missing = plan->has_program[p] && access(path, X_OK) != 0;
         free(path);
         if (is_missing)
@@ -263,7 +257,7 @@ int fr_noise_study_run(fr_noise_study *study, const fr_study_plan *plan, fr_prog
 
 void fr_noise_study_free(fr_noise_study *study)
 {
-    for (size_t i = 0; i < study->points.count; i++)
-        free(study->points.at[i].seconds.at);
+    FR_EACH (point, study->points)
+        free(point->seconds.at);
     free(study->points.at);
 }

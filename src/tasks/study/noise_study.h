@@ -49,7 +49,7 @@ typedef struct {
     const fr_study_plan *plan;
     FR_VEC(fr_study_point) points; /* each quiet one, and then its noisy ones */
     uint32_t ranks, workers;
-    size_t left_out; /* pairs of rate and duration that would take over half of the time */
+    bool leaves_noise_out; /* some pair of rate and duration would take over half of the time */
 } fr_noise_study;
 
 /* Borrows the plan. Free the study also after a failure. */

@@ -32,13 +32,12 @@ static int load(solver *all, double edge, const char *ordering, fr_error *err)
     if (shape_find(&all->shape, &all->matrix, ordering, most_entries, err) != 0)
         return -1;
     solver_prepare(all);
-    json_t *result = all->program.result;
-    json_object_set_new(result, "rows", json_integer(all->matrix.n));
-    json_object_set_new(result, "factor_entries", json_integer((json_int_t)all->shape.entries));
-    json_object_set_new(result, "flops", json_integer((json_int_t)all->shape.flops));
-    json_object_set_new(result, "supernodes",
-                        json_integer((json_int_t)all->shape.supernodes.count));
-    json_object_set_new(result, "analysis_s", json_real((double)(fr_now_ns() - begin_ns) / 1e9));
+    program_state *program = &all->program;
+    program_set(program, "rows", "rows", fr_rounded(all->matrix.n));
+    program_set(program, "factor_entries", "factor entries", fr_rounded(all->shape.entries));
+    program_set(program, "flops", "flops", fr_rounded(all->shape.flops));
+    program_set(program, "supernodes", "supernodes", fr_count(all->shape.supernodes.count));
+    program_set(program, "analysis_s", "analysis", fr_time((double)(fr_now_ns() - begin_ns)));
     return 0;
 }
 
@@ -56,8 +55,8 @@ static int check(solver *all)
     if (status != 0 ||
         program_fails(&all->program, !isfinite(log_determinant) || !isfinite(residual), err.text))
         return -1;
-    json_object_set_new(all->program.result, "log_determinant", json_real(log_determinant));
-    json_object_set_new(all->program.result, "residual", json_real(residual));
+    program_set_real(&all->program, "log_determinant", "log determinant", log_determinant);
+    program_set_real(&all->program, "residual", "residual", residual);
     return 0;
 }
 

@@ -268,9 +268,9 @@ static int check(grid *all)
     }
     double sums[] = {(double)sum, fingerprint};
     forerun_reduce(program->runtime, sums, 2, FORERUN_SUM);
-    json_object_set_new(program->result, "checksum", json_real(sums[0]));
-    json_object_set_new(program->result, "equals_serial_run",
-                        all->skips_check ? json_null() : json_true());
+    program_set_real(program, "checksum", "checksum", sums[0]);
+    program_set(program, "equals_serial_run", "equals serial run",
+                fr_if(!all->skips_check, fr_flag(true)));
     bool differs =
         !all->skips_check && program->rank == 0 &&
         (uint32_t)(uint64_t)sums[1] != stencil_serial_fingerprint((int)all->size, (int)all->steps);

@@ -200,9 +200,9 @@ static void add_up(search *all)
     }
     forerun_reduce(all->program.runtime, sums, 2, FORERUN_SUM);
     forerun_reduce(all->program.runtime, &depth, 1, FORERUN_MAX);
-    json_object_set_new(all->program.result, "nodes", json_integer((json_int_t)sums[0]));
-    json_object_set_new(all->program.result, "depth", json_integer((json_int_t)depth));
-    json_object_set_new(all->program.result, "leaves", json_integer((json_int_t)sums[1]));
+    program_set(&all->program, "nodes", "nodes", fr_rounded(sums[0]));
+    program_set(&all->program, "depth", "depth", fr_rounded(depth));
+    program_set(&all->program, "leaves", "leaves", fr_rounded(sums[1]));
 }
 
 /* Rules that were not given are NaN. */
