@@ -98,6 +98,15 @@ void *fr_extend(void *items, size_t *count, size_t *capacity, size_t needed, siz
                  fr_extend((vec).at, &(vec).count, &(vec).capacity, needed, sizeof *(vec).at))))
 #define FR_PUSH(vec, ...) \
     (FR_RESERVE(vec, (vec).count + 1), (vec).at[(vec).count] = (__VA_ARGS__), (void)(vec).count++)
+/* Adds copies of `number` items, which must not lie in the array itself. */
+#define FR_PUSH_ALL(vec, items, number) \
+    __extension__({ \
+        size_t pushed_ = (number); \
+        FR_RESERVE(vec, (vec).count + pushed_); \
+        if (pushed_) \
+            memcpy((vec).at + (vec).count, items, pushed_ * sizeof *(vec).at); \
+        (void)((vec).count += pushed_); \
+    })
 #define FR_LAST(vec) ((vec).at[(vec).count - 1])
 #define FR_SORT(vec, compare) \
     ((vec).count > 1 ? qsort((vec).at, (vec).count, sizeof *(vec).at, compare) : (void)0)

@@ -59,14 +59,14 @@ static bool inspect_program(recording *job)
 static void describe_job(void *context, fr_bytes *records)
 {
     const recording *job = context;
-    fr_words words = fr_words_to_store(job->request->command, job->program);
+    fr_texts words = fr_words_to_store(job->request->command, job->program);
     fr_record_put(records, FR_RECORD_JOB,
                   FR_NUMBERS((uint64_t)fr_clock_ns(CLOCK_REALTIME),
                              job->request->budget_bytes ? job->request->budget_bytes
                                                         : FR_DEFAULT_BUDGET_BYTES,
                              job->speaks),
                   (const char *const *)words.at, words.count);
-    fr_words_free(&words);
+    fr_texts_free(&words);
     for (size_t i = 0; i < job->request->records.count; i++)
         FR_PUSH(*records, job->request->records.at[i]);
     if (fr_batch_job_id())

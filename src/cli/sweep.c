@@ -104,15 +104,17 @@ static int carry_out(fr_sweep *sweep)
     fr_error err;
     int claim = (sweep->dry ? fr_sweep_folder_check
                             : fr_sweep_folder_claim)(sweep->folder, &sweep->grid, command, &err);
-    if (claim < 0) {
-        fr_say("%s", err.text);
-        return FR_EXIT_ERROR;
-    }
+    if (claim < 0)
+        return fr_say_error("%s", err.text);
     plan(sweep);
     int status = sweep->dry ? 0 : fr_sweep_record(sweep);
-    (sweep->json  ? fr_sweep_show_json
-     : sweep->dry ? fr_sweep_show_plan
-                  : fr_sweep_show_outcome)(sweep);
+    if (!sweep->json &&
+        fr_sweep_count(sweep, FR_SWEEP_RECORDED) + fr_sweep_count(sweep, FR_SWEEP_FAILED))
+        putchar('\n');
+    if (sweep->dry && !sweep->json)
+        fr_sweep_show_plan(sweep);
+    else
+        fr_print_result(fr_describe_sweep, sweep, sweep->json, SIZE_MAX, stdout);
     if (!sweep->dry)
         close(claim);
     return status;
@@ -136,9 +138,7 @@ static int run(const fr_arguments *arguments)
 const fr_command fr_command_sweep = {
     "sweep",
     "-- COMMAND...",
-    "Record a command over a grid of parameters, for `forerun fit`. For example: `forerun sweep -o "
-    "scaling "
-    "--param p=1,2,4,8,16 --repeat 3 -- mpirun -np {p} ./app`. Give the same command again to "
+    "Record a command over a grid of parameters, for `forerun fit`. For example: `forerun sweep -o scaling --param p=1,2,4,8,16 --repeat 3 -- mpirun -np {p} ./app`. Give the same command again to "
     "resume, or with more values or repetitions to add to it.",
     options,
     1,

@@ -2,6 +2,7 @@
 #ifndef FR_CLI_SWEEP_H
 #define FR_CLI_SWEEP_H
 #include "cli/record.h"
+#include "present/result.h"
 #include "record/launch/sweep_folder.h"
 
 typedef enum { FR_SWEEP_PENDING, FR_SWEEP_KEPT, FR_SWEEP_RECORDED, FR_SWEEP_FAILED } fr_sweep_state;
@@ -32,7 +33,7 @@ size_t fr_sweep_count(const fr_sweep *sweep, fr_sweep_state state);
 void fr_sweep_show_progress(const fr_sweep *sweep, const fr_sweep_run *run, int64_t elapsed_ns);
 void fr_sweep_show_run(const fr_sweep *sweep, const fr_sweep_run *run);
 void fr_sweep_show_plan(const fr_sweep *sweep);
-void fr_sweep_show_outcome(const fr_sweep *sweep);
-void fr_sweep_show_json(const fr_sweep *sweep);
+/* The subject is a fr_sweep. */
+fr_describer fr_describe_sweep;
 
 #endif

@@ -1,4 +1,4 @@
-/* What a sweep prints: its progress, its plan, and its outcome as text and JSON. */
+/* What a sweep prints: its progress, its plan, and its result. */
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,7 +9,6 @@
 #include "cli/command.h"
 #include "cli/sweep.h"
 #include "format/directory.h"
-#include "present/json.h"
 #include "record/launch/secrets.h"
 
 enum { PROGRESS_WIDTH = 78 };
@@ -24,11 +23,11 @@ size_t fr_sweep_count(const fr_sweep *sweep, fr_sweep_state state)
 
 static char *label_of(const fr_sweep *sweep, const fr_sweep_run *run)
 {
-    char *point = fr_sweep_grid_label(&sweep->grid, run->point), repetition[32] = "";
+    char *point = fr_sweep_grid_label(&sweep->grid, run->point),
+         *label = fr_format("%*td/%zu  %s", snprintf(NULL, 0, "%zu", sweep->runs.count),
+                            run - sweep->runs.at + 1, sweep->runs.count, point);
     if (sweep->repetitions > 1)
-        snprintf(repetition, sizeof repetition, ", repetition %u", run->repetition);
-    char *label = fr_format("%*td/%zu  %s%s", snprintf(NULL, 0, "%zu", sweep->runs.count),
-                            run - sweep->runs.at + 1, sweep->runs.count, point, repetition);
+        fr_append(&label, ", ", "repetition %u", run->repetition);
     free(point);
     return label;
 }
@@ -66,24 +65,18 @@ void fr_sweep_show_progress(const fr_sweep *sweep, const fr_sweep_run *run, int6
     fprintf(stderr, "\r%-*s\r", PROGRESS_WIDTH, line);
 }
 
-static char *path_of(const fr_sweep_run *run, const char *suffix, char *(*show)(const char *))
-{
-    char *path = fr_format("%s%s", run->stem, suffix), *shown = show(path);
-    free(path);
-    return shown;
-}
-
 void fr_sweep_show_run(const fr_sweep *sweep, const fr_sweep_run *run)
 {
     char *label = label_of(sweep, run);
     if (run->state == FR_SWEEP_RECORDED) {
         printf("%s: %s\n", label, fr_show_time((double)run->ns).text);
     } else {
-        char *log = path_of(run, FR_LOG_SUFFIX, fr_quote_path),
+        char *path = fr_format("%s" FR_LOG_SUFFIX, run->stem), *log = fr_quote_path(path),
              *words = fr_sweep_last_words(run->stem);
         printf("%s: failed with status %d; see %s\n", label, run->status, log);
         if (*words)
             printf("    %s\n", words);
+        free(path);
         free(log);
         free(words);
     }
@@ -91,11 +84,11 @@ void fr_sweep_show_run(const fr_sweep *sweep, const fr_sweep_run *run)
     free(label);
 }
 
-static fr_words shown_command(const fr_sweep *sweep, const fr_sweep_run *run)
+static fr_texts shown_command(const fr_sweep *sweep, const fr_sweep_run *run)
 {
-    char **command = fr_sweep_grid_command(&sweep->grid, run->point, sweep->settings.command);
-    fr_words words = fr_words_hide(command, FR_HIDE_SECRETS);
-    fr_sweep_grid_command_free(command);
+    fr_texts command = fr_sweep_grid_command(&sweep->grid, run->point, sweep->settings.command),
+             words = fr_words_hide(command.at, FR_HIDE_SECRETS);
+    fr_texts_free(&command);
     return words;
 }
 
@@ -104,13 +97,13 @@ void fr_sweep_show_plan(const fr_sweep *sweep)
     for (size_t i = 0; i < sweep->runs.count; i++) {
         if (sweep->runs.at[i].state != FR_SWEEP_PENDING)
             continue;
-        fr_words words = shown_command(sweep, &sweep->runs.at[i]);
+        fr_texts words = shown_command(sweep, &sweep->runs.at[i]);
         char *command = fr_text_command((const char *const *)words.at, words.count),
              *printable = fr_text_printable(command);
         puts(printable);
         free(printable);
         free(command);
-        fr_words_free(&words);
+        fr_texts_free(&words);
     }
     fflush(stdout);
     fr_say("%s to record, and %zu kept",
@@ -118,102 +111,97 @@ void fr_sweep_show_plan(const fr_sweep *sweep)
            fr_sweep_count(sweep, FR_SWEEP_KEPT));
 }
 
-static bool is_number(const char *text, double *value)
+/* Whether a parameter, which is the start of `setting`, has several values and not all numbers. */
+static bool has_words(const fr_sweep_grid *grid, const char *setting, size_t length)
 {
-    return fr_read_number(text, value) && isfinite(*value);
+    double value;
+    FR_EACH (axis, grid->axes) {
+        if (strncmp(axis->name, setting, length) != 0 || axis->name[length])
+            continue;
+        for (uint32_t i = 0; axis->values.count > 1 && i < axis->values.count; i++)
+            if (!fr_read_number(fr_index_key(&axis->values, i), &value) || !isfinite(value))
+                return true;
+    }
+    return false;
 }
 
 /* A formula needs numbers, so of a parameter with words, this picks the runs of the first. */
 static char *fit_command(const fr_sweep *sweep)
 {
-    char *folder = fr_quote_path(sweep->folder),
-         *pattern = fr_sweep_grid_file_name(&sweep->grid, 0),
-         *command = fr_format("forerun fit %s/", folder), *rest = pattern;
-    bool has_words = false;
-    for (char *part; (part = strsep(&rest, ","));) {
-        bool is_fixed = false;
-        size_t length = strcspn(part, "=");
-        for (const fr_axis *axis = sweep->grid.axes.at;
-             axis < sweep->grid.axes.at + sweep->grid.axes.count; axis++) {
-            double value;
-            bool is_this = strncmp(axis->name, part, length) == 0 && !axis->name[length];
-            for (uint32_t i = 0; is_this && axis->values.count > 1 && i < axis->values.count; i++)
-                is_fixed |= !is_number(fr_index_key(&axis->values, i), &value);
+    char *folder = fr_quote_path(sweep->folder), *name = fr_sweep_grid_file_name(&sweep->grid, 0),
+         *pattern = NULL;
+    bool picks = false;
+    for (char *rest = name, *setting; (setting = strsep(&rest, ","));) {
+        size_t length = strcspn(setting, "=");
+        if (has_words(&sweep->grid, setting, length)) {
+            fr_append(&pattern, ",", "%s", setting);
+            picks = true;
+        } else {
+            fr_append(&pattern, ",", "%.*s=*", (int)length, setting);
         }
-        char *longer = is_fixed ? fr_format("%s%s,", command, part)
-                                : fr_format("%s%.*s=*,", command, (int)length, part);
-        free(command);
-        command = longer;
-        has_words |= is_fixed;
     }
-    char *whole =
-        has_words ? fr_format("%s*" FR_RUN_SUFFIX, command) : fr_format("forerun fit %s", folder);
-    free(command);
-    free(pattern);
-    free(folder);
-    return whole;
+    char *command = picks ? fr_format("forerun fit %s/%s,*" FR_RUN_SUFFIX, folder, pattern)
+                          : fr_format("forerun fit %s", folder);
+    FR_FREE(folder, name, pattern);
+    return command;
 }
 
-void fr_sweep_show_outcome(const fr_sweep *sweep)
+static fr_value file_of(const fr_sweep_run *run, const char *suffix)
 {
+    return fr_if(fr_sweep_has(run->stem, suffix), fr_owned(fr_format("%s%s", run->stem, suffix)));
+}
+
+static void describe_run(fr_fields row, const fr_sweep *sweep, const fr_sweep_run *run)
+{
+    static const char *const states[] = {"pending", "kept", "recorded", "failed"};
+    fr_fields parameters = fr_add_group(row, "parameters");
+    for (size_t axis = 0; axis < sweep->grid.axes.count; axis++)
+        fr_set(parameters, sweep->grid.axes.at[axis].name, NULL,
+               fr_owned(fr_sweep_grid_stored_value(&sweep->grid, run->point, axis)));
+    fr_set(row, "repetition", NULL, fr_count(run->repetition));
+    fr_texts words = shown_command(sweep, run);
+    fr_fields command = fr_add_array(row, "command");
+    FR_EACH (word, words)
+        fr_set(command, "", NULL, fr_string(*word));
+    fr_texts_free(&words);
+    bool has_failed = run->state == FR_SWEEP_FAILED,
+         has_run = has_failed || run->state == FR_SWEEP_RECORDED;
+    fr_set(row, "state", NULL, fr_string(states[run->state]));
+    fr_set(row, "exit_status", NULL, fr_if(has_run, fr_rounded(run->status)));
+    fr_set(row, "seconds", NULL, fr_if(has_run, fr_time((double)run->ns)));
+    fr_set(row, "path", NULL, file_of(run, has_failed ? FR_FAILED_SUFFIX : FR_RUN_SUFFIX));
+    fr_set(row, "log", NULL, file_of(run, FR_LOG_SUFFIX));
+}
+
+/* People have seen each run as it ended. The lines are facts, since a command must not be wrapped.
+ */
+void fr_describe_sweep(fr_fields out, const void *subject)
+{
+    const fr_sweep *sweep = subject;
     size_t kept = fr_sweep_count(sweep, FR_SWEEP_KEPT),
            failed = fr_sweep_count(sweep, FR_SWEEP_FAILED),
            pending = fr_sweep_count(sweep, FR_SWEEP_PENDING),
            done = sweep->runs.count - failed - pending;
-    printf("%s%zu of %s recorded", kept + pending < sweep->runs.count ? "\n" : "", done,
-           fr_show_many(sweep->runs.count, "run").text);
+    char *next = fit_command(sweep),
+         *summary = fr_format("%zu of %s recorded", done, fr_show_many(sweep->runs.count, "run").text);
     if (kept)
-        printf(" (%zu earlier)", kept);
+        fr_append(&summary, " ", "(%zu earlier)", kept);
     if (failed)
-        printf("; %zu failed", failed);
-    puts(pending  ? ". The sweep was stopped: give the same command again to resume."
-         : failed ? ". Give the same command again to retry."
-                  : ".");
-    char *next = fit_command(sweep);
-    if (done && !pending)
-        printf("Next: %s\n", next);
-    free(next);
-}
-
-static void add_run(json_t *row, const fr_sweep *sweep, const fr_sweep_run *run)
-{
-    static const char *const states[] = {"pending", "kept", "recorded", "failed"};
-    json_t *parameters = fr_json_add_object(row, "parameters");
-    for (size_t axis = 0; axis < sweep->grid.axes.count; axis++) {
-        char *value = fr_sweep_grid_stored_value(&sweep->grid, run->point, axis);
-        fr_json_set(parameters, sweep->grid.axes.at[axis].name,
-                    fr_json_text(fr_text_printable(value)));
-        free(value);
-    }
-    fr_json_set(row, "repetition", fr_json_count(run->repetition));
-    fr_words words = shown_command(sweep, run);
-    json_t *command = fr_json_add_array(row, "command");
-    for (size_t i = 0; i < words.count; i++)
-        json_array_append_new(command, fr_json_text(fr_text_printable(words.at[i])));
-    fr_words_free(&words);
-    bool has_run = run->state == FR_SWEEP_RECORDED || run->state == FR_SWEEP_FAILED;
-    const char *suffix = run->state == FR_SWEEP_FAILED ? FR_FAILED_SUFFIX : FR_RUN_SUFFIX;
-    fr_json_set(row, "state", json_string(states[run->state]));
-    fr_json_set(row, "exit_status", has_run ? json_integer(run->status) : json_null());
-    fr_json_set(row, "seconds", has_run ? fr_json_seconds((double)run->ns) : json_null());
-    const char *const files[][2] = {{"path", suffix}, {"log", FR_LOG_SUFFIX}};
-    for (size_t i = 0; i < FR_COUNT(files); i++)
-        fr_json_set(row, files[i][0],
-                    fr_sweep_has(run->stem, files[i][1])
-                        ? fr_json_text(path_of(run, files[i][1], fr_text_printable))
-                        : json_null());
-}
-
-void fr_sweep_show_json(const fr_sweep *sweep)
-{
-    json_t *result = fr_json_result();
-    fr_json_set(result, "folder", fr_json_text(fr_text_printable(sweep->folder)));
-    fr_json_set(result, "complete",
-                json_boolean(!fr_sweep_count(sweep, FR_SWEEP_PENDING) &&
-                             !fr_sweep_count(sweep, FR_SWEEP_FAILED)));
-    fr_json_set(result, "next", fr_json_text(fit_command(sweep)));
-    json_t *rows = fr_json_add_array(result, "runs");
-    for (size_t i = 0; i < sweep->runs.count; i++)
-        add_run(fr_json_add_row(rows), sweep, &sweep->runs.at[i]);
-    fr_json_finish(result, stdout);
+        fr_append(&summary, "; ", "%zu failed", failed);
+    fr_append(&summary, ".", "%s",
+              sweep->dry ? ""
+              : pending  ? " The sweep was stopped: give the same command again to resume."
+              : failed   ? " Give the same command again to retry."
+                         : "");
+    fr_add_fact(out, "%s", summary);
+    fr_end_line(out);
+    fr_add_fact(fr_shown_if(out, done && !pending), "Next: %s", next);
+    fr_set(out, "folder", NULL, fr_string(sweep->folder));
+    fr_set(out, "complete", NULL, fr_flag(!pending && !failed));
+    fr_set(out, "summary", NULL, fr_owned(summary));
+    fr_set(out, "next", NULL, fr_owned(next));
+    fr_rows table = fr_add_table(fr_shown_if(out, false), "runs");
+    FR_EACH (run, sweep->runs)
+        if (fr_is_used(table.parent))
+            describe_run(fr_add_row(&table), sweep, run);
 }

@@ -98,17 +98,17 @@ static int record(void *context)
     const attempt *now = context;
     const fr_sweep_grid *grid = &now->sweep->grid;
     fr_record_request request = now->sweep->settings;
-    char **command = fr_sweep_grid_command(grid, now->run->point, request.command),
-         *output = partial_pattern(now->run->stem), *path;
-    request.command = command;
+    fr_texts command = fr_sweep_grid_command(grid, now->run->point, request.command);
+    char *output = partial_pattern(now->run->stem), *path;
+    request.command = command.at;
     request.output = output;
     for (size_t axis = 0; axis < grid->axes.count; axis++)
         fr_record_add_parameter(&request, grid->axes.at[axis].name,
                                 fr_sweep_grid_value(grid, now->run->point, axis));
     int status = fr_record_job(&request, &path);
-    if (status == 0 && !(path && accept_run(now, path, command)))
+    if (status == 0 && !(path && accept_run(now, path, command.at)))
         status = FR_EXIT_CANNOT_RECORD;
-    fr_sweep_grid_command_free(command);
+    fr_texts_free(&command);
     free(output);
     free(path);
     return status;

@@ -174,8 +174,8 @@ static bool command_line(const char *folder, char *text, size_t size)
     for (char *rest = text; rest;)
         FR_PUSH(words, strsep(&rest, "\n"));
     FR_PUSH(words, NULL);
-    fr_words stored = fr_words_to_store(words.at, words.at + fr_find_program_word(words.at));
-    fr_words_free(&stored);
+    fr_texts stored = fr_words_to_store(words.at, words.at + fr_find_program_word(words.at));
+    fr_texts_free(&stored);
     free((void *)words.at);
     return true;
 }

@@ -13,13 +13,13 @@ static char *stored(const char *command)
     size_t count = 0;
     for (char *rest = copy; rest;)
         words[count++] = strsep(&rest, "|");
-    fr_words kept = fr_words_to_store(words, words + fr_find_program_word(words));
+    fr_texts kept = fr_words_to_store(words, words + fr_find_program_word(words));
     for (size_t i = 0; i < kept.count; i++) {
         char *longer = fr_format("%s%s%s", text, i ? "|" : "", kept.at[i]);
         free(text);
         text = longer;
     }
-    fr_words_free(&kept);
+    fr_texts_free(&kept);
     free(copy);
     return text;
 }

@@ -11,20 +11,6 @@
 
 enum { LONGEST_FILE_NAME = 160 };
 
-typedef FR_VEC(char) builder;
-
-static void put(builder *out, const char *text)
-{
-    for (; *text; text++)
-        FR_PUSH(*out, *text);
-}
-
-static char *finish(builder *out)
-{
-    FR_PUSH(*out, '\0');
-    return out->at;
-}
-
 static size_t name_length(const char *text)
 {
     size_t length = 0;
@@ -45,7 +31,7 @@ static size_t find_axis(const fr_sweep_grid *grid, const char *name, size_t leng
 
 static int add_value(fr_axis *axis, const char **rest, fr_error *err)
 {
-    builder value = {0};
+    FR_VEC(char) value = {0};
     const char *at = *rest + strspn(*rest, " ");
     for (; *at && *at != ','; at++) {
         at += at[0] == '\\' && at[1] == ',';
@@ -53,10 +39,11 @@ static int add_value(fr_axis *axis, const char **rest, fr_error *err)
     }
     while (value.count && FR_LAST(value) == ' ')
         value.count--;
+    FR_PUSH(value, '\0');
     *rest = *at ? at + 1 : NULL;
     size_t known = axis->values.count;
     int result = 0;
-    if (!*finish(&value))
+    if (!*value.at)
         result = fr_fail(err, "--param %s has an empty value; remove the spare comma", axis->name);
     else if (fr_index_add_text(&axis->values, value.at) != known)
         result = fr_fail(err, "--param %s has `%s` twice; use --repeat for repetitions", axis->name,
@@ -152,49 +139,37 @@ char *fr_sweep_grid_stray_name(const fr_sweep_grid *grid, char *const *command)
     return at ? fr_format("%.*s", (int)name_length(at + 1) + 2, at) : NULL;
 }
 
-char **fr_sweep_grid_command(const fr_sweep_grid *grid, size_t point, char *const *command)
+fr_texts fr_sweep_grid_command(const fr_sweep_grid *grid, size_t point, char *const *command)
 {
-    FR_VEC(char *) words = {0};
+    fr_texts words = {0};
     for (; *command; command++) {
-        builder word = {0};
-        for (const char *at = *command; *at; at++) {
-            size_t length = placeholder_at(*command, at),
-                   axis = length ? find_axis(grid, at + 1, length) : grid->axes.count;
-            if (axis == grid->axes.count) {
-                FR_PUSH(word, *at);
-            } else {
-                put(&word, fr_sweep_grid_value(grid, point, axis));
-                at += length + 1;
+        char *word = NULL;
+        const char *rest = *command;
+        for (const char *at = rest; *at; at++) {
+            size_t length = placeholder_at(*command, at), axis = find_axis(grid, at + 1, length);
+            if (axis < grid->axes.count) {
+                fr_append(&word, "", "%.*s%s", (int)(at - rest), rest,
+                          fr_sweep_grid_value(grid, point, axis));
+                rest = at + length + strlen("{}");
             }
         }
-        FR_PUSH(words, finish(&word));
+        fr_append(&word, "", "%s", rest);
+        FR_PUSH(words, word);
     }
     FR_PUSH(words, NULL);
-    return words.at;
-}
-
-void fr_sweep_grid_command_free(char **command)
-{
-    for (char **word = command; *word; word++)
-        free(*word);
-    free((void *)command);
+    return words;
 }
 
 char *fr_sweep_grid_label(const fr_sweep_grid *grid, size_t point)
 {
-    builder label = {0};
+    char *label = NULL;
     for (size_t axis = 0; axis < grid->axes.count; axis++) {
         char *stored = fr_sweep_grid_stored_value(grid, point, axis),
-             *value = fr_text_shell_word(stored);
-        const char *parts[] = {axis ? " " : "", grid->axes.at[axis].name, "=", value};
-        for (size_t i = 0; i < FR_COUNT(parts); i++)
-            put(&label, parts[i]);
-        free(stored);
-        free(value);
+             *word = fr_text_shell_word(stored), *printable = fr_text_printable(word);
+        fr_append(&label, " ", "%s=%s", grid->axes.at[axis].name, printable);
+        FR_FREE(stored, word, printable);
     }
-    char *printable = fr_text_printable(finish(&label));
-    free(label.at);
-    return printable;
+    return label;
 }
 
 /* The axis whose name has that place in the alphabet. */
@@ -211,35 +186,26 @@ static size_t sorted_axis(const fr_sweep_grid *grid, size_t place)
 
 char *fr_sweep_grid_file_name(const fr_sweep_grid *grid, size_t point)
 {
-    builder name = {0};
+    char *name = fr_copy_text("");
     for (size_t place = 0; place < grid->axes.count; place++) {
         size_t axis = sorted_axis(grid, place);
-        put(&name, place ? "," : "");
-        put(&name, grid->axes.at[axis].name);
-        put(&name, "=");
+        fr_append(&name, ",", "%s=", grid->axes.at[axis].name);
         char *value = fr_sweep_grid_stored_value(grid, point, axis);
-        for (const char *at = value; *at; at++) {
-            char letter[4] = {*at};
-            if (!isalnum((unsigned char)*at) && !strchr("+-._", *at))
-                snprintf(letter, sizeof letter, "@%02x", (unsigned char)*at);
-            put(&name, letter);
-        }
+        for (const unsigned char *at = (unsigned char *)value; *at; at++)
+            fr_append(&name, "", isalnum(*at) || strchr("+-._", *at) ? "%c" : "@%02x", *at);
         free(value);
     }
-    if (strlen(finish(&name)) <= LONGEST_FILE_NAME)
-        return name.at;
-    char *shorter =
-        fr_format("%.*s@@%016" PRIx64, LONGEST_FILE_NAME, name.at, fr_hash_text(0, name.at));
-    free(name.at);
+    if (strlen(name) <= LONGEST_FILE_NAME)
+        return name;
+    char *shorter = fr_format("%.*s@@%016" PRIx64, LONGEST_FILE_NAME, name, fr_hash_text(0, name));
+    free(name);
     return shorter;
 }
 
 char *fr_sweep_grid_names(const fr_sweep_grid *grid)
 {
-    builder names = {0};
-    for (size_t place = 0; place < grid->axes.count; place++) {
-        put(&names, place ? " " : "");
-        put(&names, grid->axes.at[sorted_axis(grid, place)].name);
-    }
-    return finish(&names);
+    char *names = NULL;
+    for (size_t place = 0; place < grid->axes.count; place++)
+        fr_append(&names, " ", "%s", grid->axes.at[sorted_axis(grid, place)].name);
+    return names;
 }

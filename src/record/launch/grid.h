@@ -28,9 +28,9 @@ char *fr_sweep_grid_stored_value(const fr_sweep_grid *grid, size_t point, size_t
 int fr_sweep_grid_check_command(const fr_sweep_grid *grid, char *const *command, fr_error *err);
 /* The first {NAME} of the command that is no parameter, or NULL. The caller frees it. */
 char *fr_sweep_grid_stray_name(const fr_sweep_grid *grid, char *const *command);
-/* The command with each {NAME} replaced, once. ${NAME} is left for a shell. */
-char **fr_sweep_grid_command(const fr_sweep_grid *grid, size_t point, char *const *command);
-void fr_sweep_grid_command_free(char **command);
+/* The command with each {NAME} replaced, once, and NULL after its words. ${NAME} is left for a
+ * shell. */
+fr_texts fr_sweep_grid_command(const fr_sweep_grid *grid, size_t point, char *const *command);
 
 /* The caller frees these three. "n=20 p=4", printable. */
 char *fr_sweep_grid_label(const fr_sweep_grid *grid, size_t point);

@@ -28,8 +28,7 @@ typedef struct {
 
 static void put(builder *out, const char *text, size_t length)
 {
-    for (size_t i = 0; i < length; i++)
-        FR_PUSH(*out, text[i]);
+    FR_PUSH_ALL(*out, text, length);
 }
 
 static void put_hidden(builder *out, const char *text, size_t length)
@@ -289,7 +288,7 @@ static void put_script(builder *out, const char *text, scanner outer, bool is_co
     free(inside);
 }
 
-static void add_words(fr_words *words, char *const *command, size_t count, scanner in)
+static void add_words(fr_texts *words, char *const *command, size_t count, scanner in)
 {
     for (size_t i = 0; i < count && command[i]; i++) {
         builder word = {0};
@@ -298,9 +297,9 @@ static void add_words(fr_words *words, char *const *command, size_t count, scann
     }
 }
 
-fr_words fr_words_hide(char *const *command, fr_hiding how)
+fr_texts fr_words_hide(char *const *command, fr_hiding how)
 {
-    fr_words words = {0};
+    fr_texts words = {0};
     add_words(&words, command, SIZE_MAX, (scanner){.how = how});
     return words;
 }
@@ -314,7 +313,7 @@ static size_t count_until_colon(char *const *words)
 }
 
 /* Among a launcher's words no program was found, so nothing tells which are safe. */
-static void add_digest_of(fr_words *words, char *const *unknown, size_t count)
+static void add_digest_of(fr_texts *words, char *const *unknown, size_t count)
 {
     builder digest = {0};
     char *text = fr_text_command((const char *const *)unknown, count);
@@ -325,11 +324,11 @@ static void add_digest_of(fr_words *words, char *const *unknown, size_t count)
 }
 
 /* A launcher may start several programs, between colons, and each has options of its own. */
-fr_words fr_words_to_store(char *const *command, char *const *program)
+fr_texts fr_words_to_store(char *const *command, char *const *program)
 {
     if (!fr_starts_another(command))
         return fr_words_hide(command, FR_HIDE_VARIABLES_TOO);
-    fr_words words = {0};
+    fr_texts words = {0};
     bool has_launcher = false;
     for (char *const *word = command; word < program || word == command; word++)
         has_launcher |= fr_program_kind_of(word) == FR_PROGRAM_LAUNCHER;
@@ -360,11 +359,4 @@ char *fr_value_to_store(const char *name, const char *value)
     else
         put_word(&out, value, &(scanner){.how = FR_HIDE_SECRETS});
     return finish(&out);
-}
-
-void fr_words_free(fr_words *words)
-{
-    for (size_t i = 0; i < words->count; i++)
-        free(words->at[i]);
-    free((void *)words->at);
 }

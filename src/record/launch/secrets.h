@@ -6,16 +6,12 @@
 
 #include "base/memory.h"
 
-/* Owns its words. */
-typedef FR_VEC(char *) fr_words;
-void fr_words_free(fr_words *words);
-
 typedef enum { FR_HIDE_SECRETS, FR_HIDE_VARIABLES_TOO } fr_hiding;
 
 /* A word for each of the command's. */
-fr_words fr_words_hide(char *const *command, fr_hiding how);
+fr_texts fr_words_hide(char *const *command, fr_hiding how);
 /* The command from `program` on, which points into it, and without a launcher's words. */
-fr_words fr_words_to_store(char *const *command, char *const *program);
+fr_texts fr_words_to_store(char *const *command, char *const *program);
 /* The caller frees it. */
 char *fr_value_to_store(const char *name, const char *value);
 

@@ -26,12 +26,12 @@ enum { PLAN_VERSION = 2, LARGEST_PLAN_BYTES = 1 << 22 };
  */
 static char *word_plan(const fr_sweep_grid *grid, char *const *command)
 {
-    fr_words hidden = fr_words_hide(command, FR_HIDE_VARIABLES_TOO);
+    fr_texts hidden = fr_words_hide(command, FR_HIDE_VARIABLES_TOO);
     char *names = fr_sweep_grid_names(grid),
          *words = fr_text_command((const char *const *)hidden.at, hidden.count),
          *plan =
              fr_format(PLAN_TITLE "%d\nparameters: %s\ncommand: %s\n", PLAN_VERSION, names, words);
-    fr_words_free(&hidden);
+    fr_texts_free(&hidden);
     free(names);
     free(words);
     return plan;
