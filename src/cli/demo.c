@@ -5,39 +5,37 @@
 #include "cli/record.h"
 #include "record/launch/environment.h"
 
+enum { OUTPUT, JSON };
+
 static const fr_option options[] = {
-    {"output", 'o', "RUN", "The directory to record to; demo.run by default."},
-    {"json", 0, NULL, "Print the report as JSON."},
+    [OUTPUT] = {"output", 'o', "RUN", "The directory to record to; demo.run by default."},
+    [JSON] = {"json", 0, NULL, "Print the report as JSON."},
     {0},
 };
 
 /* The example is ours and stays on this host, so Open MPI's safeguards would only be in the way. */
 static void prepare_launcher(void)
 {
-    static const char *const settings[][2] = {
-        {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
-        {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
-        {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
-        {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"},
-        {"OMPI_MCA_oob_tcp_if_include", "lo"},
-        {"OMPI_MCA_btl", "self,vader"},
-        {"OMPI_MCA_pml", "ob1"}};
-    for (size_t i = 0; i < FR_COUNT(settings) - (fr_is_batch_job() ? 3 : 0); i++)
-        setenv(settings[i][0], settings[i][1], 0);
+    setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
+    setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
+    setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 0);
+    setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 0);
+    /* A batch job's launcher may spread the ranks over its hosts. */
+    if (fr_is_batch_job())
+        return;
+    setenv("OMPI_MCA_oob_tcp_if_include", "lo", 0);
+    setenv("OMPI_MCA_btl", "self,vader", 0);
+    setenv("OMPI_MCA_pml", "ob1", 0);
 }
 
 static int run(const fr_arguments *arguments)
 {
-    char *example = fr_own_file("heat"), *path = NULL, *json = NULL;
-    fr_record_request request = {.output = "demo.run",
+    const char *output = fr_option_value(arguments, OUTPUT);
+    char *example = fr_own_file("heat"), *path = NULL,
+         *json = fr_option_value(arguments, JSON) ? "--json" : NULL;
+    fr_record_request request = {.output = output ? output : "demo.run",
                                  .sampler = "auto",
                                  .command = (char *[]){FR_MPIEXEC, "-n", "2", example, NULL}};
-    for (size_t i = 0; i < arguments->options.count; i++) {
-        if (arguments->options.at[i].value)
-            request.output = arguments->options.at[i].value;
-        else
-            json = "--json";
-    }
     int status = FR_EXIT_ERROR;
     if (access(example, X_OK) != 0) {
         fr_say("the example was not built, because no mpicc was found; install or load an MPI, and "

@@ -42,11 +42,9 @@ static void catch_signals(void)
 static int read_options(const fr_arguments *arguments, fr_export_request *request, uint32_t *step)
 {
     const fr_command *command = arguments->command;
-    for (size_t i = 0; i < arguments->options.count; i++) {
-        const fr_given_option *given = &arguments->options.at[i];
-        request->force |= given->option == FORCE;
-        if (given->option == OUTPUT)
-            request->path = given->value;
+    request->path = fr_option_value(arguments, OUTPUT);
+    request->force = fr_option_value(arguments, FORCE);
+    FR_EACH (given, arguments->options) {
         if (given->option == FORMAT)
             request->format = fr_export_format_named(given->value);
         if (given->option == FORMAT && !request->format)

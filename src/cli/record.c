@@ -67,8 +67,7 @@ static void describe_job(void *context, fr_bytes *records)
                              job->speaks),
                   (const char *const *)words.at, words.count);
     fr_texts_free(&words);
-    for (size_t i = 0; i < job->request->records.count; i++)
-        FR_PUSH(*records, job->request->records.at[i]);
+    FR_PUSH_ALL(*records, job->request->records.at, job->request->records.count);
     if (fr_batch_job_id())
         fr_record_put(records, FR_RECORD_BATCH_JOB, FR_NOTHING, FR_TEXTS(fr_batch_job_id()));
     for (size_t i = 0; i < job->request->noise.count; i++) {
@@ -299,8 +298,7 @@ static const fr_option options[] = {
                 "How to sample functions: auto (the default), perf, timer or off."},
     [NOISE] = {"noise", 0, "RATE:TIME",
                "Interrupt each thread at random with a signal, as `forerun predict --noise` "
-               "simulates it: 200Hz:1ms. "
-               "May be repeated."},
+               "simulates it: 200Hz:1ms. May be repeated."},
     [SEED] = {"seed", 0, "N", "Draw the noise from this seed; by default 0."},
     [FORCE] = {"force", 0, NULL,
                "Replace a run of the same name, unless it is still being recorded. Nothing else is "
@@ -320,8 +318,7 @@ int fr_read_budget(const fr_command *command, const char *value, fr_record_reque
 
 int fr_read_sampler(const fr_command *command, const char *value, fr_record_request *request)
 {
-    if (strcmp(value, "auto") != 0 && strcmp(value, "perf") != 0 && strcmp(value, "timer") != 0 &&
-        strcmp(value, "off") != 0)
+    if (!fr_name_fits(value, "auto perf timer off"))
         return fr_usage_error(command, "--sample takes auto, perf, timer or off, not `%s`", value);
     request->sampler = value;
     return 0;
@@ -373,8 +370,8 @@ static int read_option(const fr_command *command, const fr_given_option *given,
 static int run(const fr_arguments *arguments)
 {
     fr_record_request request = {.sampler = "auto", .command = arguments->operands};
-    for (size_t i = 0; i < arguments->options.count; i++) {
-        int status = read_option(arguments->command, &arguments->options.at[i], &request);
+    FR_EACH (given, arguments->options) {
+        int status = read_option(arguments->command, given, &request);
         if (status) {
             free(request.records.at);
             return status;

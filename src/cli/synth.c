@@ -101,32 +101,27 @@ static int run(const fr_arguments *arguments)
     if (!job.pattern->name)
         return fr_usage_error(command, "there is no pattern `%s`", arguments->operands[0]);
     job.bytes = strcmp(job.pattern->name, "allreduce") == 0 ? sizeof(double) : job.bytes;
-    const char *values[FR_COUNT(options)] = {0};
+    const char *grid = fr_option_value(arguments, GRID);
     int status = 0;
-    for (size_t i = 0; i < arguments->options.count && !status; i++) {
-        const fr_given_option *given = &arguments->options.at[i];
-        values[given->option] = given->value ? given->value : "";
-        status = read_option(arguments, given, &job);
-    }
+    FR_EACH (given, arguments->options)
+        status = status ? status : read_option(arguments, given, &job);
     if (!status && job.ranks > FR_MAX_RANKS)
         status =
             fr_usage_error(command, "a run has %s ranks at most", fr_show_count(FR_MAX_RANKS).text);
-    if (!status && values[GRID]) {
-        status = read_grid(command, values[GRID], &job);
+    if (!status && grid) {
+        status = read_grid(command, grid, &job);
     } else if (!status) {
         job.ranks = job.ranks ? job.ranks : 64;
         fr_factorise(job.ranks, job.pattern->dimensions, job.grid);
     }
     status = status ? status : check_size(command, &job);
-    return status ? status : write_run(&job, values[OUTPUT], values[FORCE]);
+    return status ? status : write_run(&job, fr_option_value(arguments, OUTPUT), fr_option_value(arguments, FORCE));
 }
 
 const fr_command fr_command_synth = {
     "synth",
     "PATTERN",
-    "Write a run of a standard pattern at any scale, for `forerun predict`. The patterns are "
-    "halo2d and "
-    "halo3d (periodic), alltoall, allreduce, pencil-fft and wavefront.",
+    "Write a run of a standard pattern at any scale, for `forerun predict`. The patterns are halo2d and halo3d (periodic), alltoall, allreduce, pencil-fft and wavefront.",
     options,
     1,
     1,

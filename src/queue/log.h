@@ -32,7 +32,7 @@ typedef enum {
 
 typedef struct {
     size_t line;
-    char *why; /* printable */
+    char *why;
 } fr_unreadable_line;
 
 typedef struct {

@@ -53,7 +53,8 @@ static int include(fr_joined_text *joined, const char *path, size_t line, const 
 
 static int add_file(fr_joined_text *joined, const char *path, size_t depth, fr_error *err)
 {
-    char *text = fr_text_file_load(path, FR_MAX_DESCRIPTION_BYTES, err);
+    char *text = fr_batch_cluster_built_in(path);
+    text = text ? text : fr_text_file_load(path, FR_MAX_DESCRIPTION_BYTES, err);
     int status = text ? 0 : -1;
     bool begins = true;
     size_t number = 1;

@@ -38,9 +38,9 @@ static bool has_key(const char *text, const char *key)
     return false;
 }
 
-static fr_batch_cluster *parse(char *text, const char *path, const fr_joined_text *joined,
-                               fr_error *err)
+static fr_batch_cluster *parse(const fr_joined_text *joined, const char *path, fr_error *err)
 {
+    char *text = joined->text.at;
     size_t kind = 0;
     while (kind < FR_COUNT(readers) && !has_key(text, readers[kind].key))
         kind++;
@@ -66,15 +66,10 @@ static fr_batch_cluster *parse(char *text, const char *path, const fr_joined_tex
 
 fr_batch_cluster *fr_batch_cluster_open(const char *name, fr_error *err)
 {
-    char *text = fr_batch_cluster_built_in(name);
-    fr_joined_text joined = {0};
-    fr_batch_cluster *cluster = NULL;
-    if (text)
-        cluster = parse(text, name, NULL, err);
-    else if (fr_join_includes(name, &joined, err) == 0)
-        cluster = parse(joined.text.at, name, &joined, err);
+    fr_joined_text joined;
+    fr_batch_cluster *cluster =
+        fr_join_includes(name, &joined, err) == 0 ? parse(&joined, name, err) : NULL;
     fr_joined_text_free(&joined);
-    free(text);
     return cluster;
 }
 

@@ -78,8 +78,8 @@ static bool find(const fr_batch_cluster *cluster, const uint64_t *available,
         return false;
     const fr_queue_claim *own = &layout->all.at[best].claim;
     claim->partition = best;
-    for (size_t i = 0; i < own->pieces.count; i++)
-        FR_PUSH(claim->pieces, own->pieces.at[i]);
+    FR_EACH (piece, own->pieces)
+        FR_PUSH(claim->pieces, *piece);
     return true;
 }
 
@@ -97,8 +97,8 @@ static void free_layout(void *own)
         free(layout->all.at[i].cables.at);
         free(layout->all.at[i].claim.pieces.at);
     }
-    for (size_t i = 0; i < 2 * layout->sizes.count; i++)
-        free(layout->sizes.at[i / 2].members[i % 2].at);
+    FR_EACH (size, layout->sizes)
+        FR_FREE(size->members[0].at, size->members[1].at);
     fr_index_free(&layout->names);
     free(layout->all.at);
     free(layout->sizes.at);
@@ -111,12 +111,17 @@ static const fr_batch_cluster_kind kind = {
     "partitions", "wiring or fragmentation", true, true, need_of, find, name_place, free_layout};
 
 typedef struct {
+    fr_site_settings *in;
+    fr_partitions *layout;
     fr_index midplanes, cables;
     uint32_t midplane_nodes;
 } parts;
 
-static int read_line(fr_site_settings *in, fr_partitions *layout, parts *known)
+static int read_line(void *context)
 {
+    parts *known = context;
+    fr_site_settings *in = known->in;
+    fr_partitions *layout = known->layout;
     const char *name = fr_settings_get(in, "Partition"),
                *nodes = fr_settings_get(in, "MidplaneNodes"),
                *midplanes = fr_settings_get(in, "Midplanes"),
@@ -229,13 +234,11 @@ static int finish(fr_site_settings *in, fr_batch_cluster *cluster, const parts *
 
 int fr_batch_cluster_read_partitions(fr_site_settings *in, fr_batch_cluster *cluster)
 {
-    parts known = {0};
+    parts known = {.in = in, .layout = FR_NEW(fr_partitions, 1)};
     cluster->kind = &kind;
-    cluster->layout = FR_NEW(fr_partitions, 1);
-    int status;
-    while ((status = fr_settings_next(in, "Partition Midplanes Cables Network MidplaneNodes")) > 0)
-        if ((status = read_line(in, cluster->layout, &known)) != 0)
-            break;
+    cluster->layout = known.layout;
+    int status = fr_settings_read_all(in, "Partition Midplanes Cables Network MidplaneNodes",
+                                      read_line, &known);
     status = status ? status : finish(in, cluster, &known);
     fr_index_free(&known.midplanes);
     fr_index_free(&known.cables);

@@ -1,7 +1,5 @@
 #include "queue/cluster/settings.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/text/file.h"
@@ -9,22 +7,11 @@
 
 enum { MOST_NAMES = 2000000 };
 
-char *fr_settings_place(const fr_site_settings *in, size_t line)
-{
-    return in->joined ? fr_joined_text_place(in->joined, line)
-                      : fr_format("%s:%zu", in->path, line);
-}
-
 int fr_settings_fail(const fr_site_settings *in, const char *format, ...)
 {
-    char text[600];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    char *place = fr_settings_place(in, in->line);
+    char *place = fr_joined_text_place(in->joined, in->line), *text = FR_FORMAT_ARGUMENTS(format);
     fr_fail(in->err, "%s: %s", place, text);
-    free(place);
+    FR_FREE(place, text);
     return -1;
 }
 
@@ -62,7 +49,8 @@ static char *end_value(char *value)
     return from;
 }
 
-int fr_settings_next(fr_site_settings *in, const char *keys)
+/* Moves to the next line that has settings. Returns 1, or 0 at the end, or -1 after filling err. */
+static int next_line(fr_site_settings *in, const char *keys)
 {
     in->settings.count = 0;
     while (in->rest && !in->settings.count) {
@@ -85,6 +73,16 @@ int fr_settings_next(fr_site_settings *in, const char *keys)
         }
     }
     return in->settings.count > 0;
+}
+
+int fr_settings_read_all(fr_site_settings *in, const char *keys, int (*read_line)(void *context),
+                         void *context)
+{
+    int status;
+    while ((status = next_line(in, keys)) > 0)
+        if (read_line(context) != 0)
+            return -1;
+    return status;
 }
 
 const char *fr_settings_get(const fr_site_settings *in, const char *key)

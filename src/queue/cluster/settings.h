@@ -18,18 +18,17 @@ typedef struct {
     FR_VEC(fr_site_setting) settings;
     size_t names_listed; /* in the whole file, which bounds the work */
     fr_error *err;
-    const fr_joined_text *joined; /* where the lines are from; NULL if all are from `path` */
+    const fr_joined_text *joined; /* where the lines are from */
 } fr_site_settings;
 
-/* Moves to the next line that has settings, whose keys must be among the words of `keys`. Returns
- * 1, or 0 at the end, or -1 after filling err. Free settings.at after the last. */
-int fr_settings_next(fr_site_settings *in, const char *keys);
+/* Calls `read_line` for each line that has settings, whose keys must be among the words of `keys`.
+ * Stops at the first failure. Free settings.at afterwards. */
+int fr_settings_read_all(fr_site_settings *in, const char *keys, int (*read_line)(void *context),
+                         void *context);
 /* The current line's value for a key, in any letter case, or NULL. */
 const char *fr_settings_get(const fr_site_settings *in, const char *key);
 /* Adds the numbers that `names` has, or gets, for a list's names. */
 int fr_settings_expand(fr_site_settings *in, const char *list, fr_index *names, fr_ids *numbers);
-/* "file:line". The caller frees it. */
-char *fr_settings_place(const fr_site_settings *in, size_t line);
 /* Fills err, after the file and the line. Returns -1. */
 int fr_settings_fail(const fr_site_settings *in, const char *format, ...) FR_PRINTF(2, 3);
 

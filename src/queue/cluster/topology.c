@@ -18,6 +18,8 @@ typedef struct {
     fr_batch_cluster *cluster;
     fr_index nodes, names;
     FR_VEC(branch) switches; /* in the order of the names */
+    fr_ids blocks; /* the word of each, or 0 if it has no nodes of its own */
+    fr_ids spans; /* how many base blocks each level joins */
     unsigned long base_nodes; /* the first BlockSize */
 } reader;
 
@@ -39,8 +41,9 @@ static int add_leaf(reader *all, const char *name, const char *list, uint32_t *w
     return status;
 }
 
-static int read_switch(reader *all)
+static int read_switch(void *context)
 {
+    reader *all = context;
     fr_site_settings *in = all->in;
     const char *name = fr_settings_get(in, "SwitchName"), *nodes = fr_settings_get(in, "Nodes"),
                *children = fr_settings_get(in, "Switches");
@@ -60,7 +63,7 @@ static int read_switch(reader *all)
     while (!status && all->switches.count < all->names.count)
         FR_PUSH(all->switches, (branch){.first_use = in->line});
     if (!status && all->switches.at[number].line) {
-        char *place = fr_settings_place(in, all->switches.at[number].line);
+        char *place = fr_joined_text_place(in->joined, all->switches.at[number].line);
         status = fr_settings_fail(in, "%s has a switch `%.60s` already; rename one", place, name);
         free(place);
     }
@@ -118,7 +121,7 @@ static int finish(reader *all, int status)
         fr_switches_finish(all->cluster);
     for (size_t i = 0; i < all->switches.count; i++)
         free(all->switches.at[i].children.at);
-    free(all->switches.at);
+    FR_FREE(all->switches.at, all->blocks.at, all->spans.at);
     fr_index_free(&all->nodes);
     fr_index_free(&all->names);
     return status;
@@ -128,10 +131,8 @@ int fr_batch_cluster_read_tree(fr_site_settings *in, fr_batch_cluster *cluster)
 {
     reader all = {.in = in, .cluster = cluster};
     fr_switches_begin(cluster, false);
-    int status;
-    while ((status = fr_settings_next(in, "SwitchName Nodes Switches LinkSpeed Level")) > 0)
-        if ((status = read_switch(&all)) != 0)
-            break;
+    int status =
+        fr_settings_read_all(in, "SwitchName Nodes Switches LinkSpeed Level", read_switch, &all);
     return finish(&all, status ? status : build_tree(&all));
 }
 
@@ -173,8 +174,10 @@ static int read_shown_size(reader *all, const char *text, fr_ids *spans)
     return 0;
 }
 
-static int read_block(reader *all, fr_ids *blocks, fr_ids *spans)
+static int read_block(void *context)
 {
+    reader *all = context;
+    fr_ids *blocks = &all->blocks, *spans = &all->spans;
     fr_site_settings *in = all->in;
     const char *name = fr_settings_get(in, "BlockName"), *nodes = fr_settings_get(in, "Nodes"),
                *sizes = fr_settings_get(in, "BlockSizes"),
@@ -193,31 +196,33 @@ static int read_block(reader *all, fr_ids *blocks, fr_ids *spans)
     return add_leaf(all, name, nodes ? nodes : "", &FR_LAST(*blocks));
 }
 
-int fr_batch_cluster_read_blocks(fr_site_settings *in, fr_batch_cluster *cluster)
+static void join_blocks(reader *all)
 {
-    reader all = {.in = in, .cluster = cluster};
-    fr_switches *layout = fr_switches_begin(cluster, true);
-    fr_ids blocks = {0}, spans = {0}, words = {0};
-    int status;
-    while ((status = fr_settings_next(
-                in, "BlockName Nodes BlockSizes BlockIndex BlockSize AggregatedBlock")) > 0)
-        if ((status = read_block(&all, &blocks, &spans)) != 0)
-            break;
-    if (!spans.count)
-        for (uint32_t span = 1; span < blocks.count; span *= 2)
-            FR_PUSH(spans, span);
-    FR_PUSH(spans, (uint32_t)blocks.count);
-    for (uint32_t level = 1; level < spans.count && !status; level++)
-        for (size_t i = 0; i < blocks.count; i++) {
-            if (blocks.at[i])
-                FR_PUSH(words, blocks.at[i]);
-            if ((i + 1) % spans.at[level] == 0 || i + 1 == blocks.count) {
-                fr_switches_add_domain(layout, level, &words);
+    fr_ids words = {0};
+    size_t count = all->blocks.count;
+    if (!all->spans.count)
+        for (uint32_t span = 1; span < count; span *= 2)
+            FR_PUSH(all->spans, span);
+    FR_PUSH(all->spans, (uint32_t)count);
+    for (uint32_t level = 1; level < all->spans.count; level++)
+        for (size_t i = 0; i < count; i++) {
+            if (all->blocks.at[i])
+                FR_PUSH(words, all->blocks.at[i]);
+            if ((i + 1) % all->spans.at[level] == 0 || i + 1 == count) {
+                fr_switches_add_domain(all->cluster->layout, level, &words);
                 words.count = 0;
             }
         }
-    free(blocks.at);
-    free(spans.at);
     free(words.at);
+}
+
+int fr_batch_cluster_read_blocks(fr_site_settings *in, fr_batch_cluster *cluster)
+{
+    reader all = {.in = in, .cluster = cluster};
+    fr_switches_begin(cluster, true);
+    int status = fr_settings_read_all(
+        in, "BlockName Nodes BlockSizes BlockIndex BlockSize AggregatedBlock", read_block, &all);
+    if (!status)
+        join_blocks(&all);
     return finish(&all, status);
 }

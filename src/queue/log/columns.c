@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/text/file.h"
-#include "base/text/text.h"
 
 /* Headings are as fr_heading_key_of gives them, and of several the first listed wins. */
 static const struct {

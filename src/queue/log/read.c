@@ -1,11 +1,9 @@
 #include <math.h>
-#include <stdarg.h>
 #include <string.h>
 #include <time.h>
 
 #include "base/containers/hash.h"
 #include "base/text/file.h"
-#include "base/text/text.h"
 #include "base/text/units.h"
 #include "queue/log/columns.h"
 
@@ -35,12 +33,8 @@ void fr_log_add_unreadable(fr_log_reader *in, size_t line, const char *format, .
 {
     if (in->log->dropped[FR_DROP_UNREADABLE]++ >= FR_MAX_NAMED_LINES)
         return;
-    char why[300];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(why, sizeof why, format, arguments);
-    va_end(arguments);
-    FR_PUSH(in->log->unreadable, (fr_unreadable_line){line, fr_text_printable(why)});
+    char *why = FR_FORMAT_ARGUMENTS(format);
+    FR_PUSH(in->log->unreadable, (fr_unreadable_line){line, why});
 }
 
 static uint32_t number_of(fr_index *names, const char *name)
@@ -108,10 +102,7 @@ int fr_log_add(fr_log_reader *in, size_t line, const fr_log_record *record)
     if (log->jobs.count == FR_MAX_BATCH_JOBS)
         return fr_fail(in->err, "%s:%zu: there are over 20 million jobs; take a shorter period",
                        in->path, line);
-    size_t size = strlen(record->id) + 1;
-    FR_RESERVE(log->ids, log->ids.count + size);
-    memcpy(log->ids.at + log->ids.count, record->id, size);
-    log->ids.count += size;
+    FR_PUSH_ALL(log->ids, record->id, strlen(record->id) + 1);
     log->overran += floor(record->run) > request;
     log->far_overran += record->run >= FR_FAR_OVERRUN * request;
     log->without_request += record->request < 1;

@@ -12,9 +12,19 @@ typedef struct {
     size_t count;
 } curve;
 
+static curve curve_from(const fr_slowdowns *all, const fr_slowdown_row *first,
+                        const char *application)
+{
+    curve own = {first, 0};
+    while (first + own.count < FR_END(all->rows) &&
+           strcasecmp(first[own.count].application, application) == 0)
+        own.count++;
+    return own;
+}
+
 static curve find_curve(const fr_slowdowns *all, const char *application)
 {
-    size_t low = 0, end;
+    size_t low = 0;
     for (size_t high = all->rows.count; low < high;) {
         size_t middle = (low + high) / 2;
         if (strcasecmp(all->rows.at[middle].application, application) < 0)
@@ -22,10 +32,7 @@ static curve find_curve(const fr_slowdowns *all, const char *application)
         else
             high = middle;
     }
-    for (end = low;
-         end < all->rows.count && strcasecmp(all->rows.at[end].application, application) == 0;)
-        end++;
-    return (curve){end > low ? &all->rows.at[low] : NULL, end - low};
+    return curve_from(all, all->rows.at + low, application);
 }
 
 static double value_at(curve own, uint32_t nodes)
@@ -43,22 +50,20 @@ static double value_at(curve own, uint32_t nodes)
 
 /* The mean over the applications, remembered for each size. */
 typedef struct {
-    fr_index sizes;
+    fr_map sizes;
     FR_VEC(double) values;
 } means;
 
 static double mean_at(const fr_slowdowns *all, means *known, uint32_t nodes)
 {
-    uint32_t number = fr_index_add(&known->sizes, &nodes, sizeof nodes);
+    uint32_t number = fr_map_number(&known->sizes, nodes);
     if (number < known->values.count)
         return known->values.at[number];
     double sum = 0, count = 0;
-    for (size_t i = 0; i < all->rows.count; count++) {
-        curve own = find_curve(all, all->rows.at[i].application);
-        if (!own.count)
-            break;
+    for (const fr_slowdown_row *row = all->rows.at; row < FR_END(all->rows); count++) {
+        curve own = curve_from(all, row, row->application);
         sum += value_at(own, nodes);
-        i += own.count;
+        row += own.count;
     }
     FR_PUSH(known->values, sum / count);
     return sum / count;
@@ -131,7 +136,7 @@ int fr_slowdowns_apply(const fr_slowdowns *all, const fr_insensitive_jobs *insen
         job->is_insensitive = job->slowdown <= FR_INSENSITIVE_SLOWDOWN;
         ++*(job->is_marked ? &use->marked : own.count ? &use->listed : &use->others);
     }
-    fr_index_free(&known.sizes);
+    free(known.sizes.entries);
     free(known.values.at);
     free(curves);
     free(is_marked);

@@ -8,7 +8,9 @@
 static const double slowdowns[] = {0,   0.025, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2,
                                    0.3, 0.4,   0.5,  0.75,  1,   1.25,  1.5,  2};
 
+/* The later ones are tried two at a time, for as long as one of the last two gains. */
 enum { ALWAYS_TRIED = 8 };
+/* Just over half of the smallest step, which is therefore halved once. */
 #define RESOLUTION 0.013
 
 typedef struct {

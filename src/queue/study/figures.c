@@ -3,6 +3,7 @@
 
 #include "queue/study/parts.h"
 
+/* Bounded slowdown counts a shorter run as this long, as is usual, or such jobs would decide it. */
 #define SHORTEST_RUN_S 10.0
 
 static void add(fr_queue_figures *sum, const fr_queue_figures *one)
@@ -43,15 +44,14 @@ void fr_scenario_measure(const fr_queue_study *study, fr_queue_scenario *scenari
         const fr_batch_job *job = &log->jobs.at[i];
         const fr_job_outcome *outcome = &schedule->jobs[i];
         double run_ms = (double)(outcome->end_ms - outcome->start_ms),
-               response_s = (double)(outcome->end_ms - 1000 * job->submit_s) / 1e3;
+               response_s = fr_since_submit_s(job, outcome->end_ms);
+        int order = FR_ORDER(outcome->end_ms, first->schedule.jobs[i].end_ms);
         /* Slowdown is over the log's run time, or a job would look better for running longer. */
         fr_queue_figures one = {
             .relaxed = outcome->is_relaxed,
-            .sooner =
-                outcome->end_ms<first->schedule.jobs[i].end_ms, .later = outcome->end_ms> first
-                    ->schedule.jobs[i]
-                    .end_ms,
-            .wait_s = (double)(outcome->start_ms - 1000 * job->submit_s) / 1e3,
+            .sooner = order == -1,
+            .later = order == 1,
+            .wait_s = fr_since_submit_s(job, outcome->start_ms),
             .response_s = response_s,
             .bounded_slowdown = fmax(1, response_s / fmax(job->run_s, SHORTEST_RUN_S)),
             .utilisation = job->nodes * run_ms,
@@ -64,7 +64,7 @@ void fr_scenario_measure(const fr_queue_study *study, fr_queue_scenario *scenari
         scenario->useful_utilisation += 1e3 * job->nodes * job->run_s;
         scenario->rounding_node_ms += (outcome->held_nodes - job->nodes) * run_ms;
     }
-    double capacity = study->asked.cluster->nodes * (double)(schedule->end_ms - schedule->begin_ms);
+    double capacity = fr_capacity_node_ms(study->asked.cluster, schedule);
     scenario->useful_utilisation /= capacity;
     divide(&scenario->all, &first->all, capacity);
     for (size_t by = 0; by < FR_GROUPINGS; by++)

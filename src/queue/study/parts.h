@@ -4,6 +4,11 @@
 
 #include "queue/study.h"
 
+static inline double fr_since_submit_s(const fr_batch_job *job, int64_t ms)
+{
+    return (double)(ms - 1000 * job->submit_s) / 1e3;
+}
+
 /* The value that this share of them is below or at. It reorders them. NaN for none. */
 double fr_queue_quantile(double *values, size_t count, double share);
 

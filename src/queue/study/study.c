@@ -3,21 +3,12 @@
 #include "base/containers/map.h"
 #include "queue/study/parts.h"
 
-/* What jobs of each size need, since a tree takes long to say. */
+/* The jobs of one number of nodes. A tree takes long to say what they need. */
 typedef struct {
-    fr_map numbers; /* plus one */
-    FR_VEC(fr_need) needs;
-} need_cache;
-
-static fr_need need_of(need_cache *cache, const fr_batch_cluster *cluster, uint32_t nodes)
-{
-    uint32_t number = fr_map_get(&cache->numbers, nodes);
-    if (number && cache->needs.at)
-        return cache->needs.at[number - 1];
-    FR_PUSH(cache->needs, cluster->kind->need(cluster, nodes));
-    fr_map_set(&cache->numbers, nodes, (uint32_t)cache->needs.count);
-    return FR_LAST(cache->needs);
-}
+    uint32_t nodes;
+    fr_need need;
+    uint32_t class; /* among the study's sizes */
+} job_size;
 
 /* The most nodes in a job's class: its partition's, or else the next power of two. */
 static uint32_t class_of(const fr_batch_cluster *cluster, fr_need need)
@@ -26,15 +17,33 @@ static uint32_t class_of(const fr_batch_cluster *cluster, fr_need need)
                                                       : 1U << (32 - __builtin_clz(need.nodes - 1));
 }
 
+static int by_nodes(const void *a, const void *b)
+{
+    return FR_ORDER(((const job_size *)a)->nodes, ((const job_size *)b)->nodes);
+}
+
 static void group_by_size(fr_queue_study *study, uint32_t *group)
 {
     const fr_batch_log *log = study->asked.log;
     const fr_batch_cluster *cluster = study->asked.cluster;
-    need_cache cache = {0};
-    for (size_t i = 0; i < log->jobs.count; i++) {
-        const fr_batch_job *job = &log->jobs.at[i];
-        fr_need need = need_of(&cache, cluster, job->nodes);
-        group[i] = class_of(cluster, need);
+    FR_VEC(job_size) sizes = {0};
+    fr_map positions = {0}; /* in `sizes`, plus one */
+    FR_EACH (job, log->jobs)
+        if (fr_map_number(&positions, job->nodes) == sizes.count)
+            FR_PUSH(sizes, (job_size){job->nodes, cluster->kind->need(cluster, job->nodes), 0});
+    FR_SORT(sizes, by_nodes);
+    FR_EACH (size, sizes) {
+        uint32_t nodes = cluster->kind->has_bits ? size->need.nodes : size->nodes;
+        if (size == sizes.at || class_of(cluster, size->need) != class_of(cluster, size[-1].need))
+            FR_PUSH(study->sizes, (fr_size_class){.least_nodes = nodes});
+        FR_LAST(study->sizes).most_nodes = nodes;
+        size->class = (uint32_t)study->sizes.count - 1;
+        fr_map_set(&positions, size->nodes, (uint32_t)(size - sizes.at) + 1);
+    }
+    FR_EACH (job, log->jobs) {
+        const job_size *size = &sizes.at[fr_map_get(&positions, job->nodes) - 1];
+        fr_need need = size->need;
+        *group++ = size->class;
         study->can_relax += need.can_relax;
         study->insensitive += need.can_relax && job->is_insensitive;
         study->marked += need.can_relax && job->is_marked;
@@ -42,29 +51,10 @@ static void group_by_size(fr_queue_study *study, uint32_t *group)
         study->mean_slowdown += need.can_relax ? job->slowdown : 0;
         study->load += (double)need.nodes * job->run_s;
     }
-    int64_t span_s = FR_LAST(log->jobs).submit_s - log->jobs.at[0].submit_s;
+    int64_t span_s = fr_batch_log_span_s(log);
     study->mean_slowdown /= (double)fr_max((int64_t)(study->can_relax - study->marked), 1);
     study->load /= span_s ? cluster->nodes * (double)span_s : NAN;
-    fr_ids classes = {0};
-    for (size_t i = 0; i < cache.needs.count; i++)
-        FR_PUSH(classes, class_of(cluster, cache.needs.at[i]));
-    fr_ids_make_set(&classes);
-    fr_map numbers = {0};
-    for (uint32_t i = 0; i < classes.count; i++)
-        fr_map_set(&numbers, classes.at[i], i + 1);
-    FR_EXTEND(study->sizes, classes.count);
-    for (size_t i = 0; i < log->jobs.count; i++) {
-        fr_size_class *size = &study->sizes.at[fr_map_get(&numbers, group[i]) - 1];
-        uint32_t nodes = cluster->kind->has_bits ? group[i] : log->jobs.at[i].nodes;
-        size->least_nodes =
-            size->least_nodes && size->least_nodes < nodes ? size->least_nodes : nodes;
-        size->most_nodes = size->most_nodes > nodes ? size->most_nodes : nodes;
-        group[i] = (uint32_t)(size - study->sizes.at);
-    }
-    free(numbers.entries);
-    free(classes.at);
-    free(cache.numbers.entries);
-    free(cache.needs.at);
+    FR_FREE(positions.entries, sizes.at);
 }
 
 static void group_by_window(fr_queue_study *study, uint32_t *group)

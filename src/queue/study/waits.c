@@ -3,6 +3,7 @@
 
 #include "queue/study/parts.h"
 
+/* Waits that differ by less than this are the same to a user. */
 #define CLOSE_S 600.0
 
 /* Quickselect, with three parts since most waits may be equal. */
@@ -85,7 +86,7 @@ void fr_scenario_describe_waits(const fr_batch_log *log, fr_queue_scenario *scen
     double *waits_s = FR_NEW(double, count), *real_s = FR_NEW(double, count);
     for (size_t i = 0; i < count; i++) {
         const fr_batch_job *job = &log->jobs.at[i];
-        waits_s[i] = (double)(scenario->schedule.jobs[i].start_ms - 1000 * job->submit_s) / 1e3;
+        waits_s[i] = fr_since_submit_s(job, scenario->schedule.jobs[i].start_ms);
         if (job->real_wait_s < 0)
             continue;
         /* Those with a real wait move to the front. */

@@ -8,6 +8,7 @@
 #include "base/system/clock.h"
 #include "base/text/pattern.h"
 #include "format/host.h"
+#include "record/collector/proc.h"
 
 enum { KNOWN_FOLDERS = 1 << 12, MOST_LINKS = 40, SUMMED_PATTERNS = 256 };
 #define MOUNTS_EVERY_NS (200 * FR_MS)
@@ -21,8 +22,7 @@ static void forget_last_folder(fr_catalog *catalog)
 
 static void forget_folders(fr_catalog *catalog)
 {
-    while (catalog->real_folders.count)
-        free(catalog->real_folders.at[--catalog->real_folders.count]);
+    fr_texts_free(&catalog->real_folders);
     fr_index_free(&catalog->folders);
 }
 
@@ -107,9 +107,7 @@ static fr_mount mount_of(fr_catalog *catalog, pid_t pid, const char *path)
     int64_t now_ns = fr_now_ns();
     if (pid && (pid > catalog->mounts_pid || now_ns - catalog->mounts_ns > MOUNTS_EVERY_NS ||
                 strcmp(fr_mounts_find(&catalog->mounts, path).type, "autofs") == 0)) {
-        char *list = fr_format("/proc/%d/mountinfo", (int)pid);
-        fr_mounts_read(&catalog->mounts, list);
-        free(list);
+        fr_mounts_read(&catalog->mounts, fr_proc_path(pid, "mountinfo").text);
         if (!catalog->mounts.count)
             fr_mounts_read(&catalog->mounts, "/proc/self/mountinfo");
         catalog->mounts_pid = (pid_t)fr_max(pid, catalog->mounts_pid);
@@ -213,5 +211,4 @@ void fr_catalog_free(fr_catalog *catalog)
     free(catalog->pattern_files.at);
     free(catalog->file_patterns.at);
     free((void *)catalog->file_paths.at);
-    free((void *)catalog->real_folders.at);
 }

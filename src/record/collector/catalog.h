@@ -17,7 +17,7 @@ typedef struct {
     fr_ids path_files, pattern_files; /* the file for each entry of the two tables */
     FR_VEC(const char *) file_paths;
     fr_ids file_patterns; /* for each file: that of its pattern + 1, once it has been asked for */
-    FR_VEC(char *) real_folders; /* NULL where it must be asked again */
+    fr_texts real_folders; /* NULL where it must be asked again */
     char *last_folder, *last_real_folder; /* of the latest path, with their last slashes */
     fr_mounts mounts;
     pid_t mounts_pid;

@@ -3,13 +3,11 @@
 
 #include <string.h>
 
-enum {
-    SPIN_GAP_NS = 1000,
-    STEADY_SPIN_GAP_NS = 250,
-    STEADY_POLLS = 16,
-    SAMPLES_TO_JUDGE = 8,
-    BUSY_PERCENT = 15
-};
+/* Polls that lie further apart on average had work between them. The mean of a short series is less
+ * sure, so it must be larger. */
+enum { SPIN_GAP_NS = 1000, STEADY_SPIN_GAP_NS = 250, STEADY_POLLS = 16 };
+/* So had those with this share of their samples in the program's code, given enough samples. */
+enum { BUSY_PERCENT = 15, SAMPLES_TO_JUDGE = 8 };
 #define STILL_POLLING_NS (200 * FR_MS)
 #define FOLD_PATIENCE_NS (300 * FR_MS)
 

@@ -25,16 +25,13 @@ void fr_file_totals_add(fr_file_totals *totals, const fr_event *event)
         op.file = fr_catalog_pattern(totals->catalog, op.file);
         key = key_of(event, op.file, calls);
     }
-    if (!fr_map_get(&totals->ids, key)) {
+    uint32_t number = fr_map_number(&totals->ids, key);
+    if (number == totals->sums.count)
         FR_PUSH(totals->sums,
                 (fr_file_sum){{op.action, op.error, op.flags, op.file, FR_OFFSET_UNKNOWN, 0, 0},
-                              event->thread,
-                              event->id,
-                              0,
-                              0});
-        fr_map_set(&totals->ids, key, (uint32_t)totals->sums.count);
-    }
-    fr_file_sum *sum = &totals->sums.at[fr_map_get(&totals->ids, key) - 1];
+                              .thread = event->thread,
+                              .site = event->id});
+    fr_file_sum *sum = &totals->sums.at[number];
     sum->count += calls;
     sum->op.bytes = (uint64_t)fr_min((int64_t)(sum->op.bytes + op.bytes), FR_MAX_TIME_NS - 1);
     sum->op.moved += op.moved;

@@ -97,10 +97,7 @@ void fr_gaps_add(fr_gaps *gaps, fr_bytes *records, fr_gap gap, const char *detai
 char *fr_gaps_text(const fr_gaps *gaps)
 {
     char *text = fr_copy_text("");
-    for (uint32_t i = 0; i < gaps->texts.count; i++) {
-        char *longer = fr_format("%s%s\n", text, (const char *)fr_index_key(&gaps->texts, i));
-        free(text);
-        text = longer;
-    }
+    for (uint32_t i = 0; i < gaps->texts.count; i++)
+        fr_append(&text, "", "%s\n", (const char *)fr_index_key(&gaps->texts, i));
     return text;
 }

@@ -1,12 +1,10 @@
 /* Samples the kernel's counters for a process and for the host. */
 #include "format/load.h"
 
-#include <dirent.h>
-#include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "format/host.h"
+#include "record/collector/proc.h"
 #include "record/collector/process.h"
 #include "record/collector/topology.h"
 
@@ -17,84 +15,39 @@ enum { SAMPLES_PER_AGE = 32, MOST_THREADS = 256 };
 #define FEW_SAMPLES_PER_AGE 4
 /* A younger process has hardly touched its memory. */
 #define LEAST_MEMORY_AGE_NS (FR_SECOND / 4)
+/* A new peak is noted once it is a fiftieth higher, so that a job that grows all the time does not
+ * fill the run with these records. */
+#define GROWTH_FRACTION 50
 
-static uint64_t number_after(const char *text, const char *label)
+void fr_tracked_note_footprint(fr_tracked_process *process, bool exactly)
 {
-    const char *found = strstr(text, label);
-    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
-}
-
-static void read_numbers(const char *text, uint64_t *numbers, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = strtoull(text, (char **)&text, 10);
-}
-
-static uint64_t ticks_to_ns(uint64_t ticks)
-{
-    return ticks * (uint64_t)(FR_SECOND / sysconf(_SC_CLK_TCK));
-}
-
-static bool read_entry(pid_t pid, const char *name, char *text, size_t size)
-{
-    char path[320];
-    snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
-    return fr_read_small_file(path, text, size) > 0;
-}
-
-/* The fields of /proc/PID/stat from the fourth on, which is the parent. */
-enum { PARENT, MINOR_FAULTS = 6, MAJOR_FAULTS = 8, USER_TICKS = 10, SYSTEM_TICKS, STAT_FIELDS };
-
-static bool read_stat(pid_t pid, uint64_t fields[STAT_FIELDS])
-{
-    char text[1024];
-    const char *after_name = read_entry(pid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
-    if (!after_name || strlen(after_name) < 4)
-        return false;
-    read_numbers(after_name + 3, fields, STAT_FIELDS);
-    return true;
-}
-
-pid_t fr_parent_of(pid_t pid)
-{
-    uint64_t fields[STAT_FIELDS];
-    return read_stat(pid, fields) ? (pid_t)fields[PARENT] : 0;
-}
-
-int64_t fr_cpu_ns_of(pid_t pid)
-{
-    uint64_t fields[STAT_FIELDS];
-    return read_stat(pid, fields) ? (int64_t)ticks_to_ns(fields[USER_TICKS] + fields[SYSTEM_TICKS])
-                                  : 0;
-}
-
-uint64_t fr_moved_bytes_of(pid_t pid)
-{
-    /* The process's own file would add what its children have moved. */
-    char name[64], text[512];
-    snprintf(name, sizeof name, "task/%d/io", (int)pid);
-    return read_entry(pid, name, text, sizeof text)
-               ? number_after(text, "rchar:") + number_after(text, "wchar:")
-               : 0;
+    static const char label[] = "\nCpus_allowed_list:\t";
+    char status[8192];
+    fr_proc_read(process->space.pid, "status", status, sizeof status);
+    uint64_t peak_bytes = 1024 * fr_proc_number(status, "\nVmHWM:");
+    char *cpus = strstr(status, label);
+    if (!cpus ||
+        peak_bytes <= process->peak_bytes + (exactly ? 0 : process->peak_bytes / GROWTH_FRACTION))
+        return;
+    process->peak_bytes = peak_bytes;
+    cpus += strlen(label);
+    cpus[strcspn(cpus, "\n")] = '\0';
+    fr_record_put(&process->output->records, FR_RECORD_FOOTPRINT,
+                  FR_NUMBERS(process->id, peak_bytes), FR_TEXTS(cpus));
 }
 
 /* The kernel states these for living threads alone, so the sums may fall when one ends. */
 static void count_switches(fr_tracked_process *process, uint64_t *counters)
 {
-    char path[300], text[8192];
-    snprintf(path, sizeof path, "/proc/%d/task", (int)process->space.pid);
-    DIR *tasks = opendir(path);
+    char text[8192];
     uint64_t sums[2] = {0, 0};
-    int left = MOST_THREADS;
-    for (const struct dirent *task; tasks && left-- && (task = readdir(tasks));) {
-        snprintf(path, sizeof path, "task/%s/status", task->d_name);
-        if (*task->d_name == '.' || !read_entry(process->space.pid, path, text, sizeof text))
-            continue;
-        sums[0] += number_after(text, "\nvoluntary_ctxt_switches:");
-        sums[1] += number_after(text, "\nnonvoluntary_ctxt_switches:");
+    fr_ids threads = fr_proc_threads(process->space.pid, MOST_THREADS);
+    FR_EACH (thread, threads) {
+        fr_proc_read_thread(process->space.pid, *thread, "status", text, sizeof text);
+        sums[0] += fr_proc_number(text, "\nvoluntary_ctxt_switches:");
+        sums[1] += fr_proc_number(text, "\nnonvoluntary_ctxt_switches:");
     }
-    if (tasks)
-        closedir(tasks);
+    free(threads.at);
     for (size_t i = 0; i < 2; i++) {
         process->switches[i] +=
             (uint64_t)fr_max((int64_t)(sums[i] - process->living_switches[i]), 0);
@@ -106,12 +59,12 @@ static void count_switches(fr_tracked_process *process, uint64_t *counters)
 static void count_bytes(const fr_tracked_process *process, uint64_t *counters)
 {
     char text[512];
-    if (read_entry(process->space.pid, "io", text, sizeof text)) {
+    if (fr_proc_read(process->space.pid, "io", text, sizeof text)) {
         counters[FR_LOAD_HAS_KERNEL_BYTES] = 1;
-        counters[FR_LOAD_KERNEL_READ] = number_after(text, "rchar:");
-        counters[FR_LOAD_KERNEL_WRITTEN] = number_after(text, "wchar:");
-        counters[FR_LOAD_DEVICE_READ] = number_after(text, "\nread_bytes:");
-        counters[FR_LOAD_DEVICE_WRITTEN] = number_after(text, "\nwrite_bytes:");
+        counters[FR_LOAD_KERNEL_READ] = fr_proc_number(text, "rchar:");
+        counters[FR_LOAD_KERNEL_WRITTEN] = fr_proc_number(text, "wchar:");
+        counters[FR_LOAD_DEVICE_READ] = fr_proc_number(text, "\nread_bytes:");
+        counters[FR_LOAD_DEVICE_WRITTEN] = fr_proc_number(text, "\nwrite_bytes:");
     }
     for (size_t i = 0; i < 2; i++) {
         counters[FR_LOAD_RECORDED_READ + i] = process->recorded_bytes[i];
@@ -138,9 +91,8 @@ static void note_memory(fr_tracked_process *process)
     if (output->numa_nodes < 2 || age_ns < LEAST_MEMORY_AGE_NS ||
         output->now_ns < process->memory_due_ns)
         return;
-    char *path = fr_format("/proc/%d/numa_maps", (int)process->space.pid);
-    fr_put_memory_placement(&output->records, process->id, path);
-    free(path);
+    fr_put_memory_placement(&output->records, process->id,
+                            fr_proc_path(process->space.pid, "numa_maps").text);
     process->memory_due_ns = process->begin_ns + 4 * age_ns;
 }
 
@@ -149,14 +101,15 @@ void fr_tracked_note_load(fr_tracked_process *process, bool at_once)
 {
     fr_collector_output *output = process->output;
     uint64_t numbers[2 + FR_LOAD_COUNT] = {process->id, (uint64_t)output->now_ns},
-                         *counters = process->last_load, fields[STAT_FIELDS];
+                         *counters = process->last_load;
     if (!is_due(output, &process->load_due_ns, process->begin_ns, at_once))
         return;
-    if (read_stat(process->space.pid, fields)) {
-        counters[FR_LOAD_USER_NS] = ticks_to_ns(fields[USER_TICKS]);
-        counters[FR_LOAD_SYSTEM_NS] = ticks_to_ns(fields[SYSTEM_TICKS]);
-        counters[FR_LOAD_MINOR_FAULTS] = fields[MINOR_FAULTS];
-        counters[FR_LOAD_MAJOR_FAULTS] = fields[MAJOR_FAULTS];
+    fr_proc_stat stat = fr_proc_stat_of(process->space.pid);
+    if (stat.exists) {
+        counters[FR_LOAD_USER_NS] = stat.user_ns;
+        counters[FR_LOAD_SYSTEM_NS] = stat.system_ns;
+        counters[FR_LOAD_MINOR_FAULTS] = stat.minor_faults;
+        counters[FR_LOAD_MAJOR_FAULTS] = stat.major_faults;
         count_switches(process, counters);
         note_memory(process);
     }
@@ -177,13 +130,13 @@ void fr_note_host_load(fr_collector_output *output, bool at_once)
     if (!output->writer || !is_due(output, &output->load_due_ns, output->first_ns, at_once) ||
         fr_read_small_file("/proc/stat", text, sizeof text) < 4)
         return;
-    read_numbers(text + 3, ticks, COLUMNS);
-    counters[FR_HOST_USER_NS] = ticks_to_ns(ticks[USER] + ticks[NICE]);
+    fr_proc_numbers(text + 3, ticks, COLUMNS);
+    counters[FR_HOST_USER_NS] = fr_proc_ticks_ns(ticks[USER] + ticks[NICE]);
     counters[FR_HOST_SYSTEM_NS] =
-        ticks_to_ns(ticks[SYSTEM] + ticks[INTERRUPTS] + ticks[SOFT_INTERRUPTS]);
-    counters[FR_HOST_IO_WAIT_NS] = ticks_to_ns(ticks[IO_WAIT]);
-    counters[FR_HOST_STOLEN_NS] = ticks_to_ns(ticks[STOLEN]);
-    counters[FR_HOST_IDLE_NS] = ticks_to_ns(ticks[IDLE]);
+        fr_proc_ticks_ns(ticks[SYSTEM] + ticks[INTERRUPTS] + ticks[SOFT_INTERRUPTS]);
+    counters[FR_HOST_IO_WAIT_NS] = fr_proc_ticks_ns(ticks[IO_WAIT]);
+    counters[FR_HOST_STOLEN_NS] = fr_proc_ticks_ns(ticks[STOLEN]);
+    counters[FR_HOST_IDLE_NS] = fr_proc_ticks_ns(ticks[IDLE]);
     fr_read_small_file("/proc/loadavg", text, sizeof text);
     counters[FR_HOST_LOAD_PERCENT] = (uint64_t)(strtod(text, NULL) * 100 + 0.5);
     counters[FR_HOST_CPUS] = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);

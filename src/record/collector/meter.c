@@ -1,7 +1,6 @@
 #include "record/collector/meter.h"
 
 #include <pthread.h>
-#include <string.h>
 
 #include "base/system/clock.h"
 #include "record/collector/topology.h"
@@ -22,10 +21,7 @@ struct fr_meter {
 
 static void move_bytes(fr_bytes *to, fr_bytes *from)
 {
-    FR_RESERVE(*to, to->count + from->count);
-    if (from->count)
-        memcpy(to->at + to->count, from->at, from->count);
-    to->count += from->count;
+    FR_PUSH_ALL(*to, from->at, from->count);
     from->count = 0;
 }
 

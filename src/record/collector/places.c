@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/text/text.h"
-#include "format/names.h"
+#include "record/collector/proc.h"
 
 enum { OFFSET_BITS = 44, DEEPEST_STACK = 128, MOST_FRAMES = 1 << 16 };
 
@@ -29,10 +29,9 @@ static bool parse_mapping(fr_address_space *space, char *line, fr_module_mapping
 
 void fr_address_space_read(fr_address_space *space)
 {
-    char path[64], *line = NULL;
+    char *line = NULL;
     size_t capacity = 0;
-    snprintf(path, sizeof path, "/proc/%d/maps", (int)space->pid);
-    FILE *maps = fopen(path, "re");
+    FILE *maps = fopen(fr_proc_path(space->pid, "maps").text, "re");
     if (!maps)
         return;
     for (bool first = true; getline(&line, &capacity, maps) > 0; first = false) {
@@ -141,11 +140,10 @@ uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t add
     uint32_t module = mapping ? module_of(places, space, mapping) : 0;
     uint64_t offset = module ? address - mapping->begin + mapping->offset : 0;
     uint64_t key = module * (UINT64_C(1) << OFFSET_BITS) ^ offset;
-    uint32_t known = fr_map_get(&places->places, key);
-    if (known)
-        return known - 1;
-    uint32_t id = (uint32_t)places->places.count;
-    fr_map_set(&places->places, key, id + 1);
+    size_t known = places->places.count;
+    uint32_t id = fr_map_number(&places->places, key);
+    if (id < known)
+        return id;
     fr_record_put(&places->output->records, FR_RECORD_PLACE, FR_NUMBERS(id, module, offset),
                   FR_NOTHING);
     if (module)

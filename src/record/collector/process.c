@@ -1,8 +1,9 @@
 #include "record/collector/process.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <unistd.h>
+
+#include "record/collector/proc.h"
 
 #define PENDING_AFTER_NS (50 * FR_MS)
 #define FOOTPRINT_EVERY_NS (900 * FR_MS)
@@ -30,9 +31,8 @@ fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid, const char *pro
                                     .rank = -1};
     process->encoder = fr_encoder_new(output->writer, process->id);
     fr_encoder_route(process->encoder, fr_tracked_writer, process);
-    char link[64], path[PATH_MAX] = "";
-    snprintf(link, sizeof link, "/proc/%d/exe", (int)pid);
-    (void)!readlink(link, path, sizeof path - 1);
+    char path[PATH_MAX] = "";
+    (void)!readlink(fr_proc_path(pid, "exe").text, path, sizeof path - 1);
     fr_record_put(&output->records, FR_RECORD_PROCESS,
                   FR_NUMBERS(process->id, (uint64_t)pid, ancestor ? ancestor->id + 1 : 0),
                   FR_TEXTS(*path ? path : program));

@@ -92,16 +92,13 @@ void fr_tracked_take_plain_calls(fr_tracked_process *process, fr_tracked_thread 
 /* streams.c: takes the data of an FR_SLOT_DEVICE. */
 void fr_tracked_take_device_work(fr_tracked_process *process, const void *data, size_t size);
 
-/* footprint.c: unless `exactly`, a small growth is not worth a record. */
-void fr_tracked_note_footprint(fr_tracked_process *process, bool exactly);
+/* load.c */
 
-/* load.c: unless `at_once`, these take a sample only if one is due. */
+/* Unless `exactly`, a small growth is not worth a record. */
+void fr_tracked_note_footprint(fr_tracked_process *process, bool exactly);
+/* Unless `at_once`, these take a sample only if one is due. */
 void fr_tracked_note_load(fr_tracked_process *process, bool at_once);
 void fr_note_host_load(fr_collector_output *output, bool at_once);
-/* Each is 0 if the process is gone. */
-pid_t fr_parent_of(pid_t pid);
-int64_t fr_cpu_ns_of(pid_t pid);
-uint64_t fr_moved_bytes_of(pid_t pid); /* read and written by its main thread */
 
 /* file_events.c */
 

@@ -10,6 +10,7 @@
 #include "format/host.h"
 
 enum { SLOWEST = 4 }; /* times the usual period */
+enum { PERIOD_PER_COST = 125 }; /* which keeps the cost of samples under 1% */
 enum { FEW_CPUS = 16 }; /* with more, the one collector has too many stacks to unwind */
 
 /* A longer interruption was no sample, but another process's turn. */
@@ -55,7 +56,7 @@ fr_sample_rate fr_sample_rate_measure(void)
     if (fd >= 0)
         ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
     return (fr_sample_rate){
-        cost_ns, FR_SAMPLE_PERIOD_NS * fr_min(1 + cost_ns / (FR_SAMPLE_PERIOD_NS / 125), SLOWEST),
+        cost_ns, FR_SAMPLE_PERIOD_NS * fr_min(1 + cost_ns / (FR_SAMPLE_PERIOD_NS / PERIOD_PER_COST), SLOWEST),
         sysconf(_SC_NPROCESSORS_ONLN) > FEW_CPUS ? FR_STACK_PERIOD_NS * INT64_C(5) / 2
                                                  : FR_STACK_PERIOD_NS,
         namespace_offset_ns()};

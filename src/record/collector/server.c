@@ -9,6 +9,7 @@
 
 #include "base/system/clock.h"
 #include "format/directory.h"
+#include "record/collector/proc.h"
 #include "record/collector/process.h"
 #include "record/collector/strays.h"
 
@@ -133,7 +134,7 @@ static void drop(server *self, client *gone)
 
 static const fr_tracked_process *find_ancestor(const server *self, pid_t pid)
 {
-    for (int depth = 0; depth < MOST_ANCESTORS && (pid = fr_parent_of(pid)) > 1; depth++)
+    for (int depth = 0; depth < MOST_ANCESTORS && (pid = fr_proc_stat_of(pid).parent) > 1; depth++)
         for (const client *each = self->clients.at; each < self->clients.at + self->clients.count;
              each++)
             if (each->pid == pid && (each->process || each->watches))

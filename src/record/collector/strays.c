@@ -1,6 +1,6 @@
 #include "record/collector/strays.h"
 
-#include <dirent.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,7 +9,8 @@
 #include "base/text/text.h"
 #include "format/link.h"
 #include "format/names.h"
-#include "record/collector/process.h"
+#include "format/ring.h"
+#include "record/collector/proc.h"
 
 /* Scans for unrecorded processes grow rarer with the job's age, and take 0.5% of the time at
  * most. */
@@ -29,40 +30,42 @@ enum {
 
 static void add_children(fr_ids *found, uint32_t pid)
 {
-    char path[320], text[16384];
-    snprintf(path, sizeof path, "/proc/%u/task", pid);
-    DIR *tasks = opendir(path);
-    int left = MOST_THREADS;
-    for (const struct dirent *task; tasks && left-- && (task = readdir(tasks));) {
-        snprintf(path, sizeof path, "/proc/%u/task/%s/children", pid, task->d_name);
-        if (*task->d_name == '.' || fr_read_small_file(path, text, sizeof text) <= 0)
-            continue;
+    char text[16384];
+    fr_ids threads = fr_proc_threads((pid_t)pid, MOST_THREADS);
+    FR_EACH (thread, threads) {
+        fr_proc_read_thread((pid_t)pid, *thread, "children", text, sizeof text);
         char *at = text;
         for (unsigned long child; (child = strtoul(at, &at, 10)) && *at == ' ';)
             FR_PUSH(*found, (uint32_t)child);
     }
-    if (tasks)
-        closedir(tasks);
+    free(threads.at);
+}
+
+static bool has_worked(pid_t pid)
+{
+    fr_proc_stat stat = fr_proc_stat_of(pid);
+    /* The process's own file would add what its children have moved. */
+    char io[512];
+    fr_proc_read_thread(pid, (uint32_t)pid, "io", io, sizeof io);
+    return stat.user_ns + stat.system_ns >= NOTABLE_MS * FR_MS ||
+           fr_proc_number(io, "rchar:") + fr_proc_number(io, "wchar:") >= NOTABLE_BYTES;
 }
 
 static bool is_left_out(pid_t pid)
 {
     static const char mark[] = "\0" FR_ENV_RUN "=";
     static char text[1 << 17];
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/environ", (int)pid);
-    ssize_t length = fr_read_small_file(path, text + 1, sizeof text - 1);
-    return length > 0 && memmem(text, (size_t)length + 1, mark, sizeof mark);
+    size_t length = fr_proc_read(pid, "environ", text + 1, sizeof text - 1);
+    return memmem(text, length + 1, mark, sizeof mark);
 }
 
 /* In a container with a network of its own, a process has its own collector. */
 static bool has_ring(pid_t pid)
 {
-    char path[64], *line = NULL;
+    char *line = NULL;
     size_t size = 0;
     bool found = false;
-    snprintf(path, sizeof path, "/proc/%d/maps", (int)pid);
-    FILE *maps = fopen(path, "re");
+    FILE *maps = fopen(fr_proc_path(pid, "maps").text, "re");
     while (maps && !found && getline(&line, &size, maps) > 0)
         found = strstr(line, "/memfd:" FR_RING_NAME);
     if (maps)
@@ -74,14 +77,13 @@ static bool has_ring(pid_t pid)
 /* Shells and launchers are left out on purpose. */
 static void sight(fr_strays *strays, pid_t pid)
 {
-    char path[64], words[PATH_MAX + 64] = "";
-    snprintf(path, sizeof path, "/proc/%d/cmdline", (int)pid);
-    if (fr_read_small_file(path, words, sizeof words - 1) <= 0)
+    char words[PATH_MAX + 64] = "";
+    if (!fr_proc_read(pid, "cmdline", words, sizeof words - 1))
         return;
     fr_program_kind kind = fr_program_kind_of((char *[]){words, strchr(words, '\0') + 1});
     bool is_witness = !words[strspn(words, "-")]; /* see record/launch/child.c */
     if (is_witness || (kind != FR_PROGRAM_OTHER && kind != FR_PROGRAM_STARTER) ||
-        (fr_cpu_ns_of(pid) < NOTABLE_MS * FR_MS && fr_moved_bytes_of(pid) < NOTABLE_BYTES))
+        !has_worked(pid))
         return;
     if (has_ring(pid) || is_left_out(pid)) {
         fr_strays_acquit(strays, pid);
@@ -94,11 +96,9 @@ static void sight(fr_strays *strays, pid_t pid)
         FR_PUSH(strays->suspects, (fr_stray){.pid = pid});
         stray = &FR_LAST(strays->suspects);
         /* Not its first word, where a program may put its arguments, and their secrets. */
-        snprintf(path, sizeof path, "/proc/%d/exe", (int)pid);
-        ssize_t length = readlink(path, words, sizeof words - 1);
+        ssize_t length = readlink(fr_proc_path(pid, "exe").text, words, sizeof words - 1);
         words[length > 0 ? length : 0] = '\0';
-        snprintf(path, sizeof path, "/proc/%d/comm", (int)pid);
-        if (length <= 0 && fr_read_small_file(path, words, sizeof words) > 0)
+        if (length <= 0 && fr_proc_read(pid, "comm", words, sizeof words))
             words[strcspn(words, "\n")] = '\0';
         snprintf(stray->name, sizeof stray->name, "%.63s", fr_text_basename(words));
     }

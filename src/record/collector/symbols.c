@@ -2,7 +2,6 @@
 #include "record/collector/symbols.h"
 
 #include <pthread.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -79,10 +78,7 @@ static void *work(void *argument)
 
 static void take_answers(fr_symbols *symbols, fr_bytes *records)
 {
-    FR_RESERVE(*records, records->count + symbols->answers.count);
-    if (symbols->answers.count)
-        memcpy(records->at + records->count, symbols->answers.at, symbols->answers.count);
-    records->count += symbols->answers.count;
+    FR_PUSH_ALL(*records, symbols->answers.at, symbols->answers.count);
     symbols->answers.count = 0;
 }
 

@@ -1,13 +1,11 @@
 #include "record/launch/checkup.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "base/text/text.h"
 #include "base/text/units.h"
 #include "format/host.h"
 #include "record/launch/environment.h"
@@ -16,19 +14,14 @@
 #include "record/sensors/counters.h"
 #include "record/sensors/sensors.h"
 
-FR_PRINTF(4, 5)
 /* With less free space, a run of an ordinary job may not fit. */
 #define LEAST_FREE_BYTES 1e8
 
+FR_PRINTF(4, 5)
 static void add(fr_checkup *checkup, const char *name, fr_checkup_verdict verdict,
                 const char *format, ...)
 {
-    char text[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    FR_PUSH(checkup->checks, (fr_check){name, verdict, fr_text_printable(text)});
+    FR_PUSH(checkup->checks, (fr_check){name, verdict, FR_FORMAT_ARGUMENTS(format)});
 }
 
 static bool has_own_file(const char *name)

@@ -9,7 +9,7 @@ typedef enum { FR_CHECK_YES, FR_CHECK_LIMITED, FR_CHECK_NO } fr_checkup_verdict;
 typedef struct {
     const char *name;
     fr_checkup_verdict verdict;
-    char *detail; /* printable */
+    char *detail;
 } fr_check;
 
 typedef struct {

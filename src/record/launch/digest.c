@@ -8,7 +8,7 @@
 #include "base/containers/hash.h"
 #include "base/memory.h"
 #include "base/system/path.h"
-#include "format/host.h"
+#include "base/system/save.h"
 
 typedef struct {
     uint64_t words[2];
@@ -16,10 +16,10 @@ typedef struct {
 
 static bool read_key(const char *path, user_key *key)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool is_whole = fd >= 0 && read(fd, key, sizeof *key) == sizeof *key;
-    if (fd >= 0)
-        close(fd);
+    char bytes[sizeof *key + 1];
+    bool is_whole = fr_read_head(path, bytes, sizeof bytes) == sizeof *key;
+    if (is_whole)
+        memcpy(key, bytes, sizeof *key);
     return is_whole;
 }
 
@@ -51,7 +51,7 @@ static user_key find_key(void)
     /* Without a home folder, the key comes from the host's id, which at least is stored in no
      * run. */
     if (!read_key(path, &key)) {
-        fr_read_small_file("/etc/machine-id", machine, sizeof machine);
+        fr_read_head("/etc/machine-id", machine, sizeof machine);
         key = (user_key){{fr_hash_text(1, machine), fr_hash_text(geteuid(), machine)}};
     }
     free(folder);

@@ -160,16 +160,14 @@ static void preload_noise(const char *settings)
 
 void fr_inject_noise(const fr_noise *noise)
 {
-    char settings[FR_MAX_NOISE_SOURCES * 64];
-    snprintf(settings, sizeof settings, "%" PRIu64, noise->seed);
-    for (size_t i = 0; i < noise->count; i++)
-        snprintf(settings + strlen(settings), sizeof settings - strlen(settings), ",%.0f,%.0f,%d",
-                 noise->sources[i].rate_hz * 1e9, noise->sources[i].mean_ns,
-                 noise->sources[i].shape);
+    char *settings = fr_format("%" PRIu64, noise->seed);
+    for (const fr_noise_source *each = noise->sources; each < noise->sources + noise->count; each++)
+        fr_append(&settings, ",", "%.0f,%.0f,%d", each->rate_hz * 1e9, each->mean_ns, each->shape);
     if (noise->count)
         preload_noise(settings);
     else
         unsetenv(FR_ENV_NOISE);
+    free(settings);
 }
 
 /* The token is hexadecimal, since it passes through a shell and is split at spaces. */
@@ -180,17 +178,15 @@ void fr_inject_agent(void)
     char *self = fr_format("%s/bin/forerun", own_prefix()),
          *settings = fr_format("%s %s %s %s", getenv(FR_ENV_KEY), getenv(FR_ENV_SAMPLE),
                                noise ? noise : "", getenv(FR_ENV_RUN));
-    char *token = fr_alloc(2 * strlen(settings) + 1, 1);
-    for (size_t i = 0; settings[i]; i++)
-        snprintf(token + 2 * i, 3, "%02x", (unsigned char)settings[i]);
-    char *agent = fr_format("%s start-rank %s", self, token);
+    char *agent = fr_format("%s start-rank ", self);
+    for (const char *at = settings; *at; at++)
+        fr_append(&agent, "", "%02x", (unsigned char)*at);
     if (!strpbrk(self, " \"'$`\\") && access(self, X_OK) == 0)
         add_to_list(FR_ENV_AGENT, agent, " ", !outer || !strstr(outer, " start-rank "));
     /* Open MPI 5 has no such agent, and is asked to forward the environment as Hydra does. */
     setenv(FR_ENV_FORWARD, "1", 0);
     free(self);
     free(settings);
-    free(token);
     free(agent);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/text/file.h"
 #include "base/text/host_list.h"
+#include "format/names.h"
 
 /* Ranges may overlap, so they may give more names than there are hosts. */
 enum { MOST_NAMES = 4 * FR_MAX_HOSTS, MOST_FILE_BYTES = 1 << 26 };
@@ -42,26 +43,15 @@ void fr_hosts_add_file(fr_index *hosts, const char *path)
     free(text);
 }
 
-static bool is_option(const char *word, const char *names)
-{
-    char *padded =
-        fr_format(" %.*s ", (int)strcspn(word + strspn(word, "-"), "="), word + strspn(word, "-"));
-    bool found = *word == '-' && strstr(names, padded);
-    free(padded);
-    return found;
-}
-
 fr_index fr_hosts_expected(char *const *launcher, size_t count)
 {
     fr_index hosts = {0};
     for (size_t i = 0; i < count; i++) {
-        const char *sign = strchr(launcher[i], '='), *value = sign            ? sign + 1
-                                                              : i + 1 < count ? launcher[i + 1]
-                                                                              : "";
-        if (is_option(launcher[i], " H host hosts w nodelist "))
-            fr_hosts_add_list(&hosts, value);
-        else if (is_option(launcher[i], " f hostfile machinefile "))
-            fr_hosts_add_file(&hosts, value);
+        const char *sign = strchr(launcher[i], '='), *next = i + 1 < count ? launcher[i + 1] : "";
+        if (fr_name_fits(launcher[i], "-{,-}{H,host,hosts,w,nodelist}{,=*}"))
+            fr_hosts_add_list(&hosts, sign ? sign + 1 : next);
+        else if (fr_name_fits(launcher[i], "-{,-}{f,hostfile,machinefile}{,=*}"))
+            fr_hosts_add_file(&hosts, sign ? sign + 1 : next);
     }
     const char *step = getenv("SLURM_STEP_NODELIST"), *job = getenv("SLURM_JOB_NODELIST"),
                *file = getenv("PBS_NODEFILE");

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/system/path.h"
+#include "base/system/save.h"
 #include "base/text/text.h"
 #include "format/directory.h"
 #include "record/launch/digest.h"
@@ -19,8 +20,8 @@
 
 #define PLAN_FILE "sweep"
 #define PLAN_TITLE "forerun sweep "
-enum { PLAN_VERSION = 2, LARGEST_PLAN_BYTES = 1 << 22 };
 #define PROGRAM_LINE "program: "
+enum { PLAN_VERSION = 2, LARGEST_PLAN_BYTES = 1 << 22 };
 
 /* The start of the plan file, which is compared but never parsed. Lines about the programs follow.
  */
@@ -42,11 +43,7 @@ static char *read_plan(const char *path)
 {
     char *text = fr_alloc(LARGEST_PLAN_BYTES, 1);
     errno = 0;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd >= 0) {
-        (void)!read(fd, text, LARGEST_PLAN_BYTES - 1);
-        close(fd);
-    }
+    fr_read_head(path, text, LARGEST_PLAN_BYTES);
     return text;
 }
 

@@ -259,14 +259,9 @@ static char *describe(const fr_sensors *sensors)
 {
     static const char *const kinds[FR_ENERGY_COUNT] = {NULL, "node", "CPUs", "memory", "GPUs"};
     char *text = NULL;
-    for (size_t kind = FR_ENERGY_NODE; kind < FR_ENERGY_COUNT; kind++) {
-        char *before = text;
-        if (sensors->best[kind] == SOURCES)
-            continue;
-        text = fr_format("%s%s%s by %s", before ? before : "", before ? ", " : "", kinds[kind],
-                         source_names[sensors->best[kind]]);
-        free(before);
-    }
+    for (size_t kind = FR_ENERGY_NODE; kind < FR_ENERGY_COUNT; kind++)
+        if (sensors->best[kind] != SOURCES)
+            fr_append(&text, ", ", "%s by %s", kinds[kind], source_names[sensors->best[kind]]);
     return text               ? text
            : sensors->refused ? fr_format("only root may read %s", sensors->refused)
            : sensors->all.count
@@ -304,13 +299,10 @@ fr_sensors *fr_sensors_find(const char *root)
     root = root ? root : "/sys";
     visit(sensors, root, "cray/pm_counters/*energy", take_cray);
     visit(sensors, root, "class/powercap/intel-rapl:*/energy_uj", take_powercap);
-    static const char *const readings[] = {"energy*_input", "power*_average", "power*_input",
-                                           "device/power*_average"};
-    for (size_t i = 0; i < FR_COUNT(readings); i++) {
-        char *pattern = fr_format(HWMON_FOLDER "*/%s", readings[i]);
-        visit(sensors, root, pattern, take_hwmon);
-        free(pattern);
-    }
+    visit(sensors, root, HWMON_FOLDER "*/energy*_input", take_hwmon);
+    visit(sensors, root, HWMON_FOLDER "*/power*_average", take_hwmon);
+    visit(sensors, root, HWMON_FOLDER "*/power*_input", take_hwmon);
+    visit(sensors, root, HWMON_FOLDER "*/device/power*_average", take_hwmon);
     find_nvml(sensors);
     choose_sources(sensors);
     return sensors;

@@ -157,8 +157,7 @@ static int32_t find(const sparse_matrix *matrix, int32_t row, int32_t column)
 static bool lists_both_triangles(int32_t n, const entry_list *entries)
 {
     entry_list copy = {0};
-    for (size_t i = 0; i < entries->count; i++)
-        FR_PUSH(copy, entries->at[i]);
+    FR_PUSH_ALL(copy, entries->at, entries->count);
     sparse_matrix given = matrix_from_entries(n, &copy);
     bool has_pair = false;
     for (const matrix_entry *entry = entries->at; entry < entries->at + entries->count; entry++)
