@@ -35,11 +35,11 @@ static bool run_peer(const char *peer, int workers, int lengths, double (*second
     char own[4096] = "";
     if (readlink("/proc/self/exe", own, sizeof own - 1) < 0)
         return false;
-    char *path = fr_format("%.*s../lib/bench/bench-tasks-%s", (int)(fr_text_basename(own) - own),
-                           own, peer),
-         *word = fr_text_shell_word(path);
+    FR_AUTO char *path = fr_format("%.*s../lib/bench/bench-tasks-%s",
+                                   (int)(fr_text_basename(own) - own), own, peer),
+                 *word = fr_text_shell_word(path);
     /* The first pair warms up. */
-    char *command = fr_format("%s %d 1000 1000", word, workers);
+    FR_AUTO char *command = fr_format("%s %d 1000 1000", word, workers);
     for (int length = 0; length < lengths; length++)
         fr_append(&command, " ", "%ld %ld", turns_at(length), steps_at(length));
     FILE *output = access(path, X_OK) == 0 ? popen(command, "r") : NULL;
@@ -47,9 +47,7 @@ static bool run_peer(const char *peer, int workers, int lengths, double (*second
     for (char line[64]; output && fgets(line, sizeof line, output); count++)
         if (count >= 0 && count < lengths)
             seconds[count][round] = strtod(line, NULL);
-    bool is_sound = output && pclose(output) == 0 && count == lengths;
-    FR_FREE(path, word, command);
-    return is_sound;
+    return output && pclose(output) == 0 && count == lengths;
 }
 
 static double task_ns(double (*seconds)[ROUNDS], int length)

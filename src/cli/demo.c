@@ -31,27 +31,21 @@ static void prepare_launcher(void)
 static int run(const fr_arguments *arguments)
 {
     const char *output = fr_option_value(arguments, OUTPUT);
-    char *example = fr_own_file("heat"), *path = NULL,
-         *json = fr_option_value(arguments, JSON) ? "--json" : NULL;
+    FR_AUTO char *example = fr_own_file("heat"), *path = NULL;
+    char *json = fr_option_value(arguments, JSON) ? "--json" : NULL;
     fr_record_request request = {.output = output ? output : "demo.run",
                                  .sampler = "auto",
                                  .command = (char *[]){FR_MPIEXEC, "-n", "2", example, NULL}};
-    int status = FR_EXIT_ERROR;
-    if (access(example, X_OK) != 0) {
-        fr_say("the example was not built, because no mpicc was found; install or load an MPI, and "
-               "configure again");
-    } else {
-        prepare_launcher();
-        fr_say("recording examples/heat.c on 2 ranks; it has two faults to find");
-        if (fr_record_job(&request, &path) == 0 && path) {
-            fputc('\n', stderr);
-            status = fr_command_run(&fr_command_report, json ? 3 : 2,
-                                    (char *[]){"report", path, json, NULL});
-        }
-    }
-    free(example);
-    free(path);
-    return status;
+    if (access(example, X_OK) != 0)
+        return fr_say_error(
+            "the example was not built, because no mpicc was found; install or load "
+            "an MPI, and configure again");
+    prepare_launcher();
+    fr_say("recording examples/heat.c on 2 ranks; it has two faults to find");
+    if (fr_record_job(&request, &path) != 0 || !path)
+        return FR_EXIT_ERROR;
+    fputc('\n', stderr);
+    return fr_command_run(&fr_command_report, json ? 3 : 2, (char *[]){"report", path, json, NULL});
 }
 
 const fr_command fr_command_demo = {

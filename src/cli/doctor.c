@@ -21,11 +21,9 @@ static void describe(fr_fields out, const void *subject)
 
 static int run(const fr_arguments *arguments)
 {
-    fr_checkup checkup = fr_checkup_run(arguments->operands[0]);
+    FR_SCOPED(fr_checkup) checkup = fr_checkup_run(arguments->operands[0]);
     fr_print_result(describe, &checkup, arguments->options.count, SIZE_MAX, stdout);
-    int status = checkup.can_record ? 0 : FR_EXIT_ERROR;
-    fr_checkup_free(&checkup);
-    return status;
+    return checkup.can_record ? 0 : FR_EXIT_ERROR;
 }
 
 const fr_command fr_command_doctor = {"doctor",

@@ -87,11 +87,10 @@ static int run(const fr_arguments *arguments)
     if (status) {
         fr_say("%s", err.text);
     } else if (!is_piped) {
-        char *path = fr_quote_path(request.path);
+        FR_AUTO char *path = fr_quote_path(request.path);
         printf("Wrote %s: %s, %s\n", path,
                fr_show_many(result.events, request.format->needs_events ? "event" : "stack").text,
                fr_show_bytes((double)result.size_bytes).text);
-        free(path);
     }
     fr_export_result_free(&result);
     if (status && caught)

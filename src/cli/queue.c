@@ -6,11 +6,10 @@
 
 static int print_machine(const fr_command *command, const char *name)
 {
-    char *text = fr_batch_cluster_built_in(name ? name : "intrepid");
+    FR_AUTO char *text = fr_batch_cluster_built_in(name ? name : "intrepid");
     if (!text)
         return fr_usage_error(command, "--print-machine knows only --machine intrepid");
     fputs(text, stdout);
-    free(text);
     return 0;
 }
 
@@ -47,10 +46,9 @@ static void name_unreadable_lines(const fr_batch_log *log, const char *path)
 static int save_schedule(const fr_queue_request *wanted, const fr_queue_study *study)
 {
     fr_error err;
-    char *text = fr_queue_schedule_csv(study);
+    FR_AUTO char *text = fr_queue_schedule_csv(study);
     int failed =
         fr_save_text(text, wanted->schedule_path, &schedule_file, wanted->output.html.force, &err);
-    free(text);
     fflush(stdout);
     if (failed)
         return fr_say_error("%s", err.text);
@@ -73,7 +71,7 @@ static int answer(const fr_queue_request *wanted, const fr_queue_question *quest
 static int simulate(fr_queue_request *wanted, const char *path)
 {
     fr_error err;
-    fr_batch_log log = {0};
+    FR_SCOPED(fr_batch_log) log = {0};
     fr_batch_cluster *cluster = wanted->machine ? fr_batch_cluster_open(wanted->machine, &err)
                                                 : fr_batch_cluster_flat(wanted->nodes);
     wanted->question.cluster = cluster;
@@ -89,7 +87,6 @@ static int simulate(fr_queue_request *wanted, const char *path)
         question.machine_name = wanted->machine ? fr_text_basename(wanted->machine) : "flat";
         status = answer(wanted, &question);
     }
-    fr_batch_log_free(&log);
     fr_batch_cluster_free(cluster);
     return status;
 }

@@ -65,28 +65,31 @@ const fr_option fr_queue_options[] = {
     {0},
 };
 
+static bool has_placement(const fr_queue_question *question, fr_job_placement wanted)
+{
+    for (size_t i = 0; i < question->placement_count; i++)
+        if (question->placements[i] == wanted)
+            return true;
+    return false;
+}
+
 static int read_placements(const fr_command *command, const char *list, fr_queue_question *question)
 {
-    char *copy = fr_copy_text(list), *rest = copy;
-    int status = 0;
-    while (rest && !status) {
+    FR_AUTO char *copy = fr_copy_text(list);
+    for (char *rest = copy; rest;) {
         const char *name = fr_trim(strsep(&rest, ","));
         fr_job_placement found = 0;
         while (found < FR_PLACEMENTS && strcasecmp(name, fr_placement_names[found]) != 0)
             found++;
-        bool is_new = true;
-        for (size_t i = 0; i < question->placement_count; i++)
-            is_new &= question->placements[i] != found;
         if (found == FR_PLACEMENTS)
-            status = fr_usage_error(
+            return fr_usage_error(
                 command,
                 "--placement needs strict, relaxed, insensitive or wait-then-relax, not `%s`",
                 name);
-        else if (is_new)
+        if (!has_placement(question, found))
             question->placements[question->placement_count++] = found;
     }
-    free(copy);
-    return status;
+    return 0;
 }
 
 static int read_slowdown(const fr_command *command, const char *text, fr_queue_request *wanted)
@@ -172,32 +175,24 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
     }
 }
 
-static bool may_relax(const fr_queue_question *question, bool after_waiting)
-{
-    for (size_t i = 0; i < question->placement_count; i++)
-        if (after_waiting ? question->placements[i] == FR_PLACE_WAIT_THEN_RELAX
-                          : question->placements[i] != FR_PLACE_STRICT)
-            return true;
-    return !question->placement_count;
-}
-
 /* An option that would change nothing is more likely a misunderstanding than not. */
 static void warn_of_idle_options(const fr_arguments *arguments, const fr_queue_request *wanted)
 {
     const fr_batch_policy *policy = wanted->question.rules.policy;
+    size_t chosen = wanted->question.placement_count;
+    bool relaxes = chosen != 1 || !has_placement(&wanted->question, FR_PLACE_STRICT),
+         waits = !chosen || has_placement(&wanted->question, FR_PLACE_WAIT_THEN_RELAX);
     FR_EACH (given, arguments->options) {
         size_t option = given->option;
-        const char *lack =
-            option >= PLACEMENT && option <= RELAX_AFTER && !wanted->machine
-                ? "a topology from --machine"
-            : option == RELAX_AFTER && !may_relax(&wanted->question, true)
-                ? "--placement wait-then-relax"
-            : (option == SLOWDOWN || option == INSENSITIVE) && !may_relax(&wanted->question, false)
-                ? "a --placement that relaxes"
-            : option == EXPONENT && policy != &fr_batch_policy_wfp ? "--policy wfp"
-            : option == RESERVATIONS && policy != &fr_batch_policy_conservative
-                ? "--policy conservative"
-                : NULL;
+        const char *lack = option >= PLACEMENT && option <= RELAX_AFTER && !wanted->machine
+                               ? "a topology from --machine"
+                           : option == RELAX_AFTER && !waits ? "--placement wait-then-relax"
+                           : (option == SLOWDOWN || option == INSENSITIVE) && !relaxes
+                               ? "a --placement that relaxes"
+                           : option == EXPONENT && policy != &fr_batch_policy_wfp ? "--policy wfp"
+                           : option == RESERVATIONS && policy != &fr_batch_policy_conservative
+                               ? "--policy conservative"
+                               : NULL;
         if (lack)
             fr_say("--%s has no effect without %s", fr_queue_options[option].name, lack);
     }
@@ -206,14 +201,14 @@ static void warn_of_idle_options(const fr_arguments *arguments, const fr_queue_r
 int fr_queue_request_read(const fr_arguments *arguments, fr_queue_request *wanted)
 {
     const fr_command *command = arguments->command;
-    *wanted = (fr_queue_request){
-        .question = {.cores_per_node = 1,
-                     .rules = {&fr_batch_policy_easy, .patience_ms = FR_HOUR_MS, .wfp_exponent = 3,
-                               .most_reservations = 500}},
-        .machine = fr_option_value(arguments, MACHINE),
-        .columns = fr_option_value(arguments, COLUMNS),
-        .schedule_path = fr_option_value(arguments, SCHEDULE),
-        .prints_machine = fr_option_value(arguments, PRINT_MACHINE)};
+    *wanted =
+        (fr_queue_request){.question = {.cores_per_node = 1,
+                                        .rules = {&fr_batch_policy_easy, .patience_ms = FR_HOUR_MS,
+                                                  .wfp_exponent = 3, .most_reservations = 500}},
+                           .machine = fr_option_value(arguments, MACHINE),
+                           .columns = fr_option_value(arguments, COLUMNS),
+                           .schedule_path = fr_option_value(arguments, SCHEDULE),
+                           .prints_machine = fr_option_value(arguments, PRINT_MACHINE)};
     int status = fr_read_output(arguments, UINT32_MAX, &wanted->output);
     FR_EACH (given, arguments->options)
         status = status ? status : read_option(arguments, given, wanted);

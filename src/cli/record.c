@@ -47,56 +47,50 @@ int fr_refuse_program(const char *word)
 /* Returns whether there is an obstacle, after saying so. */
 static bool inspect_program(recording *job)
 {
-    char *path = fr_program_locate(job->program[0], true);
+    FR_AUTO char *path = fr_program_locate(job->program[0], true);
     fr_program program = path ? fr_program_inspect(path) : (fr_program){0};
     job->uses_mpi = *program.mpi_library;
     if (program.obstacle && job->speaks)
         fr_say("%s %s", path, program.obstacle);
-    free(path);
     return program.obstacle;
 }
 
 static void describe_job(void *context, fr_bytes *records)
 {
     const recording *job = context;
-    fr_texts words = fr_words_to_store(job->request->command, job->program);
+    FR_SCOPED(fr_texts) words = fr_words_to_store(job->request->command, job->program);
     fr_record_put(records, FR_RECORD_JOB,
                   FR_NUMBERS((uint64_t)fr_clock_ns(CLOCK_REALTIME),
                              job->request->budget_bytes ? job->request->budget_bytes
                                                         : FR_DEFAULT_BUDGET_BYTES,
                              job->speaks),
                   (const char *const *)words.at, words.count);
-    fr_texts_free(&words);
     FR_PUSH_ALL(*records, job->request->records.at, job->request->records.count);
     if (fr_batch_job_id())
         fr_record_put(records, FR_RECORD_BATCH_JOB, FR_NOTHING, FR_TEXTS(fr_batch_job_id()));
     for (size_t i = 0; i < job->request->noise.count; i++) {
-        char *note = fr_format("Noise was injected: interruptions of %s.",
-                               fr_show_noise_source(&job->request->noise.sources[i]).text);
+        FR_AUTO char *note = fr_format("Noise was injected: interruptions of %s.",
+                                       fr_show_noise_source(&job->request->noise.sources[i]).text);
         fr_record_put(records, FR_RECORD_NOTE, FR_NOTHING, FR_TEXTS(note));
-        free(note);
     }
-    fr_index hosts =
+    FR_SCOPED(fr_index) hosts =
         fr_hosts_expected(job->request->command, (size_t)(job->program - job->request->command));
     for (uint32_t i = 0; i < hosts.count; i++)
         fr_record_put(records, FR_RECORD_EXPECTED_HOST, FR_NOTHING,
                       FR_TEXTS(fr_index_key(&hosts, i)));
-    fr_index_free(&hosts);
 }
 
 /* Returns as fr_watch_begin does. */
 static int start_recording(recording *job, fr_error *err)
 {
-    char *recorder = fr_own_file(FR_RECORDER_FILE);
-    bool is_usable = access(recorder, R_OK) == 0 && !strchr(recorder, ':');
-    if (!is_usable)
+    FR_AUTO char *recorder = fr_own_file(FR_RECORDER_FILE);
+    if (access(recorder, R_OK) != 0 || strchr(recorder, ':')) {
         fr_fail(err,
                 "cannot use the recorder %s; install Forerun again, under a path with no colon",
                 recorder);
-    free(recorder);
-    if (!is_usable)
         return FR_WATCH_NO_RUN;
-    char *name = fr_run_name(job->request->output, job->program);
+    }
+    FR_AUTO char *name = fr_run_name(job->request->output, job->program);
     const fr_watch_request wanted = {name,
                                      job->inside ? fr_launch_key() : fr_random_key(),
                                      job->inside ? fr_launcher_rank() : -1,
@@ -111,7 +105,6 @@ static int start_recording(recording *job, fr_error *err)
         fr_say("%s %s and is kept; recording to %s", name,
                wanted.force && fr_run_is_live(name) ? "is still being recorded" : "exists",
                job->watch.run);
-    free(name);
     if (result != 0)
         return result;
     fr_inject_recorder(job->watch.absolute, job->watch.address, job->request->sampler);
@@ -141,33 +134,31 @@ static bool summarise(const char *run)
         return false;
     }
     fr_run_totals totals = fr_run_measure(source);
-    char *path = fr_quote_path(run);
+    FR_AUTO char *path = fr_quote_path(run);
     fr_label steps = fr_show_many(source->step_count, "MPI job");
-    for (size_t i = 0; i < source->gaps.count; i++)
-        fr_say("%s", fr_name(source, source->gaps.at[i]));
+    FR_EACH (gap, source->gaps)
+        fr_say("%s", fr_name(source, *gap));
     fr_say("recorded %s%s%s for %s: %s, %s in %s", source->step_count > 1 ? steps.text : "",
            source->step_count > 1 ? ", the longest with " : "",
            fr_show_many(source->rank_count, fr_member_noun(source)).text,
            fr_show_time((double)totals.length_ns).text, fr_show_many(totals.calls, "call").text,
            fr_show_bytes((double)totals.size_bytes).text, run);
     fr_say("next: forerun report %s", path);
-    free(path);
     fr_source_free(source);
     return true;
 }
 
-static void add_to_job(const recording *job, uint32_t serial, fr_bytes *records)
+static void add_to_job(const recording *job, uint32_t serial, const fr_bytes *records)
 {
     void (*on_limit)(int) = signal(SIGXFSZ, SIG_IGN);
     fr_run_add_to_job(job->watch.run, job->watch.address.key, serial, records);
     signal(SIGXFSZ, on_limit);
-    free(records->at);
 }
 
 /* A collector that has had no events has no file for its gaps. `lines` are cut apart. */
 static void keep_gaps(const recording *job, char *lines, bool has_run)
 {
-    fr_bytes records = {0};
+    FR_AUTO fr_bytes records = {0};
     for (const char *line; (line = strsep(&lines, "\n")) && *line;) {
         fr_record_put(&records, FR_RECORD_GAP, FR_NOTHING, FR_TEXTS(line));
         if (!has_run || !job->speaks)
@@ -175,8 +166,6 @@ static void keep_gaps(const recording *job, char *lines, bool has_run)
     }
     if (has_run && job->speaks && records.count)
         add_to_job(job, 2, &records);
-    else
-        free(records.at);
 }
 
 /* Returns whether there is a run to report on. */
@@ -225,7 +214,7 @@ static bool finish_recording(recording *job, const fr_child_end *end, bool expla
 static void store_outcome(const recording *job, const fr_child_end *end, int64_t length_ns)
 {
     int64_t since_s = (fr_clock_ns(CLOCK_REALTIME) - length_ns) / FR_SECOND;
-    fr_bytes records = {0};
+    FR_AUTO fr_bytes records = {0};
     fr_record_put(&records, FR_RECORD_OUTCOME,
                   FR_NUMBERS((uint64_t)end->status, (uint64_t)length_ns,
                              fr_slurm_joules(job->inside, since_s), (uint64_t)end->signal),
@@ -261,7 +250,7 @@ int fr_record_job(fr_record_request *request, char **run)
                      .watch.link = FR_NO_LINK};
     job.inside = fr_is_inside_launcher() && fr_program_kind_of(command) != FR_PROGRAM_LAUNCHER;
     job.speaks = !job.inside || fr_launcher_rank() == 0;
-    char *path = fr_program_locate(command[0], job.inside);
+    FR_AUTO char *path = fr_program_locate(command[0], job.inside);
     int status = path ? 0 : fr_refuse_program(command[0]);
     bool explained = path && inspect_program(&job);
     fr_error err;
@@ -277,9 +266,7 @@ int fr_record_job(fr_record_request *request, char **run)
         status = run_command(&job, path, explained);
     }
     *run = job.watch.run;
-    free(job.watch.absolute);
-    free(path);
-    free(request->records.at);
+    FR_FREE(job.watch.absolute, request->records.at);
     return status;
 }
 
@@ -326,9 +313,8 @@ int fr_read_sampler(const fr_command *command, const char *value, fr_record_requ
 
 void fr_record_add_parameter(fr_record_request *request, const char *name, const char *value)
 {
-    char *stored = fr_value_to_store(name, value);
+    FR_AUTO char *stored = fr_value_to_store(name, value);
     fr_record_put(&request->records, FR_RECORD_PARAMETER, FR_NOTHING, FR_TEXTS(name, stored));
-    free(stored);
 }
 
 static int read_option(const fr_command *command, const fr_given_option *given,
@@ -360,9 +346,8 @@ static int read_option(const fr_command *command, const fr_given_option *given,
         if (!length || !value[length])
             return fr_usage_error(
                 command, "--param needs a name and a value, such as n=1000, not `%s`", value);
-        char *name = fr_format("%.*s", length, value);
+        FR_AUTO char *name = fr_format("%.*s", length, value);
         fr_record_add_parameter(request, name, value + length + 1);
-        free(name);
     }
     return 0;
 }

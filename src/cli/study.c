@@ -55,14 +55,14 @@ static bool parse_grain(const char *text, double *grain)
 
 static bool parse_values(const char *text, bool (*parse)(const char *, double *), fr_values *values)
 {
-    char *copy = fr_copy_text(text), *rest = copy;
+    FR_AUTO char *copy = fr_copy_text(text);
+    char *rest = copy;
     bool is_sound = true;
     for (values->count = 0; rest && is_sound;) {
         double value = 0;
         is_sound = parse(fr_trim(strsep(&rest, ",")), &value) && value > 0;
         FR_PUSH(*values, value);
     }
-    free(copy);
     return is_sound;
 }
 
@@ -108,7 +108,8 @@ static const char *read_list(const fr_given_option *given, fr_study_plan *plan)
     case RATES:
         return parse_values(text, fr_parse_rate, &plan->rates_hz) ? NULL : "10Hz,1kHz";
     case DURATIONS:
-        return parse_values(text, fr_parse_time_with_unit, &plan->durations_ns) ? NULL : "100us,2ms";
+        return parse_values(text, fr_parse_time_with_unit, &plan->durations_ns) ? NULL
+                                                                                : "100us,2ms";
     case GRAINS:
         return named >= 0 && parse_values(equals + 1, parse_grain, &plan->grains[named])
                    ? NULL
@@ -149,8 +150,12 @@ static int carry_out(const fr_study_plan *plan, fr_output output)
 
 static int run(const fr_arguments *arguments)
 {
-    char *folder = fr_own_file("../../bin"), *plain = realpath(folder, NULL);
-    fr_study_plan plan = {plain ? plain : folder, fr_option_value(arguments, LAUNCHER), fr_option_value(arguments, POLICY), .repeats = 3, .has_program = {true, true, true},
+    FR_AUTO char *folder = fr_own_file("../../bin"), *plain = realpath(folder, NULL);
+    fr_study_plan plan = {plain ? plain : folder,
+                          fr_option_value(arguments, LAUNCHER),
+                          fr_option_value(arguments, POLICY),
+                          .repeats = 3,
+                          .has_program = {true, true, true},
                           .has_model = {true, true, true}};
     parse_values("10Hz,100Hz,1kHz", fr_parse_rate, &plan.rates_hz);
     parse_values("200us,2ms,20ms", fr_parse_time, &plan.durations_ns);
@@ -167,14 +172,16 @@ static int run(const fr_arguments *arguments)
     status = status ? status : carry_out(&plan, output);
     for (size_t p = 0; p < FR_STUDY_PROGRAMS; p++)
         free(plan.grains[p].at);
-    FR_FREE(plan.rates_hz.at, plan.durations_ns.at, plain, folder);
+    FR_FREE(plan.rates_hz.at, plan.durations_ns.at);
     return status;
 }
 
 const fr_command fr_command_study = {
     "study",
     "",
-    "Measure how much noise each model of tasks absorbs. It runs the stencil, Cholesky and tree search under each model, grain and noise, and with teams of each size, which takes a few minutes.",
+    "Measure how much noise each model of tasks absorbs. It runs the stencil, Cholesky and tree "
+    "search under each model, grain and noise, and with teams of each size, which takes a few "
+    "minutes.",
     options,
     0,
     0,

@@ -54,8 +54,8 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
 static int read_options(const fr_arguments *arguments, fr_sweep *sweep)
 {
     const fr_command *command = arguments->command;
-    for (size_t i = 0; i < arguments->options.count; i++) {
-        int status = read_option(arguments, &arguments->options.at[i], sweep);
+    FR_EACH (given, arguments->options) {
+        int status = read_option(arguments, given, sweep);
         if (status)
             return status;
     }
@@ -72,10 +72,9 @@ static int read_options(const fr_arguments *arguments, fr_sweep *sweep)
     if (fr_is_inside_launcher() && fr_program_kind_of(arguments->operands) != FR_PROGRAM_LAUNCHER)
         return fr_usage_error(command, "each rank would run the whole sweep; put the launcher "
                                        "after `forerun sweep ... --`");
-    char *stray = fr_sweep_grid_stray_name(&sweep->grid, arguments->operands);
+    FR_AUTO char *stray = fr_sweep_grid_stray_name(&sweep->grid, arguments->operands);
     if (stray)
         fr_say("%s is no parameter, and is passed on as it is", stray);
-    free(stray);
     return 0;
 }
 
@@ -94,13 +93,11 @@ static void plan(fr_sweep *sweep)
 static int carry_out(fr_sweep *sweep)
 {
     char *const *command = sweep->settings.command;
-    char *program = strchr(command[0], '{') || sweep->dry ? fr_copy_text("")
-                                                          : fr_program_locate(command[0], false);
-    if (!program) {
+    FR_AUTO char *program = fr_program_locate(command[0], false);
+    if (!program && !strchr(command[0], '{') && !sweep->dry) {
         fr_refuse_program(command[0]);
         return FR_EXIT_ERROR;
     }
-    free(program);
     fr_error err;
     int claim = (sweep->dry ? fr_sweep_folder_check
                             : fr_sweep_folder_claim)(sweep->folder, &sweep->grid, command, &err);
@@ -127,10 +124,9 @@ static int run(const fr_arguments *arguments)
     int status = read_options(arguments, &sweep);
     if (!status)
         status = carry_out(&sweep);
-    for (size_t i = 0; i < sweep.runs.count; i++)
-        free(sweep.runs.at[i].stem);
-    free(sweep.runs.at);
-    free(sweep.folder);
+    FR_EACH (run, sweep.runs)
+        free(run->stem);
+    FR_FREE(sweep.runs.at, sweep.folder);
     fr_sweep_grid_free(&sweep.grid);
     return status;
 }
@@ -138,8 +134,9 @@ static int run(const fr_arguments *arguments)
 const fr_command fr_command_sweep = {
     "sweep",
     "-- COMMAND...",
-    "Record a command over a grid of parameters, for `forerun fit`. For example: `forerun sweep -o scaling --param p=1,2,4,8,16 --repeat 3 -- mpirun -np {p} ./app`. Give the same command again to "
-    "resume, or with more values or repetitions to add to it.",
+    "Record a command over a grid of parameters, for `forerun fit`. For example: `forerun sweep -o "
+    "scaling --param p=1,2,4,8,16 --repeat 3 -- mpirun -np {p} ./app`. Give the same command again "
+    "to resume, or with more values or repetitions to add to it.",
     options,
     1,
     SIZE_MAX,

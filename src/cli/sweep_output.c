@@ -16,26 +16,26 @@ enum { PROGRESS_WIDTH = 78 };
 size_t fr_sweep_count(const fr_sweep *sweep, fr_sweep_state state)
 {
     size_t count = 0;
-    for (size_t i = 0; i < sweep->runs.count; i++)
-        count += sweep->runs.at[i].state == state;
+    FR_EACH (run, sweep->runs)
+        count += run->state == state;
     return count;
 }
 
 static char *label_of(const fr_sweep *sweep, const fr_sweep_run *run)
 {
-    char *point = fr_sweep_grid_label(&sweep->grid, run->point),
-         *label = fr_format("%*td/%zu  %s", snprintf(NULL, 0, "%zu", sweep->runs.count),
+    FR_AUTO char *point = fr_sweep_grid_label(&sweep->grid, run->point);
+    char *label = fr_format("%*td/%zu  %s", snprintf(NULL, 0, "%zu", sweep->runs.count),
                             run - sweep->runs.at + 1, sweep->runs.count, point);
     if (sweep->repetitions > 1)
         fr_append(&label, ", ", "repetition %u", run->repetition);
-    free(point);
     return label;
 }
 
 /* Points differ too much to stand for each other, so it is -1 until each has been timed. */
 static int64_t remaining_ns(const fr_sweep *sweep)
 {
-    int64_t *point_ns = FR_NEW(int64_t, fr_sweep_grid_size(&sweep->grid)), sum_ns = 0;
+    FR_AUTO int64_t *point_ns = FR_NEW(int64_t, fr_sweep_grid_size(&sweep->grid));
+    int64_t sum_ns = 0;
     for (size_t i = 0; sum_ns >= 0 && i < sweep->runs.count; i++) {
         const fr_sweep_run *run = &sweep->runs.at[i];
         if (run->state == FR_SWEEP_PENDING)
@@ -43,7 +43,6 @@ static int64_t remaining_ns(const fr_sweep *sweep)
         else
             point_ns[run->point] = run->ns;
     }
-    free(point_ns);
     return sum_ns;
 }
 
@@ -53,57 +52,48 @@ void fr_sweep_show_progress(const fr_sweep *sweep, const fr_sweep_run *run, int6
         return;
     char line[PROGRESS_WIDTH + 1] = "";
     if (run) {
-        char *label = label_of(sweep, run);
+        FR_AUTO char *label = label_of(sweep, run);
         int64_t left_ns = remaining_ns(sweep) - elapsed_ns;
         int length =
             snprintf(line, sizeof line, "%.44s: %ld s", label, (long)(elapsed_ns / FR_SECOND));
         if (left_ns > FR_SECOND)
             snprintf(line + length, sizeof line - (size_t)length, "; about %.10s in all to go",
                      fr_show_time((double)left_ns).text);
-        free(label);
     }
     fprintf(stderr, "\r%-*s\r", PROGRESS_WIDTH, line);
 }
 
 void fr_sweep_show_run(const fr_sweep *sweep, const fr_sweep_run *run)
 {
-    char *label = label_of(sweep, run);
+    FR_AUTO char *label = label_of(sweep, run);
     if (run->state == FR_SWEEP_RECORDED) {
         printf("%s: %s\n", label, fr_show_time((double)run->ns).text);
     } else {
-        char *path = fr_format("%s" FR_LOG_SUFFIX, run->stem), *log = fr_quote_path(path),
-             *words = fr_sweep_last_words(run->stem);
+        FR_AUTO char *path = fr_format("%s" FR_LOG_SUFFIX, run->stem), *log = fr_quote_path(path),
+                     *words = fr_sweep_last_words(run->stem);
         printf("%s: failed with status %d; see %s\n", label, run->status, log);
         if (*words)
             printf("    %s\n", words);
-        free(path);
-        free(log);
-        free(words);
     }
     fflush(stdout);
-    free(label);
 }
 
 static fr_texts shown_command(const fr_sweep *sweep, const fr_sweep_run *run)
 {
-    fr_texts command = fr_sweep_grid_command(&sweep->grid, run->point, sweep->settings.command),
-             words = fr_words_hide(command.at, FR_HIDE_SECRETS);
-    fr_texts_free(&command);
-    return words;
+    FR_SCOPED(fr_texts) command =
+        fr_sweep_grid_command(&sweep->grid, run->point, sweep->settings.command);
+    return fr_words_hide(command.at, FR_HIDE_SECRETS);
 }
 
 void fr_sweep_show_plan(const fr_sweep *sweep)
 {
-    for (size_t i = 0; i < sweep->runs.count; i++) {
-        if (sweep->runs.at[i].state != FR_SWEEP_PENDING)
+    FR_EACH (run, sweep->runs) {
+        if (run->state != FR_SWEEP_PENDING)
             continue;
-        fr_texts words = shown_command(sweep, &sweep->runs.at[i]);
-        char *command = fr_text_command((const char *const *)words.at, words.count),
-             *printable = fr_text_printable(command);
+        FR_SCOPED(fr_texts) words = shown_command(sweep, run);
+        FR_AUTO char *command = fr_text_command((const char *const *)words.at, words.count),
+                     *printable = fr_text_printable(command);
         puts(printable);
-        free(printable);
-        free(command);
-        fr_texts_free(&words);
     }
     fflush(stdout);
     fr_say("%s to record, and %zu kept",
@@ -128,8 +118,8 @@ static bool has_words(const fr_sweep_grid *grid, const char *setting, size_t len
 /* A formula needs numbers, so of a parameter with words, this picks the runs of the first. */
 static char *fit_command(const fr_sweep *sweep)
 {
-    char *folder = fr_quote_path(sweep->folder), *name = fr_sweep_grid_file_name(&sweep->grid, 0),
-         *pattern = NULL;
+    FR_AUTO char *folder = fr_quote_path(sweep->folder),
+                 *name = fr_sweep_grid_file_name(&sweep->grid, 0), *pattern = NULL;
     bool picks = false;
     for (char *rest = name, *setting; (setting = strsep(&rest, ","));) {
         size_t length = strcspn(setting, "=");
@@ -140,10 +130,8 @@ static char *fit_command(const fr_sweep *sweep)
             fr_append(&pattern, ",", "%.*s=*", (int)length, setting);
         }
     }
-    char *command = picks ? fr_format("forerun fit %s/%s,*" FR_RUN_SUFFIX, folder, pattern)
-                          : fr_format("forerun fit %s", folder);
-    FR_FREE(folder, name, pattern);
-    return command;
+    return picks ? fr_format("forerun fit %s/%s,*" FR_RUN_SUFFIX, folder, pattern)
+                 : fr_format("forerun fit %s", folder);
 }
 
 static fr_value file_of(const fr_sweep_run *run, const char *suffix)
@@ -159,11 +147,10 @@ static void describe_run(fr_fields row, const fr_sweep *sweep, const fr_sweep_ru
         fr_set(parameters, sweep->grid.axes.at[axis].name, NULL,
                fr_owned(fr_sweep_grid_stored_value(&sweep->grid, run->point, axis)));
     fr_set(row, "repetition", NULL, fr_count(run->repetition));
-    fr_texts words = shown_command(sweep, run);
+    FR_SCOPED(fr_texts) words = shown_command(sweep, run);
     fr_fields command = fr_add_array(row, "command");
     FR_EACH (word, words)
         fr_set(command, "", NULL, fr_string(*word));
-    fr_texts_free(&words);
     bool has_failed = run->state == FR_SWEEP_FAILED,
          has_run = has_failed || run->state == FR_SWEEP_RECORDED;
     fr_set(row, "state", NULL, fr_string(states[run->state]));
@@ -183,7 +170,8 @@ void fr_describe_sweep(fr_fields out, const void *subject)
            pending = fr_sweep_count(sweep, FR_SWEEP_PENDING),
            done = sweep->runs.count - failed - pending;
     char *next = fit_command(sweep),
-         *summary = fr_format("%zu of %s recorded", done, fr_show_many(sweep->runs.count, "run").text);
+         *summary =
+             fr_format("%zu of %s recorded", done, fr_show_many(sweep->runs.count, "run").text);
     if (kept)
         fr_append(&summary, " ", "(%zu earlier)", kept);
     if (failed)

@@ -47,7 +47,8 @@ static void note_with_libraries(const attempt *now, const char *program)
 {
     if (!note_program(now, program))
         return;
-    char *lines = fr_output_of((char *[]){"ldd", "--", (char *)program, NULL}, NULL), *rest = lines;
+    FR_AUTO char *lines = fr_output_of((char *[]){"ldd", "--", (char *)program, NULL}, NULL);
+    char *rest = lines;
     for (char *line; (line = strsep(&rest, "\n"));) {
         char *arrow = strstr(line, " => "), *address = strstr(line, " (0x");
         if (address) {
@@ -55,7 +56,6 @@ static void note_with_libraries(const attempt *now, const char *program)
             note_program(now, arrow ? arrow + strlen(" => ") : line + strspn(line, "\t"));
         }
     }
-    free(lines);
 }
 
 /* Those that ran, their libraries, and the scripts that the command names. */
@@ -68,12 +68,11 @@ static void note_programs(const attempt *now, const fr_source *source, char *con
         if (source->builds.entries[i].value)
             note_program(now, fr_name(source, (uint32_t)source->builds.entries[i].key));
     for (; *command; command++) {
-        char *path = fr_name_fits(*command, "*.{py,sh,jl,R,pl,js,jar}")
-                         ? fr_copy_text(*command)
-                         : fr_program_locate(*command, true);
+        FR_AUTO char *path = fr_name_fits(*command, "*.{py,sh,jl,R,pl,js,jar}")
+                                 ? fr_copy_text(*command)
+                                 : fr_program_locate(*command, true);
         if (is_users(path))
             note_program(now, *command);
-        free(path);
     }
 }
 
@@ -98,8 +97,8 @@ static int record(void *context)
     const attempt *now = context;
     const fr_sweep_grid *grid = &now->sweep->grid;
     fr_record_request request = now->sweep->settings;
-    fr_texts command = fr_sweep_grid_command(grid, now->run->point, request.command);
-    char *output = partial_pattern(now->run->stem), *path;
+    FR_SCOPED(fr_texts) command = fr_sweep_grid_command(grid, now->run->point, request.command);
+    FR_AUTO char *output = partial_pattern(now->run->stem), *path = NULL;
     request.command = command.at;
     request.output = output;
     for (size_t axis = 0; axis < grid->axes.count; axis++)
@@ -108,9 +107,6 @@ static int record(void *context)
     int status = fr_record_job(&request, &path);
     if (status == 0 && !(path && accept_run(now, path, command.at)))
         status = FR_EXIT_CANNOT_RECORD;
-    fr_texts_free(&command);
-    free(output);
-    free(path);
     return status;
 }
 

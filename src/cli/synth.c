@@ -78,18 +78,15 @@ static int check_size(const fr_command *command, const fr_synth_job *job)
 
 static int write_run(const fr_synth_job *job, const char *given_path, bool force)
 {
-    char *path = given_path ? fr_copy_text(given_path) : fr_format("%s.run", job->pattern->name),
-         *word = fr_quote_path(path);
+    FR_AUTO char *path = given_path ? fr_copy_text(given_path)
+                                    : fr_format("%s.run", job->pattern->name),
+                 *word = fr_quote_path(path);
     fr_error err;
-    int status = fr_synth_write(job, path, force, &err) == 0 ? 0 : FR_EXIT_ERROR;
-    if (status)
-        fr_say("%s", err.text);
-    else
-        fr_say("wrote %s of %s; next: forerun predict %s --machine bgp",
-               fr_show_many(job->steps, "step").text, fr_show_many(job->ranks, "rank").text, word);
-    free(path);
-    free(word);
-    return status;
+    if (fr_synth_write(job, path, force, &err) != 0)
+        return fr_say_error("%s", err.text);
+    fr_say("wrote %s of %s; next: forerun predict %s --machine bgp",
+           fr_show_many(job->steps, "step").text, fr_show_many(job->ranks, "rank").text, word);
+    return 0;
 }
 
 static int run(const fr_arguments *arguments)
@@ -115,13 +112,16 @@ static int run(const fr_arguments *arguments)
         fr_factorise(job.ranks, job.pattern->dimensions, job.grid);
     }
     status = status ? status : check_size(command, &job);
-    return status ? status : write_run(&job, fr_option_value(arguments, OUTPUT), fr_option_value(arguments, FORCE));
+    return status ? status
+                  : write_run(&job, fr_option_value(arguments, OUTPUT),
+                              fr_option_value(arguments, FORCE));
 }
 
 const fr_command fr_command_synth = {
     "synth",
     "PATTERN",
-    "Write a run of a standard pattern at any scale, for `forerun predict`. The patterns are halo2d and halo3d (periodic), alltoall, allreduce, pencil-fft and wavefront.",
+    "Write a run of a standard pattern at any scale, for `forerun predict`. The patterns are "
+    "halo2d and halo3d (periodic), alltoall, allreduce, pencil-fft and wavefront.",
     options,
     1,
     1,

@@ -88,18 +88,15 @@ function nodesChart(scenario) {
       );
     }
   };
-  return timeChart(y,
-    draw,
-    (at) => {
-      const step = stepAt(scenario, at);
-      if (!step) return null;
-      return {
-        title: showMoment(at * unit),
-        detail: "mean nodes",
-        rows: STATES.map(({ name, colour }, i) => [keyed(colour, name), showCount(step[i])]),
-      };
-    },
-  );
+  return timeChart(y, draw, (at) => {
+    const step = stepAt(scenario, at);
+    if (!step) return null;
+    return {
+      title: showMoment(at * unit),
+      detail: "mean nodes",
+      rows: STATES.map(({ name, colour }, i) => [keyed(colour, name), showCount(step[i])]),
+    };
+  });
 }
 
 function queueChart() {
@@ -107,7 +104,8 @@ function queueChart() {
   const waiting = (step) => step[STATES.length];
   const most = largest(scenarios.flatMap(({ steps }) => steps.map(waiting)));
   const y = { ...axisAround([most, 1], showCount, "Waiting jobs"), isWhole: true };
-  return timeChart(y,
+  return timeChart(
+    y,
     (plot) =>
       scenarios.forEach((each) => plot.line(stairs(each, waiting), { colour: colourOf(each) })),
     (at) => ({

@@ -67,7 +67,11 @@ function noiseCharts(program) {
     return noisy.filter((point) => point.grain === grain || !models.has(point.model));
   };
   const charts = distinct(noisy.map((point) => point.rate_hz)).map((rate) =>
-    lineChart(`Slowdown of ${program} at ${showUnit(rate, "Hz")}`, () => slowdowns(chosen(), rate), HEIGHT),
+    lineChart(
+      `Slowdown of ${program} at ${showUnit(rate, "Hz")}`,
+      () => slowdowns(chosen(), rate),
+      HEIGHT,
+    ),
   );
   state.watch([key], () => charts.forEach((chart) => chart.update()));
   return [

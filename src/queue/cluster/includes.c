@@ -36,24 +36,21 @@ static int include(fr_joined_text *joined, const char *path, size_t line, const 
                        "that none includes itself",
                        path, line);
     const char *slash = strrchr(path, '/');
-    char *inner = *name == '/' ? fr_copy_text(name)
-                  : slash      ? fr_format("%.*s/%s", (int)(slash - path), path, name)
-                               : fr_format("./%s", name);
+    FR_AUTO char *inner = *name == '/' ? fr_copy_text(name)
+                          : slash      ? fr_format("%.*s/%s", (int)(slash - path), path, name)
+                                       : fr_format("./%s", name);
     struct stat found;
-    int status =
-        stat(inner, &found) == 0 && S_ISREG(found.st_mode)
-            ? add_file(joined, inner, depth + 1, err)
-            : fr_fail(err,
-                      "%s:%zu: Include names `%.200s`, which is no file; copy that too, or "
-                      "give the output of `scontrol show topology`",
-                      path, line, inner);
-    free(inner);
-    return status;
+    return stat(inner, &found) == 0 && S_ISREG(found.st_mode)
+               ? add_file(joined, inner, depth + 1, err)
+               : fr_fail(err,
+                         "%s:%zu: Include names `%.200s`, which is no file; copy that too, or "
+                         "give the output of `scontrol show topology`",
+                         path, line, inner);
 }
 
 static int add_file(fr_joined_text *joined, const char *path, size_t depth, fr_error *err)
 {
-    char *text = fr_batch_cluster_built_in(path);
+    FR_AUTO char *text = fr_batch_cluster_built_in(path);
     text = text ? text : fr_text_file_load(path, FR_MAX_DESCRIPTION_BYTES, err);
     int status = text ? 0 : -1;
     bool begins = true;
@@ -78,22 +75,19 @@ static int add_file(fr_joined_text *joined, const char *path, size_t depth, fr_e
             joined->lines++;
         }
     }
-    free(text);
     return status;
 }
 
 int fr_join_includes(const char *path, fr_joined_text *joined, fr_error *err)
 {
-    *joined = (fr_joined_text){0};
     return add_file(joined, path, 0, err);
 }
 
 void fr_joined_text_free(fr_joined_text *joined)
 {
-    for (size_t i = 0; i < joined->origins.count; i++)
-        free(joined->origins.at[i].path);
-    free(joined->origins.at);
-    free(joined->text.at);
+    FR_EACH (origin, joined->origins)
+        free(origin->path);
+    FR_FREE(joined->origins.at, joined->text.at);
 }
 
 char *fr_joined_text_place(const fr_joined_text *joined, size_t line)

@@ -18,7 +18,8 @@ typedef struct {
 } fr_joined_text;
 
 /* The path may name a built-in machine.
- * A relative name starts from the folder of the file that has it. Free the result either way. */
+ * A relative name starts from the folder of the file that has it. The result must be all zeros;
+ * free it either way. */
 int fr_join_includes(const char *path, fr_joined_text *joined, fr_error *err);
 void fr_joined_text_free(fr_joined_text *joined);
 /* "file:line" for a line of the joined text. The caller frees it. */

@@ -66,11 +66,8 @@ static fr_batch_cluster *parse(const fr_joined_text *joined, const char *path, f
 
 fr_batch_cluster *fr_batch_cluster_open(const char *name, fr_error *err)
 {
-    fr_joined_text joined;
-    fr_batch_cluster *cluster =
-        fr_join_includes(name, &joined, err) == 0 ? parse(&joined, name, err) : NULL;
-    fr_joined_text_free(&joined);
-    return cluster;
+    FR_SCOPED(fr_joined_text) joined = {0};
+    return fr_join_includes(name, &joined, err) == 0 ? parse(&joined, name, err) : NULL;
 }
 
 void fr_batch_cluster_free(fr_batch_cluster *cluster)
@@ -79,6 +76,5 @@ void fr_batch_cluster_free(fr_batch_cluster *cluster)
         return;
     if (cluster->layout)
         cluster->kind->free(cluster->layout);
-    free(cluster->empty);
-    free(cluster);
+    FR_FREE(cluster->empty, cluster);
 }

@@ -8,8 +8,8 @@ enum { MOST_PARTITIONS = 4096, MOST_PARTS = 4096, MOST_MIDPLANE_NODES = 65536 };
 
 static bool is_free(const fr_partition *partition, const uint64_t *available)
 {
-    for (size_t i = 0; i < partition->claim.pieces.count; i++)
-        if (partition->claim.pieces.at[i].amount & ~available[partition->claim.pieces.at[i].word])
+    FR_EACH (piece, partition->claim.pieces)
+        if (piece->amount & ~available[piece->word])
             return false;
     return true;
 }
@@ -35,8 +35,8 @@ static void list_free(const fr_partitions *layout, const uint64_t *available, un
                       uint64_t *set)
 {
     memset(set, 0, layout->words * sizeof(uint64_t));
-    for (size_t level = 0; level < layout->sizes.count; level++) {
-        const fr_ids *members = layout->sizes.at[level].members;
+    FR_EACH (size, layout->sizes) {
+        const fr_ids *members = size->members;
         for (size_t mesh = 0; mesh < 2; mesh++) {
             if (members[1].count && !(uses & (mesh ? FR_USES_RELAXED : FR_USES_STRICT)))
                 continue;
@@ -57,8 +57,8 @@ static bool find(const fr_batch_cluster *cluster, const uint64_t *available,
     uint32_t best = FR_NONE;
     int fewest = 0;
     uint64_t set[MOST_PARTITIONS / 64];
-    for (size_t i = 0; i < members->count; i++) {
-        uint32_t each = members->at[i];
+    FR_EACH (member, *members) {
+        uint32_t each = *member;
         if (!is_open(layout, each, available))
             continue;
         if (!claim)
@@ -92,19 +92,12 @@ static char *name_place(const fr_batch_cluster *cluster, const fr_queue_claim *c
 static void free_layout(void *own)
 {
     fr_partitions *layout = own;
-    for (size_t i = 0; i < layout->all.count; i++) {
-        free(layout->all.at[i].midplanes.at);
-        free(layout->all.at[i].cables.at);
-        free(layout->all.at[i].claim.pieces.at);
-    }
+    FR_EACH (each, layout->all)
+        FR_FREE(each->midplanes.at, each->cables.at, each->claim.pieces.at);
     FR_EACH (size, layout->sizes)
         FR_FREE(size->members[0].at, size->members[1].at);
     fr_index_free(&layout->names);
-    free(layout->all.at);
-    free(layout->sizes.at);
-    free(layout->conflicts);
-    free(layout->first_pieces);
-    free(layout);
+    FR_FREE(layout->all.at, layout->sizes.at, layout->conflicts, layout->first_pieces, layout);
 }
 
 static const fr_batch_cluster_kind kind = {
@@ -175,10 +168,7 @@ static void make_claim(fr_partition *partition, const parts *known, uint64_t *av
             FR_PUSH(partition->claim.pieces, (fr_claim_piece){word, available[word]});
 }
 
-static int by_nodes(const void *a, const void *b)
-{
-    return FR_ORDER(((const fr_partition_size *)a)->nodes, ((const fr_partition_size *)b)->nodes);
-}
+FR_ORDERING(by_nodes, fr_partition_size, FR_UP(nodes))
 
 static int finish(fr_site_settings *in, fr_batch_cluster *cluster, const parts *known)
 {
@@ -218,8 +208,7 @@ static int finish(fr_site_settings *in, fr_batch_cluster *cluster, const parts *
     FR_SORT(layout->sizes, by_nodes);
     memset(available, 0xff, cluster->width * sizeof *available);
     available[0] = cluster->nodes = (uint32_t)known->midplanes.count * known->midplane_nodes;
-    for (size_t level = 0; level < layout->sizes.count; level++) {
-        const fr_partition_size *size = &layout->sizes.at[level];
+    FR_EACH (size, layout->sizes) {
         cluster->largest_job = size->nodes;
         if (!size->members[0].count) {
             in->line = layout->all.at[size->members[1].at[0]].line;
@@ -237,8 +226,8 @@ int fr_batch_cluster_read_partitions(fr_site_settings *in, fr_batch_cluster *clu
     parts known = {.in = in, .layout = FR_NEW(fr_partitions, 1)};
     cluster->kind = &kind;
     cluster->layout = known.layout;
-    int status = fr_settings_read_all(in, "Partition Midplanes Cables Network MidplaneNodes",
-                                      read_line, &known);
+    int status = fr_settings_each_line(in, "Partition Midplanes Cables Network MidplaneNodes",
+                                       read_line, &known);
     status = status ? status : finish(in, cluster, &known);
     fr_index_free(&known.midplanes);
     fr_index_free(&known.cables);

@@ -9,9 +9,9 @@ enum { MOST_NAMES = 2000000 };
 
 int fr_settings_fail(const fr_site_settings *in, const char *format, ...)
 {
-    char *place = fr_joined_text_place(in->joined, in->line), *text = FR_FORMAT_ARGUMENTS(format);
+    FR_AUTO char *place = fr_joined_text_place(in->joined, in->line),
+                 *text = FR_FORMAT_ARGUMENTS(format);
     fr_fail(in->err, "%s: %s", place, text);
-    FR_FREE(place, text);
     return -1;
 }
 
@@ -75,8 +75,8 @@ static int next_line(fr_site_settings *in, const char *keys)
     return in->settings.count > 0;
 }
 
-int fr_settings_read_all(fr_site_settings *in, const char *keys, int (*read_line)(void *context),
-                         void *context)
+int fr_settings_each_line(fr_site_settings *in, const char *keys, int (*read_line)(void *context),
+                          void *context)
 {
     int status;
     while ((status = next_line(in, keys)) > 0)
@@ -87,9 +87,9 @@ int fr_settings_read_all(fr_site_settings *in, const char *keys, int (*read_line
 
 const char *fr_settings_get(const fr_site_settings *in, const char *key)
 {
-    for (size_t i = 0; i < in->settings.count; i++)
-        if (strcasecmp(in->settings.at[i].key, key) == 0)
-            return in->settings.at[i].value;
+    FR_EACH (setting, in->settings)
+        if (strcasecmp(setting->key, key) == 0)
+            return setting->value;
     return NULL;
 }
 

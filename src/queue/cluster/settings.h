@@ -23,8 +23,8 @@ typedef struct {
 
 /* Calls `read_line` for each line that has settings, whose keys must be among the words of `keys`.
  * Stops at the first failure. Free settings.at afterwards. */
-int fr_settings_read_all(fr_site_settings *in, const char *keys, int (*read_line)(void *context),
-                         void *context);
+int fr_settings_each_line(fr_site_settings *in, const char *keys, int (*read_line)(void *context),
+                          void *context);
 /* The current line's value for a key, in any letter case, or NULL. */
 const char *fr_settings_get(const fr_site_settings *in, const char *key);
 /* Adds the numbers that `names` has, or gets, for a list's names. */

@@ -12,8 +12,8 @@ enum { SMALL_LEAF_NODES = 128 };
 static uint64_t free_in(const fr_domain *domain, const uint64_t *available)
 {
     uint64_t nodes = 0;
-    for (size_t i = 0; i < domain->words.count; i++)
-        nodes += available[domain->words.at[i]];
+    FR_EACH (word, domain->words)
+        nodes += available[*word];
     return nodes;
 }
 
@@ -33,9 +33,9 @@ static uint32_t fill(const fr_domain *domain, const uint64_t *available, uint64_
     uint64_t heap[FR_MAX_LEAVES];
     heap[0] = 0;
     size_t count = 0;
-    for (size_t i = 0; i < domain->words.count; i++)
-        if (available[domain->words.at[i]])
-            heap[count++] = available[domain->words.at[i]] << 32 | ~domain->words.at[i];
+    FR_EACH (word, domain->words)
+        if (available[*word])
+            heap[count++] = available[*word] << 32 | ~*word;
     const fr_heap largest_first = {heap, sizeof *heap, is_larger, NULL, NULL};
     for (size_t i = count / 2; i-- > 0;)
         fr_heap_sink(largest_first, count, i, &(uint64_t){heap[i]});
@@ -81,9 +81,9 @@ static bool is_compact(const fr_switches *layout, const fr_domain *domain,
     if (layout->largest_leaf > SMALL_LEAF_NODES)
         return fill(domain, available, need->nodes, NULL) <= need->leaves;
     uint16_t counts[SMALL_LEAF_NODES + 1] = {0};
-    for (size_t i = 0; i < domain->words.count; i++)
-        if (available[domain->words.at[i]])
-            counts[available[domain->words.at[i]]]++;
+    FR_EACH (word, domain->words)
+        if (available[*word])
+            counts[available[*word]]++;
     int64_t nodes = 0;
     for (int64_t each = layout->largest_leaf, left = need->leaves; each && left > 0;
          left -= counts[each--])
@@ -153,15 +153,12 @@ static char *name_place(const fr_batch_cluster *cluster, const fr_queue_claim *c
 static void free_layout(void *own)
 {
     fr_switches *layout = own;
-    for (size_t i = 0; i < layout->leaves.count; i++)
-        free(layout->leaves.at[i].name);
-    for (size_t i = 0; i < layout->domains.count; i++)
-        free(layout->domains.at[i].words.at);
+    FR_EACH (leaf, layout->leaves)
+        free(leaf->name);
+    FR_EACH (domain, layout->domains)
+        free(domain->words.at);
     fr_index_free(&layout->known);
-    free(layout->leaves.at);
-    free(layout->domains.at);
-    free(layout->level_starts.at);
-    free(layout);
+    FR_FREE(layout->leaves.at, layout->domains.at, layout->level_starts.at, layout);
 }
 
 fr_switches *fr_switches_begin(fr_batch_cluster *cluster, bool has_blocks)

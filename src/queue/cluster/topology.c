@@ -27,13 +27,12 @@ typedef struct {
 static int add_leaf(reader *all, const char *name, const char *list, uint32_t *word)
 {
     fr_switches *layout = all->cluster->layout;
-    fr_ids listed = {0};
+    FR_AUTO fr_ids listed = {0};
     size_t before = all->nodes.count;
     int status = fr_settings_expand(all->in, list, &all->nodes, &listed);
     fr_ids_make_set(&listed);
     size_t added = all->nodes.count - before;
     all->cluster->shared_nodes += listed.count - added;
-    free(listed.at);
     if (!status && added && layout->leaves.count == FR_MAX_LEAVES)
         return fr_settings_fail(all->in,
                                 "there are over 4,096 leaves; describe a part of the machine");
@@ -63,9 +62,8 @@ static int read_switch(void *context)
     while (!status && all->switches.count < all->names.count)
         FR_PUSH(all->switches, (branch){.first_use = in->line});
     if (!status && all->switches.at[number].line) {
-        char *place = fr_joined_text_place(in->joined, all->switches.at[number].line);
+        FR_AUTO char *place = fr_joined_text_place(in->joined, all->switches.at[number].line);
         status = fr_settings_fail(in, "%s has a switch `%.60s` already; rename one", place, name);
-        free(place);
     }
     if (status)
         free(made.children.at);
@@ -77,19 +75,18 @@ static int read_switch(void *context)
 /* Gives the level to a switch whose children all lie below it. */
 static void try_level(reader *all, branch *each, uint32_t level)
 {
-    for (size_t i = 0; i < each->children.count; i++)
-        if (all->switches.at[each->children.at[i]].level >= level)
+    FR_EACH (child, each->children)
+        if (all->switches.at[*child].level >= level)
             return;
     each->level = level;
-    for (size_t i = 0; i < each->children.count; i++)
+    FR_EACH (child, each->children)
         for (size_t word = 0; word < SET_WORDS; word++)
-            each->leaves[word] |= all->switches.at[each->children.at[i]].leaves[word];
-    fr_ids words = {0};
+            each->leaves[word] |= all->switches.at[*child].leaves[word];
+    FR_AUTO fr_ids words = {0};
     for (uint32_t leaf = 0; leaf < FR_MAX_LEAVES; leaf++)
         if (each->leaves[leaf / 64] >> leaf % 64 & 1)
             FR_PUSH(words, leaf + 1);
     fr_switches_add_domain(all->cluster->layout, level, &words);
-    free(words.at);
 }
 
 static int build_tree(reader *all)
@@ -101,12 +98,12 @@ static int build_tree(reader *all)
                                     (const char *)fr_index_key(&all->names, i));
         }
     for (uint32_t level = 1; level < MOST_LEVELS; level++)
-        for (size_t i = 0; i < all->switches.count; i++)
-            if (all->switches.at[i].level == FR_NONE)
-                try_level(all, &all->switches.at[i], level);
-    for (size_t i = 0; i < all->switches.count; i++)
-        if (all->switches.at[i].level == FR_NONE) {
-            all->in->line = all->switches.at[i].line;
+        FR_EACH (each, all->switches)
+            if (each->level == FR_NONE)
+                try_level(all, each, level);
+    FR_EACH (each, all->switches)
+        if (each->level == FR_NONE) {
+            all->in->line = each->line;
             return fr_settings_fail(all->in, "the switches below this one form a circle or over 16 "
                                              "levels; list only a switch's children");
         }
@@ -119,8 +116,8 @@ static int finish(reader *all, int status)
         status = fr_fail(all->in->err, "%s has no nodes; list them with Nodes=", all->in->path);
     if (!status)
         fr_switches_finish(all->cluster);
-    for (size_t i = 0; i < all->switches.count; i++)
-        free(all->switches.at[i].children.at);
+    FR_EACH (each, all->switches)
+        free(each->children.at);
     FR_FREE(all->switches.at, all->blocks.at, all->spans.at);
     fr_index_free(&all->nodes);
     fr_index_free(&all->names);
@@ -132,7 +129,7 @@ int fr_batch_cluster_read_tree(fr_site_settings *in, fr_batch_cluster *cluster)
     reader all = {.in = in, .cluster = cluster};
     fr_switches_begin(cluster, false);
     int status =
-        fr_settings_read_all(in, "SwitchName Nodes Switches LinkSpeed Level", read_switch, &all);
+        fr_settings_each_line(in, "SwitchName Nodes Switches LinkSpeed Level", read_switch, &all);
     return finish(&all, status ? status : build_tree(&all));
 }
 
@@ -198,7 +195,7 @@ static int read_block(void *context)
 
 static void join_blocks(reader *all)
 {
-    fr_ids words = {0};
+    FR_AUTO fr_ids words = {0};
     size_t count = all->blocks.count;
     if (!all->spans.count)
         for (uint32_t span = 1; span < count; span *= 2)
@@ -213,14 +210,13 @@ static void join_blocks(reader *all)
                 words.count = 0;
             }
         }
-    free(words.at);
 }
 
 int fr_batch_cluster_read_blocks(fr_site_settings *in, fr_batch_cluster *cluster)
 {
     reader all = {.in = in, .cluster = cluster};
     fr_switches_begin(cluster, true);
-    int status = fr_settings_read_all(
+    int status = fr_settings_each_line(
         in, "BlockName Nodes BlockSizes BlockIndex BlockSize AggregatedBlock", read_block, &all);
     if (!status)
         join_blocks(&all);

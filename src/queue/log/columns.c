@@ -142,7 +142,7 @@ static bool has(const fr_log_columns *columns, fr_log_role role)
 static size_t assign(fr_log_columns *columns, const request *asked, fr_error *lack)
 {
     size_t count = (size_t)fr_min((int64_t)columns->headings.used, FR_MAX_SHEET_COLUMNS), found = 0;
-    fr_heading_key *headings = FR_NEW(fr_heading_key, count);
+    FR_AUTO fr_heading_key *headings = FR_NEW(fr_heading_key, count);
     for (size_t i = 0; i < count; i++)
         headings[i] = fr_heading_key_of(columns->headings.cells.at[i]);
     *lack->text = '\0';
@@ -168,7 +168,6 @@ static size_t assign(fr_log_columns *columns, const request *asked, fr_error *la
         }
         found += has(columns, role);
     }
-    free(headings);
     if (*asked->chosen[FR_COLUMN_CORES].heading.text &&
         !*asked->chosen[FR_COLUMN_NODES].heading.text)
         columns->of[FR_COLUMN_NODES].at = columns->of[FR_COLUMN_ASKED_NODES].at = FR_NONE;
@@ -200,7 +199,7 @@ static char separator_for(const char *text, size_t count)
 {
     size_t best = 0;
     char found = 0;
-    fr_sheet_row row = {0};
+    FR_SCOPED(fr_sheet_row) row = {0};
     for (const char *separator = FR_SHEET_SEPARATORS; *separator; separator++) {
         size_t fitting = 0;
         for (fr_sheet_reader sheet = {text, 1, *separator, false};
@@ -209,7 +208,6 @@ static char separator_for(const char *text, size_t count)
         found = (char)(fitting > best ? *separator : found);
         best = fitting > best ? fitting : best;
     }
-    fr_sheet_row_free(&row);
     return found;
 }
 
@@ -264,7 +262,7 @@ int fr_columns_find_marks(fr_log_reader *in, fr_log_columns *columns)
 {
     in->log->counts_cores = !has(columns, FR_COLUMN_NODES) && !has(columns, FR_COLUMN_ASKED_NODES);
     fr_log_role last = in->log->counts_cores ? FR_COLUMN_ASKED_CORES : FR_COLUMN_ASKED_NODES;
-    fr_number_column *numbers = FR_NEW(fr_number_column, columns->headings.cells.count);
+    FR_AUTO fr_number_column *numbers = FR_NEW(fr_number_column, columns->headings.cells.count);
     for (fr_log_role role = 0; role <= last; role++)
         if (has(columns, role))
             numbers[columns->of[role].at] =
@@ -275,7 +273,6 @@ int fr_columns_find_marks(fr_log_reader *in, fr_log_columns *columns)
     for (fr_log_role role = 0; role <= last; role++)
         if (has(columns, role))
             columns->of[role].mark = numbers[columns->of[role].at].mark;
-    free(numbers);
     return status;
 }
 

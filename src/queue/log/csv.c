@@ -37,8 +37,8 @@ static bool is_blank(const fr_log_record *record)
 int fr_log_read_csv(fr_log_reader *in, char *text)
 {
     fr_log_columns columns = {0};
-    fr_sheet_row row = {0};
-    char *previous = NULL;
+    FR_SCOPED(fr_sheet_row) row = {0};
+    FR_AUTO char *previous = NULL;
     int status = fr_columns_find(in, text, FR_SHEET_SEPARATORS, true, &columns);
     status = status ? status : fr_columns_find_marks(in, &columns);
     size_t least = least_cells(&columns), most = columns.headings.cells.count;
@@ -63,8 +63,6 @@ int fr_log_read_csv(fr_log_reader *in, char *text)
             previous = fr_copy_text(record.id);
         }
     }
-    free(previous);
-    fr_sheet_row_free(&row);
     fr_sheet_row_free(&columns.headings);
     return status;
 }

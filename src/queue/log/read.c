@@ -111,11 +111,7 @@ int fr_log_add(fr_log_reader *in, size_t line, const fr_log_record *record)
     return 0;
 }
 
-static int by_submit(const void *a, const void *b)
-{
-    const fr_batch_job *x = a, *y = b;
-    return x->submit_s != y->submit_s ? FR_ORDER(x->submit_s, y->submit_s) : FR_ORDER(x->id, y->id);
-}
+FR_ORDERING(by_submit, fr_batch_job, FR_UP(submit_s), FR_UP(id))
 
 static int finish(fr_log_reader *in)
 {
@@ -168,10 +164,8 @@ int fr_batch_log_parse(fr_batch_log *log, char *text, const char *path, fr_log_o
 int fr_batch_log_read(fr_batch_log *log, const char *path, fr_log_options options, fr_error *err)
 {
     *log = (fr_batch_log){0};
-    char *text = fr_text_file_load(path, MOST_LOG_BYTES, err);
-    int status = text ? fr_batch_log_parse(log, text, path, options, err) : -1;
-    free(text);
-    return status;
+    FR_AUTO char *text = fr_text_file_load(path, MOST_LOG_BYTES, err);
+    return text ? fr_batch_log_parse(log, text, path, options, err) : -1;
 }
 
 size_t fr_batch_log_dropped(const fr_batch_log *log)
@@ -184,12 +178,9 @@ size_t fr_batch_log_dropped(const fr_batch_log *log)
 
 void fr_batch_log_free(fr_batch_log *log)
 {
-    for (size_t i = 0; i < log->unreadable.count; i++)
-        free(log->unreadable.at[i].why);
-    free(log->unreadable.at);
-    free(log->assumptions.at);
-    free(log->jobs.at);
-    free(log->ids.at);
+    FR_EACH (line, log->unreadable)
+        free(line->why);
+    FR_FREE(log->unreadable.at, log->assumptions.at, log->jobs.at, log->ids.at);
     fr_index_free(&log->users);
     fr_index_free(&log->applications);
 }

@@ -171,9 +171,6 @@ int fr_log_read_sacct(fr_log_reader *log, char *text)
     }
     fr_sheet_row_free(&in.columns.headings);
     fr_sheet_row_free(&in.row);
-    free(in.free_text.at);
-    free(in.shares.at);
-    free((void *)in.cells.at);
-    free(in.joined.at);
+    FR_FREE(in.free_text.at, in.shares.at, in.cells.at, in.joined.at);
     return status;
 }

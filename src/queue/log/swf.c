@@ -53,16 +53,15 @@ static size_t usual_fields(const char *text)
     for (fr_sheet_reader place = {.at = text};
          *place.at && votes[usual] < SAMPLE_LINES && others < FR_MAX_TITLE_LINES;
          fr_sheet_skip_line(&place)) {
-        char *line =
-                 fr_format("%.*s", (int)fr_min((int64_t)strcspn(place.at, "\n"), 999), place.at),
-             *fields[FIELDS];
+        FR_AUTO char *line =
+            fr_format("%.*s", (int)fr_min((int64_t)strcspn(place.at, "\n"), 999), place.at);
+        char *fields[FIELDS];
         size_t count = (size_t)fr_min((int64_t)split(line, fields), FIELDS), numbers = 0;
         for (double value; numbers < count && read_field(fields[numbers], &value);)
             numbers++;
         if (numbers > REQUEST && ++votes[count] >= votes[usual])
             usual = votes[count] > votes[usual] || count > usual ? count : usual;
         others += count && numbers <= REQUEST;
-        free(line);
     }
     return usual;
 }

@@ -42,7 +42,8 @@ static void set_figures(fr_fields row, const fr_queue_figures *own, fr_queue_gro
     fr_set(row, "later_jobs", NULL, fr_count(own->later));
     /* The first scenario is what the others are held against. */
     fr_set(row, NULL, "gain", fr_if(scenario, fr_real(own->gain, fr_show_gain)));
-    fr_set(row, NULL, "sooner", fr_if(scenario, fr_part_of((double)own->sooner, (double)own->jobs)));
+    fr_set(row, NULL, "sooner",
+           fr_if(scenario, fr_part_of((double)own->sooner, (double)own->jobs)));
     fr_set(row, NULL, "later", fr_if(scenario, fr_part_of((double)own->later, (double)own->jobs)));
 }
 
@@ -69,8 +70,9 @@ static fr_rows add_table(const fr_queue_view *view, size_t scenario, const char 
 {
     fr_rows table = fr_add_table(fr_shown_if(view->of[scenario], is_shown), key);
     if (view->study->scenario_count > 1 && !fr_is_for_page(view->out))
-        table.caption = fr_keep(view->out, fr_format("Under %s placement",
-                                                     fr_queue_scenario_name(view->study, scenario)));
+        table.caption =
+            fr_keep(view->out,
+                    fr_format("Under %s placement", fr_queue_scenario_name(view->study, scenario)));
     return table;
 }
 
@@ -212,7 +214,7 @@ static void list_names(const fr_queue_view *view, const naming *kind, size_t sce
     fr_queue_figures *figures = view->study->scenarios[scenario].groups[kind->by];
     fr_rows table = fr_add_table(out, kind->key);
     table.limit = NAMES_ON_PAGE;
-    fr_ids order = {0};
+    FR_AUTO fr_ids order = {0};
     for (uint32_t i = 0; i < kind->names->count && fr_is_used(out); i++)
         if (figures[i].jobs)
             FR_PUSH(order, i);
@@ -223,17 +225,15 @@ static void list_names(const fr_queue_view *view, const naming *kind, size_t sce
         fr_set(row, "name", kind->noun, fr_string(fr_index_key(kind->names, *number)));
         set_figures(row, &figures[*number], kind->by, scenario);
     }
-    free(order.at);
 }
 
 void fr_queue_describe_names(const fr_queue_view *view, fr_queue_grouping by)
 {
     const fr_queue_study *study = view->study;
     const fr_batch_log *log = study->asked.log;
-    const naming kind =
-        by == FR_BY_USER
-            ? (naming){by, &log->users, "Users", "users", "user"}
-            : (naming){by, &log->applications, "Applications", "applications", "application"};
+    const naming kind = by == FR_BY_USER ? (naming){by, &log->users, "Users", "users", "user"}
+                                         : (naming){by, &log->applications, "Applications",
+                                                    "applications", "application"};
     const fr_queue_figures *best = &study->scenarios[study->best].all;
     if (fr_is_for_page(view->out)) {
         fr_add_section(fr_shown_if(view->out, kind.names->count), kind.title, NULL);

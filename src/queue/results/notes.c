@@ -15,14 +15,13 @@ static fr_label jobs(size_t count)
 
 static void note_drops(fr_sentences notes, const fr_batch_log *log)
 {
-    char *reasons = NULL;
+    FR_AUTO char *reasons = NULL;
     for (size_t reason = 0; reason < FR_DROP_REASONS; reason++)
         if (log->dropped[reason])
             fr_append(&reasons, ", ", "%s %s", fr_show_count(log->dropped[reason]).text,
                       fr_drop_names[reason].words);
     if (reasons)
         fr_sentence(notes, "Dropped %s: %s.", jobs(fr_batch_log_dropped(log)).text, reasons);
-    free(reasons);
 }
 
 static void note_log(fr_sentences notes, const fr_batch_log *log, const char *name)
@@ -65,11 +64,12 @@ static void note_machine(fr_sentences notes, const fr_queue_study *study)
     if (!log->counts_cores && asked->cores_per_node > 1)
         fr_sentence(notes, "The log counts nodes, so --cores-per-node has no effect.");
     if (study->rounded_up)
-        fr_sentence(notes,
-                    "Rounded %s up to a partition's size, which holds %s node-hours beyond the "
-                    "need.",
-                    jobs(study->rounded_up).text,
-                    fr_show_count((uint64_t)(study->scenarios->rounding_node_ms / FR_HOUR_MS)).text);
+        fr_sentence(
+            notes,
+            "Rounded %s up to a partition's size, which holds %s node-hours beyond the "
+            "need.",
+            jobs(study->rounded_up).text,
+            fr_show_count((uint64_t)(study->scenarios->rounding_node_ms / FR_HOUR_MS)).text);
     if (asked->cluster->shared_nodes)
         fr_sentence(notes, "Nodes under several leaves count for the first of them, in %s.",
                     fr_show_many(asked->cluster->shared_nodes, "case").text);
@@ -113,8 +113,8 @@ static void note_relaxing(fr_sentences notes, const fr_queue_study *study)
         fr_sentence(notes, "None of them is insensitive, so relaxing only such jobs is strict "
                            "placement; --insensitive marks some.");
     else if (study->insensitive == study->can_relax)
-        fr_sentence(notes,
-                    "All of them are insensitive, so relaxing only such jobs is relaxed placement.");
+        fr_sentence(
+            notes, "All of them are insensitive, so relaxing only such jobs is relaxed placement.");
     else
         fr_sentence(notes, "%s of them are insensitive: marked so, or at most %.0f%% slower.",
                     fr_show_count(study->insensitive).text, 100 * FR_INSENSITIVE_SLOWDOWN);

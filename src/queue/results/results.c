@@ -110,7 +110,9 @@ static void set_waits(fr_fields row, const char *prefix, const fr_queue_waits *w
 /* For each step the mean nodes in each state, and then the mean number of waiting jobs. */
 static void describe_occupancy(fr_fields out, const fr_batch_schedule *schedule)
 {
-    enum { PARTS_OF_A_NODE = 64 }; /* a chart shows no more, and short numbers keep the page small */
+    enum {
+        PARTS_OF_A_NODE = 64
+    }; /* a chart shows no more, and short numbers keep the page small */
     fr_set(out, "step_s", NULL, fr_queue_wait((double)schedule->step_ms / 1e3));
     fr_fields steps = fr_add_array(out, "steps");
     int64_t left_ms = schedule->end_ms - schedule->begin_ms;
@@ -158,10 +160,11 @@ static void describe_idle_nodes(const fr_queue_view *view)
             fr_queue_add_row(view, &table, s, fr_add_group(view->of[s], "idle_node_hours"));
         for (size_t i = 0; i < FR_COUNT(keys); i++) {
             double node_ms = schedule->total.node_ms[FR_NODE_FRAGMENTED + i];
-            fr_set(row, keys[i], labels[i],
-                   fr_shown_as(fr_real(node_ms / FR_HOUR_MS, NULL), "%s (%s)",
-                               fr_show_count((uint64_t)llround(node_ms / FR_HOUR_MS)).text,
-                               fr_show_share(node_ms, fr_capacity_node_ms(cluster, schedule)).text));
+            fr_set(
+                row, keys[i], labels[i],
+                fr_shown_as(fr_real(node_ms / FR_HOUR_MS, NULL), "%s (%s)",
+                            fr_show_count((uint64_t)llround(node_ms / FR_HOUR_MS)).text,
+                            fr_show_share(node_ms, fr_capacity_node_ms(cluster, schedule)).text));
         }
     }
     fr_add_line(fr_shown_if(view->out, fr_is_for_page(view->out)), NULL,

@@ -6,10 +6,8 @@
 
 static void put_name(FILE *out, const char *name)
 {
-    char *printable = fr_text_printable(name), *cell = fr_text_csv_cell(printable);
+    FR_AUTO char *printable = fr_text_printable(name), *cell = fr_text_csv_cell(printable);
     fprintf(out, ",%s", cell);
-    free(printable);
-    free(cell);
 }
 
 static void put_numbered(FILE *out, const fr_index *names, uint32_t number)

@@ -43,8 +43,8 @@ static void say_windows(fr_sentences list, const fr_queue_study *study)
     for (size_t i = 0; i < windows; i++)
         gains += best->gains_alone[i] > 0;
     size_t agree = best->all.gain > 0 ? gains : windows - gains;
-    fr_sentence(list, "Replayed alone, it gains in %zu of %zu two-week windows (%s to %s)%s.", gains,
-                windows, fr_show_gain(best->window_gain_alone.least).text,
+    fr_sentence(list, "Replayed alone, it gains in %zu of %zu two-week windows (%s to %s)%s.",
+                gains, windows, fr_show_gain(best->window_gain_alone.least).text,
                 fr_show_gain(best->window_gain_alone.most).text,
                 (double)agree / (double)windows < CONVINCING_SHARE
                     ? ", so the difference may be chance"
@@ -90,9 +90,9 @@ void fr_queue_say_break_even(fr_sentences list, const fr_break_even *found)
         fr_sentence(list, "There is no break-even slowdown: relaxing all jobs gains nothing even "
                           "if they run no longer.");
     else if (isnan(found->slowdown) && FR_LAST(found->points).gain > 0)
-        fr_sentence(list,
-                    "Relaxing all jobs still gains at a slowdown of %s, the largest that was tried.",
-                    last.text);
+        fr_sentence(
+            list, "Relaxing all jobs still gains at a slowdown of %s, the largest that was tried.",
+            last.text);
     else if (isnan(found->slowdown))
         fr_sentence(list,
                     "There is no clear break-even slowdown: relaxing all jobs gains nothing "

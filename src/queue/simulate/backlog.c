@@ -24,25 +24,24 @@ static void list_sizes(fr_backlog *backlog, const fr_batch_cluster *cluster, fr_
     static const unsigned uses[FR_PLACEMENTS] = {FR_USES_STRICT, FR_USES_RELAXED,
                                                  FR_USES_STRICT | FR_USES_RELAXED,
                                                  FR_USES_STRICT | FR_USES_RELAXED};
-    fr_ids counts = {0};
-    for (size_t i = 0; i < backlog->jobs.count; i++)
-        if (!fr_map_get(sizes, backlog->jobs.at[i].nodes)) {
-            fr_map_set(sizes, backlog->jobs.at[i].nodes, 1);
-            FR_PUSH(counts, backlog->jobs.at[i].nodes);
+    FR_AUTO fr_ids counts = {0};
+    FR_EACH (job, backlog->jobs)
+        if (!fr_map_get(sizes, job->nodes)) {
+            fr_map_set(sizes, job->nodes, 1);
+            FR_PUSH(counts, job->nodes);
         }
     fr_ids_make_set(&counts);
     FR_RESERVE(backlog->all, 2 * counts.count);
-    for (size_t i = 0; i < counts.count; i++) {
-        fr_need need = cluster->kind->need(cluster, counts.at[i]);
+    FR_EACH (count, counts) {
+        fr_need need = cluster->kind->need(cluster, *count);
         bool is_new = !backlog->all.count || FR_LAST(backlog->all).need.nodes != need.nodes;
         for (int relaxed = 0; is_new && relaxed < 2; relaxed++) {
             fr_job_class *class = &backlog->all.at[backlog->all.count++];
             *class = (fr_job_class){
                 need, {&class->need, relaxed, uses[backlog->rules->placement]}, .leaves = 1};
         }
-        fr_map_set(sizes, counts.at[i], (uint32_t)backlog->all.count / 2);
+        fr_map_set(sizes, *count, (uint32_t)backlog->all.count / 2);
     }
-    free(counts.at);
 }
 
 static void assign_classes(fr_backlog *backlog, const fr_batch_cluster *cluster, uint32_t job)
@@ -79,15 +78,13 @@ fr_backlog fr_backlog_make(fr_batch_jobs jobs, const fr_batch_cluster *cluster,
     fr_backlog backlog = {jobs, rules, .positions = FR_NEW(fr_class_position, jobs.count),
                           .wfp_weights =
                               rules->policy->ranks_by_wfp ? FR_NEW(double, jobs.count) : NULL};
-    fr_map sizes = {0};
+    FR_AUTO fr_map sizes = {0};
     list_sizes(&backlog, cluster, &sizes);
     for (uint32_t job = 0; job < jobs.count; job++) {
         backlog.positions[job].size = fr_map_get(&sizes, jobs.at[job].nodes) - 1;
         assign_classes(&backlog, cluster, job);
     }
-    free(sizes.entries);
-    for (fr_job_class *class = backlog.all.at; class < backlog.all.at + backlog.all.count;
-         class ++) {
+    FR_EACH (class, backlog.all) {
         while (class->leaves < class->jobs.count)
             class->leaves *= 2;
         class->least_ms = FR_NEW(int64_t, 2 * class->leaves);
@@ -100,14 +97,9 @@ fr_backlog fr_backlog_make(fr_batch_jobs jobs, const fr_batch_cluster *cluster,
 
 void fr_backlog_free(fr_backlog *backlog)
 {
-    for (size_t i = 0; i < backlog->all.count; i++) {
-        free(backlog->all.at[i].jobs.at);
-        free(backlog->all.at[i].least_ms);
-    }
-    free(backlog->all.at);
-    free(backlog->positions);
-    free(backlog->wfp_weights);
-    free(backlog->busy.at);
+    FR_EACH (each, backlog->all)
+        FR_FREE(each->jobs.at, each->least_ms);
+    FR_FREE(backlog->all.at, backlog->positions, backlog->wfp_weights, backlog->busy.at);
 }
 
 /* The first leaf within the limit, of which there must be one. It climbs from the oldest, so it

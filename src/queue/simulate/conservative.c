@@ -56,7 +56,7 @@ static bool are_alike(const fr_simulation *sim, const reservation *a, const rese
 
 static void move_forward(fr_simulation *sim, state *all)
 {
-    for (reservation *own = all->held.at; own < all->held.at + all->held.count; own++) {
+    FR_EACH (own, all->held) {
         fr_slot_search search = {
             .from_ms = sim->now_ms, .before_ms = own->start_ms, .horizon_ms = own->start_ms};
         /* A job that has waited past --relax-after changes to a mesh if that does not delay it. */
@@ -103,8 +103,8 @@ static void pass(fr_simulation *sim)
     state *all = sim->policy_state;
     fr_availability_advance(&all->plan, sim->now_ms);
     bool may_move = sim->has_new_choices;
-    for (size_t i = 0; i < sim->ended.count; i++) {
-        const fr_running_job *ended = &sim->running.at[sim->ended.at[i]];
+    FR_EACH (each, sim->ended) {
+        const fr_running_job *ended = &sim->running.at[*each];
         if (ended->due_ms > sim->now_ms)
             fr_availability_book(&all->plan, &ended->claim, sim->now_ms, ended->due_ms, false);
         may_move |= ended->due_ms > sim->now_ms;
@@ -129,8 +129,7 @@ static void finish(fr_simulation *sim)
 {
     state *all = sim->policy_state;
     fr_availability_free(&all->plan);
-    free(all->held.at);
-    free(all);
+    FR_FREE(all->held.at, all);
 }
 
 const fr_batch_policy fr_batch_policy_conservative = {"conservative", "conservative backfilling",

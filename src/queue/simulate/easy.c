@@ -68,8 +68,8 @@ static uint32_t find_filler(const fr_simulation *sim, const uint64_t *lasting, i
 {
     const fr_backlog *backlog = &sim->backlog;
     fr_pick pick = fr_no_pick;
-    for (size_t i = 0; i < backlog->busy.count; i++) {
-        const fr_job_class *class = &backlog->all.at[backlog->busy.at[i]];
+    FR_EACH (number, backlog->busy) {
+        const fr_job_class *class = &backlog->all.at[*number];
         if (class->need.nodes > sim->available[0])
             break;
         /* Looking for a place costs more than looking for a job that would be worth one. */

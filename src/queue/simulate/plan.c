@@ -23,9 +23,7 @@ fr_availability fr_availability_make(const fr_batch_cluster *cluster, int64_t no
 
 void fr_availability_free(fr_availability *plan)
 {
-    free(plan->times_ms.at);
-    free(plan->resources.at);
-    free(plan->common);
+    FR_FREE(plan->times_ms.at, plan->resources.at, plan->common);
 }
 
 /* The step that holds the time, or the first. */

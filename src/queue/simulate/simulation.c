@@ -61,8 +61,8 @@ void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed,
         sim->now_ms + fr_backlog_stretch_ms(&sim->backlog, job, relaxed, own->request_s);
     running->claim.nodes = claim->nodes;
     running->claim.pieces.count = 0;
-    for (size_t i = 0; i < claim->pieces.count; i++)
-        FR_PUSH(running->claim.pieces, claim->pieces.at[i]);
+    FR_EACH (piece, claim->pieces)
+        FR_PUSH(running->claim.pieces, *piece);
     fr_resources_take(sim->available, claim);
 
     int64_t end_ms = sim->now_ms + fr_backlog_stretch_ms(&sim->backlog, job, relaxed, own->run_s);
@@ -82,9 +82,8 @@ void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed,
     while (sim->oldest < sim->arrived && sim->schedule.jobs[sim->oldest].held_nodes)
         sim->oldest++;
     if (sim->schedule.places) {
-        char *name = sim->cluster->kind->name_place(sim->cluster, claim);
+        FR_AUTO char *name = sim->cluster->kind->name_place(sim->cluster, claim);
         sim->schedule.places[job] = fr_index_add_text(&sim->schedule.place_names, name);
-        free(name);
     }
 }
 
@@ -148,16 +147,11 @@ static void release(fr_simulation *sim)
 {
     if (sim->rules->policy->finish)
         sim->rules->policy->finish(sim);
-    for (size_t i = 0; i < sim->running.count; i++)
-        free(sim->running.at[i].claim.pieces.at);
+    FR_EACH (each, sim->running)
+        free(each->claim.pieces.at);
     fr_backlog_free(&sim->backlog);
-    free(sim->available);
-    free(sim->claim.pieces.at);
-    free(sim->running.at);
-    free(sim->free_slots.at);
-    free(sim->ends.at);
-    free(sim->dues.at);
-    free(sim->ended.at);
+    FR_FREE(sim->available, sim->claim.pieces.at, sim->running.at, sim->free_slots.at, sim->ends.at,
+            sim->dues.at, sim->ended.at);
 }
 
 fr_batch_schedule fr_batch_schedule_make(fr_batch_jobs jobs, const fr_batch_cluster *cluster,
@@ -193,9 +187,7 @@ fr_batch_schedule fr_batch_schedule_make(fr_batch_jobs jobs, const fr_batch_clus
 
 void fr_batch_schedule_free(fr_batch_schedule *schedule)
 {
-    free(schedule->jobs);
-    free(schedule->steps.at);
-    free(schedule->places);
+    FR_FREE(schedule->jobs, schedule->steps.at, schedule->places);
     fr_index_free(&schedule->place_names);
     *schedule = (fr_batch_schedule){0};
 }

@@ -72,8 +72,8 @@ static double mean_at(const fr_slowdowns *all, means *known, uint32_t nodes)
 static int mark_applications(const fr_insensitive_jobs *insensitive, const fr_batch_log *log,
                              bool *is_marked, fr_error *err)
 {
-    for (size_t i = 0; i < insensitive->applications.count; i++) {
-        const char *wanted = insensitive->applications.at[i];
+    FR_EACH (application, insensitive->applications) {
+        const char *wanted = *application;
         bool found = false;
         for (uint32_t each = 0; each < log->applications.count; each++) {
             const char *name = fr_index_key(&log->applications, each);
@@ -92,7 +92,7 @@ static int mark_applications(const fr_insensitive_jobs *insensitive, const fr_ba
 static const fr_slowdown_row *find_unmatched(const fr_slowdowns *all, const curve *curves,
                                              size_t count)
 {
-    bool *is_used = FR_NEW(bool, all->rows.count);
+    FR_AUTO bool *is_used = FR_NEW(bool, all->rows.count);
     for (size_t i = 0; i < count; i++)
         for (size_t row = 0; row < curves[i].count; row++)
             is_used[curves[i].at + row - all->rows.at] = true;
@@ -100,15 +100,15 @@ static const fr_slowdown_row *find_unmatched(const fr_slowdowns *all, const curv
     while (row < all->rows.count &&
            (is_used[row] || strcmp(all->rows.at[row].application, "*") == 0))
         row++;
-    free(is_used);
     return count && row < all->rows.count ? &all->rows.at[row] : NULL;
 }
 
 int fr_slowdowns_apply(const fr_slowdowns *all, const fr_insensitive_jobs *insensitive,
                        fr_batch_log *log, fr_slowdown_use *use, fr_error *err)
 {
-    curve *curves = FR_NEW(curve, log->applications.count), star = find_curve(all, "*");
-    bool *is_marked = FR_NEW(bool, log->applications.count);
+    FR_AUTO curve *curves = FR_NEW(curve, log->applications.count);
+    curve star = find_curve(all, "*");
+    FR_AUTO bool *is_marked = FR_NEW(bool, log->applications.count);
     int status = mark_applications(insensitive, log, is_marked, err);
     for (uint32_t i = 0; i < log->applications.count; i++) {
         const char *name = fr_index_key(&log->applications, i);
@@ -122,7 +122,7 @@ int fr_slowdowns_apply(const fr_slowdowns *all, const fr_insensitive_jobs *insen
     use->unmatched = find_unmatched(all, curves, log->applications.count);
     means known = {0};
     uint64_t random = 1;
-    for (fr_batch_job *job = log->jobs.at; job < log->jobs.at + log->jobs.count; job++) {
+    FR_EACH (job, log->jobs) {
         bool is_named = job->application != FR_NONE;
         curve own = is_named ? curves[job->application] : (curve){0};
         job->is_marked |= fr_random_fraction(&random) < insensitive->share ||
@@ -136,9 +136,6 @@ int fr_slowdowns_apply(const fr_slowdowns *all, const fr_insensitive_jobs *insen
         job->is_insensitive = job->slowdown <= FR_INSENSITIVE_SLOWDOWN;
         ++*(job->is_marked ? &use->marked : own.count ? &use->listed : &use->others);
     }
-    free(known.sizes.entries);
-    free(known.values.at);
-    free(curves);
-    free(is_marked);
+    FR_FREE(known.sizes.entries, known.values.at);
     return status;
 }

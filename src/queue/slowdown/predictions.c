@@ -68,12 +68,11 @@ int fr_slowdowns_parse_predictions(fr_slowdowns *all, const char *text, const ch
         if (!value)
             return fr_fail(err, "%s:%zu: %s; give what `forerun predict --json` prints", path,
                            line + (size_t)fr_max(fault.line - 1, 0), fault.text);
-        char *origin = fr_format("%s:%zu", path, line);
+        FR_AUTO char *origin = fr_format("%s:%zu", path, line);
         if (!json_array_size(value))
             status = add_run(all, value, origin, err);
         for (size_t i = 0; i < json_array_size(value) && !status; i++)
             status = add_run(all, json_array_get(value, i), origin, err);
-        free(origin);
         json_decref(value);
         at += fault.position;
     }

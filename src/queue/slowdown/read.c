@@ -10,7 +10,8 @@
 
 bool fr_read_percentage(const char *text, double *fraction)
 {
-    char *copy = fr_copy_text(text), *sign = strchr(copy, '%');
+    FR_AUTO char *copy = fr_copy_text(text);
+    char *sign = strchr(copy, '%');
     bool is_sound = sign && !*fr_trim(sign + 1);
     if (is_sound) {
         *sign = '\0';
@@ -18,7 +19,6 @@ bool fr_read_percentage(const char *text, double *fraction)
     }
     if (is_sound)
         *fraction /= 100;
-    free(copy);
     return is_sound;
 }
 
@@ -49,10 +49,8 @@ int fr_slowdowns_parse(fr_slowdowns *all, const char *text, const char *path, fr
 
 int fr_slowdowns_read(fr_slowdowns *all, const char *path, fr_error *err)
 {
-    char *text = fr_text_file_load(path, FR_MAX_DESCRIPTION_BYTES, err);
-    int status = text ? fr_slowdowns_parse(all, text, path, err) : -1;
-    free(text);
-    return status;
+    FR_AUTO char *text = fr_text_file_load(path, FR_MAX_DESCRIPTION_BYTES, err);
+    return text ? fr_slowdowns_parse(all, text, path, err) : -1;
 }
 
 static int by_application_and_size(const void *a, const void *b)

@@ -63,8 +63,9 @@ static int add(reader *in, uint32_t nodes, size_t column)
     const char *cell = fr_sheet_cell(&in->row, column);
     if (!*cell || fr_is_one_of(cell, "- \u2013 \u2014 n/a #n/a na"))
         return 0;
-    char *origin = fr_format("%s:%zu", in->path, in->row.line), *digits = fr_copy_text(cell),
-         *sign = strchr(digits, '%');
+    FR_AUTO char *origin = fr_format("%s:%zu", in->path, in->row.line),
+                 *digits = fr_copy_text(cell);
+    char *sign = strchr(digits, '%');
     const char *name = in->application == FR_NONE ? "*" : fr_sheet_cell(&in->row, in->application);
     bool has_sign = sign && !sign[1];
     if (has_sign)
@@ -84,7 +85,6 @@ static int add(reader *in, uint32_t nodes, size_t column)
     else
         status = fr_slowdowns_add(
             in->all, (fr_slowdown_row){(char *)name, nodes, percent / 100, origin}, in->err);
-    FR_FREE(origin, digits);
     return status;
 }
 
@@ -118,12 +118,11 @@ static int find_marks(reader *in, fr_sheet_reader body)
         if (in->slowdown == FR_NONE ? i != in->application : i == in->slowdown || i == in->nodes)
             in->numbers[i] =
                 (fr_number_column){in->headings.cells.at[i], .is_count = i == in->nodes};
-    fr_assumptions made = {0};
+    FR_AUTO fr_assumptions made = {0};
     int status =
         fr_sheet_find_marks(body, in->numbers, in->headings.used, in->path, &made, in->err);
     FR_EACH (each, made)
         FR_PUSH(in->all->assumptions, fr_format("%s:%zu: %s", in->path, each->line, each->text));
-    free(made.at);
     return status;
 }
 

@@ -36,10 +36,7 @@ static void add_points(fr_break_even *found, const search *by, const double *val
                 (fr_curve_point){values[i], 1 - replays[i].response_s / by->strict_response_s});
 }
 
-static int by_slowdown(const void *a, const void *b)
-{
-    return FR_ORDER(((const fr_curve_point *)a)->slowdown, ((const fr_curve_point *)b)->slowdown);
-}
+FR_ORDERING(by_slowdown, fr_curve_point, FR_UP(slowdown))
 
 fr_break_even fr_break_even_find(const fr_queue_question *asked, double strict_response_s,
                                  fr_progress *progress)
@@ -69,10 +66,10 @@ fr_break_even fr_break_even_find(const fr_queue_question *asked, double strict_r
             low.slowdown + (high.slowdown - low.slowdown) * low.gain / (low.gain - high.gain);
         FR_SORT(found.points, by_slowdown);
     }
-    for (size_t i = 0; i < found.points.count; i++)
-        if (found.points.at[i].gain > 0)
-            found.last_gain_at = found.points.at[i].slowdown;
+    FR_EACH (point, found.points)
+        if (point->gain > 0)
+            found.last_gain_at = point->slowdown;
         else
-            found.first_loss_at = fmin(found.first_loss_at, found.points.at[i].slowdown);
+            found.first_loss_at = fmin(found.first_loss_at, point->slowdown);
     return found;
 }

@@ -47,16 +47,16 @@ void fr_scenario_measure(const fr_queue_study *study, fr_queue_scenario *scenari
                response_s = fr_since_submit_s(job, outcome->end_ms);
         int order = FR_ORDER(outcome->end_ms, first->schedule.jobs[i].end_ms);
         /* Slowdown is over the log's run time, or a job would look better for running longer. */
-        fr_queue_figures one = {
-            .relaxed = outcome->is_relaxed,
-            .sooner = order == -1,
-            .later = order == 1,
-            .wait_s = fr_since_submit_s(job, outcome->start_ms),
-            .response_s = response_s,
-            .bounded_slowdown = fmax(1, response_s / fmax(job->run_s, SHORTEST_RUN_S)),
-            .utilisation = job->nodes * run_ms,
-            .real_jobs = job->real_wait_s >= 0,
-            .real_wait_s = job->real_wait_s >= 0 ? job->real_wait_s : 0};
+        fr_queue_figures one = {.relaxed = outcome->is_relaxed,
+                                .sooner = order == -1,
+                                .later = order == 1,
+                                .wait_s = fr_since_submit_s(job, outcome->start_ms),
+                                .response_s = response_s,
+                                .bounded_slowdown =
+                                    fmax(1, response_s / fmax(job->run_s, SHORTEST_RUN_S)),
+                                .utilisation = job->nodes * run_ms,
+                                .real_jobs = job->real_wait_s >= 0,
+                                .real_wait_s = job->real_wait_s >= 0 ? job->real_wait_s : 0};
         add(&scenario->all, &one);
         for (size_t by = 0; by < FR_GROUPINGS; by++)
             if (groups[by][i] != FR_NONE)

@@ -17,17 +17,14 @@ static uint32_t class_of(const fr_batch_cluster *cluster, fr_need need)
                                                       : 1U << (32 - __builtin_clz(need.nodes - 1));
 }
 
-static int by_nodes(const void *a, const void *b)
-{
-    return FR_ORDER(((const job_size *)a)->nodes, ((const job_size *)b)->nodes);
-}
+FR_ORDERING(by_nodes, job_size, FR_UP(nodes))
 
 static void group_by_size(fr_queue_study *study, uint32_t *group)
 {
     const fr_batch_log *log = study->asked.log;
     const fr_batch_cluster *cluster = study->asked.cluster;
-    FR_VEC(job_size) sizes = {0};
-    fr_map positions = {0}; /* in `sizes`, plus one */
+    FR_AUTO FR_VEC(job_size) sizes = {0};
+    FR_AUTO fr_map positions = {0}; /* in `sizes`, plus one */
     FR_EACH (job, log->jobs)
         if (fr_map_number(&positions, job->nodes) == sizes.count)
             FR_PUSH(sizes, (job_size){job->nodes, cluster->kind->need(cluster, job->nodes), 0});
@@ -54,7 +51,6 @@ static void group_by_size(fr_queue_study *study, uint32_t *group)
     int64_t span_s = fr_batch_log_span_s(log);
     study->mean_slowdown /= (double)fr_max((int64_t)(study->can_relax - study->marked), 1);
     study->load /= span_s ? cluster->nodes * (double)span_s : NAN;
-    FR_FREE(positions.entries, sizes.at);
 }
 
 static void group_by_window(fr_queue_study *study, uint32_t *group)
@@ -107,13 +103,12 @@ static void choose_scenarios(fr_queue_study *study)
 static fr_queue_spread spread(const fr_queue_study *study, const double *first, size_t stride)
 {
     size_t count = study->whole_windows;
-    double *values = FR_NEW(double, count);
+    FR_AUTO double *values = FR_NEW(double, count);
     for (size_t i = 0; i < count; i++)
         values[i] = *(const double *)((const char *)first + i * stride);
     fr_queue_spread found = {fr_queue_quantile(values, count, 0),
                              fr_queue_quantile(values, count, 0.5),
                              fr_queue_quantile(values, count, 1)};
-    free(values);
     return found;
 }
 
@@ -122,7 +117,7 @@ static fr_queue_spread spread(const fr_queue_study *study, const double *first, 
 static void replay_windows(fr_queue_study *study, fr_progress *progress)
 {
     size_t count = study->scenario_count, total = count * study->windows.count;
-    fr_queue_replay *replays = FR_NEW(fr_queue_replay, total);
+    FR_AUTO fr_queue_replay *replays = FR_NEW(fr_queue_replay, total);
     for (size_t i = 0; i < total; i++) {
         replays[i] = (fr_queue_replay){.jobs = study->windows.at[i / count].jobs,
                                        .rules = study->asked.rules};
@@ -137,7 +132,6 @@ static void replay_windows(fr_queue_study *study, fr_progress *progress)
                 1 - replays[i * count + s].response_s / replays[i * count].response_s;
         each->window_gain_alone = spread(study, each->gains_alone, sizeof(double));
     }
-    free(replays);
 }
 
 fr_queue_study *fr_queue_study_make(const fr_queue_question *asked, fr_progress *progress)
@@ -189,8 +183,5 @@ void fr_queue_study_free(fr_queue_study *study)
             free(each->groups[by]);
         free(each->gains_alone);
     }
-    free(study->sizes.at);
-    free(study->windows.at);
-    free(study->break_even.points.at);
-    free(study);
+    FR_FREE(study->sizes.at, study->windows.at, study->break_even.points.at, study);
 }

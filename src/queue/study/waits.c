@@ -66,7 +66,8 @@ static double correlate(const double *a, const double *b, size_t count)
 
 static fr_wait_match match(double *real_s, double *simulated_s, size_t count)
 {
-    double *errors_s = FR_NEW(double, count), close = 0;
+    FR_AUTO double *errors_s = FR_NEW(double, count);
+    double close = 0;
     for (size_t i = 0; i < count; i++) {
         errors_s[i] = fabs(real_s[i] - simulated_s[i]);
         close += errors_s[i] <= fmax(CLOSE_S, fmin(real_s[i], simulated_s[i]));
@@ -76,14 +77,13 @@ static fr_wait_match match(double *real_s, double *simulated_s, size_t count)
                            .correlation = correlate(real_s, simulated_s, count)};
     found.real = describe(real_s, count);
     found.simulated = describe(simulated_s, count);
-    free(errors_s);
     return found;
 }
 
 void fr_scenario_describe_waits(const fr_batch_log *log, fr_queue_scenario *scenario)
 {
     size_t count = log->jobs.count, known = 0;
-    double *waits_s = FR_NEW(double, count), *real_s = FR_NEW(double, count);
+    FR_AUTO double *waits_s = FR_NEW(double, count), *real_s = FR_NEW(double, count);
     for (size_t i = 0; i < count; i++) {
         const fr_batch_job *job = &log->jobs.at[i];
         waits_s[i] = fr_since_submit_s(job, scenario->schedule.jobs[i].start_ms);
@@ -98,6 +98,4 @@ void fr_scenario_describe_waits(const fr_batch_log *log, fr_queue_scenario *scen
     if (known)
         scenario->match = match(real_s, waits_s, known);
     scenario->waits = known == count ? scenario->match.simulated : describe(waits_s, count);
-    free(waits_s);
-    free(real_s);
 }

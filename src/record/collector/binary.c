@@ -35,10 +35,7 @@ static size_t underscores(const char *name)
     return strspn(name, "_");
 }
 
-static int by_begin(const void *a, const void *b)
-{
-    return FR_ORDER(((const range *)a)->begin, ((const range *)b)->begin);
-}
+FR_ORDERING(by_begin, range, FR_UP(begin))
 
 /* Of several names for one function, the plainest comes last, where the search finds it. */
 static int by_begin_and_name(const void *a, const void *b)
@@ -305,8 +302,5 @@ void fr_binary_free(fr_binary *binary)
     if (!binary)
         return;
     dwfl_end(binary->session);
-    free(binary->functions.at);
-    free(binary->frames.at);
-    free(binary->units.at);
-    free(binary);
+    FR_FREE(binary->functions.at, binary->frames.at, binary->units.at, binary);
 }

@@ -117,10 +117,9 @@ static double bytes_of(const fr_part_file *parts, size_t count)
  * which is recorded whole, has ended. */
 static bool marker(const fr_budget *budget, uint32_t level, bool set)
 {
-    char *path =
+    FR_AUTO char *path =
         fr_format("%s/level.%016" PRIx64 ".%u" FR_PART_SUFFIX, budget->run, budget->key, level);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | (set ? O_CREAT : 0), 0666);
-    free(path);
     if (fd >= 0)
         close(fd);
     return fd >= 0;
@@ -206,24 +205,20 @@ void fr_budget_flush(fr_budget *budget, int64_t now_ns)
 
 fr_chunk_writer *fr_budget_begin_totals(fr_budget *budget)
 {
-    char *draft = fr_format("%s.draft" FR_PART_SUFFIX, budget->stem);
-    fr_chunk_writer *writer = create(budget, draft);
-    free(draft);
-    return writer;
+    FR_AUTO char *draft = fr_format("%s.draft" FR_PART_SUFFIX, budget->stem);
+    return create(budget, draft);
 }
 
 void fr_budget_end_totals(fr_budget *budget, fr_chunk_writer *writer)
 {
-    char *draft = fr_format("%s.draft" FR_PART_SUFFIX, budget->stem),
-         *path = fr_format("%s." FR_TOTALS_PART FR_PART_SUFFIX, budget->stem);
+    FR_AUTO char *draft = fr_format("%s.draft" FR_PART_SUFFIX, budget->stem),
+                 *path = fr_format("%s." FR_TOTALS_PART FR_PART_SUFFIX, budget->stem);
     budget->totals_bytes = fr_chunk_writer_bytes(writer) + sizeof(fr_chunk_header);
     finish(budget, writer);
     if (budget->failure)
         unlink(draft);
     else if (rename(draft, path) != 0)
         note_failure(budget, errno);
-    free(draft);
-    free(path);
 }
 
 uint32_t fr_budget_close(fr_budget *budget)

@@ -15,8 +15,7 @@ enum { KNOWN_FOLDERS = 1 << 12, MOST_LINKS = 40, SUMMED_PATTERNS = 256 };
 
 static void forget_last_folder(fr_catalog *catalog)
 {
-    free(catalog->last_folder);
-    free(catalog->last_real_folder);
+    FR_FREE(catalog->last_folder, catalog->last_real_folder);
     catalog->last_folder = catalog->last_real_folder = NULL;
 }
 
@@ -36,11 +35,11 @@ static const char *link_target(fr_catalog *catalog, pid_t pid, const char *folde
     FR_EXTEND(catalog->real_folders, (size_t)id + 1);
     if (catalog->real_folders.at[id])
         return catalog->real_folders.at[id];
-    char target[PATH_MAX], *inside = fr_format("/proc/%d/root%s", (int)pid, folder);
+    char target[PATH_MAX];
+    FR_AUTO char *inside = fr_format("/proc/%d/root%s", (int)pid, folder);
     ssize_t length = readlink(inside, target, sizeof target - 1);
     if (length < 0 && errno != EINVAL)
         length = readlink(folder, target, sizeof target - 1);
-    free(inside);
     catalog->real_folders.at[id] = fr_format("%.*s", (int)fr_max(length, 0), target);
     return catalog->real_folders.at[id];
 }
@@ -48,11 +47,11 @@ static const char *link_target(fr_catalog *catalog, pid_t pid, const char *folde
 /* Removes dots and doubled slashes, and follows links in all parts but the last. */
 static char *resolve(fr_catalog *catalog, pid_t pid, const char *path)
 {
-    char *rest = fr_copy_text(path), *done = fr_copy_text("");
+    FR_AUTO char *rest = fr_copy_text(path), *done = fr_copy_text("");
     int links = 0;
     for (char *part = rest; *(part += strspn(part, "/"));) {
         int length = (int)strcspn(part, "/");
-        char *longer = fr_format("%s/%.*s", done, length, part);
+        FR_AUTO char *longer = fr_format("%s/%.*s", done, length, part);
         bool dots = length <= 2 && strncmp(part, "..", (size_t)length) == 0;
         part += length;
         const char *target =
@@ -72,13 +71,8 @@ static char *resolve(fr_catalog *catalog, pid_t pid, const char *path)
         } else if (length == 2 && *done) {
             *strrchr(done, '/') = '\0';
         }
-        free(longer);
     }
-    free(rest);
-    if (*done)
-        return done;
-    free(done);
-    return fr_copy_text("/");
+    return fr_copy_text(*done ? done : "/");
 }
 
 /* The same, but quick for a file beside the last one. */
@@ -92,9 +86,8 @@ static char *resolve_in_folder(fr_catalog *catalog, pid_t pid, const char *path)
         catalog->last_folder[length]) {
         forget_last_folder(catalog);
         catalog->last_folder = fr_format("%.*s", (int)length, path);
-        char *real = resolve(catalog, pid, catalog->last_folder);
+        FR_AUTO char *real = resolve(catalog, pid, catalog->last_folder);
         catalog->last_real_folder = fr_format("%s%s", real, real[1] ? "/" : "");
-        free(real);
     }
     char *whole = fr_alloc(strlen(catalog->last_real_folder) + strlen(name) + 1, 1);
     stpcpy(stpcpy(whole, catalog->last_real_folder), name);
@@ -130,10 +123,9 @@ static uint32_t define(fr_catalog *catalog, const char *path, bool is_pattern, f
 {
     uint32_t file = (uint32_t)catalog->file_paths.count;
     FR_PUSH(catalog->file_paths, path);
-    char *stored = without_secrets(path);
+    FR_AUTO char *stored = without_secrets(path);
     fr_record_put(catalog->records, FR_RECORD_FILE, FR_NUMBERS(file, is_pattern),
                   FR_TEXTS(stored, mount.point, mount.type));
-    free(stored);
     return file;
 }
 
@@ -164,10 +156,8 @@ uint32_t fr_catalog_file(fr_catalog *catalog, pid_t pid, const char *path, bool 
 {
     if (resolved)
         return enter(catalog, pid, path);
-    char *real = resolve_in_folder(catalog, pid, path);
-    uint32_t file = fr_is_pseudo_file(real, false) ? FR_NONE : enter(catalog, pid, real);
-    free(real);
-    return file;
+    FR_AUTO char *real = resolve_in_folder(catalog, pid, path);
+    return fr_is_pseudo_file(real, false) ? FR_NONE : enter(catalog, pid, real);
 }
 
 void fr_catalog_note_change(fr_catalog *catalog, uint32_t file)
@@ -187,7 +177,7 @@ uint32_t fr_catalog_pattern(fr_catalog *catalog, uint32_t file)
     if (!catalog->file_patterns.at[file]) {
         const char *path = catalog->file_paths.at[file];
         fr_mount mount = mount_of(catalog, 0, path);
-        char *pattern = fr_pattern_widen(path, 0);
+        FR_AUTO char *pattern = fr_pattern_widen(path, 0);
         bool widened;
         uint32_t id =
             fr_pattern_enter(&catalog->patterns, SUMMED_PATTERNS, pattern, mount.point, &widened);
@@ -195,7 +185,6 @@ uint32_t fr_catalog_pattern(fr_catalog *catalog, uint32_t file)
             FR_PUSH(catalog->pattern_files, define(catalog, fr_index_key(&catalog->patterns, id),
                                                    widened || strchr(pattern, '*'), mount));
         catalog->file_patterns.at[file] = catalog->pattern_files.at[id] + 1;
-        free(pattern);
     }
     return catalog->file_patterns.at[file] - 1;
 }
@@ -207,8 +196,6 @@ void fr_catalog_free(fr_catalog *catalog)
     fr_index_free(&catalog->paths);
     fr_index_free(&catalog->patterns);
     fr_mounts_free(&catalog->mounts);
-    free(catalog->path_files.at);
-    free(catalog->pattern_files.at);
-    free(catalog->file_patterns.at);
-    free((void *)catalog->file_paths.at);
+    FR_FREE(catalog->path_files.at, catalog->pattern_files.at, catalog->file_patterns.at,
+            catalog->file_paths.at);
 }

@@ -33,8 +33,7 @@ void fr_tracked_begin_slice(fr_tracked_process *process, uint32_t slice, int64_t
     fr_encoder_flush(process->encoder);
     process->slice = slice;
     process->slice_end_ns = end_ns;
-    for (const fr_tracked_thread *thread = process->threads.at;
-         thread < process->threads.at + process->threads.count; thread++) {
+    FR_EACH (thread, process->threads) {
         if (thread->has_regions)
             fr_write_open_regions(process->encoder, thread->id, thread->last_ns, thread->regions.at,
                                   thread->regions.count);

@@ -268,8 +268,8 @@ void fr_tracked_mark_loss(fr_tracked_process *process, fr_tracked_thread *thread
 
 static bool has_file_slot(const fr_feed *feed)
 {
-    for (size_t i = 0; i < feed->record.count; i++)
-        if (feed->record.at[i].slot.type == FR_SLOT_FILE)
+    FR_EACH (staged, feed->record)
+        if (staged->slot.type == FR_SLOT_FILE)
             return true;
     return false;
 }

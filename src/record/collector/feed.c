@@ -253,9 +253,7 @@ void fr_feed_close(fr_feed *feed)
         munmap(feed->perf, feed->perf_bytes);
     if (feed->stack_event >= 0)
         close(feed->stack_event);
-    for (size_t i = 0; i < feed->samples.count; i++)
-        free(feed->samples.at[i].stack);
-    free(feed->record.at);
-    free(feed->data.at);
-    free(feed->samples.at);
+    FR_EACH (sample, feed->samples)
+        free(sample->stack);
+    FR_FREE(feed->record.at, feed->data.at, feed->samples.at);
 }

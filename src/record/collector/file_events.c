@@ -23,11 +23,9 @@ bool fr_tracked_file_op(fr_tracked_process *process, fr_tracked_thread *thread,
     size_t size = staged->data_end - staged->data_begin;
     if (!size)
         return fr_tracked_translate_file(process, thread, &staged->slot, NULL, op);
-    char *name = fr_format("%.*s", (int)fr_min((int64_t)size, 2 * (int64_t)PATH_MAX),
-                           (const char *)thread->feed.data.at + staged->data_begin);
-    bool counts = fr_tracked_translate_file(process, thread, &staged->slot, name, op);
-    free(name);
-    return counts;
+    FR_AUTO char *name = fr_format("%.*s", (int)fr_min((int64_t)size, 2 * (int64_t)PATH_MAX),
+                                   (const char *)thread->feed.data.at + staged->data_begin);
+    return fr_tracked_translate_file(process, thread, &staged->slot, name, op);
 }
 
 void fr_tracked_take_last_folds(fr_tracked_process *process, fr_tracked_thread *thread, int64_t ns)

@@ -40,19 +40,16 @@ void fr_file_totals_add(fr_file_totals *totals, const fr_event *event)
 
 void fr_file_totals_write(const fr_file_totals *totals, fr_encoder *encoder)
 {
-    for (size_t i = 0; i < totals->sums.count; i++) {
-        fr_file_sum sum = totals->sums.at[i];
+    FR_EACH (sum, totals->sums)
         fr_encoder_add(encoder, &(fr_event){.kind = FR_EVENT_FILE,
-                                            .thread = sum.thread,
-                                            .id = sum.site,
-                                            .count = sum.count,
-                                            .amount_ns = sum.ns,
-                                            .file = &sum.op});
-    }
+                                            .thread = sum->thread,
+                                            .id = sum->site,
+                                            .count = sum->count,
+                                            .amount_ns = sum->ns,
+                                            .file = &sum->op});
 }
 
 void fr_file_totals_free(fr_file_totals *totals)
 {
-    free(totals->ids.entries);
-    free(totals->sums.at);
+    FR_FREE(totals->ids.entries, totals->sums.at);
 }

@@ -82,16 +82,13 @@ void fr_gaps_add(fr_gaps *gaps, fr_bytes *records, fr_gap gap, const char *detai
 {
     if (gap >= FR_GAP_KINDS || gaps->counts[gap] == MOST_OF_A_KIND)
         return;
-    char *cut = fr_format("%.200s", detail ? detail : ""), *printable = fr_text_printable(cut),
-         *text = word_gap(gap, printable);
+    FR_AUTO char *cut = fr_format("%.200s", detail ? detail : ""),
+                 *printable = fr_text_printable(cut), *text = word_gap(gap, printable);
     size_t known = gaps->texts.count;
     if (fr_index_add_text(&gaps->texts, text) == known) {
         gaps->counts[gap]++;
         fr_record_put(records, FR_RECORD_GAP, FR_NOTHING, FR_TEXTS(text));
     }
-    free(cut);
-    free(printable);
-    free(text);
 }
 
 char *fr_gaps_text(const fr_gaps *gaps)

@@ -119,7 +119,5 @@ bool fr_handles_translate(fr_handles *handles, fr_thread_files *thread, const fr
 
 void fr_handles_free(fr_handles *handles)
 {
-    free(handles->positions.entries);
-    free(handles->open.at);
-    free(handles->unused.at);
+    FR_FREE(handles->positions.entries, handles->open.at, handles->unused.at);
 }

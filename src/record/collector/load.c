@@ -41,13 +41,12 @@ static void count_switches(fr_tracked_process *process, uint64_t *counters)
 {
     char text[8192];
     uint64_t sums[2] = {0, 0};
-    fr_ids threads = fr_proc_threads(process->space.pid, MOST_THREADS);
+    FR_AUTO fr_ids threads = fr_proc_threads(process->space.pid, MOST_THREADS);
     FR_EACH (thread, threads) {
         fr_proc_read_thread(process->space.pid, *thread, "status", text, sizeof text);
         sums[0] += fr_proc_number(text, "\nvoluntary_ctxt_switches:");
         sums[1] += fr_proc_number(text, "\nnonvoluntary_ctxt_switches:");
     }
-    free(threads.at);
     for (size_t i = 0; i < 2; i++) {
         process->switches[i] +=
             (uint64_t)fr_max((int64_t)(sums[i] - process->living_switches[i]), 0);

@@ -48,11 +48,11 @@ static bool hand_over(fr_meter *meter, fr_bytes *records, unsigned nodes, int64_
 static void *measure(void *argument)
 {
     fr_meter *meter = argument;
-    fr_bytes records = {0};
+    FR_AUTO fr_bytes records = {0};
     fr_sensors *sensors = fr_sensors_find(NULL);
     bool exist = fr_sensors_exist(sensors);
     unsigned nodes = 0;
-    char *told = NULL;
+    FR_AUTO char *told = NULL;
     int64_t first_ns = fr_now_ns(), due_ns = 0;
     for (bool last = false, first = true;; first = false) {
         int64_t now_ns = fr_now_ns();
@@ -75,8 +75,6 @@ static void *measure(void *argument)
         last = stopping;
     }
     fr_sensors_free(sensors);
-    free(told);
-    free(records.at);
     return NULL;
 }
 
@@ -111,6 +109,5 @@ void fr_meter_stop(fr_meter *meter, fr_bytes *records)
     fr_meter_take(meter, records);
     if (!ended)
         return;
-    free(meter->ready.at);
-    free(meter);
+    FR_FREE(meter->ready.at, meter);
 }

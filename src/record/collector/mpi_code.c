@@ -61,8 +61,8 @@ fr_mpi_code fr_mpi_code_read(int fd)
 
 bool fr_mpi_code_has(const fr_mpi_code *code, uint64_t offset)
 {
-    for (size_t i = 0; i < code->count; i++)
-        if (offset >= code->at[i].begin && offset < code->at[i].end)
+    FR_EACH (each, *code)
+        if (offset >= each->begin && offset < each->end)
             return true;
     return false;
 }

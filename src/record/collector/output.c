@@ -139,13 +139,12 @@ static void put_clock(const fr_collector_output *output, fr_bytes *records)
 static void write_totals(fr_collector_output *output)
 {
     fr_chunk_writer *writer = fr_budget_begin_totals(&output->budget);
-    fr_bytes clock = {0};
+    FR_AUTO fr_bytes clock = {0};
     put_clock(output, &clock);
     fr_chunk_write(writer, (fr_chunk_header){.type = FR_CHUNK_RECORDS}, &clock);
-    free(clock.at);
-    for (size_t i = 0; i < output->totals.count; i++) {
-        fr_encoder *encoder = fr_encoder_new(writer, output->totals.at[i].process);
-        fr_totals_write(output->totals.at[i].totals, encoder);
+    FR_EACH (each, output->totals) {
+        fr_encoder *encoder = fr_encoder_new(writer, each->process);
+        fr_totals_write(each->totals, encoder);
         fr_encoder_flush(encoder);
         fr_encoder_free(encoder);
     }
@@ -193,10 +192,9 @@ void fr_output_close(fr_collector_output *output)
                            &(fr_bytes){0});
         note_failure(output, fr_chunk_writer_close(output->writer));
     }
-    for (size_t i = 0; i < output->totals.count; i++)
-        fr_totals_free(output->totals.at[i].totals);
-    free(output->totals.at);
-    free(output->records.at);
+    FR_EACH (each, output->totals)
+        fr_totals_free(each->totals);
+    FR_FREE(output->totals.at, output->records.at);
     fr_catalog_free(&output->catalog);
     fr_index_free(&output->gaps.texts);
     fr_index_free(&output->names);

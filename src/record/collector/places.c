@@ -29,7 +29,7 @@ static bool parse_mapping(fr_address_space *space, char *line, fr_module_mapping
 
 void fr_address_space_read(fr_address_space *space)
 {
-    char *line = NULL;
+    FR_AUTO char *line = NULL;
     size_t capacity = 0;
     FILE *maps = fopen(fr_proc_path(space->pid, "maps").text, "re");
     if (!maps)
@@ -41,7 +41,6 @@ void fr_address_space_read(fr_address_space *space)
         if (parse_mapping(space, line, &mapping))
             FR_PUSH(space->mappings, mapping);
     }
-    free(line);
     fclose(maps);
 }
 
@@ -86,8 +85,7 @@ bool fr_address_is_in_mpi_caller(const fr_address_space *space, uint64_t address
 
 void fr_address_space_free(fr_address_space *space)
 {
-    free(space->mappings.at);
-    free(space->files.at);
+    FR_FREE(space->mappings.at, space->files.at);
     fr_index_free(&space->paths);
 }
 
@@ -96,9 +94,8 @@ static int open_module(pid_t pid, const char *path)
 {
     if (*path != '/')
         return -1;
-    char *inside = fr_format("/proc/%d/root%s", (int)pid, path);
+    FR_AUTO char *inside = fr_format("/proc/%d/root%s", (int)pid, path);
     int fd = open(inside, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    free(inside);
     return fd >= 0 ? fd : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
@@ -114,11 +111,10 @@ static uint32_t module_of(fr_places *places, const fr_address_space *space,
     struct stat status = {0};
     int fd = open_module(space->pid, path);
     fstat(fd, &status);
-    char *key = fr_format("%lx %lx %lx %s", (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                          (long)status.st_size, path);
+    FR_AUTO char *key = fr_format("%lx %lx %lx %s", (long)status.st_mtim.tv_sec,
+                                  status.st_mtim.tv_nsec, (long)status.st_size, path);
     size_t known = places->modules.count;
     uint32_t id = fr_index_add_text(&places->modules, key);
-    free(key);
     if (id == known) {
         fr_record_put(&places->output->records, FR_RECORD_MODULE, FR_NUMBERS(id), FR_TEXTS(path));
         fr_symbols_add_module(places->symbols, fd, path);
@@ -225,12 +221,11 @@ uint32_t fr_places_unwind(fr_places *places, fr_address_space *space, uint64_t a
 
 void fr_places_finish(fr_places *places)
 {
-    for (size_t i = 0; i < places->code.count; i++) {
-        fr_unwind_table_free(places->code.at[i].table);
-        free(places->code.at[i].mpi.at);
+    FR_EACH (each, places->code) {
+        fr_unwind_table_free(each->table);
+        free(each->mpi.at);
     }
-    free(places->code.at);
-    free(places->frames.entries);
+    FR_FREE(places->code.at, places->frames.entries);
     fr_symbols_finish(places->symbols, &places->output->records);
     fr_index_free(&places->modules);
     free(places->places.entries);

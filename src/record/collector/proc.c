@@ -48,9 +48,12 @@ fr_proc_stat fr_proc_stat_of(pid_t pid)
         return (fr_proc_stat){0};
     uint64_t fields[FIELDS];
     fr_proc_numbers(after_name + strlen(") S"), fields, FIELDS);
-    return (fr_proc_stat){(pid_t)fields[PARENT], fields[MINOR_FAULTS], fields[MAJOR_FAULTS],
+    return (fr_proc_stat){(pid_t)fields[PARENT],
+                          fields[MINOR_FAULTS],
+                          fields[MAJOR_FAULTS],
                           fr_proc_ticks_ns(fields[USER_TICKS]),
-                          fr_proc_ticks_ns(fields[SYSTEM_TICKS]), .exists = true};
+                          fr_proc_ticks_ns(fields[SYSTEM_TICKS]),
+                          .exists = true};
 }
 
 uint64_t fr_proc_number(const char *text, const char *label)

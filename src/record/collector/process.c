@@ -77,8 +77,7 @@ static void end_thread(fr_tracked_process *process, fr_tracked_thread *thread, i
         fr_ring_close(thread->feed.ring);
     if (thread->id)
         FR_PUSH(process->free_ids, thread->id);
-    free(thread->sites.at);
-    free(thread->regions.at);
+    FR_FREE(thread->sites.at, thread->regions.at);
 }
 
 /* The thread whose next record ended first. One that ended after the clocks were read must wait,
@@ -152,8 +151,7 @@ static void drain(fr_tracked_process *process, int64_t pending_after_ns)
     if (pending_after_ns > 0)
         fr_tracked_keep_budget(process, process->output->now_ns - PENDING_AFTER_NS);
     size_t kept = 0;
-    for (size_t i = 0; i < process->threads.count; i++) {
-        fr_tracked_thread *thread = &process->threads.at[i];
+    FR_EACH (thread, process->threads) {
         fr_tracked_catch_up(process, thread, pending_after_ns);
         if (thread->ended)
             end_thread(process, thread, thread->last_ns, true);
@@ -206,16 +204,14 @@ bool fr_tracked_finish(fr_tracked_process *process)
     /* The last events go to the tail, so that further thinning keeps how the process ended. */
     if (process->totals)
         fr_tracked_begin_slice(process, FR_TAIL, INT64_MAX);
-    for (size_t i = 0; i < process->threads.count; i++)
-        if (process->threads.at[i].feed.ring->is_dropping)
-            fr_tracked_mark_loss(process, &process->threads.at[i]);
+    FR_EACH (thread, process->threads)
+        if (thread->feed.ring->is_dropping)
+            fr_tracked_mark_loss(process, thread);
     drain(process, 0);
-    for (size_t i = 0; i < process->threads.count; i++)
-        end_thread(process, &process->threads.at[i],
-                   process->exit_ns ? process->exit_ns : process->output->now_ns,
+    FR_EACH (thread, process->threads)
+        end_thread(process, thread, process->exit_ns ? process->exit_ns : process->output->now_ns,
                    process->exit_ns != 0);
-    for (fr_tracked_stream *stream = process->streams.at;
-         stream < process->streams.at + process->streams.count; stream++)
+    FR_EACH (stream, process->streams)
         fr_tracked_emit(process, &stream->thread,
                         &(fr_event){.kind = FR_EVENT_THREAD_END,
                                     .begin_ns = stream->thread.last_ns,
@@ -234,10 +230,7 @@ bool fr_tracked_finish(fr_tracked_process *process)
     fr_address_space_free(&process->space);
     fr_translator_free(&process->translator);
     fr_handles_free(&process->handles);
-    free(process->threads.at);
-    free(process->streams.at);
-    free(process->free_ids.at);
-    free(process->busy.at);
-    free(process);
+    FR_FREE(process->threads.at, process->streams.at, process->free_ids.at, process->busy.at,
+            process);
     return is_whole;
 }

@@ -56,7 +56,9 @@ fr_sample_rate fr_sample_rate_measure(void)
     if (fd >= 0)
         ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
     return (fr_sample_rate){
-        cost_ns, FR_SAMPLE_PERIOD_NS * fr_min(1 + cost_ns / (FR_SAMPLE_PERIOD_NS / PERIOD_PER_COST), SLOWEST),
+        cost_ns,
+        FR_SAMPLE_PERIOD_NS *
+            fr_min(1 + cost_ns / (FR_SAMPLE_PERIOD_NS / PERIOD_PER_COST), SLOWEST),
         sysconf(_SC_NPROCESSORS_ONLN) > FEW_CPUS ? FR_STACK_PERIOD_NS * INT64_C(5) / 2
                                                  : FR_STACK_PERIOD_NS,
         namespace_offset_ns()};

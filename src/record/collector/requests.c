@@ -128,7 +128,6 @@ void fr_requests_describe(const fr_requests *requests, uint64_t handle, fr_ops *
 
 void fr_requests_free(fr_requests *requests)
 {
-    free(requests->handles.entries);
-    free(requests->table.at);
+    FR_FREE(requests->handles.entries, requests->table.at);
     *requests = (fr_requests){0};
 }

@@ -42,11 +42,10 @@ static void add(fr_scopes *scopes, uint64_t handle, fr_scope scope)
 void fr_scopes_join(fr_scopes *scopes, const fr_slot *slot)
 {
     size_t size = (size_t)slot->op.tag;
-    int32_t *ranks = FR_NEW(int32_t, size);
+    FR_AUTO int32_t *ranks = FR_NEW(int32_t, size);
     for (size_t i = 0; i < size; i++)
         ranks[i] = (int32_t)i;
     fr_rank_list world = keep(scopes, ranks, size), self = keep(scopes, &slot->op.peer, 1);
-    free(ranks);
     uint64_t id = fr_hash_word(fr_hash_word(1, slot->op.bytes), size);
     add(scopes, slot->op.scope, (fr_scope){.id = id, .peers = world, .members = world});
     add(scopes, slot->op.request,
@@ -75,28 +74,24 @@ static int32_t *read_members(const void *data, size_t size, fr_ring_members *cou
 fr_rank_list fr_scopes_group(fr_scopes *scopes, const void *data, size_t size)
 {
     fr_ring_members counts;
-    int32_t *ranks = read_members(data, size, &counts);
-    fr_rank_list group = keep(scopes, ranks, ranks ? (size_t)counts.local : 0);
-    free(ranks);
-    return group;
+    FR_AUTO int32_t *ranks = read_members(data, size, &counts);
+    return keep(scopes, ranks, ranks ? (size_t)counts.local : 0);
 }
 
 static fr_rank_list sorted_members(fr_scopes *scopes, const int32_t *ranks, int32_t count)
 {
-    fr_ids members = {0};
+    FR_AUTO fr_ids members = {0};
     for (int32_t i = 0; i < count; i++)
         if (ranks[i] >= 0)
             FR_PUSH(members, (uint32_t)ranks[i]);
     fr_ids_make_set(&members);
-    fr_rank_list list = keep(scopes, members.at, members.count);
-    free(members.at);
-    return list;
+    return keep(scopes, members.at, members.count);
 }
 
 void fr_scopes_define(fr_scopes *scopes, const fr_slot *slot, const void *data, size_t size)
 {
     fr_ring_members counts;
-    int32_t *ranks = read_members(data, size, &counts);
+    FR_AUTO int32_t *ranks = read_members(data, size, &counts);
     if (!ranks)
         return;
     fr_scope scope = {.members = sorted_members(scopes, ranks, counts.local + counts.remote)};
@@ -107,7 +102,6 @@ void fr_scopes_define(fr_scopes *scopes, const fr_slot *slot, const void *data, 
         neighbours[i] = neighbours[i] < 0 ? FR_PEER_NONE : fr_rank_in(scope.peers, neighbours[i]);
     scope.sources = keep(scopes, neighbours, (size_t)counts.sources);
     scope.destinations = keep(scopes, neighbours + counts.sources, (size_t)counts.destinations);
-    free(ranks);
 
     scope.id = fr_hash_bytes((uint32_t)slot->op.tag, scope.members.ranks,
                              scope.members.count * sizeof(int32_t));
@@ -142,8 +136,6 @@ uint64_t fr_scopes_derive(fr_scopes *scopes, fr_scope *parent)
 
 void fr_scopes_free(fr_scopes *scopes)
 {
-    free(scopes->handles.entries);
-    free(scopes->occurrences.entries);
-    free(scopes->all.at);
-    free(scopes->unused.at);
+    FR_FREE(scopes->handles.entries, scopes->occurrences.entries, scopes->all.at,
+            scopes->unused.at);
 }

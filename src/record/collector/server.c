@@ -135,8 +135,7 @@ static void drop(server *self, client *gone)
 static const fr_tracked_process *find_ancestor(const server *self, pid_t pid)
 {
     for (int depth = 0; depth < MOST_ANCESTORS && (pid = fr_proc_stat_of(pid).parent) > 1; depth++)
-        for (const client *each = self->clients.at; each < self->clients.at + self->clients.count;
-             each++)
+        FR_EACH (each, self->clients)
             if (each->pid == pid && (each->process || each->watches))
                 return each->process;
     return NULL;
@@ -157,8 +156,8 @@ static void welcome_watcher(server *self, client *from, int64_t rank)
         self->stored_tasks = self->tasks.count;
     }
     bool is_repeat = false;
-    for (size_t i = 0; i < self->tasks.count; i++)
-        is_repeat |= self->tasks.at[i] == rank;
+    FR_EACH (task, self->tasks)
+        is_repeat |= *task == rank;
     if (is_repeat) {
         store_tasks(self);
     } else {
@@ -249,29 +248,26 @@ static void write_out(server *self, bool with_totals)
 
 static void flush(server *self)
 {
-    for (size_t i = 0; i < self->clients.count; i++)
-        if (self->clients.at[i].process)
-            fr_tracked_flush(self->clients.at[i].process);
+    FR_EACH (each, self->clients)
+        if (each->process)
+            fr_tracked_flush(each->process);
     fr_note_host_load(&self->output, false);
     write_out(self, true);
 }
 
 static void look_for_strays(server *self)
 {
-    fr_ids pids = {0};
-    for (size_t i = 0; i < self->clients.count; i++)
-        if (self->clients.at[i].socket >= 0 && self->clients.at[i].pid)
-            FR_PUSH(pids, (uint32_t)self->clients.at[i].pid);
-    fr_ids_make_set(&pids);
+    FR_AUTO fr_ids pids = {0};
+    FR_EACH (each, self->clients)
+        if (each->socket >= 0 && each->pid)
+            FR_PUSH(pids, (uint32_t)each->pid);
     fr_strays_look(&self->strays, &self->output, &pids);
-    free(pids.at);
 }
 
 /* What a job has left running in the background does not keep its recording open. */
 static bool is_needed(const server *self)
 {
-    for (const client *each = self->clients.at; each < self->clients.at + self->clients.count;
-         each++)
+    FR_EACH (each, self->clients)
         if (each->socket >= 0 && !each->leaving &&
             (!self->had_watcher || !each->process || each->process->rank >= 0))
             return true;
@@ -282,9 +278,8 @@ static bool is_needed(const server *self)
 static bool has_unheard_client(const server *self)
 {
     int64_t now_ns = fr_now_ns();
-    for (size_t i = 0; i < self->clients.count; i++)
-        if (self->clients.at[i].accepted_ns &&
-            now_ns - self->clients.at[i].accepted_ns < FIRST_WORD_NS)
+    FR_EACH (each, self->clients)
+        if (each->accepted_ns && now_ns - each->accepted_ns < FIRST_WORD_NS)
             return true;
     return false;
 }
@@ -294,8 +289,7 @@ static void see_off(server *self)
 {
     size_t kept = 0;
     bool flushed = self->closed;
-    for (size_t i = 0; i < self->clients.count; i++) {
-        client *each = &self->clients.at[i];
+    FR_EACH (each, self->clients)
         if (each->leaving && (flushed || !has_unheard_client(self))) {
             /* A rank need not wait for a flush, since a client that stays will cause one later. */
             if (!flushed && !each->is_rank)
@@ -305,10 +299,9 @@ static void see_off(server *self)
             self->closed = false;
             drop(self, each);
         }
-    }
-    for (size_t i = 0; i < self->clients.count; i++)
-        if (self->clients.at[i].socket >= 0)
-            self->clients.at[kept++] = self->clients.at[i];
+    FR_EACH (each, self->clients)
+        if (each->socket >= 0)
+            self->clients.at[kept++] = *each;
     self->clients.count = kept;
 }
 
@@ -318,8 +311,8 @@ static bool wait_and_serve(server *self, int signals, int64_t deadline_ns)
     self->watched.count = 0;
     FR_PUSH(self->watched, (struct pollfd){self->listener, POLLIN, 0});
     FR_PUSH(self->watched, (struct pollfd){signals, POLLIN, 0});
-    for (size_t i = 0; i < self->clients.count; i++)
-        FR_PUSH(self->watched, (struct pollfd){self->clients.at[i].socket, POLLIN, 0});
+    FR_EACH (each, self->clients)
+        FR_PUSH(self->watched, (struct pollfd){each->socket, POLLIN, 0});
     show_progress(self);
     poll(self->watched.at, self->watched.count,
          (int)(fr_max(deadline_ns - fr_now_ns(), 0) / FR_MS) + 1);
@@ -356,7 +349,7 @@ static void close_run(server *self)
     if (self->has_events)
         store_tasks(self);
     close(self->listener);
-    for (client *each = self->clients.at; each < self->clients.at + self->clients.count; each++) {
+    FR_EACH (each, self->clients) {
         if (each->process) {
             fr_tracked_sync(each->process, each->process->exit_ns);
             drop(self, each);
@@ -407,8 +400,5 @@ void fr_server_run(int listener, int signals, fr_board *board, const char *run, 
         }
     }
     close_run(&self);
-    free(self.gaps);
-    free(self.tasks.at);
-    free(self.clients.at);
-    free(self.watched.at);
+    FR_FREE(self.gaps, self.tasks.at, self.clients.at, self.watched.at);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/containers/map.h"
 #include "base/system/clock.h"
 #include "base/text/text.h"
 #include "format/link.h"
@@ -31,14 +32,13 @@ enum {
 static void add_children(fr_ids *found, uint32_t pid)
 {
     char text[16384];
-    fr_ids threads = fr_proc_threads((pid_t)pid, MOST_THREADS);
+    FR_AUTO fr_ids threads = fr_proc_threads((pid_t)pid, MOST_THREADS);
     FR_EACH (thread, threads) {
         fr_proc_read_thread((pid_t)pid, *thread, "children", text, sizeof text);
         char *at = text;
         for (unsigned long child; (child = strtoul(at, &at, 10)) && *at == ' ';)
             FR_PUSH(*found, (uint32_t)child);
     }
-    free(threads.at);
 }
 
 static bool has_worked(pid_t pid)
@@ -62,7 +62,7 @@ static bool is_left_out(pid_t pid)
 /* In a container with a network of its own, a process has its own collector. */
 static bool has_ring(pid_t pid)
 {
-    char *line = NULL;
+    FR_AUTO char *line = NULL;
     size_t size = 0;
     bool found = false;
     FILE *maps = fopen(fr_proc_path(pid, "maps").text, "re");
@@ -70,7 +70,6 @@ static bool has_ring(pid_t pid)
         found = strstr(line, "/memfd:" FR_RING_NAME);
     if (maps)
         fclose(maps);
-    free(line);
     return found;
 }
 
@@ -82,8 +81,7 @@ static void sight(fr_strays *strays, pid_t pid)
         return;
     fr_program_kind kind = fr_program_kind_of((char *[]){words, strchr(words, '\0') + 1});
     bool is_witness = !words[strspn(words, "-")]; /* see record/launch/child.c */
-    if (is_witness || (kind != FR_PROGRAM_OTHER && kind != FR_PROGRAM_STARTER) ||
-        !has_worked(pid))
+    if (is_witness || (kind != FR_PROGRAM_OTHER && kind != FR_PROGRAM_STARTER) || !has_worked(pid))
         return;
     if (has_ring(pid) || is_left_out(pid)) {
         fr_strays_acquit(strays, pid);
@@ -110,38 +108,32 @@ static void sight(fr_strays *strays, pid_t pid)
 static void judge(fr_strays *strays, fr_collector_output *output)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < strays->suspects.count; i++) {
-        fr_stray stray = strays->suspects.at[i];
-        if (!stray.is_seen || stray.sightings == CERTAIN_SIGHTINGS)
-            fr_output_gap(output, FR_GAP_UNSEEN_PROGRAM, stray.name);
-        if (stray.is_seen) {
-            stray.is_seen = false;
-            strays->suspects.at[kept++] = stray;
+    FR_EACH (stray, strays->suspects) {
+        if (!stray->is_seen || stray->sightings == CERTAIN_SIGHTINGS)
+            fr_output_gap(output, FR_GAP_UNSEEN_PROGRAM, stray->name);
+        if (stray->is_seen) {
+            stray->is_seen = false;
+            strays->suspects.at[kept++] = *stray;
         }
     }
     strays->suspects.count = kept;
 }
 
-static int by_id(const void *a, const void *b)
-{
-    return FR_ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 void fr_strays_look(fr_strays *strays, fr_collector_output *output, const fr_ids *clients)
 {
     int64_t begin_ns = fr_now_ns(), cost_ns = -fr_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    fr_ids found = {0};
-    for (size_t i = 0; i < clients->count; i++)
-        add_children(&found, clients->at[i]);
+    FR_AUTO fr_ids found = {0};
+    FR_AUTO fr_map known = {0};
+    FR_EACH (pid, *clients)
+        if (!fr_map_set(&known, *pid, true))
+            add_children(&found, *pid);
     for (size_t i = 0; i < found.count && i < MOST_PROCESSES; i++) {
         uint32_t pid = found.at[i];
-        if (pid == (uint32_t)getpid() ||
-            bsearch(&pid, clients->at, clients->count, sizeof pid, by_id))
+        if (pid == (uint32_t)getpid() || fr_map_get(&known, pid))
             continue;
         sight(strays, (pid_t)pid);
         add_children(&found, pid);
     }
-    free(found.at);
     judge(strays, output);
     cost_ns += fr_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     strays->due_ns = begin_ns + fr_max(fr_clamp((begin_ns - output->first_ns) / PAUSES_PER_AGE,

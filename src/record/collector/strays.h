@@ -20,7 +20,7 @@ typedef struct {
     int64_t due_ns;
 } fr_strays;
 
-/* Sets when the next look is due. `clients` are process ids, ascending. */
+/* Sets when the next look is due. `clients` are process ids. */
 void fr_strays_look(fr_strays *strays, fr_collector_output *output, const fr_ids *clients);
 /* The process has become a client, so it was only being loaded. */
 void fr_strays_acquit(fr_strays *strays, pid_t pid);

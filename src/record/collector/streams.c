@@ -14,8 +14,7 @@ static int64_t clock_offset_ns(fr_tracked_process *process, const fr_ring_device
     if (!work->submitted_ns)
         return 0;
     int64_t offset_ns = (int64_t)((uint64_t)work->submitted_ns - (uint64_t)work->queued_ns);
-    for (const fr_tracked_stream *each = process->streams.at;
-         each < process->streams.at + process->streams.count; each++) {
+    FR_EACH (each, process->streams) {
         int64_t aged_ns =
             (int64_t)((uint64_t)each->offset_ns -
                       (uint64_t)llabs(work->submitted_ns - each->submitted_ns) / DRIFT_DIVISOR);
@@ -82,8 +81,9 @@ void fr_tracked_take_device_work(fr_tracked_process *process, const void *data, 
     size_t count = 1;
     for (size_t i = 0; i < FR_COUNT(work.after) && work.after[i]; i++)
         ops[count++] = (fr_op){.kind = FR_OP_AWAIT, .detail = FR_SYNC_WORK, .scope = work.after[i]};
-    char *name = fr_format("%.*s", (int)fr_min((int64_t)(size - sizeof work), FR_MAX_NAME_BYTES),
-                           (const char *)data + sizeof work);
+    FR_AUTO char *name =
+        fr_format("%.*s", (int)fr_min((int64_t)(size - sizeof work), FR_MAX_NAME_BYTES),
+                  (const char *)data + sizeof work);
     put_call(process, &stream->thread, "(device idle)", FR_CLASS_STREAM, begin_ns, ops, count);
     put_call(process, &stream->thread, name, work.is_copy ? FR_CLASS_COPY : FR_CLASS_KERNEL, end_ns,
              NULL, 0);
@@ -91,5 +91,4 @@ void fr_tracked_take_device_work(fr_tracked_process *process, const void *data, 
              (fr_op[]){{.kind = FR_OP_SIGNAL, .detail = FR_SYNC_WORK, .scope = work.key},
                        {.kind = FR_OP_SIGNAL, .detail = FR_SYNC_STREAM, .scope = work.stream}},
              2);
-    free(name);
 }

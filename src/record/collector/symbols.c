@@ -104,17 +104,13 @@ void fr_symbols_finish(fr_symbols *symbols, fr_bytes *records)
     take_answers(symbols, records);
     answer(&symbols->batch, records);
     answer(&symbols->asked, records);
-    for (size_t i = 0; i < symbols->modules.count; i++) {
-        module_file *module = symbols->modules.at[i];
+    FR_EACH (each, symbols->modules) {
+        module_file *module = *each;
         if (module->fd >= 0)
             close(module->fd);
         fr_binary_free(module->binary);
-        free(module->path);
-        free(module);
+        FR_FREE(module->path, module);
     }
-    free(symbols->modules.at);
-    free(symbols->asked.at);
-    free(symbols->batch.at);
-    free(symbols->answers.at);
-    free(symbols);
+    FR_FREE(symbols->modules.at, symbols->asked.at, symbols->batch.at, symbols->answers.at,
+            symbols);
 }

@@ -23,7 +23,7 @@ unsigned fr_put_topology(fr_bytes *records, const char *description)
     /* This one would move the collector from CPU to CPU, and so disturb each rank. */
     hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
-    numbers cpus = {0};
+    FR_AUTO numbers cpus = {0};
     unsigned nodes = 0;
     if ((!description || hwloc_topology_set_synthetic(topology, description) == 0) &&
         hwloc_topology_load(topology) == 0) {
@@ -38,7 +38,6 @@ unsigned fr_put_topology(fr_bytes *records, const char *description)
         nodes = (unsigned)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE);
     }
     hwloc_topology_destroy(topology);
-    free(cpus.at);
     return nodes;
 }
 
@@ -65,14 +64,12 @@ void fr_put_memory_placement(fr_bytes *records, uint32_t process, const char *pa
     FILE *file = fopen(path, "re");
     if (!file)
         return;
-    numbers bytes = {0};
+    FR_AUTO numbers bytes = {0};
     FR_PUSH(bytes, process);
-    char *line = NULL;
+    FR_AUTO char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, file) > 0;)
         add_mapping(&bytes, line);
     if (bytes.count > 1)
         fr_record_put(records, FR_RECORD_MEMORY, bytes.at, bytes.count, FR_NOTHING);
-    free(line);
-    free(bytes.at);
     fclose(file);
 }

@@ -68,9 +68,9 @@ static cell *end_burst(fr_totals *totals, const fr_event *event, uint32_t site, 
     sums->call_ns += call_ns;
     sums->preempted_ns += thread->preempted_ns <= burst_ns ? thread->preempted_ns : 0;
     sums->blocked_ns += thread->blocked_ns;
-    for (size_t i = 0; i < thread->samples.cells.count; i++)
-        fr_tally_add(&totals->samples, (uint32_t)(sums - totals->cells.at),
-                     thread->samples.cells.at[i].column, thread->samples.cells.at[i].sum);
+    FR_EACH (place, thread->samples.cells)
+        fr_tally_add(&totals->samples, (uint32_t)(sums - totals->cells.at), place->column,
+                     place->sum);
     if (thread->samples.cells.count)
         fr_tally_free(&thread->samples);
     thread->last_ns = end_ns;
@@ -196,7 +196,7 @@ static int64_t storable(double amount)
 
 void fr_totals_write(const fr_totals *totals, fr_encoder *encoder)
 {
-    fr_groups samples = FR_GROUP_BY(totals->samples.cells, row, totals->cells.count);
+    FR_SCOPED(fr_groups) samples = FR_GROUP_BY(totals->samples.cells, row, totals->cells.count);
     for (uint32_t i = 0; i < totals->cells.count; i++) {
         const cell *sums = &totals->cells.at[i];
         const uint32_t *nest = fr_index_key(&totals->nests, sums->nest);
@@ -212,7 +212,6 @@ void fr_totals_write(const fr_totals *totals, fr_encoder *encoder)
                 totals->samples.cells.at[samples.order[k]].column,
                 (uint64_t)totals->samples.cells.at[samples.order[k]].sum, 0);
     }
-    fr_groups_free(&samples);
     for (size_t i = 0; i < totals->messages.cells.count; i++)
         put(encoder, FR_EVENT_TOTAL_MESSAGES, 0, totals->messages.cells.at[i].row,
             (uint64_t)totals->messages.cells.at[i].sum, storable(totals->bytes.cells.at[i].sum));
@@ -222,21 +221,20 @@ void fr_totals_write(const fr_totals *totals, fr_encoder *encoder)
     put(encoder, FR_EVENT_LOST, 0, 0, totals->lost_events, 0);
     put(encoder, FR_EVENT_LOST_SAMPLES, 0, 0, totals->lost_samples, 0);
     put(encoder, FR_EVENT_STALL, 0, 0, 0, totals->stall_ns);
-    for (size_t i = 0; i < totals->threads.count; i++)
-        if (totals->threads.at[i].end.kind == FR_EVENT_THREAD_END)
-            fr_encoder_add(encoder, &totals->threads.at[i].end);
+    FR_EACH (thread, totals->threads)
+        if (thread->end.kind == FR_EVENT_THREAD_END)
+            fr_encoder_add(encoder, &thread->end);
 }
 
 void fr_totals_free(fr_totals *totals)
 {
     if (!totals)
         return;
-    for (size_t i = 0; i < totals->threads.count; i++) {
-        fr_tally_free(&totals->threads.at[i].samples);
-        free(totals->threads.at[i].cells.entries);
+    FR_EACH (thread, totals->threads) {
+        fr_tally_free(&thread->samples);
+        free(thread->cells.entries);
     }
-    free(totals->threads.at);
-    free(totals->cells.at);
+    FR_FREE(totals->threads.at, totals->cells.at);
     fr_file_totals_free(&totals->files);
     fr_index_free(&totals->nests);
     fr_tally_free(&totals->samples);

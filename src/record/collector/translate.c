@@ -83,14 +83,13 @@ static void signal_each(fr_ops *out, fr_op_kind kind, const fr_scope *scope, sig
 static void neighbours(fr_translator *translator, const fr_slot *slot, const fr_scope *scope,
                        int64_t call_ns)
 {
-    fr_ops signals = {0};
+    FR_AUTO fr_ops signals = {0};
     signal_each(&signals, FR_OP_SEND, scope, NEIGHBOUR_DATA, scope->destinations);
-    for (size_t i = 0; i < signals.count; i++)
-        signals.at[i].bytes = slot->op.bytes / scope->destinations.count;
+    FR_EACH (signal, signals)
+        signal->bytes = slot->op.bytes / scope->destinations.count;
     signal_each(&signals, FR_OP_RECEIVE, scope, NEIGHBOUR_DATA, scope->sources);
     for (size_t i = 0; i < signals.count; i++)
         issue(translator, slot, i > 0, &(fr_request){.op = signals.at[i], .posted_ns = call_ns});
-    free(signals.at);
 }
 
 static void probe(fr_translator *translator, const fr_slot *slot, const fr_scope *scope,

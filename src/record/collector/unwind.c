@@ -37,9 +37,7 @@ void fr_unwind_table_free(fr_unwind_table *table)
         return;
     dwarf_cfi_end(table->frames);
     elf_end(table->elf);
-    free(table->ids.entries);
-    free(table->rules.at);
-    free(table);
+    FR_FREE(table->ids.entries, table->rules.at, table);
 }
 
 static fr_frame_formula reduce(const Dwarf_Op *ops, size_t count)

@@ -25,15 +25,13 @@ uint64_t fr_slurm_joules(bool inside, int64_t since_s)
     const char *job = getenv("SLURM_JOB_ID"), *step = getenv("SLURM_STEP_ID");
     if (!job || (inside && !step))
         return 0;
-    char *which = inside ? fr_format("--jobs=%s.%s", job, step) : fr_format("--jobs=%s", job);
-    char *text = fr_output_of((char *[]){inside ? "sstat" : "sacct", which, "--noheader",
-                                         "--parsable2", "--noconvert",
-                                         inside ? "--format=JobID,ConsumedEnergyRaw"
-                                                : "--format=JobID,ConsumedEnergyRaw,Start",
-                                         NULL},
-                              "SLURM_TIME_FORMAT=%s");
-    uint64_t joules = fr_sum_step_joules(text, since_s);
-    free(which);
-    free(text);
-    return joules;
+    FR_AUTO char *which =
+        inside ? fr_format("--jobs=%s.%s", job, step) : fr_format("--jobs=%s", job);
+    FR_AUTO char *text = fr_output_of((char *[]){inside ? "sstat" : "sacct", which, "--noheader",
+                                                 "--parsable2", "--noconvert",
+                                                 inside ? "--format=JobID,ConsumedEnergyRaw"
+                                                        : "--format=JobID,ConsumedEnergyRaw,Start",
+                                                 NULL},
+                                      "SLURM_TIME_FORMAT=%s");
+    return fr_sum_step_joules(text, since_s);
 }

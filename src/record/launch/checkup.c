@@ -26,15 +26,13 @@ static void add(fr_checkup *checkup, const char *name, fr_checkup_verdict verdic
 
 static bool has_own_file(const char *name)
 {
-    char *path = fr_own_file(name);
-    bool exists = access(path, F_OK) == 0;
-    free(path);
-    return exists;
+    FR_AUTO char *path = fr_own_file(name);
+    return access(path, F_OK) == 0;
 }
 
 static void check_recording(fr_checkup *checkup)
 {
-    char *recorder = fr_own_file(FR_RECORDER_FILE);
+    FR_AUTO char *recorder = fr_own_file(FR_RECORDER_FILE);
     int memory = memfd_create("forerun-check", MFD_CLOEXEC);
     if (memory < 0)
         add(checkup, "MPI calls", FR_CHECK_NO,
@@ -52,19 +50,17 @@ static void check_recording(fr_checkup *checkup)
     checkup->can_record = FR_LAST(checkup->checks).verdict == FR_CHECK_YES;
     if (memory >= 0)
         close(memory);
-    free(recorder);
 }
 
 static void check_launcher(fr_checkup *checkup)
 {
     static const char *const names[] = {"mpirun", "mpiexec", "srun"};
-    char *path = NULL;
+    FR_AUTO char *path = NULL;
     for (size_t i = 0; i < FR_COUNT(names) && !path; i++)
         path = fr_program_locate(names[i], false);
     add(checkup, "launcher", path ? FR_CHECK_YES : FR_CHECK_NO, "%s",
         path ? path
              : "no mpirun, mpiexec or srun is on the PATH; install an MPI or load its module");
-    free(path);
 }
 
 static void check_sampling(fr_checkup *checkup)
@@ -163,7 +159,7 @@ static void check_output(fr_checkup *checkup)
 
 static void check_program(fr_checkup *checkup, const char *word)
 {
-    char *path = fr_program_locate(word, true);
+    FR_AUTO char *path = fr_program_locate(word, true);
     fr_program program = path ? fr_program_inspect(path) : (fr_program){0};
     if (!path)
         add(checkup, "program", FR_CHECK_NO, "%s is no executable here or on the PATH", word);
@@ -177,7 +173,6 @@ static void check_program(fr_checkup *checkup, const char *word)
             "MPI library or starts a program that does",
             path, program.is_elf ? "is not linked with MPI directly" : "is a script");
     checkup->can_record &= FR_LAST(checkup->checks).verdict != FR_CHECK_NO;
-    free(path);
 }
 
 fr_checkup fr_checkup_run(const char *program)
@@ -197,7 +192,7 @@ fr_checkup fr_checkup_run(const char *program)
 
 void fr_checkup_free(fr_checkup *checkup)
 {
-    for (size_t i = 0; i < checkup->checks.count; i++)
-        free(checkup->checks.at[i].detail);
+    FR_EACH (check, checkup->checks)
+        free(check->detail);
     free(checkup->checks.at);
 }

@@ -72,7 +72,7 @@ static _Noreturn void bear_witness(testimony *shared, const sigset_t *signals, p
 static void pass_on_due(supervision *self)
 {
     size_t kept = 0;
-    for (const held_signal *each = self->held.at; each < self->held.at + self->held.count; each++) {
+    FR_EACH (each, self->held) {
         int signal = each->info.si_signo;
         int64_t seen_ns = self->witness ? self->witness->seen_ns[signal] : 0;
         if (seen_ns && llabs(seen_ns - each->came_ns) < BROADCAST_NS)

@@ -27,7 +27,7 @@ static bool read_key(const char *path, user_key *key)
 static void create_key(const char *folder, const char *path)
 {
     user_key key;
-    char *draft = fr_format("%s.XXXXXX", path);
+    FR_AUTO char *draft = fr_format("%s.XXXXXX", path);
     fr_path_make_folders(folder, 0700);
     int fd = getrandom(&key, sizeof key, 0) == sizeof key ? mkostemp(draft, O_CLOEXEC) : -1;
     if (fd >= 0) {
@@ -36,15 +36,16 @@ static void create_key(const char *folder, const char *path)
             (void)!link(draft, path);
         unlink(draft);
     }
-    free(draft);
 }
 
 static user_key find_key(void)
 {
     const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
-    char *folder = state && *state == '/' ? fr_format("%s/forerun", state)
-                                          : fr_format("%s/.local/state/forerun", home ? home : ""),
-         *path = fr_format("%s/key", folder), machine[64];
+    FR_AUTO char *folder = state && *state == '/'
+                               ? fr_format("%s/forerun", state)
+                               : fr_format("%s/.local/state/forerun", home ? home : ""),
+                 *path = fr_format("%s/key", folder);
+    char machine[64];
     user_key key;
     if (!read_key(path, &key) && home && access(home, W_OK) == 0)
         create_key(folder, path);
@@ -54,8 +55,6 @@ static user_key find_key(void)
         fr_read_head("/etc/machine-id", machine, sizeof machine);
         key = (user_key){{fr_hash_text(1, machine), fr_hash_text(geteuid(), machine)}};
     }
-    free(folder);
-    free(path);
     return key;
 }
 

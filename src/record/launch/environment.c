@@ -21,20 +21,17 @@ static char *without_last_parts(char *path, int count)
     return path;
 }
 
-/* Takes over the prefix, and returns it if Forerun's libraries lie under it. What another user has
+/* Returns a copy of the prefix if Forerun's libraries lie under it. What another user has
  * put at a path that was once ours must not be loaded. */
-static char *if_installed(char *prefix, bool checks_owner)
+static char *if_installed(const char *prefix, bool checks_owner)
 {
-    char *recorder = fr_format("%s/lib/forerun/" FR_RECORDER_FILE, prefix ? prefix : "");
+    FR_AUTO char *recorder = fr_format("%s/lib/forerun/" FR_RECORDER_FILE, prefix ? prefix : "");
     struct stat found, own = {0};
     stat("/proc/self/exe", &own);
     bool is_there =
         prefix && stat(recorder, &found) == 0 &&
         (!checks_owner || !found.st_uid || found.st_uid == geteuid() || found.st_uid == own.st_uid);
-    free(recorder);
-    if (!is_there)
-        free(prefix);
-    return is_there ? prefix : NULL;
+    return is_there ? fr_copy_text(prefix) : NULL;
 }
 
 /* Some launchers copy the program to each host, and leave its libraries behind. */
@@ -43,20 +40,18 @@ static const char *own_prefix(void)
     static char *prefix;
     if (prefix)
         return prefix;
-    char *beside = without_last_parts(realpath("/proc/self/exe", NULL), 2);
-    prefix = if_installed(fr_copy_text(beside ? beside : ""), false);
+    FR_AUTO char *beside = without_last_parts(realpath("/proc/self/exe", NULL), 2);
+    prefix = if_installed(beside ? beside : "", false);
     const char *search = getenv("PATH");
-    char *folders = fr_copy_text(search ? search : "");
+    FR_AUTO char *folders = fr_copy_text(search ? search : "");
     for (char *rest = folders; rest && !prefix;) {
-        char *program = fr_format("%s/forerun", strsep(&rest, ":"));
-        prefix = if_installed(without_last_parts(realpath(program, NULL), 2), false);
-        free(program);
+        FR_AUTO char *program = fr_format("%s/forerun", strsep(&rest, ":"));
+        FR_AUTO char *real = realpath(program, NULL);
+        prefix = if_installed(without_last_parts(real, 2), false);
     }
-    free(folders);
-    prefix = prefix ? prefix : if_installed(fr_copy_text(FR_BUILD_PREFIX), true);
-    prefix = prefix ? prefix : if_installed(fr_copy_text(FR_INSTALL_PREFIX), true);
+    prefix = prefix ? prefix : if_installed(FR_BUILD_PREFIX, true);
+    prefix = prefix ? prefix : if_installed(FR_INSTALL_PREFIX, true);
     prefix = prefix ? prefix : fr_copy_text(beside ? beside : "");
-    free(beside);
     return prefix;
 }
 
@@ -117,18 +112,17 @@ static void add_to_list(const char *variable, const char *item, const char *sepa
     const char *old = getenv(variable);
     if (old && strstr(old, item))
         return;
-    char *list = !old || !*old
-                     ? fr_copy_text(item)
-                     : fr_format("%s%s%s", first ? item : old, separator, first ? old : item);
+    FR_AUTO char *list =
+        !old || !*old ? fr_copy_text(item)
+                      : fr_format("%s%s%s", first ? item : old, separator, first ? old : item);
     setenv(variable, list, 1);
-    free(list);
 }
 
 void fr_inject_recorder(const char *run, fr_link_address address, const char *sampler)
 {
-    char *recorder = fr_own_file(FR_RECORDER_FILE),
-         *key_text = fr_format("%" PRIx64 ".%" PRIx64 ".%" PRIx64, address.key, address.channel,
-                               address.collector);
+    FR_AUTO char *recorder = fr_own_file(FR_RECORDER_FILE),
+                 *key_text = fr_format("%" PRIx64 ".%" PRIx64 ".%" PRIx64, address.key,
+                                       address.channel, address.collector);
     setenv(FR_ENV_RUN, run, 1);
     setenv(FR_ENV_KEY, key_text, 1);
     setenv(FR_ENV_SAMPLE, sampler, 1);
@@ -141,33 +135,28 @@ void fr_inject_recorder(const char *run, fr_link_address address, const char *sa
     *strrchr(recorder, '/') = '\0';
     if (has_space)
         add_to_list("LD_LIBRARY_PATH", recorder, ":", false);
-    char *cuda = fr_own_file(FR_CUDA_FILE);
+    FR_AUTO char *cuda = fr_own_file(FR_CUDA_FILE);
     if (access(cuda, R_OK) == 0)
         setenv(FR_ENV_CUDA, cuda, 0);
-    free(cuda);
     add_to_list("ASAN_OPTIONS", FR_ASAN_OPTION, ":", true);
-    free(recorder);
-    free(key_text);
 }
 
 static void preload_noise(const char *settings)
 {
-    char *library = fr_own_file(FR_NOISE_FILE);
+    FR_AUTO char *library = fr_own_file(FR_NOISE_FILE);
     setenv(FR_ENV_NOISE, settings, 1);
     add_to_list("LD_PRELOAD", strchr(library, ' ') ? FR_NOISE_FILE : library, ":", false);
-    free(library);
 }
 
 void fr_inject_noise(const fr_noise *noise)
 {
-    char *settings = fr_format("%" PRIu64, noise->seed);
+    FR_AUTO char *settings = fr_format("%" PRIu64, noise->seed);
     for (const fr_noise_source *each = noise->sources; each < noise->sources + noise->count; each++)
         fr_append(&settings, ",", "%.0f,%.0f,%d", each->rate_hz * 1e9, each->mean_ns, each->shape);
     if (noise->count)
         preload_noise(settings);
     else
         unsetenv(FR_ENV_NOISE);
-    free(settings);
 }
 
 /* The token is hexadecimal, since it passes through a shell and is split at spaces. */
@@ -175,24 +164,22 @@ void fr_inject_agent(void)
 {
     /* If recordings are nested, the settings of the last agent win. */
     const char *noise = getenv(FR_ENV_NOISE), *outer = getenv(FR_ENV_AGENT);
-    char *self = fr_format("%s/bin/forerun", own_prefix()),
-         *settings = fr_format("%s %s %s %s", getenv(FR_ENV_KEY), getenv(FR_ENV_SAMPLE),
-                               noise ? noise : "", getenv(FR_ENV_RUN));
-    char *agent = fr_format("%s start-rank ", self);
+    FR_AUTO char *self = fr_format("%s/bin/forerun", own_prefix()),
+                 *settings = fr_format("%s %s %s %s", getenv(FR_ENV_KEY), getenv(FR_ENV_SAMPLE),
+                                       noise ? noise : "", getenv(FR_ENV_RUN));
+    FR_AUTO char *agent = fr_format("%s start-rank ", self);
     for (const char *at = settings; *at; at++)
         fr_append(&agent, "", "%02x", (unsigned char)*at);
     if (!strpbrk(self, " \"'$`\\") && access(self, X_OK) == 0)
         add_to_list(FR_ENV_AGENT, agent, " ", !outer || !strstr(outer, " start-rank "));
     /* Open MPI 5 has no such agent, and is asked to forward the environment as Hydra does. */
     setenv(FR_ENV_FORWARD, "1", 0);
-    free(self);
-    free(settings);
-    free(agent);
 }
 
 bool fr_inject_from_token(const char *token)
 {
-    char *settings = fr_alloc(strlen(token) / 2 + 1, 1), *rest = settings;
+    FR_AUTO char *settings = fr_alloc(strlen(token) / 2 + 1, 1);
+    char *rest = settings;
     for (size_t i = 0; i < strlen(token) / 2; i++)
         settings[i] = (char)strtoul((char[]){token[2 * i], token[2 * i + 1], '\0'}, NULL, 16);
     const char *key = strsep(&rest, " "), *sampler = strsep(&rest, " "),
@@ -201,6 +188,5 @@ bool fr_inject_from_token(const char *token)
         fr_inject_recorder(rest, fr_link_parse_address(key), sampler);
     if (rest && *noise)
         preload_noise(noise);
-    free(settings);
     return rest != NULL;
 }

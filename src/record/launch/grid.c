@@ -31,7 +31,7 @@ static size_t find_axis(const fr_sweep_grid *grid, const char *name, size_t leng
 
 static int add_value(fr_axis *axis, const char **rest, fr_error *err)
 {
-    FR_VEC(char) value = {0};
+    FR_AUTO FR_VEC(char) value = {0};
     const char *at = *rest + strspn(*rest, " ");
     for (; *at && *at != ','; at++) {
         at += at[0] == '\\' && at[1] == ',';
@@ -42,14 +42,12 @@ static int add_value(fr_axis *axis, const char **rest, fr_error *err)
     FR_PUSH(value, '\0');
     *rest = *at ? at + 1 : NULL;
     size_t known = axis->values.count;
-    int result = 0;
     if (!*value.at)
-        result = fr_fail(err, "--param %s has an empty value; remove the spare comma", axis->name);
-    else if (fr_index_add_text(&axis->values, value.at) != known)
-        result = fr_fail(err, "--param %s has `%s` twice; use --repeat for repetitions", axis->name,
-                         value.at);
-    free(value.at);
-    return result;
+        return fr_fail(err, "--param %s has an empty value; remove the spare comma", axis->name);
+    if (fr_index_add_text(&axis->values, value.at) != known)
+        return fr_fail(err, "--param %s has `%s` twice; use --repeat for repetitions", axis->name,
+                       value.at);
+    return 0;
 }
 
 int fr_sweep_grid_add(fr_sweep_grid *grid, const char *text, fr_error *err)
@@ -74,9 +72,9 @@ int fr_sweep_grid_add(fr_sweep_grid *grid, const char *text, fr_error *err)
 
 void fr_sweep_grid_free(fr_sweep_grid *grid)
 {
-    for (size_t i = 0; i < grid->axes.count; i++) {
-        free(grid->axes.at[i].name);
-        fr_index_free(&grid->axes.at[i].values);
+    FR_EACH (axis, grid->axes) {
+        free(axis->name);
+        fr_index_free(&axis->values);
     }
     free(grid->axes.at);
 }
@@ -84,8 +82,8 @@ void fr_sweep_grid_free(fr_sweep_grid *grid)
 size_t fr_sweep_grid_size(const fr_sweep_grid *grid)
 {
     size_t size = 1;
-    for (size_t i = 0; i < grid->axes.count; i++)
-        size *= grid->axes.at[i].values.count;
+    FR_EACH (axis, grid->axes)
+        size *= axis->values.count;
     return size;
 }
 
@@ -164,10 +162,9 @@ char *fr_sweep_grid_label(const fr_sweep_grid *grid, size_t point)
 {
     char *label = NULL;
     for (size_t axis = 0; axis < grid->axes.count; axis++) {
-        char *stored = fr_sweep_grid_stored_value(grid, point, axis),
-             *word = fr_text_shell_word(stored), *printable = fr_text_printable(word);
+        FR_AUTO char *stored = fr_sweep_grid_stored_value(grid, point, axis),
+                     *word = fr_text_shell_word(stored), *printable = fr_text_printable(word);
         fr_append(&label, " ", "%s=%s", grid->axes.at[axis].name, printable);
-        FR_FREE(stored, word, printable);
     }
     return label;
 }
@@ -177,8 +174,8 @@ static size_t sorted_axis(const fr_sweep_grid *grid, size_t place)
 {
     for (size_t axis = 0;; axis++) {
         size_t before = 0;
-        for (size_t other = 0; other < grid->axes.count; other++)
-            before += strcmp(grid->axes.at[other].name, grid->axes.at[axis].name) < 0;
+        FR_EACH (each, grid->axes)
+            before += strcmp(each->name, grid->axes.at[axis].name) < 0;
         if (before == place)
             return axis;
     }
@@ -186,20 +183,17 @@ static size_t sorted_axis(const fr_sweep_grid *grid, size_t place)
 
 char *fr_sweep_grid_file_name(const fr_sweep_grid *grid, size_t point)
 {
-    char *name = fr_copy_text("");
+    FR_AUTO char *name = fr_copy_text("");
     for (size_t place = 0; place < grid->axes.count; place++) {
         size_t axis = sorted_axis(grid, place);
         fr_append(&name, ",", "%s=", grid->axes.at[axis].name);
-        char *value = fr_sweep_grid_stored_value(grid, point, axis);
+        FR_AUTO char *value = fr_sweep_grid_stored_value(grid, point, axis);
         for (const unsigned char *at = (unsigned char *)value; *at; at++)
             fr_append(&name, "", isalnum(*at) || strchr("+-._", *at) ? "%c" : "@%02x", *at);
-        free(value);
     }
-    if (strlen(name) <= LONGEST_FILE_NAME)
-        return name;
-    char *shorter = fr_format("%.*s@@%016" PRIx64, LONGEST_FILE_NAME, name, fr_hash_text(0, name));
-    free(name);
-    return shorter;
+    return strlen(name) <= LONGEST_FILE_NAME
+               ? fr_copy_text(name)
+               : fr_format("%.*s@@%016" PRIx64, LONGEST_FILE_NAME, name, fr_hash_text(0, name));
 }
 
 char *fr_sweep_grid_names(const fr_sweep_grid *grid)

@@ -29,9 +29,9 @@ void fr_hosts_add_file(fr_index *hosts, const char *path)
     /* Reading a pipe would take its lines from the launcher. */
     struct stat status;
     fr_error ignored;
-    char *text = stat(path, &status) == 0 && S_ISREG(status.st_mode)
-                     ? fr_text_file_load(path, MOST_FILE_BYTES, &ignored)
-                     : NULL;
+    FR_AUTO char *text = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                             ? fr_text_file_load(path, MOST_FILE_BYTES, &ignored)
+                             : NULL;
     fr_host_visitor visitor = {add_host, hosts, MOST_NAMES};
     fr_lines lines = {.rest = text};
     for (char *line; (line = fr_next_line(&lines));) {
@@ -40,7 +40,6 @@ void fr_hosts_add_file(fr_index *hosts, const char *path)
         visitor.names_left += !strchr(line, '[');
         fr_host_list_expand(line, &visitor, &ignored);
     }
-    free(text);
 }
 
 fr_index fr_hosts_expected(char *const *launcher, size_t count)

@@ -34,9 +34,9 @@ static char *program_name(char *const *program)
 
 char *fr_run_name(const char *output, char *const *program)
 {
-    char *job = file_name_part(fr_batch_job_id() ? fr_batch_job_id() : "local"),
-         *stem = program_name(program);
-    char *pattern =
+    FR_AUTO char *job = file_name_part(fr_batch_job_id() ? fr_batch_job_id() : "local"),
+                 *stem = program_name(program);
+    FR_AUTO char *pattern =
         output ? fr_copy_text(output) : fr_format("%s%s.run", stem, fr_batch_job_id() ? ".%j" : "");
     char *name = fr_alloc(strlen(pattern) * (strlen(job) + 1) + 1, 1), *to = name;
     for (const char *at = pattern; *at; at++) {
@@ -49,9 +49,6 @@ char *fr_run_name(const char *output, char *const *program)
     }
     while (to > name + 1 && to[-1] == '/')
         *--to = '\0';
-    free(job);
-    free(stem);
-    free(pattern);
     return name;
 }
 

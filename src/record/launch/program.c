@@ -72,18 +72,14 @@ char *fr_program_locate(const char *word, bool or_here)
     if (strchr(word, '/'))
         return is_executable(word) ? fr_copy_text(word) : NULL;
     const char *search = getenv("PATH");
-    char *folders = fr_format("%s%s", search ? search : "/bin:/usr/bin", or_here ? ":." : ""),
-         *found = NULL;
-    for (char *rest = folders; rest && !found;) {
-        const char *folder = strsep(&rest, ":");
-        found = fr_format("%s/%s", *folder ? folder : ".", word);
-        if (!is_executable(found)) {
-            free(found);
-            found = NULL;
-        }
+    FR_AUTO char *folders =
+        fr_format("%s%s", search ? search : "/bin:/usr/bin", or_here ? ":." : "");
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        FR_AUTO char *path = fr_format("%s/%s", *folder ? folder : ".", word);
+        if (is_executable(path))
+            return fr_copy_text(path);
     }
-    free(folders);
-    return found;
+    return NULL;
 }
 
 bool fr_starts_another(char *const *words)
@@ -106,13 +102,11 @@ static char *locate_among(char *const *command, size_t position)
     char *path = fr_program_locate(command[position], true);
     for (size_t i = 1; i < position && !path; i++) {
         const char *sign = strchr(command[i], '=');
-        char *folders = fr_copy_text(sign ? sign + 1 : command[i]);
+        FR_AUTO char *folders = fr_copy_text(sign ? sign + 1 : command[i]);
         for (char *rest = folders; rest && !path;) {
-            char *candidate = fr_format("%s/%s", strsep(&rest, ":"), command[position]);
+            FR_AUTO char *candidate = fr_format("%s/%s", strsep(&rest, ":"), command[position]);
             path = fr_program_locate(candidate, false);
-            free(candidate);
         }
-        free(folders);
     }
     return path;
 }
@@ -127,14 +121,13 @@ size_t fr_find_program_after(char *const *command)
         /* The value of a variable may be the name of a program too. */
         bool is_value = i > 1 && fr_setting_option_of(command[i - 2]) == FR_SETS_NAME_AND_VALUE &&
                         !strchr(command[i - 1], '=');
-        char *path = *command[i] == '-' || is_value || fr_starts_another(command + i)
-                         ? NULL
-                         : locate_among(command, i);
+        FR_AUTO char *path = *command[i] == '-' || is_value || fr_starts_another(command + i)
+                                 ? NULL
+                                 : locate_among(command, i);
         int score = !path                                   ? 0
                     : *fr_program_inspect(path).mpi_library ? 3
                     : *command[i - 1] != '-'                ? 2
                                                             : 1;
-        free(path);
         best = score > best_score ? i : best;
         best_score = score > best_score ? score : best_score;
     }

@@ -35,9 +35,8 @@ static void put_hidden(builder *out, const char *text, size_t length)
 {
     if (!length)
         return;
-    char *digest = fr_format("hidden-%06x", fr_secret_digest(text, length));
+    FR_AUTO char *digest = fr_format("hidden-%06x", fr_secret_digest(text, length));
     put(out, digest, strlen(digest));
-    free(digest);
 }
 
 static char *finish(builder *out)
@@ -49,7 +48,7 @@ static char *finish(builder *out)
 /* Goes by the parts of the name, so that --api-key and hfToken count, and --max-tokens does not. */
 static bool is_secret_name(const char *name, size_t length)
 {
-    builder parts = {0};
+    FR_AUTO builder parts = {0};
     FR_PUSH(parts, '_');
     for (size_t i = 0; i < length; i++) {
         unsigned char letter = (unsigned char)name[i];
@@ -58,16 +57,14 @@ static bool is_secret_name(const char *name, size_t length)
         FR_PUSH(parts, isalpha(letter) ? (char)tolower(letter) : '_');
     }
     FR_PUSH(parts, '_');
-    bool is_secret =
-        fr_name_fits(finish(&parts),
-                     "*_{key,pass,pwd,pw,auth,authorization,bearer,cookie,cred,creds,sig,signature,"
-                     "pat}_* *{token,apikey,accesskey,privatekey,secret,secrets}_* "
-                     "*{password,passwd,passphrase,passcode,credential}* *_{otp,passin,passout}_* "
-                     "*{secret,auth,ssh,license,licence,app,master}{,_}key{,s}_* *api_keys_* "
-                     "*{db,my,user,admin,root,key,store}pass_*") &&
-        !fr_name_fits(parts.at, "*_{file,path,dir,length,size,bits}_");
-    free(parts.at);
-    return is_secret;
+    return fr_name_fits(
+               finish(&parts),
+               "*_{key,pass,pwd,pw,auth,authorization,bearer,cookie,cred,creds,sig,signature,"
+               "pat}_* *{token,apikey,accesskey,privatekey,secret,secrets}_* "
+               "*{password,passwd,passphrase,passcode,credential}* *_{otp,passin,passout}_* "
+               "*{secret,auth,ssh,license,licence,app,master}{,_}key{,s}_* *api_keys_* "
+               "*{db,my,user,admin,root,key,store}pass_*") &&
+           !fr_name_fits(parts.at, "*_{file,path,dir,length,size,bits}_");
 }
 
 /* Such as the 2 of `sort --key 2`. */
@@ -85,13 +82,12 @@ static bool is_token(const char *text, size_t length)
         run = isalnum((unsigned char)text[i]) ? run + 1 : 0;
         longest = run > longest ? run : longest;
     }
-    char *start = fr_format("%.*s", (int)fr_min((int64_t)length, TOKEN_LETTERS), text);
+    FR_AUTO char *start = fr_format("%.*s", (int)fr_min((int64_t)length, TOKEN_LETTERS), text);
     bool has_mark =
         length >= TOKEN_LETTERS &&
         fr_name_fits(start, "gh{p,o,u,s,r}_* github_pat_* glpat-* xox{a,b,p,r,s}-* "
                             "{AKIA,ASIA,AIza,eyJ}* {sk,pypi}-* {sk_live,sk_test,npm}_*");
     has_mark |= strncmp(start, "hf_", 3) == 0 && longest >= TOKEN_LETTERS;
-    free(start);
     return has_mark || (longest >= RANDOM_LETTERS && letters && digits);
 }
 
@@ -207,9 +203,9 @@ static void advance(scanner *in, char *word)
 
 static void put_word(builder *out, const char *word, scanner *in)
 {
-    char *plain = bare(word);
+    FR_AUTO char *plain = bare(word);
     const char *sign = strchr(word, '='), *space = strpbrk(word, " \t\n");
-    char *option = fr_format("%.*s", (int)strcspn(plain, "="), plain);
+    FR_AUTO char *option = fr_format("%.*s", (int)strcspn(plain, "="), plain);
     bool hides_variables = in->how == FR_HIDE_VARIABLES_TOO;
     bool is_script = in->expected == SCRIPT || fr_name_fits(option, "--wrap --command");
     bool assigns = sign && !(is_script && (space || in->expected != SCRIPT)) &&
@@ -236,8 +232,6 @@ static void put_word(builder *out, const char *word, scanner *in)
     advance(in, plain);
     if (was_name && is_secret_name(plain, strlen(plain)))
         in->expected = SECRET;
-    free(plain);
-    free(option);
 }
 
 static size_t token_length(const char *text)
@@ -266,26 +260,25 @@ static void put_script(builder *out, const char *text, scanner outer, bool is_co
     /* Inside another such text it still has its quotes, which would make it one word again. */
     size_t opening = outer.depth ? strcspn(text, "'\"") + 1 : 0, length = strlen(text);
     bool is_quoted = opening && opening < length && text[length - 1] == text[opening - 1];
-    char *inside = is_quoted ? fr_format("%.*s", (int)(length - opening - 1), text + opening)
-                             : fr_copy_text(text);
+    FR_AUTO char *inside = is_quoted
+                               ? fr_format("%.*s", (int)(length - opening - 1), text + opening)
+                               : fr_copy_text(text);
     put(out, text, is_quoted ? opening : 0);
     size_t name = strspn(inside, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
     scanner in = {outer.how, outer.depth + 1,
                   .may_assign = is_command || (name && inside[name] == '=')};
     for (const char *at = inside; *at; at += length) {
         length = token_length(at);
-        char *token = fr_format("%.*s", (int)length, at);
+        FR_AUTO char *token = fr_format("%.*s", (int)length, at);
         if (strchr(SEPARATORS, *at))
             in = (scanner){in.how, in.depth, .may_assign = true};
         if (length)
             put_word(out, token, &in);
         else
             put(out, at, length = 1);
-        free(token);
     }
     if (is_quoted)
         FR_PUSH(*out, text[opening - 1]);
-    free(inside);
 }
 
 static void add_words(fr_texts *words, char *const *command, size_t count, scanner in)
@@ -316,9 +309,8 @@ static size_t count_until_colon(char *const *words)
 static void add_digest_of(fr_texts *words, char *const *unknown, size_t count)
 {
     builder digest = {0};
-    char *text = fr_text_command((const char *const *)unknown, count);
+    FR_AUTO char *text = fr_text_command((const char *const *)unknown, count);
     put_hidden(&digest, text, strlen(text));
-    free(text);
     if (digest.count)
         FR_PUSH(*words, finish(&digest));
 }

@@ -27,15 +27,10 @@ enum { PLAN_VERSION = 2, LARGEST_PLAN_BYTES = 1 << 22 };
  */
 static char *word_plan(const fr_sweep_grid *grid, char *const *command)
 {
-    fr_texts hidden = fr_words_hide(command, FR_HIDE_VARIABLES_TOO);
-    char *names = fr_sweep_grid_names(grid),
-         *words = fr_text_command((const char *const *)hidden.at, hidden.count),
-         *plan =
-             fr_format(PLAN_TITLE "%d\nparameters: %s\ncommand: %s\n", PLAN_VERSION, names, words);
-    fr_texts_free(&hidden);
-    free(names);
-    free(words);
-    return plan;
+    FR_SCOPED(fr_texts) hidden = fr_words_hide(command, FR_HIDE_VARIABLES_TOO);
+    FR_AUTO char *names = fr_sweep_grid_names(grid),
+                 *words = fr_text_command((const char *const *)hidden.at, hidden.count);
+    return fr_format(PLAN_TITLE "%d\nparameters: %s\ncommand: %s\n", PLAN_VERSION, names, words);
 }
 
 /* Never NULL. Sets errno to 0 or the failure. */
@@ -50,10 +45,8 @@ static char *read_plan(const char *path)
 /* Links stay unresolved and a bare name stays bare, since either may come to mean another build. */
 static char *name_to_note(const char *program)
 {
-    char *here = *program != '/' && strchr(program, '/') ? realpath(".", NULL) : NULL,
-         *name = here ? fr_format("%s/%s", here, program) : fr_copy_text(program);
-    free(here);
-    return name;
+    FR_AUTO char *here = *program != '/' && strchr(program, '/') ? realpath(".", NULL) : NULL;
+    return here ? fr_format("%s/%s", here, program) : fr_copy_text(program);
 }
 
 static char *find_noted(const char *name)
@@ -69,9 +62,8 @@ static const char *find_rebuilt(char *lines)
         if (strncmp(line, PROGRAM_LINE, strlen(PROGRAM_LINE)) != 0)
             continue;
         uint64_t then = strtoull(line + strlen(PROGRAM_LINE), &line, 16);
-        char *file = find_noted(line += *line == ' ');
+        FR_AUTO char *file = find_noted(line += *line == ' ');
         uint64_t now = fr_file_digest(file);
-        free(file);
         if (now && now != then)
             return line;
     }
@@ -80,9 +72,9 @@ static const char *find_rebuilt(char *lines)
 
 bool fr_sweep_note_program(const char *folder, const char *program, int64_t since_ns)
 {
-    char *path = fr_format("%s/" PLAN_FILE, folder), *absolute = name_to_note(program),
-         *stored = read_plan(path), *ending = fr_format(" %s\n", absolute);
-    char *file = find_noted(absolute);
+    FR_AUTO char *path = fr_format("%s/" PLAN_FILE, folder), *absolute = name_to_note(program),
+                 *stored = read_plan(path), *ending = fr_format(" %s\n", absolute);
+    FR_AUTO char *file = find_noted(absolute);
     struct stat status;
     const char *programs = strstr(stored, "\n" PROGRAM_LINE);
     bool is_new = !programs || !strstr(programs, ending);
@@ -94,11 +86,6 @@ bool fr_sweep_note_program(const char *folder, const char *program, int64_t sinc
             fclose(plan);
         }
     }
-    free(path);
-    free(absolute);
-    free(file);
-    free(stored);
-    free(ending);
     return is_new;
 }
 
@@ -120,33 +107,29 @@ static bool has_entry(const char *folder, const char *suffix)
 int fr_sweep_folder_check(const char *folder, const fr_sweep_grid *grid, char *const *command,
                           fr_error *err)
 {
-    char *path = fr_format("%s/" PLAN_FILE, folder), *stored = read_plan(path);
-    int failure = errno, result = 0;
-    bool has_title = strncmp(stored, PLAN_TITLE, strlen(PLAN_TITLE)) == 0,
-         has_runs = has_entry(folder, FR_RUN_SUFFIX);
-    char *plan = word_plan(grid, command);
-    const char *rebuilt = NULL;
-    if (failure && failure != ENOENT)
-        result = fr_fail(err, "cannot use the folder %s: %s; choose another with -o", folder,
-                         strerror(failure));
-    else if (!has_title && (failure || *stored) && has_entry(folder, ""))
-        result =
-            fr_fail(err, "%s is not empty, and is no sweep; choose a new folder with -o", folder);
-    else if (has_runs && strncmp(stored, plan, strlen(plan)) != 0)
-        result = fr_fail(err,
-                         "%s has runs of another command, or with other parameters, which %s "
-                         "shows; resume with those, or choose a new folder with -o",
-                         folder, path);
-    else if (has_runs && (rebuilt = find_rebuilt(stored + strlen(plan))))
-        result =
-            fr_fail(err,
-                    "%s has changed since the runs in %s were recorded, and one curve must not "
-                    "mix two builds; choose a new folder with -o",
-                    rebuilt, folder);
-    free(path);
-    free(plan);
-    free(stored);
-    return result;
+    FR_AUTO char *path = fr_format("%s/" PLAN_FILE, folder), *stored = read_plan(path);
+    if (errno && errno != ENOENT)
+        return fr_fail(err, "cannot use the folder %s: %s; choose another with -o", folder,
+                       strerror(errno));
+    bool is_begun = !errno && !*stored;
+    if (!is_begun && strncmp(stored, PLAN_TITLE, strlen(PLAN_TITLE)) != 0 && has_entry(folder, ""))
+        return fr_fail(err, "%s is not empty, and is no sweep; choose a new folder with -o",
+                       folder);
+    if (!has_entry(folder, FR_RUN_SUFFIX))
+        return 0;
+    FR_AUTO char *plan = word_plan(grid, command);
+    if (strncmp(stored, plan, strlen(plan)) != 0)
+        return fr_fail(err,
+                       "%s has runs of another command, or with other parameters, which %s shows; "
+                       "resume with those, or choose a new folder with -o",
+                       folder, path);
+    const char *rebuilt = find_rebuilt(stored + strlen(plan));
+    if (rebuilt)
+        return fr_fail(err,
+                       "%s has changed since the runs in %s were recorded, and one curve must not "
+                       "mix two builds; choose a new folder with -o",
+                       rebuilt, folder);
+    return 0;
 }
 
 /* Until a run has ended well, the command may still be corrected. */
@@ -154,12 +137,10 @@ static bool store_plan(int fd, const char *folder, const fr_sweep_grid *grid, ch
 {
     if (has_entry(folder, FR_RUN_SUFFIX))
         return true;
-    char *plan = word_plan(grid, command);
+    FR_AUTO char *plan = word_plan(grid, command);
     errno = ENOSPC;
-    bool stored = ftruncate(fd, 0) == 0 && write(fd, plan, strlen(plan)) == (ssize_t)strlen(plan) &&
-                  fsync(fd) == 0;
-    free(plan);
-    return stored;
+    return ftruncate(fd, 0) == 0 && write(fd, plan, strlen(plan)) == (ssize_t)strlen(plan) &&
+           fsync(fd) == 0;
 }
 
 int fr_sweep_folder_claim(const char *folder, const fr_sweep_grid *grid, char *const *command,
@@ -168,75 +149,63 @@ int fr_sweep_folder_claim(const char *folder, const fr_sweep_grid *grid, char *c
     if (fr_sweep_folder_check(folder, grid, command, err) != 0)
         return -1;
     fr_path_make_folders(folder, 0777);
-    char *path = fr_format("%s/" PLAN_FILE, folder);
+    FR_AUTO char *path = fr_format("%s/" PLAN_FILE, folder);
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
-    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         fr_fail(err, "another sweep is recording into %s; wait for its end", folder);
-    } else if (fd < 0 || !store_plan(fd, folder, grid, command)) {
+    else if (fd < 0 || !store_plan(fd, folder, grid, command))
         fr_fail(err, "cannot write %s: %s; choose another folder with -o", path, strerror(errno));
-    } else {
-        free(path);
+    else
         return fd;
-    }
     if (fd >= 0)
         close(fd);
-    free(path);
     return -1;
 }
 
 char *fr_sweep_stem(const char *folder, const fr_sweep_grid *grid, size_t point,
                     uint32_t repetition)
 {
-    char *name = fr_sweep_grid_file_name(grid, point),
-         *stem = fr_format("%s/%s,%u", folder, name, repetition);
-    free(name);
-    return stem;
+    FR_AUTO char *name = fr_sweep_grid_file_name(grid, point);
+    return fr_format("%s/%s,%u", folder, name, repetition);
 }
 
 bool fr_sweep_has(const char *stem, const char *suffix)
 {
-    char *path = fr_format("%s%s", stem, suffix);
-    bool exists = access(path, F_OK) == 0;
-    free(path);
-    return exists;
+    FR_AUTO char *path = fr_format("%s%s", stem, suffix);
+    return access(path, F_OK) == 0;
 }
 
 static int remove_run(const char *stem, const char *suffix, fr_error *err)
 {
-    char *path = fr_format("%s%s", stem, suffix);
-    int result = 0;
+    FR_AUTO char *path = fr_format("%s%s", stem, suffix);
     if (fr_run_is_live(path))
-        result = fr_fail(err, "%s is still being recorded; resume once its job has ended", path);
-    else if (fr_run_remove(path) != 0 && errno != ENOENT)
-        result = fr_fail(err, "cannot remove the earlier attempt %s: %s; move it away, and resume",
-                         path, strerror(errno));
-    free(path);
-    return result;
+        return fr_fail(err, "%s is still being recorded; resume once its job has ended", path);
+    if (fr_run_remove(path) != 0 && errno != ENOENT)
+        return fr_fail(err, "cannot remove the earlier attempt %s: %s; move it away, and resume",
+                       path, strerror(errno));
+    return 0;
 }
 
 int fr_sweep_prepare(const char *stem, fr_error *err)
 {
     if (remove_run(stem, FR_PARTIAL_SUFFIX, err) || remove_run(stem, FR_FAILED_SUFFIX, err))
         return -1;
-    char *path = fr_format("%s" FR_LOG_SUFFIX, stem);
+    FR_AUTO char *path = fr_format("%s" FR_LOG_SUFFIX, stem);
     unlink(path);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
     if (fd < 0)
         fr_fail(err, "cannot write %s: %s; make room, and resume", path, strerror(errno));
-    free(path);
     return fd;
 }
 
 int fr_sweep_settle(const char *stem, const char *suffix, fr_error *err)
 {
-    char *from = fr_format("%s" FR_PARTIAL_SUFFIX, stem), *to = fr_format("%s%s", stem, suffix);
-    int result = rename(from, to) == 0
-                     ? 0
-                     : fr_fail(err, "cannot rename %s: %s; check its folder, and resume", from,
-                               strerror(errno));
-    free(from);
-    free(to);
-    return result;
+    FR_AUTO char *from = fr_format("%s" FR_PARTIAL_SUFFIX, stem),
+                 *to = fr_format("%s%s", stem, suffix);
+    return rename(from, to) == 0
+               ? 0
+               : fr_fail(err, "cannot rename %s: %s; check its folder, and resume", from,
+                         strerror(errno));
 }
 
 /* The recorder's own summary comes last, and explains no failure. */
@@ -251,9 +220,10 @@ static bool is_telling(const char *line)
 
 char *fr_sweep_last_words(const char *stem)
 {
-    char tail[4096] = "", *path = fr_format("%s" FR_LOG_SUFFIX, stem), *rest = tail;
+    char tail[4096] = "";
+    FR_AUTO char *path = fr_format("%s" FR_LOG_SUFFIX, stem);
+    char *rest = tail;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    free(path);
     if (fd >= 0) {
         off_t from = fr_max(lseek(fd, 0, SEEK_END) - (off_t)sizeof tail + 1, 0);
         (void)!pread(fd, tail, sizeof tail - 1, from);
@@ -262,7 +232,6 @@ char *fr_sweep_last_words(const char *stem)
     const char *last = "";
     for (const char *line; (line = strsep(&rest, "\r\n"));)
         last = is_telling(line) ? line : last;
-    char *cut = fr_format("%.160s", last + strspn(last, " \t")), *words = fr_text_printable(cut);
-    free(cut);
-    return words;
+    FR_AUTO char *cut = fr_format("%.160s", last + strspn(last, " \t"));
+    return fr_text_printable(cut);
 }

@@ -20,44 +20,38 @@ typedef enum { JOINED = 0, REPEAT, CLOSING } greeting;
 
 static bool has_served(const char *run, const fr_watch_request *request)
 {
-    fr_ids tasks = fr_run_read_tasks(run, request->key);
-    bool found = false;
-    for (size_t i = 0; i < tasks.count; i++)
-        found |= tasks.at[i] == request->rank;
-    free(tasks.at);
-    return found;
+    FR_AUTO fr_ids tasks = fr_run_read_tasks(run, request->key);
+    FR_EACH (task, tasks)
+        if (*task == request->rank)
+            return true;
+    return false;
 }
 
 /* Claims the first name that is free, or is this launch's and has not had this rank. Counts those
  * that have had it. Returns the path, which the caller frees, or NULL. */
 static char *claim_run(const fr_watch_request *request, uint32_t *earlier, fr_error *err)
 {
-    fr_bytes records = {0};
+    FR_AUTO fr_bytes records = {0};
     request->describe(request->context, &records);
-    fr_claim claim = FR_CLAIM_OTHER_RUN;
-    char *path = NULL;
-    for (int number = 1; number <= MOST_NAMESAKES && claim != FR_CLAIM_FAILED && !path; number++) {
-        path = fr_numbered_name(request->name, number);
-        claim = fr_run_claim(path, request->key, &records, request->force && number == 1, err);
-        bool is_earlier = claim == FR_CLAIM_OURS && has_served(path, request);
-        *earlier += is_earlier;
-        if (claim != FR_CLAIM_OURS || is_earlier) {
-            free(path);
-            path = NULL;
-        }
+    for (int number = 1; number <= MOST_NAMESAKES; number++) {
+        FR_AUTO char *path = fr_numbered_name(request->name, number);
+        fr_claim claim =
+            fr_run_claim(path, request->key, &records, request->force && number == 1, err);
+        if (claim == FR_CLAIM_FAILED)
+            return NULL;
+        if (claim == FR_CLAIM_OURS && !has_served(path, request))
+            return fr_copy_text(path);
+        *earlier += claim == FR_CLAIM_OURS;
     }
-    free(records.at);
-    if (!path && claim != FR_CLAIM_FAILED)
-        fr_fail(err, "%s and %d more of that name exist; choose another with -o", request->name,
-                MOST_NAMESAKES - 1);
-    return path;
+    fr_fail(err, "%s and %d more of that name exist; choose another with -o", request->name,
+            MOST_NAMESAKES - 1);
+    return NULL;
 }
 
 static int start_collector(fr_watch *watch, const char *absolute, int listener)
 {
-    char *collector = fr_own_file(FR_COLLECTOR_FILE);
+    FR_AUTO char *collector = fr_own_file(FR_COLLECTOR_FILE);
     int result = fr_link_start(collector, absolute, watch->address.key, listener), failure = errno;
-    free(collector);
     watch->started_ns = fr_now_ns();
     errno = failure;
     return result == 0 ? fr_link_open(&watch->link, watch->address, NULL) : -1;
@@ -106,15 +100,10 @@ static int try_channel(fr_watch *watch, const fr_watch_request *request, uint32_
 /* The collector's run, under the folder that the user has named if it lies there. */
 static char *name_for_user(const char *name, const char *absolute)
 {
-    char *near = fr_format("%.*s%s", (int)(fr_text_basename(name) - name), name,
-                           fr_text_basename(absolute)),
-         *resolved = realpath(near, NULL);
-    bool is_same = resolved && strcmp(resolved, absolute) == 0;
-    free(resolved);
-    if (is_same)
-        return near;
-    free(near);
-    return fr_copy_text(absolute);
+    FR_AUTO char *near =
+        fr_format("%.*s%s", (int)(fr_text_basename(name) - name), name, fr_text_basename(absolute));
+    FR_AUTO char *resolved = realpath(near, NULL);
+    return fr_copy_text(resolved && strcmp(resolved, absolute) == 0 ? near : absolute);
 }
 
 /* A recording that this one runs within will not see what this one starts. */

@@ -101,13 +101,12 @@ typedef void visitor(fr_sensors *sensors, const char *path);
 
 static void visit(fr_sensors *sensors, const char *root, const char *pattern, visitor *take)
 {
-    char *whole = fr_format("%s/%s", root, pattern);
+    FR_AUTO char *whole = fr_format("%s/%s", root, pattern);
     glob_t found = {0};
     glob(whole, 0, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
         take(sensors, found.gl_pathv[i]);
     globfree(&found);
-    free(whole);
 }
 
 static char *sibling(const char *path, const char *name)
@@ -117,10 +116,9 @@ static char *sibling(const char *path, const char *name)
 
 static void read_sibling(const char *path, const char *name, char text[64])
 {
-    char *other = sibling(path, name);
+    FR_AUTO char *other = sibling(path, name);
     fr_read_small_file(other, text, 64);
     text[strcspn(text, "\r\n")] = '\0';
-    free(other);
 }
 
 static void take_cray(fr_sensors *sensors, const char *path)
@@ -154,13 +152,11 @@ static void take_powercap(fr_sensors *sensors, const char *path)
 /* Its power is the package's, or lies within that. Only AMD's APUs have a north bridge. */
 static bool is_integrated(const char *path)
 {
-    char voltage[64], *link = sibling(path, "device"), *device = realpath(link, NULL);
+    char voltage[64];
+    FR_AUTO char *link = sibling(path, "device"), *device = realpath(link, NULL);
     read_sibling(path, "in1_label", voltage);
-    bool found = strcmp(voltage, "vddnb") == 0 ||
-                 (device && strcmp(fr_text_basename(device), "0000:00:02.0") == 0);
-    free(link);
-    free(device);
-    return found;
+    return strcmp(voltage, "vddnb") == 0 ||
+           (device && strcmp(fr_text_basename(device), "0000:00:02.0") == 0);
 }
 
 /* An ACPI meter. Grace's say what they measure; any other is taken for the node's. */
@@ -186,8 +182,8 @@ static bool has_device(const fr_sensors *sensors, const char *path)
     const char *name = strstr(path, HWMON_FOLDER) + strlen(HWMON_FOLDER);
     size_t length = (size_t)(name - path) + strcspn(name, "/") + 1;
     bool found = false;
-    for (size_t i = 0; i < sensors->all.count; i++)
-        found |= sensors->all.at[i].path && strncmp(sensors->all.at[i].path, path, length) == 0;
+    FR_EACH (each, sensors->all)
+        found |= each->path && strncmp(each->path, path, length) == 0;
     return found;
 }
 
@@ -195,8 +191,8 @@ static bool has_device(const fr_sensors *sensors, const char *path)
 static void take_hwmon(fr_sensors *sensors, const char *path)
 {
     const char *file = fr_text_basename(path);
-    char driver[64], label[64],
-        *label_name = fr_format("%.*s_label", (int)strcspn(file, "_"), file);
+    char driver[64], label[64];
+    FR_AUTO char *label_name = fr_format("%.*s_label", (int)strcspn(file, "_"), file);
     read_sibling(path, "name", driver);
     if (!*driver)
         read_sibling(path, "../name", driver);
@@ -215,7 +211,6 @@ static void take_hwmon(fr_sensors *sensors, const char *path)
     if (found.kind != FR_ENERGY_TOTAL)
         add(sensors, (sensor){found.from, found.kind, fr_copy_text(path), .is_power = *file == 'p',
                               .scale = 1});
-    free(label_name);
 }
 
 static void find_nvml(fr_sensors *sensors)
@@ -273,10 +268,9 @@ static char *describe(const fr_sensors *sensors)
 static void choose_sources(fr_sensors *sensors)
 {
     size_t alive[FR_ENERGY_COUNT][SOURCES] = {{0}};
-    for (size_t i = 0; i < sensors->all.count; i++)
-        alive[sensors->all.at[i].kind][sensors->all.at[i].from] +=
-            is_alive(sensors, &sensors->all.at[i]);
-    for (const sensor *each = sensors->all.at; each < sensors->all.at + sensors->all.count; each++)
+    FR_EACH (each, sensors->all)
+        alive[each->kind][each->from] += is_alive(sensors, each);
+    FR_EACH (each, sensors->all)
         if (is_by_socket(each->from) && !is_alive(sensors, each))
             alive[each->kind][each->from] = 0;
     /* Of several meters without a label, one may hold another. */
@@ -339,7 +333,7 @@ static void advance(sensor *which, double value, int64_t now_ns)
 void fr_sensors_read(fr_sensors *sensors, int64_t now_ns, uint64_t counters[FR_ENERGY_COUNT])
 {
     memset(counters, 0, FR_ENERGY_COUNT * sizeof *counters);
-    for (sensor *each = sensors->all.at; each < sensors->all.at + sensors->all.count; each++) {
+    FR_EACH (each, sensors->all) {
         double value;
         if (read_sensor(sensors, each, &value))
             advance(each, value, now_ns);
@@ -347,7 +341,7 @@ void fr_sensors_read(fr_sensors *sensors, int64_t now_ns, uint64_t counters[FR_E
     sensors->now_ns = now_ns;
     sensors->readings += sensors->readings < 2;
     choose_sources(sensors);
-    for (sensor *each = sensors->all.at; each < sensors->all.at + sensors->all.count; each++)
+    FR_EACH (each, sensors->all)
         if (each->from == sensors->best[each->kind] && each->microjoules < 0x1p60)
             counters[each->kind] += (uint64_t)(each->microjoules + 0.5);
     counters[FR_ENERGY_TOTAL] =
@@ -360,12 +354,9 @@ void fr_sensors_free(fr_sensors *sensors)
 {
     if (!sensors)
         return;
-    for (size_t i = 0; i < sensors->all.count; i++)
-        free(sensors->all.at[i].path);
+    FR_EACH (each, sensors->all)
+        free(each->path);
     if (sensors->nvml_shutdown)
         sensors->nvml_shutdown();
-    free(sensors->all.at);
-    free(sensors->description);
-    free(sensors->refused);
-    free(sensors);
+    FR_FREE(sensors->all.at, sensors->description, sensors->refused, sensors);
 }

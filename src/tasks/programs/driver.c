@@ -31,9 +31,8 @@ typedef struct {
 
 static void say(const program_state *program, const char *text)
 {
-    char *printable = fr_text_printable(text);
+    FR_AUTO char *printable = fr_text_printable(text);
     fprintf(stderr, "%s: %s\n", program->text->name, printable);
-    free(printable);
 }
 
 static int misuse(const program_state *program, const char *fault, const char *word)
@@ -57,8 +56,8 @@ static int print_help(const program_text *text, const parser *in)
            text->operand ? text->operand : "");
     fr_text_wrap(stdout, 0, text->summary);
     putchar('\n');
-    for (size_t i = 0; i < in->count; i++) {
-        const program_option *option = in->at[i];
+    FR_EACH (each, *in) {
+        const program_option *option = *each;
         int used = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
         used += printf("--%s %s", option->name, option->value ? option->value : "");
         printf("%*s", (int)fr_max(HELP_COLUMN - used, 1), "");

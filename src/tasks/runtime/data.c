@@ -177,9 +177,7 @@ void fr_data_free(forerun_runtime *runtime)
         forerun_data *data = runtime->data.at[i];
         if (data->is_managed)
             free(data->block.memory);
-        free(data->holders.at);
-        free(data);
+        FR_FREE(data->holders.at, data);
     }
-    free(runtime->data.at);
-    free(runtime->data_keys.entries);
+    FR_FREE(runtime->data.at, runtime->data_keys.entries);
 }

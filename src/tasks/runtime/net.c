@@ -182,10 +182,5 @@ void fr_net_close(forerun_runtime *runtime)
     net->transport->close(net->transport);
     for (size_t i = 0; i < net->early.count; i++)
         free(net->early.at[i].at);
-    free(net->early.at);
-    free(net->scratch.at);
-    free(net->accesses.at);
-    free(net->parties.at);
-    free(net->tickets);
-    free(net);
+    FR_FREE(net->early.at, net->scratch.at, net->accesses.at, net->parties.at, net->tickets, net);
 }

@@ -128,9 +128,7 @@ void fr_copy_drop(fr_worker *worker, fr_copy *copy)
     DL_DELETE(worker->runtime->net->copies, copy);
     copy->data->copy_count--;
     fr_block_forget(worker, &copy->block);
-    free(copy->block.memory);
-    free(copy->handle);
-    free(copy);
+    FR_FREE(copy->block.memory, copy->handle, copy);
 }
 
 static void send_release(fr_worker *worker, const fr_copy *copy, fr_bytes_view result)
@@ -336,7 +334,5 @@ void fr_remote_close(fr_net *net)
         copy->users = 1;
         fr_copy_drop(net->runtime->workers, copy);
     }
-    free(net->ticket_slots.entries);
-    free(net->slots.at);
-    free(net->free_slots.at);
+    FR_FREE(net->ticket_slots.entries, net->slots.at, net->free_slots.at);
 }

@@ -119,19 +119,12 @@ void forerun_stop(forerun_runtime *runtime)
     fr_device_close(runtime);
     fr_data_free(runtime);
     fr_pool_clear(&runtime->pool);
-    for (int i = 0; i < runtime->thread_count; i++) {
-        free(runtime->workers[i].deferred.at);
-        free(runtime->workers[i].notes.at);
-        free(runtime->queues[i].at);
-    }
-    for (size_t i = 0; i < runtime->kinds.count; i++) {
-        free(runtime->kinds.at[i].name);
-        free(runtime->kinds.at[i].costs.at);
-    }
-    free(runtime->kinds.at);
-    free(runtime->deferred.at);
-    free(runtime->workers);
-    free(runtime->queues);
+    for (int i = 0; i < runtime->thread_count; i++)
+        FR_FREE(runtime->workers[i].deferred.at, runtime->workers[i].notes.at,
+                runtime->queues[i].at);
+    FR_EACH (kind, runtime->kinds)
+        FR_FREE(kind->name, kind->costs.at);
+    FR_FREE(runtime->kinds.at, runtime->deferred.at, runtime->workers, runtime->queues);
     pthread_mutex_destroy(&runtime->gate);
     pthread_cond_destroy(&runtime->opened);
     fr_world_close(runtime->world);

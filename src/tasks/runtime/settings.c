@@ -89,11 +89,11 @@ int fr_settings_read(fr_runtime_settings *settings, const char *const *texts, fr
     *settings = (fr_runtime_settings){.model = FR_MODEL_DYNAMIC};
     for (; texts && *texts; texts++) {
         fr_error later;
-        char *name = fr_copy_text(*texts), *value = name + strcspn(name, "=");
+        FR_AUTO char *name = fr_copy_text(*texts);
+        char *value = name + strcspn(name, "=");
         if (*value)
             *value++ = '\0';
         status |= read_setting(settings, name, value, status ? &later : err);
-        free(name);
     }
     if (status == 0 && settings->device == FR_DEVICE_NONE &&
         (settings->device_bytes > 0 || settings->placement == FR_PLACE_ON_DEVICE))

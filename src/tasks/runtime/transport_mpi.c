@@ -230,11 +230,7 @@ static void close_all(fr_net_transport *transport)
     }
     MPI_Comm_free(&self->messages);
     MPI_Comm_free(&self->transfers);
-    free(self->requests.at);
-    free(self->owners.at);
-    free(self->completed.at);
-    free(self->inbox);
-    free(self);
+    FR_FREE(self->requests.at, self->owners.at, self->completed.at, self->inbox, self);
 }
 
 fr_net_transport *fr_mpi_transport(const fr_world *world, fr_message_handler *handler,

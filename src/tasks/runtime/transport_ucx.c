@@ -256,9 +256,7 @@ static void release(ucx *self)
         ucp_worker_destroy(self->worker);
     if (self->ucp)
         ucp_cleanup(self->ucp);
-    free(self->peers);
-    free(self->inbox);
-    free(self);
+    FR_FREE(self->peers, self->inbox, self);
 }
 
 static void close_all(fr_net_transport *transport)

@@ -32,13 +32,12 @@ static bool is_left_out(double rate_hz, double duration_ns)
 
 static char *command_for(const fr_study_plan *plan, const fr_study_point *point, uint32_t seed)
 {
-    char *path = path_of(plan, point->program), *program = fr_text_shell_word(path),
-         *policy = fr_text_shell_word(plan->policy ? plan->policy : ""),
-         *command = fr_format("%s %s%s %s --json --model %s --grain %.17g",
-                              plan->launcher ? plan->launcher : "exec", program,
-                              plan->launcher ? "" : " --transport none",
-                              plan->arguments[point->program], fr_study_models[point->model],
-                              point->grain);
+    FR_AUTO char *path = path_of(plan, point->program), *program = fr_text_shell_word(path),
+                 *policy = fr_text_shell_word(plan->policy ? plan->policy : "");
+    char *command = fr_format(
+        "%s %s%s %s --json --model %s --grain %.17g", plan->launcher ? plan->launcher : "exec",
+        program, plan->launcher ? "" : " --transport none", plan->arguments[point->program],
+        fr_study_models[point->model], point->grain);
     if (plan->workers)
         fr_append(&command, " ", "--workers %u", plan->workers);
     if (plan->policy)
@@ -49,7 +48,6 @@ static char *command_for(const fr_study_plan *plan, const fr_study_point *point,
         fr_append(&command, " ", "--noise %.9fHz:%.0fns --seed %u", point->rate_hz,
                   point->duration_ns, seed);
     fr_append(&command, " ", "</dev/null");
-    FR_FREE(path, program, policy);
     return command;
 }
 
@@ -70,7 +68,7 @@ static json_t *read_answer(FILE *output)
 
 static int measure(fr_noise_study *study, fr_study_point *point, fr_error *err)
 {
-    char *command = command_for(study->plan, point, (uint32_t)point->seconds.count);
+    FR_AUTO char *command = command_for(study->plan, point, (uint32_t)point->seconds.count);
     FILE *output = popen(command, "re");
     json_t *answer = output ? read_answer(output) : NULL;
     int ending = output ? pclose(output) : -1, status = 0;
@@ -83,7 +81,6 @@ static int measure(fr_noise_study *study, fr_study_point *point, fr_error *err)
     study->ranks = (uint32_t)json_integer_value(json_object_get(answer, "ranks"));
     study->workers = (uint32_t)json_integer_value(json_object_get(answer, "workers"));
     json_decref(answer);
-    free(command);
     return status;
 }
 
@@ -129,7 +126,8 @@ static void sum_up(fr_noise_study *study)
 {
     FR_EACH (point, study->points) {
         size_t count = point->seconds.count;
-        double *sorted = memcpy(FR_NEW(double, count), point->seconds.at, count * sizeof(double));
+        FR_AUTO double *sorted =
+            memcpy(FR_NEW(double, count), point->seconds.at, count * sizeof(double));
         qsort(sorted, count, sizeof *sorted, fr_by_number);
         fr_spread time = {(sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted[0],
                           sorted[count - 1]};
@@ -137,7 +135,6 @@ static void sum_up(fr_noise_study *study)
         double quiet_s = study->points.at[point->quiet].time_s.median;
         point->slowdown =
             (fr_spread){time.median / quiet_s, time.low / quiet_s, time.high / quiet_s};
-        free(sorted);
     }
 }
 
@@ -181,9 +178,8 @@ static int check_programs(const fr_study_plan *plan, fr_error *err)
 {
     double runs = 0;
     for (size_t p = 0; p < FR_STUDY_PROGRAMS; p++) {
-        char *path = path_of(plan, p);
+        FR_AUTO char *path = path_of(plan, p);
         bool is_missing = plan->has_program[p] && access(path, X_OK) != 0;
-        free(path);
         if (is_missing)
             return fr_fail(err,
                            "forerun-%s was not built, and `forerun doctor` says what it lacked; "
@@ -210,7 +206,7 @@ static int warm_up(fr_noise_study *study, fr_study_point *point, fr_error *err)
 static int go_through(fr_noise_study *study, uint32_t program, uint64_t *random,
                       fr_progress *progress, fr_error *err)
 {
-    fr_ids order = {0};
+    FR_AUTO fr_ids order = {0};
     size_t done = 0;
     for (uint32_t i = 0; i < study->points.count; i++) {
         done += study->points.at[i].seconds.count;
@@ -227,7 +223,6 @@ static int go_through(fr_noise_study *study, uint32_t program, uint64_t *random,
                          (double)(done + i) / (double)(study->points.count * study->plan->repeats));
         status = measure(study, &study->points.at[order.at[i]], err);
     }
-    free(order.at);
     return status;
 }
 

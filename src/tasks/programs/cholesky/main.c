@@ -44,12 +44,12 @@ static int load(solver *all, double edge, const char *ordering, fr_error *err)
 static int check(solver *all)
 {
     size_t n = (size_t)all->matrix.n;
-    double *b = FR_NEW(double, 2 * n), *x = b + n, log_determinant = solver_log_determinant(all);
+    FR_AUTO double *b = FR_NEW(double, 2 * n);
+    double *x = b + n, log_determinant = solver_log_determinant(all);
     for (size_t i = 0; i < n; i++)
         x[i] = b[i] = 1 + (double)(i % 7) / 7;
     int status = solver_solve(all, x);
     double residual = matrix_residual(&all->matrix, x, b);
-    free(b);
     fr_error err;
     fr_fail(&err, "%s: the factor or the solution overflows; scale the matrix", all->name);
     if (status != 0 ||

@@ -186,12 +186,11 @@ static int check_symmetry(const reader *in, const sparse_matrix *matrix)
 
 int matrix_read(const char *path, sparse_matrix *matrix, fr_error *err)
 {
-    char *text = fr_text_file_load(path, MOST_FILE_BYTES, err);
+    FR_AUTO char *text = fr_text_file_load(path, MOST_FILE_BYTES, err);
     reader in = {path, {text, 0}, .err = err};
-    entry_list entries = {0};
+    FR_AUTO entry_list entries = {0};
     int status =
         text && read_banner(&in) == 0 && read_size(&in) == 0 ? read_entries(&in, &entries) : -1;
-    free(text);
     if (status == 0) {
         mirror(&entries, !in.is_symmetric || lists_both_triangles(in.n, &entries));
         *matrix = matrix_from_entries(in.n, &entries);
@@ -199,6 +198,5 @@ int matrix_read(const char *path, sparse_matrix *matrix, fr_error *err)
         if (status)
             matrix_free(matrix);
     }
-    free(entries.at);
     return status;
 }

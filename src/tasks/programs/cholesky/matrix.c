@@ -4,11 +4,12 @@
 
 sparse_matrix matrix_from_entries(int32_t n, entry_list *entries)
 {
-    fr_groups rows = FR_GROUP_BY(*entries, row, (size_t)n);
-    entry_list by_row = {FR_NEW(matrix_entry, entries->count), entries->count, entries->count};
+    FR_SCOPED(fr_groups) rows = FR_GROUP_BY(*entries, row, (size_t)n);
+    FR_AUTO entry_list by_row = {FR_NEW(matrix_entry, entries->count), entries->count,
+                                 entries->count};
     for (size_t i = 0; i < entries->count; i++)
         by_row.at[i] = entries->at[rows.order[i]];
-    fr_groups columns = FR_GROUP_BY(by_row, column, (size_t)n);
+    FR_SCOPED(fr_groups) columns = FR_GROUP_BY(by_row, column, (size_t)n);
     sparse_matrix matrix = {n, FR_NEW(int32_t, (size_t)n + 1), FR_NEW(int32_t, by_row.count),
                             FR_NEW(double, by_row.count)};
     int32_t count = 0;
@@ -20,9 +21,6 @@ sparse_matrix matrix_from_entries(int32_t n, entry_list *entries)
             matrix.values[count - 1] += entry->value;
         }
     }
-    fr_groups_free(&rows);
-    fr_groups_free(&columns);
-    free(by_row.at);
     free(entries->at);
     *entries = (entry_list){0};
     return matrix;
@@ -64,8 +62,6 @@ double matrix_residual(const sparse_matrix *matrix, const double *x, const doubl
 
 void matrix_free(sparse_matrix *matrix)
 {
-    free(matrix->starts);
-    free(matrix->rows);
-    free(matrix->values);
+    FR_FREE(matrix->starts, matrix->rows, matrix->values);
     *matrix = (sparse_matrix){0};
 }

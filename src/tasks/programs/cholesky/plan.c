@@ -37,7 +37,7 @@ static piece_list cut(const factor_shape *shape, double grain)
  * supernode. */
 static void link_pieces(piece_list *pieces, size_t supernode_count)
 {
-    int32_t *homes = FR_NEW(int32_t, supernode_count);
+    FR_AUTO int32_t *homes = FR_NEW(int32_t, supernode_count);
     for (int32_t p = (int32_t)pieces->count; p-- > 0;) {
         piece *own = &pieces->at[p];
         for (int32_t s = own->first; s < own->end; s++)
@@ -51,7 +51,6 @@ static void link_pieces(piece_list *pieces, size_t supernode_count)
         parent->first_child = p;
         parent->children++;
     }
-    free(homes);
 }
 
 /* Doubles the grain until no piece has too many children. */
@@ -61,8 +60,8 @@ static piece_list cut_and_link(const factor_shape *shape, double grain)
         piece_list pieces = cut(shape, ldexp(grain, doublings));
         link_pieces(&pieces, shape->supernodes.count);
         bool is_crowded = false;
-        for (size_t p = 0; p < pieces.count; p++)
-            is_crowded |= pieces.at[p].children > MOST_CHILDREN;
+        FR_EACH (piece, pieces)
+            is_crowded |= piece->children > MOST_CHILDREN;
         if (!is_crowded)
             return pieces;
         free(pieces.at);
@@ -77,7 +76,7 @@ piece_list plan_pieces(const factor_shape *shape, double grain, int ranks)
         double begin, per_flop;
     } *shares = fr_alloc(pieces.count + 1, sizeof *shares);
     double total = 0;
-    for (piece *own = pieces.at; own < pieces.at + pieces.count; own++) {
+    FR_EACH (own, pieces) {
         own->flops_below += own->flops;
         total += own->flops;
         if (own->parent < 0)

@@ -36,7 +36,8 @@ static void create(forerun_task *task, const solver *all, int32_t index, stage w
     bool spawns = what == FACTOR && all->program.is_dynamic;
     if (!spawns && !concerns_me(all, own))
         return;
-    forerun_access *accesses = FR_NEW(forerun_access, (size_t)own->children + 1), *next = accesses;
+    FR_AUTO forerun_access *accesses = FR_NEW(forerun_access, (size_t)own->children + 1);
+    forerun_access *next = accesses;
     *next++ =
         (forerun_access){what == FACTOR ? own->updates : own->borders, own_modes[what], spawns};
     for (int32_t c = own->first_child; c >= 0; c = all->pieces.at[c].next_sibling)
@@ -53,7 +54,6 @@ static void create(forerun_task *task, const solver *all, int32_t index, stage w
                                .priority = (int)fmin(own->flops_above / 1e5, INT32_MAX),
                                .team = what == FACTOR && wants_team(all, own) ? (int)all->team : 1};
     (spawns ? forerun_spawn : forerun_submit)(task, &spec);
-    free(accesses);
 }
 
 /* Tells where in a piece's datum each root's update lies. */
@@ -129,13 +129,12 @@ static void factor_all(forerun_task *task, const void *argument)
                 create(task, all, p, FACTOR);
         return;
     }
-    fr_groups levels = FR_GROUP_BY(*pieces, level, pieces->count);
+    FR_SCOPED(fr_groups) levels = FR_GROUP_BY(*pieces, level, pieces->count);
     for (size_t level = 0; levels.first[level] < pieces->count; level++) {
         for (uint32_t i = levels.first[level]; i < levels.first[level + 1]; i++)
             create(task, all, (int32_t)levels.order[i], FACTOR);
         forerun_step(task);
     }
-    fr_groups_free(&levels);
 }
 
 /* Copies the vectors on the borders of a piece's roots, to its datum or from it. */
@@ -208,7 +207,7 @@ static void declare(solver *all, piece *own)
 static size_t lay_out(solver *all)
 {
     size_t count = 0;
-    for (const piece *own = all->pieces.at; own < all->pieces.at + all->pieces.count; own++) {
+    FR_EACH (own, all->pieces) {
         for (int32_t s = own->first; s < own->end && own->rank == all->program.rank; s++) {
             const supernode *snode = &all->shape.supernodes.at[s];
             all->factor.panels[s] = all->memory ? all->memory + count : NULL;
@@ -234,8 +233,8 @@ void solver_prepare(solver *all)
         fr_out_of_memory();
     madvise(all->memory, bytes, MADV_HUGEPAGE);
     lay_out(all);
-    for (size_t p = 0; p < all->pieces.count; p++)
-        declare(all, &all->pieces.at[p]);
+    FR_EACH (piece, all->pieces)
+        declare(all, piece);
     all->factor_kind = forerun_define(program->runtime, "factor", factor_piece);
     all->forward_kind = forerun_define(program->runtime, "forward solve", forward_piece);
     all->backward_kind = forerun_define(program->runtime, "backward solve", backward_piece);
@@ -276,16 +275,12 @@ int solver_solve(solver *all, double *b)
 void solver_free(solver *all)
 {
     /* A failure leaves updates within pieces behind. */
-    for (const piece *own = all->pieces.at; own < all->pieces.at + all->pieces.count; own++)
+    FR_EACH (own, all->pieces)
         for (int32_t s = own->first; s < own->end; s++)
             if (!is_root_of(own, &all->shape.supernodes.at[s]))
                 free(all->factor.updates[s]);
-    free(all->factor.panels);
-    free(all->factor.updates);
-    free(all->memory);
-    free(all->x);
-    free(all->borders);
-    free(all->pieces.at);
+    FR_FREE(all->factor.panels, all->factor.updates, all->memory, all->x, all->borders,
+            all->pieces.at);
     shape_free(&all->shape);
     matrix_free(&all->matrix);
 }

@@ -12,8 +12,9 @@ static int order_by_dissection(const sparse_matrix *matrix, int32_t *order, fr_e
 {
 #ifdef FR_HAVE_METIS
     size_t n = (size_t)matrix->n;
-    idx_t *starts = FR_NEW(idx_t, n + 1), *rows = FR_NEW(idx_t, (size_t)matrix->starts[n]),
-          *found = FR_NEW(idx_t, 2 * n), count = 0, size = matrix->n;
+    FR_AUTO idx_t *starts = FR_NEW(idx_t, n + 1), *rows = FR_NEW(idx_t, (size_t)matrix->starts[n]),
+                  *found = FR_NEW(idx_t, 2 * n);
+    idx_t count = 0, size = matrix->n;
     for (int32_t column = 0; column < matrix->n; starts[++column] = count)
         for (int32_t at = matrix->starts[column]; at < matrix->starts[column + 1]; at++)
             if (matrix->rows[at] != column)
@@ -21,9 +22,6 @@ static int order_by_dissection(const sparse_matrix *matrix, int32_t *order, fr_e
     int status = count ? METIS_NodeND(&size, starts, rows, NULL, NULL, found, found + n) : METIS_OK;
     for (size_t i = 0; i < n && count; i++)
         order[i] = (int32_t)found[i];
-    free(starts);
-    free(rows);
-    free(found);
     return status == METIS_OK ? 0 : fr_fail(err, "METIS fails with %d; try --ordering amd", status);
 #else
     (void)matrix;
@@ -57,7 +55,7 @@ static int find_order(const sparse_matrix *matrix, const char *ordering, int32_t
 static double grow_tree(const factor_shape *shape, const sparse_matrix *matrix, int32_t *parents,
                         int32_t *counts, double most)
 {
-    int32_t *seen = FR_NEW(int32_t, (size_t)matrix->n);
+    FR_AUTO int32_t *seen = FR_NEW(int32_t, (size_t)matrix->n);
     int64_t entries = 0;
     for (int32_t row = 0; row < matrix->n && (double)entries <= most; row++, entries++) {
         int32_t own = shape->order[row];
@@ -73,7 +71,6 @@ static double grow_tree(const factor_shape *shape, const sparse_matrix *matrix, 
             }
         }
     }
-    free(seen);
     return (double)entries;
 }
 
@@ -81,8 +78,9 @@ static double grow_tree(const factor_shape *shape, const sparse_matrix *matrix, 
 static void put_in_postorder(factor_shape *shape, int32_t n, int32_t *parents, int32_t *counts)
 {
     size_t size = (size_t)n + 1;
-    int32_t *all = FR_NEW(int32_t, 5 * size), *sizes = all, *fullest = all + size,
-            *numbers = all + 2 * size, *ends = all + 3 * size, *old = all + 4 * size;
+    FR_AUTO int32_t *all = FR_NEW(int32_t, 5 * size);
+    int32_t *sizes = all, *fullest = all + size, *numbers = all + 2 * size, *ends = all + 3 * size,
+            *old = all + 4 * size;
     for (int32_t j = 0; j < n; j++) {
         int32_t parent = parents[j] < 0 ? n : parents[j];
         sizes[parent] += ++sizes[j];
@@ -104,7 +102,6 @@ static void put_in_postorder(factor_shape *shape, int32_t n, int32_t *parents, i
         for (int32_t j = 0; j < n; j++)
             arrays[i][numbers[j]] = arrays[i] == parents && old[j] >= 0 ? numbers[old[j]] : old[j];
     }
-    free(all);
 }
 
 /* Whether the zeros that a merged supernode must store are worth its larger calls to BLAS. */
@@ -124,7 +121,7 @@ static bool is_worth_merging(double width, double border, double entries)
 static void find_supernodes(factor_shape *shape, int32_t n, const int32_t *parents,
                             const int32_t *counts)
 {
-    FR_VEC(double) entries = {0};
+    FR_AUTO FR_VEC(double) entries = {0};
     for (int32_t first = 0, end; first < n; first = end) {
         double own = counts[first];
         for (end = first + 1;
@@ -141,8 +138,7 @@ static void find_supernodes(factor_shape *shape, int32_t n, const int32_t *paren
         FR_PUSH(shape->supernodes, snode);
         FR_PUSH(entries, own);
     }
-    free(entries.at);
-    int32_t *homes = FR_NEW(int32_t, (size_t)n);
+    FR_AUTO int32_t *homes = FR_NEW(int32_t, (size_t)n);
     for (int32_t s = (int32_t)shape->supernodes.count; s-- > 0;) {
         supernode *snode = &shape->supernodes.at[s];
         for (int32_t j = 0; j < snode->width; j++)
@@ -153,10 +149,9 @@ static void find_supernodes(factor_shape *shape, int32_t n, const int32_t *paren
         snode->next_sibling = shape->supernodes.at[snode->parent].first_child;
         shape->supernodes.at[snode->parent].first_child = s;
     }
-    free(homes);
 }
 
-static int by_number(const void *a, const void *b)
+static int by_row(const void *a, const void *b)
 {
     return FR_ORDER(*(const int32_t *)a, *(const int32_t *)b);
 }
@@ -182,7 +177,7 @@ static void find_border(factor_shape *shape, const sparse_matrix *matrix, supern
     for (int32_t c = snode->first_child; c >= 0; c = supernodes[c].next_sibling)
         for (int32_t i = 0; i < supernodes[c].border; i++)
             add_row(shape, seen, shape->rows.at[supernodes[c].border_at + (size_t)i], end);
-    qsort(shape->rows.at + snode->border_at, (size_t)snode->border, sizeof(int32_t), by_number);
+    qsort(shape->rows.at + snode->border_at, (size_t)snode->border, sizeof(int32_t), by_row);
 
     for (int32_t i = 0; i < snode->width + snode->border; i++)
         places[i < snode->width ? snode->first + i
@@ -210,15 +205,14 @@ static void invert_order(factor_shape *shape, int32_t n)
 static void find_fronts(factor_shape *shape, const sparse_matrix *matrix)
 {
     size_t n = (size_t)matrix->n, total = 0;
-    for (size_t s = 0; s < shape->supernodes.count; s++)
-        total += (size_t)shape->supernodes.at[s].border;
+    FR_EACH (supernode, shape->supernodes)
+        total += (size_t)supernode->border;
     FR_RESERVE(shape->rows, total + 1);
     shape->places = FR_NEW(int32_t, total);
     shape->entry_places = FR_NEW(int32_t, (size_t)matrix->starts[n]);
-    int32_t *scratch = FR_NEW(int32_t, 2 * n);
-    for (size_t s = 0; s < shape->supernodes.count; s++)
-        find_border(shape, matrix, &shape->supernodes.at[s], scratch, scratch + n);
-    free(scratch);
+    FR_AUTO int32_t *scratch = FR_NEW(int32_t, 2 * n);
+    FR_EACH (supernode, shape->supernodes)
+        find_border(shape, matrix, supernode, scratch, scratch + n);
 }
 
 int shape_find(factor_shape *shape, const sparse_matrix *matrix, const char *ordering,
@@ -229,7 +223,8 @@ int shape_find(factor_shape *shape, const sparse_matrix *matrix, const char *ord
     if (find_order(matrix, ordering, shape->order, err) != 0)
         return -1;
     invert_order(shape, matrix->n);
-    int32_t *parents = FR_NEW(int32_t, 2 * n), *counts = parents + n;
+    FR_AUTO int32_t *parents = FR_NEW(int32_t, 2 * n);
+    int32_t *counts = parents + n;
     shape->entries = grow_tree(shape, matrix, parents, counts, most_entries);
     if (shape->entries <= most_entries) {
         for (size_t j = 0; j < n; j++)
@@ -239,7 +234,6 @@ int shape_find(factor_shape *shape, const sparse_matrix *matrix, const char *ord
         find_supernodes(shape, matrix->n, parents, counts);
         find_fronts(shape, matrix);
     }
-    free(parents);
     return shape->entries <= most_entries
                ? 0
                : fr_fail(err, "the factor does not fit in memory; take more hosts, another "
@@ -248,10 +242,6 @@ int shape_find(factor_shape *shape, const sparse_matrix *matrix, const char *ord
 
 void shape_free(factor_shape *shape)
 {
-    free(shape->order);
-    free(shape->position);
-    free(shape->supernodes.at);
-    free(shape->rows.at);
-    free(shape->places);
-    free(shape->entry_places);
+    FR_FREE(shape->order, shape->position, shape->supernodes.at, shape->rows.at, shape->places,
+            shape->entry_places);
 }

@@ -41,7 +41,6 @@ uint32_t stencil_serial_fingerprint(int size, int steps)
     uint32_t sum = 0;
     for (uint64_t cell = 0; cell < n * n * n; cell++)
         sum += stencil_fingerprint(cell, grids[steps % 2][padded(n, cell)]);
-    free(grids[0]);
-    free(grids[1]);
+    FR_FREE(grids[0], grids[1]);
     return sum;
 }

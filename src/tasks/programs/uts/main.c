@@ -134,8 +134,8 @@ static void search_level(forerun_task *task, const void *argument)
     if (own->depth > MOST_DEPTH)
         give_up(task);
     double children = 0;
-    for (size_t i = 0; i < own->stack.count; i++)
-        children += own->stack.at[i].end;
+    FR_EACH (each, own->stack)
+        children += each->end;
     size_t count = own->stack.count,
            parts = (size_t)fmin(fmax(ceil(children / all->grain), ceil((double)count / BUNDLE)),
                                 (double)count);
@@ -167,11 +167,10 @@ static void deal_once(forerun_task *task, search *all, const tree_node *root)
     FR_PUSH(all->top, *root);
     while (all->top.count && all->top.count < SUBTREES_PER_WORKER * shares &&
            all->top.at->depth < MOST_DEPTH - 1) {
-        node_list level = all->top;
+        FR_AUTO node_list level = all->top;
         all->top = (node_list){0};
         expand(&all->rules, level.at, level.count, program->rank ? &uncounted : all->searchers,
                &all->top);
-        free(level.at);
     }
     for (size_t share = (size_t)program->rank; share < shares; share += (size_t)program->ranks)
         forerun_submit(task, &(forerun_spec){all->kind, .argument = &share, sizeof share});
@@ -242,8 +241,7 @@ static int run(search *all)
         add_up(all);
     for (int i = 0; i < program->workers; i++)
         free(all->searchers[i].stack.at);
-    free(all->searchers);
-    free(all->top.at);
+    FR_FREE(all->searchers, all->top.at);
     return status;
 }
 
