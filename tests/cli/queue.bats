@@ -26,9 +26,9 @@ gives() {
     run -0 forerun queue burst.swf --machine intrepid
     has "$output" "Results come 30% sooner under relaxed placement than under strict"
     has "$output" "breaks even at a slowdown of 50%"
-    has "$output" "strict 569 25% 0 0% 569 25%"
+    has "$output" "strict 569 (25%) 0 (0%) 569 (25%)"
     has "$output" "That is an assumption"
-    has "$output" "Against the real waits of 40 jobs"
+    has "$output" "in the log, 40 jobs waited 5 s on average"
 }
 
 @test "options choose the scenarios, and the built-in machine is a file like any other" {
@@ -110,8 +110,19 @@ gives() {
     run -1 forerun queue burst.swf --machine intrepid --slowdown torus.json
     has "$output" "--topology mesh:4x4x4"
     printf 'application,slowdown\n7,10%%\nlmp,3%%\n' >table.csv
-    gives .mean_response_s 110 burst.swf --machine intrepid --placement relaxed --slowdown table.csv 2>warnings
-    has "$(<warnings)" "table.csv:3: no job's application is \`lmp\`"
+    gives .mean_response_s 110 burst.swf --machine intrepid --placement relaxed --slowdown table.csv
+}
+
+@test "what was assumed about the inputs is in the text, the JSON and the page" {
+    printf 'submit;run;nodes;application\n0;1K;1024;app\n' >jobs.csv
+    printf 'application;slowdown %%\napp;1,500\nlmp;2,500\n' >table.csv
+    local words=(queue jobs.csv --machine intrepid --slowdown table.csv)
+    for form in "$(forerun "${words[@]}" --html page.html 2>/dev/null)" "$(<page.html)" \
+        "$(forerun "${words[@]}" --json | jq -r '.notes[]')"; do
+        has "$form" "jobs.csv:2: \`1K\` is read as a multiple of 1,024"
+        has "$form" "table.csv:2: \`1,500\` is read as having three decimals"
+        has "$form" "table.csv:3: no job's application is \`lmp\`"
+    done
 }
 
 @test "the schedule exports as CSV, names stay text, and nothing is overwritten" {

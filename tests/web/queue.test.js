@@ -50,9 +50,9 @@ pageTest(
       "Real waits",
     ]);
     await click(page, "tab", "Users");
-    assert.deepEqual(await column(page, "users", "name", "gain"), { [NAME]: "-5.0%", bob: "+48%" });
+    assert.deepEqual(await column(page, "users", "user", "gain"), { [NAME]: "-5.0%", bob: "+48%" });
     await click(page, "button", "wait-then-relax");
-    assert.equal((await column(page, "users", "name", "gain"))[NAME], "0");
+    assert.equal((await column(page, "users", "user", "gain"))[NAME], "0%");
     await click(page, "tab", "Break-even");
     assert.match(
       await tipAt(page, await within(page, "The break-even curve", 0.045, 0.5)),

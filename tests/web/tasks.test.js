@@ -1,6 +1,6 @@
 /** The page of `forerun study`, and tasks in the page of a report. */
 import { join } from "node:path";
-import { assert, click, column, makePage, pageTest, root, rows, tipAt } from "./support.js";
+import { assert, click, column, makePage, pageTest, root, tipAt } from "./support.js";
 
 const study = () =>
   makePage(
@@ -11,10 +11,8 @@ const study = () =>
 
 pageTest("the study has a plot for each rate, and one for teams", study, async (page) => {
   assert.equal(await page.locator("canvas").count(), 3);
-  const noisiest = (await rows(page, "stencil")).find(
-    (row) => row.rate === "100 Hz" && row.length === "1.00 ms",
-  );
-  assert.equal(noisiest.alone, "1.11×");
+  const alone = await column(page, "stencil", "model and grain", "alone");
+  assert.equal(alone["1.00 ms at 100 Hz"], "1.11");
   await click(page, "button", "4");
   assert.match(page.url(), /stencil-grain=4/);
   const box = await page.locator("canvas").nth(1).boundingBox();

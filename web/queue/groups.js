@@ -23,11 +23,11 @@ export function numbersOf({ columns, rows }, label) {
 }
 
 /**
- * With a bar for each gain.
+ * With a bar for each gain. A loss has no bound, so bars end at 100%, or one would hide the others.
  * @param {Block} block
  */
 export function gainTable(block) {
-  const gains = numbersOf(block, "gain");
+  const gains = numbersOf(block, "gain").map((gain) => Math.max(gain, -1));
   const most = largest(gains.map(Math.abs));
   return drawTable(block, most ? (row) => changeBar(-gains[row], most) : undefined);
 }

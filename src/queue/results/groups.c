@@ -148,7 +148,7 @@ void fr_queue_describe_windows(const fr_queue_view *view)
     const fr_queue_study *study = view->study;
     bool lists_all = fr_is_for_page(view->out) && study->windows.count > 1;
     if (study->whole_windows > 1)
-        fr_add_section(view->out, "Windows", "the median and the range over %zu times two weeks",
+        fr_add_section(view->out, "Windows", "the median and the range over %zu two-week windows",
                        study->whole_windows);
     else if (lists_all)
         fr_add_section(view->out, "Windows", NULL);

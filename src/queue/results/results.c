@@ -232,7 +232,7 @@ void fr_describe_queue(fr_fields out, const void *subject)
         fr_set(out, "best_scenario", NULL, fr_count(study->best));
     }
 
-    fr_queue_view view = {study, out};
+    fr_queue_view view = {.study = study, .out = out};
     fr_fields scenarios = fr_add_array(out, "scenarios");
     for (size_t s = 0; s < study->scenario_count; s++)
         view.of[s] = add_scenario(scenarios, study, s);

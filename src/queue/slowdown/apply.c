@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/containers/map.h"
 #include "base/random.h"
 #include "base/text/text.h"
 #include "queue/slowdown.h"

@@ -98,9 +98,10 @@ void fr_describe_noise_study(fr_fields out, const void *subject)
     fr_set(out, "ranks", NULL, fr_count(study->ranks));
     fr_set(out, "workers", NULL, fr_count(study->workers));
     fr_set(out, "repeats", NULL, fr_count(study->plan->repeats));
-    fr_add_line(out, NULL,
-                "A time or a slowdown under noise is the median of the runs, and half their range. "
-                "`alone` is what that noise does to a worker that waits for no other.");
+    fr_add_line(
+        out, NULL,
+        "A time or a slowdown under noise is the median of the runs, and half their range. "
+        "The column \"alone\" is what that noise does to a worker that waits for no other.");
     fr_sentences notes = fr_add_sentences(out, "notes", FR_TONE_NOTE);
     if (study->leaves_noise_out)
         fr_sentence(notes, "Noise that would take more than half of the time is left out.");

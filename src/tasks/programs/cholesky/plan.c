@@ -60,8 +60,8 @@ static piece_list cut_and_link(const factor_shape *shape, double grain)
         piece_list pieces = cut(shape, ldexp(grain, doublings));
         link_pieces(&pieces, shape->supernodes.count);
         bool is_crowded = false;
-        FR_EACH (piece, pieces)
-            is_crowded |= piece->children > MOST_CHILDREN;
+        FR_EACH (each, pieces)
+            is_crowded |= each->children > MOST_CHILDREN;
         if (!is_crowded)
             return pieces;
         free(pieces.at);

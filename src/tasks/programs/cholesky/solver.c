@@ -233,8 +233,8 @@ void solver_prepare(solver *all)
         fr_out_of_memory();
     madvise(all->memory, bytes, MADV_HUGEPAGE);
     lay_out(all);
-    FR_EACH (piece, all->pieces)
-        declare(all, piece);
+    FR_EACH (each, all->pieces)
+        declare(all, each);
     all->factor_kind = forerun_define(program->runtime, "factor", factor_piece);
     all->forward_kind = forerun_define(program->runtime, "forward solve", forward_piece);
     all->backward_kind = forerun_define(program->runtime, "backward solve", backward_piece);

@@ -205,14 +205,14 @@ static void invert_order(factor_shape *shape, int32_t n)
 static void find_fronts(factor_shape *shape, const sparse_matrix *matrix)
 {
     size_t n = (size_t)matrix->n, total = 0;
-    FR_EACH (supernode, shape->supernodes)
-        total += (size_t)supernode->border;
+    FR_EACH (each, shape->supernodes)
+        total += (size_t)each->border;
     FR_RESERVE(shape->rows, total + 1);
     shape->places = FR_NEW(int32_t, total);
     shape->entry_places = FR_NEW(int32_t, (size_t)matrix->starts[n]);
     FR_AUTO int32_t *scratch = FR_NEW(int32_t, 2 * n);
-    FR_EACH (supernode, shape->supernodes)
-        find_border(shape, matrix, supernode, scratch, scratch + n);
+    FR_EACH (each, shape->supernodes)
+        find_border(shape, matrix, each, scratch, scratch + n);
 }
 
 int shape_find(factor_shape *shape, const sparse_matrix *matrix, const char *ordering,
