@@ -32,8 +32,7 @@ int fr_html_save(fr_html_request wanted, char *page)
 int fr_read_output(const fr_arguments *arguments, uint32_t top, fr_output *output)
 {
     *output = (fr_output){.top = top};
-    for (size_t i = 0; i < arguments->options.count; i++) {
-        const fr_given_option *given = &arguments->options.at[i];
+    FR_EACH (given, arguments->options) {
         const char *name = arguments->command->options[given->option].name;
         output->as_json |= strcmp(name, "json") == 0;
         output->html.force |= strcmp(name, "force") == 0;

@@ -109,9 +109,9 @@ static void place_ranks(fr_cluster *cluster, const fr_ids *counts, bool is_cycli
         FR_PUSH(open, node);
     for (uint32_t slot = 0; open.count; slot++) {
         size_t kept = 0;
-        for (size_t i = 0; i < open.count; i++)
-            if (slot < counts->at[open.at[i]])
-                cluster->nodes[rank++] = open.at[kept++] = open.at[i];
+        FR_EACH (each, open)
+            if (slot < counts->at[*each])
+                cluster->nodes[rank++] = open.at[kept++] = *each;
         open.count = kept;
     }
     free(open.at);
@@ -122,8 +122,7 @@ static int choose_topology(fr_cluster *cluster, const fr_machine *machine, uint3
 {
     fr_topology *topology = &cluster->topology;
     const fr_topology *best = NULL;
-    for (size_t i = 0; i < machine->partitions.count; i++) {
-        const fr_topology *shape = &machine->partitions.at[i];
+    FR_EACH (shape, machine->partitions) {
         if (fr_topology_nodes(shape) >= nodes &&
             (!best || fr_topology_nodes(shape) < fr_topology_nodes(best)))
             best = shape;
@@ -216,8 +215,7 @@ static int lay_wires(fr_cluster *cluster, const fr_machine *machine, fr_error *e
     fr_wire *wires = cluster->wires = FR_NEW(fr_wire, fr_cluster_wire_count(cluster));
     for (uint32_t i = 0; i < fr_cluster_wire_count(cluster); i++)
         wires[i] = machine->wires[fr_min(i, FR_BETWEEN_SITES)];
-    for (size_t i = 0; i < machine->site_links.count; i++) {
-        const fr_site_link *link = &machine->site_links.at[i];
+    FR_EACH (link, machine->site_links) {
         wires[FR_BETWEEN_SITES + link->sites[0] * sites + link->sites[1]] =
             wires[FR_BETWEEN_SITES + link->sites[1] * sites + link->sites[0]] = link->wire;
     }
@@ -277,11 +275,7 @@ void fr_cluster_free(fr_cluster *cluster)
 {
     if (!cluster)
         return;
-    free(cluster->nodes);
-    free(cluster->sites);
-    free(cluster->speeds);
-    free(cluster->wires);
-    free(cluster);
+    FR_FREE(cluster->nodes, cluster->sites, cluster->speeds, cluster->wires, cluster);
 }
 
 fr_reach fr_cluster_reach(const fr_cluster *cluster)

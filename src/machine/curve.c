@@ -87,12 +87,9 @@ void fr_curve_free(fr_curve *curve)
 {
     if (!curve)
         return;
-    for (size_t i = 0; i < curve->pieces.count; i++)
-        fr_expression_free(curve->pieces.at[i].formula);
-    free(curve->pieces.at);
-    free(curve->text);
-    free(curve->parts);
-    free(curve);
+    FR_EACH (each, curve->pieces)
+        fr_expression_free(each->formula);
+    FR_FREE(curve->pieces.at, curve->text, curve->parts, curve);
 }
 
 static const piece *piece_at(const fr_curve *curve, double size)

@@ -60,31 +60,25 @@ void fr_machine_free(fr_machine *machine)
 {
     if (!machine)
         return;
-    for (size_t i = 0; i < machine->hosts.count; i++)
-        free(machine->hosts.at[i].name);
+    FR_EACH (each, machine->hosts)
+        free(each->name);
     for (size_t i = 0; i < FR_REACHES; i++)
         fr_wire_free(&machine->wires[i]);
     for (size_t i = 0; i < machine->site_links.count; i++)
         fr_wire_free(&machine->site_links.at[i].wire);
     for (size_t i = 0; i < FR_KERNELS; i++)
         fr_curve_free(machine->kernels[i]);
-    for (size_t i = 0; i < machine->file_systems.count; i++) {
-        fr_file_system *system = &machine->file_systems.at[i];
+    FR_EACH (system, machine->file_systems) {
         for (size_t op = 0; op < FR_STORAGE_OPS; op++) {
             fr_curve_free(system->alone[op]);
             fr_curve_free(system->together[op]);
         }
-        free(system->directory);
-        free(system->mount);
-        free(system->type);
+        FR_FREE(system->directory, system->mount, system->type);
     }
     fr_curve_free(machine->parallel_cg);
     fr_index_free(&machine->sites);
-    void *blocks[] = {
-        machine->origin,        machine->name,          machine->processor,       machine->hosts.at,
-        machine->site_links.at, machine->partitions.at, machine->file_systems.at, machine};
-    for (size_t i = 0; i < FR_COUNT(blocks); i++)
-        free(blocks[i]);
+    FR_FREE(machine->origin, machine->name, machine->processor, machine->hosts.at,
+            machine->site_links.at, machine->partitions.at, machine->file_systems.at, machine);
 }
 
 char *fr_machine_doubt(const fr_machine *machine)
@@ -112,8 +106,7 @@ const fr_file_system *fr_machine_file_system(const fr_machine *machine, const ch
 {
     const fr_file_system *best = NULL;
     size_t best_length = 0;
-    for (size_t i = 0; i < machine->file_systems.count; i++) {
-        const fr_file_system *system = &machine->file_systems.at[i];
+    FR_EACH (system, machine->file_systems) {
         bool is_on_mount = *mount ? strcmp(mount, system->mount) == 0
                                   : strlen(system->mount) > 1 && fr_is_under(path, system->mount);
         size_t length = fr_is_under(path, system->directory) ? strlen(system->directory) + 1

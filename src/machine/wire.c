@@ -117,8 +117,7 @@ double fr_wire_collective_ns(const fr_wire *wire, fr_collective_call call)
     if (call.ranks < 2)
         return 0;
     const fr_timed_collective *below = NULL, *above = NULL;
-    for (size_t i = 0; i < wire->collectives.count; i++) {
-        const fr_timed_collective *timed = &wire->collectives.at[i];
+    FR_EACH (timed, wire->collectives) {
         if (timed->kind != call.kind)
             continue;
         if (timed->ranks <= call.ranks && (!below || timed->ranks > below->ranks))
@@ -144,7 +143,7 @@ void fr_wire_free(fr_wire *wire)
 {
     for (size_t i = 0; i < FR_WIRE_CURVES; i++)
         fr_curve_free(wire->curves[i]);
-    for (size_t i = 0; i < wire->collectives.count; i++)
-        fr_curve_free(wire->collectives.at[i].curve);
+    FR_EACH (each, wire->collectives)
+        fr_curve_free(each->curve);
     free(wire->collectives.at);
 }

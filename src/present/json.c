@@ -65,8 +65,8 @@ json_t *fr_json_rounded(double count)
 json_t *fr_json_ids(const fr_ids *ids)
 {
     json_t *array = json_array();
-    for (size_t i = 0; i < ids->count; i++)
-        json_array_append_new(array, json_integer(ids->at[i]));
+    FR_EACH (each, *ids)
+        json_array_append_new(array, json_integer(*each));
     return array;
 }
 

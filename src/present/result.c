@@ -46,8 +46,8 @@ static fr_block *open_line(fr_result *result, fr_block_kind kind)
 
 static void free_row(fr_block_row *row)
 {
-    for (size_t i = 0; i < row->cells.count; i++)
-        free(row->cells.at[i].text);
+    FR_EACH (each, row->cells)
+        free(each->text);
     free(row->cells.at);
 }
 
@@ -238,8 +238,7 @@ const char *fr_keep(fr_fields out, char *text)
 static void finish_block(fr_block *block)
 {
     keep_heaviest(block);
-    for (const fr_block_row *row = block->rows.at; row < block->rows.at + block->rows.count;
-         row++) {
+    FR_EACH (row, block->rows) {
         assert(row->cells.count == block->columns.count);
         for (size_t i = 0; i < row->cells.count; i++)
             block->columns.at[i].is_used |= *row->cells.at[i].text != '\0';
@@ -252,8 +251,8 @@ fr_result *fr_result_make(fr_describer *describe, const void *subject, fr_medium
     *result = (fr_result){medium, .json = json_pack("{si}", "schema", 1)};
     describe((fr_fields){result, medium.has_json ? result->json : NULL, NULL, medium.has_blocks},
              subject);
-    for (size_t i = 0; i < result->blocks.count; i++)
-        finish_block(result->blocks.at[i]);
+    FR_EACH (each, result->blocks)
+        finish_block(*each);
     return result;
 }
 

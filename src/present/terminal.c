@@ -66,8 +66,8 @@ static void print_table(const fr_block *block, FILE *out)
     for (size_t i = 0; i < block->columns.count; i++) {
         widths[i] = fr_text_width(block->columns.at[i].label);
         has_labels |= widths[i] > 0;
-        for (size_t k = 0; k < block->rows.count; k++) {
-            size_t width = fr_text_width(block->rows.at[k].cells.at[i].text);
+        FR_EACH (each, block->rows) {
+            size_t width = fr_text_width(each->cells.at[i].text);
             widths[i] = width > widths[i] ? width : widths[i];
         }
     }

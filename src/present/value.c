@@ -164,8 +164,8 @@ json_t *fr_value_json(fr_value value)
     }
     case FR_VALUE_RANKS: {
         json_t *array = json_array();
-        for (size_t i = 0; i < value.ranks->count; i++)
-            json_array_append_new(array, json_integer(value.ranks->at[i]));
+        FR_EACH (each, *value.ranks)
+            json_array_append_new(array, json_integer(*each));
         return array;
     }
     default:

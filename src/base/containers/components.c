@@ -71,9 +71,7 @@ uint32_t *fr_strong_components(fr_edges *edges, size_t vertex_count, uint32_t *c
         }
     }
     fr_groups_free(&in.out);
-    free(in.visited);
-    free(in.open.at);
-    free(in.path.at);
+    FR_FREE(in.visited, in.open.at, in.path.at);
     *count = in.count;
     return in.components;
 }

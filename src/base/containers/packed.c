@@ -159,8 +159,6 @@ size_t fr_packed_splice(fr_packed *table, size_t columns, const fr_packed *more)
 
 void fr_packed_free(fr_packed *table)
 {
-    free(table->heads.at);
-    free(table->cells.at);
-    free(table->added.at);
+    FR_FREE(table->heads.at, table->cells.at, table->added.at);
     *table = (fr_packed){0};
 }

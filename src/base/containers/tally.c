@@ -21,9 +21,9 @@ double fr_tally_get(const fr_tally *tally, uint32_t row, uint32_t column)
 const fr_tally_cell *fr_tally_largest(const fr_tally *tally, uint32_t row)
 {
     const fr_tally_cell *largest = NULL;
-    for (size_t i = 0; i < tally->cells.count; i++)
-        if (tally->cells.at[i].row == row && (!largest || tally->cells.at[i].sum > largest->sum))
-            largest = &tally->cells.at[i];
+    FR_EACH (each, tally->cells)
+        if (each->row == row && (!largest || each->sum > largest->sum))
+            largest = each;
     return largest;
 }
 

@@ -53,7 +53,7 @@ fr_mount fr_mounts_find(const fr_mounts *mounts, const char *path)
 {
     fr_mount best = {(char *)"", (char *)""};
     size_t longest = 0;
-    for (const fr_mount *mount = mounts->at; mount < mounts->at + mounts->count; mount++) {
+    FR_EACH (mount, *mounts) {
         size_t length = strlen(mount->point);
         if (length >= longest && strncmp(path, mount->point, length) == 0 &&
             (length == 1 || !path[length] || path[length] == '/')) {
@@ -66,9 +66,9 @@ fr_mount fr_mounts_find(const fr_mounts *mounts, const char *path)
 
 void fr_mounts_free(fr_mounts *mounts)
 {
-    for (size_t i = 0; i < mounts->count; i++) {
-        free(mounts->at[i].point);
-        free(mounts->at[i].type);
+    FR_EACH (each, *mounts) {
+        free(each->point);
+        free(each->type);
     }
     free(mounts->at);
     *mounts = (fr_mounts){0};

@@ -17,9 +17,7 @@ char *fr_path_resolve(const char *path)
     }
     char *result =
         fr_format("%s%s", !real || (!real[1] && whole[length]) ? "" : real, whole + length);
-    free(real);
-    free(head);
-    free(whole);
+    FR_FREE(real, head, whole);
     return result;
 }
 

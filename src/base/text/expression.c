@@ -253,8 +253,7 @@ double fr_expression_value(const fr_expression *expression, const double *coeffi
     /* Each level of nesting keeps at most four values on the stack: one each for a function's first
      * argument, a sum, a product and a power. */
     double stack[4 * MOST_DEPTH + 4] = {0}, *top = stack + 1;
-    for (const step *each = expression->code.at;
-         each < expression->code.at + expression->code.count; each++) {
+    FR_EACH (each, expression->code) {
         if (each->kind <= COEFFICIENT) {
             *++top = each->kind == NUMBER
                          ? each->number
@@ -276,8 +275,7 @@ char *fr_expression_text(const fr_expression *expression, const double *coeffici
     FILE *out = open_memstream(&text, &length);
     if (!out)
         fr_out_of_memory();
-    for (const step *each = expression->code.at;
-         each < expression->code.at + expression->code.count; each++) {
+    FR_EACH (each, expression->code) {
         if (each->kind != COEFFICIENT)
             continue;
         fprintf(out, coefficients[each->index] < 0 ? "%.*s(%.4g)" : "%.*s%.4g",

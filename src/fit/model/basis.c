@@ -65,14 +65,11 @@ static void free_column(column *which)
 
 void fr_basis_free(fr_basis *basis)
 {
-    for (size_t i = 0; i < basis->columns.count; i++)
-        free_column(&basis->columns.at[i]);
+    FR_EACH (each, basis->columns)
+        free_column(each);
     free_column(&basis->response);
-    free(basis->columns.at);
-    free(basis->column_ids.entries);
-    free(basis->factor_values);
-    free(basis->scratch);
-    free(basis);
+    FR_FREE(basis->columns.at, basis->column_ids.entries, basis->factor_values, basis->scratch,
+            basis);
 }
 
 /* Valid until the next is asked for. */

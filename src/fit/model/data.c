@@ -60,13 +60,13 @@ static void find_scales(fr_data *data, double *scratch)
 {
     size_t found = 0;
     double largest = 0;
-    for (size_t i = 0; i < data->points.count; i++) {
-        largest = fmax(largest, fabs(data->points.at[i].value));
-        if (data->points.at[i].value > 0)
-            scratch[found++] = data->points.at[i].value;
+    FR_EACH (each, data->points) {
+        largest = fmax(largest, fabs(each->value));
+        if (each->value > 0)
+            scratch[found++] = each->value;
     }
     double for_zero = found ? median(scratch, found) : 1;
-    for (fr_datum *point = data->points.at; point < data->points.at + data->points.count; point++)
+    FR_EACH (point, data->points)
         point->scale = data->is_signed && largest > 0 ? largest
                        : point->value > 0             ? fmax(point->value, largest * LEAST_SCALE)
                                                       : for_zero;
@@ -126,9 +126,7 @@ fr_data fr_data_summarise(const fr_measurement *measurements, size_t count, size
         data.mean_count += point->count / (double)data.points.count;
     }
     data.noise = data.noise_freedom > 0 ? sqrt(data.noise / data.noise_freedom) : 0;
-    free(sorted);
-    free(scratch);
-    free(squares);
+    FR_FREE(sorted, scratch, squares);
     return data;
 }
 

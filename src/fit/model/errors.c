@@ -147,8 +147,8 @@ void fr_errors_add_outlier(fr_errors_list *list, const fr_data *data, size_t poi
 
 void fr_errors_free(fr_errors_list *list)
 {
-    for (size_t i = 0; i < list->count; i++)
-        free(list->at[i].whitener);
+    FR_EACH (each, *list)
+        free(each->whitener);
     free(list->at);
 }
 

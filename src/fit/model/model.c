@@ -27,10 +27,9 @@ static fr_quality judge(const fr_model *model)
     const fr_data *data = &model->data;
     double n = (double)data->points.count, mean = 0, total = 0, left = 0;
     fr_quality quality = {0};
-    for (size_t i = 0; i < data->points.count; i++)
-        mean += data->points.at[i].value / n;
-    for (const fr_datum *point = data->points.at; point < data->points.at + data->points.count;
-         point++) {
+    FR_EACH (each, data->points)
+        mean += each->value / n;
+    FR_EACH (point, data->points) {
         double miss = fr_model_formula_at(model, point->at) - point->value;
         quality.error += pow(miss / point->scale, 2) / n;
         quality.worst = fmax(quality.worst, fabs(miss) / point->scale);

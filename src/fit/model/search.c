@@ -362,16 +362,14 @@ fr_explanations fr_explain(const fr_data *data)
     }
     found.plain = plain.formula;
     fr_basis_free(in.basis);
-    free(in.candidate_ids.entries);
-    free(in.candidates.at);
-    free(in.scores.at);
+    FR_FREE(in.candidate_ids.entries, in.candidates.at, in.scores.at);
     return found;
 }
 
 void fr_explanations_free(fr_explanations *found)
 {
-    for (size_t i = 0; i < found->all.count; i++)
-        free(found->all.at[i].whitened);
+    FR_EACH (each, found->all)
+        free(each->whitened);
     free(found->all.at);
     fr_errors_free(&found->errors);
 }

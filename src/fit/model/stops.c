@@ -26,9 +26,9 @@ void fr_stops_make_set(fr_stops *stops)
 {
     FR_SORT(*stops, fr_by_number);
     size_t kept = 0;
-    for (size_t i = 0; i < stops->count; i++)
-        if (!kept || stops->at[i] != stops->at[kept - 1])
-            stops->at[kept++] = stops->at[i];
+    FR_EACH (each, *stops)
+        if (!kept || *each != stops->at[kept - 1])
+            stops->at[kept++] = *each;
     stops->count = kept;
 }
 
@@ -43,8 +43,7 @@ static void pick(picker *from, double value)
         if (from->stops.at[i] == value)
             return;
     FR_PUSH(from->stops, value);
-    for (size_t i = 0; i < from->candidates.count; i++) {
-        candidate *each = &from->candidates.at[i];
+    FR_EACH (each, from->candidates) {
         each->gap = fmin(each->gap, fabs(doublings(from, each->value) - doublings(from, value)));
     }
 }
@@ -58,9 +57,9 @@ static double offer_round_values(picker *from, const fr_stops *measured, double 
                         decimal[] = {1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8};
     size_t powers = 0;
     bool is_whole = true;
-    for (size_t i = 0; i < measured->count; i++) {
-        powers += measured->at[i] == exp2(round(log2(measured->at[i])));
-        is_whole &= measured->at[i] == floor(measured->at[i]);
+    FR_EACH (each, *measured) {
+        powers += *each == exp2(round(log2(*each)));
+        is_whole &= *each == floor(*each);
     }
     bool is_binary = 2 * powers > measured->count;
     double base = is_binary ? 2 : 10;
@@ -112,8 +111,8 @@ fr_stops fr_stops_find(const fr_study *study, size_t dimension)
     }
     double far = study->most[dimension] * (dimension == asked->ranks ? REACH_OF_RANKS : REACH);
     double lowest = study->least[dimension], highest = study->most[dimension];
-    for (size_t t = 0; t < asked->targets.count; t++) {
-        double target = asked->targets.at[t].at[dimension];
+    FR_EACH (each, asked->targets) {
+        double target = each->at[dimension];
         far = fmax(far, REACH_PAST_TARGET * target);
         lowest = fmin(lowest, target);
         highest = fmax(highest, target);

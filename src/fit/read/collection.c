@@ -52,14 +52,9 @@ void fr_collection_free(fr_collection *all)
     if (!all)
         return;
     for (parameter *each = all->parameters; each < all->parameters + all->parameter_count; each++) {
-        char *texts[] = {each->name, each->unit, each->origin, each->lacking};
-        for (size_t i = 0; i < FR_COUNT(texts); i++)
-            free(texts[i]);
+        FR_FREE(each->name, each->unit, each->origin, each->lacking);
     }
-    void *blocks[] = {all->first_origin, all->region,  all->metric,
-                      all->unit,         all->rows.at, all->points.at};
-    for (size_t i = 0; i < FR_COUNT(blocks); i++)
-        free(blocks[i]);
+    FR_FREE(all->first_origin, all->region, all->metric, all->unit, all->rows.at, all->points.at);
     fr_index_free(&all->inputs);
     free(all);
 }
@@ -285,8 +280,7 @@ void fr_collect_note_namesakes(fr_collection *all)
     const fr_measurements *table = all->table;
     fr_index outlines = {0};
     FR_VEC(const fr_measured *) firsts = {0};
-    for (size_t i = 0; i < table->series.count; i++) {
-        const fr_measured *series = &table->series.at[i];
+    FR_EACH (series, table->series) {
         char *text = outline(series);
         uint32_t number = fr_index_add_text(&outlines, text);
         free(text);
@@ -379,7 +373,7 @@ int fr_collection_finish(fr_collection *all)
     for (int i = 0; i < count; i++)
         table->parameters[table->parameter_count++] =
             fr_text_printable(all->parameters[kept[i]].name);
-    for (const row *at = all->rows.at; at < all->rows.at + all->rows.count; at++) {
+    FR_EACH (at, all->rows) {
         fr_measurement measurement = {.value = at->value};
         for (int i = 0; i < count; i++)
             measurement.at[i] = coordinate(all, at, kept[i]);

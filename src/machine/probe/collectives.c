@@ -65,9 +65,7 @@ static json_t *measure(fr_peers peers, double budget_ns)
     for (size_t kind = 0; kind < FR_COLLECTIVE_KINDS && times; kind++)
         json_object_set_new(times, fr_collective_names[kind],
                             fr_series_formula(&series[kind], (fr_formula_rules){"m", 0, 1}));
-    free(series);
-    free(at.out);
-    free(at.in);
+    FR_FREE(series, at.out, at.in);
     return times ? json_pack("{siso}", "ranks", peers.size, "us", times) : NULL;
 }
 

@@ -190,9 +190,7 @@ json_t *fr_probe_kernels(fr_peers world, double budget_ns, double *sample_ns)
     for (size_t kernel = 0; kernel < FR_KERNELS; kernel++)
         *sample_ns *= pow(fr_typical_ns(series[kernel].ns[3]), 1.0 / FR_KERNELS);
     json_t *result = world.rank ? NULL : describe(series, world.size);
-    void *blocks[] = {in.vectors[0], in.vectors[1], in.vectors[2], in.vectors[3], in.faces,
-                      in.first,      in.columns,    in.values,     series};
-    for (size_t i = 0; i < FR_COUNT(blocks); i++)
-        free(blocks[i]);
+    FR_FREE(in.vectors[0], in.vectors[1], in.vectors[2], in.vectors[3], in.faces, in.first,
+            in.columns, in.values, series);
     return result;
 }

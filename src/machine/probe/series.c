@@ -166,9 +166,7 @@ json_t *fr_series_formula(const fr_series_of_times *series, fr_formula_rules rul
     }
     json_t *result = json_string(text);
     fr_curve_free(curve);
-    free(text);
-    free(draft.text);
-    free(draft.variable);
+    FR_FREE(text, draft.text, draft.variable);
     return result;
 }
 

@@ -30,8 +30,7 @@ static json_t *block_json(const fr_block *block)
                 columns, json_pack("{sosb}", "label",
                                    fr_json_clipped(block->columns.at[i].label, LONGEST_CELL),
                                    "isNumber", block->columns.at[i].is_number));
-    for (const fr_block_row *row = block->rows.at; row < block->rows.at + block->rows.count;
-         row++) {
+    FR_EACH (row, block->rows) {
         json_t *cells = json_array();
         for (size_t i = 0; i < block->columns.count; i++)
             if (block->columns.at[i].is_used)

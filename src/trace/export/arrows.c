@@ -89,9 +89,7 @@ void fr_arrows_flush(fr_arrows *arrows)
 
 void fr_arrows_free(fr_arrows *arrows)
 {
-    free(arrows->posts.at);
-    free(arrows->arrivals.at);
-    free(arrows->numbers.at);
+    FR_FREE(arrows->posts.at, arrows->arrivals.at, arrows->numbers.at);
 }
 
 /* Either side may come first, since they are on different threads. */

@@ -159,11 +159,7 @@ void fr_census_free(fr_export_census *census)
 {
     if (!census)
         return;
-    for (size_t i = 0; i < census->sides.count; i++)
-        free(census->sides.at[i].common.at);
-    free(census->sides.at);
-    free(census->ids.entries);
-    free(census->touched.at);
-    free(census->has_syncs);
-    free(census);
+    FR_EACH (each, census->sides)
+        free(each->common.at);
+    FR_FREE(census->sides.at, census->ids.entries, census->touched.at, census->has_syncs, census);
 }

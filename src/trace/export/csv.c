@@ -236,9 +236,7 @@ static int write_rows(fr_export_job *job, fr_error *err)
         fr_export_note(job, "A spreadsheet holds %s; --window exports fewer.",
                        fr_show_many(SPREADSHEET_ROWS, "row").text);
     fr_escaped_free(&in.texts);
-    free(in.depths.at);
-    free(in.work_bytes.at);
-    free(in.communicators.entries);
+    FR_FREE(in.depths.at, in.work_bytes.at, in.communicators.entries);
     return 0;
 }
 

@@ -62,8 +62,8 @@ int fr_export_check(const fr_export_request *request, fr_error *err)
 static void note_flaws(fr_export_job *job)
 {
     const fr_source *source = job->source;
-    for (size_t i = 0; i < source->notes.count; i++)
-        fr_export_note(job, "%s", fr_name(source, source->notes.at[i]));
+    FR_EACH (each, source->notes)
+        fr_export_note(job, "%s", fr_name(source, *each));
     if (source->step_count > 1 && source->step >= 1 && source->step <= source->step_count)
         fr_export_note(job, "This is MPI job %u of the run's %u; --step chooses another.",
                        source->step, source->step_count);
@@ -123,7 +123,7 @@ int fr_export(fr_source *source, fr_export_request *request, fr_export_result *r
 
 void fr_export_result_free(fr_export_result *result)
 {
-    for (size_t i = 0; i < result->notes.count; i++)
-        free(result->notes.at[i]);
+    FR_EACH (each, result->notes)
+        free(*each);
     free((void *)result->notes.at);
 }

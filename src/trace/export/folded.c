@@ -196,10 +196,7 @@ static int write_stacks(fr_export_job *job, fr_error *err)
     put_stacks(&in, job);
     job->lost_events = fr_trace_sums(trace).lost_events;
     fr_index_free(&in.frames);
-    free(in.own_ns.at);
-    free(in.stacks.entries);
-    free(in.sampled.entries);
-    free(in.path.at);
+    FR_FREE(in.own_ns.at, in.stacks.entries, in.sampled.entries, in.path.at);
     fr_trace_give_back(trace);
     return 0;
 }

@@ -292,9 +292,7 @@ static void take_counter(void *context, const fr_counter *counter)
         begin_event(in, "C", in->pid, counter->points[i].ns);
         fprintf(in->out, ",\"name\":%s,\"args\":{%s:%.15g}}", name, unit, counter->points[i].value);
     }
-    free(title);
-    free(name);
-    free(unit);
+    FR_FREE(title, name, unit);
 }
 
 static int write_trace(fr_export_job *job, fr_error *err)
@@ -321,9 +319,7 @@ static int write_trace(fr_export_job *job, fr_error *err)
                        fr_show_bytes(LARGE_BYTES).text);
     fr_escaped_free(&in.texts);
     fr_arrows_free(&in.arrows);
-    free(in.submissions.open.entries);
-    free(in.threads.at);
-    free(in.has_counters);
+    FR_FREE(in.submissions.open.entries, in.threads.at, in.has_counters);
     return 0;
 }
 

@@ -253,8 +253,7 @@ static thread_state *find_thread(walk *in, const fr_event *event)
 static void begin_hole(walk *in, const fr_event *event)
 {
     bool is_pause = event->kind == FR_EVENT_PAUSE;
-    for (thread_state *thread = in->threads.at; thread < in->threads.at + in->threads.count;
-         thread++) {
+    FR_EACH (thread, in->threads) {
         int64_t ns = is_pause ? event->begin_ns : thread->alive_ns;
         if (!thread->lives || ns > in->end_ns)
             continue;
@@ -271,8 +270,7 @@ static void begin_hole(walk *in, const fr_event *event)
 static void end_pause(walk *in, int64_t ns)
 {
     in->paused = false;
-    for (thread_state *thread = in->threads.at; thread < in->threads.at + in->threads.count;
-         thread++) {
+    FR_EACH (thread, in->threads) {
         if (thread->lives && ns >= in->begin_ns && thread->begin_ns <= in->end_ns && !in->is_helper)
             advance(in, thread, ns);
         thread->in_hole = false;
@@ -362,17 +360,11 @@ void fr_export_walk(fr_export_job *job, uint32_t process, fr_event_sink *sink, v
                .begin_ns = job->window.begin_ns,
                .end_ns = job->window.end_ns ? job->window.end_ns : FR_MAX_TIME_NS};
     job->source->read(job->source, process, take_event, &in);
-    for (thread_state *thread = in.threads.at; thread < in.threads.at + in.threads.count;
-         thread++) {
+    FR_EACH (thread, in.threads) {
         if (thread->lives)
             end_thread(&in, thread, fr_max(thread->alive_ns, in.alive_ns));
-        free(thread->regions.at);
-        free(thread->shown.at);
-        free(thread->samples.items.at);
-        free(thread->untimed.items.at);
+        FR_FREE(thread->regions.at, thread->shown.at, thread->samples.items.at,
+                thread->untimed.items.at);
     }
-    free(in.threads.at);
-    free(in.counts.at);
-    free(in.thread_ids.entries);
-    free(in.channel_ids.entries);
+    FR_FREE(in.threads.at, in.counts.at, in.thread_ids.entries, in.channel_ids.entries);
 }

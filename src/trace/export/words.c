@@ -53,8 +53,8 @@ const char *fr_escaped_path(fr_escaped *cache, const fr_source *source, uint32_t
 
 void fr_escaped_free(fr_escaped *cache)
 {
-    for (size_t i = 0; i < cache->names.count; i++)
-        free(cache->names.at[i]);
+    FR_EACH (each, cache->names)
+        free(*each);
     for (size_t i = 0; i < cache->paths.count; i++)
         free(cache->paths.at[i]);
     free((void *)cache->names.at);

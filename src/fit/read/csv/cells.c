@@ -93,7 +93,5 @@ int fr_csv_split(fr_csv_sheet *sheet, const char *text, fr_collection *all)
 
 void fr_csv_free(fr_csv_sheet *sheet)
 {
-    free(sheet->text);
-    free(sheet->rows.at);
-    free((void *)sheet->cells.at);
+    FR_FREE(sheet->text, sheet->rows.at, sheet->cells.at);
 }

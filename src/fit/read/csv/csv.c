@@ -19,8 +19,7 @@ static int find_marks(fr_layout *layout, const fr_input *input)
         if (layout->columns.at[i].role == FR_COLUMN_PARAMETER ||
             layout->columns.at[i].role == FR_COLUMN_VALUE)
             numbers[i].name = layout->columns.at[i].name;
-    FR_EACH_ROW(row, layout)
-    {
+    FR_EACH (row, layout->sheet.rows) {
         fr_number_columns_see(numbers, count, layout->sheet.cells.at + row->first, row->used,
                               row->line);
     }
@@ -29,8 +28,8 @@ static int find_marks(fr_layout *layout, const fr_input *input)
                                           &made, input->err);
     for (size_t i = 0; i < count; i++)
         layout->columns.at[i].mark = numbers[i].mark;
-    for (size_t i = 0; i < made.count; i++)
-        fr_collect_note(layout->all, made.at[i].line, "%s", made.at[i].text);
+    FR_EACH (each, made)
+        fr_collect_note(layout->all, each->line, "%s", each->text);
     free(made.at);
     free(numbers);
     return result;
@@ -40,8 +39,7 @@ static int declare_parameters(reading *in, bool were_named)
 {
     const fr_layout *layout = &in->layout;
     FR_VEC(fr_candidate) found = {0};
-    for (const fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout);
-         column++) {
+    FR_EACH (column, layout->columns) {
         in->value_count += column->role == FR_COLUMN_VALUE && !column->is_repetition;
         if (column->role == FR_COLUMN_PARAMETER)
             FR_PUSH(found, (fr_candidate){column->name, column->unit,
@@ -86,8 +84,7 @@ typedef struct {
 static int read_key(const fr_layout *layout, const fr_csv_row *row, row_key *key)
 {
     size_t count = 0;
-    for (const fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout);
-         column++) {
+    FR_EACH (column, layout->columns) {
         const char *cell = fr_layout_cell(layout, row, column);
         bool may_be_empty = column->role == FR_COLUMN_UNUSED || column->role == FR_COLUMN_UNIT ||
                             (column->role == FR_COLUMN_VALUE &&
@@ -156,10 +153,8 @@ static int read_table(const fr_input *input)
     if (in.gaps)
         fr_collect_note(input->all, in.first_gap_line, "%s left out, from this line on.",
                         fr_show_many(in.gaps, "empty value").text);
-    for (size_t i = 0; i < layout->columns.count; i++) {
-        free(layout->columns.at[i].heading);
-        free(layout->columns.at[i].name);
-        free(layout->columns.at[i].unit);
+    FR_EACH (each, layout->columns) {
+        FR_FREE(each->heading, each->name, each->unit);
     }
     free(layout->columns.at);
     fr_csv_free(&layout->sheet);

@@ -115,8 +115,7 @@ static int name_bare_columns(fr_layout *layout, const fr_csv_row *data)
 static const fr_csv_row *find_data(const fr_layout *layout)
 {
     for (size_t least = 2; least; least--)
-        FR_EACH_ROW(row, layout)
-        {
+        FR_EACH (row, layout->sheet.rows) {
             if (!row->is_comment && row->used > 1 &&
                 fr_csv_count_numbers(&layout->sheet, row) >= least)
                 return row;
@@ -165,8 +164,7 @@ int fr_layout_find_headings(fr_layout *layout)
                    units ? fr_csv_cell(sheet, units, i) : "");
     layout->heading_line = found ? headings.line : data->line;
     size_t kept = 0;
-    FR_EACH_ROW(row, layout)
-    {
+    FR_EACH (row, layout->sheet.rows) {
         bool is_title = found ? row->line <= headings.line : row < data && row->used < 2;
         if (is_title || row == units || row->is_comment ||
             (found && repeats(sheet, row, &headings)))

@@ -50,8 +50,7 @@ static bool agree(const fr_layout *layout, const fr_csv_column *first, const fr_
 {
     for (const fr_csv_column *column = first + 1; column < end; column++) {
         size_t apart = 0;
-        FR_EACH_ROW(row, layout)
-        {
+        FR_EACH (row, layout->sheet.rows) {
             apart +=
                 lie_apart(number_at(layout, row, first, '.'), number_at(layout, row, column, '.'));
         }
@@ -115,8 +114,7 @@ static bool follows_point(const fr_layout *layout, const fr_csv_column *column)
     FR_VEC(double) firsts = {0};
     size_t apart = 0;
     bool varies = false;
-    FR_EACH_ROW(row, layout)
-    {
+    FR_EACH (row, layout->sheet.rows) {
         double value = number_at(layout, row, column, '.');
         uint32_t point = fr_layout_point(layout, row, true, &points);
         if (point >= firsts.count) {
@@ -136,8 +134,7 @@ static bool follows_point(const fr_layout *layout, const fr_csv_column *column)
 static bool recurs(const fr_layout *layout, const fr_csv_column *column)
 {
     fr_index texts = {0};
-    FR_EACH_ROW(row, layout)
-    {
+    FR_EACH (row, layout->sheet.rows) {
         fr_index_add_text(&texts, fr_layout_cell(layout, row, column));
     }
     bool found = 2 * texts.count <= layout->sheet.rows.count;
@@ -147,8 +144,7 @@ static bool recurs(const fr_layout *layout, const fr_csv_column *column)
 
 static bool has_fraction(const fr_layout *layout, const fr_csv_column *column)
 {
-    FR_EACH_ROW(row, layout)
-    {
+    FR_EACH (row, layout->sheet.rows) {
         if (fabs(fmod(number_at(layout, row, column, '.'), 1)) > 0 &&
             fabs(fmod(number_at(layout, row, column, ','), 1)) > 0)
             return true;
@@ -161,8 +157,7 @@ static size_t count_turns(const fr_layout *layout, const fr_csv_column *column)
 {
     size_t turns = 0;
     double before = NAN, direction = 0;
-    FR_EACH_ROW(row, layout)
-    {
+    FR_EACH (row, layout->sheet.rows) {
         double value = number_at(layout, row, column, '.');
         if (lie_apart(value, before)) {
             turns += (value - before) * direction < 0;
@@ -177,8 +172,7 @@ static size_t count_turns(const fr_layout *layout, const fr_csv_column *column)
 static bool is_summand(const fr_layout *layout, const fr_csv_column *column,
                        const fr_csv_column *last)
 {
-    FR_EACH_ROW(row, layout)
-    {
+    FR_EACH (row, layout->sheet.rows) {
         double sum = 0, total = number_at(layout, row, last, '.');
         for (const fr_csv_column *part = column; part < last; part++)
             sum += part->role == FR_COLUMN_NUMBERS ? number_at(layout, row, part, '.') : 0;
@@ -201,7 +195,7 @@ void fr_layout_find_measured(fr_layout *layout, bool were_values_named)
         last--;
     size_t parameters = 0, turns = 0;
     bool after_measured = false;
-    for (fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
+    FR_EACH (column, layout->columns) {
         if (column->role != FR_COLUMN_NUMBERS)
             continue;
         /* Settings drawn at random turn more often than the parameters before them. */

@@ -36,8 +36,7 @@ static bool resembles_number(const char *cell)
 /* As pandas and R write before the first column. */
 static bool counts_rows(const fr_layout *layout, const fr_csv_column *column)
 {
-    FR_EACH_ROW(row, layout)
-    {
+    FR_EACH (row, layout->sheet.rows) {
         const char *cell = fr_layout_cell(layout, row, column);
         if (cell[strspn(cell, DIGITS)])
             return false;
@@ -50,8 +49,7 @@ static bool counts_rows(const fr_layout *layout, const fr_csv_column *column)
 static fr_csv_role guess_role(const fr_layout *layout, fr_csv_column *column)
 {
     size_t filled = 0, numbers = 0;
-    FR_EACH_ROW(row, layout)
-    {
+    FR_EACH (row, layout->sheet.rows) {
         const char *cell = fr_layout_cell(layout, row, column);
         filled += *cell != '\0';
         numbers += *cell && resembles_number(cell);
@@ -87,7 +85,7 @@ static fr_csv_column *find_column(const fr_layout *layout, const char *name)
 {
     int (*const comparisons[])(const char *, const char *) = {strcmp, strcasecmp};
     for (size_t i = 0; i < FR_COUNT(comparisons); i++)
-        for (fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
+        FR_EACH (column, layout->columns)
             if (!comparisons[i](column->heading, name) || !comparisons[i](column->name, name))
                 return column;
     return NULL;
@@ -118,7 +116,7 @@ static int assign_named(fr_layout *layout, const char *const *names, size_t coun
 static int assign_last(fr_layout *layout)
 {
     fr_csv_column *last = NULL;
-    for (fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
+    FR_EACH (column, layout->columns)
         last = column->role == FR_COLUMN_NUMBERS ? column : last;
     if (!last)
         return fr_collect_fail(layout->all, layout->heading_line,
@@ -135,8 +133,7 @@ uint32_t fr_layout_point(const fr_layout *layout, const fr_csv_row *row, bool wi
 {
     FR_VEC(char) key = {0};
     FR_PUSH(key, '\0');
-    for (const fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout);
-         column++) {
+    FR_EACH (column, layout->columns) {
         if (column->role != FR_COLUMN_PARAMETER && column->role != FR_COLUMN_REGION &&
             column->role != FR_COLUMN_METRIC && !(with_text && column->role == FR_COLUMN_TEXT))
             continue;
@@ -156,8 +153,7 @@ static void settle_text(fr_layout *layout, fr_csv_column *column)
 {
     fr_index texts = {0}, points = {0}, pairs = {0};
     bool has_gaps = false;
-    FR_EACH_ROW(row, layout)
-    {
+    FR_EACH (row, layout->sheet.rows) {
         const char *cell = fr_layout_cell(layout, row, column);
         uint32_t pair[] = {fr_index_add_text(&texts, cell),
                            fr_layout_point(layout, row, false, &points)};
@@ -188,8 +184,7 @@ static bool looks_measured(const fr_layout *layout, const fr_csv_column *column)
     while (first->role != FR_COLUMN_PARAMETER)
         first++;
     fr_index fractions = {0};
-    FR_EACH_ROW(row, layout)
-    {
+    FR_EACH (row, layout->sheet.rows) {
         const char *cell = fr_layout_cell(layout, row, column);
         if (column != first && strpbrk(cell, ".,"))
             fr_index_add_text(&fractions, cell);
@@ -220,7 +215,7 @@ static int check_column(fr_layout *layout, const fr_csv_column *column, bool was
 
 int fr_layout_assign_roles(fr_layout *layout, fr_columns wanted)
 {
-    for (fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
+    FR_EACH (column, layout->columns)
         column->role = guess_role(layout, column);
     if (assign_named(layout, wanted.values, wanted.value_count, FR_COLUMN_VALUE) ||
         assign_named(layout, wanted.parameters, wanted.parameter_count, FR_COLUMN_PARAMETER))
@@ -232,10 +227,10 @@ int fr_layout_assign_roles(fr_layout *layout, fr_columns wanted)
     }
     if (!wanted.parameter_count)
         fr_layout_find_measured(layout, wanted.value_count);
-    for (fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout); column++)
+    FR_EACH (column, layout->columns)
         if (column->role == FR_COLUMN_NUMBERS)
             column->role = FR_COLUMN_UNUSED;
-    for (fr_csv_column *column = layout->columns.at; column < fr_layout_end(layout); column++) {
+    FR_EACH (column, layout->columns) {
         if (column->role == FR_COLUMN_TEXT)
             settle_text(layout, column);
         if (check_column(layout, column, !wanted.parameter_count) != 0)

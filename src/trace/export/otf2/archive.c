@@ -192,13 +192,9 @@ static void release(fr_otf2_writer *out)
                            &out->members, &out->thread_groups};
     for (size_t i = 0; i < FR_COUNT(indexes); i++)
         fr_index_free(indexes[i]);
-    void *blocks[] = {
-        out->region_ids.entries, out->context_ids.entries, out->comm_ids.entries,
-        out->sites.at,           out->locations.at,        out->metrics.at,
-        out->helpers.at,         out->threads.at,          out->requests.at,
-        out->pairings.at,        out->member_classes.at,   out->submissions.open.entries};
-    for (size_t i = 0; i < FR_COUNT(blocks); i++)
-        free(blocks[i]);
+    FR_FREE(out->region_ids.entries, out->context_ids.entries, out->comm_ids.entries, out->sites.at,
+            out->locations.at, out->metrics.at, out->helpers.at, out->threads.at, out->requests.at,
+            out->pairings.at, out->member_classes.at, out->submissions.open.entries);
     OTF2_AttributeList_Delete(out->attributes);
 }
 

@@ -50,8 +50,8 @@ static void define_paradigms(defining *in)
         {"POSIX", "POSIX I/O"}, {"ISOC", "ISO C I/O"}, {"MPI-IO", "MPI-IO"}};
     for (size_t i = 0; i < FR_COUNT(known); i++) {
         bool is_used = known[i].paradigm == OTF2_PARADIGM_MPI && in->out->source->mpi;
-        for (size_t s = 0; s < in->out->sites.count; s++)
-            is_used |= in->out->sites.at[s].paradigm == known[i].paradigm;
+        FR_EACH (each, in->out->sites)
+            is_used |= each->paradigm == known[i].paradigm;
         if (is_used)
             DEFINE(in, Paradigm, known[i].paradigm, text(in, known[i].name), known[i].class);
         if (is_used && known[i].comm_name)
@@ -165,8 +165,7 @@ static void define_locations_of(defining *in, uint32_t paradigm)
     const fr_otf2_writer *out = in->out;
     if (fr_map_set(&in->group_ids, paradigm, 1))
         return;
-    for (const fr_otf2_location_ref *each = out->locations.at;
-         each < out->locations.at + out->locations.count; each++)
+    FR_EACH (each, out->locations)
         if (each->group < out->source->rank_count && each->type != OTF2_LOCATION_TYPE_METRIC &&
             (paradigm != OTF2_PARADIGM_MPI || !each->thread))
             FR_PUSH(in->members, each->id);
@@ -278,8 +277,7 @@ void fr_otf2_write_definitions(fr_otf2_writer *out)
     define_paradigms(in);
     define_attributes(in);
     define_system(in);
-    for (const fr_otf2_location_ref *each = out->locations.at;
-         each < out->locations.at + out->locations.count; each++)
+    FR_EACH (each, out->locations)
         DEFINE(in, Location, each->id, own_text(in, name_location(each)), each->type, each->events,
                each->group);
     define_code(in);

@@ -179,8 +179,8 @@ void fr_otf2_write_process(fr_otf2_writer *out, uint32_t process)
         FR_PUSH(out->threads, fr_otf2_open_location(out, 0, OTF2_LOCATION_TYPE_CPU_THREAD));
     if (out->threads.count && out->threads.at->has_begun)
         FR_OTF2_PUT(out, out->threads.at, ProgramEnd, OTF2_UNDEFINED_INT64);
-    for (size_t i = 0; i < out->threads.count; i++)
-        fr_otf2_close_location(out, &out->threads.at[i]);
+    FR_EACH (each, out->threads)
+        fr_otf2_close_location(out, each);
     free(out->open_files.entries);
     out->open_files = (fr_map){0};
 }

@@ -101,8 +101,8 @@ void fr_otf2_write_untimed(fr_otf2_writer *out, fr_otf2_thread_ref *thread,
 
 void fr_otf2_write_inner(fr_otf2_writer *out, fr_otf2_thread_ref *thread)
 {
-    for (size_t i = 0; i < thread->inner.count; i++)
-        fr_otf2_write_untimed(out, thread, &thread->inner.at[i]);
+    FR_EACH (each, thread->inner)
+        fr_otf2_write_untimed(out, thread, each);
     thread->inner.count = 0;
 }
 

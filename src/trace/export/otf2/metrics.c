@@ -33,8 +33,7 @@ static void write_location(gathering *in)
     FR_SORT(in->readings, by_time);
     out->group = in->group;
     fr_otf2_thread_ref location = fr_otf2_open_location(out, in->thread, OTF2_LOCATION_TYPE_METRIC);
-    for (const reading *each = in->readings.at; each < in->readings.at + in->readings.count;
-         each++) {
+    FR_EACH (each, in->readings) {
         location.now_ns = each->point.ns;
         FR_OTF2_PUT(out, &location, Metric, each->metric, 1, &type,
                     &(OTF2_MetricValue){.floating_point = each->point.value});
@@ -45,9 +44,9 @@ static void write_location(gathering *in)
 
 static uint32_t first_rank_on(const fr_source *source, uint32_t host)
 {
-    for (size_t i = 0; i < source->processes.count; i++)
-        if (source->processes.at[i].host == host)
-            return source->processes.at[i].rank;
+    FR_EACH (each, source->processes)
+        if (each->host == host)
+            return each->rank;
     return FR_NONE;
 }
 

@@ -165,8 +165,8 @@ void fr_otf2_pair_threads(fr_otf2_writer *out)
     for (size_t i = 0; i < in.ops.count; i++)
         FR_PUSH(out->pairings, (fr_otf2_pairing){.number = FR_NONE});
     FR_SORT(in.ops, by_time);
-    for (size_t i = 0; i < in.ops.count; i++)
-        pair_op(&in, &in.ops.at[i]);
+    FR_EACH (each, in.ops)
+        pair_op(&in, each);
 
     fr_ids members = {0};
     FR_PUSH(members, 0);
@@ -180,10 +180,8 @@ void fr_otf2_pair_threads(fr_otf2_writer *out)
             add_team(&in, teams.order + teams.first[i], teams.first[i + 1] - teams.first[i],
                      &members);
     fr_groups_free(&teams);
-    void *blocks[] = {members.at,           in.ops.at,           in.parts.at, in.latest.entries,
-                      in.own_parts.entries, in.sequences.entries};
-    for (size_t i = 0; i < FR_COUNT(blocks); i++)
-        free(blocks[i]);
+    FR_FREE(members.at, in.ops.at, in.parts.at, in.latest.entries, in.own_parts.entries,
+            in.sequences.entries);
 }
 
 #endif
