@@ -59,10 +59,10 @@ set_property(SOURCE record/launch/environment.c PROPERTY COMPILE_DEFINITIONS
              FR_BUILD_PREFIX="${PROJECT_BINARY_DIR}" FR_INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}")
 
 if(NOT otf2_is_recent)
-  set(unread read/otf2)
+  set(unbuilt read/otf2 export/otf2)
 endif()
 # The C++ runtime has the demangler. Its versioned name is there without a C++ compiler.
-forerun_library(trace trace WITHOUT ${unread} USES fr_format dependency::otf2 -l:libstdc++.so.6)
+forerun_library(trace trace WITHOUT ${unbuilt} USES fr_format dependency::otf2 -l:libstdc++.so.6)
 forerun_library(fit fit WITHOUT model results USES fr_present)
 forerun_library(machine machine WITHOUT probe USES fr_present)
 forerun_library(replay replay USES fr_trace fr_machine)

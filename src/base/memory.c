@@ -80,8 +80,9 @@ char *fr_format(const char *format, ...)
 void fr_append(char **text, const char *separator, const char *format, ...)
 {
     char *before = *text, *more = FR_FORMAT_ARGUMENTS(format);
-    *text = before && *before ? fr_format("%s%s%s", before, separator, more) : fr_copy_text(more);
-    FR_FREE(before, more);
+    bool was_empty = !before || !*before;
+    *text = was_empty ? more : fr_format("%s%s%s", before, separator, more);
+    FR_FREE(before, was_empty ? NULL : more);
 }
 
 void fr_free_all(const void *const *blocks, size_t count)

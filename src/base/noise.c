@@ -7,6 +7,8 @@
 #include "base/text/quantity.h"
 #include "base/text/text.h"
 
+/* Above this rate, delivering the interruptions would cost more than they last. Above this share,
+ * a program would hardly advance. */
 #define MAX_RATE_HZ 1e5
 #define MAX_SHARE 0.9
 
@@ -53,23 +55,19 @@ static bool parse_source(char *text, fr_noise_source *source)
 
 int fr_noise_parse(fr_noise *noise, const char *text, fr_error *err)
 {
-    char *copy = fr_copy_text(text), *rest = copy;
-    int status = 0;
-    while (rest && status == 0) {
+    FR_AUTO char *copy = fr_copy_text(text);
+    FR_AUTO char *shown = fr_text_printable(text);
+    for (char *rest = copy; rest;) {
         fr_noise_source source;
-        if (parse_source(strsep(&rest, ","), &source)) {
-            status = fr_noise_add(noise, source, err);
-            continue;
-        }
-        char *shown = fr_text_printable(text);
-        status = fr_fail(err,
-                         "'%.200s' is no noise; give RATE:TIME, such as 100Hz:1ms, and after "
-                         "another colon fixed, uniform, exponential or pareto if you like",
-                         shown);
-        free(shown);
+        if (!parse_source(strsep(&rest, ","), &source))
+            return fr_fail(err,
+                           "'%.200s' is no noise; give RATE:TIME, such as 100Hz:1ms, and after "
+                           "another colon fixed, uniform, exponential or pareto if you like",
+                           shown);
+        if (fr_noise_add(noise, source, err) != 0)
+            return -1;
     }
-    free(copy);
-    return status;
+    return 0;
 }
 
 fr_label fr_show_noise_source(const fr_noise_source *source)

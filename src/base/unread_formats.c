@@ -29,9 +29,8 @@ static int refuse(const char *path, int levels, fr_error *err)
                            formats[i].remedy);
     int status = 0;
     for (struct dirent *entry; folder && levels && !status && (entry = readdir(folder));) {
-        char *inner = fr_format("%s/%s", path, entry->d_name);
+        FR_AUTO char *inner = fr_format("%s/%s", path, entry->d_name);
         status = *entry->d_name == '.' ? 0 : refuse(inner, levels - 1, err);
-        free(inner);
     }
     if (folder)
         closedir(folder);

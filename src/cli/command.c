@@ -28,17 +28,15 @@ void fr_say(const char *format, ...)
 
 int fr_say_error(const char *format, ...)
 {
-    char *text = FR_FORMAT_ARGUMENTS(format);
+    FR_AUTO char *text = FR_FORMAT_ARGUMENTS(format);
     fr_say("%s", text);
-    free(text);
     return FR_EXIT_ERROR;
 }
 
 int fr_usage_error(const fr_command *command, const char *format, ...)
 {
-    char *text = FR_FORMAT_ARGUMENTS(format);
+    FR_AUTO char *text = FR_FORMAT_ARGUMENTS(format);
     fr_say("%.1000s; see `forerun %s --help`", text, command->name);
-    free(text);
     return command->runs_command ? FR_EXIT_CANNOT_RECORD : FR_EXIT_USAGE;
 }
 
@@ -166,16 +164,15 @@ int fr_command_run(const fr_command *command, int argc, char **argv)
 
 int fr_run_helper(const fr_arguments *arguments)
 {
-    char *name = fr_format("forerun-%s", arguments->command->name), *path = fr_own_file(name);
+    FR_AUTO char *name = fr_format("forerun-%s", arguments->command->name);
+    FR_AUTO char *path = fr_own_file(name);
     /* Its matrices are small, and a login node's cores are other people's too. */
     setenv("OPENBLAS_NUM_THREADS", "1", 0);
     execv(path, arguments->words);
-    fr_say("cannot start %s: %s; %s", path, strerror(errno),
-           strcmp(name, "forerun-report") == 0 ? "install Forerun again"
-                                               : "it is built only where LAPACKE is found");
-    free(name);
-    free(path);
-    return FR_EXIT_ERROR;
+    return fr_say_error("cannot start %s: %s; %s", path, strerror(errno),
+                        strcmp(name, "forerun-report") == 0
+                            ? "install Forerun again"
+                            : "it is built only where LAPACKE is found");
 }
 
 int fr_finish_output(int status)
@@ -222,13 +219,13 @@ int fr_read_step(const fr_arguments *arguments, const fr_given_option *given, ui
 
 int fr_read_window(const fr_command *command, const char *text, fr_window *window)
 {
-    char *from = fr_copy_text(text), *to = strchr(from, ':');
+    FR_AUTO char *from = fr_copy_text(text);
+    char *to = strchr(from, ':');
     double from_ns = 0, to_ns = 1e18;
     if (to)
         *to++ = '\0';
     bool sound = to && (!*from || fr_parse_time(from, &from_ns)) &&
                  (!*to || fr_parse_time(to, &to_ns)) && from_ns + 1 <= to_ns;
-    free(from);
     if (!sound)
         return fr_usage_error(
             command, "--window needs a start and a later end, such as 10s:20s or 1h:, not `%s`",
@@ -267,9 +264,7 @@ fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window)
 
 char *fr_quote_path(const char *path)
 {
-    char *operand = fr_format("%s%s", *path == '-' ? "./" : "", path),
-         *word = fr_text_shell_word(operand), *printable = fr_text_printable(word);
-    free(operand);
-    free(word);
-    return printable;
+    FR_AUTO char *operand = fr_format("%s%s", *path == '-' ? "./" : "", path);
+    FR_AUTO char *word = fr_text_shell_word(operand);
+    return fr_text_printable(word);
 }

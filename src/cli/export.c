@@ -92,7 +92,7 @@ static int run(const fr_arguments *arguments)
                fr_show_many(result.events, request.format->needs_events ? "event" : "stack").text,
                fr_show_bytes((double)result.size_bytes).text);
     }
-    fr_export_result_free(&result);
+    fr_texts_free(&result.notes);
     if (status && caught)
         raise(caught);
     return status;

@@ -46,12 +46,11 @@ static int choose_link(const fr_arguments *arguments, fr_machine_question *quest
                *latency = fr_option_value(arguments, LATENCY),
                *bandwidth = fr_option_value(arguments, BANDWIDTH);
     size_t reach = name ? 0 : machine->wires[FR_BETWEEN_HOSTS].is_known;
-    char *wanted = fr_copy_text(name ? name : fr_reach_names[reach]);
+    FR_AUTO char *wanted = fr_copy_text(name ? name : fr_reach_names[reach]);
     for (char *dash = wanted; (dash = strchr(dash, '-'));)
         *dash = '_';
     while (reach < FR_REACHES && strcasecmp(wanted, fr_reach_names[reach]) != 0)
         reach++;
-    free(wanted);
     if (reach == FR_REACHES)
         return fr_usage_error(arguments->command,
                               "--link needs within_host, between_hosts or between_sites, not `%s`",

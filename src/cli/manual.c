@@ -31,14 +31,11 @@ static void put_command(FILE *out, const fr_command *command)
     put_text(out, command->summary);
     fputs(".SH OPTIONS\n", out);
     for (const fr_option *option = command->options; option->name; option++) {
-        char *letter = option->letter ? fr_format("`-%c`, ", option->letter) : fr_copy_text(""),
-             *heading =
-                 fr_format("%s`--%s` %s", letter, option->name, option->value ? option->value : "");
+        FR_AUTO char *heading = option->letter ? fr_format("`-%c`", option->letter) : NULL;
+        fr_append(&heading, ", ", "`--%s` %s", option->name, option->value ? option->value : "");
         fputs(".TP\n", out);
         put_text(out, heading);
         put_text(out, option->help);
-        free(letter);
-        free(heading);
     }
     fputs(".SH SEE ALSO\n.BR forerun (1)\n", out);
 }
@@ -46,25 +43,24 @@ static void put_command(FILE *out, const fr_command *command)
 static void put_overview(FILE *out)
 {
     fputs(".SH NAME\nforerun \\- record a parallel job, learn what holds it back, and predict what "
-          "a change "
-          "would buy\n.SH SYNOPSIS\n.B forerun\nCOMMAND [OPTION]...\n.SH COMMANDS\n",
+          "a change would buy\n.SH SYNOPSIS\n.B forerun\nCOMMAND [OPTION]...\n.SH COMMANDS\n",
           out);
     for (const fr_command *const *command = fr_commands; *command; command++)
         if ((*command)->summary) {
             fprintf(out, ".TP\n.BR forerun-%s (1)\n", (*command)->name);
             put_text(out, (*command)->summary);
         }
-    fputs(".SH EXIT STATUS\n0 for success, 1 for an error, 2 for wrong usage, and 3 if\n.B "
-          "compare\nfinds a run too "
-          "slow.\n.B record\nexits with its program's status, or with 125 if it cannot record.\n"
+    fputs(".SH EXIT STATUS\n0 for success, 1 for an error, 2 for wrong usage, and 3 if\n"
+          ".B compare\nfinds a run too slow.\n"
+          ".B record\nexits with its program's status, or with 125 if it cannot record.\n"
           ".SH SEE ALSO\nThe manual, in the installation's\n.IR share/doc/forerun .\n",
           out);
 }
 
 static int write_page(const char *folder, const fr_command *command)
 {
-    char *name = command ? fr_format("forerun-%s", command->name) : fr_copy_text("forerun"),
-         *path = fr_format("%s/%s.1", folder, name);
+    FR_AUTO char *name = command ? fr_format("forerun-%s", command->name) : fr_copy_text("forerun");
+    FR_AUTO char *path = fr_format("%s/%s.1", folder, name);
     FILE *out = fopen(path, "w");
     if (out) {
         fprintf(out, ".TH %s 1 \"\" \"Forerun " FR_VERSION "\"\n.nh\n.ad l\n", name);
@@ -73,12 +69,7 @@ static int write_page(const char *folder, const fr_command *command)
         else
             put_overview(out);
     }
-    int status = out && fclose(out) == 0 ? 0 : FR_EXIT_ERROR;
-    if (status)
-        fr_say("cannot write %s: %s", path, strerror(errno));
-    free(name);
-    free(path);
-    return status;
+    return out && fclose(out) == 0 ? 0 : fr_say_error("cannot write %s: %s", path, strerror(errno));
 }
 
 static int run(const fr_arguments *arguments)

@@ -10,10 +10,9 @@ static const fr_file_kind page_file = {"--html", "a page", "*.htm?(l)", " - Fore
 int fr_html_check(fr_html_request wanted)
 {
     fr_error err;
-    if (!wanted.path || fr_save_check(wanted.path, &page_file, wanted.force, &err) == 0)
-        return 0;
-    fr_say("%s", err.text);
-    return FR_EXIT_ERROR;
+    return wanted.path && fr_save_check(wanted.path, &page_file, wanted.force, &err) != 0
+               ? fr_say_error("%s", err.text)
+               : 0;
 }
 
 int fr_html_save(fr_html_request wanted, char *page)

@@ -24,8 +24,7 @@ typedef struct {
     fr_html_request html;
 } fr_output;
 
-/* `top` is the default. Returns 0, or the exit status
- * after saying why. */
+/* `top` is the default. Returns 0, or the exit status after saying why. */
 int fr_read_output(const fr_arguments *arguments, uint32_t top, fr_output *output);
 /* Prints the result, and if a page is wanted, saves the one of that folder in web/. Returns as
  * fr_read_output does. */

@@ -18,8 +18,8 @@ const fr_command fr_command_probe = {
     "probe",
     "",
     "Measure a machine's network, cores, file systems and noise for `forerun predict`. Start it as "
-    "a job is "
-    "started, with two ranks or more on each of two hosts or more: `mpirun forerun probe`.",
+    "a job is started, with two ranks or more on each of two hosts or more: `mpirun forerun "
+    "probe`.",
     options,
     0,
     0,

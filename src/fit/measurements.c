@@ -7,9 +7,8 @@
 fr_measured *fr_measured_for(fr_measurements *table, const char *region, const char *metric,
                              const char *unit, const char *origin)
 {
-    char *key = fr_format("%s\n%s", region, metric);
+    FR_AUTO char *key = fr_format("%s\n%s", region, metric);
     uint32_t number = fr_index_add_text(&table->keys, key);
-    free(key);
     if (number == table->series.count)
         FR_PUSH(table->series, (fr_measured){fr_text_printable(region), fr_text_printable(metric),
                                              fr_text_printable(unit), fr_text_printable(origin),
@@ -19,9 +18,8 @@ fr_measured *fr_measured_for(fr_measurements *table, const char *region, const c
 
 fr_measured *fr_measured_find(const fr_measurements *table, const char *region, const char *metric)
 {
-    char *key = fr_format("%s\n%s", region, metric);
+    FR_AUTO char *key = fr_format("%s\n%s", region, metric);
     uint32_t number = fr_index_find(&table->keys, key, strlen(key));
-    free(key);
     return number == FR_NONE ? NULL : &table->series.at[number];
 }
 

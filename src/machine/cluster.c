@@ -104,7 +104,7 @@ static void place_ranks(fr_cluster *cluster, const fr_ids *counts, bool is_cycli
                 cluster->nodes[rank++] = node;
         return;
     }
-    fr_ids open = {0};
+    FR_AUTO fr_ids open = {0};
     for (uint32_t node = 0; node < counts->count; node++)
         FR_PUSH(open, node);
     for (uint32_t slot = 0; open.count; slot++) {
@@ -114,7 +114,6 @@ static void place_ranks(fr_cluster *cluster, const fr_ids *counts, bool is_cycli
                 cluster->nodes[rank++] = open.at[kept++] = *each;
         open.count = kept;
     }
-    free(open.at);
 }
 
 static int choose_topology(fr_cluster *cluster, const fr_machine *machine, uint32_t nodes,
@@ -178,7 +177,7 @@ static int map_nodes(fr_cluster *cluster, const fr_rank_placement *placement, fr
                        "the mapping %s needs a torus or a mesh of %zu dimensions; change --mapping "
                        "or --topology",
                        mapping->axes, strlen(mapping->axes));
-    uint32_t *places = FR_NEW(uint32_t, cluster->node_limit);
+    FR_AUTO uint32_t *places = FR_NEW(uint32_t, cluster->node_limit);
     uint64_t random = placement->seed;
     for (uint32_t i = 0; i < cluster->node_limit; i++) {
         uint32_t other =
@@ -189,7 +188,6 @@ static int map_nodes(fr_cluster *cluster, const fr_rank_placement *placement, fr
     }
     for (uint32_t rank = 0; rank < cluster->rank_count; rank++)
         cluster->nodes[rank] = places[cluster->nodes[rank]];
-    free(places);
     return 0;
 }
 
@@ -248,7 +246,7 @@ fr_cluster *fr_cluster_new(const fr_machine *machine, const fr_rank_placement *p
                      .nodes = FR_NEW(uint32_t, ranks),
                      .topology = placement->has_topology ? placement->topology : machine->topology,
                      .hop_ns = machine->hop_ns};
-    fr_ids counts =
+    FR_AUTO fr_ids counts =
         count_slots(machine, placement, ranks, hosts, keeps_hosts, &cluster->is_as_recorded);
     cluster->lacks_cores = !cluster->is_as_recorded && !fits_hosts(machine, &counts);
     cluster->is_as_recorded &= !placement->has_mapping;
@@ -260,7 +258,6 @@ fr_cluster *fr_cluster_new(const fr_machine *machine, const fr_rank_placement *p
         memcpy(cluster->nodes, hosts, ranks * sizeof *hosts);
     else
         place_ranks(cluster, &counts, placement->mapping.is_cyclic);
-    free(counts.at);
     if (choose_topology(cluster, machine, (uint32_t)counts.count, err) == 0 &&
         map_nodes(cluster, placement, err) == 0) {
         describe_nodes(cluster, machine);

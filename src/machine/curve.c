@@ -92,20 +92,15 @@ void fr_curve_free(fr_curve *curve)
     FR_FREE(curve->pieces.at, curve->text, curve->parts, curve);
 }
 
-static const piece *piece_at(const fr_curve *curve, double size)
-{
-    const piece *at = curve->pieces.at;
-    while (size > at->until)
-        at++;
-    return at;
-}
-
 double fr_curve_ns(const fr_curve *curve, double size)
 {
     if (!curve)
         return 0;
     size = fmax(size, 1);
-    double ns = 1000 * fr_expression_value(piece_at(curve, size)->formula, NULL, &size);
+    const piece *at = curve->pieces.at;
+    while (size > at->until)
+        at++;
+    double ns = 1000 * fr_expression_value(at->formula, NULL, &size);
     return ns > 0 ? fmin(ns, LONGEST_NS) : 0;
 }
 

@@ -1,8 +1,9 @@
 #include "machine/fields.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <string.h>
+
+#include "base/text/file.h"
 
 /* Blanks what people add to JSON, so that lines and columns stay: comments, and a last comma. */
 static void blank_extras(char *text)
@@ -26,11 +27,10 @@ static void blank_extras(char *text)
 
 json_t *fr_document_parse(fr_document *document, const char *text)
 {
-    char *copy = fr_copy_text(text);
+    FR_AUTO char *copy = fr_copy_text(text);
     blank_extras(copy);
     json_error_t fault;
     json_t *root = json_loads(copy, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &fault);
-    free(copy);
     document->failed = !root;
     if (!root)
         fr_fail(document->err, "%s:%d:%d: this is not JSON: %s; correct it", document->file,
@@ -40,11 +40,7 @@ json_t *fr_document_parse(fr_document *document, const char *text)
 
 void fr_field_fail(fr_field_reader *in, const char *name, const char *format, ...)
 {
-    char text[sizeof(fr_error)];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    FR_AUTO char *text = FR_FORMAT_ARGUMENTS(format);
     if (!in->document->failed)
         fr_fail(in->document->err, "%s: %s%s%.100s%s%s", in->document->file, in->path,
                 *in->path && *name ? "." : "", name, *in->path || *name ? ": " : "", text);
@@ -91,9 +87,9 @@ void fr_fields_close(fr_field_reader *in)
             is_known |= strcasecmp(key, in->asked[i]) == 0;
         if (is_known)
             continue;
-        char names[600] = "";
+        FR_AUTO char *names = fr_copy_text("");
         for (size_t i = 0; i < in->asked_count; i++)
-            snprintf(names + strlen(names), sizeof names - strlen(names), "%s, ", in->asked[i]);
+            fr_append(&names, "", "%s, ", in->asked[i]);
         fr_field_fail(in, key, "there is no such member; use %sor comment", names);
         return;
     }
@@ -138,24 +134,21 @@ static char *spelling_of(fr_field_reader *in, const char *name)
         return !member                  ? NULL
                : json_is_number(member) ? fr_format("%.17g", json_number_value(member))
                                         : fr_copy_text(json_is_array(member) ? "[...]" : "{...}");
-    const char *text = json_string_value(member) + strspn(json_string_value(member), " \t");
-    size_t length = strlen(text);
-    while (length && strchr(" \t", text[length - 1]))
-        length--;
-    return fr_format("%.*s", (int)length, text);
+    FR_AUTO char *copy = fr_copy_text(json_string_value(member));
+    return fr_copy_text(fr_trim(copy));
 }
 
 double fr_field_number(fr_field_reader *in, const char *name, double least, double most,
                        double absent)
 {
-    char *text = spelling_of(in, name), *end = NULL;
+    FR_AUTO char *text = spelling_of(in, name);
+    char *end = NULL;
     double value = text ? strtod(text, &end) : absent;
     if (text && (end == text || *end || !(value >= least && value <= most))) {
         fr_field_fail(in, name, "`%.60s` is not allowed; give a number from %.10g to %.10g", text,
                       least, most);
         value = absent;
     }
-    free(text);
     return value;
 }
 
@@ -170,24 +163,22 @@ uint32_t fr_field_count(fr_field_reader *in, const char *name, uint32_t most, ui
 double fr_field_quantity(fr_field_reader *in, const char *name,
                          bool (*parse)(const char *, double *), const char *example)
 {
-    char *text = spelling_of(in, name);
+    FR_AUTO char *text = spelling_of(in, name);
     double value = NAN;
     if (text && !parse(text, &value)) {
         fr_field_fail(in, name, "`%.60s` is not understood; give it with a unit, such as \"%s\"",
                       text, example);
         value = NAN;
     }
-    free(text);
     return value;
 }
 
 fr_curve *fr_field_curve(fr_field_reader *in, const char *name, const char *variable)
 {
-    char *text = spelling_of(in, name);
+    FR_AUTO char *text = spelling_of(in, name);
     fr_error err;
     fr_curve *curve = text ? fr_curve_parse(text, variable, &err) : NULL;
     if (text && !curve)
         fr_field_fail(in, name, "%s", err.text);
-    free(text);
     return curve;
 }

@@ -50,10 +50,8 @@ fr_machine *fr_machine_open(const char *name, fr_error *err)
                 name);
         return NULL;
     }
-    char *text = fr_text_file_load(name, FR_MAX_MACHINE_BYTES, err);
-    fr_machine *machine = text ? fr_machine_parse(text, name, err) : NULL;
-    free(text);
-    return machine;
+    FR_AUTO char *text = fr_text_file_load(name, FR_MAX_MACHINE_BYTES, err);
+    return text ? fr_machine_parse(text, name, err) : NULL;
 }
 
 void fr_machine_free(fr_machine *machine)

@@ -35,9 +35,10 @@ typedef enum {
 } fr_storage_op;
 
 /* Each as the file names it. */
-extern const char *const fr_reach_names[FR_REACHES],
-    *const fr_wire_curve_names[FR_WIRE_CURVES], *const fr_kernel_names[FR_KERNELS],
-                                                    *const fr_storage_names[FR_STORAGE_OPS];
+extern const char *const fr_reach_names[FR_REACHES];
+extern const char *const fr_wire_curve_names[FR_WIRE_CURVES];
+extern const char *const fr_kernel_names[FR_KERNELS];
+extern const char *const fr_storage_names[FR_STORAGE_OPS];
 
 /* So many hosts that are alike. */
 typedef struct {

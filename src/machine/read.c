@@ -59,9 +59,8 @@ static void read_hosts(fr_field_reader *root, fr_machine *machine)
         group.count = fr_field_count(&in, "count", FR_MAX_TOPOLOGY_NODES, 1);
         group.cores = fr_field_count(&in, "cores", MOST_RANKS, 1);
         group.speed = fr_field_number(&in, "speed", 1e-3, 1e3, 1);
-        char *site = fr_text_printable(fr_field_text(&in, "site", ""));
+        FR_AUTO char *site = fr_text_printable(fr_field_text(&in, "site", ""));
         group.site = fr_index_add_text(&machine->sites, site);
-        free(site);
         FR_PUSH(machine->hosts, group);
         fr_fields_close(&in);
         if (group.site == FR_MAX_SITES)
@@ -107,14 +106,13 @@ static void read_network(fr_field_reader *root, fr_machine *machine)
     json_t *list = fr_field_list(root, "partitions");
     for (size_t i = 0; i < json_array_size(list) && !root->document->failed; i++) {
         const char *shape = json_string_value(json_array_get(list, i));
-        char *text = fr_format("torus:%s", shape ? shape : "");
+        FR_AUTO char *text = fr_format("torus:%s", shape ? shape : "");
         fr_topology partition;
         if (fr_topology_parse(text, &partition, &err) == 0)
             FR_PUSH(machine->partitions, partition);
         else
             fr_field_fail(root, "partitions", "item %zu is no shape; give one such as \"8x8x16\"",
                           i + 1);
-        free(text);
     }
 }
 
@@ -162,13 +160,6 @@ static void read_file_systems(fr_field_reader *root, fr_machine *machine)
     }
 }
 
-static void replace_text(char **text, const char *given)
-{
-    char *printable = fr_text_printable(given);
-    free(*text);
-    *text = printable;
-}
-
 fr_machine *fr_machine_parse(const char *text, const char *origin, fr_error *err)
 {
     fr_document document = {origin, err, false};
@@ -185,8 +176,9 @@ fr_machine *fr_machine_parse(const char *text, const char *origin, fr_error *err
             "%u is newer than this build reads (%d); open it with the release that wrote it",
             version, FR_MACHINE_VERSION);
     fr_machine *machine = fr_machine_new(origin);
-    replace_text(&machine->name, fr_field_text(&root, "name", origin));
-    replace_text(&machine->processor, fr_field_text(&root, "processor", ""));
+    FR_FREE(machine->name, machine->processor);
+    machine->name = fr_text_printable(fr_field_text(&root, "name", origin));
+    machine->processor = fr_text_printable(fr_field_text(&root, "processor", ""));
     machine->ranks_per_node = fr_field_count(&root, "ranks_per_node", MOST_RANKS, 0);
     read_hosts(&root, machine);
     read_network(&root, machine);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+/* At this size a message's time grows by its bytes alone, which gives the bandwidth. */
 #define LONG_BYTES 0x1p26
 /* The longest time of one message, so that sums stay within 64 bits. */
 #define LONGEST_NS 1e15

@@ -51,12 +51,7 @@ static void free_row(fr_block_row *row)
     free(row->cells.at);
 }
 
-static int by_weight(const void *a, const void *b)
-{
-    const fr_block_row *x = a, *y = b;
-    return x->weight != y->weight ? FR_ORDER(y->weight, x->weight)
-                                  : FR_ORDER(x->position, y->position);
-}
+FR_ORDERING(by_weight, fr_block_row, FR_DOWN(weight), FR_UP(position))
 
 static void keep_heaviest(fr_block *block)
 {
@@ -179,10 +174,9 @@ fr_fields fr_add_row(fr_rows *rows)
 
 void fr_add_fact(fr_fields out, const char *format, ...)
 {
-    char *text = FR_FORMAT_ARGUMENTS(format);
+    FR_AUTO char *text = FR_FORMAT_ARGUMENTS(format);
     if (out.is_shown)
         add_cell(open_line(out.result, FR_BLOCK_FACTS), "", fr_string(text));
-    free(text);
 }
 
 void fr_end_line(fr_fields out)

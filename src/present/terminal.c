@@ -61,7 +61,7 @@ static void print_row(const fr_block *block, const fr_block_row *row, const size
 
 static void print_table(const fr_block *block, FILE *out)
 {
-    size_t *widths = FR_NEW(size_t, block->columns.count);
+    FR_AUTO size_t *widths = FR_NEW(size_t, block->columns.count);
     bool has_labels = false;
     for (size_t i = 0; i < block->columns.count; i++) {
         widths[i] = fr_text_width(block->columns.at[i].label);
@@ -82,7 +82,6 @@ static void print_table(const fr_block *block, FILE *out)
     if (block->row_count > block->rows.count)
         fprintf(out, "  and %s more%s\n", fr_show_count(block->row_count - block->rows.count).text,
                 block->follows_top ? "; --top shows them" : "");
-    free(widths);
 }
 
 static void print_sentence(const fr_block *block, FILE *out)
@@ -103,8 +102,8 @@ static bool continues(const fr_block *before, const fr_block *block)
 void fr_print_blocks(const fr_result *result, FILE *out)
 {
     const fr_block *before = NULL;
-    for (size_t i = 0; i < result->blocks.count; i++) {
-        const fr_block *block = result->blocks.at[i];
+    FR_EACH (each, result->blocks) {
+        const fr_block *block = *each;
         if (block->tone == FR_TONE_HEADLINE)
             continue;
         if (before && !continues(before, block))

@@ -1,7 +1,6 @@
 #include "present/value.h"
 
 #include <math.h>
-#include <stdarg.h>
 
 #include "base/text/text.h"
 
@@ -157,10 +156,8 @@ json_t *fr_value_json(fr_value value)
     case FR_VALUE_FLAG:
         return json_boolean(value.number);
     case FR_VALUE_STRING: {
-        char *text = fr_value_text(value);
-        json_t *string = json_string_nocheck(text);
-        free(text);
-        return string;
+        FR_AUTO char *text = fr_value_text(value);
+        return json_string_nocheck(text);
     }
     case FR_VALUE_RANKS: {
         json_t *array = json_array();

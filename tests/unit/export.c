@@ -20,7 +20,7 @@ static const char *export_source(fr_source *source, const char *format, fr_windo
     assert_non_null(source);
     if (fr_export(source, &request, &result, &err) != 0)
         fail_msg("%s", err.text);
-    fr_export_result_free(&result);
+    fr_texts_free(&result.notes);
     return request.path;
 }
 

@@ -2,14 +2,10 @@
 
 void fr_tally_add(fr_tally *tally, uint32_t row, uint32_t column, double amount)
 {
-    uint64_t key = (uint64_t)row << 32 | column;
-    uint32_t cell = fr_map_get(&tally->ids, key);
-    if (!cell) {
+    uint32_t cell = fr_map_number(&tally->ids, (uint64_t)row << 32 | column);
+    if (cell == tally->cells.count)
         FR_PUSH(tally->cells, (fr_tally_cell){row, column, 0});
-        cell = (uint32_t)tally->cells.count;
-        fr_map_set(&tally->ids, key, cell);
-    }
-    tally->cells.at[cell - 1].sum += amount;
+    tally->cells.at[cell].sum += amount;
 }
 
 double fr_tally_get(const fr_tally *tally, uint32_t row, uint32_t column)

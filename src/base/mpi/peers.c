@@ -47,9 +47,8 @@ static void *open_beside_launcher(const char *name)
     char link[64], path[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/%d/exe", (int)getppid());
     char *bin = readlink(link, path, sizeof path - 1) > 0 ? strstr(path, "/bin/") : NULL;
-    char *beside = bin ? fr_format("%.*s/lib/%s", (int)(bin - path), path, name) : NULL;
+    FR_AUTO char *beside = bin ? fr_format("%.*s/lib/%s", (int)(bin - path), path, name) : NULL;
     void *library = beside ? dlopen(beside, RTLD_NOW | RTLD_GLOBAL) : NULL;
-    free(beside);
     return library ? library : dlopen(name, RTLD_NOW | RTLD_GLOBAL);
 }
 

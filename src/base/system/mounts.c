@@ -35,11 +35,10 @@ void fr_mounts_read(fr_mounts *mounts, const char *path)
 {
     FILE *file = fopen(path, "re");
     fr_mounts fresh = {0};
-    char *line = NULL;
+    FR_AUTO char *line = NULL;
     size_t capacity = 0;
     while (file && getline(&line, &capacity, file) > 0)
         add_mount(&fresh, line);
-    free(line);
     if (file)
         fclose(file);
     if (!fresh.count)
@@ -66,10 +65,8 @@ fr_mount fr_mounts_find(const fr_mounts *mounts, const char *path)
 
 void fr_mounts_free(fr_mounts *mounts)
 {
-    FR_EACH (each, *mounts) {
-        free(each->point);
-        free(each->type);
-    }
+    FR_EACH (each, *mounts)
+        FR_FREE(each->point, each->type);
     free(mounts->at);
     *mounts = (fr_mounts){0};
 }

@@ -23,23 +23,21 @@ char *fr_path_resolve(const char *path)
 
 void fr_path_make_folders(const char *folder, mode_t mode)
 {
-    char *path = fr_format("%s/", folder);
+    FR_AUTO char *path = fr_format("%s/", folder);
     for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         mkdir(path, mode);
         *slash = '/';
     }
-    free(path);
 }
 
 bool fr_path_holds(const char *outer, const char *inner)
 {
     struct stat wanted, found;
-    char *path = stat(outer, &wanted) == 0 ? realpath(inner, NULL) : NULL;
+    FR_AUTO char *path = stat(outer, &wanted) == 0 ? realpath(inner, NULL) : NULL;
     bool holds = false;
     for (char *slash; path && !holds && (slash = strrchr(path, '/')); *slash = '\0')
         holds = stat(path, &found) == 0 && found.st_dev == wanted.st_dev &&
                 found.st_ino == wanted.st_ino;
-    free(path);
     return holds;
 }

@@ -61,10 +61,8 @@ int fr_save_check(const char *path, const fr_file_kind *kind, bool force, fr_err
     } else if (errno != ENOENT || path[strlen(path) - 1] == '/') {
         return fail_to_write(path, option, errno, err);
     }
-    char *copy = fr_copy_text(path);
-    int error = access(dirname(copy), W_OK | X_OK) == 0 ? 0 : errno;
-    free(copy);
-    return error ? fail_to_write(path, option, error, err) : 0;
+    FR_AUTO char *copy = fr_copy_text(path);
+    return access(dirname(copy), W_OK | X_OK) == 0 ? 0 : fail_to_write(path, option, errno, err);
 }
 
 /* NFS cannot rename without replacing, and some file systems have no links either. */
@@ -110,8 +108,8 @@ int fr_save_text(const char *text, const char *path, const fr_file_kind *kind, b
 {
     if (fr_save_check(path, kind, force, err) != 0)
         return -1;
-    char *copy = fr_copy_text(path),
-         *draft = fr_format("%s/.forerun-%ld.part", dirname(copy), (long)getpid());
+    FR_AUTO char *copy = fr_copy_text(path);
+    FR_AUTO char *draft = fr_format("%s/.forerun-%ld.part", dirname(copy), (long)getpid());
     FILE *file = fr_open_draft(draft, path);
     int error = !file || fputs(text, file) == EOF ? errno : 0;
     if (file && fclose(file) != 0 && !error)
@@ -120,8 +118,6 @@ int fr_save_text(const char *text, const char *path, const fr_file_kind *kind, b
         error = errno;
     if (file && error)
         unlink(draft);
-    free(copy);
-    free(draft);
     return !error                    ? 0
            : file && error == EEXIST ? fail_exists(path, err)
                                      : fail_to_write(path, kind->option, error, err);

@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -271,18 +270,14 @@ double fr_expression_value(const fr_expression *expression, const double *coeffi
 char *fr_expression_text(const fr_expression *expression, const double *coefficients)
 {
     char *text = NULL;
-    size_t length, done = 0;
-    FILE *out = open_memstream(&text, &length);
-    if (!out)
-        fr_out_of_memory();
+    size_t done = 0;
     FR_EACH (each, expression->code) {
         if (each->kind != COEFFICIENT)
             continue;
-        fprintf(out, coefficients[each->index] < 0 ? "%.*s(%.4g)" : "%.*s%.4g",
-                (int)(each->offset - done), expression->text + done, coefficients[each->index]);
+        fr_append(&text, "", coefficients[each->index] < 0 ? "%.*s(%.4g)" : "%.*s%.4g",
+                  (int)(each->offset - done), expression->text + done, coefficients[each->index]);
         done = each->offset + each->length;
     }
-    fputs(expression->text + done, out);
-    fclose(out);
+    fr_append(&text, "", "%s", expression->text + done);
     return text;
 }

@@ -77,16 +77,15 @@ uint32_t fr_pattern_enter(fr_index *paths, size_t limit, const char *path, const
     uint32_t id = enter_below(paths, limit, path);
     *is_pattern = false;
     for (int level = 0; id == FR_NONE; level++) {
-        char *pattern = level < PATTERN_LEVELS
-                            ? fr_pattern_widen(path, level)
-                            : fr_format("%s/**", strcmp(mount, "/") == 0 ? "" : mount);
+        FR_AUTO char *pattern = level < PATTERN_LEVELS
+                                    ? fr_pattern_widen(path, level)
+                                    : fr_format("%s/**", strcmp(mount, "/") == 0 ? "" : mount);
         id = enter_below(paths,
                          level < PATTERN_LEVELS
                              ? limit + (size_t)(level + 1) * (limit / SPARE_FRACTION + 1)
                              : SIZE_MAX,
                          pattern);
         *is_pattern = strcmp(pattern, path) != 0;
-        free(pattern);
     }
     return id;
 }

@@ -117,10 +117,8 @@ char *fr_text_short_path(const char *path, size_t width)
     const char *tail = path;
     while (strlen(tail) > width && strchr(tail + 1, '/'))
         tail = strchr(tail + 1, '/');
-    char *shortened = fr_format("%s%s", tail == path ? "" : "...", tail),
-         *printable = fr_text_printable(shortened);
-    free(shortened);
-    return printable;
+    FR_AUTO char *shortened = fr_format("%s%s", tail == path ? "" : "...", tail);
+    return fr_text_printable(shortened);
 }
 
 /* A number keeps its unit. */
@@ -157,10 +155,7 @@ static bool starts_formula(const char *text)
 {
     static const char *const wide[] = {"\uff1d", "\uff0b", "\uff0d", "\uff20"};
     text += strspn(text, " \"");
-    for (size_t i = 0; i < FR_COUNT(wide); i++)
-        if (strncmp(text, wide[i], strlen(wide[i])) == 0)
-            return true;
-    return *text && strchr("=+-@", *text);
+    return fr_text_starts_with_any(text, wide, FR_COUNT(wide)) || (*text && strchr("=+-@", *text));
 }
 
 /* Where the list separator is a semicolon, one in the text begins a cell even between quotes. */

@@ -62,12 +62,11 @@ static size_t find_parameter(const request *wanted, const char *option, const ch
         for (size_t d = 0; d < table->parameter_count; d++)
             if ((exactly ? strcmp : strcasecmp)(table->parameters[d], name) == 0)
                 return d;
-    char *names = NULL;
+    FR_AUTO char *names = NULL;
     for (size_t d = 0; d < table->parameter_count; d++)
         fr_append(&names, ", ", "%s", table->parameters[d]);
     fr_usage_error(wanted->arguments->command, "%s: the input has no parameter `%s`, but %s",
                    option, name, names);
-    free(names);
     return FR_NONE;
 }
 
@@ -136,11 +135,9 @@ static int present(const request *wanted, const fr_study *study)
                     stdout);
     if (!output.html.path)
         return 0;
-    char *inputs = fr_text_command((const char *const *)wanted->arguments->operands,
-                                   wanted->arguments->operand_count);
-    int status = fr_html_save(output.html, fr_fit_page(study, inputs, FR_PAGE_LIMIT_BYTES));
-    free(inputs);
-    return status;
+    FR_AUTO char *inputs = fr_text_command((const char *const *)wanted->arguments->operands,
+                                           wanted->arguments->operand_count);
+    return fr_html_save(output.html, fr_fit_page(study, inputs, FR_PAGE_LIMIT_BYTES));
 }
 
 static int study(request *wanted)

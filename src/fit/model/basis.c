@@ -39,13 +39,10 @@ fr_basis *fr_basis_new(const fr_data *data, const fr_errors_list *errors)
 {
     size_t n = data->points.count, factors = fr_factor_count();
     fr_basis *basis = FR_NEW(fr_basis, 1);
-    *basis = (fr_basis){data,
-                        errors,
-                        n,
-                        FR_NEW(double, data->dimensions *factors *n),
-                        FR_NEW(double, (FR_MAX_COLUMNS + 3) * n),
-                        {.values = FR_NEW(double, n)},
-                        .columns = {0}};
+    *basis = (fr_basis){data, errors, .points = n};
+    basis->factor_values = fr_alloc(data->dimensions * factors * n, sizeof(double));
+    basis->scratch = FR_NEW(double, (FR_MAX_COLUMNS + 3) * n);
+    basis->response.values = FR_NEW(double, n);
     for (size_t i = 0; i < n; i++) {
         const fr_datum *point = &data->points.at[i];
         basis->response.values[i] = point->value / point->scale;
@@ -75,7 +72,8 @@ void fr_basis_free(fr_basis *basis)
 /* Valid until the next is asked for. */
 static column *column_of(fr_basis *in, fr_term term)
 {
-    if (!fr_map_get(&in->column_ids, term)) {
+    size_t which = fr_map_number(&in->column_ids, term);
+    if (which == in->columns.count) {
         column made = {.values = FR_NEW(double, in->points)};
         for (size_t i = 0; i < in->points; i++) {
             double value = 1 / in->data->points.at[i].scale;
@@ -90,9 +88,8 @@ static column *column_of(fr_basis *in, fr_term term)
         for (size_t i = 0; i < in->points && made.norm > 0; i++)
             made.values[i] /= made.norm;
         FR_PUSH(in->columns, made);
-        fr_map_set(&in->column_ids, term, (uint32_t)in->columns.count);
     }
-    return &in->columns.at[fr_map_get(&in->column_ids, term) - 1];
+    return &in->columns.at[which];
 }
 
 static const double *whitened(const fr_basis *in, column *which, size_t errors)

@@ -3,6 +3,8 @@
 #include <lapacke.h>
 #include <math.h>
 
+#include "fit/model/evidence.h"
+
 /* Without repetitions, the noise is assumed to be that of usual timings, with little confidence. */
 #define USUAL_NOISE 0.02
 #define LEAST_NOISE 1e-5
@@ -154,13 +156,7 @@ void fr_errors_free(fr_errors_list *list)
 
 void fr_whiten(const fr_errors *errors, size_t count, const double *from, double *to)
 {
-    for (size_t i = 0; i < count; i++) {
-        double sum = 0;
-        if (fr_errors_are_diagonal(errors))
-            sum = errors->whitener[i] * from[i];
-        else
-            for (size_t j = 0; j <= i; j++)
-                sum += errors->whitener[i * count + j] * from[j];
-        to[i] = sum;
-    }
+    for (size_t i = 0; i < count; i++)
+        to[i] = fr_errors_are_diagonal(errors) ? errors->whitener[i] * from[i]
+                                               : fr_dot(errors->whitener + i * count, from, i + 1);
 }

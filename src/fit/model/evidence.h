@@ -8,8 +8,8 @@ enum { FR_MAX_COLUMNS = 5 };
 
 typedef struct {
     double coefficients[FR_MAX_COLUMNS];
-    double inverse[FR_MAX_COLUMNS]
-                  [FR_MAX_COLUMNS]; /* of the Cholesky factor of the columns' products */
+    /* Of the Cholesky factor of the columns' products. */
+    double inverse[FR_MAX_COLUMNS][FR_MAX_COLUMNS];
     double variance, freedom; /* the unknown variance, as the data leave it */
 } fr_solution;
 

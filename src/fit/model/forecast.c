@@ -70,9 +70,9 @@ fr_belief *fr_beliefs_at(const fr_data *data, const fr_explanations *found, cons
 {
     size_t n = data->points.count;
     fr_belief *beliefs = FR_NEW(fr_belief, found->all.count);
-    double *scratch = FR_NEW(double, (found->errors.count + 1) * n);
+    FR_AUTO double *scratch = FR_NEW(double, (found->errors.count + 1) * n);
     double unseen = unseen_variance(data, at);
-    bool *known = FR_NEW(bool, found->errors.count);
+    FR_AUTO bool *known = FR_NEW(bool, found->errors.count);
     for (size_t k = 0; k < found->all.count; k++) {
         const fr_explanation *one = &found->all.at[k];
         const fr_errors *errors = &found->errors.at[one->errors];
@@ -87,8 +87,6 @@ fr_belief *fr_beliefs_at(const fr_data *data, const fr_explanations *found, cons
         beliefs[k].spread = sqrt(pow(beliefs[k].spread, 2) +
                                  unseen * (data->is_signed ? pow(beliefs[k].centre, 2) : 1));
     }
-    free(scratch);
-    free(known);
     return beliefs;
 }
 
@@ -134,9 +132,8 @@ fr_estimate fr_beliefs_range(const fr_belief *beliefs, size_t count)
 
 fr_estimate fr_forecast(const fr_data *data, const fr_explanations *found, const double *at)
 {
-    fr_belief *beliefs = fr_beliefs_at(data, found, at);
+    FR_AUTO fr_belief *beliefs = fr_beliefs_at(data, found, at);
     fr_estimate range = fr_beliefs_range(beliefs, found->all.count);
-    free(beliefs);
     if (data->is_signed)
         return range;
     double *ends[] = {&range.value, &range.low, &range.high};

@@ -1,7 +1,6 @@
 #include "fit/model/formula.h"
 
 #include <math.h>
-#include <stdio.h>
 
 enum { MOST_FACTORS = 96 };
 static fr_factor factors[MOST_FACTORS] = {{0, 1, 0, 0}};
@@ -78,56 +77,48 @@ double fr_formula_value(const fr_formula *formula, const double *at)
     return value;
 }
 
-static void print_power(FILE *out, char sign, const char *name, int numerator, int denominator)
+static void add_power(char **text, const char *sign, const char *name, int numerator,
+                      int denominator)
 {
-    fprintf(out, "%c%s", sign, name);
-    if (denominator > 1)
-        fprintf(out, "^(%d/%d)", numerator, denominator);
-    else if (numerator > 1)
-        fprintf(out, "^%d", numerator);
+    fr_append(text, sign,
+              denominator > 1 ? "%s^(%d/%d)"
+              : numerator > 1 ? "%s^%d"
+                              : "%s",
+              name, numerator, denominator);
 }
 
-static void print_term(FILE *out, fr_term term, char *const *parameters)
+static void add_term(char **text, fr_term term, char *const *parameters)
 {
     for (size_t d = 0; d < FR_MAX_PARAMETERS; d++) {
         const fr_factor *factor = &factors[fr_term_factor(term, d)];
         if (factor->numerator > 0)
-            print_power(out, '*', parameters[d], factor->numerator, factor->denominator);
+            add_power(text, "*", parameters[d], factor->numerator, factor->denominator);
         if (factor->logs)
-            fprintf(out, "*log2(%s)%s", parameters[d], factor->logs > 1 ? "^2" : "");
+            fr_append(text, "*", "log2(%s)%s", parameters[d], factor->logs > 1 ? "^2" : "");
     }
     for (size_t d = 0; d < FR_MAX_PARAMETERS; d++) {
         const fr_factor *factor = &factors[fr_term_factor(term, d)];
         if (factor->numerator < 0)
-            print_power(out, '/', parameters[d], -factor->numerator, factor->denominator);
-    }
-}
-
-/* Three digits, but whole thousands are not turned into powers of ten. */
-static void print_number(FILE *out, double number)
-{
-    fprintf(out, fabs(number) >= 999.5 && fabs(number) < 1e6 ? "%.0f" : "%.3g", number);
-}
-
-static void print_formula(FILE *out, const fr_formula *formula, char *const *parameters)
-{
-    for (size_t k = 0; k < formula->count; k++) {
-        double coefficient = formula->coefficients[k];
-        if (formula->is_power_law && k) {
-            if (coefficient != 0)
-                fprintf(out, "%c%s^%.3f", coefficient < 0 ? '/' : '*', parameters[k - 1],
-                        fabs(coefficient));
-            continue;
-        }
-        fputs(!k ? "" : coefficient < 0 ? " - " : " + ", out);
-        print_number(out, k ? fabs(coefficient) : coefficient);
-        print_term(out, formula->terms[k], parameters);
+            add_power(text, "/", parameters[d], -factor->numerator, factor->denominator);
     }
 }
 
 char *fr_formula_text(const fr_formula *formula, char *const *parameters)
 {
-    return fr_pieces_text(&(fr_pieces){&(fr_piece){0, *formula}, 1, 1}, parameters);
+    char *text = NULL;
+    for (size_t k = 0; k < formula->count; k++) {
+        double coefficient = formula->coefficients[k], size = fabs(coefficient);
+        if (formula->is_power_law && k) {
+            if (coefficient != 0)
+                fr_append(&text, coefficient < 0 ? "/" : "*", "%s^%.3f", parameters[k - 1], size);
+            continue;
+        }
+        /* Three digits, but whole thousands are not turned into powers of ten. */
+        fr_append(&text, coefficient < 0 ? " - " : " + ",
+                  size >= 999.5 && size < 1e6 ? "%.0f" : "%.3g", k ? size : coefficient);
+        add_term(&text, formula->terms[k], parameters);
+    }
+    return text;
 }
 
 double fr_pieces_value(const fr_pieces *pieces, const double *at)
@@ -141,17 +132,12 @@ double fr_pieces_value(const fr_pieces *pieces, const double *at)
 char *fr_pieces_text(const fr_pieces *pieces, char *const *parameters)
 {
     char *text = NULL;
-    size_t length;
-    FILE *out = open_memstream(&text, &length);
-    if (!out)
-        fr_out_of_memory();
-    for (size_t i = 0; i < pieces->count; i++) {
-        print_formula(out, &pieces->at[i].formula, parameters);
-        if (i + 1 < pieces->count)
-            fprintf(out, " if %s <= %.10g; ", parameters[0], pieces->at[i].until);
-        else if (i)
-            fputs(" otherwise", out);
+    FR_EACH (piece, *pieces) {
+        FR_AUTO char *formula = fr_formula_text(&piece->formula, parameters);
+        if (piece < &FR_LAST(*pieces))
+            fr_append(&text, "; ", "%s if %s <= %.10g", formula, parameters[0], piece->until);
+        else
+            fr_append(&text, "; ", pieces->count > 1 ? "%s otherwise" : "%s", formula);
     }
-    fclose(out);
     return text;
 }

@@ -10,6 +10,10 @@ typedef struct {
     double weight; /* how likely it is beforehand; those of all factors add up to 1 */
 } fr_factor;
 
+/* A factor with at least this weight is common: it is tried even in a long formula, and in pieces.
+ */
+#define FR_COMMON_WEIGHT 0.03
+
 /* Factor 0 is 1. */
 size_t fr_factor_count(void);
 const fr_factor *fr_factor_at(size_t factor);

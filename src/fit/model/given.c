@@ -188,13 +188,9 @@ int fr_given_fit(const fr_data *data, const fr_expression *shape, fr_given *give
         return fr_fail(
             err, "%zu %s too few for %zu coefficient%s; measure more, or give a shape with fewer",
             n, n == 1 ? "point is" : "points are", count, count == 1 ? "" : "s");
-    problem in = {data,
-                  shape,
-                  count,
-                  n + count,
-                  FR_NEW(double, (n + count) * count),
-                  FR_NEW(double, n + count),
-                  {0}};
+    FR_AUTO double *matrix = FR_NEW(double, (n + count) * count);
+    FR_AUTO double *residuals = FR_NEW(double, n + count);
+    problem in = {data, shape, count, n + count, matrix, .residuals = residuals};
     *given = (fr_given){.shape = shape, .freedom = (double)(n - count)};
     double squares = find_best(&in, given->coefficients),
            noise = data->noise * data->noise / data->mean_count;
@@ -203,8 +199,6 @@ int fr_given_fit(const fr_data *data, const fr_expression *shape, fr_given *give
     given->freedom = noise > given->variance || n == count ? data->noise_freedom : given->freedom;
     given->variance = fmax(given->variance, noise);
     size_t loose = isfinite(squares) ? find_covariance(&in, given) : count;
-    free(in.matrix);
-    free(in.residuals);
     if (!isfinite(squares))
         return fr_fail(err, "--formula is not defined at some point, as when it divides by 0");
     for (size_t k = 0; k < count && loose < count; k++)

@@ -6,8 +6,11 @@
 
 #include "fit/model/pieces.h"
 
-/* A formula with no more error than this, or than the noise, is left as it is. */
+/* A formula with no more error than this, or than so many times the noise, is left as it is. */
 #define GOOD_ERROR 0.03
+#define NOISE_MARGIN 1.5
+/* A measurement must tell this much more for each parameter in which it is larger than the data. */
+#define LARGER_RUN_COST 1.5
 /* Another formula replaces the likeliest only if its error is under this share of the present one.
  * The harder it is to read, the more it must gain. */
 #define PLAIN_FORMULA_SHARE 0.7
@@ -64,7 +67,7 @@ static void offer_formula(fr_model *model, const fr_formula *formula, double sha
 static void choose_formula(fr_model *model)
 {
     const fr_data *data = &model->data;
-    double good = fmax(GOOD_ERROR, 1.5 * data->noise / sqrt(data->mean_count));
+    double good = fmax(GOOD_ERROR, NOISE_MARGIN * data->noise / sqrt(data->mean_count));
     offer_formula(model, &model->found.all.at[model->found.best].formula, 1);
     if (model->quality.error > good)
         offer_formula(model, &model->found.plain, PLAIN_FORMULA_SHARE);
@@ -201,7 +204,7 @@ bool fr_model_next_point(const fr_model *model, const double *target, double *ne
         }
         return true;
     }
-    fr_belief *wanted = fr_beliefs_at(data, &model->found, target);
+    FR_AUTO fr_belief *wanted = fr_beliefs_at(data, &model->found, target);
     double most = 0;
     /* Each parameter is at its least, at the measured value nearest the target, or a step past
      * that. */
@@ -216,14 +219,11 @@ bool fr_model_next_point(const fr_model *model, const double *target, double *ne
             at[d] = target[d] == floor(target[d]) ? ceil(at[d]) : at[d];
             steps += at[d] > data->most[d];
         }
-        fr_belief *here = fr_beliefs_at(data, &model->found, at);
-        /* A run that is larger in more ways costs more. */
-        double gain = gain_of(here, wanted, model->found.all.count) / pow(1.5, steps);
+        FR_AUTO fr_belief *here = fr_beliefs_at(data, &model->found, at);
+        double gain = gain_of(here, wanted, model->found.all.count) / pow(LARGER_RUN_COST, steps);
         if (gain > most)
             memcpy(next, at, sizeof at);
         most = fmax(most, gain);
-        free(here);
     }
-    free(wanted);
     return most > 0;
 }

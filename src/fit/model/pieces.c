@@ -4,8 +4,9 @@
 
 #include <math.h>
 
+/* A reader follows few pieces. With few points any would fit, and the work grows with the square.
+ */
 enum { MOST_PIECES = 4, LEAST_POINTS = 8, MOST_POINTS = 400 };
-#define SIMPLE_WEIGHT 0.03
 
 /* Sums over points of products of the constant's column, the term's, and 1. */
 typedef struct {
@@ -62,7 +63,8 @@ static void divide(const fr_data *data, double variance, double *values, choice 
         weighing in = {variance, log((double)n), &ends[end]};
         ends[end].cost = INFINITY;
         for (size_t factor = 1; factor < fr_factor_count(); factor++) {
-            if (fr_factor_at(factor)->weight < SIMPLE_WEIGHT || !fr_factor_suits(factor, data, 0))
+            if (fr_factor_at(factor)->weight < FR_COMMON_WEIGHT ||
+                !fr_factor_suits(factor, data, 0))
                 continue;
             const fr_datum *points = data->points.at;
             double *terms = values + factor * n;
@@ -86,9 +88,9 @@ fr_pieces fr_find_pieces(const fr_data *data, double tolerance)
     size_t n = data->points.count, count = MOST_PIECES + 1;
     if (data->dimensions != 1 || !data->is_positive || n < LEAST_POINTS || n > MOST_POINTS)
         return pieces;
-    choice *ends = FR_NEW(choice, n + 1);
-    double *values = FR_NEW(double, fr_factor_count() * n),
-           variance = fmax(data->noise * data->noise / data->mean_count, tolerance * tolerance);
+    FR_AUTO choice *ends = FR_NEW(choice, n + 1);
+    FR_AUTO double *values = FR_NEW(double, fr_factor_count() * n);
+    double variance = fmax(data->noise * data->noise / data->mean_count, tolerance * tolerance);
     while (count > MOST_PIECES) {
         divide(data, variance, values, ends);
         variance *= 2;
@@ -99,7 +101,5 @@ fr_pieces fr_find_pieces(const fr_data *data, double tolerance)
     FR_EXTEND(pieces, count);
     for (size_t end = n; count; end = ends[end].first)
         pieces.at[--count] = (fr_piece){data->points.at[end - 1].at[0], ends[end].formula};
-    free(ends);
-    free(values);
     return pieces;
 }

@@ -52,7 +52,7 @@ fr_scaling fr_scaling_find(const fr_model *model, size_t dimension, const double
     found.base = found.fastest_time.value;
     if (!kind)
         found.kind = falls_at_first(model, &found, dimension) ? FR_STRONG : FR_WEAK;
-    FR_VEC(fr_measurement) tried = {0};
+    FR_AUTO FR_VEC(fr_measurement) tried = {0};
     FR_PUSH(tried, (fr_measurement){{least}, found.base});
     double *bounds[] = {&found.efficient.value, &found.efficient.low, &found.efficient.high};
     for (int step = 1; FR_LAST(tried).at[0] < found.limit; step++) {
@@ -75,6 +75,5 @@ fr_scaling fr_scaling_find(const fr_model *model, size_t dimension, const double
     for (size_t i = tried.count; i--;)
         if (tried.at[i].value <= NEARLY_FASTEST * found.fastest_time.value)
             found.nearly_fastest = tried.at[i].at[0];
-    free(tried.at);
     return found;
 }

@@ -13,8 +13,6 @@
  * for it to be kept. */
 #define WINDOW 3.0
 #define KEPT_WINDOW 9.0
-/* A factor with at least this prior weight is common, and is tried even in a long formula. */
-#define COMMON_WEIGHT 0.03
 /* Simpler formulas are likelier. These weigh each further term, the lack of a constant, and a
  * factor that two terms share. */
 #define TERM_PRIOR 0.5
@@ -25,6 +23,8 @@
 #define POWER_LAW_PRIOR 0.15
 /* A relative error up to this is near enough to that of the logarithm. */
 #define SMALL_ERROR 0.1
+/* These bound the work: the explanations that a prediction mixes, the formulas that are fitted to
+ * logarithms, and those that are expanded. */
 enum { MOST_KEPT = 300, REFINED = 24, STEPS = 8, STEPS_PER_DIMENSION = 8 };
 
 /* A point is suspected of a delay if it lies this many times the noise above the formula. That
@@ -40,7 +40,7 @@ typedef struct {
     shape shape;
     double log_prior;
     double plain, best; /* evidence: under noise alone, and under any hypothesis */
-    bool is_left, is_refined;
+    bool is_expanded, is_refined;
 } candidate;
 
 typedef struct {
@@ -121,13 +121,13 @@ static size_t consider(search *in, shape form)
     }
     if (!form.count || form.count > in->most_terms)
         return FR_NONE;
-    if (!fr_map_get(&in->candidate_ids, key)) {
+    size_t which = fr_map_number(&in->candidate_ids, key);
+    if (which == in->candidates.count) {
         FR_PUSH(in->candidates, (candidate){form, prior_of(&form, in->data->dimensions), -INFINITY,
                                             -INFINITY, false, false});
-        fr_map_set(&in->candidate_ids, key, (uint32_t)in->candidates.count);
-        try_plainly(in, in->candidates.count - 1, 0);
+        try_plainly(in, which, 0);
     }
-    return fr_map_get(&in->candidate_ids, key) - 1;
+    return which;
 }
 
 static void consider_with(search *in, shape form, fr_term term)
@@ -140,7 +140,7 @@ static void consider_with(search *in, shape form, fr_term term)
 
 static void vary_factor(search *in, const shape *form, size_t d, size_t factor)
 {
-    bool is_common = fr_factor_at(factor)->weight >= COMMON_WEIGHT;
+    bool is_common = fr_factor_at(factor)->weight >= FR_COMMON_WEIGHT;
     if (is_common || form->count < 3 || in->data->dimensions == 1)
         consider_with(in, *form, fr_term_with(0, d, factor));
     for (size_t k = 0; k < form->count; k++) {
@@ -159,11 +159,11 @@ static void vary_factor(search *in, const shape *form, size_t d, size_t factor)
     }
 }
 
-static void leave(search *in, size_t which)
+static void expand(search *in, size_t which)
 {
     if (which >= in->candidates.count)
         return;
-    in->candidates.at[which].is_left = true;
+    in->candidates.at[which].is_expanded = true;
     const shape form = in->candidates.at[which].shape;
     for (size_t d = 0; d < in->data->dimensions; d++)
         for (size_t factor = 0; factor < fr_factor_count(); factor++)
@@ -193,7 +193,7 @@ static size_t most_promising(const search *in, bool plainly)
     double best = (plainly ? in->best_plain : in->best) - WINDOW;
     for (size_t i = 0; i < in->candidates.count; i++) {
         const candidate *each = &in->candidates.at[i];
-        if (!each->is_left && (plainly ? each->plain : each->best) > best) {
+        if (!each->is_expanded && (plainly ? each->plain : each->best) > best) {
             best = plainly ? each->plain : each->best;
             found = i;
         }
@@ -210,17 +210,11 @@ static void walk(search *in, size_t steps)
         next = next == FR_NONE ? most_promising(in, step % 2 != 0) : next;
         if (next == FR_NONE)
             return;
-        leave(in, next);
+        expand(in, next);
     }
 }
 
-static int by_evidence(const void *a, const void *b)
-{
-    const score *x = a, *y = b;
-    return x->evidence != y->evidence     ? FR_ORDER(y->evidence, x->evidence)
-           : x->candidate != y->candidate ? FR_ORDER(x->candidate, y->candidate)
-                                          : FR_ORDER(x->errors, y->errors);
-}
+FR_ORDERING(by_evidence, score, FR_DOWN(evidence), FR_UP(candidate), FR_UP(errors))
 
 static void refine(search *in, size_t which)
 {
@@ -240,7 +234,7 @@ static void refine(search *in, size_t which)
  * leading ones, and for the simple ones, which may suit the last points and no others. */
 static void refine_best(search *in)
 {
-    FR_VEC(shape) shapes = {0};
+    FR_AUTO FR_VEC(shape) shapes = {0};
     FR_SORT(in->scores, by_evidence);
     for (size_t i = 0; i < in->scores.count && shapes.count < REFINED; i++) {
         candidate *each = &in->candidates.at[in->scores.at[i].candidate];
@@ -250,7 +244,8 @@ static void refine_best(search *in)
     }
     FR_PUSH(shapes, (shape){1, {0}});
     for (size_t factor = 1; factor < fr_factor_count() && in->data->dimensions == 1; factor++) {
-        if (fr_factor_at(factor)->weight < COMMON_WEIGHT || !fr_factor_suits(factor, in->data, 0))
+        if (fr_factor_at(factor)->weight < FR_COMMON_WEIGHT ||
+            !fr_factor_suits(factor, in->data, 0))
             continue;
         FR_PUSH(shapes, (shape){1, {(fr_term)factor}});
         FR_PUSH(shapes, (shape){2, {0, (fr_term)factor}});
@@ -276,13 +271,12 @@ static void refine_best(search *in)
             in->scores.at[kept++] = each;
     }
     in->scores.count = kept;
-    free(shapes.at);
 }
 
 static const shape *plain_shape(const search *in)
 {
     const candidate *best = in->candidates.at;
-    for (const candidate *each = best; each < in->candidates.at + in->candidates.count; each++)
+    FR_EACH (each, in->candidates)
         best = each->plain > best->plain ? each : best;
     return &best->shape;
 }
@@ -296,11 +290,11 @@ static void suspect_outlier(search *in)
     if (n < POINTS_TO_SUSPECT || in->errors.count == FR_MAX_HYPOTHESES || data->is_signed)
         return;
     fr_explanation found = {0};
-    if (!isfinite(fr_fit_sum(in->basis, plain_shape(in), 0, true, &found))) {
-        free(found.whitened);
+    double evidence = fr_fit_sum(in->basis, plain_shape(in), 0, true, &found);
+    FR_AUTO double *whitened = found.whitened;
+    if (!isfinite(evidence))
         return;
-    }
-    const double *residuals = found.whitened + found.count * n;
+    const double *residuals = whitened + found.count * n;
     for (size_t i = 0; i + 1 < n; i++)
         worst = residuals[i] > residuals[worst] ? i : worst;
     if (data->points.at[worst].count < TELLING_REPETITIONS &&
@@ -310,7 +304,6 @@ static void suspect_outlier(search *in)
             try_plainly(in, i, in->errors.count - 1);
         walk(in, STEPS / 2);
     }
-    free(found.whitened);
 }
 
 static void keep_best(search *in, fr_explanations *found)
@@ -347,7 +340,7 @@ fr_explanations fr_explain(const fr_data *data)
     search in = {data, (size_t)fr_clamp((int64_t)data->points.count - 1, 1, most_terms),
                  fr_errors_for(data), .best_plain = -INFINITY, .best = -INFINITY};
     in.basis = fr_basis_new(data, &in.errors);
-    leave(&in, consider(&in, (shape){1, {0}}));
+    expand(&in, consider(&in, (shape){1, {0}}));
     walk(&in, STEPS + STEPS_PER_DIMENSION * (data->dimensions * data->dimensions - 1));
     suspect_outlier(&in);
     if (data->is_positive)

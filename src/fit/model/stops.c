@@ -39,8 +39,8 @@ static double doublings(const picker *from, double value)
 
 static void pick(picker *from, double value)
 {
-    for (size_t i = 0; i < from->stops.count; i++)
-        if (from->stops.at[i] == value)
+    FR_EACH (stop, from->stops)
+        if (*stop == value)
             return;
     FR_PUSH(from->stops, value);
     FR_EACH (each, from->candidates) {
@@ -78,8 +78,7 @@ static void fill_gaps(picker *from, size_t most)
 {
     while (from->stops.count < most) {
         const candidate *best = from->candidates.at;
-        for (const candidate *each = best; each < from->candidates.at + from->candidates.count;
-             each++)
+        FR_EACH (each, from->candidates)
             best = each->gap * each->weight > best->gap * best->weight ? each : best;
         if (!best || !(best->gap > LEAST_GAP))
             return;

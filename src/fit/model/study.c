@@ -30,7 +30,7 @@ size_t fr_find_rank_parameter(const fr_measurements *table)
 
 static bool move_together(const fr_measurements *table, size_t one, size_t other)
 {
-    FR_VEC(fr_target) pairs = {0};
+    FR_AUTO FR_VEC(fr_target) pairs = {0};
     FR_EACH (series, table->series)
         FR_EACH (each, series->measurements)
             FR_PUSH(pairs, (fr_target){{each->at[one], each->at[other]}});
@@ -42,7 +42,6 @@ static bool move_together(const fr_measurements *table, size_t one, size_t other
         falls += now[1] < before[1];
         alone += (now[0] == before[0]) != (now[1] == before[1]);
     }
-    free(pairs.at);
     return !alone && !rises != !falls;
 }
 
@@ -234,7 +233,7 @@ static size_t choose_main_parameter(const fr_study *study)
 static size_t fit_all(fr_study *study, fr_error *err)
 {
     const fr_questions *asked = study->questions;
-    fr_index metrics = {0};
+    FR_SCOPED(fr_index) metrics = {0};
     size_t failures = 0;
     FR_EACH (series, study->table->series) {
         if ((asked->metric && strcasecmp(asked->metric, series->metric) != 0) ||
@@ -258,7 +257,6 @@ static size_t fit_all(fr_study *study, fr_error *err)
     if (study->fitted.count)
         qsort_r(study->fitted.at, study->fitted.count, sizeof(fr_fitted), by_metric_and_cost,
                 &metrics);
-    fr_index_free(&metrics);
     return failures;
 }
 

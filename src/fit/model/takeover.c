@@ -31,7 +31,7 @@ static bool has_overtaken(const fr_takeover *pair, fr_target point, size_t d, do
 static bool locate(const fr_study *study, fr_takeover *pair, fr_target end)
 {
     size_t d = study->main_parameter;
-    fr_stops stops = fr_stops_find(study, d);
+    FR_AUTO fr_stops stops = fr_stops_find(study, d);
     fr_stops_make_set(&stops);
     size_t low = 0, high = stops.count - 1;
     while (high && stops.at[high] > end.at[d])
@@ -46,7 +46,6 @@ static bool locate(const fr_study *study, fr_takeover *pair, fr_target end)
     pair->by = stops.at[high];
     pair->is_sure = fr_model_predict(pair->to->model, end.at).low >
                     fr_model_predict(pair->from->model, end.at).high;
-    free(stops.at);
     return is_found;
 }
 

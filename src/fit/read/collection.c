@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/text/text.h"
@@ -51,9 +50,8 @@ void fr_collection_free(fr_collection *all)
 {
     if (!all)
         return;
-    for (parameter *each = all->parameters; each < all->parameters + all->parameter_count; each++) {
+    for (parameter *each = all->parameters; each < all->parameters + all->parameter_count; each++)
         FR_FREE(each->name, each->unit, each->origin, each->lacking);
-    }
     FR_FREE(all->first_origin, all->region, all->metric, all->unit, all->rows.at, all->points.at);
     fr_index_free(&all->inputs);
     free(all);
@@ -67,10 +65,9 @@ void fr_collect_from(fr_collection *all, const char *path)
 bool fr_collect_begin(fr_collection *all, const char *path)
 {
     all->path = path;
-    char *real = realpath(path, NULL);
+    FR_AUTO char *real = realpath(path, NULL);
     size_t known = all->inputs.count;
     bool is_new = !real || fr_index_add_text(&all->inputs, real) == known;
-    free(real);
     if (!is_new)
         fr_collect_note(all, 0, "it is named twice, and counts once.");
     return is_new;
@@ -81,60 +78,49 @@ static char *origin_at(const fr_collection *all, size_t line)
     return line ? fr_format("%s:%zu", all->path, line) : fr_copy_text(all->path);
 }
 
-static void FR_PRINTF(4, 0) word(const fr_collection *all, size_t line, fr_error *message,
-                                 const char *format, va_list arguments)
+/* Puts the place before the text, which it takes over. */
+static fr_error locate(const fr_collection *all, size_t line, char *text)
 {
-    char text[sizeof message->text], *origin = all->path ? origin_at(all, line) : NULL;
-    vsnprintf(text, sizeof text, format, arguments);
-    fr_fail(message, "%s%s%s", origin ? origin : "", origin ? ": " : "", text);
-    free(origin);
+    fr_error message;
+    char *origin = all->path ? origin_at(all, line) : NULL;
+    fr_fail(&message, "%s%s%s", origin ? origin : "", origin ? ": " : "", text);
+    FR_FREE(origin, text);
+    return message;
 }
 
 int fr_collect_fail(fr_collection *all, size_t line, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    word(all, line, all->err, format, arguments);
-    va_end(arguments);
+    *all->err = locate(all, line, FR_FORMAT_ARGUMENTS(format));
     return -1;
 }
 
 void fr_collect_note(fr_collection *all, size_t line, const char *format, ...)
 {
-    if (all->path && all->table->notes.count >= MOST_NOTES) {
+    fr_texts *notes = &all->table->notes;
+    if (all->path && notes->count >= MOST_NOTES) {
         all->unshown_notes++;
         return;
     }
-    fr_error note;
-    va_list arguments;
-    va_start(arguments, format);
-    word(all, line, &note, format, arguments);
-    va_end(arguments);
-    char *printable = fr_text_printable(note.text);
-    if (all->table->notes.count && strcmp(FR_LAST(all->table->notes), printable) == 0)
+    char *printable = fr_text_printable(locate(all, line, FR_FORMAT_ARGUMENTS(format)).text);
+    if (notes->count && strcmp(FR_LAST(*notes), printable) == 0)
         free(printable);
     else
-        FR_PUSH(all->table->notes, printable);
+        FR_PUSH(*notes, printable);
 }
 
 static int match_units(fr_collection *all, size_t line, const char *name, const char *unit,
                        char **known, const char *origin)
 {
-    char *printable = fr_text_printable(unit);
-    int result = 0;
+    FR_AUTO char *printable = fr_text_printable(unit);
     if (*printable && **known && strcmp(printable, *known) != 0)
-        result = fr_collect_fail(all, line, "`%.80s` is in %s here, but in %s at %s; use one unit",
-                                 name, printable, *known, origin);
+        return fr_collect_fail(all, line, "`%.80s` is in %s here, but in %s at %s; use one unit",
+                               name, printable, *known, origin);
     if (!*printable != !**known)
         fr_collect_note(all, 0, "`%.80s` is taken to be in %s throughout, as only some say.", name,
                         *printable ? printable : *known);
-    if (!**known) {
-        free(*known);
-        *known = printable;
-    } else {
-        free(printable);
-    }
-    return result;
+    if (*printable && !**known)
+        fr_append(known, "", "%s", printable);
+    return 0;
 }
 
 static int find_slot(fr_collection *all, size_t line, const fr_candidate *candidate, size_t *slot)
@@ -219,9 +205,8 @@ static int enter_series(fr_collection *all, size_t line)
                                "there are over %s regions and metrics; fit them in parts",
                                fr_show_count(FR_MAX_SERIES).text);
     if (!series) {
-        char *origin = origin_at(all, line);
+        FR_AUTO char *origin = origin_at(all, line);
         series = fr_measured_for(all->table, all->region, all->metric, all->unit, origin);
-        free(origin);
     }
     all->series = (uint32_t)(series - all->table->series.at);
     return 0;
@@ -278,12 +263,11 @@ static char *outline(const fr_measured *series)
 void fr_collect_note_namesakes(fr_collection *all)
 {
     const fr_measurements *table = all->table;
-    fr_index outlines = {0};
-    FR_VEC(const fr_measured *) firsts = {0};
+    FR_SCOPED(fr_index) outlines = {0};
+    FR_AUTO FR_VEC(const fr_measured *) firsts = {0};
     FR_EACH (series, table->series) {
-        char *text = outline(series);
+        FR_AUTO char *text = outline(series);
         uint32_t number = fr_index_add_text(&outlines, text);
-        free(text);
         if (number >= firsts.count) {
             FR_PUSH(firsts, series);
             continue;
@@ -292,8 +276,6 @@ void fr_collect_note_namesakes(fr_collection *all)
         fr_collect_note(all, 0, "`%.80s` of `%.80s` is spelt almost as at %s, and is fitted apart.",
                         series->metric, series->region, firsts.at[number]->origin);
     }
-    free((void *)firsts.at);
-    fr_index_free(&outlines);
 }
 
 static double coordinate(const fr_collection *all, const row *at, size_t slot)
@@ -303,25 +285,24 @@ static double coordinate(const fr_collection *all, const row *at, size_t slot)
 
 static bool varies(const fr_collection *all, size_t slot)
 {
-    bool by_series = all->parameters[slot].kind == FR_PARAMETER_IMPLIED, found = false;
-    const row **firsts = FR_NEW(const row *, all->table->series.count);
-    for (const row *at = all->rows.at; !found && at < all->rows.at + all->rows.count; at++) {
+    bool by_series = all->parameters[slot].kind == FR_PARAMETER_IMPLIED;
+    FR_AUTO const row **firsts = FR_NEW(const row *, all->table->series.count);
+    FR_EACH (at, all->rows) {
         const row **first = &firsts[by_series ? at->series : 0];
         if (isnan(coordinate(all, at, slot)))
             continue;
         *first = *first ? *first : at;
-        found = coordinate(all, at, slot) != coordinate(all, *first, slot);
+        if (coordinate(all, at, slot) != coordinate(all, *first, slot))
+            return true;
     }
-    free((void *)firsts);
-    return found;
+    return false;
 }
 
 static int refuse_surplus(fr_collection *all, const size_t *kept, size_t count)
 {
-    char names[FR_MAX_CANDIDATES * 34] = "";
+    FR_AUTO char *names = NULL;
     for (size_t i = 0; i < count; i++)
-        snprintf(names + strlen(names), 34, "%s%.30s", i ? ", " : "",
-                 all->parameters[kept[i]].name);
+        fr_append(&names, ", ", "%.30s", all->parameters[kept[i]].name);
     return fr_fail(all->err,
                    "%s: there are %zu parameters (%s), and a formula has %d at most; hold some "
                    "fixed, or of a table name the columns with " FR_PARAMETER_OPTION

@@ -1,5 +1,4 @@
 /* The output of the Intel MPI Benchmarks. Of each table, the mean time is read. */
-#include <stdio.h>
 #include <string.h>
 
 #include "fit/read/benchmark_rows.h"
@@ -45,16 +44,14 @@ static int open_table(reading *in, char *headings)
                         in->benchmark);
         return 0;
     }
-    char groups[40] = "";
+    FR_AUTO char *region = fr_copy_text(in->benchmark);
     if (in->groups > 1)
-        snprintf(groups, sizeof groups, ", %g groups", in->groups);
-    char *region = fr_format("%s%s%s%s", in->benchmark, groups, in->mode ? ", " : "",
-                             in->mode ? in->mode : "");
+        fr_append(&region, ", ", "%g groups", in->groups);
+    if (in->mode)
+        fr_append(&region, ", ", "%s", in->mode);
     in->table.is_open = true;
-    int result = fr_collect_parameters(in->all, in->line, parameters, FR_COUNT(parameters)) ||
-                 fr_collect_series(in->all, in->line, region, "time", unit);
-    free(region);
-    return -result;
+    return -(fr_collect_parameters(in->all, in->line, parameters, FR_COUNT(parameters)) ||
+             fr_collect_series(in->all, in->line, region, "time", unit));
 }
 
 static int read_comment(reading *in, char *line)

@@ -42,9 +42,9 @@ static int open_table(reading *in, char *headings)
     const char *metric = fr_is_one_of(unit, "us ns ms s") ? "time"
                          : strcasestr(unit, "B/s")        ? "bandwidth"
                                                           : FR_UNNAMED_METRIC;
-    char *region = in->datatype && strcmp(in->datatype, in->first_datatype) != 0
-                       ? fr_format("%s, %s", in->title, in->datatype)
-                       : fr_copy_text(in->title);
+    FR_AUTO char *region = in->datatype && strcmp(in->datatype, in->first_datatype) != 0
+                               ? fr_format("%s, %s", in->title, in->datatype)
+                               : fr_copy_text(in->title);
     int result = fr_collect_parameters(in->all, in->line, parameters, in->pairs > 0 ? 2 : 1) ||
                  fr_collect_series(in->all, in->line, region, metric, unit);
     if (result == 0 && !(in->pairs > 0) && fr_collect_continues(in->all))
@@ -52,7 +52,6 @@ static int open_table(reading *in, char *headings)
                         "another table of %.80s counts as a repetition, since OSU does not state "
                         "the number of ranks.",
                         region);
-    free(region);
     in->awaits_headings = false;
     in->table = (fr_benchmark_table){
         .is_open = true, .has_size = true, .value_column = column, .processes = in->pairs};

@@ -31,9 +31,8 @@ static fr_stops sorted_stops(const fr_stops *stops, size_t count)
 
 void fr_fit_set_stops(fr_fields out, const char *key, const fr_stops *stops)
 {
-    fr_stops sorted = sorted_stops(stops, SIZE_MAX);
+    FR_AUTO fr_stops sorted = sorted_stops(stops, SIZE_MAX);
     set_numbers(out, key, sorted.at, sorted.count);
-    free(sorted.at);
 }
 
 /* The first parameter changes fastest. */
@@ -124,11 +123,11 @@ static void plan_grids(fr_fit_view *view, size_t most_series)
 {
     static const double coarsest[] = {1, 40, 8, 5, 4};
     const fr_study *study = view->study;
-    fr_ids places = {0};
+    FR_AUTO fr_ids places = {0};
     FR_EACH (metric, study->metrics)
         for (uint32_t i = 1; i <= metric->count; i++)
             FR_PUSH(places, i * (metric > study->metrics.at ? FURTHER_METRIC : 1));
-    fr_groups ranked =
+    FR_SCOPED(fr_groups) ranked =
         fr_group_by(places.at, sizeof *places.at, places.count, FURTHER_METRIC * places.count + 1);
     size_t varying = fr_varying_parameters(study);
     view->stop_counts = FR_NEW(size_t, places.count);
@@ -145,8 +144,6 @@ static void plan_grids(fr_fit_view *view, size_t most_series)
         view->stop_counts[which] = (size_t)stops;
         work += cells * each;
     }
-    fr_groups_free(&ranked);
-    free(places.at);
 }
 
 char *fr_fit_page(const fr_study *study, const char *inputs, size_t limit_bytes)

@@ -156,13 +156,12 @@ static void show_tables(fr_fields out, const fr_study *study, fr_fitted_metric p
     FR_EACH (fitted, part)
         set_formula(fr_add_row(&formulas), study, fitted, by_metric);
     for (size_t t = 0; t < study->questions->targets.count; t++) {
-        char *heading = fr_format(
+        FR_AUTO char *heading = fr_format(
             "at %s", fr_fit_point_text(out, study, study->questions->targets.at[t].at, 0));
         fr_rows answers = fr_add_table(out, NULL);
         answers.limit = formulas.limit;
         FR_EACH (fitted, part)
             set_answer(fr_add_row(&answers), study, fitted, t, heading, by_metric);
-        free(heading);
         const fr_fitted *wide = by_metric ? NULL : fr_fit_needs_measurement(part, t);
         if (wide)
             fr_add_line(out, NULL, FR_FIT_MEASURE_NEXT,
@@ -173,7 +172,7 @@ static void show_tables(fr_fields out, const fr_study *study, fr_fitted_metric p
 /* A run has many metrics for each region, so past the first it shows only the whole job's. */
 static void show_metrics(fr_fields out, const fr_study *study)
 {
-    FR_VEC(fr_fitted) jobs = {0};
+    FR_AUTO FR_VEC(fr_fitted) jobs = {0};
     size_t hidden = 0;
     FR_EACH (metric, study->metrics) {
         if (metric == study->metrics.at || !fr_is_whole_job(study->fitted.at->series)) {
@@ -189,7 +188,6 @@ static void show_metrics(fr_fields out, const fr_study *study)
     if (hidden)
         fr_sentence(fr_add_sentences(out, NULL, FR_TONE_HINT),
                     "The regions have further metrics, which --metric shows.");
-    free(jobs.at);
 }
 
 static void set_facts(fr_fields out, const fr_fit_view *view)

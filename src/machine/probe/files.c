@@ -151,7 +151,7 @@ static void time_transfers(bench *on, fr_series_of_times *series, size_t i, size
 static json_t *time_all(bench *on, fr_peers peers, double budget_ns)
 {
     enum { NAME_SLOTS = 5, TRANSFER_SLOTS = 4 };
-    fr_series_of_times *series = FR_NEW(fr_series_of_times, FR_STORAGE_OPS);
+    FR_AUTO fr_series_of_times *series = FR_NEW(fr_series_of_times, FR_STORAGE_OPS);
     for (size_t op = 0; op < FR_STORAGE_OPS; op++)
         for (size_t bytes = SMALLEST_BYTES;
              bytes <= (op < FR_STORAGE_WRITE ? SMALLEST_BYTES : LARGEST_BYTES);
@@ -169,22 +169,17 @@ static json_t *time_all(bench *on, fr_peers peers, double budget_ns)
     for (size_t op = 0; op < FR_STORAGE_OPS && times; op++)
         json_object_set_new(times, fr_storage_names[op],
                             fr_series_formula(&series[op], (fr_formula_rules){"m", 0, 1}));
-    free(series);
     return times;
 }
 
 static json_t *describe(const char *directory, int ranks, json_t *alone, json_t *together)
 {
-    fr_mounts mounts = {0};
+    FR_SCOPED(fr_mounts) mounts = {0};
     fr_mounts_read(&mounts, "/proc/self/mountinfo");
-    char *path = realpath(directory, NULL);
+    FR_AUTO char *path = realpath(directory, NULL);
     fr_mount mount = fr_mounts_find(&mounts, path ? path : directory);
-    json_t *result =
-        json_pack("{sssssssisoso*}", "directory", path ? path : directory, "mount", mount.point,
-                  "type", mount.type, "ranks", ranks, "alone", alone, "together", together);
-    free(path);
-    fr_mounts_free(&mounts);
-    return result;
+    return json_pack("{sssssssisoso*}", "directory", path ? path : directory, "mount", mount.point,
+                     "type", mount.type, "ranks", ranks, "alone", alone, "together", together);
 }
 
 static bool any_failed(fr_peers world, int fault, const char *directory, fr_error *err)

@@ -1,9 +1,8 @@
 /* The machine's own noise: every rank reads the clock in a loop, and each jump is an interruption.
  */
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
+#include "base/memory.h"
 #include "base/noise.h"
 #include "base/system/clock.h"
 #include "machine/probe/probe.h"
@@ -46,7 +45,7 @@ json_t *fr_probe_noise(fr_peers world, double budget_ns)
     jumps classes[CLASSES] = {{0}};
     fr_peers_collective(world, FR_BARRIER, NULL, NULL, 0);
     double watched_ns = fr_peers_sum(world, watch_clock(classes, budget_ns));
-    char text[CLASSES * 64] = "";
+    FR_AUTO char *text = fr_copy_text("");
     fr_noise known = {0};
     for (size_t i = 0; i < CLASSES; i++) {
         jumps all = {fr_peers_sum(world, classes[i].count), fr_peers_sum(world, classes[i].ns),
@@ -55,21 +54,20 @@ json_t *fr_probe_noise(fr_peers world, double budget_ns)
             continue;
         double mean_ns = all.ns / all.count,
                spread = sqrt(fmax(all.square_ns / all.count / mean_ns / mean_ns - 1, 0));
-        char source[64];
         /* A source above the model's limit would be left out, and a busy host would then seem
          * quiet. */
         double share_left = MOST_SHARE - fr_noise_share(&known);
-        snprintf(source, sizeof source, "%.3gHz:%.4gus:%s",
-                 1e9 * fmin(all.count / watched_ns, share_left / mean_ns), mean_ns / 1000,
-                 fr_noise_shape_names[spread < MOST_FIXED_SPREAD     ? FR_NOISE_FIXED
-                                      : spread < MOST_UNIFORM_SPREAD ? FR_NOISE_UNIFORM
-                                                                     : FR_NOISE_EXPONENTIAL]);
+        fr_label source = fr_label_of(
+            "%.3gHz:%.4gus:%s", 1e9 * fmin(all.count / watched_ns, share_left / mean_ns),
+            mean_ns / 1000,
+            fr_noise_shape_names[spread < MOST_FIXED_SPREAD     ? FR_NOISE_FIXED
+                                 : spread < MOST_UNIFORM_SPREAD ? FR_NOISE_UNIFORM
+                                                                : FR_NOISE_EXPONENTIAL]);
         fr_error err;
         fr_noise more = known;
-        if (fr_noise_parse(&more, source, &err) != 0)
+        if (fr_noise_parse(&more, source.text, &err) != 0)
             continue;
-        snprintf(text + strlen(text), sizeof text - strlen(text), "%s%s", known.count ? "," : "",
-                 source);
+        fr_append(&text, ",", "%s", source.text);
         known = more;
     }
     return world.rank ? NULL : json_string(text);

@@ -8,6 +8,17 @@
 #include "base/text/file.h"
 #include "base/text/text.h"
 #include "machine/machine.h"
+#include "present/value.h"
+
+/* The budget is divided into these parts. Past a few directories, each further one lengthens
+ * the probe. */
+enum {
+    KERNEL_PARTS = 3,
+    LINK_PARTS = 7,
+    NOISE_PARTS = 1,
+    DIRECTORY_PARTS = 3,
+    MOST_DIRECTORIES = 4
+};
 
 typedef struct {
     char host[128], processor[128];
@@ -32,10 +43,7 @@ static void read_processor(char *name, size_t size)
 
 static json_t *text_json(const char *text)
 {
-    char *printable = fr_text_printable(text);
-    json_t *result = json_string(printable);
-    free(printable);
-    return result;
+    return fr_value_json(fr_string(text));
 }
 
 static bool is_first_on_host(const rank_facts *all, int rank)
@@ -55,7 +63,7 @@ static bool is_alike(const rank_facts *a, const rank_facts *b)
 static json_t *describe_hosts(const rank_facts *all, int ranks)
 {
     json_t *groups = json_array();
-    bool *is_grouped = FR_NEW(bool, (size_t)ranks);
+    FR_AUTO bool *is_grouped = FR_NEW(bool, (size_t)ranks);
     double first_ns = 0;
     for (int rank = 0; rank < ranks; rank++) {
         double ns = 0, members = 0;
@@ -75,7 +83,6 @@ static json_t *describe_hosts(const rank_facts *all, int ranks)
                                         hosts, "cores", (int)all[rank].cores, "speed",
                                         fmax(round(100 * first_ns * members / ns), 1) / 100));
     }
-    free(is_grouped);
     return groups;
 }
 
@@ -111,10 +118,9 @@ static json_t *probe_directories(fr_peers world, const fr_probe_request *request
 {
     json_t *systems = json_array();
     for (size_t i = 0; i < request->directory_count && !*failed; i++) {
-        char *step = fr_format("files in %s", request->directories[i]);
+        FR_AUTO char *step = fr_format("files in %s", request->directories[i]);
         if (each_ns > 0)
             announce(world, request, step);
-        free(step);
         json_t *system = fr_probe_directory(world, request->directories[i], each_ns, failed, err);
         if (system)
             json_array_append_new(systems, system);
@@ -130,15 +136,16 @@ json_t *fr_probe_machine(fr_peers world, const fr_probe_request *request, bool *
     json_decref(probe_directories(world, request, 0, failed, err));
     if (*failed)
         return NULL;
-    double directory_parts = 3 * fmin((double)request->directory_count, 4),
-           link_parts = world.size > 1 ? 7 : 0,
-           part_ns = request->budget_ns / (11 + directory_parts);
+    double directory_parts =
+               DIRECTORY_PARTS * fmin((double)request->directory_count, MOST_DIRECTORIES),
+           part_ns =
+               request->budget_ns / (KERNEL_PARTS + LINK_PARTS + NOISE_PARTS + directory_parts);
     rank_facts own = {.cores = sysconf(_SC_NPROCESSORS_ONLN)},
                *all = FR_NEW(rank_facts, (size_t)world.size);
     gethostname(own.host, sizeof own.host - 1);
     read_processor(own.processor, sizeof own.processor);
     announce(world, request, "kernels");
-    json_t *kernels = fr_probe_kernels(world, 3 * part_ns, &own.sample_ns);
+    json_t *kernels = fr_probe_kernels(world, KERNEL_PARTS * part_ns, &own.sample_ns);
     fr_peers_collective(world, FR_ALLGATHER, &own, all, sizeof own);
     long neighbours = 0;
     for (int rank = 0; rank < world.size; rank++)
@@ -146,12 +153,13 @@ json_t *fr_probe_machine(fr_peers world, const fr_probe_request *request, bool *
     if (fr_peers_most(world, neighbours > own.cores) > 0)
         announce(world, request,
                  "with more ranks than cores, which is slow and spoils the figures");
-    json_t *links = probe_links(world, all, request, link_parts * part_ns);
+    json_t *links = probe_links(world, all, request, LINK_PARTS * part_ns);
     announce(world, request, "noise");
-    json_t *noise = fr_probe_noise(world, part_ns),
-           *systems = probe_directories(world, request, 3 * part_ns, failed, err), *machine = NULL;
+    json_t *noise = fr_probe_noise(world, NOISE_PARTS * part_ns),
+           *systems = probe_directories(world, request, DIRECTORY_PARTS * part_ns, failed, err),
+           *machine = NULL;
     if (!world.rank && !*failed) {
-        char *comment =
+        FR_AUTO char *comment =
             fr_format("Probed with %s%s%s.", fr_show_many((uint64_t)world.size, "rank").text,
                       *fr_peers_version() ? " of " : "", fr_peers_version());
         machine = json_pack("{sisosososo}", "version", FR_MACHINE_VERSION, "name",
@@ -159,7 +167,6 @@ json_t *fr_probe_machine(fr_peers world, const fr_probe_request *request, bool *
                             text_json(own.processor), "hosts", describe_hosts(all, world.size));
         json_object_update_new(machine, json_pack("{sOsOsOsO}", "links", links, "kernels", kernels,
                                                   "file_systems", systems, "noise", noise));
-        free(comment);
     }
     json_t *parts[] = {kernels, links, noise, systems};
     for (size_t i = 0; i < FR_COUNT(parts); i++)

@@ -17,16 +17,11 @@
 #define SECOND_ROUND_FRACTION 8
 #define MOST_GROWTH 32
 
-static int by_value(const void *a, const void *b)
-{
-    return FR_ORDER(*(const double *)a, *(const double *)b);
-}
-
 double fr_typical_ns(const double *passes)
 {
     double sorted[FR_PASSES];
     memcpy(sorted, passes, sizeof sorted);
-    qsort(sorted, FR_PASSES, sizeof *sorted, by_value);
+    qsort(sorted, FR_PASSES, sizeof *sorted, fr_by_number);
     return fmax(sorted[FR_PASSES / 3], 1);
 }
 
@@ -38,10 +33,8 @@ typedef struct {
 /* Takes over the formula. */
 static void add_piece(drafting *draft, char *formula, double until)
 {
-    char *longer = fr_format("%s%s if %s <= %.0f; ", draft->text, formula, draft->variable, until);
-    free(draft->text);
+    fr_append(&draft->text, "; ", "%s if %s <= %.0f", formula, draft->variable, until);
     free(formula);
-    draft->text = longer;
 }
 
 /* Judges each piece at its points, and at the point before them. */
@@ -111,7 +104,7 @@ static void add_lines(drafting *draft, size_t first, size_t end)
 static void add_range(drafting *draft, size_t first, size_t end)
 {
     fr_data data = fr_data_summarise(&draft->points[first], end - first, 1);
-    fr_pieces pieces = fr_find_pieces(&data, TOLERANCE);
+    FR_AUTO fr_pieces pieces = fr_find_pieces(&data, TOLERANCE);
     if (pieces.count && is_faithful(draft, &pieces, first, end))
         for (size_t i = 0; i < pieces.count; i++)
             add_piece(draft, fr_formula_text(&pieces.at[i].formula, &draft->variable),
@@ -119,54 +112,51 @@ static void add_range(drafting *draft, size_t first, size_t end)
     else
         add_lines(draft, first, end);
     free(data.points.at);
-    free(pieces.at);
 }
 
-static char *finish(drafting *draft, const fr_measurement *last, double exponent)
+/* Ends the text with the piece beyond the last size. Returns whether it is a sound curve. */
+static bool finish(drafting *draft, const fr_measurement *last, double exponent)
 {
-    double factor = last->value / pow(last->at[0], exponent);
-    char *text =
-        exponent == 0 ? fr_format("%s%.3g otherwise", draft->text, factor)
-        : exponent == 1
-            ? fr_format("%s%.3g*%s otherwise", draft->text, factor, draft->variable)
-            : fr_format("%s%.3g*%s^%g otherwise", draft->text, factor, draft->variable, exponent);
-    *draft->text = '\0';
-    return text;
+    fr_append(&draft->text, "; ", "%.3g", last->value / pow(last->at[0], exponent));
+    if (exponent != 0)
+        fr_append(&draft->text, "*", exponent == 1 ? "%s" : "%s^%g", draft->variable, exponent);
+    fr_append(&draft->text, " ", "otherwise");
+    fr_error err;
+    fr_curve *curve = fr_curve_parse(draft->text, draft->variable, &err);
+    bool is_sound = curve;
+    fr_curve_free(curve);
+    return is_sound;
 }
 
 json_t *fr_series_formula(const fr_series_of_times *series, fr_formula_rules rules)
 {
-    drafting draft = {.variable = fr_copy_text(rules.variable), .text = fr_copy_text("")};
+    drafting draft = {.variable = (char *)rules.variable};
     size_t count = series->count;
     for (size_t i = 0; i < count; i++)
         draft.points[i] = (fr_measurement){{series->sizes[i]}, fr_typical_ns(series->ns[i]) / 1000};
-    fr_error err;
-    fr_curve *curve = NULL;
-    char *text = NULL;
-    /* A line may turn negative below its first size, which then gets a piece of its own. */
-    for (int is_floored = 0; is_floored < 2 && !curve; is_floored++) {
-        if (is_floored)
+    if (count < 2)
+        return json_sprintf("%.3g", draft.points->value);
+    /* A line may turn negative below its first size, which then gets a piece of its own. If that
+     * does not help, steps are taken, which are never negative. */
+    enum { LINES, FLOORED_LINES, STEPS };
+    json_t *result = NULL;
+    for (int form = LINES; !result; form++) {
+        if (form == FLOORED_LINES)
             add_piece(&draft, fr_format("%.3g", draft.points->value), series->sizes[0] - 1);
-        for (size_t first = 0, end = 1; end <= count && count > 1; end++)
-            if (end == count || series->sizes[end - 1] == rules.break_after) {
+        for (size_t first = 0, end = 1; end <= count; end++) {
+            if (form == STEPS) {
+                add_piece(&draft, fr_format("%.3g", draft.points[end - 1].value),
+                          series->sizes[end - 1]);
+            } else if (end == count || series->sizes[end - 1] == rules.break_after) {
                 add_range(&draft, first, end);
                 first = end;
             }
-        free(text);
-        text = count > 1 ? finish(&draft, &draft.points[count - 1], rules.exponent)
-                         : fr_format("%.3g", draft.points->value);
-        curve = fr_curve_parse(text, rules.variable, &err);
+        }
+        if (finish(&draft, &draft.points[count - 1], rules.exponent) || form == STEPS)
+            result = json_string(draft.text);
+        free(draft.text);
+        draft.text = NULL;
     }
-    /* Steps are never negative. */
-    if (!curve) {
-        free(text);
-        for (size_t i = 0; i < count; i++)
-            add_piece(&draft, fr_format("%.3g", draft.points[i].value), series->sizes[i]);
-        text = finish(&draft, &draft.points[count - 1], rules.exponent);
-    }
-    json_t *result = json_string(text);
-    fr_curve_free(curve);
-    FR_FREE(text, draft.text, draft.variable);
     return result;
 }
 

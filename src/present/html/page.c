@@ -98,9 +98,8 @@ char *fr_page_render(const fr_page *page)
 
 size_t fr_page_room(const fr_page *page, size_t limit_bytes)
 {
-    char *text = fr_page_render(page);
+    FR_AUTO char *text = fr_page_render(page);
     size_t size = strlen(text);
-    free(text);
     return size < limit_bytes ? (limit_bytes - size) / 4 * 3 : 0;
 }
 

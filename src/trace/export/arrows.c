@@ -12,19 +12,8 @@ struct fr_arrival {
     fr_op op;
 };
 
-static int by_number(const void *a, const void *b)
-{
-    const fr_arrival *x = a, *y = b;
-    return x->channel != y->channel ? FR_ORDER(x->channel, y->channel)
-                                    : FR_ORDER(x->op.number, y->op.number);
-}
-
-static int by_posting(const void *a, const void *b)
-{
-    const fr_arrival *x = a, *y = b;
-    return x->channel != y->channel ? FR_ORDER(x->channel, y->channel)
-                                    : FR_ORDER(x->posted, y->posted);
-}
+FR_ORDERING(by_number, fr_arrival, FR_UP(channel), FR_UP(op.number))
+FR_ORDERING(by_posting, fr_arrival, FR_UP(channel), FR_UP(posted))
 
 static void give(const fr_arrows *in, const fr_op *op, uint32_t thread, int64_t ns)
 {

@@ -40,14 +40,11 @@ uint64_t fr_channel_key(uint32_t rank, const fr_op *op)
 static void add_number(fr_export_census *census, const fr_op *op)
 {
     uint64_t key = fr_hash_word(fr_channel_key(census->rank, op), op->kind);
-    uint32_t id = fr_map_get(&census->ids, key);
-    if (!id) {
-        FR_PUSH(census->sides, (channel_side){0});
-        fr_map_set(&census->ids, key, id = (uint32_t)census->sides.count);
-    }
-    ranges *own = &census->sides.at[id - 1].own;
+    uint32_t id = fr_map_number(&census->ids, key);
+    FR_EXTEND(census->sides, (size_t)id + 1);
+    ranges *own = &census->sides.at[id].own;
     if (!own->count)
-        FR_PUSH(census->touched, id - 1);
+        FR_PUSH(census->touched, id);
     if (own->count && FR_LAST(*own).end == op->number)
         FR_LAST(*own).end++;
     else if (!own->count || FR_LAST(*own).end < op->number)
@@ -125,6 +122,13 @@ int fr_export_survey(fr_export_job *job, fr_error *err)
                    fr_show_time((double)job->window.begin_ns).text);
 }
 
+static int against_range(const void *number, const void *item)
+{
+    const range *numbers = item;
+    return *(const uint64_t *)number < numbers->first ? -1
+                                                      : *(const uint64_t *)number >= numbers->end;
+}
+
 bool fr_census_has_partner(const fr_export_job *job, uint32_t rank, const fr_op *op)
 {
     const fr_source *source = job->source;
@@ -139,15 +143,8 @@ bool fr_census_has_partner(const fr_export_job *job, uint32_t rank, const fr_op 
     if (kind == FR_OP_COLLECTIVE && source->processes.count == source->rank_count &&
         side->parties < fr_source_members(source, op->scope, &members))
         return false;
-    size_t low = 0, high = side->common.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (side->common.at[middle].end <= op->number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < side->common.count && side->common.at[low].first <= op->number;
+    return side->common.count &&
+           bsearch(&op->number, side->common.at, side->common.count, sizeof(range), against_range);
 }
 
 bool fr_census_has_syncs(const fr_export_job *job, uint32_t process)

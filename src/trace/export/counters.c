@@ -104,15 +104,23 @@ static void list_metric(listing *in, const fr_metric *metric)
                         .accumulates = metric->accumulates});
 }
 
+char *fr_counter_title(const fr_counter *counter)
+{
+    return counter->thread && counter->thread != FR_NONE
+               ? fr_format("%s (thread %u)", counter->name, counter->thread)
+               : fr_copy_text(counter->name);
+}
+
 void fr_export_counters(fr_export_job *job, fr_counter_sink *sink, void *context)
 {
     const fr_source *source = job->source;
     listing in = {job, sink, context, {0}};
     uint32_t count = (uint32_t)source->processes.count;
-    uint32_t *owners = FR_NEW(uint32_t, source->metrics.count);
+    FR_AUTO uint32_t *owners = FR_NEW(uint32_t, source->metrics.count);
     for (size_t i = 0; i < source->metrics.count; i++)
         owners[i] = (uint32_t)fr_min(source->metrics.at[i].process, count);
-    fr_groups metrics = fr_group_by(owners, sizeof *owners, source->metrics.count, count + 1);
+    FR_SCOPED(fr_groups) metrics =
+        fr_group_by(owners, sizeof *owners, source->metrics.count, count + 1);
     for (uint32_t p = 0; p <= count; p++) {
         for (size_t i = 0; i < FR_COUNT(process_rates) && p < count; i++)
             list_rate(&in, &source->processes.at[p].load, &process_rates[i],
@@ -126,7 +134,5 @@ void fr_export_counters(fr_export_job *job, fr_counter_sink *sink, void *context
         for (size_t i = 0; i < FR_COUNT(power_rates); i++)
             list_rate(&in, &source->hosts.at[h].energy, &power_rates[i], h, FR_NONE);
     }
-    fr_groups_free(&metrics);
-    free(owners);
     free(in.points.at);
 }

@@ -5,7 +5,6 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "trace/export/job.h"
-#include "trace/export/target.h"
 #include "trace/export/words.h"
 
 #define HEADER_START "rank,host,thread,kind,name,begin_s,duration_s,"
@@ -106,9 +105,7 @@ static void put_operation(writer *in, row cells, const fr_event *call, const fr_
     cells.kind = kinds[op->kind];
     cells.begin_ns = op->kind == FR_OP_RECEIVE ? call->end_ns : call->begin_ns;
     if (op->kind != FR_OP_CANCELLED) {
-        if (op->scope && !fr_map_get(&in->communicators, op->scope))
-            fr_map_set(&in->communicators, op->scope, (uint32_t)in->communicators.count + 1);
-        cells.communicator = fr_map_get(&in->communicators, op->scope);
+        cells.communicator = op->scope ? fr_map_number(&in->communicators, op->scope) + 1 : 0;
         cells.peer = op->peer >= 0 ? (uint64_t)op->peer + 1 : 0;
         cells.tag = op->kind <= FR_OP_RECEIVE && op->tag >= 0 ? (uint64_t)op->tag + 1 : 0;
         cells.bytes = op->bytes + 1;
@@ -217,8 +214,7 @@ static void take_counter(void *context, const fr_counter *counter)
 
 static int write_rows(fr_export_job *job, fr_error *err)
 {
-    if (fr_export_survey(job, err) != 0)
-        return -1;
+    (void)err;
     const fr_source *source = job->source;
     writer in = {.job = job, .source = source, .texts = {.escape = fr_text_csv_cell}};
     fr_put_text(job->out, HEADER);
@@ -240,11 +236,5 @@ static int write_rows(fr_export_job *job, fr_error *err)
     return 0;
 }
 
-static bool recognises(const char *path)
-{
-    char head[sizeof HEADER_START];
-    fr_read_head(path, head, sizeof head);
-    return strcmp(head, HEADER_START) == 0;
-}
-
-const fr_export_format fr_export_csv = {"csv", {".csv"}, false, true, recognises, write_rows};
+const fr_export_format fr_export_csv = {"csv", ".csv", .needs_events = true, .start = HEADER_START,
+                                        .write = write_rows};

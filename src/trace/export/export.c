@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <stdarg.h>
 #include <string.h>
 #include <strings.h>
 
@@ -7,35 +6,29 @@
 #include "trace/export/job.h"
 #include "trace/export/target.h"
 
-static const fr_export_format *const formats[] = {&fr_export_otf2, &fr_export_perfetto,
-                                                  &fr_export_folded, &fr_export_csv};
+const fr_export_format *const fr_export_formats[] = {&fr_export_otf2, &fr_export_perfetto,
+                                                     &fr_export_folded, &fr_export_csv, NULL};
 
 const fr_export_format *fr_export_format_named(const char *name)
 {
-    for (size_t i = 0; i < FR_COUNT(formats); i++)
-        if (strcasecmp(formats[i]->name, name) == 0)
-            return formats[i];
-    return NULL;
+    const fr_export_format *const *format = fr_export_formats;
+    while (*format && strcasecmp((*format)->name, name) != 0)
+        format++;
+    return *format;
 }
 
 const fr_export_format *fr_export_format_for(const char *path)
 {
     const char *ending = strrchr(path, '.');
-    for (size_t i = 0; i < FR_COUNT(formats) && ending; i++)
-        for (const char *const *each = formats[i]->endings; *each; each++)
-            if (strcasecmp(*each, ending) == 0)
-                return formats[i];
-    return NULL;
+    const fr_export_format *const *format = fr_export_formats;
+    while (*format && !(ending && strcasecmp((*format)->ending, ending) == 0))
+        format++;
+    return *format;
 }
 
 void fr_export_note(fr_export_job *job, const char *format, ...)
 {
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    FR_PUSH(job->result->notes, fr_copy_text(text));
+    FR_PUSH(job->result->notes, FR_FORMAT_ARGUMENTS(format));
 }
 
 bool fr_export_has_stopped(fr_export_job *job)
@@ -52,11 +45,6 @@ void fr_export_tick(fr_export_job *job, uint32_t process, int64_t ns)
     if (process < job->source->processes.count)
         fr_progress_show(&job->request->progress, job->task,
                          (process + part) / (double)job->source->processes.count);
-}
-
-int fr_export_check(const fr_export_request *request, fr_error *err)
-{
-    return fr_target_check(request, formats, FR_COUNT(formats), err);
 }
 
 static void note_flaws(fr_export_job *job)
@@ -87,7 +75,9 @@ static int write_target(fr_export_job *job, fr_error *err)
         return -1;
     job->out = target.out;
     job->folder = target.draft;
-    int status = request->format->write(job, err);
+    int status = request->format->needs_events ? fr_export_survey(job, err) : 0;
+    if (status == 0)
+        status = request->format->write(job, err);
     if (fr_export_has_stopped(job))
         status = job->write_error
                      ? fr_target_fail(request, job->write_error, err)
@@ -119,11 +109,4 @@ int fr_export(fr_source *source, fr_export_request *request, fr_export_result *r
     fr_census_free(job.census);
     fr_source_free(job.source);
     return status;
-}
-
-void fr_export_result_free(fr_export_result *result)
-{
-    FR_EACH (each, result->notes)
-        free(*each);
-    free((void *)result->notes.at);
 }

@@ -11,16 +11,20 @@ typedef struct fr_export_job fr_export_job;
 
 typedef struct {
     const char *name;
-    const char *endings[3]; /* of the paths that suggest it */
+    const char *ending; /* of the paths that suggest it */
     bool is_folder;
     bool needs_events; /* so a profile will not do */
-    /* Whether a file or folder, as `is_folder` says, was written in this format by Forerun. */
+    /* An earlier export in this format is known by how the file starts, or else by the function. */
+    const char *start;
     bool (*recognises)(const char *path);
-    /* Writes to job->out, or into the empty job->folder. Returns -1 and fills err, or 0. */
+    /* Writes to job->out, or into the empty job->folder. If it needs events, the survey is done.
+     * Returns -1 and fills err, or 0. */
     int (*write)(fr_export_job *job, fr_error *err);
 } fr_export_format;
 
 extern const fr_export_format fr_export_otf2, fr_export_perfetto, fr_export_folded, fr_export_csv;
+/* Ends in NULL. */
+extern const fr_export_format *const fr_export_formats[];
 
 /* In any letter case. Both return NULL if there is none. */
 const fr_export_format *fr_export_format_named(const char *name);
@@ -37,16 +41,16 @@ typedef struct {
 
 typedef struct {
     uint64_t events, size_bytes;
-    FR_VEC(char *) notes; /* what the user must know */
+    fr_texts notes; /* what the user must know */
 } fr_export_result;
 
-/* Whether the path may be written, which fr_export checks too. Returns -1 and fills err if not. */
+/* Whether the path may be written, which fr_export checks too. Only an earlier export may be
+ * replaced. Returns -1 and fills err if not. */
 int fr_export_check(const fr_export_request *request, fr_error *err);
 
 /* Takes over `source`. The path gets the whole export, or stays as it was. Returns -1 and fills
- * err, or 0. Either way, release the result with fr_export_result_free. */
+ * err, or 0. Either way, the caller frees the result's notes. */
 int fr_export(fr_source *source, fr_export_request *request, fr_export_result *result,
               fr_error *err);
-void fr_export_result_free(fr_export_result *result);
 
 #endif

@@ -218,5 +218,5 @@ static bool recognises(const char *path)
     return lines && (strpbrk(head, ";(") || fr_name_fits(path, "*.folded"));
 }
 
-const fr_export_format fr_export_folded = {"folded", {".folded"}, false,
-                                           false,    recognises,  write_stacks};
+const fr_export_format fr_export_folded = {"folded", ".folded", .recognises = recognises,
+                                           .write = write_stacks};

@@ -60,10 +60,10 @@ static inline uint32_t fr_export_owner(const fr_source *source, uint32_t process
  *   THREAD_BEGIN, THREAD_END   around all else of that thread
  *   REGION_BEGIN, REGION_END   balanced; the end's `begin_ns` is when the region began
  *   CALL                       `count` of them: more than one for polls that found nothing
- *   PENDING                    a call that never returned, with no operation but a barrier of
- * threads FILE                       `count` operations that were not timed one by one SAMPLE,
- * STACK              outside calls GAP                        a stretch that was paused, lost or
- * dropped */
+ *   PENDING                    a call that never returned; at most with a barrier of threads
+ *   FILE                       `count` operations that were not timed one by one
+ *   SAMPLE, STACK              outside calls
+ *   GAP                        a stretch that was paused, lost or dropped */
 void fr_export_walk(fr_export_job *job, uint32_t process, fr_event_sink *sink, void *context);
 
 /* census.c: the passes that come before any writing. They align the clocks, and find what the
@@ -99,8 +99,15 @@ typedef struct {
     const fr_point *points;
     size_t count;
 } fr_counter;
+/* Its name, with that of its thread unless that is the first. The caller frees it. */
+char *fr_counter_title(const fr_counter *counter);
 typedef void fr_counter_sink(void *context, const fr_counter *counter);
 /* Those of one process, or of one host, come together. Follows the walks. */
 void fr_export_counters(fr_export_job *job, fr_counter_sink *sink, void *context);
+
+/* otf2/archive.c */
+#define FR_OTF2_STEM "traces"
+#define FR_OTF2_CREATOR "Forerun"
+int fr_otf2_write_archive(fr_export_job *job, fr_error *err);
 
 #endif

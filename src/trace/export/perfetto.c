@@ -6,11 +6,11 @@
 
 #include "base/text/units.h"
 #include "trace/export/arrows.h"
-#include "trace/export/target.h"
 #include "trace/export/words.h"
 
 #define START "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"creator\":\"Forerun\""
 
+/* Perfetto loads a trace into the memory of a browser's tab, which holds about this much. */
 #define LARGE_BYTES INT64_C(1000000000)
 
 typedef struct {
@@ -67,8 +67,7 @@ static void put_own_text(writer *in, const char *before, char *text)
 {
     char *string = escape(text);
     put_text(in, before, string);
-    free(string);
-    free(text);
+    FR_FREE(string, text);
 }
 
 static void begin_event(writer *in, const char *phase, uint32_t tid, int64_t ns)
@@ -284,10 +283,8 @@ static void take_counter(void *context, const fr_counter *counter)
         name_track(in, "process_name", in->pid,
                    fr_format("host %s", fr_name(source, source->hosts.at[counter->host].name)));
     in->has_counters[counter->host] |= of_host;
-    char *title = counter->thread && counter->thread != FR_NONE
-                      ? fr_format("%s (thread %u)", counter->name, counter->thread)
-                      : fr_copy_text(counter->name),
-         *name = escape(title), *unit = escape(*counter->unit ? counter->unit : "value");
+    char *title = fr_counter_title(counter), *name = escape(title),
+         *unit = escape(*counter->unit ? counter->unit : "value");
     for (size_t i = 0; i < counter->count; i++) {
         begin_event(in, "C", in->pid, counter->points[i].ns);
         fprintf(in->out, ",\"name\":%s,\"args\":{%s:%.15g}}", name, unit, counter->points[i].value);
@@ -297,8 +294,7 @@ static void take_counter(void *context, const fr_counter *counter)
 
 static int write_trace(fr_export_job *job, fr_error *err)
 {
-    if (fr_export_survey(job, err) != 0)
-        return -1;
+    (void)err;
     const fr_source *source = job->source;
     writer in = {.job = job,
                  .source = source,
@@ -323,12 +319,5 @@ static int write_trace(fr_export_job *job, fr_error *err)
     return 0;
 }
 
-static bool recognises(const char *path)
-{
-    char head[sizeof START];
-    fr_read_head(path, head, sizeof head);
-    return strcmp(head, START) == 0;
-}
-
-const fr_export_format fr_export_perfetto = {"perfetto", {".json"},  false,
-                                             true,       recognises, write_trace};
+const fr_export_format fr_export_perfetto = {"perfetto", ".json", .needs_events = true,
+                                             .start = START, .write = write_trace};

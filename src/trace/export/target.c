@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,7 +11,7 @@
 #include "base/system/clock.h"
 #include "base/text/text.h"
 
-enum { OPEN_FOLDERS = 4, BUFFER_BYTES = 1 << 18 };
+enum { OPEN_FOLDERS = 4, BUFFER_BYTES = 1 << 18, HEAD_BYTES = 256 };
 
 static bool is_standard_output(const fr_export_request *request)
 {
@@ -25,19 +26,27 @@ static char *without_last_slashes(const char *path)
     return copy;
 }
 
-static bool is_empty_folder(const char *path)
+bool fr_folder_holds_only(const char *path, const char *pattern)
 {
     DIR *folder = opendir(path);
-    bool empty = folder;
-    for (const struct dirent *entry; empty && (entry = readdir(folder));)
-        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+    bool only = folder;
+    for (const struct dirent *entry; only && (entry = readdir(folder));)
+        only = fnmatch(".?(.)", entry->d_name, FNM_EXTMATCH) == 0 ||
+               fnmatch(pattern, entry->d_name, FNM_EXTMATCH) == 0;
     if (folder)
         closedir(folder);
-    return empty;
+    return only;
 }
 
-int fr_target_check(const fr_export_request *request, const fr_export_format *const *formats,
-                    size_t count, fr_error *err)
+static bool is_in_format(const char *path, const fr_export_format *format)
+{
+    char head[HEAD_BYTES];
+    return format->start ? fr_read_head(path, head, sizeof head) &&
+                               strncmp(head, format->start, strlen(format->start)) == 0
+                         : format->recognises(path);
+}
+
+int fr_export_check(const fr_export_request *request, fr_error *err)
 {
     if (is_standard_output(request))
         return request->format->is_folder
@@ -46,15 +55,15 @@ int fr_target_check(const fr_export_request *request, const fr_export_format *co
                              "name a folder with -o",
                              request->format->name)
                    : 0;
-    char *path = without_last_slashes(request->path);
+    FR_AUTO char *path = without_last_slashes(request->path);
     struct stat found;
     bool exists = lstat(path, &found) == 0, is_folder = exists && S_ISDIR(found.st_mode),
          is_file = exists && S_ISREG(found.st_mode), is_ours = is_file && !found.st_size,
-         is_free = !exists || (is_folder && request->format->is_folder && is_empty_folder(path)),
+         is_free =
+             !exists || (is_folder && request->format->is_folder && fr_folder_holds_only(path, "")),
          is_dot = strcmp(fr_text_basename(path), ".") == 0;
-    for (size_t i = 0; i < count; i++)
-        is_ours |= (formats[i]->is_folder ? is_folder : is_file) && formats[i]->recognises(path);
-    free(path);
+    for (const fr_export_format *const *format = fr_export_formats; *format; format++)
+        is_ours |= ((*format)->is_folder ? is_folder : is_file) && is_in_format(path, *format);
     if (!is_dot && (is_free || (is_ours && request->force)))
         return 0;
     if (is_ours && !is_dot)
@@ -94,8 +103,7 @@ int fr_target_open(fr_export_target *target, const fr_export_request *request, f
     FILE *out = request->format->is_folder ? NULL : fr_open_draft(draft, path);
     if (request->format->is_folder ? fr_make_draft_folder(draft, path) != 0 : !out) {
         fr_target_fail(request, errno, err);
-        free(path);
-        free(draft);
+        FR_FREE(path, draft);
         return -1;
     }
     if (out)
@@ -128,7 +136,7 @@ static int count_entry(const char *path, const struct stat *found, int type, str
 /* A rename replaces neither a folder that holds something, nor a file by a folder. */
 static int swap_in(const fr_export_target *target)
 {
-    char *old = name_beside(target->path, "old");
+    FR_AUTO char *old = name_beside(target->path, "old");
     int error = rename(target->path, old) == 0 ? 0 : errno;
     if (!error && rename(target->draft, target->path) != 0) {
         error = errno;
@@ -136,7 +144,6 @@ static int swap_in(const fr_export_target *target)
     }
     if (!error)
         remove_tree(old);
-    free(old);
     return error;
 }
 

@@ -10,11 +10,10 @@ typedef struct {
     FILE *out; /* NULL for a folder */
 } fr_export_target;
 
-/* Each of these returns -1 and fills err, or 0. */
+/* Whether it is a folder, and each name in it fits the pattern, which is as FNM_EXTMATCH has it. */
+bool fr_folder_holds_only(const char *path, const char *pattern);
 
-/* Only what one of the formats recognises may be replaced. */
-int fr_target_check(const fr_export_request *request, const fr_export_format *const *formats,
-                    size_t count, fr_error *err);
+/* Each of these returns -1 and fills err, or 0. */
 int fr_target_open(fr_export_target *target, const fr_export_request *request, fr_error *err);
 int fr_target_commit(fr_export_target *target, const fr_export_request *request,
                      uint64_t *size_bytes, fr_error *err);

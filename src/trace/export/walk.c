@@ -3,6 +3,8 @@
 #include "trace/export/job.h"
 
 enum { TICK_EVENTS = 1 << 14, MOST_WAITING = 1 << 16 };
+/* A pending call is written anew at each flush, so one that is older than this has returned. */
+#define FRESH_PENDING_NS (100 * FR_MS)
 
 typedef struct {
     uint32_t name;
@@ -171,11 +173,9 @@ static void take_call(walk *in, thread_state *thread, fr_event *event)
         if (!fr_op_is_numbered(op) || op->number != FR_NUMBER_UNKNOWN || !in->counts_hold)
             continue;
         uint64_t key = fr_hash_word(fr_channel_key(in->rank, op), op->kind);
-        if (!fr_map_get(&in->channel_ids, key)) {
-            FR_PUSH(in->counts, 0);
-            fr_map_set(&in->channel_ids, key, (uint32_t)in->counts.count);
-        }
-        op->number = in->counts.at[fr_map_get(&in->channel_ids, key) - 1]++;
+        size_t channel = fr_map_number(&in->channel_ids, key);
+        FR_EXTEND(in->counts, channel + 1);
+        op->number = in->counts.at[channel]++;
     }
     fr_event call = *event;
     call.kind = FR_EVENT_CALL;
@@ -213,8 +213,8 @@ static void take_region(walk *in, thread_state *thread, const fr_event *event)
 
 static void end_thread(walk *in, thread_state *thread, int64_t ns)
 {
-    /* A pending call is written anew at each flush, so an old one has returned since. */
-    if (thread->pending.kind == FR_EVENT_PENDING && ns - thread->pending.end_ns < 100 * FR_MS) {
+    if (thread->pending.kind == FR_EVENT_PENDING &&
+        ns - thread->pending.end_ns < FRESH_PENDING_NS) {
         thread->pending.end_ns = ns;
         thread->pending.ops = &thread->pending_op;
         send_call(in, thread, thread->pending);
@@ -232,12 +232,10 @@ static void end_thread(walk *in, thread_state *thread, int64_t ns)
 
 static thread_state *find_thread(walk *in, const fr_event *event)
 {
-    uint32_t position = fr_map_get(&in->thread_ids, event->thread);
-    if (!position) {
-        FR_PUSH(in->threads, (thread_state){.number = (uint32_t)in->threads.count});
-        fr_map_set(&in->thread_ids, event->thread, position = (uint32_t)in->threads.count);
-    }
-    thread_state *thread = &in->threads.at[position - 1];
+    uint32_t number = fr_map_number(&in->thread_ids, event->thread);
+    if (number == in->threads.count)
+        FR_PUSH(in->threads, (thread_state){.number = number});
+    thread_state *thread = &in->threads.at[number];
     if (thread->lives && event->kind == FR_EVENT_THREAD_BEGIN)
         end_thread(in, thread, thread->alive_ns);
     if (!thread->lives) {

@@ -44,21 +44,16 @@ const char *fr_escaped_path(fr_escaped *cache, const fr_source *source, uint32_t
 {
     FR_EXTEND(cache->paths, (size_t)file + 1);
     if (!cache->paths.at[file]) {
-        char *printable = fr_text_printable(fr_file_path(source, file));
+        FR_AUTO char *printable = fr_text_printable(fr_file_path(source, file));
         cache->paths.at[file] = cache->escape(printable);
-        free(printable);
     }
     return cache->paths.at[file];
 }
 
 void fr_escaped_free(fr_escaped *cache)
 {
-    FR_EACH (each, cache->names)
-        free(*each);
-    for (size_t i = 0; i < cache->paths.count; i++)
-        free(cache->paths.at[i]);
-    free((void *)cache->names.at);
-    free((void *)cache->paths.at);
+    fr_texts_free(&cache->names);
+    fr_texts_free(&cache->paths);
 }
 
 void fr_put_decimal(FILE *out, uint64_t value, int decimals)

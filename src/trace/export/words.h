@@ -17,7 +17,7 @@ const char *fr_file_error_word(const fr_file_op *op);
 /* Texts in a format's own escaping, each made once. All zeros but `escape` is an empty cache. */
 typedef struct {
     char *(*escape)(const char *printable);
-    FR_VEC(char *) names, paths;
+    fr_texts names, paths;
 } fr_escaped;
 const char *fr_escaped_name(fr_escaped *cache, const fr_source *source, uint32_t name);
 const char *fr_escaped_path(fr_escaped *cache, const fr_source *source, uint32_t file);

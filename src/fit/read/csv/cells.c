@@ -31,7 +31,7 @@ size_t fr_csv_count_numbers(const fr_csv_sheet *sheet, const fr_csv_row *row)
 static double score_separator(const char *text, char separator)
 {
     fr_sheet_reader in = {text, 1, separator, false};
-    fr_sheet_row row = {0};
+    FR_SCOPED(fr_sheet_row) row = {0};
     size_t score = 0;
     for (size_t n = 0; n < SAMPLE_ROWS && fr_sheet_next(&in, &row); n++) {
         const char *first = row.cells.at[0];
@@ -42,7 +42,6 @@ static double score_separator(const char *text, char separator)
             score += fr_read_cell_preferring(row.cells.at[i], '.', &value);
         }
     }
-    fr_sheet_row_free(&row);
     return (double)score;
 }
 
@@ -77,7 +76,7 @@ int fr_csv_split(fr_csv_sheet *sheet, const char *text, fr_collection *all)
         }
     }
     fr_sheet_reader in = {text, 1, sheet->separator, false};
-    fr_sheet_row row = {0};
+    FR_SCOPED(fr_sheet_row) row = {0};
     const char *fault = NULL;
     for (char *to = sheet->text = fr_alloc(strlen(text) + 1, 1);
          !fault && fr_sheet_next(&in, &row);) {
@@ -87,7 +86,6 @@ int fr_csv_split(fr_csv_sheet *sheet, const char *text, fr_collection *all)
         else if (sheet->cells.count > MOST_CELLS || sheet->rows.count > 2UL * FR_MAX_MEASUREMENTS)
             fault = "the table has over 16 million cells or a million rows; fit it in parts";
     }
-    fr_sheet_row_free(&row);
     return fault ? fr_collect_fail(all, row.line, "%s", fault) : 0;
 }
 

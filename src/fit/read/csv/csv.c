@@ -14,46 +14,41 @@ typedef struct {
 static int find_marks(fr_layout *layout, const fr_input *input)
 {
     size_t count = layout->columns.count;
-    fr_number_column *numbers = FR_NEW(fr_number_column, count);
+    FR_AUTO fr_number_column *numbers = FR_NEW(fr_number_column, count);
     for (size_t i = 0; i < count; i++)
         if (layout->columns.at[i].role == FR_COLUMN_PARAMETER ||
             layout->columns.at[i].role == FR_COLUMN_VALUE)
             numbers[i].name = layout->columns.at[i].name;
-    FR_EACH (row, layout->sheet.rows) {
+    FR_EACH (row, layout->sheet.rows)
         fr_number_columns_see(numbers, count, layout->sheet.cells.at + row->first, row->used,
                               row->line);
-    }
-    fr_assumptions made = {0};
+    FR_AUTO fr_assumptions made = {0};
     int result = fr_number_columns_decide(numbers, count, layout->sheet.separator, input->path,
                                           &made, input->err);
     for (size_t i = 0; i < count; i++)
         layout->columns.at[i].mark = numbers[i].mark;
     FR_EACH (each, made)
         fr_collect_note(layout->all, each->line, "%s", each->text);
-    free(made.at);
-    free(numbers);
     return result;
 }
 
 static int declare_parameters(reading *in, bool were_named)
 {
     const fr_layout *layout = &in->layout;
-    FR_VEC(fr_candidate) found = {0};
+    FR_AUTO FR_VEC(fr_candidate) found = {0};
     FR_EACH (column, layout->columns) {
         in->value_count += column->role == FR_COLUMN_VALUE && !column->is_repetition;
         if (column->role == FR_COLUMN_PARAMETER)
             FR_PUSH(found, (fr_candidate){column->name, column->unit,
                                           were_named ? FR_PARAMETER_STATED : FR_PARAMETER_FOUND});
     }
-    int result =
-        found.count && found.count <= FR_MAX_CANDIDATES
-            ? fr_collect_parameters(layout->all, layout->heading_line, found.at, found.count)
-            : fr_collect_fail(layout->all, layout->heading_line,
-                              "%zu columns of numbers are left for parameters; give from 1 to %d "
-                              "before the value, or name them with " FR_PARAMETER_OPTION,
-                              found.count, FR_MAX_PARAMETERS);
-    free(found.at);
-    return result;
+    return found.count && found.count <= FR_MAX_CANDIDATES
+               ? fr_collect_parameters(layout->all, layout->heading_line, found.at, found.count)
+               : fr_collect_fail(
+                     layout->all, layout->heading_line,
+                     "%zu columns of numbers are left for parameters; give from 1 to %d "
+                     "before the value, or name them with " FR_PARAMETER_OPTION,
+                     found.count, FR_MAX_PARAMETERS);
 }
 
 static int read_number(const fr_layout *layout, const fr_csv_row *row, const fr_csv_column *column,
@@ -66,13 +61,6 @@ static int read_number(const fr_layout *layout, const fr_csv_row *row, const fr_
                                  "`%.40s` under `%.80s` is not a number; write a plain one, with "
                                  "any unit in the heading, or remove the row",
                                  cell, column->name);
-}
-
-static void append(char **text, const char *separator, const char *more)
-{
-    char *longer = *text ? fr_format("%s%s%s", *text, separator, more) : fr_copy_text(more);
-    free(*text);
-    *text = longer;
 }
 
 typedef struct {
@@ -94,9 +82,9 @@ static int read_key(const fr_layout *layout, const fr_csv_row *row, row_key *key
                                    "there is nothing under `%.80s`; fill it in, or remove the row",
                                    column->name);
         if (column->role == FR_COLUMN_REGION)
-            append(&key->region, ", ", cell);
+            fr_append(&key->region, ", ", "%s", cell);
         else if (column->role == FR_COLUMN_METRIC)
-            append(&key->metric, ", ", cell);
+            fr_append(&key->metric, ", ", "%s", cell);
         else if (column->role == FR_COLUMN_UNIT)
             key->unit = cell;
         else if (column->role == FR_COLUMN_PARAMETER &&
@@ -114,16 +102,14 @@ static int read_value(reading *in, const fr_csv_row *row, const fr_csv_column *c
         in->first_gap_line = in->gaps++ ? in->first_gap_line : row->line;
         return 0;
     }
-    char *metric = key->metric ? fr_copy_text(key->metric) : NULL;
+    FR_AUTO char *metric = key->metric ? fr_copy_text(key->metric) : NULL;
     if (!metric || (in->value_count > 1 && !column->is_repetition))
-        append(&metric, " ", column->is_repetition ? FR_UNNAMED_METRIC : column->name);
+        fr_append(&metric, " ", "%s", column->is_repetition ? FR_UNNAMED_METRIC : column->name);
     double value;
-    int result = read_number(layout, row, column, &value) ||
-                 fr_collect_series(layout->all, row->line, key->region ? key->region : FR_WHOLE_JOB,
-                                   metric, *column->unit ? column->unit : key->unit) ||
-                 fr_collect(layout->all, row->line, key->point, value);
-    free(metric);
-    return -result;
+    return -(read_number(layout, row, column, &value) ||
+             fr_collect_series(layout->all, row->line, key->region ? key->region : FR_WHOLE_JOB,
+                               metric, *column->unit ? column->unit : key->unit) ||
+             fr_collect(layout->all, row->line, key->point, value));
 }
 
 static int read_row(reading *in, const fr_csv_row *row)
@@ -131,12 +117,10 @@ static int read_row(reading *in, const fr_csv_row *row)
     const fr_layout *layout = &in->layout;
     row_key key = {.unit = ""};
     int result = read_key(layout, row, &key);
-    for (const fr_csv_column *column = layout->columns.at;
-         result == 0 && column < fr_layout_end(layout); column++)
-        if (column->role == FR_COLUMN_VALUE)
+    FR_EACH (column, layout->columns)
+        if (result == 0 && column->role == FR_COLUMN_VALUE)
             result = read_value(in, row, column, &key);
-    free(key.region);
-    free(key.metric);
+    FR_FREE(key.region, key.metric);
     return result;
 }
 
@@ -153,9 +137,8 @@ static int read_table(const fr_input *input)
     if (in.gaps)
         fr_collect_note(input->all, in.first_gap_line, "%s left out, from this line on.",
                         fr_show_many(in.gaps, "empty value").text);
-    FR_EACH (each, layout->columns) {
+    FR_EACH (each, layout->columns)
         FR_FREE(each->heading, each->name, each->unit);
-    }
     free(layout->columns.at);
     fr_csv_free(&layout->sheet);
     return result;

@@ -46,8 +46,8 @@ static char *cut_unit(char *heading)
 
 static void add_column(fr_layout *layout, const char *heading, const char *unit_below)
 {
-    char *copy = fr_copy_text(heading),
-         *below = fr_copy_text(unit_below + strspn(unit_below, "(["));
+    FR_AUTO char *copy = fr_copy_text(heading);
+    FR_AUTO char *below = fr_copy_text(unit_below + strspn(unit_below, "(["));
     for (char *at = copy; (at = strchr(at, '\n'));)
         *at = ' ';
     below[strcspn(below, ")]")] = '\0';
@@ -56,8 +56,6 @@ static void add_column(fr_layout *layout, const char *heading, const char *unit_
     column.unit = usual_unit(*unit || strcmp(below, "-") == 0 ? unit : below);
     column.name = fr_copy_text(fr_trim(copy));
     FR_PUSH(layout->columns, column);
-    free(copy);
-    free(below);
 }
 
 static bool has_units_only(const fr_csv_sheet *sheet, const fr_csv_row *row)
@@ -115,11 +113,10 @@ static int name_bare_columns(fr_layout *layout, const fr_csv_row *data)
 static const fr_csv_row *find_data(const fr_layout *layout)
 {
     for (size_t least = 2; least; least--)
-        FR_EACH (row, layout->sheet.rows) {
+        FR_EACH (row, layout->sheet.rows)
             if (!row->is_comment && row->used > 1 &&
                 fr_csv_count_numbers(&layout->sheet, row) >= least)
                 return row;
-        }
     return NULL;
 }
 

@@ -43,19 +43,10 @@ void fr_layout_find_measured(fr_layout *layout, bool were_values_named);
 /* Whether its heading or unit is that of something measured. */
 bool fr_column_names_result(const fr_csv_column *column);
 
-#define FR_EACH_ROW(row, layout) \
-    for (const fr_csv_row *(row) = (layout)->sheet.rows.at; \
-         (row) < (layout)->sheet.rows.at + (layout)->sheet.rows.count; (row)++)
-
 static inline const char *fr_layout_cell(const fr_layout *layout, const fr_csv_row *row,
                                          const fr_csv_column *column)
 {
     return fr_csv_cell(&layout->sheet, row, (size_t)(column - layout->columns.at));
-}
-
-static inline fr_csv_column *fr_layout_end(const fr_layout *layout)
-{
-    return layout->columns.at + layout->columns.count;
 }
 
 #endif

@@ -50,10 +50,9 @@ static bool agree(const fr_layout *layout, const fr_csv_column *first, const fr_
 {
     for (const fr_csv_column *column = first + 1; column < end; column++) {
         size_t apart = 0;
-        FR_EACH (row, layout->sheet.rows) {
+        FR_EACH (row, layout->sheet.rows)
             apart +=
                 lie_apart(number_at(layout, row, first, '.'), number_at(layout, row, column, '.'));
-        }
         if (ROWS_PER_EXCEPTION * apart > layout->sheet.rows.count)
             return false;
     }
@@ -62,7 +61,7 @@ static bool agree(const fr_layout *layout, const fr_csv_column *first, const fr_
 
 static fr_csv_column *numbers_from(const fr_layout *layout, fr_csv_column *column)
 {
-    while (column < fr_layout_end(layout) && column->role != FR_COLUMN_NUMBERS)
+    while (column < FR_END(layout->columns) && column->role != FR_COLUMN_NUMBERS)
         column++;
     return column;
 }
@@ -77,7 +76,7 @@ static void take_repetitions(fr_layout *layout, fr_csv_column *first, fr_csv_col
             first->name, end[-1].name);
     for (fr_csv_column *column = first; column < end; column++)
         column->is_repetition = true;
-    for (fr_csv_column *column = end; column < fr_layout_end(layout); column++) {
+    for (fr_csv_column *column = end; column < FR_END(layout->columns); column++) {
         if (column->role != FR_COLUMN_NUMBERS || !fr_column_is_headed(column, SUMMARIES))
             continue;
         column->role = FR_COLUMN_UNUSED;
@@ -90,13 +89,13 @@ static void take_repetitions(fr_layout *layout, fr_csv_column *first, fr_csv_col
 void fr_layout_find_repetitions(fr_layout *layout)
 {
     bool has_parameter = false;
-    for (fr_csv_column *first = layout->columns.at, *end; first < fr_layout_end(layout);
+    for (fr_csv_column *first = layout->columns.at, *end; first < FR_END(layout->columns);
          first = end) {
-        for (end = first + 1; end < fr_layout_end(layout) && first->role == FR_COLUMN_NUMBERS &&
+        for (end = first + 1; end < FR_END(layout->columns) && first->role == FR_COLUMN_NUMBERS &&
                               end->role == FR_COLUMN_NUMBERS && are_siblings(first, end);)
             end++;
         const fr_csv_column *next = numbers_from(layout, end);
-        bool are_last = next == fr_layout_end(layout) || fr_column_is_headed(next, SUMMARIES);
+        bool are_last = next == FR_END(layout->columns) || fr_column_is_headed(next, SUMMARIES);
         if (has_parameter && end > first + 1 &&
             (first->is_repetition || (are_last && agree(layout, first, end)))) {
             take_repetitions(layout, first, end);
@@ -110,8 +109,8 @@ void fr_layout_find_repetitions(fr_layout *layout)
  * found so far. */
 static bool follows_point(const fr_layout *layout, const fr_csv_column *column)
 {
-    fr_index points = {0};
-    FR_VEC(double) firsts = {0};
+    FR_SCOPED(fr_index) points = {0};
+    FR_AUTO FR_VEC(double) firsts = {0};
     size_t apart = 0;
     bool varies = false;
     FR_EACH (row, layout->sheet.rows) {
@@ -124,31 +123,24 @@ static bool follows_point(const fr_layout *layout, const fr_csv_column *column)
             apart += lie_apart(value, firsts.at[point]);
         }
     }
-    bool follows = varies && ROWS_PER_EXCEPTION * apart <= layout->sheet.rows.count - firsts.count;
-    free(firsts.at);
-    fr_index_free(&points);
-    return follows;
+    return varies && ROWS_PER_EXCEPTION * apart <= layout->sheet.rows.count - firsts.count;
 }
 
 /* Whether its values come again and again, as the settings of a grid do. */
 static bool recurs(const fr_layout *layout, const fr_csv_column *column)
 {
-    fr_index texts = {0};
-    FR_EACH (row, layout->sheet.rows) {
+    FR_SCOPED(fr_index) texts = {0};
+    FR_EACH (row, layout->sheet.rows)
         fr_index_add_text(&texts, fr_layout_cell(layout, row, column));
-    }
-    bool found = 2 * texts.count <= layout->sheet.rows.count;
-    fr_index_free(&texts);
-    return found;
+    return 2 * texts.count <= layout->sheet.rows.count;
 }
 
 static bool has_fraction(const fr_layout *layout, const fr_csv_column *column)
 {
-    FR_EACH (row, layout->sheet.rows) {
+    FR_EACH (row, layout->sheet.rows)
         if (fabs(fmod(number_at(layout, row, column, '.'), 1)) > 0 &&
             fabs(fmod(number_at(layout, row, column, ','), 1)) > 0)
             return true;
-    }
     return false;
 }
 
@@ -188,9 +180,25 @@ bool fr_column_names_result(const fr_csv_column *column)
            fr_column_is_headed(column, RESULTS " " SUMMARIES);
 }
 
+/* `is_smooth`: it turns hardly more often than the parameters before it do. Settings that were
+ * drawn at random turn more often. */
+static bool seems_measured(const fr_layout *layout, const fr_csv_column *column,
+                           const fr_csv_column *last, bool after_measured, bool is_smooth)
+{
+    if (column->is_repetition)
+        return true;
+    if (!follows_point(layout, column))
+        return false;
+    if (fr_column_names_result(column))
+        return true;
+    return !recurs(layout, column) &&
+           (after_measured || is_summand(layout, column, last) ||
+            (is_smooth && (has_fraction(layout, column) || are_siblings(column, last))));
+}
+
 void fr_layout_find_measured(fr_layout *layout, bool were_values_named)
 {
-    const fr_csv_column *last = fr_layout_end(layout) - 1;
+    const fr_csv_column *last = FR_END(layout->columns) - 1;
     while (last->role != FR_COLUMN_VALUE)
         last--;
     size_t parameters = 0, turns = 0;
@@ -198,16 +206,10 @@ void fr_layout_find_measured(fr_layout *layout, bool were_values_named)
     FR_EACH (column, layout->columns) {
         if (column->role != FR_COLUMN_NUMBERS)
             continue;
-        /* Settings drawn at random turn more often than the parameters before them. */
         size_t own_turns = count_turns(layout, column);
-        bool is_measured = parameters && parameters <= FR_MAX_CANDIDATES && *column->name &&
-                           (column->is_repetition ||
-                            (follows_point(layout, column) &&
-                             (fr_column_names_result(column) ||
-                              (!recurs(layout, column) &&
-                               (after_measured || is_summand(layout, column, last) ||
-                                (own_turns <= turns + 1 &&
-                                 (has_fraction(layout, column) || are_siblings(column, last))))))));
+        bool is_measured =
+            parameters && parameters <= FR_MAX_CANDIDATES && *column->name &&
+            seems_measured(layout, column, last, after_measured, own_turns <= turns + 1);
         column->role = !is_measured        ? FR_COLUMN_PARAMETER
                        : were_values_named ? FR_COLUMN_UNUSED
                                            : FR_COLUMN_VALUE;

@@ -1,6 +1,5 @@
 /* Tells parameters, values, names and other columns apart, by their headings and their cells. */
 #include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/text/file.h"
@@ -60,7 +59,7 @@ static fr_csv_role guess_role(const fr_layout *layout, fr_csv_column *column)
         return FR_COLUMN_UNUSED;
     /* An empty last column must stay the value, or the one before it would silently take its
      * place. */
-    if (!filled && *column->name && column + 1 == fr_layout_end(layout))
+    if (!filled && *column->name && column + 1 == FR_END(layout->columns))
         return FR_COLUMN_NUMBERS;
     if (!filled && *column->name)
         fr_collect_note(layout->all, layout->heading_line, "the column `%.80s` is empty.",
@@ -103,12 +102,11 @@ static int assign_named(fr_layout *layout, const char *const *names, size_t coun
             column->role = role;
             continue;
         }
-        char known[512] = "";
-        for (column = layout->columns.at; column < fr_layout_end(layout); column++)
-            snprintf(known + strlen(known), sizeof known - strlen(known), "%s%.40s",
-                     *known ? ", " : "", column->name);
+        FR_AUTO char *known = NULL;
+        FR_EACH (each, layout->columns)
+            fr_append(&known, ", ", "%.40s", each->name);
         return fr_collect_fail(layout->all, layout->heading_line,
-                               "no column is headed `%.80s`; choose among %s", names[i], known);
+                               "no column is headed `%.80s`; choose among %.500s", names[i], known);
     }
     return 0;
 }
@@ -131,7 +129,7 @@ static int assign_last(fr_layout *layout)
 uint32_t fr_layout_point(const fr_layout *layout, const fr_csv_row *row, bool with_text,
                          fr_index *points)
 {
-    FR_VEC(char) key = {0};
+    FR_AUTO FR_VEC(char) key = {0};
     FR_PUSH(key, '\0');
     FR_EACH (column, layout->columns) {
         if (column->role != FR_COLUMN_PARAMETER && column->role != FR_COLUMN_REGION &&
@@ -142,16 +140,14 @@ uint32_t fr_layout_point(const fr_layout *layout, const fr_csv_row *row, bool wi
             FR_PUSH(key, *cell);
         while (*cell++);
     }
-    uint32_t point = fr_index_add(points, key.at, key.count);
-    free(key.at);
-    return point;
+    return fr_index_add(points, key.at, key.count);
 }
 
 /* Text such as a kernel's name tells series apart: it differs at one point, and each text is at
  * several. Other text, such as a host's name, is only about its row. */
 static void settle_text(fr_layout *layout, fr_csv_column *column)
 {
-    fr_index texts = {0}, points = {0}, pairs = {0};
+    FR_SCOPED(fr_index) texts = {0}, points = {0}, pairs = {0};
     bool has_gaps = false;
     FR_EACH (row, layout->sheet.rows) {
         const char *cell = fr_layout_cell(layout, row, column);
@@ -169,9 +165,6 @@ static void settle_text(fr_layout *layout, fr_csv_column *column)
                                 : "the text under `%.80s` is ignored. Head that column `region` "
                                   "to fit each apart.",
                         column->name);
-    fr_index_free(&texts);
-    fr_index_free(&points);
-    fr_index_free(&pairs);
 }
 
 /* A parameter looks measured if it has many different fractions: sizes and counts are whole, and a
@@ -183,15 +176,13 @@ static bool looks_measured(const fr_layout *layout, const fr_csv_column *column)
     const fr_csv_column *first = layout->columns.at;
     while (first->role != FR_COLUMN_PARAMETER)
         first++;
-    fr_index fractions = {0};
+    FR_SCOPED(fr_index) fractions = {0};
     FR_EACH (row, layout->sheet.rows) {
         const char *cell = fr_layout_cell(layout, row, column);
         if (column != first && strpbrk(cell, ".,"))
             fr_index_add_text(&fractions, cell);
     }
-    bool mostly = 2 * fractions.count > layout->sheet.rows.count;
-    fr_index_free(&fractions);
-    return mostly;
+    return 2 * fractions.count > layout->sheet.rows.count;
 }
 
 static int check_column(fr_layout *layout, const fr_csv_column *column, bool was_guessed)

@@ -1,53 +1,7 @@
 /* An OTF2 archive, laid out as Score-P does it. */
-#include <dirent.h>
 #include <errno.h>
-#include <string.h>
 
 #include "base/text/units.h"
-#include "trace/export/job.h"
-#include "trace/export/target.h"
-
-#define STEM "traces"
-#define CREATOR "Forerun"
-
-/* Whether `accept` takes all that the folder holds. */
-static bool holds_only(const char *path, bool (*accept)(const char *name))
-{
-    DIR *folder = opendir(path);
-    bool only = folder;
-    for (const struct dirent *entry; only && (entry = readdir(folder));)
-        only = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 ||
-               accept(entry->d_name);
-    if (folder)
-        closedir(folder);
-    return only;
-}
-
-static bool is_archive_file(const char *name)
-{
-    return strcmp(name, STEM) == 0 || strcmp(name, STEM ".otf2") == 0 ||
-           strcmp(name, STEM ".def") == 0;
-}
-
-static bool is_location_file(const char *name)
-{
-    name += strspn(name, "0123456789");
-    return strcmp(name, ".evt") == 0 || strcmp(name, ".def") == 0;
-}
-
-static bool recognises(const char *path)
-{
-    char head[1024], *anchor = fr_format("%s/" STEM ".otf2", path),
-                     *locations = fr_format("%s/" STEM, path);
-    size_t size = fr_read_head(anchor, head, sizeof head);
-    bool is_ours = memmem(head, size, CREATOR, sizeof CREATOR) &&
-                   holds_only(path, is_archive_file) && holds_only(locations, is_location_file);
-    free(anchor);
-    free(locations);
-    return is_ours;
-}
-
-#ifdef FR_HAVE_OTF2
 #include "trace/export/otf2/writer.h"
 
 /* The definitions of the largest group must fit into one chunk. */
@@ -99,7 +53,7 @@ static void open_archive(fr_otf2_writer *out)
     static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
     static const OTF2_MemoryCallbacks memory = {lend_chunk, take_chunk_back};
     OTF2_Archive *archive = out->archive =
-        OTF2_Archive_Open(out->job->folder, STEM, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
+        OTF2_Archive_Open(out->job->folder, FR_OTF2_STEM, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
                           OTF2_UNDEFINED_UINT64, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     out->attributes = OTF2_AttributeList_New();
     if (!archive || !out->attributes)
@@ -107,7 +61,7 @@ static void open_archive(fr_otf2_writer *out)
     fr_otf2_check(out, OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL));
     fr_otf2_check(out, OTF2_Archive_SetMemoryCallbacks(archive, &memory, NULL));
     fr_otf2_check(out, OTF2_Archive_SetSerialCollectiveCallbacks(archive));
-    fr_otf2_check(out, OTF2_Archive_SetCreator(archive, CREATOR));
+    fr_otf2_check(out, OTF2_Archive_SetCreator(archive, FR_OTF2_CREATOR));
     fr_otf2_check(out,
                   OTF2_Archive_SetDescription(archive, fr_name(out->source, out->source->command)));
     fr_otf2_check(out, OTF2_Archive_OpenEvtFiles(archive));
@@ -198,10 +152,8 @@ static void release(fr_otf2_writer *out)
     OTF2_AttributeList_Delete(out->attributes);
 }
 
-static int write_archive(fr_export_job *job, fr_error *err)
+int fr_otf2_write_archive(fr_export_job *job, fr_error *err)
 {
-    if (fr_export_survey(job, err) != 0)
-        return -1;
     fr_otf2_writer out = {.job = job,
                           .source = job->source,
                           .is_partial = job->has_holes || job->lost_events || job->window.end_ns,
@@ -223,17 +175,3 @@ static int write_archive(fr_export_job *job, fr_error *err)
                                job->request->path, OTF2_Error_GetDescription(out.error))
                      : 0;
 }
-
-#else
-
-static int write_archive(fr_export_job *job, fr_error *err)
-{
-    return fr_fail(err,
-                   "cannot write %s: this build has no OTF2; install version 3 of its library and "
-                   "build again, or use --format perfetto",
-                   job->request->path);
-}
-
-#endif
-
-const fr_export_format fr_export_otf2 = {"otf2", {".otf2"}, true, true, recognises, write_archive};

@@ -1,8 +1,6 @@
 /* The global definitions. Each comes after those that it refers to, and a string just before its
  * first use. */
 #include "base/text/text.h"
-#include "trace/export/job.h"
-#ifdef FR_HAVE_OTF2
 #include "trace/export/otf2/writer.h"
 
 typedef struct {
@@ -26,12 +24,10 @@ static uint32_t text(defining *in, const char *string)
     return id;
 }
 
-/* Frees the string. */
-static uint32_t own_text(defining *in, char *string)
+static uint32_t FR_PRINTF(2, 3) formatted(defining *in, const char *format, ...)
 {
-    uint32_t id = text(in, string);
-    free(string);
-    return id;
+    FR_AUTO char *string = FR_FORMAT_ARGUMENTS(format);
+    return text(in, string);
 }
 
 static void define_paradigms(defining *in)
@@ -102,28 +98,28 @@ static void define_system(defining *in)
             next < source->processes.count && source->processes.at[next].rank == rank;
         uint32_t node = is_recorded ? source->processes.at[next++].host + 1 : 0;
         DEFINE(in, LocationGroup, rank,
-               own_text(in, fr_format("%s %u", source->mpi ? "MPI Rank" : "Process", rank)),
+               formatted(in, "%s %u", source->mpi ? "MPI Rank" : "Process", rank),
                OTF2_LOCATION_GROUP_TYPE_PROCESS, node, FR_NONE);
     }
     for (uint32_t i = 0; i < in->out->helpers.count; i++) {
         const fr_process *helper = fr_export_process(source, in->out->helpers.at[i]);
-        DEFINE(
-            in, LocationGroup, source->rank_count + i,
-            own_text(in, fr_format("%s (pid %u)", fr_name(source, helper->program), helper->pid)),
-            OTF2_LOCATION_GROUP_TYPE_PROCESS, helper->host + 1,
-            source->processes.at[helper->parent].rank);
+        DEFINE(in, LocationGroup, source->rank_count + i,
+               formatted(in, "%s (pid %u)", fr_name(source, helper->program), helper->pid),
+               OTF2_LOCATION_GROUP_TYPE_PROCESS, helper->host + 1,
+               source->processes.at[helper->parent].rank);
     }
 }
 
-static char *name_location(const fr_otf2_location_ref *location)
+static uint32_t name_location(defining *in, const fr_otf2_location_ref *location)
 {
     if (location->type == OTF2_LOCATION_TYPE_METRIC)
-        return fr_copy_text(location->thread % 2 ? "Host metrics" : "Metrics");
+        return text(in, location->thread % 2 ? "Host metrics" : "Metrics");
     if (location->type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM)
-        return fr_format("Device stream %u", location->thread);
+        return formatted(in, "Device stream %u", location->thread);
     if (!location->thread)
-        return fr_copy_text("Master thread");
-    return fr_format("%s %u", location->paradigm == OTF2_PARADIGM_OPENMP ? "OMP thread" : "Thread",
+        return text(in, "Master thread");
+    return formatted(in, "%s %u",
+                     location->paradigm == OTF2_PARADIGM_OPENMP ? "OMP thread" : "Thread",
                      location->thread);
 }
 
@@ -212,7 +208,7 @@ static void define_comms(defining *in)
                OTF2_COMM_FLAG_NONE);
     }
     for (uint32_t i = 0; i < out->windows.count; i++)
-        DEFINE(in, RmaWin, i, own_text(in, fr_format("Win %u", i)),
+        DEFINE(in, RmaWin, i, formatted(in, "Win %u", i),
                *(const uint32_t *)fr_index_key(&out->windows, i), OTF2_RMA_WIN_FLAG_NONE);
 }
 
@@ -220,11 +216,12 @@ static void define_files(defining *in)
 {
     const fr_otf2_writer *out = in->out;
     const fr_source *source = out->source;
-    uint32_t *names = FR_NEW(uint32_t, out->files.count);
+    FR_AUTO uint32_t *names = FR_NEW(uint32_t, out->files.count);
     for (uint32_t i = 0; i < out->files.count; i++) {
         uint32_t id = *(const uint32_t *)fr_index_key(&out->files, i);
         const fr_file *file = &source->files.at[id];
-        names[i] = own_text(in, fr_text_printable(fr_file_path(source, id)));
+        FR_AUTO char *path = fr_text_printable(fr_file_path(source, id));
+        names[i] = text(in, path);
         DEFINE(in, IoRegularFile, i, names[i], 0);
         if (file->mount)
             DEFINE(in, IoFileProperty, i, text(in, "Mount Point"), OTF2_TYPE_STRING,
@@ -243,7 +240,6 @@ static void define_files(defining *in)
             DEFINE(in, IoPreCreatedHandleState, i, OTF2_IO_ACCESS_MODE_READ_WRITE,
                    OTF2_IO_STATUS_FLAG_NONE);
     }
-    free(names);
 }
 
 static void define_metrics(defining *in)
@@ -278,7 +274,7 @@ void fr_otf2_write_definitions(fr_otf2_writer *out)
     define_attributes(in);
     define_system(in);
     FR_EACH (each, out->locations)
-        DEFINE(in, Location, each->id, own_text(in, name_location(each)), each->type, each->events,
+        DEFINE(in, Location, each->id, name_location(in, each), each->type, each->events,
                each->group);
     define_code(in);
     define_comms(in);
@@ -287,5 +283,3 @@ void fr_otf2_write_definitions(fr_otf2_writer *out)
     free(in->members.at);
     free(in->group_ids.entries);
 }
-
-#endif

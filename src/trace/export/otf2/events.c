@@ -1,7 +1,5 @@
 /* One process's events. Each of its threads is a location, which is closed before the next process
  * is read: so few files are open at once. */
-#include "trace/export/job.h"
-#ifdef FR_HAVE_OTF2
 #include "trace/export/otf2/writer.h"
 
 fr_otf2_thread_ref fr_otf2_open_location(fr_otf2_writer *out, uint32_t thread, uint8_t type)
@@ -184,5 +182,3 @@ void fr_otf2_write_process(fr_otf2_writer *out, uint32_t process)
     free(out->open_files.entries);
     out->open_files = (fr_map){0};
 }
-
-#endif

@@ -1,7 +1,5 @@
 /* File operations as OTF2's I/O records. A run knows files and not descriptors, so an operation
  * goes to the handle that its process opened last on that file. */
-#include "trace/export/job.h"
-#ifdef FR_HAVE_OTF2
 #include "trace/export/otf2/writer.h"
 
 static uint32_t paradigm_of(const fr_file_op *op)
@@ -105,5 +103,3 @@ void fr_otf2_write_inner(fr_otf2_writer *out, fr_otf2_thread_ref *thread)
         fr_otf2_write_untimed(out, thread, each);
     thread->inner.count = 0;
 }
-
-#endif

@@ -1,6 +1,4 @@
 /* Counters as asynchronous metrics. Those of one process or host share a location of their own. */
-#include "trace/export/job.h"
-#ifdef FR_HAVE_OTF2
 #include "trace/export/otf2/writer.h"
 
 /* In the place of a thread's number. */
@@ -17,12 +15,7 @@ typedef struct {
     FR_VEC(reading) readings;
 } gathering;
 
-static int by_time(const void *a, const void *b)
-{
-    const reading *x = a, *y = b;
-    return x->point.ns != y->point.ns ? FR_ORDER(x->point.ns, y->point.ns)
-                                      : FR_ORDER(x->order, y->order);
-}
+FR_ORDERING(by_time, reading, FR_UP(point.ns), FR_UP(order))
 
 static void write_location(gathering *in)
 {
@@ -65,15 +58,12 @@ static void take_counter(void *context, const fr_counter *counter)
         write_location(in);
     in->group = group;
     in->thread = thread;
-    char *name = counter->thread && counter->thread != FR_NONE
-                     ? fr_format("%s (thread %u)", counter->name, counter->thread)
-                     : fr_copy_text(counter->name);
+    FR_AUTO char *name = fr_counter_title(counter);
     fr_otf2_member_ref member = {fr_otf2_string_ref(out, name),
                                  fr_otf2_string_ref(out, counter->unit),
                                  counter->accumulates ? OTF2_METRIC_ACCUMULATED_START
                                  : counter->is_rate   ? OTF2_METRIC_ABSOLUTE_NEXT
                                                       : OTF2_METRIC_ABSOLUTE_POINT};
-    free(name);
     uint32_t id = fr_index_add(&out->members, &member, sizeof member);
     if (id == out->member_classes.count) {
         FR_PUSH(out->member_classes, (uint32_t)out->metrics.count);
@@ -95,5 +85,3 @@ void fr_otf2_write_metrics(fr_otf2_writer *out)
     write_location(&in);
     free(in.readings.at);
 }
-
-#endif

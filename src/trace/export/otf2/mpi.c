@@ -1,8 +1,6 @@
 /* Messages, collectives and one-sided transfers as OTF2 records. */
 #include <string.h>
 
-#include "trace/export/job.h"
-#ifdef FR_HAVE_OTF2
 #include "trace/export/otf2/writer.h"
 
 /* An operation's communicator, and its peer as a rank of that. */
@@ -284,5 +282,3 @@ void fr_otf2_end_mpi(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const fr_e
             write_one_sided(out, thread, op, callee_of(out, call));
     }
 }
-
-#endif

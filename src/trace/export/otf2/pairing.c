@@ -2,8 +2,6 @@
  * has signals and awaits, and a process's threads do not come in order of time. So a pass of its
  * own collects those of one process, and pairs them by time as the analysis does. */
 #include "base/containers/hash.h"
-#include "trace/export/job.h"
-#ifdef FR_HAVE_OTF2
 #include "trace/export/otf2/writer.h"
 
 typedef struct {
@@ -40,11 +38,7 @@ static void take_event(void *context, fr_event *event)
                                        event->thread, event->id, op->kind, op->detail});
 }
 
-static int by_time(const void *a, const void *b)
-{
-    const sync_op *x = a, *y = b;
-    return x->ns != y->ns ? FR_ORDER(x->ns, y->ns) : FR_ORDER(x->position, y->position);
-}
+FR_ORDERING(by_time, sync_op, FR_UP(ns), FR_UP(position))
 
 static void pair_team(pairing *in, const sync_op *op, uint64_t key)
 {
@@ -183,5 +177,3 @@ void fr_otf2_pair_threads(fr_otf2_writer *out)
     FR_FREE(members.at, in.ops.at, in.parts.at, in.latest.entries, in.own_parts.entries,
             in.sequences.entries);
 }
-
-#endif

@@ -1,9 +1,9 @@
 /* Calls, named regions and sampled functions as OTF2 regions, and stacks as calling contexts. */
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
-#include "trace/export/job.h"
-#ifdef FR_HAVE_OTF2
+#include "base/text/text.h"
 #include "trace/export/otf2/writer.h"
 
 /* By their names without "MPI_", and without what marks their other forms. */
@@ -56,21 +56,12 @@ static const struct {
     {FR_CLASS_COPY, OTF2_REGION_ROLE_DATA_TRANSFER, ""},
 };
 
-static bool has_any(const char *name, const char *const *parts)
-{
-    for (; *parts; parts++)
-        if (strstr(name, *parts))
-            return true;
-    return false;
-}
-
 static uint8_t role_of(unsigned class, const char *name)
 {
-    static const char *const transfers[] = {"read", "write", "put",   "get",  "printf", "scanf",
-                                            "sync", "flush", "print", "send", "copy",   NULL};
     if (fr_is_file_class(class))
-        return has_any(name, transfers) &&
-                       !has_any(name, (const char *[]){"dir", "link", "_get_", NULL})
+        return fnmatch("*@(read|write|put|get|print|scanf|sync|flush|send|copy)*", name,
+                       FNM_EXTMATCH) == 0 &&
+                       fnmatch("*@(dir|link|_get_)*", name, FNM_EXTMATCH) != 0
                    ? OTF2_REGION_ROLE_FILE_IO
                    : OTF2_REGION_ROLE_FILE_IO_METADATA;
     for (size_t i = 0; i < FR_COUNT(roles); i++)
@@ -189,14 +180,13 @@ uint32_t fr_otf2_body_region(fr_otf2_writer *out, uint32_t site, uint8_t role)
     if (!fr_map_get(&out->region_ids, key)) {
         const fr_site *at = fr_site_at(out->source, site);
         const fr_place *place = fr_place_at(out->source, at->frame_count ? at->frames[0] : 0);
-        const char *file = fr_name(out->source, place->file), *slash = strrchr(file, '/'),
+        const char *file = fr_name(out->source, place->file),
                    *construct = role == OTF2_REGION_ROLE_TASK ? "task" : "parallel";
-        char *name = place->line ? fr_format("!$omp %s @%s:%u", construct, slash ? slash + 1 : file,
-                                             place->line)
-                                 : fr_format("!$omp %s", construct);
+        FR_AUTO char *name = place->line ? fr_format("!$omp %s @%s:%u", construct,
+                                                     fr_text_basename(file), place->line)
+                                         : fr_format("!$omp %s", construct);
         fr_map_set(&out->region_ids, key,
                    add_region(out, name, role, OTF2_PARADIGM_OPENMP, file, place->line) + 1);
-        free(name);
     }
     return fr_map_get(&out->region_ids, key) - 1;
 }
@@ -251,5 +241,3 @@ void fr_otf2_write_sample(fr_otf2_writer *out, fr_otf2_thread_ref *thread, const
     FR_OTF2_PUT(out, thread, CallingContextSample, context, distance,
                 is_stack ? FR_OTF2_STACKS : FR_OTF2_SAMPLES);
 }
-
-#endif

@@ -2,8 +2,6 @@
  *
  * A recorded call is a stretch in the runtime. Score-P's regions are what lies between two such
  * stretches: the body of a parallel region, or of a task. Both are written. */
-#include "trace/export/job.h"
-#ifdef FR_HAVE_OTF2
 #include "trace/export/otf2/writer.h"
 
 typedef enum { BEFORE, AT_START, AT_END, AFTER } moment;
@@ -238,5 +236,3 @@ void fr_otf2_write_thread_call(fr_otf2_writer *out, fr_otf2_thread_ref *thread,
         FR_OTF2_PUT(out, thread, Leave, site->region);
     write_ops(&in, AFTER);
 }
-
-#endif
