@@ -9,6 +9,7 @@
 
 #include "base/system/clock.h"
 #include "base/system/path.h"
+#include "base/text/file.h"
 #include "base/text/quantity.h"
 #include "base/text/text.h"
 #include "format/names.h"
@@ -146,6 +147,10 @@ static int parse(const fr_command *command, int argc, char **argv, fr_arguments 
             would_replace_input(arguments, given->value))
             return fr_usage_error(command, "%s is one of the inputs, or holds one; write elsewhere",
                                   given->value);
+        if (strcmp(command->options[given->option].name, "encoding") == 0 &&
+            !fr_text_set_encoding(given->value))
+            return fr_usage_error(
+                command, "--encoding needs a name that `iconv -l` lists, not `%s`", given->value);
     }
     return -1;
 }

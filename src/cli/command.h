@@ -14,6 +14,13 @@ typedef struct {
     const char *help;
 } fr_option;
 
+/* A command that reads text files has this row, and fr_command_run applies it. */
+#define FR_ENCODING_OPTION \
+    { \
+        "encoding", 0, "NAME", \
+            "Read text files in this encoding, such as WINDOWS-1252 or UTF-16; UTF-8 by default." \
+    }
+
 typedef struct {
     size_t option; /* its position in the table */
     const char *value;

@@ -1,6 +1,5 @@
 #include "cli/fit.h"
 
-#include "cli/encoding.h"
 #include "cli/output.h"
 
 static const fr_option options[] = {

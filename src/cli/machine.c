@@ -1,7 +1,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/encoding.h"
 #include "cli/output.h"
 #include "explain/predict/knobs.h"
 #include "machine/results.h"
@@ -103,8 +102,6 @@ static int ask(const fr_arguments *arguments, fr_machine_question *question)
 
 static int run(const fr_arguments *arguments)
 {
-    if (fr_apply_encoding(arguments, ENCODING) != 0)
-        return FR_EXIT_USAGE;
     fr_error err;
     fr_machine *machine = fr_machine_open(arguments->operands[0], &err);
     if (!machine)

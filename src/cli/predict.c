@@ -1,6 +1,5 @@
 #include <string.h>
 
-#include "cli/encoding.h"
 #include "cli/output.h"
 #include "explain/predict/results.h"
 
@@ -170,8 +169,7 @@ static int predict(const char *path, const fr_trace *trace, request *wanted)
 static int run(const fr_arguments *arguments)
 {
     request wanted = {.arguments = arguments};
-    int status = fr_apply_encoding(arguments, ENCODING);
-    status = status ? status : read_scenario(&wanted, &wanted.scenario);
+    int status = read_scenario(&wanted, &wanted.scenario);
     for (size_t i = 0; i < arguments->options.count && !status; i++)
         status = read_option(&wanted, &arguments->options.at[i]);
     status = status ? status : fr_read_output(arguments, UINT32_MAX, &wanted.output);

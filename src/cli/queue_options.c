@@ -3,7 +3,6 @@
 #include "base/text/file.h"
 #include "base/text/number.h"
 #include "base/text/quantity.h"
-#include "cli/encoding.h"
 #include "cli/queue.h"
 
 enum {
@@ -168,8 +167,6 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
                                   "--insensitive needs a share from 0%% to 100%%, not `%s`",
                                   given->value);
         return 0;
-    case ENCODING:
-        return fr_apply_encoding(arguments, ENCODING);
     default:
         return read_rule(arguments, given, &wanted->question.rules);
     }

@@ -241,7 +241,9 @@ TEST(any_events_at_all_give_sound_text)
                                      JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, NULL);
         assert_true(json_array_size(json_object_get(all, "traceEvents")) > 0);
         json_decref(all);
-        assert_true(fr_export_csv.recognises(export_source(nonsense(), "csv", random_window())));
+        fr_export_request again = {
+            &fr_export_csv, export_source(nonsense(), "csv", random_window()), .force = true};
+        assert_int_equal(fr_export_check(&again, &(fr_error){""}), 0);
         assert_true(
             fr_export_folded.recognises(export_source(nonsense(), "folded", (fr_window){0})));
     }

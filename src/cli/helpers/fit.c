@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/text/text.h"
-#include "cli/encoding.h"
 #include "cli/output.h"
 #include "explain/scaling/runs.h"
 #include "fit/results/results.h"
@@ -171,7 +170,6 @@ static int run(const fr_arguments *arguments)
 {
     request wanted = {.arguments = arguments};
     int status = read_questions(arguments, &wanted.questions);
-    status = status ? status : fr_apply_encoding(arguments, FR_FIT_ENCODING);
     status = status ? status : fr_read_output(arguments, USUAL_TOP, &wanted.output);
     status = status ? status : fr_html_check(wanted.output.html);
     status = status ? status : read_inputs(&wanted);

@@ -74,7 +74,7 @@ char *fr_page_render(const fr_page *page)
           out);
     const char *subject = "";
     json_unpack(page->data, "{s[{s[[s]]}]}", "view", "rows", &subject);
-    json_t *title = fr_json_clipped(page->title ? page->title : subject, LONGEST_TITLE);
+    json_t *title = fr_json_clipped(subject, LONGEST_TITLE);
     put_escaped(json_string_value(title), "&lt;", "&amp;", out);
     json_decref(title);
     fputs(" - Forerun</title>\n", out);
@@ -107,6 +107,34 @@ void fr_page_free(fr_page *page)
 {
     json_decref(page->data);
     free(page->pack.at);
+}
+
+void fr_json_set(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new(object, key, value ? value : json_null());
+}
+
+json_t *fr_json_add_array(json_t *object, const char *key)
+{
+    fr_json_set(object, key, json_array());
+    return json_object_get(object, key);
+}
+
+json_t *fr_json_add_row(json_t *array)
+{
+    json_t *row = json_object();
+    json_array_append_new(array, row);
+    return row;
+}
+
+json_t *fr_json_count(uint64_t count)
+{
+    return fr_value_json(fr_count(count));
+}
+
+json_t *fr_json_rounded(double count)
+{
+    return fr_value_json(fr_rounded(count));
 }
 
 json_t *fr_json_clipped(const char *text, size_t most_bytes)

@@ -14,7 +14,6 @@ enum { FR_PAGE_LIMIT_BYTES = 10000000, FR_PAGE_ROWS = 5000 };
 
 typedef struct {
     const char *folder;
-    const char *title; /* printable */
     json_t *data;
     fr_pack pack;
 } fr_page;
@@ -32,7 +31,14 @@ char *fr_page_render(const fr_page *page);
 size_t fr_page_room(const fr_page *page, size_t limit_bytes);
 void fr_page_free(fr_page *page);
 
-/* Printable text, cut to about that many bytes, as a new reference. */
+/* For a page that adds to its data itself. The first takes over the value, and NULL is null. The
+ * next two return what they add, borrowed, and the others a new reference. */
+void fr_json_set(json_t *object, const char *key, json_t *value);
+json_t *fr_json_add_array(json_t *object, const char *key);
+json_t *fr_json_add_row(json_t *array);
+json_t *fr_json_count(uint64_t count);
+json_t *fr_json_rounded(double count);
+/* Printable text, cut to about that many bytes. */
 json_t *fr_json_clipped(const char *text, size_t most_bytes);
 
 #endif

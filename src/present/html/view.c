@@ -47,7 +47,7 @@ fr_page fr_page_of(const char *folder, fr_describer *describe, const void *subje
                    size_t top)
 {
     fr_result *result = fr_result_make(describe, subject, (fr_medium){has_json, true, true, top});
-    fr_page page = {folder, NULL, json_incref(result->json), {0}};
+    fr_page page = {folder, json_incref(result->json), {0}};
     json_t *view = json_array();
     size_t notes = 0, most_notes = top > LEAST_NOTES ? top : LEAST_NOTES;
     FR_EACH (block, result->blocks)

@@ -6,7 +6,6 @@
 
 #include "base/text/text.h"
 #include "explain/report/page/draft.h"
-#include "present/json.h"
 
 enum { LINES_AROUND = 6, LONGEST_LINE = 160, LARGEST_FILE = 16 << 20, TAB_WIDTH = 4 };
 

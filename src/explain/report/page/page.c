@@ -5,7 +5,6 @@
 #include <math.h>
 
 #include "explain/resources/tracks.h"
-#include "present/json.h"
 
 enum {
     BYTES_PER_ROW = 2400, /* so that a page of 10 MB has two lanes for each of 4,096 ranks */

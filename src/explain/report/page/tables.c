@@ -3,7 +3,6 @@
 #include "base/text/text.h"
 #include "explain/findings/words.h"
 #include "explain/report/page/draft.h"
-#include "present/json.h"
 
 enum { LONGEST_SENTENCE = 2000, LONGEST_NAME = 400, ROWS_PER_EXCERPT = 50 };
 
