@@ -33,6 +33,8 @@ static int scale_of(const char *cell)
 
 bool fr_read_cell_number(const char *cell, char mark, double *value)
 {
+    if (fr_read_short_integer(cell, value))
+        return true;
     char plain[LONGEST_NUMBER], *to = plain;
     if (strlen(cell) >= sizeof plain)
         return false;
@@ -89,21 +91,23 @@ static void keep_first(fr_cell_example *example, const char *cell, size_t line)
 
 static void see(fr_number_column *column, const char *cell, size_t line)
 {
-    size_t size = strspn(cell, DIGITS);
-    if (size && !cell[size]) {
-        *(size <= 3 ? &column->has_short : &column->has_long) = true;
+    double value;
+    if (fr_read_short_integer(cell, &value)) {
+        *(fabs(value) < 1000 ? &column->has_short : &column->has_long) = true;
         return;
     }
+    /* Most cells of an accounting log are dates and lengths of time. */
+    if (strchr(cell, ':'))
+        return;
     char number[LONGEST_NUMBER];
-    for (size = strcspn(cell, "%:"); size && cell[size - 1] == ' ';)
+    size_t size = strcspn(cell, "%");
+    while (size && cell[size - 1] == ' ')
         size--;
-    /* Most cells of an accounting log are dates and lengths of time, which have a colon. */
-    if (size >= sizeof number || cell[size] == ':')
+    if (size >= sizeof number)
         return;
     *(char *)mempcpy(number, cell, size) = '\0';
     bool (*read)(const char *, char, double *) =
         column->is_count ? read_whole : fr_read_cell_number;
-    double value = 0;
     bool by_point = read(number, '.', &value), by_comma = read(number, ',', &value);
     if (!by_point && !by_comma)
         return;

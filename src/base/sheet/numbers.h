@@ -6,6 +6,18 @@
 #include "base/error.h"
 #include "base/sheet/rows.h"
 
+/* A plain integer, as nearly all cells are, and for which strtod takes several times as long. */
+static inline bool fr_read_short_integer(const char *cell, double *value)
+{
+    enum { EXACT_DIGITS = 15 }; /* that a double holds */
+    const char *first = cell + (*cell == '-'), *at = first;
+    int64_t whole = 0;
+    for (; *at >= '0' && *at <= '9' && at - first < EXACT_DIGITS; at++)
+        whole = 10 * whole + (*at - '0');
+    *value = (double)(first == cell ? whole : -whole);
+    return at > first && !*at;
+}
+
 /* `mark`, which is '.' or ',', comes before the decimals. Thousands may be grouped, and K, M or G
  * at the end stands for a power of 1,024. NaN and infinity are numbers too. */
 bool fr_read_cell_number(const char *cell, char mark, double *value);

@@ -23,9 +23,9 @@ static void list_cells(fr_sheet_row *row)
 void fr_sheet_row_split(fr_sheet_row *row, const char *text, size_t size, char separator)
 {
     FR_RESERVE(row->text, size + 1);
-    for (size_t i = 0; i < size; i++)
-        row->text.at[i] = (char)(text[i] == separator ? '\0' : text[i]);
-    row->text.at[size] = '\0';
+    *(char *)mempcpy(row->text.at, text, size) = '\0';
+    for (char *at = row->text.at; (at = strchr(at, separator));)
+        *at++ = '\0';
     row->text.count = size + 1;
     list_cells(row);
 }

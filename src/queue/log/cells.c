@@ -5,7 +5,6 @@
 #include "base/text/file.h"
 #include "base/text/quantity.h"
 #include "queue/log/columns.h"
-#include "queue/log/times.h"
 
 #define NOTHING "unknown none n/a #n/a na nan nat null \\N - -- \u2013 \u2014 ? invalid"
 #define NO_LIMIT "unlimited partition_limit infinite inf"
@@ -35,11 +34,8 @@ static bool read_finite(const char *cell, const fr_log_column *column, double *v
 
 /* Each returns NULL, or what the cell should have been. */
 
-static const char *read_instant(const char *cell, const fr_log_column *column, double not_before,
-                                double *value)
+static const char *read_instant(const char *cell, const fr_log_column *column, double *value)
 {
-    if (fr_read_date(cell, not_before, value))
-        return NULL;
     if (!read_finite(cell, column, value) || has_lost_digits(cell))
         return "write a date as 2025-03-01T10:00:00, or as seconds with all their digits";
     if (column->unit_s == 1 && is_day_number(cell, *value))
@@ -88,26 +84,29 @@ static const char *read_flag(const char *cell, double *value)
 }
 
 /* Sets values[role]. Those of the roles before it are set already. */
-static const char *read_cell(const fr_log_columns *columns, fr_log_role role, const char *cell,
+static const char *read_cell(fr_log_columns *columns, fr_log_role role, const char *cell,
                              double *values)
 {
     double *value = &values[role];
     *value = -1;
     bool is_word = *cell < '0' || *cell > '9';
-    if (!*cell || (is_word && fr_is_one_of(cell, NOTHING)) ||
+    bool is_name = role >= FR_COLUMN_ID && role <= FR_COLUMN_APPLICATION;
+    if (!*cell || is_name || (is_word && fr_is_one_of(cell, NOTHING)) ||
         (is_word && role == FR_COLUMN_REQUEST && fr_is_one_of(cell, NO_LIMIT)))
         return NULL;
     if (role <= FR_COLUMN_END)
-        return read_instant(cell, &columns->of[role], role ? fmax(values[0], value[-1]) : 0, value);
+        return fr_read_date(&columns->calendar, cell, role ? fmax(values[0], value[-1]) : 0, value)
+                   ? NULL
+                   : read_instant(cell, &columns->of[role], value);
     if (role <= FR_COLUMN_REQUEST)
         return read_length(cell, &columns->of[role], value);
     if (role <= FR_COLUMN_ASKED_CORES)
         return read_size(cell, role < FR_COLUMN_CORES ? "node=" : "cpu=", columns->of[role].mark,
                          value);
-    return role >= FR_COLUMN_INSENSITIVE ? read_flag(cell, value) : NULL;
+    return read_flag(cell, value);
 }
 
-bool fr_columns_read(const fr_log_columns *columns, char *const *cells, size_t count,
+bool fr_columns_read(fr_log_columns *columns, char *const *cells, size_t count,
                      fr_log_record *record, fr_error *why)
 {
     double values[FR_COLUMN_ROLES];

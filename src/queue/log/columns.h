@@ -3,6 +3,7 @@
 #define FR_QUEUE_LOG_COLUMNS_H
 
 #include "queue/log/reader.h"
+#include "queue/log/times.h"
 
 typedef enum {
     FR_COLUMN_SUBMIT,
@@ -34,6 +35,7 @@ typedef struct {
     fr_sheet_row headings;
     fr_log_column of[FR_COLUMN_ROLES];
     fr_sheet_reader body; /* what follows the headings */
+    fr_calendar calendar;
 } fr_log_columns;
 
 /* Finds the row of headings, or takes those of --columns, with one of the separators. Returns as
@@ -49,7 +51,7 @@ int fr_columns_explain(fr_log_reader *in, const char *text);
 /* Whether the row repeats the headings, as it does in joined files. */
 bool fr_columns_are_repeated(const fr_log_columns *columns, const fr_sheet_row *row);
 /* Returns false after filling `why`. The record points into the cells. */
-bool fr_columns_read(const fr_log_columns *columns, char *const *cells, size_t count,
+bool fr_columns_read(fr_log_columns *columns, char *const *cells, size_t count,
                      fr_log_record *record, fr_error *why);
 
 #endif

@@ -9,9 +9,6 @@
 enum { ID, SUBMIT, WAIT, RUN, SIZE, ASKED_SIZE = 7, REQUEST, USER = 11, PROGRAM = 13, FIELDS = 18 };
 enum { SAMPLE_LINES = 10 };
 
-/* A double holds a whole number of this many digits exactly. */
-#define EXACT_DIGITS 15
-
 static bool is_blank(char letter)
 {
     return letter == ' ' || letter == '\t';
@@ -35,15 +32,9 @@ static size_t split(char *line, char *fields[FIELDS])
     }
 }
 
-/* Nearly all are short integers, for which strtod would take half of the whole command's time. */
 static bool read_field(const char *text, double *value)
 {
-    const char *first = text + (*text == '-'), *at = first;
-    int64_t whole = 0;
-    for (; *at >= '0' && *at <= '9' && at - first < EXACT_DIGITS; at++)
-        whole = 10 * whole + (*at - '0');
-    *value = (double)(first == text ? whole : -whole);
-    return (at > first && !*at) || (fr_read_number(text, value) && isfinite(*value));
+    return fr_read_short_integer(text, value) || (fr_read_number(text, value) && isfinite(*value));
 }
 
 /* The number of fields that most of the first records have, or 0 if this is another format. */

@@ -15,12 +15,17 @@ enum { DAY_S = 86400 };
 /* From one to `most` digits. */
 static bool take_number(const char **at, size_t most, int *value)
 {
-    size_t size = strspn(*at, DIGITS);
-    if (!size || size > most)
-        return false;
-    for (*value = 0; size; size--)
-        *value = 10 * *value + (*(*at)++ - '0');
-    return true;
+    const char *digit = *at;
+    int number = 0;
+    for (; *digit >= '0' && *digit <= '9'; digit++) {
+        if (!most--)
+            return false;
+        number = 10 * number + (*digit - '0');
+    }
+    bool has_digits = digit > *at;
+    *value = number;
+    *at = digit;
+    return has_digits;
 }
 
 static bool take(const char **at, const char *letters)
@@ -59,6 +64,24 @@ static double from_local_time(time_t wall, double not_before)
     return (double)(is_old ? old : new);
 }
 
+static const struct fr_known_day *find_day(fr_calendar *calendar, int year, int month, int day)
+{
+    struct fr_known_day *known = &calendar->days[(size_t)day % FR_COUNT(calendar->days)];
+    if (known->year == year && known->month == month && known->day == day)
+        return known;
+    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+    time_t midnight = timegm(&date), east_s = local_offset_s(midnight - DAY_S);
+    *known = (struct fr_known_day){
+        year,
+        month,
+        day,
+        midnight,
+        east_s,
+        .exists = year >= 1970 && date.tm_mon == month - 1 && date.tm_mday == day,
+        .is_near_change = east_s != local_offset_s(midnight + DAY_S + DAY_S)};
+    return known;
+}
+
 static bool read_zone(const char *at, int *east_s)
 {
     int sign = *at == '-' ? -1 : 1, hours, minutes = 0;
@@ -93,7 +116,7 @@ static bool read_named_month(const char *text, double not_before, double *second
     return false;
 }
 
-bool fr_read_date(const char *text, double not_before, double *seconds)
+bool fr_read_date(fr_calendar *calendar, const char *text, double not_before, double *seconds)
 {
     const char *at = text;
     bool year_first = strspn(at, DIGITS) == 4;
@@ -106,17 +129,18 @@ bool fr_read_date(const char *text, double not_before, double *seconds)
     if (take_clock(&at, 2, clock) < 2 || clock[0] > 24)
         return false;
     at += strspn(at, " ");
-    if (fr_is_one_of(at, "AM PM")) {
+    if (*at && fr_is_one_of(at, "AM PM")) {
         clock[0] = clock[0] % 12 + (strchr("Pp", *at) ? 12 : 0);
         at += 2;
     }
-    int year = year_first ? first : last, day = year_first ? last : first;
-    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
-    time_t midnight = timegm(&date);
-    if (!read_zone(at, &east_s) || year < 1970 || date.tm_mon != month - 1 || date.tm_mday != day)
+    const struct fr_known_day *day =
+        find_day(calendar, year_first ? first : last, month, year_first ? last : first);
+    if (!day->exists || !read_zone(at, &east_s))
         return false;
-    time_t wall = midnight + (clock[0] * 3600 + clock[1] * 60 + clock[2]);
-    *seconds = *at ? (double)(wall - east_s) : from_local_time(wall, not_before);
+    time_t wall = day->midnight + (clock[0] * 3600 + clock[1] * 60 + clock[2]);
+    *seconds = *at                   ? (double)(wall - east_s)
+               : day->is_near_change ? from_local_time(wall, not_before)
+                                     : (double)(wall - day->east_s);
     return true;
 }
 
@@ -124,7 +148,7 @@ bool fr_read_clock_time(const char *text, bool is_slurm, double *seconds)
 {
     const char *at = text, *after = text + strspn(text, DIGITS);
     int days = 0, parts[3] = {0};
-    bool has_days = *after == '-' || strncasecmp(after, " day", 4) == 0;
+    bool has_days = *after == '-' || (*after == ' ' && strncasecmp(after, " day", 4) == 0);
     if (has_days) {
         if (!take_number(&at, 6, &days))
             return false;
