@@ -249,3 +249,10 @@ pageTest(
     assert.equal((await rows(page, "formulas"))[0].region, "f449");
   },
 );
+
+const long = few.map((p) => ["x".repeat(50000), p, p]);
+pageTest(
+  "a huge name is cut",
+  () => makePage("fit", table("long.csv", "region,p,time", long)),
+  async (page) => assert.match((await rows(page, "formulas"))[0].region, /^x{1000}…$/),
+);

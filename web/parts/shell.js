@@ -102,18 +102,6 @@ export function menu(label, ...content) {
 /** @param {string} text */
 export const empty = (text) => make("p", { class: "empty" }, text);
 
-/** @param {string[]} notes */
-export function noteList(notes) {
-  return (
-    notes.length > 0 &&
-    make(
-      "ul",
-      { class: "notes" },
-      notes.map((note) => make("li", {}, note)),
-    )
-  );
-}
-
 /** @typedef {{element: HTMLElement, update?: () => void}} Panel */
 /** @typedef {{id: string, label: string, create: () => Panel}} Tab */
 

@@ -12,6 +12,8 @@
 enum { FURTHER_METRIC = 3 };
 /* The measurements that are drawn: of all series together, and of one. */
 enum { MOST_IN_ALL = 100000, MOST_IN_ONE = 5000 };
+/* The name of a C++ template could fill the screen. */
+enum { LONGEST_TEXT = 1000 };
 
 static void set_numbers(fr_fields out, const char *key, const double *values, size_t count)
 {
@@ -157,6 +159,7 @@ char *fr_fit_page(const fr_study *study, const char *inputs, size_t limit_bytes)
     for (size_t most = study->fitted.count; !text; most = view.shown_count / 2) {
         plan_grids(&view, most);
         fr_page page = fr_page_of("fit", fr_describe_fit, &view, true, FR_PAGE_ROWS);
+        fr_page_clip_texts(&page, LONGEST_TEXT);
         if (view.shown_count == 1 || fr_page_room(&page, limit_bytes))
             text = fr_page_fitted(page, limit_bytes);
         else

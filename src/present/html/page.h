@@ -22,6 +22,7 @@ typedef struct {
  * has the fields of the result's JSON too. */
 fr_page fr_page_of(const char *folder, fr_describer *describe, const void *subject, bool has_json,
                    size_t top);
+void fr_page_clip_texts(fr_page *page, size_t most_bytes);
 /* Cuts the page's lists until it fits, renders it and frees it. The caller frees the file. */
 char *fr_page_fitted(fr_page page, size_t limit_bytes);
 

@@ -61,9 +61,9 @@ fr_page fr_page_of(const char *folder, fr_describer *describe, const void *subje
     return page;
 }
 
-/* Cuts every array to `most` entries, and every text to a length that goes with that. Returns
- * whether an entry was cut. */
-static bool trim(json_t *value, size_t most)
+/* Cuts every array to `most` entries, and every text to `longest` bytes. Returns whether an entry
+ * was cut. */
+static bool trim(json_t *value, size_t most, size_t longest)
 {
     bool is_cut = json_array_size(value) > most;
     const char *key;
@@ -71,20 +71,25 @@ static bool trim(json_t *value, size_t most)
     while (json_array_size(value) > most)
         json_array_remove(value, json_array_size(value) - 1);
     for (size_t i = 0; i < json_array_size(value); i++)
-        is_cut |= trim(json_array_get(value, i), most);
-    json_object_foreach(value, key, inner) is_cut |= trim(inner, most);
-    if (json_string_length(value) > LONGEST_CELL + most) {
-        json_t *shorter = fr_json_clipped(json_string_value(value), LONGEST_CELL / 2 + most);
+        is_cut |= trim(json_array_get(value, i), most, longest);
+    json_object_foreach(value, key, inner) is_cut |= trim(inner, most, longest);
+    if (json_string_length(value) > longest) {
+        json_t *shorter = fr_json_clipped(json_string_value(value), longest);
         json_string_set(value, json_string_value(shorter));
         json_decref(shorter);
     }
     return is_cut;
 }
 
+void fr_page_clip_texts(fr_page *page, size_t most_bytes)
+{
+    trim(page->data, SIZE_MAX, most_bytes);
+}
+
 char *fr_page_fitted(fr_page page, size_t limit_bytes)
 {
     for (size_t most = FR_PAGE_ROWS; most && !fr_page_room(&page, limit_bytes); most /= 2)
-        if (trim(page.data, most))
+        if (trim(page.data, most, LONGEST_CELL / 2 + most))
             json_object_set_new(page.data, "most_entries", json_integer((json_int_t)most));
     char *text = fr_page_render(&page);
     fr_page_free(&page);

@@ -163,7 +163,7 @@ int fr_layout_find_headings(fr_layout *layout)
     size_t kept = 0;
     FR_EACH (row, layout->sheet.rows) {
         bool is_title = found ? row->line <= headings.line : row < data && row->used < 2;
-        if (is_title || row == units || row->is_comment ||
+        if (is_title || (units && row == units) || row->is_comment ||
             (found && repeats(sheet, row, &headings)))
             continue;
         if (row->has_open_quote)
