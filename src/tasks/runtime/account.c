@@ -1,9 +1,9 @@
 #include "tasks/runtime/account.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "base/system/save.h"
 #include "forerun/annotate.h"
 #include "tasks/runtime/net.h"
 #include "tasks/runtime/policy.h"
@@ -17,13 +17,10 @@ static const char *const tally_names[FR_TALLY_COUNT] = {
 /* The kernel keeps time by the cycle counter only if that runs evenly and alike on all cores. */
 static bool trusts_counter(void)
 {
-    char source[16] = "";
-    FILE *file = fopen("/sys/devices/system/clocksource/clocksource0/current_clocksource", "re");
-    if (!file)
-        return false;
-    bool is_read = fgets(source, sizeof source, file);
-    fclose(file);
-    return is_read && strcmp(source, "tsc\n") == 0;
+    char source[16];
+    fr_read_head("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+                 sizeof source);
+    return strcmp(source, "tsc\n") == 0;
 }
 
 void fr_account_start(forerun_runtime *runtime)

@@ -14,7 +14,7 @@ static forerun_data *look_up(const forerun_runtime *runtime, uint64_t key)
 
 static forerun_data *add(forerun_runtime *runtime, uint64_t key, int owner, size_t size)
 {
-    forerun_data *data = memset(fr_alloc_lines(sizeof *data), 0, sizeof *data);
+    forerun_data *data = FR_NEW_LINES(forerun_data, 1);
     data->key = key;
     data->owner = owner;
     data->home = -1;

@@ -153,7 +153,7 @@ int fr_net_open(forerun_runtime *runtime, bool uses_ucx, fr_error *err)
 {
     if (runtime->ranks == 1)
         return 0;
-    fr_net *net = memset(fr_alloc_lines(sizeof *net), 0, sizeof *net);
+    fr_net *net = FR_NEW_LINES(fr_net, 1);
     net->runtime = runtime;
     net->transport =
         (uses_ucx ? fr_ucx_transport : fr_mpi_transport)(runtime->world, receive, net, err);
@@ -180,7 +180,7 @@ void fr_net_close(forerun_runtime *runtime)
     }
     fr_remote_close(net);
     net->transport->close(net->transport);
-    for (size_t i = 0; i < net->early.count; i++)
-        free(net->early.at[i].at);
+    FR_EACH (message, net->early)
+        free(message->at);
     FR_FREE(net->early.at, net->scratch.at, net->accesses.at, net->parties.at, net->tickets, net);
 }

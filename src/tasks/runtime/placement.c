@@ -20,7 +20,7 @@ int fr_device_open(forerun_runtime *runtime, const fr_runtime_settings *settings
     if (!driver)
         return -1;
     double usable = USABLE_SHARE * (double)driver->memory_bytes;
-    runtime->device = memset(fr_alloc_lines(sizeof(fr_device)), 0, sizeof(fr_device));
+    runtime->device = FR_NEW_LINES(fr_device, 1);
     runtime->device->driver = driver;
     runtime->device->capacity =
         (size_t)(settings->device_bytes > 0 && settings->device_bytes < usable

@@ -28,6 +28,9 @@ void fr_pool_spill(fr_task_pool *pool, fr_free_list *free_list, unsigned class);
 void fr_pool_clear(fr_task_pool *pool);
 /* Aligned to a cache line, not zeroed, and never NULL. Release with free(). */
 void *fr_alloc_lines(size_t size) __attribute__((returns_nonnull));
+/* The same, zeroed. */
+#define FR_NEW_LINES(type, count) \
+    ((type *)memset(fr_alloc_lines((count) * sizeof(type)), 0, (count) * sizeof(type)))
 
 static inline unsigned fr_pool_class(size_t size)
 {

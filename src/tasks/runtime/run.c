@@ -1,5 +1,4 @@
 /* A run from its start to its end, and the threads that sleep between runs. */
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,12 +11,10 @@
 
 int fr_run_fail(forerun_runtime *runtime, const char *format, ...)
 {
+    FR_AUTO char *text = FR_FORMAT_ARGUMENTS(format);
     fr_take_lock(&runtime->failure_lock);
     if (!fr_has_failed(runtime)) {
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(runtime->failure.text, sizeof runtime->failure.text, format, arguments);
-        va_end(arguments);
+        fr_fail(&runtime->failure, "%s", text);
         runtime->is_failure_mine = true;
         runtime->has_failed = true;
     }
@@ -27,12 +24,8 @@ int fr_run_fail(forerun_runtime *runtime, const char *format, ...)
 
 void forerun_fail(forerun_task *task, const char *format, ...)
 {
-    fr_error err;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(err.text, sizeof err.text, format, arguments);
-    va_end(arguments);
-    fr_run_fail(task->worker->runtime, "%s", err.text);
+    FR_AUTO char *text = FR_FORMAT_ARGUMENTS(format);
+    fr_run_fail(task->worker->runtime, "%s", text);
 }
 
 /* Returns false when the runtime stops. */
@@ -134,8 +127,7 @@ static void run(forerun_runtime *runtime, forerun_function *function)
 static double check_kinds(forerun_runtime *runtime)
 {
     uint64_t hash = 0;
-    for (const fr_kind *kind = runtime->kinds.at; kind < runtime->kinds.at + runtime->kinds.count;
-         kind++) {
+    FR_EACH (kind, runtime->kinds) {
         hash = fr_hash_text(hash, kind->name);
         if (!kind->cpu && !kind->device)
             fr_run_fail(runtime,
@@ -155,11 +147,11 @@ static bool agree_on_failure(forerun_runtime *runtime)
     return runtime->is_failure_mine;
 }
 
-static int tell(forerun_error *error, const char *text)
+int fr_tell_caller(forerun_error *error, const char *text, bool is_usage)
 {
     if (error) {
         snprintf(error->text, sizeof error->text, "%s", text);
-        error->is_usage = false;
+        error->is_usage = is_usage;
     }
     return -1;
 }
@@ -170,7 +162,7 @@ int forerun_run(forerun_runtime *runtime, forerun_function *program, void *conte
     if (FR_PEEK(runtime->is_running)) {
         const char *fault = "forerun_run is called during a run; spawn tasks instead";
         fr_run_fail(runtime, "%s", fault);
-        return tell(error, fault);
+        return fr_tell_caller(error, fault, false);
     }
     if (!program)
         fr_run_fail(runtime, "forerun_run needs a program on each rank, if only an empty one");
@@ -184,5 +176,5 @@ int forerun_run(forerun_runtime *runtime, forerun_function *program, void *conte
     runtime->context = context;
     if (kinds[0] == -kinds[1] && kinds[2] == 0 && program)
         run(runtime, program);
-    return agree_on_failure(runtime) ? tell(error, runtime->failure.text) : 0;
+    return agree_on_failure(runtime) ? fr_tell_caller(error, runtime->failure.text, false) : 0;
 }

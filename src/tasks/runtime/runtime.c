@@ -1,5 +1,4 @@
 /* Starts and stops a runtime, and keeps its kinds of tasks. */
-#include <stdio.h>
 #include <string.h>
 
 #include "tasks/runtime/account.h"
@@ -11,11 +10,6 @@
 #include "tasks/runtime/world.h"
 
 enum { TASKS_PER_WORKER = 1024 };
-
-static void *new_lines(size_t count, size_t size)
-{
-    return memset(fr_alloc_lines(count * size), 0, count * size);
-}
 
 static void configure(forerun_runtime *runtime, const fr_runtime_settings *settings)
 {
@@ -33,8 +27,8 @@ static void configure(forerun_runtime *runtime, const fr_runtime_settings *setti
     runtime->noise = settings->noise;
     runtime->window =
         settings->window ? settings->window : (uint64_t)runtime->worker_count * TASKS_PER_WORKER;
-    runtime->workers = new_lines((size_t)runtime->thread_count, sizeof(fr_worker));
-    runtime->queues = new_lines((size_t)runtime->thread_count, sizeof(fr_queue));
+    runtime->workers = FR_NEW_LINES(fr_worker, (size_t)runtime->thread_count);
+    runtime->queues = FR_NEW_LINES(fr_queue, (size_t)runtime->thread_count);
     /* Each thread of the job has an equal range of ids. The top bit is for fr_next_ticket. */
     double most_threads = runtime->thread_count;
     forerun_reduce(runtime, &most_threads, 1, FORERUN_MAX);
@@ -87,17 +81,14 @@ static int set_up(forerun_runtime *runtime, const char *const *texts, bool *is_u
 
 forerun_runtime *forerun_start(const char *const *settings, forerun_error *error)
 {
-    forerun_runtime *runtime = new_lines(1, sizeof *runtime);
+    forerun_runtime *runtime = FR_NEW_LINES(forerun_runtime, 1);
     fr_error err;
     bool is_usage = false;
     pthread_mutex_init(&runtime->gate, NULL);
     pthread_cond_init(&runtime->opened, NULL);
     if (set_up(runtime, settings, &is_usage, &err) == 0)
         return runtime;
-    if (error) {
-        snprintf(error->text, sizeof error->text, "%s", err.text);
-        error->is_usage = is_usage;
-    }
+    fr_tell_caller(error, err.text, is_usage);
     forerun_stop(runtime);
     return NULL;
 }

@@ -213,6 +213,8 @@ static inline bool fr_drives_device(const fr_worker *worker)
 
 /* Keeps the first failure. Any thread may call it. Returns -1. */
 int fr_run_fail(forerun_runtime *runtime, const char *format, ...) FR_PRINTF(2, 3);
+/* Fills an error that is not NULL. Returns -1. */
+int fr_tell_caller(forerun_error *error, const char *text, bool is_usage);
 int fr_threads_start(forerun_runtime *runtime, fr_error *err);
 void fr_threads_stop(forerun_runtime *runtime);
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -17,17 +16,13 @@ const char *const fr_device_choice_names[] = {"cost", "device", NULL};
 static int read_choice(const char *name, const char *value, const char *const *choices,
                        size_t *choice, fr_error *err)
 {
-    char list[256] = "";
+    FR_AUTO char *list = NULL;
     for (size_t i = 0; choices[i]; i++) {
         if (strcasecmp(value, choices[i]) == 0) {
             *choice = i;
             return 0;
         }
-        snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s",
-                 !i               ? ""
-                 : choices[i + 1] ? ", "
-                                  : " or ",
-                 choices[i]);
+        fr_append(&list, choices[i + 1] ? ", " : " or ", "%s", choices[i]);
     }
     return fr_fail(err, "there is no %s `%.100s`; take %s", name, value, list);
 }
