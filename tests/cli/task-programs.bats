@@ -146,7 +146,8 @@ END
 
 @test "a wrong option is a usage error" {
     for words in "uts -t 4" "uts -q" "uts extra" "stencil --size 1.5" "stencil --model quick" "cholesky --what" \
-        "cholesky --ordering best" "cholesky m.mtx --laplacian 3" "stencil --placement device"; do
+        "cholesky --ordering best" "cholesky m.mtx --laplacian 3" "stencil --placement device" \
+        "uts --gran 2" "uts --gran=2" "stencil --no-ch"; do
         read -ra list <<<"$words"
         run -2 "forerun-${list[0]}" --transport none "${list[@]:1}"
     done

@@ -108,6 +108,11 @@ static int parse(program_state *program, parser *in, int argc, char **argv)
             return misuse(program, found == '?' ? "there is no option " : "a value must follow ",
                           optopt && optopt < FIRST_LONG ? (char[]){'-', (char)optopt, 0}
                                                         : argv[optind - 1]);
+        /* getopt_long takes any unique prefix, which would read --gran as --granularity. */
+        const char *word = argv[optind - 1 - (optarg == argv[optind - 1])];
+        if (found >= FIRST_LONG &&
+            strcspn(word, "=") != strlen("--") + strlen(in->at[found - FIRST_LONG]->name))
+            return misuse(program, "there is no option ", word);
         for (size_t i = 0; i < in->count; i++)
             if ((found == FIRST_LONG + (int)i || found == in->at[i]->letter) &&
                 take_option(program, in, in->at[i], optarg) >= 0)
