@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "queue/log/times.h"
 #include "support/batch_jobs.h"
 #include "support/test.h"
 
@@ -136,6 +137,23 @@ TEST(dates_without_a_zone_follow_the_local_summer_time)
     job_is(&log, 1, "2 at 1761439800 waits 1200 runs 2700 of 2700 on 1");
     job_is(&log, 2, "3 at 1761445800 waits 0 runs 60 of 60 on 1");
     fr_batch_log_free(&log);
+}
+
+TEST(a_date_is_the_instant_that_the_local_clock_shows_whichever_came_before)
+{
+    setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
+    tzset();
+    fr_calendar calendar = {0};
+    for (int trial = 0; trial < 20000; trial++) {
+        time_t instant = 1700000000 + (time_t)random_below(70000000);
+        char text[32];
+        strftime(text, sizeof text, "%FT%T", localtime(&instant));
+        double seconds;
+        assert_true(fr_read_date(&calendar, text, (double)instant, &seconds));
+        assert_near(seconds, (double)instant, 0);
+    }
+    setenv("TZ", "UTC0", 1);
+    tzset();
 }
 
 static void put_job(FILE *out, size_t format, size_t id, const fr_batch_job *job)
