@@ -25,6 +25,7 @@ static void group_by_size(fr_queue_study *study, uint32_t *group)
     const fr_batch_cluster *cluster = study->asked.cluster;
     FR_AUTO FR_VEC(job_size) sizes = {0};
     FR_AUTO fr_map positions = {0}; /* in `sizes`, plus one */
+    FR_RESERVE(sizes, 1);
     FR_EACH (job, log->jobs)
         if (fr_map_number(&positions, job->nodes) == sizes.count)
             FR_PUSH(sizes, (job_size){job->nodes, cluster->kind->need(cluster, job->nodes), 0});

@@ -65,9 +65,8 @@ static char *resolve(fr_catalog *catalog, pid_t pid, const char *path)
             done[*target == '/' ? 0 : strlen(done)] = '\0';
             links++;
         } else if (!dots) {
-            char *shorter = done;
-            done = longer;
-            longer = shorter;
+            free(done);
+            done = fr_copy_text(longer);
         } else if (length == 2 && *done) {
             *strrchr(done, '/') = '\0';
         }
