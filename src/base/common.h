@@ -37,6 +37,21 @@ static inline void fr_fetch_ahead(const void *item)
     __builtin_prefetch((const void *)((uintptr_t)item + 256));
 }
 
+/* A binary search: the first `i` from `first` up to `end` for which the condition holds, or `end`.
+ * The condition must hold for all later ones too. */
+#define FR_FIRST_WHERE(i, first, end, ...) \
+    __extension__({ \
+        size_t low_ = (first), high_ = (end); \
+        while (low_ < high_) { \
+            size_t i = low_ + (high_ - low_) / 2; \
+            if (__VA_ARGS__) \
+                high_ = i; \
+            else \
+                low_ = i + 1; \
+        } \
+        low_; \
+    })
+
 /* -1, 0 or 1, for qsort. */
 #define FR_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -7,15 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/system/clock.h"
 #include "base/system/path.h"
 #include "base/text/file.h"
-#include "base/text/quantity.h"
 #include "base/text/text.h"
 #include "format/names.h"
 #include "record/launch/environment.h"
-#include "trace/build/load.h"
-#include "trace/read/open.h"
 
 enum { FIRST_LONG = 256, HELP_COLUMN = 28, LONGEST_MESSAGE = 8192 };
 
@@ -214,57 +210,6 @@ int fr_read_count(const fr_arguments *arguments, const fr_given_option *given, u
                               arguments->command->options[given->option].name, given->value);
     *count = (uint32_t)value;
     return 0;
-}
-
-int fr_read_step(const fr_arguments *arguments, const fr_given_option *given, uint32_t *step)
-{
-    *step = FR_OTHER_STEP;
-    return strcmp(given->value, "other") == 0 ? 0 : fr_read_count(arguments, given, step);
-}
-
-int fr_read_window(const fr_command *command, const char *text, fr_window *window)
-{
-    FR_AUTO char *from = fr_copy_text(text);
-    char *to = strchr(from, ':');
-    double from_ns = 0, to_ns = 1e18;
-    if (to)
-        *to++ = '\0';
-    bool sound = to && (!*from || fr_parse_time(from, &from_ns)) &&
-                 (!*to || fr_parse_time(to, &to_ns)) && from_ns + 1 <= to_ns;
-    if (!sound)
-        return fr_usage_error(
-            command, "--window needs a start and a later end, such as 10s:20s or 1h:, not `%s`",
-            text);
-    *window = (fr_window){(int64_t)from_ns, (int64_t)to_ns};
-    return 0;
-}
-
-fr_progress *fr_terminal_progress(void)
-{
-    static fr_progress progress;
-    progress = fr_progress_start(stderr);
-    progress.due_ns = fr_now_ns() + FR_SECOND / 2;
-    return progress.out ? &progress : NULL;
-}
-
-void fr_tune_memory(void)
-{
-    /* Large arrays are mapped, so that they grow without a copy and go back to the system. */
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
-    mallopt(M_TRIM_THRESHOLD, 4 << 20);
-}
-
-fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window)
-{
-    fr_tune_memory();
-    fr_error err;
-    fr_source *source = fr_source_open(path, step, !window.end_ns, &err);
-    if (source)
-        source->progress = fr_terminal_progress();
-    fr_trace *trace = source ? fr_trace_load(source, window, &err) : NULL;
-    if (!trace)
-        fr_say("%s", err.text);
-    return trace;
 }
 
 char *fr_quote_path(const char *path)

@@ -3,7 +3,7 @@
 #ifndef FR_CLI_COMMAND_H
 #define FR_CLI_COMMAND_H
 
-#include "trace/trace.h"
+#include "base/memory.h"
 
 enum { FR_EXIT_ERROR = 1, FR_EXIT_USAGE = 2, FR_EXIT_GATE = 3, FR_EXIT_CANNOT_RECORD = 125 };
 
@@ -74,19 +74,6 @@ typedef FR_VEC(const char *) fr_option_list;
 fr_option_list fr_option_values(const fr_arguments *arguments, size_t option);
 /* Reads a whole number from 1 up. Returns 0, or the status of a usage error. */
 int fr_read_count(const fr_arguments *arguments, const fr_given_option *given, uint32_t *count);
-/* Reads a step's number, or `other`. Returns as fr_read_count does. */
-int fr_read_step(const fr_arguments *arguments, const fr_given_option *given, uint32_t *step);
-#define FR_STEP_HELP \
-    "Of a run with several MPI jobs, take the Nth; by default the longest. `other` takes the " \
-    "processes outside MPI."
-/* Reads FROM:TO, either of which may be left out. Returns as fr_read_count does. */
-int fr_read_window(const fr_command *command, const char *text, fr_window *window);
-/* For work that has lasted half a second. NULL unless standard error is a terminal. */
-fr_progress *fr_terminal_progress(void);
-/* Sets malloc up for an analysis. */
-void fr_tune_memory(void);
-/* Returns NULL after saying why. */
-fr_trace *fr_load_run(const char *path, uint32_t step, fr_window window);
 /* A path as one printable word for a shell. The caller frees it. */
 char *fr_quote_path(const char *path);
 

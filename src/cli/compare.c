@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/input.h"
 #include "cli/output.h"
 #include "explain/compare/results.h"
 
@@ -24,35 +25,23 @@ static const fr_option options[] = {
 
 typedef struct {
     double limit;
-    FR_VEC(const char *) ignored;
-    uint32_t step;
-    fr_window window;
+    fr_option_list ignored;
+    fr_selection selection;
     fr_output output;
 } request;
 
-static int read_option(const fr_arguments *arguments, const fr_given_option *given, request *wanted)
+/* A bare 0.05 could mean either of two things, so the sign is needed. */
+static int read_limit(const fr_arguments *arguments, double *limit)
 {
+    const char *text = fr_option_value(arguments, FAIL_ABOVE);
     char *end;
-    switch (given->option) {
-    case FAIL_ABOVE:
-        /* A bare 0.05 could mean either of two things. */
-        wanted->limit = strtod(given->value, &end) / 100;
-        if (end > given->value && strcmp(end + strspn(end, " "), "%") == 0 && wanted->limit >= 0 &&
-            isfinite(wanted->limit))
-            return 0;
-        return fr_usage_error(
-            arguments->command,
-            "--fail-above needs a percentage with its sign, such as 5%%, not `%s`", given->value);
-    case IGNORE:
-        FR_PUSH(wanted->ignored, given->value);
+    *limit = text ? strtod(text, &end) / 100 : NAN;
+    if (!text ||
+        (end > text && strcmp(end + strspn(end, " "), "%") == 0 && *limit >= 0 && isfinite(*limit)))
         return 0;
-    case WINDOW:
-        return fr_read_window(arguments->command, given->value, &wanted->window);
-    case STEP:
-        return fr_read_step(arguments, given, &wanted->step);
-    default:
-        return 0;
-    }
+    return fr_usage_error(arguments->command,
+                          "--fail-above needs a percentage with its sign, such as 5%%, not `%s`",
+                          text);
 }
 
 static bool can_be_ignored(const char *word, const fr_digest *runs, size_t count)
@@ -75,12 +64,9 @@ static int compare(const fr_command *command, const request *wanted, fr_digest *
                                   wanted->ignored.at[i]);
     FR_SCOPED(fr_comparison) comparison =
         fr_compare(runs, count, (fr_grouping){wanted->ignored.at, wanted->ignored.count});
-    char *objection = isnan(wanted->limit) ? NULL : fr_gate_objection(&comparison);
-    if (objection) {
-        fr_say("%s", objection);
-        free(objection);
-        return FR_EXIT_ERROR;
-    }
+    FR_AUTO char *objection = isnan(wanted->limit) ? NULL : fr_gate_objection(&comparison);
+    if (objection)
+        return fr_say_error("%s", objection);
     int status = fr_present(wanted->output, "compare", fr_describe_comparison,
                             &(fr_comparison_view){&comparison, wanted->limit});
     for (size_t g = 1; g < comparison.groups.count; g++)
@@ -90,20 +76,19 @@ static int compare(const fr_command *command, const request *wanted, fr_digest *
 
 static int run(const fr_arguments *arguments)
 {
-    request wanted = {.limit = NAN};
-    int status = 0;
-    for (size_t i = 0; i < arguments->options.count && !status; i++)
-        status = read_option(arguments, &arguments->options.at[i], &wanted);
+    request wanted = {.ignored = fr_option_values(arguments, IGNORE)};
+    int status = read_limit(arguments, &wanted.limit);
+    status = status ? status : fr_read_selection(arguments, &wanted.selection);
     status = status ? status : fr_read_output(arguments, 8, &wanted.output);
     status = status ? status : fr_html_check(wanted.output.html);
     FR_AUTO FR_VEC(fr_digest) runs = {0};
     while (runs.count < arguments->operand_count && !status) {
         const char *path = arguments->operands[runs.count];
-        fr_trace *trace = fr_load_run(path, wanted.step, wanted.window);
+        fr_trace *trace = fr_load_run(path, wanted.selection);
         status = trace ? 0 : FR_EXIT_ERROR;
         if (trace)
             FR_PUSH(runs, fr_digest_make(trace, path));
-        else if (wanted.window.end_ns)
+        else if (wanted.selection.window.end_ns)
             fr_say("%s cannot be compared in that window", path);
         fr_trace_free(trace);
     }

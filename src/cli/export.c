@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/text/units.h"
-#include "cli/command.h"
+#include "cli/input.h"
 #include "trace/export/export.h"
 #include "trace/read/open.h"
 
@@ -39,22 +39,16 @@ static void catch_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static int read_options(const fr_arguments *arguments, fr_export_request *request, uint32_t *step)
+static int read_options(const fr_arguments *arguments, fr_export_request *request)
 {
     const fr_command *command = arguments->command;
     request->path = fr_option_value(arguments, OUTPUT);
     request->force = fr_option_value(arguments, FORCE);
-    FR_EACH (given, arguments->options) {
-        if (given->option == FORMAT)
-            request->format = fr_export_format_named(given->value);
-        if (given->option == FORMAT && !request->format)
-            return fr_usage_error(command, "--format takes otf2, perfetto, folded or csv, not `%s`",
-                                  given->value);
-        if ((given->option == STEP && fr_read_step(arguments, given, step) != 0) ||
-            (given->option == WINDOW &&
-             fr_read_window(command, given->value, &request->window) != 0))
-            return FR_EXIT_USAGE;
-    }
+    const char *format = fr_option_value(arguments, FORMAT);
+    request->format = format ? fr_export_format_named(format) : NULL;
+    if (format && !request->format)
+        return fr_usage_error(command, "--format takes otf2, perfetto, folded or csv, not `%s`",
+                              format);
     if (!request->path || !*request->path)
         return fr_usage_error(command, "`export` needs -o PATH");
     request->format = request->format ? request->format : fr_export_format_for(request->path);
@@ -66,9 +60,11 @@ static int read_options(const fr_arguments *arguments, fr_export_request *reques
 static int run(const fr_arguments *arguments)
 {
     fr_export_request request = {.stop = &caught};
-    uint32_t step = 0;
-    if (read_options(arguments, &request, &step) != 0 || !request.format || !request.path)
+    fr_selection selection;
+    if (fr_read_selection(arguments, &selection) != 0 || read_options(arguments, &request) != 0 ||
+        !request.format || !request.path)
         return FR_EXIT_USAGE;
+    request.window = selection.window;
     bool is_piped = strcmp(request.path, "-") == 0;
     if (!is_piped)
         request.progress = fr_progress_start(stderr);
@@ -76,9 +72,10 @@ static int run(const fr_arguments *arguments)
     fr_export_result result = {0};
     /* Only the formats that analyse the run must fit it into memory. */
     bool fit_memory = !request.format->needs_events && !request.window.end_ns;
-    fr_source *source = fr_export_check(&request, &err) == 0
-                            ? fr_source_open(arguments->operands[0], step, fit_memory, &err)
-                            : NULL;
+    fr_source *source =
+        fr_export_check(&request, &err) == 0
+            ? fr_source_open(arguments->operands[0], selection.step, fit_memory, &err)
+            : NULL;
     if (!is_piped)
         catch_signals();
     int status = source && fr_export(source, &request, &result, &err) == 0 ? 0 : FR_EXIT_ERROR;

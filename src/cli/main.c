@@ -1,7 +1,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/text/text.h"
 #include "cli/command.h"
 
 static void print_overview(FILE *out)

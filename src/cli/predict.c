@@ -1,5 +1,5 @@
-#include <string.h>
 
+#include "cli/input.h"
 #include "cli/output.h"
 #include "explain/predict/results.h"
 
@@ -57,8 +57,7 @@ typedef struct {
     fr_scenario scenario, *points; /* the second: for each value of the sweep */
     fr_knob_sweep sweep;
     fr_machine *recorded_on;
-    uint32_t step;
-    fr_window window;
+    fr_selection selection;
     fr_output output;
 } request;
 
@@ -69,8 +68,7 @@ static int turn(const request *wanted, fr_scenario *scenario, fr_knob knob, cons
         return 0;
     if (knob != FR_KNOB_MACHINE)
         return fr_usage_error(wanted->arguments->command, "%s", err.text);
-    fr_say("%s", err.text);
-    return FR_EXIT_ERROR;
+    return fr_say_error("%s", err.text);
 }
 
 static int read_scenario(const request *wanted, fr_scenario *scenario)
@@ -103,25 +101,12 @@ static int read_sweep(request *wanted, const char *text)
     return status;
 }
 
-static int read_option(request *wanted, const fr_given_option *given)
+static int read_recorded_on(request *wanted)
 {
+    const char *path = fr_option_value(wanted->arguments, RECORDED_ON);
     fr_error err;
-    switch (given->option) {
-    case WINDOW:
-        return fr_read_window(wanted->arguments->command, given->value, &wanted->window);
-    case STEP:
-        return fr_read_step(wanted->arguments, given, &wanted->step);
-    case SWEEP:
-        return read_sweep(wanted, given->value);
-    case RECORDED_ON:
-        fr_machine_free(wanted->recorded_on);
-        wanted->recorded_on = fr_machine_open(given->value, &err);
-        if (!wanted->recorded_on)
-            fr_say("%s", err.text);
-        return wanted->recorded_on ? 0 : FR_EXIT_ERROR;
-    default:
-        return 0;
-    }
+    wanted->recorded_on = path ? fr_machine_open(path, &err) : NULL;
+    return path && !wanted->recorded_on ? fr_say_error("%s", err.text) : 0;
 }
 
 static int work_out(fr_predictor *predictor, request *wanted, fr_predictions *results,
@@ -170,12 +155,14 @@ static int run(const fr_arguments *arguments)
 {
     request wanted = {.arguments = arguments};
     int status = read_scenario(&wanted, &wanted.scenario);
-    for (size_t i = 0; i < arguments->options.count && !status; i++)
-        status = read_option(&wanted, &arguments->options.at[i]);
+    FR_EACH (given, arguments->options)
+        status = status || given->option != SWEEP ? status : read_sweep(&wanted, given->value);
+    status = status ? status : read_recorded_on(&wanted);
+    status = status ? status : fr_read_selection(arguments, &wanted.selection);
     status = status ? status : fr_read_output(arguments, UINT32_MAX, &wanted.output);
     status = status ? status : fr_html_check(wanted.output.html);
     if (!status) {
-        fr_trace *trace = fr_load_run(arguments->operands[0], wanted.step, wanted.window);
+        fr_trace *trace = fr_load_run(arguments->operands[0], wanted.selection);
         status = trace ? predict(arguments->operands[0], trace, &wanted) : FR_EXIT_ERROR;
         fr_trace_free(trace);
     }

@@ -7,7 +7,6 @@
 
 #include "base/system/clock.h"
 #include "base/text/quantity.h"
-#include "base/text/text.h"
 #include "base/text/units.h"
 #include "cli/command.h"
 #include "format/directory.h"

@@ -1,7 +1,5 @@
 #include "cli/report.h"
 
-#include <string.h>
-
 #include "base/text/quantity.h"
 #include "explain/report/page/page.h"
 #include "trace/read/run.h"
@@ -83,10 +81,6 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
         return fr_usage_error(arguments->command,
                               "--cache needs a size from 1MB to 10TB, such as 4GB, not `%s`",
                               given->value);
-    if (given->option == STEP)
-        return fr_read_step(arguments, given, &wanted->step);
-    if (given->option == WINDOW)
-        return fr_read_window(arguments->command, given->value, &wanted->window);
     if (given->option != PROFILE)
         return 0;
     if (fr_name_fits(given->value, "function line site rank path")) {
@@ -107,7 +101,8 @@ int fr_report_read(const fr_arguments *arguments, fr_report_request *wanted)
     if (!wanted->is_distributed && (wanted->library || wanted->cache_bytes > 0))
         return fr_usage_error(arguments->command, "--%s needs --distributed",
                               options[wanted->library ? LIBRARY : CACHE].name);
-    if (fr_read_output(arguments, USUAL_TOP, &wanted->output) != 0)
+    if (fr_read_selection(arguments, &wanted->selection) != 0 ||
+        fr_read_output(arguments, USUAL_TOP, &wanted->output) != 0)
         return FR_EXIT_USAGE;
     if (wanted->no_source && !wanted->output.html.path)
         return fr_usage_error(arguments->command, "--no-source needs --html");
@@ -116,12 +111,13 @@ int fr_report_read(const fr_arguments *arguments, fr_report_request *wanted)
 
 int fr_report_present(const fr_report *report, const fr_report_request *wanted)
 {
+    uint32_t step = wanted->selection.step;
     FR_AUTO char *path = fr_quote_path(wanted->path),
-                 *again = wanted->step == FR_OTHER_STEP ? fr_format("%s --step other", path)
-                          : wanted->step ? fr_format("%s --step %u", path, wanted->step)
-                                         : fr_copy_text(path);
+                 *again = step == FR_OTHER_STEP ? fr_format("%s --step other", path)
+                          : step                ? fr_format("%s --step %u", path, step)
+                                                : fr_copy_text(path);
     fr_report_view view = {report, again, wanted->sections,
-                           !wanted->sections && !wanted->window.end_ns &&
+                           !wanted->sections && !wanted->selection.window.end_ns &&
                                !wanted->output.html.path};
     fr_print_result(fr_describe_report, &view, wanted->output.as_json, wanted->output.top, stdout);
     fr_report_page_options page = {again, !wanted->no_source, FR_PAGE_LIMIT_BYTES};
@@ -134,7 +130,7 @@ int fr_report_alone(const fr_report_request *wanted)
 {
     if (fr_html_check(wanted->output.html) != 0)
         return FR_EXIT_ERROR;
-    fr_trace *trace = fr_load_run(wanted->path, wanted->step, wanted->window);
+    fr_trace *trace = fr_load_run(wanted->path, wanted->selection);
     if (!trace)
         return FR_EXIT_ERROR;
     fr_report *report = fr_report_make(trace);

@@ -2,14 +2,14 @@
 #ifndef FR_CLI_REPORT_H
 #define FR_CLI_REPORT_H
 
+#include "cli/input.h"
 #include "cli/output.h"
 #include "explain/report/report.h"
 
 typedef struct {
     const char *path;
     unsigned sections;
-    uint32_t step;
-    fr_window window;
+    fr_selection selection;
     fr_output output;
     bool no_source, is_distributed;
     double cache_bytes; /* or 0 */

@@ -13,11 +13,10 @@ static int run(const fr_arguments *arguments)
     char *const *command = arguments->operands + 1;
     if (!fr_inject_from_token(arguments->operands[0]))
         fr_say("this rank runs unrecorded: its settings did not arrive whole");
-    char *path = fr_program_locate(command[0], true);
+    FR_AUTO char *path = fr_program_locate(command[0], true);
     execvp(path ? path : command[0], command);
     int failure = errno;
     fr_say("cannot run %s: %s; check its name and the PATH", command[0], strerror(failure));
-    free(path);
     return failure == ENOENT ? FR_EXIT_NOT_FOUND : FR_EXIT_CANNOT_RUN;
 }
 

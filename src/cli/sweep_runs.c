@@ -5,7 +5,7 @@
 
 #include "base/system/clock.h"
 #include "base/system/process.h"
-#include "cli/command.h"
+#include "cli/input.h"
 #include "cli/sweep.h"
 #include "explain/report/report.h"
 #include "format/directory.h"
@@ -79,7 +79,7 @@ static void note_programs(const attempt *now, const fr_source *source, char *con
 /* What `fit` would leave out is no success: a script may hide that its job has crashed. */
 static bool accept_run(const attempt *now, const char *path, char *const *command)
 {
-    fr_trace *trace = fr_load_run(path, 0, (fr_window){0});
+    fr_trace *trace = fr_load_run(path, (fr_selection){0});
     bool whole = trace && fr_trace_is_complete(trace);
     if (whole)
         note_programs(now, fr_trace_source(trace), command);

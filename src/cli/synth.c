@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "machine/topology.h"
 #include "trace/synth/write.h"
+#include "trace/trace.h"
 
 enum { OUTPUT, RANKS, GRID, STEPS, BYTES, WORK, FORCE };
 

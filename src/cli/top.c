@@ -6,7 +6,7 @@
 
 #include "base/system/clock.h"
 #include "base/system/save.h"
-#include "cli/command.h"
+#include "cli/input.h"
 #include "explain/live/results.h"
 #include "format/directory.h"
 #include "trace/read/run.h"
@@ -109,8 +109,7 @@ static int watch(const request *wanted)
             if (status || !goes_on || fflush(stdout) != 0)
                 return status;
         } else if (wanted->once || !fr_run_is_starting(wanted->run)) {
-            fr_say("%s", err.text);
-            return FR_EXIT_ERROR;
+            return fr_say_error("%s", err.text);
         } else if (!told) {
             fr_say("waiting for the first events in %s", wanted->run);
             told = true;
@@ -123,14 +122,12 @@ static int watch(const request *wanted)
 
 static int run(const fr_arguments *arguments)
 {
-    request wanted = {.run = arguments->operands[0]};
-    FR_EACH (given, arguments->options) {
-        wanted.once |= given->option == ONCE || given->option == JSON;
-        wanted.json |= given->option == JSON;
-        wanted.prometheus = given->option == PROMETHEUS ? given->value : wanted.prometheus;
-        if (given->option == STEP && fr_read_step(arguments, given, &wanted.step) != 0)
-            return FR_EXIT_USAGE;
-    }
+    fr_selection selection;
+    if (fr_read_selection(arguments, &selection) != 0)
+        return FR_EXIT_USAGE;
+    request wanted = {arguments->operands[0], fr_option_value(arguments, PROMETHEUS),
+                      selection.step, .json = fr_option_value(arguments, JSON)};
+    wanted.once = wanted.json || fr_option_value(arguments, ONCE);
     const char *terminal = getenv("TERM");
     wanted.redraws =
         !wanted.once && isatty(STDOUT_FILENO) && terminal && strcmp(terminal, "dumb") != 0;

@@ -12,9 +12,7 @@ static const char *pending_call(const fr_trace *trace, const fr_location *locati
 {
     return location->pending_event == FR_NONE
                ? ""
-               : fr_trace_name(trace, fr_site_at(fr_trace_source(trace),
-                                                 fr_pool_of(trace, location->pending_event)->site)
-                                          ->callee);
+               : fr_trace_name(trace, fr_site_of(trace, location->pending_event)->callee);
 }
 
 static bool needs_only_one(const fr_trace *trace, const fr_location *location)
@@ -30,11 +28,11 @@ static bool waits_long(const fr_trace *trace, const fr_location *location)
     if (event == FR_NONE || !location->waits_for.count)
         return false;
     const fr_pool *pool = fr_pool_of(trace, event);
-    int64_t waited_ns = fr_leave_ns(trace, event) - fr_enter_ns(trace, event);
+    int64_t waited_ns = fr_length_ns(trace, event);
     for (event--; pool->class == FR_CLASS_POLL && fr_pool_of(trace, event)->site == pool->site &&
                   fr_first_dependency(trace, event) == fr_first_dependency(trace, event + 1);
          event--)
-        waited_ns += fr_leave_ns(trace, event) - fr_enter_ns(trace, event);
+        waited_ns += fr_length_ns(trace, event);
     return waited_ns >= DEADLOCK_NS;
 }
 

@@ -250,9 +250,9 @@ fr_cluster *fr_cluster_new(const fr_machine *machine, const fr_rank_placement *p
         count_slots(machine, placement, ranks, hosts, keeps_hosts, &cluster->is_as_recorded);
     cluster->lacks_cores = !cluster->is_as_recorded && !fits_hosts(machine, &counts);
     cluster->is_as_recorded &= !placement->has_mapping;
-    for (size_t node = 0; node < counts.count; node++) {
-        cluster->node_count += counts.at[node] > 0;
-        cluster->most_per_node = (uint32_t)fr_max(cluster->most_per_node, counts.at[node]);
+    FR_EACH (count, counts) {
+        cluster->node_count += *count > 0;
+        cluster->most_per_node = (uint32_t)fr_max(cluster->most_per_node, *count);
     }
     if (cluster->is_as_recorded && hosts)
         memcpy(cluster->nodes, hosts, ranks * sizeof *hosts);

@@ -62,8 +62,8 @@ void fr_machine_free(fr_machine *machine)
         free(each->name);
     for (size_t i = 0; i < FR_REACHES; i++)
         fr_wire_free(&machine->wires[i]);
-    for (size_t i = 0; i < machine->site_links.count; i++)
-        fr_wire_free(&machine->site_links.at[i].wire);
+    FR_EACH (site_link, machine->site_links)
+        fr_wire_free(&site_link->wire);
     for (size_t i = 0; i < FR_KERNELS; i++)
         fr_curve_free(machine->kernels[i]);
     FR_EACH (system, machine->file_systems) {

@@ -77,8 +77,8 @@ static void print_table(const fr_block *block, FILE *out)
     }
     if (has_labels)
         print_row(block, NULL, widths, out);
-    for (size_t k = 0; k < block->rows.count; k++)
-        print_row(block, &block->rows.at[k], widths, out);
+    FR_EACH (row, block->rows)
+        print_row(block, row, widths, out);
     if (block->row_count > block->rows.count)
         fprintf(out, "  and %s more%s\n", fr_show_count(block->row_count - block->rows.count).text,
                 block->follows_top ? "; --top shows them" : "");

@@ -32,28 +32,14 @@ void fr_trace_free(fr_trace *trace)
 
 uint32_t fr_find_event(const fr_trace *trace, const fr_location *location, int64_t ns)
 {
-    uint32_t low = location->first_event, high = location->end_event - 1;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (fr_leave_ns(trace, middle) > ns)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return (uint32_t)FR_FIRST_WHERE(event, location->first_event, location->end_event - 1,
+                                    fr_leave_ns(trace, event) > ns);
 }
 
 const fr_off_cpu *fr_off_cpu_from(const fr_trace *trace, uint32_t event)
 {
-    size_t low = 0, high = trace->off_cpus.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (trace->off_cpus.at[middle].event < event)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return trace->off_cpus.at + low;
+    return trace->off_cpus.at +
+           FR_FIRST_WHERE(i, 0, trace->off_cpus.count, trace->off_cpus.at[i].event >= event);
 }
 
 fr_off_cpu fr_off_cpu_of(const fr_trace *trace, uint32_t event)

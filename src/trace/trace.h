@@ -341,6 +341,21 @@ static inline const char *fr_trace_name(const fr_trace *trace, uint32_t name)
     return fr_name(trace->source, name);
 }
 
+static inline const fr_site *fr_trace_site(const fr_trace *trace, uint32_t site)
+{
+    return fr_site_at(trace->source, site);
+}
+
+static inline const fr_place *fr_trace_place(const fr_trace *trace, uint32_t place)
+{
+    return fr_place_at(trace->source, place);
+}
+
+static inline const fr_process *fr_trace_process(const fr_trace *trace, size_t process)
+{
+    return &trace->source->processes.at[process];
+}
+
 static inline fr_share_range fr_shares_of(const fr_trace *trace, const fr_pool *pool)
 {
     return (fr_share_range){trace->shares.at + pool->first_share, pool->share_count};
@@ -354,6 +369,11 @@ void fr_trace_free(fr_trace *trace);
 static inline const fr_pool *fr_pool_of(const fr_trace *trace, uint32_t event)
 {
     return &trace->pools.at[fr_pool_id(trace, event)];
+}
+
+static inline const fr_site *fr_site_of(const fr_trace *trace, uint32_t event)
+{
+    return fr_trace_site(trace, fr_pool_of(trace, event)->site);
 }
 
 /* Whether its bursts are among the events, and known. */

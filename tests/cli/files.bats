@@ -94,7 +94,7 @@ line_of() {
     for mpi in $MPIS; do
         rm -f field
         record "$mpi" 2 "$(build "$mpi" mpi_io.c)" | cat
-        file_is field '.mpi_io[]' '[2,4,8,2,4,16000,32000]'
+        file_is field '.mpi_io | .opens, .reads, .writes, .syncs, .collective, .bytes_read, .bytes_written' '[2,4,8,2,4,16000,32000]'
         file_is field '.bytes_written, .bytes_read, .shared' '[32000,16000,true]'
         file_is note .bytes_written '[6]'
         is '[.files[].path | select(startswith("'"$(pwd -P)"'") | not)]' '[]'

@@ -3,13 +3,12 @@
 
 static void grow(fr_map *map)
 {
-    fr_map old = *map;
+    FR_AUTO fr_map old = *map;
     map->size = old.size ? 2 * old.size : 16;
     map->entries = FR_NEW(fr_map_entry, map->size);
     for (size_t i = 0; i < old.size; i++)
         if (old.entries[i].value)
             *fr_map_probe(map, old.entries[i].key) = old.entries[i];
-    free(old.entries);
 }
 
 static void close_hole(fr_map *map, size_t hole)

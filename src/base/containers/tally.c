@@ -25,7 +25,6 @@ const fr_tally_cell *fr_tally_largest(const fr_tally *tally, uint32_t row)
 
 void fr_tally_free(fr_tally *tally)
 {
-    free(tally->ids.entries);
-    free(tally->cells.at);
+    FR_FREE(tally->ids.entries, tally->cells.at);
     *tally = (fr_tally){0};
 }

@@ -189,10 +189,9 @@ int fr_number_columns_decide(fr_number_column *columns, size_t count, char separ
 int fr_sheet_find_marks(fr_sheet_reader sheet, fr_number_column *columns, size_t count,
                         const char *path, fr_assumptions *made, fr_error *err)
 {
-    fr_sheet_row row = {0};
+    FR_SCOPED(fr_sheet_row) row = {0};
     while (fr_sheet_next(&sheet, &row))
         if (!row.is_comment && row.used <= count)
             fr_number_columns_see(columns, count, row.cells.at, row.used, row.line);
-    fr_sheet_row_free(&row);
     return fr_number_columns_decide(columns, count, sheet.separator, path, made, err);
 }

@@ -138,8 +138,7 @@ const char *fr_sheet_cell(const fr_sheet_row *row, size_t column)
 
 void fr_sheet_row_free(fr_sheet_row *row)
 {
-    free((void *)row->cells.at);
-    free(row->text.at);
+    FR_FREE(row->cells.at, row->text.at);
 }
 
 fr_heading_key fr_heading_key_of(const char *cell)

@@ -41,3 +41,9 @@ bool fr_path_holds(const char *outer, const char *inner)
                 found.st_ino == wanted.st_ino;
     return holds;
 }
+
+bool fr_path_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}

@@ -12,6 +12,8 @@ char *fr_path_resolve(const char *path);
  */
 void fr_path_make_folders(const char *folder, mode_t mode);
 
+bool fr_path_is_folder(const char *path);
+
 /* Whether both exist, and `inner` is `outer` under any name or lies within it. */
 bool fr_path_holds(const char *outer, const char *inner);
 

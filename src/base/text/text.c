@@ -66,12 +66,11 @@ char *fr_text_command(const char *const *words, size_t count)
 {
     FR_VEC(char) command = {0};
     for (size_t i = 0; i < count; i++) {
-        char *word = fr_text_shell_word(words[i]);
+        FR_AUTO char *word = fr_text_shell_word(words[i]);
         if (i)
             FR_PUSH(command, ' ');
         for (const char *at = word; *at; at++)
             FR_PUSH(command, *at);
-        free(word);
     }
     FR_PUSH(command, '\0');
     return command.at;

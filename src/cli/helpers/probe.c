@@ -63,7 +63,7 @@ static int run(const fr_arguments *arguments)
     if (time && !(fr_parse_time(time, &ns) && ns >= LEAST_BUDGET_NS && ns <= MOST_BUDGET_NS))
         return fr_usage_error(arguments->command, "--time needs a time from 100ms to 1h, not `%s`",
                               time);
-    fr_option_list directories = fr_option_values(arguments, FR_PROBE_DIR);
+    FR_AUTO fr_option_list directories = fr_option_values(arguments, FR_PROBE_DIR);
     request wanted = {output ? output : "machine.json",
                       fr_option_value(arguments, FR_PROBE_FORCE),
                       {directories.at, directories.count, ns, say_step}};
@@ -74,7 +74,6 @@ static int run(const fr_arguments *arguments)
     if (*err.text)
         fr_say("%s", err.text);
     fr_peers_close();
-    free((void *)directories.at);
     return is_done ? 0 : FR_EXIT_ERROR;
 }
 

@@ -20,8 +20,8 @@ static int report_together(fr_peers world, const fr_report_request *wanted)
     if (fr_peers_most(world, !world.rank && fr_html_check(wanted->output.html) != 0) > 0)
         return FR_EXIT_ERROR;
     fr_error err = {""};
-    fr_session_request request = {wanted->path, wanted->step, wanted->window, wanted->cache_bytes,
-                                  fr_terminal_progress()};
+    fr_session_request request = {wanted->path, wanted->selection.step, wanted->selection.window,
+                                  wanted->cache_bytes, fr_terminal_progress()};
     fr_trace *trace = fr_session_load(world, &request, &err);
     if (*err.text)
         fr_say("%s", err.text);

@@ -1,6 +1,5 @@
 #include "explain/compare/digest.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/text/pattern.h"

@@ -28,8 +28,7 @@ static void move_host_work(fr_search *search, uint32_t last, uint32_t wait, fr_t
         int64_t ns = pool->hole ? 0 : fr_min(fr_work_ns(search, event), spare_ns);
         if (ns >= SHORTEST_NS) {
             uint32_t place = fr_top_place(trace, pool),
-                     id = fr_candidate_for(
-                         search, fr_place_at(fr_trace_source(trace), place)->function, place);
+                     id = fr_candidate_for(search, fr_trace_place(trace, place)->function, place);
             fr_finding *candidate = &search->candidates.at[id];
             fr_fix(candidate, FR_EDIT_BURST, event, -ns);
             fr_fix(candidate, FR_EDIT_BURST, wait, ns);
@@ -77,7 +76,7 @@ void fr_find_idle_devices(fr_search *search)
 
 static int64_t length_of(const fr_trace *trace, const fr_work *work)
 {
-    return fr_leave_ns(trace, work->event) - fr_enter_ns(trace, work->event);
+    return fr_length_ns(trace, work->event);
 }
 
 /* A copy can hide behind the kernel before it, as far as no other copy does. The first has none. */

@@ -115,7 +115,7 @@ static void load(balancing *in, uint32_t id, const fr_stretch *stretch, int64_t 
 static uint32_t candidate_for(balancing *in, fr_phase *phase, bool between_roles)
 {
     fr_search *search = in->search;
-    uint32_t function = fr_place_at(fr_trace_source(search->trace), phase->place)->function;
+    uint32_t function = fr_trace_place(search->trace, phase->place)->function;
     uint64_t key = (uint64_t)(phase->place < FR_FIRST_REAL_PLACE ? phase->site : 0) << 33 |
                    (uint64_t)between_roles << 32 | function;
     uint32_t id = fr_candidate_for(search, key, phase->place);
@@ -263,9 +263,8 @@ static void conclude_threads(const balancing *in, uint32_t id)
             fr_involve(candidate, fr_main_location(trace, process)->rank);
     gather_evidence(in, id);
     uint32_t site = candidate->evidence.wait_site;
-    const char *call = site == FR_NONE
-                           ? ""
-                           : fr_trace_name(trace, fr_site_at(fr_trace_source(trace), site)->callee);
+    const char *call =
+        site == FR_NONE ? "" : fr_trace_name(trace, fr_trace_site(trace, site)->callee);
     candidate->evidence.is_special = strcmp(call, "thread exit") == 0;
     candidate->fault = strncmp(call, "omp", 3) == 0 ? &uneven_loop : &uneven_threads;
 }

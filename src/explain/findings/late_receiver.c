@@ -21,8 +21,7 @@ static void free_send(fr_search *search, evidence *found, uint32_t event, uint32
     fr_dependency dependency = fr_dependency_at(trace, index);
     fr_message message = fr_message_at(trace, fr_message_of(dependency));
     uint32_t place = fr_caller_of(trace, event),
-             id = fr_candidate_for(search, fr_place_at(fr_trace_source(trace), place)->function,
-                                   place);
+             id = fr_candidate_for(search, fr_trace_place(trace, place)->function, place);
     fr_finding *candidate = &search->candidates.at[id];
     fr_fix(candidate, FR_EDIT_SOURCE, index, FR_NONE);
     double waited_ns = (double)(fr_enter_ns(trace, dependency.source) - fr_enter_ns(trace, event));

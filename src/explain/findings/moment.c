@@ -15,15 +15,8 @@ typedef struct {
 
 static uint32_t event_of_dependency(const fr_trace *trace, uint32_t dependency)
 {
-    uint32_t low = 0, high = (uint32_t)fr_event_count(trace) - 1;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (fr_first_dependency(trace, middle + 1) > dependency)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return (uint32_t)FR_FIRST_WHERE(event, 0, fr_event_count(trace) - 1,
+                                    fr_first_dependency(trace, event + 1) > dependency);
 }
 
 static bool find_fault(const fr_trace *trace, fr_edit edit, fault *found)

@@ -33,10 +33,8 @@ static void join_by_functions(const fr_trace *trace, uint32_t *roles)
             double ns = pool->burst_ns * fr_share_at(trace, i)->fraction;
             totals[process] += ns;
             if (fr_share_at(trace, i)->place >= FR_FIRST_REAL_PLACE)
-                fr_tally_add(
-                    &functions, process,
-                    fr_place_at(fr_trace_source(trace), fr_share_at(trace, i)->place)->function,
-                    ns);
+                fr_tally_add(&functions, process,
+                             fr_trace_place(trace, fr_share_at(trace, i)->place)->function, ns);
         }
     }
     FR_AUTO uint32_t *holders = FR_NEW(uint32_t, fr_trace_source(trace)->names.count);

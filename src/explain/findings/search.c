@@ -92,7 +92,7 @@ int64_t fr_share_out(fr_search *search, uint32_t id, size_t process, int64_t at_
 
 uint32_t fr_caller_of(const fr_trace *trace, uint32_t event)
 {
-    return fr_site_at(fr_trace_source(trace), fr_pool_of(trace, event)->site)->frames[0];
+    return fr_site_of(trace, event)->frames[0];
 }
 
 void fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place, uint32_t site)
@@ -109,7 +109,7 @@ void fr_blame_work(const fr_trace *trace, fr_finding *candidate, uint32_t place,
 
 void fr_blame_call(const fr_trace *trace, fr_finding *candidate, uint32_t site)
 {
-    candidate->place = fr_site_at(fr_trace_source(trace), site)->frames[0];
+    candidate->place = fr_trace_site(trace, site)->frames[0];
     candidate->evidence.site = site;
 }
 

@@ -51,8 +51,7 @@ static ownership find_owners(const fr_trace *trace)
             continue;
         add_owned(&owners.spans, pool->span, process, pool->burst_ns - pool->preempted_ns);
         FR_EACH (share, fr_shares_of(trace, pool))
-            add_owned(&owners.functions,
-                      fr_place_at(fr_trace_source(trace), share->place)->function, process,
+            add_owned(&owners.functions, fr_trace_place(trace, share->place)->function, process,
                       pool->burst_ns * share->fraction);
     }
     return owners;
@@ -67,7 +66,7 @@ static serial_part find_part(const fr_trace *trace, const ownership *owners, con
     for (uint32_t i = pool->first_share; i < pool->first_share + pool->share_count && !pool->hole;
          i++) {
         const fr_share *share = fr_share_at(trace, i);
-        uint32_t function = fr_place_at(fr_trace_source(trace), share->place)->function;
+        uint32_t function = fr_trace_place(trace, share->place)->function;
         if (share->place == FR_PLACE_PREEMPTED)
             continue;
         all = (serial_part){all.fraction + share->fraction,
@@ -85,7 +84,7 @@ static serial_part find_part(const fr_trace *trace, const ownership *owners, con
         return all;
     /* With a call site of its own, a rank has spans of its own for quite ordinary work, so it must
      * also do more of that work than the others. */
-    uint32_t top = fr_place_at(fr_trace_source(trace), all.place)->function;
+    uint32_t top = fr_trace_place(trace, all.place)->function;
     double mean_ns =
         fr_tally_get(&owners->functions, top, FR_NONE) / (double)fr_process_count(trace);
     if (own_span && fr_tally_get(&owners->functions, top, process) > ABOVE_MEAN * mean_ns &&
@@ -106,7 +105,7 @@ static uint32_t work_of(const fr_trace *trace, const fr_pool *pool, uint32_t pla
 {
     return place < FR_FIRST_REAL_PLACE || fr_is_system_code(fr_trace_source(trace), place)
                ? FR_MAX_EVENTS + pool->site
-               : fr_place_at(fr_trace_source(trace), place)->function;
+               : fr_trace_place(trace, place)->function;
 }
 
 static void spread(fr_search *search, evidence *found, size_t process, uint32_t event,

@@ -82,8 +82,7 @@ static void add_row(finding_rows *in, uint32_t first, uint32_t last)
     fr_search *search = in->search;
     const fr_trace *trace = search->trace;
     uint32_t place = fr_caller_of(trace, first),
-             id = fr_candidate_for(search, fr_place_at(fr_trace_source(trace), place)->function,
-                                   place);
+             id = fr_candidate_for(search, fr_trace_place(trace, place)->function, place);
     fr_finding *candidate = &search->candidates.at[id];
     while (in->rows.count < first)
         fr_packed_add(&in->rows, ROW_COLUMNS, (const int64_t[ROW_COLUMNS]){0});

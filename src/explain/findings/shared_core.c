@@ -33,10 +33,7 @@ static const fr_fault surplus_threads = {
 
 static uint64_t core_of(const fr_trace *trace, uint32_t location, uint32_t cpu)
 {
-    return (uint64_t)fr_trace_source(trace)
-                   ->processes.at[fr_location_at(trace, location)->process]
-                   .host
-               << 32 |
+    return (uint64_t)fr_trace_process(trace, fr_location_at(trace, location)->process)->host << 32 |
            cpu;
 }
 
@@ -53,7 +50,7 @@ static bool has_too_many_threads(const fr_host_use *host)
 static bool takes_part(const fr_trace *trace, const fr_host_use *hosts, uint32_t location)
 {
     const fr_location *at = fr_location_at(trace, location);
-    const fr_host_use *host = &hosts[fr_trace_source(trace)->processes.at[at->process].host];
+    const fr_host_use *host = &hosts[fr_trace_process(trace, at->process)->host];
     if (has_too_many_threads(host))
         return false;
     if (fr_trace_source(trace)->mpi && fr_main_location_id(trace, at->process) == location)
@@ -105,7 +102,7 @@ static void conclude(const fr_search *search, fr_finding *candidate, const fr_ho
     for (const fr_tally_cell *cell = worst; cell < cores->cells.at + cores->cells.count; cell++)
         worst = cell->sum > worst->sum ? cell : worst;
     const fr_pool *pool = fr_pool_at(trace, fr_tally_largest(pools, 0)->column);
-    candidate->place = fr_site_at(fr_trace_source(trace), pool->site)->frames[0];
+    candidate->place = fr_trace_site(trace, pool->site)->frames[0];
     float most = 0;
     FR_EACH (share, fr_shares_of(trace, pool)) {
         if (share->place >= FR_FIRST_REAL_PLACE &&
@@ -187,7 +184,7 @@ void fr_find_surplus_threads(fr_search *search)
     fr_finding *candidate = NULL;
     uint32_t example = 0;
     FR_EACH (at, fr_locations(trace)) {
-        uint32_t host = fr_trace_source(trace)->processes.at[at->process].host;
+        uint32_t host = fr_trace_process(trace, at->process)->host;
         if (!has_too_many_threads(&hosts[host]) || !fr_is_working_thread(at))
             continue;
         uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);

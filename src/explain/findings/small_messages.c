@@ -120,8 +120,7 @@ static void close_batch(packing *in, batch *open)
         in->ends = count_ends(trace);
     fr_message last = fr_message_at(trace, open->messages.at[count - 1]);
     uint32_t place = fr_caller_of(trace, last.send),
-             id = fr_candidate_for(in->search, fr_place_at(fr_trace_source(trace), place)->function,
-                                   place);
+             id = fr_candidate_for(in->search, fr_trace_place(trace, place)->function, place);
     fr_finding *candidate = &in->search->candidates.at[id];
     uint64_t bytes = last.bytes;
     for (size_t i = 0; i + 1 < count; i++) {

@@ -30,8 +30,7 @@ static uint32_t longest_near(const fr_search *search, uint32_t event, int step)
 
 static uint32_t function_before(const fr_trace *trace, uint32_t event)
 {
-    return fr_place_at(fr_trace_source(trace), fr_top_place(trace, fr_pool_of(trace, event)))
-        ->function;
+    return fr_trace_place(trace, fr_top_place(trace, fr_pool_of(trace, event)))->function;
 }
 
 static void consider(fr_search *search, fr_tally *pools, uint32_t event, uint32_t index)

@@ -197,8 +197,7 @@ static fr_tally divide(const fr_trace *trace, const fr_tally *pools, fr_tally *p
                         (pool->burst_ns - pool->preempted_ns);
             if (share->place == FR_PLACE_PREEMPTED)
                 continue;
-            fr_tally_add(&functions, cell->row,
-                         fr_place_at(fr_trace_source(trace), share->place)->function, ns);
+            fr_tally_add(&functions, cell->row, fr_trace_place(trace, share->place)->function, ns);
             if (places)
                 fr_tally_add(places, cell->row, share->place, ns);
         }
@@ -222,11 +221,11 @@ static void find_culprits(const fr_search *search, fr_unevenness *found)
     double *best_ns = FR_NEW(double, 2 * fr_trace_source(trace)->sites.count);
     FR_EACH (cell, places.cells) {
         fr_phase *phase = &found->phases[cell->row];
-        uint32_t function = fr_place_at(fr_trace_source(trace), cell->column)->function;
+        uint32_t function = fr_trace_place(trace, cell->column)->function;
         double heavy_ns = fr_tally_get(&heavy, cell->row, function),
                mean_ns = fr_tally_get(&mean, cell->row, function);
-        bool same = best_ns[cell->row] > 0 &&
-                    function == fr_place_at(fr_trace_source(trace), phase->place)->function;
+        bool same =
+            best_ns[cell->row] > 0 && function == fr_trace_place(trace, phase->place)->function;
         if (same ? cell->sum <= best_ns[cell->row]
                  : best_ns[cell->row] > 0 && heavy_ns - mean_ns <= phase->heavy_ns - phase->mean_ns)
             continue;

@@ -43,7 +43,7 @@ static void add_bursts(growing *in, const fr_pool *pool, uint32_t context, doubl
 {
     const fr_trace *trace = in->trace;
     FR_EACH (share, fr_shares_of(trace, pool)) {
-        uint32_t name = fr_place_at(fr_trace_source(trace), share->place)->function;
+        uint32_t name = fr_trace_place(trace, share->place)->function;
         bool is_region = fr_trace_has(trace).function_visits && context &&
                          fr_context_at(trace, context)->name == name;
         uint32_t id = find_candidate(
@@ -61,7 +61,7 @@ static void add_bursts(growing *in, const fr_pool *pool, uint32_t context, doubl
 
 static uint32_t add_calls(growing *in, const fr_pool *pool, uint32_t context, fr_pool_time time)
 {
-    const fr_site *site = fr_site_at(fr_trace_source(in->trace), pool->site);
+    const fr_site *site = fr_trace_site(in->trace, pool->site);
     fr_leaf leaf = {site->callee, fr_kind_of_call(pool->class), fr_call_activity(in->trace, pool),
                     .place = site->frames[0]};
     uint32_t id = find_candidate(in, (candidate){leaf, 0, context, pool->site, FR_NONE});

@@ -44,7 +44,7 @@ fr_region_kind fr_kind_of_call(unsigned class)
 
 static fr_region_row *call_row(summing *in, uint32_t site)
 {
-    const fr_site *at = fr_site_at(fr_trace_source(in->trace), site);
+    const fr_site *at = fr_trace_site(in->trace, site);
     return region_row(in, fr_kind_of_call(at->class), at->callee);
 }
 
@@ -83,7 +83,7 @@ static uint64_t line_key(const fr_source *source, uint32_t place)
 /* Sites that would read alike share a row. */
 static fr_code_row *site_row(summing *in, uint32_t site)
 {
-    const fr_site *at = fr_site_at(fr_trace_source(in->trace), site);
+    const fr_site *at = fr_trace_site(in->trace, site);
     return code_row(&in->profile->sites, &in->site_ids,
                     fr_hash_word(line_key(fr_trace_source(in->trace), at->frames[0]), at->callee),
                     site);
@@ -148,7 +148,7 @@ static void add_visits(summing *in)
         if (!fr_site_visits(trace, site))
             continue;
         call_row(in, site)->visits += fr_site_visits(trace, site);
-        if (fr_site_at(fr_trace_source(trace), site)->class < FR_CLASS_STREAM)
+        if (fr_trace_site(trace, site)->class < FR_CLASS_STREAM)
             site_row(in, site)->visits += fr_site_visits(trace, site);
     }
     for (size_t i = 1; i < fr_context_count(trace); i++)
@@ -160,7 +160,7 @@ static void add_visits(summing *in)
 static fr_region_row *function_row(summing *in, uint32_t place)
 {
     fr_region_row *row =
-        region_row(in, FR_REGION_SAMPLED, fr_place_at(fr_trace_source(in->trace), place)->function);
+        region_row(in, FR_REGION_SAMPLED, fr_trace_place(in->trace, place)->function);
     row->place = row->place == FR_NONE ? place : row->place;
     return row;
 }
@@ -269,8 +269,7 @@ fr_profile fr_profile_make(const fr_account *account, const fr_path *path)
     charge_callers(&in);
     FR_SORT(profile.lines, by_time);
     for (size_t i = profile.lines.count; i--;)
-        region_row(&in, FR_REGION_SAMPLED,
-                   fr_place_at(fr_trace_source(trace), profile.lines.at[i].id)->function)
+        region_row(&in, FR_REGION_SAMPLED, fr_trace_place(trace, profile.lines.at[i].id)->function)
             ->place = profile.lines.at[i].id;
     FR_SORT(profile.regions, by_inclusive);
     FR_SORT(profile.sites, by_time);

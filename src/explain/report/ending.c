@@ -67,8 +67,7 @@ static void describe_positions(const fr_report *report, fr_sentences out)
         FR_PUSH(same->ranks, location->rank);
         for (size_t k = 0; k < location->waits_for.count; k++)
             FR_PUSH(same->waits_for, location->waits_for.at[k]);
-        same->shortest_ns =
-            fr_min(same->shortest_ns, fr_leave_ns(trace, event) - fr_enter_ns(trace, event));
+        same->shortest_ns = fr_min(same->shortest_ns, fr_length_ns(trace, event));
     }
     for (size_t i = 0; i < groups.count; i++) {
         if (i < MOST_GROUPS)
@@ -89,11 +88,7 @@ static void describe_cause(const fr_report *report, fr_sentences out)
     for (size_t i = 0; i < ending->blocked.count; i++) {
         uint32_t event = fr_location_at(trace, ending->blocked.at[i])->pending_event;
         const char *call =
-            event == FR_NONE
-                ? ""
-                : fr_trace_name(
-                      trace,
-                      fr_site_at(fr_trace_source(trace), fr_pool_of(trace, event)->site)->callee);
+            event == FR_NONE ? "" : fr_trace_name(trace, fr_site_of(trace, event)->callee);
         sending += strcmp(call, "MPI_Send") == 0 || strcmp(call, "MPI_Ssend") == 0;
     }
     if (ending->deadlock.count)

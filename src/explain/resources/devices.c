@@ -8,12 +8,12 @@ static fr_device_row *row_for(const fr_trace *trace, fr_device_profile *profile,
                               const fr_work *work)
 {
     const fr_pool *pool = fr_pool_of(trace, work->event);
-    fr_device_row row = {.name = fr_site_at(fr_trace_source(trace), pool->site)->callee,
+    fr_device_row row = {.name = fr_trace_site(trace, pool->site)->callee,
                          .site = work->submitted == FR_NONE
                                      ? FR_SITE_UNKNOWN
                                      : fr_pool_of(trace, work->submitted)->site,
                          .is_copy = pool->class == FR_CLASS_COPY};
-    uint64_t key = fr_hash_pair(row.name, fr_site_at(fr_trace_source(trace), row.site)->frames[0]);
+    uint64_t key = fr_hash_pair(row.name, fr_trace_site(trace, row.site)->frames[0]);
     if (!fr_map_get(ids, key)) {
         FR_PUSH(profile->rows, row);
         fr_map_set(ids, key, (uint32_t)profile->rows.count);

@@ -7,15 +7,7 @@ enum { MOST_INTERVALS = 60 };
 /* The first reading after `ns`, but not the first of all; or the last. */
 static size_t reading_after(const fr_series *series, int64_t ns)
 {
-    size_t low = 1, high = series->count - 1;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (series->at[middle].ns > ns)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return FR_FIRST_WHERE(i, 1, series->count - 1, series->at[i].ns > ns);
 }
 
 /* Before the first reading and after the last, the nearest power holds. */
@@ -82,7 +74,7 @@ static void charge_threads(const fr_trace *trace, stretches *cuts, fr_pool_time 
     for (int pass = 0; pass < 2; pass++) {
         for (uint32_t i = 0; i < fr_location_count(trace); i++) {
             const fr_location *location = fr_location_at(trace, i);
-            stretches *cut = &cuts[fr_trace_source(trace)->processes.at[location->process].host];
+            stretches *cut = &cuts[fr_trace_process(trace, location->process)->host];
 
             size_t at = 0;
             double late_nj = 0, late_ns = 0;

@@ -76,7 +76,7 @@ static fr_thread_placement place_thread(const fr_trace *trace, uint32_t location
                                         const fr_groups *residences, fr_tally *node_ns, stays *all)
 {
     uint32_t process = fr_location_at(trace, location)->process,
-             host_id = fr_trace_source(trace)->processes.at[process].host;
+             host_id = fr_trace_process(trace, process)->host;
     const fr_host *host = &fr_trace_source(trace)->hosts.at[host_id];
     fr_thread_placement found = {location, FR_NONE, FR_NONE, FR_NONE, 0, 0, 0};
     FR_SCOPED(fr_tally) cpu_ns = {0};

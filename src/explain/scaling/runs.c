@@ -2,8 +2,8 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/system/path.h"
 #include "base/text/number.h"
 #include "base/text/text.h"
 #include "base/unread_formats.h"
@@ -32,16 +32,10 @@ static bool has_suffix(const char *path, const char *suffix)
     return dot && strcmp(dot, suffix) == 0;
 }
 
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 static bool holds_runs(const char *path)
 {
     const char *name = fr_text_basename(path);
-    return is_folder(path) || has_suffix(path, ".otf2") ||
+    return fr_path_is_folder(path) || has_suffix(path, ".otf2") ||
            (strncmp(name, "profile.", 8) == 0 && !name[8 + strspn(name + 8, "0123456789.")]);
 }
 
@@ -55,7 +49,7 @@ static bool has_match(const char *folder, const char *pattern)
 
 static bool is_run(const char *path)
 {
-    return is_folder(path)
+    return fr_path_is_folder(path)
                ? has_match(path, FR_JOB_FILE) || has_match(path, "*" FR_EVENTS_SUFFIX) ||
                      has_match(path, "*.otf2") || fr_tau_is_in(path)
                : holds_runs(path);
@@ -114,7 +108,7 @@ static int add_runs(run_set *set, const char *path)
         qsort((void *)found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, by_version);
     size_t count = 0;
     for (size_t i = 0; i < found.gl_pathc; i++)
-        if (is_folder(found.gl_pathv[i]) && is_run(found.gl_pathv[i])) {
+        if (fr_path_is_folder(found.gl_pathv[i]) && is_run(found.gl_pathv[i])) {
             add_run(set, found.gl_pathv[i], true);
             count++;
         }

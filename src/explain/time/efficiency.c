@@ -65,7 +65,7 @@ fr_efficiency fr_efficiency_find(const fr_trace *trace, fr_replay_result ideal)
                 continue;
             *(pool->hole ? &hole_ns : &computed_ns) += fr_burst_ns(trace, event);
             if (fr_is_within_rank(trace, pool->class))
-                within_ns[i] += (double)(fr_leave_ns(trace, event) - fr_enter_ns(trace, event));
+                within_ns[i] += (double)(fr_length_ns(trace, event));
         }
         main_ns[i] = (double)computed_ns;
         double useful_ns = main_ns[i] + fmin(within_ns[i], (double)fr_runtime_ns(trace));

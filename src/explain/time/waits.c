@@ -62,9 +62,9 @@ static void charge(search *in, uint32_t event, fr_wait_kind kind, uint32_t cause
                        .site = fr_pool_of(trace, event)->site,
                        .cause_site = fr_pool_of(trace, cause)->site};
     /* Sites that differ only further up the stack read alike, and share a row. */
-    const fr_site *site = fr_site_at(fr_trace_source(trace), row.site);
+    const fr_site *site = fr_trace_site(trace, row.site);
     uint64_t key = fr_hash_word(fr_hash_pair(kind, (uint64_t)site->callee << 32 | site->frames[0]),
-                                fr_site_at(fr_trace_source(trace), row.cause_site)->frames[0]);
+                                fr_trace_site(trace, row.cause_site)->frames[0]);
     if (!fr_map_get(&in->row_ids, key)) {
         FR_PUSH(waits->rows, row);
         fr_map_set(&in->row_ids, key, (uint32_t)waits->rows.count);

@@ -4,7 +4,6 @@
 #include "fit/model/search.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/containers/hash.h"
 #include "base/containers/map.h"

@@ -1,7 +1,5 @@
 #include "fit/read/benchmark_rows.h"
 
-#include <string.h>
-
 #include "base/text/number.h"
 
 int fr_benchmark_row(fr_collection *all, fr_benchmark_table *table, size_t line, char *text)

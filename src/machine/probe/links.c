@@ -224,8 +224,7 @@ static json_t *measure_pair(fr_peers pair, double budget_ns)
         for (size_t i = 0; i < series->count; i++)
             measure_size(&on, series, i, pass,
                          budget_ns / (double)(series->count * FR_PASSES * EXPERIMENTS));
-    free(on.out);
-    free(on.in);
+    FR_FREE(on.out, on.in);
     if (pair.rank)
         return NULL;
     correct_overheads(series, eager_bytes);

@@ -106,9 +106,8 @@ static void add_range(drafting *draft, size_t first, size_t end)
     fr_data data = fr_data_summarise(&draft->points[first], end - first, 1);
     FR_AUTO fr_pieces pieces = fr_find_pieces(&data, TOLERANCE);
     if (pieces.count && is_faithful(draft, &pieces, first, end))
-        for (size_t i = 0; i < pieces.count; i++)
-            add_piece(draft, fr_formula_text(&pieces.at[i].formula, &draft->variable),
-                      pieces.at[i].until);
+        FR_EACH (piece, pieces)
+            add_piece(draft, fr_formula_text(&piece->formula, &draft->variable), piece->until);
     else
         add_lines(draft, first, end);
     free(data.points.at);

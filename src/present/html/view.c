@@ -1,6 +1,5 @@
 /* A result as the data of a page. web/parts/result.js describes the `view`, and draws it. */
 #include <math.h>
-#include <string.h>
 
 #include "present/blocks.h"
 #include "present/html/page.h"
@@ -24,12 +23,11 @@ static json_t *block_json(const fr_block *block)
     static const char *const kinds[] = {"facts", "section", "sentence", "figures", "table"},
                              *const tones[] = {"plain", "note", "warning", "headline", "hint"};
     json_t *columns = json_array(), *rows = json_array();
-    for (size_t i = 0; i < block->columns.count; i++)
-        if (block->columns.at[i].is_used)
-            json_array_append_new(
-                columns, json_pack("{sosb}", "label",
-                                   fr_json_clipped(block->columns.at[i].label, LONGEST_CELL),
-                                   "isNumber", block->columns.at[i].is_number));
+    FR_EACH (column, block->columns)
+        if (column->is_used)
+            json_array_append_new(columns, json_pack("{sosb}", "label",
+                                                     fr_json_clipped(column->label, LONGEST_CELL),
+                                                     "isNumber", column->is_number));
     FR_EACH (row, block->rows) {
         json_t *cells = json_array();
         for (size_t i = 0; i < block->columns.count; i++)

@@ -36,16 +36,9 @@ static fr_heap ends_of(fr_simulation *sim)
 static size_t find_due(const fr_simulation *sim, uint32_t slot)
 {
     int64_t ms = sim->running.at[slot].due_ms;
-    size_t low = 0;
-    for (size_t high = sim->dues.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const fr_job_time *due = &sim->dues.at[middle];
-        if (due->ms > ms || (due->ms == ms && due->slot < slot))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const fr_job_time *dues = sim->dues.at;
+    return FR_FIRST_WHERE(i, 0, sim->dues.count,
+                          dues[i].ms < ms || (dues[i].ms == ms && dues[i].slot >= slot));
 }
 
 void fr_simulation_start(fr_simulation *sim, uint32_t job, bool relaxed,

@@ -25,14 +25,8 @@ static curve curve_from(const fr_slowdowns *all, const fr_slowdown_row *first,
 
 static curve find_curve(const fr_slowdowns *all, const char *application)
 {
-    size_t low = 0;
-    for (size_t high = all->rows.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (strcasecmp(all->rows.at[middle].application, application) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = FR_FIRST_WHERE(i, 0, all->rows.count,
+                                strcasecmp(all->rows.at[i].application, application) >= 0);
     return curve_from(all, all->rows.at + low, application);
 }
 

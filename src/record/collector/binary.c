@@ -49,14 +49,7 @@ static int by_begin_and_name(const void *a, const void *b)
 
 static const range *find_range(const ranges *table, uint64_t address)
 {
-    size_t low = 0, high = table->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (table->at[middle].begin <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = FR_FIRST_WHERE(i, 0, table->count, table->at[i].begin > address);
     return low && address < table->at[low - 1].end ? &table->at[low - 1] : NULL;
 }
 

@@ -1,6 +1,5 @@
 /* File operations as events, and the sums over them that go with the system load. */
 #include <limits.h>
-#include <string.h>
 
 #include "record/collector/process.h"
 

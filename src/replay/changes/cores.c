@@ -11,7 +11,7 @@ void fr_restore_calls(const fr_trace *trace, fr_edits *edits, uint32_t event, in
     for (; lost_ns > 0 && fr_leave_ns(trace, event) > since_ns &&
            fr_pool_of(trace, event)->site != FR_SITE_START;
          event--) {
-        int64_t here_ns = fr_min(lost_ns, fr_leave_ns(trace, event) - fr_enter_ns(trace, event)),
+        int64_t here_ns = fr_min(lost_ns, fr_length_ns(trace, event)),
                 own_ns = fr_min(here_ns, fr_own_ns(trace, event));
         if (own_ns)
             fr_edits_add(edits, (fr_edit){FR_EDIT_OWN, event, -own_ns});

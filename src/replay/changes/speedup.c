@@ -179,9 +179,7 @@ int fr_speed_up(fr_graph *graph, fr_speedup *speedups, size_t count, fr_error *e
     for (uint32_t event = 0; event < fr_event_count(trace); event++) {
         graph->burst_ns[event] = scaled(graph->burst_ns[event], scales[fr_pool_id(trace, event)]);
         for (size_t k = 0; k < count; k++) {
-            if (!is_meant(
-                    &speedups[k],
-                    fr_site_at(fr_trace_source(trace), fr_pool_of(trace, event)->site)->callee))
+            if (!is_meant(&speedups[k], fr_site_of(trace, event)->callee))
                 continue;
             speedups[k].affected_ns +=
                 (double)graph->own_ns[event] *

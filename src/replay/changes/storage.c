@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/text/text.h"
-
 /* Ranks compete if they use a file system within the same one of these parts of the run. */
 enum { PERIODS = 256 };
 
@@ -122,7 +120,7 @@ static void survey(mover *self)
 static int move_access(mover *self, const fr_file_access *access, fr_error *err)
 {
     file_state *file = &self->files[access->op.file];
-    uint32_t host = fr_trace_source(self->trace)->processes.at[access->process].host;
+    uint32_t host = fr_trace_process(self->trace, access->process)->host;
     file->unsynced_bytes = file->process == access->process ? file->unsynced_bytes : 0;
     file->cached_bytes = file->host == host ? file->cached_bytes : 0;
     file->process = access->process;

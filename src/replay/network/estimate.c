@@ -74,7 +74,7 @@ static fr_curve *fit_line(samples *from, bool is_one_way)
 
 static uint32_t host_of(const fr_trace *trace, uint32_t event)
 {
-    return fr_trace_source(trace)->processes.at[fr_location_of(trace, event)->process].host;
+    return fr_trace_process(trace, fr_location_of(trace, event)->process)->host;
 }
 
 static void sample_message(const fr_plan *plan, size_t index, link_samples *links)

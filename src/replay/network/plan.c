@@ -1,7 +1,5 @@
 #include "replay/network/plan.h"
 
-#include <string.h>
-
 static fr_collective_call call_of(const fr_trace *trace, const fr_collective *collective,
                                   uint8_t *site_kinds)
 {
@@ -13,8 +11,7 @@ static fr_collective_call call_of(const fr_trace *trace, const fr_collective *co
     if (!site_kinds[pool->site])
         site_kinds[pool->site] =
             (uint8_t)(1 + fr_collective_by_function(
-                              fr_name(fr_trace_source(trace),
-                                      fr_site_at(fr_trace_source(trace), pool->site)->callee)));
+                              fr_trace_name(trace, fr_trace_site(trace, pool->site)->callee)));
     fr_collective_call call = {site_kinds[pool->site] - 1, collective->part_count,
                                collective->bytes};
     /* Whatever else synchronises, such as a fence or a new communicator, costs a barrier. */

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "tasks/runtime/account.h"
 #include "tasks/runtime/device.h"
 #include "tasks/runtime/net.h"
 

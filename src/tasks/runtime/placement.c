@@ -1,6 +1,5 @@
 /* Places each task where it is expected to end first: after the work that waits there, the copies
  * that it needs, and the time that tasks of its kind and size have taken there. */
-#include <string.h>
 
 #include "tasks/runtime/device.h"
 #include "tasks/runtime/net.h"

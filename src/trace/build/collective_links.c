@@ -6,14 +6,8 @@
 static uint32_t last_arrival(const fr_trace *trace, const fr_part *parts, uint32_t count,
                              uint32_t event)
 {
-    uint32_t low = 0;
-    while (low < count) {
-        uint32_t middle = low + (count - low) / 2;
-        if (fr_enter_ns(trace, parts[middle].start) <= fr_leave_ns(trace, event))
-            low = middle + 1;
-        else
-            count = middle;
-    }
+    size_t low =
+        FR_FIRST_WHERE(i, 0, count, fr_enter_ns(trace, parts[i].start) > fr_leave_ns(trace, event));
     return low && fr_enter_ns(trace, parts[low - 1].start) >
                        fr_enter_ns(trace, event) + FR_REAL_WAIT_NS
                ? parts[low - 1].start

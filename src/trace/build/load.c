@@ -26,7 +26,7 @@ static void sum_pools(fr_trace *trace)
     for (uint32_t event = 0; event < trace->events.count; event++) {
         fr_pool *pool = &trace->pools.at[fr_pool_id(trace, event)];
         pool->burst_ns += (double)fr_burst_ns(trace, event);
-        pool->call_ns += (double)(fr_leave_ns(trace, event) - fr_enter_ns(trace, event));
+        pool->call_ns += (double)(fr_length_ns(trace, event));
     }
     double holes_ns = 0;
     FR_EACH (pool, trace->pools) {

@@ -108,7 +108,7 @@ static uint32_t progress_call(const fr_trace *trace, view side, bool any)
             return FR_NONE;
         if (fr_pool_of(trace, call)->class != FR_CLASS_LOCAL &&
             fr_is_mpi_class(fr_pool_of(trace, call)->class) &&
-            fr_leave_ns(trace, call) - fr_enter_ns(trace, call) > FR_REAL_WAIT_NS)
+            fr_length_ns(trace, call) > FR_REAL_WAIT_NS)
             break;
     }
     return call;
@@ -154,9 +154,7 @@ static void link_message(fr_loader *loader, uint32_t index, protocol *both)
                     : !sender || message.flags & FR_BUFFERED)
             continue;
         view side = view_of(&message, sender);
-        if (!certain &&
-            (side.done == FR_NONE ||
-             fr_leave_ns(trace, side.done) - fr_enter_ns(trace, side.done) <= FR_REAL_WAIT_NS))
+        if (!certain && (side.done == FR_NONE || fr_length_ns(trace, side.done) <= FR_REAL_WAIT_NS))
             continue;
         uint32_t call = progress_call(trace, side, false);
         if (call != FR_NONE && fr_enter_ns(trace, call) <= fr_leave_ns(trace, side.done) &&

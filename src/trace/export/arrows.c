@@ -28,8 +28,8 @@ static void give_arrivals(fr_arrows *in)
 {
     FR_SORT(in->arrivals, by_number);
     in->numbers.count = 0;
-    for (size_t i = 0; i < in->arrivals.count; i++)
-        FR_PUSH(in->numbers, in->arrivals.at[i].op.number);
+    FR_EACH (arrival, in->arrivals)
+        FR_PUSH(in->numbers, arrival->op.number);
     FR_SORT(in->arrivals, by_posting);
     for (size_t i = 0; i < in->arrivals.count; i++) {
         fr_arrival *each = &in->arrivals.at[i];

@@ -83,8 +83,7 @@ static void end_process(fr_export_census *census)
     for (size_t i = 0; i < census->touched.count; i++) {
         channel_side *side = &census->sides.at[census->touched.at[i]];
         ranges both = intersect(side->parties ? &side->common : &side->own, &side->own);
-        free(side->common.at);
-        free(side->own.at);
+        FR_FREE(side->common.at, side->own.at);
         *side = (channel_side){.common = both, .parties = side->parties + 1};
     }
     census->touched.count = 0;

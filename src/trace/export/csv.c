@@ -1,6 +1,5 @@
 /* One row for each call, region, sample and counter reading, and for each thing that a call did.
  * docs/export.md lists the columns. */
-#include <string.h>
 
 #include "base/text/text.h"
 #include "base/text/units.h"
@@ -208,8 +207,7 @@ static void take_counter(void *context, const fr_counter *counter)
                        .value = value,
                        .unit = unit});
     }
-    free(name);
-    free(unit);
+    FR_FREE(name, unit);
 }
 
 static int write_rows(fr_export_job *job, fr_error *err)

@@ -155,7 +155,7 @@ static char *escape(const char *text)
 
 static void put_stacks(folding *in, fr_export_job *job)
 {
-    fr_escaped texts = {.escape = escape};
+    FR_SCOPED(fr_escaped) texts = {.escape = escape};
     for (uint32_t node = 0; node < in->own_ns.count && !fr_export_has_stopped(job); node++) {
         double us = fmin(round(in->own_ns.at[node] / FR_US), 1e18);
         if (us < 1)
@@ -174,7 +174,6 @@ static void put_stacks(folding *in, fr_export_job *job)
         putc_unlocked('\n', job->out);
         job->result->events++;
     }
-    fr_escaped_free(&texts);
 }
 
 static void feed(void *context, uint32_t process, fr_event_sink *sink, void *sink_context)

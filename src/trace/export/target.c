@@ -172,6 +172,5 @@ void fr_target_close(fr_export_target *target)
         fclose(target->out);
     if (target->draft)
         remove_tree(target->draft);
-    free(target->path);
-    free(target->draft);
+    FR_FREE(target->path, target->draft);
 }

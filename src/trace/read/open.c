@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <glob.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/system/path.h"
 #include "base/text/text.h"
 #include "base/unread_formats.h"
 #include "trace/read/otf2/otf2.h"
@@ -13,12 +13,6 @@
 static bool ends_with(const char *text, const char *end)
 {
     return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
-}
-
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 glob_t fr_find_in(const char *folder, const char *pattern)
@@ -48,7 +42,7 @@ static fr_source *open_archive(const char *anchor, fr_error *err)
 /* Leaves *source NULL for an error. Returns false if the path holds nothing of another tool's. */
 static bool open_foreign(const char *path, fr_source **source, fr_error *err)
 {
-    if (!is_folder(path)) {
+    if (!fr_path_is_folder(path)) {
         bool is_profile = strncmp(fr_text_basename(path), "profile.", 8) == 0 &&
                           isdigit((unsigned char)fr_text_basename(path)[8]);
         FR_AUTO char *folder = fr_format("%.*s.", (int)(fr_text_basename(path) - path), path);
@@ -76,7 +70,7 @@ fr_source *fr_source_open(const char *path, uint32_t step, bool fit_memory, fr_e
     bool is_foreign = open_foreign(path, &source, err);
     if (!is_foreign)
         source = fr_run_open(path, step, fit_memory, err);
-    if (!source && !(is_foreign && is_folder(path)))
+    if (!source && !(is_foreign && fr_path_is_folder(path)))
         fr_refuse_unread_format(path, err);
     if (!source || !is_foreign || step <= 1)
         return source;

@@ -1,6 +1,5 @@
 /* Small or scattered requests through MPI-IO. Fix: they are gathered into large ones, which on a
  * shared file takes a collective call and an exchange between the ranks. */
-#include <math.h>
 
 #include "explain/findings/files/search.h"
 

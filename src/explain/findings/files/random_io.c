@@ -1,6 +1,5 @@
 /* Small requests that jump about in a file. Fix: the thread streams the stretch that they span,
  * once, and does the jumping in memory. */
-#include <math.h>
 
 #include "explain/findings/files/search.h"
 

@@ -1,6 +1,5 @@
 /* The same bytes, read again while the file has not changed. Fixes: a process keeps them in memory;
  * ranks that all need them read a share each, and exchange them. */
-#include <math.h>
 
 #include "explain/findings/files/search.h"
 

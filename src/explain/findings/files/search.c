@@ -199,7 +199,7 @@ static double apply_marks(const fr_file_search *in, fr_finding *candidate, fr_fi
                 : 0;
         fr_fix(candidate, FR_EDIT_OWN, access->event, -ns - preempted_ns);
         fr_fix(candidate, FR_EDIT_BURST, access->event, -recording_ns);
-        fr_involve(candidate, fr_trace_source(search->trace)->processes.at[access->process].rank);
+        fr_involve(candidate, fr_trace_process(search->trace, access->process)->rank);
         fr_tally_add(savings, 0, access->site, (double)ns);
         fr_tally_add(savings, 1, access->op.file, (double)ns);
         process_ns =
@@ -257,7 +257,7 @@ static void finish_case(const fr_file_search *in, fr_finding *candidate, fr_file
         while (example->access->site != site)
             example++;
         found->example = example->access;
-        found->library = fr_trace_name(trace, fr_site_at(fr_trace_source(trace), site)->library);
+        found->library = fr_trace_name(trace, fr_trace_site(trace, site)->library);
         name_files(trace, candidate, &savings);
         fr_blame_call(trace, candidate, site);
         candidate->evidence.assumes_streaming =

@@ -41,8 +41,7 @@ static uint32_t candidate_at(weighing *in, uint32_t event)
 {
     const fr_trace *trace = in->search->trace;
     uint32_t place = fr_caller_of(trace, event),
-             id = fr_candidate_for(in->search, fr_place_at(fr_trace_source(trace), place)->function,
-                                   place);
+             id = fr_candidate_for(in->search, fr_trace_place(trace, place)->function, place);
     fr_involve(&in->search->candidates.at[id], fr_location_of(trace, event)->rank);
     fr_tally_add(&in->sites, id, fr_pool_of(trace, event)->site, 1);
     return id;

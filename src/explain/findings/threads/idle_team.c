@@ -49,7 +49,7 @@ static void search_process(fr_search *search, size_t process, const pool_work *w
                                        place < FR_FIRST_REAL_PLACE ||
                                                fr_is_library_code(fr_trace_source(trace), place)
                                            ? FR_MAX_EVENTS + fr_pool_at(trace, pool)->site
-                                           : fr_place_at(fr_trace_source(trace), place)->function,
+                                           : fr_trace_place(trace, place)->function,
                                        place);
         fr_finding *candidate = &search->candidates.at[id];
         fr_fix(candidate, FR_EDIT_BURST, event, ns / threads - ns);

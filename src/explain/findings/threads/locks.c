@@ -25,8 +25,7 @@ void fr_find_contention(fr_search *search)
             event == fr_location_at(trace, pool->location)->pending_event)
             continue;
         uint32_t place = fr_caller_of(trace, event),
-                 id = fr_candidate_for(search, fr_place_at(fr_trace_source(trace), place)->function,
-                                       place);
+                 id = fr_candidate_for(search, fr_trace_place(trace, place)->function, place);
         fr_finding *candidate = &search->candidates.at[id];
         fr_trace_event call = fr_event_at(trace, event);
         fr_fix(candidate, FR_EDIT_OWN, event, -fr_own_ns(search->trace, event));

@@ -43,9 +43,9 @@ static void pack_lanes(fr_report_draft *draft)
         fr_pack_count(pack, first->thread);
         fr_pack_count(pack, first->is_device);
         fr_pack_count(pack, lane->width);
-        pack_name(draft, fr_trace_source(trace)
-                             ->hosts.at[fr_trace_source(trace)->processes.at[first->process].host]
-                             .name);
+        pack_name(
+            draft,
+            fr_trace_source(trace)->hosts.at[fr_trace_process(trace, first->process)->host].name);
         for (size_t k = 0; k < FR_ACTIVITIES; k++)
             fr_pack_rounded(pack, lane->split.ns[k]);
     }

@@ -1,5 +1,4 @@
 /* CSV and TSV as spreadsheets save them, and columns between blanks. */
-#include <string.h>
 
 #include "base/text/units.h"
 #include "fit/read/csv/layout.h"

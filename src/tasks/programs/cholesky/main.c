@@ -2,7 +2,6 @@
 #include <cblas.h>
 #include <malloc.h>
 #include <math.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/system/clock.h"

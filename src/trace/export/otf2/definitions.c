@@ -280,6 +280,5 @@ void fr_otf2_write_definitions(fr_otf2_writer *out)
     define_comms(in);
     define_files(in);
     define_metrics(in);
-    free(in->members.at);
-    free(in->group_ids.entries);
+    FR_FREE(in->members.at, in->group_ids.entries);
 }

@@ -22,8 +22,7 @@ void fr_otf2_close_location(fr_otf2_writer *out, fr_otf2_thread_ref *thread)
     }
     out->job->result->events += *count;
     out->end_ns = fr_max(out->end_ns, thread->now_ns);
-    free(thread->nests.at);
-    free(thread->inner.at);
+    FR_FREE(thread->nests.at, thread->inner.at);
 }
 
 void fr_otf2_enter(fr_otf2_writer *out, fr_otf2_thread_ref *thread, fr_otf2_nest nest)

@@ -11,14 +11,7 @@ typedef struct {
 /* FR_NONE if the rank is not in the group. */
 static uint32_t rank_in(const uint32_t *group, uint32_t rank)
 {
-    uint32_t low = 0, high = group[0];
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (group[middle + 1] < rank)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t low = (uint32_t)FR_FIRST_WHERE(i, 0, group[0], group[i + 1] >= rank);
     return low < group[0] && group[low + 1] == rank ? low : FR_NONE;
 }
 

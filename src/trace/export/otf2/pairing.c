@@ -168,12 +168,11 @@ void fr_otf2_pair_threads(fr_otf2_writer *out)
         FR_PUSH(members, out->first_location + thread);
     if (in.threads)
         out->contingent = add_comm(out, OTF2_PARADIGM_PTHREAD, &members);
-    fr_groups teams = FR_GROUP_BY(in.parts, team, in.teams);
+    FR_SCOPED(fr_groups) teams = FR_GROUP_BY(in.parts, team, in.teams);
     for (uint32_t i = 0; i < in.teams; i++)
         if (teams.first[i + 1] > teams.first[i])
             add_team(&in, teams.order + teams.first[i], teams.first[i + 1] - teams.first[i],
                      &members);
-    fr_groups_free(&teams);
     FR_FREE(members.at, in.ops.at, in.parts.at, in.latest.entries, in.own_parts.entries,
             in.sequences.entries);
 }
