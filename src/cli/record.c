@@ -58,13 +58,19 @@ static void describe_job(void *context, fr_bytes *records)
 {
     const recording *job = context;
     FR_SCOPED(fr_texts) words = fr_words_to_store(job->request->command, job->program);
+    const fr_texts *parameters = &job->request->parameters;
+    for (size_t i = 0; i < parameters->count; i += 2)
+        fr_words_hide_parameter(&words, parameters->at[i], parameters->at[i + 1]);
     fr_record_put(records, FR_RECORD_JOB,
                   FR_NUMBERS((uint64_t)fr_clock_ns(CLOCK_REALTIME),
                              job->request->budget_bytes ? job->request->budget_bytes
                                                         : FR_DEFAULT_BUDGET_BYTES,
                              job->speaks),
                   (const char *const *)words.at, words.count);
-    FR_PUSH_ALL(*records, job->request->records.at, job->request->records.count);
+    for (size_t i = 0; i < parameters->count; i += 2) {
+        FR_AUTO char *value = fr_value_to_store(parameters->at[i], parameters->at[i + 1]);
+        fr_record_put(records, FR_RECORD_PARAMETER, FR_NOTHING, FR_TEXTS(parameters->at[i], value));
+    }
     if (fr_batch_job_id())
         fr_record_put(records, FR_RECORD_BATCH_JOB, FR_NOTHING, FR_TEXTS(fr_batch_job_id()));
     for (size_t i = 0; i < job->request->noise.count; i++) {
@@ -265,7 +271,8 @@ int fr_record_job(fr_record_request *request, char **run)
         status = run_command(&job, path, explained);
     }
     *run = job.watch.run;
-    FR_FREE(job.watch.absolute, request->records.at);
+    free(job.watch.absolute);
+    fr_texts_free(&request->parameters);
     return status;
 }
 
@@ -312,8 +319,8 @@ int fr_read_sampler(const fr_command *command, const char *value, fr_record_requ
 
 void fr_record_add_parameter(fr_record_request *request, const char *name, const char *value)
 {
-    FR_AUTO char *stored = fr_value_to_store(name, value);
-    fr_record_put(&request->records, FR_RECORD_PARAMETER, FR_NOTHING, FR_TEXTS(name, stored));
+    FR_PUSH(request->parameters, fr_copy_text(name));
+    FR_PUSH(request->parameters, fr_copy_text(value));
 }
 
 static int read_option(const fr_command *command, const fr_given_option *given,
@@ -357,7 +364,7 @@ static int run(const fr_arguments *arguments)
     FR_EACH (given, arguments->options) {
         int status = read_option(arguments->command, given, &request);
         if (status) {
-            free(request.records.at);
+            fr_texts_free(&request.parameters);
             return status;
         }
     }

@@ -12,7 +12,7 @@ typedef struct {
     fr_noise noise;
     uint64_t budget_bytes; /* 0 for the default */
     bool force;
-    fr_bytes records; /* for the job file; fr_record_job releases them */
+    fr_texts parameters; /* a name, its value, and so on; fr_record_job releases them */
     char *const *command;
     bool was_interrupted; /* is set if SIGINT has ended the command */
 } fr_record_request;

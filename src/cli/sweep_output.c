@@ -82,7 +82,11 @@ static fr_texts shown_command(const fr_sweep *sweep, const fr_sweep_run *run)
 {
     FR_SCOPED(fr_texts) command =
         fr_sweep_grid_command(&sweep->grid, run->point, sweep->settings.command);
-    return fr_words_hide(command.at, FR_HIDE_SECRETS);
+    fr_texts words = fr_words_hide(command.at, FR_HIDE_SECRETS);
+    for (size_t axis = 0; axis < sweep->grid.axes.count; axis++)
+        fr_words_hide_parameter(&words, sweep->grid.axes.at[axis].name,
+                                fr_sweep_grid_value(&sweep->grid, run->point, axis));
+    return words;
 }
 
 void fr_sweep_show_plan(const fr_sweep *sweep)

@@ -99,6 +99,17 @@ keeps_secret() {
     [ "$(stat -c %a "$XDG_STATE_HOME/forerun/key")" = 600 ]
 }
 
+@test "a secret parameter is hidden also where the command has it" {
+    forerun sweep -o runs --param api_key=abc123xyz --param pw=a --json -- echo '{api_key}' '-p{api_key}' '{pw}' app >out
+    forerun sweep -o more --param api_key=abc123xyz --dry-run -- echo '{api_key}' >>out
+    forerun record -o job.run --param token=abc123xyz -- true abc123xyz
+    for run in runs/*.run job.run; do
+        forerun report "$run" --json >>out
+    done
+    run -1 grep -r abc123xyz out runs/*.run job.run
+    is '.command | gsub("hidden-[0-9a-f]+"; "X")' '"echo X -pX X app"' runs/*.run
+}
+
 @test "a sweep stores no secret, and is not resumed with another" {
     sweep() { forerun sweep -o runs --repeat 1 --param n=1,2 --param token=sesame "${@:2}" -- env A="$1" sh -c 'cat /etc/passwd' '{n}' --password '{token}'; }
     sweep sesame --dry-run | grep -v A=sesame | (! grep sesame)

@@ -352,3 +352,26 @@ char *fr_value_to_store(const char *name, const char *value)
         put_word(&out, value, &(scanner){.how = FR_HIDE_SECRETS});
     return finish(&out);
 }
+
+void fr_words_hide_parameter(fr_texts *words, const char *name, const char *value)
+{
+    /* A shorter value may be a part of another word by chance, as `a` is of ./app. */
+    enum { DISTINCT_LENGTH = 6 };
+    FR_AUTO char *stored = fr_value_to_store(name, value);
+    size_t length = strlen(value);
+    if (strcmp(stored, value) == 0)
+        return;
+    FR_EACH (word, *words) {
+        builder out = {0};
+        for (const char *at = *word; *at;) {
+            bool is_value =
+                strncmp(at, value, length) == 0 &&
+                (length >= DISTINCT_LENGTH || !((at > *word && isalnum((unsigned char)at[-1])) ||
+                                                isalnum((unsigned char)at[length])));
+            put(&out, is_value ? stored : at, is_value ? strlen(stored) : 1);
+            at += is_value ? length : 1;
+        }
+        free(*word);
+        *word = finish(&out);
+    }
+}

@@ -14,5 +14,7 @@ fr_texts fr_words_hide(char *const *command, fr_hiding how);
 fr_texts fr_words_to_store(char *const *command, char *const *program);
 /* The caller frees it. */
 char *fr_value_to_store(const char *name, const char *value);
+/* Hides the value of a secret parameter also where it stands in these words. */
+void fr_words_hide_parameter(fr_texts *words, const char *name, const char *value);
 
 #endif
