@@ -51,6 +51,7 @@ typedef struct {
 struct fr_result {
     fr_medium medium;
     json_t *json;
+    bool has_all_digits;
     FR_VEC(fr_block *) blocks;
     fr_texts kept;
     fr_index notes;

@@ -140,6 +140,11 @@ fr_fields fr_for_people(fr_fields out)
     return out;
 }
 
+void fr_keep_all_digits(fr_fields out)
+{
+    out.result->has_all_digits = true;
+}
+
 bool fr_is_used(fr_fields out)
 {
     return out.json || out.is_shown;
@@ -273,7 +278,8 @@ void fr_print_result(fr_describer *describe, const void *subject, bool as_json, 
     fr_result *result =
         fr_result_make(describe, subject, (fr_medium){as_json, !as_json, false, top});
     if (as_json) {
-        json_dumpf(result->json, out, JSON_INDENT(1) | JSON_REAL_PRECISION(14));
+        json_dumpf(result->json, out,
+                   JSON_INDENT(1) | JSON_REAL_PRECISION(result->has_all_digits ? 17 : 14));
         fputc('\n', out);
     } else {
         fr_print_blocks(result, out);

@@ -46,6 +46,8 @@ fr_fields fr_add_array(fr_fields out, const char *key);
 fr_fields fr_shown_if(fr_fields out, bool is_shown);
 /* The same place, without the JSON: for another view of fields that it has already. */
 fr_fields fr_for_people(fr_fields out);
+/* The JSON has 14 digits, which hide rounding errors. This gives it all, as a checksum needs. */
+void fr_keep_all_digits(fr_fields out);
 /* Whether anything that is set there is used, so that a describer can skip work. */
 bool fr_is_used(fr_fields out);
 /* Whether the result is for a page, whose script may need more data than `--json` has. */

@@ -27,6 +27,7 @@ laplacian_log_determinant() {
     run -0 solo stencil --size 1 --steps 1
     holds '.tasks == 1'
     run -0 solo stencil --size 13 --steps 5 --grain 13
+    [[ $output =~ \"checksum\":\ [0-9.]{16} ]]
     same="(.checksum / $(jq .checksum <<<"$output") - 1 | fabs) < 1e-13 and .equals_serial_run"
     for model in bulk static dynamic; do
         run -0 solo stencil --size 13 --steps 5 --grain 3 --team 2 --model $model --noise 1kHz:20us

@@ -87,6 +87,8 @@ holds() {
         native=$(forerun predict $pattern.run --machine bgp --topology mesh:2x2x3 --json | jq .predicted_s)
         holds ".predicted_s / $native | . > 0.999 and . < 1.001" predict $pattern/*.otf2 --machine bgp --topology mesh:2x2x3
     done
+    forerun synth allreduce --ranks 2 --steps 1 --work 1s -o one.run
+    holds '.split | .compute_s == 1 and .startup_s == 0' predict one.run
     run -1 forerun synth halo2d
     has "$output" "add --force"
 }

@@ -78,6 +78,7 @@ TEST(measured_columns_never_become_parameters)
         {"p,run1,run2,average\n1,8,10,9\n2,4,6,5", "p; (job)|value| 1=8 1=10 2=4 2=6 NOTE"},
         {"p,t1,t2\n1,9,10\n2,5,6", "p; (job)|value| 1=9 1=10 2=5 2=6 NOTE F:1: `t1` to `t2`"},
         {"p,t1,t2,Mean,SD\n1,9,10,9.5,1\n2,5,6,5.5,1", "p; (job)|value| 1=9 1=10 2=5 2=6 NOTE"},
+        {"p,time\n1,4\n2,-\n4,NA\n8,n/a\n16,1", "p; (job)|time| 1=4 16=1 NOTE"},
         {"p,L1,L2\n1,90,10\n2,50,6", "p; (job)|L1| 1=90 2=50; (job)|L2| 1=10 2=6 NOTE"},
         {"p,a,b,all\n1,8,1,9\n2,4,2,6", "p; (job)|a| 1=8 2=4; (job)|b| 1=1 2=2; (job)|all|"},
         {"p,time,speedup\n1,4,1\n2,2,2", "p; (job)|time| 1=4 2=2; (job)|speedup| 1=1 2=2 NOTE"},

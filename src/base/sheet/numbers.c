@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text/file.h"
 #include "base/text/number.h"
 
 #define DIGITS "0123456789"
@@ -111,7 +112,7 @@ static void see(fr_number_column *column, const char *cell, size_t line)
     bool by_point = read(number, '.', &value), by_comma = read(number, ',', &value);
     if (!by_point && !by_comma)
         return;
-    if (scale_of(number) && !column->is_count)
+    if (scale_of(number))
         keep_first(&column->scaled, cell, line);
     if (!strpbrk(number, ".,"))
         *(fabs(value) < 1000 ? &column->has_short : &column->has_long) = true;
@@ -120,6 +121,12 @@ static void see(fr_number_column *column, const char *cell, size_t line)
                    : !by_point ? &column->comma
                                : &column->ambiguous,
                    cell, line);
+}
+
+bool fr_cell_is_missing(const char *cell)
+{
+    return !*cell || ((*cell < '0' || *cell > '9') &&
+                      fr_is_one_of(cell, "- -- \u2013 \u2014 ? n/a #n/a na none null \\N"));
 }
 
 void fr_number_columns_see(fr_number_column *columns, size_t count, char *const *cells,

@@ -18,6 +18,8 @@ static inline bool fr_read_short_integer(const char *cell, double *value)
     return at > first && !*at;
 }
 
+/* Whether it is empty, or has what people and programs write for no value, such as - or NA. */
+bool fr_cell_is_missing(const char *cell);
 /* `mark`, which is '.' or ',', comes before the decimals. Thousands may be grouped, and K, M or G
  * at the end stands for a power of 1,024. NaN and infinity are numbers too. */
 bool fr_read_cell_number(const char *cell, char mark, double *value);

@@ -51,12 +51,8 @@ static void pass_replay(handover *in, fr_trace *trace, fr_replay *replay)
     pass_table(in, &trace->events);
     pass_table(in, &trace->first_dependencies);
     pass_table(in, &trace->dependencies);
-    PASS_ALL(trace->locations);
-    PASS_ALL(trace->main_locations);
-    PASS_ALL(trace->pools);
-    PASS_ALL(trace->off_cpus);
-    PASS_ALL(trace->collectives);
-    PASS_ALL(trace->parts);
+#define PASS_ARRAY(type, one, all, joining) PASS_ALL(trace->all);
+    FR_TRACE_ARRAYS(PASS_ARRAY)
     PASS(replay->is_ideal);
     PASS(replay->fix_count);
     for (size_t i = 0; i < replay->fix_count; i++)

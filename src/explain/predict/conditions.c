@@ -12,16 +12,15 @@
 
 static const char *const reach_phrases[] = {"within a host", "between hosts", "between sites"};
 
-static void describe_speedup(fr_sentences changes, const fr_source *source,
-                             const fr_speedup *speedup)
+static void describe_speedup(fr_sentences changes, const fr_trace *trace, const fr_speedup *speedup)
 {
-    const char *names = "";
+    FR_AUTO char *names = NULL;
     FR_EACH (name, speedup->matches)
-        names = fr_keep(changes.out,
-                        fr_format("%s%s%s", names, *names ? ", " : "", fr_name(source, *name)));
-    fr_sentence(changes, "%s %g times as fast; it took a rank %s on average", names,
-                speedup->factor,
-                fr_show_time(speedup->affected_ns / (double)source->processes.count).text);
+        fr_append(&names, ", ", "%s", fr_trace_name(trace, *name));
+    fr_sentence(changes, "%s %g times as fast; it took a %s %s on average%s", names,
+                speedup->factor, fr_member_noun(fr_trace_source(trace)),
+                fr_show_time(speedup->affected_ns / (double)fr_process_count(trace)).text,
+                fr_has_threads(trace) ? ", summed over its threads" : "");
 }
 
 static void describe_move(fr_sentences changes, const fr_source *source, const fr_move *move)
@@ -60,7 +59,7 @@ void fr_add_changes(fr_sentences changes, const fr_prediction *prediction)
     const fr_scenario *scenario = prediction->scenario;
     const fr_trace *trace = prediction->predictor->trace;
     FR_EACH (speedup, scenario->speedups)
-        describe_speedup(changes, fr_trace_source(trace), speedup);
+        describe_speedup(changes, trace, speedup);
     if (prediction->cluster)
         describe_network(prediction, changes);
     if (scenario->cpu_speed > 0)

@@ -6,7 +6,8 @@
 #include "base/text/quantity.h"
 #include "queue/log/columns.h"
 
-#define NOTHING "unknown none n/a #n/a na nan nat null \\N - -- \u2013 \u2014 ? invalid"
+/* Beside the usual words for a missing value: those of Slurm and pandas. */
+#define NOTHING "unknown invalid nan nat"
 #define NO_LIMIT "unlimited partition_limit infinite inf"
 /* The days from 1987 to 2064, as a spreadsheet counts them. */
 #define FIRST_DAY 32000
@@ -91,7 +92,8 @@ static const char *read_cell(fr_log_columns *columns, fr_log_role role, const ch
     *value = -1;
     bool is_word = *cell < '0' || *cell > '9';
     bool is_name = role >= FR_COLUMN_ID && role <= FR_COLUMN_APPLICATION;
-    if (!*cell || is_name || (is_word && fr_is_one_of(cell, NOTHING)) ||
+    if (!*cell || is_name ||
+        (is_word && (fr_cell_is_missing(cell) || fr_is_one_of(cell, NOTHING))) ||
         (is_word && role == FR_COLUMN_REQUEST && fr_is_one_of(cell, NO_LIMIT)))
         return NULL;
     if (role <= FR_COLUMN_END)

@@ -61,7 +61,7 @@ static bool knows_headings(void *context)
 static int add(reader *in, uint32_t nodes, size_t column)
 {
     const char *cell = fr_sheet_cell(&in->row, column);
-    if (!*cell || fr_is_one_of(cell, "- \u2013 \u2014 n/a #n/a na"))
+    if (fr_cell_is_missing(cell))
         return 0;
     FR_AUTO char *origin = fr_format("%s:%zu", in->path, in->row.line),
                  *digits = fr_copy_text(cell);

@@ -244,6 +244,7 @@ static void describe_settings(fr_fields out, const program_state *program)
 static void describe_measures(fr_fields out, const program_measures *all, bool has_device)
 {
     double worker_s = 0;
+    fr_keep_all_digits(out);
     fr_set(out, "seconds", "time", fr_time(all->wall_s * 1e9));
     for (int i = 0; forerun_measure_name(i); i++) {
         const char *name = forerun_measure_name(i);

@@ -41,7 +41,7 @@ static void link_collective(fr_loader *loader, uint32_t index)
                              false))
                 continue;
         } else if (pattern == FR_PATTERN_ONE_TO_ALL) {
-            fr_link(loader, part->done, root, kinds[pattern]);
+            fr_link_events(loader, part->done, root, kinds[pattern]);
         }
         /* Trees and rendezvous make a rank wait for others that it has no logical need of. */
         fr_add_link(loader, part->done,
@@ -78,7 +78,7 @@ static void link_locks(fr_loader *loader)
                 ? epoch->lock
                 : epoch->unlock;
         if (fr_enter_ns(loader->trace, before->unlock) > fr_enter_ns(loader->trace, waiter))
-            fr_link(loader, waiter, before->unlock, FR_WAIT_ONE_SIDED);
+            fr_link_events(loader, waiter, before->unlock, FR_WAIT_ONE_SIDED);
     }
 }
 

@@ -207,10 +207,11 @@ static void add_members(builder *in)
 static void link_start(builder *in, const fr_flow_task *task, uint32_t event, uint32_t step_end)
 {
     const fr_dataflow *flow = in->flow;
-    fr_link(in->loader, event, task->created, FR_WAIT_TASKS);
-    fr_link(in->loader, event, step_end, FR_WAIT_TEAM);
+    fr_link_events(in->loader, event, task->created, FR_WAIT_TASKS);
+    fr_link_events(in->loader, event, step_end, FR_WAIT_TEAM);
     for (uint32_t e = task->first_edge; e < task->first_edge + task->edge_count; e++)
-        fr_link(in->loader, event, flow->tasks.at[flow->edges.at[e].from].last, FR_WAIT_TASKS);
+        fr_link_events(in->loader, event, flow->tasks.at[flow->edges.at[e].from].last,
+                       FR_WAIT_TASKS);
 }
 
 static void link_tasks(builder *in)
@@ -226,15 +227,15 @@ static void link_tasks(builder *in)
         link_start(in, task, task->start, step_end);
         for (uint32_t m = 0; m < task->member_count; m++)
             arrival = later_of(in->trace, arrival, flow->members.at[task->first_member + m].start);
-        fr_link(in->loader, task->start, arrival, FR_WAIT_TEAM);
+        fr_link_events(in->loader, task->start, arrival, FR_WAIT_TEAM);
         for (uint32_t m = 0; m < task->member_count; m++) {
             link_start(in, task, flow->members.at[task->first_member + m].start, step_end);
-            fr_link(in->loader, flow->members.at[task->first_member + m].start, arrival,
-                    FR_WAIT_TEAM);
+            fr_link_events(in->loader, flow->members.at[task->first_member + m].start, arrival,
+                           FR_WAIT_TEAM);
         }
     }
     FR_EACH (each, flow->workers) {
-        fr_link(in->loader, each->end, run_ends[each->run] - 1, FR_WAIT_TASKS);
+        fr_link_events(in->loader, each->end, run_ends[each->run] - 1, FR_WAIT_TASKS);
         for (uint32_t event = each->begin; each->end != FR_NONE && event < each->end; event++) {
             const fr_pool *pool = fr_pool_of(in->trace, event);
             each->has_mpi_calls |= pool->class > FR_CLASS_LOCAL && fr_is_mpi_class(pool->class);
@@ -255,7 +256,7 @@ static void link_barriers(builder *in)
              end++)
             last = later_of(in->trace, last, all[end].event);
         for (size_t i = first; i < end; i++)
-            fr_link(in->loader, all[i].event, last, FR_WAIT_TEAM);
+            fr_link_events(in->loader, all[i].event, last, FR_WAIT_TEAM);
     }
 }
 

@@ -411,7 +411,8 @@ static void load_process(fr_loader *loader)
     loader->counts_hold = !trace->window.end_ns;
     FR_PUSH(loader->summaries, (fr_process_summary){.has_pause = trace->window.end_ns});
     loader->past_head = false;
-    loader->before_init = trace->source->mpi && !trace->window.begin_ns &&
+    loader->before_init = trace->source->mpi && trace->source->has.real_machine &&
+                          !trace->window.begin_ns &&
                           (trace->source->has.all_mpi_calls ||
                            fr_index_find(&trace->source->names, "MPI_Init", 8) != FR_NONE);
     loader->file_calls = loader->other_calls = 0;

@@ -12,7 +12,8 @@ enum { FR_REAL_WAIT_NS = 2000 };
 bool fr_add_link(fr_loader *loader, uint32_t event, fr_dependency dependency, bool tentative);
 
 /* For a link that is about no message or collective. */
-static inline void fr_link(fr_loader *loader, uint32_t event, uint32_t source, fr_wait_kind kind)
+static inline void fr_link_events(fr_loader *loader, uint32_t event, uint32_t source,
+                                  fr_wait_kind kind)
 {
     fr_add_link(loader, event,
                 (fr_dependency){.source = source, .subject = FR_NONE, .kind = (uint8_t)kind},

@@ -89,10 +89,10 @@ static void start_task(pairing *in, const fr_sync_op *op)
             (fr_task){own ? own->created : FR_NONE, op->event, own && own->predecessors});
     if (!own)
         return;
-    fr_link(in->loader, op->event, own->created, FR_WAIT_TASKS);
+    fr_link_events(in->loader, op->event, own->created, FR_WAIT_TASKS);
     for (uint32_t at = own->predecessors; at; at = in->items.at[at - 1].next) {
-        fr_link(in->loader, op->event, in->tasks.at[in->items.at[at - 1].value].done,
-                FR_WAIT_TASKS);
+        fr_link_events(in->loader, op->event, in->tasks.at[in->items.at[at - 1].value].done,
+                       FR_WAIT_TASKS);
         in->trace->sums.task_dependencies++;
     }
 }
@@ -125,7 +125,7 @@ static void take_await(pairing *in, const fr_sync_op *op)
     if (op->what == FR_SYNC_CHILDREN)
         for (uint32_t at = fr_map_set(&in->children, op->key, 0); at;
              at = in->items.at[at - 1].next)
-            fr_link(in->loader, op->event, in->items.at[at - 1].value, FR_WAIT_TASKS);
+            fr_link_events(in->loader, op->event, in->items.at[at - 1].value, FR_WAIT_TASKS);
     if (op->what == FR_SYNC_SUBMIT && fr_pool_of(trace, op->event + 1)->class >= FR_CLASS_KERNEL)
         FR_PUSH(trace->device_work, (fr_work){op->event + 1, source, op->extra});
     if (op->what == FR_SYNC_TEAM) {
@@ -140,8 +140,8 @@ static void take_await(pairing *in, const fr_sync_op *op)
         return;
     if (op->what == FR_SYNC_THREAD || op->what == FR_SYNC_TEAM)
         tie_start(in, op->event, source);
-    fr_link(in->loader, op->event, source,
-            op->what >= FR_SYNC_SUBMIT ? FR_WAIT_DEVICE : kinds[op->what]);
+    fr_link_events(in->loader, op->event, source,
+                   op->what >= FR_SYNC_SUBMIT ? FR_WAIT_DEVICE : kinds[op->what]);
 }
 
 /* Whoever arrives after another has left is at the next barrier. */

@@ -46,7 +46,8 @@ bool fr_column_names_result(const fr_csv_column *column);
 static inline const char *fr_layout_cell(const fr_layout *layout, const fr_csv_row *row,
                                          const fr_csv_column *column)
 {
-    return fr_csv_cell(&layout->sheet, row, (size_t)(column - layout->columns.at));
+    const char *cell = fr_csv_cell(&layout->sheet, row, (size_t)(column - layout->columns.at));
+    return column->role == FR_COLUMN_VALUE && fr_cell_is_missing(cell) ? "" : cell;
 }
 
 #endif

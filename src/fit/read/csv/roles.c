@@ -50,7 +50,7 @@ static fr_csv_role guess_role(const fr_layout *layout, fr_csv_column *column)
     size_t filled = 0, numbers = 0;
     FR_EACH (row, layout->sheet.rows) {
         const char *cell = fr_layout_cell(layout, row, column);
-        filled += *cell != '\0';
+        filled += !fr_cell_is_missing(cell);
         numbers += *cell && resembles_number(cell);
     }
     bool is_numeric = 2 * numbers >= filled,
