@@ -18,7 +18,7 @@ load ../support/common
         has "$output" "$text"
         ((status == 1 || status == 2))
     done <<EOF
-machine huge|4 MB or less
+machine huge|over 4.00 MB
 machine deep.json|deep.json:1:
 fit huge|larger than 256 MB
 fit /dev/zero|larger than 256 MB

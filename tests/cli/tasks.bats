@@ -43,8 +43,8 @@ counts() {
 @test "the runtime works with MPICH too" {
     if grep -q ^FORERUN_SANITIZE:BOOL=ON "$BUILD/CMakeCache.txt"; then skip "it has a build of its own"; fi
     mpicc.mpich -D_GNU_SOURCE -I "$ROOT/src" -I "$ROOT/include" "$ROOT"/src/tasks/runtime/*.c \
-        "$ROOT"/src/base/{error,containers/map,memory,noise,text/{quantity,text,units}}.c "$ROOT/tests/tasks/stress.c" \
-        -lm -lpthread -o stress
+        "$ROOT"/src/base/{error,containers/map,memory,noise,system/save,text/{quantity,text,units}}.c \
+        "$ROOT/tests/tasks/stress.c" -lm -lpthread -o stress
     run -0 mpiexec.mpich -n 3 ./stress 7 1 workers=1
     counts '.tasks == 481'
     run -1 ./stress 1 1 device=opencl transport=none
