@@ -279,7 +279,7 @@ void fr_print_result(fr_describer *describe, const void *subject, bool as_json, 
         fr_result_make(describe, subject, (fr_medium){as_json, !as_json, false, top});
     if (as_json) {
         json_dumpf(result->json, out,
-                   JSON_INDENT(1) | JSON_REAL_PRECISION(result->has_all_digits ? 17 : 14));
+                   JSON_INDENT(1) | JSON_REAL_PRECISION(result->has_all_digits ? 17U : 14U));
         fputc('\n', out);
     } else {
         fr_print_blocks(result, out);

@@ -20,8 +20,8 @@ load ../support/common
     done <<EOF
 machine huge|over 4.00 MB
 machine deep.json|deep.json:1:
-fit huge|larger than 256 MB
-fit /dev/zero|larger than 256 MB
+fit huge|over 256 MB
+fit /dev/zero|over 256 MB
 fit deep.json|nested over 2048 deep
 fit times.csv --formula $(head -c 2000 /dev/zero | tr '\0' '(')|more than 1000 characters
 report tau|profile.0.0.0:1:

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <iconv.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -31,8 +32,10 @@ bool fr_text_set_encoding(const char *name)
 static int unpack(const char *path, size_t most_bytes, bytes *raw, fr_error *err)
 {
     gzFile file = strcmp(path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
-    int status = Z_ERRNO;
-    for (int got = file != NULL; got > 0 && raw->count <= most_bytes;) {
+    int status = file ? Z_OK : Z_ERRNO;
+    struct stat about;
+    bool is_too_large = file && stat(path, &about) == 0 && (size_t)about.st_size > most_bytes;
+    for (int got = file != NULL; got > 0 && !is_too_large; is_too_large = raw->count > most_bytes) {
         FR_RESERVE(*raw, raw->count + STEP_BYTES + 1);
         got = gzread(file, raw->at + raw->count, STEP_BYTES);
         raw->count += got > 0 ? (size_t)got : 0;
@@ -43,7 +46,7 @@ static int unpack(const char *path, size_t most_bytes, bytes *raw, fr_error *err
     gzclose(file);
     if (status == Z_ERRNO)
         return fr_fail(err, "cannot read %s: %s; check the path", path, strerror(failure));
-    if (raw->count > most_bytes)
+    if (is_too_large)
         return fr_fail(
             err, "%s holds over %s of text; take a part of it, or check that it is the right file",
             path, fr_show_bytes((double)most_bytes).text);
