@@ -12,7 +12,7 @@
 TEST(a_pattern_stars_only_the_numbers_that_differ)
 {
     assert_text(fr_pattern_merge("/run7/dump.9.h5", "/run7/dump.10.h5"), "/run7/dump.*.h5");
-    assert_text(fr_pattern_merge("/p*/0.5/U", "/p12/0.25/U"), "/p*/0.*/U");
+    assert_text(fr_pattern_merge("/p*/0.5/U", "/p12/0.25/U"), "/p*/*/U");
     assert_text(fr_pattern_widen("/run7/dump.9.h5", 0), "/run7/dump.*.h5");
     assert_text(fr_pattern_widen("/run7/core.123", 0), "/run7/core.*");
     assert_text(fr_pattern_widen("/run7/", 1), "/run7/*");
@@ -26,6 +26,42 @@ static char *random_path(const char *alphabet, size_t longest)
     for (size_t i = 1 + random_below(longest); i; i--)
         path[i] = alphabet[random_below(strlen(alphabet))];
     return path;
+}
+
+TEST(a_number_with_a_fraction_or_an_exponent_is_one_number)
+{
+    static const char *const times[] = {"0", "0.5", "0.0001", "1e-05", "2.5e+03", "1E-05", "-180"};
+    for (size_t i = 0; i < FR_COUNT(times); i++) {
+        FR_AUTO char *path = fr_format("/run7/%s/U", times[i]);
+        assert_text(fr_pattern_skeleton(path), "/run*/*/U");
+        assert_text(fr_pattern_merge(path, "/run7/3/U"), "/run7/*/U");
+        assert_text(fr_pattern_merge("/run7/3/U", path), "/run7/*/U");
+        assert_text(fr_pattern_merge(path, path), path);
+        assert_text(fr_pattern_widen(path, 2), "/run*/*/*");
+    }
+    assert_text(fr_pattern_merge("/t=0.25/u_1e-05.vtk", "/t=1/u_0.5.vtk"), "/t=*/u_*.vtk");
+}
+
+TEST(dots_between_fields_and_before_extensions_stay)
+{
+    assert_text(fr_pattern_merge("/a.1.2", "/a.1.3"), "/a.1.*");
+    assert_text(fr_pattern_merge("/1.2.3/x", "/1.2.4/x"), "/1.2.*/x");
+    assert_text(fr_pattern_merge("/file1.h5", "/file2.h5"), "/file*.h5");
+    assert_text(fr_pattern_merge("/part1.7z", "/part2.7z"), "/part*.7z");
+    assert_text(fr_pattern_merge("/step-1", "/step-2"), "/step-*");
+}
+
+TEST(a_merged_pattern_has_the_skeleton_of_its_paths)
+{
+    for (int i = 0; i < 200000; i++) {
+        FR_AUTO char *path = random_path("e/..--+0011*", 12), *other = fr_copy_text(path);
+        for (char *at = other; (at = strchr(at, '1')); at++)
+            *at = random_below(2) ? '1' : '2';
+        FR_AUTO char *skeleton = fr_pattern_skeleton(path), *merged = fr_pattern_merge(path, other);
+        assert_text(fr_pattern_skeleton(merged), skeleton);
+        assert_text(fr_pattern_skeleton(skeleton), skeleton);
+        assert_text(fr_pattern_merge(path, skeleton), skeleton);
+    }
 }
 
 TEST(any_number_of_paths_fits_into_a_bounded_table)

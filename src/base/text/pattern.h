@@ -3,7 +3,7 @@
 #define FR_BASE_TEXT_PATTERN_H
 #include "base/containers/index.h"
 
-/* The path with a star for each run of digits and stars. The caller frees it. */
+/* The path with a star for each number: 7, 0.5 or 1e-05. The caller frees it. */
 char *fr_pattern_skeleton(const char *path);
 /* Of two paths or patterns with one skeleton: stars where they differ. The caller frees it. */
 char *fr_pattern_merge(const char *a, const char *b);
