@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text/text.h"
+#include "trace/read/wrappers.h"
 
 static const char *module_of(const fr_source *source, uint32_t place)
 {
@@ -78,6 +79,8 @@ uint32_t fr_source_add_call(fr_source *source, uint32_t callee, fr_class class,
         site.library = name_library(source, stack[first - 1], stack[first]);
     while (first < count && is_binding(source, stack[first]))
         first++;
+    if (fr_is_mpi_class(class))
+        first += fr_count_wrappers(source, stack + first, count - first);
     while (first < count && site.frame_count < FR_MAX_FRAMES)
         site.frames[site.frame_count++] = stack[first++];
     return fr_source_add_site(source, &site);
