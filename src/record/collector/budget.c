@@ -12,7 +12,11 @@
  * so only the next few slices to be deleted get files of their own. By the time that thinning
  * reaches the rest, they cover a small part of the job. */
 enum { PERIODS_PER_DOUBLING = 16, SLICES_AHEAD = 4 };
-#define SHORTEST_PERIOD_NS (INT64_C(1) << 30)
+/* A job of a second or less needs windows too. So periods start short, and grow fast until they
+ * have the usual length. */
+enum { EARLY_PERIODS_PER_DOUBLING = 2 };
+#define SHORTEST_PERIOD_NS (INT64_C(1) << 26)
+#define USUAL_PERIOD_NS (INT64_C(1) << 30)
 #define TAIL_NS (3 * FR_SECOND)
 #define PEERS_EVERY_NS (2 * FR_SECOND)
 #define LARGEST_HEAD_BYTES 64e6
@@ -53,7 +57,9 @@ static double share_bytes(const fr_budget *budget)
 uint32_t fr_budget_slice_at(const fr_budget *budget, int64_t wall_ns, int64_t *left_ns)
 {
     int64_t age_ns = fr_max(wall_ns - budget->origin_ns, 0), period_ns = SHORTEST_PERIOD_NS;
-    while (period_ns <= age_ns / 2 / PERIODS_PER_DOUBLING)
+    while (period_ns <=
+           age_ns / 2 /
+               (period_ns < USUAL_PERIOD_NS ? EARLY_PERIODS_PER_DOUBLING : PERIODS_PER_DOUBLING))
         period_ns *= 2;
     int64_t phase_ns = age_ns % period_ns;
     uint32_t slice = 0;

@@ -1,6 +1,7 @@
 /* Storms of calls that move no data. Fix: a thread asks about each path once, does not search for
  * what is not there, and keeps what it had in very many small files in one. */
 #include <errno.h>
+#include <math.h>
 
 #include "explain/findings/files/search.h"
 
@@ -36,6 +37,15 @@ static void conclude(fr_finding *candidate, const fr_file_case *found)
     candidate->evidence.count = (double)found->marks.count;
 }
 
+/* In a thinned run, a file of a large pattern stands for those that were used unseen. */
+static double files_like(const fr_trace *trace, const fr_file_access *access)
+{
+    const fr_file_pattern *pattern =
+        fr_file_pattern_at(trace, fr_pattern_of_file(trace, access->op.file));
+    return fmin(fr_access_weight(trace, access),
+                ceil((double)pattern->file_count / (double)fr_process_count(trace)));
+}
+
 /* By process: under FR_NONE, how many files it uses; under a file, that it waited for it to appear.
  * Such polling would take as long if it were free. */
 static fr_tally survey_processes(const fr_trace *trace)
@@ -49,7 +59,7 @@ static fr_tally survey_processes(const fr_trace *trace)
             op->action == FR_FILE_LOOKUP ||
             (op->action == FR_FILE_OPEN && !(op->flags & (FR_FILE_TRUNCATE | FR_FILE_APPEND)));
         if (!op->error && (!state->seen || !fr_is_one_file(trace, access)))
-            fr_tally_add(&found, access->process, FR_NONE, 1);
+            fr_tally_add(&found, access->process, FR_NONE, files_like(trace, access));
         if (asks && !op->error && state->misses >= LEAST_POLLS && fr_is_one_file(trace, access))
             fr_tally_add(&found, access->process, op->file, 1);
         state->seen = op->error ? state->seen : op->action != FR_FILE_REMOVE;

@@ -12,9 +12,9 @@ enum {
 enum { JUMPS, STRIDES, BYTES };
 
 typedef struct {
-    uint64_t begin, end, bytes, requests, jumps, strides;
+    uint64_t begin, end;
     uint8_t action; /* of most of the jumps */
-    double ns;
+    double ns, bytes, requests, jumps; /* also for the stretches that thinning has dropped */
 } file_state;
 
 static const fr_fault jumps = {
@@ -45,22 +45,22 @@ static bool takes_part(const fr_file_access *access)
 static void measure(const fr_search *search, file_state *state, const fr_file_access *access)
 {
     const fr_file_op *op = &access->op;
-    state->ns += (double)fr_access_ns(search, access);
+    double weight = fr_access_weight(search->trace, access);
+    state->ns += weight * (double)fr_access_ns(search, access);
     if (op->action == FR_FILE_SEEK)
         return;
     state->begin = !state->end || op->offset < state->begin ? op->offset : state->begin;
     state->end = op->offset + op->bytes > state->end ? op->offset + op->bytes : state->end;
-    state->bytes += op->bytes;
-    state->requests += access->is_call || op->flags & FR_FILE_JUMP;
-    state->jumps += !!(op->flags & FR_FILE_JUMP);
-    state->strides += !!(op->flags & FR_FILE_STRIDE);
+    state->bytes += weight * (double)op->bytes;
+    state->requests += access->is_call || op->flags & FR_FILE_JUMP ? weight : 0;
+    state->jumps += op->flags & FR_FILE_JUMP ? weight : 0;
     state->action = state->action == FR_FILE_WRITE ? FR_FILE_WRITE : op->action;
 }
 
 /* Going over the same few places is a fault of another kind. */
 static bool jumps_about(const file_state *state)
 {
-    uint64_t span = state->end - state->begin;
+    double span = (double)(state->end - state->begin);
     return state->jumps >= LEAST_JUMPS && 2 * state->jumps >= state->requests &&
            state->bytes / state->jumps < LARGEST_REQUEST_BYTES &&
            span / LEAST_PLACES >= state->bytes / state->jumps &&

@@ -57,7 +57,7 @@ void fr_find_reopens(fr_search *search)
     FR_SCOPED(fr_tally) opens = {0};
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));)
         if (access->is_call && access->op.action == FR_FILE_OPEN && !access->op.error)
-            fr_tally_add(&opens, access->process, access->op.file, 1);
+            fr_tally_add(&opens, access->process, access->op.file, fr_access_weight(trace, access));
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
         const fr_file_op *op = &access->op;
         if (op->error || op->flags & FR_FILE_INNER || !fr_is_one_file(trace, access) ||

@@ -1,6 +1,8 @@
 /* The same bytes, read again while the file has not changed. Fixes: a process keeps them in memory;
  * ranks that all need them read a share each, and exchange them. */
 
+#include <math.h>
+
 #include "explain/findings/files/search.h"
 
 /* Reading ahead and reading a header twice stay below this factor. */
@@ -39,11 +41,27 @@ static double distinct_bytes(const timed_access *reads, size_t count)
     return bytes;
 }
 
+/* The windows of a thinned run show only some of the passes over a file. So the reads that they
+ * stand for are compared with the whole stretch that they span. The reads are in order of offsets.
+ */
+static double needed_share(const fr_trace *trace, const timed_access *reads, size_t count)
+{
+    double all = 0, end = 0;
+    for (const timed_access *read = reads; read < reads + count; read++) {
+        const fr_file_op *op = &read->access->op;
+        all += fr_access_weight(trace, read->access) * (double)op->bytes;
+        end = fmax(end, (double)(op->offset + op->bytes));
+    }
+    return (end - (double)reads->access->op.offset) / all;
+}
+
 static void mark_reads(fr_file_search *in, const timed_access *reads, size_t count, double all,
                        double distinct, bool exchanged)
 {
     if (all < REDUNDANT * distinct || all <= 0)
         return;
+    if (!exchanged && fr_is_thinned(in->search->trace))
+        distinct = fmin(distinct, all * needed_share(in->search->trace, reads, count));
     fr_file_case *found = NULL;
     for (const timed_access *read = reads; read < reads + count; read++) {
         double exchange_ns = exchanged ? (double)read->access->op.moved / FR_EXCHANGE_BYTES_PER_NS *

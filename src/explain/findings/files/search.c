@@ -36,6 +36,15 @@ int64_t fr_access_ns(const fr_search *search, const fr_file_access *access)
                : ns;
 }
 
+/* Amounts are compared with the traced time. In a thinned run the job's start and end are too large
+ * a part of that, so an access counts as much as it does in the whole run. */
+static double scale_of(const fr_trace *trace, const fr_file_access *access)
+{
+    return fr_is_thinned(trace) ? fr_access_weight(trace, access) * (double)fr_traced_ns(trace) /
+                                      (double)fr_runtime_ns(trace)
+                                : 1;
+}
+
 static void survey_access(const fr_trace *trace, const fr_file_access *access,
                           fr_file_survey *survey)
 {
@@ -102,8 +111,9 @@ fr_file_survey *fr_file_survey_make(const fr_trace *trace)
         pattern_use *use = &uses[fr_pattern_of_file(trace, access->op.file)];
         uint32_t thread = fr_pool_of(trace, access->event)->location + 1;
         use->thread = !use->thread || use->thread == thread ? thread : FR_NONE;
-        use->ns += (double)fr_own_ns(trace, access->event);
-        total_ns += (double)fr_own_ns(trace, access->event);
+        double ns = scale_of(trace, access) * (double)fr_own_ns(trace, access->event);
+        use->ns += ns;
+        total_ns += ns;
     }
     find_major_patterns(uses, fr_file_pattern_count(trace),
                         MAJOR_PATTERN *
@@ -202,13 +212,14 @@ static double apply_marks(const fr_file_search *in, fr_finding *candidate, fr_fi
         fr_involve(candidate, fr_trace_process(search->trace, access->process)->rank);
         fr_tally_add(savings, 0, access->site, (double)ns);
         fr_tally_add(savings, 1, access->op.file, (double)ns);
+        double scale = scale_of(search->trace, access);
         process_ns =
             (mark > found->marks.at && mark[-1].access->process == access->process ? process_ns
                                                                                    : 0) +
-            (double)(ns + recording_ns);
+            scale * (double)(ns + recording_ns);
         most_ns = fmax(most_ns, process_ns);
-        total_ns += (double)(ns + recording_ns);
-        kept_ns += (double)mark->kept_ns;
+        total_ns += scale * (double)(ns + recording_ns);
+        kept_ns += scale * (double)mark->kept_ns;
         found->count += fr_is_transfer(&access->op) ? access->count : 0;
         found->bytes += access->op.flags & (FR_FILE_MPI | FR_FILE_BUFFERED) ? access->op.bytes
                                                                             : access->op.moved;
@@ -267,10 +278,18 @@ static void finish_case(const fr_file_search *in, fr_finding *candidate, fr_file
     }
 }
 
+static bool has_enough_marks(const fr_file_search *in, const fr_file_case *found)
+{
+    double calls = 0;
+    FR_EACH (mark, found->marks)
+        calls += fr_access_weight(in->search->trace, mark->access);
+    return calls > 0 && calls >= (double)in->least_marks;
+}
+
 void fr_file_search_finish(fr_file_search *in, fr_file_concluder *conclude)
 {
     for (size_t i = 0; i < in->cases.count; i++) {
-        if (in->cases.at[i].marks.count && in->cases.at[i].marks.count >= in->least_marks)
+        if (has_enough_marks(in, &in->cases.at[i]))
             finish_case(in, &in->search->candidates.at[in->search->first + i], &in->cases.at[i],
                         conclude);
         free(in->cases.at[i].marks.at);

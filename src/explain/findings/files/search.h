@@ -88,6 +88,13 @@ void fr_file_states_free(fr_file_states *states);
 /* Steps through the accesses that have events: start from NULL, and stop at NULL. */
 const fr_file_access *fr_next_access(const fr_trace *trace, const fr_file_access *access);
 
+/* How many like it an access with an event stands for. That is 1, except in a thinned run. */
+static inline double fr_access_weight(const fr_trace *trace, const fr_file_access *access)
+{
+    double weight = fr_pool_of(trace, access->event)->weight;
+    return weight > 1 ? weight : 1;
+}
+
 static inline bool fr_is_one_file(const fr_trace *trace, const fr_file_access *access)
 {
     return !fr_trace_source(trace)->files.at[access->op.file].is_pattern;

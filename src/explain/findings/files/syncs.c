@@ -12,7 +12,7 @@ enum { BY_CALL, BY_MODE };
 typedef struct {
     const fr_file_access *last;
     uint64_t last_bytes, bytes; /* written before that one, and since */
-    int64_t kept_ns; /* when the latest that stays was made */
+    int64_t since_kept_ns; /* from the latest sync that stays to `last` */
 } file_state;
 
 static const fr_fault syncs = {
@@ -30,33 +30,77 @@ static void conclude_syncs(fr_finding *candidate, const fr_file_case *found)
     candidate->evidence.is_special = found->variant == BY_MODE;
 }
 
+static uint64_t written_bytes(const fr_file_op *op)
+{
+    return op->action == FR_FILE_WRITE && !(op->flags & FR_FILE_MPI) ? op->bytes : 0;
+}
+
+static bool is_sync(const fr_file_op *op)
+{
+    return !op->error && !(op->flags & FR_FILE_ASYNC) &&
+           (op->action == FR_FILE_SYNC ||
+            (op->action == FR_FILE_WRITE && op->flags & FR_FILE_SYNCHRONOUS));
+}
+
+/* Of a thinned run after its head, by process and pattern. These are exact. */
+typedef struct {
+    fr_tally syncs, bytes;
+} sync_totals;
+
+static sync_totals sum_totals(const fr_trace *trace)
+{
+    sync_totals totals = {0};
+    FR_EACH (access, fr_file_accesses(trace)) {
+        if (access->coverage != FR_TOTAL)
+            continue;
+        uint32_t pattern = fr_pattern_of_file(trace, access->op.file);
+        fr_tally_add(&totals.syncs, access->process, pattern,
+                     is_sync(&access->op) ? (double)access->count : 0);
+        fr_tally_add(&totals.bytes, access->process, pattern, (double)written_bytes(&access->op));
+    }
+    return totals;
+}
+
 void fr_find_syncs(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     fr_file_search in = {.search = search, .least_marks = LEAST_CALLS};
     FR_SCOPED(fr_file_states) states = {.size = sizeof(file_state)};
+    sync_totals totals = sum_totals(trace);
+    uint32_t passed = 0, window = 0; /* the latest event, and the first after a dropped stretch */
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
         const fr_file_op *op = &access->op;
-        file_state *state =
-            fr_file_state(&states, trace, access, fr_pattern_of_file(trace, op->file));
-        state->bytes += op->action == FR_FILE_WRITE && !(op->flags & FR_FILE_MPI) ? op->bytes : 0;
-        if (!access->is_call || op->error || op->flags & FR_FILE_ASYNC ||
-            (op->action != FR_FILE_SYNC &&
-             !(op->action == FR_FILE_WRITE && op->flags & FR_FILE_SYNCHRONOUS)))
+        uint32_t pattern = fr_pattern_of_file(trace, op->file);
+        file_state *state = fr_file_state(&states, trace, access, pattern);
+        state->bytes += written_bytes(op);
+        if (!access->is_call || !is_sync(op))
             continue;
-        int64_t now_ns = fr_enter_ns(trace, access->event);
+        for (; fr_is_thinned(trace) && passed <= access->event; passed++)
+            window = fr_is_dropped(trace, passed) ? passed : window;
+        int64_t since_last_ns =
+            state->last ? fr_enter_ns(trace, access->event) - fr_enter_ns(trace, state->last->event)
+                        : FR_SECOND;
+        /* The sync before this one may have been dropped, so the means stand in for it. */
+        double total = fr_tally_get(&totals.syncs, access->process, pattern);
+        if (total > 0 && window > (state->last ? state->last->event : 0)) {
+            since_last_ns = (int64_t)((double)fr_runtime_ns(trace) / total);
+            state->bytes =
+                (uint64_t)(fr_tally_get(&totals.bytes, access->process, pattern) / total);
+        }
         unsigned variant = op->action == FR_FILE_SYNC ? BY_CALL : BY_MODE;
-        if (state->last && now_ns - state->kept_ns < FR_SECOND &&
-            state->last_bytes < FR_BUFFER_BYTES)
+        bool last_goes = state->last && state->since_kept_ns + since_last_ns < FR_SECOND &&
+                         state->last_bytes < FR_BUFFER_BYTES;
+        if (last_goes)
             fr_file_mark_access(&in, variant, state->last,
                                 (double)(state->last_bytes * DEVICE_NS_PER_BYTE));
-        else
-            state->kept_ns = now_ns;
         fr_file_case *found = fr_file_case_for(&in, variant, access);
         found->sums[0]++;
         found->sums[1] += (double)state->bytes;
-        *state = (file_state){access, state->bytes, 0, state->kept_ns};
+        *state = (file_state){access, state->bytes, 0,
+                              last_goes ? state->since_kept_ns + since_last_ns : 0};
     }
+    fr_tally_free(&totals.syncs);
+    fr_tally_free(&totals.bytes);
     fr_file_search_finish(&in, conclude_syncs);
 }
 
