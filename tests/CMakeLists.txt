@@ -5,7 +5,7 @@ if(NOT cmocka_INCLUDE_DIR OR NOT cmocka_LIBRARY)
   return()
 endif()
 
-add_library(fuzz-targets STATIC fuzz/targets.c fuzz/runs.c)
+add_library(fuzz-targets STATIC fuzz/targets.c fuzz/runs.c fuzz/advice.c)
 target_include_directories(fuzz-targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(fuzz-targets PUBLIC fr_cli $<TARGET_NAME_IF_EXISTS:cholesky-shape>)
 target_compile_definitions(fuzz-targets PUBLIC FR_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"

@@ -181,15 +181,22 @@ static bool command_line(const char *folder, char *text, size_t size)
 }
 
 const fuzz_target fuzz_targets[] = {
-    {"run", fuzz_run_payloads}, {"run-file", fuzz_run_file},
-    {"tau", tau_profile},       {"measurements", measurements},
-    {"machine", machine_file},  {"accounting", accounting_log},
-    {"cluster", batch_cluster}, {"slowdowns", slowdowns},
+    {"run", fuzz_run_payloads},
+    {"run-file", fuzz_run_file},
+    {"tau", tau_profile},
+    {"measurements", measurements},
+    {"machine", machine_file},
+    {"accounting", accounting_log},
+    {"cluster", batch_cluster},
+    {"slowdowns", slowdowns},
 #ifdef FR_HAVE_MATRICES
     {"matrix", matrix_market},
 #endif
-    {"option", option_value},   {"system", system_text},
-    {"command", command_line},  {0},
+    {"option", option_value},
+    {"system", system_text},
+    {"command", command_line},
+    {"advice", fuzz_advice},
+    {0},
 };
 
 bool fuzz_run(const fuzz_target *target, const char *folder, const uint8_t *data, size_t size)

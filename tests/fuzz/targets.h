@@ -32,4 +32,7 @@ bool fuzz_run_file(const char *folder, char *text, size_t size);
 /* Analyses, shows and replays whatever the path holds. */
 bool fuzz_use_source(const char *path);
 
+/* advice.c. An input is a site's table. */
+bool fuzz_advice(const char *folder, char *text, size_t size);
+
 #endif
