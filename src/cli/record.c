@@ -13,6 +13,7 @@
 #include "format/host.h"
 #include "format/record.h"
 #include "record/launch/accounting.h"
+#include "record/launch/allocation.h"
 #include "record/launch/child.h"
 #include "record/launch/environment.h"
 #include "record/launch/hosts.h"
@@ -73,6 +74,8 @@ static void describe_job(void *context, fr_bytes *records)
     }
     if (fr_batch_job_id())
         fr_record_put(records, FR_RECORD_BATCH_JOB, FR_NOTHING, FR_TEXTS(fr_batch_job_id()));
+    if (fr_batch_job_id() && fr_allocated_cpus())
+        fr_record_put(records, FR_RECORD_ALLOCATION, FR_NUMBERS(fr_allocated_cpus()), FR_NOTHING);
     for (size_t i = 0; i < job->request->noise.count; i++) {
         FR_AUTO char *note = fr_format("Noise was injected: interruptions of %s.",
                                        fr_show_noise_source(&job->request->noise.sources[i]).text);

@@ -1,6 +1,7 @@
 #include "cli/report.h"
 
 #include "base/text/quantity.h"
+#include "explain/job/job.h"
 #include "explain/report/page/page.h"
 #include "trace/read/run.h"
 
@@ -27,6 +28,7 @@ enum {
     DISTRIBUTED,
     CACHE,
     LIBRARY,
+    ENCODING,
     JSON
 };
 enum { USUAL_TOP = 15 };
@@ -51,7 +53,7 @@ static const fr_option options[] = {
     [TOP] = {"top", 0, "N", "Show N rows of each table; 15 by default."},
     [WINDOW] = {"window", 0, "FROM:TO",
                 "Look only at that stretch since the start, such as 10s:20s."},
-    [STEP] = {"step", 0, "N", FR_STEP_HELP},
+    [STEP] = {"step", 0, "N", "Look only at that one of the steps that the report lists. `other` takes all processes outside MPI."},
     [HTML] = {"html", 0, "FILE",
               "Also write an interactive report, with a timeline, as one file of at most 10 MB."},
     [FORCE] = {"force", 0, NULL, FR_FORCE_HELP},
@@ -63,6 +65,7 @@ static const fr_option options[] = {
                "With --distributed: how much of the trace a rank keeps at hand, such as 4GB."},
     [LIBRARY] = {"mpi-library", 0, "FILE",
                  "With --distributed: the launcher's libmpi.so, if it is not found."},
+    [ENCODING] = FR_ENCODING_OPTION,
     [JSON] = {"json", 0, NULL, "Print JSON."},
     {0},
 };
@@ -109,9 +112,20 @@ int fr_report_read(const fr_arguments *arguments, fr_report_request *wanted)
     return 0;
 }
 
-int fr_report_present(const fr_report *report, const fr_report_request *wanted)
+int fr_report_prepare(fr_report_request *wanted)
+{
+    fr_error err;
+    wanted->advice = fr_advice_load(&err);
+    if (!wanted->advice)
+        fr_say("%s", err.text);
+    return wanted->advice && fr_html_check(wanted->output.html) == 0 ? 0 : FR_EXIT_ERROR;
+}
+
+int fr_report_present(fr_report *report, const fr_report_request *wanted)
 {
     uint32_t step = wanted->selection.step;
+    bool is_whole = !step && !wanted->selection.window.end_ns;
+    report->job = fr_job_make(report, (fr_job_request){is_whole ? wanted->path : NULL, wanted->advice});
     FR_AUTO char *path = fr_quote_path(wanted->path),
                  *again = step == FR_OTHER_STEP ? fr_format("%s --step other", path)
                           : step                ? fr_format("%s --step %u", path, step)
@@ -126,17 +140,14 @@ int fr_report_present(const fr_report *report, const fr_report_request *wanted)
                : 0;
 }
 
-int fr_report_alone(const fr_report_request *wanted)
+int fr_report_alone(fr_report_request *wanted)
 {
-    if (fr_html_check(wanted->output.html) != 0)
-        return FR_EXIT_ERROR;
-    fr_trace *trace = fr_load_run(wanted->path, wanted->selection);
-    if (!trace)
-        return FR_EXIT_ERROR;
-    fr_report *report = fr_report_make(trace);
-    int status = fr_report_present(report, wanted);
+    fr_trace *trace = fr_report_prepare(wanted) == 0 ? fr_load_run(wanted->path, wanted->selection) : NULL;
+    fr_report *report = trace ? fr_report_make_with(trace, fr_replay_here) : NULL;
+    int status = report ? fr_report_present(report, wanted) : FR_EXIT_ERROR;
     fr_report_free(report);
     fr_trace_free(trace);
+    fr_advice_free(wanted->advice);
     return status;
 }
 

@@ -20,5 +20,7 @@ void fr_add_activity_colours(fr_fields out);
 
 /* notes.c: what limits the trust in any figure of the trace. */
 void fr_note_trace(fr_sentences notes, const fr_trace *trace);
+/* For a command that looks at one MPI job of a run. */
+void fr_note_step(fr_sentences notes, const fr_source *source);
 
 #endif

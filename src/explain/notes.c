@@ -2,10 +2,6 @@
 
 #include "explain/fields.h"
 
-/* Starting and ending a command takes this long and a quarter of its runtime at most, unless it ran
- * something that was not recorded. */
-#define USUAL_LAUNCH_NS (200 * FR_MS)
-#define USUAL_LAUNCH_SHARE 0.25
 /* Fewer lost samples move no function's share by a point. */
 #define NOTABLE_LOST_SAMPLES 0.01
 
@@ -49,12 +45,6 @@ void fr_note_trace(fr_sentences notes, const fr_trace *trace)
         fr_sentence(notes, "%s", fr_name(source, *note));
     if (source->command_ns && source->exit_status)
         fr_sentence(notes, "The command exited with status %u.", source->exit_status);
-    if (!source->mpi && source->step_count <= 1 && !window.end_ns &&
-        (double)(source->command_ns - USUAL_LAUNCH_NS) > (1 + USUAL_LAUNCH_SHARE) * runtime_ns)
-        fr_sentence(notes,
-                    "The command ran for %s. The rest went to shells, or to programs that cannot "
-                    "be recorded, such as static ones.",
-                    fr_show_time((double)source->command_ns).text);
     note_losses(notes, fr_trace_sums(trace));
     if (window.end_ns)
         fr_sentence(notes, "This covers only the %s from %s after the start.",
@@ -72,4 +62,11 @@ void fr_note_trace(fr_sentences notes, const fr_trace *trace)
                            "only as well as their wall clocks.");
     if (source->has.host_clocks)
         note_sampling(notes, source);
+}
+
+void fr_note_step(fr_sentences notes, const fr_source *source)
+{
+    if (source->mpi && source->step_count > 1)
+        fr_sentence(notes, "The run holds %u MPI jobs. This is number %u, %s; choose another with --step.",
+                    source->step_count, source->step, fr_name(source, source->processes.at->program));
 }

@@ -30,6 +30,14 @@ static int64_t own_ns(const fr_trace *trace, const fr_replay *replay, uint32_t e
                : 0;
 }
 
+/* A step is stored as its complement. */
+static fr_future without_recording(const fr_trace *trace, const fr_replay *replay, uint32_t event,
+                                   fr_future step)
+{
+    int64_t calls = fr_is_file_class(fr_pool_of(trace, event - 1)->class) ? FR_FILE_CALL_COST : 1;
+    return ~fr_max(~step - calls * replay->call_cost_ns, 0);
+}
+
 static int64_t *make_steps(const fr_trace *trace, const fr_replay *replay)
 {
     size_t count = fr_event_count(trace), slab = replay->fix_count ? count / SLABS + 1 : 1024;
@@ -45,6 +53,8 @@ static int64_t *make_steps(const fr_trace *trace, const fr_replay *replay)
                 fr_step_to(trace, event, own_ns(trace, replay, event - 1) + steps_ns[event],
                            fr_burst_ns(trace, event) + bursts_ns[event - first]);
     }
+    for (uint32_t event = 1; event < count && replay->call_cost_ns; event++)
+        steps_ns[event] = without_recording(trace, replay, event, steps_ns[event]);
     free(bursts_ns);
     return steps_ns;
 }

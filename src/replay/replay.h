@@ -5,13 +5,14 @@
 #include "replay/edits.h"
 #include "trace/trace.h"
 
-enum { FR_MOST_FIXES = 32 };
+enum { FR_MOST_FIXES = 48 };
 
 typedef struct {
     /* Where two change one dependency, the later counts. They are borrowed. */
     fr_edits fixes[FR_MOST_FIXES];
     uint32_t fix_count;
     bool is_ideal; /* transfers are instant; it has no fixes */
+    int64_t call_cost_ns; /* of recording a call, which is taken out */
 } fr_replay;
 
 typedef struct {

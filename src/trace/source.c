@@ -47,7 +47,8 @@ void fr_source_free(fr_source *source)
     FR_FREE(source->metrics.at, source->given_times.at, source->region_places.entries,
             source->helpers.at, source->files.at, source->hosts.at, source->expected_hosts.at,
             source->processes.at, source->parameters.at, source->notes.at, source->gaps.at,
-            source->words.at, source->builds.entries, source->scope_groups.at, source);
+            source->words.at, source->builds.entries, source->scope_groups.at,
+            source->outline.steps.at, source);
 }
 
 uint32_t fr_source_add_name(fr_source *source, const char *text)
@@ -186,4 +187,12 @@ void fr_source_add_helper(fr_source *source, fr_process helper)
     helper.helper_before = parent->helper_before;
     FR_PUSH(source->helpers, helper);
     parent->helper_before = (uint32_t)source->helpers.count;
+}
+
+fr_label fr_setting(const fr_source *source, const fr_process *process, const char *name)
+{
+    fr_label start = fr_label_of(" %s=", name);
+    const char *found = strstr(fr_name(source, process->settings), start.text),
+               *value = found ? found + strlen(start.text) : "";
+    return fr_label_of("%.*s", (int)strcspn(value, " "), value);
 }

@@ -6,6 +6,7 @@
 #include "base/containers/index.h"
 #include "base/containers/map.h"
 #include "base/system/progress.h"
+#include "base/text/units.h"
 #include "format/event.h"
 #include "format/load.h"
 #include "format/names.h"
@@ -53,6 +54,7 @@ typedef FR_VEC(fr_cpu) fr_cpus;
 typedef struct {
     uint32_t name, process_count;
     double collector_cpu_ns;
+    double other_steps_ns; /* the CPU time there of the run's other processes, during these */
     fr_series load, energy;
     uint32_t energy_kinds; /* a bit for each fr_energy_counter that is measured */
     uint32_t sensors; /* a name: which they are, or why there are none */
@@ -76,10 +78,13 @@ enum { FR_MAX_FILES = 1 << 18 };
 typedef struct {
     uint32_t host, rank, pid;
     uint32_t program; /* a name */
+    uint32_t step; /* of the outline, from 1; 0 without one */
+    uint32_t settings; /* a name: those of its variables that were stored, see fr_setting */
     fr_sampler sampler;
     double call_cost_ns, sample_cost_ns;
     uint64_t peak_bytes; /* 0 if not measured */
     uint32_t cpus; /* a name: those that it may use */
+    bool is_parent; /* of any process of the run */
     uint32_t parent; /* the process among these that started it, or FR_NONE */
     uint32_t
         helper_before; /* + 1: of a process its last helper, of a helper its parent's previous */
@@ -111,6 +116,28 @@ typedef struct {
     uint32_t function, frame;
     double ns;
 } fr_given_time;
+
+/* A program that the command ran: an MPI job, or the processes of one executable without MPI that
+ * began between the same two MPI jobs. */
+typedef struct {
+    uint32_t program; /* a name */
+    uint32_t ranks; /* 0 without MPI */
+    uint32_t process_count;
+    uint32_t launched; /* how many processes the launcher said that it started, or 0 */
+    bool is_copy; /* a job of one rank, which a launcher has started with others like it */
+    bool is_alike; /* on each host, its processes have one command line and folder */
+    int64_t begin_ns, end_ns;
+    double cpu_ns;
+} fr_step;
+
+/* The whole of a recorded command, of which a source has one part. Other sources have no steps. */
+typedef struct {
+    FR_VEC(fr_step) steps; /* the MPI jobs in order of their start, and then the others so */
+    int64_t begin_ns, end_ns;
+    int64_t date_ns; /* the wall-clock time of its start, or 0 */
+    uint32_t allocated_cpus; /* by the batch system, or 0 */
+    uint32_t cpus, cores; /* of the hosts that it used; 0 if unknown */
+} fr_outline;
 
 /* What a source can tell. Its reader declares this, and other code asks this, never which tool or
  * format the source came from. */
@@ -161,7 +188,9 @@ struct fr_source {
     fr_index file_paths; /* as the kernel has them, and so not printable */
     FR_VEC(fr_file) files;
     uint32_t rank_count; /* of the job; more than the processes if some were not recorded */
-    uint32_t step, step_count; /* which of the run's MPI jobs this is, from 1 */
+    uint32_t step; /* which of the outline's steps this is, from 1 */
+    uint32_t step_count; /* the run's MPI jobs, and at least 1 */
+    fr_outline outline;
     FR_VEC(fr_parameter) parameters;
     fr_ids notes; /* names: what the reader of a report must know */
     fr_ids gaps; /* those of the notes that say which part of the job was not recorded */
@@ -245,6 +274,9 @@ static inline const fr_frame *fr_frame_at(const fr_source *source, uint32_t fram
 {
     return fr_index_key(&source->frames, frame);
 }
+
+/* The value of one of the stored variables of the process's environment; "" if it is not set. */
+fr_label fr_setting(const fr_source *source, const fr_process *process, const char *name);
 
 /* Points at the ranks of a scope, and returns their number: 0 if it is unknown. */
 uint32_t fr_source_members(const fr_source *source, uint64_t scope, const uint32_t **members);

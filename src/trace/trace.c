@@ -50,6 +50,14 @@ fr_off_cpu fr_off_cpu_of(const fr_trace *trace, uint32_t event)
                : (fr_off_cpu){0};
 }
 
+int64_t fr_core_wait_ns(const fr_trace *trace, uint32_t event)
+{
+    size_t i = FR_FIRST_WHERE(k, 0, trace->core_waits.count, trace->core_waits.at[k].event >= event);
+    return i < trace->core_waits.count && trace->core_waits.at[i].event == event
+               ? trace->core_waits.at[i].ns
+               : 0;
+}
+
 uint32_t fr_top_place(const fr_trace *trace, const fr_pool *pool)
 {
     const fr_share *top = NULL;

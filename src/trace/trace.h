@@ -11,6 +11,9 @@
 #include "trace/source.h"
 
 enum { FR_MAX_EVENTS = 1 << 30, FR_SMALL_BYTES = 2048 };
+/* What recording a file call costs, in plain calls, as bench/write-cost.sh and bench/call-cost.sh
+ * compare them. */
+enum { FR_FILE_CALL_COST = 3 };
 
 typedef struct {
     int64_t enter, leave;
@@ -58,6 +61,13 @@ typedef struct {
     int64_t preempted_ns, blocked_ns; /* in the burst */
     int64_t call_preempted_ns; /* in the call, or in those just before it */
 } fr_off_cpu;
+
+/* The part of a call's own time in which its thread, or one that it needed, had lost its core. */
+typedef struct {
+    uint32_t event;
+    uint32_t cause; /* the call of that thread */
+    int64_t ns;
+} fr_core_wait;
 
 /* A stretch that a thread spent on one CPU. */
 typedef struct {
@@ -136,6 +146,7 @@ typedef enum {
     FR_WAIT_THREAD,
     FR_WAIT_RUNTIME, /* the last of them: what starting, waking and scheduling take */
     FR_WAIT_DEVICE,
+    FR_WAIT_CORE, /* see fr_core_wait */
     FR_WAIT_STUCK, /* in a call that never returned */
     FR_WAIT_INIT, /* counted as start-up */
     FR_WAIT_KIND_COUNT
@@ -259,6 +270,7 @@ typedef struct {
     X(fr_file_access, file_access, file_accesses, /* by process, thread and time */ \
       APPEND(EVENT(row->event))) \
     X(fr_delay, delay, delays, DERIVED) \
+    X(fr_core_wait, core_wait, core_waits, DERIVED) /* by event */ \
     X(fr_share, share, shares, DERIVED) \
     X(fr_chain, chain, chains, DERIVED) \
     X(uint32_t, first_chain, first_chains, DERIVED) \
@@ -463,6 +475,8 @@ uint32_t fr_find_event(const fr_trace *trace, const fr_location *location, int64
 const fr_off_cpu *fr_off_cpu_from(const fr_trace *trace, uint32_t event);
 /* All zeros if the event has none. */
 fr_off_cpu fr_off_cpu_of(const fr_trace *trace, uint32_t event);
+/* The event's part of the core waits, or 0. */
+int64_t fr_core_wait_ns(const fr_trace *trace, uint32_t event);
 /* The place with the largest share of the pool. */
 uint32_t fr_top_place(const fr_trace *trace, const fr_pool *pool);
 

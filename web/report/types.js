@@ -55,6 +55,8 @@
  * @property {boolean} isThinned
  * @property {number} hiddenThreads
  * @property {number} leavesLeftOut
+ * @property {{kind: string, finding: number}[]} verdict The first screen's findings, each with its
+ *   position in `findings`, or -1 if the timeline cannot show it.
  * @property {Finding[]} findings
  * @property {FunctionRow[]} functions
  * @property {number} functionCount

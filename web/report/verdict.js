@@ -7,21 +7,26 @@ import { chosenFinding, goToFinding } from "forerun/report/view.js";
 
 /**
  * @param {import("forerun/parts/result.js").Cell[]} cells
- * @param {number} index
+ * @param {number} position
  */
-function findingButton(cells, index) {
-  const finding = report.findings[index];
+function findingButton(cells, position) {
+  const { kind, finding: index } = report.verdict[position];
   const [time, share, ...sentences] = cells.map(textOf);
-  const element = make(
-    "button",
-    { class: "finding", click: () => goToFinding(index) },
+  const parts = [
     make(
       "span",
       { class: "saving" },
       make("b", {}, share),
       make("span", { class: "muted small" }, time),
     ),
-    make("span", {}, make("span", { class: "chip" }, finding.kind), " ", sentences.join(" ")),
+    make("span", {}, make("span", { class: "chip" }, kind), " ", sentences.join(" ")),
+  ];
+  if (index < 0) return make("div", { class: "finding" }, parts);
+  const finding = report.findings[index];
+  const element = make(
+    "button",
+    { class: "finding", click: () => goToFinding(index) },
+    parts,
     make("span", { class: "link small" }, "Show →"),
   );
   state.watch(["finding"], () =>

@@ -15,9 +15,9 @@ void __wrap_free(void *items)
         __real_free(items);
 }
 
-static int report_together(fr_peers world, const fr_report_request *wanted)
+static int report_together(fr_peers world, fr_report_request *wanted)
 {
-    if (fr_peers_most(world, !world.rank && fr_html_check(wanted->output.html) != 0) > 0)
+    if (fr_peers_most(world, !world.rank && fr_report_prepare(wanted) != 0) > 0)
         return FR_EXIT_ERROR;
     fr_error err = {""};
     fr_session_request request = {wanted->path, wanted->selection.step, wanted->selection.window,
@@ -43,7 +43,7 @@ static int run(const fr_arguments *arguments)
     if (fr_report_read(arguments, &wanted) != 0)
         return FR_EXIT_USAGE;
     fr_error err;
-    fr_peers world;
+    fr_peers world = {0};
     int status = FR_EXIT_ERROR;
     fr_tune_memory();
     /* Waiting ranks give way by themselves. */
@@ -52,6 +52,8 @@ static int run(const fr_arguments *arguments)
         fr_say("%s", err.text);
     else
         status = world.size > 1 ? report_together(world, &wanted) : fr_report_alone(&wanted);
+    if (world.size > 1)
+        fr_advice_free(wanted.advice);
     status = fr_finish_output(status);
     fr_peers_close();
     return status;

@@ -54,6 +54,7 @@ static void pass_replay(handover *in, fr_trace *trace, fr_replay *replay)
 #define PASS_ARRAY(type, one, all, joining) PASS_ALL(trace->all);
     FR_TRACE_ARRAYS(PASS_ARRAY)
     PASS(replay->is_ideal);
+    PASS(replay->call_cost_ns);
     PASS(replay->fix_count);
     for (size_t i = 0; i < replay->fix_count; i++)
         pass_table(in, &replay->fixes[i].rows);

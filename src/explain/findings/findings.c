@@ -1,53 +1,54 @@
-#include <string.h>
-
 #include "explain/findings/files/search.h"
 
 /* Starting threads, and the recorder with them, can take this long, and is no fault. */
 #define LEAST_THREAD_FAULT_NS (5 * FR_MS)
-/* Each priced candidate costs a replay. Runs of one job differ by about 2%, so a smaller saving
- * could not be confirmed. */
-enum { MOST_PRICED = 20, LEAST_PERCENT = 2, LEAST_FURTHER_PERCENT = 1 };
 
-/* The first five move work about, in this order, since none must count the same work again. The
+/* The first few move work about, in this order, since none must count the same work again. The
  * others only read, and are a job each. */
-enum { WORK_FINDERS = 5 };
+enum { WORK_FINDERS = 8 };
 enum { MPI = 1, FILES = 2, TEAMS = 4, THREADS = 8, DEVICES = 16 };
 static const struct {
     const char *kind;
     void (*find)(fr_search *search);
     unsigned needs;
+    fr_standing standing;
 } finders[] = {
-    {"imbalance", fr_find_thread_imbalance, TEAMS},
-    {"serial-io", fr_find_serial_io, MPI | FILES},
-    {"serial", fr_find_serial, MPI},
-    {"imbalance", fr_find_imbalance, MPI},
-    {"serial", fr_find_idle_teams, TEAMS},
-    {"serialised", fr_find_serialised, MPI},
-    {"serialised", fr_find_turns, MPI},
-    {"late-receiver", fr_find_late_receivers, MPI},
-    {"small-messages", fr_find_small_messages, MPI},
-    {"small-messages", fr_find_small_calls, MPI},
-    {"shared-core", fr_find_shared_cores, 0},
-    {"shared-core", fr_find_surplus_threads, THREADS},
-    {"lock", fr_find_contention, THREADS},
-    {"small-regions", fr_find_small_regions, TEAMS},
-    {"small-tasks", fr_find_small_tasks, TEAMS},
-    {"device-idle", fr_find_idle_devices, DEVICES},
-    {"copy-overlap", fr_find_exposed_copies, DEVICES},
-    {"reopen", fr_find_reopens, FILES},
-    {"small-io", fr_find_small_io, FILES},
-    {"small-io", fr_find_small_mpi_io, MPI | FILES},
-    {"sync", fr_find_syncs, FILES},
-    {"flush", fr_find_flushes, FILES},
-    {"metadata", fr_find_metadata_storms, FILES},
-    {"reread", fr_find_rereads, FILES},
-    {"shared-read", fr_find_shared_reads, MPI | FILES},
-    {"random-io", fr_find_random_io, FILES},
-    {"independent-io", fr_find_independent_io, MPI | FILES},
+    {"imbalance", fr_find_thread_imbalance, .needs = TEAMS},
+    {"serial-io", fr_find_serial_io, .needs = MPI | FILES},
+    {"output", fr_find_output, 0, FR_GENERAL_FAULT},
+    {"master", fr_find_farm_faults, .needs = MPI},
+    {"idle-role", fr_find_idle_roles, .needs = MPI},
+    {"serial", fr_find_serial, .needs = MPI},
+    {"imbalance", fr_find_imbalance, .needs = MPI},
+    {"serial", fr_find_idle_teams, .needs = TEAMS},
+    {"serial", fr_find_work_outside_mpi, .needs = MPI},
+    {"pipeline", fr_find_pipelines, .needs = MPI},
+    {"barrier", fr_find_needless_barriers, MPI, FR_OTHER_REMEDY},
+    {"serialised", fr_find_serialised, .needs = MPI},
+    {"serialised", fr_find_turns, .needs = MPI},
+    {"late-receiver", fr_find_late_receivers, .needs = MPI},
+    {"small-messages", fr_find_small_messages, .needs = MPI},
+    {"small-messages", fr_find_small_calls, .needs = MPI},
+    {"shared-core", fr_find_preemption, 0, FR_CONDITION},
+    {"shared-core", fr_find_surplus_threads, THREADS, FR_CONDITION},
+    {"lock", fr_find_contention, .needs = THREADS},
+    {"small-regions", fr_find_small_regions, .needs = TEAMS},
+    {"small-tasks", fr_find_small_tasks, .needs = TEAMS},
+    {"device-idle", fr_find_idle_devices, .needs = DEVICES},
+    {"copy-overlap", fr_find_exposed_copies, .needs = DEVICES},
+    {"reopen", fr_find_reopens, .needs = FILES},
+    {"small-io", fr_find_small_io, .needs = FILES},
+    {"small-io", fr_find_small_mpi_io, .needs = MPI | FILES},
+    {"sync", fr_find_syncs, .needs = FILES},
+    {"flush", fr_find_flushes, .needs = FILES},
+    {"metadata", fr_find_metadata_storms, .needs = FILES},
+    {"reread", fr_find_rereads, .needs = FILES},
+    {"shared-read", fr_find_shared_reads, .needs = MPI | FILES},
+    {"random-io", fr_find_random_io, .needs = FILES},
+    {"independent-io", fr_find_independent_io, .needs = MPI | FILES},
 };
 
 enum { JOBS = FR_COUNT(finders) - WORK_FINDERS + 1 };
-_Static_assert((int)MOST_PRICED <= (int)FR_MOST_FIXES, "a replay holds all fixes");
 
 struct fr_finders {
     const fr_trace *trace;
@@ -59,13 +60,21 @@ struct fr_finders {
 bool fr_is_promising(const fr_search *search, fr_finding *candidate)
 {
     fr_ids_make_set(&candidate->ranks);
-    return candidate->estimate_ns * 100 >= (double)fr_traced_ns(search->trace) * LEAST_PERCENT;
+    return candidate->estimate_ns >= FR_LEAST_SAVING * (double)fr_traced_ns(search->trace);
 }
 
-static void free_finding(fr_finding *finding)
+bool fr_may_add_up(const fr_search *search, fr_finding *candidate)
+{
+    enum { PIECES = 10 };
+    fr_ids_make_set(&candidate->ranks);
+    return candidate->estimate_ns * PIECES >= FR_LEAST_SAVING * (double)fr_traced_ns(search->trace);
+}
+
+void fr_finding_free(fr_finding *finding)
 {
     FR_FREE(finding->ranks.at, finding->path);
     fr_edits_free(&finding->fix);
+    fr_edits_free(&finding->further);
 }
 
 static void run_finders(fr_search *search, size_t first, size_t end)
@@ -79,13 +88,16 @@ static void run_finders(fr_search *search, size_t first, size_t end)
         if (!(finders[i].needs & ~present))
             finders[i].find(search);
         for (size_t k = search->first; k < search->candidates.count; k++) {
-            search->candidates.at[k].kind = finders[i].kind;
-            if (search->candidates.at[k].fault &&
-                (!(finders[i].needs & (TEAMS | THREADS)) ||
-                 search->candidates.at[k].estimate_ns > LEAST_THREAD_FAULT_NS))
-                search->candidates.at[kept++] = search->candidates.at[k];
+            fr_finding *candidate = &search->candidates.at[k];
+            candidate->kind = candidate->kind ? candidate->kind : finders[i].kind;
+            candidate->standing = finders[i].standing;
+            if (finders[i].needs & (TEAMS | THREADS) &&
+                candidate->estimate_ns <= LEAST_THREAD_FAULT_NS)
+                candidate->fault = NULL;
+            if (candidate->fault || candidate->standing == FR_CONDITION)
+                search->candidates.at[kept++] = *candidate;
             else
-                free_finding(&search->candidates.at[k]);
+                fr_finding_free(candidate);
         }
         search->candidates.count = kept;
         free(search->keys.entries);
@@ -134,15 +146,15 @@ void fr_finders_run(fr_finders *searching, size_t job)
         search->work_ns = measure_work(searching->trace);
     run_finders(search, job ? WORK_FINDERS + job - 1 : 0, WORK_FINDERS + job);
     fr_packed_free(&search->work_ns);
+    if (!job)
+        fr_merge_uneven_work(search);
 }
 
-/* Returns one search with all candidates, in the order of the finders. */
-static fr_search free_finders(fr_finders *searching)
+fr_finding_list fr_finders_finish(fr_finders *searching)
 {
-    fr_search all = {.trace = searching->trace};
+    fr_finding_list all = {0};
     for (fr_search *search = searching->searches; search < searching->searches + JOBS; search++) {
-        for (size_t i = 0; i < search->candidates.count; i++)
-            FR_PUSH(all.candidates, search->candidates.at[i]);
+        FR_PUSH_ALL(all, search->candidates.at, search->candidates.count);
         free(search->candidates.at);
     }
     if (searching->files) {
@@ -153,85 +165,9 @@ static fr_search free_finders(fr_finders *searching)
     return all;
 }
 
-FR_ORDERING(by_estimate, fr_finding, FR_DOWN(estimate_ns))
-
-static size_t position_of(const char *kind)
-{
-    size_t position = 0;
-    while (strcmp(finders[position].kind, kind) != 0)
-        position++;
-    return position;
-}
-
-static int by_saving(const void *a, const void *b)
-{
-    const fr_finding *x = a, *y = b;
-    return x->saving_ns != y->saving_ns ? FR_ORDER(y->saving_ns, x->saving_ns)
-                                        : FR_ORDER(position_of(x->kind), position_of(y->kind));
-}
-
-/* One fault can look like several. A candidate is kept only if it still saves something once the
- * larger ones are fixed. */
-static void choose(const fr_trace *trace, fr_replay_runner *run, fr_finding *candidate,
-                   fr_findings *findings)
-{
-    int64_t baseline_ns = fr_runtime_ns(trace);
-    if (candidate->saving_ns < baseline_ns / 100 * LEAST_PERCENT ||
-        candidate->saving_ns <= (candidate->path ? FR_LEAST_FILE_SAVING_NS : 0)) {
-        free_finding(candidate);
-        return;
-    }
-    int64_t combined_ns = candidate->saving_ns;
-    if (findings->list.count) {
-        fr_replay all = {{candidate->fix}, 1, false};
-        for (size_t i = findings->list.count; i--;)
-            all.fixes[all.fix_count++] = findings->list.at[i].fix;
-        fr_replay_result result;
-        run(trace, &all, 1, &result);
-        combined_ns = baseline_ns - result.runtime_ns;
-    }
-    if (combined_ns - findings->combined_saving_ns < baseline_ns / 100 * LEAST_FURTHER_PERCENT) {
-        free_finding(candidate);
-        return;
-    }
-    findings->combined_saving_ns = combined_ns;
-    FR_PUSH(findings->list, *candidate);
-}
-
-static void price(fr_search *search, fr_replay_runner *run, fr_replay_result *ideal)
-{
-    size_t count = (size_t)fr_min((int64_t)search->candidates.count, MOST_PRICED);
-    FR_AUTO fr_replay *replays = FR_NEW(fr_replay, count + 1);
-    fr_replay_result results[MOST_PRICED + 1];
-    for (size_t i = 0; i < count; i++)
-        replays[i] = (fr_replay){{search->candidates.at[i].fix}, 1, false};
-    replays[count].is_ideal = true;
-    run(search->trace, replays, count + (ideal != NULL), results);
-    for (size_t i = 0; i < count; i++)
-        search->candidates.at[i].saving_ns = fr_runtime_ns(search->trace) - results[i].runtime_ns;
-    if (ideal)
-        *ideal = results[count];
-}
-
-fr_findings fr_findings_price(fr_finders *searching, fr_replay_runner *run, fr_replay_result *ideal)
-{
-    fr_search search = free_finders(searching);
-    FR_SORT(search.candidates, by_estimate);
-    price(&search, run, ideal);
-    FR_SORT(search.candidates, by_saving);
-    fr_findings findings = {0};
-    for (size_t i = 0; i < search.candidates.count; i++) {
-        fr_source_show(fr_trace_source(search.trace), "combining the fixes",
-                       (double)i / (double)search.candidates.count);
-        choose(search.trace, run, &search.candidates.at[i], &findings);
-    }
-    free(search.candidates.at);
-    return findings;
-}
-
 void fr_findings_free(fr_findings *findings)
 {
     FR_EACH (each, findings->list)
-        free_finding(each);
+        fr_finding_free(each);
     free(findings->list.at);
 }

@@ -4,8 +4,6 @@
 
 #include "explain/findings/uneven.h"
 
-/* A role with less work than this, against the busiest one, coordinates and is meant to idle. */
-#define WORKING_ROLE 0.2
 /* With less work than this, too few samples tell the roles apart. */
 #define KNOWN_ROLE_NS 2e7
 /* A rank is heavy throughout if it has this share of the surplus that it could have had, and others
@@ -32,7 +30,7 @@ typedef struct {
     bool of_threads; /* the members of a round are threads of one process */
 } balancing;
 
-static const fr_fault steady_imbalance = {
+const fr_fault fr_steady_imbalance = {
     .symptom =
         "{ranks} spend{one_rank?s|} {over_mean} the mean in {work}; the rest wait in {waits_in}.",
     .remedies = {{FR_CHANGE_CODE, "Spread that work evenly."}}};
@@ -213,9 +211,9 @@ static bool merge_working_roles(const fr_search *search, uint32_t *roles)
         most_ns = fmax(most_ns, work_ns[role]);
     }
     for (size_t role = 0; role < count; role++)
-        working += work_ns[role] > fmax(WORKING_ROLE * most_ns, KNOWN_ROLE_NS);
+        working += work_ns[role] > fmax(FR_WORKING_ROLE * most_ns, KNOWN_ROLE_NS);
     for (size_t process = 0; process < count; process++)
-        roles[process] = work_ns[roles[process]] > WORKING_ROLE * most_ns ? 0 : FR_NONE;
+        roles[process] = work_ns[roles[process]] > FR_WORKING_ROLE * most_ns ? 0 : FR_NONE;
     FR_FREE(work_ns, sizes);
     return working > 1;
 }
@@ -250,7 +248,7 @@ static void conclude(const balancing *in, uint32_t id)
 {
     bool is_steady = name_ranks(in, id);
     in->search->candidates.at[id].fault = gather_evidence(in, id)->between_roles ? &uneven_roles
-                                          : is_steady                            ? &steady_imbalance
+                                          : is_steady                            ? &fr_steady_imbalance
                                                       : &moving_imbalance;
 }
 
@@ -315,26 +313,6 @@ static bool all_take_part(const fr_trace *trace, const fr_rounds *rounds)
     return used * fr_process_count(trace) == rounds->stretches.count;
 }
 
-/* Where serial work explained only part of a rank's excess in a function, the two are one fault. */
-static void absorb_serial(fr_search *search, fr_finding *candidate)
-{
-    const fr_source *source = fr_trace_source(search->trace);
-    for (fr_finding *serial = search->candidates.at; serial < search->candidates.at + search->first;
-         serial++) {
-        if (strcmp(serial->kind, "serial") != 0 || candidate->ranks.count != 1 ||
-            candidate->ranks.at[0] != serial->ranks.at[0] ||
-            candidate->estimate_ns < serial->estimate_ns / NEGLIGIBLE_PART ||
-            fr_place_at(source, serial->place)->function !=
-                fr_place_at(source, candidate->place)->function)
-            continue;
-        for (size_t i = 0; i < fr_edit_count(&serial->fix); i++)
-            fr_edits_add(&candidate->fix, fr_edit_at(&serial->fix, i));
-        candidate->estimate_ns += serial->estimate_ns;
-        fr_edits_free(&serial->fix);
-        serial->estimate_ns = 0;
-    }
-}
-
 void fr_find_imbalance(fr_search *search)
 {
     const fr_trace *trace = search->trace;
@@ -354,11 +332,8 @@ void fr_find_imbalance(fr_search *search)
     if (merge_working_roles(search, roles))
         even_out(&in, &rounds, roles, true);
     free(rounds.stretches.at);
-    for (size_t id = search->first; id < search->first + in.culprits.count; id++) {
-        if (!fr_is_promising(search, &search->candidates.at[id]))
-            continue;
-        conclude(&in, (uint32_t)id);
-        absorb_serial(search, &search->candidates.at[id]);
-    }
+    for (size_t id = search->first; id < search->first + in.culprits.count; id++)
+        if (fr_may_add_up(search, &search->candidates.at[id]))
+            conclude(&in, (uint32_t)id);
     end_balancing(&in);
 }

@@ -2,18 +2,20 @@
 #include "explain/findings/search.h"
 
 typedef struct {
-    fr_tally senders, receivers, waited; /* by candidate: sites, sites, and whether it was posted */
+    /* By candidate: sites, sites, whether the receive was posted, and whether the send blocked. */
+    fr_tally senders, receivers, waited, blocked;
 } evidence;
 
+/* A sender that does not block is special. */
 static const fr_fault late_receive = {
     .symptom = "{ranks} wait{one_rank?s|} in {call} until the receiver reaches {waits_in}.",
-    .remedies = {{FR_CHANGE_CODE, "Send with MPI_Isend and wait for it only when the buffer is "
-                                  "needed again, or receive earlier."}}};
+    .remedies = {{FR_CHANGE_CODE, "{special?Wait for the send|Send with MPI_Isend and wait for it} "
+                                  "only when the buffer is needed again, or receive earlier."}}};
 static const fr_fault no_progress = {
     .symptom = "{ranks} wait{one_rank?s|} in {call} until the receiver reaches {waits_in}. The "
                "receive is posted, but this MPI moves the data only inside a call.",
-    .remedies = {{FR_CHANGE_CODE, "Have the receiver call MPI_Test while it works, or send with "
-                                  "MPI_Isend and wait for it later."}}};
+    .remedies = {{FR_CHANGE_CODE, "Have the receiver call MPI_Test while it works, or {special?wait "
+                                  "for the send|send with MPI_Isend and wait for it} later."}}};
 
 static void free_send(fr_search *search, evidence *found, uint32_t event, uint32_t index)
 {
@@ -31,6 +33,7 @@ static void free_send(fr_search *search, evidence *found, uint32_t event, uint32
     fr_involve(candidate, message.from);
     fr_tally_add(&found->senders, id, fr_pool_of(trace, event)->site, waited_ns);
     fr_tally_add(&found->receivers, id, fr_pool_of(trace, dependency.source)->site, waited_ns);
+    fr_tally_add(&found->blocked, id, message.send == message.sent, waited_ns);
     fr_tally_add(&found->waited, id,
                  fr_enter_ns(trace, message.post) - fr_enter_ns(trace, event) <
                      (int64_t)waited_ns / 2,
@@ -42,6 +45,7 @@ static void conclude(const fr_search *search, const evidence *found, uint32_t id
     fr_finding *candidate = &search->candidates.at[id];
     bool is_posted = fr_tally_largest(&found->waited, id)->column;
     candidate->fault = is_posted ? &no_progress : &late_receive;
+    candidate->evidence.is_special = !fr_tally_largest(&found->blocked, id)->column;
     candidate->evidence.wait_site = fr_top_site(&found->receivers, id);
     fr_blame_call(search->trace, candidate, fr_top_site(&found->senders, id));
 }
@@ -69,4 +73,5 @@ void fr_find_late_receivers(fr_search *search)
     fr_tally_free(&found.senders);
     fr_tally_free(&found.receivers);
     fr_tally_free(&found.waited);
+    fr_tally_free(&found.blocked);
 }

@@ -16,6 +16,9 @@ fr_rounds fr_rounds_by_messages(const fr_trace *trace);
 /* A round ends at a collective that all ranks wait in. */
 fr_rounds fr_rounds_by_collectives(const fr_trace *trace);
 
+/* A role with less work than this, against the busiest one, coordinates or idles. */
+#define FR_WORKING_ROLE 0.2
+
 /* For each process, a number that it shares with those that do the same kind of work: they have a
  * major function, or their busiest call site, in common. The caller frees it. */
 uint32_t *fr_find_roles(const fr_trace *trace);

@@ -23,6 +23,19 @@ void fr_fix(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t va
         fr_edits_add(&candidate->fix, (fr_edit){kind, index, value});
 }
 
+void fr_fix_further(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t value)
+{
+    if (value)
+        fr_edits_add(&candidate->further, (fr_edit){kind, index, value});
+}
+
+void fr_release_call(const fr_trace *trace, fr_finding *candidate, uint32_t event)
+{
+    for (uint32_t d = fr_first_dependency(trace, event); d < fr_first_dependency(trace, event + 1);
+         d++)
+        fr_fix(candidate, FR_EDIT_SOURCE, d, FR_NONE);
+}
+
 void fr_add_work(fr_search *search, uint32_t event, int64_t ns)
 {
     fr_packed_set(&search->work_ns, 1, event, &(int64_t){fr_work_ns(search, event) + ns});
@@ -44,7 +57,7 @@ int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t event)
 {
     const fr_process *process = &fr_trace_source(search->trace)
                                      ->processes.at[fr_location_of(search->trace, event)->process];
-    return fr_min(fr_burst_ns(search->trace, event), (int64_t)(2 * process->call_cost_ns));
+    return fr_min(fr_burst_ns(search->trace, event), (int64_t)process->call_cost_ns);
 }
 
 /* The call that the process waits in at that time, or FR_NONE. */

@@ -17,7 +17,7 @@ typedef struct {
     /* For each event: its burst without preemption, as the fixes so far would leave it. Finders
      * that run beside those have no such table, and get the plain bursts. */
     fr_packed work_ns;
-    FR_VEC(fr_finding) candidates;
+    fr_finding_list candidates;
     fr_map keys; /* of the running finder's candidates */
     size_t first; /* where those begin */
 } fr_search;
@@ -38,7 +38,12 @@ void fr_find_late_receivers(fr_search *search);
 void fr_find_small_messages(fr_search *search);
 void fr_find_small_calls(fr_search *search);
 void fr_find_turns(fr_search *search);
-void fr_find_shared_cores(fr_search *search);
+void fr_find_pipelines(fr_search *search);
+void fr_find_needless_barriers(fr_search *search);
+void fr_find_farm_faults(fr_search *search);
+void fr_find_idle_roles(fr_search *search);
+void fr_find_work_outside_mpi(fr_search *search);
+void fr_find_preemption(fr_search *search);
 void fr_find_surplus_threads(fr_search *search);
 void fr_find_idle_devices(fr_search *search);
 void fr_find_exposed_copies(fr_search *search);
@@ -50,6 +55,7 @@ void fr_find_small_regions(fr_search *search);
 void fr_find_small_tasks(fr_search *search);
 /* In files/. */
 void fr_find_serial_io(fr_search *search);
+void fr_find_output(fr_search *search);
 void fr_find_reopens(fr_search *search);
 void fr_find_small_io(fr_search *search);
 void fr_find_small_mpi_io(fr_search *search);
@@ -61,14 +67,25 @@ void fr_find_shared_reads(fr_search *search);
 void fr_find_random_io(fr_search *search);
 void fr_find_independent_io(fr_search *search);
 
+/* merging.c: makes one candidate of the serial and uneven work that has the same heavy ranks. */
+void fr_merge_uneven_work(fr_search *search);
+/* files/serial_io.c: lets a finding of serial writes say what less output would save. */
+void fr_add_output_remedy(fr_finding *finding, const fr_finding *output);
+
 /* The position of the running finder's candidate for `key`, which is added if it is new. */
 uint32_t fr_candidate_for(fr_search *search, uint64_t key, uint32_t place);
 void fr_fix(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t value);
+/* The same among the further edits. */
+void fr_fix_further(fr_finding *candidate, fr_edit_kind kind, uint32_t index, int64_t value);
+/* The event no longer waits for any other. */
+void fr_release_call(const fr_trace *trace, fr_finding *candidate, uint32_t event);
 /* Adds a rank, cheaply if it is the same as the last. */
 void fr_involve(fr_finding *candidate, uint32_t rank);
 /* Whether it could reach the least saving that is shown, and so needs its fault and evidence. Sorts
  * its ranks. */
 bool fr_is_promising(const fr_search *search, fr_finding *candidate);
+/* The same for one that may yet be merged with others. */
+bool fr_may_add_up(const fr_search *search, fr_finding *candidate);
 
 /* threads/teams.c */
 fr_teams *fr_teams_find(const fr_trace *trace);
@@ -80,7 +97,8 @@ fr_rounds fr_movable_team_rounds(const fr_search *search);
 /* A rank loses `ns` of its work at `event`, and so do the threads that work beside it there. */
 void fr_unload_team(fr_search *search, fr_finding *candidate, uint32_t event, int64_t ns);
 
-/* The part of the event's burst that goes if the call does: making it, and recording it. */
+/* The part of the event's burst that goes if the call does: making it, which takes about as long as
+ * recording it. */
 int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t event);
 /* The others may arrive a little after one rank's work has begun, and leave a little before it
  * ends. So whether they wait is asked this part of the work's length from its ends. */

@@ -1,5 +1,5 @@
 /* Work that one rank does while the others wait. Fix: it is spread over all of them. */
-#include "explain/findings/search.h"
+#include "explain/findings/uneven.h"
 
 /* Shorter work would cost as much to share as it takes. */
 enum { SHORTEST_NS = 5000 };
@@ -25,7 +25,7 @@ typedef struct {
     uint32_t place;
 } serial_part;
 
-static const fr_fault serial_work = {
+const fr_fault fr_serial_work = {
     .symptom = "{ranks} alone spends {time_s} in {work}, while the others wait in {waits_in}.",
     .remedies = {{FR_CHANGE_CODE,
                   "{special?Do it less often, let every rank do its part|Share that work "
@@ -158,7 +158,7 @@ static void conclude(fr_search *search, const evidence *found, uint32_t id)
     const fr_trace *trace = search->trace;
     fr_finding *candidate = &search->candidates.at[id];
     uint32_t pool = fr_tally_largest(&found->pools, id)->column, place = found->parts[pool].place;
-    candidate->fault = &serial_work;
+    candidate->fault = &fr_serial_work;
     candidate->evidence = (fr_evidence){.wait_site = fr_top_site(&found->wait_sites, id),
                                         .ns = candidate->estimate_ns,
                                         .is_special = place == FR_PLACE_BLOCKED};
@@ -180,7 +180,7 @@ void fr_find_serial(fr_search *search)
     for (size_t process = 0; process < fr_process_count(trace); process++)
         search_process(search, &found, process);
     for (size_t id = search->first; id < search->candidates.count; id++)
-        if (fr_is_promising(search, &search->candidates.at[id]))
+        if (fr_may_add_up(search, &search->candidates.at[id]))
             conclude(search, &found, (uint32_t)id);
     fr_tally_free(&owners.functions);
     fr_tally_free(&owners.spans);

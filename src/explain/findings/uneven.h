@@ -5,6 +5,9 @@
 #include "explain/findings/rounds.h"
 #include "explain/findings/search.h"
 
+/* The faults whose candidates merging.c joins. */
+extern const fr_fault fr_steady_imbalance, fr_serial_work;
+
 /* The ranks of one role in one round. */
 typedef struct {
     const uint32_t *members; /* positions among the rounds' stretches */

@@ -14,7 +14,7 @@ enum { LONGEST_PATH = 48 };
 #define FINE_RATIO 1.25
 
 /* Where the place is not the program's code, the call that follows stands in. */
-static char *describe_work(const fr_trace *trace, uint32_t place, uint32_t site)
+char *fr_describe_work(const fr_trace *trace, uint32_t place, uint32_t site)
 {
     const fr_source *source = fr_trace_source(trace);
     const char *function = fr_name(source, fr_place_at(source, place)->function),
@@ -80,6 +80,9 @@ static fr_value evidence_of(const fr_trace *trace, const fr_finding *finding, co
         {"times_over", fr_real(of->bytes / of->base, fr_show_factor)},
         {"cpu", fr_id(of->cpu)},
         {"cpus", fr_count(host->cpus)},
+        {"cpus_taken", fr_real(of->base / (double)fr_runtime_ns(trace), fr_show_factor)},
+        {"formatting_share", fr_part_of(of->base, of->ns)},
+        {"busy_share", fr_part_of(of->ns, of->base)},
         {"threads", fr_count(host->threads)},
         {"cpus_a_rank", fr_id(host->ranks ? host->cpus / host->ranks : FR_NONE)},
     };
@@ -91,9 +94,13 @@ static fr_value evidence_of(const fr_trace *trace, const fr_finding *finding, co
         return site == FR_NONE ? fr_string("MPI") : fr_owned(fr_describe_site(source, site));
     }
     if (IS("work"))
-        return fr_owned(describe_work(trace, of->work_place, of->work_site));
+        return fr_owned(fr_describe_work(trace, of->work_place, of->work_site));
     if (IS("files"))
         return fr_owned(describe_files(source, finding));
+    if (IS("phase"))
+        return fr_string(fr_name(source, fr_place_at(source, of->phase)->function));
+    if (IS("runtime") || IS("variable"))
+        return fr_string(IS("runtime") ? of->runtime : of->variable);
     assert(IS("host"));
     return fr_string(fr_name(source, source->hosts.at[of->host].name));
 }
@@ -109,23 +116,35 @@ static char *phrase_of(const fr_trace *trace, const fr_finding *finding, const c
         return fr_describe_place(source, finding->place);
     if (IS("binding"))
         return fr_binding_advice(trace, &finding->evidence.host_use);
+    if (IS("setting")) {
+        const fr_evidence *of = &finding->evidence;
+        fr_label value = fr_setting(source, fr_trace_process(trace, of->process), of->variable);
+        return fr_copy_text(*value.text ? value.text : "not set");
+    }
+    if (IS("most_saved") || IS("binary_saves"))
+        return fr_copy_text(fr_show_time(IS("most_saved") ? (double)finding->high_ns
+                                                          : (double)finding->saving_ns *
+                                                                finding->evidence.base /
+                                                                finding->evidence.ns)
+                                .text);
     return IS("ranks") ? fr_copy_text(ranks.text) : NULL;
 }
 
 static bool answer_of(const fr_finding *finding, const char *term)
 {
     const fr_evidence *of = &finding->evidence;
-    assert(IS("one_rank") || IS("one_file") || IS("once") || IS("writes") || IS("special"));
+    assert(fr_name_fits(term, "one_rank one_file one_cpu once writes special"));
     return IS("one_rank")   ? finding->ranks.count == 1
            : IS("one_file") ? !of->other_files
+           : IS("one_cpu")  ? of->host_use.cpus == 1
            : IS("once")     ? of->count == 1
            : IS("writes")   ? of->writes
                             : of->is_special;
 }
 
-/* With `evidence`, it also sets each value that it uses there. */
+/* With `evidence`, it also adds each value that it uses there. */
 static char *fill(const fr_trace *trace, const fr_finding *finding, const char *template,
-                  const fr_fields *evidence)
+                  fr_wording *evidence)
 {
     char *text, *copy = fr_copy_text(template), *rest = copy;
     size_t size;
@@ -144,7 +163,7 @@ static char *fill(const fr_trace *trace, const fr_finding *finding, const char *
             fr_value value = evidence_of(trace, finding, term);
             words = fr_value_text(value);
             if (evidence)
-                fr_set(*evidence, term, NULL, value);
+                fr_add_evidence(evidence, term, value);
             else
                 fr_value_free(value);
         }
@@ -157,33 +176,84 @@ static char *fill(const fr_trace *trace, const fr_finding *finding, const char *
     return text;
 }
 
-char *fr_finding_advice(const fr_trace *trace, const fr_finding *finding)
+fr_wording fr_word_finding(const fr_trace *trace, const fr_finding *finding)
 {
     const fr_fault *fault = finding->fault;
-    const char *further[] = {fault->remedies[0].text, fault->remedies[1].text, fault->assumption,
-                             finding->evidence.assumes_streaming
-                                 ? "The saving assumes that large requests would reach 1 GB/s."
-                                 : NULL};
-    char *text = fill(trace, finding, fault->symptom, NULL);
-    for (size_t i = 0; i < FR_COUNT(further); i++) {
-        if (!further[i])
-            continue;
-        FR_AUTO char *sentence = fill(trace, finding, further[i], NULL);
-        fr_append(&text, " ", "%s", sentence);
+    fr_wording wording = {0};
+    wording.symptom = fill(trace, finding, fault->symptom, &wording);
+    if (finding->evidence.phase) {
+        FR_AUTO char *phase =
+            fill(trace, finding, "The excess lies in several functions under {phase}.", &wording);
+        fr_append(&wording.symptom, " ", "%s", phase);
     }
+    for (size_t i = 0; i < FR_MOST_REMEDIES && fault->remedies[i].text; i++)
+        fr_add_remedy(&wording, fault->remedies[i].changes,
+                      fill(trace, finding, fault->remedies[i].text, NULL));
+    if (fault->assumption)
+        wording.assumptions = fill(trace, finding, fault->assumption, NULL);
+    if (finding->evidence.assumes_streaming)
+        fr_append(&wording.assumptions, " ",
+                  "The saving assumes that large requests would reach 1 GB/s.");
+    return wording;
+}
+
+void fr_wording_free(fr_wording *wording)
+{
+    FR_EACH (remedy, wording->remedies)
+        free(remedy->text);
+    FR_EACH (each, wording->evidence) {
+        free(each->term);
+        fr_value_free(each->value);
+    }
+    FR_FREE(wording->symptom, wording->remedies.at, wording->assumptions, wording->evidence.at);
+}
+
+void fr_add_remedy(fr_wording *wording, fr_change changes, char *text)
+{
+    size_t position = wording->remedies.count;
+    FR_EXTEND(wording->remedies, position + 1);
+    for (; position && wording->remedies.at[position - 1].changes > changes; position--)
+        wording->remedies.at[position] = wording->remedies.at[position - 1];
+    wording->remedies.at[position].changes = changes;
+    wording->remedies.at[position].text = text;
+}
+
+/* A borrowed text would not outlive its trace. */
+void fr_add_evidence(fr_wording *wording, const char *term, fr_value value)
+{
+    if (value.type == FR_VALUE_STRING && !value.owns_text)
+        value = fr_owned(fr_copy_text(value.text));
+    FR_PUSH(wording->evidence, (fr_worded_evidence){fr_copy_text(term), value});
+}
+
+char *fr_wording_text(const fr_wording *wording)
+{
+    char *text = fr_copy_text(wording->symptom);
+    FR_EACH (remedy, wording->remedies)
+        fr_append(&text, " ", "%s", remedy->text);
+    if (wording->assumptions)
+        fr_append(&text, " ", "%s", wording->assumptions);
     return text;
 }
 
-void fr_set_evidence(fr_fields out, const fr_trace *trace, const fr_finding *finding)
+char *fr_finding_advice(const fr_trace *trace, const fr_finding *finding)
 {
-    static const char *const changes[] = {"code", "job-script", "input", "build"};
+    FR_SCOPED(fr_wording) wording = fr_word_finding(trace, finding);
+    return fr_wording_text(&wording);
+}
+
+void fr_set_wording(fr_fields out, const fr_wording *wording)
+{
     fr_fields evidence = fr_add_group(out, "evidence");
-    free(fill(trace, finding, finding->fault->symptom, &evidence));
+    FR_EACH (each, wording->evidence) {
+        fr_value borrowed = each->value;
+        borrowed.owns_text = false;
+        fr_set(evidence, each->term, NULL, borrowed);
+    }
     fr_rows rows = fr_add_table(out, "remedies");
-    for (const fr_remedy *remedy = finding->fault->remedies;
-         remedy < finding->fault->remedies + FR_MOST_REMEDIES && remedy->text; remedy++) {
+    FR_EACH (remedy, wording->remedies) {
         fr_fields row = fr_add_row(&rows);
-        fr_set(row, "changes", NULL, fr_string(changes[remedy->changes]));
-        fr_set(row, "text", NULL, fr_owned(fill(trace, finding, remedy->text, NULL)));
+        fr_set(row, "changes", NULL, fr_string(fr_change_name(remedy->changes)));
+        fr_set(row, "text", NULL, fr_string(remedy->text));
     }
 }

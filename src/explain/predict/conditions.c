@@ -279,6 +279,7 @@ static void assume_of_trace(const fr_trace *trace, fr_sentences notes)
 void fr_add_assumptions(fr_sentences notes, const fr_predictions *results)
 {
     const fr_predictor *predictor = results->main.predictor;
+    fr_note_step(notes, fr_trace_source(predictor->trace));
     fr_note_trace(notes, predictor->trace);
     assume_of_trace(predictor->trace, notes);
     assume(&results->main, notes);

@@ -5,6 +5,7 @@
 
 #include "machine/kernels.h"
 #include "replay/changes/cores.h"
+#include "replay/changes/farms.h"
 #include "replay/network/cycles.h"
 #include "replay/network/estimate.h"
 #include "replay/network/flows.h"
@@ -219,6 +220,9 @@ int fr_predict(fr_predictor *predictor, fr_scenario *scenario, fr_prediction *re
         return -1;
     fr_replay_setting setting = {fr_graph_new(predictor->trace), .noise = result->noise};
     int status = change_graph(setting.graph, scenario, result, err);
+    /* Another network times the recorded messages, so there the tasks keep their workers. */
+    if (status == 0 && !result->cluster)
+        fr_deal_anew(setting.graph);
     fr_protocols protocols = {0};
     if (status == 0 && result->cluster) {
         protocols = fr_change_protocols(setting.graph, predictor->was_rendezvous,

@@ -1,6 +1,7 @@
 /* What the job was: its command, size, hosts and allocation. */
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/text/text.h"
 #include "explain/report/results.h"
@@ -32,22 +33,56 @@ static const char *describe_binding(const fr_report *report)
                                          : "ranks bound in groups";
 }
 
+/* In UTC for programs, and in local time for people. Empty if it is unknown. */
+static fr_label date_of(const fr_source *source, bool for_people)
+{
+    fr_label label = {""};
+    struct tm parts;
+    time_t seconds = source->outline.date_ns / FR_SECOND;
+    if (seconds && source->has.real_machine &&
+        (for_people ? localtime_r : gmtime_r)(&seconds, &parts))
+        strftime(label.text, sizeof label.text, for_people ? "%F" : "%FT%TZ", &parts);
+    return label;
+}
+
+static void add_size(fr_fields out, const fr_report *report)
+{
+    const fr_trace *trace = report->trace;
+    const fr_source *source = fr_trace_source(trace);
+    FR_AUTO fr_map programs = {0};
+    size_t steps = 0;
+    FR_EACH (step, report->job->steps) {
+        steps += step->is_listed;
+        if (step->is_listed)
+            fr_map_set(&programs, (uintptr_t)step->program, 1);
+    }
+    if (steps > 1) {
+        fr_add_fact(out, "%s on %s",
+                    fr_show_many(programs.count > 1 ? programs.count : steps, programs.count > 1 ? "program" : "step").text,
+                    fr_show_many(report->job->cores, "core").text);
+        return;
+    }
+    uint64_t threads = 0;
+    for (size_t i = 0; i < source->processes.count; i++)
+        threads += fr_thread_count(trace, i);
+    bool has_threads = fr_has_threads(trace), shows_cores = report->job->cores != threads;
+    fr_add_fact(out, "%s%s%s on %s%s%s", fr_show_many(source->rank_count, fr_member_noun(source)).text,
+                has_threads ? " with " : "", has_threads ? fr_show_many(threads, "thread").text : "",
+                fr_show_many(source->hosts.count, "host").text, shows_cores ? ", " : "",
+                shows_cores ? fr_show_many(report->job->cores, "core").text : "");
+}
+
 static void add_command(fr_fields out, const fr_report *report)
 {
     const fr_trace *trace = report->trace;
     const fr_source *source = fr_trace_source(trace);
     const char *command = fr_name(source, source->command);
     int length = (int)fr_text_prefix_size(command, LONGEST_COMMAND);
-    uint64_t threads = 0;
-    for (size_t i = 0; i < source->processes.count; i++)
-        threads += fr_thread_count(trace, i);
-    bool has_threads = fr_has_threads(trace);
     fr_add_fact(out, "%.*s%s", length, command, command[length] ? "..." : "");
-    fr_add_fact(out, "%s%s%s on %s", fr_show_many(source->rank_count, fr_member_noun(source)).text,
-                has_threads ? " with " : "",
-                has_threads ? fr_show_many(threads, "thread").text : "",
-                fr_show_many(source->hosts.count, "host").text);
-    fr_add_fact(out, "%s", fr_show_time((double)fr_runtime_ns(trace)).text);
+    add_size(out, report);
+    fr_add_fact(out, "%s", fr_show_time((double)report->job->runtime_ns).text);
+    if (*date_of(source, true).text)
+        fr_add_fact(out, "%s", date_of(source, true).text);
     if (source->has.recording_cost)
         fr_add_fact(out, "recording cost %s", fr_show_share(report->recording_share, 1).text);
     fr_end_line(out);
@@ -76,7 +111,7 @@ static void add_allocation(fr_fields out, const fr_report *report)
                     : hosts > 1 ? ", "
                                 : "",
                     hosts > 1 ? fr_name(source, FR_LAST(source->hosts).name) : "");
-        fr_add_fact(out, "%.3g node-hours", fr_node_hours(report, fr_runtime_ns(report->trace)));
+        fr_add_fact(out, "%.3g node-hours", fr_node_hours(report, report->job->runtime_ns));
     }
     fr_add_fact(out, "%s", source->mpi ? describe_binding(report) : "no MPI");
     fr_add_fact(out, "peak memory %s (%s %u)", fr_show_bytes((double)largest->peak_bytes).text,
@@ -94,6 +129,8 @@ void fr_add_job(fr_fields out, const fr_report *report)
     add_command(out, report);
     add_allocation(out, report);
     fr_set(out, "command", NULL, fr_named(source, source->command));
+    fr_label started = date_of(source, false);
+    fr_set(out, "started", NULL, fr_string(*started.text ? started.text : NULL));
     fr_set(out, "mpi", NULL, fr_named(source, source->mpi));
     fr_set(out, "step", NULL, fr_count(source->step));
     fr_set(out, "steps", NULL, fr_count(source->step_count));

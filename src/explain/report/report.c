@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/system/workers.h"
+#include "explain/job/job.h"
 
 bool fr_trace_is_complete(const fr_trace *trace)
 {
@@ -57,7 +58,9 @@ static void run_job(void *context, size_t job)
 
 fr_report *fr_report_make(const fr_trace *trace)
 {
-    return fr_report_make_with(trace, fr_replay_here);
+    fr_report *report = fr_report_make_with(trace, fr_replay_here);
+    report->job = fr_job_make(report, (fr_job_request){0});
+    return report;
 }
 
 fr_report *fr_report_make_with(const fr_trace *trace, fr_replay_runner *run)
@@ -67,7 +70,7 @@ fr_report *fr_report_make_with(const fr_trace *trace, fr_replay_runner *run)
     reporting in = {report, fr_finders_new(trace)};
     fr_share_work(fr_finders_job_count() + 2, SIZE_MAX, run_job, &in);
     fr_replay_result ideal = {0};
-    report->findings = fr_findings_price(in.finders, run, fr_has_efficiency(trace) ? &ideal : NULL);
+    report->findings = fr_findings_price(trace, fr_finders_finish(in.finders), run, fr_has_efficiency(trace) ? &ideal : NULL);
     report->efficiency = fr_efficiency_find(trace, ideal);
     fr_source_show(fr_trace_source(trace), NULL, 0);
 
@@ -83,6 +86,7 @@ void fr_report_free(fr_report *report)
 {
     if (!report)
         return;
+    fr_job_free(report->job);
     fr_account_free(&report->account);
     fr_path_free(&report->path);
     fr_profile_free(&report->profile);

@@ -14,6 +14,8 @@
 #include "explain/resources/traffic.h"
 #include "explain/time/efficiency.h"
 
+typedef struct fr_whole_job fr_whole_job;
+
 typedef struct {
     const fr_trace *trace;
     fr_account account;
@@ -31,11 +33,12 @@ typedef struct {
     fr_findings findings;
     bool complete; /* it ended by itself, and nothing was lost */
     double recording_share; /* of the ranks' time */
+    fr_whole_job *job; /* see job/job.h; the report owns it */
 } fr_report;
 
-/* Borrows `trace`. */
+/* Borrows `trace`, which is all of its job. */
 fr_report *fr_report_make(const fr_trace *trace);
-/* The same, with the replays carried out by `run`. */
+/* With the replays carried out by `run`, and no job yet. */
 fr_report *fr_report_make_with(const fr_trace *trace, fr_replay_runner *run);
 void fr_report_free(fr_report *report);
 

@@ -1,108 +1,111 @@
-/* The verdict on a report's first screen: the split of the time, and the findings. */
+/* The verdict on a report's first screen: the findings. */
+#include "base/text/text.h"
 #include "explain/report/results.h"
-
-#include "explain/findings/words.h"
 
 /* The line of the busiest functions has so many, of this share or more. */
 enum { BUSIEST = 3 };
 #define LEAST_BUSY_SHARE 0.01
-/* A smaller share would read as 0.0%. */
-#define LEAST_SHOWN_SHARE 0.0005
 
 /* Savings that were scaled up from the windows of a thinned run are marked. */
-static const char *about(const fr_report *report)
+static const char *about(const fr_whole_job *job)
 {
-    return fr_is_thinned(report->trace) ? "~" : "";
+    FR_EACH (finding, job->findings)
+        if (finding->is_extrapolated)
+            return "~";
+    return "";
 }
 
 void fr_add_headline(fr_fields out, const fr_report *report)
 {
     static const char *const counts[] = {"One fix", "Two fixes", "Three fixes", "Four fixes",
                                          "Several fixes"};
+    const fr_whole_job *job = report->job;
     fr_sentences headline = fr_add_sentences(out, NULL, FR_TONE_HEADLINE);
-    size_t count = report->findings.list.count;
-    double runtime_ns = (double)fr_runtime_ns(report->trace),
-           saving_ns = (double)report->findings.combined_saving_ns;
+    size_t count = job->findings.count;
+    double runtime_ns = (double)job->runtime_ns, saving_ns = job->combined_saving_ns;
     if (!fr_trace_has(report->trace).event_times) {
         fr_sentence(headline, "Where the time went");
         fr_sentence(headline,
                     "A profile has sums alone, so this page has no timeline and no findings.");
     } else if (count) {
         fr_sentence(headline, "%s would save up to %s%s of this run",
-                    counts[fr_min((int64_t)count, FR_COUNT(counts)) - 1], about(report),
+                    counts[fr_min((int64_t)count, FR_COUNT(counts)) - 1], about(job),
                     fr_show_share(saving_ns, runtime_ns).text);
-        fr_sentence(headline, "Replayed without %s, its %s become %s%s.",
+        fr_sentence(headline, "Without %s, its %s become %s%s.",
                     count > 1 ? "those faults" : "that fault", fr_show_time(runtime_ns).text,
-                    about(report), fr_show_time(runtime_ns - saving_ns).text);
+                    about(job), fr_show_time(runtime_ns - saving_ns).text);
+    } else if (!report->complete) {
+        fr_sentence(headline, "This run is incomplete");
+    } else if (fr_job_is_healthy(job)) {
+        fr_sentence(headline, "This job is healthy");
     } else {
-        fr_sentence(headline, report->complete ? "No fault stands out" : "This run is incomplete");
+        fr_sentence(headline, "This job loses %s of its core time, and no fix is known",
+                    fr_show_share(runtime_ns - job->useful_ns, runtime_ns).text);
     }
 }
 
-void fr_add_split(fr_fields out, const fr_report *report)
+char *fr_job_finding_advice(const fr_whole_job *job, const fr_job_finding *finding)
 {
-    const fr_trace *trace = report->trace;
-    const fr_split *split = &report->account.total;
-    const fr_efficiency *efficiency = &report->efficiency;
-    bool has_mpi = fr_trace_source(trace)->mpi, has_times = fr_trace_has(trace).event_times;
-    for (fr_activity i = 0; i < FR_THREAD_ACTIVITIES; i++) {
-        bool is_usual = i == FR_COMPUTING || (has_mpi && i == FR_TRANSFERRING) ||
-                        (has_mpi && has_times && i == FR_WAITING);
-        if (is_usual || split->ns[i] > LEAST_SHOWN_SHARE * fr_split_total(split))
-            fr_set(out, NULL, fr_activity_name(trace, i),
-                   fr_coloured(fr_share_of_all(report, split->ns[i]), fr_activity_words[i].colour));
-    }
-    fr_fields tiles = fr_shown_if(out, fr_is_for_page(out));
-    fr_set(tiles, NULL, "runtime", fr_time((double)fr_runtime_ns(trace)));
-    bool is_hybrid = efficiency->hybrid.measured;
-    if (has_mpi && !efficiency->measured)
-        fr_set(out, NULL, "parallel efficiency", fr_string("not measured"));
-    if (!is_hybrid && !(has_mpi && efficiency->measured))
-        return;
-    fr_set(out, NULL, "parallel efficiency",
-           fr_ratio(is_hybrid ? efficiency->hybrid.parallel : efficiency->parallel));
-    fr_set(tiles, NULL, "load balance",
-           fr_ratio(is_hybrid ? efficiency->hybrid.load_balance : efficiency->load_balance));
-    fr_set(tiles, NULL, "communication",
-           fr_ratio(is_hybrid ? efficiency->hybrid.communication : efficiency->communication));
+    const char *program = fr_text_basename(job->steps.at[finding->step - 1].program);
+    char *text = fr_wording_text(&finding->wording);
+    if (!fr_has_several_steps(job) || strstr(finding->wording.symptom, fr_label_of("%s ", program).text))
+        return text;
+    char *whole = fr_format("In %s: %s", program, text);
+    free(text);
+    return whole;
+}
+
+/* Ends that read the same are no range. */
+static fr_value share_saved(const fr_whole_job *job, const fr_job_finding *finding)
+{
+    double runtime_ns = (double)job->runtime_ns;
+    fr_label low = fr_show_share(finding->low_ns, runtime_ns), high = fr_show_share(finding->high_ns, runtime_ns);
+    fr_value share = fr_part_of(finding->saving_ns, runtime_ns);
+    return strcmp(low.text, high.text) == 0
+               ? share
+               : fr_shown_as(share, "%.*s-%s", (int)strcspn(low.text, "%"), low.text, high.text);
+}
+
+static void add_finding(fr_fields row, const fr_report *report, const fr_job_finding *finding)
+{
+    const fr_whole_job *job = report->job;
+    const fr_source *source = fr_trace_source(report->trace);
+    double ns = finding->saving_ns, hours = fr_node_hours(report, (int64_t)ns);
+    bool is_range = finding->high_ns > finding->low_ns;
+    fr_set(row, "kind", NULL, fr_string(finding->kind));
+    fr_set(row, "step", NULL, fr_id(finding->step));
+    fr_set_place(row, NULL, job->places, finding->place);
+    fr_set(row, "path", NULL, fr_string(finding->path));
+    fr_set(row, "ranks", NULL, fr_ranks(&finding->ranks));
+    fr_set(row, "saving_s", "saves",
+           fr_shown_as(fr_time(ns), "%s%s", finding->is_extrapolated ? "~" : "", fr_show_time(ns).text));
+    fr_set(row, NULL, "", share_saved(job, finding));
+    fr_set(row, "saving_low_s", NULL, fr_if(is_range, fr_time(finding->low_ns)));
+    fr_set(row, "saving_high_s", NULL, fr_if(is_range, fr_time(finding->high_ns)));
+    fr_set(row, "saving_node_hours", NULL, fr_real(hours, NULL));
+    fr_set(row, "extrapolated", NULL, fr_flag(finding->is_extrapolated));
+    const char *advice = fr_keep(row, fr_job_finding_advice(job, finding));
+    fr_set(row, "advice", NULL, fr_string(advice));
+    fr_set_wording(row, &finding->wording);
+    fr_set(row, NULL, "what holds the job back",
+           source->batch_job || source->hosts.count > 1
+               ? fr_owned(fr_format("%s Worth %.3g node-hours.", advice, hours))
+               : fr_string(advice));
 }
 
 void fr_add_findings(fr_fields out, const fr_report *report)
 {
-    const fr_trace *trace = report->trace;
-    const fr_source *source = fr_trace_source(trace);
-    const fr_findings *findings = &report->findings;
-    double runtime_ns = (double)fr_runtime_ns(trace), all_ns = (double)findings->combined_saving_ns;
+    const fr_whole_job *job = report->job;
     fr_rows rows = fr_add_table(out, "findings");
     rows.limit = SIZE_MAX;
     rows.wraps = true;
-    FR_EACH (finding, findings->list) {
-        fr_fields row = fr_add_row(&rows);
-        double ns = (double)finding->saving_ns, hours = fr_node_hours(report, finding->saving_ns);
-        fr_set(row, "kind", NULL, fr_string(finding->kind));
-        fr_set_place(row, NULL, source, finding->place);
-        fr_set(row, "path", NULL, fr_string(finding->path));
-        fr_set(row, "ranks", NULL, fr_ranks(&finding->ranks));
-        fr_set(row, "saving_s", "saves",
-               fr_shown_as(fr_time(ns), "%s%s", about(report), fr_show_time(ns).text));
-        fr_set(row, NULL, "", fr_part_of(ns, runtime_ns));
-        fr_set(row, "saving_node_hours", NULL, fr_real(hours, NULL));
-        fr_set(row, "extrapolated", NULL, fr_flag(fr_is_thinned(trace)));
-        const char *advice = fr_keep(out, fr_finding_advice(trace, finding));
-        fr_set(row, "advice", NULL, fr_string(advice));
-        fr_set_evidence(row, trace, finding);
-        fr_set(row, NULL, "what holds the job back",
-               source->batch_job || source->hosts.count > 1
-                   ? fr_owned(fr_format("%s Worth %.3g node-hours.", advice, hours))
-                   : fr_string(advice));
-    }
-    fr_set(out, "combined_saving_s", NULL, fr_timed(trace, all_ns));
-    if (findings->list.count > 1)
+    FR_EACH (finding, job->findings)
+        add_finding(fr_add_row(&rows), report, finding);
+    fr_set(out, "combined_saving_s", NULL, fr_timed(report->trace, job->combined_saving_ns));
+    if (job->findings.count > 1)
         fr_add_line(out, NULL, "All of these together save %s%s, or %s. Savings do not add up.",
-                    about(report), fr_show_time(all_ns).text,
-                    fr_show_share(all_ns, runtime_ns).text);
-    if (!findings->list.count && !report->ending.blocked.count && source->has.event_times)
-        fr_add_line(out, NULL, "No fault was found whose fix would save 2%% of the run or more.");
+                    about(job), fr_show_time(job->combined_saving_ns).text,
+                    fr_show_share(job->combined_saving_ns, (double)job->runtime_ns).text);
 }
 
 void fr_add_busiest_line(fr_fields out, const fr_report *report)

@@ -56,11 +56,12 @@ static void set_wait_kinds(fr_fields out, const double *kind_ns)
             fr_set(out, keys[kind], NULL, fr_time(kind_ns[kind]));
         else if (kind >= FR_WAIT_TEAM && kind <= FR_WAIT_RUNTIME)
             threads_ns += kind_ns[kind];
-        else if (kind != FR_WAIT_DEVICE)
+        else if (kind != FR_WAIT_DEVICE && kind != FR_WAIT_CORE)
             other_ns += kind_ns[kind];
     }
     fr_set(out, "threads_s", NULL, fr_time(threads_ns));
     fr_set(out, "devices_s", NULL, fr_time(kind_ns[FR_WAIT_DEVICE]));
+    fr_set(out, "off_core_s", NULL, fr_time(kind_ns[FR_WAIT_CORE]));
     fr_set(out, "other_s", NULL, fr_time(other_ns));
 }
 

@@ -24,6 +24,10 @@ typedef struct {
 fr_system_load fr_system_load_find(const fr_trace *trace);
 void fr_system_load_free(fr_system_load *load);
 
+/* For each host: the CPU time there, during the trace, of processes that are not the run's, and of a
+ * hypervisor's other guests. The caller frees them. */
+double *fr_foreign_cpu_ns(const fr_trace *trace);
+
 /* Row 0 is the whole time. */
 static inline const double *fr_load_row(const fr_system_load *load, const fr_load_change *table,
                                         size_t member, size_t row)

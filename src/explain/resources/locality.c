@@ -1,4 +1,5 @@
 /* Where threads ran, in terms of their host's topology. */
+#include <ctype.h>
 #include <math.h>
 
 #include "base/containers/tally.h"
@@ -27,6 +28,34 @@ static uint32_t count_distinct(const fr_host *host, bool cores)
     return (uint32_t)ids.count;
 }
 
+static void allow(fr_map *seen, fr_host_use *hosts, uint32_t host, uint32_t cpu)
+{
+    hosts[host].allowed_cpus += !fr_map_set(seen, (uint64_t)host << 32 | cpu, 1);
+}
+
+/* A process's list, such as "0-3,8", is that of its first thread, and others may be bound elsewhere.
+ */
+static void count_allowed(const fr_trace *trace, fr_host_use *hosts)
+{
+    const fr_source *source = fr_trace_source(trace);
+    FR_AUTO fr_map seen = {0}, lists = {0};
+    FR_EACH (process, source->processes) {
+        if (fr_map_set(&lists, (uint64_t)process->host << 32 | process->cpus, 1))
+            continue;
+        for (char *at = (char *)fr_name(source, process->cpus); isdigit((unsigned char)*at);
+             at += *at == ',') {
+            unsigned long first = strtoul(at, &at, 10),
+                          last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
+            FR_EACH (cpu, source->hosts.at[process->host].cpus)
+                if (cpu->number >= first && cpu->number <= last)
+                    allow(&seen, hosts, process->host, cpu->number);
+        }
+    }
+    FR_EACH (at, fr_residences(trace))
+        allow(&seen, hosts, source->processes.at[fr_location_at(trace, at->location)->process].host,
+              at->cpu);
+}
+
 fr_host_use *fr_count_hosts(const fr_trace *trace)
 {
     const fr_source *source = fr_trace_source(trace);
@@ -43,6 +72,7 @@ fr_host_use *fr_count_hosts(const fr_trace *trace)
             source->mpi ? host->threads + fr_thread_count(trace, i) : host->most_threads;
         host->ranks = source->mpi ? host->ranks + 1 : 1;
     }
+    count_allowed(trace, hosts);
     return hosts;
 }
 
@@ -144,13 +174,21 @@ char *fr_binding_advice(const fr_trace *trace, const fr_host_use *host)
 {
     bool by_cores = !host->cores || host->threads <= host->cores;
     const char *unit = by_cores ? "core" : "hwthread", *units = by_cores ? "cores" : "threads";
-    if (!fr_trace_source(trace)->mpi)
-        return fr_format("allow the program %u CPUs, and set OMP_PLACES=%s OMP_PROC_BIND=close",
-                         host->threads, units);
+    const fr_source *source = fr_trace_source(trace);
+    fr_label bind = fr_setting(source, source->processes.at, "OMP_PROC_BIND");
+    bool is_placed = strcmp(fr_setting(source, source->processes.at, "OMP_PLACES").text, units) == 0 &&
+                     fr_name_fits(bind.text, "close spread true");
+    fr_label places = fr_label_of("export OMP_PLACES=%s OMP_PROC_BIND=close", units);
+    if (!source->mpi && host->allowed_cpus >= host->threads && !is_placed)
+        return fr_copy_text(places.text);
+    if (!source->mpi)
+        return fr_format("allow the program %u CPUs%s%s", host->threads, is_placed ? "" : ", and ",
+                         is_placed ? "" : places.text);
     if (host->most_threads < 2)
         return fr_format("mpirun --bind-to %s, or srun --cpu-bind=%s", unit, units);
     return fr_format("mpirun --map-by slot:PE=%u%s, mpiexec.hydra -bind-to %s:%u, or srun "
-                     "--cpus-per-task=%u --cpu-bind=%s; with OMP_PLACES=%s OMP_PROC_BIND=close",
+                     "--cpus-per-task=%u --cpu-bind=%s%s%s",
                      host->most_threads, by_cores ? "" : " --use-hwthread-cpus", unit,
-                     host->most_threads, host->most_threads, units, units);
+                     host->most_threads, host->most_threads, units, is_placed ? "" : "; and ",
+                     is_placed ? "" : places.text);
 }

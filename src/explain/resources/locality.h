@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     uint32_t threads, ranks; /* that work at once */
     uint32_t cpus, cores, numa_nodes; /* 0 if unknown */
+    uint32_t allowed_cpus; /* that any of its ranks may use, or that a thread was seen on */
     uint32_t most_threads; /* of one rank */
     uint32_t used_cores;
     double doubled_ns; /* that its cores had two working threads or more, summed over the cores */
@@ -26,6 +27,12 @@ typedef struct {
     double
         *remote_shares; /* for each process: of its memory, on nodes where it did not run; or NaN */
 } fr_locality;
+
+/* Fewer threads would mend it. With more ranks than CPUs, they would not. */
+static inline bool fr_has_too_many_threads(const fr_host_use *host)
+{
+    return host->cpus && host->ranks <= host->cpus && host->threads > host->cpus;
+}
 
 /* One for each host. The caller frees it. */
 fr_host_use *fr_count_hosts(const fr_trace *trace);

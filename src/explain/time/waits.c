@@ -22,7 +22,7 @@ const char *fr_wait_name(fr_wait_kind kind)
         "late sender",      "late receiver",  "barrier",     "all-to-all",  "late broadcast",
         "early reduce",     "polling",        "no progress", "one-sided",   "finalize",
         "other collective", "thread barrier", "tasks",       "idle thread", "lock",
-        "other thread",     "thread runtime", "device",      "never ended", "start-up"};
+        "other thread",     "thread runtime", "device", "off the core", "never ended", "start-up"};
     return names[kind];
 }
 
@@ -77,14 +77,22 @@ static void charge(search *in, uint32_t event, fr_wait_kind kind, uint32_t cause
     in->unblamed_ns.at[id] += wait_ns;
     if (in->unblamed_ns.at[id] * BLAME_SAMPLES < waits->rows.at[id].ns)
         return;
-    fr_tally_add(&in->blame, id,
-                 fr_pool_id(trace, find_culprit(trace, cause, fr_enter_ns(trace, event))),
-                 in->unblamed_ns.at[id]);
+    if (kind != FR_WAIT_CORE)
+        cause = find_culprit(trace, cause, fr_enter_ns(trace, event));
+    fr_tally_add(&in->blame, id, fr_pool_id(trace, cause), in->unblamed_ns.at[id]);
     in->unblamed_ns.at[id] = 0;
 }
 
-/* Each moment of the call counts once, for the first kind that was still waiting then. */
-static void split_wait(search *in, uint32_t event)
+/* Elsewhere such time is start-up, files or waiting in any case. */
+static bool would_be_transfer(const fr_pool *pool)
+{
+    return fr_is_mpi_class(pool->class) && !fr_is_file_class(pool->class) &&
+           pool->class != FR_CLASS_INIT && pool->class != FR_CLASS_FINALIZE;
+}
+
+/* Each moment of the call counts once, for the first kind that was still waiting then. Returns how
+ * long that was in all. */
+static int64_t split_wait(search *in, uint32_t event)
 {
     const fr_trace *trace = in->trace;
     fr_trace_event call = fr_event_at(trace, event);
@@ -108,6 +116,26 @@ static void split_wait(search *in, uint32_t event)
             counted_ns = until_ns;
         }
     }
+    return counted_ns;
+}
+
+static void split_waits(search *in)
+{
+    const fr_trace *trace = in->trace;
+    const fr_core_wait *next = fr_core_waits(trace).at, *end = FR_END(fr_core_waits(trace));
+    for (uint32_t event = 0; event < fr_event_count(trace); event++) {
+        int64_t counted_ns =
+            fr_first_dependency(trace, event) != fr_first_dependency(trace, event + 1)
+                ? split_wait(in, event)
+                : 0;
+        if (next == end || next->event != event)
+            continue;
+        int64_t ns = fr_min(next->ns, fr_length_ns(trace, event) - counted_ns);
+        if (ns > 0 && would_be_transfer(fr_pool_of(trace, event)) &&
+            event != fr_location_of(trace, event)->pending_event)
+            charge(in, event, FR_WAIT_CORE, next->cause, ns);
+        next++;
+    }
 }
 
 static void name_causes(const search *in)
@@ -116,7 +144,10 @@ static void name_causes(const search *in)
     FR_SCOPED(fr_tally) places = {0}, ranks = {0};
     FR_EACH (cell, in->blame.cells) {
         const fr_pool *pool = fr_pool_at(trace, cell->column);
-        fr_tally_add(&places, cell->row, fr_top_place(trace, pool), cell->sum);
+        fr_tally_add(&places, cell->row,
+                     in->waits->rows.at[cell->row].kind == FR_WAIT_CORE ? FR_PLACE_PREEMPTED
+                                                                        : fr_top_place(trace, pool),
+                     cell->sum);
         fr_tally_add(&ranks, cell->row, fr_location_at(trace, pool->location)->rank, cell->sum);
     }
     FR_AUTO double *best = FR_NEW(double, in->waits->rows.count);
@@ -173,9 +204,7 @@ fr_waits fr_waits_find(const fr_trace *trace)
 {
     fr_waits waits = {.pool_ns = FR_NEW(double, fr_pool_count(trace))};
     search in = {.trace = trace, .waits = &waits};
-    for (uint32_t event = 0; event < fr_event_count(trace); event++)
-        if (fr_first_dependency(trace, event) != fr_first_dependency(trace, event + 1))
-            split_wait(&in, event);
+    split_waits(&in);
     /* A call that never returned waited to the end for ranks that never came. */
     FR_EACH (location, fr_locations(trace)) {
         uint32_t event = location->pending_event;
@@ -216,12 +245,16 @@ int64_t fr_end_of_waiting(const fr_trace *trace, const fr_location *location, ui
         longest_ns = fr_max(longest_ns, ns);
     }
     bool is_pending = event == location->pending_event;
+    int64_t off_core_ns = is_pending || !would_be_transfer(fr_pool_at(trace, call.pool))
+                              ? 0
+                              : fr_core_wait_ns(trace, event);
+    *kind = off_core_ns > longest_ns ? FR_WAIT_CORE : *kind;
     if (is_pending && location->waits_for.count)
         *kind = FR_WAIT_STUCK;
     else if (is_pending && class == FR_CLASS_TEAM)
         *kind = FR_WAIT_IDLE;
     else if (!fr_is_thread_class(class))
-        return fr_min(call.enter + longest_ns, call.leave);
+        return fr_min(call.enter + longest_ns + off_core_ns, call.leave);
     return call.leave;
 }
 

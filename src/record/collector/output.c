@@ -193,7 +193,7 @@ void fr_output_close(fr_collector_output *output)
     }
     FR_EACH (each, output->totals)
         fr_totals_free(each->totals);
-    FR_FREE(output->totals.at, output->records.at);
+    FR_FREE(output->totals.at, output->records.at, output->settings.commands.entries);
     fr_catalog_free(&output->catalog);
     fr_index_free(&output->gaps.texts);
     fr_index_free(&output->names);

@@ -8,6 +8,7 @@
 #include "record/collector/gaps.h"
 #include "record/collector/meter.h"
 #include "record/collector/rate.h"
+#include "record/collector/settings.h"
 #include "record/collector/totals.h"
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     fr_index names, sites, scopes, groups;
 
     fr_gaps gaps;
+    fr_known_settings settings;
     fr_catalog catalog;
     fr_sample_rate rate;
     fr_meter *meter; /* NULL until the file is open */

@@ -36,6 +36,7 @@ fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid, const char *pro
     fr_record_put(&output->records, FR_RECORD_PROCESS,
                   FR_NUMBERS(process->id, (uint64_t)pid, ancestor ? ancestor->id + 1 : 0),
                   FR_TEXTS(*path ? path : program));
+    fr_put_settings(&output->records, &output->settings, process->id, pid);
     fr_address_space_read(&process->space);
     for (size_t i = 0; i < FR_COUNTERS; i++)
         process->counters[i] = pid ? fr_counter_open(pid, fr_hardware_counters[i]) : -1;

@@ -2,39 +2,16 @@
 
 #include <math.h>
 
-/* How far back from a call the preemption that is reported with it can lie. */
-enum { READING_INTERVAL_NS = 250000 };
-
-void fr_restore_calls(const fr_trace *trace, fr_edits *edits, uint32_t event, int64_t lost_ns)
-{
-    int64_t since_ns = fr_enter_ns(trace, event) - READING_INTERVAL_NS;
-    for (; lost_ns > 0 && fr_leave_ns(trace, event) > since_ns &&
-           fr_pool_of(trace, event)->site != FR_SITE_START;
-         event--) {
-        int64_t here_ns = fr_min(lost_ns, fr_length_ns(trace, event)),
-                own_ns = fr_min(here_ns, fr_own_ns(trace, event));
-        if (own_ns)
-            fr_edits_add(edits, (fr_edit){FR_EDIT_OWN, event, -own_ns});
-        lost_ns -= here_ns;
-    }
-}
-
 double fr_dedicate_cores(fr_graph *graph)
 {
-    const fr_trace *trace = graph->trace;
-    fr_edits edits = {0};
     double lost_ns = 0;
-    for (size_t i = 0; i < fr_off_cpu_count(trace); i++) {
-        const fr_off_cpu *off_cpu = fr_off_cpu_at(trace, i);
+    FR_EACH (off_cpu, fr_off_cpus(graph->trace)) {
         graph->burst_ns[off_cpu->event] -=
             fr_min(off_cpu->preempted_ns, graph->burst_ns[off_cpu->event]);
-
-        fr_restore_calls(trace, &edits, off_cpu->event, off_cpu->call_preempted_ns);
-        fr_graph_apply(graph, &edits);
-        fr_edits_free(&edits);
         lost_ns += (double)(off_cpu->preempted_ns + off_cpu->call_preempted_ns);
     }
-
+    FR_EACH (wait, fr_core_waits(graph->trace))
+        graph->own_ns[wait->event] -= wait->ns;
     return lost_ns;
 }
 

@@ -5,8 +5,6 @@
 #include "trace/build/operations.h"
 #include "trace/build/totals.h"
 
-/* In plain calls, as bench/write-cost.sh and bench/call-cost.sh compare them. */
-enum { FILE_CALL_COST = 3 };
 /* A pending call is written anew at each flush, so an older one is a polling loop that has ended.
  */
 #define STALE_PENDING_NS (100 * FR_MS)
@@ -449,7 +447,7 @@ static void load_process(fr_loader *loader)
              samples = trace->sums.samples - trace_before.sums.samples;
     trace->sums.events_read += calls + samples;
     FR_LAST(loader->summaries).recording_ns +=
-        (double)(calls + (FILE_CALL_COST - 1) * loader->file_calls) * in.process->call_cost_ns +
+        (double)(calls + (FR_FILE_CALL_COST - 1) * loader->file_calls) * in.process->call_cost_ns +
         (double)samples * in.process->sample_cost_ns;
     FR_FREE(in.threads.at, in.thread_ids.entries);
 }

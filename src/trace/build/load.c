@@ -70,6 +70,7 @@ static void derive(fr_loader *loader)
     fr_link_messages(loader);
     fr_link_collectives(loader);
     fr_settle_links(loader);
+    fr_find_core_waits(trace);
     fr_find_patterns(trace);
 }
 

@@ -27,6 +27,8 @@ void fr_share_pools(fr_loader *loader);
 void fr_link_messages(fr_loader *loader);
 /* collective_links.c: also the locks of one-sided communication. */
 void fr_link_collectives(fr_loader *loader);
+/* core_waits.c: needs the settled dependencies. */
+void fr_find_core_waits(fr_trace *trace);
 /* accesses.c: groups the files by pattern. */
 void fr_find_patterns(fr_trace *trace);
 

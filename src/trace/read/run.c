@@ -6,23 +6,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/text/units.h"
-
 #include "format/directory.h"
-#include "trace/read/run_file.h"
-
-enum { NOTABLE_BYTES = 10000000 };
+#include "trace/read/run_steps.h"
 
 typedef struct {
+    fr_run_files files;
+    /* What was chosen. */
     FR_VEC(fr_run_process *) processes;
     int64_t begin_ns, end_ns;
-} run_step;
-
-typedef struct {
-    FR_VEC(fr_run_file) files;
-    FR_VEC(int64_t) shifts_ns; /* for each file, to the common time */
-    FR_VEC(run_step) steps;
-    const run_step *chosen;
     FR_VEC(const fr_run_process *) helpers;
     uint32_t level;
     /* Readers that no thread is using. A new one for each process would be slow. */
@@ -35,9 +26,7 @@ static void release(void *state)
     FR_AUTO run *self = state;
     FR_EACH (file, self->files)
         fr_run_file_free(file);
-    FR_EACH (step, self->steps)
-        free(step->processes.at);
-    FR_FREE(self->files.at, self->shifts_ns.at, self->steps.at, self->helpers.at);
+    FR_FREE(self->files.at, self->processes.at, self->helpers.at);
 
     while (self->readers.count)
         fr_chunk_reader_free(self->readers.at[--self->readers.count]);
@@ -57,16 +46,15 @@ static fr_chunk_reader *take_reader(run *self)
 static void read_events(fr_source *source, uint32_t number, fr_event_sink *sink, void *context)
 {
     run *self = source->state;
-    size_t count = self->chosen->processes.count;
+    size_t count = self->processes.count;
     const fr_run_process *process =
-        number < count ? self->chosen->processes.at[number] : self->helpers.at[number - count];
+        number < count ? self->processes.at[number] : self->helpers.at[number - count];
     const fr_run_file *file = &self->files.at[process->file];
     /* Its helpers may end by SIGPIPE, as in `sort | head`, or be ended by their parent. */
     bool has_succeeded = file->task_end ? file->task_end == FR_TASK_SUCCEEDED
                                         : source->has_outcome && !source->exit_status;
     fr_run_reading reading = {source,
                               file,
-                              self->shifts_ns.at[process->file],
                               self->level,
                               has_succeeded && !process->has_rank,
                               take_reader(self),
@@ -133,55 +121,18 @@ static void align_files(run *self)
     FR_SCOPED(fr_index) hosts = {0};
     FR_AUTO fr_ids first_files = {0};
     for (uint32_t i = 0; i < self->files.count; i++) {
-        const fr_run_file *file = &self->files.at[i];
+        fr_run_file *file = &self->files.at[i];
         uint32_t host = fr_index_add(&hosts, &file->host, sizeof file->host);
         if (host >= first_files.count)
             FR_PUSH(first_files, i);
         int64_t offset_ns = self->files.at[first_files.at[host]].wall_offset_ns,
                 base_ns = self->files.at[0].wall_offset_ns;
-        FR_PUSH(self->shifts_ns,
-                FR_MAX_TIME_NS / 4 +
-                    (offset_ns && base_ns
-                         ? fr_clamp(offset_ns - base_ns, -FR_MAX_TIME_NS, FR_MAX_TIME_NS)
-                         : 0));
+        file->shift_ns =
+            FR_MAX_TIME_NS / 4 +
+            (offset_ns && base_ns ? fr_clamp(offset_ns - base_ns, -FR_MAX_TIME_NS, FR_MAX_TIME_NS)
+                                  : 0);
     }
 }
-
-static void add_to_step(run *self, uint32_t number, fr_run_process *process)
-{
-    FR_EXTEND(self->steps, (size_t)number + 1);
-    run_step *step = &self->steps.at[number];
-    int64_t shift_ns = self->shifts_ns.at[process->file];
-    step->begin_ns = step->processes.count ? fr_min(step->begin_ns, process->begin_ns + shift_ns)
-                                           : process->begin_ns + shift_ns;
-    step->end_ns = fr_max(step->end_ns, process->end_ns + shift_ns);
-    FR_PUSH(step->processes, process);
-}
-
-/* Jobs that no launcher started share a key, so a rank that comes again begins another step.
- * Processes that never started MPI count only if none did. */
-static void find_steps(run *self, bool with_rank)
-{
-    FR_SCOPED(fr_index) slots = {0}, steps = {0};
-    FR_AUTO fr_ids taken = {0};
-    for (uint32_t f = 0; f < self->files.count; f++) {
-        for (size_t i = 0; i < self->files.at[f].processes.count; i++) {
-            fr_run_process *process = &self->files.at[f].processes.at[i];
-            process->file = f;
-            if (!process->chunks.count || process->has_rank != with_rank)
-                continue;
-            if (!with_rank)
-                process->process.rank = (uint32_t)slots.count;
-            uint64_t key[] = {process->job, process->job_size, process->process.rank};
-            uint32_t slot = fr_index_add(&slots, key, sizeof key);
-            FR_EXTEND(taken, (size_t)slot + 1);
-            key[2] = taken.at[slot]++;
-            add_to_step(self, fr_index_add(&steps, key, sizeof key), process);
-        }
-    }
-}
-
-FR_ORDERING(by_start, run_step, FR_UP(begin_ns))
 
 static int by_rank(const void *a, const void *b)
 {
@@ -199,51 +150,41 @@ static fr_process describe_process(const run *self, const fr_run_process *proces
     fr_process described = process->process;
     described.parent = ancestor ? ancestor->number - 1 : FR_NONE;
     described.load = (fr_series){0};
-    fr_copy_series(&described.load, &process->process.load, self->shifts_ns.at[process->file]);
+    fr_copy_series(&described.load, &process->process.load, self->files.at[process->file].shift_ns);
     return described;
 }
 
-/* Of the processes without a rank, those that a rank has started belong to its step. */
-static void find_helpers(fr_source *source, run *self)
+/* Those of a step that are no ranks are its helpers. All the rest may have taken its CPUs. */
+static void add_other_processes(fr_source *source, run *self, const fr_index *hosts)
 {
-    const fr_run_process *busiest = NULL;
-    uint64_t most_bytes = 0, other_bytes = 0;
     FR_EACH (file, self->files) {
+        uint32_t host = fr_index_find(hosts, &file->host, sizeof file->host);
         FR_EACH (process, file->processes) {
-            if (process->has_rank || process->number || !process->chunks.count)
+            if (process->number || !process->chunks.count || host == FR_NONE)
+                continue;
+            source->hosts.at[host].other_steps_ns +=
+                fr_run_cpu_ns(file, process, self->begin_ns, self->end_ns);
+            if (!source->mpi || process->process.step != source->step)
                 continue;
             fr_process helper = describe_process(self, process);
-            if (helper.parent != FR_NONE) {
-                fr_source_add_helper(source, helper);
-                FR_PUSH(self->helpers, process);
+            if (helper.parent == FR_NONE) {
+                free(helper.load.at);
                 continue;
             }
-            uint64_t bytes = helper.load.count
-                                 ? FR_LAST(helper.load).counters[FR_LOAD_RECORDED_READ] +
-                                       FR_LAST(helper.load).counters[FR_LOAD_RECORDED_WRITTEN]
-                                 : 0;
-            busiest = bytes > most_bytes ? process : busiest;
-            most_bytes = bytes > most_bytes ? bytes : most_bytes;
-            other_bytes += bytes;
-            free(helper.load.at);
+            fr_source_add_helper(source, helper);
+            FR_PUSH(self->helpers, process);
         }
     }
-    if (busiest && other_bytes > NOTABLE_BYTES)
-        fr_source_note(source,
-                       "Processes outside this MPI job, such as %s, read and wrote %s. See them "
-                       "with --step other.",
-                       fr_name(source, busiest->process.program),
-                       fr_show_bytes((double)other_bytes).text);
 }
 
-static void describe_step(fr_source *source, const run *self, const run_step *step)
+static void describe_step(fr_source *source, run *self)
 {
     FR_SCOPED(fr_index) hosts = {0};
     FR_AUTO bool *seen = FR_NEW(bool, self->files.count);
-    for (uint32_t i = 0; i < step->processes.count; i++)
-        step->processes.at[i]->number = i + 1;
-    for (size_t i = 0; i < step->processes.count; i++) {
-        const fr_run_process *process = step->processes.at[i];
+    for (uint32_t i = 0; i < self->processes.count; i++)
+        self->processes.at[i]->number = i + 1;
+    for (size_t i = 0; i < self->processes.count; i++) {
+        const fr_run_process *process = self->processes.at[i];
         const fr_run_file *file = &self->files.at[process->file];
         uint32_t host = fr_index_add(&hosts, &file->host, sizeof file->host);
         FR_EXTEND(source->hosts, (size_t)host + 1);
@@ -259,7 +200,7 @@ static void describe_step(fr_source *source, const run *self, const run_step *st
         }
         if (!seen[process->file])
             fr_merge_measurements(&source->hosts.at[host], &file->measured,
-                                  self->shifts_ns.at[process->file]);
+                                  self->files.at[process->file].shift_ns);
         seen[process->file] = true;
         FR_PUSH(source->processes, describe_process(self, process));
         FR_LAST(source->processes).host = host;
@@ -268,7 +209,8 @@ static void describe_step(fr_source *source, const run *self, const run_step *st
     }
 
     if (!source->command)
-        source->command = step->processes.at[0]->process.program;
+        source->command = self->processes.at[0]->process.program;
+    add_other_processes(source, self, &hosts);
 }
 
 /* All hosts are read at one level, so that their windows agree. It is raised further if the trace
@@ -280,8 +222,8 @@ static void choose_level(fr_source *source, run *self, bool fit_memory)
     double raw_bytes[LEVELS] = {0}, total = 0,
            memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 2;
     uint32_t deepest = 0;
-    for (size_t i = 0; i < self->chosen->processes.count; i++) {
-        const fr_run_process *process = self->chosen->processes.at[i];
+    for (size_t i = 0; i < self->processes.count; i++) {
+        const fr_run_process *process = self->processes.at[i];
         self->level = process->totals.count && self->files.at[process->file].level > self->level
                           ? self->files.at[process->file].level
                           : self->level;
@@ -303,45 +245,64 @@ static void choose_level(fr_source *source, run *self, bool fit_memory)
     source->has.totals = self->level > 0;
 }
 
+/* Takes the processes of the steps from `first` to `last`. Without MPI they are numbered here. */
+static void choose_processes(const fr_source *source, run *self, uint32_t first, uint32_t last)
+{
+    bool has_mpi = source->outline.steps.at[first - 1].ranks;
+    self->begin_ns = INT64_MAX;
+    for (uint32_t number = first; number <= last; number++) {
+        self->begin_ns = fr_min(self->begin_ns, source->outline.steps.at[number - 1].begin_ns);
+        self->end_ns = fr_max(self->end_ns, source->outline.steps.at[number - 1].end_ns);
+    }
+    FR_EACH (file, self->files) {
+        FR_EACH (process, file->processes) {
+            if (process->process.step < first || process->process.step > last ||
+                process->has_rank != has_mpi || !process->chunks.count)
+                continue;
+            if (!has_mpi)
+                process->process.rank = (uint32_t)self->processes.count;
+            FR_PUSH(self->processes, process);
+        }
+    }
+    FR_SORT(self->processes, by_rank);
+}
+
+/* Of the first `count` steps, from 1. */
+static uint32_t find_longest(const fr_step *steps, uint32_t count)
+{
+    const fr_step *longest = steps;
+    for (const fr_step *step = steps; step < steps + count; step++)
+        if (step->end_ns - step->begin_ns > longest->end_ns - longest->begin_ns)
+            longest = step;
+    return (uint32_t)(longest - steps) + 1;
+}
+
 static int choose_step(fr_source *source, run *self, const char *path, uint32_t wanted,
                        fr_error *err)
 {
-    bool others = wanted == FR_OTHER_STEP, latest = wanted == FR_LATEST_STEP;
-    wanted = others || latest ? 0 : wanted;
-    if (!others)
-        find_steps(self, true);
-    if (!self->steps.count)
-        find_steps(self, false);
-    if (!self->steps.count && others)
+    const fr_step *steps = source->outline.steps.at;
+    uint32_t count = (uint32_t)source->outline.steps.count,
+             jobs = count && steps->ranks ? source->step_count : 0;
+    if (wanted == FR_OTHER_STEP && jobs == count)
         return fr_fail(err, "%s has no process outside MPI; leave out --step", path);
-    if (!self->steps.count)
+    if (!count)
         return fr_fail(err, "%s holds no events: %s", path,
                        source->damaged ? "it is damaged; copy it again, or record anew"
                                        : "the job has only just started, ran nothing that can be "
                                          "recorded, or had no room to "
                                          "write; `forerun doctor PROGRAM` checks the program");
-    if (wanted > self->steps.count)
-        return fr_fail(err, "%s has %s; give --step a number up to %zu", path,
-                       fr_show_many(self->steps.count, "step").text, self->steps.count);
-    FR_SORT(self->steps, by_start);
-    run_step *step = &self->steps.at[wanted ? wanted - 1 : 0];
-    for (run_step *other = self->steps.at; !wanted && other < self->steps.at + self->steps.count;
-         other++)
-        if (latest || other->end_ns - other->begin_ns > step->end_ns - step->begin_ns)
-            step = other;
-    FR_SORT(step->processes, by_rank);
-    self->chosen = step;
-    source->begin_ns = step->begin_ns;
-    source->step = (uint32_t)(step - self->steps.at) + 1;
-    source->step_count = (uint32_t)self->steps.count;
-    if (source->step_count > 1)
-        fr_source_note(
-            source,
-            "The run holds %u MPI jobs. This is number %u, %s%s; choose another with --step.",
-            source->step_count, source->step,
-            fr_name(source, step->processes.at[0]->process.program), wanted ? "" : ", the longest");
-    describe_step(source, self, step);
-    find_helpers(source, self);
+    bool is_number = wanted && wanted < FR_LATEST_STEP;
+    if (is_number && wanted > count)
+        return fr_fail(err, "%s has %s; give --step a number up to %u", path,
+                       fr_show_many(count, "step").text, count);
+    bool takes_others = !is_number && (wanted == FR_OTHER_STEP || !jobs);
+    source->step = is_number                  ? wanted
+                   : takes_others             ? jobs + 1
+                   : wanted == FR_LATEST_STEP ? jobs
+                                              : find_longest(steps, jobs);
+    choose_processes(source, self, source->step, takes_others ? count : source->step);
+    source->begin_ns = self->begin_ns;
+    describe_step(source, self);
     return 0;
 }
 
@@ -386,6 +347,7 @@ fr_source *fr_run_open(const char *path, uint32_t step, bool fit_memory, fr_erro
     source->release = release;
     if (load_files(source, self, path, err) == 0) {
         align_files(self);
+        fr_run_outline(source, self->files);
         find_kill(source, self);
         if (choose_step(source, self, path, step, err) == 0) {
             choose_level(source, self, fit_memory);
@@ -399,7 +361,7 @@ fr_source *fr_run_open(const char *path, uint32_t step, bool fit_memory, fr_erro
 fr_run_totals fr_run_measure(const fr_source *source)
 {
     const run *self = source->state;
-    fr_run_totals totals = {.length_ns = self->chosen->end_ns - self->chosen->begin_ns};
+    fr_run_totals totals = {.length_ns = self->end_ns - self->begin_ns};
     FR_EACH (file, self->files) {
         totals.size_bytes += (uint64_t)file->list.size_bytes;
         FR_EACH (chunk, file->list.chunks)

@@ -29,8 +29,8 @@ static void relay_event(void *context, fr_event *event)
         event->count |= to->may_be_killed;
     if (event->file)
         event->file->file = translate(&to->file->files, event->file->file, 0);
-    event->begin_ns = fr_clamp(event->begin_ns + to->shift_ns, 0, FR_MAX_TIME_NS);
-    event->end_ns = fr_clamp(event->end_ns + to->shift_ns, 0, FR_MAX_TIME_NS);
+    event->begin_ns = fr_clamp(event->begin_ns + to->file->shift_ns, 0, FR_MAX_TIME_NS);
+    event->end_ns = fr_clamp(event->end_ns + to->file->shift_ns, 0, FR_MAX_TIME_NS);
     to->sink(to->context, event);
 }
 
@@ -60,7 +60,7 @@ void fr_run_read_process(fr_run_reading *reading, const fr_run_process *process)
     FR_EACH (stored, process->chunks) {
         if (stored->slice < reading->level)
             continue;
-        if (stored->chunk->header.end_ns + reading->shift_ns < reading->source->skip_before_ns) {
+        if (stored->chunk->header.end_ns + reading->file->shift_ns < reading->source->skip_before_ns) {
             serial = stored->chunk->header.serial + 1;
             continue;
         }

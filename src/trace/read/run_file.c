@@ -26,6 +26,7 @@ typedef struct {
     FR_VEC(fr_place) places;
     FR_VEC(stored_site) sites;
     FR_VEC(fr_frame) frames; /* their callers are + 1 */
+    uint32_t settings; /* a name: the variables of the latest process */
 } reading;
 
 static bool is_plausible(uint64_t id, size_t count)
@@ -71,6 +72,23 @@ static bool read_process(reading *in, const fr_record *record)
         process->process.call_cost_ns = (uint32_t)second / 1000.0;
         process->process.sample_cost_ns = (uint32_t)third;
     }
+    return true;
+}
+
+static bool read_settings(reading *in, const fr_record *record)
+{
+    enum { MOST_VARIABLES = 64 };
+    fr_run_process *process = fr_run_process_at(in->file, fr_record_number(record, 0));
+    if (!process || record->texts.count > MOST_VARIABLES)
+        return false;
+    if (!fr_record_number(record, 2)) {
+        FR_AUTO char *all = fr_copy_text("");
+        FR_EACH (variable, record->texts)
+            fr_append(&all, "", " %s", *variable);
+        in->settings = fr_source_add_name(in->source, all);
+    }
+    process->process.settings = in->settings;
+    process->command = (uint32_t)fr_record_number(record, 1);
     return true;
 }
 
@@ -201,6 +219,7 @@ static bool read_record(reading *in, const fr_record *record)
         in->source->command = fr_source_add_name(in->source, command);
         free(command);
         in->source->expects_outcome = fr_record_number(record, 2);
+        in->source->outline.date_ns = (int64_t)(fr_record_number(record, 0) % (2 * FR_MAX_TIME_NS));
         in->source->words.count = 0;
         for (size_t i = 0; i < record->texts.count; i++)
             FR_PUSH(in->source->words, text_of(in, record, i));
@@ -224,6 +243,11 @@ static bool read_record(reading *in, const fr_record *record)
     case FR_RECORD_SAMPLER:
     case FR_RECORD_FOOTPRINT:
         return read_process(in, record);
+    case FR_RECORD_SETTINGS:
+        return read_settings(in, record);
+    case FR_RECORD_ALLOCATION:
+        in->source->outline.allocated_cpus = (uint32_t)fr_record_number(record, 0);
+        return true;
     case FR_RECORD_BUILD_ID:
         return read_build(in, record);
     case FR_RECORD_MODULE:

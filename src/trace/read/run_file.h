@@ -25,6 +25,7 @@ typedef struct {
     uint32_t file, mpi;
     uint32_t ancestor; /* in its file, + 1; or 0 */
     uint32_t number; /* among the source's processes, + 1; or 0 */
+    uint32_t command; /* those of its file with the same command line share it; 0 if unknown */
     bool has_rank;
     uint64_t job;
     uint32_t job_size;
@@ -43,8 +44,10 @@ typedef struct {
     FR_VEC(fr_run_process) processes;
     fr_task_end task_end;
     int64_t wall_offset_ns; /* wall-clock time less event time */
+    int64_t shift_ns; /* to the job's common time */
     double collector_cpu_ns;
 } fr_run_file;
+typedef FR_VEC(fr_run_file) fr_run_files;
 
 /* Reads the file at file->path, which is also how the job file is read. Damage is noted in the
  * source. Fails only for a file that cannot be read or is too new. */
@@ -57,7 +60,6 @@ void fr_run_file_free(fr_run_file *file);
 typedef struct {
     fr_source *source;
     const fr_run_file *file;
-    int64_t shift_ns; /* to the job's common time */
     uint32_t level; /* slices below it are left out */
     bool may_be_killed; /* it is no rank, and the job that it worked for has succeeded */
     fr_chunk_reader *reader;

@@ -8,6 +8,7 @@ enum {
     FR_LEAST_FILE_SAVING_NS = 10000000, /* one wait for a disk can take this long */
     FR_SMALL_REQUEST_BYTES = 1 << 16, /* below this, a call costs more than its bytes */
     FR_BUFFER_BYTES = 1 << 20, /* that a fix gathers requests into */
+    FR_LEAST_OUTPUTS = 3, /* fewer are the first and the last state, which a job needs */
     FR_EXCHANGE_BYTES_PER_NS = 5, /* where a fix has ranks pass data to each other */
 };
 

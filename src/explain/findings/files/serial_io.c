@@ -95,6 +95,27 @@ static const fr_fault serial_io = {
                                   "MPI-IO or a file each, or let the others work meanwhile."}},
     .assumption = "The saving assumes that the file system keeps up."};
 
+static const fr_fault serial_output = {
+    .symptom = "{ranks} {one_rank?alone spends|take turns, and spend} {time_s} writing {files} "
+               "{count} times, by {call}, while the others wait in {waits_in}.",
+    .remedies = {{FR_CHANGE_INPUT, "If you can do with less, write it a tenth as often, which saves "
+                                   "{most_saved}."},
+                 {FR_CHANGE_CODE, "Or let every rank write its own part at once, with MPI-IO or a "
+                                  "file each, or let the others work meanwhile."}},
+    .assumption = "The saving assumes that the file system keeps up."};
+
+void fr_add_output_remedy(fr_finding *finding, const fr_finding *output)
+{
+    if (finding->fault != &serial_io || !finding->evidence.writes ||
+        !output->evidence.is_repeated_output || output->saving_ns <= finding->high_ns)
+        return;
+    finding->fault = &serial_output;
+    finding->high_ns = output->saving_ns;
+    finding->evidence.is_repeated_output = true;
+    finding->evidence.count = output->evidence.count;
+    finding->evidence.computing_ns = output->evidence.computing_ns;
+}
+
 static void conclude(fr_finding *candidate, const fr_file_case *found)
 {
     candidate->fault = &serial_io;

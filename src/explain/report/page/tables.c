@@ -1,8 +1,8 @@
 /* What the timeline and the interactive panels of a report's page need of the whole job.
  * web/report/types.js describes it. Times are nanoseconds, like those that are packed. */
 #include "base/text/text.h"
-#include "explain/findings/words.h"
 #include "explain/report/page/draft.h"
+#include "explain/report/results.h"
 
 enum { LONGEST_SENTENCE = 2000, LONGEST_NAME = 400, ROWS_PER_EXCERPT = 50 };
 
@@ -56,33 +56,40 @@ static json_t *rank_stretches(const fr_ids *ranks, size_t most)
     return stretches;
 }
 
+static void add_moment(const fr_report_draft *draft, json_t *row, size_t position)
+{
+    const fr_finding *finding = &draft->report->findings.list.at[position];
+    const fr_moment *moment = &draft->moments[position];
+    fr_json_set(row, "ranks", rank_stretches(&finding->ranks, draft->rows));
+    fr_json_set(row, "source", fr_excerpt_json(draft, finding->place));
+    fr_json_set(row, "lane", json_integer(draft->lanes.of_location[moment->location]));
+    fr_json_set(row, "view",
+                json_pack("[II]", (json_int_t)moment->view.begin_ns, (json_int_t)moment->view.end_ns));
+    json_t *marks = fr_json_add_array(row, "marks");
+    for (size_t k = 0; k < moment->marks.count && k < draft->rows; k++) {
+        const fr_leg *mark = &moment->marks.at[k];
+        json_array_append_new(marks, json_pack("[iII]", (int)draft->lanes.of_location[mark->location],
+                                               (json_int_t)mark->begin_ns, (json_int_t)mark->end_ns));
+    }
+}
+
+/* Those of the first screen are `verdict`, and `findings` has the ones that the timeline can show. */
 static void add_findings(const fr_report_draft *draft, json_t *data)
 {
-    json_t *findings = fr_json_add_array(data, "findings");
-    for (size_t i = 0; i < draft->report->findings.list.count; i++) {
-        const fr_finding *finding = &draft->report->findings.list.at[i];
-        const fr_moment *moment = &draft->moments[i];
+    const fr_whole_job *job = draft->report->job;
+    json_t *verdict = fr_json_add_array(data, "verdict"), *findings = fr_json_add_array(data, "findings");
+    FR_EACH (finding, job->findings) {
+        bool is_here = finding->position != FR_NONE;
+        json_array_append_new(verdict, json_pack("{sssi}", "kind", finding->kind, "finding",
+                                                 is_here ? (int)json_array_size(findings) : -1));
+        if (!is_here)
+            continue;
         json_t *row = fr_json_add_row(findings);
         fr_json_set(row, "kind", json_string(finding->kind));
-        fr_json_set(row, "advice",
-                    take_text(fr_finding_advice(draft->trace, finding), LONGEST_SENTENCE));
-        fr_json_set(row, "where",
-                    take_text(fr_describe_place(fr_trace_source(draft->trace), finding->place),
-                              LONGEST_NAME));
-        fr_json_set(row, "saving", json_integer(finding->saving_ns));
-        fr_json_set(row, "ranks", rank_stretches(&finding->ranks, draft->rows));
-        fr_json_set(row, "source", fr_excerpt_json(draft, finding->place));
-        fr_json_set(row, "lane", json_integer(draft->lanes.of_location[moment->location]));
-        fr_json_set(
-            row, "view",
-            json_pack("[II]", (json_int_t)moment->view.begin_ns, (json_int_t)moment->view.end_ns));
-        json_t *marks = fr_json_add_array(row, "marks");
-        for (size_t k = 0; k < moment->marks.count && k < draft->rows; k++) {
-            const fr_leg *mark = &moment->marks.at[k];
-            json_array_append_new(marks,
-                                  json_pack("[iII]", (int)draft->lanes.of_location[mark->location],
-                                            (json_int_t)mark->begin_ns, (json_int_t)mark->end_ns));
-        }
+        fr_json_set(row, "advice", take_text(fr_job_finding_advice(job, finding), LONGEST_SENTENCE));
+        fr_json_set(row, "where", take_text(fr_describe_place(job->places, finding->place), LONGEST_NAME));
+        fr_json_set(row, "saving", fr_json_rounded(finding->saving_ns));
+        add_moment(draft, row, finding->position);
     }
 }
 

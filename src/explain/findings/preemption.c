@@ -1,0 +1,227 @@
+/* Threads that lose their cores: to each other, or to processes that are not the job's. Fix: they
+ * keep them. What has neither cause, such as the collector's work, is noise. */
+#include <math.h>
+
+#include "explain/findings/search.h"
+#include "explain/resources/load.h"
+
+/* A host is busy if the CPU time of strangers there is at least this part of what the job has lost. */
+#define FOREIGN_PART 0.5
+
+typedef enum { SHARED_CORE, BUSY_HOST, NOISE, CAUSES, LEFT_ALONE = CAUSES } cause;
+
+typedef struct {
+    uint64_t core; /* host and CPU */
+    int64_t begin_ns, end_ns;
+} stay;
+typedef FR_VEC(stay) stays;
+
+static const fr_fault threads_share = {
+    .symptom = "{on_ranks}threads take turns on a core (most on CPU {cpu} of {host}, around "
+               "{place}), though the host has {cpus} CPUs for {threads} threads.",
+    .remedies = {{FR_CHANGE_JOB_SCRIPT, "Give each its own: {binding}."}}};
+static const fr_fault ranks_share = {
+    .symptom =
+        "{ranks} take{one_rank?s|} turns with other ranks on a core (most on CPU {cpu} of {host}), "
+        "and each is off it for {time_a_rank_s} that way, most of it around {place}.",
+    .remedies = {{FR_CHANGE_JOB_SCRIPT,
+                  "Start no more ranks than there are cores, and bind each to its "
+                  "own: mpirun --bind-to core, or srun --cpu-bind=cores."}}};
+static const fr_fault busy_host = {
+    .symptom = "Processes that are not part of the job took {cpus_taken} of the {cpus} CPUs of "
+               "{host}, and kept {ranks} off the core for {time_a_rank_s}{one_rank?| each}.",
+    .remedies = {{FR_CHANGE_JOB_SCRIPT,
+                  "{special?Ask for hosts of your own: #SBATCH --exclusive. If you did, tell the "
+                  "site what runs on that host|Run the job when the host is idle; top shows what "
+                  "else runs there}."}}};
+
+static uint64_t core_of(const fr_trace *trace, uint32_t location, uint32_t cpu)
+{
+    return (uint64_t)fr_trace_process(trace, fr_location_at(trace, location)->process)->host << 32 |
+           cpu;
+}
+
+FR_ORDERING(by_core_and_time, stay, FR_UP(core), FR_UP(begin_ns))
+
+/* Ranks always do. Their further threads do if the host has a CPU for each, as only then can a
+ * binding help. */
+static bool takes_part(const fr_trace *trace, const fr_host_use *hosts, uint32_t location)
+{
+    const fr_location *at = fr_location_at(trace, location);
+    const fr_host_use *host = &hosts[fr_trace_process(trace, at->process)->host];
+    if (fr_trace_source(trace)->mpi && fr_main_location_id(trace, at->process) == location)
+        return true;
+    return fr_is_working_thread(at) && fr_thread_count(trace, at->process) > 1 &&
+           host->threads <= host->cpus;
+}
+
+/* The stretches in which a core had two threads or more: disjoint, and sorted. */
+static stays find_crowding(const fr_trace *trace, const fr_host_use *hosts)
+{
+    stays all = {0}, crowded = {0};
+    FR_EACH (at, fr_residences(trace)) {
+        if (takes_part(trace, hosts, at->location))
+            FR_PUSH(all, (stay){core_of(trace, at->location, at->cpu), at->begin_ns, at->end_ns});
+    }
+    FR_SORT(all, by_core_and_time);
+    int64_t taken_until_ns = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        stay both = all.at[i];
+        taken_until_ns = i && all.at[i - 1].core == both.core ? taken_until_ns : INT64_MIN;
+        both.end_ns = fr_min(both.end_ns, taken_until_ns);
+        taken_until_ns = fr_max(taken_until_ns, all.at[i].end_ns);
+        if (both.end_ns <= both.begin_ns)
+            continue;
+        if (crowded.count && FR_LAST(crowded).core == both.core &&
+            FR_LAST(crowded).end_ns >= both.begin_ns)
+            FR_LAST(crowded).end_ns = fr_max(FR_LAST(crowded).end_ns, both.end_ns);
+        else
+            FR_PUSH(crowded, both);
+    }
+    free(all.at);
+    return crowded;
+}
+
+static int by_overlap(const void *key, const void *item)
+{
+    const stay *x = key, *y = item;
+    return x->core != y->core         ? FR_ORDER(x->core, y->core)
+           : x->end_ns <= y->begin_ns ? -1
+                                      : x->begin_ns >= y->end_ns;
+}
+
+typedef struct {
+    fr_search *search;
+    fr_host_use *hosts;
+    double *foreign_ns; /* for each host; 0 unless it is busy */
+    stays crowded;
+    fr_tally cores[CAUSES], pools[CAUSES];
+} blaming;
+
+static uint32_t host_of(const fr_trace *trace, uint32_t event)
+{
+    return fr_trace_process(trace, fr_location_of(trace, event)->process)->host;
+}
+
+/* The kernel's count of a host's busy time includes the job, so this is what the job leaves of it. */
+static double *find_busy_hosts(const fr_trace *trace)
+{
+    const fr_source *source = fr_trace_source(trace);
+    double *foreign_ns = fr_foreign_cpu_ns(trace);
+    FR_AUTO double *lost_ns = FR_NEW(double, source->hosts.count);
+    FR_EACH (off_cpu, fr_off_cpus(trace))
+        lost_ns[host_of(trace, off_cpu->event)] +=
+            (double)(off_cpu->preempted_ns + off_cpu->call_preempted_ns);
+    for (size_t i = 0; i < source->hosts.count; i++)
+        if (foreign_ns[i] * (double)fr_traced_ns(trace) <
+            FOREIGN_PART * lost_ns[i] * (double)fr_runtime_ns(trace))
+            foreign_ns[i] = 0;
+    return foreign_ns;
+}
+
+/* Strangers also push a job's threads together, so these are blamed only if they had no choice. */
+static cause cause_of(const blaming *in, uint32_t event, uint32_t cpu)
+{
+    const fr_trace *trace = in->search->trace;
+    const fr_location *location = fr_location_of(trace, event);
+    uint32_t id = fr_pool_of(trace, event)->location, host = host_of(trace, event);
+    const fr_host_use *use = &in->hosts[host];
+    bool is_busy = in->foreign_ns[host] > 0,
+         is_inside = event > location->init_event && event <= location->finalize_event;
+    if (fr_has_too_many_threads(use))
+        return LEFT_ALONE;
+    if (is_busy && use->allowed_cpus >= use->threads)
+        return BUSY_HOST;
+    stay when = {core_of(trace, id, cpu), fr_enter_ns(trace, event) - fr_burst_ns(trace, event),
+                 fr_leave_ns(trace, event)};
+    if (is_inside && in->crowded.count && takes_part(trace, in->hosts, id) &&
+        bsearch(&when, in->crowded.at, in->crowded.count, sizeof when, by_overlap))
+        return SHARED_CORE;
+    return is_inside ? NOISE : LEFT_ALONE;
+}
+
+/* The program's code in the pool that lost the most. */
+static uint32_t place_of(const fr_trace *trace, const fr_tally *pools)
+{
+    const fr_pool *pool = fr_pool_at(trace, fr_tally_largest(pools, 0)->column);
+    uint32_t place = fr_trace_site(trace, pool->site)->frames[0];
+    float most = 0;
+    FR_EACH (share, fr_shares_of(trace, pool)) {
+        if (share->place >= FR_FIRST_REAL_PLACE &&
+            !fr_is_system_code(fr_trace_source(trace), share->place) && share->fraction > most) {
+            most = share->fraction;
+            place = share->place;
+        }
+    }
+    return place;
+}
+
+static void conclude(const blaming *in, fr_finding *candidate, cause why)
+{
+    const fr_trace *trace = in->search->trace;
+    const fr_tally_cell *worst = in->cores[why].cells.at;
+    FR_EACH (cell, in->cores[why].cells)
+        worst = cell->sum > worst->sum ? cell : worst;
+    const fr_host_use *host = &in->hosts[worst->row];
+    candidate->evidence = (fr_evidence){.ns = candidate->estimate_ns,
+                                        .base = in->foreign_ns[worst->row],
+                                        .is_special = fr_trace_source(trace)->batch_job,
+                                        .host = worst->row,
+                                        .cpu = worst->column,
+                                        .host_use = *host};
+    if (why == BUSY_HOST) {
+        candidate->kind = "busy-host";
+        candidate->fault = &busy_host;
+        return;
+    }
+    candidate->place = place_of(trace, &in->pools[why]);
+    candidate->fault =
+        host->most_threads > 1 && host->threads <= host->cpus ? &threads_share : &ranks_share;
+}
+
+static void take_out_preemption(blaming *in, fr_finding *candidates)
+{
+    const fr_trace *trace = in->search->trace;
+    FR_EACH (off_cpu, fr_off_cpus(trace)) {
+        double lost_ns = (double)off_cpu->preempted_ns + (double)off_cpu->call_preempted_ns;
+        cause why = lost_ns > 0 ? cause_of(in, off_cpu->event, off_cpu->cpu) : LEFT_ALONE;
+        if (why == LEFT_ALONE)
+            continue;
+        fr_fix(&candidates[why], FR_EDIT_BURST, off_cpu->event, -off_cpu->preempted_ns);
+        if (!fr_is_working_thread(fr_location_of(trace, off_cpu->event)))
+            continue;
+        fr_involve(&candidates[why], fr_location_of(trace, off_cpu->event)->rank);
+        candidates[why].estimate_ns += lost_ns;
+        fr_tally_add(&in->cores[why], host_of(trace, off_cpu->event), off_cpu->cpu, lost_ns);
+        fr_tally_add(&in->pools[why], 0, fr_pool_id(trace, off_cpu->event), lost_ns);
+    }
+    FR_EACH (wait, fr_core_waits(trace)) {
+        const fr_off_cpu *off_cpu = fr_off_cpu_from(trace, wait->cause);
+        cause why = off_cpu < FR_END(fr_off_cpus(trace)) ? cause_of(in, wait->cause, off_cpu->cpu)
+                                                         : LEFT_ALONE;
+        if (why == BUSY_HOST ||
+            (why != LEFT_ALONE && wait->event < fr_location_of(trace, wait->event)->finalize_event))
+            fr_fix(&candidates[why], FR_EDIT_OWN, wait->event, -wait->ns);
+    }
+}
+
+void fr_find_preemption(fr_search *search)
+{
+    const fr_trace *trace = search->trace;
+    if (!fr_off_cpu_count(trace))
+        return;
+    blaming in = {.search = search, fr_count_hosts(trace), find_busy_hosts(trace)};
+    in.crowded = find_crowding(trace, in.hosts);
+    for (cause why = 0; why < CAUSES; why++)
+        fr_candidate_for(search, why, FR_PLACE_UNKNOWN);
+    fr_finding *candidates = &search->candidates.at[search->first];
+    take_out_preemption(&in, candidates);
+    for (cause why = 0; why < CAUSES; why++) {
+        if (why != NOISE && candidates[why].estimate_ns > 0 &&
+            fr_is_promising(search, &candidates[why]))
+            conclude(&in, &candidates[why], why);
+        fr_tally_free(&in.cores[why]);
+        fr_tally_free(&in.pools[why]);
+    }
+    FR_FREE(in.hosts, in.foreign_ns, in.crowded.at);
+}
