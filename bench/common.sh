@@ -36,12 +36,16 @@ run_bytes() {
 }
 
 # compare_promise FAULT POINTS: from FAULT.before, .after and .promises, which has the recorded
-# seconds, the saving and its kind on each line.
+# seconds, the saving, its kind and, if it has a range, the two ends on each line.
 compare_promise() {
-    local seconds saving kind promised real
-    read -r seconds saving kind < <(least "$1.promises")
+    local seconds saving kind low high promised real
+    read -r seconds saving kind low high < <(least "$1.promises")
     promised="100 * $saving / $seconds" real="100 * (1 - $(least "$1.after") / $(least "$1.before"))"
     show "$1: promised, as \`$kind\`" "%.1f%%" "$promised"
+    if [ "$high" ]; then
+        show "  at least" "%.1f%%" "100 * $low / $seconds"
+        show "  at most" "%.1f%%" "100 * $high / $seconds"
+    fi
     show "  really saved" "%.1f%%" "$real"
     show "  difference" "%.1f points" "sqrt(($promised - $real) ^ 2)" "<= $2"
 }
@@ -54,3 +58,27 @@ water_box() {
     gmx solvate -cs spc216.gro -box "$1" -o water.gro -p topol.top &>/dev/null
     gmx grompp -f md.mdp -c water.gro -p topol.top -o md.tpr -maxwarn 2 &>/dev/null
 }
+
+# flow_case FOLDER STEPS METHOD: OpenFOAM's flow over a step, split between two ranks. The method
+# `simple` splits it evenly, and `manual` gives rank 1 nine tenths of the cells.
+flow_case() (
+    export WM_PROJECT_DIR=/usr/share/openfoam
+    cp -r /usr/share/doc/openfoam-examples/examples/incompressible/simpleFoam/pitzDaily "$1"
+    cd "$1" || exit
+    gunzip -rq .
+    sed -i "/^functions/,\$d; s/^\(endTime\|writeInterval\) .*/\1 $2;/" system/controlDict
+    cat >system/decomposeParDict <<END
+FoamFile { version 2.0; format ascii; class dictionary; object decomposeParDict; }
+numberOfSubdomains 2;
+method $3;
+simpleCoeffs { n (2 1 1); delta 0.001; }
+manualCoeffs { dataFile "owners"; }
+END
+    {
+        echo 'FoamFile { version 2.0; format ascii; class labelList; object owners; } ('
+        seq 12225 | awk '{ print ($1 > 1200) }'
+        echo ')'
+    } >constant/owners
+    blockMesh
+    decomposePar
+)
