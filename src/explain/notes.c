@@ -16,7 +16,7 @@ static void note_sampling(fr_sentences notes, const fr_source *source)
     if (counts[FR_SAMPLER_TIMER])
         fr_sentence(notes,
                     "On %s, samples came from CPU-time timers, which are coarser: perf events were "
-                    "refused (see `forerun doctor`) or not wanted, or ranks outnumbered the CPUs.",
+                    "refused (see `forerun doctor`) or not wanted, or threads outnumbered the CPUs.",
                     fr_show_many(counts[FR_SAMPLER_TIMER], "rank").text);
 }
 

@@ -68,7 +68,7 @@ TEST(a_replay_of_steps_equals_that_of_a_graph_with_the_same_edits)
                                                random_below(fr_event_count(trace))});
         }
         fr_graph_apply(graph, &edits);
-        assert_int_equal(fr_replay_run(trace, &(fr_replay){{edits}, 1, false}).runtime_ns,
+        assert_int_equal(fr_replay_run(trace, &(fr_replay){{edits}, .fix_count = 1}).runtime_ns,
                          replay_graph(graph));
         fr_edits_free(&edits);
         fr_graph_free(graph);

@@ -12,7 +12,7 @@ static const fr_fault long_tasks_last = {
     .symptom = "{ranks} hands out long tasks last: of {count} tasks, with {mean_work_s} on average, "
                "one of {time_s} runs on while the other workers have nothing left.",
     .remedies = {{FR_CHANGE_INPUT, "If the tasks may run in any order, put the longest first."},
-                 {FR_CHANGE_CODE, "Or split the long ones."}},
+                 {FR_CHANGE_CODE, "Split the long ones."}},
     .assumption = "The saving assumes that their lengths are known beforehand."};
 
 static int64_t work_ns(const void *search, uint32_t event)
@@ -45,7 +45,7 @@ static void gather_evidence(fr_search *search, fr_finding *candidate, const fr_f
     FR_EACH (farm, *farms) {
         const fr_farm_task *last = farm->tasks.at;
         fr_involve(candidate, fr_location_of(trace, last->handed)->rank);
-        master_ns += take_work(search, last->handed, FR_LAST(farm->tasks).handed, &pools, MASTER);
+        master_ns += take_work(search, last->handed, farm->last_answer, &pools, MASTER);
         FR_EACH (task, farm->tasks) {
             double ns = take_work(search, task->received, task->returned, &pools, WORKERS);
             evidence->base += ns;

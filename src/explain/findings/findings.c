@@ -59,6 +59,9 @@ struct fr_finders {
 
 bool fr_is_promising(const fr_search *search, fr_finding *candidate)
 {
+    /* What is left of a thinned run may be mostly its start and end, so the replay must decide. */
+    if (fr_is_thinned(search->trace))
+        return fr_may_add_up(search, candidate);
     fr_ids_make_set(&candidate->ranks);
     return candidate->estimate_ns >= FR_LEAST_SAVING * (double)fr_traced_ns(search->trace);
 }

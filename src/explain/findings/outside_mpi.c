@@ -16,13 +16,13 @@ static const fr_fault before_init = {
                "others wait there.",
     .remedies = {{FR_CHANGE_JOB_SCRIPT, "If that work can run by itself, do it in a small job before "
                                         "this one."},
-                 {FR_CHANGE_CODE, "Or do it after MPI_Init, and share it among the ranks."}}};
+                 {FR_CHANGE_CODE, "Do it after MPI_Init, and share it among the ranks."}}};
 static const fr_fault after_finalize = {
     .symptom = "{ranks} run{one_rank?s|} on for {time_s} after MPI_Finalize, most in {work}, when "
                "the others have ended.",
     .remedies = {{FR_CHANGE_JOB_SCRIPT, "If that work can run by itself, do it in a small job after "
                                         "this one."},
-                 {FR_CHANGE_CODE, "Or do it before MPI_Finalize, and share it among the ranks."}}};
+                 {FR_CHANGE_CODE, "Do it before MPI_Finalize, and share it among the ranks."}}};
 
 /* The events whose bursts lie there. */
 static fr_stretch stretch_of(const fr_trace *trace, uint32_t process, bool is_before)

@@ -7,6 +7,8 @@
 
 /* A host is busy if the CPU time of strangers there is at least this part of what the job has lost. */
 #define FOREIGN_PART 0.5
+/* And this many CPUs on average. Less is the launcher, and the system's own work for the job. */
+#define LEAST_FOREIGN_CPUS 0.2
 
 typedef enum { SHARED_CORE, BUSY_HOST, NOISE, CAUSES, LEFT_ALONE = CAUSES } cause;
 
@@ -113,7 +115,8 @@ static double *find_busy_hosts(const fr_trace *trace)
         lost_ns[host_of(trace, off_cpu->event)] +=
             (double)(off_cpu->preempted_ns + off_cpu->call_preempted_ns);
     for (size_t i = 0; i < source->hosts.count; i++)
-        if (foreign_ns[i] * (double)fr_traced_ns(trace) <
+        if (foreign_ns[i] < LEAST_FOREIGN_CPUS * (double)fr_runtime_ns(trace) ||
+            foreign_ns[i] * (double)fr_traced_ns(trace) <
             FOREIGN_PART * lost_ns[i] * (double)fr_runtime_ns(trace))
             foreign_ns[i] = 0;
     return foreign_ns;
@@ -177,6 +180,12 @@ static void conclude(const blaming *in, fr_finding *candidate, cause why)
     candidate->place = place_of(trace, &in->pools[why]);
     candidate->fault =
         host->most_threads > 1 && host->threads <= host->cpus ? &threads_share : &ranks_share;
+    for (uint32_t event = 0; host->allowed_cpus < host->threads && candidate->fault == &threads_share &&
+                             event < fr_event_count(trace);
+         event++)
+        if (fr_is_thread_class(fr_pool_of(trace, event)->class) &&
+            event != fr_location_of(trace, event)->pending_event)
+            fr_speed_up_waking(trace, candidate, event, true);
 }
 
 static void take_out_preemption(blaming *in, fr_finding *candidates)
@@ -199,6 +208,9 @@ static void take_out_preemption(blaming *in, fr_finding *candidates)
         const fr_off_cpu *off_cpu = fr_off_cpu_from(trace, wait->cause);
         cause why = off_cpu < FR_END(fr_off_cpus(trace)) ? cause_of(in, wait->cause, off_cpu->cpu)
                                                          : LEFT_ALONE;
+        if (why == SHARED_CORE && fr_is_thread_class(fr_pool_of(trace, wait->event)->class) &&
+            in->hosts[host_of(trace, wait->event)].allowed_cpus < in->hosts[host_of(trace, wait->event)].threads)
+            continue;
         if (why == BUSY_HOST ||
             (why != LEFT_ALONE && wait->event < fr_location_of(trace, wait->event)->finalize_event))
             fr_fix(&candidates[why], FR_EDIT_OWN, wait->event, -wait->ns);

@@ -6,11 +6,12 @@
 
 /* Each priced candidate costs a replay, or two for a range. */
 enum { MOST_PRICED = 20, MOST_CONDITIONS = 4 };
-_Static_assert(2 * MOST_PRICED + MOST_CONDITIONS <= (int)FR_MOST_FIXES, "a replay holds all fixes");
+_Static_assert(2 * (MOST_PRICED + MOST_CONDITIONS) <= (int)FR_MOST_FIXES, "a replay holds all fixes");
 #define LEAST_FURTHER_SAVING 0.01
 /* A specific fault with this part of a general one's saving is the better explanation. Sharing work
  * between two ranks saves half of it. */
 #define EXPLAINS 0.4
+#define CLEARLY_LESS 0.8
 
 typedef struct {
     const fr_trace *trace;
@@ -108,10 +109,15 @@ static int by_saving(const void *a, const void *b)
                                         : strcmp(x->kind, y->kind);
 }
 
+/* Another remedy takes the place of a fault's own only if it saves clearly more. */
+static double precedence_of(const fr_finding *candidate)
+{
+    return (double)candidate->saving_ns * (candidate->standing == FR_OTHER_REMEDY ? CLEARLY_LESS : 1);
+}
+
 static int by_precedence(const void *a, const void *b)
 {
-    const fr_finding *x = a, *y = b;
-    int order = FR_ORDER(x->standing == FR_OTHER_REMEDY, y->standing == FR_OTHER_REMEDY);
+    int order = FR_ORDER(precedence_of(b), precedence_of(a));
     return order ? order : by_saving(a, b);
 }
 
@@ -167,8 +173,10 @@ fr_findings fr_findings_price(const fr_trace *trace, fr_finding_list candidates,
     FR_SORT(candidates, by_estimate);
     FR_EACH (each, candidates) {
         bool is_condition = each->standing == FR_CONDITION;
-        if (is_condition)
+        if (is_condition) {
             add_fix(&of_faults.base, each->fix);
+            add_fix(&of_faults.base, each->further);
+        }
         if (!each->fault) {
             add_fix(&of_conditions.base, each->fix);
         } else if (is_condition || faults.count < MOST_PRICED) {

@@ -87,6 +87,10 @@ bool fr_is_promising(const fr_search *search, fr_finding *candidate);
 /* The same for one that may yet be merged with others. */
 bool fr_may_add_up(const fr_search *search, fr_finding *candidate);
 
+/* threads/surplus.c: with a CPU of its own, a thread's call between threads takes little beyond its
+ * waiting, and without others nothing. */
+void fr_speed_up_waking(const fr_trace *trace, fr_finding *candidate, uint32_t event, bool has_others);
+
 /* threads/teams.c */
 fr_teams *fr_teams_find(const fr_trace *trace);
 void fr_teams_free(fr_teams *teams);

@@ -229,8 +229,15 @@ void fr_add_evidence(fr_wording *wording, const char *term, fr_value value)
 char *fr_wording_text(const fr_wording *wording)
 {
     char *text = fr_copy_text(wording->symptom);
-    FR_EACH (remedy, wording->remedies)
-        fr_append(&text, " ", "%s", remedy->text);
+    FR_EACH (remedy, wording->remedies) {
+        /* After one that anyone can follow, it must be clear that this one is not for all. */
+        if (remedy > wording->remedies.at && remedy->changes == FR_CHANGE_CODE &&
+            remedy[-1].changes != FR_CHANGE_CODE)
+            fr_append(&text, " ", "If you can change the code: %c%s", tolower((unsigned char)*remedy->text),
+                      remedy->text + 1);
+        else
+            fr_append(&text, " ", "%s", remedy->text);
+    }
     if (wording->assumptions)
         fr_append(&text, " ", "%s", wording->assumptions);
     return text;

@@ -49,16 +49,9 @@ static void add_size(fr_fields out, const fr_report *report)
 {
     const fr_trace *trace = report->trace;
     const fr_source *source = fr_trace_source(trace);
-    FR_AUTO fr_map programs = {0};
-    size_t steps = 0;
-    FR_EACH (step, report->job->steps) {
-        steps += step->is_listed;
-        if (step->is_listed)
-            fr_map_set(&programs, (uintptr_t)step->program, 1);
-    }
-    if (steps > 1) {
-        fr_add_fact(out, "%s on %s",
-                    fr_show_many(programs.count > 1 ? programs.count : steps, programs.count > 1 ? "program" : "step").text,
+    if (fr_has_several_steps(report->job)) {
+        size_t programs = fr_count_programs(report->job);
+        fr_add_fact(out, "%s on %s", fr_show_many(programs, "program").text,
                     fr_show_many(report->job->cores, "core").text);
         return;
     }

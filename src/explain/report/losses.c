@@ -4,9 +4,9 @@
 #include "base/text/text.h"
 #include "explain/report/results.h"
 
-/* A smaller share would read as 0.0%. */
-#define LEAST_SHOWN_SHARE 0.0005
-/* A program with less of the runtime has no row of its own in the text. */
+/* A smaller loss is in the JSON alone. */
+#define LEAST_SHOWN_SHARE 0.005
+/* A program with less of the runtime has no row in the text. */
 #define LEAST_SHOWN_STEP 0.01
 
 static const struct {
@@ -33,10 +33,12 @@ static const char *name_of(const fr_report *report, fr_use kind)
 
 bool fr_has_several_steps(const fr_whole_job *job)
 {
-    size_t count = 0;
-    FR_EACH (step, job->steps)
-        count += step->is_listed;
-    return count > 1;
+    double all_ns = 0, longest_ns = 0;
+    FR_EACH (step, job->steps) {
+        all_ns += step->is_listed ? (double)step->runtime_ns : 0;
+        longest_ns = fmax(longest_ns, step->is_listed ? (double)step->runtime_ns : 0);
+    }
+    return all_ns - longest_ns > FR_LEAST_SAVING * (double)job->runtime_ns;
 }
 
 /* The steps of one program and size. */
@@ -63,6 +65,51 @@ static void add_program(fr_fields row, const program *of)
     fr_set(row, NULL, "busy cores", fr_real(round(10 * of->busy_ns / fmax(of->ns, 1)) / 10, fr_show_factor));
 }
 
+typedef FR_VEC(listed) listed_steps;
+typedef FR_VEC(program) programs;
+
+static listed_steps list_steps(const fr_whole_job *job)
+{
+    listed_steps order = {0};
+    FR_EACH (step, job->steps)
+        if (step->is_listed)
+            FR_PUSH(order, (listed){step});
+    FR_SORT(order, by_start);
+    return order;
+}
+
+static programs list_programs(const fr_whole_job *job)
+{
+    FR_AUTO listed_steps order = list_steps(job);
+    FR_SCOPED(fr_index) numbers = {0};
+    programs all = {0};
+    FR_EACH (each, order) {
+        const fr_job_step *step = each->step;
+        uintptr_t key[] = {(uintptr_t)step->program, step->ranks};
+        uint32_t number = fr_index_add(&numbers, key, sizeof key);
+        if (number == all.count)
+            FR_PUSH(all, (program){.first = step, .longest = step->number});
+        program *to = &all.at[number];
+        to->count++;
+        to->ns += (double)step->runtime_ns;
+        to->busy_ns += fr_busy_cores(step) * (double)step->runtime_ns;
+        to->longest = (double)step->runtime_ns > to->longest_ns ? step->number : to->longest;
+        to->longest_ns = fmax(to->longest_ns, (double)step->runtime_ns);
+    }
+    size_t kept = 0;
+    FR_EACH (each, all)
+        if (each->ns >= LEAST_SHOWN_STEP * (double)job->runtime_ns)
+            all.at[kept++] = *each;
+    all.count = kept ? kept : all.count;
+    return all;
+}
+
+size_t fr_count_programs(const fr_whole_job *job)
+{
+    FR_AUTO programs all = list_programs(job);
+    return all.count;
+}
+
 void fr_add_steps(fr_fields out, const fr_report *report)
 {
     const fr_whole_job *job = report->job;
@@ -71,13 +118,7 @@ void fr_add_steps(fr_fields out, const fr_report *report)
     fr_set(group, "cores", NULL, fr_count(job->cores));
     fr_set(group, "useful_s", NULL, fr_time(job->useful_ns));
     fr_set(group, "healthy", NULL, fr_flag(report->complete && fr_job_is_healthy(job)));
-    FR_AUTO FR_VEC(listed) order = {0};
-    FR_EACH (step, job->steps)
-        if (step->is_listed)
-            FR_PUSH(order, (listed){step});
-    FR_SORT(order, by_start);
-    FR_AUTO FR_VEC(program) programs = {0};
-    FR_SCOPED(fr_index) numbers = {0};
+    FR_AUTO listed_steps order = list_steps(job);
     fr_rows rows = fr_add_table(group, "steps");
     FR_EACH (each, order) {
         const fr_job_step *step = each->step;
@@ -89,21 +130,11 @@ void fr_add_steps(fr_fields out, const fr_report *report)
         fr_set(row, "begin_s", NULL, fr_time((double)step->begin_ns));
         fr_set(row, "runtime_s", NULL, fr_time((double)step->runtime_ns));
         fr_set(row, "busy_cores", NULL, fr_real(fr_busy_cores(step), NULL));
-        uint32_t number = fr_index_add(&numbers, (uintptr_t[]){(uintptr_t)step->program, step->ranks},
-                                       2 * sizeof(uintptr_t));
-        if (number == programs.count)
-            FR_PUSH(programs, (program){.first = step, .longest = step->number});
-        program *to = &programs.at[number];
-        to->count++;
-        to->ns += (double)step->runtime_ns;
-        to->busy_ns += fr_busy_cores(step) * (double)step->runtime_ns;
-        to->longest = (double)step->runtime_ns > to->longest_ns ? step->number : to->longest;
-        to->longest_ns = fmax(to->longest_ns, (double)step->runtime_ns);
     }
-    rows = fr_add_table(fr_shown_if(out, order.count > 1), NULL);
-    FR_EACH (each, programs)
-        if (each->ns >= LEAST_SHOWN_STEP * (double)job->runtime_ns)
-            add_program(fr_add_row(&rows), each);
+    FR_AUTO programs all = list_programs(job);
+    rows = fr_add_table(fr_shown_if(out, fr_has_several_steps(job)), NULL);
+    FR_EACH (each, all)
+        add_program(fr_add_row(&rows), each);
 }
 
 /* The largest first. */

@@ -40,8 +40,10 @@ static inline fr_value fr_share_of_all(const fr_report *report, double ns)
     return fr_part_of(ns, fr_split_total(&report->account.total));
 }
 
-/* losses.c: whether the job has several steps to list. */
+/* losses.c: whether the steps beside the longest matter. */
 bool fr_has_several_steps(const fr_whole_job *job);
+/* How many rows people see in its table of programs. */
+size_t fr_count_programs(const fr_whole_job *job);
 /* summary.c: what is wrong and what to do, after the program's name if there are several. The caller
  * frees it. */
 char *fr_job_finding_advice(const fr_whole_job *job, const fr_job_finding *finding);

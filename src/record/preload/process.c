@@ -72,12 +72,37 @@ void fr_process_adopt_child(void)
     errno = saved;
 }
 
-/* Crowded ranks yield to each other all the time, and a perf event makes each switch dear. */
+static long number_in(const char *variable)
+{
+    const char *text = getenv(variable);
+    return text ? (long)fr_read_digits(&text, 10) : 0;
+}
+
+/* The variable may be set for all of a user's programs, so it counts only where it has an effect. */
+static long openmp_threads(void)
+{
+    for (const struct link_map *object = fr_own_object(); object; object = object->l_next)
+        if (fr_library_kind_of(object->l_name) == FR_LIBRARY_OPENMP)
+            return number_in("OMP_NUM_THREADS");
+    return 0;
+}
+
+static long allowed_cpus(void)
+{
+    uint64_t mask[128];
+    long bytes = syscall(SYS_sched_getaffinity, 0L, sizeof mask, mask), count = 0;
+    for (long bit = 0; bit < 8 * bytes; bit++)
+        count += (long)(mask[bit / 64] >> bit % 64 & 1);
+    return count ? count : LONG_MAX;
+}
+
+/* Crowded threads yield to each other all the time, and a perf event makes each switch dear. */
 static bool host_is_crowded(void)
 {
-    const char *ranks = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    ranks = ranks ? ranks : getenv("MPI_LOCALNRANKS");
-    return ranks && (long)fr_read_digits(&ranks, 10) > sysconf(_SC_NPROCESSORS_ONLN);
+    long ranks = fr_max(number_in("OMPI_COMM_WORLD_LOCAL_SIZE"), number_in("MPI_LOCALNRANKS")),
+         threads = fr_max(openmp_threads(), 1);
+    return (threads > 1 && threads > allowed_cpus()) ||
+           (ranks > 1 && ranks > sysconf(_SC_NPROCESSORS_ONLN) / threads);
 }
 
 static bool read_settings(fr_recorder_settings *settings)

@@ -119,11 +119,10 @@ fr_farms fr_farms_find(const fr_trace *trace)
     if (!is_master)
         return farms;
     fr_farm all = find_tasks(trace, is_master), farm = {0};
-    uint32_t last_answer = 0;
     FR_EACH (task, all.tasks) {
-        if (task->handed > last_answer)
+        if (task->handed > farm.last_answer)
             finish_farm(trace, &farm, &farms);
-        last_answer = (uint32_t)fr_max(last_answer, task->answered);
+        farm.last_answer = (uint32_t)fr_max(farm.last_answer, task->answered);
         FR_PUSH(farm.tasks, *task);
     }
     finish_farm(trace, &farm, &farms);
@@ -206,7 +205,7 @@ static void add_edits(const fr_trace *trace, const fr_farm *farm, fr_dealing how
             if (fr_message_of(fr_dependency_at(trace, d)) != FR_NONE)
                 fr_edits_add(edits, (fr_edit){FR_EDIT_SOURCE, d, begin});
     }
-    scale_work(trace, how, begin, FR_LAST(farm->tasks).handed, 0, edits);
+    scale_work(trace, how, begin, how.workers_prepare ? farm->last_answer : FR_LAST(farm->tasks).handed, 0, edits);
 }
 
 /* List scheduling, in which the master serves one worker at a time. */

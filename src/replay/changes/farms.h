@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     FR_VEC(fr_farm_task) tasks;
     uint32_t workers;
+    uint32_t last_answer; /* of the master's */
 } fr_farm;
 typedef FR_VEC(fr_farm) fr_farms;
 

@@ -5,8 +5,9 @@
 
 /* Fewer are headers and the like. */
 enum { LEAST_PIECES = 16 };
-/* What a collective call spends on putting one piece in its place. */
-enum { SORTING_NS = 1000 };
+/* What a collective call spends on putting one piece in its place depends on the library and the
+ * datatype, and lies between these. */
+enum { SLOW_SORTING_NS = 500, FAST_SORTING_NS = 100 };
 enum { PIECES };
 enum { PRIVATE, SHARED, COLLECTIVE };
 
@@ -56,11 +57,12 @@ static void search_calls(fr_search *search, bool independent)
         if (op->flags & FR_FILE_MPI && fr_is_transfer(op) && op->bytes && scattered &&
             independent == (variant == SHARED)) {
             double exchange_ns =
-                shared ? (double)op->bytes / FR_EXCHANGE_BYTES_PER_NS + (double)pieces * SORTING_NS
+                shared ? (double)op->bytes / FR_EXCHANGE_BYTES_PER_NS + (double)pieces * SLOW_SORTING_NS
                        : 0;
             fr_file_case *found = fr_file_mark_access(
                 &in, variant, access, fr_streaming_ns(search, access, op->bytes) + exchange_ns);
             found->sums[PIECES] += (double)pieces;
+            FR_LAST(found->marks).unsure_ns = shared ? (int64_t)pieces * (SLOW_SORTING_NS - FAST_SORTING_NS) : 0;
         }
         pieces = moved = 0;
     }

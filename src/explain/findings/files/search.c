@@ -16,7 +16,6 @@ enum {
      * times lower for finding that threads have files of their own. */
     PATTERN_MARGIN = 4,
 };
-#define TIME_SLICE_NS (500 * FR_US) /* a shorter call has not lost its core to another program */
 /* Files, or one pattern of them, matter from this share of the runtime on: a quarter of the least
  * saving, since the time of one rank may hold up all. */
 #define MAJOR_PATTERN 0.005
@@ -26,14 +25,9 @@ enum {
 int64_t fr_access_ns(const fr_search *search, const fr_file_access *access)
 {
     const fr_trace *trace = search->trace;
-    int64_t ns = access->is_call && access->event != FR_NONE
-                     ? fr_own_ns(search->trace, access->event)
-                     : access->ns;
-    const fr_off_cpu *off_cpu =
-        access->is_call && ns > TIME_SLICE_NS ? fr_off_cpu_from(trace, access->event) : NULL;
-    return off_cpu && off_cpu < FR_END(fr_off_cpus(trace)) && off_cpu->event == access->event
-               ? fr_max(ns - off_cpu->call_preempted_ns, 0)
-               : ns;
+    return access->is_call && access->event != FR_NONE
+               ? fr_own_ns(trace, access->event) - fr_core_wait_ns(trace, access->event)
+               : access->ns;
 }
 
 /* Amounts are compared with the traced time. In a thinned run the job's start and end are too large
@@ -165,7 +159,7 @@ fr_file_case *fr_file_mark_access(fr_file_search *in, unsigned variant,
                                   const fr_file_access *access, double kept_ns)
 {
     fr_file_case *found = fr_file_case_for(in, variant, access);
-    FR_PUSH(found->marks, (fr_file_mark){access, (int64_t)fmin(kept_ns, (double)FR_MAX_TIME_NS)});
+    FR_PUSH(found->marks, (fr_file_mark){access, (int64_t)fmin(kept_ns, (double)FR_MAX_TIME_NS), 0});
     return found;
 }
 
@@ -202,12 +196,8 @@ static double apply_marks(const fr_file_search *in, fr_finding *candidate, fr_fi
                                    : 0;
         /* A fix that costs more than it saves must show as that, on the whole. */
         ns = access->is_call ? ns : fr_max(ns, 0);
-        /* The time off its core goes with a call, but is no reason for a finding. */
-        int64_t preempted_ns =
-            access->is_call && ns > mark->kept_ns
-                ? fr_own_ns(search->trace, access->event) - fr_access_ns(search, access)
-                : 0;
-        fr_fix(candidate, FR_EDIT_OWN, access->event, -ns - preempted_ns);
+        fr_fix(candidate, FR_EDIT_OWN, access->event, -ns);
+        fr_fix_further(candidate, FR_EDIT_OWN, access->event, -mark->unsure_ns);
         fr_fix(candidate, FR_EDIT_BURST, access->event, -recording_ns);
         fr_involve(candidate, fr_trace_process(search->trace, access->process)->rank);
         fr_tally_add(savings, 0, access->site, (double)ns);

@@ -33,6 +33,7 @@ void fr_file_survey_free(fr_file_survey *survey);
 typedef struct {
     const fr_file_access *access;
     int64_t kept_ns;
+    int64_t unsure_ns; /* of that, what may go too */
 } fr_file_mark;
 
 /* The evidence for one candidate. */

@@ -78,7 +78,7 @@ static void spread(fr_file_search *in, const io_phase *alone, fr_tally *wait_sit
         if (!access->is_call)
             continue;
         FR_PUSH(found->marks,
-                (fr_file_mark){access, (int64_t)(kept * (double)fr_access_ns(search, access))});
+                (fr_file_mark){access, (int64_t)(kept * (double)fr_access_ns(search, access)), 0});
         if (access == alone->first || !is_formatting(search, access->event))
             continue;
         int64_t moved_ns = (int64_t)((1 - kept) * (double)fr_work_ns(search, access->event));
@@ -100,7 +100,7 @@ static const fr_fault serial_output = {
                "{count} times, by {call}, while the others wait in {waits_in}.",
     .remedies = {{FR_CHANGE_INPUT, "If you can do with less, write it a tenth as often, which saves "
                                    "{most_saved}."},
-                 {FR_CHANGE_CODE, "Or let every rank write its own part at once, with MPI-IO or a "
+                 {FR_CHANGE_CODE, "Let every rank write its own part at once, with MPI-IO or a "
                                   "file each, or let the others work meanwhile."}},
     .assumption = "The saving assumes that the file system keeps up."};
 

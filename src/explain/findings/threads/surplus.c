@@ -1,9 +1,14 @@
 /* More threads than CPUs. Fix: as many as there are CPUs do the same work. */
+#include <math.h>
+
 #include "base/text/text.h"
 #include "explain/findings/search.h"
 
 /* The most that a thread with a CPU of its own takes to go on after a wait. */
 enum { WAKING_NS = 50000 };
+/* Threads that take turns also spin for each other, switch, and empty each other's caches. That looks
+ * like work, and may be up to this share of it. */
+#define HIDDEN_COST 0.3
 
 /* A library's threads may be OpenMP's, and then its own variable comes first. So it is asked first. */
 static const struct {
@@ -30,7 +35,7 @@ static const fr_fault by_mask = {
     .symptom = SYMPTOM "{runtime} made them, which starts one for each CPU that it may use.",
     .remedies = {{FR_CHANGE_JOB_SCRIPT, "Bind each rank to its share: mpirun --map-by "
                                         "slot:PE={cpus_a_rank}, or srun --cpu-bind=cores."},
-                 {FR_CHANGE_CODE, "Or limit them to {cpus_a_rank} with tbb::global_control."}}};
+                 {FR_CHANGE_CODE, "Limit them to {cpus_a_rank} with tbb::global_control."}}};
 static const fr_fault by_program = {
     .symptom = SYMPTOM "The program made them itself.",
     .remedies = {{FR_CHANGE_INPUT, "Set its number of threads to {cpus_a_rank}."}}};
@@ -93,28 +98,71 @@ static void conclude(const fr_trace *trace, fr_finding *candidate, const fr_host
                                                                         : &by_variable;
 }
 
+/* The CPU time of the burst. */
+static int64_t running_ns(const fr_trace *trace, uint32_t event)
+{
+    fr_off_cpu off_cpu = fr_off_cpu_of(trace, event);
+    return fr_max(fr_burst_ns(trace, event) - off_cpu.preempted_ns - off_cpu.blocked_ns, 0);
+}
+
+/* The threads that are left share each round's work evenly, so this is what each of a team's bursts is
+ * multiplied by. 0 for the others. */
+static float *find_team_factors(const fr_trace *trace)
+{
+    float *factors = FR_NEW(float, fr_event_count(trace));
+    FR_AUTO double *round_ns = FR_NEW(double, fr_team_rounds(trace)),
+                   *own_ns = FR_NEW(double, fr_team_stretch_count(trace));
+    FR_EACH (stretch, fr_team_stretches(trace)) {
+        double *ns = &own_ns[stretch - fr_team_stretches(trace).at];
+        for (uint32_t event = stretch->first; event < stretch->end; event++)
+            *ns += (double)running_ns(trace, event);
+        round_ns[stretch->round] += *ns;
+    }
+    FR_EACH (stretch, fr_team_stretches(trace))
+        for (uint32_t event = stretch->first; event < stretch->end; event++)
+            factors[event] = (float)fmax(round_ns[stretch->round] / fr_usable_threads(trace, stretch->process) /
+                                             fmax(own_ns[stretch - fr_team_stretches(trace).at], 1),
+                                         1);
+    return factors;
+}
+
 /* The threads that are left take on the work of the others, but for a team's serial sections. */
 static double thin_out(fr_search *search, fr_finding *candidate, const fr_location *location,
-                       double factor)
+                       const float *team_factors)
 {
     const fr_trace *trace = search->trace;
-    const fr_off_cpu *off_cpu = fr_off_cpu_from(trace, location->init_event + 1),
-                     *end = FR_END(fr_off_cpus(trace));
-    double lost_ns = 0;
+    uint32_t usable = fr_usable_threads(trace, location->process);
+    double lost_ns = 0, factor = (double)fr_thread_count(trace, location->process) / usable;
     for (uint32_t event = location->init_event + 1; event <= location->finalize_event; event++) {
-        fr_off_cpu here = off_cpu < end && off_cpu->event == event ? *off_cpu++ : (fr_off_cpu){0};
-        int64_t work_ns = fr_burst_ns(trace, event) - here.preempted_ns - here.blocked_ns;
-        bool is_shared = !location->in_team || fr_is_team_work(search, event);
+        fr_off_cpu here = fr_off_cpu_of(trace, event);
+        const fr_pool *pool = fr_pool_of(trace, event);
+        if (pool->hole)
+            continue;
+        bool is_shared = !location->in_team || team_factors[event] > 0;
+        double work_ns = (double)running_ns(trace, event),
+               new_ns = work_ns * (!location->in_team ? factor : is_shared ? team_factors[event] : 1);
+        /* A thread that has been woken and waits for its turn seems to sleep. */
         fr_fix(candidate, FR_EDIT_BURST, event,
-               (is_shared ? (int64_t)((double)fr_max(work_ns, 0) * (factor - 1)) : 0) -
-                   here.preempted_ns);
-        if (fr_is_thread_class(fr_pool_of(trace, event)->class) && event != location->pending_event)
-            fr_fix(candidate, FR_EDIT_OWN, event, fr_min(WAKING_NS - fr_own_ns(trace, event), 0));
+               llround(new_ns - work_ns) - here.preempted_ns - (team_factors[event] > 0 ? here.blocked_ns : 0));
+        fr_fix_further(candidate, FR_EDIT_BURST, event, is_shared ? -llround(HIDDEN_COST * new_ns) : 0);
+        if (fr_is_thread_class(pool->class) && event != location->pending_event)
+            fr_speed_up_waking(trace, candidate, event, usable > 1);
         else if (event < location->finalize_event)
             fr_fix(candidate, FR_EDIT_OWN, event, -fr_core_wait_ns(trace, event));
+        /* Each thread now stands for all, so its stretches under a lock would count several times. */
+        for (uint32_t d = fr_first_dependency(trace, event); d < fr_first_dependency(trace, event + 1); d++)
+            if (pool->class == FR_CLASS_LOCK)
+                (usable > 1 ? fr_fix_further : fr_fix)(candidate, FR_EDIT_SOURCE, d, FR_NONE);
         lost_ns += (double)(here.preempted_ns + here.call_preempted_ns);
     }
     return lost_ns;
+}
+
+void fr_speed_up_waking(const fr_trace *trace, fr_finding *candidate, uint32_t event, bool has_others)
+{
+    int64_t own_ns = fr_own_ns(trace, event), kept_ns = has_others ? fr_min(own_ns, WAKING_NS) : 0;
+    fr_fix(candidate, FR_EDIT_OWN, event, kept_ns - own_ns);
+    fr_fix_further(candidate, FR_EDIT_OWN, event, -kept_ns);
 }
 
 void fr_find_surplus_threads(fr_search *search)
@@ -123,6 +171,7 @@ void fr_find_surplus_threads(fr_search *search)
     FR_AUTO fr_host_use *hosts = fr_count_hosts(trace);
     fr_finding *candidate = NULL;
     uint32_t example = FR_NONE;
+    FR_AUTO float *factors = NULL;
     FR_EACH (at, fr_locations(trace)) {
         uint32_t threads = fr_thread_count(trace, at->process);
         if (!fr_has_too_many_threads(&hosts[fr_trace_process(trace, at->process)->host]) ||
@@ -130,8 +179,8 @@ void fr_find_surplus_threads(fr_search *search)
             continue;
         uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
         candidate = &search->candidates.at[id];
-        candidate->estimate_ns +=
-            thin_out(search, candidate, at, (double)threads / fr_usable_threads(trace, at->process));
+        factors = factors ? factors : find_team_factors(trace);
+        candidate->estimate_ns += thin_out(search, candidate, at, factors);
         fr_involve(candidate, at->rank);
         if (example == FR_NONE || threads > fr_thread_count(trace, example))
             example = at->process;
