@@ -17,9 +17,11 @@ static const sim_machine machine = {.ranks = P};
 static void expect(sim *job, const char *kind, const char *path, double ms, const char *advice)
 {
     fr_report *report = sim_report(job);
-    for (size_t i = kind != NULL; i < report->findings.list.count; i++)
+    /* A job without a fault in its files may still write a lot. */
+    size_t count = kind || fr_has_finding(report, "output");
+    for (size_t i = count; i < report->findings.list.count; i++)
         fail_msg("also: %s", fr_finding_advice(report->trace, &report->findings.list.at[i]));
-    assert_int_equal(report->findings.list.count, kind != NULL);
+    assert_int_equal(report->findings.list.count, count);
     const fr_finding *finding = report->findings.list.at;
     if (kind) {
         assert_string_equal(finding->kind, kind);

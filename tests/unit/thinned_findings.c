@@ -13,7 +13,7 @@ enum { P = 4 };
 
 typedef void step_maker(sim *job, int rank, uint32_t step);
 
-/* The share of the runtime that findings of this kind save, or with NULL, all. */
+/* The share of the runtime that findings of this kind save, or with NULL, all but `output`. */
 static double saving(step_maker *make, uint32_t steps, int64_t window_ns, const char *kind)
 {
     sim *job = sim_new((sim_machine){.ranks = P, .call_ns = 500, .window_ns = window_ns});
@@ -24,7 +24,7 @@ static double saving(step_maker *make, uint32_t steps, int64_t window_ns, const 
     assert_int_equal(fr_is_thinned(report->trace), window_ns > 0);
     double share = 0;
     FR_EACH (finding, report->findings.list)
-        if (!kind || strcmp(finding->kind, kind) == 0)
+        if (kind ? strcmp(finding->kind, kind) == 0 : strcmp(finding->kind, "output") != 0)
             share += (double)finding->saving_ns / (double)fr_runtime_ns(report->trace);
     sim_report_free(report);
     return share;

@@ -5,9 +5,7 @@
 #include "explain/findings/uneven.h"
 #include "trace/callers.h"
 
-/* Work is not serial by design if the other ranks have this part of their share of it. */
-#define OTHERS_TAKE_PART 0.02
-/* Nor is it if the serial pieces are this much of all that the rank computes. */
+/* Work is not serial by design if its pieces are this much of all that the rank computes. */
 #define NEARLY_ALL 0.8
 /* Small pieces alone may be noise, so together they need this many times the least saving. */
 #define SMALL_PIECES 2.5
@@ -62,13 +60,7 @@ static bool is_uneven_too(const fr_search *search, const fr_finding *serial)
         pieces += other->fault == &fr_steady_imbalance || other->fault == &fr_serial_work;
         serial_ns += other->fault == &fr_serial_work ? other->estimate_ns : 0;
     }
-    uint32_t rank = serial->ranks.at[0];
-    function_time time = time_in(trace, function_of(trace, serial), rank);
-    /* All ranks sleep and call libraries, for reasons of their own. */
-    return (serial->evidence.work_place >= FR_FIRST_REAL_PLACE &&
-            !fr_is_library_code(fr_trace_source(trace), serial->evidence.work_place) &&
-            time.all_ns - time.own_ns > OTHERS_TAKE_PART * time.own_ns) ||
-           (pieces > 1 && serial_ns > NEARLY_ALL * time_in(trace, FR_NONE, rank).own_ns);
+    return pieces > 1 && serial_ns > NEARLY_ALL * time_in(trace, FR_NONE, serial->ranks.at[0]).own_ns;
 }
 
 static void call_it_imbalance(const fr_trace *trace, fr_finding *serial)

@@ -1,12 +1,15 @@
 /* Work that one rank does while the others wait. Fix: it is spread over all of them. */
+#include <math.h>
+
 #include "explain/findings/uneven.h"
 
 /* Shorter work would cost as much to share as it takes. */
 enum { SHORTEST_NS = 5000 };
 /* With less time than this, a function may lack samples on other ranks by chance. */
 #define ENOUGH_SAMPLES_NS (1e7)
-/* A rank owns a function or a span if it has this share of its time. */
-#define EXCLUSIVE 0.9
+/* A rank owns a function or a span if no other has more than this share of its time there. What the
+ * others do have is left out of the price, and beyond this share it is imbalance. */
+#define STRAY 0.02
 /* Sampling alone puts a rank this far above the mean. */
 #define ABOVE_MEAN 1.1
 /* If a rank's own functions are between these shares of its own span, they alone are the fault. */
@@ -15,7 +18,9 @@ enum { SHORTEST_NS = 5000 };
 /* Work is serial if the others wait through this many times as much of it as they do not. */
 enum { MOSTLY_ALONE = 4 };
 
-/* Time by function and by span: in the column of a process, and under FR_NONE for all. */
+/* Time by function and by span: in the column of a process, under ALL for all, and under SECOND for the
+ * process with the second most. */
+enum { ALL = FR_MAX_RANKS, SECOND, FIRST };
 typedef struct {
     fr_tally functions, spans;
 } ownership;
@@ -33,13 +38,25 @@ const fr_fault fr_serial_work = {
 
 static bool is_exclusive(const fr_tally *times, uint32_t row, uint32_t process)
 {
-    return fr_tally_get(times, row, process) >= EXCLUSIVE * fr_tally_get(times, row, FR_NONE);
+    return fr_tally_get(times, row, SECOND) <= STRAY * fr_tally_get(times, row, process);
 }
 
 static void add_owned(fr_tally *times, uint32_t row, uint32_t process, double ns)
 {
     fr_tally_add(times, row, process, ns);
-    fr_tally_add(times, row, FR_NONE, ns);
+    fr_tally_add(times, row, ALL, ns);
+}
+
+static void rank_owners(fr_tally *times)
+{
+    for (size_t i = 0, count = times->cells.count; i < count; i++) {
+        fr_tally_cell cell = times->cells.at[i];
+        double first = fr_tally_get(times, cell.row, FIRST), second = fr_tally_get(times, cell.row, SECOND);
+        if (cell.column == ALL || cell.sum <= second)
+            continue;
+        fr_tally_add(times, cell.row, FIRST, fmax(cell.sum - first, 0));
+        fr_tally_add(times, cell.row, SECOND, fmin(cell.sum, first) - second);
+    }
 }
 
 static ownership find_owners(const fr_trace *trace)
@@ -54,6 +71,8 @@ static ownership find_owners(const fr_trace *trace)
             add_owned(&owners.functions, fr_trace_place(trace, share->place)->function, process,
                       pool->burst_ns * share->fraction);
     }
+    rank_owners(&owners.functions);
+    rank_owners(&owners.spans);
     return owners;
 }
 
@@ -86,7 +105,7 @@ static serial_part find_part(const fr_trace *trace, const ownership *owners, con
      * also do more of that work than the others. */
     uint32_t top = fr_trace_place(trace, all.place)->function;
     double mean_ns =
-        fr_tally_get(&owners->functions, top, FR_NONE) / (double)fr_process_count(trace);
+        fr_tally_get(&owners->functions, top, ALL) / (double)fr_process_count(trace);
     if (own_span && fr_tally_get(&owners->functions, top, process) > ABOVE_MEAN * mean_ns &&
         (own.fraction < LEAST_OWN_PART * all.fraction ||
          own.fraction > MOST_OWN_PART * all.fraction))

@@ -9,6 +9,7 @@
 /* A process holds no core if it sleeps for this share of its life, and a parent for this one. */
 #define SLEEPER 0.5
 #define WAITING_PARENT 0.1
+#define TICKS_NS (20.0 * FR_MS)
 
 static uint32_t position_of(const fr_trace *trace, size_t process)
 {
@@ -16,9 +17,8 @@ static uint32_t position_of(const fr_trace *trace, size_t process)
 }
 
 /* Adds a process's time, summed over its threads. */
-static void add_time(const fr_report *report, size_t process, double *ns)
+static void add_time(const fr_report *report, const fr_split *split, double *ns)
 {
-    const fr_split *split = &report->account.processes[process];
     const double *waits_ns = report->account.waits.kind_ns;
     double waiting = split->ns[FR_WAITING] / fmax(report->account.total.ns[FR_WAITING], 1),
            off_core_ns = waiting * waits_ns[FR_WAIT_CORE], device_ns = waiting * waits_ns[FR_WAIT_DEVICE],
@@ -65,7 +65,7 @@ static void claim_for_ranks(fr_job_survey *survey, const fr_report *report)
     for (size_t i = 0; i < fr_process_count(trace); i++) {
         double width = fr_thread_count(trace, i), late_ns = width * (double)life_of(trace, i).begin_ns,
                unused_ns = fmax(width * runtime_ns - fr_split_total(&report->account.processes[i]), 0);
-        add_time(report, i, ns);
+        add_time(report, &report->account.processes[i], ns);
         ns[FR_LOSS_STARTUP] += fmin(late_ns, unused_ns);
         ns[FR_LOSS_IDLE] += unused_ns - fmin(late_ns, unused_ns);
         threads += width;
@@ -76,13 +76,27 @@ static void claim_for_ranks(fr_job_survey *survey, const fr_report *report)
                              (uint32_t)fmin(threads + missing, UINT32_MAX), FR_WORKS});
 }
 
+/* A process cannot have computed for longer than the kernel says that it ran, which it counts in ticks.
+ * The rest went by before it was recorded. */
+static fr_split split_of(const fr_report *report, size_t process)
+{
+    const fr_series *load = &fr_trace_process(report->trace, process)->load;
+    fr_split split = report->account.processes[process];
+    if (!load->count || !fr_trace_process(report->trace, process)->is_parent || !report->complete)
+        return split;
+    double cpu_ns = (double)FR_LAST(*load).counters[FR_LOAD_USER_NS] +
+                    (double)FR_LAST(*load).counters[FR_LOAD_SYSTEM_NS] + TICKS_NS;
+    split.blocked_ns = fmax(split.blocked_ns, split.ns[FR_COMPUTING] - split.preempted_ns - cpu_ns);
+    return split;
+}
+
 static void claim_for_processes(fr_job_survey *survey, const fr_report *report)
 {
     const fr_trace *trace = report->trace;
     FR_EACH (process, fr_trace_source(trace)->processes) {
         size_t i = (size_t)(process - fr_trace_source(trace)->processes.at);
         fr_step_survey *step = &survey->steps[position_of(trace, i)];
-        const fr_split *split = &report->account.processes[i];
+        const fr_split own = split_of(report, i), *split = &own;
         fr_window life = life_of(trace, i);
         double life_ns = (double)(life.end_ns - life.begin_ns),
                awake_ns = fr_split_total(split) - split->blocked_ns - split->ns[FR_WAITING];
@@ -92,7 +106,7 @@ static void claim_for_processes(fr_job_survey *survey, const fr_report *report)
             awake_ns + split->ns[FR_WAITING] / wanted.cores <
                 (1 - (process->is_parent ? WAITING_PARENT : SLEEPER)) * life_ns)
             wanted.manner = process->is_parent ? FR_WAITS_FOR_CHILDREN : FR_SLEEPS;
-        add_time(report, i, wanted.manner == FR_WORKS ? step->thread_ns : step->sleepers_ns);
+        add_time(report, split, wanted.manner == FR_WORKS ? step->thread_ns : step->sleepers_ns);
         if (wanted.manner == FR_WORKS)
             step->thread_ns[FR_LOSS_IDLE] += fmax(wanted.cores * life_ns - fr_split_total(split), 0);
         claim(survey, wanted);

@@ -209,6 +209,10 @@ static fr_thread *attach(bool quietly)
     uint64_t mask = fr_signals_hold();
     take_turn();
     has_exit_key = has_exit_key || pthread_key_create(&exit_key, detach) == 0;
+    /* A shell is recorded only from its first transfer, and until then has mostly waited. */
+    int64_t asleep_ns = fr_process_first_ring() ? 0
+                                                : fr_now_ns() - fr_process_begin_ns() -
+                                                      fr_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     bool connected = !fr_self && has_exit_key && fr_process_connect(quietly);
     fr_thread *thread = connected ? create_thread(quietly) : NULL;
     if (thread) {
@@ -216,6 +220,8 @@ static fr_thread *attach(bool quietly)
             fr_process_set_first_ring(thread->ring);
         thread_count++;
         fr_usage_start(thread);
+        if (asleep_ns > FR_MS)
+            thread->usage = (fr_usage){.part = {{.blocked_ns = asleep_ns}}, .changed = true};
         pthread_setspecific(exit_key, fr_self = thread);
     } else if (connected && !fr_process_first_ring()) {
         fr_process_give_up();

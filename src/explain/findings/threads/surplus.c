@@ -6,9 +6,6 @@
 
 /* The most that a thread with a CPU of its own takes to go on after a wait. */
 enum { WAKING_NS = 50000 };
-/* Threads that take turns also spin for each other, switch, and empty each other's caches. That looks
- * like work, and may be up to this share of it. */
-#define HIDDEN_COST 0.3
 
 /* A library's threads may be OpenMP's, and then its own variable comes first. So it is asked first. */
 static const struct {
@@ -126,13 +123,24 @@ static float *find_team_factors(const fr_trace *trace)
     return factors;
 }
 
+/* Threads that take turns also yield to each other in a loop, and switch. That looks like work, and may
+ * be all of the time that the process has spent in the kernel. */
+static double kernel_share(const fr_process *process)
+{
+    if (!process->load.count)
+        return 0;
+    const uint64_t *counters = FR_LAST(process->load).counters;
+    return (double)counters[FR_LOAD_SYSTEM_NS] /
+           fmax((double)counters[FR_LOAD_SYSTEM_NS] + (double)counters[FR_LOAD_USER_NS], 1);
+}
+
 /* The threads that are left take on the work of the others, but for a team's serial sections. */
 static double thin_out(fr_search *search, fr_finding *candidate, const fr_location *location,
                        const float *team_factors)
 {
     const fr_trace *trace = search->trace;
     uint32_t usable = fr_usable_threads(trace, location->process);
-    double lost_ns = 0, factor = (double)fr_thread_count(trace, location->process) / usable;
+    double lost_ns = 0, hidden = kernel_share(fr_trace_process(trace, location->process)), factor = (double)fr_thread_count(trace, location->process) / usable;
     for (uint32_t event = location->init_event + 1; event <= location->finalize_event; event++) {
         fr_off_cpu here = fr_off_cpu_of(trace, event);
         const fr_pool *pool = fr_pool_of(trace, event);
@@ -144,7 +152,7 @@ static double thin_out(fr_search *search, fr_finding *candidate, const fr_locati
         /* A thread that has been woken and waits for its turn seems to sleep. */
         fr_fix(candidate, FR_EDIT_BURST, event,
                llround(new_ns - work_ns) - here.preempted_ns - (team_factors[event] > 0 ? here.blocked_ns : 0));
-        fr_fix_further(candidate, FR_EDIT_BURST, event, is_shared ? -llround(HIDDEN_COST * new_ns) : 0);
+        fr_fix_further(candidate, FR_EDIT_BURST, event, is_shared ? -llround(hidden * new_ns) : 0);
         if (fr_is_thread_class(pool->class) && event != location->pending_event)
             fr_speed_up_waking(trace, candidate, event, usable > 1);
         else if (event < location->finalize_event)

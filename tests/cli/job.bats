@@ -1,0 +1,117 @@
+#!/usr/bin/env bats
+# The report on a whole job: its steps, its losses, and the faults in how it was launched.
+
+load ../support/common
+
+adds_up() {
+    is '(.job.useful_s + ([.losses[].lost_s] | add) - .job.runtime_s) | fabs < 1e-6' true
+}
+
+# lost KIND: a jq expression for that loss, as a share of the job.
+lost() {
+    echo "(([.losses[] | select(.kind == \"$1\").lost_s] | add // 0) / .job.runtime_s)"
+}
+
+@test "a script is covered from start to end, and its serial step and its pause are priced" {
+    cp "$(build none waste.c -DPLAIN)" post
+    forerun record -o job.run -- sh -c 'mpiexec.mpich -n 2 "$0" even 400; sleep 0.5; ./post even 1500; echo done >log' \
+        "$(build mpich waste.c)"
+    adds_up
+    is '[.job.cores, (.job.steps[] | [.step, (.program | split("/")[-1]), .ranks])]' '[2,[1,"waste",2],[3,"sleep",1],[4,"post",1]]'
+    is '[.job.runtime_s > 2.4, .steps, .step, .job.steps[2].begin_s > 0.9]' '[true,1,1,true]'
+    timing is '[.findings[:2][] | [.kind, .step, (.saving_s * 4 | round)]]' '[["serial-step",4,3],["sleep",3,2]]'
+    has "$(forerun report job.run)" "post runs on 1 of the job's 2 cores"
+    [ "$(forerun report job.run --step 4 --json | jq -c '[.job.cores, [.job.steps[].step], .job.runtime_s < 2.3]')" = '[1,[4],true]' ]
+    [ "$(forerun report job.run --step 2 --json | jq '.time.sleeping_s > 2.3')" = true ]
+    forerun report job.run --html page.html
+}
+
+@test "a driver that waits for its children is not counted, but its own work is" {
+    cat >driver.py <<'END'
+import subprocess, sys, time
+subprocess.run(["mpiexec.mpich", "-n", "2", sys.argv[1], "even", "800"], check=True)
+while time.process_time() < 0.8:
+    pass
+END
+    forerun record -o job.run -- /usr/bin/python3 driver.py "$(build mpich waste.c)"
+    adds_up
+    is '.job.cores' 2
+    timing is "[.findings[0].kind, .findings[0].function[:6], $(lost sleep) < 0.03]" '["serial-step","python",true]'
+}
+
+@test "a monitor in the background is no pause" {
+    forerun record -o job.run -- sh -c 'sleep 30 & mpiexec.mpich -n 2 "$0" even 500; kill $!' "$(build mpich waste.c)"
+    is "[(.findings | any(.kind == \"sleep\")), $(lost sleep) < 0.03]" '[false,true]'
+}
+
+@test "a fault that recurs in more steps than are analysed is one finding, priced for all" {
+    forerun record -o job.run -- bash -c 'for _ in {1..20}; do mpiexec.mpich -n 2 "$0" uneven 100; done' "$(build mpich waste.c)"
+    adds_up
+    timing is '[.findings[] | select(.kind == "imbalance") | [(.saving_s / 0.7 - 1 | fabs < 0.3), (.advice | contains("for 20 steps"))]]' '[[true,true]]'
+}
+
+@test "cores that the batch system gave and nobody used are a range" {
+    SLURM_JOB_ID=7 SLURM_JOB_CPUS_PER_NODE='3(x2),2' record mpich 2 "$(build mpich waste.c)" even 500
+    adds_up
+    cores=$(forerun report job.run --json | jq '.locality.by_host[0] | 8 * .cores / .cpus')
+    is '[.job.cores, (.findings[0] | .kind, .saving_low_s < .saving_s, .saving_s < .saving_high_s, .remedies[0].changes)]' \
+        "[$cores,\"idle-cores\",true,true,\"job-script\"]"
+    has "$(forerun report job.run)" "#SBATCH --ntasks=2 "
+}
+
+@test "the launcher of another MPI makes copies, each way round" {
+    for pair in openmpi:mpich mpich:openmpi; do
+        record "${pair%:*}" 2 "$(build "${pair#*:}" waste.c)" even 900
+        adds_up
+        is "[.findings[0].kind, (.findings[0].advice | contains(\"another MPI\")), $(lost copies) > 0.1]" '["copies",true,true]'
+    done
+}
+
+@test "a program without MPI makes copies, unless each has its own arguments" {
+    program=$(build none waste.c -DPLAIN)
+    for mpi in $MPIS; do
+        record "$mpi" 2 "$program" even 600
+        is '.findings[0] | [.kind, (.advice | contains("does not use MPI"))]' '["copies",true]'
+    done
+    record mpich 2 sh -c 'exec "$0" even "$PMI_RANK" 600' "$program"
+    is '.findings | any(.kind == "copies")' false
+}
+
+@test "work before MPI_Init and after MPI_Finalize is found" {
+    for scene in before:Init after:Finalize; do
+        record mpich 2 "$(build mpich waste.c)" "${scene%:*}" 800
+        timing is ".findings[0] | [.kind, .function, (.saving_s * 5 | round), (.advice | contains(\"${scene/:/ MPI_}\"))]" '["serial","crunch",2,true]'
+    done
+}
+
+@test "too many threads are named with their runtime and variable, and no other variable is stored" {
+    threads=$((4 * $(getconf _NPROCESSORS_ONLN)))
+    OMP_NUM_THREADS=$threads PRIVATE_MATTER=hush forerun record -o job.run -- "$(build none waste.c -DPLAIN -fopenmp)" even 100
+    is '.findings[0] | [.kind, .evidence.runtime, .evidence.variable]' '["shared-core","OpenMP","OMP_NUM_THREADS"]'
+    has "$(forerun report job.run)" "OMP_NUM_THREADS is $threads. Start no more than there are CPUs: export OMP_NUM_THREADS=$(getconf _NPROCESSORS_ONLN)."
+    run ! grep -r hush job.run
+}
+
+@test "strangers on the host are a finding beside the imbalance, and no transfer" {
+    program=$(build openmpi waste.c)
+    hogs=()
+    for _ in $(seq "$(getconf _NPROCESSORS_ONLN)"); do
+        timeout 60 sh -c 'while :; do :; done' 3>&- &
+        hogs+=($!)
+    done
+    record openmpi 2 "$program" uneven 1200
+    kill "${hogs[@]}"
+    adds_up
+    timing is "[([.findings[].kind] | sort), $(lost transfer) < 0.03, .time.transfer_s < 0.1 * .runtime_s]" '[["busy-host","imbalance"],true,true]'
+}
+
+@test "text output has its formatting, its count and one pattern, and a site's own advice" {
+    forerun record -o job.run -- "$(build none waste.c -DPLAIN)" dump 600
+    is '.findings[0] | [.kind, .evidence.count, (.path | endswith("/field_*.txt")), .evidence.formatting_share > 0.5]' '["output",20,true,true]'
+    printf 'program,kind,changes,text\nwaste,output,job-script,Pass --every 10.\n' >site.csv
+    FORERUN_ADVICE=site.csv is '.findings[0].remedies[0]' '{"changes":"job-script","text":"Pass --every 10."}'
+    [ "$(FORERUN_ADVICE=site.csv forerun report job.run --json | jq '.findings[0].saving_s')" = "$(forerun report job.run --json | jq '.findings[0].saving_s')" ]
+    echo nonsense >site.csv
+    FORERUN_ADVICE=site.csv run -1 forerun report job.run
+    has "$output" site.csv
+}
