@@ -175,7 +175,8 @@ line_of() {
 @test "a script's own commands stay out of its MPI job, and can be looked at" {
     forerun record -o job.run -- sh -c 'head -c 20000000 /dev/zero >input; mpiexec.mpich -n 2 "$0"' "$(build mpich scenes.c)" | cat
     is '[.steps, .ranks, .files]' '[1,2,[]]'
-    has "$(forerun report job.run)" "head, read and wrote 20.0 MB. See them with --step other"
+    is '[.job.steps[].program | split("/")[-1] | select(. != "dash")]' '["head","scenes"]'
+    is '.findings | any(.kind == "output")' false
     [ "$(forerun report job.run --step other --json | jq .file_totals.bytes_written)" = 20000000 ]
 }
 

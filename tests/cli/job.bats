@@ -85,10 +85,11 @@ END
 }
 
 @test "too many threads are named with their runtime and variable, and no other variable is stored" {
-    threads=$((4 * $(getconf _NPROCESSORS_ONLN)))
-    OMP_NUM_THREADS=$threads PRIVATE_MATTER=hush forerun record -o job.run -- "$(build none waste.c -DPLAIN -fopenmp)" even 100
+    cpus=$(getconf _NPROCESSORS_ONLN)
+    OMP_NUM_THREADS=$((4 * cpus)) OMP_WAIT_POLICY=passive PRIVATE_MATTER=hush \
+        forerun record -o job.run -- "$(build none waste.c -DPLAIN -fopenmp)" brief 5000
     is '.findings[0] | [.kind, .evidence.runtime, .evidence.variable]' '["shared-core","OpenMP","OMP_NUM_THREADS"]'
-    has "$(forerun report job.run)" "OMP_NUM_THREADS is $threads. Start no more than there are CPUs: export OMP_NUM_THREADS=$(getconf _NPROCESSORS_ONLN)."
+    has "$(forerun report job.run)" "OMP_NUM_THREADS is $((4 * cpus)). Start no more than there are CPUs: export OMP_NUM_THREADS=$cpus."
     run ! grep -r hush job.run
 }
 

@@ -100,7 +100,7 @@ play() {
 @test "more spinning threads than CPUs are told to be fewer, and not that their regions are small" {
     OMP_WAIT_POLICY=active OMP_NUM_THREADS=$(getconf _NPROCESSORS_ONLN) record mpich 2 "$(build mpich hybrid.c -fopenmp)" brief
     timing is '[.findings[].kind | select(. != "imbalance" and . != "serial")]' '["shared-core"]'
-    timing has "$(forerun report job.run)" "set OMP_NUM_THREADS=$(($(getconf _NPROCESSORS_ONLN) / 2))"
+    timing has "$(forerun report job.run)" "export OMP_NUM_THREADS=$(($(getconf _NPROCESSORS_ONLN) / 2))"
 }
 
 @test "the hybrid efficiencies tell MPI's share from that of the threads" {

@@ -1,4 +1,4 @@
-/* waste SCENE MILLISECONDS: ways to waste a job's cores. Built with -DPLAIN, it has no MPI. */
+/* waste SCENE AMOUNT: ways to waste a job's cores. Built with -DPLAIN, it has no MPI. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,7 +45,11 @@ int main(int argc, char **argv)
 #ifndef PLAIN
     MPI_Init(&argc, &argv);
 #endif
-    for (int step = 0; step < 20 && strcmp(scene, "before") != 0 && strcmp(scene, "after") != 0; step++) {
+    for (int region = 0; strcmp(scene, "brief") == 0 && region < (int)ms; region++) {
+#pragma omp parallel
+        cpu_ms();
+    }
+    for (int step = 0; step < 20 && strstr("even uneven dump", scene); step++) {
 #pragma omp parallel
         crunch(ms / 20 * (strcmp(scene, "uneven") == 0 && rank ? 0.3 : 1));
         if (strcmp(scene, "dump") == 0 && !rank)

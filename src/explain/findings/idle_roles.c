@@ -25,6 +25,22 @@ static double *measure_roles(const fr_search *search, const uint32_t *roles, dou
     return work_ns;
 }
 
+/* This spares most jobs the search for roles. */
+static bool has_idle_ranks(const fr_search *search)
+{
+    size_t count = fr_process_count(search->trace), idle = 0;
+    FR_AUTO uint32_t *own = FR_NEW(uint32_t, count);
+    for (uint32_t process = 0; process < count; process++)
+        own[process] = process;
+    FR_AUTO double *sizes = FR_NEW(double, count), *work_ns = measure_roles(search, own, sizes);
+    double most_ns = 0;
+    for (size_t process = 0; process < count; process++)
+        most_ns = fmax(most_ns, work_ns[process]);
+    for (size_t process = 0; process < count; process++)
+        idle += work_ns[process] < FR_WORKING_ROLE * most_ns;
+    return idle > 0;
+}
+
 static void scale_work(fr_search *search, fr_finding *candidate, size_t process, double factor)
 {
     const fr_location *location = fr_main_location(search->trace, process);
@@ -50,7 +66,7 @@ void fr_find_idle_roles(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     uint32_t count = (uint32_t)fr_process_count(trace), busiest = 0, idle = FR_NONE;
-    if (count < 3)
+    if (count < 3 || !has_idle_ranks(search))
         return;
     FR_AUTO uint32_t *roles = fr_find_roles(trace);
     FR_AUTO double *sizes = FR_NEW(double, count), *work_ns = measure_roles(search, roles, sizes);

@@ -32,13 +32,6 @@ static fr_stretch stretch_of(const fr_trace *trace, uint32_t process, bool is_be
                      : (fr_stretch){0, process, at->finalize_event + 1, at->end_event};
 }
 
-static int64_t burst_of(const fr_trace *trace, uint32_t event)
-{
-    return fr_pool_of(trace, event)->hole
-               ? 0
-               : fr_burst_ns(trace, event) - fr_off_cpu_of(trace, event).preempted_ns;
-}
-
 static int64_t call_of(const fr_trace *trace, uint32_t event)
 {
     return fr_pool_of(trace, event)->class == FR_CLASS_INIT ? 0 : fr_own_ns(trace, event);
@@ -48,7 +41,7 @@ static double measure(const fr_trace *trace, fr_stretch stretch)
 {
     double ns = 0;
     for (uint32_t event = stretch.first; event < stretch.end; event++)
-        ns += (double)(burst_of(trace, event) + call_of(trace, event));
+        ns += (double)(fr_unpreempted_ns(trace, event) + call_of(trace, event));
     return ns;
 }
 
@@ -59,9 +52,9 @@ static void even_out(const fr_trace *trace, fr_finding *candidate, fr_stretch st
         fr_fix(candidate, FR_EDIT_BURST, stretch.end - 1, llround(mean_ns - work_ns));
     for (uint32_t event = stretch.first; event < stretch.end && work_ns > mean_ns; event++) {
         double change = mean_ns / work_ns - 1;
-        fr_fix(candidate, FR_EDIT_BURST, event, llround(change * (double)burst_of(trace, event)));
+        fr_fix(candidate, FR_EDIT_BURST, event, llround(change * (double)fr_unpreempted_ns(trace, event)));
         fr_fix(candidate, FR_EDIT_OWN, event, llround(change * (double)call_of(trace, event)));
-        fr_tally_add(pools, 0, fr_pool_id(trace, event), (double)burst_of(trace, event));
+        fr_tally_add(pools, 0, fr_pool_id(trace, event), (double)fr_unpreempted_ns(trace, event));
     }
 }
 

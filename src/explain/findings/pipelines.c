@@ -131,7 +131,7 @@ static void cut_into_pieces(const fr_search *search, fr_finding *candidate, cons
     }
     fr_ids_make_set(&works);
     FR_EACH (work, works) {
-        int64_t ns = fr_burst_ns(trace, *work) - fr_off_cpu_of(trace, *work).preempted_ns;
+        int64_t ns = fr_unpreempted_ns(trace, *work);
         fr_fix(candidate, FR_EDIT_BURST, *work, ns / PIECES - ns);
         fr_fix(candidate, FR_EDIT_BURST, fr_map_get(&last_sends, *work) + 1, ns - ns / PIECES);
     }

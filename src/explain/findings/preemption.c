@@ -27,8 +27,13 @@ static const fr_fault ranks_share = {
         "{ranks} take{one_rank?s|} turns with other ranks on a core (most on CPU {cpu} of {host}), "
         "and each is off it for {time_a_rank_s} that way, most of it around {place}.",
     .remedies = {{FR_CHANGE_JOB_SCRIPT,
-                  "Start no more ranks than there are cores, and bind each to its "
-                  "own: mpirun --bind-to core, or srun --cpu-bind=cores."}}};
+                  "Bind each to a core of its own: mpirun --bind-to core, or srun --cpu-bind=cores."}}};
+static const fr_fault too_many_ranks = {
+    .symptom = "{ranks} take turns on the {cpus} CPU{one_cpu?|s} of {host}, and each is off its core for "
+               "{time_a_rank_s} that way.",
+    .remedies = {{FR_CHANGE_JOB_SCRIPT, "Start no more than {cpus} rank{one_cpu?|s} on a host, or ask for a "
+                                        "core for each."}},
+    .assumption = "The range reaches from the first remedy to the second."};
 static const fr_fault busy_host = {
     .symptom = "Processes that are not part of the job took {cpus_taken} of the {cpus} CPUs of "
                "{host}, and kept {ranks} off the core for {time_a_rank_s}{one_rank?| each}.",
@@ -159,6 +164,38 @@ static uint32_t place_of(const fr_trace *trace, const fr_tally *pools)
     return place;
 }
 
+/* The ranks that are left take on the computing of the others. */
+static void start_fewer_ranks(const blaming *in, fr_finding *candidate)
+{
+    const fr_trace *trace = in->search->trace;
+    for (size_t i = 0; i < fr_process_count(trace); i++) {
+        const fr_host_use *host = &in->hosts[fr_trace_process(trace, i)->host];
+        const fr_location *location = fr_main_location(trace, i);
+        for (uint32_t event = location->init_event + 1;
+             event <= location->finalize_event && host->cpus && host->ranks > host->cpus; event++) {
+            int64_t ns = llround((double)fr_running_ns(trace, event) * (host->ranks - host->cpus) / host->cpus);
+            fr_fix(candidate, FR_EDIT_BURST, event, ns);
+            fr_fix_further(candidate, FR_EDIT_BURST, event, -ns);
+        }
+    }
+}
+
+/* Threads that are confined to fewer CPUs also wake late, and that is part of the same fault. */
+static bool is_confined(const fr_host_use *host)
+{
+    return host->most_threads > 1 && host->threads <= host->cpus && host->allowed_cpus < host->threads;
+}
+
+static void wake_sooner(const blaming *in, fr_finding *candidate)
+{
+    const fr_trace *trace = in->search->trace;
+    FR_EACH (location, fr_locations(trace))
+        for (uint32_t event = location->first_event;
+             event < location->end_event && is_confined(&in->hosts[host_of(trace, event)]); event++)
+            if (fr_is_thread_class(fr_pool_of(trace, event)->class) && event != location->pending_event)
+                fr_speed_up_waking(trace, candidate, event, true);
+}
+
 static void conclude(const blaming *in, fr_finding *candidate, cause why)
 {
     const fr_trace *trace = in->search->trace;
@@ -178,14 +215,11 @@ static void conclude(const blaming *in, fr_finding *candidate, cause why)
         return;
     }
     candidate->place = place_of(trace, &in->pools[why]);
-    candidate->fault =
-        host->most_threads > 1 && host->threads <= host->cpus ? &threads_share : &ranks_share;
-    for (uint32_t event = 0; host->allowed_cpus < host->threads && candidate->fault == &threads_share &&
-                             event < fr_event_count(trace);
-         event++)
-        if (fr_is_thread_class(fr_pool_of(trace, event)->class) &&
-            event != fr_location_of(trace, event)->pending_event)
-            fr_speed_up_waking(trace, candidate, event, true);
+    candidate->fault = host->cpus && host->ranks > host->cpus                  ? &too_many_ranks
+                       : host->most_threads > 1 && host->threads <= host->cpus ? &threads_share
+                                                                               : &ranks_share;
+    start_fewer_ranks(in, candidate);
+    wake_sooner(in, candidate);
 }
 
 static void take_out_preemption(blaming *in, fr_finding *candidates)
@@ -209,7 +243,7 @@ static void take_out_preemption(blaming *in, fr_finding *candidates)
         cause why = off_cpu < FR_END(fr_off_cpus(trace)) ? cause_of(in, wait->cause, off_cpu->cpu)
                                                          : LEFT_ALONE;
         if (why == SHARED_CORE && fr_is_thread_class(fr_pool_of(trace, wait->event)->class) &&
-            in->hosts[host_of(trace, wait->event)].allowed_cpus < in->hosts[host_of(trace, wait->event)].threads)
+            is_confined(&in->hosts[host_of(trace, wait->event)]))
             continue;
         if (why == BUSY_HOST ||
             (why != LEFT_ALONE && wait->event < fr_location_of(trace, wait->event)->finalize_event))

@@ -1,5 +1,6 @@
 /* A saving is a share of the job as it would run without the recording, and a fault's is a share of
- * the job under good conditions too. That share is then stated as a part of the recorded runtime. */
+ * the job under good conditions too. Recording and a busy host slow all parts alike, so that share is
+ * stated as a part of the recorded runtime. What sharing cores costs comes on top, and is left out. */
 #include <math.h>
 
 #include "explain/findings/files/search.h"
@@ -18,6 +19,7 @@ typedef struct {
     fr_replay_runner *run;
     fr_replay base; /* what all its replays have */
     int64_t base_ns;
+    double whole_ns; /* what that stands for */
 } pricing;
 
 static void add_fix(fr_replay *replay, fr_edits fix)
@@ -29,7 +31,7 @@ static void add_fix(fr_replay *replay, fr_edits fix)
 static int64_t saving_of(const pricing *on, fr_replay_result result)
 {
     double share = 1 - (double)result.runtime_ns / fmax((double)on->base_ns, 1);
-    return llround(fmax(share, -1) * (double)fr_runtime_ns(on->trace));
+    return llround(fmax(share, -1) * on->whole_ns);
 }
 
 static void price(pricing *on, fr_finding_list candidates, fr_replay_result *ideal)
@@ -150,7 +152,7 @@ static double choose(const pricing *on, fr_finding_list candidates, fr_finding_l
         *each = (fr_finding){0};
     }
     FR_PUSH_ALL(*findings, kept.at, kept.count);
-    return expected_ns ? (double)expected_ns / runtime_ns : 0;
+    return expected_ns ? (double)expected_ns / on->whole_ns : 0;
 }
 
 static int64_t mean_call_cost_ns(const fr_source *source)
@@ -166,8 +168,8 @@ FR_ORDERING(by_estimate, fr_finding, FR_DOWN(estimate_ns))
 fr_findings fr_findings_price(const fr_trace *trace, fr_finding_list candidates,
                               fr_replay_runner *run, fr_replay_result *ideal)
 {
-    pricing of_conditions = {trace, run,
-                             {.call_cost_ns = mean_call_cost_ns(fr_trace_source(trace))}, 0},
+    pricing of_conditions = {trace, run, {.call_cost_ns = mean_call_cost_ns(fr_trace_source(trace))},
+                             .whole_ns = (double)fr_runtime_ns(trace)},
             of_faults = of_conditions;
     FR_AUTO fr_finding_list conditions = {0}, faults = {0};
     FR_SORT(candidates, by_estimate);
@@ -185,6 +187,9 @@ fr_findings fr_findings_price(const fr_trace *trace, fr_finding_list candidates,
         }
     }
     price(&of_conditions, conditions, NULL);
+    FR_EACH (each, conditions)
+        if (strcmp(each->kind, "shared-core") == 0)
+            of_faults.whole_ns *= 1 - (double)each->high_ns / of_conditions.whole_ns;
     price(&of_faults, faults, ideal);
     fr_findings findings = {0};
     double left = 1 - choose(&of_faults, faults, &findings.list);

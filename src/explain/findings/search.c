@@ -53,6 +53,20 @@ void fr_involve(fr_finding *candidate, uint32_t rank)
     FR_PUSH(*ranks, rank);
 }
 
+int64_t fr_running_ns(const fr_trace *trace, uint32_t event)
+{
+    fr_off_cpu off_cpu = fr_off_cpu_of(trace, event);
+    return fr_pool_of(trace, event)->hole
+               ? 0
+               : fr_max(fr_burst_ns(trace, event) - off_cpu.preempted_ns - off_cpu.blocked_ns, 0);
+}
+
+int64_t fr_unpreempted_ns(const fr_trace *trace, uint32_t event)
+{
+    return fr_pool_of(trace, event)->hole ? 0
+                                          : fr_burst_ns(trace, event) - fr_off_cpu_of(trace, event).preempted_ns;
+}
+
 int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t event)
 {
     const fr_process *process = &fr_trace_source(search->trace)

@@ -101,6 +101,9 @@ fr_rounds fr_movable_team_rounds(const fr_search *search);
 /* A rank loses `ns` of its work at `event`, and so do the threads that work beside it there. */
 void fr_unload_team(fr_search *search, fr_finding *candidate, uint32_t event, int64_t ns);
 
+/* The event's burst as it was recorded: its time on the CPU, and that with its sleep. A hole has none. */
+int64_t fr_running_ns(const fr_trace *trace, uint32_t event);
+int64_t fr_unpreempted_ns(const fr_trace *trace, uint32_t event);
 /* The part of the event's burst that goes if the call does: making it, which takes about as long as
  * recording it. */
 int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t event);

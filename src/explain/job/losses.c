@@ -81,7 +81,7 @@ static void place_loss(fr_whole_job *job, fr_use kind)
         [FR_LOSS_PREEMPTED] = {"Other threads or processes, such as the collector, have the cores."},
         [FR_LOSS_SLEEP] = {"It sleeps, or waits for something that is not recorded."},
         [FR_LOSS_STARTUP] = {"Its ranks start late."},
-        [FR_LOSS_LAUNCH] = {"No recorded program runs: the time goes to launchers and shells, or to a program "
+        [FR_LOSS_LAUNCH] = {"No recorded program runs: the time goes to launchers, to a script's own waiting, or to a program "
                             "that cannot be recorded, such as a static one."},
         [FR_LOSS_UNRECORDED] = {"The recording was paused there, has a gap, or was not analysed."}};
     fr_loss *loss = &job->losses[kind];

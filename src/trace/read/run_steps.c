@@ -133,6 +133,9 @@ static void find_other_programs(const fr_source *source, fr_run_files files, dra
                 process->ancestor ? file->processes.at[process->ancestor - 1].process.step : 0;
             if (process->ancestor)
                 file->processes.at[process->ancestor - 1].process.is_parent = true;
+            /* A shell may be recorded only after its children, which then do not know it. */
+            char *words[] = {(char *)fr_name(source, process->process.program), NULL};
+            process->process.is_parent |= fr_program_kind_of(words) == FR_PROGRAM_SHELL;
             if (process->has_rank)
                 continue;
             if (inherited && inherited <= jobs) {

@@ -8,6 +8,8 @@
 #define KEPT 0.1
 /* Outputs are told apart by other work between them: this part of the output's own time at least. */
 #define LEAST_WORK_BETWEEN 0.1
+/* With less between most writes, they are one stream. */
+#define LEAST_GAP_NS (200.0 * FR_US)
 /* A thread with this share of its time outside its open files does its real work there, so that what
  * it computes between two writes is for them. */
 #define WORKS_ELSEWHERE 0.2
@@ -107,21 +109,13 @@ static uint32_t mark_events(output *out)
     return opens;
 }
 
-/* The earlier finders may have moved some of it, and it is this finder's in any case. */
-static double running_ns(const fr_trace *trace, uint32_t event)
-{
-    return fr_pool_of(trace, event)->hole
-               ? 0
-               : (double)(fr_burst_ns(trace, event) - fr_off_cpu_of(trace, event).preempted_ns);
-}
-
 static bool works_elsewhere(const output *out)
 {
     const fr_trace *trace = out->search->trace;
     const fr_location *location = fr_location_at(trace, out->location);
     double ns[2] = {0, 0};
     for (uint32_t event = location->first_event; event < location->end_event; event++)
-        ns[out->is_enclosed[event]] += running_ns(trace, event);
+        ns[out->is_enclosed[event]] += (double)fr_unpreempted_ns(trace, event);
     return ns[false] >= WORKS_ELSEWHERE * (ns[false] + ns[true]);
 }
 
@@ -146,8 +140,8 @@ static double count_outputs(const output *out)
             continue;
         double gap_ns = 0;
         for (uint32_t event = last + 1; last != FR_NONE && event <= access->event; event++) {
-            gap_ns += (1 - share_of(out, event)) * running_ns(trace, event);
-            output_ns += share_of(out, event) * running_ns(trace, event);
+            gap_ns += (1 - share_of(out, event)) * (double)fr_unpreempted_ns(trace, event);
+            output_ns += share_of(out, event) * (double)fr_unpreempted_ns(trace, event);
         }
         output_ns += (double)access->ns;
         work_ns += gap_ns;
@@ -160,6 +154,8 @@ static double count_outputs(const output *out)
     size_t middle = 0;
     for (double sum_ns = gaps_ns.at[0]; sum_ns < work_ns / 2 && middle + 1 < gaps_ns.count;)
         sum_ns += gaps_ns.at[++middle];
+    if (gaps_ns.at[middle] < LEAST_GAP_NS)
+        return 1;
     FR_EACH (gap_ns, gaps_ns)
         count += *gap_ns >= gaps_ns.at[middle] / 2;
     return count;
@@ -176,7 +172,7 @@ static void cut_output(const output *out, fr_finding *candidate, const fr_locati
         double share = share_of(out, event), text = out->code.pools[fr_pool_id(trace, event)].text;
         if (share <= 0 && !out->is_enclosed[event] && !out->is_output_call[event])
             continue;
-        double ns = running_ns(trace, event),
+        double ns = (double)fr_unpreempted_ns(trace, event),
                call_ns = out->is_output_call[event]
                              ? (double)(fr_own_ns(trace, event) - fr_core_wait_ns(trace, event))
                              : 0;

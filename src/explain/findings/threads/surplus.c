@@ -6,6 +6,8 @@
 
 /* The most that a thread with a CPU of its own takes to go on after a wait. */
 enum { WAKING_NS = 50000 };
+/* The least that the kernel lets another thread run. */
+enum { TIME_SLICE_NS = 500000 };
 
 /* A library's threads may be OpenMP's, and then its own variable comes first. So it is asked first. */
 static const struct {
@@ -95,13 +97,6 @@ static void conclude(const fr_trace *trace, fr_finding *candidate, const fr_host
                                                                         : &by_variable;
 }
 
-/* The CPU time of the burst. */
-static int64_t running_ns(const fr_trace *trace, uint32_t event)
-{
-    fr_off_cpu off_cpu = fr_off_cpu_of(trace, event);
-    return fr_max(fr_burst_ns(trace, event) - off_cpu.preempted_ns - off_cpu.blocked_ns, 0);
-}
-
 /* The threads that are left share each round's work evenly, so this is what each of a team's bursts is
  * multiplied by. 0 for the others. */
 static float *find_team_factors(const fr_trace *trace)
@@ -112,7 +107,7 @@ static float *find_team_factors(const fr_trace *trace)
     FR_EACH (stretch, fr_team_stretches(trace)) {
         double *ns = &own_ns[stretch - fr_team_stretches(trace).at];
         for (uint32_t event = stretch->first; event < stretch->end; event++)
-            *ns += (double)running_ns(trace, event);
+            *ns += (double)fr_running_ns(trace, event);
         round_ns[stretch->round] += *ns;
     }
     FR_EACH (stretch, fr_team_stretches(trace))
@@ -121,6 +116,15 @@ static float *find_team_factors(const fr_trace *trace)
                                              fmax(own_ns[stretch - fr_team_stretches(trace).at], 1),
                                          1);
     return factors;
+}
+
+/* A long call to MPI may also have waited for a rank that lost its core outside any call. */
+static void restore_call(const fr_trace *trace, fr_finding *candidate, uint32_t event)
+{
+    int64_t lost_ns = fr_core_wait_ns(trace, event), rest_ns = fr_own_ns(trace, event) - lost_ns;
+    fr_fix(candidate, FR_EDIT_OWN, event, -lost_ns);
+    if (rest_ns > TIME_SLICE_NS && fr_pool_of(trace, event)->class < FR_CLASS_FILE)
+        fr_fix_further(candidate, FR_EDIT_OWN, event, -rest_ns);
 }
 
 /* Threads that take turns also yield to each other in a loop, and switch. That looks like work, and may
@@ -147,7 +151,7 @@ static double thin_out(fr_search *search, fr_finding *candidate, const fr_locati
         if (pool->hole)
             continue;
         bool is_shared = !location->in_team || team_factors[event] > 0;
-        double work_ns = (double)running_ns(trace, event),
+        double work_ns = (double)fr_running_ns(trace, event),
                new_ns = work_ns * (!location->in_team ? factor : is_shared ? team_factors[event] : 1);
         /* A thread that has been woken and waits for its turn seems to sleep. */
         fr_fix(candidate, FR_EDIT_BURST, event,
@@ -156,7 +160,7 @@ static double thin_out(fr_search *search, fr_finding *candidate, const fr_locati
         if (fr_is_thread_class(pool->class) && event != location->pending_event)
             fr_speed_up_waking(trace, candidate, event, usable > 1);
         else if (event < location->finalize_event)
-            fr_fix(candidate, FR_EDIT_OWN, event, -fr_core_wait_ns(trace, event));
+            restore_call(trace, candidate, event);
         /* Each thread now stands for all, so its stretches under a lock would count several times. */
         for (uint32_t d = fr_first_dependency(trace, event); d < fr_first_dependency(trace, event + 1); d++)
             if (pool->class == FR_CLASS_LOCK)
