@@ -6,8 +6,8 @@
 #include "trace/trace.h"
 
 #define FR_STEP_HELP \
-    "Of a run with several MPI jobs, take the Nth; by default the longest. `other` takes the " \
-    "processes outside MPI."
+    "Take that one of the steps that `forerun report` lists; by default the longest MPI job. " \
+    "`other` takes all processes outside MPI."
 
 /* All zeros is the longest step, whole. */
 typedef struct {

@@ -38,7 +38,7 @@ static const fr_fault moving_imbalance = {
     .symptom = "The load moves between ranks from step to step: each time, one spends {over_mean} "
                "the mean in {work}; the rest wait in {waits_in}.",
     .remedies = {{FR_CHANGE_CODE,
-                  "Balance every step and not just the totals, or synchronise less often."}}};
+                  "Balance every step and not just the totals, or synchronise less often if the data allows it."}}};
 static const fr_fault uneven_roles = {
     .symptom = "{ranks}, busy with {work}, take{one_rank?s|} longer than the ranks that do other "
                "work, which wait in {waits_in}.",
@@ -49,7 +49,7 @@ static const fr_fault uneven_loop = {
                "wait in {waits_in}.",
     .remedies = {
         {FR_CHANGE_CODE,
-         "Spread that work evenly, for instance with schedule(dynamic) or smaller chunks."}}};
+         "Spread that work evenly: turn a static schedule into schedule(dynamic), or give a dynamic one smaller chunks."}}};
 static const fr_fault uneven_threads = {
     .symptom = "{on_ranks}the busiest thread spends {over_mean} the mean in {work}; the others "
                "{special?are early at|wait in} {waits_in}.",

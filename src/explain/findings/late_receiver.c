@@ -10,7 +10,7 @@ typedef struct {
 static const fr_fault late_receive = {
     .symptom = "{ranks} wait{one_rank?s|} in {call} until the receiver reaches {waits_in}.",
     .remedies = {{FR_CHANGE_CODE, "{special?Wait for the send|Send with MPI_Isend and wait for it} "
-                                  "only when the buffer is needed again, or receive earlier."}}};
+                                  "only when the buffer is needed again, or receive earlier if the receiver's buffer is free by then."}}};
 static const fr_fault no_progress = {
     .symptom = "{ranks} wait{one_rank?s|} in {call} until the receiver reaches {waits_in}. The "
                "receive is posted, but this MPI moves the data only inside a call.",

@@ -9,8 +9,9 @@
 #define NEARLY_ALL 0.8
 /* Small pieces alone may be noise, so together they need this many times the least saving. */
 #define SMALL_PIECES 2.5
-/* A phase holds this much of the merged excess, and a function that does so needs none. */
-#define HOLDS 0.8
+/* A phase holds this much of the merged excess. One function with that much needs no phase. */
+#define HOLDS 0.5
+#define HOLDS_ALL 0.8
 
 static bool has_ranks_of(const fr_finding *a, const fr_finding *b)
 {
@@ -137,7 +138,7 @@ static void merge_into(fr_search *search, fr_finding *lead)
         add_callers(trace, piece, &excess, &places);
         absorb(lead, piece);
     }
-    if (function_ns < HOLDS * lead->estimate_ns)
+    if (function_ns < HOLDS_ALL * lead->estimate_ns)
         lead->evidence.phase = find_phase(&excess, &places, lead->estimate_ns);
     if (!stands_alone &&
         lead->estimate_ns < SMALL_PIECES * FR_LEAST_SAVING * (double)fr_traced_ns(trace))

@@ -34,7 +34,7 @@ const fr_fault fr_serial_work = {
     .symptom = "{ranks} alone spends {time_s} in {work}, while the others wait in {waits_in}.",
     .remedies = {{FR_CHANGE_CODE,
                   "{special?Do it less often, let every rank do its part|Share that work "
-                  "among the ranks}, or let the others work meanwhile."}}};
+                  "among the ranks}, or give the others work that does not need its result."}}};
 
 static bool is_exclusive(const fr_tally *times, uint32_t row, uint32_t process)
 {

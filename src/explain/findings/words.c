@@ -183,7 +183,7 @@ fr_wording fr_word_finding(const fr_trace *trace, const fr_finding *finding)
     wording.symptom = fill(trace, finding, fault->symptom, &wording);
     if (finding->evidence.phase) {
         FR_AUTO char *phase =
-            fill(trace, finding, "The excess lies in several functions under {phase}.", &wording);
+            fill(trace, finding, "The excess is in several functions, most of it under {phase}.", &wording);
         fr_append(&wording.symptom, " ", "%s", phase);
     }
     for (size_t i = 0; i < FR_MOST_REMEDIES && fault->remedies[i].text; i++)

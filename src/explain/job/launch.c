@@ -128,7 +128,7 @@ static void add_unused_cores(fr_job_survey *survey, const program *of, double us
         return;
     }
     fr_add_remedy(words, FR_CHANGE_JOB_SCRIPT,
-                  ranks ? fr_format("Start more ranks: srun -n %u, or mpirun -n %u.",
+                  ranks ? fr_format("Unless another step of the batch job uses them, start more ranks: srun -n %u, or mpirun -n %u.",
                                     (uint32_t)((uint64_t)cores * ranks / of->longest->cores),
                                     (uint32_t)((uint64_t)cores * ranks / of->longest->cores))
                         : fr_copy_text("Give it more threads, or run several at once."));

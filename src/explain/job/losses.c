@@ -106,13 +106,15 @@ void fr_divide_cores(fr_job_survey *survey)
 {
     fr_whole_job *job = survey->job;
     double ns[FR_USE_KINDS] = {0};
+    bool lacks_steps = false;
     for (uint32_t i = 0; i < job->steps.count; i++) {
+        lacks_steps |= !survey->steps[i].model;
         divide_step(survey, i);
         for (fr_use kind = 0; kind < FR_USE_KINDS; kind++)
             ns[kind] += job->steps.at[i].core_ns[kind] / job->cores;
     }
-    /* Between the programs outside MPI lie the MPI jobs, which were not asked for. */
-    if (!job->is_whole && job->steps.at->ranks && !job->steps.at->is_listed) {
+    /* Between the steps that were asked for lie the others. */
+    if (!job->is_whole && lacks_steps) {
         job->runtime_ns = fr_max(job->runtime_ns - llround(survey->launch_ns), 0);
         survey->launch_ns = 0;
     }

@@ -13,7 +13,7 @@ typedef struct {
 static const fr_fault idle_team = {
     .symptom = "{on_ranks}one thread spends {time_s} outside parallel regions, most of it in "
                "{work}, while {special?the other is|the others are} idle.",
-    .remedies = {{FR_CHANGE_CODE, "Make that section parallel."}}};
+    .remedies = {{FR_CHANGE_CODE, "If its data allows it, make that section parallel."}}};
 
 static pool_work find_work(const fr_trace *trace, const fr_pool *pool)
 {
