@@ -47,8 +47,9 @@ void fr_note_trace(fr_sentences notes, const fr_trace *trace)
         fr_sentence(notes, "The command exited with status %u.", source->exit_status);
     note_losses(notes, fr_trace_sums(trace));
     if (window.end_ns)
-        fr_sentence(notes, "This covers only the %s from %s after the start.",
-                    fr_show_time(runtime_ns).text, fr_show_time((double)window.begin_ns).text);
+        fr_sentence(notes, "This covers only the %s from %s after the start%s.",
+                    fr_show_time(runtime_ns).text, fr_show_time((double)window.begin_ns).text,
+                    source->mpi && source->outline.steps.count > 1 ? fr_label_of(" of step %u", source->step).text : "");
     if (fr_is_thinned(trace))
         fr_sentence(notes,
                     "To keep within its budget, the trace has windows that cover %s of the time. "

@@ -35,7 +35,7 @@ static int64_t sleep_ns(const fr_trace *trace, const fr_location *location, int6
 static bool is_follower(const fr_trace *trace, const thread_lives *lives, const thread_life *life)
 {
     const fr_location *location = fr_location_at(trace, life->location);
-    if ((double)sleep_ns(trace, location, life->begin_ns, life->end_ns) >
+    if (location->is_dormant || (double)sleep_ns(trace, location, life->begin_ns, life->end_ns) >
         ASLEEP * (double)(life->end_ns - life->begin_ns))
         return true;
     int64_t covered_ns = 0, asleep_ns = 0, until_ns = 0;

@@ -275,6 +275,8 @@ static inline const fr_frame *fr_frame_at(const fr_source *source, uint32_t fram
     return fr_index_key(&source->frames, frame);
 }
 
+/* Or a program such as `time`, which only starts another. */
+bool fr_is_shell(const fr_source *source, const fr_process *process);
 /* The value of one of the stored variables of the process's environment; "" if it is not set. */
 fr_label fr_setting(const fr_source *source, const fr_process *process, const char *name);
 

@@ -79,7 +79,7 @@ uint32_t fr_usable_threads(const fr_trace *trace, size_t process)
     const fr_source *source = trace->source;
     const fr_host *host = &source->hosts.at[source->processes.at[process].host];
     int64_t share = host->cpus.count
-                        ? (int64_t)host->cpus.count / (source->mpi ? host->process_count : 1)
+                        ? (int64_t)host->cpus.count / fr_max(trace->process_threads.at[process].on_host, 1)
                         : INT64_MAX;
     return (uint32_t)fr_clamp(share, 1, fr_thread_count(trace, process));
 }

@@ -175,6 +175,8 @@ typedef struct {
 typedef struct {
     uint32_t in_team; /* the largest team of OpenMP */
     uint32_t at_once; /* the most that work at the same time */
+    /* The processes that work side by side on its host, and without MPI their threads. */
+    uint32_t on_host, threads_on_host;
 } fr_thread_numbers;
 
 typedef struct fr_dataflow fr_dataflow;

@@ -56,7 +56,7 @@ END
     cores=$(forerun report job.run --json | jq '.locality.by_host[0] | 8 * .cores / .cpus')
     is '[.job.cores, (.findings[0] | .kind, .saving_low_s < .saving_s, .saving_s < .saving_high_s, .remedies[0].changes)]' \
         "[$cores,\"idle-cores\",true,true,\"job-script\"]"
-    has "$(forerun report job.run)" "#SBATCH --ntasks=2 "
+    has "$(forerun report job.run)" "#SBATCH --nodes=1 --ntasks=2 "
 }
 
 @test "the launcher of another MPI makes copies, each way round" {
@@ -115,4 +115,67 @@ END
     echo nonsense >site.csv
     FORERUN_ADVICE=site.csv run -1 forerun report job.run
     has "$output" site.csv
+}
+
+@test "a watchdog that is killed has slept, and hides nothing" {
+    forerun record -o job.run -- sh -c 'sleep 60 & mpiexec.mpich -n 2 "$0" uneven 1000; kill $!' "$(build mpich waste.c)"
+    is '.job.steps[] | select(.program | endswith("/sleep")) | .busy_cores < 0.05' true
+    timing is '.findings[0] | [.kind, (.saving_s * 3 | round)]' '["imbalance",1]'
+}
+
+@test "the head of a pool is no team, and its workers' threads are counted together" {
+    cat >pool.py <<'END'
+import multiprocessing, os, numpy
+def solve(_):
+    a = numpy.random.rand(200, 200)
+    for _ in range(10):
+        numpy.linalg.solve(a, a)
+with multiprocessing.Pool(os.cpu_count()) as pool:
+    pool.map(solve, range(100 * os.cpu_count()), 1)
+END
+    OPENBLAS_NUM_THREADS=1 forerun record -o job.run -- /usr/bin/python3 pool.py
+    timing is '[.findings[].kind | select(. == "imbalance" or . == "shared-core")]' '[]'
+    OPENBLAS_NUM_THREADS=2 forerun record --force -o job.run -- /usr/bin/python3 pool.py
+    timing is '.findings[0].evidence | [.runtime, .variable]' '["OpenBLAS","OPENBLAS_NUM_THREADS"]'
+}
+
+@test "a driver that polls, and many short launches, are findings" {
+    program=$(build mpich waste.c)
+    forerun record -o job.run -- /usr/bin/python3 -c 'import subprocess, sys, time
+child = subprocess.Popen(["mpiexec.mpich", "-n", "2", sys.argv[1], "even", "400"])
+while child.poll() is None: time.sleep(2.5)' "$program"
+    timing is '.findings[0] | [.kind, (.saving_s | round)]' '["sleep",2]'
+    forerun record --force -o job.run -- bash -c 'for _ in {1..8}; do mpiexec.openmpi -n 2 "$0" even 20; done' "$(build openmpi waste.c)"
+    timing is '[.findings[] | [.kind, .evidence.count]]' '[["short-steps",8]]'
+}
+
+@test "two launches that bind to the same core are told so" {
+    forerun record -o job.run -- sh -c 'mpiexec.openmpi -n 1 "$0" even 600 & mpiexec.openmpi -n 1 "$0" even 601; wait' "$(build openmpi waste.c)"
+    timing is '.findings[0] | [.kind, (.advice | contains("another program of this job"))]' '["shared-core",true]'
+}
+
+@test "a dump that is piped into gzip is output" {
+    sed 's/^#dump.*atom 50 dump.melt/dump id all atom 2 dump.gz/' /usr/share/lammps/examples/melt/in.melt >in.melt
+    grep -q dump.gz in.melt
+    record openmpi 2 lmp -in in.melt -screen none
+    timing is '.findings[0] | [.kind, (.path | endswith("/dump.gz")), (.evidence.count - 126 | fabs < 10)]' '["output",true,true]'
+}
+
+@test "Fortran's formatting is seen in the short bursts between its writes" {
+    cat >table.f90 <<'END'
+real(8) :: a(50000), t0, t1, writing = 0
+a = 1
+do step = 1, 30
+  do k = 1, 60; do i = 2, size(a); a(i) = (a(i - 1) + a(i)) / 2 + 1d-3; end do; end do
+  call cpu_time(t0)
+  do i = 1, size(a); write(10, '(I8,F12.5)') i, a(i); end do
+  call cpu_time(t1)
+  writing = writing + t1 - t0
+end do
+print '(F6.3)', writing
+end
+END
+    gfortran -O1 -g -w table.f90 -o table
+    writing=$(forerun record -o job.run -- ./table)
+    timing is ".findings[0] | [.kind, (.evidence.time_s / $writing - 1 | fabs < 0.2)]" '["output",true]'
 }

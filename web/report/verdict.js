@@ -51,7 +51,9 @@ const findingList = ({ columns, rows }) =>
 
 export function verdict() {
   const { blocks } = sections[0];
-  const summary = blocks.filter(({ kind, tone }) => kind === "figures" || tone === "headline");
+  const summary = blocks.filter(
+    ({ kind, tone, lead }) => kind === "figures" || tone === "headline" || lead === "programs",
+  );
   const findings = blocks.find(({ lead }) => lead === "findings");
   return make(
     "section",

@@ -295,7 +295,7 @@ void fr_find_thread_imbalance(fr_search *search)
     FR_AUTO uint32_t *roles = FR_NEW(uint32_t, fr_process_count(trace));
     /* With more threads than CPUs, one that ends early leaves its CPU to the others. */
     for (size_t i = 0; i < fr_process_count(trace); i++)
-        roles[i] = 2 * fr_usable_threads(trace, i) > fr_thread_count(trace, i) ? 0 : FR_NONE;
+        roles[i] = fr_thread_count(trace, i) > 1 && 2 * fr_usable_threads(trace, i) > fr_thread_count(trace, i) ? 0 : FR_NONE;
     even_out(&in, &rounds, roles, false);
     for (size_t id = search->first; id < search->first + in.culprits.count; id++)
         if (fr_is_promising(search, &search->candidates.at[id]))

@@ -9,8 +9,11 @@
 #define FOREIGN_PART 0.5
 /* And this many CPUs on average. Less is the launcher, and the system's own work for the job. */
 #define LEAST_FOREIGN_CPUS 0.2
+/* A launcher takes less than this to start, and the kernel counts in ticks. */
+#define LEAST_FOREIGN_NS (150.0 * FR_MS)
 
 typedef enum { SHARED_CORE, BUSY_HOST, NOISE, CAUSES, LEFT_ALONE = CAUSES } cause;
+typedef enum { NOBODY, STRANGERS, OTHER_STEPS } rival;
 
 typedef struct {
     uint64_t core; /* host and CPU */
@@ -34,6 +37,11 @@ static const fr_fault too_many_ranks = {
     .remedies = {{FR_CHANGE_JOB_SCRIPT, "Start no more than {cpus} rank{one_cpu?|s} on a host, or ask for a "
                                         "core for each."}},
     .assumption = "The range reaches from the first remedy to the second."};
+static const fr_fault steps_share = {
+    .symptom = "{ranks} take{one_rank?s|} turns with another program of this job on CPU {cpu} of {host}, while "
+               "other CPUs are idle: each launcher binds its ranks to the first cores.",
+    .remedies = {{FR_CHANGE_JOB_SCRIPT, "Give each program its own: mpirun --cpu-set with a different list "
+                                        "for each, or mpirun --bind-to none, or srun --exact."}}};
 static const fr_fault busy_host = {
     .symptom = "Processes that are not part of the job took {cpus_taken} of the {cpus} CPUs of "
                "{host}, and kept {ranks} off the core for {time_a_rank_s}{one_rank?| each}.",
@@ -100,7 +108,8 @@ static int by_overlap(const void *key, const void *item)
 typedef struct {
     fr_search *search;
     fr_host_use *hosts;
-    double *foreign_ns; /* for each host; 0 unless it is busy */
+    fr_host_rest *rest;
+    rival *rivals; /* for each host */
     stays crowded;
     fr_tally cores[CAUSES], pools[CAUSES];
 } blaming;
@@ -110,21 +119,26 @@ static uint32_t host_of(const fr_trace *trace, uint32_t event)
     return fr_trace_process(trace, fr_location_of(trace, event)->process)->host;
 }
 
-/* The kernel's count of a host's busy time includes the job, so this is what the job leaves of it. */
-static double *find_busy_hosts(const fr_trace *trace)
+/* Who else has used each host enough to explain what the job lost there. */
+static void find_rivals(blaming *in)
 {
+    const fr_trace *trace = in->search->trace;
     const fr_source *source = fr_trace_source(trace);
-    double *foreign_ns = fr_foreign_cpu_ns(trace);
+    double runtime_ns = (double)fr_runtime_ns(trace);
     FR_AUTO double *lost_ns = FR_NEW(double, source->hosts.count);
     FR_EACH (off_cpu, fr_off_cpus(trace))
-        lost_ns[host_of(trace, off_cpu->event)] +=
-            (double)(off_cpu->preempted_ns + off_cpu->call_preempted_ns);
-    for (size_t i = 0; i < source->hosts.count; i++)
-        if (foreign_ns[i] < LEAST_FOREIGN_CPUS * (double)fr_runtime_ns(trace) ||
-            foreign_ns[i] * (double)fr_traced_ns(trace) <
-            FOREIGN_PART * lost_ns[i] * (double)fr_runtime_ns(trace))
-            foreign_ns[i] = 0;
-    return foreign_ns;
+        lost_ns[host_of(trace, off_cpu->event)] += (double)(off_cpu->preempted_ns + off_cpu->call_preempted_ns);
+    in->rest = fr_rest_of_hosts(trace);
+    in->rivals = FR_NEW(rival, source->hosts.count);
+    for (size_t i = 0; i < source->hosts.count; i++) {
+        double enough_ns = fmax(FOREIGN_PART * lost_ns[i] * runtime_ns / fmax((double)fr_traced_ns(trace), 1),
+                                fmax(LEAST_FOREIGN_NS, LEAST_FOREIGN_CPUS * runtime_ns));
+        if (in->rest[i].foreign_ns >= enough_ns)
+            in->rivals[i] = STRANGERS;
+        else if (fmin(source->hosts.at[i].other_steps_ns, in->rest[i].idle_ns) >= enough_ns &&
+                 in->hosts[i].allowed_cpus < in->hosts[i].cpus)
+            in->rivals[i] = OTHER_STEPS;
+    }
 }
 
 /* Strangers also push a job's threads together, so these are blamed only if they had no choice. */
@@ -134,12 +148,14 @@ static cause cause_of(const blaming *in, uint32_t event, uint32_t cpu)
     const fr_location *location = fr_location_of(trace, event);
     uint32_t id = fr_pool_of(trace, event)->location, host = host_of(trace, event);
     const fr_host_use *use = &in->hosts[host];
-    bool is_busy = in->foreign_ns[host] > 0,
+    bool is_busy = in->rivals[host] == STRANGERS,
          is_inside = event > location->init_event && event <= location->finalize_event;
     if (fr_has_too_many_threads(use))
         return LEFT_ALONE;
     if (is_busy && use->allowed_cpus >= use->threads)
         return BUSY_HOST;
+    if (is_inside && in->rivals[host] == OTHER_STEPS)
+        return SHARED_CORE;
     stay when = {core_of(trace, id, cpu), fr_enter_ns(trace, event) - fr_burst_ns(trace, event),
                  fr_leave_ns(trace, event)};
     if (is_inside && in->crowded.count && takes_part(trace, in->hosts, id) &&
@@ -204,7 +220,7 @@ static void conclude(const blaming *in, fr_finding *candidate, cause why)
         worst = cell->sum > worst->sum ? cell : worst;
     const fr_host_use *host = &in->hosts[worst->row];
     candidate->evidence = (fr_evidence){.ns = candidate->estimate_ns,
-                                        .base = in->foreign_ns[worst->row],
+                                        .base = in->rest[worst->row].foreign_ns,
                                         .is_special = fr_trace_source(trace)->batch_job,
                                         .host = worst->row,
                                         .cpu = worst->column,
@@ -215,7 +231,7 @@ static void conclude(const blaming *in, fr_finding *candidate, cause why)
         return;
     }
     candidate->place = place_of(trace, &in->pools[why]);
-    candidate->fault = host->cpus && host->ranks > host->cpus                  ? &too_many_ranks
+    candidate->fault = in->rivals[worst->row] == OTHER_STEPS ? &steps_share : host->cpus && host->ranks > host->cpus                  ? &too_many_ranks
                        : host->most_threads > 1 && host->threads <= host->cpus ? &threads_share
                                                                                : &ranks_share;
     start_fewer_ranks(in, candidate);
@@ -256,7 +272,8 @@ void fr_find_preemption(fr_search *search)
     const fr_trace *trace = search->trace;
     if (!fr_off_cpu_count(trace))
         return;
-    blaming in = {.search = search, fr_count_hosts(trace), find_busy_hosts(trace)};
+    blaming in = {.search = search, fr_count_hosts(trace)};
+    find_rivals(&in);
     in.crowded = find_crowding(trace, in.hosts);
     for (cause why = 0; why < CAUSES; why++)
         fr_candidate_for(search, why, FR_PLACE_UNKNOWN);
@@ -269,5 +286,5 @@ void fr_find_preemption(fr_search *search)
         fr_tally_free(&in.cores[why]);
         fr_tally_free(&in.pools[why]);
     }
-    FR_FREE(in.hosts, in.foreign_ns, in.crowded.at);
+    FR_FREE(in.hosts, in.rest, in.rivals, in.crowded.at);
 }

@@ -107,11 +107,13 @@ static void pass_edge(fr_job_survey *survey, sweep *now, const edge *at)
     fr_step_survey *step = &survey->steps[claim->step];
     fr_job_step *shown = &survey->job->steps.at[claim->step];
     int change = at->begins ? 1 : -1;
+    if (at->begins && shown->ranks && now->asked <= 0)
+        survey->launching_ns = fmin(survey->launching_ns, (double)(at->ns - (*last ? (*last)->end_ns : 0)));
     if (!*last || claim->end_ns > (*last)->end_ns)
         *last = claim;
     shown->begin_ns = fr_min(shown->begin_ns, claim->begin_ns);
     shown->cores = (uint32_t)fr_max(shown->cores, 1);
-    if (claim->manner == FR_WAITS_FOR_CHILDREN)
+    if (claim->manner >= FR_DRIVES)
         return;
     now->living[claim->step] += (uint32_t)change;
     if (now->living[claim->step] == at->begins)
@@ -132,6 +134,7 @@ void fr_sweep_claims(fr_job_survey *survey)
     sweep now = {.living = FR_NEW(uint32_t, survey->job->steps.count),
                  .cores = FR_NEW(double, survey->job->steps.count)};
     int64_t ns = 0;
+    survey->launching_ns = INFINITY;
     FR_EACH (each, all) {
         if (each->ns > ns)
             pass_time(survey, &now, ns, each->ns);

@@ -19,13 +19,15 @@ void fr_job_finding_free(fr_job_finding *finding)
 }
 
 /* What of a saving in the model's trace the job gains in this step. */
-static double job_saving_ns(const fr_job_survey *survey, uint32_t position, double saving_ns)
+static double job_saving_ns(const fr_job_survey *survey, uint32_t position, const fr_job_finding *finding, double saving_ns)
 {
     const fr_step_survey *step = &survey->steps[position], *model = &survey->steps[step->model - 1];
+    /* Only what cures the programs beside it too can save more than the time in which it runs alone. */
+    double most_ns = fr_name_fits(finding->kind, "shared-core busy-host") ? step->pacing_ns : step->alone_ns;
     /* The replay of processes without MPI knows which of them follow each other. */
     if (!survey->job->steps.at[position].ranks)
-        return fr_trace_source(survey->report->trace)->mpi ? fmin(saving_ns, step->alone_ns) : saving_ns;
-    return fmin(saving_ns * step->pacing_ns / fmax(model->traced_ns, 1), step->alone_ns);
+        return fr_trace_source(survey->report->trace)->mpi ? fmin(saving_ns, most_ns) : saving_ns;
+    return fmin(saving_ns * step->pacing_ns / fmax(model->traced_ns, 1), most_ns);
 }
 
 static uint32_t number_of(const fr_job_survey *survey, fr_index *keys, const fr_job_finding *finding)
@@ -62,12 +64,12 @@ static void merge_steps(fr_job_survey *survey, double *left)
             FR_EXTEND(all, (size_t)number + 1);
             recurrence *to = &all.at[number];
             to->largest = !to->largest || finding->saving_ns > to->largest->saving_ns ? finding : to->largest;
-            to->saving_ns += job_saving_ns(survey, i, finding->saving_ns);
-            to->low_ns += job_saving_ns(survey, i, finding->low_ns);
-            to->high_ns += job_saving_ns(survey, i, finding->high_ns);
+            to->saving_ns += job_saving_ns(survey, i, finding, finding->saving_ns);
+            to->low_ns += job_saving_ns(survey, i, finding, finding->low_ns);
+            to->high_ns += job_saving_ns(survey, i, finding, finding->high_ns);
             to->steps += survey->steps[i].pacing_ns > 0;
             to->last_step = i + 1;
-            sum_ns += job_saving_ns(survey, i, finding->saving_ns);
+            sum_ns += job_saving_ns(survey, i, finding, finding->saving_ns);
         }
         job->combined_saving_ns += model->counted_share * sum_ns;
         left[i] = fmax(1 - model->counted_share * sum_ns / fmax(survey->steps[i].pacing_ns, 1), 0);

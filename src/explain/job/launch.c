@@ -13,6 +13,8 @@
 #define LEAST_FAULT_NS (100 * FR_MS)
 /* A step that keeps fewer cores than this busy is serial. */
 #define SERIAL_CORES 1.5
+/* Fewer are the phases of a job. */
+enum { MANY_LAUNCHES = 5 };
 
 uint32_t fr_count_copies(const fr_job_survey *survey, uint32_t position)
 {
@@ -35,7 +37,8 @@ typedef struct {
     const fr_job_step *longest;
     double pacing_ns, idle_ns, pause_ns;
     double copied_ns; /* in which each copy computes */
-    uint32_t copies;
+    uint32_t copies, launches;
+    double starting_ns; /* of its MPI jobs */
 } program;
 
 static fr_job_finding *add_finding(fr_job_survey *survey, const program *of, const char *kind,
@@ -133,9 +136,8 @@ static void add_unused_cores(fr_job_survey *survey, const program *of, double us
                                     (uint32_t)((uint64_t)cores * ranks / of->longest->cores))
                         : fr_copy_text("Give it more threads, or run several at once."));
     fr_add_remedy(words, FR_CHANGE_JOB_SCRIPT,
-                  fr_format("Or, unless you need their memory, ask for only %s: #SBATCH --ntasks=%u "
-                            "--cpus-per-task=%u.",
-                            fr_show_many(survey->used_cores, "core").text, ranks ? ranks : 1,
+                  fr_format("Or, unless you need their memory, ask for only %s: #SBATCH --nodes=%zu --ntasks=%u --cpus-per-task=%u.",
+                            fr_show_many(survey->used_cores, "core").text, fr_trace_source(survey->report->trace)->hosts.count, ranks ? ranks : 1,
                             (uint32_t)fr_max(survey->used_cores / fr_max(ranks, 1), 1)));
 }
 
@@ -149,7 +151,24 @@ static void find_pause(fr_job_survey *survey, const program *of)
                                          fr_show_time(of->pause_ns).text, fr_text_basename(of->longest->program));
     fr_add_evidence(&finding->wording, "time_s", fr_time(of->pause_ns));
     fr_add_remedy(&finding->wording, FR_CHANGE_JOB_SCRIPT,
-                  fr_copy_text("Take that pause out of the script; for a program in the background, use wait."));
+                  fr_copy_text("Take that pause out of the script. To wait for a program, wait for its end, and do not poll."));
+}
+
+/* Each MPI job has an equal part of the time between steps. */
+static void find_short_steps(fr_job_survey *survey, const program *of, uint32_t all_launches)
+{
+    double each_ns = of->starting_ns / of->launches + survey->launch_ns / all_launches,
+           saving_ns = each_ns * (of->launches - 1);
+    fr_job_finding *finding = add_finding(survey, of, "short-steps", saving_ns, saving_ns);
+    if (!finding)
+        return;
+    fr_wording *words = &finding->wording;
+    words->symptom = fr_format("%s is launched %s times, and each launch takes %s.",
+                               fr_text_basename(of->longest->program), fr_show_count(of->launches).text,
+                               fr_show_time(each_ns).text);
+    fr_add_evidence(words, "count", fr_count(of->launches));
+    fr_add_evidence(words, "mean_time_s", fr_time(each_ns));
+    fr_add_remedy(words, FR_CHANGE_INPUT, fr_copy_text("Give one launch the work of many, with a loop in its input."));
 }
 
 void fr_find_launch_faults(fr_job_survey *survey)
@@ -158,6 +177,7 @@ void fr_find_launch_faults(fr_job_survey *survey)
     FR_AUTO FR_VEC(program) programs = {0};
     FR_AUTO fr_map numbers = {0};
     double working_ns = 0;
+    uint32_t launches = 0;
     for (uint32_t i = 0; i < job->steps.count; i++) {
         const fr_job_step *shown = &job->steps.at[i];
         const fr_step_survey *step = &survey->steps[i];
@@ -171,6 +191,11 @@ void fr_find_launch_faults(fr_job_survey *survey)
         to->pause_ns += step->pause_ns;
         to->copies = (uint32_t)fr_max(to->copies, copies);
         working_ns += step->pacing_ns;
+        if (shown->ranks && copies == 1 && step->held_ns > 0) {
+            launches++;
+            to->launches++;
+            to->starting_ns += step->pacing_ns * shown->core_ns[FR_LOSS_STARTUP] / step->held_ns;
+        }
         /* All but MPI's start-up would be shared out. */
         if (copies > 1 && step->held_ns > 0)
             to->copied_ns += step->pacing_ns * (1 - shown->core_ns[FR_LOSS_STARTUP] / step->held_ns);
@@ -178,6 +203,8 @@ void fr_find_launch_faults(fr_job_survey *survey)
     FR_EACH (each, programs) {
         if (each->copies > 1)
             find_copies(survey, each);
+        if (each->launches >= MANY_LAUNCHES && survey->is_complete)
+            find_short_steps(survey, each, launches);
         /* A program that sleeps by itself is no pause between steps. */
         if (working_ns - each->pacing_ns > LEAST_FAULT_NS)
             find_pause(survey, each);

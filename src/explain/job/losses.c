@@ -9,6 +9,7 @@
 /* A sleeper holds the job up if nothing else runs for this share of its life. Otherwise it is in the
  * background. */
 #define HOLDS_UP 0.8
+#define LEAST_LAUNCH_NS (100.0 * FR_MS)
 
 static double sum_kinds(const double *ns)
 {
@@ -31,12 +32,21 @@ static void divide_held(const fr_step_survey *step, bool is_model, double *core_
     core_ns[FR_LOSS_IDLE] += step->idle_ns;
 }
 
+/* Launches are alike, so the quickest one says what they all take, with their ends and some margin. */
+static double most_launching_ns(const fr_job_survey *survey)
+{
+    double jobs = 0;
+    FR_EACH (step, survey->job->steps)
+        jobs += step->ranks > 0;
+    return LEAST_LAUNCH_NS + (jobs > 0 ? jobs * (2 * survey->launching_ns + LEAST_LAUNCH_NS) : 0);
+}
+
 /* What sleepers do while awake is taken to lie in the gaps. The rest of those is sleep on all cores,
  * or the start of a parent's children. Returns how long they were awake. */
 static double divide_gaps(fr_job_survey *survey, fr_step_survey *step, double *core_ns)
 {
     double cores = survey->job->cores, awake_ns = 0,
-           gap_ns = step->gap_ns[FR_SLEEPS] + step->gap_ns[FR_WAITS_FOR_CHILDREN];
+           gap_ns = step->gap_ns[FR_SLEEPS] + step->gap_ns[FR_DRIVES] + step->gap_ns[FR_IS_SHELL];
     for (fr_use kind = 0; kind < FR_USE_KINDS; kind++) {
         if (kind == FR_LOSS_SLEEP || kind == FR_LOSS_WAITING)
             continue;
@@ -47,6 +57,9 @@ static double divide_gaps(fr_job_survey *survey, fr_step_survey *step, double *c
            asleep_ns = step->gap_ns[FR_SLEEPS] >= HOLDS_UP * step->living_ns
                            ? fmin(step->gap_ns[FR_SLEEPS], gap_ns - working_ns)
                            : 0;
+    /* What was not recorded may have been what a driver waited for. */
+    if (survey->is_complete && step->gap_ns[FR_DRIVES] > 0)
+        asleep_ns += fmax(step->gap_ns[FR_DRIVES] - working_ns - most_launching_ns(survey), 0);
     step->pacing_ns += working_ns;
     step->alone_ns += working_ns;
     step->idle_ns += working_ns * (cores - 1);
@@ -134,6 +147,7 @@ static const fr_use *losses_of(const fr_job_finding *finding)
         {"busy-host shared-core", {FR_LOSS_PREEMPTED, FR_LOSS_WAITING, FR_LOSS_STARTUP, FR_USEFUL}},
         {"serial-step idle-cores", {FR_LOSS_IDLE, FR_USEFUL}},
         {"copies output", {FR_USEFUL}},
+        {"short-steps", {FR_LOSS_LAUNCH, FR_LOSS_STARTUP, FR_USEFUL}},
         {"sleep", {FR_LOSS_SLEEP, FR_USEFUL}},
         {"small-messages serialised", {FR_LOSS_TRANSFER, FR_LOSS_WAITING, FR_USEFUL}},
         {"device-idle copy-overlap", {FR_LOSS_DEVICE, FR_LOSS_TRANSFER, FR_USEFUL}},

@@ -9,7 +9,6 @@
 /* A process holds no core if it sleeps for this share of its life, and a parent for this one. */
 #define SLEEPER 0.5
 #define WAITING_PARENT 0.1
-#define TICKS_NS (20.0 * FR_MS)
 
 static uint32_t position_of(const fr_trace *trace, size_t process)
 {
@@ -76,36 +75,23 @@ static void claim_for_ranks(fr_job_survey *survey, const fr_report *report)
                              (uint32_t)fmin(threads + missing, UINT32_MAX), FR_WORKS});
 }
 
-/* A process cannot have computed for longer than the kernel says that it ran, which it counts in ticks.
- * The rest went by before it was recorded. */
-static fr_split split_of(const fr_report *report, size_t process)
-{
-    const fr_series *load = &fr_trace_process(report->trace, process)->load;
-    fr_split split = report->account.processes[process];
-    if (!load->count || !fr_trace_process(report->trace, process)->is_parent || !report->complete)
-        return split;
-    double cpu_ns = (double)FR_LAST(*load).counters[FR_LOAD_USER_NS] +
-                    (double)FR_LAST(*load).counters[FR_LOAD_SYSTEM_NS] + TICKS_NS;
-    split.blocked_ns = fmax(split.blocked_ns, split.ns[FR_COMPUTING] - split.preempted_ns - cpu_ns);
-    return split;
-}
-
 static void claim_for_processes(fr_job_survey *survey, const fr_report *report)
 {
     const fr_trace *trace = report->trace;
     FR_EACH (process, fr_trace_source(trace)->processes) {
         size_t i = (size_t)(process - fr_trace_source(trace)->processes.at);
         fr_step_survey *step = &survey->steps[position_of(trace, i)];
-        const fr_split own = split_of(report, i), *split = &own;
+        const fr_split *split = &report->account.processes[i];
         fr_window life = life_of(trace, i);
         double life_ns = (double)(life.end_ns - life.begin_ns),
                awake_ns = fr_split_total(split) - split->blocked_ns - split->ns[FR_WAITING];
         fr_claim wanted = {fr_zero_ns(trace) + life.begin_ns, fr_zero_ns(trace) + life.end_ns,
                            position_of(trace, i), fr_thread_count(trace, i), FR_WORKS};
-        if (split->blocked_ns > WAITING_PARENT * life_ns &&
-            awake_ns + split->ns[FR_WAITING] / wanted.cores <
-                (1 - (process->is_parent ? WAITING_PARENT : SLEEPER)) * life_ns)
-            wanted.manner = process->is_parent ? FR_WAITS_FOR_CHILDREN : FR_SLEEPS;
+        if (awake_ns + split->ns[FR_WAITING] / wanted.cores <
+            (1 - (process->is_parent ? WAITING_PARENT : SLEEPER)) * life_ns)
+            wanted.manner = !process->is_parent                        ? FR_SLEEPS
+                            : fr_is_shell(fr_trace_source(trace), process) ? FR_IS_SHELL
+                                                                       : FR_DRIVES;
         add_time(report, split, wanted.manner == FR_WORKS ? step->thread_ns : step->sleepers_ns);
         if (wanted.manner == FR_WORKS)
             step->thread_ns[FR_LOSS_IDLE] += fmax(wanted.cores * life_ns - fr_split_total(split), 0);

@@ -11,7 +11,7 @@ typedef struct {
     uint32_t step; /* its position */
     uint32_t cores;
     /* One that mostly sleeps holds none. It only accounts for the time in which no other runs. */
-    enum { FR_WORKS, FR_SLEEPS, FR_WAITS_FOR_CHILDREN, FR_MANNERS } manner;
+    enum { FR_WORKS, FR_SLEEPS, FR_DRIVES /* its children */, FR_IS_SHELL, FR_MANNERS } manner;
 } fr_claim;
 
 typedef struct {
@@ -46,6 +46,7 @@ typedef struct {
     fr_step_survey *steps; /* for each of the job's */
     fr_index patterns; /* of paths */
     uint32_t used_cores; /* the most at once */
+    double launching_ns; /* the shortest time without work before an MPI job */
     double launch_ns; /* in which there is no claim */
     bool is_complete;
 } fr_job_survey;

@@ -132,7 +132,7 @@ void fr_add_steps(fr_fields out, const fr_report *report)
         fr_set(row, "busy_cores", NULL, fr_real(fr_busy_cores(step), NULL));
     }
     FR_AUTO programs all = list_programs(job);
-    rows = fr_add_table(fr_shown_if(out, fr_has_several_steps(job)), NULL);
+    rows = fr_add_table(fr_for_people(fr_shown_if(out, fr_has_several_steps(job))), "programs");
     FR_EACH (each, all)
         add_program(fr_add_row(&rows), each);
 }

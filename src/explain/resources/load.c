@@ -113,23 +113,24 @@ fr_system_load fr_system_load_find(const fr_trace *trace)
     return load;
 }
 
-double *fr_foreign_cpu_ns(const fr_trace *trace)
+fr_host_rest *fr_rest_of_hosts(const fr_trace *trace)
 {
     const fr_source *source = fr_trace_source(trace);
-    double *foreign_ns = FR_NEW(double, source->hosts.count);
+    fr_host_rest *rest = FR_NEW(fr_host_rest, source->hosts.count);
     int64_t zero_ns = source->begin_ns + fr_trace_window(trace).begin_ns;
     for (size_t i = 0; i < source->hosts.count; i++) {
         const fr_host *host = &source->hosts.at[i];
         fr_load_change all = change_of(&host->load, zero_ns, zero_ns + fr_runtime_ns(trace), true);
-        foreign_ns[i] = all.counters[FR_HOST_USER_NS] + all.counters[FR_HOST_SYSTEM_NS] +
+        rest[i].idle_ns = all.counters[FR_HOST_IDLE_NS];
+        rest[i].foreign_ns = all.counters[FR_HOST_USER_NS] + all.counters[FR_HOST_SYSTEM_NS] +
                         all.counters[FR_HOST_STOLEN_NS] - host->other_steps_ns -
                         (fr_trace_window(trace).end_ns ? 0 : host->collector_cpu_ns);
     }
     FR_EACH (process, source->processes) {
         fr_load_change own = process_change(trace, process, 0, fr_runtime_ns(trace));
-        foreign_ns[process->host] -= own.counters[FR_LOAD_USER_NS] + own.counters[FR_LOAD_SYSTEM_NS];
+        rest[process->host].foreign_ns -= own.counters[FR_LOAD_USER_NS] + own.counters[FR_LOAD_SYSTEM_NS];
     }
-    return foreign_ns;
+    return rest;
 }
 
 void fr_system_load_free(fr_system_load *load)

@@ -24,9 +24,14 @@ typedef struct {
 fr_system_load fr_system_load_find(const fr_trace *trace);
 void fr_system_load_free(fr_system_load *load);
 
-/* For each host: the CPU time there, during the trace, of processes that are not the run's, and of a
- * hypervisor's other guests. The caller frees them. */
-double *fr_foreign_cpu_ns(const fr_trace *trace);
+/* A host's CPU time during the trace that the run has not used. */
+typedef struct {
+    double foreign_ns; /* of other processes, and of a hypervisor's other guests */
+    double idle_ns;
+} fr_host_rest;
+
+/* One for each host. The caller frees them. */
+fr_host_rest *fr_rest_of_hosts(const fr_trace *trace);
 
 /* Row 0 is the whole time. */
 static inline const double *fr_load_row(const fr_system_load *load, const fr_load_change *table,

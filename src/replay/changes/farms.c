@@ -15,6 +15,7 @@ enum { LEAST_TASKS_A_WORKER = 2 };
 typedef struct {
     uint32_t master; /* a location */
     uint32_t event, masters_event;
+    uint32_t done; /* the call that completes the worker's side */
     bool is_task;
 } contact;
 
@@ -94,19 +95,27 @@ static fr_farm find_tasks(const fr_trace *trace, const bool *is_master)
         uint32_t from = fr_pool_of(trace, message.send)->location,
                  to = fr_pool_of(trace, message.received)->location;
         if (is_master[from])
-            FR_PUSH(contacts, (contact){from, message.received, message.send, true});
+            FR_PUSH(contacts, (contact){from, message.received, message.send, message.received, true});
         if (is_master[to])
-            FR_PUSH(contacts, (contact){to, message.send, message.received, false});
+            FR_PUSH(contacts, (contact){to, message.send, message.received, message.sent == FR_NONE ? message.send : message.sent, false});
     }
     FR_SORT(contacts, by_worker);
     fr_farm all = {0};
+    uint32_t latest_task = 0;
     for (size_t i = 1; i < contacts.count; i++) {
         const contact *given = &contacts.at[i - 1], *result = &contacts.at[i];
         fr_farm_task task = {given->masters_event, result->masters_event, given->event,
-                             result->event, 0};
+                             result->event, result->event, 0};
         if (given->is_task && !result->is_task && given->master == result->master &&
             task.answered > task.handed && is_self_contained(trace, &task))
             FR_PUSH(all.tasks, task);
+        fr_farm_task *last = all.tasks.count ? &FR_LAST(all.tasks) : NULL;
+        /* A result may take several messages, and a call that also gets the next task is that one's. */
+        bool gets_task = i + 1 < contacts.count && result[1].is_task && result[1].event <= result->done;
+        if (last && !result->is_task && last->returned >= latest_task && !gets_task &&
+            fr_location_of(trace, result->done) == fr_location_of(trace, last->returned))
+            last->finished = result->done;
+        latest_task = result->is_task ? result->event + 1 : latest_task;
     }
     FR_SORT(all.tasks, by_handing);
     return all;
@@ -201,11 +210,11 @@ static void add_edits(const fr_trace *trace, const fr_farm *farm, fr_dealing how
         scale_work(trace, how, task->received, task->returned,
                    dealt_ns[task->worker] / fmax(recorded_ns[task->worker], 1), edits);
         for (uint32_t d = fr_first_dependency(trace, task->received);
-             d < fr_first_dependency(trace, task->returned + 1); d++)
+             d < fr_first_dependency(trace, task->finished + 1); d++)
             if (fr_message_of(fr_dependency_at(trace, d)) != FR_NONE)
                 fr_edits_add(edits, (fr_edit){FR_EDIT_SOURCE, d, begin});
     }
-    scale_work(trace, how, begin, how.workers_prepare ? farm->last_answer : FR_LAST(farm->tasks).handed, 0, edits);
+    scale_work(trace, how, begin, how.workers_prepare || how.longest_first ? farm->last_answer : FR_LAST(farm->tasks).handed, 0, edits);
 }
 
 /* List scheduling, in which the master serves one worker at a time. */

@@ -64,6 +64,7 @@ static void derive(fr_loader *loader)
     fr_build_dataflow(loader);
     fr_pair_syncs(loader);
     sum_pools(trace);
+    fr_add_unreported_time(trace);
     fr_weigh_windows(trace);
     fr_count_threads(trace);
     fr_share_pools(loader);
@@ -98,6 +99,9 @@ static fr_trace *build(fr_loader loader, const fr_piece_supply *supply, fr_error
         return trace;
     if (!can_read)
         fr_fail(err, "a profile has no times of events; leave out --window");
+    else if (fits && trace->source->mpi && trace->source->outline.steps.count > 1)
+        fr_fail(err, "step %u has nothing in the window from %s after its own start; choose another --window or --step",
+                trace->source->step, fr_show_time((double)trace->window.begin_ns).text);
     else if (fits)
         fr_fail(err, "the run has nothing in the window from %s; choose another --window",
                 fr_show_time((double)trace->window.begin_ns).text);

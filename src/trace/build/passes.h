@@ -15,6 +15,8 @@ void fr_sort_parts(fr_trace *trace);
 void fr_build_dataflow(fr_loader *loader);
 /* sync.c: adds the links within processes. */
 void fr_pair_syncs(fr_loader *loader);
+/* unreported.c: needs the pools' sums. */
+void fr_add_unreported_time(fr_trace *trace);
 /* totals.c: gives each pool of the windows the weight by which its calls stand for all of their
  * site. */
 void fr_weigh_windows(fr_trace *trace);

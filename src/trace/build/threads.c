@@ -1,8 +1,12 @@
 /* Finds which threads do a job's work, and how many there are. */
+#include <math.h>
+
 #include "trace/build/passes.h"
 
 /* A thread that runs for less of its life is a helper, such as a progress thread of MPI. */
 #define DORMANT 0.01
+/* The same for the threads of a parent without MPI, such as a shell or the head of a pool. */
+#define DORMANT_PARENT 0.2
 
 static void mark_dormant(fr_trace *trace)
 {
@@ -23,10 +27,12 @@ static void mark_dormant(fr_trace *trace)
         bool is_locked_out = location->pending_event != FR_NONE &&
                              location->ending != FR_ENDED_WELL &&
                              fr_pool_of(trace, location->pending_event)->class == FR_CLASS_LOCK;
+        bool is_parent = !trace->source->mpi && trace->source->processes.at[location->process].is_parent &&
+                         fr_process_count(trace) > 1;
         location->is_dormant =
             !is_locked_out && !location->in_team && !location->is_device &&
-            (!is_main || (has_others && !trace->source->mpi && location[1].starter != FR_NONE)) &&
-            (busy_ns[i] < DORMANT * all_ns[i] ||
+            (!is_main || is_parent || (has_others && !trace->source->mpi && location[1].starter != FR_NONE)) &&
+            (busy_ns[i] < (is_parent ? DORMANT_PARENT : DORMANT) * all_ns[i] ||
              (location->is_cut_off && !location->has_run && !location->has_calls));
     }
     free(busy_ns);
@@ -51,6 +57,40 @@ typedef struct {
 
 FR_ORDERING(by_time, turnover, FR_UP(ns), FR_UP(change))
 
+/* Processes without MPI need not run at once, so these are averages over the time in which any does. */
+static void count_neighbours(fr_trace *trace)
+{
+    const fr_source *source = trace->source;
+    FR_AUTO double *awake_ns = FR_NEW(double, fr_process_count(trace));
+    FR_EACH (pool, trace->pools)
+        if (fr_is_working_thread(&trace->locations.at[pool->location]))
+            awake_ns[trace->locations.at[pool->location].process] += pool->burst_ns - pool->blocked_ns + pool->call_ns;
+    FR_AUTO struct {
+        double processes_ns, threads_ns, any_ns;
+        int64_t until_ns;
+    } *hosts = fr_alloc(source->hosts.count, sizeof *hosts);
+    /* They are numbered in order of their start. */
+    for (size_t i = 0; i < fr_process_count(trace) && !source->mpi; i++) {
+        const fr_location *main = fr_main_location(trace, i);
+        int64_t begin_ns = fr_enter_ns(trace, main->first_event), end_ns = fr_enter_ns(trace, main->end_event - 1);
+        __typeof__(*hosts) *host = &hosts[source->processes.at[i].host];
+        if (2 * awake_ns[i] < (double)(end_ns - begin_ns))
+            continue;
+        host->processes_ns += (double)(end_ns - begin_ns);
+        host->threads_ns += (double)(end_ns - begin_ns) * fr_thread_count(trace, i);
+        host->any_ns += (double)fr_max(end_ns - fr_max(begin_ns, host->until_ns), 0);
+        host->until_ns = fr_max(host->until_ns, end_ns);
+    }
+    for (size_t i = 0; i < fr_process_count(trace); i++) {
+        uint32_t host = source->processes.at[i].host;
+        trace->process_threads.at[i].on_host =
+            source->mpi ? source->hosts.at[host].process_count
+                        : (uint32_t)fmax(round(hosts[host].processes_ns / fmax(hosts[host].any_ns, 1)), 1);
+        trace->process_threads.at[i].threads_on_host =
+            (uint32_t)round(hosts[host].threads_ns / fmax(hosts[host].any_ns, 1));
+    }
+}
+
 void fr_count_threads(fr_trace *trace)
 {
     if (trace->source->has.cpu_times)
@@ -74,4 +114,5 @@ void fr_count_threads(fr_trace *trace)
         trace->process_threads.at[each->process].at_once = (uint32_t)most;
         changes.count = 0;
     }
+    count_neighbours(trace);
 }

@@ -134,8 +134,7 @@ static void find_other_programs(const fr_source *source, fr_run_files files, dra
             if (process->ancestor)
                 file->processes.at[process->ancestor - 1].process.is_parent = true;
             /* A shell may be recorded only after its children, which then do not know it. */
-            char *words[] = {(char *)fr_name(source, process->process.program), NULL};
-            process->process.is_parent |= fr_program_kind_of(words) == FR_PROGRAM_SHELL;
+            process->process.is_parent |= fr_is_shell(source, &process->process);
             if (process->has_rank)
                 continue;
             if (inherited && inherited <= jobs) {

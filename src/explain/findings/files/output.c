@@ -7,14 +7,14 @@
 
 #define KEPT 0.1
 /* Outputs are told apart by other work between them: this part of the output's own time at least. */
-#define LEAST_WORK_BETWEEN 0.1
+#define LEAST_WORK_BETWEEN 0.02
 /* With less between most writes, they are one stream. */
 #define LEAST_GAP_NS (200.0 * FR_US)
-/* A thread with this share of its time outside its open files does its real work there, so that what
- * it computes between two writes is for them. */
-#define WORKS_ELSEWHERE 0.2
-/* With less, binary output is not worth a sentence. */
-#define NOTABLE_TEXT 0.2
+/* A thread with this share of its time between closing one file and opening the next does its real work
+ * there, so that what it computes between two writes is for them. */
+#define WORKS_ELSEWHERE 0.05
+/* A smaller share of the time or the bytes is not worth a mention. */
+#define NOTABLE 0.2
 
 #define WRITTEN \
     "{files} {one_file?is|are} written {count} times, {bytes} in all, by {call}. That takes " \
@@ -36,7 +36,7 @@ typedef struct {
     fr_output_code code;
     uint32_t pattern, location; /* that gets the most bytes, and the thread that writes most of those */
     uint32_t site;
-    double bytes;
+    bool is_piped; /* a helper writes it, so its writes are no events */
     /* For each event. */
     bool *is_output_call;
     bool *is_enclosed; /* its burst lies between two writes to a file that is open for just those */
@@ -45,7 +45,14 @@ typedef struct {
 
 static bool is_write(const fr_file_access *access)
 {
-    return access->op.action == FR_FILE_WRITE && !(access->op.flags & FR_FILE_INNER);
+    return access->op.action == FR_FILE_WRITE && !(access->op.flags & FR_FILE_INNER) && access->coverage != FR_TOTAL;
+}
+
+/* A rank's helper, such as a gzip that it pipes into, writes for its main thread. */
+static uint32_t writer_of(const fr_trace *trace, const fr_file_access *access)
+{
+    return access->event == FR_NONE ? fr_main_location_id(trace, access->process)
+                                    : fr_pool_of(trace, access->event)->location;
 }
 
 /* Returns false if nothing is written. */
@@ -54,21 +61,18 @@ static bool find_main_output(output *out)
     enum { PATTERNS, LOCATIONS, SITES };
     const fr_trace *trace = out->search->trace;
     FR_SCOPED(fr_tally) bytes = {0};
-    for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
-        if (!is_write(access) || !access->op.bytes)
-            continue;
-        fr_tally_add(&bytes, PATTERNS, fr_pattern_of_file(trace, access->op.file),
-                     (double)access->op.bytes);
-        out->bytes += (double)access->op.bytes;
-    }
+    FR_EACH (access, fr_file_accesses(trace))
+        if (is_write(access) && access->op.bytes)
+            fr_tally_add(&bytes, PATTERNS, fr_pattern_of_file(trace, access->op.file), (double)access->op.bytes);
     if (!bytes.cells.count)
         return false;
     out->pattern = fr_tally_largest(&bytes, PATTERNS)->column;
-    for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
+    out->is_piped = true;
+    FR_EACH (access, fr_file_accesses(trace)) {
         if (!is_write(access) || fr_pattern_of_file(trace, access->op.file) != out->pattern)
             continue;
-        fr_tally_add(&bytes, LOCATIONS, fr_pool_of(trace, access->event)->location,
-                     (double)access->op.bytes);
+        out->is_piped &= access->event == FR_NONE;
+        fr_tally_add(&bytes, LOCATIONS, writer_of(trace, access), (double)access->op.bytes);
         fr_tally_add(&bytes, SITES, access->site, (double)access->op.bytes + (double)access->ns);
     }
     out->location = fr_tally_largest(&bytes, LOCATIONS)->column;
@@ -113,10 +117,16 @@ static bool works_elsewhere(const output *out)
 {
     const fr_trace *trace = out->search->trace;
     const fr_location *location = fr_location_at(trace, out->location);
-    double ns[2] = {0, 0};
-    for (uint32_t event = location->first_event; event < location->end_event; event++)
-        ns[out->is_enclosed[event]] += (double)fr_unpreempted_ns(trace, event);
-    return ns[false] >= WORKS_ELSEWHERE * (ns[false] + ns[true]);
+    double enclosed_ns = 0, between_ns = 0, since_ns = 0;
+    for (uint32_t event = location->first_event; event < location->end_event; event++) {
+        double ns = (double)fr_unpreempted_ns(trace, event);
+        if (out->is_enclosed[event]) {
+            between_ns += enclosed_ns > 0 ? since_ns : 0;
+            enclosed_ns += ns;
+        }
+        since_ns = out->is_enclosed[event] ? 0 : since_ns + ns;
+    }
+    return between_ns >= WORKS_ELSEWHERE * (between_ns + enclosed_ns);
 }
 
 static double share_of(const output *out, uint32_t event)
@@ -126,29 +136,41 @@ static double share_of(const output *out, uint32_t event)
                : out->code.pools[fr_pool_id(out->search->trace, event)].all;
 }
 
+/* The main thread's writes of the output, or for a piped one its calls that gather it. */
+static fr_ids find_marks(const output *out)
+{
+    const fr_trace *trace = out->search->trace;
+    const fr_location *location = fr_location_at(trace, out->location);
+    fr_ids events = {0};
+    for (uint32_t event = location->first_event; event < location->end_event && out->is_piped; event++)
+        if (out->is_output_call[event] && fr_is_mpi_class(fr_pool_of(trace, event)->class))
+            FR_PUSH(events, event);
+    for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));)
+        if (is_write(access) && fr_pattern_of_file(trace, access->op.file) == out->pattern &&
+            writer_of(trace, access) == out->location)
+            FR_PUSH(events, access->event);
+    return events;
+}
+
 /* The writes of one output have little other work between them. So outputs are counted by the gaps
  * that are at least half as long as the one in the middle of all that work. */
 static double count_outputs(const output *out)
 {
     const fr_trace *trace = out->search->trace;
+    FR_AUTO fr_ids marks = find_marks(out);
     FR_AUTO FR_VEC(double) gaps_ns = {0};
     double work_ns = 0, output_ns = 0, count = 1;
-    uint32_t last = FR_NONE;
-    for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));) {
-        if (!is_write(access) || fr_pattern_of_file(trace, access->op.file) != out->pattern ||
-            fr_pool_of(trace, access->event)->location != out->location)
-            continue;
+    for (size_t i = 1; i < marks.count; i++) {
         double gap_ns = 0;
-        for (uint32_t event = last + 1; last != FR_NONE && event <= access->event; event++) {
-            gap_ns += (1 - share_of(out, event)) * (double)fr_unpreempted_ns(trace, event);
-            output_ns += share_of(out, event) * (double)fr_unpreempted_ns(trace, event);
+        for (uint32_t event = marks.at[i - 1] + 1; event <= marks.at[i]; event++) {
+            double ns = (double)fr_unpreempted_ns(trace, event), share = out->is_enclosed[event] ? 1 : share_of(out, event);
+            gap_ns += (1 - share) * ns;
+            output_ns += share * ns;
         }
-        output_ns += (double)access->ns;
         work_ns += gap_ns;
         FR_PUSH(gaps_ns, gap_ns);
-        last = access->event;
     }
-    if (work_ns <= LEAST_WORK_BETWEEN * output_ns)
+    if (!gaps_ns.count || work_ns <= LEAST_WORK_BETWEEN * output_ns)
         return 1;
     FR_SORT(gaps_ns, fr_by_number);
     size_t middle = 0;
@@ -208,18 +230,35 @@ static void take_work(const output *out)
                         -llround(share_of(out, event) * (double)fr_work_ns(out->search, event)));
 }
 
+/* The other files are mentioned only if they get a good part of the bytes. */
+static void count_other_files(const output *out, fr_evidence *evidence)
+{
+    const fr_trace *trace = out->search->trace;
+    FR_AUTO fr_map others = {0};
+    double bytes[2] = {0, 0};
+    FR_EACH (access, fr_file_accesses(trace)) {
+        bool is_other = fr_pattern_of_file(trace, access->op.file) != out->pattern;
+        bytes[is_other] += is_write(access) ? (double)access->op.bytes : 0;
+        if (is_write(access) && is_other)
+            fr_map_set(&others, access->op.file, 1);
+    }
+    bool matter = bytes[true] > NOTABLE * (bytes[false] + bytes[true]);
+    evidence->other_files = matter ? (uint32_t)others.count : 0;
+    evidence->bytes = bytes[false] + (matter ? bytes[true] : 0);
+}
+
 static void conclude(const output *out, fr_finding *candidate, double count)
 {
     const fr_trace *trace = out->search->trace;
     const fr_file_pattern *pattern = fr_file_pattern_at(trace, out->pattern);
     fr_evidence *evidence = &candidate->evidence;
     candidate->fault = count < FR_LEAST_OUTPUTS                          ? &large_text
-                       : evidence->base > NOTABLE_TEXT * evidence->ns ? &frequent_text
+                       : evidence->base > NOTABLE * evidence->ns ? &frequent_text
                                                                       : &frequent_output;
     candidate->path = fr_copy_text(pattern->path);
     evidence->file = pattern->file;
     evidence->count = count;
-    evidence->bytes = out->bytes;
+    count_other_files(out, evidence);
     evidence->writes = true;
     evidence->is_repeated_output = count >= FR_LEAST_OUTPUTS;
     fr_blame_call(trace, candidate, out->site);

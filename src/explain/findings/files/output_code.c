@@ -18,6 +18,7 @@ typedef struct {
     const fr_trace *trace;
     const fr_source *source;
     uint8_t *names, *frames; /* what each is; for a frame, with all its callers */
+    bool *writes; /* for each site */
 } survey;
 
 static uint8_t *function_at(const survey *in, uint32_t place)
@@ -64,11 +65,10 @@ static void consider_callers(const survey *in, uint32_t frame)
 static void find_writers(const survey *in, const fr_tally *sampled)
 {
     const fr_trace *trace = in->trace;
-    FR_AUTO bool *seen = FR_NEW(bool, in->source->sites.count);
     FR_EACH (access, fr_file_accesses(trace)) {
-        if (access->op.action != FR_FILE_WRITE || seen[access->site])
+        if (access->op.action != FR_FILE_WRITE || in->writes[access->site])
             continue;
-        seen[access->site] = true;
+        in->writes[access->site] = true;
         const fr_site *site = fr_trace_site(trace, access->site);
         for (uint32_t i = 0; i < site->frame_count; i++)
             consider_writer(in, site->frames[i]);
@@ -99,11 +99,26 @@ static fr_output_share share_of(const survey *in, uint32_t site, uint32_t place)
     return (fr_output_share){own & FOR_OUTPUT ? 1 : share.all, own & TEXT ? 1 : share.text};
 }
 
+/* A language's runtime formats in functions without names, but in short bursts that fill its buffer. */
+static bool is_between_writes(const survey *in, const fr_pool *pool)
+{
+    enum { UNDER_A_MILLISECOND = 24 };
+    return in->writes[pool->site] && fr_span_at(in->trace, pool->span)->from == pool->site &&
+           pool->length_class <= UNDER_A_MILLISECOND;
+}
+
+static bool is_runtime_code(const fr_source *source, uint32_t place)
+{
+    return fr_library_of(source, place) == FR_LIBRARY_LANGUAGE ||
+           (fr_library_of(source, place) == FR_LIBRARY_C &&
+            fr_name_fits(fr_text_basename(fr_name(source, fr_place_at(source, place)->module)), "libc.* libc-*"));
+}
+
 fr_output_code fr_output_code_find(const fr_trace *trace)
 {
     const fr_source *source = fr_trace_source(trace);
     survey in = {trace, source, FR_NEW(uint8_t, source->names.count),
-                 FR_NEW(uint8_t, source->frames.count)};
+                 FR_NEW(uint8_t, source->frames.count), FR_NEW(bool, source->sites.count)};
     FR_SCOPED(fr_tally) sampled = {0}, text = {0};
     FR_EACH (pool, fr_pools(trace))
         FR_EACH (share, fr_shares_of(trace, pool))
@@ -118,24 +133,34 @@ fr_output_code fr_output_code_find(const fr_trace *trace)
     }
     fr_output_code code = {FR_NEW(fr_output_share, fr_pool_count(trace)),
                            FR_NEW(bool, source->sites.count)};
+    for (uint32_t i = 0; i < source->sites.count; i++)
+        for (uint32_t k = 0; k < fr_site_at(source, i)->frame_count; k++)
+            code.sites[i] |= *function_at(&in, fr_site_at(source, i)->frames[k]) & WRITER;
     for (size_t i = 0; i < fr_pool_count(trace); i++) {
         const fr_pool *pool = fr_pool_at(trace, i);
+        /* Sleep has no samples. Beside a call that gathers output, it is a pipe that is full. */
+        uint32_t from = fr_span_at(trace, pool->span)->from;
+        bool sleeps_for_it = (code.sites[from] && fr_is_mpi_class(fr_site_at(source, from)->class)) ||
+                             (code.sites[pool->site] && fr_is_mpi_class(pool->class));
         double all = 0, formatting = 0, running = 0;
         FR_EACH (share, fr_shares_of(trace, pool)) {
             /* The recorder's samples fall where the program's do. */
             if (share->place == FR_PLACE_PREEMPTED || share->place == FR_PLACE_RECORDER)
                 continue;
             running += share->fraction;
+            all += share->place == FR_PLACE_BLOCKED && sleeps_for_it ? share->fraction : 0;
+            if (is_between_writes(&in, pool) && is_runtime_code(source, share->place)) {
+                all += share->fraction;
+                formatting += share->fraction;
+                continue;
+            }
             all += share->fraction * fr_tally_get(&sampled, pool->site, share->place);
             formatting += share->fraction * fr_tally_get(&text, pool->site, share->place);
         }
         if (running > 0)
             code.pools[i] = (fr_output_share){(float)(all / running), (float)(formatting / running)};
     }
-    for (uint32_t i = 0; i < source->sites.count; i++)
-        for (uint32_t k = 0; k < fr_site_at(source, i)->frame_count; k++)
-            code.sites[i] |= *function_at(&in, fr_site_at(source, i)->frames[k]) & WRITER;
-    FR_FREE(in.names, in.frames);
+    FR_FREE(in.names, in.frames, in.writes);
     return code;
 }
 

@@ -12,11 +12,12 @@ enum { TIME_SLICE_NS = 500000 };
 /* A library's threads may be OpenMP's, and then its own variable comes first. So it is asked first. */
 static const struct {
     const char *modules, *name, *variable;
+    double hidden; /* the share of its threads' work that may be spinning, and the cost of sharing it out */
 } runtimes[] = {
-    {"libmkl_*", "MKL", "MKL_NUM_THREADS"},
-    {"lib{,scipy_}openblas*", "OpenBLAS", "OPENBLAS_NUM_THREADS"},
-    {"libblis*", "BLIS", "BLIS_NUM_THREADS"},
-    {"libtbb.* libtbb-*", "TBB", NULL},
+    {"libmkl_*", "MKL", "MKL_NUM_THREADS", 0.4},
+    {"lib{,scipy_}openblas*", "OpenBLAS", "OPENBLAS_NUM_THREADS", 0.4},
+    {"libblis*", "BLIS", "BLIS_NUM_THREADS", 0.4},
+    {"libtbb.* libtbb-*", "TBB", NULL, 0.2},
 };
 
 #define SYMPTOM \
@@ -36,7 +37,7 @@ static const fr_fault by_mask = {
                                         "slot:PE={cpus_a_rank}, or srun --cpu-bind=cores."},
                  {FR_CHANGE_CODE, "Limit them to {cpus_a_rank} with tbb::global_control."}}};
 static const fr_fault by_program = {
-    .symptom = SYMPTOM "The program made them itself.",
+    .symptom = SYMPTOM "The program {special?asked TBB for them|made them itself}.",
     .remedies = {{FR_CHANGE_INPUT, "Set its number of threads to {cpus_a_rank}."}}};
 
 static void count_module(const fr_trace *trace, uint32_t place, double ns, double *runtime_ns)
@@ -72,6 +73,7 @@ static void name_runtime(const fr_trace *trace, uint32_t process, fr_evidence *e
      * heeds that variable alone. */
     if (runtime_ns[top] > (in_team ? all_ns / 2 : 0)) {
         evidence->runtime = runtimes[top].name;
+        evidence->base = runtimes[top].hidden;
         evidence->variable = in_team && top ? "OMP_NUM_THREADS" : runtimes[top].variable;
     } else if (in_team) {
         evidence->runtime = "OpenMP";
@@ -91,7 +93,9 @@ static void conclude(const fr_trace *trace, fr_finding *candidate, const fr_host
         evidence->variable
             ? strtol(fr_setting(fr_trace_source(trace), example, evidence->variable).text, NULL, 10)
             : 0;
-    candidate->fault = !evidence->runtime                               ? &by_program
+    /* Left alone, TBB starts no more than there are CPUs. */
+    evidence->is_special = evidence->runtime && !evidence->variable && host->most_threads > host->cpus;
+    candidate->fault = !evidence->runtime || evidence->is_special ? &by_program
                        : !evidence->variable                            ? &by_mask
                        : asked > 0 && asked <= host->cpus / host->ranks ? &despite_variable
                                                                         : &by_variable;
@@ -140,11 +144,11 @@ static double kernel_share(const fr_process *process)
 
 /* The threads that are left take on the work of the others, but for a team's serial sections. */
 static double thin_out(fr_search *search, fr_finding *candidate, const fr_location *location,
-                       const float *team_factors)
+                       const float *team_factors, double factor)
 {
     const fr_trace *trace = search->trace;
     uint32_t usable = fr_usable_threads(trace, location->process);
-    double lost_ns = 0, hidden = kernel_share(fr_trace_process(trace, location->process)), factor = (double)fr_thread_count(trace, location->process) / usable;
+    double lost_ns = 0, hidden = fmax(candidate->evidence.base, kernel_share(fr_trace_process(trace, location->process)));
     for (uint32_t event = location->init_event + 1; event <= location->finalize_event; event++) {
         fr_off_cpu here = fr_off_cpu_of(trace, event);
         const fr_pool *pool = fr_pool_of(trace, event);
@@ -181,22 +185,30 @@ void fr_find_surplus_threads(fr_search *search)
 {
     const fr_trace *trace = search->trace;
     FR_AUTO fr_host_use *hosts = fr_count_hosts(trace);
-    fr_finding *candidate = NULL;
     uint32_t example = FR_NONE;
-    FR_AUTO float *factors = NULL;
-    FR_EACH (at, fr_locations(trace)) {
-        uint32_t threads = fr_thread_count(trace, at->process);
-        if (!fr_has_too_many_threads(&hosts[fr_trace_process(trace, at->process)->host]) ||
-            !fr_is_working_thread(at))
-            continue;
-        uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
-        candidate = &search->candidates.at[id];
-        factors = factors ? factors : find_team_factors(trace);
-        candidate->estimate_ns += thin_out(search, candidate, at, factors);
-        fr_involve(candidate, at->rank);
-        if (example == FR_NONE || threads > fr_thread_count(trace, example))
-            example = at->process;
+    for (uint32_t i = 0; i < fr_process_count(trace); i++)
+        if (fr_has_too_many_threads(&hosts[fr_trace_process(trace, i)->host]) &&
+            (example == FR_NONE || fr_thread_count(trace, i) >= fr_thread_count(trace, example)))
+            example = i;
+    if (example == FR_NONE)
+        return;
+    uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
+    fr_finding *candidate = &search->candidates.at[id];
+    conclude(trace, candidate, hosts, example);
+    FR_AUTO float *factors = find_team_factors(trace);
+    /* Threads outside a team are evened out over their whole lives. */
+    FR_AUTO double *thread_ns = FR_NEW(double, fr_location_count(trace)), *process_ns = FR_NEW(double, fr_process_count(trace));
+    FR_EACH (pool, fr_pools(trace)) {
+        double ns = pool->startup || !fr_pool_is_traced(pool) ? 0 : fmax(pool->burst_ns - pool->preempted_ns - pool->blocked_ns, 0);
+        thread_ns[pool->location] += ns;
+        process_ns[fr_location_at(trace, pool->location)->process] += ns;
     }
-    if (candidate && fr_is_promising(search, candidate))
-        conclude(trace, candidate, hosts, example);
+    FR_EACH (at, fr_locations(trace)) {
+        if (!fr_has_too_many_threads(&hosts[fr_trace_process(trace, at->process)->host]) || !fr_is_working_thread(at))
+            continue;
+        candidate->estimate_ns += thin_out(search, candidate, at, factors, fmax(process_ns[at->process] / fr_usable_threads(trace, at->process) / fmax(thread_ns[at - fr_locations(trace).at], 1), 1));
+        fr_involve(candidate, at->rank);
+    }
+    if (!fr_is_promising(search, candidate))
+        candidate->fault = NULL;
 }

@@ -44,7 +44,7 @@ fr_rounds fr_movable_team_rounds(const fr_search *search)
             ordered[stretches[search->teams->stretch_of[task->started] - 1].round] = true;
     fr_rounds rounds = {.count = fr_team_rounds(trace)};
     for (size_t i = 0; i < fr_team_stretch_count(trace); i++)
-        if (!ordered[stretches[i].round])
+        if (!ordered[stretches[i].round] && !fr_location_of(trace, stretches[i].first)->is_dormant)
             FR_PUSH(rounds.stretches, stretches[i]);
     return rounds;
 }
