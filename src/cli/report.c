@@ -53,7 +53,9 @@ static const fr_option options[] = {
     [TOP] = {"top", 0, "N", "Show N rows of each table; 15 by default."},
     [WINDOW] = {"window", 0, "FROM:TO",
                 "Look only at that stretch since the start, such as 10s:20s."},
-    [STEP] = {"step", 0, "N", "Look only at that one of the steps that the report lists. `other` takes all processes outside MPI."},
+    [STEP] = {"step", 0, "N",
+              "Look only at that one of the steps that the report lists. `other` takes all "
+              "processes outside MPI."},
     [HTML] = {"html", 0, "FILE",
               "Also write an interactive report, with a timeline, as one file of at most 10 MB."},
     [FORCE] = {"force", 0, NULL, FR_FORCE_HELP},
@@ -125,7 +127,8 @@ int fr_report_present(fr_report *report, const fr_report_request *wanted)
 {
     uint32_t step = wanted->selection.step;
     bool is_whole = !step && !wanted->selection.window.end_ns;
-    report->job = fr_job_make(report, (fr_job_request){is_whole ? wanted->path : NULL, wanted->advice});
+    report->job =
+        fr_job_make(report, (fr_job_request){is_whole ? wanted->path : NULL, wanted->advice});
     FR_AUTO char *path = fr_quote_path(wanted->path),
                  *again = step == FR_OTHER_STEP ? fr_format("%s --step other", path)
                           : step                ? fr_format("%s --step %u", path, step)
@@ -142,7 +145,8 @@ int fr_report_present(fr_report *report, const fr_report_request *wanted)
 
 int fr_report_alone(fr_report_request *wanted)
 {
-    fr_trace *trace = fr_report_prepare(wanted) == 0 ? fr_load_run(wanted->path, wanted->selection) : NULL;
+    fr_trace *trace =
+        fr_report_prepare(wanted) == 0 ? fr_load_run(wanted->path, wanted->selection) : NULL;
     fr_report *report = trace ? fr_report_make_with(trace, fr_replay_here) : NULL;
     int status = report ? fr_report_present(report, wanted) : FR_EXIT_ERROR;
     fr_report_free(report);

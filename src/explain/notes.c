@@ -14,10 +14,11 @@ static void note_sampling(fr_sentences notes, const fr_source *source)
         fr_sentence(notes, "Functions were not measured on %s: sampling was off.",
                     fr_show_many(counts[FR_SAMPLER_OFF], "rank").text);
     if (counts[FR_SAMPLER_TIMER])
-        fr_sentence(notes,
-                    "On %s, samples came from CPU-time timers, which are coarser: perf events were "
-                    "refused (see `forerun doctor`) or not wanted, or threads outnumbered the CPUs.",
-                    fr_show_many(counts[FR_SAMPLER_TIMER], "rank").text);
+        fr_sentence(
+            notes,
+            "On %s, samples came from CPU-time timers, which are coarser: perf events were "
+            "refused (see `forerun doctor`) or not wanted, or threads outnumbered the CPUs.",
+            fr_show_many(counts[FR_SAMPLER_TIMER], "rank").text);
 }
 
 static void note_losses(fr_sentences notes, fr_sums sums)
@@ -49,7 +50,9 @@ void fr_note_trace(fr_sentences notes, const fr_trace *trace)
     if (window.end_ns)
         fr_sentence(notes, "This covers only the %s from %s after the start%s.",
                     fr_show_time(runtime_ns).text, fr_show_time((double)window.begin_ns).text,
-                    source->mpi && source->outline.steps.count > 1 ? fr_label_of(" of step %u", source->step).text : "");
+                    source->mpi && source->outline.steps.count > 1
+                        ? fr_label_of(" of step %u", source->step).text
+                        : "");
     if (fr_is_thinned(trace))
         fr_sentence(notes,
                     "To keep within its budget, the trace has windows that cover %s of the time. "
@@ -68,6 +71,7 @@ void fr_note_trace(fr_sentences notes, const fr_trace *trace)
 void fr_note_step(fr_sentences notes, const fr_source *source)
 {
     if (source->mpi && source->step_count > 1)
-        fr_sentence(notes, "The run holds %u MPI jobs. This is number %u, %s; choose another with --step.",
-                    source->step_count, source->step, fr_name(source, source->processes.at->program));
+        fr_sentence(
+            notes, "The run holds %u MPI jobs. This is number %u, %s; choose another with --step.",
+            source->step_count, source->step, fr_name(source, source->processes.at->program));
 }

@@ -44,7 +44,8 @@ typedef enum {
     FR_RECORD_GAP, /* ; which part of the job is missing, and what to do about it */
     FR_RECORD_TASK_END, /* the worst fr_task_end so far */
     FR_RECORD_SETTINGS, /* process, a number that those with one command line and folder share, 1
-                           if its variables are those of the record before; else each as NAME=VALUE */
+                           if its variables are those of the record before; else each as NAME=VALUE
+                         */
     FR_RECORD_ALLOCATION, /* the CPUs of the batch job */
 } fr_record_tag;
 

@@ -36,7 +36,7 @@ static bool is_follower(const fr_trace *trace, const thread_lives *lives, const 
 {
     const fr_location *location = fr_location_at(trace, life->location);
     if (location->is_dormant || (double)sleep_ns(trace, location, life->begin_ns, life->end_ns) >
-        ASLEEP * (double)(life->end_ns - life->begin_ns))
+                                    ASLEEP * (double)(life->end_ns - life->begin_ns))
         return true;
     int64_t covered_ns = 0, asleep_ns = 0, until_ns = 0;
     for (const thread_life *other = life + 1;

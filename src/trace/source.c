@@ -199,6 +199,7 @@ fr_label fr_setting(const fr_source *source, const fr_process *process, const ch
 
 bool fr_is_shell(const fr_source *source, const fr_process *process)
 {
-    fr_program_kind kind = fr_program_kind_of((char *[]){(char *)fr_name(source, process->program), NULL});
+    fr_program_kind kind =
+        fr_program_kind_of((char *[]){(char *)fr_name(source, process->program), NULL});
     return kind == FR_PROGRAM_SHELL || kind == FR_PROGRAM_STARTER;
 }

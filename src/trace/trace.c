@@ -52,7 +52,8 @@ fr_off_cpu fr_off_cpu_of(const fr_trace *trace, uint32_t event)
 
 int64_t fr_core_wait_ns(const fr_trace *trace, uint32_t event)
 {
-    size_t i = FR_FIRST_WHERE(k, 0, trace->core_waits.count, trace->core_waits.at[k].event >= event);
+    size_t i =
+        FR_FIRST_WHERE(k, 0, trace->core_waits.count, trace->core_waits.at[k].event >= event);
     return i < trace->core_waits.count && trace->core_waits.at[i].event == event
                ? trace->core_waits.at[i].ns
                : 0;
@@ -78,8 +79,8 @@ uint32_t fr_usable_threads(const fr_trace *trace, size_t process)
 {
     const fr_source *source = trace->source;
     const fr_host *host = &source->hosts.at[source->processes.at[process].host];
-    int64_t share = host->cpus.count
-                        ? (int64_t)host->cpus.count / fr_max(trace->process_threads.at[process].on_host, 1)
-                        : INT64_MAX;
+    int64_t share = host->cpus.count ? (int64_t)host->cpus.count /
+                                           fr_max(trace->process_threads.at[process].on_host, 1)
+                                     : INT64_MAX;
     return (uint32_t)fr_clamp(share, 1, fr_thread_count(trace, process));
 }

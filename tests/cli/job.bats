@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The report on a whole job: its steps, its losses, and the faults in how it was launched.
+# shellcheck disable=SC2016 # other shells expand these
 
 load ../support/common
 

@@ -9,8 +9,10 @@ enum { P = 16, STEPS = 20 };
 TEST(the_losses_of_any_job_add_up_and_no_finding_saves_more_than_all)
 {
     for (int trial = 0; trial < 100; trial++) {
-        sim_machine machine = {.ranks = 2 + (int)random_below(12), .call_ns = random_below(500),
-                               .latency_ns = random_below(20000), .ns_per_kb = random_below(300)};
+        sim_machine machine = {.ranks = 2 + (int)random_below(12),
+                               .call_ns = random_below(500),
+                               .latency_ns = random_below(20000),
+                               .ns_per_kb = random_below(300)};
         fr_report *report = sim_report(random_job(random_word(), machine, 1));
         const fr_whole_job *job = report->job;
         double sum_ns = job->useful_ns;
@@ -24,7 +26,8 @@ TEST(the_losses_of_any_job_add_up_and_no_finding_saves_more_than_all)
                     report->account.total.ns[FR_COMPUTING] - report->account.total.preempted_ns,
                     1e-6 * (double)job->runtime_ns);
         FR_EACH (finding, job->findings) {
-            assert_true(finding->low_ns <= finding->saving_ns && finding->saving_ns <= finding->high_ns);
+            assert_true(finding->low_ns <= finding->saving_ns &&
+                        finding->saving_ns <= finding->high_ns);
             assert_true(finding->saving_ns <= job->combined_saving_ns);
             assert_true(fr_advice_knows_kind(finding->kind));
         }
@@ -39,7 +42,8 @@ TEST(a_loss_without_a_finding_has_its_size_its_place_and_its_cause)
     sim *job = sim_new((sim_machine){.ranks = 2, .call_ns = 50});
     for (int i = 0; i < 2 * STEPS; i++) {
         WORK(job, i % 2, "advance", (i % 2 ? 4 : 5) * FR_MS);
-        SIM(job, i % 2, .kind = SIM_SEND, .peer = 1 - i % 2, .bytes = 4096, .flags = FR_SAME_BUFFER);
+        SIM(job, i % 2, .kind = SIM_SEND, .peer = 1 - i % 2, .bytes = 4096,
+            .flags = FR_SAME_BUFFER);
         RECV(job, 1 - i % 2, i % 2);
     }
     fr_report *report = sim_report(job);

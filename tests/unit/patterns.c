@@ -1,4 +1,5 @@
-/* The patterns of many ranks, output, and merged findings: each price against the answer on paper. */
+/* The patterns of many ranks, output, and merged findings: each price against the answer on paper.
+ */
 #include "explain/job/job.h"
 #include "replay/changes/farms.h"
 #include "replay/simulation.h"
@@ -116,7 +117,8 @@ TEST(long_tasks_that_come_last_are_dealt_out_first)
     for (int i = 0; i < TASKS; i++)
         task_ns[i] = (i == TASKS - 1 ? 100 : 10) * FR_MS;
     assert_int_equal(
-        expect_first(farm(task_ns, TASKS, 0, &length_ns), "task-order", 190 - 110, "one of 100 ms"), 1);
+        expect_first(farm(task_ns, TASKS, 0, &length_ns), "task-order", 190 - 110, "one of 100 ms"),
+        1);
     task_ns[0] = 100 * FR_MS;
     task_ns[TASKS - 1] = 10 * FR_MS;
     expect_no(farm(task_ns, TASKS, 0, &length_ns), "task-order");
@@ -136,7 +138,8 @@ TEST(a_changed_farm_is_dealt_out_as_it_would_run)
             graph->burst_ns[event] /= 4;
         fr_deal_anew(graph);
         FR_SCOPED(fr_course) course = fr_simulate(&(fr_replay_setting){.graph = graph});
-        assert_near(fr_runtime_ns(trace) - course.runtime_ns, recorded_ns - real_ns, 0.02 * (double)recorded_ns);
+        assert_near(fr_runtime_ns(trace) - course.runtime_ns, recorded_ns - real_ns,
+                    0.02 * (double)recorded_ns);
         fr_graph_free(graph);
         fr_trace_free(trace);
     }
@@ -169,7 +172,8 @@ static sim *taking_turns(bool reads)
         WORK(job, i % P, "sample", (i + i / P) % 2 ? 3 * FR_MS : FR_MS);
         COLLECTIVE(job, i % P, FR_PATTERN_BARRIER, FR_PEER_NONE);
         if (reads)
-            SIM(job, i % P, .kind = SIM_FILE, .ns = FR_US, .file = {FR_FILE_READ, .bytes = 8, .moved = 8});
+            SIM(job, i % P, .kind = SIM_FILE, .ns = FR_US,
+                .file = {FR_FILE_READ, .bytes = 8, .moved = 8});
     }
     return job;
 }
@@ -228,8 +232,8 @@ static sim *dumping(int steps)
         ALLREDUCE(job, i % P);
         WORK(job, i % P, "__printf_fp_l", 9 * FR_MS);
         SIM(job, i % P, .kind = SIM_FILE, .ns = FR_MS,
-            .file = {FR_FILE_WRITE, .file = 1 + (uint32_t)(i % P), .offset = (uint64_t)(i / P) << 20,
-                     .bytes = 1 << 20, .moved = 1 << 20});
+            .file = {FR_FILE_WRITE, .file = 1 + (uint32_t)(i % P),
+                     .offset = (uint64_t)(i / P) << 20, .bytes = 1 << 20, .moved = 1 << 20});
     }
     return job;
 }

@@ -5,8 +5,9 @@
 enum { LEAST_VISITS = 3 };
 
 static const fr_fault needless_barrier = {
-    .symptom = "{ranks} wait{one_rank?s|} {count} times in {call}, though no file or window is used "
-               "around it.",
+    .symptom =
+        "{ranks} wait{one_rank?s|} {count} times in {call}, though no file or window is used "
+        "around it.",
     .remedies = {{FR_CHANGE_CODE, "Unless it orders shared memory, or receives from any source, "
                                   "remove that barrier: messages need none."}}};
 

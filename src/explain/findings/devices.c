@@ -12,8 +12,9 @@ static const fr_fault idle_device = {
         {FR_CHANGE_CODE, "Unless that work needs the device's results, do it before that wait."}}};
 static const fr_fault exposed_copies = {
     .symptom = "{on_ranks}copies of {bytes} take {time_s} while no kernel runs, most from {call}.",
-    .remedies = {{FR_CHANGE_CODE, "Keep the data on the device, or copy one piece on a second "
-                                  "stream or queue while a kernel works on another that does not need it."}}};
+    .remedies = {{FR_CHANGE_CODE,
+                  "Keep the data on the device, or copy one piece on a second "
+                  "stream or queue while a kernel works on another that does not need it."}}};
 
 /* The host's work between a wait for the device and its next call to it can be moved before that
  * wait. */

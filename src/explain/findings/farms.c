@@ -1,16 +1,18 @@
-/* A task farm whose master cannot keep up, or that hands out its long tasks last. Fixes: the workers
- * do the master's part of each task; the longest tasks come first. */
-#include "explain/findings/search.h"
+/* A task farm whose master cannot keep up, or that hands out its long tasks last. Fixes: the
+ * workers do the master's part of each task; the longest tasks come first. */
 #include "replay/changes/farms.h"
+#include "explain/findings/search.h"
 
 static const fr_fault slow_master = {
     .symptom = "{ranks} cannot keep up as the master: it spends {mean_time_s} on each of {count} "
                "tasks, most in {work}, while the workers wait in {waits_in}.",
-    .remedies = {{FR_CHANGE_JOB_SCRIPT, "More ranks gain nothing here, and fewer would take no longer."},
-                 {FR_CHANGE_CODE, "Let the workers do that part of their tasks themselves."}}};
+    .remedies = {
+        {FR_CHANGE_JOB_SCRIPT, "More ranks gain nothing here, and fewer would take no longer."},
+        {FR_CHANGE_CODE, "Let the workers do that part of their tasks themselves."}}};
 static const fr_fault long_tasks_last = {
-    .symptom = "{ranks} hands out long tasks last: of {count} tasks, with {mean_work_s} on average, "
-               "one of {time_s} runs on while the other workers have nothing left.",
+    .symptom =
+        "{ranks} hands out long tasks last: of {count} tasks, with {mean_work_s} on average, "
+        "one of {time_s} runs on while the other workers have nothing left.",
     .remedies = {{FR_CHANGE_INPUT, "If the tasks may run in any order, put the longest first."},
                  {FR_CHANGE_CODE, "Split the long ones."}},
     .assumption = "The saving assumes that their lengths are known beforehand."};
@@ -63,7 +65,8 @@ static void gather_evidence(fr_search *search, fr_finding *candidate, const fr_f
     fr_blame_work(trace, candidate, fr_top_place(trace, pool), pool->site);
 }
 
-/* Either fix sets every worker's time, so the two cannot be combined, and the better one is taken. */
+/* Either fix sets every worker's time, so the two cannot be combined, and the better one is taken.
+ */
 void fr_find_farm_faults(fr_search *search)
 {
     const fr_trace *trace = search->trace;

@@ -1,5 +1,5 @@
-/* Ranks that have a role of their own, and next to nothing to do in it. Fix: one stays in that role,
- * and the others take their share of the working ranks' work. */
+/* Ranks that have a role of their own, and next to nothing to do in it. Fix: one stays in that
+ * role, and the others take their share of the working ranks' work. */
 #include <math.h>
 
 #include "explain/findings/search.h"

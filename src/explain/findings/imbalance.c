@@ -37,8 +37,8 @@ const fr_fault fr_steady_imbalance = {
 static const fr_fault moving_imbalance = {
     .symptom = "The load moves between ranks from step to step: each time, one spends {over_mean} "
                "the mean in {work}; the rest wait in {waits_in}.",
-    .remedies = {{FR_CHANGE_CODE,
-                  "Balance every step and not just the totals, or synchronise less often if the data allows it."}}};
+    .remedies = {{FR_CHANGE_CODE, "Balance every step and not just the totals, or synchronise less "
+                                  "often if the data allows it."}}};
 static const fr_fault uneven_roles = {
     .symptom = "{ranks}, busy with {work}, take{one_rank?s|} longer than the ranks that do other "
                "work, which wait in {waits_in}.",
@@ -47,9 +47,8 @@ static const fr_fault uneven_roles = {
 static const fr_fault uneven_loop = {
     .symptom = "{on_ranks}the busiest thread spends {over_mean} the mean in {work}; the others "
                "wait in {waits_in}.",
-    .remedies = {
-        {FR_CHANGE_CODE,
-         "Spread that work evenly: turn a static schedule into schedule(dynamic), or give a dynamic one smaller chunks."}}};
+    .remedies = {{FR_CHANGE_CODE, "Spread that work evenly: turn a static schedule into "
+                                  "schedule(dynamic), or give a dynamic one smaller chunks."}}};
 static const fr_fault uneven_threads = {
     .symptom = "{on_ranks}the busiest thread spends {over_mean} the mean in {work}; the others "
                "{special?are early at|wait in} {waits_in}.",
@@ -248,7 +247,7 @@ static void conclude(const balancing *in, uint32_t id)
 {
     bool is_steady = name_ranks(in, id);
     in->search->candidates.at[id].fault = gather_evidence(in, id)->between_roles ? &uneven_roles
-                                          : is_steady                            ? &fr_steady_imbalance
+                                          : is_steady ? &fr_steady_imbalance
                                                       : &moving_imbalance;
 }
 
@@ -295,7 +294,10 @@ void fr_find_thread_imbalance(fr_search *search)
     FR_AUTO uint32_t *roles = FR_NEW(uint32_t, fr_process_count(trace));
     /* With more threads than CPUs, one that ends early leaves its CPU to the others. */
     for (size_t i = 0; i < fr_process_count(trace); i++)
-        roles[i] = fr_thread_count(trace, i) > 1 && 2 * fr_usable_threads(trace, i) > fr_thread_count(trace, i) ? 0 : FR_NONE;
+        roles[i] = fr_thread_count(trace, i) > 1 &&
+                           2 * fr_usable_threads(trace, i) > fr_thread_count(trace, i)
+                       ? 0
+                       : FR_NONE;
     even_out(&in, &rounds, roles, false);
     for (size_t id = search->first; id < search->first + in.culprits.count; id++)
         if (fr_is_promising(search, &search->candidates.at[id]))

@@ -10,12 +10,14 @@ typedef struct {
 static const fr_fault late_receive = {
     .symptom = "{ranks} wait{one_rank?s|} in {call} until the receiver reaches {waits_in}.",
     .remedies = {{FR_CHANGE_CODE, "{special?Wait for the send|Send with MPI_Isend and wait for it} "
-                                  "only when the buffer is needed again, or receive earlier if the receiver's buffer is free by then."}}};
+                                  "only when the buffer is needed again, or receive earlier if the "
+                                  "receiver's buffer is free by then."}}};
 static const fr_fault no_progress = {
     .symptom = "{ranks} wait{one_rank?s|} in {call} until the receiver reaches {waits_in}. The "
                "receive is posted, but this MPI moves the data only inside a call.",
-    .remedies = {{FR_CHANGE_CODE, "Have the receiver call MPI_Test while it works, or {special?wait "
-                                  "for the send|send with MPI_Isend and wait for it} later."}}};
+    .remedies = {{FR_CHANGE_CODE,
+                  "Have the receiver call MPI_Test while it works, or {special?wait "
+                  "for the send|send with MPI_Isend and wait for it} later."}}};
 
 static void free_send(fr_search *search, evidence *found, uint32_t event, uint32_t index)
 {

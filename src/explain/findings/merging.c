@@ -1,5 +1,5 @@
-/* A rank with too large a part of the mesh is slow in every function that works on the mesh, and one
- * with nearly all of it seems to run some of them alone. That is one fault, with one price. */
+/* A rank with too large a part of the mesh is slow in every function that works on the mesh, and
+ * one with nearly all of it seems to run some of them alone. That is one fault, with one price. */
 #include <math.h>
 
 #include "explain/findings/uneven.h"
@@ -61,7 +61,8 @@ static bool is_uneven_too(const fr_search *search, const fr_finding *serial)
         pieces += other->fault == &fr_steady_imbalance || other->fault == &fr_serial_work;
         serial_ns += other->fault == &fr_serial_work ? other->estimate_ns : 0;
     }
-    return pieces > 1 && serial_ns > NEARLY_ALL * time_in(trace, FR_NONE, serial->ranks.at[0]).own_ns;
+    return pieces > 1 &&
+           serial_ns > NEARLY_ALL * time_in(trace, FR_NONE, serial->ranks.at[0]).own_ns;
 }
 
 static void call_it_imbalance(const fr_trace *trace, fr_finding *serial)
@@ -134,7 +135,8 @@ static void merge_into(fr_search *search, fr_finding *lead)
     for (fr_finding *piece = lead + 1; piece < FR_END(search->candidates); piece++) {
         if (piece->fault != &fr_steady_imbalance || !has_ranks_of(piece, lead))
             continue;
-        function_ns += function_of(trace, piece) == function_of(trace, lead) ? piece->estimate_ns : 0;
+        function_ns +=
+            function_of(trace, piece) == function_of(trace, lead) ? piece->estimate_ns : 0;
         add_callers(trace, piece, &excess, &places);
         absorb(lead, piece);
     }

@@ -14,14 +14,16 @@
 static const fr_fault before_init = {
     .symptom = "{ranks} spend{one_rank?s|} {time_s} before MPI_Init, most in {work}, while the "
                "others wait there.",
-    .remedies = {{FR_CHANGE_JOB_SCRIPT, "If that work can run by itself, do it in a small job before "
-                                        "this one."},
+    .remedies = {{FR_CHANGE_JOB_SCRIPT,
+                  "If that work can run by itself, do it in a small job before "
+                  "this one."},
                  {FR_CHANGE_CODE, "Do it after MPI_Init, and share it among the ranks."}}};
 static const fr_fault after_finalize = {
     .symptom = "{ranks} run{one_rank?s|} on for {time_s} after MPI_Finalize, most in {work}, when "
                "the others have ended.",
-    .remedies = {{FR_CHANGE_JOB_SCRIPT, "If that work can run by itself, do it in a small job after "
-                                        "this one."},
+    .remedies = {{FR_CHANGE_JOB_SCRIPT,
+                  "If that work can run by itself, do it in a small job after "
+                  "this one."},
                  {FR_CHANGE_CODE, "Do it before MPI_Finalize, and share it among the ranks."}}};
 
 /* The events whose bursts lie there. */
@@ -52,7 +54,8 @@ static void even_out(const fr_trace *trace, fr_finding *candidate, fr_stretch st
         fr_fix(candidate, FR_EDIT_BURST, stretch.end - 1, llround(mean_ns - work_ns));
     for (uint32_t event = stretch.first; event < stretch.end && work_ns > mean_ns; event++) {
         double change = mean_ns / work_ns - 1;
-        fr_fix(candidate, FR_EDIT_BURST, event, llround(change * (double)fr_unpreempted_ns(trace, event)));
+        fr_fix(candidate, FR_EDIT_BURST, event,
+               llround(change * (double)fr_unpreempted_ns(trace, event)));
         fr_fix(candidate, FR_EDIT_OWN, event, llround(change * (double)call_of(trace, event)));
         fr_tally_add(pools, 0, fr_pool_id(trace, event), (double)fr_unpreempted_ns(trace, event));
     }
@@ -69,7 +72,8 @@ static void search_side(fr_search *search, bool is_before)
         most_ns = fmax(most_ns, work_ns[i]);
     }
     double mean_ns = sum_ns / count;
-    if (most_ns - mean_ns < LEAST_EXCESS_NS || sum_ns - most_ns > LIGHT_PART * most_ns * (count - 1))
+    if (most_ns - mean_ns < LEAST_EXCESS_NS ||
+        sum_ns - most_ns > LIGHT_PART * most_ns * (count - 1))
         return;
     uint32_t id = fr_candidate_for(search, is_before, FR_PLACE_UNKNOWN);
     fr_finding *candidate = &search->candidates.at[id];

@@ -1,5 +1,5 @@
-/* Ranks that work one after another, each on what the one before has passed on. Fix: each passes its
- * result on in pieces, so that the next can start after the first of them. */
+/* Ranks that work one after another, each on what the one before has passed on. Fix: each passes
+ * its result on in pieces, so that the next can start after the first of them. */
 #include "explain/findings/search.h"
 
 enum {
@@ -13,14 +13,15 @@ enum {
 };
 
 static const fr_fault pipeline = {
-    .symptom = "{ranks} form a pipeline: each waits in {waits_in} until the one before has finished "
-               "all of {work}.",
+    .symptom =
+        "{ranks} form a pipeline: each waits in {waits_in} until the one before has finished "
+        "all of {work}.",
     .remedies = {{FR_CHANGE_CODE, "If the first part of the result is enough for the next rank to "
                                   "start, send it in pieces as they are done, at {call}."}},
     .assumption = "The saving is for 8 pieces."};
 
-/* Whether the call receives, and if `process` is not FR_NONE, from that one. Only a message that was
- * sent before `until_ns` counts. */
+/* Whether the call receives, and if `process` is not FR_NONE, from that one. Only a message that
+ * was sent before `until_ns` counts. */
 static bool hears(const fr_trace *trace, uint32_t event, uint32_t process, int64_t until_ns)
 {
     for (uint32_t d = fr_first_dependency(trace, event); d < fr_first_dependency(trace, event + 1);
@@ -58,7 +59,8 @@ static bool exchange_hears(const fr_search *search, uint32_t work, int step, uin
     for (int i = 0; i < CALLS_AROUND && fr_pool_of(trace, event)->site > FR_SITE_END; i++) {
         if (hears(trace, event, process, until_ns))
             return true;
-        if (fr_work_ns(search, step > 0 ? event + 1 : event) > fr_work_ns(search, work) / MINOR_PART)
+        if (fr_work_ns(search, step > 0 ? event + 1 : event) >
+            fr_work_ns(search, work) / MINOR_PART)
             break;
         event += (uint32_t)step;
     }
@@ -96,7 +98,8 @@ static void find_stages(fr_search *search, fr_finding *candidate, evidence *foun
         fr_message message = fr_message_at(trace, i);
         if (!is_data(&message) || fr_length_ns(trace, message.received) < SHORTEST_STAGE_NS)
             continue;
-        uint32_t work = find_work(search, message.send), site = fr_pool_of(trace, message.send)->site;
+        uint32_t work = find_work(search, message.send),
+                 site = fr_pool_of(trace, message.send)->site;
         if (!is_stage(search, &message, work))
             continue;
         double ns = (double)fr_work_ns(search, work);

@@ -5,7 +5,8 @@
 #include "explain/findings/search.h"
 #include "explain/resources/load.h"
 
-/* A host is busy if the CPU time of strangers there is at least this part of what the job has lost. */
+/* A host is busy if the CPU time of strangers there is at least this part of what the job has lost.
+ */
 #define FOREIGN_PART 0.5
 /* And this many CPUs on average. Less is the launcher, and the system's own work for the job. */
 #define LEAST_FOREIGN_CPUS 0.2
@@ -29,19 +30,24 @@ static const fr_fault ranks_share = {
     .symptom =
         "{ranks} take{one_rank?s|} turns with other ranks on a core (most on CPU {cpu} of {host}), "
         "and each is off it for {time_a_rank_s} that way, most of it around {place}.",
-    .remedies = {{FR_CHANGE_JOB_SCRIPT,
-                  "Bind each to a core of its own: mpirun --bind-to core, or srun --cpu-bind=cores."}}};
+    .remedies = {
+        {FR_CHANGE_JOB_SCRIPT,
+         "Bind each to a core of its own: mpirun --bind-to core, or srun --cpu-bind=cores."}}};
 static const fr_fault too_many_ranks = {
-    .symptom = "{ranks} take turns on the {cpus} CPU{one_cpu?|s} of {host}, and each is off its core for "
-               "{time_a_rank_s} that way.",
-    .remedies = {{FR_CHANGE_JOB_SCRIPT, "Start no more than {cpus} rank{one_cpu?|s} on a host, or ask for a "
-                                        "core for each."}},
+    .symptom =
+        "{ranks} take turns on the {cpus} CPU{one_cpu?|s} of {host}, and each is off its core for "
+        "{time_a_rank_s} that way.",
+    .remedies = {{FR_CHANGE_JOB_SCRIPT,
+                  "Start no more than {cpus} rank{one_cpu?|s} on a host, or ask for a "
+                  "core for each."}},
     .assumption = "The range reaches from the first remedy to the second."};
 static const fr_fault steps_share = {
-    .symptom = "{ranks} take{one_rank?s|} turns with another program of this job on CPU {cpu} of {host}, while "
+    .symptom = "{ranks} take{one_rank?s|} turns with another program of this job on CPU {cpu} of "
+               "{host}, while "
                "other CPUs are idle: each launcher binds its ranks to the first cores.",
-    .remedies = {{FR_CHANGE_JOB_SCRIPT, "Give each program its own: mpirun --cpu-set with a different list "
-                                        "for each, or mpirun --bind-to none, or srun --exact."}}};
+    .remedies = {{FR_CHANGE_JOB_SCRIPT,
+                  "Give each program its own: mpirun --cpu-set with a different list "
+                  "for each, or mpirun --bind-to none, or srun --exact."}}};
 static const fr_fault busy_host = {
     .symptom = "Processes that are not part of the job took {cpus_taken} of the {cpus} CPUs of "
                "{host}, and kept {ranks} off the core for {time_a_rank_s}{one_rank?| each}.",
@@ -127,12 +133,14 @@ static void find_rivals(blaming *in)
     double runtime_ns = (double)fr_runtime_ns(trace);
     FR_AUTO double *lost_ns = FR_NEW(double, source->hosts.count);
     FR_EACH (off_cpu, fr_off_cpus(trace))
-        lost_ns[host_of(trace, off_cpu->event)] += (double)(off_cpu->preempted_ns + off_cpu->call_preempted_ns);
+        lost_ns[host_of(trace, off_cpu->event)] +=
+            (double)(off_cpu->preempted_ns + off_cpu->call_preempted_ns);
     in->rest = fr_rest_of_hosts(trace);
     in->rivals = FR_NEW(rival, source->hosts.count);
     for (size_t i = 0; i < source->hosts.count; i++) {
-        double enough_ns = fmax(FOREIGN_PART * lost_ns[i] * runtime_ns / fmax((double)fr_traced_ns(trace), 1),
-                                fmax(LEAST_FOREIGN_NS, LEAST_FOREIGN_CPUS * runtime_ns));
+        double enough_ns =
+            fmax(FOREIGN_PART * lost_ns[i] * runtime_ns / fmax((double)fr_traced_ns(trace), 1),
+                 fmax(LEAST_FOREIGN_NS, LEAST_FOREIGN_CPUS * runtime_ns));
         if (in->rest[i].foreign_ns >= enough_ns)
             in->rivals[i] = STRANGERS;
         else if (fmin(source->hosts.at[i].other_steps_ns, in->rest[i].idle_ns) >= enough_ns &&
@@ -189,7 +197,8 @@ static void start_fewer_ranks(const blaming *in, fr_finding *candidate)
         const fr_location *location = fr_main_location(trace, i);
         for (uint32_t event = location->init_event + 1;
              event <= location->finalize_event && host->cpus && host->ranks > host->cpus; event++) {
-            int64_t ns = llround((double)fr_running_ns(trace, event) * (host->ranks - host->cpus) / host->cpus);
+            int64_t ns = llround((double)fr_running_ns(trace, event) * (host->ranks - host->cpus) /
+                                 host->cpus);
             fr_fix(candidate, FR_EDIT_BURST, event, ns);
             fr_fix_further(candidate, FR_EDIT_BURST, event, -ns);
         }
@@ -199,7 +208,8 @@ static void start_fewer_ranks(const blaming *in, fr_finding *candidate)
 /* Threads that are confined to fewer CPUs also wake late, and that is part of the same fault. */
 static bool is_confined(const fr_host_use *host)
 {
-    return host->most_threads > 1 && host->threads <= host->cpus && host->allowed_cpus < host->threads;
+    return host->most_threads > 1 && host->threads <= host->cpus &&
+           host->allowed_cpus < host->threads;
 }
 
 static void wake_sooner(const blaming *in, fr_finding *candidate)
@@ -208,7 +218,8 @@ static void wake_sooner(const blaming *in, fr_finding *candidate)
     FR_EACH (location, fr_locations(trace))
         for (uint32_t event = location->first_event;
              event < location->end_event && is_confined(&in->hosts[host_of(trace, event)]); event++)
-            if (fr_is_thread_class(fr_pool_of(trace, event)->class) && event != location->pending_event)
+            if (fr_is_thread_class(fr_pool_of(trace, event)->class) &&
+                event != location->pending_event)
                 fr_speed_up_waking(trace, candidate, event, true);
 }
 
@@ -231,7 +242,8 @@ static void conclude(const blaming *in, fr_finding *candidate, cause why)
         return;
     }
     candidate->place = place_of(trace, &in->pools[why]);
-    candidate->fault = in->rivals[worst->row] == OTHER_STEPS ? &steps_share : host->cpus && host->ranks > host->cpus                  ? &too_many_ranks
+    candidate->fault = in->rivals[worst->row] == OTHER_STEPS                   ? &steps_share
+                       : host->cpus && host->ranks > host->cpus                ? &too_many_ranks
                        : host->most_threads > 1 && host->threads <= host->cpus ? &threads_share
                                                                                : &ranks_share;
     start_fewer_ranks(in, candidate);

@@ -1,13 +1,15 @@
 /* A saving is a share of the job as it would run without the recording, and a fault's is a share of
- * the job under good conditions too. Recording and a busy host slow all parts alike, so that share is
- * stated as a part of the recorded runtime. What sharing cores costs comes on top, and is left out. */
+ * the job under good conditions too. Recording and a busy host slow all parts alike, so that share
+ * is stated as a part of the recorded runtime. What sharing cores costs comes on top, and is left
+ * out. */
 #include <math.h>
 
 #include "explain/findings/files/search.h"
 
 /* Each priced candidate costs a replay, or two for a range. */
 enum { MOST_PRICED = 20, MOST_CONDITIONS = 4 };
-_Static_assert(2 * (MOST_PRICED + MOST_CONDITIONS) <= (int)FR_MOST_FIXES, "a replay holds all fixes");
+_Static_assert(2 * (MOST_PRICED + MOST_CONDITIONS) <= (int)FR_MOST_FIXES,
+               "a replay holds all fixes");
 #define LEAST_FURTHER_SAVING 0.01
 /* A specific fault with this part of a general one's saving is the better explanation. Sharing work
  * between two ranks saves half of it. */
@@ -114,7 +116,8 @@ static int by_saving(const void *a, const void *b)
 /* Another remedy takes the place of a fault's own only if it saves clearly more. */
 static double precedence_of(const fr_finding *candidate)
 {
-    return (double)candidate->saving_ns * (candidate->standing == FR_OTHER_REMEDY ? CLEARLY_LESS : 1);
+    return (double)candidate->saving_ns *
+           (candidate->standing == FR_OTHER_REMEDY ? CLEARLY_LESS : 1);
 }
 
 static int by_precedence(const void *a, const void *b)
@@ -124,7 +127,8 @@ static int by_precedence(const void *a, const void *b)
 }
 
 /* One fault can look like several. A candidate is kept only if it still saves something once the
- * larger ones are fixed. Moves those to `findings`, and returns the share that they save together. */
+ * larger ones are fixed. Moves those to `findings`, and returns the share that they save together.
+ */
 static double choose(const pricing *on, fr_finding_list candidates, fr_finding_list *findings)
 {
     FR_SORT(candidates, by_precedence);
@@ -145,7 +149,8 @@ static double choose(const pricing *on, fr_finding_list candidates, fr_finding_l
             each->standing != FR_OTHER_REMEDY)
             continue;
         most_ns += further_ns;
-        double part = fr_edit_count(&each->further) ? (double)each->saving_ns / (double)each->high_ns : 1;
+        double part =
+            fr_edit_count(&each->further) ? (double)each->saving_ns / (double)each->high_ns : 1;
         expected_ns += llround(part * (double)further_ns);
         expected_ns = fr_max(expected_ns, each->saving_ns);
         FR_PUSH(kept, *each);
@@ -168,7 +173,9 @@ FR_ORDERING(by_estimate, fr_finding, FR_DOWN(estimate_ns))
 fr_findings fr_findings_price(const fr_trace *trace, fr_finding_list candidates,
                               fr_replay_runner *run, fr_replay_result *ideal)
 {
-    pricing of_conditions = {trace, run, {.call_cost_ns = mean_call_cost_ns(fr_trace_source(trace))},
+    pricing of_conditions = {trace,
+                             run,
+                             {.call_cost_ns = mean_call_cost_ns(fr_trace_source(trace))},
                              .whole_ns = (double)fr_runtime_ns(trace)},
             of_faults = of_conditions;
     FR_AUTO fr_finding_list conditions = {0}, faults = {0};

@@ -63,8 +63,9 @@ int64_t fr_running_ns(const fr_trace *trace, uint32_t event)
 
 int64_t fr_unpreempted_ns(const fr_trace *trace, uint32_t event)
 {
-    return fr_pool_of(trace, event)->hole ? 0
-                                          : fr_burst_ns(trace, event) - fr_off_cpu_of(trace, event).preempted_ns;
+    return fr_pool_of(trace, event)->hole
+               ? 0
+               : fr_burst_ns(trace, event) - fr_off_cpu_of(trace, event).preempted_ns;
 }
 
 int64_t fr_recording_in_burst_ns(const fr_search *search, uint32_t event)

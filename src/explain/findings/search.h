@@ -89,7 +89,8 @@ bool fr_may_add_up(const fr_search *search, fr_finding *candidate);
 
 /* threads/surplus.c: with a CPU of its own, a thread's call between threads takes little beyond its
  * waiting, and without others nothing. */
-void fr_speed_up_waking(const fr_trace *trace, fr_finding *candidate, uint32_t event, bool has_others);
+void fr_speed_up_waking(const fr_trace *trace, fr_finding *candidate, uint32_t event,
+                        bool has_others);
 
 /* threads/teams.c */
 fr_teams *fr_teams_find(const fr_trace *trace);
@@ -101,7 +102,8 @@ fr_rounds fr_movable_team_rounds(const fr_search *search);
 /* A rank loses `ns` of its work at `event`, and so do the threads that work beside it there. */
 void fr_unload_team(fr_search *search, fr_finding *candidate, uint32_t event, int64_t ns);
 
-/* The event's burst as it was recorded: its time on the CPU, and that with its sleep. A hole has none. */
+/* The event's burst as it was recorded: its time on the CPU, and that with its sleep. A hole has
+ * none. */
 int64_t fr_running_ns(const fr_trace *trace, uint32_t event);
 int64_t fr_unpreempted_ns(const fr_trace *trace, uint32_t event);
 /* The part of the event's burst that goes if the call does: making it, which takes about as long as

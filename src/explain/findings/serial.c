@@ -18,8 +18,8 @@ enum { SHORTEST_NS = 5000 };
 /* Work is serial if the others wait through this many times as much of it as they do not. */
 enum { MOSTLY_ALONE = 4 };
 
-/* Time by function and by span: in the column of a process, under ALL for all, and under SECOND for the
- * process with the second most. */
+/* Time by function and by span: in the column of a process, under ALL for all, and under SECOND for
+ * the process with the second most. */
 enum { ALL = FR_MAX_RANKS, SECOND, FIRST };
 typedef struct {
     fr_tally functions, spans;
@@ -51,7 +51,8 @@ static void rank_owners(fr_tally *times)
 {
     for (size_t i = 0, count = times->cells.count; i < count; i++) {
         fr_tally_cell cell = times->cells.at[i];
-        double first = fr_tally_get(times, cell.row, FIRST), second = fr_tally_get(times, cell.row, SECOND);
+        double first = fr_tally_get(times, cell.row, FIRST),
+               second = fr_tally_get(times, cell.row, SECOND);
         if (cell.column == ALL || cell.sum <= second)
             continue;
         fr_tally_add(times, cell.row, FIRST, fmax(cell.sum - first, 0));
@@ -104,8 +105,7 @@ static serial_part find_part(const fr_trace *trace, const ownership *owners, con
     /* With a call site of its own, a rank has spans of its own for quite ordinary work, so it must
      * also do more of that work than the others. */
     uint32_t top = fr_trace_place(trace, all.place)->function;
-    double mean_ns =
-        fr_tally_get(&owners->functions, top, ALL) / (double)fr_process_count(trace);
+    double mean_ns = fr_tally_get(&owners->functions, top, ALL) / (double)fr_process_count(trace);
     if (own_span && fr_tally_get(&owners->functions, top, process) > ABOVE_MEAN * mean_ns &&
         (own.fraction < LEAST_OWN_PART * all.fraction ||
          own.fraction > MOST_OWN_PART * all.fraction))

@@ -7,8 +7,8 @@ enum { SMALLEST_ROW = 8, GAP_NS = 1000 };
 
 static const fr_fault small_calls = {
     .symptom = "{ranks} make{one_rank?s|} {count} small calls to {call}, in tight loops.",
-    .remedies = {
-        {FR_CHANGE_CODE, "Unless one call needs the result of another, gather the values of each loop in an array, and make one call for it."}}};
+    .remedies = {{FR_CHANGE_CODE, "Unless one call needs the result of another, gather the values "
+                                  "of each loop in an array, and make one call for it."}}};
 
 static void merge_row(fr_search *search, fr_tally *counts, uint32_t first, uint32_t last)
 {

@@ -31,7 +31,8 @@ typedef struct {
 static const fr_fault small_messages = {
     .symptom = "{ranks} send{one_rank?s|} {count} messages of {mean_bytes} on average from {call}, "
                "{count_a_batch} in a row to the same rank.",
-    .remedies = {{FR_CHANGE_CODE, "Unless the receiver needs the first ones early, pack each such batch into one message."}}};
+    .remedies = {{FR_CHANGE_CODE, "Unless the receiver needs the first ones early, pack each such "
+                                  "batch into one message."}}};
 
 static bool is_small(const fr_trace *trace, size_t index)
 {

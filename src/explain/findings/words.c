@@ -122,10 +122,10 @@ static char *phrase_of(const fr_trace *trace, const fr_finding *finding, const c
         return fr_copy_text(*value.text ? value.text : "not set");
     }
     if (IS("most_saved") || IS("binary_saves"))
-        return fr_copy_text(fr_show_time(IS("most_saved") ? (double)finding->high_ns
-                                                          : (double)finding->saving_ns *
-                                                                finding->evidence.base /
-                                                                finding->evidence.ns)
+        return fr_copy_text(fr_show_time(IS("most_saved")
+                                             ? (double)finding->high_ns
+                                             : (double)finding->saving_ns * finding->evidence.base /
+                                                   finding->evidence.ns)
                                 .text);
     return IS("ranks") ? fr_copy_text(ranks.text) : NULL;
 }
@@ -183,7 +183,8 @@ fr_wording fr_word_finding(const fr_trace *trace, const fr_finding *finding)
     wording.symptom = fill(trace, finding, fault->symptom, &wording);
     if (finding->evidence.phase) {
         FR_AUTO char *phase =
-            fill(trace, finding, "The excess is in several functions, most of it under {phase}.", &wording);
+            fill(trace, finding, "The excess is in several functions, most of it under {phase}.",
+                 &wording);
         fr_append(&wording.symptom, " ", "%s", phase);
     }
     for (size_t i = 0; i < FR_MOST_REMEDIES && fault->remedies[i].text; i++)
@@ -233,8 +234,8 @@ char *fr_wording_text(const fr_wording *wording)
         /* After one that anyone can follow, it must be clear that this one is not for all. */
         if (remedy > wording->remedies.at && remedy->changes == FR_CHANGE_CODE &&
             remedy[-1].changes != FR_CHANGE_CODE)
-            fr_append(&text, " ", "If you can change the code: %c%s", tolower((unsigned char)*remedy->text),
-                      remedy->text + 1);
+            fr_append(&text, " ", "If you can change the code: %c%s",
+                      tolower((unsigned char)*remedy->text), remedy->text + 1);
         else
             fr_append(&text, " ", "%s", remedy->text);
     }

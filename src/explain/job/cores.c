@@ -44,7 +44,9 @@ static double find_peak(const fr_job_survey *survey, edges all)
             total_ns += FR_LAST(levels).ns;
             peak = FR_LAST(levels).ns > 0 ? fmax(peak, by_ranks) : peak;
         }
-        double change = each->claim->manner != FR_WORKS ? 0 : each->begins ? each->claim->cores : -(double)each->claim->cores;
+        double change = each->claim->manner != FR_WORKS ? 0
+                        : each->begins                  ? each->claim->cores
+                                                        : -(double)each->claim->cores;
         asked += change;
         by_ranks += survey->job->steps.at[each->claim->step].ranks ? change : 0;
     }
@@ -68,7 +70,8 @@ static void find_cores(fr_job_survey *survey, edges all)
         peak = fmin(peak, allocated);
     survey->used_cores = (uint32_t)fmin(peak, UINT32_MAX);
     survey->job->cores = (uint32_t)fmax(
-        survey->used_cores, outline->cpus ? floor(allocated * outline->cores / outline->cpus) : allocated);
+        survey->used_cores,
+        outline->cpus ? floor(allocated * outline->cores / outline->cpus) : allocated);
 }
 
 typedef struct {
@@ -108,7 +111,8 @@ static void pass_edge(fr_job_survey *survey, sweep *now, const edge *at)
     fr_job_step *shown = &survey->job->steps.at[claim->step];
     int change = at->begins ? 1 : -1;
     if (at->begins && shown->ranks && now->asked <= 0)
-        survey->launching_ns = fmin(survey->launching_ns, (double)(at->ns - (*last ? (*last)->end_ns : 0)));
+        survey->launching_ns =
+            fmin(survey->launching_ns, (double)(at->ns - (*last ? (*last)->end_ns : 0)));
     if (!*last || claim->end_ns > (*last)->end_ns)
         *last = claim;
     shown->begin_ns = fr_min(shown->begin_ns, claim->begin_ns);
@@ -124,7 +128,8 @@ static void pass_edge(fr_job_survey *survey, sweep *now, const edge *at)
     now->cores[claim->step] += change * (double)claim->cores;
     shown->cores = (uint32_t)fmin(fmax(shown->cores, now->cores[claim->step]), survey->job->cores);
     step->held_ns -= change * (double)claim->cores * now->share_ns;
-    fr_map_set(&now->programs, step->program, fr_map_get(&now->programs, step->program) + (uint32_t)change);
+    fr_map_set(&now->programs, step->program,
+               fr_map_get(&now->programs, step->program) + (uint32_t)change);
 }
 
 void fr_sweep_claims(fr_job_survey *survey)

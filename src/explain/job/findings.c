@@ -1,5 +1,5 @@
-/* Turns the findings of steps into the job's. A step's saving counts as far as the job waits for that
- * step, and a fault that recurs in several steps is one finding. */
+/* Turns the findings of steps into the job's. A step's saving counts as far as the job waits for
+ * that step, and a fault that recurs in several steps is one finding. */
 #include <math.h>
 
 #include "base/text/pattern.h"
@@ -19,23 +19,28 @@ void fr_job_finding_free(fr_job_finding *finding)
 }
 
 /* What of a saving in the model's trace the job gains in this step. */
-static double job_saving_ns(const fr_job_survey *survey, uint32_t position, const fr_job_finding *finding, double saving_ns)
+static double job_saving_ns(const fr_job_survey *survey, uint32_t position,
+                            const fr_job_finding *finding, double saving_ns)
 {
     const fr_step_survey *step = &survey->steps[position], *model = &survey->steps[step->model - 1];
-    /* Only what cures the programs beside it too can save more than the time in which it runs alone. */
-    double most_ns = fr_name_fits(finding->kind, "shared-core busy-host") ? step->pacing_ns : step->alone_ns;
+    /* Only what cures the programs beside it too can save more than the time in which it runs
+     * alone. */
+    double most_ns =
+        fr_name_fits(finding->kind, "shared-core busy-host") ? step->pacing_ns : step->alone_ns;
     /* The replay of processes without MPI knows which of them follow each other. */
     if (!survey->job->steps.at[position].ranks)
         return fr_trace_source(survey->report->trace)->mpi ? fmin(saving_ns, most_ns) : saving_ns;
     return fmin(saving_ns * step->pacing_ns / fmax(model->traced_ns, 1), most_ns);
 }
 
-static uint32_t number_of(const fr_job_survey *survey, fr_index *keys, const fr_job_finding *finding)
+static uint32_t number_of(const fr_job_survey *survey, fr_index *keys,
+                          const fr_job_finding *finding)
 {
     const fr_source *places = survey->job->places;
     FR_AUTO char *files = fr_pattern_skeleton(finding->path ? finding->path : ""),
-                 *key = fr_format("%s %u %u %s", finding->kind, fr_place_at(places, finding->place)->function,
-                                  finding->place ? survey->steps[finding->step - 1].program : 0, files);
+                 *key = fr_format(
+                     "%s %u %u %s", finding->kind, fr_place_at(places, finding->place)->function,
+                     finding->place ? survey->steps[finding->step - 1].program : 0, files);
     return fr_index_add_text(keys, key);
 }
 
@@ -45,7 +50,8 @@ typedef struct {
     uint32_t steps, last_step; /* how many it is in; the position + 1 of the latest */
 } recurrence;
 
-/* Moves the steps' findings to the job. `left` gets the share of each step's time that they leave. */
+/* Moves the steps' findings to the job. `left` gets the share of each step's time that they leave.
+ */
 static void merge_steps(fr_job_survey *survey, double *left)
 {
     fr_whole_job *job = survey->job;
@@ -53,7 +59,8 @@ static void merge_steps(fr_job_survey *survey, double *left)
     FR_AUTO FR_VEC(recurrence) all = {0};
     FR_AUTO fr_map numbers = {0};
     for (uint32_t i = 0; i < job->steps.count; i++) {
-        const fr_step_survey *model = &survey->steps[survey->steps[i].model ? survey->steps[i].model - 1 : i];
+        const fr_step_survey *model =
+            &survey->steps[survey->steps[i].model ? survey->steps[i].model - 1 : i];
         double sum_ns = 0;
         FR_EACH (finding, model->findings) {
             uint64_t key = number_of(survey, &keys, finding);
@@ -63,7 +70,8 @@ static void merge_steps(fr_job_survey *survey, double *left)
                 number = fr_map_number(&numbers, key += UINT64_C(1) << 32);
             FR_EXTEND(all, (size_t)number + 1);
             recurrence *to = &all.at[number];
-            to->largest = !to->largest || finding->saving_ns > to->largest->saving_ns ? finding : to->largest;
+            to->largest =
+                !to->largest || finding->saving_ns > to->largest->saving_ns ? finding : to->largest;
             to->saving_ns += job_saving_ns(survey, i, finding, finding->saving_ns);
             to->low_ns += job_saving_ns(survey, i, finding, finding->low_ns);
             to->high_ns += job_saving_ns(survey, i, finding, finding->high_ns);
@@ -82,8 +90,8 @@ static void merge_steps(fr_job_survey *survey, double *left)
         finding->low_ns = each->low_ns;
         finding->high_ns = each->high_ns;
         if (each->steps > 1)
-            fr_append(&finding->wording.symptom, " ", "The saving is for %u steps that have this fault.",
-                      each->steps);
+            fr_append(&finding->wording.symptom, " ",
+                      "The saving is for %u steps that have this fault.", each->steps);
     }
 }
 
@@ -95,13 +103,16 @@ static bool consumes(const fr_job_survey *survey, uint32_t reader, const fr_job_
     double bytes[2] = {0, 0};
     FR_EACH (cell, read->cells)
         bytes[fr_tally_get(written, true, cell->column) > 0] += cell->row ? 0 : cell->sum;
-    return survey->job->steps.at[reader].begin_ns > survey->job->steps.at[output->step - 1].begin_ns &&
-           fr_tally_get(read, false, fr_index_find(&survey->patterns, skeleton, strlen(skeleton))) > 0 &&
+    return survey->job->steps.at[reader].begin_ns >
+               survey->job->steps.at[output->step - 1].begin_ns &&
+           fr_tally_get(read, false, fr_index_find(&survey->patterns, skeleton, strlen(skeleton))) >
+               0 &&
            bytes[true] >= CONSUMES * (bytes[false] + bytes[true]);
 }
 
 /* A later step that works on the output may shrink with it, and its own output does for sure. */
-static void add_consumer(fr_job_survey *survey, fr_job_finding *output, uint32_t reader, double *left)
+static void add_consumer(fr_job_survey *survey, fr_job_finding *output, uint32_t reader,
+                         double *left)
 {
     fr_whole_job *job = survey->job;
     double sure_ns = 0, most_ns = (1 - LEFT_OF_CONSUMERS) * survey->steps[reader].alone_ns;
@@ -116,9 +127,11 @@ static void add_consumer(fr_job_survey *survey, fr_job_finding *output, uint32_t
     output->saving_ns += sure_ns + further_ns / 2;
     output->high_ns += sure_ns + further_ns;
     job->combined_saving_ns += further_ns / 2;
-    left[reader] = fmax(left[reader] - further_ns / 2 / fmax(survey->steps[reader].pacing_ns, 1), 0);
+    left[reader] =
+        fmax(left[reader] - further_ns / 2 / fmax(survey->steps[reader].pacing_ns, 1), 0);
     fr_append(&output->wording.symptom, " ", "Then %s takes %s to work on it.",
-              fr_text_basename(job->steps.at[reader].program), fr_show_time(survey->steps[reader].alone_ns).text);
+              fr_text_basename(job->steps.at[reader].program),
+              fr_show_time(survey->steps[reader].alone_ns).text);
 }
 
 static void add_consumers(fr_job_survey *survey, double *left)
@@ -126,10 +139,12 @@ static void add_consumers(fr_job_survey *survey, double *left)
     fr_whole_job *job = survey->job;
     FR_AUTO bool *is_taken = FR_NEW(bool, job->steps.count);
     FR_EACH (finding, job->findings) {
-        if (strcmp(finding->kind, "output") != 0 || finding->saving_ns <= 0 || !finding->is_repeated)
+        if (strcmp(finding->kind, "output") != 0 || finding->saving_ns <= 0 ||
+            !finding->is_repeated)
             continue;
         for (uint32_t i = 0; i < job->steps.count; i++) {
-            if (is_taken[i] || survey->steps[i].alone_ns < FR_LEAST_SAVING * (double)job->runtime_ns ||
+            if (is_taken[i] ||
+                survey->steps[i].alone_ns < FR_LEAST_SAVING * (double)job->runtime_ns ||
                 !consumes(survey, i, finding))
                 continue;
             is_taken[i] = true;
@@ -143,10 +158,10 @@ static void add_own_words(const fr_job_survey *survey, fr_job_finding *finding)
     const fr_source *source = fr_trace_source(survey->report->trace);
     const fr_step_survey *step = &survey->steps[finding->step - 1];
     step = step->model ? &survey->steps[step->model - 1] : step;
-    fr_advice_question question = {fr_text_basename(fr_name(source, step->program)),
-                                   step->libraries ? step->libraries : "",
-                                   finding->is_repeated ? "output" : finding->kind,
-                                   fr_name(source, source->command), step->functions ? step->functions : ""};
+    fr_advice_question question = {
+        fr_text_basename(fr_name(source, step->program)), step->libraries ? step->libraries : "",
+        finding->is_repeated ? "output" : finding->kind, fr_name(source, source->command),
+        step->functions ? step->functions : ""};
     fr_advice_row rows[MOST_OWN_WORDS];
     size_t count = fr_advice_find(survey->advice, &question, rows, MOST_OWN_WORDS);
     for (size_t i = 0; i < count; i++)
@@ -164,13 +179,14 @@ void fr_gather_findings(fr_job_survey *survey)
     size_t of_steps = job->findings.count, kept = 0;
     fr_find_launch_faults(survey);
     /* Launching takes as long in a job of any length, and hides no finding of a short one. */
-    double least_ns = FR_LEAST_SAVING * ((double)job->runtime_ns - survey->launch_ns) * (1 - 1e-6), sum_ns = 0;
+    double least_ns = FR_LEAST_SAVING * ((double)job->runtime_ns - survey->launch_ns) * (1 - 1e-6),
+           sum_ns = 0;
     for (size_t i = 0; i < job->findings.count; i++) {
         fr_job_finding *finding = &job->findings.at[i];
         if (i >= of_steps) {
             job->combined_saving_ns += finding->saving_ns * left[finding->step - 1];
-            left[finding->step - 1] *=
-                fmax(1 - finding->saving_ns / fmax(survey->steps[finding->step - 1].pacing_ns, 1), 0);
+            left[finding->step - 1] *= fmax(
+                1 - finding->saving_ns / fmax(survey->steps[finding->step - 1].pacing_ns, 1), 0);
         }
         if (finding->saving_ns < least_ns || finding->saving_ns <= 0) {
             fr_job_finding_free(finding);
@@ -183,6 +199,7 @@ void fr_gather_findings(fr_job_survey *survey)
     }
     job->findings.count = kept;
     FR_SORT(job->findings, by_saving);
-    job->combined_saving_ns = fmin(fmax(job->combined_saving_ns, kept ? job->findings.at->saving_ns : 0),
-                                   fmin(sum_ns, (double)job->runtime_ns));
+    job->combined_saving_ns =
+        fmin(fmax(job->combined_saving_ns, kept ? job->findings.at->saving_ns : 0),
+             fmin(sum_ns, (double)job->runtime_ns));
 }

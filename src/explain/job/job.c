@@ -8,7 +8,8 @@
 /* Each step that is analysed is a reading of the run. The others follow one with the same program
  * and ranks. */
 enum { MOST_ANALYSED = 16 };
-/* Shares of the job: of a kind of step that is worth analysing, and of a further step of that kind. */
+/* Shares of the job: of a kind of step that is worth analysing, and of a further step of that kind.
+ */
 #define NOTABLE_KIND 0.002
 #define NOTABLE_STEP 0.02
 /* Runs of one job differ by half of this. */
@@ -18,8 +19,9 @@ static void start_steps(fr_job_survey *survey)
 {
     const fr_source *source = fr_trace_source(survey->report->trace);
     fr_whole_job *job = survey->job;
-    fr_step whole = {source->processes.at->program ? source->processes.at->program : source->command,
-                     source->mpi ? source->rank_count : 0, .process_count = (uint32_t)source->processes.count};
+    fr_step whole = {
+        source->processes.at->program ? source->processes.at->program : source->command,
+        source->mpi ? source->rank_count : 0, .process_count = (uint32_t)source->processes.count};
     size_t count = source->outline.steps.count ? source->outline.steps.count : 1;
     survey->steps = FR_NEW(fr_step_survey, count);
     for (uint32_t i = 0; i < count; i++) {
@@ -53,7 +55,8 @@ typedef struct {
     double ns, kind_ns;
 } mpi_job;
 
-FR_ORDERING(by_kind_and_length, mpi_job, FR_DOWN(kind_ns), FR_UP(kind), FR_DOWN(ns), FR_UP(position))
+FR_ORDERING(by_kind_and_length, mpi_job, FR_DOWN(kind_ns), FR_UP(kind), FR_DOWN(ns),
+            FR_UP(position))
 
 /* First the longest of each kind, and then the other long ones. */
 static void analyse_mpi_jobs(fr_job_survey *survey, const char *path, uint32_t count)
@@ -83,7 +86,8 @@ static void analyse_mpi_jobs(fr_job_survey *survey, const char *path, uint32_t c
                 continue;
             left--;
             analyse(survey, path, job->position + 1);
-            models[job->kind] = models[job->kind] ? models[job->kind] : survey->steps[job->position].model;
+            models[job->kind] =
+                models[job->kind] ? models[job->kind] : survey->steps[job->position].model;
         }
     }
     FR_EACH (job, jobs) {
@@ -96,7 +100,8 @@ static void analyse_mpi_jobs(fr_job_survey *survey, const char *path, uint32_t c
 
 static void free_survey(fr_job_survey *survey)
 {
-    for (fr_step_survey *step = survey->steps; step < survey->steps + survey->job->steps.count; step++) {
+    for (fr_step_survey *step = survey->steps; step < survey->steps + survey->job->steps.count;
+         step++) {
         FR_EACH (finding, step->findings)
             fr_job_finding_free(finding);
         fr_tally_free(&step->file_bytes);
@@ -115,8 +120,8 @@ fr_whole_job *fr_job_make(const fr_report *report, fr_job_request request)
     job->places = fr_source_new();
     job->is_whole = request.path && outline->steps.count;
     job->runtime_ns = fr_runtime_ns(trace);
-    fr_job_survey survey = {job, report, outline, request.advice, fr_zero_ns(trace),
-                            .is_complete = true};
+    fr_job_survey survey = {
+        job, report, outline, request.advice, fr_zero_ns(trace), .is_complete = true};
     if (job->is_whole) {
         survey.zero_ns = outline->begin_ns;
         job->runtime_ns = fr_max(outline->end_ns - outline->begin_ns, job->runtime_ns);
@@ -141,7 +146,8 @@ void fr_job_free(fr_whole_job *job)
     if (!job)
         return;
     FR_EACH (step, job->steps)
-        for (const fr_loss_place *place = step->places; place < step->places + FR_LOSS_KINDS; place++)
+        for (const fr_loss_place *place = step->places; place < step->places + FR_LOSS_KINDS;
+             place++)
             FR_FREE(place->text, place->where, place->cause);
     FR_EACH (finding, job->findings)
         fr_job_finding_free(finding);

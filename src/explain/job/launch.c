@@ -1,6 +1,6 @@
-/* Faults in how a job was started, which no single trace shows: cores that no program uses, copies of
- * one computation, and pauses between steps. They are priced on paper, and steps of one program go
- * together. */
+/* Faults in how a job was started, which no single trace shows: cores that no program uses, copies
+ * of one computation, and pauses between steps. They are priced on paper, and steps of one program
+ * go together. */
 #include <math.h>
 
 #include "base/text/text.h"
@@ -48,8 +48,9 @@ static fr_job_finding *add_finding(fr_job_survey *survey, const program *of, con
     double saving_ns = (low_ns + high_ns) / 2;
     if (saving_ns < fmax(FR_LEAST_USUAL_SAVING * (double)job->runtime_ns, LEAST_FAULT_NS))
         return NULL;
-    fr_place place = {.function = fr_index_add_text(&job->places->names, fr_text_basename(of->longest->program)),
-                      .module = fr_index_add_text(&job->places->names, of->longest->program)};
+    fr_place place = {
+        .function = fr_index_add_text(&job->places->names, fr_text_basename(of->longest->program)),
+        .module = fr_index_add_text(&job->places->names, of->longest->program)};
     FR_PUSH(job->findings,
             (fr_job_finding){kind, of->longest->number, fr_source_add_place(job->places, &place),
                              .saving_ns = saving_ns, low_ns, high_ns, .position = FR_NONE});
@@ -74,70 +75,84 @@ static void find_copies(fr_job_survey *survey, const program *of)
     fr_add_evidence(words, "count", fr_count(of->copies));
     words->assumptions = fr_copy_text("The range is for a parallel efficiency of 50 to 100%.");
     if (of->longest->ranks) {
-        words->symptom = fr_format("The launcher belongs to another MPI than %s, so it has started %u copies "
-                                   "with one rank each, and each does all of the work.",
-                                   name, of->copies);
-        fr_add_remedy(words, FR_CHANGE_JOB_SCRIPT,
-                      fr_copy_text("Use the mpirun of the MPI that the program was built with, which ldd "
-                                   "shows; with srun, try --mpi=pmix or --mpi=pmi2."));
+        words->symptom =
+            fr_format("The launcher belongs to another MPI than %s, so it has started %u copies "
+                      "with one rank each, and each does all of the work.",
+                      name, of->copies);
+        fr_add_remedy(
+            words, FR_CHANGE_JOB_SCRIPT,
+            fr_copy_text("Use the mpirun of the MPI that the program was built with, which ldd "
+                         "shows; with srun, try --mpi=pmix or --mpi=pmi2."));
         return;
     }
-    words->symptom = fr_format("%s does not use MPI, so the launcher has started %u copies of it, with the "
-                               "same arguments and files.",
-                               name, of->copies);
-    fr_add_remedy(words, FR_CHANGE_JOB_SCRIPT,
-                  fr_copy_text("Unless each picks its own share of the work, start the program's MPI build, "
-                               "or give each copy its own input; or start one, and ask for one task: #SBATCH "
-                               "--ntasks=1."));
+    words->symptom =
+        fr_format("%s does not use MPI, so the launcher has started %u copies of it, with the "
+                  "same arguments and files.",
+                  name, of->copies);
+    fr_add_remedy(
+        words, FR_CHANGE_JOB_SCRIPT,
+        fr_copy_text("Unless each picks its own share of the work, start the program's MPI build, "
+                     "or give each copy its own input; or start one, and ask for one task: #SBATCH "
+                     "--ntasks=1."));
 }
 
 static void add_narrow_step(fr_job_survey *survey, const program *of, double used)
 {
     uint32_t cores = survey->job->cores;
-    fr_job_finding *finding = add_finding(survey, of, used < SERIAL_CORES ? "serial-step" : "idle-cores",
-                                          of->idle_ns / cores, of->idle_ns / cores);
+    fr_job_finding *finding =
+        add_finding(survey, of, used < SERIAL_CORES ? "serial-step" : "idle-cores",
+                    of->idle_ns / cores, of->idle_ns / cores);
     if (!finding)
         return;
     fr_wording *words = &finding->wording;
-    words->symptom = fr_format("%s runs on %s of the job's %u cores for %s.", fr_text_basename(of->longest->program),
-                               fr_show_factor(used).text, cores, fr_show_time(of->pacing_ns).text);
+    words->symptom = fr_format("%s runs on %s of the job's %u cores for %s.",
+                               fr_text_basename(of->longest->program), fr_show_factor(used).text,
+                               cores, fr_show_time(of->pacing_ns).text);
     fr_add_evidence(words, "time_s", fr_time(of->pacing_ns));
     fr_add_evidence(words, "cores", fr_real(used, fr_show_factor));
-    fr_add_remedy(words, FR_CHANGE_JOB_SCRIPT,
-                  fr_trace_source(survey->report->trace)->batch_job
-                      ? fr_format("Run it in a job of its own, chained to this one with sbatch "
-                                  "--dependency=afterok:JOBID --ntasks=%u; or split its work over the cores.",
-                                  of->longest->cores)
-                      : fr_copy_text("Split its work over the cores, or run it beside other work."));
+    fr_add_remedy(
+        words, FR_CHANGE_JOB_SCRIPT,
+        fr_trace_source(survey->report->trace)->batch_job
+            ? fr_format("Run it in a job of its own, chained to this one with sbatch "
+                        "--dependency=afterok:JOBID --ntasks=%u; or split its work over the cores.",
+                        of->longest->cores)
+            : fr_copy_text("Split its work over the cores, or run it beside other work."));
 }
 
 static void add_unused_cores(fr_job_survey *survey, const program *of, double used)
 {
     uint32_t cores = survey->job->cores;
-    fr_job_finding *finding =
-        add_finding(survey, of, "idle-cores", gain_ns(of->pacing_ns, cores / used, LEAST_EFFICIENCY),
-                    gain_ns(of->pacing_ns, cores / used, 1));
+    fr_job_finding *finding = add_finding(survey, of, "idle-cores",
+                                          gain_ns(of->pacing_ns, cores / used, LEAST_EFFICIENCY),
+                                          gain_ns(of->pacing_ns, cores / used, 1));
     if (!finding)
         return;
     fr_wording *words = &finding->wording;
-    words->symptom = fr_format("%s uses %s of the job's %u cores%s.", fr_text_basename(of->longest->program),
-                               fr_show_factor(used).text, cores, used < of->longest->cores - 0.05 ? " on average" : "");
+    words->symptom = fr_format("%s uses %s of the job's %u cores%s.",
+                               fr_text_basename(of->longest->program), fr_show_factor(used).text,
+                               cores, used < of->longest->cores - 0.05 ? " on average" : "");
     fr_add_evidence(words, "cores", fr_real(used, fr_show_factor));
-    words->assumptions = fr_copy_text("The range is for using them all, at an efficiency of 50 to 100%.");
+    words->assumptions =
+        fr_copy_text("The range is for using them all, at an efficiency of 50 to 100%.");
     uint32_t ranks = of->longest->ranks;
     if (cores == survey->used_cores) {
-        fr_add_remedy(words, FR_CHANGE_JOB_SCRIPT,
-                      fr_copy_text("Start its longest processes first, or split its work into more of them."));
+        fr_add_remedy(
+            words, FR_CHANGE_JOB_SCRIPT,
+            fr_copy_text(
+                "Start its longest processes first, or split its work into more of them."));
         return;
     }
     fr_add_remedy(words, FR_CHANGE_JOB_SCRIPT,
-                  ranks ? fr_format("Unless another step of the batch job uses them, start more ranks: srun -n %u, or mpirun -n %u.",
+                  ranks ? fr_format("Unless another step of the batch job uses them, start more "
+                                    "ranks: srun -n %u, or mpirun -n %u.",
                                     (uint32_t)((uint64_t)cores * ranks / of->longest->cores),
                                     (uint32_t)((uint64_t)cores * ranks / of->longest->cores))
                         : fr_copy_text("Give it more threads, or run several at once."));
     fr_add_remedy(words, FR_CHANGE_JOB_SCRIPT,
-                  fr_format("Or, unless you need their memory, ask for only %s: #SBATCH --nodes=%zu --ntasks=%u --cpus-per-task=%u.",
-                            fr_show_many(survey->used_cores, "core").text, fr_trace_source(survey->report->trace)->hosts.count, ranks ? ranks : 1,
+                  fr_format("Or, unless you need their memory, ask for only %s: #SBATCH "
+                            "--nodes=%zu --ntasks=%u --cpus-per-task=%u.",
+                            fr_show_many(survey->used_cores, "core").text,
+                            fr_trace_source(survey->report->trace)->hosts.count, ranks ? ranks : 1,
                             (uint32_t)fr_max(survey->used_cores / fr_max(ranks, 1), 1)));
 }
 
@@ -146,12 +161,14 @@ static void find_pause(fr_job_survey *survey, const program *of)
     fr_job_finding *finding = add_finding(survey, of, "sleep", of->pause_ns, of->pause_ns);
     if (!finding)
         return;
-    finding->wording.symptom = fr_format("The job stands still for %s, while %s sleeps or waits for something "
-                                         "outside it.",
-                                         fr_show_time(of->pause_ns).text, fr_text_basename(of->longest->program));
+    finding->wording.symptom =
+        fr_format("The job stands still for %s, while %s sleeps or waits for something "
+                  "outside it.",
+                  fr_show_time(of->pause_ns).text, fr_text_basename(of->longest->program));
     fr_add_evidence(&finding->wording, "time_s", fr_time(of->pause_ns));
     fr_add_remedy(&finding->wording, FR_CHANGE_JOB_SCRIPT,
-                  fr_copy_text("Take that pause out of the script. To wait for a program, wait for its end, and do not poll."));
+                  fr_copy_text("Take that pause out of the script. To wait for a program, wait for "
+                               "its end, and do not poll."));
 }
 
 /* Each MPI job has an equal part of the time between steps. */
@@ -164,11 +181,12 @@ static void find_short_steps(fr_job_survey *survey, const program *of, uint32_t 
         return;
     fr_wording *words = &finding->wording;
     words->symptom = fr_format("%s is launched %s times, and each launch takes %s.",
-                               fr_text_basename(of->longest->program), fr_show_count(of->launches).text,
-                               fr_show_time(each_ns).text);
+                               fr_text_basename(of->longest->program),
+                               fr_show_count(of->launches).text, fr_show_time(each_ns).text);
     fr_add_evidence(words, "count", fr_count(of->launches));
     fr_add_evidence(words, "mean_time_s", fr_time(each_ns));
-    fr_add_remedy(words, FR_CHANGE_INPUT, fr_copy_text("Give one launch the work of many, with a loop in its input."));
+    fr_add_remedy(words, FR_CHANGE_INPUT,
+                  fr_copy_text("Give one launch the work of many, with a loop in its input."));
 }
 
 void fr_find_launch_faults(fr_job_survey *survey)
@@ -185,7 +203,8 @@ void fr_find_launch_faults(fr_job_survey *survey)
                  copies = fr_count_copies(survey, i);
         FR_EXTEND(programs, (size_t)number + 1);
         program *to = &programs.at[number];
-        to->longest = !to->longest || shown->runtime_ns > to->longest->runtime_ns ? shown : to->longest;
+        to->longest =
+            !to->longest || shown->runtime_ns > to->longest->runtime_ns ? shown : to->longest;
         to->pacing_ns += step->pacing_ns;
         to->idle_ns += step->idle_ns;
         to->pause_ns += step->pause_ns;
@@ -198,7 +217,8 @@ void fr_find_launch_faults(fr_job_survey *survey)
         }
         /* All but MPI's start-up would be shared out. */
         if (copies > 1 && step->held_ns > 0)
-            to->copied_ns += step->pacing_ns * (1 - shown->core_ns[FR_LOSS_STARTUP] / step->held_ns);
+            to->copied_ns +=
+                step->pacing_ns * (1 - shown->core_ns[FR_LOSS_STARTUP] / step->held_ns);
     }
     FR_EACH (each, programs) {
         if (each->copies > 1)
@@ -212,6 +232,7 @@ void fr_find_launch_faults(fr_job_survey *survey)
         if (each->idle_ns <= 0 || !survey->is_complete)
             continue;
         double used = job->cores - each->idle_ns / each->pacing_ns;
-        (each->longest->cores < survey->used_cores ? add_narrow_step : add_unused_cores)(survey, each, used);
+        (each->longest->cores < survey->used_cores ? add_narrow_step
+                                                   : add_unused_cores)(survey, each, used);
     }
 }

@@ -1,4 +1,5 @@
-/* Divides the job's core time into what is useful and the losses, and sets the findings against those.
+/* Divides the job's core time into what is useful and the losses, and sets the findings against
+ * those.
  */
 #include <math.h>
 
@@ -6,8 +7,8 @@
 
 /* A shell or a driver is listed if it is awake for this share of the job. */
 #define NOTABLE_PARENT 0.01
-/* A sleeper holds the job up if nothing else runs for this share of its life. Otherwise it is in the
- * background. */
+/* A sleeper holds the job up if nothing else runs for this share of its life. Otherwise it is in
+ * the background. */
 #define HOLDS_UP 0.8
 #define LEAST_LAUNCH_NS (100.0 * FR_MS)
 
@@ -19,11 +20,12 @@ static double sum_kinds(const double *ns)
     return sum_ns;
 }
 
-/* With a core for each thread, the two times are the same. With fewer, computing has needed its core,
- * and the other kinds share what that leaves. */
+/* With a core for each thread, the two times are the same. With fewer, computing has needed its
+ * core, and the other kinds share what that leaves. */
 static void divide_held(const fr_step_survey *step, bool is_model, double *core_ns)
 {
-    double all_ns = sum_kinds(step->thread_ns), scale = is_model ? 1 : step->held_ns / fmax(step->model_held_ns, 1),
+    double all_ns = sum_kinds(step->thread_ns),
+           scale = is_model ? 1 : step->held_ns / fmax(step->model_held_ns, 1),
            useful_ns = fmin(scale * step->thread_ns[FR_USEFUL], step->held_ns),
            lost_ns = all_ns - step->thread_ns[FR_USEFUL];
     for (fr_use kind = 0; kind < FR_LOSS_KINDS && lost_ns > 0; kind++)
@@ -32,7 +34,8 @@ static void divide_held(const fr_step_survey *step, bool is_model, double *core_
     core_ns[FR_LOSS_IDLE] += step->idle_ns;
 }
 
-/* Launches are alike, so the quickest one says what they all take, with their ends and some margin. */
+/* Launches are alike, so the quickest one says what they all take, with their ends and some margin.
+ */
 static double most_launching_ns(const fr_job_survey *survey)
 {
     double jobs = 0;
@@ -41,8 +44,8 @@ static double most_launching_ns(const fr_job_survey *survey)
     return LEAST_LAUNCH_NS + (jobs > 0 ? jobs * (2 * survey->launching_ns + LEAST_LAUNCH_NS) : 0);
 }
 
-/* What sleepers do while awake is taken to lie in the gaps. The rest of those is sleep on all cores,
- * or the start of a parent's children. Returns how long they were awake. */
+/* What sleepers do while awake is taken to lie in the gaps. The rest of those is sleep on all
+ * cores, or the start of a parent's children. Returns how long they were awake. */
 static double divide_gaps(fr_job_survey *survey, fr_step_survey *step, double *core_ns)
 {
     double cores = survey->job->cores, awake_ns = 0,
@@ -81,7 +84,8 @@ static void divide_step(fr_job_survey *survey, uint32_t position)
            copies = fr_count_copies(survey, position);
     shown->core_ns[FR_LOSS_COPIES] = shown->core_ns[FR_USEFUL] * (1 - 1 / copies);
     shown->core_ns[FR_USEFUL] /= copies;
-    shown->runtime_ns = llround(fmax(step->living_ns, fmin(step->pacing_ns, (double)survey->job->runtime_ns)));
+    shown->runtime_ns =
+        llround(fmax(step->living_ns, fmin(step->pacing_ns, (double)survey->job->runtime_ns)));
     shown->is_listed = shown->begin_ns != INT64_MAX &&
                        (step->living_ns > 0 || survey->job->steps.count == 1 ||
                         awake_ns > NOTABLE_PARENT * (double)survey->job->runtime_ns);
@@ -91,21 +95,24 @@ static void place_loss(fr_whole_job *job, fr_use kind)
 {
     static const fr_loss_place usual[FR_LOSS_KINDS] = {
         [FR_LOSS_IDLE] = {"Cores have no rank or thread to run."},
-        [FR_LOSS_PREEMPTED] = {"Other threads or processes, such as the collector, have the cores."},
+        [FR_LOSS_PREEMPTED] =
+            {"Other threads or processes, such as the collector, have the cores."},
         [FR_LOSS_SLEEP] = {"It sleeps, or waits for something that is not recorded."},
         [FR_LOSS_STARTUP] = {"Its ranks start late."},
-        [FR_LOSS_LAUNCH] = {"No recorded program runs: the time goes to launchers, to a script's own waiting, or to a program "
+        [FR_LOSS_LAUNCH] = {"No recorded program runs: the time goes to launchers, to a script's "
+                            "own waiting, or to a program "
                             "that cannot be recorded, such as a static one."},
         [FR_LOSS_UNRECORDED] = {"The recording was paused there, has a gap, or was not analysed."}};
     fr_loss *loss = &job->losses[kind];
     FR_EACH (step, job->steps)
         if (step->core_ns[kind] > (loss->step ? loss->step->core_ns[kind] : 0))
             loss->step = step;
-    loss->place = loss->step && loss->step->places[kind].text ? &loss->step->places[kind] : &usual[kind];
+    loss->place =
+        loss->step && loss->step->places[kind].text ? &loss->step->places[kind] : &usual[kind];
 }
 
-/* Sleepers that wake beside other work are counted on top of it, so that must go somewhere: first into
- * idle cores, and then into everything alike. */
+/* Sleepers that wake beside other work are counted on top of it, so that must go somewhere: first
+ * into idle cores, and then into everything alike. */
 static void fit_runtime(fr_whole_job *job, double *ns)
 {
     ns[FR_LOSS_IDLE] = fmax(ns[FR_LOSS_IDLE] - fmax(sum_kinds(ns) - (double)job->runtime_ns, 0), 0);

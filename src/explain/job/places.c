@@ -38,10 +38,12 @@ static largest *find_largest(const fr_report *report, size_t count)
     FR_EACH (pool, fr_pools(trace)) {
         fr_pool_time time = report->account.pools[pool - fr_pools(trace).at];
         fr_activity call = fr_call_activity(trace, pool);
-        consider(trace, steps, &sums, pool, pool->class == FR_CLASS_DEVICE ? FR_LOSS_DEVICE : FR_LOSS_WAITING,
+        consider(trace, steps, &sums, pool,
+                 pool->class == FR_CLASS_DEVICE ? FR_LOSS_DEVICE : FR_LOSS_WAITING,
                  time.waiting_ns);
         if (call == FR_TRANSFERRING || call == FR_USING_FILES)
-            consider(trace, steps, &sums, pool, call == FR_USING_FILES ? FR_LOSS_FILES : FR_LOSS_TRANSFER,
+            consider(trace, steps, &sums, pool,
+                     call == FR_USING_FILES ? FR_LOSS_FILES : FR_LOSS_TRANSFER,
                      time.call_ns - time.waiting_ns);
         consider(trace, steps, &sums, pool, FR_LOSS_SLEEP, pool->startup ? 0 : time.blocked_ns);
     }
@@ -82,10 +84,11 @@ static fr_loss_place place_waiting(const fr_report *report, const fr_pool *pool)
         return place;
     }
     place.cause = fr_describe_work(report->trace, wait->cause_place, wait->cause_site);
-    place.text = wait->kind >= FR_WAIT_TEAM || !source->mpi
-                     ? fr_format("Threads wait most in %s, for one that is in %s.", place.where, place.cause)
-                     : fr_format("Ranks wait most in %s, for one that is in %s; most often that is rank %u.",
-                                 place.where, place.cause, wait->cause_rank);
+    place.text =
+        wait->kind >= FR_WAIT_TEAM || !source->mpi
+            ? fr_format("Threads wait most in %s, for one that is in %s.", place.where, place.cause)
+            : fr_format("Ranks wait most in %s, for one that is in %s; most often that is rank %u.",
+                        place.where, place.cause, wait->cause_rank);
     return place;
 }
 
@@ -94,20 +97,22 @@ static fr_loss_place place_files(const fr_report *report, const fr_pool *pool)
     fr_loss_place place = {.where = fr_describe_site(fr_trace_source(report->trace), pool->site)};
     FR_EACH (site, report->files.sites)
         if (site->id == pool->site && site->main_pattern < fr_file_pattern_count(report->trace))
-            place.cause =
-                fr_text_short_path(fr_file_pattern_at(report->trace, site->main_pattern)->path, LONGEST_PATH);
-    place.text = fr_format("The call with the most is %s%s%s.", place.where, place.cause ? ", on " : "",
-                           place.cause ? place.cause : "");
+            place.cause = fr_text_short_path(
+                fr_file_pattern_at(report->trace, site->main_pattern)->path, LONGEST_PATH);
+    place.text = fr_format("The call with the most is %s%s%s.", place.where,
+                           place.cause ? ", on " : "", place.cause ? place.cause : "");
     return place;
 }
 
 static fr_loss_place place_sleep(const fr_trace *trace, const fr_pool *pool)
 {
-    char *where = pool->site < FR_SITE_UNKNOWN ? NULL : fr_describe_site(fr_trace_source(trace), pool->site);
-    return (fr_loss_place){fr_format("It sleeps, or waits for something that is not recorded, such as a pipe "
-                                     "or a socket%s%s.",
-                                     where ? ", most before " : "", where ? where : ""),
-                           where, NULL};
+    char *where =
+        pool->site < FR_SITE_UNKNOWN ? NULL : fr_describe_site(fr_trace_source(trace), pool->site);
+    return (fr_loss_place){
+        fr_format("It sleeps, or waits for something that is not recorded, such as a pipe "
+                  "or a socket%s%s.",
+                  where ? ", most before " : "", where ? where : ""),
+        where, NULL};
 }
 
 static fr_loss_place place_startup(const fr_report *report)
@@ -124,7 +129,8 @@ static fr_loss_place place_startup(const fr_report *report)
     if (!longest || 2 * before_ns < report->account.total.ns[FR_STARTING])
         return (fr_loss_place){.text = fr_copy_text("MPI_Init and MPI_Finalize take most of it.")};
     char *cause = fr_describe_work(trace, fr_top_place(trace, longest), longest->site);
-    return (fr_loss_place){fr_format("Most of it comes before MPI_Init, in %s.", cause), NULL, cause};
+    return (fr_loss_place){fr_format("Most of it comes before MPI_Init, in %s.", cause), NULL,
+                           cause};
 }
 
 void fr_place_losses(const fr_report *report, fr_whole_job *job)
@@ -149,5 +155,6 @@ void fr_place_losses(const fr_report *report, fr_whole_job *job)
         }
     }
     if (source->mpi)
-        job->steps.at[position_of(trace, fr_pools(trace).at)].places[FR_LOSS_STARTUP] = place_startup(report);
+        job->steps.at[position_of(trace, fr_pools(trace).at)].places[FR_LOSS_STARTUP] =
+            place_startup(report);
 }

@@ -20,7 +20,8 @@ static void add_time(const fr_report *report, const fr_split *split, double *ns)
 {
     const double *waits_ns = report->account.waits.kind_ns;
     double waiting = split->ns[FR_WAITING] / fmax(report->account.total.ns[FR_WAITING], 1),
-           off_core_ns = waiting * waits_ns[FR_WAIT_CORE], device_ns = waiting * waits_ns[FR_WAIT_DEVICE],
+           off_core_ns = waiting * waits_ns[FR_WAIT_CORE],
+           device_ns = waiting * waits_ns[FR_WAIT_DEVICE],
            parts_ns[FR_USE_KINDS] = {
                [FR_USEFUL] = split->ns[FR_COMPUTING] - split->preempted_ns - split->blocked_ns,
                [FR_LOSS_WAITING] = split->ns[FR_WAITING] - off_core_ns - device_ns,
@@ -32,7 +33,8 @@ static void add_time(const fr_report *report, const fr_split *split, double *ns)
                [FR_LOSS_STARTUP] = split->ns[FR_STARTING],
                [FR_LOSS_UNRECORDED] = split->ns[FR_UNRECORDED]};
     for (fr_use kind = 0; kind < FR_USE_KINDS; kind++) {
-        double recording_ns = kind == FR_LOSS_SLEEP ? 0 : report->recording_share * fmax(parts_ns[kind], 0);
+        double recording_ns =
+            kind == FR_LOSS_SLEEP ? 0 : report->recording_share * fmax(parts_ns[kind], 0);
         ns[kind] += fmax(parts_ns[kind], 0) - recording_ns;
         ns[FR_LOSS_RECORDING] += recording_ns;
     }
@@ -49,7 +51,8 @@ static fr_window life_of(const fr_trace *trace, size_t process)
 static void claim(fr_job_survey *survey, fr_claim wanted)
 {
     int64_t length_ns = fr_clamp(wanted.end_ns - wanted.begin_ns, 0, survey->job->runtime_ns);
-    wanted.begin_ns = fr_clamp(wanted.begin_ns - survey->zero_ns, 0, survey->job->runtime_ns - length_ns);
+    wanted.begin_ns =
+        fr_clamp(wanted.begin_ns - survey->zero_ns, 0, survey->job->runtime_ns - length_ns);
     wanted.end_ns = wanted.begin_ns + length_ns;
     FR_PUSH(survey->claims, wanted);
 }
@@ -62,8 +65,10 @@ static void claim_for_ranks(fr_job_survey *survey, const fr_report *report)
     double *ns = survey->steps[position].thread_ns, runtime_ns = (double)fr_runtime_ns(trace),
            threads = 0, ranks = (double)fr_process_count(trace);
     for (size_t i = 0; i < fr_process_count(trace); i++) {
-        double width = fr_thread_count(trace, i), late_ns = width * (double)life_of(trace, i).begin_ns,
-               unused_ns = fmax(width * runtime_ns - fr_split_total(&report->account.processes[i]), 0);
+        double width = fr_thread_count(trace, i),
+               late_ns = width * (double)life_of(trace, i).begin_ns,
+               unused_ns =
+                   fmax(width * runtime_ns - fr_split_total(&report->account.processes[i]), 0);
         add_time(report, &report->account.processes[i], ns);
         ns[FR_LOSS_STARTUP] += fmin(late_ns, unused_ns);
         ns[FR_LOSS_IDLE] += unused_ns - fmin(late_ns, unused_ns);
@@ -89,12 +94,13 @@ static void claim_for_processes(fr_job_survey *survey, const fr_report *report)
                            position_of(trace, i), fr_thread_count(trace, i), FR_WORKS};
         if (awake_ns + split->ns[FR_WAITING] / wanted.cores <
             (1 - (process->is_parent ? WAITING_PARENT : SLEEPER)) * life_ns)
-            wanted.manner = !process->is_parent                        ? FR_SLEEPS
+            wanted.manner = !process->is_parent                            ? FR_SLEEPS
                             : fr_is_shell(fr_trace_source(trace), process) ? FR_IS_SHELL
-                                                                       : FR_DRIVES;
+                                                                           : FR_DRIVES;
         add_time(report, split, wanted.manner == FR_WORKS ? step->thread_ns : step->sleepers_ns);
         if (wanted.manner == FR_WORKS)
-            step->thread_ns[FR_LOSS_IDLE] += fmax(wanted.cores * life_ns - fr_split_total(split), 0);
+            step->thread_ns[FR_LOSS_IDLE] +=
+                fmax(wanted.cores * life_ns - fr_split_total(split), 0);
         claim(survey, wanted);
     }
 }
@@ -114,7 +120,8 @@ static void note_files(fr_job_survey *survey, const fr_trace *trace)
             patterns[pattern] = fr_index_add_text(&survey->patterns, skeleton) + 1;
         }
         fr_tally_add(&survey->steps[position_of(trace, access->process)].file_bytes,
-                     access->op.action == FR_FILE_WRITE, patterns[pattern] - 1, (double)access->op.bytes);
+                     access->op.action == FR_FILE_WRITE, patterns[pattern] - 1,
+                     (double)access->op.bytes);
         if (users[access->op.file] != access->process + 1)
             hashes[access->process] += fr_hash_word(1, access->op.file);
         users[access->op.file] = access->process + 1;
@@ -142,8 +149,8 @@ static char *list_functions(const fr_source *source)
     return text.at;
 }
 
-static void note_library(fr_step_survey *step, const fr_source *source, uint32_t place, uint32_t position,
-                         fr_map *seen)
+static void note_library(fr_step_survey *step, const fr_source *source, uint32_t place,
+                         uint32_t position, fr_map *seen)
 {
     uint32_t module = fr_place_at(source, place)->module;
     if (module && !fr_map_set(seen, (uint64_t)position << 32 | module, 1))
@@ -156,10 +163,11 @@ static void note_libraries(fr_job_survey *survey, const fr_trace *trace)
     FR_AUTO fr_map seen = {0};
     FR_EACH (pool, fr_pools(trace)) {
         uint32_t position = position_of(trace, fr_location_at(trace, pool->location)->process);
-        note_library(&survey->steps[position], source, fr_site_at(source, pool->site)->frames[0], position,
-                     &seen);
+        note_library(&survey->steps[position], source, fr_site_at(source, pool->site)->frames[0],
+                     position, &seen);
         if (pool->share_count)
-            note_library(&survey->steps[position], source, fr_top_place(trace, pool), position, &seen);
+            note_library(&survey->steps[position], source, fr_top_place(trace, pool), position,
+                         &seen);
     }
 }
 
@@ -184,7 +192,8 @@ static uint32_t position_of_finding(const fr_report *report, const fr_finding *f
             break;
         const fr_split *split = &report->account.processes[*process];
         fr_tally_add(&steps, 0, position_of(trace, *process),
-                     finding->path ? split->ns[FR_USING_FILES] : fr_split_total(split) - split->blocked_ns);
+                     finding->path ? split->ns[FR_USING_FILES]
+                                   : fr_split_total(split) - split->blocked_ns);
     }
     return steps.cells.count ? fr_tally_largest(&steps, 0)->column : position_of(trace, 0);
 }
@@ -212,27 +221,28 @@ static void take_findings(fr_job_survey *survey, const fr_report *report)
     FR_EACH (finding, report->findings.list) {
         uint32_t position = position_of_finding(report, finding);
         fr_step_survey *step = &survey->steps[position];
-        fr_job_finding copy = {finding->kind,
-                               position + 1,
-                               copy_place(survey->job->places, source, finding->place),
-                               .path = finding->path ? fr_copy_text(finding->path) : NULL,
-                               fr_word_finding(trace, finding),
-                               (double)finding->saving_ns,
-                               (double)finding->low_ns,
-                               (double)finding->high_ns,
-                               fr_is_thinned(trace),
-                               finding->evidence.is_repeated_output,
-                               report == survey->report ? (uint32_t)(finding - report->findings.list.at)
-                                                        : FR_NONE};
+        fr_job_finding copy = {
+            finding->kind,
+            position + 1,
+            copy_place(survey->job->places, source, finding->place),
+            .path = finding->path ? fr_copy_text(finding->path) : NULL,
+            fr_word_finding(trace, finding),
+            (double)finding->saving_ns,
+            (double)finding->low_ns,
+            (double)finding->high_ns,
+            fr_is_thinned(trace),
+            finding->evidence.is_repeated_output,
+            report == survey->report ? (uint32_t)(finding - report->findings.list.at) : FR_NONE};
         FR_PUSH_ALL(copy.ranks, finding->ranks.at, finding->ranks.count);
         FR_PUSH(step->findings, copy);
         step->counted_share = (double)report->findings.combined_saving_ns / sum_ns;
         if (survey->advice && !step->functions)
             step->functions = list_functions(source);
         if (finding->evidence.is_repeated_output || strcmp(finding->kind, "output") == 0)
-            move_to_output(step->thread_ns, finding,
-                           source->mpi ? fr_mean_threads(trace, &report->account.total, fr_runtime_ns(trace))
-                                       : 1);
+            move_to_output(
+                step->thread_ns, finding,
+                source->mpi ? fr_mean_threads(trace, &report->account.total, fr_runtime_ns(trace))
+                            : 1);
     }
 }
 

@@ -16,7 +16,8 @@ typedef struct {
 
 typedef struct {
     uint32_t model; /* the position + 1 of the analysed step that stands for it, or 0 */
-    double thread_ns[FR_USE_KINDS], sleepers_ns[FR_USE_KINDS]; /* of its claims that work, and the rest */
+    double thread_ns[FR_USE_KINDS],
+        sleepers_ns[FR_USE_KINDS]; /* of its claims that work, and the rest */
     uint32_t program; /* a name of the report's source */
     uint64_t files_used; /* a hash that is the same for each of its processes, or else 0 */
     char *libraries, *functions; /* for an fr_advice_question; may be NULL */

@@ -59,10 +59,11 @@ static void add_size(fr_fields out, const fr_report *report)
     for (size_t i = 0; i < source->processes.count; i++)
         threads += fr_thread_count(trace, i);
     bool has_threads = fr_has_threads(trace), shows_cores = report->job->cores != threads;
-    fr_add_fact(out, "%s%s%s on %s%s%s", fr_show_many(source->rank_count, fr_member_noun(source)).text,
-                has_threads ? " with " : "", has_threads ? fr_show_many(threads, "thread").text : "",
-                fr_show_many(source->hosts.count, "host").text, shows_cores ? ", " : "",
-                shows_cores ? fr_show_many(report->job->cores, "core").text : "");
+    fr_add_fact(
+        out, "%s%s%s on %s%s%s", fr_show_many(source->rank_count, fr_member_noun(source)).text,
+        has_threads ? " with " : "", has_threads ? fr_show_many(threads, "thread").text : "",
+        fr_show_many(source->hosts.count, "host").text, shows_cores ? ", " : "",
+        shows_cores ? fr_show_many(report->job->cores, "core").text : "");
 }
 
 static void add_command(fr_fields out, const fr_report *report)

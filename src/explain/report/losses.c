@@ -28,7 +28,8 @@ static const struct {
 
 static const char *name_of(const fr_report *report, fr_use kind)
 {
-    return kind == FR_LOSS_TRANSFER ? fr_activity_name(report->trace, FR_TRANSFERRING) : words[kind].name;
+    return kind == FR_LOSS_TRANSFER ? fr_activity_name(report->trace, FR_TRANSFERRING)
+                                    : words[kind].name;
 }
 
 bool fr_has_several_steps(const fr_whole_job *job)
@@ -62,7 +63,8 @@ static void add_program(fr_fields row, const program *of)
     fr_set(row, NULL, "runs", fr_if(of->count > 1, fr_count(of->count)));
     fr_set(row, NULL, "time", fr_time(of->ns));
     fr_set(row, NULL, "ranks", fr_count(step->ranks));
-    fr_set(row, NULL, "busy cores", fr_real(round(10 * of->busy_ns / fmax(of->ns, 1)) / 10, fr_show_factor));
+    fr_set(row, NULL, "busy cores",
+           fr_real(round(10 * of->busy_ns / fmax(of->ns, 1)) / 10, fr_show_factor));
 }
 
 typedef FR_VEC(listed) listed_steps;
@@ -174,9 +176,11 @@ void fr_add_losses(fr_fields out, const fr_report *report)
     double runtime_ns = (double)job->runtime_ns;
     fr_use order[FR_LOSS_KINDS];
     sort_losses(job, false, order);
-    fr_set(out, NULL, "useful", fr_coloured(fr_part_of(job->useful_ns, runtime_ns), words[FR_USEFUL].colour));
+    fr_set(out, NULL, "useful",
+           fr_coloured(fr_part_of(job->useful_ns, runtime_ns), words[FR_USEFUL].colour));
     fr_rows rows = fr_add_table(out, "losses");
-    for (const fr_use *kind = order; kind < order + FR_LOSS_KINDS && job->losses[*kind].ns > 0; kind++) {
+    for (const fr_use *kind = order; kind < order + FR_LOSS_KINDS && job->losses[*kind].ns > 0;
+         kind++) {
         const fr_loss *loss = &job->losses[*kind];
         fr_fields row = fr_add_row(&rows);
         fr_set(row, "kind", NULL, fr_string(words[*kind].key));
@@ -200,8 +204,10 @@ void fr_add_unexplained(fr_fields out, const fr_report *report)
     double runtime_ns = (double)job->runtime_ns;
     if (fr_job_is_healthy(job)) {
         if (report->complete)
-            fr_add_line(out, NULL, "No fault was found, and the job is healthy: %s of its core time is useful.",
-                        fr_show_share(job->useful_ns, runtime_ns).text);
+            fr_add_line(
+                out, NULL,
+                "No fault was found, and the job is healthy: %s of its core time is useful.",
+                fr_show_share(job->useful_ns, runtime_ns).text);
         return;
     }
     fr_use order[FR_LOSS_KINDS];
@@ -211,14 +217,16 @@ void fr_add_unexplained(fr_fields out, const fr_report *report)
     rows.limit = SIZE_MAX;
     for (const fr_use *kind = order; kind < order + FR_LOSS_KINDS; kind++) {
         const fr_loss *loss = &job->losses[*kind];
-        if (loss->unexplained_ns <= (kind > order || job->findings.count ? FR_LEAST_SAVING * runtime_ns : 0))
+        if (loss->unexplained_ns <=
+            (kind > order || job->findings.count ? FR_LEAST_SAVING * runtime_ns : 0))
             break;
         bool names_step = loss->step && fr_has_several_steps(job);
         fr_fields row = fr_add_row(&rows);
         fr_set(row, NULL, "lost", fr_time(loss->unexplained_ns));
         fr_set(row, NULL, "", fr_part_of(loss->unexplained_ns, runtime_ns));
         fr_set(row, NULL, "what no finding explains",
-               fr_owned(fr_format("%s%s%s. %s", fr_capital(fr_label_of("%s", name_of(report, *kind))).text,
+               fr_owned(fr_format("%s%s%s. %s",
+                                  fr_capital(fr_label_of("%s", name_of(report, *kind))).text,
                                   names_step ? ", most in " : "",
                                   names_step ? fr_text_basename(loss->step->program) : "",
                                   loss->place->text ? loss->place->text : "")));

@@ -4,8 +4,8 @@
 #include "base/text/text.h"
 #include "explain/report/results.h"
 
-/* Shares from which on a reader would otherwise be misled: of the computing that has no names, and of
- * the recording's cost. */
+/* Shares from which on a reader would otherwise be misled: of the computing that has no names, and
+ * of the recording's cost. */
 #define NOTABLE_UNNAMED 0.1
 #define NOTABLE_RECORDING 0.1
 
@@ -43,8 +43,9 @@ void fr_add_report_notes(fr_fields out, const fr_report *report)
     fr_sentences notes = fr_add_sentences(out, "notes", FR_TONE_NOTE);
     fr_note_trace(notes, report->trace);
     if (report->recording_share > NOTABLE_RECORDING && report->job->findings.count)
-        fr_sentence(notes, "The calls are so many that recording slowed the job. The shares saved are "
-                           "those of the job without it, so the times are too long in proportion.");
+        fr_sentence(notes,
+                    "The calls are so many that recording slowed the job. The shares saved are "
+                    "those of the job without it, so the times are too long in proportion.");
     fr_note_locality(notes, report);
     fr_note_missed_bytes(notes, report);
     note_names(notes, report);

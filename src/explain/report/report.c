@@ -70,7 +70,8 @@ fr_report *fr_report_make_with(const fr_trace *trace, fr_replay_runner *run)
     reporting in = {report, fr_finders_new(trace)};
     fr_share_work(fr_finders_job_count() + 2, SIZE_MAX, run_job, &in);
     fr_replay_result ideal = {0};
-    report->findings = fr_findings_price(trace, fr_finders_finish(in.finders), run, fr_has_efficiency(trace) ? &ideal : NULL);
+    report->findings = fr_findings_price(trace, fr_finders_finish(in.finders), run,
+                                         fr_has_efficiency(trace) ? &ideal : NULL);
     report->efficiency = fr_efficiency_find(trace, ideal);
     fr_source_show(fr_trace_source(trace), NULL, 0);
 

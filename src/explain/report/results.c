@@ -3,9 +3,10 @@
 #include <string.h>
 
 static fr_report_part *const first_screen[] = {
-    fr_add_job,        fr_add_headline,     fr_add_ending, fr_add_steps, fr_add_losses,
-    fr_add_findings, fr_add_unexplained, fr_add_step_line,  fr_add_busiest_line, fr_add_files_line,  fr_add_devices_line,
-    fr_add_tasks_line, fr_add_energy_line,  fr_add_report_notes};
+    fr_add_job,          fr_add_headline,    fr_add_ending,       fr_add_steps,
+    fr_add_losses,       fr_add_findings,    fr_add_unexplained,  fr_add_step_line,
+    fr_add_busiest_line, fr_add_files_line,  fr_add_devices_line, fr_add_tasks_line,
+    fr_add_energy_line,  fr_add_report_notes};
 
 static const struct {
     const char *name;

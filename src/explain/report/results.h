@@ -23,9 +23,9 @@ fr_describer fr_describe_report;
 typedef void fr_report_part(fr_fields out, const fr_report *report);
 
 /* Of the first screen. A line may be none. */
-fr_report_part fr_add_job, fr_add_headline, fr_add_ending, fr_add_steps, fr_add_losses, fr_add_findings, fr_add_unexplained, fr_add_step_line,
-    fr_add_busiest_line, fr_add_files_line, fr_add_devices_line, fr_add_tasks_line,
-    fr_add_energy_line, fr_add_report_notes;
+fr_report_part fr_add_job, fr_add_headline, fr_add_ending, fr_add_steps, fr_add_losses,
+    fr_add_findings, fr_add_unexplained, fr_add_step_line, fr_add_busiest_line, fr_add_files_line,
+    fr_add_devices_line, fr_add_tasks_line, fr_add_energy_line, fr_add_report_notes;
 void fr_note_locality(fr_sentences notes, const fr_report *report);
 void fr_note_missed_bytes(fr_sentences notes, const fr_report *report);
 
@@ -44,8 +44,8 @@ static inline fr_value fr_share_of_all(const fr_report *report, double ns)
 bool fr_has_several_steps(const fr_whole_job *job);
 /* How many rows people see in its table of programs. */
 size_t fr_count_programs(const fr_whole_job *job);
-/* summary.c: what is wrong and what to do, after the program's name if there are several. The caller
- * frees it. */
+/* summary.c: what is wrong and what to do, after the program's name if there are several. The
+ * caller frees it. */
 char *fr_job_finding_advice(const fr_whole_job *job, const fr_job_finding *finding);
 
 /* profile.c */

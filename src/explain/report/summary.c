@@ -48,7 +48,8 @@ char *fr_job_finding_advice(const fr_whole_job *job, const fr_job_finding *findi
 {
     const char *program = fr_text_basename(job->steps.at[finding->step - 1].program);
     char *text = fr_wording_text(&finding->wording);
-    if (!fr_has_several_steps(job) || strstr(finding->wording.symptom, fr_label_of("%s ", program).text))
+    if (!fr_has_several_steps(job) ||
+        strstr(finding->wording.symptom, fr_label_of("%s ", program).text))
         return text;
     char *whole = fr_format("In %s: %s", program, text);
     free(text);
@@ -59,7 +60,8 @@ char *fr_job_finding_advice(const fr_whole_job *job, const fr_job_finding *findi
 static fr_value share_saved(const fr_whole_job *job, const fr_job_finding *finding)
 {
     double runtime_ns = (double)job->runtime_ns;
-    fr_label low = fr_show_share(finding->low_ns, runtime_ns), high = fr_show_share(finding->high_ns, runtime_ns);
+    fr_label low = fr_show_share(finding->low_ns, runtime_ns),
+             high = fr_show_share(finding->high_ns, runtime_ns);
     fr_value share = fr_part_of(finding->saving_ns, runtime_ns);
     return strcmp(low.text, high.text) == 0
                ? share
@@ -78,7 +80,8 @@ static void add_finding(fr_fields row, const fr_report *report, const fr_job_fin
     fr_set(row, "path", NULL, fr_string(finding->path));
     fr_set(row, "ranks", NULL, fr_ranks(&finding->ranks));
     fr_set(row, "saving_s", "saves",
-           fr_shown_as(fr_time(ns), "%s%s", finding->is_extrapolated ? "~" : "", fr_show_time(ns).text));
+           fr_shown_as(fr_time(ns), "%s%s", finding->is_extrapolated ? "~" : "",
+                       fr_show_time(ns).text));
     fr_set(row, NULL, "", share_saved(job, finding));
     fr_set(row, "saving_low_s", NULL, fr_if(is_range, fr_time(finding->low_ns)));
     fr_set(row, "saving_high_s", NULL, fr_if(is_range, fr_time(finding->high_ns)));

@@ -123,12 +123,13 @@ fr_host_rest *fr_rest_of_hosts(const fr_trace *trace)
         fr_load_change all = change_of(&host->load, zero_ns, zero_ns + fr_runtime_ns(trace), true);
         rest[i].idle_ns = all.counters[FR_HOST_IDLE_NS];
         rest[i].foreign_ns = all.counters[FR_HOST_USER_NS] + all.counters[FR_HOST_SYSTEM_NS] +
-                        all.counters[FR_HOST_STOLEN_NS] - host->other_steps_ns -
-                        (fr_trace_window(trace).end_ns ? 0 : host->collector_cpu_ns);
+                             all.counters[FR_HOST_STOLEN_NS] - host->other_steps_ns -
+                             (fr_trace_window(trace).end_ns ? 0 : host->collector_cpu_ns);
     }
     FR_EACH (process, source->processes) {
         fr_load_change own = process_change(trace, process, 0, fr_runtime_ns(trace));
-        rest[process->host].foreign_ns -= own.counters[FR_LOAD_USER_NS] + own.counters[FR_LOAD_SYSTEM_NS];
+        rest[process->host].foreign_ns -=
+            own.counters[FR_LOAD_USER_NS] + own.counters[FR_LOAD_SYSTEM_NS];
     }
     return rest;
 }

@@ -33,7 +33,8 @@ static void allow(fr_map *seen, fr_host_use *hosts, uint32_t host, uint32_t cpu)
     hosts[host].allowed_cpus += !fr_map_set(seen, (uint64_t)host << 32 | cpu, 1);
 }
 
-/* A process's list, such as "0-3,8", is that of its first thread, and others may be bound elsewhere.
+/* A process's list, such as "0-3,8", is that of its first thread, and others may be bound
+ * elsewhere.
  */
 static void count_allowed(const fr_trace *trace, fr_host_use *hosts)
 {
@@ -68,8 +69,9 @@ fr_host_use *fr_count_hosts(const fr_trace *trace)
         fr_host_use *host = &hosts[source->processes.at[i].host];
         host->most_threads = (uint32_t)fr_max(host->most_threads, fr_thread_count(trace, i));
         const fr_thread_numbers *numbers = fr_process_thread_at(trace, i);
-        host->threads = source->mpi ? host->threads + numbers->at_once
-                                    : (uint32_t)fr_max(host->most_threads, numbers->threads_on_host);
+        host->threads = source->mpi
+                            ? host->threads + numbers->at_once
+                            : (uint32_t)fr_max(host->most_threads, numbers->threads_on_host);
         host->ranks = numbers->on_host;
     }
     count_allowed(trace, hosts);
@@ -176,8 +178,9 @@ char *fr_binding_advice(const fr_trace *trace, const fr_host_use *host)
     const char *unit = by_cores ? "core" : "hwthread", *units = by_cores ? "cores" : "threads";
     const fr_source *source = fr_trace_source(trace);
     fr_label bind = fr_setting(source, source->processes.at, "OMP_PROC_BIND");
-    bool is_placed = strcmp(fr_setting(source, source->processes.at, "OMP_PLACES").text, units) == 0 &&
-                     fr_name_fits(bind.text, "close spread true");
+    bool is_placed =
+        strcmp(fr_setting(source, source->processes.at, "OMP_PLACES").text, units) == 0 &&
+        fr_name_fits(bind.text, "close spread true");
     fr_label places = fr_label_of("export OMP_PLACES=%s OMP_PROC_BIND=close", units);
     if (!source->mpi && host->allowed_cpus >= host->threads && !is_placed)
         return fr_copy_text(places.text);

@@ -19,10 +19,11 @@ typedef struct {
 const char *fr_wait_name(fr_wait_kind kind)
 {
     static const char *const names[FR_WAIT_KIND_COUNT] = {
-        "late sender",      "late receiver",  "barrier",     "all-to-all",  "late broadcast",
-        "early reduce",     "polling",        "no progress", "one-sided",   "finalize",
-        "other collective", "thread barrier", "tasks",       "idle thread", "lock",
-        "other thread",     "thread runtime", "device", "off the core", "never ended", "start-up"};
+        "late sender",      "late receiver",  "barrier",     "all-to-all",   "late broadcast",
+        "early reduce",     "polling",        "no progress", "one-sided",    "finalize",
+        "other collective", "thread barrier", "tasks",       "idle thread",  "lock",
+        "other thread",     "thread runtime", "device",      "off the core", "never ended",
+        "start-up"};
     return names[kind];
 }
 

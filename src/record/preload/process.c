@@ -78,7 +78,8 @@ static long number_in(const char *variable)
     return text ? (long)fr_read_digits(&text, 10) : 0;
 }
 
-/* The variable may be set for all of a user's programs, so it counts only where it has an effect. */
+/* The variable may be set for all of a user's programs, so it counts only where it has an effect.
+ */
 static long openmp_threads(void)
 {
     for (const struct link_map *object = fr_own_object(); object; object = object->l_next)

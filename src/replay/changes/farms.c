@@ -7,8 +7,8 @@
 
 /* With fewer tasks for each worker, there is nothing to deal out. */
 enum { LEAST_TASKS_A_WORKER = 2 };
-/* In a farm, this share of the tasks beyond each worker's first go to the one that has just asked. A
- * root that gathers from any source and then starts a new round answers nobody at once. */
+/* In a farm, this share of the tasks beyond each worker's first go to the one that has just asked.
+ * A root that gathers from any source and then starts a new round answers nobody at once. */
 #define ON_REQUEST 0.8
 
 /* A message between a master and a worker, as the worker sees it. */
@@ -33,8 +33,10 @@ static bool *find_masters(const fr_trace *trace)
     FR_AUTO uint32_t *counts = FR_NEW(uint32_t, fr_location_count(trace));
     for (size_t i = 0; i < fr_message_count(trace); i++) {
         fr_message message = fr_message_at(trace, i);
-        const fr_pool *pool = message.received == FR_NONE ? NULL : fr_pool_of(trace, message.received);
-        if (pool && (message.flags & FR_WILDCARD || message.probe != FR_NONE || takes_any[pool->site]))
+        const fr_pool *pool =
+            message.received == FR_NONE ? NULL : fr_pool_of(trace, message.received);
+        if (pool &&
+            (message.flags & FR_WILDCARD || message.probe != FR_NONE || takes_any[pool->site]))
             counts[pool->location]++;
     }
     bool *is_master = NULL;
@@ -95,9 +97,12 @@ static fr_farm find_tasks(const fr_trace *trace, const bool *is_master)
         uint32_t from = fr_pool_of(trace, message.send)->location,
                  to = fr_pool_of(trace, message.received)->location;
         if (is_master[from])
-            FR_PUSH(contacts, (contact){from, message.received, message.send, message.received, true});
+            FR_PUSH(contacts,
+                    (contact){from, message.received, message.send, message.received, true});
         if (is_master[to])
-            FR_PUSH(contacts, (contact){to, message.send, message.received, message.sent == FR_NONE ? message.send : message.sent, false});
+            FR_PUSH(contacts,
+                    (contact){to, message.send, message.received,
+                              message.sent == FR_NONE ? message.send : message.sent, false});
     }
     FR_SORT(contacts, by_worker);
     fr_farm all = {0};
@@ -105,13 +110,15 @@ static fr_farm find_tasks(const fr_trace *trace, const bool *is_master)
     for (size_t i = 1; i < contacts.count; i++) {
         const contact *given = &contacts.at[i - 1], *result = &contacts.at[i];
         fr_farm_task task = {given->masters_event, result->masters_event, given->event,
-                             result->event, result->event, 0};
+                             result->event,        result->event,         0};
         if (given->is_task && !result->is_task && given->master == result->master &&
             task.answered > task.handed && is_self_contained(trace, &task))
             FR_PUSH(all.tasks, task);
         fr_farm_task *last = all.tasks.count ? &FR_LAST(all.tasks) : NULL;
-        /* A result may take several messages, and a call that also gets the next task is that one's. */
-        bool gets_task = i + 1 < contacts.count && result[1].is_task && result[1].event <= result->done;
+        /* A result may take several messages, and a call that also gets the next task is that
+         * one's. */
+        bool gets_task =
+            i + 1 < contacts.count && result[1].is_task && result[1].event <= result->done;
         if (last && !result->is_task && last->returned >= latest_task && !gets_task &&
             fr_location_of(trace, result->done) == fr_location_of(trace, last->returned))
             last->finished = result->done;
@@ -169,9 +176,8 @@ static bool is_free_earlier(const void *a, const void *b, const void *context)
 static int64_t time_of(const fr_trace *trace, fr_dealing how, uint32_t event, bool with_call)
 {
     return fr_max(how.burst_ns(how.context, event), 0) +
-           (with_call && fr_is_file_class(fr_pool_of(trace, event)->class)
-                ? fr_own_ns(trace, event)
-                : 0);
+           (with_call && fr_is_file_class(fr_pool_of(trace, event)->class) ? fr_own_ns(trace, event)
+                                                                           : 0);
 }
 
 static int64_t sum_work(const fr_trace *trace, fr_dealing how, uint32_t after, uint32_t last)
@@ -188,14 +194,16 @@ static void scale_work(const fr_trace *trace, fr_dealing how, uint32_t after, ui
     for (uint32_t event = after + 1; event <= last; event++) {
         int64_t burst_ns = time_of(trace, how, event, false),
                 call_ns = time_of(trace, how, event, true) - burst_ns;
-        fr_edits_add(edits, (fr_edit){FR_EDIT_BURST, event, llround((factor - 1) * (double)burst_ns)});
+        fr_edits_add(edits,
+                     (fr_edit){FR_EDIT_BURST, event, llround((factor - 1) * (double)burst_ns)});
         if (call_ns)
-            fr_edits_add(edits, (fr_edit){FR_EDIT_OWN, event, llround((factor - 1) * (double)call_ns)});
+            fr_edits_add(edits,
+                         (fr_edit){FR_EDIT_OWN, event, llround((factor - 1) * (double)call_ns)});
     }
 }
 
-/* Each worker keeps its recorded tasks, stretched so that it ends at its new time. It waits only for
- * the farm to begin, and the master only collects the results. */
+/* Each worker keeps its recorded tasks, stretched so that it ends at its new time. It waits only
+ * for the farm to begin, and the master only collects the results. */
 static void add_edits(const fr_trace *trace, const fr_farm *farm, fr_dealing how,
                       const idle_worker *workers, fr_edits *edits)
 {
@@ -214,7 +222,10 @@ static void add_edits(const fr_trace *trace, const fr_farm *farm, fr_dealing how
             if (fr_message_of(fr_dependency_at(trace, d)) != FR_NONE)
                 fr_edits_add(edits, (fr_edit){FR_EDIT_SOURCE, d, begin});
     }
-    scale_work(trace, how, begin, how.workers_prepare || how.longest_first ? farm->last_answer : FR_LAST(farm->tasks).handed, 0, edits);
+    scale_work(trace, how, begin,
+               how.workers_prepare || how.longest_first ? farm->last_answer
+                                                        : FR_LAST(farm->tasks).handed,
+               0, edits);
 }
 
 /* List scheduling, in which the master serves one worker at a time. */
@@ -235,7 +246,8 @@ int64_t fr_farm_deal(const fr_trace *trace, const fr_farm *farm, fr_dealing how,
     FR_EACH (task, tasks) {
         idle_worker next = workers[0];
         master_ns = fr_max(master_ns, next.free_ns) + task->masters_ns;
-        next.free_ns = (how.workers_prepare ? next.free_ns + task->masters_ns : master_ns) + task->ns;
+        next.free_ns =
+            (how.workers_prepare ? next.free_ns + task->masters_ns : master_ns) + task->ns;
         end_ns = fr_max(end_ns, next.free_ns);
         fr_heap_sink(heap, farm->workers, 0, &next);
     }

@@ -53,9 +53,9 @@ static fr_core_wait lost_by_partner(const fr_trace *trace, uint32_t event, uint3
     for (uint32_t call = first; call < fr_min(first + CALLS_AHEAD, partner->end_event) &&
                                 fr_enter_ns(trace, call) < end_ns;
          call++) {
-        int64_t ns = fr_min(fr_core_wait_ns(trace, call),
-                            fr_min(fr_leave_ns(trace, call), end_ns) -
-                                fr_max(fr_enter_ns(trace, call), begin_ns));
+        int64_t ns =
+            fr_min(fr_core_wait_ns(trace, call), fr_min(fr_leave_ns(trace, call), end_ns) -
+                                                     fr_max(fr_enter_ns(trace, call), begin_ns));
         lost.cause = ns > lost.ns ? call : lost.cause;
         lost.ns += fr_max(ns, 0);
     }
@@ -87,7 +87,8 @@ static void add_partners(fr_trace *trace)
         for (uint32_t d = fr_first_dependency(trace, event);
              d < fr_first_dependency(trace, event + 1); d++) {
             fr_dependency dependency = fr_dependency_at(trace, d);
-            uint32_t source = dependency.on_all ? slowest[dependency.subject] - 1 : dependency.source;
+            uint32_t source =
+                dependency.on_all ? slowest[dependency.subject] - 1 : dependency.source;
             if (source == FR_NONE || fr_location_of(trace, source) == fr_location_of(trace, event))
                 continue;
             fr_core_wait lost = lost_by_partner(trace, event, source);

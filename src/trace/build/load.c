@@ -100,7 +100,9 @@ static fr_trace *build(fr_loader loader, const fr_piece_supply *supply, fr_error
     if (!can_read)
         fr_fail(err, "a profile has no times of events; leave out --window");
     else if (fits && trace->source->mpi && trace->source->outline.steps.count > 1)
-        fr_fail(err, "step %u has nothing in the window from %s after its own start; choose another --window or --step",
+        fr_fail(err,
+                "step %u has nothing in the window from %s after its own start; choose another "
+                "--window or --step",
                 trace->source->step, fr_show_time((double)trace->window.begin_ns).text);
     else if (fits)
         fr_fail(err, "the run has nothing in the window from %s; choose another --window",

@@ -1,5 +1,6 @@
-/* A burst's length is measured. Samples only say how a pool's time divides among places; a pool that has
- * none borrows the mix of its span on all threads, from bursts of about its length if it can. */
+/* A burst's length is measured. Samples only say how a pool's time divides among places; a pool
+ * that has none borrows the mix of its span on all threads, from bursts of about its length if it
+ * can. */
 #include "trace/build/passes.h"
 
 typedef struct {
@@ -38,9 +39,10 @@ static uint64_t band_of(const fr_pool *pool, int band)
     return (uint64_t)pool->span << 32 | (uint32_t)band;
 }
 
-/* A sample lengthens the burst that it falls in, so short bursts find theirs among the longer ones. */
-static bool borrow_mix(fr_trace *trace, const mixes *common, const fr_map *rows, const fr_pool *pool,
-                       double fraction)
+/* A sample lengthens the burst that it falls in, so short bursts find theirs among the longer ones.
+ */
+static bool borrow_mix(fr_trace *trace, const mixes *common, const fr_map *rows,
+                       const fr_pool *pool, double fraction)
 {
     /* A borrowed mix is cut short, or memory would grow with the square of the ranks. */
     enum { BORROWED_PLACES = 16 };
@@ -76,7 +78,8 @@ void fr_share_pools(fr_loader *loader)
         const fr_pool *pool = &trace->pools.at[cell->row];
         const int bands[] = {pool->length_class / CLASSES_A_BAND, ANY_LENGTH};
         for (size_t i = 0; i < FR_COUNT(bands); i++)
-            fr_tally_add(&by_span, fr_map_number(&rows, band_of(pool, bands[i])), cell->column, cell->sum);
+            fr_tally_add(&by_span, fr_map_number(&rows, band_of(pool, bands[i])), cell->column,
+                         cell->sum);
     }
     FR_SORT(by_span.cells, by_sum);
     mixes own = {loader->samples.cells.at,

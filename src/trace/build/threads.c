@@ -27,11 +27,13 @@ static void mark_dormant(fr_trace *trace)
         bool is_locked_out = location->pending_event != FR_NONE &&
                              location->ending != FR_ENDED_WELL &&
                              fr_pool_of(trace, location->pending_event)->class == FR_CLASS_LOCK;
-        bool is_parent = !trace->source->mpi && trace->source->processes.at[location->process].is_parent &&
+        bool is_parent = !trace->source->mpi &&
+                         trace->source->processes.at[location->process].is_parent &&
                          fr_process_count(trace) > 1;
         location->is_dormant =
             !is_locked_out && !location->in_team && !location->is_device &&
-            (!is_main || is_parent || (has_others && !trace->source->mpi && location[1].starter != FR_NONE)) &&
+            (!is_main || is_parent ||
+             (has_others && !trace->source->mpi && location[1].starter != FR_NONE)) &&
             (busy_ns[i] < (is_parent ? DORMANT_PARENT : DORMANT) * all_ns[i] ||
              (location->is_cut_off && !location->has_run && !location->has_calls));
     }
@@ -57,14 +59,16 @@ typedef struct {
 
 FR_ORDERING(by_time, turnover, FR_UP(ns), FR_UP(change))
 
-/* Processes without MPI need not run at once, so these are averages over the time in which any does. */
+/* Processes without MPI need not run at once, so these are averages over the time in which any
+ * does. */
 static void count_neighbours(fr_trace *trace)
 {
     const fr_source *source = trace->source;
     FR_AUTO double *awake_ns = FR_NEW(double, fr_process_count(trace));
     FR_EACH (pool, trace->pools)
         if (fr_is_working_thread(&trace->locations.at[pool->location]))
-            awake_ns[trace->locations.at[pool->location].process] += pool->burst_ns - pool->blocked_ns + pool->call_ns;
+            awake_ns[trace->locations.at[pool->location].process] +=
+                pool->burst_ns - pool->blocked_ns + pool->call_ns;
     FR_AUTO struct {
         double processes_ns, threads_ns, any_ns;
         int64_t until_ns;
@@ -72,7 +76,8 @@ static void count_neighbours(fr_trace *trace)
     /* They are numbered in order of their start. */
     for (size_t i = 0; i < fr_process_count(trace) && !source->mpi; i++) {
         const fr_location *main = fr_main_location(trace, i);
-        int64_t begin_ns = fr_enter_ns(trace, main->first_event), end_ns = fr_enter_ns(trace, main->end_event - 1);
+        int64_t begin_ns = fr_enter_ns(trace, main->first_event),
+                end_ns = fr_enter_ns(trace, main->end_event - 1);
         __typeof__(*hosts) *host = &hosts[source->processes.at[i].host];
         if (2 * awake_ns[i] < (double)(end_ns - begin_ns))
             continue;
@@ -84,8 +89,9 @@ static void count_neighbours(fr_trace *trace)
     for (size_t i = 0; i < fr_process_count(trace); i++) {
         uint32_t host = source->processes.at[i].host;
         trace->process_threads.at[i].on_host =
-            source->mpi ? source->hosts.at[host].process_count
-                        : (uint32_t)fmax(round(hosts[host].processes_ns / fmax(hosts[host].any_ns, 1)), 1);
+            source->mpi
+                ? source->hosts.at[host].process_count
+                : (uint32_t)fmax(round(hosts[host].processes_ns / fmax(hosts[host].any_ns, 1)), 1);
         trace->process_threads.at[i].threads_on_host =
             (uint32_t)round(hosts[host].threads_ns / fmax(hosts[host].any_ns, 1));
     }

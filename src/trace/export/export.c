@@ -52,7 +52,8 @@ static void note_flaws(fr_export_job *job)
     const fr_source *source = job->source;
     FR_EACH (each, source->notes)
         fr_export_note(job, "%s", fr_name(source, *each));
-    if (source->mpi && source->step_count > 1 && source->step >= 1 && source->step <= source->step_count)
+    if (source->mpi && source->step_count > 1 && source->step >= 1 &&
+        source->step <= source->step_count)
         fr_export_note(job, "This is MPI job %u of the run's %u; --step chooses another.",
                        source->step, source->step_count);
     if (job->has_holes)

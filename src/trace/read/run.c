@@ -53,13 +53,9 @@ static void read_events(fr_source *source, uint32_t number, fr_event_sink *sink,
     /* Its helpers may end by SIGPIPE, as in `sort | head`, or be ended by their parent. */
     bool has_succeeded = file->task_end ? file->task_end == FR_TASK_SUCCEEDED
                                         : source->has_outcome && !source->exit_status;
-    fr_run_reading reading = {source,
-                              file,
-                              self->level,
-                              has_succeeded && !process->has_rank,
-                              take_reader(self),
-                              sink,
-                              context};
+    fr_run_reading reading = {
+        source, file,   self->level, has_succeeded && !process->has_rank, take_reader(self),
+        sink,   context};
     fr_run_read_process(&reading, process);
     pthread_mutex_lock(&self->lock);
     FR_PUSH(self->readers, reading.reader);

@@ -12,9 +12,9 @@
 
 extern const fr_capabilities fr_run_capabilities;
 
-/* `step` is one of the run's outline, from 1. 0 asks for the longest MPI job, or without MPI for all
- * processes. With `fit_memory`, a long trace is thinned further if it has to be.
- * Returns NULL and fills err if nothing can be read. */
+/* `step` is one of the run's outline, from 1. 0 asks for the longest MPI job, or without MPI for
+ * all processes. With `fit_memory`, a long trace is thinned further if it has to be. Returns NULL
+ * and fills err if nothing can be read. */
 fr_source *fr_run_open(const char *path, uint32_t step, bool fit_memory, fr_error *err);
 
 /* What the chunk headers alone say of a source from fr_run_open, over all its steps. */

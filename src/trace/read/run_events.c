@@ -60,7 +60,8 @@ void fr_run_read_process(fr_run_reading *reading, const fr_run_process *process)
     FR_EACH (stored, process->chunks) {
         if (stored->slice < reading->level)
             continue;
-        if (stored->chunk->header.end_ns + reading->file->shift_ns < reading->source->skip_before_ns) {
+        if (stored->chunk->header.end_ns + reading->file->shift_ns <
+            reading->source->skip_before_ns) {
             serial = stored->chunk->header.serial + 1;
             continue;
         }

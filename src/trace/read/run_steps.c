@@ -7,18 +7,20 @@ typedef struct {
 } draft;
 typedef FR_VEC(draft) drafts;
 
-FR_ORDERING(by_start, draft, FR_ORDER(!x->step.ranks, !y->step.ranks), FR_UP(step.begin_ns), FR_UP(number))
+FR_ORDERING(by_start, draft, FR_ORDER(!x->step.ranks, !y->step.ranks), FR_UP(step.begin_ns),
+            FR_UP(number))
 
 /* A counter is taken to rise evenly between two readings. */
 static double cpu_until(const fr_series *load, int64_t ns)
 {
     if (!load->count)
         return 0;
-    const fr_reading *after = &load->at[FR_FIRST_WHERE(i, 0, load->count - 1, load->at[i].ns >= ns)],
+    const fr_reading *after =
+                         &load->at[FR_FIRST_WHERE(i, 0, load->count - 1, load->at[i].ns >= ns)],
                      *before = after > load->at ? after - 1 : after;
-    double part = after->ns > before->ns
-                      ? (double)(fr_min(ns, after->ns) - before->ns) / (double)(after->ns - before->ns)
-                      : 1,
+    double part = after->ns > before->ns ? (double)(fr_min(ns, after->ns) - before->ns) /
+                                               (double)(after->ns - before->ns)
+                                         : 1,
            cpu_ns = 0;
     for (size_t i = FR_LOAD_USER_NS; i <= FR_LOAD_SYSTEM_NS; i++)
         cpu_ns += (1 - part) * (double)before->counters[i] + part * (double)after->counters[i];
@@ -142,10 +144,10 @@ static void find_other_programs(const fr_source *source, fr_run_files files, dra
             } else if (process->chunks.count) {
                 uint64_t jobs_before = FR_FIRST_WHERE(
                     i, 0, jobs, all->at[i].step.begin_ns > process->begin_ns + file->shift_ns);
-                add_process(source, all,
-                            jobs + fr_map_number(&programs,
-                                                 jobs_before << 32 | process->process.program),
-                            file, process);
+                add_process(
+                    source, all,
+                    jobs + fr_map_number(&programs, jobs_before << 32 | process->process.program),
+                    file, process);
             }
         }
     }

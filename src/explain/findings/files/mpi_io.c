@@ -56,13 +56,14 @@ static void search_calls(fr_search *search, bool independent)
             op->bytes / pieces < FR_SMALL_REQUEST_BYTES || (!collective && moved / 2 > op->bytes);
         if (op->flags & FR_FILE_MPI && fr_is_transfer(op) && op->bytes && scattered &&
             independent == (variant == SHARED)) {
-            double exchange_ns =
-                shared ? (double)op->bytes / FR_EXCHANGE_BYTES_PER_NS + (double)pieces * SLOW_SORTING_NS
-                       : 0;
+            double exchange_ns = shared ? (double)op->bytes / FR_EXCHANGE_BYTES_PER_NS +
+                                              (double)pieces * SLOW_SORTING_NS
+                                        : 0;
             fr_file_case *found = fr_file_mark_access(
                 &in, variant, access, fr_streaming_ns(search, access, op->bytes) + exchange_ns);
             found->sums[PIECES] += (double)pieces;
-            FR_LAST(found->marks).unsure_ns = shared ? (int64_t)pieces * (SLOW_SORTING_NS - FAST_SORTING_NS) : 0;
+            FR_LAST(found->marks).unsure_ns =
+                shared ? (int64_t)pieces * (SLOW_SORTING_NS - FAST_SORTING_NS) : 0;
         }
         pieces = moved = 0;
     }

@@ -6,12 +6,13 @@
 #include "explain/findings/files/search.h"
 
 #define KEPT 0.1
-/* Outputs are told apart by other work between them: this part of the output's own time at least. */
+/* Outputs are told apart by other work between them: this part of the output's own time at least.
+ */
 #define LEAST_WORK_BETWEEN 0.02
 /* With less between most writes, they are one stream. */
 #define LEAST_GAP_NS (200.0 * FR_US)
-/* A thread with this share of its time between closing one file and opening the next does its real work
- * there, so that what it computes between two writes is for them. */
+/* A thread with this share of its time between closing one file and opening the next does its real
+ * work there, so that what it computes between two writes is for them. */
 #define WORKS_ELSEWHERE 0.05
 /* A smaller share of the time or the bytes is not worth a mention. */
 #define NOTABLE 0.2
@@ -22,8 +23,9 @@
 #define LESS_OFTEN "If you can do with less, write it a tenth as often."
 static const fr_fault frequent_text = {
     .symptom = WRITTEN ", {formatting_share} of it for formatting.",
-    .remedies = {{FR_CHANGE_INPUT, LESS_OFTEN},
-                 {FR_CHANGE_INPUT, "Writing it in binary instead would save about {binary_saves}."}}};
+    .remedies = {
+        {FR_CHANGE_INPUT, LESS_OFTEN},
+        {FR_CHANGE_INPUT, "Writing it in binary instead would save about {binary_saves}."}}};
 static const fr_fault frequent_output = {.symptom = WRITTEN ".",
                                          .remedies = {{FR_CHANGE_INPUT, LESS_OFTEN}}};
 static const fr_fault large_text = {
@@ -34,7 +36,8 @@ static const fr_fault large_text = {
 typedef struct {
     fr_search *search;
     fr_output_code code;
-    uint32_t pattern, location; /* that gets the most bytes, and the thread that writes most of those */
+    uint32_t pattern,
+        location; /* that gets the most bytes, and the thread that writes most of those */
     uint32_t site;
     bool is_piped; /* a helper writes it, so its writes are no events */
     /* For each event. */
@@ -45,7 +48,8 @@ typedef struct {
 
 static bool is_write(const fr_file_access *access)
 {
-    return access->op.action == FR_FILE_WRITE && !(access->op.flags & FR_FILE_INNER) && access->coverage != FR_TOTAL;
+    return access->op.action == FR_FILE_WRITE && !(access->op.flags & FR_FILE_INNER) &&
+           access->coverage != FR_TOTAL;
 }
 
 /* A rank's helper, such as a gzip that it pipes into, writes for its main thread. */
@@ -63,7 +67,8 @@ static bool find_main_output(output *out)
     FR_SCOPED(fr_tally) bytes = {0};
     FR_EACH (access, fr_file_accesses(trace))
         if (is_write(access) && access->op.bytes)
-            fr_tally_add(&bytes, PATTERNS, fr_pattern_of_file(trace, access->op.file), (double)access->op.bytes);
+            fr_tally_add(&bytes, PATTERNS, fr_pattern_of_file(trace, access->op.file),
+                         (double)access->op.bytes);
     if (!bytes.cells.count)
         return false;
     out->pattern = fr_tally_largest(&bytes, PATTERNS)->column;
@@ -80,8 +85,8 @@ static bool find_main_output(output *out)
     return true;
 }
 
-/* Marks the calls, and the bursts that may be formatting though no sample says so. Returns how often
- * the main thread of the output opens its files. */
+/* Marks the calls, and the bursts that may be formatting though no sample says so. Returns how
+ * often the main thread of the output opens its files. */
 static uint32_t mark_events(output *out)
 {
     const fr_trace *trace = out->search->trace;
@@ -142,7 +147,8 @@ static fr_ids find_marks(const output *out)
     const fr_trace *trace = out->search->trace;
     const fr_location *location = fr_location_at(trace, out->location);
     fr_ids events = {0};
-    for (uint32_t event = location->first_event; event < location->end_event && out->is_piped; event++)
+    for (uint32_t event = location->first_event; event < location->end_event && out->is_piped;
+         event++)
         if (out->is_output_call[event] && fr_is_mpi_class(fr_pool_of(trace, event)->class))
             FR_PUSH(events, event);
     for (const fr_file_access *access = NULL; (access = fr_next_access(trace, access));)
@@ -163,7 +169,8 @@ static double count_outputs(const output *out)
     for (size_t i = 1; i < marks.count; i++) {
         double gap_ns = 0;
         for (uint32_t event = marks.at[i - 1] + 1; event <= marks.at[i]; event++) {
-            double ns = (double)fr_unpreempted_ns(trace, event), share = out->is_enclosed[event] ? 1 : share_of(out, event);
+            double ns = (double)fr_unpreempted_ns(trace, event),
+                   share = out->is_enclosed[event] ? 1 : share_of(out, event);
             gap_ns += (1 - share) * ns;
             output_ns += share * ns;
         }
@@ -214,7 +221,8 @@ static void cut_output(const output *out, fr_finding *candidate, const fr_locati
     candidate->estimate_ns += cut * (text_only ? text_ns : computing_ns + calls_ns + unsure_ns);
     evidence->computing_ns += computing_ns;
     /* Ranks mostly write side by side. Processes without MPI may follow each other. */
-    bool adds_up = !fr_trace_source(trace)->mpi && location == fr_main_location(trace, location->process);
+    bool adds_up =
+        !fr_trace_source(trace)->mpi && location == fr_main_location(trace, location->process);
     if (adds_up || computing_ns + calls_ns > evidence->ns) {
         evidence->ns = (adds_up ? evidence->ns : 0) + computing_ns + calls_ns;
         evidence->base = (adds_up ? evidence->base : 0) + text_ns;
@@ -252,9 +260,9 @@ static void conclude(const output *out, fr_finding *candidate, double count)
     const fr_trace *trace = out->search->trace;
     const fr_file_pattern *pattern = fr_file_pattern_at(trace, out->pattern);
     fr_evidence *evidence = &candidate->evidence;
-    candidate->fault = count < FR_LEAST_OUTPUTS                          ? &large_text
+    candidate->fault = count < FR_LEAST_OUTPUTS                  ? &large_text
                        : evidence->base > NOTABLE * evidence->ns ? &frequent_text
-                                                                      : &frequent_output;
+                                                                 : &frequent_output;
     candidate->path = fr_copy_text(pattern->path);
     evidence->file = pattern->file;
     evidence->count = count;
@@ -281,7 +289,8 @@ void fr_find_output(fr_search *search)
     bool is_once = count < FR_LEAST_OUTPUTS;
     fr_finding *candidate = &search->candidates.at[id];
     FR_EACH (location, fr_locations(trace))
-        cut_output(&out, candidate, location, 1 - (is_once ? KEPT : fmax(KEPT, 1 / count)), is_once);
+        cut_output(&out, candidate, location, 1 - (is_once ? KEPT : fmax(KEPT, 1 / count)),
+                   is_once);
     if (fr_is_promising(search, candidate) && candidate->evidence.ns > 0) {
         conclude(&out, candidate, count);
         if (candidate->estimate_ns > FR_LEAST_USUAL_SAVING * (double)fr_traced_ns(trace))

@@ -52,7 +52,8 @@ static void mark_frames(const survey *in)
 {
     for (uint32_t i = 0; i < in->source->frames.count; i++) {
         const fr_frame *frame = fr_frame_at(in->source, i);
-        in->frames[i] = *function_at(in, frame->place) | (frame->caller < i ? in->frames[frame->caller] : 0);
+        in->frames[i] =
+            *function_at(in, frame->place) | (frame->caller < i ? in->frames[frame->caller] : 0);
     }
 }
 
@@ -99,7 +100,8 @@ static fr_output_share share_of(const survey *in, uint32_t site, uint32_t place)
     return (fr_output_share){own & FOR_OUTPUT ? 1 : share.all, own & TEXT ? 1 : share.text};
 }
 
-/* A language's runtime formats in functions without names, but in short bursts that fill its buffer. */
+/* A language's runtime formats in functions without names, but in short bursts that fill its
+ * buffer. */
 static bool is_between_writes(const survey *in, const fr_pool *pool)
 {
     enum { UNDER_A_MILLISECOND = 24 };
@@ -111,7 +113,8 @@ static bool is_runtime_code(const fr_source *source, uint32_t place)
 {
     return fr_library_of(source, place) == FR_LIBRARY_LANGUAGE ||
            (fr_library_of(source, place) == FR_LIBRARY_C &&
-            fr_name_fits(fr_text_basename(fr_name(source, fr_place_at(source, place)->module)), "libc.* libc-*"));
+            fr_name_fits(fr_text_basename(fr_name(source, fr_place_at(source, place)->module)),
+                         "libc.* libc-*"));
 }
 
 fr_output_code fr_output_code_find(const fr_trace *trace)
@@ -140,8 +143,9 @@ fr_output_code fr_output_code_find(const fr_trace *trace)
         const fr_pool *pool = fr_pool_at(trace, i);
         /* Sleep has no samples. Beside a call that gathers output, it is a pipe that is full. */
         uint32_t from = fr_span_at(trace, pool->span)->from;
-        bool sleeps_for_it = (code.sites[from] && fr_is_mpi_class(fr_site_at(source, from)->class)) ||
-                             (code.sites[pool->site] && fr_is_mpi_class(pool->class));
+        bool sleeps_for_it =
+            (code.sites[from] && fr_is_mpi_class(fr_site_at(source, from)->class)) ||
+            (code.sites[pool->site] && fr_is_mpi_class(pool->class));
         double all = 0, formatting = 0, running = 0;
         FR_EACH (share, fr_shares_of(trace, pool)) {
             /* The recorder's samples fall where the program's do. */
@@ -158,7 +162,8 @@ fr_output_code fr_output_code_find(const fr_trace *trace)
             formatting += share->fraction * fr_tally_get(&text, pool->site, share->place);
         }
         if (running > 0)
-            code.pools[i] = (fr_output_share){(float)(all / running), (float)(formatting / running)};
+            code.pools[i] =
+                (fr_output_share){(float)(all / running), (float)(formatting / running)};
     }
     FR_FREE(in.names, in.frames, in.writes);
     return code;

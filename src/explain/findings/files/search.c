@@ -159,7 +159,8 @@ fr_file_case *fr_file_mark_access(fr_file_search *in, unsigned variant,
                                   const fr_file_access *access, double kept_ns)
 {
     fr_file_case *found = fr_file_case_for(in, variant, access);
-    FR_PUSH(found->marks, (fr_file_mark){access, (int64_t)fmin(kept_ns, (double)FR_MAX_TIME_NS), 0});
+    FR_PUSH(found->marks,
+            (fr_file_mark){access, (int64_t)fmin(kept_ns, (double)FR_MAX_TIME_NS), 0});
     return found;
 }
 

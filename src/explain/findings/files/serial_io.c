@@ -91,17 +91,20 @@ static void spread(fr_file_search *in, const io_phase *alone, fr_tally *wait_sit
 static const fr_fault serial_io = {
     .symptom = "{ranks} {one_rank?alone spends|take turns, and spend} {time_s} "
                "{writes?writing|reading} {files}, by {call}, while the others wait in {waits_in}.",
-    .remedies = {{FR_CHANGE_CODE, "Let every rank {writes?write|read} its own part at once, with "
-                                  "MPI-IO or a file each, or give the others work that does not need that data."}},
+    .remedies = {{FR_CHANGE_CODE,
+                  "Let every rank {writes?write|read} its own part at once, with "
+                  "MPI-IO or a file each, or give the others work that does not need that data."}},
     .assumption = "The saving assumes that the file system keeps up."};
 
 static const fr_fault serial_output = {
     .symptom = "{ranks} {one_rank?alone spends|take turns, and spend} {time_s} writing {files} "
                "{count} times, by {call}, while the others wait in {waits_in}.",
-    .remedies = {{FR_CHANGE_INPUT, "If you can do with less, write it a tenth as often, which saves "
-                                   "{most_saved}."},
-                 {FR_CHANGE_CODE, "Let every rank write its own part at once, with MPI-IO or a "
-                                  "file each, or give the others work that does not need that data."}},
+    .remedies = {{FR_CHANGE_INPUT,
+                  "If you can do with less, write it a tenth as often, which saves "
+                  "{most_saved}."},
+                 {FR_CHANGE_CODE,
+                  "Let every rank write its own part at once, with MPI-IO or a "
+                  "file each, or give the others work that does not need that data."}},
     .assumption = "The saving assumes that the file system keeps up."};
 
 void fr_add_output_remedy(fr_finding *finding, const fr_finding *output)

@@ -9,10 +9,12 @@ enum { WAKING_NS = 50000 };
 /* The least that the kernel lets another thread run. */
 enum { TIME_SLICE_NS = 500000 };
 
-/* A library's threads may be OpenMP's, and then its own variable comes first. So it is asked first. */
+/* A library's threads may be OpenMP's, and then its own variable comes first. So it is asked first.
+ */
 static const struct {
     const char *modules, *name, *variable;
-    double hidden; /* the share of its threads' work that may be spinning, and the cost of sharing it out */
+    double hidden; /* the share of its threads' work that may be spinning, and the cost of sharing
+                      it out */
 } runtimes[] = {
     {"libmkl_*", "MKL", "MKL_NUM_THREADS", 0.4},
     {"lib{,scipy_}openblas*", "OpenBLAS", "OPENBLAS_NUM_THREADS", 0.4},
@@ -29,8 +31,9 @@ static const fr_fault by_variable = {
                   "Start no more than there are CPUs: export {variable}={cpus_a_rank}."}}};
 static const fr_fault despite_variable = {
     .symptom = SYMPTOM "{runtime} made them, though {variable} is {setting}.",
-    .remedies = {{FR_CHANGE_INPUT, "Set the program's own number of threads to {cpus_a_rank}, since "
-                                   "that overrides the variable."}}};
+    .remedies = {{FR_CHANGE_INPUT,
+                  "Set the program's own number of threads to {cpus_a_rank}, since "
+                  "that overrides the variable."}}};
 static const fr_fault by_mask = {
     .symptom = SYMPTOM "{runtime} made them, which starts one for each CPU that it may use.",
     .remedies = {{FR_CHANGE_JOB_SCRIPT, "Bind each rank to its share: mpirun --map-by "
@@ -42,7 +45,8 @@ static const fr_fault by_program = {
 
 static void count_module(const fr_trace *trace, uint32_t place, double ns, double *runtime_ns)
 {
-    const char *module = fr_text_basename(fr_trace_name(trace, fr_trace_place(trace, place)->module));
+    const char *module =
+        fr_text_basename(fr_trace_name(trace, fr_trace_place(trace, place)->module));
     for (size_t i = 0; i < FR_COUNT(runtimes); i++)
         runtime_ns[i] += fr_name_fits(module, runtimes[i].modules) ? ns : 0;
 }
@@ -94,15 +98,16 @@ static void conclude(const fr_trace *trace, fr_finding *candidate, const fr_host
             ? strtol(fr_setting(fr_trace_source(trace), example, evidence->variable).text, NULL, 10)
             : 0;
     /* Left alone, TBB starts no more than there are CPUs. */
-    evidence->is_special = evidence->runtime && !evidence->variable && host->most_threads > host->cpus;
-    candidate->fault = !evidence->runtime || evidence->is_special ? &by_program
+    evidence->is_special =
+        evidence->runtime && !evidence->variable && host->most_threads > host->cpus;
+    candidate->fault = !evidence->runtime || evidence->is_special       ? &by_program
                        : !evidence->variable                            ? &by_mask
                        : asked > 0 && asked <= host->cpus / host->ranks ? &despite_variable
                                                                         : &by_variable;
 }
 
-/* The threads that are left share each round's work evenly, so this is what each of a team's bursts is
- * multiplied by. 0 for the others. */
+/* The threads that are left share each round's work evenly, so this is what each of a team's bursts
+ * is multiplied by. 0 for the others. */
 static float *find_team_factors(const fr_trace *trace)
 {
     float *factors = FR_NEW(float, fr_event_count(trace));
@@ -116,9 +121,10 @@ static float *find_team_factors(const fr_trace *trace)
     }
     FR_EACH (stretch, fr_team_stretches(trace))
         for (uint32_t event = stretch->first; event < stretch->end; event++)
-            factors[event] = (float)fmax(round_ns[stretch->round] / fr_usable_threads(trace, stretch->process) /
-                                             fmax(own_ns[stretch - fr_team_stretches(trace).at], 1),
-                                         1);
+            factors[event] =
+                (float)fmax(round_ns[stretch->round] / fr_usable_threads(trace, stretch->process) /
+                                fmax(own_ns[stretch - fr_team_stretches(trace).at], 1),
+                            1);
     return factors;
 }
 
@@ -131,8 +137,8 @@ static void restore_call(const fr_trace *trace, fr_finding *candidate, uint32_t 
         fr_fix_further(candidate, FR_EDIT_OWN, event, -rest_ns);
 }
 
-/* Threads that take turns also yield to each other in a loop, and switch. That looks like work, and may
- * be all of the time that the process has spent in the kernel. */
+/* Threads that take turns also yield to each other in a loop, and switch. That looks like work, and
+ * may be all of the time that the process has spent in the kernel. */
 static double kernel_share(const fr_process *process)
 {
     if (!process->load.count)
@@ -148,7 +154,8 @@ static double thin_out(fr_search *search, fr_finding *candidate, const fr_locati
 {
     const fr_trace *trace = search->trace;
     uint32_t usable = fr_usable_threads(trace, location->process);
-    double lost_ns = 0, hidden = fmax(candidate->evidence.base, kernel_share(fr_trace_process(trace, location->process)));
+    double lost_ns = 0, hidden = fmax(candidate->evidence.base,
+                                      kernel_share(fr_trace_process(trace, location->process)));
     for (uint32_t event = location->init_event + 1; event <= location->finalize_event; event++) {
         fr_off_cpu here = fr_off_cpu_of(trace, event);
         const fr_pool *pool = fr_pool_of(trace, event);
@@ -156,17 +163,22 @@ static double thin_out(fr_search *search, fr_finding *candidate, const fr_locati
             continue;
         bool is_shared = !location->in_team || team_factors[event] > 0;
         double work_ns = (double)fr_running_ns(trace, event),
-               new_ns = work_ns * (!location->in_team ? factor : is_shared ? team_factors[event] : 1);
+               new_ns = work_ns * (!location->in_team ? factor
+                                   : is_shared        ? team_factors[event]
+                                                      : 1);
         /* A thread that has been woken and waits for its turn seems to sleep. */
         fr_fix(candidate, FR_EDIT_BURST, event,
-               llround(new_ns - work_ns) - here.preempted_ns - (team_factors[event] > 0 ? here.blocked_ns : 0));
+               llround(new_ns - work_ns) - here.preempted_ns -
+                   (team_factors[event] > 0 ? here.blocked_ns : 0));
         fr_fix_further(candidate, FR_EDIT_BURST, event, is_shared ? -llround(hidden * new_ns) : 0);
         if (fr_is_thread_class(pool->class) && event != location->pending_event)
             fr_speed_up_waking(trace, candidate, event, usable > 1);
         else if (event < location->finalize_event)
             restore_call(trace, candidate, event);
-        /* Each thread now stands for all, so its stretches under a lock would count several times. */
-        for (uint32_t d = fr_first_dependency(trace, event); d < fr_first_dependency(trace, event + 1); d++)
+        /* Each thread now stands for all, so its stretches under a lock would count several times.
+         */
+        for (uint32_t d = fr_first_dependency(trace, event);
+             d < fr_first_dependency(trace, event + 1); d++)
             if (pool->class == FR_CLASS_LOCK)
                 (usable > 1 ? fr_fix_further : fr_fix)(candidate, FR_EDIT_SOURCE, d, FR_NONE);
         lost_ns += (double)(here.preempted_ns + here.call_preempted_ns);
@@ -174,7 +186,8 @@ static double thin_out(fr_search *search, fr_finding *candidate, const fr_locati
     return lost_ns;
 }
 
-void fr_speed_up_waking(const fr_trace *trace, fr_finding *candidate, uint32_t event, bool has_others)
+void fr_speed_up_waking(const fr_trace *trace, fr_finding *candidate, uint32_t event,
+                        bool has_others)
 {
     int64_t own_ns = fr_own_ns(trace, event), kept_ns = has_others ? fr_min(own_ns, WAKING_NS) : 0;
     fr_fix(candidate, FR_EDIT_OWN, event, kept_ns - own_ns);
@@ -197,16 +210,24 @@ void fr_find_surplus_threads(fr_search *search)
     conclude(trace, candidate, hosts, example);
     FR_AUTO float *factors = find_team_factors(trace);
     /* Threads outside a team are evened out over their whole lives. */
-    FR_AUTO double *thread_ns = FR_NEW(double, fr_location_count(trace)), *process_ns = FR_NEW(double, fr_process_count(trace));
+    FR_AUTO double *thread_ns = FR_NEW(double, fr_location_count(trace)),
+                   *process_ns = FR_NEW(double, fr_process_count(trace));
     FR_EACH (pool, fr_pools(trace)) {
-        double ns = pool->startup || !fr_pool_is_traced(pool) ? 0 : fmax(pool->burst_ns - pool->preempted_ns - pool->blocked_ns, 0);
+        double ns = pool->startup || !fr_pool_is_traced(pool)
+                        ? 0
+                        : fmax(pool->burst_ns - pool->preempted_ns - pool->blocked_ns, 0);
         thread_ns[pool->location] += ns;
         process_ns[fr_location_at(trace, pool->location)->process] += ns;
     }
     FR_EACH (at, fr_locations(trace)) {
-        if (!fr_has_too_many_threads(&hosts[fr_trace_process(trace, at->process)->host]) || !fr_is_working_thread(at))
+        if (!fr_has_too_many_threads(&hosts[fr_trace_process(trace, at->process)->host]) ||
+            !fr_is_working_thread(at))
             continue;
-        candidate->estimate_ns += thin_out(search, candidate, at, factors, fmax(process_ns[at->process] / fr_usable_threads(trace, at->process) / fmax(thread_ns[at - fr_locations(trace).at], 1), 1));
+        candidate->estimate_ns +=
+            thin_out(search, candidate, at, factors,
+                     fmax(process_ns[at->process] / fr_usable_threads(trace, at->process) /
+                              fmax(thread_ns[at - fr_locations(trace).at], 1),
+                          1));
         fr_involve(candidate, at->rank);
     }
     if (!fr_is_promising(search, candidate))

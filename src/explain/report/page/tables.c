@@ -63,21 +63,25 @@ static void add_moment(const fr_report_draft *draft, json_t *row, size_t positio
     fr_json_set(row, "ranks", rank_stretches(&finding->ranks, draft->rows));
     fr_json_set(row, "source", fr_excerpt_json(draft, finding->place));
     fr_json_set(row, "lane", json_integer(draft->lanes.of_location[moment->location]));
-    fr_json_set(row, "view",
-                json_pack("[II]", (json_int_t)moment->view.begin_ns, (json_int_t)moment->view.end_ns));
+    fr_json_set(
+        row, "view",
+        json_pack("[II]", (json_int_t)moment->view.begin_ns, (json_int_t)moment->view.end_ns));
     json_t *marks = fr_json_add_array(row, "marks");
     for (size_t k = 0; k < moment->marks.count && k < draft->rows; k++) {
         const fr_leg *mark = &moment->marks.at[k];
-        json_array_append_new(marks, json_pack("[iII]", (int)draft->lanes.of_location[mark->location],
-                                               (json_int_t)mark->begin_ns, (json_int_t)mark->end_ns));
+        json_array_append_new(marks,
+                              json_pack("[iII]", (int)draft->lanes.of_location[mark->location],
+                                        (json_int_t)mark->begin_ns, (json_int_t)mark->end_ns));
     }
 }
 
-/* Those of the first screen are `verdict`, and `findings` has the ones that the timeline can show. */
+/* Those of the first screen are `verdict`, and `findings` has the ones that the timeline can show.
+ */
 static void add_findings(const fr_report_draft *draft, json_t *data)
 {
     const fr_whole_job *job = draft->report->job;
-    json_t *verdict = fr_json_add_array(data, "verdict"), *findings = fr_json_add_array(data, "findings");
+    json_t *verdict = fr_json_add_array(data, "verdict"),
+           *findings = fr_json_add_array(data, "findings");
     FR_EACH (finding, job->findings) {
         bool is_here = finding->position != FR_NONE;
         json_array_append_new(verdict, json_pack("{sssi}", "kind", finding->kind, "finding",
@@ -86,8 +90,10 @@ static void add_findings(const fr_report_draft *draft, json_t *data)
             continue;
         json_t *row = fr_json_add_row(findings);
         fr_json_set(row, "kind", json_string(finding->kind));
-        fr_json_set(row, "advice", take_text(fr_job_finding_advice(job, finding), LONGEST_SENTENCE));
-        fr_json_set(row, "where", take_text(fr_describe_place(job->places, finding->place), LONGEST_NAME));
+        fr_json_set(row, "advice",
+                    take_text(fr_job_finding_advice(job, finding), LONGEST_SENTENCE));
+        fr_json_set(row, "where",
+                    take_text(fr_describe_place(job->places, finding->place), LONGEST_NAME));
         fr_json_set(row, "saving", fr_json_rounded(finding->saving_ns));
         add_moment(draft, row, finding->position);
     }
