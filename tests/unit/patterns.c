@@ -242,8 +242,8 @@ TEST(output_costs_its_formatting_too)
 {
     assert_int_equal(expect_first(dumping(50), "output", 45 * 10, "is written 50 times"), 1);
     fr_report *report = sim_report(dumping(50));
-    assert_near(report->job->losses[FR_LOSS_OUTPUT].ns, 50 * 10 * FR_MS, 50 * FR_MS);
-    assert_near(report->job->useful_ns, 50 * 20 * FR_MS, 25 * FR_MS);
+    assert_near(report->job->losses[FR_LOSS_OUTPUT].ns, 500 * FR_MS, 50 * FR_MS);
+    assert_near(report->job->useful_ns, 1000 * FR_MS, 25 * FR_MS);
     sim_report_free(report);
 }
 

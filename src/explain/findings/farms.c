@@ -61,7 +61,8 @@ static void gather_evidence(fr_search *search, fr_finding *candidate, const fr_f
     }
     evidence->ns = blames_master ? master_ns : last_ns;
     const fr_tally_cell *top = fr_tally_largest(&pools, blames_master ? MASTER : WORKERS);
-    const fr_pool *pool = fr_pool_at(trace, (top ? top : pools.cells.at)->column);
+    const fr_pool *pool =
+        fr_pool_at(trace, (top ? top : fr_tally_largest(&pools, WORKERS))->column);
     fr_blame_work(trace, candidate, fr_top_place(trace, pool), pool->site);
 }
 

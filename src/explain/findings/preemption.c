@@ -229,6 +229,8 @@ static void conclude(const blaming *in, fr_finding *candidate, cause why)
     const fr_tally_cell *worst = in->cores[why].cells.at;
     FR_EACH (cell, in->cores[why].cells)
         worst = cell->sum > worst->sum ? cell : worst;
+    if (!worst)
+        return;
     const fr_host_use *host = &in->hosts[worst->row];
     candidate->evidence = (fr_evidence){.ns = candidate->estimate_ns,
                                         .base = in->rest[worst->row].foreign_ns,

@@ -133,7 +133,8 @@ static char *phrase_of(const fr_trace *trace, const fr_finding *finding, const c
 static bool answer_of(const fr_finding *finding, const char *term)
 {
     const fr_evidence *of = &finding->evidence;
-    assert(fr_name_fits(term, "one_rank one_file one_cpu once writes special"));
+    assert(IS("one_rank") || IS("one_file") || IS("one_cpu") || IS("once") || IS("writes") ||
+           IS("special"));
     return IS("one_rank")   ? finding->ranks.count == 1
            : IS("one_file") ? !of->other_files
            : IS("one_cpu")  ? of->host_use.cpus == 1

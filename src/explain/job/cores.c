@@ -10,7 +10,7 @@
 
 typedef struct {
     int64_t ns;
-    const fr_claim *claim;
+    const fr_core_claim *claim;
     bool begins;
 } edge;
 typedef FR_VEC(edge) edges;
@@ -77,7 +77,7 @@ static void find_cores(fr_job_survey *survey, edges all)
 typedef struct {
     double asked; /* by those that work */
     double share_ns; /* what a claim for one core would have had since the start */
-    const fr_claim *last[FR_MANNERS]; /* of those that have begun, the one that ends last */
+    const fr_core_claim *last[FR_MANNERS]; /* of those that have begun, the one that ends last */
     fr_map programs; /* at work, with their numbers of claims */
     uint32_t *living; /* for each step: its claims, but for those that wait for children */
     double *cores; /* and what it asks for */
@@ -106,7 +106,7 @@ static void pass_time(fr_job_survey *survey, sweep *now, int64_t from_ns, int64_
 
 static void pass_edge(fr_job_survey *survey, sweep *now, const edge *at)
 {
-    const fr_claim *claim = at->claim, **last = &now->last[claim->manner];
+    const fr_core_claim *claim = at->claim, **last = &now->last[claim->manner];
     fr_step_survey *step = &survey->steps[claim->step];
     fr_job_step *shown = &survey->job->steps.at[claim->step];
     int change = at->begins ? 1 : -1;

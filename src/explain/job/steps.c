@@ -48,7 +48,7 @@ static fr_window life_of(const fr_trace *trace, size_t process)
 }
 
 /* Hosts' clocks are corrected for each trace by itself, so it may stick out a little. */
-static void claim(fr_job_survey *survey, fr_claim wanted)
+static void claim(fr_job_survey *survey, fr_core_claim wanted)
 {
     int64_t length_ns = fr_clamp(wanted.end_ns - wanted.begin_ns, 0, survey->job->runtime_ns);
     wanted.begin_ns =
@@ -76,8 +76,9 @@ static void claim_for_ranks(fr_job_survey *survey, const fr_report *report)
     }
     double missing = round(fmax(fr_trace_source(trace)->rank_count - ranks, 0) * threads / ranks);
     ns[FR_LOSS_UNRECORDED] += missing * runtime_ns;
-    claim(survey, (fr_claim){fr_zero_ns(trace), fr_zero_ns(trace) + fr_runtime_ns(trace), position,
-                             (uint32_t)fmin(threads + missing, UINT32_MAX), FR_WORKS});
+    claim(survey,
+          (fr_core_claim){fr_zero_ns(trace), fr_zero_ns(trace) + fr_runtime_ns(trace), position,
+                          (uint32_t)fmin(threads + missing, UINT32_MAX), FR_WORKS});
 }
 
 static void claim_for_processes(fr_job_survey *survey, const fr_report *report)
@@ -90,8 +91,8 @@ static void claim_for_processes(fr_job_survey *survey, const fr_report *report)
         fr_window life = life_of(trace, i);
         double life_ns = (double)(life.end_ns - life.begin_ns),
                awake_ns = fr_split_total(split) - split->blocked_ns - split->ns[FR_WAITING];
-        fr_claim wanted = {fr_zero_ns(trace) + life.begin_ns, fr_zero_ns(trace) + life.end_ns,
-                           position_of(trace, i), fr_thread_count(trace, i), FR_WORKS};
+        fr_core_claim wanted = {fr_zero_ns(trace) + life.begin_ns, fr_zero_ns(trace) + life.end_ns,
+                                position_of(trace, i), fr_thread_count(trace, i), FR_WORKS};
         if (awake_ns + split->ns[FR_WAITING] / wanted.cores <
             (1 - (process->is_parent ? WAITING_PARENT : SLEEPER)) * life_ns)
             wanted.manner = !process->is_parent                            ? FR_SLEEPS
@@ -275,10 +276,11 @@ void fr_survey_like_model(fr_job_survey *survey, uint32_t position)
 {
     const fr_step *outlined = &survey->outline->steps.at[position];
     fr_step_survey *step = &survey->steps[position];
-    fr_claim wanted = {outlined->begin_ns, outlined->end_ns, position, outlined->ranks, FR_WORKS};
+    fr_core_claim wanted = {outlined->begin_ns, outlined->end_ns, position, outlined->ranks,
+                            FR_WORKS};
     step->thread_ns[FR_LOSS_UNRECORDED] = 1;
     if (step->model) {
-        const fr_claim *model = survey->claims.at;
+        const fr_core_claim *model = survey->claims.at;
         while (model->step != step->model - 1)
             model++;
         wanted.cores = model->cores;

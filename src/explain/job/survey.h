@@ -12,7 +12,7 @@ typedef struct {
     uint32_t cores;
     /* One that mostly sleeps holds none. It only accounts for the time in which no other runs. */
     enum { FR_WORKS, FR_SLEEPS, FR_DRIVES /* its children */, FR_IS_SHELL, FR_MANNERS } manner;
-} fr_claim;
+} fr_core_claim;
 
 typedef struct {
     uint32_t model; /* the position + 1 of the analysed step that stands for it, or 0 */
@@ -43,7 +43,7 @@ typedef struct {
     const fr_outline *outline;
     const fr_advice *advice;
     int64_t zero_ns; /* the sources' time of the job's start */
-    FR_VEC(fr_claim) claims;
+    FR_VEC(fr_core_claim) claims;
     fr_step_survey *steps; /* for each of the job's */
     fr_index patterns; /* of paths */
     uint32_t used_cores; /* the most at once */

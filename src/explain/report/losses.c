@@ -89,9 +89,10 @@ static programs list_programs(const fr_whole_job *job)
         const fr_job_step *step = each->step;
         uintptr_t key[] = {(uintptr_t)step->program, step->ranks};
         uint32_t number = fr_index_add(&numbers, key, sizeof key);
-        if (number == all.count)
-            FR_PUSH(all, (program){.first = step, .longest = step->number});
+        FR_EXTEND(all, (size_t)number + 1);
         program *to = &all.at[number];
+        if (!to->first)
+            *to = (program){.first = step, .longest = step->number};
         to->count++;
         to->ns += (double)step->runtime_ns;
         to->busy_ns += fr_busy_cores(step) * (double)step->runtime_ns;

@@ -51,16 +51,17 @@ static void add_process(const fr_source *source, drafts *all, uint32_t number,
                         const fr_run_file *file, fr_run_process *process)
 {
     int64_t begin_ns = process->begin_ns + file->shift_ns;
-    if (number == all->count)
-        FR_PUSH(*all, (draft){{.program = process->process.program,
-                               .ranks = process->job_size,
-                               .launched = count_launched(source, &process->process),
-                               .is_alike = true,
-                               .begin_ns = begin_ns},
-                              number,
-                              FR_NONE,
-                              0});
+    FR_EXTEND(*all, (size_t)number + 1);
     draft *to = &all->at[number];
+    if (!to->step.process_count)
+        *to = (draft){{.program = process->process.program,
+                       .ranks = process->job_size,
+                       .launched = count_launched(source, &process->process),
+                       .is_alike = true,
+                       .begin_ns = begin_ns},
+                      number,
+                      FR_NONE,
+                      0};
     to->step.is_alike &=
         process->command && (to->file != process->file || to->command == process->command);
     to->file = process->file;
