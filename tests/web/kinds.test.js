@@ -143,10 +143,14 @@ for (const name of readdirSync(samples).filter((each) => each.endsWith(".run")))
     () => makePage("report", join(samples, name)),
     async (page) => {
       const stored = JSON.parse(readFileSync(join(samples, name.replace(".run", ".json"))));
+      const { job, runtime_s } = JSON.parse(
+        run("forerun", "report", "--json", join(samples, name)),
+      );
+      near(runtime_s, stored.runtime_s, stored.runtime_s / 100);
       near(
         seconds(await page.locator(".figures b").first().innerText()),
-        stored.runtime_s,
-        stored.runtime_s / 100,
+        job.runtime_s,
+        job.runtime_s / 100,
       );
       assert.equal(
         /the trace has windows/.test(await page.locator("#verdict").innerText()),

@@ -99,10 +99,10 @@ static void place_loss(fr_whole_job *job, fr_use kind)
             {"Other threads or processes, such as the collector, have the cores."},
         [FR_LOSS_SLEEP] = {"It sleeps, or waits for something that is not recorded."},
         [FR_LOSS_STARTUP] = {"Its ranks start late."},
-        [FR_LOSS_LAUNCH] = {"No recorded program runs: the time goes to launchers, to a script's "
-                            "own waiting, or to a program "
-                            "that cannot be recorded, such as a static one."},
-        [FR_LOSS_UNRECORDED] = {"The recording was paused there, has a gap, or was not analysed."}};
+        [FR_LOSS_LAUNCH] =
+            {"No program runs: the time goes to launchers, and to the script's own waiting."},
+        [FR_LOSS_UNRECORDED] = {
+            "The recording was paused there or has a gap, or that step was not analysed."}};
     fr_loss *loss = &job->losses[kind];
     FR_EACH (step, job->steps)
         if (step->core_ns[kind] > (loss->step ? loss->step->core_ns[kind] : 0))
@@ -138,7 +138,9 @@ void fr_divide_cores(fr_job_survey *survey)
         job->runtime_ns = fr_max(job->runtime_ns - llround(survey->launch_ns), 0);
         survey->launch_ns = 0;
     }
-    ns[FR_LOSS_LAUNCH] = survey->launch_ns;
+    /* A gap in the recording is most often a program that has run in that time. */
+    bool has_gaps = fr_trace_source(survey->report->trace)->gaps.count;
+    ns[has_gaps ? FR_LOSS_UNRECORDED : FR_LOSS_LAUNCH] += survey->launch_ns;
     fit_runtime(job, ns);
     for (fr_use kind = 0; kind < FR_LOSS_KINDS; kind++)
         place_loss(job, kind);
