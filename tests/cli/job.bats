@@ -105,6 +105,9 @@ END
     kill "${hogs[@]}"
     adds_up
     timing is "[([.findings[].kind] | sort), $(lost transfer) < 0.03, .time.transfer_s < 0.1 * .runtime_s]" '[["busy-host","imbalance"],true,true]'
+    # Alone, rank 0 would compute for 1.2 s and rank 1 for 0.36 s, so the mean saves 35%.
+    timing is '(.findings[] | select(.kind == "imbalance").saving_s) / .runtime_s - 0.33 | fabs < 0.07' true
+    timing [ "$(forerun predict job.run --dedicated-cores --json | jq '.split.compute_s - 0.78 | fabs < 0.1')" = true ]
 }
 
 @test "text output has its formatting, its count and one pattern, and a site's own advice" {

@@ -12,6 +12,8 @@
 /* An eighth of an excess is within the jitter of single bursts, and tells nothing about its cause.
  */
 enum { NEGLIGIBLE_PART = 8 };
+/* The collector alone takes less of the bursts. */
+#define DISTURBED 0.1
 
 typedef struct {
     uint32_t place, site;
@@ -28,6 +30,7 @@ typedef struct {
     fr_tally wait_sites;
     fr_span_sums team_sums, member_sums;
     bool of_threads; /* the members of a round are threads of one process */
+    bool is_disturbed; /* by preemption */
 } balancing;
 
 const fr_fault fr_steady_imbalance = {
@@ -86,8 +89,10 @@ static void unload(balancing *in, fr_finding *candidate, const fr_team *team,
     }
 }
 
-/* The work goes where this rank now waits. */
-static void load(balancing *in, uint32_t id, const fr_stretch *stretch, int64_t deficit_ns)
+/* The work goes where this rank now waits. But ranks that lose their cores wait for each other
+ * anywhere, so there it goes where the rank has most of its own. */
+static void load(balancing *in, uint32_t id, const fr_stretch *stretch, fr_load own,
+                 int64_t deficit_ns)
 {
     const fr_trace *trace = in->search->trace;
     fr_finding *candidate = &in->search->candidates.at[id];
@@ -100,10 +105,15 @@ static void load(balancing *in, uint32_t id, const fr_stretch *stretch, int64_t 
         move_work(in, candidate, stretch->end - 1, deficit_ns);
     for (uint32_t event = stretch->first; event < stretch->end && total_ns; event++) {
         int64_t waited_ns = fr_waited_ns(trace, event);
+        double share = (double)waited_ns / (double)total_ns;
+        if (in->is_disturbed && own.top_ns > 0)
+            share = fr_pool_of(trace, event)->span == own.top_span
+                        ? (double)fr_max(fr_work_ns(in->search, event), 0) / (double)own.top_ns
+                        : 0;
+        if (share > 0)
+            move_work(in, candidate, event, llround((double)deficit_ns * share));
         if (!waited_ns)
             continue;
-        move_work(in, candidate, event,
-                  llround((double)deficit_ns * (double)waited_ns / (double)total_ns));
         if (in->of_threads || fr_is_mpi_class(fr_pool_of(trace, event)->class))
             fr_tally_add(&in->wait_sites, id, fr_pool_of(trace, event)->site, (double)waited_ns);
     }
@@ -162,7 +172,7 @@ static void even_out_stretch(balancing *in, const fr_team *team, const fr_stretc
     fr_tally_add(&in->surplus, team->candidate, stretch->process, (double)surplus_ns);
     fr_tally_add(&in->ceiling, team->candidate, stretch->process, (double)team->excess_ns);
     if (surplus_ns < 0)
-        load(in, team->candidate, stretch, -surplus_ns);
+        load(in, team->candidate, stretch, own, -surplus_ns);
     for (uint32_t event = stretch->first;
          event < stretch->end && surplus_ns > 0 && team->mean_top_ns >= 0; event++)
         if (fr_pool_of(search->trace, event)->span == own.top_span)
@@ -269,10 +279,16 @@ static void conclude_threads(const balancing *in, uint32_t id)
 static balancing start_balancing(fr_search *search, bool of_threads)
 {
     size_t spans = fr_span_count(search->trace);
+    double preempted_ns = 0, bursts_ns = 0;
+    FR_EACH (pool, fr_pools(search->trace)) {
+        preempted_ns += pool->startup ? 0 : pool->preempted_ns;
+        bursts_ns += pool->startup ? 0 : pool->burst_ns;
+    }
     return (balancing){.search = search,
                        .team_sums.ns = FR_NEW(double, spans),
                        .member_sums.ns = FR_NEW(double, spans),
-                       .of_threads = of_threads};
+                       .of_threads = of_threads,
+                       .is_disturbed = preempted_ns > DISTURBED * bursts_ns};
 }
 
 static void end_balancing(balancing *in)

@@ -63,10 +63,11 @@ static bool *find_major_pools(const fr_trace *trace)
     FR_EACH (pool, fr_pools(trace)) {
         if (!fr_pool_is_traced(pool))
             continue;
-        fr_tally_add(&spans, pool->span, pool->location, pool->burst_ns);
-        fr_tally_add(&spans, pool->span, FR_NONE, pool->burst_ns);
-        totals[pool->location] += pool->burst_ns;
-        total += pool->burst_ns;
+        double ns = pool->burst_ns - pool->preempted_ns;
+        fr_tally_add(&spans, pool->span, pool->location, ns);
+        fr_tally_add(&spans, pool->span, FR_NONE, ns);
+        totals[pool->location] += ns;
+        total += ns;
     }
     bool *major = FR_NEW(bool, fr_pool_count(trace));
     for (size_t i = 0; i < fr_pool_count(trace); i++) {

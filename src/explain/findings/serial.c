@@ -161,7 +161,8 @@ static void search_process(fr_search *search, evidence *found, size_t process)
                 part_ns < SHORTEST_NS ? FR_NONE : found->works[fr_pool_id(trace, event)];
             if (function != FR_NONE && !pass)
                 fr_tally_add(&times, function,
-                             fr_others_wait(trace, process, fr_enter_ns(trace, event), part_ns),
+                             fr_others_wait(trace, process, fr_enter_ns(trace, event),
+                                            part_ns + fr_off_cpu_of(trace, event).preempted_ns),
                              (double)part_ns);
             else if (function != FR_NONE &&
                      fr_tally_get(&times, function, true) >

@@ -37,6 +37,11 @@ static fr_split split_replay(const fr_graph *graph, const fr_course *course)
             time->noise_ns += (double)(burst_ns - work_ns + noise_ns);
         }
     }
+    /* What a change takes from a call comes first out of its wait for a core. */
+    FR_EACH (wait, fr_core_waits(trace))
+        if (fr_core_wait_is_waiting(fr_pool_of(trace, wait->event)))
+            pools[fr_pool_id(trace, wait->event)].waiting_ns += (double)fr_clamp(
+                wait->ns + graph->own_ns[wait->event] - fr_own_ns(trace, wait->event), 0, wait->ns);
     fr_split split = {0};
     FR_AUTO double *scales = find_scales(trace);
     for (size_t i = 0; i < fr_pool_count(trace); i++) {

@@ -84,13 +84,6 @@ static void charge(search *in, uint32_t event, fr_wait_kind kind, uint32_t cause
     in->unblamed_ns.at[id] = 0;
 }
 
-/* Elsewhere such time is start-up, files or waiting in any case. */
-static bool would_be_transfer(const fr_pool *pool)
-{
-    return fr_is_mpi_class(pool->class) && !fr_is_file_class(pool->class) &&
-           pool->class != FR_CLASS_INIT && pool->class != FR_CLASS_FINALIZE;
-}
-
 /* Each moment of the call counts once, for the first kind that was still waiting then. Returns how
  * long that was in all. */
 static int64_t split_wait(search *in, uint32_t event)
@@ -132,7 +125,7 @@ static void split_waits(search *in)
         if (next == end || next->event != event)
             continue;
         int64_t ns = fr_min(next->ns, fr_length_ns(trace, event) - counted_ns);
-        if (ns > 0 && would_be_transfer(fr_pool_of(trace, event)) &&
+        if (ns > 0 && fr_core_wait_is_waiting(fr_pool_of(trace, event)) &&
             event != fr_location_of(trace, event)->pending_event)
             charge(in, event, FR_WAIT_CORE, next->cause, ns);
         next++;
@@ -246,7 +239,7 @@ int64_t fr_end_of_waiting(const fr_trace *trace, const fr_location *location, ui
         longest_ns = fr_max(longest_ns, ns);
     }
     bool is_pending = event == location->pending_event;
-    int64_t off_core_ns = is_pending || !would_be_transfer(fr_pool_at(trace, call.pool))
+    int64_t off_core_ns = is_pending || !fr_core_wait_is_waiting(fr_pool_at(trace, call.pool))
                               ? 0
                               : fr_core_wait_ns(trace, event);
     *kind = off_core_ns > longest_ns ? FR_WAIT_CORE : *kind;

@@ -31,6 +31,14 @@ static inline double fr_waiting_in(const fr_pool *pool, double call_ns, double h
     return fr_is_thread_class(pool->class) ? call_ns : pool->class == FR_CLASS_INIT ? 0 : held_ns;
 }
 
+/* Whether a core wait in the pool's calls counts as waiting. Elsewhere it is start-up or files, or
+ * waiting in any case. */
+static inline bool fr_core_wait_is_waiting(const fr_pool *pool)
+{
+    return fr_is_mpi_class(pool->class) && !fr_is_file_class(pool->class) &&
+           pool->class != FR_CLASS_INIT && pool->class != FR_CLASS_FINALIZE;
+}
+
 /* When one call stops waiting. Sets `kind` to what it waited for the longest. */
 int64_t fr_end_of_waiting(const fr_trace *trace, const fr_location *location, uint32_t event,
                           fr_wait_kind *kind);
