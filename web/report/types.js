@@ -18,6 +18,7 @@
  * @property {string} advice
  * @property {string} where
  * @property {number} saving
+ * @property {number} share Of the whole job, which may be longer than the timeline.
  * @property {[number, number][]} ranks The first and last of each stretch.
  * @property {Excerpt | null} source
  * @property {number} lane

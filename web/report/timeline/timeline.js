@@ -220,7 +220,7 @@ function findingPanel() {
     panel.hidden = !finding;
     if (!finding) return;
     panel.className = finding.source ? "stack" : "stack strip";
-    const saving = `${report.isThinned ? "~" : ""}${showTime(finding.saving)} (${showShare(finding.saving, report.runtime)})`;
+    const saving = `${report.isThinned ? "~" : ""}${showTime(finding.saving)} (${showShare(finding.share, 1)})`;
     const [lane, begin, end] = finding.marks[0] ?? [];
     const typical =
       end > begin && `Framed: a typical case, ${showTime(end - begin)} on ${lanes[lane].name}. `;
@@ -230,7 +230,7 @@ function findingPanel() {
         "div",
         { class: "row" },
         make("span", { class: "chip" }, finding.kind),
-        make("h3", {}, `saves up to ${saving}`),
+        make("h3", {}, `saves ${saving}`),
         make(
           "button",
           { class: "button push", click: () => state.set({ finding: null }) },

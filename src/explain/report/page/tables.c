@@ -1,5 +1,7 @@
 /* What the timeline and the interactive panels of a report's page need of the whole job.
  * web/report/types.js describes it. Times are nanoseconds, like those that are packed. */
+#include <math.h>
+
 #include "base/text/text.h"
 #include "explain/report/page/draft.h"
 #include "explain/report/results.h"
@@ -95,6 +97,7 @@ static void add_findings(const fr_report_draft *draft, json_t *data)
         fr_json_set(row, "where",
                     take_text(fr_describe_place(job->places, finding->place), LONGEST_NAME));
         fr_json_set(row, "saving", fr_json_rounded(finding->saving_ns));
+        fr_json_set(row, "share", json_real(finding->saving_ns / fmax((double)job->runtime_ns, 1)));
         add_moment(draft, row, finding->position);
     }
 }
