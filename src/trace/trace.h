@@ -107,6 +107,12 @@ typedef struct {
     uint64_t bytes;
 } fr_message;
 
+/* The call in which the receiver waits for the message to come. */
+static inline uint32_t fr_awaiting_call(const fr_message *message)
+{
+    return message->probe != FR_NONE ? message->probe : message->received;
+}
+
 typedef struct {
     uint32_t collective, rank;
     uint32_t start, done; /* events; `done` may be FR_NONE */

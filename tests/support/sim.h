@@ -20,7 +20,8 @@ typedef enum {
     SIM_IRECV,
     SIM_WAITALL,
     SIM_COLLECTIVE,
-    SIM_FILE
+    SIM_FILE,
+    SIM_PROBE /* only stored */
 } sim_kind;
 
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
     int64_t call_ns; /* what any call takes at least */
     int64_t latency_ns;
     int64_t ns_per_kb;
+    bool probes; /* a blocking receive does its waiting in a probe before it */
     int ranks_per_core; /* 0 for 1 */
     int ranks_per_host; /* 0 for all */
     /* A host's clock is ahead by this much times its number, and gains so many parts per million.

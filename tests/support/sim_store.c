@@ -49,8 +49,8 @@ static uint32_t place_for(storing *out, const char *function, int line)
 static uint32_t site_for(storing *out, const sim_step *step)
 {
     static const char *const calls[] = {
-        [SIM_SEND] = "MPI_Send", "MPI_Recv",       "MPI_Isend", "MPI_Irecv",
-        "MPI_Waitall",           [SIM_FILE] = "io"};
+        [SIM_SEND] = "MPI_Send", "MPI_Recv",        "MPI_Isend", "MPI_Irecv",
+        "MPI_Waitall",           [SIM_FILE] = "io", "MPI_Probe"};
     static const char *const collectives[] = {"MPI_Barrier", "MPI_Allreduce", "MPI_Bcast",
                                               "MPI_Reduce", "MPI_Finalize"};
     bool is_file = step->kind == SIM_FILE;
@@ -136,6 +136,7 @@ static fr_op op_for(storing *out, const sim_step *step, uint32_t request)
 {
     fr_op_kind kind = step->kind == SIM_COLLECTIVE                        ? FR_OP_COLLECTIVE
                       : step->kind == SIM_SEND || step->kind == SIM_ISEND ? FR_OP_SEND
+                      : step->kind == SIM_PROBE                           ? FR_OP_PROBE
                                                                           : FR_OP_RECEIVE;
     return (fr_op){(uint8_t)kind,
                    (uint8_t)step->pattern,
@@ -187,6 +188,16 @@ static void store_call(storing *out, const sim_step *open, const sim_step *step,
     emit(out, event);
 }
 
+/* Returns when the probe ends. */
+static int64_t store_probe(storing *out, sim_step receive, int64_t begin_ns)
+{
+    int64_t end_ns = fr_max(begin_ns, out->job->messages.at[receive.event].send_ns);
+    receive.kind = SIM_PROBE;
+    store_call(out, NULL, &receive,
+               (fr_event){.kind = FR_EVENT_CALL, .begin_ns = begin_ns, .end_ns = end_ns});
+    return end_ns;
+}
+
 static void store_work(storing *out, const sim_step *step, int64_t begin_ns)
 {
     if (step->kind == SIM_PREEMPTED) {
@@ -221,6 +232,8 @@ static void store_rank(storing *out, uint32_t process, int64_t kill_ns)
     int64_t now_ns = 0;
     for (size_t i = 0; i < self->ends_ns.count; now_ns = self->ends_ns.at[i++]) {
         const sim_step *step = &self->steps.at[i];
+        if (step->kind == SIM_RECV && machine->probes)
+            now_ns = store_probe(out, *step, now_ns);
         if (step->kind <= SIM_PREEMPTED)
             store_work(out, step, now_ns);
         else

@@ -252,16 +252,22 @@ TEST(savings_are_ordered_and_combine_by_replay)
     sim_report_free(report);
 }
 
-TEST(ranks_that_pass_a_token_take_turns)
+static sim *token_ring(bool probes)
 {
-    sim *job = sim_new(free_network);
+    sim *job = sim_new((sim_machine){.ranks = P, .call_ns = 50, .probes = probes});
     for (int i = 0; i < 10 * P; i++) {
         RECV(job, i % P, i % P - 1);
         WORK(job, i % P, "write_part", FR_MS);
         SEND(job, i % P, i % P + 1, 4);
         ALLREDUCE(job, i % P);
     }
-    expect(job, "serialised", "write_part", 10 * 63.0, "Ranks 0-63 take turns");
+    return job;
+}
+
+TEST(ranks_that_pass_a_token_take_turns)
+{
+    for (int probes = 0; probes < 2; probes++)
+        expect(token_ring(probes), "serialised", "write_part", 10 * 63.0, "Ranks 0-63 take turns");
 }
 
 TEST(small_collectives_in_a_loop_are_merged)

@@ -7,7 +7,8 @@
 #include "support/test.h"
 
 enum { P = 32, STEPS = 20 };
-static const sim_machine free_network = {.ranks = P, .call_ns = 50};
+static const sim_machine free_network = {.ranks = P, .call_ns = 50},
+                         probing = {.ranks = P, .call_ns = 50, .probes = true};
 
 /* The first finding is of this kind, and worth `ms` within a percent of the run. Returns how many
  * there are. */
@@ -34,9 +35,9 @@ static void expect_no(sim *job, const char *kind)
 }
 
 /* Each rank of a grid that is `columns` wide needs its left and its upper neighbour. */
-static sim *wavefront(int columns)
+static sim *wavefront(sim_machine machine, int columns)
 {
-    sim *job = sim_new(free_network);
+    sim *job = sim_new(machine);
     for (int i = 0; i < STEPS * P; i++) {
         int rank = i % P;
         RECV(job, rank, rank % columns ? rank - 1 : -1);
@@ -52,8 +53,12 @@ static sim *wavefront(int columns)
 TEST(a_pipeline_and_a_wavefront_overlap_in_pieces)
 {
     /* Each rank on the longest chain but the last passes on after 1 ms, and not 8. */
-    assert_int_equal(expect_first(wavefront(1), "pipeline", STEPS * 31 * 7, "all of sweep"), 1);
-    assert_int_equal(expect_first(wavefront(8), "pipeline", STEPS * 10 * 7, "Ranks 0-31 form"), 1);
+    assert_int_equal(
+        expect_first(wavefront(free_network, 1), "pipeline", STEPS * 31 * 7, "all of sweep"), 1);
+    assert_int_equal(
+        expect_first(wavefront(free_network, 8), "pipeline", STEPS * 10 * 7, "Ranks 0-31 form"), 1);
+    assert_int_equal(
+        expect_first(wavefront(probing, 8), "pipeline", STEPS * 10 * 7, "waits in MPI_Probe"), 1);
 }
 
 TEST(a_delay_that_travels_through_halos_is_no_pipeline)
@@ -72,9 +77,10 @@ TEST(a_delay_that_travels_through_halos_is_no_pipeline)
 
 /* Scripts the farm as it would run, by a plain search for the worker that is free first. Sets
  * *length_ns. */
-static sim *farm(const int64_t *task_ns, int count, int64_t master_ns, int64_t *length_ns)
+static sim *farm(sim_machine machine, const int64_t *task_ns, int count, int64_t master_ns,
+                 int64_t *length_ns)
 {
-    sim *job = sim_new(free_network);
+    sim *job = sim_new(machine);
     int64_t free_ns[P] = {0}, now_ns = 0;
     for (int worker = 1; worker < P; worker++)
         SEND(job, worker, 0, 16);
@@ -105,7 +111,7 @@ TEST(a_master_that_cannot_keep_up_is_one_finding)
     int64_t task_ns[TASKS], length_ns;
     for (int i = 0; i < TASKS; i++)
         task_ns[i] = 10 * FR_MS;
-    sim *job = farm(task_ns, TASKS, 2 * FR_MS, &length_ns);
+    sim *job = farm(free_network, task_ns, TASKS, 2 * FR_MS, &length_ns);
     assert_int_equal(length_ns, (2 * TASKS + 10) * FR_MS);
     assert_int_equal(expect_first(job, "master", 2 * TASKS + 10 - 10 * 12, "most in prepare"), 1);
 }
@@ -116,12 +122,14 @@ TEST(long_tasks_that_come_last_are_dealt_out_first)
     int64_t task_ns[TASKS], length_ns;
     for (int i = 0; i < TASKS; i++)
         task_ns[i] = (i == TASKS - 1 ? 100 : 10) * FR_MS;
-    assert_int_equal(
-        expect_first(farm(task_ns, TASKS, 0, &length_ns), "task-order", 190 - 110, "one of 100 ms"),
-        1);
+    for (int probes = 0; probes < 2; probes++)
+        assert_int_equal(
+            expect_first(farm(probes ? probing : free_network, task_ns, TASKS, 0, &length_ns),
+                         "task-order", 190 - 110, "one of 100 ms"),
+            1);
     task_ns[0] = 100 * FR_MS;
     task_ns[TASKS - 1] = 10 * FR_MS;
-    expect_no(farm(task_ns, TASKS, 0, &length_ns), "task-order");
+    expect_no(farm(free_network, task_ns, TASKS, 0, &length_ns), "task-order");
 }
 
 TEST(a_changed_farm_is_dealt_out_as_it_would_run)
@@ -130,8 +138,9 @@ TEST(a_changed_farm_is_dealt_out_as_it_would_run)
         int64_t task_ns[TASKS], master_ns = random_below(2 * FR_MS), recorded_ns, real_ns;
         for (int i = 0; i < TASKS; i++)
             task_ns[i] = FR_MS + random_below(30 * FR_MS);
-        fr_trace *trace = sim_trace(farm(task_ns, TASKS, master_ns, &recorded_ns));
-        fr_trace_free(sim_trace(farm(task_ns, TASKS, master_ns / 4, &real_ns)));
+        fr_trace *trace = sim_trace(
+            farm(trial % 2 ? probing : free_network, task_ns, TASKS, master_ns, &recorded_ns));
+        fr_trace_free(sim_trace(farm(free_network, task_ns, TASKS, master_ns / 4, &real_ns)));
         fr_graph *graph = fr_graph_new(trace);
         const fr_location *master = fr_main_location(trace, 0);
         for (uint32_t event = master->init_event + 1; event < master->finalize_event; event++)

@@ -141,6 +141,7 @@ TEST(a_slower_network_agrees_with_simulating_the_program_there)
     for (int trial = 0; trial < 10; trial++) {
         uint64_t seed = random_word();
         sim_machine here = random_machine(), there = here;
+        here.probes = trial % 2;
         there.latency_ns = 40000;
         there.ns_per_kb = 5000;
         int64_t real_ns;

@@ -57,7 +57,7 @@ static void gather_evidence(fr_search *search, fr_finding *candidate, const fr_f
             }
         }
         evidence->count += (double)farm->tasks.count;
-        evidence->wait_site = fr_pool_of(trace, last->received)->site;
+        evidence->wait_site = fr_pool_of(trace, last->awaited)->site;
     }
     evidence->ns = blames_master ? master_ns : last_ns;
     const fr_tally_cell *top = fr_tally_largest(&pools, blames_master ? MASTER : WORKERS);

@@ -75,7 +75,8 @@ static bool is_stage(const fr_search *search, const fr_message *message, uint32_
     int64_t work_ns = fr_work_ns(search, work), sent_ns = fr_enter_ns(trace, message->send);
     uint32_t next = fr_location_of(trace, message->received)->process;
     return work_ns >= SHORTEST_STAGE_NS && !fr_pool_of(trace, work)->hole &&
-           sent_ns - fr_enter_ns(trace, message->received) >= work_ns - work_ns / MINOR_PART &&
+           sent_ns - fr_enter_ns(trace, fr_awaiting_call(message)) >=
+               work_ns - work_ns / MINOR_PART &&
            exchange_hears(search, work, -1, FR_NONE, INT64_MAX) &&
            !exchange_hears(search, work, -1, next, INT64_MAX) &&
            !exchange_hears(search, work, 1, next, sent_ns);
@@ -96,7 +97,8 @@ static void find_stages(fr_search *search, fr_finding *candidate, evidence *foun
     const fr_trace *trace = search->trace;
     for (size_t i = 0; i < fr_message_count(trace); i++) {
         fr_message message = fr_message_at(trace, i);
-        if (!is_data(&message) || fr_length_ns(trace, message.received) < SHORTEST_STAGE_NS)
+        if (!is_data(&message) ||
+            fr_length_ns(trace, fr_awaiting_call(&message)) < SHORTEST_STAGE_NS)
             continue;
         uint32_t work = find_work(search, message.send),
                  site = fr_pool_of(trace, message.send)->site;
@@ -106,7 +108,7 @@ static void find_stages(fr_search *search, fr_finding *candidate, evidence *foun
         candidate->estimate_ns += ns;
         fr_tally_add(&found->stages, 0, site, 1);
         fr_tally_add(&found->sends, 0, site, ns);
-        fr_tally_add(&found->receives, 0, fr_pool_of(trace, message.received)->site, ns);
+        fr_tally_add(&found->receives, 0, fr_pool_of(trace, fr_awaiting_call(&message))->site, ns);
         fr_tally_add(&found->pools, 0, fr_pool_id(trace, work), ns);
     }
 }

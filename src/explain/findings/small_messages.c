@@ -41,10 +41,13 @@ static bool is_small(const fr_trace *trace, size_t index)
            message.from != message.to && !(message.flags & (FR_SIGNAL | FR_SAME_BUFFER));
 }
 
-static size_t events_of(const fr_message *message, uint32_t events[4])
+enum { MOST_CALLS = 5 }; /* of one message */
+
+static size_t events_of(const fr_message *message, uint32_t events[MOST_CALLS])
 {
     size_t count = 0;
-    const uint32_t all[] = {message->send, message->sent, message->post, message->received};
+    const uint32_t all[] = {message->send, message->sent, message->post, message->received,
+                            message->probe};
     for (size_t i = 0; i < FR_COUNT(all); i++)
         if (all[i] != FR_NONE && (i % 2 == 0 || all[i] != all[i - 1]))
             events[count++] = all[i];
@@ -54,7 +57,7 @@ static size_t events_of(const fr_message *message, uint32_t events[4])
 /* Waits for the first batch, since most runs have none. */
 static uint32_t *count_ends(const fr_trace *trace)
 {
-    uint32_t *ends = FR_NEW(uint32_t, fr_event_count(trace)), events[4];
+    uint32_t *ends = FR_NEW(uint32_t, fr_event_count(trace)), events[MOST_CALLS];
     for (size_t m = 0; m < fr_message_count(trace); m++) {
         fr_message message = fr_message_at(trace, m);
         for (size_t i = events_of(&message, events); i--;)
@@ -98,7 +101,7 @@ static void remove_calls(const packing *in, fr_finding *candidate, uint32_t inde
 {
     const fr_search *search = in->search;
     fr_message message = fr_message_at(search->trace, index);
-    uint32_t events[4];
+    uint32_t events[MOST_CALLS];
     for (size_t i = events_of(&message, events); i--;) {
         uint32_t event = events[i];
         int64_t own_ns = fr_own_ns(search->trace, event) / in->ends[event],

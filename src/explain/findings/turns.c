@@ -42,11 +42,11 @@ static void consider(fr_search *search, fr_tally *pools, uint32_t event, uint32_
     if (waited_ns < SHORTEST_TURN_NS)
         return;
     fr_message token = fr_message_at(trace, dependency.subject);
-    if (token.bytes > TOKEN_BYTES || token.received != event || token.post != event ||
-        token.flags & (FR_WILDCARD | FR_SIGNAL))
+    if (token.bytes > TOKEN_BYTES || fr_awaiting_call(&token) != event ||
+        token.post != token.received || token.flags & (FR_WILDCARD | FR_SIGNAL))
         return;
     uint32_t theirs = longest_near(search, token.send, -1),
-             ours = longest_near(search, event + 1, 1);
+             ours = longest_near(search, token.received + 1, 1);
     int64_t turn_ns = fr_work_ns(search, theirs);
     if (turn_ns < SHORTEST_TURN_NS || waited_ns < turn_ns / 2 ||
         fr_work_ns(search, ours) < turn_ns / 2 || fr_pool_of(trace, ours)->hole ||
@@ -55,6 +55,8 @@ static void consider(fr_search *search, fr_tally *pools, uint32_t event, uint32_
     uint32_t id = fr_candidate_for(search, function_before(trace, ours), FR_PLACE_UNKNOWN);
     fr_finding *candidate = &search->candidates.at[id];
     fr_fix(candidate, FR_EDIT_SOURCE, index, FR_NONE);
+    if (token.received != event)
+        fr_release_call(trace, candidate, token.received);
     fr_involve(candidate, token.from);
     fr_involve(candidate, token.to);
     candidate->estimate_ns += (double)waited_ns;

@@ -15,7 +15,7 @@ enum { LEAST_TASKS_A_WORKER = 2 };
 typedef struct {
     uint32_t master; /* a location */
     uint32_t event, masters_event;
-    uint32_t done; /* the call that completes the worker's side */
+    uint32_t waits; /* where the worker awaits a task, or completes the send of a result */
     bool is_task;
 } contact;
 
@@ -97,8 +97,8 @@ static fr_farm find_tasks(const fr_trace *trace, const bool *is_master)
         uint32_t from = fr_pool_of(trace, message.send)->location,
                  to = fr_pool_of(trace, message.received)->location;
         if (is_master[from])
-            FR_PUSH(contacts,
-                    (contact){from, message.received, message.send, message.received, true});
+            FR_PUSH(contacts, (contact){from, message.received, message.send,
+                                        fr_awaiting_call(&message), true});
         if (is_master[to])
             FR_PUSH(contacts,
                     (contact){to, message.send, message.received,
@@ -109,8 +109,13 @@ static fr_farm find_tasks(const fr_trace *trace, const bool *is_master)
     uint32_t latest_task = 0;
     for (size_t i = 1; i < contacts.count; i++) {
         const contact *given = &contacts.at[i - 1], *result = &contacts.at[i];
-        fr_farm_task task = {given->masters_event, result->masters_event, given->event,
-                             result->event,        result->event,         0};
+        fr_farm_task task = {given->masters_event,
+                             result->masters_event,
+                             given->waits,
+                             given->event,
+                             result->event,
+                             result->event,
+                             0};
         if (given->is_task && !result->is_task && given->master == result->master &&
             task.answered > task.handed && is_self_contained(trace, &task))
             FR_PUSH(all.tasks, task);
@@ -118,10 +123,10 @@ static fr_farm find_tasks(const fr_trace *trace, const bool *is_master)
         /* A result may take several messages, and a call that also gets the next task is that
          * one's. */
         bool gets_task =
-            i + 1 < contacts.count && result[1].is_task && result[1].event <= result->done;
+            i + 1 < contacts.count && result[1].is_task && result[1].event <= result->waits;
         if (last && !result->is_task && last->returned >= latest_task && !gets_task &&
-            fr_location_of(trace, result->done) == fr_location_of(trace, last->returned))
-            last->finished = result->done;
+            fr_location_of(trace, result->waits) == fr_location_of(trace, last->returned))
+            last->finished = result->waits;
         latest_task = result->is_task ? result->event + 1 : latest_task;
     }
     FR_SORT(all.tasks, by_handing);
@@ -217,7 +222,7 @@ static void add_edits(const fr_trace *trace, const fr_farm *farm, fr_dealing how
     FR_EACH (task, farm->tasks) {
         scale_work(trace, how, task->received, task->returned,
                    dealt_ns[task->worker] / fmax(recorded_ns[task->worker], 1), edits);
-        for (uint32_t d = fr_first_dependency(trace, task->received);
+        for (uint32_t d = fr_first_dependency(trace, task->awaited);
              d < fr_first_dependency(trace, task->finished + 1); d++)
             if (fr_message_of(fr_dependency_at(trace, d)) != FR_NONE)
                 fr_edits_add(edits, (fr_edit){FR_EDIT_SOURCE, d, begin});

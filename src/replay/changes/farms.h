@@ -9,7 +9,7 @@
  * does for it are the bursts since the task before was handed out. */
 typedef struct {
     uint32_t handed, answered; /* the master's send, and its receive of the result */
-    uint32_t received, returned; /* the worker's calls */
+    uint32_t awaited, received, returned; /* the worker's calls */
     uint32_t finished; /* its last send for this task, or the call that completes that */
     uint32_t worker; /* numbered within the farm */
 } fr_farm_task;

@@ -186,14 +186,17 @@ static void add_chores(fr_network *network, fr_release *release, fr_action actio
     const passage *way = &network->passages[action.index];
     fr_message_cost cost = fare_of(network, action.index)->cost;
     int64_t moved_ns = is_rendezvous ? release->progress_ns : 0;
+    /* A probe takes in the envelope, which the receive then need not. */
+    fr_message_cost envelope = {0};
+    if (message.probe != FR_NONE)
+        envelope = fr_transport_fare(network->transport, message.from, message.to, 0, false)->cost;
     if (action.kind == FR_ACT_RECEIVED) {
         FR_PUSH(network->chores,
                 (chore){fr_max(way->arrival_ns, moved_ns ? moved_ns + cost.flight_ns : 0),
-                        cost.receive_ns, cost.gap_ns});
+                        fr_max(cost.receive_ns - envelope.receive_ns, 0), cost.gap_ns});
     } else if (action.kind == FR_ACT_PROBE) {
-        cost = fr_transport_fare(network->transport, message.from, message.to, 0, false)->cost;
-        FR_PUSH(network->chores,
-                (chore){network->enter_ns[message.send] + cost.flight_ns, cost.receive_ns, 0});
+        FR_PUSH(network->chores, (chore){network->enter_ns[message.send] + envelope.flight_ns,
+                                         envelope.receive_ns, 0});
     } else if (way->left_ns >= 0) {
         FR_PUSH(network->chores, (chore){fr_max(way->left_ns, moved_ns), cost.send_ns, 0});
         FR_PUSH(network->chores, (chore){fr_max(way->left_ns, moved_ns) + cost.gap_ns, 0, 0});
