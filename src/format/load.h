@@ -24,6 +24,11 @@ typedef enum {
     FR_LOAD_CYCLES, /* in user code; these stay 0 where the kernel has no such counters */
     FR_LOAD_INSTRUCTIONS,
     FR_LOAD_CACHE_MISSES,
+    /* To a standard output or error that is no file. The calls that may reach the kernel are timed.
+     */
+    FR_LOAD_PRINTED_BYTES,
+    FR_LOAD_FORMATTED_BYTES, /* by those calls themselves */
+    FR_LOAD_PRINTING_NS,
     FR_LOAD_COUNT
 } fr_load_counter;
 

@@ -209,6 +209,9 @@ typedef struct {
     fr_ring_fold folds[FR_RING_FOLDS];
     /* Written by all threads, in a process's first ring. */
     _Alignas(64) _Atomic uint64_t other_bytes[2]; /* read and written, but not of its files */
+    struct {
+        _Atomic uint64_t bytes, formatted_bytes, ns;
+    } printed; /* as in load.h, and not among the other bytes */
     _Atomic uint32_t unloads; /* changes when a library has gone */
     _Atomic bool has_asked; /* for a drain, which the collector has not begun yet */
     _Atomic bool has_moved_on; /* it ended, or closed a library, before the collector had looked */

@@ -121,6 +121,23 @@ END
     has "$output" site.csv
 }
 
+@test "printing through a launcher is one finding, and no busy host" {
+    for mpi in openmpi mpich; do
+        rm -rf job.run
+        record "$mpi" 2 "$(build "$mpi" waste.c)" chatty 200 >log
+        [ "$(grep -c '^[0-9.]*e-0.$' log)" = 400000 ]
+        is '.findings[] | select(.kind == "printing") | [.ranks, .evidence.bytes]' '[[0],5200000]'
+        timing is '[.findings[0].kind, any(.findings[]; .kind == "busy-host" or .kind == "serial")]' '["printing",false]'
+    done
+}
+
+@test "a program that waits for a slow reader prints, but a filter's data is not printing" {
+    forerun record -o job.run -- "$(build none waste.c -DPLAIN)" chatty 200 | { sleep 2; cat >log; }
+    is '.findings[0] | [.kind, .saving_s > 1]' '["printing",true]'
+    forerun record -o filter.run -- head -c 5000000 /dev/zero | { sleep 1; cat >log; }
+    [ "$(forerun report filter.run --json | jq 'any(.findings[]; .kind == "printing")')" = false ]
+}
+
 @test "a watchdog that is killed has slept, and hides nothing" {
     forerun record -o job.run -- sh -c 'sleep 60 & mpiexec.mpich -n 2 "$0" uneven 1000; kill $!' "$(build mpich waste.c)"
     is '.job.steps[] | select(.program | endswith("/sleep")) | .busy_cores < 0.05' true

@@ -34,6 +34,12 @@ __attribute__((noinline)) static void write_field(int step)
         fclose(file);
 }
 
+__attribute__((noinline)) static void show_field(int step)
+{
+    for (int i = 0; i < 20000; i++)
+        printf("%.6e\n", 1.0 / (i + step + 3));
+}
+
 int main(int argc, char **argv)
 {
     const char *scene = argv[1];
@@ -49,11 +55,13 @@ int main(int argc, char **argv)
 #pragma omp parallel
         cpu_ms();
     }
-    for (int step = 0; step < 20 && strstr("even uneven dump", scene); step++) {
+    for (int step = 0; step < 20 && strstr("even uneven dump chatty", scene); step++) {
 #pragma omp parallel
         crunch(ms / 20 * (strcmp(scene, "uneven") == 0 && rank ? 0.3 : 1));
         if (strcmp(scene, "dump") == 0 && !rank)
             write_field(step);
+        if (strcmp(scene, "chatty") == 0 && !rank)
+            show_field(step);
 #ifndef PLAIN
         MPI_Allreduce(MPI_IN_PLACE, &(int){1}, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
 #endif

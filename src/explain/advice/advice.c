@@ -15,7 +15,8 @@ static const char *const headings[COLUMNS] = {"program", "kind", "changes", "tex
 static const char *const changes[] = {"job-script", "input", "build", "code"};
 static const char kinds[] =
     "barrier busy-host copies copy-overlap device-idle flush idle-cores idle-role imbalance "
-    "independent-io late-receiver lock master metadata output pipeline random-io reopen reread "
+    "independent-io late-receiver lock master metadata output pipeline printing random-io reopen "
+    "reread "
     "serial serial-io serial-step serialised shared-core shared-read short-steps sleep small-io "
     "small-messages small-regions small-tasks sync task-order";
 

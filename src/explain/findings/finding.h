@@ -35,6 +35,7 @@ typedef struct {
     uint32_t file, other_files;
     bool writes, assumes_streaming, is_repeated_output;
     double computing_ns; /* that serves output, on all threads */
+    double preempted_ns, asleep_ns; /* likewise */
     /* Of a host. */
     uint32_t host, cpu;
     fr_host_use host_use;

@@ -1,3 +1,4 @@
+#include "explain/findings/files/printing.h"
 #include "explain/findings/files/search.h"
 
 /* Starting threads, and the recorder with them, can take this long, and is no fault. */
@@ -5,8 +6,8 @@
 
 /* The first few move work about, in this order, since none must count the same work again. The
  * others only read, and are a job each. */
-enum { WORK_FINDERS = 8 };
-enum { MPI = 1, FILES = 2, TEAMS = 4, THREADS = 8, DEVICES = 16 };
+enum { WORK_FINDERS = 9 };
+enum { MPI = 1, FILES = 2, TEAMS = 4, THREADS = 8, DEVICES = 16, PRINTS = 32 };
 static const struct {
     const char *kind;
     void (*find)(fr_search *search);
@@ -15,6 +16,7 @@ static const struct {
 } finders[] = {
     {"imbalance", fr_find_thread_imbalance, .needs = TEAMS},
     {"serial-io", fr_find_serial_io, .needs = MPI | FILES},
+    {"printing", fr_find_printing, PRINTS, FR_GENERAL_FAULT},
     {"output", fr_find_output, 0, FR_GENERAL_FAULT},
     {"master", fr_find_farm_faults, .needs = MPI},
     {"idle-role", fr_find_idle_roles, .needs = MPI},
@@ -54,6 +56,7 @@ struct fr_finders {
     const fr_trace *trace;
     fr_file_survey *files;
     fr_teams *teams;
+    fr_printing *printing;
     fr_search searches[JOBS];
 };
 
@@ -82,10 +85,10 @@ void fr_finding_free(fr_finding *finding)
 
 static void run_finders(fr_search *search, size_t first, size_t end)
 {
-    unsigned present = (fr_trace_source(search->trace)->mpi ? MPI : 0) |
-                       (search->files->matters ? FILES : 0) | (search->teams ? TEAMS : 0) |
-                       (fr_has_threads(search->trace) ? THREADS : 0) |
-                       (fr_work_count(search->trace) ? DEVICES : 0);
+    unsigned present =
+        (fr_trace_source(search->trace)->mpi ? MPI : 0) | (search->files->matters ? FILES : 0) |
+        (search->teams ? TEAMS : 0) | (fr_has_threads(search->trace) ? THREADS : 0) |
+        (fr_work_count(search->trace) ? DEVICES : 0) | (search->printing ? PRINTS : 0);
     for (size_t i = first; i < end; i++) {
         size_t kept = search->first = search->candidates.count;
         if (!(finders[i].needs & ~present))
@@ -115,6 +118,7 @@ fr_finders *fr_finders_new(const fr_trace *trace)
     if (fr_trace_has(trace).event_times) {
         searching->files = fr_file_survey_make(trace);
         searching->teams = fr_teams_find(trace);
+        searching->printing = fr_printing_find(trace);
     }
     return searching;
 }
@@ -143,8 +147,10 @@ void fr_finders_run(fr_finders *searching, size_t job)
     if (!fr_trace_has(searching->trace).event_times)
         return;
     fr_search *search = &searching->searches[job];
-    *search = (fr_search){
-        .trace = searching->trace, .files = searching->files, .teams = searching->teams};
+    *search = (fr_search){.trace = searching->trace,
+                          .files = searching->files,
+                          .teams = searching->teams,
+                          .printing = searching->printing};
     if (!job)
         search->work_ns = measure_work(searching->trace);
     run_finders(search, job ? WORK_FINDERS + job - 1 : 0, WORK_FINDERS + job);
@@ -161,6 +167,7 @@ fr_finding_list fr_finders_finish(fr_finders *searching)
         free(search->candidates.at);
     }
     if (searching->files) {
+        fr_printing_free(searching->printing);
         fr_teams_free(searching->teams);
         fr_file_survey_free(searching->files);
     }

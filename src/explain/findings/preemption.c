@@ -2,7 +2,7 @@
  * keep them. What has neither cause, such as the collector's work, is noise. */
 #include <math.h>
 
-#include "explain/findings/search.h"
+#include "explain/findings/files/printing.h"
 #include "explain/resources/load.h"
 
 /* A host is busy if the CPU time of strangers there is at least this part of what the job has lost.
@@ -50,7 +50,7 @@ static const fr_fault steps_share = {
                   "for each, or mpirun --bind-to none, or srun --exact."}}};
 static const fr_fault busy_host = {
     .symptom = "Processes that are not part of the job took {cpus_taken} of the {cpus} CPUs of "
-               "{host}, and kept {ranks} off the core for {time_a_rank_s}{one_rank?| each}.",
+               "{host}, and kept {ranks} off the core for {time_a_rank_s}{one_rank?| on average}.",
     .remedies = {{FR_CHANGE_JOB_SCRIPT,
                   "{special?Ask for hosts of your own: #SBATCH --exclusive. If you did, tell the "
                   "site what runs on that host|Run the job when the host is idle; top shows what "
@@ -136,6 +136,10 @@ static void find_rivals(blaming *in)
         lost_ns[host_of(trace, off_cpu->event)] +=
             (double)(off_cpu->preempted_ns + off_cpu->call_preempted_ns);
     in->rest = fr_rest_of_hosts(trace);
+    /* The launcher and the kernel take about as long to pass text on as its printing does. */
+    for (size_t i = 0; i < fr_process_count(trace) && in->search->printing; i++)
+        in->rest[fr_trace_process(trace, i)->host].foreign_ns -=
+            in->search->printing->ns[i] * runtime_ns / fmax((double)fr_traced_ns(trace), 1);
     in->rivals = FR_NEW(rival, source->hosts.count);
     for (size_t i = 0; i < source->hosts.count; i++) {
         double enough_ns =
@@ -256,11 +260,14 @@ static void take_out_preemption(blaming *in, fr_finding *candidates)
 {
     const fr_trace *trace = in->search->trace;
     FR_EACH (off_cpu, fr_off_cpus(trace)) {
-        double lost_ns = (double)off_cpu->preempted_ns + (double)off_cpu->call_preempted_ns;
+        int64_t burst_ns =
+            llround((1 - fr_printing_share(in->search->printing, trace, off_cpu->event)) *
+                    (double)off_cpu->preempted_ns);
+        double lost_ns = (double)burst_ns + (double)off_cpu->call_preempted_ns;
         cause why = lost_ns > 0 ? cause_of(in, off_cpu->event, off_cpu->cpu) : LEFT_ALONE;
         if (why == LEFT_ALONE)
             continue;
-        fr_fix(&candidates[why], FR_EDIT_BURST, off_cpu->event, -off_cpu->preempted_ns);
+        fr_fix(&candidates[why], FR_EDIT_BURST, off_cpu->event, -burst_ns);
         if (!fr_is_working_thread(fr_location_of(trace, off_cpu->event)))
             continue;
         fr_involve(&candidates[why], fr_location_of(trace, off_cpu->event)->rank);

@@ -79,7 +79,7 @@ static bool is_worth_showing(const pricing *on, const fr_finding *candidate)
 static bool gives_way(const fr_finding *general, fr_finding_list candidates)
 {
     FR_EACH (other, candidates) {
-        if (other->standing != FR_PLAIN_FAULT || !other->path ||
+        if (other->standing != FR_PLAIN_FAULT || !other->path || !general->path ||
             (double)other->saving_ns < EXPLAINS * (double)general->saving_ns)
             continue;
         fr_add_output_remedy(other, general);

@@ -7,12 +7,14 @@
 #include "explain/findings/rounds.h"
 
 typedef struct fr_file_survey fr_file_survey;
+typedef struct fr_printing fr_printing;
 typedef struct fr_teams fr_teams;
 
 typedef struct {
     const fr_trace *trace;
     const fr_file_survey *files;
     const fr_teams *teams; /* NULL if there are none */
+    const fr_printing *printing; /* NULL if there is little */
 
     /* For each event: its burst without preemption, as the fixes so far would leave it. Finders
      * that run beside those have no such table, and get the plain bursts. */
@@ -55,6 +57,7 @@ void fr_find_small_regions(fr_search *search);
 void fr_find_small_tasks(fr_search *search);
 /* In files/. */
 void fr_find_serial_io(fr_search *search);
+void fr_find_printing(fr_search *search);
 void fr_find_output(fr_search *search);
 void fr_find_reopens(fr_search *search);
 void fr_find_small_io(fr_search *search);

@@ -155,7 +155,7 @@ static const fr_use *losses_of(const fr_job_finding *finding)
     } rows[] = {
         {"busy-host shared-core", {FR_LOSS_PREEMPTED, FR_LOSS_WAITING, FR_LOSS_STARTUP, FR_USEFUL}},
         {"serial-step idle-cores", {FR_LOSS_IDLE, FR_USEFUL}},
-        {"copies output", {FR_USEFUL}},
+        {"copies output printing", {FR_USEFUL}},
         {"short-steps", {FR_LOSS_LAUNCH, FR_LOSS_STARTUP, FR_USEFUL}},
         {"sleep", {FR_LOSS_SLEEP, FR_USEFUL}},
         {"small-messages serialised", {FR_LOSS_TRANSFER, FR_LOSS_WAITING, FR_USEFUL}},

@@ -199,13 +199,19 @@ static uint32_t position_of_finding(const fr_report *report, const fr_finding *f
     return steps.cells.count ? fr_tally_largest(&steps, 0)->column : position_of(trace, 0);
 }
 
-/* Output takes its time from the files, from computing, and for the rest from waiting. */
+/* Output takes its own bursts, then the time of the files, and for the rest that of waiting. */
 static void move_to_output(double *ns, const fr_finding *finding, double threads)
 {
-    double left_ns = fmax((double)finding->high_ns * threads, finding->evidence.computing_ns);
-    const fr_use kinds[] = {FR_USEFUL, FR_LOSS_FILES, FR_LOSS_WAITING, FR_LOSS_TRANSFER};
+    const fr_evidence *of = &finding->evidence;
+    const fr_use kinds[] = {FR_USEFUL,     FR_LOSS_PREEMPTED, FR_LOSS_SLEEP,
+                            FR_LOSS_FILES, FR_LOSS_WAITING,   FR_LOSS_TRANSFER};
+    const double most_ns[] = {of->computing_ns, of->preempted_ns,
+                              of->asleep_ns,    finding->path ? INFINITY : 0,
+                              INFINITY,         INFINITY};
+    double left_ns = fmax((double)finding->high_ns * threads,
+                          of->computing_ns + of->preempted_ns + of->asleep_ns);
     for (size_t i = 0; i < FR_COUNT(kinds); i++) {
-        double moved_ns = fmin(ns[kinds[i]], i ? left_ns : finding->evidence.computing_ns);
+        double moved_ns = fmin(ns[kinds[i]], fmin(left_ns, most_ns[i]));
         ns[kinds[i]] -= moved_ns;
         ns[FR_LOSS_OUTPUT] += moved_ns;
         left_ns -= moved_ns;
@@ -239,7 +245,7 @@ static void take_findings(fr_job_survey *survey, const fr_report *report)
         step->counted_share = (double)report->findings.combined_saving_ns / sum_ns;
         if (survey->advice && !step->functions)
             step->functions = list_functions(source);
-        if (finding->evidence.is_repeated_output || strcmp(finding->kind, "output") == 0)
+        if (finding->evidence.is_repeated_output || fr_name_fits(finding->kind, "output printing"))
             move_to_output(
                 step->thread_ns, finding,
                 source->mpi ? fr_mean_threads(trace, &report->account.total, fr_runtime_ns(trace))

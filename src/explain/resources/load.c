@@ -49,10 +49,15 @@ static fr_load_change process_change(const fr_trace *trace, const fr_process *pr
         false);
 }
 
+fr_load_change fr_process_load(const fr_trace *trace, const fr_process *process)
+{
+    return process_change(trace, process, 0, fr_runtime_ns(trace));
+}
+
 /* The kernel adds a child's bytes to its parent's when it ends. */
 static void add_bytes(const fr_trace *trace, const fr_process *process, fr_system_load *load)
 {
-    fr_load_change change = process_change(trace, process, 0, fr_runtime_ns(trace));
+    fr_load_change change = fr_process_load(trace, process);
     bool is_root = process->parent == FR_NONE;
     load->has_bytes &=
         !is_root || (process->load.count > 1 && change.counters[FR_LOAD_HAS_KERNEL_BYTES] > 0);
@@ -127,7 +132,7 @@ fr_host_rest *fr_rest_of_hosts(const fr_trace *trace)
                              (fr_trace_window(trace).end_ns ? 0 : host->collector_cpu_ns);
     }
     FR_EACH (process, source->processes) {
-        fr_load_change own = process_change(trace, process, 0, fr_runtime_ns(trace));
+        fr_load_change own = fr_process_load(trace, process);
         rest[process->host].foreign_ns -=
             own.counters[FR_LOAD_USER_NS] + own.counters[FR_LOAD_SYSTEM_NS];
     }

@@ -147,6 +147,10 @@ static void drain(fr_tracked_process *process, int64_t pending_after_ns)
     note_sampler(process);
     for (size_t i = 0; i < 2; i++)
         process->other_bytes[i] = process->first_ring->other_bytes[i];
+    process->last_load[FR_LOAD_PRINTED_BYTES] = process->first_ring->printed.bytes;
+    process->other_bytes[1] += process->last_load[FR_LOAD_PRINTED_BYTES];
+    process->last_load[FR_LOAD_FORMATTED_BYTES] = process->first_ring->printed.formatted_bytes;
+    process->last_load[FR_LOAD_PRINTING_NS] = process->first_ring->printed.ns;
     fr_output_keep_budget(process->output);
     /* Also a thread that computes or waits for long moves on from slice to slice. */
     if (pending_after_ns > 0)

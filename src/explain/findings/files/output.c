@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "explain/findings/files/output_code.h"
+#include "explain/findings/files/printing.h"
 #include "explain/findings/files/search.h"
 
 #define KEPT 0.1
@@ -132,6 +133,17 @@ static bool works_elsewhere(const output *out)
         since_ns = out->is_enclosed[event] ? 0 : since_ns + ns;
     }
     return between_ns >= WORKS_ELSEWHERE * (between_ns + enclosed_ns);
+}
+
+/* What is printed is formatted by the same code. */
+static void leave_out_printing(output *out)
+{
+    const fr_printing *printing = out->search->printing;
+    for (size_t i = 0; i < fr_pool_count(out->search->trace) && printing; i++) {
+        fr_output_share *share = &out->code.pools[i];
+        share->all = fmaxf(share->all - printing->shares[i], 0);
+        share->text = fmaxf(share->text - printing->shares[i], 0);
+    }
 }
 
 static double share_of(const output *out, uint32_t event)
@@ -279,6 +291,7 @@ void fr_find_output(fr_search *search)
     if (!find_main_output(&out))
         return;
     out.code = fr_output_code_find(trace);
+    leave_out_printing(&out);
     out.is_output_call = FR_NEW(bool, fr_event_count(trace));
     out.is_enclosed = FR_NEW(bool, fr_event_count(trace));
     uint32_t opens = mark_events(&out), id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);

@@ -1,10 +1,19 @@
 #include "explain/findings/files/output_code.h"
 
+#include <math.h>
+
 #include "base/containers/tally.h"
 #include "base/text/text.h"
 #include "trace/callers.h"
 
-enum { KNOWN = 1, TEXT = 2, PACKS = 4, WRITER = 8, FOR_OUTPUT = TEXT | PACKS | WRITER };
+enum {
+    KNOWN = 1,
+    TEXT = 2,
+    PACKS = 4,
+    WRITER = 8,
+    SYSTEM_CALL = 16,
+    FOR_OUTPUT = TEXT | PACKS | WRITER
+};
 
 static const char text_functions[] =
     "*printf* __mpn_* hack_digit std::{,basic_}ostream* std::num_put* std::__ostream_insert* "
@@ -28,7 +37,8 @@ static uint8_t *function_at(const survey *in, uint32_t place)
     uint8_t *flags = &in->names[function];
     if (!*flags)
         *flags = KNOWN | (fr_name_fits(name, text_functions) ? TEXT : 0) |
-                 (fr_name_fits(name, packing_functions) ? PACKS : 0);
+                 (fr_name_fits(name, packing_functions) ? PACKS : 0) |
+                 (fr_name_fits(name, "{,__,__libc_,__GI___libc_}write{,v}") ? SYSTEM_CALL : 0);
     return flags;
 }
 
@@ -97,7 +107,8 @@ static fr_output_share share_of(const survey *in, uint32_t site, uint32_t place)
         share.all += callers & FOR_OUTPUT ? (float)chain->fraction : 0;
         share.text += callers & TEXT ? (float)chain->fraction : 0;
     }
-    return (fr_output_share){own & FOR_OUTPUT ? 1 : share.all, own & TEXT ? 1 : share.text};
+    return (fr_output_share){.all = own & FOR_OUTPUT ? 1 : share.all,
+                             .text = own & TEXT ? 1 : share.text};
 }
 
 /* A language's runtime formats in functions without names, but in short bursts that fill its
@@ -146,7 +157,8 @@ fr_output_code fr_output_code_find(const fr_trace *trace)
         bool sleeps_for_it =
             (code.sites[from] && fr_is_mpi_class(fr_site_at(source, from)->class)) ||
             (code.sites[pool->site] && fr_is_mpi_class(pool->class));
-        double all = 0, formatting = 0, running = 0;
+        double all = 0, formatting = 0, writing = 0, running = 0, most = 0;
+        uint32_t place = FR_PLACE_UNKNOWN;
         FR_EACH (share, fr_shares_of(trace, pool)) {
             /* The recorder's samples fall where the program's do. */
             if (share->place == FR_PLACE_PREEMPTED || share->place == FR_PLACE_RECORDER)
@@ -158,12 +170,17 @@ fr_output_code fr_output_code_find(const fr_trace *trace)
                 formatting += share->fraction;
                 continue;
             }
-            all += share->fraction * fr_tally_get(&sampled, pool->site, share->place);
+            double output = share->fraction * fr_tally_get(&sampled, pool->site, share->place),
+                   writes = *function_at(&in, share->place) & SYSTEM_CALL ? share->fraction : 0;
+            all += output;
+            writing += writes;
+            place = fmax(output, writes) > most ? share->place : place;
+            most = fmax(most, fmax(output, writes));
             formatting += share->fraction * fr_tally_get(&text, pool->site, share->place);
         }
         if (running > 0)
-            code.pools[i] =
-                (fr_output_share){(float)(all / running), (float)(formatting / running)};
+            code.pools[i] = (fr_output_share){(float)(all / running), (float)(formatting / running),
+                                              (float)(writing / running), place};
     }
     FR_FREE(in.names, in.frames, in.writes);
     return code;

@@ -8,6 +8,8 @@
 /* Shares of a pool's bursts, less their preemption. */
 typedef struct {
     float all, text; /* the second is what a binary format would not need */
+    float writing; /* in the system call for what is no file, which is not recorded as a call */
+    uint32_t place; /* with the most of these */
 } fr_output_share;
 
 typedef struct {

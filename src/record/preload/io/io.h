@@ -7,6 +7,7 @@
 #define FR_RECORD_PRELOAD_IO_IO_H
 #include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "record/preload/call.h"
 #include "record/preload/modules.h"
@@ -164,6 +165,17 @@ void fr_io_count_other(fr_file_action action, uint64_t bytes);
 int fr_io_descriptor_of(const fr_io_call *call);
 /* That of a stream, or -1 if it has none. */
 int fr_io_stream_descriptor(const FILE *stream);
+
+/* printing.c */
+
+/* For a descriptor that is no file. */
+static inline bool fr_io_prints(fr_file_action action, int fd)
+{
+    return action == FR_FILE_WRITE && (fd == STDOUT_FILENO || fd == STDERR_FILENO);
+}
+
+/* Takes the place of fr_io_count_other. `begin_ns` is 0 if it is not timed. */
+void fr_io_count_printed(uint64_t bytes, int64_t begin_ns, bool has_formatted);
 
 /* names.c */
 

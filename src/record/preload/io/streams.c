@@ -121,6 +121,26 @@ static void put_transfer(fr_io_call *call, const FILE *stream, uint32_t handle, 
     fr_io_close(call);
 }
 
+/* A newline empties the buffer of a terminal, but no other single character does. */
+static bool may_reach_kernel(const fr_io_call *call, const FILE *stream, int64_t wanted)
+{
+    if (call->row->options & FR_IO_CHARACTER && (int)call->arguments[0] != '\n')
+        return stream->_IO_buf_end - stream->_IO_write_ptr <= 1;
+    return stream->_IO_write_end - stream->_IO_write_ptr < (wanted < 0 ? USUAL_TEXT_BYTES : wanted);
+}
+
+static void use_other_stream(fr_io_call *call, const FILE *stream, int64_t wanted)
+{
+    bool prints = fr_io_prints(call->row->action, stream->_fileno);
+    int64_t begin_ns = prints && may_reach_kernel(call, stream, wanted) ? fr_now_ns() : 0;
+    fr_io_forward(call);
+    uint64_t bytes = (uint64_t)bytes_done(call, wanted);
+    if (prints)
+        fr_io_count_printed(bytes, begin_ns, wanted < 0);
+    else
+        fr_io_count_other(call->row->action, bytes);
+}
+
 void fr_io_stream(fr_io_call *call)
 {
     fr_file_action action = call->row->action;
@@ -134,8 +154,7 @@ void fr_io_stream(fr_io_call *call)
     }
     int64_t wanted = bytes_wanted(call);
     if (!handle) {
-        fr_io_forward(call);
-        fr_io_count_other(action, (uint64_t)bytes_done(call, wanted));
+        use_other_stream(call, stream, wanted);
         return;
     }
     fr_io_catch_up(call, stream, handle);
@@ -222,7 +241,11 @@ void fr_io_flush(fr_io_call *call)
     FILE *stream = fr_io_pointer(call, 'S');
     uint32_t handle = fr_io_handle(call, fr_io_stream_descriptor(stream));
     if (!handle) {
+        bool prints = fr_io_prints(FR_FILE_WRITE, fr_io_stream_descriptor(stream));
+        int64_t begin_ns = prints && unflushed(stream) ? fr_now_ns() : 0;
         (stream ? fr_io_forward : flush_all)(call);
+        if (begin_ns)
+            fr_io_count_printed(0, begin_ns, false);
         return;
     }
     fr_stream_state before = state_of(stream);
