@@ -131,6 +131,12 @@ END
     done
 }
 
+@test "a thinned run keeps its printing, and has no imbalance for it" {
+    sed 's/0 10/0 3/g; s/^thermo.*/thermo_style multi\nthermo 1/; s/^run.*/run 20000/' /usr/share/lammps/examples/melt/in.melt >in.melt
+    forerun record --budget 200kB -o job.run -- mpirun.openmpi -n 2 lmp -in in.melt -log none >log
+    timing is '.findings[0] | [.kind, .extrapolated]' '["printing",true]'
+}
+
 @test "a program that waits for a slow reader prints, but a filter's data is not printing" {
     forerun record -o job.run -- "$(build none waste.c -DPLAIN)" chatty 200 | { sleep 2; cat >log; }
     is '.findings[0] | [.kind, .saving_s > 1]' '["printing",true]'

@@ -138,8 +138,7 @@ static void find_rivals(blaming *in)
     in->rest = fr_rest_of_hosts(trace);
     /* The launcher and the kernel take about as long to pass text on as its printing does. */
     for (size_t i = 0; i < fr_process_count(trace) && in->search->printing; i++)
-        in->rest[fr_trace_process(trace, i)->host].foreign_ns -=
-            in->search->printing->ns[i] * runtime_ns / fmax((double)fr_traced_ns(trace), 1);
+        in->rest[fr_trace_process(trace, i)->host].foreign_ns -= in->search->printing->ns[i];
     in->rivals = FR_NEW(rival, source->hosts.count);
     for (size_t i = 0; i < source->hosts.count; i++) {
         double enough_ns =

@@ -111,6 +111,29 @@ static fr_output_share share_of(const survey *in, uint32_t site, uint32_t place)
                              .text = own & TEXT ? 1 : share.text};
 }
 
+static bool is_own_code(const survey *in, uint32_t place)
+{
+    return place >= FR_FIRST_REAL_PLACE && !fr_is_system_code(in->source, place) &&
+           !(*function_at(in, place) & (TEXT | PACKS));
+}
+
+/* The place, or else its nearest caller on its most frequent chain, that is the program's. */
+static uint32_t own_code_at(const survey *in, uint32_t site, uint32_t place)
+{
+    if (place < FR_FIRST_REAL_PLACE || is_own_code(in, place))
+        return place;
+    uint32_t frame = FR_NONE;
+    double most = 0;
+    FR_EACH (chain, fr_chains_of(in->trace, fr_callers_of(in->trace, site, place))) {
+        frame = chain->fraction > most ? chain->frame : frame;
+        most = fmax(most, chain->fraction);
+    }
+    for (; frame != FR_NONE; frame = fr_frame_at(in->source, frame)->caller)
+        if (is_own_code(in, fr_frame_at(in->source, frame)->place))
+            return fr_frame_at(in->source, frame)->place;
+    return FR_PLACE_UNKNOWN;
+}
+
 /* A language's runtime formats in functions without names, but in short bursts that fill its
  * buffer. */
 static bool is_between_writes(const survey *in, const fr_pool *pool)
@@ -179,8 +202,9 @@ fr_output_code fr_output_code_find(const fr_trace *trace)
             formatting += share->fraction * fr_tally_get(&text, pool->site, share->place);
         }
         if (running > 0)
-            code.pools[i] = (fr_output_share){(float)(all / running), (float)(formatting / running),
-                                              (float)(writing / running), place};
+            code.pools[i] =
+                (fr_output_share){(float)(all / running), (float)(formatting / running),
+                                  (float)(writing / running), own_code_at(&in, pool->site, place)};
     }
     FR_FREE(in.names, in.frames, in.writes);
     return code;

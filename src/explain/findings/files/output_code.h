@@ -9,7 +9,7 @@
 typedef struct {
     float all, text; /* the second is what a binary format would not need */
     float writing; /* in the system call for what is no file, which is not recorded as a call */
-    uint32_t place; /* with the most of these */
+    uint32_t place; /* of the program's, that causes the most of these; or FR_PLACE_UNKNOWN */
 } fr_output_share;
 
 typedef struct {

@@ -9,7 +9,7 @@ struct fr_printing {
      * pipe is full, and is preempted by the launcher that it wakes. */
     float *shares;
     uint32_t *places; /* for each pool: where most of that is */
-    double *ns; /* for each process, scaled to what the trace holds of a thinned run */
+    double *ns; /* for each process */
     double bytes;
     double passing_share; /* of the time: what is spent in the kernel or off the CPU */
 };
