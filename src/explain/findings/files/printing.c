@@ -38,7 +38,7 @@ typedef struct {
 
 static double weight_of(fr_output_share share)
 {
-    return fmax(share.all, share.writing);
+    return fmaxf(share.all, share.writing);
 }
 
 /* These pools hold each burst of the run once. */
@@ -64,7 +64,7 @@ static bursts *sum_bursts(const fr_trace *trace, const fr_output_code *code)
         double ns = pool->burst_ns - pool->preempted_ns;
         sum->running_ns += ns - pool->blocked_ns;
         sum->formatting_ns += fmax(share.text - share.writing, 0) * ns;
-        sum->other_ns += fmax(share.all - fmax(share.text, share.writing), 0) * ns;
+        sum->other_ns += fmax(share.all - fmaxf(share.text, share.writing), 0) * ns;
         sum->writing_ns += share.writing * ns;
     }
     return sums;
