@@ -18,17 +18,25 @@ static void set_range(fr_slot *slot, int64_t offset, uint64_t bytes)
     slot->file.bytes = slot->file.moved = bytes;
 }
 
+/* Inlined, it slows the calls on files. */
+__attribute__((noinline)) static void use_other_descriptor(fr_io_call *call)
+{
+    int64_t begin_ns = fr_io_prints(call->row->action, fr_io_int(call, 'f')) ? fr_now_ns() : 0;
+    fr_io_forward(call);
+    if (begin_ns)
+        fr_io_count_printed(fr_io_amount(call), begin_ns, false);
+    else
+        fr_io_count_other(call->row->action, fr_io_amount(call));
+}
+
 void fr_io_on_descriptor(fr_io_call *call)
 {
     uint8_t action = call->row->action;
     uint32_t handle = fr_io_handle(call, fr_io_int(call, 'f'));
-    if (!handle || !fr_io_begin(call)) {
-        int64_t begin_ns = !handle && fr_io_prints(action, fr_io_int(call, 'f')) ? fr_now_ns() : 0;
+    if (!handle) {
+        use_other_descriptor(call);
+    } else if (!fr_io_begin(call)) {
         fr_io_forward(call);
-        if (begin_ns)
-            fr_io_count_printed(fr_io_amount(call), begin_ns, false);
-        else if (!handle)
-            fr_io_count_other(action, fr_io_amount(call));
     } else if (fr_io_run(call)) {
         fr_slot *slot = fr_io_op(call, handle);
         if (action == FR_FILE_SEEK)
