@@ -181,6 +181,7 @@ typedef struct {
 typedef struct {
     uint32_t in_team; /* the largest team of OpenMP */
     uint32_t at_once; /* the most that work at the same time */
+    uint32_t competing; /* of those, the most that need a CPU: not one that waits for the others */
     /* The processes that work side by side on its host, and without MPI their threads. */
     uint32_t on_host, threads_on_host;
 } fr_thread_numbers;

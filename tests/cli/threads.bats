@@ -123,6 +123,11 @@ play() {
     timing jq -e '.predicted_s / .baseline_s | . > 0.45 and . < 0.75' answer.json
 }
 
+@test "a main thread that works and then joins the others is no surplus, and hides no finding" {
+    forerun record -o job.run -- "$(build none pthreads.c)" set-up
+    timing is '[.locality.by_host[0].threads, any(.findings[]; .kind == "lock")]' '[2,true]'
+}
+
 @test "a thread that is cancelled in a wait runs its clean-up" {
     run -0 forerun record -o job.run -- "$(build none pthreads.c)" cancel
     has "$output" "answer 2"

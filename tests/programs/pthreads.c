@@ -192,6 +192,9 @@ int main(int argc, char **argv)
             abandon_mutex();
         } else if (strcmp(scene, "deadlock") == 0) {
             deadlock();
+        } else if (strcmp(scene, "set-up") == 0) {
+            work(10000000);
+            run_pair(contend, 0);
         } else if (strcmp(scene, "c11") == 0) {
             run_in_c11();
         } else {

@@ -67,10 +67,10 @@ fr_host_use *fr_count_hosts(const fr_trace *trace)
                                  .numa_nodes = count_distinct(&source->hosts.at[i], false)};
     for (size_t i = 0; i < source->processes.count; i++) {
         fr_host_use *host = &hosts[source->processes.at[i].host];
-        host->most_threads = (uint32_t)fr_max(host->most_threads, fr_thread_count(trace, i));
         const fr_thread_numbers *numbers = fr_process_thread_at(trace, i);
+        host->most_threads = (uint32_t)fr_max(host->most_threads, numbers->competing);
         host->threads = source->mpi
-                            ? host->threads + numbers->at_once
+                            ? host->threads + numbers->competing
                             : (uint32_t)fr_max(host->most_threads, numbers->threads_on_host);
         host->ranks = numbers->on_host;
     }

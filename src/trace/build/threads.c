@@ -7,6 +7,11 @@
 #define DORMANT 0.01
 /* The same for the threads of a parent without MPI, such as a shell or the head of a pool. */
 #define DORMANT_PARENT 0.2
+/* In one wait or sleep of this share of its life, a thread needs no CPU. */
+#define LONG_ABSENCE 0.05
+/* Threads that overlap for less of their process's life, as when one starts the others, do not
+ * compete. */
+#define BRIEF 0.01
 
 static void mark_dormant(fr_trace *trace)
 {
@@ -57,7 +62,54 @@ typedef struct {
     int32_t change;
 } turnover;
 
+typedef FR_VEC(turnover) turnovers;
+
 FR_ORDERING(by_time, turnover, FR_UP(ns), FR_UP(change))
+
+static void add_absence(turnovers *changes, int64_t end_ns, int64_t length_ns, double life_ns)
+{
+    if (length_ns <= 0 || (double)length_ns < LONG_ABSENCE * life_ns)
+        return;
+    FR_PUSH(*changes, (turnover){end_ns - length_ns, -1});
+    FR_PUSH(*changes, (turnover){end_ns, 1});
+}
+
+/* A team's threads may spin while they wait. */
+static void add_absences(const fr_trace *trace, const fr_location *location, turnovers *changes)
+{
+    if (location->in_team || !fr_is_working_thread(location))
+        return;
+    double life_ns = (double)(fr_leave_ns(trace, location->end_event - 1) -
+                              fr_enter_ns(trace, location->first_event));
+    for (uint32_t event = location->first_event; event < location->end_event; event++)
+        if (fr_is_thread_class(fr_pool_of(trace, event)->class))
+            add_absence(changes, fr_leave_ns(trace, event), fr_length_ns(trace, event), life_ns);
+    for (const fr_off_cpu *off_cpu = fr_off_cpu_from(trace, location->first_event);
+         off_cpu < FR_END(trace->off_cpus) && off_cpu->event < location->end_event; off_cpu++)
+        add_absence(changes, fr_enter_ns(trace, off_cpu->event), off_cpu->blocked_ns, life_ns);
+}
+
+/* `changes` has the starts and ends of the process's threads, of which `most` live at once. */
+static uint32_t count_competing(const fr_trace *trace, const fr_location *last, turnovers *changes,
+                                int64_t most)
+{
+    if (most < 2)
+        return 1;
+    for (size_t i = (size_t)(last - trace->locations.at) + 1;
+         i-- && trace->locations.at[i].process == last->process;)
+        add_absences(trace, &trace->locations.at[i], changes);
+    FR_SORT(*changes, by_time);
+    FR_AUTO int64_t *times_ns = FR_NEW(int64_t, (size_t)most + 1);
+    int64_t present = 0;
+    for (size_t i = 0; i + 1 < changes->count; i++) {
+        present += changes->at[i].change;
+        times_ns[fr_clamp(present, 0, most)] += changes->at[i + 1].ns - changes->at[i].ns;
+    }
+    double brief_ns = BRIEF * (double)(FR_LAST(*changes).ns - changes->at->ns);
+    for (int64_t sum_ns = times_ns[most]; most > 1 && (double)sum_ns < brief_ns;)
+        sum_ns += times_ns[--most];
+    return (uint32_t)most;
+}
 
 /* Processes without MPI need not run at once, so these are averages over the time in which any
  * does. */
@@ -82,7 +134,7 @@ static void count_neighbours(fr_trace *trace)
         if (2 * awake_ns[i] < (double)(end_ns - begin_ns))
             continue;
         host->processes_ns += (double)(end_ns - begin_ns);
-        host->threads_ns += (double)(end_ns - begin_ns) * fr_thread_count(trace, i);
+        host->threads_ns += (double)(end_ns - begin_ns) * trace->process_threads.at[i].competing;
         host->any_ns += (double)fr_max(end_ns - fr_max(begin_ns, host->until_ns), 0);
         host->until_ns = fr_max(host->until_ns, end_ns);
     }
@@ -104,7 +156,7 @@ void fr_count_threads(fr_trace *trace)
     FR_EACH (pool, trace->pools)
         if (trace->locations.at[pool->location].is_device)
             pool->weight = 0;
-    FR_AUTO FR_VEC(turnover) changes = {0};
+    FR_AUTO turnovers changes = {0};
     for (const fr_location *each = trace->locations.at, *end = each + trace->locations.count;
          each < end; each++) {
         if (fr_is_working_thread(each)) {
@@ -118,6 +170,8 @@ void fr_count_threads(fr_trace *trace)
         FR_EACH (change, changes)
             most = fr_max(most, living += change->change);
         trace->process_threads.at[each->process].at_once = (uint32_t)most;
+        trace->process_threads.at[each->process].competing =
+            count_competing(trace, each, &changes, most);
         changes.count = 0;
     }
     count_neighbours(trace);

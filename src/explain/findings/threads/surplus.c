@@ -8,6 +8,8 @@
 enum { WAKING_NS = 50000 };
 /* The least that the kernel lets another thread run. */
 enum { TIME_SLICE_NS = 500000 };
+/* A thread with less than this part of the mean's work has another role, and takes on none. */
+#define WORKER 0.25
 
 /* A library's threads may be OpenMP's, and then its own variable comes first. So it is asked first.
  */
@@ -223,13 +225,17 @@ void fr_find_surplus_threads(fr_search *search)
         if (!fr_has_too_many_threads(&hosts[fr_trace_process(trace, at->process)->host]) ||
             !fr_is_working_thread(at))
             continue;
-        candidate->estimate_ns +=
-            thin_out(search, candidate, at, factors,
-                     fmax(process_ns[at->process] / fr_usable_threads(trace, at->process) /
-                              fmax(thread_ns[at - fr_locations(trace).at], 1),
-                          1));
+        double own_ns = fmax(thread_ns[at - fr_locations(trace).at], 1),
+               all_ns = process_ns[at->process];
+        bool is_worker = own_ns * fr_thread_count(trace, at->process) >= WORKER * all_ns;
+        candidate->estimate_ns += thin_out(
+            search, candidate, at, factors,
+            is_worker ? fmax(all_ns / fr_usable_threads(trace, at->process) / own_ns, 1) : 1);
         fr_involve(candidate, at->rank);
     }
-    if (!fr_is_promising(search, candidate))
-        candidate->fault = NULL;
+    if (fr_is_promising(search, candidate))
+        return;
+    /* Otherwise its edits would be taken out of every other price, as noise is. */
+    fr_finding_free(candidate);
+    *candidate = (fr_finding){0};
 }
