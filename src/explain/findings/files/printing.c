@@ -10,6 +10,9 @@
 
 #define KEPT 0.1
 #define MOSTLY 0.5
+/* The loops round the calls are not measured. This much is kept from the later finders, so that
+ * those do not come back as serial work. */
+#define WITH_LOOPS 1.2
 /* A slow rate of formatting. With it, the bytes tell whether a closer look is worth its time. */
 #define MOST_NS_A_BYTE 100.0
 /* A program without MPI may be a filter, whose standard output is data. Text takes at least
@@ -198,7 +201,8 @@ static double cut_printing(fr_search *search, fr_finding *candidate, const fr_lo
         fr_tally_add(places, place != FR_PLACE_UNKNOWN ? PRINTERS : NEXT_CALLS,
                      place != FR_PLACE_UNKNOWN ? place : fr_caller_of(trace, event), ns);
         fr_fix(candidate, FR_EDIT_BURST, event, -llround((1 - KEPT) * ns));
-        fr_add_work(search, event, -llround(share * (double)fr_work_ns(search, event)));
+        fr_add_work(search, event,
+                    -llround(fmin(WITH_LOOPS * share, 1) * (double)fr_work_ns(search, event)));
     }
     return sum_ns;
 }
