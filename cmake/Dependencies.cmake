@@ -14,7 +14,7 @@ function(forerun_require name header library package)
   target_link_libraries(dependency::${name} INTERFACE ${${name}_LIBRARY})
 endfunction()
 
-set(optional otf2 lapacke cupti mpi ucx opencl cudart openblas amd metis crypto cholmod starpu)
+set(optional otf2 zydis lapacke cupti mpi ucx opencl cudart openblas amd metis crypto cholmod starpu)
 foreach(name ${FORERUN_WITHOUT})
   if(NOT name IN_LIST optional AND NOT name STREQUAL "all")
     message(FATAL_ERROR "FORERUN_WITHOUT names `${name}`, which is no optional library. "
@@ -71,6 +71,23 @@ if(otf2_is_recent)
   target_compile_definitions(dependency::otf2 INTERFACE FR_HAVE_OTF2)
 else()
   message(STATUS "OTF2 3 was not found: its archives cannot be read or written")
+endif()
+
+# Sampled instructions are decoded if version 4 of Zydis is found.
+find_path(zydis_INCLUDE_DIR Zydis/Zydis.h)
+find_library(zydis_LIBRARY Zydis)
+forerun_leave_out(zydis zydis_LIBRARY)
+if(zydis_INCLUDE_DIR AND zydis_LIBRARY)
+  file(STRINGS ${zydis_INCLUDE_DIR}/Zydis/Decoder.h zydis_is_recent REGEX ZydisDecoderDecodeOperands)
+endif()
+add_library(dependency::zydis INTERFACE IMPORTED GLOBAL)
+if(zydis_is_recent)
+  set(zydis_is_recent TRUE)
+  target_include_directories(dependency::zydis INTERFACE ${zydis_INCLUDE_DIR})
+  target_link_libraries(dependency::zydis INTERFACE ${zydis_LIBRARY})
+  target_compile_definitions(dependency::zydis INTERFACE FR_HAVE_ZYDIS)
+else()
+  message(STATUS "Zydis 4 was not found: instructions will not be decoded")
 endif()
 
 # Some builds of OpenBLAS have LAPACKE inside.

@@ -39,8 +39,11 @@ forerun_library(format format USES fr_base dependency::zstd)
 
 add_subdirectory(record/preload)
 forerun_library(sensors record/sensors USES fr_format)
-forerun_library(collector record/collector
-                USES fr_sensors dependency::libdw dependency::libelf dependency::hwloc)
+if(NOT zydis_is_recent)
+  set(undecoded code/x86)
+endif()
+forerun_library(collector record/collector WITHOUT ${undecoded}
+                USES fr_sensors dependency::zydis dependency::libdw dependency::libelf dependency::hwloc)
 forerun_helper(collector record/collector/main.c fr_collector)
 forerun_library(launch record/launch USES fr_sensors dependency::libelf)
 set(lacks "")
@@ -54,7 +57,7 @@ foreach(part ucx:UCX opencl:OpenCL cudart:CUDA "crypto:OpenSSL (for forerun-uts)
 endforeach()
 list(JOIN lacks ", " lacks)
 set_property(SOURCE record/launch/checkup.c PROPERTY COMPILE_DEFINITIONS FR_TASKS_LACK="${lacks}"
-             FR_BUILT_OTF2=$<BOOL:${otf2_is_recent}>)
+             FR_BUILT_OTF2=$<BOOL:${otf2_is_recent}> FR_BUILT_ZYDIS=$<BOOL:${zydis_is_recent}>)
 set_property(SOURCE record/launch/environment.c PROPERTY COMPILE_DEFINITIONS
              FR_BUILD_PREFIX="${PROJECT_BINARY_DIR}" FR_INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}")
 

@@ -8,9 +8,11 @@
 /* The options up to ALL are named after the sections that they add. */
 enum {
     PROFILE,
+    INSTRUCTIONS,
     MESSAGES,
     FILES,
     LOAD,
+    MEMORY,
     DEVICES,
     TASKS,
     ENERGY,
@@ -35,11 +37,14 @@ enum { USUAL_TOP = 15 };
 
 static const fr_option options[] = {
     [PROFILE] = {"profile", 0, "BY",
-                 "Add the time by function, line, site, rank or path. May be repeated."},
+                 "Add the time by function, line, site, rank, path or library. May be repeated."},
+    [INSTRUCTIONS] = {"instructions", 0, NULL,
+                      "Add each function's kinds of instructions, and its time in the kernel."},
     [MESSAGES] = {"messages", 0, NULL, "Add the communication matrix and the message sizes."},
     [FILES] = {"files", 0, NULL, "Add the I/O by file, call site, file system and rank."},
     [LOAD] = {"load", 0, NULL,
               "Add the system load of ranks and hosts over time, and the kernel's count of bytes."},
+    [MEMORY] = {"memory", 0, NULL, "Add each rank's memory over time, and what to ask for."},
     [DEVICES] = {"devices", 0, NULL, "Add the kernels and copies of accelerators."},
     [TASKS] =
         {"tasks", 0, NULL,
@@ -88,12 +93,12 @@ static int read_option(const fr_arguments *arguments, const fr_given_option *giv
                               given->value);
     if (given->option != PROFILE)
         return 0;
-    if (fr_name_fits(given->value, "function line site rank path")) {
+    if (fr_name_fits(given->value, "function line site rank path library")) {
         wanted->sections |= fr_report_section(given->value);
         return 0;
     }
     return fr_usage_error(arguments->command,
-                          "--profile takes function, line, site, rank or path, not `%s`",
+                          "--profile takes function, line, site, rank, path or library, not `%s`",
                           given->value);
 }
 

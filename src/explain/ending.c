@@ -1,5 +1,6 @@
 #include "explain/ending.h"
 
+#include <signal.h>
 #include <string.h>
 
 /* A launcher ends all ranks within this time, so one that ends earlier went by itself. */
@@ -111,6 +112,15 @@ static uint32_t find_first_to_end(const fr_trace *trace, const fr_ids *blocked)
             return blocked->at[i];
         if (end_of(trace, blocked->at[i]) < end_of(trace, first))
             first = blocked->at[i];
+    }
+    /* The kernel's killer and a fault may strike at any time, and a launcher sends neither. */
+    FR_EACH (each, *blocked) {
+        const fr_process *process = fr_trace_process(trace, fr_location_at(trace, *each)->process);
+        if (end_of(trace, *each) - end_of(trace, first) <= TOGETHER_NS &&
+            (process->lacked_memory || process->signal == SIGSEGV || process->signal == SIGBUS ||
+             process->signal == SIGFPE || process->signal == SIGILL || process->signal == SIGABRT ||
+             (process->signal && fr_process_count(trace) == 1)))
+            return *each;
     }
     const fr_location *location = fr_location_at(trace, first);
     bool early = fr_runtime_ns(trace) - end_of(trace, first) > TOGETHER_NS;

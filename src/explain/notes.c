@@ -13,7 +13,8 @@ static void note_sampling(fr_sentences notes, const fr_source *source)
     if (counts[FR_SAMPLER_OFF])
         fr_sentence(notes, "Functions were not measured on %s: sampling was off.",
                     fr_show_many(counts[FR_SAMPLER_OFF], "rank").text);
-    if (counts[FR_SAMPLER_TIMER])
+    /* Python has no other way. */
+    if (counts[FR_SAMPLER_TIMER] && !source->has_python)
         fr_sentence(
             notes,
             "On %s, samples came from CPU-time timers, which are coarser: perf events were "

@@ -31,7 +31,7 @@
 #define FR_COLLECTOR_FILE "forerun-collector" /* lies beside the recorder */
 
 enum {
-    FR_LINK_VERSION = 4,
+    FR_LINK_VERSION = 5,
     FR_LINK_LISTENER_FD = 3,
     FR_LINK_FDS = 3,
     FR_LINK_TEXT_BYTES = PATH_MAX

@@ -1,5 +1,6 @@
 /* The counters that FR_RECORD_LOAD, FR_RECORD_HOST_LOAD and FR_RECORD_ENERGY store, in this order:
- * add to the ends only. All but the load average count up from an arbitrary start. */
+ * add to the ends only. All but the load average and resident memory count up from an arbitrary
+ * start. */
 #ifndef FR_FORMAT_LOAD_H
 #define FR_FORMAT_LOAD_H
 
@@ -29,6 +30,8 @@ typedef enum {
     FR_LOAD_PRINTED_BYTES,
     FR_LOAD_FORMATTED_BYTES, /* by those calls themselves */
     FR_LOAD_PRINTING_NS,
+    FR_LOAD_RESIDENT_BYTES, /* 0 if not measured */
+    FR_LOAD_ANONYMOUS_BYTES, /* of those, what belongs to no file and is not shared */
     FR_LOAD_COUNT
 } fr_load_counter;
 
@@ -41,6 +44,7 @@ typedef enum {
     FR_HOST_IDLE_NS,
     FR_HOST_LOAD_PERCENT, /* the one-minute load average, times 100 */
     FR_HOST_CPUS,
+    FR_HOST_HUGE_FAULTS, /* page faults that have mapped a huge page */
     FR_HOST_COUNT
 } fr_host_counter;
 

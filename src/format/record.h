@@ -11,7 +11,7 @@ typedef enum {
     FR_RECORD_JOB = 1, /* wall-clock ns at the start, budget in bytes, 1 if an outcome is to follow;
                           the command's words */
     FR_RECORD_PARAMETER, /* ; name, value */
-    FR_RECORD_HOST, /* ; name */
+    FR_RECORD_HOST, /* bits of its processor's widest vectors, or 0; name */
     FR_RECORD_CLOCK, /* event time, wall-clock ns, ticks, the collector's CPU time so far */
     FR_RECORD_PROCESS, /* id, pid, its nearest recorded ancestor + 1 or 0; program */
     FR_RECORD_RANK, /* process, key of its MPI job, rank, ranks in that job; MPI family */
@@ -47,6 +47,16 @@ typedef enum {
                            if its variables are those of the record before; else each as NAME=VALUE
                          */
     FR_RECORD_ALLOCATION, /* the CPUs of the batch job */
+    FR_RECORD_PYTHON_PLACE, /* id, line; function, file */
+    FR_RECORD_MODE, /* id of a place, an earlier one that it is the same as, its fr_mode */
+    FR_RECORD_CODE, /* place, fr_instruction, bits of its vector, traits of code.h; what its
+                       nameless function calls, between spaces */
+    FR_RECORD_COUNTS, /* process, then triples: a place, 0 to 2 for cycles, instructions or cache
+                         misses, and how many more of those were counted there */
+    FR_RECORD_MEMORY_LIMIT, /* process, bytes, a number that those with one cgroup's limit share or
+                               0 for the host's memory */
+    FR_RECORD_SIGNAL, /* process, the signal that ended it or 0, 1 if the kernel has just killed a
+                         process for lack of memory */
 } fr_record_tag;
 
 /* How the command of a rank has ended, where `record` is inside the launcher. */

@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 
+#include "format/code.h"
 #include "format/event.h"
 #include "format/host.h"
 
@@ -13,13 +14,17 @@
 enum {
     FR_RING_FIRST_SLOTS = 1 << 10, /* 40 KiB, which a busy thread doubles */
     FR_RING_MOST_SLOTS = 1 << 17, /* 5 MiB */
-    FR_RING_SLOTS_OFFSET = 3 << 16, /* in the file, after the fr_ring and whole pages of any size */
+    FR_RING_SLOTS_OFFSET = 4 << 16, /* in the file, after the fr_ring and whole pages of any size */
     FR_RING_SAMPLES = 1 << 10,
     FR_RING_REQUESTS = 1 << 9,
     FR_RING_NAMES = 1 << 8, /* of files, that a thread and the collector both remember */
     FR_RING_FOLDS = 64,
     FR_RING_STACKS = 16,
     FR_MAX_NAME_BYTES = 255,
+    FR_PYTHON_WORDS = 1 << 13,
+    FR_PYTHON_NOTE_WORDS = 128, /* of the longest */
+    FR_PYTHON_DEPTH = 96, /* of a sampled stack */
+    FR_PYTHON_CALLEE_BYTES = 256, /* addresses this close are taken to have the same callers */
 };
 
 /* A record is any number of detail slots, closed by one timed slot. */
@@ -120,8 +125,20 @@ typedef struct {
     };
 } fr_slot;
 
+/* Set in the hash that stands for a line of Python, and in no address. */
+#define FR_PYTHON_LINE (UINT64_C(1) << 63)
+
+/* The first word of a note about Python. The definition of a line goes on with its hash, and the
+ * names of its function and its file. A stack goes on with its new lines, from the outside in. */
 typedef struct {
-    uint64_t frames[FR_MAX_STACK]; /* return addresses; zeros after the last */
+    uint32_t number; /* of the line, or of the sample in the ring */
+    uint16_t words; /* that follow */
+    uint8_t kept; /* how many outer lines the stack shares with the one before */
+    uint8_t is_stack;
+} fr_python_note;
+
+typedef struct {
+    uint64_t frames[FR_MAX_STACK]; /* return addresses, then lines of Python, then zeros */
     char name[48];
 } fr_ring_site;
 
@@ -187,6 +204,22 @@ typedef struct {
     uint8_t bytes[FR_STACK_BYTES];
 } fr_ring_stack;
 
+/* The process's Python; all zeros if it has none. */
+typedef struct {
+    uint64_t code; /* an address in it */
+    uint64_t loop_begin,
+        loop_end; /* the function that runs bytecode; 0 if its version is unknown */
+} fr_ring_interpreter;
+
+/* From the timer's signal handler. */
+typedef struct {
+    int64_t ns;
+    uint64_t address;
+    uint32_t kernel_us; /* the time that it stands for, unless the mode is FR_MODE_USER */
+    uint8_t mode; /* an fr_mode */
+    bool has_stack;
+} fr_ring_sample;
+
 /* The collector's answer to a new thread, in `state`. */
 enum { FR_RING_NEW, FR_RING_ACCEPTED, FR_RING_ACCEPTED_WITHOUT_PERF, FR_RING_UNWRITABLE };
 
@@ -207,6 +240,7 @@ typedef struct {
     _Atomic bool is_dropping; /* and no FR_SLOT_LOST says so yet */
     _Atomic fr_ring_shape shape;
     fr_ring_fold folds[FR_RING_FOLDS];
+    fr_ring_interpreter interpreter;
     /* Written by all threads, in a process's first ring. */
     _Alignas(64) _Atomic uint64_t other_bytes[2]; /* read and written, but not of its files */
     struct {
@@ -222,12 +256,12 @@ typedef struct {
     _Atomic uint32_t syncs; /* a futex; counts the FR_LINK_SYNC and _UNLOAD that were served */
 
     _Alignas(64) uint64_t requests[FR_RING_REQUESTS];
-    struct {
-        int64_t ns;
-        uint64_t address;
-        bool has_stack;
-    } samples[FR_RING_SAMPLES]; /* from the timer's signal handler */
+    fr_ring_sample samples[FR_RING_SAMPLES];
     fr_ring_stack stacks[FR_RING_STACKS];
+    struct {
+        _Atomic uint64_t head, tail;
+        uint64_t words[FR_PYTHON_WORDS];
+    } python;
 } fr_ring;
 _Static_assert(sizeof(fr_ring) <= FR_RING_SLOTS_OFFSET, "the slots follow the rest");
 

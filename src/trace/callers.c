@@ -33,6 +33,13 @@ uint32_t fr_own_caller(const fr_source *source, uint32_t frame)
     return FR_NONE;
 }
 
+uint32_t fr_python_caller(const fr_source *source, uint32_t frame)
+{
+    while (frame != FR_NONE && !fr_is_python(source, fr_frame_at(source, frame)->place))
+        frame = fr_frame_at(source, frame)->caller;
+    return frame == FR_NONE ? FR_NONE : fr_frame_at(source, frame)->place;
+}
+
 uint32_t fr_main_caller(const fr_trace *trace, uint32_t site, uint32_t place)
 {
     uint32_t callers =

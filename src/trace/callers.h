@@ -20,6 +20,8 @@ static inline fr_chain_range fr_chains_of(const fr_trace *trace, uint32_t caller
 
 /* The innermost place in the chain that is not in a library, or FR_NONE. */
 uint32_t fr_own_caller(const fr_source *source, uint32_t frame);
+/* The innermost line of Python in the chain, or FR_NONE. */
+uint32_t fr_python_caller(const fr_source *source, uint32_t frame);
 /* Of a place in a library: the program's place that most of its time is charged to, or FR_NONE. */
 uint32_t fr_main_caller(const fr_trace *trace, uint32_t site, uint32_t place);
 

@@ -5,6 +5,7 @@
 
 #include "base/text/pattern.h"
 #include "base/text/text.h"
+#include "trace/python.h"
 
 enum { LONGEST_NOTE = 1023 };
 
@@ -47,8 +48,9 @@ void fr_source_free(fr_source *source)
     FR_FREE(source->metrics.at, source->given_times.at, source->region_places.entries,
             source->helpers.at, source->files.at, source->hosts.at, source->expected_hosts.at,
             source->processes.at, source->parameters.at, source->notes.at, source->gaps.at,
-            source->words.at, source->builds.entries, source->scope_groups.at,
-            source->outline.steps.at, source);
+            source->words.at, source->builds.entries, source->callees.entries,
+            source->module_kinds.entries, source->scope_groups.at, source->outline.steps.at,
+            source);
 }
 
 uint32_t fr_source_add_name(fr_source *source, const char *text)
@@ -59,7 +61,18 @@ uint32_t fr_source_add_name(fr_source *source, const char *text)
 
 uint32_t fr_source_add_place(fr_source *source, const fr_place *place)
 {
-    return fr_index_add(&source->places, place, sizeof *place);
+    enum { KNOWN = 1 << 8, IN_PACKAGE = 1 << 9 };
+    uint32_t kind = fr_map_get(&source->module_kinds, place->module);
+    if (!kind) {
+        const char *path = fr_name(source, place->module);
+        kind = KNOWN | fr_library_kind_of(path) | (*fr_package_of(path).text ? IN_PACKAGE : 0);
+        fr_map_set(&source->module_kinds, place->module, kind);
+    }
+    source->has_python |= place->traits & FR_CODE_PYTHON;
+    fr_place whole = *place;
+    whole.library = kind % KNOWN;
+    whole.traits |= kind & IN_PACKAGE ? FR_CODE_PACKAGE : 0;
+    return fr_index_add(&source->places, &whole, sizeof whole);
 }
 
 uint32_t fr_source_add_site(fr_source *source, const fr_site *site)
@@ -125,9 +138,18 @@ void fr_source_note(fr_source *source, const char *format, ...)
         FR_PUSH(source->notes, name);
 }
 
-fr_library_kind fr_library_of(const fr_source *source, uint32_t place)
+uint32_t fr_interpreter_lock(const fr_source *source)
 {
-    return fr_library_kind_of(fr_name(source, fr_place_at(source, place)->module));
+    return fr_index_find(&source->names, FR_INTERPRETER_LOCK, strlen(FR_INTERPRETER_LOCK));
+}
+
+bool fr_is_nameless(const fr_source *source, uint32_t place)
+{
+    const fr_place *at = fr_place_at(source, place);
+    const char *function = fr_name(source, at->function);
+    return at->module && !(at->traits & FR_CODE_PYTHON) &&
+           (strstr(function, "+0x") ||
+            strcmp(function, fr_text_basename(fr_name(source, at->module))) == 0);
 }
 
 bool fr_is_system_code(const fr_source *source, uint32_t place)
@@ -143,7 +165,7 @@ bool fr_is_library_code(const fr_source *source, uint32_t place)
 {
     fr_library_kind kind = fr_library_of(source, place);
     return kind == FR_LIBRARY_NUMERICAL || fr_is_runtime_kind(kind) ||
-           fr_is_system_code(source, place);
+           fr_place_at(source, place)->traits & FR_CODE_PACKAGE || fr_is_system_code(source, place);
 }
 
 char *fr_describe_place(const fr_source *source, uint32_t place)
@@ -154,8 +176,12 @@ char *fr_describe_place(const fr_source *source, uint32_t place)
     if (at->line)
         return fr_format("%s (%s:%u)", function, fr_text_basename(fr_name(source, at->file)),
                          at->line);
-    return *module && !strstr(function, module) ? fr_format("%s (%s)", function, module)
-                                                : fr_copy_text(function);
+    uint32_t callees = fr_map_get(&source->callees, at->function);
+    if (callees)
+        return fr_format("%s (calls %s)", function, fr_name(source, callees));
+    return *module && !strstr(function, module) && !fr_is_nameless(source, place)
+               ? fr_format("%s (%s)", function, module)
+               : fr_copy_text(function);
 }
 
 char *fr_describe_site(const fr_source *source, uint32_t site)

@@ -7,6 +7,7 @@
 #include "base/containers/map.h"
 #include "base/system/progress.h"
 #include "base/text/units.h"
+#include "format/code.h"
 #include "format/event.h"
 #include "format/load.h"
 #include "format/names.h"
@@ -14,7 +15,9 @@
 /* A point in the code. Its texts are numbers in the source's `names`, where 0 is "". */
 typedef struct {
     uint32_t function, inlined, file, module, line;
-    uint32_t zero;
+    uint32_t traits, vector_bits; /* see format/code.h */
+    uint8_t mode, instruction;
+    uint16_t library; /* an fr_library_kind, which fr_source_add_place sets */
     uint64_t address; /* within the module */
 } fr_place;
 
@@ -59,6 +62,7 @@ typedef struct {
     uint32_t energy_kinds; /* a bit for each fr_energy_counter that is measured */
     uint32_t sensors; /* a name: which they are, or why there are none */
     fr_cpus cpus; /* ascending; none if the topology is unknown */
+    uint32_t vector_bits; /* of its processor's widest; 0 if unknown */
 } fr_host;
 
 /* A place on a sampled stack. */
@@ -75,6 +79,13 @@ typedef struct {
 
 enum { FR_MAX_FILES = 1 << 18 };
 
+/* Of the hardware's events at a place: cycles, instructions or cache misses, in that order. */
+enum { FR_CYCLES, FR_RETIRED, FR_MISSES, FR_HARDWARE_COUNTERS };
+typedef struct {
+    uint32_t place, counter;
+    uint64_t count;
+} fr_counted;
+
 typedef struct {
     uint32_t host, rank, pid;
     uint32_t program; /* a name */
@@ -83,6 +94,11 @@ typedef struct {
     fr_sampler sampler;
     double call_cost_ns, sample_cost_ns;
     uint64_t peak_bytes; /* 0 if not measured */
+    uint64_t limit_bytes; /* of its memory; 0 if unknown */
+    uint64_t limit_group; /* alike for those in the cgroup that has that limit; 0 for the host */
+    uint32_t signal; /* that has ended it; 0 for none, or if that is unknown */
+    bool lacked_memory; /* as it ended, the kernel killed a process for that reason */
+    FR_VEC(fr_counted) counts; /* borrowed */
     uint32_t cpus; /* a name: those that it may use */
     bool is_parent; /* of any process of the run */
     uint32_t parent; /* the process among these that started it, or FR_NONE */
@@ -137,6 +153,7 @@ typedef struct {
     int64_t date_ns; /* the wall-clock time of its start, or 0 */
     uint32_t allocated_cpus; /* by the batch system, or 0 */
     uint32_t cpus, cores; /* of the hosts that it used; 0 if unknown */
+    uint64_t peak_bytes; /* the most that the peaks of one host's living processes add up to */
 } fr_outline;
 
 /* What a source can tell. Its reader declares this, and other code asks this, never which tool or
@@ -168,6 +185,8 @@ struct fr_source {
     uint32_t command, mpi, batch_job; /* names */
     fr_ids words; /* names: those of the command */
     fr_map builds; /* from the name of a module to that of its build-id */
+    fr_map callees; /* from the name of a nameless function to that of a list of what it calls */
+    fr_map module_kinds; /* a cache of fr_source_add_place */
     fr_index names, places, sites, frames;
     FR_VEC(fr_host) hosts;
     fr_ids expected_hosts; /* names */
@@ -183,7 +202,7 @@ struct fr_source {
     FR_VEC(fr_metric) metrics; /* whole once the events have been read */
     uint64_t batch_joules; /* 0 if the batch system has counted none */
     int64_t command_ns; /* how long the command ran; 0 if that is unknown, like its status */
-    uint32_t exit_status;
+    uint32_t exit_status, signal; /* the second has ended it, or is 0 */
     int64_t skip_before_ns; /* a reader may leave out the events that end before this */
     fr_index file_paths; /* as the kernel has them, and so not printable */
     FR_VEC(fr_file) files;
@@ -197,6 +216,7 @@ struct fr_source {
     bool was_killed; /* the command did not end by itself, even if all its recorded processes did */
     bool expects_outcome,
         has_outcome; /* of the command, which `record` stores when that has ended */
+    bool has_python; /* among its places */
     bool damaged; /* or cut short; reading events may set it */
 
     fr_index scopes, groups; /* a group's key is its count and then its ranks, ascending */
@@ -283,11 +303,30 @@ fr_label fr_setting(const fr_source *source, const fr_process *process, const ch
 /* Points at the ranks of a scope, and returns their number: 0 if it is unknown. */
 uint32_t fr_source_members(const fr_source *source, uint64_t scope, const uint32_t **members);
 
-fr_library_kind fr_library_of(const fr_source *source, uint32_t place);
+static inline fr_library_kind fr_library_of(const fr_source *source, uint32_t place)
+{
+    return (fr_library_kind)fr_place_at(source, place)->library;
+}
+
+static inline bool fr_is_python(const fr_source *source, uint32_t place)
+{
+    return fr_place_at(source, place)->traits & FR_CODE_PYTHON;
+}
+
+static inline bool fr_is_import(const fr_source *source, uint32_t place)
+{
+    return fr_is_python(source, place) && !fr_place_at(source, place)->file;
+}
+
+/* The name of the call that waits for Python's global lock, or FR_NONE. */
+uint32_t fr_interpreter_lock(const fr_source *source);
+/* A function that a stripped file does not name is called "module" or "module+0x1f0". */
+bool fr_is_nameless(const fr_source *source, uint32_t place);
 /* Whether the place lies in a language's runtime or in MPI, where a user can change nothing. */
 bool fr_is_system_code(const fr_source *source, uint32_t place);
 
-/* Whether it lies there, or in OpenMP or a numerical library: its time belongs to its caller. */
+/* Whether it lies there, in OpenMP, a numerical library or a package of Python's: its time belongs
+ * to its caller. */
 bool fr_is_library_code(const fr_source *source, uint32_t place);
 /* "solve (heat.c:41)", with the library if there is no line. The caller frees it. */
 char *fr_describe_place(const fr_source *source, uint32_t place);

@@ -14,11 +14,11 @@ enum { PROGRAM, KIND, CHANGES, TEXT, UNLESS, COLUMNS };
 static const char *const headings[COLUMNS] = {"program", "kind", "changes", "text", "unless"};
 static const char *const changes[] = {"job-script", "input", "build", "code"};
 static const char kinds[] =
-    "barrier busy-host copies copy-overlap device-idle flush idle-cores idle-role imbalance "
-    "independent-io late-receiver lock master metadata output pipeline printing random-io reopen "
-    "reread "
-    "serial serial-io serial-step serialised shared-core shared-read short-steps sleep small-io "
-    "small-messages small-regions small-tasks sync task-order";
+    "allocator barrier blas busy-host copies copy-overlap device-idle flush idle-cores idle-role "
+    "imbalance imports independent-io late-receiver lock master memory-copies metadata output "
+    "page-faults pipeline printing python-lock python-loop random-io reopen reread run-time-checks "
+    "scalar serial serial-io serial-step serialised shared-core shared-read short-steps sleep "
+    "small-io small-messages small-regions small-tasks sync task-order unoptimised";
 
 typedef struct {
     fr_texts programs, kinds, exceptions;

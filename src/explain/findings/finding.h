@@ -59,10 +59,12 @@ typedef struct {
     uint32_t place; /* the program's code that is at fault */
     fr_ids ranks;
     char *path; /* of the files that it is about, or NULL; not printable */
+    char *list; /* the places or packages that its symptom names, or NULL */
     fr_evidence evidence;
     fr_edits fix;
     fr_edits further; /* what the remedy may achieve beyond the fix, where that cannot be known */
     double estimate_ns; /* the saving cannot be much larger than this */
+    double least_saving; /* of the runtime, at the high end; 0 for what its standing asks */
     int64_t low_ns, high_ns; /* saved by the fix, and with the further edits */
     int64_t saving_ns; /* what is expected, between those */
 } fr_finding;

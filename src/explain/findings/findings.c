@@ -24,6 +24,7 @@ static const struct {
     {"imbalance", fr_find_imbalance, .needs = MPI},
     {"serial", fr_find_idle_teams, .needs = TEAMS},
     {"serial", fr_find_work_outside_mpi, .needs = MPI},
+    {NULL, fr_find_slow_code, .needs = 0},
     {"pipeline", fr_find_pipelines, .needs = MPI},
     {"barrier", fr_find_needless_barriers, MPI, FR_OTHER_REMEDY},
     {"serialised", fr_find_serialised, .needs = MPI},
@@ -34,6 +35,7 @@ static const struct {
     {"shared-core", fr_find_preemption, 0, FR_CONDITION},
     {"shared-core", fr_find_surplus_threads, THREADS, FR_CONDITION},
     {"lock", fr_find_contention, .needs = THREADS},
+    {"python-lock", fr_find_interpreter_lock, THREADS, FR_OTHER_REMEDY},
     {"small-regions", fr_find_small_regions, .needs = TEAMS},
     {"small-tasks", fr_find_small_tasks, .needs = TEAMS},
     {"device-idle", fr_find_idle_devices, .needs = DEVICES},
@@ -78,7 +80,7 @@ bool fr_may_add_up(const fr_search *search, fr_finding *candidate)
 
 void fr_finding_free(fr_finding *finding)
 {
-    FR_FREE(finding->ranks.at, finding->path);
+    FR_FREE(finding->ranks.at, finding->path, finding->list);
     fr_edits_free(&finding->fix);
     fr_edits_free(&finding->further);
 }

@@ -72,6 +72,8 @@ static bool is_worth_showing(const pricing *on, const fr_finding *candidate)
     double least =
         candidate->standing >= FR_GENERAL_FAULT ? FR_LEAST_USUAL_SAVING : FR_LEAST_SAVING;
     return (double)candidate->saving_ns >= least * (double)fr_runtime_ns(on->trace) &&
+           (double)candidate->high_ns >=
+               candidate->least_saving * (double)fr_runtime_ns(on->trace) &&
            candidate->saving_ns > (candidate->path ? FR_LEAST_FILE_SAVING_NS : 0);
 }
 

@@ -50,7 +50,10 @@ void fr_find_surplus_threads(fr_search *search);
 void fr_find_idle_devices(fr_search *search);
 void fr_find_exposed_copies(fr_search *search);
 void fr_find_thread_imbalance(fr_search *search);
+/* In code/: all its finders, each of which gives its candidates their kind. */
+void fr_find_slow_code(fr_search *search);
 /* In threads/. */
+void fr_find_interpreter_lock(fr_search *search);
 void fr_find_idle_teams(fr_search *search);
 void fr_find_contention(fr_search *search);
 void fr_find_small_regions(fr_search *search);

@@ -83,6 +83,8 @@ static fr_value evidence_of(const fr_trace *trace, const fr_finding *finding, co
         {"cpus_taken", fr_real(of->base / (double)fr_runtime_ns(trace), fr_show_factor)},
         {"formatting_share", fr_part_of(of->base, of->ns)},
         {"busy_share", fr_part_of(of->ns, of->base)},
+        {"share", fr_part_of(of->ns, of->base)},
+        {"times_mapped", fr_real(of->count, fr_show_factor)},
         {"threads", fr_count(host->threads)},
         {"cpus_a_rank", fr_id(host->ranks ? host->cpus / host->ranks : FR_NONE)},
     };
@@ -95,6 +97,11 @@ static fr_value evidence_of(const fr_trace *trace, const fr_finding *finding, co
     }
     if (IS("work"))
         return fr_owned(fr_describe_work(trace, of->work_place, of->work_site));
+    if (IS("list"))
+        return fr_string(finding->list);
+    if (IS("module") || IS("work_module"))
+        return fr_string(fr_name(
+            source, fr_place_at(source, IS("module") ? finding->place : of->work_place)->module));
     if (IS("files"))
         return fr_owned(describe_files(source, finding));
     if (IS("phase"))

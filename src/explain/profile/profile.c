@@ -236,6 +236,8 @@ static void charge_callers(summing *in)
         if (caller == FR_NONE)
             continue;
         function_row(in, caller)->libraries_ns += cell->sum;
+        code_row(&in->profile->lines, &in->line_ids, line_key(source, caller), caller)
+            ->libraries_ns += cell->sum;
         fr_tally_add(&charged, cell->row, caller, cell->sum);
         fr_region_row *row = function_row(in, place);
         if (row->main_caller == FR_NONE || fr_tally_get(&charged, cell->row, caller) >

@@ -33,6 +33,7 @@ typedef struct {
     uint32_t id; /* a place or a site */
     uint64_t visits;
     double ns, waiting_ns, critical_ns;
+    double libraries_ns; /* of a line: computing in the libraries that it calls */
 } fr_code_row;
 typedef FR_VEC(fr_code_row) fr_code_rows;
 

@@ -1,4 +1,5 @@
 /* How an unfinished job ended, and where its ranks were. */
+#include <signal.h>
 #include <string.h>
 
 #include "explain/report/results.h"
@@ -80,6 +81,70 @@ static void describe_positions(const fr_report *report, fr_sentences out)
                     groups.count - MOST_GROUPS);
 }
 
+fr_label fr_signal_name(uint32_t signal)
+{
+#define NAME(name) [name] = #name
+    static const char *const names[] = {
+        NAME(SIGHUP),  NAME(SIGINT),  NAME(SIGQUIT), NAME(SIGILL),  NAME(SIGTRAP), NAME(SIGABRT),
+        NAME(SIGBUS),  NAME(SIGFPE),  NAME(SIGKILL), NAME(SIGUSR1), NAME(SIGSEGV), NAME(SIGUSR2),
+        NAME(SIGPIPE), NAME(SIGALRM), NAME(SIGTERM), NAME(SIGXCPU), NAME(SIGXFSZ), NAME(SIGSYS)};
+#undef NAME
+    return signal < FR_COUNT(names) && names[signal] ? fr_label_of("%s", names[signal])
+                                                     : fr_label_of("signal %u", signal);
+}
+
+/* Where the collector came too late to see it, a launcher's status of 128 and a signal tells. */
+static uint32_t signal_of(const fr_source *source, const fr_process *process)
+{
+    enum { SIGNALLED = 128 };
+    return process->signal  ? process->signal
+           : source->signal ? source->signal
+           : source->exit_status > SIGNALLED && source->exit_status < SIGNALLED + 32
+               ? source->exit_status - SIGNALLED
+               : 0;
+}
+
+static void link_to_memory(const fr_report *report, fr_sentences out, size_t i)
+{
+    const fr_source *source = fr_trace_source(report->trace);
+    const fr_process *process = &source->processes.at[i];
+    if (!process->lacked_memory && signal_of(source, process) != SIGKILL)
+        return;
+    fr_label peak = fr_show_bytes((double)process->peak_bytes),
+             limit = fr_show_bytes((double)process->limit_bytes);
+    if (process->lacked_memory || fr_is_nearly_full(report, i))
+        fr_sentence(
+            out,
+            "%s: it had reached %s, and %s %s. Ask for more memory, or put fewer ranks on a host.",
+            process->lacked_memory ? "The kernel killed it for lack of memory"
+                                   : "It probably ran out of memory",
+            peak.text, process->limit_group ? "the job's limit there is" : "the host has",
+            limit.text);
+    else if (report->memory.processes[i].grows)
+        fr_sentence(out,
+                    "Its memory had been growing, to %s. No cgroup's limit was reached, but a "
+                    "batch system that watches memory by itself also sends SIGKILL.",
+                    peak.text);
+}
+
+static void describe_first_end(const fr_report *report, fr_sentences out)
+{
+    const fr_source *source = fr_trace_source(report->trace);
+    uint32_t id = report->ending.first_to_end;
+    const fr_location *first = id == FR_NONE ? NULL : fr_location_at(report->trace, id);
+    if (!first)
+        return;
+    FR_AUTO char *position = describe_position(report->trace, first);
+    uint32_t signal = signal_of(source, &source->processes.at[first->process]);
+    fr_sentence(out, "Rank %u went first: it %s in %s.", first->rank,
+                strncmp(position, "MPI_Abort", 9) == 0 ? "aborted the job"
+                : first->ending == FR_ENDED_EARLY      ? "exited without MPI_Finalize"
+                : signal ? fr_label_of("was ended by %s", fr_signal_name(signal).text).text
+                         : "crashed or was killed",
+                position);
+    link_to_memory(report, out, first->process);
+}
+
 static void describe_cause(const fr_report *report, fr_sentences out)
 {
     const fr_job_ending *ending = &report->ending;
@@ -100,15 +165,7 @@ static void describe_cause(const fr_report *report, fr_sentences out)
                           "MPI_Sendrecv, or post the receives first with MPI_Irecv."
                         : "Check that each receive has its send, with the same tag, and that all "
                           "ranks make their collective calls in one order.");
-    if (ending->first_to_end == FR_NONE)
-        return;
-    const fr_location *first = fr_location_at(report->trace, ending->first_to_end);
-    FR_AUTO char *position = describe_position(report->trace, first);
-    fr_sentence(out, "Rank %u went first: it %s in %s.", first->rank,
-                strncmp(position, "MPI_Abort", 9) == 0 ? "aborted the job"
-                : first->ending == FR_ENDED_EARLY      ? "exited without MPI_Finalize"
-                                                       : "crashed or was killed",
-                position);
+    describe_first_end(report, out);
 }
 
 static void describe_ending(const fr_report *report, fr_sentences out)

@@ -17,7 +17,7 @@ static void note_names(fr_sentences notes, const fr_report *report)
     const char *stripped = NULL;
     FR_EACH (row, report->profile.lines) {
         const fr_place *place = fr_place_at(source, row->id);
-        if (!strstr(fr_name(source, place->function), "+0x"))
+        if (!strstr(fr_name(source, place->function), "+0x") || place->traits & FR_CODE_PACKAGE)
             continue;
         unnamed_ns += row->ns;
         stripped = stripped ? stripped : fr_text_basename(fr_name(source, place->module));

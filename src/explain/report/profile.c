@@ -54,6 +54,9 @@ void fr_add_functions(fr_fields out, const fr_report *report)
             row, NULL, "max/mean",
             fr_real(region->max_rank_ns * (double)source->processes.count / ns, fr_show_decimals));
         fr_set(row, "critical_s", "critical", fr_timed(trace, region->critical_ns));
+        if (region->kind == FR_REGION_SAMPLED)
+            fr_set_code_mix(fr_shown_if(row, false), report,
+                            fr_mix_of_function(&report->code, region->name));
         if (row.is_shown)
             fr_set(row, NULL, "function", fr_owned(fr_describe_region(source, region)));
     }
@@ -64,9 +67,10 @@ void fr_add_lines(fr_fields out, const fr_report *report)
     fr_add_section(out, "Source lines", "computing time summed over ranks");
     fr_rows rows = fr_add_table(out, "lines");
     FR_EACH (line, report->profile.lines) {
-        fr_fields row = fr_add_row(&rows);
+        fr_fields row = fr_add_weighted_row(&rows, line->ns + line->libraries_ns);
         fr_set(row, "time_s", "time", fr_time(line->ns));
         fr_set(row, NULL, "share", fr_share_of_all(report, line->ns));
+        fr_set(row, "library_s", "in libraries", fr_time(line->libraries_ns));
         fr_set(row, "critical_s", "critical", fr_timed(report->trace, line->critical_ns));
         fr_set_place(row, "line", fr_trace_source(report->trace), line->id);
     }

@@ -22,6 +22,8 @@ static void describe_time(fr_report *report)
     report->account = fr_account_make(trace);
     report->path = fr_path_find(trace);
     report->profile = fr_profile_make(&report->account, &report->path);
+    report->code = fr_code_profile_make(trace);
+    report->phases = fr_job_phases_find(&report->account, &report->profile, &report->code);
     report->files = fr_file_profile_make(&report->account);
     report->energy = fr_energy_find(&report->account);
 }
@@ -31,6 +33,7 @@ static void describe_rest(fr_report *report)
     const fr_trace *trace = report->trace;
     report->traffic = fr_traffic_count(trace);
     report->load = fr_system_load_find(trace);
+    report->memory = fr_memory_use_find(trace);
     report->devices = fr_device_profile_make(trace);
     report->tasks = fr_task_profile_make(trace);
     report->locality = fr_locality_find(trace);
@@ -91,7 +94,9 @@ void fr_report_free(fr_report *report)
     fr_account_free(&report->account);
     fr_path_free(&report->path);
     fr_profile_free(&report->profile);
-    free(report->traffic.pairs.at);
+    fr_code_profile_free(&report->code);
+    fr_memory_use_free(&report->memory);
+    FR_FREE(report->traffic.pairs.at, report->phases.at);
     fr_file_profile_free(&report->files);
     fr_system_load_free(&report->load);
     fr_energy_free(&report->energy);

@@ -4,12 +4,13 @@
 
 #include "explain/ending.h"
 #include "explain/findings/findings.h"
-#include "explain/profile/profile.h"
+#include "explain/profile/phases.h"
 #include "explain/resources/devices.h"
 #include "explain/resources/energy.h"
 #include "explain/resources/files.h"
 #include "explain/resources/load.h"
 #include "explain/resources/locality.h"
+#include "explain/resources/memory.h"
 #include "explain/resources/slack.h"
 #include "explain/resources/traffic.h"
 #include "explain/time/efficiency.h"
@@ -21,6 +22,9 @@ typedef struct {
     fr_account account;
     fr_path path;
     fr_profile profile;
+    fr_code_profile code;
+    fr_job_phases phases;
+    fr_memory_use memory;
     fr_traffic traffic;
     fr_file_profile files;
     fr_system_load load;

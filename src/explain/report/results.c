@@ -3,10 +3,10 @@
 #include <string.h>
 
 static fr_report_part *const first_screen[] = {
-    fr_add_job,          fr_add_headline,    fr_add_ending,       fr_add_steps,
-    fr_add_losses,       fr_add_findings,    fr_add_unexplained,  fr_add_step_line,
-    fr_add_busiest_line, fr_add_files_line,  fr_add_devices_line, fr_add_tasks_line,
-    fr_add_energy_line,  fr_add_report_notes};
+    fr_add_job,          fr_add_headline,    fr_add_ending,      fr_add_steps,
+    fr_add_losses,       fr_add_findings,    fr_add_unexplained, fr_add_step_line,
+    fr_add_busiest_line, fr_add_memory_line, fr_add_files_line,  fr_add_devices_line,
+    fr_add_tasks_line,   fr_add_energy_line, fr_add_report_notes};
 
 static const struct {
     const char *name;
@@ -17,11 +17,14 @@ static const struct {
     {"line", fr_add_lines, false},
     {"path", fr_add_call_paths, false},
     {"site", fr_add_sites, false},
+    {"library", fr_add_libraries, true},
+    {"instructions", fr_add_instructions, true},
     {"rank", fr_add_ranks, true},
     {"messages", fr_add_messages, true},
     {"files", fr_add_files, true},
     {"load", fr_add_load, true},
     {"load", fr_add_metrics, true},
+    {"memory", fr_add_memory, true},
     {"devices", fr_add_devices, true},
     {"tasks", fr_add_tasks, true},
     {"energy", fr_add_energy, true},

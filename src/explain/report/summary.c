@@ -117,6 +117,9 @@ void fr_add_busiest_line(fr_fields out, const fr_report *report)
     double total_ns = fr_split_total(&report->account.total);
     const char *text = "";
     size_t shown = 0;
+    /* The native functions below Python's mean little to its users. */
+    if (fr_add_phases_line(out, report) && report->code.job.python_ns > 0)
+        return;
     FR_EACH (row, report->profile.regions) {
         if (row->kind == FR_REGION_NAMED || row->kind == FR_REGION_DEVICE_WORK ||
             row->inclusive_ns < LEAST_BUSY_SHARE * total_ns || shown++ >= BUSIEST)

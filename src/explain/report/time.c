@@ -37,6 +37,13 @@ void fr_add_ranks(fr_fields out, const fr_report *report)
         fr_set(row, "program", NULL, fr_named(source, process->program));
         fr_set(row, "peak_bytes", "memory",
                fr_if(process->peak_bytes, fr_size(process->peak_bytes)));
+        fr_set(row, "growth_bytes_per_s", NULL,
+               fr_byte_rate(report->memory.processes[i].growth_bytes_per_s));
+        fr_set(row, "memory_limit_bytes", NULL,
+               fr_if(process->limit_bytes, fr_size(process->limit_bytes)));
+        fr_set(row, "signal", NULL,
+               process->signal ? fr_owned(fr_copy_text(fr_signal_name(process->signal).text))
+                               : FR_NULL);
         fr_set(row, "cpus", "CPUs", fr_named(source, process->cpus));
         fr_set(row, "host", "host", fr_host_of(source, i));
         critical_ns += report->path.process_ns[i];

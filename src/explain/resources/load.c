@@ -118,6 +118,17 @@ fr_system_load fr_system_load_find(const fr_trace *trace)
     return load;
 }
 
+double fr_huge_faults(const fr_trace *trace)
+{
+    int64_t zero_ns = fr_trace_source(trace)->begin_ns + fr_trace_window(trace).begin_ns;
+    double faults = 0;
+    FR_EACH (host, fr_trace_source(trace)->hosts)
+        faults +=
+            value_at(&host->load, zero_ns + fr_runtime_ns(trace)).counters[FR_HOST_HUGE_FAULTS] -
+            value_at(&host->load, zero_ns).counters[FR_HOST_HUGE_FAULTS];
+    return faults;
+}
+
 fr_host_rest *fr_rest_of_hosts(const fr_trace *trace)
 {
     const fr_source *source = fr_trace_source(trace);

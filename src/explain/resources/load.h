@@ -27,6 +27,9 @@ void fr_system_load_free(fr_system_load *load);
 /* During the whole trace. */
 fr_load_change fr_process_load(const fr_trace *trace, const fr_process *process);
 
+/* Of all hosts, with whatever else ran there. */
+double fr_huge_faults(const fr_trace *trace);
+
 /* A host's CPU time during the trace that the run has not used. */
 typedef struct {
     double foreign_ns; /* of other processes, and of a hypervisor's other guests */

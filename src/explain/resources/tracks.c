@@ -6,7 +6,7 @@
 
 typedef enum { OF_PROCESS, OF_HOST, OF_SENSOR } origin;
 
-enum { MAIN_TRACKS = 3 }; /* the first of these */
+enum { MAIN_TRACKS = 4 }; /* the first of these */
 static const struct {
     const char *name, *unit;
     origin origin;
@@ -16,6 +16,7 @@ static const struct {
 } known[] = {
     {"Power", "J", OF_SENSOR, BIT(FR_ENERGY_TOTAL), 1e-6, false},
     {"CPU use", "cores", OF_PROCESS, BIT(FR_LOAD_USER_NS) | BIT(FR_LOAD_SYSTEM_NS), 1e-9, false},
+    {"Memory", "B", OF_PROCESS, BIT(FR_LOAD_RESIDENT_BYTES), 1, true},
     {"Instructions", "", OF_PROCESS, BIT(FR_LOAD_INSTRUCTIONS), 1, false},
     {"Cycles", "", OF_PROCESS, BIT(FR_LOAD_CYCLES), 1, false},
     {"Cache misses", "", OF_PROCESS, BIT(FR_LOAD_CACHE_MISSES), 1, false},

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "record/collector/stacks.h"
+
 /* Polls that lie further apart on average had work between them. The mean of a short series is less
  * sure, so it must be larger. */
 enum { SPIN_GAP_NS = 1000, STEADY_SPIN_GAP_NS = 250, STEADY_POLLS = 16 };
@@ -54,14 +56,8 @@ static void define_site(fr_tracked_process *process, fr_tracked_thread *thread,
 {
     fr_ring_site site;
     copy_data(&thread->feed, staged, &site, sizeof site);
-    uint32_t places[FR_MAX_STACK], count = 0;
-    /* A return address belongs to the line after the call. */
-    for (; count < FR_MAX_STACK && site.frames[count]; count++)
-        places[count] = fr_places_find(process->places, &process->space, site.frames[count] - 1);
-    unsigned class = staged->slot.detail < FR_CLASS_COUNT ? staged->slot.detail : FR_CLASS_LOCAL;
-    for (uint32_t i = 0; i < count && fr_is_mpi_class(class); i++)
-        fr_address_note_mpi_caller(&process->space, site.frames[i]);
-    uint32_t id = fr_output_site(process->output, site.name, class, places, count);
+    fr_class class = staged->slot.detail < FR_CLASS_COUNT ? staged->slot.detail : FR_CLASS_LOCAL;
+    uint32_t id = fr_locate_site(process->places, &process->space, &site, class);
     uint16_t number = (uint16_t)staged->slot.id;
     FR_EXTEND(thread->sites, (size_t)number + 1);
     thread->sites.at[number] =
@@ -78,14 +74,12 @@ static const fr_raw_sample *sample_before(fr_feed *feed, int64_t ns)
 static void write_sample(fr_tracked_process *process, fr_tracked_thread *thread,
                          const fr_raw_sample *sample)
 {
-    fr_event event = {.kind = FR_EVENT_SAMPLE,
-                      .id = fr_places_find(process->places, &process->space, sample->address),
-                      .begin_ns = sample->ns};
-    fr_tracked_emit(process, thread, &event);
+    fr_sample_position found = fr_locate_sample(process->places, &process->space, sample);
+    fr_event event = {.kind = FR_EVENT_SAMPLE, .id = found.place, .begin_ns = sample->ns};
+    for (uint32_t i = 0; i <= sample->repeats; i++)
+        fr_tracked_emit(process, thread, &event);
     event.kind = FR_EVENT_STACK;
-    event.count = sample->stack ? fr_places_unwind(process->places, &process->space,
-                                                   sample->address, sample->stack)
-                                : 0;
+    event.count = found.frame;
     if (event.count)
         fr_tracked_emit(process, thread, &event);
 }
@@ -188,7 +182,8 @@ static bool worked_between(const fr_tracked_process *process, const fr_feed *fee
     size_t seen = 0, own = 0;
     for (size_t i = feed->next_sample;
          i < feed->samples.count && feed->samples.at[i].ns < polls->end_ns; i++, seen++)
-        own += !fr_address_is_in_mpi(&process->space, feed->samples.at[i].address);
+        own += !feed->samples.at[i].mode &&
+               !fr_address_is_in_mpi(&process->space, feed->samples.at[i].address);
     if (total > 1 &&
         (uint64_t)fr_max(polls->end_ns - polls->begin_ns - polls->amount_ns, 0) / (total - 1) >
             (total < STEADY_POLLS ? SPIN_GAP_NS : STEADY_SPIN_GAP_NS))

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "format/host.h"
@@ -67,6 +68,10 @@ bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[FR_
     }
     if (is_perf_event(fds[1]))
         open_perf(feed, fds[1], fds[2], rate);
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    feed->tick_ns = fr_max(tick.tv_nsec, FR_SAMPLE_PERIOD_NS);
+    feed->period_ns = feed->perf ? fr_max(rate->period_ns, FR_SAMPLE_PERIOD_NS) : feed->tick_ns;
     feed->ring->state = !can_write   ? FR_RING_UNWRITABLE
                         : feed->perf ? FR_RING_ACCEPTED
                                      : FR_RING_ACCEPTED_WITHOUT_PERF;
@@ -102,7 +107,8 @@ static void fetch_perf_samples(fr_feed *feed)
                     (fr_raw_sample){(int64_t)words[(at + 2) & mask] + feed->perf_offset_ns,
                                     words[(at + 1) & mask],
                                     header.size > FR_STACK_BYTES ? copy_perf_stack(words, at, mask)
-                                                                 : NULL});
+                                                                 : NULL,
+                                    NULL, FR_MODE_USER, 0});
         else if (header.type == PERF_RECORD_LOST)
             feed->lost_samples += words[(at + 2) & mask];
         at += (uint64_t)fr_max(header.size / 8, 1);
@@ -110,21 +116,76 @@ static void fetch_perf_samples(fr_feed *feed)
     __atomic_store_n(&page->data_tail, head * 8, __ATOMIC_RELEASE);
 }
 
+static void free_sample(const fr_raw_sample *sample)
+{
+    FR_FREE(sample->stack, sample->python);
+}
+
+/* All samples of a thread stand for the same time, so that they can be counted. */
+static void add_timer_sample(fr_feed *feed, fr_raw_sample sample, int64_t ns)
+{
+    enum { MOST_REPEATS = 1 << 12 };
+    feed->owed_ns += ns;
+    int64_t count = (feed->owed_ns + feed->period_ns / 2) / feed->period_ns;
+    feed->owed_ns -= count * feed->period_ns;
+    sample.repeats = (uint32_t)fr_clamp(count - 1, 0, MOST_REPEATS);
+    if (count > 0)
+        FR_PUSH(feed->samples, sample);
+    else
+        free_sample(&sample);
+}
+
+FR_ORDERING(by_time, fr_raw_sample, FR_UP(ns))
+
 static void fetch_timer_samples(fr_feed *feed)
 {
     fr_ring *ring = feed->ring;
     uint64_t head = ring->sample_head;
     for (uint64_t at = ring->sample_tail; at != head && head - at <= FR_RING_SAMPLES; at++) {
-        fr_ring_stack *stack =
-            ring->samples[at % FR_RING_SAMPLES].has_stack ? FR_NEW(fr_ring_stack, 1) : NULL;
-        if (stack) {
-            *stack = ring->stacks[ring->stack_tail % FR_RING_STACKS];
+        fr_ring_sample taken = ring->samples[at % FR_RING_SAMPLES];
+        fr_raw_sample sample = {.ns = taken.ns,
+                                .address = taken.address,
+                                .stack = taken.has_stack ? FR_NEW(fr_ring_stack, 1) : NULL,
+                                .python = fr_python_notes_read(&feed->python, ring, at),
+                                .mode = taken.mode < FR_MODE_BYTECODE ? taken.mode : FR_MODE_USER};
+        if (sample.stack) {
+            *sample.stack = ring->stacks[ring->stack_tail % FR_RING_STACKS];
             ring->stack_tail++;
         }
-        FR_PUSH(feed->samples, (fr_raw_sample){ring->samples[at % FR_RING_SAMPLES].ns,
-                                               ring->samples[at % FR_RING_SAMPLES].address, stack});
+        add_timer_sample(feed, sample, sample.mode ? taken.kernel_us * FR_US : feed->tick_ns);
     }
+    free(fr_python_notes_read(&feed->python, ring, head - 1));
+    if (feed->perf && ring->sample_tail != head)
+        FR_SORT(feed->samples, by_time);
     ring->sample_tail = head;
+}
+
+static void close_perf(fr_feed *feed)
+{
+    if (feed->perf)
+        munmap(feed->perf, feed->perf_bytes);
+    if (feed->stack_event >= 0)
+        close(feed->stack_event);
+    feed->perf = NULL;
+    feed->stack_event = -1;
+}
+
+/* A thread that has begun to run Python goes on with its timer alone. */
+static void fetch_samples(fr_feed *feed)
+{
+    fr_ring *ring = feed->ring;
+    size_t known = feed->samples.count;
+    if (feed->perf)
+        fetch_perf_samples(feed);
+    if (feed->perf && ring->sampler == FR_SAMPLER_TIMER) {
+        int64_t since_ns = ring->sample_head != ring->sample_tail
+                               ? ring->samples[ring->sample_tail % FR_RING_SAMPLES].ns
+                               : INT64_MAX;
+        while (feed->samples.count > known && FR_LAST(feed->samples).ns >= since_ns)
+            free_sample(&feed->samples.at[--feed->samples.count]);
+        close_perf(feed);
+    }
+    fetch_timer_samples(feed);
 }
 
 static void follow_growth(fr_feed *feed)
@@ -152,17 +213,14 @@ void fr_feed_look(fr_feed *feed)
     feed->broken |= head - feed->tail > feed->slot_count;
     feed->head = feed->broken ? feed->tail : head;
     for (size_t i = 0; i < feed->next_sample; i++)
-        free(feed->samples.at[i].stack);
+        free_sample(&feed->samples.at[i]);
     if (feed->next_sample) {
         feed->samples.count -= feed->next_sample;
         memmove(feed->samples.at, feed->samples.at + feed->next_sample,
                 feed->samples.count * sizeof(fr_raw_sample));
         feed->next_sample = 0;
     }
-    if (feed->perf)
-        fetch_perf_samples(feed);
-    else
-        fetch_timer_samples(feed);
+    fetch_samples(feed);
 }
 
 static bool ends_reading(uint8_t type)
@@ -249,11 +307,9 @@ void fr_ring_close(fr_ring *ring)
 void fr_feed_close(fr_feed *feed)
 {
     munmap(feed->slots, feed->slot_count * sizeof(fr_slot));
-    if (feed->perf)
-        munmap(feed->perf, feed->perf_bytes);
-    if (feed->stack_event >= 0)
-        close(feed->stack_event);
+    close_perf(feed);
+    fr_python_notes_clear(&feed->python);
     FR_EACH (sample, feed->samples)
-        free(sample->stack);
+        free_sample(sample);
     FR_FREE(feed->record.at, feed->data.at, feed->samples.at);
 }

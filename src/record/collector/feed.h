@@ -5,12 +5,17 @@
 #include "format/link.h"
 #include "format/ring.h"
 #include "format/varint.h"
+#include "record/collector/python_notes.h"
 #include "record/collector/rate.h"
 
 typedef struct {
     int64_t ns;
     uint64_t address;
-    fr_ring_stack *stack; /* or NULL; the feed owns it */
+    /* Either may be NULL. The feed owns them. */
+    fr_ring_stack *stack;
+    fr_python_stack *python;
+    fr_mode mode;
+    uint32_t repeats; /* it stands for that many more samples */
 } fr_raw_sample;
 
 typedef struct {
@@ -27,6 +32,9 @@ typedef struct {
     size_t perf_bytes;
     int stack_event; /* writes to the same memory; or -1 */
     int64_t perf_offset_ns;
+    int64_t period_ns, tick_ns; /* that a sample of the run, and one of the timer, stands for */
+    int64_t owed_ns; /* of the timer's, what has made no sample yet */
+    fr_python_notes python;
     bool broken; /* the ring made no sense, and is no longer read */
 
     /* The record being read. Once it is whole, its last slot is the timed one. */

@@ -95,6 +95,43 @@ static void note_memory(fr_tracked_process *process)
     process->memory_due_ns = process->begin_ns + 4 * age_ns;
 }
 
+/* One that is ending has given its memory back, and keeps its last reading. */
+static void count_memory(const fr_tracked_process *process, uint64_t *counters)
+{
+    enum { RESIDENT = 1, SHARED, FIELDS };
+    char text[256];
+    uint64_t pages[FIELDS];
+    fr_proc_read(process->space.pid, "statm", text, sizeof text);
+    fr_proc_numbers(text, pages, FIELDS);
+    if (!pages[RESIDENT])
+        return;
+    counters[FR_LOAD_RESIDENT_BYTES] = pages[RESIDENT] * (uint64_t)getpagesize();
+    counters[FR_LOAD_ANONYMOUS_BYTES] = (pages[RESIDENT] - pages[SHARED]) * (uint64_t)getpagesize();
+}
+
+void fr_tracked_take_overflows(fr_tracked_process *process)
+{
+    size_t counter;
+    for (uint64_t address;
+         process->overflows && fr_overflows_next(process->overflows, &counter, &address);)
+        if (!process->paused && !fr_address_is_in_mpi(&process->space, address))
+            fr_tally_add(&process->counts,
+                         fr_places_find(process->places, &process->space, address, true),
+                         (uint32_t)counter, (double)fr_hardware_counters[counter].period);
+}
+
+static void write_counts(fr_tracked_process *process)
+{
+    FR_AUTO FR_VEC(uint64_t) numbers = {0};
+    FR_PUSH(numbers, process->id);
+    FR_EACH (cell, process->counts.cells)
+        FR_PUSH_ALL(numbers, ((uint64_t[]){cell->row, cell->column, (uint64_t)cell->sum}), 3);
+    fr_record_put(&process->output->records, FR_RECORD_COUNTS, numbers.at, numbers.count,
+                  FR_NOTHING);
+    fr_tally_free(&process->counts);
+    process->counts = (fr_tally){0};
+}
+
 /* Of a process that is gone, the kernel's last counts stand beside all that was recorded. */
 void fr_tracked_note_load(fr_tracked_process *process, bool at_once)
 {
@@ -110,8 +147,11 @@ void fr_tracked_note_load(fr_tracked_process *process, bool at_once)
         counters[FR_LOAD_MINOR_FAULTS] = stat.minor_faults;
         counters[FR_LOAD_MAJOR_FAULTS] = stat.major_faults;
         count_switches(process, counters);
+        count_memory(process, counters);
         note_memory(process);
     }
+    if (process->counts.cells.count)
+        write_counts(process);
     counters[FR_LOAD_IO_WAIT_NS] = process->io_wait_ns;
     count_bytes(process, counters);
     for (size_t i = 0; i < FR_COUNTERS; i++)
@@ -139,5 +179,8 @@ void fr_note_host_load(fr_collector_output *output, bool at_once)
     fr_read_small_file("/proc/loadavg", text, sizeof text);
     counters[FR_HOST_LOAD_PERCENT] = (uint64_t)(strtod(text, NULL) * 100 + 0.5);
     counters[FR_HOST_CPUS] = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+    char memory[1 << 13];
+    fr_read_small_file("/proc/vmstat", memory, sizeof memory);
+    counters[FR_HOST_HUGE_FAULTS] = fr_proc_number(memory, "\nthp_fault_alloc ");
     fr_record_put(&output->records, FR_RECORD_HOST_LOAD, numbers, FR_COUNT(numbers), FR_NOTHING);
 }

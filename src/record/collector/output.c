@@ -41,6 +41,15 @@ void fr_output_read_clocks(fr_collector_output *output)
                                      fr_max(output->now_ticks - output->first_ticks, 1));
 }
 
+static uint64_t vector_bits(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx512f") ? 512 : __builtin_cpu_supports("avx") ? 256 : 128;
+#else
+    return 0;
+#endif
+}
+
 void fr_output_open(fr_collector_output *output)
 {
     if (output->writer)
@@ -52,7 +61,7 @@ void fr_output_open(fr_collector_output *output)
     output->failure = fd < 0 ? errno : 0;
     fr_budget_start(&output->budget, output->run, output->key, stem);
     output->writer = fr_chunk_writer_new(fd, output->key);
-    fr_record_put(&output->records, FR_RECORD_HOST, FR_NOTHING, FR_TEXTS(host));
+    fr_record_put(&output->records, FR_RECORD_HOST, FR_NUMBERS(vector_bits()), FR_TEXTS(host));
     output->meter =
         fr_meter_start(fr_budget_is_small(&output->budget) ? FEW_READINGS : MANY_READINGS);
 }

@@ -9,7 +9,9 @@
 #include "base/text/text.h"
 #include "record/collector/proc.h"
 
-enum { OFFSET_BITS = 44, DEEPEST_STACK = 128, MOST_FRAMES = 1 << 16 };
+enum { OFFSET_BITS = 44 };
+/* Keeps the keys of modes apart from those of modules and of Python. */
+#define MODE_KEY (UINT64_C(1) << 62)
 
 /* A line is: begin-end permissions offset device inode path. */
 static bool parse_mapping(fr_address_space *space, char *line, fr_module_mapping *mapping)
@@ -23,7 +25,10 @@ static bool parse_mapping(fr_address_space *space, char *line, fr_module_mapping
     line[strcspn(line, "\n")] = '\0';
     mapping->path = fr_index_add_text(&space->paths, line);
     if (mapping->path == space->files.count)
-        FR_PUSH(space->files, (fr_mapped_file){.kind = fr_library_kind_of(line)});
+        FR_PUSH(space->files, (fr_mapped_file){.kind = fr_library_kind_of(line),
+                                               .is_python = fr_name_fits(
+                                                   fr_text_basename(line),
+                                                   "{,platform-}python#{,t} libpython#{,t}.so*")});
     return true;
 }
 
@@ -51,7 +56,7 @@ static int locate(const void *address, const void *item)
                                                        : *(const uint64_t *)address >= mapping->end;
 }
 
-static fr_module_mapping *find_mapping(const fr_address_space *space, uint64_t address)
+fr_module_mapping *fr_mapping_at(const fr_address_space *space, uint64_t address)
 {
     return space->mappings.count ? bsearch(&address, space->mappings.at, space->mappings.count,
                                            sizeof(fr_module_mapping), locate)
@@ -60,7 +65,7 @@ static fr_module_mapping *find_mapping(const fr_address_space *space, uint64_t a
 
 static fr_mapped_file *file_at(const fr_address_space *space, uint64_t address)
 {
-    const fr_module_mapping *mapping = find_mapping(space, address);
+    const fr_module_mapping *mapping = fr_mapping_at(space, address);
     return mapping ? &space->files.at[mapping->path] : NULL;
 }
 
@@ -124,14 +129,18 @@ static uint32_t module_of(fr_places *places, const fr_address_space *space,
     return mapping->module = id + 1;
 }
 
-uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t address)
+uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t address,
+                        bool is_sampled)
 {
-    fr_module_mapping *mapping = find_mapping(space, address);
+    uint32_t line = address & FR_PYTHON_LINE ? fr_map_get(&places->places, address) : 0;
+    if (line)
+        return line - 1;
+    fr_module_mapping *mapping = fr_mapping_at(space, address);
     /* At most once for each pass over the rings. */
     if (!mapping && space->read_ns != places->output->now_ns) {
         space->read_ns = places->output->now_ns;
         fr_address_space_read(space);
-        mapping = find_mapping(space, address);
+        mapping = fr_mapping_at(space, address);
     }
     uint32_t module = mapping ? module_of(places, space, mapping) : 0;
     uint64_t offset = module ? address - mapping->begin + mapping->offset : 0;
@@ -143,13 +152,34 @@ uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t add
     fr_record_put(&places->output->records, FR_RECORD_PLACE, FR_NUMBERS(id, module, offset),
                   FR_NOTHING);
     if (module)
-        fr_symbols_ask(places->symbols, id, module - 1, offset);
+        fr_symbols_ask(places->symbols, id, module - 1, offset, is_sampled);
     return id;
 }
 
-/* NULL for code that lies in no file. */
-static const fr_module_code *code_of(fr_places *places, const fr_address_space *space,
-                                     fr_module_mapping *mapping)
+uint32_t fr_places_in_mode(fr_places *places, uint32_t place, fr_mode mode)
+{
+    size_t known = places->places.count;
+    uint32_t id = fr_map_number(&places->places, MODE_KEY | (uint64_t)mode << 32 | place);
+    if (id == known)
+        fr_record_put(&places->output->records, FR_RECORD_MODE, FR_NUMBERS(id, place, mode),
+                      FR_NOTHING);
+    return id;
+}
+
+void fr_places_define_python(fr_places *places, fr_python_notes *notes)
+{
+    FR_EACH (line, notes->definitions) {
+        size_t known = places->places.count;
+        uint32_t id = fr_map_number(&places->places, line->hash | FR_PYTHON_LINE);
+        if (id == known)
+            fr_record_put(&places->output->records, FR_RECORD_PYTHON_PLACE,
+                          FR_NUMBERS(id, line->number), FR_TEXTS(line->function, line->file));
+    }
+    fr_python_notes_clear(notes);
+}
+
+const fr_module_code *fr_places_code_of(fr_places *places, const fr_address_space *space,
+                                        fr_module_mapping *mapping)
 {
     uint32_t module = mapping ? module_of(places, space, mapping) : 0;
     if (!module)
@@ -166,66 +196,14 @@ static const fr_module_code *code_of(fr_places *places, const fr_address_space *
     return code;
 }
 
-/* Returns the number of callers. */
-static size_t find_callers(fr_places *places, const fr_address_space *space, uint64_t address,
-                           const fr_ring_stack *stack, uint64_t callers[DEEPEST_STACK])
-{
-    fr_registers registers = stack->registers;
-    const fr_module_mapping *bypasser = NULL;
-    size_t depth = 0;
-    fr_module_mapping *mapping = find_mapping(space, address);
-    for (const fr_module_code *code;
-         depth < DEEPEST_STACK && (code = code_of(places, space, mapping));) {
-        uint64_t offset = address - mapping->begin + mapping->offset;
-        /* A return address belongs to the line after the call. */
-        address = fr_dwarf_step(code->table, offset, stack, &registers) - 1;
-        if (!(mapping = find_mapping(space, address)))
-            break;
-        callers[depth++] = address;
-        fr_library_kind kind = space->files.at[mapping->path].kind;
-        if (kind == FR_LIBRARY_FORERUN)
-            bypasser = NULL;
-        else if ((!fr_is_runtime_kind(kind) || kind == FR_LIBRARY_MPI_BINDING) &&
-                 fr_mpi_code_has(&code->mpi, offset))
-            bypasser = mapping;
-    }
-    if (bypasser)
-        fr_output_gap(places->output, FR_GAP_MPI_BYPASSED,
-                      fr_text_basename(fr_index_key(&space->paths, bypasser->path)));
-    return depth;
-}
-
-uint32_t fr_places_unwind(fr_places *places, fr_address_space *space, uint64_t address,
-                          fr_ring_stack *stack)
-{
-    uint64_t callers[DEEPEST_STACK];
-    stack->size = stack->size < FR_STACK_BYTES ? stack->size : FR_STACK_BYTES;
-    size_t depth = find_callers(places, space, address, stack, callers);
-    uint32_t frame = 0;
-    bool has_room =
-        places->frames.count < MOST_FRAMES &&
-        !fr_budget_is_tight(&places->output->budget, fr_chunk_writer_bytes(places->output->writer));
-    while (depth--) {
-        uint32_t place = fr_places_find(places, space, callers[depth]), caller = frame;
-        uint64_t key = (uint64_t)caller << 32 | place;
-        if ((frame = fr_map_get(&places->frames, key)))
-            continue;
-        if (!has_room)
-            return 0;
-        fr_map_set(&places->frames, key, frame = (uint32_t)places->frames.count + 1);
-        fr_record_put(&places->output->records, FR_RECORD_FRAME,
-                      FR_NUMBERS(frame - 1, caller, place), FR_NOTHING);
-    }
-    return frame;
-}
-
 void fr_places_finish(fr_places *places)
 {
     FR_EACH (each, places->code) {
         fr_unwind_table_free(each->table);
         free(each->mpi.at);
     }
-    FR_FREE(places->code.at, places->frames.entries);
+    FR_FREE(places->code.at, places->frames.entries, places->callee_ids.entries, places->stack.at);
+    fr_index_free(&places->callees);
     fr_symbols_finish(places->symbols, &places->output->records);
     fr_index_free(&places->modules);
     free(places->places.entries);

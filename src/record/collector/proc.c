@@ -40,7 +40,15 @@ fr_ids fr_proc_threads(pid_t pid, size_t most)
 fr_proc_stat fr_proc_stat_of(pid_t pid)
 {
     /* The fields after the name and the state, as in "17 (a.out) S 1 ...". */
-    enum { PARENT, MINOR_FAULTS = 6, MAJOR_FAULTS = 8, USER_TICKS = 10, SYSTEM_TICKS, FIELDS };
+    enum {
+        PARENT,
+        MINOR_FAULTS = 6,
+        MAJOR_FAULTS = 8,
+        USER_TICKS = 10,
+        SYSTEM_TICKS,
+        STATUS = 48,
+        FIELDS
+    };
     char text[1024];
     fr_proc_read(pid, "stat", text, sizeof text);
     const char *after_name = strrchr(text, ')');
@@ -53,7 +61,14 @@ fr_proc_stat fr_proc_stat_of(pid_t pid)
                           fields[MAJOR_FAULTS],
                           fr_proc_ticks_ns(fields[USER_TICKS]),
                           fr_proc_ticks_ns(fields[SYSTEM_TICKS]),
+                          (int)fields[STATUS],
                           .exists = true};
+}
+
+int fr_proc_handle(pid_t pid)
+{
+    enum { PIDFD_OPEN = 434 }; /* on every processor */
+    return (int)syscall(PIDFD_OPEN, pid, 0);
 }
 
 uint64_t fr_proc_number(const char *text, const char *label)

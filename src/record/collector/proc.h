@@ -21,9 +21,13 @@ fr_ids fr_proc_threads(pid_t pid, size_t most);
 typedef struct {
     pid_t parent;
     uint64_t minor_faults, major_faults, user_ns, system_ns;
+    int status; /* as wait would give it, once the process has ended; else 0 */
     bool exists;
 } fr_proc_stat;
 fr_proc_stat fr_proc_stat_of(pid_t pid);
+
+/* A pidfd, or -1. */
+int fr_proc_handle(pid_t pid);
 
 /* The number that follows the label, or 0. */
 uint64_t fr_proc_number(const char *text, const char *label);

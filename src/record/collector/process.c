@@ -22,7 +22,7 @@ fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid, const char *pro
     *process = (fr_tracked_process){.output = output,
                                     .places = places,
                                     .first_ring = first_ring,
-                                    .space.pid = pid,
+                                    .space = {.pid = pid, .interpreter = first_ring->interpreter},
                                     .translator.scopes.output = output,
                                     .id = output->process_count++,
                                     .handles = {.catalog = &output->catalog, .pid = pid},
@@ -40,6 +40,9 @@ fr_tracked_process *fr_tracked_new(fr_places *places, pid_t pid, const char *pro
     fr_address_space_read(&process->space);
     for (size_t i = 0; i < FR_COUNTERS; i++)
         process->counters[i] = pid ? fr_counter_open(pid, fr_hardware_counters[i]) : -1;
+    if (process->counters[0] >= 0)
+        process->overflows = fr_overflows_open(pid, fr_hardware_counters);
+    process->handle = fr_proc_handle(pid);
     fr_tracked_note_load(process, true);
     fr_note_host_load(output, !process->id);
     return process;
@@ -127,6 +130,7 @@ static void drain(fr_tracked_process *process, int64_t pending_after_ns)
     process->first_ring->has_asked = false;
     for (uint32_t i = 0; i < process->threads.count; i++) {
         fr_feed_look(&process->threads.at[i].feed);
+        fr_places_define_python(process->places, &process->threads.at[i].feed.python);
         FR_PUSH(process->busy, i);
     }
     /* This is read after the rings, so that any library that their records refer to is in the new
@@ -145,6 +149,7 @@ static void drain(fr_tracked_process *process, int64_t pending_after_ns)
             fr_output_keep_budget(process->output);
     }
     note_sampler(process);
+    fr_tracked_take_overflows(process);
     for (size_t i = 0; i < 2; i++)
         process->other_bytes[i] = process->first_ring->other_bytes[i];
     process->last_load[FR_LOAD_PRINTED_BYTES] = process->first_ring->printed.bytes;
@@ -180,6 +185,8 @@ void fr_tracked_flush(fr_tracked_process *process)
     fr_encoder_flush(process->encoder);
     if (!process->exit_ns)
         fr_tracked_note_load(process, false);
+    if (!process->exit_ns && !process->limit.bytes)
+        fr_tracked_note_limit(process);
     if (process->output->now_ns >= process->footprint_due_ns) {
         process->footprint_due_ns = process->output->now_ns + FOOTPRINT_EVERY_NS;
         fr_tracked_note_footprint(process, false);
@@ -205,6 +212,7 @@ void fr_tracked_prepare_unload(fr_tracked_process *process)
 
 bool fr_tracked_finish(fr_tracked_process *process)
 {
+    fr_tracked_note_end(process);
     drain(process, -1);
     /* The last events go to the tail, so that further thinning keeps how the process ended. */
     if (process->totals)
@@ -226,6 +234,8 @@ bool fr_tracked_finish(fr_tracked_process *process)
     for (size_t i = 0; i < FR_COUNTERS; i++)
         if (process->counters[i] >= 0)
             close(process->counters[i]);
+    fr_overflows_close(process->overflows);
+    fr_tally_free(&process->counts);
     if (process->first_ring->has_moved_on)
         fr_output_gap(process->output, FR_GAP_STALL, NULL);
     bool is_whole = !process->has_lost_events;

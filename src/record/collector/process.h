@@ -2,13 +2,15 @@
 #ifndef FR_RECORD_COLLECTOR_PROCESS_H
 #define FR_RECORD_COLLECTOR_PROCESS_H
 
+#include "base/containers/tally.h"
 #include "format/codec.h"
 #include "format/load.h"
 #include "record/collector/feed.h"
 #include "record/collector/handles.h"
+#include "record/collector/memory_limit.h"
 #include "record/collector/places.h"
 #include "record/collector/translate.h"
-#include "record/sensors/counters.h"
+#include "record/sensors/overflows.h"
 
 typedef struct {
     fr_feed feed;
@@ -56,6 +58,11 @@ typedef struct {
     int64_t exit_ns; /* when it announced its exit, or 0 */
     fr_handles handles;
     int counters[FR_COUNTERS];
+    fr_overflows *overflows; /* of its first thread, or NULL */
+    fr_tally counts; /* by place and counter, since they were last written */
+    fr_memory_limit limit;
+    uint64_t memory_kills; /* when that was read */
+    int handle; /* a pidfd, or -1 */
     uint64_t last_load[FR_LOAD_COUNT];
     int64_t begin_ns, load_due_ns, memory_due_ns;
     uint64_t io_wait_ns, recorded_bytes[2], other_bytes[2], switches[2], living_switches[2];
@@ -99,6 +106,17 @@ void fr_tracked_note_footprint(fr_tracked_process *process, bool exactly);
 /* Unless `at_once`, these take a sample only if one is due. */
 void fr_tracked_note_load(fr_tracked_process *process, bool at_once);
 void fr_note_host_load(fr_collector_output *output, bool at_once);
+
+/* Adds up where the hardware's counters have overflowed. Each sample of the load writes the sums.
+ */
+void fr_tracked_take_overflows(fr_tracked_process *process);
+
+/* ending.c */
+
+/* Once it has run for a moment: its limit of memory. */
+void fr_tracked_note_limit(fr_tracked_process *process);
+/* As soon as it is gone: what has killed it, if anything has. */
+void fr_tracked_note_end(fr_tracked_process *process);
 
 /* file_events.c */
 

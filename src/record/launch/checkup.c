@@ -135,6 +135,7 @@ static void add_part(fr_checkup *checkup, const char *name, bool is_built, const
 static void check_parts(fr_checkup *checkup)
 {
     add_part(checkup, "OTF2", FR_BUILT_OTF2, "reading and writing its archives", "its library");
+    add_part(checkup, "decoding", FR_BUILT_ZYDIS, "what sampled instructions do", "Zydis 4");
     add_part(checkup, "fitting", has_own_file("forerun-fit"), "`fit` and `probe`", "LAPACKE");
     add_part(checkup, "demo", has_own_file("heat"), "`demo`", "MPI");
     if (!has_own_file("../libforerun-tasks.so.1") || !*FR_TASKS_LACK)

@@ -17,6 +17,7 @@
 #include "record/preload/loader/start.h"
 #include "record/preload/memory.h"
 #include "record/preload/mpi/library.h"
+#include "record/preload/python/layout.h"
 #include "record/preload/sampler.h"
 
 typedef enum { UNSTARTED, UNWANTED, IDLE, CONNECTED, FAILED } process_state;
@@ -142,6 +143,7 @@ static process_state start(void)
     if (read_settings(&process.settings) && fr_after_fork(fr_process_adopt_child)) {
         place_mark();
         fr_environment_remember();
+        fr_python_find();
         process.state = IDLE;
     }
     errno = saved;

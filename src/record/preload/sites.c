@@ -5,7 +5,10 @@
  * outwards. The known stacks form a trie whose nodes say which stack word to read next.
  *
  * A file call may lie deep in libraries, so its stack is long; a reader of the run picks the
- * program's own frames from it. */
+ * program's own frames from it.
+ *
+ * Under Python, the native stack ends at the interpreter's loop. Python's frames follow it, and are
+ * read anew on every call. */
 #include "record/preload/call.h"
 
 #include <dlfcn.h>
@@ -15,9 +18,11 @@
 
 #include "base/containers/hash.h"
 #include "record/preload/memory.h"
+#include "record/preload/python/stacks.h"
 #include "record/preload/unwind.h"
 
 enum { ROOT = FR_MOST_SITE_NODES + 1, MOST_DEEP_SITES = 4096, SMALLEST_PAGE = 4096 };
+enum { DEEP_PYTHON_FRAMES = 16 };
 
 bool fr_sites_open(fr_thread *thread)
 {
@@ -51,20 +56,28 @@ static bool is_safe_to_read_again(const fr_thread *thread, const fr_stack_walk *
            (fr_is_on_own_stack(thread, anchor) && fr_is_on_own_stack(thread, word));
 }
 
-/* Fills thread->sites.found, and returns the number of its frames. */
-static size_t unwind(fr_thread *thread, fr_class class, uintptr_t caller, uintptr_t anchor)
+/* Recursion and interpreters have no end of long stacks. */
+static bool is_deep(const fr_thread *thread, fr_class class)
 {
-    /* Recursion and interpreters have no end of long stacks. */
-    bool deep = (fr_is_file_class(class) || class == FR_CLASS_DEVICE) &&
-                thread->deep_sites < MOST_DEEP_SITES;
-    thread->deep_sites += deep;
+    return (fr_is_file_class(class) || class == FR_CLASS_DEVICE) &&
+           thread->deep_sites < MOST_DEEP_SITES;
+}
+
+/* Fills thread->sites.found, and returns the number of its native frames. */
+static size_t unwind(fr_thread *thread, fr_class class, uintptr_t caller, uintptr_t anchor,
+                     bool has_python)
+{
+    size_t most = !is_deep(thread, class) ? FR_MAX_FRAMES
+                  : has_python            ? FR_MAX_STACK - DEEP_PYTHON_FRAMES
+                                          : FR_MAX_STACK;
+    thread->deep_sites += is_deep(thread, class);
     uint64_t *frames = memset(&thread->sites.found, 0, sizeof thread->sites.found);
     size_t count = 0;
     frames[count++] = caller;
     fr_stack_walk walk;
     if (anchor && fr_unwind_begin(&walk, anchor))
-        while (count < (deep ? FR_MAX_STACK : FR_MAX_FRAMES) && fr_unwind_step(&walk) &&
-               is_safe_to_read_again(thread, &walk, anchor)) {
+        while (count < most && !(has_python && fr_is_in_bytecode_loop(frames[count - 1])) &&
+               fr_unwind_step(&walk) && is_safe_to_read_again(thread, &walk, anchor)) {
             thread->sites.found_at[count] = walk.found_at;
             frames[count++] = walk.address;
         }
@@ -73,6 +86,8 @@ static size_t unwind(fr_thread *thread, fr_class class, uintptr_t caller, uintpt
         if (module)
             module->calls_mpi = true;
     }
+    if (has_python)
+        fr_python_name_callers(thread, frames + count, FR_MAX_STACK - count);
     return count;
 }
 
@@ -137,13 +152,13 @@ static uint32_t define_site(fr_thread *thread, fr_class class)
 }
 
 static fr_site_node *learn(fr_thread *thread, const fr_callee *callee, uintptr_t caller,
-                           uintptr_t key, uintptr_t anchor)
+                           uintptr_t key, uintptr_t anchor, bool has_python)
 {
     int saved = errno;
     if (thread->sites.count > thread->sites.room * 3 / 4)
         make_room(thread);
     fr_ring_site *site = &thread->sites.found;
-    size_t count = unwind(thread, callee->class, caller, anchor);
+    size_t count = unwind(thread, callee->class, caller, anchor, has_python);
     memcpy(site->name, callee->name, strnlen(callee->name, sizeof site->name - 1));
 
     fr_site_node *node = NULL;
@@ -173,7 +188,12 @@ uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, 
         forget_stacks(thread);
     }
     thread->sites.modules_gone = gone;
-    uintptr_t key = fr_hash_word(0, caller) ^ anchor;
+    uint64_t python =
+        thread->python && anchor
+            ? fr_python_read_callers(thread, is_deep(thread, callee.class) ? DEEP_PYTHON_FRAMES
+                                                                           : FR_MAX_FRAMES)
+            : 0;
+    uintptr_t key = fr_hash_word(python, caller) ^ anchor;
     fr_site_node *node = probe(thread, ROOT + callee.id, key);
     fr_recent_site *recent = fr_sites_recent(thread, callee.id, caller);
     for (size_t i = 0; i < FR_COUNT(recent->frames); i++) {
@@ -182,11 +202,11 @@ uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, 
         if (node->next)
             node = probe(thread, index_of(thread, node) + 1, *node->next);
     }
-    recent->caller = node->parent && !node->next ? caller : 0;
+    recent->caller = node->parent && !node->next && !python ? caller : 0;
     while (node->next)
         node = probe(thread, index_of(thread, node) + 1, *node->next);
     if (!node->parent)
-        node = learn(thread, &callee, caller, key, anchor);
+        node = learn(thread, &callee, caller, key, anchor, python);
     recent->anchor = anchor;
     recent->callee = callee.id;
     recent->modules_gone = gone;

@@ -14,6 +14,7 @@
 #include "record/preload/loader/start.h"
 #include "record/preload/memory.h"
 #include "record/preload/process.h"
+#include "record/preload/python/stacks.h"
 #include "record/preload/sampler.h"
 #include "record/preload/threads/sync.h"
 
@@ -38,6 +39,7 @@ static void release(fr_thread *thread)
     if (thread->ring != fr_process_first_ring())
         fr_memory_free(thread->ring, sizeof *thread->ring);
     fr_ring_release(thread);
+    fr_python_close(thread);
     fr_memory_free(thread->sites.nodes, thread->sites.room * sizeof *thread->sites.nodes);
     fr_memory_free(thread->scratch, thread->scratch_bytes);
     fr_memory_free(thread, sizeof *thread);
@@ -176,6 +178,10 @@ static fr_thread *create_thread(bool quietly)
             fr_usage_start(thread);
             measure_call_cost(thread);
         }
+        fr_python_open(thread);
+        thread->ring->interpreter = (fr_ring_interpreter){
+            fr_interpreter.code, fr_interpreter.layout ? fr_interpreter.loop_begin : 0,
+            fr_interpreter.layout ? fr_interpreter.loop_end : 0};
         bool accepted = introduce(thread, ring_fd, attach_ns, quietly);
         syscall(SYS_close, ring_fd);
         if (accepted)

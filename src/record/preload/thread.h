@@ -124,7 +124,12 @@ typedef struct fr_thread {
         fr_region region;
     } runtime;
     bool awaits_answer; /* of the collector, about its perf event */
-    int64_t stack_due_ns;
+    struct {
+        int64_t stack_due_ns;
+        int64_t user_ns, system_ns; /* at the latest signal */
+        uint32_t ticks_left; /* beside a perf event: before the timer slows down again */
+    } sampling;
+    struct fr_python_thread *python; /* or NULL */
     bool in_file_call, is_writing_aside, runs_mpi_io;
     uint64_t open_folds; /* a bit for each of the ring's */
     uint32_t deep_sites;

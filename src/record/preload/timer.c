@@ -4,9 +4,12 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/system/clock.h"
+#include "base/text/digits.h"
 #include "record/preload/loader/entry.h"
 #include "record/preload/memory.h"
 
@@ -22,6 +25,8 @@ enum {
     MINSIGSTKSZ_ENTRY = 51, /* AT_MINSIGSTKSZ */
     HAS_RESTORER = 0x04000000,
 };
+/* The calling thread's clocks, as the kernel numbers them. */
+enum { ALL_TICKS_CLOCK = -4, USER_TICKS_CLOCK = -3 };
 #define TIMER_BIT (UINT64_C(1) << (TIMER_SIGNAL - 1))
 
 typedef void handler(int signal, siginfo_t *info, void *context);
@@ -39,7 +44,7 @@ static _Atomic bool is_claimed;
 
 static _Thread_local struct {
     int id;
-    bool exists;
+    bool exists, is_paused;
     struct itimerspec period;
     stack_t ours; /* without `ss_sp` until the thread has had a timer */
     stack_t theirs; /* what the program takes its alternate stack to be */
@@ -119,6 +124,34 @@ static void delete_timer(void)
     timer.exists = false;
 }
 
+/* An older kernel may raise the signal in a call that is about to sleep, which then fails with
+ * EINTR. A newer one waits until the thread returns to user code. */
+bool fr_timer_counts_kernel(void)
+{
+    enum { UNKNOWN, OLD, NEW, FIRST_NEW = 5 << 16 | 14 };
+    static _Atomic int kernel;
+    static struct utsname names; /* too large for the stack of a wrapper */
+    if (kernel == UNKNOWN && syscall(SYS_uname, &names) == 0) {
+        const char *release = names.release;
+        uint64_t major = fr_read_digits(&release, 10);
+        release += *release == '.';
+        kernel = (major << 16 | fr_read_digits(&release, 10)) >= FIRST_NEW ? NEW : OLD;
+    }
+    return kernel == NEW;
+}
+
+void fr_timer_read(int64_t *user_ns, int64_t *system_ns)
+{
+    *user_ns = fr_clock_ns(USER_TICKS_CLOCK);
+    *system_ns = fr_clock_ns(ALL_TICKS_CLOCK) - *user_ns;
+}
+
+void fr_timer_set_period(int64_t period_ns)
+{
+    timer.period = (struct itimerspec){{0, period_ns}, {0, period_ns}};
+    fr_timer_pause(timer.is_paused);
+}
+
 bool fr_timer_start(fr_timer_client *client, int64_t period_ns, bool repeats)
 {
     /* A timer on CPU time fires only while the thread runs, so it interrupts no sleeping call. */
@@ -129,7 +162,9 @@ bool fr_timer_start(fr_timer_client *client, int64_t period_ns, bool repeats)
     timer.period = (struct itimerspec){{0, repeats ? period_ns : 0}, {0, period_ns}};
     delete_timer();
     timer.exists = prepare_stack() && claim_signal() &&
-                   syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer.id) == 0;
+                   syscall(SYS_timer_create,
+                           fr_timer_counts_kernel() ? CLOCK_THREAD_CPUTIME_ID : USER_TICKS_CLOCK,
+                           &event, &timer.id) == 0;
     return timer.exists && syscall(SYS_timer_settime, timer.id, 0, &timer.period, NULL) == 0;
 }
 
@@ -151,6 +186,7 @@ void fr_timer_stop(void)
 void fr_timer_pause(bool pauses)
 {
     int saved = errno;
+    timer.is_paused = pauses;
     if (timer.exists)
         syscall(SYS_timer_settime, timer.id, 0, pauses ? &(struct itimerspec){0} : &timer.period,
                 NULL);

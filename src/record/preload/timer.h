@@ -18,6 +18,12 @@ typedef struct fr_timer_client {
 
 /* Gives the calling thread its one timer, in the place of any earlier one. */
 bool fr_timer_start(fr_timer_client *client, int64_t period_ns, bool repeats);
+/* Also in the signal handler. */
+void fr_timer_set_period(int64_t period_ns);
+/* Whether the timer also runs while the kernel works for the thread. */
+bool fr_timer_counts_kernel(void);
+/* The thread's time in user code and in the kernel, as the timer's ticks have counted them. */
+void fr_timer_read(int64_t *user_ns, int64_t *system_ns);
 /* When the thread ends. Also releases the alternate stack. */
 void fr_timer_stop(void);
 /* Around an exec, which would leave a pending signal to its default action: the end. */

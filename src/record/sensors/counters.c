@@ -4,10 +4,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* The periods are prime, and give a busy core some hundred overflows a second. */
 const fr_counter_kind fr_hardware_counters[FR_COUNTERS] = {
-    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
-    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
-    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES}};
+    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 30000001},
+    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 30000001},
+    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, 200003}};
 
 int fr_counter_open(pid_t pid, fr_counter_kind kind)
 {

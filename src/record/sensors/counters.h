@@ -11,6 +11,7 @@ enum { FR_COUNTERS = 3 };
 typedef struct {
     uint32_t type;
     uint64_t config;
+    uint64_t period; /* between two overflows, where those are sampled */
 } fr_counter_kind;
 
 /* Cycles, instructions and cache misses, in the order of load.h. */

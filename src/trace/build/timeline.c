@@ -81,7 +81,8 @@ static void count_stack(fr_loader *loader, uint32_t site, fr_timed_sample stack)
 {
     const fr_source *source = loader->trace->source;
     /* One that ends inside the library does not tell whom to charge. */
-    if (fr_is_library_code(source, stack.place) && fr_own_caller(source, stack.frame) == FR_NONE)
+    if (fr_is_library_code(source, stack.place) && fr_own_caller(source, stack.frame) == FR_NONE &&
+        fr_python_caller(source, stack.frame) == FR_NONE)
         return;
     uint64_t keys[FR_CALLER_KEYS];
     for (size_t i = fr_caller_keys(source, site, stack.place, keys); i--;)

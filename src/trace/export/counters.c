@@ -91,6 +91,15 @@ static void list_rate(listing *in, const fr_series *series, const rate *kind, ui
     finish(in, (fr_counter){kind->name, kind->unit, host, process, FR_NONE, .is_rate = true});
 }
 
+static void list_memory(listing *in, uint32_t process)
+{
+    const fr_process *of = &in->job->source->processes.at[process];
+    FR_EACH (reading, of->load)
+        if (reading->counters[FR_LOAD_RESIDENT_BYTES])
+            add_point(in, of->host, reading->ns, (double)reading->counters[FR_LOAD_RESIDENT_BYTES]);
+    finish(in, (fr_counter){"resident memory", "B", of->host, process, .thread = FR_NONE});
+}
+
 static void list_metric(listing *in, const fr_metric *metric)
 {
     const fr_source *source = in->job->source;
@@ -125,6 +134,8 @@ void fr_export_counters(fr_export_job *job, fr_counter_sink *sink, void *context
         for (size_t i = 0; i < FR_COUNT(process_rates) && p < count; i++)
             list_rate(&in, &source->processes.at[p].load, &process_rates[i],
                       source->processes.at[p].host, p);
+        if (p < count)
+            list_memory(&in, p);
         for (uint32_t i = metrics.first[p]; i < metrics.first[p + 1]; i++)
             list_metric(&in, &source->metrics.at[metrics.order[i]]);
     }

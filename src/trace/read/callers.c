@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text/text.h"
+#include "trace/python.h"
 #include "trace/read/wrappers.h"
 
 static const char *module_of(const fr_source *source, uint32_t place)
@@ -10,11 +11,17 @@ static const char *module_of(const fr_source *source, uint32_t place)
     return fr_text_basename(fr_name(source, fr_place_at(source, place)->module));
 }
 
+static fr_label package_of(const fr_source *source, uint32_t place)
+{
+    return fr_package_of(fr_name(source, fr_place_at(source, place)->module));
+}
+
 /* Language bindings lie between the program and the function that was recorded. */
 static bool is_binding(const fr_source *source, uint32_t place)
 {
     return place == FR_PLACE_RECORDER || fr_is_mpi_interface(fr_library_of(source, place)) ||
-           strncmp(fr_name(source, fr_place_at(source, place)->function), "MPI::", 5) == 0;
+           strncmp(fr_name(source, fr_place_at(source, place)->function), "MPI::", 5) == 0 ||
+           strcmp(package_of(source, place).text, "mpi4py") == 0;
 }
 
 /* Known by their files, or where they are linked statically, by their functions. */
@@ -57,6 +64,9 @@ static size_t find_file_caller(const fr_source *source, const uint32_t *stack, s
             return i;
         first = first < i ? first : i;
     }
+    /* A program may lie in a package, all of it. */
+    for (size_t i = 0; i < count && first == count; i++)
+        first = fr_is_python(source, stack[i]) && fr_place_at(source, stack[i])->line ? i : first;
     return first < count ? first : 0;
 }
 
@@ -66,6 +76,12 @@ static uint32_t name_library(fr_source *source, uint32_t called, uint32_t caller
     if (is_binding(source, called) || fr_is_runtime_kind(fr_library_of(source, called)) ||
         strcmp(module, module_of(source, caller)) == 0)
         return 0;
+    fr_label package = package_of(source, called);
+    if (*package.text && strcmp(package.text, FR_STANDARD_LIBRARY) != 0)
+        return fr_source_add_name(source, package.text);
+    /* The function of Python's library begins with the name of its module. */
+    if (fr_is_python(source, called))
+        module = fr_name(source, fr_place_at(source, called)->function);
     FR_AUTO char *name = fr_format("%.*s", (int)strcspn(module, "."), module);
     return fr_source_add_name(source, name);
 }
@@ -77,8 +93,14 @@ uint32_t fr_source_add_call(fr_source *source, uint32_t callee, fr_class class,
     size_t first = class >= FR_CLASS_FILE ? find_file_caller(source, stack, count) : 0;
     if (first)
         site.library = name_library(source, stack[first - 1], stack[first]);
-    while (first < count && is_binding(source, stack[first]))
+    size_t inner = first;
+    while (first < count &&
+           (is_binding(source, stack[first]) || fr_is_import(source, stack[first])))
         first++;
+    /* One of mpi4py's own programs has no other caller. */
+    while (first == count && inner < count && !fr_is_python(source, stack[inner]))
+        inner++;
+    first = first == count ? inner : first;
     if (fr_is_mpi_class(class))
         first += fr_count_wrappers(source, stack + first, count - first);
     while (first < count && site.frame_count < FR_MAX_FRAMES)

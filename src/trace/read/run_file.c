@@ -2,15 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/text/text.h"
-#include "format/link.h"
 #include "format/record.h"
 #include "trace/read/callers.h"
 #include "trace/read/demangle.h"
+#include "trace/read/run_places.h"
 
 /* Ids are dense, but damage may have taken some definitions away. */
 enum { MAX_IDS = 1 << 24, MAX_ID_JUMP = 1 << 18, MAX_PARAMETERS = 1024, MAX_GAPS = 20 };
@@ -23,7 +22,7 @@ typedef struct {
     fr_run_file *file;
     fr_source *source;
     fr_ids modules;
-    FR_VEC(fr_place) places;
+    fr_stored_places places;
     FR_VEC(stored_site) sites;
     FR_VEC(fr_frame) frames; /* their callers are + 1 */
     uint32_t settings; /* a name: the variables of the latest process */
@@ -94,29 +93,11 @@ static bool read_settings(reading *in, const fr_record *record)
 
 static bool read_place(reading *in, const fr_record *record)
 {
-    uint64_t id = fr_record_number(record, 0), module = fr_record_number(record, 1);
+    uint64_t id = fr_record_number(record, 0);
     if (!is_plausible(id, in->places.count))
         return false;
     FR_EXTEND(in->places, id + 1);
-    fr_place *place = &in->places.at[id];
-    if (record->tag == FR_RECORD_PLACE) {
-        place->module = module - 1 < in->modules.count ? in->modules.at[module - 1] : 0;
-        place->address = fr_record_number(record, 2);
-        return true;
-    }
-    const char *symbol = fr_record_text(record, 0);
-    uint64_t function_address = fr_record_number(record, 3);
-    char *name =
-        *symbol || !function_address
-            ? fr_demangle(symbol)
-            : fr_format("%s+0x%" PRIx64, fr_text_basename(fr_name(in->source, place->module)),
-                        function_address);
-    place->function = fr_source_add_name(in->source, name);
-    free(name);
-    place->inlined = text_of(in, record, 1);
-    place->file = text_of(in, record, 2);
-    place->line = (uint32_t)fr_record_number(record, 1);
-    place->address = fr_record_number(record, 2);
+    fr_read_place(in->source, &in->modules, record, &in->places.at[id]);
     return true;
 }
 
@@ -234,6 +215,7 @@ static bool read_record(reading *in, const fr_record *record)
         return true;
     case FR_RECORD_HOST:
         in->file->host = text_of(in, record, 0);
+        in->file->measured.vector_bits = (uint16_t)fr_record_number(record, 0);
         return true;
     case FR_RECORD_CLOCK:
         read_clock(in->file, record);
@@ -254,6 +236,9 @@ static bool read_record(reading *in, const fr_record *record)
         return read_name(in, record, &in->modules);
     case FR_RECORD_PLACE:
     case FR_RECORD_SYMBOL:
+    case FR_RECORD_PYTHON_PLACE:
+    case FR_RECORD_MODE:
+    case FR_RECORD_CODE:
         return read_place(in, record);
     case FR_RECORD_SITE:
         return read_site(in, record);
@@ -294,37 +279,15 @@ static bool read_record(reading *in, const fr_record *record)
     }
 }
 
-/* Two functions of a module never get one name. */
-static void name_fortran(reading *in)
+static uint32_t place_of(const fr_run_file *file, uint32_t stored)
 {
-    FR_AUTO fr_map taken = {0};
-    FR_EACH (place, in->places)
-        fr_map_set(&taken, (uint64_t)place->module << 32 | place->function, 1);
-    FR_EACH (place, in->places) {
-        FR_AUTO char *plain =
-            fr_fortran_name(fr_name(in->source, place->function), fr_name(in->source, place->file));
-        uint32_t name = plain ? fr_source_add_name(in->source, plain) : place->function;
-        if (!fr_map_get(&taken, (uint64_t)place->module << 32 | name))
-            place->function = name;
-    }
-}
-
-static uint32_t enter_place(fr_source *source, fr_place place)
-{
-    const char *module = fr_text_basename(fr_name(source, place.module));
-    if (!*module)
-        return FR_PLACE_UNKNOWN;
-    if (strcmp(module, FR_RECORDER_FILE) == 0)
-        return FR_PLACE_RECORDER;
-    if (!place.function)
-        place.function = fr_source_add_name(source, module);
-    return fr_source_add_place(source, &place);
+    return stored < file->places.count ? file->places.at[stored] : FR_PLACE_UNKNOWN;
 }
 
 static uint32_t enter_site(const reading *in, stored_site *site)
 {
     for (uint32_t *place = site->stack; place < site->stack + site->count; place++)
-        *place = *place < in->file->places.count ? in->file->places.at[*place] : FR_PLACE_UNKNOWN;
+        *place = place_of(in->file, *place);
     return site->callee
                ? fr_source_add_call(in->source, site->callee, site->class, site->stack, site->count)
                : FR_SITE_UNKNOWN;
@@ -404,15 +367,15 @@ static void read_chunks(fr_run_file *file, fr_source *source, int fd)
             fr_note_damage(source, file->path, chunk->offset);
     }
     /* Only now: a place's symbol comes later than the place. */
-    name_fortran(&in);
-    for (size_t i = 0; i < in.places.count; i++)
-        FR_PUSH(file->places, enter_place(source, in.places.at[i]));
+    file->places = fr_enter_places(source, in.places);
+    FR_EACH (process, file->processes)
+        FR_EACH (counted, process->process.counts)
+            counted->place = place_of(file, counted->place);
     for (size_t i = 0; i < in.sites.count; i++)
         FR_PUSH(file->sites, enter_site(&in, &in.sites.at[i]));
     FR_EACH (stored, in.frames) {
         fr_frame frame = {stored->caller ? file->frames.at[stored->caller - 1] : FR_NONE,
-                          stored->place < file->places.count ? file->places.at[stored->place]
-                                                             : FR_PLACE_UNKNOWN};
+                          place_of(file, stored->place)};
         FR_PUSH(file->frames, fr_source_add_frame(source, frame));
     }
     fr_chunk_reader_free(reader);
@@ -447,7 +410,7 @@ void fr_run_file_free(fr_run_file *file)
 {
     FR_EACH (process, file->processes) {
         FR_FREE(process->chunks.at, process->totals.at, process->process.load.at,
-                process->process.node_bytes.at);
+                process->process.node_bytes.at, process->process.counts.at);
     }
     FR_EACH (part, file->parts) {
         FR_FREE(part->path, part->list.chunks.at);

@@ -36,15 +36,43 @@ static void read_memory(fr_process *process, const fr_record *record)
         FR_PUSH(process->node_bytes, record->numbers.at[i]);
 }
 
+static void read_counts(fr_process *process, const fr_record *record)
+{
+    for (const uint64_t *at = record->numbers.at + 1; at + 3 <= FR_END(record->numbers); at += 3)
+        if (at[1] < FR_HARDWARE_COUNTERS)
+            FR_PUSH(process->counts, (fr_counted){(uint32_t)at[0], (uint32_t)at[1], at[2]});
+}
+
+static bool read_of_process(fr_run_process *stored, const fr_record *record)
+{
+    fr_process *process = stored ? &stored->process : NULL;
+    uint64_t second = fr_record_number(record, 1), third = fr_record_number(record, 2);
+    if (!process || !record->numbers.count)
+        return false;
+    if (record->tag == FR_RECORD_MEMORY) {
+        read_memory(process, record);
+    } else if (record->tag == FR_RECORD_COUNTS) {
+        read_counts(process, record);
+    } else if (record->tag == FR_RECORD_MEMORY_LIMIT) {
+        process->limit_bytes = second;
+        process->limit_group = third;
+    } else if (record->tag == FR_RECORD_SIGNAL) {
+        process->signal = (uint8_t)second;
+        process->lacked_memory = third;
+    }
+    return record->tag != FR_RECORD_LOAD || read_reading(&process->load, record, 1);
+}
+
 bool fr_run_file_read_measurement(fr_run_file *file, fr_source *source, const fr_record *record)
 {
     uint64_t first = fr_record_number(record, 0);
-    fr_run_process *process = record->tag == FR_RECORD_LOAD || record->tag == FR_RECORD_MEMORY
-                                  ? fr_run_process_at(file, first)
-                                  : NULL;
     switch (record->tag) {
     case FR_RECORD_LOAD:
-        return process && read_reading(&process->process.load, record, 1);
+    case FR_RECORD_MEMORY:
+    case FR_RECORD_COUNTS:
+    case FR_RECORD_MEMORY_LIMIT:
+    case FR_RECORD_SIGNAL:
+        return read_of_process(fr_run_process_at(file, first), record);
     case FR_RECORD_HOST_LOAD:
         return read_reading(&file->measured.load, record, 0);
     case FR_RECORD_ENERGY:
@@ -56,14 +84,11 @@ bool fr_run_file_read_measurement(fr_run_file *file, fr_source *source, const fr
     case FR_RECORD_TOPOLOGY:
         read_topology(&file->measured.cpus, record);
         return true;
-    case FR_RECORD_MEMORY:
-        if (process)
-            read_memory(&process->process, record);
-        return process;
     case FR_RECORD_OUTCOME:
         source->exit_status = (uint32_t)first;
         source->command_ns = (int64_t)(fr_record_number(record, 1) % FR_MAX_TIME_NS);
         source->batch_joules = fr_record_number(record, 2);
+        source->signal = (uint8_t)fr_record_number(record, 3);
         source->was_killed |= fr_record_number(record, 3) != 0;
         source->has_outcome = true;
         return true;
@@ -88,6 +113,7 @@ void fr_merge_measurements(fr_host *host, const fr_host *measured, int64_t shift
 {
     fr_copy_series(&host->load, &measured->load, shift_ns);
     FR_SORT(host->load, by_time);
+    host->vector_bits = (uint32_t)fr_max(host->vector_bits, measured->vector_bits);
     for (size_t i = host->cpus.count; i < measured->cpus.count; i++)
         FR_PUSH(host->cpus, measured->cpus.at[i]);
     if (measured->energy.count < host->energy.count)

@@ -1,5 +1,7 @@
 #include "trace/read/run_steps.h"
 
+#include <math.h>
+
 typedef struct {
     fr_step step;
     uint32_t number; /* in order of finding */
@@ -169,6 +171,31 @@ static void count_cpus(fr_outline *outline, fr_run_files files)
     }
 }
 
+typedef struct {
+    uint32_t host;
+    int64_t ns;
+    double bytes;
+} change;
+
+FR_ORDERING(by_host_and_time, change, FR_UP(host), FR_UP(ns), FR_DOWN(bytes))
+
+static uint64_t find_peak_bytes(fr_run_files files)
+{
+    FR_AUTO FR_VEC(change) changes = {0};
+    FR_EACH (file, files) {
+        FR_EACH (process, file->processes) {
+            double bytes = (double)process->process.peak_bytes;
+            FR_PUSH(changes, (change){file->host, process->begin_ns, bytes});
+            FR_PUSH(changes, (change){file->host, process->end_ns, -bytes});
+        }
+    }
+    FR_SORT(changes, by_host_and_time);
+    double bytes = 0, most = 0;
+    FR_EACH (each, changes)
+        most = fmax(most, bytes += each->bytes);
+    return (uint64_t)fmin(most, 0x1p62);
+}
+
 /* `record` may have run on another host, whose wall clock differs. So its date only says where the
  * steps lie within the command, which must hold them all. */
 static void place_command(fr_source *source, const fr_run_file *first)
@@ -198,6 +225,7 @@ void fr_run_outline(fr_source *source, fr_run_files files)
     FR_EACH (each, all)
         FR_PUSH(source->outline.steps, each->step);
     count_cpus(&source->outline, files);
+    source->outline.peak_bytes = find_peak_bytes(files);
     if (all.count)
         place_command(source, files.at);
 }

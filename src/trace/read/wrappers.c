@@ -71,14 +71,6 @@ static bool is_wrapper(const fr_source *source, uint32_t place)
     return fr_name_fits(letters, generic) || fr_name_fits(module_of(source, place), modules);
 }
 
-/* A function that a stripped file does not name is called "module" or "module+0x1f0". */
-static bool is_nameless(const fr_source *source, uint32_t place)
-{
-    const char *module = module_of(source, place), *function = function_of(source, place);
-    size_t length = strlen(module);
-    return length && strncmp(function, module, length) == 0 && strchr("+", function[length]);
-}
-
 static bool says_more(const fr_source *source, uint32_t place)
 {
     return place >= FR_FIRST_REAL_PLACE && !fr_is_system_code(source, place) &&
@@ -93,7 +85,7 @@ size_t fr_count_wrappers(const fr_source *source, const uint32_t *stack, size_t 
     for (size_t i = 0; i < count; i++) {
         if (is_wrapper(source, stack[i]))
             wrappers = i + 1;
-        else if (!is_nameless(source, stack[i]))
+        else if (!fr_is_nameless(source, stack[i]))
             break;
     }
     return !wrappers || (wrappers < count && says_more(source, stack[wrappers])) ? wrappers

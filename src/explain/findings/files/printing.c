@@ -7,6 +7,7 @@
 
 #include "explain/findings/files/output_code.h"
 #include "explain/resources/load.h"
+#include "trace/cells.h"
 
 #define KEPT 0.1
 #define MOSTLY 0.5
@@ -44,12 +45,6 @@ static double weight_of(fr_output_share share)
     return fmaxf(share.all, share.writing);
 }
 
-/* These pools hold each burst of the run once. */
-static bool has_time(const fr_pool *pool)
-{
-    return !pool->hole && pool->coverage != FR_WINDOW;
-}
-
 static uint32_t process_of(const fr_trace *trace, const fr_pool *pool)
 {
     return fr_location_at(trace, pool->location)->process;
@@ -60,7 +55,7 @@ static bursts *sum_bursts(const fr_trace *trace, const fr_output_code *code)
     bursts *sums = FR_NEW(bursts, fr_process_count(trace));
     for (size_t i = 0; i < fr_pool_count(trace); i++) {
         const fr_pool *pool = fr_pool_at(trace, i);
-        if (!has_time(pool))
+        if (!fr_pool_has_time(pool))
             continue;
         bursts *sum = &sums[process_of(trace, pool)];
         fr_output_share share = code->pools[i];
@@ -105,7 +100,7 @@ static void spread(const fr_trace *trace, fr_printing *printing, const double *w
                    *weights_ns = FR_NEW(double, fr_process_count(trace));
     for (size_t i = 0; i < fr_pool_count(trace); i++) {
         const fr_pool *pool = fr_pool_at(trace, i);
-        double ns = has_time(pool) ? pool->burst_ns : 0;
+        double ns = fr_pool_has_time(pool) ? pool->burst_ns : 0;
         placed_ns[process_of(trace, pool)] += printing->shares[i] * ns;
         weights_ns[process_of(trace, pool)] += weights[i] * (1 - printing->shares[i]) * ns;
     }
@@ -126,10 +121,11 @@ static void place_in_pools(const fr_trace *trace, fr_printing *printing, const f
                    *common = FR_NEW(double, fr_pool_count(trace));
     for (size_t i = 0; i < fr_pool_count(trace); i++) {
         const fr_pool *pool = fr_pool_at(trace, i);
-        own[i] = has_time(pool) ? weight_of(code->pools[i]) : 0;
+        own[i] = fr_pool_has_time(pool) ? weight_of(code->pools[i]) : 0;
         printing->places[i] = code->pools[i].place;
         fr_tally_add(&output_ns, pool->location, pool->site, own[i] * pool->burst_ns);
-        fr_tally_add(&all_ns, pool->location, pool->site, has_time(pool) ? pool->burst_ns : 0);
+        fr_tally_add(&all_ns, pool->location, pool->site,
+                     fr_pool_has_time(pool) ? pool->burst_ns : 0);
     }
     for (size_t i = 0; i < fr_pool_count(trace); i++) {
         const fr_pool *pool = fr_pool_at(trace, i);

@@ -86,7 +86,7 @@ static void search_plain_table(symbol_search *search, const uint32_t *table)
         consider(search, index);
 }
 
-void *fr_object_find(fr_object *object, const char *name)
+const Elf64_Sym *fr_object_symbol(fr_object *object, const char *name)
 {
     symbol_search search = {fr_object_table(object, DT_SYMTAB), NULL,
                             fr_object_table(object, DT_VERSYM), fr_object_table(object, DT_STRTAB),
@@ -98,10 +98,16 @@ void *fr_object_find(fr_object *object, const char *name)
         search_gnu_table(&search, table);
     else if ((table = fr_object_table(object, DT_HASH)))
         search_plain_table(&search, table);
-    if (!search.best)
+    return search.best;
+}
+
+void *fr_object_find(fr_object *object, const char *name)
+{
+    const Elf64_Sym *symbol = fr_object_symbol(object, name);
+    if (!symbol)
         return NULL;
-    uintptr_t address = object->l_addr + search.best->st_value;
-    return ELF64_ST_TYPE(search.best->st_info) == STT_GNU_IFUNC
+    uintptr_t address = object->l_addr + symbol->st_value;
+    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC
                ? ((void *(*)(uint64_t, void *))address)(0, NULL)
                : (void *)address;
 }

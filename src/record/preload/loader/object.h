@@ -21,6 +21,8 @@ const void *fr_object_table(fr_object *object, Elf64_Sxword tag);
 
 /* The object's own definition of a symbol, in its newest version; or NULL. */
 void *fr_object_find(fr_object *object, const char *name);
+/* Its entry in the table of symbols, or NULL. */
+const Elf64_Sym *fr_object_symbol(fr_object *object, const char *name);
 /* Whether the object refers to a symbol that it does not define. */
 bool fr_object_imports(fr_object *object, const char *name);
 /* Whether it is glibc, which older versions spread over four libraries. */

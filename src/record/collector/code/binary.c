@@ -1,6 +1,6 @@
 /* libdw finds the debug information. The tables are our own: libdw searches symbols linearly, and
  * overlooks the units of compilers that write no .debug_aranges. */
-#include "record/collector/binary.h"
+#include "record/collector/code/binary.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -12,6 +12,7 @@
 #include "base/text/text.h"
 #include "format/link.h"
 #include "format/names.h"
+#include "record/collector/code/options.h"
 
 typedef struct {
     uint64_t begin, end;
@@ -26,7 +27,11 @@ struct fr_binary {
     Dwfl *session;
     Elf *elf;
     Dwarf *dwarf;
-    ranges functions, frames, units;
+    ranges functions, frames, units, choosers;
+    ranges imports; /* of slots; read when one is first asked for */
+    bool has_imports;
+    const char *producer; /* the latest that was met, and its traits */
+    uint32_t traits;
     char build_id[2 * 64 + 1];
 };
 
@@ -59,9 +64,11 @@ static void list_functions(fr_binary *binary, Dwfl_Module *module, GElf_Addr bia
         GElf_Sym symbol;
         GElf_Addr address;
         const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
-        if (name && *name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size &&
-            symbol.st_shndx != SHN_UNDEF)
-            FR_PUSH(binary->functions,
+        if (!name || !*name || !symbol.st_size || symbol.st_shndx == SHN_UNDEF)
+            continue;
+        int type = GELF_ST_TYPE(symbol.st_info);
+        if (type == STT_FUNC || type == STT_GNU_IFUNC)
+            FR_PUSH(*(type == STT_FUNC ? &binary->functions : &binary->choosers),
                     (range){address - bias, address - bias + symbol.st_size, {.name = name}});
     }
     FR_SORT(binary->functions, by_begin_and_name);
@@ -228,6 +235,16 @@ static const char *calling_file(Dwarf_Die *unit, Dwarf_Die *inlined)
     return file ? file : "";
 }
 
+static uint32_t traits_of(fr_binary *binary, Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+    const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
+    if (producer != binary->producer)
+        binary->traits = producer ? fr_traits_of_producer(producer) : 0;
+    binary->producer = producer;
+    return binary->traits;
+}
+
 /* The innermost line that lies in the function's own source file, and not in a header's helper. */
 static void find_line(fr_binary *binary, fr_symbol *symbol)
 {
@@ -250,6 +267,7 @@ static void find_line(fr_binary *binary, fr_symbol *symbol)
     symbol->inlined = inlined && !is_outlined(inlined) ? inlined : "";
     if (depth && is_outlined(symbol->function))
         name_after_parent(&unit, &chain[0], symbol);
+    symbol->traits = traits_of(binary, &unit);
     symbol->file = file;
     symbol->line = (uint32_t)line;
 }
@@ -290,10 +308,89 @@ fr_symbol fr_binary_find(fr_binary *binary, uint64_t file_offset)
     return symbol;
 }
 
+bool fr_binary_is_x86(const fr_binary *binary)
+{
+    GElf_Ehdr header;
+    return gelf_getehdr(binary->elf, &header) && header.e_machine == EM_X86_64;
+}
+
+fr_code_bytes fr_binary_bytes(const fr_binary *binary, uint64_t begin, uint64_t end)
+{
+    size_t file_size = 0;
+    const char *file = elf_rawfile(binary->elf, &file_size);
+    GElf_Phdr segment;
+    for (int i = 0; file && gelf_getphdr(binary->elf, i, &segment); i++) {
+        uint64_t inside = begin - segment.p_vaddr;
+        if (segment.p_type != PT_LOAD || inside >= segment.p_filesz ||
+            segment.p_offset > file_size || segment.p_filesz > file_size - segment.p_offset)
+            continue;
+        uint64_t left = segment.p_filesz - inside;
+        return (fr_code_bytes){(const uint8_t *)file + segment.p_offset + inside, begin,
+                               end - begin < left ? end - begin : left};
+    }
+    return (fr_code_bytes){.address = begin};
+}
+
+fr_function_bounds fr_binary_function(const fr_binary *binary, uint64_t address)
+{
+    const range *found = find_range(&binary->functions, address);
+    if (found)
+        return (fr_function_bounds){found->begin, found->end, found->name};
+    found = find_range(&binary->frames, address);
+    return (fr_function_bounds){found ? found->begin : 0,
+                                !found                               ? 0
+                                : found + 1 < FR_END(binary->frames) ? found[1].begin
+                                                                     : found->end,
+                                ""};
+}
+
+static void list_imports(fr_binary *binary, Elf_Scn *section, const GElf_Shdr *header)
+{
+    Elf_Scn *table = elf_getscn(binary->elf, header->sh_link);
+    Elf_Data *relocations = elf_getdata(section, NULL), *symbols = elf_getdata(table, NULL);
+    GElf_Shdr of_table;
+    GElf_Rela each;
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getshdr(table, &of_table) && gelf_getrela(relocations, i, &each); i++) {
+        const char *name =
+            GELF_R_SYM(each.r_info) && gelf_getsym(symbols, (int)GELF_R_SYM(each.r_info), &symbol)
+                ? elf_strptr(binary->elf, of_table.sh_link, symbol.st_name)
+                : NULL;
+        if (name)
+            FR_PUSH(binary->imports, (range){each.r_offset, each.r_offset + 1, {.name = name}});
+    }
+}
+
+const char *fr_binary_import(fr_binary *binary, uint64_t slot)
+{
+    if (!binary->has_imports) {
+        GElf_Shdr header;
+        for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));)
+            if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA)
+                list_imports(binary, section, &header);
+        FR_SORT(binary->imports, by_begin);
+        binary->has_imports = true;
+    }
+    const range *found = find_range(&binary->imports, slot);
+    return found ? found->name : "";
+}
+
+size_t fr_binary_chooser_count(const fr_binary *binary)
+{
+    return binary->choosers.count;
+}
+
+fr_function_bounds fr_binary_chooser(const fr_binary *binary, size_t number)
+{
+    const range *found = &binary->choosers.at[number];
+    return (fr_function_bounds){found->begin, found->end, found->name};
+}
+
 void fr_binary_free(fr_binary *binary)
 {
     if (!binary)
         return;
     dwfl_end(binary->session);
-    FR_FREE(binary->functions.at, binary->frames.at, binary->units.at, binary);
+    FR_FREE(binary->functions.at, binary->frames.at, binary->units.at, binary->choosers.at,
+            binary->imports.at, binary);
 }

@@ -1,0 +1,31 @@
+/* Single instructions and straight loops of x86-64. */
+#ifndef FR_RECORD_COLLECTOR_CODE_X86_DECODE_H
+#define FR_RECORD_COLLECTOR_CODE_X86_DECODE_H
+
+#include <Zydis/Zydis.h>
+
+#include "format/code.h"
+#include "record/collector/code/binary.h"
+
+typedef struct {
+    ZydisDecodedInstruction is;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+} fr_decoded;
+
+/* Decodes the first instruction of the bytes, and passes over it. Its operands take three times as
+ * long as the rest. */
+bool fr_decode_next(fr_code_bytes *bytes, fr_decoded *decoded, bool with_operands);
+/* Of one that ends at `next`: where it jumps to or calls, or what it addresses relative to itself.
+ * 0 if neither. */
+uint64_t fr_target_of(const ZydisDecodedInstruction *instruction, uint64_t next);
+
+/* These need the operands. */
+fr_instruction fr_instruction_of(const fr_decoded *decoded);
+/* Of its widest vector register, or 0. */
+uint32_t fr_vector_bits(const fr_decoded *decoded);
+bool fr_loads(const fr_decoded *decoded);
+
+/* loops.c: the traits of a loop that has no branch but the one at its end. */
+uint32_t fr_loop_traits(fr_code_bytes body);
+
+#endif
