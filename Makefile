@@ -2,7 +2,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: all demo test test-cluster test-mpis fuzz package bench lint format clean
+.PHONY: all demo test test-cluster test-mpis test-pythons fuzz package bench lint format clean
 
 all:
 	@scripts/install-packages build
@@ -39,6 +39,12 @@ test-mpis: all
 	scripts/install-mpis $(CURDIR)/build/mpis
 	bats --print-output-on-failure tests/mpis
 	PATH=$$PATH:$(CURDIR)/build/mpis/julia/bin bats --print-output-on-failure -f Julia tests/cli/programs.bats
+
+# Downloads CPython 3.8 to 3.14 from conda-forge.
+test-pythons: all
+	@scripts/install-packages test
+	scripts/install-pythons $(CURDIR)/build/pythons
+	bats --print-output-on-failure tests/pythons
 
 SECONDS_EACH ?= 60
 fuzz:

@@ -3,6 +3,8 @@
 #ifndef FR_FORMAT_CODE_H
 #define FR_FORMAT_CODE_H
 
+#include <stdint.h>
+
 /* What a thread was doing when it was sampled at a place. */
 typedef enum {
     FR_MODE_USER,
@@ -34,18 +36,26 @@ enum {
     /* Of the loop round the instruction, if that has neither branches nor calls. */
     FR_CODE_SCALAR_LOOP = 1 << 7, /* scalar arithmetic on consecutive, independent elements */
     FR_CODE_SUMS = 1 << 8, /* but for a sum that it adds to */
-    FR_CODE_DIVIDES = 1 << 9, /* or takes roots */
-    FR_CODE_SINGLE = 1 << 10, /* all in single precision */
+    FR_CODE_SINGLE = 1 << 9, /* all in single precision */
     /* Of the instruction. */
-    FR_CODE_LOADS = 1 << 11,
-    FR_CODE_STORED_TRAITS = (1 << 12) - 1,
+    FR_CODE_DIVIDES = 1 << 10, /* or takes a root */
+    FR_CODE_STORED_TRAITS = (1 << 11) - 1,
     /* The reader sets these, so their values may change. */
+    FR_CODE_IMPORT = 1 << 27,
+    FR_CODE_INTERPRETER = 1 << 28,
     FR_CODE_PYTHON = 1 << 29,
     FR_CODE_PACKAGE = 1 << 30, /* part of Python's library, or of an installed package */
 };
 
+/* The general registers of x86-64, by the numbers that instructions have for them. */
+typedef struct {
+    uint64_t at[16];
+} fr_all_registers;
+
 /* The function that stands for all of Python's machinery for imports. */
 #define FR_IMPORT_FUNCTION "(import)"
+/* And the one that stands for the interpreter while it runs no Python: it starts or exits. */
+#define FR_INTERPRETER_FUNCTION "(interpreter)"
 /* The call in which a thread waits for Python's global lock. */
 #define FR_INTERPRETER_LOCK "(interpreter lock)"
 

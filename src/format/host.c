@@ -115,8 +115,7 @@ int fr_perf_open(bool with_stack)
 #ifdef __x86_64__
         attributes.sample_period = FR_STACK_PERIOD_NS;
         attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        attributes.sample_regs_user =
-            1 << PERF_REG_X86_BX | 1 << PERF_REG_X86_BP | 1 << PERF_REG_X86_SP;
+        attributes.sample_regs_user = 0xff << PERF_REG_X86_AX | 0xff << PERF_REG_X86_R8;
         attributes.sample_stack_user = FR_STACK_BYTES;
 #else
         errno = ENOSYS;

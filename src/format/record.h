@@ -57,6 +57,8 @@ typedef enum {
                                0 for the host's memory */
     FR_RECORD_SIGNAL, /* process, the signal that ended it or 0, 1 if the kernel has just killed a
                          process for lack of memory */
+    FR_RECORD_SWEEP, /* a place in a scalar loop, the bytes of all the arrays that it goes through
+                      */
 } fr_record_tag;
 
 /* How the command of a rank has ended, where `record` is inside the launcher. */

@@ -200,6 +200,7 @@ typedef struct {
 
 typedef struct {
     fr_registers registers;
+    fr_all_registers all;
     uint64_t size;
     uint8_t bytes[FR_STACK_BYTES];
 } fr_ring_stack;

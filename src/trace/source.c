@@ -49,8 +49,8 @@ void fr_source_free(fr_source *source)
             source->helpers.at, source->files.at, source->hosts.at, source->expected_hosts.at,
             source->processes.at, source->parameters.at, source->notes.at, source->gaps.at,
             source->words.at, source->builds.entries, source->callees.entries,
-            source->module_kinds.entries, source->scope_groups.at, source->outline.steps.at,
-            source);
+            source->swept_kb.entries, source->module_kinds.entries, source->scope_groups.at,
+            source->outline.steps.at, source);
 }
 
 uint32_t fr_source_add_name(fr_source *source, const char *text)

@@ -186,6 +186,7 @@ struct fr_source {
     fr_ids words; /* names: those of the command */
     fr_map builds; /* from the name of a module to that of its build-id */
     fr_map callees; /* from the name of a nameless function to that of a list of what it calls */
+    fr_map swept_kb; /* by the name of a function: the most that a scalar loop in it goes through */
     fr_map module_kinds; /* a cache of fr_source_add_place */
     fr_index names, places, sites, frames;
     FR_VEC(fr_host) hosts;
@@ -315,7 +316,7 @@ static inline bool fr_is_python(const fr_source *source, uint32_t place)
 
 static inline bool fr_is_import(const fr_source *source, uint32_t place)
 {
-    return fr_is_python(source, place) && !fr_place_at(source, place)->file;
+    return fr_place_at(source, place)->traits & FR_CODE_IMPORT;
 }
 
 /* The name of the call that waits for Python's global lock, or FR_NONE. */

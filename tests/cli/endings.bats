@@ -4,7 +4,7 @@
 load ../support/common
 
 @test "the rank that crashed, aborted or exited is named, and the others wait for it" {
-    verbs=("crashed or was killed" "aborted the job" "exited without MPI_Finalize")
+    verbs=("was ended by SIGSEGV" "aborted the job" "exited without MPI_Finalize")
     for mpi in $MPIS; do
         for way in 0 1 2; do
             run ! record "$mpi" 2 "$(build "$mpi" scenes.c)" failure $way

@@ -270,7 +270,8 @@ TEST(slurm_steps_count_once_and_only_since_the_start)
 TEST(a_counter_counts_what_its_process_does)
 {
     enum { PAGES = 2000, STRIDE = 1 << 21 };
-    int fd = fr_counter_open(0, (fr_counter_kind){PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS});
+    int fd =
+        fr_counter_open(0, (fr_counter_kind){PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 0});
     assert_int_equal(fr_counter_read(-1), 0);
     if (fd < 0)
         skip();

@@ -11,24 +11,32 @@ static uint32_t package_at(const fr_imports *imports, uint32_t place)
     return imports->of_module[fr_place_at(imports->source, place)->module];
 }
 
+/* Packages make code as they are imported, in "<string>". But so does `python -c`. */
+static bool is_generated(const fr_source *source, uint32_t place)
+{
+    return *fr_name(source, fr_place_at(source, place)->file) == '<';
+}
+
 fr_import_state fr_import_at(const fr_imports *imports, uint32_t place, uint32_t frame)
 {
     const fr_source *source = imports->source;
     fr_import_state state = {.statement = FR_NONE};
-    uint32_t innermost = NO_PACKAGE;
-    bool has_installed = false, has_used = false;
-    while (imports->rows.count) {
+    /* What is being imported lies just inside the machinery. The rest is what that module calls. */
+    for (uint32_t inner = NO_PACKAGE; imports->rows.count;) {
         uint32_t package = package_at(imports, place);
         if (fr_is_import(source, place)) {
-            /* What lies outside the outermost import is not being imported. */
-            state = (fr_import_state){true, has_used || !has_installed, innermost, FR_NONE};
-        } else if (fr_is_python(source, place) && !package) {
+            state.is_import = true;
+            state.package = state.package > STANDARD_LIBRARY || !inner ? state.package : inner;
+            if (inner > STANDARD_LIBRARY) {
+                state.is_unused = !imports->rows.at[inner].is_used;
+                state.may_be_needed |= !state.is_unused;
+            }
+        } else if (fr_is_python(source, place) && !fr_is_library_code(source, place)) {
             state.statement = place;
-            break;
+            if (!is_generated(source, place))
+                break;
         }
-        innermost = innermost > STANDARD_LIBRARY || !package ? innermost : package;
-        has_installed |= package > STANDARD_LIBRARY;
-        has_used |= package > STANDARD_LIBRARY && imports->rows.at[package].is_used;
+        inner = package;
         if (frame == FR_NONE)
             break;
         place = fr_frame_at(source, frame)->place;
@@ -87,14 +95,15 @@ static void mark_used(fr_imports *imports, uint32_t place, uint32_t frame)
             true;
 }
 
-/* A package that only cleans up as the interpreter exits has no Python among its callers. */
+/* A package that only cleans up as the interpreter exits has none of the program among its callers.
+ */
 static void find_uses(fr_imports *imports, const fr_cells *cells)
 {
     const fr_source *source = imports->source;
     FR_EACH (cell, cells->list)
         FR_EACH (chain, cell->chains)
             if (!fr_import_at(imports, cell->place, chain->frame).is_import &&
-                fr_python_caller(source, chain->frame) != FR_NONE)
+                fr_own_caller(source, chain->frame) != FR_NONE)
                 mark_used(imports, cell->place, chain->frame);
     /* These may take too little time for a sample: mpi4py, and whatever writes a file. */
     uint32_t mpi = add_package(imports, "mpi4py");

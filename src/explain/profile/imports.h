@@ -24,7 +24,8 @@ void fr_imports_free(fr_imports *imports);
 
 typedef struct {
     bool is_import;
-    bool is_needed; /* some package that is being imported there is used, or none is installed */
+    bool is_unused; /* the outermost installed package that is being imported there */
+    bool may_be_needed; /* that or one within it is used */
     uint32_t package; /* the innermost */
     uint32_t statement; /* the program's place that has asked for it, or FR_NONE */
 } fr_import_state;

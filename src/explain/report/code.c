@@ -107,7 +107,7 @@ static void add_imports(fr_fields out, const fr_imports *imports)
         fr_set(row, "file_s", "in files", fr_time(import->file_ns));
         fr_set(row, "file_calls", "file calls", fr_count(import->file_calls));
         fr_set(row, "bytes_read", "read", fr_size(import->bytes));
-        fr_set(row, "seen_in_use", "seen in use", fr_if(*name, fr_flag(import->is_used)));
+        fr_set(row, "seen_in_use", "seen in use", fr_if(next->id > 1, fr_flag(import->is_used)));
         fr_set(row, "package", "package",
                fr_string(*name ? name : "(the search, and your modules)"));
     }
@@ -183,10 +183,11 @@ bool fr_add_phases_line(fr_fields out, const fr_report *report)
         fr_set(row, "inclusive_s", NULL, fr_time(phase->ns));
         set_instructions(fr_shown_if(row, false), &phase->mix);
         if (rows.row_count <= PHASES_SHOWN)
-            fr_append(
-                &text, "; ", "%s in %s%s", fr_show_share(phase->ns, total_ns).text,
-                fr_name(source, phase->name),
-                rows.row_count > 1 ? "" : describe_mix(&phase->mix, report->code.vector_bits).text);
+            fr_append(&text, "; ", "%s in %s%s", fr_show_share(phase->ns, total_ns).text,
+                      fr_name(source, phase->name),
+                      rows.row_count > 1 || 2 * phase->mix.ns < phase->ns
+                          ? ""
+                          : describe_mix(&phase->mix, report->code.vector_bits).text);
     }
     if (nature && !report->job->findings.count)
         fr_add_line(out, NULL, "The job is %s%s%s.", nature, text ? ": " : "",

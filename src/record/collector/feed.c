@@ -82,11 +82,13 @@ bool fr_feed_open(fr_feed *feed, const fr_link_message *hello, const int fds[FR_
  * the stack, that room, and the size of the stack. */
 static fr_ring_stack *copy_perf_stack(const uint64_t *words, uint64_t at, uint64_t mask)
 {
-    enum { REGISTERS = 4, STACK = 8, STACK_WORDS = FR_STACK_BYTES / 8 };
+    enum { REGISTERS = 4, STACK = 21, STACK_WORDS = FR_STACK_BYTES / 8 };
+    static const uint8_t order[] = {0, 2, 3, 1, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+    enum { RBX = 3, RSP, RBP };
     fr_ring_stack *stack = FR_NEW(fr_ring_stack, 1);
-    stack->registers =
-        (fr_registers){words[(at + REGISTERS) & mask], words[(at + REGISTERS + 1) & mask],
-                       words[(at + REGISTERS + 2) & mask]};
+    for (size_t i = 0; i < FR_COUNT(order); i++)
+        stack->all.at[i] = words[(at + REGISTERS + order[i]) & mask];
+    stack->registers = (fr_registers){stack->all.at[RBX], stack->all.at[RBP], stack->all.at[RSP]};
     stack->size = words[(at + STACK + STACK_WORDS) & mask];
     for (size_t i = 0; i < STACK_WORDS && 8 * i < stack->size; i++)
         memcpy(stack->bytes + 8 * i, &words[(at + STACK + i) & mask], 8);

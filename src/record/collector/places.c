@@ -166,15 +166,26 @@ uint32_t fr_places_in_mode(fr_places *places, uint32_t place, fr_mode mode)
     return id;
 }
 
+static uint32_t define_line(fr_places *places, uint64_t hash, uint32_t number, const char *function,
+                            const char *file)
+{
+    size_t known = places->places.count;
+    uint32_t id = fr_map_number(&places->places, hash | FR_PYTHON_LINE);
+    if (id == known)
+        fr_record_put(&places->output->records, FR_RECORD_PYTHON_PLACE, FR_NUMBERS(id, number),
+                      FR_TEXTS(function, file));
+    return id;
+}
+
+uint32_t fr_places_interpreter(fr_places *places)
+{
+    return define_line(places, 0, 0, FR_INTERPRETER_FUNCTION, "");
+}
+
 void fr_places_define_python(fr_places *places, fr_python_notes *notes)
 {
-    FR_EACH (line, notes->definitions) {
-        size_t known = places->places.count;
-        uint32_t id = fr_map_number(&places->places, line->hash | FR_PYTHON_LINE);
-        if (id == known)
-            fr_record_put(&places->output->records, FR_RECORD_PYTHON_PLACE,
-                          FR_NUMBERS(id, line->number), FR_TEXTS(line->function, line->file));
-    }
+    FR_EACH (line, notes->definitions)
+        define_line(places, line->hash, line->number, line->function, line->file);
     fr_python_notes_clear(notes);
 }
 
@@ -202,7 +213,8 @@ void fr_places_finish(fr_places *places)
         fr_unwind_table_free(each->table);
         free(each->mpi.at);
     }
-    FR_FREE(places->code.at, places->frames.entries, places->callee_ids.entries, places->stack.at);
+    FR_FREE(places->code.at, places->frames.entries, places->callee_ids.entries, places->stack.at,
+            places->watchers.entries, places->watched.entries);
     fr_index_free(&places->callees);
     fr_symbols_finish(places->symbols, &places->output->records);
     fr_index_free(&places->modules);

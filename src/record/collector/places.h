@@ -29,6 +29,7 @@ typedef struct {
     fr_map frames; /* caller and place: id + 1 */
     fr_index callees; /* native frames below a line of Python: their count, and their places */
     fr_map callee_ids;
+    fr_map watchers, watched; /* by stretch of code: a process, and how many of its samples */
     fr_ids stack;
     bool has_unknown_python;
 } fr_places;
@@ -70,6 +71,8 @@ uint32_t fr_places_find(fr_places *places, fr_address_space *space, uint64_t add
                         bool is_sampled);
 /* The same place, as sampled in another mode. */
 uint32_t fr_places_in_mode(fr_places *places, uint32_t place, fr_mode mode);
+/* See FR_INTERPRETER_FUNCTION. */
+uint32_t fr_places_interpreter(fr_places *places);
 /* Takes the definitions from the notes. */
 void fr_places_define_python(fr_places *places, fr_python_notes *notes);
 /* NULL for no mapping, and for code that lies in no file. */

@@ -18,7 +18,14 @@ static bool is_interpreters(const fr_address_space *space, uint64_t address)
 {
     const fr_module_mapping *mapping = fr_mapping_at(space, address);
     return is_in_bytecode_loop(space, address) ||
-           (mapping && space->files.at[mapping->path].is_python);
+           (space->interpreter.loop_end && mapping && space->files.at[mapping->path].is_python);
+}
+
+static uint32_t place_of(fr_places *places, fr_address_space *space, uint64_t address,
+                         bool is_sampled)
+{
+    return is_interpreters(space, address) ? fr_places_interpreter(places)
+                                           : fr_places_find(places, space, address, is_sampled);
 }
 
 /* Returns the number of callers. */
@@ -80,8 +87,11 @@ static void add_native_callers(fr_places *places, fr_address_space *space,
                                const fr_raw_sample *sample, fr_ids *stack)
 {
     uint64_t callers[DEEPEST_STACK];
-    for (size_t depth = find_callers(places, space, sample, callers); depth--;)
-        FR_PUSH(*stack, fr_places_find(places, space, callers[depth], false));
+    for (size_t depth = find_callers(places, space, sample, callers); depth--;) {
+        uint32_t place = place_of(places, space, callers[depth], false);
+        if (!stack->count || place != FR_LAST(*stack) || !is_interpreters(space, callers[depth]))
+            FR_PUSH(*stack, place);
+    }
 }
 
 /* Each sample has Python's frames, and only some have the native ones below those. The others get
@@ -128,6 +138,25 @@ static void note_unknown_python(fr_places *places, fr_address_space *space, uint
     fr_record_put(&places->output->records, FR_RECORD_NOTE, FR_NOTHING, FR_TEXTS(note));
 }
 
+/* A few registers for each stretch of code tell what its loop goes through. */
+static void watch_loop(fr_places *places, const fr_address_space *space,
+                       const fr_raw_sample *sample, uint32_t place)
+{
+    enum { STRETCH_BYTES = 256, MOST_EACH = 64 };
+    const fr_module_mapping *mapping = fr_mapping_at(space, sample->address);
+    if (!mapping || !mapping->module || space->files.at[mapping->path].kind != FR_LIBRARY_OTHER)
+        return;
+    uint64_t offset = sample->address - mapping->begin + mapping->offset,
+             key = fr_hash_pair(mapping->module, offset / STRETCH_BYTES);
+    uint32_t first = fr_map_get(&places->watchers, key), count = fr_map_get(&places->watched, key);
+    if (count == MOST_EACH || (first && first != (uint32_t)space->pid))
+        return;
+    fr_map_set(&places->watchers, key, (uint32_t)space->pid);
+    fr_map_set(&places->watched, key, count + 1);
+    fr_symbols_watch(places->symbols, place, mapping->module - 1, offset, (uint32_t)space->pid,
+                     &sample->stack->all);
+}
+
 fr_sample_position fr_locate_sample(fr_places *places, fr_address_space *space,
                                     const fr_raw_sample *sample)
 {
@@ -140,9 +169,13 @@ fr_sample_position fr_locate_sample(fr_places *places, fr_address_space *space,
     if (stack->count && is_interpreters(space, sample->address)) {
         place = stack->at[--stack->count];
         mode = !mode && is_in_bytecode_loop(space, sample->address) ? FR_MODE_BYTECODE : mode;
+    } else if (is_interpreters(space, sample->address)) {
+        place = fr_places_interpreter(places);
     } else {
         place = fr_places_find(places, space, sample->address, true);
         note_unknown_python(places, space, sample->address);
+        if (sample->stack && !mode)
+            watch_loop(places, space, sample, place);
         if (stack->count)
             add_callees_of_line(places, space, sample, stack);
         else if (sample->stack)
@@ -163,15 +196,16 @@ uint32_t fr_locate_site(fr_places *places, fr_address_space *space, const fr_rin
     for (const uint64_t *frame = site->frames; frame < site->frames + depth; frame++) {
         /* A return address belongs to the line after the call. */
         uint64_t address = *frame - !(*frame & FR_PYTHON_LINE);
-        if (has_python && is_interpreters(space, address))
+        if (is_interpreters(space, address) &&
+            (has_python || (count && stack[count - 1] == fr_places_interpreter(places))))
             continue;
-        stack[count++] = fr_places_find(places, space, address, false);
+        stack[count++] = place_of(places, space, address, false);
         if (fr_is_mpi_class(class))
             fr_address_note_mpi_caller(space, address);
     }
     /* The interpreter has conditions for its global lock alone. */
-    bool awaits_lock = space->interpreter.loop_end && is_interpreters(space, site->frames[0]) &&
-                       fr_name_fits(site->name, "pthread_cond_*wait");
+    bool awaits_lock =
+        is_interpreters(space, site->frames[0]) && fr_name_fits(site->name, "pthread_cond_*wait");
     return fr_output_site(places->output, awaits_lock ? FR_INTERPRETER_LOCK : site->name, class,
                           stack, count);
 }

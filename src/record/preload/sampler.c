@@ -54,6 +54,11 @@ static bool copy_stack(fr_ring *ring, const ucontext_t *context)
     fr_ring_stack *stack = &ring->stacks[ring->stack_head % FR_RING_STACKS];
     stack->registers = (fr_registers){(uint64_t)registers[REG_RBX], (uint64_t)registers[REG_RBP],
                                       (uint64_t)registers[REG_RSP]};
+    static const uint8_t order[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
+                                    REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                    REG_R12, REG_R13, REG_R14, REG_R15};
+    for (size_t i = 0; i < FR_COUNT(order); i++)
+        stack->all.at[i] = (uint64_t)registers[order[i]];
     struct iovec to = {stack->bytes, sizeof stack->bytes}, from[FR_STACK_BYTES / PAGE + 1];
     for (size_t i = 0, at = stack->registers.rsp; i < FR_COUNT(from); at += from[i++].iov_len)
         from[i] = (struct iovec){(void *)at, PAGE - at % PAGE};

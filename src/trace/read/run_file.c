@@ -239,6 +239,7 @@ static bool read_record(reading *in, const fr_record *record)
     case FR_RECORD_PYTHON_PLACE:
     case FR_RECORD_MODE:
     case FR_RECORD_CODE:
+    case FR_RECORD_SWEEP:
         return read_place(in, record);
     case FR_RECORD_SITE:
         return read_site(in, record);

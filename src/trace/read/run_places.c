@@ -38,10 +38,13 @@ static void read_symbol(fr_source *source, const fr_record *record, fr_place *pl
 static fr_place read_python(fr_source *source, const fr_record *record)
 {
     const char *function = fr_record_text(record, 0), *path = fr_record_text(record, 1);
-    if (strcmp(function, FR_IMPORT_FUNCTION) == 0) {
+    uint32_t trait = strcmp(function, FR_IMPORT_FUNCTION) == 0        ? FR_CODE_IMPORT
+                     : strcmp(function, FR_INTERPRETER_FUNCTION) == 0 ? FR_CODE_INTERPRETER
+                                                                      : 0;
+    if (trait) {
         uint32_t name = fr_source_add_name(source, function);
         return (fr_place){
-            .function = name, .module = name, .traits = FR_CODE_PYTHON | FR_CODE_PACKAGE};
+            .function = name, .module = name, .traits = trait | FR_CODE_PYTHON | FR_CODE_PACKAGE};
     }
     uint32_t file = fr_source_add_name(source, *path ? path : "<unknown>");
     return (fr_place){.function = add_owned_name(source, fr_python_function(path, function)),
@@ -79,6 +82,8 @@ void fr_read_place(fr_source *source, const fr_ids *modules, const fr_record *re
         stored->place = read_python(source, record);
     } else if (record->tag == FR_RECORD_CODE) {
         read_code(source, record, stored);
+    } else if (record->tag == FR_RECORD_SWEEP) {
+        stored->swept_kb = (uint32_t)fr_min((int64_t)(second / 1000), UINT32_MAX);
     } else if (second < fr_record_number(record, 0)) {
         stored->same_as = (uint32_t)second + 1;
         stored->place.mode = third < FR_MODE_COUNT ? (uint8_t)third : FR_MODE_USER;
@@ -126,6 +131,8 @@ fr_ids fr_enter_places(fr_source *source, fr_stored_places places)
         each->place.mode = mode;
         if (each->callees && each->place.function)
             fr_map_set(&source->callees, each->place.function, each->callees);
+        if (each->swept_kb > fr_map_get(&source->swept_kb, each->place.function))
+            fr_map_set(&source->swept_kb, each->place.function, each->swept_kb);
         FR_PUSH(ids, enter_place(source, each->place));
     }
     return ids;

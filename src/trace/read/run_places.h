@@ -10,6 +10,7 @@ typedef struct {
     fr_place place;
     uint32_t same_as; /* an earlier one, + 1, that it differs from by its mode alone; or 0 */
     uint32_t callees; /* a name */
+    uint32_t swept_kb;
 } fr_stored_place;
 typedef FR_VEC(fr_stored_place) fr_stored_places;
 

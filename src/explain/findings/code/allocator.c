@@ -31,8 +31,8 @@ static const fr_fault many_copies = {
       "Pass the data by reference, swap pointers, or work in place, instead of copying."}},
     "The saving assumes that most of those copies can go."};
 
-static const fr_speedup kept_mapped = {3, 1000}, faster_allocator = {1.4, 1000},
-                        fewer_copies = {2.5, 1000};
+static const fr_speedup kept_mapped = {4, 1000}, undisturbed = {1, 2},
+                        faster_allocator = {1.4, 1000}, fewer_copies = {2.5, 1000};
 /* Every program has some of these. */
 #define LEAST_SAVING 0.1
 #define LEAST_COPIES 0.25
@@ -62,6 +62,26 @@ static double times_mapped(const fr_trace *trace)
                : 0;
 }
 
+/* A fault also empties the caches and the pipeline, which slows the code between the faults. */
+static void cut_after_effects(fr_cut *cut, const fr_tally *faults_ns)
+{
+    FR_SCOPED(fr_tally) user_ns = {0};
+    for (int is_cutting = 0; is_cutting < 2; is_cutting++) {
+        FR_EACH (cell, cut->cells->list) {
+            const fr_place *at = fr_trace_place(cut->cells->trace, cell->place);
+            double ns = fr_tally_get(faults_ns, 0, at->function);
+            if (at->mode || ns <= 0)
+                continue;
+            if (is_cutting)
+                fr_cut_add(cut, cell,
+                           fmin(ns / fmax(fr_tally_get(&user_ns, 0, at->function), 1), 1),
+                           undisturbed, FR_NONE);
+            else
+                fr_tally_add(&user_ns, 0, at->function, cell->ns);
+        }
+    }
+}
+
 void fr_find_page_faults(fr_search *search, const fr_cells *cells)
 {
     const fr_source *source = fr_trace_source(search->trace);
@@ -69,12 +89,14 @@ void fr_find_page_faults(fr_search *search, const fr_cells *cells)
     if (times < LEAST_TIMES_MAPPED)
         return;
     FR_SCOPED(fr_cut) cut = {.cells = cells};
+    FR_SCOPED(fr_tally) faults_ns = {0};
     FR_EACH (cell, cells->list) {
         const fr_place *at = fr_place_at(source, cell->place);
         bool maps = at->mode == FR_MODE_SYSTEM_CALL &&
                     fr_name_fits(fr_name(source, at->function), mapping_calls);
         if (!maps && at->mode != FR_MODE_PAGE_FAULT)
             continue;
+        fr_tally_add(&faults_ns, 0, at->function, cell->ns * (1 - 1 / times));
         FR_EACH (chain, cell->chains) {
             fr_cut_add(&cut, cell, chain->fraction * (1 - 1 / times), kept_mapped,
                        fr_own_place(source, cell->place, chain->frame));
@@ -85,6 +107,9 @@ void fr_find_page_faults(fr_search *search, const fr_cells *cells)
                       : &by_others_ns) += cell->ns * chain->fraction;
         }
     }
+    double kernel_ns = cut.ns;
+    cut_after_effects(&cut, &faults_ns);
+    cut.ns = kernel_ns;
     fr_finding *candidate =
         fr_cut_propose(search, &cut, "page-faults",
                        by_others_ns > by_malloc_ns ? &program_maps : &malloc_maps, LEAST_SAVING);

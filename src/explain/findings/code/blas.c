@@ -19,8 +19,7 @@ static const fr_fault old_kernel = {
                        "with DYNAMIC_ARCH=1."}},
     NULL};
 
-static const fr_speedup tuned_matrices = {3.5, 30}, tuned_vectors = {1.3, 2.7},
-                        newer_kernel = {2, 6};
+static const fr_speedup tuned_matrices = {4, 30}, tuned_vectors = {1.7, 5}, newer_kernel = {2, 8};
 
 /* A tuned library has these names too, but only for thin functions that pass the work on. */
 static const char matrix_routines[] =

@@ -10,7 +10,7 @@ static const fr_fault unoptimised = {
     {{FR_CHANGE_BUILD,
       "Build it with -O2 or -O3; in CMake, with CMAKE_BUILD_TYPE=Release. -g may stay."}},
     NULL};
-static const fr_speedup plain_optimised = {1.8, 5}, templates_optimised = {3.5, 30};
+static const fr_speedup plain_optimised = {1.9, 7}, templates_optimised = {3.3, 30};
 
 static const struct {
     uint32_t trait;
@@ -20,42 +20,46 @@ static const struct {
 } checks[] = {
     {FR_CODE_CHECKS_BOUNDS,
      "",
-     {1.1, 1.9},
+     {1.05, 1.7},
      {BUILT "checks the bounds of arrays." MOST_IN,
       {{FR_CHANGE_BUILD, "Build without -fcheck=bounds, -fcheck=all or -fbounds-check" FOR_TESTS}},
       NULL}},
     {FR_CODE_ADDRESS_SANITIZER,
      "__asan* __hwasan*",
-     {1.6, 4.2},
+     {1.25, 2.4},
      {BUILT "was built with AddressSanitizer." MOST_IN,
       {{FR_CHANGE_BUILD, "Build without -fsanitize=address" FOR_TESTS}},
       NULL}},
     {FR_CODE_THREAD_SANITIZER,
      "__tsan* __msan*",
-     {2.5, 50},
+     {1.5, 3.6},
      {BUILT "was built with the sanitizer for threads or for uninitialised memory." MOST_IN,
       {{FR_CHANGE_BUILD, "Build without -fsanitize" FOR_TESTS}},
       NULL}},
     {FR_CODE_UNDEFINED_SANITIZER,
      "__ubsan*",
-     {1.3, 2.6},
+     {1.5, 3.6},
      {BUILT "was built with the sanitizer for undefined behaviour." MOST_IN,
       {{FR_CHANGE_BUILD, "Build without -fsanitize=undefined" FOR_TESTS}},
       NULL}},
     {FR_CODE_DEBUG_CONTAINERS,
      "__gnu_debug::*",
-     {1.3, 2.6},
+     {1.5, 3.6},
      {BUILT "uses the debug mode of the C++ library." MOST_IN,
       {{FR_CHANGE_BUILD, "Build without -D_GLIBCXX_DEBUG" FOR_TESTS}},
       NULL}},
 };
 
+/* A division takes as long in any build. */
+static bool has_trait(const fr_place *at, uint32_t trait)
+{
+    return at->traits & trait && !at->mode && !(at->traits & FR_CODE_DIVIDES);
+}
+
 /* Without inlining, each access to a container is a call. */
 static bool is_cpp_helper(const fr_source *source, uint32_t place)
 {
-    return fr_name_fits(fr_name(source, fr_place_at(source, place)->function),
-                        "*::* *<*>* *operator*") ||
-           strstr(fr_name(source, fr_place_at(source, place)->function), "operator");
+    return fr_name_fits(fr_name(source, fr_place_at(source, place)->function), "*::* *operator*");
 }
 
 static void find_unoptimised(fr_search *search, const fr_cells *cells)
@@ -64,7 +68,7 @@ static void find_unoptimised(fr_search *search, const fr_cells *cells)
     FR_SCOPED(fr_cut) cut = {.cells = cells};
     FR_EACH (cell, cells->list) {
         const fr_place *at = fr_place_at(source, cell->place);
-        if (!(at->traits & FR_CODE_UNOPTIMISED) || at->mode || fr_is_runtime_kind(at->library))
+        if (!has_trait(at, FR_CODE_UNOPTIMISED) || fr_is_runtime_kind(at->library))
             continue;
         fr_speedup speedup =
             is_cpp_helper(source, cell->place) ? templates_optimised : plain_optimised;
@@ -95,7 +99,7 @@ static void find_checks(fr_search *search, const fr_cells *cells, size_t row)
         bool is_checker = fr_name_fits(fr_name(source, at->function), checks[row].runtime) ||
                           (at->library == FR_LIBRARY_SANITIZER && *checks[row].runtime &&
                            checks[row].trait != FR_CODE_UNDEFINED_SANITIZER);
-        if (!is_checker && (at->mode || !(at->traits & checks[row].trait)))
+        if (!is_checker && !has_trait(at, checks[row].trait))
             continue;
         FR_EACH (chain, cell->chains) {
             uint32_t frame = chain->frame, blamed = cell->place;

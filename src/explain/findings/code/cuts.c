@@ -17,6 +17,8 @@ void fr_cut_add(fr_cut *cut, const fr_cell *cell, double fraction, fr_speedup sp
     part->low += fraction * (1 - 1 / speedup.low);
     part->high += fraction * (1 - 1 / speedup.high);
     cut->ns += fraction * cell->ns;
+    if (blamed == FR_NONE)
+        return;
     fr_tally_add(&cut->blamed, PLACES, blamed, fraction * cell->ns);
     fr_tally_add(&cut->blamed, FUNCTIONS, fr_trace_place(cut->cells->trace, blamed)->function,
                  fraction * cell->ns);

@@ -21,7 +21,8 @@ typedef struct {
     double ns; /* that is affected */
 } fr_cut;
 
-/* `fraction` of the cell's time would speed up, and the code at `blamed` is at fault. */
+/* `fraction` of the cell's time would speed up, and the code at `blamed` is at fault. That may be
+ * FR_NONE if other time has some. */
 void fr_cut_add(fr_cut *cut, const fr_cell *cell, double fraction, fr_speedup speedup,
                 uint32_t blamed);
 /* Makes a candidate, unless no thread would save `least` of the runtime even at the high factors.

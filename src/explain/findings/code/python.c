@@ -24,7 +24,8 @@ static const fr_fault slow_imports = {
                             "from a container's image."}},
     "The saving assumes that a file call takes 5 to 20 microseconds there."};
 
-static const fr_speedup vectorised = {4, 100}, not_imported = {5, 1000};
+static const fr_speedup vectorised = {3, 300}, not_imported = {5, 1000},
+                        perhaps_not_imported = {1, 1000}, not_taken_apart = {2, 1000};
 #define LEAST_LOOPS 0.1
 /* A line is a loop if the interpreter has that much of its time with all that it calls, and its
  * loop of bytecode that much of its function's. Large arrays leave the interpreter a percent or
@@ -135,16 +136,42 @@ static bool is_timed_import(const fr_imports *imports, const fr_file_access *acc
            fr_is_import_call(imports->source, access->site);
 }
 
+/* As it exits, the interpreter takes apart all that it has imported. */
+static void cut_exit(fr_cut *cut, const fr_imports *imports)
+{
+    const fr_source *source = imports->source;
+    double imports_ns = 0;
+    FR_EACH (row, imports->rows)
+        imports_ns += row->computing_ns;
+    double part = cut->ns / fmax(imports_ns, 1);
+    FR_EACH (cell, cut->cells->list)
+        if (fr_place_at(source, cell->place)->traits & FR_CODE_INTERPRETER)
+            fr_cut_add(cut, cell, part, not_taken_apart, FR_NONE);
+}
+
+/* Many bursts between two such calls are too short and too rare for a sample. */
+static void cut_call(const fr_trace *trace, fr_finding *candidate, uint32_t event)
+{
+    uint32_t top = fr_top_place(trace, fr_pool_of(trace, event));
+    fr_fix(candidate, FR_EDIT_OWN, event, -fr_own_ns(trace, event));
+    if (top == FR_PLACE_NOT_SAMPLED || top == FR_PLACE_BEFORE_INIT)
+        fr_fix(candidate, FR_EDIT_BURST, event, -fr_running_ns(trace, event));
+}
+
 static void find_unused(fr_search *search, const fr_cells *cells, const fr_imports *imports)
 {
     FR_SCOPED(fr_cut) cut = {.cells = cells};
     FR_EACH (cell, cells->list) {
         FR_EACH (chain, cell->chains) {
             fr_import_state state = fr_import_at(imports, cell->place, chain->frame);
-            if (state.is_import && !state.is_needed && state.statement != FR_NONE)
-                fr_cut_add(&cut, cell, chain->fraction, not_imported, state.statement);
+            if (state.is_unused && state.statement != FR_NONE)
+                fr_cut_add(&cut, cell, chain->fraction,
+                           state.may_be_needed ? perhaps_not_imported : not_imported,
+                           state.statement);
         }
     }
+    if (cut.ns > 0)
+        cut_exit(&cut, imports);
     double least =
         fmax(FR_LEAST_USUAL_SAVING, LEAST_IMPORTS_NS / (double)fr_runtime_ns(search->trace));
     fr_finding *candidate = fr_cut_propose(search, &cut, "imports", &unused_imports, least);
@@ -155,7 +182,7 @@ static void find_unused(fr_search *search, const fr_cells *cells, const fr_impor
         uint32_t package =
             is_timed_import(imports, access) ? fr_import_of_file(imports, access->op.file) : 0;
         if (package > 1 && !imports->rows.at[package].is_used)
-            fr_fix(candidate, FR_EDIT_OWN, access->event, -fr_own_ns(search->trace, access->event));
+            cut_call(search->trace, candidate, access->event);
     }
 }
 

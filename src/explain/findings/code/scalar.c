@@ -9,23 +9,26 @@
 #define HINT \
     "Where the compiler still reports a loop as missed (-fopt-info-vec-missed, " \
     "-Rpass-missed=loop-vectorize), "
-#define IN_CACHE "The saving assumes that the loops do not wait for memory."
+
 static const fr_fault plain_loops = {
     SCALAR,
     {{FR_CHANGE_BUILD, "Build it on a compute node with -O3 -march=native."},
      {FR_CHANGE_CODE, HINT "mark its pointers restrict, or the loop with `omp simd`."}},
-    IN_CACHE};
+    NULL};
 static const fr_fault loops_with_sums = {
     SCALAR,
     {{FR_CHANGE_BUILD, "Build it on a compute node with -O3 -march=native -ffast-math, which lets "
                        "sums be reordered and so changes their rounding."},
      {FR_CHANGE_CODE, "Instead of -ffast-math, mark those loops with `omp simd reduction`."}},
-    IN_CACHE};
+    NULL};
 
-static const fr_speedup in_double = {1.7, 5}, in_single = {2.5, 16};
+static const fr_speedup in_double = {1.9, 7}, in_single = {3, 16};
 /* Optimised code is left alone unless much is to be had. */
 #define LEAST_SAVING 0.2
+/* A loop that goes through more than a core's part of the caches waits for memory in any case. */
+enum { CACHE_KB = 16000 };
 
+/* A distribution's programs are not the user's to build. */
 void fr_find_scalar_loops(fr_search *search, const fr_cells *cells)
 {
     enum {
@@ -40,7 +43,8 @@ void fr_find_scalar_loops(fr_search *search, const fr_cells *cells)
     FR_EACH (cell, cells->list) {
         const fr_place *at = fr_place_at(source, cell->place);
         if (bits < LEAST_BITS || !(at->traits & FR_CODE_SCALAR_LOOP) || at->traits & SLOW_ANYWAY ||
-            at->mode || fr_is_library_code(source, cell->place) ||
+            fr_map_get(&source->swept_kb, at->function) > CACHE_KB || at->mode ||
+            fr_is_library_code(source, cell->place) ||
             fr_name_fits(fr_name(source, at->module), "/{usr/,}{bin,lib}*"))
             continue;
         fr_cut_add(&cut, cell, 1, at->traits & FR_CODE_SINGLE ? in_single : in_double, cell->place);

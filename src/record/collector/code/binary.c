@@ -308,6 +308,14 @@ fr_symbol fr_binary_find(fr_binary *binary, uint64_t file_offset)
     return symbol;
 }
 
+uint64_t fr_binary_address(const fr_binary *binary, uint64_t file_offset)
+{
+    GElf_Phdr segment;
+    return find_segment(binary, PT_LOAD, file_offset, &segment)
+               ? file_offset - segment.p_offset + segment.p_vaddr
+               : 0;
+}
+
 bool fr_binary_is_x86(const fr_binary *binary)
 {
     GElf_Ehdr header;

@@ -32,7 +32,8 @@ fr_binary *fr_binary_open(int fd, const char *path);
 const char *fr_binary_build_id(const fr_binary *binary);
 fr_symbol fr_binary_find(fr_binary *binary, uint64_t file_offset);
 
-/* The following take addresses as the file states them. */
+/* The address that the file states for an offset in it, or 0. The following take such addresses. */
+uint64_t fr_binary_address(const fr_binary *binary, uint64_t file_offset);
 bool fr_binary_is_x86(const fr_binary *binary);
 /* As many of those bytes as the file has in one piece. */
 fr_code_bytes fr_binary_bytes(const fr_binary *binary, uint64_t begin, uint64_t end);

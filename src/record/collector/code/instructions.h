@@ -21,6 +21,10 @@ typedef struct {
 fr_disassembly *fr_disassembly_new(fr_binary *binary);
 /* Unless `is_sampled`, the address lies within a call, and only names are found. */
 fr_code_facts fr_disassembly_find(fr_disassembly *code, const fr_symbol *symbol, bool is_sampled);
+/* Takes the registers of a sample. If it lies in a scalar loop, this returns now and then how many
+ * bytes of arrays that goes through, and otherwise 0. */
+uint64_t fr_disassembly_watch(fr_disassembly *code, uint64_t address, uint32_t process,
+                              const fr_all_registers *registers);
 void fr_disassembly_free(fr_disassembly *code);
 
 #endif

@@ -21,6 +21,8 @@ typedef struct {
     uint64_t offset;
     uint32_t place;
     bool is_sampled;
+    uint32_t process; /* + 1, if it only brings the registers of a sample */
+    fr_all_registers registers;
 } question;
 typedef FR_VEC(question) questions;
 
@@ -47,7 +49,15 @@ void fr_symbols_add_module(fr_symbols *symbols, int fd, const char *path)
 void fr_symbols_ask(fr_symbols *symbols, uint32_t place, uint32_t module, uint64_t offset,
                     bool is_sampled)
 {
-    FR_PUSH(symbols->asked, (question){symbols->modules.at[module], offset, place, is_sampled});
+    FR_PUSH(symbols->asked,
+            (question){symbols->modules.at[module], offset, place, .is_sampled = is_sampled});
+}
+
+void fr_symbols_watch(fr_symbols *symbols, uint32_t place, uint32_t module, uint64_t offset,
+                      uint32_t process, const fr_all_registers *registers)
+{
+    FR_PUSH(symbols->asked,
+            (question){symbols->modules.at[module], offset, place, true, process + 1, *registers});
 }
 
 static void open_module(module_file *module, fr_bytes *records)
@@ -78,13 +88,22 @@ static void describe(const question *asked, fr_bytes *records)
             FR_TEXTS(facts.callees));
 }
 
+static void watch(const question *asked, fr_bytes *records)
+{
+    uint64_t bytes = fr_disassembly_watch(asked->module->code,
+                                          fr_binary_address(asked->module->binary, asked->offset),
+                                          asked->process, &asked->registers);
+    if (bytes)
+        fr_record_put(records, FR_RECORD_SWEEP, FR_NUMBERS(asked->place, bytes), FR_NOTHING);
+}
+
 static void answer(questions *batch, fr_bytes *records)
 {
     FR_EACH (asked, *batch) {
         if (asked->module->fd >= 0)
             open_module(asked->module, records);
         if (asked->module->binary)
-            describe(asked, records);
+            (asked->process ? watch : describe)(asked, records);
     }
     batch->count = 0;
 }

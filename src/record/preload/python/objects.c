@@ -103,6 +103,17 @@ bool fr_python_next(fr_python_reader *reader, uintptr_t *at, fr_python_frame *fr
     return false;
 }
 
+uintptr_t fr_python_outer(uintptr_t at, size_t count)
+{
+    size_t caller = fr_interpreter.layout->frame.caller;
+    for (uintptr_t ahead = at; (ahead = *(const uintptr_t *)(ahead + caller));)
+        if (count)
+            count--;
+        else
+            at = *(const uintptr_t *)(at + caller);
+    return at;
+}
+
 /* Groups of six bits, the lowest first, and the sign in the lowest bit. */
 static int32_t signed_number(const uint8_t *at, const uint8_t *end)
 {

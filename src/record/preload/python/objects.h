@@ -23,6 +23,8 @@ uintptr_t fr_python_top(fr_python_reader *reader);
 /* Reads the frame at `*at`, or the next that runs a program's code, and moves on to its caller.
  * Returns false at the end. */
 bool fr_python_next(fr_python_reader *reader, uintptr_t *at, fr_python_frame *frame);
+/* The frame that has `count` more outside it, or `at` if that has no more. Only for a wrapper. */
+uintptr_t fr_python_outer(uintptr_t at, size_t count);
 
 uint32_t fr_python_line(fr_python_reader *reader, const fr_python_frame *frame);
 /* Writes the name of its function or its file as UTF-8, with a zero. Of a long one, the end is

@@ -75,26 +75,39 @@ static uint64_t line_of(fr_thread *thread, fr_python_reader *reader, const fr_py
     return known->line = python->note[0];
 }
 
-/* A file call of the machinery for imports belongs to the outermost import statement. The imports
- * within that would make thousands of sites. */
-uint64_t fr_python_read_callers(fr_thread *thread, size_t most)
+/* With `imports`, reads on to the end, and keeps only the outermost import and its callers. Returns
+ * how many frames it has kept. */
+static size_t read_callers(uintptr_t at, fr_python_frame *frames, size_t most, bool imports)
 {
-    struct fr_python_thread *python = thread->python;
     fr_python_reader reader;
     reader.is_wary = false;
-    uintptr_t at = fr_python_top(&reader);
     size_t count = 0;
-    bool imports = false;
     fr_python_frame frame;
     for (int step = 0;
          step < MOST_STEPS && (imports || count < most) && fr_python_next(&reader, &at, &frame);
          step++) {
-        imports |= !step && frame.is_import;
-        count -=
-            frame.is_import ? imports ? count : count && python->callers[count - 1].is_import : 0;
-        if (count < most)
-            python->callers[count++] = frame;
+        if (frame.is_import && imports)
+            count = 0;
+        if (count < most && !(frame.is_import && count && frames[count - 1].is_import))
+            frames[count++] = frame;
     }
+    return count;
+}
+
+/* A call of the machinery for imports belongs to the outermost import statement, since those within
+ * that would make thousands of sites. It mostly lies near the bottom of a deep stack. */
+uint64_t fr_python_read_callers(fr_thread *thread, size_t most)
+{
+    enum { NEAR_BOTTOM = 6 };
+    struct fr_python_thread *python = thread->python;
+    fr_python_reader reader;
+    reader.is_wary = false;
+    uintptr_t top = fr_python_top(&reader);
+    bool imports = read_callers(top, python->callers, 1, false) && python->callers->is_import;
+    size_t count = read_callers(imports ? fr_python_outer(top, NEAR_BOTTOM) : top, python->callers,
+                                most, imports);
+    if (imports && !python->callers->is_import)
+        count = read_callers(top, python->callers, most, true);
     uint64_t key = 0;
     for (size_t i = 0; i < count; i++)
         key = fr_hash_word(key, python->callers[i].key) | 1;

@@ -30,20 +30,14 @@ uint64_t fr_target_of(const ZydisDecodedInstruction *instruction, uint64_t next)
                                                                  : instruction->raw.disp.value);
 }
 
-static bool accesses_memory(const fr_decoded *decoded, ZydisOperandActions how)
+static bool accesses_memory(const fr_decoded *decoded)
 {
     for (size_t i = 0; i < decoded->is.operand_count; i++)
         if (decoded->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
-            decoded->operands[i].mem.type != ZYDIS_MEMOP_TYPE_AGEN &&
-            decoded->operands[i].actions & how)
+            decoded->operands[i].mem.type != ZYDIS_MEMOP_TYPE_AGEN)
             return decoded->is.mnemonic != ZYDIS_MNEMONIC_NOP &&
                    decoded->is.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE;
     return false;
-}
-
-bool fr_loads(const fr_decoded *decoded)
-{
-    return accesses_memory(decoded, ZYDIS_OPERAND_ACTION_MASK_READ);
 }
 
 /* Zydis groups instructions by their extension, and only their names say what they do. */
@@ -59,10 +53,7 @@ fr_instruction fr_instruction_of(const fr_decoded *decoded)
                            "scalef,dp}#p{s,d,h} vf{,n}m{add,sub,addsub,subadd}#p{s,d,h} "
                            "{,v}p{add,sub,mul,madd,min,max,avg,sad,dp}* vdpbf16ps tdp*"))
         return FR_INSTRUCTION_VECTOR;
-    return accesses_memory(decoded,
-                           ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_MASK_WRITE)
-               ? FR_INSTRUCTION_MEMORY
-               : FR_INSTRUCTION_OTHER;
+    return accesses_memory(decoded) ? FR_INSTRUCTION_MEMORY : FR_INSTRUCTION_OTHER;
 }
 
 uint32_t fr_vector_bits(const fr_decoded *decoded)

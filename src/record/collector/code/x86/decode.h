@@ -23,9 +23,16 @@ uint64_t fr_target_of(const ZydisDecodedInstruction *instruction, uint64_t next)
 fr_instruction fr_instruction_of(const fr_decoded *decoded);
 /* Of its widest vector register, or 0. */
 uint32_t fr_vector_bits(const fr_decoded *decoded);
-bool fr_loads(const fr_decoded *decoded);
 
-/* loops.c: the traits of a loop that has no branch but the one at its end. */
-uint32_t fr_loop_traits(fr_code_bytes body);
+typedef struct {
+    uint32_t traits;
+    /* Of a scalar loop: how many arrays it steps through, and the registers that point into one of
+     * them. Either register may be -1. */
+    uint32_t arrays;
+    int base, index, scale;
+} fr_loop;
+
+/* loops.c: takes a loop that has no branch but the one at its end. */
+fr_loop fr_loop_of(fr_code_bytes body);
 
 #endif

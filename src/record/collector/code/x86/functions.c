@@ -1,6 +1,7 @@
 /* Each function is decoded once, from its start, since only that tells where its instructions
  * begin. A sample's address is that of the next instruction to run, and the time has gone into the
  * one before it. */
+#include <math.h>
 #include <string.h>
 
 #include "base/containers/map.h"
@@ -10,6 +11,7 @@
 #include "record/collector/code/x86/decode.h"
 
 enum { LONGEST_FUNCTION = 1 << 19, LONGEST_LOOP = 1 << 12, CALLEES_NAMED = 3 };
+enum { FEWEST_ADDRESSES = 4, MOST_ADDRESSES = 32 };
 /* Code that was not optimised keeps every variable in its frame, and so has many accesses to that
  * and hardly any use for the upper registers. Optimised code spills only once it uses them all. */
 enum { FEWEST_FRAME_PERCENT = 20, MOST_UPPER_PERCENT = 10 };
@@ -26,9 +28,17 @@ typedef struct {
     char *callees;
 } function;
 
+typedef struct {
+    fr_loop is;
+    uint32_t process; /* the first that was seen in it */
+    size_t count;
+    double addresses[MOST_ADDRESSES];
+} watched_loop;
+
 struct fr_disassembly {
     fr_binary *binary;
-    fr_map function_ids, loops; /* by address; a loop's value is its traits, shifted, + 1 */
+    fr_map function_ids, loop_ids; /* by address */
+    FR_VEC(watched_loop) loops;
     FR_VEC(function) functions;
     bool knows_variants;
     fr_map variant_ids;
@@ -211,17 +221,54 @@ static fr_code_bytes part_of(const function *whole, uint64_t begin, uint64_t end
     return (fr_code_bytes){whole->bytes.at + (begin - whole->bytes.address), begin, end - begin};
 }
 
-static uint32_t traits_of_loop(fr_disassembly *code, const function *in, uint64_t address)
+/* NULL if the address lies in no straight loop. */
+static watched_loop *loop_at(fr_disassembly *code, const function *in, uint64_t address)
 {
     size_t next = FR_FIRST_WHERE(i, 0, in->branches.count, in->branches.at[i].address >= address);
     branch back = next < in->branches.count ? in->branches.at[next] : (branch){0};
     if (!back.target || back.target > address || back.address - back.target > LONGEST_LOOP ||
         (next && in->branches.at[next - 1].address >= back.target))
+        return NULL;
+    uint32_t id = fr_map_number(&code->loop_ids, back.address);
+    if (id == code->loops.count)
+        FR_PUSH(code->loops,
+                (watched_loop){.is = fr_loop_of(part_of(in, back.target, back.address))});
+    return &code->loops.at[id];
+}
+
+/* Samples fall evenly over an array. A gap far above the usual lies between two arrays. */
+static double covered_bytes(double *addresses, size_t count)
+{
+    enum { LONGEST_GAP = 8 };
+    double gaps[MOST_ADDRESSES], bytes = 0;
+    qsort(addresses, count, sizeof *addresses, fr_by_number);
+    for (size_t i = 1; i < count; i++)
+        gaps[i - 1] = addresses[i] - addresses[i - 1];
+    qsort(gaps, count - 1, sizeof *gaps, fr_by_number);
+    for (size_t i = 0; i + 1 < count; i++)
+        bytes += fmin(gaps[i], LONGEST_GAP * gaps[(count - 1) / 2]);
+    return bytes;
+}
+
+uint64_t fr_disassembly_watch(fr_disassembly *code, uint64_t address, uint32_t process,
+                              const fr_all_registers *registers)
+{
+    uint64_t begin = fr_binary_function(code->binary, address).begin;
+    watched_loop *loop = begin && fr_binary_is_x86(code->binary)
+                             ? loop_at(code, function_at(code, begin), address)
+                             : NULL;
+    if (!loop || !loop->is.arrays || loop->count == MOST_ADDRESSES ||
+        (loop->count && loop->process != process))
         return 0;
-    if (!fr_map_get(&code->loops, back.address))
-        fr_map_set(&code->loops, back.address,
-                   2 * fr_loop_traits(part_of(in, back.target, back.address)) + 1);
-    return fr_map_get(&code->loops, back.address) / 2;
+    loop->process = process;
+    loop->addresses[loop->count++] =
+        (double)((loop->is.base < 0 ? 0 : registers->at[loop->is.base]) +
+                 (loop->is.index < 0 ? 0
+                                     : registers->at[loop->is.index] * (uint64_t)loop->is.scale));
+    if (loop->count < FEWEST_ADDRESSES || loop->count & (loop->count - 1))
+        return 0;
+    return (uint64_t)fmin(1 + loop->is.arrays * covered_bytes(loop->addresses, loop->count),
+                          0x1p62);
 }
 
 fr_code_facts fr_disassembly_find(fr_disassembly *code, const fr_symbol *symbol, bool is_sampled)
@@ -242,7 +289,8 @@ fr_code_facts fr_disassembly_find(fr_disassembly *code, const fr_symbol *symbol,
     size_t at = FR_FIRST_WHERE(i, 0, in->starts.count, in->starts.at[i] >= offset);
     if (!is_sampled || at + 1 >= in->starts.count || in->starts.at[at] != offset)
         return facts;
-    facts.traits = in->traits | traits_of_loop(code, in, symbol->address);
+    const watched_loop *loop = loop_at(code, in, symbol->address);
+    facts.traits = in->traits | (loop ? loop->is.traits : 0);
     facts.instruction = FR_INSTRUCTION_OTHER;
     fr_decoded last;
     fr_code_bytes bytes = part_of(in, symbol->address, in->bytes.address + in->starts.at[at + 1]);
@@ -254,7 +302,10 @@ fr_code_facts fr_disassembly_find(fr_disassembly *code, const fr_symbol *symbol,
     }
     facts.instruction = fr_instruction_of(&last);
     facts.bits = facts.instruction == FR_INSTRUCTION_VECTOR ? fr_vector_bits(&last) : 0;
-    facts.traits |= fr_loads(&last) ? FR_CODE_LOADS : 0;
+
+    facts.traits |= fr_name_fits(ZydisMnemonicGetString(last.is.mnemonic), "{,v,i}{div,sqrt}*")
+                        ? FR_CODE_DIVIDES
+                        : 0;
     return facts;
 }
 
@@ -264,6 +315,6 @@ void fr_disassembly_free(fr_disassembly *code)
         return;
     FR_EACH (each, code->functions)
         free_function(each);
-    FR_FREE(code->functions.at, code->function_ids.entries, code->loops.entries,
+    FR_FREE(code->functions.at, code->function_ids.entries, code->loop_ids.entries, code->loops.at,
             code->variant_ids.entries, code->variants.at, code);
 }

@@ -21,7 +21,7 @@ typedef struct {
     uint32_t written, inherited; /* vector ones; the second are read before they are written */
     uint32_t misused; /* those that do something else than to take a sum */
     FR_VEC(access) accesses;
-    bool has_scalars, has_vectors, has_doubles, divides, is_unusual;
+    bool has_scalars, has_vectors, has_doubles, is_unusual;
 } loop;
 
 static int number_in(ZydisRegister reg, ZydisRegisterClass class)
@@ -119,7 +119,7 @@ static void follow(loop *seen, const fr_decoded *decoded)
     if (kind == FR_INSTRUCTION_SCALAR) {
         seen->has_scalars = true;
         seen->has_doubles |= !fr_name_fits(name, "*ss");
-        seen->divides |= fr_name_fits(name, "{,v}{div,sqrt}*");
+
         seen->is_unusual |= !fr_vector_bits(decoded);
     }
     follow_general_registers(seen, decoded);
@@ -144,7 +144,15 @@ static bool is_consecutive(const loop *seen, const access *at)
     return step ? llabs(step) <= covered : !at->stores;
 }
 
-uint32_t fr_loop_traits(fr_code_bytes body)
+static bool is_first_in_array(const loop *seen, const access *at)
+{
+    const access *first = seen->accesses.at;
+    while (first->base != at->base || first->index != at->index)
+        first++;
+    return first == at && step_of(seen, at);
+}
+
+fr_loop fr_loop_of(fr_code_bytes body)
 {
     loop seen = {0};
     for (fr_decoded decoded; fr_decode_next(&body, &decoded, true);)
@@ -152,11 +160,13 @@ uint32_t fr_loop_traits(fr_code_bytes body)
     uint32_t carried = seen.inherited & seen.written;
     bool could_be_vector =
         seen.has_scalars && !seen.has_vectors && !seen.is_unusual && !(carried & seen.misused);
-    FR_EACH (at, seen.accesses)
+    fr_loop found = {.traits = FR_CODE_SCALAR_LOOP | (carried ? FR_CODE_SUMS : 0) |
+                               (seen.has_doubles ? 0 : FR_CODE_SINGLE)};
+    FR_EACH (at, seen.accesses) {
         could_be_vector = could_be_vector && is_consecutive(&seen, at);
+        if (is_first_in_array(&seen, at))
+            found = (fr_loop){found.traits, found.arrays + 1, at->base, at->index, at->scale};
+    }
     free(seen.accesses.at);
-    if (!could_be_vector)
-        return 0;
-    return FR_CODE_SCALAR_LOOP | (carried ? FR_CODE_SUMS : 0) |
-           (seen.divides ? FR_CODE_DIVIDES : 0) | (seen.has_doubles ? 0 : FR_CODE_SINGLE);
+    return could_be_vector ? found : (fr_loop){0};
 }

@@ -1,0 +1,36 @@
+"""Four kinds of work in turns. Prints the CPU time of each, by its own clock."""
+
+import json
+import time
+
+import numpy as np
+
+field = np.random.default_rng(1).random((300, 300))
+
+
+def phase_loop() -> None:
+    total = 0
+    for i in range(40_000):
+        total += i % 7
+
+
+def phase_arrays() -> None:
+    np.exp(np.sin(field))
+
+
+def phase_algebra() -> None:
+    np.linalg.inv(field[:120, :120])
+
+
+def phase_text() -> None:
+    json.dumps(field[:10].tolist())
+
+
+seconds = dict.fromkeys([phase_loop, phase_arrays, phase_algebra, phase_text], 0.0)
+for _ in range(2500):
+    for phase in seconds:
+        begin = time.thread_time()
+        phase()
+        seconds[phase] += time.thread_time() - begin
+for phase, total in seconds.items():
+    print(total, phase.__name__)
