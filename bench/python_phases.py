@@ -1,6 +1,7 @@
-"""Four kinds of work in turns. Prints the CPU time of each, by its own clock."""
+"""python_phases.py ROUNDS: four kinds of work in turns. Prints the seconds of each."""
 
 import json
+import sys
 import time
 
 import numpy as np
@@ -27,10 +28,12 @@ def phase_text() -> None:
 
 
 seconds = dict.fromkeys([phase_loop, phase_arrays, phase_algebra, phase_text], 0.0)
-for _ in range(2500):
+start = time.perf_counter()
+for _ in range(int(sys.argv[1])):
     for phase in seconds:
         begin = time.thread_time()
         phase()
         seconds[phase] += time.thread_time() - begin
 for phase, total in seconds.items():
-    print(total, phase.__name__)
+    print(phase.__name__, total)
+print("all", time.perf_counter() - start)

@@ -27,9 +27,9 @@ against_perf LAMMPS liblammps lmp -in in.melt -log none
 g++ -O0 "$BENCH/speedups/kernels.cpp" -o kernels
 against_perf "C++ without optimisation" kernels ./kernels sorting
 
-record /usr/bin/python3 "$BENCH/python_phases.py" >timed
+OPENBLAS_NUM_THREADS=1 record /usr/bin/python3 "$BENCH/python_phases.py" 5000 >timed
 show "Python: largest difference from its timer" "%.1f points" "$({
-    sed 's/^/1 /' timed
+    awk '/^phase/ { print 1, $2, $1 }' timed
     forerun report job.run --json | jq -r '.regions[] | select(.name | test("^python_phases.phase_\\w+$"))
         | "2 \(.inclusive_s) \(.name | sub(".*\\."; ""))"'
 } | largest_difference)" "<= 2"

@@ -156,7 +156,8 @@ typedef enum {
     FR_EVENT_RESUME,
     FR_EVENT_LOST, /* `count` events were dropped */
     FR_EVENT_LOST_SAMPLES,
-    FR_EVENT_STALL, /* the recorder waited `amount` for the collector */
+    FR_EVENT_STALL, /* the recorder took `amount` to attach, to sample, or to wait for the collector
+                     */
     FR_EVENT_PENDING, /* a call at site `id` that had not returned by `end_ns` */
     FR_EVENT_ALIVE, /* the process still ran at this time */
     FR_EVENT_GAP, /* events of this process are missing here */

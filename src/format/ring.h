@@ -236,6 +236,7 @@ typedef struct {
     _Atomic uint64_t head;
     fr_ring_call call;
     _Atomic uint64_t lost_events, lost_samples, stall_ns;
+    _Atomic uint64_t timer_ns; /* spent in its signal handler */
     _Atomic uint64_t sample_head, stack_head;
     _Atomic uint32_t sampler, call_cost_ps;
     _Atomic bool is_dropping; /* and no FR_SLOT_LOST says so yet */

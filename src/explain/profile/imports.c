@@ -4,8 +4,6 @@
 
 #include "trace/python.h"
 
-enum { NO_PACKAGE, STANDARD_LIBRARY };
-
 static uint32_t package_at(const fr_imports *imports, uint32_t place)
 {
     return imports->of_module[fr_place_at(imports->source, place)->module];
@@ -22,12 +20,12 @@ fr_import_state fr_import_at(const fr_imports *imports, uint32_t place, uint32_t
     const fr_source *source = imports->source;
     fr_import_state state = {.statement = FR_NONE};
     /* What is being imported lies just inside the machinery. The rest is what that module calls. */
-    for (uint32_t inner = NO_PACKAGE; imports->rows.count;) {
+    for (uint32_t inner = FR_NO_PACKAGE; imports->rows.count;) {
         uint32_t package = package_at(imports, place);
         if (fr_is_import(source, place)) {
             state.is_import = true;
-            state.package = state.package > STANDARD_LIBRARY || !inner ? state.package : inner;
-            if (inner > STANDARD_LIBRARY) {
+            state.package = state.package > FR_STANDARD_PACKAGE || !inner ? state.package : inner;
+            if (inner > FR_STANDARD_PACKAGE) {
                 state.is_unused = !imports->rows.at[inner].is_used;
                 state.may_be_needed |= !state.is_unused;
             }
@@ -63,7 +61,7 @@ uint32_t fr_import_of_file(const fr_imports *imports, uint32_t file)
 {
     fr_label name = fr_package_of(fr_file_path(imports->source, file));
     uint32_t package = fr_index_find(&imports->names, name.text, strlen(name.text));
-    return package == FR_NONE ? NO_PACKAGE : package;
+    return package == FR_NONE ? FR_NO_PACKAGE : package;
 }
 
 /* Returns whether any place is part of an import. */

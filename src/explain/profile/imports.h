@@ -11,9 +11,13 @@ typedef struct {
     bool is_used; /* its code was seen to run, or to make a call, outside any import */
 } fr_import_row;
 
+/* The first stands for the search and the program's own modules. Installed packages follow these.
+ */
+enum { FR_NO_PACKAGE, FR_STANDARD_PACKAGE };
+
 typedef struct {
     const fr_source *source;
-    fr_index names; /* of the packages. The first is "", for the search and the program's modules */
+    fr_index names; /* of the packages */
     FR_VEC(fr_import_row) rows; /* for each */
     uint32_t *of_module; /* for each of the source's names that is a module: its package */
 } fr_imports;

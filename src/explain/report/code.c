@@ -107,7 +107,8 @@ static void add_imports(fr_fields out, const fr_imports *imports)
         fr_set(row, "file_s", "in files", fr_time(import->file_ns));
         fr_set(row, "file_calls", "file calls", fr_count(import->file_calls));
         fr_set(row, "bytes_read", "read", fr_size(import->bytes));
-        fr_set(row, "seen_in_use", "seen in use", fr_if(next->id > 1, fr_flag(import->is_used)));
+        fr_set(row, "seen_in_use", "seen in use",
+               fr_if(next->id > FR_STANDARD_PACKAGE, fr_flag(import->is_used)));
         fr_set(row, "package", "package",
                fr_string(*name ? name : "(the search, and your modules)"));
     }
@@ -192,7 +193,8 @@ bool fr_add_phases_line(fr_fields out, const fr_report *report)
     if (nature && !report->job->findings.count)
         fr_add_line(out, NULL, "The job is %s%s%s.", nature, text ? ": " : "",
                     text ? text : describe_mix(&report->code.job, report->code.vector_bits).text);
-    else if (text)
+    else if (text && (rows.row_count > 1 || report->code.job.python_ns > 0))
+
         fr_add_line(out, "Phases:", "%s.", text);
     return text;
 }

@@ -230,7 +230,7 @@ static void write_losses(fr_tracked_process *process, fr_tracked_thread *thread)
 {
     const fr_ring *ring = thread->feed.ring;
     uint64_t events = sane(ring->lost_events) + thread->feed.broken,
-             stall_ns = sane(ring->stall_ns);
+             stall_ns = sane(ring->stall_ns) + sane(ring->timer_ns) / FR_MS * FR_MS;
     uint64_t samples = sane(ring->lost_samples + thread->feed.lost_samples);
     if (events > thread->lost_events)
         fr_tracked_emit(process, thread,

@@ -139,7 +139,8 @@ static void take_sample(fr_timer_client *client, const ucontext_t *context)
 {
     fr_thread *thread = (fr_thread *)((char *)client - offsetof(fr_thread, timer));
     int saved = errno;
-    int64_t user_ns = thread->sampling.user_ns, system_ns = thread->sampling.system_ns;
+    int64_t now_ns = fr_now_ns(), user_ns = thread->sampling.user_ns,
+            system_ns = thread->sampling.system_ns;
     fr_timer_read(&thread->sampling.user_ns, &thread->sampling.system_ns);
     system_ns = fr_timer_counts_kernel() ? thread->sampling.system_ns - system_ns : 0;
     fr_mode mode = mode_of(context, thread->sampling.user_ns - user_ns, system_ns);
@@ -149,11 +150,12 @@ static void take_sample(fr_timer_client *client, const ucontext_t *context)
         fr_timer_set_period(FR_SAMPLE_PERIOD_NS);
     } else if (!has_perf || follow_kernel(thread, system_ns > 0, mode)) {
         store_sample(thread,
-                     (fr_ring_sample){fr_now_ns(), interrupted_address(context),
+                     (fr_ring_sample){now_ns, interrupted_address(context),
                                       (uint32_t)fr_clamp(system_ns / FR_US, 0, UINT32_MAX),
                                       (uint8_t)mode, false},
                      context);
     }
+    thread->ring->timer_ns += (uint64_t)(fr_now_ns() - now_ns);
     errno = saved;
 }
 

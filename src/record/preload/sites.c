@@ -193,6 +193,9 @@ uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, 
             ? fr_python_read_callers(thread, is_deep(thread, callee.class) ? DEEP_PYTHON_FRAMES
                                                                            : FR_MAX_FRAMES)
             : 0;
+    /* Those calls come from every depth of the native stack, which says nothing more. */
+    if (python && callee.class == FR_CLASS_IO && fr_python_is_importing(thread))
+        anchor = 0;
     uintptr_t key = fr_hash_word(python, caller) ^ anchor;
     fr_site_node *node = probe(thread, ROOT + callee.id, key);
     fr_recent_site *recent = fr_sites_recent(thread, callee.id, caller);

@@ -46,12 +46,15 @@ static fr_place read_python(fr_source *source, const fr_record *record)
         return (fr_place){
             .function = name, .module = name, .traits = trait | FR_CODE_PYTHON | FR_CODE_PACKAGE};
     }
+    bool is_made_by_package =
+        *path == '<' &&
+        !fr_name_fits(path, "<{string,stdin,console,python-input*,ipython-input*}>");
     uint32_t file = fr_source_add_name(source, *path ? path : "<unknown>");
     return (fr_place){.function = add_owned_name(source, fr_python_function(path, function)),
                       .file = file,
                       .module = file,
                       .line = (uint32_t)fr_record_number(record, 1),
-                      .traits = FR_CODE_PYTHON};
+                      .traits = FR_CODE_PYTHON | (is_made_by_package ? FR_CODE_PACKAGE : 0)};
 }
 
 static void read_code(fr_source *source, const fr_record *record, fr_stored_place *stored)

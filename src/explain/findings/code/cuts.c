@@ -7,6 +7,9 @@ enum { PLACES, FUNCTIONS, FUNCTIONS_NAMED = 3 };
 #define LEAST_NS (80.0 * FR_MS)
 /* A function with a smaller part of the affected time is not worth naming. */
 #define NOTABLE_PART 0.1
+/* A wider range, as a part of the computing, would help nobody to decide. */
+#define WIDEST 0.39
+#define MOST_REMOVED 0.99
 
 void fr_cut_add(fr_cut *cut, const fr_cell *cell, double fraction, fr_speedup speedup,
                 uint32_t blamed)
@@ -24,9 +27,24 @@ void fr_cut_add(fr_cut *cut, const fr_cell *cell, double fraction, fr_speedup sp
                  fraction * cell->ns);
 }
 
+/* The affected time is known from so many samples, and so only within the root of their number. */
+static double sampling_error(const fr_cut *cut)
+{
+    double low_ns = 0, high_ns = 0, all_ns = cut->cells->ns;
+    for (size_t i = 0; i < cut->cells->list.count; i++) {
+        low_ns += cut->parts[i].low * cut->cells->list.at[i].ns;
+        high_ns += cut->parts[i].high * cut->cells->list.at[i].ns;
+    }
+    double samples = (double)fr_trace_sums(cut->cells->trace).samples * cut->ns / all_ns;
+    return fmax(fmin(1 / sqrt(fmax(samples, 1)),
+                     (WIDEST * all_ns - (high_ns - low_ns)) / (high_ns + low_ns)),
+                0);
+}
+
 static struct fr_removed *parts_of_pools(const fr_cut *cut)
 {
     const fr_trace *trace = cut->cells->trace;
+    double error = sampling_error(cut);
     struct fr_removed *pools = FR_NEW(struct fr_removed, fr_pool_count(trace));
     for (size_t i = 0; i < fr_pool_count(trace); i++) {
         FR_EACH (share, fr_shares_of(trace, fr_pool_at(trace, i))) {
@@ -34,6 +52,8 @@ static struct fr_removed *parts_of_pools(const fr_cut *cut)
             pools[i].low += cell == FR_NONE ? 0 : share->fraction * cut->parts[cell].low;
             pools[i].high += cell == FR_NONE ? 0 : share->fraction * cut->parts[cell].high;
         }
+        pools[i].low *= 1 - error;
+        pools[i].high = fmin(pools[i].high * (1 + error), fmax(pools[i].high, MOST_REMOVED));
     }
     return pools;
 }

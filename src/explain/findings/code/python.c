@@ -12,7 +12,7 @@ static const fr_fault interpreted = {
       "Let NumPy work on whole arrays there, or compile the loop with Numba or Cython."}},
     NULL};
 
-#define IMPORTS "Imports take {time_a_rank_s}{one_rank?| on each rank}, with {count} file calls"
+#define IMPORTS "Imports take {time_a_rank_s}{one_rank?| in each process}, with {count} file calls"
 static const fr_fault unused_imports = {
     IMPORTS ". Most of that is for packages that were not seen in use afterwards: {list}.",
     {{FR_CHANGE_CODE, "Remove those imports, or move them into the functions that need them. The "
@@ -103,9 +103,9 @@ static char *name_packages(const fr_imports *imports, bool only_unused, size_t r
 {
     enum { NAMED = 3 };
     FR_AUTO FR_VEC(dear) order = {0};
-    for (uint32_t i = 1; i < imports->rows.count; i++) {
+    for (uint32_t i = FR_STANDARD_PACKAGE; i < imports->rows.count; i++) {
         const fr_import_row *row = &imports->rows.at[i];
-        if (!only_unused || (i > 1 && !row->is_used))
+        if (!only_unused || (i > FR_STANDARD_PACKAGE && !row->is_used))
             FR_PUSH(order, (dear){i, row->file_ns + (only_unused ? row->computing_ns : 0)});
     }
     FR_SORT(order, by_time);
@@ -161,9 +161,15 @@ static void cut_call(const fr_trace *trace, fr_finding *candidate, uint32_t even
 static void find_unused(fr_search *search, const fr_cells *cells, const fr_imports *imports)
 {
     FR_SCOPED(fr_cut) cut = {.cells = cells};
+    FR_SCOPED(fr_tally) statements = {0};
+    FR_AUTO fr_map lines = {0};
     FR_EACH (cell, cells->list) {
         FR_EACH (chain, cell->chains) {
             fr_import_state state = fr_import_at(imports, cell->place, chain->frame);
+            if (state.is_import && state.statement != FR_NONE)
+                fr_tally_add(&statements, state.is_unused,
+                             number_line(&lines, fr_place_at(imports->source, state.statement)),
+                             cell->ns * chain->fraction);
             if (state.is_unused && state.statement != FR_NONE)
                 fr_cut_add(&cut, cell, chain->fraction,
                            state.may_be_needed ? perhaps_not_imported : not_imported,
@@ -179,9 +185,15 @@ static void find_unused(fr_search *search, const fr_cells *cells, const fr_impor
         return;
     describe(candidate, imports, true);
     FR_EACH (access, fr_file_accesses(search->trace)) {
-        uint32_t package =
-            is_timed_import(imports, access) ? fr_import_of_file(imports, access->op.file) : 0;
-        if (package > 1 && !imports->rows.at[package].is_used)
+        if (!is_timed_import(imports, access))
+            continue;
+        uint32_t package = fr_import_of_file(imports, access->op.file),
+                 line =
+                     number_line(&lines, fr_place_at(imports->source,
+                                                     fr_caller_of(search->trace, access->event)));
+        if (package > FR_STANDARD_PACKAGE
+                ? !imports->rows.at[package].is_used
+                : fr_tally_get(&statements, true, line) > fr_tally_get(&statements, false, line))
             cut_call(search->trace, candidate, access->event);
     }
 }

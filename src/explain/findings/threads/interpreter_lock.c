@@ -14,73 +14,96 @@ static const fr_fault fault = {
     NULL};
 
 /* Processes start, pass their results on and share caches. */
-#define AT_WORST_SLOWER 1.3
-/* A thread that waits for less of the runtime does not compete. */
-#define COMPETES 0.05
+#define AT_WORST_SLOWER 1.4
+/* So many of a process's threads are asked whether they wait. */
+enum { WITNESSES = 16 };
 
-static void release_thread(const fr_trace *trace, fr_finding *candidate,
-                           const fr_location *location, uint32_t lock, double crowding)
+typedef struct {
+    const fr_trace *trace;
+    uint32_t lock;
+    fr_location_range threads; /* of one process */
+    fr_tally places;
+} contest;
+
+static bool is_lock(const contest *in, uint32_t event)
 {
-    for (uint32_t event = location->first_event + 1; event < location->end_event; event++) {
-        double ns = (double)fr_running_ns(trace, event);
+    return fr_site_of(in->trace, event)->callee == in->lock;
+}
+
+/* Its time on the CPU, if another thread waits for the lock in the middle of it; or 0. */
+static double contested_ns(const contest *in, const fr_location *own, uint32_t event)
+{
+    int64_t ns = fr_enter_ns(in->trace, event) - fr_burst_ns(in->trace, event) / 2;
+    for (size_t i = 1; i < in->threads.count && i <= WITNESSES; i++) {
+        const fr_location *other =
+            &in->threads.at[((size_t)(own - in->threads.at) + i) % in->threads.count];
+        uint32_t call = fr_find_event(in->trace, other, ns);
+        if (is_lock(in, call) && fr_enter_ns(in->trace, call) <= ns)
+            return (double)fr_running_ns(in->trace, event);
+    }
+    return 0;
+}
+
+/* As many as there is work for: the threads' contested time over that of the busiest. */
+static double count_rivals(const contest *in)
+{
+    double all_ns = 0, most_ns = 1;
+    FR_EACH (thread, in->threads) {
+        double ns = 0;
+        for (uint32_t event = thread->first_event + 1; event < thread->end_event; event++)
+            ns += contested_ns(in, thread, event);
+        all_ns += ns;
+        most_ns = fmax(most_ns, ns);
+    }
+    return all_ns / most_ns;
+}
+
+static void release_thread(contest *in, fr_finding *candidate, const fr_location *thread,
+                           double crowding)
+{
+    for (uint32_t event = thread->first_event + 1; event < thread->end_event; event++) {
+        double ns = contested_ns(in, thread, event);
         fr_fix(candidate, FR_EDIT_BURST, event, llround((crowding * AT_WORST_SLOWER - 1) * ns));
         fr_fix_further(candidate, FR_EDIT_BURST, event,
                        -llround(crowding * (AT_WORST_SLOWER - 1) * ns));
-        if (fr_site_of(trace, event)->callee != lock)
+        if (!is_lock(in, event))
             continue;
-        fr_release_call(trace, candidate, event);
-        fr_fix(candidate, FR_EDIT_OWN, event, -fr_own_ns(trace, event));
+        fr_release_call(in->trace, candidate, event);
+        fr_fix(candidate, FR_EDIT_OWN, event, -fr_own_ns(in->trace, event));
+        candidate->estimate_ns += (double)fr_length_ns(in->trace, event);
+        fr_tally_add(&in->places, 0, fr_caller_of(in->trace, event),
+                     (double)fr_length_ns(in->trace, event));
     }
 }
 
 void fr_find_interpreter_lock(fr_search *search)
 {
     const fr_trace *trace = search->trace;
-    uint32_t lock = fr_interpreter_lock(fr_trace_source(trace));
-    if (lock == FR_NONE)
+    contest in = {trace, fr_interpreter_lock(fr_trace_source(trace)),
+                  .threads = {fr_locations(trace).at, 0}};
+    if (in.lock == FR_NONE)
         return;
-    FR_AUTO double *waited_ns = FR_NEW(double, fr_location_count(trace)),
-                   *wanted_ns = FR_NEW(double, fr_process_count(trace));
-    FR_SCOPED(fr_tally) places = {0};
-    FR_EACH (pool, fr_pools(trace)) {
-        const fr_site *site = fr_trace_site(trace, pool->site);
-        if (site->callee != lock || pool->coverage == FR_WINDOW)
-            continue;
-        waited_ns[pool->location] += pool->call_ns;
-        fr_tally_add(&places, 0, site->frames[0], pool->call_ns);
-    }
-    /* One runs at a time, so their time with the waiting over that without is how many want to. */
-    FR_AUTO double *own_ns = FR_NEW(double, fr_location_count(trace)),
-                   *running_ns = FR_NEW(double, fr_process_count(trace));
-    double least_ns = COMPETES * (double)fr_runtime_ns(trace);
-    FR_EACH (pool, fr_pools(trace))
-        if (pool->coverage != FR_WINDOW && !pool->hole)
-            own_ns[pool->location] += pool->burst_ns - pool->preempted_ns - pool->blocked_ns;
-    FR_EACH (location, fr_locations(trace)) {
-        size_t i = (size_t)(location - fr_locations(trace).at);
-        if (waited_ns[i] < COMPETES * own_ns[i])
-            continue;
-        wanted_ns[location->process] += own_ns[i] + waited_ns[i];
-        running_ns[location->process] += own_ns[i];
-    }
     uint32_t id = fr_candidate_for(search, 0, FR_PLACE_UNKNOWN);
     fr_finding *candidate = &search->candidates.at[id];
-    FR_EACH (location, fr_locations(trace)) {
-        size_t i = (size_t)(location - fr_locations(trace).at);
-        uint32_t process = location->process;
-        if (waited_ns[i] < COMPETES * own_ns[i] || waited_ns[i] <= 0 ||
-            wanted_ns[process] - running_ns[process] < least_ns)
+    const fr_location *end = FR_END(fr_locations(trace));
+    for (; in.threads.at < end; in.threads.at += in.threads.count) {
+        uint32_t process = in.threads.at->process;
+        in.threads.count = 1;
+        while (FR_END(in.threads) < end && FR_END(in.threads)->process == process)
+            in.threads.count++;
+        double rivals = count_rivals(&in);
+        if (rivals <= 1)
             continue;
-        double threads = wanted_ns[process] / fmax(running_ns[process], 1);
-        release_thread(trace, candidate, location, lock,
-                       fmax(threads / fr_usable_threads(trace, process), 1));
-        fr_involve(candidate, location->rank);
-        candidate->estimate_ns += waited_ns[i];
-        candidate->evidence.count = fmax(candidate->evidence.count, fmax(round(threads), 2));
+        FR_EACH (thread, in.threads)
+            release_thread(&in, candidate, thread,
+                           fmax(rivals / fr_usable_threads(trace, process), 1));
+        fr_involve(candidate, in.threads.at->rank);
+        candidate->evidence.count = fmax(candidate->evidence.count, fmax(round(rivals), 2));
     }
-    if (!fr_is_promising(search, candidate) || !candidate->ranks.count)
-        return;
-    candidate->fault = &fault;
-    candidate->place = fr_tally_largest(&places, 0)->column;
-    candidate->evidence.ns = candidate->estimate_ns;
+    if (in.places.cells.count && fr_is_promising(search, candidate)) {
+        candidate->fault = &fault;
+        candidate->place = fr_tally_largest(&in.places, 0)->column;
+        candidate->evidence.ns = candidate->estimate_ns;
+    }
+    fr_tally_free(&in.places);
 }

@@ -115,6 +115,11 @@ uint64_t fr_python_read_callers(fr_thread *thread, size_t most)
     return key;
 }
 
+bool fr_python_is_importing(const fr_thread *thread)
+{
+    return thread->python->caller_count && thread->python->callers->is_import;
+}
+
 size_t fr_python_name_callers(fr_thread *thread, uint64_t *lines, size_t room)
 {
     struct fr_python_thread *python = thread->python;

@@ -20,6 +20,8 @@ void fr_python_close(fr_thread *thread);
 
 /* In a wrapper: reads up to `most` frames. Returns a hash of them, or 0 if there are none. */
 uint64_t fr_python_read_callers(fr_thread *thread, size_t most);
+/* Whether that wrapper was called by the machinery for imports. */
+bool fr_python_is_importing(const fr_thread *thread);
 /* Writes the lines of those frames, from the inside out. Returns how many. */
 size_t fr_python_name_callers(fr_thread *thread, uint64_t *lines, size_t room);
 

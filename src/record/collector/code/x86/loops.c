@@ -18,7 +18,8 @@ typedef struct {
     int64_t steps[GENERAL_REGISTERS];
     /* A bit for each register. */
     uint32_t irregular; /* general ones that change by something else than a constant */
-    uint32_t written, inherited; /* vector ones; the second are read before they are written */
+    uint32_t written; /* vector ones */
+    uint32_t sources[VECTOR_REGISTERS]; /* of each: those of the round before that it comes from */
     uint32_t misused; /* those that do something else than to take a sum */
     FR_VEC(access) accesses;
     bool has_scalars, has_vectors, has_doubles, is_unusual;
@@ -104,7 +105,11 @@ static void follow_vector_registers(loop *seen, const fr_decoded *decoded, const
                                                    : fr_name_fits(name, "{,v}cvts* sqrts{s,d}"))
         reads &= ~writes;
     bool sums = fr_name_fits(name, "{,v}{add,sub,min,max}s{s,d} vf{,n}m{add,sub}231s{s,d}");
-    seen->inherited |= reads & ~seen->written;
+    uint32_t sources = reads & ~seen->written;
+    for (int i = 0; i < VECTOR_REGISTERS; i++)
+        sources |= reads >> i & 1 ? seen->sources[i] : 0;
+    for (int i = 0; i < VECTOR_REGISTERS; i++)
+        seen->sources[i] = writes >> i & 1 ? sources : seen->sources[i];
     seen->written |= writes;
     seen->misused |= (reads | writes) & ~(sums ? reads & writes : 0);
 }
@@ -144,6 +149,19 @@ static bool is_consecutive(const loop *seen, const access *at)
     return step ? llabs(step) <= covered : !at->stores;
 }
 
+/* The registers whose values come from their own in an earlier round. One that only keeps what the
+ * round before has loaded is none of those. */
+static uint32_t find_carried(loop *seen)
+{
+    uint32_t carried = 0;
+    for (int through = 0; through < VECTOR_REGISTERS; through++)
+        for (int i = 0; i < VECTOR_REGISTERS; i++)
+            seen->sources[i] |= seen->sources[i] >> through & 1 ? seen->sources[through] : 0;
+    for (int i = 0; i < VECTOR_REGISTERS; i++)
+        carried |= seen->sources[i] & 1U << i;
+    return carried;
+}
+
 static bool is_first_in_array(const loop *seen, const access *at)
 {
     const access *first = seen->accesses.at;
@@ -157,7 +175,7 @@ fr_loop fr_loop_of(fr_code_bytes body)
     loop seen = {0};
     for (fr_decoded decoded; fr_decode_next(&body, &decoded, true);)
         follow(&seen, &decoded);
-    uint32_t carried = seen.inherited & seen.written;
+    uint32_t carried = find_carried(&seen);
     bool could_be_vector =
         seen.has_scalars && !seen.has_vectors && !seen.is_unusual && !(carried & seen.misused);
     fr_loop found = {.traits = FR_CODE_SCALAR_LOOP | (carried ? FR_CODE_SUMS : 0) |
