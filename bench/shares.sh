@@ -25,7 +25,8 @@ against_perf() {
 sed 's/^run.*/run 3000/' /usr/share/lammps/examples/melt/in.melt >in.melt
 against_perf LAMMPS liblammps lmp -in in.melt -log none
 g++ -O0 "$BENCH/speedups/kernels.cpp" -o kernels
-against_perf "C++ without optimisation" kernels ./kernels sorting
+# shellcheck disable=SC2016 # for the inner shell
+against_perf "C++ without optimisation" kernels sh -c 'for _ in $(seq 30); do ./kernels sorting; done'
 
 OPENBLAS_NUM_THREADS=1 record /usr/bin/python3 "$BENCH/python_phases.py" 5000 >timed
 show "Python: largest difference from its timer" "%.1f points" "$({

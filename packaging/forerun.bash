@@ -5,7 +5,7 @@
 _forerun_values() {
     case "$1 $2" in
     "export --format") echo otf2 perfetto folded csv ;;
-    "report --profile") echo function line site rank path ;;
+    "report --profile") echo function line site rank path library ;;
     "fit --scaling") echo strong weak ;;
     "queue --policy") echo easy fcfs conservative wfp ;;
     "queue --placement") echo strict relaxed insensitive wait-then-relax ;;

@@ -25,15 +25,29 @@ def count() -> list[int]:
 
 LOOPS = {
     "squares": (lambda: sum(v * v for v in listed), lambda: (x * x).sum()),
-    "elements": (lambda: [x[i] - x[i - 1] for i in range(1, len(x))], lambda: np.diff(x)),
-    "functions": (lambda: [math.exp(-v) * math.cos(v) for v in listed], lambda: np.exp(-x) * np.cos(x)),
-    "choices": (lambda: [v if v > 0.5 else -v for v in listed], lambda: np.where(x > 0.5, x, -x)),
-    "rows": (lambda: [row.dot(row) ** 0.5 for row in rows], lambda: np.linalg.norm(rows, axis=1)),
+    "elements": (
+        lambda: [x[i] - x[i - 1] for i in range(1, len(x))],
+        lambda: np.diff(x),
+    ),
+    "functions": (
+        lambda: [math.exp(-v) * math.cos(v) for v in listed],
+        lambda: np.exp(-x) * np.cos(x),
+    ),
+    "choices": (
+        lambda: [v if v > 0.5 else -v for v in listed],
+        lambda: np.where(x > 0.5, x, -x),
+    ),
+    "rows": (
+        lambda: [row.dot(row) ** 0.5 for row in rows],
+        lambda: np.linalg.norm(rows, axis=1),
+    ),
     "bins": (count, lambda: np.bincount((100 * x).astype(int))),
 }
 ALGEBRA = {
     "product": (lambda: square @ positive,),
-    "small-product": (lambda: [square[:48, :48] @ positive[:48, :48] for _ in range(100)],),
+    "small-product": (
+        lambda: [square[:48, :48] @ positive[:48, :48] for _ in range(100)],
+    ),
     "solve": (lambda: np.linalg.solve(positive, square),),
     "cholesky": (lambda: np.linalg.cholesky(positive),),
     "qr": (lambda: np.linalg.qr(square),),

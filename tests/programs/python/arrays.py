@@ -35,5 +35,9 @@ def ring():
 
 
 end = time.process_time() + 1
-for _ in range(50) if sys.argv[1] == "ring" else iter(lambda: time.process_time() < end, False):
+for _ in (
+    range(50)
+    if sys.argv[1] == "ring"
+    else iter(lambda: time.process_time() < end, False)
+):
     globals()[sys.argv[1]]()

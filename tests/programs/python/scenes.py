@@ -66,7 +66,14 @@ def churn():
     while time.process_time() < 1.5:
         count += 1
         scope = {}
-        exec(compile(f"def f{count}(x): return sorted(x, key=lambda v: -v)", f"made{count}", "exec"), scope)
+        exec(
+            compile(
+                f"def f{count}(x): return sorted(x, key=lambda v: -v)",
+                f"made{count}",
+                "exec",
+            ),
+            scope,
+        )
         for _ in range(50):
             scope[f"f{count}"](range(20))
         if count % 100 == 0:
