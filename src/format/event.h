@@ -176,7 +176,7 @@ typedef enum {
      * totals, all of one kind. amount: their time */
     FR_EVENT_FILE,
     FR_EVENT_FILE_CALL, /* in a chunk only: an FR_EVENT_CALL with a `file` */
-    FR_EVENT_STACK, /* a rarer sample at place `id`, called from frame `count` - 1 */
+    FR_EVENT_STACK, /* a rarer sample at place `id`, called from frame `count` - 1, or from none */
     FR_EVENT_KIND_COUNT
 } fr_event_kind;
 

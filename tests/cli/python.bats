@@ -17,8 +17,18 @@ export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
     has "$(cat trace.json)" scenes.shares
 }
 
+@test "time at the top level of a script has its call path" {
+    FILE=-c play $PYTHON 'for i in range(20_000_000): pass'
+    timing is '.call_paths[0] | [.function, .callers]' '["<string>.<module>",[]]'
+}
+
 @test "threads and processes are followed" {
     follows_threads_and_processes $PYTHON
+}
+
+@test "starting many short programs is no pause of the script" {
+    FILE=-c play $PYTHON 'import subprocess; [subprocess.run("true") for _ in range(400)]'
+    timing is '[.findings[] | select(.kind == "sleep")]' '[]'
 }
 
 @test "a program that makes and frees code is not harmed" {
@@ -39,6 +49,7 @@ export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
     timing is '.findings[0] | [.kind, .line, .saving_low_s < .saving_high_s]' "[\"python-loop\",$(line_of elements "$ARRAYS"),true]"
     play $PYTHON builtins
     timing is '[.findings[] | select(.kind == "python-loop")]' '[]'
+    has "$(forerun report job.run)" "in scenes.builtins, in Python's built-in functions"
 }
 
 @test "imports are counted by package, and only an unused one is a finding" {

@@ -41,6 +41,7 @@ follows_threads_and_processes() {
 }
 
 survives_churn() {
+    play "$1" signals
     play "$1" churn
     [ "$(cat out)" = "done" ]
     is '.call_paths | map(select(.function == "scenes.spin"))[0].callers[-1] | startswith("scenes.<module>")' true

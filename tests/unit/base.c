@@ -90,6 +90,12 @@ TEST(symbols_read_as_their_authors_wrote_them)
     assert_text(fr_demangle("solve.constprop.0"), "solve");
     assert_text(fr_demangle("_ZNSt6vectorIS_IS_IdSaIdEESaIS1_EESaIS3_EE5clearEv"),
                 "std::vector<>::clear");
+    assert_text(
+        fr_demangle("_ZN9__gnu_cxxltIPdSt6vectorIdSaIdEEEEbRKNS_17__normal_iteratorIT_T0_EESA_"),
+        "__gnu_cxx::operator< <double*, std::vector<double, std::allocator<double> > >");
+    assert_text(fr_demangle("_ZNK9__gnu_cxx5__ops14_Val_less_iterclIdNS_17__normal_"
+                            "iteratorIPdSt6vectorIdSaIdEEEEEEbRT_T0_"),
+                "__gnu_cxx::__ops::_Val_less_iter::operator()<>");
     assert_text(fr_demangle("_Znot"), "_Znot");
     assert_text(fr_demangle(""), "");
 }

@@ -8,6 +8,7 @@
 
 #include "base/text/text.h"
 #include "trace/callers.h"
+#include "trace/python.h"
 
 enum { LONGEST_PATH = 48 };
 /* A ratio below this would read as 1.0 to 1.2 with one decimal. */
@@ -97,6 +98,10 @@ static fr_value evidence_of(const fr_trace *trace, const fr_finding *finding, co
     }
     if (IS("work"))
         return fr_owned(fr_describe_work(trace, of->work_place, of->work_site));
+    if (IS("package")) {
+        fr_label name = fr_package_of(fr_name(source, fr_place_at(source, of->work_place)->module));
+        return fr_owned(fr_copy_text(*name.text ? name.text : "a package"));
+    }
     if (IS("list"))
         return fr_string(finding->list);
     if (IS("module") || IS("work_module"))

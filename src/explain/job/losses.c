@@ -38,10 +38,15 @@ static void divide_held(const fr_step_survey *step, bool is_model, double *core_
  */
 static double most_launching_ns(const fr_job_survey *survey)
 {
-    double jobs = 0;
-    FR_EACH (step, survey->job->steps)
+    /* A process is seen only once it is loaded, and takes a while to be reaped. */
+    const double process_ns = 5.0 * FR_MS;
+    double jobs = 0, processes = 0;
+    FR_EACH (step, survey->job->steps) {
         jobs += step->ranks > 0;
-    return LEAST_LAUNCH_NS + (jobs > 0 ? jobs * (2 * survey->launching_ns + LEAST_LAUNCH_NS) : 0);
+        processes += step->ranks ? 0 : step->process_count;
+    }
+    return LEAST_LAUNCH_NS + processes * process_ns +
+           (jobs > 0 ? jobs * (2 * survey->launching_ns + LEAST_LAUNCH_NS) : 0);
 }
 
 /* What sleepers do while awake is taken to lie in the gaps. The rest of those is sleep on all

@@ -16,6 +16,7 @@ void fr_code_mix_add(fr_code_mix *sum, const fr_code_mix *part, double weight)
         sum->instruction_ns[i] += weight * part->instruction_ns[i];
     sum->vector_bit_ns += weight * part->vector_bit_ns;
     sum->python_ns += weight * part->python_ns;
+    sum->bytecode_ns += weight * part->bytecode_ns;
     sum->system_ns += weight * part->system_ns;
     sum->fault_ns += weight * part->fault_ns;
     for (size_t i = 0; i < FR_HARDWARE_COUNTERS; i++)
@@ -45,6 +46,7 @@ static fr_code_mix mix_at(const fr_place *at, double ns)
         mix.fault_ns = at->mode == FR_MODE_PAGE_FAULT ? ns : 0;
     } else if (at->traits & FR_CODE_PYTHON) {
         mix.python_ns = ns;
+        mix.bytecode_ns = at->mode == FR_MODE_BYTECODE ? ns : 0;
     } else {
         mix.instruction_ns[at->instruction] = ns;
         mix.vector_bit_ns = ns * at->vector_bits;

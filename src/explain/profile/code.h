@@ -4,11 +4,15 @@
 
 #include "explain/profile/imports.h"
 
+/* Where the interpreter runs a loop, its own loop over the bytecode has this part of its time at
+ * least. A long sort or a parser leaves that none. */
+#define FR_BYTECODE_PART 0.08
+
 typedef struct {
     double ns; /* all of it */
     double instruction_ns[FR_INSTRUCTION_COUNT]; /* of native user code */
     double vector_bit_ns; /* the vector arithmetic's time, times its width */
-    double python_ns;
+    double python_ns, bytecode_ns; /* in the interpreter; the first includes the second */
     double system_ns, fault_ns; /* the first includes the second */
     double counts[FR_HARDWARE_COUNTERS];
 } fr_code_mix;

@@ -20,14 +20,24 @@ typedef struct {
     bool *can_be_phase; /* for each name */
 } growing;
 
+/* A package's inner function mostly wraps the one that its user knows. */
+static bool is_decorator(const fr_source *source, uint32_t place)
+{
+    const fr_place *at = fr_place_at(source, place);
+    return at->traits & FR_CODE_PACKAGE && at->file && strchr(fr_name(source, at->function), '<');
+}
+
 /* Libraries and nameless functions belong to their caller, but an application may be a package. */
 static bool *find_candidates(const fr_source *source)
 {
     bool *can_be_phase = FR_NEW(bool, source->names.count);
     for (uint32_t place = FR_FIRST_REAL_PLACE; place < source->places.count; place++)
         can_be_phase[fr_place_at(source, place)->function] |=
-            fr_is_python(source, place) ||
-            (!fr_is_library_code(source, place) && !fr_is_nameless(source, place));
+            fr_is_python(source, place)
+                ? !is_decorator(source, place)
+                :
+
+                (!fr_is_library_code(source, place) && !fr_is_nameless(source, place));
     return can_be_phase;
 }
 
@@ -48,7 +58,7 @@ static void add_leaves(growing *in, const fr_call_tree *tree, const fr_code_prof
         of_stack[i] = node_under(in, of_stack[tree->stacks.at[i].parent], tree->stacks.at[i].name);
     FR_EACH (leaf, tree->leaves) {
         const fr_code_mix *mix = fr_mix_of_function(code, leaf->name);
-        for (uint32_t i = 0; i < leaf->caller_count; i++) {
+        for (uint32_t i = 0; i < leaf->caller_count && leaf->kind != FR_REGION_THREAD_CALL; i++) {
             fr_branch caller = tree->callers.at[leaf->first_caller + i];
             uint32_t id = of_stack[caller.id];
             id = leaf->kind == FR_REGION_SAMPLED ? node_under(in, id, leaf->name) : id;

@@ -1,5 +1,6 @@
 /* The few functions that a job's time divides into, each with all that it calls: the level of the
- * call tree below the drivers and loops that hold nearly everything. */
+ * call tree below the drivers and loops that hold nearly everything. Waiting for other threads is
+ * in none. */
 #ifndef FR_EXPLAIN_PROFILE_PHASES_H
 #define FR_EXPLAIN_PROFILE_PHASES_H
 

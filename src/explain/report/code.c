@@ -8,6 +8,7 @@ enum { PHASES_SHOWN = 4 };
 /* Loads and loop counters lie between the arithmetic, so this share of it is what a loop is about.
  */
 #define MUCH_ARITHMETIC 0.25
+#define MUCH_PYTHON 0.2
 
 static fr_value vector_bits_of(const fr_code_mix *mix)
 {
@@ -136,26 +137,44 @@ void fr_add_libraries(fr_fields out, const fr_report *report)
     add_imports(out, &code->imports);
 }
 
+/* A thread that waits for the others of its process leaves the work to them. */
+static double between_threads_ns(const fr_report *report)
+{
+    double ns = 0;
+    FR_EACH (region, report->profile.regions)
+        ns += region->kind == FR_REGION_THREAD_CALL ? region->exclusive_ns : 0;
+    return ns;
+}
+
 static const char *nature_of(const fr_report *report)
 {
-    const double *ns = report->account.total.ns;
-    double others_ns = ns[FR_WAITING] + ns[FR_TRANSFERRING],
-           computing_ns = ns[FR_COMPUTING] - report->account.total.blocked_ns;
-    if (computing_ns < fmax(fmax(others_ns, ns[FR_USING_FILES]), report->account.total.blocked_ns))
-        return ns[FR_USING_FILES] > fmax(others_ns, report->account.total.blocked_ns) ? "I/O-bound"
-               : others_ns > report->account.total.blocked_ns && !fr_has_threads(report->trace) &&
-                       fr_trace_source(report->trace)->mpi
-                   ? "communication-bound"
-                   : NULL;
-    return fr_bound_of(&report->code.job) == FR_BOUND_BY_MEMORY ? "memory-bound" : "compute-bound";
+    const fr_split *total = &report->account.total;
+    double calls_ns =
+               total->ns[FR_WAITING] + total->ns[FR_TRANSFERRING] - between_threads_ns(report),
+           computing_ns = total->ns[FR_COMPUTING] - total->blocked_ns,
+           most_ns = fmax(fmax(calls_ns, computing_ns),
+                          fmax(total->ns[FR_USING_FILES], total->blocked_ns));
+    if (computing_ns >= most_ns)
+        return fr_bound_of(&report->code.job) == FR_BOUND_BY_MEMORY ? "memory-bound"
+                                                                    : "compute-bound";
+    return total->ns[FR_USING_FILES] >= most_ns ? "I/O-bound"
+           : calls_ns >= most_ns && !fr_work_count(report->trace) &&
+                   fr_trace_source(report->trace)->mpi
+               ? "communication-bound"
+               : NULL;
 }
 
 static fr_label describe_mix(const fr_code_mix *mix, uint32_t processor_bits)
 {
     const double *ns = mix->instruction_ns;
     double native_ns = fr_decoded_ns(mix), bits = vector_bits_of(mix).number;
-    if (2 * fmax(mix->python_ns, mix->system_ns) > mix->ns)
-        return fr_label_of(mix->python_ns > mix->system_ns ? ", interpreted" : ", in the kernel");
+    if (2 * mix->system_ns > mix->ns)
+        return fr_label_of(", in the kernel");
+    if (mix->python_ns > MUCH_PYTHON * mix->ns)
+        return fr_label_of(", %s%s", 2 * mix->python_ns > mix->ns ? "" : "partly ",
+                           mix->bytecode_ns > FR_BYTECODE_PART * mix->python_ns
+                               ? "interpreted"
+                               : "in Python's built-in functions");
     if (2 * native_ns <= mix->ns)
         return (fr_label){""};
     if (ns[FR_INSTRUCTION_SCALAR] + ns[FR_INSTRUCTION_VECTOR] < MUCH_ARITHMETIC * native_ns)
@@ -171,7 +190,7 @@ static fr_label describe_mix(const fr_code_mix *mix, uint32_t processor_bits)
 bool fr_add_phases_line(fr_fields out, const fr_report *report)
 {
     const fr_source *source = fr_trace_source(report->trace);
-    double total_ns = fr_split_total(&report->account.total);
+    double total_ns = fr_split_total(&report->account.total) - between_threads_ns(report);
     const char *nature = report->code.job.ns > 0 ? nature_of(report) : NULL;
     fr_set(out, "nature", NULL, fr_string(nature));
     fr_rows rows = fr_add_table(out, "phases");

@@ -22,7 +22,7 @@ static char *describe_position(const fr_trace *trace, const fr_location *locatio
     uint32_t before = fr_pool_of(trace, location->end_event - 2)->site;
     char *seen = location->last_place == FR_NONE
                      ? NULL
-                     : fr_describe_place(fr_trace_source(trace), location->last_place);
+                     : fr_describe_work(trace, location->last_place, FR_SITE_END);
     char *place = fr_format("its own code%s%s", seen ? ", last seen in " : "", seen ? seen : "");
     free(seen);
     if (before < FR_SITE_UNKNOWN)

@@ -8,6 +8,9 @@ enum { TIMES_SHOWN = 4 };
 #define MEMORY_MARGIN 1.2
 #define TIME_MARGIN 1.25
 #define NEARLY_FULL 0.85
+#define SHORT_NS 60e9
+#define FAR_OFF 20
+#define LITTLE_BYTES 250e6
 
 static const char *limit_name(const fr_process *process)
 {
@@ -52,6 +55,15 @@ static void add_request_line(fr_fields out, const fr_report *report)
             report->memory.growing.count ? ", but not for a longer one" : "");
 }
 
+/* Many a short program fills its tables from start to end, and is then done. */
+static bool is_passing(const fr_report *report, size_t process)
+{
+    double runtime_ns = (double)fr_runtime_ns(report->trace);
+    return report->complete && runtime_ns < SHORT_NS &&
+           report->memory.left_ns > FAR_OFF * runtime_ns &&
+           report->memory.processes[process].growth_bytes_per_s * runtime_ns / 1e9 < LITTLE_BYTES;
+}
+
 static void add_growth_line(fr_fields out, const fr_report *report)
 {
     const fr_memory_use *use = &report->memory;
@@ -62,7 +74,7 @@ static void add_growth_line(fr_fields out, const fr_report *report)
             (fastest == SIZE_MAX ||
              use->processes[i].growth_bytes_per_s > use->processes[fastest].growth_bytes_per_s))
             fastest = i;
-    if (fastest == SIZE_MAX)
+    if (fastest == SIZE_MAX || is_passing(report, fastest))
         return;
     bool is_one = use->growing.count == 1;
     FR_AUTO char *outlook =

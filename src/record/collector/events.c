@@ -80,7 +80,7 @@ static void write_sample(fr_tracked_process *process, fr_tracked_thread *thread,
         fr_tracked_emit(process, thread, &event);
     event.kind = FR_EVENT_STACK;
     event.count = found.frame;
-    if (event.count)
+    if (event.count || found.is_outermost)
         fr_tracked_emit(process, thread, &event);
 }
 

@@ -182,7 +182,8 @@ fr_sample_position fr_locate_sample(fr_places *places, fr_address_space *space,
             add_native_callers(places, space, sample, stack);
     }
     return (fr_sample_position){mode ? fr_places_in_mode(places, place, mode) : place,
-                                stack->count ? enter_frames(places, stack) : 0};
+                                stack->count ? enter_frames(places, stack) : 0,
+                                sample->python && !stack->count};
 }
 
 uint32_t fr_locate_site(fr_places *places, fr_address_space *space, const fr_ring_site *site,

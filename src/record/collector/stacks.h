@@ -9,6 +9,7 @@
 typedef struct {
     uint32_t place;
     uint32_t frame; /* of its innermost caller, + 1; or 0 */
+    bool is_outermost; /* it is known to have no caller */
 } fr_sample_position;
 
 /* Reports a gap if the stack shows a call that has bypassed the recorder. */

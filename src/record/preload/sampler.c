@@ -107,11 +107,6 @@ static bool follow_kernel(fr_thread *thread, bool was_in_kernel, fr_mode mode)
     return is_wanted;
 }
 
-static bool runs_python(const fr_thread *thread)
-{
-    return thread->python && fr_python_top(&(fr_python_reader){.is_wary = true});
-}
-
 static void store_sample(fr_thread *thread, fr_ring_sample sample, const ucontext_t *context)
 {
     fr_ring *ring = thread->ring;
@@ -145,7 +140,7 @@ static void take_sample(fr_timer_client *client, const ucontext_t *context)
     system_ns = fr_timer_counts_kernel() ? thread->sampling.system_ns - system_ns : 0;
     fr_mode mode = mode_of(context, thread->sampling.user_ns - user_ns, system_ns);
     bool has_perf = thread->ring->sampler == FR_SAMPLER_PERF;
-    if (has_perf && runs_python(thread)) {
+    if (has_perf && thread->python && fr_python_is_running()) {
         thread->ring->sampler = FR_SAMPLER_TIMER;
         fr_timer_set_period(FR_SAMPLE_PERIOD_NS);
     } else if (!has_perf || follow_kernel(thread, system_ns > 0, mode)) {

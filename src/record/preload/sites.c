@@ -8,7 +8,8 @@
  * program's own frames from it.
  *
  * Under Python, the native stack ends at the interpreter's loop. Python's frames follow it, and are
- * read anew on every call. */
+ * read anew on every call. Only a stack that reaches the loop proves them to be in order: the
+ * unwinder stops at a signal's frame, and a signal may come while the interpreter sets one up. */
 #include "record/preload/call.h"
 
 #include <dlfcn.h>
@@ -22,7 +23,8 @@
 #include "record/preload/unwind.h"
 
 enum { ROOT = FR_MOST_SITE_NODES + 1, MOST_DEEP_SITES = 4096, SMALLEST_PAGE = 4096 };
-enum { DEEP_PYTHON_FRAMES = 16 };
+/* Below Python, a stack has more native frames, to get through a binding and the interpreter. */
+enum { DEEP_PYTHON_FRAMES = 16, FRAMES_TO_PYTHON = 12 };
 
 bool fr_sites_open(fr_thread *thread)
 {
@@ -67,7 +69,7 @@ static bool is_deep(const fr_thread *thread, fr_class class)
 static size_t unwind(fr_thread *thread, fr_class class, uintptr_t caller, uintptr_t anchor,
                      bool has_python)
 {
-    size_t most = !is_deep(thread, class) ? FR_MAX_FRAMES
+    size_t most = !is_deep(thread, class) ? has_python ? FRAMES_TO_PYTHON : FR_MAX_FRAMES
                   : has_python            ? FR_MAX_STACK - DEEP_PYTHON_FRAMES
                                           : FR_MAX_STACK;
     thread->deep_sites += is_deep(thread, class);
@@ -86,8 +88,7 @@ static size_t unwind(fr_thread *thread, fr_class class, uintptr_t caller, uintpt
         if (module)
             module->calls_mpi = true;
     }
-    if (has_python)
-        fr_python_name_callers(thread, frames + count, FR_MAX_STACK - count);
+
     return count;
 }
 
@@ -151,20 +152,28 @@ static uint32_t define_site(fr_thread *thread, fr_class class)
     return number;
 }
 
+static uint32_t name_site(fr_thread *thread, const fr_callee *callee)
+{
+    fr_ring_site *site = &thread->sites.found;
+    memcpy(site->name, callee->name, strnlen(callee->name, sizeof site->name - 1));
+    return callee->class == FR_CLASS_LOCAL && *callee->name && is_binding_helper(site)
+               ? FR_NONE
+               : define_site(thread, callee->class);
+}
+
+/* Under Python, the last node has no site. It says whether the stack has reached the loop. */
 static fr_site_node *learn(fr_thread *thread, const fr_callee *callee, uintptr_t caller,
                            uintptr_t key, uintptr_t anchor, bool has_python)
 {
     int saved = errno;
     if (thread->sites.count > thread->sites.room * 3 / 4)
         make_room(thread);
-    fr_ring_site *site = &thread->sites.found;
+    const uint64_t *frames = thread->sites.found.frames;
     size_t count = unwind(thread, callee->class, caller, anchor, has_python);
-    memcpy(site->name, callee->name, strnlen(callee->name, sizeof site->name - 1));
-
     fr_site_node *node = NULL;
     for (size_t depth = 0; !node || depth < count; depth++) {
         uint32_t parent = node ? index_of(thread, node) + 1 : ROOT + callee->id;
-        uintptr_t value = node ? site->frames[depth] : key;
+        uintptr_t value = node ? frames[depth] : key;
         node = probe(thread, parent, value);
         thread->sites.count += !node->parent;
         *node =
@@ -172,11 +181,35 @@ static fr_site_node *learn(fr_thread *thread, const fr_callee *callee, uintptr_t
                            .parent = parent,
                            .next = depth + 1 < count ? thread->sites.found_at[depth + 1] : NULL};
     }
-    node->site = callee->class == FR_CLASS_LOCAL && *callee->name && is_binding_helper(site)
-                     ? FR_NONE
-                     : define_site(thread, callee->class);
+    node->site = has_python ? fr_is_in_bytecode_loop(frames[count - 1]) : name_site(thread, callee);
     errno = saved;
     return node;
+}
+
+/* Takes the last node of the native stack. A call's site has no room for Python's frames beyond a
+ * long one, unless it is deep. Imports call from every depth, which says nothing more. */
+static uint32_t find_python_site(fr_thread *thread, const fr_callee *callee, uintptr_t caller,
+                                 uintptr_t anchor, const fr_site_node *native)
+{
+    bool is_in_order = native->site;
+    size_t most = is_deep(thread, callee->class)                   ? DEEP_PYTHON_FRAMES
+                  : is_in_order || fr_is_file_class(callee->class) ? FR_MAX_FRAMES
+                                                                   : 0;
+    uint64_t key = fr_python_read_callers(thread, most, !is_in_order);
+    bool imports = callee->class == FR_CLASS_IO && fr_python_is_importing(thread);
+    uint32_t parent = imports ? ROOT + callee->id : index_of(thread, native) + 1;
+    fr_site_node *node = probe(thread, parent, key);
+    if (node->parent)
+        return node->site;
+    int saved = errno;
+    size_t count = unwind(thread, callee->class, caller, imports ? 0 : anchor, true);
+    fr_python_name_callers(thread, thread->sites.found.frames + count, FR_MAX_STACK - count);
+    uint32_t site = name_site(thread, callee);
+    *node = (fr_site_node){.value = key, .parent = parent, .site = site};
+    if (++thread->sites.count > thread->sites.room * 3 / 4)
+        make_room(thread);
+    errno = saved;
+    return site;
 }
 
 uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, uintptr_t anchor)
@@ -188,15 +221,8 @@ uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, 
         forget_stacks(thread);
     }
     thread->sites.modules_gone = gone;
-    uint64_t python =
-        thread->python && anchor
-            ? fr_python_read_callers(thread, is_deep(thread, callee.class) ? DEEP_PYTHON_FRAMES
-                                                                           : FR_MAX_FRAMES)
-            : 0;
-    /* Those calls come from every depth of the native stack, which says nothing more. */
-    if (python && callee.class == FR_CLASS_IO && fr_python_is_importing(thread))
-        anchor = 0;
-    uintptr_t key = fr_hash_word(python, caller) ^ anchor;
+    bool has_python = thread->python && anchor && fr_python_is_running();
+    uintptr_t key = fr_hash_word((uint64_t)has_python << 63, caller) ^ anchor;
     fr_site_node *node = probe(thread, ROOT + callee.id, key);
     fr_recent_site *recent = fr_sites_recent(thread, callee.id, caller);
     for (size_t i = 0; i < FR_COUNT(recent->frames); i++) {
@@ -205,11 +231,13 @@ uint32_t fr_sites_search(fr_thread *thread, fr_callee callee, uintptr_t caller, 
         if (node->next)
             node = probe(thread, index_of(thread, node) + 1, *node->next);
     }
-    recent->caller = node->parent && !node->next && !python ? caller : 0;
+    recent->caller = node->parent && !node->next && !has_python ? caller : 0;
     while (node->next)
         node = probe(thread, index_of(thread, node) + 1, *node->next);
     if (!node->parent)
-        node = learn(thread, &callee, caller, key, anchor, python);
+        node = learn(thread, &callee, caller, key, anchor, has_python);
+    if (has_python)
+        return find_python_site(thread, &callee, caller, anchor, node);
     recent->anchor = anchor;
     recent->callee = callee.id;
     recent->modules_gone = gone;

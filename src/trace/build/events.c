@@ -259,9 +259,10 @@ static void take_event(void *context, fr_event *input)
         trace->locations.at[thread->line.location].has_run = true;
         break;
     case FR_EVENT_STACK:
-        if (input->count)
+        if (input->count || fr_is_python(trace->source, input->id))
             FR_PUSH(thread->line.samples,
-                    (fr_timed_sample){input->begin_ns, input->id, (uint32_t)input->count - 1});
+                    (fr_timed_sample){input->begin_ns, input->id,
+                                      input->count ? (uint32_t)input->count - 1 : FR_NO_CALLERS});
         break;
     case FR_EVENT_BURST_OFF_CPU:
         thread->line.off_cpu.preempted_ns = input->amount_ns;

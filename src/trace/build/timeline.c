@@ -80,8 +80,10 @@ static uint32_t find_pool(fr_loader *loader, fr_timeline *line, fr_span span, ui
 static void count_stack(fr_loader *loader, uint32_t site, fr_timed_sample stack)
 {
     const fr_source *source = loader->trace->source;
+    stack.frame = stack.frame == FR_NO_CALLERS ? FR_NONE : stack.frame;
     /* One that ends inside the library does not tell whom to charge. */
-    if (fr_is_library_code(source, stack.place) && fr_own_caller(source, stack.frame) == FR_NONE &&
+    if (!fr_is_python(source, stack.place) && fr_is_library_code(source, stack.place) &&
+        fr_own_caller(source, stack.frame) == FR_NONE &&
         fr_python_caller(source, stack.frame) == FR_NONE)
         return;
     uint64_t keys[FR_CALLER_KEYS];

@@ -4,10 +4,12 @@
 
 #include "trace/build/loader.h"
 
+#define FR_NO_CALLERS (FR_NONE - 1)
+
 typedef struct {
     int64_t ns;
     uint32_t place;
-    uint32_t frame; /* of its caller; FR_NONE for a sample without a stack */
+    uint32_t frame; /* of its caller, or FR_NO_CALLERS; FR_NONE for a sample without a stack */
 } fr_timed_sample;
 
 /* An event, until its process has been read. */

@@ -43,10 +43,16 @@ static const char *after_return_type(const char *name)
 static void drop_template_arguments(char *name)
 {
     char *to = name;
-    const char *end = strstr(name, "operator");
+    const char *sign = strstr(name, "operator"),
+               *after_sign = sign ? sign + strlen("operator") : NULL;
     int depth = 0;
+    /* The signs in an operator's name are no brackets, but for one that a type follows. */
+    if (sign) {
+        after_sign += strspn(after_sign, "<>=-");
+        after_sign -= after_sign[-1] == '<' && !strchr(" :(", *after_sign);
+    }
     for (const char *at = name; *at; at++) {
-        bool counts = depth || !end || at < end;
+        bool counts = depth || !sign || at < sign || at >= after_sign;
         depth -= counts && depth && *at == '>';
         if (!depth)
             *to++ = *at;

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 import time
@@ -79,6 +80,16 @@ def churn():
         if count % 100 == 0:
             even(900)
     print("done")
+
+
+def signals():
+    """The interpreter's handler writes to a file, at any moment of a call from C to Python."""
+    signal.set_wakeup_fd(os.open("woken", os.O_WRONLY | os.O_CREAT | os.O_NONBLOCK))
+    signal.signal(signal.SIGALRM, lambda *_: None)
+    signal.setitimer(signal.ITIMER_REAL, 5e-5, 5e-5)
+    while time.process_time() < 1.5:
+        sorted(map(lambda x: x * 1.5, (i for i in range(50))), key=lambda x: str(x))
+    signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def builtins():

@@ -47,19 +47,39 @@ static const char
         "munmap_chunk sysmalloc* systrim* operator*{new,delete}*",
     copy_calls[] = "{,__}mem{cpy,move,pcpy}{,_*}";
 
-/* The host counts the huge pages. */
-static double times_mapped(const fr_trace *trace)
+static bool is_mapping_call(const fr_source *source, const fr_place *at)
 {
-    const double page_bytes = 4096, huge_page_bytes = 1 << 21;
+    return at->mode == FR_MODE_SYSTEM_CALL &&
+           fr_name_fits(fr_name(source, at->function), mapping_calls);
+}
+
+/* Only the host counts huge pages, with those of strangers. They are taken to be the job's if that
+ * is seen to map and unmap, and as far as its time in faults could have cleared them. */
+static double huge_bytes(const fr_cells *cells)
+{
+    const double page_bytes = 1 << 21, fastest_bytes_a_ns = 20, least_mapping = 0.01;
+    const fr_source *source = fr_trace_source(cells->trace);
+    double faults_ns = 0, mapping_ns = 0;
+    FR_EACH (cell, cells->list) {
+        const fr_place *at = fr_place_at(source, cell->place);
+        faults_ns += at->mode == FR_MODE_PAGE_FAULT ? cell->ns : 0;
+        mapping_ns += is_mapping_call(source, at) ? cell->ns : 0;
+    }
+    return mapping_ns > least_mapping * faults_ns
+               ? fmin(fr_huge_faults(cells->trace) * page_bytes, fastest_bytes_a_ns * faults_ns)
+               : 0;
+}
+
+static double times_mapped(const fr_cells *cells)
+{
+    const fr_trace *trace = cells->trace;
+    const double page_bytes = 4096;
     double faults = 0, peak_bytes = 0;
     FR_EACH (process, fr_trace_source(trace)->processes) {
         faults += fr_process_load(trace, process).counters[FR_LOAD_MINOR_FAULTS];
         peak_bytes += (double)process->peak_bytes;
     }
-    return peak_bytes > 0
-               ? (faults * page_bytes + fmin(fr_huge_faults(trace), faults) * huge_page_bytes) /
-                     peak_bytes
-               : 0;
+    return peak_bytes > 0 ? (faults * page_bytes + huge_bytes(cells)) / peak_bytes : 0;
 }
 
 /* A fault also empties the caches and the pipeline, which slows the code between the faults. */
@@ -85,15 +105,14 @@ static void cut_after_effects(fr_cut *cut, const fr_tally *faults_ns)
 void fr_find_page_faults(fr_search *search, const fr_cells *cells)
 {
     const fr_source *source = fr_trace_source(search->trace);
-    double times = times_mapped(search->trace), by_malloc_ns = 0, by_others_ns = 0;
+    double times = times_mapped(cells), by_malloc_ns = 0, by_others_ns = 0;
     if (times < LEAST_TIMES_MAPPED)
         return;
     FR_SCOPED(fr_cut) cut = {.cells = cells};
     FR_SCOPED(fr_tally) faults_ns = {0};
     FR_EACH (cell, cells->list) {
         const fr_place *at = fr_place_at(source, cell->place);
-        bool maps = at->mode == FR_MODE_SYSTEM_CALL &&
-                    fr_name_fits(fr_name(source, at->function), mapping_calls);
+        bool maps = is_mapping_call(source, at);
         if (!maps && at->mode != FR_MODE_PAGE_FAULT)
             continue;
         fr_tally_add(&faults_ns, 0, at->function, cell->ns * (1 - 1 / times));

@@ -67,17 +67,20 @@ static void name_places(const fr_cut *cut, fr_finding *candidate)
     FR_AUTO FR_VEC(fr_tally_cell) cells = {0};
     FR_PUSH_ALL(cells, cut->blamed.cells.at, cut->blamed.cells.count);
     FR_SORT(cells, by_sum);
-    size_t named = 0;
+    FR_AUTO fr_ids places = {0};
     FR_EACH (function, cells) {
-        if (function->row != FUNCTIONS || named == FUNCTIONS_NAMED ||
-            (named && function->sum < NOTABLE_PART * cut->ns))
+        if (function->row != FUNCTIONS || places.count == FUNCTIONS_NAMED ||
+            (places.count && function->sum < NOTABLE_PART * cut->ns))
             continue;
         const fr_tally_cell *top = cells.at;
         while (top->row != PLACES || fr_place_at(source, top->column)->function != function->column)
             top++;
-        FR_AUTO char *place = fr_describe_place(source, top->column);
-        fr_append(&candidate->list, named > 1 ? " and " : ", then in ", "%s", place);
-        candidate->place = named++ ? candidate->place : top->column;
+        FR_PUSH(places, top->column);
+    }
+    FR_EACH (each, places) {
+        FR_AUTO char *place = fr_describe_place(source, *each);
+        fr_append(&candidate->list, each + 1 < FR_END(places) ? ", " : " and ", "%s", place);
+        candidate->place = *places.at;
     }
 }
 

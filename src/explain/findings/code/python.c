@@ -3,13 +3,20 @@
 
 #include "base/containers/hash.h"
 #include "explain/findings/code/cuts.h"
-#include "explain/profile/imports.h"
+#include "explain/profile/code.h"
 
 static const fr_fault interpreted = {
     "{share} of the computing is in Python loops that handle one small thing at a time. Most of it "
     "is in {list}.",
     {{FR_CHANGE_CODE,
       "Let NumPy work on whole arrays there, or compile the loop with Numba or Cython."}},
+    NULL};
+
+static const fr_fault interpreted_package = {
+    "{share} of the computing is in the Python code of {package}, which handles one small thing at "
+    "a time. Most of it is called from {list}.",
+    {{FR_CHANGE_CODE, "Call it less often and with more data at once, or use a routine that works "
+                      "on whole arrays or is compiled."}},
     NULL};
 
 #define IMPORTS "Imports take {time_a_rank_s}{one_rank?| in each process}, with {count} file calls"
@@ -27,17 +34,17 @@ static const fr_fault slow_imports = {
 static const fr_speedup vectorised = {3, 300}, not_imported = {5, 1000},
                         perhaps_not_imported = {1, 1000}, not_taken_apart = {2, 1000};
 #define LEAST_LOOPS 0.1
-/* A line is a loop if the interpreter has that much of its time with all that it calls, and its
- * loop of bytecode that much of its function's. Large arrays leave the interpreter a percent or
- * two, and a long sort or a parser leaves the bytecode none. */
+/* A line is a loop if the interpreter has that much of its time with all that it calls. Large
+ * arrays leave it a percent or two. */
 #define INTERPRETER_PART 0.15
-#define BYTECODE_PART 0.08
+/* The loops are the program's own if a quarter of their time is. */
+#define OWN_PART 4
 /* A short script is mostly imports, and nobody minds. */
 #define LEAST_IMPORTS_NS (150.0 * FR_MS)
 #define LOCAL_CALL_NS 5e3
 #define SLOW_LOCAL_CALL_NS 2e4
 
-enum { ALL, INTERPRETER, FUNCTION_INTERPRETER, FUNCTION_BYTECODE };
+enum { ALL, INTERPRETER, FUNCTION_INTERPRETER, FUNCTION_BYTECODE, PACKAGES };
 
 /* The innermost line of Python, unless it is part of an import. */
 static uint32_t line_at(const fr_imports *imports, uint32_t place, uint32_t frame)
@@ -81,15 +88,23 @@ void fr_find_interpreted_loops(fr_search *search, const fr_cells *cells)
                 } else if (fr_tally_get(&sums, INTERPRETER, id) >=
                                INTERPRETER_PART * fr_tally_get(&sums, ALL, id) &&
                            fr_tally_get(&sums, FUNCTION_BYTECODE, at->function) >
-                               BYTECODE_PART *
+                               FR_BYTECODE_PART *
                                    fr_tally_get(&sums, FUNCTION_INTERPRETER, at->function)) {
+                    fr_tally_add(&sums, PACKAGES, at->traits & FR_CODE_PACKAGE ? line : FR_NONE,
+                                 ns);
                     fr_cut_add(&cut, cell, chain->fraction, vectorised,
                                fr_own_place(source, cell->place, chain->frame));
                 }
             }
         }
     }
-    fr_cut_propose(search, &cut, "python-loop", &interpreted, LEAST_LOOPS);
+    bool is_own = OWN_PART * fr_tally_get(&sums, PACKAGES, FR_NONE) >= cut.ns;
+    fr_finding *candidate = fr_cut_propose(
+        search, &cut, "python-loop", is_own ? &interpreted : &interpreted_package, LEAST_LOOPS);
+    if (candidate && !is_own) {
+        fr_tally_add(&sums, PACKAGES, FR_NONE, -cut.ns);
+        candidate->evidence.work_place = fr_tally_largest(&sums, PACKAGES)->column;
+    }
 }
 
 typedef struct {

@@ -23,7 +23,8 @@ uintptr_t fr_python_top(fr_python_reader *reader);
 /* Reads the frame at `*at`, or the next that runs a program's code, and moves on to its caller.
  * Returns false at the end. */
 bool fr_python_next(fr_python_reader *reader, uintptr_t *at, fr_python_frame *frame);
-/* The frame that has `count` more outside it, or `at` if that has no more. Only for a wrapper. */
+/* The frame that has `count` more outside it, or `at` if that has no more. They must be in order.
+ */
 uintptr_t fr_python_outer(uintptr_t at, size_t count);
 
 uint32_t fr_python_line(fr_python_reader *reader, const fr_python_frame *frame);

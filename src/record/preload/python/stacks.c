@@ -77,14 +77,13 @@ static uint64_t line_of(fr_thread *thread, fr_python_reader *reader, const fr_py
 
 /* With `imports`, reads on to the end, and keeps only the outermost import and its callers. Returns
  * how many frames it has kept. */
-static size_t read_callers(uintptr_t at, fr_python_frame *frames, size_t most, bool imports)
+static size_t read_callers(fr_python_reader *reader, uintptr_t at, fr_python_frame *frames,
+                           size_t most, bool imports)
 {
-    fr_python_reader reader;
-    reader.is_wary = false;
     size_t count = 0;
     fr_python_frame frame;
     for (int step = 0;
-         step < MOST_STEPS && (imports || count < most) && fr_python_next(&reader, &at, &frame);
+         step < MOST_STEPS && (imports || count < most) && fr_python_next(reader, &at, &frame);
          step++) {
         if (frame.is_import && imports)
             count = 0;
@@ -96,23 +95,31 @@ static size_t read_callers(uintptr_t at, fr_python_frame *frames, size_t most, b
 
 /* A call of the machinery for imports belongs to the outermost import statement, since those within
  * that would make thousands of sites. It mostly lies near the bottom of a deep stack. */
-uint64_t fr_python_read_callers(fr_thread *thread, size_t most)
+uint64_t fr_python_read_callers(fr_thread *thread, size_t most, bool is_wary)
 {
     enum { NEAR_BOTTOM = 6 };
     struct fr_python_thread *python = thread->python;
-    fr_python_reader reader;
-    reader.is_wary = false;
+    fr_python_frame *frames = python->callers;
+    fr_python_reader reader = {.is_wary = is_wary};
     uintptr_t top = fr_python_top(&reader);
-    bool imports = read_callers(top, python->callers, 1, false) && python->callers->is_import;
-    size_t count = read_callers(imports ? fr_python_outer(top, NEAR_BOTTOM) : top, python->callers,
-                                most, imports);
-    if (imports && !python->callers->is_import)
-        count = read_callers(top, python->callers, most, true);
+    bool imports = most && read_callers(&reader, top, frames, 1, false) && frames->is_import;
+    size_t count =
+        read_callers(&reader, imports && !is_wary ? fr_python_outer(top, NEAR_BOTTOM) : top, frames,
+                     most, imports);
+    if (imports && !frames->is_import)
+        count = read_callers(&reader, top, frames, most, true);
     uint64_t key = 0;
     for (size_t i = 0; i < count; i++)
         key = fr_hash_word(key, python->callers[i].key) | 1;
     python->caller_count = count;
     return key;
+}
+
+bool fr_python_is_running(void)
+{
+    fr_python_reader reader;
+    reader.is_wary = false;
+    return fr_python_top(&reader);
 }
 
 bool fr_python_is_importing(const fr_thread *thread)
@@ -123,7 +130,7 @@ bool fr_python_is_importing(const fr_thread *thread)
 size_t fr_python_name_callers(fr_thread *thread, uint64_t *lines, size_t room)
 {
     struct fr_python_thread *python = thread->python;
-    fr_python_reader reader = {0};
+    fr_python_reader reader = {.is_wary = true};
     size_t count = 0;
     python->is_defining = true;
     atomic_signal_fence(memory_order_seq_cst);

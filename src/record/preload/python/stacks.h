@@ -18,8 +18,10 @@ void fr_python_close(fr_thread *thread);
 
 /* The following need thread->python. */
 
-/* In a wrapper: reads up to `most` frames. Returns a hash of them, or 0 if there are none. */
-uint64_t fr_python_read_callers(fr_thread *thread, size_t most);
+/* Whether the calling thread has a frame of Python's. */
+bool fr_python_is_running(void);
+/* In a wrapper: reads up to `most` frames, and returns a hash of them. */
+uint64_t fr_python_read_callers(fr_thread *thread, size_t most, bool is_wary);
 /* Whether that wrapper was called by the machinery for imports. */
 bool fr_python_is_importing(const fr_thread *thread);
 /* Writes the lines of those frames, from the inside out. Returns how many. */

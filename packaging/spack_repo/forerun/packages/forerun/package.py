@@ -54,5 +54,5 @@ class Forerun(CMakePackage):
         without = [name for key, name in libraries.items() if not self.spec.satisfies(f"+{key}")]
         return [
             self.define("FORERUN_TESTS", False),
-            self.define("FORERUN_WITHOUT", ";".join(["opencl", "starpu", *without])),
+            self.define("FORERUN_WITHOUT", ";".join(["opencl", "starpu", "zydis", *without])),
         ]
