@@ -1,7 +1,8 @@
 # shellcheck shell=bash
-# Whether the real saving lies in the range that a finding about slow computing promises, on pairs that
-# its factors were not measured on. PAIRS="NAME..." picks some folders of bench/compute-pairs, whose
-# names begin with the kind of their finding.
+# Whether the real saving lies in the range that a finding about slow computing promises. The pairs are
+# those of bench/held-out-pairs, on which nothing was tuned. SET=compute-pairs takes those that the
+# margins were chosen on, and healthy jobs. PAIRS="NAME..." picks some; a name begins with its finding.
+pairs=$BENCH/${SET:-held-out-pairs}
 
 # judge_range NAME: adds a line to ../judged, with 1 for a hit and the width of the range.
 judge_range() {
@@ -21,8 +22,8 @@ judge_range() {
         print hit, $high - $low >>\"../judged\" }"
 }
 
-for pair in ${PAIRS:-$(ls "$BENCH/compute-pairs")}; do
-    cp -r "$BENCH/compute-pairs/$pair" .
+for pair in ${PAIRS:-$(ls "$pairs")}; do
+    cp -r "$pairs/$pair" .
     cd "$pair" || exit
     [ ! -e prepare ] || ./prepare
     for form in {1..3}:{before,after}; do

@@ -64,7 +64,8 @@ typedef struct {
     fr_edits fix;
     fr_edits further; /* what the remedy may achieve beyond the fix, where that cannot be known */
     double estimate_ns; /* the saving cannot be much larger than this */
-    double least_saving; /* of the runtime, at the high end; 0 for what its standing asks */
+    double
+        least_saving; /* of slow code: the share of the runtime that its high end needs; else 0 */
     int64_t low_ns, high_ns; /* saved by the fix, and with the further edits */
     int64_t saving_ns; /* what is expected, between those */
 } fr_finding;

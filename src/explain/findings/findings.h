@@ -10,6 +10,9 @@
 /* Output, barriers and short serial steps are part of most healthy jobs. */
 #define FR_LEAST_USUAL_SAVING 0.05
 
+/* For slow code, a wider range would help nobody to decide. */
+#define FR_WIDEST_RANGE 0.395
+
 typedef FR_VEC(fr_finding) fr_finding_list;
 
 typedef struct {

@@ -63,6 +63,9 @@ static void price(pricing *on, fr_finding_list candidates, fr_replay_result *ide
                 most_ns = fr_edit_count(&candidate->further) ? saving_of(on, *next++) : sure_ns;
         candidate->low_ns = fr_max(fr_min(sure_ns, most_ns), 0);
         candidate->high_ns = fr_max(sure_ns, most_ns);
+        if (candidate->least_saving > 0)
+            candidate->low_ns = fr_max(
+                candidate->low_ns, candidate->high_ns - llround(FR_WIDEST_RANGE * on->whole_ns));
         candidate->saving_ns = (candidate->low_ns + candidate->high_ns) / 2;
     }
 }

@@ -24,7 +24,7 @@ static const fr_fault many_allocations = {
     {{FR_CHANGE_JOB_SCRIPT,
       "Preload a faster allocator, as with LD_PRELOAD=libtcmalloc_minimal.so.4."},
      {FR_CHANGE_CODE, "Allocate outside the loop, and reuse the memory."}},
-    "The low end is for another allocator, and the high end for reuse."};
+    "The saving is for reuse; another allocator gives anything from all of it to none."};
 static const fr_fault many_copies = {
     "{share} of the computing is in memcpy and memmove. Most of it is called from {list}.",
     {{FR_CHANGE_CODE,

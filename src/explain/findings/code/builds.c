@@ -20,7 +20,7 @@ static const struct {
 } checks[] = {
     {FR_CODE_CHECKS_BOUNDS,
      "",
-     {1.05, 1.7},
+     {1, 1.6},
      {BUILT "checks the bounds of arrays." MOST_IN,
       {{FR_CHANGE_BUILD, "Build without -fcheck=bounds, -fcheck=all or -fbounds-check" FOR_TESTS}},
       NULL}},

@@ -7,8 +7,8 @@ enum { PLACES, FUNCTIONS, FUNCTIONS_NAMED = 3 };
 #define LEAST_NS (80.0 * FR_MS)
 /* A function with a smaller part of the affected time is not worth naming. */
 #define NOTABLE_PART 0.1
-/* A wider range, as a part of the computing, would help nobody to decide. */
-#define WIDEST 0.39
+/* A fix also changes the code around it, through caches, registers and inlining. */
+#define SIDE_EFFECTS 0.15
 #define MOST_REMOVED 0.99
 
 void fr_cut_add(fr_cut *cut, const fr_cell *cell, double fraction, fr_speedup speedup,
@@ -27,8 +27,9 @@ void fr_cut_add(fr_cut *cut, const fr_cell *cell, double fraction, fr_speedup sp
                  fraction * cell->ns);
 }
 
-/* The affected time is known from so many samples, and so only within the root of their number. */
-static double sampling_error(const fr_cut *cut)
+/* By what part of itself each end of the range moves outwards. The affected time is known only
+ * within the root of its number of samples. */
+static double margin_of(const fr_cut *cut)
 {
     double low_ns = 0, high_ns = 0, all_ns = cut->cells->ns;
     for (size_t i = 0; i < cut->cells->list.count; i++) {
@@ -36,15 +37,15 @@ static double sampling_error(const fr_cut *cut)
         high_ns += cut->parts[i].high * cut->cells->list.at[i].ns;
     }
     double samples = (double)fr_trace_sums(cut->cells->trace).samples * cut->ns / all_ns;
-    return fmax(fmin(1 / sqrt(fmax(samples, 1)),
-                     (WIDEST * all_ns - (high_ns - low_ns)) / (high_ns + low_ns)),
+    return fmax(fmin(SIDE_EFFECTS + 1 / sqrt(fmax(samples, 1)),
+                     (FR_WIDEST_RANGE * all_ns - (high_ns - low_ns)) / (high_ns + low_ns)),
                 0);
 }
 
 static struct fr_removed *parts_of_pools(const fr_cut *cut)
 {
     const fr_trace *trace = cut->cells->trace;
-    double error = sampling_error(cut);
+    double margin = margin_of(cut);
     struct fr_removed *pools = FR_NEW(struct fr_removed, fr_pool_count(trace));
     for (size_t i = 0; i < fr_pool_count(trace); i++) {
         FR_EACH (share, fr_shares_of(trace, fr_pool_at(trace, i))) {
@@ -52,8 +53,8 @@ static struct fr_removed *parts_of_pools(const fr_cut *cut)
             pools[i].low += cell == FR_NONE ? 0 : share->fraction * cut->parts[cell].low;
             pools[i].high += cell == FR_NONE ? 0 : share->fraction * cut->parts[cell].high;
         }
-        pools[i].low *= 1 - error;
-        pools[i].high = fmin(pools[i].high * (1 + error), fmax(pools[i].high, MOST_REMOVED));
+        pools[i].low *= 1 - margin;
+        pools[i].high = fmin(pools[i].high * (1 + margin), fmax(pools[i].high, MOST_REMOVED));
     }
     return pools;
 }
