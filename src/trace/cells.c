@@ -17,6 +17,7 @@ fr_cells fr_cells_make(const fr_trace *trace)
 {
     fr_cells cells = {.trace = trace, .of_share = FR_NEW(uint32_t, fr_share_count(trace))};
     FR_AUTO fr_map ids = {0};
+    FR_RESERVE(cells.list, 1);
     FR_EACH (pool, fr_pools(trace)) {
         FR_EACH (share, fr_shares_of(trace, pool)) {
             uint32_t id = share->place < FR_FIRST_REAL_PLACE

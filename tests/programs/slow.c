@@ -85,7 +85,8 @@ SCENE copy(void)
 static void grow(int steps)
 {
     for (int i = 0; i < steps; i++) {
-        KEEP(memset(malloc(1000000), 1, 1000000));
+        static void *blocks[400];
+        KEEP(blocks[i] = memset(malloc(1000000), 1, 1000000));
         usleep(9000);
     }
 }

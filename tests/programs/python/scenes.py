@@ -12,7 +12,7 @@ def spin(seconds):
     end = time.thread_time() + seconds
     total = 0
     while time.thread_time() < end:
-        for i in range(5000): total += i * i  # spin  # fmt: skip  # noqa: E701
+        for i in range(5000): total += i * i  # spin  # fmt: skip
     return total
 
 
@@ -67,7 +67,7 @@ def churn():
     while time.process_time() < 1.5:
         count += 1
         scope = {}
-        exec(
+        exec(  # noqa: S102
             compile(
                 f"def f{count}(x): return sorted(x, key=lambda v: -v)",
                 f"made{count}",
@@ -82,13 +82,24 @@ def churn():
     print("done")
 
 
+class Item:
+    def __init__(self, value):
+        self.value = value
+
+    @staticmethod
+    def twice(value):
+        return 2.0 * value
+
+
 def signals():
     """The interpreter's handler writes to a file, at any moment of a call from C to Python."""
     signal.set_wakeup_fd(os.open("woken", os.O_WRONLY | os.O_CREAT | os.O_NONBLOCK))
     signal.signal(signal.SIGALRM, lambda *_: None)
     signal.setitimer(signal.ITIMER_REAL, 5e-5, 5e-5)
     while time.process_time() < 1.5:
-        sorted(map(lambda x: x * 1.5, (i for i in range(50))), key=lambda x: str(x))
+        sum(i for i in range(100))
+        sorted(map(Item, range(50)), key=lambda item: str(item.value))
+        max(map(Item.twice, range(50)))
     signal.setitimer(signal.ITIMER_REAL, 0)
 
 

@@ -31,7 +31,7 @@ static const fr_fault many_copies = {
       "Pass the data by reference, swap pointers, or work in place, instead of copying."}},
     "The saving assumes that most of those copies can go."};
 
-static const fr_speedup kept_mapped = {4, 1000}, undisturbed = {1, 2},
+static const fr_factors kept_mapped = {4, 1000}, undisturbed = {1, 2},
                         faster_allocator = {1.4, 1000}, fewer_copies = {2.5, 1000};
 /* Every program has some of these. */
 #define LEAST_SAVING 0.1
@@ -138,7 +138,7 @@ void fr_find_page_faults(fr_search *search, const fr_cells *cells)
 
 /* What the interpreter or a package allocates and copies is not the user's to change, and a
  * language's runtime does so to format or to read. */
-static void cut_calls(fr_cut *cut, const char *names, fr_speedup speedup)
+static void cut_calls(fr_cut *cut, const char *names, fr_factors speedup)
 {
     const fr_source *source = fr_trace_source(cut->cells->trace);
     FR_EACH (cell, cut->cells->list) {

@@ -19,7 +19,7 @@ static const fr_fault old_kernel = {
                        "with DYNAMIC_ARCH=1."}},
     NULL};
 
-static const fr_speedup tuned_matrices = {4, 30}, tuned_vectors = {1.7, 5}, newer_kernel = {2, 8};
+static const fr_factors tuned_matrices = {4, 30}, tuned_vectors = {1.7, 5}, newer_kernel = {2, 8};
 
 /* A tuned library has these names too, but only for thin functions that pass the work on. */
 static const char matrix_routines[] =
@@ -47,7 +47,7 @@ static void propose(fr_search *search, const fr_cut *cut, const fr_tally *routin
     candidate->evidence.is_special = bits >= 512;
 }
 
-static void add(fr_cut *cut, fr_tally *routines, const fr_cell *cell, fr_speedup speedup)
+static void add(fr_cut *cut, fr_tally *routines, const fr_cell *cell, fr_factors speedup)
 {
     fr_tally_add(routines, 0, cell->place, cell->ns);
     FR_EACH (chain, cell->chains)

@@ -10,12 +10,12 @@ static const fr_fault unoptimised = {
     {{FR_CHANGE_BUILD,
       "Build it with -O2 or -O3; in CMake, with CMAKE_BUILD_TYPE=Release. -g may stay."}},
     NULL};
-static const fr_speedup plain_optimised = {1.9, 7}, templates_optimised = {3.3, 30};
+static const fr_factors plain_optimised = {1.9, 7}, templates_optimised = {3.3, 30};
 
 static const struct {
     uint32_t trait;
     const char *runtime; /* its library's functions */
-    fr_speedup speedup;
+    fr_factors speedup;
     fr_fault fault;
 } checks[] = {
     {FR_CODE_CHECKS_BOUNDS,
@@ -70,7 +70,7 @@ static void find_unoptimised(fr_search *search, const fr_cells *cells)
         const fr_place *at = fr_place_at(source, cell->place);
         if (!has_trait(at, FR_CODE_UNOPTIMISED) || fr_is_runtime_kind(at->library))
             continue;
-        fr_speedup speedup =
+        fr_factors speedup =
             is_cpp_helper(source, cell->place) ? templates_optimised : plain_optimised;
         FR_EACH (chain, cell->chains)
             fr_cut_add(&cut, cell, chain->fraction, speedup,
@@ -88,7 +88,7 @@ static void find_unoptimised(fr_search *search, const fr_cells *cells)
 /* All the time in a sanitizer's own functions would go. */
 static void find_checks(fr_search *search, const fr_cells *cells, size_t row)
 {
-    static const fr_speedup gone = {10, 1000};
+    static const fr_factors gone = {10, 1000};
     const fr_source *source = fr_trace_source(search->trace);
     FR_SCOPED(fr_cut) cut = {.cells = cells};
     bool is_present = false;

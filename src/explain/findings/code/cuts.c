@@ -11,7 +11,7 @@ enum { PLACES, FUNCTIONS, FUNCTIONS_NAMED = 3 };
 #define SIDE_EFFECTS 0.15
 #define MOST_REMOVED 0.99
 
-void fr_cut_add(fr_cut *cut, const fr_cell *cell, double fraction, fr_speedup speedup,
+void fr_cut_add(fr_cut *cut, const fr_cell *cell, double fraction, fr_factors speedup,
                 uint32_t blamed)
 {
     if (!cut->parts)

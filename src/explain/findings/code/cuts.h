@@ -9,7 +9,7 @@
 /* docs/computing.md says how each finder's factors were measured. */
 typedef struct {
     double low, high;
-} fr_speedup;
+} fr_factors;
 
 /* Start from zeros and the cells. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
 
 /* `fraction` of the cell's time would speed up, and the code at `blamed` is at fault. That may be
  * FR_NONE if other time has some. */
-void fr_cut_add(fr_cut *cut, const fr_cell *cell, double fraction, fr_speedup speedup,
+void fr_cut_add(fr_cut *cut, const fr_cell *cell, double fraction, fr_factors speedup,
                 uint32_t blamed);
 /* Makes a candidate, unless no thread would save `least` of the runtime even at the high factors.
  * Its place is the one with the most blame, and its evidence has the time and its share of the

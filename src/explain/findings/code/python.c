@@ -31,7 +31,7 @@ static const fr_fault slow_imports = {
                             "from a container's image."}},
     "The saving assumes that a file call takes 5 to 20 microseconds there."};
 
-static const fr_speedup vectorised = {3, 300}, not_imported = {5, 1000},
+static const fr_factors vectorised = {3, 300}, not_imported = {5, 1000},
                         perhaps_not_imported = {1, 1000}, not_taken_apart = {2, 1000};
 #define LEAST_LOOPS 0.1
 /* A line is a loop if the interpreter has that much of its time with all that it calls. Large

@@ -22,7 +22,7 @@ static const fr_fault loops_with_sums = {
      {FR_CHANGE_CODE, "Instead of -ffast-math, mark those loops with `omp simd reduction`."}},
     NULL};
 
-static const fr_speedup in_double = {1.9, 7}, in_single = {3, 16};
+static const fr_factors in_double = {1.9, 7}, in_single = {3, 16};
 /* Optimised code is left alone unless much is to be had. */
 #define LEAST_SAVING 0.2
 /* A loop that goes through more than a core's part of the caches waits for memory in any case. */

@@ -40,7 +40,9 @@ static unsigned minor_version(void)
  * after its header, tells those apart. */
 static const fr_python_layout *layout_for(const uintptr_t *code_type)
 {
-    unsigned minor = code_type && !find("_Py_NegativeRefcount") ? minor_version() : 0;
+    if (!code_type || find("_Py_NegativeRefcount"))
+        return NULL;
+    unsigned minor = minor_version();
     for (const fr_python_layout *row = layouts; row < layouts + FR_COUNT(layouts); row++)
         if (row->minor == minor &&
             code_type[row->header_bytes / sizeof *code_type + 2] == row->code_bytes)
