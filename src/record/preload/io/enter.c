@@ -82,14 +82,6 @@ void fr_io_end(fr_io_call *call)
     fr_folds_close(call->thread, call->begin);
 }
 
-bool fr_io_run(fr_io_call *call)
-{
-    fr_io_forward(call);
-    if (call->thread)
-        fr_io_end(call);
-    return call->thread;
-}
-
 fr_slot *fr_io_op(const fr_io_call *call, uint64_t handle)
 {
     fr_slot *slot = fr_ring_slot(call->thread);

@@ -113,7 +113,13 @@ bool fr_io_begin(fr_io_call *call);
 /* Stops the clock, and reads the error from the result. */
 void fr_io_end(fr_io_call *call);
 /* Forwards the call and ends it. Returns whether it is being recorded. */
-bool fr_io_run(fr_io_call *call);
+static inline __attribute__((always_inline)) bool fr_io_run(fr_io_call *call)
+{
+    fr_io_forward(call);
+    if (call->thread)
+        fr_io_end(call);
+    return call->thread;
+}
 /* Starts the slot of the call's operation, with its row's action and flags. */
 fr_slot *fr_io_op(const fr_io_call *call, uint64_t handle);
 void fr_io_close(fr_io_call *call);
