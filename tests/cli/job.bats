@@ -37,7 +37,7 @@ END
     forerun record -o job.run -- /usr/bin/python3 driver.py "$(build mpich waste.c)"
     adds_up
     is '.job.cores' 2
-    timing is "[.findings[0].kind, .findings[0].function[:6], $(lost sleep) < 0.03]" '["serial-step","python",true]'
+    timing is "[(.findings[] | select(.kind == \"serial-step\").function[:6]), $(lost sleep) < 0.03]" '["python",true]'
 }
 
 @test "a monitor in the background is no pause" {

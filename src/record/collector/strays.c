@@ -87,6 +87,9 @@ static void sight(fr_strays *strays, pid_t pid)
         fr_strays_acquit(strays, pid);
         return;
     }
+    /* One that has exited meanwhile has no ring any more, and no command line either. */
+    if (!fr_proc_read(pid, "cmdline", words, sizeof words - 1))
+        return;
     fr_stray *stray = strays->suspects.at, *end = stray + strays->suspects.count;
     while (stray < end && stray->pid != pid)
         stray++;
