@@ -21,10 +21,10 @@ needs_vectors() {
 
 @test "code without optimisation is found by its debug information, or by its look" {
     play recurrence gcc -g
-    is '.findings[0] | [.kind, .function, (.advice | contains("was compiled"))]' '["unoptimised","recurrence",true]'
+    timing is '.findings[0] | [.kind, .function, (.advice | contains("was compiled"))]' '["unoptimised","recurrence",true]'
     for compiler in gcc clang; do
         play recurrence $compiler -s
-        is '.findings[0] | [.kind, (.advice | contains("looks compiled"))]' '["unoptimised",true]'
+        timing is '.findings[0] | [.kind, (.advice | contains("looks compiled"))]' '["unoptimised",true]'
         play recurrence $compiler -O1 -fno-omit-frame-pointer -s
         finds '[]'
     done

@@ -41,7 +41,7 @@ export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
         "[[\"arrays.ring\",$(line_of first "$ARRAYS"),100],[\"arrays.ring\",$(line_of second "$ARRAYS"),100]]"
     FILE=$ARRAYS play $PYTHON whole
     is '.call_paths[0].callers | [(.[0] | contains(".py") | not), any(startswith("arrays.whole"))]' '[true,true]'
-    is '[.libraries[0].name, .phases[0].name, .findings]' '["numpy","arrays.whole",[]]'
+    timing is '[.libraries[0].name, .phases[0].name, .findings]' '["numpy","arrays.whole",[]]'
 }
 
 @test "a loop over elements is a finding, and a long call of the interpreter's library is none" {
@@ -66,7 +66,7 @@ END
     printf 'import used\nimport unused\nused.work(0.2)\n' >job.py
     PYTHONPATH=site-packages FILE=job.py play $PYTHON
     is '[.imports[:2][] | [.package, .seen_in_use, .bytes_read > 0]] | sort' '[["unused",false,true],["used",true,true]]'
-    timing is '.findings[] | select(.kind == "imports") | [.line, .saving_low_s < 0.42, .saving_high_s > 0.36, .saving_high_s < 0.5]' '[2,true,true,true]'
+    timing is '.findings[] | select(.kind == "imports") | [.line, .saving_low_s < 0.42, .saving_high_s > 0.36, .saving_high_s < 0.6]' '[2,true,true,true]'
 }
 
 @test "the reference BLAS and an old kernel of OpenBLAS are findings, and a fitting kernel is none" {

@@ -84,7 +84,7 @@ EOF
     reports_lammps 'PATH=$HOME/.local/bin:$PATH'
     run -0 as_user '.local/bin/forerun doctor --json'
     [ "$(jq -c '[.checks[] | select(.detail | test("was not found when")) | .name]' <<<"$output")" = \
-        '["devices","OTF2","fitting","demo","tasks"]' ]
+        '["devices","OTF2","decoding","fitting","demo","tasks"]' ]
     for words in "fit job.run" probe demo "export job.run --format otf2 -o out" study; do
         run -1 as_user ".local/bin/forerun $words"
         [[ $output =~ built|found|"build has no" ]]
