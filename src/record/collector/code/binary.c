@@ -292,10 +292,10 @@ static bool is_linkage_stub(fr_binary *binary, uint64_t address)
 fr_symbol fr_binary_find(fr_binary *binary, uint64_t file_offset)
 {
     fr_symbol symbol = {.address = file_offset, .function = "", .inlined = "", .file = ""};
-    GElf_Phdr segment;
-    if (!find_segment(binary, PT_LOAD, file_offset, &segment))
+    uint64_t address = fr_binary_address(binary, file_offset);
+    if (!address)
         return symbol;
-    symbol.address = file_offset - segment.p_offset + segment.p_vaddr;
+    symbol.address = address;
     const range *function = find_range(&binary->functions, symbol.address);
     if (function)
         symbol.function = function->name;
